@@ -1,0 +1,66 @@
+//! An error means that a command could not do its job. A gate's refusal is not one: it belongs in
+//! the command's report.
+
+use std::error::Error as StdError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Every exit code that the tool has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success = 0,
+    /// A refusal, a usage mistake or an unreadable file.
+    Failure = 1,
+    /// The input names something that is missing, invalid or already there.
+    BadInput = 2,
+    Interrupted = 130,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    #[source]
+    cause: Option<Box<dyn StdError + Send + Sync>>,
+    pub hints: Vec<String>,
+    pub exit: Exit,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), cause: None, hints: Vec::new(), exit: Exit::Failure }
+    }
+
+    pub fn bad_input(message: impl Into<String>) -> Self {
+        Self::new(message).exit(Exit::BadInput)
+    }
+
+    /// Adds a way forward.
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    pub fn exit(mut self, exit: Exit) -> Self {
+        self.exit = exit;
+        self
+    }
+
+    /// The message followed by each of its causes.
+    pub fn chain(&self) -> String {
+        let first: &dyn StdError = self;
+        let links = std::iter::successors(Some(first), |&error| error.source());
+        links.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+}
+
+/// Says what was being done when a library call failed, and keeps its error as the cause.
+pub trait Doing<T> {
+    fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T>;
+}
+
+impl<T, E: Into<Box<dyn StdError + Send + Sync>>> Doing<T> for Result<T, E> {
+    fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T> {
+        self.map_err(|cause| Error { cause: Some(cause.into()), ..Error::new(what()) })
+    }
+}
