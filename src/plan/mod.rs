@@ -1,7 +1,27 @@
 //! Plans: reading, checking and editing a DRAFT.md. Text in, values out.
 
+mod check;
+mod coherence;
+mod criterion;
+pub mod edit;
+mod fields;
+mod front;
+mod lists;
+mod markdown;
+mod outline;
+mod scaffold;
+mod syntax;
+mod task;
+#[cfg(test)]
+mod tests;
+
 use serde::Serialize;
 
+pub use self::coherence::coherence;
+pub use self::edit::content;
+use self::front::Header;
+use self::outline::Outline;
+pub use self::scaffold::scaffold;
 use crate::ids::{AcId, SliceId, TaskId};
 use crate::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier, choice};
 
@@ -109,6 +129,17 @@ pub struct Task {
     pub line: usize,
 }
 
+impl Task {
+    /// The class that the task's size suggests, whatever it declares.
+    pub fn computed_class(&self) -> TaskClass {
+        match (self.files.len(), self.depends.len()) {
+            (4.., _) | (_, 2..) => TaskClass::Complex,
+            (..=1, _) => TaskClass::Mechanical,
+            _ => TaskClass::Standard,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub severity: Severity,
@@ -127,5 +158,45 @@ pub struct Reading {
 impl Reading {
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// Reads as much as it can. Whatever it cannot read becomes a finding.
+pub fn read(text: &str) -> Reading {
+    let mut findings = Findings::default();
+    let source = markdown::source(text);
+    let Header { id, tier, front, body } = Header::read(&source, &mut findings);
+    let lines = markdown::lines(&source[body..], &mut findings);
+    let outline = Outline::of(&lines, &mut findings);
+    let plan = Plan {
+        id,
+        title: outline.title().or_else(|| id.map(|id| id.to_string())).unwrap_or_default(),
+        tier,
+        objective: outline.objective(),
+        criteria: outline.criteria.iter().map(|item| criterion::read(item, &mut findings)).collect(),
+        tasks: outline.tasks.iter().map(|item| task::read(item, &outline, &mut findings)).collect(),
+        boundaries: outline.boundaries(),
+        front,
+    };
+    check::leftovers(&source, &lines, &mut findings);
+    check::plan(&plan, &outline, &mut findings);
+    findings.0.sort_by_key(|finding| finding.line);
+    Reading { plan, findings: findings.0 }
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+impl Findings {
+    fn add(&mut self, severity: Severity, line: usize, message: impl Into<String>) {
+        self.0.push(Finding { severity, line, message: message.into() });
+    }
+
+    fn error(&mut self, line: usize, message: impl Into<String>) {
+        self.add(Severity::Error, line, message);
+    }
+
+    fn warn(&mut self, line: usize, message: impl Into<String>) {
+        self.add(Severity::Warning, line, message);
     }
 }
