@@ -1,5 +1,11 @@
 //! The named choices that the config, plans, flags and records share.
 
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, TypedValueParser};
+
+use crate::error::{Error, Result};
+
 /// Declares an enum with one spelling for each value, used in JSON, flags, plans and messages.
 /// Text is read without regard to case, and `-`, `_` and a space are alike.
 macro_rules! choice {
@@ -34,12 +40,18 @@ macro_rules! choice {
             }
         }
 
+        impl clap::builder::ValueParserFactory for $name {
+            type Parser = $crate::policy::ChoiceParser<Self>;
+
+            fn value_parser() -> Self::Parser {
+                $crate::policy::ChoiceParser(Self::ALL, Self::as_str)
+            }
+        }
+
         $crate::ids::serde_as_text!($name);
     };
 }
 pub(crate) use choice;
-
-use crate::error::{Error, Result};
 
 pub fn pick<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
     let fold = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
@@ -48,6 +60,28 @@ pub fn pick<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Resu
         let names: Vec<_> = all.iter().copied().map(name).collect();
         Error::new(format!("`{text}` is not one of {}", names.join(", ")))
     })
+}
+
+/// Reads a choice from a flag, and lists its values in the help.
+#[derive(Clone)]
+pub struct ChoiceParser<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
+
+impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        let Self(all, name) = *self;
+        (move |text: &str| pick(text, all, name)).parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(|value| PossibleValue::new(self.1(*value)))))
+    }
 }
 
 /// The candidate that `typed` most likely meant, if any is close.
@@ -87,4 +121,51 @@ choice! {
 
 choice! {
     CoverageScheme { Bare = "bare", PhaseQualified = "phase-qualified" }
+}
+
+choice! {
+    /// How much shows that a criterion is met, from least to most.
+    Evidence {
+        Unverified = "unverified",
+        Mention = "mention",
+        Assertion = "assertion",
+        Executed = "executed",
+        AiVerified = "ai-verified",
+    }
+}
+
+choice! {
+    /// What happens when a criterion's tests are not seen to fail without the work.
+    BaselineMode { Off = "off", Warn = "warn", Require = "require" }
+}
+
+choice! {
+    Provider { Mock = "mock", Anthropic = "anthropic", Local = "local", HostCli = "host-cli" }
+}
+
+choice! {
+    /// Everything that can refuse a step, and so everything that can be bypassed or sealed.
+    Gate {
+        CoherenceCheck = "coherence-check",
+        Approve = "approve",
+        PlanReview = "plan-review",
+        PerTaskVerify = "per-task-verify",
+        AnomalyNotify = "anomaly-notify",
+        PhaseCollision = "phase-collision",
+        SoftCap = "soft-cap",
+        DraftRead = "draft-read",
+        StructuralVerifier = "structural-verifier",
+        BoundaryScan = "boundary-scan",
+        TaskVerifyRequired = "task-verify-required",
+        BuildTestMustPass = "build-test-must-pass",
+        TestCoverage = "test-coverage",
+        InteractiveVerdict = "interactive-verdict",
+        DeepVerify = "deep-verify",
+        CodeReview = "code-review",
+        SecurityAudit = "security-audit",
+        AcVerdict = "ac-verdict",
+        SkillAudit = "skill-audit",
+        EvidenceFloor = "evidence-floor",
+        Baseline = "baseline",
+    }
 }

@@ -1,9 +1,37 @@
 //! Finds the tests that a token such as `12-01/AC-2` links to a criterion, by reading their source.
+//!
+//! A parser's tree is lowered to one [`syntax`] for all languages, which a [`dialect`] then reads
+//! for tests and assertions. Languages without a parser go through a regex [`profile`]. Both ways
+//! end in an [`outline`], which decides what each token links.
 
+mod comments;
+mod constant;
+mod dialect;
+mod discover;
+mod helpers;
+mod isolate;
+mod judge;
+mod lower;
+mod outline;
+mod profile;
+mod scanner;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod token;
+mod unit;
+mod words;
+
+use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::dialect::rust_test_items;
+pub use self::isolate::{Pruning, isolate, overlay_rust};
+pub use self::profile::{ProfileSpec, Profiles};
+pub use self::scanner::Scanner;
+pub use self::token::{tokens, tokens_in_name};
 use crate::ids::{AcId, SliceId};
 use crate::policy::choice;
 
@@ -78,4 +106,48 @@ pub struct FileScan {
     pub syntax_error: Option<usize>,
     pub tests: Vec<TestCase>,
     pub occurrences: Vec<Occurrence>,
+}
+
+impl FileScan {
+    pub fn source_of(&self, test: &TestCase) -> &str {
+        self.source.get(test.bytes.clone()).unwrap_or_default()
+    }
+}
+
+impl TestCase {
+    /// Whether it can stand as evidence, as far as its source shows.
+    pub fn counts(&self) -> bool {
+        self.asserts && self.skipped.is_none()
+    }
+
+    /// Why it does not count, as a phrase that reads after its name.
+    pub fn flaw(&self) -> Option<String> {
+        let skipped = self.skipped.as_ref().map(|marker| format!("is skipped: {marker}"));
+        skipped.or((!self.asserts).then(|| "has no assertion, or only ones on constants".into()))
+    }
+
+    /// With its suites.
+    pub fn name(&self) -> String {
+        self.suites.iter().chain([&self.title]).map(Title::to_string).collect::<Vec<_>>().join(" > ")
+    }
+}
+
+impl fmt::Display for TestCase {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the test `{}`", self.name())?;
+        match (self.file.as_str(), self.start_line) {
+            ("", _) => Ok(()),
+            (file, 0) => write!(f, " ({file})"),
+            (file, line) => write!(f, " ({file}:{line})"),
+        }
+    }
+}
+
+impl fmt::Display for Title {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(text) => f.write_str(text),
+            Self::Computed(pieces) => f.write_str(&pieces.join("*")),
+        }
+    }
 }
