@@ -1,0 +1,141 @@
+"""A pytest plug-in that logs each result under the place where its test is defined.
+
+It is found through an entry point on PYTHONPATH, so a command that replaces that variable runs
+without it and does not fail.
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any, Generator
+
+import pytest
+
+HOME = Path(__file__).parent.parent
+Wrapper = Generator[None, Any, None]
+
+
+def is_ours() -> bool:
+    return os.environ.get("CADENCE_RUN") == HOME.name
+
+
+def log(name: str, event: str, **fields: object) -> None:
+    line = json.dumps({"runner": "pytest", "event": event, **fields}, ensure_ascii=False)
+    with open(HOME / "events" / name, "a", encoding="utf-8", errors="replace") as file:
+        file.write(line + "\n")
+
+
+def definition(item: Any) -> dict[str, Any]:
+    """An inherited or imported test belongs to the file and class that spell it out."""
+    name = getattr(item, "originalname", None) or item.name
+    file, suites, line = str(getattr(item, "path", None) or item.fspath), [], None
+    owner = getattr(item, "module", None)
+    if getattr(item, "cls", None):
+        owner = next((base for base in item.cls.__mro__ if name in vars(base)), item.cls)
+        suites = [part for part in owner.__qualname__.split(".") if part != "<locals>"]
+        file = getattr(inspect.getmodule(owner), "__file__", None) or file
+    code = getattr(inspect.unwrap(getattr(owner, name, len)), "__code__", None)
+    # A wrapper that hides its function has another name and says nothing about the place.
+    if code and code.co_name == name:
+        line = code.co_firstlineno
+        file = code.co_filename if os.path.isabs(code.co_filename) and not suites else file
+    return {"file": file, "line": line, "path": [*suites, item.name]}
+
+
+def reason(report: Any) -> str:
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2]).replace("Skipped: ", "", 1)
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = str(crash.message if crash else report.longrepr)
+    return next((line[1:].strip() for line in reversed(text.splitlines()) if line.startswith("E ")), text)
+
+
+class Recorder:
+    def __init__(self, config: Any) -> None:
+        self.name = uuid.uuid4().hex
+        self.root = Path(str(config.rootdir))
+        self.running: dict[str, Any] | None = None
+        self.only: list[list[str]] | None = None
+        only = HOME / "only" / "pytest.json"
+        if only.exists():
+            self.only = json.loads(only.read_text(encoding="utf-8"))
+            config.option.maxfail = 0
+            config.option.continue_on_collection_errors = True
+        log(self.name, "start")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        def key(item: Any) -> list[str]:
+            return [os.path.realpath(definition(item)["file"]), item.name.partition("[")[0]]
+
+        if self.only is not None:
+            items[:] = [item for item in items if key(item) in self.only]
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        # A later run in the same command may hold the wanted tests.
+        if self.only is not None and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        for item in items:
+            log(self.name, "filtered", **definition(item))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Wrapper:
+        report = (yield).get_result()
+        if not report.passed:
+            file = str(getattr(collector, "path", None) or collector.fspath)
+            log(self.name, "broken" if report.failed else "skippedFile", file=file, detail=reason(report))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Wrapper:
+        # Set around each test only, since xdist's workers must still see the run as theirs.
+        os.environ["CADENCE_RUN"] = "nested"
+        self.running = definition(item)
+        yield
+        self.running = None
+        os.environ["CADENCE_RUN"] = HOME.name
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if self.running is not None:
+            self.record(report)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str) -> None:
+        file, *path = crashitem.split("::")
+        log(self.name, "test", file=str(self.root / file), path=path, outcome="failed", detail="worker crashed")
+
+    def record(self, report: Any) -> None:
+        is_subtest = hasattr(report, "context")
+        if hasattr(report, "wasxfail"):
+            outcome, detail = "skipped", f"xfail {report.wasxfail}".strip()
+        elif report.failed:
+            outcome, detail = "failed", reason(report)
+        elif report.skipped and not is_subtest:
+            outcome, detail = "skipped", reason(report)
+        elif report.passed and report.when == "call" and not is_subtest:
+            outcome, detail = "passed", None
+        else:
+            return
+        log(self.name, "test", outcome=outcome, detail=detail, **(self.running or {}))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Wrapper:
+    failure = (yield).excinfo
+    if failure and is_ours() and hasattr(failure[1], "path"):
+        error = failure[1]
+        log(uuid.uuid4().hex, "broken", file=os.path.dirname(str(error.path)), detail=str(error))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: Any) -> None:
+    # That report is asked for only in case this plug-in is not loaded.
+    if str(HOME) in (getattr(config.option, "xmlpath", None) or ""):
+        config.option.xmlpath = None
+    if is_ours():
+        config.pluginmanager.register(Recorder(config))
