@@ -1,0 +1,107 @@
+//! The project's config: its keys, how it is read, and what a new one holds.
+
+pub mod detect;
+pub mod keys;
+mod settings;
+
+use serde_json::Value;
+pub use settings::*;
+
+use crate::error::{Doing, Error, Result};
+use crate::evidence::link::Profiles;
+use crate::policy::{Gate, nearest};
+
+pub const PATH: &str = ".cadence/config.json";
+
+/// A config, and the keys in its file that mean nothing.
+#[derive(Default)]
+pub struct Loaded {
+    pub config: Config,
+    pub unknown_keys: Vec<String>,
+}
+
+impl Loaded {
+    /// Typing mistakes that leave the config valid but not as it was meant.
+    pub fn mistakes(&self) -> Vec<String> {
+        let keys = self.unknown_keys.iter().map(|key| format!("{PATH}: {}", keys::unknown(key)));
+        let unsealable = self.config.gates.sealed.iter().filter(|name| name.parse::<Gate>().is_err());
+        let seals = unsealable.map(|name| {
+            let meant = nearest(name, Gate::ALL.iter().map(|gate| gate.as_str()));
+            let advice = meant.map(|gate| format!("; did you mean `{gate}`?")).unwrap_or_default();
+            format!("{PATH}: gates.sealed names `{name}`, which is no gate, so it seals nothing{advice}")
+        });
+        keys.chain(seals).collect()
+    }
+}
+
+/// The file as plain JSON, which `config set` can mend even where the values are wrong.
+pub fn parse_json(text: &str) -> Result<Value> {
+    let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    match json.doing(|| format!("{PATH} is not valid JSON"))? {
+        object @ Value::Object(_) => Ok(object),
+        _ => Err(Error::new(format!("{PATH} must hold a JSON object"))),
+    }
+}
+
+/// No file means all the defaults.
+pub fn load(text: Option<&str>) -> Result<Loaded> {
+    let Some(text) = text else { return Ok(Loaded::default()) };
+    let loaded = from_json(&parse_json(text)?).doing(|| format!("{PATH} is not valid"));
+    loaded.map_err(|error| error.hint("mend it by hand, or with `git cadence config set KEY VALUE`"))
+}
+
+pub fn from_json(json: &Value) -> Result<Loaded> {
+    let mut unknown_keys = Vec::new();
+    let mut note = |path: serde_ignored::Path| unknown_keys.push(path.to_string().replace(".?", ""));
+    let config: Config = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(json, &mut note))
+        .map_err(|error| Error::new(error.to_string()))?;
+    config.validate()?;
+    Ok(Loaded { config, unknown_keys })
+}
+
+impl Config {
+    /// The rules that the types do not carry.
+    fn validate(&self) -> Result<()> {
+        let require = |holds: bool, message: &str| if holds { Ok(()) } else { Err(Error::new(message)) };
+        let plain = |key: &str| {
+            key.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        };
+        let has_url = self.notify.webhook.as_ref().is_some_and(|webhook| !webhook.url.is_empty());
+
+        require(self.schema_version <= 1, "schemaVersion: this file is for a newer git cadence; upgrade it")?;
+        require(self.schema_version == 1, "schemaVersion: must be 1")?;
+        require(
+            self.project.as_deref().is_none_or(plain),
+            "project: start with a letter or digit, then use letters, digits, `.`, `_` and `-`",
+        )?;
+        require(
+            crate::git::is_branch_name(&self.phase_guard.integration_ref),
+            "phaseGuard.integrationRef: must be the name of a branch",
+        )?;
+        require(
+            (0.3..=0.95).contains(&self.subagent_policy.context_budget_threshold),
+            "subagentPolicy.contextBudgetThreshold: must be from 0.3 to 0.95",
+        )?;
+        require(
+            self.notify.transport != Transport::Webhook || has_url,
+            "notify.transport: `webhook` needs notify.webhook.url",
+        )?;
+        self.profiles().map(drop)
+    }
+
+    pub fn profiles(&self) -> Result<Profiles> {
+        Profiles::new(&self.verification.coverage_profiles).doing(|| "verification.coverageProfiles")
+    }
+
+    pub fn sealed(&self) -> Vec<Gate> {
+        self.gates.sealed.iter().filter_map(|name| name.parse().ok()).collect()
+    }
+}
+
+impl Verification {
+    /// A blank command would exit 0 and look like a pass.
+    pub fn command(&self) -> Option<&str> {
+        self.test_command.as_deref().filter(|command| !command.trim().is_empty())
+    }
+}

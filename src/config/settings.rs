@@ -1,0 +1,281 @@
+//! Every key of `.cadence/config.json`, with its default. The doc comments are the descriptions that
+//! `config schema` and `config explain` show.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+
+use crate::evidence::link::ProfileSpec;
+use crate::policy::{
+    BaselineMode, BoundaryMode, CoverageMode, CoverageScheme, Evidence, Profile, Provider, RedundancyMode,
+    choice,
+};
+
+/// Declares groups of keys, any of which may be left out of the file.
+macro_rules! sections {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, rename_all = "camelCase", expecting = "an object")]
+        pub struct $name {
+            $($(#[$each])* pub $field: $kind),+
+        }
+    )+};
+}
+
+choice! { LoopEnforcement { Strict = "strict", Soft = "soft", Reminder = "reminder" } }
+choice! { AcDiscipline { Strict = "strict", TierScaled = "tier-scaled", Optional = "optional" } }
+choice! { CommitCadence { Task = "task", Draft = "draft", Manual = "manual" } }
+choice! { Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" } }
+choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
+choice! { LogFormat { Pretty = "pretty", Json = "json" } }
+
+const fn positive(value: u32) -> NonZeroU32 {
+    NonZeroU32::new(value).expect("a default is not zero")
+}
+
+sections! {
+    /// The settings of one git cadence project.
+    Config {
+        /// Where an editor finds the output of `git cadence config schema`.
+        #[serde(rename = "$schema")]
+        schema: Option<String>,
+        /// The version of this format.
+        #[default(1)]
+        schema_version: u32,
+        /// The name shown by `status`. Without it, the name of the project's folder.
+        name: Option<String>,
+        /// Keeps this project's part of the store apart, in a repository that holds several.
+        project: Option<String>,
+        /// Selects the gates, together with a plan's tier.
+        #[default(Profile::Auto)]
+        profile: Profile,
+        /// Whether a changed file that no task declares is a warning or a refusal.
+        #[default(BoundaryMode::Warn)]
+        boundary_enforcement: BoundaryMode,
+        /// Whether to warn when a finished task's file changes again. Recording a task never refuses for it.
+        #[default(RedundancyMode::Warn)]
+        redundant_work_enforcement: RedundancyMode,
+        gates: Gates,
+        verification: Verification,
+        phase_guard: PhaseGuard,
+        skill_audit: SkillAudit,
+        retro: Retro,
+        telemetry: Telemetry,
+        #[default(LoopEnforcement::Soft)]
+        loop_enforcement: LoopEnforcement,
+        verifier: Verifier,
+        per_task_verifier: Reviewer,
+        code_review: Reviewer,
+        plan_review: Reviewer,
+        security_audit: Reviewer,
+        spec_review: Reviewer,
+        ui_spec_review: Reviewer,
+        convergence: Convergence,
+        subagent_policy: SubagentPolicy,
+        model_per_class: ModelPerClass,
+        hooks: Hooks,
+        notify: Notify,
+        logging: Logging,
+        handoff: Handoff,
+        recommendations: Recommendations,
+        resume: Resume,
+        #[default(AcDiscipline::TierScaled)]
+        ac_discipline: AcDiscipline,
+        #[default(CommitCadence::Draft)]
+        commit_cadence: CommitCadence,
+        #[default("simple")]
+        workstream_backend: String,
+        #[default("trigger-taxonomy")]
+        rule_provider: String,
+        tier: Tiers,
+        templates: Templates,
+        packs: Packs,
+    }
+
+    Gates {
+        /// Gates that no flag, and no verdict given by hand, can get past.
+        sealed: Vec<String>,
+        /// The least evidence on which a criterion may pass.
+        #[default(Evidence::Mention)]
+        evidence_floor: Evidence,
+    }
+
+    Verification {
+        /// The shell command that runs the tests, from the project's folder.
+        test_command: Option<String>,
+        /// The files that are searched for tests.
+        #[default(vec!["packages/**/*.test.ts".into(), "packages/**/*.test.tsx".into()])]
+        test_globs: Vec<String>,
+        /// How long one run of a test, check or set-up command may take.
+        #[default(positive(1_800_000).into())]
+        test_timeout_ms: NonZeroU64,
+        /// JUnit XML or TAP files that the test command writes, for a runner that is not read directly.
+        test_reports: Vec<String>,
+        /// Whether a token must stand in a test that asserts, or merely in a test file.
+        #[default(CoverageMode::Assertion)]
+        coverage_mode: CoverageMode,
+        /// Whether a token carries its slice's id, as in 12-01/AC-2.
+        #[default(CoverageScheme::Bare)]
+        coverage_scheme: CoverageScheme,
+        /// Regex profiles that find tests in further languages.
+        coverage_profiles: Vec<ProfileSpec>,
+        /// What happens when a criterion's tests are not seen to fail on the code before the work.
+        #[default(BaselineMode::Warn)]
+        baseline: BaselineMode,
+        /// A shell command that makes a scratch checkout ready for the tests.
+        setup_command: Option<String>,
+        /// Files that `verify phase --require-plan` lets change without a slice.
+        exempt_paths: Vec<String>,
+    }
+
+    PhaseGuard {
+        /// Refuses a phase number that another worktree or the integration branch has given to another phase.
+        #[default(true)]
+        enabled: bool,
+        /// The branch that work is merged into.
+        #[default("main")]
+        integration_ref: String,
+    }
+
+    SkillAudit {
+        /// Skills that the agent must have used before a slice settles.
+        required: Vec<String>,
+    }
+
+    Retro {
+        /// Keeps a digest of bypasses and rough tasks in each record.
+        #[default(true)]
+        enabled: bool,
+        #[default(true)]
+        offer_github_issue: bool,
+    }
+
+    Telemetry {
+        /// Notes which skills the agent uses, for the skill audit. Nothing leaves the machine.
+        #[default(true)]
+        skill_invocations: bool,
+        #[default(true)]
+        token_utilization: bool,
+        remote_opt_in: bool,
+    }
+
+    Verifier {
+        #[default(Provider::Mock)]
+        provider: Provider,
+        model: Option<String>,
+        #[default(positive(262_144))]
+        diff_cap_bytes: NonZeroU32,
+        timeout_ms: Option<NonZeroU64>,
+        max_retries: Option<u32>,
+        local_headers: Option<BTreeMap<String, String>>,
+    }
+
+    Reviewer {
+        #[default(Provider::Mock)]
+        provider: Provider,
+        model: Option<String>,
+    }
+
+    Convergence {
+        #[default(positive(3))]
+        max_attempts: NonZeroU32,
+    }
+
+    SubagentPolicy {
+        #[default(0.7)]
+        context_budget_threshold: f64,
+        #[default(positive(8000))]
+        large_task_tokens: NonZeroU32,
+        #[default(positive(3))]
+        mechanical_batch_min: NonZeroU32,
+    }
+
+    ModelPerClass {
+        #[default("claude-haiku-4-5-20251001")]
+        mechanical: String,
+        #[default("claude-sonnet-4-6")]
+        standard: String,
+        #[default("claude-opus-4-7")]
+        complex: String,
+        #[default("claude-opus-4-7")]
+        drafting: String,
+    }
+
+    Hooks {
+        #[default(true)]
+        session_start: bool,
+        #[default(true)]
+        stop_reminder: bool,
+        pre_tool_use_build_gate: bool,
+        #[default(true)]
+        user_prompt_submit: bool,
+    }
+
+    Notify {
+        #[default(Transport::Stderr)]
+        transport: Transport,
+        file: Option<String>,
+        webhook: Option<Webhook>,
+    }
+
+    Webhook {
+        url: String,
+        headers: Option<BTreeMap<String, String>>,
+        timeout_ms: Option<NonZeroU64>,
+    }
+
+    Logging {
+        #[default(LogLevel::Silent)]
+        level: LogLevel,
+        format: Option<LogFormat>,
+    }
+
+    Handoff {
+        retain: Option<NonZeroU32>,
+    }
+
+    Recommendations {
+        #[default(true)]
+        auto_archive: bool,
+        #[default(true)]
+        auto_route: bool,
+    }
+
+    Resume {
+        #[default(true)]
+        cross_worktree: bool,
+        auto_list: bool,
+        #[default(true)]
+        remote_check: bool,
+    }
+
+    Tiers {
+        #[default(TierSize { max_tasks: Some(1), max_files: Some(1), min_tasks: None })]
+        quick_fix: TierSize,
+        #[default(TierSize { max_tasks: Some(5), max_files: Some(8), min_tasks: None })]
+        standard: TierSize,
+        #[default(TierSize { max_tasks: Some(999), max_files: None, min_tasks: Some(6) })]
+        complex: TierSize,
+    }
+
+    TierSize {
+        max_tasks: Option<u32>,
+        max_files: Option<u32>,
+        min_tasks: Option<u32>,
+    }
+
+    Templates {
+        #[default(".cadence/templates")]
+        dir: String,
+        overrides: Vec<String>,
+    }
+
+    Packs {
+        enabled: Vec<String>,
+        disabled: Vec<String>,
+    }
+}

@@ -1,0 +1,95 @@
+//! Plain files: read with the path in any error, and replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use crate::error::{Doing, Result};
+
+/// Turns "no such file" into `None`.
+pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some).doing(|| format!("could not read {}", path.display())),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    optional(fs::read_to_string(path), path)
+}
+
+/// The names in a folder, sorted. A missing folder is an empty one.
+pub fn names(dir: &Path) -> Result<Vec<String>> {
+    let listed = fs::read_dir(dir).and_then(|entries| {
+        entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    });
+    let mut names: Vec<String> = optional(listed, dir)?.unwrap_or_default();
+    names.sort();
+    Ok(names)
+}
+
+/// Writes by an atomic rename, keeping the file's permissions and any link that leads to it.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let target = optional(path.canonicalize(), path)?.unwrap_or_else(|| path.to_owned());
+    let replace = || -> io::Result<()> {
+        let dir = create_parent(&target)?;
+        // Made with `File`, so that a new file gets the user's umask and not a temporary file's mode.
+        let mut file =
+            tempfile::Builder::new().prefix(".cadence-").make_in(dir, |path| File::create_new(path))?;
+        if let Ok(existing) = fs::metadata(&target) {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(content.as_ref())?;
+        file.as_file().sync_all()?;
+        file.persist(&target)?;
+        Ok(())
+    };
+    replace().doing(|| format!("could not write {}", path.display()))
+}
+
+/// Appends in one write, so that parallel writers do not interleave.
+pub fn append(path: &Path, content: &str) -> Result<()> {
+    create_parent(path)
+        .and_then(|_| File::options().create(true).append(true).open(path))
+        .and_then(|mut file| file.write_all(content.as_bytes()))
+        .doing(|| format!("could not append to {}", path.display()))
+}
+
+/// Removes a file, and its folder if that leaves it empty.
+pub fn remove(path: &Path) -> Result<()> {
+    let failed = || format!("could not remove {}", path.display());
+    fs::remove_file(path).doing(failed)?;
+    match path.parent() {
+        Some(dir) if names(dir)?.is_empty() => fs::remove_dir(dir).doing(failed),
+        _ => Ok(()),
+    }
+}
+
+pub fn temporary_dir() -> Result<tempfile::TempDir> {
+    let made = tempfile::Builder::new().prefix("cadence-").tempdir();
+    made.doing(|| format!("could not make a folder in {}", std::env::temp_dir().display()))
+}
+
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(dir).map(|()| dir)
+}
+
+/// An operating-system lock. It ends with the process, so a kill leaves nothing stale.
+pub struct Lock {
+    _held: File,
+}
+
+impl Lock {
+    pub fn acquire(path: &Path) -> Result<Self> {
+        create_parent(path)
+            .and_then(|_| File::options().create(true).append(true).open(path))
+            .and_then(|file| file.lock().map(|()| Self { _held: file }))
+            .doing(|| format!("could not lock {}", path.display()))
+    }
+}
+
+/// JSON as every stored file has it: two-space indent and a final newline.
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
+}

@@ -1,0 +1,55 @@
+//! Questions about ancestry, which git answers because it knows about shallow and partial clones.
+
+use super::{Oid, Repo};
+use crate::error::Result;
+
+impl Repo {
+    /// The commit that a user's revision names.
+    pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
+        let peeled = format!("{revision}^{{commit}}");
+        let answer = self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled]).answer()?;
+        answer.map(|id| id.parse()).transpose()
+    }
+
+    /// The newest commit that `commit` shares with any of `others`.
+    pub fn merge_base(&self, commit: Oid, others: &[Oid]) -> Result<Option<Oid>> {
+        if others.contains(&commit) {
+            return Ok(Some(commit));
+        }
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let ids = std::iter::once(&commit).chain(others).map(Oid::to_string);
+        self.git(["merge-base"]).args(ids).answer()?.map(|id| id.parse()).transpose()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+
+    /// The commits after `since` up to `until` that change something under `path`, newest first.
+    /// Merges are left out.
+    pub fn commits_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        if since == Some(until) {
+            return Ok(Vec::new());
+        }
+        let listed = self
+            .git(["rev-list", "--topo-order", "--no-merges", &until.to_string()])
+            .args(since.map(|since| format!("^{since}")))
+            .args(["--", &format!(":(top,literal){path}")])
+            .text()?;
+        listed.lines().map(str::parse).collect()
+    }
+
+    /// How many commits HEAD has, counting no further than `limit`.
+    pub fn count_commits(&self, limit: usize) -> Result<usize> {
+        let Some(head) = self.read_ref("HEAD")? else { return Ok(0) };
+        Ok(self.git(["rev-list", &format!("--max-count={limit}"), &head.to_string()]).text()?.lines().count())
+    }
+
+    /// The branch that `origin` calls its default.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let target = self.git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;
+        Ok(target.and_then(|name| name.strip_prefix("refs/remotes/origin/").map(str::to_owned)))
+    }
+}

@@ -1,0 +1,303 @@
+//! Reading and writing blobs, trees and commits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::PathBuf;
+
+use gix::objs::tree::{EntryKind, EntryMode};
+use gix::objs::{CommitRef, Exists, Find, Kind, TreeRefIter, Write};
+
+use super::{Oid, Repo};
+use crate::error::{Doing, Error, Result};
+use crate::time::Time;
+
+/// A view of an object database: the repository's own, or a scratch one laid over it.
+#[derive(Clone, Copy)]
+pub struct Objects<'a> {
+    repo: &'a Repo,
+    odb: &'a gix::OdbHandle,
+}
+
+pub struct Commit {
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+}
+
+/// A name in a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub id: Oid,
+    mode: EntryMode,
+}
+
+impl Entry {
+    pub fn file(id: Oid) -> Self {
+        Self { id, mode: EntryKind::Blob.into() }
+    }
+
+    pub fn tree(id: Oid) -> Self {
+        Self { id, mode: EntryKind::Tree.into() }
+    }
+
+    /// The same kind of file with other content.
+    pub fn holding(self, id: Oid) -> Self {
+        Self { id, ..self }
+    }
+
+    /// A regular file, and so no folder, link or submodule.
+    pub fn is_file(self) -> bool {
+        self.mode.is_blob()
+    }
+}
+
+/// A path that differs between two trees. Folders are not listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+/// A path to set, or with `None` to remove.
+pub type Edit = (String, Option<Entry>);
+
+impl<'a> Objects<'a> {
+    pub(super) fn new(repo: &'a Repo, odb: &'a gix::OdbHandle) -> Self {
+        Self { repo, odb }
+    }
+
+    pub fn empty_tree(self) -> Oid {
+        Oid(gix::ObjectId::empty_tree(self.repo.gix.object_hash()))
+    }
+
+    fn find(self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
+        if id.0.kind() != self.repo.gix.object_hash() {
+            return Ok(None);
+        }
+        let mut buffer = Vec::new();
+        let found =
+            self.odb.try_find(&id.0, &mut buffer).doing(|| format!("could not read the object {id}"))?;
+        match found {
+            Some(object) if object.kind == kind => Ok(Some(object.data.to_vec())),
+            Some(object) => Err(Error::bad_input(format!("{id} is a {}, not a {kind}", object.kind))),
+            None => Ok(None),
+        }
+    }
+
+    fn require(self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        match self.find(id, kind)? {
+            Some(data) => Ok(data),
+            None if id == self.empty_tree() => Ok(Vec::new()),
+            None if self.repo.partial => {
+                self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
+            }
+            None => Err(Error::new(format!("the {kind} {id} is missing from this repository"))
+                .hint("`git fsck` shows the damage; fetching from another clone can restore it")),
+        }
+    }
+
+    pub fn has(self, id: Oid) -> bool {
+        id.0.kind() == self.repo.gix.object_hash() && self.odb.exists(&id.0)
+    }
+
+    pub fn blob(self, id: Oid) -> Result<Vec<u8>> {
+        self.require(id, Kind::Blob)
+    }
+
+    pub fn text(self, id: Oid) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.blob(id)?).into_owned())
+    }
+
+    /// `None` when this clone does not have it.
+    pub fn commit(self, id: Oid) -> Result<Option<Commit>> {
+        let Some(data) = self.find(id, Kind::Commit)? else { return Ok(None) };
+        let failed = || format!("could not parse the commit {id}");
+        let commit = CommitRef::from_bytes(&data, id.0.kind()).doing(failed)?;
+        Ok(Some(Commit { tree: Oid(commit.tree()), parents: commit.parents().map(Oid).collect() }))
+    }
+
+    /// The tree of a commit that must exist. No commit has the empty tree.
+    pub fn tree_of(self, commit: Option<Oid>) -> Result<Oid> {
+        let Some(id) = commit else { return Ok(self.empty_tree()) };
+        let commit = self.commit(id)?.ok_or_else(|| Error::new(format!("the commit {id} is missing")))?;
+        Ok(commit.tree)
+    }
+
+    pub fn entries(self, tree: Oid) -> Result<BTreeMap<String, Entry>> {
+        let data = self.require(tree, Kind::Tree)?;
+        TreeRefIter::from_bytes(&data, tree.0.kind())
+            .map(|entry| {
+                entry.map(|e| (e.filename.to_string(), Entry { id: Oid(e.oid.to_owned()), mode: e.mode }))
+            })
+            .collect::<Result<_, _>>()
+            .doing(|| format!("could not parse the tree {tree}"))
+    }
+
+    pub fn lookup(self, tree: Oid, path: &str) -> Result<Option<Entry>> {
+        let mut at = Entry::tree(tree);
+        for segment in path.split('/').filter(|segment| !segment.is_empty()) {
+            if !at.mode.is_tree() {
+                return Ok(None);
+            }
+            let data = self.require(at.id, Kind::Tree)?;
+            let mut entries = TreeRefIter::from_bytes(&data, tree.0.kind());
+            let found = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == segment));
+            match found.transpose().doing(|| format!("could not parse the tree {}", at.id))? {
+                Some(entry) => at = Entry { id: Oid(entry.oid.to_owned()), mode: entry.mode },
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+
+    /// The folder at a path. A missing one is the empty tree.
+    pub fn folder(self, tree: Oid, path: &str) -> Result<Oid> {
+        let found = self.lookup(tree, path)?.filter(|entry| entry.mode.is_tree());
+        Ok(found.map_or(self.empty_tree(), |entry| entry.id))
+    }
+
+    /// The text of the regular file at a path.
+    pub fn file(self, tree: Oid, path: &str) -> Result<Option<String>> {
+        self.lookup(tree, path)?.filter(|entry| entry.is_file()).map(|entry| self.text(entry.id)).transpose()
+    }
+
+    /// Sorted by path. Its cost follows the size of the change, not of the trees.
+    pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        let mut pending = vec![(String::new(), old, new)];
+        while let Some((dir, old, new)) = pending.pop() {
+            if old == new {
+                continue;
+            }
+            let sides = [self.entries(old)?, self.entries(new)?];
+            for name in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+                let pair = sides.each_ref().map(|side| side.get(name).copied());
+                let [old, new] = pair.map(|entry| entry.filter(|entry| !entry.mode.is_tree()));
+                if old != new {
+                    changes.push(Change { path: format!("{dir}{name}"), old, new });
+                }
+                let [old, new] = pair.map(|entry| entry.filter(|entry| entry.mode.is_tree()));
+                let or_empty = |entry: Option<Entry>| entry.map_or(self.empty_tree(), |entry| entry.id);
+                pending.push((format!("{dir}{name}/"), or_empty(old), or_empty(new)));
+            }
+        }
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
+    }
+
+    pub fn writer(self) -> Writer<'a> {
+        Writer { objects: self, written: Vec::new() }
+    }
+}
+
+/// A name and an address that are safe in a commit header.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub name: String,
+    email: String,
+}
+
+impl Identity {
+    pub fn new(name: &str, email: &str) -> Self {
+        let clean =
+            |text: &str| text.replace(|c: char| c.is_control() || "<>".contains(c), "").trim().to_owned();
+        Self { name: clean(name), email: clean(email) }
+    }
+}
+
+/// Writes objects and remembers them, so that they can be made durable before a ref names them.
+pub struct Writer<'a> {
+    objects: Objects<'a>,
+    written: Vec<Oid>,
+}
+
+impl Writer<'_> {
+    /// Always writes: an object that is there already may be one that `git gc` is about to prune.
+    fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
+        let id = self.objects.odb.write_buf(kind, data).map(Oid).doing(|| "could not write a git object")?;
+        self.written.push(id);
+        Ok(id)
+    }
+
+    fn encode(&mut self, object: &dyn gix::objs::WriteTo) -> Result<Oid> {
+        let mut data = Vec::new();
+        object.write_to(&mut data).doing(|| "could not encode a git object")?;
+        self.write(object.kind(), &data)
+    }
+
+    pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<Edit> {
+        Ok((path.into(), Some(Entry::file(self.write(Kind::Blob, content.as_ref())?))))
+    }
+
+    /// `base` with the edits made. Every other path stays as it is.
+    pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = Edit>) -> Result<Oid> {
+        let failed = || "could not edit a git tree";
+        let objects = self.objects;
+        let data = objects.require(base, Kind::Tree)?;
+        let root = gix::objs::TreeRef::from_bytes(&data, base.0.kind()).doing(failed)?.into();
+        let mut editor = gix::objs::tree::Editor::new(root, objects.odb, base.0.kind());
+        for (path, entry) in edits {
+            match entry {
+                Some(entry) => editor.upsert(path.split('/'), entry.mode.kind(), entry.id.0),
+                None => editor.remove(path.split('/')),
+            }
+            .doing(failed)?;
+        }
+        editor.write(|tree| self.encode(tree).map(|id| id.0)).map(Oid).doing(failed)
+    }
+
+    pub fn commit(
+        &mut self,
+        tree: Oid,
+        parents: &[Oid],
+        who: &Identity,
+        when: Time,
+        message: &str,
+    ) -> Result<Oid> {
+        let signature = gix::actor::Signature {
+            name: who.name.as_str().into(),
+            email: who.email.as_str().into(),
+            time: gix::date::Time::new(when.seconds(), 0),
+        };
+        self.encode(&gix::objs::Commit {
+            tree: tree.0,
+            parents: parents.iter().map(|parent| parent.0).collect(),
+            author: signature.clone(),
+            committer: signature,
+            encoding: None,
+            message: message.into(),
+            extra_headers: Vec::new(),
+        })
+    }
+
+    /// Flushes what was written to the disk, which gix never does. The file system can commit
+    /// flushes that arrive together in one go, so they are issued in parallel.
+    pub fn sync(&mut self) -> Result<()> {
+        const THREADS: usize = 16;
+        let root = self.objects.odb.store_ref().path();
+        let mut paths = BTreeSet::new();
+        for hex in self.written.drain(..).map(|id| id.to_string()) {
+            let (fan, rest) = hex.split_at(2);
+            paths.insert(root.join(fan).join(rest));
+            if cfg!(unix) {
+                paths.extend([root.to_owned(), root.join(fan)]);
+            }
+        }
+        let paths: Vec<PathBuf> = paths.into_iter().collect();
+        let flush = |path: &PathBuf| match File::open(path) {
+            // `git gc` has moved it into a pack, which git flushes.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            opened => opened
+                .and_then(|file| file.sync_all())
+                .doing(|| format!("could not flush {}", path.display())),
+        };
+        std::thread::scope(|scope| {
+            let chunks = paths.chunks(paths.len().div_ceil(THREADS).max(1));
+            let workers: Vec<_> =
+                chunks.map(|chunk| scope.spawn(|| chunk.iter().try_for_each(flush))).collect();
+            workers
+                .into_iter()
+                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+}

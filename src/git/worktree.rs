@@ -1,0 +1,66 @@
+//! What the working tree holds, and where its siblings are.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use gix::dir::entry::{Kind, Status};
+use gix::dir::walk::EmissionMode;
+use gix::index::entry::Mode;
+
+use super::Repo;
+use crate::error::{Doing, Result};
+use crate::files;
+
+impl Repo {
+    /// The regular files under `prefix` that are tracked or not ignored, sorted and relative to it.
+    pub fn files(&self, prefix: &str) -> Result<Vec<String>> {
+        let failed = || "could not list the working tree";
+        let index = self.gix.index_or_empty().doing(failed)?;
+        let options = self.gix.dirwalk_options().doing(failed)?.emit_untracked(EmissionMode::Matching);
+        let mut untracked = gix::dir::walk::delegate::Collect::default();
+        let within =
+            (!prefix.is_empty()).then(|| gix::bstr::BString::from(format!(":(top,literal){prefix}")));
+        self.gix.dirwalk(&index, within, &AtomicBool::new(false), options, &mut untracked).doing(failed)?;
+
+        let untracked = untracked.unorded_entries.iter().map(|(entry, _)| entry);
+        let untracked = untracked
+            .filter(|entry| entry.status == Status::Untracked && entry.disk_kind == Some(Kind::File))
+            .map(|entry| entry.rela_path.to_string());
+        let tracked =
+            index.entries().iter().filter(|entry| [Mode::FILE, Mode::FILE_EXECUTABLE].contains(&entry.mode));
+        let all = tracked.map(|entry| entry.path(&index).to_string()).chain(untracked);
+        let relative: BTreeSet<_> =
+            all.filter_map(|path| path.strip_prefix(prefix).map(str::to_owned)).collect();
+        Ok(relative.into_iter().collect())
+    }
+
+    /// Whether a path, relative to the repository, is untracked and matches an ignore rule.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        Ok(self.git(["check-ignore", "--", path]).answer()?.is_some())
+    }
+
+    /// What a checkout lacks: the ignored files and folders (which end in `/`), and the submodules.
+    pub fn outside_the_tree(&self) -> Result<(Vec<String>, Vec<String>)> {
+        let ignored = self
+            .git(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+            .text()?;
+        let index = self.gix.index_or_empty().doing(|| "could not read the index")?;
+        let submodules = index.entries().iter().filter(|entry| entry.mode.is_submodule());
+        let submodules = submodules.map(|entry| entry.path(&index).to_string()).collect();
+        Ok((ignored.split_terminator('\0').map(str::to_owned).collect(), submodules))
+    }
+
+    /// The roots of this repository's other worktrees.
+    pub fn siblings(&self) -> Result<Vec<PathBuf>> {
+        if files::names(&self.common_dir.join("worktrees"))?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listed = self.git(["worktree", "list", "--porcelain", "-z"]).text()?;
+        let roots = listed.split('\0').filter_map(|field| field.strip_prefix("worktree ")).map(Path::new);
+        Ok(roots
+            .filter(|root| root.canonicalize().is_ok_and(|root| root != self.root))
+            .map(Path::to_owned)
+            .collect())
+    }
+}

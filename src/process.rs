@@ -1,0 +1,252 @@
+//! The one place that starts child processes. It owns their time limits and their cleanup.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Doing, Error, Exit, Result};
+
+/// What git exports to its hooks. A test that inherited these would act on the user's repository.
+pub const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// A short run of a program that we trust, such as git.
+pub struct Call(Command);
+
+impl Call {
+    pub fn new(program: &str, dir: &Path) -> Self {
+        let mut command = Command::new(program);
+        command.current_dir(dir).stdin(Stdio::null());
+        Self(command).without(REPOSITORY_VARIABLES)
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.0.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn without(mut self, names: &[&str]) -> Self {
+        for name in names {
+            self.0.env_remove(name);
+        }
+        self
+    }
+
+    /// Whether the program exists and exits 0.
+    pub fn works(mut self) -> bool {
+        self.0.output().is_ok_and(|output| output.status.success())
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    /// Standard output, without its last line end.
+    pub fn text(self) -> Result<String> {
+        self.bytes().map(|bytes| trimmed(&bytes))
+    }
+
+    /// For a program that says "no" by exiting 1.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(trimmed(&output.stdout))),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    fn output(&mut self) -> Result<Output> {
+        let output = self.0.output().doing(|| format!("could not start `{}`", self.shown()));
+        interrupted().and(output)
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        Error::new(format!("`{}` failed ({}): {}", self.shown(), output.status, trimmed(&output.stderr)))
+    }
+
+    fn shown(&self) -> String {
+        let words = std::iter::once(self.0.get_program()).chain(self.0.get_args());
+        words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn trimmed(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Ending {
+    Exited(i32),
+    Killed,
+    TimedOutAfterMs(u64),
+}
+
+impl Ending {
+    pub fn passed(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited {code}"),
+            Self::Killed => f.write_str("was killed by a signal"),
+            Self::TimedOutAfterMs(limit) => write!(f, "timed out after {limit} ms"),
+        }
+    }
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    /// Standard output and standard error, in the order they were written.
+    pub output: String,
+    pub took: Duration,
+}
+
+/// Runs a user's shell command in its own process group, none of which outlives this call.
+pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
+    const POLL: Duration = Duration::from_millis(20);
+    let failed = || format!("could not run `{script}`");
+
+    catch_interrupts()?;
+    // A file, since a pipe stays open for as long as any daemon that the command left holds it.
+    let mut log = tempfile::tempfile().doing(failed)?;
+    let Call(mut command) = Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]);
+    command.envs(env.iter().cloned());
+    command.stdout(log.try_clone().doing(failed)?).stderr(log.try_clone().doing(failed)?);
+
+    let started = Instant::now();
+    let mut child = os::spawn_group(&mut command).doing(failed)?;
+    let group = os::Group::of(&child);
+    let (sender, exited) = mpsc::channel();
+    std::thread::spawn(move || sender.send(Child::wait(&mut child)));
+
+    let status: Option<std::io::Result<ExitStatus>> = loop {
+        match exited.recv_timeout(POLL) {
+            Ok(status) => break Some(status),
+            Err(RecvTimeoutError::Timeout)
+                if interrupted().is_ok() && started.elapsed() < Duration::from_millis(limit_ms) => {}
+            Err(_) => break None,
+        }
+    };
+    group.kill().doing(|| format!("could not end the processes of `{script}`"))?;
+    interrupted()?;
+    let ending = match status.transpose().doing(failed)? {
+        Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
+        None => Ending::TimedOutAfterMs(limit_ms),
+    };
+
+    let mut bytes = Vec::new();
+    log.rewind().and_then(|()| log.read_to_end(&mut bytes)).doing(failed)?;
+    Ok(Finished { ending, output: String::from_utf8_lossy(&bytes).into_owned(), took: started.elapsed() })
+}
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From here on a first Ctrl-C unwinds as an error, so that children and scratch folders are
+/// removed. A second one ends the process at once.
+pub fn catch_interrupts() -> Result<()> {
+    static CAUGHT: AtomicBool = AtomicBool::new(false);
+    if CAUGHT.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
+    for &signal in os::ENDING_SIGNALS {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED))
+            .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED)))
+            .doing(|| "could not install a signal handler")?;
+    }
+    Ok(())
+}
+
+pub fn interrupted() -> Result<()> {
+    if INTERRUPTED.load(Ordering::SeqCst) {
+        return Err(Error::new("interrupted").exit(Exit::Interrupted));
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+mod os {
+    use std::io;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command};
+
+    use rustix::io::Errno;
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    pub const SHELL: [&str; 2] = ["/bin/sh", "-c"];
+    pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
+
+    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+        command.process_group(0).spawn()
+    }
+
+    pub struct Group(Pid);
+
+    impl Group {
+        pub fn of(leader: &Child) -> Self {
+            Self(Pid::from_child(leader))
+        }
+
+        pub fn kill(self) -> io::Result<()> {
+            match kill_process_group(self.0, Signal::KILL) {
+                // An empty group, or on macOS one of zombies alone.
+                Ok(()) | Err(Errno::SRCH | Errno::PERM) => Ok(()),
+                Err(errno) => Err(errno.into()),
+            }
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod os {
+    use std::io;
+    use std::process::{Child, Command};
+
+    pub const SHELL: [&str; 2] = ["cmd", "/C"];
+    pub const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
+
+    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+        command.spawn()
+    }
+
+    pub struct Group(u32);
+
+    impl Group {
+        pub fn of(leader: &Child) -> Self {
+            Self(leader.id())
+        }
+
+        pub fn kill(self) -> io::Result<()> {
+            Command::new("taskkill").args(["/T", "/F", "/PID", &self.0.to_string()]).output().map(drop)
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A project is a folder with a `.cadence/` in it, inside a git worktree.
+
+use std::path::{Path, PathBuf};
+
+use crate::actor::Actor;
+use crate::config::{self, Config};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::git::{Oid, Repo};
+use crate::ids::{Phase, Slice};
+use crate::store::Store;
+
+pub const DIR: &str = ".cadence";
+
+pub struct Project {
+    pub repo: Repo,
+    pub root: PathBuf,
+    /// The way from the repository's top to `root`: empty, or ending in `/`.
+    pub prefix: String,
+    pub config: Config,
+}
+
+impl Project {
+    /// The nearest project at or above `dir`, with the default config until [`Project::load_config`].
+    pub fn locate(dir: &Path) -> Result<Self> {
+        let repo = Repo::open(dir)?;
+        match Self::nearest(&repo, dir) {
+            Some(root) => Ok(Self::at(repo, root)),
+            None => Err(Error::new(format!("there is no {DIR}/ in {} or above it", dir.display()))
+                .hint("set the project up with `git cadence init`")),
+        }
+    }
+
+    pub fn nearest<'a>(repo: &Repo, dir: &'a Path) -> Option<&'a Path> {
+        dir.ancestors().take_while(|each| each.starts_with(&repo.root)).find(|each| each.join(DIR).is_dir())
+    }
+
+    pub fn at(repo: Repo, root: &Path) -> Self {
+        let segments = root.strip_prefix(&repo.root).into_iter().flat_map(Path::iter);
+        let prefix = segments.map(|segment| format!("{}/", segment.to_string_lossy())).collect();
+        Self { repo, root: root.to_owned(), prefix, config: Config::default() }
+    }
+
+    /// Returns the typing mistakes that the file holds.
+    pub fn load_config(&mut self) -> Result<Vec<String>> {
+        let loaded = config::load(self.read(config::PATH)?.as_deref())?;
+        let mistakes = loaded.mistakes();
+        self.config = loaded.config;
+        Ok(mistakes)
+    }
+
+    pub fn name(&self) -> String {
+        let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.config.name.clone().unwrap_or_else(folder)
+    }
+
+    pub fn actor(&self) -> Result<Actor> {
+        Actor::detect(&self.repo.author().name)
+    }
+
+    pub fn store(&self) -> Store<'_> {
+        Store::new(&self.repo, self.config.project.as_deref())
+    }
+
+    /// A file of ours, such as a plan, by its path in the project.
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        files::read(&self.root.join(path))
+    }
+
+    /// A user's source file, which need not be valid UTF-8.
+    pub fn read_source(root: &Path, path: &str) -> Result<Option<String>> {
+        let path = root.join(path);
+        if path.is_dir() {
+            return Ok(None);
+        }
+        let bytes = files::optional(std::fs::read(&path), &path)?;
+        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    pub fn write(&self, path: &str, content: &str) -> Result<()> {
+        files::write(&self.root.join(path), content)
+    }
+
+    pub fn plan_text(&self, slice: &Slice) -> Result<String> {
+        self.read(&slice.plan_path())?.ok_or_else(|| {
+            Error::new(format!("there is no plan at {}", slice.plan_path()))
+                .hint("`git cadence status` shows the open slices, and `git cadence draft new` starts one")
+        })
+    }
+
+    /// A path in the project as the repository's trees name it.
+    pub fn in_repo(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    /// The phase folders of the project at `root`, which may be in another worktree.
+    pub fn phases_at(root: &Path) -> Result<Vec<Phase>> {
+        Ok(files::names(&root.join(Slice::PHASES))?.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+
+    pub fn slices_in(&self, phase: &Phase) -> Result<Vec<Slice>> {
+        let dir = format!("{}/{phase}", Slice::PHASES);
+        let names = files::names(&self.root.join(&dir))?;
+        Ok(names.iter().filter_map(|name| Slice::of_plan_path(&format!("{dir}/{name}"))).collect())
+    }
+
+    /// Every slice whose plan is in the working tree.
+    pub fn slices(&self) -> Result<Vec<Slice>> {
+        let mut phases = Self::phases_at(&self.root)?;
+        phases.sort();
+        Ok(phases.iter().map(|phase| self.slices_in(phase)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The integration branch's name, without the remote that the config may have put before it.
+    pub fn integration_branch(&self) -> &str {
+        let name = &self.config.phase_guard.integration_ref;
+        name.strip_prefix("origin/").unwrap_or(name)
+    }
+
+    /// The integration branch as `origin` was last seen to have it.
+    pub fn upstream_tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(&format!("refs/remotes/origin/{}", self.integration_branch()))
+    }
+
+    /// The integration branch, upstream and here, as far as they exist.
+    pub fn integration_tips(&self) -> Result<Vec<Oid>> {
+        let local = self.repo.read_ref(&format!("refs/heads/{}", self.integration_branch()))?;
+        Ok(self.upstream_tip()?.into_iter().chain(local).collect())
+    }
+}

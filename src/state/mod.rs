@@ -1,0 +1,190 @@
+//! The loop of one worktree: which slices are open there, and how far each has come.
+
+mod chain;
+mod steps;
+
+use serde::{Deserialize, Serialize};
+
+pub use chain::Held;
+pub use steps::*;
+
+use crate::error::{Error, Result};
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::plan::{self, Frontmatter, Status};
+use crate::policy::choice;
+use crate::project::Project;
+use crate::record::{Outcome, Proof};
+
+choice! { Position { Idle = "IDLE", Draft = "DRAFT", Build = "BUILD" } }
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    /// The one most recently taken up is last.
+    open: Vec<OpenSlice>,
+    /// The slice that was closed most recently.
+    pub last: Option<Slice>,
+}
+
+impl State {
+    pub fn find(&self, slice: &Slice) -> Option<&OpenSlice> {
+        self.open.iter().find(|open| open.slice == *slice)
+    }
+
+    pub fn slices(&self) -> impl Iterator<Item = &Slice> {
+        self.open.iter().map(|open| &open.slice)
+    }
+
+    /// Stores a slice's steps, and makes it the active one.
+    pub fn put(&mut self, open: OpenSlice) {
+        self.remove(&open.slice);
+        self.open.push(open);
+    }
+
+    pub fn remove(&mut self, slice: &Slice) {
+        self.open.retain(|open| open.slice != *slice);
+    }
+}
+
+/// The loop as the working tree now stands.
+pub struct Loop {
+    pub state: State,
+    pub active: Option<Active>,
+}
+
+/// The open slice whose plan is in the working tree.
+pub struct Active {
+    pub open: OpenSlice,
+    /// The plan as it is on disk.
+    pub text: String,
+}
+
+impl Active {
+    /// How the plan differs from the approved one, if it does.
+    pub fn unapproved_changes(&self) -> Option<String> {
+        let (approved, now) = (self.open.approved_plan()?, plan::content(&self.text));
+        (approved != now).then(|| crate::record::plan_diff(approved, &now))
+    }
+
+    /// Says so if the plan has followed a switch to another branch.
+    pub fn moved(&self, project: &Project) -> Result<Option<String>> {
+        let (then, now) = (&self.open.opening.branch, project.repo.branch()?);
+        let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".into());
+        Ok((*then != now).then(|| {
+            format!("{} was started on {} and has moved to {}", self.open.slice, name(then), name(&now))
+        }))
+    }
+}
+
+impl Loop {
+    /// Reads without a lock, unless a settle was killed and has to be finished first.
+    pub fn read(project: &Project) -> Result<Self> {
+        let state = chain::read(project)?;
+        match interrupted(project, &state)? {
+            Some(_) => Ok(Self::lock(project)?.1),
+            None => Self::of(project, state),
+        }
+    }
+
+    /// Reads in order to write. Nobody else changes this worktree's loop while the lock is held.
+    pub fn lock(project: &Project) -> Result<(Held<'_>, Self)> {
+        let (mut held, mut state) = Held::acquire(project)?;
+        while let Some((slice, outcome, record)) = interrupted(project, &state)? {
+            close(&mut held, &mut state, &slice, outcome, record)?;
+        }
+        Ok((held, Self::of(project, state)?))
+    }
+
+    pub fn of(project: &Project, state: State) -> Result<Self> {
+        for open in state.open.iter().rev() {
+            if let Some(text) = project.read(&open.slice.plan_path())?
+                && !matches!(Frontmatter::read(&text).status, Status::Settled | Status::Abandoned)
+            {
+                return Ok(Self { active: Some(Active { open: open.clone(), text }), state });
+            }
+        }
+        Ok(Self { state, active: None })
+    }
+
+    pub fn position(&self) -> Position {
+        self.active.as_ref().map_or(Position::Idle, |active| active.open.position())
+    }
+
+    pub fn active_slice(&self) -> Option<&Slice> {
+        self.active.as_ref().map(|active| &active.open.slice)
+    }
+
+    /// The slices that are open here and not active.
+    pub fn parked(&self) -> impl Iterator<Item = &OpenSlice> {
+        self.state.open.iter().filter(|open| Some(&open.slice) != self.active_slice())
+    }
+
+    /// The active slice, for a command that needs it to be approved.
+    pub fn building(&self) -> Result<&Active> {
+        match (&self.active, self.position()) {
+            (Some(active), Position::Build) => Ok(active),
+            (Some(active), _) => Err(Error::new(format!(
+                "{} is not approved, so the loop is in DRAFT, not BUILD",
+                active.open.slice
+            ))
+            .hint("approve it with `git cadence draft approve`")),
+            (None, _) => Err(self.nothing_active()),
+        }
+    }
+
+    pub fn nothing_active(&self) -> Error {
+        let error = Error::new("no slice is active: the loop is IDLE").hint(
+            "start one with `git cadence draft new --title \"...\"`, or take up a plan with `git cadence draft approve`",
+        );
+        self.parked().fold(error, |error, open| {
+            let branch = open.opening.branch.as_ref().map(|branch| format!(" (it was started on {branch})"));
+            error.hint(format!(
+                "{} is parked until its open plan is checked out{}",
+                open.slice,
+                branch.unwrap_or_default()
+            ))
+        })
+    }
+}
+
+/// The steps of a settle or an abandon that follow its commit to the store.
+pub fn close(held: &mut Held, state: &mut State, slice: &Slice, outcome: Outcome, record: Oid) -> Result<()> {
+    stamp(held.project, slice, outcome, record)?;
+    state.remove(slice);
+    state.last = Some(slice.clone());
+    held.restart(state, &format!("Close {slice}"))
+}
+
+/// Writes into the plan, if it is in the working tree, how its slice ended.
+pub fn stamp(project: &Project, slice: &Slice, outcome: Outcome, record: Oid) -> Result<()> {
+    let Some(text) = project.read(&slice.plan_path())? else { return Ok(()) };
+    let stamped = match outcome {
+        Outcome::Settled => plan::edit::stamp(&text, Status::Settled, Some(&record.to_string()))?,
+        Outcome::Abandoned => plan::edit::stamp(&text, Status::Abandoned, None)?,
+        Outcome::Refused => return Ok(()),
+    };
+    project.write(&slice.plan_path(), &stamped)
+}
+
+/// An open slice that the store says is closed. One whose plan is not here waits for it.
+fn interrupted(project: &Project, state: &State) -> Result<Option<(Slice, Outcome, Oid)>> {
+    for open in state.open.iter().filter(|open| project.root.join(open.slice.plan_path()).exists()) {
+        let records = project.store().view()?.records_of(&open.slice)?;
+        for record in records.into_iter().filter(|record| !open.names(record.id)) {
+            if let Some(proof) = Proof::of(&record)?
+                && proof.operation == open.operation
+                && proof.outcome != Outcome::Refused
+            {
+                return Ok(Some((open.slice.clone(), proof.outcome, record.id)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn random_id() -> String {
+    use std::hash::{BuildHasher, RandomState};
+    // The operating system seeds `RandomState`, so processes started together do not collide.
+    let half = || RandomState::new().hash_one(std::process::id());
+    format!("{:016x}{:016x}", half(), half())
+}

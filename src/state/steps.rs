@@ -1,0 +1,201 @@
+//! An open slice is the list of steps taken on it. Everything else about it is derived from them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Position;
+use crate::actor::Actor;
+use crate::gates::Ruling;
+use crate::git::Oid;
+use crate::ids::{Slice, TaskId};
+use crate::policy::{TaskClass, choice};
+use crate::time::Time;
+
+choice! {
+    TaskStatus {
+        Done = "DONE",
+        DoneWithConcerns = "DONE_WITH_CONCERNS",
+        NeedsContext = "NEEDS_CONTEXT",
+        Blocked = "BLOCKED",
+        Pending = "PENDING",
+        InProgress = "IN_PROGRESS",
+    }
+}
+
+impl TaskStatus {
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Done | Self::DoneWithConcerns)
+    }
+
+    pub fn is_outcome(self) -> bool {
+        !matches!(self, Self::Pending | Self::InProgress)
+    }
+}
+
+choice! { Execution { Inline = "inline", Dispatch = "dispatch" } }
+choice! { Isolation { Worktree = "worktree", Shared = "none" } }
+
+/// A task's entry in PROGRESS.json.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskEntry {
+    pub status: TaskStatus,
+    pub notes: String,
+    pub touched_files: Vec<String>,
+    pub updated_at: Time,
+    pub execution: Option<Execution>,
+    pub isolation: Option<Isolation>,
+    pub model_class: Option<TaskClass>,
+}
+
+/// The latest outcome of each task.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Progress(pub BTreeMap<TaskId, TaskEntry>);
+
+impl Progress {
+    pub fn status(&self, task: TaskId) -> TaskStatus {
+        self.0.get(&task).map_or(TaskStatus::Pending, |entry| entry.status)
+    }
+}
+
+/// Files by path, with the id of their content. A deleted file has none.
+pub type Blobs = BTreeMap<String, Option<Oid>>;
+
+/// The settings that gates depend on, by dotted key, with their values as JSON text.
+pub type Settings = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub at: Time,
+    pub by: Actor,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "kebab-case")]
+pub enum Event {
+    Drafted {
+        /// Tells `undo` that nobody has written in the file yet.
+        scaffold: String,
+    },
+    Approved {
+        plan: String,
+        reason: Option<String>,
+        gates: Vec<Ruling>,
+    },
+    Task {
+        id: TaskId,
+        entry: TaskEntry,
+        blobs: Blobs,
+        gates: Vec<Ruling>,
+    },
+    Refused {
+        record: Oid,
+        /// A digest of each linked test's source, by the test's name.
+        tests: BTreeMap<String, String>,
+    },
+    Reopened {
+        record: Oid,
+    },
+    /// Takes back the latest step that still stands. A refusal is in the store and always stands.
+    Undone,
+}
+
+/// Where and under which settings a slice was started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    pub branch: Option<String>,
+    pub head: Option<Oid>,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenSlice {
+    #[serde(flatten)]
+    pub slice: Slice,
+    /// Random, and named by the one record that closes this opening of the slice.
+    pub operation: String,
+    pub opening: Opening,
+    pub steps: Vec<Step>,
+}
+
+impl OpenSlice {
+    pub fn new(slice: Slice, opening: Opening, steps: Vec<Step>) -> Self {
+        Self { slice, operation: super::random_id(), opening, steps }
+    }
+
+    pub fn push(&mut self, by: &Actor, event: Event) {
+        self.steps.push(Step { at: Time::now(), by: by.clone(), event });
+    }
+
+    /// The steps that can be and have not been undone, oldest first.
+    pub fn standing(&self) -> Vec<&Step> {
+        let mut standing = Vec::new();
+        for step in &self.steps {
+            match step.event {
+                Event::Undone => drop(standing.pop()),
+                Event::Refused { .. } => {}
+                _ => standing.push(step),
+            }
+        }
+        standing
+    }
+
+    pub fn approved_plan(&self) -> Option<&str> {
+        self.standing().into_iter().rev().find_map(Step::approved_plan)
+    }
+
+    pub fn position(&self) -> Position {
+        if self.approved_plan().is_some() { Position::Build } else { Position::Draft }
+    }
+
+    pub fn progress(&self) -> Progress {
+        let entries = self.standing().into_iter().filter_map(|step| match &step.event {
+            Event::Task { id, entry, .. } => Some((*id, entry.clone())),
+            _ => None,
+        });
+        Progress(entries.collect())
+    }
+
+    /// Whether a task other than `task` has recorded this very version of a file.
+    pub fn recorded_by_another(&self, task: TaskId) -> impl Fn(&str, Option<Oid>) -> bool {
+        let standing = self.standing();
+        move |path, blob| {
+            standing.iter().any(|step| {
+                matches!(&step.event, Event::Task { id, blobs, .. } if *id != task && blobs.get(path) == Some(&blob))
+            })
+        }
+    }
+
+    /// The record that a new settle of this slice would replace.
+    pub fn supersedes(&self) -> Option<Oid> {
+        self.steps.iter().rev().find_map(|step| match step.event {
+            Event::Reopened { record } => Some(record),
+            _ => None,
+        })
+    }
+
+    /// Whether a record is one that a step names, and so not the one that closes the slice.
+    pub fn names(&self, id: Oid) -> bool {
+        let named = |step: &Step| matches!(step.event, Event::Refused { record, .. } | Event::Reopened { record } if record == id);
+        self.steps.iter().any(named)
+    }
+}
+
+impl Step {
+    pub fn approved_plan(&self) -> Option<&str> {
+        match &self.event {
+            Event::Approved { plan, .. } => Some(plan),
+            _ => None,
+        }
+    }
+
+    pub fn gates(&self) -> &[Ruling] {
+        match &self.event {
+            Event::Approved { gates, .. } | Event::Task { gates, .. } => gates,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The store: one shared ref whose tree holds the records, and whose history is the audit trail.
+
+mod records;
+
+use serde::{Deserialize, Serialize};
+
+pub use records::{FETCH, NewRecord, StoredRecord};
+
+use crate::actor::Actor;
+use crate::error::{Doing, Error, Exit, Result};
+use crate::files::{self, Lock};
+use crate::git::{Edit, Objects, Oid, Repo, Writer};
+use crate::time::Time;
+
+pub const REF: &str = "refs/cadence/store";
+const REMOTES: &str = "refs/cadence-remotes/";
+
+#[derive(Serialize, Deserialize)]
+struct Format {
+    version: u32,
+    epoch: u32,
+}
+
+impl Format {
+    const PATH: &str = "format";
+    const CURRENT: Self = Self { version: 1, epoch: 0 };
+}
+
+/// One project's part of the store.
+pub struct Store<'a> {
+    repo: &'a Repo,
+    /// Empty, or `projects/<key>/`.
+    prefix: String,
+}
+
+/// The store at one commit.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    objects: Objects<'a>,
+    /// This project's folder in it.
+    tree: Oid,
+}
+
+/// What one command adds to the store, all in one commit.
+pub struct Update<'a> {
+    pub subject: String,
+    pub actor: &'a Actor,
+    /// Lets a command that was killed after this commit be recognised and finished.
+    pub operation: Option<&'a str>,
+    /// Paths within this project's part.
+    pub edits: Vec<Edit>,
+    /// Commits to keep alive, as further parents.
+    pub adopts: Vec<Oid>,
+}
+
+impl<'a> Store<'a> {
+    pub fn new(repo: &'a Repo, key: Option<&str>) -> Self {
+        Self { repo, prefix: key.map(|key| format!("projects/{key}/")).unwrap_or_default() }
+    }
+
+    /// This clone's own store, which is empty until its first write.
+    pub fn view(&self) -> Result<View<'a>> {
+        self.view_at(REF, self.repo.read_ref(REF)?)
+    }
+
+    /// This clone's store, then each remote's as it was last fetched.
+    pub fn views(&self) -> Result<Vec<View<'a>>> {
+        let remotes = self.repo.refs_under(REMOTES)?;
+        let remotes = remotes.iter().filter(|(name, _)| name.ends_with("/store"));
+        std::iter::once(self.view())
+            .chain(remotes.map(|(name, tip)| self.view_at(name, Some(*tip))))
+            .collect()
+    }
+
+    fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<View<'a>> {
+        let objects = self.repo.objects();
+        Ok(View { objects, tree: objects.folder(self.root_at(name, tip)?, &self.prefix)? })
+    }
+
+    /// The whole tree, once it is known to be a store that this version understands.
+    fn root_at(&self, name: &str, tip: Option<Oid>) -> Result<Oid> {
+        let objects = self.repo.objects();
+        let root = objects.tree_of(tip)?;
+        if tip.is_none() {
+            return Ok(root);
+        }
+        let Some(text) = objects.file(root, Format::PATH)? else {
+            return Err(Error::new(format!("{name} is not a store: its tree has no `format` file")));
+        };
+        let Version { version } =
+            serde_json::from_str(&text).doing(|| format!("{name}:format is damaged"))?;
+        refuse_newer(version, Format::CURRENT.version, name)?;
+        Ok(root)
+    }
+
+    /// Publishes an update, with the objects that `writer` wrote for it, in one ref move.
+    pub fn commit(&self, mut writer: Writer, update: &Update) -> Result<()> {
+        let (author, now) = (self.repo.author(), Time::now());
+        let operation = update.operation.map(|id| format!("Operation: {id}\n")).unwrap_or_default();
+        let message = format!("{}\n\nActor: {}\n{operation}", update.subject, update.actor);
+        let edits = || update.edits.iter().map(|(path, entry)| (format!("{}{path}", self.prefix), *entry));
+
+        let lock = Lock::acquire(&self.repo.shared_path("store.lock"))?;
+        self.repo.advance(REF, &lock, |tip| {
+            // A first commit of its own keeps every first parent a store commit, and never a record.
+            let parent = match tip {
+                Some(tip) => tip,
+                None => {
+                    let format = writer.file(Format::PATH, files::json(&Format::CURRENT)?)?;
+                    let tree = writer.tree(self.repo.objects().empty_tree(), [format])?;
+                    writer.commit(
+                        tree,
+                        &[],
+                        &author,
+                        now,
+                        &format!("Start the store\n\nActor: {}\n", update.actor),
+                    )?
+                }
+            };
+            let tree = writer.tree(self.root_at(REF, Some(parent))?, edits())?;
+            let commit =
+                writer.commit(tree, &[&[parent], &update.adopts[..]].concat(), &author, now, &message)?;
+            writer.sync()?;
+            Ok(commit)
+        })
+    }
+}
+
+/// The one field that every version of a stored file has.
+#[derive(Deserialize)]
+pub struct Version {
+    pub version: u32,
+}
+
+/// Refuses data that a later release wrote, since reading part of it could lose the rest.
+pub fn refuse_newer(found: u32, known: u32, what: &str) -> Result<()> {
+    if found > known {
+        let message = format!("{what} has format version {found}, and this git cadence reads up to {known}");
+        return Err(Error::new(message).hint("upgrade git cadence").exit(Exit::BadInput));
+    }
+    Ok(())
+}
