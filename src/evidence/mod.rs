@@ -1,3 +1,14 @@
-//! Gathers the facts that gates judge: which tests are linked to a criterion, and how they ran.
+//! Gathers the facts that gates judge: what a slice changed, which tests are linked to each
+//! criterion, and how those tests ran with the work and without it.
 
+pub mod base;
+pub mod baseline;
+pub mod checks;
+pub mod coverage;
 pub mod link;
+pub mod run;
+pub mod runners;
+pub mod skills;
+pub mod sources;
+pub mod traces;
+pub mod work;

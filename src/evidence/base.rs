@@ -1,0 +1,258 @@
+//! A slice's base is the code before its work. It is derived at each run, so that a rebase does
+//! not strand it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::work::{Snapshot, Work};
+use crate::error::{Doing, Error, Result};
+use crate::files;
+use crate::git::{Change, Entry, Objects, Oid};
+use crate::ids::Slice;
+use crate::plan::Frontmatter;
+use crate::policy::choice;
+use crate::project::Project;
+use crate::record::Record;
+use crate::state::OpenSlice;
+
+choice! {
+    Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Base {
+    pub source: Source,
+    /// `None` before the first commit.
+    pub commit: Option<Oid>,
+    /// The commit's tree, unless earlier work had to be added to it.
+    pub tree: Oid,
+    /// Settled slices that are not committed yet, and whose changes `tree` includes.
+    pub includes: Vec<Slice>,
+    /// Why `tree` may lack earlier work. A test that fails on it then proves nothing.
+    pub doubt: Option<String>,
+}
+
+impl fmt::Display for Base {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
+        let source = match self.source {
+            Source::Given => "given with --base",
+            Source::MergeBase => "the merge base",
+            Source::Opening => "HEAD when the slice was started",
+            Source::Previous => "the previous slice's commit",
+        };
+        write!(f, "{}, {source}", commit.short())?;
+        self.includes.iter().try_for_each(|slice| write!(f, ", with the uncommitted {slice}"))
+    }
+}
+
+impl Base {
+    pub fn at(objects: Objects, commit: Option<Oid>, source: Source) -> Result<Self> {
+        Ok(Self { source, commit, tree: objects.tree_of(commit)?, includes: Vec::new(), doubt: None })
+    }
+}
+
+impl<'a> Work<'a> {
+    /// `given` is the user's `--base`.
+    pub fn of(project: &'a Project, open: &OpenSlice, given: Option<&str>) -> Result<Self> {
+        let snapshot = Snapshot::take(project)?;
+        let base = match given {
+            Some(revision) => Base::at(snapshot.objects(), Some(resolve(project, revision)?), Source::Given)?,
+            None => derive(&snapshot, open)?,
+        };
+        Self::since(snapshot, base)
+    }
+
+    /// Sets aside the changed files that no commit holds yet. If the next slice edits them before
+    /// they are committed, this is the only copy from which its base can be made.
+    pub fn keep_for_the_next_slice(&self) -> Result<()> {
+        const LARGEST: usize = 1 << 20;
+        let (repo, objects) = (&self.snapshot.project.repo, self.snapshot.objects());
+        let dir = repo.own_path(KEPT);
+        if self.base.includes.is_empty() {
+            files::optional(std::fs::remove_dir_all(&dir), &dir)?;
+        }
+        let committed = objects.tree_of(repo.read_ref("HEAD")?)?;
+        for entry in self.snapshot.code_changed_since(committed)?.iter().filter_map(|change| change.new) {
+            if entry.is_file()
+                && let content = objects.blob(entry.id)?
+                && content.len() <= LARGEST
+            {
+                let written = std::fs::create_dir_all(&dir)
+                    .and_then(|()| std::fs::write(dir.join(entry.id.to_string()), content));
+                written.doing(|| format!("could not write in {}", dir.display()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+const KEPT: &str = "uncommitted";
+
+/// The commit that a user's revision names, or how to get it.
+pub fn resolve(project: &Project, revision: &str) -> Result<Oid> {
+    project.repo.resolve(revision)?.ok_or_else(|| {
+        let error = Error::bad_input(format!("the base `{revision}` is unknown to this clone"));
+        let branch = revision.strip_prefix("origin/").unwrap_or(revision);
+        let fetch = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
+        let fetch = shlex::try_quote(&fetch).unwrap_or_default();
+        if project.repo.is_shallow() {
+            error.hint(format!("the clone is shallow; run `git fetch --unshallow origin {fetch}`"))
+        } else if revision.parse::<Oid>().is_ok() {
+            error.hint(format!("fetch it: `git fetch origin {revision}`"))
+        } else {
+            error.hint(format!(
+                "check its spelling, or run `git fetch origin {fetch}` and use origin/{branch}"
+            ))
+        }
+    })
+}
+
+fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
+    let (project, objects) = (snapshot.project, snapshot.objects());
+    let head = project.repo.read_ref("HEAD")?;
+    let mut base = Base::at(objects, None, Source::Opening)?;
+    if let Some(head) = head {
+        let (start, source) = starting_point(project, open, head)?;
+        base = Base::at(objects, start, source)?;
+        if let Some(previous) = previous_stamp(project, &open.slice, start, head)? {
+            base = Base::at(objects, Some(previous), Source::Previous)?;
+            // After a newer main was merged in, neither commit is the later one: the base is both.
+            if let Some(start) = start
+                && project.repo.merge_base(previous, &[start])? != Some(start)
+            {
+                match snapshot.scratch.merge(previous, start)? {
+                    Some(tree) => base.tree = tree,
+                    None => {
+                        base.doubt = Some(format!(
+                            "the previous slice's commit {} conflicts with the merge base {}",
+                            previous.short(),
+                            start.short()
+                        ))
+                    }
+                }
+            }
+        }
+    }
+    include_uncommitted(snapshot, open, objects.tree_of(head)?, &mut base)?;
+    Ok(base)
+}
+
+/// Where the slice's branch left the integration branch. On that branch itself, or without one,
+/// where HEAD was when the slice was started.
+fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Option<Oid>, Source)> {
+    let repo = &project.repo;
+    if repo.branch()?.as_deref() != Some(project.integration_branch())
+        && let Some(fork) = repo.merge_base(head, &project.integration_tips()?)?
+    {
+        return Ok((Some(fork), Source::MergeBase));
+    }
+    let Some(opened) = open.opening.head else { return Ok((None, Source::Opening)) };
+    let known = repo.objects().commit(opened)?.map(|_| opened);
+    if repo.merge_base(head, known.as_slice())? == Some(opened) {
+        return Ok((Some(opened), Source::Opening));
+    }
+    // That commit was amended or rebased away.
+    let anchors: Vec<_> = known.into_iter().chain(project.upstream_tip()?).collect();
+    match (repo.merge_base(head, &anchors)?, known) {
+        (Some(fork), _) => Ok((Some(fork), Source::MergeBase)),
+        (None, Some(opened)) => Ok((Some(opened), Source::Opening)),
+        (None, None) => Err(Error::bad_input(format!(
+            "{} was started at {}, which this clone lacks",
+            open.slice,
+            opened.short()
+        ))
+        .hint("name the code before its work with `--base REV`")),
+    }
+}
+
+/// The newest commit that first stamps another slice, before any that stamps this one.
+fn previous_stamp(project: &Project, own: &Slice, since: Option<Oid>, head: Oid) -> Result<Option<Oid>> {
+    let objects = project.repo.objects();
+    let mut previous = None;
+    for id in project.repo.commits_touching(since, head, &project.in_repo(Slice::PHASES))? {
+        let Some(commit) = objects.commit(id)? else { continue };
+        // The parent of a shallow clone's oldest commit is not here.
+        let parent = commit.parents.first().map(|parent| objects.commit(*parent)).transpose()?.flatten();
+        let before = parent.map_or(objects.empty_tree(), |parent| parent.tree);
+        let stamped = newly_stamped(project, objects, before, commit.tree)?;
+        if stamped.iter().any(|(slice, _)| slice == own) {
+            previous = None;
+        } else if !stamped.is_empty() {
+            previous.get_or_insert(id);
+        }
+    }
+    Ok(previous)
+}
+
+/// The slices that have a stamp in `new` and had none in `old`, with their stamps.
+fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Result<Vec<(Slice, String)>> {
+    let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
+    let mut stamped = Vec::new();
+    for Change { path, old, new } in objects.diff(phases(old)?, phases(new)?)? {
+        if let Some(slice) = Slice::of_plan_path(&format!("{}/{path}", Slice::PHASES))
+            && let Some(stamp) = stamp_in(objects, new)?
+            && stamp_in(objects, old)?.is_none()
+        {
+            stamped.push((slice, stamp));
+        }
+    }
+    Ok(stamped)
+}
+
+/// The stamp of the plan that a tree entry holds.
+pub fn stamp_in(objects: Objects, plan: Option<Entry>) -> Result<Option<String>> {
+    let text = plan.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id)).transpose()?;
+    Ok(text.and_then(|text| Frontmatter::read(&text).record))
+}
+
+/// Adds the work of slices that settled before this one began and have not been committed.
+/// Otherwise a test of their work would seem to prove this slice's.
+fn include_uncommitted(snapshot: &Snapshot, open: &OpenSlice, head_tree: Oid, base: &mut Base) -> Result<()> {
+    let (project, objects) = (snapshot.project, snapshot.objects());
+    let began = open.steps.first().map(|step| step.at.to_string()).unwrap_or_default();
+    let mut earlier = Vec::new();
+    for (slice, stamp) in newly_stamped(project, objects, head_tree, snapshot.whole)? {
+        let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
+        if slice != open.slice && record.summary.completed_at <= began {
+            earlier.extend(
+                record
+                    .proof
+                    .and_then(|proof| proof.work)
+                    .map(|work| (record.summary.completed_at, slice, work.changed)),
+            );
+        }
+    }
+    earlier.sort();
+
+    let mut writer = objects.writer();
+    for (_, slice, changed) in earlier {
+        let mut edits = Vec::new();
+        for (path, blob) in changed {
+            let place = project.in_repo(&path);
+            let now = objects.lookup(snapshot.whole, &place)?;
+            let Some(blob) = blob.filter(|blob| now.is_none_or(|now| now.id != *blob)) else {
+                edits.push((place, blob.and(now)));
+                continue;
+            };
+            let kept = project.repo.own_path(KEPT).join(blob.to_string());
+            if let Some(content) = files::optional(std::fs::read(&kept), &kept)? {
+                writer.file(&place, content)?;
+            }
+            if objects.has(blob) {
+                edits.push((
+                    place,
+                    Some(now.filter(|now| now.is_file()).map_or(Entry::file(blob), |now| now.holding(blob))),
+                ));
+            } else {
+                base.doubt =
+                    Some(format!("{slice} is settled but not committed, and its version of {path} is gone"));
+            }
+        }
+        base.tree = writer.tree(base.tree, edits)?;
+        base.includes.push(slice);
+    }
+    Ok(())
+}

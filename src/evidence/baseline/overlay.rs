@@ -1,0 +1,249 @@
+//! The trees that tests are tried on: the base, with the work's tests laid over it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::error::Result;
+use crate::evidence::checks;
+use crate::evidence::coverage::Linked;
+use crate::evidence::link::{self, FileScan, Pruning, TestCase};
+use crate::evidence::sources::Sources;
+use crate::evidence::work::Work;
+use crate::git::{Change, Edit, Oid};
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "specs",
+    "e2e",
+    "test-utils",
+    "test_utils",
+    "testutil",
+    "testutils",
+    "__mocks__",
+];
+/// What these hold is data, even where it looks like code.
+const DATA_FOLDERS: &[&str] =
+    &["testdata", "test_data", "test-data", "fixtures", "__fixtures__", "snapshots", "__snapshots__"];
+/// Files that say how tests are built and found. They can be the work itself, so they come last.
+const MANIFESTS: &[&str] = &[
+    "package.json",
+    "tsconfig",
+    "jest.config.",
+    "vitest.",
+    "vite.config.",
+    "babel.config.",
+    ".babelrc",
+    "pyproject.toml",
+    "setup.cfg",
+    "pytest.ini",
+    "tox.ini",
+    "go.mod",
+    "go.sum",
+    "Cargo.toml",
+    "Cargo.lock",
+    "Makefile",
+    "composer.json",
+    "phpunit.xml",
+    "pom.xml",
+    "build.gradle",
+    "Gemfile",
+    "Rakefile",
+];
+
+pub struct Overlay<'a> {
+    work: &'a Work<'a>,
+    sources: &'a Sources,
+    /// The changed files that are tests or serve them, whole.
+    test_side: Vec<&'a Change>,
+    /// The changed Rust sources, of which only the inline tests are laid over.
+    inline: Vec<&'a Change>,
+    manifests: Vec<&'a Change>,
+}
+
+/// What to lay over the base.
+#[derive(Clone, Copy)]
+pub struct Layers<'a> {
+    /// These tests alone, in place of all the work's.
+    pub alone: Option<(&'a [&'a Linked], Pruning)>,
+    pub manifests: bool,
+}
+
+fn split(path: &str) -> (&str, &str) {
+    path.rfind('/').map_or(("", path), |slash| path.split_at(slash + 1))
+}
+
+fn is_under(path: &str, folders: &[&str]) -> bool {
+    split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
+}
+
+impl<'a> Overlay<'a> {
+    /// `commands` are the test command and the checks, whose own scripts may be tests too.
+    pub fn new(
+        work: &'a Work<'a>,
+        sources: &'a Sources,
+        linked: &BTreeSet<&str>,
+        commands: &[&str],
+    ) -> Result<Self> {
+        let programs: Vec<_> = commands.iter().flat_map(|command| checks::programs_named(command)).collect();
+        let mut overlay =
+            Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
+        for change in &work.changes {
+            let (path, name) = (change.path.as_str(), split(&change.path).1);
+            let is_checker = programs.contains(&change.path)
+                && ["test", "check", "verify", "smoke", "lint"].iter().any(|word| path.contains(word));
+            let by_place = is_under(path, TEST_FOLDERS)
+                || is_under(path, DATA_FOLDERS)
+                || name == "conftest.py"
+                || name.ends_with("_test.go");
+            if by_place || is_checker {
+                overlay.test_side.push(change);
+            } else if name.ends_with(".rs") {
+                let is_test_module = overlay.declaration(path)?.is_some_and(|(_, for_tests)| for_tests);
+                if is_test_module { &mut overlay.test_side } else { &mut overlay.inline }.push(change);
+            } else if linked.contains(path)
+                || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
+            {
+                overlay.test_side.push(change);
+            } else if MANIFESTS.iter().any(|start| name.starts_with(start)) {
+                overlay.manifests.push(change);
+            }
+        }
+        Ok(overlay)
+    }
+
+    fn scan(&self, path: &str) -> Result<Option<FileScan>> {
+        self.sources.scanning(|scanner| scanner.scan_file(path))
+    }
+
+    /// The file that declares a Rust file as its module, and whether it does so for tests only.
+    fn declaration(&self, path: &str) -> Result<Option<(String, bool)>> {
+        let (dir, module) = module_of(path);
+        let declared = format!("mod {module};");
+        for parent in [
+            format!("{dir}lib.rs"),
+            format!("{dir}main.rs"),
+            format!("{dir}mod.rs"),
+            format!("{}.rs", dir.trim_end_matches('/')),
+        ] {
+            if let Some(source) = self.sources.read(&parent)?
+                && let Some(at) = source.find(&declared)
+            {
+                return Ok(Some((
+                    parent,
+                    link::rust_test_items(&source).iter().any(|item| item.contains(&at)),
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a test sits in a source file that the base does not have at all.
+    pub fn is_in_new_source(&self, test: &TestCase) -> bool {
+        self.inline.iter().any(|change| change.path == test.file && change.old.is_none())
+    }
+
+    pub fn tree(&self, layers: Layers) -> Result<Oid> {
+        let (project, objects) = (self.work.snapshot.project, self.work.snapshot.objects());
+        let mut texts = match layers.alone {
+            Some((tests, pruning)) => self.isolated(tests, pruning)?,
+            None => BTreeMap::new(),
+        };
+        let mut new_modules = Vec::new();
+        for change in &self.inline {
+            let Some(work) = texts
+                .remove(&change.path)
+                .map_or_else(|| self.sources.read(&change.path), |text| Ok(Some(text)))?
+            else {
+                continue;
+            };
+            let base = change.old.map(|entry| objects.text(entry.id)).transpose()?;
+            if base.is_none() && link::rust_test_items(&work).is_empty() {
+                continue;
+            }
+            new_modules.extend(base.is_none().then_some(&change.path));
+            texts.insert(change.path.clone(), link::overlay_rust(base.as_deref(), &work));
+        }
+        // The base does not know a new file, and would pass for never compiling the tests in it.
+        for path in new_modules {
+            if let Some((parent, _)) = self.declaration(path)?
+                && let Some(text) = texts.get_mut(&parent)
+            {
+                text.push_str(&format!("\n#[cfg(test)]\nmod {};\n", module_of(path).1));
+            }
+        }
+
+        let mut writer = objects.writer();
+        let whole = self.test_side.iter().chain(self.manifests.iter().filter(|_| layers.manifests));
+        let mut edits: Vec<Edit> = whole.map(|change| (project.in_repo(&change.path), change.new)).collect();
+        for (path, text) in texts {
+            edits.push(writer.file(project.in_repo(&path), text)?);
+        }
+        writer.tree(self.work.base.tree, edits)
+    }
+
+    /// The finished work with the same cut made in its tests, to show that the cut broke nothing.
+    pub fn control_tree(&self, tests: &[&Linked], pruning: Pruning) -> Result<Oid> {
+        let snapshot = &self.work.snapshot;
+        let mut writer = snapshot.objects().writer();
+        let texts = self.isolated(tests, pruning)?.into_iter();
+        let edits = texts
+            .map(|(path, text)| writer.file(snapshot.project.in_repo(&path), text))
+            .collect::<Result<Vec<_>>>()?;
+        writer.tree(snapshot.whole, edits)
+    }
+
+    /// The changed test code, cut down to `tests` and what they need.
+    fn isolated(&self, tests: &[&Linked], pruning: Pruning) -> Result<BTreeMap<String, String>> {
+        let changed =
+            self.test_side.iter().chain(&self.inline).filter(|change| !is_under(&change.path, DATA_FOLDERS));
+        let mut scans =
+            changed.filter_map(|change| self.scan(&change.path).transpose()).collect::<Result<Vec<_>>>()?;
+        // A test that is known only by its reported name cannot be told from its neighbours.
+        scans.retain(|scan| {
+            scan.profile.is_some()
+                && !tests.iter().any(|linked| linked.scan.is_none() && linked.test.file == scan.file)
+        });
+        let kept = |scan: &FileScan| {
+            tests
+                .iter()
+                .map(|linked| &linked.test)
+                .filter(|test| test.file == scan.file)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        // The files with our tests go first, so that what those still need is known for the rest.
+        scans.sort_by_key(|scan| kept(scan).is_empty());
+
+        let folders: BTreeSet<_> = scans.iter().map(|scan| split(&scan.file).0).collect();
+        let mut words = BTreeSet::new();
+        let untouched =
+            self.sources.test_files().filter(|file| !scans.iter().any(|scan| scan.file == **file));
+        for file in untouched.filter(|file| {
+            file.ends_with(".go") && folders.contains(split(file).0)
+                || tests.iter().any(|linked| linked.test.file == **file)
+        }) {
+            words.extend(identifiers(&self.sources.read(file)?.unwrap_or_default()));
+        }
+        let mut texts = BTreeMap::new();
+        for scan in &scans {
+            let text = link::isolate(scan, &kept(scan), &|name| words.contains(name), pruning)?;
+            words.extend(identifiers(&text));
+            texts.insert(scan.file.clone(), text);
+        }
+        Ok(texts)
+    }
+}
+
+/// The folder in which a Rust file's parent looks for it, and its module's name.
+fn module_of(path: &str) -> (&str, &str) {
+    match split(path) {
+        (dir, "mod.rs") => split(dir.trim_end_matches('/')),
+        (dir, name) => (dir, name.trim_end_matches(".rs")),
+    }
+}
+
+fn identifiers(text: &str) -> BTreeSet<String> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned).collect()
+}

@@ -1,0 +1,72 @@
+//! The project's files as the test scanner sees them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::link::{Profiles, Scanner};
+use crate::config::Config;
+use crate::error::Result;
+use crate::git::{Change, Objects};
+use crate::globs::Globs;
+use crate::project::Project;
+
+pub struct Sources {
+    root: PathBuf,
+    /// Every file that is tracked or not ignored, sorted.
+    files: Vec<String>,
+    /// Read in place of the working tree. `None` is a file that is not there.
+    replaced: BTreeMap<String, Option<String>>,
+    profiles: Profiles,
+    globs: Globs,
+}
+
+impl Sources {
+    pub fn new(project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
+        Ok(Self {
+            root: project.root.clone(),
+            files: project.repo.files(&project.prefix)?,
+            replaced: BTreeMap::new(),
+            profiles: config.profiles()?,
+            globs: Globs::new(test_globs)?,
+        })
+    }
+
+    /// The same, with the test files as they were before `changes`.
+    pub fn before(&self, config: &Config, objects: Objects, changes: &[Change]) -> Result<Self> {
+        let mut replaced = BTreeMap::new();
+        for change in changes.iter().filter(|change| self.is_test_file(&change.path)) {
+            let old = change.old.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id));
+            replaced.insert(change.path.clone(), old.transpose()?);
+        }
+        let mut files = [self.files.clone(), replaced.keys().cloned().collect()].concat();
+        files.sort();
+        files.dedup();
+        Ok(Self {
+            root: self.root.clone(),
+            files,
+            replaced,
+            profiles: config.profiles()?,
+            globs: self.globs.clone(),
+        })
+    }
+
+    /// Installed packages are somebody else's tests, even where nothing ignores them.
+    pub fn is_test_file(&self, path: &str) -> bool {
+        self.globs.matches(path)
+            && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
+    }
+
+    pub fn test_files(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|file| self.is_test_file(file))
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        self.replaced
+            .get(path)
+            .map_or_else(|| Project::read_source(&self.root, path), |text| Ok(text.clone()))
+    }
+
+    pub fn scanning<T>(&self, with: impl FnOnce(&Scanner) -> Result<T>) -> Result<T> {
+        with(&Scanner::new(&|path| self.read(path), &self.files, &self.profiles))
+    }
+}

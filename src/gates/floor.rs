@@ -1,0 +1,60 @@
+//! No criterion passes on less evidence than the config's floor.
+
+use super::{Facts, Problem, Ruling, Verdict, coverage};
+use crate::evidence::coverage::Links;
+use crate::evidence::run::Run;
+use crate::evidence::runners::Fate;
+use crate::ids::AcId;
+use crate::policy::{CoverageMode, Evidence, Gate};
+
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
+    let floor = facts.policy.floor;
+    let obstacles =
+        |gate| earlier.iter().filter(move |ruling| ruling.gate == gate).flat_map(Ruling::obstacles);
+    if obstacles(Gate::BuildTestMustPass).next().is_some() {
+        return Verdict::Waiting;
+    }
+    let (mut problems, mut deferred) = (Vec::new(), facts.runs.is_none());
+    for (criterion, links) in facts.passing() {
+        let (id, level) = (criterion.id, facts.evidence(criterion, links));
+        if level >= floor {
+            continue;
+        }
+        if obstacles(Gate::TestCoverage).any(|problem| problem.criterion == Some(id)) {
+            deferred = true;
+            continue;
+        }
+        let (cause, remedy) = shortfall(facts, id, links, level, criterion.check.is_some());
+        let message = format!("its evidence is `{level}`, below the floor `{floor}`: {cause}");
+        problems.push(Problem::of(id, message, remedy).provisional(facts.may_link_later(links)));
+    }
+    if problems.is_empty() && deferred { Verdict::Waiting } else { Verdict::unless(problems) }
+}
+
+/// Why the evidence is no higher, and what would raise it.
+fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: bool) -> (String, String) {
+    let set = |key: &str, value: &str| format!("`git cadence config set {key} {value}`");
+    let lower = format!("lower the floor with {}", set("gates.evidenceFloor", level.as_str()));
+    if !checked && let Some(problem) = coverage::problems(facts, id, links).into_iter().next() {
+        return (problem.message.trim_start_matches(&format!("{id}: ")).to_owned(), problem.remedy);
+    }
+    let (cause, remedy) = if level == Evidence::Executed {
+        ("only a model's verdict is higher, and this version asks none", lower)
+    } else if checked || links.failed().next().is_some() || facts.suite().is_some_and(Run::failed) {
+        ("the tests did not pass", "make them pass".to_owned())
+    } else if facts.policy.mode == CoverageMode::Mention {
+        ("the mention mode goes no higher", format!("run {}", set("verification.coverageMode", "assertion")))
+    } else if !facts.has_test_command {
+        ("no test command is set", format!("run {}", set("verification.testCommand", "'...'")))
+    } else if links.counting().any(|linked| linked.fate == Fate::Unknown) {
+        (
+            "the runner gave no result for each test, so only the suite's exit code is known",
+            format!(
+                "have it write JUnit XML or TAP and name the files in verification.testReports, or {lower}"
+            ),
+        )
+    } else {
+        ("no linked test was seen to pass", "make one pass".to_owned())
+    };
+    (cause.to_owned(), remedy)
+}

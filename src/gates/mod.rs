@@ -1,0 +1,48 @@
+//! Gates judge facts that were gathered for them. They read nothing and run nothing.
+//!
+//! To add one, write its judge in a file here and give it a row in [`table`].
+
+mod baseline;
+mod boundary;
+mod coverage;
+mod facts;
+mod floor;
+mod plan;
+mod policy;
+mod ruling;
+mod skills;
+mod suite;
+mod table;
+mod tasks;
+mod verdicts;
+
+pub use boundary::{declared_files, within_boundary};
+pub use facts::*;
+pub use plan::soft_cap;
+pub use policy::{Policy, Waivers};
+pub use ruling::*;
+pub use suite::failure as suite_failure;
+pub use table::{in_summary, matrix};
+pub use verdicts::{Unbuilt, ac_results};
+
+use crate::policy::Gate;
+
+/// Goes past every gate whose row allows it.
+pub const FORCE: &str = "--force";
+
+/// The verdict of every gate that asks a model.
+pub fn needs_a_model() -> Verdict {
+    Verdict::Unchecked("it needs a model, and this version asks none".into())
+}
+
+/// The rulings of the settle gates that `wanted` picks, in order.
+pub fn judge(facts: &Facts, waivers: &Waivers, wanted: impl Fn(Gate) -> bool) -> Vec<Ruling> {
+    let mut rulings = Vec::new();
+    for row in table::TABLE.iter().filter(|row| wanted(row.gate)) {
+        let Some(judge) = row.judge else { continue };
+        let selected = row.always || facts.policy.has(row.gate);
+        let verdict = if selected { judge(facts, &rulings) } else { facts.policy.not_selected() };
+        rulings.push(facts.policy.rule_with(row.gate, verdict, waivers, &facts.by_hand));
+    }
+    rulings
+}

@@ -1,0 +1,29 @@
+//! Gates on the plan itself.
+
+use super::{Facts, Policy, Problem, Ruling, Verdict};
+use crate::policy::{Profile, Tier};
+
+pub fn phase_collision(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let remedy = "abandon this slice and draft it again under a free number";
+    Verdict::unless(facts.collision.iter().map(|message| Problem::new(message, remedy)))
+}
+
+pub fn soft_cap(policy: &Policy) -> Verdict {
+    if (policy.profile, policy.tier) != (Profile::Auto, Tier::Complex) {
+        return Verdict::Skipped("it is for complex slices under the auto profile".into());
+    }
+    Verdict::unless([Problem::new(
+        "a complex slice under the auto profile would go unreviewed",
+        "split the slice, or write `profile: standard` in the plan's frontmatter",
+    )])
+}
+
+pub fn draft_read(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let path = facts.slice.plan_path();
+    Verdict::unless(facts.unapproved_changes.iter().map(|diff| {
+        let remedy = "read the change, then run `git cadence draft approve` again";
+        Problem::new(format!("{path} changed after it was approved"), remedy)
+            .at(&path, None)
+            .showing(diff.clone())
+    }))
+}

@@ -1,0 +1,65 @@
+//! The test command and each criterion's `check` must pass, and no test may be seen to fail.
+
+use super::{Facts, Problem, Ruling, Verdict};
+use crate::evidence::run::Run;
+use crate::process::Ending;
+use crate::report::short_list;
+
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let untrusted = facts.untrusted_checks.iter().map(|&id| {
+        Problem::of(
+            id,
+            "its check was not approved in this clone, so it was not run",
+            "read it, then run `git cadence draft approve`",
+        )
+    });
+    let mut problems: Vec<_> = untrusted.collect();
+    let Some(runs) = &facts.runs else {
+        return if problems.is_empty() { Verdict::Waiting } else { Verdict::Refuse(problems) };
+    };
+    for (criterion, links) in facts.claimed() {
+        for (linked, why) in links.failed() {
+            let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+            let problem =
+                Problem::of(criterion.id, format!("{} failed{why}", linked.test), "make the test pass");
+            problems.push(problem.at(&linked.test.file, linked.line()));
+        }
+        if let Some(run) = facts.check(criterion.id).filter(|run| !run.succeeded()) {
+            let message = format!("its check `{}` {}", run.log.command, what_went_wrong(run));
+            problems.push(Problem::of(criterion.id, message, remedy(run)).showing(run.tail()));
+        }
+    }
+    match runs.suite {
+        Some(run) if run.failed() => problems.push(failure(run)),
+        None if problems.is_empty() => {
+            return Verdict::Unchecked("no test command is set; set one with `git cadence config set verification.testCommand '...'`".into());
+        }
+        _ => {}
+    }
+    Verdict::unless(problems)
+}
+
+/// The problem with a test command that failed.
+pub fn failure(run: &Run) -> Problem {
+    Problem::new(format!("the test command `{}` {}", run.log.command, what_went_wrong(run)), remedy(run))
+        .showing(run.tail())
+}
+
+fn what_went_wrong(run: &Run) -> String {
+    match &run.failures()[..] {
+        _ if !run.exited_zero() => run.log.ending.to_string(),
+        [] => "exited 0, but ran no tests".into(),
+        failures => format!("exited 0, but that hides the failure of {}", short_list(failures)),
+    }
+}
+
+fn remedy(run: &Run) -> &'static str {
+    match run.log.ending {
+        Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
+        Ending::Exited(126 | 127) => "install the program that it needs, or correct the command",
+        Ending::Exited(0) => {
+            "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
+        }
+        _ => "make it pass",
+    }
+}

@@ -1,0 +1,159 @@
+//! PROOF.json: everything in a record that SUMMARY.json has no place for.
+
+use serde::{Deserialize, Serialize};
+
+use super::amendments::Amendment;
+use super::summary::shapes;
+use crate::actor::Actor;
+use crate::error::{Doing, Result};
+use crate::evidence::base::Base;
+use crate::evidence::baseline::Baseline;
+use crate::evidence::run::RunLog;
+use crate::evidence::runners::Fate;
+use crate::evidence::traces::Trace;
+use crate::gates::{Ruling, Waiver};
+use crate::git::Oid;
+use crate::ids::{AcId, Slice};
+use crate::plan::ProofKind;
+use crate::policy::{Gate, choice};
+use crate::state::{Blobs, Opening, Step};
+use crate::store::{StoredRecord, Version, refuse_newer};
+
+choice! { Outcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
+
+choice! {
+    /// What became of a linked test. `Unknown` means that the runner did not say, or was not run.
+    TestResult { Passed = "passed", Failed = "failed", Skipped = "skipped", NotRun = "not-run", Unknown = "unknown" }
+}
+
+impl From<&Fate> for TestResult {
+    fn from(fate: &Fate) -> Self {
+        match fate {
+            Fate::Passed => Self::Passed,
+            Fate::Failed(_) => Self::Failed,
+            Fate::Skipped(_) => Self::Skipped,
+            Fate::Broken(_) | Fate::NotRun(_) => Self::NotRun,
+            Fate::Unknown => Self::Unknown,
+        }
+    }
+}
+
+shapes! {
+    Proof {
+        version: u32,
+        #[serde(flatten)]
+        slice: Slice,
+        outcome: Outcome,
+        operation: String,
+        by: Actor,
+        /// Why the slice was abandoned.
+        reason: Option<String>,
+        supersedes: Option<Oid>,
+        opening: Opening,
+        /// Absent when the slice was abandoned.
+        work: Option<WorkProof>,
+        suite: Option<RunLog>,
+        criteria: Vec<CriterionProof>,
+        gates: Vec<Ruling>,
+        bypasses: Vec<Bypass>,
+        amendments: Vec<Amendment>,
+        traces: Vec<Trace>,
+        steps: Vec<Step>,
+    }
+
+    /// Code is named by id and as text only, so that the record keeps none of it alive.
+    WorkProof {
+        branch: Option<String>,
+        base: Base,
+        tested_tree: Oid,
+        changed: Blobs,
+        test_globs: Vec<String>,
+    }
+
+    CriterionProof {
+        id: AcId,
+        name: String,
+        proof: ProofKind,
+        tests: Vec<TestProof>,
+        check: Option<RunLog>,
+        baseline: Option<Baseline>,
+    }
+
+    TestProof {
+        name: String,
+        file: Option<String>,
+        line: Option<usize>,
+        blob: Option<Oid>,
+        /// Whether its source shows a test that asserts and is not skipped.
+        counts: bool,
+        /// It is linked by the name that the runner reported, and not by its source.
+        by_name: bool,
+        result: TestResult,
+    }
+
+    /// A refusal that somebody chose to go past.
+    Bypass {
+        gate: Gate,
+        criterion: Option<AcId>,
+        flag: String,
+        /// What the gate found.
+        problem: String,
+        /// What the person said, for the flags that take a reason.
+        reason: Option<String>,
+        by: Actor,
+    }
+}
+
+impl Proof {
+    pub const FILE: &str = "PROOF.json";
+    pub const VERSION: u32 = 1;
+
+    /// `None` for a record that another tool made.
+    pub fn of(record: &StoredRecord) -> Result<Option<Self>> {
+        let Some(text) = record.file(Self::FILE)? else { return Ok(None) };
+        let place = format!("{}:{}", record.id, Self::FILE);
+        let Version { version } = serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
+        refuse_newer(version, Self::VERSION, &place)?;
+        serde_json::from_str(&text).map(Some).doing(|| format!("{place} is not valid"))
+    }
+
+    pub fn criterion(&self, id: AcId) -> Option<&CriterionProof> {
+        self.criteria.iter().find(|criterion| criterion.id == id)
+    }
+}
+
+impl Bypass {
+    /// One for each gate, criterion and flag, however many problems it covered.
+    pub fn collect<'a>(rulings: impl IntoIterator<Item = (&'a Actor, &'a Ruling)>) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for (by, ruling) in rulings {
+            for problem in &ruling.problems {
+                let Some(Waiver { flag, reason }) = problem.waiver.clone() else { continue };
+                let (gate, criterion) = (ruling.gate, problem.criterion);
+                match all
+                    .iter_mut()
+                    .find(|b| (b.gate, b.criterion, &b.flag, &b.by) == (gate, criterion, &flag, by))
+                {
+                    Some(same) if same.problem.contains(&problem.message) => {}
+                    Some(same) => same.problem += &format!("; {}", problem.message),
+                    None => all.push(Self {
+                        gate,
+                        criterion,
+                        flag,
+                        problem: problem.message.clone(),
+                        reason,
+                        by: by.clone(),
+                    }),
+                }
+            }
+        }
+        all
+    }
+}
+
+impl std::fmt::Display for Bypass {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} bypassed with {} by {}: {}", self.gate, self.flag, self.by, self.problem)?;
+        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+    }
+}

@@ -1,0 +1,177 @@
+//! Turns what an attempt found into the files of a record, and commits them to the store.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::summary::*;
+use super::{Amendment, Bypass, Outcome, PLAN, Proof, Record, SUMMARY, without_nulls};
+use crate::actor::Actor;
+use crate::error::Result;
+use crate::files;
+use crate::gates::{self, Ruling, Standing};
+use crate::plan::{self, Plan};
+use crate::policy::Gate;
+use crate::project::Project;
+use crate::state::{OpenSlice, Progress, TaskStatus};
+use crate::store::NewRecord;
+use crate::time::Time;
+
+/// A record being put together. A settle fills in more of it than an abandon does.
+pub struct Attempt {
+    pub summary: Summary,
+    pub proof: Proof,
+    plan: String,
+    progress: Progress,
+    at: Time,
+}
+
+impl Attempt {
+    pub fn new(open: &OpenSlice, text: &str, by: &Actor, outcome: Outcome, gates: Vec<Ruling>) -> Self {
+        let (at, content, progress) = (Time::now(), plan::content(text), open.progress());
+        let standing = open.standing();
+        let earlier = standing.iter().flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)));
+        let bypasses = Bypass::collect(earlier.chain(gates.iter().map(|ruling| (by, ruling))));
+        let summary = Summary {
+            schema_version: 2,
+            draft_id: open.slice.id.to_string(),
+            completed_at: at.to_string(),
+            task_results: task_results(&plan::read(text).plan, &progress),
+            gates: Some(
+                gates.iter().filter(|ruling| gates::in_summary(ruling.gate)).map(gate_result).collect(),
+            ),
+            ..Summary::default()
+        };
+        let proof = Proof {
+            version: Proof::VERSION,
+            slice: open.slice.clone(),
+            outcome,
+            operation: open.operation.clone(),
+            by: by.clone(),
+            reason: None,
+            supersedes: open.supersedes().filter(|_| outcome != Outcome::Refused),
+            opening: open.opening.clone(),
+            work: None,
+            suite: None,
+            criteria: Vec::new(),
+            gates,
+            bypasses,
+            amendments: Amendment::all(&open.steps, &content, at, by),
+            traces: Vec::new(),
+            steps: open.steps.clone(),
+        };
+        Self { summary, proof, plan: content, progress, at }
+    }
+
+    /// Adds the parts that only a settled record has.
+    pub fn conclude(&mut self, results: Vec<AcResult>) {
+        let bypasses: Vec<_> = self.proof.bypasses.iter().map(gate_bypass).collect();
+        self.summary.assurance = Some(Assurance::of(&results, !bypasses.is_empty()));
+        self.summary.ac_results = results;
+        self.summary.gate_bypasses = Some(bypasses).filter(|list| !list.is_empty());
+        self.summary.state_at_settle = Some(StateAtSettle {
+            loop_position_before_settle: "BUILD".into(),
+            revision: self.proof.steps.len() as u64,
+            session_subagent_spawns: 0,
+        });
+    }
+
+    /// The commit point of a settle: once this returns, the record is in the store.
+    pub fn commit(self, project: &Project) -> Result<Record> {
+        let Self { summary, proof, plan, progress, at } = self;
+        let summary = summary.hashed()?;
+        let progress = json!({"draftId": summary.draft_id, "tasks": progress});
+        let mut files = BTreeMap::from([
+            (SUMMARY, files::json(&without_nulls(&summary)?)?),
+            ("SUMMARY.md", super::render(&summary, Some(&proof), Some(&plan))),
+            (Proof::FILE, files::json(&proof)?),
+            (PLAN, plan.clone()),
+            ("PROGRESS.json", files::json(&without_nulls(&progress)?)?),
+        ]);
+        if proof.outcome == Outcome::Settled && project.config.retro.enabled {
+            files.insert("RETRO.json", files::json(&without_nulls(&retro(&summary))?)?);
+        }
+        let verb = match proof.outcome {
+            Outcome::Settled => "Settle",
+            Outcome::Refused => "Refuse",
+            Outcome::Abandoned => "Abandon",
+        };
+        let id = project.store().add_record(NewRecord {
+            slice: &proof.slice,
+            files,
+            completed_at: at,
+            subject: format!("{verb} {}", proof.slice),
+            actor: &proof.by,
+            operation: &proof.operation,
+        })?;
+        Ok(Record { id, summary, proof: Some(proof), plan: Some(plan) })
+    }
+}
+
+fn task_results(plan: &Plan, progress: &Progress) -> Vec<TaskResult> {
+    let result = |id| {
+        let entry = progress.0.get(&id);
+        TaskResult {
+            id: format!("{id}"),
+            status: progress.status(id),
+            notes: entry.map(|entry| entry.notes.clone()).unwrap_or_default(),
+            execution: entry.and_then(|entry| entry.execution),
+            isolation: entry.and_then(|entry| entry.isolation),
+            model_class: entry.and_then(|entry| entry.model_class),
+        }
+    };
+    plan.tasks.iter().map(|task| result(task.id)).collect()
+}
+
+/// Version 2 knows three states. `ran` is kept for a gate that was satisfied.
+fn gate_result(ruling: &Ruling) -> GateResult {
+    let note = ruling.note.clone().unwrap_or_default();
+    let found =
+        || ruling.problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("; ");
+    let (status, skip_reason, reason) = match ruling.standing {
+        Standing::Passed => (GateStatus::Ran, None, None),
+        Standing::Refused => (GateStatus::Refused, None, Some(found())),
+        Standing::Bypassed => {
+            (GateStatus::Skipped, Some(format!("bypassed via {}", ruling.flags().join(", "))), None)
+        }
+        Standing::Warned => (GateStatus::Skipped, Some(format!("warned only: {}", found())), None),
+        Standing::Unchecked => (GateStatus::Skipped, Some(format!("not checked: {note}")), None),
+        Standing::Skipped => (GateStatus::Skipped, Some(note), None),
+    };
+    GateResult {
+        gate: ruling.gate,
+        status,
+        skip_reason,
+        reason,
+        provider: None,
+        model: None,
+        provider_selection: None,
+        observed_provider: None,
+        observed_model: None,
+        task_id: None,
+    }
+}
+
+fn gate_bypass(bypass: &Bypass) -> GateBypass {
+    let forced = bypass.flag == gates::FORCE;
+    let gate = match (bypass.gate, bypass.criterion) {
+        (Gate::AcVerdict, _) if forced => "settle".to_owned(),
+        (gate @ (Gate::EvidenceFloor | Gate::Baseline), Some(criterion)) => format!("{gate}:{criterion}"),
+        (gate, _) => gate.to_string(),
+    };
+    GateBypass {
+        gate,
+        flag: bypass.flag.clone(),
+        reason: bypass.reason.as_ref().unwrap_or(&bypass.problem).clone(),
+        severity: if forced { BypassSeverity::Severe } else { BypassSeverity::Warn },
+    }
+}
+
+fn retro(summary: &Summary) -> serde_json::Value {
+    let rough = summary.task_results.iter().filter(|task| task.status != TaskStatus::Done);
+    json!({
+        "bypasses": summary.gate_bypasses.as_deref().unwrap_or_default(),
+        "roughTasks": rough.map(|task| json!({"id": task.id, "status": task.status, "notes": task.notes})).collect::<Vec<_>>(),
+        "findings": {"boundaryScan": summary.boundary_scan},
+    })
+}
