@@ -1,13 +1,32 @@
 //! `git cadence` makes "done" a checked fact. The library exports only the entry point, so that
 //! its inside stays free to change; the command line and its JSON are the public interface.
 
+mod actor;
+mod anomaly;
+mod cli;
+mod commands;
+mod config;
+mod console;
 mod error;
 mod evidence;
+mod files;
+mod gates;
+mod git;
+mod globs;
 mod ids;
+mod numbers;
 mod plan;
 mod policy;
+mod process;
+mod project;
+mod record;
+mod redact;
+mod report;
+mod state;
+mod store;
+mod time;
 
 /// Runs the command line of this process.
 pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+    cli::run()
 }

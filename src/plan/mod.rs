@@ -105,6 +105,13 @@ pub struct Criterion {
     pub line: usize,
 }
 
+impl Criterion {
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        [&self.name, &self.given, &self.when, &self.then]
+            == [&other.name, &other.given, &other.when, &other.then]
+    }
+}
+
 impl ProofKind {
     fn is_default(&self) -> bool {
         *self == Self::Changes

@@ -1,0 +1,221 @@
+//! The tree of commands, and which function each one calls.
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{
+    Context, anomalies, config, demo, draft, hook, init, next, progress, settle, status, summary, task, undo,
+    verify,
+};
+use crate::error::{Doing, Exit, Result};
+use crate::report::{Report, Text};
+use crate::state::TaskStatus;
+
+/// Makes "done" a checked fact: plan acceptance criteria, build, and settle through gates that
+/// prove each one.
+#[derive(Parser)]
+#[command(name = "git-cadence", bin_name = "git cadence", version, max_term_width = 100)]
+#[command(after_help = "New here? `git cadence demo` shows the whole loop in a throwaway repository.")]
+pub struct Cli {
+    /// Print one JSON value on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+// `defer` builds a subcommand's flags only when it is the one called, which keeps start-up short.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Set a project up, and detect how it runs its tests
+    Init(init::Args),
+    /// Write, check and approve a plan
+    #[command(subcommand)]
+    Draft(Draft),
+    /// Record a task as done
+    Done(task::Short),
+    /// Record a task as blocked
+    Block(task::Short),
+    /// Record that a task cannot go on without an answer
+    NeedsContext(task::Short),
+    /// Record a task's outcome, with every option
+    #[command(subcommand)]
+    Build(Build),
+    /// Run the gates, and record the result
+    #[command(subcommand)]
+    Settle(Settle),
+    /// Show the active slice, its tasks and its criteria
+    Status {
+        #[command(subcommand)]
+        command: Option<Status>,
+    },
+    /// Show the one best next command
+    Progress,
+    /// Show up to three possible next commands
+    Next,
+    /// Take back the active slice's last step
+    Undo,
+    /// Check tests and records, for yourself or for a pull request
+    #[command(subcommand)]
+    Verify(Verify),
+    /// Read records
+    #[command(subcommand)]
+    Summary(Summary),
+    /// Read, change and explain the config
+    #[command(subcommand)]
+    Config(Config),
+    /// Take an event from a coding agent's host
+    Hook(hook::Args),
+    /// See a false claim refused and honest work settled, in a throwaway repository
+    Demo(demo::Args),
+    /// The demo, with pauses
+    Tutorial(demo::Tutorial),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Draft {
+    /// Start a slice with a plan to fill in
+    New(draft::new::Args),
+    /// Read a plan, and list what is wrong with it
+    Check(draft::check::Args),
+    /// Accept a plan as it stands, and start building
+    Approve(draft::approve::Args),
+    /// Write the plan's objective
+    SetObjective(draft::edit::Objective),
+    /// Add an acceptance criterion to the plan
+    AddAc(draft::edit::Criterion),
+    /// Add a task to the plan
+    AddTask(draft::edit::Task),
+    /// Close a slice unfinished, with a record of why
+    Abandon(draft::abandon::Args),
+    /// Take a closed slice back to BUILD, with its progress
+    Reopen(draft::reopen::Args),
+    /// Let the tests of a settled criterion go, with a reason for the reviewer
+    Retire(draft::retire::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Build {
+    /// Record a task's outcome
+    Task(task::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Settle {
+    /// Prove each criterion of the active slice, write its record, and stamp its plan
+    Run(settle::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Status {
+    /// List the bypasses, blocked tasks and boundary breaches of this worktree
+    Anomalies(anomalies::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Verify {
+    /// Show which tests are linked to a criterion, and why each counts or does not
+    Coverage(verify::coverage::Args),
+    /// Try the active slice's tests on the code before its work
+    Baseline(verify::baseline::Args),
+    /// Check settled slices again: one, or all that a pull request touches
+    Phase(verify::phase::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Summary {
+    /// Print a slice's record as Markdown
+    Render(summary::Args),
+    /// Check a slice's summary against its hash
+    Verify(summary::Args),
+    /// Check every settled slice's summary against its hash
+    VerifyAll,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Config {
+    /// Print a key's value
+    Get(config::get::Args),
+    /// Change a key
+    Set(config::set::Args),
+    /// Find keys that are mistyped, have no effect, or conflict
+    Doctor,
+    /// Show the gates that the config selects, and what its keys mean
+    Explain(config::explain::Args),
+    /// Change the main keys by answering questions
+    Edit(config::edit::Args),
+    /// Print the config's JSON Schema
+    Schema,
+}
+
+pub struct Rendered {
+    pub text: Text,
+    pub json: Option<String>,
+    pub exit: Exit,
+}
+
+fn render(report: impl Report, json: bool) -> Result<Rendered> {
+    let json = json.then(|| serde_json::to_string(&report)).transpose().doing(|| "could not encode JSON")?;
+    Ok(Rendered { text: Text::of(&report), json, exit: report.exit() })
+}
+
+impl Command {
+    pub fn run(self, cx: &Context, json: bool) -> Result<Rendered> {
+        match self {
+            Self::Init(args) => render(init::run(cx, args)?, json),
+            Self::Draft(Draft::New(args)) => render(draft::new::run(cx, args)?, json),
+            Self::Draft(Draft::Check(args)) => render(draft::check::run(cx, args)?, json),
+            Self::Draft(Draft::Approve(args)) => render(draft::approve::run(cx, args)?, json),
+            Self::Draft(Draft::SetObjective(args)) => render(draft::edit::set_objective(cx, args)?, json),
+            Self::Draft(Draft::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, json),
+            Self::Draft(Draft::AddTask(args)) => render(draft::edit::add_task(cx, args)?, json),
+            Self::Draft(Draft::Abandon(args)) => render(draft::abandon::run(cx, args)?, json),
+            Self::Draft(Draft::Reopen(args)) => render(draft::reopen::run(cx, args)?, json),
+            Self::Draft(Draft::Retire(args)) => render(draft::retire::run(cx, args)?, json),
+            Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, json),
+            Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, json),
+            Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, json),
+            Self::Build(Build::Task(args)) => render(task::run(cx, args)?, json),
+            Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, json),
+            Self::Status { command: None } => render(status::run(cx)?, json),
+            Self::Status { command: Some(Status::Anomalies(args)) } => {
+                render(anomalies::run(cx, args)?, json)
+            }
+            Self::Progress => render(progress::run(cx)?, json),
+            Self::Next => render(next::run(cx)?, json),
+            Self::Undo => render(undo::run(cx)?, json),
+            Self::Verify(Verify::Coverage(args)) => render(verify::coverage::run(cx, args)?, json),
+            Self::Verify(Verify::Baseline(args)) => render(verify::baseline::run(cx, args)?, json),
+            Self::Verify(Verify::Phase(args)) => render(verify::phase::run(cx, args)?, json),
+            Self::Summary(Summary::Render(args)) => render(summary::render::run(cx, args)?, json),
+            Self::Summary(Summary::Verify(args)) => render(summary::verify::run(cx, args)?, json),
+            Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, json),
+            Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, json),
+            Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, json),
+            Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, json),
+            Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, json),
+            Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, json),
+            Self::Config(Config::Schema) => render(config::schema::run(), json),
+            Self::Hook(args) => render(hook::run(cx, args, std::io::stdin().lock())?, json),
+            Self::Demo(args) => render(demo::run(cx, args, &super::engine)?, json),
+            Self::Tutorial(args) => render(demo::run(cx, args.into(), &super::engine)?, json),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_grammar_is_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

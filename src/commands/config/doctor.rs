@@ -1,0 +1,121 @@
+//! Finds settings that are mistyped, do nothing, or stand in each other's way.
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::commands::Context;
+use crate::config::{self, Config, keys};
+use crate::error::{Exit, Result};
+use crate::evidence::sources::Sources;
+use crate::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate};
+use crate::project::Project;
+use crate::report::{Report, Text, count, list};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    ok: bool,
+    conflicts: Vec<String>,
+    warnings: Vec<String>,
+    /// Keys that the file sets and nothing reads.
+    no_effect: Vec<String>,
+}
+
+pub fn run(cx: &Context) -> Result<Diagnosis> {
+    let mut project = Project::locate(&cx.dir)?;
+    let mistakes = project.load_config()?;
+    let file = project.read(config::PATH)?.as_deref().map_or(Ok(json!({})), config::parse_json)?;
+    let inert = keys::all()
+        .into_iter()
+        .filter(|key| !key.is_section && !key.has_effect() && key.value_in(&file).is_some());
+    let conflicts = [mistakes, conflicts(&project.config)].concat();
+    Ok(Diagnosis {
+        ok: conflicts.is_empty(),
+        conflicts,
+        warnings: warnings(&project)?,
+        no_effect: inert.map(|key| key.name).collect(),
+    })
+}
+
+/// Settings under which no criterion with a test could ever pass.
+pub fn conflicts(config: &Config) -> Vec<String> {
+    let (settings, floor, sealed) = (&config.verification, config.gates.evidence_floor, config.sealed());
+    let no_command = settings.command().is_none();
+    let needs_model =
+        [Gate::PlanReview, Gate::PerTaskVerify, Gate::DeepVerify, Gate::CodeReview, Gate::SecurityAudit];
+    let rules = [
+        (
+            floor == Evidence::AiVerified,
+            "gates.evidenceFloor is ai-verified, which needs a model, and this version asks none; lower it",
+        ),
+        (
+            floor > Evidence::Mention && settings.coverage_mode == CoverageMode::Mention,
+            "verification.coverageMode is mention, which cannot reach gates.evidenceFloor; set the mode to assertion",
+        ),
+        (
+            floor == Evidence::Executed && no_command,
+            "gates.evidenceFloor is executed, and there is no verification.testCommand; set one",
+        ),
+        (
+            settings.baseline == BaselineMode::Require && no_command,
+            "verification.baseline is require, and there is no verification.testCommand; set one",
+        ),
+        (
+            sealed.contains(&Gate::BuildTestMustPass) && no_command,
+            "build-test-must-pass is sealed, and there is no verification.testCommand; set one",
+        ),
+        (
+            sealed.iter().any(|gate| needs_model.contains(gate)),
+            "gates.sealed names a gate that needs a model, and this version asks none; unseal it",
+        ),
+    ];
+    rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message.to_owned()).collect()
+}
+
+fn warnings(project: &Project) -> Result<Vec<String>> {
+    let (config, settings) = (&project.config, &project.config.verification);
+    let no_tests = Sources::new(project, config, &settings.test_globs)?.test_files().next().is_none();
+    let no_branch = project.integration_tips()?.is_empty() && project.repo.read_ref("HEAD")?.is_some();
+    let idle_seal = |gate, idle: bool| config.sealed().contains(&gate) && idle;
+    let rules = [
+        (settings.command().is_none(), "verification.testCommand is not set, so no test is run".to_owned()),
+        (no_tests, format!("no file matches verification.testGlobs ({})", list(&settings.test_globs))),
+        (
+            no_branch,
+            format!(
+                "phaseGuard.integrationRef is {}, and there is no such branch",
+                project.integration_branch()
+            ),
+        ),
+        (
+            idle_seal(Gate::BoundaryScan, config.boundary_enforcement == BoundaryMode::Warn),
+            "boundary-scan is sealed, but only warns; set boundaryEnforcement to block".to_owned(),
+        ),
+        (
+            idle_seal(Gate::Baseline, settings.baseline != BaselineMode::Require),
+            "baseline is sealed, but never refuses; set verification.baseline to require".to_owned(),
+        ),
+    ];
+    Ok(rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message).collect())
+}
+
+impl Report for Diagnosis {
+    fn text(&self, out: &mut Text) {
+        self.conflicts.iter().for_each(|conflict| out.bad(format!("conflict: {conflict}")));
+        self.warnings.iter().for_each(|warning| out.line(format!("warning: {warning}")));
+        if !self.no_effect.is_empty() {
+            out.line(format!(
+                "{} set with no effect in this version: {}",
+                count(self.no_effect.len(), "key"),
+                list(&self.no_effect)
+            ));
+        }
+        if self.ok {
+            out.good("The config has no conflicts.");
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,95 @@
+//! Walks a person through the keys that matter most.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::set::{self, Stored};
+use crate::commands::Context;
+use crate::config::keys::{self, Key};
+use crate::console::Prompting;
+use crate::error::{Error, Result};
+use crate::record::without_nulls;
+use crate::report::{Report, Text, list};
+
+const CURATED: [&str; 5] = [
+    "profile",
+    "verification.testCommand",
+    "gates.evidenceFloor",
+    "verification.baseline",
+    "boundaryEnforcement",
+];
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// One key; its last part is enough
+    field: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Edited {
+    changes: Vec<Stored>,
+    conflicts: Vec<String>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Edited> {
+    let keys = match args.field.as_deref().map(keys::find_loosely).transpose()? {
+        Some(field) => keys::all()
+            .into_iter()
+            .filter(|key| !key.is_section && keys::is_within(&key.name, &field.name))
+            .collect(),
+        None => CURATED.into_iter().map(keys::find).collect::<Result<Vec<_>>>()?,
+    };
+    let mut project = cx.project()?;
+    if cx.console.prompting() != Prompting::Available {
+        return Err(Error::new("`config edit` asks questions, and there is no terminal (TTY)")
+            .hint("use `git cadence config set KEY VALUE`"));
+    }
+    let values = without_nulls(&project.config)?;
+    let mut wanted = Vec::new();
+    for key in keys {
+        let now = key.value_in(&values).cloned().unwrap_or_default();
+        wanted.extend(ask(cx, &key, &now)?.filter(|value| *value != now).map(|value| (key, value)));
+    }
+
+    cx.console.tell(|out| {
+        out.aside(|out| {
+            wanted.iter().for_each(|(key, value)| out.line(format!("  {} becomes {value}", key.name)))
+        })
+    });
+    let mut changes = Vec::new();
+    if !wanted.is_empty() && cx.console.confirm("Write these changes?")? {
+        changes = wanted
+            .iter()
+            .map(|(key, value)| set::store(&project, key, &value.to_string()))
+            .collect::<Result<_>>()?;
+        project.load_config()?;
+    }
+    Ok(Edited { changes, conflicts: super::doctor::conflicts(&project.config) })
+}
+
+/// `None` keeps the value.
+fn ask(cx: &Context, key: &Key, now: &Value) -> Result<Option<Value>> {
+    let choices = if key.choices.is_empty() { String::new() } else { format!(" ({})", list(&key.choices)) };
+    let answer =
+        cx.console.choose(
+            &format!("{}\n{}{choices} [{now}]:", key.about, key.name),
+            |answer| match answer {
+                "" => Some(None),
+                typed => set::understand(key, typed)
+                    .inspect_err(|error| cx.console.warn(&error.chain()))
+                    .ok()
+                    .map(Some),
+            },
+        )?;
+    answer.ok_or_else(|| Error::new(format!("{} got no valid value, so nothing was written", key.name)))
+}
+
+impl Report for Edited {
+    fn text(&self, out: &mut Text) {
+        self.changes.iter().for_each(|change| change.text(out));
+        self.conflicts.iter().for_each(|conflict| out.warn(conflict));
+        if self.changes.is_empty() {
+            out.line("Nothing was changed.");
+        }
+    }
+}

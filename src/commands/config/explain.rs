@@ -1,0 +1,177 @@
+//! What the config means: the gates that it selects, and its keys.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::commands::Context;
+use crate::config::keys::{self, Key};
+use crate::config::{AcDiscipline, Config, LoopEnforcement};
+use crate::error::Result;
+use crate::gates;
+use crate::plan;
+use crate::policy::{Gate, Profile, Provider, Tier};
+use crate::record::without_nulls;
+use crate::report::{Report, Text, list};
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    /// One key or section
+    field: Option<String>,
+    /// Every key, those with no effect too
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    profile: Profile,
+    loop_enforcement: LoopEnforcement,
+    ac_discipline: AcDiscipline,
+    tiers: Vec<TierGates>,
+    providers: Vec<Seat>,
+    warnings: Vec<Warning>,
+    keys: Vec<Setting>,
+    #[serde(skip)]
+    keys_alone: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TierGates {
+    tier: Tier,
+    gates: Vec<Gate>,
+    soft_cap: bool,
+    current: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Seat {
+    block: &'static str,
+    gate: &'static str,
+    provider: Provider,
+    is_mock: bool,
+}
+
+#[derive(Serialize)]
+struct Warning {
+    code: &'static str,
+    message: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Setting {
+    key: String,
+    value: Value,
+    about: String,
+    choices: Vec<String>,
+    has_effect: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
+    let field = args.field.as_deref().map(keys::find_loosely).transpose()?;
+    let (project, here) = cx.open()?;
+    let (config, values) = (&project.config, without_nulls(&project.config)?);
+    let current = here.active.map(|active| plan::read(&active.text).plan.tier);
+    let tiers = Tier::ALL.iter().map(|&tier| TierGates {
+        tier,
+        gates: gates::matrix(config.profile, tier),
+        soft_cap: (config.profile, tier) == (Profile::Auto, Tier::Complex),
+        current: current == Some(tier),
+    });
+    let shown = |key: &Key| match &field {
+        Some(field) => keys::is_within(&key.name, &field.name),
+        None => {
+            args.all
+                || key.has_effect()
+                    && key
+                        .value_in(&values)
+                        .is_some_and(|value| value.as_array().is_none_or(|list| !list.is_empty()))
+        }
+    };
+    let keys = keys::all().into_iter().filter(|key| !key.is_section && shown(key)).map(|key| Setting {
+        value: key.value_in(&values).cloned().unwrap_or_default(),
+        has_effect: key.has_effect(),
+        key: key.name,
+        about: key.about,
+        choices: key.choices,
+    });
+    let providers = providers(config);
+    Ok(Explanation {
+        profile: config.profile,
+        loop_enforcement: config.loop_enforcement,
+        ac_discipline: config.ac_discipline,
+        tiers: tiers.collect(),
+        warnings: warnings(config, &providers),
+        providers,
+        keys: keys.collect(),
+        keys_alone: field.as_ref().is_some_and(|field| field.name != "profile"),
+    })
+}
+
+fn providers(config: &Config) -> Vec<Seat> {
+    let seats = [
+        ("verifier", "deep-verify", config.verifier.provider),
+        ("perTaskVerifier", "per-task-verify", config.per_task_verifier.provider),
+        ("codeReview", "code-review", config.code_review.provider),
+        ("planReview", "plan-review", config.plan_review.provider),
+        ("securityAudit", "security-audit", config.security_audit.provider),
+        ("specReview", "spec-review", config.spec_review.provider),
+        ("uiSpecReview", "ui-spec-review", config.ui_spec_review.provider),
+    ];
+    seats
+        .map(|(block, gate, provider)| Seat { block, gate, provider, is_mock: provider == Provider::Mock })
+        .into()
+}
+
+fn warnings(config: &Config, seats: &[Seat]) -> Vec<Warning> {
+    let warning = |code, message: &str| Warning { code, message: message.to_owned() };
+    let mut warnings: Vec<_> =
+        super::doctor::conflicts(config).iter().map(|message| warning("conflict", message)).collect();
+    if config.profile == Profile::Auto {
+        warnings.push(warning(
+            "auto-complex-softcap",
+            "under the auto profile, a complex slice needs --allow-auto-complex",
+        ));
+    }
+    let code = if seats.iter().all(|seat| seat.is_mock) { "all-mock" } else { "provider-unused" };
+    warnings.push(warning(
+        code,
+        "this version asks no model, so the gates that need one are recorded as not checked",
+    ));
+    warnings
+}
+
+impl Report for Explanation {
+    fn text(&self, out: &mut Text) {
+        if !self.keys_alone {
+            out.line(format!("The {} profile has these gates:", self.profile));
+            for each in &self.tiers {
+                out.line(format!(
+                    "  {:<10}{} {}",
+                    each.tier,
+                    if each.current { "*" } else { " " },
+                    list(&each.gates)
+                ));
+            }
+            out.line("Every slice also faces ac-verdict, evidence-floor, baseline, boundary-scan and skill-audit, as set below.\n");
+        }
+        for setting in &self.keys {
+            let value =
+                if setting.value.is_null() { "(not set)".to_owned() } else { setting.value.to_string() };
+            let choices = if setting.choices.is_empty() {
+                String::new()
+            } else {
+                format!(" One of {}.", list(&setting.choices))
+            };
+            let about = if setting.has_effect { &setting.about } else { "It has no effect in this version." };
+            out.line(format!("{} = {value}\n    {about}{choices}", setting.key));
+        }
+        self.warnings
+            .iter()
+            .filter(|_| !self.keys_alone)
+            .for_each(|warning| out.line(format!("note: {}", warning.message)));
+    }
+}

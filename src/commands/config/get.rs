@@ -1,0 +1,33 @@
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::commands::Context;
+use crate::config::keys;
+use crate::error::Result;
+use crate::record::without_nulls;
+use crate::report::{Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// A dotted key, such as verification.testCommand
+    key: String,
+}
+
+/// Null for a key that is not set and has no default.
+#[derive(Serialize)]
+pub struct Got(Value);
+
+pub fn run(cx: &Context, args: Args) -> Result<Got> {
+    let key = keys::find(&args.key)?;
+    Ok(Got(key.value_in(&without_nulls(&cx.project()?.config)?).cloned().unwrap_or_default()))
+}
+
+impl Report for Got {
+    fn text(&self, out: &mut Text) {
+        match &self.0 {
+            Value::Null => out.aside(|out| out.line("It is not set.")),
+            Value::String(text) => out.line(text),
+            other => out.line(other),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Commands on `.cadence/config.json`.
+
+pub mod doctor;
+pub mod edit;
+pub mod explain;
+pub mod get;
+pub mod schema;
+pub mod set;

@@ -1,0 +1,87 @@
+//! The demo's small project, once for each test runner that it can use.
+
+pub struct Kit {
+    pub runner: &'static str,
+    /// A command that works where the runner does.
+    pub probe: &'static [&'static str],
+    pub scaffolding: &'static [(&'static str, &'static str)],
+    pub source: &'static str,
+    /// The source before the work, and after it.
+    pub code: [&'static str; 2],
+    pub test: &'static str,
+    /// A test that asserts nothing, and a real one.
+    pub tests: [&'static str; 2],
+}
+
+/// The quickest first.
+pub const KITS: &[Kit] = &[
+    Kit {
+        runner: "node --test",
+        probe: &["node", "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)"],
+        scaffolding: &[("package.json", "{ \"name\": \"shop\", \"private\": true }\n")],
+        source: "price.mjs",
+        code: [
+            "export const discounted = (cents, percent) => cents - (cents * percent) / 100;\n",
+            "export const discounted = (cents, percent) => Math.max(0, cents - (cents * percent) / 100);\n",
+        ],
+        test: "price.test.mjs",
+        tests: [
+            "import { test } from 'node:test';\nimport { discounted } from './price.mjs';\n\n\
+             test('01-01/AC-1 never goes below zero', () => {\n  discounted(1000, 150);\n});\n",
+            "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\nimport { discounted } from './price.mjs';\n\n\
+             test('01-01/AC-1 never goes below zero', () => {\n  assert.equal(discounted(1000, 150), 0);\n});\n",
+        ],
+    },
+    Kit {
+        runner: "pytest",
+        probe: &["python3", "-m", "pytest", "--version"],
+        scaffolding: &[("pytest.ini", "[pytest]\n"), (".gitignore", "__pycache__/\n.pytest_cache/\n")],
+        source: "price.py",
+        code: [
+            "def discounted(cents: int, percent: int) -> int:\n    return cents - cents * percent // 100\n",
+            "def discounted(cents: int, percent: int) -> int:\n    return max(0, cents - cents * percent // 100)\n",
+        ],
+        test: "test_price.py",
+        tests: [
+            "from price import discounted\n\n\n# 01-01/AC-1\ndef test_never_goes_below_zero():\n    discounted(1000, 150)\n",
+            "from price import discounted\n\n\n# 01-01/AC-1\ndef test_never_goes_below_zero():\n    assert discounted(1000, 150) == 0\n",
+        ],
+    },
+    Kit {
+        runner: "cargo test",
+        probe: &["cargo", "--version"],
+        scaffolding: &[
+            (
+                "Cargo.toml",
+                "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n\n[workspace]\n",
+            ),
+            (".gitignore", "/target\n/Cargo.lock\n"),
+        ],
+        source: "src/lib.rs",
+        code: [
+            "pub fn discounted(cents: i64, percent: i64) -> i64 {\n    cents - cents * percent / 100\n}\n",
+            "pub fn discounted(cents: i64, percent: i64) -> i64 {\n    (cents - cents * percent / 100).max(0)\n}\n",
+        ],
+        test: "tests/price.rs",
+        tests: [
+            "// 01-01/AC-1\n#[test]\nfn never_goes_below_zero() {\n    shop::discounted(1000, 150);\n}\n",
+            "// 01-01/AC-1\n#[test]\nfn never_goes_below_zero() {\n    assert_eq!(shop::discounted(1000, 150), 0);\n}\n",
+        ],
+    },
+    Kit {
+        runner: "go test",
+        probe: &["go", "version"],
+        scaffolding: &[("go.mod", "module shop\n\ngo 1.21\n")],
+        source: "price.go",
+        code: [
+            "package shop\n\nfunc Discounted(cents, percent int) int {\n\treturn cents - cents*percent/100\n}\n",
+            "package shop\n\nfunc Discounted(cents, percent int) int {\n\treturn max(0, cents-cents*percent/100)\n}\n",
+        ],
+        test: "price_test.go",
+        tests: [
+            "package shop\n\nimport \"testing\"\n\n// 01-01/AC-1\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\tDiscounted(1000, 150)\n}\n",
+            "package shop\n\nimport \"testing\"\n\n// 01-01/AC-1\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\
+             \tif got := Discounted(1000, 150); got != 0 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n",
+        ],
+    },
+];

@@ -1,0 +1,54 @@
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::Result;
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::record::{Attempt, Outcome};
+use crate::report::{Report, Text};
+use crate::state::{self, Loop};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// Why, for the record
+    #[arg(long, value_parser = super::reason)]
+    reason: String,
+}
+
+#[derive(Serialize)]
+pub struct Abandoned {
+    #[serde(flatten)]
+    slice: Slice,
+    record: Oid,
+    reason: String,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let slice = args.slice.or_active(&project, &here)?;
+    let known = here.state.find(&slice).cloned();
+    // A parked slice's plan may be gone for good, and the slice must still be closable.
+    let text = match (project.read(&slice.plan_path())?, &known) {
+        (None, Some(open)) => open.approved_plan().unwrap_or_default().to_owned(),
+        _ => project.plan_text(&slice)?,
+    };
+    super::refuse_closed(&slice, &text)?;
+    let open = known.map_or_else(|| super::open(&project, &slice), Ok)?;
+
+    let mut attempt = Attempt::new(&open, &text, &project.actor()?, Outcome::Abandoned, Vec::new());
+    attempt.proof.reason = Some(args.reason.clone());
+    let record = attempt.commit(&project)?.id;
+    state::close(&mut held, &mut here.state, &slice, Outcome::Abandoned, record)?;
+    Ok(Abandoned { slice, record, reason: args.reason })
+}
+
+impl Report for Abandoned {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Abandoned {}. The record {} says why.", self.slice, self.record.short()));
+        out.line("Its code changes are as you left them.");
+    }
+}

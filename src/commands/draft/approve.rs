@@ -1,0 +1,231 @@
+use serde::Serialize;
+use serde_json::json;
+
+use super::check::Checked;
+use crate::anomaly::{Anomaly, Kind};
+use crate::commands::select::SliceArgs;
+use crate::commands::{Context, rulings};
+use crate::console::Prompting;
+use crate::error::{Error, Exit, Result};
+use crate::evidence::checks::{self, Readiness};
+use crate::evidence::run::Place;
+use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waivers};
+use crate::ids::{AcId, Slice};
+use crate::plan::{self, Frontmatter, Plan, Severity, Status};
+use crate::policy::{CoverageScheme, Gate};
+use crate::project::Project;
+use crate::record::{moved_goalposts, plan_diff};
+use crate::report::{Report, Text, list};
+use crate::state::{Event, Loop, OpenSlice, Step};
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// Why a criterion was dropped or changed since the last approval
+    #[arg(long, value_parser = super::reason)]
+    reason: Option<String>,
+    /// Approve a complex slice under the auto profile
+    #[arg(long)]
+    allow_auto_complex: bool,
+    /// Do not ask for confirmation
+    #[arg(long)]
+    no_approve: bool,
+    /// Go on if the plan review fails
+    #[arg(long)]
+    allow_plan_review_failure: bool,
+}
+
+#[derive(Serialize)]
+pub struct Approval {
+    ok: bool,
+    #[serde(flatten)]
+    slice: Slice,
+    /// What to write in tests, one for each criterion that has no `check`.
+    tokens: Vec<String>,
+    checks: Vec<Check>,
+    /// How the plan differs from the one approved before.
+    diff: Option<String>,
+    warnings: Vec<String>,
+    gates: Vec<Ruling>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    id: AcId,
+    command: String,
+    state: Readiness,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Approval> {
+    let (project, here) = cx.open()?;
+    let slice = choose(&project, &here, &args.slice)?;
+    let text = project.plan_text(&slice)?;
+    super::refuse_closed(&slice, &text)?;
+    let checked = Checked::of_slice(&project, &slice, &text)?.valid()?;
+    let (plan, content) = (&checked.plan, plan::content(&text));
+
+    let open = here.state.find(&slice);
+    let before = open
+        .and_then(|open| open.steps.iter().rev().find_map(Step::approved_plan))
+        .filter(|before| *before != content);
+    let diff = before.map(|before| plan_diff(before, &content));
+    cx.console.tell(|out| out.aside(|out| preview(out, plan, diff.as_deref())));
+    if let (moved @ [_, ..], None) =
+        (&before.map(|before| moved_goalposts(before, &content)).unwrap_or_default()[..], &args.reason)
+    {
+        return Err(Error::new(format!("since the last approval, {}", list(moved)))
+            .hint("say why with `--reason \"...\"`; the record keeps it with the diff"));
+    }
+
+    let gates = judge(
+        cx,
+        &args,
+        &slice,
+        &Policy::new(&project.config, plan, &open.map(OpenSlice::progress).unwrap_or_default()),
+    )?;
+    let ok = !gates::any_refuses(&gates);
+    let mut classified = Vec::new();
+    if ok {
+        checks::trust(&project, plan)?;
+        classified = classify(cx, &project, plan)?;
+        save(&project, &slice, content, args.reason, &gates)?;
+        let warned = checked
+            .shown(Severity::Warning)
+            .map(|line| Anomaly::new(Kind::CoherenceWarn, line, json!({"source": "draft.approve"})));
+        cx.log(&project, &[warned.collect(), Anomaly::among(&slice, &gates)].concat());
+    }
+    let qualified = project.config.verification.coverage_scheme == CoverageScheme::PhaseQualified;
+    let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
+    let tokens = tested
+        .map(|each| if qualified { format!("{}/{}", slice.id, each.id) } else { each.id.to_string() })
+        .collect();
+    Ok(Approval {
+        ok,
+        slice,
+        tokens,
+        checks: classified,
+        diff,
+        warnings: checked.shown(Severity::Warning).collect(),
+        gates,
+    })
+}
+
+/// With no slice named or active, the one open plan that arrived without loop state.
+fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
+    if args.phase.is_some() || here.active.is_some() {
+        return args.or_active(project, here);
+    }
+    let mut open = Vec::new();
+    for slice in project.slices()? {
+        let closed = matches!(
+            Frontmatter::read(&project.plan_text(&slice)?).status,
+            Status::Settled | Status::Abandoned | Status::Done
+        );
+        open.extend((!closed).then_some(slice));
+    }
+    match &open[..] {
+        [] => Err(here.nothing_active()),
+        [only] => Ok(only.clone()),
+        [first, ..] => {
+            Err(Error::new(format!("several plans are open: {}", crate::report::short_list(&open)))
+                .hint(format!("name one, as in `git cadence draft approve {}`", first.args())))
+        }
+    }
+}
+
+/// What an approver must see before saying yes.
+fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
+    if let Some(diff) = diff {
+        out.line("The plan changed since it was approved:");
+        out.quote(diff);
+    }
+    for (id, command) in checks::commands(plan) {
+        out.line(format!("{id} is checked by this command, which approving runs:"));
+        out.quote(command);
+    }
+}
+
+fn judge(cx: &Context, args: &Args, slice: &Slice, policy: &Policy) -> Result<Vec<Ruling>> {
+    let waivers = Waivers::of_flags([
+        (Gate::SoftCap, args.allow_auto_complex),
+        (Gate::Approve, args.no_approve),
+        (Gate::PlanReview, args.allow_plan_review_failure),
+    ]);
+    let mut rulings = vec![policy.rule(Gate::SoftCap, gates::soft_cap(policy), &waivers)];
+    if policy.has(Gate::Approve) && !gates::any_refuses(&rulings) {
+        let refuse = |message: &str, remedy: &str| Verdict::unless([Problem::new(message, remedy)]);
+        let verdict = match cx.console.prompting() {
+            Prompting::Unavailable => Verdict::Unchecked("there is no terminal to confirm at".into()),
+            Prompting::Available if !args.no_approve => {
+                match cx.console.confirm(&format!("Approve {slice}?"))? {
+                    true => Verdict::Pass,
+                    false => refuse("the plan was not confirmed", "change it, and approve again"),
+                }
+            }
+            Prompting::Available | Prompting::Missing => {
+                refuse("nobody was asked to confirm the plan", "approve from a terminal (TTY)")
+            }
+        };
+        rulings.push(policy.rule(Gate::Approve, verdict, &waivers));
+    }
+    if policy.has(Gate::PlanReview) {
+        rulings.push(policy.rule(Gate::PlanReview, gates::needs_a_model(), &waivers));
+    }
+    rulings.retain(|ruling| ruling.standing != Standing::Skipped);
+    Ok(rulings)
+}
+
+fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> {
+    let place = Place::new(&project.root, &project.config.verification);
+    let declared = gates::declared_files(plan)?;
+    let classified = checks::commands(plan).map(|(id, command)| {
+        let _working = cx.console.working(&format!("Trying the check of {id}"));
+        let state = Readiness::of(&place, command, &place.run(command, None)?, &declared);
+        Ok(Check { id, command: command.to_owned(), state })
+    });
+    classified.collect()
+}
+
+fn save(
+    project: &Project,
+    slice: &Slice,
+    plan: String,
+    reason: Option<String>,
+    gates: &[Ruling],
+) -> Result<()> {
+    let (mut held, mut here) = Loop::lock(project)?;
+    let mut open = here.state.find(slice).cloned().map_or_else(|| super::open(project, slice), Ok)?;
+    if open.approved_plan() != Some(&plan) {
+        open.push(&project.actor()?, Event::Approved { plan, reason, gates: gates.to_vec() });
+    } else if here.active_slice() == Some(slice) {
+        return Ok(());
+    }
+    here.state.put(open);
+    held.save(&here.state, &format!("Approve {slice}"))
+}
+
+impl Report for Approval {
+    fn text(&self, out: &mut Text) {
+        self.warnings.iter().for_each(|warning| out.warn(warning));
+        if !self.ok {
+            return out.aside(|out| {
+                out.bad(format!("{} was not approved.", self.slice));
+                rulings::refusals(out, &self.gates);
+            });
+        }
+        rulings::caveats(out, &self.gates);
+        out.good(format!("Approved {}. The loop is in BUILD.", self.slice));
+        for check in &self.checks {
+            out.line(format!("  {} check `{}`: {}", check.id, check.command, check.state.words()));
+        }
+        if !self.tokens.is_empty() {
+            out.line(format!("Write each token in a test that checks its criterion: {}", list(&self.tokens)));
+        }
+        out.next("next");
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,153 @@
+//! What makes a plan valid, for `draft check`, approve and settle alike.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::{Doing, Error, Exit, Result};
+use crate::files;
+use crate::git::Repo;
+use crate::globs::Globs;
+use crate::ids::Slice;
+use crate::plan::{self, Finding, Plan, Reading, Severity};
+use crate::project::{DIR, Project};
+use crate::report::{Report, Text, count};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Any plan file, or a phase [default: the active slice's plan]
+    path: Option<PathBuf>,
+    /// The slice's number, after a phase
+    num: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    ok: bool,
+    pub plan: Plan,
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    path: String,
+    #[serde(skip)]
+    exit: Exit,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Checked> {
+    let typed = args.path.as_ref().map(|path| path.to_string_lossy().into_owned());
+    let is_slice = |typed: &String| {
+        !typed.ends_with(".md")
+            && typed.starts_with(|c: char| c.is_ascii_digit())
+            && !cx.dir.join(typed).is_file()
+    };
+    match args.path.filter(|_| !typed.as_ref().is_some_and(is_slice)) {
+        Some(path) => of_file(cx, &path),
+        None => {
+            let (project, here) = cx.open()?;
+            let slice = SliceArgs { phase: typed, num: args.num }.or_active(&project, &here)?;
+            Checked::of_slice(&project, &slice, &project.plan_text(&slice)?)
+        }
+    }
+}
+
+fn of_file(cx: &Context, shown: &Path) -> Result<Checked> {
+    let failed = || format!("could not read {}", shown.display());
+    let path = cx.dir.join(shown);
+    let text = std::fs::read_to_string(&path).doing(failed)?;
+    // A pipe has no real path, and so no project of its own.
+    let path = files::optional(path.canonicalize(), &path)?.unwrap_or(path);
+    let own_root = path.ancestors().find(|each| each.ends_with(DIR)).and_then(Path::parent);
+    let within = own_root
+        .and_then(|root| path.strip_prefix(root).ok())
+        .map(|path| path.to_string_lossy().replace('\\', "/"));
+    let root = match own_root {
+        Some(root) => Some(root),
+        None => Repo::discover(&cx.dir)?.and_then(|repo| Project::nearest(&repo, &cx.dir)),
+    };
+    Checked::new(
+        shown.display().to_string(),
+        &text,
+        root,
+        within.and_then(|path| Slice::of_plan_path(&path)).as_ref(),
+    )
+}
+
+impl Checked {
+    pub fn of_slice(project: &Project, slice: &Slice, text: &str) -> Result<Self> {
+        Self::new(slice.plan_path(), text, Some(&project.root), Some(slice))
+    }
+
+    fn new(path: String, text: &str, root: Option<&Path>, slice: Option<&Slice>) -> Result<Self> {
+        let Reading { plan, mut findings } = plan::read(text);
+        findings.extend(slice.into_iter().flat_map(|slice| misplaced(&plan, slice)));
+        for task in &plan.tasks {
+            let invalid = Globs::new(&task.files).err();
+            findings.extend(invalid.map(|error| Finding {
+                severity: Severity::Error,
+                line: task.line,
+                message: error.chain(),
+            }));
+        }
+        let unreadable = findings.iter().any(|finding| finding.severity == Severity::Error);
+        let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
+        let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());
+        let exit = match () {
+            () if unreadable => Exit::Failure,
+            () if !forbidden.is_empty() => Exit::BadInput,
+            () => Exit::Success,
+        };
+        findings.extend(forbidden);
+        findings.sort_by_key(|finding| finding.line);
+        Ok(Self { ok: exit == Exit::Success, plan, findings, path, exit })
+    }
+
+    /// Turns a plan with errors into an error that lists them all.
+    pub fn valid(self) -> Result<Self> {
+        if self.ok {
+            return Ok(self);
+        }
+        let errors: Vec<_> = self.shown(Severity::Error).collect();
+        let message = format!("the plan has {}\n  {}", count(errors.len(), "error"), errors.join("\n  "));
+        Err(Error::new(message)
+            .hint("mend them; `git cadence draft check` shows what is left")
+            .exit(self.exit))
+    }
+
+    pub fn shown(&self, severity: Severity) -> impl Iterator<Item = String> {
+        let findings = self.findings.iter().filter(move |finding| finding.severity == severity);
+        findings.map(|finding| format!("{}:{}: {}", self.path, finding.line, finding.message))
+    }
+}
+
+/// Where the frontmatter disagrees with the plan's path. Tokens use the id, so that one must agree.
+fn misplaced(plan: &Plan, slice: &Slice) -> Vec<Finding> {
+    let id = plan.id.filter(|id| *id != slice.id).map(|id| Finding {
+        severity: Severity::Error,
+        line: plan.front.id_line,
+        message: format!("the id is {id}, and the file's name says {0}; write `id: {0}`", slice.id),
+    });
+    let phase =
+        plan.front.phase.as_ref().filter(|phase| **phase != slice.phase.to_string()).map(|phase| Finding {
+            severity: Severity::Warning,
+            line: plan.front.phase_line,
+            message: format!("the phase is {phase}, and the folder is {0}; write `phase: {0}`", slice.phase),
+        });
+    id.into_iter().chain(phase).collect()
+}
+
+impl Report for Checked {
+    fn text(&self, out: &mut Text) {
+        self.shown(Severity::Warning).for_each(|line| out.warn(line));
+        out.aside(|out| self.shown(Severity::Error).for_each(|line| out.bad(format!("error: {line}"))));
+        if self.ok {
+            let criteria = self.plan.criteria.len();
+            let noun = if criteria == 1 { "criterion" } else { "criteria" };
+            out.good(format!("coherence: OK ({criteria} {noun}, {})", count(self.plan.tasks.len(), "task")));
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        self.exit
+    }
+}

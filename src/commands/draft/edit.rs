@@ -1,0 +1,146 @@
+//! `draft set-objective`, `add-ac` and `add-task`. Each leaves the rest of the plan byte for byte.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::{Error, Result};
+use crate::ids::{AcId, Slice, TaskId};
+use crate::plan::edit::{self, NewCriterion, NewTask};
+use crate::plan::{Frontmatter, ProofKind, Status};
+use crate::report::{Report, Text};
+use crate::state::Loop;
+
+#[derive(clap::Args, Debug)]
+pub struct Objective {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// The new objective
+    #[arg(long, allow_hyphen_values = true)]
+    text: String,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Criterion {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// The state before
+    #[arg(long, allow_hyphen_values = true)]
+    given: String,
+    /// What happens
+    #[arg(long, allow_hyphen_values = true)]
+    when: String,
+    /// What must hold afterwards
+    #[arg(long, allow_hyphen_values = true)]
+    then: String,
+    /// A short name
+    #[arg(long)]
+    name: Option<String>,
+    /// Whether its tests fail without the work, or pass on both sides
+    #[arg(long, default_value = "changes")]
+    proof: ProofKind,
+    /// A shell command that proves it by its exit code, in place of a test
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Task {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// The paths or globs that it changes, from the project's folder, with commas between
+    #[arg(long, required = true)]
+    files: Vec<String>,
+    /// The work
+    #[arg(long, allow_hyphen_values = true)]
+    action: String,
+    /// How to see that it is done
+    #[arg(long, allow_hyphen_values = true)]
+    verify: String,
+    /// The criteria that it serves, such as AC-1,AC-2
+    #[arg(long, required = true, value_delimiter = ',')]
+    done: Vec<AcId>,
+    /// A short name
+    #[arg(long)]
+    name: Option<String>,
+    /// The tasks that come first, such as T1,T2
+    #[arg(long, value_delimiter = ',')]
+    depends: Vec<TaskId>,
+    /// When to stop and ask
+    #[arg(long)]
+    stop: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edited {
+    #[serde(flatten)]
+    slice: Slice,
+    /// `objective`, or the id that was added.
+    wrote: String,
+    needs_approval_again: bool,
+}
+
+pub fn set_objective(cx: &Context, args: Objective) -> Result<Edited> {
+    apply(cx, &args.slice, |text| Ok((edit::set_objective(text, &args.text)?, "objective")))
+}
+
+pub fn add_criterion(cx: &Context, args: Criterion) -> Result<Edited> {
+    let Criterion { slice, given, when, then, name, proof, check } = args;
+    apply(cx, &slice, |text| {
+        edit::add_criterion(text, &NewCriterion { name, given, when, then, proof, check })
+    })
+}
+
+pub fn add_task(cx: &Context, args: Task) -> Result<Edited> {
+    let Task { slice, files, action, verify, done, name, depends, stop } = args;
+    let files = files.iter().flat_map(|list| split_files(list)).collect();
+    apply(cx, &slice, |text| {
+        edit::add_task(text, &NewTask { name, files, action, verify, done, depends, stop })
+    })
+}
+
+/// A comma inside braces belongs to its glob.
+fn split_files(list: &str) -> Vec<String> {
+    let mut depth = 0_usize;
+    let parts = list.split(|c| {
+        depth = (depth + usize::from(c == '{')).saturating_sub(usize::from(c == '}'));
+        c == ',' && depth == 0
+    });
+    parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+fn apply<T: ToString>(
+    cx: &Context,
+    args: &SliceArgs,
+    change: impl FnOnce(&str) -> Result<(String, T)>,
+) -> Result<Edited> {
+    let project = cx.project()?;
+    // Held so that edits made at the same time do not overwrite each other.
+    let (_held, here) = Loop::lock(&project)?;
+    let slice = args.or_active(&project, &here)?;
+    let text = project.plan_text(&slice)?;
+    super::refuse_closed(&slice, &text)?;
+    match Frontmatter::read(&text).status {
+        Status::Pending => {}
+        status => {
+            return Err(Error::new(format!(
+                "{slice} is {status}, and only a PENDING plan is edited this way"
+            ))
+            .hint("edit the file by hand"));
+        }
+    }
+    let (edited, wrote) = change(&text)?;
+    project.write(&slice.plan_path(), &edited)?;
+    let needs_approval_again = here.state.find(&slice).is_some_and(|open| open.approved_plan().is_some());
+    Ok(Edited { slice, wrote: wrote.to_string(), needs_approval_again })
+}
+
+impl Report for Edited {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Wrote {} in {}", self.wrote, self.slice.plan_path()));
+        if self.needs_approval_again {
+            out.next("draft approve");
+        }
+    }
+}

@@ -1,0 +1,70 @@
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::{Error, Result};
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::plan::{self, Status};
+use crate::record::{Outcome, Record};
+use crate::report::{Report, Text};
+use crate::state::{Event, Loop, OpenSlice, Position};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+}
+
+#[derive(Serialize)]
+pub struct Reopened {
+    #[serde(flatten)]
+    slice: Slice,
+    /// The record that stands until the next settle replaces it.
+    record: Oid,
+    position: Position,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let slice = args.slice.or_last(&project, &here)?;
+    if let Some(active) = here.active_slice() {
+        return Err(Error::new(format!("{active} is open, in {}", here.position()))
+            .hint("settle or abandon it before you reopen a slice"));
+    }
+    let text = project.plan_text(&slice)?;
+    let record = Record::current(&project, &slice)?;
+    let closed = record.outcome() != Outcome::Refused;
+    let Some(proof) = record.proof.filter(|proof| closed && proof.slice == slice) else {
+        return Err(Error::new(format!("{slice} has no settled record of its own to reopen")).hint(format!(
+            "set its status to PENDING, take out any `record:` line, and run `git cadence draft approve {}`",
+            slice.args()
+        )));
+    };
+
+    // It is open already if its stamped plan was checked out again after an earlier reopen.
+    let open = match here.state.find(&slice).filter(|open| open.supersedes() == Some(record.id)) {
+        Some(open) => open.clone(),
+        None => {
+            let mut open = OpenSlice::new(slice.clone(), proof.opening, proof.steps);
+            open.push(&project.actor()?, Event::Reopened { record: record.id });
+            open
+        }
+    };
+    let position = open.position();
+    here.state.put(open);
+    held.save(&here.state, &format!("Reopen {slice}"))?;
+    project.write(&slice.plan_path(), &plan::edit::stamp(&text, Status::Pending, None)?)?;
+    Ok(Reopened { slice, record: record.id, position })
+}
+
+impl Report for Reopened {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Reopened {} with its progress. The loop is in {}.", self.slice, self.position));
+        out.line(format!(
+            "Settling it again replaces the record {}, which stays in the store.",
+            self.record.short()
+        ));
+    }
+}

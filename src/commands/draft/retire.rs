@@ -1,0 +1,52 @@
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::{Error, Result};
+use crate::ids::{AcId, Slice};
+use crate::plan::{self, Frontmatter};
+use crate::report::{Report, Text};
+use crate::state::Loop;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The slice, as a phase and number or as an id, and then the criterion: 12-retry 01 AC-2
+    #[arg(required = true, num_args = 1..=3, value_name = "[PHASE] [NUM] CRITERION")]
+    words: Vec<String>,
+    /// Why its tests are no longer needed
+    #[arg(long, value_parser = super::reason)]
+    reason: String,
+}
+
+#[derive(Serialize)]
+pub struct Retired {
+    #[serde(flatten)]
+    slice: Slice,
+    criterion: AcId,
+    reason: String,
+}
+
+pub fn run(cx: &Context, mut args: Args) -> Result<Retired> {
+    let project = cx.project()?;
+    let (_held, here) = Loop::lock(&project)?;
+    let criterion: AcId = args.words.pop().unwrap_or_default().parse()?;
+    let mut words = args.words.into_iter();
+    let slice = SliceArgs { phase: words.next(), num: words.next() }.or_last(&project, &here)?;
+    let text = project.plan_text(&slice)?;
+    if Frontmatter::read(&text).record.is_none() {
+        return Err(Error::new(format!("{slice} is not settled, so no record rests on {criterion}"))
+            .hint("take the criterion out of the plan, and approve that with `--reason`"));
+    }
+    project.write(&slice.plan_path(), &plan::edit::retire(&text, criterion, &args.reason)?)?;
+    Ok(Retired { slice, criterion, reason: args.reason })
+}
+
+impl Report for Retired {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Retired {} of {}. Its tests may go.", self.criterion, self.slice));
+        out.line(format!(
+            "Commit {} with that change, so that the reviewer sees why.",
+            self.slice.plan_path()
+        ));
+    }
+}

@@ -1,0 +1,70 @@
+//! One file a command: arguments in, a report out.
+
+pub mod anomalies;
+pub mod config;
+pub mod demo;
+pub mod draft;
+mod gather;
+pub mod hook;
+pub mod init;
+mod moves;
+pub mod next;
+pub mod progress;
+mod rulings;
+mod select;
+pub mod settle;
+pub mod status;
+pub mod summary;
+pub mod task;
+pub mod undo;
+pub mod verify;
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::anomaly::{self, Anomaly, Kind};
+use crate::console::Console;
+use crate::error::Result;
+use crate::project::Project;
+use crate::state::{Active, Loop, Position};
+
+pub struct Context<'a> {
+    /// Where the command was run.
+    pub dir: PathBuf,
+    pub console: &'a dyn Console,
+}
+
+impl Context<'_> {
+    /// The nearest project, with its config.
+    pub fn project(&self) -> Result<Project> {
+        let mut project = Project::locate(&self.dir)?;
+        project.load_config()?.iter().for_each(|mistake| self.console.warn(mistake));
+        Ok(project)
+    }
+
+    pub fn open(&self) -> Result<(Project, Loop)> {
+        let project = self.project()?;
+        let here = Loop::read(&project)?;
+        Ok((project, here))
+    }
+
+    /// For what follows a step that is already stored, and so must not fail it.
+    fn best_effort(&self, result: Result<()>) {
+        if let Err(error) = result {
+            self.console.warn(&error.chain());
+        }
+    }
+
+    fn log(&self, project: &Project, anomalies: &[Anomaly]) {
+        self.best_effort(anomaly::append(project, anomalies));
+    }
+
+    /// The slice in BUILD. Asking for one when there is none is worth a line in the log.
+    fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l Active> {
+        here.building().inspect_err(|error| {
+            let context = json!({"expected": Position::Build, "actual": here.position(), "source": source});
+            self.log(project, &[Anomaly::new(Kind::LoopViolation, error.to_string(), context)]);
+        })
+    }
+}

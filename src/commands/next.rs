@@ -1,0 +1,43 @@
+use serde::Serialize;
+
+use super::Context;
+use super::moves::{Move, Moves};
+use crate::error::Result;
+use crate::ids::{AcId, TaskId};
+use crate::report::{Report, Text, list};
+use crate::state::Position;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Next {
+    schema_version: u32,
+    position: Position,
+    remaining_tasks: Vec<TaskId>,
+    blocked_on: Vec<AcId>,
+    legal_moves: Vec<Move>,
+}
+
+pub fn run(cx: &Context) -> Result<Next> {
+    let (_, here) = cx.open()?;
+    let Moves { best, others } = Moves::of(&here);
+    Ok(Next {
+        schema_version: 1,
+        position: here.position(),
+        remaining_tasks: best.remaining_tasks.clone(),
+        blocked_on: best.blocked_on.clone(),
+        legal_moves: [vec![best], others].concat(),
+    })
+}
+
+impl Report for Next {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("Position: {}", self.position));
+        for (rank, each) in (1..).zip(&self.legal_moves) {
+            out.line(format!("{rank}. git {}", each.suggestion.command));
+            out.line(format!("   {}", each.suggestion.reason));
+        }
+        if !self.blocked_on.is_empty() {
+            out.line(format!("Not proved yet: {}", list(&self.blocked_on)));
+        }
+    }
+}

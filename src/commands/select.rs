@@ -1,0 +1,90 @@
+//! Which slice a command is about.
+
+use crate::error::{Error, Result};
+use crate::ids::{Phase, Slice, SliceId};
+use crate::policy::nearest;
+use crate::project::Project;
+use crate::report::list;
+use crate::state::Loop;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct SliceArgs {
+    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the active slice]
+    pub phase: Option<String>,
+    /// The slice's number in that phase
+    pub num: Option<String>,
+}
+
+impl SliceArgs {
+    /// The slice that was named, else the active one.
+    pub fn or_active(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        self.named(project, here)?
+            .or_else(|| here.active_slice().cloned())
+            .ok_or_else(|| here.nothing_active())
+    }
+
+    /// The slice that was named, else the one that was closed last.
+    pub fn or_last(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        self.named(project, here)?
+            .or_else(|| here.state.last.clone())
+            .or_else(|| here.active_slice().cloned())
+            .ok_or_else(|| {
+                Error::new("no slice has been settled in this worktree")
+                    .hint("name one by its phase and number, such as `12-retry 01`")
+            })
+    }
+
+    pub fn named(&self, project: &Project, here: &Loop) -> Result<Option<Slice>> {
+        let Some(typed) = &self.phase else { return Ok(None) };
+        let (typed, num) = match typed.trim_end_matches('/').split_once('/') {
+            Some((phase, id)) if self.num.is_none() => (phase, Some(id)),
+            _ => (typed.trim_end_matches('/'), self.num.as_deref()),
+        };
+        let phase: Phase = typed.parse()?;
+        let mut phases = Project::phases_at(&project.root)?;
+        phases.extend(here.state.slices().map(|slice| slice.phase.clone()));
+
+        // A folder of that very name wins over reading the name as an id or a number.
+        let is_folder = phases.contains(&phase);
+        let as_id = typed.parse::<SliceId>().ok().filter(|_| !is_folder && num.is_none());
+        let by_number = !is_folder && (as_id.is_some() || typed.parse::<u32>().is_ok());
+        let num = num.map(|num| number(&phase, num)).transpose()?.or(as_id.map(|id| id.num));
+        if let (Some(num), false) = (num, by_number) {
+            return Ok(Some(Slice::new(phase, num)));
+        }
+
+        let meant = |each: &Phase| if by_number { each.number() == phase.number() } else { *each == phase };
+        let mut found: Vec<Slice> =
+            here.state.slices().filter(|slice| meant(&slice.phase)).cloned().collect();
+        for each in phases.iter().filter(|each| meant(each)) {
+            found.extend(project.slices_in(each)?);
+        }
+        found.retain(|slice| num.is_none_or(|num| slice.id.num == num));
+        found.sort();
+        found.dedup();
+        match (&found[..], here.active_slice()) {
+            ([only], _) => Ok(Some(only.clone())),
+            (_, Some(active)) if found.contains(active) => Ok(Some(active.clone())),
+            ([], _) => {
+                let names: Vec<_> = phases.iter().map(Phase::to_string).collect();
+                let meant = nearest(typed, names.iter().map(String::as_str))
+                    .map(|name| format!("; did you mean {name}?"));
+                Err(Error::new(format!(
+                    "no plan in {} belongs to `{typed}`{}",
+                    Slice::PHASES,
+                    meant.unwrap_or_default()
+                )))
+            }
+            _ => Err(Error::new(format!("`{typed}` could mean {}", list(&found)))
+                .hint("give the phase's full name and the number")),
+        }
+    }
+}
+
+/// A slice's number, from `1`, `01` or its whole id.
+pub fn number(phase: &Phase, typed: &str) -> Result<u32> {
+    let id = typed.parse::<SliceId>().or_else(|_| format!("{}-{typed}", phase.number()).parse());
+    let id = id.ok().filter(|id: &SliceId| id.phase == phase.number());
+    id.map(|id| id.num)
+        .ok_or_else(|| Error::new(format!("`{typed}` is not the number of a slice in {phase}, such as 01")))
+}

@@ -1,0 +1,172 @@
+//! The flags of `settle run`, and the verdicts and bypasses that they stand for.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+use crate::gates::{HandVerdict, Waivers};
+use crate::ids::AcId;
+use crate::plan::Plan;
+use crate::policy::{Gate, Provider};
+use crate::redact::redact;
+use crate::report::list;
+
+const VERDICTS: &str = "Verdicts";
+const BYPASSES: &str = "Bypasses (each one that is needed goes into the record)";
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    /// The code before the work [default: derived from the branch]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// Add the deep-verify gate
+    #[arg(long)]
+    deep: bool,
+    /// The provider for deep-verify; this version asks none
+    #[arg(long, value_name = "PROVIDER")]
+    verifier: Option<Provider>,
+
+    /// Take each verdict from the tasks and the gates, which is the default
+    #[arg(long, help_heading = VERDICTS)]
+    auto: bool,
+    /// Give verdicts by hand: AC-1=pass or AC-2=fail:why
+    #[arg(long, num_args = 1.., value_name = "AC=VERDICT", help_heading = VERDICTS)]
+    ac: Vec<String>,
+    /// Pass these criteria by hand
+    #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "AC", help_heading = VERDICTS)]
+    ac_pass: Vec<AcId>,
+    /// Pass every criterion by hand
+    #[arg(long, help_heading = VERDICTS)]
+    pass_all: bool,
+    /// Be asked for a verdict on each criterion
+    #[arg(long, help_heading = VERDICTS)]
+    interactive: bool,
+    /// Do not be asked, even where the profile wants it
+    #[arg(long, conflicts_with = "interactive", help_heading = VERDICTS)]
+    pub no_interactive: bool,
+
+    /// Go past open tasks, the boundary, failing or missing tests, reviews and verdicts
+    #[arg(long, help_heading = BYPASSES)]
+    force: bool,
+    /// A criterion has no linked test that counts
+    #[arg(long, help_heading = BYPASSES)]
+    allow_missing_coverage: bool,
+    /// The tests or a check fail
+    #[arg(long, help_heading = BYPASSES)]
+    allow_failing_build: bool,
+    /// A criterion's tests are not seen to fail without the work
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES)]
+    allow_unproven: Vec<(AcId, String)>,
+    /// A criterion's evidence is below gates.evidenceFloor
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES)]
+    evidence_floor_bypass: Vec<(AcId, String)>,
+    /// A task has no outcome
+    #[arg(long, help_heading = BYPASSES)]
+    allow_open_tasks: bool,
+    /// The plan changed after it was approved
+    #[arg(long, help_heading = BYPASSES)]
+    allow_stale_draft: bool,
+    /// Files changed that no task declares
+    #[arg(long, help_heading = BYPASSES)]
+    allow_boundary_scan_failure: bool,
+    /// The slice is complex and the profile is auto
+    #[arg(long, help_heading = BYPASSES)]
+    allow_auto_complex: bool,
+    /// Another phase has this one's number
+    #[arg(long, help_heading = BYPASSES)]
+    allow_phase_collision: bool,
+    /// A required skill was not used
+    #[arg(long, help_heading = BYPASSES)]
+    allow_skill_audit_miss: bool,
+    /// The deep-verify provider fails
+    #[arg(long, help_heading = BYPASSES)]
+    allow_verifier_failure: bool,
+    /// The code review refuses
+    #[arg(long, help_heading = BYPASSES)]
+    allow_code_review_failure: bool,
+    /// The security audit refuses
+    #[arg(long, help_heading = BYPASSES)]
+    allow_security_audit_failure: bool,
+}
+
+fn with_reason(text: &str) -> Result<(AcId, String)> {
+    match text.split_once(':').map(|(id, reason)| (id, reason.trim())) {
+        Some((id, reason)) if !reason.is_empty() => Ok((id.parse()?, redact(reason))),
+        _ => Err(Error::new("give a criterion and a reason, as in 'AC-1:checked on the device'")),
+    }
+}
+
+fn known(plan: &Plan, id: AcId) -> Result<AcId> {
+    let ids = || plan.criteria.iter().map(|criterion| criterion.id);
+    ids().find(|each| *each == id).ok_or_else(|| {
+        Error::new(format!("the plan has no {id}")).hint(format!("its criteria are {}", list(ids())))
+    })
+}
+
+impl Args {
+    /// The gates that flags add to the profile's.
+    pub fn requested(&self) -> Vec<Gate> {
+        let flags = [(Gate::DeepVerify, self.deep), (Gate::InteractiveVerdict, self.interactive)];
+        flags.into_iter().filter_map(|(gate, given)| given.then_some(gate)).collect()
+    }
+
+    pub fn waivers(&self, plan: &Plan) -> Result<Waivers> {
+        let mut waivers = Waivers::of_flags([
+            (Gate::PhaseCollision, self.allow_phase_collision),
+            (Gate::SoftCap, self.allow_auto_complex),
+            (Gate::DraftRead, self.allow_stale_draft),
+            (Gate::StructuralVerifier, self.allow_open_tasks),
+            (Gate::BoundaryScan, self.allow_boundary_scan_failure),
+            (Gate::BuildTestMustPass, self.allow_failing_build),
+            (Gate::TestCoverage, self.allow_missing_coverage),
+            (Gate::InteractiveVerdict, self.no_interactive),
+            (Gate::DeepVerify, self.allow_verifier_failure),
+            (Gate::CodeReview, self.allow_code_review_failure),
+            (Gate::SecurityAudit, self.allow_security_audit_failure),
+            (Gate::SkillAudit, self.allow_skill_audit_miss),
+        ]);
+        for (gate, pairs) in
+            [(Gate::EvidenceFloor, &self.evidence_floor_bypass), (Gate::Baseline, &self.allow_unproven)]
+        {
+            for (id, reason) in pairs {
+                waivers.allow(gate, Some((known(plan, *id)?, reason.clone())));
+            }
+        }
+        if self.force {
+            waivers.force();
+        }
+        Ok(waivers)
+    }
+
+    /// `--ac` wins over `--ac-pass`, and that over `--pass-all`.
+    pub fn verdicts(&self, plan: &Plan) -> Result<BTreeMap<AcId, HandVerdict>> {
+        let mut verdicts = BTreeMap::new();
+        for pair in &self.ac {
+            let (id, verdict) = explicit(pair)?;
+            if verdicts.insert(known(plan, id)?, verdict).is_some() {
+                return Err(Error::new(format!("--ac gives {id} more than one verdict")));
+            }
+        }
+        let all =
+            plan.criteria.iter().filter(|_| self.pass_all).map(|criterion| (criterion.id, "--pass-all"));
+        for (id, flag) in self.ac_pass.iter().map(|id| (*id, "--ac-pass")).chain(all) {
+            verdicts.entry(known(plan, id)?).or_insert(HandVerdict { pass: true, note: None, flag });
+        }
+        Ok(verdicts)
+    }
+}
+
+fn explicit(pair: &str) -> Result<(AcId, HandVerdict)> {
+    let malformed =
+        || Error::new(format!("`{pair}` is not a verdict")).hint("write AC-1=pass or AC-1=fail:why");
+    let (id, rest) = pair.split_once('=').ok_or_else(malformed)?;
+    let (word, note) = rest.split_once(':').unwrap_or((rest, ""));
+    let pass = match word.trim().to_lowercase().as_str() {
+        "pass" => true,
+        "fail" => false,
+        _ => return Err(malformed()),
+    };
+    Ok((
+        id.parse()?,
+        HandVerdict { pass, note: Some(redact(note.trim())).filter(|note| !note.is_empty()), flag: "--ac" },
+    ))
+}

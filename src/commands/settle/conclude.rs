@@ -1,0 +1,155 @@
+//! The end of a settle: making sure that the facts still hold, and writing them down.
+
+use std::collections::BTreeMap;
+
+use crate::actor::Actor;
+use crate::anomaly::Anomaly;
+use crate::commands::Context;
+use crate::commands::gather::Site;
+use crate::error::{Error, Result};
+use crate::evidence::coverage::Linked;
+use crate::evidence::traces;
+use crate::gates::{self, Facts, Interview, Ruling};
+use crate::git::Change;
+use crate::plan;
+use crate::policy::{BoundaryMode, Gate};
+use crate::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
+use crate::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof, sha256};
+use crate::redact::redact;
+use crate::report::short_list;
+use crate::state::{self, Event, Loop};
+
+/// Fails if code changed while the tests ran. What they merely left behind gets a notice.
+pub fn check_drift(site: &Site) -> Result<Option<String>> {
+    const SOURCES: [&str; 16] = [
+        "c", "cjs", "cpp", "cs", "go", "h", "java", "js", "jsx", "mjs", "php", "py", "rb", "rs", "ts", "tsx",
+    ];
+    const OUTPUT: [&str; 7] = ["build", "coverage", "dist", "node_modules", "obj", "out", "target"];
+    let (project, objects) = (site.project, site.work.snapshot.objects());
+    let committed = objects.tree_of(project.repo.read_ref("HEAD")?)?;
+    let (mut code, mut litter) = (Vec::new(), Vec::new());
+    for Change { path, .. } in site.work.snapshot.drift()? {
+        let is_source = path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.contains(&ending))
+            && !path.split('/').any(|segment| OUTPUT.contains(&segment));
+        let is_code = is_source
+            || site.declared.matches(&path)
+            || objects.lookup(committed, &project.in_repo(&path))?.is_some();
+        if is_code { &mut code } else { &mut litter }.push(path);
+    }
+    if !code.is_empty() {
+        return Err(Error::new(format!("the code changed while the tests ran, so nothing was recorded: {}", short_list(&code)))
+            .hint("settle again once it is still; if the tests write these files, keep them out of git with .gitignore"));
+    }
+    Ok((!litter.is_empty())
+        .then(|| format!("while the tests ran, files changed that are not ignored: {}", short_list(&litter))))
+}
+
+/// Writes in the order that survives a kill: the store, then the stamp, then the loop state.
+pub fn write(cx: &Context, site: &Site, facts: &Facts, rulings: Vec<Ruling>, by: &Actor) -> Result<Record> {
+    let (project, active) = (site.project, site.active);
+    let outcome = if gates::any_refuses(&rulings) { Outcome::Refused } else { Outcome::Settled };
+    let noted = |ruling: &&Ruling| {
+        outcome == Outcome::Settled || ruling.gate == Gate::BoundaryScan || ruling.gate == Gate::SkillAudit
+    };
+    let anomalies = Anomaly::among(facts.slice, &rulings.iter().filter(noted).cloned().collect::<Vec<_>>());
+    let linked = facts.links.values().flat_map(|links| &links.tests);
+    let digests: BTreeMap<_, _> = linked.filter_map(digest).collect();
+
+    let mut attempt = Attempt::new(&active.open, &active.text, by, outcome, rulings);
+    describe(&mut attempt, site, facts)?;
+    attempt.proof.traces = traces::find(&active.open, &site.work, &site.sources, &digests)?;
+    if outcome == Outcome::Settled {
+        attempt.conclude(gates::ac_results(facts));
+        cx.best_effort(site.work.keep_for_the_next_slice());
+    }
+
+    let (mut held, mut here) = Loop::lock(project)?;
+    let unchanged = here.active.as_ref().is_some_and(|now| {
+        now.open == active.open && plan::content(&now.text) == plan::content(&active.text)
+    });
+    if !unchanged {
+        return Err(Error::new(format!(
+            "the plan or the progress of {} changed while it was being settled, so nothing was recorded",
+            facts.slice
+        ))
+        .hint("`git cadence status` shows where it stands now"));
+    }
+    let record = attempt.commit(project)?;
+    if outcome == Outcome::Settled {
+        state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
+    } else {
+        let mut open = active.open.clone();
+        open.push(by, Event::Refused { record: record.id, tests: digests });
+        here.state.put(open);
+        held.save(&here.state, &format!("Note a refused settle of {}", facts.slice))?;
+    }
+    cx.log(project, &anomalies);
+    Ok(record)
+}
+
+/// Spacing is left out, so that a formatter's run is not taken for an edit.
+fn digest(linked: &Linked) -> Option<(String, String)> {
+    let source: String = linked.source()?.split_whitespace().collect();
+    Some((redact(&format!("`{}` in {}", linked.test.name(), linked.test.file)), sha256(&source)))
+}
+
+fn describe(attempt: &mut Attempt, site: &Site, facts: &Facts) -> Result<()> {
+    let (settings, work) = (&site.project.config.verification, &site.work);
+    let Attempt { summary, proof, .. } = attempt;
+    summary.coverage_mode = Some(settings.coverage_mode);
+    summary.coverage_scheme = Some(settings.coverage_scheme);
+    summary.skill_audit = SkillAudit {
+        required: facts.policy.required_skills.clone(),
+        invoked: facts.skills.iter().map(|skill| redact(skill)).collect(),
+    };
+    if facts.policy.boundary == BoundaryMode::Block && !facts.undeclared.is_empty() {
+        summary.boundary_scan = Some(BoundaryScan { offenders: facts.undeclared.clone() });
+    }
+    match &facts.interview {
+        Interview::Held(answers) => {
+            let word = |pass| if pass { "pass" } else { "fail" }.to_owned();
+            let answers = answers.iter().map(|(id, each)| {
+                (id.to_string(), InteractiveVerdict { verdict: word(each.pass), note: each.note.clone() })
+            });
+            summary.interactive_verify = Some(answers.collect());
+        }
+        Interview::Unattended if facts.policy.has(Gate::InteractiveVerdict) => {
+            summary.interactive_verify_skipped = Some("non-tty".into())
+        }
+        _ => {}
+    }
+
+    proof.work = Some(WorkProof {
+        branch: site.project.repo.branch()?,
+        base: work.base.clone(),
+        tested_tree: work.snapshot.tested,
+        changed: work.blobs(),
+        test_globs: settings.test_globs.clone(),
+    });
+    proof.suite = facts.suite().map(|run| run.log.clone());
+    for criterion in &facts.plan.criteria {
+        let tests = facts.links.get(&criterion.id).into_iter().flat_map(|links| &links.tests);
+        proof.criteria.push(CriterionProof {
+            id: criterion.id,
+            name: criterion.name.clone(),
+            proof: criterion.proof,
+            tests: tests.map(|linked| test_proof(site, linked)).collect::<Result<_>>()?,
+            check: facts.check(criterion.id).map(|run| run.log.clone()),
+            baseline: facts.baselines.as_ref().and_then(|all| all.get(&criterion.id)).cloned(),
+        });
+    }
+    Ok(())
+}
+
+fn test_proof(site: &Site, linked: &Linked) -> Result<TestProof> {
+    let file = Some(linked.test.file.clone()).filter(|file| !file.is_empty());
+    Ok(TestProof {
+        name: redact(&linked.name()),
+        blob: file.as_deref().map(|file| site.work.snapshot.blob(file)).transpose()?.flatten(),
+        file,
+        line: linked.line(),
+        counts: linked.test.counts(),
+        by_name: linked.named.is_some(),
+        result: TestResult::from(&linked.fate),
+    })
+}

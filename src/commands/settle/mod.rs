@@ -1,0 +1,71 @@
+//! `settle run`: gathers facts, has the gates judge them, and writes the record.
+
+mod args;
+mod conclude;
+mod interview;
+mod report;
+
+pub use args::Args;
+pub use report::Settlement;
+
+use super::Context;
+use super::gather::Site;
+use crate::error::Result;
+use crate::evidence::skills;
+use crate::gates::{self, Facts, Interview, Ruling, Unbuilt};
+use crate::numbers;
+use crate::policy::{BaselineMode, Gate};
+
+pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
+    let (project, here) = cx.open()?;
+    let active = cx.building(&project, &here, "settle.run")?;
+    let by = project.actor()?;
+    let site = Site::new(&project, active, args.base.as_deref())?;
+    let waivers = args.waivers(&site.plan)?;
+    let judge = |facts: &Facts| gates::judge(facts, &waivers, |_| true);
+    let goes_on = |facts: &Facts| !judge(facts).iter().any(Ruling::is_final_refusal);
+
+    // Each slow step is taken only while no gate has refused for good.
+    let suite;
+    let mut facts = cheap_facts(cx, &site, &args)?;
+    let mut notices: Vec<_> = active.moved(&project)?.into_iter().collect();
+    if goes_on(&facts) {
+        suite = site.run_suite(cx)?;
+        site.observe(cx, &mut facts, suite.as_ref())?;
+        if facts.policy.baseline != BaselineMode::Off && goes_on(&facts) {
+            facts.baselines = Some(site.try_base(cx, &facts)?);
+        }
+        notices.extend(conclude::check_drift(&site)?);
+    }
+    if matches!(facts.interview, Interview::Waiting) && goes_on(&facts) {
+        interview::hold(cx.console, &mut facts)?;
+    }
+
+    let rulings = judge(&facts);
+    // These two are about whether the slice may be tried at all, so they leave no record.
+    if rulings
+        .iter()
+        .any(|ruling| ruling.refuses() && matches!(ruling.gate, Gate::PhaseCollision | Gate::SoftCap))
+    {
+        return Ok(Settlement::new(&facts, None, rulings, notices));
+    }
+    let record = conclude::write(cx, &site, &facts, rulings.clone(), &by)?;
+    Ok(Settlement::new(&facts, Some(record), rulings, notices))
+}
+
+fn cheap_facts<'a>(cx: &Context, site: &'a Site, args: &Args) -> Result<Facts<'a>> {
+    let (project, open) = (site.project, &site.active.open);
+    let mut facts = site.facts()?;
+    facts.policy.requested = args.requested();
+    facts.by_hand = args.verdicts(&site.plan)?;
+    facts.unbuilt = Unbuilt::all(&site.plan, &facts.progress);
+    facts.collision = numbers::collision(project, &open.slice.phase)?;
+    facts.unapproved_changes = site.active.unapproved_changes();
+    facts.undeclared =
+        site.work.paths().filter(|path| !site.declared.matches(path)).map(str::to_owned).collect();
+    facts.skills = skills::used_since(project, open.steps.first().map(|step| step.at))?;
+    if facts.policy.has(Gate::InteractiveVerdict) {
+        facts.interview = interview::prospect(cx.console.prompting(), args.no_interactive);
+    }
+    Ok(facts)
+}

@@ -1,0 +1,121 @@
+use serde::Serialize;
+
+use crate::commands::rulings;
+use crate::error::Exit;
+use crate::evidence::base::Base;
+use crate::evidence::traces::Trace;
+use crate::gates::{self, Facts, Ruling};
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::record::summary::{AcResult, Overall};
+use crate::record::{Bypass, CriterionProof, Record, TestResult};
+use crate::report::{Report, Text, Tone, count};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settlement {
+    pub ok: bool,
+    #[serde(flatten)]
+    slice: Slice,
+    /// A refused attempt has one too, unless it was stopped before it began.
+    record: Option<Oid>,
+    base: Option<Base>,
+    ac_results: Vec<AcResult>,
+    criteria: Vec<CriterionProof>,
+    assurance: Option<Overall>,
+    pub gates: Vec<Ruling>,
+    bypasses: Vec<Bypass>,
+    traces: Vec<Trace>,
+    notices: Vec<String>,
+}
+
+impl Settlement {
+    pub(super) fn new(
+        facts: &Facts,
+        record: Option<Record>,
+        gates: Vec<Ruling>,
+        mut notices: Vec<String>,
+    ) -> Self {
+        if facts.suite().is_some_and(|run| run.exited_zero() && run.log.runners.is_empty()) {
+            notices.push(
+                "the runner gave no result for each test, so only the suite's exit code is known; have it write JUnit XML or TAP, \
+                 and name the files in verification.testReports"
+                    .into(),
+            );
+        }
+        let (id, summary, proof) =
+            record.map(|record| (Some(record.id), record.summary, record.proof)).unwrap_or_default();
+        let (base, criteria, bypasses, traces) = proof
+            .map(|proof| (proof.work.map(|work| work.base), proof.criteria, proof.bypasses, proof.traces))
+            .unwrap_or_default();
+        Self {
+            ok: !gates::any_refuses(&gates),
+            slice: facts.slice.clone(),
+            record: id,
+            base,
+            ac_results: summary.ac_results,
+            assurance: summary.assurance.map(|assurance| assurance.overall),
+            criteria,
+            gates,
+            bypasses,
+            traces,
+            notices,
+        }
+    }
+
+    fn refusal(&self, out: &mut Text) {
+        let problems = self.gates.iter().flat_map(Ruling::obstacles).count();
+        out.bad(format!("Settle refused {}: {}.", self.slice, count(problems, "problem")));
+        rulings::refusals(out, &self.gates);
+        out.line("");
+        if let Some(base) =
+            self.base.as_ref().filter(|_| self.criteria.iter().any(|each| each.baseline.is_some()))
+        {
+            out.line(format!("The base is {base}."));
+        }
+        let kept = self.record.map(|record| format!(" The attempt is recorded as {}.", record.short()));
+        out.line(format!("The loop stays in BUILD.{}", kept.unwrap_or_default()));
+    }
+}
+
+impl Report for Settlement {
+    fn text(&self, out: &mut Text) {
+        self.notices.iter().for_each(|notice| out.warn(notice));
+        if !self.ok {
+            return out.aside(|out| self.refusal(out));
+        }
+        rulings::caveats(out, &self.gates);
+        self.traces.iter().for_each(|trace| {
+            out.aside(|out| out.line(format!("noted for the reviewer: {}", trace.message)))
+        });
+        out.good(format!("Settled {}", self.slice));
+        for (result, criterion) in self.ac_results.iter().zip(&self.criteria) {
+            let (tone, word) = if result.pass { (Tone::Plain, "PASS") } else { (Tone::Bad, "FAIL") };
+            let mut parts: Vec<_> = result.evidence.iter().map(ToString::to_string).collect();
+            let passed = criterion
+                .tests
+                .iter()
+                .filter(|test| test.counts && test.result == TestResult::Passed)
+                .count();
+            parts.extend((passed > 0).then(|| format!("{} passed", count(passed, "test"))));
+            parts.extend(criterion.check.iter().map(|check| format!("its check {}", check.ending)));
+            parts.extend(result.note.clone());
+            out.toned(tone, format!("  {:<5} {word}  {}", result.id, parts.join(", ")));
+            criterion
+                .baseline
+                .iter()
+                .for_each(|baseline| out.toned(Tone::Faint, format!("        {baseline}")));
+        }
+        if let (Some(record), Some(assurance)) = (self.record, self.assurance) {
+            out.line(format!("Record {}, assurance {assurance}.", record.short()));
+        }
+        if self.ac_results.iter().any(|result| !result.pass) {
+            out.line("The pull-request check fails a record that holds a failed criterion.");
+        }
+        out.line(format!("Next: commit {} with the code.", self.slice.plan_path()));
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,152 @@
+use serde::Serialize;
+
+use super::Context;
+use super::moves::{Moves, Suggestion};
+use crate::error::Result;
+use crate::gates::Unbuilt;
+use crate::ids::{AcId, Phase, Slice, SliceId, TaskId};
+use crate::plan::{self, Plan};
+use crate::policy::{Profile, Tier};
+use crate::record::streak;
+use crate::report::{Report, Text};
+use crate::state::{Position, Progress, TaskStatus};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    schema_version: u32,
+    project: String,
+    loop_position: Position,
+    /// It outlasts a settle, as it did in CADENCE 1.65.
+    active_phase: Option<Phase>,
+    active_draft: Option<SliceId>,
+    tier: Option<Tier>,
+    draft_title: Option<String>,
+    profile: Profile,
+    tasks: Vec<TaskState>,
+    acs: Vec<CriterionState>,
+    conduction_drift_streak: Streak,
+    next: Suggestion,
+    parked: Vec<Parked>,
+    notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct TaskState {
+    id: TaskId,
+    name: String,
+    status: TaskStatus,
+    acs: Vec<AcId>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CriterionState {
+    id: AcId,
+    name: String,
+    /// Never `pass`: only a settle decides that.
+    state: &'static str,
+    tasks_done: bool,
+}
+
+#[derive(Serialize)]
+struct Parked {
+    #[serde(flatten)]
+    slice: Slice,
+    branch: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Streak {
+    severity: &'static str,
+    streak: Option<usize>,
+    detail: String,
+}
+
+pub fn run(cx: &Context) -> Result<Status> {
+    let (project, here) = cx.open()?;
+    let active = here.active.as_ref();
+    let reading = active.map(|active| plan::read(&active.text));
+    let plan = reading.as_ref().map(|reading| &reading.plan);
+    let progress = active.map(|active| active.open.progress()).unwrap_or_default();
+    let conduction_drift_streak = match streak::without_a_model(&project) {
+        Ok(streak) => Streak {
+            severity: "ok",
+            streak: Some(streak),
+            detail: format!("settles in a row that no model reviewed: {streak}"),
+        },
+        Err(error) => Streak { severity: "indeterminate", streak: None, detail: error.chain() },
+    };
+    Ok(Status {
+        schema_version: 1,
+        project: project.name(),
+        loop_position: here.position(),
+        active_phase: here.active_slice().or(here.state.last.as_ref()).map(|slice| slice.phase.clone()),
+        active_draft: here.active_slice().map(|slice| slice.id),
+        tier: plan.map(|plan| plan.tier),
+        draft_title: plan.map(|plan| plan.title.clone()),
+        profile: plan.and_then(|plan| plan.front.profile).unwrap_or(project.config.profile),
+        tasks: plan.map(|plan| tasks(plan, &progress)).unwrap_or_default(),
+        acs: plan.map(|plan| criteria(plan, &progress)).unwrap_or_default(),
+        conduction_drift_streak,
+        next: Moves::given(active.zip(reading.as_ref())).first(),
+        parked: here
+            .parked()
+            .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
+            .collect(),
+        notices: active.map(|active| active.moved(&project)).transpose()?.into_iter().flatten().collect(),
+    })
+}
+
+fn tasks(plan: &Plan, progress: &Progress) -> Vec<TaskState> {
+    let state = |task: &plan::Task| TaskState {
+        id: task.id,
+        name: task.name.clone(),
+        status: progress.status(task.id),
+        acs: task.done.clone(),
+    };
+    plan.tasks.iter().map(state).collect()
+}
+
+fn criteria(plan: &Plan, progress: &Progress) -> Vec<CriterionState> {
+    let unbuilt = Unbuilt::all(plan, progress);
+    let states = plan.criteria.iter().map(|criterion| {
+        let unbuilt = unbuilt.get(&criterion.id);
+        let state = unbuilt.map_or("pending", |unbuilt| unbuilt.state());
+        CriterionState {
+            id: criterion.id,
+            name: criterion.name.clone(),
+            state,
+            tasks_done: unbuilt.is_none(),
+        }
+    });
+    states.collect()
+}
+
+impl Report for Status {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("{}: {} (profile {})", self.project, self.loop_position, self.profile));
+        if let (Some(phase), Some(id), Some(title), Some(tier)) =
+            (&self.active_phase, self.active_draft, &self.draft_title, self.tier)
+        {
+            out.line(format!("{phase}/{id}: {title} (tier {tier})"));
+            out.line("\nTasks");
+            for task in &self.tasks {
+                out.line(format!("  {:<5} {:<19} {}", task.id, task.status, task.name).trim_end());
+            }
+            out.line("\nCriteria");
+            for criterion in &self.acs {
+                let state = if criterion.tasks_done { "built, not proved" } else { criterion.state };
+                out.line(format!("  {:<5} {state:<19} {}", criterion.id, criterion.name).trim_end());
+            }
+        }
+        for parked in &self.parked {
+            let branch =
+                parked.branch.as_ref().map(|branch| format!(", started on {branch}")).unwrap_or_default();
+            out.line(format!("Parked: {}{branch}", parked.slice));
+        }
+        self.notices.iter().for_each(|notice| out.line(format!("Note: {notice}")));
+        out.line("");
+        self.next.text(out);
+    }
+}

@@ -1,0 +1,27 @@
+//! Commands that read records.
+
+pub mod render;
+pub mod verify;
+pub mod verify_all;
+
+use super::Context;
+use super::select::SliceArgs;
+use crate::error::Result;
+use crate::ids::Slice;
+use crate::record::Record;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+}
+
+/// With no slice named, the active one if it has a record, and else the one closed last.
+fn record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
+    let (project, here) = cx.open()?;
+    let slice = match here.active_slice().filter(|_| args.slice.phase.is_none()) {
+        Some(active) if !project.store().view()?.records_of(active)?.is_empty() => active.clone(),
+        _ => args.slice.or_last(&project, &here)?,
+    };
+    Record::current(&project, &slice).map(|record| (slice, record))
+}

@@ -1,0 +1,44 @@
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Args;
+use crate::commands::Context;
+use crate::error::Result;
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::record::{self, HashVerdict, Proof};
+use crate::report::{Report, Text};
+
+#[derive(Serialize)]
+pub struct Rendered {
+    #[serde(flatten)]
+    slice: Slice,
+    record: Oid,
+    summary: Value,
+    proof: Option<Proof>,
+    markdown: String,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Rendered> {
+    let (slice, record) = super::record(cx, &args)?;
+    if record.summary.verify()? == HashVerdict::Mismatch {
+        cx.console.warn(&format!(
+            "the summary in {} does not match its hash, so it was changed after the settle",
+            record.id
+        ));
+    }
+    let markdown = record::render(&record.summary, record.proof.as_ref(), record.plan.as_deref());
+    Ok(Rendered {
+        slice,
+        record: record.id,
+        summary: record::without_nulls(&record.summary)?,
+        proof: record.proof,
+        markdown,
+    })
+}
+
+impl Report for Rendered {
+    fn text(&self, out: &mut Text) {
+        out.line(self.markdown.trim_end());
+    }
+}

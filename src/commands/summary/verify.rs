@@ -1,0 +1,39 @@
+use serde::Serialize;
+
+use super::Args;
+use crate::commands::Context;
+use crate::error::{Exit, Result};
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::record::{HashVerdict, Outcome};
+use crate::report::{Report, Text};
+
+#[derive(Serialize)]
+pub struct Verified {
+    #[serde(flatten)]
+    slice: Slice,
+    record: Oid,
+    outcome: Outcome,
+    verdict: HashVerdict,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Verified> {
+    let (slice, record) = super::record(cx, &args)?;
+    Ok(Verified { slice, record: record.id, outcome: record.outcome(), verdict: record.summary.verify()? })
+}
+
+impl Report for Verified {
+    fn text(&self, out: &mut Text) {
+        let subject =
+            format!("the summary of {} ({}, record {})", self.slice, self.outcome, self.record.short());
+        match self.verdict {
+            HashVerdict::Match => out.good(format!("MATCH: {subject} agrees with its hash")),
+            HashVerdict::NoHash => out.line(format!("NO_HASH: {subject} has no hash to check")),
+            HashVerdict::Mismatch => out.bad(format!("MISMATCH: {subject} was changed after it was hashed")),
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.verdict == HashVerdict::Mismatch { Exit::Failure } else { Exit::Success }
+    }
+}

@@ -1,0 +1,226 @@
+//! `build task`, and its short forms `done`, `block` and `needs-context`.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::draft::check::Checked;
+use super::{Context, moves, rulings};
+use crate::anomaly::{Anomaly, Kind};
+use crate::error::{Error, Exit, Result};
+use crate::evidence::work::Work;
+use crate::gates::{self, Policy, Ruling, Standing, Waiver, Waivers};
+use crate::globs::Globs;
+use crate::ids::{Slice, TaskId};
+use crate::plan::{Plan, Task};
+use crate::policy::{Gate, RedundancyMode, TaskClass};
+use crate::redact::redact;
+use crate::report::{Report, Text, list};
+use crate::state::{Blobs, Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskStatus};
+use crate::time::Time;
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Short {
+    /// The task, such as T1
+    pub id: String,
+    /// What the record should say about it
+    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    pub notes: String,
+}
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    #[command(flatten)]
+    task: Short,
+    /// DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED
+    #[arg(long, default_value = "DONE")]
+    status: String,
+    /// Record it even if the task's review refuses
+    #[arg(long)]
+    allow_per_task_failure: bool,
+    /// Record it even if undeclared files changed, under `boundaryEnforcement: block`
+    #[arg(long)]
+    allow_boundary_breach: bool,
+    /// Whether a subagent did the work; `dispatch` makes boundaries block for the whole slice
+    #[arg(long)]
+    execution: Option<Execution>,
+    /// Whether the work had a worktree of its own
+    #[arg(long)]
+    isolation: Option<Isolation>,
+    /// The class of model that did the work
+    #[arg(long)]
+    model_class: Option<TaskClass>,
+}
+
+impl Short {
+    pub fn with(self, status: TaskStatus) -> Args {
+        Args { task: self, status: status.to_string(), ..Args::default() }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recorded {
+    ok: bool,
+    #[serde(flatten)]
+    slice: Slice,
+    task: TaskId,
+    status: TaskStatus,
+    touched_files: Vec<String>,
+    warnings: Vec<String>,
+    gates: Vec<Ruling>,
+    next: moves::Suggestion,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
+    let status =
+        args.status.parse().ok().filter(|status: &TaskStatus| status.is_outcome()).ok_or_else(|| {
+            Error::bad_input(format!("`{}` is not a task status", args.status))
+                .hint("use DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED")
+        })?;
+    let (project, before) = cx.open()?;
+    let active = cx.building(&project, &before, "build.task")?;
+    let slice = active.open.slice.clone();
+    let plan = Checked::of_slice(&project, &slice, &active.text)?.valid()?.plan;
+    let task = find(&plan, &slice, &args.task.id)?;
+    // Hashing the working tree is the slow part, so it is done before the lock is taken.
+    let changed =
+        if status.is_done() { Work::of(&project, &active.open, None)?.blobs() } else { Blobs::new() };
+
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let mut open = here.building()?.open.clone();
+    if open.operation != active.open.operation {
+        return Err(Error::new(format!("{slice} was closed while {} was being recorded", task.id)));
+    }
+    let mut blobs = changed.clone();
+    blobs.retain(|path, blob| !open.recorded_by_another(task.id)(path, *blob));
+    let mut progress = open.progress();
+    let earlier = progress.0.get(&task.id);
+    let entry = TaskEntry {
+        status,
+        notes: redact(&args.task.notes),
+        touched_files: blobs.keys().cloned().collect(),
+        updated_at: Time::now(),
+        execution: args.execution.or(earlier.and_then(|entry| entry.execution)),
+        isolation: args.isolation.or(earlier.and_then(|entry| entry.isolation)),
+        model_class: args.model_class.or(earlier.and_then(|entry| entry.model_class)),
+    };
+    progress.0.insert(task.id, entry.clone());
+
+    let gates = judge(&args, &plan, &Policy::new(&project.config, &plan, &progress), &entry)?;
+    let mut anomalies = stalled(task, &entry).into_iter().collect::<Vec<_>>();
+    let mut warnings = Vec::new();
+    if plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement) != RedundancyMode::Off {
+        let redundant = redundant(&plan, task, &progress, &entry.touched_files)?;
+        warnings.extend(redundant.iter().map(|anomaly| anomaly.message.clone()));
+        anomalies.extend(redundant);
+    }
+    let own = Globs::new(&task.files)?;
+    if status.is_done() && !task.files.is_empty() && !changed.keys().any(|path| own.matches(path)) {
+        warnings.push(format!(
+            "none of the files that {} declares has changed: {}",
+            task.id,
+            list(&task.files)
+        ));
+    }
+    if active.unapproved_changes().is_some() {
+        warnings.push(
+            "the plan changed after it was approved; settle will ask for `git cadence draft approve`".into(),
+        );
+    }
+
+    let (ok, touched_files) = (!gates::any_refuses(&gates), entry.touched_files.clone());
+    if ok {
+        open.push(&project.actor()?, Event::Task { id: task.id, entry, blobs, gates: gates.clone() });
+        here.state.put(open);
+        held.save(&here.state, &format!("Record {} of {slice} as {status}", task.id))?;
+    }
+    cx.log(&project, &[anomalies, Anomaly::among(&slice, &gates)].concat());
+    let next = moves::Moves::of(&Loop::of(&project, here.state)?).first();
+    Ok(Recorded { ok, slice, task: task.id, status, touched_files, warnings, gates, next })
+}
+
+fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
+    let id = typed.parse::<TaskId>().ok();
+    plan.tasks.iter().find(|task| Some(task.id) == id).ok_or_else(|| {
+        Error::bad_input(format!("{slice} has no task `{typed}`"))
+            .hint(format!("its tasks are {}", list(plan.tasks.iter().map(|task| task.id))))
+    })
+}
+
+fn judge(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Vec<Ruling>> {
+    const BREACH: &str = "--allow-boundary-breach";
+    let mut waivers = Waivers::of_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
+    if args.allow_boundary_breach {
+        waivers.add(Gate::BoundaryScan, None, Waiver { flag: BREACH.into(), reason: None });
+    }
+    let mut rulings = Vec::new();
+    if entry.status.is_done() {
+        let declared = gates::declared_files(plan)?;
+        let undeclared: Vec<_> =
+            entry.touched_files.iter().filter(|path| !declared.matches(path)).cloned().collect();
+        let mut ruling = policy.rule(
+            Gate::BoundaryScan,
+            gates::within_boundary(plan, policy.boundary, &undeclared),
+            &waivers,
+        );
+        if ruling.refuses() && !policy.sealed.contains(&Gate::BoundaryScan) {
+            ruling.note = Some(format!(
+                "`git cadence build task {} {BREACH}` records it anyway, and the record will say so",
+                args.task.id
+            ));
+        }
+        rulings.push(ruling);
+    }
+    if entry.status == TaskStatus::Done && policy.has(Gate::PerTaskVerify) {
+        rulings.push(policy.rule(Gate::PerTaskVerify, gates::needs_a_model(), &waivers));
+    }
+    rulings.retain(|ruling| ruling.standing != Standing::Passed);
+    Ok(rulings)
+}
+
+/// Files that only a finished task declares, and that changed again after it was recorded.
+fn redundant(plan: &Plan, task: &Task, progress: &Progress, touched: &[String]) -> Result<Vec<Anomaly>> {
+    let own = Globs::new(&task.files)?;
+    let finished =
+        || plan.tasks.iter().filter(|other| other.id != task.id && progress.status(other.id).is_done());
+    let found = touched.iter().filter(|file| !own.matches(file)).filter_map(|file| {
+        let owner = finished().find(|other| other.files.contains(file))?.id;
+        let message =
+            format!("redundant work: {file} belongs to {owner}, which is done, and has changed again");
+        Some(Anomaly::new(
+            Kind::RedundantTaskWork,
+            message,
+            json!({"file": file, "taskId": owner, "status": progress.status(owner)}),
+        ))
+    });
+    Ok(found.collect())
+}
+
+fn stalled(task: &Task, entry: &TaskEntry) -> Option<Anomaly> {
+    let kind = match entry.status {
+        TaskStatus::Blocked => Kind::AcBlocked,
+        TaskStatus::NeedsContext => Kind::AcNeedsContext,
+        _ => return None,
+    };
+    let context = json!({"taskId": task.id, "taskName": task.name, "acs": task.done});
+    Some(Anomaly::new(kind, format!("{} is {} {}", task.id, entry.status, entry.notes).trim_end(), context))
+}
+
+impl Report for Recorded {
+    fn text(&self, out: &mut Text) {
+        self.warnings.iter().for_each(|warning| out.warn(warning));
+        if !self.ok {
+            return out.aside(|out| {
+                out.bad(format!("{} was not recorded.", self.task));
+                rulings::refusals(out, &self.gates);
+            });
+        }
+        rulings::caveats(out, &self.gates);
+        out.good(format!("Recorded {}: {}", self.task, self.status));
+        out.line(format!("Next: git {}", self.next.command));
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

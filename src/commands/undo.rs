@@ -1,0 +1,65 @@
+//! Takes back the active slice's last step. The store only grows, so a settle is not one.
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::ids::Slice;
+use crate::record::{Record, sha256};
+use crate::report::{Report, Text};
+use crate::state::{self, Active, Event, Loop, Position};
+
+#[derive(Serialize)]
+pub struct Undone {
+    #[serde(flatten)]
+    slice: Slice,
+    undone: String,
+    position: Position,
+}
+
+pub fn run(cx: &Context) -> Result<Undone> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let step = here.active.as_ref().and_then(|active| active.open.standing().pop().cloned());
+    let (Some(Active { mut open, text }), Some(step)) = (here.active.take(), step) else {
+        let error = Error::new("there is nothing to undo: no slice is active");
+        return Err(here.state.last.iter().fold(error, |error, last| {
+            error.hint(format!("{last} is closed and its record stays in the store; `git cadence draft reopen` takes it back to BUILD"))
+        }));
+    };
+    let (slice, path) = (open.slice.clone(), open.slice.plan_path());
+    open.push(&project.actor()?, Event::Undone);
+
+    let mut stays_open = !open.standing().is_empty();
+    let undone = match step.event {
+        Event::Drafted { scaffold } if scaffold == sha256(&text) => {
+            files::remove(&project.root.join(&path))?;
+            format!("`draft new`, and removed {path}, which nobody had edited")
+        }
+        Event::Drafted { .. } => format!("`draft new`; {path} was edited, so it stays"),
+        Event::Reopened { record } => {
+            let outcome = Record::read(&project.store().stamped(&slice, &record.to_string())?)?.outcome();
+            state::stamp(&project, &slice, outcome, record)?;
+            stays_open = false;
+            format!("the reopening; {slice} is {outcome} again")
+        }
+        Event::Task { id, entry, .. } => {
+            format!("{id} {}; it is {} again", entry.status, open.progress().status(id))
+        }
+        _ => "the approval".to_owned(),
+    };
+    if stays_open {
+        here.state.put(open);
+    } else {
+        here.state.remove(&slice);
+    }
+    held.save(&here.state, &format!("Undo a step of {slice}"))?;
+    Ok(Undone { slice, undone, position: Loop::of(&project, here.state)?.position() })
+}
+
+impl Report for Undone {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Undid {}. The loop is in {}.", self.undone, self.position));
+    }
+}

@@ -1,0 +1,75 @@
+//! The baseline gate alone, on the active slice.
+
+use serde::Serialize;
+
+use crate::commands::gather::Site;
+use crate::commands::{Context, rulings};
+use crate::error::{Exit, Result};
+use crate::evidence::base::Base;
+use crate::evidence::baseline::Baseline;
+use crate::gates::{self, Ruling, Waivers};
+use crate::ids::{AcId, Slice};
+use crate::policy::{BaselineMode, Gate};
+use crate::report::{Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The code before the work [default: derived from the branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Tried {
+    ok: bool,
+    #[serde(flatten)]
+    slice: Slice,
+    base: Base,
+    criteria: Vec<Criterion>,
+    gates: Vec<Ruling>,
+}
+
+#[derive(Serialize)]
+struct Criterion {
+    id: AcId,
+    #[serde(flatten)]
+    baseline: Baseline,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Tried> {
+    let (project, here) = cx.open()?;
+    let site = Site::new(
+        &project,
+        here.active.as_ref().ok_or_else(|| here.nothing_active())?,
+        args.base.as_deref(),
+    )?;
+    let suite = site.run_suite(cx)?;
+    let mut facts = site.facts()?;
+    // It was asked for, so it answers in full whatever the config says of it.
+    facts.policy.baseline = BaselineMode::Require;
+    site.observe(cx, &mut facts, suite.as_ref())?;
+    let found = site.try_base(cx, &facts)?;
+    facts.baselines = Some(found.clone());
+
+    let judge = |gate| gates::judge(&facts, &Waivers::default(), |each| each == gate);
+    let mut gates = judge(Gate::Baseline);
+    let ok = !gates::any_refuses(&gates);
+    if !ok {
+        gates.splice(0..0, judge(Gate::BuildTestMustPass));
+    }
+    gates.iter_mut().filter(|ruling| ruling.refuses()).for_each(|ruling| ruling.note = None);
+    let criteria = found.into_iter().map(|(id, baseline)| Criterion { id, baseline }).collect();
+    Ok(Tried { ok, slice: facts.slice.clone(), base: site.work.base.clone(), criteria, gates })
+}
+
+impl Report for Tried {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("{}, against {}", self.slice, self.base));
+        self.criteria.iter().for_each(|each| out.line(format!("  {:<5} {}", each.id, each.baseline)));
+        rulings::refusals(out, &self.gates);
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

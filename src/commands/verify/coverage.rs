@@ -1,0 +1,221 @@
+//! Shows what the coverage gate sees for one criterion. It reads sources and runs no test.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::Result;
+use crate::evidence::coverage::{Search, stray};
+use crate::evidence::link::{self, FileScan, Occurrence, TestCase, Token};
+use crate::evidence::sources::Sources;
+use crate::evidence::work::Work;
+use crate::gates;
+use crate::ids::{AcId, SliceId};
+use crate::plan;
+use crate::policy::{CoverageMode, CoverageScheme};
+use crate::project::Project;
+use crate::report::{Report, Text, Tone, count, list};
+use crate::state::Active;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The criterion: AC-2 for the active slice's, or 12-01/AC-2
+    #[arg(long, value_name = "AC")]
+    explain: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explained {
+    ac_id: AcId,
+    mode: CoverageMode,
+    globs: Vec<String>,
+    any_files_matched: bool,
+    files_matched: usize,
+    /// Those that hold the token. No other is parsed.
+    files: Vec<File>,
+    satisfied: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_qualifier: Option<SliceId>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    file: String,
+    extension: String,
+    profile_id: Option<String>,
+    profile_reason: String,
+    spans_found: usize,
+    occurrences: Vec<Found>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    line: usize,
+    snippet: String,
+    /// In UTF-16 units, as are a span's ends.
+    offset: usize,
+    satisfies: bool,
+    reason: String,
+    span: Option<Span>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Span {
+    start: usize,
+    end: usize,
+    start_line: usize,
+    end_line: usize,
+    has_assertion: bool,
+    skipped: bool,
+}
+
+/// What decides whether an occurrence is the slice's own.
+struct Rule<'a> {
+    mode: CoverageMode,
+    scheme: CoverageScheme,
+    slice: Option<SliceId>,
+    owns: &'a dyn Fn(&str) -> bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Explained> {
+    let asked = link::tokens(&args.explain).next().map(|(_, token)| token);
+    let asked =
+        asked.map_or_else(|| args.explain.parse().map(|criterion| Token { slice: None, criterion }), Ok)?;
+    let (project, here) = cx.open()?;
+    let settings = &project.config.verification;
+    let (mode, scheme) = (settings.coverage_mode, settings.coverage_scheme);
+    let slice = asked.slice.or(here.active_slice().map(|slice| slice.id));
+    if slice.is_none() {
+        cx.console.warn("no slice is active, so every slice's tokens are shown, which is more than a settle would count; name one as in 12-01/AC-2");
+    }
+    let active = here.active.as_ref().filter(|active| Some(active.open.slice.id) == slice);
+    let own_files = active
+        .filter(|_| scheme == CoverageScheme::Bare)
+        .map(|active| own_files(&project, active))
+        .transpose()?;
+    if active.is_some_and(|active| {
+        plan::read(&active.text).plan.criteria.iter().all(|each| each.id != asked.criterion)
+    }) {
+        cx.console.warn(&format!("the active plan has no {}", asked.criterion));
+    }
+
+    let sources = Sources::new(&project, &project.config, &settings.test_globs)?;
+    let candidates: Vec<_> = sources.test_files().cloned().collect();
+    // Every slice has an AC-1, so another slice's tokens are left out; a bare one may be a slip.
+    let wanted = |token: Token| {
+        token.criterion == asked.criterion
+            && (slice.is_none() || token.slice.is_none() || token.slice == slice)
+    };
+    let scans = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
+    let rule = Rule { mode, scheme, slice, owns: &|file| own_files.as_ref().is_none_or(|owns| owns(file)) };
+    let files: Vec<_> = scans.iter().map(|scan| describe(scan, &rule)).collect();
+    Ok(Explained {
+        ac_id: asked.criterion,
+        mode,
+        globs: settings.test_globs.clone(),
+        any_files_matched: !candidates.is_empty(),
+        files_matched: candidates.len(),
+        satisfied: files.iter().flat_map(|file| &file.occurrences).any(|found| found.satisfies),
+        files,
+        expected_qualifier: slice.filter(|_| scheme == CoverageScheme::PhaseQualified),
+    })
+}
+
+fn own_files(project: &Project, active: &Active) -> Result<impl Fn(&str) -> bool + use<>> {
+    let declared = gates::declared_files(&plan::read(&active.text).plan)?;
+    let changed = Work::of(project, &active.open, None)?.blobs();
+    Ok(move |file: &str| declared.matches(file) || changed.contains_key(file))
+}
+
+fn describe(scan: &FileScan, rule: &Rule) -> File {
+    let utf16 = |offset: usize| scan.source.get(..offset).unwrap_or_default().encode_utf16().count();
+    let extension = std::path::Path::new(&scan.file)
+        .extension()
+        .map(|ending| format!(".{}", ending.display()))
+        .unwrap_or_default();
+    let occurrences = scan.occurrences.iter().map(|occurrence| {
+        let tests = occurrence.tests.iter().filter_map(|index| scan.tests.get(*index));
+        let test = tests.rev().max_by_key(|test| test.counts());
+        let (satisfies, reason) = judge(scan, occurrence, test, rule);
+        let span = test.map(|test| Span {
+            start: utf16(test.bytes.start),
+            end: utf16(test.bytes.end),
+            start_line: test.start_line,
+            end_line: test.end_line,
+            has_assertion: test.asserts,
+            skipped: test.skipped.is_some(),
+        });
+        Found {
+            line: occurrence.line,
+            snippet: occurrence.snippet.clone(),
+            offset: utf16(occurrence.offset),
+            satisfies,
+            reason,
+            span,
+        }
+    });
+    File {
+        file: scan.file.clone(),
+        profile_id: scan.profile.clone(),
+        profile_reason: format!("{} reads {extension} files", scan.profile.as_deref().unwrap_or("nothing")),
+        extension,
+        spans_found: scan.tests.len(),
+        occurrences: occurrences.collect(),
+    }
+}
+
+fn judge(scan: &FileScan, occurrence: &Occurrence, test: Option<&TestCase>, rule: &Rule) -> (bool, String) {
+    match (rule.slice, test) {
+        (Some(slice), _) if !Search::accepts(slice, rule.scheme, occurrence.token) => {
+            (false, format!("it lacks the slice's id; write {slice}/{}", occurrence.token.criterion))
+        }
+        _ if !(rule.owns)(&scan.file) => {
+            (false, "under the bare scheme only a file that the slice changed or declares can link".into())
+        }
+        _ if rule.mode == CoverageMode::Mention => (true, "any mention counts in this mode".into()),
+        (_, None) => {
+            let stray = stray(scan, occurrence);
+            (false, format!("the line {}; {}", stray.why, stray.remedy))
+        }
+        (_, Some(test)) => (
+            test.counts(),
+            format!("the test `{}` {}", test.name(), test.flaw().as_deref().unwrap_or("asserts")),
+        ),
+    }
+}
+
+impl Report for Explained {
+    fn text(&self, out: &mut Text) {
+        let token =
+            self.expected_qualifier.map_or(self.ac_id.to_string(), |slice| format!("{slice}/{}", self.ac_id));
+        out.line(format!(
+            "{token} in {} mode, in {} that match {}",
+            self.mode,
+            count(self.files_matched, "file"),
+            list(&self.globs)
+        ));
+        for file in &self.files {
+            out.line(format!(
+                "\n{} ({}; {})",
+                file.file,
+                file.profile_reason,
+                count(file.spans_found, "test")
+            ));
+            for found in &file.occurrences {
+                let (tone, word) =
+                    if found.satisfies { (Tone::Good, "counts") } else { (Tone::Bad, "does not count") };
+                out.toned(tone, format!("  line {} {word}: {}", found.line, found.reason));
+                out.quote(&found.snippet);
+            }
+        }
+        match (self.satisfied, self.files.is_empty()) {
+            (true, _) => out.good(format!("\n{} is SATISFIED as far as the source shows.", self.ac_id)),
+            (false, true) => {
+                out.bad(format!("\n{} is NOT SATISFIED: no test file holds {token}.", self.ac_id))
+            }
+            (false, false) => out.bad(format!("\n{} is NOT SATISFIED.", self.ac_id)),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Commands that check, and write nothing.
+
+pub mod baseline;
+pub mod coverage;
+pub mod phase;

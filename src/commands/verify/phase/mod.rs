@@ -1,0 +1,210 @@
+//! The pull-request check. A record can be forged, so it is believed only about what was bypassed:
+//! the tests are found and run again, under the base branch's rules.
+
+mod markup;
+mod policy;
+mod recheck;
+mod report;
+mod targets;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use report::Verification;
+
+use self::recheck::Recheck;
+use self::report::TestRun;
+use self::targets::{Role, Target};
+use crate::commands::select::SliceArgs;
+use crate::commands::{Context, gather};
+use crate::config::Config;
+use crate::error::{Error, Exit, Result};
+use crate::evidence::base::{self, Base, Source};
+use crate::evidence::link::Token;
+use crate::evidence::run::Place;
+use crate::evidence::sources::Sources;
+use crate::evidence::work::{Snapshot, Work};
+use crate::gates::{self, Problem};
+use crate::git::Oid;
+use crate::globs::Globs;
+use crate::policy::choice;
+use crate::project::Project;
+
+choice! { Side { Base = "base", Head = "head" } }
+choice! { Format { Text = "text", Markdown = "markdown", Github = "github" } }
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// Check each plan that changed since the merge base, and earlier slices whose tests changed
+    #[arg(long)]
+    pub changed: bool,
+    /// The branch or commit that the change is to be merged into
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Read the tests' source, and run nothing
+    #[arg(long)]
+    no_test_run: bool,
+    /// Also prove each criterion against the merge base
+    #[arg(long)]
+    pub baseline: bool,
+    /// Make a plan that is not settled a notice
+    #[arg(long)]
+    allow_unsettled: bool,
+    /// Fail on a changed file that no settled slice covers, apart from verification.exemptPaths
+    #[arg(long)]
+    require_plan: bool,
+    /// Whose config sets the rules [default: base]
+    #[arg(long, value_name = "SIDE")]
+    config_from: Option<Side>,
+    /// A table for a pull request, or annotations for GitHub Actions [default: text]
+    #[arg(long, conflicts_with = "json")]
+    format: Option<Format>,
+}
+
+/// Exit 1 is kept for a change that fails the check, so every error here is exit 2.
+pub fn run(cx: &Context, args: Args) -> Result<Verification> {
+    check(cx, &args).map_err(|error| {
+        let exit = error.exit.max(Exit::BadInput);
+        error.exit(exit)
+    })
+}
+
+fn check(cx: &Context, args: &Args) -> Result<Verification> {
+    args.validate()?;
+    let (project, here) = cx.open()?;
+    let named = args.slice.named(&project, &here)?;
+    let tip = args.base.as_deref().map(|revision| base::resolve(&project, revision)).transpose()?;
+    let fork =
+        tip.zip(args.base.as_deref()).map(|(tip, name)| merge_base(&project, tip, name)).transpose()?;
+    let snapshot = Snapshot::take(&project)?;
+    let head = project.repo.read_ref("HEAD")?;
+    let base = Base::at(snapshot.objects(), fork.or(head), Source::MergeBase)?;
+    let work = Work::since(snapshot, base)?;
+
+    let mut report =
+        Verification::new(args.changed, args.format.unwrap_or(Format::Text), project.prefix.clone());
+    let config = policy::choose(&project, tip, args.config_from, &mut report)?;
+    if args.changed
+        && !work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?.is_empty()
+    {
+        report.notices.push("the working tree has uncommitted changes, and they were checked too".into());
+    }
+    let mut targets = Vec::new();
+    let mut finder = targets::Finder {
+        work: &work,
+        allow_unsettled: args.allow_unsettled,
+        targets: &mut targets,
+        results: &mut report.results,
+    };
+    match named {
+        Some(slice) => finder.add(slice, Role::Named)?,
+        None => finder.add_changed_plans()?,
+    }
+    let recorded = finder.targets.iter().flat_map(Target::recorded_globs);
+    let globs: BTreeSet<_> = recorded
+        .chain(&config.verification.test_globs)
+        .chain(&project.config.verification.test_globs)
+        .cloned()
+        .collect();
+    let sources = Sources::new(&project, &config, &Vec::from_iter(globs))?;
+    let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
+    if args.changed {
+        finder.add_touched_slices(&before)?;
+    }
+    if args.require_plan {
+        report.problems.extend(unplanned(&work, &config, &targets)?);
+    }
+    if !targets.is_empty() {
+        recheck_all(cx, args, &targets, (&work, &config), (&sources, &before), &mut report)?;
+    }
+    Ok(report.finish())
+}
+
+impl Args {
+    fn validate(&self) -> Result<()> {
+        let named = self.slice.phase.is_some();
+        let mistakes = [
+            (self.changed == named, "give either a slice, or --changed with --base"),
+            (self.changed && self.base.is_none(), "--changed needs --base, such as `--base origin/main`"),
+            (self.baseline && self.base.is_none(), "--baseline needs --base, such as `--base origin/main`"),
+            (self.baseline && self.no_test_run, "--baseline runs tests, so it cannot go with --no-test-run"),
+            (self.require_plan && !self.changed, "--require-plan needs --changed"),
+        ];
+        mistakes.iter().find(|(made, _)| *made).map_or(Ok(()), |(_, message)| Err(Error::new(*message)))
+    }
+}
+
+fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
+    let head = project
+        .repo
+        .read_ref("HEAD")?
+        .ok_or_else(|| Error::new("this branch has no commit yet").hint("commit the work first"))?;
+    project.repo.merge_base(head, &[tip])?.ok_or_else(|| match project.repo.is_shallow() {
+        true => Error::new(format!("this clone is shallow, and does not reach the merge base with {name}"))
+            .hint("run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"),
+        false => Error::new(format!("HEAD and {name} have no history in common"))
+            .hint("name the branch that this one left with --base"),
+    })
+}
+
+/// The test files are scanned once and the tests run once, however many slices there are.
+fn recheck_all(
+    cx: &Context,
+    args: &Args,
+    targets: &[Target],
+    (work, config): (&Work, &Config),
+    (sources, before): (&Sources, &Sources),
+    report: &mut Verification,
+) -> Result<()> {
+    let scan = |sources: &Sources, role: Option<Role>| {
+        let ids: BTreeSet<_> = targets
+            .iter()
+            .filter(|target| role.is_none_or(|role| role == target.role))
+            .map(|target| target.slice.id)
+            .collect();
+        let files: Vec<_> = sources.test_files().filter(|_| !ids.is_empty()).cloned().collect();
+        let scans = sources.scanning(|scanner| {
+            scanner.scan(&files, &|token: Token| token.slice.is_some_and(|id| ids.contains(&id)))
+        })?;
+        Ok::<_, Error>(scans.into_iter().map(Arc::new).collect::<Vec<_>>())
+    };
+    let (now, then) = (scan(sources, None)?, scan(before, Some(Role::Earlier))?);
+
+    let place = Place::new(&work.snapshot.project.root, &config.verification);
+    let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| !args.no_test_run))?;
+    if !args.no_test_run {
+        report.test_run = Some(TestRun::of(suite.as_ref()));
+    }
+    report.problems.extend(suite.iter().filter(|run| run.failed()).map(gates::suite_failure));
+
+    let recheck = Recheck {
+        cx,
+        work,
+        config,
+        now: (sources, &now),
+        then: (before, &then),
+        run: (!args.no_test_run).then_some((&place, suite.as_ref())),
+        baseline: args.baseline,
+        proposed: targets.iter().filter(|target| target.role == Role::Proposed).count(),
+    };
+    for target in targets {
+        report.results.push(recheck.slice(target)?);
+    }
+    Ok(())
+}
+
+fn unplanned(work: &Work, config: &Config, targets: &[Target]) -> Result<Vec<Problem>> {
+    let proposed = || targets.iter().filter(|target| target.role == Role::Proposed);
+    let declared = proposed().flat_map(|target| &target.plan.tasks).flat_map(|task| &task.files);
+    let covered = Globs::new(declared.chain(&config.verification.exempt_paths))?;
+    let loose =
+        work.paths().filter(|path| !covered.matches(path) && !proposed().any(|target| target.changed(path)));
+    let remedy = "settle a slice that covers it, or add it to verification.exemptPaths on the base branch";
+    Ok(loose
+        .map(|path| {
+            Problem::new(format!("{path} changed, and no settled slice covers it"), remedy).at(path, None)
+        })
+        .collect())
+}

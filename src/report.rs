@@ -1,0 +1,98 @@
+//! What a command returns. Front ends render it as JSON through serde, or as lines of text.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use crate::error::Exit;
+
+pub trait Report: Serialize {
+    fn text(&self, out: &mut Text);
+
+    fn exit(&self) -> Exit {
+        Exit::Success
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Good,
+    Bad,
+    Faint,
+}
+
+pub struct Line {
+    pub text: String,
+    pub tone: Tone,
+    /// It goes to standard error, and is shown beside JSON too.
+    pub aside: bool,
+}
+
+#[derive(Default)]
+pub struct Text {
+    pub lines: Vec<Line>,
+    aside: bool,
+}
+
+impl Text {
+    pub fn toned(&mut self, tone: Tone, text: impl Display) {
+        self.lines.push(Line { text: text.to_string(), tone, aside: self.aside });
+    }
+
+    pub fn line(&mut self, text: impl Display) {
+        self.toned(Tone::Plain, text);
+    }
+
+    pub fn good(&mut self, text: impl Display) {
+        self.toned(Tone::Good, text);
+    }
+
+    pub fn bad(&mut self, text: impl Display) {
+        self.toned(Tone::Bad, text);
+    }
+
+    /// Quotes a program's output or a diff. The bar keeps a CI log from reading a line as a command.
+    pub fn quote(&mut self, text: &str) {
+        text.lines().for_each(|line| self.toned(Tone::Faint, format!("    | {line}").trim_end()));
+    }
+
+    pub fn next(&mut self, command: impl Display) {
+        self.line(format!("Next: git cadence {command}"));
+    }
+
+    /// Writes to standard error.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Self)) {
+        let was = std::mem::replace(&mut self.aside, true);
+        write(self);
+        self.aside = was;
+    }
+
+    pub fn warn(&mut self, text: impl Display) {
+        self.aside(|out| out.line(format!("warning: {text}")));
+    }
+
+    pub fn of(report: &impl Report) -> Self {
+        let mut text = Self::default();
+        report.text(&mut text);
+        text
+    }
+}
+
+/// `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Like [`list`], for what may run to thousands.
+pub fn short_list(items: &[impl Display]) -> String {
+    const NAMED: usize = 8;
+    match items.split_at_checked(NAMED) {
+        Some((named, rest @ [_, ..])) => format!("{} and {} more", list(named), rest.len()),
+        _ => list(items),
+    }
+}
