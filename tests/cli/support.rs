@@ -1,0 +1,274 @@
+//! Real repositories in temporary folders, and the real binary run in them with a sealed environment.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_git-cadence");
+pub const STORE: &str = "refs/cadence/store";
+/// The plan that [`Sandbox::drafted`] writes.
+pub const PLAN: &str = ".cadence/phases/01-cap/01-01-DRAFT.md";
+pub const CHECK: &str = "verify phase --changed --base main";
+
+/// The shop's source once its discount is capped, and a test that fails before that.
+pub const CAPPED: &str = "discounted() { echo $(($2 > 100 ? 0 : $1 - $1 * $2 / 100)); }\n";
+pub const CAP_TEST: &str = "# 01-01/AC-1\ntest_cap() {\n    assert_is \"$(discounted 1000 150)\" 0\n}\n";
+
+pub fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
+}
+
+/// A plan with one criterion and one task.
+pub fn plan(phase: &str, id: &str, files: &str) -> String {
+    format!(
+        "---\nphase: {phase}\nid: {id}\ntier: standard\nstatus: PENDING\n---\n\n# {id} — Cap\n\n\
+         ## Objective\n\nNo price is negative.\n\n## Acceptance Criteria\n\n\
+         ### AC-1: The discount is capped\nGiven a price\nWhen 150% is taken off\nThen it is 0\n\n\
+         ## Tasks\n\n### T1: Cap it\n- files: {files}\n- action: cap it\n- verify: run the tests\n- stop: then\n- done: AC-1\n"
+    )
+}
+
+/// A folder to run commands in. Its copies share one temporary home.
+#[derive(Clone)]
+pub struct Sandbox {
+    home: Arc<TempDir>,
+    pub dir: PathBuf,
+    env: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    /// A repository with no commit, on `main`.
+    pub fn new() -> Self {
+        Self::with("")
+    }
+
+    /// The same, with more flags for `git init`.
+    pub fn with(flags: &str) -> Self {
+        let home = Arc::new(TempDir::new().unwrap());
+        fs::write(home.path().join("gitconfig"), "[user]\nname = Tester\nemail = tester@example.invalid\n")
+            .unwrap();
+        let top = Self { dir: home.path().canonicalize().unwrap(), home, env: Vec::new() };
+        top.git(&format!("init --quiet --initial-branch main {flags} repo"));
+        top.at("repo")
+    }
+
+    /// The shop of `fixtures/shop`, committed on `main`, with the branch `work` checked out.
+    pub fn shop() -> Self {
+        let shop = Self::new();
+        shop.stock().commit("Open the shop").git("switch --quiet --create work");
+        shop
+    }
+
+    pub fn stock(&self) -> &Self {
+        let text = |path: &str| fs::read_to_string(fixture("shop").join(path)).unwrap();
+        for path in ["run-tests.sh", "src/price.sh", "tests/price.sh"] {
+            self.write(path, &text(path));
+        }
+        self.write(".gitignore", "out/\n").write(".cadence/config.json", &text("config.json"))
+    }
+
+    pub fn drafted(&self) -> &Self {
+        self.ok("draft new 01-cap 01");
+        self.write(PLAN, &plan("01-cap", "01-01", "`src/price.sh`, `tests/cap.sh`"))
+    }
+
+    pub fn approved(&self) -> &Self {
+        self.drafted().ok("draft approve");
+        self
+    }
+
+    /// The honest work of the plan that is approved already.
+    pub fn work(&self) -> &Self {
+        self.write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST).ok("done T1");
+        self
+    }
+
+    pub fn built(&self) -> &Self {
+        self.approved().work()
+    }
+
+    /// Settled, and committed.
+    pub fn settled(&self) -> &Self {
+        self.built().ok("settle run");
+        self.commit("Cap the discount")
+    }
+
+    /// Another folder, by a path from this one.
+    pub fn at(&self, path: &str) -> Self {
+        Self { dir: self.dir.join(path), ..self.clone() }
+    }
+
+    pub fn env(&self, name: &str, value: &str) -> Self {
+        let mut changed = self.clone();
+        changed.env.push((name.into(), value.into()));
+        changed
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> &Self {
+        let path = self.dir.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.dir.join(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} lacks {old:?}:\n{text}");
+        self.write(path, &text.replace(old, new))
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.dir.join(path).exists()
+    }
+
+    #[track_caller]
+    pub fn set(&self, key: &str, value: &str) -> &Self {
+        self.ok(&format!("config set {key} {}", shlex::try_quote(value).unwrap()));
+        self
+    }
+
+    #[track_caller]
+    pub fn commit(&self, message: &str) -> &Self {
+        self.git("add --all");
+        self.git(&format!("commit --quiet --allow-empty --message '{message}'"));
+        self
+    }
+
+    /// The record that a plan is stamped with.
+    #[track_caller]
+    pub fn stamp(&self, plan: &str) -> String {
+        self.read(plan).lines().find_map(|line| line.strip_prefix("record: ")).expect("a stamp").to_owned()
+    }
+
+    /// A JSON file of the record that [`PLAN`] is stamped with, as git reads it.
+    #[track_caller]
+    pub fn record(&self, file: &str) -> Value {
+        serde_json::from_str(&self.git(&format!("show {}:{file}", self.stamp(PLAN)))).unwrap()
+    }
+
+    pub fn command(&self, program: &str, line: &str) -> Command {
+        const KEPT: [&str; 9] = [
+            "HOME",
+            "CARGO_HOME",
+            "RUSTUP_HOME",
+            "RUSTUP_TOOLCHAIN",
+            "GOCACHE",
+            "GOROOT",
+            "PYENV_ROOT",
+            "PYENV_VERSION",
+            "TMPDIR",
+        ];
+        let inherited = std::env::var_os("PATH").unwrap();
+        let path = std::iter::once(Path::new(BINARY).parent().unwrap().to_owned())
+            .chain(std::env::split_paths(&inherited));
+        let mut command = Command::new(program);
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(&self.dir)
+            .stdin(Stdio::null())
+            .env_clear()
+            .envs(std::env::vars().filter(|(name, _)| KEPT.contains(&name.as_str())))
+            .env("PATH", std::env::join_paths(path).unwrap())
+            .env("GIT_CONFIG_GLOBAL", self.home.path().join("gitconfig"))
+            .env("GIT_CEILING_DIRECTORIES", self.home.path().parent().unwrap())
+            .envs([
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                ("GOPROXY", "off"),
+                ("GOTOOLCHAIN", "local"),
+                ("CARGO_NET_OFFLINE", "true"),
+            ])
+            .envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn run(&self, program: &str, line: &str) -> Ran {
+        let output = self.command(program, line).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ran {
+            line: line.into(),
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    /// Git's output, after it succeeded.
+    #[track_caller]
+    pub fn git(&self, line: &str) -> String {
+        self.run("git", line).exits(0).stdout.trim_end().to_owned()
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> Ran {
+        self.run("sh", &format!("-c {}", shlex::try_quote(script).unwrap())).exits(0)
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Ran {
+        self.exits(0, line)
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32, line: &str) -> Ran {
+        self.run(BINARY, line).exits(code)
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.ok(&format!("{line} --json")).json()
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    line: String,
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    fn require(self, holds: bool, expected: &str) -> Self {
+        assert!(
+            holds,
+            "`{}` should {expected}; it exited {:?}:\n{}{}",
+            self.line, self.code, self.stdout, self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        let holds = self.code == Some(code);
+        self.require(holds, &format!("exit {code}"))
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        let holds = self.stdout.contains(text) || self.stderr.contains(text);
+        self.require(holds, &format!("say {text:?}"))
+    }
+
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        let holds = !self.stdout.contains(text) && !self.stderr.contains(text);
+        self.require(holds, &format!("not say {text:?}"))
+    }
+
+    /// All of standard output, as one JSON value.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:?}"))
+    }
+}
