@@ -74,11 +74,10 @@ fn unlinked(id: AcId, links: &Links) -> Vec<Problem> {
         let remedy = format!(
             "write `{token}` in the title or body of a test that checks it, in a file that verification.testGlobs matches"
         );
-        problems.push(Problem::of(
-            id,
-            format!("no test is linked: `{token}` is in no test file ({} searched)", links.searched),
-            remedy,
-        ));
+        let scope = if *token == id.to_string() { " that the slice changes or declares" } else { "" };
+        let message =
+            format!("no test is linked: `{token}` is in no test file{scope} ({} searched)", links.searched);
+        problems.push(Problem::of(id, message, remedy));
     }
     problems
 }

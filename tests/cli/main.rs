@@ -1,4 +1,12 @@
 //! Every test that runs the real binary, in one test program so that it is linked once.
 
+mod amendments;
+mod check;
+mod config;
+mod drafts;
+mod git_facts;
+mod init;
 mod journey;
+mod settle;
 mod support;
+mod tasks;

@@ -108,6 +108,11 @@ impl Sandbox {
         changed
     }
 
+    /// With a person at hand who gives these answers, one a line.
+    pub fn answering(&self, answers: &str) -> Self {
+        self.env("CADENCE_PROMPTER_SCRIPT", answers)
+    }
+
     pub fn write(&self, path: &str, text: &str) -> &Self {
         let path = self.dir.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -154,6 +159,32 @@ impl Sandbox {
     #[track_caller]
     pub fn record(&self, file: &str) -> Value {
         serde_json::from_str(&self.git(&format!("show {}:{file}", self.stamp(PLAN)))).unwrap()
+    }
+
+    /// The flags of that record's bypasses.
+    #[track_caller]
+    pub fn bypass_flags(&self) -> Vec<String> {
+        let proof = self.record("PROOF.json");
+        proof["bypasses"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|each| each["flag"].as_str().unwrap().into())
+            .collect()
+    }
+
+    /// Stamps [`PLAN`] with a copy of its record in which one file says something else.
+    #[track_caller]
+    pub fn forge(&self, file: &str, old: &str, new: &str) -> &Self {
+        let stamp = self.stamp(PLAN);
+        self.write("../forged", &self.git(&format!("show {stamp}:{file}"))).replace("../forged", old, new);
+        let forged = self.sh(&format!(
+            "export GIT_INDEX_FILE=../forged-index
+             git read-tree {stamp}
+             git update-index --cacheinfo 100644,$(git hash-object -w ../forged),{file}
+             git commit-tree -m Record $(git write-tree)"
+        ));
+        self.replace(PLAN, &stamp, forged.stdout.trim())
     }
 
     pub fn command(&self, program: &str, line: &str) -> Command {
