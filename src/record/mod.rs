@@ -4,6 +4,7 @@ mod amendments;
 mod hash;
 mod markdown;
 mod proof;
+mod soundness;
 pub mod streak;
 pub mod summary;
 mod write;
@@ -14,6 +15,7 @@ pub use markdown::{cell, code, render};
 pub use proof::*;
 use serde::Serialize;
 use serde_json::Value;
+pub use soundness::again;
 pub use summary::Summary;
 pub use write::Attempt;
 

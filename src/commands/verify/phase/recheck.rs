@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::report::{CriterionResult, SliceResult, State};
-use super::targets::{Role, Target, again};
+use super::targets::{Role, Target};
 use crate::commands::{Context, gather};
 use crate::config::Config;
 use crate::error::Result;
@@ -20,7 +20,7 @@ use crate::ids::AcId;
 use crate::plan::{Criterion, ProofKind};
 use crate::policy::{BaselineMode, CoverageMode, CoverageScheme, Evidence, Gate};
 use crate::record::summary::AcResult;
-use crate::record::{TestProof, TestResult};
+use crate::record::{TestProof, TestResult, again};
 use crate::report::{count, short_list};
 use crate::state::Progress;
 

@@ -14,7 +14,7 @@ use crate::git::Change;
 use crate::ids::Slice;
 use crate::plan::{self, Frontmatter, Plan, Status};
 use crate::policy::CoverageScheme;
-use crate::record::{HashVerdict, Outcome, Record, WorkProof, plan_diff};
+use crate::record::{Record, WorkProof, again};
 use crate::report::short_list;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -193,7 +193,8 @@ impl Finder<'_> {
         } else {
             None
         };
-        match unsound(&slice, &text, &record)?
+        match record
+            .unsound(&slice, &text)?
             .or(invalid.map(|error| Problem::new(error.to_string(), again(&slice))))
         {
             Some(problem) => self.results.push(SliceResult {
@@ -211,35 +212,4 @@ impl Finder<'_> {
         }
         Ok(())
     }
-}
-
-pub fn again(slice: &Slice) -> String {
-    format!("run `git cadence draft reopen {}` and settle it again", slice.args())
-}
-
-/// Why a record cannot speak for this plan.
-fn unsound(slice: &Slice, text: &str, record: &Record) -> Result<Option<Problem>> {
-    let (id, content) = (record.id.short(), plan::content(text));
-    let owner =
-        record.proof.as_ref().map(|proof| &proof.slice).filter(|owner| *owner != slice).map(Slice::to_string);
-    let owner =
-        owner.or((record.summary.draft_id != slice.id.to_string()).then(|| record.summary.draft_id.clone()));
-    let afresh = "take the `record:` line out, set the status to PENDING, and approve and settle the plan";
-    Ok(if let Some(owner) = owner {
-        Some(Problem::new(format!("the record {id} belongs to another slice, {owner}"), afresh))
-    } else if record.outcome() != Outcome::Settled || !record.summary.is_settled() {
-        let what =
-            if record.outcome() == Outcome::Abandoned { "an abandonment" } else { "a refused attempt" };
-        Some(Problem::new(format!("the record {id} is {what}"), afresh))
-    } else if record.summary.verify()? == HashVerdict::Mismatch {
-        Some(Problem::new(format!("the summary in the record {id} does not match its hash"), again(slice)))
-    } else if record.plan.as_ref() != Some(&content) {
-        let problem = Problem::new(
-            "the plan differs from the one that was settled",
-            format!("undo the edit, or {}", again(slice)),
-        );
-        Some(problem.showing(plan_diff(record.plan.as_deref().unwrap_or_default(), &content)))
-    } else {
-        None
-    })
 }
