@@ -17,7 +17,7 @@ const SHAPES: &[&str] = &[
     r"\b(?:github_pat_|glpat-|sk-|AIza)[\w-]{20,}",
     r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}",
     r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)",
-    r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["']?[ \t]*[:=][ \t]*)(?:"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
+    r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["']?[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
 ];
 
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {

@@ -14,7 +14,7 @@ pub use report::Verification;
 
 use self::recheck::Recheck;
 use self::report::TestRun;
-use self::targets::{Role, Target};
+use self::targets::{Finder, Role, Target};
 use crate::commands::select::SliceArgs;
 use crate::commands::{Context, gather};
 use crate::config::Config;
@@ -91,15 +91,9 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     {
         report.notices.push("the working tree has uncommitted changes, and they were checked too".into());
     }
-    let mut targets = Vec::new();
-    let mut finder = targets::Finder {
-        work: &work,
-        allow_unsettled: args.allow_unsettled,
-        targets: &mut targets,
-        results: &mut report.results,
-    };
+    let mut finder = Finder::new(&work, args.allow_unsettled);
     match named {
-        Some(slice) => finder.add(slice, Role::Named)?,
+        Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, Role::Named)?,
         None => finder.add_changed_plans()?,
     }
     let recorded = finder.targets.iter().flat_map(Target::recorded_globs);
@@ -113,6 +107,8 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     if args.changed {
         finder.add_touched_slices(&before)?;
     }
+    let Finder { targets, results, .. } = finder;
+    results.into_iter().for_each(|result| report.add(result));
     if args.require_plan {
         report.problems.extend(unplanned(&work, &config, &targets)?);
     }
@@ -190,7 +186,7 @@ fn recheck_all(
         proposed: targets.iter().filter(|target| target.role == Role::Proposed).count(),
     };
     for target in targets {
-        report.results.push(recheck.slice(target)?);
+        report.add(recheck.slice(target)?);
     }
     Ok(())
 }

@@ -99,6 +99,20 @@ impl Verification {
         }
     }
 
+    /// A slice is heard of twice only if its plan is withdrawn and its tests are touched.
+    pub(super) fn add(&mut self, mut result: SliceResult) {
+        let name = result.name();
+        if let Some(withdrawn) = self.results.extract_if(.., |each| each.name() == name).next() {
+            result.state = withdrawn.state;
+            result.notices.extend(withdrawn.notices);
+            for problem in &mut result.problems {
+                problem.remedy =
+                    format!("revert its code too, or keep its plan as it was and {}", problem.remedy);
+            }
+        }
+        self.results.push(result);
+    }
+
     pub(super) fn finish(mut self) -> Self {
         self.results.sort_by_key(SliceResult::name);
         self.ok = self.problems.is_empty() && self.results.iter().all(|result| result.problems.is_empty());

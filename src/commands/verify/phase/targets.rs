@@ -10,7 +10,7 @@ use crate::evidence::link;
 use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
 use crate::gates::Problem;
-use crate::git::Change;
+use crate::git::{Change, Entry};
 use crate::ids::Slice;
 use crate::plan::{self, Frontmatter, Plan, Status};
 use crate::policy::CoverageScheme;
@@ -52,69 +52,81 @@ impl Target {
 }
 
 pub struct Finder<'a> {
-    pub work: &'a Work<'a>,
-    pub allow_unsettled: bool,
-    pub targets: &'a mut Vec<Target>,
-    /// The slices about which there is no more to find out.
-    pub results: &'a mut Vec<SliceResult>,
+    work: &'a Work<'a>,
+    allow_unsettled: bool,
+    pub targets: Vec<Target>,
+    /// What is known about the slices without looking at their tests.
+    pub results: Vec<SliceResult>,
+    /// Landed plans that the change deletes or abandons while their code stays, as they were.
+    withdrawn: Vec<(Slice, String)>,
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    pub fn new(work: &'a Work<'a>, allow_unsettled: bool) -> Self {
+        Self { work, allow_unsettled, targets: Vec::new(), results: Vec::new(), withdrawn: Vec::new() }
+    }
+
     pub fn add_changed_plans(&mut self) -> Result<()> {
         let snapshot = &self.work.snapshot;
+        let text = |entry: Option<Entry>| {
+            entry.filter(|entry| entry.is_file()).map(|entry| snapshot.objects().text(entry.id)).transpose()
+        };
         for Change { path, old, new } in snapshot.between(self.work.base.tree, snapshot.whole)? {
             let Some(name) = Slice::plan_name(&path) else { continue };
-            let landed = stamp_in(snapshot.objects(), old)?;
-            match (Slice::of_plan_path(&path), new) {
-                (slice, None) => self.results.push(self.deleted(name, slice.zip(landed))?),
-                (Some(slice), Some(_))
-                    if landed.is_some() && landed == stamp_in(snapshot.objects(), new)? =>
-                {
-                    self.add(slice, Role::Earlier)?
-                }
-                (Some(slice), Some(_)) => self.add(slice, Role::Proposed)?,
-                (None, Some(_)) => {
-                    let problem = Problem::new(
-                        format!("{path} is not named as a plan"),
-                        "name it like .cadence/phases/12-retry/12-01-DRAFT.md",
-                    );
-                    self.results.push(SliceResult {
-                        problems: vec![problem.at(&path, None)],
-                        ..SliceResult::named(name, State::Unsettled)
-                    });
-                }
+            let Some(slice) = Slice::of_plan_path(&path) else {
+                self.results.extend(new.map(|_| misnamed(name, &path)));
+                continue;
+            };
+            if new.is_none() {
+                self.withdraw(slice, State::Deleted, text(old)?)?;
+                continue;
+            }
+            let (old, new) = (text(old)?, snapshot.project.plan_text(&slice)?);
+            let (landed, now) = (old.as_deref().and_then(stamp), Frontmatter::read(&new));
+            match now.status {
+                Status::Abandoned => self.withdraw(slice, State::Abandoned, old)?,
+                _ if landed.is_some() && landed == now.record => self.add(slice, &new, Role::Earlier)?,
+                _ => self.add(slice, &new, Role::Proposed)?,
             }
         }
         Ok(())
     }
 
-    /// Deleting a plan lets its tests go, so the reviewer is told whether its code goes too.
-    fn deleted(&self, name: &str, landed: Option<(Slice, String)>) -> Result<SliceResult> {
-        let mut result = SliceResult::named(name, State::Deleted);
-        let Some((slice, stamp)) = landed else { return Ok(result) };
-        // The verdict does not rest on this record, so a clone that lacks it only hears less.
-        let Ok(stored) = self.work.snapshot.project.store().stamped(&slice, &stamp) else {
-            result.notices.push(
-                "it was settled; its record is not in this clone, so whether its code remains is unknown"
-                    .into(),
-            );
-            return Ok(result);
-        };
-        let changed = Record::read(&stored)?
-            .proof
-            .and_then(|proof| proof.work)
-            .map(|work| work.changed)
-            .unwrap_or_default();
-        let kept: Vec<_> =
-            changed.keys().filter(|path| !self.work.paths().any(|changed| changed == *path)).collect();
-        result.notices.push(match &kept[..] {
-            [] => "it was settled, and is reverted: every file that it changed changes again".into(),
-            kept => format!(
-                "it was settled, and is not reverted whole: its changes to {} remain",
-                short_list(kept)
-            ),
-        });
-        Ok(result)
+    /// Taking a landed plan away lets its tests go only if its code goes too.
+    fn withdraw(&mut self, slice: Slice, state: State, old: Option<String>) -> Result<()> {
+        let mut result = SliceResult::named(&slice.to_string(), state);
+        if let Some(old) = old
+            && let Some(stamp) = stamp(&old)
+        {
+            let kept = self.remains(&slice, &stamp)?;
+            result.notices.push(match kept.as_deref() {
+                None => {
+                    "it was settled; its record is not in this clone, so whether its code remains is unknown"
+                        .into()
+                }
+                Some([]) => {
+                    "it was settled, and is reverted: every file that it changed changes again".into()
+                }
+                Some(kept) => {
+                    format!(
+                        "it was settled, and is not reverted whole: its changes to {} remain",
+                        short_list(kept)
+                    )
+                }
+            });
+            self.withdrawn.extend(kept.is_none_or(|kept| !kept.is_empty()).then_some((slice, old)));
+        }
+        self.results.push(result);
+        Ok(())
+    }
+
+    /// The files that a slice changed and this change leaves. `None` in a clone without its record,
+    /// which is needed only if its tests are touched.
+    fn remains(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
+        let Ok(stored) = self.work.snapshot.project.store().stamped(slice, stamp) else { return Ok(None) };
+        let work = Record::read(&stored)?.proof.and_then(|proof| proof.work);
+        let changed = work.into_iter().flat_map(|work| work.changed.into_keys());
+        Ok(Some(changed.filter(|path| !self.work.paths().any(|again| again == path)).collect()))
     }
 
     /// The landed slices whose tokens stood in a test file that the change touches.
@@ -130,39 +142,40 @@ impl Finder<'_> {
         if ids.is_empty() && with_bare_tokens.is_empty() {
             return Ok(());
         }
-        for slice in project
-            .slices()?
-            .into_iter()
-            .filter(|slice| ids.contains(&slice.id) || !with_bare_tokens.is_empty())
+        let may_be_touched = |slice: &Slice| ids.contains(&slice.id) || !with_bare_tokens.is_empty();
+        let mut plans = std::mem::take(&mut self.withdrawn);
+        plans.retain(|(slice, _)| may_be_touched(slice));
+        for slice in
+            project.slices()?.into_iter().filter(|slice| may_be_touched(slice) && !self.has_seen(slice))
         {
-            let seen = self.targets.iter().any(|target| target.slice == slice)
-                || self.results.iter().any(|result| result.name() == slice.to_string());
-            let Some(stamp) = Frontmatter::read(&project.plan_text(&slice)?).record.filter(|_| !seen) else {
-                continue;
-            };
+            let text = project.plan_text(&slice)?;
+            plans.push((slice, text));
+        }
+        for (slice, text) in plans {
+            let Some(stamp) = stamp(&text) else { continue };
             // A bare token does not name its slice, so each record is asked where its tests were.
             let rests_on_them = || -> Result<bool> {
                 let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
-                let mut tests = record
-                    .proof
-                    .iter()
-                    .flat_map(|proof| &proof.criteria)
-                    .flat_map(|criterion| &criterion.tests);
+                let criteria = record.proof.iter().flat_map(|proof| &proof.criteria);
+                let mut files = criteria.flat_map(|each| &each.tests).filter_map(|test| test.file.as_deref());
                 Ok(record.summary.coverage_scheme == Some(CoverageScheme::Bare)
-                    && tests
-                        .any(|test| test.file.as_deref().is_some_and(|file| with_bare_tokens.contains(file))))
+                    && files.any(|file| with_bare_tokens.contains(file)))
             };
             if ids.contains(&slice.id) || rests_on_them()? {
-                self.add(slice, Role::Earlier)?;
+                self.add(slice, &text, Role::Earlier)?;
             }
         }
         Ok(())
     }
 
-    pub fn add(&mut self, slice: Slice, role: Role) -> Result<()> {
+    fn has_seen(&self, slice: &Slice) -> bool {
+        self.targets.iter().any(|target| target.slice == *slice)
+            || self.results.iter().any(|result| result.name() == slice.to_string())
+    }
+
+    pub fn add(&mut self, slice: Slice, text: &str, role: Role) -> Result<()> {
         let (project, path) = (self.work.snapshot.project, slice.plan_path());
-        let text = project.plan_text(&slice)?;
-        let front = Frontmatter::read(&text);
+        let front = Frontmatter::read(text);
         let result = |state| SliceResult::named(&slice.to_string(), state);
         let stamp = match (front.status, front.record) {
             (Status::Abandoned, _) => {
@@ -171,30 +184,18 @@ impl Finder<'_> {
             }
             (_, Some(stamp)) => stamp,
             (status, None) => {
-                let problem = match status {
-                    Status::Settled => Some(Problem::new(
-                        "the plan says SETTLED, and has no valid `record:` line",
-                        "set its status back to PENDING, and settle it",
-                    )),
-                    _ if self.allow_unsettled => None,
-                    _ => Some(Problem::new(
-                        "the plan is not settled",
-                        "run `git cadence settle run` and commit the plan, or pass --allow-unsettled",
-                    )),
-                };
-                let problems = problem.into_iter().map(|problem| problem.at(&path, None)).collect();
+                let problems = self.unsettled(status).into_iter().map(|each| each.at(&path, None)).collect();
                 self.results.push(SliceResult { problems, ..result(State::Unsettled) });
                 return Ok(());
             }
         };
         let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
-        let invalid = if role == Role::Proposed {
-            Checked::of_slice(project, &slice, &text)?.valid().err()
-        } else {
-            None
+        let invalid = match role {
+            Role::Proposed => Checked::of_slice(project, &slice, text)?.valid().err(),
+            Role::Earlier | Role::Named => None,
         };
         match record
-            .unsound(&slice, &text)?
+            .unsound(&slice, text)?
             .or(invalid.map(|error| Problem::new(error.to_string(), again(&slice))))
         {
             Some(problem) => self.results.push(SliceResult {
@@ -207,9 +208,33 @@ impl Finder<'_> {
                 let has_landed =
                     stamp_in(objects, objects.lookup(self.work.base.tree, &project.in_repo(&path))?)?
                         .is_some();
-                self.targets.push(Target { slice, role, has_landed, plan: plan::read(&text).plan, record });
+                self.targets.push(Target { slice, role, has_landed, plan: plan::read(text).plan, record });
             }
         }
         Ok(())
     }
+
+    fn unsettled(&self, status: Status) -> Option<Problem> {
+        match status {
+            Status::Settled => Some(Problem::new(
+                "the plan says SETTLED, and has no valid `record:` line",
+                "set its status back to PENDING, and settle it",
+            )),
+            _ if self.allow_unsettled => None,
+            _ => Some(Problem::new(
+                "the plan is not settled",
+                "run `git cadence settle run` and commit the plan, or pass --allow-unsettled",
+            )),
+        }
+    }
+}
+
+fn stamp(plan: &str) -> Option<String> {
+    Frontmatter::read(plan).record
+}
+
+fn misnamed(name: &str, path: &str) -> SliceResult {
+    let remedy = "name it like .cadence/phases/12-retry/12-01-DRAFT.md";
+    let problem = Problem::new(format!("{path} is not named as a plan"), remedy).at(path, None);
+    SliceResult { problems: vec![problem], ..SliceResult::named(name, State::Unsettled) }
 }
