@@ -28,6 +28,7 @@ node)
     ;;
 pytest | python | python3)
     case $PYTHONPATH in *"$home"*) ;; *) export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$home/python" ;; esac
+    case $PYTHONPATH in *"$CADENCE_SCRATCH_PYTHON"*) ;; *) PYTHONPATH=$CADENCE_SCRATCH_PYTHON:$PYTHONPATH ;; esac
     ;;
 go)
     [ "$1" = test ] || { [ "$1" = -C ] && [ "$3" = test ]; } || exec "$real" "$@"

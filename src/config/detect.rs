@@ -164,8 +164,13 @@ impl Survey<'_> {
 
     /// `package.json`, or null where there is none.
     pub fn package(&self) -> Result<Value> {
-        let Some(text) = (self.read)("package.json")? else { return Ok(Value::Null) };
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).doing(|| "package.json is not valid JSON")
+        self.manifest("package.json")
+    }
+
+    fn manifest(&self, file: &str) -> Result<Value> {
+        let Some(text) = (self.read)(file)? else { return Ok(Value::Null) };
+        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .doing(|| format!("{file} is not valid JSON"))
     }
 }
 
@@ -186,29 +191,44 @@ fn javascript(survey: &Survey) -> Result<Runner> {
     let declared = package["packageManager"].as_str().and_then(|manager| manager.split('@').next());
     let manager = LOCKS.iter().find(|(lock, manager)| survey.has(lock) || declared == Some(manager));
     let manager = manager.map_or("npm", |(_, manager)| manager);
-    let uses =
-        |name: &str| ["dependencies", "devDependencies"].iter().any(|group| package[group][name].is_string());
-
-    let Some(script) =
-        package["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))
-    else {
-        return Ok(match manager {
-            _ if uses("vitest") => Runner::read_directly("npx --no vitest run"),
-            _ if uses("jest") => Runner::read_directly("npx --no jest"),
-            _ if uses("mocha") => Runner::exit_code_only("npx --no mocha"),
-            "bun" => Runner::exit_code_only("bun test"),
-            _ => Runner::read_directly("node --test"),
-        });
+    let mut members = Vec::new();
+    if !package["workspaces"].is_null() || survey.has("pnpm-workspace.yaml") {
+        for file in survey.files.iter().filter(|file| file.ends_with("/package.json")) {
+            // One that is not JSON is a template or a fixture, and no member.
+            members.extend(survey.manifest(file).ok().filter(|member| test_script(member).is_some()));
+        }
+    }
+    let run = |command: &str| match members.iter().chain([&package]).any(has_known_runner) {
+        true => Runner::read_directly(command),
+        false => Runner::exit_code_only(command),
     };
-    // `bun test` is Bun's own runner, whatever the script says.
-    let command = if manager == "bun" { "bun run test".to_owned() } else { format!("{manager} test") };
-    let reached = scripts_reached(&package["scripts"], script);
-    let known = reached.iter().any(|word| ["--test", "vitest", "jest", "react-scripts"].contains(word));
-    Ok(if known || uses("vitest") || uses("jest") {
-        Runner::read_directly(command)
-    } else {
-        Runner::exit_code_only(command)
+    Ok(match (test_script(&package), manager) {
+        // `bun test` is Bun's own runner, whatever the script says.
+        (Some(_), "bun") => run("bun run test"),
+        (Some(_), _) => run(&format!("{manager} test")),
+        (None, "npm") if !members.is_empty() => run("npm test --workspaces --if-present"),
+        (None, "pnpm") if !members.is_empty() => run("pnpm --recursive test"),
+        _ if uses(&package, "vitest") => Runner::read_directly("npx --no vitest run"),
+        _ if uses(&package, "jest") => Runner::read_directly("npx --no jest"),
+        _ if uses(&package, "mocha") => Runner::exit_code_only("npx --no mocha"),
+        (None, "bun") => Runner::exit_code_only("bun test"),
+        _ => Runner::read_directly("node --test"),
     })
+}
+
+fn uses(package: &Value, name: &str) -> bool {
+    ["dependencies", "devDependencies"].iter().any(|group| package[group][name].is_string())
+}
+
+fn test_script(package: &Value) -> Option<&str> {
+    package["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))
+}
+
+fn has_known_runner(package: &Value) -> bool {
+    let reached = scripts_reached(&package["scripts"], test_script(package).unwrap_or_default());
+    reached.iter().any(|word| ["--test", "vitest", "jest", "react-scripts"].contains(word))
+        || uses(package, "vitest")
+        || uses(package, "jest")
 }
 
 /// The words of a script and of the scripts that it names.

@@ -14,7 +14,7 @@ use crate::plan::Frontmatter;
 use crate::policy::choice;
 use crate::project::Project;
 use crate::record::Record;
-use crate::state::OpenSlice;
+use crate::state::{Blobs, OpenSlice};
 
 choice! {
     Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
@@ -28,7 +28,7 @@ pub struct Base {
     pub commit: Option<Oid>,
     /// The commit's tree, unless earlier work had to be added to it.
     pub tree: Oid,
-    /// Settled slices that are not committed yet, and whose changes `tree` includes.
+    /// Settled slices that have no commit of their own, and whose changes `tree` includes.
     pub includes: Vec<Slice>,
     /// Why `tree` may lack earlier work. A test that fails on it then proves nothing.
     pub doubt: Option<String>,
@@ -44,7 +44,7 @@ impl fmt::Display for Base {
             Source::Previous => "the previous slice's commit",
         };
         write!(f, "{}, {source}", commit.short())?;
-        self.includes.iter().try_for_each(|slice| write!(f, ", with the uncommitted {slice}"))
+        self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
     }
 }
 
@@ -114,30 +114,51 @@ fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     let (project, objects) = (snapshot.project, snapshot.objects());
     let head = project.repo.read_ref("HEAD")?;
     let mut base = Base::at(objects, None, Source::Opening)?;
+    let mut apart = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
     if let Some(head) = head {
         let (start, source) = starting_point(project, open, head)?;
-        base = Base::at(objects, start, source)?;
-        if let Some(previous) = previous_stamp(project, &open.slice, start, head)? {
-            base = Base::at(objects, Some(previous), Source::Previous)?;
-            // After a newer main was merged in, neither commit is the later one: the base is both.
-            if let Some(start) = start
-                && project.repo.merge_base(previous, &[start])? != Some(start)
-            {
-                match snapshot.scratch.merge(previous, start)? {
-                    Some(tree) => base.tree = tree,
-                    None => {
-                        base.doubt = Some(format!(
-                            "the previous slice's commit {} conflicts with the merge base {}",
-                            previous.short(),
-                            start.short()
-                        ))
-                    }
-                }
-            }
-        }
+        let earlier = earlier_stamps(project, open, start, head)?;
+        apart.extend(earlier.bundled);
+        base = match earlier.commit {
+            Some(previous) => after_both(snapshot, open, previous, start, head)?,
+            None => Base::at(objects, start, source)?,
+        };
     }
-    include_uncommitted(snapshot, open, objects.tree_of(head)?, &mut base)?;
+    include_settled(snapshot, open, &apart, &mut base)?;
     Ok(base)
+}
+
+/// After a newer main was merged in, neither the previous slice's commit nor the starting point is
+/// the later one: the base is both.
+fn after_both(
+    snapshot: &Snapshot,
+    open: &OpenSlice,
+    previous: Oid,
+    start: Option<Oid>,
+    head: Oid,
+) -> Result<Base> {
+    let (repo, objects) = (&snapshot.project.repo, snapshot.objects());
+    let reaches = |later, earlier| Ok::<_, Error>(repo.merge_base(later, &[earlier])? == Some(earlier));
+    let base = Base::at(objects, Some(previous), Source::Previous)?;
+    let Some(start) = start else { return Ok(base) };
+    if reaches(previous, start)? {
+        return Ok(base);
+    }
+    if let Some(tree) = snapshot.scratch.merge(previous, start)? {
+        return Ok(Base { tree, ..base });
+    }
+    // The user may have resolved the conflict before this slice began.
+    if let Some(opened) = open.opening.head
+        && objects.has(opened)
+        && reaches(head, opened)?
+        && reaches(opened, previous)?
+        && reaches(opened, start)?
+    {
+        return Base::at(objects, Some(opened), Source::Opening);
+    }
+    let (previous, start) = (previous.short(), start.short());
+    let doubt = format!("the previous slice's commit {previous} conflicts with the merge base {start}");
+    Ok(Base { doubt: Some(doubt), ..base })
 }
 
 /// Where the slice's branch left the integration branch. On that branch itself, or without one,
@@ -168,10 +189,19 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
     }
 }
 
-/// The newest commit that first stamps another slice, before any that stamps this one.
-fn previous_stamp(project: &Project, own: &Slice, since: Option<Oid>, head: Oid) -> Result<Option<Oid>> {
-    let objects = project.repo.objects();
-    let mut previous = None;
+/// The other slices that a branch stamped before this one.
+#[derive(Default)]
+struct Earlier {
+    /// The newest commit that first stamps one.
+    commit: Option<Oid>,
+    /// Those stamped since, by the commit that also adds this slice's plan, and so may hold its work.
+    bundled: Vec<(Slice, String)>,
+}
+
+fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head: Oid) -> Result<Earlier> {
+    let (objects, own) = (project.repo.objects(), &open.slice);
+    let has_plan = |tree| objects.lookup(tree, &project.in_repo(&own.plan_path())).map(|plan| plan.is_some());
+    let mut earlier = Earlier::default();
     for id in project.repo.commits_touching(since, head, &project.in_repo(Slice::PHASES))? {
         let Some(commit) = objects.commit(id)? else { continue };
         // The parent of a shallow clone's oldest commit is not here.
@@ -179,12 +209,19 @@ fn previous_stamp(project: &Project, own: &Slice, since: Option<Oid>, head: Oid)
         let before = parent.map_or(objects.empty_tree(), |parent| parent.tree);
         let stamped = newly_stamped(project, objects, before, commit.tree)?;
         if stamped.iter().any(|(slice, _)| slice == own) {
-            previous = None;
-        } else if !stamped.is_empty() {
-            previous.get_or_insert(id);
+            earlier = Earlier::default();
+        } else if earlier.commit.is_none() && !stamped.is_empty() {
+            if has_plan(commit.tree)?
+                && !has_plan(before)?
+                && settled_before(project, open, &stamped)?.len() == stamped.len()
+            {
+                earlier.bundled = stamped;
+            } else {
+                earlier.commit = Some(id);
+            }
         }
     }
-    Ok(previous)
+    Ok(earlier)
 }
 
 /// The slices that have a stamp in `new` and had none in `old`, with their stamps.
@@ -208,27 +245,38 @@ pub fn stamp_in(objects: Objects, plan: Option<Entry>) -> Result<Option<String>>
     Ok(text.and_then(|text| Frontmatter::read(&text).record))
 }
 
-/// Adds the work of slices that settled before this one began and have not been committed.
-/// Otherwise a test of their work would seem to prove this slice's.
-fn include_uncommitted(snapshot: &Snapshot, open: &OpenSlice, head_tree: Oid, base: &mut Base) -> Result<()> {
-    let (project, objects) = (snapshot.project, snapshot.objects());
+/// The changes of those among `stamped` that settled before this slice began, oldest first.
+fn settled_before(
+    project: &Project,
+    open: &OpenSlice,
+    stamped: &[(Slice, String)],
+) -> Result<Vec<(Slice, Blobs)>> {
     let began = open.steps.first().map(|step| step.at.to_string()).unwrap_or_default();
     let mut earlier = Vec::new();
-    for (slice, stamp) in newly_stamped(project, objects, head_tree, snapshot.whole)? {
-        let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
-        if slice != open.slice && record.summary.completed_at <= began {
-            earlier.extend(
-                record
-                    .proof
-                    .and_then(|proof| proof.work)
-                    .map(|work| (record.summary.completed_at, slice, work.changed)),
-            );
+    for (slice, stamp) in stamped {
+        let Record { summary, proof, .. } = Record::read(&project.store().stamped(slice, stamp)?)?;
+        if let Some(work) = proof.and_then(|proof| proof.work)
+            && *slice != open.slice
+            && summary.completed_at <= began
+        {
+            earlier.push((summary.completed_at, slice.clone(), work.changed));
         }
     }
     earlier.sort();
+    Ok(earlier.into_iter().map(|(_, slice, changed)| (slice, changed)).collect())
+}
 
+/// Adds the work of earlier slices that have no commit of their own. Otherwise a test of their work
+/// would seem to prove this slice's.
+fn include_settled(
+    snapshot: &Snapshot,
+    open: &OpenSlice,
+    stamped: &[(Slice, String)],
+    base: &mut Base,
+) -> Result<()> {
+    let (project, objects) = (snapshot.project, snapshot.objects());
     let mut writer = objects.writer();
-    for (_, slice, changed) in earlier {
+    for (slice, changed) in settled_before(project, open, stamped)? {
         let mut edits = Vec::new();
         for (path, blob) in changed {
             let place = project.in_repo(&path);
@@ -248,7 +296,7 @@ fn include_uncommitted(snapshot: &Snapshot, open: &OpenSlice, head_tree: Oid, ba
                 ));
             } else {
                 base.doubt =
-                    Some(format!("{slice} is settled but not committed, and its version of {path} is gone"));
+                    Some(format!("{slice} has no commit of its own, and its version of {path} is gone"));
             }
         }
         base.tree = writer.tree(base.tree, edits)?;

@@ -1,6 +1,7 @@
 //! Scratch checkouts in which the project's tests can run: its sources from a tree, and its ignored
 //! dependencies from the user's working tree, without a way back to the user's sources.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use crate::config::Verification;
 use crate::error::{Doing, Result};
 use crate::evidence::link::TestCase;
 use crate::evidence::run::{Place, Run};
+use crate::evidence::runners::pattern;
 use crate::evidence::work::Work;
 use crate::files::{self, Lock};
 use crate::git::Oid;
@@ -138,8 +140,10 @@ impl Checkout<'_> {
         let real = &self.workshop.work.snapshot.project.repo.root;
         let mut place = Place::new(&self.dir, self.workshop.settings);
         place.limit_ms = self.limit_ms;
-        place.python_path = Some(self.home.path().join("python"));
+        let python = self.home.path().join("python");
+        place.python_path = Some(python.clone());
         place.env = vec![
+            ("CADENCE_SCRATCH_PYTHON".into(), python.into()),
             ("CADENCE_REAL_ROOT".into(), real.into()),
             ("CADENCE_SCRATCH_ROOT".into(), self.top.clone().into()),
             // These would point the user's shared dependencies at this checkout.
@@ -151,7 +155,8 @@ impl Checkout<'_> {
                 .env
                 .extend(self.workshop.cargo_target.iter().map(|(target, _)| (name.into(), target.into())));
         }
-        place.run(&relocated(command, &real.to_string_lossy(), &self.top.to_string_lossy()), only)
+        let command = relocated(command, &real.to_string_lossy(), &self.top.to_string_lossy());
+        place.run(&keeping_python_path(&command), only)
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -170,6 +175,12 @@ fn relocated(command: &str, real: &str, top: &str) -> String {
         rest = after;
     }
     moved + rest
+}
+
+/// A command that sets `PYTHONPATH` would drop the script that redirects editable installs.
+fn keeping_python_path(command: &str) -> Cow<'_, str> {
+    pattern!(r"(^|[;&|(\n])\s*((export|env|\w+=\S*)\s+)*PYTHONPATH=")
+        .replace_all(command, "${0}$${CADENCE_SCRATCH_PYTHON}:")
 }
 
 fn is_within(path: &Path, top: &Path) -> bool {
@@ -226,5 +237,13 @@ mod tests {
     fn only_the_whole_path_is_relocated() {
         let command = "cd /app && /app/bin/t /app-tools/x /usr/app/y";
         assert_eq!(super::relocated(command, "/app", "/s"), "cd /s && /s/bin/t /app-tools/x /usr/app/y");
+    }
+
+    #[test]
+    fn only_an_assignment_to_the_python_path_is_extended() {
+        assert_eq!(
+            super::keeping_python_path("grep PYTHONPATH= f && A=1 PYTHONPATH=src t"),
+            "grep PYTHONPATH= f && A=1 PYTHONPATH=${CADENCE_SCRATCH_PYTHON}:src t"
+        );
     }
 }

@@ -144,9 +144,8 @@ impl Trial<'_> {
             .flat_map(|(_, probe)| probe.tests())
             .map(|linked| linked.test.file.as_str())
             .collect();
-        let checks = sound.iter().filter_map(|(criterion, _)| criterion.check.as_deref());
-        let commands: Vec<_> = checks.chain(self.config.verification.command()).collect();
-        let overlay = Overlay::new(self.work, self.sources, &linked, &commands)?;
+        let checks: Vec<_> = sound.iter().filter_map(|(criterion, _)| criterion.check.as_deref()).collect();
+        let overlay = Overlay::new(self, &linked, &checks)?;
         let bench = Bench { trial: self, workshop: &workshop, overlay, select, limit_ms };
         let shared = bench.overlay.tree(Layers { alone: None, manifests: false })?;
         let together = bench.look(shared, &sound.iter().map(|(_, probe)| *probe).collect::<Vec<_>>())?;
@@ -167,7 +166,10 @@ impl Trial<'_> {
         let passed: Vec<_> = links.counting().filter(|linked| linked.fate == Fate::Passed).collect();
         match &criterion.check {
             Some(command) if check_passed => Ok(Probe::Check(command)),
-            Some(_) => Err(Baseline::not_checked("its check does not pass with the work", "make it pass")),
+            Some(_) => Err(Baseline::not_checked(
+                "its check was not seen to pass with the work",
+                "have it run and pass",
+            )),
             None if !passed.is_empty() => Ok(Probe::Tests(passed)),
             None if self.config.verification.command().is_none() => {
                 Err(Baseline::not_checked("no test command is set", "set verification.testCommand"))

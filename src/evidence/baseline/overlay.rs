@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Trial;
 use crate::error::Result;
 use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
@@ -44,6 +45,7 @@ const MANIFESTS: &[&str] = &[
     "Cargo.toml",
     "Cargo.lock",
     "Makefile",
+    "justfile",
     "composer.json",
     "phpunit.xml",
     "pom.xml",
@@ -78,15 +80,20 @@ fn is_under(path: &str, folders: &[&str]) -> bool {
     split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
 }
 
+/// Such as `run_tests.sh` or `jest.setup.js`, which only another script or a manifest names.
+fn serves_tests(name: &str) -> bool {
+    name.split(['.', '-', '_'])
+        .any(|word| ["test", "tests", "runtests", "setupTests", "jest"].contains(&word))
+}
+
 impl<'a> Overlay<'a> {
-    /// `commands` are the test command and the checks, whose own scripts may be tests too.
-    pub fn new(
-        work: &'a Work<'a>,
-        sources: &'a Sources,
-        linked: &BTreeSet<&str>,
-        commands: &[&str],
-    ) -> Result<Self> {
-        let programs: Vec<_> = commands.iter().flat_map(|command| checks::programs_named(command)).collect();
+    pub fn new(trial: &Trial<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
+        let Trial { work, sources, config, .. } = *trial;
+        let settings = &config.verification;
+        let harness = [settings.command(), settings.setup_command.as_deref()];
+        let harness: Vec<_> = harness.into_iter().flatten().flat_map(checks::programs_named).collect();
+        // A check's script may be a test, or the work itself. Only its name tells which.
+        let programs: Vec<_> = checks.iter().copied().flat_map(checks::programs_named).collect();
         let mut overlay =
             Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
         for change in &work.changes {
@@ -97,7 +104,7 @@ impl<'a> Overlay<'a> {
                 || is_under(path, DATA_FOLDERS)
                 || name == "conftest.py"
                 || name.ends_with("_test.go");
-            if by_place || is_checker {
+            if by_place || is_checker || harness.contains(&change.path) {
                 overlay.test_side.push(change);
             } else if name.ends_with(".rs") {
                 let is_test_module = overlay.declaration(path)?.is_some_and(|(_, for_tests)| for_tests);
@@ -106,7 +113,7 @@ impl<'a> Overlay<'a> {
                 || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
             {
                 overlay.test_side.push(change);
-            } else if MANIFESTS.iter().any(|start| name.starts_with(start)) {
+            } else if MANIFESTS.iter().any(|start| name.starts_with(start)) || serves_tests(name) {
                 overlay.manifests.push(change);
             }
         }

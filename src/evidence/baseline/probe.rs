@@ -79,7 +79,7 @@ fn of_check(checkout: &Checkout, command: &str, run: &Run) -> Seen {
         }
         _ => (Sight::Failed, "fails".to_owned()),
     };
-    Seen { sight, what: format!("the check `{}` {what}", run.log.command), output: run.tail() }
+    Seen { sight, what: format!("the check `{command}` {what}"), output: run.tail() }
 }
 
 /// The strongest sight among the tests speaks for them all.

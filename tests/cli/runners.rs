@@ -1,0 +1,268 @@
+//! Per-test results and the baseline, with each real runner and the config that `init` writes.
+
+use crate::baseline::{claim, finds};
+use crate::support::*;
+
+/// A project that was given a bare `init`, on a branch of its own.
+fn adopted(files: &[(&str, &str)]) -> Sandbox {
+    let repo = Sandbox::new();
+    files.iter().for_each(|(path, text)| _ = repo.write(path, text));
+    adopt(repo)
+}
+
+fn adopt(repo: Sandbox) -> Sandbox {
+    repo.commit("Start").ok("init");
+    repo.commit("Adopt").git("switch --quiet --create work");
+    repo
+}
+
+/// Each language's work has a fix, a new function, and a test of old behaviour beside those two.
+/// That the new function is missing from the base must not prove the other two.
+#[track_caller]
+fn tells_the_three_apart(repo: &Sandbox) {
+    finds(repo, "", &["proven", "proven-weakly", "passes-on-base"]);
+}
+
+#[track_caller]
+fn settles_once_the_third_preserves(repo: &Sandbox, runner: &str) {
+    repo.replace(PLAN, "\n## Tasks", "- proof: preserves\n\n## Tasks")
+        .ok("draft approve --reason 'old behaviour'");
+    repo.ok("settle run").says("proven: without").says("weakly proven:").says("preserved:");
+    assert_eq!(repo.record("PROOF.json")["suite"]["runners"][0], runner);
+}
+
+#[test]
+fn a_stale_report_is_not_read_and_an_exit_code_alone_is_called_that() {
+    let shop = Sandbox::shop();
+    shop.built().sh("sh run-tests.sh");
+    shop.set("verification.testCommand", "true")
+        .exits(1, "settle run")
+        .says("only the suite's exit code is known");
+    shop.set("gates.evidenceFloor", "assertion");
+    shop.exits(1, "settle run").says("not checked").says("verification.testReports");
+    shop.set("verification.baseline", "warn").ok("settle run").says("AC-1  PASS  assertion");
+    assert_eq!(shop.record("PROOF.json")["criteria"][0]["tests"][0]["result"], "unknown");
+}
+
+#[test]
+fn an_exit_code_of_zero_hides_neither_a_failure_nor_a_test_that_did_not_run() {
+    let shop = Sandbox::shop();
+    shop.built().replace("src/price.sh", "? 0", "? 1");
+    for (command, reason) in [
+        ("sh run-tests.sh || true", "hides the failure of test_cap"),
+        ("sh run-tests.sh | cat", "hides the failure of test_cap"),
+        ("sed 's,tests/[*],tests/price,' run-tests.sh | sh", "was not collected"),
+        ("echo 1..0 >out/results.tap", "zero tests"),
+        (
+            "printf 'ok 1 - test_cap # SKIP no till\\n1..1\\n' >out/results.tap",
+            "skipped at run time: no till",
+        ),
+    ] {
+        shop.set("verification.testCommand", command)
+            .exits(1, "settle run")
+            .says("tests/cap.sh:2")
+            .says(reason);
+    }
+}
+
+const MANIFEST: &str = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+const RUST_BEFORE: &str = "pub fn off(percent: i32) -> i32 { 100 - percent }\n";
+const RUST_AFTER: &str = "pub fn off(percent: i32) -> i32 { (100 - percent).max(0) }
+pub fn tax() -> i32 { 10 }
+
+#[cfg(test)]
+mod tests {
+    use super::{off, tax};
+
+    // 01-01/AC-1
+    #[test]
+    fn caps() { assert_eq!(off(150), 0); }
+
+    // 01-01/AC-2
+    #[test]
+    fn taxes() { assert_eq!(tax(), 10); }
+
+    // 01-01/AC-3
+    #[test]
+    fn halves() { assert_eq!(off(50), 50); }
+}
+";
+
+fn rust() -> Sandbox {
+    adopted(&[("Cargo.toml", MANIFEST), ("src/lib.rs", RUST_BEFORE), (".gitignore", "target\nCargo.lock\n")])
+}
+
+#[test]
+fn rust_with_inline_tests() {
+    let repo = rust();
+    claim(&repo, "01-cap", &["", "", ""]);
+    tells_the_three_apart(repo.write("src/lib.rs", RUST_AFTER));
+    settles_once_the_third_preserves(&repo, "cargo");
+}
+
+#[test]
+fn a_shared_cargo_target_never_passes_one_tree_on_anothers_binary() {
+    let repo = rust();
+    let shared = repo.dir.with_file_name("shared").display().to_string();
+    let repo = repo.env("CARGO_TARGET_DIR", &shared);
+    claim(&repo, "01-cap", &[""]);
+    repo.write("src/lib.rs", RUST_AFTER).replace("src/lib.rs", "tax(), 10", "off(0), 100");
+    repo.replace("src/lib.rs", "{off, tax}", "off");
+    for command in [
+        "cargo test --lib".to_owned(),
+        format!("CARGO_TARGET_DIR={shared} cargo test --lib"),
+        format!("cargo test --target-dir {shared} --lib"),
+    ] {
+        finds(repo.set("verification.testCommand", &command), "", &["proven"]);
+        // The user's own binary is still the work's.
+        repo.sh(&command);
+    }
+    // Cargo takes an old file for unchanged, and runs the binary that it has.
+    repo.write("src/lib.rs", &repo.read("src/lib.rs").replace(".max(0)", ""))
+        .sh("touch -t 200001010000 src/lib.rs");
+    finds(&repo, "", &["not-checked"]);
+}
+
+const GO_TESTS: &str = "package shop
+
+import (
+\t\"strconv\"
+\t\"testing\"
+)
+
+// 01-01/AC-1
+func TestCaps(t *testing.T) { if Off(150) != 0 { t.Fatal(\"negative\") } }
+
+// 01-01/AC-2
+func TestTaxes(t *testing.T) { if strconv.Itoa(Tax()) != \"10\" { t.Fatal(\"untaxed\") } }
+
+// 01-01/AC-3
+func TestHalves(t *testing.T) { if Off(50) != 50 { t.Fatal(\"not half\") } }
+";
+
+#[test]
+#[ignore = "needs go and make"]
+fn go_behind_make() {
+    let before = "package shop\n\nfunc Off(percent int) int { return 100 - percent }\n";
+    let repo = adopted(&[("go.mod", "module example.test/shop\n\ngo 1.21\n"), ("shop.go", before)]);
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.replace("shop.go", "100 - percent }", "max(0, 100-percent) }\nfunc Tax() int { return 10 }");
+    tells_the_three_apart(repo.write("shop_test.go", GO_TESTS));
+
+    repo.set("verification.testCommand", "make test")
+        .write("Makefile", "test:\n\t@go test -run Taxes ./...\n");
+    repo.exits(1, "settle run").says("TestCaps").says("was filtered out");
+    repo.replace("Makefile", "-run Taxes ", "");
+    settles_once_the_third_preserves(&repo, "go");
+}
+
+const PYTHON_BEFORE: &str = "def off(percent):\n    return 100 - percent\n";
+const PYTHON_AFTER: &str =
+    "def off(percent):\n    return max(0, 100 - percent)\n\ndef tax():\n    return 10\n";
+const PYTHON_TESTS: &str = "from shop import off, tax
+
+def test_caps():  # 01-01/AC-1
+    assert off(150) == 0
+
+def test_taxes():  # 01-01/AC-2
+    assert tax() == 10
+
+def test_halves():  # 01-01/AC-3
+    assert off(50) == 50
+";
+
+#[test]
+#[ignore = "needs pytest"]
+fn python_with_nothing_ignored() {
+    let repo = adopted(&[("shop.py", PYTHON_BEFORE)]);
+    claim(&repo, "01-cap", &["", "", ""]);
+    tells_the_three_apart(repo.write("shop.py", PYTHON_AFTER).write("tests/test_shop.py", PYTHON_TESTS));
+    settles_once_the_third_preserves(&repo, "pytest");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_rename_is_preserved_by_the_bases_own_version_of_the_test() {
+    let test = "from shop import off\n\ndef test_halves():\n    assert off(50) == 50\n";
+    let repo = adopted(&[("shop.py", PYTHON_BEFORE), ("test_shop.py", test)]);
+    claim(&repo, "01-cap", &["- proof: preserves"]);
+    repo.replace("shop.py", "off", "left").replace("test_shop.py", "off", "left");
+    repo.replace("test_shop.py", "():", "():  # 01-01/AC-1").ok("settle run").says("its own version of");
+}
+
+#[test]
+#[ignore = "needs pytest, and pip with a registry"]
+fn an_editable_install_does_not_carry_the_work_into_the_base() {
+    // Setuptools installs the first layout as a path entry, and the second as an import hook.
+    for (folder, layout) in [("src/shop", ""), ("lib", "[tool.setuptools]\npackage-dir = {shop = 'lib'}")] {
+        let (repo, source) = (Sandbox::new(), format!("{folder}/__init__.py"));
+        repo.write("pyproject.toml", &format!("[project]\nname = 'shop'\nversion = '1'\n{layout}"));
+        repo.write(&source, PYTHON_BEFORE).write(".gitignore", ".venv\n*.egg-info\n__pycache__\nbuild\n");
+        let pip = std::env::vars().filter(|(name, _)| name.starts_with("PIP_"));
+        let installer = pip.fold(repo.clone(), |repo, (name, value)| repo.env(&name, &value));
+        installer.sh("python3 -m venv --without-pip .venv && python3 -m pip --python .venv/bin/python install pytest -e .");
+        let repo = adopt(repo);
+        claim(&repo, "01-cap", &["", "", ""]);
+        tells_the_three_apart(repo.write(&source, PYTHON_AFTER).write("tests/test_shop.py", PYTHON_TESTS));
+        for command in ["PYTHONPATH=tests .venv/bin/pytest", ". .venv/bin/activate && pytest"] {
+            tells_the_three_apart(repo.set("verification.testCommand", command));
+        }
+    }
+}
+
+const SCRIPT_BEFORE: &str = "export const off = (percent) => 100 - percent;\n";
+const SCRIPT_AFTER: &str =
+    "export const off = (percent) => Math.max(0, 100 - percent);\nexport const tax = () => 10;\n";
+
+fn script_tests(runner: &str, module: &str) -> String {
+    format!(
+        "import assert from 'node:assert';\nimport {{ test }} from '{runner}';\nimport {{ off, tax }} from '{module}';\n
+test('caps 01-01/AC-1', () => assert.equal(off(150), 0));
+test('taxes 01-01/AC-2', () => assert.equal(tax(), 10));
+test('halves 01-01/AC-3', () => assert.equal(off(50), 50));\n"
+    )
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn an_npm_workspace_does_not_carry_the_work_into_the_base() {
+    let repo = adopted(&[
+        (
+            "package.json",
+            r#"{"workspaces": ["packages/*"], "scripts": {"test": "npm test --workspaces --if-present"}}"#,
+        ),
+        ("packages/price/package.json", r#"{"name": "@shop/price", "type": "module", "main": "index.js"}"#),
+        ("packages/price/index.js", SCRIPT_BEFORE),
+        (
+            "packages/till/package.json",
+            r#"{"name": "till", "type": "module", "scripts": {"test": "node --test"}}"#,
+        ),
+        (".gitignore", "node_modules/\npackage-lock.json\n"),
+    ]);
+    assert!(repo.read(".cadence/config.json").contains(r#""baseline": "require""#));
+    repo.sh("npm install --offline --no-audit");
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.write("packages/price/index.js", SCRIPT_AFTER);
+    tells_the_three_apart(
+        repo.write("packages/till/till.test.js", &script_tests("node:test", "@shop/price")),
+    );
+    settles_once_the_third_preserves(&repo, "node");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Vitest in CADENCE_TEST_NODE_MODULES"]
+fn typescript_with_vitest() {
+    let typed = |source: &str| source.replace("(percent)", "(percent: number): number");
+    let repo = adopted(&[
+        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest"}}"#),
+        ("src/shop.ts", &typed(SCRIPT_BEFORE)),
+        (".gitignore", "node_modules\n"),
+    ]);
+    let modules = std::env::var_os("CADENCE_TEST_NODE_MODULES").expect("a folder that holds Vitest");
+    std::os::unix::fs::symlink(modules, repo.dir.join("node_modules")).unwrap();
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.write("src/shop.ts", &typed(SCRIPT_AFTER));
+    tells_the_three_apart(repo.write("src/shop.test.ts", &script_tests("vitest", "./shop")));
+    settles_once_the_third_preserves(&repo, "vitest");
+}
