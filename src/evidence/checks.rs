@@ -1,6 +1,9 @@
 //! Criteria that are proved by a command's exit code.
 
+use std::path::Path;
+
 use super::run::{Place, Run};
+use super::runners::pattern;
 use crate::error::Result;
 use crate::files;
 use crate::globs::Globs;
@@ -57,6 +60,7 @@ impl Readiness {
                 Self::NotYetRunnable
             }
             Ending::Exited(126 | 127) => Self::Broken,
+            _ if lacks_its_task(run) => Self::NotYetRunnable,
             _ if run.ran_no_tests() && run.results.broken.is_empty() => Self::RanNoTests,
             _ if programs_named(command).iter().any(|path| !place.dir.join(path).exists()) => Self::Broken,
             _ => Self::Failing,
@@ -83,18 +87,100 @@ pub fn paths_named(command: &str) -> Vec<String> {
     words(command).iter().map(|word| word.trim_start_matches("./").trim_end_matches(';').to_owned()).collect()
 }
 
+/// The simple commands of a script, each with the folder that `cd` led to, and without the
+/// assignments and launchers before its program.
+fn steps(command: &str) -> Vec<(String, Vec<String>)> {
+    let before_program =
+        pattern!(r"^(\w+=.*|\d+s?|env|exec|time|timeout|npx|uv|poetry|pipenv|pnpm|bundle|run)$");
+    let ends_step = |word: &String| ["&&", "||", "|", "!"].contains(&word.as_str()) || word.ends_with(';');
+    let (mut steps, mut folder) = (Vec::new(), String::new());
+    for line in command.replace("\\\n", " ").lines() {
+        for step in words(line).split_inclusive(ends_step) {
+            let step = step.iter().map(|word| word.trim_end_matches(';').to_owned());
+            let step: Vec<_> = step.skip_while(|word| before_program.is_match(word)).collect();
+            match &step[..] {
+                [cd, to, ..] if cd == "cd" => folder = joined(&folder, to),
+                _ => steps.push((folder.clone(), step)),
+            }
+        }
+    }
+    steps
+}
+
+fn joined(folder: &str, path: &str) -> String {
+    let mut parts: Vec<_> =
+        folder.split('/').filter(|_| !folder.is_empty() && !path.starts_with('/')).collect();
+    for part in path.trim_end_matches('/').split('/').filter(|part| *part != ".") {
+        if part != ".." || parts.pop().is_none() {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
+
 /// The project's own scripts that a command runs, directly or through an interpreter.
 pub fn programs_named(command: &str) -> Vec<String> {
-    const INTERPRETERS: [&str; 8] = ["sh", "bash", "node", "python", "python3", "ruby", "perl", "php"];
-    let words = words(command);
-    let steps = words.split(|word| ["&&", "||", "|", ";", "!"].contains(&word.as_str()));
-    let programs = steps.filter_map(|step| match step {
-        [first, script, ..] if INTERPRETERS.contains(&first.as_str()) && !script.starts_with('-') => {
-            Some(script)
+    let interpreter = pattern!(r"(^|/)(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|ruby|perl|php)$");
+    let takes_no_value = pattern!(r"^(-[euxB]+|--[\w-]+=.*|--(no|experimental)-[\w-]+)$");
+    let is_path = |word: &str| pattern!(r"^[\w.][\w ./@+-]*$").is_match(word);
+    let mut programs = Vec::new();
+    for (folder, step) in steps(command) {
+        let [first, rest @ ..] = &step[..] else { continue };
+        let rest: Vec<_> = rest.iter().skip_while(|word| takes_no_value.is_match(word)).collect();
+        let found = match rest[..] {
+            [flag, script, ..] if first.ends_with("sh") && flag == "-c" => programs_named(script),
+            [script, ..] if interpreter.is_match(first) && is_path(script) => vec![script.clone()],
+            [run, package, ..] if first == "go" && run == "run" && package.starts_with("./") => {
+                vec![package.clone()]
+            }
+            _ if is_path(first) && (first.contains('/') || first.ends_with(".py")) => vec![first.clone()],
+            _ => continue,
+        };
+        programs.extend(found.iter().map(|path| joined(&folder, path)));
+    }
+    programs.retain(|path| is_path(path) && !path.starts_with("../"));
+    programs
+}
+
+/// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
+pub fn runs(command: &str, path: &str) -> bool {
+    let is_module = |(folder, step): &(String, Vec<String>)| {
+        let modules = step.windows(2).filter(|pair| pair[0] == "-m");
+        modules
+            .map(|pair| joined(folder, &pair[1].replace('.', "/")))
+            .any(|module| matches!(path.strip_prefix(&module), Some(".py" | "/__main__.py")))
+    };
+    programs_named(command).iter().any(|program| Path::new(path).starts_with(program))
+        || steps(command).iter().any(is_module)
+}
+
+/// A check's script or task may be a test, or the work itself. Only its name tells which.
+pub fn is_named_like_a_test(name: &str) -> bool {
+    pattern!("(?i)test|check|verif|validat|smoke|lint").is_match(name)
+}
+
+/// Whether a run ended because its task runner has no such task, or Python no such module.
+pub fn lacks_its_task(run: &Run) -> bool {
+    pattern!(
+        r#"(?im)missing script|No rule to make target .[^\n,]*$|does not contain recipe|Command "\S+" not found|find a script named|Script not found|know how to build task|no \w+ target named|python[\d.]*: (No module named|Error while finding module)"#
+    )
+    .is_match(&run.results.readable)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_script_is_found_however_it_is_started() {
+        for (command, expected) in [
+            ("CI=1 .venv/bin/python -u tools/a.py src/b.py", &["tools/a.py"][..]),
+            ("cd tools && sh -eu a.sh; cd ..; ./b", &["tools/a.sh", "b"]),
+            ("uv run a.py\nnpx tsx b.ts | timeout 5 go run ./cmd/c", &["a.py", "b.ts", "cmd/c"]),
+            ("bash -c './a && ./b'", &["a", "b"]),
+            ("node --check src/a.js && node -e 'f()' && grep x a.sh && /bin/true && $HOME/b", &[]),
+            ("cd /srv && ./a", &[]),
+            ("go run ./ && python -m pytest", &[]),
+        ] {
+            assert_eq!(super::programs_named(command), expected, "{command}");
         }
-        [first, ..] if first.contains('/') && !first.contains('=') => Some(first),
-        _ => None,
-    });
-    let own = programs.filter(|path| !path.starts_with(['/', '$', '~']));
-    own.map(|path| path.trim_start_matches("./").trim_end_matches(';').to_owned()).collect()
+    }
 }

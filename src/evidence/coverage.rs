@@ -87,6 +87,11 @@ impl Linked {
         self.scan.as_ref().map_or(&[], |scan| &scan.tests)
     }
 
+    /// Each test of its file, as if it were linked too.
+    pub fn with_siblings(&self) -> impl Iterator<Item = Self> {
+        self.siblings().iter().map(|test| Self { test: test.clone(), ..self.clone() })
+    }
+
     /// A test that is linked by one row's name answers for that row alone.
     pub fn fate_in(&self, results: &Results) -> Fate {
         let Some(named) = &self.named else { return results.of(&self.test, self.siblings()) };
@@ -213,7 +218,7 @@ impl Search<'_> {
     pub fn observe(&self, all: &mut BTreeMap<AcId, Links>, results: &Results) -> Result<()> {
         let mut scans = BTreeMap::new();
         for result in &results.tests {
-            let name = result.path.join(" ");
+            let name = result.full_name();
             for (_, token) in link::tokens_in_name(&name)
                 .filter(|(_, token)| Self::accepts(self.slice, self.scheme, *token))
             {
@@ -224,7 +229,16 @@ impl Search<'_> {
                 };
                 let in_reach =
                     token.slice.is_some() || result.file.as_deref().is_some_and(|file| self.may_link(file));
-                if in_reach && !links.tests.iter().any(is_known) {
+                if !in_reach {
+                    continue;
+                }
+                // A token in one row of a table must not borrow the other rows' results.
+                links.tests.retain(|linked| {
+                    linked.named.is_some()
+                        || link::tokens(&linked.test.name()).any(|(_, own)| own.criterion == token.criterion)
+                        || !is_known(linked)
+                });
+                if !links.tests.iter().any(is_known) {
                     let scan = result
                         .file
                         .as_deref()

@@ -289,3 +289,51 @@ fn a_check_that_was_not_approved_in_this_clone_is_not_run() {
     shop.ok("draft approve --reason marked").says("touch ran");
     shop.ok("settle run").says("proven");
 }
+
+#[test]
+fn a_step_that_fails_on_the_base_before_the_tests_start_proves_nothing() {
+    let shop = Sandbox::shop();
+    shop.built().write("tests/cap.sh", OLD_TEST);
+    shop.set("verification.testCommand", "grep -q '> 100' src/price.sh && sh run-tests.sh");
+    shop.exits(1, "settle run").says("not checked").says("names no test and no new file").says("- check:");
+    shop.set("verification.testCommand", "sh run-tests.sh");
+    finds(shop.set("verification.setupCommand", "grep -q '> 100' src/price.sh"), "", &["not-checked"]);
+
+    // A compiler would name what it misses.
+    shop.write("src/tax.sh", TAX).set("verification.setupCommand", "cat src/tax.sh");
+    finds(&shop, "", &["proven-weakly"]);
+}
+
+#[test]
+fn a_new_checking_script_proves_nothing_however_it_is_started() {
+    let shop = Sandbox::shop();
+    let checks =
+        ["CI=1 sh -eu scripts/check.sh", "cd scripts && sh check.sh", "sh -c 'env sh scripts/check.sh'"];
+    claim(&shop, "01-cap", &checks.map(|check| format!("- check: {check}")).each_ref().map(String::as_str));
+    finds(shop.write("scripts/check.sh", "true"), "", &["passes-on-base"; 3]);
+}
+
+#[test]
+#[ignore = "needs make, npm and python3"]
+fn a_new_checking_task_proves_nothing_and_another_task_proves_little() {
+    let shop = Sandbox::shop();
+    let checks = ["make check-cap", "npm run verify", "python3 -m scripts.check"];
+    claim(&shop, "01-cap", &checks.map(|check| format!("- check: {check}")).each_ref().map(String::as_str));
+    shop.write("Makefile", "all:\n").write("package.json", "{}").commit("Tools");
+    shop.write("Makefile", "check-cap docs:\n\ttrue\n").write("scripts/check.py", "");
+    shop.write("package.json", r#"{"scripts": {"verify": "true"}}"#);
+    finds(&shop, "--base HEAD", &["passes-on-base"; 3]);
+    shop.replace(PLAN, "check-cap", "docs").ok("draft approve --reason docs");
+    finds(&shop, "--base HEAD", &["proven-weakly", "passes-on-base", "passes-on-base"]);
+}
+
+#[test]
+fn an_expected_value_in_a_file_of_its_own_goes_with_its_test() {
+    let shop = Sandbox::shop();
+    shop.built().write("src/half.golden", "500");
+    finds(
+        shop.write("tests/cap.sh", &OLD_TEST.replace("500", "\"$(cat src/half.golden)\"")),
+        "",
+        &["passes-on-base"],
+    );
+}

@@ -123,6 +123,23 @@ fn a_shared_cargo_target_never_passes_one_tree_on_anothers_binary() {
     finds(&repo, "", &["not-checked"]);
 }
 
+#[test]
+fn a_macro_names_each_test_that_it_makes() {
+    let repo = rust();
+    claim(&repo, "01-cap", &["", ""]);
+    let tests = "#[cfg(test)]
+mod tests {
+    macro_rules! case {
+        ($name:ident: $percent:expr => $left:expr) => { #[test] fn $name() { assert_eq!(super::off($percent), $left) } };
+    }
+    case!(caps: 150 => 0); // 01-01/AC-1
+    case!(halves: 50 => 50); // 01-01/AC-2
+}
+";
+    repo.write("src/lib.rs", &(RUST_BEFORE.replace("100 - percent", "(100 - percent).max(0)") + tests));
+    finds(&repo, "", &["proven", "passes-on-base"]);
+}
+
 const GO_TESTS: &str = "package shop
 
 import (
@@ -156,6 +173,24 @@ fn go_behind_make() {
     settles_once_the_third_preserves(&repo, "go");
 }
 
+#[test]
+#[ignore = "needs go"]
+fn a_row_of_a_go_table_answers_for_itself() {
+    let before = "package shop\n\nfunc Off(percent int) int { return 100 - percent }\n";
+    let repo = adopted(&[("go.mod", "module example.test/shop\n\ngo 1.21\n"), ("shop.go", before)]);
+    claim(&repo, "01-cap", &["", ""]);
+    let table = r#"package shop
+import "testing"
+func TestOff(t *testing.T) {
+    for name, row := range map[string][2]int{"01-01/AC-1 caps": {150, 0}, "halves 01-01/AC-2": {50, 50}} {
+        t.Run(name, func(t *testing.T) { if Off(row[0]) != row[1] { t.Fatal("wrong") } })
+    }
+}
+"#;
+    repo.replace("shop.go", "100 - percent", "max(0, 100-percent)").write("shop_test.go", table);
+    finds(&repo, "", &["proven", "passes-on-base"]);
+}
+
 const PYTHON_BEFORE: &str = "def off(percent):\n    return 100 - percent\n";
 const PYTHON_AFTER: &str =
     "def off(percent):\n    return max(0, 100 - percent)\n\ndef tax():\n    return 10\n";
@@ -178,6 +213,47 @@ fn python_with_nothing_ignored() {
     claim(&repo, "01-cap", &["", "", ""]);
     tells_the_three_apart(repo.write("shop.py", PYTHON_AFTER).write("tests/test_shop.py", PYTHON_TESTS));
     settles_once_the_third_preserves(&repo, "pytest");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_answers_for_itself_and_a_missing_name_or_file_is_a_weak_proof() {
+    let tests = "import pytest, shop
+from unittest import mock
+
+@pytest.mark.parametrize('percent, left', [(150, 0), (50, 50)], ids=['01-01/AC-1', '01-01/AC-2'])
+def test_off(percent, left):
+    assert shop.off(percent) == left
+
+def test_patched():  # 01-01/AC-3
+    with mock.patch('shop.tax'):
+        assert shop.off(50) == 50
+
+def test_filed():  # 01-01/AC-4
+    assert shop.off(50) == int(open('half.txt').read())
+";
+    let repo = adopted(&[("shop.py", PYTHON_BEFORE)]);
+    claim(&repo, "01-cap", &[""; 4]);
+    repo.write("shop.py", PYTHON_AFTER).write("half.txt", "50").write("test_shop.py", tests);
+    finds(&repo, "", &["proven", "passes-on-base", "proven-weakly", "proven-weakly"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_leans_on_its_neighbour_lets_no_import_error_prove_the_rest() {
+    let leaning = "from shop import off
+given = []
+
+def test_first():
+    given.append(150)
+
+def test_leans():  # 01-01/AC-4
+    assert off(given[0]) == 0
+";
+    let repo = adopted(&[("shop.py", PYTHON_BEFORE)]);
+    claim(&repo, "01-cap", &[""; 4]);
+    repo.write("shop.py", PYTHON_AFTER).write("test_shop.py", PYTHON_TESTS).write("test_leaning.py", leaning);
+    finds(&repo, "", &["proven", "proven-weakly", "passes-on-base", "proven"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
 use crate::evidence::link::{self, FileScan, Pruning, TestCase};
+use crate::evidence::runners::pattern;
 use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
 use crate::git::{Change, Edit, Oid};
@@ -22,11 +23,29 @@ const TEST_FOLDERS: &[&str] = &[
     "test_utils",
     "testutil",
     "testutils",
+    "testhelpers",
+    "test-helpers",
+    "test_helpers",
+    "test-support",
+    "test_support",
     "__mocks__",
 ];
 /// What these hold is data, even where it looks like code.
-const DATA_FOLDERS: &[&str] =
-    &["testdata", "test_data", "test-data", "fixtures", "__fixtures__", "snapshots", "__snapshots__"];
+const DATA_FOLDERS: &[&str] = &[
+    "testdata",
+    "test_data",
+    "test-data",
+    "fixtures",
+    "__fixtures__",
+    "snapshots",
+    "__snapshots__",
+    "golden",
+    "goldens",
+    "cassettes",
+];
+/// Extensions, last or not, of what a test compares with.
+const DATA_KINDS: &[&str] =
+    &["golden", "snap", "snapshot", "expected", "approved", "verified", "fixture", "fixtures"];
 /// Files that say how tests are built and found. They can be the work itself, so they come last.
 const MANIFESTS: &[&str] = &[
     "package.json",
@@ -82,8 +101,8 @@ fn is_under(path: &str, folders: &[&str]) -> bool {
 
 /// Such as `run_tests.sh` or `jest.setup.js`, which only another script or a manifest names.
 fn serves_tests(name: &str) -> bool {
-    name.split(['.', '-', '_'])
-        .any(|word| ["test", "tests", "runtests", "setupTests", "jest"].contains(&word))
+    pattern!(r"(?i)(^|[._-])((run|setup)?tests?|test(util|helper|setup|support)s?|jest)([._-]|$)")
+        .is_match(name)
 }
 
 impl<'a> Overlay<'a> {
@@ -92,16 +111,15 @@ impl<'a> Overlay<'a> {
         let settings = &config.verification;
         let harness = [settings.command(), settings.setup_command.as_deref()];
         let harness: Vec<_> = harness.into_iter().flatten().flat_map(checks::programs_named).collect();
-        // A check's script may be a test, or the work itself. Only its name tells which.
-        let programs: Vec<_> = checks.iter().copied().flat_map(checks::programs_named).collect();
         let mut overlay =
             Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
         for change in &work.changes {
             let (path, name) = (change.path.as_str(), split(&change.path).1);
-            let is_checker = programs.contains(&change.path)
-                && ["test", "check", "verify", "smoke", "lint"].iter().any(|word| path.contains(word));
+            let is_checker = checks::is_named_like_a_test(path)
+                && checks.iter().any(|command| checks::runs(command, path));
             let by_place = is_under(path, TEST_FOLDERS)
                 || is_under(path, DATA_FOLDERS)
+                || name.split('.').skip(1).any(|kind| DATA_KINDS.contains(&kind))
                 || name == "conftest.py"
                 || name.ends_with("_test.go");
             if by_place || is_checker || harness.contains(&change.path) {
@@ -149,6 +167,13 @@ impl<'a> Overlay<'a> {
     /// Whether a test sits in a source file that the base does not have at all.
     pub fn is_in_new_source(&self, test: &TestCase) -> bool {
         self.inline.iter().any(|change| change.path == test.file && change.old.is_none())
+    }
+
+    /// The names by which a failure shows that it comes from the tests, or from what the work adds.
+    pub fn clues(&self) -> impl Iterator<Item = &str> {
+        let added = self.work.changes.iter().filter(|change| change.old.is_none());
+        let laid_over = self.test_side.iter().chain(&self.inline).copied();
+        laid_over.chain(added).map(|change| split(&change.path).1)
     }
 
     pub fn tree(&self, layers: Layers) -> Result<Oid> {

@@ -6,7 +6,7 @@ use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
 use crate::evidence::link::TestCase;
 use crate::evidence::run::Run;
-use crate::evidence::runners::Fate;
+use crate::evidence::runners::{Fate, pattern};
 use crate::process::Ending;
 use crate::report::short_list;
 
@@ -20,6 +20,8 @@ pub enum Sight {
     Passed,
     /// It was skipped or left out, and nothing failed.
     Absent,
+    /// The command ended before any runner started, for a cause that is not seen to be the tests.
+    Stopped,
     /// It did not get as far as checking anything.
     Broken,
     Failed,
@@ -39,6 +41,7 @@ pub fn look(
     command: Option<&str>,
     probes: &[&Probe],
     select: bool,
+    clues: &[&str],
 ) -> Result<Vec<Seen>> {
     let linked: Vec<&Linked> = probes.iter().flat_map(|probe| probe.tests()).copied().collect();
     let only: Vec<TestCase> = linked.iter().map(|linked| linked.test.clone()).collect();
@@ -49,7 +52,7 @@ pub fn look(
         .transpose()?;
     let seen = probes.iter().map(|probe| match (probe, &suite) {
         (Probe::Check(command), _) => Ok(of_check(checkout, command, &checkout.run(command, None)?)),
-        (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run)),
+        (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run, clues)),
         (Probe::Tests(_), None) => {
             Ok(Seen { sight: Sight::Absent, what: "no test command is set".into(), output: String::new() })
         }
@@ -73,6 +76,9 @@ fn of_check(checkout: &Checkout, command: &str, run: &Run) -> Seen {
         _ if run.succeeded() => (Sight::Passed, "passes".to_owned()),
         _ if !run.failed() => (Sight::Absent, "runs no tests".to_owned()),
         _ if !missing.is_empty() => (Sight::Broken, format!("cannot run without {}", short_list(&missing))),
+        _ if checks::lacks_its_task(run) => {
+            (Sight::Broken, "names a task or module that is not there".to_owned())
+        }
         _ if !run.results.broken.is_empty() => (Sight::Broken, "does not build".to_owned()),
         ending @ (Ending::Exited(126 | 127) | Ending::TimedOutAfterMs(_)) => {
             (Sight::Broken, ending.to_string())
@@ -82,10 +88,18 @@ fn of_check(checkout: &Checkout, command: &str, run: &Run) -> Seen {
     Seen { sight, what: format!("the check `{command}` {what}"), output: run.tail() }
 }
 
+/// A step before the runner, such as a linter, can fail on the base whatever the tests say.
+pub fn blame(run: &Run, clues: &[&str]) -> Sight {
+    if clues.iter().any(|name| run.results.readable.contains(name)) { Sight::Broken } else { Sight::Stopped }
+}
+
 /// The strongest sight among the tests speaks for them all.
-fn of_tests(tests: &[&Linked], run: &Run) -> Seen {
+fn of_tests(tests: &[&Linked], run: &Run, clues: &[&str]) -> Seen {
     let sights = tests.iter().map(|linked| {
-        let (sight, what) = sight_of(linked.fate_in(&run.results), run);
+        let (mut sight, what) = sight_of(linked.fate_in(&run.results), run);
+        if sight == Sight::Broken && !run.results.has_runner_for(&linked.test) {
+            sight = blame(run, clues);
+        }
         (sight, format!("{} {what}", linked.test))
     });
     let (sight, what) =
@@ -102,21 +116,18 @@ fn of_tests(tests: &[&Linked], run: &Run) -> Seen {
 
 fn sight_of(fate: Fate, run: &Run) -> (Sight, String) {
     // How dynamic languages fail at run time for what a compiler would have caught.
-    const MISSING_NAME: [&str; 8] = [
-        "ImportError",
-        "ModuleNotFoundError",
-        "NameError",
-        "ReferenceError",
-        "AttributeError: module",
-        "Cannot find module",
-        "is not a function",
-        "is not a constructor",
-    ];
+    let missing_name = pattern!(
+        r"ImportError|ModuleNotFoundError|NameError|ReferenceError|AttributeError: (module|type object|<|'([^N']|N[^o]|No[^n]))|unexpected keyword argument|Cannot find module|is not (a function|a constructor|defined)"
+    );
+    let missing_file = pattern!(r"ENOENT|FileNotFoundError|(?i:no such file or directory)");
     let unreached = if run.exited_zero() { Sight::Absent } else { Sight::Broken };
     match fate {
         Fate::Passed => (Sight::Passed, "passes".into()),
-        Fate::Failed(Some(why)) if MISSING_NAME.iter().any(|sign| why.contains(sign)) => {
+        Fate::Failed(Some(why)) if missing_name.is_match(&why) => {
             (Sight::Broken, format!("needs a name that is not there ({why})"))
+        }
+        Fate::Failed(Some(why)) if missing_file.is_match(&why) => {
+            (Sight::Broken, format!("needs a file that is not there ({why})"))
         }
         Fate::Failed(Some(why)) => (Sight::Failed, format!("fails ({why})")),
         Fate::Failed(None) => (Sight::Failed, "fails".into()),

@@ -88,6 +88,11 @@ impl Results {
         if let Some(passed) = with(Outcome::Passed) {
             // A parent passes even when every one of its subtests skips.
             let rows: Vec<_> = self.subtests(passed).collect();
+            if let Some(row) =
+                rows.iter().find(|row| row.runner == Runner::Go && row.outcome == Outcome::Failed)
+            {
+                return Fate::Failed(row.detail.clone());
+            }
             return match rows.first() {
                 Some(row) if rows.iter().all(|row| row.outcome == Outcome::Skipped) => {
                     Fate::Skipped(row.detail.clone())
@@ -112,6 +117,10 @@ impl Results {
             Some(broken) if !file_ran => Fate::Broken(broken.detail.clone()),
             _ => Fate::NotRun(self.why_not_run(test, file_ran, around(Outcome::Failed))),
         }
+    }
+
+    pub fn has_runner_for(&self, test: &TestCase) -> bool {
+        self.runners.iter().any(|runner| runner.runs(test))
     }
 
     /// Whether a result is this test's own, or one of its subtests'.
@@ -190,7 +199,7 @@ impl Results {
         if self.filtered.iter().any(|result| result.is_from(file) && names::fit(test, result).is_some()) {
             return "was filtered out".to_owned();
         }
-        if !self.runners.iter().any(|runner| runner.runs(test)) {
+        if !self.has_runner_for(test) {
             let seen: Vec<_> = self.runners.iter().map(|runner| runner.as_str()).collect();
             return format!(
                 "was not seen to run: the test command gave results only from {}",

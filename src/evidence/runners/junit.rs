@@ -4,7 +4,7 @@ use roxmltree::{Document, Node};
 
 use super::classes::Sources;
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern};
 use crate::error::{Doing, Error, Result};
 
 pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
@@ -32,12 +32,18 @@ pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Re
             continue;
         }
         let stated = case.ancestors().find_map(|node| node.attribute("file").or(node.attribute("filepath")));
-        let (found, mut path) = match sources.place(class)? {
+        let is_node = class == "test" && runner == Runner::Junit;
+        let (found, mut path) = match sources.place(if is_node { "" } else { class })? {
             Some((file, classes)) => (Some(file), classes),
             None => (None, Vec::new()),
         };
         let file = stated.map(|file| sources.file(file).unwrap_or_else(|| tree.relative(file))).or(found);
-        if file.is_none() && !class.is_empty() && class != name {
+        if is_node {
+            // Node gives every test that class, and nests a <testsuite> for each `describe`.
+            let suites = case.ancestors().filter(|node| node.has_tag_name("testsuite"));
+            path = suites.filter_map(|suite| suite.attribute("name")).map(str::to_owned).collect();
+            path.reverse();
+        } else if file.is_none() && !class.is_empty() && class != name {
             path.push(class.to_owned());
         }
         // .NET loggers put the class before the method's name.
@@ -58,9 +64,12 @@ fn verdict(case: Node) -> (Outcome, Option<String>) {
     if let Some(skip) = child(&["skipped"]) {
         return (Outcome::Skipped, detail(skip));
     }
-    match case.attribute("status") {
-        Some("notrun" | "disabled" | "skipped") => (Outcome::Skipped, None),
-        Some("fail" | "failed") => (Outcome::Failed, None),
-        _ => (Outcome::Passed, None),
+    // Dialects share no list of these words, so only a known one is taken for a pass.
+    let mut states = ["status", "result"].into_iter().filter_map(|name| case.attribute(name));
+    match states.find(|state| !pattern!("(?i)^(run|completed|ok|pass(ed)?|success(ful)?|)$").is_match(state))
+    {
+        Some(state) if pattern!("(?i)fail|error|time.*out|crash").is_match(state) => (Outcome::Failed, None),
+        Some(state) => (Outcome::Skipped, Some(format!("its status is `{state}`"))),
+        None => (Outcome::Passed, None),
     }
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::tree::{self, Tree};
-use super::{ReportFiles, Results, Runner, junit, tap};
+use super::{ReportFiles, Results, Runner, junit, tap, without_colour};
 use crate::error::{Doing, Result};
 
 #[derive(Debug)]
@@ -72,12 +72,12 @@ impl Reports {
             let text = text.trim_start_matches('\u{feff}');
             let read = match text.trim_start().starts_with('<') {
                 true => junit::read(text, Runner::Junit, tree, results),
-                false => tap::read(text, tree, results),
+                false => tap::read(&without_colour(text), tree, results),
             };
             read.doing(|| format!("cannot read the test report {}", tree.relative(&file))).map_err(
                 |error| {
                     error.hint(
-                        "have the runner write JUnit XML or TAP there, or narrow verification.testReports",
+                        "have the runner write JUnit XML or TAP there in UTF-8, or narrow verification.testReports",
                     )
                 },
             )?;

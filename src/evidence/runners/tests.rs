@@ -37,9 +37,12 @@ fn cargos_output_is_read_but_not_what_a_test_printed() {
 #[test]
 fn a_go_test_whose_subtests_all_skip_is_skipped() {
     let sources = [("go.mod", "module example.test/m"), ("a_test.go", "func TestA(t *testing.T) {}")];
-    let results = from_output(&sources, include_str!("../../../fixtures/reports/go.jsonl"));
+    let events = include_str!("../../../fixtures/reports/go.jsonl");
+    let results = from_output(&sources, events);
     expect(&results, &[("a_test.go", "TestA", 3, "Skipped"), ("a_test.go", "TestA > x y", 4, "Skipped")]);
     assert!(results.readable.starts_with("=== RUN   TestA\n"));
+    let garbled = from_output(&sources, &events.replace(r#""Action":"skip""#, "other output"));
+    expect(&garbled, &[("a_test.go", "TestA", 3, "Failed")]);
 }
 
 #[test]
@@ -93,6 +96,41 @@ fn tap_keeps_its_nesting_and_directives() {
             ("a.test.js", "elsewhere > a # b", 5, "NotRun"),
         ],
     );
+}
+
+#[test]
+fn tap_reads_the_same_in_colour_and_with_other_line_ends() {
+    let coloured = TAP.replace("ok ", "\x1b[32mok\x1b[0m ");
+    for report in [coloured, TAP.replace('\n', " \r\n"), format!("\u{feff}{TAP}")] {
+        assert_eq!(from_report(&[], &report).unwrap().tests, from_report(&[], TAP).unwrap().tests);
+    }
+}
+
+#[test]
+fn nodes_junit_keeps_its_nesting() {
+    expect(
+        &from_report(&[("test.py", "")], include_str!("../../../fixtures/reports/node.xml")).unwrap(),
+        &[
+            ("a.test.js", "outer > a # b", 2, "Passed"),
+            ("a.test.js", "outer > off", 3, "Skipped"),
+            ("a.test.js", "other > a # b", 4, "Failed"),
+            ("a.test.js", "later", 5, "Skipped"),
+        ],
+    );
+}
+
+#[test]
+fn only_a_known_status_is_a_pass() {
+    for (attributes, fate) in [
+        (r#"status="run" result="completed""#, "Passed"),
+        (r#"status="PASSED""#, "Passed"),
+        (r#"status="run" result="skipped""#, "Skipped"),
+        (r#"status="undefined""#, "Skipped(Some(\"its status is `undefined`"),
+        (r#"status="Error""#, "Failed"),
+    ] {
+        let report = format!(r#"<testsuite><testcase name="adds" {attributes}/></testsuite>"#);
+        expect(&from_report(&[], &report).unwrap(), &[("cart.c", "adds", 1, fate)]);
+    }
 }
 
 #[test]

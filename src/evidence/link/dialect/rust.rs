@@ -10,6 +10,7 @@ use crate::evidence::link::syntax::{Chain, Item, Kind, Link, Node, Span};
 use crate::evidence::link::unit::{self, Unit};
 use crate::evidence::link::words::{among, identifiers, sounds_asserting};
 use crate::evidence::link::{Language, Title};
+use crate::evidence::runners::pattern;
 
 pub struct Rust;
 
@@ -282,7 +283,13 @@ fn generated_test(unit: &Unit, node: &Node) -> Option<Declared> {
     let rules = &unit.definitions(callee.name().filter(|name| name.ends_with('!'))?).first()?.value;
     let template = rules.descendants().find(|part| part.function().is_some_and(is_test))?;
     let mut declared = Rust.declare(unit, template, None)?;
-    let name = arguments.first().and_then(Node::name);
+    // In `case!(name: input => output)` the name leads too, unless one use makes many tests.
+    let rule = unit.text(&(rules.span.start..template.span.start)).rsplit("=>").next().unwrap_or_default();
+    let label = |first: &Node| {
+        let found = pattern!(r"^(\w+)\s*(:[^:]|=)").captures(unit.text(&first.span))?;
+        Some(found.get(1)?.as_str()).filter(|_| !rule.contains("$("))
+    };
+    let name = arguments.first().and_then(|first| first.name().or_else(|| label(first)));
     declared.entry.title =
         name.map_or_else(|| Title::of(node.pieces()), |name| Title::Fixed(name.to_owned()));
     declared.entry.span = node.span.clone();
