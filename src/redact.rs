@@ -10,7 +10,9 @@ const MARK: &str = "[REDACTED]";
 const SHAPES: &[&str] = &[
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)",
     r#"(?i)(?<keep>authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token)\s+[^\s"']+"#,
-    r"(?i)(?<keep>\bbearer )[a-z0-9._~+/=-]{20,}",
+    r"(?i)(?<keep>\bbearer )(?:[a-z0-9._~+/=-]{20,}|[a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{3,})",
+    r#"(?i)(?<keep>\bcookie["']?[ \t]*:[ \t]*["']?)[\w.-]+=[^\r\n"']+"#,
+    r#"(?i)(?<keep>--(?:[a-z]+-)*(?:password|passwd|token|secret|key)[ =])(?:"[^"\n]+"|'[^'\n]+'|[^\s-]\S{3,})"#,
     r"\beyJ[\w-]+\.[\w-]+\.[\w-]+",
     r"\b(?:AKIA|ASIA)[A-Z0-9]{16}",
     r"\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{20,}",
@@ -66,6 +68,12 @@ mod tests {
             (format!("AKIA{}", "A1".repeat(8)), "[REDACTED]"),
             (format!("ghp_{long} github_pat_{long} sk-ant-{long}"), "[REDACTED] [REDACTED] [REDACTED]"),
             ("postgres://app:hunter2@db/x".to_owned(), "postgres://app:[REDACTED]@db/x"),
+            ("sent Bearer s3cr3tvalue".to_owned(), "sent Bearer [REDACTED]"),
+            ("Set-Cookie: session=abc; Path=/\nok".to_owned(), "Set-Cookie: [REDACTED]\nok"),
+            (
+                "db --password hunter2 --api-key 'a b' -v".to_owned(),
+                "db --password [REDACTED] --api-key [REDACTED] -v",
+            ),
             ("DB_PASSWORD=hunter22 ok".to_owned(), "DB_PASSWORD=[REDACTED] ok"),
             (r#"{"apiKey": "two words", "n": 1}"#.to_owned(), r#"{"apiKey": [REDACTED], "n": 1}"#),
         ] {
@@ -76,8 +84,14 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for text in ["monkey: bananas", "key: short", "task-management-and-scheduling", "token::parses_words"]
-        {
+        for text in [
+            "monkey: bananas",
+            "key: short",
+            "task-management-and-scheduling",
+            "token::parses_words",
+            "a bearer token",
+            "--key --verbose",
+        ] {
             assert_eq!(redact(text), text);
         }
     }

@@ -145,6 +145,8 @@ pub enum Config {
     Get(config::get::Args),
     /// Change a key
     Set(config::set::Args),
+    /// Look for the test command and the test files again
+    Detect,
     /// Find keys that are mistyped, have no effect, or conflict
     Doctor,
     /// Show the gates that the config selects, and what its keys mean
@@ -199,6 +201,7 @@ impl Command {
             Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, json),
             Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, json),
             Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, json),
+            Self::Config(Config::Detect) => render(config::detect::run(cx)?, json),
             Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, json),
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, json),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, json),

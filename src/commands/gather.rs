@@ -1,6 +1,6 @@
 //! The facts about the active slice, gathered from the cheapest to the slowest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Context;
 use super::draft::check::Checked;
@@ -46,7 +46,9 @@ impl<'a> Site<'a> {
         let (config, open) = (&self.project.config, &self.active.open);
         let links = self.searching(|search| {
             let mut links = search.find(self.plan.criteria.iter().map(|criterion| criterion.id))?;
-            search.explain_missing(&mut links, self.work.paths()).map(|()| links)
+            let declared = self.plan.tasks.iter().flat_map(|task| &task.files).map(String::as_str);
+            let own: BTreeSet<_> = self.work.paths().chain(declared).collect();
+            search.explain_missing(&mut links, own.into_iter()).map(|()| links)
         })?;
         let progress = open.progress();
         let policy = Policy::new(config, &self.plan, &progress);

@@ -6,15 +6,15 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Context;
+use super::config::detect::surveying;
 use super::draft::new;
-use crate::config::detect::{self, Detected, Survey};
-use crate::config::{self, Config};
+use crate::config::detect::{self, Detected};
+use crate::config::{self, Config, FIND_A_COMMAND};
 use crate::error::{Error, Exit, Result};
 use crate::files;
 use crate::git::Repo;
 use crate::ids::Slice;
 use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, Tier, choice};
-use crate::process;
 use crate::project::{DIR, Project};
 use crate::record::without_nulls;
 use crate::report::{Report, Text, list};
@@ -91,13 +91,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Setup> {
             .hint("change it with `git cadence config set`; for a further project in a subfolder, use `git cadence init --here`"));
     }
 
-    let listed = project.repo.files(&project.prefix)?;
-    let works =
-        |command: &str| process::shell(command, &root, &[], 20_000).is_ok_and(|run| run.ending.passed());
-    let survey = Survey { files: &listed, read: &|path| Project::read_source(&root, path), works: &works };
-    let detected = detect::detect(&survey)?;
-    let package_name =
-        survey.package()?["name"].as_str().and_then(|name| name.rsplit('/').next()).map(str::to_owned);
+    let (detected, package) = surveying(&project, |survey| Ok((detect::detect(survey)?, survey.package()?)))?;
+    let package_name = package["name"].as_str().and_then(|name| name.rsplit('/').next()).map(str::to_owned);
     let name = args.name.or(package_name).unwrap_or_else(|| project.name());
     let profile = match profile {
         Some(profile) => profile,
@@ -162,7 +157,7 @@ fn config_file(
     let floor = match preset {
         Some(Preset::Solo) => Evidence::Assertion,
         // `executed` needs each test's result, so without them it would refuse all honest work.
-        None if !detected.per_test_results => Evidence::Assertion,
+        None if detected.is_exit_code_only() => Evidence::Assertion,
         _ => Evidence::Executed,
     };
     let enforcement = match preset {
@@ -192,7 +187,7 @@ fn config_file(
             "testGlobs": detected.test_globs,
             "testReports": Some(&detected.test_reports).filter(|reports| !reports.is_empty()),
             "coverageScheme": "phase-qualified",
-            "baseline": if detected.per_test_results { BaselineMode::Require } else { BaselineMode::Warn },
+            "baseline": if detected.is_exit_code_only() { BaselineMode::Warn } else { BaselineMode::Require },
         },
         "phaseGuard": branch.map(|branch| json!({"integrationRef": branch})),
         "hooks": production.then(|| json!({"preToolUseBuildGate": true})),
@@ -217,14 +212,13 @@ fn integration_branch(repo: &Repo) -> Result<String> {
 }
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
-    let mut warnings = super::config::doctor::conflicts(&project.config);
-    if detected.test_command.is_none() {
-        warnings.push(
-            "no test command was found; set one with `git cadence config set verification.testCommand '...'`"
-                .into(),
-        );
-    }
-    if !detected.per_test_results {
+    let mut warnings = match detected.test_command {
+        Some(_) => super::config::doctor::conflicts(&project.config),
+        None => {
+            vec![format!("no test command was found, so no test can prove a criterion yet; {FIND_A_COMMAND}")]
+        }
+    };
+    if detected.is_exit_code_only() {
         warnings.push(
             "each test's result will not be known, so the baseline only warns; once it is (see verification.testReports), set \
              verification.baseline to require and gates.evidenceFloor to executed"

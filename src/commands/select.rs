@@ -9,7 +9,7 @@ use crate::state::Loop;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct SliceArgs {
-    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the active slice]
+    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the one at hand]
     pub phase: Option<String>,
     /// The slice's number in that phase
     pub num: Option<String>,

@@ -94,7 +94,13 @@ pub fn run(cx: &Context) -> Result<Status> {
             .parked()
             .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
-        notices: active.map(|active| active.moved(&project)).transpose()?.into_iter().flatten().collect(),
+        notices: active
+            .map(|active| active.moved(&project))
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .chain(here.lost_stamp())
+            .collect(),
     })
 }
 

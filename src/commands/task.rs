@@ -217,7 +217,12 @@ impl Report for Recorded {
         }
         rulings::caveats(out, &self.gates);
         out.good(format!("Recorded {}: {}", self.task, self.status));
-        out.line(format!("Next: git {}", self.next.command));
+        match self.status.is_done() {
+            true => out.line(format!("Next: git {}", self.next.command)),
+            false => {
+                out.line(format!("Once it can go on, finish it and run `git cadence done {}`.", self.task))
+            }
+        }
     }
 
     fn exit(&self) -> Exit {

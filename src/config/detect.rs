@@ -24,6 +24,12 @@ pub struct Detected {
     pub per_test_results: bool,
 }
 
+impl Detected {
+    pub fn is_exit_code_only(&self) -> bool {
+        self.test_command.is_some() && !self.per_test_results
+    }
+}
+
 struct Ecosystem {
     name: &'static str,
     /// Files at the top of a project. One that starts with `.` is an ending.

@@ -12,6 +12,9 @@ use crate::evidence::link::Profiles;
 use crate::policy::{Gate, nearest};
 
 pub const PATH: &str = ".cadence/config.json";
+/// The way forward wherever a test command is missed.
+pub const FIND_A_COMMAND: &str =
+    "once the project has tests, run `git cadence config detect`, or set verification.testCommand";
 
 /// A config, and the keys in its file that mean nothing.
 #[derive(Default)]
@@ -54,9 +57,19 @@ pub fn from_json(json: &Value) -> Result<Loaded> {
     let mut unknown_keys = Vec::new();
     let mut note = |path: serde_ignored::Path| unknown_keys.push(path.to_string().replace(".?", ""));
     let config: Config = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(json, &mut note))
-        .map_err(|error| Error::new(error.to_string()))?;
+        .map_err(|error| Error::new(in_plain_words(&error.to_string())))?;
     config.validate()?;
     Ok(Loaded { config, unknown_keys })
+}
+
+/// Serde names Rust's number types.
+fn in_plain_words(message: &str) -> String {
+    match message.rsplit_once("expected ") {
+        Some((start, "a nonzero u32" | "a nonzero u64")) => format!("{start}expected a whole number above 0"),
+        Some((start, "u32" | "u64")) => format!("{start}expected a whole number"),
+        Some((start, "f64")) => format!("{start}expected a number"),
+        _ => message.to_owned(),
+    }
 }
 
 impl Config {

@@ -176,44 +176,6 @@ impl Search<'_> {
         all
     }
 
-    /// Looks in the slice's changed files for what was meant to link a criterion that has no link.
-    pub fn explain_missing<'f>(
-        &self,
-        all: &mut BTreeMap<AcId, Links>,
-        changed: impl Iterator<Item = &'f str>,
-    ) -> Result<()> {
-        const MOST: usize = 3;
-        if all.values().all(Links::is_mentioned) {
-            return Ok(());
-        }
-        for file in changed.filter(|file| !file.ends_with(".md")) {
-            let text = self.sources.read(file)?.unwrap_or_default();
-            for (offset, token) in link::tokens(&text) {
-                let Some(links) = all
-                    .get_mut(&token.criterion)
-                    .filter(|links| !links.is_mentioned() && links.near_misses.len() < MOST)
-                else {
-                    continue;
-                };
-                let (why, remedy) = match (self.sources.is_test_file(file), token.slice) {
-                    (true, None) => (format!("has {} without the slice's id", token.criterion), format!("write `{}`", links.token)),
-                    (false, _) if Self::accepts(self.slice, self.scheme, token) => (
-                        "has the token, but verification.testGlobs does not match that file".to_owned(),
-                        "put the token in a test file, or add a pattern for this one to verification.testGlobs".to_owned(),
-                    ),
-                    _ => continue,
-                };
-                links.near_misses.push(Stray {
-                    file: file.to_owned(),
-                    line: text[..offset].matches('\n').count() + 1,
-                    why,
-                    remedy,
-                });
-            }
-        }
-        Ok(())
-    }
-
     /// Gives each linked test its fate, and links the tests whose reported names hold a token.
     pub fn observe(&self, all: &mut BTreeMap<AcId, Links>, results: &Results) -> Result<()> {
         let mut scans = BTreeMap::new();

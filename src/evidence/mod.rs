@@ -6,6 +6,7 @@ pub mod baseline;
 pub mod checks;
 pub mod coverage;
 pub mod link;
+mod near_miss;
 pub mod run;
 pub mod runners;
 pub mod skills;

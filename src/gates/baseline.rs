@@ -42,7 +42,7 @@ fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {
         Finding::Proven | Finding::ProvenWeakly | Finding::Preserved | Finding::ProvenEarlier => return None,
         Finding::PassesOnBase => format!(
             "make it check what the work changes. If {id} only keeps existing behaviour, write `- proof: preserves` under it in the \
-             plan. If the work is in the base already, name an earlier one with `--base REV`"
+             plan. If the work is in the base already, settle against an earlier one with `settle run --base REV`"
         ),
         Finding::NotPreserved => format!(
             "if {id} changes behaviour, take `proof: preserves` out of it; otherwise test it through what the base has too"

@@ -72,7 +72,7 @@ fn unlinked(id: AcId, links: &Links) -> Vec<Problem> {
     let mut problems: Vec<_> = flawed.chain(misplaced).collect();
     if problems.is_empty() {
         let remedy = format!(
-            "write `{token}` in the title or body of a test that checks it, in a file that verification.testGlobs matches"
+            "write `{token}` in the title or body of a test that checks it, or in the comment above one, in a file that verification.testGlobs matches"
         );
         let scope = if *token == id.to_string() { " that the slice changes or declares" } else { "" };
         let message =

@@ -1,6 +1,7 @@
 //! No criterion passes on less evidence than the config's floor.
 
 use super::{Facts, Problem, Ruling, Verdict, coverage};
+use crate::config::FIND_A_COMMAND;
 use crate::evidence::coverage::Links;
 use crate::evidence::run::Run;
 use crate::evidence::runners::Fate;
@@ -40,12 +41,16 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
     }
     let (cause, remedy) = if level == Evidence::Executed {
         ("only a model's verdict is higher, and this version asks none", lower)
-    } else if checked || links.failed().next().is_some() || facts.suite().is_some_and(Run::failed) {
-        ("the tests did not pass", "make them pass".to_owned())
+    } else if links.failed().next().is_some() {
+        ("its test did not pass", "make it pass".to_owned())
+    } else if facts.suite().is_some_and(Run::failed) {
+        ("no test counts as executed while the test command fails", "make it pass".to_owned())
+    } else if checked {
+        ("its check did not pass", "make it pass".to_owned())
     } else if facts.policy.mode == CoverageMode::Mention {
         ("the mention mode goes no higher", format!("run {}", set("verification.coverageMode", "assertion")))
     } else if !facts.has_test_command {
-        ("no test command is set", format!("run {}", set("verification.testCommand", "'...'")))
+        ("no test command is set", FIND_A_COMMAND.to_owned())
     } else if links.counting().any(|linked| linked.fate == Fate::Unknown) {
         (
             "the runner gave no result for each test, so only the suite's exit code is known",

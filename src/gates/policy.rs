@@ -142,17 +142,27 @@ impl Policy {
             problem.waiver = waivers.find(gate, problem.criterion).or(hand);
         }
         match problems.iter().find(|problem| problem.waiver.is_none()) {
-            Some(problem) => ruling(Standing::Refused, way_past(gate, problem), problems),
+            Some(problem) => ruling(Standing::Refused, self.way_past(gate, problem), problems),
             None => ruling(Standing::Bypassed, None, problems),
         }
     }
-}
 
-fn way_past(gate: Gate, problem: &Problem) -> Option<String> {
-    let flag = row(gate).flag.or(row(gate).forced.then_some(FORCE))?;
-    let argument = match (gate, problem.criterion) {
-        (Gate::EvidenceFloor | Gate::Baseline, Some(id)) => format!(" '{id}:reason'"),
-        _ => String::new(),
-    };
-    Some(format!("`{flag}{argument}` goes past this gate, and the record will say so"))
+    fn way_past(&self, gate: Gate, problem: &Problem) -> Option<String> {
+        let flag = row(gate).flag.or(row(gate).forced.then_some(FORCE))?;
+        let id = problem.criterion.unwrap_or(AcId(1));
+        let argument = match gate {
+            Gate::EvidenceFloor | Gate::Baseline => format!(" '{id}:reason'"),
+            _ => String::new(),
+        };
+        let below_the_floor =
+            || format!("; the evidence floor then needs `--evidence-floor-bypass '{id}:reason'`");
+        let sequel = match gate {
+            Gate::BuildTestMustPass if self.floor >= Evidence::Executed => below_the_floor(),
+            Gate::TestCoverage if self.floor > Evidence::Unverified => below_the_floor(),
+            Gate::StructuralVerifier => "; its criteria then need a verdict with `--ac`".into(),
+            Gate::AcVerdict => "; the criterion is then recorded as failed".into(),
+            _ => String::new(),
+        };
+        Some(format!("`{flag}{argument}` goes past this gate, and the record will say so{sequel}"))
+    }
 }

@@ -1,6 +1,7 @@
 //! The test command and each criterion's `check` must pass, and no test may be seen to fail.
 
 use super::{Facts, Problem, Ruling, Verdict};
+use crate::config::FIND_A_COMMAND;
 use crate::evidence::run::Run;
 use crate::process::Ending;
 use crate::report::short_list;
@@ -32,7 +33,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     match runs.suite {
         Some(run) if run.failed() => problems.push(failure(run)),
         None if problems.is_empty() => {
-            return Verdict::Unchecked("no test command is set; set one with `git cadence config set verification.testCommand '...'`".into());
+            return Verdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
         }
         _ => {}
     }

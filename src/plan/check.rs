@@ -7,7 +7,7 @@ use super::markdown::{Kind, Line, Source};
 use super::outline::{Outline, Part};
 use super::scaffold::PLACEHOLDER;
 use super::syntax::{list, outside_code};
-use super::{Findings, Plan, Task};
+use super::{Findings, Plan, Status, Task};
 use crate::ids::TaskId;
 
 /// What CADENCE 1.65's plain scaffold leaves to be filled in.
@@ -51,6 +51,10 @@ pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
 }
 
 pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
+    if plan.front.status == Status::Settled && !plan.front.is_closed() {
+        let message = "the status is SETTLED, with no `record:` line: set it to PENDING, since only a settle closes a plan";
+        findings.warn(1, message);
+    }
     if plan.objective.is_empty() {
         let message = "no objective: say what the slice is for under `## Objective`";
         findings.warn(outline.line_of(Part::Objective), message);

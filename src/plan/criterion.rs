@@ -57,16 +57,24 @@ fn by_line(lines: &[&Line], findings: &mut Findings) -> (String, Clauses) {
         keywords.filter(|(_, keyed)| capital(keyed)).map(|(clause, _)| clause).collect();
 
     let (mut lead, mut clauses, mut current) = (String::new(), Clauses::default(), None);
+    // The margin of a Then that is whole on its line, and so has no list to follow.
+    let mut closed_at = None;
     for line in lines {
         // Beside a `When`, a lower-case `when` is where a sentence happened to wrap.
         match keyword(&line.text).filter(|(clause, keyed)| capital(keyed) || !capitalised.contains(clause)) {
             Some((clause, keyed)) if clauses[clause].is_none() => {
                 (clauses[clause], current) = (Some(keyed.value.to_owned()), Some(clause));
+                let is_whole = clause == 2 && !keyed.value.is_empty() && !keyed.value.ends_with(':');
+                closed_at = is_whole.then_some(line.indent);
                 continue;
             }
             Some((0, keyed)) if capital(&keyed) && clauses[2].is_some() => findings.warn(
                 line.number,
                 "a second Given is read as part of the clause above: give it a `### AC-<number>` of its own",
+            ),
+            _ if closed_at >= Some(line.indent) && syntax::bulleted(&line.text) && !is_clause(line) => findings.warn(
+                line.number,
+                "this list item is read as part of the Then above: start it with And, or give it a `### AC-<number>` of its own",
             ),
             _ => {}
         }

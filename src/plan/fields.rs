@@ -105,8 +105,9 @@ impl<'a> Fields<'a> {
                         );
                         findings.warn(line.number, format!("unknown field `{typed}` is not read: {advice}"));
                     } else if key.take_if(|key| read.get(*key).is_some()).is_some() {
-                        let message =
-                            format!("`{typed}` is repeated, and only the first is read: merge them");
+                        let message = format!(
+                            "`{typed}` is repeated, and only the first is read: merge them, or start a new item with its own `###` heading and id"
+                        );
                         findings.warn(line.number, message);
                     }
                     read.fields.push(Field { key, line, first: value, more: Vec::new() });

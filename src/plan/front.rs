@@ -102,6 +102,11 @@ impl Frontmatter {
     pub fn read(text: &str) -> Self {
         Header::read(&markdown::source(text), &mut Findings::default()).front
     }
+
+    /// SETTLED without a stamp was typed by hand, and closes nothing.
+    pub fn is_closed(&self) -> bool {
+        self.status == Status::Abandoned || self.status == Status::Settled && self.record.is_some()
+    }
 }
 
 impl Header {

@@ -2,7 +2,7 @@
 
 use super::fields::{Fields, Key};
 use super::outline::{Item, Outline};
-use super::syntax::{decode, list};
+use super::syntax::{bulleted, decode, list};
 use super::{Findings, Task, lists};
 use crate::ids::TaskId;
 
@@ -10,6 +10,13 @@ const KEYS: [Key; 7] = [Key::Files, Key::Action, Key::Verify, Key::Done, Key::De
 
 pub fn read(item: &Item<TaskId>, outline: &Outline, findings: &mut Findings) -> Task {
     let fields = Fields::read(&item.body, &KEYS, |_| false, findings);
+    for line in fields.prose.iter().filter(|line| line.indent <= item.head.indent && bulleted(&line.text)) {
+        let message = format!(
+            "this list item is no field of {}, so it is not read: if it is a task, head it `### T<number>: <name>`",
+            item.id
+        );
+        findings.warn(line.number, message);
+    }
     let task = Task {
         id: item.id,
         name: decode(item.name),

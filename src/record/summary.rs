@@ -135,6 +135,17 @@ shapes! {
     ContentHash { algorithm: String, value: String }
 }
 
+impl Overall {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Unverified => "nothing shows that a criterion is met",
+            Self::Weak => "no test was seen to pass, or a gate was bypassed",
+            Self::Mixed => "proved by tests or by a model's review; `strong` takes both",
+            Self::Strong => "proved by tests, and reviewed by a model",
+        }
+    }
+}
+
 impl Assurance {
     /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs that.
     pub fn of(results: &[AcResult], bypassed: bool) -> Self {

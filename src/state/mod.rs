@@ -50,6 +50,8 @@ impl State {
 pub struct Loop {
     pub state: State,
     pub active: Option<Active>,
+    /// The slice that was closed last, if its plan no longer says so, as after `git checkout .`.
+    pub unstamped: Option<Slice>,
 }
 
 /// The open slice whose plan is in the working tree.
@@ -98,12 +100,19 @@ impl Loop {
     pub fn of(project: &Project, state: State) -> Result<Self> {
         for open in state.open.iter().rev() {
             if let Some(text) = project.read(&open.slice.plan_path())?
-                && !matches!(Frontmatter::read(&text).status, Status::Settled | Status::Abandoned)
+                && !Frontmatter::read(&text).is_closed()
             {
-                return Ok(Self { active: Some(Active { open: open.clone(), text }), state });
+                return Ok(Self {
+                    active: Some(Active { open: open.clone(), text }),
+                    state,
+                    unstamped: None,
+                });
             }
         }
-        Ok(Self { state, active: None })
+        let last = state.last.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?.flatten();
+        let unstamped =
+            state.last.clone().filter(|_| last.is_some_and(|text| !Frontmatter::read(&text).is_closed()));
+        Ok(Self { state, active: None, unstamped })
     }
 
     pub fn position(&self) -> Position {
@@ -132,10 +141,20 @@ impl Loop {
         }
     }
 
+    pub fn lost_stamp(&self) -> Option<String> {
+        self.unstamped.as_ref().map(|slice| {
+            format!(
+                "{slice} was closed here, and its plan has lost the stamp; `git cadence draft reopen {}` takes it up with its progress",
+                slice.args()
+            )
+        })
+    }
+
     pub fn nothing_active(&self) -> Error {
         let error = Error::new("no slice is active: the loop is IDLE").hint(
             "start one with `git cadence draft new --title \"...\"`, or take up a plan with `git cadence draft approve`",
         );
+        let error = self.lost_stamp().into_iter().fold(error, Error::hint);
         self.parked().fold(error, |error, open| {
             let branch = open.opening.branch.as_ref().map(|branch| format!(" (it was started on {branch})"));
             error.hint(format!(

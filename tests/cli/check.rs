@@ -180,3 +180,27 @@ fn a_pull_request_gets_a_table_or_annotations_with_its_text_kept_as_text() {
     let lines = annotated.says("::error file=tests/cap.sh,line=2,title=01-cap/01-01::AC-1").stdout;
     assert!(lines.lines().all(|line| line.starts_with("::")), "{lines}");
 }
+
+#[test]
+fn a_token_moved_onto_an_older_test_is_no_rename() {
+    let proposed = Sandbox::shop();
+    proposed.settled();
+    for shop in [proposed, landed()] {
+        shop.sh("git rm --quiet tests/cap.sh && git checkout main~0 -- tests/price.sh");
+        shop.write(
+            "tests/price.sh",
+            &shop.read("tests/price.sh").replacen("test_", "# 01-01/AC-1\ntest_", 1),
+        );
+        shop.commit("Borrow").exits(1, CHECK).says("AC-1");
+        shop.exits(1, &format!("{CHECK} --no-test-run")).says("an older test that took the token");
+    }
+}
+
+#[test]
+fn a_test_that_is_replaced_after_the_settle_is_proved_again() {
+    let shop = Sandbox::shop();
+    shop.settled().ok("verify phase").says("01-cap/01-01: no drift");
+    shop.replace("tests/cap.sh", "test_cap", "test_limit").commit("Rename");
+    shop.ok(CHECK).says("AC-1 proven").says("not those that it settled on");
+    shop.replace("tests/cap.sh", "150", "100").commit("Blunt").exits(1, CHECK).says("not proven");
+}

@@ -127,3 +127,9 @@ fn undo_takes_back_one_step_at_a_time_and_never_rewinds_the_store() {
     shop.ok("undo");
     assert_eq!(shop.read(PLAN), settled);
 }
+
+#[test]
+fn a_folder_among_a_tasks_files_is_pointed_out() {
+    let shop = Sandbox::shop();
+    shop.drafted().replace(PLAN, "`src/price.sh`", "`src`").ok("draft check").says("write `src/**`");
+}

@@ -68,3 +68,15 @@ fn outside_a_project_the_way_forward_is_named() {
     project.exits(1, "status").says("git cadence init");
     project.at("..").exits(1, "init").says("git init");
 }
+
+#[test]
+fn a_project_without_tests_settles_nothing_until_its_command_is_found() {
+    let project = Sandbox::new();
+    project.commit("Start").ok("init").says("git cadence config detect");
+    project.exits(1, "config detect").says("no test command was found");
+    project.drafted().ok("draft approve");
+    project.write("tests/test_a.py", "# 01-01/AC-1\ndef test_a():\n    assert f()\n").ok("done T1");
+    project.exits(1, "settle run").says("no test command is set").says("git cadence config detect");
+    project.write("go.mod", "").ok("config detect").says("go test ./...");
+    project.ok("config get verification.testGlobs").says("_test.go");
+}

@@ -182,3 +182,33 @@ fn a_summary_that_was_tampered_with_does_not_verify() {
     shop.exits(1, "summary verify-all").says("1 failed");
     shop.exits(1, CHECK).says("does not match its hash");
 }
+
+#[test]
+fn what_was_meant_as_a_link_is_named() {
+    let shop = Sandbox::shop();
+    shop.built().replace("tests/cap.sh", "# 01-01/AC-1\ntest_cap", "test_01_01_AC_1");
+    shop.exits(1, "settle run").says("tests/cap.sh:1 has `AC_1`").says("the comment above");
+    shop.write("tests/cap.sh", CAP_TEST).write(".gitignore", "out/\ncap.sh\n");
+    shop.exits(1, "settle run").says("tests/cap.sh:1 has the token, but git ignores that file");
+}
+
+#[test]
+fn a_plan_that_git_ignores_is_pointed_out() {
+    let shop = Sandbox::shop();
+    shop.write(".git/info/exclude", "phases/\n")
+        .built()
+        .ok("settle run")
+        .says("no pull request will carry it");
+}
+
+#[test]
+fn only_a_settle_closes_a_plan_and_a_lost_stamp_can_be_had_again() {
+    let shop = Sandbox::shop();
+    shop.built().commit("Work").replace(PLAN, "PENDING", "SETTLED").ok("status").says("BUILD");
+    shop.ok("settle run");
+    shop.git("checkout .");
+    shop.ok("status").says("has lost the stamp");
+    shop.exits(1, "settle run").says("draft reopen 01-cap 01");
+    shop.ok("draft reopen 01-cap 01");
+    shop.ok("settle run");
+}

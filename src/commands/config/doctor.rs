@@ -54,15 +54,15 @@ pub fn conflicts(config: &Config) -> Vec<String> {
         ),
         (
             floor == Evidence::Executed && no_command,
-            "gates.evidenceFloor is executed, and there is no verification.testCommand; set one",
+            "gates.evidenceFloor is executed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
             settings.baseline == BaselineMode::Require && no_command,
-            "verification.baseline is require, and there is no verification.testCommand; set one",
+            "verification.baseline is require, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
             sealed.contains(&Gate::BuildTestMustPass) && no_command,
-            "build-test-must-pass is sealed, and there is no verification.testCommand; set one",
+            "build-test-must-pass is sealed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
             sealed.iter().any(|gate| needs_model.contains(gate)),

@@ -1,5 +1,6 @@
 //! Commands on `.cadence/config.json`.
 
+pub mod detect;
 pub mod doctor;
 pub mod edit;
 pub mod explain;

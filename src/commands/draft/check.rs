@@ -88,6 +88,13 @@ impl Checked {
                 line: task.line,
                 message: error.chain(),
             }));
+            let is_folder =
+                |file: &&String| !file.ends_with('/') && root.is_some_and(|root| root.join(file).is_dir());
+            findings.extend(task.files.iter().filter(is_folder).map(|folder| Finding {
+                severity: Severity::Warning,
+                line: task.line,
+                message: format!("`{folder}` is a folder, and covers no file in it: write `{folder}/**`"),
+            }));
         }
         let unreadable = findings.iter().any(|finding| finding.severity == Severity::Error);
         let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();

@@ -11,7 +11,7 @@ pub mod retire;
 use crate::error::{Error, Result};
 use crate::evidence::traces;
 use crate::ids::Slice;
-use crate::plan::{Frontmatter, Status};
+use crate::plan::Frontmatter;
 use crate::project::Project;
 use crate::redact::redact;
 use crate::state::{OpenSlice, Opening};
@@ -27,11 +27,12 @@ fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
 }
 
 fn refuse_closed(slice: &Slice, text: &str) -> Result<()> {
-    match Frontmatter::read(text).status {
-        status @ (Status::Settled | Status::Abandoned) => Err(Error::new(format!("{slice} is {status}"))
-            .hint(format!("to work on it again, run `git cadence draft reopen {}`", slice.args()))),
-        _ => Ok(()),
+    let front = Frontmatter::read(text);
+    if front.is_closed() {
+        return Err(Error::new(format!("{slice} is {}", front.status))
+            .hint(format!("to work on it again, run `git cadence draft reopen {}`", slice.args())));
     }
+    Ok(())
 }
 
 /// Parses a `--reason`, which goes into the store.

@@ -65,8 +65,9 @@ pub fn create(project: &Project, args: &Args, write: impl FnOnce(&Slice) -> Stri
         );
     }
     if let Some(active) = here.active_slice() {
-        return Err(Error::new(format!("{active} is still open, in {}", here.position()))
-            .hint("finish it with `git cadence settle run`, or close it with `git cadence draft abandon --reason \"...\"`"));
+        return Err(Error::new(format!("{active} is still open, in {}", here.position())).hint(
+            "finish it (`git cadence next` shows how), or close it with `git cadence draft abandon --reason \"...\"`",
+        ));
     }
     if here.state.find(&slice).is_some_and(|open| open.approved_plan().is_some()) {
         return Err(Error::bad_input(format!(

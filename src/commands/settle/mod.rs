@@ -29,6 +29,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     let suite;
     let mut facts = cheap_facts(cx, &site, &args)?;
     let mut notices: Vec<_> = active.moved(&project)?.into_iter().collect();
+    let plan = active.open.slice.plan_path();
+    if project.repo.ignores(&project.in_repo(&plan))? {
+        notices.push(format!(
+            "git ignores {plan}, so no pull request will carry it or be checked; take it out of .gitignore"
+        ));
+    }
     if goes_on(&facts) {
         suite = site.run_suite(cx)?;
         site.observe(cx, &mut facts, suite.as_ref())?;

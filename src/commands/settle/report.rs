@@ -3,6 +3,7 @@ use serde::Serialize;
 use crate::commands::rulings;
 use crate::error::Exit;
 use crate::evidence::base::Base;
+use crate::evidence::baseline::Finding;
 use crate::evidence::traces::Trace;
 use crate::gates::{self, Facts, Ruling};
 use crate::git::Oid;
@@ -99,18 +100,25 @@ impl Report for Settlement {
                 .count();
             parts.extend((passed > 0).then(|| format!("{} passed", count(passed, "test"))));
             parts.extend(criterion.check.iter().map(|check| format!("its check {}", check.ending)));
-            parts.extend(result.note.clone());
+            parts.extend(result.note.iter().map(|note| format!("note: {note}")));
             out.toned(tone, format!("  {:<5} {word}  {}", result.id, parts.join(", ")));
             criterion
                 .baseline
                 .iter()
                 .for_each(|baseline| out.toned(Tone::Faint, format!("        {baseline}")));
         }
+        let mut baselines = self.criteria.iter().filter_map(|criterion| criterion.baseline.as_ref());
+        if baselines.any(|baseline| baseline.finding == Finding::ProvenWeakly) {
+            out.toned(
+                Tone::Faint,
+                "  A weak proof shows that a test needs the new code, and not that its assertions can fail.",
+            );
+        }
         if let (Some(record), Some(assurance)) = (self.record, self.assurance) {
-            out.line(format!("Record {}, assurance {assurance}.", record.short()));
+            out.line(format!("Record {}, assurance {assurance}: {}.", record.short(), assurance.meaning()));
         }
         if self.ac_results.iter().any(|result| !result.pass) {
-            out.line("The pull-request check fails a record that holds a failed criterion.");
+            out.line("The pull-request check fails a record that holds a failed criterion; `git cadence draft reopen` takes the slice up again.");
         }
         out.line(format!("Next: commit {} with the code.", self.slice.plan_path()));
     }

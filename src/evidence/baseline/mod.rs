@@ -20,7 +20,7 @@ use super::coverage::Links;
 use super::runners::Fate;
 use super::sources::Sources;
 use super::work::Work;
-use crate::config::Config;
+use crate::config::{Config, FIND_A_COMMAND};
 use crate::error::Result;
 use crate::ids::{AcId, Slice};
 use crate::plan::Criterion;
@@ -177,7 +177,7 @@ impl Trial<'_> {
             )),
             None if !passed.is_empty() => Ok(Probe::Tests(passed)),
             None if self.config.verification.command().is_none() => {
-                Err(Baseline::not_checked("no test command is set", "set verification.testCommand"))
+                Err(Baseline::not_checked("no test command is set", FIND_A_COMMAND))
             }
             None if links.counting().any(|linked| linked.fate == Fate::Unknown) => {
                 Err(Baseline::not_checked(

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::Language;
 use super::constant::Constants;
 use super::syntax::{Chain, Kind, Link, Node, Span};
 use super::unit::Unit;
-use super::words::{among, arity, has_word, sounds_asserting};
+use super::words::{among, arity, has_word, identifiers, sounds_asserting};
 
 /// What a call does for the test that makes it.
 pub enum Effect<'a> {
@@ -96,7 +97,7 @@ pub struct Findings {
 /// Judges `body`, a function or a name for one, leaving out the `subtests` inside it.
 pub fn judge(unit: &Unit, body: &Node, reach: Reach, subtests: &HashSet<Span>) -> Findings {
     let constants = Constants::within(&unit.source, body);
-    let mut judge = Judge { unit, constants, subtests, findings: Findings::default() };
+    let mut judge = Judge { unit, constants, subtests, muffled: false, findings: Findings::default() };
     if body.function().is_some() {
         judge.sequence(&body.children, reach);
     } else {
@@ -109,6 +110,8 @@ struct Judge<'a> {
     unit: &'a Unit,
     constants: Constants<'a>,
     subtests: &'a HashSet<Span>,
+    /// A failed assertion here is caught and dropped.
+    muffled: bool,
     findings: Findings,
 }
 
@@ -166,10 +169,13 @@ impl<'a> Judge<'a> {
                 let first_call = body.children.iter().position(Node::has_call);
                 let (sure, rest) =
                     body.children.split_at(first_call.map_or(body.children.len(), |at| at + 1));
+                let outer = self.muffled;
+                self.muffled |= handlers.iter().any(|handler| self.swallows(handler));
                 let mut flow = self.sequence(sure, reach);
                 if flow != Flow::Exits {
                     flow = flow.max(self.sequence(rest, Reach::Conditional));
                 }
+                self.muffled = outer;
                 return flow.min(Flow::MayExit).max(self.branches(handlers));
             }
             (Kind::Exit, children) => {
@@ -183,6 +189,24 @@ impl<'a> Judge<'a> {
             (_, children) => return self.sequence(children, reach),
         }
         Flow::Continues
+    }
+
+    /// Whether a handler catches a failed assertion, and at most prints it.
+    fn swallows(&self, handler: &Node) -> bool {
+        const WIDE: &str = "AssertionError BaseException Exception Throwable AssertionFailedError";
+        let header = self.unit.source[handler.span.clone()].split(['{', ':']).next().unwrap_or_default();
+        let catches = match identifiers(header).collect::<Vec<_>>()[..] {
+            ["catch"] | ["except"] => true,
+            ["catch", _] if self.unit.dialect.language() == Language::JavaScript => true,
+            ["catch" | "except", ref kinds @ ..] => kinds.iter().any(|kind| among(WIDE, kind)),
+            _ => false,
+        };
+        let reacts = |node: &Node| match node.kind {
+            Kind::Call => !among("print console logging logger log echo", Chain::of(node).root()),
+            Kind::Throw | Kind::Bind => true,
+            _ => false,
+        };
+        catches && !handler.descendants().any(reacts)
     }
 
     fn is_plain_definition(&self, node: &Node) -> bool {
@@ -216,6 +240,9 @@ impl<'a> Judge<'a> {
 
     /// `written` is `chain` with an import under the name that this file gives it.
     fn note_calls(&mut self, chain: &Chain<'a>, written: &Chain, node: &Node, reach: Reach) {
+        if self.muffled {
+            return;
+        }
         for (index, (link, typed)) in chain.links.iter().zip(&written.links).enumerate() {
             // A name that is not called here may be handed to something that calls it.
             if link.call.is_none() && index + 1 < chain.links.len() {
@@ -244,6 +271,7 @@ impl<'a> Judge<'a> {
 
     fn can_fail(&self, effect: &Effect, reach: Reach) -> bool {
         let (name, operands) = match effect {
+            Effect::Asserts | Effect::Compares(..) if self.muffled => return false,
             Effect::Asserts => return true,
             Effect::Fails => return reach > Reach::Always,
             Effect::Throws => return reach == Reach::Conditional,

@@ -5,6 +5,7 @@ mod markup;
 mod policy;
 mod recheck;
 mod report;
+mod review;
 mod targets;
 
 use std::collections::BTreeSet;
@@ -74,7 +75,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Verification> {
 fn check(cx: &Context, args: &Args) -> Result<Verification> {
     args.validate()?;
     let (project, here) = cx.open()?;
-    let named = args.slice.named(&project, &here)?;
+    let named = (!args.changed).then(|| args.slice.or_last(&project, &here)).transpose()?;
     let tip = args.base.as_deref().map(|revision| base::resolve(&project, revision)).transpose()?;
     let fork =
         tip.zip(args.base.as_deref()).map(|(tip, name)| merge_base(&project, tip, name)).transpose()?;
@@ -122,7 +123,7 @@ impl Args {
     fn validate(&self) -> Result<()> {
         let named = self.slice.phase.is_some();
         let mistakes = [
-            (self.changed == named, "give either a slice, or --changed with --base"),
+            (self.changed && named, "give either a slice, or --changed with --base"),
             (self.changed && self.base.is_none(), "--changed needs --base, such as `--base origin/main`"),
             (self.baseline && self.base.is_none(), "--baseline needs --base, such as `--base origin/main`"),
             (self.baseline && self.no_test_run, "--baseline runs tests, so it cannot go with --no-test-run"),

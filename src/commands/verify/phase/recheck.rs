@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::report::{CriterionResult, SliceResult, State};
+use super::report::{SliceResult, State};
+use super::review::describe;
 use super::targets::{Role, Target};
 use crate::commands::{Context, gather};
 use crate::config::Config;
 use crate::error::Result;
 use crate::evidence::baseline::{Finding, Trial};
-use crate::evidence::coverage::{Links, Search};
+use crate::evidence::coverage::{Linked, Links, Search};
 use crate::evidence::link::FileScan;
 use crate::evidence::run::{Place, Run};
 use crate::evidence::runners::Fate;
@@ -17,11 +18,12 @@ use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
 use crate::gates::{self, Facts, Policy, Problem, Ruling, Standing, Waiver, Waivers};
 use crate::ids::AcId;
-use crate::plan::{Criterion, ProofKind};
+use crate::plan::Criterion;
 use crate::policy::{BaselineMode, CoverageMode, CoverageScheme, Evidence, Gate};
 use crate::record::summary::AcResult;
 use crate::record::{TestProof, TestResult, again};
-use crate::report::{count, short_list};
+use crate::redact::redact;
+use crate::report::{count, list, short_list};
 use crate::state::Progress;
 
 /// Sources, and those of their files that hold a qualified token of one of the slices.
@@ -42,7 +44,7 @@ pub struct Recheck<'a> {
 }
 
 impl Target {
-    fn result(&self, id: AcId) -> Option<&AcResult> {
+    pub(super) fn result(&self, id: AcId) -> Option<&AcResult> {
         self.record.summary.ac_results.iter().find(|result| result.id == id.to_string())
     }
 
@@ -97,7 +99,25 @@ impl Recheck<'_> {
         if let Some((place, suite)) = self.run {
             gather::observe(self.cx, place, &search(self.now.0), &mut facts, suite)?;
         }
-        if self.baseline && target.role != Role::Earlier {
+        // The record's proof is about the tests that it names, and says nothing of others.
+        let has_other_tests = |(criterion, links): (&Criterion, &Links)| {
+            target.tests(criterion.id).any(|test| !links.counting().any(|linked| is(linked, test)))
+                && links.counting().next().is_some()
+        };
+        let replaced: Vec<_> = facts
+            .claimed()
+            .filter(|each| has_other_tests(*each))
+            .map(|(criterion, _)| criterion.id)
+            .collect();
+        if target.role == Role::Proposed && !replaced.is_empty() {
+            result
+                .for_review
+                .push(format!("the tests of {} are not those that it settled on", list(&replaced)));
+            if self.run.is_some() {
+                facts.policy.baseline = facts.policy.baseline.max(settings.baseline);
+            }
+        }
+        if facts.policy.baseline != BaselineMode::Off && target.role != Role::Earlier {
             self.try_base(target, &mut facts, &mut result)?;
         }
 
@@ -116,7 +136,7 @@ impl Recheck<'_> {
             .collect();
         for (criterion, links) in facts.claimed() {
             if !drift.iter().any(|problem| problem.criterion == Some(criterion.id)) {
-                drift.extend(self.loss(target, &facts, criterion.id, links, before.get(&criterion.id)));
+                drift.extend(self.loss(target, &facts, criterion.id, links, before.get(&criterion.id))?);
             }
         }
         if target.role == Role::Earlier {
@@ -239,123 +259,61 @@ impl Recheck<'_> {
         id: AcId,
         links: &Links,
         before: Option<&Links>,
-    ) -> Option<Problem> {
-        let in_source = |links: &Links| links.counting().filter(|linked| linked.named.is_none()).count();
+    ) -> Result<Option<Problem>> {
         let recorded: Vec<_> = target.tests(id).filter(|test| !test.by_name).collect();
-        let (had, has) = (before.map_or(recorded.len(), in_source).min(recorded.len()), in_source(links));
-        if has < had {
+        let had = before.map_or(recorded.len(), |links| in_source(links).count()).min(recorded.len());
+        let (mut own, mut borrowed) = (0, None);
+        for linked in in_source(links) {
+            let was_linked = recorded.iter().any(|test| is(linked, test))
+                || before.is_some_and(|links| in_source(links).any(|old| old.name() == linked.name()));
+            match !was_linked && target.role != Role::Named && self.stood_before(linked)? {
+                true => borrowed = Some(linked),
+                false => own += 1,
+            }
+        }
+        if own < had {
             let flawed = links.tests.iter().find_map(|linked| Some((linked, linked.test.flaw()?)));
-            let gone =
-                recorded.iter().filter(|test| !links.counting().any(|linked| linked.name() == test.name));
-            let what = match &flawed {
-                Some((linked, flaw)) => format!("{} {flaw}", linked.test),
-                None => format!(
-                    "gone: {}",
-                    short_list(&gone.map(|test| format!("`{}`", test.name)).collect::<Vec<_>>())
+            let gone = recorded.iter().filter(|test| !links.counting().any(|linked| is(linked, test)));
+            let gone = short_list(&gone.map(|test| format!("`{}`", test.name)).collect::<Vec<_>>());
+            let (place, what) = match (flawed, borrowed) {
+                (Some((linked, flaw)), _) => (Some(linked), format!("{} {flaw}", linked.test)),
+                (_, Some(linked)) => (
+                    Some(linked),
+                    format!("gone: {gone}, and {} is an older test that took the token", linked.test),
                 ),
+                _ => (None, format!("gone: {gone}")),
             };
-            let message = format!("it settled on {}, and has {has} now; {what}", count(had, "linked test"));
+            let message = format!("it settled on {}, and has {own} now; {what}", count(had, "linked test"));
             let problem = Problem::of(id, message, format!("restore the test, or {}", again(&target.slice)));
-            return Some(
-                flawed
+            return Ok(Some(
+                place
                     .into_iter()
-                    .fold(problem, |problem, (linked, _)| problem.at(&linked.test.file, linked.line())),
-            );
+                    .fold(problem, |problem, linked| problem.at(&linked.test.file, linked.line())),
+            ));
         }
         let was_seen = target.tests(id).any(|test| test.result == TestResult::Passed);
         let is_blind = facts.suite().is_some_and(Run::exited_zero)
             && links.counting().all(|linked| linked.fate == Fate::Unknown);
-        (was_seen && is_blind).then(|| {
+        Ok((was_seen && is_blind).then(|| {
             Problem::of(
                 id,
                 "its tests were seen to pass at the settle, and the test command now reports none",
                 "make the test command run them",
             )
-        })
+        }))
     }
 
-    /// What the reviewer should know, and the bypasses that the base forbids.
-    fn review(&self, target: &Target, result: &mut SliceResult) -> Result<()> {
-        for criterion in &target.plan.criteria {
-            result.for_review.extend(
-                criterion
-                    .check
-                    .iter()
-                    .map(|check| format!("{} is proved by the check `{check}`", criterion.id)),
-            );
-            if criterion.proof == ProofKind::Preserves {
-                result.for_review.push(format!(
-                    "{} says `proof: preserves`, so it need not fail without the work",
-                    criterion.id
-                ));
-            }
-        }
-        let Some(proof) = &target.record.proof else { return Ok(()) };
-        let sealed = proof
-            .bypasses
-            .iter()
-            .filter(|bypass| target.role == Role::Proposed && self.config.sealed().contains(&bypass.gate));
-        result.problems.extend(sealed.map(|bypass| {
-            let message =
-                format!("{} is sealed, and the record bypasses it with {}", bypass.gate, bypass.flag);
-            Problem::new(message, format!("meet the gate, then {}", again(&target.slice)))
-                .at(&target.slice.plan_path(), None)
-        }));
-        result.bypasses.clone_from(&proof.bypasses);
-
-        let unchecked = proof
-            .gates
-            .iter()
-            .filter(|ruling| matches!(ruling.standing, Standing::Unchecked | Standing::Warned));
-        result.for_review.extend(unchecked.map(|ruling| {
-            format!("at the settle, {} {}: {}", ruling.gate, ruling.standing.words(), ruling.detail())
-        }));
-        result.for_review.extend(proof.traces.iter().map(|trace| trace.message.clone()));
-        result.for_review.extend(proof.amendments.iter().filter(|each| !each.moved.is_empty()).map(|each| {
-            format!(
-                "after the first approval, {} (reason: {})",
-                each.moved.join(", "),
-                each.reason.as_deref().unwrap_or("none")
-            )
-        }));
-        if let Some(work) = &proof.work {
-            result.tested_tree_checked_out = Some(work.tested_tree == self.work.snapshot.tested);
-            for (path, blob) in &work.changed {
-                result
-                    .changed_since_settle
-                    .extend((self.work.snapshot.blob(path)? != *blob).then(|| path.clone()));
-            }
-            result.reviews_stale = !result.changed_since_settle.is_empty();
-        }
-        Ok(())
+    /// Whether the merge base has a test of this name in this file, so that it is no renamed one.
+    fn stood_before(&self, linked: &Linked) -> Result<bool> {
+        let scan = self.then.0.scanning(|scanner| scanner.scan_file(&linked.test.file))?;
+        Ok(scan.is_some_and(|scan| scan.tests.iter().any(|test| test.name() == linked.test.name())))
     }
 }
 
-fn describe(target: &Target, facts: &Facts, criterion: &Criterion, drift: &[Problem]) -> CriterionResult {
-    let (id, links) = (criterion.id, facts.links.get(&criterion.id));
-    let drifted = drift.iter().any(|problem| problem.criterion == Some(id));
-    let tests =
-        links.into_iter().flat_map(|links| &links.tests).map(|linked| match TestResult::from(&linked.fate) {
-            TestResult::Unknown => format!("{}: {}", linked.test.file, linked.name()),
-            seen => format!("{}: {} ({seen})", linked.test.file, linked.name()),
-        });
-    let is_covered = |links: &Links| {
-        links.counting().next().is_some()
-            || facts.policy.mode == CoverageMode::Mention && links.is_mentioned()
-    };
-    let recorded = target.record.proof.as_ref().and_then(|proof| proof.criterion(id)?.baseline.clone());
-    let again = facts.baselines.as_ref().and_then(|all| all.get(&id)).cloned();
-    CriterionResult {
-        id,
-        name: criterion.name.clone(),
-        recorded_pass: target.result(id).is_some_and(|result| result.pass),
-        recorded_evidence: target.result(id).and_then(|result| result.evidence),
-        currently_covered: !drifted
-            && (links.is_some_and(is_covered) || facts.check(id).is_some_and(Run::succeeded)),
-        drift: drifted,
-        indeterminate: links.is_none(),
-        proved_by: tests.chain(criterion.check.iter().map(|check| format!("check: {check}"))).collect(),
-        baseline_run_again: again.is_some(),
-        baseline: again.or(recorded),
-    }
+fn in_source(links: &Links) -> impl Iterator<Item = &Linked> {
+    links.counting().filter(|linked| linked.named.is_none())
+}
+
+fn is(linked: &Linked, recorded: &TestProof) -> bool {
+    redact(&linked.name()) == recorded.name
 }

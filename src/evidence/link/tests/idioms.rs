@@ -24,6 +24,8 @@ fn javascript_bodies() {
         "if (win) t.skip(); assert(f())",
         "await t.test('a', () => assert(f()))",
         "verifyThing(f())",
+        "try { assert(f()); done() } catch (e) { done(e) }",
+        "try { assert(f()) } finally { close() }",
         "assert.throws(() => f())",
         "const { equal } = assert; equal(f(), 1)",
         "await expect.soft(f()).toBe(1)",
@@ -48,6 +50,7 @@ fn javascript_bodies() {
         "const unused = () => assert(f())",
         "await t.test('a', { skip: true }, () => assert(f()))",
         "checkout(cart)",
+        "try { assert(f()) } catch (e) { console.log(e) }",
     ];
     check(
         "a.test.ts",
@@ -111,6 +114,7 @@ fn python_bodies() {
         "m.assert_called_once_with(1)",
         "np.testing.assert_allclose(f(), 1)",
         "if f(): raise E",
+        "try:\n            assert f()\n        except AssertionError:\n            print(1)\n            raise",
         "if f(): self.fail('x')",
         "self.good(f())",
         "with self.assertNumQueries(2): f()",
@@ -130,6 +134,8 @@ fn python_bodies() {
         "return\n        assert f()",
         "if 0: assert f()",
         "assert not False",
+        "try:\n            assert f()\n        except AssertionError: pass",
+        "try:\n            self.good(f())\n        except Exception as e: print(e)",
         "raise NotImplementedError",
     ];
     check(

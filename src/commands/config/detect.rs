@@ -1,0 +1,52 @@
+//! Looks for the test command again, for a project that had no tests at `init`.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::set::{self, Stored};
+use crate::commands::Context;
+use crate::config::detect::{self, Survey};
+use crate::config::keys;
+use crate::error::{Error, Result};
+use crate::process;
+use crate::project::Project;
+use crate::report::{Report, Text};
+
+#[derive(Serialize)]
+pub struct Found {
+    set: Vec<Stored>,
+    warnings: Vec<String>,
+}
+
+pub fn surveying<T>(project: &Project, with: impl FnOnce(&Survey) -> Result<T>) -> Result<T> {
+    let root = &project.root;
+    let works =
+        |command: &str| process::shell(command, root, &[], 20_000).is_ok_and(|run| run.ending.passed());
+    let files = project.repo.files(&project.prefix)?;
+    with(&Survey { files: &files, read: &|path| Project::read_source(root, path), works: &works })
+}
+
+pub fn run(cx: &Context) -> Result<Found> {
+    let project = cx.project()?;
+    let detected = surveying(&project, detect::detect)?;
+    let Some(command) = &detected.test_command else {
+        return Err(Error::new(format!("no test command was found in {}", project.root.display()))
+            .hint("name it with `git cadence config set verification.testCommand '...'`"));
+    };
+    let reports = (!detected.test_reports.is_empty()).then(|| ("testReports", json!(detected.test_reports)));
+    let values = [("testCommand", json!(command)), ("testGlobs", json!(detected.test_globs))];
+    let set = values.into_iter().chain(reports).map(|(name, value)| {
+        set::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())
+    });
+    let blind = "this runner gives no result for each test; have it write a report for verification.testReports, or \
+                 set gates.evidenceFloor to assertion and verification.baseline to warn";
+    let warnings = detected.is_exit_code_only().then(|| blind.to_owned()).into_iter().collect();
+    Ok(Found { set: set.collect::<Result<_>>()?, warnings })
+}
+
+impl Report for Found {
+    fn text(&self, out: &mut Text) {
+        self.set.iter().for_each(|stored| stored.text(out));
+        self.warnings.iter().for_each(|warning| out.warn(warning));
+    }
+}

@@ -1,0 +1,108 @@
+//! What the check tells a reviewer about a slice, beyond whether its tests hold.
+
+use super::recheck::Recheck;
+use super::report::{CriterionResult, SliceResult};
+use super::targets::{Role, Target};
+use crate::error::Result;
+use crate::evidence::baseline::Finding;
+use crate::evidence::coverage::Links;
+use crate::evidence::run::Run;
+use crate::gates::{Facts, Problem, Standing};
+use crate::plan::{Criterion, ProofKind};
+use crate::policy::CoverageMode;
+use crate::record::{TestResult, again};
+
+impl Recheck<'_> {
+    /// What the reviewer should know, and the bypasses that the base forbids.
+    pub(super) fn review(&self, target: &Target, result: &mut SliceResult) -> Result<()> {
+        for criterion in &target.plan.criteria {
+            result.for_review.extend(
+                criterion
+                    .check
+                    .iter()
+                    .map(|check| format!("{} is proved by the check `{check}`", criterion.id)),
+            );
+            if criterion.proof == ProofKind::Preserves {
+                result.for_review.push(format!(
+                    "{} says `proof: preserves`, so it need not fail without the work",
+                    criterion.id
+                ));
+            }
+        }
+        let Some(proof) = &target.record.proof else { return Ok(()) };
+        let sealed = proof
+            .bypasses
+            .iter()
+            .filter(|bypass| target.role == Role::Proposed && self.config.sealed().contains(&bypass.gate));
+        result.problems.extend(sealed.map(|bypass| {
+            let message =
+                format!("{} is sealed, and the record bypasses it with {}", bypass.gate, bypass.flag);
+            Problem::new(message, format!("meet the gate, then {}", again(&target.slice)))
+                .at(&target.slice.plan_path(), None)
+        }));
+        result.bypasses.clone_from(&proof.bypasses);
+
+        let unchecked = proof
+            .gates
+            .iter()
+            .filter(|ruling| matches!(ruling.standing, Standing::Unchecked | Standing::Warned));
+        result.for_review.extend(unchecked.map(|ruling| {
+            format!("at the settle, {} {}: {}", ruling.gate, ruling.standing.words(), ruling.detail())
+        }));
+        let weak = proof.criteria.iter().filter_map(|each| Some((each.id, each.baseline.as_ref()?)));
+        let weak = weak.filter(|(_, baseline)| baseline.finding == Finding::ProvenWeakly && !self.baseline);
+        result.for_review.extend(weak.map(|(id, baseline)| format!("{id} is {baseline}")));
+        result.for_review.extend(proof.traces.iter().map(|trace| trace.message.clone()));
+        result.for_review.extend(proof.amendments.iter().filter(|each| !each.moved.is_empty()).map(|each| {
+            format!(
+                "after the first approval, {} (reason: {})",
+                each.moved.join(", "),
+                each.reason.as_deref().unwrap_or("none")
+            )
+        }));
+        if let Some(work) = &proof.work {
+            result.tested_tree_checked_out = Some(work.tested_tree == self.work.snapshot.tested);
+            for (path, blob) in &work.changed {
+                result
+                    .changed_since_settle
+                    .extend((self.work.snapshot.blob(path)? != *blob).then(|| path.clone()));
+            }
+            result.reviews_stale = !result.changed_since_settle.is_empty();
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn describe(
+    target: &Target,
+    facts: &Facts,
+    criterion: &Criterion,
+    drift: &[Problem],
+) -> CriterionResult {
+    let (id, links) = (criterion.id, facts.links.get(&criterion.id));
+    let drifted = drift.iter().any(|problem| problem.criterion == Some(id));
+    let tests =
+        links.into_iter().flat_map(|links| &links.tests).map(|linked| match TestResult::from(&linked.fate) {
+            TestResult::Unknown => format!("{}: {}", linked.test.file, linked.name()),
+            seen => format!("{}: {} ({seen})", linked.test.file, linked.name()),
+        });
+    let is_covered = |links: &Links| {
+        links.counting().next().is_some()
+            || facts.policy.mode == CoverageMode::Mention && links.is_mentioned()
+    };
+    let recorded = target.record.proof.as_ref().and_then(|proof| proof.criterion(id)?.baseline.clone());
+    let again = facts.baselines.as_ref().and_then(|all| all.get(&id)).cloned();
+    CriterionResult {
+        id,
+        name: criterion.name.clone(),
+        recorded_pass: target.result(id).is_some_and(|result| result.pass),
+        recorded_evidence: target.result(id).and_then(|result| result.evidence),
+        currently_covered: !drifted
+            && (links.is_some_and(is_covered) || facts.check(id).is_some_and(Run::succeeded)),
+        drift: drifted,
+        indeterminate: links.is_none(),
+        proved_by: tests.chain(criterion.check.iter().map(|check| format!("check: {check}"))).collect(),
+        baseline_run_again: again.is_some(),
+        baseline: again.or(recorded),
+    }
+}
