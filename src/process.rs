@@ -28,6 +28,9 @@ pub const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
+/// What a program answered, or what it said when it failed.
+pub type Reply<T> = Result<T, String>;
+
 /// A short run of a program that we trust, such as git.
 pub struct Call(Command);
 
@@ -78,6 +81,28 @@ impl Call {
             Some(1) => Ok(None),
             _ => Err(self.failure(&output)),
         }
+    }
+
+    /// For a program whose failure is news about the world, such as a remote that is down.
+    pub fn reply(mut self) -> Result<Reply<String>> {
+        let output = self.output()?;
+        Ok(match (output.status.success(), trimmed(&output.stderr)) {
+            (true, _) => Ok(trimmed(&output.stdout)),
+            (false, said) if said.is_empty() => Err(output.status.to_string()),
+            (false, said) => Err(said),
+        })
+    }
+
+    /// Like [`Call::reply`], with a time limit. Standard error is mixed into the answer.
+    pub fn reply_within(self, limit: Duration) -> Result<Reply<String>> {
+        let shown = self.shown();
+        let Finished { ending, output, .. } =
+            supervise(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
+        Ok(match (ending, output.trim_end().to_owned()) {
+            (Ending::Exited(0), answer) => Ok(answer),
+            (Ending::Exited(_), said) if !said.is_empty() => Err(said),
+            _ => Err(format!("`{shown}` {ending}")),
+        })
     }
 
     fn output(&mut self) -> Result<Output> {
@@ -132,14 +157,18 @@ pub struct Finished {
 
 /// Runs a user's shell command in its own process group, none of which outlives this call.
 pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
+    let Call(mut command) = Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]);
+    command.envs(env.iter().cloned());
+    supervise(command, script, limit_ms)
+}
+
+fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
     const POLL: Duration = Duration::from_millis(20);
     let failed = || format!("could not run `{script}`");
 
     catch_interrupts()?;
     // A file, since a pipe stays open for as long as any daemon that the command left holds it.
     let mut log = tempfile::tempfile().doing(failed)?;
-    let Call(mut command) = Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]);
-    command.envs(env.iter().cloned());
     command.stdout(log.try_clone().doing(failed)?).stderr(log.try_clone().doing(failed)?);
 
     let started = Instant::now();

@@ -60,6 +60,7 @@ impl Project {
 
     pub fn store(&self) -> Store<'_> {
         Store::new(&self.repo, self.config.project.as_deref())
+            .reaching(&self.root, self.config.store.remote_ref.as_deref())
     }
 
     /// A file of ours, such as a plan, by its path in the project.

@@ -50,9 +50,49 @@ pub fn redact(text: &str) -> String {
     PATTERNS.iter().fold(text, |text, pattern| pattern.replace_all(&text, &replacement).into_owned())
 }
 
+/// What looks like a real secret in text that is stored verbatim, each with its line.
+///
+/// Redacting too much costs little, but each of these stops a push. So placeholders, and prose that
+/// merely follows the word `key` or `token`, do not count.
+pub fn secrets(text: &str) -> Vec<(usize, &str)> {
+    let mut found: Vec<_> = ENVIRONMENT.iter().flat_map(|value| text.match_indices(value.as_str())).collect();
+    for shape in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+        let (whole, name) = (shape.get_match(), shape.name("keep"));
+        let start = name.map_or(whole.start(), |name| name.end());
+        let end = shape.name("after").map_or(whole.end(), |after| after.start());
+        // After a word such as `token`, ids and paths are far more common than secrets.
+        let is_vague = name.is_some_and(|name| {
+            let name = name.as_str().to_lowercase();
+            !["://", "passw", "authorization"].iter().any(|word| name.contains(word))
+        });
+        let least = if whole.as_str().starts_with("-----") {
+            40
+        } else if is_vague {
+            20
+        } else {
+            8
+        };
+        let words = text[start..end].split(|c: char| c.is_whitespace() || "\"'`\\,;()[]".contains(c));
+        let mut words = words.filter(|word| word.len() >= least && is_opaque(word));
+        found.extend(words.next().map(|word| (start, word)));
+    }
+    found.sort_unstable();
+    found.into_iter().map(|(at, secret)| (1 + text[..at].matches('\n').count(), secret)).collect()
+}
+
+/// Letters and digits run together, as no word, date or placeholder has them.
+fn is_opaque(word: &str) -> bool {
+    let is_mixed = |run: &str| {
+        run.len() >= 6
+            && run.contains(|c: char| c.is_ascii_digit())
+            && run.contains(|c: char| c.is_ascii_alphabetic())
+    };
+    !word.starts_with(['$', '<', '{', '%']) && word.split(['-', '_', '.', '/', ':']).any(is_mixed)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::redact;
+    use super::{redact, secrets};
 
     #[test]
     fn secrets_go_and_their_names_stay() {
@@ -79,6 +119,28 @@ mod tests {
         ] {
             assert_eq!(redact(&text), expected);
             assert_eq!(redact(expected), expected, "redacting twice changes nothing");
+        }
+    }
+
+    #[test]
+    fn verbatim_text_is_searched_for_real_secrets_only() {
+        let long = "a1B2".repeat(10);
+        for (before, secret, after) in [
+            ("use `", format!("ghp_{long}"), "`."),
+            (r#"{"apiKey": ""#, long.clone(), r#""}"#),
+            ("-----BEGIN PRIVATE KEY-----\n", long.clone(), "\n-----END PRIVATE KEY-----"),
+            ("postgres://app:", "hunter22".into(), "@db/x"),
+            ("DB_PASSWORD=", "hunter22".into(), ""),
+        ] {
+            assert_eq!(secrets(&format!("# Plan\n{before}{secret}{after}")), [(2, secret.as_str())]);
+        }
+        for text in [
+            "token: 12-01/AC-2, key: rec-20261225-003-x7k2",
+            "Authorization: Bearer <token> and password=${DB_PASSWORD1}",
+            "postgres://user:password@host and password: [REDACTED]",
+            "a `-----BEGIN PRIVATE KEY-----` line starts one",
+        ] {
+            assert_eq!(secrets(text), []);
         }
     }
 

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    Context, anomalies, config, demo, draft, hook, init, next, progress, settle, status, summary, task, undo,
-    verify,
+    Context, anomalies, config, demo, doctor, draft, export, hook, hooks, import, init, next, notes, onboard,
+    progress, settle, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Doing, Exit, Result};
 use crate::report::{Report, Text};
@@ -64,6 +64,22 @@ pub enum Command {
     /// Read, change and explain the config
     #[command(subcommand)]
     Config(Config),
+    /// Fetch, merge and push the store
+    Sync(sync::Args),
+    /// Make a fresh clone ready: refspec, store, hooks and notes
+    Onboard(onboard::Args),
+    /// Install, remove or inspect the git hooks
+    #[command(subcommand)]
+    Hooks(Hooks),
+    /// The notes on commits that carry a stamp
+    #[command(subcommand)]
+    Notes(Notes),
+    /// Find what is wrong with the set-up, the store or the loop
+    Doctor(doctor::Args),
+    /// Read a CADENCE 1.65 project into the store
+    Import(import::Args),
+    /// Write the project out in the layout of CADENCE 1.65
+    Export(export::Args),
     /// Take an event from a coding agent's host
     Hook(hook::Args),
     /// See a false claim refused and honest work settled, in a throwaway repository
@@ -93,6 +109,8 @@ pub enum Draft {
     Reopen(draft::reopen::Args),
     /// Let the tests of a settled criterion go, with a reason for the reviewer
     Retire(draft::retire::Args),
+    /// Move a slice to a free phase number, with the tokens in its tests
+    Renumber(draft::renumber::Args),
 }
 
 #[derive(Subcommand)]
@@ -125,6 +143,29 @@ pub enum Verify {
     Baseline(verify::baseline::Args),
     /// Check settled slices again: one, or all that a pull request touches
     Phase(verify::phase::Args),
+    /// Show how far the tests back up imported records that name no coverage scheme
+    HistoricalCoverageAudit(verify::historical::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Hooks {
+    /// Add the hooks, beside any that are there
+    Install(hooks::install::Args),
+    /// Put the hooks and the git config back as they were
+    Uninstall(hooks::uninstall::Args),
+    /// Show which hooks are installed
+    Status(hooks::status::Args),
+    /// What an installed hook calls
+    #[command(hide = true)]
+    Run(hooks::run::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Notes {
+    /// Derive every note again from history
+    Rebuild(notes::Args),
 }
 
 #[derive(Subcommand)]
@@ -206,6 +247,20 @@ impl Command {
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, json),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, json),
             Self::Config(Config::Schema) => render(config::schema::run(), json),
+            Self::Sync(args) => render(sync::run(cx, args)?, json),
+            Self::Onboard(args) => render(onboard::run(cx, args)?, json),
+            Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, json),
+            Self::Hooks(Hooks::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, json),
+            Self::Hooks(Hooks::Status(args)) => render(hooks::status::run(cx, args)?, json),
+            Self::Hooks(Hooks::Run(args)) => render(hooks::run::run(cx, args)?, json),
+            Self::Notes(Notes::Rebuild(args)) => render(notes::run(cx, args)?, json),
+            Self::Doctor(args) => render(doctor::run(cx, args)?, json),
+            Self::Import(args) => render(import::run(cx, args)?, json),
+            Self::Export(args) => render(export::run(cx, args)?, json),
+            Self::Draft(Draft::Renumber(args)) => render(draft::renumber::run(cx, args)?, json),
+            Self::Verify(Verify::HistoricalCoverageAudit(args)) => {
+                render(verify::historical::run(cx, args)?, json)
+            }
             Self::Hook(args) => render(hook::run(cx, args, std::io::stdin().lock())?, json),
             Self::Demo(args) => render(demo::run(cx, args, &super::engine)?, json),
             Self::Tutorial(args) => render(demo::run(cx, args.into(), &super::engine)?, json),

@@ -5,6 +5,7 @@ use super::moves::{Moves, Suggestion};
 use crate::error::Result;
 use crate::gates::Unbuilt;
 use crate::ids::{AcId, Phase, Slice, SliceId, TaskId};
+use crate::legacy;
 use crate::plan::{self, Plan};
 use crate::policy::{Profile, Tier};
 use crate::record::streak;
@@ -77,6 +78,7 @@ pub fn run(cx: &Context) -> Result<Status> {
         },
         Err(error) => Streak { severity: "indeterminate", streak: None, detail: error.chain() },
     };
+    let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
     Ok(Status {
         schema_version: 1,
         project: project.name(),
@@ -94,13 +96,7 @@ pub fn run(cx: &Context) -> Result<Status> {
             .parked()
             .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
-        notices: active
-            .map(|active| active.moved(&project))
-            .transpose()?
-            .into_iter()
-            .flatten()
-            .chain(here.lost_stamp())
-            .collect(),
+        notices: moved.into_iter().chain(here.lost_stamp()).chain(legacy::notice(&project)?).collect(),
     })
 }
 

@@ -6,7 +6,8 @@ use super::Context;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::ids::Slice;
-use crate::record::{Record, sha256};
+use crate::numbers;
+use crate::record::{Outcome, Record, sha256};
 use crate::report::{Report, Text};
 use crate::state::{self, Active, Event, Loop, Position};
 
@@ -34,12 +35,16 @@ pub fn run(cx: &Context) -> Result<Undone> {
     let mut stays_open = !open.standing().is_empty();
     let undone = match step.event {
         Event::Drafted { scaffold } if scaffold == sha256(&text) => {
+            numbers::release(&project, &slice, Some(step.at))?;
             files::remove(&project.root.join(&path))?;
             format!("`draft new`, and removed {path}, which nobody had edited")
         }
         Event::Drafted { .. } => format!("`draft new`; {path} was edited, so it stays"),
         Event::Reopened { record } => {
             let outcome = Record::read(&project.store().stamped(&slice, &record.to_string())?)?.outcome();
+            if outcome == Outcome::Abandoned {
+                numbers::release(&project, &slice, numbers::drafted_at(&open))?;
+            }
             state::stamp(&project, &slice, outcome, record)?;
             stays_open = false;
             format!("the reopening; {slice} is {outcome} again")

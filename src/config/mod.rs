@@ -92,6 +92,18 @@ impl Config {
             crate::git::is_branch_name(&self.phase_guard.integration_ref),
             "phaseGuard.integrationRef: must be the name of a branch",
         )?;
+        if let Some(name) = &self.store.remote_ref {
+            let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
+            let is_whole = !name.starts_with("refs/") || name.matches('/').count() > 1;
+            require(
+                crate::git::is_branch_name(branch) && is_whole && !name.starts_with("refs/tags/"),
+                "store.remoteRef: must be the name of a branch, or a full ref name that is no tag",
+            )?;
+            require(
+                branch != self.phase_guard.integration_ref.trim_start_matches("origin/"),
+                "store.remoteRef: must be a branch of its own, such as cadence-store, and not the integration branch",
+            )?;
+        }
         require(
             (0.3..=0.95).contains(&self.subagent_policy.context_budget_threshold),
             "subagentPolicy.contextBudgetThreshold: must be from 0.3 to 0.95",

@@ -62,6 +62,7 @@ sections! {
         gates: Gates,
         verification: Verification,
         phase_guard: PhaseGuard,
+        store: Sharing,
         skill_audit: SkillAudit,
         retro: Retro,
         telemetry: Telemetry,
@@ -139,6 +140,13 @@ sections! {
         /// The branch that work is merged into.
         #[default("main")]
         integration_ref: String,
+    }
+
+    Sharing {
+        /// The branch, or full ref name, that holds the store on a remote. Without it, refs/cadence/store.
+        remote_ref: Option<String>,
+        /// Also writes each settled record beside its plan, where a pull request from a fork can carry it.
+        attach: bool,
     }
 
     SkillAudit {

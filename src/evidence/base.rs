@@ -13,7 +13,7 @@ use crate::ids::Slice;
 use crate::plan::Frontmatter;
 use crate::policy::choice;
 use crate::project::Project;
-use crate::record::Record;
+use crate::record::{Proof, Record};
 use crate::state::{Blobs, OpenSlice};
 
 choice! {
@@ -210,6 +210,8 @@ fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head:
         let stamped = newly_stamped(project, objects, before, commit.tree)?;
         if stamped.iter().any(|(slice, _)| slice == own) {
             earlier = Earlier::default();
+        } else if has_plan(commit.tree)? && are_imported(project, &stamped)? {
+            // Moving over stamps old plans at any moment, so it says nothing of where this work began.
         } else if earlier.commit.is_none() && !stamped.is_empty() {
             if has_plan(commit.tree)?
                 && !has_plan(before)?
@@ -222,6 +224,16 @@ fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head:
         }
     }
     Ok(earlier)
+}
+
+fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> {
+    for (slice, stamp) in stamped {
+        match project.store().record(slice, stamp.parse()?)? {
+            Some(record) if record.file(Proof::FILE)?.is_none() => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }
 
 /// The slices that have a stamp in `new` and had none in `old`, with their stamps.

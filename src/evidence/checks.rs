@@ -107,6 +107,14 @@ fn steps(command: &str) -> Vec<(String, Vec<String>)> {
     steps
 }
 
+/// The program that a command starts first, if a shell would look it up from the project's top.
+pub fn first_program(command: &str) -> Option<String> {
+    let (folder, step) = steps(command).into_iter().next()?;
+    let program = step.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
+    let is_launched = !command.trim_start().starts_with(&program);
+    (folder.is_empty() && !is_launched).then_some(program)
+}
+
 fn joined(folder: &str, path: &str) -> String {
     let mut parts: Vec<_> =
         folder.split('/').filter(|_| !folder.is_empty() && !path.starts_with('/')).collect();

@@ -4,7 +4,7 @@ use super::{Facts, Policy, Problem, Ruling, Verdict};
 use crate::policy::{Profile, Tier};
 
 pub fn phase_collision(facts: &Facts, _: &[Ruling]) -> Verdict {
-    let remedy = "abandon this slice and draft it again under a free number";
+    let remedy = "run `git cadence draft renumber`";
     Verdict::unless(facts.collision.iter().map(|message| Problem::new(message, remedy)))
 }
 

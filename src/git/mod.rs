@@ -1,11 +1,14 @@
 //! The only code that touches refs and objects. Objects go through gix. Ref writes, history and the
 //! working tree's id go through the git command, which gets right what gix does not.
 
+mod health;
 mod history;
 mod objects;
 mod open;
 mod refs;
+pub mod remote;
 mod scratch;
+pub mod settings;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -13,6 +16,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub use health::version;
 pub use objects::{Change, Edit, Entry, Identity, Objects, Writer};
 pub use scratch::Scratch;
 

@@ -5,6 +5,7 @@ use gix::refs::Target;
 use super::{Oid, Repo};
 use crate::error::{Doing, Error, Result};
 use crate::files::Lock;
+use crate::process::Call;
 
 /// Only a writer outside our lock, such as a fetch or `git pack-refs`, can make an attempt lose.
 const ATTEMPTS: usize = 16;
@@ -85,8 +86,8 @@ impl Repo {
         for _ in 0..ATTEMPTS {
             let new = next(old)?;
             let moved = self
-                .git(["-c", "core.fsync=reference", "-c", "core.filesRefLockTimeout=3000"])
-                .args(["-c", "reftable.lockTimeout=3000", "update-ref", "--no-deref", name, &new.to_string()])
+                .update_ref()
+                .args([name, &new.to_string()])
                 .args([old.map(|old| old.to_string()).unwrap_or_default()])
                 .bytes();
             let Err(error) = moved else { return Ok(()) };
@@ -98,5 +99,23 @@ impl Repo {
         }
         Err(Error::new(format!("{name} kept moving while it was being written"))
             .hint("run the command again"))
+    }
+
+    /// Sets or deletes a ref that only mirrors another, so that its old value does not matter.
+    pub fn set_ref(&self, name: &str, new: Option<Oid>, _held: &Lock) -> Result<()> {
+        if self.read_ref(name)? == new {
+            return Ok(());
+        }
+        let change = new.map_or(["-d".to_owned(), name.to_owned()], |new| [name.to_owned(), new.to_string()]);
+        self.update_ref().args(change).bytes().map(drop)
+    }
+
+    fn update_ref(&self) -> Call {
+        self.git(["-c", "core.fsync=reference", "-c", "core.filesRefLockTimeout=3000"]).args([
+            "-c",
+            "reftable.lockTimeout=3000",
+            "update-ref",
+            "--no-deref",
+        ])
     }
 }

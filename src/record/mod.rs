@@ -2,6 +2,7 @@
 
 mod amendments;
 mod hash;
+mod imported;
 mod markdown;
 mod proof;
 mod soundness;
@@ -11,6 +12,7 @@ mod write;
 
 pub use amendments::{Amendment, moved_goalposts, plan_diff};
 pub use hash::{HashVerdict, sha256};
+pub use imported::is_settled_by_import;
 pub use markdown::{cell, code, render};
 pub use proof::*;
 use serde::Serialize;
@@ -26,8 +28,8 @@ use crate::plan::Frontmatter;
 use crate::project::Project;
 use crate::store::{FETCH, StoredRecord};
 
-const SUMMARY: &str = "SUMMARY.json";
-const PLAN: &str = "DRAFT.md";
+pub const SUMMARY: &str = "SUMMARY.json";
+pub const PLAN: &str = "DRAFT.md";
 
 pub struct Record {
     pub id: Oid,
@@ -43,8 +45,14 @@ impl Summary {
         let text = record.file(SUMMARY)?;
         let text =
             text.ok_or_else(|| Error::new(format!("{} is not a record: it has no {SUMMARY}", record.id)))?;
-        let summary: Self = serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
-        crate::store::refuse_newer(summary.schema_version, 2, &place)?;
+        Self::parse(&text, &place)
+    }
+
+    /// `place` names the text in errors. An imported summary keeps an editor's byte-order mark.
+    pub fn parse(text: &str, place: &str) -> Result<Self> {
+        let summary: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .doing(|| format!("{place} is not valid"))?;
+        crate::store::refuse_newer(summary.schema_version, 2, place)?;
         Ok(summary)
     }
 
@@ -75,15 +83,16 @@ impl Record {
     /// The record that speaks for a slice: the stamped one, else the newest that closed it, else
     /// the newest refused attempt.
     pub fn current(project: &Project, slice: &Slice) -> Result<Self> {
-        let stamp = project.read(&slice.plan_path())?.and_then(|text| Frontmatter::read(&text).record);
-        if let Some(stamp) = stamp {
+        let text = project.read(&slice.plan_path())?;
+        if let Some(stamp) = text.as_deref().and_then(|text| Frontmatter::read(text).record) {
             return Self::read(&project.store().stamped(slice, &stamp)?);
         }
         let records =
             project.store().records_anywhere(slice)?.iter().map(Self::read).collect::<Result<Vec<_>>>()?;
-        let newest = records
-            .into_iter()
-            .max_by_key(|each| (each.outcome() != Outcome::Refused, each.summary.completed_at.clone()));
+        let newest = records.into_iter().max_by_key(|each| {
+            let (_, at, fits, id) = each.standing(text.as_deref());
+            (each.outcome() != Outcome::Refused, at, fits, id)
+        });
         newest.ok_or_else(|| {
             Error::new(format!("{slice} has no record"))
                 .hint("settle it with `git cadence settle run`")

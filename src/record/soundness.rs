@@ -14,7 +14,7 @@ pub fn again(slice: &Slice) -> String {
 impl Record {
     /// Why this record cannot speak for the plan `text` of `slice`.
     pub fn unsound(&self, slice: &Slice, text: &str) -> Result<Option<Problem>> {
-        let (id, content) = (self.id.short(), plan::content(text));
+        let id = self.id.short();
         let owner = self
             .proof
             .as_ref()
@@ -36,14 +36,19 @@ impl Record {
                 format!("the summary in the record {id} does not match its hash"),
                 again(slice),
             ))
-        } else if self.plan.as_ref() != Some(&content) {
+        } else {
+            self.plan_edited(slice, text)
+        })
+    }
+
+    pub fn plan_edited(&self, slice: &Slice, text: &str) -> Option<Problem> {
+        let content = plan::content(text);
+        (self.plan.as_ref() != Some(&content)).then(|| {
             let problem = Problem::new(
                 "the plan differs from the one that was settled",
                 format!("undo the edit, or {}", again(slice)),
             );
-            Some(problem.showing(plan_diff(self.plan.as_deref().unwrap_or_default(), &content)))
-        } else {
-            None
+            problem.showing(plan_diff(self.plan.as_deref().unwrap_or_default(), &content))
         })
     }
 }

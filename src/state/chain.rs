@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use crate::error::{Doing, Error, Result};
 use crate::files::{self, Lock};
-use crate::git::Oid;
+use crate::git::{Oid, Repo};
 use crate::project::Project;
 use crate::store::{Version, refuse_newer};
 use crate::time::Time;
 
 const VERSION: u32 = 1;
-const ID_FILE: &str = "loop-id";
+pub(super) const ID_FILE: &str = "loop-id";
+pub(super) const REFS: &str = "refs/cadence-local/";
 
 #[derive(Serialize, Deserialize)]
 struct Stored<S> {
@@ -33,7 +34,7 @@ fn ref_name(project: &Project) -> Result<Option<String>> {
     let path = project.repo.own_path(ID_FILE);
     let Some(text) = files::read(&path)? else { return Ok(None) };
     match text.trim() {
-        id if !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(format!("refs/cadence-local/{id}"))),
+        id if !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(format!("{REFS}{id}"))),
         _ => Err(Error::new(format!("{} does not hold a loop id", path.display()))
             .hint("write into it the last part of one of `git for-each-ref refs/cadence-local`, or delete it to start an empty loop")),
     }
@@ -53,9 +54,12 @@ pub fn read(project: &Project) -> Result<State> {
 }
 
 fn read_at(project: &Project, tip: Option<Oid>) -> Result<State> {
-    let Some(tip) = tip else { return Ok(State::default()) };
-    let (objects, name) = (project.repo.objects(), file_name(project));
-    let Some(text) = objects.file(objects.tree_of(Some(tip))?, &name)? else { return Ok(State::default()) };
+    tip.map_or_else(|| Ok(State::default()), |tip| read_file(&project.repo, tip, &file_name(project)))
+}
+
+pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<State> {
+    let objects = repo.objects();
+    let Some(text) = objects.file(objects.tree_of(Some(tip))?, name)? else { return Ok(State::default()) };
     let damaged = || format!("the loop state at {tip}:{name} is damaged");
     let Version { version } = serde_json::from_str(&text).doing(damaged)?;
     refuse_newer(version, VERSION, "the loop state")?;

@@ -1,11 +1,13 @@
 //! The loop of one worktree: which slices are open there, and how far each has come.
 
 mod chain;
+mod orphans;
 mod steps;
 
 use serde::{Deserialize, Serialize};
 
 pub use chain::Held;
+pub use orphans::Orphan;
 pub use steps::*;
 
 use crate::error::{Error, Result};
@@ -15,6 +17,7 @@ use crate::plan::{self, Frontmatter, Status};
 use crate::policy::choice;
 use crate::project::Project;
 use crate::record::{Outcome, Proof};
+use crate::sharing;
 
 choice! { Position { Idle = "IDLE", Draft = "DRAFT", Build = "BUILD" } }
 
@@ -182,6 +185,7 @@ pub fn stamp(project: &Project, slice: &Slice, outcome: Outcome, record: Oid) ->
         Outcome::Abandoned => plan::edit::stamp(&text, Status::Abandoned, None)?,
         Outcome::Refused => return Ok(()),
     };
+    sharing::follow_stamp(project, slice, (outcome == Outcome::Settled).then_some(record))?;
     project.write(&slice.plan_path(), &stamped)
 }
 

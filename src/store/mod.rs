@@ -1,10 +1,24 @@
 //! The store: one shared ref whose tree holds the records, and whose history is the audit trail.
 
+mod attachment;
+mod browse;
+pub mod claims;
+pub mod imports;
+mod layout;
+pub mod merge;
 mod records;
+mod remote;
+mod validate;
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use attachment::Attachment;
+pub use layout::Place;
+pub use merge::{Conflict, Merged};
 pub use records::{FETCH, NewRecord, StoredRecord};
+pub use remote::Remote;
 
 use crate::actor::Actor;
 use crate::error::{Doing, Error, Exit, Result};
@@ -13,7 +27,7 @@ use crate::git::{Edit, Objects, Oid, Repo, Writer};
 use crate::time::Time;
 
 pub const REF: &str = "refs/cadence/store";
-const REMOTES: &str = "refs/cadence-remotes/";
+pub const REMOTES: &str = "refs/cadence-remotes/";
 
 #[derive(Serialize, Deserialize)]
 struct Format {
@@ -31,6 +45,10 @@ pub struct Store<'a> {
     repo: &'a Repo,
     /// Empty, or `projects/<key>/`.
     prefix: String,
+    /// The project's folder, where records may be attached to plans.
+    checkout: Option<&'a Path>,
+    /// The config's `store.remoteRef`.
+    remote_ref: Option<&'a str>,
 }
 
 /// The store at one commit.
@@ -55,12 +73,44 @@ pub struct Update<'a> {
 
 impl<'a> Store<'a> {
     pub fn new(repo: &'a Repo, key: Option<&str>) -> Self {
-        Self { repo, prefix: key.map(|key| format!("projects/{key}/")).unwrap_or_default() }
+        let prefix = key.map(|key| format!("projects/{key}/")).unwrap_or_default();
+        Self { repo, prefix, checkout: None, remote_ref: None }
+    }
+
+    /// Says where else a record can be: attached in the project's folder, or under a remote's ref.
+    pub fn reaching(self, checkout: &'a Path, remote_ref: Option<&'a str>) -> Self {
+        Self { checkout: Some(checkout), remote_ref, ..self }
+    }
+
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(REF)
+    }
+
+    /// A remote's store at the last fetch or push.
+    pub fn last_seen(&self, remote: &Remote) -> Result<Option<Oid>> {
+        self.repo.read_ref(&remote.tracking_ref())
+    }
+
+    /// What to tell someone who found nothing, if that may be because the store was never fetched.
+    pub fn unfetched(&self) -> Result<Option<String>> {
+        let Some(remote) = Remote::home(self.repo, self.remote_ref)? else { return Ok(None) };
+        let is_missing = self.last_seen(&remote)?.is_none() || self.tip()?.is_none();
+        Ok(is_missing
+            .then(|| format!("this clone has taken in no store from {remote}; `{FETCH}` fetches it")))
+    }
+
+    pub fn view_of(&self, remote: &Remote) -> Result<View<'a>> {
+        self.view_at(&remote.tracking_ref(), self.last_seen(remote)?)
+    }
+
+    /// This project's part of a whole store tree.
+    pub fn view_in<'o>(&self, objects: Objects<'o>, root: Oid) -> Result<View<'o>> {
+        Ok(View { objects, tree: objects.folder(root, &self.prefix)? })
     }
 
     /// This clone's own store, which is empty until its first write.
     pub fn view(&self) -> Result<View<'a>> {
-        self.view_at(REF, self.repo.read_ref(REF)?)
+        self.view_at(REF, self.tip()?)
     }
 
     /// This clone's store, then each remote's as it was last fetched.
@@ -73,8 +123,7 @@ impl<'a> Store<'a> {
     }
 
     fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<View<'a>> {
-        let objects = self.repo.objects();
-        Ok(View { objects, tree: objects.folder(self.root_at(name, tip)?, &self.prefix)? })
+        self.view_in(self.repo.objects(), self.root_at(name, tip)?)
     }
 
     /// The whole tree, once it is known to be a store that this version understands.
@@ -88,9 +137,22 @@ impl<'a> Store<'a> {
             return Err(Error::new(format!("{name} is not a store: its tree has no `format` file")));
         };
         let Version { version } =
-            serde_json::from_str(&text).doing(|| format!("{name}:format is damaged"))?;
+            serde_json::from_str(&text).doing(|| format!("the `format` file of {name} is damaged"))?;
         refuse_newer(version, Format::CURRENT.version, name)?;
         Ok(root)
+    }
+
+    /// `name` stands for the commit in errors.
+    pub fn epoch_at(&self, name: &str, tip: Oid) -> Result<u32> {
+        self.root_at(name, Some(tip))?;
+        let format = self.format_of(tip)?;
+        format
+            .map(|format| format.epoch)
+            .ok_or_else(|| Error::new(format!("{name} has no epoch in its `format` file")))
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        Lock::acquire(&self.repo.shared_path("store.lock"))
     }
 
     /// Publishes an update, with the objects that `writer` wrote for it, in one ref move.
@@ -100,8 +162,7 @@ impl<'a> Store<'a> {
         let message = format!("{}\n\nActor: {}\n{operation}", update.subject, update.actor);
         let edits = || update.edits.iter().map(|(path, entry)| (format!("{}{path}", self.prefix), *entry));
 
-        let lock = Lock::acquire(&self.repo.shared_path("store.lock"))?;
-        self.repo.advance(REF, &lock, |tip| {
+        self.repo.advance(REF, &self.lock()?, |tip| {
             // A first commit of its own keeps every first parent a store commit, and never a record.
             let parent = match tip {
                 Some(tip) => tip,

@@ -1,43 +1,77 @@
 //! Records in the store. Each is a root commit, whose tree is also linked in under `records/`.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::{Store, Update, View};
+use super::{Attachment, Remote, Store, Update, View};
 use crate::actor::Actor;
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Exit, Result};
+use crate::files;
 use crate::git::{Entry, Identity, Objects, Oid, Writer};
 use crate::ids::{Phase, Slice};
+use crate::report::short_list;
 use crate::time::Time;
 
-/// Brings a remote's records into a clone, without touching the clone's own store.
-pub const FETCH: &str = "git fetch origin '+refs/cadence/*:refs/cadence-remotes/origin/*'";
+/// Brings the store into a clone, from whichever remote and ref hold it.
+pub const FETCH: &str = "git cadence sync --fetch-only";
 
 /// A record's files, not yet parsed.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct StoredRecord<'a> {
-    objects: Objects<'a>,
     pub id: Oid,
-    tree: Oid,
+    source: Source<'a>,
+}
+
+#[derive(Clone)]
+enum Source<'a> {
+    Tree(Objects<'a>, Oid),
+    /// Its files are known to make the record's id.
+    Attached(Rc<Attachment>),
 }
 
 impl StoredRecord<'_> {
     pub fn file(&self, name: &str) -> Result<Option<String>> {
-        self.objects.file(self.tree, name)
+        match &self.source {
+            Source::Tree(objects, tree) => objects.file(*tree, name),
+            Source::Attached(attachment) => Ok(attachment.files.get(name).cloned()),
+        }
+    }
+
+    /// Every file, byte for byte.
+    pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        match &self.source {
+            Source::Tree(objects, tree) => {
+                let files = objects.entries(*tree)?.into_iter().filter(|(_, entry)| entry.is_file());
+                files.map(|(name, entry)| Ok((name, objects.blob(entry.id)?))).collect()
+            }
+            Source::Attached(attachment) => {
+                Ok(attachment.files.iter().map(|(name, text)| (name.clone(), text.clone().into())).collect())
+            }
+        }
     }
 }
 
 /// The commit is a function of the files alone, so that every clone arrives at the same id.
-fn write_record(
+pub(super) fn write_record(
     writer: &mut Writer,
     empty: Oid,
-    files: &BTreeMap<&str, String>,
+    files: &BTreeMap<impl AsRef<str>, impl AsRef<[u8]>>,
     at: Time,
 ) -> Result<(Oid, Oid)> {
-    let edits =
-        files.iter().map(|(name, content)| writer.file(*name, content)).collect::<Result<Vec<_>>>()?;
+    let edits = files
+        .iter()
+        .map(|(name, content)| writer.file(name.as_ref(), content))
+        .collect::<Result<Vec<_>>>()?;
     let tree = writer.tree(empty, edits)?;
-    let who = Identity::new("git cadence", "record@cadence.invalid");
-    Ok((writer.commit(tree, &[], &who, at, "Record\n")?, tree))
+    Ok((record_commit(writer, tree, at)?, tree))
+}
+
+pub(super) fn record_commit(writer: &mut Writer, tree: Oid, at: Time) -> Result<Oid> {
+    writer.commit(tree, &[], &Identity::new("git cadence", "record@cadence.invalid"), at, "Record\n")
+}
+
+pub(super) fn folder(slice: &Slice, id: Oid) -> String {
+    format!("records/{slice}/{id}")
 }
 
 /// A record on its way into the store.
@@ -59,26 +93,100 @@ impl<'a> Store<'a> {
             subject: record.subject,
             actor: record.actor,
             operation: Some(record.operation),
-            edits: vec![(format!("records/{}/{id}", record.slice), Some(Entry::tree(tree)))],
+            edits: vec![(folder(record.slice, id), Some(Entry::tree(tree)))],
             adopts: vec![id],
         };
         self.commit(writer, &update).map(|()| id)
     }
 
-    /// The record that a plan's stamp names. It needs the object, and no ref.
+    /// Takes attached records into the store, in one commit.
+    pub fn adopt(&self, records: &[(Slice, StoredRecord)], actor: &Actor) -> Result<()> {
+        let objects = self.repo.objects();
+        let (mut writer, mut edits, mut adopts) = (objects.writer(), Vec::new(), Vec::new());
+        for (slice, record) in records {
+            let Source::Attached(attachment) = &record.source else { continue };
+            let (id, tree) =
+                write_record(&mut writer, objects.empty_tree(), &attachment.files, attachment.at)?;
+            edits.push((folder(slice, id), Some(Entry::tree(tree))));
+            adopts.push(id);
+        }
+        if adopts.is_empty() {
+            return Ok(());
+        }
+        let subject =
+            format!("Adopt {}", short_list(&Vec::from_iter(records.iter().map(|(slice, _)| slice))));
+        self.commit(writer, &Update { subject, actor, operation: None, edits, adopts })
+    }
+
+    /// A record by its id: attached beside the slice's plan, or wherever a ref has brought it from.
+    pub fn record(&self, slice: &Slice, id: Oid) -> Result<Option<StoredRecord<'a>>> {
+        // Read even if the store has it: reviewers believe this file, so it must not lie.
+        let text = self.checkout.map(|root| files::read(&root.join(Attachment::path(slice)))).transpose()?;
+        let attached = text.flatten().map(|text| self.read_attachment(slice, &text)).transpose()?;
+        if let Some(attached) = attached.filter(|attached| attached.id == id) {
+            return Ok(Some(attached));
+        }
+        let objects = self.repo.objects();
+        Ok(objects.commit(id)?.map(|commit| StoredRecord { id, source: Source::Tree(objects, commit.tree) }))
+    }
+
+    /// The record that a plan's stamp names.
     pub fn stamped(&self, slice: &Slice, stamp: &str) -> Result<StoredRecord<'a>> {
-        let (objects, id) = (self.repo.objects(), stamp.parse()?);
-        let Some(commit) = objects.commit(id)? else {
-            return Err(Error::bad_input(format!(
-                "{slice} is stamped with the record {id}, which this clone lacks"
-            ))
-            .hint(format!("fetch it: {FETCH}"))
-            .hint(format!(
-                "if it was never published, run `git push origin {}` where it was settled",
-                super::REF
-            )));
+        let id = stamp.parse()?;
+        if let Some(record) = self.record(slice, id)? {
+            return Ok(record);
+        }
+        let error =
+            Error::bad_input(format!("{slice} is stamped with the record {id}, which this clone lacks"));
+        let error = match Remote::home(self.repo, self.remote_ref)? {
+            Some(remote) => error
+                .hint(format!("fetch it: {FETCH}"))
+                .hint(format!("or with git alone: {}", remote.fetch_command())),
+            None => error.hint(format!("fetch it from the remote that holds the store: {FETCH} REMOTE")),
         };
-        Ok(StoredRecord { objects, id, tree: commit.tree })
+        Err(error
+            .hint("if it was never published, run `git cadence sync` where it was settled")
+            .hint(format!(
+                "from a fork, which cannot publish it, run `git cadence draft reopen {}` and `git cadence settle run --attach`",
+                slice.args()
+            )))
+    }
+
+    /// The record in the text of a slice's attachment, once its files are seen to make its id.
+    /// Nothing is written.
+    pub fn read_attachment(&self, slice: &Slice, text: &str) -> Result<StoredRecord<'a>> {
+        let (path, quarantine) = (Attachment::path(slice), self.repo.quarantine());
+        let checked = Attachment::parse(text, &path).and_then(|attachment| {
+            let objects = quarantine.objects();
+            let (id, _) =
+                write_record(&mut objects.writer(), objects.empty_tree(), &attachment.files, attachment.at)?;
+            if id != attachment.id {
+                return Err(Error::new(format!(
+                    "{path} was edited: it no longer makes the record {}",
+                    attachment.id
+                )));
+            }
+            Ok(StoredRecord { id, source: Source::Attached(Rc::new(attachment)) })
+        });
+        checked.map_err(|error| match error.hints.is_empty() {
+            true => error
+                .exit(Exit::BadInput)
+                .hint("restore it from git, or delete it if the store has the record"),
+            false => error,
+        })
+    }
+
+    /// A record of this clone's, in the form that goes beside its plan.
+    pub fn attachment(&self, slice: &Slice, id: Oid) -> Result<Attachment> {
+        let objects = self.repo.objects();
+        let record = StoredRecord { id, source: Source::Tree(objects, objects.tree_of(Some(id))?) };
+        let text = |(name, bytes): (String, Vec<u8>)| {
+            let text =
+                String::from_utf8(bytes).doing(|| format!("{name} in the record of {slice} is not text"))?;
+            Ok((name, text))
+        };
+        let files = record.files()?.into_iter().map(text).collect::<Result<_>>()?;
+        Ok(Attachment { id, at: self.repo.commit_time(id)?, files })
     }
 
     /// A slice's records in this clone's store and in the fetched ones, in no particular order.
@@ -95,6 +203,10 @@ impl<'a> View<'a> {
     /// Changes exactly when a record is added.
     pub fn records_id(self) -> Result<Oid> {
         self.objects.folder(self.tree, "records")
+    }
+
+    pub fn holds(self, slice: &Slice, id: Oid) -> Result<bool> {
+        Ok(self.objects.lookup(self.tree, &folder(slice, id))?.is_some())
     }
 
     pub fn records_of(self, slice: &Slice) -> Result<Vec<StoredRecord<'a>>> {
@@ -120,7 +232,7 @@ impl<'a> View<'a> {
         Ok(self
             .named(folder)?
             .into_iter()
-            .map(|(id, tree)| StoredRecord { objects: self.objects, id, tree })
+            .map(|(id, tree)| StoredRecord { id, source: Source::Tree(self.objects, tree) })
             .collect())
     }
 

@@ -63,6 +63,37 @@ impl Sandbox {
         shop
     }
 
+    /// The shop, with `main` on a bare `origin`.
+    pub fn hosted() -> Self {
+        let shop = Self::shop();
+        shop.sh("git init -q --bare -b main ../origin.git && git remote add origin ../origin.git && git push -q origin main");
+        shop
+    }
+
+    /// A fresh clone of that `origin`, on a new branch. Both are called `name`.
+    pub fn cloned(&self, name: &str) -> Self {
+        self.git(&format!("clone --quiet --no-local ../origin.git ../{name}"));
+        let clone = self.at(&format!("../{name}"));
+        clone.git(&format!("switch --quiet --create {name}"));
+        clone
+    }
+
+    pub fn executable(&self, path: &str, text: &str) -> &Self {
+        self.write(path, text).sh(&format!("chmod +x '{path}'"));
+        self
+    }
+
+    /// Commits to the store with git alone, as another version or a careless hand might.
+    pub fn put_in_store(&self, path: &str, text: &str) -> &Self {
+        self.write(".git/put", text).sh(&format!(
+            "export GIT_INDEX_FILE=.git/put-index
+             git read-tree {STORE}
+             git update-index --add --cacheinfo 100644,$(git hash-object -w .git/put),'{path}'
+             git update-ref {STORE} $(git commit-tree -p {STORE} -m Put $(git write-tree))"
+        ));
+        self
+    }
+
     pub fn stock(&self) -> &Self {
         let text = |path: &str| fs::read_to_string(fixture("shop").join(path)).unwrap();
         for path in ["run-tests.sh", "src/price.sh", "tests/price.sh"] {

@@ -72,7 +72,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
     rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message.to_owned()).collect()
 }
 
-fn warnings(project: &Project) -> Result<Vec<String>> {
+pub fn warnings(project: &Project) -> Result<Vec<String>> {
     let (config, settings) = (&project.config, &project.config.verification);
     let no_tests = Sources::new(project, config, &settings.test_globs)?.test_files().next().is_none();
     let no_branch = project.integration_tips()?.is_empty() && project.repo.read_ref("HEAD")?.is_some();

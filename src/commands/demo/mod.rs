@@ -116,7 +116,7 @@ impl Stage<'_> {
         for (path, text) in kit.scaffolding.iter().chain(&[(kit.source, kit.code[0])]) {
             files::write(&self.cx.dir.join(path), text)?;
         }
-        self.cadence(&["init", "--name", "shop"], Exit::Success)?;
+        self.cadence(&["init", "--name", "shop", "--no-hooks"], Exit::Success)?;
         self.commit("Open the shop")?;
         self.git(&["switch", "--quiet", "--create", "cap-discount"])?;
 

@@ -5,6 +5,7 @@ use crate::commands::select::SliceArgs;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::numbers;
 use crate::record::{Attempt, Outcome};
 use crate::report::{Report, Text};
 use crate::state::{self, Loop};
@@ -34,11 +35,15 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
     // A parked slice's plan may be gone for good, and the slice must still be closable.
     let text = match (project.read(&slice.plan_path())?, &known) {
         (None, Some(open)) => open.approved_plan().unwrap_or_default().to_owned(),
+        // All that is left of a slice whose worktree or branch was deleted.
+        (None, None) if numbers::is_claimed(&project, &slice)? => String::new(),
         _ => project.plan_text(&slice)?,
     };
-    super::refuse_closed(&slice, &text)?;
+    super::refuse_closed(&project, &here.state, &slice, &text)?;
     let open = known.map_or_else(|| super::open(&project, &slice), Ok)?;
 
+    // First, because running the command again finishes the rest only while the slice is open.
+    numbers::release(&project, &slice, numbers::drafted_at(&open))?;
     let mut attempt = Attempt::new(&open, &text, &project.actor()?, Outcome::Abandoned, Vec::new());
     attempt.proof.reason = Some(args.reason.clone());
     let record = attempt.commit(&project)?.id;

@@ -14,7 +14,7 @@ use crate::ids::{AcId, Slice};
 use crate::plan::{self, Frontmatter, Plan, Severity, Status};
 use crate::policy::{CoverageScheme, Gate};
 use crate::project::Project;
-use crate::record::{moved_goalposts, plan_diff};
+use crate::record::{is_settled_by_import, moved_goalposts, plan_diff};
 use crate::report::{Report, Text, list};
 use crate::state::{Event, Loop, OpenSlice, Step};
 
@@ -61,7 +61,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     let (project, here) = cx.open()?;
     let slice = choose(&project, &here, &args.slice)?;
     let text = project.plan_text(&slice)?;
-    super::refuse_closed(&slice, &text)?;
+    super::refuse_closed(&project, &here.state, &slice, &text)?;
     let checked = Checked::of_slice(&project, &slice, &text)?.valid()?;
     let (plan, content) = (&checked.plan, plan::content(&text));
 
@@ -118,10 +118,10 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     }
     let mut open = Vec::new();
     for slice in project.slices()? {
-        let closed = matches!(
-            Frontmatter::read(&project.plan_text(&slice)?).status,
-            Status::Settled | Status::Abandoned | Status::Done
-        );
+        let text = project.plan_text(&slice)?;
+        let closed =
+            matches!(Frontmatter::read(&text).status, Status::Settled | Status::Abandoned | Status::Done)
+                || is_settled_by_import(project, &here.state, &slice, &text)?;
         open.extend((!closed).then_some(slice));
     }
     match &open[..] {

@@ -120,7 +120,7 @@ fn apply<T: ToString>(
     let (_held, here) = Loop::lock(&project)?;
     let slice = args.or_active(&project, &here)?;
     let text = project.plan_text(&slice)?;
-    super::refuse_closed(&slice, &text)?;
+    super::refuse_closed(&project, &here.state, &slice, &text)?;
     match Frontmatter::read(&text).status {
         Status::Pending => {}
         status => {

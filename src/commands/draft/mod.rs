@@ -5,16 +5,18 @@ pub mod approve;
 pub mod check;
 pub mod edit;
 pub mod new;
+pub mod renumber;
 pub mod reopen;
 pub mod retire;
 
 use crate::error::{Error, Result};
 use crate::evidence::traces;
 use crate::ids::Slice;
-use crate::plan::Frontmatter;
+use crate::plan::{Frontmatter, Status};
 use crate::project::Project;
+use crate::record::is_settled_by_import;
 use crate::redact::redact;
-use crate::state::{OpenSlice, Opening};
+use crate::state::{OpenSlice, Opening, State};
 
 /// A slice that this worktree's loop has not seen before.
 fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
@@ -26,10 +28,11 @@ fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     ))
 }
 
-fn refuse_closed(slice: &Slice, text: &str) -> Result<()> {
+fn refuse_closed(project: &Project, state: &State, slice: &Slice, text: &str) -> Result<()> {
     let front = Frontmatter::read(text);
-    if front.is_closed() {
-        return Err(Error::new(format!("{slice} is {}", front.status))
+    if front.is_closed() || is_settled_by_import(project, state, slice, text)? {
+        let status = if front.is_closed() { front.status } else { Status::Settled };
+        return Err(Error::new(format!("{slice} is {status}"))
             .hint(format!("to work on it again, run `git cadence draft reopen {}`", slice.args())));
     }
     Ok(())

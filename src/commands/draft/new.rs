@@ -3,13 +3,14 @@ use serde::Serialize;
 use crate::commands::{Context, select};
 use crate::error::{Error, Result};
 use crate::ids::{Phase, Slice};
-use crate::numbers;
+use crate::numbers::{self, Wanted};
 use crate::plan::{self, Template};
 use crate::policy::Tier;
 use crate::project::Project;
 use crate::record::sha256;
 use crate::report::{Report, Text};
-use crate::state::{Event, Loop};
+use crate::state::{Event, Loop, Step};
+use crate::time::Time;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -26,9 +27,12 @@ pub struct Args {
     /// Start from criteria and tasks that fit this kind of work
     #[arg(long)]
     pub template: Option<Template>,
-    /// Use a phase number that another worktree or the integration branch has taken
+    /// Use a phase number that another worktree, branch or claim has taken
     #[arg(long)]
     pub allow_phase_collision: bool,
+    /// Publish the claim first, so that no other clone can take the number
+    #[arg(long)]
+    pub reserve: bool,
 }
 
 #[derive(Serialize)]
@@ -46,20 +50,15 @@ pub fn run(cx: &Context, args: Args) -> Result<Drafted> {
 /// Opens a new slice with the plan that `write` gives for it.
 pub fn create(project: &Project, args: &Args, write: impl FnOnce(&Slice) -> String) -> Result<Drafted> {
     let (mut held, mut here) = Loop::lock(project)?;
-    let phase = match &args.phase {
-        Some(phase) => phase.clone(),
-        None => Phase::derive(numbers::next_free(project, &here.state)?, &args.title),
+    let num = args.phase.as_ref().zip(args.num.as_ref()).map(|(phase, typed)| select::number(phase, typed));
+    let wanted = Wanted {
+        phase: args.phase.as_ref(),
+        num: num.transpose()?,
+        title: &args.title,
+        allow_collision: args.allow_phase_collision,
     };
-    let num = match &args.num {
-        Some(typed) => select::number(&phase, typed)?,
-        None => {
-            project.slices_in(&phase)?.iter().map(|slice| slice.id.num).max().unwrap_or(0).saturating_add(1)
-        }
-    };
-    let slice = Slice::new(phase, num);
-    let path = slice.plan_path();
-
-    if project.root.join(&path).exists() {
+    let named = args.phase.clone().zip(wanted.num).map(|(phase, num)| Slice::new(phase, num));
+    if let Some(path) = named.as_ref().map(Slice::plan_path).filter(|path| project.root.join(path).exists()) {
         return Err(
             Error::bad_input(format!("{path} exists already")).hint("edit it, or give another number")
         );
@@ -69,7 +68,31 @@ pub fn create(project: &Project, args: &Args, write: impl FnOnce(&Slice) -> Stri
             "finish it (`git cadence next` shows how), or close it with `git cadence draft abandon --reason \"...\"`",
         ));
     }
-    if here.state.find(&slice).is_some_and(|open| open.approved_plan().is_some()) {
+    if let Some(slice) = &named {
+        refuse_in_use(project, &here, slice, args)?;
+    }
+
+    let take = if args.reserve { numbers::reserve } else { numbers::claim };
+    let claim = take(project, &here.state, &wanted)?;
+    let (slice, path) = (claim.slice.clone(), claim.slice.plan_path());
+    let text = write(&slice);
+    let start = || {
+        let mut open = super::open(project, &slice)?;
+        let (at, event) =
+            (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(&text) });
+        open.steps.push(Step { at, by: claim.by.clone(), event });
+        project.write(&path, &text).map(|()| open)
+    };
+    let open =
+        start().or_else(|error| numbers::release(project, &slice, claim.drafted_at).and(Err(error)))?;
+    here.state.put(open);
+    held.save(&here.state, &format!("Draft {slice}"))?;
+    Ok(Drafted { slice, path })
+}
+
+/// What this worktree itself has against a slice that was asked for by name.
+fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Args) -> Result<()> {
+    if here.state.find(slice).is_some_and(|open| open.approved_plan().is_some()) {
         return Err(Error::bad_input(format!(
             "{slice} is open already, and parked because its plan is not in the working tree"
         ))
@@ -78,33 +101,14 @@ pub fn create(project: &Project, args: &Args, write: impl FnOnce(&Slice) -> Stri
             slice.args()
         )));
     }
-    if let Some(twin) = project
-        .slices()?
-        .into_iter()
-        .find(|other| other.id == slice.id)
-        .filter(|_| !args.allow_phase_collision)
-    {
-        return Err(Error::new(format!(
+    match project.slices()?.iter().find(|other| other.id == slice.id && !args.allow_phase_collision) {
+        Some(twin) => Err(Error::new(format!(
             "{twin} has the id {} already, so its tests would count for both",
             slice.id
         ))
-        .hint("leave the phase out to get a free number, or give another slice number"));
+        .hint("leave the phase out to get a free number, or give another slice number")),
+        None => Ok(()),
     }
-    if let Some(collision) =
-        numbers::collision(project, &slice.phase)?.filter(|_| !args.allow_phase_collision)
-    {
-        let free = numbers::next_free(project, &here.state)?;
-        return Err(Error::new(collision)
-            .hint(format!("the next free number is {free}; `--allow-phase-collision` keeps this one")));
-    }
-
-    let text = write(&slice);
-    let mut open = super::open(project, &slice)?;
-    open.push(&project.actor()?, Event::Drafted { scaffold: sha256(&text) });
-    project.write(&path, &text)?;
-    here.state.put(open);
-    held.save(&here.state, &format!("Draft {slice}"))?;
-    Ok(Drafted { slice, path })
 }
 
 impl Report for Drafted {

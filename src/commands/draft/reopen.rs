@@ -5,6 +5,7 @@ use crate::commands::select::SliceArgs;
 use crate::error::{Error, Result};
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::numbers;
 use crate::plan::{self, Status};
 use crate::record::{Outcome, Record};
 use crate::report::{Report, Text};
@@ -36,22 +37,30 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
     let text = project.plan_text(&slice)?;
     let record = Record::current(&project, &slice)?;
     let closed = record.outcome() != Outcome::Refused;
-    let Some(proof) = record.proof.filter(|proof| closed && proof.slice == slice) else {
+    if !closed || record.proof.as_ref().is_some_and(|proof| proof.slice != slice) {
         return Err(Error::new(format!("{slice} has no settled record of its own to reopen")).hint(format!(
             "set its status to PENDING, take out any `record:` line, and run `git cadence draft approve {}`",
             slice.args()
         )));
-    };
+    }
 
+    let was_abandoned = record.outcome() == Outcome::Abandoned;
     // It is open already if its stamped plan was checked out again after an earlier reopen.
     let open = match here.state.find(&slice).filter(|open| open.supersedes() == Some(record.id)) {
         Some(open) => open.clone(),
         None => {
-            let mut open = OpenSlice::new(slice.clone(), proof.opening, proof.steps);
+            let mut open = match record.proof {
+                Some(proof) => OpenSlice::new(slice.clone(), proof.opening, proof.steps),
+                // An imported record has no steps to go on from.
+                None => super::open(&project, &slice)?,
+            };
             open.push(&project.actor()?, Event::Reopened { record: record.id });
             open
         }
     };
+    if was_abandoned {
+        numbers::renew(&project, &open)?;
+    }
     let position = open.position();
     here.state.put(open);
     held.save(&here.state, &format!("Reopen {slice}"))?;
@@ -61,7 +70,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
 
 impl Report for Reopened {
     fn text(&self, out: &mut Text) {
-        out.good(format!("Reopened {} with its progress. The loop is in {}.", self.slice, self.position));
+        let kept = if self.position == Position::Build { " with its progress" } else { "" };
+        out.good(format!("Reopened {}{kept}. The loop is in {}.", self.slice, self.position));
         out.line(format!(
             "Settling it again replaces the record {}, which stays in the store.",
             self.record.short()

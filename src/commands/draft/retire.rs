@@ -5,6 +5,7 @@ use crate::commands::select::SliceArgs;
 use crate::error::{Error, Result};
 use crate::ids::{AcId, Slice};
 use crate::plan::{self, Frontmatter};
+use crate::record::is_settled_by_import;
 use crate::report::{Report, Text};
 use crate::state::Loop;
 
@@ -33,7 +34,9 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Retired> {
     let mut words = args.words.into_iter();
     let slice = SliceArgs { phase: words.next(), num: words.next() }.or_last(&project, &here)?;
     let text = project.plan_text(&slice)?;
-    if Frontmatter::read(&text).record.is_none() {
+    if Frontmatter::read(&text).record.is_none()
+        && !is_settled_by_import(&project, &here.state, &slice, &text)?
+    {
         return Err(Error::new(format!("{slice} is not settled, so no record rests on {criterion}"))
             .hint("take the criterion out of the plan, and approve that with `--reason`"));
     }

@@ -18,6 +18,9 @@ pub struct Args {
     /// The code before the work [default: derived from the branch]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Also write the record beside the plan, to be committed with it [default: store.attach]
+    #[arg(long)]
+    pub attach: bool,
     /// Add the deep-verify gate
     #[arg(long)]
     deep: bool,

@@ -17,6 +17,7 @@ use crate::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
 use crate::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof, sha256};
 use crate::redact::redact;
 use crate::report::short_list;
+use crate::sharing;
 use crate::state::{self, Event, Loop};
 
 /// Fails if code changed while the tests ran. What they merely left behind gets a notice.
@@ -44,8 +45,15 @@ pub fn check_drift(site: &Site) -> Result<Option<String>> {
         .then(|| format!("while the tests ran, files changed that are not ignored: {}", short_list(&litter))))
 }
 
-/// Writes in the order that survives a kill: the store, then the stamp, then the loop state.
-pub fn write(cx: &Context, site: &Site, facts: &Facts, rulings: Vec<Ruling>, by: &Actor) -> Result<Record> {
+/// Writes in the order that survives a kill: the store, then the attachment and the stamp, then the loop state.
+pub fn write(
+    cx: &Context,
+    site: &Site,
+    facts: &Facts,
+    rulings: Vec<Ruling>,
+    by: &Actor,
+    attach: bool,
+) -> Result<Record> {
     let (project, active) = (site.project, site.active);
     let outcome = if gates::any_refuses(&rulings) { Outcome::Refused } else { Outcome::Settled };
     let noted = |ruling: &&Ruling| {
@@ -76,6 +84,9 @@ pub fn write(cx: &Context, site: &Site, facts: &Facts, rulings: Vec<Ruling>, by:
     }
     let record = attempt.commit(project)?;
     if outcome == Outcome::Settled {
+        if attach {
+            sharing::attach(project, facts.slice, record.id)?;
+        }
         state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
     } else {
         let mut open = active.open.clone();

@@ -55,8 +55,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     {
         return Ok(Settlement::new(&facts, None, rulings, notices));
     }
-    let record = conclude::write(cx, &site, &facts, rulings.clone(), &by)?;
-    Ok(Settlement::new(&facts, Some(record), rulings, notices))
+    let record = conclude::write(cx, &site, &facts, rulings.clone(), &by, args.attach)?;
+    let mut settlement = Settlement::new(&facts, Some(record), rulings, notices);
+    settlement.note_attachment(&project)?;
+    Ok(settlement)
 }
 
 fn cheap_facts<'a>(cx: &Context, site: &'a Site, args: &Args) -> Result<Facts<'a>> {

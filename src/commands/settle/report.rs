@@ -1,16 +1,18 @@
 use serde::Serialize;
 
 use crate::commands::rulings;
-use crate::error::Exit;
+use crate::error::{Exit, Result};
 use crate::evidence::base::Base;
 use crate::evidence::baseline::Finding;
 use crate::evidence::traces::Trace;
 use crate::gates::{self, Facts, Ruling};
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::project::Project;
 use crate::record::summary::{AcResult, Overall};
 use crate::record::{Bypass, CriterionProof, Record, TestResult};
 use crate::report::{Report, Text, Tone, count};
+use crate::store::Attachment;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +22,8 @@ pub struct Settlement {
     slice: Slice,
     /// A refused attempt has one too, unless it was stopped before it began.
     record: Option<Oid>,
+    /// The file beside the plan that holds the record too.
+    attached: Option<String>,
     base: Option<Base>,
     ac_results: Vec<AcResult>,
     criteria: Vec<CriterionProof>,
@@ -53,6 +57,7 @@ impl Settlement {
             ok: !gates::any_refuses(&gates),
             slice: facts.slice.clone(),
             record: id,
+            attached: None,
             base,
             ac_results: summary.ac_results,
             assurance: summary.assurance.map(|assurance| assurance.overall),
@@ -62,6 +67,18 @@ impl Settlement {
             traces,
             notices,
         }
+    }
+
+    pub(super) fn note_attachment(&mut self, project: &Project) -> Result<()> {
+        let path = Attachment::path(&self.slice);
+        if self.ok && project.root.join(&path).exists() {
+            if project.repo.ignores(&project.in_repo(&path))? {
+                self.notices
+                    .push(format!("git ignores the attached record; add it with `git add --force {path}`"));
+            }
+            self.attached = Some(path);
+        }
+        Ok(())
     }
 
     fn refusal(&self, out: &mut Text) {
@@ -120,7 +137,8 @@ impl Report for Settlement {
         if self.ac_results.iter().any(|result| !result.pass) {
             out.line("The pull-request check fails a record that holds a failed criterion; `git cadence draft reopen` takes the slice up again.");
         }
-        out.line(format!("Next: commit {} with the code.", self.slice.plan_path()));
+        let attached = self.attached.as_ref().map(|path| format!(" and {path}")).unwrap_or_default();
+        out.line(format!("Next: commit {}{attached} with the code.", self.slice.plan_path()));
     }
 
     fn exit(&self) -> Exit {

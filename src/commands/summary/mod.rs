@@ -6,9 +6,10 @@ pub mod verify_all;
 
 use super::Context;
 use super::select::SliceArgs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::Slice;
-use crate::record::Record;
+use crate::legacy::{self, records};
+use crate::record::{Record, SUMMARY};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -23,5 +24,9 @@ fn record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
         Some(active) if !project.store().view()?.records_of(active)?.is_empty() => active.clone(),
         _ => args.slice.or_last(&project, &here)?,
     };
+    let file = records::path(&slice, SUMMARY);
+    if project.root.join(&file).exists() && legacy::unimported(&project)?.contains(&file) {
+        return Err(Error::new(format!("{file} is not imported, or has changed since")).hint(legacy::IMPORT));
+    }
     Record::current(&project, &slice).map(|record| (slice, record))
 }

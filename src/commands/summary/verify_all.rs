@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::commands::Context;
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::ids::Slice;
+use crate::legacy;
 use crate::plan::Frontmatter;
 use crate::project::Project;
-use crate::record::{HashVerdict, Summary};
+use crate::record::{HashVerdict, SUMMARY, Summary};
 use crate::report::{Report, Text};
 use crate::store::StoredRecord;
 
@@ -19,6 +20,8 @@ pub struct AllVerified {
     no_hash: usize,
     failed: usize,
     results: Vec<Checked>,
+    #[serde(skip)]
+    unfetched: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -40,9 +43,20 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
             records.entry(slice).or_default().push(record);
         }
     }
+    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
+    let unimported = legacy::unimported(&project)?;
+    let waiting = unimported.iter().filter_map(|path| legacy::records::split(path));
+    let waiting: Vec<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
+    for slice in &waiting {
+        records.entry(slice.clone()).or_default();
+    }
     let mut results = Vec::new();
     for (slice, stored) in records {
-        match verdict(&project, &slice, &stored) {
+        let found = match waiting.contains(&slice) {
+            true => Err(Error::new("its summary is not imported")),
+            false => verdict(&project, &slice, &stored),
+        };
+        match found {
             Ok(None) => {}
             Ok(verdict) => results.push(Checked { slice, verdict, error: None }),
             Err(error) => results.push(Checked {
@@ -54,7 +68,8 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     }
     let with = |verdict| results.iter().filter(|each| each.verdict == Some(verdict)).count();
     let (checked, matched, no_hash) = (results.len(), with(HashVerdict::Match), with(HashVerdict::NoHash));
-    Ok(AllVerified { checked, matched, no_hash, failed: checked - matched - no_hash, results })
+    let unfetched = project.store().unfetched()?;
+    Ok(AllVerified { checked, matched, no_hash, failed: checked - matched - no_hash, results, unfetched })
 }
 
 fn verdict(project: &Project, slice: &Slice, stored: &[StoredRecord]) -> Result<Option<HashVerdict>> {
@@ -77,7 +92,8 @@ impl Report for AllVerified {
             error.iter().for_each(|error| out.aside(|out| out.bad(format!("{slice}: FAILURE: {error}"))));
         }
         if self.checked == 0 {
-            return out.warn("no slice has a settled record, so nothing was checked");
+            out.warn("no slice has a settled record, so nothing was checked");
+            return self.unfetched.iter().for_each(|hint| out.warn(hint));
         }
         out.line(format!(
             "{} checked: {} MATCH, {} NO_HASH, {} failed",

@@ -45,6 +45,11 @@ impl<'a> Scanner<'a> {
         scans.into_iter().filter_map(Result::transpose).collect()
     }
 
+    /// Whether a parser or a profile can find the tests in a file of this name.
+    pub fn understands(&self, file: &str) -> Result<bool> {
+        Ok(dialect::of(file).is_some() || self.profiles.of(file)?.is_some())
+    }
+
     /// One file, whether or not it holds a token; `None` if it is absent.
     pub fn scan_file(&self, file: &str) -> Result<Option<FileScan>> {
         (self.project.read)(file)?.map(|source| self.parse(file, source, &|_| true)).transpose()

@@ -135,7 +135,7 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-pub(super) use pattern;
+pub(crate) use pattern;
 
 fn without_colour(text: &str) -> Cow<'_, str> {
     pattern!(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)").replace_all(text, "")

@@ -1,6 +1,7 @@
 //! The pull-request check. A record can be forged, so it is believed only about what was bypassed:
 //! the tests are found and run again, under the base branch's rules.
 
+mod imported;
 mod markup;
 mod policy;
 mod recheck;
@@ -28,7 +29,9 @@ use crate::evidence::work::{Snapshot, Work};
 use crate::gates::{self, Problem};
 use crate::git::Oid;
 use crate::globs::Globs;
-use crate::policy::choice;
+use crate::legacy;
+use crate::numbers::{self, Collision};
+use crate::policy::{Gate, choice};
 use crate::project::Project;
 
 choice! { Side { Base = "base", Head = "head" } }
@@ -92,7 +95,8 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     {
         report.notices.push("the working tree has uncommitted changes, and they were checked too".into());
     }
-    let mut finder = Finder::new(&work, args.allow_unsettled);
+    report.notices.extend(legacy::notice(&project)?);
+    let mut finder = Finder::new(&work, &here.state, args.allow_unsettled);
     match named {
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, Role::Named)?,
         None => finder.add_changed_plans()?,
@@ -108,8 +112,12 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     if args.changed {
         finder.add_touched_slices(&before)?;
     }
-    let Finder { targets, results, .. } = finder;
+    let Finder { targets, results, imported, .. } = finder;
+    report.imported = imported;
     results.into_iter().for_each(|result| report.add(result));
+    if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
+        report_collisions(numbers::collisions_with(&project, name, tip)?, &targets, &mut report);
+    }
     if args.require_plan {
         report.problems.extend(unplanned(&work, &config, &targets)?);
     }
@@ -190,6 +198,19 @@ fn recheck_all(
         report.add(recheck.slice(target)?);
     }
     Ok(())
+}
+
+/// A shared phase number may be meant, and the record then says so. A shared id never is.
+fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mut Verification) {
+    for collision in collisions {
+        let mut own = targets.iter().filter(|target| collision.moves.is(&target.slice));
+        if !collision.shares_tokens() && own.any(|target| target.bypassed(Gate::PhaseCollision)) {
+            report.notices.push(format!("{collision}; it was settled with --allow-phase-collision"));
+            continue;
+        }
+        let path = collision.moves.slice().map(|slice| slice.plan_path()).unwrap_or_default();
+        report.problems.push(Problem::new(collision.to_string(), collision.remedy()).at(&path, None));
+    }
 }
 
 fn unplanned(work: &Work, config: &Config, targets: &[Target]) -> Result<Vec<Problem>> {

@@ -79,12 +79,24 @@ impl Recheck<'_> {
         };
 
         let mut ids = self.judged(target, &mut result);
+        if target.role == Role::Named && summary.coverage_scheme.is_none() {
+            let note = "its record names no coverage scheme, so no test can be told to be its own; \
+                        `git cadence verify historical-coverage-audit` shows what its declared files hold";
+            self.cx.console.warn(&format!("{}: {note}", target.slice));
+            (result.indeterminate, result.note) = (true, Some(note));
+            ids.clear();
+        }
         let mut before = BTreeMap::new();
         if target.role == Role::Earlier {
             // What was gone before this change is not its doing.
             before = find(self.then, &search(self.then.0), &ids)?;
+            // 1.65 read tests more loosely, so its records are held only to those that counted here.
+            let was_held = |links: &Links| match target.record.proof {
+                Some(_) => links.is_mentioned(),
+                None => links.counting().next().is_some(),
+            };
             ids.retain(|id| {
-                before.get(id).is_some_and(Links::is_mentioned)
+                before.get(id).is_some_and(was_held)
                     && target.plan.criteria.iter().any(|c| c.id == *id && c.check.is_none())
             });
         }

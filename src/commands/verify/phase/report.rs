@@ -9,10 +9,10 @@ use crate::evidence::baseline::Baseline;
 use crate::evidence::run::Run;
 use crate::gates::Problem;
 use crate::git::Oid;
-use crate::ids::AcId;
+use crate::ids::{AcId, Slice};
 use crate::policy::{Evidence, choice};
 use crate::record::Bypass;
-use crate::report::{Report, Text, short_list};
+use crate::report::{Report, Text, count, short_list};
 
 choice! { State { Settled = "settled", Unsettled = "unsettled", Abandoned = "abandoned", Deleted = "deleted" } }
 
@@ -22,6 +22,8 @@ pub struct Verification {
     pub ok: bool,
     mode: &'static str,
     pub results: Vec<SliceResult>,
+    /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
+    pub imported: Vec<Slice>,
     /// `None` when no run was wanted or needed.
     pub test_run: Option<TestRun>,
     /// Those that belong to no one slice.
@@ -55,6 +57,11 @@ pub struct SliceResult {
     pub record: Option<Oid>,
     pub per_ac: Vec<CriterionResult>,
     pub drift_count: usize,
+    /// Its coverage cannot be judged, and `note` says why.
+    #[serde(skip_serializing_if = "<&bool>::not")]
+    pub indeterminate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
     pub problems: Vec<Problem>,
     pub bypasses: Vec<Bypass>,
     pub for_review: Vec<String>,
@@ -90,6 +97,7 @@ impl Verification {
             ok: true,
             mode,
             results: Vec::new(),
+            imported: Vec::new(),
             test_run: None,
             problems: Vec::new(),
             config_changes: Vec::new(),
@@ -121,9 +129,11 @@ impl Verification {
 
     /// What holds for the change as a whole.
     pub(super) fn remarks(&self) -> impl Iterator<Item = String> {
-        let empty = self
-            .results
-            .is_empty()
+        let imported = (!self.imported.is_empty()).then(|| {
+            let plans = count(self.imported.len(), "plan");
+            format!("imported: {plans} that CADENCE 1.65 settled before this change, taken as history")
+        });
+        let empty = (self.results.is_empty() && imported.is_none())
             .then(|| "nothing to verify: no plan, and no test of a settled slice, has changed".to_owned());
         let run = self.test_run.as_ref().map(|run| match run.passed {
             None => "test command: none is set, so no test was run",
@@ -131,7 +141,7 @@ impl Verification {
             Some(true) if run.exit_code_only => "test command: passed, and only its exit code is known",
             Some(true) => "test command: passed",
         });
-        empty.into_iter().chain(run.map(str::to_owned))
+        empty.into_iter().chain(imported).chain(run.map(str::to_owned))
     }
 }
 
@@ -157,6 +167,8 @@ impl SliceResult {
             record: None,
             per_ac: Vec::new(),
             drift_count: 0,
+            indeterminate: false,
+            note: None,
             problems: Vec::new(),
             bypasses: Vec::new(),
             for_review: Vec::new(),
@@ -176,6 +188,9 @@ impl SliceResult {
             (State::Deleted, _) => "its plan is deleted".to_owned(),
             (State::Abandoned, _) => "abandoned".to_owned(),
             (State::Unsettled, _) => "not settled".to_owned(),
+            (State::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
+                "coverage NOT VERIFIED".to_owned()
+            }
             (State::Settled, 0) if self.problems.is_empty() => "no drift".to_owned(),
             (State::Settled, 0) => "FAILED".to_owned(),
             (State::Settled, drifted) => format!("{drifted} AC(s) drifted"),
@@ -197,6 +212,7 @@ impl SliceResult {
         });
         earlier
             .into_iter()
+            .chain(self.note.map(str::to_owned))
             .chain(bypasses)
             .chain(self.for_review.iter().chain(&self.notices).cloned())
             .chain(stale)

@@ -29,7 +29,10 @@ impl Recheck<'_> {
                 ));
             }
         }
-        let Some(proof) = &target.record.proof else { return Ok(()) };
+        let Some(proof) = &target.record.proof else {
+            self.review_imported(target, result);
+            return Ok(());
+        };
         let sealed = proof
             .bypasses
             .iter()
@@ -70,6 +73,20 @@ impl Recheck<'_> {
             result.reviews_stale = !result.changed_since_settle.is_empty();
         }
         Ok(())
+    }
+
+    fn review_imported(&self, target: &Target, result: &mut SliceResult) {
+        result.for_review.push("its record is imported from CADENCE 1.65, and holds no proof".into());
+        for bypass in target.record.summary.gate_bypasses.iter().flatten() {
+            let told = format!("{} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason);
+            let gate = bypass.gate.split(':').next().and_then(|gate| gate.parse().ok());
+            if target.role == Role::Proposed && gate.is_some_and(|gate| self.config.sealed().contains(&gate))
+            {
+                let remedy = format!("meet the gate, then {}", again(&target.slice));
+                result.problems.push(Problem::new(format!("the gate is sealed: {told}"), remedy));
+            }
+            result.for_review.push(format!("bypass: {told}"));
+        }
     }
 }
 

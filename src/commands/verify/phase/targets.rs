@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::imported;
 use super::report::{SliceResult, State};
 use crate::commands::draft::check::Checked;
 use crate::error::Result;
@@ -9,13 +10,14 @@ use crate::evidence::base::stamp_in;
 use crate::evidence::link;
 use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
-use crate::gates::Problem;
+use crate::gates::{self, Problem};
 use crate::git::{Change, Entry};
 use crate::ids::Slice;
 use crate::plan::{self, Frontmatter, Plan, Status};
-use crate::policy::CoverageScheme;
+use crate::policy::{CoverageScheme, Gate};
 use crate::record::{Record, WorkProof, again};
 use crate::report::short_list;
+use crate::state;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -46,6 +48,14 @@ impl Target {
         self.work().map_or(&[], |work| &work.test_globs)
     }
 
+    pub fn bypassed(&self, gate: Gate) -> bool {
+        let rulings = self.record.proof.iter().flat_map(|proof| &proof.gates);
+        rulings
+            .filter(|ruling| ruling.gate == gate)
+            .flat_map(|ruling| &ruling.problems)
+            .any(|each| each.waiver.is_some())
+    }
+
     pub fn changed(&self, path: &str) -> bool {
         self.work().is_some_and(|work| work.changed.contains_key(path))
     }
@@ -53,17 +63,28 @@ impl Target {
 
 pub struct Finder<'a> {
     work: &'a Work<'a>,
+    open: &'a state::State,
     allow_unsettled: bool,
     pub targets: Vec<Target>,
     /// What is known about the slices without looking at their tests.
     pub results: Vec<SliceResult>,
+    /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
+    pub imported: Vec<Slice>,
     /// Landed plans that the change deletes or abandons while their code stays, as they were.
     withdrawn: Vec<(Slice, String)>,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(work: &'a Work<'a>, allow_unsettled: bool) -> Self {
-        Self { work, allow_unsettled, targets: Vec::new(), results: Vec::new(), withdrawn: Vec::new() }
+    pub fn new(work: &'a Work<'a>, open: &'a state::State, allow_unsettled: bool) -> Self {
+        Self {
+            work,
+            open,
+            allow_unsettled,
+            imported: Vec::new(),
+            targets: Vec::new(),
+            results: Vec::new(),
+            withdrawn: Vec::new(),
+        }
     }
 
     pub fn add_changed_plans(&mut self) -> Result<()> {
@@ -86,22 +107,41 @@ impl<'a> Finder<'a> {
             match now.status {
                 Status::Abandoned => self.withdraw(slice, State::Abandoned, old)?,
                 _ if landed.is_some() && landed == now.record => self.add(slice, &new, Role::Earlier)?,
-                _ => self.add(slice, &new, Role::Proposed)?,
+                _ => self.add_unlanded(slice, &new, now)?,
             }
         }
         Ok(())
+    }
+
+    /// A changed plan whose stamp, if it has one, the merge base lacks.
+    fn add_unlanded(&mut self, slice: Slice, text: &str, front: Frontmatter) -> Result<()> {
+        match self.stamp(&slice, text)? {
+            Some(stamp) if imported::had_landed(self.work, &slice, &stamp)? => {
+                let record = Record::read(&self.work.snapshot.project.store().stamped(&slice, &stamp)?)?;
+                if record.plan_edited(&slice, text).is_some() || !front.retired.is_empty() {
+                    return self.add(slice, text, Role::Earlier);
+                }
+                self.imported.push(slice);
+                Ok(())
+            }
+            _ => self.add(slice, text, Role::Proposed),
+        }
+    }
+
+    fn stamp(&self, slice: &Slice, text: &str) -> Result<Option<String>> {
+        imported::stamp(self.work, self.open, slice, text)
     }
 
     /// Taking a landed plan away lets its tests go only if its code goes too.
     fn withdraw(&mut self, slice: Slice, state: State, old: Option<String>) -> Result<()> {
         let mut result = SliceResult::named(&slice.to_string(), state);
         if let Some(old) = old
-            && let Some(stamp) = stamp(&old)
+            && let Some(stamp) = self.stamp(&slice, &old)?
         {
             let kept = self.remains(&slice, &stamp)?;
             result.notices.push(match kept.as_deref() {
                 None => {
-                    "it was settled; its record is not in this clone, so whether its code remains is unknown"
+                    "it was settled; its record is imported or not in this clone, so whether its code remains is unknown"
                         .into()
                 }
                 Some([]) => {
@@ -120,13 +160,13 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    /// The files that a slice changed and this change leaves. `None` in a clone without its record,
-    /// which is needed only if its tests are touched.
+    /// The files that a slice changed and this change leaves. `None` for an imported record, and in a
+    /// clone without its record, which is needed only if its tests are touched.
     fn remains(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
         let Ok(stored) = self.work.snapshot.project.store().stamped(slice, stamp) else { return Ok(None) };
         let work = Record::read(&stored)?.proof.and_then(|proof| proof.work);
-        let changed = work.into_iter().flat_map(|work| work.changed.into_keys());
-        Ok(Some(changed.filter(|path| !self.work.paths().any(|again| again == path)).collect()))
+        let is_left = |path: &String| !self.work.paths().any(|again| again == path);
+        Ok(work.map(|work| work.changed.into_keys().filter(is_left).collect()))
     }
 
     /// The landed slices whose tokens stood in a test file that the change touches.
@@ -152,14 +192,21 @@ impl<'a> Finder<'a> {
             plans.push((slice, text));
         }
         for (slice, text) in plans {
-            let Some(stamp) = stamp(&text) else { continue };
+            let Some(stamp) = self.stamp(&slice, &text)? else { continue };
             // A bare token does not name its slice, so each record is asked where its tests were.
             let rests_on_them = || -> Result<bool> {
                 let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
                 let criteria = record.proof.iter().flat_map(|proof| &proof.criteria);
                 let mut files = criteria.flat_map(|each| &each.tests).filter_map(|test| test.file.as_deref());
+                // An imported one names no tests, and its plan's files stand in for them.
+                let declared = || gates::declared_files(&plan::read(&text).plan);
                 Ok(record.summary.coverage_scheme == Some(CoverageScheme::Bare)
-                    && files.any(|file| with_bare_tokens.contains(file)))
+                    && match record.proof {
+                        Some(_) => files.any(|file| with_bare_tokens.contains(file)),
+                        None => {
+                            declared().map(|own| with_bare_tokens.iter().any(|file| own.matches(file)))?
+                        }
+                    })
             };
             if ids.contains(&slice.id) || rests_on_them()? {
                 self.add(slice, &text, Role::Earlier)?;
@@ -177,14 +224,19 @@ impl<'a> Finder<'a> {
         let (project, path) = (self.work.snapshot.project, slice.plan_path());
         let front = Frontmatter::read(text);
         let result = |state| SliceResult::named(&slice.to_string(), state);
-        let stamp = match (front.status, front.record) {
+        let stamp = match (front.status, self.stamp(&slice, text)?) {
             (Status::Abandoned, _) => {
                 self.results.push(result(State::Abandoned));
                 return Ok(());
             }
             (_, Some(stamp)) => stamp,
             (status, None) => {
-                let problems = self.unsettled(status).into_iter().map(|each| each.at(&path, None)).collect();
+                let mut problems = Vec::from_iter(self.unsettled(status).map(|each| each.at(&path, None)));
+                if let (Some(problem), Some(remedy)) =
+                    (problems.first_mut(), imported::remedy(self.work, &slice)?)
+                {
+                    problem.remedy = format!("{remedy}; if not, {}", problem.remedy);
+                }
                 self.results.push(SliceResult { problems, ..result(State::Unsettled) });
                 return Ok(());
             }
@@ -194,10 +246,12 @@ impl<'a> Finder<'a> {
             Role::Proposed => Checked::of_slice(project, &slice, text)?.valid().err(),
             Role::Earlier | Role::Named => None,
         };
-        match record
-            .unsound(&slice, text)?
-            .or(invalid.map(|error| Problem::new(error.to_string(), again(&slice))))
-        {
+        // What an imported record says of itself was accepted when it landed.
+        let unsound = match (role, &record.proof) {
+            (Role::Earlier, None) => record.plan_edited(&slice, text),
+            _ => record.unsound(&slice, text)?,
+        };
+        match unsound.or(invalid.map(|error| Problem::new(error.to_string(), again(&slice)))) {
             Some(problem) => self.results.push(SliceResult {
                 record: Some(record.id),
                 problems: vec![problem.at(&path, None)],

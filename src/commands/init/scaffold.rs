@@ -1,14 +1,14 @@
-//! Sets a project up: works out what to write, then writes it.
+//! A new project's own files: works out what they hold, then writes them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Context;
-use super::config::detect::surveying;
-use super::draft::new;
-use crate::config::detect::{self, Detected};
+use super::Found;
+use crate::commands::Context;
+use crate::commands::draft::new;
+use crate::config::detect::Detected;
 use crate::config::{self, Config, FIND_A_COMMAND};
 use crate::error::{Error, Exit, Result};
 use crate::files;
@@ -17,11 +17,12 @@ use crate::ids::Slice;
 use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, Tier, choice};
 use crate::project::{DIR, Project};
 use crate::record::without_nulls;
-use crate::report::{Report, Text, list};
+use crate::report::{Text, list};
 
 choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
 
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Debug, Default, PartialEq)]
+#[group(skip)]
 pub struct Args {
     /// The project's name [default: that of package.json, or of the folder]
     #[arg(long)]
@@ -38,30 +39,23 @@ pub struct Args {
     /// mock, anthropic, local or host-cli; it is stored, and this version asks none
     #[arg(long, value_name = "PROVIDER")]
     verifier_provider: Option<String>,
-    /// Make this folder the project, and not the nearest one with a manifest or the repository's top
-    #[arg(long)]
-    here: bool,
     /// Also draft a slice that can be approved and settled as it is
     #[arg(long)]
     demo: bool,
-    /// Show what would be written, and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Leave the coding agent's settings alone, as this version always does
-    #[arg(long)]
-    skip_host_wire: bool,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Setup {
-    dry_run: bool,
-    already_initialized: bool,
     root: PathBuf,
     preset: Preset,
     detected: Detected,
     config: Value,
     files: Vec<String>,
+    #[serde(skip)]
+    writes: Vec<(&'static str, String)>,
+    #[serde(skip)]
+    demo: Option<Slice>,
     warnings: Vec<String>,
 }
 
@@ -73,7 +67,8 @@ What this project is for, and what a plan for it must respect.
 change, modify or touch, then the path in backticks. -->
 ";
 
-pub fn run(cx: &Context, args: Args) -> Result<Setup> {
+/// Also gives the project the config that it is about to have.
+pub(super) fn plan(cx: &Context, project: &mut Project, args: Args, found: Found) -> Result<Setup> {
     if args.profile.is_some() {
         cx.console
             .warn("--profile is deprecated; it means --preset, and the gates' profile is --gate-profile");
@@ -82,49 +77,34 @@ pub fn run(cx: &Context, args: Args) -> Result<Setup> {
     let profile: Option<Profile> = parse("--gate-profile", args.gate_profile.as_ref())?;
     let provider: Option<Provider> = parse("--verifier-provider", args.verifier_provider.as_ref())?;
 
-    let repo = Repo::open(&cx.dir)?;
-    let root = if args.here { cx.dir.clone() } else { nearest_top(&repo, &cx.dir)? };
-    let mut project = Project::at(repo, &root);
-    let already_initialized = root.join(config::PATH).exists();
-    if already_initialized && !args.dry_run {
-        return Err(Error::bad_input(format!("{} is already initialized: it has {}", root.display(), config::PATH))
-            .hint("change it with `git cadence config set`; for a further project in a subfolder, use `git cadence init --here`"));
-    }
-
-    let (detected, package) = surveying(&project, |survey| Ok((detect::detect(survey)?, survey.package()?)))?;
-    let package_name = package["name"].as_str().and_then(|name| name.rsplit('/').next()).map(str::to_owned);
+    let Found { detected, package_name } = found;
     let name = args.name.or(package_name).unwrap_or_else(|| project.name());
     let profile = match profile {
         Some(profile) => profile,
         None if project.repo.count_commits(20)? == 20 => Profile::Standard,
         None => Profile::Auto,
     };
-    let file = config_file(&project, &name, preset, profile, provider, &detected)?;
+    let file = config_file(project, &name, preset, profile, provider, &detected)?;
     project.config = config::from_json(&file)?.config;
 
     let mut writes = vec![(config::PATH, files::json(&file)?)];
-    if !root.join(RULES).exists() {
+    if !project.root.join(RULES).exists() {
         writes.push((RULES, format!("# {}\n\n{RULES_TEXT}", name.replace(char::is_control, " "))));
     }
-    let demo = Slice::new("01-demo".parse()?, 1);
-    let files =
-        writes.iter().map(|(path, _)| path.to_string()).chain(args.demo.then(|| demo.plan_path())).collect();
-    if !args.dry_run {
-        writes.iter().try_for_each(|(path, text)| project.write(path, text))?;
-        if args.demo {
-            seed(&project, &demo)?;
-        }
-    }
-    let warnings = warnings(&project, &detected)?;
+    let demo = args.demo.then_some(Slice::new("01-demo".parse()?, 1));
     Ok(Setup {
-        dry_run: args.dry_run,
-        already_initialized,
-        root,
+        root: project.root.clone(),
         preset: preset.unwrap_or(Preset::Team),
+        warnings: warnings(project, &detected)?,
         detected,
         config: file,
-        files,
-        warnings,
+        files: writes
+            .iter()
+            .map(|(path, _)| path.to_string())
+            .chain(demo.iter().map(Slice::plan_path))
+            .collect(),
+        writes,
+        demo,
     })
 }
 
@@ -134,16 +114,6 @@ fn parse<T: std::str::FromStr<Err = Error>>(flag: &str, typed: Option<&String>) 
         .map(|text| text.parse())
         .transpose()
         .map_err(|error| Error::new(format!("{flag}: {error}")).exit(Exit::BadInput))
-}
-
-/// The nearest folder that is a project or looks like the top of one.
-fn nearest_top(repo: &Repo, dir: &Path) -> Result<PathBuf> {
-    for each in dir.ancestors().take_while(|each| each.starts_with(&repo.root)) {
-        if files::names(each)?.iter().any(|name| name == DIR || detect::is_marker(name)) {
-            return Ok(each.to_owned());
-        }
-    }
-    Ok(repo.root.clone())
 }
 
 fn config_file(
@@ -213,7 +183,7 @@ fn integration_branch(repo: &Repo) -> Result<String> {
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     let mut warnings = match detected.test_command {
-        Some(_) => super::config::doctor::conflicts(&project.config),
+        Some(_) => crate::commands::config::doctor::conflicts(&project.config),
         None => {
             vec![format!("no test command was found, so no test can prove a criterion yet; {FIND_A_COMMAND}")]
         }
@@ -234,7 +204,7 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
 }
 
 fn seed(project: &Project, slice: &Slice) -> Result<()> {
-    const PLAN: &str = include_str!("demo/seed.md");
+    const PLAN: &str = include_str!("../demo/seed.md");
     let args = new::Args {
         phase: Some(slice.phase.clone()),
         num: Some(slice.id.num.to_string()),
@@ -242,14 +212,20 @@ fn seed(project: &Project, slice: &Slice) -> Result<()> {
         tier: Tier::QuickFix,
         template: None,
         allow_phase_collision: false,
+        reserve: false,
     };
     new::create(project, &args, |_| PLAN.to_owned()).map(drop)
 }
 
-impl Report for Setup {
-    fn text(&self, out: &mut Text) {
+impl Setup {
+    pub fn write(&self, project: &Project) -> Result<()> {
+        self.writes.iter().try_for_each(|(path, text)| project.write(path, text))?;
+        self.demo.iter().try_for_each(|slice| seed(project, slice))
+    }
+
+    pub fn text(&self, out: &mut Text, dry_run: bool, already_initialized: bool) {
         self.warnings.iter().for_each(|warning| out.warn(warning));
-        match (self.dry_run, self.already_initialized) {
+        match (dry_run, already_initialized) {
             (false, _) => out.good(format!("Initialized {}", self.root.display())),
             (true, false) => out.line(format!("Dry run in {}. Nothing was written.", self.root.display())),
             (true, true) => out.line(format!(
@@ -274,15 +250,15 @@ impl Report for Setup {
         out.line(format!("  test files    {}", self.detected.test_globs.join("  ")));
         out.line(format!(
             "  {} {}",
-            if self.dry_run { "would write  " } else { "wrote        " },
+            if dry_run { "would write  " } else { "wrote        " },
             list(&self.files)
         ));
-        match self.files.last() {
-            _ if self.dry_run => {}
-            Some(last) if Slice::of_plan_path(last).is_some() => {
-                out.next("draft approve, then `git cadence done T1` and `git cadence settle run`")
-            }
-            _ => out.next("draft new --title \"...\""),
+    }
+
+    pub fn next(&self) -> &'static str {
+        match self.demo {
+            Some(_) => "draft approve, then `git cadence done T1` and `git cadence settle run`",
+            None => "draft new --title \"...\"",
         }
     }
 }

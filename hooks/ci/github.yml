@@ -1,0 +1,61 @@
+# Written by `git cadence init --ci`, and yours to edit.
+name: @JOB@
+
+on:
+  pull_request:
+  merge_group:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: @JOB@-${{ github.ref }}
+  cancel-in-progress: true
+
+env:
+  # A git URL with an optional #COMMIT, a ./folder of this repository, a version on crates.io, or `preinstalled`.
+  CADENCE_SOURCE: ${{ vars.CADENCE_SOURCE || '@SOURCE@' }}
+
+jobs:
+  @JOB@:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+        working-directory: './@FOLDER@'
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          # The tests are the pull request's code, and get no token.
+          persist-credentials: false
+
+      # cargo builds again only if the source has moved on.
+      - uses: actions/cache@v5
+        with:
+          path: ${{ runner.temp }}/git-cadence
+          key: git-cadence-${{ runner.os }}-${{ runner.arch }}-${{ env.CADENCE_SOURCE }}
+
+      - name: Install git cadence
+        working-directory: '.'
+        run: |
+          tool=$RUNNER_TEMP/git-cadence
+          @INSTALL@
+          echo "$tool/bin" >> "$GITHUB_PATH"
+
+      - name: Fetch the history and the store
+        env:
+          FETCH_TOKEN: ${{ github.token }}
+          GIT_CONFIG_COUNT: '1'
+          GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
+          GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$FETCH_TOKEN"; }; f'
+        run: |
+          @FETCH@
+
+      @TOOLCHAIN@
+      - name: Check the settled slices
+        env:
+          BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
+        run: |
+          git cadence verify phase --changed --base "$BASE" --baseline --format github

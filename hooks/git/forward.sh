@@ -1,0 +1,4 @@
+
+if [ -x "$theirs" ]; then
+    exec "$theirs" "$@"
+fi

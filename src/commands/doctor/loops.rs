@@ -1,0 +1,74 @@
+//! Checks of loop state, and of the numbers that its slices hold.
+
+use super::{Finding, Fix, Status, Subject};
+use crate::error::Result;
+use crate::numbers::{self, Move};
+use crate::report::list;
+use crate::state::{Event, Loop, Orphan};
+use crate::time::Time;
+
+pub fn state(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    Ok(match Loop::read(project).and_then(|here| Ok((here, Move::unfinished(project)?))) {
+        Err(error) => Finding::of_error(Status::Error, &error),
+        Ok((_, Some(Move { from, to, .. }))) => Finding::error(
+            format!("the move of {from} to {to} was cut short"),
+            "finish it with `git cadence draft renumber`",
+        ),
+        Ok((here, None)) => {
+            Finding::ok(format!("the loop is in {}, with {} parked", here.position(), here.parked().count()))
+        }
+    })
+}
+
+/// A task that somebody else recorded just now may mean that they are still at work in this worktree.
+pub fn freshness(subject: &Subject) -> Result<Finding> {
+    const RECENT_SECONDS: i64 = 600;
+    let project = subject.project()?;
+    let (here, me) = (Loop::read(project)?, project.actor()?);
+    let recent =
+        here.active.iter().flat_map(|active| &active.open.steps).filter_map(|step| match step.event {
+            Event::Task { id, .. }
+                if step.by != me && Time::now().seconds() - step.at.seconds() < RECENT_SECONDS =>
+            {
+                Some(format!("{} recorded {id} at {}", step.by, step.at))
+            }
+            _ => None,
+        });
+    Ok(Finding::warning(
+        "somebody else may be at work on the active slice",
+        "make sure that they have stopped, or use a worktree of your own",
+    )
+    .if_any(recent, "nobody else has recorded a task here in the last ten minutes"))
+}
+
+pub fn orphans(subject: &Subject) -> Result<Finding> {
+    const PRUNE: Fix = Fix {
+        id: "orphaned-state",
+        action: "delete the loop state of removed worktrees that had no open slice",
+        apply: |subject| {
+            let repo = &subject.project()?.repo;
+            Orphan::all(repo)?
+                .iter()
+                .filter(|orphan| orphan.open.is_empty())
+                .try_for_each(|orphan| orphan.delete(repo))
+        },
+    };
+    let orphans = Orphan::all(&subject.project()?.repo)?;
+    let described = orphans.iter().map(|Orphan { name, open, .. }| match open.is_empty() {
+        true => format!("{name} has no open slice"),
+        false => format!("{name} has the progress of {}", list(open)),
+    });
+    let remedy = "to go on with one, write the ref's last part into the file that `git rev-parse --git-path cadence/loop-id` \
+                  names in a new worktree; to drop it, run `git update-ref -d REF`, and `git cadence draft abandon` for each slice";
+    Ok(Finding::warning("removed worktrees left loop state behind", remedy)
+        .fixed_by(orphans.iter().any(|orphan| orphan.open.is_empty()).then_some(PRUNE))
+        .if_any(described, "all loop state belongs to a worktree"))
+}
+
+pub fn collisions(subject: &Subject) -> Result<Finding> {
+    let found = numbers::collisions(subject.project()?)?;
+    let remedies: Vec<_> = found.iter().map(|collision| collision.remedy()).collect();
+    Ok(Finding::warning("slices share a number", remedies.join("; "))
+        .if_any(&found, "no slice of this clone shares its number"))
+}

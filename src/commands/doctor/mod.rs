@@ -1,0 +1,159 @@
+//! `doctor`: runs every check of the table, and with `--fix` the repairs that can lose nothing.
+
+mod finding;
+mod loops;
+mod remote;
+mod setup;
+mod store;
+mod subject;
+mod table;
+mod testing;
+
+use serde::Serialize;
+
+use self::finding::{Finding, Fix, Status};
+use self::subject::Subject;
+use crate::commands::Context;
+use crate::error::{Exit, Result};
+use crate::report::{Report, Text, Tone, count};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Make the repairs that can lose nothing, and check again
+    #[arg(long)]
+    fix: bool,
+    /// With --fix, list the repairs and make none
+    #[arg(long, requires = "fix")]
+    dry_run: bool,
+    /// Ask no remote
+    #[arg(long)]
+    offline: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Diagnosis {
+    Checked(Checkup),
+    Planned { report: Checkup, fix_plan: Vec<Fix> },
+    Fixed { report: Checkup, fix_plan: Vec<Fix>, fixes_applied: Vec<Applied>, post_fix_report: Checkup },
+}
+
+#[derive(Serialize)]
+pub struct Checkup {
+    /// No check found an error.
+    ok: bool,
+    checks: Vec<Checked>,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    name: &'static str,
+    /// The same as `status`. Scripts that were written for CADENCE 1.65 read either.
+    severity: Status,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+#[derive(Serialize)]
+pub struct Applied {
+    #[serde(flatten)]
+    fix: Fix,
+    ok: bool,
+    error: Option<String>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
+    let subject = Subject::new(&cx.dir, args.offline);
+    let report = Checkup::of(&subject)?;
+    if !args.fix {
+        return Ok(Diagnosis::Checked(report));
+    }
+    let fix_plan = report.fixes();
+    if args.dry_run {
+        return Ok(Diagnosis::Planned { report, fix_plan });
+    }
+    let apply = |&fix: &Fix| {
+        let error = (fix.apply)(&subject).err().map(|error| error.chain());
+        Applied { fix, ok: error.is_none(), error }
+    };
+    let fixes_applied = fix_plan.iter().map(apply).collect();
+    // Opened afresh, since a repair may have changed git's config.
+    let post_fix_report = Checkup::of(&Subject::new(&cx.dir, args.offline))?;
+    Ok(Diagnosis::Fixed { report, fix_plan, fixes_applied, post_fix_report })
+}
+
+impl Checkup {
+    fn of(subject: &Subject) -> Result<Self> {
+        let mut checks = Vec::new();
+        for &(name, check) in table::CHECKS {
+            let finding = match check(subject) {
+                Err(error) if error.exit == Exit::Interrupted => return Err(error),
+                found => found.unwrap_or_else(|error| Finding::of_error(Status::Indeterminate, &error)),
+            };
+            checks.push(Checked { name, severity: finding.status, finding });
+        }
+        Ok(Self { ok: checks.iter().all(|check| check.severity != Status::Error), checks })
+    }
+
+    /// Each once, however many findings it clears.
+    fn fixes(&self) -> Vec<Fix> {
+        let mut fixes: Vec<Fix> = Vec::new();
+        for fix in self.checks.iter().filter_map(|check| check.finding.fix) {
+            fixes.extend(fixes.iter().all(|known| known.id != fix.id).then_some(fix));
+        }
+        fixes
+    }
+
+    fn text(&self, out: &mut Text) {
+        self.checks.iter().for_each(|check| check.finding.text(check.name, out));
+        let with = |status| self.checks.iter().filter(|check| check.severity == status).count();
+        let summary = format!(
+            "{}: {} ok, {}, {}, {} indeterminate",
+            count(self.checks.len(), "check"),
+            with(Status::Ok),
+            count(with(Status::Warning), "warning"),
+            count(with(Status::Error), "error"),
+            with(Status::Indeterminate),
+        );
+        out.toned(if self.ok { Tone::Plain } else { Tone::Bad }, summary);
+    }
+}
+
+impl Report for Diagnosis {
+    fn text(&self, out: &mut Text) {
+        match self {
+            Self::Checked(report) => {
+                report.text(out);
+                if !report.fixes().is_empty() {
+                    out.next("doctor --fix");
+                }
+            }
+            Self::Planned { report, fix_plan } | Self::Fixed { report, fix_plan, .. }
+                if fix_plan.is_empty() =>
+            {
+                report.text(out);
+                out.line("There is nothing that --fix can repair.");
+            }
+            Self::Planned { report, fix_plan } => {
+                report.text(out);
+                fix_plan.iter().for_each(|fix| out.line(format!("Would {}.", fix.action)));
+            }
+            Self::Fixed { fixes_applied, post_fix_report, .. } => {
+                post_fix_report.text(out);
+                for Applied { fix, error, .. } in fixes_applied {
+                    match error {
+                        None => out.good(format!("Done: {}.", fix.action)),
+                        Some(error) => out.bad(format!("Could not {}: {error}", fix.action)),
+                    }
+                }
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        let (Self::Checked(last)
+        | Self::Planned { report: last, .. }
+        | Self::Fixed { post_fix_report: last, .. }) = self;
+        if last.ok { Exit::Success } else { Exit::Failure }
+    }
+}

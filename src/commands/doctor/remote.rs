@@ -1,0 +1,111 @@
+//! Checks of how this clone's store stands to the remote's. Only `in_step` uses the network.
+
+use super::{Finding, Fix, Subject};
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::report::list;
+use crate::sharing::{self, Conflict, Mode, Probe, Remote};
+use crate::store::{FETCH, REMOTES};
+
+const SYNC: &str = "run `git cadence sync`";
+
+fn with_home(subject: &Subject, check: impl FnOnce(&Project, &Remote) -> Result<Finding>) -> Result<Finding> {
+    let project = subject.project()?;
+    match sharing::home(project)? {
+        Some(remote) => check(project, &remote),
+        None if project.repo.remotes().is_empty() => Ok(Finding::ok("this clone has no remote")),
+        None => Err(Error::new("it is not known which remote holds the store")
+            .hint("run `git config cadence.remote NAME`")),
+    }
+}
+
+fn at_home(subject: &Subject, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
+    let project = subject.project()?;
+    repair(project, &sharing::home(project)?.ok_or_else(|| Error::new("no remote holds the store"))?)
+}
+
+/// The repair that fetches the store, if there is a remote that may be asked.
+pub fn fetch(subject: &Subject) -> Result<Option<Fix>> {
+    const FIX: Fix = Fix {
+        id: "fetch-store",
+        action: "fetch the remote's store and merge it into this one",
+        apply: |subject| {
+            at_home(subject, |project, remote| sharing::sync(project, remote, Mode::FetchOnly).map(drop))
+        },
+    };
+    let has_home = sharing::home(subject.project()?).is_ok_and(|home| home.is_some());
+    Ok((has_home && !subject.offline).then_some(FIX))
+}
+
+pub fn refspec(subject: &Subject) -> Result<Finding> {
+    const ADD: Fix = Fix {
+        id: "store-refspec",
+        action: "have `git fetch` bring the store",
+        apply: |subject| {
+            at_home(subject, |project, remote| {
+                project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES)
+            })
+        },
+    };
+    with_home(subject, |project, remote| {
+        Ok(match project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
+            true => Finding::ok(format!("`git fetch {remote}` brings the store")),
+            false => Finding::warning(
+                format!("`git fetch {remote}` brings stamps without their records"),
+                "run `git cadence onboard`",
+            )
+            .fixed_by(ADD),
+        })
+    })
+}
+
+pub fn in_step(subject: &Subject) -> Result<Finding> {
+    with_home(subject, |project, remote| {
+        if subject.offline {
+            return Err(Error::new(format!("{remote} was not asked, because of --offline")));
+        }
+        Ok(match sharing::probe(project, remote)? {
+            Probe::Unreachable(said) => {
+                return Err(Error::new(format!("{remote} could not be asked: {said}")));
+            }
+            Probe::Absent if project.store().last_seen(remote)?.is_some() => Finding::warning(
+                format!("{remote} had a store, and has none now"),
+                format!("{SYNC}, which restores it"),
+            ),
+            Probe::Absent => Finding::ok(format!("{remote} has no store yet")),
+            Probe::InStep => Finding::ok(format!("in step with {remote}")),
+            Probe::Ahead => Finding::ok(format!("this clone has all that {remote} has")),
+            Probe::Behind => Finding::warning(
+                format!("{remote} has writes that are not merged here"),
+                format!("run `{FETCH}`"),
+            )
+            .fixed_by(fetch(subject)?),
+        })
+    })
+}
+
+pub fn unpublished(subject: &Subject) -> Result<Finding> {
+    with_home(subject, |project, remote| {
+        let records = sharing::unpublished(project, remote)?;
+        Ok(Finding::warning(format!("{remote} lacked records of this clone when it was last seen"), SYNC)
+            .if_any(
+                records.iter().map(|(slice, id)| format!("{slice}: {}", id.short())),
+                format!("no record waits to go to {remote}"),
+            ))
+    })
+}
+
+pub fn rival_edits(subject: &Subject) -> Result<Finding> {
+    with_home(subject, |project, remote| {
+        let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(Conflict::needs_a_pick);
+        let described = conflicts.map(|Conflict { path, fields, .. }| match fields.is_empty() {
+            true => path,
+            false => format!("{path}: {}", list(fields)),
+        });
+        Ok(Finding::warning(
+            format!("this clone and {remote} changed the same things since their merge base"),
+            format!("{SYNC}; the later write counts, and its rival is kept"),
+        )
+        .if_any(described, format!("no edit here rivals one that was fetched from {remote}")))
+    })
+}

@@ -1,0 +1,126 @@
+//! Checks of this clone's store, and of the stamps that lead into it.
+
+use super::{Finding, Status, Subject, remote};
+use crate::error::Result;
+use crate::git::Change;
+use crate::ids::Slice;
+use crate::plan::Frontmatter;
+use crate::project::Project;
+use crate::record::Record;
+use crate::report::count;
+use crate::store::{Attachment, FETCH, Place, REF};
+
+/// Every file of the store, those of other projects included.
+fn files(project: &Project) -> Result<Vec<Change>> {
+    let objects = project.repo.objects();
+    objects.diff(objects.empty_tree(), objects.tree_of(project.store().tip()?)?)
+}
+
+pub fn integrity(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    Ok(damage(project).unwrap_or_else(|error| {
+        let error = error.hint(format!(
+            "`git log --first-parent {REF}` shows its history, and `git update-ref {REF} COMMIT` goes back"
+        ));
+        Finding::of_error(Status::Error, &error)
+    }))
+}
+
+fn damage(project: &Project) -> Result<Finding> {
+    let (store, objects) = (project.store(), project.repo.objects());
+    let Some(tip) = store.tip()? else { return Ok(Finding::ok("this clone has no store yet")) };
+    store.validate(REF, tip, &[])?;
+    let mut unreadable = Vec::new();
+    for Change { path, new, .. } in files(project)? {
+        let bytes = new.map(|entry| objects.blob(entry.id)).transpose()?.unwrap_or_default();
+        if let Place::Entry { .. } = Place::of(&path)
+            && let Err(error) = serde_json::from_slice::<serde_json::Map<_, _>>(&bytes)
+        {
+            unreadable.push(format!("{path} is not a ledger entry: {error}"));
+        }
+    }
+    let records = store.view()?.all_records()?;
+    unreadable.extend(
+        records
+            .iter()
+            .filter_map(|(slice, record)| Some(format!("{slice}: {}", Record::read(record).err()?.chain()))),
+    );
+    unreadable.extend(store.claims()?.damage()?);
+    Ok(Finding::warning(
+        "the store holds files that cannot be read",
+        format!("`git log {REF} -- PATH` shows who wrote one; a later git cadence may read it"),
+    )
+    .if_any(unreadable, format!("the store is sound, with {}", count(records.len(), "record"))))
+}
+
+/// The plans in the working tree that have a stamp: each slice, its stamp and its text.
+fn stamped(project: &Project) -> Result<Vec<(Slice, String, String)>> {
+    let mut found = Vec::new();
+    for slice in project.slices()? {
+        let text = project.plan_text(&slice)?;
+        found.extend(Frontmatter::read(&text).record.map(|stamp| (slice, stamp, text)));
+    }
+    Ok(found)
+}
+
+/// A record that is here only as a loose commit counts as missing, since `git gc` will delete it.
+pub fn stamp_records(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let (plans, views, mut missing) = (stamped(project)?, project.store().views()?, Vec::new());
+    for (slice, stamp, _) in &plans {
+        let mut held = project.root.join(Attachment::path(slice)).exists()
+            && project.store().stamped(slice, stamp).is_ok();
+        for view in &views {
+            held = held || view.holds(slice, stamp.parse()?)?;
+        }
+        missing.extend((!held).then(|| format!("{} names {stamp}", slice.plan_path())));
+    }
+    let remedy = format!(
+        "run `{FETCH}`; if a record was never published, run `git cadence sync` where it was settled"
+    );
+    Ok(Finding::error("plans are stamped with records that no store in this clone holds for them", remedy)
+        .fixed_by(remote::fetch(subject)?)
+        .if_any(missing, format!("{}, each with its record", count(plans.len(), "stamp"))))
+}
+
+pub fn stamp_soundness(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let (mut unsound, mut unread) = (Vec::new(), None);
+    for (slice, stamp, text) in stamped(project)? {
+        match project
+            .store()
+            .stamped(&slice, &stamp)
+            .and_then(|stored| Record::read(&stored)?.unsound(&slice, &text))
+        {
+            Ok(problem) => unsound
+                .extend(problem.map(|problem| format!("{slice}: {}; {}", problem.message, problem.remedy))),
+            Err(error) => unread = unread.or(Some(error)),
+        }
+    }
+    if let Some(error) = unread.filter(|_| unsound.is_empty()) {
+        return Err(error);
+    }
+    Ok(Finding::warning("records do not fit the plans that name them", "do as each line says")
+        .if_any(unsound, "every stamp's record fits its plan"))
+}
+
+/// The writes that lost in a merge, and wait for somebody to pick.
+pub fn conflicts(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let mut waiting = Vec::new();
+    for Change { path, new, .. } in files(project)? {
+        let has_rival = match (Place::of(&path), new) {
+            (Place::Entry { .. }, Some(entry)) => {
+                serde_json::from_slice::<serde_json::Value>(&project.repo.objects().blob(entry.id)?)
+                    .is_ok_and(|entry| entry.get("_conflicts").is_some())
+            }
+            (place, _) => !place.is_record() && path.contains(".conflict-"),
+        };
+        waiting.extend(has_rival.then_some(path));
+    }
+    Ok(Finding::warning(
+        "two clones wrote the same thing, and the earlier write is kept as a rival",
+        format!("compare them with `git show {REF}:PATH`"),
+    )
+    .if_any(waiting, "no merge has left a rival write"))
+}

@@ -1,0 +1,29 @@
+//! What the checks look at.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::project::Project;
+
+pub struct Subject<'a> {
+    pub dir: &'a Path,
+    pub offline: bool,
+    /// The project and its config's typing mistakes, or why it cannot be opened.
+    pub opened: Result<(Project, Vec<String>)>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(dir: &'a Path, offline: bool) -> Self {
+        let opened = Project::locate(dir)
+            .and_then(|mut project| project.load_config().map(|mistakes| (project, mistakes)));
+        Self { dir, offline, opened }
+    }
+
+    /// The default config is no stand-in for a broken one: it could name another part of the store.
+    pub fn project(&self) -> Result<&Project> {
+        self.opened
+            .as_ref()
+            .map(|(project, _)| project)
+            .map_err(|_| Error::new("it needs `initialized` to pass"))
+    }
+}

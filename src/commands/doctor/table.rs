@@ -1,0 +1,31 @@
+//! Every check, in the order of the report. One that returns an error is `indeterminate`.
+
+use super::{Finding, Subject, loops, remote, setup, store, testing};
+use crate::error::Result;
+
+type Check = fn(&Subject) -> Result<Finding>;
+
+pub const CHECKS: &[(&str, Check)] = &[
+    ("git", setup::git),
+    ("initialized", setup::initialized),
+    ("config", setup::config),
+    ("plans-ignored", setup::plans_ignored),
+    ("state-tracked", setup::state_tracked),
+    ("git-hooks", setup::git_hooks),
+    ("git-locks", setup::git_locks),
+    ("roadmap-currency", setup::roadmap_currency),
+    ("test-setup", testing::setup),
+    ("coverage-mode-language-support", testing::languages),
+    ("state", loops::state),
+    ("phase-freshness", loops::freshness),
+    ("orphaned-state", loops::orphans),
+    ("worktree-phases", loops::collisions),
+    ("store-integrity", store::integrity),
+    ("stamp-records", store::stamp_records),
+    ("stamp-soundness", store::stamp_soundness),
+    ("store-conflicts", store::conflicts),
+    ("store-refspec", remote::refspec),
+    ("store-remote", remote::in_step),
+    ("unpublished-records", remote::unpublished),
+    ("ledger-remote-collision", remote::rival_edits),
+];

@@ -1,0 +1,56 @@
+//! Checks that the tests are set up so that honest work can settle.
+
+use super::{Finding, Subject};
+use crate::commands::config::detect::surveying;
+use crate::commands::config::doctor::conflicts;
+use crate::config::detect;
+use crate::error::Result;
+use crate::evidence::checks::first_program;
+use crate::evidence::sources::Sources;
+use crate::policy::CoverageMode;
+use crate::process;
+use crate::project::Project;
+use crate::report::{list, short_list};
+
+fn sources(project: &Project) -> Result<Sources> {
+    Sources::new(project, &project.config, &project.config.verification.test_globs)
+}
+
+pub fn setup(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let settings = &project.config.verification;
+    let mut obstacles = conflicts(&project.config);
+    if let Some(program) = settings.command().and_then(first_program)
+        && !process::shell(&format!("command -v {program}"), &project.root, &[], 20_000)?.ending.passed()
+    {
+        obstacles.push(format!("verification.testCommand starts {program}, which is not installed"));
+    }
+    if sources(project)?.test_files().next().is_none() {
+        let usual: Vec<_> =
+            surveying(project, detect::detect)?.test_globs.into_iter().map(String::from).collect();
+        if let Some(missed) = Sources::new(project, &project.config, &usual)?.test_files().next() {
+            let globs = list(&settings.test_globs);
+            obstacles.push(format!("verification.testGlobs ({globs}) match no file, and so miss {missed}"));
+        }
+    }
+    let remedy = "do as each line says; `git cadence config detect` finds the command and the globs again";
+    Ok(Finding::error("no criterion with a test could settle", remedy)
+        .if_any(obstacles, "nothing in the test set-up stops a settle"))
+}
+
+pub fn languages(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    if project.config.verification.coverage_mode == CoverageMode::Mention {
+        return Ok(Finding::ok("a mention counts, in any language"));
+    }
+    let sources = sources(project)?;
+    let files: Vec<_> = sources.test_files().collect();
+    let understood = |file: &&String| sources.scanning(|scanner| scanner.understands(file));
+    if files.is_empty() || files.iter().map(understood).collect::<Result<Vec<_>>>()?.contains(&true) {
+        return Ok(Finding::ok("the test files are in a language that can be read"));
+    }
+    Ok(Finding::warning(
+        format!("no parser or profile reads any test file: {}", short_list(&files)),
+        "add a profile under verification.coverageProfiles, or put tokens in test names and set verification.testReports",
+    ))
+}

@@ -1,0 +1,107 @@
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::select::SliceArgs;
+use crate::error::{Error, Result};
+use crate::ids::{Phase, Slice};
+use crate::numbers::{self, Move, Owner};
+use crate::project::Project;
+use crate::report::{Report, Text, count, short_list};
+use crate::state::{Loop, Position};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// The phase to move it to, as a folder name or a number [default: the next free one]
+    #[arg(long, value_name = "PHASE")]
+    to: Option<Phase>,
+    /// Show what would move, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Renumbered {
+    dry_run: bool,
+    #[serde(flatten)]
+    steps: Move,
+    position: Position,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    if let Some(path) = project.repo.conflicted_path()? {
+        return Err(Error::new(format!("{path} is in conflict, so it may hold two slices' work")).hint(
+            "run `git merge --abort` or `git rebase --abort`, renumber, commit, and then merge again",
+        ));
+    }
+    let ready = match Move::unfinished(&project)? {
+        Some(unfinished) => {
+            cx.console.warn(&format!("the move of {} was cut short, and comes first", unfinished.from));
+            unfinished.resume(&project, &here.state)?
+        }
+        None => {
+            let slice = choose(&project, &here, &args.slice)?;
+            project.plan_text(&slice)?;
+            Move::plan(&project, &here.state, &slice, args.to.as_ref())?
+        }
+    };
+    let opening = super::open(&project, &ready.steps.to)?.opening;
+    let steps = if args.dry_run { ready.steps } else { ready.apply(&mut held, &mut here.state, opening)? };
+    Ok(Renumbered { dry_run: args.dry_run, steps, position: Loop::of(&project, here.state)?.position() })
+}
+
+/// The slice that was named, else the first one here that must move, else the active or the last one.
+fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
+    if let Some(named) = args.named(project, here)? {
+        return Ok(named);
+    }
+    let must_move = numbers::collisions(project)?.into_iter().filter(|each| each.moves.here);
+    match must_move.filter_map(|each| each.moves.slice()).min().or_else(|| here.active_slice().cloned()) {
+        Some(slice) => Ok(slice),
+        None => args.or_last(project, here),
+    }
+}
+
+impl Report for Renumbered {
+    fn text(&self, out: &mut Text) {
+        let Move { from, to, reopens, files, tokens } = &self.steps;
+        out.good(format!("{} {from} to {to}.", if self.dry_run { "Would move" } else { "Moved" }));
+        for file in files {
+            let back =
+                if file.restores.is_some() { "; the other slice's file gets its place back" } else { "" };
+            out.line(format!("  {} -> {}{back}", file.from, file.to));
+        }
+        let owned = |owner| {
+            let found = tokens.iter().filter(|token| token.owner == owner);
+            let places: Vec<_> = found.map(|token| format!("{}:{}", token.file, token.line)).collect();
+            (!places.is_empty()).then(|| (count(places.len(), "token"), short_list(&places)))
+        };
+        if let Some((tokens, places)) = owned(Owner::Own) {
+            out.line(format!("  {tokens} of its own: {places}"));
+        }
+        if let Some((tokens, places)) = owned(Owner::Other) {
+            out.line(format!("  {tokens} left to the other slice: {places}"));
+        }
+        for token in tokens.iter().filter(|token| token.owner == Owner::Unknown) {
+            out.warn(format!(
+                "{}:{} could be either slice's token, so it stays; if it is this one's, write {} there",
+                token.file, token.line, to.id
+            ));
+        }
+        if let Some(record) = reopens {
+            out.line(format!(
+                "Its record {} names the old id, so it has to be settled again.",
+                record.short()
+            ));
+        }
+        match self.position {
+            _ if self.dry_run => {}
+            Position::Build if reopens.is_some() => out.next("settle run"),
+            _ => out.next("next"),
+        }
+    }
+}

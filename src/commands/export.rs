@@ -1,0 +1,154 @@
+//! Writes the project in the layout of CADENCE 1.65.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Context;
+use super::import::tally;
+use crate::error::{Doing, Error, Result};
+use crate::files;
+use crate::git::remote::is_safe_name;
+use crate::ids::Slice;
+use crate::ledger::Kind;
+use crate::legacy::{self, flight, handoffs, ledgers, records};
+use crate::plan::{self, Frontmatter, Status};
+use crate::project::{DIR, Project};
+use crate::record::{Outcome, Record};
+use crate::report::{Report, Text, count};
+use crate::state::State;
+use crate::store::imports::Files;
+use crate::store::{Attachment, StoredRecord};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The folder to write a .cadence/ in; it must not have one
+    dir: PathBuf,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Exported {
+    path: String,
+    records: usize,
+    ledger_entries: usize,
+    handoffs: usize,
+    /// Records that 1.65 has no place for: superseded, abandoned, or of a plan that is not here.
+    omitted_records: usize,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Exported> {
+    let (project, here) = cx.open()?;
+    let dir = cx.dir.join(&args.dir);
+    let mut report = Exported { path: args.dir.join(DIR).display().to_string(), ..Exported::default() };
+    if dir.join(DIR).symlink_metadata().is_ok() {
+        return Err(Error::bad_input(format!("{} exists already", report.path))
+            .hint("name a folder that has none; an export overwrites nothing"));
+    }
+    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
+
+    let (view, mut out) = (project.store().view()?, working_files(&project)?);
+    let mut slices: BTreeMap<_, _> = project.slices()?.into_iter().map(|slice| (slice, Vec::new())).collect();
+    for (slice, record) in view.all_records()? {
+        slices.entry(slice).or_default().push(record);
+    }
+    for (slice, stored) in slices {
+        add_slice(&project, &here.state, &slice, stored, &mut out, &mut report)?;
+    }
+    for &kind in Kind::ALL {
+        let (text, entries) = ledgers::export(view, kind)?;
+        out.extend((entries > 0).then(|| (ledgers::path(kind), text.into_bytes())));
+        report.ledger_entries += entries;
+    }
+    let handoffs = handoffs::export(view)?;
+    report.handoffs = handoffs.len();
+    out.extend(handoffs);
+    out.extend(flight::export(&project, &here)?);
+    write(&dir, &out).map(|()| report)
+}
+
+/// What people wrote under `.cadence/`.
+fn working_files(project: &Project) -> Result<Files> {
+    let mut out = Files::new();
+    for path in legacy::walk(&project.root, DIR)? {
+        let place = project.root.join(&path);
+        if place.is_file() && records::split(&path).is_none_or(|(slice, _)| Attachment::path(&slice) != path)
+        {
+            out.insert(path, std::fs::read(&place).doing(|| format!("could not read {}", place.display()))?);
+        }
+    }
+    Ok(out)
+}
+
+fn add_slice(
+    project: &Project,
+    state: &State,
+    slice: &Slice,
+    stored: Vec<StoredRecord>,
+    out: &mut Files,
+    report: &mut Exported,
+) -> Result<()> {
+    let text = project.read(&slice.plan_path())?;
+    let mut all = stored.into_iter().map(|it| Ok((Record::read(&it)?, it))).collect::<Result<Vec<_>>>()?;
+    let stamped = text.as_ref().and_then(|text| Some((text, Frontmatter::read(text).record?)));
+    let speaker = match stamped {
+        Some((text, stamp)) => {
+            // The stamp would name a record that the export's new home lacks.
+            out.insert(slice.plan_path(), plan::edit::stamp(text, Status::Pending, None)?.into_bytes());
+            Some(project.store().stamped(slice, &stamp)?)
+        }
+        None => {
+            // An imported refusal that has a plan was the slice's SUMMARY.json, and no snapshot.
+            let stood = |record: &Record| match record.summary.is_settled() {
+                true => state.find(slice).is_none(),
+                false => record.plan.is_some(),
+            };
+            let imported = all.iter().filter(|(record, _)| record.proof.is_none() && stood(record));
+            let newest = imported.max_by_key(|(record, _)| record.standing(text.as_deref()));
+            if let (None, Some(plan)) = (&text, newest.and_then(|(record, _)| record.plan.clone())) {
+                out.insert(slice.plan_path(), plan.into_bytes());
+            }
+            newest.map(|(_, stored)| stored.clone())
+        }
+    };
+    if let Some(speaker) = speaker {
+        out.extend(records::as_summary(slice, speaker.files()?));
+        all.retain(|(record, _)| record.id != speaker.id);
+        report.records += 1;
+    }
+    for (record, stored) in all {
+        if record.outcome() == Outcome::Refused && (text.is_some() || record.proof.is_none()) {
+            out.extend(records::as_snapshot(slice, &record, stored.files()?));
+            report.records += 1;
+        } else {
+            report.omitted_records += 1;
+        }
+    }
+    Ok(())
+}
+
+/// The folder appears whole or not at all.
+fn write(dir: &Path, out: &Files) -> Result<()> {
+    let failed = || format!("could not write in {}", dir.display());
+    std::fs::create_dir_all(dir).doing(failed)?;
+    let staging = tempfile::Builder::new().prefix(".cadence-").tempdir_in(dir).doing(failed)?;
+    for (path, content) in out {
+        if !path.split('/').all(is_safe_name) {
+            return Err(Error::new(format!("the name {path:?} is not safe as a path")));
+        }
+        files::write(&staging.path().join(path), content)?;
+    }
+    std::fs::rename(staging.path().join(DIR), dir.join(DIR)).doing(failed)
+}
+
+impl Report for Exported {
+    fn text(&self, out: &mut Text) {
+        let tally = tally(self.records, self.ledger_entries, self.handoffs);
+        out.good(format!("Exported {tally} to {}.", self.path));
+        if self.omitted_records > 0 {
+            let omitted = count(self.omitted_records, "record");
+            out.line(format!("Only in the store: {omitted} superseded, abandoned or of another branch."));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Installs the git hooks, when asked to or when `init` and `onboard` offer it.
+
+use crate::commands::Context;
+use crate::console::Prompting;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::githooks::{self, State};
+use crate::project::Project;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {}
+
+pub fn run(cx: &Context, _: Args) -> Result<State> {
+    githooks::install(&Project::locate(&cx.dir)?.repo)
+}
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Offer {
+    /// Install the git hooks without asking
+    #[arg(long, overrides_with = "no_hooks")]
+    pub hooks: bool,
+    /// Leave the git hooks alone
+    #[arg(long)]
+    no_hooks: bool,
+}
+
+impl Offer {
+    /// With no flag and nobody to ask, the hooks stay as they are.
+    pub fn make(&self, cx: &Context, repo: &Repo) -> Result<State> {
+        const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";
+        let state = State::of(repo)?;
+        let may_ask = !self.no_hooks && !state.installed && cx.console.prompting() == Prompting::Available;
+        if self.hooks || may_ask && cx.console.confirm(QUESTION)? {
+            githooks::install(repo)
+        } else {
+            Ok(state)
+        }
+    }
+}
+
+/// One line on the hooks, for a summary of a set-up.
+pub fn in_brief(state: &State) -> &'static str {
+    if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
+}

@@ -1,0 +1,102 @@
+//! Before a push: checks the stamps that it carries, and publishes the records that they need.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::publish::Push;
+use crate::commands::{Context, rulings};
+use crate::error::{Error, Exit, Result};
+use crate::gates::Problem;
+use crate::git::{Oid, Repo};
+use crate::githooks::stamps::{self, Claim};
+use crate::report::{Report, Text};
+
+pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
+
+/// One line of the hook's input.
+pub struct Update {
+    /// The ref on the remote.
+    pub name: String,
+    /// `None` for a deletion, and for a tag of something that is no commit.
+    pub tip: Option<Oid>,
+    replaces: Oid,
+}
+
+#[derive(Default, Serialize)]
+pub struct Verdict {
+    problems: Vec<Problem>,
+}
+
+pub fn run(cx: &Context, words: &[String], input: &str) -> Result<Verdict> {
+    let [name, url] = words else { return Err(Error::new("pre-push takes a remote's name and its URL")) };
+    let repo = Repo::open(&cx.dir)?;
+    let updates = input.lines().map(|line| Update::read(&repo, line)).collect::<Result<Vec<_>>>()?;
+    let mut verdict = Verdict::default();
+    for update in &updates {
+        verdict.problems.extend(update.problems(&repo)?);
+    }
+    if verdict.problems.is_empty() {
+        let push = Push { cx, repo: &repo, name, url, updates: &updates };
+        push.publish();
+    }
+    Ok(verdict)
+}
+
+impl Update {
+    fn read(repo: &Repo, line: &str) -> Result<Self> {
+        // The first field is the revision as it was typed, which can hold spaces.
+        let [replaces, name, id, _] = line.rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return Err(Error::new(format!("`{line}` is not a line that git gives to pre-push")));
+        };
+        let is_deletion = id.bytes().all(|digit| digit == b'0');
+        let tip = if is_deletion { None } else { repo.resolve(id)? };
+        Ok(Self { name: name.to_owned(), tip, replaces: replaces.parse()? })
+    }
+
+    /// Each plan is judged at the tip, so that a later commit can mend it. What some remote has
+    /// already is not this push's doing.
+    fn problems(&self, repo: &Repo) -> Result<Vec<Problem>> {
+        let Some(tip) = self.tip else { return Ok(Vec::new()) };
+        let range = [tip.to_string(), "--not".into(), self.replaces.to_string(), "--remotes".into()];
+        let mut places = BTreeSet::new();
+        for commit in stamps::commits(repo, &range)? {
+            places.extend(stamps::changed_by(repo, commit)?.into_keys());
+        }
+        let mut problems = Vec::new();
+        for place in places {
+            let problem = match Claim::of(repo, tip, &place)? {
+                Claim::None | Claim::Sound(_) => continue,
+                Claim::Unsound(problem) => problem,
+                Claim::Unstamped => Problem::new(
+                    "the plan says SETTLED, and has no valid `record:` line",
+                    "set its status back to PENDING and settle it, or run `git cadence import` if CADENCE 1.65 did",
+                ),
+                Claim::Lacking(id) => Problem::new(
+                    format!("it is stamped with the record {}, which this clone lacks", id.short()),
+                    "fetch it with `git cadence sync`, after running that where it was settled",
+                ),
+            };
+            let message = format!("{} for {}: {}", place.path(), self.name, problem.message);
+            problems.push(Problem { message, ..problem }.at(&place.path(), None));
+        }
+        Ok(problems)
+    }
+}
+
+/// All on standard error, since `git push --porcelain` shares its standard output with the hook.
+impl Report for Verdict {
+    fn text(&self, out: &mut Text) {
+        if !self.problems.is_empty() {
+            out.aside(|out| {
+                out.bad("git cadence refuses this push:");
+                rulings::problems(out, self.problems.iter());
+                out.line(format!("Commit the fix and push again; {WAY_PAST}."));
+            });
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.problems.is_empty() { Exit::Success } else { Exit::Failure }
+    }
+}

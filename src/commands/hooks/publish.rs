@@ -1,0 +1,114 @@
+//! Publishes the store ahead of a push whose commits need it. Nothing here stops the push.
+
+use super::pre_push::Update;
+use crate::commands::Context;
+use crate::error::{Doing, Result};
+use crate::git::{Oid, Repo};
+use crate::githooks::stamps::{self, Claim, Place};
+use crate::ids::Slice;
+use crate::project::Project;
+use crate::report::{count, short_list};
+use crate::sharing::{self, Mode, Remote};
+
+pub struct Push<'a> {
+    pub cx: &'a Context<'a>,
+    pub repo: &'a Repo,
+    /// The remote's name, or its URL if it has none.
+    pub name: &'a str,
+    pub url: &'a str,
+    pub updates: &'a [Update],
+}
+
+impl Push<'_> {
+    pub fn publish(&self) {
+        let failed = || "git cadence could not tell which records this push needs";
+        // The remotes and refs that were seen to: one sync serves every tip and project.
+        let mut served = Vec::new();
+        for tip in self.updates.iter().filter_map(|update| update.tip) {
+            self.cx.best_effort(stamps::projects_in(self.repo, tip).doing(failed).map(|prefixes| {
+                for prefix in prefixes {
+                    self.cx.best_effort(self.serve(tip, &prefix, &mut served).doing(failed));
+                }
+            }));
+        }
+    }
+
+    fn serve(&self, tip: Oid, prefix: &str, served: &mut Vec<Option<Remote>>) -> Result<()> {
+        let project = stamps::project_in(self.repo, tip, prefix)?;
+        let home = sharing::home(&project)?;
+        if served.contains(&home) {
+            return Ok(());
+        }
+        let needed = self.needed(&project, tip, home.as_ref())?;
+        if needed.is_empty() {
+            return Ok(());
+        }
+        let warn = |why: String| {
+            self.cx.console.warn(&format!(
+                "the record of {} is not published, and CI needs it: {why}",
+                short_list(&needed)
+            ));
+        };
+        match &home {
+            None => warn(
+                "name the store's remote with `git config cadence.remote NAME`, and run `git cadence sync`"
+                    .into(),
+            ),
+            Some(home) if home.name() != self.name && !self.repo.pushes_to(home.name(), self.url)? => {
+                warn(format!("`git cadence sync` sends it to {home}, which holds the store"));
+            }
+            // A sync would move the ref from under this push.
+            Some(home) if self.updates.iter().any(|update| update.name == home.store_ref()) => {}
+            Some(home) => {
+                if let Err(error) = self.sync(&project, home) {
+                    warn([error.chain()].into_iter().chain(error.hints).collect::<Vec<_>>().join("\n  "));
+                }
+            }
+        }
+        served.push(home);
+        Ok(())
+    }
+
+    /// The slices whose plans at `tip` rest on a record that only this clone is known to have.
+    fn needed(&self, project: &Project, tip: Oid, home: Option<&Remote>) -> Result<Vec<Slice>> {
+        let unpublished = match home {
+            Some(home) => sharing::unpublished(project, home)?,
+            None => project
+                .store()
+                .view()?
+                .all_records()?
+                .into_iter()
+                .map(|(slice, record)| (slice, record.id))
+                .collect(),
+        };
+        let mut needed = Vec::new();
+        for (slice, id) in unpublished {
+            let place = Place { prefix: project.prefix.clone(), slice };
+            let is_named =
+                matches!(Claim::of(self.repo, tip, &place)?, Claim::Sound(record) if record.id == id);
+            if is_named && stamps::attached(self.repo, tip, &place, id)?.is_none() {
+                needed.push(place.slice);
+            }
+        }
+        Ok(needed)
+    }
+
+    fn sync(&self, project: &Project, home: &Remote) -> Result<()> {
+        let synced = sharing::sync(project, home, Mode::Full)?;
+        self.cx.console.tell(|out| {
+            synced.notices.iter().for_each(|notice| out.warn(notice));
+            for conflict in &synced.conflicts {
+                out.warn(format!(
+                    "this clone and {home} both changed {}; both writes are kept",
+                    conflict.path
+                ));
+            }
+            if synced.pushed {
+                out.aside(|out| {
+                    out.good(format!("Published {} to {home}.", count(synced.sent.records, "record")))
+                });
+            }
+        });
+        Ok(())
+    }
+}

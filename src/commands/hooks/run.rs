@@ -1,0 +1,46 @@
+//! What the installed scripts call, with the arguments and the input that git gave them.
+
+use std::io::Read;
+
+use super::pre_push::{self, Verdict};
+use crate::commands::Context;
+use crate::error::{Doing, Result};
+use crate::git::Repo;
+use crate::githooks::{self, Hook, stamps};
+use crate::notes;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    hook: Hook,
+    /// The hook's own arguments
+    words: Vec<String>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Verdict> {
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input).doing(|| "could not read the hook's input")?;
+    let input = String::from_utf8_lossy(&input);
+    if args.hook == Hook::PrePush {
+        let verdict =
+            pre_push::run(cx, &args.words, &input).doing(|| "git cadence could not check this push");
+        return verdict.map_err(|error| error.hint(pre_push::WAY_PAST));
+    }
+    // The user's command has succeeded already, so nothing from here on is more than a warning.
+    let followed = Repo::open(&cx.dir).and_then(|repo| {
+        cx.best_effort(note(&repo, &args, &input).doing(|| "git cadence could not write its notes"));
+        githooks::keep_up(&repo)
+    });
+    cx.best_effort(followed.doing(|| "git cadence could not look after its hooks"));
+    Ok(Verdict::default())
+}
+
+fn note(repo: &Repo, args: &Args, input: &str) -> Result<()> {
+    let commits = if args.hook == Hook::PostCommit || args.words == ["amend"] {
+        Vec::from_iter(repo.read_ref("HEAD")?)
+    } else {
+        // All that is new to this branch, so also what a pull has brought. A rebase lists `old new`.
+        let old = input.lines().next_back().and_then(|line| line.split(' ').next());
+        stamps::commits(repo, &["HEAD".to_owned(), format!("^{}", old.unwrap_or("ORIG_HEAD"))])?
+    };
+    notes::update(repo, &commits).map(drop)
+}

@@ -1,0 +1,32 @@
+//! Takes the hooks out. It needs no project, since `.cadence/` may be gone already.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::githooks;
+use crate::report::{Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {}
+
+#[derive(Serialize)]
+pub struct Uninstalled {
+    left: Vec<PathBuf>,
+}
+
+pub fn run(cx: &Context, _: Args) -> Result<Uninstalled> {
+    Ok(Uninstalled { left: githooks::uninstall(&Repo::open(&cx.dir)?)? })
+}
+
+impl Report for Uninstalled {
+    fn text(&self, out: &mut Text) {
+        for path in &self.left {
+            out.warn(format!("{} is not ours and git does not run it; move it or delete it", path.display()));
+        }
+        out.good("No hook of git cadence is left in this repository.");
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads a CADENCE 1.65 project into the store.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::{Doing, Exit, Result};
+use crate::files;
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::legacy::flight::{self, Flight};
+use crate::legacy::records::{self, Found};
+use crate::legacy::{self, Intake, Remark, Source, handoffs, ledgers};
+use crate::plan::{self, Frontmatter, Status};
+use crate::project::{DIR, Project};
+use crate::report::{Report, Text, count, short_list};
+use crate::state::{Loop, Position, State};
+use crate::store::Attachment;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Then stamp the settled plans, and delete the files that the store holds
+    #[arg(long)]
+    remove_files: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    ok: bool,
+    /// These three count what this run added or changed.
+    records: usize,
+    ledger_entries: usize,
+    handoffs: usize,
+    resumed: Option<Resumed>,
+    stamped: Vec<Slice>,
+    removed: Vec<String>,
+    /// How many files the store holds that are still in the working tree.
+    removable: usize,
+    not_imported: Vec<Remark>,
+    notes: Vec<Remark>,
+    /// The files that have no place in the store.
+    left: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+struct Resumed {
+    #[serde(flatten)]
+    slice: Slice,
+    position: Position,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Imported> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let _working = cx.console.working("Importing");
+    let (source, store) = (Source::new(&project)?, project.store());
+    let (paths, view, mut intake) = (legacy::walk(&project.root, DIR)?, store.view()?, Intake::default());
+
+    let settled = records::take(&source, view, &paths, &mut intake)?;
+    let ledger_entries = ledgers::take(&source, view, &paths, &mut intake)?;
+    let handoffs = handoffs::take(&source, view, &paths, &mut intake)?;
+    let records = intake.batch.records.len();
+    let subject = format!("Import {}", tally(records, ledger_entries, handoffs));
+    let ids = store.import(&intake.batch, subject, &project.actor()?)?;
+
+    let mut resumed = None;
+    match Flight::find(&project) {
+        Ok(Some(flight)) if here.state.find(&flight.slice).is_none() => {
+            let open = flight.open(&source, &mut intake.faults)?;
+            resumed = Some(Resumed { slice: flight.slice.clone(), position: open.position() });
+            here.state.put(open);
+            held.save(&here.state, &format!("Import {}", flight.slice))?;
+        }
+        Ok(_) => {}
+        Err(error) => intake.faults.push(Remark::new(flight::STATE, error.chain())),
+    }
+
+    let is_accounted_for =
+        |path: &String| intake.held.contains(path) || intake.faults.iter().any(|fault| fault.path == *path);
+    let left = paths.iter().filter(|path| !is_accounted_for(path));
+    let left = left.filter_map(|path| Some(Remark::new(path, why_left(path)?))).collect();
+    let (mut stamped, mut removed) = (Vec::new(), Vec::new());
+    if args.remove_files {
+        let id = |found| match found {
+            Found::Stored(id) => id,
+            Found::Arriving(index) => ids[index],
+        };
+        stamped =
+            stamp(&project, &here.state, settled.into_iter().map(|(slice, it)| (slice, id(it))).collect())?;
+        removed.extend(std::mem::take(&mut intake.held));
+        // Summaries go last: after a kill, each still leads to the record that holds what is left.
+        removed.sort_by_key(|path| records::is_summary(path));
+        removed.iter().try_for_each(|path| files::remove(&project.root.join(path)))?;
+    }
+    Ok(Imported {
+        ok: intake.faults.is_empty(),
+        records,
+        ledger_entries,
+        handoffs,
+        resumed,
+        stamped,
+        removed,
+        removable: intake.held.len(),
+        not_imported: intake.faults,
+        notes: intake.notes,
+        left,
+    })
+}
+
+/// A plan that has been stamped, abandoned or reopened since is left as it is.
+fn stamp(project: &Project, state: &State, settled: BTreeMap<Slice, Oid>) -> Result<Vec<Slice>> {
+    let mut stamped = Vec::new();
+    for (slice, record) in settled.into_iter().filter(|(slice, _)| state.find(slice).is_none()) {
+        let Some(text) = project.read(&slice.plan_path())? else { continue };
+        let front = Frontmatter::read(&text);
+        if front.record.is_none() && front.status != Status::Abandoned {
+            let text = plan::edit::stamp(&text, Status::Settled, Some(&record.to_string()));
+            stamped.push((text.doing(|| format!("could not stamp {}", slice.plan_path()))?, slice));
+        }
+    }
+    stamped
+        .into_iter()
+        .map(|(text, slice)| project.write(&slice.plan_path(), &text).map(|()| slice))
+        .collect()
+}
+
+/// `None` for a file that belongs in the working tree.
+fn why_left(path: &str) -> Option<&'static str> {
+    let is_under = |dir: &str| path.starts_with(&format!("{dir}/"));
+    match records::split(path) {
+        Some((_, "DRAFT.md" | "SPEC.md" | "UI-SPEC.md")) => None,
+        Some((slice, _)) if Attachment::path(&slice) == path => None,
+        _ if records::is_companion(path) => Some("no imported summary goes with it"),
+        _ if path == flight::STATE || path == ".cadence/STATE.md" => Some("1.65's own loop state"),
+        _ if is_under(ledgers::DIR) => Some("a view or a report, and no ledger"),
+        _ if is_under(Slice::PHASES) || is_under(handoffs::DIR) => Some("not a file that 1.65 writes"),
+        _ => None,
+    }
+}
+
+pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
+    let noun = if entries == 1 { "entry" } else { "entries" };
+    format!("{}, {entries} ledger {noun} and {}", count(records, "record"), count(handoffs, "handoff"))
+}
+
+impl Report for Imported {
+    fn text(&self, out: &mut Text) {
+        self.notes.iter().for_each(|note| out.warn(format!("{}: {}", note.path, note.reason)));
+        match self.records + self.ledger_entries + self.handoffs {
+            0 if self.resumed.is_some() => {}
+            0 => out.line("Nothing new to import."),
+            _ => out.good(format!("Imported {}.", tally(self.records, self.ledger_entries, self.handoffs))),
+        }
+        if let Some(Resumed { slice, position }) = &self.resumed {
+            out.good(format!("Took up {slice}, which was in flight. The loop is in {position}."));
+        }
+        if !self.removed.is_empty() {
+            let (plans, files) = (count(self.stamped.len(), "plan"), count(self.removed.len(), "file"));
+            out.good(format!("Stamped {plans} and removed {files}."));
+        }
+        let mut left: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.left.iter().for_each(|each| left.entry(&each.reason).or_default().push(&each.path));
+        left.iter()
+            .for_each(|(why, paths)| out.line(format!("Left in place ({why}): {}", short_list(paths))));
+        for Remark { path, reason } in &self.not_imported {
+            out.aside(|out| out.bad(format!("Not imported: {path}: {reason}")));
+        }
+        if !self.ok {
+            out.aside(|out| out.line("Those files stay. Mend them, and import again."));
+        } else if self.removable > 0 {
+            out.next("import --remove-files");
+        } else if !self.removed.is_empty() {
+            out.line("Publish the store with `git cadence sync`, and then commit this change.");
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

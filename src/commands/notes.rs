@@ -1,0 +1,59 @@
+//! Derives every note again from history.
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::notes::{self, Noted};
+use crate::report::{Report, Text, count};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {}
+
+#[derive(Serialize)]
+pub struct Rebuilt {
+    #[serde(flatten)]
+    noted: Noted,
+    shallow: bool,
+}
+
+pub fn run(cx: &Context, _: Args) -> Result<Rebuilt> {
+    Rebuilt::of(&Repo::open(&cx.dir)?)
+}
+
+impl Rebuilt {
+    pub fn of(repo: &Repo) -> Result<Self> {
+        Ok(Self { noted: notes::rebuild(repo)?, shallow: repo.is_shallow() })
+    }
+
+    pub fn warn(&self, out: &mut Text) {
+        if self.shallow {
+            out.warn(
+                "this clone is shallow, so older commits have no note; `git fetch --unshallow` brings them",
+            );
+        }
+        if self.noted.lacking_records > 0 {
+            out.warn(format!(
+                "this clone lacks the record of {}; run `git cadence sync` where it was settled, and then \
+                 `git cadence onboard` here",
+                count(self.noted.lacking_records, "stamp")
+            ));
+        }
+    }
+
+    pub fn in_brief(&self) -> String {
+        format!("{}; `git log --notes=cadence` shows them", count(self.noted.notes, "note"))
+    }
+}
+
+impl Report for Rebuilt {
+    fn text(&self, out: &mut Text) {
+        self.warn(out);
+        out.good(format!(
+            "{}: {}",
+            if self.noted.changed { "Rebuilt" } else { "Up to date" },
+            self.in_brief()
+        ));
+    }
+}

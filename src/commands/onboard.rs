@@ -1,0 +1,114 @@
+//! Makes a fresh clone ready. It changes no tracked file and pushes nothing.
+
+use serde::Serialize;
+
+use super::Context;
+use super::hooks::install::{Offer, in_brief};
+use super::notes::Rebuilt;
+use crate::error::{Error, Exit, Result};
+use crate::githooks::State;
+use crate::policy::Profile;
+use crate::project::Project;
+use crate::report::{Report, Text, count, list};
+use crate::sharing::{self, Mode, Synced};
+use crate::store::REMOTES;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    hooks: Offer,
+    /// Leave the coding agent's settings alone, as this version always does
+    #[arg(long)]
+    skip_host_wire: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Onboarded {
+    ok: bool,
+    project: String,
+    gate_profile: Profile,
+    /// Absent, like the next, in a clone with no remote.
+    refspec: Option<String>,
+    store: Option<Synced>,
+    /// Why the store was not fetched.
+    error: Option<String>,
+    hints: Vec<String>,
+    hooks: State,
+    notes: Rebuilt,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
+    Project::locate(&cx.dir).map_err(|error| error.exit(Exit::BadInput))?;
+    let project = cx.project()?;
+    let mut refspec = None;
+    // The other steps need no network, so they are done all the same.
+    let (store, failure) = match fetch(&project, &mut refspec) {
+        Ok(store) => (store, None),
+        Err(error) => (None, Some(error)),
+    };
+    Ok(Onboarded {
+        ok: failure.is_none(),
+        project: project.name(),
+        gate_profile: project.config.profile,
+        refspec,
+        store,
+        error: failure.as_ref().map(Error::chain),
+        hints: failure.map(|error| error.hints).unwrap_or_default(),
+        hooks: args.hooks.make(cx, &project.repo)?,
+        notes: Rebuilt::of(&project.repo)?,
+    })
+}
+
+fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<Synced>> {
+    let remotes = project.repo.remotes();
+    let home = match sharing::home(project)? {
+        Some(home) => home,
+        None if remotes.is_empty() => return Ok(None),
+        None => {
+            return Err(Error::new(format!("any of {} may hold the store", list(remotes))).hint(
+                "choose one with `git config cadence.remote NAME`, and run `git cadence onboard` again",
+            ));
+        }
+    };
+    project.repo.set_refspec(home.name(), &home.refspec(), REMOTES)?;
+    *refspec = Some(home.refspec());
+    sharing::sync(project, &home, Mode::FetchOnly).map(Some)
+}
+
+impl Report for Onboarded {
+    fn text(&self, out: &mut Text) {
+        self.store.iter().flat_map(|store| &store.notices).for_each(|notice| out.warn(notice));
+        self.notes.warn(out);
+        match self.ok {
+            true => out.good(format!(
+                "This clone of {} is ready, with the {} profile.",
+                self.project, self.gate_profile
+            )),
+            false => out.bad(format!("This clone of {} is ready but for the store.", self.project)),
+        }
+        let store = match &self.store {
+            Some(Synced { found: true, remote, received, .. }) => {
+                format!("{} from {remote}", count(received.records, "new record"))
+            }
+            Some(Synced { remote, .. }) => format!("{remote} has no store yet"),
+            None if self.ok => "this clone has no remote; run `git cadence onboard` again once it has".into(),
+            None => "not fetched".into(),
+        };
+        self.refspec.iter().for_each(|refspec| out.line(format!("  refspec    {refspec}")));
+        out.line(format!("  store      {store}"));
+        out.line(format!("  git hooks  {}", in_brief(&self.hooks)));
+        out.line(format!("  notes      {}", self.notes.in_brief()));
+        match &self.error {
+            Some(error) => out.aside(|out| {
+                out.bad(format!("error: {error}"));
+                self.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
+            }),
+            None => out.next("status"),
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,119 @@
+//! `sync`: exchanges the store with a remote.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::numbers::{self, Collision};
+use crate::project::Project;
+use crate::report::{Report, Text, count, list};
+use crate::sharing::{self, Fingerprint, Mode, Moved, Remote, Synced};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The remote [default: git's cadence.remote, else origin, else the only one]
+    remote: Option<String>,
+    /// Fetch and merge, and push nothing
+    #[arg(long)]
+    fetch_only: bool,
+    /// Say what would move, and change no ref here or there
+    #[arg(long, conflicts_with = "fetch_only")]
+    dry_run: bool,
+    /// Publish what looks like a secret, by the id that sync gave it; the store notes who allowed it
+    #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with = "fetch_only")]
+    allow_secret: Vec<Fingerprint>,
+}
+
+#[derive(Serialize)]
+pub struct Exchanged {
+    #[serde(flatten)]
+    synced: Synced,
+    /// Slices that were given one number in different clones.
+    collisions: Vec<Collision>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
+    let project = cx.project()?;
+    let remote = match &args.remote {
+        Some(name) => sharing::remote(&project, name)?,
+        None => home(&project)?,
+    };
+    let mode = match (args.fetch_only, args.dry_run) {
+        (true, _) => Mode::FetchOnly,
+        (_, true) => Mode::DryRun,
+        _ => Mode::Full,
+    };
+    let mut synced = sharing::sync_allowing(&project, &remote, mode, &args.allow_secret)?;
+    let checked = project.config.phase_guard.enabled.then(|| numbers::collisions(&project));
+    // The exchange has happened, so it is reported whatever is wrong with a plan.
+    let collisions = checked.transpose().unwrap_or_else(|error| {
+        synced.notices.push(format!("phase numbers were not checked: {}", error.chain()));
+        None
+    });
+    Ok(Exchanged { synced, collisions: collisions.unwrap_or_default() })
+}
+
+fn home(project: &Project) -> Result<Remote> {
+    sharing::home(project)?.ok_or_else(|| match &project.repo.remotes()[..] {
+        [] => Error::bad_input("this clone has no remote to sync with")
+            .hint("add one with `git remote add origin URL`"),
+        several => {
+            Error::bad_input(format!("it is not clear which remote holds the store: {}", list(several)))
+                .hint("name one, or choose it for good with `git config cadence.remote NAME`")
+        }
+    })
+}
+
+/// `None` when nothing moved.
+fn describe(moved: Moved) -> Option<String> {
+    let entries = match moved.ledger_entries {
+        1 => "1 ledger entry".to_owned(),
+        number => format!("{number} ledger entries"),
+    };
+    let parts = [
+        (moved.records, count(moved.records, "record")),
+        (moved.ledger_entries, entries),
+        (moved.other_files, count(moved.other_files, "other file")),
+    ];
+    let parts: Vec<_> = parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, words)| words).collect();
+    (!parts.is_empty()).then(|| list(parts))
+}
+
+impl Report for Exchanged {
+    fn text(&self, out: &mut Text) {
+        let Synced { remote, mode, found, pushed, .. } = &self.synced;
+        self.synced.notices.iter().for_each(|notice| out.warn(notice));
+        let [receive, adopt, send] = match mode {
+            Mode::DryRun => ["Would receive", "Would adopt", "Would send"],
+            Mode::Full | Mode::FetchOnly => ["Received", "Adopted", "Sent"],
+        };
+        let received = describe(self.synced.received);
+        received.iter().for_each(|what| out.good(format!("{receive} {what} from {remote}.")));
+        for each in &self.synced.adopted {
+            out.line(format!("{adopt} the attached record {} of {}.", each.record.short(), each.slice));
+        }
+        match (pushed, found, mode) {
+            (true, ..) => {
+                let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());
+                out.good(format!("{send} {what} to {remote}."));
+            }
+            (_, false, _) => out.line(format!("{remote} has no store at {}.", self.synced.remote_ref)),
+            _ if received.is_some() => {}
+            (.., Mode::FetchOnly) => out.line(format!("{remote} has nothing new.")),
+            _ => out.line(format!("The store is in step with {remote}.")),
+        }
+        for conflict in &self.synced.conflicts {
+            out.warn(match &conflict.rival {
+                Some(rival) => format!("both sides wrote {}; one version is kept as {rival}", conflict.path),
+                None => format!(
+                    "both sides changed {} in {}; the later write counts, and the other is kept under `_conflicts`",
+                    list(&conflict.fields),
+                    conflict.path
+                ),
+            });
+        }
+        for collision in &self.collisions {
+            out.warn(format!("{collision}; {}", collision.remedy()));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! How far today's tests back up the records that name no coverage scheme. Their tokens do not say
+//! which slice they belong to, so only the test files that a plan declares can speak for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::evidence::coverage::Search;
+use crate::evidence::link::FileScan;
+use crate::evidence::sources::Sources;
+use crate::globs::Globs;
+use crate::ids::{AcId, Phase, Slice};
+use crate::legacy::{self, records};
+use crate::plan::{self, Frontmatter};
+use crate::policy::{CoverageScheme, choice};
+use crate::project::Project;
+use crate::record::{Record, SUMMARY, Summary};
+use crate::report::{Report, Text, count};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {}
+
+choice! {
+    Bucket {
+        Own = "self-attested",
+        Shared = "self-attested-shared",
+        NotFound = "not-found-in-declared-files",
+        Unreachable = "unreachable",
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Audit {
+    per_phase: Vec<Audited>,
+    bucket_totals: BTreeMap<Bucket, usize>,
+    unreadable_records: Vec<Unreadable>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Audited {
+    #[serde(flatten)]
+    slice: Slice,
+    declared_test_files: Vec<String>,
+    per_ac: Vec<Placed>,
+}
+
+#[derive(Serialize)]
+struct Placed {
+    id: String,
+    bucket: Bucket,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Unreadable {
+    #[serde(flatten)]
+    slice: Slice,
+    summary_path: String,
+    reason: String,
+}
+
+pub fn run(cx: &Context, _: Args) -> Result<Audit> {
+    let (project, _) = cx.open()?;
+    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
+    // 1.65 audited these two endings whatever the config said.
+    let always = ["**/*.test.ts", "**/*.test.tsx"].map(str::to_owned);
+    let globs = [&project.config.verification.test_globs[..], &always].concat();
+    let sources = Sources::new(&project, &project.config, &globs)?;
+    let test_files: Vec<_> = sources.test_files().collect();
+
+    let (mut old, mut unreadable_records) = (Vec::new(), Vec::new());
+    let mut declarers: BTreeMap<String, BTreeSet<Phase>> = BTreeMap::new();
+    for slice in project.slices()? {
+        let read = project.plan_text(&slice).and_then(|text| {
+            let files = declared(&text, &test_files)?;
+            for file in &files {
+                declarers.entry(file.clone()).or_default().insert(slice.phase.clone());
+            }
+            Ok(without_a_scheme(&project, &slice, &text)?.map(|summary| (summary, files)))
+        });
+        match read {
+            Ok(read) => old.extend(read.map(|(summary, files)| (slice, summary, files))),
+            Err(error) => {
+                let summary_path = records::path(&slice, SUMMARY);
+                unreadable_records.push(Unreadable { slice, summary_path, reason: error.chain() });
+            }
+        }
+    }
+
+    let wanted: BTreeSet<_> = old.iter().flat_map(|(_, _, files)| files).cloned().collect();
+    let scans = sources.scanning(|scanner| scanner.scan(&Vec::from_iter(wanted), &|_| true))?;
+    let mut bucket_totals: BTreeMap<_, _> = Bucket::ALL.iter().map(|bucket| (*bucket, 0)).collect();
+    let mut per_phase = Vec::new();
+    for (slice, summary, files) in old {
+        let mut per_ac = Vec::new();
+        for result in summary.ac_results {
+            let id = result.id.parse().ok();
+            let attesting =
+                scans.iter().filter(|scan| files.contains(&scan.file) && attests(scan, &slice, id));
+            let bucket = match attesting.filter_map(|scan| declarers.get(&scan.file)).map(BTreeSet::len).min()
+            {
+                Some(1) => Bucket::Own,
+                Some(_) => Bucket::Shared,
+                None if files.is_empty() => Bucket::Unreachable,
+                None => Bucket::NotFound,
+            };
+            *bucket_totals.entry(bucket).or_default() += 1;
+            per_ac.push(Placed { id: result.id, bucket });
+        }
+        per_phase.push(Audited { slice, declared_test_files: files, per_ac });
+    }
+    Ok(Audit { per_phase, bucket_totals, unreadable_records })
+}
+
+/// A wildcard would claim tests that were written later, for other slices.
+fn declared(plan: &str, test_files: &[&String]) -> Result<Vec<String>> {
+    let entries = plan::read(plan).plan.tasks.into_iter().flat_map(|task| task.files);
+    let named = Globs::new(entries.filter(|entry| !entry.contains('*')))?;
+    Ok(test_files.iter().filter(|file| named.matches(file)).map(ToString::to_string).collect())
+}
+
+fn without_a_scheme(project: &Project, slice: &Slice, plan: &str) -> Result<Option<Summary>> {
+    let record = match Frontmatter::read(plan).record {
+        Some(stamp) => Some(Record::read(&project.store().stamped(slice, &stamp)?)?),
+        None => Record::imported(project, slice, plan)?,
+    };
+    if record.is_none()
+        && let Some(text) = project.read(&records::path(slice, SUMMARY))?
+        && Summary::parse(&text, "its summary")?.is_settled()
+    {
+        return Err(Error::new(format!("it is not imported: {}", legacy::IMPORT)));
+    }
+    Ok(record.map(|record| record.summary).filter(|summary| summary.coverage_scheme.is_none()))
+}
+
+/// Whether the criterion's token stands in a test that asserts and is not skipped.
+fn attests(scan: &FileScan, slice: &Slice, id: Option<AcId>) -> bool {
+    let own = scan.occurrences.iter().filter(|each| {
+        Some(each.token.criterion) == id && Search::accepts(slice.id, CoverageScheme::Bare, each.token)
+    });
+    own.flat_map(|each| &each.tests).filter_map(|index| scan.tests.get(*index)).any(|test| test.counts())
+}
+
+impl Report for Audit {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("Audited {} with no coverage scheme.", count(self.per_phase.len(), "record")));
+        self.bucket_totals.iter().for_each(|(bucket, total)| out.line(format!("  {bucket}: {total}")));
+        out.line(format!("Unreadable: {}", self.unreadable_records.len()));
+        out.line("--json lists each criterion, and why a record is unreadable.");
+    }
+}

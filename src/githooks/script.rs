@@ -1,0 +1,62 @@
+//! A hook as a file: writing ours, and telling it from anybody else's.
+
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use gix::bstr::ByteSlice;
+
+use super::Presence;
+use crate::error::{Doing, Result};
+use crate::files;
+
+/// In every script of ours.
+const MARK: &str = "# Written by git cadence;";
+/// Runs the other hook, which the part before it has found, and then ours.
+pub const CHAIN: &str = include_str!("../../hooks/git/chain.sh");
+
+/// A checkout may have given the parts CRLF line ends.
+pub fn compose(parts: &[&str], name: &str) -> String {
+    parts.concat().replace("@HOOK@", name).replace('\r', "")
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    files::optional(fs::read(path), path)
+}
+
+pub fn holds(path: &Path, mark: &str) -> Result<bool> {
+    Ok(read(path)?.is_some_and(|bytes| bytes.contains_str(mark)))
+}
+
+pub fn is_ours(path: &Path) -> Result<bool> {
+    holds(path, MARK)
+}
+
+pub fn presence(path: &Path, script: &str) -> Result<Presence> {
+    Ok(match read(path)? {
+        Some(bytes) if bytes == script.as_bytes() && is_executable(path) => Presence::Installed,
+        Some(bytes) if bytes.contains_str(MARK) => Presence::Outdated,
+        _ => Presence::Missing,
+    })
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
+    #[cfg(not(unix))]
+    path.is_file()
+}
+
+pub fn write(path: &Path, script: &str) -> Result<()> {
+    files::write(path, script)?;
+    #[cfg(unix)]
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+        .doing(|| format!("could not make {} executable", path.display()))?;
+    Ok(())
+}
+
+/// Unlike [`files::remove`], it leaves the folder.
+pub fn delete(path: &Path) -> Result<()> {
+    fs::remove_file(path).doing(|| format!("could not remove {}", path.display()))
+}

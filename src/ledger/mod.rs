@@ -1,0 +1,5 @@
+//! The ledgers.
+
+pub mod layout;
+
+pub use layout::{Kind, path, raw};

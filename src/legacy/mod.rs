@@ -1,0 +1,46 @@
+//! The files of CADENCE 1.65: finding them, taking them into the store, and writing them again.
+
+pub mod flight;
+pub mod handoffs;
+pub mod ledgers;
+pub mod records;
+mod source;
+mod unimported;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+pub use source::{Source, walk};
+pub use unimported::{IMPORT, notice, unimported};
+
+use crate::store::imports::Batch;
+
+/// What an import would do, worked out before anything is written.
+#[derive(Default)]
+pub struct Intake {
+    pub batch: Batch,
+    /// The files whose whole content the store holds once the batch is in.
+    pub held: BTreeSet<String>,
+    /// What belongs in the store and could not be taken.
+    pub faults: Vec<Remark>,
+    /// What was taken, though not quite as it stood.
+    pub notes: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+pub struct Remark {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Remark {
+    pub fn new(path: &str, reason: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), reason: reason.into() }
+    }
+}
+
+/// Editors put a byte-order mark before JSON, which allows none.
+pub fn json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}

@@ -1,0 +1,93 @@
+//! Whether the working tree has files of 1.65 that no import has seen.
+
+use std::fmt::Write;
+
+use super::flight::{self, Flight};
+use super::{Source, handoffs, ledgers, records, walk};
+use crate::error::Result;
+use crate::files;
+use crate::ids::Slice;
+use crate::ledger::Kind;
+use crate::project::Project;
+use crate::record::{SUMMARY, sha256};
+use crate::report::count;
+use crate::state::Loop;
+use crate::store::View;
+
+pub const IMPORT: &str = "run `git cadence import`";
+
+/// One sentence for a command whose answer leaves those files out.
+pub fn notice(project: &Project) -> Result<Option<String>> {
+    let paths = unimported(project)?;
+    Ok(paths.first().map(|first| {
+        let (files, verb) = (count(paths.len(), "file"), if paths.len() == 1 { "is" } else { "are" });
+        format!("{files} of CADENCE 1.65 {verb} not imported, such as {first}: {IMPORT}")
+    }))
+}
+
+/// The summaries, ledgers and handoffs that neither the store nor a fetched one has in their present
+/// form, and `state.json` if it has a slice open that the loop lacks. It starts no process, and a
+/// project without such files pays only for listing its phases.
+pub fn unimported(project: &Project) -> Result<Vec<String>> {
+    let mut paths = walk(&project.root, Slice::PHASES)?;
+    paths.retain(|path| records::is_summary(path));
+    paths.extend(
+        Kind::ALL.iter().map(|kind| ledgers::path(*kind)).filter(|it| project.root.join(it).exists()),
+    );
+    paths.extend(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()));
+    if !paths.is_empty() {
+        paths = lacking(project, paths)?;
+    }
+    // What cannot be read is not imported either, and `import` says why.
+    let in_flight = match Flight::find(project) {
+        Ok(Some(flight)) => Loop::read(project)?.state.find(&flight.slice).is_none(),
+        Ok(None) => false,
+        Err(_) => true,
+    };
+    paths.extend(in_flight.then(|| flight::STATE.to_owned()));
+    Ok(paths)
+}
+
+/// Comparing hundreds of files is too slow for `status`, so the answer is cached under their sizes
+/// and times and the ids of the folders that an import writes to.
+fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
+    let (views, mut key) = (project.store().views()?, String::new());
+    for view in &views {
+        write!(key, "{} {} ", view.records_id()?, view.folder_id("imports")?).ok();
+    }
+    for path in &paths {
+        let seen = std::fs::metadata(project.root.join(path)).map(|it| (it.len(), it.modified().ok()));
+        write!(key, "{path} {:?} ", seen.ok()).ok();
+    }
+    let (key, cache) =
+        (sha256(&key), project.repo.own_path(&format!("cache/{}", project.in_repo("unimported"))));
+    let cached = std::fs::read(&cache).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    if let Some((_, lacking)) = cached.filter(|(under, _): &(String, Vec<String>)| *under == key) {
+        return Ok(lacking);
+    }
+
+    let (source, mut lacking) = (Source::new(project)?, Vec::new());
+    for path in paths {
+        let seen = views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
+        lacking.extend((!seen.contains(&true)).then_some(path));
+    }
+    // A repository that cannot be written to gets the same answer, only slower.
+    files::write(&cache, files::json(&(key, &lacking))?).ok();
+    Ok(lacking)
+}
+
+fn has_seen(source: &Source, view: View, path: &str) -> Result<bool> {
+    if let Some((slice, _)) = records::split(path) {
+        for record in view.records_of(&slice)? {
+            if record.file(SUMMARY)?.is_some_and(|held| source.text(path).is_ok_and(|text| text == held)) {
+                return Ok(true);
+            }
+        }
+        return Ok(false);
+    }
+    let receipt = match Kind::ALL.iter().find(|kind| ledgers::path(**kind) == path) {
+        Some(kind) => ledgers::receipt_of(source, *kind),
+        None => handoffs::receipt_of(source, path),
+    };
+    receipt.map_or(Ok(false), |receipt| Ok(view.blob_at(&receipt)?.is_some()))
+}

@@ -1,0 +1,18 @@
+//! Phase numbers. A token names its slice by number, so two slices that shared one could prove each
+//! other's criteria.
+
+mod claim;
+mod collision;
+mod holder;
+mod moving;
+mod place;
+mod rename;
+mod reserve;
+mod survey;
+mod tokens;
+
+pub use claim::{Wanted, claim, drafted_at, is_claimed, release, renew};
+pub use collision::{Collision, collision, collisions, collisions_with};
+pub use moving::Move;
+pub use reserve::reserve;
+pub use tokens::Owner;

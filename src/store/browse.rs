@@ -1,0 +1,27 @@
+//! Plain reads of the store, for the parts that give its files their meaning.
+
+use super::View;
+use crate::error::Result;
+use crate::git::{Objects, Oid};
+
+impl<'a> View<'a> {
+    pub fn objects(self) -> Objects<'a> {
+        self.objects
+    }
+
+    /// Changes exactly when something in the folder does.
+    pub fn folder_id(self, path: &str) -> Result<Oid> {
+        self.objects.folder(self.tree, path)
+    }
+
+    pub fn blob_at(self, path: &str) -> Result<Option<Oid>> {
+        Ok(self.objects.lookup(self.tree, path)?.filter(|entry| entry.is_file()).map(|entry| entry.id))
+    }
+
+    /// Every file in a folder and below it, by its whole path.
+    pub fn files_under(self, folder: &str) -> Result<Vec<(String, Oid)>> {
+        let all = self.objects.diff(self.objects.empty_tree(), self.folder_id(folder)?)?.into_iter();
+        let files = all.filter_map(|each| Some((each.path, each.new.filter(|entry| entry.is_file())?)));
+        Ok(files.map(|(path, entry)| (format!("{folder}/{path}"), entry.id)).collect())
+    }
+}
