@@ -208,7 +208,7 @@ fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head:
         let parent = commit.parents.first().map(|parent| objects.commit(*parent)).transpose()?.flatten();
         let before = parent.map_or(objects.empty_tree(), |parent| parent.tree);
         let stamped = newly_stamped(project, objects, before, commit.tree)?;
-        if stamped.iter().any(|(slice, _)| slice == own) {
+        if stamped.iter().any(|(slice, stamp)| is_own(open, slice, stamp)) {
             earlier = Earlier::default();
         } else if has_plan(commit.tree)? && are_imported(project, &stamped)? {
             // Moving over stamps old plans at any moment, so it says nothing of where this work began.
@@ -224,6 +224,11 @@ fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head:
         }
     }
     Ok(earlier)
+}
+
+/// A slice that was renumbered knows its old name only by the record that it had.
+fn is_own(open: &OpenSlice, slice: &Slice, stamp: &str) -> bool {
+    *slice == open.slice || stamp.parse().is_ok_and(|record| open.names(record))
 }
 
 fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> {
@@ -268,7 +273,7 @@ fn settled_before(
     for (slice, stamp) in stamped {
         let Record { summary, proof, .. } = Record::read(&project.store().stamped(slice, stamp)?)?;
         if let Some(work) = proof.and_then(|proof| proof.work)
-            && *slice != open.slice
+            && !is_own(open, slice, stamp)
             && summary.completed_at <= began
         {
             earlier.push((summary.completed_at, slice.clone(), work.changed));
