@@ -13,6 +13,8 @@ pub enum Exit {
     Failure = 1,
     /// The input names something that is missing, invalid or already there.
     BadInput = 2,
+    /// What was checked is there, and unfinished.
+    Incomplete = 3,
     Interrupted = 130,
 }
 
@@ -38,6 +40,12 @@ impl Error {
     /// Adds a way forward.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
+        self
+    }
+
+    /// Puts what was being done before the message.
+    pub fn within(mut self, doing: &str) -> Self {
+        self.message = format!("{doing}: {}", self.message);
         self
     }
 

@@ -4,7 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use crate::error::{Doing, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Doing, Error, Result};
 
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
@@ -90,6 +93,33 @@ impl Lock {
 }
 
 /// JSON as every stored file has it: two-space indent and a final newline.
-pub fn json(value: &impl serde::Serialize) -> Result<String> {
+pub fn json(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
+}
+
+/// The answer that is kept at `path` under `key`, or else a fresh one.
+pub fn cached<T: Serialize + DeserializeOwned>(
+    path: &Path,
+    key: &str,
+    work_out: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let kept = fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<(String, T)>(&bytes).ok());
+    if let Some((_, answer)) = kept.filter(|(under, _)| under == key) {
+        return Ok(answer);
+    }
+    let answer = work_out()?;
+    // A repository that cannot be written to gets the same answer, only slower.
+    write(path, json(&(key, &answer))?).ok();
+    Ok(answer)
+}
+
+/// Comes before every change to the store, the loop, the project's files or the git hooks.
+pub fn refuse_if_read_only() -> Result<()> {
+    match std::env::var_os("CADENCE_READ_ONLY") {
+        Some(value) if !value.is_empty() => {
+            Err(Error::new("CADENCE_READ_ONLY is set, so nothing is written")
+                .hint("unset it to make changes"))
+        }
+        _ => Ok(()),
+    }
 }

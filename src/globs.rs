@@ -39,9 +39,76 @@ impl Globs {
     }
 }
 
+/// Whether some file could match both patterns. A last segment with no `.` may be a folder, and in
+/// doubt the answer is yes.
+pub fn overlap(a: &str, b: &str) -> bool {
+    fn segments(pattern: &str) -> Vec<&str> {
+        let mut all: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+        let is_folder = pattern.ends_with('/')
+            || all.last().is_none_or(|last| !last.trim_start_matches('.').contains(['.', '*']));
+        // Alternatives that hold a `/` have no one depth.
+        if let Some(open) = all.iter().position(|each| each.matches('{').count() > each.matches('}').count())
+        {
+            all.truncate(open);
+            all.push("**");
+        } else if is_folder {
+            all.push("**");
+        }
+        all.dedup_by(|a, b| *a == "**" && *b == "**");
+        all
+    }
+    fn meet(a: &[&str], b: &[&str]) -> bool {
+        match (a, b) {
+            (["**", rest @ ..], other) | (other, ["**", rest @ ..]) => {
+                rest.is_empty()
+                    || (0..=other.len()).any(|taken| meet(rest, &other[taken..]))
+                    || other.last() == Some(&"**")
+            }
+            ([a, rest_a @ ..], [b, rest_b @ ..]) => names_meet(a, b) && meet(rest_a, rest_b),
+            _ => a.is_empty() && b.is_empty(),
+        }
+    }
+    meet(&segments(a), &segments(b))
+}
+
+/// Compares what stands before the first wildcard and after the last.
+fn names_meet(a: &str, b: &str) -> bool {
+    fn ends(name: &str) -> Option<(&str, &str)> {
+        Some((name.split_once(['*', '{'])?.0, name.rsplit_once(['*', '}'])?.1))
+    }
+    match (ends(a), ends(b)) {
+        (None, None) => a == b,
+        (Some((start, end)), None) => b.starts_with(start) && b.ends_with(end),
+        (None, Some(_)) => names_meet(b, a),
+        (Some(a), Some(b)) => {
+            (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Globs;
+    use super::{Globs, overlap};
+
+    #[test]
+    fn patterns_overlap_if_one_file_could_match_both() {
+        for (a, b, expected) in [
+            ("./src/a.rs", "src/a.rs", true),
+            ("src/a.rs", "src/b.rs", false),
+            ("src", "src/deep/a.rs", true),
+            ("src/", "src2/a.rs", false),
+            ("src/*.rs", "src/deep/a.rs", false),
+            ("src/**", "**/*.md", true),
+            ("**/*.md", "src/a.rs", false),
+            ("src/**/*.ts", "src/api/*", true),
+            ("src/a*.rs", "src/*b.rs", true),
+            ("src/*.rs", "src/*.py", false),
+            ("{a/b,c}/d.rs", "c/d.rs", true),
+            ("é/ü", "é/ü/x.rs", true),
+        ] {
+            assert_eq!([overlap(a, b), overlap(b, a)], [expected; 2], "{a} and {b}");
+        }
+    }
 
     #[test]
     fn patterns_match_whole_relative_paths() {

@@ -74,6 +74,13 @@ impl fmt::Display for TaskId {
     }
 }
 
+/// The ASCII words of a text, in lower case with hyphens between them.
+pub fn slug(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
+}
+
 /// A phase's folder name, such as `12-retry`. It is always safe as one path segment.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Phase {
@@ -86,9 +93,7 @@ impl Phase {
     const SLUG_LIMIT: usize = 80;
 
     pub fn derive(number: u32, title: &str) -> Self {
-        let lower = title.to_lowercase();
-        let words = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut slug = words.collect::<Vec<_>>().join("-");
+        let mut slug = slug(title);
         slug.truncate(Self::SLUG_LIMIT);
         let slug = if slug.is_empty() { "untitled" } else { slug.trim_end_matches('-') };
         Self { number, name: format!("{number:02}-{slug}") }
@@ -167,6 +172,11 @@ impl Slice {
     /// Relative to the project.
     pub fn plan_path(&self) -> String {
         format!("{}/{self}{}", Self::PHASES, Self::PLAN_SUFFIX)
+    }
+
+    /// Its SPEC and its UI-SPEC.
+    pub fn spec_paths(&self) -> [String; 2] {
+        ["SPEC", "UI-SPEC"].map(|name| format!("{}/{self}-{name}.md", Self::PHASES))
     }
 
     /// The inverse of [`Slice::plan_path`].

@@ -14,6 +14,7 @@ mod gates;
 mod git;
 mod githooks;
 mod globs;
+mod handoff;
 mod ids;
 mod ledger;
 mod legacy;

@@ -162,6 +162,18 @@ pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u
     supervise(command, script, limit_ms)
 }
 
+/// Gives the terminal to the user's editor, which is a shell command, until it ends.
+pub fn edit(editor: &str, file: &Path, dir: &Path) -> Result<()> {
+    let script = format!("{editor} \"$@\"");
+    let Call(mut command) = Call::new("sh", dir).args(["-c", &script, editor]).args([file]);
+    let status = command.stdin(Stdio::inherit()).status().doing(|| format!("could not start `{editor}`"))?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(Error::new(format!("the editor `{editor}` failed ({status})")))
+    }
+}
+
 fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
     const POLL: Duration = Duration::from_millis(20);
     let failed = || format!("could not run `{script}`");

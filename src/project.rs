@@ -49,6 +49,17 @@ impl Project {
         Ok(mistakes)
     }
 
+    /// This project in each other worktree that has it, read with this one's config.
+    pub fn siblings(&self) -> Result<Vec<Self>> {
+        let roots = self.repo.siblings()?.into_iter().map(|root| root.join(&self.prefix));
+        let open = |root: PathBuf| {
+            let repo = Repo::open(&root)?;
+            let root = repo.root.join(&self.prefix);
+            Ok(Self { config: self.config.clone(), ..Self::at(repo, &root) })
+        };
+        roots.filter(|root| root.join(DIR).is_dir()).map(open).collect()
+    }
+
     pub fn name(&self) -> String {
         let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
         self.config.name.clone().unwrap_or_else(folder)
@@ -79,6 +90,7 @@ impl Project {
     }
 
     pub fn write(&self, path: &str, content: &str) -> Result<()> {
+        files::refuse_if_read_only()?;
         files::write(&self.root.join(path), content)
     }
 

@@ -1,32 +1,51 @@
 //! Removes secrets from text before it is stored, since a pushed store cannot be unsaid.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
 const MARK: &str = "[REDACTED]";
 
-/// What a `keep` or `after` group matched stays; the rest of each match goes.
-const SHAPES: &[&str] = &[
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)",
-    r#"(?i)(?<keep>authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token)\s+[^\s"']+"#,
-    r"(?i)(?<keep>\bbearer )(?:[a-z0-9._~+/=-]{20,}|[a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{3,})",
-    r#"(?i)(?<keep>\bcookie["']?[ \t]*:[ \t]*["']?)[\w.-]+=[^\r\n"']+"#,
-    r#"(?i)(?<keep>--(?:[a-z]+-)*(?:password|passwd|token|secret|key)[ =])(?:"[^"\n]+"|'[^'\n]+'|[^\s-]\S{3,})"#,
-    r"\beyJ[\w-]+\.[\w-]+\.[\w-]+",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}",
-    r"\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{20,}",
-    r"\b(?:github_pat_|glpat-|sk-|AIza)[\w-]{20,}",
-    r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}",
-    r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)",
-    r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["']?[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
+/// Each shape, after the lower-case cues of which every match holds one. What a `keep` or `after`
+/// group matched stays; the rest of each match goes.
+const SHAPES: &[(&str, &str)] = &[
+    (
+        "-----begin",
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)",
+    ),
+    ("authorization", r#"(?i)(?<keep>authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token)\s+[^\s"']+"#),
+    ("bearer ", r"(?i)(?<keep>\bbearer )(?:[a-z0-9._~+/=-]{20,}|[a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{3,})"),
+    ("cookie", r#"(?i)(?<keep>\bcookie["']?[ \t]*:[ \t]*["']?)[\w.-]+=[^\r\n"']+"#),
+    (
+        "--",
+        r#"(?i)(?<keep>--(?:[a-z]+-)*(?:password|passwd|token|secret|key)[ =])(?:"[^"\n]+"|'[^'\n]+'|[^\s-]\S{3,})"#,
+    ),
+    ("eyj", r"\beyJ[\w-]+\.[\w-]+\.[\w-]+"),
+    ("akia|asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}"),
+    ("ghp_|gho_|ghu_|ghs_|ghr_|npm_|hf_", r"\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{20,}"),
+    ("github_pat_|glpat-|sk-|aiza", r"\b(?:github_pat_|glpat-|sk-|AIza)[\w-]{20,}"),
+    ("sk-ant-|xox|k_live_|k_test_", r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}"),
+    ("://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
+    (
+        "key|token|secret|passw",
+        r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["']?[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
+    ),
 ];
 
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+/// The shapes that a text could hold. Compiling them all would take longer than a ledger write.
+fn patterns(text: &str) -> impl Iterator<Item = &'static Regex> + use<> {
+    static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     // ASCII classes compile many times faster than Unicode ones.
     let ascii = |shape: &str| shape.replace(r"\w", "A-Za-z0-9_").replace(r"\b", r"(?-u:\b)");
-    SHAPES.iter().map(|shape| Regex::new(&ascii(shape)).expect("the shapes are tested")).collect()
-});
+    let lower = text.to_lowercase();
+    let cued = SHAPES
+        .iter()
+        .zip(&COMPILED)
+        .filter(move |((cues, _), _)| cues.split('|').any(|cue| lower.contains(cue)));
+    cued.map(move |((_, shape), slot)| {
+        slot.get_or_init(|| Regex::new(&ascii(shape)).expect("the shapes are tested"))
+    })
+}
 
 /// The values of variables that are named like secrets, which have no shape to know them by.
 static ENVIRONMENT: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -47,7 +66,7 @@ pub fn redact(text: &str) -> String {
     }
     let replacement = format!("${{keep}}{MARK}${{after}}");
     let text = ENVIRONMENT.iter().fold(text.to_owned(), |text, value| text.replace(value, MARK));
-    PATTERNS.iter().fold(text, |text, pattern| pattern.replace_all(&text, &replacement).into_owned())
+    patterns(&text).fold(text, |text, pattern| pattern.replace_all(&text, &replacement).into_owned())
 }
 
 /// What looks like a real secret in text that is stored verbatim, each with its line.
@@ -56,7 +75,7 @@ pub fn redact(text: &str) -> String {
 /// merely follows the word `key` or `token`, do not count.
 pub fn secrets(text: &str) -> Vec<(usize, &str)> {
     let mut found: Vec<_> = ENVIRONMENT.iter().flat_map(|value| text.match_indices(value.as_str())).collect();
-    for shape in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+    for shape in patterns(text).flat_map(|pattern| pattern.captures_iter(text)) {
         let (whole, name) = (shape.get_match(), shape.name("keep"));
         let start = name.map_or(whole.start(), |name| name.end());
         let end = shape.name("after").map_or(whole.end(), |after| after.start());

@@ -79,6 +79,34 @@ impl Text {
     }
 }
 
+/// Users' text stays text: nothing in it can move the cursor or reorder the line.
+pub fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => shown.push(c),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ if c.is_control() => shown.extend(c.escape_default()),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// For a row of a list, which a line end in users' text must not break.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// [`one_line`], of at most `limit` characters.
+pub fn abridged(text: &str, limit: usize) -> String {
+    let line = one_line(text);
+    match line.chars().count() > limit {
+        true => line.chars().take(limit - 1).chain(['…']).collect(),
+        false => line,
+    }
+}
+
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -2,9 +2,11 @@
 
 use clap::{Parser, Subcommand};
 
+use super::ledgers::Ledgers;
+use crate::commands::select::SliceArgs;
 use crate::commands::{
     Context, anomalies, config, demo, doctor, draft, export, hook, hooks, import, init, next, notes, onboard,
-    progress, settle, status, summary, sync, task, undo, verify,
+    progress, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Doing, Exit, Result};
 use crate::report::{Report, Text};
@@ -29,6 +31,9 @@ pub struct Cli {
 pub enum Command {
     /// Set a project up, and detect how it runs its tests
     Init(init::Args),
+    /// Agree on the objective and the criteria, before there is a plan
+    #[command(subcommand)]
+    Spec(Spec),
     /// Write, check and approve a plan
     #[command(subcommand)]
     Draft(Draft),
@@ -64,6 +69,8 @@ pub enum Command {
     /// Read, change and explain the config
     #[command(subcommand)]
     Config(Config),
+    #[command(flatten)]
+    Ledgers(Ledgers),
     /// Fetch, merge and push the store
     Sync(sync::Args),
     /// Make a fresh clone ready: refspec, store, hooks and notes
@@ -86,6 +93,19 @@ pub enum Command {
     Demo(demo::Args),
     /// The demo, with pauses
     Tutorial(demo::Tutorial),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Spec {
+    /// Start a slice with a spec to fill in
+    New(spec::New),
+    /// Read a spec, and list what is wrong with it
+    Check(spec::Check),
+    /// Accept a spec, so that `draft new` starts from it
+    Approve(spec::Approve),
+    /// Give a spec up, and its number with it
+    Abandon(SliceArgs),
 }
 
 #[derive(Subcommand)]
@@ -204,66 +224,85 @@ pub struct Rendered {
     pub exit: Exit,
 }
 
-fn render(report: impl Report, json: bool) -> Result<Rendered> {
-    let json = json.then(|| serde_json::to_string(&report)).transpose().doing(|| "could not encode JSON")?;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Text,
+    /// `--json`
+    Json,
+    /// `--format json`
+    IndentedJson,
+}
+
+pub fn render(report: impl Report, output: Output) -> Result<Rendered> {
+    let json = match output {
+        Output::Text => None,
+        Output::Json => Some(serde_json::to_string(&report)),
+        Output::IndentedJson => Some(serde_json::to_string_pretty(&report)),
+    };
+    let json = json.transpose().doing(|| "could not encode JSON")?;
     Ok(Rendered { text: Text::of(&report), json, exit: report.exit() })
 }
 
 impl Command {
-    pub fn run(self, cx: &Context, json: bool) -> Result<Rendered> {
+    pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
-            Self::Init(args) => render(init::run(cx, args)?, json),
-            Self::Draft(Draft::New(args)) => render(draft::new::run(cx, args)?, json),
-            Self::Draft(Draft::Check(args)) => render(draft::check::run(cx, args)?, json),
-            Self::Draft(Draft::Approve(args)) => render(draft::approve::run(cx, args)?, json),
-            Self::Draft(Draft::SetObjective(args)) => render(draft::edit::set_objective(cx, args)?, json),
-            Self::Draft(Draft::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, json),
-            Self::Draft(Draft::AddTask(args)) => render(draft::edit::add_task(cx, args)?, json),
-            Self::Draft(Draft::Abandon(args)) => render(draft::abandon::run(cx, args)?, json),
-            Self::Draft(Draft::Reopen(args)) => render(draft::reopen::run(cx, args)?, json),
-            Self::Draft(Draft::Retire(args)) => render(draft::retire::run(cx, args)?, json),
-            Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, json),
-            Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, json),
-            Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, json),
-            Self::Build(Build::Task(args)) => render(task::run(cx, args)?, json),
-            Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, json),
-            Self::Status { command: None } => render(status::run(cx)?, json),
+            Self::Init(args) => render(init::run(cx, args)?, output),
+            Self::Ledgers(command) => command.run(cx, output),
+            Self::Spec(Spec::New(args)) => render(spec::new(cx, args)?, output),
+            Self::Spec(Spec::Check(args)) => render(spec::check(cx, args)?, output),
+            Self::Spec(Spec::Approve(args)) => render(spec::approve(cx, args)?, output),
+            Self::Spec(Spec::Abandon(args)) => render(spec::abandon(cx, args)?, output),
+            Self::Draft(Draft::New(args)) => render(draft::new::run(cx, args)?, output),
+            Self::Draft(Draft::Check(args)) => render(draft::check::run(cx, args)?, output),
+            Self::Draft(Draft::Approve(args)) => render(draft::approve::run(cx, args)?, output),
+            Self::Draft(Draft::SetObjective(args)) => render(draft::edit::set_objective(cx, args)?, output),
+            Self::Draft(Draft::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, output),
+            Self::Draft(Draft::AddTask(args)) => render(draft::edit::add_task(cx, args)?, output),
+            Self::Draft(Draft::Abandon(args)) => render(draft::abandon::run(cx, args)?, output),
+            Self::Draft(Draft::Reopen(args)) => render(draft::reopen::run(cx, args)?, output),
+            Self::Draft(Draft::Retire(args)) => render(draft::retire::run(cx, args)?, output),
+            Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, output),
+            Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
+            Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
+            Self::Build(Build::Task(args)) => render(task::run(cx, args)?, output),
+            Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, output),
+            Self::Status { command: None } => render(status::run(cx)?, output),
             Self::Status { command: Some(Status::Anomalies(args)) } => {
-                render(anomalies::run(cx, args)?, json)
+                render(anomalies::run(cx, args)?, output)
             }
-            Self::Progress => render(progress::run(cx)?, json),
-            Self::Next => render(next::run(cx)?, json),
-            Self::Undo => render(undo::run(cx)?, json),
-            Self::Verify(Verify::Coverage(args)) => render(verify::coverage::run(cx, args)?, json),
-            Self::Verify(Verify::Baseline(args)) => render(verify::baseline::run(cx, args)?, json),
-            Self::Verify(Verify::Phase(args)) => render(verify::phase::run(cx, args)?, json),
-            Self::Summary(Summary::Render(args)) => render(summary::render::run(cx, args)?, json),
-            Self::Summary(Summary::Verify(args)) => render(summary::verify::run(cx, args)?, json),
-            Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, json),
-            Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, json),
-            Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, json),
-            Self::Config(Config::Detect) => render(config::detect::run(cx)?, json),
-            Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, json),
-            Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, json),
-            Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, json),
-            Self::Config(Config::Schema) => render(config::schema::run(), json),
-            Self::Sync(args) => render(sync::run(cx, args)?, json),
-            Self::Onboard(args) => render(onboard::run(cx, args)?, json),
-            Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, json),
-            Self::Hooks(Hooks::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, json),
-            Self::Hooks(Hooks::Status(args)) => render(hooks::status::run(cx, args)?, json),
-            Self::Hooks(Hooks::Run(args)) => render(hooks::run::run(cx, args)?, json),
-            Self::Notes(Notes::Rebuild(args)) => render(notes::run(cx, args)?, json),
-            Self::Doctor(args) => render(doctor::run(cx, args)?, json),
-            Self::Import(args) => render(import::run(cx, args)?, json),
-            Self::Export(args) => render(export::run(cx, args)?, json),
-            Self::Draft(Draft::Renumber(args)) => render(draft::renumber::run(cx, args)?, json),
+            Self::Progress => render(progress::run(cx)?, output),
+            Self::Next => render(next::run(cx)?, output),
+            Self::Undo => render(undo::run(cx)?, output),
+            Self::Verify(Verify::Coverage(args)) => render(verify::coverage::run(cx, args)?, output),
+            Self::Verify(Verify::Baseline(args)) => render(verify::baseline::run(cx, args)?, output),
+            Self::Verify(Verify::Phase(args)) => render(verify::phase::run(cx, args)?, output),
+            Self::Summary(Summary::Render(args)) => render(summary::render::run(cx, args)?, output),
+            Self::Summary(Summary::Verify(args)) => render(summary::verify::run(cx, args)?, output),
+            Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, output),
+            Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, output),
+            Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, output),
+            Self::Config(Config::Detect) => render(config::detect::run(cx)?, output),
+            Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, output),
+            Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
+            Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
+            Self::Config(Config::Schema) => render(config::schema::run(), output),
+            Self::Sync(args) => render(sync::run(cx, args)?, output),
+            Self::Onboard(args) => render(onboard::run(cx, args)?, output),
+            Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),
+            Self::Hooks(Hooks::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, output),
+            Self::Hooks(Hooks::Status(args)) => render(hooks::status::run(cx, args)?, output),
+            Self::Hooks(Hooks::Run(args)) => render(hooks::run::run(cx, args)?, output),
+            Self::Notes(Notes::Rebuild(args)) => render(notes::run(cx, args)?, output),
+            Self::Doctor(args) => render(doctor::run(cx, args)?, output),
+            Self::Import(args) => render(import::run(cx, args)?, output),
+            Self::Export(args) => render(export::run(cx, args)?, output),
+            Self::Draft(Draft::Renumber(args)) => render(draft::renumber::run(cx, args)?, output),
             Self::Verify(Verify::HistoricalCoverageAudit(args)) => {
-                render(verify::historical::run(cx, args)?, json)
+                render(verify::historical::run(cx, args)?, output)
             }
-            Self::Hook(args) => render(hook::run(cx, args, std::io::stdin().lock())?, json),
-            Self::Demo(args) => render(demo::run(cx, args, &super::engine)?, json),
-            Self::Tutorial(args) => render(demo::run(cx, args.into(), &super::engine)?, json),
+            Self::Hook(args) => render(hook::run(cx, args, std::io::stdin().lock())?, output),
+            Self::Demo(args) => render(demo::run(cx, args, &super::engine)?, output),
+            Self::Tutorial(args) => render(demo::run(cx, args.into(), &super::engine)?, output),
         }
     }
 }

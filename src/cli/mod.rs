@@ -1,15 +1,16 @@
 //! The command line: parses arguments, calls a command, and prints its report.
 
 mod grammar;
+mod ledgers;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use serde_json::json;
 
-use self::grammar::{Cli, Rendered};
+use self::grammar::{Cli, Output, Rendered};
 use self::terminal::Terminal;
 use crate::commands::Context;
 use crate::console::Console;
@@ -17,21 +18,35 @@ use crate::error::{Doing, Error, Exit, Result};
 use crate::report::Text;
 
 pub fn run() -> ExitCode {
-    let exit = match Cli::try_parse() {
-        Ok(cli) => {
-            let terminal = Terminal::new(cli.json);
-            execute(cli, &terminal).unwrap_or_else(|error| fail(&terminal, &error))
+    let parsed =
+        Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let exit = match parsed {
+        Ok((cli, matches)) => {
+            let output = match cli.json {
+                true => Output::Json,
+                false if has_format_json(&matches) => Output::IndentedJson,
+                false => Output::Text,
+            };
+            let terminal = Terminal::new(output != Output::Text);
+            execute(cli, output, &terminal).unwrap_or_else(|error| fail(&terminal, &error))
         }
         Err(error) => misuse(&error),
     };
     ExitCode::from(exit as u8)
 }
 
-fn execute(cli: Cli, terminal: &Terminal) -> Result<Exit> {
+/// Each command has its own `--format`, and `json` means the same in all of them.
+fn has_format_json(matches: &ArgMatches) -> bool {
+    let mut given = matches.try_get_raw("format").ok().flatten().into_iter().flatten();
+    given.any(|value| value.eq_ignore_ascii_case("json"))
+        || matches.subcommand().is_some_and(|(_, inner)| has_format_json(inner))
+}
+
+fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
     let dir = std::env::current_dir()
         .and_then(|dir| dir.canonicalize())
         .doing(|| "could not find the current folder")?;
-    let Rendered { text, json, exit } = cli.command.run(&Context { dir, console: terminal }, cli.json)?;
+    let Rendered { text, json, exit } = cli.command.run(&Context { dir, console: terminal }, output)?;
     terminal.show(&text);
     json.iter().for_each(|json| terminal.json(json));
     terminal.finish().map(|()| exit)
@@ -41,7 +56,7 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<Exit> {
 fn engine(cx: &Context, words: &[&str]) -> Result<(Text, Exit)> {
     let cli =
         Cli::try_parse_from([&["cadence"], words].concat()).doing(|| "the demo gave a wrong command")?;
-    cli.command.run(cx, false).map(|rendered| (rendered.text, rendered.exit))
+    cli.command.run(cx, Output::Text).map(|rendered| (rendered.text, rendered.exit))
 }
 
 fn fail(terminal: &Terminal, error: &Error) -> Exit {

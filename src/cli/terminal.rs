@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::console::{Console, Prompting};
 use crate::error::{Doing, Error, Result};
-use crate::report::{Text, Tone};
+use crate::report::{Text, Tone, inert};
 
 pub struct Terminal {
     /// Standard output is kept for one JSON value.
@@ -45,20 +45,6 @@ impl Terminal {
     pub fn finish(&self) -> Result<()> {
         self.write_error.take().map_or(Ok(()), Err).doing(|| "could not write the output")
     }
-}
-
-/// Users' text stays text: nothing in it can move the cursor or reorder the line.
-fn inert(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => shown.push(c),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
 }
 
 impl Console for Terminal {

@@ -7,18 +7,24 @@ pub mod doctor;
 pub mod draft;
 pub mod export;
 mod gather;
+pub mod handoff;
 pub mod hook;
 pub mod hooks;
 pub mod import;
 pub mod init;
+pub mod ledger;
 mod moves;
 pub mod next;
 pub mod notes;
 pub mod onboard;
 pub mod progress;
+pub mod retro;
 mod rulings;
-mod select;
+pub mod search;
+pub mod select;
 pub mod settle;
+pub mod spec;
+mod start;
 pub mod status;
 pub mod summary;
 pub mod sync;
@@ -33,6 +39,7 @@ use serde_json::json;
 use crate::anomaly::{self, Anomaly, Kind};
 use crate::console::Console;
 use crate::error::Result;
+use crate::git::Repo;
 use crate::project::Project;
 use crate::state::{Active, Loop, Position};
 
@@ -48,6 +55,12 @@ impl Context<'_> {
         let mut project = Project::locate(&self.dir)?;
         project.load_config()?.iter().for_each(|mistake| self.console.warn(mistake));
         Ok(project)
+    }
+
+    /// For a report that has something to say before `init`, and outside a repository.
+    pub fn project_if_any(&self) -> Result<Option<Project>> {
+        let found = Repo::discover(&self.dir)?.filter(|repo| Project::nearest(repo, &self.dir).is_some());
+        found.map(|_| self.project()).transpose()
     }
 
     pub fn open(&self) -> Result<(Project, Loop)> {

@@ -2,14 +2,26 @@
 
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::ids::{AcId, TaskId};
+use crate::ledger::Id;
+use crate::ledger::digest::{Digest, Pick};
 use crate::plan::{self, Reading, Task};
 use crate::policy::choice;
+use crate::project::Project;
 use crate::report::{count, list};
 use crate::state::{Active, Loop, Position, TaskStatus};
 
 choice! {
-    Kind { DraftNew = "draft-new", ApproveDraft = "approve-draft", RecordTask = "record-task", Settle = "settle" }
+    Kind {
+        ContinueMilestone = "continue-milestone",
+        Promote = "promote-recommendation",
+        DraftNew = "draft-new",
+        ApproveSpec = "approve-spec",
+        ApproveDraft = "approve-draft",
+        RecordTask = "record-task",
+        Settle = "settle",
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -37,30 +49,78 @@ pub struct Moves {
 }
 
 impl Moves {
-    pub fn of(here: &Loop) -> Self {
-        Self::given(
-            here.active
-                .as_ref()
-                .map(|active| (active, plan::read(&active.text)))
-                .as_ref()
-                .map(|(a, r)| (*a, r)),
-        )
+    pub fn of(project: &Project, here: &Loop) -> Result<Self> {
+        match &here.active {
+            Some(active) => Ok(Self::given(active, &plan::read(&active.text))),
+            None => Self::planless(project, here),
+        }
     }
 
-    pub fn given(active: Option<(&Active, &Reading)>) -> Self {
-        let Some((active, reading)) = active else {
-            let suggestion = Suggestion {
-                command: "cadence draft new --title \"...\"".into(),
-                reason: "No slice is active.".into(),
-            };
-            let best = Move {
-                position: Kind::DraftNew,
-                suggestion,
-                remaining_tasks: Vec::new(),
-                blocked_on: Vec::new(),
-            };
-            return Self { best, others: Vec::new() };
+    pub fn planless(project: &Project, here: &Loop) -> Result<Self> {
+        let make = |position, command: String, reason: String| Move {
+            position,
+            suggestion: Suggestion { command: format!("cadence {command}"), reason },
+            remaining_tasks: Vec::new(),
+            blocked_on: Vec::new(),
         };
+        let only = |best| Ok(Self { best, others: Vec::new() });
+        if let Some(spec) = &here.spec {
+            return only(make(
+                Kind::ApproveSpec,
+                format!("spec approve {}", spec.slice.args()),
+                "Approve the spec once it is written.".into(),
+            ));
+        }
+        if let Some(spec) = &here.specified {
+            return only(make(
+                Kind::DraftNew,
+                format!("draft new {}", spec.slice.args()),
+                "Its spec is approved.".into(),
+            ));
+        }
+        let Digest { member, unshaped, shaped, .. } = Digest::of(project)?;
+        // An imported id can be any text, and these commands get pasted into a shell.
+        let word = |id: &Id| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
+        let from = |pick: &Pick| format!("draft new --from-rec {}", word(&pick.id));
+        let member = member.map(|(pick, milestone)| {
+            make(
+                Kind::ContinueMilestone,
+                from(&pick),
+                format!("The milestone {milestone} goes on with: {}", pick.title),
+            )
+        });
+        let unshaped = unshaped.map(|pick| {
+            let command = format!(
+                "recommendation promote {} --status=accepted --readiness=ready-for-milestone",
+                word(&pick.id)
+            );
+            make(
+                Kind::Promote,
+                command,
+                format!("The best recommendation that is not ready yet: {}", pick.title),
+            )
+        });
+        let mut moves = Vec::from_iter(member);
+        let bare = make(Kind::DraftNew, "draft new --title \"...\"".into(), "No slice is active.".into());
+        moves.extend(
+            match shaped {
+                Some(pick) => [
+                    Some(make(
+                        Kind::DraftNew,
+                        from(&pick),
+                        format!("This is accepted and ready: {}", pick.title),
+                    )),
+                    unshaped,
+                ],
+                None => [unshaped, Some(bare)],
+            }
+            .into_iter()
+            .flatten(),
+        );
+        Ok(Self { best: moves.remove(0), others: moves })
+    }
+
+    pub fn given(active: &Active, reading: &Reading) -> Self {
         let (plan, progress) = (&reading.plan, active.open.progress());
         let remaining: Vec<&Task> =
             plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();

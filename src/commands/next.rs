@@ -18,8 +18,8 @@ pub struct Next {
 }
 
 pub fn run(cx: &Context) -> Result<Next> {
-    let (_, here) = cx.open()?;
-    let Moves { best, others } = Moves::of(&here);
+    let (project, here) = cx.open()?;
+    let Moves { best, others } = Moves::of(&project, &here)?;
     Ok(Next {
         schema_version: 1,
         position: here.position(),

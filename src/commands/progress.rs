@@ -1,10 +1,36 @@
+use serde::Serialize;
+
 use super::Context;
 use super::moves::{Moves, Suggestion};
 use crate::error::Result;
-use crate::report::{Report, Text};
+use crate::ledger::digest::Digest;
+use crate::report::{Report, Text, count};
 
-pub fn run(cx: &Context) -> Result<Suggestion> {
-    Ok(Moves::of(&cx.open()?.1).first())
+#[derive(Serialize)]
+pub struct Progress {
+    #[serde(flatten)]
+    next: Suggestion,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+}
+
+pub fn run(cx: &Context) -> Result<Progress> {
+    let (project, here) = cx.open()?;
+    let pending = Digest::of(&project)?.settle_pending;
+    let note = (pending > 0).then(|| {
+        format!(
+            "{} settled and not shipped; `git cadence sync` ships what has landed.",
+            count(pending, "recommendation")
+        )
+    });
+    Ok(Progress { next: Moves::of(&project, &here)?.first(), note })
+}
+
+impl Report for Progress {
+    fn text(&self, out: &mut Text) {
+        self.next.text(out);
+        self.note.iter().for_each(|note| out.line(format!("Note: {note}")));
+    }
 }
 
 impl Report for Suggestion {

@@ -18,8 +18,8 @@ pub struct Status {
     schema_version: u32,
     project: String,
     loop_position: Position,
-    /// It outlasts a settle, as it did in CADENCE 1.65.
     active_phase: Option<Phase>,
+    active_spec: Option<SliceId>,
     active_draft: Option<SliceId>,
     tier: Option<Tier>,
     draft_title: Option<String>,
@@ -83,7 +83,8 @@ pub fn run(cx: &Context) -> Result<Status> {
         schema_version: 1,
         project: project.name(),
         loop_position: here.position(),
-        active_phase: here.active_slice().or(here.state.last.as_ref()).map(|slice| slice.phase.clone()),
+        active_phase: here.phase().cloned(),
+        active_spec: here.spec.as_ref().map(|spec| spec.slice.id),
         active_draft: here.active_slice().map(|slice| slice.id),
         tier: plan.map(|plan| plan.tier),
         draft_title: plan.map(|plan| plan.title.clone()),
@@ -91,7 +92,13 @@ pub fn run(cx: &Context) -> Result<Status> {
         tasks: plan.map(|plan| tasks(plan, &progress)).unwrap_or_default(),
         acs: plan.map(|plan| criteria(plan, &progress)).unwrap_or_default(),
         conduction_drift_streak,
-        next: Moves::given(active.zip(reading.as_ref())).first(),
+        next: active
+            .zip(reading.as_ref())
+            .map_or_else(
+                || Moves::planless(&project, &here),
+                |(active, reading)| Ok(Moves::given(active, reading)),
+            )?
+            .first(),
         parked: here
             .parked()
             .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })

@@ -83,15 +83,18 @@ impl Report for Exchanged {
     fn text(&self, out: &mut Text) {
         let Synced { remote, mode, found, pushed, .. } = &self.synced;
         self.synced.notices.iter().for_each(|notice| out.warn(notice));
-        let [receive, adopt, send] = match mode {
-            Mode::DryRun => ["Would receive", "Would adopt", "Would send"],
-            Mode::Full | Mode::FetchOnly => ["Received", "Adopted", "Sent"],
+        let [receive, adopt, ship, send] = match mode {
+            Mode::DryRun => ["Would receive", "Would adopt", "Would ship", "Would send"],
+            Mode::Full | Mode::FetchOnly => ["Received", "Adopted", "Shipped", "Sent"],
         };
         let received = describe(self.synced.received);
         received.iter().for_each(|what| out.good(format!("{receive} {what} from {remote}.")));
         for each in &self.synced.adopted {
             out.line(format!("{adopt} the attached record {} of {}.", each.record.short(), each.slice));
         }
+        self.synced.shipped.iter().for_each(|each| {
+            out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()))
+        });
         match (pushed, found, mode) {
             (true, ..) => {
                 let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());
@@ -106,7 +109,7 @@ impl Report for Exchanged {
             out.warn(match &conflict.rival {
                 Some(rival) => format!("both sides wrote {}; one version is kept as {rival}", conflict.path),
                 None => format!(
-                    "both sides changed {} in {}; the later write counts, and the other is kept under `_conflicts`",
+                    "both sides changed {} in {}; the later write counts, and `git cadence conflicts` shows the other",
                     list(&conflict.fields),
                     conflict.path
                 ),

@@ -135,7 +135,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
         held.save(&here.state, &format!("Record {} of {slice} as {status}", task.id))?;
     }
     cx.log(&project, &[anomalies, Anomaly::among(&slice, &gates)].concat());
-    let next = moves::Moves::of(&Loop::of(&project, here.state)?).first();
+    let next = moves::Moves::of(&project, &Loop::of(&project, here.state)?)?.first();
     Ok(Recorded { ok, slice, task: task.id, status, touched_files, warnings, gates, next })
 }
 

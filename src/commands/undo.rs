@@ -6,6 +6,7 @@ use super::Context;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::ids::Slice;
+use crate::ledger;
 use crate::numbers;
 use crate::record::{Outcome, Record, sha256};
 use crate::report::{Report, Text};
@@ -35,7 +36,14 @@ pub fn run(cx: &Context) -> Result<Undone> {
     let mut stays_open = !open.standing().is_empty();
     let undone = match step.event {
         Event::Drafted { scaffold } if scaffold == sha256(&text) => {
-            numbers::release(&project, &slice, Some(step.at))?;
+            // A spec keeps the number, and the recommendation, until it is abandoned itself.
+            if !project.root.join(&slice.spec_paths()[0]).exists() {
+                numbers::release(&project, &slice, Some(step.at))?;
+                ledger::revise(&project, |revision| {
+                    revision.subject = format!("Undo the start of {slice}");
+                    revision.abandon(&slice)
+                })?;
+            }
             files::remove(&project.root.join(&path))?;
             format!("`draft new`, and removed {path}, which nobody had edited")
         }

@@ -243,20 +243,34 @@ sections! {
     }
 
     Handoff {
+        /// How many handoffs each branch keeps. Without it, all.
         retain: Option<NonZeroU32>,
     }
 
     Recommendations {
+        /// Archives a recommendation when it is shipped or rejected.
         #[default(true)]
         auto_archive: bool,
         #[default(true)]
         auto_route: bool,
+        /// Works decay out from age, rejected assumptions, rescinded decisions and duplicates.
+        #[default(true)]
+        derive_decay: bool,
+        /// The days without a change after which a recommendation is aging.
+        #[default(positive(30))]
+        aging_after_days: NonZeroU32,
+        /// The days without a change after which a recommendation is stale.
+        #[default(positive(90))]
+        stale_after_days: NonZeroU32,
     }
 
     Resume {
+        /// Also looks at the handoffs of other branches and worktrees.
         #[default(true)]
         cross_worktree: bool,
+        /// Asks which handoff to resume, when other branches have some.
         auto_list: bool,
+        /// Fetches, to see whether the upstream branch has moved on.
         #[default(true)]
         remote_check: bool,
     }

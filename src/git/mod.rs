@@ -9,6 +9,7 @@ mod refs;
 pub mod remote;
 mod scratch;
 pub mod settings;
+mod standing;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -19,6 +20,7 @@ use std::str::FromStr;
 pub use health::version;
 pub use objects::{Change, Edit, Entry, Identity, Objects, Writer};
 pub use scratch::Scratch;
+pub use standing::Standing;
 
 use crate::error::{Doing, Error, Result};
 use crate::ids::serde_as_text;

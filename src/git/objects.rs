@@ -161,6 +161,30 @@ impl<'a> Objects<'a> {
         self.lookup(tree, path)?.filter(|entry| entry.is_file()).map(|entry| self.text(entry.id)).transpose()
     }
 
+    /// The regular files in a tree and below it, each with `dir` before its path.
+    pub fn files_under(self, tree: Oid, dir: &str) -> Result<Vec<(String, Oid)>> {
+        let (data, mut files) = (self.require(tree, Kind::Tree)?, Vec::new());
+        for entry in TreeRefIter::from_bytes(&data, tree.0.kind()) {
+            let entry = entry.doing(|| format!("could not parse the tree {tree}"))?;
+            let (path, id) =
+                ([dir, "/", &String::from_utf8_lossy(entry.filename)].concat(), Oid(entry.oid.to_owned()));
+            if entry.mode.is_tree() {
+                files.extend(self.files_under(id, &path)?);
+            } else if entry.mode.is_blob() {
+                files.push((path, id));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Who wrote a commit, when, and its message.
+    pub fn authorship(self, id: Oid) -> Result<(String, Time, String)> {
+        let (data, failed) = (self.require(id, Kind::Commit)?, || format!("could not parse the commit {id}"));
+        let commit = CommitRef::from_bytes(&data, id.0.kind()).doing(failed)?;
+        let author = commit.author().doing(failed)?;
+        Ok((author.name.to_string(), Time::at_second(author.seconds())?, commit.message.to_string()))
+    }
+
     /// Sorted by path. Its cost follows the size of the change, not of the trees.
     pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<Change>> {
         let mut changes = Vec::new();

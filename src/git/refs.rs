@@ -72,19 +72,19 @@ impl Repo {
     }
 
     /// Moves a ref to the commit that `next` makes from its present value, and only if it still
-    /// holds that value; otherwise asks again.
+    /// holds that value; otherwise asks again. If `next` makes none, the ref stays.
     ///
     /// The write goes through git: gix can lose an update beside `pack-refs`, and leaves
     /// `packed-refs.lock` behind when it is killed.
-    pub fn advance(
+    pub fn advance<C: Into<Option<Oid>>>(
         &self,
         name: &str,
         _held: &Lock,
-        mut next: impl FnMut(Option<Oid>) -> Result<Oid>,
+        mut next: impl FnMut(Option<Oid>) -> Result<C>,
     ) -> Result<()> {
         let mut old = self.read_ref(name)?;
         for _ in 0..ATTEMPTS {
-            let new = next(old)?;
+            let Some(new) = next(old)?.into() else { return Ok(()) };
             let moved = self
                 .update_ref()
                 .args([name, &new.to_string()])

@@ -78,6 +78,7 @@ impl State {
 
 /// Installs the hooks, or mends them. They serve every project and worktree of the repository.
 pub fn install(repo: &Repo) -> Result<State> {
+    files::refuse_if_read_only()?;
     let _held = lock(repo)?;
     let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
     files::write(&repo.shared_path(PROGRAM), program.as_os_str().as_encoded_bytes())?;
@@ -115,6 +116,7 @@ pub fn keep_up(repo: &Repo) -> Result<()> {
 
 /// Returns the files of others that had to be left where they are.
 pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
+    files::refuse_if_read_only()?;
     let _held = lock(repo)?;
     let left = [overlay::remove(repo)?, in_place::remove(repo)?].concat();
     let program = repo.shared_path(PROGRAM);

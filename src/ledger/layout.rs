@@ -32,6 +32,27 @@ impl Kind {
             Self::Knowledge => "knowledge note",
         }
     }
+
+    /// The words that its commands start with.
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Evidence => "recommendation evidence",
+            Self::Knowledge => "knowledge",
+            _ => self.noun(),
+        }
+    }
+
+    /// How the ids that this tool makes begin.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Recommendations => "rec",
+            Self::Evidence => "ev",
+            Self::Assumptions => "as",
+            Self::Decisions => "dec",
+            Self::Milestones => "mil",
+            Self::Knowledge => "kn",
+        }
+    }
 }
 
 pub fn path(kind: Kind, id: &str) -> String {
@@ -45,7 +66,7 @@ pub(super) fn month_folder(kind: Kind, id: &str) -> String {
 }
 
 /// An imported id can be any text.
-fn escape(id: &str) -> String {
+pub fn escape(id: &str) -> String {
     let mut name = String::new();
     for byte in id.bytes() {
         match byte {

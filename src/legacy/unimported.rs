@@ -59,21 +59,16 @@ fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
         let seen = std::fs::metadata(project.root.join(path)).map(|it| (it.len(), it.modified().ok()));
         write!(key, "{path} {:?} ", seen.ok()).ok();
     }
-    let (key, cache) =
-        (sha256(&key), project.repo.own_path(&format!("cache/{}", project.in_repo("unimported"))));
-    let cached = std::fs::read(&cache).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    if let Some((_, lacking)) = cached.filter(|(under, _): &(String, Vec<String>)| *under == key) {
-        return Ok(lacking);
-    }
-
-    let (source, mut lacking) = (Source::new(project)?, Vec::new());
-    for path in paths {
-        let seen = views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
-        lacking.extend((!seen.contains(&true)).then_some(path));
-    }
-    // A repository that cannot be written to gets the same answer, only slower.
-    files::write(&cache, files::json(&(key, &lacking))?).ok();
-    Ok(lacking)
+    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("unimported")));
+    files::cached(&cache, &sha256(&key), || {
+        let (source, mut lacking) = (Source::new(project)?, Vec::new());
+        for path in paths {
+            let seen =
+                views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
+            lacking.extend((!seen.contains(&true)).then_some(path));
+        }
+        Ok(lacking)
+    })
 }
 
 fn has_seen(source: &Source, view: View, path: &str) -> Result<bool> {

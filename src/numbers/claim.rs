@@ -88,7 +88,7 @@ pub(super) fn lock(project: &Project) -> Result<Lock> {
 }
 
 /// A slice of unknown age owns the claim to its name only if there is just one.
-pub(super) fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<Vec<Claim>> {
+pub fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<Vec<Claim>> {
     let mut claims = project.store().claims()?.of(slice.phase.number())?;
     claims.retain(|claim| claim.slice == *slice && !claim.released);
     if drafted_at.is_some() || claims.len() > 1 {

@@ -83,7 +83,7 @@ pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -
         }
     }
     let their_files = unseen.iter().map(|twin| Ok(declared(&project.plan_text(twin)?)));
-    let their_files = Globs::new(&their_files.collect::<Result<Vec<_>>>()?.concat())?;
+    let their_files = Globs::new(their_files.collect::<Result<Vec<_>>>()?.concat())?;
     let own_files = Globs::new(&own_files)?;
 
     // A test of theirs that is gone from its file may have been moved to another.

@@ -22,6 +22,8 @@ const FOREIGN_PLACEHOLDERS: [&str; 8] = [
     "_(how to verify)_",
 ];
 
+pub const NO_CRITERIA: &str = "no acceptance criteria: add `### AC-1: <name>` under `## Acceptance Criteria`";
+
 /// Conflict markers and placeholders.
 pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
     let is_example = |number| {
@@ -60,8 +62,7 @@ pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
         findings.warn(outline.line_of(Part::Objective), message);
     }
     if plan.criteria.is_empty() {
-        let message = "no acceptance criteria: add `### AC-1: <name>` under `## Acceptance Criteria`";
-        findings.error(outline.line_of(Part::Criteria), message);
+        findings.error(outline.line_of(Part::Criteria), NO_CRITERIA);
     }
     if plan.tasks.is_empty() {
         findings.error(outline.line_of(Part::Tasks), "no tasks: add `### T1: <name>` under `## Tasks`");
@@ -87,7 +88,7 @@ pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
     }
 }
 
-fn duplicates<I: Copy + Ord + Display>(ids: impl Iterator<Item = (I, usize)>, findings: &mut Findings) {
+pub fn duplicates<I: Copy + Ord + Display>(ids: impl Iterator<Item = (I, usize)>, findings: &mut Findings) {
     let mut lines = BTreeMap::new();
     for (id, line) in ids {
         let first = *lines.entry(id).or_insert(line);

@@ -10,6 +10,7 @@ mod lists;
 mod markdown;
 mod outline;
 mod scaffold;
+pub mod spec;
 mod syntax;
 mod task;
 #[cfg(test)]
@@ -21,7 +22,7 @@ pub use self::coherence::coherence;
 pub use self::edit::content;
 use self::front::Header;
 use self::outline::Outline;
-pub use self::scaffold::scaffold;
+pub use self::scaffold::{scaffold, with_body};
 use crate::ids::{AcId, SliceId, TaskId};
 use crate::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier, choice};
 

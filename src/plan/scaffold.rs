@@ -24,7 +24,6 @@ pub const BLANK_TASK: &str = "\
 ";
 
 pub fn scaffold(slice: &Slice, title: &str, tier: Tier, template: Option<Template>) -> String {
-    let Slice { phase, id } = slice;
     let body = match template {
         None => include_str!("templates/plain.md"),
         Some(Template::Bugfix) => include_str!("templates/bugfix.md"),
@@ -34,6 +33,10 @@ pub fn scaffold(slice: &Slice, title: &str, tier: Tier, template: Option<Templat
     // A checkout may have given the templates CRLF line ends.
     let body =
         body.replace('\r', "").replace("{criterion}\n", BLANK_CRITERION).replace("{task}\n", BLANK_TASK);
+    with_body(slice, title, tier, &body)
+}
+
+pub fn with_body(Slice { phase, id }: &Slice, title: &str, tier: Tier, body: &str) -> String {
     let title = encode(title);
     format!(
         "---\nphase: {phase}\nid: {id}\ntier: {tier}\nstatus: PENDING\n---\n\n# {id} — {title}\n\n\

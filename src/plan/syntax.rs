@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::ids::{AcId, TaskId};
+pub use crate::report::one_line as fold;
 
 pub const CLAUSES: [&str; 3] = ["Given", "When", "Then"];
 pub const DASHES: [char; 4] = ['-', '‑', '–', '—'];
@@ -10,10 +11,6 @@ const EMPHASIS: [char; 2] = ['*', '_'];
 
 /// Markdown shows this as `<!--`, but does not start a comment at it.
 const QUOTED_COMMENT: &str = r"<\!--";
-
-pub fn fold(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 /// A user's text, made safe to follow a key on one line.
 pub fn encode(text: &str) -> String {

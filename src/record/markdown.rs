@@ -7,7 +7,7 @@ use crate::gates::Standing;
 /// Text on one line, with everything escaped that Markdown or HTML could act on.
 pub fn cell(text: &str) -> String {
     let mut escaped = String::new();
-    let chars: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let chars: Vec<char> = crate::report::one_line(text).chars().collect();
     for (at, &c) in chars.iter().enumerate() {
         let letter = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
         match c {

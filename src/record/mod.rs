@@ -5,6 +5,7 @@ mod hash;
 mod imported;
 mod markdown;
 mod proof;
+pub mod retro;
 mod soundness;
 pub mod streak;
 pub mod summary;

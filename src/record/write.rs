@@ -10,11 +10,12 @@ use crate::actor::Actor;
 use crate::error::Result;
 use crate::files;
 use crate::gates::{self, Ruling, Standing};
+use crate::git::Oid;
 use crate::plan::{self, Plan};
 use crate::policy::Gate;
 use crate::project::Project;
 use crate::state::{OpenSlice, Progress, TaskStatus};
-use crate::store::NewRecord;
+use crate::store::{NewRecord, Staged, View};
 use crate::time::Time;
 
 /// A record being put together. A settle fills in more of it than an abandon does.
@@ -77,7 +78,11 @@ impl Attempt {
     }
 
     /// The commit point of a settle: once this returns, the record is in the store.
-    pub fn commit(self, project: &Project) -> Result<Record> {
+    pub fn commit(
+        self,
+        project: &Project,
+        consequences: &mut dyn FnMut(View, Oid) -> Result<Staged>,
+    ) -> Result<Record> {
         let Self { summary, proof, plan, progress, at } = self;
         let summary = summary.hashed()?;
         let progress = json!({"draftId": summary.draft_id, "tasks": progress});
@@ -89,7 +94,7 @@ impl Attempt {
             ("PROGRESS.json", files::json(&without_nulls(&progress)?)?),
         ]);
         if proof.outcome == Outcome::Settled && project.config.retro.enabled {
-            files.insert("RETRO.json", files::json(&without_nulls(&retro(&summary))?)?);
+            files.insert(super::retro::FILE, files::json(&without_nulls(&retro(&summary))?)?);
         }
         let verb = match proof.outcome {
             Outcome::Settled => "Settle",
@@ -103,6 +108,7 @@ impl Attempt {
             subject: format!("{verb} {}", proof.slice),
             actor: &proof.by,
             operation: &proof.operation,
+            consequences,
         })?;
         Ok(Record { id, summary, proof: Some(proof), plan: Some(plan) })
     }

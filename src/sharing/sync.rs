@@ -7,8 +7,10 @@ use serde::Serialize;
 use super::attach::{self, Adopted};
 use super::secrets::{self, Fingerprint};
 use crate::error::{Error, Result};
-use crate::files::Lock;
+use crate::files::{self, Lock};
 use crate::git::{Change, Objects, Oid};
+use crate::ledger::Ledger;
+use crate::ledger::landing::{Shipped, ship_landed};
 use crate::project::Project;
 use crate::redact::redact;
 use crate::store::{Conflict, Merged, Place, REF, Remote, Store};
@@ -66,6 +68,8 @@ pub struct Synced {
     /// More than one, if other clones pushed first.
     pub attempts: usize,
     pub adopted: Vec<Adopted>,
+    /// The recommendations whose slices have landed.
+    pub shipped: Vec<Shipped>,
     /// The writes that lost to a later one in this merge, and are kept for someone to pick from.
     pub conflicts: Vec<Conflict>,
     pub notices: Vec<String>,
@@ -82,6 +86,9 @@ pub fn sync_allowing(
     mode: Mode,
     allowed: &[Fingerprint],
 ) -> Result<Synced> {
+    if mode != Mode::DryRun {
+        files::refuse_if_read_only()?;
+    }
     // Not the store's own lock, so that no settle waits for the network.
     let lock = Lock::acquire(&project.repo.shared_path("sync.lock"))?;
     let report = Synced {
@@ -94,6 +101,7 @@ pub fn sync_allowing(
         pushed: false,
         attempts: 0,
         adopted: Vec::new(),
+        shipped: Vec::new(),
         conflicts: Vec::new(),
         notices: Vec::new(),
     };
@@ -202,6 +210,7 @@ impl Exchange<'_> {
         self.report
             .adopted
             .extend(landed.into_iter().map(|(slice, record)| Adopted { slice, record: record.id }));
+        self.report.shipped.extend(ship_landed(self.project)?);
         // An allowance is a commit, and other commands may write meanwhile: what goes is what was checked.
         loop {
             let Some(ours) = self.store.tip()?.filter(|ours| Some(*ours) != theirs) else { return Ok(None) };
@@ -230,6 +239,11 @@ impl Exchange<'_> {
 
         let landed =
             attach::landed(self.project, |slice, id| view.holds(slice, id), &mut self.report.notices)?;
+        let shippable = Ledger::at(self.project, view)?.shippable()?;
+        self.report.sent.ledger_entries += shippable.len();
+        self.report
+            .shipped
+            .extend(shippable.into_iter().map(|(each, commit)| Shipped { id: each.id, commit }));
         self.report.sent.records += landed.len();
         self.report
             .adopted

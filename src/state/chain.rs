@@ -68,6 +68,7 @@ pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<State> {
 
 impl<'a> Held<'a> {
     pub(super) fn acquire(project: &'a Project) -> Result<(Self, State)> {
+        files::refuse_if_read_only()?;
         let lock = Lock::acquire(&project.repo.own_path("loop.lock"))?;
         let tip = tip(project)?;
         Ok((Self { project, lock, tip }, read_at(project, tip)?))

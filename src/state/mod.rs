@@ -12,14 +12,15 @@ pub use steps::*;
 
 use crate::error::{Error, Result};
 use crate::git::Oid;
-use crate::ids::Slice;
+use crate::ids::{Phase, Slice};
 use crate::plan::{self, Frontmatter, Status};
 use crate::policy::choice;
 use crate::project::Project;
 use crate::record::{Outcome, Proof};
 use crate::sharing;
+use crate::time::Time;
 
-choice! { Position { Idle = "IDLE", Draft = "DRAFT", Build = "BUILD" } }
+choice! { Position { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" } }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
@@ -27,6 +28,17 @@ pub struct State {
     open: Vec<OpenSlice>,
     /// The slice that was closed most recently.
     pub last: Option<Slice>,
+    /// The specs that were started here, and have no plan yet.
+    #[serde(default)]
+    pub specs: Vec<OpenSpec>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpenSpec {
+    #[serde(flatten)]
+    pub slice: Slice,
+    /// That of its claim.
+    pub drafted_at: Option<Time>,
 }
 
 impl State {
@@ -41,6 +53,7 @@ impl State {
     /// Stores a slice's steps, and makes it the active one.
     pub fn put(&mut self, open: OpenSlice) {
         self.remove(&open.slice);
+        self.specs.retain(|spec| spec.slice != open.slice);
         self.open.push(open);
     }
 
@@ -55,6 +68,10 @@ pub struct Loop {
     pub active: Option<Active>,
     /// The slice that was closed last, if its plan no longer says so, as after `git checkout .`.
     pub unstamped: Option<Slice>,
+    /// With no active slice: the spec in the working tree that is being written.
+    pub spec: Option<OpenSpec>,
+    /// With no active slice: one that is approved, and waits for its plan.
+    pub specified: Option<OpenSpec>,
 }
 
 /// The open slice whose plan is in the working tree.
@@ -109,17 +126,46 @@ impl Loop {
                     active: Some(Active { open: open.clone(), text }),
                     state,
                     unstamped: None,
+                    spec: None,
+                    specified: None,
                 });
             }
         }
         let last = state.last.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?.flatten();
         let unstamped =
             state.last.clone().filter(|_| last.is_some_and(|text| !Frontmatter::read(&text).is_closed()));
-        Ok(Self { state, active: None, unstamped })
+        let (mut spec, mut specified) = (None, None);
+        for open in &state.specs {
+            match project.read(&open.slice.spec_paths()[0])?.map(|text| Frontmatter::read(&text).status) {
+                None | Some(Status::Abandoned) => {}
+                Some(Status::Approved) => specified = Some(open.clone()),
+                Some(_) => spec = Some(open.clone()),
+            }
+        }
+        Ok(Self { state, active: None, unstamped, spec, specified })
     }
 
     pub fn position(&self) -> Position {
-        self.active.as_ref().map_or(Position::Idle, |active| active.open.position())
+        let planless = if self.spec.is_some() { Position::Spec } else { Position::Idle };
+        self.active.as_ref().map_or(planless, |active| active.open.position())
+    }
+
+    /// It outlasts a settle, as it did in CADENCE 1.65.
+    pub fn phase(&self) -> Option<&Phase> {
+        let specified = self.spec.as_ref().or(self.specified.as_ref()).map(|spec| &spec.slice);
+        self.active_slice().or(specified).or(self.state.last.as_ref()).map(|slice| &slice.phase)
+    }
+
+    /// One thing is open at a time.
+    pub fn refuse_busy(&self) -> Result<()> {
+        let (slice, stage) = match (self.active_slice(), &self.spec) {
+            (Some(slice), _) => (slice, "draft abandon --reason \"...\""),
+            (_, Some(spec)) => (&spec.slice, "spec abandon"),
+            _ => return Ok(()),
+        };
+        Err(Error::new(format!("{slice} is still open, in {}", self.position())).hint(format!(
+            "finish it (`git cadence next` shows how), or close it with `git cadence {stage}`"
+        )))
     }
 
     pub fn active_slice(&self) -> Option<&Slice> {
@@ -154,6 +200,10 @@ impl Loop {
     }
 
     pub fn nothing_active(&self) -> Error {
+        if let Some(spec) = &self.spec {
+            return Error::new(format!("{} has no plan yet: the loop is in SPEC", spec.slice))
+                .hint("run `git cadence spec approve`, and then `git cadence draft new`");
+        }
         let error = Error::new("no slice is active: the loop is IDLE").hint(
             "start one with `git cadence draft new --title \"...\"`, or take up a plan with `git cadence draft approve`",
         );

@@ -20,8 +20,6 @@ impl<'a> View<'a> {
 
     /// Every file in a folder and below it, by its whole path.
     pub fn files_under(self, folder: &str) -> Result<Vec<(String, Oid)>> {
-        let all = self.objects.diff(self.objects.empty_tree(), self.folder_id(folder)?)?.into_iter();
-        let files = all.filter_map(|each| Some((each.path, each.new.filter(|entry| entry.is_file())?)));
-        Ok(files.map(|(path, entry)| (format!("{folder}/{path}"), entry.id)).collect())
+        self.objects.files_under(self.folder_id(folder)?, folder)
     }
 }

@@ -3,6 +3,7 @@
 mod attachment;
 mod browse;
 pub mod claims;
+pub mod history;
 pub mod imports;
 mod layout;
 pub mod merge;
@@ -10,6 +11,7 @@ mod records;
 mod remote;
 mod validate;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -60,6 +62,7 @@ pub struct View<'a> {
 }
 
 /// What one command adds to the store, all in one commit.
+#[derive(Clone)]
 pub struct Update<'a> {
     pub subject: String,
     pub actor: &'a Actor,
@@ -69,6 +72,17 @@ pub struct Update<'a> {
     pub edits: Vec<Edit>,
     /// Commits to keep alive, as further parents.
     pub adopts: Vec<Oid>,
+}
+
+/// Contents by path. `None` removes a file.
+pub type Staged = BTreeMap<String, Option<String>>;
+
+fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<Edit>> {
+    let write = |(path, text): (String, Option<String>)| match text {
+        Some(text) => writer.file(path, text),
+        None => Ok((path, None)),
+    };
+    staged.into_iter().map(write).collect()
 }
 
 impl<'a> Store<'a> {
@@ -152,17 +166,29 @@ impl<'a> Store<'a> {
     }
 
     fn lock(&self) -> Result<Lock> {
+        files::refuse_if_read_only()?;
         Lock::acquire(&self.repo.shared_path("store.lock"))
     }
 
     /// Publishes an update, with the objects that `writer` wrote for it, in one ref move.
-    pub fn commit(&self, mut writer: Writer, update: &Update) -> Result<()> {
-        let (author, now) = (self.repo.author(), Time::now());
-        let operation = update.operation.map(|id| format!("Operation: {id}\n")).unwrap_or_default();
-        let message = format!("{}\n\nActor: {}\n{operation}", update.subject, update.actor);
-        let edits = || update.edits.iter().map(|(path, entry)| (format!("{}{path}", self.prefix), *entry));
+    pub fn commit(&self, writer: Writer, update: &Update) -> Result<()> {
+        self.revise(writer, |_, _| Ok(update.clone()))
+    }
 
+    /// Like [`Store::commit`], for an update that depends on what the store holds. Nothing is written
+    /// between that look and the commit. An update that changes nothing makes no commit.
+    pub fn revise<'u>(
+        &self,
+        mut writer: Writer,
+        mut work_out: impl FnMut(View<'a>, &mut Writer) -> Result<Update<'u>>,
+    ) -> Result<()> {
+        let author = self.repo.author();
         self.repo.advance(REF, &self.lock()?, |tip| {
+            let Update { subject, actor, operation, edits, adopts } =
+                work_out(self.view_at(REF, tip)?, &mut writer)?;
+            if edits.is_empty() && adopts.is_empty() {
+                return Ok(None);
+            }
             // A first commit of its own keeps every first parent a store commit, and never a record.
             let parent = match tip {
                 Some(tip) => tip,
@@ -173,17 +199,48 @@ impl<'a> Store<'a> {
                         tree,
                         &[],
                         &author,
-                        now,
-                        &format!("Start the store\n\nActor: {}\n", update.actor),
+                        Time::now(),
+                        &format!("Start the store\n\nActor: {actor}\n"),
                     )?
                 }
             };
-            let tree = writer.tree(self.root_at(REF, Some(parent))?, edits())?;
+            let edits = edits.into_iter().map(|(path, entry)| (self.whole_path(&path), entry));
+            let tree = writer.tree(self.root_at(REF, Some(parent))?, edits)?;
+            let operation = operation.map(|id| format!("Operation: {id}\n")).unwrap_or_default();
+            let message = format!("{subject}\n\nActor: {actor}\n{operation}");
             let commit =
-                writer.commit(tree, &[&[parent], &update.adopts[..]].concat(), &author, now, &message)?;
+                writer.commit(tree, &[vec![parent], adopts].concat(), &author, Time::now(), &message)?;
             writer.sync()?;
-            Ok(commit)
+            Ok(Some(commit))
         })
+    }
+
+    /// Like [`Store::revise`], for plain files. `work_out` gives them with the commit's subject.
+    pub fn put(
+        &self,
+        actor: &Actor,
+        mut work_out: impl FnMut(View<'a>) -> Result<(String, Staged)>,
+    ) -> Result<()> {
+        self.revise(self.repo.objects().writer(), |view, writer| {
+            let (subject, staged) = work_out(view)?;
+            Ok(Update {
+                subject,
+                actor,
+                operation: None,
+                edits: write_staged(writer, staged)?,
+                adopts: Vec::new(),
+            })
+        })
+    }
+
+    /// A path in this project's part, as the store's whole tree has it.
+    pub fn whole_path(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    /// What `git show` takes to print a file of this project's part.
+    pub fn address(&self, path: &str) -> String {
+        format!("{REF}:{}", self.whole_path(path))
     }
 }
 

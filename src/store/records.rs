@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Attachment, Remote, Store, Update, View};
+use super::{Attachment, Remote, Staged, Store, Update, View, write_staged};
 use crate::actor::Actor;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::files;
@@ -82,6 +82,8 @@ pub struct NewRecord<'a> {
     pub subject: String,
     pub actor: &'a Actor,
     pub operation: &'a str,
+    /// What else changes in the same commit, given the store and the record's id.
+    pub consequences: &'a mut dyn FnMut(View, Oid) -> Result<Staged>,
 }
 
 impl<'a> Store<'a> {
@@ -89,14 +91,13 @@ impl<'a> Store<'a> {
         let objects = self.repo.objects();
         let mut writer = objects.writer();
         let (id, tree) = write_record(&mut writer, objects.empty_tree(), &record.files, record.completed_at)?;
-        let update = Update {
-            subject: record.subject,
-            actor: record.actor,
-            operation: Some(record.operation),
-            edits: vec![(folder(record.slice, id), Some(Entry::tree(tree)))],
-            adopts: vec![id],
-        };
-        self.commit(writer, &update).map(|()| id)
+        self.revise(writer, |view, writer| {
+            let mut edits = write_staged(writer, (record.consequences)(view, id)?)?;
+            edits.push((folder(record.slice, id), Some(Entry::tree(tree))));
+            let (subject, operation) = (record.subject.clone(), Some(record.operation));
+            Ok(Update { subject, actor: record.actor, operation, edits, adopts: vec![id] })
+        })?;
+        Ok(id)
     }
 
     /// Takes attached records into the store, in one commit.

@@ -2,6 +2,7 @@
 
 mod amendments;
 mod attach;
+mod backlog;
 mod baseline;
 mod check;
 mod ci;
@@ -9,13 +10,17 @@ mod config;
 mod doctor;
 mod drafts;
 mod git_facts;
+mod handoffs;
 mod hooks;
 mod import;
 mod init;
 mod journey;
+mod ledgers;
+mod milestones;
 mod numbers;
 mod runners;
 mod settle;
+mod specs;
 mod support;
 mod sync;
 mod tasks;

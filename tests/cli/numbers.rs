@@ -8,7 +8,7 @@ const CHECK_UPSTREAM: &str = "verify phase --changed --base origin/main";
 
 impl Sandbox {
     fn drafts(&self, flags: &str) -> String {
-        self.json(&format!("draft new {flags}"))["id"].as_str().unwrap().into()
+        self.add(&format!("draft new {flags}"))
     }
 
     /// Other work, under the same id as the cap and in a phase called `phase`.

@@ -289,6 +289,28 @@ impl Sandbox {
     pub fn json(&self, line: &str) -> Value {
         self.ok(&format!("{line} --json")).json()
     }
+
+    /// The id of what a command adds.
+    #[track_caller]
+    pub fn add(&self, line: &str) -> String {
+        self.json(line)["id"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn recommend(&self, title: &str, flags: &str) -> String {
+        self.add(&format!("recommendation add --title '{title}' --summary 'About {title}' {flags}"))
+    }
+
+    #[track_caller]
+    pub fn recommendation(&self, id: &str) -> Value {
+        self.json(&format!("recommendation show {id}"))["recommendation"].take()
+    }
+}
+
+/// One text field of each item in a JSON array.
+#[track_caller]
+pub fn each(items: &Value, field: &str) -> Vec<String> {
+    items.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap().into()).collect()
 }
 
 #[derive(Debug)]

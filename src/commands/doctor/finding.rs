@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::Subject;
 use crate::error::{Error, Result};
 use crate::policy::choice;
-use crate::report::{Text, Tone};
+use crate::report::{Text, Tone, one_line};
 
 choice! {
     /// `Indeterminate` is a check that could not run. It is no pass, and no failure.
@@ -75,7 +75,6 @@ impl Finding {
             Status::Warning | Status::Indeterminate => Tone::Plain,
             Status::Error => Tone::Bad,
         };
-        let one_line = |text: &str| text.lines().collect::<Vec<_>>().join(" ");
         out.toned(tone, format!("{:<7} {name}: {}", self.status, one_line(&self.detail)));
         self.items.iter().take(SHOWN).for_each(|item| out.line(format!("        - {}", one_line(item))));
         if self.items.len() > SHOWN {

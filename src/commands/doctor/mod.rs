@@ -1,6 +1,7 @@
 //! `doctor`: runs every check of the table, and with `--fix` the repairs that can lose nothing.
 
 mod finding;
+mod ledgers;
 mod loops;
 mod remote;
 mod setup;

@@ -120,7 +120,9 @@ pub fn conflicts(subject: &Subject) -> Result<Finding> {
     }
     Ok(Finding::warning(
         "two clones wrote the same thing, and the earlier write is kept as a rival",
-        format!("compare them with `git show {REF}:PATH`"),
+        format!(
+            "for a ledger entry run `git cadence conflicts`; `git show {REF}:PATH` prints any other file"
+        ),
     )
     .if_any(waiting, "no merge has left a rival write"))
 }

@@ -1,6 +1,6 @@
 //! Every check, in the order of the report. One that returns an error is `indeterminate`.
 
-use super::{Finding, Subject, loops, remote, setup, store, testing};
+use super::{Finding, Subject, ledgers, loops, remote, setup, store, testing};
 use crate::error::Result;
 
 type Check = fn(&Subject) -> Result<Finding>;
@@ -24,6 +24,10 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("stamp-records", store::stamp_records),
     ("stamp-soundness", store::stamp_soundness),
     ("store-conflicts", store::conflicts),
+    ("recommendation-shipped-drift", ledgers::shipped_drift),
+    ("recommendation-archive-currency", ledgers::archive_currency),
+    ("orphaned-evidence", ledgers::orphaned_evidence),
+    ("handoff-retention", ledgers::handoff_retention),
     ("store-refspec", remote::refspec),
     ("store-remote", remote::in_step),
     ("unpublished-records", remote::unpublished),

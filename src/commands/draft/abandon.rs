@@ -5,8 +5,9 @@ use crate::commands::select::SliceArgs;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::ledger::landing::{Moved, commit_with_record};
 use crate::numbers;
-use crate::record::{Attempt, Outcome};
+use crate::record::{Attempt, Outcome, Record};
 use crate::report::{Report, Text};
 use crate::state::{self, Loop};
 
@@ -25,6 +26,7 @@ pub struct Abandoned {
     slice: Slice,
     record: Oid,
     reason: String,
+    recommendations: Vec<Moved>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
@@ -46,14 +48,15 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
     let mut attempt = Attempt::new(&open, &text, &project.actor()?, Outcome::Abandoned, Vec::new());
     attempt.proof.reason = Some(args.reason.clone());
-    let record = attempt.commit(&project)?.id;
+    let (Record { id: record, .. }, recommendations) = commit_with_record(&project, attempt, None)?;
     state::close(&mut held, &mut here.state, &slice, Outcome::Abandoned, record)?;
-    Ok(Abandoned { slice, record, reason: args.reason })
+    Ok(Abandoned { slice, record, reason: args.reason, recommendations })
 }
 
 impl Report for Abandoned {
     fn text(&self, out: &mut Text) {
         out.good(format!("Abandoned {}. The record {} says why.", self.slice, self.record.short()));
+        self.recommendations.iter().for_each(|moved| out.line(moved));
         out.line("Its code changes are as you left them.");
     }
 }

@@ -1,10 +1,13 @@
 use serde::Serialize;
 
-use crate::commands::{Context, select};
+use crate::commands::Context;
+use crate::commands::start::{self, Start};
 use crate::error::{Error, Result};
-use crate::ids::{Phase, Slice};
-use crate::numbers::{self, Wanted};
-use crate::plan::{self, Template};
+use crate::ids::Slice;
+use crate::ledger::Id;
+use crate::numbers;
+use crate::plan::spec::Spec;
+use crate::plan::{self, Frontmatter, Status, Template};
 use crate::policy::Tier;
 use crate::project::Project;
 use crate::record::sha256;
@@ -14,84 +17,105 @@ use crate::time::Time;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
-    /// The phase's folder, such as 12-retry [default: the next free number and the title]
-    pub phase: Option<Phase>,
-    /// The slice's number in that phase [default: the next free one]
-    pub num: Option<String>,
-    /// What the slice delivers
-    #[arg(long, default_value = "Untitled")]
-    pub title: String,
+    #[command(flatten)]
+    start: Start,
     /// How large it is, which selects its gates
     #[arg(long, default_value = "standard")]
-    pub tier: Tier,
-    /// Start from criteria and tasks that fit this kind of work
+    tier: Tier,
+    /// Start from criteria and tasks that fit this kind of work, and not from a spec
     #[arg(long)]
-    pub template: Option<Template>,
-    /// Use a phase number that another worktree, branch or claim has taken
-    #[arg(long)]
-    pub allow_phase_collision: bool,
-    /// Publish the claim first, so that no other clone can take the number
-    #[arg(long)]
-    pub reserve: bool,
+    template: Option<Template>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Drafted {
     #[serde(flatten)]
     pub slice: Slice,
     /// Relative to the project.
     pub path: String,
+    /// The spec that its objective and criteria come from.
+    seeded_from: Option<String>,
+    converted: Option<Id>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Drafted> {
-    create(&cx.project()?, &args, |slice| plan::scaffold(slice, &args.title, args.tier, args.template))
+pub fn run(cx: &Context, Args { mut start, tier, template }: Args) -> Result<Drafted> {
+    let (project, here) = cx.open()?;
+    let recommendation = start.recommendation(cx, &project)?;
+    // An approved spec is what comes next, unless something else was asked for.
+    if let Some(waiting) = here.specified.map(|spec| spec.slice).filter(|_| start.num.is_none())
+        && start
+            .phase
+            .as_ref()
+            .map_or(start.title.is_none() && start.from_rec.is_none(), |phase| *phase == waiting.phase)
+    {
+        (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase));
+    }
+    let approved = |path: &String| {
+        Ok::<_, Error>(project.read(path)?.filter(|text| Frontmatter::read(text).status == Status::Approved))
+    };
+    let (mut spec, mut ui, mut seeded_from) = (None, None, None);
+    if let Some([path, ui_path]) =
+        start.named()?.map(|slice| slice.spec_paths()).filter(|_| template.is_none())
+    {
+        (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
+        seeded_from = spec.is_some().then_some(path);
+    }
+    let inherited = spec.as_ref().map(|spec| &spec.title).or(recommendation.as_ref().map(|each| &each.title));
+    let title = start.title(inherited.map(String::as_str));
+    let slice = create(&project, &start, title, |slice| match &spec {
+        Some(spec) => plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())),
+        None => plan::scaffold(slice, title, tier, template),
+    })?;
+    Ok(Drafted {
+        path: slice.plan_path(),
+        seeded_from,
+        converted: start::convert(cx, recommendation, &slice)?,
+        slice,
+    })
 }
 
 /// Opens a new slice with the plan that `write` gives for it.
-pub fn create(project: &Project, args: &Args, write: impl FnOnce(&Slice) -> String) -> Result<Drafted> {
-    let (mut held, mut here) = Loop::lock(project)?;
-    let num = args.phase.as_ref().zip(args.num.as_ref()).map(|(phase, typed)| select::number(phase, typed));
-    let wanted = Wanted {
-        phase: args.phase.as_ref(),
-        num: num.transpose()?,
-        title: &args.title,
-        allow_collision: args.allow_phase_collision,
-    };
-    let named = args.phase.clone().zip(wanted.num).map(|(phase, num)| Slice::new(phase, num));
-    if let Some(path) = named.as_ref().map(Slice::plan_path).filter(|path| project.root.join(path).exists()) {
-        return Err(
-            Error::bad_input(format!("{path} exists already")).hint("edit it, or give another number")
-        );
-    }
-    if let Some(active) = here.active_slice() {
-        return Err(Error::new(format!("{active} is still open, in {}", here.position())).hint(
-            "finish it (`git cadence next` shows how), or close it with `git cadence draft abandon --reason \"...\"`",
-        ));
-    }
+pub fn create(
+    project: &Project,
+    start: &Start,
+    title: &str,
+    write: impl FnOnce(&Slice) -> String,
+) -> Result<Slice> {
+    let ((mut held, mut here), named) = (Loop::lock(project)?, start.named()?);
+    named.iter().try_for_each(|slice| start::refuse_existing(project, &slice.plan_path()))?;
+    here.refuse_busy()?;
+    let mut of_spec = None;
     if let Some(slice) = &named {
-        refuse_in_use(project, &here, slice, args)?;
+        refuse_in_use(project, &here, slice, start)?;
+        if project.root.join(&slice.spec_paths()[0]).exists() {
+            let drafted_at =
+                here.state.specs.iter().find(|spec| spec.slice == *slice).and_then(|spec| spec.drafted_at);
+            of_spec = numbers::own_claims(project, slice, drafted_at)?.pop();
+        }
     }
 
-    let take = if args.reserve { numbers::reserve } else { numbers::claim };
-    let claim = take(project, &here.state, &wanted)?;
-    let (slice, path) = (claim.slice.clone(), claim.slice.plan_path());
-    let text = write(&slice);
-    let start = || {
+    let is_new = of_spec.is_none();
+    let claim = of_spec.map_or_else(|| start.claim(project, &here.state, title), Ok)?;
+    let (slice, text) = (claim.slice.clone(), write(&claim.slice));
+    let begin = || {
         let mut open = super::open(project, &slice)?;
         let (at, event) =
             (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(&text) });
-        open.steps.push(Step { at, by: claim.by.clone(), event });
-        project.write(&path, &text).map(|()| open)
+        open.steps.push(Step { at, by: project.actor()?, event });
+        project.write(&slice.plan_path(), &text).map(|()| open)
     };
-    let open =
-        start().or_else(|error| numbers::release(project, &slice, claim.drafted_at).and(Err(error)))?;
-    here.state.put(open);
+    let begun = begin();
+    if begun.is_err() && is_new {
+        numbers::release(project, &slice, claim.drafted_at)?;
+    }
+    here.state.put(begun?);
     held.save(&here.state, &format!("Draft {slice}"))?;
-    Ok(Drafted { slice, path })
+    Ok(slice)
 }
 
 /// What this worktree itself has against a slice that was asked for by name.
-fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Args) -> Result<()> {
+fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Start) -> Result<()> {
     if here.state.find(slice).is_some_and(|open| open.approved_plan().is_some()) {
         return Err(Error::bad_input(format!(
             "{slice} is open already, and parked because its plan is not in the working tree"
@@ -114,6 +138,10 @@ fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Args) -> 
 impl Report for Drafted {
     fn text(&self, out: &mut Text) {
         out.good(format!("Created {}", self.path));
+        self.seeded_from
+            .iter()
+            .for_each(|spec| out.line(format!("Its objective and criteria are those of {spec}.")));
+        self.converted.iter().for_each(|id| out.line(format!("{id} is now converted.")));
         out.line("Fill it in by hand, or with `draft set-objective`, `draft add-ac` and `draft add-task`.");
         out.next("draft approve");
     }

@@ -4,6 +4,7 @@ use crate::commands::Context;
 use crate::commands::select::SliceArgs;
 use crate::error::{Error, Result};
 use crate::ids::{Phase, Slice};
+use crate::ledger;
 use crate::numbers::{self, Move, Owner};
 use crate::project::Project;
 use crate::report::{Report, Text, count, short_list};
@@ -36,6 +37,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
     if let Some(path) = project.repo.conflicted_path()? {
         return Err(Error::new(format!("{path} is in conflict, so it may hold two slices' work")).hint(
             "run `git merge --abort` or `git rebase --abort`, renumber, commit, and then merge again",
+        ).hint(
+            "to rebase instead, squash the branch first, since its earlier commits still hold the old name",
         ));
     }
     let ready = match Move::unfinished(&project)? {
@@ -50,6 +53,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
         }
     };
     let opening = super::open(&project, &ready.steps.to)?.opening;
+    if !args.dry_run {
+        let Move { from, to, reopens, .. } = &ready.steps;
+        ledger::revise(&project, |revision| revision.renumber(from, to, *reopens))?;
+    }
     let steps = if args.dry_run { ready.steps } else { ready.apply(&mut held, &mut here.state, opening)? };
     Ok(Renumbered { dry_run: args.dry_run, steps, position: Loop::of(&project, here.state)?.position() })
 }

@@ -8,13 +8,14 @@ use serde_json::{Value, json};
 use super::Found;
 use crate::commands::Context;
 use crate::commands::draft::new;
+use crate::commands::start::Start;
 use crate::config::detect::Detected;
 use crate::config::{self, Config, FIND_A_COMMAND};
 use crate::error::{Error, Exit, Result};
 use crate::files;
 use crate::git::Repo;
 use crate::ids::Slice;
-use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, Tier, choice};
+use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, choice};
 use crate::project::{DIR, Project};
 use crate::record::without_nulls;
 use crate::report::{Text, list};
@@ -205,16 +206,9 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
 
 fn seed(project: &Project, slice: &Slice) -> Result<()> {
     const PLAN: &str = include_str!("../demo/seed.md");
-    let args = new::Args {
-        phase: Some(slice.phase.clone()),
-        num: Some(slice.id.num.to_string()),
-        title: String::new(),
-        tier: Tier::QuickFix,
-        template: None,
-        allow_phase_collision: false,
-        reserve: false,
-    };
-    new::create(project, &args, |_| PLAN.to_owned()).map(drop)
+    let start =
+        Start { phase: Some(slice.phase.clone()), num: Some(slice.id.num.to_string()), ..Start::default() };
+    new::create(project, &start, "", |_| PLAN.to_owned()).map(drop)
 }
 
 impl Setup {

@@ -21,6 +21,9 @@ pub struct Args {
     /// Also write the record beside the plan, to be committed with it [default: store.attach]
     #[arg(long)]
     pub attach: bool,
+    /// Mark the recommendations of this phase as shipped there, and not as settle-pending
+    #[arg(long, value_name = "TEXT", value_parser = crate::commands::ledger::prose)]
+    pub ship_ref: Option<String>,
     /// Add the deep-verify gate
     #[arg(long)]
     deep: bool,

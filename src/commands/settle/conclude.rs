@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Args;
 use crate::actor::Actor;
 use crate::anomaly::Anomaly;
 use crate::commands::Context;
@@ -11,6 +12,7 @@ use crate::evidence::coverage::Linked;
 use crate::evidence::traces;
 use crate::gates::{self, Facts, Interview, Ruling};
 use crate::git::Change;
+use crate::ledger::landing::{Moved, commit_with_record};
 use crate::plan;
 use crate::policy::{BoundaryMode, Gate};
 use crate::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
@@ -52,8 +54,8 @@ pub fn write(
     facts: &Facts,
     rulings: Vec<Ruling>,
     by: &Actor,
-    attach: bool,
-) -> Result<Record> {
+    args: &Args,
+) -> Result<(Record, Vec<Moved>)> {
     let (project, active) = (site.project, site.active);
     let outcome = if gates::any_refuses(&rulings) { Outcome::Refused } else { Outcome::Settled };
     let noted = |ruling: &&Ruling| {
@@ -82,9 +84,9 @@ pub fn write(
         ))
         .hint("`git cadence status` shows where it stands now"));
     }
-    let record = attempt.commit(project)?;
+    let (record, moved) = commit_with_record(project, attempt, args.ship_ref.as_deref())?;
     if outcome == Outcome::Settled {
-        if attach {
+        if args.attach {
             sharing::attach(project, facts.slice, record.id)?;
         }
         state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
@@ -95,7 +97,7 @@ pub fn write(
         held.save(&here.state, &format!("Note a refused settle of {}", facts.slice))?;
     }
     cx.log(project, &anomalies);
-    Ok(record)
+    Ok((record, moved))
 }
 
 /// Spacing is left out, so that a formatter's run is not taken for an edit.

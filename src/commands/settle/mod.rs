@@ -12,11 +12,13 @@ use super::Context;
 use super::gather::Site;
 use crate::error::Result;
 use crate::evidence::skills;
+use crate::files;
 use crate::gates::{self, Facts, Interview, Ruling, Unbuilt};
 use crate::numbers;
 use crate::policy::{BaselineMode, Gate};
 
 pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
+    files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let active = cx.building(&project, &here, "settle.run")?;
     let by = project.actor()?;
@@ -55,8 +57,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     {
         return Ok(Settlement::new(&facts, None, rulings, notices));
     }
-    let record = conclude::write(cx, &site, &facts, rulings.clone(), &by, args.attach)?;
+    let (record, moved) = conclude::write(cx, &site, &facts, rulings.clone(), &by, &args)?;
+    if args.ship_ref.is_some() && moved.is_empty() && !gates::any_refuses(&rulings) {
+        notices.push("--ship-ref did nothing, since this settle finishes no converted recommendation".into());
+    }
     let mut settlement = Settlement::new(&facts, Some(record), rulings, notices);
+    settlement.recommendations = moved;
     settlement.note_attachment(&project)?;
     Ok(settlement)
 }

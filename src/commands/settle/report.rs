@@ -8,6 +8,7 @@ use crate::evidence::traces::Trace;
 use crate::gates::{self, Facts, Ruling};
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::ledger::landing::Moved;
 use crate::project::Project;
 use crate::record::summary::{AcResult, Overall};
 use crate::record::{Bypass, CriterionProof, Record, TestResult};
@@ -31,6 +32,7 @@ pub struct Settlement {
     pub gates: Vec<Ruling>,
     bypasses: Vec<Bypass>,
     traces: Vec<Trace>,
+    pub(super) recommendations: Vec<Moved>,
     notices: Vec<String>,
 }
 
@@ -65,6 +67,7 @@ impl Settlement {
             gates,
             bypasses,
             traces,
+            recommendations: Vec::new(),
             notices,
         }
     }
@@ -137,6 +140,7 @@ impl Report for Settlement {
         if self.ac_results.iter().any(|result| !result.pass) {
             out.line("The pull-request check fails a record that holds a failed criterion; `git cadence draft reopen` takes the slice up again.");
         }
+        self.recommendations.iter().for_each(|moved| out.line(moved));
         let attached = self.attached.as_ref().map(|path| format!(" and {path}")).unwrap_or_default();
         out.line(format!("Next: commit {}{attached} with the code.", self.slice.plan_path()));
     }

@@ -57,8 +57,7 @@ impl Repo {
     }
 
     pub fn commit_time(&self, id: Oid) -> Result<Time> {
-        let at = jiff::Timestamp::from_second(self.commit_seconds(id)?);
-        at.doing(|| format!("the commit {id} has an impossible time"))?.to_string().parse()
+        Time::at_second(self.commit_seconds(id)?)
     }
 
     fn commit_seconds(&self, id: Oid) -> Result<i64> {

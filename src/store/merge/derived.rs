@@ -24,26 +24,42 @@ const INVERSES: [Inverse; 3] = [
     Inverse { of: "decisions", list: "supersedes", from: "decisions", link: "supersededBy" },
 ];
 
-/// `tree` with the derived lists of one project's ledger made right.
-pub fn recompute(objects: Objects, writer: &mut Writer, mut tree: Oid, project: &str) -> Result<Oid> {
+/// The kinds that [`mend`] needs.
+pub const KINDS: [&str; 3] = ["recommendations", "assumptions", "decisions"];
+
+/// Makes the derived lists right, among entries by their paths from `ledger/` on. Returns the paths of
+/// those that changed.
+pub fn mend(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
+    let is_of = |path: &str, kind| path.split('/').nth(1) == Some(kind);
+    let mut changed = BTreeSet::new();
     for Inverse { of, list, from, link } in INVERSES {
         let mut linked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for (_, fields) in entries(objects, tree, &format!("{project}ledger/{from}"))? {
-            if let (Some(target), Some(id)) = (text(&fields, link), text(&fields, "id")) {
+        for (_, fields) in entries.iter().filter(|(path, _)| is_of(path, from)) {
+            if let (Some(target), Some(id)) = (text(fields, link), text(fields, "id")) {
                 linked.entry(target.to_owned()).or_default().insert(id.to_owned());
             }
         }
-        let mut edits: Vec<Edit> = Vec::new();
-        for (path, mut fields) in entries(objects, tree, &format!("{project}ledger/{of}"))? {
-            let ids = text(&fields, "id").and_then(|id| linked.remove(id)).unwrap_or_default();
+        for (path, fields) in entries.iter_mut().filter(|(path, _)| is_of(path, of)) {
+            let ids = text(fields, "id").and_then(|id| linked.remove(id)).unwrap_or_default();
             // An archived entry keeps its lists as they were.
-            if !fields.contains_key("archivedAt") && relist(&mut fields, list, ids) {
-                edits.push(writer.file(path, files::json(&fields)?)?);
+            if !fields.contains_key("archivedAt") && relist(fields, list, ids) {
+                changed.insert(path.clone());
             }
         }
-        tree = writer.tree(tree, edits)?;
     }
-    Ok(tree)
+    changed
+}
+
+/// `tree` with the derived lists of one project's ledger made right.
+pub(super) fn recompute(objects: Objects, writer: &mut Writer, tree: Oid, project: &str) -> Result<Oid> {
+    let mut all = BTreeMap::new();
+    for kind in KINDS {
+        all.extend(entries(objects, objects.folder(tree, project)?, &format!("ledger/{kind}"))?);
+    }
+    let changed = mend(&mut all);
+    let write = |path: String| writer.file(format!("{project}{path}"), files::json(&all[&path])?);
+    let edits = changed.into_iter().map(write).collect::<Result<Vec<Edit>>>()?;
+    writer.tree(tree, edits)
 }
 
 /// Makes a list hold exactly `ids`, in the order that it has. Returns whether that changed it.

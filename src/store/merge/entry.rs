@@ -11,7 +11,7 @@ pub type Fields = Map<String, Value>;
 pub const CONFLICTS: &str = "_conflicts";
 const UPDATED: &str = "updatedAt";
 /// A status, and the fields that mean something only with it.
-const STATUS: [&str; 7] = [
+pub const STATUS: [&str; 9] = [
     "status",
     "convertedToPhaseId",
     "shippedRef",
@@ -19,6 +19,8 @@ const STATUS: [&str; 7] = [
     "archiveReason",
     "supersededBy",
     "closedRef",
+    "settledSlice",
+    "settledRecord",
 ];
 
 /// One side's version of the entry.

@@ -1,7 +1,7 @@
 //! The three-way merge of stores. It never stops for a person, drops no write, and gives the same
 //! tree whoever runs it.
 
-mod derived;
+pub mod derived;
 pub mod entry;
 
 use std::collections::{BTreeMap, BTreeSet};

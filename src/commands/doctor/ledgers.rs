@@ -1,0 +1,68 @@
+//! Checks of the ledgers and the handoffs.
+
+use std::collections::BTreeMap;
+
+use super::{Finding, Subject};
+use crate::error::Result;
+use crate::handoff::Handoff;
+use crate::ledger::audit::Flaw;
+use crate::ledger::{Ledger, Recommendation, Status};
+use crate::report::list;
+
+fn live(subject: &Subject, statuses: &[Status]) -> Result<Vec<Recommendation>> {
+    let mut all = Ledger::open(subject.project()?)?.recommendations()?;
+    all.retain(|each| each.is_live() && statuses.contains(&each.status));
+    Ok(all)
+}
+
+pub fn shipped_drift(subject: &Subject) -> Result<Finding> {
+    let pending = live(subject, &[Status::SettlePending])?;
+    let described = pending.iter().map(|each| {
+        format!("{} is {} in {}: {}", each.id, each.standing(), list(&each.converted_to_phase_id), each.title)
+    });
+    let remedy = "once its slice has landed, run `git cadence sync`, or `git cadence recommendation promote ID --status shipped`";
+    Ok(Finding::warning("recommendations are settled and not shipped", remedy)
+        .if_any(described, "no recommendation waits to be shipped"))
+}
+
+pub fn archive_currency(subject: &Subject) -> Result<Finding> {
+    if !subject.project()?.config.recommendations.auto_archive {
+        return Ok(Finding::ok("recommendations.autoArchive is off"));
+    }
+    let closed = live(subject, &[Status::Shipped, Status::Rejected])?;
+    Ok(Finding::warning(
+        "closed recommendations are still live",
+        "run `git cadence recommendation archive ID`",
+    )
+    .if_any(
+        closed.iter().map(|each| format!("{} is {}", each.id, each.status)),
+        "every closed recommendation is archived",
+    ))
+}
+
+pub fn orphaned_evidence(subject: &Subject) -> Result<Finding> {
+    let ledger = Ledger::open(subject.project()?)?;
+    let findings = ledger.everything()?.map(|all| ledger.audit(&all)).transpose()?.unwrap_or_default();
+    let orphans = findings.iter().filter(|each| each.kind == Flaw::OrphanEvidence).map(|each| &each.message);
+    Ok(Finding::warning(
+        "evidence is for recommendations that do not exist",
+        "if another clone has them, sync with it",
+    )
+    .if_any(orphans, "all evidence has its recommendation"))
+}
+
+pub fn handoff_retention(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let Some(retain) = project.config.handoff.retain else { return Ok(Finding::ok("every handoff is kept")) };
+    let (all, mut counts) = (Handoff::all(project.store().view()?)?, BTreeMap::new());
+    all.iter().filter_map(Handoff::branch).for_each(|branch| *counts.entry(branch).or_insert(0) += 1);
+    let over = counts
+        .iter()
+        .filter(|(_, count)| **count > retain.get())
+        .map(|(branch, count)| format!("{branch} has {count}"));
+    Ok(Finding::warning(
+        format!("branches have more than {retain} handoffs"),
+        "the next `git cadence handoff` on each prunes them",
+    )
+    .if_any(over, "no branch has more handoffs than handoff.retain"))
+}

@@ -1,0 +1,122 @@
+//! Carrying on a build that was handed off, with its approval and its finished tasks.
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::evidence::work::Snapshot;
+use crate::handoff::Carried;
+use crate::ids::{Slice, TaskId};
+use crate::numbers::drafted_at;
+use crate::plan::{self, Frontmatter};
+use crate::project::Project;
+use crate::record::{Outcome, Proof};
+use crate::report::short_list;
+use crate::state::{Blobs, Event, Loop, OpenSlice, Position};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Adopted {
+    #[serde(flatten)]
+    pub slice: Slice,
+    pub position: Position,
+    pub done: Vec<TaskId>,
+    pub notices: Vec<String>,
+}
+
+pub fn adopt(project: &Project, Carried { open: theirs, plan: text, .. }: Carried) -> Result<Adopted> {
+    let (mut held, mut here) = Loop::lock(project)?;
+    let (slice, path) = (theirs.slice.clone(), theirs.slice.plan_path());
+    if here.active_slice() != Some(&slice) {
+        here.refuse_busy()?;
+    }
+    let ours = project.read(&path)?;
+    if ours.as_deref().is_some_and(|ours| Frontmatter::read(ours).is_closed())
+        || has_closed(project, &theirs)?
+    {
+        return Err(Error::new(format!("{slice} has been closed since that handoff")).hint(format!(
+            "pull its branch; `git cadence draft reopen {}` takes it up again",
+            slice.args()
+        )));
+    }
+
+    let mut open = OpenSlice::new(slice.clone(), theirs.opening, theirs.steps);
+    if let Some(known) = here.state.find(&slice) {
+        join(&mut open, known)?;
+    }
+    let mut notices = Vec::from_iter(absent_work(project, &open)?);
+    match ours {
+        None => {
+            project.write(&path, &text)?;
+            notices.push(format!("{path} was not in this working tree, and is written from the handoff"));
+        }
+        Some(ours) if plan::content(&ours) != plan::content(&text) => {
+            notices.push(format!("{path} differs from the plan that was handed off, and stays as it is"));
+        }
+        Some(_) => {}
+    }
+    let done =
+        open.progress().0.into_iter().filter(|(_, entry)| entry.status.is_done()).map(|(id, _)| id).collect();
+    let position = open.position();
+    here.state.put(open);
+    held.save(&here.state, &format!("Adopt {slice}"))?;
+    Ok(Adopted { slice, position, done, notices })
+}
+
+/// Whether a record goes on from these steps, and closes the slice.
+fn has_closed(project: &Project, open: &OpenSlice) -> Result<bool> {
+    for record in project.store().records_anywhere(&open.slice)? {
+        if Proof::of(&record)?.is_some_and(|proof| {
+            proof.outcome != Outcome::Refused
+                && !open.names(record.id)
+                && proof.steps.starts_with(&open.steps)
+        }) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Keeps what was done in this worktree meanwhile. Of two outcomes of one task, the later counts.
+fn join(open: &mut OpenSlice, known: &OpenSlice) -> Result<()> {
+    if drafted_at(known).zip(drafted_at(open)).is_some_and(|(ours, theirs)| ours != theirs) {
+        return Err(Error::new(format!(
+            "the {} that is open here is another slice of that name",
+            open.slice
+        ))
+        .hint("move it out of the way with `git cadence draft renumber`"));
+    }
+    if known.steps.starts_with(&open.steps) {
+        open.clone_from(known);
+        return Ok(());
+    }
+    let progress = open.progress();
+    for step in known.standing() {
+        let is_outdated = matches!(&step.event, Event::Task { id, .. } if progress.0.get(id).is_some_and(|theirs| theirs.updated_at > step.at));
+        if !is_outdated && !open.steps.contains(step) {
+            open.steps.push(step.clone());
+        }
+    }
+    Ok(())
+}
+
+/// A handoff holds no code, so finished tasks may rest on edits that never left the other clone.
+fn absent_work(project: &Project, open: &OpenSlice) -> Result<Option<String>> {
+    let mut recorded = Blobs::new();
+    for step in open.standing() {
+        if let Event::Task { blobs, .. } = &step.event {
+            recorded.extend(blobs.clone());
+        }
+    }
+    let (snapshot, mut differing) = (Snapshot::take(project)?, Vec::new());
+    for (path, blob) in recorded {
+        if snapshot.blob(&path)? != blob {
+            differing.push(path);
+        }
+    }
+    Ok((!differing.is_empty()).then(|| {
+        format!(
+            "these files are not as the tasks left them, so some work may not have been pushed or pulled: {}",
+            short_list(&differing)
+        )
+    }))
+}

@@ -1,0 +1,47 @@
+//! Whether the branch has moved on elsewhere.
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::files;
+use crate::git::Repo;
+use crate::redact::redact;
+use crate::report::one_line;
+
+#[derive(Serialize)]
+pub struct Upstream {
+    pub checked: bool,
+    /// Why it was not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// How many of its commits HEAD lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub behind: Option<usize>,
+}
+
+impl Upstream {
+    /// A failed fetch is a reason, and no error.
+    pub fn fetch(repo: &Repo) -> Result<Self> {
+        let mut found =
+            Self { checked: false, reason: None, branch: repo.branch()?, name: None, behind: None };
+        found.reason = match repo.upstream()? {
+            None if found.branch.is_none() => Some("detached".into()),
+            None => Some("no-upstream".into()),
+            Some(_) if files::refuse_if_read_only().is_err() => Some("read-only".into()),
+            Some((remote, name)) => {
+                let failure = repo.refresh(&remote)?.err();
+                found.behind = failure
+                    .is_none()
+                    .then(|| repo.standing(&name))
+                    .transpose()?
+                    .and_then(|standing| standing.behind);
+                found.name = Some(name);
+                failure.map(|said| format!("fetch-failed: {}", one_line(&redact(&said))))
+            }
+        };
+        Ok(Self { checked: found.reason.is_none(), ..found })
+    }
+}

@@ -1,0 +1,279 @@
+//! `handoff`: stores what the next sitting needs.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::upstream::Upstream;
+use crate::commands::Context;
+use crate::commands::ledger::context::{Packet, Scope};
+use crate::console::Prompting;
+use crate::error::{Doing, Error, Exit, Result};
+use crate::git::Standing;
+use crate::handoff::document::{self, CONTEXT, Document, STATE, Section};
+use crate::handoff::{self, Carried, DIR, Handoff};
+use crate::ledger::Ledger;
+use crate::project::Project;
+use crate::record::sha256;
+use crate::redact::redact;
+use crate::report::{Report, Text, list};
+use crate::state::Loop;
+use crate::time::Time;
+use crate::{files, plan, process};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// A few words for its name
+    label: Option<String>,
+    /// The same, as a flag
+    #[arg(long = "label", value_name = "LABEL", conflicts_with = "label")]
+    named: Option<String>,
+    /// Your part of it, as Markdown; `-` is standard input [default: standard input, or on a terminal your editor]
+    #[arg(long, short = 'F', value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Open your editor on this branch's newest handoff, and store the result as a new one
+    #[arg(long, conflicts_with = "file")]
+    edit: bool,
+    /// Replace today's handoff of this branch and label, which otherwise stays
+    #[arg(long)]
+    force: bool,
+    /// Do not make it the one that `resume` picks
+    #[arg(long)]
+    no_stamp: bool,
+    /// Leave out the state of git
+    #[arg(long)]
+    no_git: bool,
+    /// Do not fetch before comparing with the upstream branch
+    #[arg(long)]
+    no_fetch: bool,
+    /// Store nothing, and exit 3 if the newest handoff has sections that nobody filled in
+    #[arg(long, conflicts_with_all = ["file", "edit"])]
+    check: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Outcome {
+    Stored {
+        /// What `git show` takes.
+        path: String,
+        filename: String,
+        last_handoff: Option<String>,
+        git_available: bool,
+        stamped: bool,
+        pruned: Vec<String>,
+        unfilled: Vec<String>,
+    },
+    Checked {
+        ok: bool,
+        path: String,
+        unfilled: Vec<String>,
+    },
+}
+
+/// `input` is standard input, unless that is a terminal.
+pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome> {
+    let (project, here) = cx.open()?;
+    let branch = handoff::branch_name(project.repo.branch()?);
+    let earlier = cx.reading_in(&project, |ledger| Handoff::all(ledger.view))?;
+    let newest = Handoff::newest_for(&earlier, &branch);
+    if args.check {
+        let newest = newest.ok_or_else(|| {
+            Error::new(format!("{branch} has no handoff")).hint("write one with `git cadence handoff`")
+        })?;
+        let unfilled = newest.document.unfilled();
+        return Ok(Outcome::Checked {
+            ok: unfilled.is_empty(),
+            path: project.store().address(&newest.path),
+            unfilled,
+        });
+    }
+    files::refuse_if_read_only()?;
+
+    let draft = project.repo.own_path("HANDOFF.md");
+    let typed = match (&args.file, input) {
+        (Some(path), _) if path.as_os_str() != "-" => std::fs::read_to_string(cx.dir.join(path))
+            .doing(|| format!("could not read {}", path.display()))?,
+        _ if args.edit => {
+            edit(&project, &draft, newest.map_or(&Document::default(), |newest| &newest.document))?
+        }
+        (_, Some(input)) => std::io::read_to_string(input).doing(|| "could not read standard input")?,
+        _ if cx.console.prompting() == Prompting::Available => edit(&project, &draft, &Document::default())?,
+        _ => String::new(),
+    };
+    let label =
+        args.label.as_ref().or(args.named.as_ref()).map(|typed| label_of(&redact(typed))).unwrap_or_default();
+    // After the newest, even if a clock is behind.
+    let now = Time::by_the_project_clock()?;
+    let at = newest.and_then(|newest| newest.at).map_or(now, |last| now.max(last.just_after()));
+    let standing = (!args.no_git).then(|| standing(cx, &project, args.no_fetch)).transpose()?;
+    let mut document = Document {
+        front: frontmatter(&here, at, &label, &branch, standing.as_ref(), args.no_stamp),
+        lead: format!("# Handoff of {} on {}", branch, at.date()),
+        sections: Vec::new(),
+    };
+    document.arrange(Document::read(&typed).narrative(), generated(cx, &project, &here, standing.as_ref())?);
+
+    let stem = ["SESSION", &at.date(), &label].join("-").trim_end_matches('-').to_owned();
+    let carried =
+        here.active.map(|active| Carried { version: Carried::VERSION, open: active.open, plan: active.text });
+    let stored = cx.revising_in(&project, "handoff", |revision| {
+        let text = revision.redacted(&document.render());
+        let filename = format!("{stem}-{}.md", &sha256(&text)[..8]);
+        let (path, pruned) =
+            (format!("{DIR}/{filename}"), outdated(revision, &branch, args.force.then_some(&stem))?);
+        pruned.iter().for_each(|old| old.remove(&mut revision.staged));
+        revision.staged.insert(Carried::path(&path), carried.as_ref().map(files::json).transpose()?);
+        revision.staged.insert(path.clone(), Some(text));
+        revision.subject = format!("Hand off {branch}");
+        Ok(Outcome::Stored {
+            path: project.store().address(&path),
+            last_handoff: if args.no_stamp {
+                newest.map(|newest| newest.name().into())
+            } else {
+                Some(filename.clone())
+            },
+            filename,
+            git_available: standing.is_some(),
+            stamped: !args.no_stamp,
+            pruned: pruned.iter().map(|old| old.name().into()).collect(),
+            unfilled: document.unfilled(),
+        })
+    });
+    match draft.exists() {
+        true if stored.is_ok() => cx.best_effort(
+            std::fs::remove_file(&draft).doing(|| format!("could not remove {}", draft.display())),
+        ),
+        true => cx
+            .console
+            .warn(&format!("what you wrote is in {}, and the editor will open it again", draft.display())),
+        false => {}
+    }
+    stored
+}
+
+/// A draft that an earlier run could not store is taken up again.
+fn edit(project: &Project, draft: &Path, start: &Document) -> Result<String> {
+    if !draft.exists() {
+        files::write(draft, document::joined(&start.narrative()))?;
+    }
+    process::edit(&project.repo.editor()?, draft, &project.root)?;
+    files::read(draft).map(Option::unwrap_or_default)
+}
+
+fn label_of(typed: &str) -> String {
+    let joined = typed.split_whitespace().collect::<Vec<_>>().join("-");
+    joined.chars().filter(|c| c.is_ascii_alphanumeric() || "._-".contains(*c)).take(60).collect()
+}
+
+fn standing(cx: &Context, project: &Project, no_fetch: bool) -> Result<Standing> {
+    let upstream = project.repo.upstream()?;
+    if upstream.is_some()
+        && !no_fetch
+        && let Some(reason) = Upstream::fetch(&project.repo)?.reason
+    {
+        cx.console.warn(&format!("the distance from the upstream branch may be out of date ({reason})"));
+    }
+    project.repo.standing(
+        &upstream.map_or_else(|| format!("origin/{}", project.integration_branch()), |(_, name)| name),
+    )
+}
+
+fn frontmatter(
+    here: &Loop,
+    at: Time,
+    label: &str,
+    branch: &str,
+    git: Option<&Standing>,
+    no_stamp: bool,
+) -> Vec<(String, String)> {
+    let of_git = |fact: fn(&Standing) -> String| git.map_or("unavailable".into(), fact);
+    let keys = [
+        ("cadence_handoff", "1".into()),
+        ("generated_at", at.to_string()),
+        ("label", label.into()),
+        ("branch", branch.into()),
+        ("stamped", (!no_stamp).to_string()),
+        ("loop_position", here.position().to_string()),
+        ("active_phase", list(here.phase())),
+        ("active_draft", list(here.active_slice().map(|slice| slice.id))),
+        ("tier", list(here.active.as_ref().map(|active| plan::read(&active.text).plan.tier))),
+        ("git_branch", of_git(|git| list(&git.branch))),
+        ("git_dirty", of_git(|git| git.dirty.to_string())),
+        ("git_head", of_git(|git| list(git.head))),
+        ("git_ahead", list(git.and_then(|git| git.ahead))),
+        ("git_behind", list(git.and_then(|git| git.behind))),
+    ];
+    keys.map(|(key, value)| (key.to_owned(), value)).into()
+}
+
+fn generated(cx: &Context, project: &Project, here: &Loop, git: Option<&Standing>) -> Result<Vec<Section>> {
+    const CONTEXT_BYTES: usize = 8 * 1024;
+    let packet = Packet::of(cx, Some(project), Scope::Handoff, CONTEXT_BYTES)?;
+    let (mut state, mut context) = (Text::default(), Text::default());
+    state.field("loop", packet.situation.words());
+    state.field("git", git.map_or("unavailable".into(), Standing::to_string));
+    state.field("last commit", list(git.and_then(|git| git.recent_commits.first())));
+    if let Some(active) = &here.active {
+        let progress = active.open.progress();
+        for task in plan::read(&active.text).plan.tasks {
+            let notes = progress
+                .0
+                .get(&task.id)
+                .filter(|entry| !entry.notes.is_empty())
+                .map(|entry| format!(" ({})", entry.notes));
+            state.field(
+                &task.id.to_string(),
+                format!("{} {}{}", progress.status(task.id), task.name, notes.unwrap_or_default()),
+            );
+        }
+    }
+    packet.body(&mut context);
+    let body = |text: Text| {
+        text.lines.iter().map(|line| line.text.replace("\n## ", "\n### ") + "\n").collect::<String>()
+    };
+    Ok(vec![Section::new(STATE, &body(state)), Section::new(CONTEXT, &body(context))])
+}
+
+/// The branch's handoffs that a new one replaces, or that retention has no room for.
+fn outdated(ledger: &Ledger, branch: &str, replaced_stem: Option<&String>) -> Result<Vec<Handoff>> {
+    let own = Handoff::all(ledger.view)?.into_iter().filter(|each| each.branch() == Some(branch));
+    let (mut outdated, mut kept): (Vec<_>, Vec<_>) = own.partition(|each| {
+        replaced_stem.is_some_and(|stem| each.name().rsplit_once('-').is_some_and(|(own, _)| own == stem))
+    });
+    let room = ledger.project.config.handoff.retain.map_or(usize::MAX, |retain| retain.get() as usize - 1);
+    outdated.extend(kept.drain(room.min(kept.len())..));
+    Ok(outdated)
+}
+
+impl Report for Outcome {
+    fn text(&self, out: &mut Text) {
+        const FILL: &str = "`git cadence handoff --edit`, or `--file`, fills them in";
+        match self {
+            Self::Checked { ok: true, path, .. } => out.good(format!("handoff check: {path} complete")),
+            Self::Checked { path, unfilled, .. } => {
+                out.aside(|out| {
+                    out.bad(format!(
+                        "handoff check: {path} has unfilled sections: {}; {FILL}",
+                        list(unfilled)
+                    ))
+                });
+            }
+            Self::Stored { path, pruned, unfilled, .. } => {
+                out.good(format!("Stored the handoff as {path}"));
+                if !pruned.is_empty() {
+                    out.line(format!("It takes the place of {}.", list(pruned)));
+                }
+                if !unfilled.is_empty() {
+                    out.warn(format!("it has unfilled sections: {}; {FILL}", list(unfilled)));
+                }
+                out.line("It holds no code. For another clone, push the branch and run `git cadence sync`.");
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if matches!(self, Self::Checked { ok: false, .. }) { Exit::Incomplete } else { Exit::Success }
+    }
+}

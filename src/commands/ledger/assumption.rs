@@ -1,0 +1,99 @@
+//! What a recommendation takes for granted.
+
+use serde::Serialize;
+
+use super::listing::{Filters, Listed, Listing, Sort, alphabetical, recommendation_meant};
+use super::{Changed, Shown, prose, recommendation, tie};
+use crate::commands::Context;
+use crate::error::Result;
+use crate::ledger::{Assumption, AssumptionStatus, Fields, Kind, Recommendation};
+use crate::report::{Report, Text, one_line};
+
+#[derive(clap::Args, Debug)]
+pub struct Add {
+    /// The recommendation that rests on it
+    #[arg(long, value_name = "ID")]
+    rec: String,
+    /// What is assumed
+    #[arg(long, value_parser = prose)]
+    text: String,
+}
+
+pub fn add(cx: &Context, args: Add) -> Result<Changed<Assumption>> {
+    cx.revising("assumption add", |revision| {
+        let id = revision.new_id(Kind::Assumptions)?;
+        let assumption = Assumption {
+            recommendation_id: tie(revision, &args.rec, &id, |each| &mut each.assumption_ids)?,
+            id,
+            text: args.text.clone(),
+            status: AssumptionStatus::Open,
+            created_at: revision.time(),
+            unknown: Fields::new(),
+        };
+        Changed::added(revision, assumption)
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct List {
+    /// Only those of this recommendation
+    #[arg(long, value_name = "ID")]
+    filter_rec: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn list(cx: &Context, args: List) -> Result<Listing<Assumption>> {
+    cx.reading(|ledger| {
+        let mut all = ledger.all::<Assumption>()?;
+        let tied = all.iter().map(|each| &each.recommendation_id);
+        let meant =
+            args.filter_rec.as_ref().map(|typed| recommendation_meant(ledger, typed, tied)).transpose()?;
+        all.retain(|each| meant.as_ref().is_none_or(|id| each.recommendation_id == *id));
+        args.filters.apply(all, meant.map(|id| format!("rec={id}")))
+    })
+}
+
+impl Listed for Assumption {
+    const SORTS: &[Sort<Self>] = &[
+        ("created", |a, b| a.created_at.cmp(&b.created_at)),
+        ("status", |a, b| a.status.cmp(&b.status)),
+        ("text", |a, b| alphabetical(&a.text, &b.text)),
+        ("rec", |a, b| a.recommendation_id.cmp(&b.recommendation_id)),
+    ];
+
+    fn texts(&self) -> [&str; 2] {
+        [&self.text; 2]
+    }
+
+    fn row(&self) -> String {
+        format!("{}  {}  {}  {}", self.id, self.status, self.recommendation_id, one_line(&self.text))
+    }
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    assumption: Assumption,
+    recommendation: Option<Recommendation>,
+}
+
+pub fn show(cx: &Context, args: Shown) -> Result<Detail> {
+    cx.reading(|ledger| {
+        let assumption: Assumption = ledger.find(&args.target.id)?;
+        Ok(Detail {
+            recommendation: recommendation::live(ledger, Some(&assumption.recommendation_id))?,
+            assumption,
+        })
+    })
+}
+
+impl Report for Detail {
+    fn text(&self, out: &mut Text) {
+        let Assumption { id, recommendation_id, text, status, created_at, .. } = &self.assumption;
+        out.line(format!("# {id}\n"));
+        out.field("status", status);
+        out.field("recommendation", recommendation::cite(recommendation_id, self.recommendation.as_ref()));
+        out.field("created", created_at);
+        out.line(format!("\n{text}"));
+    }
+}

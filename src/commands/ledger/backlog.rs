@@ -1,0 +1,319 @@
+//! `backlog`: the recommendations as a plan of work.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Format;
+use crate::commands::Context;
+use crate::error::Result;
+use crate::ledger::backlog::Column;
+use crate::ledger::graph::{Graph, Relation};
+use crate::ledger::waves;
+use crate::ledger::{Id, Ledger, Milestone, Priority, Readiness, Recommendation, Status};
+use crate::policy::choice;
+use crate::report::{Report, Text, abridged, list, one_line};
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Card {
+    id: Id,
+    title: String,
+    status: Status,
+    readiness: Readiness,
+    priority: Priority,
+    column: Option<Column>,
+    files: Vec<String>,
+    blocked_by: Vec<Id>,
+}
+
+impl Card {
+    fn of<'a>(graph: &Graph<'a>, each: &'a Recommendation) -> Self {
+        Self {
+            id: each.id.clone(),
+            title: each.title.clone(),
+            status: each.status,
+            readiness: each.readiness,
+            priority: each.priority,
+            column: graph.column(each),
+            files: each.affected_files.clone(),
+            blocked_by: graph.blockers(&each.id).into_iter().cloned().collect(),
+        }
+    }
+
+    fn row(&self) -> String {
+        format!("{}  {}  {}  {}", self.id, self.priority, self.status, one_line(&self.title))
+    }
+}
+
+fn group<'a>(out: &mut Text, heading: impl std::fmt::Display, cards: impl IntoIterator<Item = &'a Card>) {
+    out.line(heading);
+    cards.into_iter().for_each(|card| out.line(format!("  {}", card.row())));
+}
+
+/// Calls `with` on the graph, and on the live recommendations: those under way, then the best first.
+fn ordered<T>(
+    cx: &Context,
+    with: impl for<'a> FnOnce(&Ledger, &Graph<'a>, Vec<&'a Recommendation>) -> Result<T>,
+) -> Result<T> {
+    cx.reading(|ledger| {
+        let all = ledger.recommendations()?;
+        let ranking = ledger.rank(&all)?;
+        let started = all.iter().filter(|each| each.is_live() && !each.is_open());
+        let open = ranking
+            .ranked
+            .iter()
+            .chain(&ranking.needs_attention)
+            .map(|each| each.of)
+            .chain(ranking.parked.iter().copied());
+        with(ledger, &Graph::of(&all), started.chain(open).collect())
+    })
+}
+
+fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: Column) -> Vec<Card> {
+    all.iter().filter(|each| graph.column(each) == Some(column)).map(|each| Card::of(graph, each)).collect()
+}
+
+#[derive(Serialize)]
+pub struct Ready {
+    ready: Vec<Card>,
+}
+
+pub fn ready(cx: &Context) -> Result<Ready> {
+    ordered(cx, |_, graph, all| Ok(Ready { ready: cards(graph, &all, Column::Ready) }))
+}
+
+impl Report for Ready {
+    fn text(&self, out: &mut Text) {
+        self.ready.iter().for_each(|card| out.line(card.row()));
+        if self.ready.is_empty() {
+            out.line("Nothing can start now.");
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Blocked {
+    blocked: Vec<Blockage>,
+}
+
+#[derive(Serialize)]
+struct Blockage {
+    /// `None` for those whose readiness is `blocked`.
+    blocker: Option<Id>,
+    about: String,
+    entries: Vec<Card>,
+}
+
+pub fn blocked(cx: &Context) -> Result<Blocked> {
+    ordered(cx, |_, graph, all| {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for card in cards(graph, &all, Column::Blocked) {
+            let by_hand = (card.readiness == Readiness::Blocked).then_some(None);
+            for blocker in card.blocked_by.iter().cloned().map(Some).chain(by_hand) {
+                groups.entry(blocker).or_default().push(card.clone());
+            }
+        }
+        let describe = |(blocker, entries): (Option<Id>, _)| {
+            let about = match blocker.as_ref().map(|id| (id, graph.get(id))) {
+                None => "Marked as blocked".into(),
+                Some((id, None)) => format!("Waiting for {id}, which does not exist"),
+                Some((id, Some(each))) => {
+                    format!("Waiting for {id} ({}) {}", each.standing(), one_line(&each.title))
+                }
+            };
+            Blockage { blocker, about, entries }
+        };
+        let mut blocked: Vec<_> = groups.into_iter().map(describe).collect();
+        blocked.sort_by_key(|each| std::cmp::Reverse(each.entries.len()));
+        Ok(Blocked { blocked })
+    })
+}
+
+impl Report for Blocked {
+    fn text(&self, out: &mut Text) {
+        self.blocked.iter().for_each(|each| group(out, &each.about, &each.entries));
+        if self.blocked.is_empty() {
+            out.line("Nothing is blocked.");
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Board {
+    columns: BTreeMap<Column, Vec<Card>>,
+}
+
+pub fn board(cx: &Context) -> Result<Board> {
+    ordered(cx, |_, graph, all| {
+        Ok(Board {
+            columns: Column::ALL.iter().map(|&column| (column, cards(graph, &all, column))).collect(),
+        })
+    })
+}
+
+impl Report for Board {
+    fn text(&self, out: &mut Text) {
+        self.columns
+            .iter()
+            .for_each(|(column, cards)| group(out, format!("{column} ({})", cards.len()), cards));
+    }
+}
+
+#[derive(clap::Args, Debug)]
+pub struct WavesArgs {
+    /// Only this milestone's members
+    milestone: Option<String>,
+    #[command(flatten)]
+    _format: Format,
+}
+
+#[derive(Serialize)]
+pub struct Waves {
+    waves: Vec<Wave>,
+    unassessed: Vec<Unassessed>,
+    blocked: Vec<Card>,
+}
+
+#[derive(Serialize)]
+struct Wave {
+    wave: usize,
+    entries: Vec<Card>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Unassessed {
+    #[serde(flatten)]
+    card: Card,
+    earliest_wave: usize,
+}
+
+pub fn waves(cx: &Context, args: WavesArgs) -> Result<Waves> {
+    ordered(cx, |ledger, graph, mut all| {
+        let milestone = args.milestone.as_ref().map(|typed| ledger.find::<Milestone>(typed)).transpose()?;
+        all.retain(|each| {
+            matches!(
+                graph.column(each),
+                Some(Column::Ready | Column::Blocked | Column::Underway | Column::Settled)
+            ) && milestone.as_ref().is_none_or(|milestone| milestone.recommendation_ids.contains(&each.id))
+        });
+        let plan = waves::Waves::of(graph, &all);
+        let cards = |entries: Vec<_>| entries.into_iter().map(|each| Card::of(graph, each)).collect();
+        let unassessed = plan
+            .unassessed
+            .into_iter()
+            .map(|(each, wave)| Unassessed { card: Card::of(graph, each), earliest_wave: wave + 1 });
+        let waves = (1..).zip(plan.waves).filter(|(_, entries)| !entries.is_empty());
+        Ok(Waves {
+            waves: waves.map(|(wave, entries)| Wave { wave, entries: cards(entries) }).collect(),
+            unassessed: unassessed.collect(),
+            blocked: cards(plan.blocked),
+        })
+    })
+}
+
+impl Report for Waves {
+    fn text(&self, out: &mut Text) {
+        self.waves.iter().for_each(|each| group(out, format!("Wave {}", each.wave), &each.entries));
+        if !self.unassessed.is_empty() {
+            out.line("Unassessed, since they name no files");
+            self.unassessed.iter().for_each(|each| {
+                out.line(format!("  {}  (wave {} or later)", each.card.row(), each.earliest_wave))
+            });
+        }
+        if !self.blocked.is_empty() {
+            out.line("Blocked by something in no wave");
+        }
+        for card in &self.blocked {
+            let by = if card.blocked_by.is_empty() { "its readiness".into() } else { list(&card.blocked_by) };
+            out.line(format!("  {}  (blocked by {by})", card.row()));
+        }
+        if out.lines.is_empty() {
+            out.line("There is nothing to do.");
+        }
+    }
+}
+
+choice! { Notation { Dot = "dot", Mermaid = "mermaid", Json = "json" } }
+
+#[derive(clap::Args, Debug)]
+pub struct GraphArgs {
+    /// For Graphviz, for Mermaid, or as nodes and edges
+    #[arg(long, default_value = "dot")]
+    format: Notation,
+}
+
+#[derive(Serialize)]
+pub struct Drawing {
+    nodes: Vec<Card>,
+    edges: Vec<Edge>,
+    #[serde(skip)]
+    notation: Notation,
+}
+
+#[derive(Serialize)]
+struct Edge {
+    from: Id,
+    relation: Relation,
+    to: Id,
+}
+
+pub fn graph(cx: &Context, args: GraphArgs) -> Result<Drawing> {
+    ordered(cx, |_, graph, all| {
+        let (mut nodes, mut edges) = (BTreeMap::new(), Vec::new());
+        for each in all {
+            nodes.insert(&each.id, each);
+            for (relation, other) in
+                each.relations().filter_map(|(relation, id)| Some((relation, graph.get(id)?)))
+            {
+                nodes.insert(&other.id, other);
+                edges.push(Edge { from: each.id.clone(), relation, to: other.id.clone() });
+            }
+        }
+        edges.sort_by_cached_key(|edge| (edge.from.clone(), edge.to.clone()));
+        Ok(Drawing {
+            nodes: nodes.into_values().map(|each| Card::of(graph, each)).collect(),
+            edges,
+            notation: args.format,
+        })
+    })
+}
+
+impl Report for Drawing {
+    fn text(&self, out: &mut Text) {
+        // Nodes go by number, since an id can be any text.
+        let node = |id: &Id| format!("n{}", self.nodes.partition_point(|card| card.id < *id));
+        let lines =
+            |card: &Card| [abridged(&card.title, 60), format!("{} ({})", one_line(&card.id.0), card.status)];
+        if self.notation == Notation::Mermaid {
+            let escape = |text: String| -> String {
+                text.chars()
+                    .map(|c| if "\"#<>&`\\%$".contains(c) { format!("#{};", u32::from(c)) } else { c.into() })
+                    .collect()
+            };
+            out.line("flowchart LR");
+            self.nodes.iter().for_each(|card| {
+                out.line(format!("  {}[\"{}\"]", node(&card.id), lines(card).map(escape).join("<br>")))
+            });
+            self.edges.iter().for_each(|edge| {
+                out.line(format!("  {} -->|{}| {}", node(&edge.from), edge.relation, node(&edge.to)))
+            });
+        } else {
+            let escape = |text: String| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+            out.line("digraph backlog {\n  rankdir=LR;\n  node [shape=box];");
+            self.nodes.iter().for_each(|card| {
+                out.line(format!("  {} [label=\"{}\"];", node(&card.id), lines(card).map(escape).join("\\n")))
+            });
+            self.edges.iter().for_each(|edge| {
+                out.line(format!(
+                    "  {} -> {} [label=\"{}\"];",
+                    node(&edge.from),
+                    node(&edge.to),
+                    edge.relation
+                ))
+            });
+            out.line("}");
+        }
+    }
+}

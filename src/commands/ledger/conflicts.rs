@@ -1,0 +1,110 @@
+//! `conflicts`: the fields that two clones changed differently.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::ledger::conflicts::Conflict;
+use crate::ledger::{Fields, Kind};
+use crate::report::{self, Report, Text};
+
+#[derive(Serialize)]
+pub struct Conflicts {
+    conflicts: Vec<Conflict>,
+}
+
+pub fn list(cx: &Context) -> Result<Conflicts> {
+    cx.reading(|ledger| Ok(Conflicts { conflicts: ledger.conflicts()? }))
+}
+
+fn shown(write: &Fields) -> String {
+    match Vec::from_iter(write.values())[..] {
+        [] => "(none)".into(),
+        [only] => only.to_string(),
+        _ => report::list(write.iter().map(|(name, value)| format!("{name} {value}"))),
+    }
+}
+
+impl Report for Conflicts {
+    fn text(&self, out: &mut Text) {
+        for each in &self.conflicts {
+            out.line(format!("{}  {}", each.id, each.field));
+            out.line(format!("  current  {}", shown(&each.current)));
+            (1..)
+                .zip(&each.rivals)
+                .for_each(|(number, rival)| out.line(format!("  rival {number}  {}", shown(rival))));
+        }
+        match self.conflicts.first() {
+            Some(first) => {
+                out.next(format!("conflicts resolve {} {} --pick current|rival", first.id, first.field))
+            }
+            None => out.line("There are no conflicts."),
+        }
+    }
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Resolve {
+    /// The entry
+    id: String,
+    /// The field [default: the only one in conflict]
+    field: Option<String>,
+    /// The write to keep: current, rival, or a rival's number
+    #[arg(long, value_name = "WRITE")]
+    pick: String,
+}
+
+#[derive(Serialize)]
+pub struct Resolved {
+    id: String,
+    field: String,
+    kept: Fields,
+}
+
+pub fn resolve(cx: &Context, args: Resolve) -> Result<Resolved> {
+    cx.revising("conflicts resolve", |revision| {
+        let (kind, path, _) = revision.locate(Kind::ALL, &args.id)?;
+        let mut entry: Fields = revision.at_path(&path)?.unwrap_or_default();
+        let all = Conflict::all_in(kind, &entry);
+        let meant = all
+            .iter()
+            .filter(|each| args.field.as_ref().is_none_or(|field| each.field.eq_ignore_ascii_case(field)));
+        let [conflict] = meant.collect::<Vec<_>>()[..] else {
+            return Err(match all.is_empty() {
+                true => Error::new(format!("{} has no conflict", args.id)),
+                false => Error::new(format!(
+                    "name one of its fields in conflict: {}",
+                    report::list(all.iter().map(|each| &each.field))
+                )),
+            });
+        };
+        let kept = match (args.pick.trim().to_lowercase().as_str(), &conflict.rivals[..]) {
+            ("current", _) => Some(&conflict.current),
+            ("rival", [only]) => Some(only),
+            (number, rivals) => {
+                number.parse::<usize>().ok().and_then(|number| rivals.get(number.checked_sub(1)?))
+            }
+        };
+        let kept = kept.ok_or_else(|| {
+            Error::new(format!(
+                "--pick takes current, or a rival's number from 1 to {}",
+                conflict.rivals.len()
+            ))
+        })?;
+        conflict.resolve(&mut entry, kept);
+        if let Some(updated) = entry.get_mut("updatedAt") {
+            *updated = revision.now.to_string().into();
+        }
+        revision.staged.insert(path, Some(files::json(&entry)?));
+        revision.relink()?;
+        revision.subject = report::one_line(&format!("conflicts resolve {} {}", conflict.id, conflict.field));
+        Ok(Resolved { id: conflict.id.clone(), field: conflict.field.clone(), kept: kept.clone() })
+    })
+}
+
+impl Report for Resolved {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("The {} of {} is {}.", self.field, self.id, shown(&self.kept)));
+    }
+}

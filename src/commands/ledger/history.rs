@@ -1,0 +1,93 @@
+//! `history`: who changed what in an entry, and when.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Shown;
+use crate::commands::Context;
+use crate::error::{Doing, Result};
+use crate::git::Oid;
+use crate::ledger::{self, Fields, Kind, Ledger};
+use crate::report::{Report, Text, Tone, abridged};
+use crate::store::history::Write;
+
+#[derive(Serialize)]
+pub struct History {
+    id: String,
+    kind: Kind,
+    /// Oldest first.
+    events: Vec<Event>,
+}
+
+#[derive(Serialize)]
+struct Event {
+    #[serde(flatten)]
+    write: Write,
+    action: &'static str,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    field: String,
+    from: Option<Value>,
+    to: Option<Value>,
+}
+
+pub fn run(cx: &Context, args: Shown) -> Result<History> {
+    cx.reading(|ledger| {
+        let (store, typed) = (ledger.project.store(), args.target.id.trim());
+        let (kind, writes) = match ledger.locate(Kind::ALL, typed) {
+            Ok((kind, path, _)) => (kind, store.history(&path)?),
+            // Only a proposed milestone is ever removed.
+            Err(error) => {
+                let is_milestone = typed.starts_with(Kind::Milestones.prefix());
+                let writes = is_milestone
+                    .then(|| store.history(&ledger::path(Kind::Milestones, typed)))
+                    .transpose()?;
+                (Kind::Milestones, writes.filter(|writes| !writes.is_empty()).ok_or(error)?)
+            }
+        };
+        let events = writes.into_iter().map(|write| event(ledger, write)).collect::<Result<Vec<_>>>()?;
+        let named = events.iter().flat_map(|event| &event.changes).find(|change| change.field == "id");
+        let id = named.and_then(|change| change.to.as_ref()?.as_str()).unwrap_or(typed).to_owned();
+        Ok(History { id, kind, events })
+    })
+}
+
+fn event(ledger: &Ledger, write: Write) -> Result<Event> {
+    let read = |blob: Oid| -> Result<Fields> {
+        serde_json::from_slice(&ledger.view.objects().blob(blob)?)
+            .doing(|| format!("the version {blob} is not an entry"))
+    };
+    let [old, new] = write.versions.map(|blob| blob.map(read).transpose().map(Option::unwrap_or_default));
+    let (old, new) = (old?, new?);
+    let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
+    let changed = names.filter(|name| *name != "updatedAt" && old.get(*name) != new.get(*name));
+    let changes = changed.map(|name| Change {
+        field: name.clone(),
+        from: old.get(name).cloned(),
+        to: new.get(name).cloned(),
+    });
+    let action = match write.versions {
+        [None, _] => "created",
+        [_, None] => "removed",
+        _ => "changed",
+    };
+    Ok(Event { changes: changes.collect(), action, write })
+}
+
+impl Report for History {
+    fn text(&self, out: &mut Text) {
+        let shown = |value: &Option<Value>| {
+            value.as_ref().map_or("(none)".into(), |value| abridged(&value.to_string(), 200))
+        };
+        for Event { write, action, changes } in &self.events {
+            out.line(format!("{}  {action} by {}", write.at, write.actor.as_ref().unwrap_or(&write.author)));
+            out.toned(Tone::Faint, format!("    {} {}", write.commit.short(), write.subject));
+            for Change { field, from, to } in changes.iter().filter(|_| write.versions[0].is_some()) {
+                out.line(format!("    {field}: {} -> {}", shown(from), shown(to)));
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! `inspect`: the project at a glance, with a flag for each thing that wants a look.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::intelligence::stats::tally;
+use super::situation::Situation;
+use crate::commands::Context;
+use crate::error::{Doing, Result};
+use crate::git::{Repo, Standing};
+use crate::ledger::{Decay, Evidence, Recommendation};
+use crate::project::{DIR, Project};
+use crate::record::without_nulls;
+use crate::report::{Report, Text, list};
+use crate::time::Time;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    schema_version: u32,
+    generated_at: Time,
+    repo: Value,
+    backend: Value,
+    ledger: Value,
+    flags: Vec<Flag>,
+    #[serde(skip)]
+    overview: Vec<(&'static str, String)>,
+}
+
+#[derive(Serialize)]
+struct Flag {
+    code: &'static str,
+    severity: &'static str,
+    message: &'static str,
+    evidence: String,
+}
+
+const DOCS: [(&str, &str); 4] = [
+    ("readme", "README.md"),
+    ("design", "DESIGN.md"),
+    ("roadmap", ".cadence/ROADMAP.md"),
+    ("changelog", "CHANGELOG.md"),
+];
+
+pub fn run(cx: &Context) -> Result<Inspection> {
+    let (project, repo) = (cx.project_if_any()?, Repo::discover(&cx.dir)?);
+    let root = project
+        .as_ref()
+        .map(|project| &project.root)
+        .or(repo.as_ref().map(|repo| &repo.root))
+        .unwrap_or(&cx.dir);
+    let upstream = format!("origin/{}", project.as_ref().map_or("main", Project::integration_branch));
+    let standing = repo.as_ref().map(|repo| repo.standing(&upstream)).transpose()?;
+    let (situation, has) = (Situation::of(project.as_ref()), |path: &str| root.join(path).exists());
+    let read = |project| {
+        cx.reading_in(project, |ledger| Ok((ledger.recommendations()?, ledger.all::<Evidence>()?.len())))
+    };
+    let (mut live, evidence): (Vec<Recommendation>, _) =
+        project.as_ref().map(read).transpose()?.unwrap_or_default();
+    live.retain(Recommendation::is_live);
+    let (phases, by_decay) =
+        (Project::phases_at(root)?, tally(&[], live.iter().map(|each| each.decay_state)));
+
+    let mut docs: Value = DOCS.iter().map(|(name, path)| (*name, has(path))).collect();
+    docs["docsDir"] = has("docs").into();
+    let mut git = without_nulls(&standing)?;
+    git["available"] = standing.is_some().into();
+    let mut backend = json!(situation);
+    backend["kind"] = json!(situation.present.then_some("cadence"));
+    backend["legalActions"] = situation.state.iter().map(|state| state.next_action.clone()).collect();
+    backend["artifacts"] = json!({
+        "phaseCount": phases.len(), "roadmap": docs["roadmap"], "state": situation.state.is_some(),
+        "milestones": has(&format!("{DIR}/MILESTONES.md")),
+    });
+
+    let is_decayed =
+        |state: &Decay| matches!(state, Decay::Stale | Decay::NeedsRevalidation | Decay::Contradicted);
+    let counted = |only: &dyn Fn(&Decay) -> bool| {
+        list(
+            by_decay.iter().filter(|(state, _)| only(state)).map(|(state, count)| format!("{count} {state}")),
+        )
+    };
+    let unsettled = standing.as_ref().filter(|git| git.dirty || git.ahead > Some(0) || git.behind > Some(0));
+    let flags = [
+        (
+            "git-dirty-or-diverged",
+            "warn",
+            "the checkout differs from the integration branch",
+            list(unsettled),
+        ),
+        ("loop-state-inconsistent", "warn", "the loop state cannot be read", list(&situation.state_error)),
+        ("ledger-decay", "warn", "recommendations have decayed", counted(&is_decayed)),
+        (
+            "docs-missing",
+            "info",
+            "some usual documents are missing",
+            list(DOCS.iter().map(|(_, path)| path).filter(|path| !has(path))),
+        ),
+    ];
+    let raised = flags.into_iter().filter(|(.., evidence)| !evidence.is_empty());
+    Ok(Inspection {
+        schema_version: 1,
+        generated_at: Time::by_the_project_clock()?,
+        repo: json!({
+            "git": git, "pkg": package(root)?, "docs": docs, "surfaces": {"turbo": has("turbo.json")},
+            "phases": {"count": phases.len(), "latestId": phases.iter().max()},
+        }),
+        backend,
+        ledger: json!({"recommendations": live.len(), "byDecay": by_decay, "evidence": evidence}),
+        flags: raised
+            .map(|(code, severity, message, evidence)| Flag { code, severity, message, evidence })
+            .collect(),
+        overview: vec![
+            ("git", standing.as_ref().map_or("this is no repository".into(), Standing::to_string)),
+            ("loop", situation.words()),
+            ("phases", phases.len().to_string()),
+            ("latest phase", list(phases.iter().max())),
+            ("live recommendations", live.len().to_string()),
+            ("decay", counted(&|_| true)),
+            ("evidence", evidence.to_string()),
+        ],
+    })
+}
+
+fn package(root: &Path) -> Result<Value> {
+    let text = Project::read_source(root, "package.json")?.unwrap_or_else(|| "{}".into());
+    let package: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .doing(|| "package.json is not valid JSON")?;
+    let usual = ["test", "build", "lint", "typecheck"]
+        .into_iter()
+        .filter(|name| package["scripts"][name].is_string());
+    let has_workspaces = !package["workspaces"].is_null() || root.join("pnpm-workspace.yaml").exists();
+    without_nulls(&json!({
+        "name": package["name"], "version": package["version"], "workspaces": has_workspaces.then_some(true),
+        "scripts": usual.map(|name| (name, true)).collect::<Value>(),
+    }))
+}
+
+impl Report for Inspection {
+    fn text(&self, out: &mut Text) {
+        out.line("# The project\n");
+        self.overview.iter().for_each(|(name, value)| out.field(name, value));
+        out.section(
+            "Flags",
+            self.flags
+                .iter()
+                .map(|flag| format!("{} {}: {} ({})", flag.severity, flag.code, flag.message, flag.evidence)),
+        );
+    }
+}

@@ -1,0 +1,94 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::ledger::Format;
+use crate::error::{Exit, Result};
+use crate::ledger::audit::{Finding, Flaw};
+use crate::report::{Report, Text, count};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Exit 0 whatever is found
+    #[arg(long)]
+    quiet: bool,
+    /// Only findings of this kind
+    #[arg(long, value_name = "KIND")]
+    filter_kind: Option<Flaw>,
+    #[command(flatten)]
+    _format: Format,
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Audit {
+    found: Option<Found>,
+    #[serde(skip)]
+    args: Args,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Found {
+    findings: Vec<Finding>,
+    by_kind: BTreeMap<Flaw, Vec<Finding>>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Audit> {
+    let findings = cx.reading(|ledger| ledger.everything()?.map(|all| ledger.audit(&all)).transpose())?;
+    let found = findings.map(|mut findings| {
+        findings.retain(|each| args.filter_kind.is_none_or(|kind| each.kind == kind));
+        let of = |&kind: &Flaw| (kind, findings.iter().filter(|each| each.kind == kind).cloned().collect());
+        Found { by_kind: Flaw::ALL.iter().map(of).collect(), findings }
+    });
+    Ok(Audit { found, args })
+}
+
+fn remedy(kind: Flaw) -> &'static str {
+    match kind {
+        Flaw::BrokenAssumptionLink | Flaw::BrokenDecisionLink | Flaw::BrokenEvidenceLink => {
+            "run `git cadence intelligence reconcile`"
+        }
+        Flaw::OrphanAssumption | Flaw::OrphanDecision | Flaw::OrphanEvidence | Flaw::OrphanMilestone => {
+            "if another clone has the recommendation, sync with it"
+        }
+        Flaw::StaleSupersededBy => "run `git cadence decision reactivate ID`",
+        Flaw::StaleConvertedPhase => {
+            "sync; if the phase is gone for good, ship or archive the recommendation"
+        }
+        Flaw::BrokenRelation | Flaw::RelationCycle => "run `git cadence recommendation unrelate`",
+        Flaw::Expired => {
+            "check it, then run `knowledge renew`, `knowledge retire` or `recommendation evidence renew`"
+        }
+        Flaw::UnreadableEntry => {
+            "a later git cadence may read it; `git cadence history ID` shows who wrote it"
+        }
+    }
+}
+
+impl Report for Audit {
+    fn text(&self, out: &mut Text) {
+        let of_kind = self.args.filter_kind.map(|kind| format!(" of kind \"{kind}\""));
+        match (&self.found, of_kind) {
+            (None, _) => out.line(super::NOTHING),
+            (Some(found), None) if found.findings.is_empty() => out.good("Audit clean: no integrity issues."),
+            (Some(found), of_kind) => {
+                out.line(format!(
+                    "Found {}{}.",
+                    count(found.findings.len(), "integrity issue"),
+                    of_kind.unwrap_or_default()
+                ));
+                for (kind, findings) in found.by_kind.iter().filter(|(_, findings)| !findings.is_empty()) {
+                    out.section(kind.as_str(), findings.iter().map(|each| &each.message));
+                    out.line(format!("\nTo mend: {}.", remedy(*kind)));
+                }
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        let is_clean = self.found.as_ref().is_none_or(|found| found.findings.is_empty());
+        if is_clean || self.args.quiet { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,45 @@
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::error::Result;
+use crate::ledger::{Id, Kind, Recommendation};
+use crate::report::{Report, Text};
+
+#[derive(Serialize)]
+pub struct Reconciled {
+    present: bool,
+    changed: usize,
+}
+
+pub fn run(cx: &Context) -> Result<Reconciled> {
+    cx.revising("intelligence reconcile", |revision| {
+        for mut each in revision.all::<Recommendation>()? {
+            let before = each.clone();
+            let lists = [
+                (Kind::Evidence, &mut each.evidence_ids),
+                (Kind::Assumptions, &mut each.assumption_ids),
+                (Kind::Decisions, &mut each.decision_ids),
+            ];
+            for (kind, ids) in lists {
+                let kept = |id: Id| Ok(revision.holds(kind, &id)?.then_some(id));
+                *ids = ids.drain(..).map(kept).filter_map(Result::transpose).collect::<Result<_>>()?;
+            }
+            if each != before {
+                revision.put_untouched(&mut each)?;
+            }
+        }
+        revision.relink()?;
+        revision.subject = "intelligence reconcile".into();
+        Ok(Reconciled { present: !revision.is_empty()?, changed: revision.staged.len() })
+    })
+}
+
+impl Report for Reconciled {
+    fn text(&self, out: &mut Text) {
+        match self.changed {
+            _ if !self.present => out.line(super::NOTHING),
+            0 => out.line("Every list of links was right already."),
+            changed => out.good(format!("Mended the links of {changed} of the entries.")),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Lasting notes about paths, which `context` brings up when a plan touches them.
+
+use serde::Serialize;
+
+use super::listing::{Filters, Listed, Listing, Sort, alphabetical};
+use super::{Changed, Expiry, Shown, items, prose};
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::globs::overlap;
+use crate::ledger::{Fields, Kind, Knowledge, KnowledgeStatus};
+use crate::report::{self, Report, Text, abridged, one_line};
+
+#[derive(clap::Args, Debug)]
+pub struct Add {
+    /// What somebody who changes those paths should know
+    #[arg(long, value_parser = prose)]
+    text: String,
+    /// Files, folders or globs in the project, with commas between them; `**` is all of it
+    #[arg(long, alias = "paths", required = true)]
+    path: Vec<String>,
+    /// [default: the start of the text]
+    #[arg(long, value_parser = prose)]
+    title: Option<String>,
+    /// A date, or a number of days such as 90d
+    #[arg(long, value_name = "WHEN")]
+    expires: Option<Expiry>,
+}
+
+pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
+    let paths = items(&args.path);
+    if let Some(outside) =
+        paths.iter().find(|path| path.starts_with('/') || path.split('/').any(|part| part == ".."))
+    {
+        return Err(Error::new(format!("{outside} is not a path within the project"))
+            .hint("give it from the project's top"));
+    }
+    if paths.is_empty() {
+        return Err(Error::new("--path names no path"));
+    }
+    cx.revising("knowledge add", |revision| {
+        // Redacted before it is cut, since half a secret has no shape to know it by.
+        let text = revision.redacted(&args.text);
+        let note = Knowledge {
+            id: revision.new_id(Kind::Knowledge)?,
+            title: args.title.clone().unwrap_or_else(|| abridged(&text, 60)),
+            text,
+            paths: paths.clone(),
+            status: KnowledgeStatus::Active,
+            created_at: revision.time(),
+            updated_at: revision.time(),
+            expires_at: args.expires.clone().and_then(|expiry| expiry.0),
+            unknown: Fields::new(),
+        };
+        Changed::added(revision, note)
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct List {
+    /// Only notes about this file, folder or glob
+    #[arg(long, alias = "filter-path")]
+    path: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn list(cx: &Context, args: List) -> Result<Listing<Knowledge>> {
+    cx.reading(|ledger| {
+        let mut all = ledger.all::<Knowledge>()?;
+        all.retain(|note| {
+            args.path.as_ref().is_none_or(|path| note.paths.iter().any(|own| overlap(own, path)))
+        });
+        args.filters.apply(all, args.path.as_ref().map(|path| format!("path={path}")))
+    })
+}
+
+impl Listed for Knowledge {
+    const SORTS: &[Sort<Self>] = &[
+        ("created", |a, b| a.created_at.cmp(&b.created_at)),
+        ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
+        ("status", |a, b| a.status.cmp(&b.status)),
+        ("title", |a, b| alphabetical(&a.title, &b.title)),
+    ];
+
+    fn texts(&self) -> [&str; 2] {
+        [&self.title, &self.text]
+    }
+
+    fn row(&self) -> String {
+        format!(
+            "{}  {}  {}  {}",
+            self.id,
+            self.status,
+            one_line(&self.paths.join(",")),
+            one_line(&self.title)
+        )
+    }
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    knowledge: Knowledge,
+}
+
+pub fn show(cx: &Context, args: Shown) -> Result<Detail> {
+    cx.reading(|ledger| Ok(Detail { knowledge: ledger.find(&args.target.id)? }))
+}
+
+impl Report for Detail {
+    fn text(&self, out: &mut Text) {
+        let note = &self.knowledge;
+        out.line(format!("# {}: {}\n", note.id, one_line(&note.title)));
+        out.field("status", note.status);
+        out.field("paths", report::list(&note.paths));
+        out.field("created", &note.created_at);
+        out.field("expires", report::list(&note.expires_at));
+        out.line(format!("\n{}", note.text));
+    }
+}

@@ -1,0 +1,167 @@
+//! Filtering, sorting and paging, for every kind that has a `list`.
+
+use std::cmp::Ordering;
+use std::num::NonZeroUsize;
+
+use serde::Serialize;
+
+use super::Format;
+use crate::error::{Doing, Error, Result};
+use crate::ledger::{Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::policy::pick;
+use crate::report::{Report, Text, list};
+
+pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
+
+pub trait Listed: Lifecycle + 'static {
+    const SORTS: &[Sort<Self>];
+
+    /// What the text filters look in.
+    fn texts(&self) -> [&str; 2];
+
+    /// Its columns, with two spaces between them.
+    fn row(&self) -> String;
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Filters {
+    #[command(flatten)]
+    _format: Format,
+    /// Only entries with this status
+    #[arg(long, value_name = "STATUS")]
+    filter_status: Option<String>,
+    /// Only entries whose text holds this, in any letter case
+    #[arg(long, value_name = "TEXT", group = "words")]
+    filter_text: Option<String>,
+    /// Only entries with a text field that is exactly this, in any letter case
+    #[arg(long, value_name = "TEXT", group = "words", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    filter_text_exact: Option<String>,
+    /// Only entries whose text matches this regular expression
+    #[arg(long, value_name = "PATTERN", group = "words")]
+    filter_regex: Option<String>,
+    /// Any of i, m, s and u, as in JavaScript
+    #[arg(long, value_name = "FLAGS", value_parser = regex_flags)]
+    filter_regex_flags: Option<String>,
+    /// A key such as created, status or title; add :desc for the highest first
+    #[arg(long, value_name = "KEY")]
+    sort_by: Option<String>,
+    /// Turn the order around
+    #[arg(long)]
+    reverse: bool,
+    /// Skip this many
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+    /// Show this many at most
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+}
+
+/// As the start of a pattern. `u` is always on.
+fn regex_flags(letters: &str) -> Result<String> {
+    for (at, letter) in letters.char_indices() {
+        if !"imsu".contains(letter) || letters[..at].contains(letter) {
+            return Err(Error::new(format!("`{letter}` is repeated, or is not one of i, m, s and u")));
+        }
+    }
+    if letters.is_empty() { Err(Error::new("give at least one letter")) } else { Ok(format!("(?{letters})")) }
+}
+
+type Matcher = Box<dyn Fn(&str) -> Result<bool>>;
+
+impl Filters {
+    fn matcher(&self) -> Result<Option<Matcher>> {
+        let lower = |text: &Option<String>| text.as_deref().map(str::to_lowercase);
+        Ok(Some(match (&self.filter_regex, lower(&self.filter_text), lower(&self.filter_text_exact)) {
+            (Some(pattern), ..) => {
+                let flagged = format!("{}{pattern}", self.filter_regex_flags.as_deref().unwrap_or_default());
+                let regex = fancy_regex::Regex::new(&flagged).doing(|| "--filter-regex is not valid")?;
+                Box::new(move |text| regex.is_match(text).doing(|| "--filter-regex gave up"))
+            }
+            _ if self.filter_regex_flags.is_some() => {
+                return Err(Error::new("--filter-regex-flags needs --filter-regex"));
+            }
+            (_, Some(part), _) => Box::new(move |text| Ok(text.to_lowercase().contains(&part))),
+            (.., Some(whole)) => Box::new(move |text| Ok(text.to_lowercase() == whole)),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `narrowed` describes the kind's own filters, which have been applied.
+    pub fn apply<E: Listed>(&self, mut entries: Vec<E>, narrowed: Option<String>) -> Result<Listing<E>> {
+        let mut filters = Vec::from_iter(narrowed);
+        if let Some(typed) = &self.filter_status {
+            let status: E::Status = typed.parse().map_err(|error: Error| error.within("--filter-status"))?;
+            entries.retain(|entry| entry.status() == status);
+            filters.push(format!("status={status}"));
+        }
+        if let Some(matches) = self.matcher()? {
+            let keep =
+                |entry: E| Ok((matches(entry.texts()[0])? || matches(entry.texts()[1])?).then_some(entry));
+            entries = entries.into_iter().map(keep).filter_map(Result::transpose).collect::<Result<_>>()?;
+            let given = [
+                ("text", &self.filter_text),
+                ("text-exact", &self.filter_text_exact),
+                ("regex", &self.filter_regex),
+            ];
+            filters
+                .extend(given.iter().filter_map(|(name, text)| Some(format!("{name}={:?}", text.as_ref()?))));
+        }
+        if let Some(typed) = &self.sort_by {
+            let (key, direction) = typed.split_once(':').unwrap_or((typed, "asc"));
+            let chosen = pick(key, E::SORTS, |(name, _)| name)
+                .and_then(|(_, order)| Ok((order, pick(direction, &["asc", "desc"], |word| word)?)));
+            let (order, direction) = chosen.map_err(|error| error.within("--sort-by"))?;
+            entries.sort_by(order);
+            if direction == "desc" {
+                entries.reverse();
+            }
+        }
+        if self.reverse {
+            entries.reverse();
+        }
+        filters.extend((self.offset > 0).then(|| format!("offset={}", self.offset)));
+        entries.drain(..self.offset.min(entries.len()));
+        entries.truncate(self.limit.map_or(usize::MAX, NonZeroUsize::get));
+        Ok(Listing { entries, filters, footer: None })
+    }
+}
+
+/// The recommendation that `--filter-rec` means. An entry may be tied to one that exists nowhere.
+pub fn recommendation_meant<'a>(
+    ledger: &Ledger,
+    typed: &str,
+    mut tied: impl Iterator<Item = &'a Id>,
+) -> Result<Id> {
+    let exact = Id(typed.trim().to_owned());
+    if tied.any(|id| *id == exact) || ledger.starting_with(&[Kind::Recommendations], typed)?.is_empty() {
+        return Ok(exact);
+    }
+    ledger.find::<Recommendation>(typed).map(|found| found.id)
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Listing<E> {
+    entries: Vec<E>,
+    #[serde(skip)]
+    filters: Vec<String>,
+    #[serde(skip)]
+    pub footer: Option<String>,
+}
+
+impl<E: Listed> Report for Listing<E> {
+    fn text(&self, out: &mut Text) {
+        self.entries.iter().for_each(|entry| out.line(entry.row()));
+        match (&self.entries[..], &self.filters[..]) {
+            ([], []) => out.line(format!("No {} recorded.", E::KIND)),
+            ([], filters) => out.line(format!("No {} matching {}.", E::KIND, list(filters))),
+            _ => {}
+        }
+        self.footer.iter().for_each(|footer| out.line(footer));
+    }
+}
+
+/// Titles in dictionary order, whatever their letter case.
+pub fn alphabetical(a: &str, b: &str) -> Ordering {
+    a.chars().flat_map(char::to_lowercase).cmp(b.chars().flat_map(char::to_lowercase))
+}

@@ -1,0 +1,76 @@
+//! `milestone export`: a SPEC to start from. It is kept in the store, and printed.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::ledger::Target;
+use crate::error::Result;
+use crate::ledger::layout::escape;
+use crate::ledger::milestone::ExportTarget;
+use crate::ledger::{Fields, Lifecycle, Milestone, Recommendation};
+use crate::plan::spec::{self, Outline};
+use crate::policy::choice;
+use crate::report::{Report, Text};
+
+choice! { Backend { Cadence = "cadence" } }
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// The format
+    #[arg(long, default_value = "cadence")]
+    to: Backend,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Exported {
+    milestone: Milestone,
+    artifact_path: String,
+    spec: String,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Exported> {
+    cx.revising("milestone export", |revision| {
+        let mut milestone: Milestone = revision.find(&args.target.id)?;
+        milestone.make(&Milestone::EXPORT)?;
+        let mut criteria = Vec::new();
+        for id in &milestone.recommendation_ids {
+            criteria
+                .push(revision.get::<Recommendation>(id)?.map_or_else(|| id.0.clone(), |each| each.title));
+        }
+        let notes = &milestone.pre_mortem;
+        let outline = Outline {
+            objective: Some(milestone.objective.clone()),
+            criteria,
+            constraints: [&notes.drift_risks[..], &notes.out_of_scope].concat(),
+            questions: [&notes.hidden_dependencies[..], &notes.likely_failure_modes].concat(),
+        };
+        let spec = revision.redacted(&spec::scaffold(&milestone.id.0, "00-00", &milestone.name, &outline));
+        let path = format!("exports/{}/SPEC.md", escape(&milestone.id.0));
+        let artifact_path = revision.project.store().address(&path);
+        milestone.export_targets.push(ExportTarget {
+            backend: args.to.to_string(),
+            artifact_path: artifact_path.clone(),
+            exported_at: revision.time(),
+            unknown: Fields::new(),
+        });
+        revision.put(&mut milestone)?;
+        revision.staged.insert(path, Some(spec.clone()));
+        revision.subject = format!("milestone export {}", milestone.id);
+        Ok(Exported { milestone, artifact_path, spec })
+    })
+}
+
+impl Report for Exported {
+    fn text(&self, out: &mut Text) {
+        out.line(self.spec.trim_end());
+        out.aside(|out| {
+            out.good(format!(
+                "{} is now exported. `git show {}` prints this again.",
+                self.milestone.id, self.artifact_path
+            ))
+        });
+    }
+}

@@ -1,0 +1,185 @@
+//! Commands on milestones.
+
+pub mod export;
+pub mod status;
+
+use serde::Serialize;
+
+use super::{Changed, Target, add_once, is_now, prose};
+use crate::commands::Context;
+use crate::error::Result;
+use crate::ledger::premortem::{self, BY_HAND};
+use crate::ledger::{Assumption, Id, Ledger, Lifecycle, Milestone, MilestoneStatus, Move, milestone};
+use crate::report::{self, Report, Text, count, one_line};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Milestones {
+    schema_version: u32,
+    milestones: Vec<Milestone>,
+    /// What the text shows. JSON holds them all.
+    #[serde(skip)]
+    focus: Focus,
+}
+
+enum Focus {
+    All,
+    Proposed,
+    One(Box<Milestone>),
+}
+
+impl Milestones {
+    fn of(ledger: &Ledger, focus: Focus) -> Result<Self> {
+        let mut milestones = ledger.all::<Milestone>()?;
+        milestones
+            .sort_by_cached_key(|each| (each.status == MilestoneStatus::Proposed).then(|| each.id.clone()));
+        Ok(Self { schema_version: 1, milestones, focus })
+    }
+}
+
+pub fn list(cx: &Context) -> Result<Milestones> {
+    cx.reading(|ledger| Milestones::of(ledger, Focus::All))
+}
+
+pub fn propose(cx: &Context) -> Result<Milestones> {
+    let dropped = cx.revising("milestone propose", |revision| {
+        let existing = revision.all::<Milestone>()?;
+        let mut proposed = milestone::propose(&revision.recommendations()?, &existing);
+        for each in &mut proposed {
+            match existing.iter().any(|old| old.id == each.id) {
+                true => revision.put(each)?,
+                false => revision.put_untouched(each)?,
+            }
+        }
+        let is_dropped = |old: &Milestone| {
+            old.status == MilestoneStatus::Proposed && proposed.iter().all(|each| each.id != old.id)
+        };
+        let dropped: Vec<_> = existing.into_iter().filter(is_dropped).collect();
+        dropped.iter().for_each(|old| revision.remove(old));
+        revision.subject =
+            format!("milestone propose: {} proposed, {} dropped", proposed.len(), dropped.len());
+        Ok(dropped)
+    })?;
+    for old in dropped.iter().filter(|old| old.pre_mortem.by_hand().next().is_some()) {
+        cx.console.warn(&format!(
+            "{0} has no ready member left, and is dropped; `git cadence history {0}` keeps its notes",
+            old.id
+        ));
+    }
+    cx.reading(|ledger| Milestones::of(ledger, Focus::Proposed))
+}
+
+/// Accepting and reopening both need the members to be free.
+pub fn take_up(cx: &Context, target: Target, wanted: Move<MilestoneStatus>) -> Result<Changed<Milestone>> {
+    cx.amending(wanted.verb, &target.id, |revision, entry: &mut Milestone| {
+        entry.make(&wanted)?;
+        entry.refuse_shared_members(&revision.all()?).map(|()| is_now(entry))
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Close {
+    #[command(flatten)]
+    target: Target,
+    /// Where it shipped: a pull request, a tag or a commit
+    #[arg(long = "ref", value_name = "TEXT", value_parser = prose)]
+    reference: Option<String>,
+}
+
+pub fn close(cx: &Context, args: Close) -> Result<Changed<Milestone>> {
+    cx.amending("close", &args.target.id, |revision, entry: &mut Milestone| {
+        entry.make(&Milestone::CLOSE)?;
+        entry.closed_ref.clone_from(&args.reference);
+        let all = revision.recommendations()?;
+        let is_done = |id: &Id| all.iter().any(|each| each.id == *id && each.is_done());
+        let unshipped = report::list(entry.recommendation_ids.iter().filter(|id| !is_done(id)));
+        Ok(if unshipped.is_empty() {
+            is_now(entry)
+        } else {
+            format!("is now closed, with members that have not shipped: {unshipped}")
+        })
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Premortem {
+    #[command(flatten)]
+    target: Target,
+    /// Something that the milestone leaves out
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    add_out_of_scope: Vec<String>,
+    /// A way in which it could fail
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    add_likely_failure_mode: Vec<String>,
+    /// Something that it needs and does not say
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    add_hidden_dependency: Vec<String>,
+}
+
+pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
+    let changed = cx.amending("premortem", &args.target.id, |revision, entry: &mut Milestone| {
+        if !Milestone::DEFER.from.contains(&entry.status) {
+            return Err(entry.refusal("reassess"));
+        }
+        let notes = &mut entry.pre_mortem;
+        for (list, added, mark) in [
+            (&mut notes.out_of_scope, &args.add_out_of_scope, ""),
+            (&mut notes.likely_failure_modes, &args.add_likely_failure_mode, BY_HAND),
+            (&mut notes.hidden_dependencies, &args.add_hidden_dependency, BY_HAND),
+        ] {
+            added.iter().for_each(|text| add_once(list, format!("{mark}{}", revision.redacted(text))));
+        }
+        let (all, assumptions, mut ids) =
+            (revision.recommendations()?, revision.all::<Assumption>()?, entry.recommendation_ids.clone());
+        ids.sort();
+        let found = |id: &Id| all.iter().find(|each| each.id == *id);
+        let members: Vec<_> = ids.iter().filter_map(found).filter(|each| each.is_live()).collect();
+        notes.refresh(
+            &members,
+            ids.iter().flat_map(|id| premortem::warnings(id, found(id), &assumptions)).collect(),
+        );
+        Ok(String::new())
+    })?;
+    cx.reading(|ledger| Milestones::of(ledger, Focus::One(changed.entry.into())))
+}
+
+fn describe(out: &mut Text, each: &Milestone) {
+    out.line(format!("# {}: {}\n", each.id, one_line(&each.name)));
+    out.field("status", each.status);
+    out.field("objective", &each.objective);
+    out.field("members", report::list(&each.recommendation_ids));
+    out.section("Likely failure modes", &each.pre_mortem.likely_failure_modes);
+    out.section("Hidden dependencies", &each.pre_mortem.hidden_dependencies);
+    out.section("Drift risks", &each.pre_mortem.drift_risks);
+    out.section("Out of scope", &each.pre_mortem.out_of_scope);
+}
+
+impl Report for Milestones {
+    fn text(&self, out: &mut Text) {
+        match &self.focus {
+            Focus::One(each) => describe(out, each),
+            Focus::All if self.milestones.is_empty() => out.line("No milestones recorded."),
+            Focus::All => self.milestones.iter().for_each(|each| {
+                out.line(format!(
+                    "{}  {}  {}  {}",
+                    each.id,
+                    each.status,
+                    count(each.recommendation_ids.len(), "member"),
+                    one_line(&each.name)
+                ));
+            }),
+            Focus::Proposed => {
+                let proposed: Vec<_> =
+                    self.milestones.iter().filter(|each| each.status == MilestoneStatus::Proposed).collect();
+                for each in &proposed {
+                    describe(out, each);
+                    out.line("");
+                }
+                match proposed.first() {
+                    Some(first) => out.next(format!("milestone accept {}", first.id)),
+                    None => out.line("There is nothing to propose: no free recommendation is accepted and ready for a milestone."),
+                }
+            }
+        }
+    }
+}

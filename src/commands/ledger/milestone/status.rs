@@ -1,0 +1,105 @@
+//! `milestone status`: where each member's phase stands, in any worktree.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::ledger::Target;
+use crate::error::Result;
+use crate::ledger::{Id, Milestone};
+use crate::policy::choice;
+use crate::project::Project;
+use crate::report::{Report, Text};
+use crate::state::{Loop, Position};
+
+choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    ok: bool,
+    milestone_id: Id,
+    phases: Vec<Member>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Member {
+    recommendation_id: Id,
+    status: Stage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    phase_id: Option<String>,
+    #[serde(flatten)]
+    worktree: Option<Worktree>,
+    recommendation_status: String,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Worktree {
+    source: &'static str,
+    worktree_path: PathBuf,
+    worktree_branch: Option<String>,
+    live_loop_position: Position,
+    settled: bool,
+    #[serde(skip)]
+    phase: Option<String>,
+}
+
+impl Worktree {
+    fn of(project: &Project, source: &'static str) -> Result<Self> {
+        let here = Loop::read(project)?;
+        Ok(Self {
+            source,
+            worktree_path: project.repo.root.clone(),
+            worktree_branch: project.repo.branch()?,
+            live_loop_position: here.position(),
+            settled: here.position() == Position::Idle,
+            phase: here.phase().map(ToString::to_string),
+        })
+    }
+}
+
+pub fn run(cx: &Context, target: Target) -> Result<Progress> {
+    cx.reading(|ledger| {
+        let (milestone, all) = (ledger.find::<Milestone>(&target.id)?, ledger.recommendations()?);
+        let mut worktrees = vec![Worktree::of(ledger.project, "local")?];
+        for sibling in ledger.project.siblings()? {
+            worktrees.push(Worktree::of(&sibling, "sibling")?);
+        }
+        let member = |id: Id| {
+            let found = all.iter().find(|each| each.id == id);
+            let phase_id = found.and_then(|each| each.converted_to_phase_id.clone());
+            let owners = worktrees.iter().filter(|each| phase_id.is_some() && each.phase == phase_id);
+            let worktree = owners.min_by_key(|each| each.settled).cloned();
+            let status = match (&phase_id, &worktree) {
+                (None, _) => Stage::NotConverted,
+                (_, None) => Stage::NoWorktree,
+                _ => Stage::Resolved,
+            };
+            let recommendation_status = found.map_or("missing".into(), |each| each.standing());
+            Member { recommendation_id: id, status, phase_id, worktree, recommendation_status }
+        };
+        Ok(Progress {
+            ok: true,
+            milestone_id: milestone.id,
+            phases: milestone.recommendation_ids.into_iter().map(member).collect(),
+        })
+    })
+}
+
+impl Report for Progress {
+    fn text(&self, out: &mut Text) {
+        out.line(&self.milestone_id);
+        for each in &self.phases {
+            let phase = each.phase_id.as_ref().map(|phase| format!("{phase}  ")).unwrap_or_default();
+            let place = each.worktree.as_ref().map_or(each.status.to_string(), |found| {
+                let state =
+                    if found.settled { "settled".into() } else { format!("in {}", found.live_loop_position) };
+                format!("{state} at {}", found.worktree_path.display())
+            });
+            out.line(format!("  {}  {}  {phase}{place}", each.recommendation_id, each.recommendation_status));
+        }
+    }
+}

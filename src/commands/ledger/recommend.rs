@@ -1,0 +1,233 @@
+//! `recommend`: the ranking, and the one thing to do next.
+
+use std::num::NonZeroUsize;
+
+use serde::Serialize;
+
+use super::situation::Situation;
+use crate::commands::Context;
+use crate::error::Result;
+use crate::ledger::graph::Graph;
+use crate::ledger::score::{Ranking, Scored, Term};
+use crate::ledger::{Decay, Id, Priority, Readiness, Recommendation, Score, Status};
+use crate::policy::choice;
+use crate::report::{Report, Text, Tone, list, one_line};
+use crate::state::Position;
+use crate::time::Time;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Only what this scouting session found
+    #[arg(long, value_name = "ID")]
+    scout_id: Option<String>,
+    /// Show only the best N
+    #[arg(long, value_name = "N")]
+    top: Option<NonZeroUsize>,
+    /// Derive no decay, so that age and rejected assumptions cost nothing
+    #[arg(long)]
+    no_decay: bool,
+}
+
+choice! { Advice { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" } }
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recommended {
+    schema_version: u32,
+    generated_at: Time,
+    ranked: Vec<Ranked>,
+    parked: Vec<Parked>,
+    needs_attention: Vec<Doubted>,
+    advisory: Advisory,
+    totals: Totals,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Ranked {
+    id: Id,
+    title: String,
+    raw: Score,
+    score: u8,
+    status: Status,
+    readiness: Readiness,
+    priority: Priority,
+    decay_state: Decay,
+    terms: Vec<Term>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggested_backend_action: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scout_id: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blocked_by: Vec<Id>,
+}
+
+#[derive(Serialize)]
+struct Parked {
+    id: Id,
+    title: String,
+    status: Status,
+    readiness: Readiness,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Doubted {
+    id: Id,
+    title: String,
+    decay_state: Decay,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decay_reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Advisory {
+    kind: Advice,
+    primary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    secondary: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Totals {
+    total: usize,
+    ranked: usize,
+    parked: usize,
+    needs_attention: usize,
+    excluded: usize,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
+    let Some(mut project) = cx.project_if_any()? else {
+        return Recommended::of(Ranking::default(), &Graph::of(&[]), 0, &Situation::default(), None);
+    };
+    project.config.recommendations.derive_decay &= !args.no_decay;
+    cx.reading_in(&project, |ledger| {
+        let all = ledger.recommendations()?;
+        let is_wanted = |each: &&Recommendation| {
+            each.is_live() && (args.scout_id.is_none() || each.scout_id == args.scout_id)
+        };
+        let wanted: Vec<_> = all.iter().filter(is_wanted).cloned().collect();
+        Recommended::of(
+            ledger.rank(&wanted)?,
+            &Graph::of(&all),
+            wanted.len(),
+            &Situation::of(Some(&project)),
+            args.top,
+        )
+    })
+}
+
+impl Recommended {
+    fn of<'a>(
+        ranking: Ranking<'a>,
+        graph: &Graph<'a>,
+        total: usize,
+        situation: &Situation,
+        top: Option<NonZeroUsize>,
+    ) -> Result<Self> {
+        let Ranking { ranked, parked, needs_attention } = ranking;
+        let totals = Totals {
+            total,
+            ranked: ranked.len(),
+            parked: parked.len(),
+            needs_attention: needs_attention.len(),
+            excluded: total - ranked.len() - parked.len() - needs_attention.len(),
+        };
+        let advisory = advise(
+            ranked.iter().map(|each| each.of).find(|each| graph.blockers(&each.id).is_empty()),
+            situation,
+        );
+        let shown = ranked.into_iter().take(top.map_or(usize::MAX, NonZeroUsize::get));
+        let ranked = shown.map(|Scored { of, raw, score, terms }| Ranked {
+            id: of.id.clone(),
+            title: of.title.clone(),
+            raw: Score::of(raw),
+            score,
+            status: of.status,
+            readiness: of.readiness,
+            priority: of.priority,
+            decay_state: of.decay_state,
+            terms,
+            suggested_backend_action: of.suggested_backend_action.clone(),
+            scout_id: of.scout_id.clone(),
+            blocked_by: graph.blockers(&of.id).into_iter().cloned().collect(),
+        });
+        let parked = parked.iter().map(|of| Parked {
+            id: of.id.clone(),
+            title: of.title.clone(),
+            status: of.status,
+            readiness: of.readiness,
+        });
+        let doubted = needs_attention.iter().map(|Scored { of, .. }| Doubted {
+            id: of.id.clone(),
+            title: of.title.clone(),
+            decay_state: of.decay_state,
+            decay_reason: of.decay_reason.clone(),
+        });
+        Ok(Self {
+            schema_version: 1,
+            generated_at: Time::by_the_project_clock()?,
+            ranked: ranked.collect(),
+            parked: parked.collect(),
+            needs_attention: doubted.collect(),
+            advisory,
+            totals,
+        })
+    }
+}
+
+fn advise(best: Option<&Recommendation>, situation: &Situation) -> Advisory {
+    let action = best.map(|best| match (best.readiness, &best.suggested_backend_action) {
+        (Readiness::ForSpec, _) => (Advice::SpecNew, "cadence spec new".to_owned()),
+        (_, action) => (Advice::Top, action.as_deref().unwrap_or(Recommendation::USUAL_ACTION).to_owned()),
+    });
+    let in_flight = situation.state.as_ref().filter(|state| state.loop_position != Position::Idle);
+    match (in_flight, action) {
+        (Some(state), action) => Advisory {
+            kind: Advice::FinishLoop,
+            primary: state.next_action.clone(),
+            secondary: action.map(|(_, action)| action),
+        },
+        (None, Some((kind, primary))) => Advisory { kind, primary, secondary: None },
+        (None, None) => {
+            Advisory { kind: Advice::Empty, primary: "cadence recommendation add".into(), secondary: None }
+        }
+    }
+}
+
+impl Report for Recommended {
+    fn text(&self, out: &mut Text) {
+        for (rank, each) in (1..).zip(&self.ranked) {
+            out.line(format!("{rank:>3}. {:>3}  {}  {}", each.score, each.id, one_line(&each.title)));
+            out.toned(
+                Tone::Faint,
+                format!(
+                    "          {}",
+                    list(each.terms.iter().map(|term| format!("{} ({:+})", term.label, term.value.value())))
+                ),
+            );
+            if !each.blocked_by.is_empty() {
+                out.line(format!("          waits for {}", list(&each.blocked_by)));
+            }
+        }
+        let doubted = self.needs_attention.iter().map(|each| {
+            format!(
+                "{} {} ({})",
+                each.id,
+                each.title,
+                each.decay_reason.as_deref().unwrap_or(each.decay_state.as_str())
+            )
+        });
+        out.section("Needs attention", doubted);
+        out.section("Parked", self.parked.iter().map(|each| format!("{} {}", each.id, each.title)));
+        let Totals { ranked, parked, needs_attention, excluded, total } = self.totals;
+        let gap = if total > excluded { "\n" } else { "" };
+        out.line(format!("{gap}{ranked} ranked, {parked} parked, {needs_attention} in need of attention, {excluded} started or closed."));
+        let lead =
+            if self.advisory.kind == Advice::FinishLoop { "Finish the open slice first" } else { "Next" };
+        out.line(format!("{lead}: {}", one_line(&self.advisory.primary)));
+        self.advisory.secondary.iter().for_each(|then| out.line(format!("Then: {}", one_line(then))));
+    }
+}

@@ -1,0 +1,156 @@
+//! `recommendation add` and `recommendation edit`, which set the same fields.
+
+use super::evidence;
+use crate::commands::Context;
+use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, prose};
+use crate::error::{Error, Result};
+use crate::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
+
+#[derive(clap::Args, Debug, Default, PartialEq)]
+pub struct Details {
+    /// A new one is medium
+    #[arg(long)]
+    priority: Option<Priority>,
+    /// A new one is a raw-idea
+    #[arg(long)]
+    readiness: Option<Readiness>,
+    /// The areas that it affects, with commas between them
+    #[arg(long, value_name = "AREAS")]
+    area: Vec<String>,
+    /// The files or globs that it would change, with commas between them
+    #[arg(long, value_name = "FILES")]
+    file: Vec<String>,
+    /// How much it would gain, from 0 to 10; a new one has 5
+    #[arg(long, value_name = "N", value_parser = |text: &str| Score::parse(text, 10.0))]
+    leverage: Option<Score>,
+    /// How much could go wrong, from 0 to 10; a new one has 5
+    #[arg(long, value_name = "N", value_parser = |text: &str| Score::parse(text, 10.0))]
+    risk: Option<Score>,
+    /// From 0 to 1; a new one has 0.7 with evidence, and else 0.4
+    #[arg(long, value_name = "N", value_parser = |text: &str| Score::parse(text, 1.0))]
+    confidence: Option<Score>,
+    /// The group in which `milestone propose` puts it
+    #[arg(long, value_name = "NAME")]
+    milestone: Option<String>,
+    /// The scouting session that found it
+    #[arg(long, value_name = "ID")]
+    scout_id: Option<String>,
+    /// Tie it to an outside tracker, as in github:123
+    #[arg(long, value_name = "PROVIDER:KEY", value_parser = link)]
+    link: Vec<String>,
+}
+
+pub(super) fn link(text: &str) -> Result<String> {
+    match text.split_once(':').map(|(provider, key)| (provider.trim().to_lowercase(), key.trim())) {
+        Some((provider, key))
+            if [&provider[..], key]
+                .iter()
+                .all(|part| !part.is_empty() && !part.contains(char::is_whitespace)) =>
+        {
+            Ok(format!("{provider}:{key}"))
+        }
+        _ => Err(Error::new("give a provider and a key, as in github:123 or jira:SHOP-7")),
+    }
+}
+
+fn set<T: Clone>(field: &mut T, given: &Option<T>) {
+    given.iter().for_each(|value| field.clone_from(value));
+}
+
+impl Details {
+    /// An empty value clears a list or an optional field.
+    fn apply(&self, to: &mut Recommendation) {
+        let optional = |given: &Option<String>| given.as_deref().map(|text| prose(text).ok());
+        let listed = |flags: &[String]| (!flags.is_empty()).then(|| items(flags));
+        set(&mut to.priority, &self.priority);
+        set(&mut to.readiness, &self.readiness);
+        set(&mut to.affected_areas, &listed(&self.area));
+        set(&mut to.affected_files, &listed(&self.file));
+        set(&mut to.leverage_score, &self.leverage);
+        set(&mut to.risk_score, &self.risk);
+        set(&mut to.confidence, &self.confidence);
+        set(&mut to.suggested_milestone_id, &optional(&self.milestone));
+        set(&mut to.scout_id, &optional(&self.scout_id));
+        self.link.iter().for_each(|link| add_once(&mut to.links, link.clone()));
+    }
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Add {
+    /// What might be done, in a line
+    #[arg(long, value_parser = prose)]
+    title: String,
+    /// What and why
+    #[arg(long, value_parser = prose)]
+    summary: String,
+    /// A note of what shows the need
+    #[arg(long, value_name = "NOTE", value_parser = prose)]
+    evidence: Option<String>,
+    /// When that evidence expires: a date, or a number of days such as 90d
+    #[arg(long, value_name = "WHEN", requires = "evidence")]
+    expires: Option<Expiry>,
+    #[command(flatten)]
+    details: Details,
+}
+
+pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
+    cx.revising("recommendation add", |revision| {
+        let id = revision.new_id(Kind::Recommendations)?;
+        let mut new = Recommendation::new(id, args.title.clone(), args.summary.clone(), &revision.time());
+        if let Some(note) = &args.evidence {
+            new.confidence = Score::of(0.7);
+            evidence::attach(revision, &mut new, EvidenceKind::Note, note, args.expires.clone())?;
+        }
+        args.details.apply(&mut new);
+        Changed::added(revision, new)
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Edit {
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+#[derive(clap::Args, Debug, Default, PartialEq)]
+struct Changes {
+    /// What might be done, in a line
+    #[arg(long, value_parser = prose)]
+    title: Option<String>,
+    /// What and why
+    #[arg(long, value_parser = prose)]
+    summary: Option<String>,
+    #[command(flatten)]
+    details: Details,
+    /// Take a tracker link off
+    #[arg(long, value_name = "PROVIDER:KEY", value_parser = link)]
+    unlink: Vec<String>,
+    /// Set its decay by hand; fresh says that it still holds, whatever was rejected or rescinded so far
+    #[arg(long, value_name = "STATE")]
+    decay: Option<Decay>,
+}
+
+pub fn edit(cx: &Context, Edit { target, changes }: Edit) -> Result<Changed<Recommendation>> {
+    if changes == Changes::default() {
+        return Err(Error::new("there is nothing to change")
+            .hint("`git cadence recommendation edit -h` lists the fields"));
+    }
+    cx.amending("edit", &target.id, |revision, entry: &mut Recommendation| {
+        let before = entry.clone();
+        set(&mut entry.title, &changes.title);
+        set(&mut entry.summary, &changes.summary);
+        set(&mut entry.decay_state, &changes.decay);
+        changes.details.apply(entry);
+        if let Some(absent) = changes.unlink.iter().find(|link| !entry.links.contains(link)) {
+            return Err(Error::new(format!("{} has no link {absent}", entry.id)));
+        }
+        entry.links.retain(|link| !changes.unlink.contains(link));
+        if changes.decay == Some(Decay::Fresh) {
+            entry.revalidated = revision.doubts()?.of(&entry.id).map(|(_, id)| id.clone()).collect();
+            entry.updated_at = revision.time();
+        }
+        Ok(if *entry == before { "was that way already." } else { "is changed." }.into())
+    })
+}

@@ -1,0 +1,25 @@
+//! Commands on recommendations.
+
+pub mod edit;
+pub mod evidence;
+pub mod list;
+pub mod moves;
+pub mod relate;
+pub mod show;
+
+use crate::error::Result;
+use crate::ledger::{Id, Ledger, Recommendation};
+
+/// As it stands now, unless it is archived or missing.
+pub(super) fn live(ledger: &Ledger, id: Option<&Id>) -> Result<Option<Recommendation>> {
+    let found = id.map(|id| ledger.get::<Recommendation>(id)).transpose()?.flatten();
+    let mut found = found.filter(Recommendation::is_live);
+    ledger.derive(found.as_mut_slice()).map(|()| found)
+}
+
+pub(super) fn cite(id: &Id, found: Option<&Recommendation>) -> String {
+    found.map_or_else(
+        || format!("{id} (not live)"),
+        |each| format!("{id} ({}) {}", each.standing(), each.title),
+    )
+}

@@ -1,0 +1,95 @@
+//! The commands that change a recommendation's status, or put it aside.
+
+use crate::commands::Context;
+use crate::commands::ledger::{Changed, Target, prose};
+use crate::error::{Error, Result};
+use crate::ids::{Phase, Slice};
+use crate::ledger::audit::knows_phase;
+use crate::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, Status};
+
+#[derive(clap::Args, Debug)]
+pub struct Promote {
+    #[command(flatten)]
+    target: Target,
+    /// candidate, accepted, deferred, rejected or shipped
+    #[arg(long, hide_possible_values = true, required_unless_present = "readiness")]
+    status: Option<Status>,
+    /// How far it has been thought through
+    #[arg(long)]
+    readiness: Option<Readiness>,
+    /// With --status shipped, where: a pull request, a tag or a commit
+    #[arg(long = "ref", value_name = "TEXT", value_parser = prose)]
+    reference: Option<String>,
+}
+
+pub fn promote(cx: &Context, args: Promote) -> Result<Changed<Recommendation>> {
+    if args.reference.is_some() && args.status != Some(Status::Shipped) {
+        return Err(Error::new("--ref goes only with --status shipped"));
+    }
+    cx.amending("promote", &args.target.id, |revision, entry: &mut Recommendation| {
+        let to = args.status.unwrap_or(entry.status);
+        let mut promotions = Recommendation::MOVES.iter().filter(|each| each.verb.starts_with("promote"));
+        let wanted = promotions.find(|each| each.to == to).ok_or_else(|| match args.status {
+            Some(_) => {
+                entry.refusal("promote").hint(format!("{to} comes from `recommendation convert` or a settle"))
+            }
+            None => entry.refusal("promote"),
+        })?;
+        entry.make(wanted)?;
+        entry.clone().live()?;
+        entry.readiness = args.readiness.unwrap_or(entry.readiness);
+        entry.shipped_ref = args.reference.clone().or(entry.shipped_ref.take());
+        if revision.project.config.recommendations.auto_archive {
+            entry.archive_if_final(&revision.time());
+        }
+        Ok(format!("is now {}, and {}.", entry.standing(), entry.readiness))
+    })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Convert {
+    #[command(flatten)]
+    target: Target,
+    /// The phase that carries it out
+    #[arg(long, value_name = "PHASE")]
+    to_phase: Phase,
+}
+
+pub fn convert(cx: &Context, args: Convert) -> Result<Changed<Recommendation>> {
+    convert_to(cx, &args.target.id, &args.to_phase)
+}
+
+pub fn convert_to(cx: &Context, typed: &str, phase: &Phase) -> Result<Changed<Recommendation>> {
+    let phase = phase.to_string();
+    cx.amending("convert", typed, |revision, entry: &mut Recommendation| {
+        if !knows_phase(revision.project, &phase)? {
+            return Err(Error::new(format!("phase {phase} not found in {}", Slice::PHASES))
+                .hint(format!("`git cadence draft new --from-rec {}` starts one for it", entry.id)));
+        }
+        *entry = convertible(entry.clone())?;
+        Ok(format!("is now converted, to {}.", entry.converted_to_phase_id.insert(phase.clone())))
+    })
+}
+
+pub fn convertible(mut entry: Recommendation) -> Result<Recommendation> {
+    entry.make(&Recommendation::CONVERT)?;
+    entry.live()
+}
+
+pub fn archive(cx: &Context, target: Target) -> Result<Changed<Recommendation>> {
+    cx.amending("archive", &target.id, |revision, entry: &mut Recommendation| {
+        entry.clone().live()?;
+        entry.archive(ArchiveReason::Manual, &revision.time());
+        Ok("is archived.".into())
+    })
+}
+
+pub fn unarchive(cx: &Context, target: Target) -> Result<Changed<Recommendation>> {
+    cx.amending("unarchive", &target.id, |_, entry: &mut Recommendation| {
+        if entry.is_live() {
+            return Err(Error::new(format!("{} is not archived", entry.id)));
+        }
+        (entry.archived_at, entry.archive_reason) = (None, None);
+        Ok(format!("is live again, and {}.", entry.status))
+    })
+}

@@ -1,0 +1,66 @@
+//! The loop, as the strategic reports show it. They go on when there is none, or it is damaged.
+
+use serde::Serialize;
+
+use crate::commands::moves::Moves;
+use crate::ids::{Phase, SliceId};
+use crate::plan;
+use crate::policy::Tier;
+use crate::project::Project;
+use crate::state::{Loop, Position};
+
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Situation {
+    pub present: bool,
+    #[serde(flatten)]
+    pub state: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_error: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct State {
+    pub loop_position: Position,
+    pub active_phase: Option<Phase>,
+    pub active_draft: Option<SliceId>,
+    pub active_spec: Option<SliceId>,
+    pub tier: Option<Tier>,
+    pub next_action: String,
+    /// What the active plan's tasks declare.
+    #[serde(skip)]
+    pub files: Vec<String>,
+}
+
+impl Situation {
+    pub fn of(project: Option<&Project>) -> Self {
+        let Some(project) = project else { return Self::default() };
+        let read = Loop::read(project).and_then(|here| {
+            let plan = here.active.as_ref().map(|active| plan::read(&active.text).plan);
+            Ok(State {
+                loop_position: here.position(),
+                active_phase: here.phase().cloned(),
+                active_draft: here.active_slice().map(|slice| slice.id),
+                active_spec: here.spec.as_ref().map(|spec| spec.slice.id),
+                tier: plan.as_ref().map(|plan| plan.tier),
+                next_action: Moves::of(project, &here)?.first().command,
+                files: plan.into_iter().flat_map(|plan| plan.tasks).flat_map(|task| task.files).collect(),
+            })
+        });
+        Self { present: true, state_error: read.as_ref().err().map(|error| error.chain()), state: read.ok() }
+    }
+
+    pub fn words(&self) -> String {
+        match (&self.state, &self.state_error) {
+            (Some(State { loop_position, active_phase: Some(phase), active_draft, active_spec, .. }), _)
+                if let Some(id) = active_draft.or(*active_spec) =>
+            {
+                format!("{loop_position}, on {phase}/{id}")
+            }
+            (Some(state), _) => state.loop_position.to_string(),
+            (_, Some(error)) => format!("unreadable: {error}"),
+            _ => "there is no project here".into(),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! `search`: one phrase, in the ledgers, plans, records and handoffs.
+
+use std::num::NonZeroUsize;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Context;
+use super::ledger::{Format, prose};
+use crate::error::{Doing, Result};
+use crate::handoff::Handoff;
+use crate::ids::Slice;
+use crate::ledger::{Kind, Ledger, each_text};
+use crate::legacy;
+use crate::policy::choice;
+use crate::project::Project;
+use crate::record::{PLAN, SUMMARY};
+use crate::report::{Report, Text, Tone, abridged};
+
+choice! { Source { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The words to find, next to each other and in any letter case
+    #[arg(required = true, value_parser = prose)]
+    text: Vec<String>,
+    /// Look only here
+    #[arg(long = "in", value_name = "SOURCE", value_delimiter = ',')]
+    within: Vec<Source>,
+    /// Show this many at most
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    #[command(flatten)]
+    _format: Format,
+}
+
+#[derive(Serialize)]
+pub struct Found {
+    total: usize,
+    /// One for each entry or file.
+    hits: Vec<Hit>,
+}
+
+#[derive(Serialize)]
+struct Hit {
+    source: Source,
+    kind: &'static str,
+    id: String,
+    /// A field's name, a path and a line, or what `git show` takes.
+    place: String,
+    excerpt: String,
+}
+
+struct Search {
+    phrase: regex::Regex,
+    hits: Vec<Hit>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Found> {
+    let words: Vec<_> =
+        args.text.iter().flat_map(|text| text.split_whitespace()).map(regex::escape).collect();
+    let phrase =
+        regex::Regex::new(&format!("(?i){}", words.join(r"\s+"))).doing(|| "the text is too long")?;
+    let mut search = Search { phrase, hits: Vec::new() };
+    cx.reading(|ledger| {
+        let mut wanted =
+            Source::ALL.iter().filter(|source| args.within.is_empty() || args.within.contains(source));
+        wanted.try_for_each(|source| match source {
+            Source::Ledgers => search.ledgers(ledger),
+            Source::Plans => search.plans(ledger.project),
+            Source::Records => search.records(ledger),
+            Source::Handoffs => search.handoffs(ledger),
+        })
+    })?;
+    let total = search.hits.len();
+    search.hits.truncate(args.limit.map_or(total, NonZeroUsize::get));
+    Ok(Found { total, hits: search.hits })
+}
+
+impl Search {
+    /// The line of the first match, and the words around it.
+    fn find(&self, text: &str) -> Option<(usize, String)> {
+        const BEFORE: usize = 40;
+        let at = self.phrase.find(text)?.start();
+        let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let start = text.floor_char_boundary(at.saturating_sub(BEFORE)).max(line_start);
+        let end = text.floor_char_boundary(at + 600);
+        let excerpt =
+            format!("{}{}", if start > line_start { "…" } else { "" }, abridged(&text[start..end], 140));
+        Some((1 + text[..at].matches('\n').count(), excerpt))
+    }
+
+    /// The first field with a match in its text, and the words around it.
+    fn find_in_json(&self, json: &mut Value) -> Option<(String, String)> {
+        json.as_object_mut()?.iter_mut().find_map(|(name, value)| {
+            let mut found = None;
+            each_text(value, &mut |text| found = found.take().or_else(|| self.find(text)));
+            Some((name.clone(), found?.1))
+        })
+    }
+
+    fn add_file(&mut self, (source, kind): (Source, &'static str), id: &str, place: &str, text: &str) {
+        if let Some((line, excerpt)) = self.find(text) {
+            self.hits.push(Hit { source, kind, id: id.into(), place: format!("{place}:{line}"), excerpt });
+        }
+    }
+
+    fn ledgers(&mut self, ledger: &Ledger) -> Result<()> {
+        for &kind in Kind::ALL {
+            for mut entry in ledger.read::<Value>(kind)? {
+                if let Some((place, excerpt)) = self.find_in_json(&mut entry) {
+                    let id = entry["id"].as_str().unwrap_or_default().into();
+                    self.hits.push(Hit { source: Source::Ledgers, kind: kind.noun(), id, place, excerpt });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn plans(&mut self, project: &Project) -> Result<()> {
+        for path in legacy::walk(&project.root, Slice::PHASES)? {
+            let name = &path[Slice::PHASES.len() + 1..];
+            if let Some(id) =
+                ["-DRAFT.md", "-UI-SPEC.md", "-SPEC.md"].iter().find_map(|ending| name.strip_suffix(ending))
+            {
+                self.add_file(
+                    (Source::Plans, "plan"),
+                    id,
+                    &path,
+                    &Project::read_source(&project.root, &path)?.unwrap_or_default(),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn records(&mut self, ledger: &Ledger) -> Result<()> {
+        for (slice, record) in ledger.view.all_records()? {
+            let before = self.hits.len();
+            // An imported record may have no Markdown. A plan that is here has been searched as one.
+            let is_elsewhere = !ledger.project.root.join(slice.plan_path()).exists();
+            for name in ["SUMMARY.md", SUMMARY].into_iter().chain(is_elsewhere.then_some(PLAN)) {
+                if self.hits.len() == before
+                    && let Some(text) = record.file(name)?
+                {
+                    self.add_file(
+                        (Source::Records, "record"),
+                        &slice.to_string(),
+                        &format!("{}:{name}", record.id.short()),
+                        &text,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn handoffs(&mut self, ledger: &Ledger) -> Result<()> {
+        for each in Handoff::all(ledger.view)? {
+            self.add_file(
+                (Source::Handoffs, "handoff"),
+                each.name(),
+                &ledger.project.store().address(&each.path),
+                &each.text,
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Report for Found {
+    fn text(&self, out: &mut Text) {
+        for hit in &self.hits {
+            out.line(format!("{} {}  {}", hit.kind, hit.id, hit.place));
+            out.toned(Tone::Faint, format!("    {}", hit.excerpt));
+        }
+        match self.total - self.hits.len() {
+            _ if self.total == 0 => out.line("Nothing was found."),
+            0 => {}
+            more => out.line(format!("and {more} more")),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The SPEC stage: agreeing on the objective and the criteria before there is a plan.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Context;
+use super::select::SliceArgs;
+use super::start::{self, Start};
+use crate::error::{Doing, Error, Exit, Result};
+use crate::ids::Slice;
+use crate::ledger::{self, Id};
+use crate::numbers;
+use crate::plan::spec::{self, Outline, Spec};
+use crate::plan::{self, Finding, Severity, Status};
+use crate::project::Project;
+use crate::report::{Report, Text};
+use crate::state::{Loop, OpenSpec};
+
+#[derive(clap::Args, Debug)]
+pub struct New {
+    #[command(flatten)]
+    start: Start,
+    /// Also start a UI-SPEC, for its components and their behaviour
+    #[arg(long)]
+    ui: bool,
+}
+
+#[derive(Serialize)]
+pub struct Started {
+    #[serde(flatten)]
+    slice: Slice,
+    paths: Vec<String>,
+    converted: Option<Id>,
+}
+
+pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
+    let project = cx.project()?;
+    let recommendation = start.recommendation(cx, &project)?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let named = start.named()?;
+    let mut paths = named.iter().flat_map(|slice| slice.spec_paths().into_iter().chain([slice.plan_path()]));
+    paths.try_for_each(|path| start::refuse_existing(&project, &path))?;
+    here.refuse_busy()?;
+
+    let title = start.title(recommendation.as_ref().map(|each| each.title.as_str()));
+    let claim = start.claim(&project, &here.state, title)?;
+    let (slice, (phase, id)) =
+        (claim.slice.clone(), (claim.slice.phase.to_string(), claim.slice.id.to_string()));
+    let outline =
+        Outline { objective: recommendation.as_ref().map(|each| each.summary.clone()), ..Outline::default() };
+    let texts = [
+        Some(spec::scaffold(&phase, &id, title, &outline)),
+        ui.then(|| spec::ui_scaffold(&phase, &id, title)),
+    ];
+    let written = slice
+        .spec_paths()
+        .into_iter()
+        .zip(texts.iter().flatten())
+        .map(|(path, text)| project.write(&path, text).map(|()| path));
+    let paths = written
+        .collect::<Result<_>>()
+        .or_else(|error| numbers::release(&project, &slice, claim.drafted_at).and(Err(error)))?;
+    here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at });
+    held.save(&here.state, &format!("Specify {slice}"))?;
+    Ok(Started { converted: start::convert(cx, recommendation, &slice)?, slice, paths })
+}
+
+impl Report for Started {
+    fn text(&self, out: &mut Text) {
+        self.paths.iter().for_each(|path| out.good(format!("Created {path}")));
+        self.converted.iter().for_each(|id| out.line(format!("{id} is now converted.")));
+        out.next("spec approve");
+    }
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Check {
+    /// A spec file [default: the open spec]
+    path: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    ok: bool,
+    findings: Vec<Placed>,
+    /// The slice, once its spec is approved.
+    approved: Option<Slice>,
+}
+
+#[derive(Serialize)]
+struct Placed {
+    path: String,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+impl Checked {
+    /// Each file by its path and its text.
+    fn of(files: &[(String, String)]) -> Self {
+        let mut findings = Vec::new();
+        for (path, text) in files {
+            let found = if path.ends_with("UI-SPEC.md") {
+                spec::ui_findings(text)
+            } else {
+                Spec::read(text).findings
+            };
+            findings.extend(found.into_iter().map(|finding| Placed { path: path.clone(), finding }));
+        }
+        Self {
+            ok: findings.iter().all(|each| each.finding.severity != Severity::Error),
+            findings,
+            approved: None,
+        }
+    }
+}
+
+/// The spec that was named, else the one at hand, with its files.
+fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Vec<(String, String)>)> {
+    let at_hand = || here.spec.as_ref().or(here.specified.as_ref()).map(|spec| spec.slice.clone());
+    let slice = args.named(project, here)?.or_else(at_hand);
+    let slice = slice.ok_or_else(|| {
+        Error::new("no spec is open")
+            .hint("start one with `git cadence spec new`, or name one by its phase and number")
+    })?;
+    let [path, ui_path] = slice.spec_paths();
+    let text = project.read(&path)?.ok_or_else(|| Error::new(format!("there is no spec at {path}")))?;
+    let ui = project.read(&ui_path)?.map(|text| (ui_path, text));
+    Ok((slice, [(path, text)].into_iter().chain(ui).collect()))
+}
+
+pub fn check(cx: &Context, args: Check) -> Result<Checked> {
+    let Some(path) = args.path else {
+        let (project, here) = cx.open()?;
+        return Ok(Checked::of(&choose(&project, &here, &SliceArgs::default())?.1));
+    };
+    let text =
+        std::fs::read_to_string(cx.dir.join(&path)).doing(|| format!("could not read {}", path.display()))?;
+    Ok(Checked::of(&[(path.display().to_string(), text)]))
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Approve {
+    #[command(flatten)]
+    slice: SliceArgs,
+}
+
+pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
+    let project = cx.project()?;
+    let (_held, here) = Loop::lock(&project)?;
+    let (slice, files) = choose(&project, &here, &args.slice)?;
+    let checked = Checked::of(&files);
+    if !checked.ok {
+        return Ok(checked);
+    }
+    set_status(&project, &files, Status::Approved)?;
+    Ok(Checked { approved: Some(slice), ..checked })
+}
+
+/// The SPEC is last, since it is the one that moves the loop.
+fn set_status(project: &Project, files: &[(String, String)], status: Status) -> Result<()> {
+    files
+        .iter()
+        .rev()
+        .try_for_each(|(path, text)| project.write(path, &plan::edit::stamp(text, status, None)?))
+}
+
+impl Report for Checked {
+    fn text(&self, out: &mut Text) {
+        for Placed { path, finding: Finding { severity, line, message } } in &self.findings {
+            out.aside(|out| out.line(format!("{severity}: {path}:{line}: {message}")));
+        }
+        match &self.approved {
+            Some(slice) => {
+                out.good(format!("Approved the spec of {slice}. No model reviewed it."));
+                out.next(format!("draft new {}", slice.args()));
+            }
+            None if self.ok => out.good("spec: OK"),
+            None => {}
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::BadInput }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Abandoned {
+    #[serde(flatten)]
+    slice: Slice,
+}
+
+pub fn abandon(cx: &Context, args: SliceArgs) -> Result<Abandoned> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let (slice, files) = choose(&project, &here, &args)?;
+    if project.root.join(slice.plan_path()).exists() {
+        return Err(Error::new(format!("{slice} has a plan already"))
+            .hint("close that with `git cadence draft abandon`"));
+    }
+    let drafted_at =
+        here.state.specs.extract_if(.., |spec| spec.slice == slice).last().and_then(|spec| spec.drafted_at);
+    numbers::release(&project, &slice, drafted_at)?;
+    ledger::revise(&project, |revision| {
+        revision.subject = format!("Abandon the spec of {slice}");
+        revision.abandon(&slice)
+    })?;
+    set_status(&project, &files, Status::Abandoned)?;
+    held.save(&here.state, &format!("Abandon the spec of {slice}"))?;
+    Ok(Abandoned { slice })
+}
+
+impl Report for Abandoned {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Abandoned the spec of {}. Its file stays, for you to keep or delete.", self.slice));
+    }
+}

@@ -1,0 +1,29 @@
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+
+use serde::{Deserialize, Serialize};
+
+/// An entry's id. One that was imported can be any text. Prose cites ids, so none ever changes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Id(pub String);
+
+impl Id {
+    /// The next id after `stem`, such as `rec-20261225-`, given the names that its month has. Its four
+    /// random characters keep it apart from what another clone makes meanwhile.
+    pub(super) fn mint<'a>(stem: &str, taken: impl Iterator<Item = &'a str>) -> Self {
+        const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+        let counter = |name: &str| name.strip_prefix(stem)?.split(['-', '.']).next()?.parse::<u32>().ok();
+        let next = u64::from(taken.filter_map(counter).max().unwrap_or(0)) + 1;
+        let random = RandomState::new().hash_one(std::process::id()).to_le_bytes();
+        let tail: String =
+            random[..4].iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect();
+        Self(format!("{stem}{next:03}-{tail}"))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

@@ -1,0 +1,132 @@
+//! A SPEC.md: a plan's objective and criteria, agreed before there are tasks.
+
+use super::front::Header;
+use super::markdown::{self, Kind, Source};
+use super::outline::{self, Part};
+use super::scaffold::{BLANK_CRITERION, BLANK_TASK};
+use super::syntax::{encode, escape_start, list};
+use super::{Finding, Findings, check, criterion};
+
+/// What a new spec starts with.
+#[derive(Default)]
+pub struct Outline {
+    pub objective: Option<String>,
+    /// Their names.
+    pub criteria: Vec<String>,
+    pub constraints: Vec<String>,
+    pub questions: Vec<String>,
+}
+
+fn head(phase: &str, id: &str, title: &str) -> String {
+    format!("---\nphase: {}\nid: {id}\nstatus: PENDING\n---\n\n# {id} — {}\n\n", encode(phase), encode(title))
+}
+
+pub fn scaffold(phase: &str, id: &str, title: &str, outline: &Outline) -> String {
+    let objective = outline.objective.as_deref().map(|text| escape_start(&encode(text)));
+    let clauses = BLANK_CRITERION.split_once('\n').map_or("", |(_, clauses)| clauses);
+    let named = (1..)
+        .zip(&outline.criteria)
+        .map(|(number, name)| format!("### AC-{number}: {}\n{clauses}\n", encode(name)));
+    let criteria = if outline.criteria.is_empty() { format!("{BLANK_CRITERION}\n") } else { named.collect() };
+    let bullets = |items: &[String], purpose: &str| match items {
+        [] => format!("<!-- One bullet for each {purpose}. -->\n"),
+        _ => items.iter().map(|item| format!("- {}\n", encode(item))).collect(),
+    };
+    format!(
+        "{}## Objective\n\n{}\n\n## Acceptance Criteria\n\n{criteria}## Constraints\n\n{}\n## Open Questions\n\n{}",
+        head(phase, id, title),
+        objective.as_deref().unwrap_or("[fill in: what this achieves, in one sentence]"),
+        bullets(&outline.constraints, "limit that the work must keep to"),
+        bullets(&outline.questions, "thing that is not decided yet"),
+    )
+}
+
+pub fn ui_scaffold(phase: &str, id: &str, title: &str) -> String {
+    head(phase, id, title) + &include_str!("templates/ui-spec.md").replace('\r', "")
+}
+
+pub struct Spec {
+    pub title: String,
+    pub findings: Vec<Finding>,
+    /// The sections of a plan that starts from it.
+    objective: String,
+    criteria: String,
+    task: String,
+}
+
+impl Spec {
+    pub fn read(text: &str) -> Self {
+        let (mut findings, source) = (Findings::default(), markdown::source(text));
+        let header = Header::read(&source, &mut findings);
+        let lines = markdown::lines(&source[header.body..], &mut findings);
+        let outline = outline::Outline::of(&lines, &mut findings);
+        let criteria: Vec<_> =
+            outline.criteria.iter().map(|item| criterion::read(item, &mut findings)).collect();
+        check::leftovers(&source, &lines, &mut findings);
+        check::duplicates(criteria.iter().map(|each| (each.id, each.line)), &mut findings);
+        if outline.objective().is_empty() {
+            findings.error(
+                outline.line_of(Part::Objective),
+                "no objective: say what this is for under `## Objective`",
+            );
+        }
+        if criteria.is_empty() {
+            findings.error(outline.line_of(Part::Criteria), check::NO_CRITERIA);
+        }
+        findings.0.sort_by_key(|finding| finding.line);
+
+        let body = |part| {
+            let ends = outline.sections.iter().skip(1).map(|next| next.line - 1).chain([source.len()]);
+            let own = outline.sections.iter().zip(ends).filter(|(section, _)| section.part == Some(part));
+            joined(own.flat_map(|(section, end)| &source[section.line..end]))
+        };
+        Self {
+            title: outline.title().unwrap_or_default(),
+            objective: body(Part::Objective),
+            criteria: body(Part::Criteria),
+            task: BLANK_TASK.replace("AC-1", &list(criteria.iter().map(|each| each.id))),
+            findings: findings.0,
+        }
+    }
+
+    /// The body of a new plan. `ui` is the text of its UI-SPEC.
+    pub fn seed(&self, ui: Option<&str>) -> String {
+        let Self { objective, criteria, task, .. } = self;
+        let contract = ui.map(|text| format!("## UI Contract\n\n{}\n\n", contract(text))).unwrap_or_default();
+        format!(
+            "## Objective\n\n{objective}\n\n## Acceptance Criteria\n\n{criteria}\n\n{contract}## Tasks\n\n{task}"
+        )
+    }
+}
+
+fn joined<'a>(lines: impl Iterator<Item = &'a Source<'a>>) -> String {
+    lines.map(|line| line.text).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// A UI-SPEC's placeholders and conflict markers.
+pub fn ui_findings(text: &str) -> Vec<Finding> {
+    let (mut findings, source) = (Findings::default(), markdown::source(text));
+    let header = Header::read(&source, &mut findings);
+    let lines = markdown::lines(&source[header.body..], &mut findings);
+    check::leftovers(&source, &lines, &mut findings);
+    findings.0
+}
+
+/// A UI-SPEC's sections one level down, without its title and its precedents.
+fn contract(text: &str) -> String {
+    let (mut findings, source) = (Findings::default(), markdown::source(text));
+    let body = &source[Header::read(&source, &mut findings).body..];
+    let lines = markdown::lines(body, &mut findings);
+    let (mut kept, mut skipped_from) = (Vec::new(), None);
+    for line in body {
+        match lines.iter().find(|each| each.number == line.number).map(|each| (each.kind, &each.text)) {
+            Some((Kind::Heading(1), _)) => {}
+            Some((Kind::Heading(level), words)) if skipped_from.is_none_or(|above| level <= above) => {
+                skipped_from = words.to_lowercase().starts_with("precedent").then_some(level);
+                kept.extend(skipped_from.is_none().then(|| format!("{} {words}", "#".repeat(level + 1))));
+            }
+            _ => kept.extend(skipped_from.is_none().then(|| line.text.to_owned())),
+        }
+    }
+    kept.join("\n").trim().to_owned()
+}

@@ -1,0 +1,48 @@
+//! The SPEC stage.
+
+use crate::support::*;
+
+const SPEC: &str = ".cadence/phases/01-cap/01-01-SPEC.md";
+
+#[test]
+fn a_spec_claims_its_number_and_seeds_the_plan() {
+    let shop = Sandbox::shop();
+    shop.git("worktree add --quiet ../side");
+    shop.ok("spec new --title Cap --ui").says(SPEC);
+    assert_eq!(shop.at("../side").add("spec new"), "02-01");
+    assert_eq!(shop.json("status")["loopPosition"], "SPEC");
+    shop.exits(1, "draft new").says("in SPEC");
+    shop.exits(2, "spec approve").says("01-01-SPEC.md:11").says("01-01-UI-SPEC.md");
+
+    shop.sh("sed -i.bak -e 's/\\[fill in: \\(.*\\)\\]/\\1/' -e 's/^<!-- One bullet for each existing.*/- The old page/' -e 's/$/\r/' .cadence/phases/01-cap/* && rm .cadence/phases/01-cap/*.bak");
+    shop.ok(&format!("spec check {SPEC}"));
+    shop.ok("spec approve");
+    shop.ok("progress").says("draft new 01-cap 01");
+    shop.ok("draft new").says(PLAN);
+    let plan = shop.read(PLAN);
+    for part in [
+        "# 01-01 — Cap",
+        "Given the starting state\n",
+        "## UI Contract",
+        "##### Layout & Tokens",
+        "### Responsive",
+    ] {
+        assert!(plan.contains(part), "{part} in {plan}");
+    }
+    assert!(!plan.contains("old page"));
+    shop.ok("draft add-task --files a --action a --verify v --done AC-1");
+    shop.ok("draft approve");
+    shop.finds("", "worktree-phases", "ok", "");
+}
+
+#[test]
+fn abandoning_a_spec_frees_its_number_and_its_recommendation() {
+    let shop = Sandbox::shop();
+    let id = shop.recommend("Cap", "");
+    shop.ok(&format!("spec new --from-rec {id}"));
+    shop.exits(2, "spec new 01-cap 01").says("exists already");
+    shop.ok("spec abandon");
+    assert_eq!(shop.recommendation(&id)["status"], "accepted");
+    shop.sh("rm -r .cadence/phases");
+    assert_eq!(shop.add("draft new"), "01-01");
+}
