@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::git::{Oid, Repo};
 use crate::ids::{Phase, Slice};
+use crate::report::short_list;
 use crate::store::Store;
 
 pub const DIR: &str = ".cadence";
@@ -26,8 +27,17 @@ impl Project {
         let repo = Repo::open(dir)?;
         match Self::nearest(&repo, dir) {
             Some(root) => Ok(Self::at(repo, root)),
-            None => Err(Error::new(format!("there is no {DIR}/ in {} or above it", dir.display()))
-                .hint("set the project up with `git cadence init`")),
+            None => {
+                let (tracked, config) = (repo.tracked("")?, format!("/{}", config::PATH));
+                let hint =
+                    match &Vec::from_iter(tracked.iter().filter_map(|path| path.strip_suffix(&config)))[..] {
+                        [] => "set the project up with `git cadence init`".into(),
+                        projects => {
+                            format!("run this in one of the repository's projects: {}", short_list(projects))
+                        }
+                    };
+                Err(Error::new(format!("there is no {DIR}/ in {} or above it", dir.display())).hint(hint))
+            }
         }
     }
 

@@ -9,7 +9,7 @@ pub use settings::*;
 
 use crate::error::{Doing, Error, Result};
 use crate::evidence::link::Profiles;
-use crate::policy::{Gate, nearest};
+use crate::policy::{BaselineMode, Gate, nearest};
 
 pub const PATH: &str = ".cadence/config.json";
 /// The way forward wherever a test command is missed.
@@ -117,6 +117,15 @@ impl Config {
 
     pub fn profiles(&self) -> Result<Profiles> {
         Profiles::new(&self.verification.coverage_profiles).doing(|| "verification.coverageProfiles")
+    }
+
+    /// A sealed gate cannot be turned off, or down to a warning.
+    pub fn baseline(&self) -> BaselineMode {
+        if self.sealed().contains(&Gate::Baseline) {
+            BaselineMode::Require
+        } else {
+            self.verification.baseline
+        }
     }
 
     pub fn sealed(&self) -> Vec<Gate> {

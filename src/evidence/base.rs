@@ -65,6 +65,19 @@ impl<'a> Work<'a> {
         Self::since(snapshot, base)
     }
 
+    /// The same work as one slice of several saw it: since the commit, after this base, that stamped
+    /// the slice before it.
+    pub fn after_previous_slice(&self, open: &OpenSlice) -> Result<Option<Self>> {
+        let project = self.snapshot.project;
+        let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(None) };
+        let Some(previous) = earlier_stamps(project, open, self.base.commit, head)?.commit else {
+            return Ok(None);
+        };
+        let snapshot = Snapshot::take(project)?;
+        let base = after_both(&snapshot, open, previous, self.base.commit, head)?;
+        base.doubt.is_none().then(|| Self::since(snapshot, base)).transpose()
+    }
+
     /// Sets aside the changed files that no commit holds yet. If the next slice edits them before
     /// they are committed, this is the only copy from which its base can be made.
     pub fn keep_for_the_next_slice(&self) -> Result<()> {
@@ -173,7 +186,17 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
     let Some(opened) = open.opening.head else { return Ok((None, Source::Opening)) };
     let known = repo.objects().commit(opened)?.map(|_| opened);
     if repo.merge_base(head, known.as_slice())? == Some(opened) {
-        return Ok((Some(opened), Source::Opening));
+        // What was pulled since, and is all other people's, is no work of this slice.
+        let pulled = repo.merge_base(head, project.upstream_tip()?.as_slice())?;
+        return Ok(match pulled {
+            Some(pulled)
+                if repo.merge_base(pulled, &[opened])? == Some(opened)
+                    && repo.are_all_by_others(opened, pulled)? =>
+            {
+                (Some(pulled), Source::MergeBase)
+            }
+            _ => (Some(opened), Source::Opening),
+        });
     }
     // That commit was amended or rebased away.
     let anchors: Vec<_> = known.into_iter().chain(project.upstream_tip()?).collect();

@@ -54,6 +54,14 @@ impl Readiness {
             _ if run.succeeded() => Self::AlreadyPassing,
             Ending::Exited(0) if run.ran_no_tests() => Self::RanNoTests,
             Ending::Exited(2) if shell_error => Self::Broken,
+            // A bare word is looked up on PATH, where no task puts it.
+            Ending::Exited(127)
+                if first_program(command)
+                    .is_some_and(|name| !name.contains('/') && output.contains(&format!("{name}: ")))
+                    && programs_named(command).is_empty() =>
+            {
+                Self::Broken
+            }
             _ if paths_named(command).iter().any(awaited)
                 && missing.iter().any(|phrase| output.contains(phrase)) =>
             {

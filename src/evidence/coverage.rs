@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::link::{self, FileScan, Occurrence, TestCase, Title, Token};
+use super::rows;
 use super::runners::{Fate, Outcome, Reported, Results};
 use super::sources::Sources;
 use crate::error::Result;
 use crate::ids::{AcId, SliceId};
 use crate::policy::CoverageScheme;
+use crate::record::sha256;
 
 /// How one slice's tokens are spelt, and where they may stand.
 pub struct Search<'a> {
@@ -79,8 +81,9 @@ impl Linked {
         self.named.as_ref().map_or_else(|| self.test.name(), Reported::full_name)
     }
 
-    pub fn source(&self) -> Option<&str> {
-        Some(self.scan.as_ref()?.source_of(&self.test))
+    /// Of its source. Spacing is left out, so that a formatter's run is not taken for an edit.
+    pub fn digest(&self) -> Option<String> {
+        Some(sha256(&self.scan.as_ref()?.source_of(&self.test).split_whitespace().collect::<String>()))
     }
 
     fn siblings(&self) -> &[TestCase] {
@@ -211,10 +214,29 @@ impl Search<'_> {
                 }
             }
         }
-        for linked in all.values_mut().flat_map(|links| &mut links.tests) {
-            linked.fate = linked.fate_in(results);
+        for (id, links) in all {
+            let narrowed =
+                |linked: Linked| self.rows_meant(*id, &linked, results).unwrap_or_else(|| vec![linked]);
+            links.tests = std::mem::take(&mut links.tests).into_iter().flat_map(narrowed).collect();
+            links.tests.iter_mut().for_each(|linked| linked.fate = linked.fate_in(results));
         }
         Ok(())
+    }
+
+    /// A test's rows, if each of a criterion's tokens in it is a comment on one.
+    fn rows_meant(&self, id: AcId, linked: &Linked, results: &Results) -> Option<Vec<Linked>> {
+        let scan = linked.scan.as_ref().filter(|_| linked.named.is_none())?;
+        let links_it = |each: &&Occurrence| {
+            each.token.criterion == id
+                && Self::accepts(self.slice, self.scheme, each.token)
+                && each.tests.iter().any(|index| scan.tests.get(*index) == Some(&linked.test))
+        };
+        let row = |each| {
+            let source = rows::commented_row(scan, &linked.test, each)?;
+            let result = rows::named_after(&source, &results.rows(&linked.test, &scan.tests))?;
+            Some(Linked { named: Some(result.clone()), ..linked.clone() })
+        };
+        scan.occurrences.iter().filter(links_it).map(row).collect()
     }
 
     fn scan_once(

@@ -56,6 +56,10 @@ impl Sources {
             && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.files.iter()
+    }
+
     pub fn test_files(&self) -> impl Iterator<Item = &String> {
         self.files.iter().filter(|file| self.is_test_file(file))
     }

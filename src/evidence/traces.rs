@@ -161,17 +161,25 @@ fn with_bodies(scans: &[FileScan]) -> Vec<(&TestCase, String)> {
         .collect()
 }
 
+/// How the names of test runners' own settings start.
+const SETTINGS: [&str; 7] =
+    ["pytest.ini", "tox.ini", "conftest.py", "jest.config.", "vitest.config.", "nextest.toml", "phpunit.xml"];
+
+/// A changed file through which a test could be left out, without a change to its own.
+pub fn steering<'w>(work: &'w Work) -> Option<&'w str> {
+    const MANIFESTS: [&str; 6] =
+        ["package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "Makefile", "vite.config."];
+    let programs =
+        work.snapshot.project.config.verification.command().map(checks::programs_named).unwrap_or_default();
+    work.paths().find(|path| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        programs.iter().any(|program| program == path)
+            || SETTINGS.iter().chain(&MANIFESTS).any(|start| name.starts_with(start))
+    })
+}
+
 /// Changes to the files that decide what the test command runs.
 fn runner_files(work: &Work) -> Result<Vec<Trace>> {
-    const SETTINGS: [&str; 7] = [
-        "pytest.ini",
-        "tox.ini",
-        "conftest.py",
-        "jest.config.",
-        "vitest.config.",
-        "nextest.toml",
-        "phpunit.xml",
-    ];
     let Some(command) = work.snapshot.project.config.verification.command() else { return Ok(Vec::new()) };
     let (objects, programs) = (work.snapshot.objects(), checks::programs_named(command));
     let uses_make = checks::paths_named(command).iter().any(|word| word == "make");

@@ -78,7 +78,7 @@ impl Policy {
             boundary,
             mode: config.verification.coverage_mode,
             floor: config.gates.evidence_floor,
-            baseline: config.verification.baseline,
+            baseline: config.baseline(),
             required_skills,
             sees_skills: config.telemetry.skill_invocations,
             sealed,

@@ -61,6 +61,9 @@ fn remedy(run: &Run) -> &'static str {
         Ending::Exited(0) => {
             "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
         }
+        _ if run.log.command.contains("grep") => {
+            "make it pass; a search of the whole tree must leave out .cadence/, where the plan has the same words"
+        }
         _ => "make it pass",
     }
 }

@@ -41,6 +41,15 @@ impl Repo {
         listed.lines().map(str::parse).collect()
     }
 
+    /// Whether there are commits after `since` up to `until`, and the git author wrote none of them.
+    pub fn are_all_by_others(&self, since: Oid, until: Oid) -> Result<bool> {
+        let authors = self
+            .git(["rev-list", "--no-commit-header", "--format=%ae", &format!("{since}..{until}"), "--"])
+            .text()?;
+        Ok(!authors.is_empty()
+            && !authors.lines().any(|email| email.eq_ignore_ascii_case(&self.author().email)))
+    }
+
     /// How many commits HEAD has, counting no further than `limit`.
     pub fn count_commits(&self, limit: usize) -> Result<usize> {
         let Some(head) = self.read_ref("HEAD")? else { return Ok(0) };

@@ -218,7 +218,7 @@ impl<'a> Objects<'a> {
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub name: String,
-    email: String,
+    pub(super) email: String,
 }
 
 impl Identity {

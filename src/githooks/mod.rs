@@ -78,7 +78,6 @@ impl State {
 
 /// Installs the hooks, or mends them. They serve every project and worktree of the repository.
 pub fn install(repo: &Repo) -> Result<State> {
-    files::refuse_if_read_only()?;
     let _held = lock(repo)?;
     let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
     files::write(&repo.shared_path(PROGRAM), program.as_os_str().as_encoded_bytes())?;
@@ -116,7 +115,6 @@ pub fn keep_up(repo: &Repo) -> Result<()> {
 
 /// Returns the files of others that had to be left where they are.
 pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
-    files::refuse_if_read_only()?;
     let _held = lock(repo)?;
     let left = [overlay::remove(repo)?, in_place::remove(repo)?].concat();
     let program = repo.shared_path(PROGRAM);
@@ -126,7 +124,12 @@ pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
     Ok(left)
 }
 
+/// The leave to change the hooks.
 fn lock(repo: &Repo) -> Result<Lock> {
+    files::refuse_if_read_only()?;
+    [repo.default_hooks(), overlay::folder(repo)]
+        .iter()
+        .try_for_each(|folder| script::refuse_edited(folder))?;
     Lock::acquire(&repo.shared_path("hooks.lock"))
 }
 

@@ -8,8 +8,9 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 
 use super::Presence;
-use crate::error::{Doing, Result};
+use crate::error::{Doing, Error, Result};
 use crate::files;
+use crate::record::sha256;
 
 /// In every script of ours.
 const MARK: &str = "# Written by git cadence;";
@@ -18,7 +19,27 @@ pub const CHAIN: &str = include_str!("../../hooks/git/chain.sh");
 
 /// A checkout may have given the parts CRLF line ends.
 pub fn compose(parts: &[&str], name: &str) -> String {
-    parts.concat().replace("@HOOK@", name).replace('\r', "")
+    let script = parts.concat().replace("@HOOK@", name).replace('\r', "");
+    format!("{script}{}", seal(&script))
+}
+
+/// The last line, by which a person's edit is told from another version of ours.
+fn seal(script: &str) -> String {
+    format!("# {}\n", &sha256(script)[..16])
+}
+
+/// Installing and uninstalling both replace our scripts, and so would lose what was added to one.
+pub fn refuse_edited(folder: &Path) -> Result<()> {
+    for path in files::names(folder)?.iter().map(|name| folder.join(name)).filter(|path| path.is_file()) {
+        let Some(bytes) = read(&path)?.filter(|bytes| bytes.contains_str(MARK)) else { continue };
+        let text = bytes.to_str_lossy();
+        let (script, last) = text.split_at(text.trim_end().rfind('\n').map_or(0, |end| end + 1));
+        if last != seal(script) {
+            return Err(Error::new(format!("{} is a hook of git cadence, and somebody has edited it", path.display()))
+                .hint("put the added lines in a hook of your own in its place, and run `git cadence hooks install`, which keeps both"));
+        }
+    }
+    Ok(())
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {

@@ -46,7 +46,10 @@ impl<'a> Graph<'a> {
             for (relation, other) in each.relations() {
                 let (from, to) =
                     if relation == Relation::PartOf { (other, &each.id) } else { (&each.id, other) };
-                graph.waits.add_edge(from, to, relation);
+                // A part can be a dependency too, which is the stronger tie.
+                if relation != Relation::PartOf || !graph.waits.contains_edge(from, to) {
+                    graph.waits.add_edge(from, to, relation);
+                }
             }
             for whole in graph.reached(each, |each| &each.part_of) {
                 for first in whole.depends_on.iter().filter(|first| **first != each.id) {

@@ -1,7 +1,8 @@
 //! 1.65 keeps a ledger as one file, and the store keeps each entry as one.
 //!
 //! Each file that is imported leaves a receipt: the entries taken from it, as they were then. That
-//! tells a later import which side has changed an entry since.
+//! tells a later import which side has changed an entry since. An empty file beside it names the
+//! commit that was checked out, which tells a later file from an older one.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,7 @@ use crate::store::merge::entry::{self, Fields, Side};
 use crate::time::Time;
 
 pub const DIR: &str = ".cadence/intelligence";
+const AT: &str = ".at-";
 const ARCHIVE: &str = "archived";
 const ARCHIVED_AT: &str = "archivedAt";
 
@@ -50,7 +52,7 @@ pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) 
     for &kind in Kind::ALL.iter().filter(|kind| paths.contains(&path(**kind))) {
         let (path, faults) = (path(kind), intake.faults.len());
         match source.text(&path).and_then(|text| Ok((read(kind, &text, intake)?, text))) {
-            Ok((entries, text)) => new += take_entries(view, kind, entries, receipt(kind, &text), intake)?,
+            Ok((entries, text)) => new += take_entries(source, view, kind, entries, &text, intake)?,
             Err(error) => intake.faults.push(Remark::new(&path, error.chain())),
         }
         intake.held.extend((intake.faults.len() == faults).then_some(path));
@@ -106,20 +108,21 @@ fn settle_archiving(fields: &mut Fields, is_archived: bool) -> Option<String> {
 }
 
 fn take_entries(
+    source: &Source,
     view: View,
     kind: Kind,
     entries: BTreeMap<String, Fields>,
-    receipt: String,
+    content: &str,
     intake: &mut Intake,
 ) -> Result<usize> {
     let stored: BTreeMap<_, _> = ledger::raw(view, kind)?.into_iter().collect();
-    let imported = imported_before(view, kind)?;
+    let (imported, receipt) = (imported_before(source, view, kind, content)?, receipt(kind, content));
     let (file, mut taken, mut new) = (path(kind), Vec::new(), 0);
     for (id, fields) in entries {
         let (place, before) = (ledger::path(kind, &id), imported.get(&id).map_or(&[][..], Vec::as_slice));
         let ours = stored.get(&place).map(|bytes| parse(&place, bytes)).transpose()?;
         let write = match ours {
-            _ if before.contains(&fields) => None,
+            _ if before.iter().any(|each| each.fields == fields) => None,
             None => Some(fields.clone()),
             Some(ours) if ours == fields => None,
             Some(ours) if created(&ours) != created(&fields) => {
@@ -146,34 +149,57 @@ fn take_entries(
         taken.push(fields);
     }
     if view.blob_at(&receipt)?.is_none() {
+        let head = source.project.repo.read_ref("HEAD")?;
+        intake.batch.files.extend(head.map(|head| (format!("{receipt}{AT}{head}"), Vec::new())));
         intake.batch.files.insert(receipt, files::json(&taken)?.into_bytes());
     }
     Ok(new)
 }
 
-/// The base is the newest version imported before, unless the file's is older still, as on a stale
-/// branch. Without a base every difference is kept as a conflict.
-fn merge(ours: &Fields, theirs: &Fields, before: &[Fields]) -> entry::Merged {
-    let newest = before.iter().map(updated).max().flatten();
-    let candidates: Vec<_> = before.iter().filter(|each| updated(each) == newest).collect();
-    let base = match candidates[..] {
-        _ if updated(theirs) < newest => None,
-        [only] => Some(only),
-        _ => candidates.iter().copied().find(|each| *each == ours),
-    };
-    let sides = [Side { fields: theirs, written: 0 }, Side { fields: ours, written: 1 }];
-    entry::merge(base.unwrap_or(&Fields::new()), sides)
+/// An entry as an earlier import took it.
+struct Version {
+    fields: Fields,
+    /// The file that is being imported is known to come after that one.
+    is_earlier: bool,
 }
 
-/// Each distinct version in which an entry was imported, by id.
-fn imported_before(view: View, kind: Kind) -> Result<BTreeMap<String, Vec<Fields>>> {
-    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let receipts = view.files_under(&format!("imports/{kind}"))?;
-    for (path, blob) in receipts.into_iter().filter(|(path, _)| path.ends_with(".json")) {
-        for fields in parse::<Vec<Fields>>(&path, &view.objects().blob(blob)?)? {
+/// The base is the newest version imported before, unless the file's may be older still, as on a
+/// stale branch. Without a base every difference is kept as a conflict.
+fn merge(ours: &Fields, theirs: &Fields, before: &[Version]) -> entry::Merged {
+    let newest = before.iter().map(|each| updated(&each.fields)).max().flatten();
+    let is_later = |than: &Version| updated(theirs) > newest || updated(theirs) == newest && than.is_earlier;
+    let candidates: Vec<_> = before.iter().filter(|each| updated(&each.fields) == newest).collect();
+    let base = match candidates[..] {
+        [only] => Some(only),
+        _ => candidates.iter().copied().find(|each| each.fields == *ours),
+    };
+    let sides = [Side { fields: theirs, written: 0 }, Side { fields: ours, written: 1 }];
+    entry::merge(base.filter(|base| is_later(base)).map_or(&Fields::new(), |base| &base.fields), sides)
+}
+
+/// Each distinct version in which an entry was imported, by id. `content` is its file's, now.
+fn imported_before(
+    source: &Source,
+    view: View,
+    kind: Kind,
+    content: &str,
+) -> Result<BTreeMap<String, Vec<Version>>> {
+    let (mut all, receipts) =
+        (BTreeMap::<_, Vec<Version>>::new(), view.files_under(&format!("imports/{kind}"))?);
+    for (receipt, blob) in receipts.iter().filter(|(path, _)| path.ends_with(".json")) {
+        let mut heads = receipts
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix(receipt.as_str())?.strip_prefix(AT)?.parse().ok())
+            .peekable();
+        let mut is_earlier = heads.peek().is_none();
+        for head in heads {
+            is_earlier |= source.has_changed_since(head, &path(kind), content)?;
+        }
+        for fields in parse::<Vec<Fields>>(receipt, &view.objects().blob(*blob)?)? {
             let versions = all.entry(text(&fields, "id").unwrap_or_default().to_owned()).or_default();
-            if !versions.contains(&fields) {
-                versions.push(fields);
+            match versions.iter_mut().find(|known| known.fields == fields) {
+                Some(known) => known.is_earlier |= is_earlier,
+                None => versions.push(Version { fields, is_earlier }),
             }
         }
     }

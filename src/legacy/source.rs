@@ -38,6 +38,15 @@ impl<'a> Source<'a> {
         Ok(bytes)
     }
 
+    /// Whether this checkout goes on from a commit, and `content` is not what the file had there.
+    pub fn has_changed_since(&self, commit: Oid, path: &str, content: &str) -> Result<bool> {
+        let (repo, objects) = (&self.project.repo, self.project.repo.objects());
+        let Some(head) = repo.read_ref("HEAD")?.filter(|_| objects.has(commit)) else { return Ok(false) };
+        Ok(repo.merge_base(head, &[commit])? == Some(commit)
+            && objects.file(objects.tree_of(Some(commit))?, &self.project.in_repo(path))?.as_deref()
+                != Some(content))
+    }
+
     pub fn text(&self, path: &str) -> Result<String> {
         String::from_utf8(self.read(path)?).doing(|| "it is not UTF-8 text")
     }

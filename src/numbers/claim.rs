@@ -53,10 +53,6 @@ pub(super) fn take(project: &Project, state: &State, wanted: &Wanted, reserved: 
     Ok(claim)
 }
 
-pub fn is_claimed(project: &Project, slice: &Slice) -> Result<bool> {
-    Ok(!own_claims(project, slice, None)?.is_empty())
-}
-
 /// Gives up a slice's claim, if it has one.
 pub fn release(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<()> {
     let _alone = lock(project)?;

@@ -11,7 +11,7 @@ mod reserve;
 mod survey;
 mod tokens;
 
-pub use claim::{Wanted, claim, drafted_at, is_claimed, own_claims, release, renew};
+pub use claim::{Wanted, claim, drafted_at, own_claims, release, renew};
 pub use collision::{Collision, collision, collisions, collisions_with};
 pub use moving::Move;
 pub use reserve::reserve;

@@ -337,3 +337,46 @@ fn an_expected_value_in_a_file_of_its_own_goes_with_its_test() {
         &["passes-on-base"],
     );
 }
+
+#[test]
+fn a_check_cannot_pass_on_the_words_of_its_own_plan() {
+    let shop = Sandbox::shop();
+    claim(&shop, "01-cap", &["- check: `grep -rq MOST_OFF --exclude-dir=.git .`"]);
+    finds(&shop, "", &["not-checked"]);
+    shop.write("src/limit.sh", "MOST_OFF=100\n");
+    finds(&shop, "", &["proven"]);
+}
+
+#[test]
+fn a_sealed_baseline_cannot_be_turned_off() {
+    let shop = Sandbox::shop();
+    shop.git("switch --quiet main");
+    shop.set("gates.sealed", "baseline").commit("Seal").git("switch --quiet --create later");
+    claim(&shop, "01-cap", &[""]);
+    shop.write("tests/cap.sh", OLD_TEST).set("verification.baseline", "off");
+    shop.exits(1, "settle run").says("not proven");
+    shop.set("gates.sealed", "null").ok("settle run");
+    shop.commit("Slip by").exits(1, CHECK).says("baseline is sealed");
+}
+
+#[test]
+fn the_check_tries_a_second_slice_on_the_first_ones_commit() {
+    let shop = Sandbox::shop();
+    tax(shop.settled());
+    shop.ok("settle run --allow-unproven AC-2:borrowed");
+    let report = shop.commit("Tax").json(&format!("{CHECK} --baseline"));
+    let second =
+        report["results"][1]["perAc"].as_array().unwrap().iter().map(|each| &each["baseline"]["finding"]);
+    assert_eq!(Vec::from_iter(second), ["proven", "passes-on-base"]);
+}
+
+#[test]
+fn on_main_a_fix_that_was_pulled_is_not_this_slices_work() {
+    let shop = Sandbox::hosted();
+    shop.git("switch --quiet main");
+    claim(&shop, "01-cap", &[""]);
+    let other = shop.cloned("other").env("GIT_AUTHOR_EMAIL", "other@example.invalid");
+    other.write("src/price.sh", CAPPED).commit("Cap").git("push --quiet origin HEAD:main");
+    shop.write("tests/cap.sh", CAP_TEST).git("pull --quiet origin main");
+    finds(&shop, "", &["passes-on-base"]);
+}

@@ -204,3 +204,20 @@ fn a_test_that_is_replaced_after_the_settle_is_proved_again() {
     shop.ok(CHECK).says("AC-1 proven").says("not those that it settled on");
     shop.replace("tests/cap.sh", "150", "100").commit("Blunt").exits(1, CHECK).says("not proven");
 }
+
+#[test]
+fn an_earlier_test_that_is_edited_or_left_out_by_the_runner_is_seen() {
+    let shop = landed();
+    shop.replace("tests/cap.sh", "150", "100")
+        .commit("Soften")
+        .ok(CHECK)
+        .says("AC-1 rests on the test `test_cap`");
+    shop.git("reset --quiet --hard main");
+    shop.replace("run-tests.sh", "tests/*.sh; do", "tests/*.sh ; do").commit("Tidy");
+    shop.ok(CHECK).says("1 earlier slice had to pass again").omits("nothing to verify");
+    shop.replace("run-tests.sh", "tests/*.sh ; do", "tests/price.sh; do").commit("Leave it out");
+    shop.exits(1, CHECK).says("test_cap").says("draft retire");
+    shop.git("reset --quiet --hard main");
+    shop.git("revert --no-edit HEAD");
+    shop.ok(&format!("{CHECK} --require-plan")).says("is reverted");
+}

@@ -65,3 +65,10 @@ fn edit_asks_and_writes_only_what_is_confirmed() {
     shop.answering("lax\nstrict\ny").ok("config edit profile").says("`lax` is not one of");
     assert_eq!(shop.json("config get profile"), "strict");
 }
+
+#[test]
+fn a_project_key_cannot_strand_what_the_store_has() {
+    let shop = Sandbox::shop();
+    shop.set("project", "one").set("project", "two").recommend("Cap", "");
+    shop.exits(2, "config set project three").says("leave them behind");
+}

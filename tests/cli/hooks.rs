@@ -363,3 +363,13 @@ fn real_hook_managers_work_when_installed_before_and_after_ours() {
         }
     }
 }
+
+#[test]
+fn lines_that_were_added_to_our_hook_are_never_lost() {
+    let shop = Sandbox::hooked();
+    shop.replace(".git/hooks/pre-push", "#!/bin/sh\n", "#!/bin/sh\nmy-lint\n");
+    shop.exits(1, "hooks install").says("somebody has edited it");
+    shop.exits(1, "hooks uninstall");
+    shop.ok("doctor --fix").says("Could not install");
+    assert!(shop.read(".git/hooks/pre-push").contains("my-lint"));
+}

@@ -331,6 +331,15 @@ fn the_corpus_goes_in_and_comes_out_whole() {
     repo.commit("Move over").ok(CHECK).says("imported: 301 plans");
     repo.ok("verify historical-coverage-audit").says("Audited 255 records").says("Unreadable: 0");
 
+    let length = |line: &str| repo.json(line).as_array().unwrap().len();
+    assert_eq!([length("recommendation list"), length("recommendation list --archived")], [81, 192]);
+    assert_eq!(
+        each(&repo.exits(1, "intelligence audit --json").json()["findings"], "decisionId"),
+        ["dec-20260711-001"]
+    );
+    repo.ok("retro").says("Scanned 111 records, 22 with friction");
+    repo.ok("intelligence reconcile").says("right already");
+
     repo.ok("export ../out");
     repo.sh("diff -r -x '*-DRAFT.md' ../before/phases ../out/.cadence/phases");
     let mut entries = 0;
@@ -348,4 +357,27 @@ fn the_corpus_goes_in_and_comes_out_whole() {
             after.as_object().unwrap().values().filter_map(Value::as_array).map(Vec::len).sum::<usize>();
     }
     assert_eq!(entries, 736);
+}
+
+#[test]
+fn an_older_checkout_rolls_no_entry_back() {
+    const DECISIONS: &str = ".cadence/intelligence/decisions.json";
+    let decision = json!({"id": "dec", "title": "old", "decidedAt": "2026-03-01T00:00:00.000Z"});
+    let shop = old_shop(|shop| {
+        _ = shop.write(DECISIONS, &json!({"schemaVersion": 1, "decisions": [decision]}).to_string())
+    });
+    let title = || stored(&shop, "ledger/decisions/undated/dec.json")["title"].take();
+    shop.replace(DECISIONS, "old", "new").commit("Decide again").ok("import");
+    shop.replace(DECISIONS, "new", "newer").commit("And again").ok("import").omits("_conflicts");
+    assert_eq!(title(), "newer");
+    shop.git("switch --quiet main");
+    shop.ok("import").says("_conflicts");
+    assert_eq!(title(), "newer");
+}
+
+#[test]
+fn the_move_passes_the_check_where_summaries_were_always_ignored() {
+    let shop = old_shop(|shop| _ = shop.write(".gitignore", "out/\n*-SUMMARY.*\n").write("tests/cap.sh", ""));
+    shop.ok("import --remove-files");
+    shop.commit("Move over").ok(CHECK).says("imported: 1 plan");
 }

@@ -7,7 +7,8 @@ const CONFIG: &str = ".cadence/config.json";
 #[test]
 fn each_ecosystem_gets_its_test_command_and_globs() {
     const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
-    let cases: &[(&[(&str, &str)], &str, &str, &str)] = &[
+    type Files = &'static [(&'static str, &'static str)];
+    let cases: &[(Files, &str, &str, &str)] = &[
         (&[("package.json", VITEST)], "src/a.test.ts", "npm test", "require"),
         (&[("package.json", VITEST), ("pnpm-lock.yaml", "")], "test/a.js", "pnpm test", "require"),
         (&[("package.json", VITEST), ("yarn.lock", "")], "src/a.spec.tsx", "yarn test", "require"),

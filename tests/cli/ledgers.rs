@@ -305,10 +305,10 @@ fn the_audit_finds_real_damage_and_reconcile_mends_the_lists() {
     shop.ok("intelligence audit").says("Audit clean");
 
     let entry = |kind: &str, fields: serde_json::Value| {
-        drop(shop.put_in_store(
+        shop.put_in_store(
             &format!("ledger/{kind}/undated/{}.json", fields["id"].as_str().unwrap()),
             &fields.to_string(),
-        ))
+        );
     };
     entry(
         "assumptions",

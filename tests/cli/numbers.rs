@@ -124,3 +124,13 @@ fn settle_refuses_an_id_that_has_landed_under_the_very_same_folder() {
     other.commit("Tax").git("merge --quiet --no-edit origin/main");
     other.ok(CHECK_UPSTREAM).says("no drift");
 }
+
+#[test]
+fn the_check_names_a_rival_that_has_not_landed_either() {
+    let shop = Sandbox::hosted();
+    let other = shop.cloned("other");
+    shop.drafted().ok("sync");
+    other.builds_tax("01-tax").ok("settle run");
+    other.commit("Tax").ok("sync");
+    other.ok(CHECK_UPSTREAM).says("01-cap/01-01").says("draft renumber");
+}

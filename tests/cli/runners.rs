@@ -342,3 +342,63 @@ fn typescript_with_vitest() {
     tells_the_three_apart(repo.write("src/shop.test.ts", &script_tests("vitest", "./shop")));
     settles_once_the_third_preserves(&repo, "vitest");
 }
+
+#[test]
+fn a_rust_module_called_spec_and_a_dependency_beside_the_repository() {
+    let repo = adopted(&[
+        ("../side/Cargo.toml", &MANIFEST.replace("shop", "side")),
+        ("../side/src/lib.rs", ""),
+        ("Cargo.toml", &format!("{MANIFEST}[dependencies]\nside = {{ path = \"../side\" }}\n")),
+        ("src/lib.rs", "pub mod spec;\n"),
+        ("src/spec/mod.rs", RUST_BEFORE),
+        (".gitignore", "target\n"),
+    ]);
+    claim(&repo, "01-cap", &[""]);
+    repo.replace("src/spec/mod.rs", "100 - percent", "(100 - percent).max(0)");
+    repo.write(
+        "tests/cap.rs",
+        "// 01-01/AC-1\n#[test]\nfn caps() { assert_eq!(shop::spec::off(150), 0); }\n",
+    );
+    repo.ok("settle run").says("  proven: without");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_comment_links_its_own_row_and_neither_side_is_told_by_name_alone() {
+    let repo = adopted(&[
+        ("pyproject.toml", ""),
+        ("app/__init__.py", "from .spec.price import off\n"),
+        ("app/spec/price.py", "def off(n):\n    return 100 - n\n"),
+        (".gitignore", "__pycache__\n"),
+    ]);
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.replace("app/spec/price.py", "100 - n", "max(100 - n, 0)")
+        .write("factories.py", "def half():\n    return 50\n");
+    repo.write(
+        "tests/test_rows.py",
+        "import pytest\nfrom app import off\n\n@pytest.mark.parametrize('n,left', [\n    (150, 0),  # 01-01/AC-1\n    \
+         # 01-01/AC-2\n    (20, 80),\n])\ndef test_off(n, left):\n    assert off(n) == left\n",
+    );
+    repo.write("tests/test_half.py", "from app import off\nfrom factories import half\n\n# 01-01/AC-3\ndef test_half():\n    assert off(half()) == 50\n");
+    finds(&repo, "", &["proven", "passes-on-base", "passes-on-base"]);
+}
+
+#[test]
+#[ignore = "needs Vitest in CADENCE_TEST_NODE_MODULES"]
+fn vitest_tests_in_the_source_leave_the_work_behind() {
+    let repo = adopted(&[
+        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest run"}}"#),
+        ("vitest.config.js", "export default { test: { includeSource: ['src/*.js'] } }\n"),
+        ("src/off.js", "export const off = n => 100 - n\n"),
+        (".gitignore", "node_modules\n"),
+    ]);
+    repo.env("MODULES", &std::env::var("CADENCE_TEST_NODE_MODULES").unwrap())
+        .sh("ln -s \"$MODULES\" node_modules");
+    claim(repo.set("verification.testGlobs", "src/*.js"), "01-cap", &[""]);
+    repo.write(
+        "src/off.js",
+        "export const off = n => Math.max(100 - n, 0)\n\nif (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest\n  \
+         it('01-01/AC-1', () => { expect(off(150)).toBe(0) })\n}\n",
+    );
+    finds(&repo, "", &["proven"]);
+}

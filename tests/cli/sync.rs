@@ -205,8 +205,10 @@ fn a_secret_in_a_plan_stops_the_first_push_until_it_is_allowed() {
     let (shop, secret) = (Sandbox::hosted(), format!("ghp_{}", "a1B2".repeat(9)));
     shop.drafted()
         .replace(PLAN, "No price", &format!("With {secret}, no price"))
-        .ok("draft abandon --reason leak");
-    let refused = shop.exits(1, "sync").says("DRAFT.md:").omits(&secret);
+        .ok("draft approve")
+        .says("looks like a secret");
+    shop.ok("draft abandon --reason leak");
+    let refused = shop.exits(1, "sync").says("PROOF.json:").omits(&secret);
     assert_eq!(shop.git("ls-remote origin refs/cadence/*"), "");
     let id = refused.stderr.split("--allow-secret ").nth(1).unwrap().split('`').next().unwrap();
     shop.ok(&format!("sync --allow-secret {id}")).says("Sent");

@@ -57,7 +57,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
             "gates.evidenceFloor is executed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
-            settings.baseline == BaselineMode::Require && no_command,
+            config.baseline() == BaselineMode::Require && no_command,
             "verification.baseline is require, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
@@ -76,24 +76,20 @@ pub fn warnings(project: &Project) -> Result<Vec<String>> {
     let (config, settings) = (&project.config, &project.config.verification);
     let no_tests = Sources::new(project, config, &settings.test_globs)?.test_files().next().is_none();
     let no_branch = project.integration_tips()?.is_empty() && project.repo.read_ref("HEAD")?.is_some();
-    let idle_seal = |gate, idle: bool| config.sealed().contains(&gate) && idle;
     let rules = [
         (settings.command().is_none(), "verification.testCommand is not set, so no test is run".to_owned()),
         (no_tests, format!("no file matches verification.testGlobs ({})", list(&settings.test_globs))),
         (
             no_branch,
             format!(
-                "phaseGuard.integrationRef is {}, and there is no such branch",
+                "phaseGuard.integrationRef is {}, and there is no such branch here; fetch it, if the clone is of one branch",
                 project.integration_branch()
             ),
         ),
         (
-            idle_seal(Gate::BoundaryScan, config.boundary_enforcement == BoundaryMode::Warn),
+            config.sealed().contains(&Gate::BoundaryScan)
+                && config.boundary_enforcement == BoundaryMode::Warn,
             "boundary-scan is sealed, but only warns; set boundaryEnforcement to block".to_owned(),
-        ),
-        (
-            idle_seal(Gate::Baseline, settings.baseline != BaselineMode::Require),
-            "baseline is sealed, but never refuses; set verification.baseline to require".to_owned(),
         ),
     ];
     Ok(rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message).collect())

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::project::Project;
 use crate::report::{Report, Text};
+use crate::store::Store;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -37,6 +38,7 @@ pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
     let value = understand(key, typed)?;
+    let old_key = file.get("project").cloned();
     put(&mut file, &key.name, value.clone());
     let warnings = match config::from_json(&file) {
         Ok(loaded) => loaded.mistakes(),
@@ -46,6 +48,13 @@ pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
         }
         Err(error) => return Err(Error::bad_input(error.chain())),
     };
+    if key.name == "project" && old_key != file.get("project").cloned() {
+        let view = Store::new(&project.repo, old_key.as_ref().and_then(Value::as_str)).view()?;
+        if !view.all_records()?.is_empty() || !view.files_under("ledger")?.is_empty() {
+            return Err(Error::bad_input("the store has records or ledgers under the present `project`, and another would leave them behind")
+                .hint("give the key to the other project instead; one project may go without"));
+        }
+    }
     let text = files::json(&file)?;
     project.write(
         config::PATH,

@@ -8,6 +8,7 @@ use crate::ids::Slice;
 use crate::ledger::landing::{Moved, commit_with_record};
 use crate::numbers;
 use crate::record::{Attempt, Outcome, Record};
+use crate::redact::redact;
 use crate::report::{Report, Text};
 use crate::state::{self, Loop};
 
@@ -38,7 +39,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
     let text = match (project.read(&slice.plan_path())?, &known) {
         (None, Some(open)) => open.approved_plan().unwrap_or_default().to_owned(),
         // All that is left of a slice whose worktree or branch was deleted.
-        (None, None) if numbers::is_claimed(&project, &slice)? => String::new(),
+        (None, None) if let Some(claim) = numbers::own_claims(&project, &slice, None)?.pop() => {
+            if claim.by != project.actor()? {
+                cx.console.warn(&format!("{slice} was claimed by {}, who may still be at work on it; tell them that its number is free", claim.by));
+            }
+            String::new()
+        }
         _ => project.plan_text(&slice)?,
     };
     super::refuse_closed(&project, &here.state, &slice, &text)?;
@@ -46,7 +52,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
 
     // First, because running the command again finishes the rest only while the slice is open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
-    let mut attempt = Attempt::new(&open, &text, &project.actor()?, Outcome::Abandoned, Vec::new());
+    let mut attempt = Attempt::new(&open, &redact(&text), &project.actor()?, Outcome::Abandoned, Vec::new());
     attempt.proof.reason = Some(args.reason.clone());
     let (Record { id: record, .. }, recommendations) = commit_with_record(&project, attempt, None)?;
     state::close(&mut held, &mut here.state, &slice, Outcome::Abandoned, record)?;

@@ -11,7 +11,7 @@ use crate::evidence::checks::{self, Readiness};
 use crate::evidence::run::Place;
 use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waivers};
 use crate::ids::{AcId, Slice};
-use crate::plan::{self, Frontmatter, Plan, Severity, Status};
+use crate::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
 use crate::policy::{CoverageScheme, Gate};
 use crate::project::Project;
 use crate::record::{is_settled_by_import, moved_goalposts, plan_diff};
@@ -55,6 +55,8 @@ struct Check {
     id: AcId,
     command: String,
     state: Readiness,
+    #[serde(skip)]
+    must_fail_first: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Approval> {
@@ -182,7 +184,9 @@ fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> 
     let classified = checks::commands(plan).map(|(id, command)| {
         let _working = cx.console.working(&format!("Trying the check of {id}"));
         let state = Readiness::of(&place, command, &place.run(command, None)?, &declared);
-        Ok(Check { id, command: command.to_owned(), state })
+        let must_fail_first =
+            plan.criteria.iter().any(|each| each.id == id && each.proof == ProofKind::Changes);
+        Ok(Check { id, command: command.to_owned(), state, must_fail_first })
     });
     classified.collect()
 }
@@ -218,6 +222,13 @@ impl Report for Approval {
         out.good(format!("Approved {}. The loop is in BUILD.", self.slice));
         for check in &self.checks {
             out.line(format!("  {} check `{}`: {}", check.id, check.command, check.state.words()));
+        }
+        for check in self
+            .checks
+            .iter()
+            .filter(|check| check.state == Readiness::AlreadyPassing && check.must_fail_first)
+        {
+            out.warn(format!("unless its work is done already, the check of {} proves nothing", check.id));
         }
         if !self.tokens.is_empty() {
             out.line(format!("Write each token in a test that checks its criterion: {}", list(&self.tokens)));

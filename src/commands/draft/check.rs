@@ -13,6 +13,7 @@ use crate::globs::Globs;
 use crate::ids::Slice;
 use crate::plan::{self, Finding, Plan, Reading, Severity};
 use crate::project::{DIR, Project};
+use crate::redact;
 use crate::report::{Report, Text, count};
 
 #[derive(clap::Args, Debug)]
@@ -96,6 +97,11 @@ impl Checked {
                 message: format!("`{folder}` is a folder, and covers no file in it: write `{folder}/**`"),
             }));
         }
+        findings.extend(redact::secrets(text).into_iter().map(|(line, _)| Finding {
+            severity: Severity::Warning,
+            line,
+            message: "this looks like a secret, and the store keeps an approved plan word for word: take it out".into(),
+        }));
         let unreadable = findings.iter().any(|finding| finding.severity == Severity::Error);
         let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
         let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());

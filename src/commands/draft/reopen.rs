@@ -35,13 +35,15 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
             .hint("settle or abandon it before you reopen a slice"));
     }
     let text = project.plan_text(&slice)?;
-    let record = Record::current(&project, &slice)?;
+    let record = Record::current(&project, &slice).map_err(|mut error| {
+        error.hints.retain(|hint| !hint.contains("draft reopen"));
+        error.hint(format!("if the record is lost for good, {}", afresh(&slice)))
+    })?;
     let closed = record.outcome() != Outcome::Refused;
     if !closed || record.proof.as_ref().is_some_and(|proof| proof.slice != slice) {
-        return Err(Error::new(format!("{slice} has no settled record of its own to reopen")).hint(format!(
-            "set its status to PENDING, take out any `record:` line, and run `git cadence draft approve {}`",
-            slice.args()
-        )));
+        return Err(
+            Error::new(format!("{slice} has no settled record of its own to reopen")).hint(afresh(&slice))
+        );
     }
 
     let was_abandoned = record.outcome() == Outcome::Abandoned;
@@ -66,6 +68,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
     held.save(&here.state, &format!("Reopen {slice}"))?;
     project.write(&slice.plan_path(), &plan::edit::stamp(&text, Status::Pending, None)?)?;
     Ok(Reopened { slice, record: record.id, position })
+}
+
+fn afresh(slice: &Slice) -> String {
+    format!(
+        "set the plan's status to PENDING, take out any `record:` line, and run `git cadence draft approve {}`",
+        slice.args()
+    )
 }
 
 impl Report for Reopened {

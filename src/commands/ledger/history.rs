@@ -8,7 +8,7 @@ use crate::commands::Context;
 use crate::error::{Doing, Result};
 use crate::git::Oid;
 use crate::ledger::{self, Fields, Kind, Ledger};
-use crate::report::{Report, Text, Tone, abridged};
+use crate::report::{Report, Text, Tone};
 use crate::store::history::Write;
 
 #[derive(Serialize)]
@@ -61,31 +61,38 @@ fn event(ledger: &Ledger, write: Write) -> Result<Event> {
             .doing(|| format!("the version {blob} is not an entry"))
     };
     let [old, new] = write.versions.map(|blob| blob.map(read).transpose().map(Option::unwrap_or_default));
-    let (old, new) = (old?, new?);
-    let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
-    let changed = names.filter(|name| *name != "updatedAt" && old.get(*name) != new.get(*name));
-    let changes = changed.map(|name| Change {
-        field: name.clone(),
-        from: old.get(name).cloned(),
-        to: new.get(name).cloned(),
-    });
     let action = match write.versions {
         [None, _] => "created",
         [_, None] => "removed",
         _ => "changed",
     };
-    Ok(Event { changes: changes.collect(), action, write })
+    Ok(Event { changes: changes("", &old?, &new?), action, write })
+}
+
+/// Nested fields are dotted.
+fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<Change> {
+    let mut found = Vec::new();
+    for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
+        match (format!("{within}{name}"), old.get(name), new.get(name)) {
+            (field, from, to) if field == "updatedAt" || from == to => {}
+            (field, Some(Value::Object(old)), Some(Value::Object(new))) => {
+                found.extend(changes(&(field + "."), old, new))
+            }
+            (field, from, to) => found.push(Change { field, from: from.cloned(), to: to.cloned() }),
+        }
+    }
+    found
 }
 
 impl Report for History {
     fn text(&self, out: &mut Text) {
-        let shown = |value: &Option<Value>| {
-            value.as_ref().map_or("(none)".into(), |value| abridged(&value.to_string(), 200))
-        };
+        let shown = |value: &Option<Value>| value.as_ref().map_or("(none)".into(), Value::to_string);
         for Event { write, action, changes } in &self.events {
             out.line(format!("{}  {action} by {}", write.at, write.actor.as_ref().unwrap_or(&write.author)));
             out.toned(Tone::Faint, format!("    {} {}", write.commit.short(), write.subject));
-            for Change { field, from, to } in changes.iter().filter(|_| write.versions[0].is_some()) {
+            for Change { field, from, to } in
+                changes.iter().filter(|_| write.versions.iter().all(Option::is_some))
+            {
                 out.line(format!("    {field}: {} -> {}", shown(from), shown(to)));
             }
         }

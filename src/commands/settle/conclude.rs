@@ -16,7 +16,7 @@ use crate::ledger::landing::{Moved, commit_with_record};
 use crate::plan;
 use crate::policy::{BoundaryMode, Gate};
 use crate::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
-use crate::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof, sha256};
+use crate::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof};
 use crate::redact::redact;
 use crate::report::short_list;
 use crate::sharing;
@@ -31,11 +31,11 @@ pub fn check_drift(site: &Site) -> Result<Option<String>> {
     let (project, objects) = (site.project, site.work.snapshot.objects());
     let committed = objects.tree_of(project.repo.read_ref("HEAD")?)?;
     let (mut code, mut litter) = (Vec::new(), Vec::new());
-    for Change { path, .. } in site.work.snapshot.drift()? {
+    for Change { path, old, .. } in site.work.snapshot.drift()? {
         let is_source = path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.contains(&ending))
             && !path.split('/').any(|segment| OUTPUT.contains(&segment));
         let is_code = is_source
-            || site.declared.matches(&path)
+            || site.declared.matches(&path) && !(old.is_none() && path.ends_with(".lock"))
             || objects.lookup(committed, &project.in_repo(&path))?.is_some();
         if is_code { &mut code } else { &mut litter }.push(path);
     }
@@ -100,10 +100,8 @@ pub fn write(
     Ok((record, moved))
 }
 
-/// Spacing is left out, so that a formatter's run is not taken for an edit.
 fn digest(linked: &Linked) -> Option<(String, String)> {
-    let source: String = linked.source()?.split_whitespace().collect();
-    Some((redact(&format!("`{}` in {}", linked.test.name(), linked.test.file)), sha256(&source)))
+    Some((redact(&format!("`{}` in {}", linked.test.name(), linked.test.file)), linked.digest()?))
 }
 
 fn describe(attempt: &mut Attempt, site: &Site, facts: &Facts) -> Result<()> {

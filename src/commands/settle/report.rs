@@ -46,7 +46,7 @@ impl Settlement {
         if facts.suite().is_some_and(|run| run.exited_zero() && run.log.runners.is_empty()) {
             notices.push(
                 "the runner gave no result for each test, so only the suite's exit code is known; have it write JUnit XML or TAP, \
-                 and name the files in verification.testReports"
+                 and name the files in verification.testReports; one that this run did not write is not read"
                     .into(),
             );
         }

@@ -13,6 +13,7 @@ use crate::evidence::runners::Fate;
 use crate::git::Oid;
 use crate::plan::{self, Criterion, ProofKind};
 use crate::record::Record;
+use crate::report::short_list;
 
 /// The state of a trial once its control has passed.
 pub struct Bench<'a> {
@@ -157,6 +158,12 @@ impl Bench<'_> {
             }
             (_, Finding::NotPreserved) => {
                 Baseline { output: Some(seen.output), ..Baseline::new(finding, on_base) }
+            }
+            (_, Finding::PassesOnBase) if let supporting @ [_, ..] = &self.overlay.supporting()?[..] => {
+                Baseline::new(
+                    finding,
+                    format!("{on_base} (taken as part of the tests: {})", short_list(supporting)),
+                )
             }
             _ => Baseline::new(finding, on_base),
         })

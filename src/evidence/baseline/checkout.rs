@@ -2,6 +2,7 @@
 //! dependencies from the user's working tree, without a way back to the user's sources.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ use crate::evidence::runners::pattern;
 use crate::evidence::work::Work;
 use crate::files::{self, Lock};
 use crate::git::Oid;
+use crate::ids::Slice;
+use crate::project::Project;
 
 const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");
 
@@ -25,6 +28,8 @@ pub struct Workshop<'a> {
     settings: &'a Verification,
     ignored: Vec<String>,
     submodules: Vec<String>,
+    /// The folders beside the repository that its manifests depend on by path.
+    neighbours: BTreeSet<String>,
     /// Kept between runs so that dependencies are built once. Cargo tells fresh from stale by time,
     /// so it is never the user's own, is held by one trial, and sees only newly written sources.
     cargo_target: Option<(PathBuf, Lock)>,
@@ -43,10 +48,23 @@ impl<'a> Workshop<'a> {
     pub fn new(work: &'a Work<'a>, settings: &'a Verification) -> Result<Self> {
         let repo = &work.snapshot.project.repo;
         let (ignored, submodules) = repo.outside_the_tree()?;
-        let uses_cargo = repo.files("")?.iter().any(|file| file.ends_with("Cargo.toml"));
+        let (files, mut neighbours) = (repo.files("")?, BTreeSet::new());
+        let uses_cargo = files.iter().any(|file| file.ends_with("Cargo.toml"));
+        for file in files
+            .iter()
+            .filter(|file| ["Cargo.toml", "go.mod", "go.work"].iter().any(|name| file.ends_with(name)))
+        {
+            let text = Project::read_source(&repo.root, file)?.unwrap_or_default();
+            let paths = pattern!(r"((?:\.\./)+)(\w[\w.-]*)").captures_iter(&text);
+            neighbours.extend(
+                paths
+                    .filter(|path| path[1].len() / 3 == file.split('/').count())
+                    .map(|path| path[2].to_owned()),
+            );
+        }
         let lock = uses_cargo.then(|| Lock::acquire(&repo.shared_path("cache/cargo.lock"))).transpose()?;
         let cargo_target = lock.map(|lock| (repo.shared_path("cache/cargo"), lock));
-        Ok(Self { work, settings, ignored, submodules, cargo_target })
+        Ok(Self { work, settings, ignored, submodules, neighbours, cargo_target })
     }
 
     /// A checkout of `tree`, or the run of the set-up command that failed in it.
@@ -62,6 +80,10 @@ impl<'a> Workshop<'a> {
             .join("tree")
             .join(project.repo.root.file_name().unwrap_or("top".as_ref()));
         let dir = top.join(&project.prefix);
+        // The plan holds the words of its own checks, and must not be what makes one pass.
+        let (objects, plans) = (self.work.snapshot.objects(), project.in_repo(Slice::PHASES));
+        let tree =
+            objects.writer().tree(tree, [(plans.clone(), objects.lookup(self.work.base.tree, &plans)?)])?;
         self.work.snapshot.scratch.check_out(tree, head, &top)?;
         fs::create_dir_all(&dir)
             .and_then(|()| fs::create_dir(home.path().join("python")))
@@ -78,6 +100,9 @@ impl<'a> Workshop<'a> {
     }
 
     fn furnish(&self, real: &Path, top: &Path) -> io::Result<()> {
+        for name in self.neighbours.iter().filter(|name| !top.with_file_name(name).exists()) {
+            link(real.with_file_name(name), top.with_file_name(name))?;
+        }
         for submodule in &self.submodules {
             if fs::remove_dir(top.join(submodule)).is_ok() {
                 link(real.join(submodule), top.join(submodule))?;

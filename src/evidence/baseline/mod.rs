@@ -5,6 +5,7 @@ mod bench;
 mod checkout;
 mod overlay;
 mod probe;
+mod sides;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -115,7 +116,15 @@ impl Trial<'_> {
                 continue;
             }
             let why = format!("the finished work does not pass in a scratch checkout, where {}", seen.what);
-            let remedy = "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready";
+            let remedy = match (&self.config.verification.setup_command, probe) {
+                (Some(_), _) => "mend verification.setupCommand, so that it makes a fresh checkout ready",
+                (None, Probe::Check(_)) => {
+                    "a scratch checkout lacks this slice's plan and any build output; check the work itself, or set verification.setupCommand"
+                }
+                (None, Probe::Tests(_)) => {
+                    "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready"
+                }
+            };
             found.insert(
                 criterion.id,
                 Baseline { output: Some(seen.output), ..Baseline::not_checked(why, remedy) },

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Trial;
+use super::sides::{declaration, is_data, module_of, split};
 use crate::error::Result;
 use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
@@ -12,73 +13,12 @@ use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
 use crate::git::{Change, Edit, Oid};
 
-const TEST_FOLDERS: &[&str] = &[
-    "test",
-    "tests",
-    "__tests__",
-    "spec",
-    "specs",
-    "e2e",
-    "test-utils",
-    "test_utils",
-    "testutil",
-    "testutils",
-    "testhelpers",
-    "test-helpers",
-    "test_helpers",
-    "test-support",
-    "test_support",
-    "__mocks__",
-];
-/// What these hold is data, even where it looks like code.
-const DATA_FOLDERS: &[&str] = &[
-    "testdata",
-    "test_data",
-    "test-data",
-    "fixtures",
-    "__fixtures__",
-    "snapshots",
-    "__snapshots__",
-    "golden",
-    "goldens",
-    "cassettes",
-];
-/// Extensions, last or not, of what a test compares with.
-const DATA_KINDS: &[&str] =
-    &["golden", "snap", "snapshot", "expected", "approved", "verified", "fixture", "fixtures"];
-/// Files that say how tests are built and found. They can be the work itself, so they come last.
-const MANIFESTS: &[&str] = &[
-    "package.json",
-    "tsconfig",
-    "jest.config.",
-    "vitest.",
-    "vite.config.",
-    "babel.config.",
-    ".babelrc",
-    "pyproject.toml",
-    "setup.cfg",
-    "pytest.ini",
-    "tox.ini",
-    "go.mod",
-    "go.sum",
-    "Cargo.toml",
-    "Cargo.lock",
-    "Makefile",
-    "justfile",
-    "composer.json",
-    "phpunit.xml",
-    "pom.xml",
-    "build.gradle",
-    "Gemfile",
-    "Rakefile",
-];
-
 pub struct Overlay<'a> {
     work: &'a Work<'a>,
     sources: &'a Sources,
     /// The changed files that are tests or serve them, whole.
     test_side: Vec<&'a Change>,
-    /// The changed Rust sources, of which only the inline tests are laid over.
+    /// The changed sources, of which only the inline tests are laid over.
     inline: Vec<&'a Change>,
     manifests: Vec<&'a Change>,
 }
@@ -89,20 +29,6 @@ pub struct Layers<'a> {
     /// These tests alone, in place of all the work's.
     pub alone: Option<(&'a [&'a Linked], Pruning)>,
     pub manifests: bool,
-}
-
-fn split(path: &str) -> (&str, &str) {
-    path.rfind('/').map_or(("", path), |slash| path.split_at(slash + 1))
-}
-
-fn is_under(path: &str, folders: &[&str]) -> bool {
-    split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
-}
-
-/// Such as `run_tests.sh` or `jest.setup.js`, which only another script or a manifest names.
-fn serves_tests(name: &str) -> bool {
-    pattern!(r"(?i)(^|[._-])((run|setup)?tests?|test(util|helper|setup|support)s?|jest)([._-]|$)")
-        .is_match(name)
 }
 
 impl<'a> Overlay<'a> {
@@ -117,21 +43,20 @@ impl<'a> Overlay<'a> {
             let (path, name) = (change.path.as_str(), split(&change.path).1);
             let is_checker = checks::is_named_like_a_test(path)
                 && checks.iter().any(|command| checks::runs(command, path));
-            let by_place = is_under(path, TEST_FOLDERS)
-                || is_under(path, DATA_FOLDERS)
-                || name.split('.').skip(1).any(|kind| DATA_KINDS.contains(&kind))
-                || name == "conftest.py"
-                || name.ends_with("_test.go");
-            if by_place || is_checker || harness.contains(&change.path) {
+            if is_checker || harness.contains(&change.path) || trial.is_placed_with_tests(path)? {
                 overlay.test_side.push(change);
             } else if name.ends_with(".rs") {
-                let is_test_module = overlay.declaration(path)?.is_some_and(|(_, for_tests)| for_tests);
+                let is_test_module = declaration(sources, path)?.is_some_and(|(_, for_tests)| for_tests);
                 if is_test_module { &mut overlay.test_side } else { &mut overlay.inline }.push(change);
+            } else if linked.contains(path)
+                && sources.read(path)?.is_some_and(|text| in_source_tests(&text).is_some())
+            {
+                overlay.inline.push(change);
             } else if linked.contains(path)
                 || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
             {
                 overlay.test_side.push(change);
-            } else if MANIFESTS.iter().any(|start| name.starts_with(start)) || serves_tests(name) {
+            } else if trial.shapes_tests(path)? {
                 overlay.manifests.push(change);
             }
         }
@@ -142,31 +67,22 @@ impl<'a> Overlay<'a> {
         self.sources.scanning(|scanner| scanner.scan_file(path))
     }
 
-    /// The file that declares a Rust file as its module, and whether it does so for tests only.
-    fn declaration(&self, path: &str) -> Result<Option<(String, bool)>> {
-        let (dir, module) = module_of(path);
-        let declared = format!("mod {module};");
-        for parent in [
-            format!("{dir}lib.rs"),
-            format!("{dir}main.rs"),
-            format!("{dir}mod.rs"),
-            format!("{}.rs", dir.trim_end_matches('/')),
-        ] {
-            if let Some(source) = self.sources.read(&parent)?
-                && let Some(at) = source.find(&declared)
-            {
-                return Ok(Some((
-                    parent,
-                    link::rust_test_items(&source).iter().any(|item| item.contains(&at)),
-                )));
-            }
-        }
-        Ok(None)
-    }
-
     /// Whether a test sits in a source file that the base does not have at all.
     pub fn is_in_new_source(&self, test: &TestCase) -> bool {
         self.inline.iter().any(|change| change.path == test.file && change.old.is_none())
+    }
+
+    /// The files that are laid over the base for where they are, and not for any test in them.
+    pub fn supporting(&self) -> Result<Vec<&str>> {
+        let mut paths = Vec::new();
+        for change in &self.test_side {
+            paths.extend(
+                self.scan(&change.path)?
+                    .is_some_and(|scan| scan.tests.is_empty())
+                    .then_some(change.path.as_str()),
+            );
+        }
+        Ok(paths)
     }
 
     /// The names by which a failure shows that it comes from the tests, or from what the work adds.
@@ -191,6 +107,17 @@ impl<'a> Overlay<'a> {
                 continue;
             };
             let base = change.old.map(|entry| objects.text(entry.id)).transpose()?;
+            if !change.path.ends_with(".rs") {
+                // Uncut, since pruning would take the product's code for unused.
+                let (base, work) =
+                    (base.unwrap_or_default(), self.sources.read(&change.path)?.unwrap_or_default());
+                let product = &base[..in_source_tests(&base).unwrap_or(base.len())];
+                texts.insert(
+                    change.path.clone(),
+                    format!("{product}\n{}", &work[in_source_tests(&work).unwrap_or(work.len())..]),
+                );
+                continue;
+            }
             if base.is_none() && link::rust_test_items(&work).is_empty() {
                 continue;
             }
@@ -199,7 +126,7 @@ impl<'a> Overlay<'a> {
         }
         // The base does not know a new file, and would pass for never compiling the tests in it.
         for path in new_modules {
-            if let Some((parent, _)) = self.declaration(path)?
+            if let Some((parent, _)) = declaration(self.sources, path)?
                 && let Some(text) = texts.get_mut(&parent)
             {
                 text.push_str(&format!("\n#[cfg(test)]\nmod {};\n", module_of(path).1));
@@ -228,8 +155,7 @@ impl<'a> Overlay<'a> {
 
     /// The changed test code, cut down to `tests` and what they need.
     fn isolated(&self, tests: &[&Linked], pruning: Pruning) -> Result<BTreeMap<String, String>> {
-        let changed =
-            self.test_side.iter().chain(&self.inline).filter(|change| !is_under(&change.path, DATA_FOLDERS));
+        let changed = self.test_side.iter().chain(&self.inline).filter(|change| !is_data(&change.path));
         let mut scans =
             changed.filter_map(|change| self.scan(&change.path).transpose()).collect::<Result<Vec<_>>>()?;
         // A test that is known only by its reported name cannot be told from its neighbours.
@@ -268,12 +194,9 @@ impl<'a> Overlay<'a> {
     }
 }
 
-/// The folder in which a Rust file's parent looks for it, and its module's name.
-fn module_of(path: &str) -> (&str, &str) {
-    match split(path) {
-        (dir, "mod.rs") => split(dir.trim_end_matches('/')),
-        (dir, name) => (dir, name.trim_end_matches(".rs")),
-    }
+/// Where Vitest's in-source tests start. By convention they end the file.
+fn in_source_tests(text: &str) -> Option<usize> {
+    pattern!(r"(?m)^if\s*\(\s*import\.meta\.vitest").find(text).map(|found| found.start())
 }
 
 fn identifiers(text: &str) -> BTreeSet<String> {

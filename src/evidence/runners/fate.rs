@@ -129,6 +129,13 @@ impl Results {
         own.iter().any(|own| *own == result || self.subtests(own).any(|row| row == result))
     }
 
+    /// The results that a table gives: a test's subtests, or else its own.
+    pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a Reported> {
+        let own = self.share(test, siblings).own;
+        let subtests: Vec<_> = own.iter().flat_map(|own| self.subtests(own)).collect();
+        if subtests.is_empty() { own } else { subtests }
+    }
+
     fn subtests<'a>(&'a self, parent: &'a Reported) -> impl Iterator<Item = &'a Reported> {
         self.tests.iter().filter(move |result| {
             (result.runner, &result.file) == (parent.runner, &parent.file)

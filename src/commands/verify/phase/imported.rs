@@ -27,15 +27,25 @@ pub fn stamp(work: &Work, state: &State, slice: &Slice, text: &str) -> Result<Op
 }
 
 /// Whether the merge base has this record's summary as a file, beside the same plan, not yet stamped.
+/// A project that has always ignored its summaries can show only the plan.
 pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
-    let (Some(summary), Some(old)) =
-        (at_base(work, &records::path(slice, SUMMARY))?, at_base(work, &slice.plan_path())?)
-    else {
+    let (project, path) = (work.snapshot.project, records::path(slice, SUMMARY));
+    let (summary, Some(old)) = (at_base(work, &path)?, at_base(work, &slice.plan_path())?) else {
         return Ok(false);
     };
-    let stored = work.snapshot.project.store().stamped(slice, stamp)?;
+    let changes_the_rules = || {
+        let changes = work.snapshot.between(work.base.tree, work.snapshot.whole);
+        changes.map(|all| all.iter().any(|change| change.path.ends_with(".gitignore")))
+    };
+    if summary.is_none() && (!project.repo.ignores(&project.in_repo(&path))? || changes_the_rules()?) {
+        return Ok(false);
+    }
+    let stored = project.store().stamped(slice, stamp)?;
     let (record, front) = (Record::read(&stored)?, Frontmatter::read(&old));
-    let is_same = stored.file(SUMMARY)?.is_some_and(|held| held.lines().eq(summary.lines()));
+    let is_same = match summary {
+        Some(summary) => stored.file(SUMMARY)?.is_some_and(|held| held.lines().eq(summary.lines())),
+        None => record.proof.is_none(),
+    };
     Ok(is_same
         && record.summary.is_settled()
         && record.plan == Some(plan::content(&old))

@@ -25,6 +25,7 @@ use crate::evidence::base::{self, Base, Source};
 use crate::evidence::link::Token;
 use crate::evidence::run::Place;
 use crate::evidence::sources::Sources;
+use crate::evidence::traces;
 use crate::evidence::work::{Snapshot, Work};
 use crate::gates::{self, Problem};
 use crate::git::Oid;
@@ -33,6 +34,7 @@ use crate::legacy;
 use crate::numbers::{self, Collision};
 use crate::policy::{Gate, choice};
 use crate::project::Project;
+use crate::report::count;
 
 choice! { Side { Base = "base", Head = "head" } }
 choice! { Format { Text = "text", Markdown = "markdown", Github = "github" } }
@@ -110,19 +112,43 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     let sources = Sources::new(&project, &config, &Vec::from_iter(globs))?;
     let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
     if args.changed {
-        finder.add_touched_slices(&before)?;
+        finder.add_slices_in(&before, work.paths())?;
     }
-    let Finder { targets, results, imported, .. } = finder;
+    let touched = finder.targets.len();
+    // A test can be switched off from outside its file, which only a run shows.
+    let steering = traces::steering(&work).filter(|_| args.changed && !args.no_test_run);
+    if steering.is_some() {
+        let known = finder.results.len();
+        finder.add_slices_in(&before, before.test_files().map(String::as_str))?;
+        finder.results.truncate(known);
+    }
+    let Finder { targets, results, imported, reverted, .. } = finder;
     report.imported = imported;
     results.into_iter().for_each(|result| report.add(result));
     if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
-        report_collisions(numbers::collisions_with(&project, name, tip)?, &targets, &mut report);
+        let failing = numbers::collisions_with(&project, name, tip)?;
+        // Neither side of these has landed, so the first to do so keeps the number.
+        let is_news =
+            |each: &Collision| !failing.iter().any(|known| known.moves.slice() == each.moves.slice());
+        let looming = numbers::collisions(&project)?
+            .into_iter()
+            .filter(|each| (each.keeps.here || each.moves.here) && is_news(each));
+        report.notices.extend(looming.map(|each| format!("{each}; {}", each.remedy())));
+        report_collisions(failing, &targets, &mut report);
     }
     if args.require_plan {
-        report.problems.extend(unplanned(&work, &config, &targets)?);
+        report.problems.extend(unplanned(&work, &config, &targets, &reverted)?);
     }
     if !targets.is_empty() {
         recheck_all(cx, args, &targets, (&work, &config), (&sources, &before), &mut report)?;
+    }
+    if let (Some(path), others @ [_, ..]) = (steering, &targets[touched..]) {
+        let names: BTreeSet<_> = others.iter().map(|target| target.slice.to_string()).collect();
+        report.results.retain(|result| !result.problems.is_empty() || !names.contains(&result.name()));
+        report.notices.push(format!(
+            "{path} can change which tests run, so {} had to pass again",
+            count(others.len(), "earlier slice")
+        ));
     }
     Ok(report.finish())
 }
@@ -213,10 +239,10 @@ fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mu
     }
 }
 
-fn unplanned(work: &Work, config: &Config, targets: &[Target]) -> Result<Vec<Problem>> {
+fn unplanned(work: &Work, config: &Config, targets: &[Target], reverted: &[String]) -> Result<Vec<Problem>> {
     let proposed = || targets.iter().filter(|target| target.role == Role::Proposed);
     let declared = proposed().flat_map(|target| &target.plan.tasks).flat_map(|task| &task.files);
-    let covered = Globs::new(declared.chain(&config.verification.exempt_paths))?;
+    let covered = Globs::new(declared.chain(&config.verification.exempt_paths).chain(reverted))?;
     let loose =
         work.paths().filter(|path| !covered.matches(path) && !proposed().any(|target| target.changed(path)));
     let remedy = "settle a slice that covers it, or add it to verification.exemptPaths on the base branch";

@@ -24,7 +24,7 @@ use crate::record::summary::AcResult;
 use crate::record::{TestProof, TestResult, again};
 use crate::redact::redact;
 use crate::report::{count, list, short_list};
-use crate::state::Progress;
+use crate::state::{OpenSlice, Progress};
 
 /// Sources, and those of their files that hold a qualified token of one of the slices.
 type Scanned<'a> = (&'a Sources, &'a [Arc<FileScan>]);
@@ -126,7 +126,7 @@ impl Recheck<'_> {
                 .for_review
                 .push(format!("the tests of {} are not those that it settled on", list(&replaced)));
             if self.run.is_some() {
-                facts.policy.baseline = facts.policy.baseline.max(settings.baseline);
+                facts.policy.baseline = facts.policy.baseline.max(self.config.baseline());
             }
         }
         if facts.policy.baseline != BaselineMode::Off && target.role != Role::Earlier {
@@ -152,6 +152,17 @@ impl Recheck<'_> {
             }
         }
         if target.role == Role::Earlier {
+            for (criterion, links) in facts.claimed() {
+                let old = before.get(&criterion.id).into_iter().flat_map(in_source);
+                let edited = old.filter_map(|old| {
+                    in_source(links).find(|new| new.name() == old.name() && new.digest() != old.digest())
+                });
+                result.for_review.extend(
+                    edited.map(|new| {
+                        format!("{} rests on {}, which this change edits", criterion.id, new.test)
+                    }),
+                );
+            }
             for problem in &mut drift {
                 let id = problem.criterion.map(|id| id.to_string()).unwrap_or_default();
                 problem.remedy = format!(
@@ -244,14 +255,23 @@ impl Recheck<'_> {
     }
 
     fn try_base(&self, target: &Target, facts: &mut Facts, result: &mut SliceResult) -> Result<()> {
-        let trial = Trial { slice: &target.slice, work: self.work, config: self.config, sources: self.now.0 };
+        let opened = target.record.proof.as_ref().filter(|_| self.proposed > 1);
+        let open = opened
+            .map(|proof| OpenSlice::new(target.slice.clone(), proof.opening.clone(), proof.steps.clone()));
+        let own = open.map(|open| self.work.after_previous_slice(&open)).transpose()?.flatten();
+        let trial = Trial {
+            slice: &target.slice,
+            work: own.as_ref().unwrap_or(self.work),
+            config: self.config,
+            sources: self.now.0,
+        };
         let mut found = gather::try_base(self.cx, &trial, facts)?;
         found.retain(|id, baseline| {
             let excuse = match baseline.finding {
                 Finding::NotPreserved if self.proposed > 1 => {
                     "what it preserves may come from another slice of this change"
                 }
-                Finding::NotChecked if self.config.verification.baseline != BaselineMode::Require => {
+                Finding::NotChecked if self.config.baseline() != BaselineMode::Require => {
                     "verification.baseline does not require it"
                 }
                 _ => return true,

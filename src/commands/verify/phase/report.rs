@@ -133,7 +133,7 @@ impl Verification {
             let plans = count(self.imported.len(), "plan");
             format!("imported: {plans} that CADENCE 1.65 settled before this change, taken as history")
         });
-        let empty = (self.results.is_empty() && imported.is_none())
+        let empty = (self.results.is_empty() && imported.is_none() && self.test_run.is_none())
             .then(|| "nothing to verify: no plan, and no test of a settled slice, has changed".to_owned());
         let run = self.test_run.as_ref().map(|run| match run.passed {
             None => "test command: none is set, so no test was run",
@@ -201,9 +201,9 @@ impl SliceResult {
     /// All that is no failure, and still worth a reviewer's eye.
     pub(super) fn remarks(&self) -> Vec<String> {
         let bypasses = self.bypasses.iter().map(|bypass| format!("bypass: {bypass}"));
-        let earlier = self
-            .earlier
-            .then(|| "it settled earlier, and this change touches its tests or its plan".to_owned());
+        let earlier = self.earlier.then(|| {
+            "it settled earlier, and this change touches its tests, how they run, or its plan".to_owned()
+        });
         let stale = self.reviews_stale.then(|| {
             format!(
                 "changed since it settled, so its reviews are stale: {}",

@@ -4,12 +4,13 @@ use super::recheck::Recheck;
 use super::report::{CriterionResult, SliceResult};
 use super::targets::{Role, Target};
 use crate::error::Result;
+use crate::evidence::base::Source;
 use crate::evidence::baseline::Finding;
 use crate::evidence::coverage::Links;
 use crate::evidence::run::Run;
 use crate::gates::{Facts, Problem, Standing};
 use crate::plan::{Criterion, ProofKind};
-use crate::policy::CoverageMode;
+use crate::policy::{CoverageMode, Gate};
 use crate::record::{TestResult, again};
 
 impl Recheck<'_> {
@@ -43,6 +44,20 @@ impl Recheck<'_> {
             Problem::new(message, format!("meet the gate, then {}", again(&target.slice)))
                 .at(&target.slice.plan_path(), None)
         }));
+        let was_proved = proof.gates.iter().any(|ruling| {
+            ruling.gate == Gate::Baseline && matches!(ruling.standing, Standing::Passed | Standing::Bypassed)
+        });
+        if target.role == Role::Proposed
+            && self.config.sealed().contains(&Gate::Baseline)
+            && !was_proved
+            && !self.baseline
+        {
+            let problem = Problem::new(
+                "baseline is sealed, and the settle did not hold the slice to it",
+                again(&target.slice),
+            );
+            result.problems.push(problem.at(&target.slice.plan_path(), None));
+        }
         result.bypasses.clone_from(&proof.bypasses);
 
         let unchecked = proof
@@ -64,6 +79,10 @@ impl Recheck<'_> {
             )
         }));
         if let Some(work) = &proof.work {
+            result.for_review.extend(
+                (work.base.source == Source::Given)
+                    .then(|| format!("its base was chosen by hand: {}", work.base)),
+            );
             result.tested_tree_checked_out = Some(work.tested_tree == self.work.snapshot.tested);
             for (path, blob) in &work.changed {
                 result

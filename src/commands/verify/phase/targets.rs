@@ -70,6 +70,8 @@ pub struct Finder<'a> {
     pub results: Vec<SliceResult>,
     /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
     pub imported: Vec<Slice>,
+    /// The files that slices changed, which the change reverts whole.
+    pub reverted: Vec<String>,
     /// Landed plans that the change deletes or abandons while their code stays, as they were.
     withdrawn: Vec<(Slice, String)>,
 }
@@ -83,6 +85,7 @@ impl<'a> Finder<'a> {
             imported: Vec::new(),
             targets: Vec::new(),
             results: Vec::new(),
+            reverted: Vec::new(),
             withdrawn: Vec::new(),
         }
     }
@@ -138,7 +141,12 @@ impl<'a> Finder<'a> {
         if let Some(old) = old
             && let Some(stamp) = self.stamp(&slice, &old)?
         {
-            let kept = self.remains(&slice, &stamp)?;
+            let changed = self.changed_by(&slice, &stamp)?;
+            let is_left = |path: &&String| !self.work.paths().any(|again| again == *path);
+            let kept: Option<Vec<_>> = changed.as_ref().map(|paths| paths.iter().filter(is_left).collect());
+            self.reverted.extend(
+                changed.iter().flatten().filter(|_| kept.as_ref().is_some_and(Vec::is_empty)).cloned(),
+            );
             result.notices.push(match kept.as_deref() {
                 None => {
                     "it was settled; its record is imported or not in this clone, so whether its code remains is unknown"
@@ -160,20 +168,23 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    /// The files that a slice changed and this change leaves. `None` for an imported record, and in a
+    /// The files that a slice changed. `None` for an imported record, and in a
     /// clone without its record, which is needed only if its tests are touched.
-    fn remains(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
+    fn changed_by(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
         let Ok(stored) = self.work.snapshot.project.store().stamped(slice, stamp) else { return Ok(None) };
         let work = Record::read(&stored)?.proof.and_then(|proof| proof.work);
-        let is_left = |path: &String| !self.work.paths().any(|again| again == path);
-        Ok(work.map(|work| work.changed.into_keys().filter(is_left).collect()))
+        Ok(work.map(|work| work.changed.into_keys().collect()))
     }
 
-    /// The landed slices whose tokens stood in a test file that the change touches.
-    pub fn add_touched_slices(&mut self, before: &Sources) -> Result<()> {
+    /// The landed slices whose tokens stood in these test files.
+    pub fn add_slices_in<'p>(
+        &mut self,
+        before: &Sources,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<()> {
         let project = self.work.snapshot.project;
         let (mut ids, mut with_bare_tokens) = (BTreeSet::new(), BTreeSet::new());
-        for path in self.work.paths().filter(|path| before.is_test_file(path)) {
+        for path in paths.filter(|path| before.is_test_file(path)) {
             for (_, token) in link::tokens(&before.read(path)?.unwrap_or_default()) {
                 ids.extend(token.slice);
                 with_bare_tokens.extend(token.slice.is_none().then_some(path));
