@@ -94,7 +94,7 @@ fn status_tells_displaced_hooks_from_absent_ones() {
     let shop = Sandbox::shop();
     let standing = || shop.json("hooks status")["standing"].clone();
     assert_eq!(standing(), "absent");
-    for harm in ["echo '# older' >> .git/hooks/post-merge", "git config core.hooksPath tools"] {
+    for harm in ["chmod -x .git/hooks/post-merge", "git config core.hooksPath tools"] {
         assert_eq!(shop.json("hooks install")["standing"], "installed");
         shop.sh(harm);
         assert_eq!(standing(), "broken");
