@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort, alphabetical, recommendation_meant};
+use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, prose, recommendation, tie};
 use crate::commands::Context;
 use crate::error::Result;
@@ -58,7 +58,7 @@ impl Listed for Assumption {
     const SORTS: &[Sort<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
-        ("text", |a, b| alphabetical(&a.text, &b.text)),
+        ("text", |a, b| a.text.cmp(&b.text)),
         ("rec", |a, b| a.recommendation_id.cmp(&b.recommendation_id)),
     ];
 

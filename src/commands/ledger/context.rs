@@ -61,6 +61,8 @@ struct Item {
     part: Part,
     json: Value,
     line: String,
+    /// Reasons are chosen newest first, and read oldest first.
+    since: Option<Time>,
 }
 
 pub struct Packet {
@@ -96,13 +98,19 @@ impl Packet {
         if let Some(project) = project {
             cx.reading_in(project, |ledger| packet.gather(ledger))?;
         }
-        packet.fit().map(|()| packet)
+        packet.fit()?;
+        packet.items.sort_by_key(|item| item.since);
+        Ok(packet)
     }
 
-    fn add(&mut self, part: Part, mut json: Value, line: String) -> Result<()> {
+    fn add(&mut self, part: Part, mut json: Value, line: String) -> Result<&mut Item> {
         each_text(&mut json, &mut |text| *text = one_line(text));
-        self.items.push(Item { part, json: without_nulls(&json)?, line: one_line(&line) });
-        Ok(())
+        Ok(self.items.push_mut(Item {
+            part,
+            json: without_nulls(&json)?,
+            line: one_line(&line),
+            since: None,
+        }))
     }
 
     /// In order of importance, since the last are the first to go.
@@ -181,19 +189,23 @@ impl Packet {
 
     /// The open assumptions and active decisions about some recommendations, newest first.
     fn reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&Id>) -> bool) -> Result<()> {
-        for Assumption { id, recommendation_id, text, status, .. } in ledger.all()?.into_iter().rev() {
+        for Assumption { id, recommendation_id, text, status, created_at, .. } in
+            ledger.all()?.into_iter().rev()
+        {
             if status == AssumptionStatus::Open && wanted(Some(&recommendation_id)) {
                 let json =
                     json!({"id": id, "recommendationId": recommendation_id, "text": text, "status": status});
-                self.add(Part::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?;
+                self.add(Part::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?.since =
+                    Some(created_at.at);
             }
         }
-        for Decision { id, recommendation_id, title, rationale, status, .. } in
+        for Decision { id, recommendation_id, title, rationale, status, decided_at, .. } in
             ledger.all()?.into_iter().rev()
         {
             if status == DecisionStatus::Active && wanted(recommendation_id.as_ref()) {
                 let json = json!({"id": id, "title": title, "rationale": rationale, "recommendationId": recommendation_id, "status": status});
-                self.add(Part::Decisions, json, format!("{id} {title}: {rationale}"))?;
+                self.add(Part::Decisions, json, format!("{id} {title}: {rationale}"))?.since =
+                    Some(decided_at.at);
             }
         }
         Ok(())

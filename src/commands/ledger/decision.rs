@@ -5,7 +5,7 @@ use std::ops::Not;
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort, alphabetical, recommendation_meant};
+use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, Target, add_once, is_now, prose, recommendation, tie};
 use crate::commands::Context;
 use crate::error::{Error, Result};
@@ -114,7 +114,7 @@ impl Listed for Decision {
     const SORTS: &[Sort<Self>] = &[
         ("decided", |a, b| a.decided_at.cmp(&b.decided_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
-        ("title", |a, b| alphabetical(&a.title, &b.title)),
+        ("title", |a, b| a.title.cmp(&b.title)),
         ("rec", |a, b| {
             let [a, b] = [a, b].map(|each| (each.recommendation_id.is_none(), &each.recommendation_id));
             a.cmp(&b)

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort, alphabetical};
+use super::listing::{Filters, Listed, Listing, Sort};
 use super::{Changed, Expiry, Shown, items, prose};
 use crate::commands::Context;
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ impl Listed for Knowledge {
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
-        ("title", |a, b| alphabetical(&a.title, &b.title)),
+        ("title", |a, b| a.title.cmp(&b.title)),
     ];
 
     fn texts(&self) -> [&str; 2] {

@@ -111,10 +111,7 @@ impl Filters {
             let chosen = pick(key, E::SORTS, |(name, _)| name)
                 .and_then(|(_, order)| Ok((order, pick(direction, &["asc", "desc"], |word| word)?)));
             let (order, direction) = chosen.map_err(|error| error.within("--sort-by"))?;
-            entries.sort_by(order);
-            if direction == "desc" {
-                entries.reverse();
-            }
+            entries.sort_by(|a, b| if direction == "desc" { order(b, a) } else { order(a, b) });
         }
         if self.reverse {
             entries.reverse();
@@ -159,9 +156,4 @@ impl<E: Listed> Report for Listing<E> {
         }
         self.footer.iter().for_each(|footer| out.line(footer));
     }
-}
-
-/// Titles in dictionary order, whatever their letter case.
-pub fn alphabetical(a: &str, b: &str) -> Ordering {
-    a.chars().flat_map(char::to_lowercase).cmp(b.chars().flat_map(char::to_lowercase))
 }

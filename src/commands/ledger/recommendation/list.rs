@@ -1,5 +1,5 @@
 use crate::commands::Context;
-use crate::commands::ledger::listing::{Filters, Listed, Listing, Sort, alphabetical};
+use crate::commands::ledger::listing::{Filters, Listed, Listing, Sort};
 use crate::error::Result;
 use crate::ledger::{Recommendation, Status};
 use crate::report::{self, one_line};
@@ -49,7 +49,7 @@ impl Listed for Recommendation {
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
         ("priority", |a, b| a.priority.cmp(&b.priority)),
         ("status", |a, b| a.status.cmp(&b.status)),
-        ("title", |a, b| alphabetical(&a.title, &b.title)),
+        ("title", |a, b| a.title.cmp(&b.title)),
         ("leverage", |a, b| a.leverage_score.value().total_cmp(&b.leverage_score.value())),
         ("risk", |a, b| a.risk_score.value().total_cmp(&b.risk_score.value())),
         ("confidence", |a, b| a.confidence.value().total_cmp(&b.confidence.value())),
