@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 const MARK: &str = "[REDACTED]";
 
@@ -28,7 +28,7 @@ const SHAPES: &[(&str, &str)] = &[
     ("://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
     (
         "key|token|secret|passw",
-        r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["']?[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
+        r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["'`*]{0,2}[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
     ),
 ];
 
@@ -61,12 +61,35 @@ static ENVIRONMENT: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 pub fn redact(text: &str) -> String {
+    redact_unless(text, |_, _| false)
+}
+
+/// For what people write. In "the cache key: locale" or "add a --token flag", a short plain word is
+/// the sentence going on.
+pub fn redact_prose(text: &str) -> String {
+    redact_unless(text, |name, value| {
+        let word = value.trim_end_matches(['.', ',', ';', ':', ')', '?']);
+        let is_plain = word.len() <= 12 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_vague = !name.to_lowercase().contains("passw") && !name.contains(['=', '"', '\'', '_']);
+        is_plain && is_vague && name.ends_with(' ')
+    })
+}
+
+/// `is_harmless` gets the name before a value, and the value.
+fn redact_unless(text: &str, is_harmless: impl Fn(&str, &str) -> bool) -> String {
     if text.is_empty() {
         return String::new();
     }
-    let replacement = format!("${{keep}}{MARK}${{after}}");
+    let replace = |found: &Captures| {
+        let [name, after] = ["keep", "after"].map(|group| found.name(group).map_or("", |part| part.as_str()));
+        if is_harmless(name, &found[0][name.len()..]) {
+            found[0].to_owned()
+        } else {
+            format!("{name}{MARK}{after}")
+        }
+    };
     let text = ENVIRONMENT.iter().fold(text.to_owned(), |text, value| text.replace(value, MARK));
-    patterns(&text).fold(text, |text, pattern| pattern.replace_all(&text, &replacement).into_owned())
+    patterns(&text).fold(text, |text, pattern| pattern.replace_all(&text, replace).into_owned())
 }
 
 /// What looks like a real secret in text that is stored verbatim, each with its line.
@@ -111,7 +134,23 @@ fn is_opaque(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{redact, secrets};
+    use super::{redact, redact_prose, secrets};
+
+    #[test]
+    fn prose_keeps_its_words_and_loses_its_secrets() {
+        for text in ["add a --token flag", "Cache key: userId, then locale", "secret: rotation policy"] {
+            assert_eq!(redact_prose(text), text);
+        }
+        for text in [
+            "password: swordfish",
+            "token=abcdefg",
+            "api_key: abcdefg",
+            "**token**: `MDx1abc`",
+            "key: abc123def",
+        ] {
+            assert!(redact_prose(text).ends_with("[REDACTED]"), "{text}");
+        }
+    }
 
     #[test]
     fn secrets_go_and_their_names_stay() {

@@ -287,7 +287,7 @@ impl Assumption {
             Self::List(args) => render(assumption::list(cx, args)?, output),
             Self::Show(args) => render(assumption::show(cx, args)?, output),
             Self::Validate(target) => make(target, ledger::Assumption::VALIDATE),
-            Self::Reject(target) => make(target, ledger::Assumption::REJECT),
+            Self::Reject(target) => render(assumption::reject(cx, target)?, output),
             Self::Reopen(target) => make(target, ledger::Assumption::REOPEN),
         }
     }
@@ -301,9 +301,7 @@ impl Decision {
             Self::Show(args) => render(decision::show(cx, args)?, output),
             Self::Graph(args) => render(decision::graph(cx, args)?, output),
             Self::Supersede(args) => render(decision::supersede(cx, args)?, output),
-            Self::Rescind(target) => {
-                render(transition::<ledger::Decision>(cx, target, ledger::Decision::RESCIND)?, output)
-            }
+            Self::Rescind(target) => render(decision::rescind(cx, target)?, output),
             Self::Reactivate(target) => render(decision::reactivate(cx, target)?, output),
         }
     }

@@ -109,7 +109,8 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
                     &format!("{marker} {}", seen_in(friction)),
                     None,
                 )?;
-                revision.put(each)?;
+                // Nobody has looked at it, so it gets no younger.
+                revision.put_untouched(each)?;
                 matches.push(found(Outcome::Wrote, Some(each.id.clone()), Some(row.id)));
             }
             if matches.len() == before {

@@ -5,9 +5,12 @@ use super::ledger::recommendation::moves::{convert_to, convertible};
 use super::select;
 use crate::error::{Error, Result};
 use crate::ids::{Phase, Slice};
+use crate::ledger::graph::Graph;
 use crate::ledger::{Id, Recommendation};
 use crate::numbers::{self, Wanted};
 use crate::project::Project;
+use crate::redact::redact_prose;
+use crate::report::list;
 use crate::state::State;
 use crate::store::claims::Claim;
 
@@ -18,7 +21,7 @@ pub struct Start {
     /// The slice's number in that phase [default: the next free one]
     pub num: Option<String>,
     /// What the slice delivers [default: the recommendation's title, else Untitled]
-    #[arg(long)]
+    #[arg(long, value_parser = |text: &str| Ok::<_, Error>(redact_prose(text)), allow_hyphen_values = true)]
     pub title: Option<String>,
     /// The recommendation that it carries out, which becomes converted
     #[arg(long, value_name = "ID")]
@@ -34,7 +37,16 @@ pub struct Start {
 impl Start {
     /// Refuses, before anything is written, one that cannot be converted.
     pub fn recommendation(&self, cx: &Context, project: &Project) -> Result<Option<Recommendation>> {
-        let find = |typed: &String| cx.reading_in(project, |ledger| convertible(ledger.find(typed)?));
+        let find = |typed: &String| {
+            cx.reading_in(project, |ledger| {
+                let (found, all) = (convertible(ledger.find(typed)?)?, ledger.recommendations()?);
+                let blockers = list(Graph::of(&all).blockers(&found.id));
+                if !blockers.is_empty() {
+                    cx.console.warn(&format!("{} still waits for {blockers}", found.id));
+                }
+                Ok(found)
+            })
+        };
         self.from_rec.as_ref().map(find).transpose().map_err(|error| error.within("--from-rec"))
     }
 

@@ -89,14 +89,23 @@ impl Document {
             .map(|(_, value)| value.as_str())
     }
 
-    /// What a person wrote, or else the sections for them to write. Loose text is the summary.
-    pub fn narrative(&self) -> Vec<Section> {
+    /// What a person wrote, or else the sections for them to write. Loose text goes in the summary, as
+    /// do lines under a generated heading that were not `copied` from an earlier handoff.
+    pub fn narrative(&self, copied: &str) -> Vec<Section> {
         let is_titled = self.key("cadence_handoff").is_some() && self.lead.starts_with("# ");
         let loose = if is_titled {
             self.lead.split_once('\n').map_or("", |(_, rest)| rest.trim())
         } else {
             &self.lead
         };
+        let generated = self
+            .sections
+            .iter()
+            .filter(|section| section.is_generated())
+            .flat_map(|section| section.text.lines().skip(1));
+        let added = generated.filter(|line| !copied.lines().any(|old| old == *line));
+        let loose = std::iter::once(loose).chain(added).collect::<Vec<_>>().join("\n");
+        let loose = loose.trim();
         let mut own: Vec<_> =
             self.sections.iter().filter(|section| !section.is_generated()).cloned().collect();
         match own.iter_mut().find(|section| section.is(SUMMARY)) {

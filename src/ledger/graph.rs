@@ -36,12 +36,17 @@ impl Recommendation {
 pub struct Graph<'a> {
     by_id: HashMap<&'a Id, &'a Recommendation>,
     waits: DiGraphMap<&'a Id, Relation>,
+    /// The whole from which a part has one of those edges.
+    through: HashMap<(&'a Id, &'a Id), &'a Id>,
 }
 
 impl<'a> Graph<'a> {
     pub fn of(all: &'a [Recommendation]) -> Self {
-        let mut graph =
-            Self { by_id: all.iter().map(|each| (&each.id, each)).collect(), waits: DiGraphMap::new() };
+        let mut graph = Self {
+            by_id: all.iter().map(|each| (&each.id, each)).collect(),
+            waits: DiGraphMap::new(),
+            through: HashMap::new(),
+        };
         for each in all {
             for (relation, other) in each.relations() {
                 let (from, to) =
@@ -53,7 +58,9 @@ impl<'a> Graph<'a> {
             }
             for whole in graph.reached(each, |each| &each.part_of) {
                 for first in whole.depends_on.iter().filter(|first| **first != each.id) {
-                    graph.waits.add_edge(&each.id, first, Relation::DependsOn);
+                    if graph.waits.add_edge(&each.id, first, Relation::DependsOn).is_none() {
+                        graph.through.insert((&each.id, first), &whole.id);
+                    }
                 }
             }
         }
@@ -108,7 +115,17 @@ impl<'a> Graph<'a> {
     /// The shortest cycle through such an edge. It ends with its first id.
     pub fn cycle(&self, (from, to): (&'a Id, &'a Id)) -> Vec<&'a Id> {
         let back = astar(&self.waits, to, |id| id == from, |_| 1, |_| 0).map(|(_, path)| path);
-        [vec![from], back.unwrap_or_default()].concat()
+        let mut cycle = vec![from];
+        for next in back.unwrap_or_default() {
+            cycle.extend(
+                cycle
+                    .last()
+                    .and_then(|last| self.through.get(&(*last, next)).copied())
+                    .into_iter()
+                    .chain([next]),
+            );
+        }
+        cycle
     }
 }
 

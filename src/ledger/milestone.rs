@@ -64,7 +64,8 @@ impl Milestone {
                 return Err(Error::new(format!(
                     "{member} belongs to {}, which is {}",
                     other.id, other.status
-                )));
+                ))
+                .hint("`git cadence milestone propose` rebuilds the proposals without it"));
             }
         }
         Ok(())

@@ -38,7 +38,7 @@ pub trait Lifecycle: Entry {
         let allowed = list(open.map(|each| format!("`{} {}`", kind.command(), each.verb)));
         Error::new(format!("cannot {action} {} in status {status}", kind.noun())).hint(
             match allowed.as_str() {
-                "" => format!("{id} is {status}, which is final"),
+                "" => format!("{id} is {status}, which is final; to take the idea up again, add it anew"),
                 _ => format!("{id} allows {allowed}"),
             },
         )

@@ -10,7 +10,7 @@ use super::{Entry, Fields, Id, Kind, Ledger};
 use crate::error::{Doing, Error, Result};
 use crate::files;
 use crate::project::Project;
-use crate::redact::redact;
+use crate::redact::redact_prose;
 use crate::store::Staged;
 use crate::store::merge::derived;
 use crate::time::Written;
@@ -90,7 +90,7 @@ impl<'a> Revision<'a> {
     }
 
     pub fn redacted(&mut self, text: &str) -> String {
-        let clean = redact(text);
+        let clean = redact_prose(text);
         self.has_redacted |= clean != text;
         clean
     }

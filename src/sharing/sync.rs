@@ -138,6 +138,9 @@ impl Exchange<'_> {
             )?;
             self.note(repo.objects(), merged)?;
             repo.set_ref(&remote.tracking_ref(), theirs, self.lock)?;
+            if theirs.is_none() {
+                files::write(&self.store.asked(remote), "")?;
+            }
             if self.report.mode == Mode::FetchOnly {
                 return Ok(());
             }

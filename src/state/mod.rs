@@ -245,7 +245,8 @@ fn interrupted(project: &Project, state: &State) -> Result<Option<(Slice, Outcom
         let records = project.store().view()?.records_of(&open.slice)?;
         for record in records.into_iter().filter(|record| !open.names(record.id)) {
             if let Some(proof) = Proof::of(&record)?
-                && proof.operation == open.operation
+                && (proof.operation == open.operation
+                    || was_finished_elsewhere(project, open, &proof, record.id)?)
                 && proof.outcome != Outcome::Refused
             {
                 return Ok(Some((open.slice.clone(), proof.outcome, record.id)));
@@ -253,6 +254,13 @@ fn interrupted(project: &Project, state: &State) -> Result<Option<(Slice, Outcom
         }
     }
     Ok(None)
+}
+
+/// Another clone adopted the slice and settled it, and its stamp has arrived here.
+fn was_finished_elsewhere(project: &Project, open: &OpenSlice, proof: &Proof, record: Oid) -> Result<bool> {
+    let is_stamped =
+        || Ok(Frontmatter::read(&project.plan_text(&open.slice)?).record == Some(record.to_string()));
+    if proof.steps.starts_with(&open.steps) { is_stamped() } else { Ok(false) }
 }
 
 fn random_id() -> String {

@@ -12,7 +12,7 @@ mod remote;
 mod validate;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -108,9 +108,17 @@ impl<'a> Store<'a> {
     /// What to tell someone who found nothing, if that may be because the store was never fetched.
     pub fn unfetched(&self) -> Result<Option<String>> {
         let Some(remote) = Remote::home(self.repo, self.remote_ref)? else { return Ok(None) };
-        let is_missing = self.last_seen(&remote)?.is_none() || self.tip()?.is_none();
+        let is_missing = match self.last_seen(&remote)? {
+            Some(_) => self.tip()?.is_none(),
+            None => !self.asked(&remote).exists(),
+        };
         Ok(is_missing
             .then(|| format!("this clone has taken in no store from {remote}; `{FETCH}` fetches it")))
+    }
+
+    /// The file whose presence says that a sync found no store on a remote.
+    pub fn asked(&self, remote: &Remote) -> PathBuf {
+        self.repo.shared_path(&format!("asked/{remote}"))
     }
 
     pub fn view_of(&self, remote: &Remote) -> Result<View<'a>> {

@@ -22,6 +22,8 @@ fn a_cycle_is_refused_by_name_whichever_relations_make_it() {
     shop.relate(0, &c, "blocks", &b);
     shop.relate(1, &c, "depends-on", &a).says(&format!("{c} -> {a} -> {b} -> {c}"));
     shop.relate(1, &a, "part-of", &c).says("cycle");
+    shop.relate(0, &c, "part-of", &d);
+    shop.relate(1, &d, "depends-on", &b).says(&format!("{c} -> {d} -> {b}"));
     shop.relate(1, &d, "duplicates", &d).says(&format!("{d} -> {d}"));
     shop.ok(&format!("recommendation unrelate {b} depends-on {c}"));
     shop.exits(1, &format!("recommendation unrelate {c} blocks {b}")).says("no relation");
@@ -91,7 +93,7 @@ fn waves_keep_dependencies_and_overlapping_files_apart() {
         shop.ok(&format!("recommendation promote {id} --status accepted"));
     }
     shop.ok("milestone propose");
-    shop.ok("backlog waves mil-grp-one").says("Docs").omits("Api").says(&format!("blocked by {vague}"));
+    shop.ok("backlog waves one").says("Docs").omits("Api").says(&format!("blocked by {vague}"));
 }
 
 #[test]
@@ -107,4 +109,16 @@ fn a_title_stays_text_in_a_drawing() {
         shop.ok("backlog graph --format json").json()["edges"],
         json!([{"from": b, "relation": "depends-on", "to": a}])
     );
+}
+
+#[test]
+fn one_file_is_one_file_however_it_was_typed() {
+    let shop = Sandbox::shop();
+    let absolute = format!("{}/src/price.sh", shop.dir.display());
+    for (place, file) in
+        [("", "./src/price.sh"), ("", &absolute), ("", "tests/../src/price.sh"), ("src", "price.sh")]
+    {
+        let id = shop.at(place).recommend("--force - is a title", &format!("--file {file}"));
+        assert_eq!(shop.recommendation(&id)["affectedFiles"], json!(["src/price.sh"]));
+    }
 }

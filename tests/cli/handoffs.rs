@@ -38,6 +38,9 @@ fn another_clone_adopts_the_build_with_its_finished_tasks() {
     other.ok("sync");
     shop.ok("sync");
     shop.exits(1, "resume --adopt").says("has been closed");
+    other.commit("Settle").git("push --quiet");
+    shop.sh("rm -r .cadence/phases && git pull -q");
+    shop.ok("status").says("IDLE").omits("Parked");
 }
 
 #[test]
@@ -112,4 +115,17 @@ fn resume_sees_a_sibling_and_an_upstream_that_moved_on() {
     shop.ok("resume --pick 9").says("no handoff is the one asked for").says("Ours.");
     shop.set("resume.autoList", "true").answering("2").ok("resume").says("Theirs.");
     shop.exits(1, "resume --list --pick 1");
+}
+
+#[test]
+fn words_under_a_generated_heading_stay_and_a_drafts_secret_does_not() {
+    let (shop, secret) = (Sandbox::shop(), format!("ghp_{}", "x".repeat(36)));
+    shop.ok(&format!("draft new --title {secret}"));
+    shop.ok(&format!("draft set-objective --text {secret}"));
+    let first = shop.hands_off("First.", "").says("[REDACTED]").stdout;
+    let copy = shop.git(&format!("show {}", first.split_whitespace().nth(4).unwrap()));
+    shop.hands_off(&copy.replace("- loop:", "Half migrated.\n- loop:"), "");
+    let resumed = shop.ok("resume").says("First.\n\nHalf migrated.").stdout;
+    assert_eq!(resumed.matches("- git:").count(), 1, "{resumed}");
+    assert!(!shop.git(&format!("log --patch {STORE}")).contains(&secret[4..]));
 }

@@ -181,8 +181,14 @@ fn decay_follows_age_assumptions_decisions_and_duplicates() {
     let decision = shop.add(&format!("decision add --rec {id} --title Do --rationale why"));
     shop.ok(&format!("decision rescind {decision}"));
     assert_eq!(decay(&shop), "needs-revalidation");
-    shop.ok(&format!("recommendation edit {id} --decay fresh"));
-    assert_eq!(decay(&shop), "fresh");
+    for _ in 0..2 {
+        shop.ok(&format!("recommendation edit {id} --decay fresh"));
+        assert_eq!(decay(&shop), "fresh");
+        shop.ok(&format!("decision reactivate {decision}"));
+        shop.ok(&format!("decision rescind {decision}"));
+        assert_eq!(decay(&shop), "needs-revalidation");
+    }
+    shop.ok(&format!("decision reactivate {decision}"));
     let assumption = shop.add(&format!("assumption add --rec {id} --text Whole"));
     shop.ok(&format!("assumption reject {assumption}"));
     shop.ok(&format!("recommendation relate {twin} duplicates {id}"));

@@ -17,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     slice: SliceArgs,
     /// Why, for the record
-    #[arg(long, value_parser = super::reason)]
+    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
     reason: String,
 }
 

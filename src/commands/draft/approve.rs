@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     slice: SliceArgs,
     /// Why a criterion was dropped or changed since the last approval
-    #[arg(long, value_parser = super::reason)]
+    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Approve a complex slice under the auto profile
     #[arg(long)]

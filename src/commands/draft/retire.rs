@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(required = true, num_args = 1..=3, value_name = "[PHASE] [NUM] CRITERION")]
     words: Vec<String>,
     /// Why its tests are no longer needed
-    #[arg(long, value_parser = super::reason)]
+    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
     reason: String,
 }
 

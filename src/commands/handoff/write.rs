@@ -16,9 +16,9 @@ use crate::handoff::{self, Carried, DIR, Handoff};
 use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::record::sha256;
-use crate::redact::redact;
+use crate::redact::redact_prose;
 use crate::report::{Report, Text, list};
-use crate::state::Loop;
+use crate::state::{Active, Loop};
 use crate::time::Time;
 use crate::{files, plan, process};
 
@@ -76,7 +76,7 @@ pub enum Outcome {
 pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome> {
     let (project, here) = cx.open()?;
     let branch = handoff::branch_name(project.repo.branch()?);
-    let earlier = cx.reading_in(&project, |ledger| Handoff::all(ledger.view))?;
+    let earlier = Handoff::all(project.store().view()?)?;
     let newest = Handoff::newest_for(&earlier, &branch);
     if args.check {
         let newest = newest.ok_or_else(|| {
@@ -102,8 +102,12 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
         _ if cx.console.prompting() == Prompting::Available => edit(&project, &draft, &Document::default())?,
         _ => String::new(),
     };
-    let label =
-        args.label.as_ref().or(args.named.as_ref()).map(|typed| label_of(&redact(typed))).unwrap_or_default();
+    let label = args
+        .label
+        .as_ref()
+        .or(args.named.as_ref())
+        .map(|typed| label_of(&redact_prose(typed)))
+        .unwrap_or_default();
     // After the newest, even if a clock is behind.
     let now = Time::by_the_project_clock()?;
     let at = newest.and_then(|newest| newest.at).map_or(now, |last| now.max(last.just_after()));
@@ -113,13 +117,24 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
         lead: format!("# Handoff of {} on {}", branch, at.date()),
         sections: Vec::new(),
     };
-    document.arrange(Document::read(&typed).narrative(), generated(cx, &project, &here, standing.as_ref())?);
+    let copied = newest.map_or("", |newest| &newest.text);
+    document.arrange(
+        Document::read(&typed).narrative(copied),
+        generated(cx, &project, &here, standing.as_ref())?,
+    );
 
     let stem = ["SESSION", &at.date(), &label].join("-").trim_end_matches('-').to_owned();
-    let carried =
-        here.active.map(|active| Carried { version: Carried::VERSION, open: active.open, plan: active.text });
     let stored = cx.revising_in(&project, "handoff", |revision| {
         let text = revision.redacted(&document.render());
+        let carried = here.active.as_ref().map(|Active { open, text }| {
+            // An approval is bound to the plan's very words, which `sync` scans before it publishes them.
+            let plan = if open.approved_plan().is_some_and(|approved| approved == plan::content(text)) {
+                text.clone()
+            } else {
+                revision.redacted(text)
+            };
+            Carried { version: Carried::VERSION, open: open.clone(), plan }
+        });
         let filename = format!("{stem}-{}.md", &sha256(&text)[..8]);
         let (path, pruned) =
             (format!("{DIR}/{filename}"), outdated(revision, &branch, args.force.then_some(&stem))?);
@@ -156,7 +171,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
 /// A draft that an earlier run could not store is taken up again.
 fn edit(project: &Project, draft: &Path, start: &Document) -> Result<String> {
     if !draft.exists() {
-        files::write(draft, document::joined(&start.narrative()))?;
+        files::write(draft, document::joined(&start.narrative(&document::joined(&start.sections))))?;
     }
     process::edit(&project.repo.editor()?, draft, &project.root)?;
     files::read(draft).map(Option::unwrap_or_default)

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Changed, Shown, prose, recommendation, tie};
+use super::{Changed, Shown, Target, doubt_again, is_now, prose, recommendation, tie};
 use crate::commands::Context;
 use crate::error::Result;
-use crate::ledger::{Assumption, AssumptionStatus, Fields, Kind, Recommendation};
+use crate::ledger::{Assumption, AssumptionStatus, Fields, Kind, Lifecycle, Recommendation};
 use crate::report::{Report, Text, one_line};
 
 #[derive(clap::Args, Debug)]
@@ -15,7 +15,7 @@ pub struct Add {
     #[arg(long, value_name = "ID")]
     rec: String,
     /// What is assumed
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     text: String,
 }
 
@@ -31,6 +31,13 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Assumption>> {
             unknown: Fields::new(),
         };
         Changed::added(revision, assumption)
+    })
+}
+
+pub fn reject(cx: &Context, target: Target) -> Result<Changed<Assumption>> {
+    cx.amending("reject", &target.id, |revision, entry: &mut Assumption| {
+        entry.make(&Assumption::REJECT)?;
+        doubt_again(revision, Some(&entry.recommendation_id), &entry.id).map(|()| is_now(entry))
     })
 }
 

@@ -162,7 +162,7 @@ impl Report for Board {
 
 #[derive(clap::Args, Debug)]
 pub struct WavesArgs {
-    /// Only this milestone's members
+    /// Only the members of this milestone, by its id or its name
     milestone: Option<String>,
     #[command(flatten)]
     _format: Format,
@@ -191,7 +191,12 @@ struct Unassessed {
 
 pub fn waves(cx: &Context, args: WavesArgs) -> Result<Waves> {
     ordered(cx, |ledger, graph, mut all| {
-        let milestone = args.milestone.as_ref().map(|typed| ledger.find::<Milestone>(typed)).transpose()?;
+        let find = |typed: &String| {
+            let named =
+                ledger.all::<Milestone>()?.into_iter().rfind(|each| each.name.eq_ignore_ascii_case(typed));
+            named.map_or_else(|| ledger.find(typed), Ok)
+        };
+        let milestone = args.milestone.as_ref().map(find).transpose()?;
         all.retain(|each| {
             matches!(
                 graph.column(each),

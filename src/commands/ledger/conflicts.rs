@@ -105,6 +105,6 @@ pub fn resolve(cx: &Context, args: Resolve) -> Result<Resolved> {
 
 impl Report for Resolved {
     fn text(&self, out: &mut Text) {
-        out.good(format!("The {} of {} is {}.", self.field, self.id, shown(&self.kept)));
+        out.good(format!("Resolved the {} of {}: {}", self.field, self.id, shown(&self.kept)));
     }
 }

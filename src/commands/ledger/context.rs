@@ -279,7 +279,7 @@ impl Packet {
             out.section(part.heading(), self.in_part(part).map(|item| &item.line));
         }
         if !self.omitted.is_empty() {
-            let counts = list(self.omitted.iter().map(|(part, count)| format!("{count} of {part}")));
+            let counts = list(self.omitted.iter().map(|(part, count)| format!("{part} ({count})")));
             out.line(format!(
                 "\nLeft out to fit {} bytes: {counts}. `git cadence context {} --max-bytes 0` has it all.",
                 self.limit, self.scope

@@ -6,7 +6,7 @@ use std::ops::Not;
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Changed, Shown, Target, add_once, is_now, prose, recommendation, tie};
+use super::{Changed, Shown, Target, add_once, doubt_again, is_now, prose, recommendation, tie};
 use crate::commands::Context;
 use crate::error::{Error, Result};
 use crate::ledger::graph::arrows;
@@ -19,10 +19,10 @@ pub struct Add {
     #[arg(long, value_name = "ID")]
     rec: Option<String>,
     /// What was decided
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     title: String,
     /// Why
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     rationale: String,
 }
 
@@ -67,6 +67,13 @@ pub fn supersede(cx: &Context, args: Supersede) -> Result<Changed<Decision>> {
         add_once(&mut new.supersedes, old.id.clone());
         revision.put(&mut new)?;
         Ok(format!("is now superseded by {}.", old.superseded_by.insert(new.id)))
+    })
+}
+
+pub fn rescind(cx: &Context, target: Target) -> Result<Changed<Decision>> {
+    cx.amending("rescind", &target.id, |revision, entry: &mut Decision| {
+        entry.make(&Decision::RESCIND)?;
+        doubt_again(revision, entry.recommendation_id.as_ref(), &entry.id).map(|()| is_now(entry))
     })
 }
 

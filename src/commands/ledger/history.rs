@@ -10,6 +10,7 @@ use crate::git::Oid;
 use crate::ledger::{self, Fields, Kind, Ledger};
 use crate::report::{Report, Text, Tone};
 use crate::store::history::Write;
+use crate::store::merge::entry::CONFLICTS;
 
 #[derive(Serialize)]
 pub struct History {
@@ -74,7 +75,7 @@ fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<Change> {
     let mut found = Vec::new();
     for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
         match (format!("{within}{name}"), old.get(name), new.get(name)) {
-            (field, from, to) if field == "updatedAt" || from == to => {}
+            (field, from, to) if ["updatedAt", CONFLICTS].contains(&field.as_str()) || from == to => {}
             (field, Some(Value::Object(old)), Some(Value::Object(new))) => {
                 found.extend(changes(&(field + "."), old, new))
             }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort};
-use super::{Changed, Expiry, Shown, items, prose};
+use super::{Changed, Expiry, Shown, paths, prose};
 use crate::commands::Context;
 use crate::error::{Error, Result};
 use crate::globs::overlap;
@@ -13,13 +13,13 @@ use crate::report::{self, Report, Text, abridged, one_line};
 #[derive(clap::Args, Debug)]
 pub struct Add {
     /// What somebody who changes those paths should know
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     text: String,
     /// Files, folders or globs in the project, with commas between them; `**` is all of it
     #[arg(long, alias = "paths", required = true)]
     path: Vec<String>,
     /// [default: the start of the text]
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     title: Option<String>,
     /// A date, or a number of days such as 90d
     #[arg(long, value_name = "WHEN")]
@@ -27,7 +27,8 @@ pub struct Add {
 }
 
 pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
-    let paths = items(&args.path);
+    let project = cx.project()?;
+    let paths = paths(&project, &cx.dir, &args.path);
     if let Some(outside) =
         paths.iter().find(|path| path.starts_with('/') || path.split('/').any(|part| part == ".."))
     {
@@ -37,7 +38,7 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
     if paths.is_empty() {
         return Err(Error::new("--path names no path"));
     }
-    cx.revising("knowledge add", |revision| {
+    cx.revising_in(&project, "knowledge add", |revision| {
         // Redacted before it is cut, since half a secret has no shape to know it by.
         let text = revision.redacted(&args.text);
         let note = Knowledge {

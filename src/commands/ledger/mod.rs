@@ -15,6 +15,8 @@ pub mod recommend;
 pub mod recommendation;
 mod situation;
 
+use std::path::{Component, Path, PathBuf};
+
 use serde::Serialize;
 
 use super::Context;
@@ -141,6 +143,18 @@ pub fn transition<E: Lifecycle>(cx: &Context, target: Target, wanted: Move<E::St
     cx.amending(wanted.verb, &target.id, |_, entry: &mut E| entry.make(&wanted).map(|()| is_now(entry)))
 }
 
+/// A reason that falls a second time counts again, though somebody called its recommendation fresh.
+fn doubt_again(revision: &mut Revision, under: Option<&Id>, reason: &Id) -> Result<()> {
+    let Some(mut recommendation) = under.map(|id| revision.get::<Recommendation>(id)).transpose()?.flatten()
+    else {
+        return Ok(());
+    };
+    match recommendation.revalidated.extract_if(.., |id| id == reason).count() {
+        0 => Ok(()),
+        _ => revision.put_untouched(&mut recommendation),
+    }
+}
+
 fn is_now(entry: &impl Lifecycle) -> String {
     format!("is now {}.", entry.status())
 }
@@ -180,6 +194,26 @@ fn items(flags: &[String]) -> Vec<String> {
             .for_each(|item| add_once(&mut all, item.to_owned()));
     }
     all
+}
+
+/// Like [`items`], each as a path from the project's top if it leads into the project. One that exists
+/// only as seen from `dir` was typed there.
+fn paths(project: &Project, dir: &Path, flags: &[String]) -> Vec<String> {
+    let from_the_top = |typed: String| {
+        let is_from_here = !project.root.join(&typed).exists() && dir.join(&typed).exists();
+        let mut whole = PathBuf::new();
+        for part in if is_from_here { dir } else { &project.root }.join(&typed).components() {
+            if part != Component::ParentDir || !whole.pop() {
+                whole.push(part);
+            }
+        }
+        match whole.strip_prefix(&project.root).map(|within| within.to_string_lossy()) {
+            Ok(within) if within.is_empty() => "**".into(),
+            Ok(within) => format!("{within}{}", if typed.ends_with('/') { "/" } else { "" }),
+            Err(_) => typed,
+        }
+    };
+    items(flags).into_iter().map(from_the_top).collect()
 }
 
 fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {

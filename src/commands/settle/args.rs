@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     pub attach: bool,
     /// Mark the recommendations of this phase as shipped there, and not as settle-pending
-    #[arg(long, value_name = "TEXT", value_parser = crate::commands::ledger::prose)]
+    #[arg(long, value_name = "TEXT", value_parser = crate::commands::ledger::prose, allow_hyphen_values = true)]
     pub ship_ref: Option<String>,
     /// Add the deep-verify gate
     #[arg(long)]

@@ -82,7 +82,7 @@ pub struct Close {
     #[command(flatten)]
     target: Target,
     /// Where it shipped: a pull request, a tag or a commit
-    #[arg(long = "ref", value_name = "TEXT", value_parser = prose)]
+    #[arg(long = "ref", value_name = "TEXT", value_parser = prose, allow_hyphen_values = true)]
     reference: Option<String>,
 }
 

@@ -2,9 +2,10 @@
 
 use super::evidence;
 use crate::commands::Context;
-use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, prose};
+use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, paths, prose};
 use crate::error::{Error, Result};
 use crate::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
+use crate::project::Project;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct Details {
@@ -59,13 +60,12 @@ fn set<T: Clone>(field: &mut T, given: &Option<T>) {
 
 impl Details {
     /// An empty value clears a list or an optional field.
-    fn apply(&self, to: &mut Recommendation) {
+    fn apply(&self, cx: &Context, project: &Project, to: &mut Recommendation) {
         let optional = |given: &Option<String>| given.as_deref().map(|text| prose(text).ok());
-        let listed = |flags: &[String]| (!flags.is_empty()).then(|| items(flags));
         set(&mut to.priority, &self.priority);
         set(&mut to.readiness, &self.readiness);
-        set(&mut to.affected_areas, &listed(&self.area));
-        set(&mut to.affected_files, &listed(&self.file));
+        set(&mut to.affected_areas, &(!self.area.is_empty()).then(|| items(&self.area)));
+        set(&mut to.affected_files, &(!self.file.is_empty()).then(|| paths(project, &cx.dir, &self.file)));
         set(&mut to.leverage_score, &self.leverage);
         set(&mut to.risk_score, &self.risk);
         set(&mut to.confidence, &self.confidence);
@@ -78,13 +78,13 @@ impl Details {
 #[derive(clap::Args, Debug)]
 pub struct Add {
     /// What might be done, in a line
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     title: String,
     /// What and why
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     summary: String,
     /// A note of what shows the need
-    #[arg(long, value_name = "NOTE", value_parser = prose)]
+    #[arg(long, value_name = "NOTE", value_parser = prose, allow_hyphen_values = true)]
     evidence: Option<String>,
     /// When that evidence expires: a date, or a number of days such as 90d
     #[arg(long, value_name = "WHEN", requires = "evidence")]
@@ -101,7 +101,7 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
             new.confidence = Score::of(0.7);
             evidence::attach(revision, &mut new, EvidenceKind::Note, note, args.expires.clone())?;
         }
-        args.details.apply(&mut new);
+        args.details.apply(cx, revision.project, &mut new);
         Changed::added(revision, new)
     })
 }
@@ -117,10 +117,10 @@ pub struct Edit {
 #[derive(clap::Args, Debug, Default, PartialEq)]
 struct Changes {
     /// What might be done, in a line
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     title: Option<String>,
     /// What and why
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     summary: Option<String>,
     #[command(flatten)]
     details: Details,
@@ -142,7 +142,7 @@ pub fn edit(cx: &Context, Edit { target, changes }: Edit) -> Result<Changed<Reco
         set(&mut entry.title, &changes.title);
         set(&mut entry.summary, &changes.summary);
         set(&mut entry.decay_state, &changes.decay);
-        changes.details.apply(entry);
+        changes.details.apply(cx, revision.project, entry);
         if let Some(absent) = changes.unlink.iter().find(|link| !entry.links.contains(link)) {
             return Err(Error::new(format!("{} has no link {absent}", entry.id)));
         }

@@ -8,7 +8,7 @@ pub struct Add {
     /// The recommendation
     id: String,
     /// What was seen
-    #[arg(long, value_parser = prose)]
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     note: String,
     /// A date, or a number of days such as 90d
     #[arg(long, value_name = "WHEN")]

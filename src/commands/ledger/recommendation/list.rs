@@ -61,11 +61,8 @@ impl Listed for Recommendation {
     }
 
     fn row(&self) -> String {
-        let mark = match self.status {
-            _ if self.landed => "  [landed]",
-            Status::SettlePending => "  [settle-pending]",
-            _ => "",
-        };
+        let is_notable = !self.is_live() || self.status == Status::SettlePending;
+        let mark = if is_notable { format!("  [{}]", self.standing()) } else { String::new() };
         format!("{}  {}  {}  {}{mark}", self.id, self.priority, self.readiness, one_line(&self.title))
     }
 }

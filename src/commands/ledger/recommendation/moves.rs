@@ -18,7 +18,7 @@ pub struct Promote {
     #[arg(long)]
     readiness: Option<Readiness>,
     /// With --status shipped, where: a pull request, a tag or a commit
-    #[arg(long = "ref", value_name = "TEXT", value_parser = prose)]
+    #[arg(long = "ref", value_name = "TEXT", value_parser = prose, allow_hyphen_values = true)]
     reference: Option<String>,
 }
 

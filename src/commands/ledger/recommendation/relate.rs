@@ -60,11 +60,8 @@ pub fn relate(cx: &Context, args: Args) -> Result<Related> {
         let (known, graph) = (Graph::of(&before).tangled(), Graph::of(&after));
         let fresh = graph.tangled().into_iter().filter(|edge| !known.contains(edge));
         if let Some(edge) = fresh.min_by_key(|(from, _)| **from != holder.id) {
-            return Err(Error::new(format!(
-                "that would make a cycle, in which each waits for the next: {}",
-                arrows(&graph.cycle(edge))
-            ))
-            .hint("take one of those relations away with `git cadence recommendation unrelate`"));
+            return Err(Error::new(format!("that would make a cycle: {}", arrows(&graph.cycle(edge))))
+                .hint("take one of those relations away with `git cadence recommendation unrelate`"));
         }
         args.store(revision, holder, named, true)
     })
