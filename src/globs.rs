@@ -39,10 +39,17 @@ impl Globs {
     }
 }
 
-/// Whether some file could match both patterns. A last segment with no `.` may be a folder, and in
-/// doubt the answer is yes.
+/// Whether some file could match both patterns. In doubt the answer is yes.
 pub fn overlap(a: &str, b: &str) -> bool {
-    fn segments(pattern: &str) -> Vec<&str> {
+    Reach::of(a).meets(&Reach::of(b))
+}
+
+/// A pattern's segments, for comparing it with many others. A last one with no `.` may be a folder.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reach<'a>(Vec<&'a str>);
+
+impl<'a> Reach<'a> {
+    pub fn of(pattern: &'a str) -> Self {
         let mut all: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
         let is_folder = pattern.ends_with('/')
             || all.last().is_none_or(|last| !last.trim_start_matches('.').contains(['.', '*']));
@@ -55,20 +62,24 @@ pub fn overlap(a: &str, b: &str) -> bool {
             all.push("**");
         }
         all.dedup_by(|a, b| *a == "**" && *b == "**");
-        all
+        Self(all)
     }
-    fn meet(a: &[&str], b: &[&str]) -> bool {
-        match (a, b) {
-            (["**", rest @ ..], other) | (other, ["**", rest @ ..]) => {
-                rest.is_empty()
-                    || (0..=other.len()).any(|taken| meet(rest, &other[taken..]))
-                    || other.last() == Some(&"**")
-            }
-            ([a, rest_a @ ..], [b, rest_b @ ..]) => names_meet(a, b) && meet(rest_a, rest_b),
-            _ => a.is_empty() && b.is_empty(),
+
+    pub fn meets(&self, other: &Self) -> bool {
+        meet(&self.0, &other.0)
+    }
+}
+
+fn meet(a: &[&str], b: &[&str]) -> bool {
+    match (a, b) {
+        (["**", rest @ ..], other) | (other, ["**", rest @ ..]) => {
+            rest.is_empty()
+                || other.last() == Some(&"**")
+                || (0..=other.len()).any(|taken| meet(rest, &other[taken..]))
         }
+        ([a, rest_a @ ..], [b, rest_b @ ..]) => (a == b || names_meet(a, b)) && meet(rest_a, rest_b),
+        _ => a.is_empty() && b.is_empty(),
     }
-    meet(&segments(a), &segments(b))
 }
 
 /// Compares what stands before the first wildcard and after the last.

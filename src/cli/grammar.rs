@@ -1,14 +1,17 @@
 //! The tree of commands, and which function each one calls.
 
+use std::io::{BufWriter, StdoutLock};
+
 use clap::{Parser, Subcommand};
 
 use super::ledgers::Ledgers;
+use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
     Context, anomalies, config, demo, doctor, draft, export, hook, hooks, import, init, next, notes, onboard,
     progress, settle, spec, status, summary, sync, task, undo, verify,
 };
-use crate::error::{Doing, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::report::{Report, Text};
 use crate::state::TaskStatus;
 
@@ -220,7 +223,8 @@ pub enum Config {
 
 pub struct Rendered {
     pub text: Text,
-    pub json: Option<String>,
+    /// Writes it straight to the output, since a ledger can run to megabytes.
+    pub json: Box<WriteJson>,
     pub exit: Exit,
 }
 
@@ -233,14 +237,13 @@ pub enum Output {
     IndentedJson,
 }
 
-pub fn render(report: impl Report, output: Output) -> Result<Rendered> {
-    let json = match output {
-        Output::Text => None,
-        Output::Json => Some(serde_json::to_string(&report)),
-        Output::IndentedJson => Some(serde_json::to_string_pretty(&report)),
-    };
-    let json = json.transpose().doing(|| "could not encode JSON")?;
-    Ok(Rendered { text: Text::of(&report), json, exit: report.exit() })
+pub fn render(report: impl Report + 'static, output: Output) -> Result<Rendered> {
+    let (text, exit) = (Text::of(&report), report.exit());
+    let json = Box::new(move |out: &mut BufWriter<StdoutLock>| match output {
+        Output::IndentedJson => serde_json::to_writer_pretty(out, &report),
+        Output::Json | Output::Text => serde_json::to_writer(out, &report),
+    });
+    Ok(Rendered { text, json, exit })
 }
 
 impl Command {

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
-use serde_json::json;
 
 use self::grammar::{Cli, Output, Rendered};
 use self::terminal::Terminal;
@@ -48,7 +47,9 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
         .doing(|| "could not find the current folder")?;
     let Rendered { text, json, exit } = cli.command.run(&Context { dir, console: terminal }, output)?;
     terminal.show(&text);
-    json.iter().for_each(|json| terminal.json(json));
+    terminal.json(&json);
+    // The process is about to end, and freeing a large report piece by piece takes milliseconds.
+    std::mem::forget((text, json));
     terminal.finish().map(|()| exit)
 }
 
@@ -66,12 +67,8 @@ fn fail(terminal: &Terminal, error: &Error) -> Exit {
         error.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
     });
     terminal.show(&text);
-    terminal.json(&as_json(&error.chain(), &error.hints));
+    terminal.json_error(&error.chain(), &error.hints);
     error.exit
-}
-
-fn as_json(message: &str, hints: &[String]) -> String {
-    json!({"ok": false, "error": {"message": message, "hints": hints}}).to_string()
 }
 
 fn misuse(error: &clap::Error) -> Exit {
@@ -83,7 +80,7 @@ fn misuse(error: &clap::Error) -> Exit {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let message = error.to_string();
     let first = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Terminal::new(words.iter().any(|word| word == "--json")).json(&as_json(first, &[]));
+    Terminal::new(words.iter().any(|word| word == "--json")).json_error(first, &[]);
     // CI reads exit 1 from the pull-request check as a verdict on the change.
     if words.array_windows().any(|[a, b]| a == "verify" && b == "phase") {
         Exit::BadInput

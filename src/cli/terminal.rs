@@ -3,15 +3,18 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish};
+use serde_json::json;
 
 use crate::console::{Console, Prompting};
 use crate::error::{Doing, Error, Result};
 use crate::report::{Text, Tone, inert};
+
+pub type WriteJson = dyn Fn(&mut BufWriter<StdoutLock>) -> serde_json::Result<()>;
 
 pub struct Terminal {
     /// Standard output is kept for one JSON value.
@@ -29,10 +32,21 @@ impl Terminal {
         Self { json, script, write_error: RefCell::default() }
     }
 
-    pub fn json(&self, json: &str) {
+    pub fn json(&self, write: &WriteJson) {
         if self.json {
-            self.note(writeln!(io::stdout(), "{json}"));
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            self.note(
+                write(&mut out)
+                    .map_err(io::Error::from)
+                    .and_then(|()| writeln!(out))
+                    .and_then(|()| out.flush()),
+            );
         }
+    }
+
+    pub fn json_error(&self, message: &str, hints: &[String]) {
+        let error = json!({"ok": false, "error": {"message": message, "hints": hints}});
+        self.json(&move |out| serde_json::to_writer(out, &error));
     }
 
     /// A reader that closed the pipe has had what it wanted. A full disk has not.

@@ -103,7 +103,7 @@ pub fn run(cx: &Context) -> Result<Status> {
             .parked()
             .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
-        notices: moved.into_iter().chain(here.lost_stamp()).chain(legacy::notice(&project)?).collect(),
+        notices: moved.into_iter().chain(here.lost_stamp()).chain(legacy::quick_notice(&project)?).collect(),
     })
 }
 

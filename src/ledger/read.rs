@@ -77,15 +77,14 @@ impl<'a> Ledger<'a> {
             ..=FEW => blobs.iter().map(parse).collect(),
             _ => blobs.par_iter().map(parse).collect(),
         };
-        let mut entries = Vec::with_capacity(parsed.len());
-        for ((path, id), entry) in files.iter().zip(parsed) {
-            // The object has the last word, in case it is the cache that is damaged.
-            match entry.map_or_else(|| self.parse(path, *id), Ok) {
-                Ok(entry) => entries.push(entry),
-                Err(error) => drop(self.damage.borrow_mut().insert(path.clone(), error.chain())),
-            }
-        }
-        Ok(entries)
+        // The object has the last word, in case it is the cache that is damaged.
+        let mut files = files.iter();
+        let entries = parsed.into_iter().filter_map(|entry| {
+            let (path, id) = files.next()?;
+            let note = |error: Error| self.damage.borrow_mut().insert(path.clone(), error.chain());
+            entry.or_else(|| self.parse(path, *id).map_err(note).ok())
+        });
+        Ok(entries.collect())
     }
 
     fn parse<T: DeserializeOwned>(&self, path: &str, blob: Oid) -> Result<T> {

@@ -1,11 +1,11 @@
 //! Which recommendations can be worked on at once.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::backlog::Column;
 use super::graph::Graph;
 use super::{Id, Readiness, Recommendation};
-use crate::globs::overlap;
+use crate::globs::Reach;
 
 #[derive(Default)]
 pub struct Waves<'a> {
@@ -15,6 +15,8 @@ pub struct Waves<'a> {
     pub unassessed: Vec<(&'a Recommendation, usize)>,
     /// They wait for something that is in no wave.
     pub blocked: Vec<&'a Recommendation>,
+    /// The waves in which each path or glob is in use.
+    in_use: BTreeMap<Reach<'a>, Vec<usize>>,
 }
 
 impl<'a> Waves<'a> {
@@ -51,14 +53,13 @@ impl<'a> Waves<'a> {
             self.unassessed.push((each, earliest));
             return earliest;
         }
-        let clashes = |other: &&Recommendation| {
-            other
-                .affected_files
-                .iter()
-                .any(|theirs| each.affected_files.iter().any(|ours| overlap(ours, theirs)))
-        };
-        let busy = self.waves.iter().skip(earliest).take_while(|wave| wave.iter().any(clashes)).count();
-        let wave = earliest + busy;
+        let ours: Vec<_> = each.affected_files.iter().map(|path| Reach::of(path)).collect();
+        let mut is_busy = vec![false; self.waves.len()];
+        for (_, waves) in self.in_use.iter().filter(|(theirs, _)| ours.iter().any(|own| own.meets(theirs))) {
+            waves.iter().for_each(|wave| is_busy[*wave] = true);
+        }
+        let wave = earliest + is_busy.iter().skip(earliest).take_while(|busy| **busy).count();
+        ours.into_iter().for_each(|own| self.in_use.entry(own).or_default().push(wave));
         self.waves.resize_with(self.waves.len().max(wave + 1), Vec::new);
         self.waves[wave].push(each);
         wave

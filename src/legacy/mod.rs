@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 pub use source::{Source, walk};
-pub use unimported::{IMPORT, notice, unimported};
+pub use unimported::{IMPORT, notice, quick_notice, unimported};
 
 use crate::store::imports::Batch;
 

@@ -25,6 +25,22 @@ pub fn notice(project: &Project) -> Result<Option<String>> {
     }))
 }
 
+/// Like [`notice`], for a command that cannot afford to list every phase. 1.65 leaves its state, its
+/// ledgers, or a summary in the first or the latest phases, so only those are looked for first.
+pub fn quick_notice(project: &Project) -> Result<Option<String>> {
+    const LATEST: usize = 3;
+    let mut phases = Project::phases_at(&project.root)?;
+    phases.sort();
+    let mut has_signs =
+        [flight::STATE, ledgers::DIR, handoffs::DIR].iter().any(|path| project.root.join(path).exists());
+    for phase in phases.iter().rev().take(LATEST).chain(phases.first()) {
+        has_signs |= walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?
+            .iter()
+            .any(|path| records::is_summary(path));
+    }
+    if has_signs { notice(project) } else { Ok(None) }
+}
+
 /// The summaries, ledgers and handoffs that neither the store nor a fetched one has in their present
 /// form, and `state.json` if it has a slice open that the loop lacks. It starts no process, and a
 /// project without such files pays only for listing its phases.
