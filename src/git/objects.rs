@@ -85,9 +85,11 @@ impl<'a> Objects<'a> {
     }
 
     fn require(self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        if kind == Kind::Tree && id == self.empty_tree() {
+            return Ok(Vec::new());
+        }
         match self.find(id, kind)? {
             Some(data) => Ok(data),
-            None if id == self.empty_tree() => Ok(Vec::new()),
             None if self.repo.partial => {
                 self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
             }

@@ -6,7 +6,7 @@ use super::flight::{self, Flight};
 use super::{Source, handoffs, ledgers, records, walk};
 use crate::error::Result;
 use crate::files;
-use crate::ids::Slice;
+use crate::ids::{Phase, Slice};
 use crate::ledger::Kind;
 use crate::project::Project;
 use crate::record::{SUMMARY, sha256};
@@ -28,17 +28,27 @@ pub fn notice(project: &Project) -> Result<Option<String>> {
 /// Like [`notice`], for a command that cannot afford to list every phase. 1.65 leaves its state, its
 /// ledgers, or a summary in the first or the latest phases, so only those are looked for first.
 pub fn quick_notice(project: &Project) -> Result<Option<String>> {
-    const LATEST: usize = 3;
-    let mut phases = Project::phases_at(&project.root)?;
-    phases.sort();
     let mut has_signs =
         [flight::STATE, ledgers::DIR, handoffs::DIR].iter().any(|path| project.root.join(path).exists());
-    for phase in phases.iter().rev().take(LATEST).chain(phases.first()) {
+    for phase in outer_phases(project)? {
         has_signs |= walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?
             .iter()
             .any(|path| records::is_summary(path));
     }
     if has_signs { notice(project) } else { Ok(None) }
+}
+
+/// The first phase and the latest three. A folder's time changes with the names in it, so it keys the
+/// cache.
+fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
+    let dir = project.root.join(Slice::PHASES);
+    let Some(seen) = files::optional(dir.metadata(), &dir)? else { return Ok(Vec::new()) };
+    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("outer-phases")));
+    files::cached(&cache, &format!("{} {:?}", seen.len(), seen.modified().ok()), || {
+        let mut phases = Project::phases_at(&project.root)?;
+        phases.sort();
+        Ok(phases.iter().rev().take(3).chain(phases.first()).cloned().collect())
+    })
 }
 
 /// The summaries, ledgers and handoffs that neither the store nor a fetched one has in their present
