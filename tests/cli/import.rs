@@ -109,6 +109,14 @@ fn an_import_is_one_commit_that_changes_no_file_and_happens_once() {
 }
 
 #[test]
+fn status_sees_a_summary_that_arrives_after_it_last_looked() {
+    let shop = Sandbox::new();
+    shop.stock().write(PLAN, &old_plan()).ok("status").omits(UNIMPORTED);
+    let later = ".cadence/phases/02-tax/02-01-SUMMARY.json";
+    shop.write(later, &summary("02-01", json!({}))).ok("status").says(UNIMPORTED).says(later);
+}
+
+#[test]
 fn an_unstamped_plan_with_an_imported_record_is_settled_until_it_is_reopened() {
     let shop = old_shop(|_| ());
     shop.ok("import");
