@@ -58,12 +58,17 @@ pub fn append(path: &Path, content: &str) -> Result<()> {
         .doing(|| format!("could not append to {}", path.display()))
 }
 
-/// Removes a file, and its folder if that leaves it empty.
+pub fn delete(path: &Path) -> Result<()> {
+    fs::remove_file(path).doing(|| format!("could not remove {}", path.display()))
+}
+
+/// Deletes a file, and its folder if that leaves it empty.
 pub fn remove(path: &Path) -> Result<()> {
-    let failed = || format!("could not remove {}", path.display());
-    fs::remove_file(path).doing(failed)?;
+    delete(path)?;
     match path.parent() {
-        Some(dir) if names(dir)?.is_empty() => fs::remove_dir(dir).doing(failed),
+        Some(dir) if names(dir)?.is_empty() => {
+            fs::remove_dir(dir).doing(|| format!("could not remove {}", path.display()))
+        }
         _ => Ok(()),
     }
 }
@@ -95,6 +100,11 @@ impl Lock {
 /// JSON as every stored file has it: two-space indent and a final newline.
 pub fn json(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
+}
+
+/// Editors put a byte-order mark before JSON, which allows none.
+pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
 }
 
 /// The answer that is kept at `path` under `key`, or else a fresh one.

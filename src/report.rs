@@ -77,6 +77,23 @@ impl Text {
         report.text(&mut text);
         text
     }
+
+    /// A bullet, unless the value is empty.
+    pub fn field(&mut self, name: &str, value: impl ToString) {
+        let value = one_line(&value.to_string());
+        if !value.is_empty() {
+            self.line(format!("- {name}: {value}"));
+        }
+    }
+
+    /// A heading and its bullets, unless there are none.
+    pub fn section(&mut self, heading: &str, bullets: impl IntoIterator<Item = impl ToString>) {
+        let mut bullets = bullets.into_iter().peekable();
+        if bullets.peek().is_some() {
+            self.line(format!("\n## {heading}\n"));
+            bullets.for_each(|bullet| self.line(format!("- {}", one_line(&bullet.to_string()))));
+        }
+    }
 }
 
 /// Users' text stays text: nothing in it can move the cursor or reorder the line.
@@ -107,9 +124,13 @@ pub fn abridged(text: &str, limit: usize) -> String {
     }
 }
 
-/// `1 test`, `2 tests`.
+/// `1 test`, `2 tests`, `2 entries`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    match noun.strip_suffix("entry") {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(kind) => format!("{number} {kind}entries"),
+        None => format!("{number} {noun}s"),
+    }
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -46,7 +46,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
         return Err(Error::bad_input(format!("{} exists already", report.path))
             .hint("name a folder that has none; an export overwrites nothing"));
     }
-    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
+    cx.mention_unimported(&project)?;
 
     let (view, mut out) = (project.store().view()?, working_files(&project)?);
     let mut slices: BTreeMap<_, _> = project.slices()?.into_iter().map(|slice| (slice, Vec::new())).collect();

@@ -141,8 +141,12 @@ fn why_left(path: &str) -> Option<&'static str> {
 }
 
 pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
-    let noun = if entries == 1 { "entry" } else { "entries" };
-    format!("{}, {entries} ledger {noun} and {}", count(records, "record"), count(handoffs, "handoff"))
+    format!(
+        "{}, {} and {}",
+        count(records, "record"),
+        count(entries, "ledger entry"),
+        count(handoffs, "handoff")
+    )
 }
 
 impl Report for Imported {

@@ -40,6 +40,7 @@ use crate::anomaly::{self, Anomaly, Kind};
 use crate::console::Console;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::legacy;
 use crate::project::Project;
 use crate::state::{Active, Loop, Position};
 
@@ -67,6 +68,11 @@ impl Context<'_> {
         let project = self.project()?;
         let here = Loop::read(&project)?;
         Ok((project, here))
+    }
+
+    /// For a command whose answer leaves the files of 1.65 out.
+    fn mention_unimported(&self, project: &Project) -> Result<()> {
+        legacy::notice(project).map(|notice| notice.iter().for_each(|notice| self.console.warn(notice)))
     }
 
     /// For what follows a step that is already stored, and so must not fail it.

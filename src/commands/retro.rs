@@ -6,7 +6,6 @@ use super::Context;
 use super::ledger::recommendation::evidence;
 use crate::error::Result;
 use crate::ledger::{Evidence, EvidenceKind, Id, Recommendation};
-use crate::legacy;
 use crate::policy::choice;
 use crate::project::Project;
 use crate::record::retro::{self, Bucket, Friction, Rollup};
@@ -17,7 +16,7 @@ use crate::report::{Report, Text, count, short_list};
 pub struct Retro(Option<Rollup>);
 
 fn read(cx: &Context, project: &Project) -> Result<Option<Rollup>> {
-    legacy::notice(project)?.iter().for_each(|notice| cx.console.warn(notice));
+    cx.mention_unimported(project)?;
     retro::rollup(project.store().view()?, |why| cx.console.warn(&why))
 }
 

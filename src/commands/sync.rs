@@ -66,16 +66,16 @@ fn home(project: &Project) -> Result<Remote> {
 
 /// `None` when nothing moved.
 fn describe(moved: Moved) -> Option<String> {
-    let entries = match moved.ledger_entries {
-        1 => "1 ledger entry".to_owned(),
-        number => format!("{number} ledger entries"),
-    };
-    let parts = [
-        (moved.records, count(moved.records, "record")),
-        (moved.ledger_entries, entries),
-        (moved.other_files, count(moved.other_files, "other file")),
+    let kinds = [
+        (moved.records, "record"),
+        (moved.ledger_entries, "ledger entry"),
+        (moved.other_files, "other file"),
     ];
-    let parts: Vec<_> = parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, words)| words).collect();
+    let parts: Vec<_> = kinds
+        .into_iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| count(number, noun))
+        .collect();
     (!parts.is_empty()).then(|| list(parts))
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::{Doing, Result};
+use crate::files;
 
 /// The project's files, and the two questions about it that need the disk.
 pub struct Survey<'a> {
@@ -175,8 +176,7 @@ impl Survey<'_> {
 
     fn manifest(&self, file: &str) -> Result<Value> {
         let Some(text) = (self.read)(file)? else { return Ok(Value::Null) };
-        serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .doing(|| format!("{file} is not valid JSON"))
+        files::from_json(&text).doing(|| format!("{file} is not valid JSON"))
     }
 }
 

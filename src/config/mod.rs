@@ -9,6 +9,7 @@ pub use settings::*;
 
 use crate::error::{Doing, Error, Result};
 use crate::evidence::link::Profiles;
+use crate::files;
 use crate::policy::{BaselineMode, Gate, nearest};
 
 pub const PATH: &str = ".cadence/config.json";
@@ -39,7 +40,7 @@ impl Loaded {
 
 /// The file as plain JSON, which `config set` can mend even where the values are wrong.
 pub fn parse_json(text: &str) -> Result<Value> {
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let json = files::from_json(text);
     match json.doing(|| format!("{PATH} is not valid JSON"))? {
         object @ Value::Object(_) => Ok(object),
         _ => Err(Error::new(format!("{PATH} must hold a JSON object"))),

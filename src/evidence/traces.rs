@@ -12,6 +12,7 @@ use super::sources::Sources;
 use super::work::Work;
 use crate::config::{Config, keys};
 use crate::error::Result;
+use crate::files;
 use crate::policy::choice;
 use crate::record::without_nulls;
 use crate::redact::redact;
@@ -208,7 +209,7 @@ fn runner_files(work: &Work) -> Result<Vec<Trace>> {
 
 /// A package.json that does not parse has none; its runner reports that better than we could.
 fn test_scripts(package: &str) -> Value {
-    let package: Value = serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let package: Value = files::from_json(package).unwrap_or_default();
     let scripts = package["scripts"].as_object().into_iter().flatten();
     Value::Object(
         scripts

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Oid, Repo, git_in};
+use super::{Repo, git_in};
 use crate::error::{Doing, Error, Result};
 use crate::files;
 
@@ -15,16 +15,6 @@ pub fn version(dir: &Path) -> Result<(u32, u32)> {
 }
 
 impl Repo {
-    /// Like [`Repo::commits_touching`], with the commits whose change a merge threw away.
-    pub fn commits_ever_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
-        let listed = self
-            .git(["rev-list", "--full-history", "--no-merges", &until.to_string()])
-            .args(since.map(|since| format!("^{since}")))
-            .args(["--", &format!(":(top,literal){path}")])
-            .text()?;
-        listed.lines().map(str::parse).collect()
-    }
-
     /// A path that a merge or a rebase left in conflict, if there is one.
     pub fn conflicted_path(&self) -> Result<Option<String>> {
         let index = self.gix.index_or_empty().doing(|| "could not read the index")?;
@@ -74,10 +64,5 @@ impl Repo {
         }
         locks.sort();
         Ok(locks)
-    }
-
-    /// Deletes a ref, if it still holds `old`.
-    pub fn delete_ref(&self, name: &str, old: Oid) -> Result<()> {
-        self.git(["update-ref", "--no-deref", "-d", name, &old.to_string()]).bytes().map(drop)
     }
 }

@@ -30,11 +30,20 @@ impl Repo {
     /// The commits after `since` up to `until` that change something under `path`, newest first.
     /// Merges are left out.
     pub fn commits_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        self.touching("--topo-order", since, until, path)
+    }
+
+    /// Like [`Repo::commits_touching`], with the commits whose change a merge threw away.
+    pub fn commits_ever_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        self.touching("--full-history", since, until, path)
+    }
+
+    fn touching(&self, walk: &str, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
         if since == Some(until) {
             return Ok(Vec::new());
         }
         let listed = self
-            .git(["rev-list", "--topo-order", "--no-merges", &until.to_string()])
+            .git(["rev-list", walk, "--no-merges", &until.to_string()])
             .args(since.map(|since| format!("^{since}")))
             .args(["--", &format!(":(top,literal){path}")])
             .text()?;
@@ -46,8 +55,8 @@ impl Repo {
         let authors = self
             .git(["rev-list", "--no-commit-header", "--format=%ae", &format!("{since}..{until}"), "--"])
             .text()?;
-        Ok(!authors.is_empty()
-            && !authors.lines().any(|email| email.eq_ignore_ascii_case(&self.author().email)))
+        let own = self.author().email;
+        Ok(!authors.is_empty() && !authors.lines().any(|email| email.eq_ignore_ascii_case(&own)))
     }
 
     /// How many commits HEAD has, counting no further than `limit`.

@@ -110,6 +110,11 @@ impl Repo {
         self.update_ref().args(change).bytes().map(drop)
     }
 
+    /// Deletes a ref, if it still holds `old`.
+    pub fn delete_ref(&self, name: &str, old: Oid) -> Result<()> {
+        self.update_ref().args(["-d", name, &old.to_string()]).bytes().map(drop)
+    }
+
     fn update_ref(&self) -> Call {
         self.git(["-c", "core.fsync=reference", "-c", "core.filesRefLockTimeout=3000"]).args([
             "-c",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
-use super::script::{self, CHAIN, delete, holds, is_executable, is_ours};
+use super::script::{self, CHAIN, holds, is_executable, is_ours};
 use super::{Hook, HookState};
 use crate::error::{Doing, Result};
 use crate::files;
@@ -65,12 +65,12 @@ impl Slot {
     fn clear(&self) -> Result<()> {
         for path in [&self.live, &self.legacy, &self.old] {
             if is_ours(path)? {
-                if exists(&self.kept) { rename(&self.kept, path)? } else { delete(path)? }
+                if exists(&self.kept) { rename(&self.kept, path)? } else { files::delete(path)? }
             }
         }
         // lefthook has since written its hook anew, or removed it.
         if holds(&self.kept, LEFTHOOK)? && (!exists(&self.live) || holds(&self.live, LEFTHOOK)?) {
-            delete(&self.kept)?;
+            files::delete(&self.kept)?;
         }
         if exists(&self.kept) && !exists(&self.live) { rename(&self.kept, &self.live) } else { Ok(()) }
     }
@@ -128,7 +128,7 @@ pub fn remove(repo: &Repo) -> Result<Vec<PathBuf>> {
         if folder.is_dir() && files::names(&folder)?.is_empty() {
             fs::remove_dir(&folder).doing(|| format!("could not remove {}", folder.display()))?;
         }
-        delete(&made)?;
+        files::delete(&made)?;
     }
     Ok(Slot::all(repo).map(|slot| slot.kept).filter(|kept| exists(kept)).collect())
 }

@@ -119,7 +119,7 @@ pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
     let left = [overlay::remove(repo)?, in_place::remove(repo)?].concat();
     let program = repo.shared_path(PROGRAM);
     if program.exists() {
-        script::delete(&program)?;
+        files::delete(&program)?;
     }
     Ok(left)
 }

@@ -76,7 +76,7 @@ pub fn remove(repo: &Repo) -> Result<Vec<PathBuf>> {
     let (folder, config) = (folder(repo), repo.shared_path(CONFIG));
     repo.include_last(None)?;
     if config.exists() {
-        script::delete(&config)?;
+        files::delete(&config)?;
     }
     let mut left = Vec::new();
     for path in files::names(&folder)?.iter().map(|name| folder.join(name)) {

@@ -76,8 +76,3 @@ pub fn write(path: &Path, script: &str) -> Result<()> {
         .doing(|| format!("could not make {} executable", path.display()))?;
     Ok(())
 }
-
-/// Unlike [`files::remove`], it leaves the folder.
-pub fn delete(path: &Path) -> Result<()> {
-    fs::remove_file(path).doing(|| format!("could not remove {}", path.display()))
-}

@@ -11,7 +11,7 @@ use crate::ids::Slice;
 use crate::plan::{Frontmatter, Status};
 use crate::project::Project;
 use crate::record::Record;
-use crate::store::{Attachment, Store, StoredRecord};
+use crate::store::Store;
 
 const PLANS: &str = "**/.cadence/phases/*/*-DRAFT.md";
 
@@ -112,8 +112,9 @@ impl Claim {
             (_, Some(stamp)) => stamp.parse()?,
         };
         let judge = || -> Result<Self> {
-            let stored = Store::new(repo, None).record(&place.slice, id)?;
-            let Some(stored) = attached(repo, commit, place, id)?.or(stored) else {
+            let store = Store::new(repo, None);
+            let stored = store.record(&place.slice, id)?;
+            let Some(stored) = store.attached_at(commit, &place.prefix, &place.slice, id)?.or(stored) else {
                 return Ok(Self::Lacking(id));
             };
             let record = Record::read(&stored)?;
@@ -141,12 +142,4 @@ impl Claim {
         }
         Ok(Self::Unstamped)
     }
-}
-
-/// The record `id`, if the commit has it beside the plan.
-pub fn attached<'a>(repo: &'a Repo, commit: Oid, place: &Place, id: Oid) -> Result<Option<StoredRecord<'a>>> {
-    let (objects, path) = (repo.objects(), format!("{}{}", place.prefix, Attachment::path(&place.slice)));
-    let text = objects.file(objects.tree_of(Some(commit))?, &path)?;
-    let record = text.map(|text| Store::new(repo, None).read_attachment(&place.slice, &text)).transpose()?;
-    Ok(record.filter(|record| record.id == id))
 }

@@ -93,9 +93,13 @@ pub struct Shipped {
 
 impl Ledger<'_> {
     pub(super) fn mark_landed(&self, recommendations: &mut [Recommendation]) -> Result<()> {
-        for each in recommendations.iter_mut().filter(|each| each.status == Status::SettlePending) {
-            for tip in self.project.integration_tips()? {
-                each.landed = each.landed || self.stamped_plan(each, tip)?.is_some();
+        let is_pending = |each: &Recommendation| each.status == Status::SettlePending;
+        if !recommendations.iter().any(is_pending) {
+            return Ok(());
+        }
+        for tip in self.project.integration_tips()? {
+            for each in recommendations.iter_mut().filter(|each| is_pending(each) && !each.landed) {
+                each.landed = self.stamped_plan(each, tip)?.is_some();
             }
         }
         Ok(())

@@ -41,7 +41,7 @@ impl Flight {
     /// `None` too if that slice has been closed since. Errors read after the path of `state.json`.
     pub fn find(project: &Project) -> Result<Option<Self>> {
         let Some(text) = project.read(STATE)? else { return Ok(None) };
-        let stored: Stored = super::json(text.as_bytes()).doing(|| "it is not valid")?;
+        let stored: Stored = files::from_json(&text).doing(|| "it is not valid")?;
         let (Some(phase), Some(id)) = (stored.active_phase, stored.active_draft) else { return Ok(None) };
         let approved_at = match stored.loop_position.as_str() {
             "IDLE" | "SPEC" => return Ok(None),
@@ -94,7 +94,8 @@ impl Flight {
         let mut fault = |error: Error| {
             faults.push(Remark::new(&path, format!("{}; record it again with `build task`", error.chain())));
         };
-        let progress = source.read(&path).and_then(|bytes| super::json(&bytes).doing(|| "it is not valid"));
+        let progress =
+            source.text(&path).and_then(|text| files::from_json(&text).doing(|| "it is not valid"));
         let tasks = progress.map(|Progress { tasks }| tasks).map_err(&mut fault).unwrap_or_default();
         let read = |(key, entry): (String, Value)| {
             let id = key.strip_prefix(&format!("{}/", self.slice.id)).unwrap_or(&key).parse()?;

@@ -63,7 +63,7 @@ pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) 
 /// A file's entries by id.
 fn read(kind: Kind, content: &str, intake: &mut Intake) -> Result<BTreeMap<String, Fields>> {
     let (path, mut entries) = (path(kind), BTreeMap::new());
-    let mut file: Fields = super::json(content.as_bytes()).doing(|| "it is not a JSON object")?;
+    let mut file: Fields = files::from_json(content).doing(|| "it is not a JSON object")?;
     if file.shift_remove("schemaVersion") != Some(json!(1)) {
         return Err(Error::new("its schemaVersion is not 1"));
     }

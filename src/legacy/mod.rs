@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 pub use source::{Source, walk};
-pub use unimported::{IMPORT, notice, quick_notice, unimported};
+pub use unimported::{IMPORT, is_unimported, notice, notice_of, quick_notice, unimported};
 
 use crate::store::imports::Batch;
 
@@ -38,9 +38,4 @@ impl Remark {
     pub fn new(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.to_owned(), reason: reason.into() }
     }
-}
-
-/// Editors put a byte-order mark before JSON, which allows none.
-pub fn json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }

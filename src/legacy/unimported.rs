@@ -18,11 +18,19 @@ pub const IMPORT: &str = "run `git cadence import`";
 
 /// One sentence for a command whose answer leaves those files out.
 pub fn notice(project: &Project) -> Result<Option<String>> {
-    let paths = unimported(project)?;
-    Ok(paths.first().map(|first| {
-        let (files, verb) = (count(paths.len(), "file"), if paths.len() == 1 { "is" } else { "are" });
+    unimported(project).map(|paths| notice_of(&paths))
+}
+
+pub fn notice_of(unimported: &[String]) -> Option<String> {
+    unimported.first().map(|first| {
+        let (files, verb) =
+            (count(unimported.len(), "file"), if unimported.len() == 1 { "is" } else { "are" });
         format!("{files} of CADENCE 1.65 {verb} not imported, such as {first}: {IMPORT}")
-    }))
+    })
+}
+
+pub fn is_unimported(project: &Project, path: &String) -> Result<bool> {
+    Ok(project.root.join(path).exists() && unimported(project)?.contains(path))
 }
 
 /// Like [`notice`], for a command that cannot afford to list every phase. 1.65 leaves its state, its

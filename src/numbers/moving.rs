@@ -218,7 +218,7 @@ impl Ready {
                 held.save(state, &format!("Renumber {from} to {to}"))?;
             }
             steps.files.iter().try_for_each(|file| steps.carry(project, file))?;
-            std::fs::remove_file(&note).doing(|| format!("could not remove {}", note.display()))
+            files::delete(&note)
         };
         rest().map_err(|error| {
             error.hint("nothing is lost; run `git cadence draft renumber` again to finish")
@@ -244,10 +244,10 @@ impl Move {
         if let Some(Event::Drafted { scaffold }) = open.steps.first_mut().map(|step| &mut step.event)
             && *scaffold == sha256(&text)
         {
-            *scaffold = sha256(&renamed(&text, from, to)?);
+            *scaffold = sha256(&renamed(&text, from, to));
         }
         if let Some(approved) = open.approved_plan() {
-            let (plan, reason) = (renamed(approved, from, to)?, Some(format!("renumbered from {from}")));
+            let (plan, reason) = (renamed(approved, from, to), Some(format!("renumbered from {from}")));
             open.push(&by, Event::Approved { plan, reason, gates: Vec::new() });
         }
         Ok(open)
@@ -260,7 +260,7 @@ impl Move {
             if file.from.ends_with(".md")
                 && let Some(text) = project.read(&file.from)?
             {
-                let mut text = renamed(&text, &self.from, &self.to)?;
+                let mut text = renamed(&text, &self.from, &self.to);
                 if file.from == self.from.plan_path() && Frontmatter::read(&text).record.is_some() {
                     text = plan::edit::stamp(&text, Status::Pending, None)?;
                 }

@@ -1,21 +1,22 @@
 //! A plan's text under another name.
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::tokens::with_id;
-use crate::error::{Doing, Result};
 use crate::evidence::link;
+use crate::evidence::runners::pattern;
 use crate::ids::{Slice, SliceId};
 
 /// Changes the frontmatter's `id` and `phase`, the id that opens a heading, tokens, and paths to the
 /// slice's files. Anything else that looks like the id, such as part of a date, stays.
-pub fn renamed(text: &str, from: &Slice, to: &Slice) -> Result<String> {
+pub fn renamed(text: &str, from: &Slice, to: &Slice) -> String {
     let own = link::tokens(text).filter(|(_, token)| token.slice == Some(from.id));
     let text = with_id(text.as_bytes(), own.map(|(at, _)| at).collect(), to.id);
     let text = String::from_utf8_lossy(&text).replace(&format!("/{from}-"), &format!("/{to}-"));
 
-    let named = r#"(?imR)^(?<lead>[ \t]*["']?(?:id|phase)["']?[ \t]*:[ \t]*["']?|#[ \t]+)(?<name>\d[\w.-]*)"#;
-    let named = Regex::new(named).doing(|| "could not compile a pattern")?;
+    let named = pattern!(
+        r#"(?imR)^(?<lead>[ \t]*["']?(?:id|phase)["']?[ \t]*:[ \t]*["']?|#[ \t]+)(?<name>\d[\w.-]*)"#
+    );
     let replace = |found: &Captures| {
         let (lead, name) = (&found["lead"], &found["name"]);
         match lead.to_lowercase().contains("phase") {
@@ -24,7 +25,7 @@ pub fn renamed(text: &str, from: &Slice, to: &Slice) -> Result<String> {
             _ => found[0].to_owned(),
         }
     };
-    Ok(named.replace_all(&text, replace).into_owned())
+    named.replace_all(&text, replace).into_owned()
 }
 
 #[cfg(test)]
@@ -41,9 +42,6 @@ mod tests {
                  check: grep {typed}/AC-2 .cadence/phases/{phase}/{id}-SPEC.md\r\n"
             )
         };
-        assert_eq!(
-            renamed(&plan("01-cap", "01-01", "1-1"), &from, &to).unwrap(),
-            plan("12-cap", "12-01", "12-01")
-        );
+        assert_eq!(renamed(&plan("01-cap", "01-01", "1-1"), &from, &to), plan("12-cap", "12-01", "12-01"));
     }
 }

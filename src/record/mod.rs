@@ -23,6 +23,7 @@ pub use summary::Summary;
 pub use write::Attempt;
 
 use crate::error::{Doing, Error, Result};
+use crate::files;
 use crate::git::Oid;
 use crate::ids::Slice;
 use crate::plan::Frontmatter;
@@ -51,8 +52,7 @@ impl Summary {
 
     /// `place` names the text in errors. An imported summary keeps an editor's byte-order mark.
     pub fn parse(text: &str, place: &str) -> Result<Self> {
-        let summary: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .doing(|| format!("{place} is not valid"))?;
+        let summary: Self = files::from_json(text).doing(|| format!("{place} is not valid"))?;
         crate::store::refuse_newer(summary.schema_version, 2, place)?;
         Ok(summary)
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Summary;
 use crate::error::Result;
+use crate::files;
 use crate::ids::Phase;
 use crate::policy::choice;
 use crate::store::View;
@@ -89,7 +90,7 @@ pub fn rollup(view: View, mut skipped: impl FnMut(String)) -> Result<Option<Roll
     }
     let (mut total_phases, mut phases_with_friction, mut seen) = (0, 0, BTreeMap::<_, BTreeSet<_>>::new());
     for (slice, (record, text)) in latest {
-        match serde_json::from_str::<Digest>(text.trim_start_matches('\u{feff}')).map(Digest::friction) {
+        match files::from_json::<Digest>(&text).map(Digest::friction) {
             Err(error) => {
                 skipped(format!("{slice} is left out: {}:{FILE} is not valid: {error}", record.id.short()))
             }

@@ -56,19 +56,6 @@ fn keep(project: &Project, slice: &Slice, record: Option<StoredRecord>) -> Resul
     }
 }
 
-/// The record `id`, if a commit of the code has it attached. The working tree plays no part.
-fn record_at<'a>(
-    project: &'a Project,
-    commit: Oid,
-    slice: &Slice,
-    id: Oid,
-) -> Result<Option<StoredRecord<'a>>> {
-    let objects = project.repo.objects();
-    let text = objects.file(objects.tree_of(Some(commit))?, &project.in_repo(&Attachment::path(slice)))?;
-    let record = text.map(|text| project.store().read_attachment(slice, &text)).transpose()?;
-    Ok(record.filter(|record| record.id == id))
-}
-
 /// The store never gives a record back, so it takes one only under the slice that it is for.
 fn own<'a>(slice: &Slice, stored: StoredRecord<'a>) -> Result<StoredRecord<'a>> {
     let record = Record::read(&stored)?;
@@ -104,7 +91,7 @@ pub(super) fn landed<'a>(
             if held(&slice, id)? {
                 continue;
             }
-            let record = record_at(project, tip, &slice, id).and_then(|record| {
+            let record = project.store().attached_at(tip, &project.prefix, &slice, id).and_then(|record| {
                 own(
                     &slice,
                     record.ok_or_else(|| Error::new("it is not the one that the plan is stamped with"))?,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::imports::{Arrival, Batch};
 use super::{Attachment, Remote, Staged, Store, Update, View, write_staged};
 use crate::actor::Actor;
 use crate::error::{Doing, Error, Exit, Result};
@@ -102,21 +103,18 @@ impl<'a> Store<'a> {
 
     /// Takes attached records into the store, in one commit.
     pub fn adopt(&self, records: &[(Slice, StoredRecord)], actor: &Actor) -> Result<()> {
-        let objects = self.repo.objects();
-        let (mut writer, mut edits, mut adopts) = (objects.writer(), Vec::new(), Vec::new());
+        let mut batch = Batch::default();
         for (slice, record) in records {
             let Source::Attached(attachment) = &record.source else { continue };
-            let (id, tree) =
-                write_record(&mut writer, objects.empty_tree(), &attachment.files, attachment.at)?;
-            edits.push((folder(slice, id), Some(Entry::tree(tree))));
-            adopts.push(id);
-        }
-        if adopts.is_empty() {
-            return Ok(());
+            batch.records.push(Arrival {
+                slice: slice.clone(),
+                files: record.files()?,
+                completed_at: attachment.at,
+            });
         }
         let subject =
             format!("Adopt {}", short_list(&Vec::from_iter(records.iter().map(|(slice, _)| slice))));
-        self.commit(writer, &Update { subject, actor, operation: None, edits, adopts })
+        self.import(&batch, subject, actor).map(drop)
     }
 
     /// A record by its id: attached beside the slice's plan, or wherever a ref has brought it from.
@@ -151,6 +149,20 @@ impl<'a> Store<'a> {
                 "from a fork, which cannot publish it, run `git cadence draft reopen {}` and `git cadence settle run --attach`",
                 slice.args()
             )))
+    }
+
+    /// The record `id`, if a commit of the code has it attached in the project at `prefix`.
+    pub fn attached_at(
+        &self,
+        commit: Oid,
+        prefix: &str,
+        slice: &Slice,
+        id: Oid,
+    ) -> Result<Option<StoredRecord<'a>>> {
+        let (objects, path) = (self.repo.objects(), format!("{prefix}{}", Attachment::path(slice)));
+        let text = objects.file(objects.tree_of(Some(commit))?, &path)?;
+        let record = text.map(|text| self.read_attachment(slice, &text)).transpose()?;
+        Ok(record.filter(|record| record.id == id))
     }
 
     /// The record in the text of a slice's attachment, once its files are seen to make its id.

@@ -157,9 +157,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
         })
     });
     match draft.exists() {
-        true if stored.is_ok() => cx.best_effort(
-            std::fs::remove_file(&draft).doing(|| format!("could not remove {}", draft.display())),
-        ),
+        true if stored.is_ok() => cx.best_effort(files::delete(&draft)),
         true => cx
             .console
             .warn(&format!("what you wrote is in {}, and the editor will open it again", draft.display())),

@@ -86,7 +86,7 @@ impl Push<'_> {
             let place = Place { prefix: project.prefix.clone(), slice };
             let is_named =
                 matches!(Claim::of(self.repo, tip, &place)?, Claim::Sound(record) if record.id == id);
-            if is_named && stamps::attached(self.repo, tip, &place, id)?.is_none() {
+            if is_named && project.store().attached_at(tip, &place.prefix, &place.slice, id)?.is_none() {
                 needed.push(place.slice);
             }
         }

@@ -9,6 +9,7 @@ use super::intelligence::stats::tally;
 use super::situation::Situation;
 use crate::commands::Context;
 use crate::error::{Doing, Result};
+use crate::files;
 use crate::git::{Repo, Standing};
 use crate::ledger::{Decay, Evidence, Recommendation};
 use crate::project::{DIR, Project};
@@ -126,8 +127,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
 
 fn package(root: &Path) -> Result<Value> {
     let text = Project::read_source(root, "package.json")?.unwrap_or_else(|| "{}".into());
-    let package: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .doing(|| "package.json is not valid JSON")?;
+    let package: Value = files::from_json(&text).doing(|| "package.json is not valid JSON")?;
     let usual = ["test", "build", "lint", "typecheck"]
         .into_iter()
         .filter(|name| package["scripts"][name].is_string());

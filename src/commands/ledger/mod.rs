@@ -60,7 +60,7 @@ impl Context<'_> {
     /// Says what the answer leaves out.
     pub fn reading_in<T>(&self, project: &Project, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
         let ledger = Ledger::open(project)?;
-        self.mention_unimported(project)?;
+        self.mention_old_ledgers(project)?;
         let answer = read(&ledger)?;
         ledger.damage().values().for_each(|why| self.console.warn(&format!("an entry is left out: {why}")));
         if ledger.is_empty()? {
@@ -80,7 +80,7 @@ impl Context<'_> {
         command: &str,
         mut change: impl FnMut(&mut Revision) -> Result<T>,
     ) -> Result<T> {
-        self.mention_unimported(project)?;
+        self.mention_old_ledgers(project)?;
         let revised = ledger::revise(project, |revision| Ok((change(revision)?, revision.has_redacted)));
         let (outcome, has_redacted) = revised.map_err(|error| error.within(&format!("{command} refused")))?;
         if has_redacted {
@@ -89,9 +89,9 @@ impl Context<'_> {
         Ok(outcome)
     }
 
-    fn mention_unimported(&self, project: &Project) -> Result<()> {
+    fn mention_old_ledgers(&self, project: &Project) -> Result<()> {
         if [legacy::ledgers::DIR, legacy::handoffs::DIR].iter().any(|dir| project.root.join(dir).exists()) {
-            legacy::notice(project)?.iter().for_each(|notice| self.console.warn(notice));
+            self.mention_unimported(project)?;
         }
         Ok(())
     }
@@ -265,23 +265,4 @@ pub fn renew<E: Entry>(
             .as_ref()
             .map_or("never expires.".into(), |at| format!("expires on {}.", at.at.date())))
     })
-}
-
-impl Text {
-    /// A bullet, unless the value is empty.
-    pub fn field(&mut self, name: &str, value: impl ToString) {
-        let value = one_line(&value.to_string());
-        if !value.is_empty() {
-            self.line(format!("- {name}: {value}"));
-        }
-    }
-
-    /// A heading and its bullets, unless there are none.
-    pub fn section(&mut self, heading: &str, bullets: impl IntoIterator<Item = impl ToString>) {
-        let mut bullets = bullets.into_iter().peekable();
-        if bullets.peek().is_some() {
-            self.line(format!("\n## {heading}\n"));
-            bullets.for_each(|bullet| self.line(format!("- {}", one_line(&bullet.to_string()))));
-        }
-    }
 }

@@ -25,7 +25,7 @@ fn record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
         _ => args.slice.or_last(&project, &here)?,
     };
     let file = records::path(&slice, SUMMARY);
-    if project.root.join(&file).exists() && legacy::unimported(&project)?.contains(&file) {
+    if legacy::is_unimported(&project, &file)? {
         return Err(Error::new(format!("{file} is not imported, or has changed since")).hint(legacy::IMPORT));
     }
     Record::current(&project, &slice).map(|record| (slice, record))

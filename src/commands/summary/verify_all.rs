@@ -43,8 +43,8 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
             records.entry(slice).or_default().push(record);
         }
     }
-    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
     let unimported = legacy::unimported(&project)?;
+    legacy::notice_of(&unimported).iter().for_each(|notice| cx.console.warn(notice));
     let waiting = unimported.iter().filter_map(|path| legacy::records::split(path));
     let waiting: Vec<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
     for slice in &waiting {

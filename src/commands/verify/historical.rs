@@ -65,7 +65,7 @@ struct Unreadable {
 
 pub fn run(cx: &Context, _: Args) -> Result<Audit> {
     let (project, _) = cx.open()?;
-    legacy::notice(&project)?.iter().for_each(|notice| cx.console.warn(notice));
+    cx.mention_unimported(&project)?;
     // 1.65 audited these two endings whatever the config said.
     let always = ["**/*.test.ts", "**/*.test.tsx"].map(str::to_owned);
     let globs = [&project.config.verification.test_globs[..], &always].concat();

@@ -56,6 +56,6 @@ pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
 /// The way forward for a plan whose summary is still only a file.
 pub fn remedy(work: &Work, slice: &Slice) -> Result<Option<String>> {
     let (project, file) = (work.snapshot.project, records::path(slice, SUMMARY));
-    let waits = project.root.join(&file).exists() && legacy::unimported(project)?.contains(&file);
+    let waits = legacy::is_unimported(project, &file)?;
     Ok(waits.then(|| format!("if CADENCE 1.65 settled it, {} and `git cadence sync`", legacy::IMPORT)))
 }
