@@ -1,9 +1,28 @@
 use std::env;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::policy::choice;
+
+choice! {
+    /// Who gave an approval. `Script` is anything else that had no terminal.
+    Approver { Person = "person", Agent = "agent", Script = "script" }
+}
+
+impl Approver {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Person => "a person at a terminal",
+            Self::Agent => "an agent",
+            Self::Script => "a command with no terminal",
+        }
+    }
+}
+
+static SERVES_AN_AGENT: AtomicBool = AtomicBool::new(false);
 
 /// Who asked for a step: `human:`, `agent:` or `service:`, and a name. It is what the environment
 /// says, and no more.
@@ -23,11 +42,33 @@ impl Actor {
 
     pub fn detect(git_user: &str) -> Result<Self> {
         let set = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
-        if let Some(given) = set("CADENCE_ACTOR") {
-            return Self::parse(given.to_string_lossy().trim());
-        }
+        let given =
+            set("CADENCE_ACTOR").map(|given| Self::parse(given.to_string_lossy().trim())).transpose()?;
         let marked = Self::MARKERS.iter().find(|(variable, _)| set(variable).is_some());
-        Ok(Self(marked.map_or_else(|| format!("human:{git_user}"), |(_, actor)| (*actor).to_owned())))
+        let found = given.or(marked.map(|(_, actor)| Self((*actor).to_owned())));
+        Ok(match found {
+            Some(actor) if actor.is_agent() => actor,
+            _ if SERVES_AN_AGENT.load(Ordering::Relaxed) => Self("agent:mcp".into()),
+            found => found.unwrap_or_else(|| Self(format!("human:{git_user}"))),
+        })
+    }
+
+    /// From here on every step of this process is an agent's, whoever started it.
+    pub fn serve_an_agent() {
+        SERVES_AN_AGENT.store(true, Ordering::Relaxed);
+    }
+
+    fn is_agent(&self) -> bool {
+        self.0.starts_with("agent:")
+    }
+
+    /// Some hosts give their agents a terminal, so one alone does not make a person.
+    pub fn as_approver(&self, has_terminal: bool) -> Approver {
+        match has_terminal && self.0.starts_with("human:") {
+            true => Approver::Person,
+            false if self.is_agent() => Approver::Agent,
+            false => Approver::Script,
+        }
     }
 
     fn parse(text: &str) -> Result<Self> {

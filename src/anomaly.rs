@@ -1,16 +1,17 @@
-//! A local log of what went around the gates, for `status anomalies`.
+//! What went around the gates or against them, and the local log of it for `status anomalies`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::error::{Doing, Result};
 use crate::files;
-use crate::gates::{FORCE, Problem, Ruling, Standing};
+use crate::gates::{FORCE, Problem, Reviews, Ruling, Standing};
 use crate::ids::Slice;
 use crate::policy::{Gate, choice};
 use crate::project::Project;
+use crate::review::{Conclusion, Seat, TaskVerdict};
 use crate::time::Time;
 
 choice! {
@@ -27,6 +28,19 @@ choice! {
         CoherenceWarn = "coherence-warn",
         LoopViolation = "loop-violation",
         VerifierFailure = "verifier-failure",
+        PerTaskFail = "per-task-fail",
+        CodeReviewHigh = "code-review-high",
+        PlanReviewUnconverged = "plan-review-unconverged",
+        SpecReviewUnconverged = "spec-review-unconverged",
+        UiSpecReviewUnconverged = "ui-spec-review-unconverged",
+        CodeReviewUnconverged = "code-review-unconverged",
+    }
+}
+
+impl Kind {
+    /// A reviewer and the work are at odds.
+    fn is_dispute(self) -> bool {
+        (Self::PerTaskFail..=Self::CodeReviewUnconverged).contains(&self)
     }
 }
 
@@ -44,9 +58,60 @@ pub struct Anomaly {
 
 impl Anomaly {
     pub fn new(kind: Kind, message: impl Into<String>, context: Value) -> Self {
-        let severe = matches!(kind, Kind::ForceUsed | Kind::LoopViolation | Kind::VerifierFailure);
+        let severe = matches!(kind, Kind::ForceUsed | Kind::LoopViolation | Kind::VerifierFailure)
+            || kind.is_dispute();
         let severity = if severe { Severity::Severe } else { Severity::Warn };
         Self { kind, severity, message: message.into(), context, ts: Time::now() }
+    }
+
+    /// It is sent whether or not the slice has the anomaly-notify gate.
+    pub fn is_urgent(&self) -> bool {
+        match self.kind {
+            Kind::FilesOutsideBoundary => self.context["flag"].is_string(),
+            Kind::CodeReviewHigh => false,
+            kind => kind.is_dispute() || kind == Kind::SkillAuditMiss,
+        }
+    }
+
+    pub fn of_reviews(slice: &Slice, reviews: &Reviews, max_attempts: usize) -> Vec<Self> {
+        let mut found = Vec::new();
+        for (&seat, round) in &reviews.rounds {
+            let mut add = |kind, message: String, mut context: Value| {
+                context["slice"] = json!(slice.to_string());
+                (context["provider"], context["bypassed"]) = (json!(round.provider), json!(round.bypassed));
+                found.push(Self::new(kind, message, context));
+            };
+            if let Conclusion::Failed { message, .. } = &round.conclusion {
+                add(Kind::VerifierFailure, format!("{seat}: {message}"), json!({"message": message}));
+            }
+            if let Some((task, (TaskVerdict::Refuse, reason))) =
+                round.task.zip(round.answer().and_then(|answer| answer.task.as_ref()))
+            {
+                add(
+                    Kind::PerTaskFail,
+                    format!("{task}: {reason}"),
+                    json!({"taskId": task, "reason": reason}),
+                );
+            }
+            for each in
+                round.findings().iter().filter(|each| seat == Seat::Code && each.severity >= seat.threshold())
+            {
+                let context = json!({"file": each.file, "line": each.line, "message": each.message});
+                add(Kind::CodeReviewHigh, each.to_string(), context);
+            }
+            if let Some(attempts) = reviews.attempts(seat).filter(|attempts| *attempts >= max_attempts) {
+                let (kind, name) = match seat {
+                    Seat::Spec => (Kind::SpecReviewUnconverged, "specId"),
+                    Seat::UiSpec => (Kind::UiSpecReviewUnconverged, "specId"),
+                    Seat::Plan => (Kind::PlanReviewUnconverged, "draftId"),
+                    _ => (Kind::CodeReviewUnconverged, "draftId"),
+                };
+                let findings = round.findings().len();
+                let context = json!({name: slice.id, "attempts": attempts, "maxAttempts": max_attempts, "findings": findings});
+                add(kind, format!("{seat} of {slice} has not converged in {attempts} rounds"), context);
+            }
+        }
+        found
     }
 
     /// The bypasses and boundary breaches among a step's rulings.
@@ -81,10 +146,10 @@ pub fn log_path(project: &Project) -> PathBuf {
     project.repo.own_path(&project.in_repo("anomalies.log"))
 }
 
-pub fn append(project: &Project, anomalies: &[Anomaly]) -> Result<()> {
+pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {
     let lines = anomalies.iter().map(|anomaly| serde_json::to_string(anomaly).map(|line| line + "\n"));
     match lines.collect::<Result<String, _>>().doing(|| "could not encode JSON")? {
         lines if lines.is_empty() => Ok(()),
-        lines => files::append(&log_path(project), &lines),
+        lines => files::append(path, &lines),
     }
 }

@@ -16,6 +16,12 @@ pub enum Prompting {
 pub trait Console {
     fn prompting(&self) -> Prompting;
 
+    /// Whether standard input is a real terminal. Scripted answers do not make one.
+    fn has_terminal(&self) -> bool;
+
+    /// What was piped in, unless standard input is a terminal or is not the command's to read.
+    fn input(&self) -> Option<Box<dyn std::io::Read>>;
+
     /// One line of answer. It is an error for the input to end.
     fn ask(&self, question: &str) -> Result<String>;
 

@@ -102,6 +102,18 @@ pub fn json(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
 }
 
+/// JSON for a user's file, with the indent and the line ends that it had `before`.
+pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
+    let indent = before.lines().nth(1).map(|line| &line[..line.len() - line.trim_start().len()]);
+    let indent = indent.filter(|indent| !indent.is_empty()).unwrap_or("  ");
+    let end = if before.contains("\r\n") { "\r\n" } else { "\n" };
+    let line = |line: &str| {
+        let content = line.trim_start();
+        format!("{}{content}{end}", indent.repeat((line.len() - content.len()) / 2))
+    };
+    Ok(json(value)?.lines().map(line).collect())
+}
+
 /// Editors put a byte-order mark before JSON, which allows none.
 pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     serde_json::from_str(text.trim_start_matches('\u{feff}'))

@@ -167,5 +167,7 @@ choice! {
         SkillAudit = "skill-audit",
         EvidenceFloor = "evidence-floor",
         Baseline = "baseline",
+        SpecReview = "spec-review",
+        UiSpecReview = "ui-spec-review",
     }
 }

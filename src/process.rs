@@ -1,8 +1,9 @@
 //! The one place that starts child processes. It owns their time limits and their cleanup.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{Read, Seek};
-use std::path::Path;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -11,6 +12,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::LogLevel;
+use crate::diagnostics;
 use crate::error::{Doing, Error, Exit, Result};
 
 /// What git exports to its hooks. A test that inherited these would act on the user's repository.
@@ -35,7 +38,7 @@ pub type Reply<T> = Result<T, String>;
 pub struct Call(Command);
 
 impl Call {
-    pub fn new(program: &str, dir: &Path) -> Self {
+    pub fn new(program: impl AsRef<OsStr>, dir: &Path) -> Self {
         let mut command = Command::new(program);
         command.current_dir(dir).stdin(Stdio::null());
         Self(command).without(REPOSITORY_VARIABLES)
@@ -105,7 +108,22 @@ impl Call {
         })
     }
 
+    /// Gives the program its input, and keeps its two outputs apart.
+    pub fn exchange(mut self, input: &str, limit_ms: u64) -> Result<Exchange> {
+        let name = self.0.get_program().to_string_lossy().into_owned();
+        let failed = || format!("could not run `{name}`");
+        let (mut stdin, stdout, stderr) = (spool()?, spool()?, spool()?);
+        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).doing(failed)?;
+        self.0
+            .stdin(stdin)
+            .stdout(stdout.try_clone().doing(failed)?)
+            .stderr(stderr.try_clone().doing(failed)?);
+        let ending = attend(self.0, &name, limit_ms)?;
+        Ok(Exchange { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
+    }
+
     fn output(&mut self) -> Result<Output> {
+        diagnostics::note(LogLevel::Trace, "process", || self.shown());
         let output = self.0.output().doing(|| format!("could not start `{}`", self.shown()));
         interrupted().and(output)
     }
@@ -155,6 +173,23 @@ pub struct Finished {
     pub took: Duration,
 }
 
+pub struct Exchange {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A path, or a name on `PATH`. A relative entry of `PATH` is passed over, since it would let the
+/// current folder supply the program.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    if name.contains(std::path::is_separator) {
+        return std::path::absolute(name).ok().filter(|path| path.is_file());
+    }
+    let dirs = std::env::var_os("PATH")?;
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&dirs).map(|dir| dir.join(&file)).find(|path| path.is_absolute() && path.is_file())
+}
+
 /// Runs a user's shell command in its own process group, none of which outlives this call.
 pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
     let Call(mut command) = Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]);
@@ -174,15 +209,32 @@ pub fn edit(editor: &str, file: &Path, dir: &Path) -> Result<()> {
     }
 }
 
+/// A file, since a pipe stays open for as long as any daemon that the command left holds it.
+fn spool() -> Result<File> {
+    tempfile::tempfile().doing(|| format!("could not make a file in {}", std::env::temp_dir().display()))
+}
+
+fn spooled(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()
+        .and_then(|()| file.read_to_end(&mut bytes))
+        .doing(|| "could not read a program's output")?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
-    const POLL: Duration = Duration::from_millis(20);
+    let (log, started) = (spool()?, Instant::now());
+    let copy = || log.try_clone().doing(|| format!("could not run `{script}`"));
+    command.stdout(copy()?).stderr(copy()?);
+    let ending = attend(command, script, limit_ms)?;
+    Ok(Finished { ending, output: spooled(log)?, took: started.elapsed() })
+}
+
+const POLL: Duration = Duration::from_millis(20);
+
+fn attend(mut command: Command, script: &str, limit_ms: u64) -> Result<Ending> {
     let failed = || format!("could not run `{script}`");
-
     catch_interrupts()?;
-    // A file, since a pipe stays open for as long as any daemon that the command left holds it.
-    let mut log = tempfile::tempfile().doing(failed)?;
-    command.stdout(log.try_clone().doing(failed)?).stderr(log.try_clone().doing(failed)?);
-
     let started = Instant::now();
     let mut child = os::spawn_group(&mut command).doing(failed)?;
     let group = os::Group::of(&child);
@@ -203,10 +255,20 @@ fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finish
         Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
         None => Ending::TimedOutAfterMs(limit_ms),
     };
+    diagnostics::note(LogLevel::Debug, "process", || format!("`{script}` {ending}"));
+    Ok(ending)
+}
 
-    let mut bytes = Vec::new();
-    log.rewind().and_then(|()| log.read_to_end(&mut bytes)).doing(failed)?;
-    Ok(Finished { ending, output: String::from_utf8_lossy(&bytes).into_owned(), took: started.elapsed() })
+/// Does blocking work on a thread, so that Ctrl-C need not wait for it.
+pub fn interruptibly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (sender, done) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()).is_ok());
+    loop {
+        match done.recv_timeout(POLL) {
+            Err(RecvTimeoutError::Timeout) => interrupted()?,
+            result => return result.doing(|| "a thread ended without a result"),
+        }
+    }
 }
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);

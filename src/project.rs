@@ -56,6 +56,7 @@ impl Project {
         let loaded = config::load(self.read(config::PATH)?.as_deref())?;
         let mistakes = loaded.mistakes();
         self.config = loaded.config;
+        crate::diagnostics::configure(&self.config.logging)?;
         Ok(mistakes)
     }
 

@@ -4,7 +4,9 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::{Captures, Regex};
 
-const MARK: &str = "[REDACTED]";
+use crate::pattern::pattern;
+
+pub const MARK: &str = "[REDACTED]";
 
 /// Each shape, after the lower-case cues of which every match holds one. What a `keep` or `after`
 /// group matched stays; the rest of each match goes.
@@ -73,6 +75,15 @@ pub fn redact_prose(text: &str) -> String {
         let is_vague = !name.to_lowercase().contains("passw") && !name.contains(['=', '"', '\'', '_']);
         is_plain && is_vague && name.ends_with(' ')
     })
+}
+
+/// For a diff that a reviewer reads. It goes line by line, so that no shape can swallow the code after it.
+pub fn redact_code(text: &str, holds_a_key: bool) -> String {
+    let line = |line: &str| match holds_a_key {
+        true => redact(&pattern!("[A-Za-z0-9+/]{40,}=*|[A-Za-z0-9+/]{4,}=+$").replace_all(line, MARK)),
+        false => redact(line),
+    };
+    text.lines().map(|each| line(each) + "\n").collect()
 }
 
 /// `is_harmless` gets the name before a value, and the value.

@@ -8,8 +8,8 @@ use super::ledgers::Ledgers;
 use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
-    Context, anomalies, config, demo, doctor, draft, export, hook, hooks, import, init, next, notes, onboard,
-    progress, settle, spec, status, summary, sync, task, undo, verify,
+    Context, activate, anomalies, config, demo, doctor, draft, export, findings, hook, hooks, import, init,
+    next, notes, onboard, progress, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Exit, Result};
 use crate::report::{Report, Text};
@@ -66,6 +66,11 @@ pub enum Command {
     /// Check tests and records, for yourself or for a pull request
     #[command(subcommand)]
     Verify(Verify),
+    /// See what reviewers found, and waive a finding
+    #[command(subcommand)]
+    Findings(Findings),
+    /// Have a model review the work
+    Activate(activate::Args),
     /// Read records
     #[command(subcommand)]
     Summary(Summary),
@@ -168,6 +173,17 @@ pub enum Verify {
     Phase(verify::phase::Args),
     /// Show how far the tests back up imported records that name no coverage scheme
     HistoricalCoverageAudit(verify::historical::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Findings {
+    /// Show what stands after each review's last round
+    List(findings::List),
+    /// Show what a later round carried, added and resolved
+    Diff(findings::Compare),
+    /// Let a finding stand until a date, with a reason
+    Waive(findings::Waive),
 }
 
 #[derive(Subcommand)]
@@ -289,6 +305,10 @@ impl Command {
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
             Self::Config(Config::Schema) => render(config::schema::run(), output),
+            Self::Findings(Findings::List(args)) => render(findings::list(cx, args)?, output),
+            Self::Findings(Findings::Diff(args)) => render(findings::diff(cx, args)?, output),
+            Self::Findings(Findings::Waive(args)) => render(findings::waive(cx, args)?, output),
+            Self::Activate(args) => render(activate::run(cx, args)?, output),
             Self::Sync(args) => render(sync::run(cx, args)?, output),
             Self::Onboard(args) => render(onboard::run(cx, args)?, output),
             Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),

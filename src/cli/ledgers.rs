@@ -1,7 +1,5 @@
 //! The commands on ledgers and handoffs, and which function each one calls.
 
-use std::io::IsTerminal;
-
 use clap::Subcommand;
 
 use super::grammar::{Output, Rendered, render};
@@ -248,10 +246,7 @@ impl Ledgers {
             Self::Search(args) => render(search::run(cx, args)?, output),
             Self::Retro { command: None, .. } => render(retro::run(cx)?, output),
             Self::Retro { command: Some(Retro::Feedback), .. } => render(retro::feedback(cx)?, output),
-            Self::Handoff(args) => {
-                let input = Some(std::io::stdin()).filter(|input| !input.is_terminal());
-                render(handoff::write::run(cx, args, input)?, output)
-            }
+            Self::Handoff(args) => render(handoff::write::run(cx, args, cx.console.input())?, output),
             Self::Resume(args) => render(handoff::resume::run(cx, args)?, output),
         }
     }

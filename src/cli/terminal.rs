@@ -73,6 +73,14 @@ impl Console for Terminal {
         }
     }
 
+    fn has_terminal(&self) -> bool {
+        io::stdin().is_terminal()
+    }
+
+    fn input(&self) -> Option<Box<dyn io::Read>> {
+        (!self.has_terminal()).then(|| Box::new(io::stdin()) as _)
+    }
+
     fn ask(&self, question: &str) -> Result<String> {
         self.note(write!(io::stderr(), "{} ", inert(question)));
         if let Some(script) = &self.script {

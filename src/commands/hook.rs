@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Context;
 use crate::error::{Doing, Error, Result};
-use crate::evidence::skills;
 use crate::report::{Report, Text};
+use crate::telemetry;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -27,7 +27,7 @@ pub fn run(cx: &Context, args: Args, payload: impl std::io::Read) -> Result<Skil
         serde_json::from_reader(payload).doing(|| r#"standard input must hold {"skill": "NAME"}"#)?;
     let project = cx.project()?;
     if project.config.telemetry.skill_invocations {
-        skills::note(&project, &used.skill)?;
+        telemetry::note_skill(&project, &used.skill)?;
     }
     Ok(used)
 }

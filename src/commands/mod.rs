@@ -1,11 +1,13 @@
 //! One file a command: arguments in, a report out.
 
+pub mod activate;
 pub mod anomalies;
 pub mod config;
 pub mod demo;
 pub mod doctor;
 pub mod draft;
 pub mod export;
+pub mod findings;
 mod gather;
 pub mod handoff;
 pub mod hook;
@@ -19,6 +21,7 @@ pub mod notes;
 pub mod onboard;
 pub mod progress;
 pub mod retro;
+mod reviews;
 mod rulings;
 pub mod search;
 pub mod select;
@@ -36,13 +39,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use crate::actor::Approver;
 use crate::anomaly::{self, Anomaly, Kind};
 use crate::console::Console;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::gates::{self, Policy};
 use crate::git::Repo;
-use crate::legacy;
+use crate::plan::Plan;
+use crate::policy::{Gate, Tier};
 use crate::project::Project;
-use crate::state::{Active, Loop, Position};
+use crate::state::{Active, Loop, Position, Progress};
+use crate::{legacy, notify};
 
 pub struct Context<'a> {
     /// Where the command was run.
@@ -82,15 +89,47 @@ impl Context<'_> {
         }
     }
 
-    fn log(&self, project: &Project, anomalies: &[Anomaly]) {
-        self.best_effort(anomaly::append(project, anomalies));
+    /// Logs them all, and sends those that the slice's gates call for.
+    fn log(&self, project: &Project, policy: Option<&Policy>, mut anomalies: Vec<Anomaly>) {
+        self.best_effort(anomaly::append(&anomaly::log_path(project), &anomalies));
+        let by_default =
+            || gates::matrix(project.config.profile, Tier::Standard).contains(&Gate::AnomalyNotify);
+        let sends_all = policy.map_or_else(by_default, |policy| policy.has(Gate::AnomalyNotify));
+        anomalies.retain(|anomaly| sends_all || anomaly.is_urgent());
+        self.best_effort(notify::send(project, self.console, &anomalies));
+    }
+
+    fn approver(&self, project: &Project) -> Result<Approver> {
+        Ok(project.actor()?.as_approver(self.console.has_terminal()))
+    }
+
+    fn policy(&self, project: &Project, plan: &Plan, progress: &Progress) -> Result<Policy> {
+        let attended = self.approver(project)? == Approver::Person;
+        Ok(Policy { attended, ..Policy::new(&project.config, plan, progress) })
+    }
+
+    /// Who is at hand for a step that `approval.human` keeps for a person.
+    fn entitled(&self, project: &Project, step: &str) -> Result<Approver> {
+        let approver = self.approver(project)?;
+        if approver == Approver::Person || !project.config.approval.human {
+            return Ok(approver);
+        }
+        let hint = match self.console.has_terminal() {
+            true => format!(
+                "this shell says that it is {}; if it is yours, set CADENCE_ACTOR=human:NAME",
+                project.actor()?
+            ),
+            false => "ask the user to run this command in their own terminal".into(),
+        };
+        Err(Error::new(format!("approval.human is on, so {step} needs a person at a terminal (TTY)"))
+            .hint(hint))
     }
 
     /// The slice in BUILD. Asking for one when there is none is worth a line in the log.
     fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l Active> {
         here.building().inspect_err(|error| {
             let context = json!({"expected": Position::Build, "actual": here.position(), "source": source});
-            self.log(project, &[Anomaly::new(Kind::LoopViolation, error.to_string(), context)]);
+            self.log(project, None, vec![Anomaly::new(Kind::LoopViolation, error.to_string(), context)]);
         })
     }
 }

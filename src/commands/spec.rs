@@ -4,18 +4,24 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Context;
+use super::reviews::{self, Hearing};
 use super::select::SliceArgs;
 use super::start::{self, Start};
+use super::{Context, rulings};
+use crate::anomaly::Anomaly;
 use crate::error::{Doing, Error, Exit, Result};
+use crate::files;
+use crate::gates::{self, Ruling, Waivers};
 use crate::ids::Slice;
 use crate::ledger::{self, Id};
 use crate::numbers;
 use crate::plan::spec::{self, Outline, Spec};
 use crate::plan::{self, Finding, Severity, Status};
+use crate::policy::Gate;
 use crate::project::Project;
 use crate::report::{Report, Text};
-use crate::state::{Loop, OpenSpec};
+use crate::review::{Round, Rounds, Seat, Subject};
+use crate::state::{Event, Loop, OpenSpec, Progress, Step};
 
 #[derive(clap::Args, Debug)]
 pub struct New {
@@ -61,7 +67,7 @@ pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
     let paths = written
         .collect::<Result<_>>()
         .or_else(|error| numbers::release(&project, &slice, claim.drafted_at).and(Err(error)))?;
-    here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at });
+    here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at, steps: Vec::new() });
     held.save(&here.state, &format!("Specify {slice}"))?;
     Ok(Started { converted: start::convert(cx, recommendation, &slice)?, slice, paths })
 }
@@ -86,6 +92,8 @@ pub struct Checked {
     findings: Vec<Placed>,
     /// The slice, once its spec is approved.
     approved: Option<Slice>,
+    gates: Vec<Ruling>,
+    reviews: Vec<Round>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +119,8 @@ impl Checked {
             ok: findings.iter().all(|each| each.finding.severity != Severity::Error),
             findings,
             approved: None,
+            gates: Vec::new(),
+            reviews: Vec::new(),
         }
     }
 }
@@ -143,18 +153,55 @@ pub fn check(cx: &Context, args: Check) -> Result<Checked> {
 pub struct Approve {
     #[command(flatten)]
     slice: SliceArgs,
+    /// Go on if the spec's review fails
+    #[arg(long)]
+    allow_spec_review_failure: bool,
+    /// Go on if the UI-SPEC's review fails
+    #[arg(long)]
+    allow_ui_spec_review_failure: bool,
 }
 
 pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
-    let project = cx.project()?;
-    let (_held, here) = Loop::lock(&project)?;
-    let (slice, files) = choose(&project, &here, &args.slice)?;
-    let checked = Checked::of(&files);
+    files::refuse_if_read_only()?;
+    let (project, here) = cx.open()?;
+    let (slice, texts) = choose(&project, &here, &args.slice)?;
+    let approver = cx.entitled(&project, "approving a spec")?;
+    let checked = Checked::of(&texts);
     if !checked.ok {
         return Ok(checked);
     }
-    set_status(&project, &files, Status::Approved)?;
-    Ok(Checked { approved: Some(slice), ..checked })
+    let waivers = Waivers::of_flags([
+        (Gate::SpecReview, args.allow_spec_review_failure),
+        (Gate::UiSpecReview, args.allow_ui_spec_review_failure),
+    ]);
+    let outline = plan::read(&texts[0].1).plan;
+    let policy = cx.policy(&project, &outline, &Progress::default())?;
+    let (mut hearing, mut gates) =
+        (Hearing::new(cx, &project, Rounds::among(here.state.steps_of(&slice))), Vec::new());
+    for (seat, (_, text)) in [Seat::Spec, Seat::UiSpec].into_iter().zip(&texts) {
+        gates.push(hearing.hold(seat, &Subject::new(text, &outline), &policy, &waivers)?);
+    }
+
+    let (ok, mut steps) = (!gates::any_refuses(&gates), hearing.steps()?);
+    let (mut held, mut here) = Loop::lock(&project)?;
+    if choose(&project, &here, &args.slice)?.1 != texts {
+        return Err(
+            Error::new(format!("the spec of {slice} changed while it was reviewed")).hint("approve it again")
+        );
+    }
+    let mut anomalies = Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts);
+    if ok {
+        steps.push(Step::now(&project.actor()?, Event::SpecApproved { gates: gates.clone(), approver }));
+        anomalies.extend(Anomaly::among(&slice, &gates));
+    }
+    here.state.add_steps(&slice, steps);
+    held.save(&here.state, &format!("Note a review of the spec of {slice}"))?;
+    if ok {
+        set_status(&project, &texts, Status::Approved)?;
+    }
+    drop(held);
+    cx.log(&project, Some(&policy), anomalies);
+    Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: hearing.rounds(), ..checked })
 }
 
 /// The SPEC is last, since it is the one that moves the loop.
@@ -172,16 +219,26 @@ impl Report for Checked {
         }
         match &self.approved {
             Some(slice) => {
-                out.good(format!("Approved the spec of {slice}. No model reviewed it."));
+                rulings::caveats(out, &self.gates);
+                out.good(format!("Approved the spec of {slice}."));
+                reviews::passes(out, &self.reviews);
                 out.next(format!("draft new {}", slice.args()));
             }
             None if self.ok => out.good("spec: OK"),
-            None => {}
+            None if self.gates.is_empty() => {}
+            None => out.aside(|out| {
+                out.bad("The spec was not approved.");
+                rulings::refusals(out, &self.gates);
+            }),
         }
     }
 
     fn exit(&self) -> Exit {
-        if self.ok { Exit::Success } else { Exit::BadInput }
+        match (self.ok, self.gates.is_empty()) {
+            (true, _) => Exit::Success,
+            (false, true) => Exit::BadInput,
+            (false, false) => Exit::Failure,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::draft::check::Checked;
+use super::reviews::{self, Hearing};
 use super::{Context, moves, rulings};
 use crate::anomaly::{Anomaly, Kind};
 use crate::error::{Error, Exit, Result};
@@ -15,7 +16,8 @@ use crate::plan::{Plan, Task};
 use crate::policy::{Gate, RedundancyMode, TaskClass};
 use crate::redact::redact;
 use crate::report::{Report, Text, list};
-use crate::state::{Blobs, Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskStatus};
+use crate::review::{Round, Rounds, Seat, Subject, TaskVerdict};
+use crate::state::{Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus};
 use crate::time::Time;
 
 #[derive(clap::Args, Debug, Default)]
@@ -68,6 +70,7 @@ pub struct Recorded {
     touched_files: Vec<String>,
     warnings: Vec<String>,
     gates: Vec<Ruling>,
+    reviews: Vec<Round>,
     next: moves::Suggestion,
 }
 
@@ -82,9 +85,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     let slice = active.open.slice.clone();
     let plan = Checked::of_slice(&project, &slice, &active.text)?.valid()?.plan;
     let task = find(&plan, &slice, &args.task.id)?;
-    // Hashing the working tree is the slow part, so it is done before the lock is taken.
-    let changed =
-        if status.is_done() { Work::of(&project, &active.open, None)?.blobs() } else { Blobs::new() };
+    // Hashing the working tree and asking a reviewer are slow, so both come before the lock is taken.
+    let work = status.is_done().then(|| Work::of(&project, &active.open, None)).transpose()?;
+    let changed = work.as_ref().map(Work::blobs).unwrap_or_default();
+    let mut hearing = Hearing::new(cx, &project, Rounds::default());
+    let subject = Subject { task: Some(task), ..Subject::new(&active.text, &plan) };
+    let reviewed =
+        work.map(|work| review(&mut hearing, &args, status, subject, &work)).transpose()?.flatten();
 
     let (mut held, mut here) = Loop::lock(&project)?;
     let mut open = here.building()?.open.clone();
@@ -103,10 +110,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
         execution: args.execution.or(earlier.and_then(|entry| entry.execution)),
         isolation: args.isolation.or(earlier.and_then(|entry| entry.isolation)),
         model_class: args.model_class.or(earlier.and_then(|entry| entry.model_class)),
+        per_task_verify: hearing.reviews.rounds.get(&Seat::Task).map(task_review),
     };
     progress.0.insert(task.id, entry.clone());
 
-    let gates = judge(&args, &plan, &Policy::new(&project.config, &plan, &progress), &entry)?;
+    let policy = cx.policy(&project, &plan, &progress)?;
+    let gates: Vec<_> = boundary(&args, &plan, &policy, &entry)?.into_iter().chain(reviewed).collect();
     let mut anomalies = stalled(task, &entry).into_iter().collect::<Vec<_>>();
     let mut warnings = Vec::new();
     if plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement) != RedundancyMode::Off {
@@ -129,14 +138,33 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     }
 
     let (ok, touched_files) = (!gates::any_refuses(&gates), entry.touched_files.clone());
-    if ok {
-        open.push(&project.actor()?, Event::Task { id: task.id, entry, blobs, gates: gates.clone() });
+    let rounds = hearing.steps()?;
+    if ok || !rounds.is_empty() {
+        open.steps.extend(rounds);
+        let mut subject = format!("Note a review of {} of {slice}", task.id);
+        if ok {
+            open.push(&project.actor()?, Event::Task { id: task.id, entry, blobs, gates: gates.clone() });
+            subject = format!("Record {} of {slice} as {status}", task.id);
+        }
         here.state.put(open);
-        held.save(&here.state, &format!("Record {} of {slice} as {status}", task.id))?;
+        held.save(&here.state, &subject)?;
     }
-    cx.log(&project, &[anomalies, Anomaly::among(&slice, &gates)].concat());
+    drop(held);
+    anomalies.extend(Anomaly::among(&slice, &gates));
+    anomalies.extend(Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
+    cx.log(&project, Some(&policy), anomalies);
     let next = moves::Moves::of(&project, &Loop::of(&project, here.state)?)?.first();
-    Ok(Recorded { ok, slice, task: task.id, status, touched_files, warnings, gates, next })
+    Ok(Recorded {
+        ok,
+        slice,
+        task: task.id,
+        status,
+        touched_files,
+        warnings,
+        gates,
+        reviews: hearing.rounds(),
+        next,
+    })
 }
 
 fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
@@ -147,35 +175,57 @@ fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
     })
 }
 
-fn judge(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Vec<Ruling>> {
+/// The short forms take no flags, so a refusal spells the long one out.
+fn with_way_past(mut ruling: Ruling, policy: &Policy, args: &Args, flag: &str) -> Ruling {
+    if ruling.refuses() && policy.may_bypass(ruling.gate) {
+        let task = &args.task.id;
+        ruling.note = Some(format!(
+            "`git cadence build task {task} {flag}` records it anyway, and the record will say so"
+        ));
+    }
+    ruling
+}
+
+/// Nothing, if all is well.
+fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Option<Ruling>> {
     const BREACH: &str = "--allow-boundary-breach";
-    let mut waivers = Waivers::of_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
+    let mut waivers = Waivers::default();
     if args.allow_boundary_breach {
         waivers.add(Gate::BoundaryScan, None, Waiver { flag: BREACH.into(), reason: None });
     }
-    let mut rulings = Vec::new();
-    if entry.status.is_done() {
-        let declared = gates::declared_files(plan)?;
-        let undeclared: Vec<_> =
-            entry.touched_files.iter().filter(|path| !declared.matches(path)).cloned().collect();
-        let mut ruling = policy.rule(
-            Gate::BoundaryScan,
-            gates::within_boundary(plan, policy.boundary, &undeclared),
-            &waivers,
-        );
-        if ruling.refuses() && !policy.sealed.contains(&Gate::BoundaryScan) {
-            ruling.note = Some(format!(
-                "`git cadence build task {} {BREACH}` records it anyway, and the record will say so",
-                args.task.id
-            ));
-        }
-        rulings.push(ruling);
+    let declared = gates::declared_files(plan)?;
+    let undeclared: Vec<_> =
+        entry.touched_files.iter().filter(|path| !declared.matches(path)).cloned().collect();
+    let ruling =
+        policy.rule(Gate::BoundaryScan, gates::within_boundary(plan, policy.boundary, &undeclared), &waivers);
+    let is_news = entry.status.is_done() && ruling.standing != Standing::Passed;
+    Ok(is_news.then(|| with_way_past(ruling, policy, args, BREACH)))
+}
+
+fn review(
+    hearing: &mut Hearing,
+    args: &Args,
+    status: TaskStatus,
+    subject: Subject,
+    work: &Work,
+) -> Result<Option<Ruling>> {
+    let policy = hearing.cx.policy(hearing.project, subject.plan, &Progress::default())?;
+    // Owning up to concerns is no way around a seal.
+    let is_due = status == TaskStatus::Done || policy.sealed.contains(&Gate::PerTaskVerify);
+    if !is_due || !policy.has(Gate::PerTaskVerify) {
+        return Ok(None);
     }
-    if entry.status == TaskStatus::Done && policy.has(Gate::PerTaskVerify) {
-        rulings.push(policy.rule(Gate::PerTaskVerify, gates::needs_a_model(), &waivers));
-    }
-    rulings.retain(|ruling| ruling.standing != Standing::Passed);
-    Ok(rulings)
+    let diff = reviews::diff(work, &Globs::new(subject.task.iter().flat_map(|task| &task.files))?)?;
+    let waivers = Waivers::of_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
+    let ruling = hearing.hold(Seat::Task, &Subject { diff: Some(&diff), ..subject }, &policy, &waivers)?;
+    Ok(Some(with_way_past(ruling, &policy, args, "--allow-per-task-failure")))
+}
+
+fn task_review(round: &Round) -> TaskReview {
+    let said = round.answer().and_then(|answer| answer.task.clone());
+    let (verdict, reason) = said.unwrap_or((TaskVerdict::Refuse, "the provider failed".into()));
+    let (provider, model, bypassed) = (round.provider, round.model.clone(), round.bypassed.then_some(true));
+    TaskReview { verdict, reason, provider, model, bypassed }
 }
 
 /// Files that only a finished task declares, and that changed again after it was recorded.
@@ -217,6 +267,7 @@ impl Report for Recorded {
         }
         rulings::caveats(out, &self.gates);
         out.good(format!("Recorded {}: {}", self.task, self.status));
+        reviews::passes(out, &self.reviews);
         match self.status.is_done() {
             true => out.line(format!("Next: git {}", self.next.command)),
             false => {

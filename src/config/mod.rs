@@ -10,7 +10,8 @@ pub use settings::*;
 use crate::error::{Doing, Error, Result};
 use crate::evidence::link::Profiles;
 use crate::files;
-use crate::policy::{BaselineMode, Gate, nearest};
+use crate::ids::{AcId, SliceId};
+use crate::policy::{BaselineMode, CoverageScheme, Gate, nearest};
 
 pub const PATH: &str = ".cadence/config.json";
 /// The way forward wherever a test command is missed.
@@ -135,6 +136,14 @@ impl Config {
 }
 
 impl Verification {
+    /// What links a test to a criterion.
+    pub fn token(&self, slice: SliceId, criterion: AcId) -> String {
+        match self.coverage_scheme {
+            CoverageScheme::PhaseQualified => format!("{slice}/{criterion}"),
+            CoverageScheme::Bare => criterion.to_string(),
+        }
+    }
+
     /// A blank command would exit 0 and look like a pass.
     pub fn command(&self) -> Option<&str> {
         self.test_command.as_deref().filter(|command| !command.trim().is_empty())

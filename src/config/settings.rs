@@ -56,7 +56,7 @@ sections! {
         /// Whether a changed file that no task declares is a warning or a refusal.
         #[default(BoundaryMode::Warn)]
         boundary_enforcement: BoundaryMode,
-        /// Whether to warn when a finished task's file changes again. Recording a task never refuses for it.
+        /// What happens when a finished task's file changes again. Only an agent's hooks block for it.
         #[default(RedundancyMode::Warn)]
         redundant_work_enforcement: RedundancyMode,
         gates: Gates,
@@ -66,8 +66,10 @@ sections! {
         skill_audit: SkillAudit,
         retro: Retro,
         telemetry: Telemetry,
+        /// Under `strict`, the stop hook sends an agent back once while a slice is open.
         #[default(LoopEnforcement::Soft)]
         loop_enforcement: LoopEnforcement,
+        approval: Approval,
         verifier: Verifier,
         per_task_verifier: Reviewer,
         code_review: Reviewer,
@@ -171,24 +173,40 @@ sections! {
         remote_opt_in: bool,
     }
 
+    Approval {
+        /// Approving, bypassing a gate and waiving a finding need a person at a terminal.
+        human: bool,
+    }
+
     Verifier {
+        /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
         provider: Provider,
+        /// The model, as its provider names it.
         model: Option<String>,
+        /// The most bytes of a diff that any reviewer is sent.
         #[default(positive(262_144))]
         diff_cap_bytes: NonZeroU32,
-        timeout_ms: Option<NonZeroU64>,
-        max_retries: Option<u32>,
+        /// How long one request to the anthropic or the local provider may take, for any reviewer.
+        #[default(positive(300_000).into())]
+        timeout_ms: NonZeroU64,
+        /// How often such a request is repeated after a time-out, a rate limit or a server's error.
+        #[default(2)]
+        max_retries: u32,
+        /// Further headers for the local provider. The config is tracked, so put no key here.
         local_headers: Option<BTreeMap<String, String>>,
     }
 
     Reviewer {
+        /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
         provider: Provider,
+        /// The model, as its provider names it.
         model: Option<String>,
     }
 
     Convergence {
+        /// The failed rounds of one review after which a person should step in.
         #[default(positive(3))]
         max_attempts: NonZeroU32,
     }
@@ -214,31 +232,42 @@ sections! {
     }
 
     Hooks {
+        /// Tells an agent the loop's position, its task, the tokens and the rules when it starts.
         #[default(true)]
         session_start: bool,
+        /// Tells the user when an agent stops while a slice is open.
         #[default(true)]
         stop_reminder: bool,
+        /// Blocks an agent's edits to code until a plan is approved.
         pre_tool_use_build_gate: bool,
+        /// Gives an agent one line on the open slice with each prompt.
         #[default(true)]
         user_prompt_submit: bool,
     }
 
     Notify {
+        /// Where anomalies are sent, beside the log that `status anomalies` reads.
         #[default(Transport::Stderr)]
         transport: Transport,
+        /// The file for the `file` transport. Without it, .cadence/anomalies.log.
         file: Option<String>,
         webhook: Option<Webhook>,
     }
 
     Webhook {
+        /// The address that anomalies are posted to.
         url: String,
+        /// Further headers of that request.
         headers: Option<BTreeMap<String, String>>,
+        /// How long it may take. Without it, five seconds.
         timeout_ms: Option<NonZeroU64>,
     }
 
     Logging {
+        /// How much the diagnostic log says on standard error.
         #[default(LogLevel::Silent)]
         level: LogLevel,
+        /// Without it, pretty on a terminal and json elsewhere.
         format: Option<LogFormat>,
     }
 
@@ -251,6 +280,7 @@ sections! {
         /// Archives a recommendation when it is shipped or rejected.
         #[default(true)]
         auto_archive: bool,
+        /// Adds a recommendation for each finding that a settled slice leaves open.
         #[default(true)]
         auto_route: bool,
         /// Works decay out from age, rejected assumptions, rescinded decisions and duplicates.

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::run::{Place, Run};
-use super::runners::pattern;
 use crate::error::Result;
 use crate::files;
 use crate::globs::Globs;
 use crate::ids::AcId;
+use crate::pattern::pattern;
 use crate::plan::Plan;
 use crate::policy::choice;
 use crate::process::Ending;

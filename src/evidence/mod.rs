@@ -10,7 +10,6 @@ mod near_miss;
 mod rows;
 pub mod run;
 pub mod runners;
-pub mod skills;
 pub mod sources;
 pub mod traces;
 pub mod work;

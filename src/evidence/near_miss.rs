@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::coverage::{Links, Search, Stray};
 use super::link;
-use super::runners::pattern;
 use crate::error::Result;
 use crate::ids::AcId;
+use crate::pattern::pattern;
 
 const MOST: usize = 3;
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::link::{FileScan, Occurrence, TestCase};
-use super::runners::{Reported, pattern};
+use super::runners::Reported;
+use crate::pattern::pattern;
 
 /// The source of the row that a token's comment stands beside or above, if it does.
 pub fn commented_row(scan: &FileScan, test: &TestCase, token: &Occurrence) -> Option<String> {

@@ -26,6 +26,7 @@ choice! {
         TestEmptied = "test-no-longer-asserts",
         SettingChanged = "setting-changed",
         RunnerChanged = "test-command-changed",
+        ReviewRepeated = "review-repeated",
     }
 }
 
@@ -41,8 +42,8 @@ fn trace(kind: Kind, message: String) -> Trace {
 
 /// The settings that decide what a settle demands.
 pub fn settings(config: &Config) -> Result<Settings> {
-    const SECTIONS: [&str; 6] =
-        ["profile", "boundaryEnforcement", "gates", "verification", "skillAudit", "phaseGuard"];
+    const SECTIONS: [&str; 7] =
+        ["profile", "boundaryEnforcement", "gates", "verification", "skillAudit", "phaseGuard", "approval"];
     let mut settings = Settings::new();
     let mut pending = vec![(String::new(), without_nulls(config)?)];
     while let Some((name, value)) = pending.pop() {
@@ -53,7 +54,10 @@ pub fn settings(config: &Config) -> Result<Settings> {
             value => drop(settings.insert(name.trim_start_matches('.').to_owned(), value.to_string())),
         }
     }
-    settings.retain(|key, _| SECTIONS.iter().any(|section| keys::is_within(key, section)));
+    let names_a_reviewer = |key: &str| key.ends_with(".provider") || key.ends_with(".model");
+    settings.retain(|key, _| {
+        names_a_reviewer(key) || SECTIONS.iter().any(|section| keys::is_within(key, section))
+    });
     Ok(settings.into_iter().map(|(key, value)| (key, redact(&value))).collect())
 }
 
@@ -63,6 +67,8 @@ pub fn settings_changed<'a>(old: &'a Settings, new: &'a Settings) -> Vec<(&'a st
     let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
     keys.map(|key| (key.as_str(), value(old, key), value(new, key)))
         .filter(|(_, old, new)| old != new)
+        // A slice may have been opened by a version that did not note these keys.
+        .filter(|(_, old, new)| !matches!((*old, *new), ("unset", "false" | "\"mock\"")))
         .collect()
 }
 
@@ -79,7 +85,15 @@ pub fn find(
     let changed = changed.map(|(key, old, new)| {
         trace(Kind::SettingChanged, format!("{key} changed from {old} to {new} during the slice"))
     });
+    let rounds = open.rounds();
+    let repeated = rounds.second_thoughts().map(|round| {
+        trace(
+            Kind::ReviewRepeated,
+            format!("{} passed what it had refused, with nothing changed", round.seat),
+        )
+    });
     Ok([
+        repeated.collect(),
         edited_after_refusal(open, digests),
         weakened_tests(work, sources)?,
         changed.collect(),

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Policy, Unbuilt};
+use super::{Policy, Reviews, Unbuilt};
+use crate::actor::Approver;
 use crate::config::Verification;
 use crate::evidence::baseline::Baseline;
 use crate::evidence::coverage::Links;
@@ -11,6 +12,7 @@ use crate::evidence::runners::Fate;
 use crate::ids::{AcId, Slice};
 use crate::plan::{Criterion, Plan};
 use crate::policy::{CoverageMode, Evidence};
+use crate::review::Seat;
 use crate::state::Progress;
 
 pub struct Facts<'a> {
@@ -40,6 +42,8 @@ pub struct Facts<'a> {
     /// `None` until the base has been tried.
     pub baselines: Option<BTreeMap<AcId, Baseline>>,
     pub interview: Interview,
+    pub reviews: Reviews,
+    pub approver: Option<Approver>,
 }
 
 pub struct Runs<'a> {
@@ -92,6 +96,8 @@ impl<'a> Facts<'a> {
             runs: None,
             baselines: None,
             interview: Interview::Unattended,
+            reviews: Reviews::default(),
+            approver: None,
         }
     }
 
@@ -138,6 +144,12 @@ impl<'a> Facts<'a> {
                     && links.counting().any(|linked| linked.fate == Fate::Passed)
             }
         };
-        if executed { Evidence::Executed } else { from_source }
+        let round = self.reviews.rounds.get(&Seat::Deep);
+        // A model's word adds to a test that passed, and never stands in for one.
+        match (executed, round.map_or(self.reviews.awaits_a_model, |round| round.confirms(criterion.id))) {
+            (true, true) => Evidence::AiVerified,
+            (true, false) => Evidence::Executed,
+            (false, _) => from_source,
+        }
     }
 }

@@ -21,7 +21,10 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
         if level >= floor {
             continue;
         }
-        if obstacles(Gate::TestCoverage).any(|problem| problem.criterion == Some(id)) {
+        if obstacles(Gate::TestCoverage)
+            .chain(obstacles(Gate::DeepVerify))
+            .any(|problem| problem.criterion == Some(id))
+        {
             deferred = true;
             continue;
         }
@@ -40,7 +43,10 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
         return (problem.message.trim_start_matches(&format!("{id}: ")).to_owned(), problem.remedy);
     }
     let (cause, remedy) = if level == Evidence::Executed {
-        ("only a model's verdict is higher, and this version asks none", lower)
+        (
+            "no model has confirmed it",
+            format!("have deep-verify pass it, with a provider from `git cadence activate`; or {lower}"),
+        )
     } else if links.failed().next().is_some() {
         ("its test did not pass", "make it pass".to_owned())
     } else if facts.suite().is_some_and(Run::failed) {

@@ -9,6 +9,7 @@ mod facts;
 mod floor;
 mod plan;
 mod policy;
+mod review;
 mod ruling;
 mod skills;
 mod suite;
@@ -20,6 +21,7 @@ pub use boundary::{declared_files, within_boundary};
 pub use facts::*;
 pub use plan::soft_cap;
 pub use policy::{Policy, Waivers};
+pub use review::Reviews;
 pub use ruling::*;
 pub use suite::failure as suite_failure;
 pub use table::{in_summary, matrix};
@@ -30,10 +32,8 @@ use crate::policy::Gate;
 /// Goes past every gate whose row allows it.
 pub const FORCE: &str = "--force";
 
-/// The verdict of every gate that asks a model.
-pub fn needs_a_model() -> Verdict {
-    Verdict::Unchecked("it needs a model, and this version asks none".into())
-}
+/// What stands for the flag in the bypass of a waived finding.
+pub const WAIVED: &str = "findings waive";
 
 /// The rulings of the settle gates that `wanted` picks, in order.
 pub fn judge(facts: &Facts, waivers: &Waivers, wanted: impl Fn(Gate) -> bool) -> Vec<Ruling> {

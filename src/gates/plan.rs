@@ -1,6 +1,7 @@
 //! Gates on the plan itself.
 
 use super::{Facts, Policy, Problem, Ruling, Verdict};
+use crate::actor::Approver;
 use crate::policy::{Profile, Tier};
 
 pub fn phase_collision(facts: &Facts, _: &[Ruling]) -> Verdict {
@@ -20,10 +21,15 @@ pub fn soft_cap(policy: &Policy) -> Verdict {
 
 pub fn draft_read(facts: &Facts, _: &[Ruling]) -> Verdict {
     let path = facts.slice.plan_path();
-    Verdict::unless(facts.unapproved_changes.iter().map(|diff| {
+    let changed = facts.unapproved_changes.iter().map(|diff| {
         let remedy = "read the change, then run `git cadence draft approve` again";
         Problem::new(format!("{path} changed after it was approved"), remedy)
             .at(&path, None)
             .showing(diff.clone())
-    }))
+    });
+    let unseen = (facts.policy.needs_a_person && facts.approver != Some(Approver::Person)).then(|| {
+        let remedy = "have a person run `git cadence draft approve` at a terminal";
+        Problem::new("approval.human is on, and no person approved the plan", remedy).at(&path, None)
+    });
+    Verdict::unless(changed.chain(unseen))
 }

@@ -24,6 +24,11 @@ pub struct Policy {
     pub sealed: Vec<Gate>,
     /// Gates that a flag adds.
     pub requested: Vec<Gate>,
+    pub max_attempts: usize,
+    /// `approval.human`
+    pub needs_a_person: bool,
+    /// A person at a terminal gave the command.
+    pub attended: bool,
 }
 
 /// The bypasses that somebody asked for: of a whole gate, or of a gate for one criterion.
@@ -54,13 +59,25 @@ impl Waivers {
     }
 
     fn find(&self, gate: Gate, criterion: Option<AcId>) -> Option<Waiver> {
-        let found =
-            self.0.iter().find(|(each, only, _)| *each == gate && (only.is_none() || *only == criterion));
+        let found = self.0.iter().find(|(each, only, waiver)| {
+            *each == gate
+                && (only.is_none() || *only == criterion)
+                && (waiver.flag == FORCE || !is_a_rejection(gate, criterion))
+        });
         found.map(|(.., waiver)| waiver.clone())
     }
 }
 
+/// The flag of deep-verify is for a provider that fails, and not for a verdict that it gives.
+fn is_a_rejection(gate: Gate, criterion: Option<AcId>) -> bool {
+    gate == Gate::DeepVerify && criterion.is_some()
+}
+
 impl Policy {
+    pub fn may_bypass(&self, gate: Gate) -> bool {
+        !self.sealed.contains(&gate) && (self.attended || !self.needs_a_person)
+    }
+
     pub fn new(config: &Config, plan: &Plan, progress: &Progress) -> Self {
         let sealed = config.sealed();
         let dispatched = progress.0.values().any(|entry| entry.execution == Some(Execution::Dispatch));
@@ -83,6 +100,9 @@ impl Policy {
             sees_skills: config.telemetry.skill_invocations,
             sealed,
             requested: Vec::new(),
+            max_attempts: config.convergence.max_attempts.get() as usize,
+            needs_a_person: config.approval.human,
+            attended: false,
         }
     }
 
@@ -91,6 +111,7 @@ impl Policy {
         in_matrix(gate, self.profile, self.tier)
             || self.requested.contains(&gate)
             || self.sealed.contains(&gate)
+            || gate == Gate::DeepVerify && self.floor == Evidence::AiVerified
     }
 
     pub fn not_selected(&self) -> Verdict {
@@ -128,12 +149,14 @@ impl Policy {
             Verdict::Refuse(problems) => problems,
         };
         if sealed {
+            problems.iter_mut().for_each(|problem| problem.waiver = None);
             let note = format!(
-                "{gate} is sealed in gates.sealed, so no flag and no pass given by hand goes past it"
+                "{gate} is sealed in gates.sealed, so no flag, no waiver and no pass given by hand goes past it"
             );
             return ruling(Standing::Refused, Some(note), problems);
         }
-        for problem in &mut problems {
+        for problem in problems.iter_mut().filter(|problem| problem.waiver.is_none() && self.may_bypass(gate))
+        {
             let hand = problem
                 .criterion
                 .and_then(|id| by_hand.get(&id))
@@ -148,7 +171,13 @@ impl Policy {
     }
 
     fn way_past(&self, gate: Gate, problem: &Problem) -> Option<String> {
-        let flag = row(gate).flag.or(row(gate).forced.then_some(FORCE))?;
+        let own = row(gate).flag.filter(|_| !is_a_rejection(gate, problem.criterion));
+        let flag = own.or(row(gate).forced.then_some(FORCE))?;
+        if !self.may_bypass(gate) {
+            return Some(format!(
+                "approval.human is on, so only a person at a terminal can go past this gate, with `{flag}`"
+            ));
+        }
         let id = problem.criterion.unwrap_or(AcId(1));
         let argument = match gate {
             Gate::EvidenceFloor | Gate::Baseline => format!(" '{id}:reason'"),

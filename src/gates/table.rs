@@ -1,10 +1,10 @@
 //! The one table of gates: their order, the profiles and tiers that have them, and their bypasses.
 
 use super::{
-    Facts, Ruling, Verdict, baseline, boundary, coverage, floor, needs_a_model, plan, skills, suite, tasks,
-    verdicts,
+    Facts, Ruling, Verdict, baseline, boundary, coverage, floor, plan, review, skills, suite, tasks, verdicts,
 };
 use crate::policy::{Gate, Profile, Tier};
+use crate::review::Seat;
 
 /// It sees the rulings before its own, so that one cause need not be reported twice.
 type Judge = fn(&Facts, &[Ruling]) -> Verdict;
@@ -45,13 +45,15 @@ pub const TABLE: &[Row] = &[
     gate(Gate::BuildTestMustPass, [Q, Q, Q]).flag("--allow-failing-build").forced().judge(suite::judge),
     gate(Gate::TestCoverage, [S, Q, Q]).always().flag("--allow-missing-coverage").forced().by_hand().judge(coverage::judge),
     gate(Gate::InteractiveVerdict, [NO, NO, Q]).flag("--no-interactive").forced().judge(verdicts::interview),
-    gate(Gate::DeepVerify, [NO, C, NO]).flag("--allow-verifier-failure").forced().judge(|_, _| needs_a_model()),
-    gate(Gate::CodeReview, [NO, C, S]).flag("--allow-code-review-failure").forced().judge(|_, _| needs_a_model()),
-    gate(Gate::SecurityAudit, [NO, NO, C]).flag("--allow-security-audit-failure").forced().judge(|_, _| needs_a_model()),
+    gate(Gate::DeepVerify, [NO, C, NO]).flag("--allow-verifier-failure").forced().by_hand().judge(|facts, _| review::deep_verify(facts)),
+    gate(Gate::CodeReview, [NO, C, S]).flag("--allow-code-review-failure").forced().judge(|facts, _| facts.reviews.verdict(Seat::Code, &facts.policy)),
+    gate(Gate::SecurityAudit, [NO, NO, C]).flag("--allow-security-audit-failure").forced().judge(|facts, _| facts.reviews.verdict(Seat::Security, &facts.policy)),
     rule(Gate::AcVerdict).forced().by_hand().judge(verdicts::judge),
     rule(Gate::SkillAudit).flag("--allow-skill-audit-miss").judge(skills::judge),
     rule(Gate::EvidenceFloor).flag("--evidence-floor-bypass").judge(floor::judge),
     rule(Gate::Baseline).flag("--allow-unproven").judge(baseline::judge),
+    rule(Gate::SpecReview).flag("--allow-spec-review-failure"),
+    rule(Gate::UiSpecReview).flag("--allow-ui-spec-review-failure"),
 ];
 
 const fn gate(gate: Gate, from: [Option<Tier>; 3]) -> Row {

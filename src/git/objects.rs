@@ -44,6 +44,10 @@ impl Entry {
         Self { id, ..self }
     }
 
+    pub fn is_submodule(self) -> bool {
+        self.mode.is_commit()
+    }
+
     /// A regular file, and so no folder, link or submodule.
     pub fn is_file(self) -> bool {
         self.mode.is_blob()

@@ -1,7 +1,8 @@
-//! The entries that stand around recommendations: evidence, assumptions, decisions and knowledge.
+//! The entries that stand around recommendations: evidence, assumptions, decisions, knowledge and waivers.
 
 use super::moves::lifecycle;
 use super::{Id, entry, stored};
+use crate::actor::Actor;
 use crate::policy::choice;
 use crate::time::{Time, Written};
 
@@ -59,6 +60,17 @@ stored! {
         #[serde(skip_serializing_if = "Option::is_none")]
         expires_at: Option<Written>,
     }
+
+    /// Lets a reviewer's finding stand for a time. It has the finding's id.
+    Waiver {
+        id: Id,
+        finding: String,
+        reason: String,
+        by: Actor,
+        created_at: Written,
+        updated_at: Written,
+        expires_at: Written,
+    }
 }
 
 fn active() -> DecisionStatus {
@@ -69,6 +81,7 @@ entry!(Evidence in Evidence, titled summary, created created_at);
 entry!(Assumption in Assumptions, titled text, created created_at);
 entry!(Decision in Decisions, titled title, created decided_at);
 entry!(Knowledge in Knowledge, titled title, created created_at, updated updated_at);
+entry!(Waiver in Waivers, titled finding, created created_at, updated updated_at);
 
 lifecycle!(Assumption, AssumptionStatus {
     VALIDATE "validate": Open => Validated,

@@ -172,6 +172,7 @@ pub fn commit_with_record(
 ) -> Result<(Record, Vec<Moved>)> {
     let (slice, outcome, mut moved) = (attempt.proof.slice.clone(), attempt.proof.outcome, Vec::new());
     let all_pass = attempt.summary.ac_results.iter().all(|result| result.pass);
+    let (findings, mut routed) = (attempt.open_findings(), Vec::new());
     let record = attempt.commit(project, &mut |view, record| {
         let mut revision = Revision::new(Ledger::at(project, view)?);
         moved = match outcome {
@@ -179,19 +180,27 @@ pub fn commit_with_record(
             Outcome::Abandoned => revision.abandon(&slice)?,
             _ => Vec::new(),
         };
+        routed = revision.route(&slice, record, &findings)?;
         Ok(revision.staged)
     })?;
-    Ok((record, moved.into_iter().map(|each| Moved { id: each.id, status: each.status }).collect()))
+    let told = |each: Recommendation, added| Moved { id: each.id, status: each.status, added };
+    let routed = routed.into_iter().map(|each| told(each, true));
+    Ok((record, moved.into_iter().map(|each| told(each, false)).chain(routed).collect()))
 }
 
 #[derive(Serialize)]
 pub struct Moved {
     id: Id,
     status: Status,
+    /// It is new, and stands for a finding.
+    pub added: bool,
 }
 
 impl fmt::Display for Moved {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} is now {}.", self.id, self.status)
+        match self.added {
+            true => write!(f, "{} keeps an open finding in the backlog.", self.id),
+            false => write!(f, "{} is now {}.", self.id, self.status),
+        }
     }
 }

@@ -13,6 +13,7 @@ choice! {
         Decisions = "decisions",
         Milestones = "milestones",
         Knowledge = "knowledge",
+        Waivers = "waivers",
     }
 }
 
@@ -30,6 +31,7 @@ impl Kind {
             Self::Decisions => "decision",
             Self::Milestones => "milestone",
             Self::Knowledge => "knowledge note",
+            Self::Waivers => "waiver",
         }
     }
 
@@ -38,11 +40,12 @@ impl Kind {
         match self {
             Self::Evidence => "recommendation evidence",
             Self::Knowledge => "knowledge",
+            Self::Waivers => "findings",
             _ => self.noun(),
         }
     }
 
-    /// How the ids that this tool makes begin.
+    /// How the ids that this tool makes begin. A waiver has its finding's.
     pub fn prefix(self) -> &'static str {
         match self {
             Self::Recommendations => "rec",
@@ -51,6 +54,7 @@ impl Kind {
             Self::Decisions => "dec",
             Self::Milestones => "mil",
             Self::Knowledge => "kn",
+            Self::Waivers => "",
         }
     }
 }

@@ -18,6 +18,7 @@ pub mod premortem;
 mod read;
 mod recommendation;
 mod revise;
+mod routing;
 pub mod score;
 pub mod waves;
 

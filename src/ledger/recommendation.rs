@@ -98,6 +98,8 @@ stored! {
         #[serde(skip_serializing_if = "Option::is_none")]
         scout_id: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
+        source_finding_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         archived_at: Option<Written>,
         #[serde(skip_serializing_if = "Option::is_none")]
         archive_reason: Option<ArchiveReason>,
@@ -164,6 +166,7 @@ impl Recommendation {
             converted_to_phase_id: None,
             shipped_ref: None,
             scout_id: None,
+            source_finding_id: None,
             archived_at: None,
             archive_reason: None,
             created_at: now.clone(),

@@ -67,7 +67,12 @@ impl Flight {
         let by = project.actor()?;
         if let Some(at) = self.approved_at {
             let reason = Some("approved with CADENCE 1.65, and imported".to_owned());
-            let event = Event::Approved { plan: plan::content(&self.plan), reason, gates: Vec::new() };
+            let event = Event::Approved {
+                plan: plan::content(&self.plan),
+                reason,
+                gates: Vec::new(),
+                approver: None,
+            };
             steps.push(Step { at, by: by.clone(), event });
         }
         let mut tasks = self.tasks(source, faults);

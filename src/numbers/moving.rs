@@ -248,7 +248,7 @@ impl Move {
         }
         if let Some(approved) = open.approved_plan() {
             let (plan, reason) = (renamed(approved, from, to), Some(format!("renumbered from {from}")));
-            open.push(&by, Event::Approved { plan, reason, gates: Vec::new() });
+            open.push(&by, Event::Approved { plan, reason, gates: Vec::new(), approver: open.approver() });
         }
         Ok(open)
     }

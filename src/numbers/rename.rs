@@ -4,8 +4,8 @@ use regex::Captures;
 
 use super::tokens::with_id;
 use crate::evidence::link;
-use crate::evidence::runners::pattern;
 use crate::ids::{Slice, SliceId};
+use crate::pattern::pattern;
 
 /// Changes the frontmatter's `id` and `phase`, the id that opens a heading, tokens, and paths to the
 /// slice's files. Anything else that looks like the id, such as part of a date, stays.

@@ -112,6 +112,55 @@ pub fn ui_findings(text: &str) -> Vec<Finding> {
     findings.0
 }
 
+/// Each heading's level and words, and whether anything is written under it.
+fn headings(text: &str) -> Vec<(usize, String, bool)> {
+    let (mut findings, source) = (Findings::default(), markdown::source(text));
+    let body = &source[Header::read(&source, &mut findings).body..];
+    let lines = markdown::lines(body, &mut findings);
+    let headings = lines.iter().enumerate().filter_map(|(at, line)| {
+        let Kind::Heading(level) = line.kind else { return None };
+        let mut under = lines[at + 1..]
+            .iter()
+            .take_while(|next| !matches!(next.kind, Kind::Heading(own) if own <= level));
+        Some((level, line.text.clone(), under.any(|next| matches!(next.kind, Kind::Text | Kind::Code))))
+    });
+    headings.collect()
+}
+
+fn has_section(headings: &[(usize, String, bool)], word: &str) -> bool {
+    headings.iter().any(|(level, name, filled)| *level > 1 && *filled && name.to_lowercase().contains(word))
+}
+
+/// What a valid spec can still leave unsaid.
+pub fn gaps(text: &str) -> Vec<String> {
+    let gap = "the spec has no constraint: list one under `## Constraints`, or write that there is none";
+    Vec::from_iter((!has_section(&headings(text), "constraint")).then(|| gap.to_owned()))
+}
+
+pub fn ui_gaps(text: &str) -> Vec<String> {
+    let all = headings(text);
+    let start =
+        all.iter().position(|(level, name, _)| *level > 1 && name.to_lowercase().contains("components"));
+    let within: Vec<_> = start
+        .into_iter()
+        .flat_map(|at| {
+            let above = all[at].0;
+            all[at + 1..].iter().take_while(move |(level, ..)| *level > above).cloned()
+        })
+        .collect();
+    let top = within.first().map(|(level, ..)| *level);
+    let components = within.chunk_by(|_, (level, ..)| Some(*level) > top);
+    let bare = components.filter(|parts| !has_section(&parts[1..], "layout"));
+    let mut gaps: Vec<_> =
+        bare.map(|parts| format!("{} has nothing under `#### Layout & Tokens`", parts[0].1)).collect();
+    gaps.extend(within.is_empty().then(|| "no component is named under `## Components`".into()));
+    gaps.extend(
+        (!has_section(&all, "responsive"))
+            .then(|| "nothing stands under `## Responsive & Interaction`".into()),
+    );
+    gaps
+}
+
 /// A UI-SPEC's sections one level down, without its title and its precedents.
 fn contract(text: &str) -> String {
     let (mut findings, source) = (Findings::default(), markdown::source(text));

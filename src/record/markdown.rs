@@ -55,6 +55,11 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
                 .map(|task| noted(format!("{} {}", task.id, task.status), Some(&task.notes))),
         ),
     );
+    let verdicts = summary.deep_verify.iter().flatten().map(|(id, each)| {
+        let by = each.model.as_ref().unwrap_or(&each.provider);
+        noted(format!("{id} {} by {by}", if each.pass { "passed" } else { "failed" }), Some(&each.reason))
+    });
+    section("Deep verification", bullets(&mut verdicts.into_iter()));
     let reviewed = summary
         .code_review
         .iter()
@@ -128,6 +133,9 @@ fn heading(summary: &Summary, proof: Option<&Proof>) -> String {
     sentences
         .extend(summary.assurance.as_ref().map(|assurance| format!("Assurance: {}.", assurance.overall)));
     if let Some(proof) = proof {
+        sentences.extend(
+            proof.approval.iter().map(|each| format!("Approved by {} ({}).", each.approver.words(), each.by)),
+        );
         sentences
             .extend(proof.supersedes.map(|record| format!("It replaces the record {}.", record.short())));
         sentences.extend(proof.work.as_ref().map(|work| format!("Base: {}.", work.base)));

@@ -6,6 +6,7 @@ mod imported;
 mod markdown;
 mod proof;
 pub mod retro;
+mod reviews;
 mod soundness;
 pub mod streak;
 pub mod summary;

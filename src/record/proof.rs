@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amendments::Amendment;
 use super::summary::shapes;
-use crate::actor::Actor;
+use crate::actor::{Actor, Approver};
 use crate::error::{Doing, Result};
 use crate::evidence::base::Base;
 use crate::evidence::baseline::Baseline;
@@ -18,6 +18,7 @@ use crate::plan::ProofKind;
 use crate::policy::{Gate, choice};
 use crate::state::{Blobs, Opening, Step};
 use crate::store::{StoredRecord, Version, refuse_newer};
+use crate::time::Time;
 
 choice! { Outcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
 
@@ -49,6 +50,7 @@ shapes! {
         /// Why the slice was abandoned.
         reason: Option<String>,
         supersedes: Option<Oid>,
+        approval: Option<Approval>,
         opening: Opening,
         /// Absent when the slice was abandoned.
         work: Option<WorkProof>,
@@ -60,6 +62,9 @@ shapes! {
         traces: Vec<Trace>,
         steps: Vec<Step>,
     }
+
+    /// The one that stood at the end.
+    Approval { approver: Approver, by: Actor, at: Time }
 
     /// Code is named by id and as text only, so that the record keeps none of it alive.
     WorkProof {

@@ -140,23 +140,27 @@ impl Overall {
         match self {
             Self::Unverified => "nothing shows that a criterion is met",
             Self::Weak => "no test was seen to pass, or a gate was bypassed",
-            Self::Mixed => "proved by tests or by a model's review; `strong` takes both",
+            Self::Mixed => "proved by tests; `strong` takes a model's review too",
             Self::Strong => "proved by tests, and reviewed by a model",
         }
     }
 }
 
 impl Assurance {
-    /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs that.
-    pub fn of(results: &[AcResult], bypassed: bool) -> Self {
+    /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs either.
+    pub fn of(results: &[AcResult], bypassed: bool, verifier_rollup: Vec<Verifier>) -> Self {
         let levels = || results.iter().filter_map(|result| result.evidence);
         let count = |level: Evidence| levels().filter(|each| *each == level).count() as u64;
+        let proved =
+            results.iter().filter(|result| result.pass && result.evidence >= Some(Evidence::Executed));
+        let reviewed = !verifier_rollup.is_empty();
         let overall = match levels().max() {
             None | Some(Evidence::Unverified) => Overall::Unverified,
-            Some(best) if best >= Evidence::Executed && !bypassed => Overall::Mixed,
-            Some(_) => Overall::Weak,
+            Some(best) if best < Evidence::Executed || bypassed => Overall::Weak,
+            _ if reviewed && proved.count() * 2 >= results.len() => Overall::Strong,
+            _ => Overall::Mixed,
         };
         let evidence_tally = Evidence::ALL.iter().map(|&level| (level, count(level))).collect();
-        Self { verifier_rollup: Vec::new(), evidence_tally, overall }
+        Self { verifier_rollup, evidence_tally, overall }
     }
 }

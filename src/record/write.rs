@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::summary::*;
-use super::{Amendment, Bypass, Outcome, PLAN, Proof, Record, SUMMARY, without_nulls};
+use super::{Amendment, Approval, Bypass, Outcome, PLAN, Proof, Record, SUMMARY, reviews, without_nulls};
 use crate::actor::Actor;
 use crate::error::Result;
 use crate::files;
-use crate::gates::{self, Ruling, Standing};
+use crate::gates::{self, Reviews, Ruling, Standing};
 use crate::git::Oid;
+use crate::ids::TaskId;
 use crate::plan::{self, Plan};
 use crate::policy::Gate;
 use crate::project::Project;
-use crate::state::{OpenSlice, Progress, TaskStatus};
+use crate::review::{self, Rounds, Seat};
+use crate::state::{Event, OpenSlice, Progress, TaskStatus};
 use crate::store::{NewRecord, Staged, View};
 use crate::time::Time;
 
@@ -24,23 +26,22 @@ pub struct Attempt {
     pub proof: Proof,
     plan: String,
     progress: Progress,
+    /// Those of the settle's own reviews.
+    findings: Vec<(Seat, review::Finding)>,
     at: Time,
 }
 
 impl Attempt {
     pub fn new(open: &OpenSlice, text: &str, by: &Actor, outcome: Outcome, gates: Vec<Ruling>) -> Self {
         let (at, content, progress) = (Time::now(), plan::content(text), open.progress());
-        let standing = open.standing();
-        let earlier = standing.iter().flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)));
-        let bypasses = Bypass::collect(earlier.chain(gates.iter().map(|ruling| (by, ruling))));
+        let bypasses = Bypass::collect(open.rulings().chain(gates.iter().map(|ruling| (by, ruling))));
+        let at_settle = gates.iter().filter(|ruling| gates::in_summary(ruling.gate)).map(gate_result);
         let summary = Summary {
             schema_version: 2,
             draft_id: open.slice.id.to_string(),
             completed_at: at.to_string(),
             task_results: task_results(&plan::read(text).plan, &progress),
-            gates: Some(
-                gates.iter().filter(|ruling| gates::in_summary(ruling.gate)).map(gate_result).collect(),
-            ),
+            gates: Some(task_reviews(open).into_values().chain(at_settle).collect()),
             ..Summary::default()
         };
         let proof = Proof {
@@ -51,6 +52,9 @@ impl Attempt {
             by: by.clone(),
             reason: None,
             supersedes: open.supersedes().filter(|_| outcome != Outcome::Refused),
+            approval: open.approval().and_then(|(step, approver)| {
+                Some(Approval { approver: approver?, by: step.by.clone(), at: step.at })
+            }),
             opening: open.opening.clone(),
             work: None,
             suite: None,
@@ -61,20 +65,29 @@ impl Attempt {
             traces: Vec::new(),
             steps: open.steps.clone(),
         };
-        Self { summary, proof, plan: content, progress, at }
+        Self { summary, proof, plan: content, progress, findings: Vec::new(), at }
     }
 
     /// Adds the parts that only a settled record has.
-    pub fn conclude(&mut self, results: Vec<AcResult>) {
+    pub fn conclude(&mut self, results: Vec<AcResult>, reviews: &Reviews, subagents: usize) {
         let bypasses: Vec<_> = self.proof.bypasses.iter().map(gate_bypass).collect();
-        self.summary.assurance = Some(Assurance::of(&results, !bypasses.is_empty()));
+        self.summary.assurance =
+            Some(Assurance::of(&results, !bypasses.is_empty(), reviews::rollup(reviews.rounds.values())));
+        for (&seat, round) in &reviews.rounds {
+            self.findings.extend(round.findings().iter().map(|finding| (seat, finding.clone())));
+        }
         self.summary.ac_results = results;
         self.summary.gate_bypasses = Some(bypasses).filter(|list| !list.is_empty());
         self.summary.state_at_settle = Some(StateAtSettle {
             loop_position_before_settle: "BUILD".into(),
             revision: self.proof.steps.len() as u64,
-            session_subagent_spawns: 0,
+            session_subagent_spawns: subagents as u64,
         });
+    }
+
+    /// What a settled slice leaves unmended.
+    pub fn open_findings(&self) -> Vec<(Seat, review::Finding)> {
+        self.findings.clone()
     }
 
     /// The commit point of a settle: once this returns, the record is in the store.
@@ -83,7 +96,7 @@ impl Attempt {
         project: &Project,
         consequences: &mut dyn FnMut(View, Oid) -> Result<Staged>,
     ) -> Result<Record> {
-        let Self { summary, proof, plan, progress, at } = self;
+        let Self { summary, proof, plan, progress, at, .. } = self;
         let summary = summary.hashed()?;
         let progress = json!({"draftId": summary.draft_id, "tasks": progress});
         let mut files = BTreeMap::from([
@@ -95,6 +108,10 @@ impl Attempt {
         ]);
         if proof.outcome == Outcome::Settled && project.config.retro.enabled {
             files.insert(super::retro::FILE, files::json(&without_nulls(&retro(&summary))?)?);
+        }
+        let (rounds, most) = (Rounds::among(&proof.steps), project.config.convergence.max_attempts.get());
+        for (name, sidecar) in reviews::sidecars(proof.slice.id, &rounds, most as usize) {
+            files.insert(name, files::json(&without_nulls(&sidecar)?)?);
         }
         let verb = match proof.outcome {
             Outcome::Settled => "Settle",
@@ -127,6 +144,30 @@ fn task_results(plan: &Plan, progress: &Progress) -> Vec<TaskResult> {
         }
     };
     plan.tasks.iter().map(|task| result(task.id)).collect()
+}
+
+/// The review of each task's latest outcome, where it had one.
+fn task_reviews(open: &OpenSlice) -> BTreeMap<TaskId, GateResult> {
+    let mut results = BTreeMap::new();
+    for step in open.standing() {
+        let Event::Task { id, entry, gates, .. } = &step.event else { continue };
+        results.remove(id);
+        results.extend(gates.iter().filter(|ruling| ruling.gate == Gate::PerTaskVerify).map(|ruling| {
+            let review = entry.per_task_verify.as_ref();
+            let observed_provider = review.map(|review| review.provider.to_string());
+            let observed_model = review.and_then(|review| review.model.clone());
+            (
+                *id,
+                GateResult {
+                    task_id: Some(id.to_string()),
+                    observed_provider,
+                    observed_model,
+                    ..gate_result(ruling)
+                },
+            )
+        }));
+    }
+    results
 }
 
 /// Version 2 knows three states. `ran` is kept for a gate that was satisfied.
@@ -169,7 +210,11 @@ fn gate_bypass(bypass: &Bypass) -> GateBypass {
         gate,
         flag: bypass.flag.clone(),
         reason: bypass.reason.as_ref().unwrap_or(&bypass.problem).clone(),
-        severity: if forced { BypassSeverity::Severe } else { BypassSeverity::Warn },
+        severity: if forced || bypass.gate == Gate::DeepVerify && bypass.criterion.is_none() {
+            BypassSeverity::Severe
+        } else {
+            BypassSeverity::Warn
+        },
     }
 }
 
@@ -178,6 +223,10 @@ fn retro(summary: &Summary) -> serde_json::Value {
     json!({
         "bypasses": summary.gate_bypasses.as_deref().unwrap_or_default(),
         "roughTasks": rough.map(|task| json!({"id": task.id, "status": task.status, "notes": task.notes})).collect::<Vec<_>>(),
-        "findings": {"boundaryScan": summary.boundary_scan},
+        "findings": {
+            "codeReview": summary.code_review,
+            "securityAudit": summary.security_audit,
+            "boundaryScan": summary.boundary_scan,
+        },
     })
 }

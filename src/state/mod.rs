@@ -39,6 +39,9 @@ pub struct OpenSpec {
     pub slice: Slice,
     /// That of its claim.
     pub drafted_at: Option<Time>,
+    /// Its reviews and its approval, which its plan inherits.
+    #[serde(default)]
+    pub steps: Vec<Step>,
 }
 
 impl State {
@@ -51,10 +54,35 @@ impl State {
     }
 
     /// Stores a slice's steps, and makes it the active one.
-    pub fn put(&mut self, open: OpenSlice) {
+    pub fn put(&mut self, mut open: OpenSlice) {
         self.remove(&open.slice);
-        self.specs.retain(|spec| spec.slice != open.slice);
+        open.steps
+            .extend(self.specs.extract_if(.., |spec| spec.slice == open.slice).flat_map(|spec| spec.steps));
         self.open.push(open);
+    }
+
+    /// Stores a slice's steps, and leaves the active one as it is.
+    pub fn update(&mut self, open: OpenSlice) {
+        match self.open.iter_mut().find(|known| known.slice == open.slice) {
+            Some(known) => *known = open,
+            None => self.open.insert(0, open),
+        }
+    }
+
+    /// Those of a slice that is open here, as a plan or as a spec.
+    pub fn steps_of(&self, slice: &Slice) -> &[Step] {
+        let of_spec = || self.specs.iter().find(|spec| spec.slice == *slice).map(|spec| &spec.steps);
+        self.find(slice).map(|open| &open.steps).or_else(of_spec).map_or(&[], Vec::as_slice)
+    }
+
+    /// A spec that arrived by a pull is taken up with them.
+    pub fn add_steps(&mut self, slice: &Slice, steps: Vec<Step>) {
+        let of_plan = self.open.iter_mut().find(|open| open.slice == *slice).map(|open| &mut open.steps);
+        let of_spec = self.specs.iter_mut().find(|spec| spec.slice == *slice).map(|spec| &mut spec.steps);
+        match of_plan.or(of_spec) {
+            Some(known) => known.extend(steps),
+            None => self.specs.push(OpenSpec { slice: slice.clone(), drafted_at: None, steps }),
+        }
     }
 
     pub fn remove(&mut self, slice: &Slice) {

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Position;
-use crate::actor::Actor;
+use crate::actor::{Actor, Approver};
 use crate::gates::Ruling;
 use crate::git::Oid;
 use crate::ids::{Slice, TaskId};
-use crate::policy::{TaskClass, choice};
+use crate::policy::{Provider, TaskClass, choice};
+use crate::review::{Round, Rounds, TaskVerdict};
 use crate::time::Time;
 
 choice! {
@@ -47,6 +48,17 @@ pub struct TaskEntry {
     pub execution: Option<Execution>,
     pub isolation: Option<Isolation>,
     pub model_class: Option<TaskClass>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_task_verify: Option<TaskReview>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskReview {
+    pub verdict: TaskVerdict,
+    pub reason: String,
+    pub provider: Provider,
+    pub model: Option<String>,
+    pub bypassed: Option<bool>,
 }
 
 /// The latest outcome of each task.
@@ -84,6 +96,15 @@ pub enum Event {
         plan: String,
         reason: Option<String>,
         gates: Vec<Ruling>,
+        /// Absent where the approval was imported.
+        approver: Option<Approver>,
+    },
+    SpecApproved {
+        gates: Vec<Ruling>,
+        approver: Approver,
+    },
+    Reviewed {
+        round: Box<Round>,
     },
     Task {
         id: TaskId,
@@ -99,7 +120,7 @@ pub enum Event {
     Reopened {
         record: Oid,
     },
-    /// Takes back the latest step that still stands. A refusal is in the store and always stands.
+    /// Takes back the latest step that still stands. Refusals and reviews cannot be taken back.
     Undone,
 }
 
@@ -127,7 +148,7 @@ impl OpenSlice {
     }
 
     pub fn push(&mut self, by: &Actor, event: Event) {
-        self.steps.push(Step { at: Time::now(), by: by.clone(), event });
+        self.steps.push(Step::now(by, event));
     }
 
     /// The steps that can be and have not been undone, oldest first.
@@ -136,7 +157,7 @@ impl OpenSlice {
         for step in &self.steps {
             match step.event {
                 Event::Undone => drop(standing.pop()),
-                Event::Refused { .. } => {}
+                Event::Refused { .. } | Event::Reviewed { .. } | Event::SpecApproved { .. } => {}
                 _ => standing.push(step),
             }
         }
@@ -145,6 +166,28 @@ impl OpenSlice {
 
     pub fn approved_plan(&self) -> Option<&str> {
         self.standing().into_iter().rev().find_map(Step::approved_plan)
+    }
+
+    /// The step of the approval that stands, and who gave it.
+    pub fn approval(&self) -> Option<(&Step, Option<Approver>)> {
+        self.standing().into_iter().rev().find_map(|step| match step.event {
+            Event::Approved { approver, .. } => Some((step, approver)),
+            _ => None,
+        })
+    }
+
+    pub fn approver(&self) -> Option<Approver> {
+        self.approval().and_then(|(_, approver)| approver)
+    }
+
+    pub fn rounds(&self) -> Rounds {
+        Rounds::among(&self.steps)
+    }
+
+    /// The rulings that the slice's progress rests on, each with who asked.
+    pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
+        let of_spec = self.steps.iter().filter(|step| matches!(step.event, Event::SpecApproved { .. }));
+        of_spec.chain(self.standing()).flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
     }
 
     pub fn position(&self) -> Position {
@@ -185,6 +228,14 @@ impl OpenSlice {
 }
 
 impl Step {
+    pub fn now(by: &Actor, event: Event) -> Self {
+        Self { at: Time::now(), by: by.clone(), event }
+    }
+
+    pub fn reviewed(by: &Actor, round: &Round) -> Self {
+        Self::now(by, Event::Reviewed { round: Box::new(round.clone()) })
+    }
+
     pub fn approved_plan(&self) -> Option<&str> {
         match &self.event {
             Event::Approved { plan, .. } => Some(plan),
@@ -194,7 +245,9 @@ impl Step {
 
     pub fn gates(&self) -> &[Ruling] {
         match &self.event {
-            Event::Approved { gates, .. } | Event::Task { gates, .. } => gates,
+            Event::Approved { gates, .. } | Event::Task { gates, .. } | Event::SpecApproved { gates, .. } => {
+                gates
+            }
             _ => &[],
         }
     }

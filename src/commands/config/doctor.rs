@@ -7,9 +7,10 @@ use crate::commands::Context;
 use crate::config::{self, Config, keys};
 use crate::error::{Exit, Result};
 use crate::evidence::sources::Sources;
-use crate::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate};
+use crate::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Provider};
 use crate::project::Project;
 use crate::report::{Report, Text, count, list};
+use crate::review::Seat;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,12 +42,11 @@ pub fn run(cx: &Context) -> Result<Diagnosis> {
 pub fn conflicts(config: &Config) -> Vec<String> {
     let (settings, floor, sealed) = (&config.verification, config.gates.evidence_floor, config.sealed());
     let no_command = settings.command().is_none();
-    let needs_model =
-        [Gate::PlanReview, Gate::PerTaskVerify, Gate::DeepVerify, Gate::CodeReview, Gate::SecurityAudit];
+    let is_mock = |seat: &Seat| seat.filled_by(config).0 == Provider::Mock;
     let rules = [
         (
-            floor == Evidence::AiVerified,
-            "gates.evidenceFloor is ai-verified, which needs a model, and this version asks none; lower it",
+            floor == Evidence::AiVerified && is_mock(&Seat::Deep),
+            "gates.evidenceFloor is ai-verified, which needs a model, and verifier.provider is mock; run `git cadence activate`, or lower it",
         ),
         (
             floor > Evidence::Mention && settings.coverage_mode == CoverageMode::Mention,
@@ -65,8 +65,8 @@ pub fn conflicts(config: &Config) -> Vec<String> {
             "build-test-must-pass is sealed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
-            sealed.iter().any(|gate| needs_model.contains(gate)),
-            "gates.sealed names a gate that needs a model, and this version asks none; unseal it",
+            Seat::ALL.iter().any(|seat| sealed.contains(&seat.gate()) && is_mock(seat)),
+            "gates.sealed names a gate that needs a model, and its provider is mock; run `git cadence activate --all`, or unseal it",
         ),
     ];
     rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message.to_owned()).collect()

@@ -3,15 +3,17 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::commands::Context;
+use crate::commands::{Context, activate};
 use crate::config::keys::{self, Key};
 use crate::config::{AcDiscipline, Config, LoopEnforcement};
 use crate::error::Result;
 use crate::gates;
 use crate::plan;
 use crate::policy::{Gate, Profile, Provider, Tier};
+use crate::project::Project;
 use crate::record::without_nulls;
 use crate::report::{Report, Text, list};
+use crate::review;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -49,7 +51,7 @@ struct TierGates {
 #[serde(rename_all = "camelCase")]
 struct Seat {
     block: &'static str,
-    gate: &'static str,
+    gate: review::Seat,
     provider: Provider,
     is_mock: bool,
 }
@@ -104,7 +106,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
         loop_enforcement: config.loop_enforcement,
         ac_discipline: config.ac_discipline,
         tiers: tiers.collect(),
-        warnings: warnings(config, &providers),
+        warnings: warnings(&project, &providers),
         providers,
         keys: keys.collect(),
         keys_alone: field.as_ref().is_some_and(|field| field.name != "profile"),
@@ -112,22 +114,16 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
 }
 
 fn providers(config: &Config) -> Vec<Seat> {
-    let seats = [
-        ("verifier", "deep-verify", config.verifier.provider),
-        ("perTaskVerifier", "per-task-verify", config.per_task_verifier.provider),
-        ("codeReview", "code-review", config.code_review.provider),
-        ("planReview", "plan-review", config.plan_review.provider),
-        ("securityAudit", "security-audit", config.security_audit.provider),
-        ("specReview", "spec-review", config.spec_review.provider),
-        ("uiSpecReview", "ui-spec-review", config.ui_spec_review.provider),
-    ];
-    seats
-        .map(|(block, gate, provider)| Seat { block, gate, provider, is_mock: provider == Provider::Mock })
-        .into()
+    let seat = |seat: &review::Seat| {
+        let provider = seat.filled_by(config).0;
+        Seat { block: seat.key(), gate: *seat, provider, is_mock: provider == Provider::Mock }
+    };
+    review::Seat::ALL.iter().map(seat).collect()
 }
 
-fn warnings(config: &Config, seats: &[Seat]) -> Vec<Warning> {
-    let warning = |code, message: &str| Warning { code, message: message.to_owned() };
+fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
+    let (config, warning) =
+        (&project.config, |code, message: &str| Warning { code, message: message.to_owned() });
     let mut warnings: Vec<_> =
         super::doctor::conflicts(config).iter().map(|message| warning("conflict", message)).collect();
     if config.profile == Profile::Auto {
@@ -136,11 +132,11 @@ fn warnings(config: &Config, seats: &[Seat]) -> Vec<Warning> {
             "under the auto profile, a complex slice needs --allow-auto-complex",
         ));
     }
-    let code = if seats.iter().all(|seat| seat.is_mock) { "all-mock" } else { "provider-unused" };
-    warnings.push(warning(
-        code,
-        "this version asks no model, so the gates that need one are recorded as not checked",
-    ));
+    if seats.iter().all(|seat| seat.is_mock) {
+        let message = "every provider is mock, so no gate asks a model; `git cadence activate` chooses one";
+        warnings.push(warning("all-mock", message));
+    }
+    warnings.extend(activate::unready(project).iter().map(|message| warning("provider-no-key", message)));
     warnings
 }
 

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::commands::Context;
 use crate::config::keys::{self, Key};
-use crate::config::{self, Loaded};
+use crate::config::{self, Config, Loaded};
 use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::project::Project;
@@ -34,7 +34,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Stored> {
 }
 
 pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
-    let _lock = Lock::acquire(&project.repo.own_path("config.lock"))?;
+    let _lock = lock(project)?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
     let value = understand(key, typed)?;
@@ -55,12 +55,26 @@ pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
                 .hint("give the key to the other project instead; one project may go without"));
         }
     }
-    let text = files::json(&file)?;
-    project.write(
-        config::PATH,
-        &if before.is_some_and(|text| text.contains("\r\n")) { text.replace('\n', "\r\n") } else { text },
-    )?;
+    write(project, before.as_deref(), &file)?;
     Ok(Stored { key: key.name.clone(), value, has_effect: key.has_effect(), warnings })
+}
+
+/// The config with several keys changed at once. It is written only if `save` says so.
+pub fn revise(project: &Project, changes: &[(Key, Value)], save: bool) -> Result<Config> {
+    let _lock = save.then(|| lock(project)).transpose()?;
+    let before = project.read(config::PATH)?;
+    let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
+    changes.iter().for_each(|(key, value)| put(&mut file, &key.name, value.clone()));
+    let config = config::from_json(&file)?.config;
+    save.then(|| write(project, before.as_deref(), &file)).transpose().map(|_| config)
+}
+
+fn lock(project: &Project) -> Result<Lock> {
+    Lock::acquire(&project.repo.own_path("config.lock"))
+}
+
+fn write(project: &Project, before: Option<&str>, file: &Value) -> Result<()> {
+    project.write(config::PATH, &files::json_like(file, before.unwrap_or_default())?)
 }
 
 /// The first reading of `typed` that the key accepts: as JSON, as text, or as a list of one text.

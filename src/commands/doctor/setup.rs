@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{Finding, Fix, Status, Subject};
 use crate::commands::config::doctor::warnings;
 use crate::error::Result;
-use crate::evidence::runners::pattern;
 use crate::ids::{Phase, Slice};
+use crate::pattern::pattern;
 use crate::project::{DIR, Project};
 use crate::{config, git, githooks};
 

@@ -2,7 +2,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::check::Checked;
+use crate::actor::Approver;
 use crate::anomaly::{Anomaly, Kind};
+use crate::commands::reviews::{self, Hearing};
 use crate::commands::select::SliceArgs;
 use crate::commands::{Context, rulings};
 use crate::console::Prompting;
@@ -12,10 +14,11 @@ use crate::evidence::run::Place;
 use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waivers};
 use crate::ids::{AcId, Slice};
 use crate::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
-use crate::policy::{CoverageScheme, Gate};
+use crate::policy::Gate;
 use crate::project::Project;
 use crate::record::{is_settled_by_import, moved_goalposts, plan_diff};
 use crate::report::{Report, Text, list};
+use crate::review::{Round, Seat, Subject};
 use crate::state::{Event, Loop, OpenSlice, Step};
 
 #[derive(clap::Args, Debug, Default)]
@@ -48,6 +51,8 @@ pub struct Approval {
     diff: Option<String>,
     warnings: Vec<String>,
     gates: Vec<Ruling>,
+    reviews: Vec<Round>,
+    approver: Option<Approver>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +69,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     let slice = choose(&project, &here, &args.slice)?;
     let text = project.plan_text(&slice)?;
     super::refuse_closed(&project, &here.state, &slice, &text)?;
+    let approver = cx.entitled(&project, "approving a plan")?;
     let checked = Checked::of_slice(&project, &slice, &text)?.valid()?;
     let (plan, content) = (&checked.plan, plan::content(&text));
 
@@ -80,28 +86,30 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
             .hint("say why with `--reason \"...\"`; the record keeps it with the diff"));
     }
 
-    let gates = judge(
-        cx,
-        &args,
-        &slice,
-        &Policy::new(&project.config, plan, &open.map(OpenSlice::progress).unwrap_or_default()),
-    )?;
+    let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
+    let mut hearing = Hearing::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
+    let gates = judge(&mut hearing, &args, &slice, &policy, &Subject::new(&text, plan))?;
     let ok = !gates::any_refuses(&gates);
-    let mut classified = Vec::new();
+    let (mut classified, mut anomalies) =
+        (Vec::new(), Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
     if ok {
         checks::trust(&project, plan)?;
         classified = classify(cx, &project, plan)?;
-        save(&project, &slice, content, args.reason, &gates)?;
         let warned = checked
             .shown(Severity::Warning)
             .map(|line| Anomaly::new(Kind::CoherenceWarn, line, json!({"source": "draft.approve"})));
-        cx.log(&project, &[warned.collect(), Anomaly::among(&slice, &gates)].concat());
+        anomalies.extend(warned.chain(Anomaly::among(&slice, &gates)));
     }
-    let qualified = project.config.verification.coverage_scheme == CoverageScheme::PhaseQualified;
+    let approval = Event::Approved {
+        plan: content,
+        reason: args.reason,
+        gates: gates.clone(),
+        approver: Some(approver),
+    };
+    save(&project, &slice, hearing.steps()?, ok.then_some(approval))?;
+    cx.log(&project, Some(&policy), anomalies);
     let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
-    let tokens = tested
-        .map(|each| if qualified { format!("{}/{}", slice.id, each.id) } else { each.id.to_string() })
-        .collect();
+    let tokens = tested.map(|each| project.config.verification.token(slice.id, each.id)).collect();
     Ok(Approval {
         ok,
         slice,
@@ -110,6 +118,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
         diff,
         warnings: checked.shown(Severity::Warning).collect(),
         gates,
+        reviews: hearing.rounds(),
+        approver: ok.then_some(approver),
     })
 }
 
@@ -148,7 +158,14 @@ fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
     }
 }
 
-fn judge(cx: &Context, args: &Args, slice: &Slice, policy: &Policy) -> Result<Vec<Ruling>> {
+fn judge(
+    hearing: &mut Hearing,
+    args: &Args,
+    slice: &Slice,
+    policy: &Policy,
+    subject: &Subject,
+) -> Result<Vec<Ruling>> {
+    let cx = hearing.cx;
     let waivers = Waivers::of_flags([
         (Gate::SoftCap, args.allow_auto_complex),
         (Gate::Approve, args.no_approve),
@@ -171,8 +188,8 @@ fn judge(cx: &Context, args: &Args, slice: &Slice, policy: &Policy) -> Result<Ve
         };
         rulings.push(policy.rule(Gate::Approve, verdict, &waivers));
     }
-    if policy.has(Gate::PlanReview) {
-        rulings.push(policy.rule(Gate::PlanReview, gates::needs_a_model(), &waivers));
+    if policy.has(Gate::PlanReview) && !gates::any_refuses(&rulings) {
+        rulings.push(hearing.hold(Seat::Plan, subject, policy, &waivers)?);
     }
     rulings.retain(|ruling| ruling.standing != Standing::Skipped);
     Ok(rulings)
@@ -191,18 +208,24 @@ fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> 
     classified.collect()
 }
 
-fn save(
-    project: &Project,
-    slice: &Slice,
-    plan: String,
-    reason: Option<String>,
-    gates: &[Ruling],
-) -> Result<()> {
+/// A review counts as a round even when no approval follows it.
+fn save(project: &Project, slice: &Slice, reviews: Vec<Step>, approval: Option<Event>) -> Result<()> {
+    if reviews.is_empty() && approval.is_none() {
+        return Ok(());
+    }
     let (mut held, mut here) = Loop::lock(project)?;
     let mut open = here.state.find(slice).cloned().map_or_else(|| super::open(project, slice), Ok)?;
-    if open.approved_plan() != Some(&plan) {
-        open.push(&project.actor()?, Event::Approved { plan, reason, gates: gates.to_vec() });
-    } else if here.active_slice() == Some(slice) {
+    open.steps.extend(reviews);
+    let Some(approval) = approval else {
+        here.state.update(open);
+        return held.save(&here.state, &format!("Note a review of {slice}"));
+    };
+    // Approving again adds nothing, unless a person now stands behind the plan.
+    let is_news = matches!(&approval, Event::Approved { plan, approver, .. }
+        if open.approved_plan() != Some(plan) || *approver == Some(Approver::Person) && open.approver() != *approver);
+    if is_news {
+        open.push(&project.actor()?, approval);
+    } else if here.active.as_ref().is_some_and(|active| active.open == open) {
         return Ok(());
     }
     here.state.put(open);
@@ -220,6 +243,7 @@ impl Report for Approval {
         }
         rulings::caveats(out, &self.gates);
         out.good(format!("Approved {}. The loop is in BUILD.", self.slice));
+        reviews::passes(out, &self.reviews);
         for check in &self.checks {
             out.line(format!("  {} check `{}`: {}", check.id, check.command, check.state.words()));
         }

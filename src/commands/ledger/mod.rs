@@ -224,7 +224,7 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 /// When something expires, if it ever does.
 #[derive(Clone, Debug)]
-pub struct Expiry(Option<Written>);
+pub struct Expiry(pub Option<Written>);
 
 impl std::str::FromStr for Expiry {
     type Err = Error;

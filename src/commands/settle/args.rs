@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
-use crate::gates::{HandVerdict, Waivers};
+use crate::gates::{HandVerdict, Waiver, Waivers};
 use crate::ids::AcId;
 use crate::plan::Plan;
 use crate::policy::{Gate, Provider};
@@ -27,9 +27,9 @@ pub struct Args {
     /// Add the deep-verify gate
     #[arg(long)]
     deep: bool,
-    /// The provider for deep-verify; this version asks none
+    /// The provider for deep-verify [default: verifier.provider]
     #[arg(long, value_name = "PROVIDER")]
-    verifier: Option<Provider>,
+    pub verifier: Option<Provider>,
 
     /// Take each verdict from the tasks and the gates, which is the default
     #[arg(long, help_heading = VERDICTS)]
@@ -136,6 +136,9 @@ impl Args {
             for (id, reason) in pairs {
                 waivers.allow(gate, Some((known(plan, *id)?, reason.clone())));
             }
+        }
+        if self.verifier == Some(Provider::Mock) {
+            waivers.add(Gate::DeepVerify, None, Waiver { flag: "--verifier mock".into(), reason: None });
         }
         if self.force {
             waivers.force();

@@ -20,7 +20,8 @@ use crate::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestRes
 use crate::redact::redact;
 use crate::report::short_list;
 use crate::sharing;
-use crate::state::{self, Event, Loop};
+use crate::state::{self, Event, Loop, Step};
+use crate::telemetry;
 
 /// Fails if code changed while the tests ran. What they merely left behind gets a notice.
 pub fn check_drift(site: &Site) -> Result<Option<String>> {
@@ -61,15 +62,19 @@ pub fn write(
     let noted = |ruling: &&Ruling| {
         outcome == Outcome::Settled || ruling.gate == Gate::BoundaryScan || ruling.gate == Gate::SkillAudit
     };
-    let anomalies = Anomaly::among(facts.slice, &rulings.iter().filter(noted).cloned().collect::<Vec<_>>());
+    let mut anomalies =
+        Anomaly::among(facts.slice, &rulings.iter().filter(noted).cloned().collect::<Vec<_>>());
+    anomalies.extend(Anomaly::of_reviews(facts.slice, &facts.reviews, facts.policy.max_attempts));
     let linked = facts.links.values().flat_map(|links| &links.tests);
     let digests: BTreeMap<_, _> = linked.filter_map(digest).collect();
 
-    let mut attempt = Attempt::new(&active.open, &active.text, by, outcome, rulings);
+    let mut open = active.open.clone();
+    open.steps.extend(facts.reviews.rounds.values().map(|round| Step::reviewed(by, round)));
+    let mut attempt = Attempt::new(&open, &active.text, by, outcome, rulings);
     describe(&mut attempt, site, facts)?;
-    attempt.proof.traces = traces::find(&active.open, &site.work, &site.sources, &digests)?;
+    attempt.proof.traces = traces::find(&open, &site.work, &site.sources, &digests)?;
     if outcome == Outcome::Settled {
-        attempt.conclude(gates::ac_results(facts));
+        attempt.conclude(gates::ac_results(facts), &facts.reviews, telemetry::subagents(project, &open)?);
         cx.best_effort(site.work.keep_for_the_next_slice());
     }
 
@@ -91,12 +96,12 @@ pub fn write(
         }
         state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
     } else {
-        let mut open = active.open.clone();
         open.push(by, Event::Refused { record: record.id, tests: digests });
         here.state.put(open);
         held.save(&here.state, &format!("Note a refused settle of {}", facts.slice))?;
     }
-    cx.log(project, &anomalies);
+    drop(held);
+    cx.log(project, Some(&facts.policy), anomalies);
     Ok((record, moved))
 }
 
@@ -107,6 +112,7 @@ fn digest(linked: &Linked) -> Option<(String, String)> {
 fn describe(attempt: &mut Attempt, site: &Site, facts: &Facts) -> Result<()> {
     let (settings, work) = (&site.project.config.verification, &site.work);
     let Attempt { summary, proof, .. } = attempt;
+    summary.add_reviews(&facts.reviews, &Vec::from_iter(facts.claimed().map(|(criterion, _)| criterion.id)));
     summary.coverage_mode = Some(settings.coverage_mode);
     summary.coverage_scheme = Some(settings.coverage_scheme);
     summary.skill_audit = SkillAudit {

@@ -4,18 +4,19 @@ mod args;
 mod conclude;
 mod interview;
 mod report;
+mod review;
 
 pub use args::Args;
 pub use report::Settlement;
 
-use super::Context;
 use super::gather::Site;
+use super::{Context, reviews};
 use crate::error::Result;
-use crate::evidence::skills;
 use crate::files;
-use crate::gates::{self, Facts, Interview, Ruling, Unbuilt};
+use crate::gates::{self, Facts, Interview, Policy, Reviews, Ruling, Unbuilt};
 use crate::numbers;
-use crate::policy::{BaselineMode, Gate};
+use crate::policy::{BaselineMode, Gate, Provider};
+use crate::telemetry;
 
 pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     files::refuse_if_read_only()?;
@@ -31,6 +32,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     let suite;
     let mut facts = cheap_facts(cx, &site, &args)?;
     let mut notices: Vec<_> = active.moved(&project)?.into_iter().collect();
+    if args.verifier.is_some() && !facts.policy.has(Gate::DeepVerify) {
+        notices
+            .push("--verifier did nothing, since this slice has no deep-verify gate; --deep adds it".into());
+    }
     let plan = active.open.slice.plan_path();
     if project.repo.ignores(&project.in_repo(&plan))? {
         notices.push(format!(
@@ -43,6 +48,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
         if facts.policy.baseline != BaselineMode::Off && goes_on(&facts) {
             facts.baselines = Some(site.try_base(cx, &facts)?);
         }
+        if goes_on(&facts) {
+            review::hold(cx, &site, &mut facts, args.verifier, goes_on)?;
+        }
         notices.extend(conclude::check_drift(&site)?);
     }
     if matches!(facts.interview, Interview::Waiting) && goes_on(&facts) {
@@ -50,6 +58,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     }
 
     let rulings = judge(&facts);
+    reviews::note_bypasses(&mut facts.reviews, &rulings);
     // These two are about whether the slice may be tried at all, so they leave no record.
     if rulings
         .iter()
@@ -58,7 +67,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
         return Ok(Settlement::new(&facts, None, rulings, notices));
     }
     let (record, moved) = conclude::write(cx, &site, &facts, rulings.clone(), &by, &args)?;
-    if args.ship_ref.is_some() && moved.is_empty() && !gates::any_refuses(&rulings) {
+    if args.ship_ref.is_some() && moved.iter().all(|each| each.added) && !gates::any_refuses(&rulings) {
         notices.push("--ship-ref did nothing, since this settle finishes no converted recommendation".into());
     }
     let mut settlement = Settlement::new(&facts, Some(record), rulings, notices);
@@ -70,14 +79,23 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
 fn cheap_facts<'a>(cx: &Context, site: &'a Site, args: &Args) -> Result<Facts<'a>> {
     let (project, open) = (site.project, &site.active.open);
     let mut facts = site.facts()?;
-    facts.policy.requested = args.requested();
+    facts.policy = Policy { requested: args.requested(), ..cx.policy(project, &site.plan, &facts.progress)? };
+    let configured = project.config.verifier.provider;
+    let provider = args.verifier.unwrap_or(configured);
+    facts.reviews = Reviews {
+        earlier: open.rounds(),
+        awaits_a_model: facts.policy.has(Gate::DeepVerify) && provider != Provider::Mock,
+        passed_over: Some(configured).filter(|_| provider == Provider::Mock && provider != configured),
+        ..Reviews::default()
+    };
+    facts.approver = open.approver();
     facts.by_hand = args.verdicts(&site.plan)?;
     facts.unbuilt = Unbuilt::all(&site.plan, &facts.progress);
     facts.collision = numbers::collision(project, &open.slice.phase)?;
     facts.unapproved_changes = site.active.unapproved_changes();
     facts.undeclared =
         site.work.paths().filter(|path| !site.declared.matches(path)).map(str::to_owned).collect();
-    facts.skills = skills::used_since(project, open.steps.first().map(|step| step.at))?;
+    facts.skills = telemetry::skills(project, open)?;
     if facts.policy.has(Gate::InteractiveVerdict) {
         facts.interview = interview::prospect(cx.console.prompting(), args.no_interactive);
     }

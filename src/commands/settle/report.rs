@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::commands::rulings;
+use crate::commands::{reviews, rulings};
 use crate::error::{Exit, Result};
 use crate::evidence::base::Base;
 use crate::evidence::baseline::Finding;
@@ -13,6 +13,7 @@ use crate::project::Project;
 use crate::record::summary::{AcResult, Overall};
 use crate::record::{Bypass, CriterionProof, Record, TestResult};
 use crate::report::{Report, Text, Tone, count};
+use crate::review::Round;
 use crate::store::Attachment;
 
 #[derive(Serialize)]
@@ -30,6 +31,7 @@ pub struct Settlement {
     criteria: Vec<CriterionProof>,
     assurance: Option<Overall>,
     pub gates: Vec<Ruling>,
+    reviews: Vec<Round>,
     bypasses: Vec<Bypass>,
     traces: Vec<Trace>,
     pub(super) recommendations: Vec<Moved>,
@@ -65,6 +67,7 @@ impl Settlement {
             assurance: summary.assurance.map(|assurance| assurance.overall),
             criteria,
             gates,
+            reviews: facts.reviews.rounds.values().cloned().collect(),
             bypasses,
             traces,
             recommendations: Vec::new(),
@@ -127,6 +130,7 @@ impl Report for Settlement {
                 .iter()
                 .for_each(|baseline| out.toned(Tone::Faint, format!("        {baseline}")));
         }
+        reviews::passes(out, &self.reviews);
         let mut baselines = self.criteria.iter().filter_map(|criterion| criterion.baseline.as_ref());
         if baselines.any(|baseline| baseline.finding == Finding::ProvenWeakly) {
             out.toned(

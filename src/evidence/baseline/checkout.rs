@@ -13,11 +13,11 @@ use crate::config::Verification;
 use crate::error::{Doing, Result};
 use crate::evidence::link::TestCase;
 use crate::evidence::run::{Place, Run};
-use crate::evidence::runners::pattern;
 use crate::evidence::work::Work;
 use crate::files::{self, Lock};
 use crate::git::Oid;
 use crate::ids::Slice;
+use crate::pattern::pattern;
 use crate::project::Project;
 
 const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");

@@ -8,10 +8,10 @@ use crate::error::Result;
 use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
 use crate::evidence::link::{self, FileScan, Pruning, TestCase};
-use crate::evidence::runners::pattern;
 use crate::evidence::sources::Sources;
 use crate::evidence::work::Work;
 use crate::git::{Change, Edit, Oid};
+use crate::pattern::pattern;
 
 pub struct Overlay<'a> {
     work: &'a Work<'a>,

@@ -6,7 +6,8 @@ use crate::evidence::checks;
 use crate::evidence::coverage::Linked;
 use crate::evidence::link::TestCase;
 use crate::evidence::run::Run;
-use crate::evidence::runners::{Fate, pattern};
+use crate::evidence::runners::Fate;
+use crate::pattern::pattern;
 use crate::process::Ending;
 use crate::report::short_list;
 

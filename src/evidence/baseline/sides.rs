@@ -3,8 +3,8 @@
 use super::Trial;
 use crate::error::Result;
 use crate::evidence::link;
-use crate::evidence::runners::pattern;
 use crate::evidence::sources::Sources;
+use crate::pattern::pattern;
 
 const TEST_FOLDERS: &[&str] = &[
     "test",

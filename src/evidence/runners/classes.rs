@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::pattern;
 use super::tree::{self, Tree};
 use crate::error::Result;
+use crate::pattern::pattern;
 
 /// A file, and the classes within it from the outermost.
 type Place = (String, Vec<String>);

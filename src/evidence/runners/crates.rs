@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
-use super::pattern;
 use super::tree::{self, Tree};
 use crate::error::{Doing, Result};
+use crate::pattern::pattern;
 
 /// The file of each module that has its own.
 #[derive(Debug, Default)]

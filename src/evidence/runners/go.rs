@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::tree::{self, Tree};
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line};
 use crate::error::Result;
+use crate::pattern::pattern;
 
 /// Starts each line that the testing package itself writes.
 const MARKER: char = '\x16';

@@ -4,8 +4,9 @@ use roxmltree::{Document, Node};
 
 use super::classes::Sources;
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern};
+use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
 use crate::error::{Doing, Error, Result};
+use crate::pattern::pattern;
 
 pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
     let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;

@@ -29,6 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::fate::Fate;
 pub use self::harness::Harness;
+use crate::pattern::pattern;
 use crate::policy::choice;
 
 /// The globs of `verification.testReports`.
@@ -126,16 +127,6 @@ impl Results {
         }
     }
 }
-
-/// Compiles a pattern that is written in this source, once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
 
 fn without_colour(text: &str) -> Cow<'_, str> {
     pattern!(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)").replace_all(text, "")

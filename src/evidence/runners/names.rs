@@ -1,7 +1,8 @@
 //! Decides whether a reported name could be that of a test in source, by each runner's spelling.
 
-use super::{Reported, Runner, pattern};
+use super::{Reported, Runner};
 use crate::evidence::link::{Language, TestCase, Title};
+use crate::pattern::pattern;
 
 /// How well a test accounts for a name. The better of two fits owns the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::crates;
 use super::tree::{self, Tree};
-use super::{crates, pattern};
 use crate::error::Result;
 use crate::evidence::link::{Language, TestCase, Title};
+use crate::pattern::pattern;
 
 pub fn lists(tree: &Tree, only: &[TestCase]) -> Result<Vec<(&'static str, String)>> {
     // Any runner may be the one that runs a test of unknown language.

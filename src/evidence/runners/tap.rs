@@ -1,8 +1,9 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern};
+use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
 use crate::error::{Error, Result};
+use crate::pattern::pattern;
 
 pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let mut points: Vec<(usize, Reported)> = Vec::new();

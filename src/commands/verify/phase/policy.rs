@@ -65,6 +65,9 @@ fn weakenings(old: &Config, new: &Config) -> Result<Vec<String>> {
             "verification.coverageScheme" => is.coverage_scheme < was.coverage_scheme,
             "verification.exemptPaths" => loses(&is.exempt_paths, &was.exempt_paths),
             "verification.testTimeoutMs" => false,
+            "approval.human" => !new.approval.human,
+            _ if key.ends_with(".provider") => to == "\"mock\"",
+            _ if key.ends_with(".model") && from == "unset" => false,
             // Whether another command or pattern demands less cannot be told from its text.
             _ => return Some(format!("the change may weaken the config: {key} goes from {from} to {to}")),
         };

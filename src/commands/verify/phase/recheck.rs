@@ -24,6 +24,7 @@ use crate::record::summary::AcResult;
 use crate::record::{TestProof, TestResult, again};
 use crate::redact::redact;
 use crate::report::{count, list, short_list};
+use crate::review::{Rounds, Seat};
 use crate::state::{OpenSlice, Progress};
 
 /// Sources, and those of their files that hold a qualified token of one of the slices.
@@ -108,6 +109,11 @@ impl Recheck<'_> {
             find(self.now, &search(self.now.0), &ids)?,
             settings,
         );
+        // No model is asked again: its verdicts are those of the settle.
+        let rounds =
+            target.record.proof.as_ref().map(|proof| Rounds::among(&proof.steps)).unwrap_or_default();
+        let last = rounds.0.into_iter().rfind(|(_, round)| round.seat == Seat::Deep);
+        facts.reviews.rounds.extend(last.map(|(_, round)| (Seat::Deep, round)));
         if let Some((place, suite)) = self.run {
             gather::observe(self.cx, place, &search(self.now.0), &mut facts, suite)?;
         }
@@ -229,6 +235,7 @@ impl Recheck<'_> {
             // Today's floor and seals are for new work.
             (policy.floor, policy.sealed) = (Evidence::Unverified, Vec::new());
         }
+        policy.needs_a_person = false;
         policy.baseline = if self.baseline { BaselineMode::Require } else { BaselineMode::Off };
 
         let mut waivers = Waivers::default();

@@ -3,15 +3,17 @@
 use super::recheck::Recheck;
 use super::report::{CriterionResult, SliceResult};
 use super::targets::{Role, Target};
+use crate::actor::Approver;
 use crate::error::Result;
 use crate::evidence::base::Source;
 use crate::evidence::baseline::Finding;
 use crate::evidence::coverage::Links;
 use crate::evidence::run::Run;
-use crate::gates::{Facts, Problem, Standing};
+use crate::gates::{Facts, Problem, Standing, WAIVED};
 use crate::plan::{Criterion, ProofKind};
 use crate::policy::{CoverageMode, Gate};
-use crate::record::{TestResult, again};
+use crate::record::{Proof, TestResult, again};
+use crate::review::{Rounds, Seat};
 
 impl Recheck<'_> {
     /// What the reviewer should know, and the bypasses that the base forbids.
@@ -58,6 +60,11 @@ impl Recheck<'_> {
             );
             result.problems.push(problem.at(&target.slice.plan_path(), None));
         }
+        if target.role == Role::Proposed {
+            let lapses =
+                self.lapses(proof).into_iter().map(|message| Problem::new(message, again(&target.slice)));
+            result.problems.extend(lapses.map(|problem| problem.at(&target.slice.plan_path(), None)));
+        }
         result.bypasses.clone_from(&proof.bypasses);
 
         let unchecked = proof
@@ -92,6 +99,36 @@ impl Recheck<'_> {
             result.reviews_stale = !result.changed_since_settle.is_empty();
         }
         Ok(())
+    }
+
+    /// Where the settle did without a person or a model that the base's config insists on.
+    fn lapses(&self, proof: &Proof) -> Vec<String> {
+        let (sealed, rounds) = (self.config.sealed(), Rounds::among(&proof.steps));
+        let unreviewed = Seat::ALL.iter().filter(|seat| sealed.contains(&seat.gate())).filter(|&&seat| {
+            let last = rounds.0.iter().rfind(|(_, round)| round.seat == seat);
+            // A slice need not have a spec.
+            last.map_or(!matches!(seat, Seat::Spec | Seat::UiSpec), |(_, round)| !round.counts())
+        });
+        let mut lapses: Vec<_> =
+            unreviewed.map(|seat| format!("{seat} is sealed, and no model reviewed the slice")).collect();
+        if self.config.approval.human {
+            let approver = proof.approval.as_ref().map(|approval| approval.approver);
+            lapses.extend((approver != Some(Approver::Person)).then(|| {
+                format!(
+                    "approval.human is on, and the plan was approved by {}",
+                    approver.map_or("nobody known", Approver::words)
+                )
+            }));
+            let unattended = proof
+                .bypasses
+                .iter()
+                .filter(|each| each.flag != WAIVED && each.by.as_approver(true) != Approver::Person);
+            lapses.extend(
+                unattended
+                    .map(|each| format!("approval.human is on, and {} bypassed {}", each.by, each.gate)),
+            );
+        }
+        lapses
     }
 
     fn review_imported(&self, target: &Target, result: &mut SliceResult) {

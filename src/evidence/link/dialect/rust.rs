@@ -10,7 +10,7 @@ use crate::evidence::link::syntax::{Chain, Item, Kind, Link, Node, Span};
 use crate::evidence::link::unit::{self, Unit};
 use crate::evidence::link::words::{among, identifiers, sounds_asserting};
 use crate::evidence::link::{Language, Title};
-use crate::evidence::runners::pattern;
+use crate::pattern::pattern;
 
 pub struct Rust;
 

@@ -1,0 +1,167 @@
+//! Puts a real provider in the place of the mock, and says whether it is ready.
+
+use serde::Serialize;
+
+use super::config::set;
+use super::{Context, reviews};
+use crate::config::{Config, keys};
+use crate::console::Prompting;
+use crate::error::{Error, Exit, Result};
+use crate::gates;
+use crate::policy::{Provider, Tier};
+use crate::project::Project;
+use crate::report::{Report, Text, list};
+use crate::review::Seat;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Who is to review; it is asked for on a terminal
+    #[arg(long)]
+    provider: Option<Provider>,
+    /// The model, as that provider names it
+    #[arg(long)]
+    model: Option<String>,
+    /// Set it for all seven reviews, and not for deep-verify alone
+    #[arg(long)]
+    all: bool,
+    /// Do not try the key on Anthropic's service
+    #[arg(long)]
+    no_check: bool,
+    /// Show what would be set, and write nothing
+    #[arg(long)]
+    print: bool,
+}
+
+/// Whether a seat's provider has what it needs. Nothing is sent to find out.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Readiness {
+    pub provider: Provider,
+    key_present: bool,
+    pub ready: bool,
+    pub reason: String,
+}
+
+impl Readiness {
+    pub fn of(project: &Project, seat: Seat) -> Self {
+        let panel = reviews::panel(project, seat);
+        let (key_present, ready, reason) = match panel.ready() {
+            _ if panel.provider == Provider::Mock => {
+                (false, false, "the mock asks no model; `git cadence activate` chooses one".into())
+            }
+            Ok(()) => (true, true, format!("{} is ready", panel.provider)),
+            Err(error) => (false, false, format!("{}; {}", error.chain(), error.hints.join("; "))),
+        };
+        Self { provider: panel.provider, key_present, ready, reason }
+    }
+}
+
+/// A line on each review whose provider is real, and would fail.
+pub fn unready(project: &Project) -> Vec<String> {
+    let all = Seat::ALL.iter().map(|&seat| (seat, Readiness::of(project, seat)));
+    let failing = all.filter(|(_, state)| state.provider != Provider::Mock && !state.ready);
+    failing
+        .map(|(seat, state)| format!("{seat} uses {}, and will refuse: {}", state.provider, state.reason))
+        .collect()
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Activated {
+    ok: bool,
+    #[serde(flatten)]
+    readiness: Readiness,
+    seams: Vec<&'static str>,
+    written: bool,
+    /// Whether the service took the key, if it was tried.
+    checked: Option<bool>,
+    error: Option<String>,
+    /// The gates that no tier has under the project's profile.
+    unselected: Vec<Seat>,
+}
+
+pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
+    let question = "Who should review finished work: mock (no model), anthropic, local or host-cli (your claude or codex)? [mock]";
+    let chosen = cx.console.choose(question, |answer| {
+        if answer.is_empty() { Some(Provider::Mock) } else { answer.parse().ok() }
+    })?;
+    chosen.ok_or_else(|| Error::new(format!("the answer was none of {}", list(Provider::ALL))))
+}
+
+/// Whether some slice of the project would face it without a flag.
+pub fn is_selected(config: &Config, seat: Seat) -> bool {
+    matches!(seat, Seat::Spec | Seat::UiSpec)
+        || gates::matrix(config.profile, Tier::Complex).contains(&seat.gate())
+        || config.sealed().contains(&seat.gate())
+        || seat == Seat::Deep && config.gates.evidence_floor == crate::policy::Evidence::AiVerified
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Activated> {
+    let mut project = cx.project()?;
+    let provider = match args.provider {
+        Some(provider) => provider,
+        None if cx.console.prompting() == Prompting::Available => ask_for_a_provider(cx)?,
+        None => {
+            return Err(Error::new("there is no terminal (TTY) at which to ask for a provider")
+                .hint(format!("give --provider one of {}", list(Provider::ALL))));
+        }
+    };
+    let seats = if args.all { Seat::ALL } else { &[Seat::Deep] };
+    let mut changes = Vec::new();
+    for seat in seats {
+        changes.push((keys::find(&format!("{}.provider", seat.key()))?, serde_json::json!(provider)));
+        // One provider's model means nothing to another.
+        if args.model.is_some() || seat.filled_by(&project.config).0 != provider {
+            changes.push((keys::find(&format!("{}.model", seat.key()))?, serde_json::json!(args.model)));
+        }
+    }
+    project.config = set::revise(&project, &changes, !args.print)?;
+
+    let readiness = Readiness::of(&project, Seat::Deep);
+    let is_due = provider == Provider::Anthropic && readiness.ready && !args.no_check && !args.print;
+    let tried = is_due.then(|| {
+        let _working = cx.console.working("Trying the key");
+        reviews::panel(&project, Seat::Deep).try_the_key()
+    });
+    Ok(Activated {
+        ok: tried.as_ref().is_none_or(Result::is_ok),
+        readiness,
+        seams: seats.iter().map(|seat| seat.key()).collect(),
+        written: !args.print,
+        checked: tried.as_ref().map(Result::is_ok),
+        error: tried.and_then(Result::err).map(|error| error.chain()),
+        unselected: seats.iter().copied().filter(|seat| !is_selected(&project.config, *seat)).collect(),
+    })
+}
+
+impl Report for Activated {
+    fn text(&self, out: &mut Text) {
+        let Readiness { provider, ready, reason, .. } = &self.readiness;
+        out.good(format!(
+            "{} the provider of {} to {provider}.",
+            if self.written { "Set" } else { "Would set" },
+            list(&self.seams)
+        ));
+        if *provider == Provider::Mock {
+            return out.line("No model is asked, so those gates are recorded as not checked.");
+        }
+        match (&self.error, self.checked) {
+            (Some(error), _) => {
+                out.aside(|out| out.bad(format!("error: the key was tried, and failed: {error}")))
+            }
+            (_, Some(_)) => out.line("Anthropic took the key. It is stored nowhere."),
+            _ if *ready => out.line("It has what it needs. Nothing was sent to try it."),
+            _ => out.line(format!("It is not ready, and its gates refuse until it is: {reason}")),
+        }
+        if !self.unselected.is_empty() {
+            out.line(format!(
+                "No slice faces {} under this profile. `settle run --deep` adds deep-verify, and gates.sealed any gate.",
+                list(&self.unselected)
+            ));
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,258 @@
+//! What reviewers found in a slice, how that changed from round to round, and waivers.
+
+use serde::Serialize;
+
+use super::ledger::{Expiry, prose};
+use super::select::SliceArgs;
+use super::{Context, reviews};
+use crate::error::{Error, Result};
+use crate::ids::Slice;
+use crate::ledger::{Fields, Id, Waiver};
+use crate::project::Project;
+use crate::record::Record;
+use crate::report::{Report, Text, Tone, count, one_line, short_list};
+use crate::review::{Finding, Rounds, Seat};
+use crate::state::Loop;
+
+#[derive(clap::Args, Debug)]
+pub struct List {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// One review alone
+    #[arg(long)]
+    gate: Option<Seat>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Compare {
+    #[command(flatten)]
+    of: List,
+    /// The earlier round, counted from 1 [default: the one before --to]
+    #[arg(long, value_name = "ROUND")]
+    from: Option<usize>,
+    /// The later round [default: the last]
+    #[arg(long, value_name = "ROUND")]
+    to: Option<usize>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Waive {
+    /// The finding's id, or any start of it that no other has
+    id: String,
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// Why it may stand
+    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    reason: String,
+    /// When it refuses again: a date, or a number of days such as 30d
+    #[arg(long, visible_alias = "until", alias = "expiry", value_name = "WHEN")]
+    expires: Expiry,
+}
+
+/// The slice that was named, else the one at hand, with its rounds.
+fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Rounds)> {
+    let spec = here.spec.as_ref().or(here.specified.as_ref()).map(|spec| &spec.slice);
+    let slice = match here.active_slice().or(spec).filter(|_| args.phase.is_none()) {
+        Some(slice) => slice.clone(),
+        None => args.or_last(project, here)?,
+    };
+    let rounds = match here.state.steps_of(&slice) {
+        [] if spec != Some(&slice) => {
+            Record::current(project, &slice)?.proof.map(|proof| Rounds::among(&proof.steps))
+        }
+        steps => Some(Rounds::among(steps)),
+    };
+    let imported = || {
+        Error::new(format!("{slice} was imported, and has no rounds"))
+            .hint("`git cadence summary render` shows its findings")
+    };
+    rounds.ok_or_else(imported).map(|rounds| (slice, rounds))
+}
+
+/// The findings of each round, for each review that gives findings and has answered.
+fn histories(rounds: &Rounds, only: Option<Seat>) -> impl Iterator<Item = (Seat, Vec<&[Finding]>)> {
+    let wanted =
+        move |seat: &Seat| !matches!(seat, Seat::Deep | Seat::Task) && only.is_none_or(|only| only == *seat);
+    let history = |seat| (seat, rounds.answered(seat).map(|(_, round)| round.findings()).collect::<Vec<_>>());
+    Seat::ALL.iter().copied().filter(wanted).map(history).filter(|(_, history)| !history.is_empty())
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    #[serde(flatten)]
+    slice: Slice,
+    findings: Vec<Standing>,
+}
+
+#[derive(Serialize)]
+struct Standing {
+    gate: Seat,
+    round: usize,
+    #[serde(flatten)]
+    finding: Finding,
+    disposition: &'static str,
+    waiver: Option<Waiver>,
+}
+
+pub fn list(cx: &Context, args: List) -> Result<Listed> {
+    let (project, here) = cx.open()?;
+    let ((slice, rounds), waivers) =
+        (choose(&project, &here, &args.slice)?, reviews::waivers_in_force(&project)?);
+    let mut findings = Vec::new();
+    for (gate, history) in histories(&rounds, args.gate) {
+        findings.extend(history.last().copied().into_iter().flatten().map(|finding| {
+            let waiver = waivers.get(&finding.id).cloned();
+            let disposition = if waiver.is_some() { "waived" } else { "open" };
+            Standing { gate, round: history.len(), finding: finding.clone(), disposition, waiver }
+        }));
+    }
+    Ok(Listed { slice, findings })
+}
+
+impl Report for Listed {
+    fn text(&self, out: &mut Text) {
+        if self.findings.is_empty() {
+            return out.line(format!("No finding stands against {}.", self.slice));
+        }
+        for review in self.findings.chunk_by(|a, b| a.gate == b.gate) {
+            out.line(format!("{} of {}, round {}", review[0].gate, self.slice, review[0].round));
+            for Standing { finding, waiver, .. } in review {
+                out.line(format!("  {finding}"));
+                let anchor = finding.anchor.iter().filter_map(|anchor| {
+                    Some(format!("bears on {} ({})", anchor.r#ref.as_ref()?, anchor.tier))
+                });
+                let edit = finding.suggested_edit.iter().map(|edit| format!("suggested: {edit}"));
+                let waived = waiver
+                    .iter()
+                    .map(|each| format!("waived until {}: {}", each.expires_at.at.date(), each.reason));
+                anchor
+                    .chain(edit)
+                    .chain(waived)
+                    .for_each(|note| out.toned(Tone::Faint, format!("    {}", one_line(&note))));
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Compared {
+    #[serde(flatten)]
+    slice: Slice,
+    reviews: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    gate: Seat,
+    /// 0 stands for the time before the first round.
+    from: usize,
+    to: usize,
+    carried: Vec<Finding>,
+    added: Vec<Finding>,
+    resolved: Vec<Finding>,
+}
+
+pub fn diff(cx: &Context, args: Compare) -> Result<Compared> {
+    let (project, here) = cx.open()?;
+    let (slice, rounds) = choose(&project, &here, &args.of.slice)?;
+    let compare = |(gate, history): (Seat, Vec<&[Finding]>)| {
+        let to = args.to.unwrap_or(history.len());
+        let from = args.from.unwrap_or(to.saturating_sub(1));
+        let round = |number: usize| match number.checked_sub(1) {
+            None => Ok(&[][..]),
+            Some(at) => history.get(at).copied().ok_or_else(|| {
+                Error::new(format!(
+                    "{gate} of {slice} has {}, so none is number {number}",
+                    count(history.len(), "round")
+                ))
+                .hint("--gate picks one review")
+            }),
+        };
+        let (before, after) = (round(from)?, round(to)?);
+        let is_in = |all: &[Finding], finding: &Finding| all.iter().any(|each| each.id == finding.id);
+        let (carried, added) = after.iter().cloned().partition(|each| is_in(before, each));
+        let resolved = before.iter().filter(|each| !is_in(after, each)).cloned().collect();
+        Ok(Change { gate, from, to, carried, added, resolved })
+    };
+    let reviews = histories(&rounds, args.of.gate).map(compare).collect::<Result<_>>()?;
+    Ok(Compared { slice, reviews })
+}
+
+impl Report for Compared {
+    fn text(&self, out: &mut Text) {
+        if self.reviews.is_empty() {
+            out.line(format!("{} has had no such review.", self.slice));
+        }
+        for Change { gate, from, to, carried, added, resolved } in &self.reviews {
+            let span = if *from == 0 { format!("round {to}") } else { format!("from round {from} to {to}") };
+            let tally =
+                format!("{} carried, {} added, {} resolved", carried.len(), added.len(), resolved.len());
+            out.line(format!("{gate} of {}, {span}: {tally}", self.slice));
+            for (word, findings) in [("carried", carried), ("added", added), ("resolved", resolved)] {
+                findings.iter().for_each(|finding| out.line(format!("  {word:<9}{finding}")));
+            }
+        }
+    }
+}
+
+pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
+    let (project, here) = cx.open()?;
+    cx.entitled(&project, "waiving a finding")?;
+    let ((slice, rounds), typed) = (choose(&project, &here, &args.slice)?, args.id.trim().to_lowercase());
+    let all = rounds
+        .0
+        .iter()
+        .rev()
+        .flat_map(|(_, round)| round.findings().iter().map(|finding| (round.seat, finding)));
+    let mut meant: Vec<_> =
+        all.filter(|(_, finding)| !typed.is_empty() && finding.id.0.starts_with(&typed)).collect();
+    meant.sort_by_key(|(_, finding)| &finding.id);
+    meant.dedup_by_key(|(_, finding)| &finding.id);
+    let (seat, finding) = match meant[..] {
+        [only] => only,
+        [] => {
+            return Err(Error::new(format!("{slice} has no finding `{typed}`"))
+                .hint("`git cadence findings list` shows them"));
+        }
+        _ => {
+            let ids: Vec<_> = meant.iter().map(|(_, finding)| finding.id.short()).collect();
+            return Err(
+                Error::new(format!("`{typed}` could mean {}", short_list(&ids))).hint("give more of the id")
+            );
+        }
+    };
+    if project.config.sealed().contains(&seat.gate()) {
+        return Err(Error::new(format!("{seat} is sealed in gates.sealed, so no waiver goes past it"))
+            .hint("mend what it found"));
+    }
+    cx.revising_in(&project, "findings waive", |revision| {
+        let (id, now) = (Id(finding.id.0.clone()), revision.time());
+        let expires_at = args.expires.0.clone().filter(|expiry| *expiry > now).ok_or_else(|| {
+            Error::new("a waiver needs an expiry that lies ahead")
+                .hint("give --expires a later date, or days such as 30d")
+        })?;
+        let known = revision.get::<Waiver>(&id)?;
+        let (created_at, unknown) =
+            known.map_or((now.clone(), Fields::new()), |known| (known.created_at, known.unknown));
+        let (reason, by) = (args.reason.clone(), project.actor()?);
+        let mut waiver = Waiver {
+            id,
+            finding: finding.to_string(),
+            reason,
+            by,
+            created_at,
+            updated_at: now,
+            expires_at,
+            unknown,
+        };
+        revision.subject = format!("findings waive {}", finding.id.short());
+        revision.put(&mut waiver).map(|()| waiver)
+    })
+}
+
+impl Report for Waiver {
+    fn text(&self, out: &mut Text) {
+        out.good(format!("Waived until {}: {}", self.expires_at.at.date(), self.finding));
+        out.line("A record that rests on it will list it as a bypass.");
+    }
+}

@@ -1,0 +1,62 @@
+//! Puts the finished work before the reviewers of a settle.
+
+use crate::commands::gather::Site;
+use crate::commands::{Context, reviews};
+use crate::error::Result;
+use crate::evidence::run::Run;
+use crate::gates::Facts;
+use crate::ids::AcId;
+use crate::policy::Provider;
+use crate::record::TestResult;
+use crate::review::{Anchor, Conclusion, Seat, Subject};
+
+/// Each is asked only while `goes_on` holds. `verifier` takes the place of deep-verify's provider.
+pub fn hold(
+    cx: &Context,
+    site: &Site,
+    facts: &mut Facts,
+    verifier: Option<Provider>,
+    goes_on: impl Fn(&Facts) -> bool,
+) -> Result<()> {
+    let seats: Vec<_> = Seat::AT_SETTLE.into_iter().filter(|seat| facts.policy.has(seat.gate())).collect();
+    if seats.is_empty() {
+        return Ok(());
+    }
+    let diff = reviews::diff(&site.work, &site.declared)?;
+    for seat in seats {
+        if !goes_on(facts) {
+            break;
+        }
+        let mut panel = reviews::panel(site.project, seat);
+        let mut subject = Subject { diff: Some(&diff), ..Subject::new(&site.active.text, &site.plan) };
+        if seat == Seat::Deep {
+            (panel.provider, subject.evidence) = (verifier.unwrap_or(panel.provider), evidence(facts));
+        }
+        cx.consult(site.project, &panel, &subject, &mut facts.reviews)?;
+    }
+    let tests_passed = facts.suite().is_some_and(Run::succeeded);
+    for round in facts.reviews.rounds.values_mut() {
+        let Conclusion::Answered(answer) = &mut round.conclusion else { continue };
+        for finding in &mut answer.findings {
+            finding.anchor =
+                finding.file.as_ref().map(|file| Anchor::of(&site.plan, file, tests_passed)).transpose()?;
+        }
+    }
+    Ok(())
+}
+
+fn evidence(facts: &Facts) -> Vec<(AcId, Vec<String>)> {
+    let each = facts.claimed().map(|(criterion, links)| {
+        let tests = links.tests.iter().map(|linked| {
+            let source = linked.scan.as_ref().map_or("", |scan| scan.source_of(&linked.test));
+            let source = &source[..source.floor_char_boundary(4000)];
+            format!("{}, result: {}\n{source}", linked.test, TestResult::from(&linked.fate))
+        });
+        let strays = links.strays.iter().map(|stray| format!("{}:{} {}", stray.file, stray.line, stray.why));
+        let check = facts
+            .check(criterion.id)
+            .map(|run| format!("its check `{}` {}", run.log.command, run.log.ending));
+        (criterion.id, check.into_iter().chain(tests).chain(strays).take(20).collect())
+    });
+    each.collect()
+}
