@@ -2,6 +2,7 @@ use std::env;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -26,7 +27,7 @@ static SERVES_AN_AGENT: AtomicBool = AtomicBool::new(false);
 
 /// Who asked for a step: `human:`, `agent:` or `service:`, and a name. It is what the environment
 /// says, and no more.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Actor(String);
 
 impl Actor {

@@ -1,6 +1,8 @@
 //! How a command reaches the person who ran it, without knowing which front end that is.
 
-use crate::error::Result;
+use std::cell::RefCell;
+
+use crate::error::{Error, Result};
 use crate::report::Text;
 
 /// Whether a question can be put.
@@ -61,5 +63,51 @@ impl dyn Console + '_ {
                 _ => None,
             });
         Ok(answer? == Some(true))
+    }
+}
+
+/// For a front end with nobody behind it. What is shown is kept, for that front end to pass on.
+#[derive(Default)]
+pub struct Captured {
+    shown: RefCell<Text>,
+    input: Option<String>,
+}
+
+impl Captured {
+    pub fn fed(input: Option<String>) -> Self {
+        Self { input, ..Self::default() }
+    }
+
+    pub fn take(&self) -> Text {
+        self.shown.take()
+    }
+}
+
+impl Console for Captured {
+    fn prompting(&self) -> Prompting {
+        match std::env::var_os("CADENCE_REQUIRE_TTY").is_some_and(|value| value == "1") {
+            true => Prompting::Missing,
+            false => Prompting::Unavailable,
+        }
+    }
+
+    fn has_terminal(&self) -> bool {
+        false
+    }
+
+    fn input(&self) -> Option<Box<dyn std::io::Read>> {
+        self.input.clone().map(|text| Box::new(std::io::Cursor::new(text)) as _)
+    }
+
+    fn ask(&self, question: &str) -> Result<String> {
+        Err(Error::new(format!("there is nobody to ask: {question}")))
+    }
+
+    fn show(&self, text: &Text) {
+        self.shown.borrow_mut().lines.extend(text.lines.iter().cloned());
+    }
+
+    fn working(&self, _: &str) -> Box<dyn std::any::Any> {
+        Box::new(())
     }
 }

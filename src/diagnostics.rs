@@ -14,7 +14,8 @@ use crate::time::Time;
 
 static SETTINGS: RwLock<Logging> = RwLock::new(Logging { level: LogLevel::Silent, format: None });
 
-/// The environment wins over the config.
+/// The environment wins over the config. A bad variable is an error for the caller to mention: the
+/// log is never a reason to stop.
 pub fn configure(config: &Logging) -> Result<()> {
     fn variable<T: FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
         let value = std::env::var(name).ok().filter(|value| !value.is_empty());

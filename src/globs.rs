@@ -39,6 +39,21 @@ impl Globs {
     }
 }
 
+/// For one path, as in a hook: only a pattern that could match it is compiled.
+pub fn any_matches(patterns: &[String], path: &str) -> Result<bool> {
+    let patterns = patterns.iter().map(|pattern| pattern.trim_start_matches("./"));
+    if patterns.clone().any(|pattern| pattern == path) {
+        return Ok(true);
+    }
+    let could_match = |pattern: &&str| {
+        let (start, end) = (pattern.find(['*', '{']), pattern.rfind(['*', '}', '/']));
+        start.is_some_and(|start| path.starts_with(&pattern[..start]))
+            && end.is_none_or(|end| path.ends_with(&pattern[end + 1..]))
+    };
+    let open: Vec<_> = patterns.filter(could_match).collect();
+    Ok(!open.is_empty() && Globs::new(open)?.matches(path))
+}
+
 /// Whether some file could match both patterns. In doubt the answer is yes.
 pub fn overlap(a: &str, b: &str) -> bool {
     Reach::of(a).meets(&Reach::of(b))

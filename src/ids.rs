@@ -10,6 +10,23 @@ use crate::error::{Error, Result};
 /// Stores a type as the text that its `Display` and `FromStr` agree on.
 macro_rules! serde_as_text {
     ($name:ty) => {
+        $crate::ids::serde_as_text!($name, with its own schema);
+
+        impl schemars::JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                String::json_schema(generator)
+            }
+        }
+    };
+    ($name:ty, with its own schema) => {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
@@ -155,7 +172,9 @@ serde_as_text!(Phase);
 serde_as_text!(SliceId);
 
 /// One plan. The id alone is not enough, since two phase folders can share a number.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Slice {
     pub phase: Phase,
     pub id: SliceId,

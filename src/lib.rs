@@ -16,10 +16,12 @@ mod git;
 mod githooks;
 mod globs;
 mod handoff;
+mod host;
 mod http;
 mod ids;
 mod ledger;
 mod legacy;
+mod mcp;
 mod notes;
 mod notify;
 mod numbers;
@@ -37,6 +39,8 @@ mod state;
 mod store;
 mod telemetry;
 mod time;
+mod trust;
+mod wiring;
 
 /// Runs the command line of this process.
 pub fn run() -> std::process::ExitCode {

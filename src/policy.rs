@@ -48,7 +48,7 @@ macro_rules! choice {
             }
         }
 
-        $crate::ids::serde_as_text!($name);
+        $crate::ids::serde_as_text!($name, with its own schema);
     };
 }
 pub(crate) use choice;

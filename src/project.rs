@@ -56,7 +56,8 @@ impl Project {
         let loaded = config::load(self.read(config::PATH)?.as_deref())?;
         let mistakes = loaded.mistakes();
         self.config = loaded.config;
-        crate::diagnostics::configure(&self.config.logging)?;
+        // The front end has mentioned any bad variable already.
+        crate::diagnostics::configure(&self.config.logging).ok();
         Ok(mistakes)
     }
 
@@ -88,6 +89,12 @@ impl Project {
     /// A file of ours, such as a plan, by its path in the project.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
         files::read(&self.root.join(path))
+    }
+
+    /// A file for an agent to read. A link must not bring it one from outside the repository.
+    pub fn read_own(&self, path: &str) -> Result<Option<String>> {
+        let is_own = self.root.join(path).canonicalize().is_ok_and(|real| real.starts_with(&self.repo.root));
+        if is_own { Self::read_source(&self.root, path) } else { Ok(None) }
     }
 
     /// A user's source file, which need not be valid UTF-8.

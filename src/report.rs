@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::error::Exit;
+use crate::error::{Error, Exit};
 
 pub trait Report: Serialize {
     fn text(&self, out: &mut Text);
@@ -22,6 +22,7 @@ pub enum Tone {
     Faint,
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub text: String,
     pub tone: Tone,
@@ -76,6 +77,18 @@ impl Text {
         let mut text = Self::default();
         report.text(&mut text);
         text
+    }
+
+    /// Every line, without colour.
+    pub fn plain(&self) -> String {
+        inert(&self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn error(&mut self, error: &Error) {
+        self.aside(|out| {
+            out.bad(format!("error: {}", error.chain()));
+            error.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
+        });
     }
 
     /// A bullet, unless the value is empty.

@@ -65,6 +65,9 @@ impl<'a> Subagent<'a> {
     }
 
     pub fn touch(&self, paths: &[String]) -> Result<()> {
+        if !self.path().exists() {
+            return Ok(());
+        }
         files::append(
             &self.path(),
             &paths.iter().map(|path| line(&format!("edit {path}"))).collect::<String>(),

@@ -1,15 +1,16 @@
 //! The tree of commands, and which function each one calls.
 
-use std::io::{BufWriter, StdoutLock};
+use std::io::{BufWriter, Write};
 
 use clap::{Parser, Subcommand};
 
+use super::agents::Agents;
 use super::ledgers::Ledgers;
 use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
-    Context, activate, anomalies, config, demo, doctor, draft, export, findings, hook, hooks, import, init,
-    next, notes, onboard, progress, settle, spec, status, summary, sync, task, undo, verify,
+    Context, anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard,
+    progress, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Exit, Result};
 use crate::report::{Report, Text};
@@ -19,11 +20,13 @@ use crate::state::TaskStatus;
 /// prove each one.
 #[derive(Parser)]
 #[command(name = "git-cadence", bin_name = "git cadence", version, max_term_width = 100)]
-#[command(after_help = "New here? `git cadence demo` shows the whole loop in a throwaway repository.")]
 pub struct Cli {
     /// Print one JSON value on standard output
     #[arg(long, global = true)]
     pub json: bool,
+    /// List every command in the help
+    #[arg(long, global = true, hide = true)]
+    advanced: bool,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -66,11 +69,6 @@ pub enum Command {
     /// Check tests and records, for yourself or for a pull request
     #[command(subcommand)]
     Verify(Verify),
-    /// See what reviewers found, and waive a finding
-    #[command(subcommand)]
-    Findings(Findings),
-    /// Have a model review the work
-    Activate(activate::Args),
     /// Read records
     #[command(subcommand)]
     Summary(Summary),
@@ -95,8 +93,8 @@ pub enum Command {
     Import(import::Args),
     /// Write the project out in the layout of CADENCE 1.65
     Export(export::Args),
-    /// Take an event from a coding agent's host
-    Hook(hook::Args),
+    #[command(flatten)]
+    Agents(Agents),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
@@ -177,17 +175,6 @@ pub enum Verify {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Findings {
-    /// Show what stands after each review's last round
-    List(findings::List),
-    /// Show what a later round carried, added and resolved
-    Diff(findings::Compare),
-    /// Let a finding stand until a date, with a reason
-    Waive(findings::Waive),
-}
-
-#[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Hooks {
     /// Add the hooks, beside any that are there
     Install(hooks::install::Args),
@@ -255,7 +242,7 @@ pub enum Output {
 
 pub fn render(report: impl Report + 'static, output: Output) -> Result<Rendered> {
     let (text, exit) = (Text::of(&report), report.exit());
-    let json = Box::new(move |out: &mut BufWriter<StdoutLock>| match output {
+    let json = Box::new(move |out: &mut BufWriter<&mut dyn Write>| match output {
         Output::IndentedJson => serde_json::to_writer_pretty(out, &report),
         Output::Json | Output::Text => serde_json::to_writer(out, &report),
     });
@@ -305,10 +292,7 @@ impl Command {
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
             Self::Config(Config::Schema) => render(config::schema::run(), output),
-            Self::Findings(Findings::List(args)) => render(findings::list(cx, args)?, output),
-            Self::Findings(Findings::Diff(args)) => render(findings::diff(cx, args)?, output),
-            Self::Findings(Findings::Waive(args)) => render(findings::waive(cx, args)?, output),
-            Self::Activate(args) => render(activate::run(cx, args)?, output),
+            Self::Agents(command) => command.run(cx, output),
             Self::Sync(args) => render(sync::run(cx, args)?, output),
             Self::Onboard(args) => render(onboard::run(cx, args)?, output),
             Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),
@@ -323,9 +307,8 @@ impl Command {
             Self::Verify(Verify::HistoricalCoverageAudit(args)) => {
                 render(verify::historical::run(cx, args)?, output)
             }
-            Self::Hook(args) => render(hook::run(cx, args, std::io::stdin().lock())?, output),
-            Self::Demo(args) => render(demo::run(cx, args, &super::engine)?, output),
-            Self::Tutorial(args) => render(demo::run(cx, args.into(), &super::engine)?, output),
+            Self::Demo(args) => render(demo::run(cx, args, super::engine)?, output),
+            Self::Tutorial(args) => render(demo::run(cx, args.into(), super::engine)?, output),
         }
     }
 }

@@ -1,9 +1,12 @@
 //! The command line: parses arguments, calls a command, and prints its report.
 
+mod agents;
 mod grammar;
+mod help;
 mod ledgers;
 mod terminal;
 
+use std::io::BufWriter;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -11,14 +14,28 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use self::grammar::{Cli, Output, Rendered};
 use self::terminal::Terminal;
-use crate::commands::Context;
+use crate::commands::{Context, Ran};
+use crate::config::Logging;
 use crate::console::Console;
+use crate::diagnostics;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::report::Text;
 
 pub fn run() -> ExitCode {
-    let parsed =
-        Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let mut grammar = Cli::command();
+    if words
+        .iter()
+        .skip(1)
+        .all(|word| ["help", "-h", "--help", "--advanced", "--json"].iter().any(|each| word == each))
+    {
+        let advanced = words.extract_if(.., |word| word == "--advanced").count() > 0;
+        grammar = help::grouped(grammar, advanced);
+        words.extend((advanced && words.len() == 1).then(|| "-h".into()));
+    }
+    let parsed = grammar
+        .try_get_matches_from(words)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let exit = match parsed {
         Ok((cli, matches)) => {
             let output = match cli.json {
@@ -45,6 +62,9 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
     let dir = std::env::current_dir()
         .and_then(|dir| dir.canonicalize())
         .doing(|| "could not find the current folder")?;
+    if let Err(error) = diagnostics::configure(&Logging::default()) {
+        (terminal as &dyn Console).warn(&error.chain());
+    }
     let Rendered { text, json, exit } = cli.command.run(&Context { dir, console: terminal }, output)?;
     terminal.show(&text);
     terminal.json(&json);
@@ -53,22 +73,28 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
     terminal.finish().map(|()| exit)
 }
 
-/// Runs a command line in this process, for the demo.
-fn engine(cx: &Context, words: &[&str]) -> Result<(Text, Exit)> {
+/// Runs a command line in this process, for the demo, the menu and the MCP server.
+fn engine(cx: &Context, words: &[&str]) -> Result<Ran> {
     let cli =
-        Cli::try_parse_from([&["cadence"], words].concat()).doing(|| "the demo gave a wrong command")?;
-    cli.command.run(cx, Output::Text).map(|rendered| (rendered.text, rendered.exit))
+        Cli::try_parse_from([&["cadence"], words].concat()).map_err(|error| Error::new(gist(&error)))?;
+    let Rendered { text, json, exit } = cli.command.run(cx, Output::Json)?;
+    let mut bytes = Vec::new();
+    let written = json(&mut BufWriter::new(&mut bytes));
+    let json = written.and_then(|()| serde_json::from_slice(&bytes)).doing(|| "could not encode JSON")?;
+    Ok(Ran { text, json, exit })
 }
 
 fn fail(terminal: &Terminal, error: &Error) -> Exit {
     let mut text = Text::default();
-    text.aside(|out| {
-        out.bad(format!("error: {}", error.chain()));
-        error.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
-    });
+    text.error(error);
     terminal.show(&text);
     terminal.json_error(&error.chain(), &error.hints);
     error.exit
+}
+
+/// A usage mistake, without the usage.
+fn gist(error: &clap::Error) -> String {
+    error.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
 }
 
 fn misuse(error: &clap::Error) -> Exit {
@@ -78,9 +104,7 @@ fn misuse(error: &clap::Error) -> Exit {
         return Exit::Success;
     }
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    let message = error.to_string();
-    let first = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Terminal::new(words.iter().any(|word| word == "--json")).json_error(first, &[]);
+    Terminal::new(words.iter().any(|word| word == "--json")).json_error(&gist(error), &[]);
     // CI reads exit 1 from the pull-request check as a verdict on the change.
     if words.array_windows().any(|[a, b]| a == "verify" && b == "phase") {
         Exit::BadInput

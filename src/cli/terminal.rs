@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -14,7 +14,7 @@ use crate::console::{Console, Prompting};
 use crate::error::{Doing, Error, Result};
 use crate::report::{Text, Tone, inert};
 
-pub type WriteJson = dyn Fn(&mut BufWriter<StdoutLock>) -> serde_json::Result<()>;
+pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
 
 pub struct Terminal {
     /// Standard output is kept for one JSON value.
@@ -34,7 +34,8 @@ impl Terminal {
 
     pub fn json(&self, write: &WriteJson) {
         if self.json {
-            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            let mut stdout = io::stdout().lock();
+            let mut out = BufWriter::with_capacity(1 << 16, &mut stdout as &mut dyn Write);
             self.note(
                 write(&mut out)
                     .map_err(io::Error::from)

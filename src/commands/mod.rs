@@ -9,12 +9,15 @@ pub mod draft;
 pub mod export;
 pub mod findings;
 mod gather;
+pub mod guide;
 pub mod handoff;
 pub mod hook;
 pub mod hooks;
+pub mod host;
 pub mod import;
 pub mod init;
 pub mod ledger;
+pub mod mcp;
 mod moves;
 pub mod next;
 pub mod notes;
@@ -35,19 +38,20 @@ pub mod task;
 pub mod undo;
 pub mod verify;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::actor::Approver;
 use crate::anomaly::{self, Anomaly, Kind};
 use crate::console::Console;
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Exit, Result};
 use crate::gates::{self, Policy};
 use crate::git::Repo;
 use crate::plan::Plan;
 use crate::policy::{Gate, Tier};
 use crate::project::Project;
+use crate::report::Text;
 use crate::state::{Active, Loop, Position, Progress};
 use crate::{legacy, notify};
 
@@ -57,18 +61,51 @@ pub struct Context<'a> {
     pub console: &'a dyn Console,
 }
 
+/// Runs a command line in this process, as the command line would.
+pub type Engine = fn(&Context, &[&str]) -> Result<Ran>;
+
+pub struct Ran {
+    pub text: Text,
+    pub json: serde_json::Value,
+    pub exit: Exit,
+}
+
 impl Context<'_> {
+    /// As if the command had been run in `dir`.
+    pub fn at(&self, dir: Option<&Path>) -> Result<Self> {
+        let dir = self.dir.join(dir.unwrap_or(Path::new(".")));
+        Ok(Self {
+            dir: dir.canonicalize().doing(|| format!("could not find {}", dir.display()))?,
+            console: self.console,
+        })
+    }
+
+    /// For a question whose step can be left out, as when scripted answers have run out.
+    fn optional<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        match ask() {
+            Err(error) if error.exit != Exit::Interrupted => {
+                self.console.warn(&format!("{error}, so this step is left out"));
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        }
+    }
+
     /// The nearest project, with its config.
     pub fn project(&self) -> Result<Project> {
-        let mut project = Project::locate(&self.dir)?;
+        self.configured(Project::locate(&self.dir)?)
+    }
+
+    fn configured(&self, mut project: Project) -> Result<Project> {
         project.load_config()?.iter().for_each(|mistake| self.console.warn(mistake));
         Ok(project)
     }
 
     /// For a report that has something to say before `init`, and outside a repository.
     pub fn project_if_any(&self) -> Result<Option<Project>> {
-        let found = Repo::discover(&self.dir)?.filter(|repo| Project::nearest(repo, &self.dir).is_some());
-        found.map(|_| self.project()).transpose()
+        let found =
+            Repo::discover(&self.dir)?.and_then(|repo| Some((Project::nearest(&repo, &self.dir)?, repo)));
+        found.map(|(root, repo)| self.configured(Project::at(repo, root))).transpose()
     }
 
     pub fn open(&self) -> Result<(Project, Loop)> {
@@ -91,6 +128,9 @@ impl Context<'_> {
 
     /// Logs them all, and sends those that the slice's gates call for.
     fn log(&self, project: &Project, policy: Option<&Policy>, mut anomalies: Vec<Anomaly>) {
+        if anomalies.is_empty() {
+            return;
+        }
         self.best_effort(anomaly::append(&anomaly::log_path(project), &anomalies));
         let by_default =
             || gates::matrix(project.config.profile, Tier::Standard).contains(&Gate::AnomalyNotify);

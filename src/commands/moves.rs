@@ -1,5 +1,6 @@
 //! What can be done next, for `status`, `progress` and `next` alike.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -24,14 +25,14 @@ choice! {
     }
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Suggestion {
     /// It starts with `cadence`, and works with `git` before it too.
     pub command: String,
     pub reason: String,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Move {
     position: Kind,

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
@@ -7,7 +8,7 @@ use crate::ids::{AcId, TaskId};
 use crate::report::{Report, Text, list};
 use crate::state::Position;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Next {
     schema_version: u32,

@@ -1,15 +1,18 @@
-//! Makes a fresh clone ready. It changes no tracked file and pushes nothing.
+//! Makes a fresh clone ready. It pushes nothing, and changes no tracked file but an agent's, on request.
 
 use serde::Serialize;
 
 use super::Context;
-use super::hooks::install::{Offer, in_brief};
+use super::activate::Readiness;
+use super::hooks::install::{self, Offer, in_brief};
+use super::host::{self, HostWire};
 use super::notes::Rebuilt;
 use crate::error::{Error, Exit, Result};
 use crate::githooks::State;
 use crate::policy::Profile;
 use crate::project::Project;
 use crate::report::{Report, Text, count, list};
+use crate::review::Seat;
 use crate::sharing::{self, Mode, Synced};
 use crate::store::REMOTES;
 
@@ -17,9 +20,8 @@ use crate::store::REMOTES;
 pub struct Args {
     #[command(flatten)]
     hooks: Offer,
-    /// Leave the coding agent's settings alone, as this version always does
-    #[arg(long)]
-    skip_host_wire: bool,
+    #[command(flatten)]
+    host: host::Offer,
 }
 
 #[derive(Serialize)]
@@ -36,11 +38,14 @@ pub struct Onboarded {
     hints: Vec<String>,
     hooks: State,
     notes: Rebuilt,
+    host_wire: HostWire,
+    verifier: Readiness,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
     Project::locate(&cx.dir).map_err(|error| error.exit(Exit::BadInput))?;
     let project = cx.project()?;
+    args.host.named()?;
     let mut refspec = None;
     // The other steps need no network, so they are done all the same.
     let (store, failure) = match fetch(&project, &mut refspec) {
@@ -55,8 +60,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
         store,
         error: failure.as_ref().map(Error::chain),
         hints: failure.map(|error| error.hints).unwrap_or_default(),
-        hooks: args.hooks.make(cx, &project.repo)?,
+        hooks: install::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
         notes: Rebuilt::of(&project.repo)?,
+        host_wire: args.host.plan(cx, &project, false)?.apply(&project)?,
+        verifier: Readiness::of(&project, Seat::Deep),
     })
 }
 
@@ -99,6 +106,9 @@ impl Report for Onboarded {
         out.line(format!("  store      {store}"));
         out.line(format!("  git hooks  {}", in_brief(&self.hooks)));
         out.line(format!("  notes      {}", self.notes.in_brief()));
+        out.line(format!("  reviewer   {}", self.verifier.reason));
+        out.line(format!("  agent      {}", self.host_wire.in_brief()));
+        self.host_wire.details(out);
         match &self.error {
             Some(error) => out.aside(|out| {
                 out.bad(format!("error: {error}"));

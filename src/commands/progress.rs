@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
@@ -6,7 +7,7 @@ use crate::error::Result;
 use crate::ledger::digest::Digest;
 use crate::report::{Report, Text, count};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Progress {
     #[serde(flatten)]
     next: Suggestion,

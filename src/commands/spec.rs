@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::reviews::{self, Hearing};
@@ -32,7 +33,7 @@ pub struct New {
     ui: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Started {
     #[serde(flatten)]
     slice: Slice,
@@ -86,7 +87,7 @@ pub struct Check {
     path: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Checked {
     ok: bool,
     findings: Vec<Placed>,
@@ -96,7 +97,7 @@ pub struct Checked {
     reviews: Vec<Round>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Placed {
     path: String,
     #[serde(flatten)]

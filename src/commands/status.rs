@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
@@ -12,7 +13,7 @@ use crate::record::streak;
 use crate::report::{Report, Text};
 use crate::state::{Position, Progress, TaskStatus};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     schema_version: u32,
@@ -32,7 +33,7 @@ pub struct Status {
     notices: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct TaskState {
     id: TaskId,
     name: String,
@@ -40,7 +41,7 @@ struct TaskState {
     acs: Vec<AcId>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct CriterionState {
     id: AcId,
@@ -50,14 +51,14 @@ struct CriterionState {
     tasks_done: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Parked {
     #[serde(flatten)]
     slice: Slice,
     branch: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Streak {
     severity: &'static str,
     streak: Option<usize>,

@@ -1,5 +1,6 @@
 //! `build task`, and its short forms `done`, `block` and `needs-context`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -59,7 +60,7 @@ impl Short {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recorded {
     ok: bool,

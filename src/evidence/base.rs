@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::work::{Snapshot, Work};
@@ -20,7 +21,7 @@ choice! {
     Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Base {
     pub source: Source,

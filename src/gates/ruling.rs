@@ -1,5 +1,6 @@
 //! What a gate found, and what came of it once bypasses and seals are applied.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::AcId;
@@ -34,7 +35,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub criterion: Option<AcId>,
     /// The cause and the place.
@@ -51,7 +52,7 @@ pub struct Problem {
     pub provisional: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Waiver {
     pub flag: String,
     pub reason: Option<String>,
@@ -105,7 +106,7 @@ impl Standing {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
     pub gate: Gate,
     #[serde(rename = "status")]

@@ -17,7 +17,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     Verdict::unless(missing.map(|skill| {
         Problem::new(
             format!("the required skill `{skill}` was not used during this slice"),
-            "use it; the agent's host reports that with `git cadence hook skill-invoke`",
+            "use it; the hooks of `git cadence host install` report that, and so does `git cadence hook skill-invoke`",
         )
     }))
 }

@@ -40,6 +40,18 @@ impl Repo {
         Ok(self.git(["check-ignore", "--", path]).answer()?.is_some())
     }
 
+    /// Like [`Repo::ignores`], without starting git or reading the index. HEAD says what is tracked.
+    pub fn ignores_quickly(&self, path: &str) -> Result<bool> {
+        let failed = || format!("could not tell whether {path} is ignored");
+        let source = gix::worktree::stack::state::ignore::Source::WorktreeThenIdMappingIfNotSkipped;
+        let no_index = gix::index::State::new(self.gix.object_hash());
+        let mut rules = self.gix.excludes(&no_index, None, source).doing(failed)?;
+        if !rules.at_path(path, None).doing(failed)?.is_excluded() {
+            return Ok(false);
+        }
+        Ok(self.objects().lookup(self.objects().tree_of(self.read_ref("HEAD")?)?, path)?.is_none())
+    }
+
     /// What a checkout lacks: the ignored files and folders (which end in `/`), and the submodules.
     pub fn outside_the_tree(&self) -> Result<(Vec<String>, Vec<String>)> {
         let ignored = self

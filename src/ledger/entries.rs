@@ -105,6 +105,23 @@ pub fn lapsed(expiry: &Option<Written>, now: Time) -> Option<&Written> {
     expiry.as_ref().filter(|expiry| expiry.at.day() <= now.day())
 }
 
+impl Decision {
+    pub fn new(id: Id, title: String, rationale: String, decided_at: Written) -> Self {
+        let (recommendation_id, superseded_by, supersedes, unknown) = Default::default();
+        Self {
+            id,
+            recommendation_id,
+            title,
+            rationale,
+            status: active(),
+            decided_at,
+            superseded_by,
+            supersedes,
+            unknown,
+        }
+    }
+}
+
 impl Evidence {
     /// How the summary of evidence from `retro feedback` starts.
     pub const FRICTION: &str = "[retro-friction:";

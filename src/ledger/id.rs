@@ -1,10 +1,11 @@
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An entry's id. One that was imported can be any text. Prose cites ids, so none ever changes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Id(pub String);
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Id, Ledger, Recommendation, Revision, Status, revise};
@@ -188,7 +189,7 @@ pub fn commit_with_record(
     Ok((record, moved.into_iter().map(|each| told(each, false)).chain(routed).collect()))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Moved {
     id: Id,
     status: Status,

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Decay, Evidence, Id, Ledger, Priority, Readiness, Recommendation, Score, Status, lapsed};
 use crate::error::Result;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Term {
     pub label: String,
     pub value: Score,

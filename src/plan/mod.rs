@@ -16,6 +16,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::coherence::coherence;
@@ -52,7 +53,7 @@ choice! {
 }
 
 /// Serialises as the `plan` of `draft check --json`, which holds content and no positions.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     pub id: Option<SliceId>,
@@ -90,7 +91,7 @@ pub struct Retired {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Criterion {
     pub id: AcId,
     pub name: String,
@@ -119,7 +120,7 @@ impl ProofKind {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Task {
     pub id: TaskId,
     pub name: String,
@@ -148,7 +149,7 @@ impl Task {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Finding {
     pub severity: Severity,
     /// Counted from 1.

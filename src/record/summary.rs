@@ -11,7 +11,7 @@ use crate::state::{Execution, Isolation, TaskStatus};
 macro_rules! shapes {
     ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
         $(#[$meta])*
-        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
         #[serde(rename_all = "camelCase")]
         pub struct $name {
             $($(#[$each])* pub $field: $kind),+

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::diff::Extent;
@@ -13,7 +14,7 @@ use crate::redact::redact;
 use crate::state::{Event, Step};
 use crate::time::Time;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Round {
     #[serde(rename = "gate")]
@@ -30,7 +31,7 @@ pub struct Round {
     pub bypassed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Conclusion {
     Answered(Answer),
@@ -49,7 +50,7 @@ impl Conclusion {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     pub pass: bool,
@@ -60,7 +61,7 @@ pub struct Answer {
     pub task: Option<(TaskVerdict, String)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Judgement {
     pub pass: bool,
     pub reason: String,
@@ -134,8 +135,7 @@ impl Rounds {
         let rounds = || self.0.iter().map(|(_, round)| round);
         rounds().enumerate().filter_map(move |(at, round)| {
             let is_same = |other: &Round| (other.seat, &other.subject) == (round.seat, &round.subject);
-            let before =
-                rounds().take(at).filter(|other| is_same(other) && other.answer().is_some()).last()?;
+            let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
             (round.answer()?.pass && before.objects()).then_some(round)
         })
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Position;
@@ -38,7 +39,7 @@ choice! { Execution { Inline = "inline", Dispatch = "dispatch" } }
 choice! { Isolation { Worktree = "worktree", Shared = "none" } }
 
 /// A task's entry in PROGRESS.json.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskEntry {
     pub status: TaskStatus,
@@ -52,7 +53,7 @@ pub struct TaskEntry {
     pub per_task_verify: Option<TaskReview>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskReview {
     pub verdict: TaskVerdict,
     pub reason: String,
@@ -77,7 +78,7 @@ pub type Blobs = BTreeMap<String, Option<Oid>>;
 /// The settings that gates depend on, by dotted key, with their values as JSON text.
 pub type Settings = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     pub at: Time,
     pub by: Actor,
@@ -85,7 +86,7 @@ pub struct Step {
     pub event: Event,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
 pub enum Event {
     Drafted {
@@ -125,7 +126,7 @@ pub enum Event {
 }
 
 /// Where and under which settings a slice was started.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Opening {
     pub branch: Option<String>,
     pub head: Option<Oid>,

@@ -32,7 +32,11 @@ fn fix_makes_a_fresh_clone_well_and_a_dry_run_changes_nothing() {
     fresh.exits(1, "doctor --fix --dry-run").says("Would fetch").says("Would install the git hooks");
     assert_eq!(state(), before);
     fresh.ok("doctor --fix");
-    fresh.ok("doctor").says("0 warnings, 0 errors, 0 indeterminate");
+    fresh
+        .ok("doctor")
+        .says("2 warnings, 0 errors, 0 indeterminate")
+        .says("warning verification-readiness")
+        .says("warning conduction-reachability");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Every test that runs the real binary, in one test program so that it is linked once.
 
+mod agent_hooks;
 mod amendments;
+mod approval;
 mod attach;
 mod backlog;
 mod baseline;
@@ -10,15 +12,22 @@ mod config;
 mod doctor;
 mod drafts;
 mod git_facts;
+mod guide;
 mod handoffs;
 mod hooks;
+mod hosts;
 mod import;
 mod init;
 mod journey;
 mod ledgers;
+mod mcp;
 mod milestones;
+mod notify;
 mod numbers;
+mod providers;
+mod reviews;
 mod runners;
+mod service;
 mod settle;
 mod specs;
 mod support;

@@ -16,7 +16,9 @@ fn a_spec_claims_its_number_and_seeds_the_plan() {
 
     shop.sh("sed -i.bak -e 's/\\[fill in: \\(.*\\)\\]/\\1/' -e 's/^<!-- One bullet for each existing.*/- The old page/' -e 's/$/\r/' .cadence/phases/01-cap/* && rm .cadence/phases/01-cap/*.bak");
     shop.ok(&format!("spec check {SPEC}"));
-    shop.ok("spec approve");
+    shop.exits(1, "spec approve").says("no constraint").omits("ui-spec-review");
+    shop.replace(SPEC, "## Constraints\r\n", "## CONSTRAINTS:\r\n\r\n* None\r\n");
+    shop.ok("spec approve").says("spec-review was not checked");
     shop.ok("progress").says("draft new 01-cap 01");
     shop.ok("draft new").says(PLAN);
     let plan = shop.read(PLAN);

@@ -1,6 +1,7 @@
 //! Real repositories in temporary folders, and the real binary run in them with a sealed environment.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -254,7 +255,30 @@ impl Sandbox {
     }
 
     pub fn run(&self, program: &str, line: &str) -> Ran {
-        let output = self.command(program, line).output().unwrap();
+        Self::finish(line, self.command(program, line))
+    }
+
+    /// The binary, with this on standard input.
+    pub fn fed(&self, line: &str, input: &str) -> Ran {
+        let (mut command, mut file) = (self.command(BINARY, line), tempfile::tempfile().unwrap());
+        file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
+        command.stdin(file);
+        Self::finish(line, command)
+    }
+
+    /// The binary, on a real terminal at which this has been typed.
+    pub fn at_a_terminal(&self, line: &str, typed: &str) -> Ran {
+        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+        let mut keyboard = fs::File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+        grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+        let mut command = self.command(BINARY, line);
+        command.stdin(fs::File::open(ptsname(&keyboard, Vec::new()).unwrap().to_str().unwrap()).unwrap());
+        keyboard.write_all(typed.as_bytes()).unwrap();
+        Self::finish(line, command)
+    }
+
+    fn finish(line: &str, mut command: Command) -> Ran {
+        let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ran {
             line: line.into(),

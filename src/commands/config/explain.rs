@@ -14,6 +14,7 @@ use crate::project::Project;
 use crate::record::without_nulls;
 use crate::report::{Report, Text, list};
 use crate::review;
+use crate::wiring::{Host, settings};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -136,6 +137,16 @@ fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
         let message = "every provider is mock, so no gate asks a model; `git cadence activate` chooses one";
         warnings.push(warning("all-mock", message));
     }
+    let is_unwired = |host: &&Host| {
+        project.root.join(host.settings()).exists()
+            && settings::installed_command(&project.root, **host).is_ok_and(|found| found.is_none())
+    };
+    warnings.extend(Host::ALL.iter().filter(is_unwired).map(|host| {
+        warning(
+            "hooks-not-installed",
+            &format!("{} has none of the hooks; `git cadence host install {host}` adds them", host.title()),
+        )
+    }));
     warnings.extend(activate::unready(project).iter().map(|message| warning("provider-no-key", message)));
     warnings
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use self::kits::{KITS, Kit};
-use super::Context;
+use super::{Context, Engine, Ran};
 use crate::console::Prompting;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::files;
@@ -57,12 +57,9 @@ struct Step {
     exit: u8,
 }
 
-/// Runs a command line as the front end would, so that the demo shows exactly what a user gets.
-pub type Engine<'a> = &'a dyn Fn(&Context, &[&str]) -> Result<(Text, Exit)>;
-
 struct Stage<'a> {
     cx: Context<'a>,
-    engine: Engine<'a>,
+    engine: Engine,
     pauses: bool,
     steps: Vec<Step>,
 }
@@ -188,7 +185,7 @@ impl Stage<'_> {
     fn cadence(&mut self, words: &[&str], expected: Exit) -> Result<()> {
         let command = format!("git cadence {}", shlex::try_join(words.iter().copied()).unwrap_or_default());
         self.cx.console.tell(|out| out.toned(Tone::Faint, format!("\n$ {command}")));
-        let (mut text, exit) = (self.engine)(&self.cx, words)?;
+        let Ran { mut text, exit, .. } = (self.engine)(&self.cx, words)?;
         // It is all one story, so it all goes to standard output.
         text.lines.retain(|line| !line.text.starts_with("Next:"));
         text.lines.iter_mut().for_each(|line| line.aside = false);

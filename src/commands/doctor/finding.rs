@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Subject;
@@ -15,7 +16,7 @@ choice! {
 }
 
 /// A repair that needs no question, because it can lose nothing and publishes nothing.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Fix {
     #[serde(rename = "fixId")]
     pub id: &'static str,
@@ -25,7 +26,7 @@ pub struct Fix {
     pub(super) apply: fn(&Subject) -> Result<()>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Finding {
     pub status: Status,
     detail: String,
@@ -33,6 +34,7 @@ pub struct Finding {
     items: Vec<String>,
     remediation: Option<String>,
     #[serde(rename = "fixId", serialize_with = "id_of")]
+    #[schemars(with = "Option<String>")]
     pub fix: Option<Fix>,
 }
 

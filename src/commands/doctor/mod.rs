@@ -1,5 +1,6 @@
 //! `doctor`: runs every check of the table, and with `--fix` the repairs that can lose nothing.
 
+mod agents;
 mod finding;
 mod ledgers;
 mod loops;
@@ -10,6 +11,7 @@ mod subject;
 mod table;
 mod testing;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::finding::{Finding, Fix, Status};
@@ -26,12 +28,15 @@ pub struct Args {
     /// With --fix, list the repairs and make none
     #[arg(long, requires = "fix")]
     dry_run: bool,
+    /// With --fix, also wire a coding agent again where its files are out of date
+    #[arg(long, requires = "fix")]
+    wire_host: bool,
     /// Ask no remote
     #[arg(long)]
     offline: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Diagnosis {
     Checked(Checkup),
@@ -39,14 +44,14 @@ pub enum Diagnosis {
     Fixed { report: Checkup, fix_plan: Vec<Fix>, fixes_applied: Vec<Applied>, post_fix_report: Checkup },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Checkup {
     /// No check found an error.
     ok: bool,
     checks: Vec<Checked>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Checked {
     name: &'static str,
     /// The same as `status`. Scripts that were written for CADENCE 1.65 read either.
@@ -55,7 +60,7 @@ struct Checked {
     finding: Finding,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Applied {
     #[serde(flatten)]
     fix: Fix,
@@ -64,7 +69,7 @@ pub struct Applied {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
-    let subject = Subject::new(&cx.dir, args.offline);
+    let subject = Subject::new(&cx.dir, &args);
     let report = Checkup::of(&subject)?;
     if !args.fix {
         return Ok(Diagnosis::Checked(report));
@@ -79,7 +84,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
     };
     let fixes_applied = fix_plan.iter().map(apply).collect();
     // Opened afresh, since a repair may have changed git's config.
-    let post_fix_report = Checkup::of(&Subject::new(&cx.dir, args.offline))?;
+    let post_fix_report = Checkup::of(&Subject::new(&cx.dir, &args))?;
     Ok(Diagnosis::Fixed { report, fix_plan, fixes_applied, post_fix_report })
 }
 

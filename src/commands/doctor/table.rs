@@ -1,6 +1,6 @@
 //! Every check, in the order of the report. One that returns an error is `indeterminate`.
 
-use super::{Finding, Subject, ledgers, loops, remote, setup, store, testing};
+use super::{Finding, Subject, agents, ledgers, loops, remote, setup, store, testing};
 use crate::error::Result;
 
 type Check = fn(&Subject) -> Result<Finding>;
@@ -16,6 +16,15 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("roadmap-currency", setup::roadmap_currency),
     ("test-setup", testing::setup),
     ("coverage-mode-language-support", testing::languages),
+    ("host-hooks", agents::claude_hooks),
+    ("host-commands", agents::claude_commands),
+    ("codex-hooks", agents::codex_hooks),
+    ("codex-prompts", agents::codex_skills),
+    ("codex-agents-md", agents::codex_instructions),
+    ("codex-cadence-command", agents::codex_command),
+    ("verification-readiness", agents::readiness),
+    ("conduction-reachability", agents::reachability),
+    ("conduction-drift-streak", agents::drift_streak),
     ("state", loops::state),
     ("phase-freshness", loops::freshness),
     ("orphaned-state", loops::orphans),

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -39,7 +40,7 @@ pub struct Args {
     allow_plan_review_failure: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Approval {
     ok: bool,
     #[serde(flatten)]
@@ -55,7 +56,7 @@ pub struct Approval {
     approver: Option<Approver>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Check {
     id: AcId,
     command: String,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::commands::Context;
@@ -24,7 +25,7 @@ pub struct Args {
     num: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Checked {
     ok: bool,
     pub plan: Plan,

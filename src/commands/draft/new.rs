@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::commands::Context;
@@ -27,7 +28,7 @@ pub struct Args {
     template: Option<Template>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Drafted {
     #[serde(flatten)]

@@ -1,5 +1,6 @@
 //! Carrying on a build that was handed off, with its approval and its finished tasks.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::record::{Outcome, Proof};
 use crate::report::short_list;
 use crate::state::{Blobs, Event, Loop, OpenSlice, Position};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Adopted {
     #[serde(flatten)]

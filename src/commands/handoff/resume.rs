@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::adopt::{Adopted, adopt};
@@ -50,7 +51,7 @@ pub struct Args {
 choice! { Source { Local = "local", Sibling = "sibling", Branch = "branch" } }
 choice! { Mode { Full = "full", Brief = "brief" } }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Candidate {
     path: String,
@@ -65,7 +66,7 @@ struct Candidate {
     live_loop_position: Option<Position>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Resumed {
     found: bool,
     #[serde(flatten)]
@@ -74,12 +75,13 @@ pub struct Resumed {
     candidates: Option<Vec<Candidate>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Replay {
     handoff_path: String,
     generated_at: Option<Time>,
     doc: String,
+    #[schemars(with = "Option<crate::ledger::Fields>")]
     context: Option<Packet>,
     drift: Option<Drift>,
     mode: Mode,
@@ -93,7 +95,7 @@ struct Replay {
     adopted: Option<Adopted>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Drift {
     doc_loop_position: String,

@@ -1,5 +1,6 @@
 //! Whether the branch has moved on elsewhere.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -8,7 +9,7 @@ use crate::git::Repo;
 use crate::redact::redact;
 use crate::report::one_line;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Upstream {
     pub checked: bool,
     /// Why it was not.

@@ -26,16 +26,19 @@ pub struct Offer {
 
 impl Offer {
     /// With no flag and nobody to ask, the hooks stay as they are.
-    pub fn make(&self, cx: &Context, repo: &Repo) -> Result<State> {
+    pub fn is_taken(&self, cx: &Context, repo: &Repo) -> Result<bool> {
         const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";
-        let state = State::of(repo)?;
-        let may_ask = !self.no_hooks && !state.installed && cx.console.prompting() == Prompting::Available;
-        if self.hooks || may_ask && cx.console.confirm(QUESTION)? {
-            githooks::install(repo)
-        } else {
-            Ok(state)
-        }
+        let may_ask = !self.no_hooks && cx.console.prompting() == Prompting::Available;
+        Ok(self.hooks
+            || may_ask
+                && !State::of(repo)?.installed
+                && cx.optional(|| cx.console.confirm(QUESTION))? == Some(true))
     }
+}
+
+/// Acts on the answer to the offer.
+pub fn act_on(repo: &Repo, is_taken: bool) -> Result<State> {
+    if is_taken { githooks::install(repo) } else { State::of(repo) }
 }
 
 /// One line on the hooks, for a summary of a set-up.

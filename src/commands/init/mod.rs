@@ -11,7 +11,8 @@ use self::ci::Ci;
 use self::scaffold::Setup;
 use super::Context;
 use super::config::detect::surveying;
-use super::hooks::install::{Offer, in_brief};
+use super::hooks::install::{self, Offer, in_brief};
+use super::host::{self, HostWire};
 use crate::config;
 use crate::config::detect::{self, Detected};
 use crate::error::{Error, Result};
@@ -20,6 +21,7 @@ use crate::git::Repo;
 use crate::githooks::State;
 use crate::project::{DIR, Project};
 use crate::report::{Report, Text};
+use crate::wiring::{self, Action, Edit, Host, Unmarked};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -35,9 +37,17 @@ pub struct Args {
     /// Show what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Leave the coding agent's settings alone, as this version always does
+    #[command(flatten)]
+    host: host::Offer,
+    /// The same as --wire-host, --demo and --activate together
     #[arg(long)]
-    skip_host_wire: bool,
+    full: bool,
+    /// Only write the managed block of CLAUDE.md
+    #[arg(long)]
+    claude_md: bool,
+    /// Only write the managed block of AGENTS.md
+    #[arg(long)]
+    agents_md: bool,
 }
 
 #[derive(Serialize)]
@@ -45,11 +55,14 @@ pub struct Args {
 pub struct Initialized {
     dry_run: bool,
     already_initialized: bool,
-    /// Absent when only a CI job is added.
+    /// Absent when something is added to a project that exists.
     #[serde(flatten)]
     setup: Option<Setup>,
     hooks: Option<State>,
     ci: Option<Ci>,
+    host_wire: Option<HostWire>,
+    /// CLAUDE.md and AGENTS.md, where they were asked for by name.
+    instructions: Vec<Edit>,
 }
 
 /// What the project's files say about it.
@@ -58,34 +71,51 @@ struct Found {
     package_name: Option<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Initialized> {
+pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
+    if args.full {
+        (args.host.wire_host, args.scaffold.demo, args.scaffold.activate) = (true, true, true);
+    }
     let repo = Repo::open(&cx.dir)?;
     let root = if args.here { cx.dir.clone() } else { nearest_top(&repo, &cx.dir)? };
     let mut project = Project::at(repo, &root);
     let (dry_run, already_initialized) = (args.dry_run, root.join(config::PATH).exists());
-    let only_ci = already_initialized && args.ci.ci.is_some() && args.scaffold == scaffold::Args::default();
-    if already_initialized && !only_ci && !dry_run {
+    let blocks = [(Host::Claude, args.claude_md), (Host::Codex, args.agents_md)];
+    let blocks = Vec::from_iter(blocks.into_iter().filter_map(|(host, wanted)| wanted.then_some(host)));
+    let only_adds = already_initialized
+        && (args.ci.ci.is_some() || !blocks.is_empty())
+        && args.scaffold == scaffold::Args::default();
+    let named = args.host.named()?;
+    if already_initialized && !only_adds && !dry_run {
         return Err(Error::bad_input(format!("{} is already initialized: it has {}", root.display(), config::PATH))
             .hint("change it with `git cadence config set`; for a further project in a subfolder, use `git cadence init --here`")
-            .hint("`git cadence onboard` makes a clone ready, and `git cadence init --ci` adds a CI job"));
+            .hint("`git cadence onboard` makes a clone ready, `host install` wires an agent, and `init --ci` adds a CI job"));
     }
 
     let found = survey(&project)?;
     let languages = found.detected.languages.clone();
-    let setup = if only_ci {
-        project.load_config()?.iter().for_each(|mistake| cx.console.warn(mistake));
+    let wants_hooks =
+        !dry_run && (!only_adds || args.hooks.hooks) && args.hooks.is_taken(cx, &project.repo)?;
+    let setup = if only_adds {
+        project = cx.configured(project)?;
         None
     } else {
-        Some(scaffold::plan(cx, &mut project, args.scaffold, found)?)
+        Some(scaffold::plan(cx, &mut project, args.scaffold, found, dry_run)?)
     };
     let ci = Ci::plan(&project, &languages, &args.ci, dry_run)?;
+    let wires = !only_adds || named.is_some() || args.host.wire_host;
+    let host_wire = wires.then(|| args.host.plan(cx, &project, dry_run)).transpose()?;
+    let instructions = blocks.into_iter().map(|host| wiring::instructions(&project, host, Unmarked::Keep));
+    let instructions = instructions.collect::<Result<Vec<_>>>()?;
     let mut hooks = None;
     if !dry_run {
         setup.iter().try_for_each(|setup| setup.write(&project))?;
         ci.iter().try_for_each(|ci| ci.write(&project))?;
-        hooks = (!only_ci || args.hooks.hooks).then(|| args.hooks.make(cx, &project.repo)).transpose()?;
+        instructions.iter().try_for_each(|edit| edit.apply(&project.root))?;
+        hooks =
+            (!only_adds || wants_hooks).then(|| install::act_on(&project.repo, wants_hooks)).transpose()?;
     }
-    Ok(Initialized { dry_run, already_initialized, setup, hooks, ci })
+    let host_wire = host_wire.map(|planned| planned.apply(&project)).transpose()?;
+    Ok(Initialized { dry_run, already_initialized, setup, hooks, ci, host_wire, instructions })
 }
 
 /// The nearest folder that is a project or looks like the top of one.
@@ -110,7 +140,16 @@ impl Report for Initialized {
     fn text(&self, out: &mut Text) {
         self.setup.iter().for_each(|setup| setup.text(out, self.dry_run, self.already_initialized));
         self.hooks.iter().for_each(|hooks| out.line(format!("  git hooks     {}", in_brief(hooks))));
+        self.host_wire.iter().for_each(|wire| out.line(format!("  agent         {}", wire.in_brief())));
+        self.host_wire.iter().for_each(|wire| wire.details(out));
+        wiring::show(out, &self.instructions, self.dry_run);
+        for edit in self.instructions.iter().filter(|edit| edit.action == Action::Unchanged) {
+            out.line(format!("{} is up to date.", edit.path.display()));
+        }
         self.ci.iter().for_each(|ci| ci.text(out, self.dry_run));
+        if self.setup.is_some() && !self.dry_run {
+            out.line("`git cadence agent-prompt` prints a prompt that has your agent write the first plan.");
+        }
         self.setup.iter().filter(|_| !self.dry_run).for_each(|setup| out.next(setup.next()));
     }
 }

@@ -6,19 +6,22 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Found;
-use crate::commands::Context;
 use crate::commands::draft::new;
 use crate::commands::start::Start;
+use crate::commands::{Context, activate, reviews};
 use crate::config::detect::Detected;
 use crate::config::{self, Config, FIND_A_COMMAND};
+use crate::console::Prompting;
 use crate::error::{Error, Exit, Result};
 use crate::files;
 use crate::git::Repo;
 use crate::ids::Slice;
+use crate::ledger::{self, Decision, Kind};
 use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, choice};
 use crate::project::{DIR, Project};
 use crate::record::without_nulls;
 use crate::report::{Text, list};
+use crate::review::Seat;
 
 choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
 
@@ -37,12 +40,15 @@ pub struct Args {
     /// strict, standard or auto [default: standard from 20 commits on, else auto]
     #[arg(long, value_name = "PROFILE")]
     gate_profile: Option<String>,
-    /// mock, anthropic, local or host-cli; it is stored, and this version asks none
+    /// Who is asked for deep-verify: mock, anthropic, local or host-cli [default: asked on a terminal, else mock]
     #[arg(long, value_name = "PROVIDER")]
     verifier_provider: Option<String>,
     /// Also draft a slice that can be approved and settled as it is
     #[arg(long)]
-    demo: bool,
+    pub demo: bool,
+    /// Use anthropic for deep-verify, if there is an ANTHROPIC_API_KEY
+    #[arg(long)]
+    pub activate: bool,
 }
 
 #[derive(Serialize)]
@@ -57,6 +63,8 @@ pub struct Setup {
     writes: Vec<(&'static str, String)>,
     #[serde(skip)]
     demo: Option<Slice>,
+    /// For deep-verify, if somebody chose one.
+    provider: Option<Provider>,
     warnings: Vec<String>,
 }
 
@@ -69,14 +77,34 @@ change, modify or touch, then the path in backticks. -->
 ";
 
 /// Also gives the project the config that it is about to have.
-pub(super) fn plan(cx: &Context, project: &mut Project, args: Args, found: Found) -> Result<Setup> {
+pub(super) fn plan(
+    cx: &Context,
+    project: &mut Project,
+    args: Args,
+    found: Found,
+    dry_run: bool,
+) -> Result<Setup> {
     if args.profile.is_some() {
         cx.console
             .warn("--profile is deprecated; it means --preset, and the gates' profile is --gate-profile");
     }
     let preset: Option<Preset> = parse("--preset", args.preset.as_ref().or(args.profile.as_ref()))?;
     let profile: Option<Profile> = parse("--gate-profile", args.gate_profile.as_ref())?;
-    let provider: Option<Provider> = parse("--verifier-provider", args.verifier_provider.as_ref())?;
+    let provider = match parse("--verifier-provider", args.verifier_provider.as_ref())? {
+        None if args.activate => {
+            let mut panel = reviews::panel(project, Seat::Deep);
+            panel.provider = Provider::Anthropic;
+            let skipped = |error: &Error| {
+                cx.console
+                    .warn(&format!("no model was activated: {error}; `git cadence activate` does it later"))
+            };
+            panel.ready().inspect_err(skipped).ok().map(|()| Provider::Anthropic)
+        }
+        None if !dry_run && cx.console.prompting() == Prompting::Available => {
+            cx.optional(|| activate::ask_for_a_provider(cx))?
+        }
+        given => given,
+    };
 
     let Found { detected, package_name } = found;
     let name = args.name.or(package_name).unwrap_or_else(|| project.name());
@@ -106,6 +134,7 @@ pub(super) fn plan(cx: &Context, project: &mut Project, args: Args, found: Found
             .collect(),
         writes,
         demo,
+        provider,
     })
 }
 
@@ -211,9 +240,24 @@ fn seed(project: &Project, slice: &Slice) -> Result<()> {
     new::create(project, &start, "", |_| PLAN.to_owned()).map(drop)
 }
 
+fn note_choice(project: &Project, provider: Provider) -> Result<()> {
+    ledger::revise(project, |revision| {
+        let title = format!("deep-verify uses the {provider} provider");
+        let mut decision = Decision::new(
+            revision.new_id(Kind::Decisions)?,
+            title,
+            "Chosen at `init`.".into(),
+            revision.time(),
+        );
+        revision.subject = format!("decision add {}: {}", decision.id, decision.title);
+        revision.put(&mut decision)
+    })
+}
+
 impl Setup {
     pub fn write(&self, project: &Project) -> Result<()> {
         self.writes.iter().try_for_each(|(path, text)| project.write(path, text))?;
+        self.provider.iter().try_for_each(|provider| note_choice(project, *provider))?;
         self.demo.iter().try_for_each(|slice| seed(project, slice))
     }
 
@@ -239,6 +283,7 @@ impl Setup {
             self.preset,
             text(&self.config["profile"])
         ));
+        out.line(format!("  reviewer      {}", self.provider.unwrap_or(Provider::Mock)));
         out.line(format!("  language      {languages}"));
         out.line(format!("  test command  {}", self.detected.test_command.as_deref().unwrap_or("none")));
         out.line(format!("  test files    {}", self.detected.test_globs.join("  ")));

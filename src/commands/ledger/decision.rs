@@ -10,7 +10,7 @@ use super::{Changed, Shown, Target, add_once, doubt_again, is_now, prose, recomm
 use crate::commands::Context;
 use crate::error::{Error, Result};
 use crate::ledger::graph::arrows;
-use crate::ledger::{Decision, DecisionStatus, Fields, Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::ledger::{Decision, Id, Kind, Ledger, Lifecycle, Recommendation};
 use crate::report::{self, Report, Text, one_line};
 
 #[derive(clap::Args, Debug)]
@@ -32,14 +32,7 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Decision>> {
         let tied = args.rec.as_ref().map(|typed| tie(revision, typed, &id, |each| &mut each.decision_ids));
         let decision = Decision {
             recommendation_id: tied.transpose()?,
-            id,
-            title: args.title.clone(),
-            rationale: args.rationale.clone(),
-            status: DecisionStatus::Active,
-            decided_at: revision.time(),
-            superseded_by: None,
-            supersedes: Vec::new(),
-            unknown: Fields::new(),
+            ..Decision::new(id, args.title.clone(), args.rationale.clone(), revision.time())
         };
         Changed::added(revision, decision)
     })

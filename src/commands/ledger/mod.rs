@@ -17,6 +17,7 @@ mod situation;
 
 use std::path::{Component, Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
@@ -114,7 +115,7 @@ impl Context<'_> {
 }
 
 /// An entry as it is after a command.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Changed<E> {
     #[serde(flatten)]
     entry: E,

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::situation::Situation;
@@ -30,7 +31,7 @@ pub struct Args {
 
 choice! { Advice { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" } }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recommended {
     schema_version: u32,
@@ -42,7 +43,7 @@ pub struct Recommended {
     totals: Totals,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Ranked {
     id: Id,
@@ -62,7 +63,7 @@ struct Ranked {
     blocked_by: Vec<Id>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Parked {
     id: Id,
     title: String,
@@ -70,7 +71,7 @@ struct Parked {
     readiness: Readiness,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Doubted {
     id: Id,
@@ -80,7 +81,7 @@ struct Doubted {
     decay_reason: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Advisory {
     kind: Advice,
     primary: String,
@@ -88,7 +89,7 @@ struct Advisory {
     secondary: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Totals {
     total: usize,

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::commands::{reviews, rulings};
@@ -16,7 +17,7 @@ use crate::report::{Report, Text, Tone, count};
 use crate::review::Round;
 use crate::store::Attachment;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settlement {
     pub ok: bool,

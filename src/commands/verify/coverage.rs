@@ -1,5 +1,6 @@
 //! Shows what the coverage gate sees for one criterion. It reads sources and runs no test.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::commands::Context;
@@ -23,7 +24,7 @@ pub struct Args {
     explain: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Explained {
     ac_id: AcId,
@@ -38,7 +39,7 @@ pub struct Explained {
     expected_qualifier: Option<SliceId>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct File {
     file: String,
@@ -49,7 +50,7 @@ struct File {
     occurrences: Vec<Found>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Found {
     line: usize,
     snippet: String,
@@ -60,7 +61,7 @@ struct Found {
     span: Option<Span>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Span {
     start: usize,

@@ -3,6 +3,7 @@
 pub mod export;
 pub mod status;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Changed, Target, add_once, is_now, prose};
@@ -12,7 +13,7 @@ use crate::ledger::premortem::{self, BY_HAND};
 use crate::ledger::{Assumption, Id, Ledger, Lifecycle, Milestone, MilestoneStatus, Move, milestone};
 use crate::report::{self, Report, Text, count, one_line};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Milestones {
     schema_version: u32,

@@ -1,5 +1,6 @@
 use std::ops::Not;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Format, markup};
@@ -16,7 +17,7 @@ use crate::report::{Report, Text, count, short_list};
 
 choice! { State { Settled = "settled", Unsettled = "unsettled", Abandoned = "abandoned", Deleted = "deleted" } }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Verification {
     pub ok: bool,
@@ -37,7 +38,7 @@ pub struct Verification {
     pub prefix: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct TestRun {
     ran: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,7 +47,7 @@ pub struct TestRun {
     exit_code_only: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SliceResult {
     pub phase: String,
@@ -71,7 +72,7 @@ pub struct SliceResult {
     pub reviews_stale: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CriterionResult {
     pub id: AcId,

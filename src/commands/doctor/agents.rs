@@ -1,0 +1,171 @@
+//! Checks of the coding agents' wiring, and of the reviewers.
+
+use std::path::Path;
+
+use super::{Finding, Fix, Subject};
+use crate::commands::activate::{is_selected, unready};
+use crate::error::Result;
+use crate::policy::Provider;
+use crate::process::find_program;
+use crate::project::Project;
+use crate::record::streak;
+use crate::review::Seat;
+use crate::wiring::{self, Action, Edit, Host, START, Unmarked, Wiring, commands, settings};
+
+fn rewire(subject: &Subject, host: Host) -> Result<()> {
+    let project = subject.project()?;
+    Wiring::usual(host).install(project)?.iter().try_for_each(|edit| edit.apply(&project.root))
+}
+
+fn stale(subject: &Subject, host: Host, detail: &str) -> Finding {
+    let fix = match host {
+        Host::Claude => Fix {
+            id: "host-install",
+            action: "wire Claude Code again",
+            apply: |subject| rewire(subject, Host::Claude),
+        },
+        Host::Codex => Fix {
+            id: "codex-host-install",
+            action: "wire Codex again",
+            apply: |subject| rewire(subject, Host::Codex),
+        },
+    };
+    Finding::warning(detail, format!("run `git cadence host install {host}`"))
+        .fixed_by(subject.wire_host.then_some(fix))
+}
+
+fn uses_codex(project: &Project) -> Result<bool> {
+    Ok(project.root.join(".codex").is_dir()
+        || project.read(Host::Codex.instructions())?.is_some_and(|text| text.contains(START)))
+}
+
+fn hooks(subject: &Subject, host: Host, is_used: bool) -> Result<Finding> {
+    let (root, path) = (&subject.project()?.root, Path::new(host.settings()));
+    if !is_used {
+        return Ok(Finding::ok(format!("the project does not use {}", host.title())));
+    }
+    Ok(match settings::installed_command(root, host) {
+        Err(error) => Finding::warning(error.chain(), "mend the file"),
+        Ok(None) => stale(subject, host, &format!("{} has none of this tool's hooks", path.display())),
+        Ok(Some(command)) if !command.ends_with(&format!("host hook {host}")) => {
+            stale(subject, host, "the hooks still call CADENCE 1.65")
+        }
+        Ok(Some(command)) if settings::hooks(root, path, host, Some(&command))?.changes_anything() => {
+            stale(subject, host, "some hooks are missing or out of date")
+        }
+        // A host lets an edit through when it cannot start the hook.
+        Ok(Some(command)) => match shlex::split(&command).unwrap_or_default().first() {
+            Some(program) if !program.contains(['$', '=']) && find_program(program).is_none() => {
+                Finding::warning(
+                    format!("the hooks call `{program}`, which is not found, so they check nothing"),
+                    "put it on PATH",
+                )
+            }
+            _ => Finding::ok(format!("installed in {}", path.display())),
+        },
+    })
+}
+
+pub fn claude_hooks(subject: &Subject) -> Result<Finding> {
+    hooks(subject, Host::Claude, subject.project()?.root.join(Host::Claude.settings()).exists())
+}
+
+pub fn codex_hooks(subject: &Subject) -> Result<Finding> {
+    hooks(subject, Host::Codex, uses_codex(subject.project()?)?)
+}
+
+fn command_files(subject: &Subject, host: Host, is_wanted: bool) -> Result<Finding> {
+    let edits = commands::edits(&subject.project()?.root, &Wiring::usual(host), Some("git cadence"));
+    let edits = edits.into_iter().collect::<Result<Vec<_>>>()?;
+    if !is_wanted && edits.iter().all(|edit| matches!(edit.action, Action::Create | Action::Kept)) {
+        return Ok(Finding::ok("none is installed"));
+    }
+    let behind = edits.iter().filter(|edit| edit.changes_anything()).map(|edit: &Edit| edit.path.display());
+    Ok(stale(subject, host, "some are missing, out of date, or tied to one machine's paths")
+        .if_any(behind, "they are current"))
+}
+
+pub fn claude_commands(subject: &Subject) -> Result<Finding> {
+    command_files(subject, Host::Claude, false)
+}
+
+pub fn codex_skills(subject: &Subject) -> Result<Finding> {
+    command_files(subject, Host::Codex, uses_codex(subject.project()?)?)
+}
+
+pub fn codex_instructions(subject: &Subject) -> Result<Finding> {
+    fn edit(subject: &Subject) -> Result<Edit> {
+        wiring::instructions(subject.project()?, Host::Codex, Unmarked::Keep)
+    }
+    const WRITE: Fix = Fix {
+        id: "agents-md",
+        action: "write the managed block of AGENTS.md",
+        apply: |subject| edit(subject)?.apply(&subject.project()?.root),
+    };
+    if !uses_codex(subject.project()?)? {
+        return Ok(Finding::ok("the project does not use Codex"));
+    }
+    Ok(match edit(subject)? {
+        Edit { note: Some(note), .. } => Finding::warning("AGENTS.md tells Codex nothing of the loop", note),
+        edit if edit.changes_anything() => Finding::warning(
+            "the managed block of AGENTS.md is missing or out of date",
+            "run `git cadence init --agents-md`",
+        )
+        .fixed_by(WRITE),
+        _ => Finding::ok("AGENTS.md has the managed block"),
+    })
+}
+
+pub fn codex_command(subject: &Subject) -> Result<Finding> {
+    Ok(match (uses_codex(subject.project()?)?, find_program("git-cadence")) {
+        (false, _) => Finding::ok("the project does not use Codex"),
+        (_, Some(_)) => Finding::ok("git-cadence is on PATH"),
+        (_, None) => Finding::warning("Codex cannot run `git cadence`", "put git-cadence on PATH"),
+    })
+}
+
+fn is_mock(project: &Project, seat: Seat) -> bool {
+    seat.filled_by(&project.config).0 == Provider::Mock
+}
+
+pub fn readiness(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    if Seat::ALL.iter().all(|seat| is_mock(project, *seat)) {
+        return Ok(Finding::warning(
+            "every provider is mock, so no model reviews the work",
+            "run `git cadence activate`",
+        ));
+    }
+    Ok(Finding::warning(
+        "some providers lack what they need",
+        "give it to them, or choose others with `git cadence activate`",
+    )
+    .if_any(unready(project), "every provider that is set has what it needs"))
+}
+
+pub fn reachability(subject: &Subject) -> Result<Finding> {
+    let project = subject.project()?;
+    let obstacles = [Seat::Code, Seat::Security].into_iter().flat_map(|seat| {
+        let profile = (!is_selected(&project.config, seat))
+            .then(|| format!("{seat}: no tier has it under the {} profile", project.config.profile));
+        profile
+            .into_iter()
+            .chain(is_mock(project, seat).then(|| format!("{seat}: {}.provider is mock", seat.key())))
+    });
+    Ok(Finding::warning(
+        "no model reads the code of a slice in these gates",
+        "run `git cadence activate --all`, and set a stricter profile or seal them",
+    )
+    .if_any(obstacles, "a model can be asked for code-review and security-audit"))
+}
+
+pub fn drift_streak(subject: &Subject) -> Result<Finding> {
+    const TOLERATED: usize = 2;
+    let streak = streak::without_a_model(subject.project()?)?;
+    let detail = format!("settles in a row that no model reviewed: {streak}");
+    Ok(if streak > TOLERATED {
+        Finding::warning(detail, "run `git cadence activate`, and settle with --deep")
+    } else {
+        Finding::ok(detail)
+    })
+}

@@ -1,0 +1,28 @@
+use serde::Serialize;
+
+use crate::report::{Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// What you want built
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Prompt {
+    goal: Option<String>,
+    prompt: String,
+}
+
+pub fn run(args: Args) -> Prompt {
+    let goal = args.goal.filter(|goal| !goal.trim().is_empty());
+    let template = include_str!("../../../hooks/agents/first-prompt.md").replace('\r', "");
+    Prompt { prompt: template.replace("{{goal}}", goal.as_deref().unwrap_or("<your goal>")), goal }
+}
+
+impl Report for Prompt {
+    fn text(&self, out: &mut Text) {
+        out.line(self.prompt.trim_end());
+    }
+}

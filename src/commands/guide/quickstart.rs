@@ -1,0 +1,63 @@
+//! Where you are, and what to try. It reads only, and never fails.
+
+use serde::Serialize;
+
+use crate::commands::Context;
+use crate::commands::moves::{Moves, Suggestion};
+use crate::error::Result;
+use crate::policy::choice;
+use crate::report::{Report, Text};
+use crate::state::{Loop, Position};
+
+choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Orientation {
+    pub status: Stage,
+    pub loop_position: Option<Position>,
+    pub next: Suggestion,
+    commands: Vec<Suggestion>,
+}
+
+pub(super) fn suggest(command: &str, reason: impl Into<String>) -> Suggestion {
+    Suggestion { command: format!("cadence {command}"), reason: reason.into() }
+}
+
+pub fn run(cx: &Context) -> Orientation {
+    let look = || -> Result<_> {
+        let Some(project) = cx.project_if_any()? else { return Ok(None) };
+        let here = Loop::read(&project)?;
+        Ok(Some((here.position(), Moves::of(&project, &here)?.first())))
+    };
+    let (status, loop_position, next) = match look() {
+        Ok(Some((position, next))) => (Stage::Initialized, Some(position), next),
+        Ok(None) => {
+            (Stage::Uninitialized, None, suggest("init", "This sets the project up, in a git repository."))
+        }
+        Err(error) => (Stage::Unreadable, None, suggest("doctor", error.chain())),
+    };
+    let commands = vec![
+        suggest("tutorial", "see the whole loop, in a throwaway repository"),
+        suggest("init", "set a project up"),
+        suggest("host install claude", "wire Claude Code; or codex"),
+        suggest("explain", "read about the loop, the gates and the tokens"),
+        suggest("config explain", "see which gates your config selects"),
+        suggest("progress", "get the next step, at any time"),
+        suggest("doctor", "find what is wrong"),
+    ];
+    Orientation { status, loop_position, next, commands }
+}
+
+impl Report for Orientation {
+    fn text(&self, out: &mut Text) {
+        out.line(match (self.status, self.loop_position) {
+            (_, Some(position)) => format!("The project is set up, and its loop is in {position}."),
+            (Stage::Unreadable, _) => "The project cannot be read.".into(),
+            _ => "There is no git cadence project here yet.".into(),
+        });
+        self.next.text(out);
+        out.line("");
+        self.commands.iter().for_each(|each| out.line(format!("  git {:<28} {}", each.command, each.reason)));
+    }
+}

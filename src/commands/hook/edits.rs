@@ -1,0 +1,157 @@
+//! An agent's edits, each judged by the project and the worktree that its file is in.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::json;
+
+use super::{Event, Outcome, Payload};
+use crate::anomaly::{Anomaly, Kind, Severity};
+use crate::commands::Context;
+use crate::error::Result;
+use crate::gates::Policy;
+use crate::globs::any_matches;
+use crate::ids::TaskId;
+use crate::plan::{self, Plan};
+use crate::policy::{BoundaryMode, RedundancyMode};
+use crate::project::{DIR, Project};
+use crate::report::{count, short_list};
+use crate::state::{self, Loop, OpenSlice, Position, Progress};
+use crate::telemetry::Subagent;
+
+pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outcome) -> Result<()> {
+    if event == Event::PostToolEdit && payload.agent_id.is_none() {
+        return Ok(());
+    }
+    let mut by_root: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+    for file in payload.files.iter().map(|file| real_path(&cx.dir.join(file))) {
+        let Some(root) =
+            file.ancestors().skip(1).find(|each| each.join(DIR).is_dir() || each.join(".git").exists())
+        else {
+            continue;
+        };
+        let segments =
+            Vec::from_iter(file.strip_prefix(root).into_iter().flatten().map(|each| each.to_string_lossy()));
+        // The plan must stay open to edits, or no refusal could ever be cleared.
+        if !segments.iter().any(|segment| segment == DIR || segment == ".git") {
+            by_root.entry(root.to_owned()).or_default().push(segments.join("/"));
+        }
+    }
+    for (dir, files) in by_root {
+        let Some(project) = (Context { dir, console: cx.console }).project_if_any()? else { continue };
+        match (event, &payload.agent_id) {
+            (Event::PostToolEdit, Some(id)) => Subagent::new(&project, id).touch(&files)?,
+            _ => judge(cx, &project, &files, outcome)?,
+        }
+    }
+    Ok(())
+}
+
+/// With every link followed, although the file and its folders may not exist yet.
+fn real_path(path: &Path) -> PathBuf {
+    let existing =
+        path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
+    let Some((mut real, rest)) = existing else { return path.to_owned() };
+    for part in rest.components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            part => real.push(part),
+        }
+    }
+    real
+}
+
+fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut Outcome) -> Result<()> {
+    let (config, here) = (&project.config, Loop::read(project)?);
+    let is_code = |file: &str| project.repo.ignores_quickly(&project.in_repo(file)).map(|ignored| !ignored);
+    if here.position() != Position::Build && config.hooks.pre_tool_use_build_gate {
+        let mut early = Vec::new();
+        for file in files {
+            early.extend(
+                (!any_matches(&config.verification.exempt_paths, file)? && is_code(file)?).then_some(file),
+            );
+        }
+        let way = if here.active.is_some() { "draft approve" } else { "next" };
+        outcome.blocks.extend((!early.is_empty()).then(|| {
+            format!(
+                "{} cannot be edited yet: the loop is in {}, and hooks.preToolUseBuildGate keeps code for BUILD, when a plan is approved. See `git cadence {way}`.",
+                short_list(&early),
+                here.position()
+            )
+        }));
+        return Ok(());
+    }
+    let Some(active) = &here.active else { return Ok(()) };
+    // A file that is merely written into the plan is not declared until the plan is approved again.
+    let reading = plan::read(active.open.approved_plan().unwrap_or(&active.text));
+    if reading.errors().next().is_some() {
+        return Ok(());
+    }
+    let (plan, slice) = (&reading.plan, &active.open.slice);
+    let policy = Policy::new(config, plan, &Progress::default());
+    let declared: Vec<_> = plan.tasks.iter().flat_map(|task| &task.files).cloned().collect();
+    let (mut undeclared, mut anomalies) = (Vec::new(), Vec::new());
+    for file in files.iter().filter(|_| !declared.is_empty()) {
+        undeclared.extend((!any_matches(&declared, file)? && is_code(file)?).then_some(file));
+    }
+    if !undeclared.is_empty() {
+        let blocks = policy.boundary == BoundaryMode::Block;
+        if blocks { &mut outcome.blocks } else { &mut outcome.warnings }.push(format!(
+            "No task of {slice} declares {}. The plan declares {}: {}. If the edit belongs to this slice, add the file to a task's `files` in {} and run `git cadence draft approve`.",
+            short_list(&undeclared),
+            count(declared.len(), "path"),
+            short_list(&declared),
+            slice.plan_path()
+        ));
+        anomalies.extend(undeclared.iter().map(|file| {
+            let context = json!({"slice": slice.to_string(), "file": file, "source": "hook"});
+            let anomaly =
+                Anomaly::new(Kind::FilesOutsideBoundary, format!("no task declares {file}"), context);
+            Anomaly { severity: if blocks { Severity::Severe } else { Severity::Warn }, ..anomaly }
+        }));
+    }
+    anomalies.extend(redundant(project, plan, &active.open, files.iter(), |_| true, outcome)?);
+    cx.log(project, Some(&policy), anomalies);
+    Ok(())
+}
+
+/// Objects to edits of files that belong to finished tasks alone. `counts` narrows those tasks.
+pub fn redundant<'a>(
+    project: &Project,
+    plan: &Plan,
+    open: &OpenSlice,
+    files: impl Iterator<Item = &'a String>,
+    counts: impl Fn(TaskId) -> bool,
+    outcome: &mut Outcome,
+) -> Result<Vec<Anomaly>> {
+    let mode = plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement);
+    // After a refused settle, going back to finished work is just what is asked for.
+    let is_mending = open
+        .steps
+        .iter()
+        .any(|step| matches!(step.event, state::Event::Refused { .. } | state::Event::Reopened { .. }));
+    if mode == RedundancyMode::Off || is_mending {
+        return Ok(Vec::new());
+    }
+    let (progress, mut anomalies) = (open.progress(), Vec::new());
+    let (done, unfinished): (Vec<_>, Vec<_>) =
+        plan.tasks.iter().partition(|task| progress.status(task.id).is_done() && counts(task.id));
+    let awaited: Vec<_> = unfinished.iter().flat_map(|task| &task.files).cloned().collect();
+    for file in files {
+        let Some(owner) = done.iter().find(|task| task.files.contains(file)).map(|task| task.id) else {
+            continue;
+        };
+        if any_matches(&awaited, file)? {
+            continue;
+        }
+        let message =
+            format!("redundant work: {file} belongs to {owner}, which is {}", progress.status(owner));
+        if mode == RedundancyMode::Block { &mut outcome.blocks } else { &mut outcome.warnings }.push(format!(
+            "{message}. If it needs more work, open the task again with `git cadence needs-context {owner} --notes \"why\"`."
+        ));
+        let context =
+            json!({"file": file, "taskId": owner, "status": progress.status(owner), "source": "hook"});
+        anomalies.push(Anomaly::new(Kind::RedundantTaskWork, message, context));
+    }
+    Ok(anomalies)
+}

@@ -1,0 +1,59 @@
+//! An agent or a subagent ends its turn. Neither is sent back twice in a row.
+
+use super::{Outcome, Payload, edits};
+use crate::commands::Context;
+use crate::commands::moves::Moves;
+use crate::config::LoopEnforcement;
+use crate::error::Result;
+use crate::gates::Policy;
+use crate::plan;
+use crate::project::Project;
+use crate::state::{Loop, Position};
+use crate::telemetry::Subagent;
+
+pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut Outcome) {
+    let (config, Some(active)) = (&project.config, &here.active) else { return };
+    let next = Moves::given(active, &plan::read(&active.text)).first();
+    let reminder = format!(
+        "{} is still open, in {}. {} Next: `git {}`.",
+        active.open.slice,
+        here.position(),
+        next.reason,
+        next.command
+    );
+    let awaits_a_person = config.approval.human
+        && (here.position() == Position::Draft || active.unapproved_changes().is_some());
+    if config.loop_enforcement == LoopEnforcement::Strict && !payload.stop_hook_active && !awaits_a_person {
+        outcome
+            .blocks
+            .push(format!("{reminder} If you need the user first, tell them what for, and stop again."));
+    } else if config.hooks.stop_reminder {
+        outcome.warnings.push(reminder);
+    }
+}
+
+pub fn subagent(
+    cx: &Context,
+    project: &Project,
+    here: &Loop,
+    payload: &Payload,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let Some(id) = &payload.agent_id else { return Ok(()) };
+    let (done_before, touched) = Subagent::new(project, id).end()?;
+    let Some(active) = here.active.as_ref().filter(|_| !touched.is_empty()) else { return Ok(()) };
+    let plan = plan::read(active.open.approved_plan().unwrap_or(&active.text)).plan;
+    let anomalies = edits::redundant(
+        project,
+        &plan,
+        &active.open,
+        touched.iter(),
+        |task| done_before.contains(&task),
+        outcome,
+    )?;
+    if payload.stop_hook_active {
+        outcome.warnings.append(&mut outcome.blocks);
+    }
+    cx.log(project, Some(&Policy::new(&project.config, &plan, &active.open.progress())), anomalies);
+    Ok(())
+}

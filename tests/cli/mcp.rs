@@ -1,0 +1,150 @@
+//! The MCP server, its installer and its grants.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+struct Session {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Session {
+    fn open(shop: &Sandbox) -> Self {
+        let mut command = shop.at("..").command(BINARY, "mcp serve --repo repo");
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut session = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
+        let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        assert_eq!(session.ask("initialize", hello)["result"]["serverInfo"]["name"], "cadence");
+        session.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        session
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, arguments: Value, is_error: bool, says: &str) -> Value {
+        let mut result = self
+            .ask("tools/call", json!({"name": format!("cadence_{tool}"), "arguments": arguments}))["result"]
+            .take();
+        assert!(
+            result["isError"] == is_error && result["content"][0]["text"].as_str().unwrap().contains(says),
+            "{result}"
+        );
+        result["structuredContent"].take()
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.server.stdin.take();
+        assert!(self.server.wait().unwrap().success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn a_tool_answers_as_its_command_does_and_takes_no_value_for_a_flag() {
+    let shop = Sandbox::shop();
+    let mut session = Session::open(shop.approved());
+    assert_eq!(session.call("status", json!({}), false, "BUILD"), shop.json("status"));
+    assert_eq!(
+        session.call("recommendation_add", json!({"title": "--help"}), false, "Added")["summary"],
+        "--help"
+    );
+    session.call("build_task", json!({"taskId": "--allow-boundary-breach"}), true, "has no task");
+    session.call("build_task", json!({}), true, "needs the argument `taskId`");
+    session.call("settle", json!({"force": "yes"}), true, "boolean");
+    session.call("status", json!({"verbose": true}), true, "no argument `verbose`");
+    session.call("verify_phase", json!({"num": 1}), true, "needs `phase`");
+    assert_eq!(session.ask("tools/call", json!({"name": "cadence_trust_grant"}))["error"]["code"], -32602);
+    shop.write("../private.md", "Not for agents.").sh("ln -s ../../private.md .cadence/ROADMAP.md");
+    for uri in
+        ["cadence://roadmap", "cadence://phase/../draft", "cadence://phase/01-cap/summary", "file:///repo"]
+    {
+        assert!(session.ask("resources/read", json!({"uri": uri}))["error"].is_object(), "{uri}");
+    }
+}
+
+#[test]
+fn a_guarded_tool_needs_a_grant_from_a_terminal_that_no_commit_can_bring() {
+    let shop = Sandbox::shop();
+    let (mut session, slice) = (Session::open(shop.drafted()), json!({"phase": "01-cap", "num": 1}));
+    let grant = "mcp trust grant --tool cadence_draft_approve --ttl-days 2";
+    shop.answering("y").exits(1, grant).says("terminal");
+    shop.at_a_terminal("mcp trust grant --tool cadence_status", "").exits(1).says("needs no grant");
+    shop.at_a_terminal("mcp trust grant --tool cadence_settle --ttl-days 0", "").exits(1);
+    shop.env("CADENCE_NOW", "2020-01-01").at_a_terminal(grant, "").exits(0);
+    session.call("draft_approve", slice.clone(), true, "expired");
+    shop.at_a_terminal(grant, "").exits(0);
+    assert_eq!(
+        (shop.json("mcp trust list")["grants"][0]["valid"].take(), shop.git("status --short")),
+        (json!(true), "?? .cadence/phases/".into())
+    );
+
+    let stored = shop.read(".git/cadence/mcp-trust.json");
+    shop.write(".cadence/mcp-trust.json", &stored).ok("mcp trust revoke --tool cadence_draft_approve");
+    shop.exits(1, "mcp trust revoke --tool cadence_draft_approve");
+    session.call("draft_approve", slice.clone(), true, "mcp trust grant --tool cadence_draft_approve");
+    for (text, cause) in
+        [(stored.replace("\"defHash\": \"", "\"defHash\": \"0"), "has changed"), ("{".into(), "damaged")]
+    {
+        shop.write(".git/cadence/mcp-trust.json", &text).ok("mcp trust list").says(cause);
+        session.call("draft_approve", slice.clone(), true, cause);
+    }
+    shop.write(".git/cadence/mcp-trust.json", &stored).set("approval.human", "true");
+    session.call("draft_approve", slice.clone(), true, "needs a person");
+    shop.set("approval.human", "false");
+    assert_eq!(session.call("draft_approve", slice, false, "01-01/AC-1")["approver"], "agent");
+    session.call("settle", json!({}), true, "needs a trust grant");
+}
+
+#[test]
+fn install_merges_and_refuses_a_malformed_file() {
+    let shop = Sandbox::shop();
+    shop.ok("mcp install --client cursor").says("--repo");
+    shop.ok("mcp install --print").says("mcpServers");
+    assert!(!shop.has(".mcp.json"));
+    shop.write(
+        ".mcp.json",
+        r#"{"mcpServers": {"other": {}, "cadence": {"command": "npx", "env": {}}}, "x": 1}"#,
+    )
+    .at("src")
+    .ok("mcp install");
+    let expected = json!({"mcpServers": {"other": {}, "cadence": {"command": "cadence", "env": {}, "args": ["mcp", "serve"]}}, "x": 1});
+    assert_eq!(serde_json::from_str::<Value>(&shop.read(".mcp.json")).unwrap(), expected);
+    shop.write(".mcp.json", "{,}").exits(1, "mcp install").says(".mcp.json");
+    assert_eq!(shop.read(".mcp.json"), "{,}");
+}
+
+#[test]
+#[ignore = "needs Python with the package mcp"]
+fn the_official_client_drives_the_loop_through_every_tool() {
+    for mode in ["legacy", "auto"] {
+        let shop = Sandbox::shop();
+        for tool in ["draft_approve", "spec_approve", "settle"] {
+            shop.at_a_terminal(&format!("mcp trust grant --tool cadence_{tool}"), "").exits(0);
+        }
+        let written =
+            plan("01-cap", "01-01", "`src/price.sh`, `tests/cap.sh`") + "\n## Constraints\n\n- None\n";
+        shop.write("../plan.md", &written)
+            .write("../price.sh", CAPPED)
+            .write("../cap.sh", CAP_TEST)
+            .write(".cadence/PROJECT.md", "# Shop\n");
+        shop.run("python3", &format!("'{}' {mode}", fixture("mcp/client.py").display()))
+            .exits(0)
+            .says("22 tools");
+        assert_eq!(shop.record("PROOF.json")["by"], "agent:mcp");
+    }
+}
