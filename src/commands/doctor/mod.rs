@@ -31,6 +31,9 @@ pub struct Args {
     /// With --fix, also wire a coding agent again where its files are out of date
     #[arg(long, requires = "fix")]
     wire_host: bool,
+    /// For scripts of CADENCE 1.65. Loop state is never merged here, so it has nothing to do
+    #[arg(long, requires = "fix", value_name = "SIDE", value_parser = ["local", "incoming"])]
+    resolve_state_conflict: Option<String>,
     /// Ask no remote
     #[arg(long)]
     offline: bool,
@@ -69,6 +72,9 @@ pub struct Applied {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
+    if args.resolve_state_conflict.is_some() {
+        cx.console.warn("--resolve-state-conflict did nothing: the loop's state is in no file that git merges");
+    }
     let subject = Subject::new(&cx.dir, &args);
     let report = Checkup::of(&subject)?;
     if !args.fix {
