@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Doing, Error, Result};
+use crate::fault;
 
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
@@ -35,19 +36,23 @@ pub fn names(dir: &Path) -> Result<Vec<String>> {
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let target = optional(path.canonicalize(), path)?.unwrap_or_else(|| path.to_owned());
     let replace = || -> io::Result<()> {
-        let dir = create_parent(&target)?;
-        // Made with `File`, so that a new file gets the user's umask and not a temporary file's mode.
-        let mut file =
-            tempfile::Builder::new().prefix(".cadence-").make_in(dir, |path| File::create_new(path))?;
+        let mut file = beside(&target)?;
         if let Ok(existing) = fs::metadata(&target) {
             file.as_file().set_permissions(existing.permissions())?;
         }
         file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
+        fault::point();
         file.persist(&target)?;
+        fault::point();
         Ok(())
     };
     replace().doing(|| format!("could not write {}", path.display()))
+}
+
+/// Made with `File`, so that a new file gets the user's umask and not a temporary file's mode.
+fn beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(".cadence-").make_in(create_parent(path)?, |path| File::create_new(path))
 }
 
 /// Appends in one write, so that parallel writers do not interleave.
@@ -59,6 +64,7 @@ pub fn append(path: &Path, content: &str) -> Result<()> {
 }
 
 pub fn delete(path: &Path) -> Result<()> {
+    fault::point();
     fs::remove_file(path).doing(|| format!("could not remove {}", path.display()))
 }
 
@@ -130,9 +136,19 @@ pub fn cached<T: Serialize + DeserializeOwned>(
         return Ok(answer);
     }
     let answer = work_out()?;
-    // A repository that cannot be written to gets the same answer, only slower.
-    write(path, json(&(key, &answer))?).ok();
+    keep(path, serde_json::to_vec(&(key, &answer)).doing(|| "could not encode JSON")?);
     Ok(answer)
+}
+
+/// Writes a cache. A repository that cannot be written to gets the same answers, only slower, and a
+/// crash that tears the file costs no more. So nothing is flushed, and no failure matters.
+pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
+    let replace = || -> io::Result<()> {
+        let mut file = beside(path)?;
+        file.write_all(content.as_ref())?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    replace().ok();
 }
 
 /// Comes before every change to the store, the loop, the project's files or the git hooks.

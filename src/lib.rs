@@ -10,6 +10,7 @@ mod console;
 mod diagnostics;
 mod error;
 mod evidence;
+mod fault;
 mod files;
 mod gates;
 mod git;
@@ -21,7 +22,10 @@ mod http;
 mod ids;
 mod ledger;
 mod legacy;
+mod limits;
 mod mcp;
+#[cfg(test)]
+mod mutants;
 mod notes;
 mod notify;
 mod numbers;

@@ -14,8 +14,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::LogLevel;
-use crate::diagnostics;
 use crate::error::{Doing, Error, Exit, Result};
+use crate::{diagnostics, limits};
 
 /// What git exports to its hooks. A test that inherited these would act on the user's repository.
 pub const REPOSITORY_VARIABLES: &[&str] = &[
@@ -53,6 +53,15 @@ impl Call {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.0.env(name, value);
         self
+    }
+
+    pub fn input(mut self, text: &str) -> Result<Self> {
+        let mut file = spool()?;
+        file.write_all(text.as_bytes())
+            .and_then(|()| file.rewind())
+            .doing(|| "could not write a program's input")?;
+        self.0.stdin(file);
+        Ok(self)
     }
 
     pub fn without(mut self, names: &[&str]) -> Self {
@@ -110,16 +119,12 @@ impl Call {
     }
 
     /// Gives the program its input, and keeps its two outputs apart.
-    pub fn exchange(mut self, input: &str, limit_ms: u64) -> Result<Exchange> {
-        let name = self.0.get_program().to_string_lossy().into_owned();
-        let failed = || format!("could not run `{name}`");
-        let (mut stdin, stdout, stderr) = (spool()?, spool()?, spool()?);
-        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).doing(failed)?;
-        self.0
-            .stdin(stdin)
-            .stdout(stdout.try_clone().doing(failed)?)
-            .stderr(stderr.try_clone().doing(failed)?);
-        let ending = attend(self.0, &name, limit_ms)?;
+    pub fn exchange(self, input: &str, limit_ms: u64) -> Result<Exchange> {
+        let (Self(mut command), stdout, stderr) = (self.input(input)?, spool()?, spool()?);
+        let name = command.get_program().to_string_lossy().into_owned();
+        let copy = |file: &File| file.try_clone().doing(|| format!("could not run `{name}`"));
+        command.stdout(copy(&stdout)?).stderr(copy(&stderr)?);
+        let ending = attend(command, &name, limit_ms, &[&stdout, &stderr])?;
         Ok(Exchange { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
     }
 
@@ -227,13 +232,13 @@ fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finish
     let (log, started) = (spool()?, Instant::now());
     let copy = || log.try_clone().doing(|| format!("could not run `{script}`"));
     command.stdout(copy()?).stderr(copy()?);
-    let ending = attend(command, script, limit_ms)?;
+    let ending = attend(command, script, limit_ms, &[&log])?;
     Ok(Finished { ending, output: spooled(log)?, took: started.elapsed() })
 }
 
 const POLL: Duration = Duration::from_millis(20);
 
-fn attend(mut command: Command, script: &str, limit_ms: u64) -> Result<Ending> {
+fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
     let failed = || format!("could not run `{script}`");
     catch_interrupts()?;
     let started = Instant::now();
@@ -242,16 +247,23 @@ fn attend(mut command: Command, script: &str, limit_ms: u64) -> Result<Ending> {
     let (sender, exited) = mpsc::channel();
     std::thread::spawn(move || sender.send(Child::wait(&mut child)));
 
+    let within_limit = || {
+        let sizes = outputs.iter().map(|file| file.metadata().map_or(0, |found| found.len()));
+        let checked = limits::OUTPUT.check(sizes.sum(), format_args!("what `{script}` printed"));
+        checked.map_err(|error| error.hint("it was ended; have it print less, or send its logs to a file"))
+    };
     let status: Option<std::io::Result<ExitStatus>> = loop {
         match exited.recv_timeout(POLL) {
             Ok(status) => break Some(status),
             Err(RecvTimeoutError::Timeout)
-                if interrupted().is_ok() && started.elapsed() < Duration::from_millis(limit_ms) => {}
+                if interrupted().and_then(|()| within_limit()).is_ok()
+                    && started.elapsed() < Duration::from_millis(limit_ms) => {}
             Err(_) => break None,
         }
     };
     group.kill().doing(|| format!("could not end the processes of `{script}`"))?;
     interrupted()?;
+    within_limit()?;
     let ending = match status.transpose().doing(failed)? {
         Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
         None => Ending::TimedOutAfterMs(limit_ms),

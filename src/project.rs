@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::actor::Actor;
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::git::{Oid, Repo};
 use crate::ids::{Phase, Slice};
 use crate::report::short_list;
 use crate::store::Store;
+use crate::{files, limits};
 
 pub const DIR: &str = ".cadence";
 
@@ -88,13 +88,17 @@ impl Project {
 
     /// A file of ours, such as a plan, by its path in the project.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        files::read(&self.root.join(path))
+        limits::DOCUMENT.read(&self.root.join(path))
     }
 
     /// A file for an agent to read. A link must not bring it one from outside the repository.
     pub fn read_own(&self, path: &str) -> Result<Option<String>> {
-        let is_own = self.root.join(path).canonicalize().is_ok_and(|real| real.starts_with(&self.repo.root));
-        if is_own { Self::read_source(&self.root, path) } else { Ok(None) }
+        let is_own = self
+            .root
+            .join(path)
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with(&self.repo.root) && real.is_file());
+        if is_own { self.read(path) } else { Ok(None) }
     }
 
     /// A user's source file, which need not be valid UTF-8.
@@ -109,6 +113,7 @@ impl Project {
 
     pub fn write(&self, path: &str, content: &str) -> Result<()> {
         files::refuse_if_read_only()?;
+        limits::DOCUMENT.check(content.len() as u64, path)?;
         files::write(&self.root.join(path), content)
     }
 

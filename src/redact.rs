@@ -77,13 +77,31 @@ pub fn redact_prose(text: &str) -> String {
     })
 }
 
-/// For a diff that a reviewer reads. It goes line by line, so that no shape can swallow the code after it.
-pub fn redact_code(text: &str, holds_a_key: bool) -> String {
-    let line = |line: &str| match holds_a_key {
-        true => redact(&pattern!("[A-Za-z0-9+/]{40,}=*|[A-Za-z0-9+/]{4,}=+$").replace_all(line, MARK)),
-        false => redact(line),
+/// For a diff that a reviewer reads. It goes line by line, so that no shape can swallow the code after
+/// it. In a program's source, `token = read(x)` is code and no literal.
+pub fn redact_code(text: &str, is_source: bool, holds_a_key: bool) -> String {
+    let is_expression = |name: &str, value: &str| {
+        let is_bare = !value.starts_with(['"', '\'', '`', '\\']) && name.trim_end().ends_with([':', '=']);
+        let is_word = !value.contains(|c: char| c.is_ascii_digit());
+        is_source
+            && is_bare
+            && !name.contains("://")
+            && (is_word || pattern!(r"^[\w.:&*$!-]+[(\[]").is_match(value))
     };
-    text.lines().map(|each| line(each) + "\n").collect()
+    let (mut shown, mut within_a_key) = (String::new(), false);
+    for line in text.lines() {
+        // A hunk can begin in the middle of a key, so long runs go wherever they stand in such a file.
+        let runs = if within_a_key {
+            pattern!("[A-Za-z0-9+/]{40,}=*|^.[A-Za-z0-9+/]+=*$")
+        } else {
+            pattern!("[A-Za-z0-9+/]{40,}=*")
+        };
+        let masked = if holds_a_key { runs.replace_all(line, MARK) } else { line.into() };
+        within_a_key = line.contains("-----BEGIN") || masked != line;
+        shown += &redact_unless(&masked, is_expression);
+        shown.push('\n');
+    }
+    shown
 }
 
 /// `is_harmless` gets the name before a value, and the value.

@@ -20,6 +20,8 @@ pub enum Tone {
     Good,
     Bad,
     Faint,
+    /// A command of ours to a CI runner. No other line can be one.
+    Annotation,
 }
 
 #[derive(Clone)]
@@ -121,6 +123,21 @@ pub fn inert(text: &str) -> String {
         }
     }
     shown
+}
+
+/// A CI runner obeys a line of its log that starts with `::`, or holds `##[` or `##vso[`.
+pub fn without_commands(text: String) -> String {
+    if !text.contains("::") && !text.contains("##") {
+        return text;
+    }
+    let line = |line: &str| {
+        if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() }
+    };
+    text.split_inclusive('\n')
+        .map(line)
+        .collect::<String>()
+        .replace("##[", "## [")
+        .replace("##vso[", "## vso[")
 }
 
 /// For a row of a list, which a line end in users' text must not break.

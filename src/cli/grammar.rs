@@ -6,11 +6,12 @@ use clap::{Parser, Subcommand};
 
 use super::agents::Agents;
 use super::ledgers::Ledgers;
+use super::manual;
 use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
     Context, anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard,
-    progress, settle, spec, status, summary, sync, task, undo, verify,
+    progress, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Exit, Result};
 use crate::report::{Report, Text};
@@ -79,6 +80,9 @@ pub enum Command {
     Ledgers(Ledgers),
     /// Fetch, merge and push the store
     Sync(sync::Args),
+    /// Repair the store
+    #[command(subcommand)]
+    Store(Store),
     /// Make a fresh clone ready: refspec, store, hooks and notes
     Onboard(onboard::Args),
     /// Install, remove or inspect the git hooks
@@ -99,6 +103,10 @@ pub enum Command {
     Demo(demo::Args),
     /// The demo, with pauses
     Tutorial(demo::Tutorial),
+    /// Print a script that completes commands in your shell
+    Completions(manual::Completions),
+    /// Print the man page, or install all of them
+    Man(manual::Man),
 }
 
 #[derive(Subcommand)]
@@ -185,6 +193,13 @@ pub enum Hooks {
     /// What an installed hook calls
     #[command(hide = true)]
     Run(hooks::run::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Store {
+    /// Take a leaked secret out of the store's history, here and on the remote
+    Purge(purge::Args),
 }
 
 #[derive(Subcommand)]
@@ -293,6 +308,9 @@ impl Command {
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
             Self::Config(Config::Schema) => render(config::schema::run(), output),
             Self::Agents(command) => command.run(cx, output),
+            Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
+            Self::Completions(args) => render(manual::completions(args), output),
+            Self::Man(args) => render(manual::man(cx, args)?, output),
             Self::Sync(args) => render(sync::run(cx, args)?, output),
             Self::Onboard(args) => render(onboard::run(cx, args)?, output),
             Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),

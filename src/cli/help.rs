@@ -8,7 +8,11 @@ const GROUPS: &[(&str, &str, &str)] = &[
     ("First steps", "quickstart demo init explain", "start tutorial agent-prompt"),
     ("Checking", "verify", "summary findings retro"),
     ("Coding agents and reviewers", "host activate", "mcp hook handoff resume context"),
-    ("Set-up and sharing", "config doctor sync onboard", "hooks notes import export conflicts"),
+    (
+        "Set-up and sharing",
+        "config doctor sync onboard",
+        "hooks notes import export conflicts store completions man",
+    ),
     (
         "Backlog and knowledge",
         "",

@@ -4,6 +4,7 @@ mod agents;
 mod grammar;
 mod help;
 mod ledgers;
+mod manual;
 mod terminal;
 
 use std::io::BufWriter;

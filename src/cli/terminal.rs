@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::console::{Console, Prompting};
 use crate::error::{Doing, Error, Result};
-use crate::report::{Text, Tone, inert};
+use crate::report::{Text, Tone, inert, without_commands};
 
 pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
 
@@ -101,12 +101,13 @@ impl Console for Terminal {
         for run in text.lines.chunk_by(|a, b| a.aside == b.aside) {
             let painted = run.iter().map(|line| {
                 let style = match line.tone {
+                    Tone::Annotation => return inert(&line.text) + "\n",
                     Tone::Plain => Style::new(),
                     Tone::Good => AnsiColor::Green.on_default(),
                     Tone::Bad => AnsiColor::Red.on_default().bold(),
                     Tone::Faint => Style::new().dimmed(),
                 };
-                format!("{style}{}{style:#}\n", inert(&line.text))
+                format!("{style}{}{style:#}\n", without_commands(inert(&line.text)))
             });
             let painted: String = painted.collect();
             if run.iter().any(|line| line.aside) {
@@ -121,6 +122,7 @@ impl Console for Terminal {
         let spinner =
             ProgressBar::new_spinner().with_message(inert(what)).with_finish(ProgressFinish::AndClear);
         if !spinner.is_hidden() {
+            spinner.tick();
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
         Box::new(spinner)

@@ -13,6 +13,7 @@ use crate::record::Record;
 use crate::report::{Report, Text, Tone, count, one_line, short_list};
 use crate::review::{Finding, Rounds, Seat};
 use crate::state::Loop;
+use crate::time::Written;
 
 #[derive(clap::Args, Debug)]
 pub struct List {
@@ -45,8 +46,15 @@ pub struct Waive {
     #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     reason: String,
     /// When it refuses again: a date, or a number of days such as 30d
-    #[arg(long, visible_alias = "until", alias = "expiry", value_name = "WHEN")]
-    expires: Expiry,
+    #[arg(long, visible_alias = "until", alias = "expiry", value_name = "WHEN", value_parser = expiry)]
+    expires: Written,
+}
+
+fn expiry(text: &str) -> Result<Written> {
+    let given = text.parse::<Expiry>().ok().and_then(|expiry| expiry.0);
+    given.ok_or_else(|| {
+        Error::new("give a date that lies ahead, such as 2027-01-31, or a number of days such as 30d")
+    })
 }
 
 /// The slice that was named, else the one at hand, with its rounds.
@@ -227,7 +235,7 @@ pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
     }
     cx.revising_in(&project, "findings waive", |revision| {
         let (id, now) = (Id(finding.id.0.clone()), revision.time());
-        let expires_at = args.expires.0.clone().filter(|expiry| *expiry > now).ok_or_else(|| {
+        let expires_at = Some(args.expires.clone()).filter(|expiry| *expiry > now).ok_or_else(|| {
             Error::new("a waiver needs an expiry that lies ahead")
                 .hint("give --expires a later date, or days such as 30d")
         })?;

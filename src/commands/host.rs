@@ -88,6 +88,10 @@ pub fn install(cx: &Context, args: Install) -> Result<Wired> {
     let own = args.local.then(own).transpose()?;
     wiring.hook_program = args.command.or(own.clone()).unwrap_or(wiring.hook_program);
     wiring.program = wiring.program.map(|usual| args.cadence.or(own).unwrap_or(usual));
+    if let Some(path) = wiring::settings::disabled_in(&project.root)?.filter(|_| wiring.host == Host::Claude)
+    {
+        cx.console.warn(&format!("{path} sets disableAllHooks, so no hook will run"));
+    }
     wiring.unmarked = if args.add_block { Unmarked::Append } else { Unmarked::Keep };
     Wired::plan(&project, &wiring, args.target.dry_run)?.apply(&project)
 }

@@ -23,6 +23,7 @@ pub mod next;
 pub mod notes;
 pub mod onboard;
 pub mod progress;
+pub mod purge;
 pub mod retro;
 mod reviews;
 mod rulings;

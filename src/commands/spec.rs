@@ -10,9 +10,8 @@ use super::select::SliceArgs;
 use super::start::{self, Start};
 use super::{Context, rulings};
 use crate::anomaly::Anomaly;
-use crate::error::{Doing, Error, Exit, Result};
-use crate::files;
-use crate::gates::{self, Ruling, Waivers};
+use crate::error::{Error, Exit, Result};
+use crate::gates::{self, Problem, Ruling, Verdict, Waivers};
 use crate::ids::Slice;
 use crate::ledger::{self, Id};
 use crate::numbers;
@@ -20,9 +19,11 @@ use crate::plan::spec::{self, Outline, Spec};
 use crate::plan::{self, Finding, Severity, Status};
 use crate::policy::Gate;
 use crate::project::Project;
+use crate::record::sha256;
 use crate::report::{Report, Text};
 use crate::review::{Round, Rounds, Seat, Subject};
 use crate::state::{Event, Loop, OpenSpec, Progress, Step};
+use crate::{files, limits};
 
 #[derive(clap::Args, Debug)]
 pub struct New {
@@ -145,8 +146,7 @@ pub fn check(cx: &Context, args: Check) -> Result<Checked> {
         let (project, here) = cx.open()?;
         return Ok(Checked::of(&choose(&project, &here, &SliceArgs::default())?.1));
     };
-    let text =
-        std::fs::read_to_string(cx.dir.join(&path)).doing(|| format!("could not read {}", path.display()))?;
+    let text = limits::DOCUMENT.named(&cx.dir.join(&path), path.display())?;
     Ok(Checked::of(&[(path.display().to_string(), text)]))
 }
 
@@ -183,6 +183,13 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
         gates.push(hearing.hold(seat, &Subject::new(text, &outline), &policy, &waivers)?);
     }
 
+    if texts.len() == 1
+        && hearing.reviews.earlier.last_answer(Seat::UiSpec).is_some_and(|answer| !answer.pass)
+    {
+        let problem = Problem::new("the UI-SPEC was refused, and is gone", "restore it, and mend it");
+        gates.push(policy.rule(Gate::UiSpecReview, Verdict::unless([problem]), &waivers));
+    }
+
     let (ok, mut steps) = (!gates::any_refuses(&gates), hearing.steps()?);
     let (mut held, mut here) = Loop::lock(&project)?;
     if choose(&project, &here, &args.slice)?.1 != texts {
@@ -192,7 +199,10 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
     }
     let mut anomalies = Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts);
     if ok {
-        steps.push(Step::now(&project.actor()?, Event::SpecApproved { gates: gates.clone(), approver }));
+        steps.push(Step::now(
+            &project.actor()?,
+            Event::SpecApproved { gates: gates.clone(), approver, digest: digest(&texts) },
+        ));
         anomalies.extend(Anomaly::among(&slice, &gates));
     }
     here.state.add_steps(&slice, steps);
@@ -203,6 +213,30 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
     drop(held);
     cx.log(&project, Some(&policy), anomalies);
     Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: hearing.rounds(), ..checked })
+}
+
+fn digest(files: &[(String, String)]) -> String {
+    sha256(&files.iter().map(|(_, text)| plan::content(text)).collect::<String>())
+}
+
+/// For a plan that starts from a spec whose status says APPROVED, which anybody can type. One that
+/// arrived by a pull was approved elsewhere, and is believed.
+pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
+    let Some(spec) = here.state.specs.iter().find(|spec| spec.slice == *slice) else { return Ok(()) };
+    let named = SliceArgs { phase: Some(slice.phase.to_string()), num: Some(slice.id.num.to_string()) };
+    let now = digest(&choose(project, here, &named)?.1);
+    let (doubt, was_refused) = match spec.steps.last().map(|step| &step.event) {
+        Some(Event::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
+        Some(Event::SpecApproved { .. }) => ("changed after it was approved", false),
+        Some(_) => ("says APPROVED, but its last review refused it", true),
+        None => ("says APPROVED, but `spec approve` never ran", false),
+    };
+    let message = format!("the spec of {slice} {doubt}");
+    if was_refused || project.config.approval.human || project.config.sealed().contains(&Gate::SpecReview) {
+        return Err(Error::new(message).hint(format!("run `git cadence spec approve {}`", slice.args())));
+    }
+    cx.console.warn(&message);
+    Ok(())
 }
 
 /// The SPEC is last, since it is the one that moves the loop.

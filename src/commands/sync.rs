@@ -34,10 +34,8 @@ pub struct Exchanged {
 
 pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
     let project = cx.project()?;
-    let remote = match &args.remote {
-        Some(name) => sharing::remote(&project, name)?,
-        None => home(&project)?,
-    };
+    let remote = choose(&project, args.remote.as_deref())?;
+    let _working = cx.console.working(&format!("Syncing with {remote}"));
     let mode = match (args.fetch_only, args.dry_run) {
         (true, _) => Mode::FetchOnly,
         (_, true) => Mode::DryRun,
@@ -53,7 +51,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
     Ok(Exchanged { synced, collisions: collisions.unwrap_or_default() })
 }
 
-fn home(project: &Project) -> Result<Remote> {
+pub(super) fn choose(project: &Project, name: Option<&str>) -> Result<Remote> {
+    if let Some(name) = name {
+        return sharing::remote(project, name);
+    }
     sharing::home(project)?.ok_or_else(|| match &project.repo.remotes()[..] {
         [] => Error::bad_input("this clone has no remote to sync with")
             .hint("add one with `git remote add origin URL`"),

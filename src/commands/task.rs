@@ -17,7 +17,7 @@ use crate::plan::{Plan, Task};
 use crate::policy::{Gate, RedundancyMode, TaskClass};
 use crate::redact::redact;
 use crate::report::{Report, Text, list};
-use crate::review::{Round, Rounds, Seat, Subject, TaskVerdict};
+use crate::review::{Round, Seat, Subject, TaskVerdict};
 use crate::state::{Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus};
 use crate::time::Time;
 
@@ -89,10 +89,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     // Hashing the working tree and asking a reviewer are slow, so both come before the lock is taken.
     let work = status.is_done().then(|| Work::of(&project, &active.open, None)).transpose()?;
     let changed = work.as_ref().map(Work::blobs).unwrap_or_default();
-    let mut hearing = Hearing::new(cx, &project, Rounds::default());
+    let mut hearing = Hearing::new(cx, &project, active.open.rounds());
     let subject = Subject { task: Some(task), ..Subject::new(&active.text, &plan) };
-    let reviewed =
-        work.map(|work| review(&mut hearing, &args, status, subject, &work)).transpose()?.flatten();
+    let reviewed = work.map(|work| review(&mut hearing, &args, subject, &work)).transpose()?.flatten();
 
     let (mut held, mut here) = Loop::lock(&project)?;
     let mut open = here.building()?.open.clone();
@@ -203,17 +202,9 @@ fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Res
     Ok(is_news.then(|| with_way_past(ruling, policy, args, BREACH)))
 }
 
-fn review(
-    hearing: &mut Hearing,
-    args: &Args,
-    status: TaskStatus,
-    subject: Subject,
-    work: &Work,
-) -> Result<Option<Ruling>> {
+fn review(hearing: &mut Hearing, args: &Args, subject: Subject, work: &Work) -> Result<Option<Ruling>> {
     let policy = hearing.cx.policy(hearing.project, subject.plan, &Progress::default())?;
-    // Owning up to concerns is no way around a seal.
-    let is_due = status == TaskStatus::Done || policy.sealed.contains(&Gate::PerTaskVerify);
-    if !is_due || !policy.has(Gate::PerTaskVerify) {
+    if !policy.has(Gate::PerTaskVerify) {
         return Ok(None);
     }
     let diff = reviews::diff(work, &Globs::new(subject.task.iter().flat_map(|task| &task.files))?)?;

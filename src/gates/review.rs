@@ -50,6 +50,17 @@ impl Reviews {
             }
         };
         let unseen = round.diff.iter().flat_map(|extent| extent.unseen()).collect::<Vec<_>>();
+        let standing = self.earlier.unanswered(seat, round.task).filter(|_| round.provider == Provider::Mock);
+        if let Some(objection) = standing {
+            let message = format!(
+                "{} refused this in an earlier round, and the mock cannot take that back",
+                objection.reviewer()
+            );
+            return Verdict::unless([Problem::new(
+                message,
+                format!("set {}.provider to a model again", seat.key()),
+            )]);
+        }
         match &answer.task {
             _ if !answer.pass => Verdict::Refuse(self.objections(round, answer, policy)),
             Some((TaskVerdict::Concerns, reason)) => Verdict::Warn(vec![Problem::new(
@@ -79,7 +90,12 @@ impl Reviews {
         let (seat, who, most) = (round.seat, round.reviewer(), policy.max_attempts);
         let remedy = match self.attempts(seat) {
             Some(attempts) if attempts >= most => format!(
-                "{seat} has not converged in {attempts} rounds, so ask a person: they can have it mended, or run `git cadence findings waive`"
+                "{seat} has not converged in {attempts} rounds, so ask a person, who can have it mended or go past it{}",
+                if answer.findings.is_empty() {
+                    ""
+                } else {
+                    "; `git cadence findings waive` lets one finding stand"
+                }
             ),
             Some(attempts) => format!("mend it, and run this again (round {attempts} of {most})"),
             None => "mend it, and run this again".to_owned(),

@@ -5,12 +5,14 @@ mod health;
 mod history;
 mod objects;
 mod open;
+mod packing;
 mod refs;
 pub mod remote;
 mod scratch;
 pub mod settings;
 mod standing;
 mod worktree;
+mod writer;
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -18,9 +20,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use health::version;
-pub use objects::{Change, Edit, Entry, Identity, Objects, Writer};
+pub use objects::{Change, Edit, Entry, Objects};
 pub use scratch::Scratch;
 pub use standing::Standing;
+pub use writer::{Identity, Writer};
 
 use crate::error::{Doing, Error, Result};
 use crate::ids::serde_as_text;

@@ -1,21 +1,19 @@
 //! Reading and writing blobs, trees and commits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::path::PathBuf;
 
 use gix::objs::tree::{EntryKind, EntryMode};
-use gix::objs::{CommitRef, Exists, Find, Kind, TreeRefIter, Write};
+use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind, TreeRefIter};
 
-use super::{Oid, Repo};
+use super::{Oid, Repo, Writer};
 use crate::error::{Doing, Error, Result};
 use crate::time::Time;
 
 /// A view of an object database: the repository's own, or a scratch one laid over it.
 #[derive(Clone, Copy)]
 pub struct Objects<'a> {
-    repo: &'a Repo,
-    odb: &'a gix::OdbHandle,
+    pub(super) repo: &'a Repo,
+    pub(super) odb: &'a gix::OdbHandle,
 }
 
 pub struct Commit {
@@ -27,7 +25,7 @@ pub struct Commit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub id: Oid,
-    mode: EntryMode,
+    pub(super) mode: EntryMode,
 }
 
 impl Entry {
@@ -65,6 +63,23 @@ pub struct Change {
 /// A path to set, or with `None` to remove.
 pub type Edit = (String, Option<Entry>);
 
+/// gix misses an object that `git gc` moves into a pack while it looks. A further look finds it there.
+impl Find for Objects<'_> {
+    fn try_find<'b>(
+        &self,
+        id: &gix::oid,
+        buffer: &'b mut Vec<u8>,
+    ) -> gix::Result<Option<gix::objs::Data<'b>>> {
+        for _ in 0..2 {
+            if let Ok(Some(found)) = self.odb.try_find(id, buffer) {
+                let (kind, object_hash, length) = (found.kind, found.object_hash, found.data.len());
+                return Ok(Some(gix::objs::Data { kind, object_hash, data: &buffer[..length] }));
+            }
+        }
+        self.odb.try_find(id, buffer)
+    }
+}
+
 impl<'a> Objects<'a> {
     pub(super) fn new(repo: &'a Repo, odb: &'a gix::OdbHandle) -> Self {
         Self { repo, odb }
@@ -79,8 +94,7 @@ impl<'a> Objects<'a> {
             return Ok(None);
         }
         let mut buffer = Vec::new();
-        let found =
-            self.odb.try_find(&id.0, &mut buffer).doing(|| format!("could not read the object {id}"))?;
+        let found = self.try_find(&id.0, &mut buffer).doing(|| format!("could not read the object {id}"))?;
         match found {
             Some(object) if object.kind == kind => Ok(Some(object.data.to_vec())),
             Some(object) => Err(Error::bad_input(format!("{id} is a {}, not a {kind}", object.kind))),
@@ -88,7 +102,7 @@ impl<'a> Objects<'a> {
         }
     }
 
-    fn require(self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+    pub(super) fn require(self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
         if kind == Kind::Tree && id == self.empty_tree() {
             return Ok(Vec::new());
         }
@@ -102,8 +116,15 @@ impl<'a> Objects<'a> {
         }
     }
 
+    /// It looks twice, as [`Find`] does.
     pub fn has(self, id: Oid) -> bool {
-        id.0.kind() == self.repo.gix.object_hash() && self.odb.exists(&id.0)
+        id.0.kind() == self.repo.gix.object_hash() && (self.odb.exists(&id.0) || self.odb.exists(&id.0))
+    }
+
+    /// Without inflating it. What a partial clone lacks has no size here.
+    pub fn size(self, id: Oid) -> Result<u64> {
+        let header = self.odb.try_header(&id.0).doing(|| format!("could not read the object {id}"))?;
+        Ok(header.map_or(0, |header| header.size))
     }
 
     pub fn blob(self, id: Oid) -> Result<Vec<u8>> {
@@ -207,6 +228,9 @@ impl<'a> Objects<'a> {
                     changes.push(Change { path: format!("{dir}{name}"), old, new });
                 }
                 let [old, new] = pair.map(|entry| entry.filter(|entry| entry.mode.is_tree()));
+                if old == new {
+                    continue;
+                }
                 let or_empty = |entry: Option<Entry>| entry.map_or(self.empty_tree(), |entry| entry.id);
                 pending.push((format!("{dir}{name}/"), or_empty(old), or_empty(new)));
             }
@@ -216,118 +240,6 @@ impl<'a> Objects<'a> {
     }
 
     pub fn writer(self) -> Writer<'a> {
-        Writer { objects: self, written: Vec::new() }
-    }
-}
-
-/// A name and an address that are safe in a commit header.
-#[derive(Clone, Debug)]
-pub struct Identity {
-    pub name: String,
-    pub(super) email: String,
-}
-
-impl Identity {
-    pub fn new(name: &str, email: &str) -> Self {
-        let clean =
-            |text: &str| text.replace(|c: char| c.is_control() || "<>".contains(c), "").trim().to_owned();
-        Self { name: clean(name), email: clean(email) }
-    }
-}
-
-/// Writes objects and remembers them, so that they can be made durable before a ref names them.
-pub struct Writer<'a> {
-    objects: Objects<'a>,
-    written: Vec<Oid>,
-}
-
-impl Writer<'_> {
-    /// Always writes: an object that is there already may be one that `git gc` is about to prune.
-    fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
-        let id = self.objects.odb.write_buf(kind, data).map(Oid).doing(|| "could not write a git object")?;
-        self.written.push(id);
-        Ok(id)
-    }
-
-    fn encode(&mut self, object: &dyn gix::objs::WriteTo) -> Result<Oid> {
-        let mut data = Vec::new();
-        object.write_to(&mut data).doing(|| "could not encode a git object")?;
-        self.write(object.kind(), &data)
-    }
-
-    pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<Edit> {
-        Ok((path.into(), Some(Entry::file(self.write(Kind::Blob, content.as_ref())?))))
-    }
-
-    /// `base` with the edits made. Every other path stays as it is.
-    pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = Edit>) -> Result<Oid> {
-        let failed = || "could not edit a git tree";
-        let objects = self.objects;
-        let data = objects.require(base, Kind::Tree)?;
-        let root = gix::objs::TreeRef::from_bytes(&data, base.0.kind()).doing(failed)?.into();
-        let mut editor = gix::objs::tree::Editor::new(root, objects.odb, base.0.kind());
-        for (path, entry) in edits {
-            match entry {
-                Some(entry) => editor.upsert(path.split('/'), entry.mode.kind(), entry.id.0),
-                None => editor.remove(path.split('/')),
-            }
-            .doing(failed)?;
-        }
-        editor.write(|tree| self.encode(tree).map(|id| id.0)).map(Oid).doing(failed)
-    }
-
-    pub fn commit(
-        &mut self,
-        tree: Oid,
-        parents: &[Oid],
-        who: &Identity,
-        when: Time,
-        message: &str,
-    ) -> Result<Oid> {
-        let signature = gix::actor::Signature {
-            name: who.name.as_str().into(),
-            email: who.email.as_str().into(),
-            time: gix::date::Time::new(when.seconds(), 0),
-        };
-        self.encode(&gix::objs::Commit {
-            tree: tree.0,
-            parents: parents.iter().map(|parent| parent.0).collect(),
-            author: signature.clone(),
-            committer: signature,
-            encoding: None,
-            message: message.into(),
-            extra_headers: Vec::new(),
-        })
-    }
-
-    /// Flushes what was written to the disk, which gix never does. The file system can commit
-    /// flushes that arrive together in one go, so they are issued in parallel.
-    pub fn sync(&mut self) -> Result<()> {
-        const THREADS: usize = 16;
-        let root = self.objects.odb.store_ref().path();
-        let mut paths = BTreeSet::new();
-        for hex in self.written.drain(..).map(|id| id.to_string()) {
-            let (fan, rest) = hex.split_at(2);
-            paths.insert(root.join(fan).join(rest));
-            if cfg!(unix) {
-                paths.extend([root.to_owned(), root.join(fan)]);
-            }
-        }
-        let paths: Vec<PathBuf> = paths.into_iter().collect();
-        let flush = |path: &PathBuf| match File::open(path) {
-            // `git gc` has moved it into a pack, which git flushes.
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            opened => opened
-                .and_then(|file| file.sync_all())
-                .doing(|| format!("could not flush {}", path.display())),
-        };
-        std::thread::scope(|scope| {
-            let chunks = paths.chunks(paths.len().div_ceil(THREADS).max(1));
-            let workers: Vec<_> =
-                chunks.map(|chunk| scope.spawn(|| chunk.iter().try_for_each(flush))).collect();
-            workers
-                .into_iter()
-                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+        Writer::new(self)
     }
 }

@@ -28,7 +28,7 @@ impl Repo {
             options
                 .bail_if_untrusted(true)
                 .cli_overrides(overrides)
-                .config_overrides(["core.useReplaceRefs=false"])
+                .config_overrides(["core.useReplaceRefs=false", "gitoxide.objects.allocLimit=256m"])
         };
         // GIT_DIR describes the folder that we were started in, and not a sandbox that we made.
         let found = if std::env::current_dir().is_ok_and(|start| start == dir) {

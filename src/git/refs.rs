@@ -4,6 +4,7 @@ use gix::refs::Target;
 
 use super::{Oid, Repo};
 use crate::error::{Doing, Error, Result};
+use crate::fault;
 use crate::files::Lock;
 use crate::process::Call;
 
@@ -85,11 +86,13 @@ impl Repo {
         let mut old = self.read_ref(name)?;
         for _ in 0..ATTEMPTS {
             let Some(new) = next(old)?.into() else { return Ok(()) };
+            fault::point();
             let moved = self
                 .update_ref()
                 .args([name, &new.to_string()])
                 .args([old.map(|old| old.to_string()).unwrap_or_default()])
                 .bytes();
+            fault::point();
             let Err(error) = moved else { return Ok(()) };
             match self.ask_git_for(name)? {
                 now if now == Some(new) => return Ok(()),
@@ -107,6 +110,7 @@ impl Repo {
             return Ok(());
         }
         let change = new.map_or(["-d".to_owned(), name.to_owned()], |new| [name.to_owned(), new.to_string()]);
+        fault::point();
         self.update_ref().args(change).bytes().map(drop)
     }
 

@@ -43,7 +43,6 @@ impl Cache {
             bytes.extend(format!("{id} {}\n", blob.len()).as_bytes());
             bytes.extend(blob);
         }
-        // A repository that cannot be written to gets the same answer, only slower.
-        files::write(&self.path, bytes).ok();
+        files::keep(&self.path, bytes);
     }
 }

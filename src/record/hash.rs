@@ -9,8 +9,8 @@ use crate::policy::choice;
 
 choice! { HashVerdict { Match = "MATCH", NoHash = "NO_HASH", Mismatch = "MISMATCH" } }
 
-pub fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+pub fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
+    Sha256::digest(text.as_ref()).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Summary {
@@ -38,6 +38,17 @@ impl Summary {
     }
 }
 
+/// For a summary that a purge has changed. One whose hash did not fit before gets none that does.
+pub fn rehash(before: &[u8], after: Vec<u8>) -> Result<Vec<u8>> {
+    let read = |bytes| Summary::parse(&String::from_utf8_lossy(bytes), "a summary");
+    let Some(old) =
+        read(before).ok().filter(|old| old.verify().is_ok_and(|verdict| verdict == HashVerdict::Match))
+    else {
+        return Ok(after);
+    };
+    Ok(String::from_utf8_lossy(&after).replace(&old.hash()?, &read(&after)?.hash()?).into_bytes())
+}
+
 /// A JavaScript object lists keys that are array indexes first, by value. The rest were sorted by
 /// UTF-16 code unit. So this is not quite RFC 8785, and no library does it.
 fn sort_keys(json: &mut Value) {
@@ -61,6 +72,30 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn the_hash_follows_the_content_and_not_its_order_or_spacing() {
+        fn shuffled(random: &mut fastrand::Rng, json: &Value) -> Value {
+            let Value::Object(map) = json else { return json.clone() };
+            let mut entries: Vec<_> =
+                map.iter().map(|(key, value)| (key.clone(), shuffled(random, value))).collect();
+            random.shuffle(&mut entries);
+            entries.into_iter().collect()
+        }
+        let (mut random, hash) =
+            (fastrand::Rng::with_seed(3), |text: String| Summary::parse(&text, "f").unwrap().hash().unwrap());
+        let names: Vec<_> = crate::mutants::of(&["10", "a/b.ts", "9"]).collect();
+        for files in names.chunks(5) {
+            let findings =
+                files.iter().map(|file| (file.clone(), json!([{"severity": "low", "message": file}])));
+            let mut summary = super::super::without_nulls(&Summary::default()).unwrap();
+            summary["codeReview"] = findings.collect();
+            let expected = hash(summary.to_string());
+            assert_eq!(hash(format!("{:#}", shuffled(&mut random, &summary))), expected);
+            summary["codeReview"][&files[0]][0]["message"] = json!(format!("{} ", files[0]));
+            assert_ne!(hash(summary.to_string()), expected);
+        }
+    }
 
     #[test]
     fn keys_are_in_javascript_order() {

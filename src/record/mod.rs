@@ -3,6 +3,7 @@
 mod amendments;
 mod hash;
 mod imported;
+pub mod index;
 mod markdown;
 mod proof;
 pub mod retro;
@@ -13,7 +14,7 @@ pub mod summary;
 mod write;
 
 pub use amendments::{Amendment, moved_goalposts, plan_diff};
-pub use hash::{HashVerdict, sha256};
+pub use hash::{HashVerdict, rehash, sha256};
 pub use imported::is_settled_by_import;
 pub use markdown::{cell, code, render};
 pub use proof::*;

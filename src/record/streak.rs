@@ -1,7 +1,7 @@
 //! How many of the latest settles no real model reviewed.
 
-use super::Summary;
-use crate::error::Result;
+use super::index::{self, Brief};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::project::Project;
 use crate::store::View;
@@ -15,19 +15,14 @@ pub fn without_a_model(project: &Project) -> Result<usize> {
         return Ok(0);
     }
     let cache = project.repo.shared_path(&format!("cache/{}", project.in_repo("streak")));
-    files::cached(&cache, &key.to_string(), || count(view))
+    files::cached(&cache, &key.to_string(), || count(project, view))
 }
 
-fn count(view: View) -> Result<usize> {
+fn count(project: &Project, view: View) -> Result<usize> {
     let mut settles = Vec::new();
-    for (_, record) in view.all_records()? {
-        let summary = Summary::of(&record)?;
-        let reviewed = summary
-            .assurance
-            .iter()
-            .flat_map(|each| &each.verifier_rollup)
-            .any(|each| each.provider != "mock");
-        settles.extend(summary.is_settled().then_some((summary.completed_at, reviewed)));
+    for (.., brief) in index::of(project, view, &[])? {
+        let Brief { settled_at, by_a_model, .. } = brief.map_err(Error::new)?;
+        settles.extend(settled_at.map(|at| (at, by_a_model)));
     }
     settles.sort();
     Ok(settles.iter().rev().take_while(|(_, reviewed)| !reviewed).count())

@@ -55,10 +55,15 @@ fn is_lock_file(path: &str) -> bool {
         || ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"].contains(&name(path))
 }
 
+/// In these languages a literal has quotes.
+fn is_source(path: &str) -> bool {
+    const ENDINGS: &str = "c cc cjs cpp cs go h java js jsx kt mjs php py rb rs swift ts tsx";
+    path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.split(' ').any(|known| known == ending))
+}
+
 /// Its values are secrets, whatever their names and shapes.
 fn is_dotenv(path: &str) -> bool {
-    let is_code = |ending: &str| ["js", "cjs", "mjs", "ts", "py", "sh", "rb", "php"].contains(&ending);
-    name(path) == ".env" || name(path).starts_with(".env.") && !path.rsplit('.').next().is_some_and(is_code)
+    (path.ends_with(".env") || name(path) == ".envrc" || name(path).starts_with(".env.")) && !is_source(path)
 }
 
 impl Diff {
@@ -100,6 +105,11 @@ impl Diff {
         if old.iter().chain(new).any(|entry| entry.is_submodule()) {
             return Ok(patch + "(a submodule)\n");
         }
+        let sizes = old.iter().chain(new).map(|entry| objects.size(entry.id)).collect::<Result<Vec<_>>>()?;
+        if sizes.iter().any(|size| *size > 32 << 20) {
+            self.extent.cut.push(path.clone());
+            return Ok(patch + "(a file that is too large to show)\n");
+        }
         let content = |entry: &Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| objects.blob(entry.id));
         let (before, after) = (content(old)?, content(new)?);
         // Source code still runs with a NUL or a Latin-1 byte in a comment, so it takes both.
@@ -121,6 +131,7 @@ impl Diff {
             return Ok(patch + "(a file of environment variables, whose content is withheld)\n");
         }
         let holds_a_key = [&before, &after].iter().any(|text| text.contains("PRIVATE KEY"));
-        Ok(patch + &redact_code(&lines.unified_diff().context_radius(8).to_string(), holds_a_key))
+        Ok(patch
+            + &redact_code(&lines.unified_diff().context_radius(8).to_string(), is_source(path), holds_a_key))
     }
 }

@@ -116,9 +116,17 @@ impl Rounds {
         Self(rounds.collect())
     }
 
-    /// Those in which the seat's reviewer answered.
+    /// Those in which the seat's reviewer answered. The mock's silence does not unsay what a model found.
     pub fn answered(&self, seat: Seat) -> impl DoubleEndedIterator<Item = &(Time, Round)> {
-        self.0.iter().filter(move |(_, round)| round.seat == seat && round.answer().is_some())
+        let all = self.0.iter().filter(move |(_, round)| round.seat == seat && round.answer().is_some());
+        let by_a_model = all.clone().any(|(_, round)| round.provider != Provider::Mock);
+        all.filter(move |(_, round)| !by_a_model || round.provider != Provider::Mock)
+    }
+
+    /// The objection of a model that has not been asked since.
+    pub fn unanswered(&self, seat: Seat, task: Option<TaskId>) -> Option<&Round> {
+        let (_, last) = self.answered(seat).rfind(|(_, round)| round.task == task)?;
+        (last.objects() && last.provider != Provider::Mock).then_some(last)
     }
 
     pub fn last_answer(&self, seat: Seat) -> Option<&Answer> {
@@ -136,7 +144,7 @@ impl Rounds {
         rounds().enumerate().filter_map(move |(at, round)| {
             let is_same = |other: &Round| (other.seat, &other.subject) == (round.seat, &round.subject);
             let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
-            (round.answer()?.pass && before.objects()).then_some(round)
+            (round.counts() && !round.objects() && before.objects()).then_some(round)
         })
     }
 }

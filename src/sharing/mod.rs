@@ -1,6 +1,7 @@
 //! Sharing the store: with a remote through `sync`, or one record at a time beside its plan.
 
 mod attach;
+pub mod purge;
 mod secrets;
 mod sync;
 

@@ -10,6 +10,7 @@ use crate::project::Project;
 use crate::record::sha256;
 use crate::redact;
 use crate::report::{count, list};
+use crate::store::scrub::Prints;
 use crate::store::{Remote, Store, Update};
 
 /// Names a secret without showing it.
@@ -19,7 +20,7 @@ pub struct Fingerprint(String);
 impl Fingerprint {
     const LENGTH: usize = 12;
 
-    fn of(secret: &str) -> Self {
+    pub(super) fn of(secret: &str) -> Self {
         Self(sha256(secret).chars().take(Self::LENGTH).collect())
     }
 
@@ -56,8 +57,23 @@ pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<Findin
     let (objects, mut found) = (project.repo.objects(), BTreeMap::new());
     let trees =
         tips.iter().chain(published).map(|tip| objects.tree_of(Some(*tip))).collect::<Result<Vec<_>>>()?;
+    let purged = Prints(
+        trees
+            .first()
+            .map(|tree| project.store().purges(objects, *tree))
+            .transpose()?
+            .unwrap_or_default()
+            .prints,
+    );
     for (blob, path) in project.repo.blobs_beyond(tips, published)? {
-        for (line, secret) in redact::secrets(&objects.text(blob)?) {
+        let text = objects.text(blob)?;
+        if purged.scrub(text.as_bytes()).is_some() {
+            return Err(Error::new(format!(
+                "nothing was published: {path} holds a secret that was purged before"
+            ))
+            .hint("`git cadence store purge` takes it out again"));
+        }
+        for (line, secret) in redact::secrets(&text) {
             let place = || format!("{path}:{line} (`git show {}` prints that file)", blob.short());
             found.entry(Fingerprint::of(secret)).or_insert_with(place);
         }
@@ -91,7 +107,7 @@ impl Findings {
         let ids = self.0.keys().map(ToString::to_string).collect::<Vec<_>>().join(",");
         let error = open.iter().fold(error, |error, (id, place)| error.hint(format!("{id} is in {place}")));
         Err(error.hint(format!(
-            "revoke any that is real, since the store keeps its history; then run `git cadence sync {remote} --allow-secret {ids}`"
+            "take a real one out with `git cadence store purge --id ID`; if none is, run `git cadence sync {remote} --allow-secret {ids}`"
         )))
     }
 

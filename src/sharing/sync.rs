@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::attach::{self, Adopted};
+use super::purge;
 use super::secrets::{self, Fingerprint};
 use crate::error::{Error, Result};
 use crate::files::{self, Lock};
@@ -110,6 +111,23 @@ pub fn sync_allowing(
     outcome.and(project.repo.release_fetched(&lock)).map(|()| exchange.report)
 }
 
+/// The remote's store, once it is known to be sound.
+pub(super) fn fetch_sound(project: &Project, remote: &Remote, lock: &Lock) -> Result<Option<Oid>> {
+    let (store, name) = (project.store(), remote.store_ref());
+    let theirs = project.repo.fetch_ref(remote.name(), name, lock)?.map_err(|said| {
+        Error::new(format!("could not fetch from {remote}: {}", redact(&said)))
+            .hint(format!("nothing is lost; run `git cadence sync {remote}` once it can be reached"))
+    })?;
+    let Some(tip) = theirs else { return Ok(None) };
+    let checked = store.validate(&format!("{name} on {remote}"), tip, store.tip()?.as_slice());
+    checked.map(|()| theirs).map_err(|error| match error.hints.is_empty() {
+        true => error.hint(format!(
+            "nothing was merged or pushed; check store.remoteRef, or have that ref on {remote} mended or deleted, and sync restores it"
+        )),
+        false => error,
+    })
+}
+
 struct Exchange<'a> {
     project: &'a Project,
     store: Store<'a>,
@@ -130,6 +148,12 @@ impl Exchange<'_> {
             published.extend(theirs);
             if self.report.mode == Mode::DryRun {
                 return self.rehearse(theirs, &published);
+            }
+            if let Some(tip) = theirs
+                && let Some(moved) = purge::follow(self.project, remote, tip, &mut self.report.notices)?
+            {
+                self.note(repo.objects(), moved)?;
+                published = vec![tip];
             }
             let merged = self.store.merge(
                 &published,
@@ -159,21 +183,8 @@ impl Exchange<'_> {
             .hint("nothing is lost; run `git cadence sync` again"))
     }
 
-    /// The remote's store, once it is known to be sound.
     fn fetch(&self) -> Result<Option<Oid>> {
-        let (remote, name) = (self.remote, self.remote.store_ref());
-        let theirs = self.project.repo.fetch_ref(remote.name(), name, self.lock)?.map_err(|said| {
-            Error::new(format!("could not fetch from {remote}: {}", redact(&said)))
-                .hint(format!("nothing is lost; run `git cadence sync {remote}` once it can be reached"))
-        })?;
-        let Some(tip) = theirs else { return Ok(None) };
-        let checked = self.store.validate(&format!("{name} on {remote}"), tip, self.store.tip()?.as_slice());
-        checked.map(|()| theirs).map_err(|error| match error.hints.is_empty() {
-            true => error.hint(format!(
-                "nothing was merged or pushed; check store.remoteRef, or have that ref on {remote} mended or deleted, and sync restores it"
-            )),
-            false => error,
-        })
+        fetch_sound(self.project, self.remote, self.lock)
     }
 
     /// The store that the remote was last seen with, if it has been deleted or wound back since.

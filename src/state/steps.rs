@@ -103,6 +103,8 @@ pub enum Event {
     SpecApproved {
         gates: Vec<Ruling>,
         approver: Approver,
+        /// Of the spec and its UI-SPEC.
+        digest: String,
     },
     Reviewed {
         round: Box<Round>,

@@ -128,4 +128,17 @@ mod tests {
             assert!(error.contains(expected), "{error}");
         }
     }
+
+    #[test]
+    fn any_text_survives_and_no_damage_is_a_panic() {
+        let attach = |text: &str| Attachment {
+            id: "df07bdbb47d4a67cc1913a209fbcda14935aeee7".parse().unwrap(),
+            at: "2026-01-02T03:04:05Z".parse().unwrap(),
+            files: [("A.md".to_owned(), text.to_owned())].into(),
+        };
+        for text in crate::mutants::of(&[&attach("a\r\n\n=== B\n").render()]) {
+            assert_eq!(Attachment::parse(&attach(&text).render(), "f").unwrap(), attach(&text));
+            Attachment::parse(&text, "f").ok();
+        }
+    }
 }

@@ -3,12 +3,14 @@
 mod attachment;
 mod browse;
 pub mod claims;
+pub mod epochs;
 pub mod history;
 pub mod imports;
 mod layout;
 pub mod merge;
 mod records;
 mod remote;
+pub mod scrub;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -171,6 +173,12 @@ impl<'a> Store<'a> {
         format
             .map(|format| format.epoch)
             .ok_or_else(|| Error::new(format!("{name} has no epoch in its `format` file")))
+    }
+
+    /// The commits of a store's own history, without its records.
+    pub fn own_commits(&self, tip: Oid) -> Result<Vec<Oid>> {
+        let own = |id| self.format_of(id).map(|format| format.map(|_| id)).transpose();
+        self.repo.commits_beyond(tip, &[])?.into_iter().filter_map(own).collect()
     }
 
     fn lock(&self) -> Result<Lock> {

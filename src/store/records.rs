@@ -135,6 +135,11 @@ impl<'a> Store<'a> {
         if let Some(record) = self.record(slice, id)? {
             return Ok(record);
         }
+        if let Some(new) = self.replacement(id)? {
+            return Err(Error::bad_input(format!("{slice} is stamped with the record {id}, which was purged")).hint(format!(
+                "merge the commit that stamps it anew; or in its plan, write `record: {new}`, and [REDACTED] in the place of the secret"
+            )));
+        }
         let error =
             Error::bad_input(format!("{slice} is stamped with the record {id}, which this clone lacks"));
         let error = match Remote::home(self.repo, self.remote_ref)? {

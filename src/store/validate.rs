@@ -1,6 +1,6 @@
 //! Checks a store before it is merged, and again before it is pushed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::layout::Place;
 use super::records::record_commit;
@@ -8,9 +8,12 @@ use super::{Format, Store};
 use crate::error::{Error, Result};
 use crate::git::remote::is_safe_name;
 use crate::git::{Entry, Oid};
+use crate::limits;
 
 /// Far beyond any layout, and within what a recursive reader of trees survives.
 const DEPTH: usize = 32;
+/// A few small trees that name each other can stand for billions of files.
+const NAMES: usize = 2_000_000;
 
 impl Store<'_> {
     /// Checks what `tip` adds to the store at `known`. `what` names it in errors.
@@ -63,21 +66,54 @@ impl Store<'_> {
         Ok((rebuilt == id).then_some(commit.tree))
     }
 
+    /// Each pair of trees is counted once, however often it is named.
+    fn names_added(
+        &self,
+        old: Oid,
+        new: Oid,
+        depth: usize,
+        counted: &mut HashMap<(Oid, Oid, usize), usize>,
+    ) -> Result<usize> {
+        if let Some(count) =
+            counted.get(&(old, new, depth)).copied().or((depth > DEPTH).then_some(usize::MAX))
+        {
+            return Ok(count);
+        }
+        let (objects, mut count) = (self.repo.objects(), 0_usize);
+        let (before, folder) =
+            (objects.entries(old)?, |entry: &Entry| (*entry == Entry::tree(entry.id)).then_some(entry.id));
+        for (name, entry) in objects.entries(new)?.iter().filter(|(name, new)| before.get(*name) != Some(new))
+        {
+            let old = before.get(name).and_then(folder).unwrap_or(objects.empty_tree());
+            let below =
+                folder(entry).map(|new| self.names_added(old, new, depth + 1, counted)).transpose()?;
+            count = count.saturating_add(below.unwrap_or(0)).saturating_add(1);
+        }
+        counted.insert((old, new, depth), count);
+        Ok(count)
+    }
+
     fn flaw_in_tree(&self, tip: Oid, known: Option<Oid>) -> Result<Option<String>> {
         let objects = self.repo.objects();
         let kept: BTreeSet<_> = self.repo.roots(tip)?.into_iter().collect();
         let mut pending = vec![(String::new(), objects.tree_of(known)?, objects.tree_of(Some(tip))?)];
+        if self.names_added(pending[0].1, pending[0].2, 0, &mut HashMap::new())? > NAMES {
+            return Ok(Some(format!("it adds over {NAMES} names, or folders more than {DEPTH} deep")));
+        }
         while let Some((dir, old, new)) = pending.pop() {
             let old = objects.entries(old)?;
             for (name, entry) in
                 objects.entries(new)?.into_iter().filter(|(name, new)| old.get(name) != Some(new))
             {
                 let (path, is_folder) = (format!("{dir}{name}"), entry == Entry::tree(entry.id));
-                if !is_safe_name(&name) || path.matches('/').count() > DEPTH {
+                if !is_safe_name(&name) {
                     return Ok(Some(format!("the name {path:?} is not safe as a path")));
                 }
                 if !is_folder && !entry.is_file() {
                     return Ok(Some(format!("{path} is a link or a submodule")));
+                }
+                if let Err(error) = limits::STORED_FILE.check(objects.size(entry.id)?, &path) {
+                    return Ok(Some(error.chain()));
                 }
                 if let (Place::Record(id), false) = (Place::of(&path), Place::of(&dir).is_record())
                     && !(kept.contains(&id) && self.record_tree(id)?.map(Entry::tree) == Some(entry))

@@ -105,6 +105,18 @@ pub fn hooks(root: &Path, path: &Path, host: Host, command: Option<&str>) -> Res
     })
 }
 
+/// The file of the project that switches all of Claude Code's hooks off, if one does.
+pub fn disabled_in(root: &Path) -> Result<Option<&'static str>> {
+    // The local file has the last word.
+    for path in [".claude/settings.local.json", Host::Claude.settings()] {
+        let file = files::read(&root.join(path))?.and_then(|text| files::from_json::<Value>(&text).ok());
+        if let Some(is_off) = file.and_then(|file| file["disableAllHooks"].as_bool()) {
+            return Ok(is_off.then_some(path));
+        }
+    }
+    Ok(None)
+}
+
 /// The command of our first handler, if the file has one.
 pub fn installed_command(root: &Path, host: Host) -> Result<Option<String>> {
     let mut found = None;

@@ -53,7 +53,7 @@ fn old_plan() -> String {
 }
 
 /// What 1.65 leaves after it settled the shop's one slice.
-fn old_files(shop: &Sandbox) -> &Sandbox {
+pub fn old_files(shop: &Sandbox) -> &Sandbox {
     let refused = json!({"stateAtSettle": null, "acResults": [], "completedAt": "2026-03-01T08:00:00.000Z"});
     let archived = with(idea(2, "Two"), "archivedAt", "2026-03-02T00:00:00.000Z");
     shop.write("src/price.sh", CAPPED)

@@ -23,6 +23,15 @@ pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
 }
 
+/// The two ends of a pseudo-terminal: the person's, and the program's.
+pub fn terminal() -> (fs::File, fs::File) {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let person = fs::File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    grantpt(&person).and_then(|()| unlockpt(&person)).unwrap();
+    let path = ptsname(&person, Vec::new()).unwrap();
+    (person, fs::File::options().read(true).write(true).open(path.to_str().unwrap()).unwrap())
+}
+
 /// A plan with one criterion and one task.
 pub fn plan(phase: &str, id: &str, files: &str) -> String {
     format!(
@@ -77,6 +86,14 @@ impl Sandbox {
         let clone = self.at(&format!("../{name}"));
         clone.git(&format!("switch --quiet --create {name}"));
         clone
+    }
+
+    /// The same folder in a copy of the whole temporary home, remote and all.
+    pub fn copy(&self) -> Self {
+        let (home, from) = (Arc::new(TempDir::new().unwrap()), self.home.path().canonicalize().unwrap());
+        self.sh(&format!("cp -a '{}/.' '{}'", from.display(), home.path().display()));
+        let dir = home.path().canonicalize().unwrap().join(self.dir.strip_prefix(from).unwrap());
+        Self { home, dir, env: self.env.clone() }
     }
 
     pub fn executable(&self, path: &str, text: &str) -> &Self {
@@ -268,16 +285,13 @@ impl Sandbox {
 
     /// The binary, on a real terminal at which this has been typed.
     pub fn at_a_terminal(&self, line: &str, typed: &str) -> Ran {
-        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-        let mut keyboard = fs::File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
-        grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-        let mut command = self.command(BINARY, line);
-        command.stdin(fs::File::open(ptsname(&keyboard, Vec::new()).unwrap().to_str().unwrap()).unwrap());
+        let ((mut keyboard, terminal), mut command) = (terminal(), self.command(BINARY, line));
+        command.stdin(terminal);
         keyboard.write_all(typed.as_bytes()).unwrap();
         Self::finish(line, command)
     }
 
-    fn finish(line: &str, mut command: Command) -> Ran {
+    pub fn finish(line: &str, mut command: Command) -> Ran {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ran {

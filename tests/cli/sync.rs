@@ -15,7 +15,7 @@ impl Sandbox {
         self.json("draft abandon --reason later")["record"].as_str().unwrap().into()
     }
 
-    fn store_tree(&self) -> String {
+    pub fn store_tree(&self) -> String {
         self.git(&format!("rev-parse {STORE}^{{tree}}"))
     }
 

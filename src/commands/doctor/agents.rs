@@ -67,6 +67,12 @@ fn hooks(subject: &Subject, host: Host, is_used: bool) -> Result<Finding> {
 }
 
 pub fn claude_hooks(subject: &Subject) -> Result<Finding> {
+    if let Some(path) = settings::disabled_in(&subject.project()?.root)? {
+        return Ok(Finding::warning(
+            format!("{path} sets disableAllHooks, so no hook runs"),
+            "take that key out",
+        ));
+    }
     hooks(subject, Host::Claude, subject.project()?.root.join(Host::Claude.settings()).exists())
 }
 

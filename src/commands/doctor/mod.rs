@@ -73,7 +73,8 @@ pub struct Applied {
 
 pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
     if args.resolve_state_conflict.is_some() {
-        cx.console.warn("--resolve-state-conflict did nothing: the loop's state is in no file that git merges");
+        cx.console
+            .warn("--resolve-state-conflict did nothing: the loop's state is in no file that git merges");
     }
     let subject = Subject::new(&cx.dir, &args);
     let report = Checkup::of(&subject)?;

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use crate::commands::Context;
 use crate::commands::select::SliceArgs;
-use crate::error::{Doing, Error, Exit, Result};
-use crate::files;
+use crate::error::{Error, Exit, Result};
 use crate::git::Repo;
 use crate::globs::Globs;
 use crate::ids::Slice;
@@ -16,6 +15,7 @@ use crate::plan::{self, Finding, Plan, Reading, Severity};
 use crate::project::{DIR, Project};
 use crate::redact;
 use crate::report::{Report, Text, count};
+use crate::{files, limits};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -54,9 +54,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Checked> {
 }
 
 fn of_file(cx: &Context, shown: &Path) -> Result<Checked> {
-    let failed = || format!("could not read {}", shown.display());
     let path = cx.dir.join(shown);
-    let text = std::fs::read_to_string(&path).doing(failed)?;
+    let text = limits::DOCUMENT.named(&path, shown.display())?;
     // A pipe has no real path, and so no project of its own.
     let path = files::optional(path.canonicalize(), &path)?.unwrap_or(path);
     let own_root = path.ancestors().find(|each| each.ends_with(DIR)).and_then(Path::parent);

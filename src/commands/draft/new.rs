@@ -61,6 +61,9 @@ pub fn run(cx: &Context, Args { mut start, tier, template }: Args) -> Result<Dra
     {
         (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
         seeded_from = spec.is_some().then_some(path);
+        if let Some(slice) = start.named()?.filter(|_| spec.is_some()) {
+            crate::commands::spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
+        }
     }
     let inherited = spec.as_ref().map(|spec| &spec.title).or(recommendation.as_ref().map(|each| &each.title));
     let title = start.title(inherited.map(String::as_str));

@@ -10,11 +10,12 @@ use super::upstream::Upstream;
 use crate::commands::Context;
 use crate::commands::ledger::context::{Packet, Scope};
 use crate::console::Prompting;
-use crate::error::{Doing, Error, Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::git::Standing;
 use crate::handoff::document::{self, CONTEXT, Document, STATE, Section};
 use crate::handoff::{self, Carried, DIR, Handoff};
 use crate::ledger::Ledger;
+use crate::limits;
 use crate::project::Project;
 use crate::record::sha256;
 use crate::redact::redact_prose;
@@ -94,12 +95,13 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
 
     let draft = project.repo.own_path("HANDOFF.md");
     let typed = match (&args.file, input) {
-        (Some(path), _) if path.as_os_str() != "-" => std::fs::read_to_string(cx.dir.join(path))
-            .doing(|| format!("could not read {}", path.display()))?,
+        (Some(path), _) if path.as_os_str() != "-" => {
+            limits::DOCUMENT.named(&cx.dir.join(path), path.display())?
+        }
         _ if args.edit => {
             edit(&project, &draft, newest.map_or(&Document::default(), |newest| &newest.document))?
         }
-        (_, Some(input)) => std::io::read_to_string(input).doing(|| "could not read standard input")?,
+        (_, Some(input)) => limits::DOCUMENT.text(input, "standard input")?,
         _ if cx.console.prompting() == Prompting::Available => edit(&project, &draft, &Document::default())?,
         _ => String::new(),
     };

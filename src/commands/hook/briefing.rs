@@ -19,6 +19,14 @@ fn current<'p>(plan: &'p Plan, progress: &Progress) -> Option<&'p Task> {
     unfinished.min_by_key(|task| (progress.status(task.id).is_outcome(), waits(task)))
 }
 
+fn named(task: &Task) -> String {
+    if task.name.is_empty() {
+        task.id.to_string()
+    } else {
+        format!("{} ({})", task.id, abridged(&task.name, 80))
+    }
+}
+
 fn tokens(project: &Project, active: &Active, plan: &Plan, task: &Task) -> Vec<String> {
     let tested = plan.criteria.iter().filter(|each| task.done.contains(&each.id) && each.check.is_none());
     tested
@@ -34,7 +42,7 @@ pub fn line(project: &Project, active: &Active, reading: &Reading) -> String {
             [] => String::new(),
             tokens => format!(", whose tests carry {}", short_list(tokens)),
         };
-        format!(" The current task is {} ({}){tokens}.", task.id, abridged(&task.name, 80))
+        format!(" The current task is {}{tokens}.", named(task))
     });
     let next = Moves::given(active, reading).first().command;
     format!(
@@ -104,7 +112,7 @@ fn slice(project: &Project, active: &Active) -> Vec<String> {
     ];
     let task = current(&plan, &progress);
     if let Some(task) = task {
-        lines.push(format!("\nThe current task is {}: {}", task.id, abridged(&task.name, 120)));
+        lines.push(format!("\nThe current task is {}", named(task)));
         let (files, tokens) = (list(&task.files), list(tokens(project, active, &plan, task)));
         let stop = task.stop.clone().unwrap_or_default();
         let fields = [
@@ -147,7 +155,7 @@ fn rules(project: &Project) -> Result<Vec<(String, String)>> {
         files::names(&project.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
     {
         let path = format!("{RULES}/{name}");
-        let text = project.read_own(&path)?.unwrap_or_default();
+        let text = project.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
         let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
         rules.extend((!text.is_empty()).then_some((path, text)));
     }

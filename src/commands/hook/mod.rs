@@ -4,7 +4,6 @@ mod briefing;
 mod edits;
 mod stops;
 
-use std::io::Read;
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -18,7 +17,7 @@ use crate::project::Project;
 use crate::report::{Report, Text};
 use crate::state::Loop;
 use crate::telemetry::{self, Subagent};
-use crate::{diagnostics, files, plan};
+use crate::{diagnostics, files, limits, plan};
 
 choice! {
     Event {
@@ -69,21 +68,19 @@ pub struct Outcome {
 pub fn run(cx: &Context, args: Args) -> Result<Outcome> {
     let event: Event =
         args.event.parse().map_err(|error: Error| error.within("unknown hook event").exit(Exit::BadInput))?;
-    let payload = read_payload(cx)?;
+    let payload: Payload = read_payload(cx)?;
+    if event == Event::PreToolEdit && payload.files.is_empty() {
+        cx.console.warn(r#"the payload has no "files", so nothing was checked"#);
+    }
     Project::locate(&cx.dir)?;
     handle(cx, event, payload)
 }
 
 /// No input is an empty payload.
 pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
-    // A payload holds the whole of a file that is being written.
-    const LIMIT: u64 = 64 << 20;
-    let mut bytes = Vec::new();
-    if let Some(input) = cx.console.input() {
-        input.take(LIMIT + 1).read_to_end(&mut bytes).doing(|| "could not read standard input")?;
-    }
-    match String::from_utf8_lossy(&bytes).trim() {
-        _ if bytes.len() as u64 > LIMIT => Err(Error::new("the hook's payload is over the limit of 64 MiB")),
+    let bytes =
+        cx.console.input().map(|input| limits::HOOK_PAYLOAD.take(input, "standard input")).transpose()?;
+    match String::from_utf8_lossy(&bytes.unwrap_or_default()).trim() {
         "" => Ok(T::default()),
         text => files::from_json(text).doing(|| "the hook's payload is not the JSON that was expected"),
     }

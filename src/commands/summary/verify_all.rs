@@ -1,16 +1,19 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::commands::Context;
 use crate::error::{Error, Exit, Result};
+use crate::git::Oid;
 use crate::ids::Slice;
-use crate::legacy;
 use crate::plan::Frontmatter;
 use crate::project::Project;
+use crate::record::index::{self, Brief};
 use crate::record::{HashVerdict, SUMMARY, Summary};
 use crate::report::{Report, Text};
-use crate::store::StoredRecord;
+use crate::store::Attachment;
+use crate::{files, legacy, limits};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,17 +39,24 @@ struct Checked {
 /// One record a slice: the stamped one, or else the newest that settled it.
 pub fn run(cx: &Context) -> Result<AllVerified> {
     let (project, _) = cx.open()?;
-    let mut records: BTreeMap<Slice, Vec<StoredRecord>> =
-        project.slices()?.into_iter().map(|slice| (slice, Vec::new())).collect();
-    for view in project.store().views()? {
-        for (slice, record) in view.all_records()? {
-            records.entry(slice).or_default().push(record);
-        }
+    let (store, root) = (project.store(), &project.root);
+    let views = store.views()?;
+    // Reading every plan takes about as long as all the rest.
+    let (stamps, rest) = std::thread::scope(|scope| {
+        let stamps = scope.spawn(|| stamps(root));
+        let rest = index::of(&project, views[0], &views[1..])
+            .and_then(|entries| Ok((entries, legacy::unimported(&project)?)));
+        (stamps.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), rest)
+    });
+    let (stamps, (entries, unimported)) = (stamps?, rest?);
+    let mut records: BTreeMap<Slice, Vec<_>> =
+        stamps.keys().map(|slice| (slice.clone(), Vec::new())).collect();
+    for (slice, id, brief) in entries {
+        records.entry(slice).or_default().push((id, brief));
     }
-    let unimported = legacy::unimported(&project)?;
     legacy::notice_of(&unimported).iter().for_each(|notice| cx.console.warn(notice));
     let waiting = unimported.iter().filter_map(|path| legacy::records::split(path));
-    let waiting: Vec<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
+    let waiting: BTreeSet<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
     for slice in &waiting {
         records.entry(slice.clone()).or_default();
     }
@@ -54,7 +64,7 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     for (slice, stored) in records {
         let found = match waiting.contains(&slice) {
             true => Err(Error::new("its summary is not imported")),
-            false => verdict(&project, &slice, &stored),
+            false => verdict(&project, &slice, stamps.get(&slice), &stored),
         };
         match found {
             Ok(None) => {}
@@ -72,14 +82,45 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     Ok(AllVerified { checked, matched, no_hash, failed: checked - matched - no_hash, results, unfetched })
 }
 
-fn verdict(project: &Project, slice: &Slice, stored: &[StoredRecord]) -> Result<Option<HashVerdict>> {
-    if let Some(stamp) = project.read(&slice.plan_path())?.and_then(|text| Frontmatter::read(&text).record) {
-        return Summary::of(&project.store().stamped(slice, &stamp)?)?.verify().map(Some);
+struct Stamp {
+    /// The error says why the plan cannot be read.
+    record: Result<Option<String>, String>,
+    is_attached: bool,
+}
+
+fn stamps(root: &Path) -> Result<BTreeMap<Slice, Stamp>> {
+    let mut found = BTreeMap::new();
+    for phase in Project::phases_at(root)? {
+        let dir = format!("{}/{phase}", Slice::PHASES);
+        let paths: Vec<_> =
+            files::names(&root.join(&dir))?.iter().map(|name| format!("{dir}/{name}")).collect();
+        for slice in paths.iter().filter_map(|path| Slice::of_plan_path(path)) {
+            let text = limits::DOCUMENT.read(&root.join(slice.plan_path())).map_err(|error| error.chain());
+            let record = text.map(|text| Frontmatter::read(&text?).record);
+            let is_attached = paths.contains(&Attachment::path(&slice));
+            found.insert(slice, Stamp { record, is_attached });
+        }
     }
-    let summaries = stored.iter().map(Summary::of).collect::<Result<Vec<_>>>()?;
-    let newest =
-        summaries.iter().filter(|summary| summary.is_settled()).max_by_key(|summary| &summary.completed_at);
-    newest.map(Summary::verify).transpose()
+    Ok(found)
+}
+
+fn verdict(
+    project: &Project,
+    slice: &Slice,
+    stamp: Option<&Stamp>,
+    stored: &[(Oid, Result<Brief, String>)],
+) -> Result<Option<HashVerdict>> {
+    let read = |brief: &Result<Brief, String>| brief.clone().map_err(Error::new);
+    if let Some(record) = stamp.map(|stamp| stamp.record.clone()).transpose().map_err(Error::new)?.flatten() {
+        let (id, is_attached) = (record.parse().ok(), stamp.is_some_and(|stamp| stamp.is_attached));
+        return match stored.iter().find(|(known, _)| Some(*known) == id && !is_attached) {
+            Some((_, brief)) => Ok(Some(read(brief)?.verdict)),
+            None => Summary::of(&project.store().stamped(slice, &record)?)?.verify().map(Some),
+        };
+    }
+    let briefs = stored.iter().map(|(_, brief)| read(brief)).collect::<Result<Vec<_>>>()?;
+    let settled = briefs.into_iter().filter(|brief| brief.settled_at.is_some());
+    Ok(settled.max_by(|a, b| a.settled_at.cmp(&b.settled_at)).map(|brief| brief.verdict))
 }
 
 impl Report for AllVerified {

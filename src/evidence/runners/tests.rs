@@ -148,3 +148,35 @@ fn a_malformed_report_is_named_with_the_place() {
         assert!(message.contains("report.out") && message.contains(place), "{message}");
     }
 }
+
+#[test]
+fn no_damage_makes_a_reader_of_reports_panic() {
+    let reports = [
+        TAP,
+        include_str!("../../../fixtures/reports/node.xml"),
+        include_str!("../../../fixtures/reports/pytest.xml"),
+    ];
+    let deep = [
+        "<testsuite>".repeat(50_000) + &"</testsuite>".repeat(50_000),
+        (0..3000).map(|n| format!("{}ok 1 - a\n", "    ".repeat(3000 - n))).collect(),
+    ];
+    for report in crate::mutants::of(&reports).chain(deep) {
+        let read = from_report(&[], &report).map_err(|error| error.chain());
+        assert!(read.as_ref().err().is_none_or(|message| message.contains("report.out")), "{report:?}");
+    }
+    let outputs = [
+        TAP,
+        include_str!("../../../fixtures/reports/cargo.txt"),
+        include_str!("../../../fixtures/reports/go.jsonl"),
+    ];
+    let dir = project(&[
+        ("src/lib.rs", ""),
+        ("go.mod", "module example.test/m"),
+        ("a_test.go", "func TestA(t *testing.T) {}"),
+    ]);
+    for output in crate::mutants::of(&outputs) {
+        let read = Harness::new(dir.path(), "true", &[], None).unwrap().finish(&output);
+        assert!(read.is_ok(), "{output:?}");
+        crate::redact::secrets(&crate::redact::redact_code(&output, true, true));
+    }
+}

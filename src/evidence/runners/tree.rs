@@ -56,10 +56,11 @@ fn is_absent(error: &io::Error) -> bool {
 
 /// A file's text, or `None` where there is no such file. Tests may print any bytes.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read(path) {
+    match fs::File::open(path) {
         Err(error) if is_absent(&error) => Ok(None),
-        bytes => {
-            let bytes = bytes.doing(|| format!("cannot read {}", path.display()))?;
+        file => {
+            let file = file.doing(|| format!("cannot read {}", path.display()))?;
+            let bytes = crate::limits::TEST_REPORT.take(file, path.display())?;
             Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
         }
     }

@@ -50,8 +50,14 @@ impl Repo {
         }
         match reply {
             Ok(_) => tip().map(Ok),
+            // With a depth, it is a failure after all.
+            Err(_) if self.is_shallow() && self.lacks_ref(remote, name)? => Ok(Ok(None)),
             Err(said) => Ok(Err(said)),
         }
+    }
+
+    fn lacks_ref(&self, remote: &str, name: &str) -> Result<bool> {
+        Ok(self.git(["ls-remote", "--", remote, name]).reply()?.is_ok_and(|listed| listed.is_empty()))
     }
 
     fn lacks_objects(&self, tip: Oid) -> Result<bool> {
@@ -66,9 +72,20 @@ impl Repo {
     /// Pushes one commit and nothing beside it, never by force. Hooks are skipped, since the
     /// pre-push hook may be the caller.
     pub fn push_commit(&self, remote: &str, commit: Oid, name: &str) -> Result<Reply<()>> {
+        self.push(remote, commit, name, None)
+    }
+
+    /// By force, but only if the remote's ref still holds `old`.
+    pub fn push_in_place_of(&self, remote: &str, commit: Oid, name: &str, old: Oid) -> Result<Reply<()>> {
+        self.push(remote, commit, name, Some(format!("--force-with-lease={name}:{old}")))
+    }
+
+    fn push(&self, remote: &str, commit: Oid, name: &str, flag: Option<String>) -> Result<Reply<()>> {
+        crate::fault::point();
         let push = self
             .git(["-c", &format!("remote.{remote}.mirror=false"), "-c", "advice.pushUpdateRejected=false"])
             .args(["push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"])
+            .args(flag)
             .args(["--", remote, &format!("{commit}:{name}")]);
         Ok(push.reply()?.map(drop))
     }

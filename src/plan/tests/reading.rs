@@ -242,3 +242,39 @@ fn the_project_can_forbid_a_file() {
         assert!(coherence(&plan, project).is_empty(), "{project}");
     }
 }
+
+#[test]
+fn no_damage_makes_a_reader_of_markdown_panic() {
+    let handoff = "---\nlabel: a\n---\n# H\n\n## TL;DR · now\n\n<!-- FILL IN -->\n\n## Next action\n\nGo\n";
+    for text in crate::mutants::of(&[
+        CLEAN,
+        include_str!("../templates/ui-spec.md"),
+        include_str!("../templates/bugfix.md"),
+        handoff,
+    ]) {
+        let plan = read(&text).plan;
+        assert_eq!(content(&content(&text)), content(&text), "{text:?}");
+        spec::Spec::read(&text).seed(Some(&text));
+        assert!(spec::gaps(&text).len() <= 1 && spec::ui_gaps(&text).iter().all(|gap| !gap.is_empty()));
+        let document = crate::handoff::document::Document::read(&text);
+        assert!(
+            document.brief().is_none_or(|(brief, _)| brief.len() <= document.render().len() + 2),
+            "{text:?}"
+        );
+        document.unfilled();
+        // The hook's short cut must agree with the gate.
+        for files in plan.tasks.iter().map(|task| &task.files) {
+            let Ok(globs) = crate::globs::Globs::new(files) else { continue };
+            for path in files
+                .iter()
+                .flat_map(|file| [file.clone(), file.replace(['*', '{', '}'], ""), file.replace('*', "a")])
+            {
+                assert_eq!(
+                    crate::globs::any_matches(files, &path).unwrap(),
+                    globs.matches(&path),
+                    "{files:?} {path}"
+                );
+            }
+        }
+    }
+}

@@ -156,6 +156,41 @@ mod tests {
     }
 
     #[test]
+    fn whoever_merges_gets_the_same_and_no_new_value_is_lost() {
+        for seed in 0..2000 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let base = json!({"title": "t", "status": "s", "shippedRef": "r", "list": ["a", "b"], "deep": {"x": "x", "list": []}});
+            let mut written = Vec::new();
+            let mut edit = |side: &str| {
+                let mut entry = base.clone();
+                for place in ["/title", "/status", "/shippedRef", "/list", "/deep/x", "/deep/list"] {
+                    let (value, word) = (entry.pointer_mut(place).unwrap(), json!(format!("{side}{place}")));
+                    match (random.u8(..4), value) {
+                        (0, Value::Array(items)) => drop(items.pop()),
+                        (1, value) => {
+                            written.push(word.clone());
+                            match value {
+                                Value::Array(items) => items.push(word),
+                                _ => *value = word,
+                            }
+                        }
+                        _ => {}
+                    }
+                }
+                if random.u8(..6) == 0 {
+                    entry.as_object_mut().unwrap().retain(|name, value| name != "title" || *value != "t");
+                }
+                entry
+            };
+            let (first, second) = (edit("1"), edit("2"));
+            let both = merged(base.clone(), first.clone(), second).to_string();
+            assert!(written.iter().all(|word| both.contains(&word.to_string())), "seed {seed}: {both}");
+            assert_eq!(merged(base.clone(), first.clone(), base.clone()), first, "seed {seed}");
+            assert_eq!(merged(base, first.clone(), first.clone()), first, "seed {seed}");
+        }
+    }
+
+    #[test]
     fn edits_of_different_fields_all_stay() {
         assert_eq!(
             merged(

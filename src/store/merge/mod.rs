@@ -82,6 +82,24 @@ impl Store<'_> {
         Ok(merged)
     }
 
+    /// The tree of merging commits of one epoch.
+    pub fn joined(&self, objects: Objects, writer: &mut Writer, tips: BTreeSet<Oid>) -> Result<Oid> {
+        Merger { store: self, objects, writer }.all(tips).map(|(side, _)| side.tree)
+    }
+
+    /// For trees that no commit holds. Each comes with the commit whose history dates its writes.
+    pub(super) fn three_way(
+        &self,
+        objects: Objects,
+        writer: &mut Writer,
+        base: Oid,
+        sides: [(Oid, Oid); 2],
+    ) -> Result<(Oid, Vec<Conflict>)> {
+        let (sides, mut conflicts) = (sides.map(|(tree, tip)| Side { tree, tips: vec![tip] }), Vec::new());
+        let tree = Merger { store: self, objects, writer }.trees(base, sides.each_ref(), &mut conflicts)?;
+        Ok((tree, conflicts))
+    }
+
     fn combine(
         &self,
         objects: Objects,
@@ -108,13 +126,12 @@ fn same_epoch(here: u32, there: u32) -> Result<()> {
     ));
     match here.cmp(&there) {
         std::cmp::Ordering::Equal => Ok(()),
-        std::cmp::Ordering::Less => Err(error.hint(format!(
-            "to take the remote's, set this one aside with `git update-ref refs/cadence-old/epoch-{here} {REF} && git update-ref -d {REF}`, \
-             and sync again; settle again whatever was never published"
-        ))),
-        std::cmp::Ordering::Greater => {
-            Err(error.hint("once the remote's store is deleted there, sync publishes this one in its place"))
+        std::cmp::Ordering::Less => {
+            Err(error.hint("`git cadence sync` moves this clone's own writes over to the new history"))
         }
+        std::cmp::Ordering::Greater => Err(error.hint(
+            "`git cadence store purge REMOTE` takes that remote's writes in, and replaces its history too",
+        )),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::report::{CriterionResult, Verification};
 use crate::gates::Problem;
 use crate::record::{cell, code};
-use crate::report::Text;
+use crate::report::{Text, Tone};
 
 pub fn markdown(report: &Verification, out: &mut Text) {
     let mut blocks = vec![format!("## git cadence: {}", if report.ok { "passed" } else { "failed" })];
@@ -76,14 +76,17 @@ pub fn github(report: &Verification, out: &mut Text) {
             .map(|(name, value)| format!("{name}={}", property(&value)))
             .collect();
         let detail = problem.detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
-        out.line(format!(
-            "::error {}::{}",
-            properties.join(","),
-            data(&format!("{}\nFix: {}{detail}", problem.message, problem.remedy))
-        ));
+        out.toned(
+            Tone::Annotation,
+            format!(
+                "::error {}::{}",
+                properties.join(","),
+                data(&format!("{}\nFix: {}{detail}", problem.message, problem.remedy))
+            ),
+        );
     };
     let say = |out: &mut Text, level: &str, title: &str, message: &str| {
-        out.line(format!("::{level} title={}::{}", property(title), data(message)))
+        out.toned(Tone::Annotation, format!("::{level} title={}::{}", property(title), data(message)))
     };
     for result in &report.results {
         let name = result.name();

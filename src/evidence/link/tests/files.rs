@@ -88,3 +88,49 @@ fn an_unknown_extension_has_mentions_but_no_tests() {
         (None, 2, "see AC-1", 0)
     );
 }
+
+#[test]
+fn no_damage_or_depth_makes_a_scanner_panic() {
+    for (file, sample) in [
+        (
+            "a.test.ts",
+            "import { h } from './h';\ndescribe('s', () => {\n  // AC-1\n  it.each([1])(`a ${x}`, async (n) => { try { expect(h(n)).toBe(/a/); } catch (e) {} });\n});\n",
+        ),
+        (
+            "test_a.py",
+            "import pytest\nclass TestA:\n    # AC-1\n    @pytest.mark.parametrize('n', [1])\n    def test_a(self, n):\n        with pytest.raises(E):\n            assert f(n) == f'{n}'\n",
+        ),
+        (
+            "a_test.go",
+            "package a\n// AC-1\nfunc TestA(t *testing.T) {\n\tfor _, c := range cs {\n\t\tt.Run(\"x\", func(t *testing.T) { if f(c) != 1 { t.Fatal(`no`) } })\n\t}\n}\n",
+        ),
+        (
+            "a.rs",
+            "#[cfg(test)]\nmod t {\n    // AC-1\n    #[test]\n    fn a() { assert_eq!(f(r#\"x\"#), '\\''); }\n    proptest! { #[test] fn b(n in 0..1) { prop_assert!(f(n)); } }\n}\n",
+        ),
+        (
+            "ATest.php",
+            "<?php\nclass ATest extends TestCase {\n    // AC-1\n    public function testA() { $this->assertSame(1, f()); }\n}\n",
+        ),
+        (
+            "a_spec.rb",
+            "describe 'a' do\n  # AC-1\n  it 'b' do\n    expect(f(\"#{x}\")).to eq 1\n  end\nend\n",
+        ),
+        (
+            "ATest.java",
+            "class ATest {\n  // AC-1\n  @Test void a() { assertEquals(1, f(\"\"\"\n x\"\"\")); }\n}\n",
+        ),
+    ] {
+        let deep = ["f(", "!", "1+"].map(|opener| {
+            sample.replacen(
+                "f(",
+                &format!("{}1{}+f(", opener.repeat(20_000), ")".repeat(20_000 * usize::from(opener == "f("))),
+                1,
+            )
+        });
+        for source in crate::mutants::of(&[sample]).chain(deep) {
+            let found = scan(&[(file, &source)]);
+            assert!(found.tests.iter().all(|test| source.get(test.bytes.clone()).is_some()), "{source:?}");
+        }
+    }
+}

@@ -1,0 +1,2 @@
+# Zsh's completion of git calls this for `git cadence`.
+_git-cadence() { _cadence "$@"; }

@@ -1,0 +1,128 @@
+//! `store purge`: the one command that rewrites the store's history, and the one forced push.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Context;
+use crate::console::Prompting;
+use crate::error::{Error, Exit, Result};
+use crate::report::{Report, Text, count};
+use crate::sharing::Fingerprint;
+use crate::sharing::purge::{Purge, Wanted, purge};
+use crate::{files, limits};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The remote whose store is replaced too [default: the one that sync uses]
+    remote: Option<String>,
+    /// A file with one secret a line [default: standard input, or you are asked]
+    #[arg(long, value_name = "PATH")]
+    secret_file: Option<PathBuf>,
+    /// A secret by the id that sync gave it
+    #[arg(long, value_delimiter = ',')]
+    id: Vec<Fingerprint>,
+    /// Say what would be affected, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Purged {
+    purged: bool,
+    dry_run: bool,
+    #[serde(flatten)]
+    purge: Purge,
+    #[serde(skip)]
+    was_shown: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Purged> {
+    let project = cx.project()?;
+    if !args.dry_run {
+        files::refuse_if_read_only()?;
+        cx.entitled(&project, "purging the store")?;
+    }
+    let remote = match &args.remote {
+        None if project.repo.remotes().is_empty() => None,
+        name => Some(super::sync::choose(&project, name.as_deref())?),
+    };
+    let (wanted, mut was_shown) = (Wanted { texts: secrets(cx, &args)?, ids: args.id }, false);
+    let agrees =
+        |purge: &Purge| {
+            if args.dry_run || args.yes {
+                return Ok(!args.dry_run);
+            }
+            cx.console.tell(|out| out.aside(|out| describe(out, purge)));
+            was_shown = true;
+            match cx.console.prompting() {
+                Prompting::Available => cx.console.confirm("This cannot be undone. Go on?"),
+                _ => Err(Error::new("a purge asks first, and there is no terminal (TTY)")
+                    .hint("add --yes to go on")),
+            }
+        };
+    let (purge, purged) = purge(&project, remote.as_ref(), &wanted, agrees)?;
+    Ok(Purged { purged, dry_run: args.dry_run, purge, was_shown })
+}
+
+/// Never from an argument, which a shell's history and the list of processes would show.
+fn secrets(cx: &Context, args: &Args) -> Result<Vec<String>> {
+    const SHORTEST: usize = 6;
+    let text = match (&args.secret_file, cx.console.input()) {
+        (Some(path), _) => limits::DOCUMENT.named(&cx.dir.join(path), path.display())?,
+        _ if !args.id.is_empty() => String::new(),
+        (_, Some(input)) => limits::DOCUMENT.text(input, "standard input")?,
+        (_, None) => cx.console.ask("The secret, or nothing for those that were purged before:")?,
+    };
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
+    let long_enough = |line: &str| match line.len() < SHORTEST {
+        true => Err(Error::new(format!("a secret of under {SHORTEST} characters would match too much else"))),
+        false => Ok(line.to_owned()),
+    };
+    lines.map(long_enough).collect()
+}
+
+fn describe(out: &mut Text, purge: &Purge) {
+    out.line(format!(
+        "A new history, of epoch {}, holds the store as it is now. The list of who wrote what is lost.",
+        purge.epoch
+    ));
+    purge
+        .remote
+        .iter()
+        .for_each(|remote| out.line(format!("It replaces the store on {remote}, by a forced push.")));
+    out.line(format!(
+        "The secret is in {} and {}.",
+        count(purge.records.len(), "record"),
+        count(purge.files.len(), "other file")
+    ));
+    purge.records.iter().for_each(|each| {
+        out.line(format!("  {}: {} becomes {}", each.folder, each.old.short(), each.new.short()))
+    });
+    purge.files.iter().for_each(|path| out.line(format!("  {path}")));
+    purge.stamps.iter().for_each(|path| out.line(format!("The stamp in {path} changes with its record.")));
+}
+
+impl Report for Purged {
+    fn text(&self, out: &mut Text) {
+        if !self.was_shown {
+            describe(out, &self.purge);
+        }
+        if !self.purged {
+            return out.line("Nothing was changed.");
+        }
+        out.good("Purged. Other clones follow at their next sync.");
+        if !self.purge.stamps.is_empty() {
+            out.line("Commit the plans with their new stamps.");
+        }
+        out.line("Revoke the secret all the same: clones and the host keep old objects for a time, and the code's history is untouched.");
+    }
+
+    fn exit(&self) -> Exit {
+        if self.purged || self.dry_run { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,315 @@
+//! Kills, crowds, full disks and closed pipes.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
+
+use crate::support::*;
+
+/// A write, and what must hold whenever it is cut short.
+struct Operation {
+    line: &'static str,
+    prepare: fn() -> Sandbox,
+    /// Asserts that it is whole or absent, and says which.
+    is_whole: fn(&Sandbox) -> bool,
+}
+
+const SETTLE: Operation = Operation {
+    line: "settle run",
+    prepare: || {
+        let shop = Sandbox::shop();
+        let id = shop.set("verification.baseline", "off").recommend("Cap", "");
+        shop.built().ok(&format!("recommendation convert {id} --to-phase 01-cap"));
+        shop
+    },
+    is_whole: |shop| {
+        let status = shop.json("status");
+        let signs = [
+            status["loopPosition"] == "IDLE",
+            shop.read(PLAN).contains("record: "),
+            shop.git(&format!("ls-tree -r {STORE}")).contains("PROOF.json"),
+            shop.json("recommendation list").to_string().contains("settle-pending"),
+        ];
+        assert!(
+            signs == [true; 4] || signs == [false; 4] && status["tasks"][0]["status"] == "DONE",
+            "{signs:?}"
+        );
+        signs[0]
+    },
+};
+
+const ADD: Operation = Operation {
+    line: "recommendation add --title Added --summary S --evidence Seen",
+    prepare: Sandbox::shop,
+    is_whole: |shop| {
+        let files = shop.git(&format!("ls-tree -r --name-only {STORE}"));
+        assert_eq!(
+            files.contains("ledger/evidence"),
+            shop.ok("recommendation list").stdout.contains("Added")
+        );
+        files.contains("ledger/evidence")
+    },
+};
+
+const SYNC: Operation = Operation {
+    line: "sync",
+    prepare: || {
+        let shop = Sandbox::hosted();
+        let other = shop.cloned("other");
+        other.git("remote set-url origin ../origin.git");
+        other.recommend("Theirs", "");
+        other.ok("sync");
+        shop
+    },
+    is_whole: |shop| {
+        let remote = shop.at("../origin.git");
+        remote.git("fsck --strict --no-dangling");
+        assert!(remote.git(&format!("log {STORE}")).contains("Theirs"));
+        remote.git(&format!("log {STORE}")).contains("Earlier")
+            && shop.ok("recommendation list").stdout.contains("Theirs")
+    },
+};
+
+const IMPORT: Operation = Operation {
+    line: "import --remove-files",
+    prepare: || crate::import::old_files(&Sandbox::shop()).clone(),
+    is_whole: |shop| {
+        let files = shop.git(&format!("ls-tree -r --name-only {STORE}"));
+        let stored = ["records/", "rec-20260301-001", "handoffs/"].map(|part| files.contains(part));
+        let left = shop
+            .sh("find .cadence -name '*SUMMARY*' -o -name 'recommendations.json' -o -name 'SESSION*'")
+            .stdout;
+        assert!(
+            stored == [true; 3] || stored == [false; 3] && left.lines().count() >= 4,
+            "{stored:?} {left}"
+        );
+        left.is_empty() && shop.read(PLAN).contains("record: ")
+    },
+};
+
+const PURGE: Operation = Operation {
+    line: "store purge --yes --secret-file ../secret",
+    prepare: || {
+        let shop = Sandbox::hosted();
+        shop.recommend("open-sesame", "");
+        shop.write("../secret", "open-sesame").ok("sync");
+        shop
+    },
+    is_whole: |shop| {
+        shop.ok("sync");
+        let held = [shop, &shop.at("../origin.git")]
+            .map(|each| each.git(&format!("log -p {STORE}")).contains("open-sesame"));
+        assert_eq!(held[0], held[1]);
+        !held[0]
+    },
+};
+
+impl Operation {
+    /// With a write that was acknowledged before, and a temporary folder of its own.
+    fn ready(&self) -> Sandbox {
+        let shop = (self.prepare)();
+        shop.recommend("Earlier", "");
+        shop.sh("mkdir ../tmp");
+        shop
+    }
+
+    #[track_caller]
+    fn recover(&self, shop: &Sandbox) {
+        shop.git("fsck --strict --no-dangling");
+        if !(self.is_whole)(shop) {
+            let again = shop.run(BINARY, self.line);
+            if again.code != Some(0) {
+                // Git itself was killed while it held a lock, and the error must say which.
+                let locks = shop.sh("find .. -name '*.lock' -not -path '*/.git/cadence/*.lock'").stdout;
+                let [lock] = locks.lines().collect::<Vec<_>>()[..] else {
+                    panic!("{again:?} with the locks {locks}")
+                };
+                again.says(lock.rsplit(".git/").next().unwrap());
+                shop.sh(&format!("rm '{lock}'"));
+                shop.ok(self.line);
+            }
+            assert!((self.is_whole)(shop), "{}", self.line);
+        }
+        shop.ok("recommendation list").says("Earlier");
+    }
+}
+
+fn with_own_tmp(shop: &Sandbox) -> Sandbox {
+    shop.env("TMPDIR", shop.dir.parent().unwrap().join("tmp").to_str().unwrap())
+}
+
+fn start(shop: &Sandbox, line: &str) -> Child {
+    let mut command = with_own_tmp(shop).command(BINARY, line);
+    command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_kill_between_any_two_writes_leaves_each_operation_whole_or_absent() {
+    for operation in [SETTLE, ADD, SYNC, IMPORT, PURGE] {
+        let ready = operation.ready();
+        let is_killed = |point: &usize| {
+            let shop = ready.copy();
+            let ran =
+                with_own_tmp(&shop).env("CADENCE_FAULT", &point.to_string()).run(BINARY, operation.line);
+            operation.recover(&shop);
+            ran.code.is_none()
+        };
+        assert!((1..).take_while(is_killed).count() >= 3, "{}", operation.line);
+    }
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn two_hundred_kills_at_random_lose_nothing() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for operation in [SETTLE, ADD, SYNC, IMPORT] {
+        let (ready, mut kills) = (operation.ready(), 0);
+        let (trial, started) = (ready.copy(), Instant::now());
+        trial.ok(operation.line);
+        let mut span = started.elapsed();
+        while kills < 50 {
+            let shop = ready.copy();
+            let mut child = start(&shop, operation.line);
+            std::thread::sleep(span.mul_f64(random.f64()));
+            // The group has the git that it started, too.
+            kill_process_group(Pid::from_child(&child), Signal::KILL).unwrap();
+            let status = child.wait().unwrap();
+            if status.code().is_some() {
+                assert!(status.success() && (operation.is_whole)(&shop), "{}", operation.line);
+                span = span.mul_f64(0.9);
+                continue;
+            }
+            operation.recover(&shop);
+            kills += 1;
+        }
+    }
+}
+
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(120), "{what} never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Whether the process whose id is in the file is still at work. One that nobody has reaped is not.
+pub fn is_alive(shop: &Sandbox, file: &str) -> bool {
+    let pid = shop.read(file).trim().to_owned();
+    test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok()
+        && !shop.run("ps", &format!("-o stat= -p {pid}")).stdout.trim().starts_with('Z')
+}
+
+#[test]
+fn ctrl_c_in_the_tests_or_the_baseline_leaves_no_child_and_no_scratch_checkout() {
+    for hangs_if in ["true", "! grep -q '> 100' src/price.sh"] {
+        let shop = Sandbox::shop();
+        let pid = shop.dir.with_file_name("pid").display().to_string();
+        let command = format!(
+            "if {hangs_if}; then sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait; fi; sh run-tests.sh"
+        );
+        shop.set("verification.testCommand", &command).built().sh("mkdir ../tmp");
+        let mut settle = start(&shop, "settle run");
+        eventually("the hang", || shop.has("../pid"));
+        kill_process_group(Pid::from_child(&settle), Signal::INT).unwrap();
+        assert_eq!(settle.wait().unwrap().code(), Some(130));
+        eventually("the end of the test's child", || !is_alive(&shop, "../pid"));
+        assert_eq!(shop.sh("ls -A ../tmp; find .git/cadence -name price.sh").stdout, "");
+        assert_eq!(shop.json("status")["loopPosition"], "BUILD");
+    }
+}
+
+#[test]
+fn thirty_two_writers_in_four_worktrees_beside_gc_lose_nothing_and_leave_few_loose_objects() {
+    let shop = Sandbox::shop();
+    let places: Vec<_> = (0..4)
+        .map(|n| shop.git(&format!("worktree add --quiet ../w{n}")))
+        .zip(0..)
+        .map(|(_, n)| shop.at(&format!("../w{n}")))
+        .collect();
+    let write = |round: usize| {
+        std::thread::scope(|scope| {
+            let writers = (0..32).map(|n| {
+                let place = &places[n % 4];
+                scope.spawn(move || {
+                    (0..4)
+                        .map(|k| place.recommend(&format!("w{n}-{k}"), "--evidence seen"))
+                        .collect::<Vec<_>>()
+                })
+            });
+            let writers: Vec<_> = writers.collect();
+            while round == 0 && !writers.iter().all(|writer| writer.is_finished()) {
+                // Either may find a ref locked, and give up.
+                ["gc --quiet", "pack-refs --all"].iter().for_each(|line| drop(shop.run("git", line)));
+            }
+            writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect::<Vec<_>>()
+        })
+    };
+    let mut acknowledged = [write(0), write(1)].concat();
+    let mut listed = each(&shop.json("recommendation list"), "id");
+    acknowledged.sort();
+    listed.sort();
+    assert_eq!((listed.len(), &listed), (256, &acknowledged));
+    shop.git("fsck --strict --no-dangling");
+    let loose: usize = shop.git("count-objects").split(' ').next().unwrap().parse().unwrap();
+    assert!(loose < 720, "{loose}");
+}
+
+#[test]
+fn a_disk_that_takes_nothing_more_gives_a_clear_error_and_loses_nothing() {
+    for operation in [SETTLE, ADD, IMPORT] {
+        let ready = operation.ready();
+        // A limit on the size of files fails each write as a full disk does, and needs no mount.
+        for blocks in [0, 1, 2] {
+            let shop = ready.copy();
+            let script = format!("trap '' XFSZ; ulimit -f {blocks}; git-cadence {}", operation.line);
+            let ran = shop.run("sh", &format!("-c {}", shlex::try_quote(&script).unwrap()));
+            if blocks == 0 || ran.code != Some(0) {
+                ran.exits(1).says("File too large").omits("panicked");
+            }
+            operation.recover(&shop);
+        }
+    }
+    if std::path::Path::new("/dev/full").exists() {
+        Sandbox::shop().sh("! git-cadence status > /dev/full").says("could not write the output");
+    }
+}
+
+#[test]
+fn a_read_only_repository_can_be_read_and_refuses_writes() {
+    let shop = SETTLE.ready();
+    shop.sh(&format!("rm -rf .git/cadence/cache; cp '{BINARY}' ../tool; git config --global safe.directory '*'; chmod -R a+rX,a-w ..; chmod a+w ../tmp"));
+    let run = |line: &str| {
+        let mut command = with_own_tmp(&shop)
+            .env("HOME", shop.dir.to_str().unwrap())
+            .command(shop.dir.join("../tool").to_str().unwrap(), line);
+        // Root may write anywhere.
+        if rustix::process::geteuid().is_root() {
+            command.uid(65534).gid(65534);
+        }
+        Sandbox::finish(line, command)
+    };
+    run("status").exits(0).says("BUILD");
+    run("recommendation list").exits(0).says("Earlier");
+    for line in [SETTLE.line, ADD.line, "undo"] {
+        run(line).exits(1).says("Permission denied").says(".git/");
+    }
+    shop.sh("chmod -R u+w ..");
+    assert!(!(SETTLE.is_whole)(&shop));
+    SETTLE.recover(&shop);
+}
+
+#[test]
+fn a_closed_output_pipe_is_no_error() {
+    let shop = Sandbox::shop();
+    for line in [ADD.line, "recommendation list --json", "man", "--help"] {
+        let ((reader, writer), mut command) = (std::io::pipe().unwrap(), shop.command(BINARY, line));
+        drop(reader);
+        command.stdout(writer);
+        assert_eq!(Sandbox::finish(line, command).exits(0).stderr, "");
+    }
+    shop.ok("recommendation list").says("Added");
+}
