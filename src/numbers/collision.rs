@@ -1,5 +1,6 @@
 //! Two slices that were given one number, and which of them must move.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -23,14 +24,28 @@ pub struct Collision {
 /// network: the stores and the integration branch count as they were last fetched.
 pub fn collisions(project: &Project) -> Result<Vec<Collision>> {
     let state = Loop::read(project)?.state;
-    Survey::new(project, &state)?.all_collisions()
+    let survey = Survey::new(project, &state)?;
+    survey.collisions(&survey.in_flight()?)
 }
 
-/// The slices in the working tree that must move before it is merged into `tip`. It needs no store.
-pub fn collisions_with(project: &Project, name: &str, tip: Oid) -> Result<Vec<Collision>> {
-    let mut found = Survey::against(project, name, tip)?.all_collisions()?;
-    found.retain(|collision| collision.moves.here);
-    Ok(found)
+/// The collisions of a change, which brings plans with these numbers to `tip`.
+pub struct Merging {
+    /// Slices in the working tree that must move first. Finding them needs no store.
+    pub failing: Vec<Collision>,
+    /// Neither side of these has landed, so the first to do so keeps the number.
+    pub looming: Vec<Collision>,
+}
+
+impl Merging {
+    pub fn check(project: &Project, name: &str, tip: Oid, numbers: &BTreeSet<u32>) -> Result<Self> {
+        let mut failing = Survey::against(project, name, tip)?.collisions(numbers)?;
+        failing.retain(|collision| collision.moves.here);
+        let is_news =
+            |each: &Collision| !failing.iter().any(|known| known.moves.slice() == each.moves.slice());
+        let mut looming = Survey::new(project, &Loop::read(project)?.state)?.collisions(numbers)?;
+        looming.retain(|each| (each.keeps.here || each.moves.here) && is_news(each));
+        Ok(Self { failing, looming })
+    }
 }
 
 /// Why a slice of this phase must move before it can settle, if one must.
@@ -44,9 +59,9 @@ pub fn collision(project: &Project, phase: &Phase) -> Result<Option<String>> {
 }
 
 impl Survey<'_> {
-    fn all_collisions(&self) -> Result<Vec<Collision>> {
+    fn collisions(&self, numbers: &BTreeSet<u32>) -> Result<Vec<Collision>> {
         let mut found = Vec::new();
-        for number in self.in_flight()? {
+        for &number in numbers {
             found.extend(among(&self.holders(number)?));
         }
         found.retain(|each| [&each.keeps, &each.moves].iter().any(|side| side.marks.local && !side.landed));

@@ -12,7 +12,7 @@ mod survey;
 mod tokens;
 
 pub use claim::{Wanted, claim, drafted_at, own_claims, release, renew};
-pub use collision::{Collision, collision, collisions, collisions_with};
+pub use collision::{Collision, Merging, collision, collisions};
 pub use moving::Move;
 pub use reserve::reserve;
 pub use tokens::Owner;

@@ -30,8 +30,9 @@ use crate::evidence::work::{Snapshot, Work};
 use crate::gates::{self, Problem};
 use crate::git::Oid;
 use crate::globs::Globs;
+use crate::ids::Slice;
 use crate::legacy;
-use crate::numbers::{self, Collision};
+use crate::numbers::{Collision, Merging};
 use crate::policy::{Gate, choice};
 use crate::project::Project;
 use crate::report::count;
@@ -126,14 +127,12 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     report.imported = imported;
     results.into_iter().for_each(|result| report.add(result));
     if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
-        let failing = numbers::collisions_with(&project, name, tip)?;
-        // Neither side of these has landed, so the first to do so keeps the number.
-        let is_news =
-            |each: &Collision| !failing.iter().any(|known| known.moves.slice() == each.moves.slice());
-        let looming = numbers::collisions(&project)?
-            .into_iter()
-            .filter(|each| (each.keeps.here || each.moves.here) && is_news(each));
-        report.notices.extend(looming.map(|each| format!("{each}; {}", each.remedy())));
+        let brought =
+            work.snapshot.between(work.snapshot.objects().tree_of(Some(tip))?, work.snapshot.whole)?;
+        let plans = brought.iter().filter_map(|change| change.new.and(Slice::of_plan_path(&change.path)));
+        let numbers = plans.map(|slice| slice.phase.number()).collect();
+        let Merging { failing, looming } = Merging::check(&project, name, tip, &numbers)?;
+        report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
         report_collisions(failing, &targets, &mut report);
     }
     if args.require_plan {
