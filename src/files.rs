@@ -101,6 +101,37 @@ impl Lock {
             .and_then(|file| file.lock().map(|()| Self { _held: file }))
             .doing(|| format!("could not lock {}", path.display()))
     }
+
+    pub fn is_held(path: &Path) -> Result<bool> {
+        match optional(File::open(path), path)?.map(|file| file.try_lock_shared()) {
+            None | Some(Ok(())) => Ok(false),
+            Some(Err(fs::TryLockError::WouldBlock)) => Ok(true),
+            Some(Err(error)) => Err(error).doing(|| format!("could not test {}", path.display())),
+        }
+    }
+}
+
+impl From<Lock> for File {
+    fn from(lock: Lock) -> Self {
+        lock._held
+    }
+}
+
+/// A JSON file of our own.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parse = |text: String| from_json(&text).doing(|| format!("{} is damaged", path.display()));
+    read(path)?.map(parse).transpose()
+}
+
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, json(value)?)
+}
+
+pub fn remove_folder(dir: &Path) -> Result<()> {
+    match dir.exists() {
+        true => fs::remove_dir_all(dir).doing(|| format!("could not remove {}", dir.display())),
+        false => Ok(()),
+    }
 }
 
 /// JSON as every stored file has it: two-space indent and a final newline.
@@ -153,6 +184,10 @@ pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
 
 /// Comes before every change to the store, the loop, the project's files or the git hooks.
 pub fn refuse_if_read_only() -> Result<()> {
+    if std::env::current_dir().is_ok_and(|dir| crate::jobs::is_a_workers(&dir)) {
+        return Err(Error::new("this worktree is a worker's, so nothing is written")
+            .hint("change the task's files and end; the job checks and records the work"));
+    }
     match std::env::var_os("CADENCE_READ_ONLY") {
         Some(value) if !value.is_empty() => {
             Err(Error::new("CADENCE_READ_ONLY is set, so nothing is written")

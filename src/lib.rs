@@ -20,6 +20,7 @@ mod handoff;
 mod host;
 mod http;
 mod ids;
+mod jobs;
 mod ledger;
 mod legacy;
 mod limits;
@@ -45,6 +46,7 @@ mod telemetry;
 mod time;
 mod trust;
 mod wiring;
+mod worktrees;
 
 /// Runs the command line of this process.
 pub fn run() -> std::process::ExitCode {

@@ -16,10 +16,10 @@ pub fn of(samples: &[&str]) -> impl Iterator<Item = String> {
             let end = text.floor_char_boundary(start + random.usize(..reach));
             match random.u8(..8) {
                 0 => text.replace_range(start..end, ""),
-                1 => text.insert_str(
-                    text.floor_char_boundary(random.usize(..=text.len())),
-                    &text[start..end].to_owned(),
-                ),
+                1 => {
+                    let copy = text[start..end].to_owned();
+                    text.insert_str(text.floor_char_boundary(random.usize(..=text.len())), &copy);
+                }
                 2 if random.bool() => text.truncate(end),
                 3 => text.replace_range(start..end, pieces[random.usize(..pieces.len())]),
                 _ => text.insert_str(start, pieces[random.usize(..pieces.len())]),

@@ -12,6 +12,7 @@ use crate::store::Store;
 use crate::{files, limits};
 
 pub const DIR: &str = ".cadence";
+const RULES: &str = ".cadence/rules";
 
 pub struct Project {
     pub repo: Repo,
@@ -64,12 +65,14 @@ impl Project {
     /// This project in each other worktree that has it, read with this one's config.
     pub fn siblings(&self) -> Result<Vec<Self>> {
         let roots = self.repo.siblings()?.into_iter().map(|root| root.join(&self.prefix));
-        let open = |root: PathBuf| {
-            let repo = Repo::open(&root)?;
-            let root = repo.root.join(&self.prefix);
-            Ok(Self { config: self.config.clone(), ..Self::at(repo, &root) })
-        };
-        roots.filter(|root| root.join(DIR).is_dir()).map(open).collect()
+        roots.filter(|root| root.join(DIR).is_dir()).map(|root| self.in_worktree(&root)).collect()
+    }
+
+    /// This project, with its config, in the worktree that holds `dir`.
+    pub fn in_worktree(&self, dir: &Path) -> Result<Self> {
+        let repo = Repo::open(dir)?;
+        let root = repo.root.join(&self.prefix);
+        Ok(Self { config: self.config.clone(), ..Self::at(repo, &root) })
     }
 
     pub fn name(&self) -> String {
@@ -99,6 +102,20 @@ impl Project {
             .canonicalize()
             .is_ok_and(|real| real.starts_with(&self.repo.root) && real.is_file());
         if is_own { self.read(path) } else { Ok(None) }
+    }
+
+    /// The rules for agents, each by its path, in the order of their names.
+    pub fn rules(&self) -> Result<Vec<(String, String)>> {
+        let mut rules = Vec::new();
+        for name in
+            files::names(&self.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
+        {
+            let path = format!("{RULES}/{name}");
+            let text = self.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
+            let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
+            rules.extend((!text.is_empty()).then_some((path, text)));
+        }
+        Ok(rules)
     }
 
     /// A user's source file, which need not be valid UTF-8.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Exit};
 
@@ -14,7 +14,7 @@ pub trait Report: Serialize {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tone {
     Plain,
     Good,
@@ -24,7 +24,7 @@ pub enum Tone {
     Annotation,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Line {
     pub text: String,
     pub tone: Tone,
@@ -109,6 +109,11 @@ impl Text {
             bullets.for_each(|bullet| self.line(format!("- {}", one_line(&bullet.to_string()))));
         }
     }
+}
+
+/// What `--json` prints for an error.
+pub fn json_error(message: &str, hints: &[String]) -> serde_json::Value {
+    serde_json::json!({"ok": false, "error": {"message": message, "hints": hints}})
 }
 
 /// Users' text stays text: nothing in it can move the cursor or reorder the line.

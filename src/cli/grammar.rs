@@ -7,11 +7,12 @@ use clap::{Parser, Subcommand};
 use super::agents::Agents;
 use super::ledgers::Ledgers;
 use super::manual;
+use super::parallel::Parallel;
 use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
-    Context, anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard,
-    progress, purge, settle, spec, status, summary, sync, task, undo, verify,
+    Context, anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes,
+    onboard, overview, progress, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::error::{Exit, Result};
 use crate::report::{Report, Text};
@@ -58,6 +59,9 @@ pub enum Command {
     Settle(Settle),
     /// Show the active slice, its tasks and its criteria
     Status {
+        /// Show every worktree's loop, with what needs a person first
+        #[arg(long)]
+        all: bool,
         #[command(subcommand)]
         command: Option<Status>,
     },
@@ -99,6 +103,8 @@ pub enum Command {
     Export(export::Args),
     #[command(flatten)]
     Agents(Agents),
+    #[command(flatten)]
+    Parallel(Parallel),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
@@ -286,9 +292,11 @@ impl Command {
             Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
             Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
             Self::Build(Build::Task(args)) => render(task::run(cx, args)?, output),
+            Self::Settle(Settle::Run(args)) if args.background => render(background::start(cx)?, output),
             Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, output),
-            Self::Status { command: None } => render(status::run(cx)?, output),
-            Self::Status { command: Some(Status::Anomalies(args)) } => {
+            Self::Status { command: None, all: true } => render(overview::run(cx)?, output),
+            Self::Status { command: None, all: false } => render(status::run(cx)?, output),
+            Self::Status { command: Some(Status::Anomalies(args)), .. } => {
                 render(anomalies::run(cx, args)?, output)
             }
             Self::Progress => render(progress::run(cx)?, output),
@@ -307,6 +315,7 @@ impl Command {
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
             Self::Config(Config::Schema) => render(config::schema::run(), output),
+            Self::Parallel(command) => command.run(cx, output),
             Self::Agents(command) => command.run(cx, output),
             Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
             Self::Completions(args) => render(manual::completions(args), output),

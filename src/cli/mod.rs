@@ -5,6 +5,7 @@ mod grammar;
 mod help;
 mod ledgers;
 mod manual;
+mod parallel;
 mod terminal;
 
 use std::io::BufWriter;

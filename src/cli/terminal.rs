@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish};
-use serde_json::json;
 
 use crate::console::{Console, Prompting};
 use crate::error::{Doing, Error, Result};
@@ -46,7 +45,7 @@ impl Terminal {
     }
 
     pub fn json_error(&self, message: &str, hints: &[String]) {
-        let error = json!({"ok": false, "error": {"message": message, "hints": hints}});
+        let error = crate::report::json_error(message, hints);
         self.json(&move |out| serde_json::to_writer(out, &error));
     }
 

@@ -2,8 +2,12 @@
 
 pub mod activate;
 pub mod anomalies;
+pub mod ask;
+pub mod background;
+pub mod clean;
 pub mod config;
 pub mod demo;
+pub mod dispatch;
 pub mod doctor;
 pub mod draft;
 pub mod export;
@@ -16,12 +20,14 @@ pub mod hooks;
 pub mod host;
 pub mod import;
 pub mod init;
+pub mod jobs;
 pub mod ledger;
 pub mod mcp;
 mod moves;
 pub mod next;
 pub mod notes;
 pub mod onboard;
+pub mod overview;
 pub mod progress;
 pub mod purge;
 pub mod retro;
@@ -36,8 +42,10 @@ pub mod status;
 pub mod summary;
 pub mod sync;
 pub mod task;
+pub mod todo;
 pub mod undo;
 pub mod verify;
+pub mod workers;
 
 use std::path::{Path, PathBuf};
 

@@ -22,6 +22,7 @@ choice! {
         ApproveDraft = "approve-draft",
         RecordTask = "record-task",
         Settle = "settle",
+        Answer = "answer",
     }
 }
 
@@ -154,7 +155,9 @@ impl Moves {
         let (mut open, stalled): (Vec<&Task>, Vec<&Task>) =
             remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
         open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
-        let best = if errors > 0 {
+        let best = if let Some(question) = active.open.waiting() {
+            make(Kind::Answer, "answer \"...\"".into(), format!("The slice waits for a person: {question}"))
+        } else if errors > 0 {
             approve(format!(
                 "The plan has {} to mend first; `git cadence draft check` lists them.",
                 count(errors, "error")

@@ -6,12 +6,13 @@ use super::moves::{Moves, Suggestion};
 use crate::error::Result;
 use crate::gates::Unbuilt;
 use crate::ids::{AcId, Phase, Slice, SliceId, TaskId};
+use crate::jobs::Folder;
 use crate::legacy;
 use crate::plan::{self, Plan};
 use crate::policy::{Profile, Tier};
 use crate::record::streak;
 use crate::report::{Report, Text};
-use crate::state::{Position, Progress, TaskStatus};
+use crate::state::{OpenSlice, Position, Progress, TaskStatus, Todo};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -30,6 +31,8 @@ pub struct Status {
     conduction_drift_streak: Streak,
     next: Suggestion,
     parked: Vec<Parked>,
+    /// The question that the active slice waits on.
+    waiting: Option<String>,
     notices: Vec<String>,
 }
 
@@ -39,6 +42,8 @@ struct TaskState {
     name: String,
     status: TaskStatus,
     acs: Vec<AcId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    todos: Vec<Todo>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,6 +85,7 @@ pub fn run(cx: &Context) -> Result<Status> {
         Err(error) => Streak { severity: "indeterminate", streak: None, detail: error.chain() },
     };
     let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
+    let job = Folder::unfinished(&project)?.map(|job| job.notice());
     Ok(Status {
         schema_version: 1,
         project: project.name(),
@@ -90,7 +96,10 @@ pub fn run(cx: &Context) -> Result<Status> {
         tier: plan.map(|plan| plan.tier),
         draft_title: plan.map(|plan| plan.title.clone()),
         profile: plan.and_then(|plan| plan.front.profile).unwrap_or(project.config.profile),
-        tasks: plan.map(|plan| tasks(plan, &progress)).unwrap_or_default(),
+        tasks: plan
+            .zip(active)
+            .map(|(plan, active)| tasks(plan, &active.open, &progress))
+            .unwrap_or_default(),
         acs: plan.map(|plan| criteria(plan, &progress)).unwrap_or_default(),
         conduction_drift_streak,
         next: active
@@ -104,16 +113,23 @@ pub fn run(cx: &Context) -> Result<Status> {
             .parked()
             .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
-        notices: moved.into_iter().chain(here.lost_stamp()).chain(legacy::quick_notice(&project)?).collect(),
+        waiting: active.and_then(|active| active.open.waiting()).map(str::to_owned),
+        notices: moved
+            .into_iter()
+            .chain(here.lost_stamp())
+            .chain(job)
+            .chain(legacy::quick_notice(&project)?)
+            .collect(),
     })
 }
 
-fn tasks(plan: &Plan, progress: &Progress) -> Vec<TaskState> {
+fn tasks(plan: &Plan, open: &OpenSlice, progress: &Progress) -> Vec<TaskState> {
     let state = |task: &plan::Task| TaskState {
         id: task.id,
         name: task.name.clone(),
         status: progress.status(task.id),
         acs: task.done.clone(),
+        todos: open.todos(task.id).to_vec(),
     };
     plan.tasks.iter().map(state).collect()
 }
@@ -143,6 +159,8 @@ impl Report for Status {
             out.line("\nTasks");
             for task in &self.tasks {
                 out.line(format!("  {:<5} {:<19} {}", task.id, task.status, task.name).trim_end());
+                let todos = task.todos.iter().filter(|todo| !todo.done || !task.status.is_done());
+                todos.for_each(|todo| out.line(format!("        {todo}")));
             }
             out.line("\nCriteria");
             for criterion in &self.acs {

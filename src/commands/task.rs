@@ -10,7 +10,8 @@ use super::{Context, moves, rulings};
 use crate::anomaly::{Anomaly, Kind};
 use crate::error::{Error, Exit, Result};
 use crate::evidence::work::Work;
-use crate::gates::{self, Policy, Ruling, Standing, Waiver, Waivers};
+use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waiver, Waivers};
+use crate::git::Oid;
 use crate::globs::Globs;
 use crate::ids::{Slice, TaskId};
 use crate::plan::{Plan, Task};
@@ -18,7 +19,7 @@ use crate::policy::{Gate, RedundancyMode, TaskClass};
 use crate::redact::redact;
 use crate::report::{Report, Text, list};
 use crate::review::{Round, Seat, Subject, TaskVerdict};
-use crate::state::{Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus};
+use crate::state::{Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus, Todo};
 use crate::time::Time;
 
 #[derive(clap::Args, Debug, Default)]
@@ -43,6 +44,9 @@ pub struct Args {
     /// Record it even if undeclared files changed, under `boundaryEnforcement: block`
     #[arg(long)]
     allow_boundary_breach: bool,
+    /// Record it even if its checklist has open items
+    #[arg(long)]
+    allow_open_todos: bool,
     /// Whether a subagent did the work; `dispatch` makes boundaries block for the whole slice
     #[arg(long)]
     execution: Option<Execution>,
@@ -60,6 +64,22 @@ impl Short {
     }
 }
 
+impl Args {
+    pub fn by_a_worker(self) -> Self {
+        Self { execution: Some(Execution::Dispatch), isolation: Some(Isolation::Worktree), ..self }
+    }
+}
+
+/// Work that is not in the working tree yet, and gets there only if it is recorded.
+pub struct Delivery<'a> {
+    /// That of the slice that it was done for.
+    pub operation: &'a str,
+    /// The working tree with the work.
+    pub tree: Oid,
+    pub paths: &'a [String],
+    pub bring: &'a dyn Fn() -> Result<()>,
+}
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recorded {
@@ -70,12 +90,16 @@ pub struct Recorded {
     status: TaskStatus,
     touched_files: Vec<String>,
     warnings: Vec<String>,
-    gates: Vec<Ruling>,
+    pub gates: Vec<Ruling>,
     reviews: Vec<Round>,
     next: moves::Suggestion,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
+    record(cx, args, None)
+}
+
+pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<Recorded> {
     let status =
         args.status.parse().ok().filter(|status: &TaskStatus| status.is_outcome()).ok_or_else(|| {
             Error::bad_input(format!("`{}` is not a task status", args.status))
@@ -87,7 +111,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     let plan = Checked::of_slice(&project, &slice, &active.text)?.valid()?.plan;
     let task = find(&plan, &slice, &args.task.id)?;
     // Hashing the working tree and asking a reviewer are slow, so both come before the lock is taken.
-    let work = status.is_done().then(|| Work::of(&project, &active.open, None)).transpose()?;
+    let work = status.is_done().then(|| match delivery {
+        Some(delivery) => Work::proposed(&project, &active.open, delivery.tree),
+        None => Work::of(&project, &active.open, None),
+    });
+    let work = work.transpose()?;
     let changed = work.as_ref().map(Work::blobs).unwrap_or_default();
     let mut hearing = Hearing::new(cx, &project, active.open.rounds());
     let subject = Subject { task: Some(task), ..Subject::new(&active.text, &plan) };
@@ -95,11 +123,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
 
     let (mut held, mut here) = Loop::lock(&project)?;
     let mut open = here.building()?.open.clone();
-    if open.operation != active.open.operation {
+    if open.operation != delivery.map_or(active.open.operation.as_str(), |delivery| delivery.operation) {
         return Err(Error::new(format!("{slice} was closed while {} was being recorded", task.id)));
     }
     let mut blobs = changed.clone();
-    blobs.retain(|path, blob| !open.recorded_by_another(task.id)(path, *blob));
+    blobs.retain(|path, blob| match delivery {
+        Some(delivery) => delivery.paths.contains(path),
+        None => !open.recorded_by_another(task.id)(path, *blob),
+    });
     let mut progress = open.progress();
     let earlier = progress.0.get(&task.id);
     let entry = TaskEntry {
@@ -115,7 +146,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     progress.0.insert(task.id, entry.clone());
 
     let policy = cx.policy(&project, &plan, &progress)?;
-    let gates: Vec<_> = boundary(&args, &plan, &policy, &entry)?.into_iter().chain(reviewed).collect();
+    let unticked = checklist(&args, open.todos(task.id), &policy).filter(|_| status.is_done());
+    let gates: Vec<_> =
+        boundary(&args, &plan, &policy, &entry)?.into_iter().chain(unticked).chain(reviewed).collect();
     let mut anomalies = stalled(task, &entry).into_iter().collect::<Vec<_>>();
     let mut warnings = Vec::new();
     if plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement) != RedundancyMode::Off {
@@ -143,6 +176,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
         open.steps.extend(rounds);
         let mut subject = format!("Note a review of {} of {slice}", task.id);
         if ok {
+            delivery.map_or(Ok(()), |delivery| (delivery.bring)())?;
             open.push(&project.actor()?, Event::Task { id: task.id, entry, blobs, gates: gates.clone() });
             subject = format!("Record {} of {slice} as {status}", task.id);
         }
@@ -167,7 +201,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
     })
 }
 
-fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
+pub fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
     let id = typed.parse::<TaskId>().ok();
     plan.tasks.iter().find(|task| Some(task.id) == id).ok_or_else(|| {
         Error::bad_input(format!("{slice} has no task `{typed}`"))
@@ -200,6 +234,23 @@ fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Res
         policy.rule(Gate::BoundaryScan, gates::within_boundary(plan, policy.boundary, &undeclared), &waivers);
     let is_news = entry.status.is_done() && ruling.standing != Standing::Passed;
     Ok(is_news.then(|| with_way_past(ruling, policy, args, BREACH)))
+}
+
+/// Nothing, if no item is open.
+fn checklist(args: &Args, todos: &[Todo], policy: &Policy) -> Option<Ruling> {
+    const OPEN: &str = "--allow-open-todos";
+    let mut waivers = Waivers::default();
+    if args.allow_open_todos {
+        waivers.add(Gate::StructuralVerifier, None, Waiver { flag: OPEN.into(), reason: None });
+    }
+    let open = todos.iter().filter(|todo| !todo.done).map(|todo| {
+        Problem::new(
+            format!("its checklist has an open item: {}", todo.text),
+            "do it, and tick it with `git cadence todo set`",
+        )
+    });
+    let ruling = policy.rule(Gate::StructuralVerifier, Verdict::unless(open), &waivers);
+    (ruling.standing != Standing::Passed).then(|| with_way_past(ruling, policy, args, OPEN))
 }
 
 fn review(hearing: &mut Hearing, args: &Args, subject: Subject, work: &Work) -> Result<Option<Ruling>> {

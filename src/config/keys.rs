@@ -11,11 +11,11 @@ use crate::policy::nearest;
 const INERT: &[&str] = &[
     "acDiscipline",
     "commitCadence",
-    "modelPerClass",
+    "modelPerClass.drafting",
     "packs",
     "retro.offerGithubIssue",
     "ruleProvider",
-    "subagentPolicy",
+    "subagentPolicy.contextBudgetThreshold",
     "telemetry.remoteOptIn",
     "telemetry.tokenUtilization",
     "templates",

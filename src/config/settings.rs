@@ -80,6 +80,8 @@ sections! {
         convergence: Convergence,
         subagent_policy: SubagentPolicy,
         model_per_class: ModelPerClass,
+        worktree: Worktree,
+        jobs: Jobs,
         hooks: Hooks,
         notify: Notify,
         logging: Logging,
@@ -214,21 +216,47 @@ sections! {
     SubagentPolicy {
         #[default(0.7)]
         context_budget_threshold: f64,
+        /// The estimated tokens above which `dispatch plan` hands a task to a subagent.
         #[default(positive(8000))]
         large_task_tokens: NonZeroU32,
+        /// How many mechanical tasks in one wave make it hand them all out.
         #[default(positive(3))]
         mechanical_batch_min: NonZeroU32,
     }
 
     ModelPerClass {
+        /// The model that `dispatch plan` suggests for a mechanical task.
         #[default("claude-haiku-4-5-20251001")]
         mechanical: String,
+        /// The model that `dispatch plan` suggests for a standard task.
         #[default("claude-sonnet-4-6")]
         standard: String,
+        /// The model that `dispatch plan` suggests for a complex task.
         #[default("claude-opus-4-7")]
         complex: String,
         #[default("claude-opus-4-7")]
         drafting: String,
+    }
+
+    Worktree {
+        /// Where worktrees are made, from the main one. Without it, beside that, in NAME.worktrees.
+        dir: Option<String>,
+        /// A shell command that makes a new worktree ready, such as `npm ci`.
+        setup: Option<String>,
+    }
+
+    Jobs {
+        /// How many workers run at once.
+        #[default(positive(3))]
+        parallel: NonZeroU32,
+        /// How long one attempt at a task may take.
+        #[default(positive(1_800_000).into())]
+        task_timeout_ms: NonZeroU64,
+        /// The failed attempts after which a task is left to a person.
+        #[default(positive(3))]
+        max_attempts: NonZeroU32,
+        /// Workers by name, each a list of words. One runs only once it is accepted in the clone.
+        workers: Option<BTreeMap<String, Vec<String>>>,
     }
 
     Hooks {

@@ -66,6 +66,13 @@ impl<'a> Work<'a> {
         Self::since(snapshot, base)
     }
 
+    /// As it would be if the working tree held `tree`.
+    pub fn proposed(project: &'a Project, open: &OpenSlice, tree: Oid) -> Result<Self> {
+        let snapshot = Snapshot::of(project, project.repo.scratch()?, tree)?;
+        let base = derive(&snapshot, open)?;
+        Self::since(snapshot, base)
+    }
+
     /// The same work as one slice of several saw it: since the commit, after this base, that stamped
     /// the slice before it.
     pub fn after_previous_slice(&self, open: &OpenSlice) -> Result<Option<Self>> {

@@ -20,6 +20,11 @@ impl<'a> Snapshot<'a> {
     pub fn take(project: &'a Project) -> Result<Self> {
         let scratch = project.repo.scratch()?;
         let whole = scratch.capture()?;
+        Self::of(project, scratch, whole)
+    }
+
+    /// As if the working tree held `whole`.
+    pub fn of(project: &'a Project, scratch: Scratch<'a>, whole: Oid) -> Result<Self> {
         let tested = scratch.objects().writer().tree(whole, [(project.in_repo(DIR), None)])?;
         Ok(Self { project, scratch, whole, tested })
     }

@@ -25,6 +25,7 @@ pub use review::Reviews;
 pub use ruling::*;
 pub use suite::failure as suite_failure;
 pub use table::{in_summary, matrix};
+pub use tasks::unmet;
 pub use verdicts::{Unbuilt, ac_results};
 
 use crate::policy::Gate;

@@ -18,6 +18,20 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     let Some(runs) = &facts.runs else {
         return if problems.is_empty() { Verdict::Waiting } else { Verdict::Refuse(problems) };
     };
+    problems.extend(of_criteria(facts));
+    match runs.suite {
+        Some(run) if run.failed() => problems.push(failure(run)),
+        None if problems.is_empty() => {
+            return Verdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
+        }
+        _ => {}
+    }
+    Verdict::unless(problems)
+}
+
+/// The linked tests and the checks that failed.
+pub fn of_criteria(facts: &Facts) -> Vec<Problem> {
+    let mut problems = Vec::new();
     for (criterion, links) in facts.claimed() {
         for (linked, why) in links.failed() {
             let why = why.map(|why| format!(": {why}")).unwrap_or_default();
@@ -30,14 +44,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
             problems.push(Problem::of(criterion.id, message, remedy(run)).showing(run.tail()));
         }
     }
-    match runs.suite {
-        Some(run) if run.failed() => problems.push(failure(run)),
-        None if problems.is_empty() => {
-            return Verdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
-        }
-        _ => {}
-    }
-    Verdict::unless(problems)
+    problems
 }
 
 /// The problem with a test command that failed.

@@ -1,6 +1,7 @@
 //! Gates on the tasks.
 
-use super::{Facts, Problem, Ruling, Verdict};
+use super::{Facts, Problem, Ruling, Verdict, coverage, suite};
+use crate::evidence::runners::Fate;
 
 pub fn all_recorded(facts: &Facts, _: &[Ruling]) -> Verdict {
     let open = facts.plan.tasks.iter().filter(|task| !facts.progress.status(task.id).is_outcome());
@@ -24,4 +25,18 @@ pub fn verify_required(facts: &Facts, _: &[Ruling]) -> Verdict {
         Problem::new(message, "add a `- verify:` line to it, then run `git cadence draft approve`")
             .at(&path, Some(task.line))
     }))
+}
+
+/// What keeps the criteria at hand from being met, while other tasks' tests may still fail.
+pub fn unmet(facts: &Facts) -> Vec<Problem> {
+    let mut problems = suite::of_criteria(facts);
+    for (criterion, links) in facts.claimed().filter(|(criterion, _)| criterion.check.is_none()) {
+        let unlinked = coverage::problems(facts, criterion.id, links);
+        let has_its_own_result =
+            links.failed().next().is_some() || links.counting().any(|linked| linked.fate == Fate::Passed);
+        let failed = facts.suite().filter(|run| run.failed() && unlinked.is_empty() && !has_its_own_result);
+        problems.extend(failed.map(|run| Problem { criterion: Some(criterion.id), ..suite::failure(run) }));
+        problems.extend(unlinked);
+    }
+    problems
 }

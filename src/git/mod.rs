@@ -1,6 +1,7 @@
 //! The only code that touches refs and objects. Objects go through gix. Ref writes, history and the
 //! working tree's id go through the git command, which gets right what gix does not.
 
+mod checkouts;
 mod health;
 mod history;
 mod objects;

@@ -4,22 +4,29 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::{Objects, Oid, Repo, git_in};
 use crate::error::{Doing, Result};
 use crate::files;
-use crate::process::{self, Call};
+use crate::process::{self, Call, Reply};
 
 pub struct Scratch<'a> {
     repo: &'a Repo,
     odb: gix::OdbHandle,
     dir: TempDir,
+    /// Where git puts the objects that it makes.
+    target: PathBuf,
 }
 
 impl Repo {
+    /// With an index of its own too, but what it makes goes where other worktrees can use it.
+    pub fn lasting_scratch(&self) -> Result<Scratch<'_>> {
+        Ok(Scratch { target: self.common_dir.join("objects"), ..self.scratch()? })
+    }
+
     pub fn scratch(&self) -> Result<Scratch<'_>> {
         let failed = || "could not set up a scratch object database";
         process::catch_interrupts()?;
@@ -27,9 +34,9 @@ impl Repo {
         let objects = dir.path().join("objects");
         borrow_objects(&objects, &self.common_dir.join("objects")).doing(failed)?;
         let hash = self.gix.object_hash();
-        let store = gix::odb::at(objects, hash).doing(failed)?;
+        let store = gix::odb::at(&objects, hash).doing(failed)?;
         let odb = gix::odb::memory::Proxy::new(store, hash).with_write_passthrough();
-        Ok(Scratch { repo: self, odb, dir })
+        Ok(Scratch { repo: self, odb, dir, target: objects })
     }
 }
 
@@ -67,6 +74,22 @@ impl Scratch<'_> {
         let merged =
             self.git(["merge-tree", "--write-tree", &ours.to_string(), &theirs.to_string()]).answer()?;
         merged.map(|tree| tree.parse()).transpose()
+    }
+
+    /// Makes the changes from `old` to `new` in the working tree: all of them, or none if one of
+    /// their files has changed meanwhile.
+    pub fn bring(&self, old: Oid, new: Oid) -> Result<Reply<()>> {
+        self.capture()?;
+        let merge = self.git(["read-tree", "--no-recurse-submodules", "-m", "-u"]);
+        Ok(merge.args([old.to_string(), new.to_string()]).reply()?.map(drop))
+    }
+
+    /// Makes the working tree hold `tree`, and its ignored files.
+    pub fn overwrite(&self, tree: Oid) -> Result<()> {
+        self.capture()?;
+        self.git(["read-tree", "--no-recurse-submodules", "--reset", "-u", &tree.to_string()])
+            .bytes()
+            .map(drop)
     }
 
     /// Writes a tree into a new folder, with the user's filters and line ends. The folder becomes a
@@ -108,7 +131,7 @@ impl Scratch<'_> {
         self.repo
             .git(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
             .env("GIT_INDEX_FILE", self.dir.path().join("index"))
-            .env("GIT_OBJECT_DIRECTORY", self.dir.path().join("objects"))
+            .env("GIT_OBJECT_DIRECTORY", &self.target)
             .args(args)
     }
 }

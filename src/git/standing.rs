@@ -36,7 +36,7 @@ impl Repo {
         Ok(Standing {
             branch: self.branch()?,
             head,
-            dirty: !self.git(["--no-optional-locks", "status", "--porcelain"]).text()?.is_empty(),
+            dirty: self.is_dirty()?,
             ahead: beyond(head.zip(theirs))?,
             behind: beyond(theirs.zip(head))?,
             recent_commits: log.transpose()?.unwrap_or_default().lines().map(str::to_owned).collect(),

@@ -1,7 +1,6 @@
-//! What the working tree holds, and where its siblings are.
+//! What the working tree holds.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use gix::dir::entry::{Kind, Status};
@@ -10,7 +9,6 @@ use gix::index::entry::Mode;
 
 use super::Repo;
 use crate::error::{Doing, Result};
-use crate::files;
 
 impl Repo {
     /// The regular files under `prefix` that are tracked or not ignored, sorted and relative to it.
@@ -61,18 +59,5 @@ impl Repo {
         let submodules = index.entries().iter().filter(|entry| entry.mode.is_submodule());
         let submodules = submodules.map(|entry| entry.path(&index).to_string()).collect();
         Ok((ignored.split_terminator('\0').map(str::to_owned).collect(), submodules))
-    }
-
-    /// The roots of this repository's other worktrees.
-    pub fn siblings(&self) -> Result<Vec<PathBuf>> {
-        if files::names(&self.common_dir.join("worktrees"))?.is_empty() {
-            return Ok(Vec::new());
-        }
-        let listed = self.git(["worktree", "list", "--porcelain", "-z"]).text()?;
-        let roots = listed.split('\0').filter_map(|field| field.strip_prefix("worktree ")).map(Path::new);
-        Ok(roots
-            .filter(|root| root.canonicalize().is_ok_and(|root| root != self.root))
-            .map(Path::to_owned)
-            .collect())
     }
 }

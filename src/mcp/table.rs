@@ -4,7 +4,9 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
 use crate::commands::ledger::{Changed, milestone, recommend};
-use crate::commands::{doctor, draft, guide, handoff, next, progress, settle, spec, status, task, verify};
+use crate::commands::{
+    doctor, draft, guide, handoff, jobs, next, progress, settle, spec, status, task, verify,
+};
 use crate::ledger::Recommendation;
 use crate::trust::Class;
 
@@ -107,6 +109,12 @@ pub const TOOLS: &[Row] = &[
         params: &[may("phase", "phase"), may("num", "num"), may("changed", "--changed"), may("base", "--base"),
             with("testRun", Role::Unless("--no-test-run")), JSON],
         output: of::<verify::phase::Verification> },
+    Row { name: "job_status", class: Class::ReadOnly, command: "jobs status", reach: Reach::Nothing,
+        about: "How a job and each of its tasks stand. Without an id, the latest job.",
+        params: &[may("job", "job"), JSON], output: of::<jobs::watch::Status> },
+    Row { name: "job_log", class: Class::ReadOnly, command: "jobs log", reach: Reach::Nothing,
+        about: "A job's progress events after a cursor, and the cursor to give next time.",
+        params: &[may("job", "job"), may("since", "--since"), JSON], output: of::<jobs::watch::Log> },
     Row { name: "recommendation_add", class: Class::LedgerWrite, command: "recommendation add", reach: Reach::Nothing,
         about: "Keeps something that might be done.",
         params: &[must("title", "--title"), with("summary", Role::ArgOr("--summary", "title")), may("priority", "--priority"),

@@ -3,6 +3,7 @@
 use super::summary::{GateStatus, Summary};
 use super::{CriterionProof, Outcome, Proof};
 use crate::gates::Standing;
+use crate::state::Event;
 
 /// Text on one line, with everything escaped that Markdown or HTML could act on.
 pub fn cell(text: &str) -> String {
@@ -84,6 +85,12 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
             })),
         );
         section("Bypasses", bullets(&mut proof.bypasses.iter().map(ToString::to_string)));
+        let mut exchanges = proof.steps.iter().filter_map(|step| match &step.event {
+            Event::Asked { question } => Some(format!("{} asked: {question}", step.by)),
+            Event::Answered { answer } => Some(format!("{} answered: {answer}", step.by)),
+            _ => None,
+        });
+        section("Questions", bullets(&mut exchanges));
         section("For the reviewer", bullets(&mut proof.traces.iter().map(|trace| trace.message.clone())));
         let amendments = proof.amendments.iter().map(|each| {
             let how = if each.approved { "Approved" } else { "Settled without approval" };

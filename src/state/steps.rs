@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Position;
 use crate::actor::{Actor, Approver};
+use crate::error::{Error, Result};
 use crate::gates::Ruling;
 use crate::git::Oid;
 use crate::ids::{Slice, TaskId};
+use crate::plan::{Plan, Task};
 use crate::policy::{Provider, TaskClass, choice};
 use crate::review::{Round, Rounds, TaskVerdict};
 use crate::time::Time;
@@ -70,6 +72,13 @@ impl Progress {
     pub fn status(&self, task: TaskId) -> TaskStatus {
         self.0.get(&task).map_or(TaskStatus::Pending, |entry| entry.status)
     }
+
+    /// The task to work on now.
+    pub fn current<'p>(&self, plan: &'p Plan) -> Option<&'p Task> {
+        let unfinished = plan.tasks.iter().filter(|task| !self.status(task.id).is_done());
+        let waits = |task: &Task| !task.depends.iter().all(|first| self.status(*first).is_done());
+        unfinished.min_by_key(|task| (self.status(task.id).is_outcome(), waits(task)))
+    }
 }
 
 /// Files by path, with the id of their content. A deleted file has none.
@@ -123,8 +132,37 @@ pub enum Event {
     Reopened {
         record: Oid,
     },
-    /// Takes back the latest step that still stands. Refusals and reviews cannot be taken back.
+    Asked {
+        question: String,
+    },
+    Answered {
+        answer: String,
+    },
+    /// A task's whole checklist.
+    Todos {
+        task: TaskId,
+        items: Vec<Todo>,
+    },
+    /// Takes back the latest step that still stands. Refusals, reviews, questions and checklists
+    /// cannot be taken back.
     Undone,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Todo {
+    pub text: String,
+    pub done: bool,
+}
+
+impl std::fmt::Display for Todo {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "[{}] {}", if self.done { 'x' } else { ' ' }, self.text)
+    }
+}
+
+pub struct Question<'a> {
+    pub question: &'a str,
+    pub answer: Option<&'a str>,
 }
 
 /// Where and under which settings a slice was started.
@@ -161,6 +199,7 @@ impl OpenSlice {
             match step.event {
                 Event::Undone => drop(standing.pop()),
                 Event::Refused { .. } | Event::Reviewed { .. } | Event::SpecApproved { .. } => {}
+                Event::Asked { .. } | Event::Answered { .. } | Event::Todos { .. } => {}
                 _ => standing.push(step),
             }
         }
@@ -181,6 +220,38 @@ impl OpenSlice {
 
     pub fn approver(&self) -> Option<Approver> {
         self.approval().and_then(|(_, approver)| approver)
+    }
+
+    pub fn questions(&self) -> Vec<Question<'_>> {
+        let mut all: Vec<Question> = Vec::new();
+        for step in &self.steps {
+            match (&step.event, all.last_mut()) {
+                (Event::Asked { question }, _) => all.push(Question { question, answer: None }),
+                (Event::Answered { answer }, Some(last)) => last.answer = Some(answer),
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// The question that it waits on.
+    pub fn waiting(&self) -> Option<&str> {
+        self.questions().pop().filter(|last| last.answer.is_none()).map(|last| last.question)
+    }
+
+    pub fn refuse_waiting(&self) -> Result<()> {
+        self.waiting().map_or(Ok(()), |question| {
+            Err(Error::new(format!("{} waits for an answer to: {question}", self.slice))
+                .hint("give it with `git cadence answer \"...\"`"))
+        })
+    }
+
+    pub fn todos(&self, of: TaskId) -> &[Todo] {
+        let latest = self.steps.iter().rev().find_map(|step| match &step.event {
+            Event::Todos { task, items } if *task == of => Some(&items[..]),
+            _ => None,
+        });
+        latest.unwrap_or_default()
     }
 
     pub fn rounds(&self) -> Rounds {

@@ -1,6 +1,7 @@
 //! Commands on a plan.
 
 pub mod abandon;
+mod apart;
 pub mod approve;
 pub mod check;
 pub mod edit;

@@ -13,8 +13,10 @@ use crate::policy::Tier;
 use crate::project::Project;
 use crate::record::sha256;
 use crate::report::{Report, Text};
-use crate::state::{Event, Loop, Step};
+use crate::state::{Event, Loop, OpenSlice, Step};
+use crate::store::claims::Claim;
 use crate::time::Time;
+use crate::worktrees::Made;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -26,6 +28,12 @@ pub struct Args {
     /// Start from criteria and tasks that fit this kind of work, and not from a spec
     #[arg(long)]
     template: Option<Template>,
+    /// Give it a branch from the integration branch, and a worktree
+    #[arg(long)]
+    worktree: bool,
+    /// That branch's name [default: the phase's]
+    #[arg(long, requires = "worktree")]
+    branch: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -38,11 +46,28 @@ pub struct Drafted {
     /// The spec that its objective and criteria come from.
     seeded_from: Option<String>,
     converted: Option<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    worktree: Option<Made>,
 }
 
-pub fn run(cx: &Context, Args { mut start, tier, template }: Args) -> Result<Drafted> {
+pub fn run(cx: &Context, Args { mut start, tier, template, worktree, branch }: Args) -> Result<Drafted> {
     let (project, here) = cx.open()?;
     let recommendation = start.recommendation(cx, &project)?;
+    if worktree {
+        let title = start.title(recommendation.as_ref().map(|each| each.title.as_str()));
+        let write = |slice: &Slice| plan::scaffold(slice, title, tier, template);
+        let made = super::apart::create(cx, (&project, &here), &start, title, branch, write)?;
+        let slice = made.slice.clone();
+        let converted =
+            start::convert(&cx.at(Some(&made.dir.join(&project.prefix)))?, recommendation, &slice)?;
+        return Ok(Drafted {
+            path: slice.plan_path(),
+            seeded_from: None,
+            converted,
+            slice,
+            worktree: Some(made),
+        });
+    }
     // An approved spec is what comes next, unless something else was asked for.
     if let Some(waiting) = here.specified.map(|spec| spec.slice).filter(|_| start.num.is_none())
         && start
@@ -76,6 +101,7 @@ pub fn run(cx: &Context, Args { mut start, tier, template }: Args) -> Result<Dra
         seeded_from,
         converted: start::convert(cx, recommendation, &slice)?,
         slice,
+        worktree: None,
     })
 }
 
@@ -102,20 +128,21 @@ pub fn create(
     let is_new = of_spec.is_none();
     let claim = of_spec.map_or_else(|| start.claim(project, &here.state, title), Ok)?;
     let (slice, text) = (claim.slice.clone(), write(&claim.slice));
-    let begin = || {
-        let mut open = super::open(project, &slice)?;
-        let (at, event) =
-            (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(&text) });
-        open.steps.push(Step { at, by: project.actor()?, event });
-        project.write(&slice.plan_path(), &text).map(|()| open)
-    };
-    let begun = begin();
+    let begun = begin(project, &claim, &text);
     if begun.is_err() && is_new {
         numbers::release(project, &slice, claim.drafted_at)?;
     }
     here.state.put(begun?);
     held.save(&here.state, &format!("Draft {slice}"))?;
     Ok(slice)
+}
+
+/// Writes the plan of a slice that has its number.
+pub(super) fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> {
+    let mut open = super::open(project, &claim.slice)?;
+    let (at, event) = (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(text) });
+    open.steps.push(Step { at, by: project.actor()?, event });
+    project.write(&claim.slice.plan_path(), text).map(|()| open)
 }
 
 /// What this worktree itself has against a slice that was asked for by name.
@@ -142,6 +169,9 @@ fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Start) ->
 impl Report for Drafted {
     fn text(&self, out: &mut Text) {
         out.good(format!("Created {}", self.path));
+        if let Some(Made { dir, branch, .. }) = &self.worktree {
+            out.line(format!("It is on the branch {branch}. Go on in its worktree: {}", dir.display()));
+        }
         self.seeded_from
             .iter()
             .for_each(|spec| out.line(format!("Its objective and criteria are those of {spec}.")));

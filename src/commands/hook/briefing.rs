@@ -3,21 +3,13 @@
 
 use crate::commands::moves::Moves;
 use crate::error::Result;
-use crate::files;
 use crate::plan::{self, Plan, Reading, Task};
 use crate::project::Project;
 use crate::report::{abridged, inert, list, short_list};
-use crate::state::{Active, Loop, Position, Progress};
+use crate::state::{Active, Loop, Position};
 
 /// In bytes. Both hosts cut a hook's text at 10,000 characters.
 const LIMIT: usize = 9000;
-const RULES: &str = ".cadence/rules";
-
-fn current<'p>(plan: &'p Plan, progress: &Progress) -> Option<&'p Task> {
-    let unfinished = plan.tasks.iter().filter(|task| !progress.status(task.id).is_done());
-    let waits = |task: &Task| !task.depends.iter().all(|first| progress.status(*first).is_done());
-    unfinished.min_by_key(|task| (progress.status(task.id).is_outcome(), waits(task)))
-}
 
 fn named(task: &Task) -> String {
     if task.name.is_empty() {
@@ -37,7 +29,7 @@ fn tokens(project: &Project, active: &Active, plan: &Plan, task: &Task) -> Vec<S
 /// For every prompt.
 pub fn line(project: &Project, active: &Active, reading: &Reading) -> String {
     let (position, plan) = (active.open.position(), &reading.plan);
-    let task = current(plan, &active.open.progress()).filter(|_| position == Position::Build).map(|task| {
+    let task = active.open.progress().current(plan).filter(|_| position == Position::Build).map(|task| {
         let tokens = match &tokens(project, active, plan, task)[..] {
             [] => String::new(),
             tokens => format!(", whose tests carry {}", short_list(tokens)),
@@ -71,7 +63,7 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
         Some(active) => lines.extend(slice(project, active)),
         None => lines.push("Work starts as a plan with acceptance criteria, and is done when `git cadence settle run` passes.".into()),
     }
-    let rules = rules(project)?;
+    let rules = project.rules()?;
     let room = if rules.is_empty() { LIMIT } else { LIMIT * 2 / 3 };
     let mut text = String::new();
     for line in lines.iter().map(|line| inert(line)) {
@@ -110,7 +102,11 @@ fn slice(project: &Project, active: &Active) -> Vec<String> {
         ),
         format!("Objective: {}", abridged(&plan.objective, 400)),
     ];
-    let task = current(&plan, &progress);
+    lines.extend(active.open.questions().last().map(|asked| {
+        let answer = asked.answer.map_or("not given yet".into(), |answer| abridged(answer, 500));
+        format!("The user was asked: {} The answer: {answer}", abridged(asked.question, 300))
+    }));
+    let task = progress.current(&plan);
     if let Some(task) = task {
         lines.push(format!("\nThe current task is {}", named(task)));
         let (files, tokens) = (list(&task.files), list(tokens(project, active, &plan, task)));
@@ -146,18 +142,4 @@ fn slice(project: &Project, active: &Active) -> Vec<String> {
     ));
     lines.extend(plan.boundaries.iter().map(|boundary| format!("Boundary: {}", abridged(boundary, 200))));
     lines
-}
-
-/// Each by its path, in the order of their names.
-fn rules(project: &Project) -> Result<Vec<(String, String)>> {
-    let mut rules = Vec::new();
-    for name in
-        files::names(&project.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
-    {
-        let path = format!("{RULES}/{name}");
-        let text = project.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
-        let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
-        rules.extend((!text.is_empty()).then_some((path, text)));
-    }
-    Ok(rules)
 }

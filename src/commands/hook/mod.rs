@@ -89,6 +89,10 @@ pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
 /// Outside a project there is nothing to say.
 pub fn handle(cx: &Context, event: Event, payload: Payload) -> Result<Outcome> {
     let mut outcome = Outcome::default();
+    // A worker has its packet, and its job judges its edits.
+    if crate::jobs::is_a_workers(&cx.dir) {
+        return Ok(outcome);
+    }
     if matches!(event, Event::PreToolEdit | Event::PostToolEdit) {
         edits::handle(cx, event, &payload, &mut outcome)?;
     } else if let Some(project) = cx.project_if_any()? {

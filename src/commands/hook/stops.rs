@@ -21,12 +21,13 @@ pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut 
         next.reason,
         next.command
     );
-    let awaits_a_person = config.approval.human
-        && (here.position() == Position::Draft || active.unapproved_changes().is_some());
+    let awaits_a_person = active.open.waiting().is_some()
+        || config.approval.human
+            && (here.position() == Position::Draft || active.unapproved_changes().is_some());
     if config.loop_enforcement == LoopEnforcement::Strict && !payload.stop_hook_active && !awaits_a_person {
-        outcome
-            .blocks
-            .push(format!("{reminder} If you need the user first, tell them what for, and stop again."));
+        outcome.blocks.push(format!(
+            "{reminder} If you need the user first, run `git cadence ask \"...\"`, and stop again."
+        ));
     } else if config.hooks.stop_reminder {
         outcome.warnings.push(reminder);
     }

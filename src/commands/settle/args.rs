@@ -24,6 +24,9 @@ pub struct Args {
     /// Mark the recommendations of this phase as shipped there, and not as settle-pending
     #[arg(long, value_name = "TEXT", value_parser = crate::commands::ledger::prose, allow_hyphen_values = true)]
     pub ship_ref: Option<String>,
+    /// Return at once; `git cadence wait` gives the result
+    #[arg(long)]
+    pub background: bool,
     /// Add the deep-verify gate
     #[arg(long)]
     deep: bool,

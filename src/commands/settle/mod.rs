@@ -22,6 +22,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let active = cx.building(&project, &here, "settle.run")?;
+    active.open.refuse_waiting()?;
     let by = project.actor()?;
     let site = Site::new(&project, active, args.base.as_deref())?;
     let waivers = args.waivers(&site.plan)?;

@@ -1,5 +1,10 @@
 //! The one place that starts child processes. It owns their time limits and their cleanup.
 
+mod lasting;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "windows.rs")]
+mod os;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -13,6 +18,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::lasting::{Launch, Started, detach, someone_in, tether_children};
 use crate::config::LogLevel;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::{diagnostics, limits};
@@ -43,6 +49,12 @@ impl Call {
         let mut command = Command::new(program);
         command.current_dir(dir).stdin(Stdio::null());
         Self(command).without(REPOSITORY_VARIABLES)
+    }
+
+    fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>, dir: &Path) -> Result<Self> {
+        let mut command = os::tethered(argv, input).doing(|| "could not set a program up")?;
+        command.current_dir(dir);
+        Ok(Self(command).without(REPOSITORY_VARIABLES))
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -198,7 +210,10 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 
 /// Runs a user's shell command in its own process group, none of which outlives this call.
 pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
-    let Call(mut command) = Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]);
+    let Call(mut command) = match lasting::tethers_children() {
+        true => Call::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?,
+        false => Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]),
+    };
     command.envs(env.iter().cloned());
     supervise(command, script, limit_ms)
 }
@@ -239,11 +254,15 @@ fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finish
 const POLL: Duration = Duration::from_millis(20);
 
 fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
-    let failed = || format!("could not run `{script}`");
     catch_interrupts()?;
-    let started = Instant::now();
-    let mut child = os::spawn_group(&mut command).doing(failed)?;
-    let group = os::Group::of(&child);
+    let child = os::spawn_group(&mut command).doing(|| format!("could not run `{script}`"))?;
+    watch(child, script, limit_ms, outputs)
+}
+
+fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
+    let failed = || format!("could not run `{script}`");
+    // Waiting would close the pipe that tethers it.
+    let (started, leader, _tether) = (Instant::now(), child.id(), child.stdin.take());
     let (sender, exited) = mpsc::channel();
     std::thread::spawn(move || sender.send(Child::wait(&mut child)));
 
@@ -261,7 +280,7 @@ fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) 
             Err(_) => break None,
         }
     };
-    group.kill().doing(|| format!("could not end the processes of `{script}`"))?;
+    os::kill_group(leader).doing(|| format!("could not end the processes of `{script}`"))?;
     interrupted()?;
     within_limit()?;
     let ending = match status.transpose().doing(failed)? {
@@ -306,68 +325,14 @@ pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::SeqCst);
 }
 
+/// Lets programs run again after an interruption, to clear up.
+pub fn resume() {
+    INTERRUPTED.store(false, Ordering::SeqCst);
+}
+
 pub fn interrupted() -> Result<()> {
     if INTERRUPTED.load(Ordering::SeqCst) {
         return Err(Error::new("interrupted").exit(Exit::Interrupted));
     }
     Ok(())
-}
-
-#[cfg(unix)]
-mod os {
-    use std::io;
-    use std::os::unix::process::CommandExt;
-    use std::process::{Child, Command};
-
-    use rustix::io::Errno;
-    use rustix::process::{Pid, Signal, kill_process_group};
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-    pub const SHELL: [&str; 2] = ["/bin/sh", "-c"];
-    pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
-
-    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
-        command.process_group(0).spawn()
-    }
-
-    pub struct Group(Pid);
-
-    impl Group {
-        pub fn of(leader: &Child) -> Self {
-            Self(Pid::from_child(leader))
-        }
-
-        pub fn kill(self) -> io::Result<()> {
-            match kill_process_group(self.0, Signal::KILL) {
-                // An empty group, or on macOS one of zombies alone.
-                Ok(()) | Err(Errno::SRCH | Errno::PERM) => Ok(()),
-                Err(errno) => Err(errno.into()),
-            }
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod os {
-    use std::io;
-    use std::process::{Child, Command};
-
-    pub const SHELL: [&str; 2] = ["cmd", "/C"];
-    pub const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
-
-    pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
-        command.spawn()
-    }
-
-    pub struct Group(u32);
-
-    impl Group {
-        pub fn of(leader: &Child) -> Self {
-            Self(leader.id())
-        }
-
-        pub fn kill(self) -> io::Result<()> {
-            Command::new("taskkill").args(["/T", "/F", "/PID", &self.0.to_string()]).output().map(drop)
-        }
-    }
 }

@@ -1,0 +1,84 @@
+//! `ask` and `answer`: a slice waits for a person.
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::{Error, Result};
+use crate::ids::Slice;
+use crate::redact::redact;
+use crate::report::{Report, Text};
+use crate::state::{Event, Loop, OpenSlice};
+
+#[derive(clap::Args, Debug)]
+pub struct Question {
+    /// What the work cannot go on without
+    #[arg(value_parser = said)]
+    question: String,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Answer {
+    /// It goes into the record, with the question
+    #[arg(value_parser = said)]
+    answer: String,
+}
+
+/// Parses text that goes into the store.
+pub fn said(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err(Error::new("it cannot be blank")),
+        text => Ok(redact(text)),
+    }
+}
+
+#[derive(Serialize)]
+pub struct Exchange {
+    #[serde(flatten)]
+    slice: Slice,
+    question: String,
+    answer: Option<String>,
+}
+
+pub fn ask(cx: &Context, Question { question }: Question) -> Result<Exchange> {
+    let asked =
+        |open: &OpenSlice| open.refuse_waiting().map(|()| Event::Asked { question: question.clone() });
+    Ok(Exchange { slice: note(cx, "a question", asked)?.slice, question, answer: None })
+}
+
+pub fn answer(cx: &Context, Answer { answer }: Answer) -> Result<Exchange> {
+    let mut question = String::new();
+    let open = note(cx, "an answer", |open| {
+        let unasked = || {
+            Error::new(format!("{} waits for no answer", open.slice))
+                .hint("`git cadence status --all` shows the worktrees that do")
+        };
+        question = open.waiting().ok_or_else(unasked)?.to_owned();
+        Ok(Event::Answered { answer: answer.clone() })
+    })?;
+    Ok(Exchange { slice: open.slice, question, answer: Some(answer) })
+}
+
+/// Adds a step to the active slice.
+pub fn note(cx: &Context, what: &str, step: impl FnOnce(&OpenSlice) -> Result<Event>) -> Result<OpenSlice> {
+    let project = cx.project()?;
+    let (mut held, mut here) = Loop::lock(&project)?;
+    let mut open = here.active.as_ref().ok_or_else(|| here.nothing_active())?.open.clone();
+    let event = step(&open)?;
+    open.push(&project.actor()?, event);
+    here.state.put(open.clone());
+    held.save(&here.state, &format!("Note {what} for {}", open.slice))?;
+    Ok(open)
+}
+
+impl Report for Exchange {
+    fn text(&self, out: &mut Text) {
+        match self.answer {
+            Some(_) => {
+                out.good(format!("{} goes on. It had asked: {}", self.slice, self.question));
+                out.next("next");
+            }
+            None => out
+                .line(format!("{} waits until somebody runs `git cadence answer \"...\"` here.", self.slice)),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! `settle run --background`, and `wait`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Context, Engine, Ran};
+use crate::error::{Error, Exit, Result};
+use crate::files::{self, Lock};
+use crate::ids::Slice;
+use crate::process;
+use crate::project::Project;
+use crate::report::{Line, Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Patience {
+    /// Give up waiting after this long, with exit 3; the work goes on
+    #[arg(long, value_name = "N")]
+    max_seconds: Option<u64>,
+}
+
+impl Patience {
+    /// Whether it came to hold in time.
+    pub fn until(&self, mut holds: impl FnMut() -> Result<bool>) -> Result<bool> {
+        let started = Instant::now();
+        while !holds()? {
+            if self.max_seconds.is_some_and(|limit| started.elapsed().as_secs() >= limit) {
+                return Ok(false);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(true)
+    }
+
+    pub fn of(seconds: u64) -> Self {
+        Self { max_seconds: Some(seconds) }
+    }
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Wait {
+    #[command(flatten)]
+    patience: Patience,
+    /// What `--background` calls: be the process that is waited for
+    #[arg(long, hide = true)]
+    serve: bool,
+}
+
+#[derive(Serialize)]
+pub struct Started {
+    #[serde(flatten)]
+    slice: Slice,
+    pid: u32,
+}
+
+/// A command's report, to be shown by another process.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    lines: Vec<Line>,
+    json: Value,
+    exit: Exit,
+}
+
+pub struct Waited(Kept);
+
+fn path(project: &Project, name: &str) -> PathBuf {
+    project.repo.own_path("settle").join(project.in_repo(name))
+}
+
+pub fn is_running(project: &Project) -> Result<bool> {
+    Lock::is_held(&path(project, "lock"))
+}
+
+pub fn start(cx: &Context) -> Result<Started> {
+    files::refuse_if_read_only()?;
+    let (project, here) = cx.open()?;
+    let open = &cx.building(&project, &here, "settle.run")?.open;
+    open.refuse_waiting()?;
+    let _alone = Lock::acquire(&path(&project, "start.lock"))?;
+    if is_running(&project)? {
+        return Err(
+            Error::new("a settle is running here already").hint("`git cadence wait` gives its result")
+        );
+    }
+    let lock = Lock::acquire(&path(&project, "lock"))?;
+    let words = std::env::args_os().skip(1).filter(|word| word != "--background");
+    files::save(
+        &path(&project, "words.json"),
+        &Vec::from_iter(words.map(|word| word.to_string_lossy().into_owned())),
+    )?;
+    files::save(&path(&project, "result.json"), &None::<Kept>)?;
+    let started = process::detach(&["wait", "--serve"], &cx.dir, lock, &path(&project, "log"))?;
+    Ok(Started { slice: open.slice.clone(), pid: started.pid })
+}
+
+pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
+    let project = cx.project()?;
+    let words: Vec<String> = files::load(&path(&project, "words.json"))?.ok_or_else(|| {
+        Error::new("no settle was started in the background here").hint(
+            "start one with `git cadence settle run --background`; for a job, use `git cadence jobs wait`",
+        )
+    })?;
+    let report = |line: fn(&mut Text), json, exit| {
+        let mut text = Text::default();
+        line(&mut text);
+        Waited(Kept { lines: text.lines, json, exit })
+    };
+    if args.serve {
+        process::tether_children();
+        let Ran { text, json, exit } = engine(cx, &Vec::from_iter(words.iter().map(String::as_str)))
+            .unwrap_or_else(|error| {
+                let mut text = Text::default();
+                text.error(&error);
+                Ran { text, json: crate::report::json_error(&error.chain(), &error.hints), exit: error.exit }
+            });
+        files::save(&path(&project, "result.json"), &Kept { lines: text.lines, json, exit })?;
+        return Ok(report(|_| {}, Value::Null, Exit::Success));
+    }
+    if !args.patience.until(|| Ok(!is_running(&project)?))? {
+        let line = |out: &mut Text| out.line("The settle is still running. Wait again.");
+        return Ok(report(line, json!({"running": true}), Exit::Incomplete));
+    }
+    let log = files::read(&path(&project, "log"))?.unwrap_or_default();
+    cx.console.tell(|out| out.aside(|out| log.lines().for_each(|line| out.line(line))));
+    files::load::<Option<Kept>>(&path(&project, "result.json"))?.flatten().map(Waited).ok_or_else(|| {
+        Error::new("the settle was killed before it gave a result")
+            .hint("`git cadence status` shows whether the slice is still open; if so, settle it again")
+    })
+}
+
+impl Report for Started {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("Settling {} in the background, as the process {}.", self.slice, self.pid));
+        out.next("wait");
+    }
+}
+
+impl Serialize for Waited {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json.serialize(serializer)
+    }
+}
+
+impl Report for Waited {
+    fn text(&self, out: &mut Text) {
+        out.lines.extend(self.0.lines.iter().cloned());
+    }
+
+    fn exit(&self) -> Exit {
+        self.0.exit
+    }
+}

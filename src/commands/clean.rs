@@ -1,0 +1,165 @@
+//! `clean`: removes the worktrees and branches that `draft new --worktree` made, once nothing in them can be lost.
+
+use serde::Serialize;
+
+use super::{Context, background};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::ids::Slice;
+use crate::jobs::Folder;
+use crate::plan::Frontmatter;
+use crate::process::{self, Reply};
+use crate::project::Project;
+use crate::report::{Report, Text, one_line};
+use crate::state::{Loop, Orphan};
+use crate::worktrees::Made;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Say what would go, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cleaned {
+    dry_run: bool,
+    removed: Vec<Made>,
+    kept: Vec<Kept>,
+}
+
+#[derive(Serialize)]
+struct Kept {
+    #[serde(flatten)]
+    made: Made,
+    reason: String,
+}
+
+pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
+    let project = cx.project()?;
+    if !dry_run {
+        crate::files::refuse_if_read_only()?;
+    }
+    let mut cleaned = Cleaned { dry_run, removed: Vec::new(), kept: Vec::new() };
+    for made in Made::all(&project)? {
+        let outcome = match reason_to_keep(&project, &made)? {
+            Some(reason) => Err(reason),
+            None if dry_run => Ok(()),
+            None => remove(&project, &made)?,
+        };
+        match outcome {
+            Ok(()) => cleaned.removed.push(made),
+            Err(reason) => cleaned.kept.push(Kept { made, reason: one_line(&reason) }),
+        }
+    }
+    if !dry_run {
+        let orphans = Orphan::all(&project.repo)?;
+        orphans.iter().filter(|each| each.open.is_empty()).try_for_each(|each| each.delete(&project.repo))?;
+    }
+    Ok(cleaned)
+}
+
+fn reason_to_keep(project: &Project, made: &Made) -> Result<Option<String>> {
+    let mut heads = Vec::from_iter(project.repo.read_ref(&format!("refs/heads/{}", made.branch))?);
+    let mut slice = made.slice.clone();
+    if made.dir.exists() {
+        let inside = made.dir.join(".git").exists().then(|| project.in_worktree(&made.dir)).transpose()?;
+        let Some(inside) = inside.filter(|inside| Made::is_ours(&inside.repo)) else {
+            return Ok(Some("its folder now holds something else".into()));
+        };
+        let state = Loop::read(&inside)?.state;
+        if let Some(reason) = in_use(project, &inside, state.slices().next())? {
+            return Ok(Some(reason));
+        }
+        heads.extend(inside.repo.read_ref("HEAD")?);
+        // It may have been renumbered since.
+        slice = state.last.unwrap_or(slice);
+    }
+    let branch = project.integration_branch();
+    let landings = landings(project, &slice)?;
+    if landings.is_empty() && !heads.is_empty() {
+        return Ok(Some(format!("{slice} has not landed on {branch}")));
+    }
+    for head in heads {
+        if !is_within(project, head, &landings)? {
+            return Ok(Some(format!("it holds commits that have not landed on {branch}")));
+        }
+    }
+    Ok(None)
+}
+
+fn in_use(project: &Project, inside: &Project, open: Option<&Slice>) -> Result<Option<String>> {
+    let repo = &inside.repo;
+    Ok(Some(match (open, process::someone_in(&repo.root)) {
+        _ if repo.is_locked() => "it is locked".into(),
+        (Some(slice), _) => format!("{slice} is still open in it"),
+        _ if repo.is_dirty()? => "it has uncommitted changes".into(),
+        _ if repo.root == project.repo.root => "it is live: this command runs in it".into(),
+        (_, Some(pid)) => format!("it is live: the process {pid} is in it"),
+        _ if background::is_running(inside)? => "it is live: a settle runs in it".into(),
+        _ if Folder::any_holds_work(inside)? => {
+            "its jobs hold changes; see `git cadence jobs clean` in it".into()
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// The tips of the integration branch that have the slice closed, and their commits that changed its plan.
+fn landings(project: &Project, slice: &Slice) -> Result<Vec<Oid>> {
+    let (objects, path, mut found) =
+        (project.repo.objects(), project.in_repo(&slice.plan_path()), Vec::new());
+    for tip in project.integration_tips()? {
+        if objects
+            .file(objects.tree_of(Some(tip))?, &path)?
+            .is_some_and(|text| Frontmatter::read(&text).is_closed())
+        {
+            found.push(tip);
+            found.extend(project.repo.commits_touching(None, tip, &path)?);
+        }
+    }
+    Ok(found)
+}
+
+/// Whether merging `head` would add nothing to one of them, as after a squash or a rebase.
+fn is_within(project: &Project, head: Oid, landings: &[Oid]) -> Result<bool> {
+    let scratch = project.repo.scratch()?;
+    for &landing in landings {
+        if project.repo.merge_base(head, &[landing])?.is_some()
+            && scratch.merge(landing, head)? == Some(scratch.objects().tree_of(Some(landing))?)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn remove(project: &Project, made: &Made) -> Result<Reply<()>> {
+    let repo = &project.repo;
+    if repo.worktrees()?.contains(&made.dir)
+        && let Err(said) = repo.remove_worktree(&made.dir)?
+    {
+        return Ok(Err(said));
+    }
+    if repo.read_ref(&format!("refs/heads/{}", made.branch))?.is_some()
+        && let Err(said) = repo.delete_branch(&made.branch)?
+    {
+        return Ok(Err(said));
+    }
+    made.forget(project).map(Ok)
+}
+
+impl Report for Cleaned {
+    fn text(&self, out: &mut Text) {
+        let verb = if self.dry_run { "Would remove" } else { "Removed" };
+        for Made { dir, branch, .. } in &self.removed {
+            out.good(format!("{verb} {} and the branch {branch}", dir.display()));
+        }
+        for Kept { made, reason } in &self.kept {
+            out.line(format!("Kept {} ({}): {reason}", made.dir.display(), made.branch));
+        }
+        if self.removed.is_empty() && self.kept.is_empty() {
+            out.line("Nothing to clean: no worktree of `draft new --worktree` is left.");
+        }
+    }
+}

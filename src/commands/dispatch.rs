@@ -1,0 +1,132 @@
+//! `dispatch plan`: the waves, and advice on who should do each task. It starts nothing.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::draft::check::Checked;
+use crate::error::Result;
+use crate::ids::TaskId;
+use crate::jobs::{Packet, waves};
+use crate::plan::Task;
+use crate::policy::TaskClass;
+use crate::project::Project;
+use crate::report::{Report, Text};
+use crate::state::{Execution, Isolation};
+
+#[derive(Default, Serialize)]
+pub struct Dispatch {
+    waves: Vec<Wave>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signals: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Wave {
+    wave: usize,
+    tasks: Vec<Advice>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Advice {
+    id: TaskId,
+    name: String,
+    packet: String,
+    recommended_isolation: Isolation,
+    execution: Execution,
+    model_class: TaskClass,
+    model: String,
+    reasons: Vec<String>,
+}
+
+pub fn run(cx: &Context) -> Result<Dispatch> {
+    let (project, here) = cx.open()?;
+    let nothing = |message| Ok(Dispatch { message: Some(message), ..Dispatch::default() });
+    let Ok(active) = here.building() else { return nothing("nothing to plan: no approved plan is active") };
+    let plan = Checked::of_slice(&project, &active.open.slice, &active.text)?.valid()?.plan;
+    let progress = active.open.progress();
+    let mut planned = Vec::new();
+    for (tasks, wave) in waves(&plan, |task| !progress.status(task).is_done()).into_iter().zip(1..) {
+        let mechanical = tasks.iter().filter(|task| class(task) == TaskClass::Mechanical).count();
+        let advice = tasks.into_iter().map(|task| {
+            Ok(advise(&project, task, &Packet::new(&project, &active.open, &plan, task)?, mechanical))
+        });
+        planned.push(Wave { wave, tasks: advice.collect::<Result<_>>()? });
+    }
+    match planned.is_empty() {
+        true => nothing("nothing to dispatch: every task is done"),
+        false => {
+            Ok(Dispatch { waves: planned, signals: Some(json!({"contextUtilization": null})), message: None })
+        }
+    }
+}
+
+fn class(task: &Task) -> TaskClass {
+    task.class.unwrap_or_else(|| task.computed_class())
+}
+
+/// `mechanical` counts such tasks in its wave.
+fn advise(project: &Project, task: &Task, packet: &Packet, mechanical: usize) -> Advice {
+    const COUNTED_BYTES: u64 = 500_000;
+    let (policy, models, model_class) =
+        (&project.config.subagent_policy, &project.config.model_per_class, class(task));
+    let isolation = if task.files.is_empty() { Isolation::Shared } else { Isolation::Worktree };
+    let mut advice = format!("**Isolation:** {isolation}\n");
+    let files = task.files.iter().filter_map(|file| project.root.join(file).metadata().ok());
+    let bytes: u64 = files.filter(|about| about.is_file()).map(|about| about.len().min(COUNTED_BYTES)).sum();
+    let weight = packet.with(&advice).chars().count() as u64 / 4 + bytes / 4;
+    let (batch, large) = (policy.mechanical_batch_min, policy.large_task_tokens);
+    let mut reasons = Vec::new();
+    if model_class == TaskClass::Mechanical && mechanical >= batch.get() as usize {
+        reasons.push(format!(
+            "mechanicalBatchMin: its wave has {mechanical} mechanical tasks, and {batch} make a batch"
+        ));
+    }
+    if weight > large.get().into() {
+        reasons.push(format!("largeTaskTokens: it weighs about {weight} tokens, above {large}"));
+    }
+    let model = match model_class {
+        TaskClass::Mechanical => &models.mechanical,
+        TaskClass::Standard => &models.standard,
+        TaskClass::Complex => &models.complex,
+    };
+    let execution = if reasons.is_empty() { Execution::Inline } else { Execution::Dispatch };
+    advice += &format!("**Execution:** {execution}\n");
+    if execution == Execution::Dispatch {
+        advice += &format!("**Model:** {model} ({model_class})\n");
+    }
+    Advice {
+        id: task.id,
+        name: task.name.clone(),
+        packet: packet.with(&advice),
+        recommended_isolation: isolation,
+        execution,
+        model_class,
+        model: model.clone(),
+        reasons,
+    }
+}
+
+impl Report for Dispatch {
+    fn text(&self, out: &mut Text) {
+        self.message.iter().for_each(|message| out.line(message));
+        for Wave { wave, tasks } in &self.waves {
+            out.line(format!("Wave {wave}"));
+            for task in tasks {
+                out.line(
+                    format!("  {:<5} {:<9} {:<11} {}", task.id, task.execution, task.model_class, task.name)
+                        .trim_end(),
+                );
+                task.reasons.iter().for_each(|reason| out.line(format!("        {reason}")));
+            }
+        }
+        if !self.waves.is_empty() {
+            out.line(
+                "\n--json gives each task's packet, and `git cadence jobs start` hands them to a worker.",
+            );
+        }
+    }
+}

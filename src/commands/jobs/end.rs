@@ -1,0 +1,108 @@
+//! `jobs stop` and `jobs clean`.
+
+use serde::Serialize;
+
+use super::watch::Status;
+use super::{Which, supervisor};
+use crate::commands::Context;
+use crate::commands::background::Patience;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::jobs::{Folder, Job, JobId, JobState, TaskState};
+use crate::process::Started;
+use crate::project::Project;
+use crate::report::{Report, Text};
+
+/// In a job's folder: its supervisor, if that is in the background.
+pub const SUPERVISOR: &str = "supervisor.json";
+
+/// Ends the workers that are left, and keeps their changes.
+pub fn clear_up(cx: &Context, project: &Project, folder: &Folder, job: &mut Job) {
+    for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
+        cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));
+        cx.best_effort(folder.salvage(project, task));
+        task.outcome.state = TaskState::Stopped;
+    }
+}
+
+pub fn stop(cx: &Context, which: Which) -> Result<Status> {
+    let project = cx.project()?;
+    let _alone = Folder::alone(&project)?;
+    let folder = Folder::find(&project, which.job)?;
+    let has_ended = || Patience::of(10).until(|| Ok(!folder.is_live()?));
+    if folder.is_live()? {
+        folder.ask_to_stop()?;
+        if !has_ended()? {
+            files::load::<Started>(&folder.path(SUPERVISOR))?
+                .map_or(Ok(()), |process| process.end_group())?;
+        }
+        if !has_ended()? {
+            return Err(Error::new(format!("the supervisor of job {} does not answer", folder.id))
+                .hint("end the `git cadence jobs` command that runs it; its workers end with it"));
+        }
+    }
+    let mut job = folder.read()?;
+    if job.state == JobState::Lost {
+        clear_up(cx, &project, &folder, &mut job);
+        job.state = JobState::Stopped;
+        folder.save(&job)?;
+        supervisor::announce(cx, &folder, None, job.state.as_str(), "")?;
+    }
+    Ok(Status::of(&job))
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Clean {
+    /// Also delete the patches of work that was never brought back
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Cleaned {
+    removed: Vec<JobId>,
+    kept: Vec<Kept>,
+}
+
+#[derive(Serialize)]
+struct Kept {
+    id: JobId,
+    reason: String,
+}
+
+pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
+    let project = cx.project()?;
+    let (_alone, mut cleaned) = (Folder::alone(&project)?, Cleaned::default());
+    for folder in Folder::all(&project)? {
+        let mut job = folder.read()?;
+        if matches!(job.state, JobState::Running | JobState::Lost) {
+            cleaned.kept.push(Kept { id: job.id, reason: job.notice() });
+            continue;
+        }
+        for task in &mut job.tasks {
+            if !all {
+                folder.salvage(&project, task)?;
+            }
+            task.desk.take().map_or(Ok(()), |desk| desk.remove(&project))?;
+        }
+        if job.holds_work() && !all {
+            folder.save(&job)?;
+            let reason = "its patches hold work that was not brought back; --all deletes them".into();
+            cleaned.kept.push(Kept { id: job.id, reason });
+        } else {
+            folder.remove()?;
+            cleaned.removed.push(job.id);
+        }
+    }
+    Ok(cleaned)
+}
+
+impl Report for Cleaned {
+    fn text(&self, out: &mut Text) {
+        self.removed.iter().for_each(|id| out.good(format!("Removed job {id}")));
+        self.kept.iter().for_each(|Kept { id, reason }| out.line(format!("Kept job {id}: {reason}")));
+        if self.removed.is_empty() && self.kept.is_empty() {
+            out.line("This worktree has no job.");
+        }
+    }
+}

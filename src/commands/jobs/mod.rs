@@ -1,0 +1,226 @@
+//! `jobs start` and `jobs retry`: what must hold before a worker runs.
+
+pub mod end;
+mod judge;
+mod supervisor;
+mod trial;
+pub mod watch;
+
+use std::num::{NonZeroU32, NonZeroU64};
+
+use self::watch::Status;
+use super::draft::check::Checked;
+use super::{Context, task};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::ids::TaskId;
+use crate::jobs::{self, Assignment, Attempts, Budget, Folder, Job, JobState, Roster, TaskState, Usd};
+use crate::plan::Plan;
+use crate::process;
+use crate::project::Project;
+use crate::state::{Loop, OpenSlice};
+
+#[derive(clap::Args, Debug)]
+pub struct Which {
+    /// The job's number [default: the latest]
+    job: Option<u32>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Start {
+    /// Only these tasks, such as T1,T3 [default: the unfinished ones]
+    #[arg(long, value_delimiter = ',', num_args = 1.., value_name = "IDS")]
+    tasks: Vec<String>,
+    /// Who does them [default: that of `workers set-default`]
+    #[arg(long, value_name = "NAME")]
+    worker: Option<String>,
+    /// How many workers run at once [default: jobs.parallel]
+    #[arg(long, value_name = "N")]
+    parallel: Option<NonZeroU32>,
+    /// How long one attempt may take [default: jobs.taskTimeoutMs]
+    #[arg(long, value_name = "N")]
+    task_seconds: Option<NonZeroU64>,
+    /// The most that the whole job may spend
+    #[arg(long, value_name = "DOLLARS")]
+    budget_usd: Option<Usd>,
+    /// What is reserved for each launch [default: the budget, shared among the tasks]
+    #[arg(long, value_name = "DOLLARS", requires = "budget_usd")]
+    launch_usd: Option<Usd>,
+    /// Count the tasks' failed attempts from zero again
+    #[arg(long)]
+    force_retry: bool,
+    /// Show the waves, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Return once the job has started
+    #[arg(long)]
+    background: bool,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Retry {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    start: Start,
+}
+
+/// The active slice and its plan, which must be approved as it stands.
+fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
+    let here = Loop::read(project)?;
+    let active = here.building()?;
+    if active.unapproved_changes().is_some() {
+        return Err(
+            Error::new("the plan changed after it was approved").hint("run `git cadence draft approve`")
+        );
+    }
+    Ok((active.open.clone(), Checked::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan))
+}
+
+pub fn start(cx: &Context, args: Start) -> Result<Status> {
+    let project = cx.project()?;
+    let alone = (!args.dry_run).then(|| Folder::alone(&project)).transpose()?;
+    if let Some(job) = Folder::unfinished(&project)? {
+        return Err(
+            Error::new(job.notice()).hint("`git cadence jobs stop` ends it, and keeps its workers' changes")
+        );
+    }
+    let ((open, plan), folder, settings) =
+        (approved(&project)?, Folder::next(&project)?, &project.config.jobs);
+    let mut job = Job {
+        id: folder.id,
+        slice: open.slice.clone(),
+        operation: open.operation.clone(),
+        state: JobState::Planned,
+        worker: Roster::read(&project)?.find(&project, args.worker.as_deref())?,
+        parallel: settings.parallel.get(),
+        limit_ms: settings.task_timeout_ms.get(),
+        budget: None,
+        spent: Usd::default(),
+        error: None,
+        tasks: Vec::new(),
+    };
+    args.queue(&project, &open, &plan, &mut job, plan.tasks.iter().map(|task| task.id).collect())?;
+    args.run(cx, &project, (&open, &plan), (folder, job), alone)
+}
+
+pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status> {
+    let project = cx.project()?;
+    let alone = (!args.dry_run).then(|| Folder::alone(&project)).transpose()?;
+    let folder = Folder::find(&project, which.job)?;
+    if let Some(job) =
+        Folder::unfinished(&project)?.filter(|job| job.state == JobState::Running || job.id != folder.id)
+    {
+        return Err(Error::new(job.notice()));
+    }
+    let (mut job, (open, plan)) = (folder.read()?, approved(&project)?);
+    if job.operation != open.operation {
+        return Err(Error::new(format!(
+            "job {} was for {}, which is no longer the active slice",
+            job.id, job.slice
+        )));
+    }
+    if !args.dry_run {
+        end::clear_up(cx, &project, &folder, &mut job);
+    }
+    job.worker =
+        Roster::read(&project)?.find(&project, Some(args.worker.as_ref().unwrap_or(&job.worker.name)))?;
+    let own = job.tasks.iter().map(|task| task.outcome.id).collect();
+    args.queue(&project, &open, &plan, &mut job, own)?;
+    args.run(cx, &project, (&open, &plan), (folder, job), alone)
+}
+
+/// It holds the job's lock as its standard input.
+pub fn supervise(cx: &Context, which: Which) -> Result<Status> {
+    files::refuse_if_read_only()?;
+    let project = cx.project()?;
+    let folder = Folder::find(&project, which.job)?;
+    supervisor::run(cx, &project, &folder, folder.read()?).map(|job| Status::ended(&job))
+}
+
+impl Start {
+    /// Puts the tasks to do into waves, and applies the flags.
+    fn queue(
+        &self,
+        project: &Project,
+        open: &OpenSlice,
+        plan: &Plan,
+        job: &mut Job,
+        all: Vec<TaskId>,
+    ) -> Result<()> {
+        open.refuse_waiting()?;
+        Roster::read(project)?.vet(project, &job.worker)?;
+        let progress = open.progress();
+        let named = self.tasks.iter().map(|typed| Ok(task::find(plan, &open.slice, typed.trim())?.id));
+        let chosen = if self.tasks.is_empty() { all } else { named.collect::<Result<_>>()? };
+        let is_open = |id: TaskId| !progress.status(id).is_done();
+        let waves = jobs::waves(plan, |id| chosen.contains(&id) && is_open(id));
+        if waves.is_empty() {
+            return Err(Error::new("those tasks are all done").hint("`git cadence next` shows what is left"));
+        }
+        for each in &mut job.tasks {
+            if !is_open(each.outcome.id) {
+                each.outcome.state = TaskState::Done;
+            } else if each.outcome.state == TaskState::Queued {
+                each.outcome.state = TaskState::Stopped;
+            }
+        }
+        for (wave, task) in
+            waves.iter().zip(1..).flat_map(|(tasks, wave)| tasks.iter().map(move |task| (wave, task)))
+        {
+            if let Some(first) = task.depends.iter().find(|first| is_open(**first) && !chosen.contains(first))
+            {
+                return Err(Error::new(format!("{} depends on {first}, which is not done", task.id))
+                    .hint("add it to --tasks"));
+            }
+            let at = job.tasks.iter().position(|each| each.outcome.id == task.id).unwrap_or_else(|| {
+                job.tasks.push(Assignment::new(task.id));
+                job.tasks.len() - 1
+            });
+            let outcome = &mut job.tasks[at].outcome;
+            (outcome.wave, outcome.state, outcome.reason) = (wave, TaskState::Queued, None);
+        }
+        job.parallel = self.parallel.map_or(job.parallel, NonZeroU32::get);
+        job.limit_ms = self.task_seconds.map_or(job.limit_ms, |seconds| seconds.get().saturating_mul(1000));
+        if let Some(total) = self.budget_usd {
+            let launch = self.launch_usd.unwrap_or(total.minus(job.spent).share(waves.concat().len()));
+            job.budget = Some(Budget { total, launch });
+        }
+        (job.state, job.error) = (JobState::Planned, None);
+        Ok(())
+    }
+
+    /// With no lock, it is a dry run.
+    fn run(
+        &self,
+        cx: &Context,
+        project: &Project,
+        (open, plan): (&OpenSlice, &Plan),
+        (folder, mut job): (Folder, Job),
+        alone: Option<files::Lock>,
+    ) -> Result<Status> {
+        let Some(alone) = alone else { return Ok(Status::of(&job)) };
+        let queued =
+            job.tasks.iter().map(|task| &task.outcome).filter(|task| task.state == TaskState::Queued);
+        let queued: Vec<_> = queued.map(|task| task.id).collect();
+        let (passing, warnings) = trial::preflight(cx, project, open, plan, &queued)?;
+        for &task in queued.iter().filter(|_| self.force_retry) {
+            Attempts::change(project, &open.operation, task, |attempts| attempts.failures = 0)?;
+        }
+        let lock = folder.take()?;
+        files::save(&folder.path(trial::PASSING), &passing)?;
+        job.state = JobState::Running;
+        folder.save(&job)?;
+        for (task, warning) in warnings {
+            supervisor::announce(cx, &folder, task, "warning", &warning)?;
+        }
+        if self.background {
+            let words = ["jobs", "supervise", &job.id.to_string()];
+            let started = process::detach(&words, &project.root, lock, &folder.path("supervisor.log"))?;
+            files::save(&folder.path(end::SUPERVISOR), &started)?;
+            return Ok(Status::of(&job));
+        }
+        drop(alone);
+        supervisor::run(cx, project, &folder, job).map(|job| Status::ended(&job))
+    }
+}

@@ -1,0 +1,164 @@
+//! Runs the tests and some criteria's checks in one worktree.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::commands::{Context, gather};
+use crate::config::FIND_A_COMMAND;
+use crate::error::{Error, Result};
+use crate::evidence::checks::{self, Readiness};
+use crate::evidence::coverage::Search;
+use crate::evidence::run::{Place, Run};
+use crate::evidence::runners::Outcome;
+use crate::evidence::sources::Sources;
+use crate::evidence::work::Work;
+use crate::gates::{self, Facts, Policy, Problem};
+use crate::ids::{AcId, TaskId};
+use crate::jobs::{Attempts, Digests};
+use crate::plan::Plan;
+use crate::project::Project;
+use crate::record::sha256;
+use crate::report::{list, short_list};
+use crate::state::OpenSlice;
+
+/// In a job's folder: how the test command last stood in the user's tree.
+pub const PASSING: &str = "passing.json";
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Passing {
+    whole: bool,
+    tests: BTreeSet<String>,
+}
+
+pub struct Trial {
+    pub problems: Vec<Problem>,
+    /// The tests and scripts of each criterion.
+    graders: BTreeMap<AcId, Digests>,
+    /// Commands that could not run at all.
+    broken: Vec<String>,
+    suite: Option<Run>,
+}
+
+impl Trial {
+    pub fn run(
+        cx: &Context,
+        project: &Project,
+        open: &OpenSlice,
+        plan: &Plan,
+        criteria: &[AcId],
+    ) -> Result<Self> {
+        let (settings, declared) = (&project.config.verification, gates::declared_files(plan)?);
+        let (sources, place) = (
+            Sources::new(project, &project.config, &settings.test_globs)?,
+            Place::new(&project.root, settings),
+        );
+        let owns = |file: &str| declared.matches(file);
+        let search =
+            Search { sources: &sources, slice: open.slice.id, scheme: settings.coverage_scheme, owns: &owns };
+        let (links, policy) =
+            (search.find(criteria.iter().copied())?, Policy::new(&project.config, plan, &open.progress()));
+        let suite = gather::run_suite(cx, &place, settings.command())?;
+        let mut facts = Facts::new(&open.slice, plan, policy, links, settings);
+        gather::observe(cx, &place, &search, &mut facts, suite.as_ref())?;
+
+        let mut graders = BTreeMap::new();
+        let mut runs = Vec::from_iter(settings.command().zip(suite.as_ref()));
+        for (criterion, links) in facts.claimed() {
+            let tests = links.tests.iter().filter_map(|linked| Some((linked.name(), linked.digest()?)));
+            let mut digests: Digests = tests.collect();
+            let scripts = criterion.check.iter().flat_map(|check| checks::programs_named(check));
+            for script in scripts.filter(|script| checks::is_named_like_a_test(script)) {
+                digests.extend(
+                    Project::read_source(&project.root, &script)?.map(|text| (script, sha256(&text))),
+                );
+            }
+            graders.insert(criterion.id, digests);
+            runs.extend(criterion.check.as_deref().zip(facts.check(criterion.id)));
+        }
+        runs.retain(|(command, run)| Readiness::of(&place, command, run, &declared) == Readiness::Broken);
+        let broken = runs
+            .iter()
+            .map(|(_, run)| format!("`{}` {}: {}", run.log.command, run.log.ending, run.tail()))
+            .collect();
+        let problems = gates::unmet(&facts);
+        Ok(Self { problems, graders, broken, suite })
+    }
+
+    fn is_met(&self, criterion: AcId) -> bool {
+        !self.problems.iter().any(|problem| problem.criterion == Some(criterion))
+    }
+
+    pub fn graders(&self, criteria: &[AcId]) -> Digests {
+        criteria.iter().filter_map(|id| self.graders.get(id)).flat_map(Digests::clone).collect()
+    }
+
+    pub fn failed_graders(&self, criteria: &[AcId]) -> Digests {
+        self.graders(&Vec::from_iter(criteria.iter().copied().filter(|id| !self.is_met(*id))))
+    }
+
+    pub fn passing(&self) -> Passing {
+        let tests = self.suite.iter().flat_map(|run| &run.results.tests);
+        let tests =
+            tests.filter(|test| test.outcome == Outcome::Passed).map(|test| test.full_name()).collect();
+        Passing { whole: self.suite.as_ref().is_some_and(|run| !run.failed()), tests }
+    }
+
+    /// What passed before and fails now. `may_be_red` is for work that another task completes, such
+    /// as tests that do not build yet.
+    pub fn regression(&self, before: &Passing, may_be_red: bool) -> Option<Problem> {
+        let run = self.suite.as_ref()?;
+        let mut failures = run.failures();
+        failures.retain(|name| before.tests.contains(name));
+        if !failures.is_empty() {
+            let message = format!("it breaks what passed before: {}", short_list(&failures));
+            return Some(Problem::new(message, "keep those tests passing").showing(run.tail()));
+        }
+        (before.whole && run.failed() && !may_be_red).then(|| gates::suite_failure(run))
+    }
+}
+
+type Warning = (Option<TaskId>, String);
+
+/// Tries the tasks' checks before any worker is paid for.
+pub fn preflight(
+    cx: &Context,
+    project: &Project,
+    open: &OpenSlice,
+    plan: &Plan,
+    queued: &[TaskId],
+) -> Result<(Passing, Vec<Warning>)> {
+    let tasks = || plan.tasks.iter().filter(|task| queued.contains(&task.id));
+    let criteria: Vec<_> =
+        plan.criteria.iter().filter(|each| tasks().any(|task| task.done.contains(&each.id))).collect();
+    let refuse = |why: String| Error::new(why).within("no job was started");
+    if let Some((id, _)) = checks::untrusted(project, plan)?.first() {
+        return Err(refuse(format!("the check of {id} was not approved in this clone"))
+            .hint("read it, then run `git cadence draft approve`"));
+    }
+    if let Some(tested) =
+        criteria.iter().find(|each| each.check.is_none() && project.config.verification.command().is_none())
+    {
+        return Err(
+            refuse(format!("{} needs a test, and no test command is set", tested.id)).hint(FIND_A_COMMAND)
+        );
+    }
+    let trial = Trial::run(cx, project, open, plan, &Vec::from_iter(criteria.iter().map(|each| each.id)))?;
+    if let Some(broken) = trial.broken.first() {
+        return Err(refuse(format!("a command is broken: {broken}"))
+            .hint("no worker could pass it; correct it, or install what it needs"));
+    }
+    let mut warnings = Vec::new();
+    for task in tasks() {
+        let failed = trial.failed_graders(&task.done);
+        Attempts::change(project, &open.operation, task.id, |attempts| attempts.saw_fail(failed))?;
+        let met = list(task.done.iter().filter(|id| trial.is_met(**id)));
+        warnings.extend(
+            (!met.is_empty()).then(|| (Some(task.id), format!("{met} passes already, before any work"))),
+        );
+    }
+    let (work, declared) = (Work::of(project, open, None)?, gates::declared_files(plan)?);
+    let stray: Vec<_> = work.paths().filter(|path| !declared.matches(path)).collect();
+    warnings.extend((!stray.is_empty()).then(|| {
+        (None, format!("settle will refuse changes that no task declares: {}", short_list(&stray)))
+    }));
+    Ok((trial.passing(), warnings))
+}

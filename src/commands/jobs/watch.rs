@@ -1,0 +1,166 @@
+//! `jobs status`, `wait`, `results` and `log`. They change nothing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Which;
+use crate::commands::Context;
+use crate::commands::background::Patience;
+use crate::error::{Exit, Result};
+use crate::ids::Slice;
+use crate::jobs::{Folder, Happening, Job, JobId, JobState, Outcome, Usd};
+use crate::report::{Report, Text, list};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    job: JobId,
+    #[serde(flatten)]
+    slice: Slice,
+    state: JobState,
+    worker: String,
+    /// With what is reserved for running workers.
+    spent_usd: Usd,
+    budget_usd: Option<Usd>,
+    error: Option<String>,
+    tasks: Vec<Outcome>,
+    /// The exit code tells how it ended, and the text says all.
+    #[serde(skip)]
+    is_verdict: bool,
+}
+
+impl Status {
+    pub fn of(job: &Job) -> Self {
+        Self {
+            job: job.id,
+            slice: job.slice.clone(),
+            state: job.state,
+            worker: job.worker.name.clone(),
+            spent_usd: job.spent,
+            budget_usd: job.budget.map(|budget| budget.total),
+            error: job.error.clone(),
+            tasks: job.tasks.iter().map(|task| task.outcome.clone()).collect(),
+            is_verdict: false,
+        }
+    }
+
+    pub fn ended(job: &Job) -> Self {
+        Self { is_verdict: true, ..Self::of(job) }
+    }
+}
+
+pub fn status(cx: &Context, which: Which) -> Result<Status> {
+    Ok(Status::of(&Folder::find(&cx.project()?, which.job)?.read()?))
+}
+
+pub fn results(cx: &Context, which: Which) -> Result<Status> {
+    Ok(Status { is_verdict: true, ..status(cx, which)? })
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Wait {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+pub fn wait(cx: &Context, Wait { which, patience }: Wait) -> Result<Status> {
+    let folder = Folder::find(&cx.project()?, which.job)?;
+    patience.until(|| Ok(!folder.is_live()?))?;
+    Ok(Status::ended(&folder.read()?))
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Since {
+    #[command(flatten)]
+    which: Which,
+    /// Leave out this many events: the cursor that the last call gave
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    since: usize,
+    /// Wait until there is a new event, or the job has ended
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Log {
+    job: JobId,
+    state: JobState,
+    events: Vec<Happening>,
+    /// For `--since` next time.
+    cursor: usize,
+    #[serde(skip)]
+    gave_up: bool,
+}
+
+pub fn log(cx: &Context, Since { which, since, wait, patience }: Since) -> Result<Log> {
+    let folder = Folder::find(&cx.project()?, which.job)?;
+    let gave_up = wait && !patience.until(|| Ok(!folder.is_live()? || folder.events()?.len() > since))?;
+    // Read first, so that a job that has ended comes with all its events.
+    let state = if folder.is_live()? { JobState::Running } else { folder.read()?.state };
+    let all = folder.events()?;
+    Ok(Log {
+        job: folder.id,
+        state,
+        cursor: all.len(),
+        events: all.into_iter().skip(since).collect(),
+        gave_up,
+    })
+}
+
+impl Report for Log {
+    fn text(&self, out: &mut Text) {
+        self.events.iter().for_each(|event| out.line(format!("{} {event}", event.at)));
+        out.line(format!("Job {} is {}. The cursor is {}.", self.job, self.state, self.cursor));
+    }
+
+    fn exit(&self) -> Exit {
+        if self.gave_up { Exit::Incomplete } else { Exit::Success }
+    }
+}
+
+impl Report for Status {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("Job {} for {}, with {}: {}", self.job, self.slice, self.worker, self.state));
+        self.error.iter().for_each(|error| out.bad(error));
+        match self.budget_usd {
+            Some(budget) => out.line(format!("Spent or reserved: {} of {budget}", self.spent_usd)),
+            None if self.spent_usd > Usd::default() => out.line(format!("Spent: {}", self.spent_usd)),
+            None => {}
+        }
+        for task in &self.tasks {
+            let mut reason = task.reason.iter().flat_map(|reason| reason.lines());
+            let gist = reason.next().map_or_else(|| list(&task.files), str::to_owned);
+            out.line(format!("  {:<5} wave {}  {:<9} {gist}", task.id, task.wave, task.state).trim_end());
+            task.flags.iter().for_each(|flag| out.bad(format!("        flagged: {flag}")));
+            if self.is_verdict {
+                reason.for_each(|line| out.line(format!("        {line}")));
+                task.log.iter().for_each(|log| out.line(format!("        log: {}", log.display())));
+            }
+            task.patches
+                .last()
+                .iter()
+                .for_each(|patch| out.line(format!("        changes: {}", patch.display())));
+        }
+        match self.state {
+            JobState::Planned => out.line("Nothing was run."),
+            JobState::Running => out.next("jobs wait"),
+            JobState::Done => out.next("next"),
+            JobState::Failed => out.next("jobs retry --force-retry"),
+            JobState::OverBudget => out.next("jobs retry --budget-usd DOLLARS"),
+            JobState::Stopped | JobState::Lost => out.next("jobs retry"),
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        match self.state {
+            _ if !self.is_verdict => Exit::Success,
+            JobState::Done => Exit::Success,
+            JobState::Planned | JobState::Running => Exit::Incomplete,
+            _ => Exit::Failure,
+        }
+    }
+}

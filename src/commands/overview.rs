@@ -1,0 +1,122 @@
+//! `status --all`: every worktree's loop.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::Result;
+use crate::ids::Slice;
+use crate::jobs::{Folder, JobState};
+use crate::plan;
+use crate::project::Project;
+use crate::report::{Report, Text, abridged, one_line};
+use crate::state::{Loop, OpenSlice, Position};
+
+#[derive(Serialize)]
+pub struct Overview {
+    worktrees: Vec<Worktree>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Worktree {
+    path: PathBuf,
+    branch: Option<String>,
+    current: bool,
+    /// Absent if its loop cannot be read.
+    loop_position: Option<Position>,
+    slices: Vec<Open>,
+    job: Option<String>,
+    /// What only a person can clear.
+    needs: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Open {
+    #[serde(flatten)]
+    slice: Slice,
+    title: Option<String>,
+    position: Position,
+    parked: bool,
+    tasks_done: usize,
+    tasks: usize,
+}
+
+pub fn run(cx: &Context) -> Result<Overview> {
+    let project = cx.project()?;
+    let mut worktrees = Vec::new();
+    for each in std::iter::once(&project).chain(&project.siblings()?) {
+        let (path, current) = (each.root.clone(), each.root == project.root);
+        let mut worktree = Worktree { path, current, branch: each.repo.branch()?, ..Worktree::default() };
+        if let Err(error) = worktree.read(each) {
+            worktree.needs.push(error.chain());
+        }
+        worktrees.push(worktree);
+    }
+    worktrees.sort_by_key(|each| (each.needs.is_empty(), each.slices.is_empty(), each.path.clone()));
+    Ok(Overview { worktrees })
+}
+
+impl Worktree {
+    fn read(&mut self, project: &Project) -> Result<()> {
+        let here = Loop::read(project)?;
+        self.loop_position = Some(here.position());
+        if let Some(active) = &here.active {
+            self.add(&active.open, Some(&active.text), false);
+            let is_ready =
+                active.open.position() == Position::Draft && plan::read(&active.text).errors().count() == 0;
+            if is_ready || active.unapproved_changes().is_some() {
+                self.needs.push(format!("{} waits for approval", active.open.slice));
+            }
+        }
+        here.parked().for_each(|open| self.add(open, open.approved_plan(), true));
+        self.needs.extend(here.lost_stamp());
+        if let Some(job) = Folder::unfinished(project)? {
+            self.needs.extend((job.state == JobState::Lost).then(|| job.notice()));
+            self.job = (job.state == JobState::Running).then(|| job.notice());
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, open: &OpenSlice, text: Option<&str>, parked: bool) {
+        let (slice, progress, plan) = (&open.slice, open.progress(), text.map(|text| plan::read(text).plan));
+        self.needs.extend(open.waiting().map(|question| format!("{slice} asks: {question}")));
+        for (id, entry) in progress.0.iter().filter(|(_, entry)| !entry.status.is_done()) {
+            let stalled = format!("{id} of {slice} is {}: {}", entry.status, entry.notes);
+            self.needs.push(stalled.trim_end_matches([':', ' ']).to_owned());
+        }
+        let tasks = plan.as_ref().map_or(&[][..], |plan| &plan.tasks);
+        self.slices.push(Open {
+            slice: slice.clone(),
+            position: open.position(),
+            parked,
+            tasks_done: tasks.iter().filter(|task| progress.status(task.id).is_done()).count(),
+            tasks: tasks.len(),
+            title: plan.map(|plan| plan.title),
+        });
+    }
+}
+
+impl Report for Overview {
+    fn text(&self, out: &mut Text) {
+        for each in &self.worktrees {
+            let branch = each.branch.as_deref().unwrap_or("detached");
+            let position = each.loop_position.map_or("unknown", Position::as_str);
+            let mark = if each.current { '*' } else { ' ' };
+            out.line(format!("{mark} {} ({branch}): {position}", each.path.display()));
+            for need in &each.needs {
+                out.bad(format!("    Needs you: {}", abridged(&one_line(need), 300)));
+            }
+            for Open { slice, title, position, parked, tasks_done, tasks } in &each.slices {
+                let title = title.as_ref().map(|title| format!(" {title}")).unwrap_or_default();
+                let parked = if *parked { "parked in " } else { "" };
+                out.line(format!(
+                    "    {slice}{title}: {parked}{position}, {tasks_done} of {tasks} tasks done"
+                ));
+            }
+            each.job.iter().for_each(|job| out.line(format!("    {job}")));
+        }
+    }
+}

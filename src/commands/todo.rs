@@ -1,0 +1,75 @@
+//! `todo`: a task's own checklist.
+
+use serde::Serialize;
+
+use super::{Context, ask, task};
+use crate::error::{Error, Result};
+use crate::ids::TaskId;
+use crate::pattern::pattern;
+use crate::plan;
+use crate::report::{Report, Text, one_line};
+use crate::state::{Event, OpenSlice, Todo};
+
+#[derive(clap::Args, Debug)]
+pub struct Of {
+    /// The task [default: the one to work on now]
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Set {
+    #[command(flatten)]
+    of: Of,
+    /// The items, one a word or a line; `[x]` before one ticks it
+    #[arg(required = true, value_name = "ITEM", value_parser = ask::said)]
+    items: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Checklist {
+    task: TaskId,
+    items: Vec<Todo>,
+}
+
+impl Of {
+    fn find(&self, cx: &Context) -> Result<(OpenSlice, TaskId)> {
+        let (_, here) = cx.open()?;
+        let active = here.building()?;
+        let (open, plan) = (&active.open, plan::read(&active.text).plan);
+        let task = match &self.task {
+            Some(typed) => task::find(&plan, &open.slice, typed)?,
+            None => open.progress().current(&plan).ok_or_else(|| {
+                Error::new(format!("every task of {} is done", open.slice)).hint("name one with --task")
+            })?,
+        };
+        Ok((open.clone(), task.id))
+    }
+}
+
+pub fn list(cx: &Context, of: Of) -> Result<Checklist> {
+    let (open, task) = of.find(cx)?;
+    Ok(Checklist { task, items: open.todos(task).to_vec() })
+}
+
+pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
+    let (_, task) = args.of.find(cx)?;
+    let item = |line: &str| {
+        let parts = pattern!(r"^\s*(?:[-*+]\s+|\d+[.)]\s+)?(?:\[\s*([xX])?\s*\])?(.*)").captures(line)?;
+        let text = one_line(parts[2].trim());
+        (!text.is_empty()).then(|| Todo { text, done: parts.get(1).is_some() })
+    };
+    let items: Vec<_> = args.items.iter().flat_map(|given| given.lines()).filter_map(item).collect();
+    ask::note(cx, "a checklist", |_| Ok(Event::Todos { task, items: items.clone() }))?;
+    Ok(Checklist { task, items })
+}
+
+impl Report for Checklist {
+    fn text(&self, out: &mut Text) {
+        match self.items.iter().filter(|item| item.done).count() {
+            _ if self.items.is_empty() => out.line(format!("{} has no checklist.", self.task)),
+            done => out.line(format!("{}: {done} of {} ticked", self.task, self.items.len())),
+        }
+        self.items.iter().for_each(|item| out.line(format!("  {item}")));
+    }
+}

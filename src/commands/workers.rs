@@ -1,0 +1,147 @@
+//! `workers`: the programs that jobs hand tasks to.
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::{Error, Exit, Result};
+use crate::jobs::{Origin, Roster, Worker};
+use crate::project::Project;
+use crate::report::{Report, Text};
+
+#[derive(clap::Args, Debug)]
+pub struct Named {
+    /// The worker
+    name: String,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Check {
+    /// The worker [default: the default one]
+    name: Option<String>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Accept {
+    /// The worker
+    name: String,
+    /// Let it run with a flag that turns its sandbox or its permission checks off
+    #[arg(long)]
+    allow_unsafe: bool,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Add {
+    #[command(flatten)]
+    worker: Accept,
+    /// Its command line, which gets a task's packet on standard input
+    #[arg(last = true, required = true)]
+    argv: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    workers: Vec<Row>,
+    #[serde(skip)]
+    must_run: bool,
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    worker: Worker,
+    default: bool,
+    /// Why it cannot run.
+    problem: Option<String>,
+}
+
+fn listed(project: &Project, roster: &Roster, workers: Vec<Worker>, must_run: bool) -> Listed {
+    let row = |worker: Worker| Row {
+        default: roster.default.as_ref() == Some(&worker.name),
+        problem: roster
+            .vet(project, &worker)
+            .err()
+            .map(|error| [vec![error.chain()], error.hints].concat().join("; ")),
+        worker,
+    };
+    Listed { workers: workers.into_iter().map(row).collect(), must_run }
+}
+
+pub fn list(cx: &Context) -> Result<Listed> {
+    let project = cx.project()?;
+    let roster = Roster::read(&project)?;
+    Ok(listed(&project, &roster, roster.all(&project), false))
+}
+
+pub fn check(cx: &Context, Check { name }: Check) -> Result<Listed> {
+    let project = cx.project()?;
+    let roster = Roster::read(&project)?;
+    Ok(listed(&project, &roster, vec![roster.find(&project, name.as_deref())?], true))
+}
+
+fn change(
+    cx: &Context,
+    name: &str,
+    edit: impl FnOnce(&Project, &mut Roster) -> Result<()>,
+) -> Result<Listed> {
+    let project = cx.project()?;
+    cx.entitled(&project, "choosing what runs as a worker")?;
+    let roster = Roster::change(&project, |roster| edit(&project, roster))?;
+    Ok(listed(&project, &roster, vec![roster.find(&project, Some(name))?], false))
+}
+
+pub fn add(cx: &Context, Add { worker: Accept { name, allow_unsafe }, mut argv }: Add) -> Result<Listed> {
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return Err(Error::bad_input(format!("`{name}` cannot be a worker's name"))
+            .hint("use letters, digits, - _ and ."));
+    }
+    // It runs in another folder.
+    for word in argv.iter_mut().filter(|word| word.starts_with("./") || word.starts_with("../")) {
+        let path = cx.dir.join(&*word);
+        if let Some((dir, file)) = path.parent().and_then(|dir| dir.canonicalize().ok()).zip(path.file_name())
+            && path.is_file()
+        {
+            *word = dir.join(file).to_string_lossy().into_owned();
+        }
+    }
+    let worker = Worker { name: name.clone(), argv, origin: Origin::Local };
+    worker.refuse_unsafe(allow_unsafe)?;
+    change(cx, &name, |_, roster| {
+        roster.add(worker);
+        Ok(())
+    })
+}
+
+pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<Listed> {
+    change(cx, &name, |project, roster| {
+        let worker = roster.find(project, Some(&name))?;
+        worker.refuse_unsafe(allow_unsafe)?;
+        roster.accept(project, &worker)
+    })
+}
+
+pub fn set_default(cx: &Context, Named { name }: Named) -> Result<Listed> {
+    change(cx, &name, |project, roster| {
+        roster.default = Some(roster.find(project, Some(&name))?.name);
+        Ok(())
+    })
+}
+
+impl Report for Listed {
+    fn text(&self, out: &mut Text) {
+        for Row { worker, default, problem } in &self.workers {
+            let default = if *default { ", default" } else { "" };
+            out.line(format!("{} ({}{default}): {}", worker.name, worker.origin, worker.line()));
+            match problem {
+                Some(problem) => out.bad(format!("  cannot run: {problem}")),
+                None => out.good("  can run"),
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        match self.must_run && self.workers.iter().any(|row| row.problem.is_some()) {
+            true => Exit::Failure,
+            false => Exit::Success,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Jobs hand a plan's tasks to workers. These are their parts; `commands::jobs` drives them.
+
+mod attempts;
+mod desk;
+mod folder;
+mod job;
+mod money;
+mod packet;
+mod roster;
+mod waves;
+
+use std::path::Path;
+
+pub use attempts::{Attempts, Digests};
+pub use desk::Desk;
+pub use folder::{Folder, Happening};
+pub use job::*;
+pub use money::{Budget, Usd};
+pub use packet::Packet;
+pub use roster::{Origin, Roster, Worker};
+pub use waves::waves;
+
+/// The folder that holds workers' worktrees. A name tells them without reading anything.
+const DESKS: &str = "cadence-job-worktrees";
+
+pub fn is_a_workers(dir: &Path) -> bool {
+    dir.iter().any(|part| part == DESKS)
+}

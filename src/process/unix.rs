@@ -1,0 +1,50 @@
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub const SHELL: [&str; 2] = ["/bin/sh", "-c"];
+pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
+
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
+}
+
+pub fn kill_group(leader: u32) -> io::Result<()> {
+    let pid = leader.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
+    match kill_process_group(pid, Signal::KILL) {
+        // An empty group, or on macOS one of zombies alone.
+        Ok(()) | Err(Errno::SRCH | Errno::PERM) => Ok(()),
+        Err(errno) => Err(errno.into()),
+    }
+}
+
+/// A command that ends, with its whole group, when this process does, even by SIGKILL: a shell in
+/// that group waits for our end of a pipe to close.
+pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<Command> {
+    const SCRIPT: &str =
+        r#"exec 3<&0 <"$1"; shift; ( (read -r _ <&3; kill -s KILL 0) & ) >/dev/null 2>&1; exec "$@" 3<&-"#;
+    let mut command = Command::new(SHELL[0]);
+    command.args([SHELL[1], SCRIPT, "sh"]).arg(input.unwrap_or(Path::new("/dev/null"))).args(argv);
+    command.stdin(Stdio::piped());
+    Ok(command)
+}
+
+#[cfg(target_os = "linux")]
+pub fn start_time(pid: u32) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    // The 22nd field. The second is the program's name, which may hold anything.
+    Some(format!("{}/{}", boot.trim(), stat.rsplit_once(')')?.1.split_whitespace().nth(19)?))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn start_time(pid: u32) -> Option<String> {
+    let ps = super::Call::new("ps", Path::new("/")).env("LC_ALL", "C").env("TZ", "UTC");
+    ps.args(["-o", "lstart=", "-p", &pid.to_string()]).text().ok()
+}

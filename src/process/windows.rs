@@ -1,0 +1,27 @@
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+pub const SHELL: [&str; 2] = ["cmd", "/C"];
+pub const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
+
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+pub fn kill_group(leader: u32) -> io::Result<()> {
+    Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output().map(drop)
+}
+
+/// Here nothing ends it when this process is killed.
+pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<Command> {
+    let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = Command::new(program);
+    command.args(args).stdin(input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from));
+    Ok(command)
+}
+
+pub fn start_time(_: u32) -> Option<String> {
+    None
+}
