@@ -184,8 +184,8 @@ pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
 
 /// Comes before every change to the store, the loop, the project's files or the git hooks.
 pub fn refuse_if_read_only() -> Result<()> {
-    if std::env::current_dir().is_ok_and(|dir| crate::jobs::is_a_workers(&dir)) {
-        return Err(Error::new("this worktree is a worker's, so nothing is written")
+    if crate::jobs::is_a_worker() {
+        return Err(Error::new("a job's worker runs this, so nothing is written")
             .hint("change the task's files and end; the job checks and records the work"));
     }
     match std::env::var_os("CADENCE_READ_ONLY") {

@@ -29,6 +29,7 @@ impl Project {
         match Self::nearest(&repo, dir) {
             Some(root) => Ok(Self::at(repo, root)),
             None => {
+                dir.ancestors().try_for_each(|root| Self::refuse_sparse(&repo, root))?;
                 let (tracked, config) = (repo.tracked("")?, format!("/{}", config::PATH));
                 let hint =
                     match &Vec::from_iter(tracked.iter().filter_map(|path| path.strip_suffix(&config)))[..] {
@@ -40,6 +41,20 @@ impl Project {
                 Err(Error::new(format!("there is no {DIR}/ in {} or above it", dir.display())).hint(hint))
             }
         }
+    }
+
+    /// Refuses a project at `root` that is committed, and that a sparse checkout leaves out.
+    pub fn refuse_sparse(repo: &Repo, root: &Path) -> Result<()> {
+        let Ok(inner) = root.strip_prefix(&repo.root) else { return Ok(()) };
+        let (objects, folder) = (repo.objects(), inner.join(DIR).to_string_lossy().into_owned());
+        if !root.join(DIR).exists()
+            && objects.lookup(objects.tree_of(repo.read_ref("HEAD")?)?, &folder)?.is_some()
+            && repo.is_sparse()?
+        {
+            return Err(Error::new(format!("the sparse checkout leaves {folder}/ out"))
+                .hint(format!("at the repository's top, run `git sparse-checkout add {folder}`")));
+        }
+        Ok(())
     }
 
     pub fn nearest<'a>(repo: &Repo, dir: &'a Path) -> Option<&'a Path> {
@@ -130,7 +145,7 @@ impl Project {
 
     pub fn write(&self, path: &str, content: &str) -> Result<()> {
         files::refuse_if_read_only()?;
-        limits::DOCUMENT.check(content.len() as u64, path)?;
+        limits::DOCUMENT.check(content.len() as u64, format_args!("with this change, {path}"))?;
         files::write(&self.root.join(path), content)
     }
 

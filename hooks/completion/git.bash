@@ -6,3 +6,4 @@ _git_cadence() {
     COMP_WORDS[0]=cadence
     _cadence cadence "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
 }
+complete -F _cadence -o bashdefault -o default git-cadence

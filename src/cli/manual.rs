@@ -41,8 +41,8 @@ pub fn completions(Completions { shell }: Completions) -> Generated {
     let mut script = Vec::new();
     for name in ["cadence", "git-cadence"] {
         clap_complete::generate(shell, &mut Cli::command().name(name), name, &mut script);
-        // A zsh file holds one function, which serves each name in its first line.
-        if shell == Shell::Zsh {
+        // In these, one function serves both names.
+        if matches!(shell, Shell::Bash | Shell::Zsh) {
             break;
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Context;
 use crate::console::Prompting;
 use crate::error::{Error, Exit, Result};
-use crate::report::{Report, Text, count};
+use crate::report::{Report, Text, count, short_list};
 use crate::sharing::Fingerprint;
 use crate::sharing::purge::{Purge, Wanted, purge};
 use crate::{files, limits};
@@ -104,6 +104,12 @@ fn describe(out: &mut Text, purge: &Purge) {
         out.line(format!("  {}: {} becomes {}", each.folder, each.old.short(), each.new.short()))
     });
     purge.files.iter().for_each(|path| out.line(format!("  {path}")));
+    if !purge.names.is_empty() {
+        out.bad(format!(
+            "It stays, in other letter case, in names that a purge cannot change: {}",
+            short_list(&purge.names)
+        ));
+    }
     purge.stamps.iter().for_each(|path| out.line(format!("The stamp in {path} changes with its record.")));
 }
 

@@ -105,6 +105,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
             Error::bad_input(format!("`{}` is not a task status", args.status))
                 .hint("use DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED")
         })?;
+    crate::files::refuse_if_read_only()?;
     let (project, before) = cx.open()?;
     let active = cx.building(&project, &before, "build.task")?;
     let slice = active.open.slice.clone();

@@ -53,6 +53,7 @@ pub fn list(cx: &Context, of: Of) -> Result<Checklist> {
 }
 
 pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
+    crate::files::refuse_if_read_only()?;
     let (_, task) = args.of.find(cx)?;
     let item = |line: &str| {
         let parts = pattern!(r"^\s*(?:[-*+]\s+|\d+[.)]\s+)?(?:\[\s*([xX])?\s*\])?(.*)").captures(line)?;

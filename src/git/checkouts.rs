@@ -59,6 +59,10 @@ impl Repo {
         Ok(git_in(&self.root, ["branch", "--quiet", "-D", "--", name]).reply()?.map(drop))
     }
 
+    pub fn is_sparse(&self) -> Result<bool> {
+        Ok(self.git(["config", "--bool", "core.sparseCheckout"]).answer()?.as_deref() == Some("true"))
+    }
+
     pub fn is_locked(&self) -> bool {
         self.git_dir.join("locked").exists()
     }

@@ -112,7 +112,7 @@ impl<'a> Objects<'a> {
                 self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
             }
             None => Err(Error::new(format!("the {kind} {id} is missing from this repository"))
-                .hint("`git fsck` shows the damage; fetching from another clone can restore it")),
+                .hint("`git fsck` shows the damage; `git fetch --refetch REMOTE refs/cadence/store` restores what a remote's store has")),
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Attempts {
     pub failures: u32,
     /// Why the last one failed.
     pub reason: Option<String>,
+    /// What one of them conflicted with.
+    pub conflict: Option<String>,
     /// The tests that have failed, as they first stood then.
     failed_tests: Digests,
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::DESKS;
 use crate::error::{Error, Result};
-use crate::git::Oid;
+use crate::git::{Entry, Oid};
 use crate::project::Project;
 use crate::worktrees;
 
@@ -60,6 +60,16 @@ impl Desk {
     pub fn collect(&self, project: &Project) -> Result<Oid> {
         let tree = self.project(project)?.repo.lasting_scratch()?.capture()?;
         self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, after, before))
+    }
+
+    /// The repositories that the worker made inside it, whose files no tree or patch can hold.
+    pub fn nested(&self, project: &Project, collected: Oid) -> Result<Vec<String>> {
+        let objects = project.repo.objects();
+        let changes = objects.diff(objects.tree_of(Some(self.start))?, collected)?.into_iter();
+        Ok(changes
+            .filter(|change| change.new.is_some_and(Entry::is_submodule))
+            .map(|change| change.path)
+            .collect())
     }
 
     /// Makes it hold `tree`, as changes from `start`.

@@ -9,6 +9,7 @@ use super::{Budget, Desk, Usd, Worker};
 use crate::ids::{Slice, TaskId};
 use crate::policy::choice;
 use crate::process::Started;
+use crate::time::Time;
 
 /// Counted from 1 in each worktree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +52,8 @@ pub struct Job {
     pub slice: Slice,
     /// That of the open slice.
     pub operation: String,
+    /// The one that was checked out when it was last taken up.
+    pub branch: Option<String>,
     pub state: JobState,
     pub worker: Worker,
     pub parallel: u32,
@@ -69,6 +72,11 @@ pub struct Assignment {
     pub process: Option<Started>,
     /// Its worker ended well, and the work has not been judged yet.
     pub delivered: bool,
+    /// A digest of the task and its criteria, as its worker was given them.
+    pub brief: String,
+    /// When its outcome in the loop was recorded, as it was queued. A later one is somebody else's word.
+    pub recorded_at: Option<Time>,
+    pub reserved: Usd,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -102,7 +110,15 @@ impl Assignment {
             log: None,
             patches: Vec::new(),
         };
-        Self { outcome, desk: None, process: None, delivered: false }
+        Self {
+            outcome,
+            desk: None,
+            process: None,
+            delivered: false,
+            brief: String::new(),
+            recorded_at: None,
+            reserved: Usd::default(),
+        }
     }
 
     pub fn is_under_way(&self) -> bool {

@@ -26,3 +26,12 @@ const DESKS: &str = "cadence-job-worktrees";
 pub fn is_a_workers(dir: &Path) -> bool {
     dir.iter().any(|part| part == DESKS)
 }
+
+/// A worker's CADENCE_ACTOR.
+pub const ACTOR: &str = "agent:worker";
+
+/// Whether a worker started this process.
+pub fn is_a_worker() -> bool {
+    std::env::var_os("CADENCE_ACTOR").is_some_and(|actor| actor == ACTOR)
+        || std::env::current_dir().is_ok_and(|dir| is_a_workers(&dir))
+}

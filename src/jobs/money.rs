@@ -72,4 +72,16 @@ pub struct Budget {
     pub total: Usd,
     /// Reserved before each launch, and charged whole to a worker that reports no cost.
     pub launch: Usd,
+    /// The user gave `launch`.
+    pub is_fixed: bool,
+}
+
+impl Budget {
+    /// What the next launch gets, if anything. With no worker left to hand money back, a share that
+    /// was only worked out shrinks to what remains.
+    pub fn allowance(self, spent: Usd, is_alone: bool) -> Option<Usd> {
+        let left = self.total.minus(spent);
+        let amount = if is_alone && !self.is_fixed { self.launch.min(left) } else { self.launch };
+        (amount <= left && amount > Usd::default()).then_some(amount)
+    }
 }

@@ -1,5 +1,7 @@
 //! A row of the table, joined with the command line's own description of its arguments.
 
+use std::any::TypeId;
+
 use clap::ArgAction;
 use serde_json::{Map, Value, json};
 
@@ -58,6 +60,12 @@ fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
     let mut schema = match arg.get_action() {
         ArgAction::SetTrue => json!({"type": "boolean"}),
         ArgAction::Append => json!({"type": "array", "items": {"type": "string"}}),
+        _ if [TypeId::of::<u32>(), TypeId::of::<usize>()]
+            .iter()
+            .any(|id| arg.get_value_parser().type_id() == *id) =>
+        {
+            json!({"type": "integer", "minimum": 0})
+        }
         _ if choices.is_empty() => json!({"type": "string"}),
         _ => json!({"type": "string", "enum": choices}),
     };
@@ -156,7 +164,7 @@ impl Tool {
             _ if choices.is_some_and(|choices| !choices.contains(value)) => None,
             (Some("boolean"), Value::Bool(_)) => Some(Vec::new()),
             (Some("string"), Value::String(text)) => Some(vec![text.clone()]),
-            (Some("string"), Value::Number(number)) => Some(vec![number.to_string()]),
+            (Some("string" | "integer"), Value::Number(number)) => Some(vec![number.to_string()]),
             (Some("array"), Value::Array(items)) => {
                 items.iter().map(|item| item.as_str().map(str::to_owned)).collect()
             }

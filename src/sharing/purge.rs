@@ -7,18 +7,24 @@ use serde::Serialize;
 
 use super::secrets::{self, Fingerprint};
 use super::sync::fetch_sound;
-use crate::error::{Error, Result};
-use crate::files::Lock;
+use crate::error::{Doing, Error, Result};
+use crate::files::{self, Lock};
 use crate::git::{Objects, Oid};
 use crate::ids::Slice;
 use crate::plan::Frontmatter;
 use crate::project::Project;
 use crate::record::{self, Outcome};
 use crate::redact::{self, redact};
-use crate::state;
+use crate::report::list;
+use crate::state::{self, Loop};
+use crate::store::claims::Claim;
 use crate::store::epochs::{Manifest, Replaced, Rewrite};
 use crate::store::scrub::{Print, Prints};
-use crate::store::{Merged, REF, Remote};
+use crate::store::{Merged, Place, REF, Remote};
+use crate::{anomaly, ledger};
+
+/// Marks a worktree whose purge has yet to reach its own files.
+const UNFINISHED: &str = "purging";
 
 /// What a purge did, or would do.
 #[derive(Serialize)]
@@ -29,12 +35,12 @@ pub struct Purge {
     pub files: Vec<String>,
     /// The plans in this working tree that are stamped with one of those records.
     pub stamps: Vec<String>,
+    /// Paths in the store whose names hold the secret in other letter case, and stay.
+    pub names: Vec<String>,
     /// The remote whose store is replaced.
     pub remote: Option<String>,
     #[serde(skip)]
     tip: Oid,
-    #[serde(skip)]
-    prints: Prints,
 }
 
 /// What is to be taken out, beside all that earlier purges took.
@@ -57,10 +63,19 @@ pub fn purge(
             .map(|remote| Ok::<_, Error>(fetch_sound(project, remote, &lock)?.map(|tip| (remote, tip))))
             .transpose()?
             .flatten();
+        if files::refuse_if_read_only().is_ok() && repo.own_path(UNFINISHED).exists() {
+            theirs
+                .iter()
+                .try_for_each(|(remote, tip)| follow(project, remote, *tip, &mut Vec::new()).map(drop))?;
+            if let Some(notice) = finish(project)? {
+                return Err(Error::new(notice).hint("run this again only if there is more to purge"));
+            }
+        }
         let mut purge = work_out(project, repo.quarantine().objects(), store.tip()?, theirs, wanted, false)?;
         if !agrees(&purge)? {
             return Ok((purge, false));
         }
+        files::write(&repo.own_path(UNFINISHED), "")?;
         // The remote goes first. After a kill, this clone follows it like any other.
         store.replace(|ours| {
             purge = work_out(project, repo.objects(), ours, theirs, wanted, true)?;
@@ -72,10 +87,67 @@ pub fn purge(
         theirs
             .iter()
             .try_for_each(|(remote, _)| repo.set_ref(&remote.tracking_ref(), Some(purge.tip), &lock))?;
-        restamp(project, &purge.records, &purge.prints).map(|_| (purge, true))
+        finish(project).map(|_| (purge, true))
     };
     let outcome = attempt();
     repo.release_fetched(&lock).and(outcome)
+}
+
+/// Takes what was purged out of this worktree's plans, loop and log. It says which stamps changed.
+pub(super) fn finish(project: &Project) -> Result<Option<String>> {
+    let (store, objects, mark) = (project.store(), project.repo.objects(), project.repo.own_path(UNFINISHED));
+    if !mark.exists() {
+        return Ok(None);
+    }
+    let prints = Prints(store.purges(objects, objects.tree_of(store.tip()?)?)?.prints);
+    let mut records = Vec::new();
+    for slice in project.slices()? {
+        let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record.and_then(|id| id.parse().ok());
+        while let Some(old) = stamp.filter(|old| !records.iter().any(|each: &Replaced| each.old == *old)) {
+            stamp = store.replacement(old)?;
+            records.extend(stamp.map(|new| Replaced { folder: slice.to_string(), old, new }));
+        }
+    }
+    let plans = restamp(project, &records, &prints)?;
+    let (mut held, here) = Loop::lock(project)?;
+    let open = here.state.slices().map(|slice| project.root.join(slice.plan_path()));
+    for path in open.chain([anomaly::log_path(project)]) {
+        if let Some(clean) = files::read(&path)?.and_then(|text| prints.scrub(text.as_bytes())) {
+            files::write(&path, clean)?;
+        }
+    }
+    let saved = prints.scrub(files::json(&here.state)?.as_bytes()).map_or(Ok(()), |clean| {
+        let state = serde_json::from_slice(&clean).doing(|| "the secret stays in this worktree's loop")?;
+        held.restart(&state, "Purge")
+    });
+    // Even after a failure, which would otherwise stop every sync.
+    files::delete(&mark).and(saved)?;
+    Ok((!plans.is_empty())
+        .then(|| format!("a purge was cut short here, and is now finished; commit {}", list(plans))))
+}
+
+fn reads(path: &str, bytes: &[u8]) -> bool {
+    fn is<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> bool {
+        serde_json::from_slice::<T>(bytes).is_ok()
+    }
+    match Place::of(path) {
+        Place::Record(_) if path.ends_with(record::Proof::FILE) => is::<record::Proof>(bytes),
+        Place::Record(_) if path.ends_with("SUMMARY.json") => is::<record::Summary>(bytes),
+        Place::Claim => is::<Claim>(bytes),
+        Place::Entry { project } => {
+            match path[project.len()..].split('/').nth(1).and_then(|kind| kind.parse().ok()) {
+                Some(ledger::Kind::Recommendations) => is::<ledger::Recommendation>(bytes),
+                Some(ledger::Kind::Evidence) => is::<ledger::Evidence>(bytes),
+                Some(ledger::Kind::Assumptions) => is::<ledger::Assumption>(bytes),
+                Some(ledger::Kind::Decisions) => is::<ledger::Decision>(bytes),
+                Some(ledger::Kind::Milestones) => is::<ledger::Milestone>(bytes),
+                Some(ledger::Kind::Knowledge) => is::<ledger::Knowledge>(bytes),
+                Some(ledger::Kind::Waivers) => is::<ledger::Waiver>(bytes),
+                None => true,
+            }
+        }
+        _ => true,
+    }
 }
 
 fn publish(project: &Project, remote: &Remote, old: Oid, new: Oid) -> Result<()> {
@@ -96,7 +168,7 @@ fn work_out(
     is_for_real: bool,
 ) -> Result<Purge> {
     let (store, actor, mut writer) = (project.store(), project.actor()?, objects.writer());
-    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash };
+    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
     let mut tips = ours
         .into_iter()
         .chain(theirs.map(|(_, tip)| tip))
@@ -140,6 +212,10 @@ fn work_out(
     if is_for_real {
         writer.sync()?;
     }
+    let lowered: Vec<_> = wanted.texts.iter().map(|text| text.to_lowercase()).collect();
+    let mut names: Vec<_> =
+        objects.files_under(tree, "")?.into_iter().map(|(path, _)| path[1..].to_owned()).collect();
+    names.retain(|path| lowered.iter().any(|text| path.to_lowercase().contains(text)));
     let stamps = stamped(project, &records)?.iter().map(|(slice, _)| slice.plan_path()).collect();
     Ok(Purge {
         epoch,
@@ -148,7 +224,7 @@ fn work_out(
         stamps,
         remote: theirs.map(|(remote, _)| remote.to_string()),
         tip,
-        prints: Prints(prints),
+        names,
     })
 }
 
@@ -240,7 +316,7 @@ pub(super) fn follow(
     if store.tip()?.map(order).transpose()? != Some(Ordering::Less) {
         return Ok(None);
     }
-    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash };
+    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
     let (mut merged, mut records) =
         (Merged { ours: None, tree: objects.tree_of(Some(theirs))?, conflicts: Vec::new() }, Vec::new());
     store.replace(|ours| {

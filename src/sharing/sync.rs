@@ -114,6 +114,8 @@ pub fn sync_allowing(
 /// The remote's store, once it is known to be sound.
 pub(super) fn fetch_sound(project: &Project, remote: &Remote, lock: &Lock) -> Result<Option<Oid>> {
     let (store, name) = (project.store(), remote.store_ref());
+    // A damaged ref here would make the fetch fail, and look like the remote's fault.
+    store.tip()?;
     let theirs = project.repo.fetch_ref(remote.name(), name, lock)?.map_err(|said| {
         Error::new(format!("could not fetch from {remote}: {}", redact(&said)))
             .hint(format!("nothing is lost; run `git cadence sync {remote}` once it can be reached"))
@@ -155,6 +157,7 @@ impl Exchange<'_> {
                 self.note(repo.objects(), moved)?;
                 published = vec![tip];
             }
+            self.report.notices.extend(purge::finish(self.project)?);
             let merged = self.store.merge(
                 &published,
                 &format!("Merge the store of {remote}"),
@@ -212,6 +215,13 @@ impl Exchange<'_> {
 
     fn note(&mut self, objects: Objects, merged: Merged) -> Result<()> {
         self.report.conflicts.extend(merged.conflicts.into_iter().filter(Conflict::needs_a_pick));
+        for Change { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
+            if let (Place::Entry { .. }, Some(entry)) = (Place::of(&path), new)
+                && serde_json::from_slice::<serde::de::IgnoredAny>(&objects.blob(entry.id)?).is_err()
+            {
+                self.report.notices.push(format!("{path} arrived damaged, and is left out; `git log -p {REF} -- {path}` has its earlier versions"));
+            }
+        }
         self.report.received.add(objects, merged.ours, merged.tree)
     }
 
@@ -246,6 +256,16 @@ impl Exchange<'_> {
 
     fn rehearse(&mut self, theirs: Option<Oid>, published: &[Oid]) -> Result<()> {
         let (repo, quarantine) = (&self.project.repo, self.project.repo.quarantine());
+        if let Some((ours, theirs)) = self.store.tip()?.zip(theirs)
+            && self.store.epoch_at(REF, ours)? < self.store.epoch_at(self.remote.name(), theirs)?
+        {
+            let notice = format!(
+                "the store on {} was purged; a sync would move this clone's own writes onto it, which is not counted here",
+                self.remote
+            );
+            self.report.notices.push(notice);
+            return Ok(());
+        }
         let merged = self.store.preview_merge(quarantine.objects(), published)?;
         let (ours, view) = (merged.ours, self.store.view_in(quarantine.objects(), merged.tree)?);
         self.report.sent.add(quarantine.objects(), theirs, merged.tree)?;

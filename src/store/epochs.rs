@@ -12,6 +12,7 @@ use crate::actor::Actor;
 use crate::error::{Doing, Error, Result};
 use crate::files;
 use crate::git::{Change, Edit, Entry, Objects, Oid, Writer};
+use crate::pattern::pattern;
 use crate::time::Time;
 
 const DIR: &str = "purges";
@@ -47,6 +48,8 @@ pub struct Rewrite<'a> {
     pub store: &'a Store<'a>,
     pub objects: Objects<'a>,
     pub rehash: Rehash,
+    /// Whether the file at a path can be read as what it is.
+    pub reads: fn(&str, &[u8]) -> bool,
 }
 
 impl Store<'_> {
@@ -93,7 +96,8 @@ impl Rewrite<'_> {
                 return Err(Error::new(format!(
                     "the secret is part of a name, which a purge cannot change: {}",
                     String::from_utf8_lossy(&name)
-                )));
+                ))
+                .hint("revoke the secret; the name stays"));
             }
             let before = objects.blob(entry.id)?;
             let Some(mut after) = prints.scrub(&before) else { continue };
@@ -101,6 +105,16 @@ impl Rewrite<'_> {
             if is_json(&before) && !is_json(&after) {
                 return Err(Error::new(format!("taking the secret out would break the JSON of {path}"))
                     .hint("give its value alone, without quotes"));
+            }
+            let text = String::from_utf8_lossy(&before);
+            let mut keys = pattern!(r#""[a-zA-Z]+":"#).find_iter(&text);
+            let loses_a_key =
+                is_json(&before) && keys.any(|key| prints.scrub(key.as_str().as_bytes()).is_some());
+            if loses_a_key || (self.reads)(&path, &before) && !(self.reads)(&path, &after) {
+                return Err(Error::new(format!(
+                    "{path} could not be read without that text, so nothing was purged"
+                ))
+                .hint("it is a word of the store's own format; give more of the text around the secret"));
             }
             match Place::of(&path) {
                 Place::Record(id) if let Some((folder, name)) = path.split_once(&format!("/{id}/")) => {

@@ -132,13 +132,14 @@ impl<'a> Store<'a> {
     /// The record that a plan's stamp names.
     pub fn stamped(&self, slice: &Slice, stamp: &str) -> Result<StoredRecord<'a>> {
         let id = stamp.parse()?;
-        if let Some(record) = self.record(slice, id)? {
-            return Ok(record);
-        }
+        // First, since the old record lingers until `git gc`.
         if let Some(new) = self.replacement(id)? {
             return Err(Error::bad_input(format!("{slice} is stamped with the record {id}, which was purged")).hint(format!(
                 "merge the commit that stamps it anew; or in its plan, write `record: {new}`, and [REDACTED] in the place of the secret"
             )));
+        }
+        if let Some(record) = self.record(slice, id)? {
+            return Ok(record);
         }
         let error =
             Error::bad_input(format!("{slice} is stamped with the record {id}, which this clone lacks"));

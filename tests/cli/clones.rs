@@ -49,3 +49,12 @@ journeys! {
     with_a_submodule: "", "git clone -q $origin here && cd here && git switch -qc work && git -c protocol.file.allow=always submodule -q add $origin vendor/lib && echo dirty > vendor/lib/x";
     as_a_submodule: "", "git init -q outer && git -C outer -c protocol.file.allow=always submodule -q add $origin inner && ln -s outer/inner here && git -C here switch -qc work";
 }
+
+#[test]
+fn a_sparse_checkout_without_the_project_is_told_to_add_it() {
+    let shop = Sandbox::shop();
+    shop.git("sparse-checkout set src");
+    for command in ["status", "init"] {
+        shop.exits(1, command).says("git sparse-checkout add .cadence");
+    }
+}

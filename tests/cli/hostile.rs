@@ -122,3 +122,20 @@ fn text_from_plans_and_ledgers_never_acts() {
     }
     assert_eq!(shop.sh("find .. -name acted").stdout, "");
 }
+
+#[test]
+fn a_damaged_entry_is_named_on_arrival_and_never_beats_an_edit() {
+    let shop = Sandbox::hosted();
+    let id = shop.recommend("First", "");
+    shop.ok("sync");
+    let [editor, reader] = ["editor", "reader"].map(|name| shop.cloned(name));
+    editor.ok("sync");
+    editor.ok(&format!("recommendation edit {id} --title Mine"));
+    let listed = shop.git(&format!("ls-tree -r --name-only {STORE} ledger/recommendations"));
+    shop.env("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+        .put_in_store(listed.trim(), "{x")
+        .git(&format!("push --quiet origin {STORE}"));
+    reader.ok("sync").says("arrived damaged");
+    editor.ok("sync");
+    assert_eq!(editor.recommendation(&id)["title"], "Mine");
+}

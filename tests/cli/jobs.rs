@@ -4,7 +4,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::faults::{eventually, is_alive};
-use crate::support::{PLAN, Sandbox, each};
+use crate::support::{BINARY, PLAN, Sandbox, each};
 
 /// `work N` does the task TN honestly. `$OUT` is a folder beside the repository.
 const TOOLS: &str = r#"set -e
@@ -179,17 +179,16 @@ fn a_conflict_with_the_users_edit_leaves_it_and_keeps_the_workers() {
         .says("conflict with others made meanwhile: src/f1.sh");
     assert!(shop.read("src/f1.sh") == "# by hand\n" && !shop.has("tests/f1.sh"));
     assert!(shop.read(&last_patch(&shop, 0)).contains("f1()"));
-    worker(&shop, "grep -q 'by hand' src/f1.sh; work").ok("jobs retry --force-retry");
+    worker(&shop, "grep -q 'by hand' src/f1.sh; work")
+        .ok("jobs retry --force-retry")
+        .says("flagged: it started again");
 }
 
 #[test]
 fn a_killed_supervisor_is_noticed_leaves_no_process_and_its_job_resumes() {
     let shop = shop(&["", "", "T2"], "if [ $N = 2 ]; then code 2; hang; else work; fi");
-    let mut supervisor = shop
-        .command(env!("CARGO_BIN_EXE_git-cadence"), "jobs start")
-        .stderr(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut supervisor =
+        shop.command(BINARY, "jobs start").stderr(std::process::Stdio::null()).spawn().unwrap();
     eventually("the first wave", || shop.has("../pid") && states(&shop.json("jobs status"))[0] == "done");
     kill_process(Pid::from_child(&supervisor), Signal::KILL).unwrap();
     supervisor.wait().unwrap();
@@ -248,10 +247,9 @@ fn stop_spares_a_process_that_only_has_a_workers_id() {
 
 #[test]
 fn a_worker_cannot_record_even_without_its_environment() {
-    let cadence = env!("CARGO_BIN_EXE_git-cadence");
     let script = format!(
-        "work; set +e; (cd $REPO; {cadence} done T1) 2>>$OUT/said; unset CADENCE_READ_ONLY
-         {cadence} draft approve 01-cap 01 2>>$OUT/said; {cadence} recommendation add --title a --summary b 2>>$OUT/said; true"
+        "work; set +e; (cd $REPO; {BINARY} done T1) 2>>$OUT/said; unset CADENCE_READ_ONLY
+         {BINARY} draft approve 01-cap 01 2>>$OUT/said; {BINARY} recommendation add --title a --summary b 2>>$OUT/said; true"
     );
     let shop = shop(&[""], &script);
     shop.ok("jobs start");
@@ -315,4 +313,53 @@ fn a_settle_in_the_background_gives_its_result_to_wait() {
     shop.exits(1, "settle run --background").says("running here already");
     assert_eq!(shop.write("../go", "").json("wait")["ok"], true);
     assert!(shop.read(PLAN).contains("status: SETTLED"));
+}
+
+#[test]
+fn what_no_patch_could_hold_is_refused_and_kept() {
+    let ignored = shop_with(&plan(&[""]).replace("- files: ", "- files: `out/made`, "), "work");
+    ignored.exits(1, "jobs start").says("which git ignores");
+
+    let script = "work; git init -q lib; echo 1 > lib/v; git -C lib add v; git -C lib commit -qm v";
+    let nested = shop_with(&plan(&[""]).replace("- files: ", "- files: `lib*`, "), script);
+    nested.set("jobs.maxAttempts", "1").exits(1, "jobs start").says("a repository inside the worktree");
+    nested.ok("jobs clean");
+    assert_eq!(nested.sh("cat ../repo.worktrees/*/*/lib/v").stdout, "1\n");
+}
+
+#[test]
+fn part_of_a_criterion_may_add_a_failing_test_and_may_not_break_or_hide_others() {
+    let shared = plan(&["", "T1"]).replace("done: AC-2", "done: AC-1, AC-2");
+    let shared = shared.replacen("- files: ", "- files: `run-tests.sh`, `tests/price.sh`, ", 1);
+    shop_with(&shared, "check 1").ok("jobs start --tasks T1").omits("flagged");
+    shop_with(&shared, "check 1; echo 'exit 2' > run-tests.sh")
+        .exits(1, "jobs start --tasks T1")
+        .says("exited 2");
+    shop_with(&shared, "work; rm tests/price.sh").ok("jobs start --tasks T1").says("no longer run");
+}
+
+#[test]
+fn what_the_user_does_meanwhile_is_heeded() {
+    let during = |act: &dyn Fn(&Sandbox)| {
+        let shop = shop(&[""], "work; until [ -f $OUT/go ]; do sleep 0.1; done");
+        shop.set("jobs.maxAttempts", "1").ok("jobs start --background");
+        eventually("the launch", || shop.has("../packet-1-1"));
+        act(&shop);
+        let ended = shop.write("../go", "").exits(1, "jobs wait");
+        assert!(!shop.has("src/f1.sh") && shop.read(&last_patch(&shop, 0)).contains("f1()"));
+        ended
+    };
+    during(&|shop| drop(shop.ok("block T1 --notes 'not this'"))).says("BLOCKED not this");
+    during(&|shop| drop(shop.git("switch --quiet --create other"))).says("another branch");
+    during(&|shop| drop(shop.replace(PLAN, "prints 1", "prints 2").ok("draft approve --reason new")))
+        .says("criteria changed");
+}
+
+#[test]
+fn a_retry_gets_what_is_left_of_the_budget_and_an_open_checklist_stops_the_start() {
+    let shop = shop(&[""], r#"[ $CADENCE_BUDGET_USD != 9.99 ] || work; echo '{"total_cost_usd":0.01}'"#);
+    shop.ok("todo set think");
+    shop.exits(1, "jobs start").says("no worker can tick");
+    shop.ok("todo set '[x] think'");
+    assert_eq!(shop.json("jobs start --budget-usd 10")["spentUsd"], 0.02);
 }

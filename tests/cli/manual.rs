@@ -43,6 +43,8 @@ fn bash_completes_both_ways_of_calling_it() {
         shop.run("bash", &format!("-c {}", shlex::try_quote(&script).unwrap())).exits(0).stdout
     };
     assert_eq!(complete("cadence draft ap", "_cadence cadence ap draft"), "approve\n");
+    let registered = "$(complete -p git-cadence | grep -o '_[a-z_-]*') git-cadence p store";
+    assert_eq!(complete("git-cadence store p", registered), "purge\n");
     assert_eq!(complete("git -C . cadence settle run --allow-unp", "_git_cadence"), "--allow-unproven\n");
     for shell in ["zsh", "fish", "powershell", "elvish"] {
         shop.ok(&format!("completions {shell}")).says("allow-unproven");

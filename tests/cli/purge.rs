@@ -119,3 +119,51 @@ fn a_second_remote_is_purged_too_and_a_secret_can_be_named_by_its_id() {
     shop.ok("sync");
     ["../origin.git", "../mirror.git"].iter().for_each(|path| assert_clean(&shop.at(path)));
 }
+
+#[test]
+fn a_word_of_the_format_is_refused_and_a_name_is_warned_of() {
+    let (shop, _) = leaked();
+    for word in ["converted", "settled"] {
+        shop.fed("store purge --yes", word).exits(1).says("could not be read without that text");
+    }
+    shop.recommend("01-CAP", "");
+    shop.fed("store purge --dry-run", "01-CAP").exits(0).says("in names that a purge cannot change");
+}
+
+#[test]
+fn an_open_slice_loses_the_secret_and_stays_approved() {
+    let shop = Sandbox::hosted();
+    shop.recommend(SECRET, "");
+    shop.drafted().replace(PLAN, "No price", &format!("With {SECRET}, no price")).ok("draft approve");
+    shop.ok(&format!("block T1 --notes '{SECRET}'"));
+    shop.fed("store purge --yes", SECRET).exits(0);
+    shop.ok("status anomalies").omits("sesame");
+    shop.work().ok("settle run");
+    shop.ok("sync");
+    assert_clean(&shop);
+}
+
+#[test]
+fn a_purge_that_is_killed_is_finished_by_the_next_sync() {
+    let (leaked, _) = leaked();
+    let old = leaked.stamp(PLAN);
+    for point in 1..=12 {
+        let shop = leaked.copy();
+        shop.env("CADENCE_FAULT", &point.to_string()).run(BINARY, &format!("{PURGE} --yes"));
+        shop.ok("sync");
+        let is_purged = shop.git(&format!("ls-tree {STORE}")).contains("purges");
+        assert_eq!([shop.stamp(PLAN) != old, !shop.read(PLAN).contains("sesame")], [is_purged; 2], "{point}");
+    }
+}
+
+#[test]
+fn a_stale_clone_can_rehearse_and_refuses_the_old_stamp_though_it_has_the_record() {
+    let (shop, _) = leaked();
+    shop.git("push --quiet origin work:main");
+    let stale = shop.cloned("stale");
+    stale.ok("sync");
+    shop.ok(&format!("{PURGE} --yes"));
+    stale.ok("sync --dry-run").says("was purged");
+    stale.ok("sync");
+    stale.exits(2, "summary verify 01-cap 01").says(&shop.stamp(PLAN));
+}

@@ -73,7 +73,13 @@ pub fn stamp_records(subject: &Subject) -> Result<Finding> {
         for view in &views {
             held = held || view.holds(slice, stamp.parse()?)?;
         }
-        missing.extend((!held).then(|| format!("{} names {stamp}", slice.plan_path())));
+        if !held {
+            let purged = project.store().replacement(stamp.parse()?)?;
+            let purged = purged.map(|new| {
+                format!(", which a purge replaced with {new}; merge the commit that stamps it anew")
+            });
+            missing.push(format!("{} names {stamp}{}", slice.plan_path(), purged.unwrap_or_default()));
+        }
     }
     let remedy = format!(
         "run `{FETCH}`; if a record was never published, run `git cadence sync` where it was settled"

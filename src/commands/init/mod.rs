@@ -77,6 +77,7 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
     }
     let repo = Repo::open(&cx.dir)?;
     let root = if args.here { cx.dir.clone() } else { nearest_top(&repo, &cx.dir)? };
+    Project::refuse_sparse(&repo, &root)?;
     let mut project = Project::at(repo, &root);
     let (dry_run, already_initialized) = (args.dry_run, root.join(config::PATH).exists());
     let blocks = [(Host::Claude, args.claude_md), (Host::Codex, args.agents_md)];

@@ -80,14 +80,19 @@ pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
             continue;
         }
         for task in &mut job.tasks {
-            if !all {
+            if let Some(desk) = task.desk.as_ref().filter(|desk| !all && desk.is_there()) {
+                if !desk.nested(&project, desk.collect(&project)?)?.is_empty() {
+                    continue;
+                }
                 folder.salvage(&project, task)?;
             }
             task.desk.take().map_or(Ok(()), |desk| desk.remove(&project))?;
         }
         if job.holds_work() && !all {
             folder.save(&job)?;
-            let reason = "its patches hold work that was not brought back; --all deletes them".into();
+            let reason =
+                "it holds work that was not brought back; `git cadence jobs clean --all` deletes that too"
+                    .into();
             cleaned.kept.push(Kept { id: job.id, reason });
         } else {
             folder.remove()?;

@@ -14,6 +14,7 @@ use crate::ids::AcId;
 use crate::jobs::{Attempts, Desk, Folder};
 use crate::plan::{Plan, Task};
 use crate::project::{DIR, Project};
+use crate::record::sha256;
 use crate::report::{list, short_list};
 use crate::state::{OpenSlice, TaskStatus};
 
@@ -38,6 +39,12 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// A digest of what the plan asks of the task.
+    pub fn brief(plan: &Plan, task: &Task) -> String {
+        let criteria: Vec<_> = plan.criteria.iter().filter(|each| task.done.contains(&each.id)).collect();
+        sha256(&serde_json::json!([task, criteria]).to_string())
+    }
+
     /// The criteria that wait for no other task.
     fn due(&self) -> Vec<AcId> {
         let progress = self.open.progress();
@@ -64,6 +71,13 @@ impl Case<'_> {
         if let Some(reason) = self.out_of_bounds(&changed, &due)? {
             return Ok(Verdict::Rejected(reason));
         }
+        if let nested @ [_, ..] = &desk.nested(project, theirs)?[..] {
+            return Ok(Verdict::Rejected(format!(
+                "the files of a repository inside the worktree cannot be brought back: {}\n  fix: remove its .git; it is in {}",
+                short_list(nested),
+                desk.dir.display()
+            )));
+        }
         let now = Desk::freeze(project)?;
         let ours = objects.tree_of(Some(now))?;
         let side = |tree| repo.loose_commit(tree, Some(desk.start));
@@ -85,7 +99,7 @@ impl Case<'_> {
         let before = files::load(&self.folder.path(PASSING))?.unwrap_or_default();
         let is_part = due.is_empty() || due.len() < task.done.len();
         let problems: Vec<_> = match trial.problems.is_empty() {
-            true => trial.regression(&before, is_part).into_iter().collect(),
+            true => trial.regression(&before, &changed, is_part).into_iter().collect(),
             false => trial.problems.clone(),
         };
         let attempts = Attempts::change(project, &self.open.operation, task.id, |each| {
@@ -102,6 +116,17 @@ impl Case<'_> {
         flags.extend(
             (!is_new && !changed.is_empty())
                 .then(|| "its changes were in the working tree already".to_owned()),
+        );
+        flags.extend(
+            attempts
+                .conflict
+                .iter()
+                .map(|what| format!("it started again because {what}; see that those are still there")),
+        );
+        let vanished = trial.vanished(&before);
+        flags.extend(
+            (!vanished.is_empty())
+                .then(|| format!("tests that passed before no longer run: {}", short_list(&vanished))),
         );
         let checked = if due.is_empty() {
             "no criterion is complete yet".into()

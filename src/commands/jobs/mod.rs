@@ -91,6 +91,7 @@ pub fn start(cx: &Context, args: Start) -> Result<Status> {
         id: folder.id,
         slice: open.slice.clone(),
         operation: open.operation.clone(),
+        branch: None,
         state: JobState::Planned,
         worker: Roster::read(&project)?.find(&project, args.worker.as_deref())?,
         parallel: settings.parallel.get(),
@@ -177,6 +178,7 @@ impl Start {
                 job.tasks.push(Assignment::new(task.id));
                 job.tasks.len() - 1
             });
+            job.tasks[at].recorded_at = progress.0.get(&task.id).map(|entry| entry.updated_at);
             let outcome = &mut job.tasks[at].outcome;
             (outcome.wave, outcome.state, outcome.reason) = (wave, TaskState::Queued, None);
         }
@@ -184,9 +186,9 @@ impl Start {
         job.limit_ms = self.task_seconds.map_or(job.limit_ms, |seconds| seconds.get().saturating_mul(1000));
         if let Some(total) = self.budget_usd {
             let launch = self.launch_usd.unwrap_or(total.minus(job.spent).share(waves.concat().len()));
-            job.budget = Some(Budget { total, launch });
+            job.budget = Some(Budget { total, launch, is_fixed: self.launch_usd.is_some() });
         }
-        (job.state, job.error) = (JobState::Planned, None);
+        (job.state, job.error, job.branch) = (JobState::Planned, None, project.repo.branch()?);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use crate::commands::task::{self, Short};
 use crate::error::{Doing, Error, Exit, Result};
 use crate::files;
 use crate::ids::TaskId;
-use crate::jobs::{Attempts, Desk, Folder, Happening, Job, JobState, Packet, TaskState, Usd};
+use crate::jobs::{self, Attempts, Desk, Folder, Happening, Job, JobState, Packet, TaskState, Usd};
 use crate::plan::{Plan, Task};
 use crate::process::{self, Ending, Launch};
 use crate::project::Project;
@@ -97,8 +97,7 @@ impl Supervisor<'_> {
             };
             let next = tasks().position(|task| task.state == TaskState::Queued && task.wave == wave);
             let affords = |at: &usize| {
-                self.job.tasks[*at].delivered
-                    || self.job.budget.is_none_or(|budget| self.job.spent.plus(budget.launch) <= budget.total)
+                self.job.tasks[*at].delivered || self.job.budget.is_none() || self.allowance().is_some()
             };
             let (at, ending) = match next.filter(|at| self.running < self.job.parallel && affords(at)) {
                 Some(at) => (at, None),
@@ -115,6 +114,11 @@ impl Supervisor<'_> {
             if open.operation != self.job.operation {
                 return Err(Error::new(format!("{} is no longer the active slice", self.job.slice)));
             }
+            if self.project.repo.branch()? != self.job.branch {
+                return Err(Error::new(
+                    "another branch was checked out; `git cadence jobs retry` goes on there",
+                ));
+            }
             let task = task::find(&plan, &open.slice, &self.job.tasks[at].outcome.id.to_string())?;
             let stepped = match ending {
                 Some(ending) => self.receive(at, ending, (&open, &plan, task)),
@@ -127,6 +131,24 @@ impl Supervisor<'_> {
         }
     }
 
+    fn allowance(&self) -> Option<Usd> {
+        self.job.budget?.allowance(self.job.spent, self.running == 0)
+    }
+
+    /// Takes the word of somebody who recorded an outcome since the task was queued.
+    fn defers(&mut self, at: usize, open: &OpenSlice) -> Result<bool> {
+        let (progress, task) = (open.progress(), &mut self.job.tasks[at]);
+        let entry = progress.0.get(&task.outcome.id);
+        let Some(entry) = entry.filter(|entry| Some(entry.updated_at) != task.recorded_at) else {
+            return Ok(false);
+        };
+        let reason =
+            format!("somebody else recorded it as {} {}", entry.status, entry.notes).trim_end().to_owned();
+        task.outcome.reason = Some(reason.clone());
+        self.set(at, if entry.status.is_done() { TaskState::Done } else { TaskState::Blocked }, &reason)
+            .map(|()| true)
+    }
+
     fn set(&mut self, at: usize, state: TaskState, message: &str) -> Result<()> {
         let outcome = &mut self.job.tasks[at].outcome;
         outcome.state = state;
@@ -136,12 +158,13 @@ impl Supervisor<'_> {
     }
 
     fn begin(&mut self, at: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
+        if self.defers(at, open)? {
+            return Ok(());
+        }
         let progress = open.progress();
         let attempts = Attempts::read(self.project, &open.operation, task.id)?;
         let assignment = &self.job.tasks[at];
-        if progress.status(task.id).is_done() {
-            self.set(at, TaskState::Done, "somebody else recorded it")
-        } else if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
+        if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
             self.give_up(at, TaskState::Blocked, format!("it depends on {first}, which is not done"))
         } else if assignment.delivered && assignment.desk.as_ref().is_some_and(Desk::is_there) {
             self.check(at, (open, plan, task))
@@ -152,6 +175,7 @@ impl Supervisor<'_> {
             self.job.tasks[at].delivered = false;
             Ok(())
         } else {
+            self.job.tasks[at].brief = Case::brief(plan, task);
             self.launch(at, task.id, &Packet::new(self.project, open, plan, task)?, &attempts)
         }
     }
@@ -174,7 +198,7 @@ impl Supervisor<'_> {
 
     fn launch(&mut self, at: usize, id: TaskId, packet: &Packet, earlier: &Attempts) -> Result<()> {
         let dir = self.desk(at, id)?.project(self.project)?.root;
-        let (allowance, job) = (self.job.budget.map(|budget| budget.launch), &mut self.job);
+        let (allowance, job) = (self.allowance(), &mut self.job);
         let outcome = &mut job.tasks[at].outcome;
         outcome.attempts += 1;
         let [input, log] =
@@ -186,12 +210,13 @@ impl Supervisor<'_> {
         files::write(&input, packet.with("") + &feedback.unwrap_or_default())?;
         let mut env = vec![
             ("CADENCE_READ_ONLY", "1".into()),
-            ("CADENCE_ACTOR", "agent:worker".into()),
+            ("CADENCE_ACTOR", jobs::ACTOR.into()),
             ("CADENCE_TASK", id.to_string()),
             ("CADENCE_ATTEMPT", (earlier.failures + 1).to_string()),
         ];
         env.extend(allowance.map(|amount| ("CADENCE_BUDGET_USD", f64::from(amount).to_string())));
-        job.spent = job.spent.plus(allowance.unwrap_or_default());
+        job.tasks[at].reserved = allowance.unwrap_or_default();
+        job.spent = job.spent.plus(job.tasks[at].reserved);
         let (argv, limit_ms) = (job.worker.argv_within(allowance), job.limit_ms);
         self.set(at, TaskState::Running, &format!("attempt {}", earlier.failures + 1))?;
         let sender = self.ended.0.clone();
@@ -218,8 +243,7 @@ impl Supervisor<'_> {
             .transpose()?;
         let output = String::from_utf8_lossy(&log.flatten().unwrap_or_default()).into_owned();
         if let Some(cost) = Usd::reported_in(&output) {
-            let reserved = self.job.budget.map(|budget| budget.launch).unwrap_or_default();
-            self.job.spent = self.job.spent.minus(reserved).plus(cost);
+            self.job.spent = self.job.spent.minus(assignment.reserved).plus(cost);
         }
         if !ending.passed() {
             let said = output
@@ -237,6 +261,13 @@ impl Supervisor<'_> {
         let (project, folder) = (self.project, self.folder);
         // Judging rewrites the worktree, so the work is made safe first.
         folder.salvage(project, &mut self.job.tasks[at])?;
+        if self.defers(at, open)? {
+            return Ok(());
+        }
+        if self.job.tasks[at].brief != Case::brief(plan, task) {
+            self.job.tasks[at].delivered = false;
+            return self.reject(at, "the task or its criteria changed while the worker ran".into());
+        }
         self.set(at, TaskState::Checking, "")?;
         let mut desk = self.job.tasks[at].desk.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
         let verdict = Case { project, folder, open, plan, task }.judge(self.cx, &mut desk, |desk| {
@@ -256,6 +287,9 @@ impl Supervisor<'_> {
             }
             Verdict::Rejected(reason) => self.reject(at, reason),
             Verdict::Conflict(reason) => {
+                Attempts::change(project, &open.operation, task.id, |each| {
+                    each.conflict = Some(reason.clone())
+                })?;
                 desk.remove(project)?;
                 assignment.desk = None;
                 let kept = assignment
@@ -289,7 +323,7 @@ impl Supervisor<'_> {
         let args = Short { id: assignment.outcome.id.to_string(), notes }.with(TaskStatus::Blocked);
         assignment.outcome.reason = Some(reason.clone());
         self.set(at, state, &reason)?;
-        // An error may have come after it was recorded as done.
+        // It may have been recorded as done meanwhile, by somebody else or just before an error.
         let is_done =
             super::approved(self.project)?.0.progress().status(self.job.tasks[at].outcome.id).is_done();
         if is_done { Ok(()) } else { task::run(self.cx, args).map(drop) }

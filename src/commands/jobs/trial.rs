@@ -36,6 +36,7 @@ pub struct Trial {
     /// Commands that could not run at all.
     broken: Vec<String>,
     suite: Option<Run>,
+    sources: Sources,
 }
 
 impl Trial {
@@ -80,7 +81,7 @@ impl Trial {
             .map(|(_, run)| format!("`{}` {}: {}", run.log.command, run.log.ending, run.tail()))
             .collect();
         let problems = gates::unmet(&facts);
-        Ok(Self { problems, graders, broken, suite })
+        Ok(Self { problems, graders, broken, suite, sources })
     }
 
     fn is_met(&self, criterion: AcId) -> bool {
@@ -102,17 +103,32 @@ impl Trial {
         Passing { whole: self.suite.as_ref().is_some_and(|run| !run.failed()), tests }
     }
 
-    /// What passed before and fails now. `may_be_red` is for work that another task completes, such
-    /// as tests that do not build yet.
-    pub fn regression(&self, before: &Passing, may_be_red: bool) -> Option<Problem> {
-        let run = self.suite.as_ref()?;
+    /// The tests that passed before, and did not run now.
+    pub fn vanished(&self, before: &Passing) -> Vec<String> {
+        let failures = self.suite.iter().flat_map(Run::failures).collect::<BTreeSet<_>>();
+        before
+            .tests
+            .difference(&self.passing().tests)
+            .filter(|name| !failures.contains(*name))
+            .cloned()
+            .collect()
+    }
+
+    /// What passed before and fails now. Where another task completes the criteria, new tests may
+    /// fail, and a change to tests alone may keep the others from building.
+    pub fn regression(&self, before: &Passing, changed: &[String], is_part: bool) -> Option<Problem> {
+        let run = self.suite.as_ref().filter(|run| run.failed())?;
         let mut failures = run.failures();
         failures.retain(|name| before.tests.contains(name));
         if !failures.is_empty() {
             let message = format!("it breaks what passed before: {}", short_list(&failures));
             return Some(Problem::new(message, "keep those tests passing").showing(run.tail()));
         }
-        (before.whole && run.failed() && !may_be_red).then(|| gates::suite_failure(run))
+        let tests = changed.iter().filter(|path| self.sources.is_test_file(path)).count();
+        let is_expected =
+            is_part && tests > 0 && (tests == changed.len() || self.vanished(before).is_empty());
+        let is_worse = before.whole || !before.tests.is_empty() && self.passing().tests.is_empty();
+        (is_worse && !is_expected).then(|| gates::suite_failure(run))
     }
 }
 
@@ -140,6 +156,24 @@ pub fn preflight(
         return Err(
             refuse(format!("{} needs a test, and no test command is set", tested.id)).hint(FIND_A_COMMAND)
         );
+    }
+    for task in tasks() {
+        if let Some(todo) = open.todos(task.id).iter().find(|todo| !todo.done) {
+            return Err(refuse(format!(
+                "the checklist of {} has an open item, which no worker can tick: {}",
+                task.id, todo.text
+            ))
+            .hint("tick it with `git cadence todo set`, or leave the task out with --tasks"));
+        }
+        for file in task.files.iter().filter(|file| !file.contains(['*', '{'])) {
+            if project.repo.ignores_quickly(&project.in_repo(file.trim_start_matches("./")))? {
+                return Err(refuse(format!(
+                    "{} declares {file}, which git ignores, so it could not be brought back",
+                    task.id
+                ))
+                .hint("take it out of the task or of .gitignore"));
+            }
+        }
     }
     let trial = Trial::run(cx, project, open, plan, &Vec::from_iter(criteria.iter().map(|each| each.id)))?;
     if let Some(broken) = trial.broken.first() {

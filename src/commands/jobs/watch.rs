@@ -8,7 +8,7 @@ use crate::commands::Context;
 use crate::commands::background::Patience;
 use crate::error::{Exit, Result};
 use crate::ids::Slice;
-use crate::jobs::{Folder, Happening, Job, JobId, JobState, Outcome, Usd};
+use crate::jobs::{Assignment, Folder, Happening, Job, JobId, JobState, Outcome, TaskState, Usd};
 use crate::report::{Report, Text, list};
 
 #[derive(Serialize, JsonSchema)]
@@ -31,6 +31,10 @@ pub struct Status {
 
 impl Status {
     pub fn of(job: &Job) -> Self {
+        let shown = |task: &Assignment| match job.state == JobState::Lost && task.is_under_way() {
+            true => Outcome { state: TaskState::Stopped, ..task.outcome.clone() },
+            false => task.outcome.clone(),
+        };
         Self {
             job: job.id,
             slice: job.slice.clone(),
@@ -39,7 +43,7 @@ impl Status {
             spent_usd: job.spent,
             budget_usd: job.budget.map(|budget| budget.total),
             error: job.error.clone(),
-            tasks: job.tasks.iter().map(|task| task.outcome.clone()).collect(),
+            tasks: job.tasks.iter().map(shown).collect(),
             is_verdict: false,
         }
     }

@@ -222,8 +222,11 @@ impl Merger<'_, '_> {
 
         let has_fields = matches!(Place::of(path), Place::Format | Place::Entry { .. } | Place::Claim);
         let fields = |entry: Option<Entry>| fields_of(self.objects, entry.filter(|_| has_fields));
-        let (Some(first), Some(second)) = (fields(Some(early))?, fields(Some(late))?) else {
-            return Ok((late, set_aside(path, early, beside)));
+        let (first, second) = match (fields(Some(early))?, fields(Some(late))?) {
+            (Some(first), Some(second)) => (first, second),
+            // One that can be read keeps the name.
+            (Some(_), None) => return Ok((early, set_aside(path, late, beside))),
+            (None, _) => return Ok((late, set_aside(path, early, beside))),
         };
         let sides =
             [(&first, early_at), (&second, late_at)].map(|(fields, written)| entry::Side { fields, written });
