@@ -174,7 +174,8 @@ fn no_damage_makes_a_reader_of_reports_panic() {
         ("go.mod", "module example.test/m"),
         ("a_test.go", "func TestA(t *testing.T) {}"),
     ]);
-    for output in crate::mutants::of(&outputs) {
+    let no_file_has_this_name = outputs[1].replace("deps/m-", "deps/m-\0");
+    for output in crate::mutants::of(&outputs).chain([no_file_has_this_name]) {
         let read = Harness::new(dir.path(), "true", &[], None).unwrap().finish(&output);
         assert!(read.is_ok(), "{output:?}");
         crate::redact::secrets(&crate::redact::redact_code(&output, true, true));

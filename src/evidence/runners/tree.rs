@@ -51,7 +51,11 @@ pub fn is_below(file: &str, top: &str) -> bool {
 }
 
 fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    // A name out of a runner's output may be one that no file can have.
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::InvalidInput | io::ErrorKind::NotADirectory
+    )
 }
 
 /// A file's text, or `None` where there is no such file. Tests may print any bytes.
