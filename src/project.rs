@@ -136,10 +136,10 @@ impl Project {
     /// A user's source file, which need not be valid UTF-8.
     pub fn read_source(root: &Path, path: &str) -> Result<Option<String>> {
         let path = root.join(path);
-        if path.is_dir() {
-            return Ok(None);
-        }
-        let bytes = files::optional(std::fs::read(&path), &path)?;
+        let bytes = match std::fs::read(&path) {
+            Err(_) if path.is_dir() => None,
+            read => files::optional(read, &path)?,
+        };
         Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::policy::choice;
 use crate::project::Project;
@@ -89,10 +89,9 @@ fn path(project: &Project) -> PathBuf {
 
 pub fn grants(project: &Project) -> Result<Vec<Grant>> {
     let path = path(project);
-    let Some(text) = files::read(&path)? else { return Ok(Vec::new()) };
-    let stored = files::from_json::<Stored>(&text)
-        .doing(|| format!("{} is damaged, so it grants nothing", path.display()));
-    let stored = stored.map_err(|error| error.hint("delete it, and grant again"))?;
+    let stored = files::load::<Stored>(&path)
+        .map_err(|error| error.hint("it grants nothing; delete it, and grant again"));
+    let Some(stored) = stored? else { return Ok(Vec::new()) };
     crate::store::refuse_newer(stored.schema_version, 1, &path.display().to_string())?;
     Ok(stored.grants)
 }
@@ -104,7 +103,7 @@ pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Op
     let mut grants = grants(project)?;
     let old = grants.extract_if(.., |each| each.tool_name == tool).last();
     grants.extend(grant);
-    files::write(&path(project), files::json(&Stored { schema_version: 1, grants })?).map(|()| old)
+    files::save(&path(project), &Stored { schema_version: 1, grants }).map(|()| old)
 }
 
 pub fn require(project: &Project, tool: &Definition) -> Result<()> {

@@ -51,7 +51,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Purged> {
         None if project.repo.remotes().is_empty() => None,
         name => Some(super::sync::choose(&project, name.as_deref())?),
     };
-    let (wanted, mut was_shown) = (Wanted { texts: secrets(cx, &args)?, ids: args.id }, false);
+    let wanted = Wanted { texts: secrets(cx, &args)?, ids: args.id, is_rehearsal: args.dry_run };
+    let mut was_shown = false;
     let agrees =
         |purge: &Purge| {
             if args.dry_run || args.yes {

@@ -21,7 +21,7 @@ pub struct Of {
 pub struct Set {
     #[command(flatten)]
     of: Of,
-    /// The items, one a word or a line; `[x]` before one ticks it
+    /// The items, one an argument or a line; `[x]` before one ticks it
     #[arg(required = true, value_name = "ITEM", value_parser = ask::said)]
     items: Vec<String>,
 }

@@ -14,6 +14,8 @@ pub struct Sources {
     root: PathBuf,
     /// Every file that is tracked or not ignored, sorted.
     files: Vec<String>,
+    /// Those among them that are tests.
+    tests: Vec<String>,
     /// Read in place of the working tree. `None` is a file that is not there.
     replaced: BTreeMap<String, Option<String>>,
     profiles: Profiles,
@@ -22,12 +24,14 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
+        let (files, globs) = (project.repo.files(&project.prefix)?, Globs::new(test_globs)?);
         Ok(Self {
             root: project.root.clone(),
-            files: project.repo.files(&project.prefix)?,
+            tests: files.iter().filter(|file| is_test_file(&globs, file)).cloned().collect(),
+            files,
             replaced: BTreeMap::new(),
             profiles: config.profiles()?,
-            globs: Globs::new(test_globs)?,
+            globs,
         })
     }
 
@@ -38,22 +42,24 @@ impl Sources {
             let old = change.old.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id));
             replaced.insert(change.path.clone(), old.transpose()?);
         }
-        let mut files = [self.files.clone(), replaced.keys().cloned().collect()].concat();
-        files.sort();
-        files.dedup();
+        let with_replaced = |known: &[String]| {
+            let mut all = Vec::from_iter(known.iter().chain(replaced.keys()).cloned());
+            all.sort();
+            all.dedup();
+            all
+        };
         Ok(Self {
             root: self.root.clone(),
-            files,
+            files: with_replaced(&self.files),
+            tests: with_replaced(&self.tests),
             replaced,
             profiles: config.profiles()?,
             globs: self.globs.clone(),
         })
     }
 
-    /// Installed packages are somebody else's tests, even where nothing ignores them.
     pub fn is_test_file(&self, path: &str) -> bool {
-        self.globs.matches(path)
-            && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
+        is_test_file(&self.globs, path)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
@@ -61,7 +67,7 @@ impl Sources {
     }
 
     pub fn test_files(&self) -> impl Iterator<Item = &String> {
-        self.files.iter().filter(|file| self.is_test_file(file))
+        self.tests.iter()
     }
 
     pub fn read(&self, path: &str) -> Result<Option<String>> {
@@ -73,4 +79,9 @@ impl Sources {
     pub fn scanning<T>(&self, with: impl FnOnce(&Scanner) -> Result<T>) -> Result<T> {
         with(&Scanner::new(&|path| self.read(path), &self.files, &self.profiles))
     }
+}
+
+/// Installed packages are somebody else's tests, even where nothing ignores them.
+fn is_test_file(globs: &Globs, path: &str) -> bool {
+    globs.matches(path) && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
 }

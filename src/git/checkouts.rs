@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Oid, Repo, git_in};
 use crate::error::Result;
-use crate::process::{Call, Reply};
+use crate::process::Reply;
 use crate::time::Time;
 use crate::{files, jobs};
+
+const WITHOUT_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 impl Repo {
     /// The main one is first.
@@ -35,7 +37,7 @@ impl Repo {
     pub fn add_worktree(&self, dir: &Path, branch: Option<&str>, commit: Oid) -> Result<()> {
         let add = match branch {
             Some(branch) => git_in(&self.root, ["worktree", "add", "--no-track", "-b", branch]),
-            None => self.without_hooks().args(["worktree", "add", "--detach", "--force"]),
+            None => git_in(&self.root, WITHOUT_HOOKS).args(["worktree", "add", "--detach", "--force"]),
         };
         add.args(["--quiet", "--"]).args([dir]).args([commit.to_string()]).bytes().map(drop)
     }
@@ -78,7 +80,7 @@ impl Repo {
         if left_by_a_kill.exists() {
             files::delete(&left_by_a_kill)?;
         }
-        let git = || self.git(["-c", "core.hooksPath=/dev/null"]);
+        let git = || self.git(WITHOUT_HOOKS);
         git().args(["update-ref", "--no-deref", "HEAD", &commit.to_string()]).bytes()?;
         git().args(["reset", "--quiet"]).bytes().map(drop)
     }
@@ -92,9 +94,5 @@ impl Repo {
     /// For `git apply`.
     pub fn patch(&self, old: Oid, new: Oid) -> Result<Vec<u8>> {
         self.git(["diff-tree", "--patch", "--binary", &old.to_string(), &new.to_string()]).bytes()
-    }
-
-    fn without_hooks(&self) -> Call {
-        git_in(&self.root, ["-c", "core.hooksPath=/dev/null"])
     }
 }

@@ -139,7 +139,9 @@ impl Job {
 
     /// Whether it has a worker's changes that are nowhere else.
     pub fn holds_work(&self) -> bool {
-        let mut unfinished = self.tasks.iter().filter(|task| task.outcome.state != TaskState::Done);
-        unfinished.any(|task| task.desk.is_some() || !task.outcome.patches.is_empty())
+        // A task that somebody else recorded is done, and still has its worker's patch.
+        self.tasks.iter().any(|Assignment { outcome, desk, .. }| {
+            !outcome.patches.is_empty() || desk.is_some() && outcome.state != TaskState::Done
+        })
     }
 }

@@ -57,10 +57,7 @@ impl Move {
 
     /// The move that was begun in this worktree and not finished.
     pub fn unfinished(project: &Project) -> Result<Option<Self>> {
-        let path = Self::note(project);
-        let parse =
-            |text: String| serde_json::from_str(&text).doing(|| format!("{} is damaged", path.display()));
-        files::read(&path)?.map(parse).transpose()
+        files::load(&Self::note(project))
     }
 
     pub fn resume(mut self, project: &Project, state: &State) -> Result<Ready> {
@@ -207,7 +204,7 @@ impl Ready {
         };
         if !claims.is_empty() {
             project.store().put_claims(claims, format!("Renumber {from} to {to}"), &project.actor()?)?;
-            files::write(&note, files::json(steps)?)?;
+            files::save(&note, steps)?;
         }
         let rest = || {
             tokens::rewrite(project, &steps.tokens, to.id)?;

@@ -47,9 +47,11 @@ pub struct Purge {
 pub struct Wanted {
     pub texts: Vec<String>,
     pub ids: Vec<Fingerprint>,
+    /// A dry run, which finishes no earlier purge.
+    pub is_rehearsal: bool,
 }
 
-/// Nothing changes unless `agrees` says so.
+/// Nothing changes unless `agrees` says so, but for one that was cut short, which is finished first.
 pub fn purge(
     project: &Project,
     remote: Option<&Remote>,
@@ -63,7 +65,7 @@ pub fn purge(
             .map(|remote| Ok::<_, Error>(fetch_sound(project, remote, &lock)?.map(|tip| (remote, tip))))
             .transpose()?
             .flatten();
-        if files::refuse_if_read_only().is_ok() && repo.own_path(UNFINISHED).exists() {
+        if !wanted.is_rehearsal && repo.own_path(UNFINISHED).exists() {
             theirs
                 .iter()
                 .try_for_each(|(remote, tip)| follow(project, remote, *tip, &mut Vec::new()).map(drop))?;

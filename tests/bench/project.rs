@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use serde_json::json;
 
@@ -46,7 +47,9 @@ impl Project {
         project.configure("off");
         project.lay_the_past(scale);
         if !project.is_peer {
+            let started = Instant::now();
             succeed(project.command("import --remove-files"));
+            println!("\nImported {} records in {:.1?}.", 300 * scale, started.elapsed());
         }
         project.commit();
         succeed(project.git("switch --quiet --create work"));

@@ -179,3 +179,15 @@ fn the_tested_tree_is_gits_own_where_modes_are_not_trusted() {
     shop.commit("Cap the discount").git("rm -r --quiet --cached .cadence");
     assert_eq!(shop.record("PROOF.json")["work"]["testedTree"], shop.git("write-tree"));
 }
+
+#[test]
+fn a_missing_object_is_named_and_its_hint_restores_it() {
+    let shop = Sandbox::hosted();
+    shop.recommend("Kept", "");
+    shop.ok("sync");
+    let blob = shop.sh(&format!("git ls-tree -r --object-only {STORE} ledger")).stdout;
+    shop.sh(&format!("rm -rf .git/cadence/cache .git/objects/{}/{}", &blob[..2], &blob[2..]));
+    shop.exits(1, "recommendation list").says("git fetch --refetch REMOTE refs/cadence/store");
+    shop.git(&format!("fetch --quiet --refetch origin {STORE}"));
+    shop.ok("recommendation list").says("Kept");
+}

@@ -363,3 +363,13 @@ fn a_retry_gets_what_is_left_of_the_budget_and_an_open_checklist_stops_the_start
     shop.ok("todo set '[x] think'");
     assert_eq!(shop.json("jobs start --budget-usd 10")["spentUsd"], 0.02);
 }
+
+#[test]
+fn a_workers_patch_is_kept_when_somebody_else_records_its_task() {
+    let shop =
+        shop(&[""], "work; cd \"$REPO\"; env -u CADENCE_READ_ONLY -u CADENCE_ACTOR git cadence done T1");
+    shop.ok("jobs start").says("somebody else recorded it");
+    shop.ok("jobs clean").says("Kept job 1");
+    assert!(shop.read(&last_patch(&shop, 0)).contains("f1()"));
+    shop.ok("jobs clean --all").says("Removed job 1");
+}

@@ -150,6 +150,10 @@ fn a_purge_that_is_killed_is_finished_by_the_next_sync() {
     for point in 1..=12 {
         let shop = leaked.copy();
         shop.env("CADENCE_FAULT", &point.to_string()).run(BINARY, &format!("{PURGE} --yes"));
+        let own = || (shop.read(PLAN), shop.git(&format!("rev-parse {STORE}")));
+        let before = own();
+        shop.run(BINARY, &format!("{PURGE} --dry-run"));
+        assert_eq!(own(), before, "{point}");
         shop.ok("sync");
         let is_purged = shop.git(&format!("ls-tree {STORE}")).contains("purges");
         assert_eq!([shop.stamp(PLAN) != old, !shop.read(PLAN).contains("sesame")], [is_purged; 2], "{point}");
