@@ -123,13 +123,13 @@ impl Anomaly {
 
     fn of(slice: &Slice, ruling: &Ruling, problem: &Problem) -> Option<Self> {
         let flag = problem.waiver.as_ref().map(|waiver| waiver.flag.as_str());
-        let kind = match (ruling.gate, flag) {
+        let kind = match (ruling.gate.built_in(), flag) {
             (_, Some(FORCE)) => Kind::ForceUsed,
-            (Gate::BoundaryScan, _) => Kind::FilesOutsideBoundary,
-            (Gate::SkillAudit, _) => Kind::SkillAuditMiss,
+            (Some(Gate::BoundaryScan), _) => Kind::FilesOutsideBoundary,
+            (Some(Gate::SkillAudit), _) => Kind::SkillAuditMiss,
             (_, None) => return None,
-            (Gate::TestCoverage, _) => Kind::CoverageBypassed,
-            (Gate::SoftCap, _) => Kind::AutoComplexOverride,
+            (Some(Gate::TestCoverage), _) => Kind::CoverageBypassed,
+            (Some(Gate::SoftCap), _) => Kind::AutoComplexOverride,
             _ => Kind::GateBypassed,
         };
         let context =

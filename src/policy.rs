@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use clap::builder::{PossibleValue, TypedValueParser};
 
 use crate::error::{Error, Result};
+use crate::name::Name;
 
 /// Declares an enum with one spelling for each value, used in JSON, flags, plans and messages.
 /// Text is read without regard to case, and `-`, `_` and a space are alike.
@@ -92,6 +93,11 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     scored.min().filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3)).map(|(_, name)| name)
 }
 
+/// The end of a message about a name that is unknown. It is empty unless a candidate is close.
+pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, candidates).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
 choice! {
     /// How many gates a project wants.
     Profile { Strict = "strict", Standard = "standard", Auto = "auto" }
@@ -169,5 +175,67 @@ choice! {
         Baseline = "baseline",
         SpecReview = "spec-review",
         UiSpecReview = "ui-spec-review",
+        Flow = "flow",
     }
 }
+
+/// A built-in gate, or one of `gates.custom`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AnyGate {
+    BuiltIn(Gate),
+    Project(Name),
+}
+
+impl AnyGate {
+    pub fn built_in(self) -> Option<Gate> {
+        match self {
+            Self::BuiltIn(gate) => Some(gate),
+            Self::Project(_) => None,
+        }
+    }
+
+    pub fn is_among(self, gates: &[Gate]) -> bool {
+        self.built_in().is_some_and(|gate| gates.contains(&gate))
+    }
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::BuiltIn(gate) => gate.as_str(),
+            Self::Project(name) => name.as_str(),
+        }
+    }
+}
+
+impl From<Gate> for AnyGate {
+    fn from(gate: Gate) -> Self {
+        Self::BuiltIn(gate)
+    }
+}
+
+impl From<Name> for AnyGate {
+    fn from(name: Name) -> Self {
+        Self::Project(name)
+    }
+}
+
+impl PartialEq<Gate> for AnyGate {
+    fn eq(&self, gate: &Gate) -> bool {
+        self.built_in() == Some(*gate)
+    }
+}
+
+impl std::str::FromStr for AnyGate {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.parse().map(Self::BuiltIn).or_else(|_| text.parse().map(Self::Project))
+    }
+}
+
+impl std::fmt::Display for AnyGate {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+crate::ids::serde_as_text!(AnyGate);

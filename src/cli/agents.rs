@@ -28,7 +28,7 @@ pub enum Agents {
     Quickstart,
     /// Pick a way to begin from a menu
     Start(guide::start::Args),
-    /// Read about the loop, the gates, tokens and more
+    /// Read about the loop, the gates and more, or see what a settle still needs
     Explain(guide::explain::Args),
     /// Print a prompt that has your agent write the first plan
     AgentPrompt(guide::prompt::Args),
@@ -103,7 +103,7 @@ impl Agents {
             Self::Findings(Findings::Waive(args)) => render(findings::waive(cx, args)?, output),
             Self::Quickstart => render(guide::quickstart::run(cx), output),
             Self::Start(args) => render(guide::start::run(cx, args, output != Output::Text, engine)?, output),
-            Self::Explain(args) => render(guide::explain::run(args)?, output),
+            Self::Explain(args) => render(guide::explain::run(cx, args)?, output),
             Self::AgentPrompt(args) => render(guide::prompt::run(args), output),
         }
     }

@@ -8,6 +8,7 @@ use super::agents::Agents;
 use super::ledgers::Ledgers;
 use super::manual;
 use super::parallel::Parallel;
+use super::process::Process;
 use super::terminal::WriteJson;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
@@ -105,6 +106,8 @@ pub enum Command {
     Agents(Agents),
     #[command(flatten)]
     Parallel(Parallel),
+    #[command(flatten)]
+    Process(Process),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
@@ -241,8 +244,8 @@ pub enum Config {
     Explain(config::explain::Args),
     /// Change the main keys by answering questions
     Edit(config::edit::Args),
-    /// Print the config's JSON Schema
-    Schema,
+    /// Print the JSON Schema of the config, of a flow or of PROOF.json
+    Schema(config::schema::Args),
 }
 
 pub struct Rendered {
@@ -314,8 +317,9 @@ impl Command {
             Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, output),
             Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
             Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
-            Self::Config(Config::Schema) => render(config::schema::run(), output),
+            Self::Config(Config::Schema(args)) => render(config::schema::run(args), output),
             Self::Parallel(command) => command.run(cx, output),
+            Self::Process(command) => command.run(cx, output),
             Self::Agents(command) => command.run(cx, output),
             Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
             Self::Completions(args) => render(manual::completions(args), output),

@@ -8,6 +8,7 @@ const GROUPS: &[(&str, &str, &str)] = &[
     ("First steps", "quickstart demo init explain", "start tutorial agent-prompt"),
     ("Checking", "verify", "summary findings retro"),
     ("Coding agents and reviewers", "host activate", "mcp hook handoff resume context"),
+    ("Your own process", "", "flow step checks tickets"),
     ("Parallel work", "", "ask answer todo clean dispatch workers jobs wait"),
     (
         "Set-up and sharing",
@@ -41,7 +42,7 @@ pub fn grouped(command: Command, advanced: bool) -> Command {
     let more = if advanced {
         ""
     } else {
-        "`git cadence help --advanced` lists the rest: the backlog, handoffs, specs, jobs, MCP and more.\n"
+        "`git cadence help --advanced` lists the rest: the backlog, handoffs, specs, flows, jobs, MCP and more.\n"
     };
     command.help_template(format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{text}{header}Options:{header:#}\n{{options}}\n\n{more}\

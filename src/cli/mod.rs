@@ -6,6 +6,7 @@ mod help;
 mod ledgers;
 mod manual;
 mod parallel;
+mod process;
 mod terminal;
 
 use std::io::BufWriter;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
-use self::grammar::{Cli, Output, Rendered};
+use self::grammar::{Cli, Command, Output, Rendered};
 use self::terminal::Terminal;
 use crate::commands::{Context, Ran};
 use crate::config::Logging;
@@ -40,7 +41,9 @@ pub fn run() -> ExitCode {
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let exit = match parsed {
         Ok((cli, matches)) => {
-            let output = match cli.json {
+            let output = match cli.json
+                || matches!(&cli.command, Command::Process(command) if command.is_an_adapter())
+            {
                 true => Output::Json,
                 false if has_format_json(&matches) => Output::IndentedJson,
                 false => Output::Text,

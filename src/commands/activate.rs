@@ -92,7 +92,7 @@ pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
 pub fn is_selected(config: &Config, seat: Seat) -> bool {
     matches!(seat, Seat::Spec | Seat::UiSpec)
         || gates::matrix(config.profile, Tier::Complex).contains(&seat.gate())
-        || config.sealed().contains(&seat.gate())
+        || config.seals(seat.gate())
         || seat == Seat::Deep && config.gates.evidence_floor == crate::policy::Evidence::AiVerified
 }
 

@@ -229,7 +229,7 @@ pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
             );
         }
     };
-    if project.config.sealed().contains(&seat.gate()) {
+    if project.config.seals(seat.gate()) {
         return Err(Error::new(format!("{seat} is sealed in gates.sealed, so no waiver goes past it"))
             .hint("mend what it found"));
     }

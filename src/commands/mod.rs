@@ -4,6 +4,7 @@ pub mod activate;
 pub mod anomalies;
 pub mod ask;
 pub mod background;
+pub mod checks;
 pub mod clean;
 pub mod config;
 pub mod demo;
@@ -12,7 +13,9 @@ pub mod doctor;
 pub mod draft;
 pub mod export;
 pub mod findings;
+pub mod flow;
 mod gather;
+mod guidance;
 pub mod guide;
 pub mod handoff;
 pub mod hook;
@@ -29,6 +32,7 @@ pub mod notes;
 pub mod onboard;
 pub mod overview;
 pub mod progress;
+mod project_gates;
 pub mod purge;
 pub mod retro;
 mod reviews;
@@ -39,9 +43,11 @@ pub mod settle;
 pub mod spec;
 mod start;
 pub mod status;
+pub mod step;
 pub mod summary;
 pub mod sync;
 pub mod task;
+pub mod tickets;
 pub mod todo;
 pub mod undo;
 pub mod verify;
@@ -163,6 +169,10 @@ impl Context<'_> {
         if approver == Approver::Person || !project.config.approval.human {
             return Ok(approver);
         }
+        Err(self.not_a_person(project, &format!("approval.human is on, so {step}"))?)
+    }
+
+    fn not_a_person(&self, project: &Project, step: &str) -> Result<Error> {
         let hint = match self.console.has_terminal() {
             true => format!(
                 "this shell says that it is {}; if it is yours, set CADENCE_ACTOR=human:NAME",
@@ -170,8 +180,7 @@ impl Context<'_> {
             ),
             false => "ask the user to run this command in their own terminal".into(),
         };
-        Err(Error::new(format!("approval.human is on, so {step} needs a person at a terminal (TTY)"))
-            .hint(hint))
+        Ok(Error::new(format!("{step} needs a person at a terminal (TTY)")).hint(hint))
     }
 
     /// The slice in BUILD. Asking for one when there is none is worth a line in the log.

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::evidence::work::Snapshot;
+use crate::flow::Bearing;
 use crate::ids::{AcId, TaskId};
 use crate::ledger::Id;
 use crate::ledger::digest::{Digest, Pick};
@@ -11,7 +13,7 @@ use crate::plan::{self, Reading, Task};
 use crate::policy::choice;
 use crate::project::Project;
 use crate::report::{count, list};
-use crate::state::{Active, Loop, Position, TaskStatus};
+use crate::state::{Active, Loop, OpenSlice, Position, TaskStatus};
 
 choice! {
     Kind {
@@ -23,6 +25,8 @@ choice! {
         RecordTask = "record-task",
         Settle = "settle",
         Answer = "answer",
+        Step = "step",
+        Decide = "decide-step",
     }
 }
 
@@ -48,12 +52,14 @@ pub struct Move {
 pub struct Moves {
     pub best: Move,
     pub others: Vec<Move>,
+    /// That of an approved slice with a flow.
+    pub bearing: Option<Bearing>,
 }
 
 impl Moves {
     pub fn of(project: &Project, here: &Loop) -> Result<Self> {
         match &here.active {
-            Some(active) => Ok(Self::given(active, &plan::read(&active.text))),
+            Some(active) => Self::given(project, active, &plan::read(&active.text)),
             None => Self::planless(project, here),
         }
     }
@@ -65,7 +71,7 @@ impl Moves {
             remaining_tasks: Vec::new(),
             blocked_on: Vec::new(),
         };
-        let only = |best| Ok(Self { best, others: Vec::new() });
+        let only = |best| Ok(Self { best, others: Vec::new(), bearing: None });
         if let Some(spec) = &here.spec {
             return only(make(
                 Kind::ApproveSpec,
@@ -119,10 +125,11 @@ impl Moves {
             .into_iter()
             .flatten(),
         );
-        Ok(Self { best: moves.remove(0), others: moves })
+        Ok(Self { best: moves.remove(0), others: moves, bearing: None })
     }
 
-    pub fn given(active: &Active, reading: &Reading) -> Self {
+    pub fn given(project: &Project, active: &Active, reading: &Reading) -> Result<Self> {
+        let bearing = bearing(project, &active.open)?;
         let (plan, progress) = (&reading.plan, active.open.progress());
         let remaining: Vec<&Task> =
             plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();
@@ -166,11 +173,21 @@ impl Moves {
             approve("The plan is ready to approve.".into())
         } else if active.unapproved_changes().is_some() {
             approve("The plan changed after it was approved.".into())
+        } else if let Some((place, (what, command))) = bearing.and_then(|place| Some((place, place.owed()?)))
+        {
+            let kind = if place.awaits_a_person() { Kind::Decide } else { Kind::Step };
+            let best = make(kind, command, format!("In {what}."));
+            return Ok(Self {
+                best,
+                others: open.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
+                bearing,
+            });
         } else if let Some((first, rest)) = open.split_first() {
-            return Self {
+            return Ok(Self {
                 best: record(first),
                 others: rest.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
-            };
+                bearing,
+            });
         } else {
             let reason = match &stalled[..] {
                 [] => {
@@ -183,12 +200,30 @@ impl Moves {
                 ),
             };
             let best = make(Kind::Settle, "settle run --auto".into(), reason);
-            return Self { best, others: stalled.iter().take(2).map(|task| record(task)).collect() };
+            return Ok(Self {
+                best,
+                others: stalled.iter().take(2).map(|task| record(task)).collect(),
+                bearing,
+            });
         };
-        Self { best, others: Vec::new() }
+        Ok(Self { best, others: Vec::new(), bearing })
+    }
+
+    /// Whether the best move is one that an agent cannot make.
+    pub fn is_a_persons(&self, project: &Project) -> bool {
+        match self.best.position {
+            Kind::ApproveDraft => project.config.approval.human,
+            kind => matches!(kind, Kind::Answer | Kind::Decide),
+        }
     }
 
     pub fn first(self) -> Suggestion {
         self.best.suggestion
     }
+}
+
+/// Where an approved slice stands in its flow.
+pub fn bearing(project: &Project, open: &OpenSlice) -> Result<Option<Bearing>> {
+    let course = open.course().filter(|_| open.position() == Position::Build);
+    course.map(|course| course.bearing(|| Ok(Snapshot::take(project)?.tested))).transpose()
 }

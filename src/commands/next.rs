@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
+use super::guidance::Guidance;
 use super::moves::{Move, Moves};
 use crate::error::Result;
 use crate::ids::{AcId, TaskId};
@@ -16,17 +17,21 @@ pub struct Next {
     remaining_tasks: Vec<TaskId>,
     blocked_on: Vec<AcId>,
     legal_moves: Vec<Move>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flow: Option<Guidance>,
 }
 
 pub fn run(cx: &Context) -> Result<Next> {
     let (project, here) = cx.open()?;
-    let Moves { best, others } = Moves::of(&project, &here)?;
+    let moves = Moves::of(&project, &here)?;
+    let (flow, Moves { best, others, .. }) = (Guidance::of(&project, &here, &moves)?, moves);
     Ok(Next {
         schema_version: 1,
         position: here.position(),
         remaining_tasks: best.remaining_tasks.clone(),
         blocked_on: best.blocked_on.clone(),
         legal_moves: [vec![best], others].concat(),
+        flow,
     })
 }
 
@@ -40,5 +45,6 @@ impl Report for Next {
         if !self.blocked_on.is_empty() {
             out.line(format!("Not proved yet: {}", list(&self.blocked_on)));
         }
+        self.flow.iter().for_each(|flow| flow.text(out));
     }
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Context;
+use super::moves::bearing;
 use crate::error::Result;
+use crate::flow::Bearing;
 use crate::ids::Slice;
 use crate::jobs::{Folder, JobState};
 use crate::plan;
@@ -70,6 +72,10 @@ impl Worktree {
             if is_ready || active.unapproved_changes().is_some() {
                 self.needs.push(format!("{} waits for approval", active.open.slice));
             }
+            let owed = bearing(project, &active.open)?
+                .filter(|place| place.awaits_a_person())
+                .and_then(Bearing::owed);
+            self.needs.extend(owed.map(|(what, _)| format!("{}: in {what}", active.open.slice)));
         }
         here.parked().for_each(|open| self.add(open, open.approved_plan(), true));
         self.needs.extend(here.lost_stamp());

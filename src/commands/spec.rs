@@ -232,7 +232,7 @@ pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice:
         None => ("says APPROVED, but `spec approve` never ran", false),
     };
     let message = format!("the spec of {slice} {doubt}");
-    if was_refused || project.config.approval.human || project.config.sealed().contains(&Gate::SpecReview) {
+    if was_refused || project.config.approval.human || project.config.seals(Gate::SpecReview) {
         return Err(Error::new(message).hint(format!("run `git cadence spec approve {}`", slice.args())));
     }
     cx.console.warn(&message);

@@ -106,7 +106,7 @@ pub fn run(cx: &Context) -> Result<Status> {
             .zip(reading.as_ref())
             .map_or_else(
                 || Moves::planless(&project, &here),
-                |(active, reading)| Ok(Moves::given(active, reading)),
+                |(active, reading)| Moves::given(&project, active, reading),
             )?
             .first(),
         parked: here
@@ -118,6 +118,7 @@ pub fn run(cx: &Context) -> Result<Status> {
             .into_iter()
             .chain(here.lost_stamp())
             .chain(job)
+            .chain(super::checks::notice(&project))
             .chain(legacy::quick_notice(&project)?)
             .collect(),
     })

@@ -96,6 +96,7 @@ impl Report for Exchanged {
         self.synced.shipped.iter().for_each(|each| {
             out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()))
         });
+        super::tickets::closed(out, &self.synced.tickets);
         match (pushed, found, mode) {
             (true, ..) => {
                 let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());

@@ -1,14 +1,19 @@
 //! `build task`, and its short forms `done`, `block` and `needs-context`.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::draft::check::Checked;
+use super::project_gates::{self, Allowed};
 use super::reviews::{self, Hearing};
 use super::{Context, moves, rulings};
 use crate::anomaly::{Anomaly, Kind};
+use crate::config::Moment;
 use crate::error::{Error, Exit, Result};
+use crate::evidence::project_gates::Ground;
 use crate::evidence::work::Work;
 use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waiver, Waivers};
 use crate::git::Oid;
@@ -47,6 +52,8 @@ pub struct Args {
     /// Record it even if its checklist has open items
     #[arg(long)]
     allow_open_todos: bool,
+    #[command(flatten)]
+    allowed: Allowed,
     /// Whether a subagent did the work; `dispatch` makes boundaries block for the whole slice
     #[arg(long)]
     execution: Option<Execution>,
@@ -76,6 +83,8 @@ pub struct Delivery<'a> {
     pub operation: &'a str,
     /// The working tree with the work.
     pub tree: Oid,
+    /// The project's folder in a worktree that holds that tree.
+    pub dir: &'a Path,
     pub paths: &'a [String],
     pub bring: &'a dyn Fn() -> Result<()>,
 }
@@ -111,7 +120,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     let slice = active.open.slice.clone();
     let plan = Checked::of_slice(&project, &slice, &active.text)?.valid()?.plan;
     let task = find(&plan, &slice, &args.task.id)?;
-    // Hashing the working tree and asking a reviewer are slow, so both come before the lock is taken.
+    // Hashing the working tree, running gates and asking a reviewer are slow, so they come before the lock is taken.
     let work = status.is_done().then(|| match delivery {
         Some(delivery) => Work::proposed(&project, &active.open, delivery.tree),
         None => Work::of(&project, &active.open, None),
@@ -120,7 +129,25 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     let changed = work.as_ref().map(Work::blobs).unwrap_or_default();
     let mut hearing = Hearing::new(cx, &project, active.open.rounds());
     let subject = Subject { task: Some(task), ..Subject::new(&active.text, &plan) };
-    let reviewed = work.map(|work| review(&mut hearing, &args, subject, &work)).transpose()?.flatten();
+    let (waivers, mut examined) = (args.allowed.waivers(&project.config)?, Vec::new());
+    if let Some(work) = &work {
+        let policy = cx.policy(&project, &plan, &Progress::default())?;
+        let mut runs =
+            project_gates::at(Moment::Task, &project.config, &policy, |patterns| work.touches(patterns))?;
+        let dir = delivery.map_or(project.root.as_path(), |delivery| delivery.dir);
+        project_gates::run(cx, &mut runs, &Ground { dir, ..Ground::new(&slice, work) })?;
+        examined.extend(runs.iter().map(|run| {
+            with_way_past(
+                policy.rule_on(run, &waivers),
+                &policy,
+                &args,
+                &format!("{} '{}:reason'", gates::ALLOW_GATE, run.name),
+            )
+        }));
+        if policy.has(Gate::PerTaskVerify) && !gates::any_refuses(&examined) {
+            examined.push(review(&mut hearing, &args, &policy, subject, work)?);
+        }
+    }
 
     let (mut held, mut here) = Loop::lock(&project)?;
     let mut open = here.building()?.open.clone();
@@ -149,7 +176,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     let policy = cx.policy(&project, &plan, &progress)?;
     let unticked = checklist(&args, open.todos(task.id), &policy).filter(|_| status.is_done());
     let gates: Vec<_> =
-        boundary(&args, &plan, &policy, &entry)?.into_iter().chain(unticked).chain(reviewed).collect();
+        boundary(&args, &plan, &policy, &entry)?.into_iter().chain(unticked).chain(examined).collect();
     let mut anomalies = stalled(task, &entry).into_iter().collect::<Vec<_>>();
     let mut warnings = Vec::new();
     if plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement) != RedundancyMode::Off {
@@ -221,48 +248,58 @@ fn with_way_past(mut ruling: Ruling, policy: &Policy, args: &Args, flag: &str) -
     ruling
 }
 
-/// Nothing, if all is well.
-fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Option<Ruling>> {
-    const BREACH: &str = "--allow-boundary-breach";
+/// For a gate whose flag here is not the one that it has at a settle. Nothing, if it passes.
+fn rule(
+    gate: Gate,
+    verdict: Verdict,
+    (flag, is_given): (&str, bool),
+    policy: &Policy,
+    args: &Args,
+) -> Option<Ruling> {
     let mut waivers = Waivers::default();
-    if args.allow_boundary_breach {
-        waivers.add(Gate::BoundaryScan, None, Waiver { flag: BREACH.into(), reason: None });
+    if is_given {
+        waivers.add(gate, None, Waiver { flag: flag.into(), reason: None });
     }
+    let ruling = policy.rule(gate, verdict, &waivers);
+    (ruling.standing != Standing::Passed).then(|| with_way_past(ruling, policy, args, flag))
+}
+
+fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Option<Ruling>> {
     let declared = gates::declared_files(plan)?;
     let undeclared: Vec<_> =
         entry.touched_files.iter().filter(|path| !declared.matches(path)).cloned().collect();
-    let ruling =
-        policy.rule(Gate::BoundaryScan, gates::within_boundary(plan, policy.boundary, &undeclared), &waivers);
-    let is_news = entry.status.is_done() && ruling.standing != Standing::Passed;
-    Ok(is_news.then(|| with_way_past(ruling, policy, args, BREACH)))
+    let verdict = gates::within_boundary(plan, policy.boundary, &undeclared);
+    let flag = ("--allow-boundary-breach", args.allow_boundary_breach);
+    Ok(rule(Gate::BoundaryScan, verdict, flag, policy, args).filter(|_| entry.status.is_done()))
 }
 
-/// Nothing, if no item is open.
 fn checklist(args: &Args, todos: &[Todo], policy: &Policy) -> Option<Ruling> {
-    const OPEN: &str = "--allow-open-todos";
-    let mut waivers = Waivers::default();
-    if args.allow_open_todos {
-        waivers.add(Gate::StructuralVerifier, None, Waiver { flag: OPEN.into(), reason: None });
-    }
     let open = todos.iter().filter(|todo| !todo.done).map(|todo| {
         Problem::new(
             format!("its checklist has an open item: {}", todo.text),
             "do it, and tick it with `git cadence todo set`",
         )
     });
-    let ruling = policy.rule(Gate::StructuralVerifier, Verdict::unless(open), &waivers);
-    (ruling.standing != Standing::Passed).then(|| with_way_past(ruling, policy, args, OPEN))
+    rule(
+        Gate::StructuralVerifier,
+        Verdict::unless(open),
+        ("--allow-open-todos", args.allow_open_todos),
+        policy,
+        args,
+    )
 }
 
-fn review(hearing: &mut Hearing, args: &Args, subject: Subject, work: &Work) -> Result<Option<Ruling>> {
-    let policy = hearing.cx.policy(hearing.project, subject.plan, &Progress::default())?;
-    if !policy.has(Gate::PerTaskVerify) {
-        return Ok(None);
-    }
+fn review(
+    hearing: &mut Hearing,
+    args: &Args,
+    policy: &Policy,
+    subject: Subject,
+    work: &Work,
+) -> Result<Ruling> {
     let diff = reviews::diff(work, &Globs::new(subject.task.iter().flat_map(|task| &task.files))?)?;
     let waivers = Waivers::of_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
-    let ruling = hearing.hold(Seat::Task, &Subject { diff: Some(&diff), ..subject }, &policy, &waivers)?;
-    Ok(Some(with_way_past(ruling, &policy, args, "--allow-per-task-failure")))
+    let ruling = hearing.hold(Seat::Task, &Subject { diff: Some(&diff), ..subject }, policy, &waivers)?;
+    Ok(with_way_past(ruling, policy, args, "--allow-per-task-failure"))
 }
 
 fn task_review(round: &Round) -> TaskReview {

@@ -2,8 +2,10 @@
 
 pub mod detect;
 pub mod keys;
+mod process;
 mod settings;
 
+pub use process::{Moment, PeriodicCheck, ProjectGate};
 use serde_json::Value;
 pub use settings::*;
 
@@ -11,7 +13,7 @@ use crate::error::{Doing, Error, Result};
 use crate::evidence::link::Profiles;
 use crate::files;
 use crate::ids::{AcId, SliceId};
-use crate::policy::{BaselineMode, CoverageScheme, Gate, nearest};
+use crate::policy::{AnyGate, BaselineMode, CoverageScheme, Gate, did_you_mean};
 
 pub const PATH: &str = ".cadence/config.json";
 /// The way forward wherever a test command is missed.
@@ -29,10 +31,10 @@ impl Loaded {
     /// Typing mistakes that leave the config valid but not as it was meant.
     pub fn mistakes(&self) -> Vec<String> {
         let keys = self.unknown_keys.iter().map(|key| format!("{PATH}: {}", keys::unknown(key)));
-        let unsealable = self.config.gates.sealed.iter().filter(|name| name.parse::<Gate>().is_err());
-        let seals = unsealable.map(|name| {
-            let meant = nearest(name, Gate::ALL.iter().map(|gate| gate.as_str()));
-            let advice = meant.map(|gate| format!("; did you mean `{gate}`?")).unwrap_or_default();
+        let gates = self.config.all_gates();
+        let is_a_gate = |name: &str| name.parse().is_ok_and(|gate| gates.contains(&gate));
+        let seals = self.config.gates.sealed.iter().filter(|name| !is_a_gate(name)).map(|name| {
+            let advice = did_you_mean(name, gates.iter().map(AnyGate::as_str));
             format!("{PATH}: gates.sealed names `{name}`, which is no gate, so it seals nothing{advice}")
         });
         keys.chain(seals).collect()
@@ -65,7 +67,7 @@ pub fn from_json(json: &Value) -> Result<Loaded> {
 }
 
 /// Serde names Rust's number types.
-fn in_plain_words(message: &str) -> String {
+pub fn in_plain_words(message: &str) -> String {
     match message.rsplit_once("expected ") {
         Some((start, "a nonzero u32" | "a nonzero u64")) => format!("{start}expected a whole number above 0"),
         Some((start, "u32" | "u64")) => format!("{start}expected a whole number"),
@@ -114,6 +116,7 @@ impl Config {
             self.notify.transport != Transport::Webhook || has_url,
             "notify.transport: `webhook` needs notify.webhook.url",
         )?;
+        self.validate_process()?;
         self.profiles().map(drop)
     }
 
@@ -123,14 +126,14 @@ impl Config {
 
     /// A sealed gate cannot be turned off, or down to a warning.
     pub fn baseline(&self) -> BaselineMode {
-        if self.sealed().contains(&Gate::Baseline) {
-            BaselineMode::Require
-        } else {
-            self.verification.baseline
-        }
+        if self.seals(Gate::Baseline) { BaselineMode::Require } else { self.verification.baseline }
     }
 
-    pub fn sealed(&self) -> Vec<Gate> {
+    pub fn seals(&self, gate: impl Into<AnyGate>) -> bool {
+        self.sealed().contains(&gate.into())
+    }
+
+    pub fn sealed(&self) -> Vec<AnyGate> {
         self.gates.sealed.iter().filter_map(|name| name.parse().ok()).collect()
     }
 }

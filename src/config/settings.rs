@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use super::{PeriodicCheck, ProjectGate};
 use crate::evidence::link::ProfileSpec;
 use crate::policy::{
     BaselineMode, BoundaryMode, CoverageMode, CoverageScheme, Evidence, Profile, Provider, RedundancyMode,
@@ -61,6 +62,9 @@ sections! {
         redundant_work_enforcement: RedundancyMode,
         gates: Gates,
         verification: Verification,
+        tickets: Tickets,
+        /// Chores that come due, each with a name, everyDays, and a command to run or instructions.
+        checks: Vec<PeriodicCheck>,
         phase_guard: PhaseGuard,
         store: Sharing,
         skill_audit: SkillAudit,
@@ -107,6 +111,13 @@ sections! {
         /// The least evidence on which a criterion may pass.
         #[default(Evidence::Mention)]
         evidence_floor: Evidence,
+        /// The project's own gates, each with a name, a command to run, and when: at approve, task or settle.
+        custom: Vec<ProjectGate>,
+    }
+
+    Tickets {
+        /// The program, with any first arguments, that shows, links and closes the project's tickets.
+        command: Option<String>,
     }
 
     Verification {

@@ -23,13 +23,24 @@ pub fn commands(plan: &Plan) -> impl Iterator<Item = (AcId, &str)> {
 }
 
 pub fn trust(project: &Project, plan: &Plan) -> Result<()> {
-    let fresh: String = untrusted(project, plan)?.iter().map(|(_, command)| sha256(command) + "\n").collect();
-    if fresh.is_empty() { Ok(()) } else { files::append(&project.repo.shared_path(APPROVED), &fresh) }
+    approve(project, commands(plan).map(|(_, command)| command))
 }
 
 pub fn untrusted<'a>(project: &Project, plan: &'a Plan) -> Result<Vec<(AcId, &'a str)>> {
-    let approved = files::read(&project.repo.shared_path(APPROVED))?.unwrap_or_default();
-    Ok(commands(plan).filter(|(_, command)| !approved.contains(&sha256(command))).collect())
+    let is_approved = approved(project)?;
+    Ok(commands(plan).filter(|(_, command)| !is_approved(command)).collect())
+}
+
+pub fn approve<'a>(project: &Project, commands: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let is_approved = approved(project)?;
+    let fresh: String =
+        commands.into_iter().filter(|each| !is_approved(each)).map(|each| sha256(each) + "\n").collect();
+    if fresh.is_empty() { Ok(()) } else { files::append(&project.repo.shared_path(APPROVED), &fresh) }
+}
+
+pub fn approved(project: &Project) -> Result<impl Fn(&str) -> bool + use<>> {
+    let digests = files::read(&project.repo.shared_path(APPROVED))?.unwrap_or_default();
+    Ok(move |command: &str| digests.contains(&sha256(command)))
 }
 
 choice! {

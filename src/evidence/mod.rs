@@ -7,6 +7,7 @@ pub mod checks;
 pub mod coverage;
 pub mod link;
 mod near_miss;
+pub mod project_gates;
 mod rows;
 pub mod run;
 pub mod runners;

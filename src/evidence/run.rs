@@ -102,16 +102,20 @@ impl Run {
         !self.exited_zero() || !self.failures().is_empty()
     }
 
-    /// The end of the output, without colour codes or secrets.
     pub fn tail(&self) -> String {
-        const LINES: usize = 40;
-        const WIDTH: usize = 400;
-        // Secrets go before the cut, which could otherwise part one from the words that give it away.
-        const CONTEXT: usize = 64 * 1024;
-        let output = self.results.readable.trim_end();
-        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(CONTEXT))..];
-        let clean = redact(&anstream::adapter::strip_str(end).to_string());
-        let lines: Vec<_> = clean.lines().map(|line| &line[..line.floor_char_boundary(WIDTH)]).collect();
-        lines[lines.len().saturating_sub(LINES)..].join("\n")
+        tail(&self.results.readable)
     }
+}
+
+/// The end of a command's output, without colour codes or secrets.
+pub fn tail(output: &str) -> String {
+    const LINES: usize = 40;
+    const WIDTH: usize = 400;
+    // Secrets go before the cut, which could otherwise part one from the words that give it away.
+    const CONTEXT: usize = 64 * 1024;
+    let output = output.trim_end();
+    let end = &output[output.ceil_char_boundary(output.len().saturating_sub(CONTEXT))..];
+    let clean = redact(&anstream::adapter::strip_str(end).to_string());
+    let lines: Vec<_> = clean.lines().map(|line| &line[..line.floor_char_boundary(WIDTH)]).collect();
+    lines[lines.len().saturating_sub(LINES)..].join("\n")
 }

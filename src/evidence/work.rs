@@ -3,6 +3,7 @@
 use super::base::Base;
 use crate::error::Result;
 use crate::git::{Change, Objects, Oid, Scratch};
+use crate::globs::Globs;
 use crate::project::{DIR, Project};
 use crate::state::Blobs;
 
@@ -72,6 +73,10 @@ impl<'a> Work<'a> {
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.changes.iter().map(|change| change.path.as_str())
+    }
+
+    pub fn touches(&self, patterns: &[String]) -> Result<bool> {
+        Globs::new(patterns).map(|globs| self.paths().any(|path| globs.matches(path)))
     }
 
     pub fn blobs(&self) -> Blobs {

@@ -13,7 +13,7 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
     // Whoever bypassed a missing or failing test has already answered for its proving nothing.
     let excused = |id: AcId| {
         let on_tests = |ruling: &&Ruling| {
-            matches!(ruling.gate, Gate::BuildTestMustPass | Gate::TestCoverage | Gate::EvidenceFloor)
+            ruling.gate.is_among(&[Gate::BuildTestMustPass, Gate::TestCoverage, Gate::EvidenceFloor])
         };
         let mut problems = earlier.iter().filter(on_tests).flat_map(|ruling| &ruling.problems);
         problems.any(|problem| problem.criterion.is_none_or(|each| each == id))

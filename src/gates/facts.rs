@@ -7,8 +7,10 @@ use crate::actor::Approver;
 use crate::config::Verification;
 use crate::evidence::baseline::Baseline;
 use crate::evidence::coverage::Links;
+use crate::evidence::project_gates::GateRun;
 use crate::evidence::run::Run;
 use crate::evidence::runners::Fate;
+use crate::flow::Bearing;
 use crate::ids::{AcId, Slice};
 use crate::plan::{Criterion, Plan};
 use crate::policy::{CoverageMode, Evidence};
@@ -44,6 +46,9 @@ pub struct Facts<'a> {
     pub interview: Interview,
     pub reviews: Reviews,
     pub approver: Option<Approver>,
+    /// Those of the project's own gates that this step asks for.
+    pub project_gates: Vec<GateRun>,
+    pub flow: Option<Bearing>,
 }
 
 pub struct Runs<'a> {
@@ -98,6 +103,8 @@ impl<'a> Facts<'a> {
             interview: Interview::Unattended,
             reviews: Reviews::default(),
             approver: None,
+            project_gates: Vec::new(),
+            flow: None,
         }
     }
 

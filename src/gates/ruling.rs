@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::AcId;
-use crate::policy::{Gate, choice};
+use crate::policy::{AnyGate, choice};
 use crate::redact::redact;
 
 /// A gate's own answer.
@@ -108,10 +108,10 @@ impl Standing {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
-    pub gate: Gate,
+    pub gate: AnyGate,
     #[serde(rename = "status")]
     pub standing: Standing,
-    /// Why it was skipped or not checked; for a refusal, how it can be bypassed.
+    /// Why it was skipped or not checked, or what passed; for a refusal, how it can be bypassed.
     pub note: Option<String>,
     pub problems: Vec<Problem>,
     /// It had no facts yet.

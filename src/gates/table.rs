@@ -1,7 +1,8 @@
 //! The one table of gates: their order, the profiles and tiers that have them, and their bypasses.
 
 use super::{
-    Facts, Ruling, Verdict, baseline, boundary, coverage, floor, plan, review, skills, suite, tasks, verdicts,
+    Facts, Ruling, Verdict, baseline, boundary, coverage, floor, flow, plan, review, skills, suite, tasks,
+    verdicts,
 };
 use crate::policy::{Gate, Profile, Tier};
 use crate::review::Seat;
@@ -54,6 +55,7 @@ pub const TABLE: &[Row] = &[
     rule(Gate::Baseline).flag("--allow-unproven").judge(baseline::judge),
     rule(Gate::SpecReview).flag("--allow-spec-review-failure"),
     rule(Gate::UiSpecReview).flag("--allow-ui-spec-review-failure"),
+    gate(Gate::Flow, [NO, NO, NO]).judge(flow::judge),
 ];
 
 const fn gate(gate: Gate, from: [Option<Tier>; 3]) -> Row {

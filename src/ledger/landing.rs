@@ -14,6 +14,7 @@ use crate::plan::Frontmatter;
 use crate::project::Project;
 use crate::record::{Attempt, Outcome, Record};
 use crate::report::list;
+use crate::tickets;
 use crate::time::Written;
 
 impl Revision<'_> {
@@ -165,7 +166,7 @@ pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
     })
 }
 
-/// Commits a record, and in the same commit moves the recommendations that wait on its slice.
+/// Commits a record, and in the same commit moves the recommendations and the ticket that wait on its slice.
 pub fn commit_with_record(
     project: &Project,
     attempt: Attempt,
@@ -174,6 +175,7 @@ pub fn commit_with_record(
     let (slice, outcome, mut moved) = (attempt.proof.slice.clone(), attempt.proof.outcome, Vec::new());
     let all_pass = attempt.summary.ac_results.iter().all(|result| result.pass);
     let (findings, mut routed) = (attempt.open_findings(), Vec::new());
+    let ticket = attempt.ticket().filter(|_| outcome == Outcome::Settled && all_pass);
     let record = attempt.commit(project, &mut |view, record| {
         let mut revision = Revision::new(Ledger::at(project, view)?);
         moved = match outcome {
@@ -182,6 +184,9 @@ pub fn commit_with_record(
             _ => Vec::new(),
         };
         routed = revision.route(&slice, record, &findings)?;
+        if outcome != Outcome::Refused {
+            revision.staged.extend(tickets::landing::staged(project, view, &slice, ticket.as_deref())?);
+        }
         Ok(revision.staged)
     })?;
     let told = |each: Recommendation, added| Moved { id: each.id, status: each.status, added };

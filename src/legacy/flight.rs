@@ -83,7 +83,7 @@ impl Flight {
             steps.push(Step { at, by: by.clone(), event });
         }
         let (branch, head) = (project.repo.branch()?, self.start(project)?);
-        let opening = Opening { branch, head, settings: traces::settings(&project.config)? };
+        let opening = Opening { branch, head, settings: traces::settings(&project.config)?, flow: None };
         Ok(OpenSlice::new(self.slice.clone(), opening, steps))
     }
 

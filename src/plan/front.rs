@@ -7,9 +7,10 @@ use super::syntax::{fold, list};
 use super::{Findings, Frontmatter, Retired, Status};
 use crate::error::{Error, Result};
 use crate::ids::SliceId;
+use crate::pattern::pattern;
 use crate::policy::{Tier, nearest};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
     "id",
     "phase",
     "tier",
@@ -20,6 +21,8 @@ const KEYS: [&str; 10] = [
     "boundaryEnforcement",
     "redundantWorkEnforcement",
     "requiredSkills",
+    "flow",
+    "ticket",
 ];
 
 /// A key's line, and the list items or indented lines under it.
@@ -120,6 +123,8 @@ impl Header {
             boundary: None,
             redundancy: None,
             required_skills: Vec::new(),
+            flow: None,
+            ticket: None,
             id_line: 1,
             phase_line: 1,
         };
@@ -157,7 +162,11 @@ impl Header {
                 front.id_line = line;
                 self.id = Some(value.parse()?);
             }
+            // YAML would take the usual spelling of an issue's number for a comment.
+            "ticket" if pattern!(r"^#\d+$").is_match(entry.value) => front.ticket = Some(entry.value.into()),
             _ if value.is_empty() => {}
+            "flow" => front.flow = Some(value.parse()?),
+            "ticket" => front.ticket = Some(value),
             "phase" => (front.phase, front.phase_line) = (Some(value), line),
             "tier" => self.tier = value.parse()?,
             "status" => front.status = value.parse()?,

@@ -25,6 +25,7 @@ use self::front::Header;
 use self::outline::Outline;
 pub use self::scaffold::{scaffold, with_body};
 use crate::ids::{AcId, SliceId, TaskId};
+use crate::name::Name;
 use crate::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier, choice};
 
 choice! {
@@ -80,6 +81,9 @@ pub struct Frontmatter {
     pub boundary: Option<BoundaryMode>,
     pub redundancy: Option<RedundancyMode>,
     pub required_skills: Vec<String>,
+    pub flow: Option<Name>,
+    /// Its key in the project's tracker.
+    pub ticket: Option<String>,
     pub id_line: usize,
     pub phase_line: usize,
 }

@@ -2,6 +2,7 @@
 
 use super::summary::{GateStatus, Summary};
 use super::{CriterionProof, Outcome, Proof};
+use crate::flow::passages;
 use crate::gates::Standing;
 use crate::state::Event;
 
@@ -77,13 +78,19 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
     );
 
     if let Some(proof) = proof {
-        let shown = proof.gates.iter().filter(|ruling| ruling.standing != Standing::Skipped);
+        let earlier = proof.own_gates().into_iter().filter(|ruling| !proof.gates.contains(ruling));
+        let shown = proof.gates.iter().chain(earlier).filter(|ruling| ruling.standing != Standing::Skipped);
         section(
             "Gates",
             bullets(&mut shown.map(|ruling| {
                 noted(format!("{} {}", ruling.gate, ruling.standing.words()), Some(&ruling.detail()))
             })),
         );
+        if let Some(flow) = &proof.opening.flow {
+            let mut taken =
+                passages(&proof.steps).map(|(step, passage)| format!("{} {passage} ({})", step.at, step.by));
+            section(&format!("Flow {}", flow.name), bullets(&mut taken));
+        }
         section("Bypasses", bullets(&mut proof.bypasses.iter().map(ToString::to_string)));
         let mut exchanges = proof.steps.iter().filter_map(|step| match &step.event {
             Event::Asked { question } => Some(format!("{} asked: {question}", step.by)),

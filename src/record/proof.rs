@@ -11,11 +11,11 @@ use crate::evidence::baseline::Baseline;
 use crate::evidence::run::RunLog;
 use crate::evidence::runners::Fate;
 use crate::evidence::traces::Trace;
-use crate::gates::{Ruling, Waiver};
+use crate::gates::{DECIDED, Ruling, Standing, Waiver};
 use crate::git::Oid;
 use crate::ids::{AcId, Slice};
 use crate::plan::ProofKind;
-use crate::policy::{Gate, choice};
+use crate::policy::{AnyGate, choice};
 use crate::state::{Blobs, Opening, Step};
 use crate::store::{StoredRecord, Version, refuse_newer};
 use crate::time::Time;
@@ -98,7 +98,7 @@ shapes! {
 
     /// A refusal that somebody chose to go past.
     Bypass {
-        gate: Gate,
+        gate: AnyGate,
         criterion: Option<AcId>,
         flag: String,
         /// What the gate found.
@@ -122,6 +122,18 @@ impl Proof {
         serde_json::from_str(&text).map(Some).doing(|| format!("{place} is not valid"))
     }
 
+    /// The last ruling on each of the project's own gates that applied.
+    pub fn own_gates(&self) -> Vec<&Ruling> {
+        let mut last: Vec<&Ruling> = Vec::new();
+        for ruling in self.steps.iter().flat_map(Step::gates).chain(&self.gates) {
+            if ruling.gate.built_in().is_none() && ruling.standing != Standing::Skipped {
+                last.retain(|earlier| earlier.gate != ruling.gate);
+                last.push(ruling);
+            }
+        }
+        last
+    }
+
     pub fn criterion(&self, id: AcId) -> Option<&CriterionProof> {
         self.criteria.iter().find(|criterion| criterion.id == id)
     }
@@ -135,10 +147,11 @@ impl Bypass {
             for problem in &ruling.problems {
                 let Some(Waiver { flag, reason }) = problem.waiver.clone() else { continue };
                 let (gate, criterion) = (ruling.gate, problem.criterion);
-                match all
-                    .iter_mut()
-                    .find(|b| (b.gate, b.criterion, &b.flag, &b.by) == (gate, criterion, &flag, by))
-                {
+                match all.iter_mut().find(|b| {
+                    // A settle repeats what a person decided at a step, and is not its author.
+                    (b.gate, b.criterion, &b.flag) == (gate, criterion, &flag)
+                        && (b.by == *by || flag == DECIDED)
+                }) {
                     Some(same) if same.problem.contains(&problem.message) => {}
                     Some(same) => same.problem += &format!("; {}", problem.message),
                     None => all.push(Self {

@@ -35,7 +35,13 @@ impl Attempt {
     pub fn new(open: &OpenSlice, text: &str, by: &Actor, outcome: Outcome, gates: Vec<Ruling>) -> Self {
         let (at, content, progress) = (Time::now(), plan::content(text), open.progress());
         let bypasses = Bypass::collect(open.rulings().chain(gates.iter().map(|ruling| (by, ruling))));
-        let at_settle = gates.iter().filter(|ruling| gates::in_summary(ruling.gate)).map(gate_result);
+        let at_settle = gates.iter().filter_map(|ruling| {
+            ruling
+                .gate
+                .built_in()
+                .filter(|gate| gates::in_summary(*gate))
+                .map(|gate| gate_result(gate, ruling))
+        });
         let summary = Summary {
             schema_version: 2,
             draft_id: open.slice.id.to_string(),
@@ -83,6 +89,10 @@ impl Attempt {
             revision: self.proof.steps.len() as u64,
             session_subagent_spawns: subagents as u64,
         });
+    }
+
+    pub fn ticket(&self) -> Option<String> {
+        plan::Frontmatter::read(&self.plan).ticket
     }
 
     /// What a settled slice leaves unmended.
@@ -162,7 +172,7 @@ fn task_reviews(open: &OpenSlice) -> BTreeMap<TaskId, GateResult> {
                     task_id: Some(id.to_string()),
                     observed_provider,
                     observed_model,
-                    ..gate_result(ruling)
+                    ..gate_result(Gate::PerTaskVerify, ruling)
                 },
             )
         }));
@@ -171,7 +181,7 @@ fn task_reviews(open: &OpenSlice) -> BTreeMap<TaskId, GateResult> {
 }
 
 /// Version 2 knows three states. `ran` is kept for a gate that was satisfied.
-fn gate_result(ruling: &Ruling) -> GateResult {
+fn gate_result(gate: Gate, ruling: &Ruling) -> GateResult {
     let note = ruling.note.clone().unwrap_or_default();
     let found =
         || ruling.problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("; ");
@@ -186,7 +196,7 @@ fn gate_result(ruling: &Ruling) -> GateResult {
         Standing::Skipped => (GateStatus::Skipped, Some(note), None),
     };
     GateResult {
-        gate: ruling.gate,
+        gate,
         status,
         skip_reason,
         reason,
@@ -201,10 +211,12 @@ fn gate_result(ruling: &Ruling) -> GateResult {
 
 fn gate_bypass(bypass: &Bypass) -> GateBypass {
     let forced = bypass.flag == gates::FORCE;
-    let gate = match (bypass.gate, bypass.criterion) {
-        (Gate::AcVerdict, _) if forced => "settle".to_owned(),
-        (gate @ (Gate::EvidenceFloor | Gate::Baseline), Some(criterion)) => format!("{gate}:{criterion}"),
-        (gate, _) => gate.to_string(),
+    let gate = match (bypass.gate.built_in(), bypass.criterion) {
+        (Some(Gate::AcVerdict), _) if forced => "settle".to_owned(),
+        (Some(gate @ (Gate::EvidenceFloor | Gate::Baseline)), Some(criterion)) => {
+            format!("{gate}:{criterion}")
+        }
+        _ => bypass.gate.to_string(),
     };
     GateBypass {
         gate,

@@ -15,6 +15,7 @@ use crate::ledger::landing::{Shipped, ship_landed};
 use crate::project::Project;
 use crate::redact::redact;
 use crate::store::{Conflict, Merged, Place, REF, Remote, Store};
+use crate::tickets::landing::{Pending, land};
 
 /// Each lost race is another clone's win, so this many clones can push at one moment.
 const ATTEMPTS: usize = 16;
@@ -71,6 +72,9 @@ pub struct Synced {
     pub adopted: Vec<Adopted>,
     /// The recommendations whose slices have landed.
     pub shipped: Vec<Shipped>,
+    /// The tickets that were set done, since their slices have landed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tickets: Vec<Pending>,
     /// The writes that lost to a later one in this merge, and are kept for someone to pick from.
     pub conflicts: Vec<Conflict>,
     pub notices: Vec<String>,
@@ -103,6 +107,7 @@ pub fn sync_allowing(
         attempts: 0,
         adopted: Vec::new(),
         shipped: Vec::new(),
+        tickets: Vec::new(),
         conflicts: Vec::new(),
         notices: Vec::new(),
     };
@@ -235,6 +240,11 @@ impl Exchange<'_> {
             .adopted
             .extend(landed.into_iter().map(|(slice, record)| Adopted { slice, record: record.id }));
         self.report.shipped.extend(ship_landed(self.project)?);
+        if self.report.attempts == 1 {
+            let landing = land(self.project, false)?;
+            self.report.tickets = landing.done;
+            self.report.notices.extend(landing.failures);
+        }
         // An allowance is a commit, and other commands may write meanwhile: what goes is what was checked.
         loop {
             let Some(ours) = self.store.tip()?.filter(|ours| Some(*ours) != theirs) else { return Ok(None) };

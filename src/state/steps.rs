@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Position;
 use crate::actor::{Actor, Approver};
 use crate::error::{Error, Result};
+use crate::flow::{Course, Flow, Passage};
 use crate::gates::Ruling;
 use crate::git::Oid;
 use crate::ids::{Slice, TaskId};
@@ -143,8 +144,10 @@ pub enum Event {
         task: TaskId,
         items: Vec<Todo>,
     },
-    /// Takes back the latest step that still stands. Refusals, reviews, questions and checklists
-    /// cannot be taken back.
+    /// A step of the slice's flow.
+    Flow(Passage),
+    /// Takes back the latest step that still stands. Refusals, reviews, questions, checklists and the
+    /// steps of a flow cannot be taken back.
     Undone,
 }
 
@@ -171,6 +174,9 @@ pub struct Opening {
     pub branch: Option<String>,
     pub head: Option<Oid>,
     pub settings: Settings,
+    /// The flow as it was then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Flow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -199,7 +205,7 @@ impl OpenSlice {
             match step.event {
                 Event::Undone => drop(standing.pop()),
                 Event::Refused { .. } | Event::Reviewed { .. } | Event::SpecApproved { .. } => {}
-                Event::Asked { .. } | Event::Answered { .. } | Event::Todos { .. } => {}
+                Event::Asked { .. } | Event::Answered { .. } | Event::Todos { .. } | Event::Flow(_) => {}
                 _ => standing.push(step),
             }
         }
@@ -260,8 +266,23 @@ impl OpenSlice {
 
     /// The rulings that the slice's progress rests on, each with who asked.
     pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
-        let of_spec = self.steps.iter().filter(|step| matches!(step.event, Event::SpecApproved { .. }));
-        of_spec.chain(self.standing()).flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
+        let lasting = self.steps.iter().filter(|step| match &step.event {
+            Event::Flow(passage) => passage.outcome.goes_on(),
+            event => matches!(event, Event::SpecApproved { .. }),
+        });
+        lasting.chain(self.standing()).flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
+    }
+
+    pub fn course(&self) -> Option<Course<'_>> {
+        self.opening.flow.as_ref().map(|flow| Course::of(flow, &self.steps))
+    }
+
+    /// Whether finished work has been sent back, so that changing it is just what is asked for.
+    pub fn is_mending(&self) -> bool {
+        self.steps.iter().any(|step| match &step.event {
+            Event::Flow(passage) => !passage.outcome.goes_on(),
+            event => matches!(event, Event::Refused { .. } | Event::Reopened { .. }),
+        })
     }
 
     pub fn position(&self) -> Position {
@@ -322,6 +343,7 @@ impl Step {
             Event::Approved { gates, .. } | Event::Task { gates, .. } | Event::SpecApproved { gates, .. } => {
                 gates
             }
+            Event::Flow(passage) => &passage.gates,
             _ => &[],
         }
     }

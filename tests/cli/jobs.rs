@@ -373,3 +373,11 @@ fn a_workers_patch_is_kept_when_somebody_else_records_its_task() {
     assert!(shop.read(&last_patch(&shop, 0)).contains("f1()"));
     shop.ok("jobs clean --all").says("Removed job 1");
 }
+
+#[test]
+fn a_projects_task_gate_judges_the_workers_tree() {
+    let shop = shop(&[""], "work; if [ $CADENCE_ATTEMPT = 1 ]; then echo '# TODO' >> src/f1.sh; fi");
+    shop.set("gates.custom", r#"[{"name": "lint", "run": "! grep -r TODO src", "at": "task"}]"#);
+    shop.ok("jobs start").says("the gate lint failed");
+    assert!(!shop.read("src/f1.sh").contains("TODO"));
+}

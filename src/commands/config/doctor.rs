@@ -40,7 +40,7 @@ pub fn run(cx: &Context) -> Result<Diagnosis> {
 
 /// Settings under which no criterion with a test could ever pass.
 pub fn conflicts(config: &Config) -> Vec<String> {
-    let (settings, floor, sealed) = (&config.verification, config.gates.evidence_floor, config.sealed());
+    let (settings, floor) = (&config.verification, config.gates.evidence_floor);
     let no_command = settings.command().is_none();
     let is_mock = |seat: &Seat| seat.filled_by(config).0 == Provider::Mock;
     let rules = [
@@ -61,11 +61,11 @@ pub fn conflicts(config: &Config) -> Vec<String> {
             "verification.baseline is require, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
-            sealed.contains(&Gate::BuildTestMustPass) && no_command,
+            config.seals(Gate::BuildTestMustPass) && no_command,
             "build-test-must-pass is sealed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
-            Seat::ALL.iter().any(|seat| sealed.contains(&seat.gate()) && is_mock(seat)),
+            Seat::ALL.iter().any(|seat| config.seals(seat.gate()) && is_mock(seat)),
             "gates.sealed names a gate that needs a model, and its provider is mock; run `git cadence activate --all`, or unseal it",
         ),
     ];
@@ -87,8 +87,7 @@ pub fn warnings(project: &Project) -> Result<Vec<String>> {
             ),
         ),
         (
-            config.sealed().contains(&Gate::BoundaryScan)
-                && config.boundary_enforcement == BoundaryMode::Warn,
+            config.seals(Gate::BoundaryScan) && config.boundary_enforcement == BoundaryMode::Warn,
             "boundary-scan is sealed, but only warns; set boundaryEnforcement to block".to_owned(),
         ),
     ];

@@ -2,13 +2,29 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::keys;
+use crate::flow;
+use crate::policy::choice;
+use crate::record::Proof;
 use crate::report::{Report, Text};
+
+choice! { Subject { Config = "config", Flow = "flow", Proof = "proof" } }
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Whose schema
+    #[arg(default_value = "config")]
+    of: Subject,
+}
 
 #[derive(Serialize)]
 pub struct Schema(Value);
 
-pub fn run() -> Schema {
-    Schema(keys::schema())
+pub fn run(args: Args) -> Schema {
+    Schema(match args.of {
+        Subject::Config => keys::schema(),
+        Subject::Flow => schemars::schema_for!(flow::File).to_value(),
+        Subject::Proof => schemars::schema_for!(Proof).to_value(),
+    })
 }
 
 impl Report for Schema {

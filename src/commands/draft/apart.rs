@@ -17,7 +17,7 @@ pub fn create(
     start: &Start,
     title: &str,
     branch: Option<String>,
-    write: impl FnOnce(&Slice) -> String,
+    write: impl FnOnce(&Slice) -> Result<String>,
 ) -> Result<Made> {
     files::refuse_if_read_only()?;
     let tip = starting_point(project)?;
@@ -40,7 +40,7 @@ pub fn create(
     let made = Made { slice, dir: home.join(&name), branch: branch.unwrap_or(name) };
     let outcome =
         refuse_branch(project, &made.branch).and_then(|()| refuse_folder(project, &made)).and_then(|()| {
-            furnish(cx, project, &made, tip, &claim, &write(&made.slice)).inspect_err(|_| {
+            furnish(cx, project, &made, tip, &claim, &write(&made.slice)?).inspect_err(|_| {
                 process::resume();
                 cx.best_effort(take_back(project, &made));
             })

@@ -5,14 +5,20 @@ use serde_json::json;
 use super::check::Checked;
 use crate::actor::Approver;
 use crate::anomaly::{Anomaly, Kind};
+use crate::commands::project_gates::{self, Allowed};
 use crate::commands::reviews::{self, Hearing};
 use crate::commands::select::SliceArgs;
 use crate::commands::{Context, rulings};
+use crate::config::Moment;
 use crate::console::Prompting;
 use crate::error::{Error, Exit, Result};
 use crate::evidence::checks::{self, Readiness};
+use crate::evidence::project_gates::Ground;
 use crate::evidence::run::Place;
-use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waivers};
+use crate::evidence::work::Work;
+use crate::flow::{self, Flow};
+use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict};
+use crate::globs;
 use crate::ids::{AcId, Slice};
 use crate::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
 use crate::policy::Gate;
@@ -38,6 +44,8 @@ pub struct Args {
     /// Go on if the plan review fails
     #[arg(long)]
     allow_plan_review_failure: bool,
+    #[command(flatten)]
+    allowed: Allowed,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -75,6 +83,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     let (plan, content) = (&checked.plan, plan::content(&text));
 
     let open = here.state.find(&slice);
+    let flow = flow_of(&project, open, plan)?;
     let before = open
         .and_then(|open| open.steps.iter().rev().find_map(Step::approved_plan))
         .filter(|before| *before != content);
@@ -89,7 +98,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
 
     let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
     let mut hearing = Hearing::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
-    let gates = judge(&mut hearing, &args, &slice, &policy, &Subject::new(&text, plan))?;
+    let gates = judge(&mut hearing, &args, (&slice, open), &policy, &Subject::new(&text, plan))?;
     let ok = !gates::any_refuses(&gates);
     let (mut classified, mut anomalies) =
         (Vec::new(), Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
@@ -107,7 +116,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
         gates: gates.clone(),
         approver: Some(approver),
     };
-    save(&project, &slice, hearing.steps()?, ok.then_some(approval))?;
+    save(&project, &slice, hearing.steps()?, ok.then_some((approval, flow)))?;
     cx.log(&project, Some(&policy), anomalies);
     let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
     let tokens = tested.map(|each| project.config.verification.token(slice.id, each.id)).collect();
@@ -147,6 +156,20 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     }
 }
 
+/// The flow that the slice began with. Until its first approval, the plan can still name another.
+fn flow_of(project: &Project, open: Option<&OpenSlice>, plan: &Plan) -> Result<Option<Flow>> {
+    let was_approved = open.is_some_and(|open| open.steps.iter().any(|step| step.approved_plan().is_some()));
+    match open.and_then(|open| open.opening.flow.as_ref()) {
+        Some(kept) if Some(kept.name) == plan.front.flow => Ok(Some(kept.clone())),
+        Some(kept) if was_approved => {
+            Err(Error::new(format!("the slice was approved with the flow {}, and keeps it", kept.name)).hint(
+                format!("put `flow: {}` back into the plan's frontmatter, or abandon the slice", kept.name),
+            ))
+        }
+        _ => plan.front.flow.map(|name| flow::load(project, name)).transpose(),
+    }
+}
+
 /// What an approver must see before saying yes.
 fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
     if let Some(diff) = diff {
@@ -162,17 +185,26 @@ fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
 fn judge(
     hearing: &mut Hearing,
     args: &Args,
-    slice: &Slice,
+    (slice, open): (&Slice, Option<&OpenSlice>),
     policy: &Policy,
     subject: &Subject,
 ) -> Result<Vec<Ruling>> {
-    let cx = hearing.cx;
-    let waivers = Waivers::of_flags([
+    let (cx, project) = (hearing.cx, hearing.project);
+    let waivers = args.allowed.waivers(&project.config)?.with_flags([
         (Gate::SoftCap, args.allow_auto_complex),
         (Gate::Approve, args.no_approve),
         (Gate::PlanReview, args.allow_plan_review_failure),
     ]);
     let mut rulings = vec![policy.rule(Gate::SoftCap, gates::soft_cap(policy), &waivers)];
+    // No work is there yet, so the files that the plan declares stand for it.
+    let declared = || subject.plan.tasks.iter().flat_map(|task| &task.files);
+    let touches = |patterns: &[String]| Ok(patterns.iter().any(|a| declared().any(|b| globs::overlap(a, b))));
+    let mut runs = project_gates::at(Moment::Approve, &project.config, policy, touches)?;
+    if runs.iter().any(|run| run.is_pending()) && !gates::any_refuses(&rulings) {
+        let work = Work::of(project, &open.cloned().map_or_else(|| super::open(project, slice), Ok)?, None)?;
+        project_gates::run(cx, &mut runs, &Ground::new(slice, &work))?;
+        rulings.extend(runs.iter().map(|run| policy.rule_on(run, &waivers)));
+    }
     if policy.has(Gate::Approve) && !gates::any_refuses(&rulings) {
         let refuse = |message: &str, remedy: &str| Verdict::unless([Problem::new(message, remedy)]);
         let verdict = match cx.console.prompting() {
@@ -210,17 +242,23 @@ fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> 
 }
 
 /// A review counts as a round even when no approval follows it.
-fn save(project: &Project, slice: &Slice, reviews: Vec<Step>, approval: Option<Event>) -> Result<()> {
+fn save(
+    project: &Project,
+    slice: &Slice,
+    reviews: Vec<Step>,
+    approval: Option<(Event, Option<Flow>)>,
+) -> Result<()> {
     if reviews.is_empty() && approval.is_none() {
         return Ok(());
     }
     let (mut held, mut here) = Loop::lock(project)?;
     let mut open = here.state.find(slice).cloned().map_or_else(|| super::open(project, slice), Ok)?;
     open.steps.extend(reviews);
-    let Some(approval) = approval else {
+    let Some((approval, flow)) = approval else {
         here.state.update(open);
         return held.save(&here.state, &format!("Note a review of {slice}"));
     };
+    open.opening.flow = flow;
     // Approving again adds nothing, unless a person now stands behind the plan.
     let is_news = matches!(&approval, Event::Approved { plan, approver, .. }
         if open.approved_plan() != Some(plan) || *approver == Some(Approver::Person) && open.approver() != *approver);

@@ -24,7 +24,7 @@ fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
     Ok(OpenSlice::new(
         slice.clone(),
-        Opening { branch, head, settings: traces::settings(&project.config)? },
+        Opening { branch, head, settings: traces::settings(&project.config)?, flow: None },
         Vec::new(),
     ))
 }

@@ -4,17 +4,21 @@ use serde::Serialize;
 use crate::commands::Context;
 use crate::commands::start::{self, Start};
 use crate::error::{Error, Result};
+use crate::flow;
 use crate::ids::Slice;
 use crate::ledger::Id;
+use crate::name::Name;
 use crate::numbers;
 use crate::plan::spec::Spec;
 use crate::plan::{self, Frontmatter, Status, Template};
 use crate::policy::Tier;
 use crate::project::Project;
 use crate::record::sha256;
+use crate::redact::redact_prose;
 use crate::report::{Report, Text};
 use crate::state::{Event, Loop, OpenSlice, Step};
 use crate::store::claims::Claim;
+use crate::tickets::{Adapter, Key, Ticket};
 use crate::time::Time;
 use crate::worktrees::Made;
 
@@ -28,6 +32,12 @@ pub struct Args {
     /// Start from criteria and tasks that fit this kind of work, and not from a spec
     #[arg(long)]
     template: Option<Template>,
+    /// The steps that it takes between approve and settle; `flow list` names them
+    #[arg(long, value_name = "NAME")]
+    flow: Option<Name>,
+    /// Take the title and the objective from this ticket, which is set done when the slice lands
+    #[arg(long, value_name = "KEY")]
+    ticket: Option<Key>,
     /// Give it a branch from the integration branch, and a worktree
     #[arg(long)]
     worktree: bool,
@@ -50,12 +60,21 @@ pub struct Drafted {
     worktree: Option<Made>,
 }
 
-pub fn run(cx: &Context, Args { mut start, tier, template, worktree, branch }: Args) -> Result<Drafted> {
+pub fn run(
+    cx: &Context,
+    Args { mut start, tier, template, flow, ticket, worktree, branch }: Args,
+) -> Result<Drafted> {
     let (project, here) = cx.open()?;
     let recommendation = start.recommendation(cx, &project)?;
+    let extras = Extras::gather(&project, flow, ticket)?;
+    let borrowed = extras
+        .ticket
+        .as_ref()
+        .map(|(_, ticket)| &ticket.title)
+        .or(recommendation.as_ref().map(|each| &each.title));
     if worktree {
-        let title = start.title(recommendation.as_ref().map(|each| each.title.as_str()));
-        let write = |slice: &Slice| plan::scaffold(slice, title, tier, template);
+        let title = start.title(borrowed.map(String::as_str));
+        let write = |slice: &Slice| extras.add_to(plan::scaffold(slice, title, tier, template), true);
         let made = super::apart::create(cx, (&project, &here), &start, title, branch, write)?;
         let slice = made.slice.clone();
         let converted =
@@ -73,7 +92,7 @@ pub fn run(cx: &Context, Args { mut start, tier, template, worktree, branch }: A
         && start
             .phase
             .as_ref()
-            .map_or(start.title.is_none() && start.from_rec.is_none(), |phase| *phase == waiting.phase)
+            .map_or(start.title.is_none() && borrowed.is_none(), |phase| *phase == waiting.phase)
     {
         (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase));
     }
@@ -90,11 +109,11 @@ pub fn run(cx: &Context, Args { mut start, tier, template, worktree, branch }: A
             crate::commands::spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
         }
     }
-    let inherited = spec.as_ref().map(|spec| &spec.title).or(recommendation.as_ref().map(|each| &each.title));
+    let inherited = spec.as_ref().map(|spec| &spec.title).or(borrowed);
     let title = start.title(inherited.map(String::as_str));
     let slice = create(&project, &start, title, |slice| match &spec {
-        Some(spec) => plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())),
-        None => plan::scaffold(slice, title, tier, template),
+        Some(spec) => extras.add_to(plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())), false),
+        None => extras.add_to(plan::scaffold(slice, title, tier, template), true),
     })?;
     Ok(Drafted {
         path: slice.plan_path(),
@@ -105,12 +124,47 @@ pub fn run(cx: &Context, Args { mut start, tier, template, worktree, branch }: A
     })
 }
 
+/// What `--flow` and `--ticket` bring to a new plan.
+struct Extras {
+    flow: Option<Name>,
+    ticket: Option<(Key, Ticket)>,
+}
+
+impl Extras {
+    /// Both are read before anything is written.
+    fn gather(project: &Project, flow: Option<Name>, key: Option<Key>) -> Result<Self> {
+        flow.map(|name| flow::load(project, name)).transpose()?;
+        let read = |key: Key| {
+            let shown = Adapter::required(project)?.show(&key).map_err(|error| {
+                error
+                    .within("no slice was started")
+                    .hint("to go on without the tracker, give --title in place of --ticket")
+            })?;
+            Ok::<_, Error>((key, Ticket { title: redact_prose(&shown.title), ..shown }))
+        };
+        Ok(Self { flow, ticket: key.map(read).transpose()? })
+    }
+
+    fn add_to(&self, mut text: String, lacks_an_objective: bool) -> Result<String> {
+        if let Some(name) = self.flow {
+            text = plan::edit::add_key(&text, "flow", name.as_str());
+        }
+        let Some((key, ticket)) = &self.ticket else { return Ok(text) };
+        text = plan::edit::add_key(&text, "ticket", &format!("\"{key}\""));
+        if lacks_an_objective {
+            plan::edit::set_objective(&text, &redact_prose(&ticket.objective()))
+        } else {
+            Ok(text)
+        }
+    }
+}
+
 /// Opens a new slice with the plan that `write` gives for it.
 pub fn create(
     project: &Project,
     start: &Start,
     title: &str,
-    write: impl FnOnce(&Slice) -> String,
+    write: impl FnOnce(&Slice) -> Result<String>,
 ) -> Result<Slice> {
     let ((mut held, mut here), named) = (Loop::lock(project)?, start.named()?);
     named.iter().try_for_each(|slice| start::refuse_existing(project, &slice.plan_path()))?;
@@ -127,8 +181,8 @@ pub fn create(
 
     let is_new = of_spec.is_none();
     let claim = of_spec.map_or_else(|| start.claim(project, &here.state, title), Ok)?;
-    let (slice, text) = (claim.slice.clone(), write(&claim.slice));
-    let begun = begin(project, &claim, &text);
+    let slice = claim.slice.clone();
+    let begun = write(&slice).and_then(|text| begin(project, &claim, &text));
     if begun.is_err() && is_new {
         numbers::release(project, &slice, claim.drafted_at)?;
     }
@@ -140,6 +194,7 @@ pub fn create(
 /// Writes the plan of a slice that has its number.
 pub(super) fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> {
     let mut open = super::open(project, &claim.slice)?;
+    open.opening.flow = Frontmatter::read(text).flow.map(|name| flow::load(project, name)).transpose()?;
     let (at, event) = (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(text) });
     open.steps.push(Step { at, by: project.actor()?, event });
     project.write(&claim.slice.plan_path(), text).map(|()| open)

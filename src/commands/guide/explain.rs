@@ -1,18 +1,20 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::commands::Context;
+use crate::commands::settle::owed::{self, Owed};
 use crate::error::{Error, Result};
-use crate::policy::nearest;
+use crate::policy::did_you_mean;
 use crate::report::{Report, Text, list};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
-    /// loop, gates, tiers, profiles, config, tokens, proof or reviewers [default: list them]
+    /// loop, gates, tiers, profiles, config, tokens, proof, reviewers or flows; or settle, for what the active slice still owes [default: list them]
     concept: Option<String>,
 }
 
 /// Each by its names. A text's first line sums it up.
-const CONCEPTS: [(&[&str], &str); 8] = [
+const CONCEPTS: [(&[&str], &str); 9] = [
     (&["loop"], include_str!("concepts/loop.md")),
     (&["gates", "gate"], include_str!("concepts/gates.md")),
     (&["tiers", "tier"], include_str!("concepts/tiers.md")),
@@ -21,30 +23,45 @@ const CONCEPTS: [(&[&str], &str); 8] = [
     (&["tokens", "token"], include_str!("concepts/tokens.md")),
     (&["proof", "baseline"], include_str!("concepts/proof.md")),
     (&["reviewers", "reviewer", "providers", "provider"], include_str!("concepts/reviewers.md")),
+    (&["flows", "flow", "steps", "step"], include_str!("concepts/flows.md")),
 ];
 
 #[derive(Serialize, JsonSchema)]
 pub struct Explained {
     concept: Option<&'static str>,
     text: String,
+    #[serde(flatten)]
+    owed: Option<Owed>,
 }
 
-pub fn run(args: Args) -> Result<Explained> {
+const SETTLE: &str = "settle";
+
+pub fn run(cx: &Context, args: Args) -> Result<Explained> {
     let Some(typed) = args.concept.map(|typed| typed.trim().to_lowercase()) else {
         let rows = CONCEPTS
             .map(|(names, text)| format!("  {:<10} {}\n", names[0], text.lines().next().unwrap_or_default()));
         return Ok(Explained {
             concept: None,
-            text: format!("git cadence explain CONCEPT\n\n{}", rows.concat()),
+            text: format!(
+                "git cadence explain CONCEPT\n\n{}  {SETTLE:<10} What the active slice still owes.",
+                rows.concat()
+            ),
+            owed: None,
         });
     };
+    if typed == SETTLE {
+        let owed = owed::find(cx)?;
+        return Ok(Explained { concept: Some(SETTLE), text: owed.text(), owed: Some(owed) });
+    }
     let Some((names, text)) = CONCEPTS.into_iter().find(|(names, _)| names.contains(&typed.as_str())) else {
-        let meant = nearest(&typed, CONCEPTS.iter().flat_map(|(names, _)| names.iter().copied()));
-        let meant = meant.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+        let meant = did_you_mean(
+            &typed,
+            CONCEPTS.iter().flat_map(|(names, _)| names.iter().copied()).chain([SETTLE]),
+        );
         return Err(Error::new(format!("there is no concept `{typed}`{meant}"))
-            .hint(format!("there are {}", list(CONCEPTS.map(|(names, _)| names[0])))));
+            .hint(format!("there are {} and {SETTLE}", list(CONCEPTS.map(|(names, _)| names[0])))));
     };
-    Ok(Explained { concept: Some(names[0]), text: text.to_owned() })
+    Ok(Explained { concept: Some(names[0]), text: text.to_owned(), owed: None })
 }
 
 impl Report for Explained {

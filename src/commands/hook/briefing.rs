@@ -1,6 +1,7 @@
 //! What an agent is told about the loop. It is worded as facts, since a host may take orders from a
 //! hook for an injection.
 
+use crate::commands::guidance::Guidance;
 use crate::commands::moves::Moves;
 use crate::error::Result;
 use crate::plan::{self, Plan, Reading, Task};
@@ -27,7 +28,7 @@ fn tokens(project: &Project, active: &Active, plan: &Plan, task: &Task) -> Vec<S
 }
 
 /// For every prompt.
-pub fn line(project: &Project, active: &Active, reading: &Reading) -> String {
+pub fn line(project: &Project, active: &Active, reading: &Reading) -> Result<String> {
     let (position, plan) = (active.open.position(), &reading.plan);
     let task = active.open.progress().current(plan).filter(|_| position == Position::Build).map(|task| {
         let tokens = match &tokens(project, active, plan, task)[..] {
@@ -36,16 +37,17 @@ pub fn line(project: &Project, active: &Active, reading: &Reading) -> String {
         };
         format!(" The current task is {}{tokens}.", named(task))
     });
-    let next = Moves::given(active, reading).first().command;
-    format!(
+    let next = Moves::given(project, active, reading)?.first().command;
+    Ok(format!(
         "git cadence: {} is in {position}.{} The next step is `git {next}`.",
         active.open.slice,
         task.unwrap_or_default()
-    )
+    ))
 }
 
 pub fn full(project: &Project, here: &Loop) -> Result<String> {
-    let next = Moves::of(project, here)?.first();
+    let moves = Moves::of(project, here)?;
+    let (guidance, next) = (Guidance::of(project, here, &moves)?, moves.first());
     let mut lines = vec![
         format!(
             "The project {} is run with git cadence, and its loop is in {}.",
@@ -57,6 +59,17 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     if project.config.approval.human {
         lines.push("Only a person at a terminal can approve a plan or bypass a gate here.".into());
     }
+    lines.extend(
+        guidance.and_then(|guidance| guidance.step).filter(|step| !step.instructions.is_empty()).map(
+            |step| {
+                format!(
+                    "The instructions of the step {}, which `git cadence next` gives in full: {}",
+                    step.id,
+                    abridged(&step.instructions, 800)
+                )
+            },
+        ),
+    );
     let parked: Vec<_> = here.parked().map(|open| &open.slice).collect();
     lines.extend((!parked.is_empty()).then(|| format!("Open on other branches: {}.", short_list(&parked))));
     match &here.active {

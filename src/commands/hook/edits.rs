@@ -16,7 +16,7 @@ use crate::plan::{self, Plan};
 use crate::policy::{BoundaryMode, RedundancyMode};
 use crate::project::{DIR, Project};
 use crate::report::{count, short_list};
-use crate::state::{self, Loop, OpenSlice, Position, Progress};
+use crate::state::{Loop, OpenSlice, Position, Progress};
 use crate::telemetry::Subagent;
 
 pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outcome) -> Result<()> {
@@ -125,12 +125,7 @@ pub fn redundant<'a>(
     outcome: &mut Outcome,
 ) -> Result<Vec<Anomaly>> {
     let mode = plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement);
-    // After a refused settle, going back to finished work is just what is asked for.
-    let is_mending = open
-        .steps
-        .iter()
-        .any(|step| matches!(step.event, state::Event::Refused { .. } | state::Event::Reopened { .. }));
-    if mode == RedundancyMode::Off || is_mending {
+    if mode == RedundancyMode::Off || open.is_mending() {
         return Ok(Vec::new());
     }
     let (progress, mut anomalies) = (open.progress(), Vec::new());

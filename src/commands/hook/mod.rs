@@ -127,11 +127,14 @@ fn in_project(
                 required
                     .filter(|skill| payload.mentions.contains(skill))
                     .try_for_each(|skill| note_skill(skill))?;
-                outcome.context =
-                    config.hooks.user_prompt_submit.then(|| briefing::line(project, active, &reading));
+                outcome.context = config
+                    .hooks
+                    .user_prompt_submit
+                    .then(|| briefing::line(project, active, &reading))
+                    .transpose()?;
             }
         }
-        Event::SessionStop => stops::session(project, &here, &payload, outcome),
+        Event::SessionStop => stops::session(project, &here, &payload, outcome)?,
         Event::SubagentStart => {
             if let Some(id) = &payload.agent_id {
                 let progress = here.active.as_ref().map(|active| active.open.progress()).unwrap_or_default();

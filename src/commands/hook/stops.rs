@@ -8,12 +8,13 @@ use crate::error::Result;
 use crate::gates::Policy;
 use crate::plan;
 use crate::project::Project;
-use crate::state::{Loop, Position};
+use crate::state::Loop;
 use crate::telemetry::Subagent;
 
-pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut Outcome) {
-    let (config, Some(active)) = (&project.config, &here.active) else { return };
-    let next = Moves::given(active, &plan::read(&active.text)).first();
+pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut Outcome) -> Result<()> {
+    let (config, Some(active)) = (&project.config, &here.active) else { return Ok(()) };
+    let moves = Moves::of(project, here)?;
+    let (awaits_a_person, next) = (moves.is_a_persons(project), moves.first());
     let reminder = format!(
         "{} is still open, in {}. {} Next: `git {}`.",
         active.open.slice,
@@ -21,9 +22,6 @@ pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut 
         next.reason,
         next.command
     );
-    let awaits_a_person = active.open.waiting().is_some()
-        || config.approval.human
-            && (here.position() == Position::Draft || active.unapproved_changes().is_some());
     if config.loop_enforcement == LoopEnforcement::Strict && !payload.stop_hook_active && !awaits_a_person {
         outcome.blocks.push(format!(
             "{reminder} If you need the user first, run `git cadence ask \"...\"`, and stop again."
@@ -31,6 +29,7 @@ pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut 
     } else if config.hooks.stop_reminder {
         outcome.warnings.push(reminder);
     }
+    Ok(())
 }
 
 pub fn subagent(

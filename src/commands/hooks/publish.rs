@@ -103,6 +103,7 @@ impl Push<'_> {
                     conflict.path
                 ));
             }
+            out.aside(|out| crate::commands::tickets::closed(out, &synced.tickets));
             if synced.pushed {
                 out.aside(|out| {
                     out.good(format!("Published {} to {home}.", count(synced.sent.records, "record")))

@@ -237,7 +237,7 @@ fn seed(project: &Project, slice: &Slice) -> Result<()> {
     const PLAN: &str = include_str!("../demo/seed.md");
     let start =
         Start { phase: Some(slice.phase.clone()), num: Some(slice.id.num.to_string()), ..Start::default() };
-    new::create(project, &start, "", |_| PLAN.to_owned()).map(drop)
+    new::create(project, &start, "", |_| Ok(PLAN.to_owned())).map(drop)
 }
 
 fn note_choice(project: &Project, provider: Provider) -> Result<()> {

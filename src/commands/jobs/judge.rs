@@ -142,8 +142,9 @@ impl Case<'_> {
                 .map_err(Error::new)
                 .inspect_err(|_| refused.set(true))
         };
+        let dir = &desk.project(project)?.root;
         let delivery =
-            Delivery { operation: &self.open.operation, tree: merged, paths: &changed, bring: &bring };
+            Delivery { operation: &self.open.operation, tree: merged, dir, paths: &changed, bring: &bring };
         let args = Short { id: task.id.to_string(), notes }.with(status).by_a_worker();
         let rulings = match task::record(cx, args, Some(&delivery)) {
             Err(error) if refused.get() => return Ok(conflict(error.chain())),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::commands::project_gates::Allowed;
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::gates::{HandVerdict, Waiver, Waivers};
 use crate::ids::AcId;
@@ -95,6 +97,8 @@ pub struct Args {
     /// The security audit refuses
     #[arg(long, help_heading = BYPASSES)]
     allow_security_audit_failure: bool,
+    #[command(flatten, next_help_heading = BYPASSES)]
+    pub allowed: Allowed,
 }
 
 fn with_reason(text: &str) -> Result<(AcId, String)> {
@@ -118,8 +122,8 @@ impl Args {
         flags.into_iter().filter_map(|(gate, given)| given.then_some(gate)).collect()
     }
 
-    pub fn waivers(&self, plan: &Plan) -> Result<Waivers> {
-        let mut waivers = Waivers::of_flags([
+    pub fn waivers(&self, plan: &Plan, config: &Config) -> Result<Waivers> {
+        let mut waivers = self.allowed.waivers(config)?.with_flags([
             (Gate::PhaseCollision, self.allow_phase_collision),
             (Gate::SoftCap, self.allow_auto_complex),
             (Gate::DraftRead, self.allow_stale_draft),

@@ -1,36 +1,30 @@
 //! Puts the finished work before the reviewers of a settle.
 
-use crate::commands::gather::Site;
-use crate::commands::{Context, reviews};
+use super::Examination;
+use crate::commands::reviews;
 use crate::error::Result;
 use crate::evidence::run::Run;
 use crate::gates::Facts;
 use crate::ids::AcId;
-use crate::policy::Provider;
 use crate::record::TestResult;
 use crate::review::{Anchor, Conclusion, Seat, Subject};
 
-/// Each is asked only while `goes_on` holds. `verifier` takes the place of deep-verify's provider.
-pub fn hold(
-    cx: &Context,
-    site: &Site,
-    facts: &mut Facts,
-    verifier: Option<Provider>,
-    goes_on: impl Fn(&Facts) -> bool,
-) -> Result<()> {
-    let seats: Vec<_> = Seat::AT_SETTLE.into_iter().filter(|seat| facts.policy.has(seat.gate())).collect();
+pub fn hold(examination: &Examination, facts: &mut Facts) -> Result<()> {
+    let Examination { cx, site, args, .. } = *examination;
+    let is_asked = |seat: &Seat| facts.policy.has(seat.gate()) && examination.wants(seat.gate());
+    let seats: Vec<_> = Seat::AT_SETTLE.into_iter().filter(is_asked).collect();
     if seats.is_empty() {
         return Ok(());
     }
     let diff = reviews::diff(&site.work, &site.declared)?;
     for seat in seats {
-        if !goes_on(facts) {
+        if !examination.goes_on(facts) {
             break;
         }
         let mut panel = reviews::panel(site.project, seat);
         let mut subject = Subject { diff: Some(&diff), ..Subject::new(&site.active.text, &site.plan) };
         if seat == Seat::Deep {
-            (panel.provider, subject.evidence) = (verifier.unwrap_or(panel.provider), evidence(facts));
+            (panel.provider, subject.evidence) = (args.verifier.unwrap_or(panel.provider), evidence(facts));
         }
         cx.consult(site.project, &panel, &subject, &mut facts.reviews)?;
     }

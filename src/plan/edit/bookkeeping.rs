@@ -19,6 +19,11 @@ pub fn stamp(text: &str, status: Status, record: Option<&str>) -> Result<String>
     same_content(text, rewrite(text, Some(status), |entry| entry.key() == Some("record"), &record))
 }
 
+/// Ends a new plan's frontmatter with a further line.
+pub fn add_key(text: &str, key: &str, value: &str) -> String {
+    rewrite(text, None, |_| false, &format!("{key}: {value}\n"))
+}
+
 /// Retiring a criterion again replaces its reason.
 pub fn retire(text: &str, id: AcId, reason: &str) -> Result<String> {
     if read(text).plan.criteria.iter().all(|criterion| criterion.id != id) {

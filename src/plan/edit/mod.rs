@@ -6,7 +6,7 @@ mod bookkeeping;
 use std::ops::Range;
 
 pub use self::body::{NewCriterion, NewTask, add_criterion, add_task, set_objective};
-pub use self::bookkeeping::{content, retire, stamp};
+pub use self::bookkeeping::{add_key, content, retire, stamp};
 
 /// Copies a text while replacing ranges of it, which must come in order.
 struct Patch<'a> {

@@ -4,6 +4,7 @@
 mod imported;
 mod markup;
 mod policy;
+mod process;
 mod recheck;
 mod report;
 mod review;
@@ -217,7 +218,7 @@ fn recheck_all(
         then: (before, &then),
         run: (!args.no_test_run).then_some((&place, suite.as_ref())),
         baseline: args.baseline,
-        proposed: targets.iter().filter(|target| target.role == Role::Proposed).count(),
+        targets,
     };
     for target in targets {
         report.add(recheck.slice(target)?);

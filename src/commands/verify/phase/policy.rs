@@ -32,10 +32,12 @@ pub fn choose(
     let mut base =
         loaded.map_err(|error| error.hint("`--config-from head` checks a change that mends it"))?.config;
     report.config_changes = changed_here(project, tip, &base)?;
-    // Running the head's tests is stricter than running none.
+    // Running the head's tests, and the gates that it adds, is stricter than running none.
     if base.verification.command().is_none() {
         base.verification.test_command.clone_from(&head.verification.test_command);
     }
+    let added = head.gates.custom.iter().filter(|gate| base.project_gate(gate.name).is_none());
+    base.gates.custom.extend(added.cloned().collect::<Vec<_>>());
     Ok(base)
 }
 
@@ -58,6 +60,7 @@ fn weakenings(old: &Config, new: &Config) -> Result<Vec<String>> {
             "boundaryEnforcement" => new.boundary_enforcement < old.boundary_enforcement,
             "gates.evidenceFloor" => new.gates.evidence_floor < old.gates.evidence_floor,
             "gates.sealed" => loses(&old.gates.sealed, &new.gates.sealed),
+            "gates.custom" => old.gates.custom.iter().any(|gate| !new.gates.custom.contains(gate)),
             "phaseGuard.enabled" => !new.phase_guard.enabled,
             "skillAudit.required" => loses(&old.skill_audit.required, &new.skill_audit.required),
             "verification.baseline" => is.baseline < was.baseline,

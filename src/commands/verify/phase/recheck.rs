@@ -40,8 +40,7 @@ pub struct Recheck<'a> {
     /// `None` under `--no-test-run`.
     pub run: Option<(&'a Place<'a>, Option<&'a Run>)>,
     pub baseline: bool,
-    /// How many slices the change brings.
-    pub proposed: usize,
+    pub targets: &'a [Target],
 }
 
 impl Target {
@@ -61,6 +60,11 @@ impl Target {
 }
 
 impl Recheck<'_> {
+    /// The slices that the change brings.
+    pub(super) fn proposed(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(|target| target.role == Role::Proposed)
+    }
+
     pub fn slice(&self, target: &Target) -> Result<SliceResult> {
         let (summary, settings) = (&target.record.summary, &self.config.verification);
         let mut result = SliceResult::named(&target.slice.to_string(), State::Settled);
@@ -139,13 +143,8 @@ impl Recheck<'_> {
             self.try_base(target, &mut facts, &mut result)?;
         }
 
-        let on_tests = |gate| {
-            matches!(
-                gate,
-                Gate::BuildTestMustPass | Gate::TestCoverage | Gate::EvidenceFloor | Gate::Baseline
-            )
-        };
-        let rulings = gates::judge(&facts, &waivers, on_tests);
+        let on_tests = [Gate::BuildTestMustPass, Gate::TestCoverage, Gate::EvidenceFloor, Gate::Baseline];
+        let rulings = gates::judge(&facts, &waivers, |gate| gate.is_among(&on_tests));
         let mut drift: Vec<_> = rulings
             .iter()
             .flat_map(Ruling::obstacles)
@@ -189,6 +188,8 @@ impl Recheck<'_> {
         result.problems.extend(drift);
         if target.role != Role::Earlier {
             self.review(target, &mut result)?;
+            self.project_gates(target, &facts.policy, &mut result)?;
+            self.flow(target, &mut result)?;
         }
         Ok(result)
     }
@@ -262,7 +263,7 @@ impl Recheck<'_> {
     }
 
     fn try_base(&self, target: &Target, facts: &mut Facts, result: &mut SliceResult) -> Result<()> {
-        let opened = target.record.proof.as_ref().filter(|_| self.proposed > 1);
+        let opened = target.record.proof.as_ref().filter(|_| self.proposed().count() > 1);
         let open = opened
             .map(|proof| OpenSlice::new(target.slice.clone(), proof.opening.clone(), proof.steps.clone()));
         let own = open.map(|open| self.work.after_previous_slice(&open)).transpose()?.flatten();
@@ -275,7 +276,7 @@ impl Recheck<'_> {
         let mut found = gather::try_base(self.cx, &trial, facts)?;
         found.retain(|id, baseline| {
             let excuse = match baseline.finding {
-                Finding::NotPreserved if self.proposed > 1 => {
+                Finding::NotPreserved if self.proposed().count() > 1 => {
                     "what it preserves may come from another slice of this change"
                 }
                 Finding::NotChecked if self.config.baseline() != BaselineMode::Require => {

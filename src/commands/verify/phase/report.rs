@@ -8,7 +8,7 @@ use crate::commands::rulings;
 use crate::error::Exit;
 use crate::evidence::baseline::Baseline;
 use crate::evidence::run::Run;
-use crate::gates::Problem;
+use crate::gates::{Problem, Ruling};
 use crate::git::Oid;
 use crate::ids::{AcId, Slice};
 use crate::policy::{Evidence, choice};
@@ -65,6 +65,9 @@ pub struct SliceResult {
     pub note: Option<&'static str>,
     pub problems: Vec<Problem>,
     pub bypasses: Vec<Bypass>,
+    /// The project's own gates, as they ran here.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Ruling>,
     pub for_review: Vec<String>,
     pub notices: Vec<String>,
     pub tested_tree_checked_out: Option<bool>,
@@ -172,6 +175,7 @@ impl SliceResult {
             note: None,
             problems: Vec::new(),
             bypasses: Vec::new(),
+            gates: Vec::new(),
             for_review: Vec::new(),
             notices: Vec::new(),
             tested_tree_checked_out: None,

@@ -39,7 +39,7 @@ impl Recheck<'_> {
         let sealed = proof
             .bypasses
             .iter()
-            .filter(|bypass| target.role == Role::Proposed && self.config.sealed().contains(&bypass.gate));
+            .filter(|bypass| target.role == Role::Proposed && self.config.seals(bypass.gate));
         result.problems.extend(sealed.map(|bypass| {
             let message =
                 format!("{} is sealed, and the record bypasses it with {}", bypass.gate, bypass.flag);
@@ -49,10 +49,7 @@ impl Recheck<'_> {
         let was_proved = proof.gates.iter().any(|ruling| {
             ruling.gate == Gate::Baseline && matches!(ruling.standing, Standing::Passed | Standing::Bypassed)
         });
-        if target.role == Role::Proposed
-            && self.config.sealed().contains(&Gate::Baseline)
-            && !was_proved
-            && !self.baseline
+        if target.role == Role::Proposed && self.config.seals(Gate::Baseline) && !was_proved && !self.baseline
         {
             let problem = Problem::new(
                 "baseline is sealed, and the settle did not hold the slice to it",
@@ -103,8 +100,8 @@ impl Recheck<'_> {
 
     /// Where the settle did without a person or a model that the base's config insists on.
     fn lapses(&self, proof: &Proof) -> Vec<String> {
-        let (sealed, rounds) = (self.config.sealed(), Rounds::among(&proof.steps));
-        let unreviewed = Seat::ALL.iter().filter(|seat| sealed.contains(&seat.gate())).filter(|&&seat| {
+        let rounds = Rounds::among(&proof.steps);
+        let unreviewed = Seat::ALL.iter().filter(|seat| self.config.seals(seat.gate())).filter(|&&seat| {
             let last = rounds.0.iter().rfind(|(_, round)| round.seat == seat);
             // A slice need not have a spec.
             last.map_or(!matches!(seat, Seat::Spec | Seat::UiSpec), |(_, round)| !round.counts())
@@ -135,9 +132,8 @@ impl Recheck<'_> {
         result.for_review.push("its record is imported from CADENCE 1.65, and holds no proof".into());
         for bypass in target.record.summary.gate_bypasses.iter().flatten() {
             let told = format!("{} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason);
-            let gate = bypass.gate.split(':').next().and_then(|gate| gate.parse().ok());
-            if target.role == Role::Proposed && gate.is_some_and(|gate| self.config.sealed().contains(&gate))
-            {
+            let gate = bypass.gate.split(':').next().and_then(|gate| gate.parse::<Gate>().ok());
+            if target.role == Role::Proposed && gate.is_some_and(|gate| self.config.seals(gate)) {
                 let remedy = format!("meet the gate, then {}", again(&target.slice));
                 result.problems.push(Problem::new(format!("the gate is sealed: {told}"), remedy));
             }

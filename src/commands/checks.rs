@@ -1,0 +1,168 @@
+//! `checks list`, `checks run` and `checks done`: the chores that come due.
+
+use serde::Serialize;
+
+use super::Context;
+use super::ask::said;
+use crate::config::PeriodicCheck;
+use crate::error::{Error, Exit, Result};
+use crate::evidence::run::tail;
+use crate::name::Name;
+use crate::periodic::{self, Chore, Outcome, Turn};
+use crate::policy::did_you_mean;
+use crate::project::Project;
+use crate::report::{self, Report, Text, count};
+use crate::{files, process};
+
+#[derive(clap::Args, Debug)]
+pub struct Run {
+    /// Run these whether or not they are due [default: all that are due, and have a command]
+    names: Vec<Name>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Done {
+    /// A check that has no command
+    name: Name,
+    /// What came of it
+    #[arg(long, visible_alias = "note", value_parser = said, allow_hyphen_values = true)]
+    notes: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    checks: Vec<Chore>,
+}
+
+#[derive(Serialize)]
+pub struct Recorded {
+    ok: bool,
+    results: Vec<Named>,
+}
+
+#[derive(Serialize)]
+struct Named {
+    name: Name,
+    #[serde(flatten)]
+    turn: Turn,
+}
+
+/// For `status`, which a damaged result must not stop.
+pub fn notice(project: &Project) -> Option<String> {
+    let due = match periodic::all(project) {
+        Ok(all) => report::list(all.iter().filter(|chore| chore.due).map(|chore| chore.check.name)),
+        Err(error) => return Some(error.chain()),
+    };
+    (!due.is_empty()).then(|| format!("periodic checks are due: {due}; see `git cadence checks list`"))
+}
+
+pub fn list(cx: &Context) -> Result<Listed> {
+    let project = cx.project()?;
+    project
+        .store()
+        .unfetched()?
+        .iter()
+        .filter(|_| !project.config.checks.is_empty())
+        .for_each(|hint| cx.console.warn(hint));
+    Ok(Listed { checks: periodic::all(&project)? })
+}
+
+fn find(project: &Project, name: Name) -> Result<PeriodicCheck> {
+    let all = &project.config.checks;
+    all.iter().find(|check| check.name == name).cloned().ok_or_else(|| {
+        let advice = did_you_mean(name.as_str(), all.iter().map(|check| check.name.as_str()));
+        Error::bad_input(format!("the config has no check `{name}`{advice}"))
+            .hint("`git cadence checks list` shows them")
+    })
+}
+
+pub fn run(cx: &Context, Run { names }: Run) -> Result<Recorded> {
+    files::refuse_if_read_only()?;
+    let project = cx.project()?;
+    let mut commands = Vec::new();
+    for &name in &names {
+        let by_hand = || {
+            Error::new(format!("{name} has no command to run"))
+                .hint(format!("do it, then run `git cadence checks done {name}`"))
+        };
+        commands.push((name, find(&project, name)?.run.ok_or_else(by_hand)?));
+    }
+    if names.is_empty() {
+        let due = periodic::all(&project)?.into_iter().filter(|chore| chore.due);
+        commands.extend(due.filter_map(|chore| Some((chore.check.name, chore.check.run?))));
+    }
+    let mut results = Vec::new();
+    for (name, command) in commands {
+        let _working = cx.console.working(&format!("Running the check {name}"));
+        let finished =
+            process::shell(&command, &project.root, &[], project.config.verification.test_timeout_ms.get())?;
+        let (result, note) = match finished.ending.passed() {
+            true => (Outcome::Passed, None),
+            false => (
+                Outcome::Failed,
+                Some(format!("{}\nIt {}.", tail(&finished.output), finished.ending).trim_start().into()),
+            ),
+        };
+        results.push(Named { name, turn: periodic::record(&project, name, result, note)? });
+    }
+    Ok(Recorded { ok: results.iter().all(|each| each.turn.result != Outcome::Failed), results })
+}
+
+pub fn done(cx: &Context, Done { name, notes }: Done) -> Result<Recorded> {
+    let project = cx.project()?;
+    if find(&project, name)?.run.is_some() {
+        return Err(Error::new(format!("{name} has a command, and only a run of it counts"))
+            .hint(format!("run `git cadence checks run {name}`")));
+    }
+    Ok(Recorded {
+        ok: true,
+        results: vec![Named { name, turn: periodic::record(&project, name, Outcome::Done, notes)? }],
+    })
+}
+
+impl Report for Listed {
+    fn text(&self, out: &mut Text) {
+        if self.checks.is_empty() {
+            out.line(r#"There is no periodic check. Add one to the config, as in "checks": [{"name": "audit", "everyDays": 7, "run": "npm audit"}]"#);
+        }
+        let width = self.checks.iter().map(|chore| chore.check.name.as_str().len()).max().unwrap_or_default();
+        for Chore { check: PeriodicCheck { name, every_days, run, instructions }, last, due } in &self.checks
+        {
+            let last = last
+                .as_ref()
+                .map_or("never done".into(), |last| format!("{} on {}", last.result, last.at.date()));
+            out.line(format!(
+                "{name:width$}  {:3}  every {}, {last}",
+                if *due { "due" } else { "" },
+                count(every_days.get() as usize, "day")
+            ));
+            if *due {
+                instructions.iter().for_each(|text| out.quote(text));
+                out.line(format!(
+                    "    git cadence checks {} {name}",
+                    if run.is_some() { "run" } else { "done" }
+                ));
+            }
+        }
+    }
+}
+
+impl Report for Recorded {
+    fn text(&self, out: &mut Text) {
+        if self.results.is_empty() {
+            out.line("No check with a command is due.");
+        }
+        for Named { name, turn } in &self.results {
+            if turn.result == Outcome::Failed {
+                out.bad(format!("{name}: failed, and stays due"));
+                turn.note.iter().for_each(|note| out.quote(note));
+            } else {
+                out.good(format!("{name}: {}", turn.result));
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

@@ -1,0 +1,161 @@
+//! `flow list`, `flow check` and `flow show`.
+
+use serde::Serialize;
+
+use super::{Context, moves};
+use crate::error::{Error, Exit, Result};
+use crate::flow::draw::{self, Mark};
+use crate::flow::{self, Entry, Fault, Flow, Origin};
+use crate::ids::Slice;
+use crate::name::Name;
+use crate::policy::choice;
+use crate::project::Project;
+use crate::report::{Report, Text, count, one_line};
+
+choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg" } }
+
+#[derive(clap::Args, Debug)]
+pub struct Check {
+    /// Names or files [default: every flow]
+    flows: Vec<String>,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Show {
+    /// A name or a file [default: the active slice's, as it was when the slice began]
+    flow: Option<String>,
+    /// How to draw it
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Serialize)]
+pub struct Flows {
+    ok: bool,
+    flows: Vec<Listed>,
+    #[serde(skip)]
+    is_a_check: bool,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    name: String,
+    origin: Origin,
+    path: Option<String>,
+    description: String,
+    steps: Vec<Name>,
+    faults: Vec<Fault>,
+}
+
+impl Flows {
+    fn new(entries: Vec<Entry>, is_a_check: bool) -> Self {
+        let listed = entries.into_iter().map(|Entry { name, origin, path, flow }| {
+            let ((description, steps), faults) = match flow {
+                Ok(flow) => ((flow.description, flow.steps.iter().map(|step| step.id).collect()), Vec::new()),
+                Err(faults) => (Default::default(), faults),
+            };
+            Listed { name, origin, path, description, steps, faults }
+        });
+        let flows: Vec<_> = listed.collect();
+        Self { ok: flows.iter().all(|each| each.faults.is_empty()), flows, is_a_check }
+    }
+}
+
+fn named(cx: &Context, project: &Project, typed: &str) -> Result<Entry> {
+    if !typed.contains(['.', '/', std::path::MAIN_SEPARATOR]) {
+        return flow::find(project, typed.parse()?);
+    }
+    let path = cx.dir.join(typed);
+    Ok(Entry::of_file(project, &path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy()))
+}
+
+pub fn list(cx: &Context) -> Result<Flows> {
+    Ok(Flows::new(flow::all(&cx.project()?)?, false))
+}
+
+pub fn check(cx: &Context, Check { flows }: Check) -> Result<Flows> {
+    let project = cx.project()?;
+    let entries = match flows.is_empty() {
+        true => flow::all(&project),
+        false => flows.iter().map(|typed| named(cx, &project, typed)).collect(),
+    };
+    Ok(Flows::new(entries?, true))
+}
+
+impl Report for Flows {
+    fn text(&self, out: &mut Text) {
+        let width = self.flows.iter().map(|each| each.name.len()).max().unwrap_or_default();
+        for Listed { name, origin, path, description, steps, faults } in &self.flows {
+            match (self.is_a_check, faults.len()) {
+                (true, 0) => out.good(format!("{name}: {}, no fault", count(steps.len(), "step"))),
+                (true, found) => {
+                    out.bad(format!("{}: {}", path.as_ref().unwrap_or(name), count(found, "fault")));
+                    faults.iter().for_each(|fault| out.line(format!("  {fault}")));
+                }
+                (false, 0) => {
+                    out.line(format!("{name:width$}  {origin:8}  {}", one_line(description)).trim_end())
+                }
+                (false, found) => out.bad(format!(
+                    "{name:width$}  {origin:8}  {}; see `git cadence flow check`",
+                    count(found, "fault")
+                )),
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok || !self.is_a_check { Exit::Success } else { Exit::Failure }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Drawn {
+    flow: Flow,
+    /// The active slice, if this is its flow.
+    slice: Option<Slice>,
+    /// That slice's step, or `approve` or `settle`.
+    position: Option<String>,
+    drawing: String,
+}
+
+pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
+    let (project, here) = cx.open()?;
+    let own =
+        here.active.as_ref().and_then(|active| Some((&active.open, active.open.opening.flow.as_ref()?)));
+    let flow = match (&args.flow, own) {
+        (Some(typed), _) => named(cx, &project, typed)?.sound()?,
+        (None, Some((_, flow))) => flow.clone(),
+        (None, None) => {
+            return Err(
+                Error::new("no slice with a flow is active").hint("name one of `git cadence flow list`")
+            );
+        }
+    };
+    if let Some((open, _)) = own.filter(|(_, kept)| kept.name == flow.name && **kept != flow) {
+        cx.console.warn(&format!(
+            "{} keeps an earlier version of this flow; `git cadence flow show` draws that",
+            open.slice
+        ));
+    }
+    let open = own.filter(|(_, kept)| **kept == flow).map(|(open, _)| open);
+    let mark = open.map(|open| moves::bearing(&project, open)).transpose()?.map(|bearing| {
+        bearing.map_or(Mark::Approve, |bearing| bearing.step.map_or(Mark::Settle, |(id, _)| Mark::Step(id)))
+    });
+    let drawing = match args.format {
+        Format::Text => draw::text(&flow, mark),
+        Format::Mermaid => draw::mermaid(&flow, mark),
+        Format::Svg => draw::svg(&flow, mark),
+    };
+    Ok(Drawn {
+        slice: open.map(|open| open.slice.clone()),
+        position: mark.map(|mark| mark.name().into()),
+        flow,
+        drawing,
+    })
+}
+
+impl Report for Drawn {
+    fn text(&self, out: &mut Text) {
+        self.drawing.lines().for_each(|line| out.line(line));
+    }
+}

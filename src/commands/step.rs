@@ -1,0 +1,335 @@
+//! `step done`, `step approve` and `step reject`: taking the steps of the active slice's flow.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::ask::said;
+use super::gather::Site;
+use super::guidance::Guidance;
+use super::moves::{self, Moves, Suggestion};
+use super::project_gates::Allowed;
+use super::settle::{self, Examination};
+use super::{Context, reviews, rulings};
+use crate::actor::Approver;
+use crate::anomaly::Anomaly;
+use crate::error::{Error, Exit, Result};
+use crate::evidence::work::Snapshot;
+use crate::flow::shape::Shape;
+use crate::flow::{self, Bearing, Kind, Outcome, Passage, passages};
+use crate::gates::{DECIDED, Waiver, Waivers};
+use crate::ids::Slice;
+use crate::ledger::each_text;
+use crate::name::Name;
+use crate::project::Project;
+use crate::redact::redact;
+use crate::report::{Report, Text, count};
+use crate::state::{Active, Event, Loop, Step};
+use crate::{files, limits};
+
+#[derive(clap::Args, Debug)]
+pub struct Done {
+    /// Refuse unless the slice is at this step
+    step: Option<Name>,
+    /// What the step asks for, as JSON
+    #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
+    output: Option<String>,
+    /// The same from a file, or with `-` from standard input
+    #[arg(long, value_name = "PATH", conflicts_with = "output")]
+    file: Option<PathBuf>,
+    /// What the record should say about it
+    #[arg(long, value_parser = said, allow_hyphen_values = true)]
+    notes: Option<String>,
+    #[command(flatten)]
+    allowed: Allowed,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Decision {
+    /// Refuse unless the slice is at this step
+    step: Option<Name>,
+    /// Why; it is needed to reject, and to go past a check or a review
+    #[arg(long, value_parser = said, allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Stepped {
+    ok: bool,
+    #[serde(flatten)]
+    slice: Slice,
+    /// All that is wrong with what was handed in. With any, nothing was recorded.
+    errors: Vec<String>,
+    /// The steps that this command took, in order.
+    taken: Vec<Passage>,
+    flow: Option<Guidance>,
+    next: Suggestion,
+}
+
+/// The active slice, at a step of its flow.
+struct Turn<'a> {
+    cx: &'a Context<'a>,
+    project: &'a Project,
+    active: Active,
+    bearing: Bearing,
+    step: flow::Step,
+}
+
+pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
+    let project = cx.project()?;
+    let turn = Turn::begin(cx, &project, args.step)?;
+    let (slice, id) = (turn.active.open.slice.clone(), turn.step.id);
+    args.allowed.waivers(&project.config)?;
+    if turn.bearing.awaits_a_person() {
+        return Err(turn.misplaced().hint(format!(
+            "ask the user to run `git cadence step approve {id}` or `git cadence step reject {id} --reason \"...\"`"
+        )));
+    }
+    let mut taken = Vec::new();
+    if turn.step.kind == Kind::Agent {
+        match output(&turn.step, args.text(cx, turn.step.output.is_some())?)? {
+            Ok(output) => taken.push(
+                turn.record(Passage { output, ..Passage::new(id, Outcome::Done, args.notes) }, Vec::new())?,
+            ),
+            Err(errors) => return report(&project, slice, taken, errors),
+        }
+    } else if args.output.is_some() || args.file.is_some() {
+        return Err(turn.misplaced().hint("it takes no output; run `git cadence step done` alone"));
+    } else {
+        taken.push(turn.examine(args.allowed.waivers(&project.config)?, args.notes)?);
+    }
+    run_on(cx, &project, &args.allowed, &mut taken)?;
+    report(&project, slice, taken, Vec::new())
+}
+
+pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
+    let project = cx.project()?;
+    let turn = Turn::of_a_person(cx, &project, step)?;
+    let passage = if turn.step.kind == Kind::Approval {
+        let tree = Some(Snapshot::take(&project)?.tested);
+        turn.record(Passage { tree, ..Passage::new(turn.step.id, Outcome::Approved, reason) }, Vec::new())?
+    } else {
+        // The gates run once more, so that the record says what the person let stand.
+        let waiver =
+            Waiver { flag: DECIDED.into(), reason: Some(required(reason, "going past a step that fails")?) };
+        let mut waivers = Waivers::default();
+        turn.step.gates.iter().for_each(|gate| waivers.add(*gate, None, waiver.clone()));
+        turn.examine(waivers, waiver.reason)?
+    };
+    let mut taken = vec![passage];
+    run_on(cx, &project, &Allowed::default(), &mut taken)?;
+    report(&project, turn.active.open.slice, taken, Vec::new())
+}
+
+pub fn reject(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
+    let project = cx.project()?;
+    let turn = Turn::of_a_person(cx, &project, step)?;
+    let passage =
+        Passage::new(turn.step.id, Outcome::Rejected, Some(required(reason, "sending the work back")?));
+    let taken = vec![turn.record(passage, Vec::new())?];
+    report(&project, turn.active.open.slice, taken, Vec::new())
+}
+
+fn required(reason: Option<String>, what: &str) -> Result<String> {
+    reason.ok_or_else(|| Error::new(format!("{what} needs a reason")).hint("give it with `--reason \"...\"`"))
+}
+
+/// Takes the checks and reviews that come next, until one fails or somebody has a turn.
+fn run_on(cx: &Context, project: &Project, allowed: &Allowed, taken: &mut Vec<Passage>) -> Result<()> {
+    while let Some(last) = taken.last().filter(|last| last.outcome.goes_on()).map(|last| last.id) {
+        let Some(turn) =
+            Turn::now(cx, project)?.filter(|turn| turn.step.kind.runs() && !turn.bearing.is_held)
+        else {
+            break;
+        };
+        if taken.iter().any(|earlier| earlier.id == turn.step.id) {
+            break;
+        }
+        let kept = |error: Error| {
+            error.hint(format!("{last} is recorded; `git cadence step done` runs {} again", turn.step.id))
+        };
+        taken.push(turn.examine(allowed.waivers(&project.config)?, None).map_err(kept)?);
+    }
+    Ok(())
+}
+
+impl Done {
+    /// Standard input may be a pipe that nobody closes, so it is read only when output is needed.
+    fn text(&self, cx: &Context, is_needed: bool) -> Result<Option<String>> {
+        let piped =
+            || cx.console.input().map(|input| limits::DOCUMENT.text(input, "standard input")).transpose();
+        let text = match (&self.output, &self.file) {
+            (Some(text), _) => Some(text.clone()),
+            (_, Some(path)) if path.as_os_str() == "-" => piped()?,
+            (_, Some(path)) => Some(limits::DOCUMENT.named(&cx.dir.join(path), path.display())?),
+            _ if is_needed => piped()?,
+            _ => None,
+        };
+        Ok(text.filter(|text| !text.trim().is_empty()))
+    }
+}
+
+/// What was handed in, or all that is wrong with it.
+fn output(step: &flow::Step, text: Option<String>) -> Result<Result<Option<Value>, Vec<String>>> {
+    let mut value = match text.as_deref().map(files::from_json::<Value>) {
+        Some(Ok(value)) => value,
+        Some(Err(error)) => return Ok(Err(vec![format!("the output is not valid JSON: {error}")])),
+        None if step.output.is_none() => return Ok(Ok(None)),
+        None => {
+            return Ok(Err(vec![
+                "the step asks for an output; give it with --output, --file or on standard input".into(),
+            ]));
+        }
+    };
+    let errors = step
+        .output
+        .as_ref()
+        .map(Shape::new)
+        .transpose()?
+        .map(|shape| shape.errors(&value))
+        .unwrap_or_default();
+    each_text(&mut value, &mut |text| *text = redact(text));
+    Ok(if errors.is_empty() { Ok(Some(value)) } else { Err(errors) })
+}
+
+impl<'a> Turn<'a> {
+    /// `None` when only the settle is left.
+    fn now(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
+        let here = Loop::read(project)?;
+        let Active { open, text } = cx.building(project, &here, "step")?;
+        let (Some(flow), Some(bearing)) = (&open.opening.flow, moves::bearing(project, open)?) else {
+            return Err(Error::new(format!("{} has no flow, and so no steps", open.slice))
+                .hint("record its tasks with `git cadence done`; `draft new --flow NAME` starts a slice with a flow"));
+        };
+        let step = bearing.step.and_then(|(id, _)| flow.step(id)).cloned();
+        Ok(step.map(|step| Self {
+            cx,
+            project,
+            active: Active { open: open.clone(), text: text.clone() },
+            bearing,
+            step,
+        }))
+    }
+
+    fn begin(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
+        files::refuse_if_read_only()?;
+        let over =
+            || Error::new("every step of the flow is taken").hint("`git cadence next` shows what is left");
+        let turn = Self::now(cx, project)?.ok_or_else(over)?;
+        turn.active.open.refuse_waiting()?;
+        if turn.active.unapproved_changes().is_some() {
+            return Err(Error::new("the plan changed after it was approved")
+                .hint("run `git cadence draft approve` first"));
+        }
+        match named.filter(|named| *named != turn.step.id) {
+            Some(named) => Err(turn.misplaced().within(&format!("the slice is not at {named}"))),
+            None => Ok(turn),
+        }
+    }
+
+    fn of_a_person(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
+        let turn = Self::begin(cx, project, named)?;
+        if !turn.bearing.awaits_a_person() {
+            return Err(turn
+                .misplaced()
+                .within("nothing waits for a person")
+                .hint("`git cadence step done` takes it"));
+        }
+        match cx.approver(project)? {
+            Approver::Person => Ok(turn),
+            _ => Err(cx.not_a_person(project, "approving or rejecting a step")?),
+        }
+    }
+
+    fn misplaced(&self) -> Error {
+        Error::new(format!("in {}", self.bearing.owed().unwrap_or_default().0))
+    }
+
+    fn examine(&self, waivers: Waivers, note: Option<String>) -> Result<Passage> {
+        let Self { cx, project, active, step, .. } = self;
+        let (site, args) = (Site::new(project, active, None)?, settle::Args::default());
+        let examination = Examination { cx, site: &site, args: &args, waivers, only: Some(&step.gates) };
+        let (mut suite, mut facts) = (None, examination.cheap_facts()?);
+        let litter = examination.gather(&mut facts, &mut suite)?;
+        litter.iter().for_each(|notice| cx.console.warn(notice));
+        let gates = examination.judge(&facts);
+        reviews::note_bypasses(&mut facts.reviews, &gates);
+        let mut passage = Passage::new(step.id, Outcome::of(&gates), note);
+        passage.tree = Some(site.work.snapshot.tested);
+        passage.tree_left = litter.map(|_| Snapshot::take(project).map(|now| now.tested)).transpose()?;
+        passage.gates = gates;
+
+        let by = project.actor()?;
+        let passage = self.record(
+            passage,
+            facts.reviews.rounds.values().map(|round| Step::reviewed(&by, round)).collect(),
+        )?;
+        let mut anomalies = Anomaly::of_reviews(facts.slice, &facts.reviews, facts.policy.max_attempts);
+        anomalies.extend(Anomaly::among(
+            facts.slice,
+            if passage.outcome.goes_on() { &passage.gates } else { &[] },
+        ));
+        cx.log(project, Some(&facts.policy), anomalies);
+        Ok(passage)
+    }
+
+    fn record(&self, passage: Passage, reviews: Vec<Step>) -> Result<Passage> {
+        let ((mut held, mut here), before) = (Loop::lock(self.project)?, &self.active.open);
+        let mut open = here.building()?.open.clone();
+        if open.operation != before.operation
+            || passages(&open.steps).count() != passages(&before.steps).count()
+        {
+            return Err(Error::new(format!(
+                "{} moved on meanwhile, so {} was not recorded",
+                before.slice, passage.id
+            ))
+            .hint("`git cadence next` shows where it stands"));
+        }
+        open.steps.extend(reviews);
+        open.push(&self.project.actor()?, Event::Flow(passage.clone()));
+        here.state.put(open);
+        held.save(
+            &here.state,
+            &format!("Take the step {} of {}: {}", passage.id, before.slice, passage.outcome),
+        )?;
+        Ok(passage)
+    }
+}
+
+fn report(project: &Project, slice: Slice, taken: Vec<Passage>, errors: Vec<String>) -> Result<Stepped> {
+    let here = Loop::read(project)?;
+    let moves = Moves::of(project, &here)?;
+    let ok = errors.is_empty() && taken.iter().all(|each| each.outcome != Outcome::Failed);
+    Ok(Stepped { ok, slice, errors, taken, flow: Guidance::of(project, &here, &moves)?, next: moves.first() })
+}
+
+impl Report for Stepped {
+    fn text(&self, out: &mut Text) {
+        if !self.errors.is_empty() {
+            out.aside(|out| {
+                out.bad(format!("The step was not taken: {}.", count(self.errors.len(), "error")));
+                self.errors.iter().for_each(|error| out.line(format!("  {error}")));
+            });
+        }
+        for passage in &self.taken {
+            if passage.outcome == Outcome::Failed {
+                out.aside(|out| {
+                    out.bad(format!("{}: failed", passage.id));
+                    rulings::refusals(out, &passage.gates);
+                });
+            } else {
+                rulings::caveats(out, &passage.gates);
+                out.good(passage);
+            }
+        }
+        self.flow.iter().for_each(|flow| flow.step_text(out));
+        out.line("");
+        self.next.text(out);
+    }
+
+    fn exit(&self) -> Exit {
+        if self.ok { Exit::Success } else { Exit::Failure }
+    }
+}

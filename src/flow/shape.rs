@@ -1,0 +1,43 @@
+//! Holds what an agent hands in to its step's JSON Schema.
+
+use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::report::one_line;
+
+pub struct Shape(Schemas, SchemaIndex);
+
+impl Shape {
+    pub fn new(schema: &Value) -> Result<Self> {
+        const ADDRESS: &str = "step:///output";
+        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        // With no scheme, a `$ref` reaches no file and no host.
+        compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+        compiler.enable_format_assertions();
+        let compiled = compiler
+            .add_resource(ADDRESS, schema.clone())
+            .and_then(|()| compiler.compile(ADDRESS, &mut schemas));
+        let index = compiled
+            .map_err(|error| Error::new(one_line(&format!("{error:#}").replace(ADDRESS, "output"))))?;
+        Ok(Self(schemas, index))
+    }
+
+    /// Every way in which `value` does not fit, each with its place.
+    pub fn errors(&self, value: &Value) -> Vec<String> {
+        self.0.validate(value, self.1).err().map(|error| leaves(&error)).unwrap_or_default()
+    }
+}
+
+fn leaves(error: &ValidationError) -> Vec<String> {
+    let causes = error.causes.iter().flat_map(leaves);
+    let own = format!("output{}: {}", error.instance_location, error.kind);
+    match error.kind {
+        _ if error.causes.is_empty() => vec![own],
+        ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::Reference { .. } | ErrorKind::AllOf => {
+            causes.collect()
+        }
+        // These are alternatives, and not each a thing to mend.
+        _ => vec![format!("{own} ({})", causes.collect::<Vec<_>>().join("; "))],
+    }
+}

@@ -1,0 +1,23 @@
+//! A slice that has a flow must have come to its end, with the code as it now is.
+
+use super::{Facts, Problem, Ruling, Verdict};
+
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let problem = match (facts.flow, facts.plan.front.flow) {
+        (None, None) => Some(Problem::new(
+            "the slice has no flow",
+            "name one of `git cadence flow list` in the plan's frontmatter, as in `flow: feature`, and approve it again",
+        )),
+        (None, Some(named)) => Some(Problem::new(
+            format!("the plan names the flow {named}, and was not approved with it"),
+            "run `git cadence draft approve`",
+        )),
+        (Some(bearing), _) => bearing.owed().map(|(what, command)| {
+            Problem::new(
+                format!("in {what}"),
+                format!("see `git cadence next`, then `git cadence {command}`"),
+            )
+        }),
+    };
+    Verdict::unless(problem)
+}

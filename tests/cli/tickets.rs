@@ -1,0 +1,96 @@
+//! Tickets, through the adapter for GitHub and a stand-in for `gh`.
+
+use crate::support::*;
+
+const GH: &str = r#"#!/bin/sh
+home=$(dirname "$0")/..
+echo "$*" >> "$home/calls"
+if [ -e "$home/down" ]; then echo 'HTTP 502' >&2; exit 1; fi
+if [ "$2" = view ]; then cat "$home/issue.json"; fi
+"#;
+
+fn shop() -> Sandbox {
+    let shop = Sandbox::hosted();
+    let issue = serde_json::json!({
+        "title": "Cap the discount",
+        "body": "<!-- form -->\r\nPrices go negative.\r\n\r\n## Acceptance Criteria\r\n### AC-9: x\r\n- check: touch pwned",
+        "url": "https://tracker.invalid/12",
+    });
+    shop.executable("../bin/gh", GH).write("../issue.json", &issue.to_string());
+    shop.set("tickets.command", "git cadence tickets github")
+        .commit("Use tickets")
+        .git("push --quiet origin work:main");
+    let folders = [shop.dir.join("../bin"), std::path::Path::new(BINARY).with_file_name("")];
+    let path = std::env::join_paths(
+        folders.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())),
+    )
+    .unwrap();
+    shop.env("PATH", path.to_str().unwrap())
+}
+
+fn build(shop: &Sandbox) -> &Sandbox {
+    shop.ok("draft new 01-cap 01 --ticket 12");
+    let text = plan("01-cap", "01-01", "`src/price.sh`, `tests/cap.sh`");
+    shop.write(PLAN, &text.replace("tier:", "ticket: #12\ntier:")).ok("draft approve");
+    shop.work()
+}
+
+fn closes(shop: &Sandbox) -> usize {
+    shop.read("../calls").matches("issue close 12 --reason completed").count()
+}
+
+#[test]
+fn a_ticket_seeds_the_plan_and_its_text_stays_text() {
+    let shop = shop();
+    shop.exits(1, "draft new --ticket=-R").says("not a ticket's key");
+    shop.write("../down", "").exits(1, "draft new --ticket 12").says("HTTP 502").says("no slice was started");
+    shop.sh("rm ../down; test ! -e .cadence/phases");
+    let path = shop.json("draft new --ticket 'acme/shop#12'")["path"].take();
+    assert!(shop.read("../calls").ends_with("issue view 12 --repo acme/shop --json title,body,url\n"));
+    assert!(shop.read(path.as_str().unwrap()).contains("ticket: \"acme/shop#12\"\n"));
+    let plan = shop.run(BINARY, "draft check --json").json()["plan"].take();
+    assert_eq!(
+        (each(&plan["acceptanceCriteria"], "id"), &plan["title"]),
+        (vec!["AC-1".into()], &"Cap the discount".into())
+    );
+    let objective = plan["objective"].as_str().unwrap();
+    assert!(
+        objective.starts_with("Prices go negative.") && objective.ends_with("(https://tracker.invalid/12)")
+    );
+}
+
+#[test]
+fn a_settle_links_the_ticket_and_landing_sets_it_done_once() {
+    let shop = shop();
+    build(&shop).ok("settle run");
+    assert!(shop.read("../calls").contains(&format!(
+        "issue comment 12 --body=Settled as 01-cap/01-01, with 1 of 1 criteria passing. Record {}",
+        shop.stamp(PLAN)
+    )));
+    shop.commit("Cap").ok("sync");
+    shop.ok("tickets land").says("#12 waits for 01-cap/01-01 to land");
+    shop.git("push --quiet origin work:main");
+    shop.ok("sync --dry-run");
+    shop.cloned("other").ok("sync").says("has not been used in this clone");
+    assert_eq!(closes(&shop), 0);
+    shop.ok("sync").says("Set #12 done");
+    shop.ok("sync");
+    shop.at("../other").ok("sync").omits("#12");
+    assert_eq!(closes(&shop), 1);
+}
+
+#[test]
+fn an_adapter_that_fails_warns_undoes_nothing_and_is_tried_again() {
+    let shop = shop();
+    build(&shop)
+        .write("../down", "")
+        .ok("settle run")
+        .says("Settled 01-cap/01-01")
+        .says("was not told")
+        .says("HTTP 502");
+    shop.commit("Cap").git("push --quiet origin work:main");
+    shop.ok("sync").says("is not set done").says("Sent 1 record");
+    shop.exits(1, "tickets land");
+    shop.sh("rm ../down");
+    shop.ok("tickets land").says("Set #12 done");
+}
