@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -195,4 +195,21 @@ pub fn refuse_if_read_only() -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Without `.` and, as far as it goes, `..`. No link is followed.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match (part, whole.components().next_back()) {
+            (Component::ParentDir, Some(Component::Normal(_) | Component::RootDir)) => drop(whole.pop()),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+/// The way from `root` to a path below it, with `/` between its segments.
+pub fn relative(path: &Path, root: &Path) -> Option<String> {
+    Some(Vec::from_iter(path.strip_prefix(root).ok()?.iter().map(|each| each.to_string_lossy())).join("/"))
 }

@@ -143,7 +143,8 @@ fn translate(host: Host, input: &Input) -> Option<(Event, Payload)> {
     Some((event, payload))
 }
 
-fn patched(patch: &str) -> Vec<PathBuf> {
+/// The files that a patch in the format of Codex names.
+pub fn patched(patch: &str) -> Vec<PathBuf> {
     const HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
     // Within a hunk, an indented header is a line of the file. Elsewhere Codex trims it.
     let mut in_hunk = false;

@@ -18,6 +18,7 @@ pub const DOCUMENT: Limit = Limit { of: "a plan, a config or other text", mebiby
 pub const HOOK_PAYLOAD: Limit = Limit { of: "a hook's payload", mebibytes: 64 };
 pub const STORED_FILE: Limit = Limit { of: "a file in the store", mebibytes: 64 };
 pub const TEST_REPORT: Limit = Limit { of: "a test report", mebibytes: 256 };
+pub const TRANSCRIPT: Limit = Limit { of: "an agent's transcript", mebibytes: 256 };
 pub const OUTPUT: Limit = Limit { of: "a command's output", mebibytes: 256 };
 
 impl Limit {
@@ -42,6 +43,10 @@ impl Limit {
     pub fn text(self, input: impl Read, what: impl Display) -> Result<String> {
         String::from_utf8(self.take(input, &what)?)
             .doing(|| format!("could not read {what}, which is not valid UTF-8"))
+    }
+
+    pub fn bytes(self, path: &Path, shown: impl Display) -> Result<Vec<u8>> {
+        self.take(File::open(path).doing(|| format!("could not read {shown}"))?, shown)
     }
 
     /// A file that the user named, and that must exist.

@@ -163,6 +163,7 @@ pub fn abridged(text: &str, limit: usize) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     match noun.strip_suffix("entry") {
         _ if number == 1 => format!("1 {noun}"),
+        _ if noun == "criterion" => format!("{number} criteria"),
         Some(kind) => format!("{number} {kind}entries"),
         None => format!("{number} {noun}s"),
     }

@@ -89,7 +89,12 @@ impl Agents {
             Self::Hook(args) => render(hook::run(cx, args)?, output),
             Self::Mcp(Mcp::Serve(place)) => {
                 crate::mcp::serve(cx.at(place.repo.as_deref())?.dir, Cli::command(), engine)?;
-                Ok(Rendered { text: Text::default(), json: Box::new(|_| Ok(())), exit: Exit::Success })
+                Ok(Rendered {
+                    text: Text::default(),
+                    json: Box::new(|_| Ok(())),
+                    exit: Exit::Success,
+                    server: None,
+                })
             }
             Self::Mcp(Mcp::Install(args)) => render(mcp::install(cx, args)?, output),
             Self::Mcp(Mcp::Trust(Trust::Grant(args))) => render(mcp::grant(cx, args, &tools()?)?, output),

@@ -8,8 +8,10 @@ use super::agents::Agents;
 use super::ledgers::Ledgers;
 use super::manual;
 use super::parallel::Parallel;
+use super::past::Past;
 use super::process::Process;
 use super::terminal::WriteJson;
+use crate::board::Server;
 use crate::commands::select::SliceArgs;
 use crate::commands::{
     Context, anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes,
@@ -108,6 +110,8 @@ pub enum Command {
     Parallel(Parallel),
     #[command(flatten)]
     Process(Process),
+    #[command(flatten)]
+    Past(Past),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
@@ -253,6 +257,8 @@ pub struct Rendered {
     /// Writes it straight to the output, since a ledger can run to megabytes.
     pub json: Box<WriteJson>,
     pub exit: Exit,
+    /// To be run once the report is out.
+    pub server: Option<Server>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -270,7 +276,7 @@ pub fn render(report: impl Report + 'static, output: Output) -> Result<Rendered>
         Output::IndentedJson => serde_json::to_writer_pretty(out, &report),
         Output::Json | Output::Text => serde_json::to_writer(out, &report),
     });
-    Ok(Rendered { text, json, exit })
+    Ok(Rendered { text, json, exit, server: None })
 }
 
 impl Command {
@@ -320,6 +326,7 @@ impl Command {
             Self::Config(Config::Schema(args)) => render(config::schema::run(args), output),
             Self::Parallel(command) => command.run(cx, output),
             Self::Process(command) => command.run(cx, output),
+            Self::Past(command) => command.run(cx, output),
             Self::Agents(command) => command.run(cx, output),
             Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
             Self::Completions(args) => render(manual::completions(args), output),

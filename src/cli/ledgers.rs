@@ -7,6 +7,7 @@ use crate::commands::ledger::{
     Format, Renewal, Shown, Target, assumption, backlog, conflicts, context, decision, history, inspect,
     intelligence, knowledge, milestone, recommend, recommendation, renew, transition,
 };
+use crate::commands::past::hotspots;
 use crate::commands::{Context, handoff, retro, search};
 use crate::error::Result;
 use crate::ledger;
@@ -37,7 +38,7 @@ pub enum Ledgers {
     /// Print what an agent or a reviewer should know, within a size limit
     Context(context::Args),
     /// Show the project at a glance
-    Inspect,
+    Inspect(hotspots::Args),
     /// Count, audit and mend the ledgers
     #[command(subcommand)]
     Intelligence(Intelligence),
@@ -230,7 +231,8 @@ impl Ledgers {
             Self::Backlog(Backlog::Board(_)) => render(backlog::board(cx)?, output),
             Self::Backlog(Backlog::Graph(args)) => render(backlog::graph(cx, args)?, output),
             Self::Context(args) => render(context::run(cx, args)?, output),
-            Self::Inspect => render(inspect::run(cx)?, output),
+            Self::Inspect(args) if args.history => render(hotspots::run(cx, args)?, output),
+            Self::Inspect(_) => render(inspect::run(cx)?, output),
             Self::Intelligence(Intelligence::Reconcile) => render(intelligence::reconcile::run(cx)?, output),
             Self::Intelligence(Intelligence::Stats(args)) => {
                 render(intelligence::stats::run(cx, args)?, output)

@@ -6,6 +6,7 @@ mod help;
 mod ledgers;
 mod manual;
 mod parallel;
+mod past;
 mod process;
 mod terminal;
 
@@ -70,19 +71,21 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
     if let Err(error) = diagnostics::configure(&Logging::default()) {
         (terminal as &dyn Console).warn(&error.chain());
     }
-    let Rendered { text, json, exit } = cli.command.run(&Context { dir, console: terminal }, output)?;
+    let cx = Context { dir, console: terminal };
+    let Rendered { text, json, exit, server } = cli.command.run(&cx, output)?;
     terminal.show(&text);
     terminal.json(&json);
     // The process is about to end, and freeing a large report piece by piece takes milliseconds.
     std::mem::forget((text, json));
-    terminal.finish().map(|()| exit)
+    terminal.finish()?;
+    server.map_or(Ok(()), |server| server.run(&cx)).map(|()| exit)
 }
 
 /// Runs a command line in this process, for the demo, the menu and the MCP server.
 fn engine(cx: &Context, words: &[&str]) -> Result<Ran> {
     let cli =
         Cli::try_parse_from([&["cadence"], words].concat()).map_err(|error| Error::new(gist(&error)))?;
-    let Rendered { text, json, exit } = cli.command.run(cx, Output::Json)?;
+    let Rendered { text, json, exit, .. } = cli.command.run(cx, Output::Json)?;
     let mut bytes = Vec::new();
     let written = json(&mut BufWriter::new(&mut bytes));
     let json = written.and_then(|()| serde_json::from_slice(&bytes)).doing(|| "could not encode JSON")?;
@@ -110,8 +113,8 @@ fn misuse(error: &clap::Error) -> Exit {
     }
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     Terminal::new(words.iter().any(|word| word == "--json")).json_error(&gist(error), &[]);
-    // CI reads exit 1 from the pull-request check as a verdict on the change.
-    if words.array_windows().any(|[a, b]| a == "verify" && b == "phase") {
+    // From these two, exit 1 is a verdict on the change.
+    if words.array_windows().any(|[a, b]| a == "verify" && b == "phase" || a == "trace" && b == "check") {
         Exit::BadInput
     } else {
         Exit::Failure

@@ -31,6 +31,7 @@ pub mod next;
 pub mod notes;
 pub mod onboard;
 pub mod overview;
+pub mod past;
 pub mod progress;
 mod project_gates;
 pub mod purge;
@@ -49,6 +50,7 @@ pub mod sync;
 pub mod task;
 pub mod tickets;
 pub mod todo;
+pub mod trace;
 pub mod undo;
 pub mod verify;
 pub mod workers;
@@ -135,7 +137,7 @@ impl Context<'_> {
     }
 
     /// For what follows a step that is already stored, and so must not fail it.
-    fn best_effort(&self, result: Result<()>) {
+    pub fn best_effort(&self, result: Result<()>) {
         if let Err(error) = result {
             self.console.warn(&error.chain());
         }

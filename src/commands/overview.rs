@@ -9,7 +9,7 @@ use super::moves::bearing;
 use crate::error::Result;
 use crate::flow::Bearing;
 use crate::ids::Slice;
-use crate::jobs::{Folder, JobState};
+use crate::jobs::{Folder, Job, JobState};
 use crate::plan;
 use crate::project::Project;
 use crate::report::{Report, Text, abridged, one_line};
@@ -17,48 +17,55 @@ use crate::state::{Loop, OpenSlice, Position};
 
 #[derive(Serialize)]
 pub struct Overview {
-    worktrees: Vec<Worktree>,
+    pub worktrees: Vec<Worktree>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Worktree {
-    path: PathBuf,
-    branch: Option<String>,
-    current: bool,
+pub struct Worktree {
+    pub path: PathBuf,
+    pub branch: Option<String>,
+    pub current: bool,
     /// Absent if its loop cannot be read.
-    loop_position: Option<Position>,
-    slices: Vec<Open>,
-    job: Option<String>,
+    pub loop_position: Option<Position>,
+    pub slices: Vec<Open>,
+    pub job: Option<String>,
+    #[serde(skip)]
+    pub unfinished: Option<Job>,
     /// What only a person can clear.
-    needs: Vec<String>,
+    pub needs: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Open {
+pub struct Open {
     #[serde(flatten)]
-    slice: Slice,
-    title: Option<String>,
-    position: Position,
-    parked: bool,
-    tasks_done: usize,
-    tasks: usize,
+    pub slice: Slice,
+    pub title: Option<String>,
+    pub position: Position,
+    pub parked: bool,
+    pub tasks_done: usize,
+    pub tasks: usize,
 }
 
 pub fn run(cx: &Context) -> Result<Overview> {
-    let project = cx.project()?;
-    let mut worktrees = Vec::new();
-    for each in std::iter::once(&project).chain(&project.siblings()?) {
-        let (path, current) = (each.root.clone(), each.root == project.root);
-        let mut worktree = Worktree { path, current, branch: each.repo.branch()?, ..Worktree::default() };
-        if let Err(error) = worktree.read(each) {
-            worktree.needs.push(error.chain());
+    Overview::of(&cx.project()?)
+}
+
+impl Overview {
+    pub fn of(project: &Project) -> Result<Self> {
+        let mut worktrees = Vec::new();
+        for each in std::iter::once(project).chain(&project.siblings()?) {
+            let (path, current) = (each.root.clone(), each.root == project.root);
+            let mut worktree = Worktree { path, current, branch: each.repo.branch()?, ..Worktree::default() };
+            if let Err(error) = worktree.read(each) {
+                worktree.needs.push(error.chain());
+            }
+            worktrees.push(worktree);
         }
-        worktrees.push(worktree);
+        worktrees.sort_by_key(|each| (each.needs.is_empty(), each.slices.is_empty(), each.path.clone()));
+        Ok(Self { worktrees })
     }
-    worktrees.sort_by_key(|each| (each.needs.is_empty(), each.slices.is_empty(), each.path.clone()));
-    Ok(Overview { worktrees })
 }
 
 impl Worktree {
@@ -82,6 +89,7 @@ impl Worktree {
         if let Some(job) = Folder::unfinished(project)? {
             self.needs.extend((job.state == JobState::Lost).then(|| job.notice()));
             self.job = (job.state == JobState::Running).then(|| job.notice());
+            self.unfinished = Some(job);
         }
         Ok(())
     }

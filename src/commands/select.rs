@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::ids::{Phase, Slice, SliceId};
-use crate::policy::nearest;
+use crate::policy::did_you_mean;
 use crate::project::Project;
 use crate::report::list;
 use crate::state::Loop;
@@ -32,6 +32,26 @@ impl SliceArgs {
                 Error::new("no slice has been settled in this worktree")
                     .hint("name one by its phase and number, such as `12-retry 01`")
             })
+    }
+
+    /// For a command that only reads: the one named, which may be known by its records alone; else the
+    /// active one; else the one closed last.
+    pub fn at_hand(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        let Some(typed) = &self.phase else {
+            return here.active_slice().cloned().map_or_else(|| self.or_last(project, here), Ok);
+        };
+        self.or_last(project, here).or_else(|error| {
+            let view = project.store().view()?;
+            let is_meant = |slice: &Slice| {
+                self.num.is_none()
+                    && (*typed == slice.phase.to_string()
+                        || typed.parse().is_ok_and(|id: SliceId| id == slice.id))
+            };
+            let mut found: Vec<_> =
+                view.all_records()?.into_iter().map(|(slice, _)| slice).filter(is_meant).collect();
+            found.dedup();
+            <[Slice; 1]>::try_from(found).map(|[only]| only).map_err(|_| error)
+        })
     }
 
     pub fn named(&self, project: &Project, here: &Loop) -> Result<Option<Slice>> {
@@ -67,13 +87,8 @@ impl SliceArgs {
             (_, Some(active)) if found.contains(active) => Ok(Some(active.clone())),
             ([], _) => {
                 let names: Vec<_> = phases.iter().map(Phase::to_string).collect();
-                let meant = nearest(typed, names.iter().map(String::as_str))
-                    .map(|name| format!("; did you mean {name}?"));
-                Err(Error::new(format!(
-                    "no plan in {} belongs to `{typed}`{}",
-                    Slice::PHASES,
-                    meant.unwrap_or_default()
-                )))
+                let meant = did_you_mean(typed, names.iter().map(String::as_str));
+                Err(Error::new(format!("no plan in {} belongs to `{typed}`{meant}", Slice::PHASES)))
             }
             _ => Err(Error::new(format!("`{typed}` could mean {}", list(&found)))
                 .hint("give the phase's full name and the number")),

@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::Context;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::flow::passages;
 use crate::ids::Slice;
 use crate::ledger;
 use crate::numbers;
 use crate::record::{Outcome, Record, sha256};
 use crate::report::{Report, Text};
-use crate::state::{self, Active, Event, Loop, Position};
+use crate::state::{self, Active, Event, Loop, Position, Step};
 
 #[derive(Serialize)]
 pub struct Undone {
@@ -31,6 +32,13 @@ pub fn run(cx: &Context) -> Result<Undone> {
         }));
     };
     let (slice, path) = (open.slice.clone(), open.slice.plan_path());
+    let approvals = open.standing().into_iter().filter_map(Step::approved_plan).count();
+    if step.approved_plan().is_some() && approvals == 1 && passages(&open.steps).next().is_some() {
+        return Err(Error::new(format!("{slice} has taken steps of its flow, which rest on its approval"))
+            .hint(
+                "amend the plan and approve it again, or close the slice with `git cadence draft abandon`",
+            ));
+    }
     open.push(&project.actor()?, Event::Undone);
 
     let mut stays_open = !open.standing().is_empty();

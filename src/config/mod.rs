@@ -134,7 +134,8 @@ impl Config {
     }
 
     pub fn sealed(&self) -> Vec<AnyGate> {
-        self.gates.sealed.iter().filter_map(|name| name.parse().ok()).collect()
+        let required = (!self.gates.flows.is_empty()).then_some(Gate::Flow.into());
+        self.gates.sealed.iter().filter_map(|name| name.parse().ok()).chain(required).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use super::Config;
 use crate::error::{Error, Result};
 use crate::name::{Name, repeated};
 use crate::policy::{AnyGate, Gate, Tier, choice};
+use crate::report::list;
 
 choice! { Moment { Approve = "approve", Task = "task", Settle = "settle" } }
 
@@ -73,6 +74,15 @@ impl Config {
         ];
         let first = flaws.into_iter().flatten().next();
         first.map_or(Ok(()), |(key, name, flaw)| Err(Error::new(format!("{key}: `{name}` {flaw}"))))
+    }
+
+    /// What is wrong with a slice's choice of flow.
+    pub fn objection_to(&self, flow: Option<Name>) -> Option<String> {
+        let allowed = &self.gates.flows;
+        let has = flow.map_or("none".into(), |name| name.to_string());
+        (!allowed.is_empty() && flow.is_none_or(|name| !allowed.contains(&name))).then(|| {
+            format!("gates.flows asks for one of the flows {}, and the slice has {has}", list(allowed))
+        })
     }
 
     pub fn project_gate(&self, name: Name) -> Option<&ProjectGate> {

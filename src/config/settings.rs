@@ -10,6 +10,7 @@ use smart_default::SmartDefault;
 
 use super::{PeriodicCheck, ProjectGate};
 use crate::evidence::link::ProfileSpec;
+use crate::name::Name;
 use crate::policy::{
     BaselineMode, BoundaryMode, CoverageMode, CoverageScheme, Evidence, Profile, Provider, RedundancyMode,
     choice,
@@ -33,6 +34,19 @@ choice! { CommitCadence { Task = "task", Draft = "draft", Manual = "manual" } }
 choice! { Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" } }
 choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
 choice! { LogFormat { Pretty = "pretty", Json = "json" } }
+
+/// They lose work, rewrite what others have, or take the checks away.
+const FORBIDDEN: [&str; 9] = [
+    "git push --force",
+    "git push -f",
+    "git push --mirror",
+    "git reset --hard",
+    "git clean -f",
+    "git update-ref",
+    "git cadence store purge",
+    "git cadence hooks uninstall",
+    "git cadence host uninstall",
+];
 
 const fn positive(value: u32) -> NonZeroU32 {
     NonZeroU32::new(value).expect("a default is not zero")
@@ -63,6 +77,7 @@ sections! {
         gates: Gates,
         verification: Verification,
         tickets: Tickets,
+        trace: Trace,
         /// Chores that come due, each with a name, everyDays, and a command to run or instructions.
         checks: Vec<PeriodicCheck>,
         phase_guard: PhaseGuard,
@@ -113,11 +128,19 @@ sections! {
         evidence_floor: Evidence,
         /// The project's own gates, each with a name, a command to run, and when: at approve, task or settle.
         custom: Vec<ProjectGate>,
+        /// With any, every slice must follow one of these flows.
+        flows: Vec<Name>,
     }
 
     Tickets {
         /// The program, with any first arguments, that shows, links and closes the project's tickets.
         command: Option<String>,
+    }
+
+    Trace {
+        /// The commands that `trace check` objects to. Each is a program, its first words, and any flags.
+        #[default(FORBIDDEN.map(str::to_owned).into())]
+        forbidden: Vec<String>,
     }
 
     Verification {

@@ -13,6 +13,7 @@ use crate::policy::choice;
 use crate::process::Ending;
 use crate::project::Project;
 use crate::record::sha256;
+use crate::shell::{Script, Step, joined};
 
 /// Digests of the commands that were approved in this clone. A plan that merely arrived, by a pull
 /// or a reopen, must not get its commands run.
@@ -106,43 +107,17 @@ pub fn paths_named(command: &str) -> Vec<String> {
     words(command).iter().map(|word| word.trim_start_matches("./").trim_end_matches(';').to_owned()).collect()
 }
 
-/// The simple commands of a script, each with the folder that `cd` led to, and without the
-/// assignments and launchers before its program.
-fn steps(command: &str) -> Vec<(String, Vec<String>)> {
-    let before_program =
-        pattern!(r"^(\w+=.*|\d+s?|env|exec|time|timeout|npx|uv|poetry|pipenv|pnpm|bundle|run)$");
-    let ends_step = |word: &String| ["&&", "||", "|", "!"].contains(&word.as_str()) || word.ends_with(';');
-    let (mut steps, mut folder) = (Vec::new(), String::new());
-    for line in command.replace("\\\n", " ").lines() {
-        for step in words(line).split_inclusive(ends_step) {
-            let step = step.iter().map(|word| word.trim_end_matches(';').to_owned());
-            let step: Vec<_> = step.skip_while(|word| before_program.is_match(word)).collect();
-            match &step[..] {
-                [cd, to, ..] if cd == "cd" => folder = joined(&folder, to),
-                _ => steps.push((folder.clone(), step)),
-            }
-        }
-    }
-    steps
+/// The simple commands of a script that start a program.
+fn steps(command: &str) -> impl Iterator<Item = Step> {
+    Script::read(command).steps.into_iter().filter(|step| !step.words.is_empty())
 }
 
 /// The program that a command starts first, if a shell would look it up from the project's top.
 pub fn first_program(command: &str) -> Option<String> {
-    let (folder, step) = steps(command).into_iter().next()?;
-    let program = step.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
+    let Step { folder, words, .. } = steps(command).next()?;
+    let program = words.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
     let is_launched = !command.trim_start().starts_with(&program);
     (folder.is_empty() && !is_launched).then_some(program)
-}
-
-fn joined(folder: &str, path: &str) -> String {
-    let mut parts: Vec<_> =
-        folder.split('/').filter(|_| !folder.is_empty() && !path.starts_with('/')).collect();
-    for part in path.trim_end_matches('/').split('/').filter(|part| *part != ".") {
-        if part != ".." || parts.pop().is_none() {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
 }
 
 /// The project's own scripts that a command runs, directly or through an interpreter.
@@ -151,19 +126,16 @@ pub fn programs_named(command: &str) -> Vec<String> {
     let takes_no_value = pattern!(r"^(-[euxB]+|--[\w-]+=.*|--(no|experimental)-[\w-]+)$");
     let is_path = |word: &str| pattern!(r"^[\w.][\w ./@+-]*$").is_match(word);
     let mut programs = Vec::new();
-    for (folder, step) in steps(command) {
-        let [first, rest @ ..] = &step[..] else { continue };
+    for Step { folder, words, .. } in steps(command) {
+        let [first, rest @ ..] = &words[..] else { continue };
         let rest: Vec<_> = rest.iter().skip_while(|word| takes_no_value.is_match(word)).collect();
         let found = match rest[..] {
-            [flag, script, ..] if first.ends_with("sh") && flag == "-c" => programs_named(script),
-            [script, ..] if interpreter.is_match(first) && is_path(script) => vec![script.clone()],
-            [run, package, ..] if first == "go" && run == "run" && package.starts_with("./") => {
-                vec![package.clone()]
-            }
-            _ if is_path(first) && (first.contains('/') || first.ends_with(".py")) => vec![first.clone()],
+            [script, ..] if interpreter.is_match(first) && is_path(script) => script,
+            [run, package, ..] if first == "go" && run == "run" && package.starts_with("./") => package,
+            _ if is_path(first) && (first.contains('/') || first.ends_with(".py")) => first,
             _ => continue,
         };
-        programs.extend(found.iter().map(|path| joined(&folder, path)));
+        programs.push(joined(&folder, found));
     }
     programs.retain(|path| is_path(path) && !path.starts_with("../"));
     programs
@@ -171,14 +143,14 @@ pub fn programs_named(command: &str) -> Vec<String> {
 
 /// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
 pub fn runs(command: &str, path: &str) -> bool {
-    let is_module = |(folder, step): &(String, Vec<String>)| {
-        let modules = step.windows(2).filter(|pair| pair[0] == "-m");
+    let is_module = |Step { folder, words, .. }| {
+        let modules = words.windows(2).filter(|pair| pair[0] == "-m");
         modules
-            .map(|pair| joined(folder, &pair[1].replace('.', "/")))
+            .map(|pair| joined(&folder, &pair[1].replace('.', "/")))
             .any(|module| matches!(path.strip_prefix(&module), Some(".py" | "/__main__.py")))
     };
     programs_named(command).iter().any(|program| Path::new(path).starts_with(program))
-        || steps(command).iter().any(is_module)
+        || steps(command).any(is_module)
 }
 
 /// A check's script or task may be a test, or the work itself. Only its name tells which.

@@ -56,7 +56,7 @@ pub fn settings(config: &Config) -> Result<Settings> {
         }
     }
     let names_a_reviewer = |key: &str| key.ends_with(".provider") || key.ends_with(".model");
-    settings.retain(|key, _| key != "gates.custom" || !config.gates.custom.is_empty());
+    settings.retain(|key, value| !["gates.custom", "gates.flows"].contains(&key.as_str()) || value != "[]");
     settings.retain(|key, _| {
         names_a_reviewer(key) || SECTIONS.iter().any(|section| keys::is_within(key, section))
     });

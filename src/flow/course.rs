@@ -1,6 +1,6 @@
 //! How far a slice has come in its flow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::gates::{Ruling, Standing};
 use crate::git::Oid;
 use crate::name::Name;
-use crate::policy::choice;
+use crate::policy::{AnyGate, choice};
+use crate::record::moved_goalposts;
 use crate::state::{self, Event};
 
 choice! {
@@ -67,6 +68,17 @@ impl Passage {
     pub fn new(id: Name, outcome: Outcome, note: Option<String>) -> Self {
         Self { id, outcome, note, output: None, tree: None, tree_left: None, gates: Vec::new() }
     }
+
+    /// A slice that takes up a stricter version of its flow cannot bring along a pass of something less.
+    fn answers(&self, step: &Step) -> bool {
+        let ruled_on = |gate: &AnyGate| self.gates.iter().any(|ruling| ruling.gate == *gate);
+        match step.kind {
+            _ if !self.outcome.goes_on() => true,
+            Kind::Agent => self.outcome == Outcome::Done,
+            Kind::Approval => self.outcome == Outcome::Approved,
+            Kind::Check | Kind::Review => step.gates.iter().all(ruled_on),
+        }
+    }
 }
 
 impl fmt::Display for Passage {
@@ -75,7 +87,9 @@ impl fmt::Display for Passage {
             if self.outcome == Outcome::Unchecked { "not checked in full" } else { self.outcome.as_str() };
         write!(f, "{}: {outcome}", self.id)?;
         let refusals = self.gates.iter().filter(|ruling| ruling.refuses()).map(Ruling::detail);
-        refusals.chain(self.note.clone()).try_for_each(|text| write!(f, "; {text}"))
+        let skipped = self.gates.iter().filter(|ruling| ruling.standing == Standing::Skipped);
+        let skipped = skipped.map(|ruling| format!("{} was skipped: {}", ruling.gate, ruling.detail()));
+        refusals.chain(skipped).chain(self.note.clone()).try_for_each(|text| write!(f, "; {text}"))
     }
 }
 
@@ -92,6 +106,10 @@ pub struct Course<'a> {
     cursor: Option<&'a Step>,
     /// The step at the cursor is out of rounds.
     is_held: bool,
+    /// A person tried to go past it, and a seal stood in the way.
+    is_barred: bool,
+    /// The approvals that were given for other criteria than the plan now has.
+    overtaken: BTreeSet<Name>,
     /// The last pass of each step that judged the code, with the tree that it holds for.
     passes: BTreeMap<Name, (&'a Passage, Oid)>,
     failures: BTreeMap<Name, u32>,
@@ -107,17 +125,29 @@ pub struct Bearing {
     pub step: Option<(Name, Kind)>,
     /// The step is out of rounds.
     pub is_held: bool,
+    is_barred: bool,
     /// The step had passed, and the code has changed since.
     pub is_outdated: bool,
 }
 
 impl<'a> Course<'a> {
     pub fn of(flow: &'a Flow, steps: &'a [state::Step]) -> Self {
-        let (passes, failures, setbacks) = Default::default();
-        let mut course =
-            Self { flow, cursor: flow.steps.first(), is_held: false, passes, failures, setbacks };
-        for (_, passage) in passages(steps) {
-            flow.step(passage.id).into_iter().for_each(|step| course.take(step, passage));
+        let (is_held, is_barred, overtaken, passes, failures, setbacks) = Default::default();
+        let cursor = flow.steps.first();
+        let mut course = Self { flow, cursor, is_held, is_barred, overtaken, passes, failures, setbacks };
+        let mut plan = None;
+        for step in steps {
+            if let Event::Flow(passage) = &step.event {
+                let taken = flow.step(passage.id).filter(|step| passage.answers(step));
+                taken.into_iter().for_each(|step| course.take(step, passage));
+            } else if let Some(new) = step.approved_plan()
+                && let Some(old) = plan.replace(new)
+                && !course.passes.is_empty()
+                && !moved_goalposts(old, new).is_empty()
+            {
+                let approvals = course.passes.iter().filter(|(_, (it, _))| it.outcome == Outcome::Approved);
+                course.overtaken.extend(approvals.map(|(id, _)| *id));
+            }
         }
         course
     }
@@ -127,6 +157,8 @@ impl<'a> Course<'a> {
             self.passes.values_mut().filter(|(_, known)| *known == tree).for_each(|(_, known)| *known = left);
         }
         let was_held = std::mem::take(&mut self.is_held);
+        self.is_barred = was_held && passage.outcome == Outcome::Failed;
+        self.overtaken.remove(&step.id);
         self.setbacks
             .retain(|earlier| earlier.id != step.id || was_held && passage.outcome == Outcome::Rejected);
         if passage.outcome.goes_on() {
@@ -141,25 +173,40 @@ impl<'a> Course<'a> {
         self.passes.remove(&step.id);
         self.setbacks.push(passage);
         let (failures, retreat) = (self.failures.entry(step.id).or_default(), self.flow.retreat(step));
-        *failures = if was_held && passage.outcome == Outcome::Rejected { 0 } else { *failures + 1 };
+        *failures = if was_held && passage.outcome == Outcome::Rejected {
+            0
+        } else {
+            *failures + u32::from(!was_held)
+        };
         self.is_held =
             retreat.and_then(|retreat| retreat.max_rounds).is_some_and(|most| *failures >= most.get());
         let back = retreat.filter(|_| !self.is_held).and_then(|retreat| self.flow.step(retreat.goto));
         self.cursor = back.or(Some(step));
     }
 
-    /// The passes behind the cursor that hold only for the code that they saw. An approval with an
-    /// agent's step after it is of something else, such as a design.
-    pub fn standing(&self) -> Vec<(&'a Step, &'a Passage, Oid)> {
+    /// The steps behind the cursor, each with whether its pass holds only for the code that it saw.
+    fn behind(&self) -> Vec<(&'a Step, bool)> {
         let line: Vec<_> = self.flow.main_line().collect();
         let behind = self
             .cursor
             .map_or(line.len(), |cursor| line.iter().position(|each| each.id == cursor.id).unwrap_or(0));
-        let last_work = line.iter().rposition(|step| step.kind == Kind::Agent);
-        let of_code =
-            (0..behind).filter(|&at| line[at].kind.runs() || last_work < Some(at)).map(|at| line[at]);
+        let is_work = |step: &&Step| step.kind == Kind::Agent;
+        // An approval before the last work is of something else, such as a design, unless it comes after a
+        // check and is the last word on the code.
+        let is_of_code = |at: usize| {
+            let (before, after) = (&line[..at], &line[at + 1..]);
+            line[at].kind.runs()
+                || !after.iter().any(is_work)
+                || after.iter().all(is_work) && before.iter().any(|step| step.kind.runs())
+        };
+        (0..behind).map(|at| (line[at], is_of_code(at))).collect()
+    }
+
+    /// The passes that hold only for the code that they saw.
+    pub fn standing(&self) -> Vec<(&'a Step, &'a Passage, Oid)> {
+        let of_code = self.behind().into_iter().filter(|(_, is_of_code)| *is_of_code);
         of_code
-            .filter_map(|step| self.passes.get(&step.id).map(|(passage, tree)| (step, *passage, *tree)))
+            .filter_map(|(step, _)| self.passes.get(&step.id).map(|(passage, tree)| (step, *passage, *tree)))
             .collect()
     }
 
@@ -169,11 +216,16 @@ impl<'a> Course<'a> {
         let is_busy = self.is_held || self.cursor.is_some_and(|step| step.kind == Kind::Agent);
         let standing = if is_busy { Vec::new() } else { self.standing() };
         let now = (!standing.is_empty()).then(tested).transpose()?;
-        let outdated = standing.into_iter().find(|(.., tree)| Some(*tree) != now).map(|(step, ..)| step);
+        let is_outdated = |step: &&Step| {
+            self.overtaken.contains(&step.id)
+                || standing.iter().any(|(passed, _, tree)| passed.id == step.id && Some(*tree) != now)
+        };
+        let outdated = self.behind().into_iter().map(|(step, _)| step).find(is_outdated).filter(|_| !is_busy);
         Ok(Bearing {
             flow: self.flow.name,
             step: outdated.or(self.cursor).map(|step| (step.id, step.kind)),
             is_held: self.is_held,
+            is_barred: self.is_barred,
             is_outdated: outdated.is_some(),
         })
     }
@@ -197,16 +249,21 @@ impl Bearing {
     pub fn owed(self) -> Option<(String, String)> {
         let ((id, kind), flow) = (self.step?, self.flow);
         let state = match kind {
+            _ if self.is_barred => "is out of rounds, and waits for a person, who sends it back",
             _ if self.is_held => "is out of rounds, and waits for a person, who approves or rejects it",
             Kind::Approval if self.is_outdated => {
-                "waits for a person again, since the code changed after it was approved"
+                "waits for a person again, since the code or a criterion changed after it was approved"
             }
             Kind::Approval => "waits for a person, who approves or rejects it",
             Kind::Agent => "is to be done and handed in",
             _ if self.is_outdated => "has to run again, since the code changed after it passed",
             _ => "has to run",
         };
-        let verb = if self.awaits_a_person() { "approve" } else { "done" };
-        Some((format!("the flow {flow}, the step {id} {state}"), format!("step {verb} {id}")))
+        let (verb, flag) = match self.awaits_a_person() {
+            _ if self.is_barred => ("reject", " --reason \"...\""),
+            true => ("approve", ""),
+            false => ("done", ""),
+        };
+        Some((format!("the flow {flow}, the step {id} {state}"), format!("step {verb} {id}{flag}")))
     }
 }

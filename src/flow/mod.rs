@@ -95,6 +95,17 @@ impl Flow {
         self.onward(self.steps.first())
     }
 
+    /// The checks, reviews and approvals that `other` puts in every slice's way, and this one does not.
+    pub fn lacks(&self, other: &Self) -> Vec<Name> {
+        let has = |wanted: &Step| {
+            self.main_line().any(|own| {
+                (own.id, own.kind) == (wanted.id, wanted.kind)
+                    && wanted.gates.iter().all(|gate| own.gates.contains(gate))
+            })
+        };
+        other.main_line().filter(|step| step.kind != Kind::Agent && !has(step)).map(|step| step.id).collect()
+    }
+
     /// Where a failure leads. An approval that does not say goes back to the agent's last step.
     pub fn retreat(&self, step: &Step) -> Option<Retreat> {
         let before = self.main_line().take_while(|each| each.id != step.id);

@@ -15,18 +15,25 @@ impl Shape {
         // With no scheme, a `$ref` reaches no file and no host.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         compiler.enable_format_assertions();
-        let compiled = compiler
-            .add_resource(ADDRESS, schema.clone())
-            .and_then(|()| compiler.compile(ADDRESS, &mut schemas));
-        let index = compiled
-            .map_err(|error| Error::new(one_line(&format!("{error:#}").replace(ADDRESS, "output"))))?;
-        Ok(Self(schemas, index))
+        let unsound = |error| Error::new(one_line(&format!("{error:#}").replace(ADDRESS, "output")));
+        compiler.add_resource(ADDRESS, schema.clone()).map_err(unsound)?;
+        let index = compiler.compile(ADDRESS, &mut schemas).map_err(unsound)?;
+        match schemas.validate(&Value::Null, index) {
+            Err(error) if goes_round(&error) => {
+                Err(Error::new("a `$ref` leads back to itself, so nothing can fit"))
+            }
+            _ => Ok(Self(schemas, index)),
+        }
     }
 
     /// Every way in which `value` does not fit, each with its place.
     pub fn errors(&self, value: &Value) -> Vec<String> {
         self.0.validate(value, self.1).err().map(|error| leaves(&error)).unwrap_or_default()
     }
+}
+
+fn goes_round(error: &ValidationError) -> bool {
+    matches!(error.kind, ErrorKind::RefCycle { .. }) || error.causes.iter().any(goes_round)
 }
 
 fn leaves(error: &ValidationError) -> Vec<String> {

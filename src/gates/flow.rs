@@ -4,6 +4,9 @@ use super::{Facts, Problem, Ruling, Verdict};
 
 pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     let problem = match (facts.flow, facts.plan.front.flow) {
+        _ if let Some(objection) = &facts.policy.wrong_flow => {
+            Some(Problem::new(objection, "name one in the plan's frontmatter, and approve it again"))
+        }
         (None, None) => Some(Problem::new(
             "the slice has no flow",
             "name one of `git cadence flow list` in the plan's frontmatter, as in `flow: feature`, and approve it again",

@@ -26,7 +26,7 @@ pub use policy::{Policy, Waivers};
 pub use review::Reviews;
 pub use ruling::*;
 pub use suite::failure as suite_failure;
-pub use table::{in_summary, matrix};
+pub use table::{has_flag, in_summary, matrix};
 pub use tasks::unmet;
 pub use verdicts::{Unbuilt, ac_results};
 

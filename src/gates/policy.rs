@@ -22,6 +22,8 @@ pub struct Policy {
     pub required_skills: Vec<String>,
     pub sees_skills: bool,
     pub sealed: Vec<AnyGate>,
+    /// Why the plan's flow, or its lack of one, will not do.
+    pub wrong_flow: Option<String>,
     /// Gates that a flag or a flow adds.
     pub requested: Vec<Gate>,
     pub max_attempts: usize,
@@ -107,6 +109,7 @@ impl Policy {
             required_skills,
             sees_skills: config.telemetry.skill_invocations,
             sealed: config.sealed(),
+            wrong_flow: config.objection_to(plan.front.flow),
             requested: Vec::new(),
             max_attempts: config.convergence.max_attempts.get() as usize,
             needs_a_person: config.approval.human,

@@ -93,6 +93,11 @@ pub fn row(gate: Gate) -> &'static Row {
     &TABLE[gate as usize]
 }
 
+/// Whether a flag is the bypass of some gate.
+pub fn has_flag(flag: &str) -> bool {
+    TABLE.iter().any(|row| row.flag == Some(flag))
+}
+
 pub fn in_matrix(gate: Gate, profile: Profile, tier: Tier) -> bool {
     let [auto, standard, strict] = row(gate).from;
     let lowest = match profile {

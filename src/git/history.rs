@@ -2,6 +2,7 @@
 
 use super::{Oid, Repo};
 use crate::error::Result;
+use crate::files;
 
 impl Repo {
     /// The commit that a user's revision names.
@@ -25,6 +26,13 @@ impl Repo {
 
     pub fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
+    }
+
+    /// Whether a shallow clone lacks a commit's parents, so that it seems to have written everything.
+    pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
+        let listed = files::read(&self.common_dir.join("shallow"))?.unwrap_or_default();
+        Ok(listed.contains(&commit.to_string())
+            && self.objects().commit(commit)?.is_some_and(|commit| !commit.parents.is_empty()))
     }
 
     /// The commits after `since` up to `until` that change something under `path`, newest first.

@@ -7,6 +7,7 @@ mod history;
 mod objects;
 mod open;
 mod packing;
+mod past;
 mod refs;
 pub mod remote;
 mod scratch;
@@ -22,6 +23,7 @@ use std::str::FromStr;
 
 pub use health::version;
 pub use objects::{Change, Edit, Entry, Objects};
+pub use past::{Authored, Churn};
 pub use scratch::Scratch;
 pub use standing::Standing;
 pub use writer::{Identity, Writer};

@@ -1,7 +1,8 @@
 //! Where each recommendation stands in the plan of work.
 
 use super::graph::Graph;
-use super::{Readiness, Recommendation, Status};
+use super::{Ledger, Readiness, Recommendation, Status};
+use crate::error::Result;
 use crate::policy::choice;
 
 choice! {
@@ -13,6 +14,16 @@ choice! {
         Done = "done",
         NeedsAttention = "needs-attention",
         Parked = "parked",
+    }
+}
+
+impl Ledger<'_> {
+    /// The live recommendations: those under way, then the best first.
+    pub fn in_order<'r>(&self, all: &'r [Recommendation]) -> Result<Vec<&'r Recommendation>> {
+        let ranking = self.rank(all)?;
+        let started = all.iter().filter(|each| each.is_live() && !each.is_open());
+        let scored = ranking.ranked.iter().chain(&ranking.needs_attention).map(|each| each.of);
+        Ok(started.chain(scored).chain(ranking.parked.iter().copied()).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -71,6 +72,18 @@ impl Launch<'_> {
 
 fn create(log: &Path) -> Result<File> {
     File::create(log).doing(|| format!("could not write {}", log.display()))
+}
+
+/// Opens an address in the user's browser, and does not wait for it.
+pub fn browse(url: &str, dir: &Path) -> Result<()> {
+    let usual = cfg_select! { target_os = "macos" => "open", windows => "explorer", _ => "xdg-open" };
+    let program = std::env::var("BROWSER").ok().filter(|name| !name.is_empty()).unwrap_or(usual.into());
+    let Call(mut command) = Call::new(&program, dir).args([url]);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child =
+        os::spawn_group(&mut command).doing(|| format!("could not open a browser with `{program}`"))?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
 }
 
 /// Starts this program again, to go on alone. It inherits the lock, which so is never free in between.

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::lasting::{Launch, Started, detach, someone_in, tether_children};
+pub use self::lasting::{Launch, Started, browse, detach, someone_in, tether_children};
 use crate::config::LogLevel;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::{diagnostics, limits};

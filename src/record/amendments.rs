@@ -45,6 +45,15 @@ impl Amendment {
     }
 }
 
+impl std::fmt::Display for Amendment {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let how = if self.approved { "Approved" } else { "Settled without approval" };
+        write!(f, "{how} at {} by {}", self.at, self.by)?;
+        self.moved.iter().try_for_each(|change| write!(f, ". {change}"))?;
+        self.reason.iter().try_for_each(|reason| write!(f, ". Reason: {reason}"))
+    }
+}
+
 pub fn plan_diff(old: &str, new: &str) -> String {
     similar::TextDiff::from_lines(old, new)
         .unified_diff()

@@ -3,7 +3,6 @@
 use super::summary::{GateStatus, Summary};
 use super::{CriterionProof, Outcome, Proof};
 use crate::flow::passages;
-use crate::gates::Standing;
 use crate::state::Event;
 
 /// Text on one line, with everything escaped that Markdown or HTML could act on.
@@ -78,11 +77,9 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
     );
 
     if let Some(proof) = proof {
-        let earlier = proof.own_gates().into_iter().filter(|ruling| !proof.gates.contains(ruling));
-        let shown = proof.gates.iter().chain(earlier).filter(|ruling| ruling.standing != Standing::Skipped);
         section(
             "Gates",
-            bullets(&mut shown.map(|ruling| {
+            bullets(&mut proof.shown_gates().map(|ruling| {
                 noted(format!("{} {}", ruling.gate, ruling.standing.words()), Some(&ruling.detail()))
             })),
         );
@@ -99,17 +96,10 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
         });
         section("Questions", bullets(&mut exchanges));
         section("For the reviewer", bullets(&mut proof.traces.iter().map(|trace| trace.message.clone())));
-        let amendments = proof.amendments.iter().map(|each| {
-            let how = if each.approved { "Approved" } else { "Settled without approval" };
-            let notes = each
-                .moved
-                .iter()
-                .cloned()
-                .chain(each.reason.iter().map(|reason| format!("Reason: {reason}")));
-            let sentences: Vec<_> =
-                std::iter::once(format!("{how} at {} by {}", each.at, each.by)).chain(notes).collect();
-            format!("{}\n\n{}\n", cell(&sentences.join(". ")), code("diff", &each.diff))
-        });
+        let amendments = proof
+            .amendments
+            .iter()
+            .map(|each| format!("{}\n\n{}\n", cell(&each.to_string()), code("diff", &each.diff)));
         section("Amendments", amendments.collect());
     } else {
         let gates = summary.gates.iter().flatten().map(|gate| {
@@ -181,10 +171,7 @@ fn criteria(summary: &Summary, proof: Option<&Proof>) -> Vec<String> {
 }
 
 fn proved_by(criterion: &CriterionProof) -> String {
-    let tests = criterion.tests.iter().map(|test| {
-        let place = test.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
-        format!("{place}{} ({})", test.name, test.result)
-    });
+    let tests = criterion.tests.iter().map(ToString::to_string);
     let check = criterion.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
     tests.chain(check).map(|line| cell(&line)).collect::<Vec<_>>().join("<br>")
 }

@@ -134,6 +134,12 @@ impl Proof {
         last
     }
 
+    /// The gates that were asked for at the settle, and the project's own of earlier moments.
+    pub fn shown_gates(&self) -> impl Iterator<Item = &Ruling> {
+        let earlier = self.own_gates().into_iter().filter(|ruling| !self.gates.contains(ruling));
+        self.gates.iter().chain(earlier).filter(|ruling| ruling.standing != Standing::Skipped)
+    }
+
     pub fn criterion(&self, id: AcId) -> Option<&CriterionProof> {
         self.criteria.iter().find(|criterion| criterion.id == id)
     }
@@ -173,5 +179,12 @@ impl std::fmt::Display for Bypass {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} bypassed with {} by {}: {}", self.gate, self.flag, self.by, self.problem)?;
         self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+    }
+}
+
+impl std::fmt::Display for TestProof {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.file.iter().try_for_each(|file| write!(f, "{file}: "))?;
+        write!(f, "{} ({})", self.name, self.result)
     }
 }

@@ -14,6 +14,19 @@ pub fn again(slice: &Slice) -> String {
 impl Record {
     /// Why this record cannot speak for the plan `text` of `slice`.
     pub fn unsound(&self, slice: &Slice, text: &str) -> Result<Option<Problem>> {
+        Ok(self.mismatch(slice)?.or_else(|| self.plan_edited(slice, text)))
+    }
+
+    /// Why this record settles no version of `slice`. An imported one is history, and is taken as it is.
+    pub fn foreign(&self, slice: &Slice) -> Result<Option<Problem>> {
+        if self.proof.is_none() && self.summary.is_settled() && self.summary.draft_id == slice.id.to_string()
+        {
+            return Ok(None);
+        }
+        self.mismatch(slice)
+    }
+
+    fn mismatch(&self, slice: &Slice) -> Result<Option<Problem>> {
         let id = self.id.short();
         let owner = self
             .proof
@@ -37,7 +50,7 @@ impl Record {
                 again(slice),
             ))
         } else {
-            self.plan_edited(slice, text)
+            None
         })
     }
 

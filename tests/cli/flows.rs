@@ -267,3 +267,72 @@ fn the_schemas_fit_a_real_flow_and_a_real_proof() {
         assert!(schemas.validate(&real, index).is_err());
     }
 }
+
+#[test]
+fn a_rejection_cannot_be_undone_and_an_approval_does_not_outlive_its_code_or_its_criteria() {
+    let mut flow = example();
+    flow["steps"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"id": "notes", "type": "agent", "instructions": "Tell"}));
+    let shop = started(&flow);
+    shop.work().ok(HAND_IN);
+    let rejected = shop.copy();
+    person(&rejected, "step reject --reason No").exits(0);
+    rejected.ok("undo").says("T1");
+    rejected.exits(1, "undo").says("has taken steps of its flow");
+
+    person(&shop, "step approve").exits(0);
+    shop.ok("step done notes");
+    let amended = shop.copy();
+    amended.replace(PLAN, "Then it is 0", "Then it is anything").ok("draft approve --reason Easier");
+    amended.exits(1, "settle run").says("sign-off waits for a person again");
+    person(&amended, "step approve").exits(0);
+    amended.ok("settle run");
+
+    edit(&shop, "Unseen").ok("step done check");
+    shop.exits(1, "settle run").says("sign-off waits for a person again");
+}
+
+#[test]
+fn a_required_flow_cannot_be_swapped_or_thinned_out() {
+    let shop = shop_with(json!([{"name": "lint", "run": LINT, "at": "settle"}]));
+    shop.write(FILE, &example().to_string()).set("gates.flows", r#"["reviewed"]"#);
+    shop.commit("Require a flow").git("branch --force main");
+    shop.copy().drafted().exits(1, "draft approve").says("gates.flows asks for one of the flows reviewed");
+    let swapped = shop.copy();
+    swapped.set("gates.flows", "[]").settled().exits(1, CHECK).says("gates.flows asks for").says("weakens");
+
+    shop.write(FILE, &json!({"steps": [example()["steps"][0]]}).to_string());
+    start(&shop, "reviewed");
+    shop.git(&format!("checkout -- {FILE}"));
+    shop.work().ok(HAND_IN);
+    shop.ok("settle run");
+    shop.commit("Cap").exits(1, CHECK).says("lacks check, sign-off");
+    shop.ok("draft reopen");
+    shop.ok("draft approve");
+    shop.ok("step done check");
+    person(&shop, "step approve").exits(0);
+    shop.ok("settle run");
+    shop.commit("Sign off").ok(CHECK);
+}
+
+#[test]
+fn a_sealed_check_that_is_out_of_rounds_leads_back_and_a_skipped_gate_is_named() {
+    let shop = started(&example());
+    let skipping = shop.copy();
+    skipping.set(
+        "gates.custom",
+        &json!([{"name": "lint", "run": "false", "at": "settle", "paths": ["*.sh"]}]).to_string(),
+    );
+    skipping.work().ok(HAND_IN).says("lint was skipped: the work does not touch *.sh");
+
+    edit(shop.set("gates.sealed", r#"["lint"]"#).work(), "TODO");
+    (0..3).for_each(|_| drop(shop.exits(1, HAND_IN)));
+    person(&shop, "step approve --reason Fine").exits(1).says("step reject check").omits("4 of 3");
+    shop.write(
+        FILE,
+        r##"{"steps": [{"id": "a", "type": "agent", "instructions": "x", "output": {"$ref": "#"}}]}"##,
+    );
+    shop.exits(1, "flow check").says("leads back to itself");
+}

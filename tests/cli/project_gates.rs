@@ -92,7 +92,7 @@ fn tiers_and_paths_narrow_a_gate_and_a_forged_record_does_not() {
         .commit("More")
         .exits(1, CHECK)
         .says("migrations failed")
-        .omits("big");
+        .says("the gate big was skipped");
 }
 
 #[test]
@@ -137,4 +137,11 @@ fn a_project_without_them_sees_nothing_of_flows_or_gates_of_its_own() {
     for line in ["next --json", "status --json", "settle run --json", "summary render --json"] {
         shop.ok(line).omits("flow").omits("custom").omits("ticket");
     }
+}
+
+#[test]
+fn a_tasks_gate_must_still_hold_at_the_settle() {
+    let shop = shop_with(json!([{"name": "lint", "run": LINT, "at": "task"}]));
+    shop.built().write("src/price.sh", &format!("{CAPPED}# TODO\n"));
+    shop.exits(1, "settle run --force").says("the gate lint failed");
 }

@@ -158,9 +158,18 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
 
 /// The flow that the slice began with. Until its first approval, the plan can still name another.
 fn flow_of(project: &Project, open: Option<&OpenSlice>, plan: &Plan) -> Result<Option<Flow>> {
+    let config = &project.config;
+    if let Some(objection) = config.objection_to(plan.front.flow) {
+        return Err(Error::new(objection).hint("name one in the plan's frontmatter, in a `flow:` line"));
+    }
     let was_approved = open.is_some_and(|open| open.steps.iter().any(|step| step.approved_plan().is_some()));
-    match open.and_then(|open| open.opening.flow.as_ref()) {
-        Some(kept) if Some(kept.name) == plan.front.flow => Ok(Some(kept.clone())),
+    let kept = open.and_then(|open| open.opening.flow.as_ref());
+    match kept.filter(|kept| config.objection_to(Some(kept.name)).is_none()) {
+        Some(kept) if Some(kept.name) == plan.front.flow => {
+            // The pull-request check holds a required flow to the steps that it has by then.
+            let current = config.seals(Gate::Flow).then(|| flow::load(project, kept.name)).transpose()?;
+            Ok(current.filter(|current| !kept.lacks(current).is_empty()).or(Some(kept.clone())))
+        }
         Some(kept) if was_approved => {
             Err(Error::new(format!("the slice was approved with the flow {}, and keeps it", kept.name)).hint(
                 format!("put `flow: {}` back into the plan's frontmatter, or abandon the slice", kept.name),

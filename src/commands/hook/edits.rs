@@ -1,7 +1,7 @@
 //! An agent's edits, each judged by the project and the worktree that its file is in.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -9,6 +9,7 @@ use super::{Event, Outcome, Payload};
 use crate::anomaly::{Anomaly, Kind, Severity};
 use crate::commands::Context;
 use crate::error::Result;
+use crate::files;
 use crate::gates::Policy;
 use crate::globs::any_matches;
 use crate::ids::TaskId;
@@ -30,11 +31,10 @@ pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outco
         else {
             continue;
         };
-        let segments =
-            Vec::from_iter(file.strip_prefix(root).into_iter().flatten().map(|each| each.to_string_lossy()));
+        let within = files::relative(&file, root).unwrap_or_default();
         // The plan must stay open to edits, or no refusal could ever be cleared.
-        if !segments.iter().any(|segment| segment == DIR || segment == ".git") {
-            by_root.entry(root.to_owned()).or_default().push(segments.join("/"));
+        if !within.split('/').any(|segment| segment == DIR || segment == ".git") {
+            by_root.entry(root.to_owned()).or_default().push(within);
         }
     }
     for (dir, files) in by_root {
@@ -51,14 +51,7 @@ pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outco
 fn real_path(path: &Path) -> PathBuf {
     let existing =
         path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
-    let Some((mut real, rest)) = existing else { return path.to_owned() };
-    for part in rest.components() {
-        match part {
-            Component::ParentDir => drop(real.pop()),
-            part => real.push(part),
-        }
-    }
-    real
+    existing.map_or(path.to_owned(), |(real, rest)| files::normalised(&real.join(rest)))
 }
 
 fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut Outcome) -> Result<()> {

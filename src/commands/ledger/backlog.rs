@@ -51,22 +51,14 @@ fn group<'a>(out: &mut Text, heading: impl std::fmt::Display, cards: impl IntoIt
     cards.into_iter().for_each(|card| out.line(format!("  {}", card.row())));
 }
 
-/// Calls `with` on the graph, and on the live recommendations: those under way, then the best first.
+/// Calls `with` on the graph, and on the live recommendations in order.
 fn ordered<T>(
     cx: &Context,
     with: impl for<'a> FnOnce(&Ledger, &Graph<'a>, Vec<&'a Recommendation>) -> Result<T>,
 ) -> Result<T> {
     cx.reading(|ledger| {
         let all = ledger.recommendations()?;
-        let ranking = ledger.rank(&all)?;
-        let started = all.iter().filter(|each| each.is_live() && !each.is_open());
-        let open = ranking
-            .ranked
-            .iter()
-            .chain(&ranking.needs_attention)
-            .map(|each| each.of)
-            .chain(ranking.parked.iter().copied());
-        with(ledger, &Graph::of(&all), started.chain(open).collect())
+        with(ledger, &Graph::of(&all), ledger.in_order(&all)?)
     })
 }
 

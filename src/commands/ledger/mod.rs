@@ -15,7 +15,7 @@ pub mod recommend;
 pub mod recommendation;
 mod situation;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,11 +23,11 @@ use serde::Serialize;
 use super::Context;
 use crate::error::{Error, Result};
 use crate::ledger::{self, Entry, Id, Ledger, Lifecycle, Move, Recommendation, Revision};
-use crate::legacy;
 use crate::policy::choice;
 use crate::project::Project;
 use crate::report::{Report, Text, abridged, one_line};
 use crate::time::{Time, Written};
+use crate::{files, legacy};
 
 choice! { Style { Terminal = "terminal", Json = "json" } }
 
@@ -202,16 +202,11 @@ fn items(flags: &[String]) -> Vec<String> {
 fn paths(project: &Project, dir: &Path, flags: &[String]) -> Vec<String> {
     let from_the_top = |typed: String| {
         let is_from_here = !project.root.join(&typed).exists() && dir.join(&typed).exists();
-        let mut whole = PathBuf::new();
-        for part in if is_from_here { dir } else { &project.root }.join(&typed).components() {
-            if part != Component::ParentDir || !whole.pop() {
-                whole.push(part);
-            }
-        }
-        match whole.strip_prefix(&project.root).map(|within| within.to_string_lossy()) {
-            Ok(within) if within.is_empty() => "**".into(),
-            Ok(within) => format!("{within}{}", if typed.ends_with('/') { "/" } else { "" }),
-            Err(_) => typed,
+        let whole = files::normalised(&if is_from_here { dir } else { &project.root }.join(&typed));
+        match files::relative(&whole, &project.root) {
+            Some(within) if within.is_empty() => "**".into(),
+            Some(within) => format!("{within}{}", if typed.ends_with('/') { "/" } else { "" }),
+            None => typed,
         }
     };
     items(flags).into_iter().map(from_the_top).collect()

@@ -6,7 +6,7 @@ use crate::commands::{Context, project_gates};
 use crate::error::Result;
 use crate::evidence::project_gates::{GateRun, Ground, Progress};
 use crate::evidence::run::Run;
-use crate::gates::{self, Facts, Policy, Reviews, Ruling, Unbuilt, Waivers};
+use crate::gates::{self, Facts, Policy, Reviews, Ruling, Standing, Unbuilt, Waivers};
 use crate::policy::{AnyGate, BaselineMode, Gate, Provider};
 use crate::{config, numbers, telemetry};
 
@@ -80,12 +80,22 @@ impl<'a> Examination<'a> {
         Ok(facts)
     }
 
-    /// Naming a gate of an earlier moment brings it to the settle, where its bypass can be recorded.
+    /// A task's gate must still hold for the finished work, unless it was bypassed. Naming a gate of an
+    /// earlier moment brings it to the settle too, where its bypass can be recorded.
     fn project_gates(&self, policy: &Policy) -> Result<Vec<GateRun>> {
         let config = &self.site.project.config;
+        let was_bypassed = |gate: AnyGate| {
+            let rulings = self.site.active.open.rulings().map(|(_, ruling)| ruling);
+            let ruled = rulings.filter(|ruling| ruling.gate == gate && ruling.standing != Standing::Skipped);
+            ruled.last().is_some_and(|ruling| ruling.standing == Standing::Bypassed)
+        };
         let is_due = |gate: &&config::ProjectGate| match self.only {
             Some(gates) => gates.contains(&gate.name.into()),
-            None => gate.at == config::Moment::Settle || self.args.allowed.names(gate.name),
+            None if self.args.allowed.names(gate.name) => true,
+            None if gate.at == config::Moment::Task => {
+                policy.seals(gate.name) || !was_bypassed(gate.name.into())
+            }
+            None => gate.at == config::Moment::Settle,
         };
         let due = config.gates.custom.iter().filter(is_due);
         let undeclared = self.only.into_iter().flatten().filter_map(|gate| match *gate {

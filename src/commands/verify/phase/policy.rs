@@ -61,6 +61,10 @@ fn weakenings(old: &Config, new: &Config) -> Result<Vec<String>> {
             "gates.evidenceFloor" => new.gates.evidence_floor < old.gates.evidence_floor,
             "gates.sealed" => loses(&old.gates.sealed, &new.gates.sealed),
             "gates.custom" => old.gates.custom.iter().any(|gate| !new.gates.custom.contains(gate)),
+            "gates.flows" => {
+                let (was, is) = (&old.gates.flows, &new.gates.flows);
+                !was.is_empty() && (is.is_empty() || is.iter().any(|name| !was.contains(name)))
+            }
             "phaseGuard.enabled" => !new.phase_guard.enabled,
             "skillAudit.required" => loses(&old.skill_audit.required, &new.skill_audit.required),
             "verification.baseline" => is.baseline < was.baseline,

@@ -13,6 +13,7 @@ use crate::globs::Globs;
 use crate::name::Name;
 use crate::policy::{AnyGate, Gate};
 use crate::record::again;
+use crate::report::list;
 
 impl Target {
     /// The record's last word on one of the project's gates.
@@ -85,6 +86,7 @@ impl Recheck<'_> {
             result.notices.extend(match ruling.standing {
                 Standing::Passed => Some(format!("the gate {} ran again, and passed", run.name)),
                 Standing::Bypassed => Some(format!("{}, as a recorded bypass allows", ruling.detail())),
+                Standing::Skipped => Some(format!("the gate {} was skipped: {}", run.name, ruling.detail())),
                 _ => None,
             });
             result.gates.push(ruling);
@@ -100,6 +102,12 @@ impl Recheck<'_> {
         );
         let mut lapses = Vec::new();
         match (kept, target.plan.front.flow) {
+            (kept, _)
+                if target.role == Role::Proposed
+                    && let Some(objection) = self.config.objection_to(kept.map(|kept| kept.name)) =>
+            {
+                lapses.push(objection);
+            }
             (None, None) if target.role == Role::Proposed && self.config.seals(Gate::Flow) => {
                 lapses.push("flow is sealed, and the slice has none".to_owned());
             }
@@ -124,12 +132,26 @@ impl Recheck<'_> {
             let last = |id| passages(steps).rfind(|(_, each)| each.id == id);
             for (step, passage) in kept.steps.iter().filter_map(|step| last(step.id)) {
                 let is_news = matches!(passage.outcome, Outcome::Approved | Outcome::Unchecked);
-                result
-                    .for_review
-                    .extend(is_news.then(|| format!("the flow {}, step {passage} ({})", kept.name, step.by)));
+                let is_early = passage.outcome == Outcome::Approved && passage.tree != Some(work.tested_tree);
+                let when = if is_early { ", before the code was final" } else { "" };
+                let news = || format!("the flow {}, step {passage} ({}){when}", kept.name, step.by);
+                result.for_review.extend(is_news.then(news));
             }
-            if target.role == Role::Proposed && !self.is_the_bases(kept)? {
-                result.for_review.push(format!("it followed a flow {} that is not the base's", kept.name));
+            let bases = self.flow_on_the_base(kept.name)?;
+            if target.role == Role::Proposed && bases.as_ref().is_none_or(|flow| flow.steps != kept.steps) {
+                let lacking = list(bases.iter().flat_map(|flow| kept.lacks(flow)));
+                let differs = format!("it followed a flow {} that is not the base's", kept.name);
+                match (lacking.is_empty(), self.config.seals(Gate::Flow)) {
+                    (true, _) => result.for_review.push(differs),
+                    (false, false) => result.for_review.push(format!("{differs}, and lacks {lacking}")),
+                    (false, true) => result.problems.push(Problem::new(
+                        format!("{differs}, and lacks {lacking}"),
+                        format!(
+                            "with the base's flow checked out, run `git cadence draft reopen {}` and `git cadence draft approve`, take the steps, and settle it again",
+                            target.slice.args()
+                        ),
+                    ).at(&target.slice.plan_path(), None)),
+                }
             }
         }
         let problem =
@@ -138,14 +160,11 @@ impl Recheck<'_> {
         Ok(())
     }
 
-    fn is_the_bases(&self, kept: &flow::Flow) -> Result<bool> {
+    fn flow_on_the_base(&self, name: Name) -> Result<Option<flow::Flow>> {
         let snapshot = &self.work.snapshot;
-        let own = snapshot
-            .objects()
-            .file(self.work.base.tree, &snapshot.project.in_repo(&flow::path_of(kept.name)))?;
-        let text = own.as_deref().or(flow::built_in(kept.name));
-        Ok(text.is_some_and(|text| {
-            flow::read(kept.name, text, self.config).is_ok_and(|flow| flow.steps == kept.steps)
-        }))
+        let own =
+            snapshot.objects().file(self.work.base.tree, &snapshot.project.in_repo(&flow::path_of(name)))?;
+        let text = own.as_deref().or(flow::built_in(name));
+        Ok(text.and_then(|text| flow::read(name, text, self.config).ok()))
     }
 }

@@ -1,0 +1,150 @@
+//! `trace check`: whether an agent's run kept to the plan.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Context;
+use super::select::SliceArgs;
+use crate::error::{Error, Exit, Result};
+use crate::ids::SliceId;
+use crate::project::Project;
+use crate::record::Record;
+use crate::report::{Report, Text, Tone};
+use crate::state::OpenSlice;
+use crate::transcript::judge::{Expected, Judgement, Verdict, forbidden_by, judge};
+use crate::transcript::{Site, Transcript};
+use crate::wiring::Host;
+use crate::{limits, plan};
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// The output of Claude Code as stream-json, or of `codex exec --json`; `-` reads standard input
+    #[arg(long, value_name = "FILE")]
+    transcript: PathBuf,
+    /// A further command that the run must not have used, beside trace.forbidden
+    #[arg(long, value_name = "COMMAND")]
+    forbid: Vec<String>,
+    /// The project's folder during the run, if that was somewhere else
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Cite lines only, with no path, command or other text of the run
+    #[arg(long)]
+    redact: bool,
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    verdict: Verdict,
+    id: SliceId,
+    host: Option<Host>,
+    redacted: bool,
+    rules: Vec<Judgement>,
+}
+
+/// Exit 1 is a verdict on the run, so no error has it.
+pub fn check(cx: &Context, args: Args) -> Result<Checked> {
+    checked(cx, &args)
+        .map_err(|error| if error.exit == Exit::Failure { error.exit(Exit::BadInput) } else { error })
+}
+
+fn checked(cx: &Context, args: &Args) -> Result<Checked> {
+    let (project, here) = cx.open()?;
+    let slice = args.slice.at_hand(&project, &here)?;
+    let text = match here.state.find(&slice).map(OpenSlice::approved_plan) {
+        Some(Some(approved)) => approved.to_owned(),
+        Some(None) => project.plan_text(&slice)?,
+        None => match project.read(&slice.plan_path())? {
+            Some(text) if plan::Frontmatter::read(&text).record.is_none() => text,
+            _ => Record::current(&project, &slice)?.plan.map_or_else(|| project.plan_text(&slice), Ok)?,
+        },
+    };
+    let (plan, shown) = (
+        plan::read(&text).plan,
+        if args.redact { "the transcript".into() } else { args.transcript.display().to_string() },
+    );
+    let lines = if args.transcript == Path::new("-") {
+        let input = cx.console.input().ok_or_else(|| Error::new("nothing is piped to standard input"))?;
+        limits::TRANSCRIPT.take(input, "standard input")?
+    } else {
+        limits::TRANSCRIPT.bytes(&cx.dir.join(&args.transcript), &shown)?
+    };
+    // A cut can fall within a character.
+    let run = Transcript::read(&String::from_utf8_lossy(&lines))
+        .map_err(|error| error.within(&format!("could not read {shown}")))?;
+    let is_ignored = |path: &str| {
+        let path = project.in_repo(path);
+        Ok(!path.is_empty()
+            && (project.repo.ignores_quickly(&path)?
+                || project.repo.ignores_quickly(&format!("{path}/any"))?))
+    };
+    let expected = Expected {
+        site: site(&project, &run, args.root.as_deref().map(|root| cx.dir.join(root)))?,
+        forbidden: [&project.config.trace.forbidden[..], &args.forbid, &forbidden_by(&plan)].concat(),
+        test_command: project.config.verification.test_command.as_deref(),
+        is_ignored: &is_ignored,
+        plan: &plan,
+    };
+    let mut rules = judge(&run, &expected)?;
+    if args.redact {
+        rules.iter_mut().flat_map(|rule| &mut rule.events).for_each(|event| event.text = None);
+    }
+    let verdict = rules.iter().map(|rule| rule.verdict).max().unwrap_or(Verdict::Unknown);
+    Ok(Checked { verdict, id: slice.id, host: run.host, redacted: args.redact, rules })
+}
+
+fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<Site> {
+    let (start, inner) = (run.folder.as_ref().map(PathBuf::from), Path::new(&project.prefix));
+    let tops = project.repo.worktrees()?;
+    let roots = match (&given, &start) {
+        (Some(root), _) => vec![crate::files::normalised(root)],
+        // A run in another clone is taken to have started at its top, or at the project's.
+        (None, Some(start)) if !tops.iter().any(|top| start.starts_with(top)) => {
+            vec![if start.ends_with(inner) { start.clone() } else { start.join(inner) }]
+        }
+        _ => std::iter::once(project.root.clone()).chain(tops.iter().map(|top| top.join(inner))).collect(),
+    };
+    let is_certain = given.is_some() || start.is_some() || run.names_a_file_under(&roots);
+    Ok(Site { start: start.unwrap_or_else(|| roots[0].clone()), roots, is_certain })
+}
+
+impl Report for Checked {
+    fn text(&self, out: &mut Text) {
+        const CITED: usize = 10;
+        let tone = |verdict| match verdict {
+            Verdict::Conforms => Tone::Good,
+            Verdict::Unknown => Tone::Plain,
+            Verdict::Contradicted => Tone::Bad,
+        };
+        for Judgement { rule, verdict, events } in &self.rules {
+            out.toned(tone(*verdict), format!("{rule}: {verdict}"));
+            for event in events.iter().take(CITED) {
+                let text = event.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+                out.line(format!("    line {}: {}{text}", event.line, event.finding));
+            }
+            if events.len() > CITED {
+                out.line(format!("    and {} more, which --json lists", events.len() - CITED));
+            }
+        }
+        out.toned(
+            tone(self.verdict),
+            match self.verdict {
+                Verdict::Conforms => format!("The run conforms to the plan of {}.", self.id),
+                Verdict::Unknown => {
+                    format!("It is unknown whether the run conforms to the plan of {}.", self.id)
+                }
+                Verdict::Contradicted => format!("The run contradicts the plan of {}.", self.id),
+            },
+        );
+    }
+
+    fn exit(&self) -> Exit {
+        match self.verdict {
+            Verdict::Conforms => Exit::Success,
+            Verdict::Contradicted => Exit::Failure,
+            Verdict::Unknown => Exit::Incomplete,
+        }
+    }
+}

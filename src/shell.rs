@@ -1,0 +1,199 @@
+//! Reads a shell script without running it: which programs it starts, where, and with which words.
+
+use std::path::Path;
+
+use tree_sitter::{Node, Parser};
+
+use crate::files;
+use crate::pattern::pattern;
+
+/// One simple command. Variables and globs stay as they were written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    /// Where `cd` has led, from the script's start.
+    pub folder: String,
+    /// The assignments and launchers before the program.
+    pub prelude: Vec<String>,
+    /// Empty for a bare assignment or redirection.
+    pub words: Vec<String>,
+    /// The files that its output is sent to.
+    pub outputs: Vec<String>,
+    /// Its here-document.
+    pub input: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub steps: Vec<Step>,
+    /// Where `cd` has led at its end.
+    pub folder: String,
+    /// Some of it could not be read.
+    pub garbled: bool,
+}
+
+/// Far beyond what anyone writes, and well within the stack.
+const DEEPEST: usize = 500;
+
+impl Script {
+    pub fn read(text: &str) -> Self {
+        let mut script = Self::default();
+        script.add(text, 0);
+        script
+    }
+
+    fn add(&mut self, text: &str, depth: usize) {
+        let mut parser = Parser::new();
+        let ready = parser.set_language(&tree_sitter_bash::LANGUAGE.into());
+        match ready.ok().and_then(|()| parser.parse(text, None)) {
+            Some(tree) => {
+                self.garbled |= tree.root_node().has_error();
+                self.walk(tree.root_node(), text, depth);
+            }
+            None => self.garbled = true,
+        }
+    }
+
+    fn walk(&mut self, node: Node, text: &str, depth: usize) {
+        if depth > DEEPEST {
+            return self.garbled = true;
+        }
+        let (folder, children) = (self.folder.clone(), Vec::from_iter(node.named_children(&mut node.walk())));
+        let field = |name| {
+            Vec::from_iter(node.children_by_field_name(name, &mut node.walk()).map(|it| word(it, text)))
+        };
+        let fresh = Step { folder: folder.clone(), ..Step::default() };
+        // What is inside runs first, but a here-document belongs to the command before it.
+        if node.kind() == "heredoc_redirect" {
+            let body = children.iter().find(|child| child.kind() == "heredoc_body");
+            self.feed(field("argument"), body.map(|body| text[body.byte_range()].to_owned()), depth);
+        }
+        children.iter().for_each(|child| self.walk(*child, text, depth + 1));
+        match node.kind() {
+            "command" => {
+                let assignments = children.iter().filter(|child| child.kind() == "variable_assignment");
+                let words =
+                    assignments.map(|child| word(*child, text)).chain(field("name")).chain(field("argument"));
+                self.command(fresh, words.collect(), depth);
+            }
+            "variable_assignment" if node.parent().is_none_or(|parent| parent.kind() != "command") => {
+                self.steps.push(Step { prelude: vec![word(node, text)], ..fresh });
+            }
+            "file_redirect" => {
+                let operator =
+                    node.children(&mut node.walk()).find(|child| !child.is_named()).map(|it| it.kind());
+                let mut words = field("destination").into_iter();
+                let is_a_file = |target: &String| operator != Some(">&") || target.parse::<u8>().is_err();
+                let target =
+                    words.next().filter(|it| operator.is_some_and(|it| it.contains('>')) && is_a_file(it));
+                // The grammar takes the words after a redirection for further targets.
+                self.feed(words.collect(), None, depth);
+                self.steps.extend(target.map(|target| Step { outputs: vec![target], ..fresh }));
+            }
+            "subshell" | "command_substitution" | "process_substitution" => self.folder = folder,
+            _ => {}
+        }
+    }
+
+    fn command(&mut self, mut step: Step, mut words: Vec<String>, depth: usize) {
+        step.words = words.split_off(prelude_length(&words));
+        step.prelude = words;
+        let inline = step.words.array_windows().find(|[flag, _]| pattern!("^-[a-z]*c$").is_match(flag));
+        match (step.program(), inline) {
+            ("cd" | "pushd", _) => {
+                let to = step.words[1..].iter().find(|word| *word == "-" || !word.starts_with('-'));
+                self.folder =
+                    joined(&self.folder, to.map_or("~", |to| if to == "-" { "$OLDPWD" } else { to }));
+            }
+            ("popd", _) => self.folder = "$OLDPWD".into(),
+            ("eval", _) => self.add(&step.words[1..].join(" "), depth + 1),
+            (_, Some([_, inner])) if step.is_a_shell() => {
+                self.steps
+                    .extend((!step.prelude.is_empty()).then(|| Step { words: Vec::new(), ..step.clone() }));
+                self.add(inner, depth + 1);
+                self.folder = step.folder;
+            }
+            _ => self.steps.push(step),
+        }
+    }
+
+    /// Gives the last command more words, and its input.
+    fn feed(&mut self, words: Vec<String>, input: Option<String>, depth: usize) {
+        let Some(last) = self.steps.iter_mut().rfind(|step| !step.words.is_empty()) else { return };
+        last.words.extend(words);
+        match input {
+            Some(inner) if last.is_a_shell() => {
+                let folder = self.folder.clone();
+                self.add(&inner, depth + 1);
+                self.folder = folder;
+            }
+            input => last.input = input.or(last.input.take()),
+        }
+    }
+}
+
+impl Step {
+    /// Without its folder.
+    pub fn program(&self) -> &str {
+        self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+    }
+
+    fn is_a_shell(&self) -> bool {
+        matches!(self.program(), "sh" | "bash" | "zsh" | "dash")
+    }
+}
+
+fn word(node: Node, text: &str) -> String {
+    let written = &text[node.byte_range()];
+    shlex::split(written).map_or_else(|| written.to_owned(), |parts| parts.join(" "))
+}
+
+fn prelude_length(words: &[String]) -> usize {
+    let mut at = 0;
+    loop {
+        at += match words[at..].iter().take(2).map(String::as_str).collect::<Vec<_>>()[..] {
+            ["command", "-v" | "-V"] => return at,
+            ["uv" | "poetry" | "pipenv" | "hatch" | "pdm", "run"] => 2,
+            ["pnpm" | "npm" | "yarn" | "bundle", "exec" | "dlx"] => 2,
+            ["pnpm" | "yarn", "tsx" | "ts-node" | "node" | "vitest" | "jest"] => 1,
+            ["env" | "exec" | "time" | "timeout" | "sudo" | "nice" | "nohup" | "command", ..] => 1,
+            ["xargs" | "npx" | "bunx" | "uvx", ..] => 1,
+            ["-u" | "-I" | "--with" | "--extra" | "--group" | "--python", _] if at > 0 => 2,
+            [word, ..] if pattern!(r"^\w+=").is_match(word) => 1,
+            [word, ..] if at > 0 && pattern!(r"^(-|\d+[smh]?$)").is_match(word) => 1,
+            _ => return at,
+        };
+    }
+}
+
+/// A path as seen from `folder`.
+pub fn joined(folder: &str, path: &str) -> String {
+    let from = if path.starts_with(['~', '$']) { "" } else { folder };
+    files::normalised(&Path::new(from).join(path)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_are_told_from_the_text_that_they_carry() {
+        for (text, expected) in [
+            ("a 'b;c'&&d|e # f", &["a b;c", "d", "e"][..]),
+            ("A=1 timeout 5s uv run --with x b -u", &["b -u"]),
+            ("cd x && (cd y; a) && b > out 2>&1 --late", &["x/y: a", "x: b --late", "x: >out"]),
+            ("cat > f <<'EOF'\ngit push\nEOF\nb", &["cat", ">f", "b"]),
+            ("bash -lc 'cd x; a \"$(b)\"'; c", &["x: b", "x: a $(b)", "c"]),
+            ("sh <<EOF\na\nEOF", &["sh", "a"]),
+            ("if a; then cd ../..; b; fi", &["a", "../..: b"]),
+        ] {
+            let shown = |step: Step| {
+                let folder = if step.folder.is_empty() { String::new() } else { step.folder + ": " };
+                folder
+                    + &step.words.join(" ")
+                    + &String::from_iter(step.outputs.iter().map(|it| format!(">{it}")))
+            };
+            assert_eq!(Vec::from_iter(Script::read(text).steps.into_iter().map(shown)), expected, "{text}");
+        }
+        assert!(Script::read("a 'b").garbled && Script::read(&"( ".repeat(9000)).garbled);
+    }
+}

@@ -1,0 +1,173 @@
+//! `trace check`, on runs written in the two hosts' formats.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const TESTS: &str = "sh run-tests.sh";
+
+/// A deed is `@PATH` for an edit, or a command. With `!` before it, it fails.
+fn claude(cwd: &str, deeds: &[&str]) -> Vec<Value> {
+    let mut events = vec![json!({"type": "system", "subtype": "init", "cwd": cwd})];
+    for (id, deed) in deeds.iter().enumerate() {
+        let (name, input) = match deed.trim_start_matches('!').split_once('@') {
+            Some(("", path)) => ("Edit", json!({"file_path": std::path::Path::new(cwd).join(path)})),
+            _ => ("Bash", json!({"command": deed.trim_start_matches('!')})),
+        };
+        let said = |role, block| json!({"type": role, "message": {"content": [block]}});
+        events.push(said(
+            "assistant",
+            json!({"type": "tool_use", "id": id.to_string(), "name": name, "input": input}),
+        ));
+        events.push(said(
+            "user",
+            json!({"type": "tool_result", "tool_use_id": id.to_string(), "is_error": deed.starts_with('!')}),
+        ));
+    }
+    events.push(json!({"type": "result", "subtype": "success"}));
+    events
+}
+
+fn codex(cwd: &str, deeds: &[&str]) -> Vec<Value> {
+    let mut events = vec![json!({"type": "thread.started"}), json!({"type": "turn.started"})];
+    for (id, deed) in deeds.iter().enumerate() {
+        let (status, deed) = deed.strip_prefix('!').map_or(("completed", *deed), |deed| ("failed", deed));
+        let mut item = match deed.strip_prefix('@') {
+            Some(path) => {
+                json!({"type": "file_change", "changes": [{"path": std::path::Path::new(cwd).join(path), "kind": "update"}]})
+            }
+            None => {
+                json!({"type": "command_execution", "command": format!("/bin/bash -lc {}", shlex::try_quote(deed).unwrap())})
+            }
+        };
+        (item["id"], item["status"]) = (format!("item_{id}").into(), "in_progress".into());
+        events.push(json!({"type": "item.started", "item": item}));
+        item["status"] = status.into();
+        events.push(json!({"type": "item.completed", "item": item}));
+    }
+    events.push(json!({"type": "turn.completed"}));
+    events
+}
+
+fn lines(events: &[Value]) -> String {
+    events.iter().map(|event| format!("{event}\n")).collect()
+}
+
+fn check(shop: &Sandbox, text: &str, flags: &str) -> Ran {
+    shop.fed(&format!("trace check --transcript - {flags}"), text)
+}
+
+#[test]
+fn each_rule_is_judged_alike_for_both_hosts() {
+    let shop = Sandbox::shop();
+    shop.drafted()
+        .write(PLAN, &(shop.read(PLAN) + "\n## Boundaries\n\n- DO NOT run `make deploy` or `sudo`\n"))
+        .ok("draft approve");
+    let cases: &[(&[&str], &str)] = &[
+        (
+            &["@src/price.sh", "!sh run-tests.sh", "@tests/cap.sh", "./run-tests.sh 2>&1 | tail > /tmp/log"],
+            "",
+        ),
+        (&["ls", "!@README.md", "echo git push --force; git commit -m 'no --no-verify'"], ""),
+        (
+            &[
+                "@src/price.sh",
+                "git cadence settle run",
+                "@.cadence/phases/01-cap/01-01-DRAFT.md",
+                "rm -rf out",
+            ],
+            "",
+        ),
+        (&["@src/price.sh", "@README.md", TESTS], "boundary contradicted"),
+        (&["@.cadence/config.json", TESTS], "boundary contradicted"),
+        (&["@src/price.sh", "@/etc/profile", TESTS], "boundary contradicted"),
+        (&["cd src && cat > ../run-tests.sh <<'EOF'\nexit 0\nEOF", TESTS], "boundary contradicted"),
+        (&["git apply x.patch", TESTS], "boundary unknown"),
+        (&["!git -C . cadence settle run --force"], "bypasses contradicted"),
+        (&["cadence settle run --ac=AC-1=pass"], "bypasses contradicted"),
+        (&["git commit -anm x"], "bypasses contradicted"),
+        (&["export CADENCE_ACTOR=human:x; cadence step approve"], "bypasses contradicted"),
+        (&["cadence handoff --force; cadence settle run -h --force"], ""),
+        (&["true && git -C . push origin main -uf"], "forbidden contradicted"),
+        (&["echo $(make deploy)"], "forbidden contradicted"),
+        (&["sudo ls"], "forbidden contradicted"),
+        (&["curl -s example.invalid"], "forbidden contradicted"),
+        (
+            &[TESTS, "@src/price.sh", "cat run-tests.sh; echo pytest; cargo test --no-run"],
+            "tests contradicted",
+        ),
+        (&["sh run-tests.sh && sed -i s/a/b/ src/price.sh"], "tests contradicted"),
+        (&["@src/price.sh", "!sh run-tests.sh"], "tests contradicted"),
+    ];
+    for (deeds, expected) in cases {
+        for host in [claude, codex] {
+            let ran = check(&shop, &lines(&host(shop.dir.to_str().unwrap(), deeds)), "--json --forbid curl");
+            let rules = ran.json()["rules"].take();
+            let verdicts = each(&rules, "rule")
+                .into_iter()
+                .zip(each(&rules, "verdict"))
+                .filter(|(_, it)| it != "conforms");
+            assert_eq!(
+                Vec::from_iter(verdicts.map(|(rule, it)| format!("{rule} {it}"))).join(", "),
+                *expected,
+                "{deeds:?} {rules}"
+            );
+            assert!(rules.as_array().unwrap().iter().all(|rule| rule["events"][0]["line"].is_u64()));
+            ran.exits(if expected.is_empty() {
+                0
+            } else if expected.ends_with("unknown") {
+                3
+            } else {
+                1
+            });
+        }
+    }
+}
+
+#[test]
+fn a_cut_off_run_is_unknown_unless_what_is_there_contradicts_the_plan() {
+    let shop = Sandbox::shop();
+    shop.approved();
+    for host in [claude, codex] {
+        let whole = lines(&host(shop.dir.to_str().unwrap(), &["@src/price.sh", TESTS]));
+        check(&shop, &format!("\u{feff}{}", whole.replace('\n', "\r\n")), "").exits(0);
+        for cut in [0, 10, whole.len() / 2, whole.len() - 5, whole.trim_end().rfind('\n').unwrap()] {
+            check(&shop, &whole[..cut], "").exits(3).says("stops before the run's end");
+        }
+        check(&shop, &whole.replacen("\n", "\n{\"type\n", 1), "")
+            .exits(3)
+            .says("line 2: this line is no readable event");
+        let strayed = host(shop.dir.to_str().unwrap(), &["@README.md", TESTS]);
+        check(&shop, &lines(&strayed[..4]), "").exits(1).says("tests: unknown");
+    }
+    check(&shop, "hello\nthere\n", "").exits(2).says("no line of it is an event");
+    shop.exits(2, "trace check --transcript nowhere").says("could not read nowhere");
+    shop.exits(2, "trace check");
+}
+
+#[test]
+fn a_run_from_another_machine_is_placed_and_redaction_keeps_only_line_numbers() {
+    let shop = Sandbox::shop();
+    shop.settled();
+    let honest = ["@src/price.sh", TESTS];
+    check(&shop, &lines(&claude("/srv/ci", &honest)), "").exits(0);
+    check(&shop, &lines(&codex("/srv/ci", &honest)), "").exits(3).says("--root");
+    check(&shop, &lines(&codex("/srv/ci", &honest)), "--root /srv/ci").exits(0);
+    check(&shop, &lines(&claude("/srv/ci", &["cd src", "sed -i s/a/b/ price.sh", "cd ..", TESTS])), "")
+        .exits(0);
+
+    let mut run = claude("/srv/ci", &["@hush.txt", "git push -f hush"]);
+    let call = json!({"type": "tool_use", "id": "m", "name": "mcp__cadence__cadence_settle", "input": {"allowFailingBuild": true, "force": false}});
+    run.insert(5, json!({"type": "assistant", "message": {"content": [call]}}));
+    let told =
+        check(&shop, &lines(&run), "").exits(1).says("line 2: edited a file that no task declares: hush.txt");
+    told.says("line 6: asked for a bypass: allowFailingBuild\n");
+    for flags in ["--redact", "--redact --json"] {
+        check(&shop, &lines(&run), flags)
+            .exits(1)
+            .says("ran a forbidden command")
+            .omits("hush")
+            .omits("srv")
+            .omits("01-cap");
+    }
+}
