@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::evidence::work::Snapshot;
 use crate::flow::Bearing;
 use crate::ids::{AcId, TaskId};
+use crate::jobs::{Folder, JobState};
 use crate::ledger::Id;
 use crate::ledger::digest::{Digest, Pick};
 use crate::plan::{self, Reading, Task};
@@ -27,6 +28,7 @@ choice! {
         Answer = "answer",
         Step = "step",
         Decide = "decide-step",
+        FollowJob = "follow-job",
     }
 }
 
@@ -173,6 +175,12 @@ impl Moves {
             approve("The plan is ready to approve.".into())
         } else if active.unapproved_changes().is_some() {
             approve("The plan changed after it was approved.".into())
+        } else if let Some(job) = Folder::unfinished(project)?.filter(|job| job.slice == active.open.slice) {
+            let (command, state) = match job.state {
+                JobState::Lost => ("jobs retry", "lost its supervisor"),
+                _ => ("jobs wait", "is running, and records its own tasks"),
+            };
+            make(Kind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
         } else if let Some((place, (what, command))) = bearing.and_then(|place| Some((place, place.owed()?)))
         {
             let kind = if place.awaits_a_person() { Kind::Decide } else { Kind::Step };

@@ -12,7 +12,7 @@ use crate::ids::Slice;
 use crate::plan::{self, Plan};
 use crate::policy::Evidence;
 use crate::record::summary::{GateStatus, Overall};
-use crate::record::{Outcome, Record, TestProof};
+use crate::record::{BypassRow, Outcome, Record, TestProof};
 use crate::report::{count, list};
 
 #[derive(Clone, Serialize)]
@@ -63,15 +63,6 @@ pub struct GateRow {
     pub gate: String,
     pub status: Standing,
     pub detail: String,
-}
-
-#[derive(Clone, Serialize)]
-pub struct BypassRow {
-    pub gate: String,
-    pub flag: String,
-    pub by: Option<String>,
-    pub problem: String,
-    pub reason: Option<String>,
 }
 
 impl Account {
@@ -144,14 +135,7 @@ impl Attempt {
                     status: ruling.standing,
                     detail: ruling.detail(),
                 });
-                let bypasses = proof.bypasses.iter().map(|each| BypassRow {
-                    gate: each.gate.to_string(),
-                    flag: each.flag.clone(),
-                    by: Some(each.by.to_string()),
-                    problem: each.problem.clone(),
-                    reason: each.reason.clone(),
-                });
-                (gates.collect(), bypasses.collect())
+                (gates.collect(), proof.bypasses.iter().map(BypassRow::from).collect())
             }
             None => {
                 let gates = summary.gates.iter().flatten().map(|each| GateRow {
@@ -208,14 +192,5 @@ impl fmt::Display for Attempt {
         write!(f, "{} at {}", self.outcome, self.at)?;
         self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
         write!(f, " ({}record {})", if self.imported { "imported " } else { "" }, self.record.short())
-    }
-}
-
-impl fmt::Display for BypassRow {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} bypassed with {}", self.gate, self.flag)?;
-        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
-        write!(f, ": {}", self.problem)?;
-        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
     }
 }

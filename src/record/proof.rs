@@ -175,10 +175,35 @@ impl Bypass {
     }
 }
 
+/// A bypass as it is shown. An imported one can name any gate, and names nobody.
+#[derive(Clone, Serialize)]
+pub struct BypassRow {
+    pub gate: String,
+    pub flag: String,
+    pub by: Option<String>,
+    pub problem: String,
+    pub reason: Option<String>,
+}
+
+impl From<&Bypass> for BypassRow {
+    fn from(bypass: &Bypass) -> Self {
+        let Bypass { gate, flag, by, problem, reason, .. } = bypass.clone();
+        Self { gate: gate.to_string(), flag, by: Some(by.to_string()), problem, reason }
+    }
+}
+
+impl std::fmt::Display for BypassRow {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} bypassed with {}", self.gate, self.flag)?;
+        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
+        write!(f, ": {}", self.problem)?;
+        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+    }
+}
+
 impl std::fmt::Display for Bypass {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} bypassed with {} by {}: {}", self.gate, self.flag, self.by, self.problem)?;
-        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+        BypassRow::from(self).fmt(f)
     }
 }
 

@@ -196,6 +196,7 @@ fn a_killed_supervisor_is_noticed_leaves_no_process_and_its_job_resumes() {
     assert_eq!(shop.exits(1, "jobs wait --json").json()["state"], "lost");
     shop.ok("status --all").says("Needs you: job 1 lost its supervisor");
     shop.exits(1, "jobs start").says("jobs retry");
+    assert_eq!(shop.json("next")["legalMoves"][0]["command"], "cadence jobs retry");
 
     // The half that was written is still there for the next attempt.
     worker(&shop, "if [ $N = 2 ]; then check 2; else work; fi").ok("jobs retry");
@@ -212,6 +213,7 @@ fn a_job_in_the_background_is_followed_and_stopped() {
     shop.exits(3, &format!("jobs log --since {} --wait --max-seconds 0", log["cursor"]));
     shop.exits(3, "jobs wait --max-seconds 0");
     shop.exits(1, "jobs start").says("job 1 is running");
+    assert_eq!(each(&shop.json("next")["legalMoves"], "command"), ["cadence jobs wait"]);
     assert!(is_alive(&shop, "../pid"));
 
     assert_eq!(shop.json("jobs stop")["state"], "stopped");

@@ -1,30 +1,25 @@
-//! Taking a secret out of the store's history, and following a purge that another clone made.
+//! Taking a secret out of the store's history.
 
-use std::cmp::Ordering;
-use std::collections::BTreeSet;
+mod aftermath;
+mod search;
 
 use serde::Serialize;
 
+use self::aftermath::{UNFINISHED, stamped};
+pub(super) use self::aftermath::{finish, follow};
+use self::search::{find, holds};
 use super::secrets::{self, Fingerprint};
 use super::sync::fetch_sound;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::git::{Objects, Oid};
-use crate::ids::Slice;
-use crate::plan::Frontmatter;
 use crate::project::Project;
-use crate::record::{self, Outcome};
-use crate::redact::{self, redact};
-use crate::report::list;
-use crate::state::{self, Loop};
+use crate::redact::redact;
 use crate::store::claims::Claim;
 use crate::store::epochs::{Manifest, Replaced, Rewrite};
-use crate::store::scrub::{Print, Prints};
-use crate::store::{Merged, Place, REF, Remote};
-use crate::{anomaly, ledger};
-
-/// Marks a worktree whose purge has yet to reach its own files.
-const UNFINISHED: &str = "purging";
+use crate::store::scrub::Prints;
+use crate::store::{Place, REF, Remote};
+use crate::{ledger, record};
 
 /// What a purge did, or would do.
 #[derive(Serialize)]
@@ -95,39 +90,7 @@ pub fn purge(
     repo.release_fetched(&lock).and(outcome)
 }
 
-/// Takes what was purged out of this worktree's plans, loop and log. It says which stamps changed.
-pub(super) fn finish(project: &Project) -> Result<Option<String>> {
-    let (store, objects, mark) = (project.store(), project.repo.objects(), project.repo.own_path(UNFINISHED));
-    if !mark.exists() {
-        return Ok(None);
-    }
-    let prints = Prints(store.purges(objects, objects.tree_of(store.tip()?)?)?.prints);
-    let mut records = Vec::new();
-    for slice in project.slices()? {
-        let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record.and_then(|id| id.parse().ok());
-        while let Some(old) = stamp.filter(|old| !records.iter().any(|each: &Replaced| each.old == *old)) {
-            stamp = store.replacement(old)?;
-            records.extend(stamp.map(|new| Replaced { folder: slice.to_string(), old, new }));
-        }
-    }
-    let plans = restamp(project, &records, &prints)?;
-    let (mut held, here) = Loop::lock(project)?;
-    let open = here.state.slices().map(|slice| project.root.join(slice.plan_path()));
-    for path in open.chain([anomaly::log_path(project)]) {
-        if let Some(clean) = files::read(&path)?.and_then(|text| prints.scrub(text.as_bytes())) {
-            files::write(&path, clean)?;
-        }
-    }
-    let saved = prints.scrub(files::json(&here.state)?.as_bytes()).map_or(Ok(()), |clean| {
-        let state = serde_json::from_slice(&clean).doing(|| "the secret stays in this worktree's loop")?;
-        held.restart(&state, "Purge")
-    });
-    // Even after a failure, which would otherwise stop every sync.
-    files::delete(&mark).and(saved)?;
-    Ok((!plans.is_empty())
-        .then(|| format!("a purge was cut short here, and is now finished; commit {}", list(plans))))
-}
-
+/// Whether a scrubbed file still opens as what its path says it is.
 fn reads(path: &str, bytes: &[u8]) -> bool {
     fn is<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> bool {
         serde_json::from_slice::<T>(bytes).is_ok()
@@ -228,124 +191,4 @@ fn work_out(
         tip,
         names,
     })
-}
-
-/// Every file and every commit message in the histories of `tips`.
-fn each_text(project: &Project, tips: &[Oid], mut visit: impl FnMut(&[u8])) -> Result<()> {
-    let objects = project.repo.objects();
-    for (blob, _) in project.repo.blobs_beyond(tips, &[])? {
-        visit(&objects.blob(blob)?);
-    }
-    for tip in tips {
-        for commit in project.repo.commits_beyond(*tip, &[])? {
-            visit(objects.authorship(commit)?.2.as_bytes());
-        }
-    }
-    Ok(())
-}
-
-fn holds(project: &Project, tips: &[Oid], prints: &Prints) -> Result<bool> {
-    let mut found = false;
-    each_text(project, tips, |bytes| found = found || prints.scrub(bytes).is_some()).map(|()| found)
-}
-
-/// The prints of each wanted secret, in every spelling that the store gives text. A mistyped one must
-/// not cost the history, so each has to be there.
-fn find(project: &Project, tips: &[Oid], wanted: &Wanted) -> Result<BTreeSet<Print>> {
-    let mut texts = wanted.texts.clone();
-    for id in &wanted.ids {
-        let mut named = None;
-        each_text(project, tips, |bytes| {
-            let text = String::from_utf8_lossy(bytes);
-            let mut found =
-                redact::secrets(&text).into_iter().filter(|(_, secret)| Fingerprint::of(secret) == *id);
-            named = named.take().or(found.next().map(|(_, secret)| secret.to_owned()));
-        })?;
-        texts.push(named.ok_or_else(|| Error::new(format!("no secret in the store has the id {id}")))?);
-    }
-    let mut all = BTreeSet::new();
-    for (number, text) in (1..).zip(&texts) {
-        let quoted = serde_json::json!(text).to_string();
-        let prints = Prints([text, &quoted[1..quoted.len() - 1], &record::cell(text)].map(Print::of).into());
-        if !holds(project, tips, &prints)? {
-            return Err(Error::new(format!(
-                "secret number {number} is nowhere in the store's history, so nothing was purged"
-            )));
-        }
-        all.extend(prints.0);
-    }
-    Ok(all)
-}
-
-/// The slices whose plan here is stamped with a replaced record, each with the new one.
-fn stamped(project: &Project, records: &[Replaced]) -> Result<Vec<(Slice, Oid)>> {
-    let mut found = Vec::new();
-    for slice in if records.is_empty() { Vec::new() } else { project.slices()? } {
-        let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record;
-        let mut new = None;
-        // One that a replay replaced may have been replaced again.
-        for each in records {
-            if stamp == Some(each.old.to_string()) {
-                (stamp, new) = (Some(each.new.to_string()), Some(each.new));
-            }
-        }
-        found.extend(new.map(|new| (slice, new)));
-    }
-    Ok(found)
-}
-
-/// A plan must equal its record's copy, so it loses the secret too.
-fn restamp(project: &Project, records: &[Replaced], prints: &Prints) -> Result<Vec<String>> {
-    let restamp = |(slice, record): (Slice, Oid)| {
-        if let Some(clean) = prints.scrub(project.plan_text(&slice)?.as_bytes()) {
-            project.write(&slice.plan_path(), &String::from_utf8_lossy(&clean))?;
-        }
-        state::stamp(project, &slice, Outcome::Settled, record).map(|()| slice.plan_path())
-    };
-    stamped(project, records)?.into_iter().map(restamp).collect()
-}
-
-/// If `theirs` is of a later epoch, moves this clone's store onto it. The old history is not merged.
-pub(super) fn follow(
-    project: &Project,
-    remote: &Remote,
-    theirs: Oid,
-    notices: &mut Vec<String>,
-) -> Result<Option<Merged>> {
-    let (store, objects) = (project.store(), project.repo.objects());
-    let order =
-        |ours| Ok::<_, Error>(store.epoch_at(REF, ours)?.cmp(&store.epoch_at(remote.name(), theirs)?));
-    if store.tip()?.map(order).transpose()? != Some(Ordering::Less) {
-        return Ok(None);
-    }
-    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
-    let (mut merged, mut records) =
-        (Merged { ours: None, tree: objects.tree_of(Some(theirs))?, conflicts: Vec::new() }, Vec::new());
-    store.replace(|ours| {
-        let mut writer = objects.writer();
-        merged.ours = ours;
-        let Some((own, conflicts)) =
-            ours.map(|ours| rewrite.replay(&mut writer, ours, theirs)).transpose()?.flatten()
-        else {
-            return Ok(theirs);
-        };
-        (merged.tree, merged.conflicts, records) = (own.tree, conflicts, own.records);
-        let commit = rewrite.commit(
-            &mut writer,
-            own.tree,
-            theirs,
-            "Replay the writes from before the purge",
-            &project.actor()?,
-        )?;
-        writer.sync().map(|()| commit)
-    })?;
-    let before = merged.ours.map(Oid::short).unwrap_or_default();
-    notices.push(format!("the store on {remote} was purged; this clone's own writes were moved onto it, and its old history ({before}) was left behind"));
-    let plans = restamp(project, &records, &Prints(store.purges(objects, merged.tree)?.prints))?;
-    notices.extend(
-        plans.iter().map(|path| {
-            format!("the record of {path} held the secret too, so it has a new stamp; commit it")
-        }),
-    );
-    Ok(Some(merged))
 }
