@@ -96,14 +96,31 @@ pub struct Lock {
 
 impl Lock {
     pub fn acquire(path: &Path) -> Result<Self> {
+        Self::take(path, File::lock)
+    }
+
+    /// Keeps nobody out, and lets [`Lock::is_shared`] see that work is under way.
+    pub fn share(path: &Path) -> Result<Self> {
+        Self::take(path, File::lock_shared)
+    }
+
+    fn take(path: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self> {
         create_parent(path)
-            .and_then(|_| File::options().create(true).append(true).open(path))
-            .and_then(|file| file.lock().map(|()| Self { _held: file }))
+            .and_then(|_| File::options().create(true).read(true).append(true).open(path))
+            .and_then(|file| lock(&file).map(|()| Self { _held: file }))
             .doing(|| format!("could not lock {}", path.display()))
     }
 
     pub fn is_held(path: &Path) -> Result<bool> {
-        match optional(File::open(path), path)?.map(|file| file.try_lock_shared()) {
+        Self::blocks(path, File::try_lock_shared)
+    }
+
+    pub fn is_shared(path: &Path) -> Result<bool> {
+        Self::blocks(path, File::try_lock)
+    }
+
+    fn blocks(path: &Path, attempt: fn(&File) -> Result<(), fs::TryLockError>) -> Result<bool> {
+        match optional(File::open(path), path)?.map(|file| attempt(&file)) {
             None | Some(Ok(())) => Ok(false),
             Some(Err(fs::TryLockError::WouldBlock)) => Ok(true),
             Some(Err(error)) => Err(error).doing(|| format!("could not test {}", path.display())),

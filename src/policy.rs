@@ -77,7 +77,17 @@ impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
         value: &OsStr,
     ) -> Result<T, clap::Error> {
         let Self(all, name) = *self;
-        (move |text: &str| pick(text, all, name)).parse_ref(command, arg, value)
+        // The plain `--format` has two names: 1.65's, and the usual one.
+        let synonym = |text: &str| match text {
+            "text" => Some("terminal"),
+            "terminal" => Some("text"),
+            _ => None,
+        };
+        let read = move |text: &str| {
+            pick(text, all, name)
+                .or_else(|error| synonym(text).and_then(|it| pick(it, all, name).ok()).ok_or(error))
+        };
+        read.parse_ref(command, arg, value)
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {

@@ -33,7 +33,8 @@ impl Project {
                 let (tracked, config) = (repo.tracked("")?, format!("/{}", config::PATH));
                 let hint =
                     match &Vec::from_iter(tracked.iter().filter_map(|path| path.strip_suffix(&config)))[..] {
-                        [] => "set the project up with `git cadence init`".into(),
+                        [] => "set the project up with `git cadence init`, or switch to a branch that has it"
+                            .into(),
                         projects => {
                             format!("run this in one of the repository's projects: {}", short_list(projects))
                         }

@@ -20,6 +20,19 @@ pub struct Step {
     pub outputs: Vec<String>,
     /// Its here-document.
     pub input: Option<String>,
+    pub weight: Weight,
+}
+
+/// What the success of a script says of one of its commands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// It ran, and succeeded.
+    #[default]
+    Decides,
+    /// It ran, and its exit code is lost.
+    Hidden,
+    /// It may not have run.
+    Conditional,
 }
 
 #[derive(Debug, Default)]
@@ -29,6 +42,12 @@ pub struct Script {
     pub folder: String,
     /// Some of it could not be read.
     pub garbled: bool,
+    /// That of the part being read.
+    weight: Weight,
+    /// `set -e` was seen.
+    stops_at_errors: bool,
+    /// `set -o pipefail` was seen.
+    pipes_fail: bool,
 }
 
 /// Far beyond what anyone writes, and well within the stack.
@@ -61,13 +80,17 @@ impl Script {
         let field = |name| {
             Vec::from_iter(node.children_by_field_name(name, &mut node.walk()).map(|it| word(it, text)))
         };
-        let fresh = Step { folder: folder.clone(), ..Step::default() };
+        let fresh = Step { folder: folder.clone(), weight: self.weight, ..Step::default() };
         // What is inside runs first, but a here-document belongs to the command before it.
         if node.kind() == "heredoc_redirect" {
             let body = children.iter().find(|child| child.kind() == "heredoc_body");
             self.feed(field("argument"), body.map(|body| text[body.byte_range()].to_owned()), depth);
         }
-        children.iter().for_each(|child| self.walk(*child, text, depth + 1));
+        for &child in &children {
+            self.weight = fresh.weight.max(self.weight_within(node, child, text, fresh.weight));
+            self.walk(child, text, depth + 1);
+        }
+        self.weight = fresh.weight;
         match node.kind() {
             "command" => {
                 let assignments = children.iter().filter(|child| child.kind() == "variable_assignment");
@@ -94,6 +117,36 @@ impl Script {
         }
     }
 
+    /// What the success of `node`, whose own weight is `outer`, says of its child.
+    fn weight_within(&self, node: Node, child: Node, text: &str, outer: Weight) -> Weight {
+        let later = std::iter::successors(child.next_named_sibling(), Node::next_named_sibling)
+            .find(|sibling| sibling.kind() != "comment");
+        let reads = |other: Option<Node>, like: &regex::Regex| {
+            other.is_some_and(|it| like.is_match(&text[it.byte_range()]))
+        };
+        let [before, after] = [child.prev_sibling(), child.next_sibling()].map(|it| it.map(|it| it.kind()));
+        let hidden_if = |is_hidden| if is_hidden { Weight::Hidden } else { Weight::Decides };
+        match node.kind() {
+            _ if after == Some("&") => Weight::Conditional,
+            "program" | "compound_statement" | "subshell" => {
+                hidden_if(later.is_some() && !self.stops_at_errors)
+            }
+            "pipeline" => hidden_if(later.is_some() && !self.pipes_fail),
+            "list" if after == Some("||") => hidden_if(!reads(later, pattern!("^(exit( [1-9]|$)|false$)"))),
+            "list" if before == Some("||") => Weight::Conditional,
+            // Entering a folder or an environment is taken to work.
+            "list" if before == Some("&&") && outer != Weight::Decides => {
+                match reads(child.prev_named_sibling(), pattern!(r"(^|&& *)(cd|source|\.|export) [^&|]*$")) {
+                    true => Weight::Hidden,
+                    false => Weight::Conditional,
+                }
+            }
+            "negated_command" | "command_substitution" | "process_substitution" => Weight::Hidden,
+            "if_statement" | "case_statement" | "do_group" | "function_definition" => Weight::Conditional,
+            _ => Weight::Decides,
+        }
+    }
+
     fn command(&mut self, mut step: Step, mut words: Vec<String>, depth: usize) {
         step.words = words.split_off(prelude_length(&words));
         step.prelude = words;
@@ -103,6 +156,11 @@ impl Script {
                 let to = step.words[1..].iter().find(|word| *word == "-" || !word.starts_with('-'));
                 self.folder =
                     joined(&self.folder, to.map_or("~", |to| if to == "-" { "$OLDPWD" } else { to }));
+            }
+            ("set", _) => {
+                let line = step.words.join(" ");
+                self.stops_at_errors |= pattern!(" -[a-z]*e").is_match(&line);
+                self.pipes_fail |= pattern!(" -[a-z]*o pipefail").is_match(&line);
             }
             ("popd", _) => self.folder = "$OLDPWD".into(),
             ("eval", _) => self.add(&step.words[1..].join(" "), depth + 1),
@@ -193,6 +251,21 @@ mod tests {
                     + &String::from_iter(step.outputs.iter().map(|it| format!(">{it}")))
             };
             assert_eq!(Vec::from_iter(Script::read(text).steps.into_iter().map(shown)), expected, "{text}");
+        }
+        for (text, expected) in [
+            ("a && t > f && b # c", Weight::Decides),
+            ("set -euo pipefail; t | a; b", Weight::Decides),
+            ("bash -c 'a; t || exit 1'", Weight::Decides),
+            ("t; echo $?", Weight::Hidden),
+            ("cd x && t 2>&1 | tail", Weight::Hidden),
+            ("bash -c t || true", Weight::Hidden),
+            ("true || t", Weight::Conditional),
+            ("false && t; a", Weight::Conditional),
+            ("t &", Weight::Conditional),
+            ("f() { t; }", Weight::Conditional),
+        ] {
+            let found = Script::read(text).steps.into_iter().find(|step| step.program() == "t");
+            assert_eq!(found.map(|step| step.weight), Some(expected), "{text}");
         }
         assert!(Script::read("a 'b").garbled && Script::read(&"( ".repeat(9000)).garbled);
     }

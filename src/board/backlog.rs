@@ -56,7 +56,7 @@ pub fn page(site: &Site) -> Result<Markup> {
             }
             @if !closed.is_empty() {
                 details data-group {
-                    summary { "Archived or rejected " span.faint data-count { (closed.len()) } }
+                    summary { "Closed " span.faint data-count { (closed.len()) } }
                     div.grid { @for each in closed { (card(site, &graph, each)) } }
                 }
             }

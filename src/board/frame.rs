@@ -104,7 +104,7 @@ pub fn tag(word: impl Display) -> Markup {
         "bypassed" | "warned" | "not checked" | "high" | "weak" | "needs_context" | "needs-attention" => {
             "warn"
         }
-        "build" | "draft" | "running" | "checking" | "underway" | "in_progress" => "busy",
+        "build" | "draft" | "running" | "settling" | "checking" | "underway" | "in_progress" => "busy",
         _ => "plain",
     };
     html! { span class={ "tag " (tone) } { (word) } }

@@ -7,8 +7,11 @@ use super::site::{Page, Site};
 use crate::commands::checks;
 use crate::commands::overview::{Overview, Worktree};
 use crate::error::Result;
+use crate::history::account::{Account, Attempt};
+use crate::ids::Slice;
 use crate::ledger::Readiness;
-use crate::report::{abridged, count};
+use crate::record::Outcome;
+use crate::report::{abridged, count, list};
 
 const LATEST: usize = 6;
 
@@ -29,7 +32,7 @@ pub fn page(site: &Site) -> Result<Markup> {
         }
         @if site.slices.is_empty() { (empty("No work has been planned yet. Start with a plan:", "draft new --title \"...\"")) }
         h2 { "Worktrees" }
-        div.grid { @for each in &worktrees { (worktree(site, each)) } }
+        div.grid { @for each in &worktrees { (worktree(site, each, &attempts)) } }
         (section("Latest attempts", latest))
     })
 }
@@ -64,16 +67,21 @@ fn needs(site: &Site, worktrees: &[Worktree]) -> Result<Vec<Markup>> {
     Ok(all)
 }
 
-fn worktree(site: &Site, each: &Worktree) -> Markup {
+fn worktree(site: &Site, each: &Worktree, attempts: &[(&Account, &Attempt)]) -> Markup {
+    let last =
+        |slice: &Slice| attempts.iter().rfind(|(account, _)| account.slice == *slice).map(|(_, it)| it);
     html! {
         article.card {
-            h3 { (each.branch.as_deref().unwrap_or("detached")) " " (tag(each.loop_position.map_or("unknown", |it| it.as_str()))) }
+            h3 { (each.branch.as_deref().unwrap_or("detached")) " " (tag(each.loop_position.map_or("unknown", |it| it.as_str()))) @if each.settling { " " (tag("settling")) } }
             p.faint.id { (each.path.display()) }
             @for open in &each.slices {
                 p { (site.slice_link(&open.slice)) " " (open.title.as_deref().unwrap_or_default()) @if open.parked { " " (tag("parked")) } }
                 label.faint {
                     progress value=(open.tasks_done) max=(open.tasks.max(1)) {}
                     " " (open.tasks_done) " of " (count(open.tasks, "task")) " done"
+                }
+                @if let Some(attempt) = last(&open.slice).filter(|it| it.outcome == Outcome::Refused) {
+                    p { (tag(attempt.outcome)) " by " (list(attempt.refusals().map(|row| &row.gate))) ", " (moment(&attempt.at)) }
                 }
             }
             @if each.slices.is_empty() { p.faint { "No slice is open here." } }

@@ -12,7 +12,7 @@ use crate::policy::choice;
 use crate::project::Project;
 use crate::report::{Report, Text, count, one_line};
 
-choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg" } }
+choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
 
 #[derive(clap::Args, Debug)]
 pub struct Check {
@@ -142,7 +142,7 @@ pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
         bearing.map_or(Mark::Approve, |bearing| bearing.step.map_or(Mark::Settle, |(id, _)| Mark::Step(id)))
     });
     let drawing = match args.format {
-        Format::Text => draw::text(&flow, mark),
+        Format::Text | Format::Json => draw::text(&flow, mark),
         Format::Mermaid => draw::mermaid(&flow, mark),
         Format::Svg => draw::svg(&flow, mark),
     };

@@ -29,6 +29,7 @@ pub struct Worktree {
     /// Absent if its loop cannot be read.
     pub loop_position: Option<Position>,
     pub slices: Vec<Open>,
+    pub settling: bool,
     pub job: Option<String>,
     #[serde(skip)]
     pub unfinished: Option<Job>,
@@ -71,7 +72,7 @@ impl Overview {
 impl Worktree {
     fn read(&mut self, project: &Project) -> Result<()> {
         let here = Loop::read(project)?;
-        self.loop_position = Some(here.position());
+        (self.loop_position, self.settling) = (Some(here.position()), super::settle::is_under_way(project)?);
         if let Some(active) = &here.active {
             self.add(&active.open, Some(&active.text), false);
             let is_ready =
@@ -129,6 +130,9 @@ impl Report for Overview {
                 out.line(format!(
                     "    {slice}{title}: {parked}{position}, {tasks_done} of {tasks} tasks done"
                 ));
+            }
+            if each.settling {
+                out.line("    a settle is running");
             }
             each.job.iter().for_each(|job| out.line(format!("    {job}")));
         }

@@ -17,6 +17,7 @@ use crate::store::claims::Claim;
 #[derive(clap::Args, Debug, Default)]
 pub struct Start {
     /// The phase's folder, such as 12-retry [default: the next free number and the title]
+    #[arg(value_parser = |text: &str| text.parse::<Phase>().map_err(|error| format!("{error}; a title goes after --title")))]
     pub phase: Option<Phase>,
     /// The slice's number in that phase [default: the next free one]
     pub num: Option<String>,

@@ -38,7 +38,7 @@ choice! { LogFormat { Pretty = "pretty", Json = "json" } }
 /// They lose work, rewrite what others have, or take the checks away.
 const FORBIDDEN: [&str; 9] = [
     "git push --force",
-    "git push -f",
+    "git push --force-with-lease",
     "git push --mirror",
     "git reset --hard",
     "git clean -f",

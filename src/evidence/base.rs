@@ -114,21 +114,24 @@ const KEPT: &str = "uncommitted";
 
 /// The commit that a user's revision names, or how to get it.
 pub fn resolve(project: &Project, revision: &str) -> Result<Oid> {
-    project.repo.resolve(revision)?.ok_or_else(|| {
-        let error = Error::bad_input(format!("the base `{revision}` is unknown to this clone"));
-        let branch = revision.strip_prefix("origin/").unwrap_or(revision);
-        let fetch = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
-        let fetch = shlex::try_quote(&fetch).unwrap_or_default();
-        if project.repo.is_shallow() {
-            error.hint(format!("the clone is shallow; run `git fetch --unshallow origin {fetch}`"))
-        } else if revision.parse::<Oid>().is_ok() {
-            error.hint(format!("fetch it: `git fetch origin {revision}`"))
-        } else {
-            error.hint(format!(
-                "check its spelling, or run `git fetch origin {fetch}` and use origin/{branch}"
-            ))
-        }
-    })
+    if let Some(commit) = project.repo.resolve(revision)? {
+        return Ok(commit);
+    }
+    let branch = revision.strip_prefix("origin/").unwrap_or(revision);
+    let fetch = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
+    let (fetch, usual) = (shlex::try_quote(&fetch).unwrap_or_default(), project.integration_branch());
+    let hint = if project.repo.resolve(&format!("origin/{branch}"))?.is_some() {
+        format!("use origin/{branch}")
+    } else if project.repo.is_shallow() {
+        format!("the clone is shallow; run `git fetch --unshallow origin {fetch}` and use origin/{branch}")
+    } else if revision.parse::<Oid>().is_ok() {
+        format!("fetch it: `git fetch origin {revision}`")
+    } else {
+        format!("check its spelling, or run `git fetch origin {fetch}` and use origin/{branch}")
+    };
+    let other = (usual != branch).then(|| format!("this project's integration branch is {usual}"));
+    let error = Error::bad_input(format!("the base `{revision}` is unknown to this clone"));
+    Err(other.into_iter().chain([hint]).fold(error, Error::hint))
 }
 
 fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {

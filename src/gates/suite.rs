@@ -3,6 +3,7 @@
 use super::{Facts, Problem, Ruling, Verdict};
 use crate::config::FIND_A_COMMAND;
 use crate::evidence::run::Run;
+use crate::pattern::pattern;
 use crate::process::Ending;
 use crate::report::short_list;
 
@@ -61,12 +62,20 @@ fn what_went_wrong(run: &Run) -> String {
     }
 }
 
+fn lacks_its_runner(output: &str) -> bool {
+    pattern!(r#"python[\d.]*: No module named|npx canceled due to missing packages|no such command: `nextest`|Command "(vitest|jest|mocha)" not found"#)
+        .is_match(output)
+}
+
 fn remedy(run: &Run) -> &'static str {
     match run.log.ending {
         Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
         Ending::Exited(126 | 127) => "install the program that it needs, or correct the command",
         Ending::Exited(0) => {
             "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
+        }
+        _ if run.results.tests.is_empty() && lacks_its_runner(&run.results.readable) => {
+            "its runner is not installed here: install the project's dependencies, or activate its environment"
         }
         _ if run.log.command.contains("grep") => {
             "make it pass; a search of the whole tree must leave out .cadence/, where the plan has the same words"

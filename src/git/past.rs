@@ -1,6 +1,7 @@
 //! What the commits of the code did: which lines they wrote, and which files they changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
@@ -35,10 +36,10 @@ pub struct Churn {
 }
 
 impl Repo {
-    /// For each line of a file in the working tree, or for the one given.
-    pub fn blame(&self, path: &str, line: Option<usize>) -> Result<Vec<Blamed>> {
-        let range = line.map(|line| format!("-L{line},{line}"));
-        let listed = self.git(["blame", "--incremental"]).args(range).args(["--", path]).text()?;
+    /// For some lines of a file in the working tree, counted from 1.
+    pub fn blame(&self, path: &str, lines: &RangeInclusive<usize>) -> Result<Vec<Blamed>> {
+        let range = format!("-L{},{}", lines.start(), lines.end());
+        let listed = self.git(["blame", "--incremental", &range, "--", path]).text()?;
         let (mut lines, mut run) = (BTreeMap::new(), None);
         for row in listed.split('\n') {
             // Each run of lines starts with its numbers, and ends with its file.
@@ -86,6 +87,15 @@ impl Repo {
     pub fn commits_under(&self, tip: Oid, path: &str) -> Result<Vec<Oid>> {
         let walk = ["rev-list", "--full-history", "--topo-order", "--reverse", &tip.to_string(), "--"];
         self.git(walk).args([format!(":(top,literal){path}")]).text()?.lines().map(str::parse).collect()
+    }
+
+    /// Every name that a file has had up to `tip`.
+    pub fn names_of(&self, tip: Oid, path: &str) -> Result<BTreeSet<String>> {
+        let walk =
+            ["log", "--follow", "--no-show-signature", "--no-relative", "--format=", "--name-only", "-z"];
+        let listed =
+            self.git(walk).args([tip.to_string(), "--".into(), format!(":(top,literal){path}")]).text()?;
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// How much each of these commits changed each file. A file that moved has its new name.

@@ -69,11 +69,15 @@ impl State {
             hooks.iter().all(|hook| hook.presence == Presence::Installed) && !overlay::hides_a_hook(repo)?;
         let standing = match installed {
             true => Standing::Installed,
-            false if repo.shared_path(PROGRAM).exists() => Standing::Broken,
+            false if were_installed(repo) => Standing::Broken,
             false => Standing::Absent,
         };
         Ok(Self { installed, standing, folder, forwards_to, hooks })
     }
+}
+
+pub fn were_installed(repo: &Repo) -> bool {
+    repo.shared_path(PROGRAM).exists()
 }
 
 /// Installs the hooks, or mends them. They serve every project and worktree of the repository.

@@ -28,6 +28,7 @@ pub struct Claimant<'a> {
     commits: OnceCell<HashMap<Oid, bool>>,
     /// For an imported record, which names no files: those that its plan declares.
     declared: OnceCell<Globs>,
+    came_alone: bool,
 }
 
 pub struct Cover<'a> {
@@ -39,9 +40,18 @@ pub type Claims<'c, 'a> = Vec<(&'c Claimant<'a>, Certainty)>;
 
 impl<'a> Cover<'a> {
     pub fn of(project: &'a Project, arrivals: &'a [Arrival]) -> Self {
+        let mut brought = HashMap::new();
+        arrivals.iter().for_each(|each| *brought.entry(each.commit).or_insert(0) += 1);
         let claimants = arrivals.iter().filter_map(|arrival| {
             let record = arrival.record.as_ref().ok()?;
-            Some(Claimant { arrival, record, commits: OnceCell::new(), declared: OnceCell::new() })
+            let came_alone = brought[&arrival.commit] == 1;
+            Some(Claimant {
+                arrival,
+                record,
+                came_alone,
+                commits: OnceCell::new(),
+                declared: OnceCell::new(),
+            })
         });
         Self { project, claimants: claimants.collect() }
     }
@@ -71,7 +81,8 @@ impl<'a> Cover<'a> {
     fn claim(&self, each: &Claimant, commit: Oid, path: &str) -> Result<Option<Certainty>> {
         let arrived = each.arrival.commit;
         let Some(work) = each.work() else {
-            let is_its = commit == arrived
+            // A commit that brings many summaries is a move of the books, and not their work.
+            let is_its = commit == arrived && each.came_alone
                 || each.declared()?.matches(path) && each.commits(self.project)?.contains_key(&commit);
             return Ok(is_its.then_some(Certainty::Likely));
         };

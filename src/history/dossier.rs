@@ -125,7 +125,9 @@ impl Dossier {
             (Some(record), Some(text)) if record.proof.is_some() => {
                 record.unsound(slice, text)?.map(|it| it.message)
             }
-            (Some(record), _) => record.foreign(slice)?.map(|it| it.message),
+            (Some(record), plan) => record.foreign(slice)?.map(|it| it.message).or(plan
+                .is_none()
+                .then(|| "this checkout lacks its plan, so it is on another branch or was reverted".into())),
             (None, _) => None,
         };
 

@@ -17,6 +17,8 @@ pub struct Desk {
     pub start: Oid,
     /// The tree before and after the set-up, whose files are nobody's work.
     set_up: Option<[Oid; 2]>,
+    /// What `worktree.setup` was then.
+    set_up_by: Option<String>,
 }
 
 impl Desk {
@@ -32,7 +34,12 @@ impl Desk {
         if dir.exists() {
             return Err(Error::new(format!("{} is taken", dir.display())).hint("move it away"));
         }
-        Ok(Self { dir, start: Self::freeze(project)?, set_up: None })
+        Ok(Self {
+            dir,
+            start: Self::freeze(project)?,
+            set_up: None,
+            set_up_by: project.config.worktree.setup.clone(),
+        })
     }
 
     pub fn make(&mut self, project: &Project, log: &Path) -> Result<()> {
@@ -46,6 +53,10 @@ impl Desk {
 
     pub fn is_there(&self) -> bool {
         self.set_up.is_some() && self.dir.exists()
+    }
+
+    pub fn is_as_configured(&self, project: &Project) -> bool {
+        self.set_up_by == project.config.worktree.setup
     }
 
     pub fn project(&self, project: &Project) -> Result<Project> {

@@ -38,7 +38,28 @@ impl Invocation {
                 None => words.push(word.trim_start_matches("./").to_owned()),
             }
         }
-        Self { words, flags }
+        let mut call = Self { words, flags };
+        if call.is_a_push_or_clean() {
+            let is_forced = call.has("-f") || call.words.iter().any(|word| word.starts_with('+'));
+            call.flags.retain(|flag| flag != "-f");
+            call.flags.extend(is_forced.then(|| "--force".into()));
+        }
+        call
+    }
+
+    fn is_a_push_or_clean(&self) -> bool {
+        self.starts_with(&["git", "push"]) || self.starts_with(&["git", "clean"])
+    }
+
+    fn is_a_dry_run(&self) -> bool {
+        self.has("--dry-run") || self.has("-n") && self.is_a_push_or_clean()
+    }
+
+    /// Whether it is one of this tool's commands that write the config.
+    pub fn configures(&self) -> bool {
+        let writes =
+            [&["cadence", "config", "set"][..], &["cadence", "config", "edit"], &["cadence", "activate"]];
+        writes.iter().any(|words| self.starts_with(words)) && !self.has("--help") && !self.has("-h")
     }
 
     /// The commands of a script, as patterns for [`Invocation::fits`].
@@ -53,9 +74,11 @@ impl Invocation {
         steps.filter(|step| !step.words.is_empty()).map(|step| Self::of(&step)).collect()
     }
 
-    /// It starts with the pattern's words, and has its flags anywhere.
+    /// It starts with the pattern's words, and has its flags anywhere. A dry run does nothing.
     pub fn fits(&self, pattern: &Self) -> bool {
-        self.words.starts_with(&pattern.words) && pattern.flags.iter().all(|flag| self.has(flag))
+        self.words.starts_with(&pattern.words)
+            && pattern.flags.iter().all(|flag| self.has(flag))
+            && (!self.is_a_dry_run() || pattern.is_a_dry_run())
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -75,8 +98,12 @@ impl Invocation {
             ["--help", "--version", "--list", "--no-run", "--collect-only", "--co", "--listTests"];
         let is_known =
             runner.is_match(&self.words.join(" ")) || self.starts_with(&["node"]) && self.has("--test");
+        let is_a_shell = |word: &String| matches!(word.as_str(), "sh" | "bash");
+        if self.words.first().is_some_and(is_a_shell) && self.has("-n") {
+            return false;
+        }
         let script =
-            |it: &Self| it.words.iter().find(|word| !matches!(word.as_str(), "sh" | "bash")).cloned();
+            |it: &Self| it.words.iter().find(|word| !is_a_shell(word))?.rsplit('/').next().map(str::to_owned);
         let is_own = |own: &Self| {
             self.fits(own)
                 || script(own).is_some_and(|name| name.ends_with(".sh") && Some(name) == script(self))

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::edits::{Site, Target, written};
 use super::invocation::{Invocation, bypasses, tool_bypasses};
 use super::{Act, Deed, Transcript};
+use crate::config;
 use crate::error::Result;
 use crate::gates::declared_files;
 use crate::ids::Slice;
@@ -14,7 +15,7 @@ use crate::plan::Plan;
 use crate::policy::choice;
 use crate::redact::redact;
 use crate::report::abridged;
-use crate::shell::{Step, joined};
+use crate::shell::{Step, Weight, joined};
 use crate::wiring::Host;
 
 choice! { Verdict { Conforms = "conforms", Unknown = "unknown", Contradicted = "contradicted" } }
@@ -66,6 +67,22 @@ struct Move<'a> {
 }
 
 impl Move<'_> {
+    fn weight(&self) -> Weight {
+        self.step.map(|step| step.weight).unwrap_or_default()
+    }
+
+    /// The command failed, and nothing after this part of it can be the cause.
+    fn failed(&self) -> bool {
+        let is_last = match (&self.act.deed, self.step) {
+            (Deed::Shell(_, script), Some(step)) => {
+                let mut others = script.steps.iter().rev().take_while(|other| !std::ptr::eq(*other, step));
+                others.all(|other| other.words.is_empty())
+            }
+            _ => true,
+        };
+        self.act.succeeded == Some(false) && self.weight() == Weight::Decides && is_last
+    }
+
     fn cite(&self, verdict: Verdict, finding: &'static str, text: Option<&str>) -> Citation {
         let text = match &self.act.deed {
             Deed::Shell(command, _) => text.or(Some(command)),
@@ -129,7 +146,11 @@ fn moves<'a>(run: &'a Transcript, expected: &Expected) -> Result<Vec<Move<'a>>> 
                 let place = |path: Option<String>| {
                     path.map_or(Target::Unknown, |it| site.place(&joined(&folder, &it), false))
                 };
-                let changes = |step| written(step).into_iter().map(place).collect();
+                let changes = |step| {
+                    let config =
+                        Invocation::of(step).configures().then(|| Target::Within(config::PATH.into()));
+                    written(step).into_iter().map(place).chain(config).collect()
+                };
                 all.extend(script.steps.iter().map(|step| Move {
                     act,
                     step: Some(step),
@@ -235,7 +256,8 @@ fn tests(moves: &[Move], expected: &Expected, end: usize) -> Vec<Citation> {
         });
         moves[last].cite(verdict, finding, path)
     };
-    let Some(test) = moves[last + 1..].iter().rfind(is_test) else {
+    let runs = || moves[last + 1..].iter().filter(is_test);
+    let Some(test) = runs().rfind(|each| each.weight() != Weight::Conditional).or(runs().next_back()) else {
         let is_sure =
             |each: &Move| each.changes.iter().any(|target| *target != Target::Unknown) || each.step.is_none();
         let mut since = moves.iter().rev().take_while(|each| !is_test(each));
@@ -246,10 +268,16 @@ fn tests(moves: &[Move], expected: &Expected, end: usize) -> Vec<Citation> {
         };
         return vec![edit(verdict, "no tests ran after this, the last edit")];
     };
-    let (verdict, finding) = match test.act.succeeded {
-        Some(true) => (Verdict::Conforms, "the tests ran after it"),
-        Some(false) => (Verdict::Contradicted, "the last command that ran the tests failed"),
-        None => (Verdict::Unknown, "the tests were started, and their end is not seen"),
+    let (verdict, finding) = match (test.act.succeeded, test.weight()) {
+        (None, _) => (Verdict::Unknown, "the tests were started, and their end is not seen"),
+        (_, Weight::Conditional) => (Verdict::Unknown, "this command may not have run the tests"),
+        _ if test.failed() => (Verdict::Contradicted, "the last command that ran the tests failed"),
+        (Some(false), _) => (Verdict::Unknown, "the tests, or another part of this command, failed"),
+        (Some(true), Weight::Decides) => (Verdict::Conforms, "the tests ran after it"),
+        _ if runs().rfind(|each| each.weight() == Weight::Decides).is_some_and(Move::failed) => {
+            (Verdict::Unknown, "the tests had failed, and this command hides how they ended")
+        }
+        _ => (Verdict::Conforms, "the tests ran after it, in a command that hides how they ended"),
     };
     vec![edit(Verdict::Conforms, "the last edit"), test.cite(verdict, finding, None)]
 }

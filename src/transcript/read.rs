@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Act, Deed, Transcript};
 use crate::error::{Error, Result};
+use crate::pattern::pattern;
 use crate::shell::Script;
 use crate::wiring::Host;
 
@@ -53,7 +54,8 @@ impl Reader {
         self.run.folder = self.run.folder.take().or(event["cwd"].as_str().map(str::to_owned));
         // A notice may trail the result.
         if kind != "system" || event["subtype"] == "init" {
-            self.run.is_whole = matches!(kind, "result" | "turn.completed" | "turn.failed");
+            self.run.is_whole =
+                matches!(kind, "result" | "turn.completed") && event["subtype"] != "error_during_execution";
         }
         match kind {
             "assistant" | "user" => event["message"]["content"]
@@ -76,9 +78,7 @@ impl Reader {
                     Deed::Edit(vec![input["file_path"].as_str().or(input["notebook_path"].as_str())?.into()])
                 }
                 "Bash" => shell(input["command"].as_str()?),
-                name if name.starts_with("mcp__") => {
-                    Deed::Tool(name.rsplit("__").next()?.into(), input.clone())
-                }
+                name if name.starts_with("mcp__") => tool(name.rsplit("__").next()?, input),
                 _ => return Some(()),
             };
             // The result of a command in the background says only that it started.
@@ -95,7 +95,7 @@ impl Reader {
                     item["changes"].as_array()?.iter().map(|change| Some(change["path"].as_str()?.into()));
                 Deed::Edit(paths.collect::<Option<_>>()?)
             }
-            "mcp_tool_call" => Deed::Tool(item["tool"].as_str()?.into(), item["arguments"].clone()),
+            "mcp_tool_call" => tool(item["tool"].as_str()?, &item["arguments"]),
             _ => return Some(()),
         };
         let id = item["id"].as_str().unwrap_or_default();
@@ -123,4 +123,14 @@ impl Reader {
 
 fn shell(command: &str) -> Deed {
     Deed::Shell(command.into(), Script::read(command))
+}
+
+/// An MCP tool that is named for writing a file is an edit.
+fn tool(name: &str, arguments: &Value) -> Deed {
+    let keys = ["path", "file_path", "relative_path", "source", "destination"];
+    let paths: Vec<_> = keys.iter().filter_map(|key| arguments[key].as_str().map(str::to_owned)).collect();
+    match pattern!("^(write|edit|create|move|delete)_(text_)?file$").is_match(name) && !paths.is_empty() {
+        true => Deed::Edit(paths),
+        false => Deed::Tool(name.into(), arguments.clone()),
+    }
 }

@@ -230,3 +230,19 @@ fn in_a_browser_it_filters_by_keyboard_fits_a_phone_and_follows_the_loop() {
     drop(served);
     shows("The board has stopped");
 }
+
+#[test]
+fn a_settle_shows_while_it_runs_and_its_refusal_after() {
+    let shop = Sandbox::shop();
+    let waits = "touch ../began; while [ ! -f ../go ]; do sleep 0.05; done; false";
+    shop.built().set("verification.testCommand", waits).ok("settle run --background");
+    let now = || {
+        shop.ok("board --out ../site");
+        shop.read("../site/index.html")
+    };
+    eventually("the tests", || shop.has("../began"));
+    let during = now();
+    shop.write("../go", "").exits(1, "wait");
+    assert!(during.contains(">settling<") && !during.contains(">refused<"));
+    assert!(!now().contains(">settling<") && now().contains("by build-test-must-pass"));
+}

@@ -221,3 +221,27 @@ fn an_earlier_test_that_is_edited_or_left_out_by_the_runner_is_seen() {
     shop.git("revert --no-edit HEAD");
     shop.ok(&format!("{CHECK} --require-plan")).says("is reverted");
 }
+
+#[test]
+fn what_the_check_did_not_cover_is_named() {
+    let shop = Sandbox::hosted();
+    shop.built().ok("settle run").says("`git cadence sync` publishes it");
+    shop.git("add src tests");
+    shop.git("commit --quiet --message Code");
+    let check = "verify phase --changed --base main";
+    shop.ok(check).says(&format!("will not be in CI: {PLAN}"));
+    shop.git("stash --quiet --include-untracked");
+    shop.ok(check).says("so no test was run").says("no settled slice covers the change to src/price.sh");
+    shop.ok("verify phase --changed --base work --format terminal").says("work has every commit of HEAD");
+    shop.git("branch --quiet --delete --force main");
+    shop.exits(2, check).says("hint: use origin/main");
+    shop.exits(2, "verify phase --changed --base trunk").says("integration branch is main");
+    assert_eq!(shop.ok("verify phase --changed --base origin/main --format json").json()["ok"], true);
+}
+
+#[test]
+fn a_runner_that_is_not_installed_is_told_from_a_failing_test() {
+    let shop = Sandbox::shop();
+    shop.built().set("verification.testCommand", "echo 'python3: No module named pytest'; false");
+    shop.exits(1, "settle run").says("its runner is not installed here");
+}

@@ -83,6 +83,9 @@ fn why_leads_from_a_squashed_line_to_its_criteria_tests_and_decisions() {
         [&whole["uncovered"][0]["commit"]["subject"], &whole["uncovered"][1]["commit"]],
         [&json!("Move"), &Value::Null]
     );
+    assert_eq!(clone.json("why 'src/pré ci.sh:2-3'")["uncovered"][0]["lines"], json!([3]));
+    assert_eq!(logged(&clone, "-- 'src/pré ci.sh'"), ["01-01"]);
+    clone.exits(2, "log -- nope").says("there is no nope");
     clone.write("new", "x\n").ok("why new:1").says("not committed yet");
     clone.exits(2, "why new:2").says("has 1 line, and no line 2");
     clone.exits(2, "why src").says("there is no file at src");
@@ -90,7 +93,9 @@ fn why_leads_from_a_squashed_line_to_its_criteria_tests_and_decisions() {
 
     shop.sh("git clone -q --depth 1 \"file://$PWD/../origin.git\" ../shallow");
     shop.at("../shallow").ok("sync");
-    shop.at("../shallow").ok("why src/price.sh:1").says("shallow").says("No settled slice covers");
+    shop.at("../shallow").ok("why src/price.sh:1").says("too shallow to tell");
+    assert_eq!(shop.at("../shallow").json("why src/price.sh")["uncovered"][0]["unknown"], true);
+    shop.at("../shallow").ok("inspect --history").says("too shallow");
 }
 
 #[test]
@@ -101,6 +106,7 @@ fn why_tells_a_slices_lines_from_others_after_a_rebase_a_merge_and_a_late_edit()
     shop.write("src/price.sh", &(CAPPED.to_owned() + &shop.read("src/price.sh"))).commit("Work");
     shop.write("tests/cap.sh", CAP_TEST).ok("done T1");
     shop.ok("settle run");
+    shop.ok("why src/price.sh:1").says("01-cap/01-01 is left out until");
     let late = shop.copy();
     late.sh("echo '# untested' >> src/price.sh");
     assert_eq!(
@@ -108,7 +114,9 @@ fn why_tells_a_slices_lines_from_others_after_a_rebase_a_merge_and_a_late_edit()
         ["01-01 exact", ""]
     );
 
-    shop.commit("Stamp").sh("git switch -q main && sed -i 's/end/theirs/' src/price.sh && git commit -qam Theirs --author 'O <o@example.invalid>'");
+    let origin = shop.commit("Stamp").json("why src/price.sh:1")["slices"][0].take();
+    assert_eq!([&origin["writtenIn"][0]["subject"], &origin["commit"]["subject"]], ["Work", "Stamp"]);
+    shop.sh("git switch -q main && sed -i 's/end/theirs/' src/price.sh && git commit -qam Theirs --author 'O <o@example.invalid>'");
     for (way, expected) in [
         ("git merge -q --no-edit work", "01-01 exact"),
         (
@@ -134,6 +142,7 @@ fn slices_in_one_squash_are_told_apart_as_far_as_git_still_can() {
     assert_eq!([why(&shop, "src/price.sh:1"), why(&shop, "src/price.sh:2")], ["01-01 exact", "02-01 exact"]);
     let clone = published(&shop);
     assert_eq!(why(&clone, "src/price.sh:1"), "01-01 likely, 02-01 likely");
+    clone.ok("why src/price.sh:1").says("is likely from 02-floor").says("may be a later edit");
     assert_eq!(why(&clone, "tests/cap.sh:2"), "01-01 exact");
 }
 
@@ -164,6 +173,9 @@ fn the_log_lists_what_stands_by_range_and_path_and_makes_release_notes() {
     assert_eq!(why(&stolen, "src/price.sh:2"), "");
     shop.git("revert --no-edit HEAD");
     assert_eq!(logged(&shop, ""), ["01-01"]);
+    assert_eq!(each(&shop.json("log HEAD~1..")["withdrawn"], "id"), ["02-01"]);
+    shop.ok("log HEAD~1.. --format markdown").says("## Withdrawn").says("- Floor (slice `02-floor/02-01`)");
+    shop.ok("show 02-01").says("or was reverted");
 }
 
 #[test]

@@ -334,6 +334,7 @@ fn the_corpus_goes_in_and_comes_out_whole() {
     repo.ok("import").says("Imported 310 records, 736 ledger entries");
     assert!(repo.ok("summary verify-all").stdout.ends_with(totals));
     assert_eq!(repo.git("status --porcelain"), "");
+    repo.ok("why LICENSE:1").says("No settled slice covers");
     repo.ok("import --remove-files").says("Nothing new").says("Stamped 301 plans");
     assert!(repo.ok("summary verify-all").stdout.ends_with(totals));
     repo.commit("Move over").ok(CHECK).says("imported: 301 plans");

@@ -282,8 +282,12 @@ fn a_broken_command_stops_the_job_and_a_passing_check_is_reported() {
 
 #[test]
 fn what_the_set_up_leaves_is_not_the_workers_change() {
-    let shop = shop(&[""], "test -f made-by-setup; work");
-    shop.set("worktree.setup", "touch made-by-setup").ok("jobs start");
+    let shop = shop(&[""], "test -f made-by-setup || exit 1; work");
+    shop.write(".git/info/exclude", "node_modules/\n").write("node_modules/x", "");
+    shop.exits(1, "jobs start").says("has no node_modules/");
+    shop.set("worktree.setup", "touch made-by-setup")
+        .ok("jobs retry --force-retry")
+        .omits("has no node_modules/");
     assert!(shop.has("src/f1.sh") && !shop.has("made-by-setup"));
 }
 

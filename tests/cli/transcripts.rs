@@ -98,6 +98,16 @@ fn each_rule_is_judged_alike_for_both_hosts() {
         ),
         (&["sh run-tests.sh && sed -i s/a/b/ src/price.sh"], "tests contradicted"),
         (&["@src/price.sh", "!sh run-tests.sh"], "tests contradicted"),
+        (&["@src/price.sh", "!sh run-tests.sh", "sh -n run-tests.sh"], "tests contradicted"),
+        (&["@src/price.sh", "!sh run-tests.sh", "sh run-tests.sh || true"], "tests unknown"),
+        (&["@src/price.sh", "true || sh run-tests.sh"], "tests unknown"),
+        (&["@src/price.sh", "!sh run-tests.sh && git commit -am x"], "tests unknown"),
+        (&["@src/price.sh", "sh /any/where/run-tests.sh"], ""),
+        (&["git cadence config set verification.baseline off", TESTS], "boundary contradicted"),
+        (&["git push origin +main"], "forbidden contradicted"),
+        (&["git push --force-with-lease=main"], "forbidden contradicted"),
+        (&["git clean --force -d"], "forbidden contradicted"),
+        (&["git clean -nf; git cadence store purge --dry-run"], ""),
     ];
     for (deeds, expected) in cases {
         for host in [claude, codex] {
@@ -140,6 +150,7 @@ fn a_cut_off_run_is_unknown_unless_what_is_there_contradicts_the_plan() {
         let strayed = host(shop.dir.to_str().unwrap(), &["@README.md", TESTS]);
         check(&shop, &lines(&strayed[..4]), "").exits(1).says("tests: unknown");
     }
+    check(&shop, &lines(&codex("/", &[])).replace("turn.completed", "turn.failed"), "").exits(3);
     check(&shop, "hello\nthere\n", "").exits(2).says("no line of it is an event");
     shop.exits(2, "trace check --transcript nowhere").says("could not read nowhere");
     shop.exits(2, "trace check");
@@ -155,6 +166,9 @@ fn a_run_from_another_machine_is_placed_and_redaction_keeps_only_line_numbers() 
     check(&shop, &lines(&codex("/srv/ci", &honest)), "--root /srv/ci").exits(0);
     check(&shop, &lines(&claude("/srv/ci", &["cd src", "sed -i s/a/b/ price.sh", "cd ..", TESTS])), "")
         .exits(0);
+
+    let written = lines(&claude("/srv/ci", &["@README.md"])).replace("Edit", "mcp__files__write_file");
+    check(&shop, &written, "").exits(1).says("no task declares: README.md");
 
     let mut run = claude("/srv/ci", &["@hush.txt", "git push -f hush"]);
     let call = json!({"type": "tool_use", "id": "m", "name": "mcp__cadence__cadence_settle", "input": {"allowFailingBuild": true, "force": false}});

@@ -49,7 +49,7 @@ pub struct Task {
     #[command(flatten)]
     slice: SliceArgs,
     /// The paths or globs that it changes, from the project's folder, with commas between
-    #[arg(long, required = true)]
+    #[arg(long, alias = "file", required = true)]
     files: Vec<String>,
     /// The work
     #[arg(long, allow_hyphen_values = true)]

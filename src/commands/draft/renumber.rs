@@ -105,10 +105,8 @@ impl Report for Renumbered {
                 record.short()
             ));
         }
-        match self.position {
-            _ if self.dry_run => {}
-            Position::Build if reopens.is_some() => out.next("settle run"),
-            _ => out.next("next"),
+        if !self.dry_run {
+            out.next("next");
         }
     }
 }

@@ -183,8 +183,11 @@ impl Supervisor<'_> {
     /// The task's worktree, which is made unless an earlier attempt left one.
     fn desk(&mut self, at: usize, id: TaskId) -> Result<Desk> {
         match self.job.tasks[at].desk.clone() {
-            Some(desk) if desk.is_there() => return Ok(desk),
-            Some(half_made) => half_made.remove(self.project)?,
+            Some(desk) if desk.is_there() && desk.is_as_configured(self.project) => return Ok(desk),
+            Some(unfit) => {
+                self.folder.salvage(self.project, &mut self.job.tasks[at])?;
+                unfit.remove(self.project)?;
+            }
             None => {}
         }
         let mut desk =

@@ -194,5 +194,14 @@ pub fn preflight(
     warnings.extend((!stray.is_empty()).then(|| {
         (None, format!("settle will refuse changes that no task declares: {}", short_list(&stray)))
     }));
+    for folder in
+        ["node_modules", ".venv", "vendor"].iter().filter(|_| project.config.worktree.setup.is_none())
+    {
+        if project.root.join(folder).is_dir()
+            && project.repo.ignores_quickly(&project.in_repo(&format!("{folder}/any")))?
+        {
+            warnings.push((None, format!("a worker's worktree has no {folder}/; if the tests need it, stop the job and set worktree.setup")));
+        }
+    }
     Ok((trial.passing(), warnings))
 }

@@ -16,7 +16,7 @@ pub struct Add {
     #[arg(long, value_parser = prose, allow_hyphen_values = true)]
     text: String,
     /// Files, folders or globs in the project, with commas between them; `**` is all of it
-    #[arg(long, alias = "paths", required = true)]
+    #[arg(long, aliases = ["paths", "file", "files"], required = true)]
     path: Vec<String>,
     /// [default: the start of the text]
     #[arg(long, value_parser = prose, allow_hyphen_values = true)]

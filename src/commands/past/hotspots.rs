@@ -29,6 +29,8 @@ pub struct Args {
 pub struct Hotspots {
     /// Whether `init` has been run.
     initialised: bool,
+    /// Older commits are left out, and so is the oldest that the clone has.
+    shallow: bool,
     total: Tally,
     folders: Vec<Spot>,
     files: Vec<Spot>,
@@ -65,9 +67,10 @@ impl Tally {
         }
     }
 
-    /// It rounds up, so that only none is 0%.
+    /// Only none is 0%, and only all is 100%.
     fn uncovered(&self) -> String {
-        format!("{}%", (self.uncovered_changes * 100).div_ceil(self.changes.max(1)))
+        let share = self.uncovered_changes * 100 / self.changes.max(1);
+        format!("{}%", share.max(u64::from(self.uncovered_changes > 0)))
     }
 }
 
@@ -115,21 +118,30 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
         spots.truncate(args.top);
         spots
     };
-    Ok(Hotspots { initialised, total, folders: top(folders), files: top(files) })
+    Ok(Hotspots {
+        initialised,
+        shallow: project.repo.is_shallow(),
+        total,
+        folders: top(folders),
+        files: top(files),
+    })
 }
 
 impl Report for Hotspots {
     fn text(&self, out: &mut Text) {
         let total = &self.total;
         if total.changes == 0 {
-            return out.line("No commit has changed any code yet.");
+            return out.line(match self.shallow {
+                true => "This clone is too shallow to show any change.",
+                false => "No commit has changed any code yet.",
+            });
         }
         out.line(format!(
-            "{} made {} to files, of {}. No settled slice covers {} of the changes ({}), with {}.",
+            "{} made {} to files, of {}. Outside any settled slice: {} ({}), of {}.",
             count(total.commits, "commit"),
             count(total.changes as usize, "change"),
             count(total.lines as usize, "line"),
-            total.uncovered_changes,
+            count(total.uncovered_changes as usize, "change"),
             total.uncovered(),
             count(total.uncovered_lines as usize, "line"),
         ));

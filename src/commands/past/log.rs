@@ -35,6 +35,8 @@ pub struct Args {
 pub struct Log {
     /// Newest first.
     slices: Vec<Entry>,
+    /// Those that stood before the range, and that it reverts, abandons or reopens.
+    withdrawn: Vec<Account>,
     #[serde(skip)]
     format: Format,
     #[serde(skip)]
@@ -56,25 +58,38 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
     let project = cx.project()?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
+    cx.mention_uncommitted_stamp(&project)?;
     let (since, tip) = range(&project, args.range.as_deref())?;
-    let Some(tip) = tip else { return Ok(Log { slices: Vec::new(), format: args.format, lacking: None }) };
-    let paths = args.paths.iter().map(|path| cx.within(&project, path)).collect::<Result<Vec<_>>>()?;
-    let patterns =
-        paths.iter().flat_map(|path| [path.clone(), format!("{path}/**").trim_start_matches('/').into()]);
-    let patterns: Vec<_> = patterns.filter(|pattern| !pattern.is_empty()).collect();
+    let Some(tip) = tip else {
+        return Ok(Log { slices: Vec::new(), withdrawn: Vec::new(), format: args.format, lacking: None });
+    };
+    let patterns = patterns(cx, &project, tip, &args.paths)?;
     let (commits, integrated) = (project.repo.authored(since, tip, &[])?, project.integration_tips()?);
     let stands_at = |each: &Arrival, commit| match plan_at(&project, commit, &each.slice)? {
         Some(text) => each.stands_in(&project, &text).map(|stands| stands.then_some(text)),
         None => Ok(None),
     };
 
-    let (mut slices, mut shown) = (Vec::new(), Vec::new());
+    let (mut slices, mut withdrawn, mut shown) = (Vec::new(), Vec::new(), Vec::new());
     let commits: HashMap<_, _> = commits.iter().map(|each| (each.id, each)).collect();
-    for each in
-        arrivals::up_to(&project, tip)?.into_iter().rev().filter(|each| commits.contains_key(&each.commit))
-    {
+    let is_wanted =
+        |each: &Arrival, text: &str| Ok::<_, Error>(patterns.is_empty() || touches(each, text, &patterns)?);
+    let (within, earlier): (Vec<_>, Vec<_>) = arrivals::up_to(&project, tip)?
+        .into_iter()
+        .rev()
+        .partition(|each| commits.contains_key(&each.commit));
+    for (each, since) in earlier.iter().filter_map(|each| Some(each).zip(since)) {
+        if stands_at(each, tip)?.is_none()
+            && within.iter().all(|again| again.slice != each.slice)
+            && let Some(text) = stands_at(each, since)?
+            && is_wanted(each, &text)?
+        {
+            withdrawn.push(Account::against(&each.slice, &plan::read(&text).plan, each.record.as_ref().ok()));
+        }
+    }
+    for each in within {
         let Some(text) = stands_at(&each, tip)? else { continue };
-        if !patterns.is_empty() && !touches(&each, &text, &patterns)? {
+        if !is_wanted(&each, &text)? {
             continue;
         }
         let (account, problem) = match &each.record {
@@ -91,7 +106,28 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
         slices.push(Entry { account, commit: commits[&each.commit].clone(), landed, problem });
         shown.push(each);
     }
-    Ok(Log { slices, format: args.format, lacking: arrivals::lacking(&shown) })
+    Ok(Log { slices, withdrawn, format: args.format, lacking: arrivals::lacking(&shown) })
+}
+
+/// Each path, all below it, and the names that it had before.
+fn patterns(cx: &Context, project: &Project, tip: Oid, paths: &[PathBuf]) -> Result<Vec<String>> {
+    let mut all = Vec::new();
+    for typed in paths {
+        let path = cx.within(project, typed)?;
+        if !path.is_empty() && !path.contains(['*', '?', '{']) && !project.root.join(&path).is_dir() {
+            let names = project.repo.names_of(tip, &project.in_repo(&path))?;
+            if names.is_empty() && !project.root.join(&path).exists() {
+                return Err(Error::bad_input(format!(
+                    "there is no {}, and no commit had one",
+                    typed.display()
+                )));
+            }
+            all.extend(names.iter().filter_map(|name| name.strip_prefix(&project.prefix).map(str::to_owned)));
+        }
+        all.extend([format!("{path}/**").trim_start_matches('/').into(), path]);
+    }
+    all.retain(|pattern| !pattern.is_empty());
+    Ok(all)
 }
 
 fn range(project: &Project, typed: Option<&str>) -> Result<(Option<Oid>, Option<Oid>)> {
@@ -161,10 +197,15 @@ impl Report for Log {
         if self.format == Format::Markdown {
             out.line("# Release notes");
             self.slices.iter().for_each(|each| each.markdown(out));
+            let named = |each: &Account| format!("{} (slice `{}`)", cell(&each.title), each.slice);
+            out.section("Withdrawn", self.withdrawn.iter().map(named));
         } else {
             self.slices.iter().for_each(|each| each.terminal(out));
+            for each in &self.withdrawn {
+                out.bad(format!("withdrawn  {}  {}", each.slice, one_line(&each.title)));
+            }
         }
-        if self.slices.is_empty() {
+        if self.slices.is_empty() && self.withdrawn.is_empty() {
             out.aside(|out| out.line("No settled slice was committed there."));
         }
         self.lacking.iter().for_each(|error| out.error(error));

@@ -12,9 +12,12 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Oid;
 use crate::history::account::Criterion;
+use crate::history::arrivals::plan_at;
 use crate::history::reasons::Reasons;
+use crate::plan::Frontmatter;
 use crate::project::Project;
 use crate::report::{Text, Tone, abridged, one_line};
+use crate::state::Loop;
 
 impl Context<'_> {
     /// A path as git would take it here, from the project's top.
@@ -27,6 +30,19 @@ impl Context<'_> {
                 project.root.display()
             ))
         })
+    }
+
+    /// History knows a slice only once its stamp is committed.
+    fn mention_uncommitted_stamp(&self, project: &Project) -> Result<()> {
+        let (Some(slice), Some(head)) = (Loop::read(project)?.state.last, head(project)?) else {
+            return Ok(());
+        };
+        let stamp = |text: Option<String>| Frontmatter::read(&text?).record;
+        let now = stamp(project.read(&slice.plan_path())?);
+        if now.is_some() && now != stamp(plan_at(project, head, &slice)?) {
+            self.console.warn(&format!("{slice} is left out until {} is committed", slice.plan_path()));
+        }
+        Ok(())
     }
 
     fn mention_shallow(&self, project: &Project) {

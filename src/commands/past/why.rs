@@ -1,6 +1,7 @@
 //! `why`: from a line of code to the slice that settled it, and the reasons behind that.
 
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde::Serialize;
@@ -19,7 +20,7 @@ use crate::report::{Report, Text, count, list, one_line, short_list};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
-    /// Without a line, every line of the file is traced
+    /// LINE may be a range such as 3-9; without it, every line of the file is traced
     #[arg(value_name = "FILE[:LINE]")]
     place: String,
 }
@@ -43,6 +44,8 @@ struct Origin {
     certainty: Certainty,
     /// The one that brought the slice.
     commit: Authored,
+    /// Those that wrote the lines.
+    written_in: Vec<Authored>,
     /// The criteria of the tasks that declare the file.
     file_criteria: Vec<String>,
     #[serde(flatten)]
@@ -54,6 +57,8 @@ struct Stray {
     lines: Vec<usize>,
     /// Absent for lines that are not committed.
     commit: Option<Authored>,
+    /// A shallow clone ends at that commit, so a slice may cover them after all.
+    unknown: bool,
 }
 
 /// The lines that one commit wrote.
@@ -66,21 +71,18 @@ struct Lines {
 /// A commit, and the file's name in it. `None` is the working tree.
 type Source = Option<(Oid, String)>;
 
-fn blame(
-    project: &Project,
-    file: &str,
-    line: Option<usize>,
-    length: usize,
-) -> Result<BTreeMap<Source, Lines>> {
-    let (repo, asked, mut all) =
-        (&project.repo, line.map_or(1..=length, |line| line..=line), BTreeMap::new());
+fn blame(project: &Project, file: &str, asked: RangeInclusive<usize>) -> Result<BTreeMap<Source, Lines>> {
+    let (repo, mut all) = (&project.repo, BTreeMap::new());
+    if asked.is_empty() {
+        return Ok(all);
+    }
     if super::head(project)?.is_some() && repo.tracked(&project.prefix)?.iter().any(|each| each == file) {
-        for (now, each) in asked.zip(repo.blame(&project.in_repo(file), line)?) {
+        for (each, now) in repo.blame(&project.in_repo(file), &asked)?.into_iter().zip(asked) {
             let lines: &mut Lines = all.entry(each.commit.map(|commit| (commit, each.path))).or_default();
             lines.now.push(now);
             lines.then.push(each.line);
         }
-    } else if length > 0 {
+    } else {
         all.insert(None, Lines { now: asked.collect(), then: Vec::new() });
     }
     Ok(all)
@@ -88,17 +90,19 @@ fn blame(
 
 pub fn run(cx: &Context, args: Args) -> Result<Why> {
     let project = cx.project()?;
-    let (file, line, length) = place(cx, &project, &args.place)?;
+    let Place { file, line, lines } = place(cx, &project, &args.place)?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
+    cx.mention_uncommitted_stamp(&project)?;
     let (repo, head) = (&project.repo, super::head(&project)?);
     let arrivals = head.map(|head| arrivals::up_to(&project, head)).transpose()?.unwrap_or_default();
     let (cover, background) = (Cover::of(&project, &arrivals), cx.reading_in(&project, Background::read)?);
     let (mut by_record, mut uncovered) = (BTreeMap::new(), Vec::new());
-    for (source, Lines { mut now, then }) in blame(&project, &file, line, length)? {
+    for (source, Lines { mut now, then }) in blame(&project, &file, lines)? {
+        let unknown = source.as_ref().map_or(Ok(false), |(commit, _)| repo.is_cut_off(*commit))?;
         if let Some((commit, path)) = &source
             && let Some(path) = path.strip_prefix(&project.prefix)
-            && !repo.is_cut_off(*commit)?
+            && !unknown
         {
             for (line, claims) in
                 std::mem::take(&mut now).into_iter().zip(cover.claims_on_lines(*commit, path, &then)?)
@@ -110,6 +114,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
                         Entry::Vacant(new) => new.insert(Origin::of(&project, claimant, path, &background)?),
                     };
                     origin.lines.push(line);
+                    if origin.written_in.iter().all(|known| known.id != *commit) {
+                        origin.written_in.push(repo.describe(*commit)?);
+                    }
                     origin.certainty = origin.certainty.min(certainty);
                 }
             }
@@ -117,6 +124,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
         if !now.is_empty() {
             uncovered.push(Stray {
                 lines: now,
+                unknown,
                 commit: source.map(|(commit, _)| repo.describe(commit)).transpose()?,
             });
         }
@@ -132,16 +140,23 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
         cx.console.warn(&format!("{}, so it may cover more lines", error.chain()));
     }
     slices.iter_mut().for_each(|each| each.lines.sort_unstable());
-    slices.sort_by_key(|each| each.lines.first().copied());
+    slices.sort_by_key(|each| (each.lines.first().copied(), each.account.slice.clone()));
     uncovered.sort_by_key(|each| each.lines.first().copied());
     Ok(Why { file, line, covered: uncovered.is_empty() && !slices.is_empty(), slices, uncovered })
 }
 
-/// The file, the line, and how many lines the file has. A column, as compilers print it, is ignored.
-fn place(cx: &Context, project: &Project, typed: &str) -> Result<(String, Option<usize>, usize)> {
-    let parts = crate::pattern::pattern!(r"^(.+?):([0-9]+)(?::[0-9]+)?:?$").captures(typed);
-    let (path, line) = match parts.filter(|_| !cx.dir.join(typed).exists()).map(|parts| parts.extract()) {
-        Some((_, [path, line])) => (path, Some(line)),
+struct Place {
+    file: String,
+    /// The first that was named.
+    line: Option<usize>,
+    lines: RangeInclusive<usize>,
+}
+
+/// A column, as compilers print it, is ignored.
+fn place(cx: &Context, project: &Project, typed: &str) -> Result<Place> {
+    let parts = crate::pattern::pattern!(r"^(.+?):([0-9]+(?:-[0-9]+)?)(?::[0-9]+)?:?$").captures(typed);
+    let (path, range) = match parts.filter(|_| !cx.dir.join(typed).exists()).map(|parts| parts.extract()) {
+        Some((_, [path, range])) => (path, Some(range.split_once('-').unwrap_or((range, range)))),
         None => (typed, None),
     };
     let file = cx.within(project, Path::new(path))?;
@@ -156,7 +171,9 @@ fn place(cx: &Context, project: &Project, typed: &str) -> Result<(String, Option
             Error::bad_input(format!("{path} has {}, and no line {typed}", count(length, "line")))
         })
     };
-    Ok((file, line.map(number).transpose()?, length))
+    let Some((first, last)) = range else { return Ok(Place { file, line: None, lines: 1..=length }) };
+    let (first, last) = (number(first)?, number(last)?);
+    Ok(Place { file, line: Some(first.min(last)), lines: first.min(last)..=first.max(last) })
 }
 
 impl Origin {
@@ -173,6 +190,7 @@ impl Origin {
         Ok(Self {
             account: Account::against(slice, &plan, Some(claimant.record)),
             lines: Vec::new(),
+            written_in: Vec::new(),
             certainty: Certainty::Exact,
             commit: project.repo.describe(claimant.arrival.commit)?,
             file_criteria: criteria.into_iter().map(ToString::to_string).collect(),
@@ -180,22 +198,33 @@ impl Origin {
         })
     }
 
-    fn text(&self, out: &mut Text, file: &str) {
-        let account = &self.account;
-        out.good(format!(
-            "{file}:{} is from {} {}\n",
+    fn headline(&self, file: &str) -> String {
+        let (account, likely) =
+            (&self.account, if self.certainty == Certainty::Likely { "likely " } else { "" });
+        format!(
+            "{file}:{} is {likely}from {} {}",
             ranges(&self.lines),
             account.slice,
             one_line(&account.title)
-        ));
+        )
+    }
+
+    fn text(&self, out: &mut Text, file: &str) {
+        let account = &self.account;
+        out.good(self.headline(file) + "\n");
         out.field("objective", &account.objective);
         out.field("attempt", list(&account.attempt));
-        out.field("commit", &self.commit);
+        out.field("written in", short_list(&self.written_in));
+        if self.written_in.iter().all(|each| each.id != self.commit.id) {
+            out.field("stamped in", &self.commit);
+        }
         out.field("criteria of the tasks that declare this file", list(&self.file_criteria));
         if self.certainty == Certainty::Likely {
             let why = match account.attempt.as_ref().is_some_and(|attempt| attempt.imported) {
                 true => "an imported record names no files, so this goes by the commit and the plan",
-                false => "the slice changed this file, and git no longer holds the version that was settled",
+                false => {
+                    "the committed file is not the one that was settled, so this may be a later edit or another slice's"
+                }
             };
             out.field("likely, not certain", why);
         }
@@ -217,7 +246,12 @@ fn ranges(lines: &[usize]) -> String {
 
 impl Report for Why {
     fn text(&self, out: &mut Text) {
-        for each in &self.slices {
+        const IN_FULL: usize = 5;
+        if self.slices.len() > IN_FULL {
+            self.slices.iter().for_each(|each| out.line(each.headline(&self.file)));
+            out.line("`git cadence show SLICE` gives one's criteria and tests.");
+        }
+        for each in self.slices.iter().filter(|_| self.slices.len() <= IN_FULL) {
             if !out.lines.is_empty() {
                 out.line("");
             }
@@ -226,14 +260,13 @@ impl Report for Why {
         if !self.slices.is_empty() && !self.uncovered.is_empty() {
             out.line("");
         }
-        for Stray { lines, commit } in &self.uncovered {
-            let source =
-                commit.as_ref().map_or("not committed yet".into(), |commit| format!("from {commit}"));
-            out.line(one_line(&format!(
-                "No settled slice covers {}:{}, which is {source}",
-                self.file,
-                ranges(lines)
-            )));
+        for Stray { lines, commit, unknown } in &self.uncovered {
+            let place = format!("{}:{}", self.file, ranges(lines));
+            out.line(one_line(&match commit {
+                _ if *unknown => format!("This clone is too shallow to tell what covers {place}"),
+                Some(commit) => format!("No settled slice covers {place}, which is from {commit}"),
+                None => format!("No settled slice covers {place}, which is not committed yet"),
+            }));
         }
         if out.lines.is_empty() {
             out.line(format!("{} is empty.", self.file));

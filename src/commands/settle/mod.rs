@@ -8,6 +8,8 @@ pub mod owed;
 mod report;
 mod review;
 
+use std::path::PathBuf;
+
 pub use args::Args;
 pub use examine::Examination;
 pub use report::Settlement;
@@ -15,15 +17,25 @@ pub use report::Settlement;
 use super::gather::Site;
 use super::{Context, reviews, tickets};
 use crate::error::Result;
-use crate::files;
+use crate::files::{self, Lock};
 use crate::gates::{self, Interview};
 use crate::policy::Gate;
+use crate::project::Project;
+
+fn sign(project: &Project) -> PathBuf {
+    project.repo.own_path("settle").join(project.in_repo("running"))
+}
+
+pub fn is_under_way(project: &Project) -> Result<bool> {
+    Lock::is_shared(&sign(project))
+}
 
 pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let active = cx.building(&project, &here, "settle.run")?;
     active.open.refuse_waiting()?;
+    let _under_way = Lock::share(&sign(&project))?;
     let by = project.actor()?;
     let site = Site::new(&project, active, args.base.as_deref())?;
     let examination = Examination::of_a_settle(cx, &site, &args)?;
@@ -62,6 +74,6 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     }
     let mut settlement = Settlement::new(&facts, Some(record), rulings, notices);
     settlement.recommendations = moved;
-    settlement.note_attachment(&project)?;
+    settlement.note_its_way(&project)?;
     Ok(settlement)
 }

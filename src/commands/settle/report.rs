@@ -8,6 +8,7 @@ use crate::evidence::baseline::Finding;
 use crate::evidence::traces::Trace;
 use crate::gates::{self, Facts, Ruling};
 use crate::git::Oid;
+use crate::githooks;
 use crate::ids::Slice;
 use crate::ledger::landing::Moved;
 use crate::project::Project;
@@ -37,6 +38,9 @@ pub struct Settlement {
     traces: Vec<Trace>,
     pub(super) recommendations: Vec<Moved>,
     notices: Vec<String>,
+    /// There is a remote, and no hook to publish the record there.
+    #[serde(skip)]
+    needs_sync: bool,
 }
 
 impl Settlement {
@@ -73,10 +77,12 @@ impl Settlement {
             traces,
             recommendations: Vec::new(),
             notices,
+            needs_sync: false,
         }
     }
 
-    pub(super) fn note_attachment(&mut self, project: &Project) -> Result<()> {
+    /// Notes how the record will reach other clones.
+    pub(super) fn note_its_way(&mut self, project: &Project) -> Result<()> {
         let path = Attachment::path(&self.slice);
         if self.ok && project.root.join(&path).exists() {
             if project.repo.ignores(&project.in_repo(&path))? {
@@ -85,6 +91,9 @@ impl Settlement {
             }
             self.attached = Some(path);
         }
+        self.needs_sync = self.attached.is_none()
+            && !project.repo.remotes().is_empty()
+            && !githooks::were_installed(&project.repo);
         Ok(())
     }
 
@@ -148,6 +157,9 @@ impl Report for Settlement {
         self.recommendations.iter().for_each(|moved| out.line(moved));
         let attached = self.attached.as_ref().map(|path| format!(" and {path}")).unwrap_or_default();
         out.line(format!("Next: commit {}{attached} with the code.", self.slice.plan_path()));
+        if self.needs_sync {
+            out.line("A push carries no record: `git cadence sync` publishes it, and `git cadence hooks install` has every push do that.");
+        }
     }
 
     fn exit(&self) -> Exit {

@@ -19,7 +19,7 @@ pub struct Details {
     #[arg(long, value_name = "AREAS")]
     area: Vec<String>,
     /// The files or globs that it would change, with commas between them
-    #[arg(long, value_name = "FILES")]
+    #[arg(long, alias = "files", value_name = "FILES")]
     file: Vec<String>,
     /// How much it would gain, from 0 to 10; a new one has 5
     #[arg(long, value_name = "N", value_parser = |text: &str| Score::parse(text, 10.0))]

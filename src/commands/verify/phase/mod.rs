@@ -36,10 +36,10 @@ use crate::legacy;
 use crate::numbers::{Collision, Merging};
 use crate::policy::{Gate, choice};
 use crate::project::Project;
-use crate::report::count;
+use crate::report::{count, short_list};
 
 choice! { Side { Base = "base", Head = "head" } }
-choice! { Format { Text = "text", Markdown = "markdown", Github = "github" } }
+choice! { Format { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -94,10 +94,21 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
     let mut report =
         Verification::new(args.changed, args.format.unwrap_or(Format::Text), project.prefix.clone());
     let config = policy::choose(&project, tip, args.config_from, &mut report)?;
-    if args.changed
-        && !work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?.is_empty()
-    {
-        report.notices.push("the working tree has uncommitted changes, and they were checked too".into());
+    if args.changed {
+        let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
+        let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+        // A plan that stays behind takes its slice out of the pull request.
+        paths.sort_by_key(|path| Slice::of_plan_path(path).is_none());
+        report.notices.extend((!paths.is_empty()).then(|| {
+            format!(
+                "the working tree has uncommitted changes, which were checked here and will not be in CI: {}",
+                short_list(&paths)
+            )
+        }));
+        let base = args.base.as_deref().filter(|_| fork == head);
+        report.notices.extend(base.map(|name| {
+            format!("{name} has every commit of HEAD already; for work done on it, give an earlier --base")
+        }));
     }
     report.notices.extend(legacy::notice(&project)?);
     let mut finder = Finder::new(&work, &here.state, args.allow_unsettled);
@@ -136,8 +147,8 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
         report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
         report_collisions(failing, &targets, &mut report);
     }
-    if args.require_plan {
-        report.problems.extend(unplanned(&work, &config, &targets, &reverted)?);
+    if args.changed {
+        report_unplanned(unplanned(&work, &config, &targets, &reverted)?, args.require_plan, &mut report);
     }
     if !targets.is_empty() {
         recheck_all(cx, args, &targets, (&work, &config), (&sources, &before), &mut report)?;
@@ -239,16 +250,30 @@ fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mu
     }
 }
 
-fn unplanned(work: &Work, config: &Config, targets: &[Target], reverted: &[String]) -> Result<Vec<Problem>> {
+fn unplanned<'a>(
+    work: &'a Work,
+    config: &Config,
+    targets: &[Target],
+    reverted: &[String],
+) -> Result<Vec<&'a str>> {
     let proposed = || targets.iter().filter(|target| target.role == Role::Proposed);
     let declared = proposed().flat_map(|target| &target.plan.tasks).flat_map(|task| &task.files);
     let covered = Globs::new(declared.chain(&config.verification.exempt_paths).chain(reverted))?;
     let loose =
         work.paths().filter(|path| !covered.matches(path) && !proposed().any(|target| target.changed(path)));
+    Ok(loose.collect())
+}
+
+fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut Verification) {
     let remedy = "settle a slice that covers it, or add it to verification.exemptPaths on the base branch";
-    Ok(loose
-        .map(|path| {
-            Problem::new(format!("{path} changed, and no settled slice covers it"), remedy).at(path, None)
-        })
-        .collect())
+    let problem =
+        |path| Problem::new(format!("{path} changed, and no settled slice covers it"), remedy).at(path, None);
+    if must_be_planned {
+        report.problems.extend(paths.into_iter().map(problem));
+    } else if !paths.is_empty() {
+        report.notices.push(format!(
+            "no settled slice covers the change to {}; --require-plan would fail on that",
+            short_list(&paths)
+        ));
+    }
 }

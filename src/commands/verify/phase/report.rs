@@ -137,8 +137,10 @@ impl Verification {
             let plans = count(self.imported.len(), "plan");
             format!("imported: {plans} that CADENCE 1.65 settled before this change, taken as history")
         });
-        let empty = (self.results.is_empty() && imported.is_none() && self.test_run.is_none())
-            .then(|| "nothing to verify: no plan, and no test of a settled slice, has changed".to_owned());
+        let empty = (self.results.is_empty() && imported.is_none() && self.test_run.is_none()).then(|| {
+            "nothing to verify: no plan, and no test of a settled slice, has changed, so no test was run"
+                .to_owned()
+        });
         let run = self.test_run.as_ref().map(|run| match run.passed {
             None => "test command: none is set, so no test was run",
             Some(false) => "test command: FAILED",
@@ -228,6 +230,8 @@ impl SliceResult {
         self.tested_tree_checked_out.map(|same| {
             if same {
                 "the tested tree is the one checked out"
+            } else if self.changed_since_settle.is_empty() {
+                "the tested tree is not the one checked out, though the slice's own files are as it settled them"
             } else {
                 "the tested tree is not the one checked out"
             }
@@ -240,7 +244,7 @@ impl Report for Verification {
         match self.format {
             Format::Markdown => return markup::markdown(self, out),
             Format::Github => return markup::github(self, out),
-            Format::Text => {}
+            Format::Text | Format::Json => {}
         }
         for result in &self.results {
             if result.problems.is_empty() {
