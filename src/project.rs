@@ -141,7 +141,7 @@ impl Project {
             Err(_) if path.is_dir() => None,
             read => files::optional(read, &path)?,
         };
-        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(bytes.map(bstr::ByteVec::into_string_lossy))
     }
 
     pub fn write(&self, path: &str, content: &str) -> Result<()> {

@@ -31,7 +31,7 @@ impl<'a> Site<'a> {
     pub fn new(project: &'a Project, active: &'a Active, base: Option<&str>) -> Result<Self> {
         let plan = Checked::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan;
         let work = Work::of(project, &active.open, base)?;
-        let sources = Sources::new(project, &project.config, &project.config.verification.test_globs)?;
+        let sources = Sources::of(&work.snapshot, &project.config, &project.config.verification.test_globs)?;
         Ok(Self { project, active, declared: gates::declared_files(&plan)?, plan, work, sources })
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::link::{Profiles, Scanner};
+use super::work::Snapshot;
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::{Change, Objects};
@@ -24,7 +25,17 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
-        let (files, globs) = (project.repo.files(&project.prefix)?, Globs::new(test_globs)?);
+        Self::among(project.repo.files(&project.prefix)?, project, config, test_globs)
+    }
+
+    /// The same for a snapshot that was just taken, which has listed the files already.
+    pub fn of(snapshot: &Snapshot, config: &Config, test_globs: &[String]) -> Result<Self> {
+        let project = snapshot.project;
+        Self::among(snapshot.scratch.captured_files(&project.prefix)?, project, config, test_globs)
+    }
+
+    fn among(files: Vec<String>, project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
+        let globs = Globs::new(test_globs)?;
         Ok(Self {
             root: project.root.clone(),
             tests: files.iter().filter(|file| is_test_file(&globs, file)).cloned().collect(),

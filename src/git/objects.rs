@@ -132,7 +132,7 @@ impl<'a> Objects<'a> {
     }
 
     pub fn text(self, id: Oid) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.blob(id)?).into_owned())
+        self.blob(id).map(bstr::ByteVec::into_string_lossy)
     }
 
     /// `None` when this clone does not have it.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::worktree::{regular_files, sorted_within};
 use super::{Objects, Oid, Repo, git_in};
 use crate::error::{Doing, Result};
 use crate::files;
@@ -59,6 +60,14 @@ impl Scratch<'_> {
         }
         self.git(["add", "--all", "--sparse"]).bytes()?;
         self.git(["write-tree"]).text()?.parse()
+    }
+
+    /// Like [`Repo::files`], as of the last capture, and without walking the folders again.
+    pub fn captured_files(&self, prefix: &str) -> Result<Vec<String>> {
+        let (path, hash) = (self.dir.path().join("index"), self.repo.gix.object_hash());
+        let index = gix::index::File::at(path, hash, true, Default::default())
+            .doing(|| "could not list the working tree")?;
+        Ok(sorted_within(prefix, regular_files(&index)))
     }
 
     /// The copy spares git from hashing unchanged files. It keeps the original's time, by which git

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
+use bstr::ByteSlice;
 
 use super::{Oid, Repo};
 use crate::error::{Doing, Result};

@@ -17,20 +17,14 @@ impl Repo {
         let index = self.gix.index_or_empty().doing(failed)?;
         let options = self.gix.dirwalk_options().doing(failed)?.emit_untracked(EmissionMode::Matching);
         let mut untracked = gix::dir::walk::delegate::Collect::default();
-        let within =
-            (!prefix.is_empty()).then(|| gix::bstr::BString::from(format!(":(top,literal){prefix}")));
+        let within = (!prefix.is_empty()).then(|| bstr::BString::from(format!(":(top,literal){prefix}")));
         self.gix.dirwalk(&index, within, &AtomicBool::new(false), options, &mut untracked).doing(failed)?;
 
         let untracked = untracked.unorded_entries.iter().map(|(entry, _)| entry);
         let untracked = untracked
             .filter(|entry| entry.status == Status::Untracked && entry.disk_kind == Some(Kind::File))
             .map(|entry| entry.rela_path.to_string());
-        let tracked =
-            index.entries().iter().filter(|entry| [Mode::FILE, Mode::FILE_EXECUTABLE].contains(&entry.mode));
-        let all = tracked.map(|entry| entry.path(&index).to_string()).chain(untracked);
-        let relative: BTreeSet<_> =
-            all.filter_map(|path| path.strip_prefix(prefix).map(str::to_owned)).collect();
-        Ok(relative.into_iter().collect())
+        Ok(sorted_within(prefix, regular_files(&index).chain(untracked)))
     }
 
     /// Whether a path, relative to the repository, is untracked and matches an ignore rule.
@@ -60,4 +54,16 @@ impl Repo {
         let submodules = submodules.map(|entry| entry.path(&index).to_string()).collect();
         Ok((ignored.split_terminator('\0').map(str::to_owned).collect(), submodules))
     }
+}
+
+pub(super) fn regular_files(index: &gix::index::State) -> impl Iterator<Item = String> {
+    let entries = index.entries().iter();
+    let files = entries.filter(|entry| [Mode::FILE, Mode::FILE_EXECUTABLE].contains(&entry.mode));
+    files.map(|entry| entry.path(index).to_string())
+}
+
+pub(super) fn sorted_within(prefix: &str, paths: impl Iterator<Item = String>) -> Vec<String> {
+    let relative: BTreeSet<_> =
+        paths.filter_map(|path| path.strip_prefix(prefix).map(str::to_owned)).collect();
+    relative.into_iter().collect()
 }

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
+use bstr::ByteSlice;
 
 use super::script::{self, CHAIN, holds, is_executable, is_ours};
 use super::{Hook, HookState};

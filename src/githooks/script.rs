@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use gix::bstr::ByteSlice;
+use bstr::ByteSlice;
 
 use super::Presence;
 use crate::error::{Doing, Error, Result};

@@ -40,6 +40,7 @@ journeys! {
     shallow: "", "git clone -q --depth 1 $origin here && git -C here switch -qc work";
     blobless: "", "git clone -q --filter=blob:none $origin here && git -C here switch -qc work";
     sparse: "", "git clone -q $origin here && cd here && git sparse-checkout set --sparse-index .cadence src tests && git switch -qc work";
+    split_index: "", "git clone -q -c core.splitIndex=true -c index.version=4 $origin here && cd here && git update-index --split-index && git switch -qc work";
     sha256: "--object-format=sha256", "git clone -q $origin here && git -C here switch -qc work";
     reftable: "", "git clone -q --ref-format=reftable $origin here && git -C here switch -qc work";
     detached_head: "", "git clone -q $origin here && git -C here switch -q --detach";

@@ -110,7 +110,7 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
             format!("{name} has every commit of HEAD already; for work done on it, give an earlier --base")
         }));
     }
-    report.notices.extend(legacy::notice(&project)?);
+    report.notices.extend(legacy::quick_notice(&project)?);
     let mut finder = Finder::new(&work, &here.state, args.allow_unsettled);
     match named {
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, Role::Named)?,
@@ -122,7 +122,7 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
         .chain(&project.config.verification.test_globs)
         .cloned()
         .collect();
-    let sources = Sources::new(&project, &config, &Vec::from_iter(globs))?;
+    let sources = Sources::of(&work.snapshot, &config, &Vec::from_iter(globs))?;
     let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
     if args.changed {
         finder.add_slices_in(&before, work.paths())?;
