@@ -66,7 +66,7 @@ impl Endpoint {
             let mut response = request.send(body)?;
             let retry_after =
                 response.headers().get("retry-after").and_then(|value| delay(value.to_str().ok()?));
-            let body = String::from_utf8_lossy(&response.body_mut().read_to_vec()?).into_owned();
+            let body = bstr::ByteVec::into_string_lossy(response.body_mut().read_to_vec()?);
             Ok(Response { status: response.status().as_u16(), retry_after, body })
         })?;
         Ok(sent.map_err(|error| match error {

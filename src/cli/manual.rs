@@ -46,7 +46,7 @@ pub fn completions(Completions { shell }: Completions) -> Generated {
             break;
         }
     }
-    let mut text = String::from_utf8_lossy(&script).into_owned();
+    let mut text = bstr::ByteVec::into_string_lossy(script);
     match shell {
         Shell::Bash => text += include_str!("../../hooks/completion/git.bash"),
         Shell::Zsh => {
@@ -74,7 +74,7 @@ fn commands() -> Vec<Command> {
 fn page(command: Command) -> Result<(String, String)> {
     let (man, mut roff) = (clap_mangen::Man::new(command), Vec::new());
     man.render(&mut roff).doing(|| "could not make a man page")?;
-    Ok((man.get_filename(), String::from_utf8_lossy(&roff).into_owned()))
+    Ok((man.get_filename(), bstr::ByteVec::into_string_lossy(roff)))
 }
 
 pub fn man(cx: &Context, args: Man) -> Result<Generated> {

@@ -240,7 +240,7 @@ fn spooled(mut file: File) -> Result<String> {
     file.rewind()
         .and_then(|()| file.read_to_end(&mut bytes))
         .doing(|| "could not read a program's output")?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bstr::ByteVec::into_string_lossy(bytes))
 }
 
 fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {

@@ -244,7 +244,7 @@ impl Supervisor<'_> {
             .as_ref()
             .map(|log| files::optional(std::fs::read(log), log))
             .transpose()?;
-        let output = String::from_utf8_lossy(&log.flatten().unwrap_or_default()).into_owned();
+        let output = bstr::ByteVec::into_string_lossy(log.flatten().unwrap_or_default());
         if let Some(cost) = Usd::reported_in(&output) {
             self.job.spent = self.job.spent.minus(assignment.reserved).plus(cost);
         }

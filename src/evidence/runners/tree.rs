@@ -65,7 +65,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         file => {
             let file = file.doing(|| format!("cannot read {}", path.display()))?;
             let bytes = crate::limits::TEST_REPORT.take(file, path.display())?;
-            Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+            Ok(Some(bstr::ByteVec::into_string_lossy(bytes)))
         }
     }
 }
