@@ -2,16 +2,17 @@
 
 use serde::Serialize;
 
-use super::config::set;
-use super::{Context, reviews};
-use crate::config::{Config, keys};
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::gates;
-use crate::policy::{Provider, Tier};
-use crate::project::Project;
-use crate::report::{Report, Text, list};
-use crate::review::Seat;
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text, list};
+use crate::commands::Context;
+use crate::commands::config::set;
+use crate::model::config::{Config, keys};
+use crate::model::policy::{Provider, Tier};
+use crate::model::project::Project;
+use crate::model::review::Seat;
+use crate::proof::gates;
+use crate::workflow::reviews;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -93,7 +94,7 @@ pub fn is_selected(config: &Config, seat: Seat) -> bool {
     matches!(seat, Seat::Spec | Seat::UiSpec)
         || gates::matrix(config.profile, Tier::Complex).contains(&seat.gate())
         || config.seals(seat.gate())
-        || seat == Seat::Deep && config.gates.evidence_floor == crate::policy::Evidence::AiVerified
+        || seat == Seat::Deep && config.gates.evidence_floor == crate::model::policy::Evidence::AiVerified
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Activated> {

@@ -2,14 +2,14 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::Context;
-use crate::anomaly::{self, Anomaly, Kind};
-use crate::console::Prompting;
-use crate::error::{Doing, Error, Result};
-use crate::files;
-use crate::project::Project;
-use crate::report::{Report, Text};
-use crate::time::Time;
+use crate::base::console::Prompting;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::report::{Report, Text};
+use crate::base::time::Time;
+use crate::commands::Context;
+use crate::model::project::Project;
+use crate::workflow::anomaly::{self, Anomaly, Kind};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

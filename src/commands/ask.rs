@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Error, Result};
-use crate::ids::Slice;
-use crate::redact::redact;
-use crate::report::{Report, Text};
-use crate::state::{Event, Loop, OpenSlice};
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::base::redact::redact;
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::state::{Event, Loop, OpenSlice};
 
 #[derive(clap::Args, Debug)]
 pub struct Question {

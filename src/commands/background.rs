@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Context, Engine, Ran};
-use crate::error::{Error, Exit, Result};
-use crate::files::{self, Lock};
-use crate::ids::Slice;
-use crate::process;
-use crate::project::Project;
-use crate::report::{Line, Report, Text};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::files::{self, Lock};
+use crate::base::ids::Slice;
+use crate::base::process;
+use crate::base::report::{Line, Report, Text};
+use crate::commands::{Context, Engine, Ran};
+use crate::model::project::Project;
 
 #[derive(clap::Args, Debug)]
 pub struct Patience {
@@ -113,7 +113,11 @@ pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
             .unwrap_or_else(|error| {
                 let mut text = Text::default();
                 text.error(&error);
-                Ran { text, json: crate::report::json_error(&error.chain(), &error.hints), exit: error.exit }
+                Ran {
+                    text,
+                    json: crate::base::report::json_error(&error.chain(), &error.hints),
+                    exit: error.exit,
+                }
             });
         files::save(&path(&project, "result.json"), &Kept { lines: text.lines, json, exit })?;
         return Ok(report(|_| {}, Value::Null, Exit::Success));

@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
-use super::Context;
-use super::ask::said;
-use crate::config::PeriodicCheck;
-use crate::error::{Error, Exit, Result};
-use crate::evidence::run::tail;
-use crate::name::Name;
-use crate::periodic::{self, Chore, Outcome, Turn};
-use crate::policy::did_you_mean;
-use crate::project::Project;
-use crate::report::{self, Report, Text, count};
-use crate::{files, process};
+use crate::backlog::periodic::{self, Chore, Outcome, Turn};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::name::Name;
+use crate::base::report::{self, Report, Text, count};
+use crate::base::{files, process};
+use crate::commands::Context;
+use crate::commands::ask::said;
+use crate::model::config::PeriodicCheck;
+use crate::model::policy::did_you_mean;
+use crate::model::project::Project;
+use crate::proof::run::tail;
 
 #[derive(clap::Args, Debug)]
 pub struct Run {

@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
-use super::{Context, background};
-use crate::error::Result;
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::jobs::Folder;
-use crate::plan::Frontmatter;
-use crate::process::{self, Reply};
-use crate::project::Project;
-use crate::report::{Report, Text, one_line};
-use crate::state::{Loop, Orphan};
-use crate::worktrees::Made;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::process::{self, Reply};
+use crate::base::report::{Report, Text, one_line};
+use crate::commands::{Context, background};
+use crate::model::plan::Frontmatter;
+use crate::model::project::Project;
+use crate::model::state::{Loop, Orphan};
+use crate::storage::git::Oid;
+use crate::team::worktrees::Made;
+use crate::workflow::jobs::Folder;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -39,7 +39,7 @@ struct Kept {
 pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
     let project = cx.project()?;
     if !dry_run {
-        crate::files::refuse_if_read_only()?;
+        crate::base::files::refuse_if_read_only()?;
     }
     let mut cleaned = Cleaned { dry_run, removed: Vec::new(), kept: Vec::new() };
     for made in Made::all(&project)? {

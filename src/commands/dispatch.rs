@@ -3,16 +3,16 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Context;
-use super::draft::check::Checked;
-use crate::error::Result;
-use crate::ids::TaskId;
-use crate::jobs::{Packet, waves};
-use crate::plan::Task;
-use crate::policy::TaskClass;
-use crate::project::Project;
-use crate::report::{Report, Text};
-use crate::state::{Execution, Isolation};
+use crate::base::error::Result;
+use crate::base::ids::TaskId;
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::commands::draft::check::Checked;
+use crate::model::plan::Task;
+use crate::model::policy::TaskClass;
+use crate::model::project::Project;
+use crate::model::state::{Execution, Isolation};
+use crate::workflow::jobs::{Packet, waves};
 
 #[derive(Default, Serialize)]
 pub struct Dispatch {

@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Context;
-use super::import::tally;
-use crate::error::{Doing, Error, Result};
-use crate::files;
-use crate::git::remote::is_safe_name;
-use crate::ids::Slice;
-use crate::ledger::Kind;
-use crate::legacy::{self, flight, handoffs, ledgers, records};
-use crate::plan::{self, Frontmatter, Status};
-use crate::project::{DIR, Project};
-use crate::record::{Outcome, Record};
-use crate::report::{Report, Text, count};
-use crate::state::State;
-use crate::store::imports::Files;
-use crate::store::{Attachment, StoredRecord};
+use crate::backlog::ledger::Kind;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+use crate::commands::import::tally;
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::project::{DIR, Project};
+use crate::model::record::{Outcome, Record};
+use crate::model::state::State;
+use crate::storage::git::remote::is_safe_name;
+use crate::storage::store::imports::Files;
+use crate::storage::store::{Attachment, StoredRecord};
+use crate::team::legacy::{self, handoffs, ledgers, open_loop, records};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -64,7 +64,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
     let handoffs = handoffs::export(view)?;
     report.handoffs = handoffs.len();
     out.extend(handoffs);
-    out.extend(flight::export(&project, &here)?);
+    out.extend(open_loop::export(&project, &here)?);
     write(&dir, &out).map(|()| report)
 }
 

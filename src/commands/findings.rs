@@ -2,18 +2,19 @@
 
 use serde::Serialize;
 
-use super::ledger::{Expiry, prose};
-use super::select::SliceArgs;
-use super::{Context, reviews};
-use crate::error::{Error, Result};
-use crate::ids::Slice;
-use crate::ledger::{Fields, Id, Waiver};
-use crate::project::Project;
-use crate::record::Record;
-use crate::report::{Report, Text, Tone, count, one_line, short_list};
-use crate::review::{Finding, Rounds, Seat};
-use crate::state::Loop;
-use crate::time::Written;
+use crate::backlog::ledger::{Fields, Id, Waiver};
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, Tone, count, one_line, short_list};
+use crate::base::time::Written;
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::commands::ledger::{Expiry, prose};
+use crate::model::project::Project;
+use crate::model::record::Record;
+use crate::model::review::{Finding, Rounds, Seat};
+use crate::model::state::Loop;
+use crate::workflow::reviews;
 
 #[derive(clap::Args, Debug)]
 pub struct List {

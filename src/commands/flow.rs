@@ -2,15 +2,16 @@
 
 use serde::Serialize;
 
-use super::{Context, moves};
-use crate::error::{Error, Exit, Result};
-use crate::flow::draw::{self, Mark};
-use crate::flow::{self, Entry, Fault, Flow, Origin};
-use crate::ids::Slice;
-use crate::name::Name;
-use crate::policy::choice;
-use crate::project::Project;
-use crate::report::{Report, Text, count, one_line};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::name::Name;
+use crate::base::report::{Report, Text, count, one_line};
+use crate::commands::Context;
+use crate::model::flow::draw::{self, Mark};
+use crate::model::flow::{self, Entry, Fault, Flow, Origin};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::workflow::next_step;
 
 choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
 
@@ -138,7 +139,7 @@ pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
         ));
     }
     let open = own.filter(|(_, kept)| **kept == flow).map(|(open, _)| open);
-    let mark = open.map(|open| moves::bearing(&project, open)).transpose()?.map(|bearing| {
+    let mark = open.map(|open| next_step::bearing(&project, open)).transpose()?.map(|bearing| {
         bearing.map_or(Mark::Approve, |bearing| bearing.step.map_or(Mark::Settle, |(id, _)| Mark::Step(id)))
     });
     let drawing = match args.format {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Context;
-use crate::console::Prompting;
-use crate::error::{Doing, Error, Exit, Result};
-use crate::project::Project;
-use crate::report::{Report, Text};
-use crate::wiring::{self, Edit, Host, Unmarked, Wiring};
+use crate::agents::hosts::{self, Edit, Host, Unmarked, Wiring};
+use crate::base::console::Prompting;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::project::Project;
 
 #[derive(clap::Args, Debug)]
 pub struct Target {
@@ -88,8 +88,7 @@ pub fn install(cx: &Context, args: Install) -> Result<Wired> {
     let own = args.local.then(own).transpose()?;
     wiring.hook_program = args.command.or(own.clone()).unwrap_or(wiring.hook_program);
     wiring.program = wiring.program.map(|usual| args.cadence.or(own).unwrap_or(usual));
-    if let Some(path) = wiring::settings::disabled_in(&project.root)?.filter(|_| wiring.host == Host::Claude)
-    {
+    if let Some(path) = hosts::settings::disabled_in(&project.root)?.filter(|_| wiring.host == Host::Claude) {
         cx.console.warn(&format!("{path} sets disableAllHooks, so no hook will run"));
     }
     wiring.unmarked = if args.add_block { Unmarked::Append } else { Unmarked::Keep };
@@ -122,7 +121,7 @@ impl Report for Wired {
             (_, _, true) => format!("Wired {title}."),
             _ => format!("Unwired {title}."),
         });
-        wiring::show(out, &self.files, self.dry_run);
+        hosts::show(out, &self.files, self.dry_run);
         if changed && self.installed && !self.dry_run {
             out.line(match self.host {
                 Host::Claude => {

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Doing, Exit, Result};
-use crate::files;
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::legacy::flight::{self, Flight};
-use crate::legacy::records::{self, Found};
-use crate::legacy::{self, Intake, Remark, Source, handoffs, ledgers};
-use crate::plan::{self, Frontmatter, Status};
-use crate::project::{DIR, Project};
-use crate::report::{Report, Text, count, short_list};
-use crate::state::{Loop, Position, State};
-use crate::store::Attachment;
+use crate::base::error::{Doing, Exit, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, count, short_list};
+use crate::commands::Context;
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::project::{DIR, Project};
+use crate::model::state::{Loop, Position, State};
+use crate::storage::git::Oid;
+use crate::storage::store::Attachment;
+use crate::team::legacy::open_loop::{self, Flight};
+use crate::team::legacy::records::{self, Found};
+use crate::team::legacy::{self, Intake, Remark, Source, handoffs, ledgers};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -74,7 +74,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
             held.save(&here.state, &format!("Import {}", flight.slice))?;
         }
         Ok(_) => {}
-        Err(error) => intake.faults.push(Remark::new(flight::STATE, error.chain())),
+        Err(error) => intake.faults.push(Remark::new(open_loop::STATE, error.chain())),
     }
 
     let is_accounted_for =
@@ -133,7 +133,7 @@ fn why_left(path: &str) -> Option<&'static str> {
         Some((_, "DRAFT.md" | "SPEC.md" | "UI-SPEC.md")) => None,
         Some((slice, _)) if Attachment::path(&slice) == path => None,
         _ if records::is_companion(path) => Some("no imported summary goes with it"),
-        _ if path == flight::STATE || path == ".cadence/STATE.md" => Some("1.65's own loop state"),
+        _ if path == open_loop::STATE || path == ".cadence/STATE.md" => Some("1.65's own loop state"),
         _ if is_under(ledgers::DIR) => Some("a view or a report, and no ledger"),
         _ if is_under(Slice::PHASES) || is_under(handoffs::DIR) => Some("not a file that 1.65 writes"),
         _ => None,

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Context;
-use crate::error::{Error, Result};
-use crate::policy::choice;
-use crate::report::{Report, Text, list};
-use crate::time::Time;
-use crate::trust::{self, Definition, Grant};
-use crate::wiring::{self, Edit, settings};
+use crate::agents::hosts::{self, Edit, settings};
+use crate::agents::trust::{self, Definition, Grant};
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text, list};
+use crate::base::time::Time;
+use crate::commands::Context;
+use crate::model::policy::choice;
 
 choice! { Client { ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor" } }
 
@@ -67,7 +67,7 @@ impl Report for Installed {
         match &self.file {
             Some(edit) => {
                 out.good(format!("{} names the cadence server.", self.path));
-                wiring::show(out, std::slice::from_ref(edit), false);
+                hosts::show(out, std::slice::from_ref(edit), false);
                 out.line("To approve or settle through it, a person runs `git cadence mcp trust grant --tool NAME` first.");
             }
             None => {

@@ -2,6 +2,7 @@
 
 pub mod activate;
 pub mod anomalies;
+pub mod args;
 pub mod ask;
 pub mod background;
 pub mod checks;
@@ -14,11 +15,9 @@ pub mod draft;
 pub mod export;
 pub mod findings;
 pub mod flow;
-mod gather;
-mod guidance;
 pub mod guide;
 pub mod handoff;
-pub mod hook;
+pub mod history;
 pub mod hooks;
 pub mod host;
 pub mod import;
@@ -26,20 +25,14 @@ pub mod init;
 pub mod jobs;
 pub mod ledger;
 pub mod mcp;
-mod moves;
 pub mod next;
 pub mod notes;
 pub mod onboard;
 pub mod overview;
-pub mod past;
 pub mod progress;
-mod project_gates;
 pub mod purge;
 pub mod retro;
-mod reviews;
-mod rulings;
 pub mod search;
-pub mod select;
 pub mod settle;
 pub mod spec;
 mod start;
@@ -59,18 +52,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::actor::Approver;
-use crate::anomaly::{self, Anomaly, Kind};
-use crate::console::Console;
-use crate::error::{Doing, Error, Exit, Result};
-use crate::gates::{self, Policy};
-use crate::git::Repo;
-use crate::plan::Plan;
-use crate::policy::{Gate, Tier};
-use crate::project::Project;
-use crate::report::Text;
-use crate::state::{Active, Loop, Position, Progress};
-use crate::{legacy, notify};
+use crate::base::actor::Approver;
+use crate::base::console::Console;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::report::Text;
+use crate::model::plan::Plan;
+use crate::model::policy::{Gate, Tier};
+use crate::model::project::Project;
+use crate::model::state::{Active, Loop, Position, Progress};
+use crate::proof::gates::{self, Policy};
+use crate::storage::git::Repo;
+use crate::team::legacy;
+use crate::workflow::anomaly::{self, Anomaly, Kind};
+use crate::workflow::notify;
 
 pub struct Context<'a> {
     /// Where the command was run.
@@ -98,7 +92,7 @@ impl Context<'_> {
     }
 
     /// For a question whose step can be left out, as when scripted answers have run out.
-    fn optional<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+    pub fn optional<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         match ask() {
             Err(error) if error.exit != Exit::Interrupted => {
                 self.console.warn(&format!("{error}, so this step is left out"));
@@ -132,7 +126,7 @@ impl Context<'_> {
     }
 
     /// For a command whose answer leaves the files of 1.65 out.
-    fn mention_unimported(&self, project: &Project) -> Result<()> {
+    pub fn mention_unimported(&self, project: &Project) -> Result<()> {
         legacy::notice(project).map(|notice| notice.iter().for_each(|notice| self.console.warn(notice)))
     }
 
@@ -144,7 +138,7 @@ impl Context<'_> {
     }
 
     /// Logs them all, and sends those that the slice's gates call for.
-    fn log(&self, project: &Project, policy: Option<&Policy>, mut anomalies: Vec<Anomaly>) {
+    pub fn log(&self, project: &Project, policy: Option<&Policy>, mut anomalies: Vec<Anomaly>) {
         if anomalies.is_empty() {
             return;
         }
@@ -156,17 +150,17 @@ impl Context<'_> {
         self.best_effort(notify::send(project, self.console, &anomalies));
     }
 
-    fn approver(&self, project: &Project) -> Result<Approver> {
+    pub fn approver(&self, project: &Project) -> Result<Approver> {
         Ok(project.actor()?.as_approver(self.console.has_terminal()))
     }
 
-    fn policy(&self, project: &Project, plan: &Plan, progress: &Progress) -> Result<Policy> {
+    pub fn policy(&self, project: &Project, plan: &Plan, progress: &Progress) -> Result<Policy> {
         let attended = self.approver(project)? == Approver::Person;
         Ok(Policy { attended, ..Policy::new(&project.config, plan, progress) })
     }
 
     /// Who is at hand for a step that `approval.human` keeps for a person.
-    fn entitled(&self, project: &Project, step: &str) -> Result<Approver> {
+    pub fn entitled(&self, project: &Project, step: &str) -> Result<Approver> {
         let approver = self.approver(project)?;
         if approver == Approver::Person || !project.config.approval.human {
             return Ok(approver);
@@ -174,7 +168,7 @@ impl Context<'_> {
         Err(self.not_a_person(project, &format!("approval.human is on, so {step}"))?)
     }
 
-    fn not_a_person(&self, project: &Project, step: &str) -> Result<Error> {
+    pub fn not_a_person(&self, project: &Project, step: &str) -> Result<Error> {
         let hint = match self.console.has_terminal() {
             true => format!(
                 "this shell says that it is {}; if it is yours, set CADENCE_ACTOR=human:NAME",
@@ -186,7 +180,7 @@ impl Context<'_> {
     }
 
     /// The slice in BUILD. Asking for one when there is none is worth a line in the log.
-    fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l Active> {
+    pub fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l Active> {
         here.building().inspect_err(|error| {
             let context = json!({"expected": Position::Build, "actual": here.position(), "source": source});
             self.log(project, None, vec![Anomaly::new(Kind::LoopViolation, error.to_string(), context)]);

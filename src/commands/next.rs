@@ -1,13 +1,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use super::guidance::Guidance;
-use super::moves::{Move, Moves};
-use crate::error::Result;
-use crate::ids::{AcId, TaskId};
-use crate::report::{Report, Text, list};
-use crate::state::Position;
+use crate::base::error::Result;
+use crate::base::ids::{AcId, TaskId};
+use crate::base::report::{Report, Text, list};
+use crate::commands::Context;
+use crate::model::state::Position;
+use crate::workflow::flow_guidance::Guidance;
+use crate::workflow::next_step::{Move, Moves};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

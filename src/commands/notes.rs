@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::Result;
-use crate::git::Repo;
-use crate::notes::{self, Noted};
-use crate::report::{Report, Text, count};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+use crate::storage::git::Repo;
+use crate::team::notes::{self, Noted};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

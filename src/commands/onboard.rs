@@ -2,19 +2,19 @@
 
 use serde::Serialize;
 
-use super::Context;
-use super::activate::Readiness;
-use super::hooks::install::{self, Offer, in_brief};
-use super::host::{self, HostWire};
-use super::notes::Rebuilt;
-use crate::error::{Error, Exit, Result};
-use crate::githooks::State;
-use crate::policy::Profile;
-use crate::project::Project;
-use crate::report::{Report, Text, count, list};
-use crate::review::Seat;
-use crate::sharing::{self, Mode, Synced};
-use crate::store::REMOTES;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text, count, list};
+use crate::commands::Context;
+use crate::commands::activate::Readiness;
+use crate::commands::hooks::install::{self, Offer, in_brief};
+use crate::commands::host::{self, HostWire};
+use crate::commands::notes::Rebuilt;
+use crate::model::policy::Profile;
+use crate::model::project::Project;
+use crate::model::review::Seat;
+use crate::storage::store::REMOTES;
+use crate::team::githooks::State;
+use crate::team::sharing::{self, Mode, Synced};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Context;
-use super::moves::bearing;
-use crate::error::Result;
-use crate::flow::Bearing;
-use crate::ids::Slice;
-use crate::jobs::{Folder, Job, JobState};
-use crate::plan;
-use crate::project::Project;
-use crate::report::{Report, Text, abridged, one_line};
-use crate::state::{Loop, OpenSlice, Position};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, abridged, one_line};
+use crate::commands::Context;
+use crate::model::flow::Bearing;
+use crate::model::plan;
+use crate::model::project::Project;
+use crate::model::state::{Loop, OpenSlice, Position};
+use crate::workflow::jobs::{Folder, Job, JobState};
+use crate::workflow::next_step::bearing;
 
 #[derive(Serialize)]
 pub struct Overview {

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use super::moves::{Moves, Suggestion};
-use crate::error::Result;
-use crate::ledger::digest::Digest;
-use crate::report::{Report, Text, count};
+use crate::backlog::ledger::digest::Digest;
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+use crate::workflow::next_step::{Moves, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Progress {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Context;
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::report::{Report, Text, count, short_list};
-use crate::sharing::Fingerprint;
-use crate::sharing::purge::{Purge, Wanted, purge};
-use crate::{files, limits};
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text, count, short_list};
+use crate::base::{files, limits};
+use crate::commands::Context;
+use crate::team::sharing::Fingerprint;
+use crate::team::sharing::purge::{Purge, Wanted, purge};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

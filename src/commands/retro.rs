@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::Context;
-use super::ledger::recommendation::evidence;
-use crate::error::Result;
-use crate::ledger::{Evidence, EvidenceKind, Id, Recommendation};
-use crate::policy::choice;
-use crate::project::Project;
-use crate::record::retro::{self, Bucket, Friction, Rollup};
-use crate::report::{Report, Text, count, short_list};
+use crate::backlog::ledger::{Evidence, EvidenceKind, Id, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, count, short_list};
+use crate::commands::Context;
+use crate::commands::ledger::recommendation::evidence;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::retro::{self, Bucket, Friction, Rollup};
 
 #[derive(Serialize)]
 #[serde(transparent)]

@@ -5,17 +5,17 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Context;
-use super::ledger::{Format, prose};
-use crate::error::{Doing, Result};
-use crate::handoff::Handoff;
-use crate::ids::Slice;
-use crate::ledger::{Kind, Ledger, each_text};
-use crate::legacy;
-use crate::policy::choice;
-use crate::project::Project;
-use crate::record::{PLAN, SUMMARY};
-use crate::report::{Report, Text, Tone, abridged};
+use crate::agents::handoff::Handoff;
+use crate::backlog::ledger::{Kind, Ledger, each_text};
+use crate::base::error::{Doing, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, Tone, abridged};
+use crate::commands::Context;
+use crate::commands::ledger::{Format, prose};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::{PLAN, SUMMARY};
+use crate::team::legacy;
 
 choice! { Source { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
 

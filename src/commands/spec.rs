@@ -5,25 +5,28 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::reviews::{self, Hearing};
-use super::select::SliceArgs;
-use super::start::{self, Start};
-use super::{Context, rulings};
-use crate::anomaly::Anomaly;
-use crate::error::{Error, Exit, Result};
-use crate::gates::{self, Problem, Ruling, Verdict, Waivers};
-use crate::ids::Slice;
-use crate::ledger::{self, Id};
-use crate::numbers;
-use crate::plan::spec::{self, Outline, Spec};
-use crate::plan::{self, Finding, Severity, Status};
-use crate::policy::Gate;
-use crate::project::Project;
-use crate::record::sha256;
-use crate::report::{Report, Text};
-use crate::review::{Round, Rounds, Seat, Subject};
-use crate::state::{Event, Loop, OpenSpec, Progress, Step};
-use crate::{files, limits};
+use crate::backlog::ledger::{self, Id};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
+use crate::base::{files, limits};
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::commands::start::{self, Start};
+use crate::model::plan::spec::{self, Outline, Spec};
+use crate::model::plan::{self, Finding, Severity, Status};
+use crate::model::policy::Gate;
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::model::review::{Round, Rounds, Seat};
+use crate::model::ruling::{Problem, Ruling, Verdict, any_refuses};
+use crate::model::state::{Event, Loop, OpenSpec, Progress, Step};
+use crate::proof::gates::Waivers;
+use crate::proof::review::Subject;
+use crate::team::numbers;
+use crate::workflow::anomaly::Anomaly;
+use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::ruling_text;
 
 #[derive(clap::Args, Debug)]
 pub struct New {
@@ -190,7 +193,7 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
         gates.push(policy.rule(Gate::UiSpecReview, Verdict::unless([problem]), &waivers));
     }
 
-    let (ok, mut steps) = (!gates::any_refuses(&gates), hearing.steps()?);
+    let (ok, mut steps) = (!any_refuses(&gates), hearing.steps()?);
     let (mut held, mut here) = Loop::lock(&project)?;
     if choose(&project, &here, &args.slice)?.1 != texts {
         return Err(
@@ -254,7 +257,7 @@ impl Report for Checked {
         }
         match &self.approved {
             Some(slice) => {
-                rulings::caveats(out, &self.gates);
+                ruling_text::caveats(out, &self.gates);
                 out.good(format!("Approved the spec of {slice}."));
                 reviews::passes(out, &self.reviews);
                 out.next(format!("draft new {}", slice.args()));
@@ -263,7 +266,7 @@ impl Report for Checked {
             None if self.gates.is_empty() => {}
             None => out.aside(|out| {
                 out.bad("The spec was not approved.");
-                rulings::refusals(out, &self.gates);
+                ruling_text::refusals(out, &self.gates);
             }),
         }
     }

@@ -1,18 +1,18 @@
 //! What `draft new` and `spec new` share: the number, the title and the recommendation behind it.
 
-use super::Context;
-use super::ledger::recommendation::moves::{convert_to, convertible};
-use super::select;
-use crate::error::{Error, Result};
-use crate::ids::{Phase, Slice};
-use crate::ledger::graph::Graph;
-use crate::ledger::{Id, Recommendation};
-use crate::numbers::{self, Wanted};
-use crate::project::Project;
-use crate::redact::redact_prose;
-use crate::report::list;
-use crate::state::State;
-use crate::store::claims::Claim;
+use crate::backlog::ledger::graph::Graph;
+use crate::backlog::ledger::{Id, Recommendation};
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Phase, Slice};
+use crate::base::redact::redact_prose;
+use crate::base::report::list;
+use crate::commands::Context;
+use crate::commands::args::slice;
+use crate::commands::ledger::recommendation::moves::{convert_to, convertible};
+use crate::model::project::Project;
+use crate::model::state::State;
+use crate::storage::store::claims::Claim;
+use crate::team::numbers::{self, Wanted};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Start {
@@ -58,7 +58,7 @@ impl Start {
     /// The slice, if both of its parts were given.
     pub fn named(&self) -> Result<Option<Slice>> {
         let both = self.phase.as_ref().zip(self.num.as_ref());
-        both.map(|(phase, typed)| Ok(Slice::new(phase.clone(), select::number(phase, typed)?))).transpose()
+        both.map(|(phase, typed)| Ok(Slice::new(phase.clone(), slice::number(phase, typed)?))).transpose()
     }
 
     pub fn claim(&self, project: &Project, state: &State, title: &str) -> Result<Claim> {

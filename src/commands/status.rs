@@ -1,18 +1,18 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use super::moves::{Moves, Suggestion};
-use crate::error::Result;
-use crate::gates::Unbuilt;
-use crate::ids::{AcId, Phase, Slice, SliceId, TaskId};
-use crate::jobs::Folder;
-use crate::legacy;
-use crate::plan::{self, Plan};
-use crate::policy::{Profile, Tier};
-use crate::record::streak;
-use crate::report::{Report, Text};
-use crate::state::{OpenSlice, Position, Progress, TaskStatus, Todo};
+use crate::base::error::Result;
+use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::plan::{self, Plan};
+use crate::model::policy::{Profile, Tier};
+use crate::model::record::streak;
+use crate::model::state::{OpenSlice, Position, Progress, TaskStatus, Todo};
+use crate::proof::gates::Unbuilt;
+use crate::team::legacy;
+use crate::workflow::jobs::Folder;
+use crate::workflow::next_step::{Moves, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -6,28 +6,30 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::ask::said;
-use super::gather::Site;
-use super::guidance::Guidance;
-use super::moves::{self, Moves, Suggestion};
-use super::project_gates::Allowed;
-use super::settle::{self, Examination};
-use super::{Context, reviews, rulings};
-use crate::actor::Approver;
-use crate::anomaly::Anomaly;
-use crate::error::{Error, Exit, Result};
-use crate::evidence::work::Snapshot;
-use crate::flow::shape::Shape;
-use crate::flow::{self, Bearing, Kind, Outcome, Passage, passages};
-use crate::gates::{DECIDED, Waiver, Waivers};
-use crate::ids::Slice;
-use crate::ledger::each_text;
-use crate::name::Name;
-use crate::project::Project;
-use crate::redact::redact;
-use crate::report::{Report, Text, count};
-use crate::state::{Active, Event, Loop, Step};
-use crate::{files, limits};
+use crate::backlog::ledger::each_text;
+use crate::base::actor::Approver;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::name::Name;
+use crate::base::redact::redact;
+use crate::base::report::{Report, Text, count};
+use crate::base::{files, limits};
+use crate::commands::Context;
+use crate::commands::ask::said;
+use crate::commands::settle::{self, Examination};
+use crate::model::flow::output_schema::Shape;
+use crate::model::flow::{self, Bearing, Kind, Outcome, Passage, passages};
+use crate::model::project::Project;
+use crate::model::ruling::Waiver;
+use crate::model::state::{Active, Event, Loop, Step};
+use crate::proof::gates::{DECIDED, Waivers};
+use crate::proof::work::Snapshot;
+use crate::workflow::anomaly::Anomaly;
+use crate::workflow::flow_guidance::Guidance;
+use crate::workflow::gather::Site;
+use crate::workflow::next_step::{self, Moves, Suggestion};
+use crate::workflow::project_gates::Allowed;
+use crate::workflow::{reviews, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct Done {
@@ -199,7 +201,7 @@ impl<'a> Turn<'a> {
     fn now(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
         let here = Loop::read(project)?;
         let Active { open, text } = cx.building(project, &here, "step")?;
-        let (Some(flow), Some(bearing)) = (&open.opening.flow, moves::bearing(project, open)?) else {
+        let (Some(flow), Some(bearing)) = (&open.opening.flow, next_step::bearing(project, open)?) else {
             return Err(Error::new(format!("{} has no flow, and so no steps", open.slice))
                 .hint("record its tasks with `git cadence done`; `draft new --flow NAME` starts a slice with a flow"));
         };
@@ -317,10 +319,10 @@ impl Report for Stepped {
             if passage.outcome == Outcome::Failed {
                 out.aside(|out| {
                     out.bad(format!("{}: failed", passage.id));
-                    rulings::refusals(out, &passage.gates);
+                    ruling_text::refusals(out, &passage.gates);
                 });
             } else {
-                rulings::caveats(out, &passage.gates);
+                ruling_text::caveats(out, &passage.gates);
                 out.good(passage);
             }
         }

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text, count, list};
 use crate::commands::Context;
-use crate::error::{Error, Result};
-use crate::numbers::{self, Collision};
-use crate::project::Project;
-use crate::report::{Report, Text, count, list};
-use crate::sharing::{self, Fingerprint, Mode, Moved, Remote, Synced};
+use crate::model::project::Project;
+use crate::team::numbers::{self, Collision};
+use crate::team::sharing::{self, Fingerprint, Mode, Moved, Remote, Synced};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -6,26 +6,31 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::draft::check::Checked;
-use super::project_gates::{self, Allowed};
-use super::reviews::{self, Hearing};
-use super::{Context, moves, rulings};
-use crate::anomaly::{Anomaly, Kind};
-use crate::config::Moment;
-use crate::error::{Error, Exit, Result};
-use crate::evidence::project_gates::Ground;
-use crate::evidence::work::Work;
-use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict, Waiver, Waivers};
-use crate::git::Oid;
-use crate::globs::Globs;
-use crate::ids::{Slice, TaskId};
-use crate::plan::{Plan, Task};
-use crate::policy::{Gate, RedundancyMode, TaskClass};
-use crate::redact::redact;
-use crate::report::{Report, Text, list};
-use crate::review::{Round, Seat, Subject, TaskVerdict};
-use crate::state::{Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus, Todo};
-use crate::time::Time;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::globs::Globs;
+use crate::base::ids::{Slice, TaskId};
+use crate::base::redact::redact;
+use crate::base::report::{Report, Text, list};
+use crate::base::time::Time;
+use crate::commands::Context;
+use crate::commands::draft::check::Checked;
+use crate::model::config::Moment;
+use crate::model::plan::{Plan, Task};
+use crate::model::policy::{Gate, RedundancyMode, TaskClass};
+use crate::model::review::{Round, Seat, TaskVerdict};
+use crate::model::ruling::{Problem, Ruling, Standing, Verdict, Waiver, any_refuses};
+use crate::model::state::{
+    Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus, Todo,
+};
+use crate::proof::gates::{self, Policy, Waivers};
+use crate::proof::project_gates::Ground;
+use crate::proof::review::Subject;
+use crate::proof::work::Work;
+use crate::storage::git::Oid;
+use crate::workflow::anomaly::{Anomaly, Kind};
+use crate::workflow::project_gates::{self, Allowed};
+use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::{next_step, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Short {
@@ -101,7 +106,7 @@ pub struct Recorded {
     warnings: Vec<String>,
     pub gates: Vec<Ruling>,
     reviews: Vec<Round>,
-    next: moves::Suggestion,
+    next: next_step::Suggestion,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
@@ -114,7 +119,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
             Error::bad_input(format!("`{}` is not a task status", args.status))
                 .hint("use DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED")
         })?;
-    crate::files::refuse_if_read_only()?;
+    crate::base::files::refuse_if_read_only()?;
     let (project, before) = cx.open()?;
     let active = cx.building(&project, &before, "build.task")?;
     let slice = active.open.slice.clone();
@@ -144,7 +149,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
                 &format!("{} '{}:reason'", gates::ALLOW_GATE, run.name),
             )
         }));
-        if policy.has(Gate::PerTaskVerify) && !gates::any_refuses(&examined) {
+        if policy.has(Gate::PerTaskVerify) && !any_refuses(&examined) {
             examined.push(review(&mut hearing, &args, &policy, subject, work)?);
         }
     }
@@ -198,7 +203,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
         );
     }
 
-    let (ok, touched_files) = (!gates::any_refuses(&gates), entry.touched_files.clone());
+    let (ok, touched_files) = (!any_refuses(&gates), entry.touched_files.clone());
     let rounds = hearing.steps()?;
     if ok || !rounds.is_empty() {
         open.steps.extend(rounds);
@@ -215,7 +220,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     anomalies.extend(Anomaly::among(&slice, &gates));
     anomalies.extend(Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
     cx.log(&project, Some(&policy), anomalies);
-    let next = moves::Moves::of(&project, &Loop::of(&project, here.state)?)?.first();
+    let next = next_step::Moves::of(&project, &Loop::of(&project, here.state)?)?.first();
     Ok(Recorded {
         ok,
         slice,
@@ -343,10 +348,10 @@ impl Report for Recorded {
         if !self.ok {
             return out.aside(|out| {
                 out.bad(format!("{} was not recorded.", self.task));
-                rulings::refusals(out, &self.gates);
+                ruling_text::refusals(out, &self.gates);
             });
         }
-        rulings::caveats(out, &self.gates);
+        ruling_text::caveats(out, &self.gates);
         out.good(format!("Recorded {}: {}", self.task, self.status));
         reviews::passes(out, &self.reviews);
         match self.status.is_done() {

@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Exit, Result};
-use crate::files;
-use crate::ids::Slice;
-use crate::plan::Plan;
-use crate::project::Project;
-use crate::record::Record;
-use crate::report::{Report, Text, one_line};
-use crate::tickets::landing::{self, Landing, Pending};
-use crate::tickets::{Adapter, Key, Ticket, github};
+use crate::backlog::tickets::landing::{self, Landing, Pending};
+use crate::backlog::tickets::{Adapter, Key, Ticket, github};
+use crate::base::error::{Exit, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, one_line};
+use crate::commands::Context;
+use crate::model::plan::Plan;
+use crate::model::project::Project;
+use crate::model::record::Record;
 
 #[derive(clap::Args, Debug)]
 pub struct Named {

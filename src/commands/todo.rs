@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::{Context, ask, task};
-use crate::error::{Error, Result};
-use crate::ids::TaskId;
-use crate::pattern::pattern;
-use crate::plan;
-use crate::report::{Report, Text, one_line};
-use crate::state::{Event, OpenSlice, Todo};
+use crate::base::error::{Error, Result};
+use crate::base::ids::TaskId;
+use crate::base::pattern::pattern;
+use crate::base::report::{Report, Text, one_line};
+use crate::commands::{Context, ask, task};
+use crate::model::plan;
+use crate::model::state::{Event, OpenSlice, Todo};
 
 #[derive(clap::Args, Debug)]
 pub struct Of {
@@ -53,7 +53,7 @@ pub fn list(cx: &Context, of: Of) -> Result<Checklist> {
 }
 
 pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
-    crate::files::refuse_if_read_only()?;
+    crate::base::files::refuse_if_read_only()?;
     let (_, task) = args.of.find(cx)?;
     let item = |line: &str| {
         let parts = pattern!(r"^\s*(?:[-*+]\s+|\d+[.)]\s+)?(?:\[\s*([xX])?\s*\])?(.*)").captures(line)?;

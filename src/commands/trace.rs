@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Context;
-use super::select::SliceArgs;
-use crate::error::{Error, Exit, Result};
-use crate::ids::SliceId;
-use crate::project::Project;
-use crate::record::Record;
-use crate::report::{Report, Text, Tone};
-use crate::state::OpenSlice;
-use crate::transcript::judge::{Expected, Judgement, Verdict, forbidden_by, judge};
-use crate::transcript::{Site, Transcript};
-use crate::wiring::Host;
-use crate::{limits, plan};
+use crate::agents::hosts::Host;
+use crate::agents::transcript::judge::{Expected, Judgement, Verdict, forbidden_by, judge};
+use crate::agents::transcript::{Site, Transcript};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::SliceId;
+use crate::base::limits;
+use crate::base::report::{Report, Text, Tone};
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::plan;
+use crate::model::project::Project;
+use crate::model::record::Record;
+use crate::model::state::OpenSlice;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -99,7 +100,7 @@ fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<S
     let (start, inner) = (run.folder.as_ref().map(PathBuf::from), Path::new(&project.prefix));
     let tops = project.repo.worktrees()?;
     let roots = match (&given, &start) {
-        (Some(root), _) => vec![crate::files::normalised(root)],
+        (Some(root), _) => vec![crate::base::files::normalised(root)],
         // A run in another clone is taken to have started at its top, or at the project's.
         (None, Some(start)) if !tops.iter().any(|top| start.starts_with(top)) => {
             vec![if start.ends_with(inner) { start.clone() } else { start.join(inner) }]

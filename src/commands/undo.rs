@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::flow::passages;
-use crate::ids::Slice;
-use crate::ledger;
-use crate::numbers;
-use crate::record::{Outcome, Record, sha256};
-use crate::report::{Report, Text};
-use crate::state::{self, Active, Event, Loop, Position, Step};
+use crate::backlog::ledger;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::flow::passages;
+use crate::model::record::{Outcome, Record, sha256};
+use crate::model::state::{self, Active, Event, Loop, Position, Step};
+use crate::team::numbers;
 
 #[derive(Serialize)]
 pub struct Undone {

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Error, Exit, Result};
-use crate::jobs::{Origin, Roster, Worker};
-use crate::project::Project;
-use crate::report::{Report, Text};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::project::Project;
+use crate::workflow::jobs::{Origin, Roster, Worker};
 
 #[derive(clap::Args, Debug)]
 pub struct Named {

@@ -4,13 +4,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::set::{self, Stored};
+use crate::base::error::{Error, Result};
+use crate::base::process;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::config::detect::{self, Survey};
-use crate::config::keys;
-use crate::error::{Error, Result};
-use crate::process;
-use crate::project::Project;
-use crate::report::{Report, Text};
+use crate::model::config::keys;
+use crate::model::project::Project;
+use crate::proof::detect::{self, Survey};
 
 #[derive(Serialize)]
 pub struct Found {

@@ -3,14 +3,14 @@
 use serde::Serialize;
 use serde_json::json;
 
+use crate::base::error::{Exit, Result};
+use crate::base::report::{Report, Text, count, list};
 use crate::commands::Context;
-use crate::config::{self, Config, keys};
-use crate::error::{Exit, Result};
-use crate::evidence::sources::Sources;
-use crate::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Provider};
-use crate::project::Project;
-use crate::report::{Report, Text, count, list};
-use crate::review::Seat;
+use crate::model::config::{self, Config, keys};
+use crate::model::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Provider};
+use crate::model::project::Project;
+use crate::model::review::Seat;
+use crate::proof::sources::Sources;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

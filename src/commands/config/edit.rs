@@ -4,12 +4,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::set::{self, Stored};
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text, list};
 use crate::commands::Context;
-use crate::config::keys::{self, Key};
-use crate::console::Prompting;
-use crate::error::{Error, Result};
-use crate::record::without_nulls;
-use crate::report::{Report, Text, list};
+use crate::model::config::keys::{self, Key};
+use crate::model::record::without_nulls;
 
 const CURATED: [&str; 5] = [
     "profile",

@@ -3,18 +3,17 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::agents::hosts::{Host, settings};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, list};
 use crate::commands::{Context, activate};
-use crate::config::keys::{self, Key};
-use crate::config::{AcDiscipline, Config, LoopEnforcement};
-use crate::error::Result;
-use crate::gates;
-use crate::plan;
-use crate::policy::{Gate, Profile, Provider, Tier};
-use crate::project::Project;
-use crate::record::without_nulls;
-use crate::report::{Report, Text, list};
-use crate::review;
-use crate::wiring::{Host, settings};
+use crate::model::config::keys::{self, Key};
+use crate::model::config::{AcDiscipline, Config, LoopEnforcement};
+use crate::model::policy::{Gate, Profile, Provider, Tier};
+use crate::model::project::Project;
+use crate::model::record::without_nulls;
+use crate::model::{plan, review};
+use crate::proof::gates;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

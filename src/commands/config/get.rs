@@ -1,11 +1,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::config::keys;
-use crate::error::Result;
-use crate::record::without_nulls;
-use crate::report::{Report, Text};
+use crate::model::config::keys;
+use crate::model::record::without_nulls;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

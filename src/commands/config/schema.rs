@@ -1,11 +1,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::config::keys;
-use crate::flow;
-use crate::policy::choice;
-use crate::record::Proof;
-use crate::report::{Report, Text};
+use crate::base::report::{Report, Text};
+use crate::model::config::keys;
+use crate::model::flow;
+use crate::model::policy::choice;
+use crate::model::record::Proof;
 
 choice! { Subject { Config = "config", Flow = "flow", Proof = "proof" } }
 

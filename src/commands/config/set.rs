@@ -1,14 +1,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::base::error::{Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::config::keys::{self, Key};
-use crate::config::{self, Config, Loaded};
-use crate::error::{Error, Result};
-use crate::files::{self, Lock};
-use crate::project::Project;
-use crate::report::{Report, Text};
-use crate::store::Store;
+use crate::model::config::keys::{self, Key};
+use crate::model::config::{self, Config, Loaded};
+use crate::model::project::Project;
+use crate::storage::store::Store;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -1,21 +1,21 @@
 //! `demo` and `tutorial`: one real turn of the loop, in a repository made for it.
 
-mod kits;
+mod projects;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
 
-use self::kits::{KITS, Kit};
-use super::{Context, Engine, Ran};
-use crate::console::Prompting;
-use crate::error::{Doing, Error, Exit, Result};
-use crate::files;
-use crate::git::git_in;
-use crate::process::{self, Call};
-use crate::project::DIR;
-use crate::report::{Report, Text, Tone, list};
+use self::projects::{KITS, Kit};
+use crate::base::console::Prompting;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::files;
+use crate::base::process::{self, Call};
+use crate::base::report::{Report, Text, Tone, list};
+use crate::commands::{Context, Engine, Ran};
+use crate::model::project::DIR;
+use crate::storage::git::git_in;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::{Finding, Fix, Subject};
+use crate::agents::hosts::{self, Action, Edit, Host, START, Unmarked, Wiring, commands, settings};
+use crate::base::error::Result;
+use crate::base::process::find_program;
 use crate::commands::activate::{is_selected, unready};
-use crate::error::Result;
-use crate::policy::Provider;
-use crate::process::find_program;
-use crate::project::Project;
-use crate::record::streak;
-use crate::review::Seat;
-use crate::wiring::{self, Action, Edit, Host, START, Unmarked, Wiring, commands, settings};
+use crate::model::policy::Provider;
+use crate::model::project::Project;
+use crate::model::record::streak;
+use crate::model::review::Seat;
 
 fn rewire(subject: &Subject, host: Host) -> Result<()> {
     let project = subject.project()?;
@@ -101,7 +101,7 @@ pub fn codex_skills(subject: &Subject) -> Result<Finding> {
 
 pub fn codex_instructions(subject: &Subject) -> Result<Finding> {
     fn edit(subject: &Subject) -> Result<Edit> {
-        wiring::instructions(subject.project()?, Host::Codex, Unmarked::Keep)
+        hosts::instructions(subject.project()?, Host::Codex, Unmarked::Keep)
     }
     const WRITE: Fix = Fix {
         id: "agents-md",

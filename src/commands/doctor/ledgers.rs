@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{Finding, Subject};
-use crate::error::Result;
-use crate::handoff::Handoff;
-use crate::ledger::audit::Flaw;
-use crate::ledger::{Ledger, Recommendation, Status};
-use crate::report::list;
+use crate::agents::handoff::Handoff;
+use crate::backlog::ledger::audit::Flaw;
+use crate::backlog::ledger::{Ledger, Recommendation, Status};
+use crate::base::error::Result;
+use crate::base::report::list;
 
 fn live(subject: &Subject, statuses: &[Status]) -> Result<Vec<Recommendation>> {
     let mut all = Ledger::open(subject.project()?)?.recommendations()?;

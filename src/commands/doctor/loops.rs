@@ -1,11 +1,11 @@
 //! Checks of loop state, and of the numbers that its slices hold.
 
 use super::{Finding, Fix, Status, Subject};
-use crate::error::Result;
-use crate::numbers::{self, Move};
-use crate::report::list;
-use crate::state::{Event, Loop, Orphan};
-use crate::time::Time;
+use crate::base::error::Result;
+use crate::base::report::list;
+use crate::base::time::Time;
+use crate::model::state::{Event, Loop, Orphan};
+use crate::team::numbers::{self, Move};
 
 pub fn state(subject: &Subject) -> Result<Finding> {
     let project = subject.project()?;

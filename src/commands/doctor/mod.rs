@@ -16,9 +16,9 @@ use serde::Serialize;
 
 use self::finding::{Finding, Fix, Status};
 use self::subject::Subject;
+use crate::base::error::{Exit, Result};
+use crate::base::report::{Report, Text, Tone, count};
 use crate::commands::Context;
-use crate::error::{Exit, Result};
-use crate::report::{Report, Text, Tone, count};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

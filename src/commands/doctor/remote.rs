@@ -1,11 +1,11 @@
 //! Checks of how this clone's store stands to the remote's. Only `in_step` uses the network.
 
 use super::{Finding, Fix, Subject};
-use crate::error::{Error, Result};
-use crate::project::Project;
-use crate::report::list;
-use crate::sharing::{self, Conflict, Mode, Probe, Remote};
-use crate::store::{FETCH, REMOTES};
+use crate::base::error::{Error, Result};
+use crate::base::report::list;
+use crate::model::project::Project;
+use crate::storage::store::{FETCH, REMOTES};
+use crate::team::sharing::{self, Conflict, Mode, Probe, Remote};
 
 const SYNC: &str = "run `git cadence sync`";
 

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use super::{Finding, Fix, Status, Subject};
+use crate::base::error::Result;
+use crate::base::ids::{Phase, Slice};
+use crate::base::pattern::pattern;
 use crate::commands::config::doctor::warnings;
-use crate::error::Result;
-use crate::ids::{Phase, Slice};
-use crate::pattern::pattern;
-use crate::project::{DIR, Project};
-use crate::{config, git, githooks};
+use crate::model::config;
+use crate::model::project::{DIR, Project};
+use crate::storage::git;
+use crate::team::githooks;
 
 pub fn git(subject: &Subject) -> Result<Finding> {
     const OLDEST: (u32, u32) = (2, 38);

@@ -1,14 +1,14 @@
 //! Checks of this clone's store, and of the stamps that lead into it.
 
 use super::{Finding, Status, Subject, remote};
-use crate::error::Result;
-use crate::git::Change;
-use crate::ids::Slice;
-use crate::plan::Frontmatter;
-use crate::project::Project;
-use crate::record::Record;
-use crate::report::count;
-use crate::store::{Attachment, FETCH, Place, REF};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::count;
+use crate::model::plan::Frontmatter;
+use crate::model::project::Project;
+use crate::model::record::Record;
+use crate::storage::git::Change;
+use crate::storage::store::{Attachment, FETCH, Place, REF};
 
 /// Every file of the store, those of other projects included.
 fn files(project: &Project) -> Result<Vec<Change>> {

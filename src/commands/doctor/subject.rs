@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::project::Project;
+use crate::base::error::{Error, Result};
+use crate::model::project::Project;
 
 pub struct Subject<'a> {
     pub dir: &'a Path,

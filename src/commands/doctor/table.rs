@@ -1,7 +1,7 @@
 //! Every check, in the order of the report. One that returns an error is `indeterminate`.
 
 use super::{Finding, Subject, agents, ledgers, loops, remote, setup, store, testing};
-use crate::error::Result;
+use crate::base::error::Result;
 
 type Check = fn(&Subject) -> Result<Finding>;
 

@@ -1,16 +1,16 @@
 //! Checks that the tests are set up so that honest work can settle.
 
 use super::{Finding, Subject};
+use crate::base::error::Result;
+use crate::base::process;
+use crate::base::report::{list, short_list};
 use crate::commands::config::detect::surveying;
 use crate::commands::config::doctor::conflicts;
-use crate::config::detect;
-use crate::error::Result;
-use crate::evidence::checks::first_program;
-use crate::evidence::sources::Sources;
-use crate::policy::CoverageMode;
-use crate::process;
-use crate::project::Project;
-use crate::report::{list, short_list};
+use crate::model::policy::CoverageMode;
+use crate::model::project::Project;
+use crate::proof::checks::first_program;
+use crate::proof::detect;
+use crate::proof::sources::Sources;
 
 fn sources(project: &Project) -> Result<Sources> {
     Sources::new(project, &project.config, &project.config.verification.test_globs)

@@ -1,16 +1,16 @@
 use serde::Serialize;
 
+use crate::backlog::ledger::landing::{Moved, commit_with_record};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::redact::redact;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::Result;
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::ledger::landing::{Moved, commit_with_record};
-use crate::numbers;
-use crate::record::{Attempt, Outcome, Record};
-use crate::redact::redact;
-use crate::report::{Report, Text};
-use crate::state::{self, Loop};
+use crate::commands::args::slice::SliceArgs;
+use crate::model::record::{Attempt, Outcome, Record};
+use crate::model::state::{self, Loop};
+use crate::storage::git::Oid;
+use crate::team::numbers;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -3,30 +3,33 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::check::Checked;
-use crate::actor::Approver;
-use crate::anomaly::{Anomaly, Kind};
-use crate::commands::project_gates::{self, Allowed};
-use crate::commands::reviews::{self, Hearing};
-use crate::commands::select::SliceArgs;
-use crate::commands::{Context, rulings};
-use crate::config::Moment;
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::evidence::checks::{self, Readiness};
-use crate::evidence::project_gates::Ground;
-use crate::evidence::run::Place;
-use crate::evidence::work::Work;
-use crate::flow::{self, Flow};
-use crate::gates::{self, Policy, Problem, Ruling, Standing, Verdict};
-use crate::globs;
-use crate::ids::{AcId, Slice};
-use crate::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
-use crate::policy::Gate;
-use crate::project::Project;
-use crate::record::{is_settled_by_import, moved_goalposts, plan_diff};
-use crate::report::{Report, Text, list};
-use crate::review::{Round, Seat, Subject};
-use crate::state::{Event, Loop, OpenSlice, Step};
+use crate::base::actor::Approver;
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::globs;
+use crate::base::ids::{AcId, Slice};
+use crate::base::report::{Report, Text, list};
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::config::Moment;
+use crate::model::flow::{self, Flow};
+use crate::model::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
+use crate::model::policy::Gate;
+use crate::model::project::Project;
+use crate::model::record::{is_settled_by_import, moved_goalposts, plan_diff};
+use crate::model::review::{Round, Seat};
+use crate::model::ruling::{Problem, Ruling, Standing, Verdict, any_refuses};
+use crate::model::state::{Event, Loop, OpenSlice, Step};
+use crate::proof::checks::{self, Readiness};
+use crate::proof::gates::{self, Policy};
+use crate::proof::project_gates::Ground;
+use crate::proof::review::Subject;
+use crate::proof::run::Place;
+use crate::proof::work::Work;
+use crate::workflow::anomaly::{Anomaly, Kind};
+use crate::workflow::project_gates::{self, Allowed};
+use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::ruling_text;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -99,7 +102,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
     let mut hearing = Hearing::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
     let gates = judge(&mut hearing, &args, (&slice, open), &policy, &Subject::new(&text, plan))?;
-    let ok = !gates::any_refuses(&gates);
+    let ok = !any_refuses(&gates);
     let (mut classified, mut anomalies) =
         (Vec::new(), Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
     if ok {
@@ -150,7 +153,7 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
         [] => Err(here.nothing_active()),
         [only] => Ok(only.clone()),
         [first, ..] => {
-            Err(Error::new(format!("several plans are open: {}", crate::report::short_list(&open)))
+            Err(Error::new(format!("several plans are open: {}", crate::base::report::short_list(&open)))
                 .hint(format!("name one, as in `git cadence draft approve {}`", first.args())))
         }
     }
@@ -209,12 +212,12 @@ fn judge(
     let declared = || subject.plan.tasks.iter().flat_map(|task| &task.files);
     let touches = |patterns: &[String]| Ok(patterns.iter().any(|a| declared().any(|b| globs::overlap(a, b))));
     let mut runs = project_gates::at(Moment::Approve, &project.config, policy, touches)?;
-    if runs.iter().any(|run| run.is_pending()) && !gates::any_refuses(&rulings) {
+    if runs.iter().any(|run| run.is_pending()) && !any_refuses(&rulings) {
         let work = Work::of(project, &open.cloned().map_or_else(|| super::open(project, slice), Ok)?, None)?;
         project_gates::run(cx, &mut runs, &Ground::new(slice, &work))?;
         rulings.extend(runs.iter().map(|run| policy.rule_on(run, &waivers)));
     }
-    if policy.has(Gate::Approve) && !gates::any_refuses(&rulings) {
+    if policy.has(Gate::Approve) && !any_refuses(&rulings) {
         let refuse = |message: &str, remedy: &str| Verdict::unless([Problem::new(message, remedy)]);
         let verdict = match cx.console.prompting() {
             Prompting::Unavailable => Verdict::Unchecked("there is no terminal to confirm at".into()),
@@ -230,7 +233,7 @@ fn judge(
         };
         rulings.push(policy.rule(Gate::Approve, verdict, &waivers));
     }
-    if policy.has(Gate::PlanReview) && !gates::any_refuses(&rulings) {
+    if policy.has(Gate::PlanReview) && !any_refuses(&rulings) {
         rulings.push(hearing.hold(Seat::Plan, subject, policy, &waivers)?);
     }
     rulings.retain(|ruling| ruling.standing != Standing::Skipped);
@@ -286,10 +289,10 @@ impl Report for Approval {
         if !self.ok {
             return out.aside(|out| {
                 out.bad(format!("{} was not approved.", self.slice));
-                rulings::refusals(out, &self.gates);
+                ruling_text::refusals(out, &self.gates);
             });
         }
-        rulings::caveats(out, &self.gates);
+        ruling_text::caveats(out, &self.gates);
         out.good(format!("Approved {}. The loop is in BUILD.", self.slice));
         reviews::passes(out, &self.reviews);
         for check in &self.checks {

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::error::{Error, Exit, Result};
+use crate::base::globs::Globs;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, count};
+use crate::base::{files, limits, redact};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::{Error, Exit, Result};
-use crate::git::Repo;
-use crate::globs::Globs;
-use crate::ids::Slice;
-use crate::plan::{self, Finding, Plan, Reading, Severity};
-use crate::project::{DIR, Project};
-use crate::redact;
-use crate::report::{Report, Text, count};
-use crate::{files, limits};
+use crate::commands::args::slice::SliceArgs;
+use crate::model::plan::{self, Finding, Plan, Reading, Severity};
+use crate::model::project::{DIR, Project};
+use crate::storage::git::Repo;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

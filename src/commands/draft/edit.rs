@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::ids::{AcId, Slice, TaskId};
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::{Error, Result};
-use crate::ids::{AcId, Slice, TaskId};
-use crate::plan::edit::{self, NewCriterion, NewTask};
-use crate::plan::{Frontmatter, ProofKind, Status};
-use crate::report::{Report, Text};
-use crate::state::Loop;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::plan::edit::{self, NewCriterion, NewTask};
+use crate::model::plan::{Frontmatter, ProofKind, Status};
+use crate::model::state::Loop;
 
 #[derive(clap::Args, Debug)]
 pub struct Objective {

@@ -1,7 +1,6 @@
 //! Commands on a plan.
 
 pub mod abandon;
-mod apart;
 pub mod approve;
 pub mod check;
 pub mod edit;
@@ -9,22 +8,23 @@ pub mod new;
 pub mod renumber;
 pub mod reopen;
 pub mod retire;
+mod worktree;
 
-use crate::error::{Error, Result};
-use crate::evidence::traces;
-use crate::ids::Slice;
-use crate::plan::{Frontmatter, Status};
-use crate::project::Project;
-use crate::record::is_settled_by_import;
-use crate::redact::redact;
-use crate::state::{OpenSlice, Opening, State};
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::base::redact::redact;
+use crate::model::plan::{Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::record::is_settled_by_import;
+use crate::model::state::{OpenSlice, Opening, State};
+use crate::proof::review_flags;
 
 /// A slice that this worktree's loop has not seen before.
 fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
     Ok(OpenSlice::new(
         slice.clone(),
-        Opening { branch, head, settings: traces::settings(&project.config)?, flow: None },
+        Opening { branch, head, settings: review_flags::settings(&project.config)?, flow: None },
         Vec::new(),
     ))
 }

@@ -1,26 +1,26 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::backlog::ledger::Id;
+use crate::backlog::tickets::{Adapter, Key, Ticket};
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::base::name::Name;
+use crate::base::redact::redact_prose;
+use crate::base::report::{Report, Text};
+use crate::base::time::Time;
 use crate::commands::Context;
 use crate::commands::start::{self, Start};
-use crate::error::{Error, Result};
-use crate::flow;
-use crate::ids::Slice;
-use crate::ledger::Id;
-use crate::name::Name;
-use crate::numbers;
-use crate::plan::spec::Spec;
-use crate::plan::{self, Frontmatter, Status, Template};
-use crate::policy::Tier;
-use crate::project::Project;
-use crate::record::sha256;
-use crate::redact::redact_prose;
-use crate::report::{Report, Text};
-use crate::state::{Event, Loop, OpenSlice, Step};
-use crate::store::claims::Claim;
-use crate::tickets::{Adapter, Key, Ticket};
-use crate::time::Time;
-use crate::worktrees::Made;
+use crate::model::flow;
+use crate::model::plan::spec::Spec;
+use crate::model::plan::{self, Frontmatter, Status, Template};
+use crate::model::policy::Tier;
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::model::state::{Event, Loop, OpenSlice, Step};
+use crate::storage::store::claims::Claim;
+use crate::team::numbers;
+use crate::team::worktrees::Made;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -75,7 +75,7 @@ pub fn run(
     if worktree {
         let title = start.title(borrowed.map(String::as_str));
         let write = |slice: &Slice| extras.add_to(plan::scaffold(slice, title, tier, template), true);
-        let made = super::apart::create(cx, (&project, &here), &start, title, branch, write)?;
+        let made = super::worktree::create(cx, (&project, &here), &start, title, branch, write)?;
         let slice = made.slice.clone();
         let converted =
             start::convert(&cx.at(Some(&made.dir.join(&project.prefix)))?, recommendation, &slice)?;

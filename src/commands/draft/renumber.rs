@@ -1,14 +1,14 @@
 use serde::Serialize;
 
+use crate::backlog::ledger;
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Phase, Slice};
+use crate::base::report::{Report, Text, count, short_list};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::{Error, Result};
-use crate::ids::{Phase, Slice};
-use crate::ledger;
-use crate::numbers::{self, Move, Owner};
-use crate::project::Project;
-use crate::report::{Report, Text, count, short_list};
-use crate::state::{Loop, Position};
+use crate::commands::args::slice::SliceArgs;
+use crate::model::project::Project;
+use crate::model::state::{Loop, Position};
+use crate::team::numbers::{self, Move, Owner};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -1,15 +1,15 @@
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::{Error, Result};
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::numbers;
-use crate::plan::{self, Status};
-use crate::record::{Outcome, Record};
-use crate::report::{Report, Text};
-use crate::state::{Event, Loop, OpenSlice, Position};
+use crate::commands::args::slice::SliceArgs;
+use crate::model::plan::{self, Status};
+use crate::model::record::{Outcome, Record};
+use crate::model::state::{Event, Loop, OpenSlice, Position};
+use crate::storage::git::Oid;
+use crate::team::numbers;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

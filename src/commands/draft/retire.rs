@@ -1,13 +1,13 @@
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::ids::{AcId, Slice};
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::commands::select::SliceArgs;
-use crate::error::{Error, Result};
-use crate::ids::{AcId, Slice};
-use crate::plan::{self, Frontmatter};
-use crate::record::is_settled_by_import;
-use crate::report::{Report, Text};
-use crate::state::Loop;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::plan::{self, Frontmatter};
+use crate::model::record::is_settled_by_import;
+use crate::model::state::Loop;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

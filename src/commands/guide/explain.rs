@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text, list};
 use crate::commands::Context;
-use crate::commands::settle::owed::{self, Owed};
-use crate::error::{Error, Result};
-use crate::policy::did_you_mean;
-use crate::report::{Report, Text, list};
+use crate::model::policy::did_you_mean;
+use crate::workflow::settle::preview::{self, Owed};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -50,7 +50,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explained> {
         });
     };
     if typed == SETTLE {
-        let owed = owed::find(cx)?;
+        let owed = preview::find(cx)?;
         return Ok(Explained { concept: Some(SETTLE), text: owed.text(), owed: Some(owed) });
     }
     let Some((names, text)) = CONCEPTS.into_iter().find(|(names, _)| names.contains(&typed.as_str())) else {

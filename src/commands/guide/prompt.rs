@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::report::{Report, Text};
+use crate::base::report::{Report, Text};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

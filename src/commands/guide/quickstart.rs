@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::commands::moves::{Moves, Suggestion};
-use crate::error::Result;
-use crate::policy::choice;
-use crate::report::{Report, Text};
-use crate::state::{Loop, Position};
+use crate::model::policy::choice;
+use crate::model::state::{Loop, Position};
+use crate::workflow::next_step::{Moves, Suggestion};
 
 choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
 

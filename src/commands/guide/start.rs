@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::quickstart::{self, Stage, suggest};
-use crate::commands::moves::Suggestion;
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text};
 use crate::commands::{Context, Engine};
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::report::{Report, Text};
-use crate::state::Position;
+use crate::model::state::Position;
+use crate::workflow::next_step::Suggestion;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

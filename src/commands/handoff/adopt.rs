@@ -3,16 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::evidence::work::Snapshot;
-use crate::handoff::Carried;
-use crate::ids::{Slice, TaskId};
-use crate::numbers::drafted_at;
-use crate::plan::{self, Frontmatter};
-use crate::project::Project;
-use crate::record::{Outcome, Proof};
-use crate::report::short_list;
-use crate::state::{Blobs, Event, Loop, OpenSlice, Position};
+use crate::agents::handoff::Carried;
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Slice, TaskId};
+use crate::base::report::short_list;
+use crate::model::plan::{self, Frontmatter};
+use crate::model::project::Project;
+use crate::model::record::{Outcome, Proof};
+use crate::model::state::{Blobs, Event, Loop, OpenSlice, Position};
+use crate::proof::work::Snapshot;
+use crate::team::numbers::drafted_at;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -7,18 +7,18 @@ use serde::Serialize;
 
 use super::adopt::{Adopted, adopt};
 use super::upstream::Upstream;
+use crate::agents::handoff::{self, Handoff};
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text, Tone, count, list};
+use crate::base::time::Time;
 use crate::commands::Context;
 use crate::commands::ledger::context::{Packet, Scope, USUAL_LIMIT};
-use crate::console::Prompting;
-use crate::error::{Error, Result};
-use crate::handoff::{self, Handoff};
-use crate::plan::Frontmatter;
-use crate::policy::choice;
-use crate::project::Project;
-use crate::report::{Report, Text, Tone, count, list};
-use crate::state::{Loop, Position};
-use crate::store::FETCH;
-use crate::time::Time;
+use crate::model::plan::Frontmatter;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::state::{Loop, Position};
+use crate::storage::store::FETCH;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -81,7 +81,7 @@ struct Replay {
     handoff_path: String,
     generated_at: Option<Time>,
     doc: String,
-    #[schemars(with = "Option<crate::ledger::Fields>")]
+    #[schemars(with = "Option<crate::backlog::ledger::Fields>")]
     context: Option<Packet>,
     drift: Option<Drift>,
     mode: Mode,

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::Result;
-use crate::files;
-use crate::git::Repo;
-use crate::redact::redact;
-use crate::report::one_line;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::redact::redact;
+use crate::base::report::one_line;
+use crate::storage::git::Repo;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Upstream {

@@ -7,22 +7,22 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::upstream::Upstream;
+use crate::agents::handoff::document::{self, CONTEXT, Document, STATE, Section};
+use crate::agents::handoff::{self, Carried, DIR, Handoff};
+use crate::backlog::ledger::Ledger;
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::redact::redact_prose;
+use crate::base::report::{Report, Text, list};
+use crate::base::time::Time;
+use crate::base::{files, limits, process};
 use crate::commands::Context;
 use crate::commands::ledger::context::{Packet, Scope};
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::git::Standing;
-use crate::handoff::document::{self, CONTEXT, Document, STATE, Section};
-use crate::handoff::{self, Carried, DIR, Handoff};
-use crate::ledger::Ledger;
-use crate::limits;
-use crate::project::Project;
-use crate::record::sha256;
-use crate::redact::redact_prose;
-use crate::report::{Report, Text, list};
-use crate::state::{Active, Loop};
-use crate::time::Time;
-use crate::{files, plan, process};
+use crate::model::plan;
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::model::state::{Active, Loop};
+use crate::storage::git::Standing;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

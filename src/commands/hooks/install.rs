@@ -1,11 +1,11 @@
 //! Installs the git hooks, when asked to or when `init` and `onboard` offer it.
 
+use crate::base::console::Prompting;
+use crate::base::error::Result;
 use crate::commands::Context;
-use crate::console::Prompting;
-use crate::error::Result;
-use crate::git::Repo;
-use crate::githooks::{self, State};
-use crate::project::Project;
+use crate::model::project::Project;
+use crate::storage::git::Repo;
+use crate::team::githooks::{self, State};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::publish::Push;
-use crate::commands::{Context, rulings};
-use crate::error::{Error, Exit, Result};
-use crate::gates::Problem;
-use crate::git::{Oid, Repo};
-use crate::githooks::stamps::{self, Claim};
-use crate::report::{Report, Text};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::ruling::Problem;
+use crate::storage::git::{Oid, Repo};
+use crate::team::githooks::stamps::{self, Claim};
+use crate::workflow::ruling_text;
 
 pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
 
@@ -90,7 +91,7 @@ impl Report for Verdict {
         if !self.problems.is_empty() {
             out.aside(|out| {
                 out.bad("git cadence refuses this push:");
-                rulings::problems(out, self.problems.iter());
+                ruling_text::problems(out, self.problems.iter());
                 out.line(format!("Commit the fix and push again; {WAY_PAST}."));
             });
         }

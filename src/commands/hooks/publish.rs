@@ -1,14 +1,14 @@
 //! Publishes the store ahead of a push whose commits need it. Nothing here stops the push.
 
 use super::pre_push::Update;
+use crate::base::error::{Doing, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{count, short_list};
 use crate::commands::Context;
-use crate::error::{Doing, Result};
-use crate::git::{Oid, Repo};
-use crate::githooks::stamps::{self, Claim, Place};
-use crate::ids::Slice;
-use crate::project::Project;
-use crate::report::{count, short_list};
-use crate::sharing::{self, Mode, Remote};
+use crate::model::project::Project;
+use crate::storage::git::{Oid, Repo};
+use crate::team::githooks::stamps::{self, Claim, Place};
+use crate::team::sharing::{self, Mode, Remote};
 
 pub struct Push<'a> {
     pub cx: &'a Context<'a>,

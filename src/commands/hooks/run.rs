@@ -3,11 +3,11 @@
 use std::io::Read;
 
 use super::pre_push::{self, Verdict};
+use crate::base::error::{Doing, Result};
 use crate::commands::Context;
-use crate::error::{Doing, Result};
-use crate::git::Repo;
-use crate::githooks::{self, Hook, stamps};
-use crate::notes;
+use crate::storage::git::Repo;
+use crate::team::githooks::{self, Hook, stamps};
+use crate::team::notes;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::git::Repo;
-use crate::githooks;
-use crate::report::{Report, Text};
+use crate::storage::git::Repo;
+use crate::team::githooks;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

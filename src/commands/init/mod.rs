@@ -9,19 +9,19 @@ use serde::Serialize;
 
 use self::ci::Ci;
 use self::scaffold::Setup;
-use super::Context;
-use super::config::detect::surveying;
-use super::hooks::install::{self, Offer, in_brief};
-use super::host::{self, HostWire};
-use crate::config;
-use crate::config::detect::{self, Detected};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::git::Repo;
-use crate::githooks::State;
-use crate::project::{DIR, Project};
-use crate::report::{Report, Text};
-use crate::wiring::{self, Action, Edit, Host, Unmarked};
+use crate::agents::hosts::{self, Action, Edit, Host, Unmarked};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::commands::config::detect::surveying;
+use crate::commands::hooks::install::{self, Offer, in_brief};
+use crate::commands::host::{self, HostWire};
+use crate::model::config;
+use crate::model::project::{DIR, Project};
+use crate::proof::detect::{self, Detected};
+use crate::storage::git::Repo;
+use crate::team::githooks::State;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -105,7 +105,7 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
     let ci = Ci::plan(&project, &languages, &args.ci, dry_run)?;
     let wires = !only_adds || named.is_some() || args.host.wire_host;
     let host_wire = wires.then(|| args.host.plan(cx, &project, dry_run)).transpose()?;
-    let instructions = blocks.into_iter().map(|host| wiring::instructions(&project, host, Unmarked::Keep));
+    let instructions = blocks.into_iter().map(|host| hosts::instructions(&project, host, Unmarked::Keep));
     let instructions = instructions.collect::<Result<Vec<_>>>()?;
     let mut hooks = None;
     if !dry_run {
@@ -143,7 +143,7 @@ impl Report for Initialized {
         self.hooks.iter().for_each(|hooks| out.line(format!("  git hooks     {}", in_brief(hooks))));
         self.host_wire.iter().for_each(|wire| out.line(format!("  agent         {}", wire.in_brief())));
         self.host_wire.iter().for_each(|wire| wire.details(out));
-        wiring::show(out, &self.instructions, self.dry_run);
+        hosts::show(out, &self.instructions, self.dry_run);
         for edit in self.instructions.iter().filter(|edit| edit.action == Action::Unchanged) {
             out.line(format!("{} is up to date.", edit.path.display()));
         }

@@ -6,22 +6,23 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Found;
+use crate::backlog::ledger::{self, Decision, Kind};
+use crate::base::console::Prompting;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::report::{Text, list};
 use crate::commands::draft::new;
 use crate::commands::start::Start;
-use crate::commands::{Context, activate, reviews};
-use crate::config::detect::Detected;
-use crate::config::{self, Config, FIND_A_COMMAND};
-use crate::console::Prompting;
-use crate::error::{Error, Exit, Result};
-use crate::files;
-use crate::git::Repo;
-use crate::ids::Slice;
-use crate::ledger::{self, Decision, Kind};
-use crate::policy::{BaselineMode, Evidence, Gate, Profile, Provider, choice};
-use crate::project::{DIR, Project};
-use crate::record::without_nulls;
-use crate::report::{Text, list};
-use crate::review::Seat;
+use crate::commands::{Context, activate};
+use crate::model::config::{self, Config, FIND_A_COMMAND};
+use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider, choice};
+use crate::model::project::{DIR, Project};
+use crate::model::record::without_nulls;
+use crate::model::review::Seat;
+use crate::proof::detect::Detected;
+use crate::storage::git::Repo;
+use crate::workflow::reviews;
 
 choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
 

@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
+use super::Which;
 use super::watch::Status;
-use super::{Which, supervisor};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::process::Started;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
 use crate::commands::background::Patience;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::jobs::{Folder, Job, JobId, JobState, TaskState};
-use crate::process::Started;
-use crate::project::Project;
-use crate::report::{Report, Text};
+use crate::model::project::Project;
+use crate::workflow::jobs::{Folder, Job, JobId, JobState, TaskState, supervisor};
 
 /// In a job's folder: its supervisor, if that is in the background.
 pub const SUPERVISOR: &str = "supervisor.json";

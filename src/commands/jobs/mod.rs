@@ -1,24 +1,22 @@
 //! `jobs start` and `jobs retry`: what must hold before a worker runs.
 
 pub mod end;
-mod judge;
-mod supervisor;
-mod trial;
 pub mod watch;
 
 use std::num::{NonZeroU32, NonZeroU64};
 
 use self::watch::Status;
-use super::draft::check::Checked;
-use super::{Context, task};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::ids::TaskId;
-use crate::jobs::{self, Assignment, Attempts, Budget, Folder, Job, JobState, Roster, TaskState, Usd};
-use crate::plan::Plan;
-use crate::process;
-use crate::project::Project;
-use crate::state::{Loop, OpenSlice};
+use crate::base::error::{Error, Result};
+use crate::base::ids::TaskId;
+use crate::base::{files, process};
+use crate::commands::draft::check::Checked;
+use crate::commands::{Context, task};
+use crate::model::plan::Plan;
+use crate::model::project::Project;
+use crate::model::state::{Loop, OpenSlice};
+use crate::workflow::jobs::{
+    self, Assignment, Attempts, Budget, Folder, Job, JobState, Roster, TaskState, Usd, supervisor, test_run,
+};
 
 #[derive(clap::Args, Debug)]
 pub struct Which {
@@ -66,7 +64,7 @@ pub struct Retry {
 }
 
 /// The active slice and its plan, which must be approved as it stands.
-fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
+pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
     let here = Loop::read(project)?;
     let active = here.building()?;
     if active.unapproved_changes().is_some() {
@@ -205,12 +203,12 @@ impl Start {
         let queued =
             job.tasks.iter().map(|task| &task.outcome).filter(|task| task.state == TaskState::Queued);
         let queued: Vec<_> = queued.map(|task| task.id).collect();
-        let (passing, warnings) = trial::preflight(cx, project, open, plan, &queued)?;
+        let (passing, warnings) = test_run::preflight(cx, project, open, plan, &queued)?;
         for &task in queued.iter().filter(|_| self.force_retry) {
             Attempts::change(project, &open.operation, task, |attempts| attempts.failures = 0)?;
         }
         let lock = folder.take()?;
-        files::save(&folder.path(trial::PASSING), &passing)?;
+        files::save(&folder.path(test_run::PASSING), &passing)?;
         job.state = JobState::Running;
         folder.save(&job)?;
         for (task, warning) in warnings {

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Which;
+use crate::base::error::{Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, list};
 use crate::commands::Context;
 use crate::commands::background::Patience;
-use crate::error::{Exit, Result};
-use crate::ids::Slice;
-use crate::jobs::{Assignment, Folder, Happening, Job, JobId, JobState, Outcome, TaskState, Usd};
-use crate::report::{Report, Text, list};
+use crate::workflow::jobs::{Assignment, Folder, Happening, Job, JobId, JobState, Outcome, TaskState, Usd};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

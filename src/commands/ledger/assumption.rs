@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, Target, doubt_again, is_now, prose, recommendation, tie};
+use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, Kind, Lifecycle, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, one_line};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::ledger::{Assumption, AssumptionStatus, Fields, Kind, Lifecycle, Recommendation};
-use crate::report::{Report, Text, one_line};
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

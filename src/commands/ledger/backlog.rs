@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Format;
+use crate::backlog::ledger::backlog::Column;
+use crate::backlog::ledger::graph::{Graph, Relation};
+use crate::backlog::ledger::{Id, Ledger, Milestone, Priority, Readiness, Recommendation, Status, waves};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, abridged, list, one_line};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::ledger::backlog::Column;
-use crate::ledger::graph::{Graph, Relation};
-use crate::ledger::waves;
-use crate::ledger::{Id, Ledger, Milestone, Priority, Readiness, Recommendation, Status};
-use crate::policy::choice;
-use crate::report::{Report, Text, abridged, list, one_line};
+use crate::model::policy::choice;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]

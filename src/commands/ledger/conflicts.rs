@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use crate::backlog::ledger::conflicts::Conflict;
+use crate::backlog::ledger::{Fields, Kind};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::report::{self, Report, Text};
 use crate::commands::Context;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::ledger::conflicts::Conflict;
-use crate::ledger::{Fields, Kind};
-use crate::report::{self, Report, Text};
 
 #[derive(Serialize)]
 pub struct Conflicts {

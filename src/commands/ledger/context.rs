@@ -6,19 +6,19 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::situation::Situation;
-use crate::commands::Context;
-use crate::error::{Error, Exit, Result};
-use crate::globs::overlap;
-use crate::ledger::score::Scored;
-use crate::ledger::{
+use crate::backlog::ledger::score::Scored;
+use crate::backlog::ledger::{
     Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Knowledge, KnowledgeStatus, Ledger,
     each_text, lapsed,
 };
-use crate::policy::choice;
-use crate::project::Project;
-use crate::record::without_nulls;
-use crate::report::{Report, Text, inert, list, one_line};
-use crate::time::Time;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::globs::overlap;
+use crate::base::report::{Report, Text, inert, list, one_line};
+use crate::base::time::Time;
+use crate::commands::Context;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::without_nulls;
 
 choice! { Scope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
 

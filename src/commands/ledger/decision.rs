@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, Target, add_once, doubt_again, is_now, prose, recommendation, tie};
+use crate::backlog::ledger::graph::arrows;
+use crate::backlog::ledger::{Decision, Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::base::error::{Error, Result};
+use crate::base::report::{self, Report, Text, one_line};
 use crate::commands::Context;
-use crate::error::{Error, Result};
-use crate::ledger::graph::arrows;
-use crate::ledger::{Decision, Id, Kind, Ledger, Lifecycle, Recommendation};
-use crate::report::{self, Report, Text, one_line};
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

@@ -4,13 +4,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Shown;
+use crate::backlog::ledger::{self, Fields, Kind, Ledger};
+use crate::base::error::{Doing, Result};
+use crate::base::report::{Report, Text, Tone};
 use crate::commands::Context;
-use crate::error::{Doing, Result};
-use crate::git::Oid;
-use crate::ledger::{self, Fields, Kind, Ledger};
-use crate::report::{Report, Text, Tone};
-use crate::store::history::Write;
-use crate::store::merge::entry::CONFLICTS;
+use crate::storage::git::Oid;
+use crate::storage::store::history::Write;
+use crate::storage::store::merge::entry::CONFLICTS;
 
 #[derive(Serialize)]
 pub struct History {

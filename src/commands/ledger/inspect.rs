@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use super::intelligence::stats::tally;
 use super::situation::Situation;
+use crate::backlog::ledger::{Decay, Evidence, Recommendation};
+use crate::base::error::{Doing, Result};
+use crate::base::files;
+use crate::base::report::{Report, Text, list};
+use crate::base::time::Time;
 use crate::commands::Context;
-use crate::error::{Doing, Result};
-use crate::files;
-use crate::git::{Repo, Standing};
-use crate::ledger::{Decay, Evidence, Recommendation};
-use crate::project::{DIR, Project};
-use crate::record::without_nulls;
-use crate::report::{Report, Text, list};
-use crate::time::Time;
+use crate::model::project::{DIR, Project};
+use crate::model::record::without_nulls;
+use crate::storage::git::{Repo, Standing};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort};
 use super::{Changed, Expiry, Shown, paths, prose};
+use crate::backlog::ledger::{Fields, Kind, Knowledge, KnowledgeStatus};
+use crate::base::error::{Error, Result};
+use crate::base::globs::overlap;
+use crate::base::report::{self, Report, Text, abridged, one_line};
 use crate::commands::Context;
-use crate::error::{Error, Result};
-use crate::globs::overlap;
-use crate::ledger::{Fields, Kind, Knowledge, KnowledgeStatus};
-use crate::report::{self, Report, Text, abridged, one_line};
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

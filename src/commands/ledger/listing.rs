@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 
 use super::Format;
-use crate::error::{Doing, Error, Result};
-use crate::ledger::{Id, Kind, Ledger, Lifecycle, Recommendation};
-use crate::policy::pick;
-use crate::report::{Report, Text, list};
+use crate::backlog::ledger::{Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::report::{Report, Text, list};
+use crate::model::policy::pick;
 
 pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
 

@@ -20,14 +20,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::error::{Error, Result};
-use crate::ledger::{self, Entry, Id, Ledger, Lifecycle, Move, Recommendation, Revision};
-use crate::policy::choice;
-use crate::project::Project;
-use crate::report::{Report, Text, abridged, one_line};
-use crate::time::{Time, Written};
-use crate::{files, legacy};
+use crate::backlog::ledger::{self, Entry, Id, Ledger, Lifecycle, Move, Recommendation, Revision};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::report::{Report, Text, abridged, one_line};
+use crate::base::time::{Time, Written};
+use crate::commands::Context;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::team::legacy;
 
 choice! { Style { Terminal = "terminal", Json = "json" } }
 

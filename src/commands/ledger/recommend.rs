@@ -6,15 +6,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::situation::Situation;
+use crate::backlog::ledger::graph::Graph;
+use crate::backlog::ledger::score::{Ranking, Scored, Term};
+use crate::backlog::ledger::{Decay, Id, Priority, Readiness, Recommendation, Score, Status};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, Tone, list, one_line};
+use crate::base::time::Time;
 use crate::commands::Context;
-use crate::error::Result;
-use crate::ledger::graph::Graph;
-use crate::ledger::score::{Ranking, Scored, Term};
-use crate::ledger::{Decay, Id, Priority, Readiness, Recommendation, Score, Status};
-use crate::policy::choice;
-use crate::report::{Report, Text, Tone, list, one_line};
-use crate::state::Position;
-use crate::time::Time;
+use crate::model::policy::choice;
+use crate::model::state::Position;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

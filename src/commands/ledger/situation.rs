@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::commands::moves::Moves;
-use crate::ids::{Phase, SliceId};
-use crate::plan;
-use crate::policy::Tier;
-use crate::project::Project;
-use crate::state::{Loop, Position};
+use crate::base::ids::{Phase, SliceId};
+use crate::model::plan;
+use crate::model::policy::Tier;
+use crate::model::project::Project;
+use crate::model::state::{Loop, Position};
+use crate::workflow::next_step::Moves;
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::commands::project_gates::Allowed;
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::gates::{HandVerdict, Waiver, Waivers};
-use crate::ids::AcId;
-use crate::plan::Plan;
-use crate::policy::{Gate, Provider};
-use crate::redact::redact;
-use crate::report::list;
+use crate::base::error::{Error, Result};
+use crate::base::ids::AcId;
+use crate::base::redact::redact;
+use crate::base::report::list;
+use crate::model::config::Config;
+use crate::model::plan::Plan;
+use crate::model::policy::{Gate, Provider};
+use crate::model::ruling::Waiver;
+use crate::proof::gates::{HandVerdict, Waivers};
+use crate::workflow::project_gates::Allowed;
 
 const VERDICTS: &str = "Verdicts";
 const BYPASSES: &str = "Bypasses (each one that is needed goes into the record)";

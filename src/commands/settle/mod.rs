@@ -1,26 +1,24 @@
 //! `settle run`: gathers facts, has the gates judge them, and writes the record.
 
 mod args;
-mod conclude;
-mod examine;
-mod interview;
-pub mod owed;
 mod report;
-mod review;
 
 use std::path::PathBuf;
 
 pub use args::Args;
-pub use examine::Examination;
 pub use report::Settlement;
 
-use super::gather::Site;
-use super::{Context, reviews, tickets};
-use crate::error::Result;
-use crate::files::{self, Lock};
-use crate::gates::{self, Interview};
-use crate::policy::Gate;
-use crate::project::Project;
+use crate::base::error::Result;
+use crate::base::files::{self, Lock};
+use crate::commands::{Context, tickets};
+use crate::model::policy::Gate;
+use crate::model::project::Project;
+use crate::model::ruling::any_refuses;
+use crate::proof::gates::Interview;
+use crate::workflow::gather::Site;
+use crate::workflow::reviews;
+pub use crate::workflow::settle::examine::Examination;
+use crate::workflow::settle::{interview, write_record};
 
 fn sign(project: &Project) -> PathBuf {
     project.repo.own_path("settle").join(project.in_repo("running"))
@@ -65,11 +63,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     {
         return Ok(Settlement::new(&facts, None, rulings, notices));
     }
-    let (record, moved) = conclude::write(cx, &site, &facts, rulings.clone(), &by, &args)?;
-    if args.ship_ref.is_some() && moved.iter().all(|each| each.added) && !gates::any_refuses(&rulings) {
+    let (record, moved) = write_record::write(cx, &site, &facts, rulings.clone(), &by, &args)?;
+    if args.ship_ref.is_some() && moved.iter().all(|each| each.added) && !any_refuses(&rulings) {
         notices.push("--ship-ref did nothing, since this settle finishes no converted recommendation".into());
     }
-    if let Some(ticket) = site.plan.front.ticket.as_ref().filter(|_| !gates::any_refuses(&rulings)) {
+    if let Some(ticket) = site.plan.front.ticket.as_ref().filter(|_| !any_refuses(&rulings)) {
         notices.extend(tickets::link(&project, ticket, &site.plan, facts.slice, &record));
     }
     let mut settlement = Settlement::new(&facts, Some(record), rulings, notices);

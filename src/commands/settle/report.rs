@@ -1,22 +1,23 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::commands::{reviews, rulings};
-use crate::error::{Exit, Result};
-use crate::evidence::base::Base;
-use crate::evidence::baseline::Finding;
-use crate::evidence::traces::Trace;
-use crate::gates::{self, Facts, Ruling};
-use crate::git::Oid;
-use crate::githooks;
-use crate::ids::Slice;
-use crate::ledger::landing::Moved;
-use crate::project::Project;
-use crate::record::summary::{AcResult, Overall};
-use crate::record::{Bypass, CriterionProof, Record, TestResult};
-use crate::report::{Report, Text, Tone, count};
-use crate::review::Round;
-use crate::store::Attachment;
+use crate::backlog::ledger::landing::Moved;
+use crate::base::error::{Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, Tone, count};
+use crate::model::project::Project;
+use crate::model::record::summary::{AcResult, Overall};
+use crate::model::record::{Bypass, CriterionProof, Record, TestResult};
+use crate::model::review::Round;
+use crate::model::ruling::{Ruling, any_refuses};
+use crate::proof::baseline::Finding;
+use crate::proof::derive_base::Base;
+use crate::proof::gates::Facts;
+use crate::proof::review_flags::Trace;
+use crate::storage::git::Oid;
+use crate::storage::store::Attachment;
+use crate::team::githooks;
+use crate::workflow::{reviews, ruling_text};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -63,7 +64,7 @@ impl Settlement {
             .map(|proof| (proof.work.map(|work| work.base), proof.criteria, proof.bypasses, proof.traces))
             .unwrap_or_default();
         Self {
-            ok: !gates::any_refuses(&gates),
+            ok: !any_refuses(&gates),
             slice: facts.slice.clone(),
             record: id,
             attached: None,
@@ -100,7 +101,7 @@ impl Settlement {
     fn refusal(&self, out: &mut Text) {
         let problems = self.gates.iter().flat_map(Ruling::obstacles).count();
         out.bad(format!("Settle refused {}: {}.", self.slice, count(problems, "problem")));
-        rulings::refusals(out, &self.gates);
+        ruling_text::refusals(out, &self.gates);
         out.line("");
         if let Some(base) =
             self.base.as_ref().filter(|_| self.criteria.iter().any(|each| each.baseline.is_some()))
@@ -118,7 +119,7 @@ impl Report for Settlement {
         if !self.ok {
             return out.aside(|out| self.refusal(out));
         }
-        rulings::caveats(out, &self.gates);
+        ruling_text::caveats(out, &self.gates);
         self.traces.iter().for_each(|trace| {
             out.aside(|out| out.line(format!("noted for the reviewer: {}", trace.message)))
         });

@@ -4,12 +4,12 @@ pub mod render;
 pub mod verify;
 pub mod verify_all;
 
-use super::Context;
-use super::select::SliceArgs;
-use crate::error::{Error, Result};
-use crate::ids::Slice;
-use crate::legacy::{self, records};
-use crate::record::{Record, SUMMARY};
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slice;
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::record::{Record, SUMMARY};
+use crate::team::legacy::{self, records};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -2,12 +2,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Args;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::record::{self, HashVerdict, Proof};
-use crate::report::{Report, Text};
+use crate::model::record::{self, HashVerdict, Proof};
+use crate::storage::git::Oid;
 
 #[derive(Serialize)]
 pub struct Rendered {

@@ -1,12 +1,12 @@
 use serde::Serialize;
 
 use super::Args;
+use crate::base::error::{Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::error::{Exit, Result};
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::record::{HashVerdict, Outcome};
-use crate::report::{Report, Text};
+use crate::model::record::{HashVerdict, Outcome};
+use crate::storage::git::Oid;
 
 #[derive(Serialize)]
 pub struct Verified {

@@ -3,17 +3,18 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text};
+use crate::base::{files, limits};
 use crate::commands::Context;
-use crate::error::{Error, Exit, Result};
-use crate::git::Oid;
-use crate::ids::Slice;
-use crate::plan::Frontmatter;
-use crate::project::Project;
-use crate::record::index::{self, Brief};
-use crate::record::{HashVerdict, SUMMARY, Summary};
-use crate::report::{Report, Text};
-use crate::store::Attachment;
-use crate::{files, legacy, limits};
+use crate::model::plan::Frontmatter;
+use crate::model::project::Project;
+use crate::model::record::index::{self, Brief};
+use crate::model::record::{HashVerdict, SUMMARY, Summary};
+use crate::storage::git::Oid;
+use crate::storage::store::Attachment;
+use crate::team::legacy;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

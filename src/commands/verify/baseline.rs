@@ -2,15 +2,17 @@
 
 use serde::Serialize;
 
-use crate::commands::gather::Site;
-use crate::commands::{Context, rulings};
-use crate::error::{Exit, Result};
-use crate::evidence::base::Base;
-use crate::evidence::baseline::Baseline;
-use crate::gates::{self, Ruling, Waivers};
-use crate::ids::{AcId, Slice};
-use crate::policy::{BaselineMode, Gate};
-use crate::report::{Report, Text};
+use crate::base::error::{Exit, Result};
+use crate::base::ids::{AcId, Slice};
+use crate::base::report::{Report, Text};
+use crate::commands::Context;
+use crate::model::policy::{BaselineMode, Gate};
+use crate::model::ruling::{Ruling, any_refuses};
+use crate::proof::baseline::Baseline;
+use crate::proof::derive_base::Base;
+use crate::proof::gates::{self, Waivers};
+use crate::workflow::gather::Site;
+use crate::workflow::ruling_text;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -53,7 +55,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Tried> {
 
     let judge = |gate| gates::judge(&facts, &Waivers::default(), |each| each == gate);
     let mut gates = judge(Gate::Baseline);
-    let ok = !gates::any_refuses(&gates);
+    let ok = !any_refuses(&gates);
     if !ok {
         gates.splice(0..0, judge(Gate::BuildTestMustPass));
     }
@@ -66,7 +68,7 @@ impl Report for Tried {
     fn text(&self, out: &mut Text) {
         out.line(format!("{}, against {}", self.slice, self.base));
         self.criteria.iter().for_each(|each| out.line(format!("  {:<5} {}", each.id, each.baseline)));
-        rulings::refusals(out, &self.gates);
+        ruling_text::refusals(out, &self.gates);
     }
 
     fn exit(&self) -> Exit {

@@ -3,19 +3,19 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::ids::{AcId, SliceId};
+use crate::base::report::{Report, Text, Tone, count, list};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::evidence::coverage::{Search, stray};
-use crate::evidence::link::{self, FileScan, Occurrence, TestCase, Token};
-use crate::evidence::sources::Sources;
-use crate::evidence::work::Work;
-use crate::gates;
-use crate::ids::{AcId, SliceId};
-use crate::plan;
-use crate::policy::{CoverageMode, CoverageScheme};
-use crate::project::Project;
-use crate::report::{Report, Text, Tone, count, list};
-use crate::state::Active;
+use crate::model::plan;
+use crate::model::policy::{CoverageMode, CoverageScheme};
+use crate::model::project::Project;
+use crate::model::state::Active;
+use crate::proof::coverage::{Search, stray};
+use crate::proof::gates;
+use crate::proof::link::{self, FileScan, Occurrence, TestCase, Token};
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

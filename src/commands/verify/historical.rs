@@ -5,19 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::base::error::{Error, Result};
+use crate::base::globs::Globs;
+use crate::base::ids::{AcId, Phase, Slice};
+use crate::base::report::{Report, Text, count};
 use crate::commands::Context;
-use crate::error::{Error, Result};
-use crate::evidence::coverage::Search;
-use crate::evidence::link::FileScan;
-use crate::evidence::sources::Sources;
-use crate::globs::Globs;
-use crate::ids::{AcId, Phase, Slice};
-use crate::legacy::{self, records};
-use crate::plan::{self, Frontmatter};
-use crate::policy::{CoverageScheme, choice};
-use crate::project::Project;
-use crate::record::{Record, SUMMARY, Summary};
-use crate::report::{Report, Text, count};
+use crate::model::plan::{self, Frontmatter};
+use crate::model::policy::{CoverageScheme, choice};
+use crate::model::project::Project;
+use crate::model::record::{Record, SUMMARY, Summary};
+use crate::proof::coverage::Search;
+use crate::proof::link::FileScan;
+use crate::proof::sources::Sources;
+use crate::team::legacy::{self, records};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

@@ -3,4 +3,3 @@
 pub mod baseline;
 pub mod coverage;
 pub mod historical;
-pub mod phase;

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use self::template::Job;
 use self::toolchain::Toolchain;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::policy::choice;
-use crate::project::Project;
-use crate::report::{Text, list};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::report::{Text, list};
+use crate::model::policy::choice;
+use crate::model::project::Project;
 
 choice! { Host { Github = "github", Gitlab = "gitlab" } }
 

@@ -1,7 +1,7 @@
 //! What a CI runner needs before it can run a project's tests.
 
-use crate::error::Result;
-use crate::project::Project;
+use crate::base::error::Result;
+use crate::model::project::Project;
 
 #[derive(Default)]
 pub struct Toolchain {

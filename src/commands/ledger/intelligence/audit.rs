@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::backlog::ledger::audit::{Finding, Flaw};
+use crate::base::error::{Exit, Result};
+use crate::base::report::{Report, Text, count};
 use crate::commands::Context;
 use crate::commands::ledger::Format;
-use crate::error::{Exit, Result};
-use crate::ledger::audit::{Finding, Flaw};
-use crate::report::{Report, Text, count};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

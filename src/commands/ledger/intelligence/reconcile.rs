@@ -1,9 +1,9 @@
 use serde::Serialize;
 
+use crate::backlog::ledger::{Id, Kind, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::ledger::{Id, Kind, Recommendation};
-use crate::report::{Report, Text};
 
 #[derive(Serialize)]
 pub struct Reconciled {

@@ -4,15 +4,15 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::commands::Context;
-use crate::commands::ledger::Format;
-use crate::error::Result;
-use crate::ledger::audit::{Everything, Finding, Flaw};
-use crate::ledger::{
+use crate::backlog::ledger::audit::{Everything, Finding, Flaw};
+use crate::backlog::ledger::{
     AssumptionStatus, DecisionStatus, EvidenceKind, Id, KnowledgeStatus, MilestoneStatus, Readiness, Status,
 };
-use crate::record::cell;
-use crate::report::{Report, Text, abridged, list};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, abridged, list};
+use crate::commands::Context;
+use crate::commands::ledger::Format;
+use crate::model::record::cell;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
+use crate::backlog::ledger::layout::escape;
+use crate::backlog::ledger::milestone::ExportTarget;
+use crate::backlog::ledger::{Fields, Lifecycle, Milestone, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
 use crate::commands::ledger::Target;
-use crate::error::Result;
-use crate::ledger::layout::escape;
-use crate::ledger::milestone::ExportTarget;
-use crate::ledger::{Fields, Lifecycle, Milestone, Recommendation};
-use crate::plan::spec::{self, Outline};
-use crate::policy::choice;
-use crate::report::{Report, Text};
+use crate::model::plan::spec::{self, Outline};
+use crate::model::policy::choice;
 
 choice! { Backend { Cadence = "cadence" } }
 

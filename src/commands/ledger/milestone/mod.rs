@@ -7,11 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Changed, Target, add_once, is_now, prose};
+use crate::backlog::ledger::premortem::{self, BY_HAND};
+use crate::backlog::ledger::{
+    Assumption, Id, Ledger, Lifecycle, Milestone, MilestoneStatus, Move, milestone,
+};
+use crate::base::error::Result;
+use crate::base::report::{self, Report, Text, count, one_line};
 use crate::commands::Context;
-use crate::error::Result;
-use crate::ledger::premortem::{self, BY_HAND};
-use crate::ledger::{Assumption, Id, Ledger, Lifecycle, Milestone, MilestoneStatus, Move, milestone};
-use crate::report::{self, Report, Text, count, one_line};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

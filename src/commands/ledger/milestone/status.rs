@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::backlog::ledger::{Id, Milestone};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
 use crate::commands::ledger::Target;
-use crate::error::Result;
-use crate::ledger::{Id, Milestone};
-use crate::policy::choice;
-use crate::project::Project;
-use crate::report::{Report, Text};
-use crate::state::{Loop, Position};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::state::{Loop, Position};
 
 choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
 

@@ -1,11 +1,11 @@
 //! `recommendation add` and `recommendation edit`, which set the same fields.
 
 use super::evidence;
+use crate::backlog::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
+use crate::base::error::{Error, Result};
 use crate::commands::Context;
 use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, paths, prose};
-use crate::error::{Error, Result};
-use crate::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
-use crate::project::Project;
+use crate::model::project::Project;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct Details {

@@ -7,8 +7,8 @@ pub mod moves;
 pub mod relate;
 pub mod show;
 
-use crate::error::Result;
-use crate::ledger::{Id, Ledger, Recommendation};
+use crate::backlog::ledger::{Id, Ledger, Recommendation};
+use crate::base::error::Result;
 
 /// As it stands now, unless it is archived or missing.
 pub(super) fn live(ledger: &Ledger, id: Option<&Id>) -> Result<Option<Recommendation>> {

@@ -1,11 +1,11 @@
 //! The commands that change a recommendation's status, or put it aside.
 
+use crate::backlog::ledger::audit::knows_phase;
+use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, Status};
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Phase, Slice};
 use crate::commands::Context;
 use crate::commands::ledger::{Changed, Target, prose};
-use crate::error::{Error, Result};
-use crate::ids::{Phase, Slice};
-use crate::ledger::audit::knows_phase;
-use crate::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, Status};
 
 #[derive(clap::Args, Debug)]
 pub struct Promote {

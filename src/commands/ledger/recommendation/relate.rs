@@ -1,11 +1,11 @@
 use serde::Serialize;
 
+use crate::backlog::ledger::graph::{Graph, Relation, arrows};
+use crate::backlog::ledger::{Id, Recommendation, Revision};
+use crate::base::error::{Error, Result};
+use crate::base::report::{Report, Text};
 use crate::commands::Context;
 use crate::commands::ledger::add_once;
-use crate::error::{Error, Result};
-use crate::ledger::graph::{Graph, Relation, arrows};
-use crate::ledger::{Id, Recommendation, Revision};
-use crate::report::{Report, Text};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -1,11 +1,13 @@
 use serde::Serialize;
 
+use crate::backlog::ledger::graph::Relation;
+use crate::backlog::ledger::{
+    Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Recommendation,
+};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, list, one_line};
 use crate::commands::Context;
 use crate::commands::ledger::Shown;
-use crate::error::Result;
-use crate::ledger::graph::Relation;
-use crate::ledger::{Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Recommendation};
-use crate::report::{Report, Text, list, one_line};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -1,0 +1,170 @@
+//! A handoff's Markdown: frontmatter, and sections under `##` headings.
+
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
+
+use crate::base::report::one_line;
+
+pub const SUMMARY: &str = "TL;DR";
+pub const STATE: &str = "State on handoff";
+pub const CONTEXT: &str = "CADENCE context";
+
+/// The sections that a person writes, each with what it is for.
+const NARRATIVE: [(&str, &str); 4] = [
+    (SUMMARY, "where things stand, in a few lines"),
+    ("What landed this session", "what is finished"),
+    ("Carry-forward gotchas", "what would trip the next person up"),
+    ("Next action", "the first thing to do"),
+];
+const BRIEF: [&str; 5] = [SUMMARY, STATE, NARRATIVE[2].0, NARRATIVE[3].0, "Quick resume commands"];
+
+#[derive(Clone)]
+pub struct Section {
+    pub heading: String,
+    /// The heading's line is part of it.
+    pub text: String,
+}
+
+impl Section {
+    pub fn new(heading: &str, body: &str) -> Self {
+        Self { heading: heading.into(), text: format!("## {heading}\n\n{}", body.trim()) }
+    }
+
+    fn is(&self, name: &str) -> bool {
+        self.heading.to_lowercase().starts_with(&name.to_lowercase())
+    }
+
+    fn is_generated(&self) -> bool {
+        self.is(STATE) || self.is(CONTEXT)
+    }
+
+    /// Its heading, without any remark.
+    pub fn name(&self) -> String {
+        one_line(self.heading.split('·').next().unwrap_or_default())
+    }
+
+    fn is_unfilled(&self) -> bool {
+        self.text.lines().any(|line| line.contains("<!--") && line.contains("FILL IN"))
+    }
+}
+
+#[derive(Default)]
+pub struct Document {
+    pub front: Vec<(String, String)>,
+    /// What stands before the first section.
+    pub lead: String,
+    pub sections: Vec<Section>,
+}
+
+impl Document {
+    pub fn read(text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let (front, body) = frontmatter(&text).unwrap_or((Vec::new(), &text));
+        let mut starts = Vec::new();
+        for (event, range) in Parser::new(body).into_offset_iter() {
+            if let (Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }), true) =
+                (event, body[..range.start].is_empty() || body[..range.start].ends_with('\n'))
+            {
+                starts.push(range.start);
+            }
+        }
+        let ends = starts.iter().skip(1).copied().chain([body.len()]);
+        let sections = starts.iter().zip(ends).map(|(&start, end)| {
+            let text = body[start..end].trim_end();
+            Section {
+                heading: text.lines().next().unwrap_or_default().trim_matches(['#', ' ', '*']).into(),
+                text: text.into(),
+            }
+        });
+        Self {
+            front,
+            lead: body[..starts.first().copied().unwrap_or(body.len())].trim().into(),
+            sections: sections.collect(),
+        }
+    }
+
+    pub fn key(&self, name: &str) -> Option<&str> {
+        self.front
+            .iter()
+            .find(|(key, value)| key == name && !value.is_empty())
+            .map(|(_, value)| value.as_str())
+    }
+
+    /// What a person wrote, or else the sections for them to write. Loose text goes in the summary, as
+    /// do lines under a generated heading that were not `copied` from an earlier handoff.
+    pub fn narrative(&self, copied: &str) -> Vec<Section> {
+        let is_titled = self.key("cadence_handoff").is_some() && self.lead.starts_with("# ");
+        let loose = if is_titled {
+            self.lead.split_once('\n').map_or("", |(_, rest)| rest.trim())
+        } else {
+            &self.lead
+        };
+        let generated = self
+            .sections
+            .iter()
+            .filter(|section| section.is_generated())
+            .flat_map(|section| section.text.lines().skip(1));
+        let added = generated.filter(|line| !copied.lines().any(|old| old == *line));
+        let loose = std::iter::once(loose).chain(added).collect::<Vec<_>>().join("\n");
+        let loose = loose.trim();
+        let mut own: Vec<_> =
+            self.sections.iter().filter(|section| !section.is_generated()).cloned().collect();
+        match own.iter_mut().find(|section| section.is(SUMMARY)) {
+            _ if loose.is_empty() => {}
+            Some(summary) => summary.text += &format!("\n\n{loose}"),
+            None => own.insert(0, Section::new(SUMMARY, loose)),
+        }
+        if own.is_empty() {
+            own.extend(
+                NARRATIVE
+                    .map(|(heading, purpose)| Section::new(heading, &format!("<!-- FILL IN: {purpose} -->"))),
+            );
+        }
+        own
+    }
+
+    /// The summary, then what was generated, then the rest.
+    pub fn arrange(&mut self, narrative: Vec<Section>, generated: Vec<Section>) {
+        let (summary, rest): (Vec<_>, Vec<_>) =
+            narrative.into_iter().partition(|section| section.is(SUMMARY));
+        self.sections = [summary, generated, rest].concat();
+    }
+
+    pub fn unfilled(&self) -> Vec<String> {
+        self.sections
+            .iter()
+            .filter(|section| !section.is_generated() && section.is_unfilled())
+            .map(Section::name)
+            .collect()
+    }
+
+    /// The sections that are enough to go on from, and the names of the others. `None` if that would
+    /// leave out all that a person wrote.
+    pub fn brief(&self) -> Option<(String, Vec<String>)> {
+        let (kept, left): (Vec<_>, Vec<_>) =
+            self.sections.iter().partition(|section| BRIEF.iter().any(|name| section.is(name)));
+        kept.iter()
+            .any(|section| !section.is_generated())
+            .then(|| (joined(kept), left.into_iter().map(Section::name).collect()))
+    }
+
+    pub fn render(&self) -> String {
+        let front: String =
+            self.front.iter().map(|(key, value)| one_line(&format!("{key}: {value}")) + "\n").collect();
+        format!("---\n{front}---\n\n{}\n\n{}", self.lead, joined(&self.sections))
+    }
+}
+
+pub fn joined<'a>(sections: impl IntoIterator<Item = &'a Section>) -> String {
+    sections.into_iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+/// Only a handoff's own counts, so that a narrative which opens with a rule loses nothing.
+fn frontmatter(text: &str) -> Option<(Vec<(String, String)>, &str)> {
+    let (block, body) = text.strip_prefix("---\n")?.split_once("\n---\n")?;
+    let pairs = block.lines().filter_map(|line| line.split_once(':'));
+    let front: Vec<_> = pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())).collect();
+    front
+        .iter()
+        .any(|(key, _)| ["cadence_handoff", "generated_at"].contains(&key.as_str()))
+        .then_some((front, body))
+}

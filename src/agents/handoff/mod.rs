@@ -1,0 +1,90 @@
+//! Handoffs: what one sitting leaves for the next. Each is a document in the store, with the open
+//! slice's steps in a file beside it.
+
+pub mod document;
+
+use serde::{Deserialize, Serialize};
+
+use self::document::Document;
+use crate::base::error::{Doing, Result};
+use crate::base::time::Time;
+use crate::model::state::OpenSlice;
+use crate::storage::store::{Staged, Version, View, refuse_newer};
+
+pub const DIR: &str = "handoffs";
+
+pub struct Handoff {
+    /// In the store.
+    pub path: String,
+    pub text: String,
+    pub document: Document,
+    pub at: Option<Time>,
+}
+
+/// The slice that was open.
+#[derive(Serialize, Deserialize)]
+pub struct Carried {
+    pub version: u32,
+    pub open: OpenSlice,
+    /// The plan as it was on disk, for a clone in which it was never committed.
+    pub plan: String,
+}
+
+impl Carried {
+    pub const VERSION: u32 = 1;
+
+    pub fn path(handoff: &str) -> String {
+        format!("{}.slice.json", handoff.trim_end_matches(".md"))
+    }
+}
+
+impl Handoff {
+    /// Newest first.
+    pub fn all(view: View) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for (path, blob) in view.files_under(DIR)?.into_iter().filter(|(path, _)| path.ends_with(".md")) {
+            let text = view.objects().text(blob)?;
+            let document = Document::read(&text);
+            let in_name = || path.split_once("SESSION-")?.1.get(..10)?.parse().ok();
+            let at = document.key("generated_at").and_then(|at| at.parse().ok()).or_else(in_name);
+            all.push(Self { path, text, document, at });
+        }
+        all.sort_by(|a, b| (b.at, &b.path).cmp(&(a.at, &a.path)));
+        Ok(all)
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    /// `None` for an imported one, which every branch carried as a file.
+    pub fn branch(&self) -> Option<&str> {
+        self.document.key("branch")
+    }
+
+    /// The one to resume on a branch. `--no-stamp` ones count only if there is no other.
+    pub fn newest_for<'a>(all: &'a [Self], branch: &str) -> Option<&'a Self> {
+        let own = || all.iter().filter(|each| each.branch() == Some(branch));
+        let stamped = own().find(|each| each.document.key("stamped") != Some("false"));
+        stamped.or_else(|| own().next()).or_else(|| all.iter().find(|each| each.branch().is_none()))
+    }
+
+    pub fn carried(&self, view: View) -> Result<Option<Carried>> {
+        let path = Carried::path(&self.path);
+        let Some(blob) = view.blob_at(&path)? else { return Ok(None) };
+        let (text, damaged) = (view.objects().text(blob)?, || format!("{path} in the store is damaged"));
+        let Version { version } = serde_json::from_str(&text).doing(damaged)?;
+        refuse_newer(version, Carried::VERSION, &path)?;
+        serde_json::from_str(&text).map(Some).doing(damaged)
+    }
+
+    /// The store's history still has it.
+    pub fn remove(&self, staged: &mut Staged) {
+        staged.extend([(Carried::path(&self.path), None), (self.path.clone(), None)]);
+    }
+}
+
+/// The branch that handoffs are kept under.
+pub fn branch_name(branch: Option<String>) -> String {
+    branch.unwrap_or_else(|| "HEAD".into())
+}

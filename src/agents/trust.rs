@@ -1,0 +1,121 @@
+//! A person's leave for an MCP client to approve or to settle. Grants are kept in the git directory, where
+//! no commit can bring one.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::time::Time;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+choice! {
+    Class {
+        ReadOnly = "READ_ONLY",
+        LedgerWrite = "LEDGER_WRITE",
+        LoopWrite = "LOOP_WRITE",
+        ApprovalBypass = "APPROVAL_BYPASS",
+        Settle = "SETTLE",
+    }
+}
+
+/// A tool, as far as trust is concerned.
+pub struct Definition {
+    pub name: String,
+    pub class: Class,
+    /// Of its name, its description and its arguments.
+    pub hash: String,
+}
+
+impl Definition {
+    pub fn needs_a_grant(&self) -> bool {
+        matches!(self.class, Class::ApprovalBypass | Class::Settle)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Grant {
+    pub tool_name: String,
+    pub capability_class: Class,
+    def_hash: String,
+    pub granted_at: Time,
+    granted_version: String,
+    pub expires_at: Option<Time>,
+}
+
+impl Grant {
+    pub fn new(tool: &Definition, days: Option<u32>) -> Result<Self> {
+        let now = Time::by_the_project_clock()?;
+        Ok(Self {
+            tool_name: tool.name.clone(),
+            capability_class: tool.class,
+            def_hash: tool.hash.clone(),
+            granted_at: now,
+            granted_version: VERSION.into(),
+            expires_at: days.map(|days| now.days_later(days)).transpose()?,
+        })
+    }
+
+    /// Why it no longer holds.
+    pub fn flaw(&self, tool: Option<&Definition>, now: Time) -> Option<String> {
+        match self.expires_at {
+            Some(expiry) if expiry <= now => Some(format!("it expired at {expiry}")),
+            _ if self.granted_version != VERSION => {
+                Some(format!("it was given for version {}", self.granted_version))
+            }
+            _ if tool.is_none_or(|tool| tool.hash != self.def_hash) => {
+                Some("the tool has changed since".into())
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    schema_version: u32,
+    grants: Vec<Grant>,
+}
+
+fn path(project: &Project) -> PathBuf {
+    project.repo.shared_path(&project.in_repo("mcp-trust.json"))
+}
+
+pub fn grants(project: &Project) -> Result<Vec<Grant>> {
+    let path = path(project);
+    let stored = files::load::<Stored>(&path)
+        .map_err(|error| error.hint("it grants nothing; delete it, and grant again"));
+    let Some(stored) = stored? else { return Ok(Vec::new()) };
+    crate::storage::store::refuse_newer(stored.schema_version, 1, &path.display().to_string())?;
+    Ok(stored.grants)
+}
+
+/// Puts `grant` in the place of the tool's, and returns the one that was there.
+pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Option<Grant>> {
+    files::refuse_if_read_only()?;
+    let _lock = Lock::acquire(&project.repo.shared_path("trust.lock"))?;
+    let mut grants = grants(project)?;
+    let old = grants.extract_if(.., |each| each.tool_name == tool).last();
+    grants.extend(grant);
+    files::save(&path(project), &Stored { schema_version: 1, grants }).map(|()| old)
+}
+
+pub fn require(project: &Project, tool: &Definition) -> Result<()> {
+    let grant = grants(project)?.into_iter().find(|grant| grant.tool_name == tool.name);
+    let flaw = match grant {
+        Some(grant) => grant.flaw(Some(tool), Time::by_the_project_clock()?),
+        None => Some("there is none".into()),
+    };
+    flaw.map_or(Ok(()), |flaw| {
+        Err(Error::new(format!("{} needs a trust grant, and {flaw}", tool.name)).hint(format!(
+            "ask the user to run `git cadence mcp trust grant --tool {}` at a terminal",
+            tool.name
+        )))
+    })
+}

@@ -1,0 +1,212 @@
+//! Links that lead nowhere, and entries that have expired. An archived recommendation is not missing.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::graph::{Graph, arrows};
+use super::{
+    Assumption, Decision, Entry, Evidence, Id, Knowledge, KnowledgeStatus, Ledger, Milestone, Recommendation,
+    lapsed,
+};
+use crate::base::error::Result;
+use crate::base::ids::{Phase, Slice};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+
+choice! {
+    Flaw {
+        BrokenAssumptionLink = "broken-assumption-link",
+        BrokenDecisionLink = "broken-decision-link",
+        BrokenEvidenceLink = "broken-evidence-link",
+        OrphanAssumption = "orphan-assumption",
+        OrphanDecision = "orphan-decision",
+        OrphanEvidence = "orphan-evidence",
+        StaleSupersededBy = "stale-supersededby",
+        StaleConvertedPhase = "stale-converted-phase",
+        OrphanMilestone = "orphan-milestone",
+        BrokenRelation = "broken-relation",
+        RelationCycle = "relation-cycle",
+        Expired = "expired",
+        UnreadableEntry = "unreadable-entry",
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Finding {
+    pub kind: Flaw,
+    /// The ids that it is about.
+    #[serde(flatten)]
+    subjects: Value,
+    pub message: String,
+}
+
+/// Every entry of every ledger, as it is stored.
+pub struct Everything {
+    pub recommendations: Vec<Recommendation>,
+    pub evidence: Vec<Evidence>,
+    pub assumptions: Vec<Assumption>,
+    pub decisions: Vec<Decision>,
+    pub milestones: Vec<Milestone>,
+    pub knowledge: Vec<Knowledge>,
+}
+
+impl Ledger<'_> {
+    /// `None` when nothing was ever stored.
+    pub fn everything(&self) -> Result<Option<Everything>> {
+        if self.is_empty()? {
+            return Ok(None);
+        }
+        Ok(Some(Everything {
+            recommendations: self.all()?,
+            evidence: self.all()?,
+            assumptions: self.all()?,
+            decisions: self.all()?,
+            milestones: self.all()?,
+            knowledge: self.all()?,
+        }))
+    }
+
+    /// In the order of [`Flaw`].
+    pub fn audit(&self, all: &Everything) -> Result<Vec<Finding>> {
+        let mut found = Findings::default();
+        found.links(all);
+        found.relations(&all.recommendations);
+        for each in all.recommendations.iter().filter(|each| each.is_live()) {
+            let Some(phase) = &each.converted_to_phase_id else { continue };
+            if !knows_phase(self.project, phase)? {
+                let subjects = json!({"recommendationId": each.id, "missingPhaseId": phase});
+                found.add(
+                    Flaw::StaleConvertedPhase,
+                    subjects,
+                    format!("{} was converted to {phase}, which is nowhere to be found", each.id),
+                );
+            }
+        }
+        let live: HashSet<_> =
+            all.recommendations.iter().filter(|each| each.is_live()).map(|each| &each.id).collect();
+        let evidence = all
+            .evidence
+            .iter()
+            .filter(|each| live.contains(&each.recommendation_id))
+            .map(|each| (&each.id, &each.expires_at));
+        let notes = all
+            .knowledge
+            .iter()
+            .filter(|each| each.status == KnowledgeStatus::Active)
+            .map(|each| (&each.id, &each.expires_at));
+        for (id, at) in evidence.chain(notes).filter_map(|(id, expiry)| Some((id, lapsed(expiry, self.now)?)))
+        {
+            found.add(
+                Flaw::Expired,
+                json!({"id": id, "expiresAt": at}),
+                format!("{id} expired on {}", at.at.date()),
+            );
+        }
+        for (path, why) in self.damage() {
+            found.add(Flaw::UnreadableEntry, json!({"path": path}), why);
+        }
+        found.0.sort_by_key(|finding| finding.kind);
+        Ok(found.0)
+    }
+}
+
+/// The store belongs to no branch, so a phase need not be in this working tree.
+pub fn knows_phase(project: &Project, name: &str) -> Result<bool> {
+    let Ok(phase) = name.parse::<Phase>() else { return Ok(false) };
+    let store = project.store();
+    Ok(project.root.join(Slice::PHASES).join(name).is_dir()
+        || store
+            .claims()?
+            .of(phase.number())?
+            .iter()
+            .any(|claim| claim.slice.phase == phase && !claim.released)
+        || store.view()?.phases()?.contains(&phase))
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+fn ids<E: Entry>(entries: &[E]) -> HashSet<&Id> {
+    entries.iter().map(Entry::id).collect()
+}
+
+impl Findings {
+    fn add(&mut self, kind: Flaw, subjects: Value, message: String) {
+        self.0.push(Finding { kind, subjects, message });
+    }
+
+    /// Reports each pair whose second id is not among `known`. `names` are the pair's JSON fields.
+    fn dangling<'a>(
+        &mut self,
+        kind: Flaw,
+        names: [&str; 2],
+        pairs: impl Iterator<Item = (&'a Id, &'a Id)>,
+        known: &HashSet<&Id>,
+    ) {
+        for (from, to) in pairs.filter(|(_, to)| !known.contains(to)) {
+            self.add(
+                kind,
+                json!({names[0]: from, names[1]: to}),
+                format!("{from} names {to}, which does not exist"),
+            );
+        }
+    }
+
+    fn links(&mut self, all: &Everything) {
+        let (recommendations, decisions) = (ids(&all.recommendations), ids(&all.decisions));
+        let listed = |of: fn(&Recommendation) -> &Vec<Id>| {
+            all.recommendations.iter().flat_map(move |each| of(each).iter().map(|id| (&each.id, id)))
+        };
+        self.dangling(
+            Flaw::BrokenAssumptionLink,
+            ["recId", "assumptionId"],
+            listed(|each| &each.assumption_ids),
+            &ids(&all.assumptions),
+        );
+        self.dangling(
+            Flaw::BrokenDecisionLink,
+            ["recId", "decisionId"],
+            listed(|each| &each.decision_ids),
+            &decisions,
+        );
+        self.dangling(
+            Flaw::BrokenEvidenceLink,
+            ["recId", "evidenceId"],
+            listed(|each| &each.evidence_ids),
+            &ids(&all.evidence),
+        );
+
+        let assumed = all.assumptions.iter().map(|each| (&each.id, &each.recommendation_id));
+        self.dangling(Flaw::OrphanAssumption, ["assumptionId", "missingRecId"], assumed, &recommendations);
+        let decided =
+            all.decisions.iter().filter_map(|each| Some((&each.id, each.recommendation_id.as_ref()?)));
+        self.dangling(Flaw::OrphanDecision, ["decisionId", "missingRecId"], decided, &recommendations);
+        let shown = all.evidence.iter().map(|each| (&each.id, &each.recommendation_id));
+        self.dangling(Flaw::OrphanEvidence, ["evidenceId", "missingRecId"], shown, &recommendations);
+        let replaced = all.decisions.iter().filter_map(|each| Some((&each.id, each.superseded_by.as_ref()?)));
+        self.dangling(Flaw::StaleSupersededBy, ["decisionId", "missingTargetId"], replaced, &decisions);
+        let members =
+            all.milestones.iter().flat_map(|each| each.recommendation_ids.iter().map(|id| (&each.id, id)));
+        self.dangling(Flaw::OrphanMilestone, ["milestoneId", "missingRecId"], members, &recommendations);
+    }
+
+    /// Two clones can each add one half of a cycle.
+    fn relations(&mut self, all: &[Recommendation]) {
+        let related = all.iter().flat_map(|each| each.relations().map(|(_, id)| (&each.id, id)));
+        self.dangling(Flaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));
+        let (graph, mut named) = (Graph::of(all), BTreeSet::new());
+        for edge in graph.tangled() {
+            if !named.contains(edge.0) {
+                let cycle = graph.cycle(edge);
+                self.add(
+                    Flaw::RelationCycle,
+                    json!({"ids": cycle}),
+                    format!("each waits for the next: {}", arrows(&cycle)),
+                );
+                named.extend(cycle);
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Where each recommendation stands in the plan of work.
+
+use super::graph::Graph;
+use super::{Ledger, Readiness, Recommendation, Status};
+use crate::base::error::Result;
+use crate::model::policy::choice;
+
+choice! {
+    Column {
+        Ready = "ready",
+        Blocked = "blocked",
+        Underway = "underway",
+        Settled = "settled",
+        Done = "done",
+        NeedsAttention = "needs-attention",
+        Parked = "parked",
+    }
+}
+
+impl Ledger<'_> {
+    /// The live recommendations: those under way, then the best first.
+    pub fn in_order<'r>(&self, all: &'r [Recommendation]) -> Result<Vec<&'r Recommendation>> {
+        let ranking = self.rank(all)?;
+        let started = all.iter().filter(|each| each.is_live() && !each.is_open());
+        let scored = ranking.ranked.iter().chain(&ranking.needs_attention).map(|each| each.of);
+        Ok(started.chain(scored).chain(ranking.parked.iter().copied()).collect())
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// `None` for what is archived or rejected.
+    pub fn column(&self, each: &'a Recommendation) -> Option<Column> {
+        Some(match each.status {
+            _ if !each.is_live() => return None,
+            Status::Rejected => return None,
+            _ if each.is_done() => Column::Done,
+            Status::SettlePending => Column::Settled,
+            Status::Converted => Column::Underway,
+            _ if each.needs_attention() => Column::NeedsAttention,
+            Status::Deferred => Column::Parked,
+            _ if each.readiness == Readiness::Blocked || !self.blockers(&each.id).is_empty() => {
+                Column::Blocked
+            }
+            _ => Column::Ready,
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! One file with a copy of a ledger's blobs, since inflating thousands of objects is too slow for a
+//! list. It is keyed by blob id, so it can be incomplete and never stale.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::base::files;
+use crate::storage::git::Oid;
+
+pub struct Cache {
+    path: PathBuf,
+    /// For each blob, a line with its id and its length, and then its bytes.
+    bytes: Vec<u8>,
+}
+
+impl Cache {
+    /// Fewer blobs than this are read sooner than the file is written.
+    const WORTH_KEEPING: usize = 48;
+
+    pub fn open(path: PathBuf) -> Self {
+        Self { bytes: std::fs::read(&path).unwrap_or_default(), path }
+    }
+
+    /// All that can be read, up to any damage.
+    pub fn blobs(&self) -> HashMap<Oid, &[u8]> {
+        let mut rest = &self.bytes[..];
+        let next = || {
+            let (head, body) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+            let (id, length) = str::from_utf8(head).ok()?.trim_end().split_once(' ')?;
+            let (blob, after) = body.split_at_checked(length.parse().ok()?)?;
+            rest = after;
+            Some((id.parse().ok()?, blob))
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    pub fn refresh<'a>(&self, missed: usize, blobs: impl Iterator<Item = (Oid, &'a [u8])>) {
+        if missed < Self::WORTH_KEEPING {
+            return;
+        }
+        let mut bytes = Vec::with_capacity(self.bytes.len());
+        for (id, blob) in blobs {
+            bytes.extend(format!("{id} {}\n", blob.len()).as_bytes());
+            bytes.extend(blob);
+        }
+        files::keep(&self.path, bytes);
+    }
+}

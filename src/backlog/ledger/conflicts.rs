@@ -1,0 +1,82 @@
+//! The fields that two clones changed differently, and picking one of the writes.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Fields, Kind, Ledger};
+use crate::base::error::Result;
+use crate::storage::store::merge::entry::{CONFLICTS, STATUS};
+
+#[derive(Serialize)]
+pub struct Conflict {
+    pub id: String,
+    pub kind: Kind,
+    /// Dotted, where it is nested.
+    pub field: String,
+    /// Each write is the fields that it set. This one is what readers see.
+    pub current: Fields,
+    pub rivals: Vec<Fields>,
+}
+
+impl Ledger<'_> {
+    pub fn conflicts(&self) -> Result<Vec<Conflict>> {
+        let mut found = Vec::new();
+        for &kind in Kind::ALL {
+            found.extend(self.read::<Fields>(kind)?.iter().flat_map(|entry| Conflict::all_in(kind, entry)));
+        }
+        Ok(found)
+    }
+}
+
+impl Conflict {
+    pub fn all_in(kind: Kind, entry: &Fields) -> Vec<Self> {
+        let contested = entry.get(CONFLICTS).and_then(Value::as_object).into_iter().flatten();
+        let conflict = |(field, rivals): (&String, &Value)| {
+            let (parents, names) = place(field);
+            let holder = parents.iter().try_fold(entry, |within, name| within.get(*name)?.as_object());
+            let current =
+                names.iter().filter_map(|name| Some(((*name).to_owned(), holder?.get(*name)?.clone())));
+            Self {
+                id: entry.get("id").and_then(Value::as_str).unwrap_or_default().to_owned(),
+                kind,
+                field: field.clone(),
+                current: current.collect(),
+                rivals: rivals
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_object)
+                    .cloned()
+                    .collect(),
+            }
+        };
+        contested.map(conflict).collect()
+    }
+
+    /// Makes `write` the entry's, and lets the others go.
+    pub fn resolve(&self, entry: &mut Fields, write: &Fields) {
+        if let Some(Value::Object(contested)) = entry.get_mut(CONFLICTS) {
+            contested.shift_remove(&self.field);
+            if contested.is_empty() {
+                entry.shift_remove(CONFLICTS);
+            }
+        }
+        let (parents, names) = place(&self.field);
+        let holder = parents.iter().try_fold(entry, |within, name| {
+            within.entry(*name).or_insert(Fields::new().into()).as_object_mut()
+        });
+        if let Some(holder) = holder {
+            holder.retain(|name, _| write.contains_key(name) || !names.contains(&name.as_str()));
+            holder.extend(write.clone());
+        }
+    }
+}
+
+/// The objects that lead to a contested field, and the fields that move as one with it.
+fn place(field: &str) -> (Vec<&str>, Vec<&str>) {
+    match field.rsplit_once('.') {
+        Some((parents, name)) => (parents.split('.').collect(), vec![name]),
+        None if field == STATUS[0] => (Vec::new(), STATUS.to_vec()),
+        None => (Vec::new(), vec![field]),
+    }
+}

@@ -1,0 +1,73 @@
+//! How far a recommendation can still be believed. It is derived at each read, and never stored.
+
+use std::collections::BTreeMap;
+
+use super::{Assumption, AssumptionStatus, Decay, Decision, DecisionStatus, Id, Ledger, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::list;
+
+/// For each recommendation, the rejected assumptions and then the rescinded decisions under it.
+pub struct Doubts(BTreeMap<Id, Vec<(Decay, Id)>>);
+
+impl Doubts {
+    pub fn of(&self, id: &Id) -> impl Iterator<Item = &(Decay, Id)> {
+        self.0.get(id).into_iter().flatten()
+    }
+}
+
+impl Ledger<'_> {
+    pub fn doubts(&self) -> Result<Doubts> {
+        let mut doubts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for each in
+            self.all::<Assumption>()?.into_iter().filter(|each| each.status == AssumptionStatus::Rejected)
+        {
+            doubts.entry(each.recommendation_id).or_default().push((Decay::Contradicted, each.id));
+        }
+        for each in
+            self.all::<Decision>()?.into_iter().filter(|each| each.status == DecisionStatus::Rescinded)
+        {
+            if let Some(under) = each.recommendation_id {
+                doubts.entry(under).or_default().push((Decay::NeedsRevalidation, each.id));
+            }
+        }
+        Ok(Doubts(doubts))
+    }
+
+    /// Every recommendation as it stands now, with its decay and whether it has landed. They are for
+    /// reading, and must not be stored.
+    pub fn recommendations(&self) -> Result<Vec<Recommendation>> {
+        let mut all = self.all()?;
+        self.derive(&mut all).map(|()| all)
+    }
+
+    pub fn derive(&self, recommendations: &mut [Recommendation]) -> Result<()> {
+        self.mark_landed(recommendations)?;
+        if !self.project.config.recommendations.derive_decay {
+            return Ok(());
+        }
+        let doubts = self.doubts()?;
+        // A state that somebody set by hand stands.
+        for each in
+            recommendations.iter_mut().filter(|each| each.is_open() && each.decay_state == Decay::Fresh)
+        {
+            if let Some((state, reason)) = self.decay(each, &doubts) {
+                (each.decay_state, each.decay_reason) = (state, Some(reason));
+            }
+        }
+        Ok(())
+    }
+
+    fn decay(&self, of: &Recommendation, doubts: &Doubts) -> Option<(Decay, String)> {
+        if !of.duplicates.is_empty() {
+            return Some((Decay::Superseded, format!("it duplicates {}", list(&of.duplicates))));
+        }
+        if let Some((state, id)) = doubts.of(&of.id).find(|(_, id)| !of.revalidated.contains(id)) {
+            let fate = if *state == Decay::Contradicted { "rejected" } else { "rescinded" };
+            return Some((*state, format!("{id} was {fate}")));
+        }
+        let (limits, days) = (&self.project.config.recommendations, self.now.day() - of.updated_at.at.day());
+        let ages = [(limits.stale_after_days, Decay::Stale), (limits.aging_after_days, Decay::Aging)];
+        let (_, state) = ages.into_iter().find(|(limit, _)| days >= i64::from(limit.get()))?;
+        Some((state, format!("it has not changed for {days} days")))
+    }
+}

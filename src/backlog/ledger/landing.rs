@@ -1,0 +1,212 @@
+//! A recommendation follows its phase: converted, settled, landed and shipped.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Id, Ledger, Recommendation, Revision, Status, revise};
+use crate::backlog::tickets;
+use crate::base::error::Result;
+use crate::base::ids::{Phase, Slice};
+use crate::base::report::list;
+use crate::base::time::Written;
+use crate::model::plan::Frontmatter;
+use crate::model::project::Project;
+use crate::model::record::{Attempt, Outcome, Record};
+use crate::proof::derive_base::stamp_in;
+use crate::storage::git::Oid;
+
+impl Revision<'_> {
+    /// Those that wait on a slice: converted to its phase, or settled by an earlier record of it.
+    fn following(&self, slice: &Slice) -> Result<Vec<Recommendation>> {
+        let (mut all, phase) = (self.all::<Recommendation>()?, Some(slice.phase.to_string()));
+        all.retain(|each| {
+            let settled_here = each.status == Status::SettlePending && each.settled_slice == Some(slice.id);
+            each.is_live()
+                && each.converted_to_phase_id == phase
+                && (each.status == Status::Converted || settled_here)
+        });
+        Ok(all)
+    }
+
+    fn settle(
+        &mut self,
+        slice: &Slice,
+        record: Oid,
+        shipped_as: Option<&str>,
+    ) -> Result<Vec<Recommendation>> {
+        let mut moved = self.following(slice)?;
+        for each in &mut moved {
+            (each.status, each.settled_slice, each.settled_record) =
+                (Status::SettlePending, Some(slice.id), Some(record));
+            if let Some(reference) = shipped_as {
+                self.ship(each, reference, &self.time());
+            }
+            self.put(each)?;
+        }
+        Ok(moved)
+    }
+
+    /// Puts back on offer what waited on a slice, unless another open plan of the phase carries it on.
+    pub fn abandon(&mut self, slice: &Slice) -> Result<Vec<Recommendation>> {
+        let (mut moved, mut phase_goes_on) = (self.following(slice)?, false);
+        for other in self.project.slices_in(&slice.phase)?.iter().filter(|other| *other != slice) {
+            phase_goes_on |= !Frontmatter::read(&self.project.plan_text(other)?).is_closed();
+        }
+        self.mark_landed(&mut moved)?;
+        moved.retain(|each| !each.landed && !phase_goes_on);
+        for each in &mut moved {
+            (each.status, each.converted_to_phase_id) = (Status::Accepted, None);
+            (each.settled_slice, each.settled_record) = (None, None);
+            self.put(each)?;
+        }
+        Ok(moved)
+    }
+
+    /// `reopens` is the slice's record, if it was settled.
+    pub fn renumber(&mut self, from: &Slice, to: &Slice, reopens: Option<Oid>) -> Result<()> {
+        self.subject = format!("Follow {from} to {to}");
+        for mut each in self
+            .following(from)?
+            .into_iter()
+            .filter(|each| each.settled_record.is_none_or(|own| Some(own) == reopens))
+        {
+            (each.status, each.converted_to_phase_id) = (Status::Converted, Some(to.phase.to_string()));
+            (each.settled_slice, each.settled_record) = (None, None);
+            self.put(&mut each)?;
+        }
+        Ok(())
+    }
+
+    fn ship(&self, each: &mut Recommendation, reference: &str, at: &Written) {
+        (each.status, each.shipped_ref) = (Status::Shipped, Some(reference.to_owned()));
+        if self.project.config.recommendations.auto_archive {
+            each.archive_if_final(at);
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Shipped {
+    pub id: Id,
+    pub commit: Oid,
+}
+
+impl Ledger<'_> {
+    pub(super) fn mark_landed(&self, recommendations: &mut [Recommendation]) -> Result<()> {
+        let is_pending = |each: &Recommendation| each.status == Status::SettlePending;
+        if !recommendations.iter().any(is_pending) {
+            return Ok(());
+        }
+        for tip in self.project.integration_tips()? {
+            for each in recommendations.iter_mut().filter(|each| is_pending(each) && !each.landed) {
+                each.landed = self.stamped_plan(each, tip)?.is_some();
+            }
+        }
+        Ok(())
+    }
+
+    /// The plan that settled it, if `commit` has the stamp. An import names no slice, so the last
+    /// one of its phase stands in.
+    fn stamped_plan(&self, each: &Recommendation, commit: Oid) -> Result<Option<String>> {
+        let Some(Ok(phase)) = each.converted_to_phase_id.as_deref().map(str::parse::<Phase>) else {
+            return Ok(None);
+        };
+        let (objects, dir) = (self.view.objects(), format!("{}/{phase}", Slice::PHASES));
+        let files =
+            objects.entries(objects.folder(objects.tree_of(Some(commit))?, &self.project.in_repo(&dir))?)?;
+        let plans = files
+            .into_iter()
+            .filter_map(|(name, file)| Some((Slice::of_plan_path(&format!("{dir}/{name}"))?, file)));
+        let meant = plans.filter(|(slice, _)| each.settled_slice.is_none_or(|id| id == slice.id));
+        let Some((slice, file)) = meant.max_by_key(|(slice, _)| slice.id) else { return Ok(None) };
+        let is_own = |stamp: String| each.settled_record.is_none_or(|record| record.to_string() == stamp);
+        Ok(stamp_in(objects, Some(file))?
+            .is_some_and(is_own)
+            .then(|| self.project.in_repo(&slice.plan_path())))
+    }
+
+    /// The settled ones whose stamp the shared integration branch has, each with the commit that
+    /// brought it. A shallow clone cannot tell which that is.
+    pub fn shippable(&self) -> Result<Vec<(Recommendation, Oid)>> {
+        let (repo, mut found) = (&self.project.repo, Vec::new());
+        let tips = self.project.integration_tips()?;
+        let Some(&tip) = tips.first().filter(|_| !repo.is_shallow()) else { return Ok(found) };
+        for each in self
+            .all::<Recommendation>()?
+            .into_iter()
+            .filter(|each| each.is_live() && each.status == Status::SettlePending)
+        {
+            let Some(plan) = self.stamped_plan(&each, tip)? else { continue };
+            for commit in repo.commits_touching(None, tip, &plan)?.into_iter().rev() {
+                if self.stamped_plan(&each, commit)?.is_some() {
+                    found.push((each, commit));
+                    break;
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// The times are the commit's, so that two clones which both do this write the same bytes.
+pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
+    revise(project, |revision| {
+        let mut shipped = Vec::new();
+        for (mut each, commit) in revision.shippable()? {
+            let at = Written::from(project.repo.commit_time(commit)?).max(each.updated_at.clone());
+            revision.ship(&mut each, &commit.to_string(), &at);
+            each.updated_at = at;
+            revision.put_untouched(&mut each)?;
+            shipped.push(Shipped { id: each.id, commit });
+        }
+        revision.subject = format!("Ship {}", list(shipped.iter().map(|each| &each.id)));
+        Ok(shipped)
+    })
+}
+
+/// Commits a record, and in the same commit moves the recommendations and the ticket that wait on its slice.
+pub fn commit_with_record(
+    project: &Project,
+    attempt: Attempt,
+    shipped_as: Option<&str>,
+) -> Result<(Record, Vec<Moved>)> {
+    let (slice, outcome, mut moved) = (attempt.proof.slice.clone(), attempt.proof.outcome, Vec::new());
+    let all_pass = attempt.summary.ac_results.iter().all(|result| result.pass);
+    let (findings, mut routed) = (attempt.open_findings(), Vec::new());
+    let ticket = attempt.ticket().filter(|_| outcome == Outcome::Settled && all_pass);
+    let record = attempt.commit(project, &mut |view, record| {
+        let mut revision = Revision::new(Ledger::at(project, view)?);
+        moved = match outcome {
+            Outcome::Settled if all_pass => revision.settle(&slice, record, shipped_as)?,
+            Outcome::Abandoned => revision.abandon(&slice)?,
+            _ => Vec::new(),
+        };
+        routed = revision.route(&slice, record, &findings)?;
+        if outcome != Outcome::Refused {
+            revision.staged.extend(tickets::landing::staged(project, view, &slice, ticket.as_deref())?);
+        }
+        Ok(revision.staged)
+    })?;
+    let told = |each: Recommendation, added| Moved { id: each.id, status: each.status, added };
+    let routed = routed.into_iter().map(|each| told(each, true));
+    Ok((record, moved.into_iter().map(|each| told(each, false)).chain(routed).collect()))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Moved {
+    id: Id,
+    status: Status,
+    /// It is new, and stands for a finding.
+    pub added: bool,
+}
+
+impl fmt::Display for Moved {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.added {
+            true => write!(f, "{} keeps an open finding in the backlog.", self.id),
+            false => write!(f, "{} is now {}.", self.id, self.status),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! How an entry goes from one status to another.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use super::Entry;
+use crate::base::error::{Error, Result};
+use crate::base::report::list;
+
+pub struct Move<S: 'static> {
+    /// The command that makes it, without the kind before it and the id.
+    pub verb: &'static str,
+    pub from: &'static [S],
+    pub to: S,
+}
+
+pub trait Lifecycle: Entry {
+    type Status: Copy + Ord + Display + FromStr<Err = Error> + 'static;
+    const MOVES: &'static [Move<Self::Status>];
+
+    fn status(&self) -> Self::Status;
+
+    fn set_status(&mut self, status: Self::Status);
+
+    fn make(&mut self, wanted: &Move<Self::Status>) -> Result<()> {
+        if !wanted.from.contains(&self.status()) {
+            return Err(self.refusal(wanted.verb));
+        }
+        self.set_status(wanted.to);
+        Ok(())
+    }
+
+    /// Names the moves that are allowed.
+    fn refusal(&self, verb: &str) -> Error {
+        let (kind, id, status) = (Self::KIND, self.id(), self.status());
+        let action = verb.split(' ').next().unwrap_or(verb);
+        let open = Self::MOVES.iter().filter(|each| each.from.contains(&status) && each.to != status);
+        let allowed = list(open.map(|each| format!("`{} {}`", kind.command(), each.verb)));
+        Error::new(format!("cannot {action} {} in status {status}", kind.noun())).hint(
+            match allowed.as_str() {
+                "" => format!("{id} is {status}, which is final; to take the idea up again, add it anew"),
+                _ => format!("{id} allows {allowed}"),
+            },
+        )
+    }
+}
+
+/// Implements [`Lifecycle`] for a shape with a `status`, and makes each move a constant.
+macro_rules! lifecycle {
+    ($name:ident, $status:ident { $($constant:ident $verb:literal: $($from:ident)|+ => $to:ident),+ $(,)? }) => {
+        impl $name {
+            $(pub const $constant: $crate::backlog::ledger::Move<$status> =
+                $crate::backlog::ledger::Move { verb: $verb, from: &[$($status::$from),+], to: $status::$to };)+
+        }
+
+        impl $crate::backlog::ledger::Lifecycle for $name {
+            type Status = $status;
+            const MOVES: &'static [$crate::backlog::ledger::Move<$status>] = &[$(Self::$constant),+];
+
+            fn status(&self) -> $status {
+                self.status
+            }
+
+            fn set_status(&mut self, status: $status) {
+                self.status = status;
+            }
+        }
+    };
+}
+pub(super) use lifecycle;

@@ -1,0 +1,267 @@
+//! A recommendation is something that might be done.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Number;
+
+use super::moves::lifecycle;
+use super::{Fields, Id, entry, stored};
+use crate::base::error::{Error, Result};
+use crate::base::ids::SliceId;
+use crate::base::time::Written;
+use crate::model::policy::choice;
+use crate::storage::git::Oid;
+
+choice! {
+    Source {
+        Manual = "manual",
+        CodeAnalysis = "code-analysis",
+        Impact = "impact",
+        Cadence = "cadence",
+        Session = "session",
+        Review = "review",
+    }
+}
+
+choice! {
+    Status {
+        Candidate = "candidate",
+        Accepted = "accepted",
+        Deferred = "deferred",
+        Rejected = "rejected",
+        Converted = "converted",
+        SettlePending = "settle-pending",
+        Shipped = "shipped",
+    }
+}
+
+choice! {
+    Readiness {
+        RawIdea = "raw-idea",
+        NeedsEvidence = "needs-evidence",
+        NeedsDecision = "needs-decision",
+        ForMilestone = "ready-for-milestone",
+        ForSpec = "ready-for-cadence-spec",
+        Blocked = "blocked",
+    }
+}
+
+choice! {
+    Decay {
+        Fresh = "fresh",
+        Aging = "aging",
+        Stale = "stale",
+        Superseded = "superseded",
+        Contradicted = "contradicted",
+        NeedsRevalidation = "needs-revalidation",
+    }
+}
+
+choice! { Priority { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
+
+choice! {
+    ArchiveReason { Manual = "manual", Shipped = "shipped", Rejected = "rejected", ConvertedSettled = "converted-settled" }
+}
+
+stored! {
+    Recommendation {
+        id: Id,
+        title: String,
+        summary: String,
+        source: Source,
+        status: Status,
+        readiness: Readiness,
+        priority: Priority,
+        leverage_score: Score,
+        risk_score: Score,
+        confidence: Score,
+        decay_state: Decay,
+        #[serde(default)]
+        affected_areas: Vec<String>,
+        #[serde(default)]
+        affected_files: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        suggested_milestone_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        suggested_backend_action: Option<String>,
+        #[serde(default)]
+        evidence_ids: Vec<Id>,
+        #[serde(default)]
+        assumption_ids: Vec<Id>,
+        #[serde(default)]
+        decision_ids: Vec<Id>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        converted_to_phase_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        shipped_ref: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        scout_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        source_finding_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        archived_at: Option<Written>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        archive_reason: Option<ArchiveReason>,
+        created_at: Written,
+        updated_at: Written,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        depends_on: Vec<Id>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        part_of: Vec<Id>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        duplicates: Vec<Id>,
+        /// Each is `provider:key`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        links: Vec<String>,
+        /// The rejected assumptions and rescinded decisions in spite of which somebody called it fresh.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        revalidated: Vec<Id>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        settled_slice: Option<SliceId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        settled_record: Option<Oid>,
+        /// Derived for reading, like the next, and never stored.
+        #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+        decay_reason: Option<String>,
+        #[serde(skip_deserializing, skip_serializing_if = "std::ops::Not::not")]
+        landed: bool,
+    }
+}
+
+entry!(Recommendation in Recommendations, titled title, created created_at, updated updated_at);
+
+lifecycle!(Recommendation, Status {
+    PROPOSE "promote --status candidate": Candidate | Accepted | Deferred => Candidate,
+    ACCEPT "promote --status accepted": Candidate | Accepted | Deferred => Accepted,
+    DEFER "promote --status deferred": Candidate | Accepted | Deferred => Deferred,
+    REJECT "promote --status rejected": Candidate | Accepted | Deferred => Rejected,
+    SHIP "promote --status shipped": Candidate | Accepted | Deferred | Converted | SettlePending => Shipped,
+    CONVERT "convert": Candidate | Accepted => Converted,
+});
+
+impl Recommendation {
+    pub const USUAL_ACTION: &str = "cadence milestone propose";
+
+    pub fn new(id: Id, title: String, summary: String, now: &Written) -> Self {
+        Self {
+            id,
+            title,
+            summary,
+            source: Source::Manual,
+            status: Status::Candidate,
+            readiness: Readiness::RawIdea,
+            priority: Priority::Medium,
+            leverage_score: Score::of(5.0),
+            risk_score: Score::of(5.0),
+            confidence: Score::of(0.4),
+            decay_state: Decay::Fresh,
+            affected_areas: Vec::new(),
+            affected_files: Vec::new(),
+            suggested_milestone_id: None,
+            suggested_backend_action: Some(Self::USUAL_ACTION.into()),
+            evidence_ids: Vec::new(),
+            assumption_ids: Vec::new(),
+            decision_ids: Vec::new(),
+            converted_to_phase_id: None,
+            shipped_ref: None,
+            scout_id: None,
+            source_finding_id: None,
+            archived_at: None,
+            archive_reason: None,
+            created_at: now.clone(),
+            updated_at: now.clone(),
+            depends_on: Vec::new(),
+            part_of: Vec::new(),
+            duplicates: Vec::new(),
+            links: Vec::new(),
+            revalidated: Vec::new(),
+            settled_slice: None,
+            settled_record: None,
+            decay_reason: None,
+            landed: false,
+            unknown: Fields::new(),
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.archived_at.is_none()
+    }
+
+    /// Nobody has started it or ruled it out.
+    pub fn is_open(&self) -> bool {
+        self.is_live() && matches!(self.status, Status::Candidate | Status::Accepted | Status::Deferred)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.status == Status::Shipped
+            || self.landed
+            || self.archive_reason == Some(ArchiveReason::ConvertedSettled)
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        matches!(self.decay_state, Decay::Superseded | Decay::Contradicted)
+    }
+
+    /// It can go into a milestone, or to an agent.
+    pub fn is_shaped(&self) -> bool {
+        self.status == Status::Accepted
+            && matches!(self.readiness, Readiness::ForMilestone | Readiness::ForSpec)
+    }
+
+    /// Its status, as people are shown it.
+    pub fn standing(&self) -> String {
+        let landed = if self.landed { " (landed)" } else { "" };
+        format!("{}{landed}{}", self.status, if self.is_live() { "" } else { " (archived)" })
+    }
+
+    pub fn live(self) -> Result<Self> {
+        if self.is_live() {
+            return Ok(self);
+        }
+        Err(Error::new(format!("recommendation {} is archived", self.id))
+            .hint(format!("bring it back with `git cadence recommendation unarchive {}`", self.id)))
+    }
+
+    pub fn archive(&mut self, reason: ArchiveReason, now: &Written) {
+        (self.archived_at, self.archive_reason) = (Some(now.clone()), Some(reason));
+    }
+
+    /// Archives it if it has just been shipped or rejected.
+    pub fn archive_if_final(&mut self, now: &Written) {
+        match self.status {
+            Status::Shipped => self.archive(ArchiveReason::Shipped, now),
+            Status::Rejected => self.archive(ArchiveReason::Rejected, now),
+            _ => {}
+        }
+    }
+}
+
+/// A number that is written as it was read: 5 stays 5, and does not become 5.0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Score(Number);
+
+impl Score {
+    pub fn of(value: f64) -> Self {
+        Self(
+            Number::from_f64(value).filter(|_| value.fract() != 0.0).unwrap_or_else(|| (value as i64).into()),
+        )
+    }
+
+    pub fn parse(text: &str, highest: f64) -> Result<Self> {
+        let value = text.trim().parse().ok().filter(|value| (0.0..=highest).contains(value));
+        value.map(Self::of).ok_or_else(|| Error::new(format!("give a number from 0 to {highest}")))
+    }
+
+    pub fn value(&self) -> f64 {
+        self.0.as_f64().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.value().fmt(f)
+    }
+}

@@ -1,0 +1,141 @@
+//! Changing entries. A change is worked out under the store's lock, so parallel writers lose nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use super::layout::{self, month_folder};
+use super::{Entry, Fields, Id, Kind, Ledger};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::redact::redact_prose;
+use crate::base::time::Written;
+use crate::model::project::Project;
+use crate::storage::store::Staged;
+use crate::storage::store::merge::derived;
+
+/// Reads through it show the store as it was before the revision.
+pub struct Revision<'a> {
+    ledger: Ledger<'a>,
+    pub staged: Staged,
+    /// The commit's.
+    pub subject: String,
+    pub has_redacted: bool,
+}
+
+/// Commits what `change` stages, all of it or none.
+pub fn revise<T>(project: &Project, mut change: impl FnMut(&mut Revision) -> Result<T>) -> Result<T> {
+    let mut outcome = None;
+    project.store().put(&project.actor()?, |view| {
+        let mut revision = Revision::new(Ledger::at(project, view)?);
+        outcome = Some(change(&mut revision)?);
+        Ok((revision.subject, revision.staged))
+    })?;
+    outcome.ok_or_else(|| Error::new("the store was not read"))
+}
+
+impl<'a> Deref for Revision<'a> {
+    type Target = Ledger<'a>;
+
+    fn deref(&self) -> &Ledger<'a> {
+        &self.ledger
+    }
+}
+
+impl<'a> Revision<'a> {
+    pub fn new(ledger: Ledger<'a>) -> Self {
+        Self { ledger, staged: Staged::new(), subject: String::new(), has_redacted: false }
+    }
+
+    pub fn time(&self) -> Written {
+        self.now.into()
+    }
+
+    /// It reads the names in one month's folder, and no entry.
+    pub fn new_id(&self, kind: Kind) -> Result<Id> {
+        let stem = format!("{}-{}-", kind.prefix(), self.now.date().replace('-', ""));
+        let stored = self.view.files_under(&month_folder(kind, &stem))?;
+        let paths = stored.iter().map(|(path, _)| path).chain(self.staged.keys());
+        Ok(Id::mint(&stem, paths.filter_map(|path| path.rsplit('/').next())))
+    }
+
+    /// Stages an entry and notes the time in it, unless it is unchanged.
+    pub fn put<E: Entry>(&mut self, entry: &mut E) -> Result<()> {
+        if self.get::<E>(entry.id())?.as_ref().map(fields).transpose()? == Some(fields(entry)?) {
+            return Ok(());
+        }
+        if let Some(updated) = entry.updated() {
+            *updated = self.time();
+        }
+        self.put_untouched(entry)
+    }
+
+    /// Like [`Revision::put`], and `updatedAt` stays. New text is redacted here, so no command can forget to.
+    pub fn put_untouched<E: Entry>(&mut self, entry: &mut E) -> Result<()> {
+        let (path, mut new) = (layout::path(E::KIND, &entry.id().0), Value::Object(fields(entry)?));
+        let mut old: Value = self.at_path(&path)?.unwrap_or_default();
+        // These name things that exist, and would name nothing once redacted.
+        let names = ["id", "convertedToPhaseId"].into_iter().filter_map(|name| new[name].as_str());
+        let mut known: BTreeSet<_> = names.map(str::to_owned).collect();
+        each_text(&mut old, &mut |text| _ = known.insert(text.clone()));
+        each_text(&mut new, &mut |text| {
+            if !known.contains(text) {
+                *text = self.redacted(text);
+            }
+        });
+        self.staged.insert(path, Some(files::json(&new)?));
+        *entry = serde_json::from_value(new).doing(|| "could not decode an entry")?;
+        Ok(())
+    }
+
+    pub fn redacted(&mut self, text: &str) -> String {
+        let clean = redact_prose(text);
+        self.has_redacted |= clean != text;
+        clean
+    }
+
+    /// Makes every derived list right, given what is staged.
+    pub fn relink(&mut self) -> Result<()> {
+        let mut entries = BTreeMap::new();
+        for kind in derived::KINDS {
+            let kind = kind.parse()?;
+            for fields in self.read::<Fields>(kind)? {
+                entries.extend(
+                    fields
+                        .get("id")
+                        .and_then(Value::as_str)
+                        .map(|id| layout::path(kind, id))
+                        .map(|path| (path, fields)),
+                );
+            }
+        }
+        for (path, text) in &self.staged {
+            entries.extend(
+                text.as_deref().and_then(|text| Some((path.clone(), serde_json::from_str(text).ok()?))),
+            );
+        }
+        for path in derived::mend(&mut entries) {
+            let text = files::json(&entries[&path])?;
+            self.staged.insert(path, Some(text));
+        }
+        Ok(())
+    }
+
+    pub fn remove<E: Entry>(&mut self, entry: &E) {
+        self.staged.insert(layout::path(E::KIND, &entry.id().0), None);
+    }
+}
+
+fn fields(entry: &impl Entry) -> Result<Fields> {
+    serde_json::to_value(entry).and_then(serde_json::from_value).doing(|| "could not encode an entry")
+}
+
+pub fn each_text(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
+        Value::Object(fields) => fields.values_mut().for_each(|item| each_text(item, visit)),
+        _ => {}
+    }
+}

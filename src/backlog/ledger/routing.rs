@@ -1,0 +1,61 @@
+//! A finding that a settled slice leaves open becomes a recommendation, so that it is not lost.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Evidence, EvidenceKind, Fields, Kind, Priority, Readiness, Recommendation, Revision, Score, Source,
+};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::abridged;
+use crate::model::review::{Finding, Seat, Severity};
+use crate::storage::git::Oid;
+
+impl Revision<'_> {
+    /// One that is in the ledger already, archived or not, is not added again.
+    pub(super) fn route(
+        &mut self,
+        slice: &Slice,
+        record: Oid,
+        findings: &[(Seat, Finding)],
+    ) -> Result<Vec<Recommendation>> {
+        if findings.is_empty() || !self.project.config.recommendations.auto_route {
+            return Ok(Vec::new());
+        }
+        let mut known: BTreeSet<_> =
+            self.all::<Recommendation>()?.into_iter().filter_map(|each| each.source_finding_id).collect();
+        let mut added = Vec::new();
+        for (seat, finding) in findings.iter().filter(|(_, finding)| known.insert(finding.id.0.clone())) {
+            let (id, now) = (self.new_id(Kind::Recommendations)?, self.time());
+            let mut evidence = Evidence {
+                id: self.new_id(Kind::Evidence)?,
+                recommendation_id: id.clone(),
+                kind: EvidenceKind::Artifact,
+                summary: format!("{seat} of {slice}: {finding}"),
+                path: Some(format!("{record}:SUMMARY.json")),
+                created_at: now.clone(),
+                expires_at: None,
+                unknown: Fields::new(),
+            };
+            let mut new = Recommendation {
+                source: Source::Review,
+                source_finding_id: Some(finding.id.0.clone()),
+                readiness: Readiness::NeedsDecision,
+                priority: match finding.severity {
+                    Severity::Low => Priority::Low,
+                    Severity::Medium => Priority::Medium,
+                    Severity::High => Priority::High,
+                    Severity::Critical => Priority::Critical,
+                },
+                confidence: Score::of(0.7),
+                affected_files: finding.file.iter().cloned().collect(),
+                evidence_ids: vec![evidence.id.clone()],
+                ..Recommendation::new(id, abridged(&finding.message, 100), finding.message.clone(), &now)
+            };
+            self.put(&mut evidence)?;
+            self.put(&mut new)?;
+            added.push(new);
+        }
+        Ok(added)
+    }
+}

@@ -1,0 +1,67 @@
+//! Which recommendations can be worked on at once.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::backlog::Column;
+use super::graph::Graph;
+use super::{Id, Readiness, Recommendation};
+use crate::base::globs::Reach;
+
+#[derive(Default)]
+pub struct Waves<'a> {
+    /// No two in one wave share a file, and each comes after all that it waits for.
+    pub waves: Vec<Vec<&'a Recommendation>>,
+    /// They name no files. With each, the first wave that its dependencies allow.
+    pub unassessed: Vec<(&'a Recommendation, usize)>,
+    /// They wait for something that is in no wave.
+    pub blocked: Vec<&'a Recommendation>,
+    /// The waves in which each path or glob is in use.
+    in_use: BTreeMap<Reach<'a>, Vec<usize>>,
+}
+
+impl<'a> Waves<'a> {
+    /// Of two that want one file, the earlier in `wanted` goes first.
+    pub fn of(graph: &Graph<'a>, wanted: &[&'a Recommendation]) -> Self {
+        let (mut plan, mut wave_of) = (Self::default(), HashMap::new());
+        let has_started = |each| matches!(graph.column(each), Some(Column::Underway | Column::Settled));
+        let blockers: Vec<_> = wanted
+            .iter()
+            .map(|each| if has_started(each) { Vec::new() } else { graph.blockers(&each.id) })
+            .collect();
+        let mut waiting_for: HashMap<&Id, Vec<usize>> = HashMap::new();
+        for (index, ids) in blockers.iter().enumerate() {
+            ids.iter().for_each(|id| waiting_for.entry(id).or_default().push(index));
+        }
+
+        let mut free: BTreeSet<_> = (0..wanted.len()).filter(|index| blockers[*index].is_empty()).collect();
+        while let Some(index) = free.pop_first() {
+            let each = wanted[index];
+            if each.readiness == Readiness::Blocked && !has_started(each) {
+                continue;
+            }
+            let earliest = blockers[index].iter().map(|id| wave_of[id] + 1).max().unwrap_or(0);
+            wave_of.insert(&each.id, plan.place(each, earliest));
+            let next = waiting_for.get(&each.id).into_iter().flatten();
+            free.extend(next.filter(|next| blockers[**next].iter().all(|id| wave_of.contains_key(id))));
+        }
+        plan.blocked = wanted.iter().copied().filter(|each| !wave_of.contains_key(&each.id)).collect();
+        plan
+    }
+
+    fn place(&mut self, each: &'a Recommendation, earliest: usize) -> usize {
+        if each.affected_files.is_empty() {
+            self.unassessed.push((each, earliest));
+            return earliest;
+        }
+        let ours: Vec<_> = each.affected_files.iter().map(|path| Reach::of(path)).collect();
+        let mut is_busy = vec![false; self.waves.len()];
+        for (_, waves) in self.in_use.iter().filter(|(theirs, _)| ours.iter().any(|own| own.meets(theirs))) {
+            waves.iter().for_each(|wave| is_busy[*wave] = true);
+        }
+        let wave = earliest + is_busy.iter().skip(earliest).take_while(|busy| **busy).count();
+        ours.into_iter().for_each(|own| self.in_use.entry(own).or_default().push(wave));
+        self.waves.resize_with(self.waves.len().max(wave + 1), Vec::new);
+        self.waves[wave].push(each);
+        wave
+    }
+}

@@ -1,0 +1,85 @@
+//! Chores that come due, and their last results in the store. Each result has a file of its own, so
+//! that two clones which both do a chore merge without a conflict.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::actor::Actor;
+use crate::base::error::{Doing, Result};
+use crate::base::files;
+use crate::base::name::Name;
+use crate::base::time::Time;
+use crate::model::config::PeriodicCheck;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::storage::store::{Staged, View};
+
+choice! { Outcome { Passed = "passed", Failed = "failed", Done = "done" } }
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Turn {
+    pub at: Time,
+    pub by: Actor,
+    pub result: Outcome,
+    /// What was said of it, or how its command failed.
+    pub note: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Chore {
+    #[serde(flatten)]
+    pub check: PeriodicCheck,
+    pub last: Option<Turn>,
+    /// One that failed stays due.
+    pub due: bool,
+}
+
+fn folder(name: Name) -> String {
+    format!("checks/{name}")
+}
+
+pub fn all(project: &Project) -> Result<Vec<Chore>> {
+    if project.config.checks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (view, now) = (project.store().view()?, Time::by_the_project_clock()?);
+    let chore = |check: &PeriodicCheck| {
+        let last = last(project, view, check.name)?;
+        let due = last.as_ref().is_none_or(|last| {
+            last.result == Outcome::Failed || now.day() - last.at.day() >= check.every_days.get().into()
+        });
+        Ok(Chore { check: check.clone(), last, due })
+    };
+    project.config.checks.iter().map(chore).collect()
+}
+
+/// A file's name starts with its time.
+fn last(project: &Project, view: View, name: Name) -> Result<Option<Turn>> {
+    let read = |(path, blob): (String, _)| {
+        let parsed = serde_json::from_slice(&view.objects().blob(blob)?);
+        parsed.doing(|| {
+            format!("{} cannot be read; doing {name} again replaces it", project.store().address(&path))
+        })
+    };
+    view.files_under(&folder(name))?.into_iter().max().map(read).transpose()
+}
+
+/// The results before it stay in the store's history.
+pub fn record(project: &Project, name: Name, result: Outcome, note: Option<String>) -> Result<Turn> {
+    let turn = Turn { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
+    let text = files::json(&turn)?;
+    let path = format!(
+        "{}/{}-{}.json",
+        folder(name),
+        turn.at.to_string().replace([':', '-', '.'], ""),
+        &sha256(&text)[..8]
+    );
+    project.store().put(&turn.by, |view| {
+        let mut staged: Staged =
+            view.files_under(&folder(name))?.into_iter().map(|(path, _)| (path, None)).collect();
+        staged.insert(path.clone(), Some(text.clone()));
+        Ok((format!("Note the check {name}: {result}"), staged))
+    })?;
+    Ok(turn)
+}

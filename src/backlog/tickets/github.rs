@@ -1,0 +1,39 @@
+//! The adapter for GitHub issues. `gh` holds the login, and knows the repository.
+
+use std::path::Path;
+
+use super::{DONE, Key, Ticket, run};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::pattern::pattern;
+
+fn gh(dir: &Path, verb: &str, Key(key): &Key, flags: &[&str]) -> Result<String> {
+    let issue = match pattern!(r"^(?:([\w.-]+/[\w.-]+)#|#)?(\d+)$").captures(key) {
+        Some(parts) => {
+            let [repository, number] = [1, 2].map(|group| parts.get(group).map(|part| part.as_str()));
+            number.into_iter().chain(repository.into_iter().flat_map(|name| ["--repo", name])).collect()
+        }
+        None if key.starts_with("https://") => vec![key.as_str()],
+        None => {
+            return Err(Error::bad_input(format!("`{key}` names no GitHub issue"))
+                .hint("write 12, #12, OWNER/REPO#12 or the issue's address"));
+        }
+    };
+    run(&[&["gh", "issue", verb], &issue[..], flags].concat(), dir)
+}
+
+pub fn show(dir: &Path, key: &Key) -> Result<Ticket> {
+    let said = gh(dir, "view", key, &["--json", "title,body,url"])?;
+    serde_json::from_str(&said).doing(|| format!("what gh says of {key} is no issue"))
+}
+
+/// An issue is open or closed. `gh` leaves one that is closed already as it is.
+pub fn set_status(dir: &Path, key: &Key, status: &str) -> Result<()> {
+    match status {
+        DONE => gh(dir, "close", key, &["--reason", "completed"]).map(drop),
+        _ => Err(Error::bad_input(format!("a GitHub issue can be set to `{DONE}`, and not to `{status}`"))),
+    }
+}
+
+pub fn link(dir: &Path, key: &Key, text: &str) -> Result<()> {
+    gh(dir, "comment", key, &[&format!("--body={text}")]).map(drop)
+}

@@ -1,0 +1,135 @@
+//! The project's tracker, reached through an adapter of its own choosing.
+
+pub mod github;
+pub mod landing;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::ids::serde_as_text;
+use crate::base::pattern::pattern;
+use crate::base::process::Call;
+use crate::base::report::abridged;
+use crate::model::project::Project;
+use crate::proof::checks;
+use crate::proof::run::tail;
+
+/// The status of a ticket whose slice has landed.
+pub const DONE: &str = "done";
+
+/// It can be no option, and needs no escape in a plan's frontmatter.
+#[derive(Clone, Debug)]
+pub struct Key(String);
+
+impl FromStr for Key {
+    type Err = Error;
+
+    fn from_str(typed: &str) -> Result<Self> {
+        let text = typed.trim();
+        let is_plain = text.chars().all(|c| c.is_alphanumeric() || "#-_./:".contains(c));
+        match is_plain && text.len() <= 200 && text.starts_with(|c: char| c.is_alphanumeric() || c == '#') {
+            true => Ok(Self(text.to_owned())),
+            false => {
+                Err(Error::bad_input(format!("`{typed}` is not a ticket's key, such as SHOP-12 or #12")))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+serde_as_text!(Key);
+
+/// What an adapter prints for `show`.
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with a title")]
+pub struct Ticket {
+    pub title: String,
+    pub body: Option<String>,
+    pub url: Option<String>,
+}
+
+impl Ticket {
+    /// Its text, without the comments that an issue form leaves in it.
+    pub fn objective(&self) -> String {
+        let body = pattern!(r"(?s)<!--.*?-->").replace_all(self.body.as_deref().unwrap_or_default(), "");
+        let source = self.url.iter().map(|url| format!(" ({url})")).collect::<String>();
+        abridged(if body.trim().is_empty() { &self.title } else { &body }, 20_000) + &source
+    }
+}
+
+pub struct Adapter<'a> {
+    project: &'a Project,
+    pub command: &'a str,
+}
+
+impl<'a> Adapter<'a> {
+    pub fn of(project: &'a Project) -> Option<Self> {
+        let command =
+            project.config.tickets.command.as_deref().filter(|command| !command.trim().is_empty())?;
+        Some(Self { project, command })
+    }
+
+    pub fn required(project: &'a Project) -> Result<Self> {
+        Self::of(project).ok_or_else(|| {
+            Error::new("tickets.command is not set")
+                .hint("for GitHub issues, run `git cadence config set tickets.command \"git cadence tickets github\"`")
+        })
+    }
+
+    /// The config can arrive by a pull, so a sync starts only a command that somebody has used here.
+    fn mark(&self) -> String {
+        format!("tickets.command\0{}", self.command)
+    }
+
+    fn is_known_here(&self) -> Result<bool> {
+        Ok(checks::approved(self.project)?(&self.mark()))
+    }
+
+    fn call(&self, args: &[&str]) -> Result<String> {
+        let words = shlex::split(self.command).filter(|words| !words.is_empty());
+        let words = words.ok_or_else(|| Error::new("tickets.command has a quote that is not closed"))?;
+        checks::approve(self.project, [self.mark().as_str()])?;
+        let words: Vec<_> = words.iter().map(String::as_str).chain(args.iter().copied()).collect();
+        run(&words, &self.project.root)
+            .map_err(|error| error.within(&format!("`{} {}`", self.command, args[..2].join(" "))))
+    }
+
+    pub fn show(&self, key: &Key) -> Result<Ticket> {
+        let said = self.call(&["show", &key.0])?;
+        let ticket: Ticket =
+            files::from_json(&said).doing(|| format!("what the adapter says of {key} is no ticket"))?;
+        match ticket.title.trim() {
+            "" => Err(Error::new(format!("the adapter gives {key} a blank title"))),
+            _ => Ok(ticket),
+        }
+    }
+
+    pub fn link(&self, key: &Key, text: &str) -> Result<()> {
+        self.call(&["link", &key.0, text]).map(drop)
+    }
+
+    fn close(&self, key: &Key) -> Result<()> {
+        self.call(&["set-status", &key.0, DONE]).map(drop)
+    }
+}
+
+/// The standard output of a program that is started with no shell, and has a minute.
+fn run(words: &[&str], dir: &Path) -> Result<String> {
+    let reply = Call::new(words[0], dir).args(&words[1..]).exchange("", 60_000)?;
+    if reply.ending.passed() {
+        return Ok(reply.stdout);
+    }
+    let said =
+        abridged(&tail(if reply.stderr.trim().is_empty() { &reply.stdout } else { &reply.stderr }), 400);
+    Err(Error::new(format!("{} {}: {said}", words[0], reply.ending).trim_end_matches([':', ' '])))
+}

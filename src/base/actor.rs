@@ -1,0 +1,91 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, fmt};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::model::policy::choice;
+
+choice! {
+    /// Who gave an approval. `Script` is anything else that had no terminal.
+    Approver { Person = "person", Agent = "agent", Script = "script" }
+}
+
+impl Approver {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Person => "a person at a terminal",
+            Self::Agent => "an agent",
+            Self::Script => "a command with no terminal",
+        }
+    }
+}
+
+static SERVES_AN_AGENT: AtomicBool = AtomicBool::new(false);
+
+/// Who asked for a step: `human:`, `agent:` or `service:`, and a name. It is what the environment
+/// says, and no more.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Actor(String);
+
+impl Actor {
+    /// Variables that a host sets for the commands it runs.
+    const MARKERS: &[(&str, &str)] = &[
+        ("CLAUDECODE", "agent:claude-code"),
+        ("CODEX_SANDBOX", "agent:codex"),
+        ("CODEX_THREAD_ID", "agent:codex"),
+        ("GITHUB_ACTIONS", "service:github-actions"),
+        ("GITLAB_CI", "service:gitlab-ci"),
+        ("CI", "service:ci"),
+    ];
+
+    pub fn detect(git_user: &str) -> Result<Self> {
+        let set = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
+        let given =
+            set("CADENCE_ACTOR").map(|given| Self::parse(given.to_string_lossy().trim())).transpose()?;
+        let marked = Self::MARKERS.iter().find(|(variable, _)| set(variable).is_some());
+        let found = given.or(marked.map(|(_, actor)| Self((*actor).to_owned())));
+        Ok(match found {
+            Some(actor) if actor.is_agent() => actor,
+            _ if SERVES_AN_AGENT.load(Ordering::Relaxed) => Self("agent:mcp".into()),
+            found => found.unwrap_or_else(|| Self(format!("human:{git_user}"))),
+        })
+    }
+
+    /// From here on every step of this process is an agent's, whoever started it.
+    pub fn serve_an_agent() {
+        SERVES_AN_AGENT.store(true, Ordering::Relaxed);
+    }
+
+    fn is_agent(&self) -> bool {
+        self.0.starts_with("agent:")
+    }
+
+    /// Some hosts give their agents a terminal, so one alone does not make a person.
+    pub fn as_approver(&self, has_terminal: bool) -> Approver {
+        match has_terminal && self.0.starts_with("human:") {
+            true => Approver::Person,
+            false if self.is_agent() => Approver::Agent,
+            false => Approver::Script,
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        match text.split_once(':') {
+            Some(("human" | "agent" | "service", name))
+                if !name.is_empty() && !name.contains(char::is_control) =>
+            {
+                Ok(Self(text.to_owned()))
+            }
+            _ => Err(Error::new(format!("CADENCE_ACTOR is {text:?}"))
+                .hint("set it to human:NAME, agent:NAME or service:NAME, on one line")),
+        }
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,232 @@
+//! Plain files: read with the path in any error, and replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::error::{Doing, Error, Result};
+use crate::base::fault;
+
+/// Turns "no such file" into `None`.
+pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some).doing(|| format!("could not read {}", path.display())),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    optional(fs::read_to_string(path), path)
+}
+
+/// The names in a folder, sorted. A missing folder is an empty one.
+pub fn names(dir: &Path) -> Result<Vec<String>> {
+    let listed = fs::read_dir(dir).and_then(|entries| {
+        entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    });
+    let mut names: Vec<String> = optional(listed, dir)?.unwrap_or_default();
+    names.sort();
+    Ok(names)
+}
+
+/// Writes by an atomic rename, keeping the file's permissions and any link that leads to it.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let target = optional(path.canonicalize(), path)?.unwrap_or_else(|| path.to_owned());
+    let replace = || -> io::Result<()> {
+        let mut file = beside(&target)?;
+        if let Ok(existing) = fs::metadata(&target) {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(content.as_ref())?;
+        file.as_file().sync_all()?;
+        fault::point();
+        file.persist(&target)?;
+        fault::point();
+        Ok(())
+    };
+    replace().doing(|| format!("could not write {}", path.display()))
+}
+
+/// Made with `File`, so that a new file gets the user's umask and not a temporary file's mode.
+fn beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(".cadence-").make_in(create_parent(path)?, |path| File::create_new(path))
+}
+
+/// Appends in one write, so that parallel writers do not interleave.
+pub fn append(path: &Path, content: &str) -> Result<()> {
+    create_parent(path)
+        .and_then(|_| File::options().create(true).append(true).open(path))
+        .and_then(|mut file| file.write_all(content.as_bytes()))
+        .doing(|| format!("could not append to {}", path.display()))
+}
+
+pub fn delete(path: &Path) -> Result<()> {
+    fault::point();
+    fs::remove_file(path).doing(|| format!("could not remove {}", path.display()))
+}
+
+/// Deletes a file, and its folder if that leaves it empty.
+pub fn remove(path: &Path) -> Result<()> {
+    delete(path)?;
+    match path.parent() {
+        Some(dir) if names(dir)?.is_empty() => {
+            fs::remove_dir(dir).doing(|| format!("could not remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn temporary_dir() -> Result<tempfile::TempDir> {
+    let made = tempfile::Builder::new().prefix("cadence-").tempdir();
+    made.doing(|| format!("could not make a folder in {}", std::env::temp_dir().display()))
+}
+
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(dir).map(|()| dir)
+}
+
+/// An operating-system lock. It ends with the process, so a kill leaves nothing stale.
+pub struct Lock {
+    _held: File,
+}
+
+impl Lock {
+    pub fn acquire(path: &Path) -> Result<Self> {
+        Self::take(path, File::lock)
+    }
+
+    /// Keeps nobody out, and lets [`Lock::is_shared`] see that work is under way.
+    pub fn share(path: &Path) -> Result<Self> {
+        Self::take(path, File::lock_shared)
+    }
+
+    fn take(path: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self> {
+        create_parent(path)
+            .and_then(|_| File::options().create(true).read(true).append(true).open(path))
+            .and_then(|file| lock(&file).map(|()| Self { _held: file }))
+            .doing(|| format!("could not lock {}", path.display()))
+    }
+
+    pub fn is_held(path: &Path) -> Result<bool> {
+        Self::blocks(path, File::try_lock_shared)
+    }
+
+    pub fn is_shared(path: &Path) -> Result<bool> {
+        Self::blocks(path, File::try_lock)
+    }
+
+    fn blocks(path: &Path, attempt: fn(&File) -> Result<(), fs::TryLockError>) -> Result<bool> {
+        match optional(File::open(path), path)?.map(|file| attempt(&file)) {
+            None | Some(Ok(())) => Ok(false),
+            Some(Err(fs::TryLockError::WouldBlock)) => Ok(true),
+            Some(Err(error)) => Err(error).doing(|| format!("could not test {}", path.display())),
+        }
+    }
+}
+
+impl From<Lock> for File {
+    fn from(lock: Lock) -> Self {
+        lock._held
+    }
+}
+
+/// A JSON file of our own.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parse = |text: String| from_json(&text).doing(|| format!("{} is damaged", path.display()));
+    read(path)?.map(parse).transpose()
+}
+
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, json(value)?)
+}
+
+pub fn remove_folder(dir: &Path) -> Result<()> {
+    match dir.exists() {
+        true => fs::remove_dir_all(dir).doing(|| format!("could not remove {}", dir.display())),
+        false => Ok(()),
+    }
+}
+
+/// JSON as every stored file has it: two-space indent and a final newline.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
+}
+
+/// JSON for a user's file, with the indent and the line ends that it had `before`.
+pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
+    let indent = before.lines().nth(1).map(|line| &line[..line.len() - line.trim_start().len()]);
+    let indent = indent.filter(|indent| !indent.is_empty()).unwrap_or("  ");
+    let end = if before.contains("\r\n") { "\r\n" } else { "\n" };
+    let line = |line: &str| {
+        let content = line.trim_start();
+        format!("{}{content}{end}", indent.repeat((line.len() - content.len()) / 2))
+    };
+    Ok(json(value)?.lines().map(line).collect())
+}
+
+/// Editors put a byte-order mark before JSON, which allows none.
+pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+}
+
+/// The answer that is kept at `path` under `key`, or else a fresh one.
+pub fn cached<T: Serialize + DeserializeOwned>(
+    path: &Path,
+    key: &str,
+    work_out: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let kept = fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<(String, T)>(&bytes).ok());
+    if let Some((_, answer)) = kept.filter(|(under, _)| under == key) {
+        return Ok(answer);
+    }
+    let answer = work_out()?;
+    keep(path, serde_json::to_vec(&(key, &answer)).doing(|| "could not encode JSON")?);
+    Ok(answer)
+}
+
+/// Writes a cache. A repository that cannot be written to gets the same answers, only slower, and a
+/// crash that tears the file costs no more. So nothing is flushed, and no failure matters.
+pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
+    let replace = || -> io::Result<()> {
+        let mut file = beside(path)?;
+        file.write_all(content.as_ref())?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    replace().ok();
+}
+
+/// Comes before every change to the store, the loop, the project's files or the git hooks.
+pub fn refuse_if_read_only() -> Result<()> {
+    if crate::workflow::jobs::is_a_worker() {
+        return Err(Error::new("a job's worker runs this, so nothing is written")
+            .hint("change the task's files and end; the job checks and records the work"));
+    }
+    match std::env::var_os("CADENCE_READ_ONLY") {
+        Some(value) if !value.is_empty() => {
+            Err(Error::new("CADENCE_READ_ONLY is set, so nothing is written")
+                .hint("unset it to make changes"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Without `.` and, as far as it goes, `..`. No link is followed.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match (part, whole.components().next_back()) {
+            (Component::ParentDir, Some(Component::Normal(_) | Component::RootDir)) => drop(whole.pop()),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+/// The way from `root` to a path below it, with `/` between its segments.
+pub fn relative(path: &Path, root: &Path) -> Option<String> {
+    Some(Vec::from_iter(path.strip_prefix(root).ok()?.iter().map(|each| each.to_string_lossy())).join("/"))
+}

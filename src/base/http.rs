@@ -1,0 +1,86 @@
+//! The one place that speaks HTTP.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::base::error::{Error, Result};
+use crate::base::process;
+
+#[derive(Clone)]
+pub struct Endpoint {
+    url: ureq::http::Uri,
+    headers: ureq::http::HeaderMap,
+}
+
+pub struct Response {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    pub body: String,
+}
+
+impl Endpoint {
+    /// `source` is the setting that the address comes from. No error quotes a value, which may be secret.
+    pub fn new<'a>(
+        source: &str,
+        url: &str,
+        headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self> {
+        let url = url
+            .parse::<ureq::http::Uri>()
+            .ok()
+            .filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        let url = url.ok_or_else(|| Error::new(format!("{source} is not an http:// or https:// address")))?;
+        let mut map = ureq::http::HeaderMap::new();
+        for (name, value) in [("content-type", "application/json")].into_iter().chain(headers) {
+            // Behind a shared front end, `Host` picks who gets the request.
+            let known = name.parse::<ureq::http::HeaderName>().ok().filter(|name| name != "host");
+            let (name, value) = known
+                .zip(value.parse().ok())
+                .ok_or_else(|| Error::new(format!("the header {name:?} cannot be sent with that value")))?;
+            map.insert(name, value);
+        }
+        Ok(Self { url, headers: map })
+    }
+
+    /// Without the path and the credentials, either of which may be secret.
+    pub fn host(&self) -> &str {
+        self.url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
+    }
+
+    /// The inner error says why there was no response. No redirect is followed, so a key goes nowhere else.
+    pub fn post(&self, body: &Value, timeout: Duration) -> Result<process::Reply<Response>> {
+        let config = ureq::Agent::config_builder()
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .user_agent(concat!("git-cadence/", env!("CARGO_PKG_VERSION")))
+            .timeout_global(Some(timeout))
+            .http_status_as_error(false)
+            .max_redirects(0);
+        let mut request = ureq::Agent::from(config.build()).post(&self.url);
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        let body = body.to_string();
+        let sent = process::interruptibly(move || {
+            let mut response = request.send(body)?;
+            let retry_after =
+                response.headers().get("retry-after").and_then(|value| delay(value.to_str().ok()?));
+            let body = bstr::ByteVec::into_string_lossy(response.body_mut().read_to_vec()?);
+            Ok(Response { status: response.status().as_u16(), retry_after, body })
+        })?;
+        Ok(sent.map_err(|error| match error {
+            ureq::Error::Timeout(_) => format!("{} timed out after {} ms", self.host(), timeout.as_millis()),
+            other => format!("{} could not be reached: {other}", self.host()),
+        }))
+    }
+}
+
+/// Seconds, or a date.
+fn delay(header: &str) -> Option<Duration> {
+    if let Ok(seconds) = header.trim().parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let until = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header).ok()?;
+    Some(until.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+}

@@ -1,0 +1,20 @@
+//! The parts that any command needs: errors, files, processes, time and ids. They know nothing of git or of plans.
+
+pub mod actor;
+pub mod console;
+pub mod diagnostics;
+pub mod error;
+pub mod fault;
+pub mod files;
+pub mod globs;
+pub mod http;
+pub mod ids;
+pub mod limits;
+#[cfg(test)]
+pub mod mutants;
+pub mod name;
+pub mod pattern;
+pub mod process;
+pub mod redact;
+pub mod report;
+pub mod time;

@@ -1,0 +1,338 @@
+//! The one place that starts child processes. It owns their time limits and their cleanup.
+
+mod background;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "windows.rs")]
+mod os;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::background::{Launch, Started, browse, detach, someone_in, tether_children};
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::{diagnostics, limits};
+use crate::model::config::LogLevel;
+
+/// What git exports to its hooks. A test that inherited these would act on the user's repository.
+pub const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// What a program answered, or what it said when it failed.
+pub type Reply<T> = Result<T, String>;
+
+/// A short run of a program that we trust, such as git.
+pub struct Call(Command);
+
+impl Call {
+    pub fn new(program: impl AsRef<OsStr>, dir: &Path) -> Self {
+        let mut command = Command::new(program);
+        command.current_dir(dir).stdin(Stdio::null());
+        Self(command).without(REPOSITORY_VARIABLES)
+    }
+
+    fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>, dir: &Path) -> Result<Self> {
+        let mut command = os::tethered(argv, input).doing(|| "could not set a program up")?;
+        command.current_dir(dir);
+        Ok(Self(command).without(REPOSITORY_VARIABLES))
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.0.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, text: &str) -> Result<Self> {
+        let mut file = spool()?;
+        file.write_all(text.as_bytes())
+            .and_then(|()| file.rewind())
+            .doing(|| "could not write a program's input")?;
+        self.0.stdin(file);
+        Ok(self)
+    }
+
+    pub fn without(mut self, names: &[&str]) -> Self {
+        for name in names {
+            self.0.env_remove(name);
+        }
+        self
+    }
+
+    /// Whether the program exists and exits 0.
+    pub fn works(mut self) -> bool {
+        self.0.output().is_ok_and(|output| output.status.success())
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    /// Standard output, without its last line end.
+    pub fn text(self) -> Result<String> {
+        self.bytes().map(|bytes| trimmed(&bytes))
+    }
+
+    /// For a program that says "no" by exiting 1.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(trimmed(&output.stdout))),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// For a program whose failure is news about the world, such as a remote that is down.
+    pub fn reply(mut self) -> Result<Reply<String>> {
+        let output = self.output()?;
+        Ok(match (output.status.success(), trimmed(&output.stderr)) {
+            (true, _) => Ok(trimmed(&output.stdout)),
+            (false, said) if said.is_empty() => Err(output.status.to_string()),
+            (false, said) => Err(said),
+        })
+    }
+
+    /// Like [`Call::reply`], with a time limit. Standard error is mixed into the answer.
+    pub fn reply_within(self, limit: Duration) -> Result<Reply<String>> {
+        let shown = self.shown();
+        let Finished { ending, output, .. } =
+            supervise(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
+        Ok(match (ending, output.trim_end().to_owned()) {
+            (Ending::Exited(0), answer) => Ok(answer),
+            (Ending::Exited(_), said) if !said.is_empty() => Err(said),
+            _ => Err(format!("`{shown}` {ending}")),
+        })
+    }
+
+    /// Gives the program its input, and keeps its two outputs apart.
+    pub fn exchange(self, input: &str, limit_ms: u64) -> Result<Exchange> {
+        let (Self(mut command), stdout, stderr) = (self.input(input)?, spool()?, spool()?);
+        let name = command.get_program().to_string_lossy().into_owned();
+        let copy = |file: &File| file.try_clone().doing(|| format!("could not run `{name}`"));
+        command.stdout(copy(&stdout)?).stderr(copy(&stderr)?);
+        let ending = attend(command, &name, limit_ms, &[&stdout, &stderr])?;
+        Ok(Exchange { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
+    }
+
+    fn output(&mut self) -> Result<Output> {
+        diagnostics::note(LogLevel::Trace, "process", || self.shown());
+        let output = self.0.output().doing(|| format!("could not start `{}`", self.shown()));
+        interrupted().and(output)
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        Error::new(format!("`{}` failed ({}): {}", self.shown(), output.status, trimmed(&output.stderr)))
+    }
+
+    fn shown(&self) -> String {
+        let words = std::iter::once(self.0.get_program()).chain(self.0.get_args());
+        words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn trimmed(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Ending {
+    Exited(i32),
+    Killed,
+    TimedOutAfterMs(u64),
+}
+
+impl Ending {
+    pub fn passed(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited {code}"),
+            Self::Killed => f.write_str("was killed by a signal"),
+            Self::TimedOutAfterMs(limit) => write!(f, "timed out after {limit} ms"),
+        }
+    }
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    /// Standard output and standard error, in the order they were written.
+    pub output: String,
+    pub took: Duration,
+}
+
+pub struct Exchange {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A path, or a name on `PATH`. A relative entry of `PATH` is passed over, since it would let the
+/// current folder supply the program.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    if name.contains(std::path::is_separator) {
+        return std::path::absolute(name).ok().filter(|path| path.is_file());
+    }
+    let dirs = std::env::var_os("PATH")?;
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&dirs).map(|dir| dir.join(&file)).find(|path| path.is_absolute() && path.is_file())
+}
+
+/// Runs a user's shell command in its own process group, none of which outlives this call.
+pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
+    let Call(mut command) = match background::tethers_children() {
+        true => Call::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?,
+        false => Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]),
+    };
+    command.envs(env.iter().cloned());
+    supervise(command, script, limit_ms)
+}
+
+/// Gives the terminal to the user's editor, which is a shell command, until it ends.
+pub fn edit(editor: &str, file: &Path, dir: &Path) -> Result<()> {
+    let script = format!("{editor} \"$@\"");
+    let Call(mut command) = Call::new("sh", dir).args(["-c", &script, editor]).args([file]);
+    let status = command.stdin(Stdio::inherit()).status().doing(|| format!("could not start `{editor}`"))?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(Error::new(format!("the editor `{editor}` failed ({status})")))
+    }
+}
+
+/// A file, since a pipe stays open for as long as any daemon that the command left holds it.
+fn spool() -> Result<File> {
+    tempfile::tempfile().doing(|| format!("could not make a file in {}", std::env::temp_dir().display()))
+}
+
+fn spooled(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()
+        .and_then(|()| file.read_to_end(&mut bytes))
+        .doing(|| "could not read a program's output")?;
+    Ok(bstr::ByteVec::into_string_lossy(bytes))
+}
+
+fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
+    let (log, started) = (spool()?, Instant::now());
+    let copy = || log.try_clone().doing(|| format!("could not run `{script}`"));
+    command.stdout(copy()?).stderr(copy()?);
+    let ending = attend(command, script, limit_ms, &[&log])?;
+    Ok(Finished { ending, output: spooled(log)?, took: started.elapsed() })
+}
+
+const POLL: Duration = Duration::from_millis(20);
+
+fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
+    catch_interrupts()?;
+    let child = os::spawn_group(&mut command).doing(|| format!("could not run `{script}`"))?;
+    watch(child, script, limit_ms, outputs)
+}
+
+fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
+    let failed = || format!("could not run `{script}`");
+    // Waiting would close the pipe that tethers it.
+    let (started, leader, _tether) = (Instant::now(), child.id(), child.stdin.take());
+    let (sender, exited) = mpsc::channel();
+    std::thread::spawn(move || sender.send(Child::wait(&mut child)));
+
+    let within_limit = || {
+        let sizes = outputs.iter().map(|file| file.metadata().map_or(0, |found| found.len()));
+        let checked = limits::OUTPUT.check(sizes.sum(), format_args!("what `{script}` printed"));
+        checked.map_err(|error| error.hint("it was ended; have it print less, or send its logs to a file"))
+    };
+    let status: Option<std::io::Result<ExitStatus>> = loop {
+        match exited.recv_timeout(POLL) {
+            Ok(status) => break Some(status),
+            Err(RecvTimeoutError::Timeout)
+                if interrupted().and_then(|()| within_limit()).is_ok()
+                    && started.elapsed() < Duration::from_millis(limit_ms) => {}
+            Err(_) => break None,
+        }
+    };
+    os::kill_group(leader).doing(|| format!("could not end the processes of `{script}`"))?;
+    interrupted()?;
+    within_limit()?;
+    let ending = match status.transpose().doing(failed)? {
+        Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
+        None => Ending::TimedOutAfterMs(limit_ms),
+    };
+    diagnostics::note(LogLevel::Debug, "process", || format!("`{script}` {ending}"));
+    Ok(ending)
+}
+
+/// Does blocking work on a thread, so that Ctrl-C need not wait for it.
+pub fn interruptibly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (sender, done) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()).is_ok());
+    loop {
+        match done.recv_timeout(POLL) {
+            Err(RecvTimeoutError::Timeout) => interrupted()?,
+            result => return result.doing(|| "a thread ended without a result"),
+        }
+    }
+}
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From here on a first Ctrl-C unwinds as an error, so that children and scratch folders are
+/// removed. A second one ends the process at once.
+pub fn catch_interrupts() -> Result<()> {
+    static CAUGHT: AtomicBool = AtomicBool::new(false);
+    if CAUGHT.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
+    for &signal in os::ENDING_SIGNALS {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED))
+            .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED)))
+            .doing(|| "could not install a signal handler")?;
+    }
+    Ok(())
+}
+
+/// Makes what other threads are doing unwind, as Ctrl-C would.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::SeqCst);
+}
+
+/// Lets programs run again after an interruption, to clear up.
+pub fn resume() {
+    INTERRUPTED.store(false, Ordering::SeqCst);
+}
+
+pub fn interrupted() -> Result<()> {
+    if INTERRUPTED.load(Ordering::SeqCst) {
+        return Err(Error::new("interrupted").exit(Exit::Interrupted));
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Which slice a command is about.
+
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Phase, Slice, SliceId};
+use crate::base::report::list;
+use crate::model::policy::did_you_mean;
+use crate::model::project::Project;
+use crate::model::state::Loop;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct SliceArgs {
+    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the one at hand]
+    pub phase: Option<String>,
+    /// The slice's number in that phase
+    pub num: Option<String>,
+}
+
+impl SliceArgs {
+    /// The slice that was named, else the active one.
+    pub fn or_active(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        self.named(project, here)?
+            .or_else(|| here.active_slice().cloned())
+            .ok_or_else(|| here.nothing_active())
+    }
+
+    /// The slice that was named, else the one that was closed last.
+    pub fn or_last(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        self.named(project, here)?
+            .or_else(|| here.state.last.clone())
+            .or_else(|| here.active_slice().cloned())
+            .ok_or_else(|| {
+                Error::new("no slice has been settled in this worktree")
+                    .hint("name one by its phase and number, such as `12-retry 01`")
+            })
+    }
+
+    /// For a command that only reads: the one named, which may be known by its records alone; else the
+    /// active one; else the one closed last.
+    pub fn at_hand(&self, project: &Project, here: &Loop) -> Result<Slice> {
+        let Some(typed) = &self.phase else {
+            return here.active_slice().cloned().map_or_else(|| self.or_last(project, here), Ok);
+        };
+        self.or_last(project, here).or_else(|error| {
+            let view = project.store().view()?;
+            let is_meant = |slice: &Slice| {
+                self.num.is_none()
+                    && (*typed == slice.phase.to_string()
+                        || typed.parse().is_ok_and(|id: SliceId| id == slice.id))
+            };
+            let mut found: Vec<_> =
+                view.all_records()?.into_iter().map(|(slice, _)| slice).filter(is_meant).collect();
+            found.dedup();
+            <[Slice; 1]>::try_from(found).map(|[only]| only).map_err(|_| error)
+        })
+    }
+
+    pub fn named(&self, project: &Project, here: &Loop) -> Result<Option<Slice>> {
+        let Some(typed) = &self.phase else { return Ok(None) };
+        let (typed, num) = match typed.trim_end_matches('/').split_once('/') {
+            Some((phase, id)) if self.num.is_none() => (phase, Some(id)),
+            _ => (typed.trim_end_matches('/'), self.num.as_deref()),
+        };
+        let phase: Phase = typed.parse()?;
+        let mut phases = Project::phases_at(&project.root)?;
+        phases.extend(here.state.slices().map(|slice| slice.phase.clone()));
+
+        // A folder of that very name wins over reading the name as an id or a number.
+        let is_folder = phases.contains(&phase);
+        let as_id = typed.parse::<SliceId>().ok().filter(|_| !is_folder && num.is_none());
+        let by_number = !is_folder && (as_id.is_some() || typed.parse::<u32>().is_ok());
+        let num = num.map(|num| number(&phase, num)).transpose()?.or(as_id.map(|id| id.num));
+        if let (Some(num), false) = (num, by_number) {
+            return Ok(Some(Slice::new(phase, num)));
+        }
+
+        let meant = |each: &Phase| if by_number { each.number() == phase.number() } else { *each == phase };
+        let mut found: Vec<Slice> =
+            here.state.slices().filter(|slice| meant(&slice.phase)).cloned().collect();
+        for each in phases.iter().filter(|each| meant(each)) {
+            found.extend(project.slices_in(each)?);
+        }
+        found.retain(|slice| num.is_none_or(|num| slice.id.num == num));
+        found.sort();
+        found.dedup();
+        match (&found[..], here.active_slice()) {
+            ([only], _) => Ok(Some(only.clone())),
+            (_, Some(active)) if found.contains(active) => Ok(Some(active.clone())),
+            ([], _) => {
+                let names: Vec<_> = phases.iter().map(Phase::to_string).collect();
+                let meant = did_you_mean(typed, names.iter().map(String::as_str));
+                Err(Error::new(format!("no plan in {} belongs to `{typed}`{meant}", Slice::PHASES)))
+            }
+            _ => Err(Error::new(format!("`{typed}` could mean {}", list(&found)))
+                .hint("give the phase's full name and the number")),
+        }
+    }
+}
+
+/// A slice's number, from `1`, `01` or its whole id.
+pub fn number(phase: &Phase, typed: &str) -> Result<u32> {
+    let id = typed.parse::<SliceId>().or_else(|_| format!("{}-{typed}", phase.number()).parse());
+    let id = id.ok().filter(|id: &SliceId| id.phase == phase.number());
+    id.map(|id| id.num)
+        .ok_or_else(|| Error::new(format!("`{typed}` is not the number of a slice in {phase}, such as 01")))
+}

@@ -1,0 +1,165 @@
+//! `inspect --history`: where change concentrates, and how much of it no settled slice covers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+use crate::model::project::{DIR, Project};
+use crate::storage::git::{Churn, Oid, Repo};
+use crate::workflow::history::arrivals;
+use crate::workflow::history::attribution::Cover;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// Show where change concentrates, and how much of it no settled slice covers
+    #[arg(long)]
+    pub history: bool,
+    /// How many of the latest commits to read, merges aside
+    #[arg(long, requires = "history", default_value = "500", value_name = "N")]
+    recent: std::num::NonZeroUsize,
+    /// How many files and folders to list
+    #[arg(long, requires = "history", default_value = "15", value_name = "N")]
+    top: usize,
+}
+
+#[derive(Serialize)]
+pub struct Hotspots {
+    /// Whether `init` has been run.
+    initialised: bool,
+    /// Older commits are left out, and so is the oldest that the clone has.
+    shallow: bool,
+    total: Tally,
+    folders: Vec<Spot>,
+    files: Vec<Spot>,
+}
+
+#[derive(Serialize)]
+struct Spot {
+    path: String,
+    #[serde(flatten)]
+    tally: Tally,
+}
+
+/// A change is what one commit did to one file.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tally {
+    commits: usize,
+    changes: u64,
+    lines: u64,
+    uncovered_changes: u64,
+    uncovered_lines: u64,
+    #[serde(skip)]
+    seen: BTreeSet<Oid>,
+}
+
+impl Tally {
+    fn add(&mut self, churn: &Churn, is_covered: bool) {
+        self.commits += usize::from(self.seen.insert(churn.commit));
+        self.changes += 1;
+        self.lines += churn.lines;
+        if !is_covered {
+            self.uncovered_changes += 1;
+            self.uncovered_lines += churn.lines;
+        }
+    }
+
+    /// Only none is 0%, and only all is 100%.
+    fn uncovered(&self) -> String {
+        let share = self.uncovered_changes * 100 / self.changes.max(1);
+        format!("{}%", share.max(u64::from(self.uncovered_changes > 0)))
+    }
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
+    let found = cx.project_if_any()?;
+    let initialised = found.is_some();
+    let uninitialised = || {
+        Repo::open(&cx.dir).map(|repo| (repo.root.clone(), repo)).map(|(root, repo)| Project::at(repo, &root))
+    };
+    let project = found.map_or_else(uninitialised, Ok)?;
+    cx.mention_shallow(&project);
+    cx.mention_unimported(&project)?;
+    let (mut total, mut folders, mut files) = (Tally::default(), BTreeMap::new(), BTreeMap::new());
+    if let Some(head) = super::head(&project)? {
+        let recent = project.repo.authored(
+            None,
+            head,
+            &["--no-merges".into(), format!("--max-count={}", args.recent)],
+        )?;
+        let mut commits = Vec::new();
+        for each in recent {
+            commits.extend((!project.repo.is_cut_off(each.id)?).then_some(each.id));
+        }
+        let arrivals = arrivals::up_to(&project, head)?;
+        arrivals::lacking(&arrivals).map_or(Ok(()), Err)?;
+        let cover = Cover::of(&project, &arrivals);
+        for churn in project.repo.churn(&commits)? {
+            let path = churn.path.strip_prefix(&project.prefix);
+            let Some(path) = path.filter(|path| !path.split('/').any(|segment| segment == DIR)) else {
+                continue;
+            };
+            let is_covered = !cover.claims(churn.commit, path)?.is_empty();
+            let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
+            let tallies = [
+                folders.entry(format!("{folder}/")).or_default(),
+                files.entry(path.into()).or_default(),
+                &mut total,
+            ];
+            tallies.into_iter().for_each(|tally| tally.add(&churn, is_covered));
+        }
+    }
+    let top = |all: BTreeMap<String, Tally>| {
+        let mut spots: Vec<_> = all.into_iter().map(|(path, tally)| Spot { path, tally }).collect();
+        spots.sort_by_key(|spot| std::cmp::Reverse((spot.tally.commits, spot.tally.lines)));
+        spots.truncate(args.top);
+        spots
+    };
+    Ok(Hotspots {
+        initialised,
+        shallow: project.repo.is_shallow(),
+        total,
+        folders: top(folders),
+        files: top(files),
+    })
+}
+
+impl Report for Hotspots {
+    fn text(&self, out: &mut Text) {
+        let total = &self.total;
+        if total.changes == 0 {
+            return out.line(match self.shallow {
+                true => "This clone is too shallow to show any change.",
+                false => "No commit has changed any code yet.",
+            });
+        }
+        out.line(format!(
+            "{} made {} to files, of {}. Outside any settled slice: {} ({}), of {}.",
+            count(total.commits, "commit"),
+            count(total.changes as usize, "change"),
+            count(total.lines as usize, "line"),
+            count(total.uncovered_changes as usize, "change"),
+            total.uncovered(),
+            count(total.uncovered_lines as usize, "line"),
+        ));
+        for (kind, spots) in [("folder", &self.folders), ("file", &self.files)] {
+            out.line(format!("\ncommits     lines  uncovered  {kind}"));
+            for Spot { path, tally } in spots {
+                let path = path.replace('\n', "\\n");
+                out.line(format!(
+                    "{:>7}  {:>8}  {:>9}  {path}",
+                    tally.commits,
+                    tally.lines,
+                    tally.uncovered()
+                ));
+            }
+        }
+        if !self.initialised {
+            out.line("");
+            out.next("init");
+        }
+    }
+}

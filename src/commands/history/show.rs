@@ -1,0 +1,66 @@
+//! `show`: one slice, from its plan to its last attempt.
+
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, list, one_line, short_list};
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::workflow::history::reasons::Background;
+use crate::workflow::history::slice_details::Dossier;
+
+pub fn run(cx: &Context, args: SliceArgs) -> Result<Dossier> {
+    let (project, here) = cx.open()?;
+    cx.mention_unimported(&project)?;
+    let slice = args.at_hand(&project, &here)?;
+    Dossier::of(&project, &here.state, &slice, &cx.reading_in(&project, Background::read)?)
+}
+
+impl Report for Dossier {
+    fn text(&self, out: &mut Text) {
+        let account = &self.account;
+        out.line(format!("# {} {}\n", account.slice, one_line(&account.title)));
+        out.field("stage", self.stage);
+        out.field("objective", &account.objective);
+        out.field("ticket", list(&account.ticket));
+        out.field("proof", list(account.attempt.as_ref().map(|_| account.proof())));
+        out.field("changed", short_list(&self.files));
+        self.problem.iter().for_each(|problem| out.bad(format!("- problem: {}", one_line(problem))));
+        if !account.criteria.is_empty() {
+            out.line("\n## Criteria\n");
+            account.criteria.iter().for_each(|each| super::criterion(out, each));
+        }
+        let noted = |head: String, note: &str| if note.is_empty() { head } else { format!("{head}: {note}") };
+        let tasks = self.tasks.iter();
+        out.section(
+            "Tasks",
+            tasks.map(|each| {
+                noted(
+                    format!("{} {} {} ({})", each.id, each.status, each.name, list(&each.files)),
+                    &each.notes,
+                )
+            }),
+        );
+        out.section("Boundaries", &self.boundaries);
+        out.section("Flow", &self.flow);
+        let gates = account.attempt.iter().flat_map(|attempt| &attempt.gates);
+        out.section(
+            "Gates",
+            gates.map(|each| noted(format!("{} {}", each.gate, each.status.words()), &each.detail)),
+        );
+        out.section("Bypasses", account.bypasses());
+        out.section("Findings", &self.findings);
+        out.section("For the reviewer", &self.notices);
+        if !self.amendments.is_empty() {
+            out.line("\n## Amendments\n");
+        }
+        for each in &self.amendments {
+            out.line(format!("- {}", one_line(&each.to_string())));
+            out.quote(&each.diff);
+        }
+        let attempts = self.attempts.iter().map(|each| {
+            let refusals = each.refusals().map(|gate| noted(gate.gate.clone(), &gate.detail));
+            noted(each.to_string(), &Vec::from_iter(refusals.chain(each.reason.clone())).join("; "))
+        });
+        out.section("Attempts", attempts);
+        super::reasons(out, &self.reasons);
+    }
+}

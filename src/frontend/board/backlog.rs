@@ -1,0 +1,111 @@
+//! The backlog as columns, and a page for each recommendation.
+
+use maud::{Markup, html};
+
+use super::decisions;
+use super::frame::{empty, filters, menu, section, tag};
+use super::site::{Page, Site};
+use crate::backlog::ledger::backlog::Column;
+use crate::backlog::ledger::graph::Graph;
+use crate::backlog::ledger::{Assumption, Evidence, Priority, Readiness, Recommendation};
+use crate::base::error::Result;
+use crate::base::report::list;
+
+pub fn search() -> Markup {
+    filters(&[
+        menu("column", Column::ALL),
+        menu("priority", Priority::ALL),
+        menu("readiness", Readiness::ALL),
+    ])
+}
+
+pub fn nothing() -> Markup {
+    empty(
+        "The backlog is empty. Note something that might be done:",
+        "recommendation add --title \"...\" --summary \"...\"",
+    )
+}
+
+/// What a search looks through, beyond what is shown.
+pub fn keywords(each: &Recommendation) -> String {
+    [&each.title, &each.summary]
+        .into_iter()
+        .chain(&each.affected_areas)
+        .chain(&each.affected_files)
+        .fold(String::new(), |all, it| all + it + " ")
+}
+
+pub fn page(site: &Site) -> Result<Markup> {
+    let all = &site.background.recommendations;
+    let (graph, ordered) = (Graph::of(all), site.ledger.in_order(all)?);
+    let closed: Vec<_> = all.iter().rev().filter(|each| graph.column(each).is_none()).collect();
+    Ok(html! {
+        h1 { "Backlog" }
+        @if all.is_empty() { (nothing()) } @else {
+            (search())
+            div.columns {
+                @for &column in Column::ALL {
+                    @let cards = Vec::from_iter(ordered.iter().filter(|each| graph.column(each) == Some(column)));
+                    @if !cards.is_empty() {
+                        section data-group {
+                            h2 { (column.as_str().replace('-', " ")) " " span.faint data-count { (cards.len()) } }
+                            @for each in cards { (card(site, &graph, each)) }
+                        }
+                    }
+                }
+            }
+            @if !closed.is_empty() {
+                details data-group {
+                    summary { "Closed " span.faint data-count { (closed.len()) } }
+                    div.grid { @for each in closed { (card(site, &graph, each)) } }
+                }
+            }
+        }
+    })
+}
+
+fn card<'a>(site: &Site, graph: &Graph<'a>, each: &'a Recommendation) -> Markup {
+    html! {
+        article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) {
+            a href=(Page::Recommendation(each).file()) { (each.title) }
+            p { (tag(each.priority)) " " span.faint { (each.status) " · " span.id { (each.id) } } }
+            @for id in graph.blockers(&each.id) { p.faint { "Waits for " (site.recommendation_link(id)) } }
+        }
+    }
+}
+
+pub fn entry(site: &Site, each: &Recommendation) -> Result<Markup> {
+    let (evidence, assumptions) = (site.ledger.all::<Evidence>()?, site.ledger.all::<Assumption>()?);
+    let evidence = evidence.iter().filter(|it| it.recommendation_id == each.id);
+    let assumptions = assumptions.iter().filter(|it| it.recommendation_id == each.id);
+    let outward = each
+        .relations()
+        .map(|(relation, id)| html! { "This " (tag(relation)) " " (site.recommendation_link(id)) });
+    let inward = site.background.recommendations.iter().flat_map(|other| {
+        let named = other.relations().filter(|(_, id)| **id == each.id);
+        named.map(|(relation, _)| html! { (site.recommendation_link(&other.id)) " " (tag(relation)) " this" })
+    });
+    let slices =
+        site.slices.iter().filter(|slice| each.converted_to_phase_id == Some(slice.phase.to_string()));
+    let facts = [
+        ("Priority", each.priority.to_string()),
+        ("Readiness", each.readiness.to_string()),
+        ("Decay", list([each.decay_state.to_string()].iter().chain(&each.decay_reason))),
+        ("Areas", list(&each.affected_areas)),
+        ("Files", list(&each.affected_files)),
+        ("Links", list(&each.links)),
+        ("Shipped as", list(&each.shipped_ref)),
+        ("Added", each.created_at.at.date()),
+    ];
+    Ok(html! {
+        p.faint.id { (each.id) }
+        h1 { (each.title) " " (tag(each.standing())) }
+        p.prose { (each.summary) }
+        dl { @for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) { dt { (name) } dd { (value) } } }
+        (section("Relations", outward.chain(inward)))
+        (section("Slices", slices.map(|slice| site.slice_link(slice))))
+        (section("Decisions", site.background.decisions.iter().filter(|it| it.is_about(each)).map(decisions::link)))
+        (section("Assumptions", assumptions.map(|it| html! { (tag(it.status)) " " (it.text) })))
+        (section("Evidence", evidence.map(|it| html! { (tag(it.kind)) " " span.prose { (it.summary) } " " span.faint.id { (list(&it.path)) } })))
+    })
+}

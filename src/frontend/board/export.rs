@@ -1,0 +1,43 @@
+//! The same pages as files.
+
+use std::path::Path;
+
+use super::frame::GENERATOR;
+use super::record_cache::Shelf;
+use super::site::{Page, Site};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::model::project::Project;
+
+/// Replaces an earlier board in `dir`, and no other file. Returns how many pages there are.
+pub fn write(project: &Project, dir: &Path) -> Result<usize> {
+    let mut shelf = Shelf::default();
+    let site = Site::read(project, &mut shelf, false)?;
+    let (pages, mut earlier) = (site.pages(), Vec::new());
+    let names: Vec<_> = pages.iter().map(Page::file).collect();
+    for name in files::names(dir)?.into_iter().filter(|name| name.ends_with(".html")) {
+        let path = dir.join(&name);
+        if !path.is_symlink()
+            && Project::read_source(dir, &name)?.is_some_and(|html| html.contains(GENERATOR))
+        {
+            earlier.push(name);
+        } else if names.contains(&name) {
+            return Err(Error::bad_input(format!(
+                "{} is there already, and is no page of a board",
+                path.display()
+            ))
+            .hint("name another folder"));
+        }
+    }
+    std::fs::create_dir_all(dir).doing(|| format!("could not make {}", dir.display()))?;
+    for (page, name) in pages.iter().zip(&names) {
+        // A page that cannot be made says why, as it does when it is served.
+        let (path, html) = (dir.join(name), site.render(page).unwrap_or_else(|failure| failure));
+        std::fs::write(&path, html).doing(|| format!("could not write {}", path.display()))?;
+    }
+    earlier
+        .iter()
+        .filter(|name| !names.contains(name))
+        .try_for_each(|name| files::delete(&dir.join(name)))?;
+    Ok(pages.len())
+}

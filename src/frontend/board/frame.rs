@@ -1,0 +1,143 @@
+//! What every page has around it, and the small parts that several use.
+
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sha2::{Digest, Sha256};
+
+use super::site::{Page, Site};
+use crate::base::error::Error;
+use crate::base::report::inert;
+use crate::base::time::Time;
+
+/// Tells our pages from a user's.
+pub const GENERATOR: &str = r#"<meta name="generator" content="git cadence board">"#;
+const STYLE: &str = include_str!("board.css");
+const SCRIPT: &str = include_str!("board.js");
+
+/// The browser runs this one script and loads nothing, whatever text should get past the escaping.
+static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let [style, script] = [STYLE, SCRIPT].map(|text| {
+        base64::engine::general_purpose::STANDARD.encode(Sha256::digest(text.replace("\r\n", "\n")))
+    });
+    format!(
+        "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
+    )
+});
+
+fn document(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                (PreEscaped(GENERATOR))
+                meta http-equiv="Content-Security-Policy" content=(*POLICY);
+                meta name="referrer" content="no-referrer";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body { (body) script { (PreEscaped(SCRIPT)) } }
+        }
+    };
+    inert(&page.into_string().replace("\r\n", "\n"))
+}
+
+pub fn page(site: &Site, page: &Page, content: Markup) -> String {
+    let section = match page {
+        Page::Slice(_) => &Page::Slices,
+        Page::Recommendation(_) => &Page::Backlog,
+        main => main,
+    };
+    let name = site.project.name();
+    let body = html! {
+        a.skip href="#content" { "Skip to the content" }
+        header {
+            strong { (name) }
+            nav aria-label="Pages" {
+                @for each in &Page::MAIN {
+                    a href=(each.file()) aria-current=[(each == section).then_some("page")] { (each.title()) }
+                }
+            }
+            span #pulse .faint role="status" {
+                @if !site.is_served { "As of " (moment(&Time::now().to_string())) }
+            }
+        }
+        main #content data-live[site.is_served && *page == Page::Now] {
+            @for notice in &site.notices { p.notice { (notice) } }
+            (content)
+        }
+    };
+    document(&format!("{} · {name}", page.title()), body)
+}
+
+/// A page that gives nothing of the project away.
+pub fn notice(error: &Error) -> String {
+    document("git cadence", html! { main #content { (failure(error)) } })
+}
+
+pub fn failure(error: &Error) -> Markup {
+    html! {
+        h1 { "This page cannot be shown" }
+        p.notice.prose { (error.chain()) }
+        @for hint in &error.hints { p { (hint) } }
+    }
+}
+
+/// What a page with nothing on it says.
+pub fn empty(what: &str, command: &str) -> Markup {
+    html! { div.empty { p { (what) } p { code { "git cadence " (command) } } } }
+}
+
+/// The word carries the meaning, and the colour only repeats it.
+pub fn tag(word: impl Display) -> Markup {
+    let word = word.to_string();
+    let tone = match word.to_lowercase().as_str() {
+        "pass" | "passed" | "settled" | "done" | "ready" | "active" | "shipped" | "strong" | "proven" => {
+            "good"
+        }
+        "fail" | "failed" | "refused" | "blocked" | "lost" | "critical" | "over-budget" | "problem" => "bad",
+        "bypassed" | "warned" | "not checked" | "high" | "weak" | "needs_context" | "needs-attention" => {
+            "warn"
+        }
+        "build" | "draft" | "running" | "settling" | "checking" | "underway" | "in_progress" => "busy",
+        _ => "plain",
+    };
+    html! { span class={ "tag " (tone) } { (word) } }
+}
+
+/// A stored time, to the minute.
+pub fn moment(stored: &str) -> String {
+    let minute = |time: Time| format!("{:.16} UTC", time.to_string().replace('T', " "));
+    stored.parse().map_or_else(|_| stored.to_owned(), minute)
+}
+
+/// A search box, and a menu for each of the `data-` attributes that the page's items have.
+pub fn filters(menus: &[(&str, Vec<String>)]) -> Markup {
+    html! {
+        search hidden {
+            label { "Search" input type="search" name="q" placeholder="Press /"; }
+            @for (name, values) in menus {
+                label {
+                    (name)
+                    select name=(name) { option value="" { "any" } @for value in values { option { (value) } } }
+                }
+            }
+            output.faint {}
+        }
+    }
+}
+
+pub fn menu<'a>(name: &'a str, values: &[impl Display]) -> (&'a str, Vec<String>) {
+    (name, values.iter().map(ToString::to_string).collect())
+}
+
+/// A heading and a list, unless there are no items.
+pub fn section(heading: &str, items: impl IntoIterator<Item = impl maud::Render>) -> Markup {
+    let mut items = items.into_iter().peekable();
+    html! { @if items.peek().is_some() { h2 { (heading) } ul.rows { @for item in items { li { (item) } } } } }
+}

@@ -1,0 +1,71 @@
+//! The board: read-only pages, served on the loopback address or written out as a static site.
+
+mod backlog;
+mod decisions;
+mod export;
+mod frame;
+mod graph;
+mod now;
+mod record_cache;
+mod server;
+mod site;
+mod slice;
+mod slices;
+mod trends;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use self::server::Server;
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The port on 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Print the address, and start no browser
+    #[arg(long)]
+    no_open: bool,
+    /// Write the pages to this folder, and serve nothing
+    #[arg(long, value_name = "DIR", conflicts_with = "port")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Opened {
+    Served { url: String, port: u16 },
+    Written { index: PathBuf, pages: usize },
+}
+
+/// With the server, which is to be run once its address has been printed.
+pub fn open(cx: &Context, args: Args) -> Result<(Opened, Option<Server>)> {
+    let project = cx.project()?;
+    if let Some(dir) = args.out {
+        let pages = export::write(&project, &cx.dir.join(&dir))?;
+        return Ok((Opened::Written { index: dir.join(site::Page::Now.file()), pages }, None));
+    }
+    let server = Server::bind(args.port.unwrap_or(0))?;
+    if !args.no_open && cx.console.has_terminal() {
+        cx.best_effort(crate::base::process::browse(&server.url(), &cx.dir));
+    }
+    Ok((Opened::Served { url: server.url(), port: server.port }, Some(server)))
+}
+
+impl Report for Opened {
+    fn text(&self, out: &mut Text) {
+        match self {
+            Self::Served { url, .. } => {
+                out.line(url);
+                out.aside(|out| out.line("The board is at that address until you press Ctrl-C."));
+            }
+            Self::Written { index, pages } => {
+                out.good(format!("Wrote {}. Start at {}", count(*pages, "page"), index.display()));
+            }
+        }
+    }
+}

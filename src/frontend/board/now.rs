@@ -1,0 +1,98 @@
+//! The first page: what needs a person, and what every worktree is doing.
+
+use maud::{Markup, html};
+
+use super::frame::{empty, moment, section, tag};
+use super::site::{Page, Site};
+use crate::backlog::ledger::Readiness;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::{abridged, count, list};
+use crate::commands::checks;
+use crate::commands::overview::{Overview, Worktree};
+use crate::model::record::Outcome;
+use crate::workflow::history::account::{Account, Attempt};
+
+const LATEST: usize = 6;
+
+pub fn page(site: &Site) -> Result<Markup> {
+    let Overview { worktrees } = Overview::of(site.project)?;
+    let (needs, attempts) = (needs(site, &worktrees)?, site.shelf.attempts());
+    let latest = attempts.iter().rev().take(LATEST).map(|(account, attempt)| {
+        html! {
+            (tag(attempt.outcome)) " " (site.slice_link(&account.slice)) " " (account.title)
+            @if !attempt.bypasses.is_empty() { " " (tag("bypassed")) }
+            span.faint.end { (moment(&attempt.at)) }
+        }
+    });
+    Ok(html! {
+        h1 { "Needs a person" }
+        @if needs.is_empty() { p.faint { "Nothing waits for you." } } @else {
+            ul.rows.needs { @for need in needs { li { (need) } } }
+        }
+        @if site.slices.is_empty() { (empty("No work has been planned yet. Start with a plan:", "draft new --title \"...\"")) }
+        h2 { "Worktrees" }
+        div.grid { @for each in &worktrees { (worktree(site, each, &attempts)) } }
+        (section("Latest attempts", latest))
+    })
+}
+
+fn needs(site: &Site, worktrees: &[Worktree]) -> Result<Vec<Markup>> {
+    let mut all = Vec::new();
+    for each in worktrees {
+        all.extend(
+            each.needs
+                .iter()
+                .map(|need| html! { (abridged(need, 400)) span.faint.end { (each.path.display()) } }),
+        );
+    }
+    let conflicts = site.ledger.conflicts()?.into_iter();
+    let conflicts = conflicts
+        .map(|each| format!("two clones changed {} of {}; see `git cadence conflicts`", each.field, each.id));
+    all.extend(
+        conflicts.chain(checks::notice(site.project)).chain(site.unimported()?).map(|need| html! { (need) }),
+    );
+    let open = || site.background.recommendations.iter().filter(|each| each.is_open());
+    let waiting = [
+        (open().filter(|each| each.needs_attention()).count(), "to look at again", "column=needs-attention"),
+        (
+            open().filter(|each| each.readiness == Readiness::NeedsDecision).count(),
+            "to decide on",
+            "readiness=needs-decision",
+        ),
+    ];
+    for (number, why, filter) in waiting.into_iter().filter(|(number, ..)| *number > 0) {
+        all.push(html! { a href={ (Page::Backlog.file()) "?" (filter) } { (count(number, "recommendation")) " " (why) } });
+    }
+    Ok(all)
+}
+
+fn worktree(site: &Site, each: &Worktree, attempts: &[(&Account, &Attempt)]) -> Markup {
+    let last =
+        |slice: &Slice| attempts.iter().rfind(|(account, _)| account.slice == *slice).map(|(_, it)| it);
+    html! {
+        article.card {
+            h3 { (each.branch.as_deref().unwrap_or("detached")) " " (tag(each.loop_position.map_or("unknown", |it| it.as_str()))) @if each.settling { " " (tag("settling")) } }
+            p.faint.id { (each.path.display()) }
+            @for open in &each.slices {
+                p { (site.slice_link(&open.slice)) " " (open.title.as_deref().unwrap_or_default()) @if open.parked { " " (tag("parked")) } }
+                label.faint {
+                    progress value=(open.tasks_done) max=(open.tasks.max(1)) {}
+                    " " (open.tasks_done) " of " (count(open.tasks, "task")) " done"
+                }
+                @if let Some(attempt) = last(&open.slice).filter(|it| it.outcome == Outcome::Refused) {
+                    p { (tag(attempt.outcome)) " by " (list(attempt.refusals().map(|row| &row.gate))) ", " (moment(&attempt.at)) }
+                }
+            }
+            @if each.slices.is_empty() { p.faint { "No slice is open here." } }
+            @if let Some(job) = &each.unfinished {
+                p { "Job " (job.id) " " (tag(job.state)) }
+                ul.tight {
+                    @for task in job.tasks.iter().map(|task| &task.outcome) {
+                        li { (task.id) " " (tag(task.state)) " " (abridged(task.reason.as_deref().unwrap_or_default(), 200)) }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Every record in brief. A record never changes, so a server reads each only once.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::model::project::Project;
+use crate::model::record::Record;
+use crate::storage::git::Oid;
+use crate::workflow::history::account::{Account, Attempt};
+
+#[derive(Default)]
+pub struct Shelf {
+    /// The trees of records that it stands for.
+    trees: Vec<Oid>,
+    /// The error says why a record cannot be read.
+    records: BTreeMap<(Slice, Oid), Result<Account, String>>,
+}
+
+impl Shelf {
+    pub fn refresh(&mut self, project: &Project) -> Result<()> {
+        let views = project.store().views()?;
+        let trees = views.iter().map(|view| view.records_id()).collect::<Result<Vec<_>>>()?;
+        if trees != self.trees {
+            let mut known = std::mem::take(self).records;
+            for view in views {
+                for (slice, stored) in view.all_records()? {
+                    let read = |slice: &Slice| {
+                        Record::read(&stored).map(|it| Account::of(slice, &it)).map_err(|it| it.chain())
+                    };
+                    let entry = self.records.entry((slice, stored.id));
+                    entry.or_insert_with_key(|key| known.remove(key).unwrap_or_else(|| read(&key.0)));
+                }
+            }
+            self.trees = trees;
+        }
+        Ok(())
+    }
+
+    pub fn slices(&self) -> impl Iterator<Item = &Slice> {
+        self.records.keys().map(|(slice, _)| slice)
+    }
+
+    /// Oldest first.
+    pub fn attempts(&self) -> Vec<(&Account, &Attempt)> {
+        let read = self.records.values().flatten();
+        let mut all: Vec<_> = read.filter_map(|account| Some((account, account.attempt.as_ref()?))).collect();
+        all.sort_by_key(|(_, attempt)| &attempt.at);
+        all
+    }
+
+    pub fn damage(&self) -> impl Iterator<Item = String> {
+        let unread = self.records.iter().filter_map(|((slice, _), read)| Some((slice, read.as_ref().err()?)));
+        unread.map(|(slice, why)| format!("a record of {slice} is left out: {why}"))
+    }
+}

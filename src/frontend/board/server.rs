@@ -1,0 +1,103 @@
+//! Serves the pages to whoever has the address. Other sites in the same browser can reach a loopback
+//! port too, hence the check of the Host header and the token.
+
+use std::net::{Ipv4Addr, TcpListener};
+
+use tiny_http::{Header, Method, Request, Response};
+
+use super::frame;
+use super::record_cache::Shelf;
+use super::site::Site;
+use crate::base::console::Captured;
+use crate::base::error::{Doing, Error, Result};
+use crate::commands::Context;
+use crate::model::record::sha256;
+
+pub struct Server {
+    http: tiny_http::Server,
+    pub port: u16,
+    /// The first segment of every path, so that relative links keep it. A cookie would go to every port.
+    token: String,
+}
+
+impl Server {
+    pub fn bind(port: u16) -> Result<Self> {
+        let failed = || format!("could not listen on 127.0.0.1:{port}");
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).doing(failed);
+        let listener = listener.map_err(|error| error.hint("choose another with --port, or leave it out"))?;
+        let (port, mut secret) = (listener.local_addr().doing(failed)?.port(), [0; 16]);
+        getrandom::fill(&mut secret)
+            .map_err(|error| Error::new(format!("could not make a token: {error}")))?;
+        let http = tiny_http::Server::from_listener(listener, None).doing(failed)?;
+        Ok(Self { http, port, token: format!("{:032x}", u128::from_le_bytes(secret)) })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/{}/", self.port, self.token)
+    }
+
+    pub fn run(self, cx: &Context) -> Result<()> {
+        let mut shelf = Shelf::default();
+        // The first page need not wait for every record to be read. Each page says what fails.
+        cx.project().and_then(|project| shelf.refresh(&project)).ok();
+        loop {
+            let request = self.http.recv().doing(|| "the board could not take a request")?;
+            // Dropping it would set room aside for all of the body that it announces.
+            if request.body_length().is_some_and(|length| length > 1 << 20) {
+                std::mem::forget(request);
+                continue;
+            }
+            let (status, body) = match self.admit(&request) {
+                Ok(file) => page(cx, &mut shelf, file),
+                Err((status, why)) => (status, frame::notice(&Error::new(why))),
+            };
+            let mut response =
+                Response::from_string(body).with_status_code(status).with_chunked_threshold(usize::MAX);
+            let headers = [
+                ("Content-Type", "text/html; charset=utf-8"),
+                ("Cache-Control", "no-store"),
+                ("X-Content-Type-Options", "nosniff"),
+                ("X-Frame-Options", "DENY"),
+                ("Cross-Origin-Resource-Policy", "same-origin"),
+            ];
+            headers
+                .iter()
+                .flat_map(|&(name, value)| Header::from_bytes(name, value))
+                .for_each(|it| response.add_header(it));
+            // A reader that stalls or leaves holds up no other.
+            std::thread::spawn(move || request.respond(response).ok());
+        }
+    }
+
+    /// The name of the page that is asked for.
+    fn admit<'r>(&self, request: &'r Request) -> Result<&'r str, (u16, &'static str)> {
+        let hosts = request.headers().iter().filter(|header| header.field.equiv("Host"));
+        let hosts: Vec<_> = hosts.map(|header| header.value.as_str().to_lowercase()).collect();
+        if !["127.0.0.1", "localhost"].iter().any(|name| hosts == [format!("{name}:{}", self.port)]) {
+            return Err((403, "the board answers only to 127.0.0.1 and localhost"));
+        }
+        let path = request.url().split('?').next().unwrap_or_default().trim_start_matches('/');
+        // Digests are compared, so that the time taken tells nothing of the token.
+        let file = path.split_once('/').filter(|(token, _)| sha256(token) == sha256(&self.token));
+        let (_, file) = file.ok_or((403, "open the whole address that `git cadence board` printed"))?;
+        match request.method() {
+            Method::Get | Method::Head => Ok(file),
+            _ => Err((405, "the board only reads")),
+        }
+    }
+}
+
+/// The project is opened anew each time, so that a page is never older than its request.
+fn page(cx: &Context, shelf: &mut Shelf, file: &str) -> (u16, String) {
+    let project = Context { dir: cx.dir.clone(), console: &Captured::default() }.project();
+    let answer = project.and_then(|project| {
+        let site = Site::read(&project, shelf, true)?;
+        let page = site.pages().into_iter().find(|page| file.is_empty() || page.file() == file);
+        Ok(match page.map(|page| site.render(&page)) {
+            Some(Ok(html)) => (200, html),
+            Some(Err(html)) => (500, html),
+            None => (404, frame::notice(&Error::new("there is no such page"))),
+        })
+    });
+    answer.unwrap_or_else(|error| (500, frame::notice(&error)))
+}

@@ -1,0 +1,132 @@
+//! Which pages there are, and what they all read.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::record_cache::Shelf;
+use super::{backlog, decisions, frame, graph, now, slice, slices, trends};
+use crate::backlog::ledger::{Id, Ledger, Recommendation};
+use crate::base::error::Result;
+use crate::base::ids::{Slice, slug};
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::model::state::{Loop, State};
+use crate::team::legacy;
+use crate::workflow::history::reasons::Background;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Page<'a> {
+    Now,
+    Slices,
+    Backlog,
+    Graph,
+    Decisions,
+    Trends,
+    Slice(&'a Slice),
+    Recommendation(&'a Recommendation),
+}
+
+impl Page<'_> {
+    pub const MAIN: [Self; 6] =
+        [Self::Now, Self::Slices, Self::Backlog, Self::Graph, Self::Decisions, Self::Trends];
+
+    pub fn title(&self) -> String {
+        match self {
+            Self::Now => "Now".into(),
+            Self::Slices => "Slices".into(),
+            Self::Backlog => "Backlog".into(),
+            Self::Graph => "Graph".into(),
+            Self::Decisions => "Decisions".into(),
+            Self::Trends => "Trends".into(),
+            Self::Slice(slice) => slice.to_string(),
+            Self::Recommendation(each) => each.title.clone(),
+        }
+    }
+
+    /// All are in one folder, so a link is just a name.
+    pub fn file(&self) -> String {
+        match self {
+            Self::Now => "index.html".into(),
+            Self::Slice(slice) => format!("slice-{}.html", safe_name(&slice.to_string())),
+            Self::Recommendation(each) => format!("recommendation-{}.html", safe_name(&each.id.0)),
+            main => format!("{}.html", main.title().to_lowercase()),
+        }
+    }
+}
+
+/// An id can be any text. The digest keeps those apart that differ only in what a file name cannot hold.
+pub fn safe_name(id: &str) -> String {
+    format!("{:.60}-{:.8}", slug(id), sha256(id))
+}
+
+pub struct Site<'a> {
+    pub project: &'a Project,
+    pub ledger: Ledger<'a>,
+    pub background: Background,
+    pub shelf: &'a Shelf,
+    /// The project in each worktree whose loop can be read.
+    loops: Vec<(Project, State)>,
+    pub slices: BTreeSet<Slice>,
+    /// What the pages leave out.
+    pub notices: Vec<String>,
+    pub is_served: bool,
+}
+
+impl<'a> Site<'a> {
+    pub fn read(project: &'a Project, shelf: &'a mut Shelf, is_served: bool) -> Result<Self> {
+        shelf.refresh(project)?;
+        let ledger = Ledger::open(project)?;
+        let background = Background::read(&ledger)?;
+        let worktrees = std::iter::once(project.in_worktree(&project.root)?).chain(project.siblings()?);
+        // The first page says why a loop cannot be read.
+        let loops: Vec<_> =
+            worktrees.filter_map(|each| Loop::read(&each).ok().map(|here| (each, here.state))).collect();
+        let open = loops.iter().flat_map(|(_, state)| state.slices());
+        let slices = open.chain(shelf.slices()).cloned().chain(project.slices()?).collect();
+        let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
+        let notices = damage.chain(shelf.damage()).chain(project.store().unfetched()?).collect();
+        Ok(Self { project, ledger, background, shelf, loops, slices, notices, is_served })
+    }
+
+    pub fn pages(&self) -> Vec<Page<'_>> {
+        let recommendations = self.background.recommendations.iter().map(Page::Recommendation);
+        Page::MAIN.into_iter().chain(self.slices.iter().map(Page::Slice)).chain(recommendations).collect()
+    }
+
+    /// The error is a page too, and says what went wrong.
+    pub fn render(&self, page: &Page) -> Result<String, String> {
+        let body = match page {
+            Page::Now => now::page(self),
+            Page::Slices => slices::page(self),
+            Page::Backlog => backlog::page(self),
+            Page::Graph => Ok(graph::page(self)),
+            Page::Decisions => Ok(decisions::page(self)),
+            Page::Trends => trends::page(self),
+            Page::Slice(which) => slice::page(self, which),
+            Page::Recommendation(each) => backlog::entry(self, each),
+        };
+        let framed = |body| frame::page(self, page, body);
+        body.map(framed).map_err(|error| framed(frame::failure(&error)))
+    }
+
+    /// The worktree in which a slice is open.
+    pub fn home(&self, slice: &Slice) -> Option<&(Project, State)> {
+        self.loops.iter().find(|(_, state)| state.find(slice).is_some())
+    }
+
+    pub fn slice_link(&self, slice: &Slice) -> Markup {
+        html! { a.id href=(Page::Slice(slice).file()) { (slice) } }
+    }
+
+    pub fn recommendation_link(&self, id: &Id) -> Markup {
+        match self.background.recommendations.iter().find(|each| each.id == *id) {
+            Some(each) => html! { a href=(Page::Recommendation(each).file()) { (each.title) } },
+            None => html! { (id) " (which does not exist)" },
+        }
+    }
+
+    pub fn unimported(&self) -> Result<Option<String>> {
+        legacy::notice(self.project)
+    }
+}

@@ -1,0 +1,112 @@
+//! One slice's page.
+
+use maud::{Markup, html};
+
+use super::decisions;
+use super::frame::{moment, section, tag};
+use super::site::Site;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::{count, list};
+use crate::model::record::Amendment;
+use crate::model::state::State;
+use crate::workflow::history::account::{Attempt, Criterion, GateRow};
+use crate::workflow::history::slice_details::{Dossier, Task};
+
+pub fn dossier(site: &Site, slice: &Slice) -> Result<Dossier> {
+    match site.home(slice) {
+        Some((project, state)) => Dossier::of(project, state, slice, &site.background),
+        None => Dossier::of(site.project, &State::default(), slice, &site.background),
+    }
+}
+
+pub fn page(site: &Site, slice: &Slice) -> Result<Markup> {
+    let it = dossier(site, slice)?;
+    let (account, last) = (&it.account, it.account.attempt.as_ref());
+    Ok(html! {
+        p.faint.id { (slice) @if let Some(key) = &account.ticket { " · ticket " (key) } }
+        h1 { (account.title) " " (tag(it.stage)) }
+        @if let Some(problem) = &it.problem { p.notice { (problem) } }
+        p.prose { (account.objective) }
+        @match last {
+            Some(last) => p.faint {
+                (account.proof()) " · " (moment(&last.at))
+                @if let Some(assurance) = last.assurance { " · assurance " (assurance) ": " (assurance.meaning()) }
+                @if last.imported { " · imported, and so without a proof of its tests" }
+            },
+            None => p.faint { "Nothing is proved until " code { "git cadence settle run" } " has judged this plan." },
+        }
+        (section("Bypasses", account.bypasses().iter().map(|each| html! { (tag("bypassed")) " " (each) })))
+        (section("Criteria", account.criteria.iter().map(criterion)))
+        (section("Tasks", it.tasks.iter().map(task)))
+        (section("Flow", &it.flow))
+        (section("Gates", last.iter().flat_map(|last| &last.gates).map(gate)))
+        (section("Findings", it.findings.iter().map(ToString::to_string)))
+        (section("For the reviewer", &it.notices))
+        (section("Amendments", it.amendments.iter().map(amendment)))
+        (section("Attempts", it.attempts.iter().rev().map(attempt)))
+        (section("Recommendations", it.reasons.recommendations.iter().map(|each| site.recommendation_link(&each.id))))
+        (section("Decisions", it.reasons.decisions.iter().map(decisions::link)))
+        h2 { "Sources" }
+        @if !it.files.is_empty() {
+            details { summary { (count(it.files.len(), "changed file")) } pre { (it.files.join("\n")) } }
+        }
+        details { summary { "The plan" } pre { (it.plan) } }
+    })
+}
+
+fn criterion(each: &Criterion) -> Markup {
+    html! {
+        h3 { (tag(each.verdict())) " " (each.id) " " (each.name) }
+        div.pair {
+            div { @for (word, clause) in each.clauses() { p.prose { b { (word) } " " (clause) } } }
+            div {
+                @for test in &each.tests {
+                    p { (tag(test.result)) " " code { (test.name) } " " span.faint {
+                        (test.file.as_deref().unwrap_or_default()) @if let Some(line) = test.line { ":" (line) }
+                        @if !test.counts && !test.by_name { " (it does not count)" }
+                    } }
+                }
+                @if let Some(check) = &each.check { p { "Check " code { (check.command) } " " (check.ending) } }
+                @if let Some(evidence) = each.evidence { p { b { "Evidence" } " " (evidence) } }
+                @if let Some(baseline) = &each.baseline { p { b { "On the base" } " " (baseline) } }
+                @if let Some(note) = &each.note { p.prose { b { "Note" } " " (note) } }
+            }
+        }
+    }
+}
+
+fn task(each: &Task) -> Markup {
+    html! {
+        (tag(&each.status)) " " (each.id) " " (each.name) " " span.faint.id { (list(&each.files)) }
+        @if !each.notes.is_empty() { p.prose.faint { (each.notes) } }
+    }
+}
+
+fn gate(each: &GateRow) -> Markup {
+    html! { (tag(each.status.words())) " " (each.gate) " " span.faint { (each.detail) } }
+}
+
+fn amendment(each: &Amendment) -> Markup {
+    html! {
+        p { (each) }
+        pre {
+            @for line in each.diff.lines().skip(2) {
+                @match line.chars().next() {
+                    Some('+') => ins { (line) "\n" },
+                    Some('-') => del { (line) "\n" },
+                    _ => span { (line) "\n" },
+                }
+            }
+        }
+    }
+}
+
+fn attempt(each: &Attempt) -> Markup {
+    html! {
+        (tag(each.outcome)) " " (moment(&each.at)) @if let Some(by) = &each.by { " by " (by) }
+        span.faint.id.end { (each.record.short()) }
+        @if let Some(reason) = &each.reason { p.prose { (reason) } }
+        @for refusal in each.refusals() { p { (refusal.gate) ": " span.faint { (refusal.detail) } } }
+    }
+}

@@ -1,0 +1,57 @@
+//! The list of slices.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+
+use super::frame::{empty, filters, menu, tag};
+use super::site::Site;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::model::record::Outcome;
+use crate::workflow::history::account::Account;
+use crate::workflow::history::slice_details::Stage;
+
+pub fn page(site: &Site) -> Result<Markup> {
+    let mut closed = BTreeMap::new();
+    for (account, attempt) in
+        site.shelf.attempts().into_iter().filter(|(_, it)| it.outcome != Outcome::Refused)
+    {
+        closed.insert(&account.slice, (account, attempt.outcome));
+    }
+    let rows = site.slices.iter().rev().map(|slice| {
+        match closed.get(slice).filter(|_| site.home(slice).is_none()) {
+            Some((account, outcome)) => row(site, account, Stage::of(None, Some(*outcome))),
+            None => unclosed(site, slice),
+        }
+    });
+    Ok(html! {
+        h1 { "Slices" }
+        @if site.slices.is_empty() { (empty("A slice is one plan, and there is none yet. Start with:", "draft new --title \"...\"")) } @else {
+            (filters(&[menu("stage", Stage::ALL), menu("bypassed", &["yes", "no"])]))
+            ul.rows { @for row in rows { (row) } }
+        }
+    })
+}
+
+fn unclosed(site: &Site, slice: &Slice) -> Markup {
+    match super::slice::dossier(site, slice) {
+        Ok(dossier) => row(site, &dossier.account, dossier.stage),
+        Err(error) => {
+            html! { li data-item { (tag("problem")) " " (site.slice_link(slice)) " " (error.chain()) } }
+        }
+    }
+}
+
+fn row(site: &Site, account: &Account, stage: Stage) -> Markup {
+    let is_bypassed = !account.bypasses().is_empty();
+    html! {
+        li data-item data-stage=(stage) data-bypassed=(if is_bypassed { "yes" } else { "no" }) {
+            (tag(stage)) " " (site.slice_link(&account.slice)) " " (account.title)
+            @if is_bypassed { " " (tag("bypassed")) }
+            @if let Some(attempt) = &account.attempt {
+                span.faint.end { (account.proof()) " · " (format!("{:.10}", attempt.at)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Charts over time: evidence, refusals and bypasses.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+
+use super::frame::{empty, section};
+use super::site::Site;
+use crate::base::error::Result;
+use crate::base::time::Time;
+use crate::model::policy::Evidence;
+use crate::model::record::Outcome;
+use crate::workflow::history::account::{Account, Attempt};
+
+/// The attempts of one period, which starts on the date.
+type Period<'a> = (String, Vec<(&'a Account, &'a Attempt)>);
+/// A name, a colour's class, and what it counts in an attempt.
+type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&Account, &Attempt) -> usize>);
+
+const MOST_BARS: i64 = 40;
+
+pub fn page(site: &Site) -> Result<Markup> {
+    let attempts = site.shelf.attempts();
+    let (days, periods) = periods(&attempts)?;
+    if periods.is_empty() {
+        return Ok(
+            html! { h1 { "Trends" } (empty("The charts start with the first attempt to settle:", "settle run")) },
+        );
+    }
+    let graded = |name, colour, level: Option<Evidence>| -> Series {
+        let of_level = move |account: &Account, attempt: &Attempt| {
+            account
+                .criteria
+                .iter()
+                .filter(|each| attempt.outcome == Outcome::Settled && each.evidence == level)
+                .count()
+        };
+        (name, colour, Box::new(of_level))
+    };
+    let levels = Evidence::ALL.iter().rev().map(|&level| graded(level.as_str(), level.as_str(), Some(level)));
+    let evidence: Vec<_> = levels.chain([graded("not graded", "none", None)]).collect();
+    let ended = |&outcome: &Outcome| -> Series {
+        (
+            outcome.as_str(),
+            outcome.as_str(),
+            Box::new(move |_, attempt| usize::from(attempt.outcome == outcome)),
+        )
+    };
+    let settled = || attempts.iter().map(|(_, it)| it).filter(|it| it.outcome == Outcome::Settled);
+    let bypasses: Series = (
+        "bypasses",
+        "bypassed",
+        Box::new(|_, it| if it.outcome == Outcome::Settled { it.bypasses.len() } else { 0 }),
+    );
+    let undated = attempts.len() - periods.iter().map(|(_, within)| within.len()).sum::<usize>();
+    Ok(html! {
+        h1 { "Trends" }
+        p.faint {
+            "Every record in the store, whichever branch it is from. A bar is "
+            @match days { 1 => "a day", 7 => "a week", _ => { (days) " days" } } "."
+            @if undated > 0 { " Left out for want of a date: " (undated) "." }
+        }
+        (chart("Evidence of settled criteria", &periods, &evidence))
+        (chart("Attempts and refusals", &periods, &Vec::from_iter(Outcome::ALL.iter().map(ended))))
+        (chart("Bypasses in settled records", &periods, &[bypasses]))
+        div.pair {
+            div { (ranked("Gates that refused", attempts.iter().flat_map(|(_, it)| it.refusals()).map(|it| &it.gate))) }
+            div { (ranked("Gates that were bypassed", settled().flat_map(|it| &it.bypasses).map(|it| &it.gate))) }
+        }
+    })
+}
+
+/// With the length of a period, in days. Quiet periods stay in, so that the axis is even.
+fn periods<'a>(attempts: &[(&'a Account, &'a Attempt)]) -> Result<(i64, Vec<Period<'a>>)> {
+    const A_MONDAY: i64 = 4;
+    let dated = attempts.iter().filter_map(|each| Some((each.1.at.parse::<Time>().ok()?.day(), *each)));
+    let dated: Vec<_> = dated.collect();
+    let all_days = || dated.iter().map(|(day, _)| *day);
+    let (Some(first), Some(last)) = (all_days().min(), all_days().max()) else { return Ok((1, Vec::new())) };
+    let days = if last - first < MOST_BARS { 1 } else { 7 * ((last - first) / (7 * MOST_BARS) + 1) };
+    let period = |number: i64| {
+        let start = number * days + A_MONDAY;
+        let within = dated.iter().filter(|(day, _)| (start..start + days).contains(day));
+        Ok((Time::at_second(start * 86_400)?.date(), within.map(|(_, each)| *each).collect()))
+    };
+    let [first, last] = [first, last].map(|day| (day - A_MONDAY).div_euclid(days));
+    Ok((days, (first..=last).map(period).collect::<Result<_>>()?))
+}
+
+fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
+    const TOP: f64 = 20.0;
+    const TALL: f64 = 140.0;
+    let tally = |(_, within): &Period| {
+        Vec::from_iter(
+            series.iter().map(|(.., of)| within.iter().map(|(account, it)| of(account, it)).sum::<usize>()),
+        )
+    };
+    let values: Vec<_> = periods.iter().map(tally).collect();
+    let most = values.iter().map(|bar| bar.iter().sum::<usize>()).max().unwrap_or(0);
+    // A few bars stay slim. Widths are shares, so that the text keeps its size on a narrow screen.
+    let (step, unit) = (100.0 / periods.len().max(12) as f64, TALL / most.max(1) as f64);
+    let share = |value: f64| format!("{value:.2}%");
+    let used = |at: &usize| series.len() == 1 || values.iter().any(|bar| bar[*at] > 0);
+    let shown: Vec<_> = (0..series.len()).filter(used).collect();
+    html! {
+        figure {
+            figcaption {
+                h2 { (title) }
+                @for &at in &shown { span class={ "key " (series[at].1) } { (series[at].0) " " (values.iter().map(|bar| bar[at]).sum::<usize>()) } }
+            }
+            svg.chart width="100%" height="182" role="img" aria-label={ (title) ". The numbers follow in a table." } {
+                @for y in [TOP, TOP + TALL] { line x1="0" x2="100%" y1=(y) y2=(y) {} }
+                text.faint x="0" y=(TOP - 6.0) { (most.max(1)) }
+                @for (place, ((date, _), bar)) in periods.iter().zip(&values).enumerate() {
+                    @for &at in shown.iter().filter(|at| bar[**at] > 0) {
+                        @let above = bar[..=at].iter().sum::<usize>() as f64;
+                        rect class=(series[at].1) x=(share(step * (place as f64 + 0.1))) width=(share(step * 0.8))
+                            y=(format!("{:.1}", TOP + TALL - above * unit)) height=(format!("{:.1}", bar[at] as f64 * unit)) {
+                            title { (date) ": " (bar[at]) " " (series[at].0) }
+                        }
+                    }
+                }
+                @if let Some((date, _)) = periods.first() { text.faint x="0" y="177" { (date) } }
+                @if let [_, _, _, _, _, .., (date, _)] = periods {
+                    text.faint x=(share(step * periods.len() as f64)) y="177" text-anchor="end" { (date) }
+                }
+            }
+            details {
+                summary { "As a table" }
+                div.scroll { table {
+                    tr { th { "From" } @for &at in &shown { th { (series[at].0) } } }
+                    @for ((date, _), bar) in periods.iter().zip(&values) { tr { th { (date) } @for &at in &shown { td { (bar[at]) } } } }
+                } }
+            }
+        }
+    }
+}
+
+fn ranked<'a>(heading: &str, gates: impl Iterator<Item = &'a String>) -> Markup {
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    gates.for_each(|gate| *counts.entry(gate).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
+    section(heading, counts.iter().map(|(gate, number)| html! { (gate) span.end { (number) } }))
+}

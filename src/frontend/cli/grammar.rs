@@ -1,0 +1,364 @@
+//! The tree of commands, and which function each one calls.
+
+use std::io::{BufWriter, Write};
+
+use clap::{Parser, Subcommand};
+
+use super::agents::Agents;
+use super::history::Past;
+use super::ledgers::Ledgers;
+use super::manual;
+use super::parallel::Parallel;
+use super::process::Process;
+use super::terminal::WriteJson;
+use crate::base::error::{Exit, Result};
+use crate::base::report::{Report, Text};
+use crate::commands::args::slice::SliceArgs;
+use crate::commands::{
+    Context, anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes,
+    onboard, overview, progress, purge, settle, spec, status, summary, sync, task, undo, verify,
+};
+use crate::frontend::board::Server;
+use crate::model::state::TaskStatus;
+
+/// Makes "done" a checked fact: plan acceptance criteria, build, and settle through gates that
+/// prove each one.
+#[derive(Parser)]
+#[command(name = "git-cadence", bin_name = "git cadence", version, max_term_width = 100)]
+pub struct Cli {
+    /// Print one JSON value on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// List every command in the help
+    #[arg(long, global = true, hide = true)]
+    advanced: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+// `defer` builds a subcommand's flags only when it is the one called, which keeps start-up short.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Set a project up, and detect how it runs its tests
+    Init(init::Args),
+    /// Agree on the objective and the criteria, before there is a plan
+    #[command(subcommand)]
+    Spec(Spec),
+    /// Write, check and approve a plan
+    #[command(subcommand)]
+    Draft(Draft),
+    /// Record a task as done
+    Done(task::Short),
+    /// Record a task as blocked
+    Block(task::Short),
+    /// Record that a task cannot go on without an answer
+    NeedsContext(task::Short),
+    /// Record a task's outcome, with every option
+    #[command(subcommand)]
+    Build(Build),
+    /// Run the gates, and record the result
+    #[command(subcommand)]
+    Settle(Settle),
+    /// Show the active slice, its tasks and its criteria
+    Status {
+        /// Show every worktree's loop, with what needs a person first
+        #[arg(long)]
+        all: bool,
+        #[command(subcommand)]
+        command: Option<Status>,
+    },
+    /// Show the one best next command
+    Progress,
+    /// Show up to three possible next commands
+    Next,
+    /// Take back the active slice's last step
+    Undo,
+    /// Check tests and records, for yourself or for a pull request
+    #[command(subcommand)]
+    Verify(Verify),
+    /// Read records
+    #[command(subcommand)]
+    Summary(Summary),
+    /// Read, change and explain the config
+    #[command(subcommand)]
+    Config(Config),
+    #[command(flatten)]
+    Ledgers(Ledgers),
+    /// Fetch, merge and push the store
+    Sync(sync::Args),
+    /// Repair the store
+    #[command(subcommand)]
+    Store(Store),
+    /// Make a fresh clone ready: refspec, store, hooks and notes
+    Onboard(onboard::Args),
+    /// Install, remove or inspect the git hooks
+    #[command(subcommand)]
+    Hooks(Hooks),
+    /// The notes on commits that carry a stamp
+    #[command(subcommand)]
+    Notes(Notes),
+    /// Find what is wrong with the set-up, the store or the loop
+    Doctor(doctor::Args),
+    /// Read a CADENCE 1.65 project into the store
+    Import(import::Args),
+    /// Write the project out in the layout of CADENCE 1.65
+    Export(export::Args),
+    #[command(flatten)]
+    Agents(Agents),
+    #[command(flatten)]
+    Parallel(Parallel),
+    #[command(flatten)]
+    Process(Process),
+    #[command(flatten)]
+    Past(Past),
+    /// See a false claim refused and honest work settled, in a throwaway repository
+    Demo(demo::Args),
+    /// The demo, with pauses
+    Tutorial(demo::Tutorial),
+    /// Print a script that completes commands in your shell
+    Completions(manual::Completions),
+    /// Print the man page, or install all of them
+    Man(manual::Man),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Spec {
+    /// Start a slice with a spec to fill in
+    New(spec::New),
+    /// Read a spec, and list what is wrong with it
+    Check(spec::Check),
+    /// Accept a spec, so that `draft new` starts from it
+    Approve(spec::Approve),
+    /// Give a spec up, and its number with it
+    Abandon(SliceArgs),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Draft {
+    /// Start a slice with a plan to fill in
+    New(draft::new::Args),
+    /// Read a plan, and list what is wrong with it
+    Check(draft::check::Args),
+    /// Accept a plan as it stands, and start building
+    Approve(draft::approve::Args),
+    /// Write the plan's objective
+    SetObjective(draft::edit::Objective),
+    /// Add an acceptance criterion to the plan
+    AddAc(draft::edit::Criterion),
+    /// Add a task to the plan
+    AddTask(draft::edit::Task),
+    /// Close a slice unfinished, with a record of why
+    Abandon(draft::abandon::Args),
+    /// Take a closed slice back to BUILD, with its progress
+    Reopen(draft::reopen::Args),
+    /// Let the tests of a settled criterion go, with a reason for the reviewer
+    Retire(draft::retire::Args),
+    /// Move a slice to a free phase number, with the tokens in its tests
+    Renumber(draft::renumber::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Build {
+    /// Record a task's outcome
+    Task(task::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Settle {
+    /// Prove each criterion of the active slice, write its record, and stamp its plan
+    Run(settle::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Status {
+    /// List the bypasses, blocked tasks and boundary breaches of this worktree
+    Anomalies(anomalies::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Verify {
+    /// Show which tests are linked to a criterion, and why each counts or does not
+    Coverage(verify::coverage::Args),
+    /// Try the active slice's tests on the code before its work
+    Baseline(verify::baseline::Args),
+    /// Check settled slices again: one, or all that a pull request touches
+    Phase(crate::workflow::pull_request::Args),
+    /// Show how far the tests back up imported records that name no coverage scheme
+    HistoricalCoverageAudit(verify::historical::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Hooks {
+    /// Add the hooks, beside any that are there
+    Install(hooks::install::Args),
+    /// Put the hooks and the git config back as they were
+    Uninstall(hooks::uninstall::Args),
+    /// Show which hooks are installed
+    Status(hooks::status::Args),
+    /// What an installed hook calls
+    #[command(hide = true)]
+    Run(hooks::run::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Store {
+    /// Take a leaked secret out of the store's history, here and on the remote
+    Purge(purge::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Notes {
+    /// Derive every note again from history
+    Rebuild(notes::Args),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Summary {
+    /// Print a slice's record as Markdown
+    Render(summary::Args),
+    /// Check a slice's summary against its hash
+    Verify(summary::Args),
+    /// Check every settled slice's summary against its hash
+    VerifyAll,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Config {
+    /// Print a key's value
+    Get(config::get::Args),
+    /// Change a key
+    Set(config::set::Args),
+    /// Look for the test command and the test files again
+    Detect,
+    /// Find keys that are mistyped, have no effect, or conflict
+    Doctor,
+    /// Show the gates that the config selects, and what its keys mean
+    Explain(config::explain::Args),
+    /// Change the main keys by answering questions
+    Edit(config::edit::Args),
+    /// Print the JSON Schema of the config, of a flow or of PROOF.json
+    Schema(config::schema::Args),
+}
+
+pub struct Rendered {
+    pub text: Text,
+    /// Writes it straight to the output, since a ledger can run to megabytes.
+    pub json: Box<WriteJson>,
+    pub exit: Exit,
+    /// To be run once the report is out.
+    pub server: Option<Server>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Text,
+    /// `--json`
+    Json,
+    /// `--format json`
+    IndentedJson,
+}
+
+pub fn render(report: impl Report + 'static, output: Output) -> Result<Rendered> {
+    let (text, exit) = (Text::of(&report), report.exit());
+    let json = Box::new(move |out: &mut BufWriter<&mut dyn Write>| match output {
+        Output::IndentedJson => serde_json::to_writer_pretty(out, &report),
+        Output::Json | Output::Text => serde_json::to_writer(out, &report),
+    });
+    Ok(Rendered { text, json, exit, server: None })
+}
+
+impl Command {
+    pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
+        match self {
+            Self::Init(args) => render(init::run(cx, args)?, output),
+            Self::Ledgers(command) => command.run(cx, output),
+            Self::Spec(Spec::New(args)) => render(spec::new(cx, args)?, output),
+            Self::Spec(Spec::Check(args)) => render(spec::check(cx, args)?, output),
+            Self::Spec(Spec::Approve(args)) => render(spec::approve(cx, args)?, output),
+            Self::Spec(Spec::Abandon(args)) => render(spec::abandon(cx, args)?, output),
+            Self::Draft(Draft::New(args)) => render(draft::new::run(cx, args)?, output),
+            Self::Draft(Draft::Check(args)) => render(draft::check::run(cx, args)?, output),
+            Self::Draft(Draft::Approve(args)) => render(draft::approve::run(cx, args)?, output),
+            Self::Draft(Draft::SetObjective(args)) => render(draft::edit::set_objective(cx, args)?, output),
+            Self::Draft(Draft::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, output),
+            Self::Draft(Draft::AddTask(args)) => render(draft::edit::add_task(cx, args)?, output),
+            Self::Draft(Draft::Abandon(args)) => render(draft::abandon::run(cx, args)?, output),
+            Self::Draft(Draft::Reopen(args)) => render(draft::reopen::run(cx, args)?, output),
+            Self::Draft(Draft::Retire(args)) => render(draft::retire::run(cx, args)?, output),
+            Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, output),
+            Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
+            Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
+            Self::Build(Build::Task(args)) => render(task::run(cx, args)?, output),
+            Self::Settle(Settle::Run(args)) if args.background => render(background::start(cx)?, output),
+            Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, output),
+            Self::Status { command: None, all: true } => render(overview::run(cx)?, output),
+            Self::Status { command: None, all: false } => render(status::run(cx)?, output),
+            Self::Status { command: Some(Status::Anomalies(args)), .. } => {
+                render(anomalies::run(cx, args)?, output)
+            }
+            Self::Progress => render(progress::run(cx)?, output),
+            Self::Next => render(next::run(cx)?, output),
+            Self::Undo => render(undo::run(cx)?, output),
+            Self::Verify(Verify::Coverage(args)) => render(verify::coverage::run(cx, args)?, output),
+            Self::Verify(Verify::Baseline(args)) => render(verify::baseline::run(cx, args)?, output),
+            Self::Verify(Verify::Phase(args)) => {
+                render(crate::workflow::pull_request::run(cx, args)?, output)
+            }
+            Self::Summary(Summary::Render(args)) => render(summary::render::run(cx, args)?, output),
+            Self::Summary(Summary::Verify(args)) => render(summary::verify::run(cx, args)?, output),
+            Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, output),
+            Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, output),
+            Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, output),
+            Self::Config(Config::Detect) => render(config::detect::run(cx)?, output),
+            Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, output),
+            Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
+            Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
+            Self::Config(Config::Schema(args)) => render(config::schema::run(args), output),
+            Self::Parallel(command) => command.run(cx, output),
+            Self::Process(command) => command.run(cx, output),
+            Self::Past(command) => command.run(cx, output),
+            Self::Agents(command) => command.run(cx, output),
+            Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
+            Self::Completions(args) => render(manual::completions(args), output),
+            Self::Man(args) => render(manual::man(cx, args)?, output),
+            Self::Sync(args) => render(sync::run(cx, args)?, output),
+            Self::Onboard(args) => render(onboard::run(cx, args)?, output),
+            Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),
+            Self::Hooks(Hooks::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, output),
+            Self::Hooks(Hooks::Status(args)) => render(hooks::status::run(cx, args)?, output),
+            Self::Hooks(Hooks::Run(args)) => render(hooks::run::run(cx, args)?, output),
+            Self::Notes(Notes::Rebuild(args)) => render(notes::run(cx, args)?, output),
+            Self::Doctor(args) => render(doctor::run(cx, args)?, output),
+            Self::Import(args) => render(import::run(cx, args)?, output),
+            Self::Export(args) => render(export::run(cx, args)?, output),
+            Self::Draft(Draft::Renumber(args)) => render(draft::renumber::run(cx, args)?, output),
+            Self::Verify(Verify::HistoricalCoverageAudit(args)) => {
+                render(verify::historical::run(cx, args)?, output)
+            }
+            Self::Demo(args) => render(demo::run(cx, args, super::engine)?, output),
+            Self::Tutorial(args) => render(demo::run(cx, args.into(), super::engine)?, output),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_grammar_is_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,48 @@
+//! The commands that look back, and which function each one calls.
+
+use clap::Subcommand;
+
+use super::grammar::{Output, Rendered, render};
+use crate::base::error::Result;
+use crate::commands::args::slice::SliceArgs;
+use crate::commands::history::{log, show, why};
+use crate::commands::{Context, trace};
+use crate::frontend::board;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Past {
+    /// List the settled slices in a range of commits, with their proof and bypasses
+    Log(log::Args),
+    /// Show one slice: its plan, tests, amendments, attempts and findings
+    Show(SliceArgs),
+    /// Trace a line of code to its slice, criteria, tests and decisions
+    Why(why::Args),
+    /// See the loops, the backlog and the records in a browser
+    Board(board::Args),
+    /// Judge an agent's run by its transcript
+    #[command(subcommand)]
+    Trace(Trace),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Trace {
+    /// Hold a run against the plan. Exits 0 if it conforms, 1 if not, and 3 if that is unknown
+    Check(trace::Args),
+}
+
+impl Past {
+    pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
+        match self {
+            Self::Log(args) => render(log::run(cx, args)?, output),
+            Self::Show(args) => render(show::run(cx, args)?, output),
+            Self::Why(args) => render(why::run(cx, args)?, output),
+            Self::Board(args) => {
+                let (opened, server) = board::open(cx, args)?;
+                Ok(Rendered { server, ..render(opened, output)? })
+            }
+            Self::Trace(Trace::Check(args)) => render(trace::check(cx, args)?, output),
+        }
+    }
+}

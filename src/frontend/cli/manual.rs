@@ -1,0 +1,137 @@
+//! Completions, man pages and the command reference, all from the one grammar.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, Command, CommandFactory};
+use clap_complete::Shell;
+use serde::Serialize;
+
+use super::grammar::Cli;
+use crate::base::error::{Doing, Result};
+use crate::base::files;
+use crate::base::report::{Report, Text, count};
+use crate::commands::Context;
+
+#[derive(clap::Args, Debug)]
+pub struct Completions {
+    shell: Shell,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct Man {
+    /// Write every page to share/man beside this program's folder, where `man` and `git cadence --help` look
+    #[arg(long, group = "where")]
+    install: bool,
+    /// Write every page into this folder
+    #[arg(long, group = "where")]
+    dir: Option<PathBuf>,
+    /// Print the reference of all commands as Markdown
+    #[arg(long, group = "where")]
+    markdown: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Generated {
+    Printed { text: String },
+    Written { dir: PathBuf, pages: Vec<String> },
+}
+
+pub fn completions(Completions { shell }: Completions) -> Generated {
+    let mut script = Vec::new();
+    for name in ["cadence", "git-cadence"] {
+        clap_complete::generate(shell, &mut Cli::command().name(name), name, &mut script);
+        // In these, one function serves both names.
+        if matches!(shell, Shell::Bash | Shell::Zsh) {
+            break;
+        }
+    }
+    let mut text = bstr::ByteVec::into_string_lossy(script);
+    match shell {
+        Shell::Bash => text += include_str!("../../../hooks/completion/git.bash"),
+        Shell::Zsh => {
+            text = text.replacen("#compdef cadence", "#compdef cadence git-cadence", 1)
+                + include_str!("../../../hooks/completion/git.zsh")
+        }
+        _ => {}
+    }
+    Generated::Printed { text }
+}
+
+/// Each command that is not hidden, before its subcommands.
+fn commands() -> Vec<Command> {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let (mut pending, mut all) = (vec![root], Vec::new());
+    while let Some(command) = pending.pop() {
+        let below: Vec<_> = command.get_subcommands().filter(|each| !each.is_hide_set()).cloned().collect();
+        pending.extend(below.into_iter().rev());
+        all.push(command);
+    }
+    all
+}
+
+fn page(command: Command) -> Result<(String, String)> {
+    let (man, mut roff) = (clap_mangen::Man::new(command), Vec::new());
+    man.render(&mut roff).doing(|| "could not make a man page")?;
+    Ok((man.get_filename(), bstr::ByteVec::into_string_lossy(roff)))
+}
+
+pub fn man(cx: &Context, args: Man) -> Result<Generated> {
+    let beside = || {
+        let program = std::env::current_exe().doing(|| "could not find this program's path")?;
+        Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man/man1"))
+    };
+    let dir = if args.install { Some(beside()?) } else { args.dir.map(|dir| cx.dir.join(dir)) };
+    let Some(dir) = dir else {
+        let text =
+            if args.markdown { reference() } else { page(Cli::command().disable_help_subcommand(true))?.1 };
+        return Ok(Generated::Printed { text });
+    };
+    let write =
+        |command| page(command).and_then(|(name, roff)| files::write(&dir.join(&name), roff).map(|()| name));
+    Ok(Generated::Written { pages: commands().into_iter().map(write).collect::<Result<_>>()?, dir })
+}
+
+fn reference() -> String {
+    let mut text = "# Commands\n\n`git cadence man --markdown` writes this page. Every command also takes `--json` and `-h`.\n".to_owned();
+    let cell = |text: String| text.replace('|', "\\|").replace('\n', " ");
+    for command in commands().iter().skip(1).filter(|command| !command.is_subcommand_required_set()) {
+        let name = command.get_bin_name().unwrap_or_default().trim_start_matches("git cadence ");
+        text += &format!("\n## {name}\n\n{}.\n", command.get_about().unwrap_or_default());
+        let own = |arg: &&Arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help";
+        let rows = command.get_arguments().filter(own).map(|arg| {
+            let values = arg.get_possible_values();
+            let takes_values = arg.get_action().takes_values();
+            let choices: Vec<_> = values
+                .iter()
+                .filter(|_| takes_values && !arg.is_hide_possible_values_set())
+                .map(|value| value.get_name())
+                .collect();
+            let default = arg.get_default_values().first().filter(|value| takes_values && !value.is_empty());
+            let notes = [
+                arg.get_help().map(ToString::to_string),
+                (!choices.is_empty()).then(|| format!("({})", choices.join(", "))),
+                default.map(|value| format!("[default: {}]", value.display())),
+                (arg.is_required_set() && !arg.is_positional()).then(|| "[required]".into()),
+            ];
+            format!("| `{arg}` | {} |\n", cell(notes.into_iter().flatten().collect::<Vec<_>>().join(" ")))
+        });
+        let rows: String = rows.collect();
+        if !rows.is_empty() {
+            text += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
+        }
+    }
+    text
+}
+
+impl Report for Generated {
+    fn text(&self, out: &mut Text) {
+        match self {
+            Self::Printed { text } => text.lines().for_each(|line| out.line(line)),
+            Self::Written { dir, pages } => {
+                out.good(format!("Wrote {} to {}", count(pages.len(), "page"), dir.display()))
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The command line: parses arguments, calls a command, and prints its report.
+
+mod agents;
+mod grammar;
+mod help;
+mod history;
+mod ledgers;
+mod manual;
+mod parallel;
+mod process;
+mod terminal;
+
+use std::io::BufWriter;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+
+use self::grammar::{Cli, Command, Output, Rendered};
+use self::terminal::Terminal;
+use crate::base::console::Console;
+use crate::base::diagnostics;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::report::Text;
+use crate::commands::{Context, Ran};
+use crate::model::config::Logging;
+
+pub fn run() -> ExitCode {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let mut grammar = Cli::command();
+    if words
+        .iter()
+        .skip(1)
+        .all(|word| ["help", "-h", "--help", "--advanced", "--json"].iter().any(|each| word == each))
+    {
+        let advanced = words.extract_if(.., |word| word == "--advanced").count() > 0;
+        grammar = help::grouped(grammar, advanced);
+        words.extend((advanced && words.len() == 1).then(|| "-h".into()));
+    }
+    let parsed = grammar
+        .try_get_matches_from(words)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let exit = match parsed {
+        Ok((cli, matches)) => {
+            let output = match cli.json
+                || matches!(&cli.command, Command::Process(command) if command.is_an_adapter())
+            {
+                true => Output::Json,
+                false if has_format_json(&matches) => Output::IndentedJson,
+                false => Output::Text,
+            };
+            let terminal = Terminal::new(output != Output::Text);
+            execute(cli, output, &terminal).unwrap_or_else(|error| fail(&terminal, &error))
+        }
+        Err(error) => misuse(&error),
+    };
+    ExitCode::from(exit as u8)
+}
+
+/// Each command has its own `--format`, and `json` means the same in all of them.
+fn has_format_json(matches: &ArgMatches) -> bool {
+    let mut given = matches.try_get_raw("format").ok().flatten().into_iter().flatten();
+    given.any(|value| value.eq_ignore_ascii_case("json"))
+        || matches.subcommand().is_some_and(|(_, inner)| has_format_json(inner))
+}
+
+fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
+    let dir = std::env::current_dir()
+        .and_then(|dir| dir.canonicalize())
+        .doing(|| "could not find the current folder")?;
+    if let Err(error) = diagnostics::configure(&Logging::default()) {
+        (terminal as &dyn Console).warn(&error.chain());
+    }
+    let cx = Context { dir, console: terminal };
+    let Rendered { text, json, exit, server } = cli.command.run(&cx, output)?;
+    terminal.show(&text);
+    terminal.json(&json);
+    // The process is about to end, and freeing a large report piece by piece takes milliseconds.
+    std::mem::forget((text, json));
+    terminal.finish()?;
+    server.map_or(Ok(()), |server| server.run(&cx)).map(|()| exit)
+}
+
+/// Runs a command line in this process, for the demo, the menu and the MCP server.
+fn engine(cx: &Context, words: &[&str]) -> Result<Ran> {
+    let cli =
+        Cli::try_parse_from([&["cadence"], words].concat()).map_err(|error| Error::new(gist(&error)))?;
+    let Rendered { text, json, exit, .. } = cli.command.run(cx, Output::Json)?;
+    let mut bytes = Vec::new();
+    let written = json(&mut BufWriter::new(&mut bytes));
+    let json = written.and_then(|()| serde_json::from_slice(&bytes)).doing(|| "could not encode JSON")?;
+    Ok(Ran { text, json, exit })
+}
+
+fn fail(terminal: &Terminal, error: &Error) -> Exit {
+    let mut text = Text::default();
+    text.error(error);
+    terminal.show(&text);
+    terminal.json_error(&error.chain(), &error.hints);
+    error.exit
+}
+
+/// A usage mistake, without the usage.
+fn gist(error: &clap::Error) -> String {
+    error.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
+}
+
+fn misuse(error: &clap::Error) -> Exit {
+    // With nowhere to print, the exit code is all that can be said.
+    error.print().ok();
+    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        return Exit::Success;
+    }
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    Terminal::new(words.iter().any(|word| word == "--json")).json_error(&gist(error), &[]);
+    // From these two, exit 1 is a verdict on the change.
+    if words.array_windows().any(|[a, b]| a == "verify" && b == "phase" || a == "trace" && b == "check") {
+        Exit::BadInput
+    } else {
+        Exit::Failure
+    }
+}

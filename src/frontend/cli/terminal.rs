@@ -1,0 +1,129 @@
+//! The only code that prints, and that reads a person's answers.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish};
+
+use crate::base::console::{Console, Prompting};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::report::{Text, Tone, inert, without_commands};
+
+pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
+
+pub struct Terminal {
+    /// Standard output is kept for one JSON value.
+    json: bool,
+    /// The answers that `CADENCE_PROMPTER_SCRIPT` has left.
+    script: Option<RefCell<VecDeque<String>>>,
+    write_error: RefCell<Option<io::Error>>,
+}
+
+impl Terminal {
+    pub fn new(json: bool) -> Self {
+        let script = std::env::var("CADENCE_PROMPTER_SCRIPT").ok();
+        let script = script
+            .map(|script| RefCell::new(script.split('\n').map(|line| line.trim().to_owned()).collect()));
+        Self { json, script, write_error: RefCell::default() }
+    }
+
+    pub fn json(&self, write: &WriteJson) {
+        if self.json {
+            let mut stdout = io::stdout().lock();
+            let mut out = BufWriter::with_capacity(1 << 16, &mut stdout as &mut dyn Write);
+            self.note(
+                write(&mut out)
+                    .map_err(io::Error::from)
+                    .and_then(|()| writeln!(out))
+                    .and_then(|()| out.flush()),
+            );
+        }
+    }
+
+    pub fn json_error(&self, message: &str, hints: &[String]) {
+        let error = crate::base::report::json_error(message, hints);
+        self.json(&move |out| serde_json::to_writer(out, &error));
+    }
+
+    /// A reader that closed the pipe has had what it wanted. A full disk has not.
+    fn note(&self, written: io::Result<()>) {
+        if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+            self.write_error.replace(Some(error));
+        }
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.write_error.take().map_or(Ok(()), Err).doing(|| "could not write the output")
+    }
+}
+
+impl Console for Terminal {
+    fn prompting(&self) -> Prompting {
+        let is_on = |name| std::env::var_os(name).is_some_and(|value| value == "1");
+        match (io::stdin().is_terminal(), is_on("CADENCE_REQUIRE_TTY")) {
+            _ if self.script.is_some() => Prompting::Available,
+            (true, true) => Prompting::Available,
+            (false, true) => Prompting::Missing,
+            (true, false) if !is_on("CADENCE_NONINTERACTIVE") => Prompting::Available,
+            (_, false) => Prompting::Unavailable,
+        }
+    }
+
+    fn has_terminal(&self) -> bool {
+        io::stdin().is_terminal()
+    }
+
+    fn input(&self) -> Option<Box<dyn io::Read>> {
+        (!self.has_terminal()).then(|| Box::new(io::stdin()) as _)
+    }
+
+    fn ask(&self, question: &str) -> Result<String> {
+        self.note(write!(io::stderr(), "{} ", inert(question)));
+        if let Some(script) = &self.script {
+            self.note(writeln!(io::stderr()));
+            return script
+                .borrow_mut()
+                .pop_front()
+                .ok_or_else(|| Error::new("CADENCE_PROMPTER_SCRIPT has too few answers"));
+        }
+        let mut answer = String::new();
+        let read = io::stdin().read_line(&mut answer).doing(|| "could not read an answer")?;
+        crate::base::process::interrupted()?;
+        if read == 0 { Err(Error::new("the input ended before there was an answer")) } else { Ok(answer) }
+    }
+
+    fn show(&self, text: &Text) {
+        for run in text.lines.chunk_by(|a, b| a.aside == b.aside) {
+            let painted = run.iter().map(|line| {
+                let style = match line.tone {
+                    Tone::Annotation => return inert(&line.text) + "\n",
+                    Tone::Plain => Style::new(),
+                    Tone::Good => AnsiColor::Green.on_default(),
+                    Tone::Bad => AnsiColor::Red.on_default().bold(),
+                    Tone::Faint => Style::new().dimmed(),
+                };
+                format!("{style}{}{style:#}\n", without_commands(inert(&line.text)))
+            });
+            let painted: String = painted.collect();
+            if run.iter().any(|line| line.aside) {
+                self.note(anstream::stderr().write_all(painted.as_bytes()));
+            } else if !self.json {
+                self.note(anstream::stdout().write_all(painted.as_bytes()));
+            }
+        }
+    }
+
+    fn working(&self, what: &str) -> Box<dyn Any> {
+        let spinner =
+            ProgressBar::new_spinner().with_message(inert(what)).with_finish(ProgressFinish::AndClear);
+        if !spinner.is_hidden() {
+            spinner.tick();
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+        Box::new(spinner)
+    }
+}

@@ -1,0 +1,215 @@
+//! The MCP server. A tool call is a command line, run in this process. Nothing outside this module is async.
+
+mod resources;
+mod table;
+mod tool;
+
+use std::path::PathBuf;
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use rmcp::model::*;
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::tool::Tool;
+use crate::agents::trust::{self, Definition};
+use crate::base::actor::Actor;
+use crate::base::console::Captured;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::{diagnostics, process};
+use crate::commands::{Context, Engine, Ran};
+use crate::model::config::LogLevel;
+
+const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_next says what to \
+    do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, ran, passed, and \
+    fails without the change. Approving and settling need a grant that only the user can give.";
+
+pub fn definitions(grammar: clap::Command) -> Result<Vec<Definition>> {
+    Ok(tool::all(grammar)?.iter().map(Tool::definition).collect())
+}
+
+/// Until standard input ends.
+pub fn serve(dir: PathBuf, grammar: clap::Command, engine: Engine) -> Result<()> {
+    Actor::serve_an_agent();
+    process::catch_interrupts()?;
+    let server =
+        Server(Arc::new(Shared { dir, engine, tools: tool::all(grammar)?, busy: RwLock::default() }));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.doing(|| "could not start the server")?;
+    let shared = Arc::clone(&server.0);
+    let served = runtime.block_on(async {
+        let serving = tokio::spawn(async {
+            match server.serve(rmcp::transport::stdio()).await {
+                Ok(running) => running.waiting().await.map(drop).doing(|| "the server failed"),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(error).doing(|| "the client did not open a session"),
+            }
+        });
+        while !serving.is_finished() {
+            process::interrupted()?;
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        serving.await.doing(|| "the server failed")?
+    });
+    // The thread that reads standard input may never return, but a command must end its own children.
+    process::interrupt();
+    runtime.shutdown_background();
+    drop(shared.busy.write());
+    served
+}
+
+struct Server(Arc<Shared>);
+
+struct Shared {
+    dir: PathBuf,
+    engine: Engine,
+    tools: Vec<Tool>,
+    /// Each running command holds it for reading.
+    busy: RwLock<()>,
+}
+
+type Reply<T> = Result<T, ErrorData>;
+type Request = RequestContext<RoleServer>;
+
+fn internal(error: impl ToString) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
+}
+
+fn typed<T: DeserializeOwned>(json: Value) -> Reply<T> {
+    serde_json::from_value(json).map_err(internal)
+}
+
+impl Server {
+    /// Commands block, and a settle must not keep a ping waiting.
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shared) -> Reply<T> + Send + 'static,
+    ) -> Reply<T> {
+        let shared = Arc::clone(&self.0);
+        tokio::task::spawn_blocking(move || {
+            let _busy = shared.busy.read();
+            work(&shared)
+        })
+        .await
+        .map_err(internal)?
+    }
+}
+
+impl Shared {
+    fn call(&self, tool: &Tool, arguments: &JsonObject) -> CallToolResult {
+        let call = tool.call(arguments);
+        let console = Captured::fed(call.as_ref().ok().and_then(|call| call.input.clone()));
+        let cx = Context { dir: self.dir.clone(), console: &console };
+        let ran = call.and_then(|call| {
+            let definition = tool.definition();
+            if definition.needs_a_grant() {
+                trust::require(&cx.project()?, &definition)?;
+                console.take();
+            }
+            Ok(((self.engine)(&cx, &Vec::from_iter(call.words.iter().map(String::as_str)))?, call.wants_json))
+        });
+        let mut shown = console.take();
+        let (text, json, exit) = match ran {
+            Ok((Ran { json, exit, .. }, true)) => (json.to_string(), Some(json), exit),
+            Ok((Ran { text, json, exit }, false)) => {
+                shown.lines.extend(text.lines);
+                (shown.plain(), Some(json), exit)
+            }
+            Err(error) => {
+                shown.error(&error);
+                (shown.plain(), None, error.exit)
+            }
+        };
+        diagnostics::note(LogLevel::Info, "mcp", || format!("{} exited {}", tool.name(), exit as u8));
+        let content = vec![ContentBlock::text(text)];
+        let mut result = if exit == Exit::Success {
+            CallToolResult::success(content)
+        } else {
+            CallToolResult::error(content)
+        };
+        result.structured_content = json;
+        result
+    }
+}
+
+/// Nothing that is listed changes while the server runs, but any command can change what is read.
+macro_rules! uncached {
+    ($result:expr) => {
+        $result.with_ttl_ms(0).with_cache_scope(CacheScope::Private)
+    };
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build(),
+        )
+        .with_server_info(Implementation::new("cadence", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> Reply<ListToolsResult> {
+        Ok(uncached!(ListToolsResult::with_all_items(typed(
+            self.0.tools.iter().map(Tool::described).collect()
+        )?)))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, _: Request) -> Reply<CallToolResponse> {
+        self.work(move |shared| {
+            let tool = shared.tools.iter().find(|tool| tool.name() == request.name);
+            let tool = tool.ok_or_else(|| {
+                ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
+            })?;
+            Ok(shared.call(tool, &request.arguments.unwrap_or_default()).into())
+        })
+        .await
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Reply<ListResourcesResult> {
+        Ok(uncached!(ListResourcesResult::with_all_items(typed(resources::fixed())?)))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Reply<ListResourceTemplatesResult> {
+        Ok(uncached!(ListResourceTemplatesResult::with_all_items(typed(resources::templates())?)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Request,
+    ) -> Reply<ReadResourceResponse> {
+        self.work(move |shared| {
+            let (uri, cx) = (request.uri, Context { dir: shared.dir.clone(), console: &Captured::default() });
+            let found =
+                resources::read(&cx, shared.engine, &uri).map_err(|error: Error| internal(error.chain()))?;
+            let (text, kind) = found
+                .ok_or_else(|| ErrorData::resource_not_found(format!("there is nothing at {uri}"), None))?;
+            Ok(uncached!(ReadResourceResult::new(vec![
+                ResourceContents::text(text, uri).with_mime_type(kind)
+            ]))
+            .into())
+        })
+        .await
+    }
+
+    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Request) -> Reply<ListPromptsResult> {
+        Ok(uncached!(ListPromptsResult::with_all_items(typed(resources::prompts())?)))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Request) -> Reply<GetPromptResponse> {
+        let text = resources::prompt(&request.name, &request.arguments.unwrap_or_default());
+        let text = text.map_err(|error| ErrorData::invalid_params(error.chain(), None))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
+    }
+}

@@ -1,0 +1,180 @@
+//! A row of the table, joined with the command line's own description of its arguments.
+
+use std::any::TypeId;
+
+use clap::ArgAction;
+use serde_json::{Map, Value, json};
+
+use super::table::{Param, Reach, Role, Row, TOOLS};
+use crate::agents::trust::{Class, Definition};
+use crate::base::error::{Error, Result};
+use crate::base::report::list;
+use crate::model::record::sha256;
+
+type Object = Map<String, Value>;
+
+pub struct Tool {
+    row: &'static Row,
+    /// The JSON Schema of each parameter.
+    properties: Object,
+}
+
+/// A call, as a command line.
+#[derive(Default)]
+pub struct Call {
+    pub words: Vec<String>,
+    pub input: Option<String>,
+    pub wants_json: bool,
+}
+
+pub fn all(mut grammar: clap::Command) -> Result<Vec<Tool>> {
+    grammar.build();
+    let tool = |row: &'static Row| {
+        let mut path = row.command.split(' ').filter(|word| !word.starts_with('-'));
+        let command = path.try_fold(&grammar, |command, word| command.find_subcommand(word));
+        let properties =
+            row.params.iter().map(|param| Some((param.name.to_owned(), schema(command?, param)?)));
+        let properties = properties.collect::<Option<_>>();
+        properties
+            .map(|properties| Tool { row, properties })
+            .ok_or_else(|| Error::new(format!("the tool {} does not fit its command", row.name)))
+    };
+    TOOLS.iter().map(tool).collect()
+}
+
+fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
+    let name = match param.role {
+        Role::Arg(name) | Role::ArgOr(name, _) => name,
+        Role::Unless(_) => return Some(json!({"type": "boolean", "default": true})),
+        Role::OneOf(flags) => return Some(json!({"type": "string", "enum": flags})),
+        Role::Json => {
+            return Some(json!({"type": "boolean", "description": "Put the JSON in the text block too"}));
+        }
+        Role::Input(about) => return Some(json!({"type": "string", "description": about})),
+    };
+    let arg = command.get_arguments().find(|arg| match name.strip_prefix("--") {
+        Some(long) => arg.get_long() == Some(long),
+        None => arg.get_id() == name,
+    })?;
+    let choices: Vec<_> = arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+    let mut schema = match arg.get_action() {
+        ArgAction::SetTrue => json!({"type": "boolean"}),
+        ArgAction::Append => json!({"type": "array", "items": {"type": "string"}}),
+        _ if [TypeId::of::<u32>(), TypeId::of::<usize>()]
+            .iter()
+            .any(|id| arg.get_value_parser().type_id() == *id) =>
+        {
+            json!({"type": "integer", "minimum": 0})
+        }
+        _ if choices.is_empty() => json!({"type": "string"}),
+        _ => json!({"type": "string", "enum": choices}),
+    };
+    let help = arg.get_help()?.to_string();
+    schema["description"] = json!(help.split(" [default").next().filter(|_| param.required).unwrap_or(&help));
+    Some(schema)
+}
+
+impl Tool {
+    pub fn name(&self) -> String {
+        format!("cadence_{}", self.row.name)
+    }
+
+    fn input_schema(&self) -> Value {
+        let required: Vec<_> =
+            self.row.params.iter().filter(|param| param.required).map(|param| param.name).collect();
+        json!({"type": "object", "properties": self.properties, "required": required, "additionalProperties": false})
+    }
+
+    pub fn definition(&self) -> Definition {
+        let hash = sha256(&json!([self.name(), self.row.about, self.input_schema()]).to_string());
+        Definition { name: self.name(), class: self.row.class, hash }
+    }
+
+    /// As `tools/list` has it.
+    pub fn described(&self) -> Value {
+        let Row { class, reach, about, output, name, .. } = *self.row;
+        let mut output = output().to_value();
+        // A union of objects is an object, and the protocol wants that said.
+        output["type"] = json!("object");
+        let read_only = class == Class::ReadOnly && reach != Reach::Programs;
+        json!({
+            "name": self.name(),
+            "description": about,
+            "inputSchema": self.input_schema(),
+            "outputSchema": output,
+            "annotations": {
+                "readOnlyHint": read_only,
+                // `force` replaces a handoff, and proposing drops stale proposals.
+                "destructiveHint": reach == Reach::Programs || matches!(name, "handoff" | "milestone_propose"),
+                "idempotentHint": read_only,
+                "openWorldHint": reach != Reach::Nothing,
+            },
+        })
+    }
+
+    /// A value goes behind `=` or `--`, so none can act as a flag.
+    pub fn call(&self, arguments: &Object) -> Result<Call> {
+        if let Some(unknown) = arguments.keys().find(|name| !self.properties.contains_key(*name)) {
+            let known = if self.properties.is_empty() {
+                "it takes none".into()
+            } else {
+                format!("it takes {}", list(self.properties.keys()))
+            };
+            return Err(Error::new(format!("{} has no argument `{unknown}`", self.name())).hint(known));
+        }
+        let mut call =
+            Call { words: self.row.command.split(' ').map(str::to_owned).collect(), ..Call::default() };
+        let (mut positional, mut gap) = (Vec::new(), None);
+        for param in self.row.params {
+            let given = |name: &str| arguments.get(name).filter(|value| !value.is_null());
+            let stand_in = if let Role::ArgOr(_, other) = param.role { given(other) } else { None };
+            let is_positional = matches!(param.role, Role::Arg(name) if !name.starts_with('-'));
+            let Some(value) = given(param.name).or(stand_in) else {
+                if param.required {
+                    return Err(Error::new(format!("{} needs the argument `{}`", self.name(), param.name)));
+                }
+                gap = gap.or(is_positional.then_some(param.name));
+                continue;
+            };
+            if let Some(missing) = gap.filter(|_| is_positional) {
+                return Err(Error::new(format!("`{}` needs `{missing}`", param.name)));
+            }
+            let texts = self.texts(param, value)?;
+            match param.role {
+                Role::Arg(_) if is_positional => positional.extend(texts),
+                Role::Arg(flag) if *value == true => call.words.push(flag.into()),
+                Role::Unless(flag) => call.words.extend((*value == false).then(|| flag.into())),
+                Role::Arg(flag) | Role::ArgOr(flag, _) => {
+                    call.words.extend(texts.iter().map(|text| format!("{flag}={text}")))
+                }
+                Role::OneOf(_) => call.words.extend(texts.iter().map(|text| format!("--{text}"))),
+                Role::Json => call.wants_json = *value == true,
+                Role::Input(_) => call.input = texts.into_iter().next(),
+            }
+        }
+        call.words.extend(std::iter::once("--".into()).chain(positional));
+        Ok(call)
+    }
+
+    /// The words of a value that fits its schema. A model may well write a slice's number as a number.
+    fn texts(&self, param: &Param, value: &Value) -> Result<Vec<String>> {
+        let schema = &self.properties[param.name];
+        let choices = schema["enum"].as_array();
+        let texts = match (schema["type"].as_str(), value) {
+            _ if choices.is_some_and(|choices| !choices.contains(value)) => None,
+            (Some("boolean"), Value::Bool(_)) => Some(Vec::new()),
+            (Some("string"), Value::String(text)) => Some(vec![text.clone()]),
+            (Some("string" | "integer"), Value::Number(number)) => Some(vec![number.to_string()]),
+            (Some("array"), Value::Array(items)) => {
+                items.iter().map(|item| item.as_str().map(str::to_owned)).collect()
+            }
+            _ => None,
+        };
+        texts.ok_or_else(|| {
+            let wanted = choices.map_or(format!("of the type {}", schema["type"]), |choices| {
+                format!("one of {}", list(choices))
+            });
+            Error::new(format!("the argument `{}` must be {wanted}", param.name))
+        })
+    }
+}

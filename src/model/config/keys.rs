@@ -1,0 +1,131 @@
+//! The config as a list of dotted keys, taken from its schema so that the two cannot drift apart.
+
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+use super::Config;
+use crate::base::error::{Error, Result};
+use crate::model::policy::nearest;
+
+/// Accepted so that a CADENCE 1.65 config loads unchanged. Nothing reads them.
+const INERT: &[&str] = &[
+    "acDiscipline",
+    "commitCadence",
+    "modelPerClass.drafting",
+    "packs",
+    "retro.offerGithubIssue",
+    "ruleProvider",
+    "subagentPolicy.contextBudgetThreshold",
+    "telemetry.remoteOptIn",
+    "telemetry.tokenUtilization",
+    "templates",
+    "tier",
+    "workstreamBackend",
+];
+
+pub struct Key {
+    pub name: String,
+    pub about: String,
+    /// Empty unless the value is one of a few words.
+    pub choices: Vec<String>,
+    /// It holds further keys and no value of its own.
+    pub is_section: bool,
+}
+
+impl Key {
+    pub fn has_effect(&self) -> bool {
+        !INERT.iter().any(|inert| is_within(&self.name, inert))
+    }
+
+    pub fn value_in<'a>(&self, json: &'a Value) -> Option<&'a Value> {
+        self.name
+            .split('.')
+            .try_fold(json, |json, segment| json.get(segment))
+            .filter(|value| !value.is_null())
+    }
+}
+
+pub fn is_within(key: &str, section: &str) -> bool {
+    key.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+pub fn schema() -> Value {
+    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<Config>().to_value()
+}
+
+/// Every key and section, each section before its keys.
+pub fn all() -> Vec<Key> {
+    fn collect(schema: &Value, prefix: &str, keys: &mut Vec<Key>) {
+        for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
+            let words = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            keys.push(Key {
+                name: format!("{prefix}{name}"),
+                about: schema["description"].as_str().unwrap_or_default().to_owned(),
+                choices: words.map(str::to_owned).collect(),
+                is_section: schema["properties"].is_object(),
+            });
+            collect(schema, &format!("{prefix}{name}."), keys);
+        }
+    }
+    let mut keys = Vec::new();
+    collect(&schema(), "", &mut keys);
+    keys
+}
+
+pub fn find(name: &str) -> Result<Key> {
+    all().into_iter().find(|key| key.name == name).ok_or_else(|| Error::bad_input(unknown(name)))
+}
+
+/// Like [`find`], but the last part of a key is enough where only one key that matters ends so.
+pub fn find_loosely(name: &str) -> Result<Key> {
+    let name = if name == "enforcement" { "loopEnforcement" } else { name };
+    let mut ending: Vec<_> = all().into_iter().filter(|key| last(&key.name) == name).collect();
+    if ending.len() == 1 { Ok(ending.remove(0)) } else { find(name) }
+}
+
+fn last(key: &str) -> &str {
+    key.rsplit('.').next().unwrap_or(key)
+}
+
+/// Says that a key does not exist, and which one was probably meant.
+pub fn unknown(name: &str) -> String {
+    let keys = all();
+    let names = || keys.iter().map(|key| key.name.as_str());
+    let misplaced = || {
+        let tail = nearest(last(name), names().map(last))?;
+        names().find(|key| last(key) == tail)
+    };
+    match nearest(name, names()).or_else(misplaced) {
+        Some(meant) => format!("`{name}` is not a config key; did you mean `{meant}`?"),
+        None => format!("`{name}` is not a config key; `git cadence config explain --all` lists them"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_with_an_effect_is_described() {
+        for key in all().iter().filter(|key| key.has_effect() && !key.is_section) {
+            assert!(!key.about.is_empty(), "{}", key.name);
+        }
+    }
+
+    #[test]
+    fn every_inert_name_is_a_key() {
+        for name in INERT {
+            assert!(find(name).is_ok(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_or_misplaced_key_gets_a_suggestion() {
+        for typed in
+            ["verification.testComand", "verificaton.testcommand", "testCommand", "gates.test_command"]
+        {
+            assert!(unknown(typed).contains("did you mean `verification.testCommand`"), "{}", unknown(typed));
+        }
+    }
+}

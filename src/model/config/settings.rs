@@ -1,0 +1,395 @@
+//! Every key of `.cadence/config.json`, with its default. The doc comments are the descriptions that
+//! `config schema` and `config explain` show.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+
+use super::{PeriodicCheck, ProjectGate};
+use crate::base::name::Name;
+use crate::model::policy::{
+    BaselineMode, BoundaryMode, CoverageMode, CoverageScheme, Evidence, Profile, Provider, RedundancyMode,
+    choice,
+};
+use crate::proof::link::ProfileSpec;
+
+/// Declares groups of keys, any of which may be left out of the file.
+macro_rules! sections {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, SmartDefault, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, rename_all = "camelCase", expecting = "an object")]
+        pub struct $name {
+            $($(#[$each])* pub $field: $kind),+
+        }
+    )+};
+}
+
+choice! { LoopEnforcement { Strict = "strict", Soft = "soft", Reminder = "reminder" } }
+choice! { AcDiscipline { Strict = "strict", TierScaled = "tier-scaled", Optional = "optional" } }
+choice! { CommitCadence { Task = "task", Draft = "draft", Manual = "manual" } }
+choice! { Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" } }
+choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
+choice! { LogFormat { Pretty = "pretty", Json = "json" } }
+
+/// They lose work, rewrite what others have, or take the checks away.
+const FORBIDDEN: [&str; 9] = [
+    "git push --force",
+    "git push --force-with-lease",
+    "git push --mirror",
+    "git reset --hard",
+    "git clean -f",
+    "git update-ref",
+    "git cadence store purge",
+    "git cadence hooks uninstall",
+    "git cadence host uninstall",
+];
+
+const fn positive(value: u32) -> NonZeroU32 {
+    NonZeroU32::new(value).expect("a default is not zero")
+}
+
+sections! {
+    /// The settings of one git cadence project.
+    Config {
+        /// Where an editor finds the output of `git cadence config schema`.
+        #[serde(rename = "$schema")]
+        schema: Option<String>,
+        /// The version of this format.
+        #[default(1)]
+        schema_version: u32,
+        /// The name shown by `status`. Without it, the name of the project's folder.
+        name: Option<String>,
+        /// Keeps this project's part of the store apart, in a repository that holds several.
+        project: Option<String>,
+        /// Selects the gates, together with a plan's tier.
+        #[default(Profile::Auto)]
+        profile: Profile,
+        /// Whether a changed file that no task declares is a warning or a refusal.
+        #[default(BoundaryMode::Warn)]
+        boundary_enforcement: BoundaryMode,
+        /// What happens when a finished task's file changes again. Only an agent's hooks block for it.
+        #[default(RedundancyMode::Warn)]
+        redundant_work_enforcement: RedundancyMode,
+        gates: Gates,
+        verification: Verification,
+        tickets: Tickets,
+        trace: Trace,
+        /// Chores that come due, each with a name, everyDays, and a command to run or instructions.
+        checks: Vec<PeriodicCheck>,
+        phase_guard: PhaseGuard,
+        store: Sharing,
+        skill_audit: SkillAudit,
+        retro: Retro,
+        telemetry: Telemetry,
+        /// Under `strict`, the stop hook sends an agent back once while a slice is open.
+        #[default(LoopEnforcement::Soft)]
+        loop_enforcement: LoopEnforcement,
+        approval: Approval,
+        verifier: Verifier,
+        per_task_verifier: Reviewer,
+        code_review: Reviewer,
+        plan_review: Reviewer,
+        security_audit: Reviewer,
+        spec_review: Reviewer,
+        ui_spec_review: Reviewer,
+        convergence: Convergence,
+        subagent_policy: SubagentPolicy,
+        model_per_class: ModelPerClass,
+        worktree: Worktree,
+        jobs: Jobs,
+        hooks: Hooks,
+        notify: Notify,
+        logging: Logging,
+        handoff: Handoff,
+        recommendations: Recommendations,
+        resume: Resume,
+        #[default(AcDiscipline::TierScaled)]
+        ac_discipline: AcDiscipline,
+        #[default(CommitCadence::Draft)]
+        commit_cadence: CommitCadence,
+        #[default("simple")]
+        workstream_backend: String,
+        #[default("trigger-taxonomy")]
+        rule_provider: String,
+        tier: Tiers,
+        templates: Templates,
+        packs: Packs,
+    }
+
+    Gates {
+        /// Gates that no flag, and no verdict given by hand, can get past.
+        sealed: Vec<String>,
+        /// The least evidence on which a criterion may pass.
+        #[default(Evidence::Mention)]
+        evidence_floor: Evidence,
+        /// The project's own gates, each with a name, a command to run, and when: at approve, task or settle.
+        custom: Vec<ProjectGate>,
+        /// With any, every slice must follow one of these flows.
+        flows: Vec<Name>,
+    }
+
+    Tickets {
+        /// The program, with any first arguments, that shows, links and closes the project's tickets.
+        command: Option<String>,
+    }
+
+    Trace {
+        /// The commands that `trace check` objects to. Each is a program, its first words, and any flags.
+        #[default(FORBIDDEN.map(str::to_owned).into())]
+        forbidden: Vec<String>,
+    }
+
+    Verification {
+        /// The shell command that runs the tests, from the project's folder.
+        test_command: Option<String>,
+        /// The files that are searched for tests.
+        #[default(vec!["packages/**/*.test.ts".into(), "packages/**/*.test.tsx".into()])]
+        test_globs: Vec<String>,
+        /// How long one run of a test, check or set-up command may take.
+        #[default(positive(1_800_000).into())]
+        test_timeout_ms: NonZeroU64,
+        /// JUnit XML or TAP files that the test command writes, for a runner that is not read directly.
+        test_reports: Vec<String>,
+        /// Whether a token must stand in a test that asserts, or merely in a test file.
+        #[default(CoverageMode::Assertion)]
+        coverage_mode: CoverageMode,
+        /// Whether a token carries its slice's id, as in 12-01/AC-2.
+        #[default(CoverageScheme::Bare)]
+        coverage_scheme: CoverageScheme,
+        /// Regex profiles that find tests in further languages.
+        coverage_profiles: Vec<ProfileSpec>,
+        /// What happens when a criterion's tests are not seen to fail on the code before the work.
+        #[default(BaselineMode::Warn)]
+        baseline: BaselineMode,
+        /// A shell command that makes a scratch checkout ready for the tests.
+        setup_command: Option<String>,
+        /// Files that `verify phase --require-plan` lets change without a slice.
+        exempt_paths: Vec<String>,
+    }
+
+    PhaseGuard {
+        /// Refuses a phase number that another worktree or the integration branch has given to another phase.
+        #[default(true)]
+        enabled: bool,
+        /// The branch that work is merged into.
+        #[default("main")]
+        integration_ref: String,
+    }
+
+    Sharing {
+        /// The branch, or full ref name, that holds the store on a remote. Without it, refs/cadence/store.
+        remote_ref: Option<String>,
+        /// Also writes each settled record beside its plan, where a pull request from a fork can carry it.
+        attach: bool,
+    }
+
+    SkillAudit {
+        /// Skills that the agent must have used before a slice settles.
+        required: Vec<String>,
+    }
+
+    Retro {
+        /// Keeps a digest of bypasses and rough tasks in each record.
+        #[default(true)]
+        enabled: bool,
+        #[default(true)]
+        offer_github_issue: bool,
+    }
+
+    Telemetry {
+        /// Notes which skills the agent uses, for the skill audit. Nothing leaves the machine.
+        #[default(true)]
+        skill_invocations: bool,
+        #[default(true)]
+        token_utilization: bool,
+        remote_opt_in: bool,
+    }
+
+    Approval {
+        /// Approving, bypassing a gate and waiving a finding need a person at a terminal.
+        human: bool,
+    }
+
+    Verifier {
+        /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
+        #[default(Provider::Mock)]
+        provider: Provider,
+        /// The model, as its provider names it.
+        model: Option<String>,
+        /// The most bytes of a diff that any reviewer is sent.
+        #[default(positive(262_144))]
+        diff_cap_bytes: NonZeroU32,
+        /// How long one request to the anthropic or the local provider may take, for any reviewer.
+        #[default(positive(300_000).into())]
+        timeout_ms: NonZeroU64,
+        /// How often such a request is repeated after a time-out, a rate limit or a server's error.
+        #[default(2)]
+        max_retries: u32,
+        /// Further headers for the local provider. The config is tracked, so put no key here.
+        local_headers: Option<BTreeMap<String, String>>,
+    }
+
+    Reviewer {
+        /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
+        #[default(Provider::Mock)]
+        provider: Provider,
+        /// The model, as its provider names it.
+        model: Option<String>,
+    }
+
+    Convergence {
+        /// The failed rounds of one review after which a person should step in.
+        #[default(positive(3))]
+        max_attempts: NonZeroU32,
+    }
+
+    SubagentPolicy {
+        #[default(0.7)]
+        context_budget_threshold: f64,
+        /// The estimated tokens above which `dispatch plan` hands a task to a subagent.
+        #[default(positive(8000))]
+        large_task_tokens: NonZeroU32,
+        /// How many mechanical tasks in one wave make it hand them all out.
+        #[default(positive(3))]
+        mechanical_batch_min: NonZeroU32,
+    }
+
+    ModelPerClass {
+        /// The model that `dispatch plan` suggests for a mechanical task.
+        #[default("claude-haiku-4-5-20251001")]
+        mechanical: String,
+        /// The model that `dispatch plan` suggests for a standard task.
+        #[default("claude-sonnet-4-6")]
+        standard: String,
+        /// The model that `dispatch plan` suggests for a complex task.
+        #[default("claude-opus-4-7")]
+        complex: String,
+        #[default("claude-opus-4-7")]
+        drafting: String,
+    }
+
+    Worktree {
+        /// Where worktrees are made, from the main one. Without it, beside that, in NAME.worktrees.
+        dir: Option<String>,
+        /// A shell command that makes a new worktree ready, such as `npm ci`.
+        setup: Option<String>,
+    }
+
+    Jobs {
+        /// How many workers run at once.
+        #[default(positive(3))]
+        parallel: NonZeroU32,
+        /// How long one attempt at a task may take.
+        #[default(positive(1_800_000).into())]
+        task_timeout_ms: NonZeroU64,
+        /// The failed attempts after which a task is left to a person.
+        #[default(positive(3))]
+        max_attempts: NonZeroU32,
+        /// Workers by name, each a list of words. One runs only once it is accepted in the clone.
+        workers: Option<BTreeMap<String, Vec<String>>>,
+    }
+
+    Hooks {
+        /// Tells an agent the loop's position, its task, the tokens and the rules when it starts.
+        #[default(true)]
+        session_start: bool,
+        /// Tells the user when an agent stops while a slice is open.
+        #[default(true)]
+        stop_reminder: bool,
+        /// Blocks an agent's edits to code until a plan is approved.
+        pre_tool_use_build_gate: bool,
+        /// Gives an agent one line on the open slice with each prompt.
+        #[default(true)]
+        user_prompt_submit: bool,
+    }
+
+    Notify {
+        /// Where anomalies are sent, beside the log that `status anomalies` reads.
+        #[default(Transport::Stderr)]
+        transport: Transport,
+        /// The file for the `file` transport. Without it, .cadence/anomalies.log.
+        file: Option<String>,
+        webhook: Option<Webhook>,
+    }
+
+    Webhook {
+        /// The address that anomalies are posted to.
+        url: String,
+        /// Further headers of that request.
+        headers: Option<BTreeMap<String, String>>,
+        /// How long it may take. Without it, five seconds.
+        timeout_ms: Option<NonZeroU64>,
+    }
+
+    Logging {
+        /// How much the diagnostic log says on standard error.
+        #[default(LogLevel::Silent)]
+        level: LogLevel,
+        /// Without it, pretty on a terminal and json elsewhere.
+        format: Option<LogFormat>,
+    }
+
+    Handoff {
+        /// How many handoffs each branch keeps. Without it, all.
+        retain: Option<NonZeroU32>,
+    }
+
+    Recommendations {
+        /// Archives a recommendation when it is shipped or rejected.
+        #[default(true)]
+        auto_archive: bool,
+        /// Adds a recommendation for each finding that a settled slice leaves open.
+        #[default(true)]
+        auto_route: bool,
+        /// Works decay out from age, rejected assumptions, rescinded decisions and duplicates.
+        #[default(true)]
+        derive_decay: bool,
+        /// The days without a change after which a recommendation is aging.
+        #[default(positive(30))]
+        aging_after_days: NonZeroU32,
+        /// The days without a change after which a recommendation is stale.
+        #[default(positive(90))]
+        stale_after_days: NonZeroU32,
+    }
+
+    Resume {
+        /// Also looks at the handoffs of other branches and worktrees.
+        #[default(true)]
+        cross_worktree: bool,
+        /// Asks which handoff to resume, when other branches have some.
+        auto_list: bool,
+        /// Fetches, to see whether the upstream branch has moved on.
+        #[default(true)]
+        remote_check: bool,
+    }
+
+    Tiers {
+        #[default(TierSize { max_tasks: Some(1), max_files: Some(1), min_tasks: None })]
+        quick_fix: TierSize,
+        #[default(TierSize { max_tasks: Some(5), max_files: Some(8), min_tasks: None })]
+        standard: TierSize,
+        #[default(TierSize { max_tasks: Some(999), max_files: None, min_tasks: Some(6) })]
+        complex: TierSize,
+    }
+
+    TierSize {
+        max_tasks: Option<u32>,
+        max_files: Option<u32>,
+        min_tasks: Option<u32>,
+    }
+
+    Templates {
+        #[default(".cadence/templates")]
+        dir: String,
+        overrides: Vec<String>,
+    }
+
+    Packs {
+        enabled: Vec<String>,
+        disabled: Vec<String>,
+    }
+}

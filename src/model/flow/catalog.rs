@@ -1,0 +1,97 @@
+//! The flows that a project has: its own files, and the built-in ones that no file replaces.
+
+use serde::Serialize;
+
+use super::{Fault, Flow, read};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::name::Name;
+use crate::base::report::list;
+use crate::model::policy::{choice, did_you_mean};
+use crate::model::project::Project;
+
+const DIR: &str = ".cadence/flows";
+
+const BUILT_IN: [(&str, &str); 3] = [
+    ("bugfix", include_str!("built_in/bugfix.json")),
+    ("chore", include_str!("built_in/chore.json")),
+    ("feature", include_str!("built_in/feature.json")),
+];
+
+choice! { Origin { BuiltIn = "built-in", Project = "project" } }
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub origin: Origin,
+    pub path: Option<String>,
+    #[serde(skip)]
+    pub flow: Result<Flow, Vec<Fault>>,
+}
+
+impl Entry {
+    /// `path` is relative to the project, or absolute.
+    pub fn of_file(project: &Project, path: &str) -> Self {
+        let stem = std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+        let text = || crate::base::limits::DOCUMENT.named(&project.root.join(path), path);
+        let flow = match stem.parse().and_then(|name| Ok((name, text()?))) {
+            Ok((name, text)) => read(name, &text, &project.config),
+            Err(error) => Err(vec![Fault::new(None, error.chain())]),
+        };
+        Self { name: stem.to_lowercase(), origin: Origin::Project, path: Some(path.into()), flow }
+    }
+
+    pub fn sound(self) -> Result<Flow> {
+        self.flow.map_err(|faults| {
+            let (place, lines) =
+                (self.path.unwrap_or(self.name), faults.iter().map(|fault| format!("\n  {fault}")));
+            Error::bad_input(format!("the flow {place} is not sound:{}", lines.collect::<String>()))
+                .hint("mend it; `git cadence flow check` reads it again")
+        })
+    }
+}
+
+pub fn built_in(name: Name) -> Option<&'static str> {
+    BUILT_IN.into_iter().find_map(|(known, text)| (known == name.as_str()).then_some(text))
+}
+
+pub fn path_of(name: Name) -> String {
+    format!("{DIR}/{name}.json")
+}
+
+/// In the order of their names.
+pub fn all(project: &Project) -> Result<Vec<Entry>> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let is_a_flow = |file: &&String| file.to_lowercase().ends_with(".json") && !file.starts_with('.');
+    for file in files::names(&project.root.join(DIR))?.iter().filter(is_a_flow) {
+        let entry = Entry::of_file(project, &format!("{DIR}/{file}"));
+        match entries.iter_mut().find(|known| known.name == entry.name) {
+            Some(twin) => {
+                twin.flow = Err(vec![Fault::new(None, format!("{file} has the same name; keep one"))])
+            }
+            None => entries.push(entry),
+        }
+    }
+    for (name, text) in BUILT_IN {
+        if entries.iter().all(|own| own.name != name) {
+            let flow = read(name.parse()?, text, &project.config);
+            entries.push(Entry { name: name.into(), origin: Origin::BuiltIn, path: None, flow });
+        }
+    }
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}
+
+pub fn find(project: &Project, name: Name) -> Result<Entry> {
+    let mut entries = all(project)?;
+    let found = entries.extract_if(.., |entry| entry.name == name.as_str()).next();
+    found.ok_or_else(|| {
+        let names = || entries.iter().map(|entry| entry.name.as_str());
+        Error::bad_input(format!("there is no flow `{name}`{}", did_you_mean(name.as_str(), names())))
+            .hint(format!("there are {}; write another as {}", list(names()), path_of(name)))
+    })
+}
+
+pub fn load(project: &Project, name: Name) -> Result<Flow> {
+    find(project, name)?.sound()
+}

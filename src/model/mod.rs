@@ -1,0 +1,11 @@
+//! The types that people write or the tool stores, and their parsers.
+
+pub mod config;
+pub mod flow;
+pub mod plan;
+pub mod policy;
+pub mod project;
+pub mod record;
+pub mod review;
+pub mod ruling;
+pub mod state;

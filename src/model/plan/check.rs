@@ -1,0 +1,124 @@
+//! The checks that look at a plan as a whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use super::markdown::{Kind, Line, Source};
+use super::outline::{Outline, Part};
+use super::scaffold::PLACEHOLDER;
+use super::syntax::{list, outside_code};
+use super::{Findings, Plan, Status, Task};
+use crate::base::ids::TaskId;
+
+/// What CADENCE 1.65's plain scaffold leaves to be filled in.
+const FOREIGN_PLACEHOLDERS: [&str; 8] = [
+    "_(one sentence)_",
+    "_(name)_",
+    "_(precondition)_",
+    "_(action)_",
+    "_(outcome)_",
+    "_(task name)_",
+    "_(what to do)_",
+    "_(how to verify)_",
+];
+
+pub const NO_CRITERIA: &str = "no acceptance criteria: add `### AC-1: <name>` under `## Acceptance Criteria`";
+
+/// Conflict markers and placeholders.
+pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
+    let is_example = |number| {
+        let found = lines.binary_search_by_key(&number, |line| line.number);
+        found.is_ok_and(|index| lines[index].kind == Kind::Code)
+    };
+    // `=======` is left out, since it also underlines a heading.
+    let markers = source.iter().filter(|line| {
+        matches!(line.text.split(' ').next(), Some("<<<<<<<" | "|||||||" | ">>>>>>>"))
+            && !is_example(line.number)
+    });
+    for line in markers {
+        findings.error(line.number, "merge conflict marker: resolve the conflict and remove its markers");
+    }
+    for line in lines.iter().filter(|line| line.is_content()) {
+        if !line.text.contains(PLACEHOLDER) && !line.text.contains("_(") {
+            continue;
+        }
+        let prose = outside_code(&line.text);
+        let ours = prose.find(PLACEHOLDER).and_then(|at| prose[at..].split_inclusive(']').next());
+        if let Some(left) =
+            ours.or_else(|| FOREIGN_PLACEHOLDERS.into_iter().find(|text| prose.contains(text)))
+        {
+            findings.error(line.number, format!("the placeholder `{left}` is still here: replace it"));
+        }
+    }
+}
+
+pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
+    if plan.front.status == Status::Settled && !plan.front.is_closed() {
+        let message = "the status is SETTLED, with no `record:` line: set it to PENDING, since only a settle closes a plan";
+        findings.warn(1, message);
+    }
+    if plan.objective.is_empty() {
+        let message = "no objective: say what the slice is for under `## Objective`";
+        findings.warn(outline.line_of(Part::Objective), message);
+    }
+    if plan.criteria.is_empty() {
+        findings.error(outline.line_of(Part::Criteria), NO_CRITERIA);
+    }
+    if plan.tasks.is_empty() {
+        findings.error(outline.line_of(Part::Tasks), "no tasks: add `### T1: <name>` under `## Tasks`");
+    }
+    duplicates(plan.criteria.iter().map(|criterion| (criterion.id, criterion.line)), findings);
+    duplicates(plan.tasks.iter().map(|task| (task.id, task.line)), findings);
+    cycles(&plan.tasks, findings);
+
+    for criterion in &plan.criteria {
+        let id = criterion.id;
+        if !plan.tasks.iter().any(|task| task.done.contains(&id)) {
+            let message =
+                format!("no task's `done` names {id}, so settle will refuse it as pending: add it to one");
+            findings.warn(criterion.line, message);
+        }
+    }
+    let unbounded: Vec<_> =
+        plan.tasks.iter().filter(|task| !task.files.is_empty() && task.stop.is_none()).collect();
+    if let Some(first) = unbounded.first() {
+        let ids = list(unbounded.iter().map(|task| task.id));
+        let message = format!("STOP_CONDITION_MISSING: add `- stop:` to {ids}, saying when to stop and ask");
+        findings.warn(first.line, message);
+    }
+}
+
+pub fn duplicates<I: Copy + Ord + Display>(ids: impl Iterator<Item = (I, usize)>, findings: &mut Findings) {
+    let mut lines = BTreeMap::new();
+    for (id, line) in ids {
+        let first = *lines.entry(id).or_insert(line);
+        if first != line {
+            findings.error(line, format!("duplicate id {id}, first used on line {first}: renumber one"));
+        }
+    }
+}
+
+/// A depth-first walk, with its own stack so that a long chain cannot overflow the thread's.
+fn cycles(tasks: &[Task], findings: &mut Findings) {
+    let by_id: BTreeMap<TaskId, &Task> = tasks.iter().map(|task| (task.id, task)).collect();
+    let mut seen = BTreeSet::new();
+    for root in tasks {
+        if !seen.insert(root.id) {
+            continue;
+        }
+        let mut path = vec![(root, root.depends.iter())];
+        while let Some((_, pending)) = path.last_mut() {
+            let Some(next) = pending.next() else {
+                path.pop();
+                continue;
+            };
+            if let Some(start) = path.iter().position(|(task, _)| task.id == *next) {
+                let ring: String = path[start..].iter().map(|(task, _)| format!("{} -> ", task.id)).collect();
+                let message = format!("dependency cycle {ring}{next}: remove one of these from `depends`");
+                findings.error(path[start].0.line, message);
+            } else if seen.insert(*next) {
+                path.extend(by_id.get(next).map(|&task| (task, task.depends.iter())));
+            }
+        }
+    }
+}

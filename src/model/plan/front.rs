@@ -1,0 +1,223 @@
+//! The frontmatter: the flat part of YAML, which is all that a plan needs.
+
+use std::str::FromStr;
+
+use super::markdown::{self, Source};
+use super::syntax::{fold, list};
+use super::{Findings, Frontmatter, Retired, Status};
+use crate::base::error::{Error, Result};
+use crate::base::ids::SliceId;
+use crate::base::pattern::pattern;
+use crate::model::policy::{Tier, nearest};
+
+const KEYS: [&str; 12] = [
+    "id",
+    "phase",
+    "tier",
+    "status",
+    "record",
+    "retired",
+    "profile",
+    "boundaryEnforcement",
+    "redundantWorkEnforcement",
+    "requiredSkills",
+    "flow",
+    "ticket",
+];
+
+/// A key's line, and the list items or indented lines under it.
+pub struct Entry<'a> {
+    pub line: &'a Source<'a>,
+    pub more: Vec<&'a Source<'a>>,
+    pub indent: &'a str,
+    typed: Option<&'a str>,
+    pub value: &'a str,
+}
+
+impl Entry<'_> {
+    pub fn key(&self) -> Option<&'static str> {
+        let typed = self.typed?.replace(['-', '_'], "");
+        KEYS.into_iter().find(|key| key.eq_ignore_ascii_case(&typed))
+    }
+
+    fn values(&self) -> impl Iterator<Item = &str> {
+        let more = self.more.iter().map(|line| line.text.trim().trim_start_matches("- "));
+        std::iter::once(self.value).chain(more).filter(|value| !value.is_empty())
+    }
+
+    fn scalar(&self) -> String {
+        fold(&self.values().map(scalar).collect::<Vec<_>>().join(" "))
+    }
+}
+
+fn unquoted(value: &str) -> Option<&str> {
+    let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''))?;
+    let (inside, after) = value[1..].split_once(quote)?;
+    (after.is_empty() || after.trim_start().starts_with('#')).then_some(inside)
+}
+
+fn scalar(value: &str) -> &str {
+    let comment = value.match_indices('#').find(|&(at, _)| at == 0 || value[..at].ends_with([' ', '\t']));
+    unquoted(value).unwrap_or_else(|| comment.map_or(value, |(at, _)| value[..at].trim_end()))
+}
+
+pub struct Block<'a> {
+    pub entries: Vec<Entry<'a>>,
+    pub closer: &'a Source<'a>,
+}
+
+impl<'a> Block<'a> {
+    pub fn find(source: &'a [Source<'a>]) -> Option<Self> {
+        let mut lines = source.iter().filter(|line| !line.text.trim().is_empty());
+        lines.next().filter(|line| line.text.trim() == "---")?;
+        let mut entries: Vec<Entry> = Vec::new();
+        for line in lines {
+            let text = line.text.trim();
+            let indent = &line.text[..line.text.len() - line.text.trim_start().len()];
+            match entries.last_mut() {
+                _ if matches!(text, "---" | "...") => return Some(Self { entries, closer: line }),
+                _ if text.starts_with('#') => {}
+                Some(entry) if indent.len() > entry.indent.len() || text.starts_with("- ") => {
+                    entry.more.push(line);
+                }
+                _ => {
+                    let pair = text.split_once(':');
+                    let typed = pair.map(|(key, _)| scalar(key.trim()));
+                    let value = pair.map_or("", |(_, value)| value.trim());
+                    entries.push(Entry { line, more: Vec::new(), indent, typed, value });
+                }
+            }
+        }
+        None
+    }
+}
+
+pub struct Header {
+    pub id: Option<SliceId>,
+    pub tier: Tier,
+    pub front: Frontmatter,
+    /// How many lines come before the body.
+    pub body: usize,
+}
+
+impl Frontmatter {
+    /// Reads no further than the frontmatter. An invalid value counts as absent.
+    pub fn read(text: &str) -> Self {
+        Header::read(&markdown::source(text), &mut Findings::default()).front
+    }
+
+    /// SETTLED without a stamp was typed by hand, and closes nothing.
+    pub fn is_closed(&self) -> bool {
+        self.status == Status::Abandoned || self.status == Status::Settled && self.record.is_some()
+    }
+}
+
+impl Header {
+    pub fn read(source: &[Source], findings: &mut Findings) -> Self {
+        let front = Frontmatter {
+            phase: None,
+            status: Status::Pending,
+            record: None,
+            retired: Vec::new(),
+            profile: None,
+            boundary: None,
+            redundancy: None,
+            required_skills: Vec::new(),
+            flow: None,
+            ticket: None,
+            id_line: 1,
+            phase_line: 1,
+        };
+        let mut header = Self { id: None, tier: Tier::Standard, front, body: 0 };
+        let Some(block) = Block::find(source) else {
+            findings.error(1, "no frontmatter: start the file with `id: <slice id>` between two `---` lines");
+            return header;
+        };
+        header.body = block.closer.number;
+        let mut seen = Vec::new();
+        for entry in &block.entries {
+            let line = entry.line.number;
+            let Some(key) = entry.key() else {
+                unknown(entry, findings);
+                continue;
+            };
+            if key != "retired" && seen.contains(&key) {
+                findings.error(line, format!("`{key}` is set twice in the frontmatter: keep one line"));
+            }
+            seen.push(key);
+            if let Err(error) = header.set(key, entry) {
+                findings.error(line, format!("correct `{key}` in the frontmatter: {error}"));
+            }
+        }
+        if !seen.contains(&"id") {
+            findings.error(1, "the frontmatter has no id: add a line such as `id: 12-01`");
+        }
+        header
+    }
+
+    fn set(&mut self, key: &str, entry: &Entry) -> Result<()> {
+        let (front, line, value) = (&mut self.front, entry.line.number, entry.scalar());
+        match key {
+            "id" => {
+                front.id_line = line;
+                self.id = Some(value.parse()?);
+            }
+            // YAML would take the usual spelling of an issue's number for a comment.
+            "ticket" if pattern!(r"^#\d+$").is_match(entry.value) => front.ticket = Some(entry.value.into()),
+            _ if value.is_empty() => {}
+            "flow" => front.flow = Some(value.parse()?),
+            "ticket" => front.ticket = Some(value),
+            "phase" => (front.phase, front.phase_line) = (Some(value), line),
+            "tier" => self.tier = value.parse()?,
+            "status" => front.status = value.parse()?,
+            "record" => front.record = Some(commit_id(&value)?),
+            "profile" => front.profile = Some(value.parse()?),
+            "boundaryEnforcement" => front.boundary = Some(value.parse()?),
+            "redundantWorkEnforcement" => front.redundancy = Some(value.parse()?),
+            "retired" => {
+                for value in entry.values() {
+                    front.retired.push(value.parse()?);
+                }
+            }
+            _ => {
+                let names = list(entry.values().map(scalar));
+                let names = names.split(',').map(|name| name.trim_matches([' ', '[', ']', '"', '\'']));
+                front.required_skills = names.filter(|name| !name.is_empty()).map(str::to_owned).collect();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Other tools keep keys here too, so only a near miss is worth a warning.
+fn unknown(entry: &Entry, findings: &mut Findings) {
+    let line = entry.line.number;
+    match entry.typed.map(|typed| (typed, nearest(typed, KEYS))) {
+        None => findings
+            .error(line, "this frontmatter line is not `key: value`: correct it, or put `---` above it"),
+        Some((typed, Some(key))) => {
+            findings.warn(line, format!("unknown frontmatter key `{typed}`: did you mean `{key}`?"));
+        }
+        Some((_, None)) => {}
+    }
+}
+
+pub fn commit_id(text: &str) -> Result<String> {
+    let valid = matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let id = valid.then(|| text.to_ascii_lowercase());
+    id.ok_or_else(|| Error::new(format!("`{text}` is not a full commit id of 40 or 64 hex digits")))
+}
+
+impl FromStr for Retired {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = unquoted(text).unwrap_or(text);
+        let (id, reason) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let id = id.trim_end_matches(':').parse()?;
+        match fold(reason) {
+            reason if reason.is_empty() => Err(Error::new(format!("{id} needs a reason after it"))),
+            reason => Ok(Self { id, reason }),
+        }
+    }
+}

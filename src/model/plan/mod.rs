@@ -1,0 +1,215 @@
+//! Plans: reading, checking and editing a DRAFT.md. Text in, values out.
+
+mod check;
+mod coherence;
+mod criterion;
+pub mod edit;
+mod fields;
+mod front;
+mod lists;
+mod markdown;
+mod outline;
+mod scaffold;
+pub mod spec;
+mod syntax;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::coherence::coherence;
+pub use self::edit::content;
+use self::front::Header;
+use self::outline::Outline;
+pub use self::scaffold::{scaffold, with_body};
+use crate::base::ids::{AcId, SliceId, TaskId};
+use crate::base::name::Name;
+use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier, choice};
+
+choice! {
+    /// The frontmatter's `status`. Only `SETTLED` and `ABANDONED` are acted on.
+    Status {
+        Pending = "PENDING",
+        Approved = "APPROVED",
+        InProgress = "IN_PROGRESS",
+        Done = "DONE",
+        Settled = "SETTLED",
+        Abandoned = "ABANDONED",
+    }
+}
+
+choice! {
+    /// What a criterion's tests must do on the code before the work.
+    ProofKind { Changes = "changes", Preserves = "preserves" }
+}
+
+choice! {
+    Template { Bugfix = "bugfix", Feature = "feature", Refactor = "refactor" }
+}
+
+choice! {
+    Severity { Warning = "warning", Error = "error" }
+}
+
+/// Serialises as the `plan` of `draft check --json`, which holds content and no positions.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    pub id: Option<SliceId>,
+    pub title: String,
+    pub tier: Tier,
+    pub objective: String,
+    #[serde(rename = "acceptanceCriteria")]
+    pub criteria: Vec<Criterion>,
+    pub tasks: Vec<Task>,
+    pub boundaries: Vec<String>,
+    #[serde(skip)]
+    pub front: Frontmatter,
+}
+
+/// The frontmatter, apart from `id` and `tier`.
+#[derive(Clone, Debug)]
+pub struct Frontmatter {
+    pub phase: Option<String>,
+    pub status: Status,
+    /// The stamp: a full commit id in lower-case hex.
+    pub record: Option<String>,
+    pub retired: Vec<Retired>,
+    pub profile: Option<Profile>,
+    pub boundary: Option<BoundaryMode>,
+    pub redundancy: Option<RedundancyMode>,
+    pub required_skills: Vec<String>,
+    pub flow: Option<Name>,
+    /// Its key in the project's tracker.
+    pub ticket: Option<String>,
+    pub id_line: usize,
+    pub phase_line: usize,
+}
+
+/// A `retired: AC-2 <reason>` line: the criterion's tests may go.
+#[derive(Clone, Debug, Serialize)]
+pub struct Retired {
+    pub id: AcId,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Criterion {
+    pub id: AcId,
+    pub name: String,
+    pub given: String,
+    pub when: String,
+    pub then: String,
+    #[serde(skip_serializing_if = "ProofKind::is_default")]
+    pub proof: ProofKind,
+    /// A shell command that proves the criterion by its exit code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    #[serde(skip)]
+    pub line: usize,
+}
+
+impl Criterion {
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        [&self.name, &self.given, &self.when, &self.then]
+            == [&other.name, &other.given, &other.when, &other.then]
+    }
+}
+
+impl ProofKind {
+    fn is_default(&self) -> bool {
+        *self == Self::Changes
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Task {
+    pub id: TaskId,
+    pub name: String,
+    /// Paths or globs relative to the project, with `/` between segments.
+    pub files: Vec<String>,
+    pub action: String,
+    pub verify: String,
+    pub done: Vec<AcId>,
+    pub depends: Vec<TaskId>,
+    #[serde(skip)]
+    pub stop: Option<String>,
+    #[serde(skip)]
+    pub class: Option<TaskClass>,
+    #[serde(skip)]
+    pub line: usize,
+}
+
+impl Task {
+    /// The class that the task's size suggests, whatever it declares.
+    pub fn computed_class(&self) -> TaskClass {
+        match (self.files.len(), self.depends.len()) {
+            (4.., _) | (_, 2..) => TaskClass::Complex,
+            (..=1, _) => TaskClass::Mechanical,
+            _ => TaskClass::Standard,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Finding {
+    pub severity: Severity,
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
+}
+
+/// All that could be read from a plan, and all that is wrong with it, in line order.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub plan: Plan,
+    pub findings: Vec<Finding>,
+}
+
+impl Reading {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// Reads as much as it can. Whatever it cannot read becomes a finding.
+pub fn read(text: &str) -> Reading {
+    let mut findings = Findings::default();
+    let source = markdown::source(text);
+    let Header { id, tier, front, body } = Header::read(&source, &mut findings);
+    let lines = markdown::lines(&source[body..], &mut findings);
+    let outline = Outline::of(&lines, &mut findings);
+    let plan = Plan {
+        id,
+        title: outline.title().or_else(|| id.map(|id| id.to_string())).unwrap_or_default(),
+        tier,
+        objective: outline.objective(),
+        criteria: outline.criteria.iter().map(|item| criterion::read(item, &mut findings)).collect(),
+        tasks: outline.tasks.iter().map(|item| task::read(item, &outline, &mut findings)).collect(),
+        boundaries: outline.boundaries(),
+        front,
+    };
+    check::leftovers(&source, &lines, &mut findings);
+    check::plan(&plan, &outline, &mut findings);
+    findings.0.sort_by_key(|finding| finding.line);
+    Reading { plan, findings: findings.0 }
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+impl Findings {
+    fn add(&mut self, severity: Severity, line: usize, message: impl Into<String>) {
+        self.0.push(Finding { severity, line, message: message.into() });
+    }
+
+    fn error(&mut self, line: usize, message: impl Into<String>) {
+        self.add(Severity::Error, line, message);
+    }
+
+    fn warn(&mut self, line: usize, message: impl Into<String>) {
+        self.add(Severity::Warning, line, message);
+    }
+}

@@ -1,0 +1,74 @@
+//! Reads one task.
+
+use super::fields::{Fields, Key};
+use super::outline::{Item, Outline};
+use super::syntax::{bulleted, decode, list};
+use super::{Findings, Task, lists};
+use crate::base::ids::TaskId;
+
+const KEYS: [Key; 7] = [Key::Files, Key::Action, Key::Verify, Key::Done, Key::Depends, Key::Stop, Key::Class];
+
+pub fn read(item: &Item<TaskId>, outline: &Outline, findings: &mut Findings) -> Task {
+    let fields = Fields::read(&item.body, &KEYS, |_| false, findings);
+    for line in fields.prose.iter().filter(|line| line.indent <= item.head.indent && bulleted(&line.text)) {
+        let message = format!(
+            "this list item is no field of {}, so it is not read: if it is a task, head it `### T<number>: <name>`",
+            item.id
+        );
+        findings.warn(line.number, message);
+    }
+    let task = Task {
+        id: item.id,
+        name: decode(item.name),
+        files: fields.get(Key::Files).map(|field| lists::files(field, findings)).unwrap_or_default(),
+        action: fields.text(Key::Action),
+        verify: fields.text(Key::Verify),
+        done: references(&fields, Key::Done, &outline.criteria, findings),
+        depends: references(&fields, Key::Depends, &outline.tasks, findings),
+        stop: Some(fields.text(Key::Stop)).filter(|stop| !stop.is_empty()),
+        class: fields.choice(Key::Class, findings),
+        line: item.head.number,
+    };
+    let mut warn = |lack: &str| findings.warn(task.line, format!("{} {lack}", task.id));
+    if task.files.is_empty() {
+        warn("lists no files: add `- files:` with the paths that it changes");
+    }
+    if task.verify.is_empty() {
+        warn("has no verify: add `- verify:`, or settle refuses it as DONE above the quick-fix tier");
+    }
+    if task.done.is_empty() {
+        warn("names no criterion in done: add a line such as `- done: AC-1`");
+    }
+    if let Some(declared) = task.class.filter(|&class| class != task.computed_class()) {
+        let (id, computed) = (task.id, task.computed_class());
+        let message = format!(
+            "CLASS_MISMATCH: {id} says `class: {declared}`, but its files and dependencies make it {computed}: \
+             change or remove the line"
+        );
+        findings.warn(task.line, message);
+    }
+    task
+}
+
+fn references<I: lists::Numbered>(
+    fields: &Fields,
+    key: Key,
+    known: &[Item<I>],
+    findings: &mut Findings,
+) -> Vec<I> {
+    let Some(field) = fields.get(key) else { return Vec::new() };
+    let (line, value) = (field.line.number, field.joined(", "));
+    let ids = lists::ids::<I>(&value).unwrap_or_else(|error| {
+        findings.error(line, format!("correct `{key}`: {error}"));
+        Vec::new()
+    });
+    let unknown: Vec<_> = ids.iter().filter(|&&id| known.iter().all(|item| item.id != id)).collect();
+    if !unknown.is_empty() {
+        let unknown = list(unknown);
+        findings
+            .error(line, format!("`{key}` names {unknown}, unknown in this plan: correct the id or add it"));
+    } else if key == Key::Depends && ids.is_empty() && !lists::is_nothing(&value) {
+        findings.warn(line, "`depends` names no task: list ids such as T1, or remove the line");
+    }
+    ids
+}

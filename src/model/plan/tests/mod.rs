@@ -1,0 +1,29 @@
+mod editing;
+mod reading;
+
+use std::fs;
+use std::path::Path;
+
+use super::*;
+
+const CLEAN: &str = include_str!("../../../../fixtures/drafts/clean.md");
+
+fn fixtures(folder: &str) -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/drafts").join(folder);
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .map(|path| (path.file_stem().unwrap().display().to_string(), fs::read_to_string(path).unwrap()))
+        .collect();
+    files.sort();
+    files
+}
+
+/// The clean plan with every `from` replaced.
+fn variant(from: &str, to: &str) -> String {
+    assert!(CLEAN.contains(from), "{from:?} is not in the clean plan");
+    CLEAN.replace(from, to)
+}
+
+fn errors(text: &str) -> Vec<String> {
+    read(text).errors().map(|finding| format!("{}: {}", finding.line, finding.message)).collect()
+}

@@ -1,0 +1,199 @@
+//! A project is a folder with a `.cadence/` in it, inside a git worktree.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::actor::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Phase, Slice};
+use crate::base::report::short_list;
+use crate::base::{files, limits};
+use crate::model::config::{self, Config};
+use crate::storage::git::{Oid, Repo};
+use crate::storage::store::Store;
+
+pub const DIR: &str = ".cadence";
+const RULES: &str = ".cadence/rules";
+
+pub struct Project {
+    pub repo: Repo,
+    pub root: PathBuf,
+    /// The way from the repository's top to `root`: empty, or ending in `/`.
+    pub prefix: String,
+    pub config: Config,
+}
+
+impl Project {
+    /// The nearest project at or above `dir`, with the default config until [`Project::load_config`].
+    pub fn locate(dir: &Path) -> Result<Self> {
+        let repo = Repo::open(dir)?;
+        match Self::nearest(&repo, dir) {
+            Some(root) => Ok(Self::at(repo, root)),
+            None => {
+                dir.ancestors().try_for_each(|root| Self::refuse_sparse(&repo, root))?;
+                let (tracked, config) = (repo.tracked("")?, format!("/{}", config::PATH));
+                let hint =
+                    match &Vec::from_iter(tracked.iter().filter_map(|path| path.strip_suffix(&config)))[..] {
+                        [] => "set the project up with `git cadence init`, or switch to a branch that has it"
+                            .into(),
+                        projects => {
+                            format!("run this in one of the repository's projects: {}", short_list(projects))
+                        }
+                    };
+                Err(Error::new(format!("there is no {DIR}/ in {} or above it", dir.display())).hint(hint))
+            }
+        }
+    }
+
+    /// Refuses a project at `root` that is committed, and that a sparse checkout leaves out.
+    pub fn refuse_sparse(repo: &Repo, root: &Path) -> Result<()> {
+        let Ok(inner) = root.strip_prefix(&repo.root) else { return Ok(()) };
+        let (objects, folder) = (repo.objects(), inner.join(DIR).to_string_lossy().into_owned());
+        if !root.join(DIR).exists()
+            && objects.lookup(objects.tree_of(repo.read_ref("HEAD")?)?, &folder)?.is_some()
+            && repo.is_sparse()?
+        {
+            return Err(Error::new(format!("the sparse checkout leaves {folder}/ out"))
+                .hint(format!("at the repository's top, run `git sparse-checkout add {folder}`")));
+        }
+        Ok(())
+    }
+
+    pub fn nearest<'a>(repo: &Repo, dir: &'a Path) -> Option<&'a Path> {
+        dir.ancestors().take_while(|each| each.starts_with(&repo.root)).find(|each| each.join(DIR).is_dir())
+    }
+
+    pub fn at(repo: Repo, root: &Path) -> Self {
+        let segments = root.strip_prefix(&repo.root).into_iter().flat_map(Path::iter);
+        let prefix = segments.map(|segment| format!("{}/", segment.to_string_lossy())).collect();
+        Self { repo, root: root.to_owned(), prefix, config: Config::default() }
+    }
+
+    /// Returns the typing mistakes that the file holds.
+    pub fn load_config(&mut self) -> Result<Vec<String>> {
+        let loaded = config::load(self.read(config::PATH)?.as_deref())?;
+        let mistakes = loaded.mistakes();
+        self.config = loaded.config;
+        // The front end has mentioned any bad variable already.
+        crate::base::diagnostics::configure(&self.config.logging).ok();
+        Ok(mistakes)
+    }
+
+    /// This project in each other worktree that has it, read with this one's config.
+    pub fn siblings(&self) -> Result<Vec<Self>> {
+        let roots = self.repo.siblings()?.into_iter().map(|root| root.join(&self.prefix));
+        roots.filter(|root| root.join(DIR).is_dir()).map(|root| self.in_worktree(&root)).collect()
+    }
+
+    /// This project, with its config, in the worktree that holds `dir`.
+    pub fn in_worktree(&self, dir: &Path) -> Result<Self> {
+        let repo = Repo::open(dir)?;
+        let root = repo.root.join(&self.prefix);
+        Ok(Self { config: self.config.clone(), ..Self::at(repo, &root) })
+    }
+
+    pub fn name(&self) -> String {
+        let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.config.name.clone().unwrap_or_else(folder)
+    }
+
+    pub fn actor(&self) -> Result<Actor> {
+        Actor::detect(&self.repo.author().name)
+    }
+
+    pub fn store(&self) -> Store<'_> {
+        Store::new(&self.repo, self.config.project.as_deref())
+            .reaching(&self.root, self.config.store.remote_ref.as_deref())
+    }
+
+    /// A file of ours, such as a plan, by its path in the project.
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        limits::DOCUMENT.read(&self.root.join(path))
+    }
+
+    /// A file for an agent to read. A link must not bring it one from outside the repository.
+    pub fn read_own(&self, path: &str) -> Result<Option<String>> {
+        let is_own = self
+            .root
+            .join(path)
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with(&self.repo.root) && real.is_file());
+        if is_own { self.read(path) } else { Ok(None) }
+    }
+
+    /// The rules for agents, each by its path, in the order of their names.
+    pub fn rules(&self) -> Result<Vec<(String, String)>> {
+        let mut rules = Vec::new();
+        for name in
+            files::names(&self.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
+        {
+            let path = format!("{RULES}/{name}");
+            let text = self.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
+            let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
+            rules.extend((!text.is_empty()).then_some((path, text)));
+        }
+        Ok(rules)
+    }
+
+    /// A user's source file, which need not be valid UTF-8.
+    pub fn read_source(root: &Path, path: &str) -> Result<Option<String>> {
+        let path = root.join(path);
+        let bytes = match std::fs::read(&path) {
+            Err(_) if path.is_dir() => None,
+            read => files::optional(read, &path)?,
+        };
+        Ok(bytes.map(bstr::ByteVec::into_string_lossy))
+    }
+
+    pub fn write(&self, path: &str, content: &str) -> Result<()> {
+        files::refuse_if_read_only()?;
+        limits::DOCUMENT.check(content.len() as u64, format_args!("with this change, {path}"))?;
+        files::write(&self.root.join(path), content)
+    }
+
+    pub fn plan_text(&self, slice: &Slice) -> Result<String> {
+        self.read(&slice.plan_path())?.ok_or_else(|| {
+            Error::new(format!("there is no plan at {}", slice.plan_path()))
+                .hint("`git cadence status` shows the open slices, and `git cadence draft new` starts one")
+        })
+    }
+
+    /// A path in the project as the repository's trees name it.
+    pub fn in_repo(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    /// The phase folders of the project at `root`, which may be in another worktree.
+    pub fn phases_at(root: &Path) -> Result<Vec<Phase>> {
+        Ok(files::names(&root.join(Slice::PHASES))?.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+
+    pub fn slices_in(&self, phase: &Phase) -> Result<Vec<Slice>> {
+        let dir = format!("{}/{phase}", Slice::PHASES);
+        let names = files::names(&self.root.join(&dir))?;
+        Ok(names.iter().filter_map(|name| Slice::of_plan_path(&format!("{dir}/{name}"))).collect())
+    }
+
+    /// Every slice whose plan is in the working tree.
+    pub fn slices(&self) -> Result<Vec<Slice>> {
+        let mut phases = Self::phases_at(&self.root)?;
+        phases.sort();
+        Ok(phases.iter().map(|phase| self.slices_in(phase)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The integration branch's name, without the remote that the config may have put before it.
+    pub fn integration_branch(&self) -> &str {
+        let name = &self.config.phase_guard.integration_ref;
+        name.strip_prefix("origin/").unwrap_or(name)
+    }
+
+    /// The integration branch as `origin` was last seen to have it.
+    pub fn upstream_tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(&format!("refs/remotes/origin/{}", self.integration_branch()))
+    }
+
+    /// The integration branch, upstream and here, as far as they exist.
+    pub fn integration_tips(&self) -> Result<Vec<Oid>> {
+        let local = self.repo.read_ref(&format!("refs/heads/{}", self.integration_branch()))?;
+        Ok(self.upstream_tip()?.into_iter().chain(local).collect())
+    }
+}

@@ -1,0 +1,35 @@
+//! Records that CADENCE 1.65 made. They have no proof, and their plans may have no stamp yet.
+
+use super::{Proof, Record};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::state::State;
+use crate::storage::git::Oid;
+
+impl Record {
+    /// The imported record that settles a slice whose plan, `text`, has no stamp.
+    pub fn imported(project: &Project, slice: &Slice, text: &str) -> Result<Option<Self>> {
+        let mut settled = Vec::new();
+        for stored in project.store().records_anywhere(slice)? {
+            if stored.file(Proof::FILE)?.is_none() {
+                settled.extend(Some(Self::read(&stored)?).filter(|record| record.summary.is_settled()));
+            }
+        }
+        Ok(settled.into_iter().max_by_key(|record| record.standing(Some(text))))
+    }
+
+    /// Orders a slice's imported records: the one that speaks for the plan `text` is the greatest.
+    pub fn standing(&self, text: Option<&str>) -> (bool, String, bool, Oid) {
+        let fits = self.plan == text.map(plan::content);
+        (self.summary.is_settled(), self.summary.completed_at.clone(), fits, self.id)
+    }
+}
+
+/// Whether a plan counts as settled though it has no stamp. A reopened one does not.
+pub fn is_settled_by_import(project: &Project, state: &State, slice: &Slice, text: &str) -> Result<bool> {
+    let front = Frontmatter::read(text);
+    let is_unmarked = front.record.is_none() && front.status != Status::Abandoned;
+    Ok(is_unmarked && state.find(slice).is_none() && Record::imported(project, slice, text)?.is_some())
+}

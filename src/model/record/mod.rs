@@ -1,0 +1,122 @@
+//! A record is what one settle attempt leaves in the store: a summary, a proof and the plan.
+
+mod amendments;
+mod hash;
+mod imported;
+pub mod index;
+mod markdown;
+mod proof;
+pub mod retro;
+mod reviews;
+mod soundness;
+pub mod streak;
+pub mod summary;
+mod write;
+
+pub use amendments::{Amendment, moved_goalposts, plan_diff};
+pub use hash::{HashVerdict, rehash, sha256};
+pub use imported::is_settled_by_import;
+pub use markdown::{cell, code, render};
+pub use proof::*;
+use serde::Serialize;
+use serde_json::Value;
+pub use soundness::again;
+pub use summary::Summary;
+pub use write::Attempt;
+
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::model::plan::Frontmatter;
+use crate::model::project::Project;
+use crate::storage::git::Oid;
+use crate::storage::store::{FETCH, StoredRecord};
+
+pub const SUMMARY: &str = "SUMMARY.json";
+pub const PLAN: &str = "DRAFT.md";
+
+pub struct Record {
+    pub id: Oid,
+    pub summary: Summary,
+    pub proof: Option<Proof>,
+    /// The plan that was settled, without its bookkeeping lines.
+    pub plan: Option<String>,
+}
+
+impl Summary {
+    pub fn of(record: &StoredRecord) -> Result<Self> {
+        let place = format!("{}:{SUMMARY}", record.id);
+        let text = record.file(SUMMARY)?;
+        let text =
+            text.ok_or_else(|| Error::new(format!("{} is not a record: it has no {SUMMARY}", record.id)))?;
+        Self::parse(&text, &place)
+    }
+
+    /// `place` names the text in errors. An imported summary keeps an editor's byte-order mark.
+    pub fn parse(text: &str, place: &str) -> Result<Self> {
+        let summary: Self = files::from_json(text).doing(|| format!("{place} is not valid"))?;
+        crate::storage::store::refuse_newer(summary.schema_version, 2, place)?;
+        Ok(summary)
+    }
+
+    /// Only a slice that closed with verdicts has its state noted. Version 1 kept no other kind.
+    pub fn is_settled(&self) -> bool {
+        self.state_at_settle.is_some() || self.schema_version == 1
+    }
+}
+
+impl Record {
+    pub fn read(stored: &StoredRecord) -> Result<Self> {
+        Ok(Self {
+            id: stored.id,
+            summary: Summary::of(stored)?,
+            proof: Proof::of(stored)?,
+            plan: stored.file(PLAN)?,
+        })
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match &self.proof {
+            Some(proof) => proof.outcome,
+            None if self.summary.is_settled() => Outcome::Settled,
+            None => Outcome::Refused,
+        }
+    }
+
+    /// The record that speaks for a slice: the stamped one, else the newest that closed it, else
+    /// the newest refused attempt.
+    pub fn current(project: &Project, slice: &Slice) -> Result<Self> {
+        let text = project.read(&slice.plan_path())?;
+        if let Some(stamp) = text.as_deref().and_then(|text| Frontmatter::read(text).record) {
+            return Self::read(&project.store().stamped(slice, &stamp)?);
+        }
+        let records =
+            project.store().records_anywhere(slice)?.iter().map(Self::read).collect::<Result<Vec<_>>>()?;
+        let newest = records.into_iter().max_by_key(|each| {
+            let (_, at, fits, id) = each.standing(text.as_deref());
+            (each.outcome() != Outcome::Refused, at, fits, id)
+        });
+        newest.ok_or_else(|| {
+            Error::new(format!("{slice} has no record"))
+                .hint("settle it with `git cadence settle run`")
+                .hint(format!("if it was settled in another clone, fetch the store: {FETCH}"))
+        })
+    }
+}
+
+/// In SUMMARY.json an optional field is absent, and never null.
+pub fn without_nulls(value: &impl Serialize) -> Result<Value> {
+    fn prune(json: &mut Value) {
+        match json {
+            Value::Array(items) => items.iter_mut().for_each(prune),
+            Value::Object(map) => {
+                map.retain(|_, value| !value.is_null());
+                map.values_mut().for_each(prune);
+            }
+            _ => {}
+        }
+    }
+    let mut json = serde_json::to_value(value).doing(|| "could not encode JSON")?;
+    prune(&mut json);
+    Ok(json)
+}

@@ -1,0 +1,216 @@
+//! PROOF.json: everything in a record that SUMMARY.json has no place for.
+
+use serde::{Deserialize, Serialize};
+
+use super::amendments::Amendment;
+use super::summary::shapes;
+use crate::base::actor::{Actor, Approver};
+use crate::base::error::{Doing, Result};
+use crate::base::ids::{AcId, Slice};
+use crate::base::time::Time;
+use crate::model::plan::ProofKind;
+use crate::model::policy::{AnyGate, choice};
+use crate::model::ruling::{Ruling, Standing, Waiver};
+use crate::model::state::{Blobs, Opening, Step};
+use crate::proof::baseline::Baseline;
+use crate::proof::derive_base::Base;
+use crate::proof::gates::DECIDED;
+use crate::proof::review_flags::Trace;
+use crate::proof::run::RunLog;
+use crate::proof::runners::Fate;
+use crate::storage::git::Oid;
+use crate::storage::store::{StoredRecord, Version, refuse_newer};
+
+choice! { Outcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
+
+choice! {
+    /// What became of a linked test. `Unknown` means that the runner did not say, or was not run.
+    TestResult { Passed = "passed", Failed = "failed", Skipped = "skipped", NotRun = "not-run", Unknown = "unknown" }
+}
+
+impl From<&Fate> for TestResult {
+    fn from(fate: &Fate) -> Self {
+        match fate {
+            Fate::Passed => Self::Passed,
+            Fate::Failed(_) => Self::Failed,
+            Fate::Skipped(_) => Self::Skipped,
+            Fate::Broken(_) | Fate::NotRun(_) => Self::NotRun,
+            Fate::Unknown => Self::Unknown,
+        }
+    }
+}
+
+shapes! {
+    Proof {
+        version: u32,
+        #[serde(flatten)]
+        slice: Slice,
+        outcome: Outcome,
+        operation: String,
+        by: Actor,
+        /// Why the slice was abandoned.
+        reason: Option<String>,
+        supersedes: Option<Oid>,
+        approval: Option<Approval>,
+        opening: Opening,
+        /// Absent when the slice was abandoned.
+        work: Option<WorkProof>,
+        suite: Option<RunLog>,
+        criteria: Vec<CriterionProof>,
+        gates: Vec<Ruling>,
+        bypasses: Vec<Bypass>,
+        amendments: Vec<Amendment>,
+        traces: Vec<Trace>,
+        steps: Vec<Step>,
+    }
+
+    /// The one that stood at the end.
+    Approval { approver: Approver, by: Actor, at: Time }
+
+    /// Code is named by id and as text only, so that the record keeps none of it alive.
+    WorkProof {
+        branch: Option<String>,
+        base: Base,
+        tested_tree: Oid,
+        changed: Blobs,
+        test_globs: Vec<String>,
+    }
+
+    CriterionProof {
+        id: AcId,
+        name: String,
+        proof: ProofKind,
+        tests: Vec<TestProof>,
+        check: Option<RunLog>,
+        baseline: Option<Baseline>,
+    }
+
+    TestProof {
+        name: String,
+        file: Option<String>,
+        line: Option<usize>,
+        blob: Option<Oid>,
+        /// Whether its source shows a test that asserts and is not skipped.
+        counts: bool,
+        /// It is linked by the name that the runner reported, and not by its source.
+        by_name: bool,
+        result: TestResult,
+    }
+
+    /// A refusal that somebody chose to go past.
+    Bypass {
+        gate: AnyGate,
+        criterion: Option<AcId>,
+        flag: String,
+        /// What the gate found.
+        problem: String,
+        /// What the person said, for the flags that take a reason.
+        reason: Option<String>,
+        by: Actor,
+    }
+}
+
+impl Proof {
+    pub const FILE: &str = "PROOF.json";
+    pub const VERSION: u32 = 1;
+
+    /// `None` for a record that another tool made.
+    pub fn of(record: &StoredRecord) -> Result<Option<Self>> {
+        let Some(text) = record.file(Self::FILE)? else { return Ok(None) };
+        let place = format!("{}:{}", record.id, Self::FILE);
+        let Version { version } = serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
+        refuse_newer(version, Self::VERSION, &place)?;
+        serde_json::from_str(&text).map(Some).doing(|| format!("{place} is not valid"))
+    }
+
+    /// The last ruling on each of the project's own gates that applied.
+    pub fn own_gates(&self) -> Vec<&Ruling> {
+        let mut last: Vec<&Ruling> = Vec::new();
+        for ruling in self.steps.iter().flat_map(Step::gates).chain(&self.gates) {
+            if ruling.gate.built_in().is_none() && ruling.standing != Standing::Skipped {
+                last.retain(|earlier| earlier.gate != ruling.gate);
+                last.push(ruling);
+            }
+        }
+        last
+    }
+
+    /// The gates that were asked for at the settle, and the project's own of earlier moments.
+    pub fn shown_gates(&self) -> impl Iterator<Item = &Ruling> {
+        let earlier = self.own_gates().into_iter().filter(|ruling| !self.gates.contains(ruling));
+        self.gates.iter().chain(earlier).filter(|ruling| ruling.standing != Standing::Skipped)
+    }
+
+    pub fn criterion(&self, id: AcId) -> Option<&CriterionProof> {
+        self.criteria.iter().find(|criterion| criterion.id == id)
+    }
+}
+
+impl Bypass {
+    /// One for each gate, criterion and flag, however many problems it covered.
+    pub fn collect<'a>(rulings: impl IntoIterator<Item = (&'a Actor, &'a Ruling)>) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for (by, ruling) in rulings {
+            for problem in &ruling.problems {
+                let Some(Waiver { flag, reason }) = problem.waiver.clone() else { continue };
+                let (gate, criterion) = (ruling.gate, problem.criterion);
+                match all.iter_mut().find(|b| {
+                    // A settle repeats what a person decided at a step, and is not its author.
+                    (b.gate, b.criterion, &b.flag) == (gate, criterion, &flag)
+                        && (b.by == *by || flag == DECIDED)
+                }) {
+                    Some(same) if same.problem.contains(&problem.message) => {}
+                    Some(same) => same.problem += &format!("; {}", problem.message),
+                    None => all.push(Self {
+                        gate,
+                        criterion,
+                        flag,
+                        problem: problem.message.clone(),
+                        reason,
+                        by: by.clone(),
+                    }),
+                }
+            }
+        }
+        all
+    }
+}
+
+/// A bypass as it is shown. An imported one can name any gate, and names nobody.
+#[derive(Clone, Serialize)]
+pub struct BypassRow {
+    pub gate: String,
+    pub flag: String,
+    pub by: Option<String>,
+    pub problem: String,
+    pub reason: Option<String>,
+}
+
+impl From<&Bypass> for BypassRow {
+    fn from(bypass: &Bypass) -> Self {
+        let Bypass { gate, flag, by, problem, reason, .. } = bypass.clone();
+        Self { gate: gate.to_string(), flag, by: Some(by.to_string()), problem, reason }
+    }
+}
+
+impl std::fmt::Display for BypassRow {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} bypassed with {}", self.gate, self.flag)?;
+        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
+        write!(f, ": {}", self.problem)?;
+        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+    }
+}
+
+impl std::fmt::Display for Bypass {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        BypassRow::from(self).fmt(f)
+    }
+}
+
+impl std::fmt::Display for TestProof {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.file.iter().try_for_each(|file| write!(f, "{file}: "))?;
+        write!(f, "{} ({})", self.name, self.result)
+    }
+}

@@ -1,0 +1,166 @@
+//! SUMMARY.json, exactly as CADENCE 1.65 knows it, so that 1.65 can verify an export. Reading drops
+//! unknown keys, as the hash demands. Anything new belongs in PROOF.json.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::policy::{CoverageMode, CoverageScheme, Evidence, Gate, TaskClass, choice};
+use crate::model::state::{Execution, Isolation, TaskStatus};
+
+macro_rules! shapes {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$each])* pub $field: $kind),+
+        }
+    )+};
+}
+pub(super) use shapes;
+
+choice! { GateStatus { Ran = "ran", Skipped = "skipped", Refused = "refused" } }
+choice! { BypassSeverity { Warn = "warn", Severe = "error" } }
+choice! { Overall { Unverified = "unverified", Weak = "weak", Mixed = "mixed", Strong = "strong" } }
+
+shapes! {
+    #[derive(Default)]
+    Summary {
+        schema_version: u32,
+        draft_id: String,
+        completed_at: String,
+        ac_results: Vec<AcResult>,
+        gates: Option<Vec<GateResult>>,
+        gate_bypasses: Option<Vec<GateBypass>>,
+        task_results: Vec<TaskResult>,
+        decisions: Vec<Decision>,
+        deferred: Vec<Deferred>,
+        skill_audit: SkillAudit,
+        coverage_scheme: Option<CoverageScheme>,
+        coverage_mode: Option<CoverageMode>,
+        deep_verify: Option<BTreeMap<String, DeepVerdict>>,
+        deep_verify_meta: Option<DeepVerifyMeta>,
+        interactive_verify: Option<BTreeMap<String, InteractiveVerdict>>,
+        interactive_verify_skipped: Option<String>,
+        code_review: Option<BTreeMap<String, Vec<Finding>>>,
+        security_audit: Option<Vec<Finding>>,
+        boundary_scan: Option<BoundaryScan>,
+        state_at_settle: Option<StateAtSettle>,
+        assurance: Option<Assurance>,
+        foreign_binary_mismatch: Option<ForeignBinary>,
+        content_hash: Option<ContentHash>,
+    }
+
+    AcResult { id: String, pass: bool, note: Option<String>, evidence: Option<Evidence> }
+
+    GateResult {
+        gate: Gate,
+        status: GateStatus,
+        skip_reason: Option<String>,
+        reason: Option<String>,
+        provider: Option<String>,
+        model: Option<String>,
+        provider_selection: Option<String>,
+        observed_provider: Option<String>,
+        observed_model: Option<String>,
+        task_id: Option<String>,
+    }
+
+    GateBypass { gate: String, flag: String, reason: String, severity: BypassSeverity }
+
+    TaskResult {
+        id: String,
+        status: TaskStatus,
+        notes: String,
+        execution: Option<Execution>,
+        isolation: Option<Isolation>,
+        model_class: Option<TaskClass>,
+    }
+
+    Decision {
+        id: String,
+        phase: String,
+        draft: Option<String>,
+        title: String,
+        rationale: Option<String>,
+        decided_at: String,
+    }
+
+    Deferred { id: String, from: String, title: String, r#type: Option<String>, created_at: String }
+
+    #[derive(Default)]
+    SkillAudit { required: Vec<String>, invoked: Vec<String> }
+
+    DeepVerdict { pass: bool, reason: String, provider: String, model: Option<String>, unobservable: Option<bool> }
+
+    DeepVerifyMeta {
+        diff_provided: bool,
+        diff_bytes: u64,
+        truncated: bool,
+        files_count: u64,
+        provider: String,
+        model: Option<String>,
+        input_tokens: Option<u64>,
+        output_tokens: Option<u64>,
+    }
+
+    InteractiveVerdict { verdict: String, note: Option<String> }
+
+    Finding {
+        severity: String,
+        message: String,
+        line: Option<u64>,
+        id: Option<String>,
+        target: Option<String>,
+        disposition: Option<String>,
+        waiver: Option<Waiver>,
+        anchor: Option<Anchor>,
+    }
+
+    Waiver { expiry: String }
+
+    Anchor { kind: String, r#ref: Option<String>, tier: String }
+
+    BoundaryScan { offenders: Vec<String> }
+
+    StateAtSettle { loop_position_before_settle: String, revision: u64, session_subagent_spawns: u64 }
+
+    Assurance { verifier_rollup: Vec<Verifier>, evidence_tally: BTreeMap<Evidence, u64>, overall: Overall }
+
+    Verifier { provider: String, model: Option<String>, gate_count: u64 }
+
+    ForeignBinary { running_binary_path: String, repo_toplevel: String }
+
+    ContentHash { algorithm: String, value: String }
+}
+
+impl Overall {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Unverified => "nothing shows that a criterion is met",
+            Self::Weak => "no test was seen to pass, or a gate was bypassed",
+            Self::Mixed => "proved by tests; `strong` takes a model's review too",
+            Self::Strong => "proved by tests, and reviewed by a model",
+        }
+    }
+}
+
+impl Assurance {
+    /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs either.
+    pub fn of(results: &[AcResult], bypassed: bool, verifier_rollup: Vec<Verifier>) -> Self {
+        let levels = || results.iter().filter_map(|result| result.evidence);
+        let count = |level: Evidence| levels().filter(|each| *each == level).count() as u64;
+        let proved =
+            results.iter().filter(|result| result.pass && result.evidence >= Some(Evidence::Executed));
+        let reviewed = !verifier_rollup.is_empty();
+        let overall = match levels().max() {
+            None | Some(Evidence::Unverified) => Overall::Unverified,
+            Some(best) if best < Evidence::Executed || bypassed => Overall::Weak,
+            _ if reviewed && proved.count() * 2 >= results.len() => Overall::Strong,
+            _ => Overall::Mixed,
+        };
+        let evidence_tally = Evidence::ALL.iter().map(|&level| (level, count(level))).collect();
+        Self { verifier_rollup, evidence_tally, overall }
+    }
+}

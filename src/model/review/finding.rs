@@ -1,0 +1,104 @@
+//! One thing that a reviewer objects to, and the part of the plan that it bears on.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::base::error::Result;
+use crate::base::globs::Globs;
+use crate::base::ids::AcId;
+use crate::base::redact::redact_prose;
+use crate::base::report::one_line;
+use crate::model::plan::{Criterion, Plan};
+use crate::model::policy::choice;
+use crate::model::record::sha256;
+
+choice! { Severity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
+choice! { AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" } }
+
+choice! {
+    /// How firmly the plan speaks of a finding's file, from least to most.
+    AnchorTier {
+        Undeclared = "undeclared",
+        Declared = "declared",
+        Structured = "structured",
+        Executable = "executable",
+    }
+}
+
+/// A digest of the file and the message, so that a finding keeps its id when its line moves.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct FindingId(pub String);
+
+impl FindingId {
+    pub fn short(&self) -> &str {
+        self.0.get(..12).unwrap_or(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub id: FindingId,
+    pub severity: Severity,
+    pub message: String,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub suggested_edit: Option<String>,
+    pub anchor: Option<Anchor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Anchor {
+    pub kind: AnchorKind,
+    pub r#ref: Option<String>,
+    pub tier: AnchorTier,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, file: Option<String>, message: &str) -> Self {
+        let message = one_line(&redact_prose(message));
+        let id = FindingId(sha256(&json!([file.as_deref().unwrap_or_default(), message]).to_string()));
+        Self { id, severity, message, file, line: None, suggested_edit: None, anchor: None }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.id.short(), self.severity)?;
+        self.file.iter().try_for_each(|file| write!(f, " {file}"))?;
+        self.line.iter().filter(|_| self.file.is_some()).try_for_each(|line| write!(f, ":{line}"))?;
+        write!(f, ": {}", self.message)
+    }
+}
+
+impl Anchor {
+    /// The firmest, and of equals the first.
+    pub fn of(plan: &Plan, file: &str, tests_passed: bool) -> Result<Self> {
+        let mut named: Vec<AcId> = Vec::new();
+        for task in &plan.tasks {
+            if Globs::new(&task.files)?.matches(file) {
+                named.extend(&task.done);
+            }
+        }
+        let tier = |criterion: &Criterion| {
+            let mut tasks = plan.tasks.iter().filter(|task| task.done.contains(&criterion.id));
+            match [&criterion.given, &criterion.when, &criterion.then] {
+                _ if tests_passed && tasks.any(|task| !task.verify.is_empty()) => AnchorTier::Executable,
+                clauses if clauses.iter().all(|clause| !clause.is_empty()) => AnchorTier::Structured,
+                _ => AnchorTier::Declared,
+            }
+        };
+        let criteria = plan.criteria.iter().filter(|criterion| named.contains(&criterion.id));
+        let criteria = criteria.map(|each| (AnchorKind::Criterion, each.id.to_string(), tier(each)));
+        let boundaries = plan.boundaries.iter().filter(|line| line.contains(file));
+        let boundaries = boundaries.map(|line| (AnchorKind::Boundary, line.clone(), AnchorTier::Declared));
+        Ok(match criteria.chain(boundaries).min_by_key(|(.., tier)| std::cmp::Reverse(*tier)) {
+            Some((kind, name, tier)) => Self { kind, r#ref: Some(name), tier },
+            None => Self { kind: AnchorKind::Nothing, r#ref: None, tier: AnchorTier::Undeclared },
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! The seven places in the loop where a model can be asked.
+
+use super::Severity;
+use crate::model::config::{Config, Reviewer};
+use crate::model::policy::{Gate, Provider, choice};
+
+choice! {
+    Seat {
+        Deep = "deep-verify",
+        Task = "per-task-verify",
+        Code = "code-review",
+        Plan = "plan-review",
+        Security = "security-audit",
+        Spec = "spec-review",
+        UiSpec = "ui-spec-review",
+    }
+}
+
+impl Seat {
+    /// In the order in which a settle asks them.
+    pub const AT_SETTLE: [Self; 3] = [Self::Deep, Self::Code, Self::Security];
+
+    pub fn gate(self) -> Gate {
+        match self {
+            Self::Deep => Gate::DeepVerify,
+            Self::Task => Gate::PerTaskVerify,
+            Self::Code => Gate::CodeReview,
+            Self::Plan => Gate::PlanReview,
+            Self::Security => Gate::SecurityAudit,
+            Self::Spec => Gate::SpecReview,
+            Self::UiSpec => Gate::UiSpecReview,
+        }
+    }
+
+    /// Its section of the config.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Deep => "verifier",
+            Self::Task => "perTaskVerifier",
+            Self::Code => "codeReview",
+            Self::Plan => "planReview",
+            Self::Security => "securityAudit",
+            Self::Spec => "specReview",
+            Self::UiSpec => "uiSpecReview",
+        }
+    }
+
+    pub fn filled_by(self, config: &Config) -> (Provider, Option<&str>) {
+        let Reviewer { provider, model } = match self {
+            Self::Deep => return (config.verifier.provider, config.verifier.model.as_deref()),
+            Self::Task => &config.per_task_verifier,
+            Self::Code => &config.code_review,
+            Self::Plan => &config.plan_review,
+            Self::Security => &config.security_audit,
+            Self::Spec => &config.spec_review,
+            Self::UiSpec => &config.ui_spec_review,
+        };
+        (*provider, model.as_deref())
+    }
+
+    /// The least severity of a finding that refuses.
+    pub fn threshold(self) -> Severity {
+        if self == Self::Security { Severity::Critical } else { Severity::High }
+    }
+
+    /// Whether its failed rounds count towards `convergence.maxAttempts`.
+    pub fn converges(self) -> bool {
+        matches!(self, Self::Code | Self::Plan | Self::Spec | Self::UiSpec)
+    }
+
+    pub fn max_tokens(self) -> u32 {
+        match self {
+            Self::Deep => 16_000,
+            Self::Code | Self::Security => 8_000,
+            _ => 4_000,
+        }
+    }
+}

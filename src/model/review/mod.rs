@@ -1,0 +1,9 @@
+//! What a reviewer said, in the form that the loop state and the record keep.
+
+mod finding;
+mod kind;
+mod round;
+
+pub use finding::{Anchor, Finding, FindingId, Severity};
+pub use kind::Seat;
+pub use round::{Answer, Conclusion, Judgement, Round, Rounds, TaskVerdict};

@@ -1,0 +1,150 @@
+//! One asking of a reviewer, as the loop and the record keep it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Seat};
+use crate::base::error::Error;
+use crate::base::ids::{AcId, TaskId};
+use crate::base::redact::redact;
+use crate::base::time::Time;
+use crate::model::policy::{Provider, choice};
+use crate::model::state::{Event, Step};
+use crate::proof::review::diff::Extent;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Round {
+    #[serde(rename = "gate")]
+    pub seat: Seat,
+    pub task: Option<TaskId>,
+    pub provider: Provider,
+    pub model: Option<String>,
+    /// A digest of what was reviewed.
+    pub subject: String,
+    pub diff: Option<Extent>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub conclusion: Conclusion,
+    pub bypassed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Conclusion {
+    Answered(Answer),
+    /// The provider gave no usable answer.
+    Failed {
+        message: String,
+        hints: Vec<String>,
+    },
+    /// Nobody was asked.
+    NothingChanged,
+}
+
+impl Conclusion {
+    pub fn failed(error: &Error, scrub: impl Fn(&str) -> String) -> Self {
+        Self::Failed { message: redact(&scrub(&error.chain())), hints: error.hints.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    pub pass: bool,
+    pub findings: Vec<Finding>,
+    /// From deep-verify, one for each criterion that it was asked about.
+    pub criteria: BTreeMap<String, Judgement>,
+    /// From per-task-verify.
+    pub task: Option<(TaskVerdict, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Judgement {
+    pub pass: bool,
+    pub reason: String,
+}
+
+choice! { TaskVerdict { Pass = "pass", Concerns = "concerns", Refuse = "refuse" } }
+
+impl Round {
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.conclusion {
+            Conclusion::Answered(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.answer().map_or(&[], |answer| &answer.findings)
+    }
+
+    pub fn objects(&self) -> bool {
+        self.answer().is_some_and(|answer| !answer.pass)
+    }
+
+    /// Whether a model answered, having seen all that matters.
+    pub fn counts(&self) -> bool {
+        self.provider != Provider::Mock
+            && self.answer().is_some()
+            && self.diff.as_ref().is_none_or(|extent| extent.unseen().is_empty())
+    }
+
+    pub fn confirms(&self, id: AcId) -> bool {
+        let judged = self.answer().and_then(|answer| answer.criteria.get(&id.to_string()));
+        self.counts() && judged.is_some_and(|judged| judged.pass)
+    }
+
+    /// The provider, with its model if that is known.
+    pub fn reviewer(&self) -> String {
+        self.model.as_ref().map_or(self.provider.to_string(), |model| format!("{} ({model})", self.provider))
+    }
+}
+
+/// A slice's rounds, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct Rounds(pub Vec<(Time, Round)>);
+
+impl Rounds {
+    pub fn among(steps: &[Step]) -> Self {
+        let rounds = steps.iter().filter_map(|step| match &step.event {
+            Event::Reviewed { round } => Some((step.at, round.as_ref().clone())),
+            _ => None,
+        });
+        Self(rounds.collect())
+    }
+
+    /// Those in which the seat's reviewer answered. The mock's silence does not unsay what a model found.
+    pub fn answered(&self, seat: Seat) -> impl DoubleEndedIterator<Item = &(Time, Round)> {
+        let all = self.0.iter().filter(move |(_, round)| round.seat == seat && round.answer().is_some());
+        let by_a_model = all.clone().any(|(_, round)| round.provider != Provider::Mock);
+        all.filter(move |(_, round)| !by_a_model || round.provider != Provider::Mock)
+    }
+
+    /// The objection of a model that has not been asked since.
+    pub fn unanswered(&self, seat: Seat, task: Option<TaskId>) -> Option<&Round> {
+        let (_, last) = self.answered(seat).rfind(|(_, round)| round.task == task)?;
+        (last.objects() && last.provider != Provider::Mock).then_some(last)
+    }
+
+    pub fn last_answer(&self, seat: Seat) -> Option<&Answer> {
+        self.answered(seat).next_back().and_then(|(_, round)| round.answer())
+    }
+
+    /// The count never starts again.
+    pub fn objections(&self, seat: Seat) -> usize {
+        self.answered(seat).filter(|(_, round)| round.objects()).count()
+    }
+
+    /// The passes that followed an objection to the very same thing, as asking until a model agrees gives.
+    pub fn second_thoughts(&self) -> impl Iterator<Item = &Round> {
+        let rounds = || self.0.iter().map(|(_, round)| round);
+        rounds().enumerate().filter_map(move |(at, round)| {
+            let is_same = |other: &Round| (other.seat, &other.subject) == (round.seat, &round.subject);
+            let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
+            (round.counts() && !round.objects() && before.objects()).then_some(round)
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Keeps a worktree's loop state as a chain of commits at `refs/cadence-local/<random id>`.
+//!
+//! The id is random because git reuses a removed worktree's name. The ref is not under
+//! `refs/worktree/`, because `git gc` in another worktree would delete what it reaches.
+
+use serde::{Deserialize, Serialize};
+
+use super::State;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::time::Time;
+use crate::model::project::Project;
+use crate::storage::git::{Oid, Repo};
+use crate::storage::store::{Version, refuse_newer};
+
+const VERSION: u32 = 1;
+pub(super) const ID_FILE: &str = "loop-id";
+pub(super) const REFS: &str = "refs/cadence-local/";
+
+#[derive(Serialize, Deserialize)]
+struct Stored<S> {
+    version: u32,
+    state: S,
+}
+
+/// The sole right to change the loop.
+pub struct Held<'a> {
+    pub project: &'a Project,
+    lock: Lock,
+    tip: Option<Oid>,
+}
+
+fn ref_name(project: &Project) -> Result<Option<String>> {
+    let path = project.repo.own_path(ID_FILE);
+    let Some(text) = files::read(&path)? else { return Ok(None) };
+    match text.trim() {
+        id if !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(format!("{REFS}{id}"))),
+        _ => Err(Error::new(format!("{} does not hold a loop id", path.display()))
+            .hint("write into it the last part of one of `git for-each-ref refs/cadence-local`, or delete it to start an empty loop")),
+    }
+}
+
+/// Each project of a repository has its own file in the chain.
+fn file_name(project: &Project) -> String {
+    project.in_repo("loop.json")
+}
+
+fn tip(project: &Project) -> Result<Option<Oid>> {
+    ref_name(project)?.map_or(Ok(None), |name| project.repo.read_ref(&name))
+}
+
+pub fn read(project: &Project) -> Result<State> {
+    read_at(project, tip(project)?)
+}
+
+fn read_at(project: &Project, tip: Option<Oid>) -> Result<State> {
+    tip.map_or_else(|| Ok(State::default()), |tip| read_file(&project.repo, tip, &file_name(project)))
+}
+
+pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<State> {
+    let objects = repo.objects();
+    let Some(text) = objects.file(objects.tree_of(Some(tip))?, name)? else { return Ok(State::default()) };
+    let damaged = || format!("the loop state at {tip}:{name} is damaged");
+    let Version { version } = serde_json::from_str(&text).doing(damaged)?;
+    refuse_newer(version, VERSION, "the loop state")?;
+    Ok(serde_json::from_str::<Stored<State>>(&text).doing(damaged)?.state)
+}
+
+impl<'a> Held<'a> {
+    pub(super) fn acquire(project: &'a Project) -> Result<(Self, State)> {
+        files::refuse_if_read_only()?;
+        let lock = Lock::acquire(&project.repo.own_path("loop.lock"))?;
+        let tip = tip(project)?;
+        Ok((Self { project, lock, tip }, read_at(project, tip)?))
+    }
+
+    pub fn save(&mut self, state: &State, subject: &str) -> Result<()> {
+        self.commit(state, subject, self.tip)
+    }
+
+    /// Saves without the history, which keeps `git log --all` quiet. The steps of the slices that
+    /// are still open are in the state itself, so nothing is lost.
+    pub fn restart(&mut self, state: &State, subject: &str) -> Result<()> {
+        self.commit(state, subject, None)
+    }
+
+    fn commit(&mut self, state: &State, subject: &str, parent: Option<Oid>) -> Result<()> {
+        let (project, repo) = (self.project, &self.project.repo);
+        let Some(name) = ref_name(project)? else {
+            files::write(&repo.own_path(ID_FILE), super::random_id() + "\n")?;
+            return self.commit(state, subject, parent);
+        };
+        let mut writer = repo.objects().writer();
+        let file = writer.file(file_name(project), files::json(&Stored { version: VERSION, state })?)?;
+        let tree = writer.tree(repo.objects().tree_of(self.tip)?, [file])?;
+        let commit =
+            writer.commit(tree, parent.as_slice(), &repo.author(), Time::now(), &format!("{subject}\n"))?;
+        writer.sync()?;
+        repo.advance(&name, &self.lock, |tip| {
+            if tip != self.tip {
+                return Err(
+                    Error::new(format!("{name} was moved by something else")).hint("run the command again")
+                );
+            }
+            Ok(commit)
+        })?;
+        self.tip = Some(commit);
+        Ok(())
+    }
+}

@@ -1,0 +1,350 @@
+//! An open slice is the list of steps taken on it. Everything else about it is derived from them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Position;
+use crate::base::actor::{Actor, Approver};
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Slice, TaskId};
+use crate::base::time::Time;
+use crate::model::flow::{Course, Flow, Passage};
+use crate::model::plan::{Plan, Task};
+use crate::model::policy::{Provider, TaskClass, choice};
+use crate::model::review::{Round, Rounds, TaskVerdict};
+use crate::model::ruling::Ruling;
+use crate::storage::git::Oid;
+
+choice! {
+    TaskStatus {
+        Done = "DONE",
+        DoneWithConcerns = "DONE_WITH_CONCERNS",
+        NeedsContext = "NEEDS_CONTEXT",
+        Blocked = "BLOCKED",
+        Pending = "PENDING",
+        InProgress = "IN_PROGRESS",
+    }
+}
+
+impl TaskStatus {
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Done | Self::DoneWithConcerns)
+    }
+
+    pub fn is_outcome(self) -> bool {
+        !matches!(self, Self::Pending | Self::InProgress)
+    }
+}
+
+choice! { Execution { Inline = "inline", Dispatch = "dispatch" } }
+choice! { Isolation { Worktree = "worktree", Shared = "none" } }
+
+/// A task's entry in PROGRESS.json.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskEntry {
+    pub status: TaskStatus,
+    pub notes: String,
+    pub touched_files: Vec<String>,
+    pub updated_at: Time,
+    pub execution: Option<Execution>,
+    pub isolation: Option<Isolation>,
+    pub model_class: Option<TaskClass>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_task_verify: Option<TaskReview>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskReview {
+    pub verdict: TaskVerdict,
+    pub reason: String,
+    pub provider: Provider,
+    pub model: Option<String>,
+    pub bypassed: Option<bool>,
+}
+
+/// The latest outcome of each task.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Progress(pub BTreeMap<TaskId, TaskEntry>);
+
+impl Progress {
+    pub fn status(&self, task: TaskId) -> TaskStatus {
+        self.0.get(&task).map_or(TaskStatus::Pending, |entry| entry.status)
+    }
+
+    /// The task to work on now.
+    pub fn current<'p>(&self, plan: &'p Plan) -> Option<&'p Task> {
+        let unfinished = plan.tasks.iter().filter(|task| !self.status(task.id).is_done());
+        let waits = |task: &Task| !task.depends.iter().all(|first| self.status(*first).is_done());
+        unfinished.min_by_key(|task| (self.status(task.id).is_outcome(), waits(task)))
+    }
+}
+
+/// Files by path, with the id of their content. A deleted file has none.
+pub type Blobs = BTreeMap<String, Option<Oid>>;
+
+/// The settings that gates depend on, by dotted key, with their values as JSON text.
+pub type Settings = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub at: Time,
+    pub by: Actor,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "step", rename_all = "kebab-case")]
+pub enum Event {
+    Drafted {
+        /// Tells `undo` that nobody has written in the file yet.
+        scaffold: String,
+    },
+    Approved {
+        plan: String,
+        reason: Option<String>,
+        gates: Vec<Ruling>,
+        /// Absent where the approval was imported.
+        approver: Option<Approver>,
+    },
+    SpecApproved {
+        gates: Vec<Ruling>,
+        approver: Approver,
+        /// Of the spec and its UI-SPEC.
+        digest: String,
+    },
+    Reviewed {
+        round: Box<Round>,
+    },
+    Task {
+        id: TaskId,
+        entry: TaskEntry,
+        blobs: Blobs,
+        gates: Vec<Ruling>,
+    },
+    Refused {
+        record: Oid,
+        /// A digest of each linked test's source, by the test's name.
+        tests: BTreeMap<String, String>,
+    },
+    Reopened {
+        record: Oid,
+    },
+    Asked {
+        question: String,
+    },
+    Answered {
+        answer: String,
+    },
+    /// A task's whole checklist.
+    Todos {
+        task: TaskId,
+        items: Vec<Todo>,
+    },
+    /// A step of the slice's flow.
+    Flow(Passage),
+    /// Takes back the latest step that still stands. Refusals, reviews, questions, checklists and the
+    /// steps of a flow cannot be taken back.
+    Undone,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Todo {
+    pub text: String,
+    pub done: bool,
+}
+
+impl std::fmt::Display for Todo {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "[{}] {}", if self.done { 'x' } else { ' ' }, self.text)
+    }
+}
+
+pub struct Question<'a> {
+    pub question: &'a str,
+    pub answer: Option<&'a str>,
+}
+
+/// Where and under which settings a slice was started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Opening {
+    pub branch: Option<String>,
+    pub head: Option<Oid>,
+    pub settings: Settings,
+    /// The flow as it was then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Flow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenSlice {
+    #[serde(flatten)]
+    pub slice: Slice,
+    /// Random, and named by the one record that closes this opening of the slice.
+    pub operation: String,
+    pub opening: Opening,
+    pub steps: Vec<Step>,
+}
+
+impl OpenSlice {
+    pub fn new(slice: Slice, opening: Opening, steps: Vec<Step>) -> Self {
+        Self { slice, operation: super::random_id(), opening, steps }
+    }
+
+    pub fn push(&mut self, by: &Actor, event: Event) {
+        self.steps.push(Step::now(by, event));
+    }
+
+    /// The steps that can be and have not been undone, oldest first.
+    pub fn standing(&self) -> Vec<&Step> {
+        let mut standing = Vec::new();
+        for step in &self.steps {
+            match step.event {
+                Event::Undone => drop(standing.pop()),
+                Event::Refused { .. } | Event::Reviewed { .. } | Event::SpecApproved { .. } => {}
+                Event::Asked { .. } | Event::Answered { .. } | Event::Todos { .. } | Event::Flow(_) => {}
+                _ => standing.push(step),
+            }
+        }
+        standing
+    }
+
+    pub fn approved_plan(&self) -> Option<&str> {
+        self.standing().into_iter().rev().find_map(Step::approved_plan)
+    }
+
+    /// The step of the approval that stands, and who gave it.
+    pub fn approval(&self) -> Option<(&Step, Option<Approver>)> {
+        self.standing().into_iter().rev().find_map(|step| match step.event {
+            Event::Approved { approver, .. } => Some((step, approver)),
+            _ => None,
+        })
+    }
+
+    pub fn approver(&self) -> Option<Approver> {
+        self.approval().and_then(|(_, approver)| approver)
+    }
+
+    pub fn questions(&self) -> Vec<Question<'_>> {
+        let mut all: Vec<Question> = Vec::new();
+        for step in &self.steps {
+            match (&step.event, all.last_mut()) {
+                (Event::Asked { question }, _) => all.push(Question { question, answer: None }),
+                (Event::Answered { answer }, Some(last)) => last.answer = Some(answer),
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// The question that it waits on.
+    pub fn waiting(&self) -> Option<&str> {
+        self.questions().pop().filter(|last| last.answer.is_none()).map(|last| last.question)
+    }
+
+    pub fn refuse_waiting(&self) -> Result<()> {
+        self.waiting().map_or(Ok(()), |question| {
+            Err(Error::new(format!("{} waits for an answer to: {question}", self.slice))
+                .hint("give it with `git cadence answer \"...\"`"))
+        })
+    }
+
+    pub fn todos(&self, of: TaskId) -> &[Todo] {
+        let latest = self.steps.iter().rev().find_map(|step| match &step.event {
+            Event::Todos { task, items } if *task == of => Some(&items[..]),
+            _ => None,
+        });
+        latest.unwrap_or_default()
+    }
+
+    pub fn rounds(&self) -> Rounds {
+        Rounds::among(&self.steps)
+    }
+
+    /// The rulings that the slice's progress rests on, each with who asked.
+    pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
+        let lasting = self.steps.iter().filter(|step| match &step.event {
+            Event::Flow(passage) => passage.outcome.goes_on(),
+            event => matches!(event, Event::SpecApproved { .. }),
+        });
+        lasting.chain(self.standing()).flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
+    }
+
+    pub fn course(&self) -> Option<Course<'_>> {
+        self.opening.flow.as_ref().map(|flow| Course::of(flow, &self.steps))
+    }
+
+    /// Whether finished work has been sent back, so that changing it is just what is asked for.
+    pub fn is_mending(&self) -> bool {
+        self.steps.iter().any(|step| match &step.event {
+            Event::Flow(passage) => !passage.outcome.goes_on(),
+            event => matches!(event, Event::Refused { .. } | Event::Reopened { .. }),
+        })
+    }
+
+    pub fn position(&self) -> Position {
+        if self.approved_plan().is_some() { Position::Build } else { Position::Draft }
+    }
+
+    pub fn progress(&self) -> Progress {
+        let entries = self.standing().into_iter().filter_map(|step| match &step.event {
+            Event::Task { id, entry, .. } => Some((*id, entry.clone())),
+            _ => None,
+        });
+        Progress(entries.collect())
+    }
+
+    /// Whether a task other than `task` has recorded this very version of a file.
+    pub fn recorded_by_another(&self, task: TaskId) -> impl Fn(&str, Option<Oid>) -> bool {
+        let standing = self.standing();
+        move |path, blob| {
+            standing.iter().any(|step| {
+                matches!(&step.event, Event::Task { id, blobs, .. } if *id != task && blobs.get(path) == Some(&blob))
+            })
+        }
+    }
+
+    /// The record that a new settle of this slice would replace.
+    pub fn supersedes(&self) -> Option<Oid> {
+        self.steps.iter().rev().find_map(|step| match step.event {
+            Event::Reopened { record } => Some(record),
+            _ => None,
+        })
+    }
+
+    /// Whether a record is one that a step names, and so not the one that closes the slice.
+    pub fn names(&self, id: Oid) -> bool {
+        let named = |step: &Step| matches!(step.event, Event::Refused { record, .. } | Event::Reopened { record } if record == id);
+        self.steps.iter().any(named)
+    }
+}
+
+impl Step {
+    pub fn now(by: &Actor, event: Event) -> Self {
+        Self { at: Time::now(), by: by.clone(), event }
+    }
+
+    pub fn reviewed(by: &Actor, round: &Round) -> Self {
+        Self::now(by, Event::Reviewed { round: Box::new(round.clone()) })
+    }
+
+    pub fn approved_plan(&self) -> Option<&str> {
+        match &self.event {
+            Event::Approved { plan, .. } => Some(plan),
+            _ => None,
+        }
+    }
+
+    pub fn gates(&self) -> &[Ruling] {
+        match &self.event {
+            Event::Approved { gates, .. } | Event::Task { gates, .. } | Event::SpecApproved { gates, .. } => {
+                gates
+            }
+            Event::Flow(passage) => &passage.gates,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Scratch checkouts in which the project's tests can run: its sources from a tree, and its ignored
+//! dependencies from the user's working tree, without a way back to the user's sources.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use crate::base::error::{Doing, Result};
+use crate::base::files::{self, Lock};
+use crate::base::ids::Slice;
+use crate::base::pattern::pattern;
+use crate::model::config::Verification;
+use crate::model::project::Project;
+use crate::proof::link::TestCase;
+use crate::proof::run::{Place, Run};
+use crate::proof::work::Work;
+use crate::storage::git::Oid;
+
+const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");
+
+/// What all the checkouts of one trial share.
+pub struct Workshop<'a> {
+    work: &'a Work<'a>,
+    settings: &'a Verification,
+    ignored: Vec<String>,
+    submodules: Vec<String>,
+    /// The folders beside the repository that its manifests depend on by path.
+    neighbours: BTreeSet<String>,
+    /// Kept between runs so that dependencies are built once. Cargo tells fresh from stale by time,
+    /// so it is never the user's own, is held by one trial, and sees only newly written sources.
+    cargo_target: Option<(PathBuf, Lock)>,
+}
+
+pub struct Checkout<'a> {
+    workshop: &'a Workshop<'a>,
+    /// The twin of the repository's top, and of the project's folder.
+    top: PathBuf,
+    dir: PathBuf,
+    home: TempDir,
+    pub limit_ms: u64,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(work: &'a Work<'a>, settings: &'a Verification) -> Result<Self> {
+        let repo = &work.snapshot.project.repo;
+        let (ignored, submodules) = repo.outside_the_tree()?;
+        let (files, mut neighbours) = (repo.files("")?, BTreeSet::new());
+        let uses_cargo = files.iter().any(|file| file.ends_with("Cargo.toml"));
+        for file in files
+            .iter()
+            .filter(|file| ["Cargo.toml", "go.mod", "go.work"].iter().any(|name| file.ends_with(name)))
+        {
+            let text = Project::read_source(&repo.root, file)?.unwrap_or_default();
+            let paths = pattern!(r"((?:\.\./)+)(\w[\w.-]*)").captures_iter(&text);
+            neighbours.extend(
+                paths
+                    .filter(|path| path[1].len() / 3 == file.split('/').count())
+                    .map(|path| path[2].to_owned()),
+            );
+        }
+        let lock = uses_cargo.then(|| Lock::acquire(&repo.shared_path("cache/cargo.lock"))).transpose()?;
+        let cargo_target = lock.map(|lock| (repo.shared_path("cache/cargo"), lock));
+        Ok(Self { work, settings, ignored, submodules, neighbours, cargo_target })
+    }
+
+    /// A checkout of `tree`, or the run of the set-up command that failed in it.
+    pub fn open(&'a self, tree: Oid, head: Option<Oid>) -> Result<Result<Checkout<'a>, Box<Run>>> {
+        let project = self.work.snapshot.project;
+        let home = files::temporary_dir()?;
+        let failed = || format!("could not prepare a scratch checkout in {}", home.path().display());
+        // Some tools name a project after its folder.
+        let top = home
+            .path()
+            .canonicalize()
+            .doing(failed)?
+            .join("tree")
+            .join(project.repo.root.file_name().unwrap_or("top".as_ref()));
+        let dir = top.join(&project.prefix);
+        // The plan holds the words of its own checks, and must not be what makes one pass.
+        let (objects, plans) = (self.work.snapshot.objects(), project.in_repo(Slice::PHASES));
+        let tree =
+            objects.writer().tree(tree, [(plans.clone(), objects.lookup(self.work.base.tree, &plans)?)])?;
+        self.work.snapshot.scratch.check_out(tree, head, &top)?;
+        fs::create_dir_all(&dir)
+            .and_then(|()| fs::create_dir(home.path().join("python")))
+            .and_then(|()| fs::write(home.path().join("python/sitecustomize.py"), SITE_CUSTOMIZE))
+            .and_then(|()| self.furnish(&project.repo.root, &top))
+            .doing(failed)?;
+
+        let checkout =
+            Checkout { workshop: self, top, dir, home, limit_ms: self.settings.test_timeout_ms.get() };
+        match self.settings.setup_command.as_deref().map(|command| checkout.run(command, None)).transpose()? {
+            Some(run) if !run.exited_zero() => Ok(Err(Box::new(run))),
+            _ => Ok(Ok(checkout)),
+        }
+    }
+
+    fn furnish(&self, real: &Path, top: &Path) -> io::Result<()> {
+        for name in self.neighbours.iter().filter(|name| !top.with_file_name(name).exists()) {
+            link(real.with_file_name(name), top.with_file_name(name))?;
+        }
+        for submodule in &self.submodules {
+            if fs::remove_dir(top.join(submodule)).is_ok() {
+                link(real.join(submodule), top.join(submodule))?;
+            }
+        }
+        // An installer would write through the links into the user's own dependencies.
+        let words = self.settings.setup_command.iter().flat_map(|command| command.split_whitespace());
+        let shares = !words
+            .into_iter()
+            .any(|word| ["install", "i", "ci", "sync", "add", "venv", "develop"].contains(&word));
+        for entry in &self.ignored {
+            let (from, to) = (real.join(entry.trim_end_matches('/')), top.join(entry.trim_end_matches('/')));
+            if to.symlink_metadata().is_ok()
+                || !to.parent().is_some_and(|parent| parent.is_dir() && is_within(parent, top))
+            {
+                continue;
+            }
+            let name = from.file_name().unwrap_or_default().to_string_lossy();
+            let is_environment = from.join("pyvenv.cfg").exists() || from.join("conda-meta").exists();
+            match (&*name, &self.cargo_target) {
+                ("target", Some((target, _))) if from.with_file_name("Cargo.toml").exists() => {
+                    fs::create_dir_all(target).and_then(|()| link(target, &to))?
+                }
+                _ if from.is_file() => self.copy_ignored(entry, &from, &to)?,
+                _ if !shares => {}
+                ("node_modules", _) => mirror_packages(&from, &to, real, top)?,
+                ("vendor", _) if from.join("autoload.php").exists() => mirror_composer(&from, &to)?,
+                ("vendor" | ".bundle" | ".yarn" | "deps", _) => link(&from, &to)?,
+                _ if is_environment || name.ends_with(".egg-info") => link(&from, &to)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Lock files, generated version files and the like. One that is named like a changed source
+    /// was probably built from it, and would carry the work into the base.
+    fn copy_ignored(&self, entry: &str, from: &Path, to: &Path) -> io::Result<()> {
+        const LARGEST: u64 = 64 << 20;
+        let stem = |path: &str| {
+            let start = path.rfind('/').map_or(0, |slash| slash + 1);
+            path[..path[start..].find('.').map_or(path.len(), |dot| start + dot)].to_owned()
+        };
+        let project = self.work.snapshot.project;
+        let is_built = !entry.ends_with(".lock")
+            && !stem(entry).is_empty()
+            && self.work.paths().any(|changed| stem(&project.in_repo(changed)) == stem(entry));
+        let about = from.metadata()?;
+        if is_built || about.len() > LARGEST {
+            return Ok(());
+        }
+        fs::copy(from, to)?;
+        // Older than the sources just checked out, so that `make` builds it again.
+        fs::File::open(to)?.set_modified(about.modified()?)
+    }
+}
+
+impl Checkout<'_> {
+    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<Run> {
+        let real = &self.workshop.work.snapshot.project.repo.root;
+        let mut place = Place::new(&self.dir, self.workshop.settings);
+        place.limit_ms = self.limit_ms;
+        let python = self.home.path().join("python");
+        place.python_path = Some(python.clone());
+        place.env = vec![
+            ("CADENCE_SCRATCH_PYTHON".into(), python.into()),
+            ("CADENCE_REAL_ROOT".into(), real.into()),
+            ("CADENCE_SCRATCH_ROOT".into(), self.top.clone().into()),
+            // These would point the user's shared dependencies at this checkout.
+            ("UV_NO_SYNC".into(), "1".into()),
+            ("pnpm_config_verify_deps_before_run".into(), "false".into()),
+        ];
+        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+            place
+                .env
+                .extend(self.workshop.cargo_target.iter().map(|(target, _)| (name.into(), target.into())));
+        }
+        let command = relocated(command, &real.to_string_lossy(), &self.top.to_string_lossy());
+        place.run(&keeping_python_path(&command), only)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.dir.join(path).exists()
+    }
+}
+
+/// A command that names the user's tree by its full path must not run there.
+fn relocated(command: &str, real: &str, top: &str) -> String {
+    let in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let mut moved = String::new();
+    let mut rest = command;
+    while let Some((before, after)) = rest.split_once(real) {
+        let is_whole = !before.ends_with(|c| in_name(c) || c == '/') && !after.starts_with(in_name);
+        moved.extend([before, if is_whole { top } else { real }]);
+        rest = after;
+    }
+    moved + rest
+}
+
+/// A command that sets `PYTHONPATH` would drop the script that redirects editable installs.
+fn keeping_python_path(command: &str) -> Cow<'_, str> {
+    pattern!(r"(^|[;&|(\n])\s*((export|env|\w+=\S*)\s+)*PYTHONPATH=")
+        .replace_all(command, "${0}$${CADENCE_SCRATCH_PYTHON}:")
+}
+
+fn is_within(path: &Path, top: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| path.starts_with(top))
+}
+
+/// A `node_modules` of links to the installed packages. A link that leads to the user's sources,
+/// as a workspace's does, is made to lead to their twin.
+fn mirror_packages(from: &Path, to: &Path, real: &Path, top: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (source, twin, name) =
+            (entry.path(), to.join(entry.file_name()), entry.file_name().to_string_lossy().into_owned());
+        if name.starts_with('@') || name == ".bin" {
+            mirror_packages(&source, &twin, real, top)?;
+        } else if entry.file_type()?.is_file() {
+            fs::copy(&source, &twin)?;
+        } else if !(name == ".cache" || name.starts_with(".vite")) {
+            let target = source.canonicalize().unwrap_or(source);
+            let own = target
+                .strip_prefix(real)
+                .ok()
+                .filter(|path| !path.iter().any(|segment| segment == "node_modules"));
+            link(own.map_or(target.clone(), |path| top.join(path)), &twin)?;
+        }
+    }
+    Ok(())
+}
+
+/// Composer's loader finds the project from its own real path, so that part is copied.
+fn mirror_composer(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (source, twin) = (entry.path(), to.join(entry.file_name()));
+        match entry.file_name().to_str() {
+            _ if entry.file_type()?.is_file() => drop(fs::copy(&source, &twin)?),
+            Some("composer" | "bin") => mirror_composer(&source, &twin)?,
+            _ => link(&source, &twin)?,
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+use std::os::unix::fs::symlink as link;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_dir as link;
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_whole_path_is_relocated() {
+        let command = "cd /app && /app/bin/t /app-tools/x /usr/app/y";
+        assert_eq!(super::relocated(command, "/app", "/s"), "cd /s && /s/bin/t /app-tools/x /usr/app/y");
+    }
+
+    #[test]
+    fn only_an_assignment_to_the_python_path_is_extended() {
+        assert_eq!(
+            super::keeping_python_path("grep PYTHONPATH= f && A=1 PYTHONPATH=src t"),
+            "grep PYTHONPATH= f && A=1 PYTHONPATH=${CADENCE_SCRATCH_PYTHON}:src t"
+        );
+    }
+}

@@ -1,0 +1,236 @@
+//! Tries each criterion's tests on the code before the work. A test that passes there proves
+//! nothing about the work.
+
+mod base_runner;
+mod checkout;
+mod overlay;
+mod probe;
+mod sides;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::time::Instant;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::base_runner::Bench;
+use self::checkout::Workshop;
+use self::overlay::{Layers, Overlay};
+use self::probe::{Probe, Seen, Sight};
+use crate::base::error::Result;
+use crate::base::ids::{AcId, Slice};
+use crate::base::redact::redact;
+use crate::model::config::{Config, FIND_A_COMMAND};
+use crate::model::plan::Criterion;
+use crate::model::policy::choice;
+use crate::proof::coverage::Links;
+use crate::proof::runners::Fate;
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
+
+choice! {
+    Finding {
+        /// It ran on the base, and failed.
+        Proven = "proven",
+        /// It cannot run on the base, which shows only that it needs something of the work.
+        ProvenWeakly = "proven-weakly",
+        /// The slice was reopened after it landed, and the criterion is the one that settled then.
+        ProvenEarlier = "proven-earlier",
+        Preserved = "preserved",
+        PassesOnBase = "passes-on-base",
+        NotPreserved = "not-preserved",
+        NotChecked = "not-checked",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Baseline {
+    pub finding: Finding,
+    pub detail: String,
+    /// For `NotChecked`.
+    #[serde(skip)]
+    pub remedy: Option<String>,
+    #[serde(skip)]
+    pub output: Option<String>,
+}
+
+impl fmt::Display for Baseline {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let verdict = match self.finding {
+            Finding::Proven => "proven",
+            Finding::ProvenWeakly => "weakly proven",
+            Finding::ProvenEarlier => "proven earlier",
+            Finding::Preserved => "preserved",
+            Finding::PassesOnBase => "not proven",
+            Finding::NotPreserved => "not preserved",
+            Finding::NotChecked => "not checked",
+        };
+        write!(f, "{verdict}: {}", self.detail)
+    }
+}
+
+impl Baseline {
+    fn new(finding: Finding, detail: impl AsRef<str>) -> Self {
+        Self { finding, detail: redact(detail.as_ref()), remedy: None, output: None }
+    }
+
+    fn not_checked(why: impl AsRef<str>, remedy: &str) -> Self {
+        Self { remedy: Some(remedy.to_owned()), ..Self::new(Finding::NotChecked, why) }
+    }
+}
+
+/// One slice's work, ready to be tried against its base.
+pub struct Trial<'a> {
+    pub slice: &'a Slice,
+    pub work: &'a Work<'a>,
+    pub config: &'a Config,
+    pub sources: &'a Sources,
+}
+
+/// A criterion with its links, and whether its check passed in the user's tree.
+pub type Subject<'a> = (&'a Criterion, &'a Links, bool);
+
+impl Trial<'_> {
+    pub fn run(&self, subjects: &[Subject]) -> Result<BTreeMap<AcId, Baseline>> {
+        let mut found = BTreeMap::new();
+        let mut probes = Vec::new();
+        for &(criterion, links, check_passed) in subjects {
+            match self.probe(criterion, links, check_passed) {
+                Ok(probe) => probes.push((criterion, probe)),
+                Err(baseline) => drop(found.insert(criterion.id, baseline)),
+            }
+        }
+        if probes.is_empty() {
+            return Ok(found);
+        }
+
+        let workshop = Workshop::new(self.work, &self.config.verification)?;
+        let started = Instant::now();
+        let control = self.control(&workshop, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
+        let limit_ms = (started.elapsed().as_millis() as u64 * 10 + 30_000)
+            .min(self.config.verification.test_timeout_ms.get());
+        let mut sound = Vec::new();
+        for ((criterion, probe), (select, seen)) in probes.iter().zip(control) {
+            if seen.sight == Sight::Passed {
+                sound.push((*criterion, probe, select));
+                continue;
+            }
+            let why = format!("the finished work does not pass in a scratch checkout, where {}", seen.what);
+            let remedy = match (&self.config.verification.setup_command, probe) {
+                (Some(_), _) => "mend verification.setupCommand, so that it makes a fresh checkout ready",
+                (None, Probe::Check(_)) => {
+                    "a scratch checkout lacks this slice's plan and any build output; check the work itself, or set verification.setupCommand"
+                }
+                (None, Probe::Tests(_)) => {
+                    "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready"
+                }
+            };
+            found.insert(
+                criterion.id,
+                Baseline { output: Some(seen.output), ..Baseline::not_checked(why, remedy) },
+            );
+        }
+        if sound.is_empty() {
+            return Ok(found);
+        }
+
+        let linked: BTreeSet<_> = sound
+            .iter()
+            .flat_map(|(_, probe, _)| probe.tests())
+            .map(|linked| linked.test.file.as_str())
+            .collect();
+        let checks: Vec<_> = sound.iter().filter_map(|(criterion, ..)| criterion.check.as_deref()).collect();
+        let overlay = Overlay::new(self, &linked, &checks)?;
+        let clues: Vec<_> = overlay
+            .clues()
+            .chain(linked.iter().filter_map(|file| file.rsplit('/').next()))
+            .filter(|name| !name.is_empty())
+            .collect();
+        let shared = overlay.tree(Layers { alone: None, manifests: false })?;
+        for select in [true, false] {
+            let group: Vec<_> = sound.iter().filter(|(.., selects)| *selects == select).collect();
+            if group.is_empty() {
+                continue;
+            }
+            let bench = Bench {
+                trial: self,
+                workshop: &workshop,
+                overlay: &overlay,
+                select,
+                clues: &clues,
+                limit_ms,
+            };
+            let together =
+                bench.look(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
+            for (&&(criterion, probe, _), seen) in group.iter().zip(together) {
+                let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
+                let seen = bench.look_closer(criterion, probe, seen, tried)?;
+                found.insert(criterion.id, bench.conclude(criterion, probe, seen)?);
+            }
+        }
+        Ok(found)
+    }
+
+    fn probe<'s>(
+        &self,
+        criterion: &'s Criterion,
+        links: &'s Links,
+        check_passed: bool,
+    ) -> Result<Probe<'s>, Baseline> {
+        let passed: Vec<_> = links.counting().filter(|linked| linked.fate == Fate::Passed).collect();
+        match &criterion.check {
+            Some(command) if check_passed => Ok(Probe::Check(command)),
+            Some(_) => Err(Baseline::not_checked(
+                "its check was not seen to pass with the work",
+                "have it run and pass",
+            )),
+            None if !passed.is_empty() => Ok(Probe::Tests(passed)),
+            None if self.config.verification.command().is_none() => {
+                Err(Baseline::not_checked("no test command is set", FIND_A_COMMAND))
+            }
+            None if links.counting().any(|linked| linked.fate == Fate::Unknown) => {
+                Err(Baseline::not_checked(
+                    "the runner gives no result for each test",
+                    "have it write JUnit XML or TAP and name the files in verification.testReports, or set verification.baseline to `off`",
+                ))
+            }
+            None => Err(Baseline::not_checked(
+                "no linked test was seen to pass",
+                &format!("write `{}` in a test that asserts and runs", links.token),
+            )),
+        }
+    }
+
+    /// Runs the finished work in a scratch checkout. Tests that lean on their neighbours fail when
+    /// they are selected, so the whole suite gets a second chance; each flag says which way worked.
+    fn control(&self, workshop: &Workshop, probes: &[&Probe]) -> Result<Vec<(bool, Seen)>> {
+        let checkout = match workshop
+            .open(self.work.snapshot.whole, self.work.snapshot.project.repo.read_ref("HEAD")?)?
+        {
+            Ok(checkout) => checkout,
+            Err(setup) => return Ok(vec![(true, failed_setup(&setup, &[])); probes.len()]),
+        };
+        let command = self.config.verification.command();
+        let selected = probe::look(&checkout, command, probes, true, &[])?;
+        let mut control: Vec<_> = selected.into_iter().map(|seen| (true, seen)).collect();
+        let (leaning, places): (Vec<_>, Vec<_>) = probes
+            .iter()
+            .copied()
+            .zip(&mut control)
+            .filter(|(probe, (_, seen))| !probe.tests().is_empty() && seen.sight != Sight::Passed)
+            .unzip();
+        for (place, seen) in places.into_iter().zip(probe::look(&checkout, command, &leaning, false, &[])?) {
+            *place = (false, seen);
+        }
+        Ok(control)
+    }
+}
+
+fn failed_setup(run: &crate::proof::run::Run, clues: &[&str]) -> Seen {
+    Seen {
+        sight: probe::blame(run, clues),
+        what: format!("verification.setupCommand {}", run.log.ending),
+        output: run.tail(),
+    }
+}

@@ -1,0 +1,185 @@
+//! Criteria that are proved by a command's exit code.
+
+use std::path::Path;
+
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::globs::Globs;
+use crate::base::ids::AcId;
+use crate::base::pattern::pattern;
+use crate::base::process::Ending;
+use crate::model::plan::Plan;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::sha256;
+use crate::proof::run::{Place, Run};
+use crate::proof::shell::{Script, Step, joined};
+
+/// Digests of the commands that were approved in this clone. A plan that merely arrived, by a pull
+/// or a reopen, must not get its commands run.
+const APPROVED: &str = "approved-checks";
+
+pub fn commands(plan: &Plan) -> impl Iterator<Item = (AcId, &str)> {
+    plan.criteria.iter().filter_map(|criterion| Some((criterion.id, criterion.check.as_deref()?)))
+}
+
+pub fn trust(project: &Project, plan: &Plan) -> Result<()> {
+    approve(project, commands(plan).map(|(_, command)| command))
+}
+
+pub fn untrusted<'a>(project: &Project, plan: &'a Plan) -> Result<Vec<(AcId, &'a str)>> {
+    let is_approved = approved(project)?;
+    Ok(commands(plan).filter(|(_, command)| !is_approved(command)).collect())
+}
+
+pub fn approve<'a>(project: &Project, commands: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let is_approved = approved(project)?;
+    let fresh: String =
+        commands.into_iter().filter(|each| !is_approved(each)).map(|each| sha256(each) + "\n").collect();
+    if fresh.is_empty() { Ok(()) } else { files::append(&project.repo.shared_path(APPROVED), &fresh) }
+}
+
+pub fn approved(project: &Project) -> Result<impl Fn(&str) -> bool + use<>> {
+    let digests = files::read(&project.repo.shared_path(APPROVED))?.unwrap_or_default();
+    Ok(move |command: &str| digests.contains(&sha256(command)))
+}
+
+choice! {
+    /// How a check stands before the work.
+    Readiness {
+        AlreadyPassing = "already-passing",
+        Failing = "failing",
+        NotYetRunnable = "not-yet-runnable",
+        Broken = "broken",
+        RanNoTests = "ran-no-tests",
+    }
+}
+
+impl Readiness {
+    /// `declared` holds the files that the plan's tasks will write.
+    pub fn of(place: &Place, command: &str, run: &Run, declared: &Globs) -> Self {
+        let awaited = |path: &String| declared.matches(path) && !place.dir.join(path).exists();
+        let output = run.results.readable.to_lowercase();
+        let shell_error = output.lines().any(|line| line.contains("sh: ") && line.contains("syntax error"));
+        let missing = ["no such file", "cannot find module", "can't open", "cannot open", "not found"];
+        match run.log.ending {
+            _ if run.succeeded() => Self::AlreadyPassing,
+            Ending::Exited(0) if run.ran_no_tests() => Self::RanNoTests,
+            Ending::Exited(2) if shell_error => Self::Broken,
+            // A bare word is looked up on PATH, where no task puts it.
+            Ending::Exited(127)
+                if first_program(command)
+                    .is_some_and(|name| !name.contains('/') && output.contains(&format!("{name}: ")))
+                    && programs_named(command).is_empty() =>
+            {
+                Self::Broken
+            }
+            _ if paths_named(command).iter().any(awaited)
+                && missing.iter().any(|phrase| output.contains(phrase)) =>
+            {
+                Self::NotYetRunnable
+            }
+            Ending::Exited(126 | 127) => Self::Broken,
+            _ if lacks_its_task(run) => Self::NotYetRunnable,
+            _ if run.ran_no_tests() && run.results.broken.is_empty() => Self::RanNoTests,
+            _ if programs_named(command).iter().any(|path| !place.dir.join(path).exists()) => Self::Broken,
+            _ => Self::Failing,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::AlreadyPassing => "already passing",
+            Self::Failing => "failing",
+            Self::NotYetRunnable => "not yet runnable",
+            Self::Broken => "a broken command",
+            Self::RanNoTests => "ran no tests",
+        }
+    }
+}
+
+fn words(command: &str) -> Vec<String> {
+    shlex::split(command).unwrap_or_default()
+}
+
+/// The words of a command, as they would be spelt if they were paths in the project.
+pub fn paths_named(command: &str) -> Vec<String> {
+    words(command).iter().map(|word| word.trim_start_matches("./").trim_end_matches(';').to_owned()).collect()
+}
+
+/// The simple commands of a script that start a program.
+fn steps(command: &str) -> impl Iterator<Item = Step> {
+    Script::read(command).steps.into_iter().filter(|step| !step.words.is_empty())
+}
+
+/// The program that a command starts first, if a shell would look it up from the project's top.
+pub fn first_program(command: &str) -> Option<String> {
+    let Step { folder, words, .. } = steps(command).next()?;
+    let program = words.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
+    let is_launched = !command.trim_start().starts_with(&program);
+    (folder.is_empty() && !is_launched).then_some(program)
+}
+
+/// The project's own scripts that a command runs, directly or through an interpreter.
+pub fn programs_named(command: &str) -> Vec<String> {
+    let interpreter = pattern!(r"(^|/)(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|ruby|perl|php)$");
+    let takes_no_value = pattern!(r"^(-[euxB]+|--[\w-]+=.*|--(no|experimental)-[\w-]+)$");
+    let is_path = |word: &str| pattern!(r"^[\w.][\w ./@+-]*$").is_match(word);
+    let mut programs = Vec::new();
+    for Step { folder, words, .. } in steps(command) {
+        let [first, rest @ ..] = &words[..] else { continue };
+        let rest: Vec<_> = rest.iter().skip_while(|word| takes_no_value.is_match(word)).collect();
+        let found = match rest[..] {
+            [script, ..] if interpreter.is_match(first) && is_path(script) => script,
+            [run, package, ..] if first == "go" && run == "run" && package.starts_with("./") => package,
+            _ if is_path(first) && (first.contains('/') || first.ends_with(".py")) => first,
+            _ => continue,
+        };
+        programs.push(joined(&folder, found));
+    }
+    programs.retain(|path| is_path(path) && !path.starts_with("../"));
+    programs
+}
+
+/// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
+pub fn runs(command: &str, path: &str) -> bool {
+    let is_module = |Step { folder, words, .. }| {
+        let modules = words.windows(2).filter(|pair| pair[0] == "-m");
+        modules
+            .map(|pair| joined(&folder, &pair[1].replace('.', "/")))
+            .any(|module| matches!(path.strip_prefix(&module), Some(".py" | "/__main__.py")))
+    };
+    programs_named(command).iter().any(|program| Path::new(path).starts_with(program))
+        || steps(command).any(is_module)
+}
+
+/// A check's script or task may be a test, or the work itself. Only its name tells which.
+pub fn is_named_like_a_test(name: &str) -> bool {
+    pattern!("(?i)test|check|verif|validat|smoke|lint").is_match(name)
+}
+
+/// Whether a run ended because its task runner has no such task, or Python no such module.
+pub fn lacks_its_task(run: &Run) -> bool {
+    pattern!(
+        r#"(?im)missing script|No rule to make target .[^\n,]*$|does not contain recipe|Command "\S+" not found|find a script named|Script not found|know how to build task|no \w+ target named|python[\d.]*: (No module named|Error while finding module)"#
+    )
+    .is_match(&run.results.readable)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_script_is_found_however_it_is_started() {
+        for (command, expected) in [
+            ("CI=1 .venv/bin/python -u tools/a.py src/b.py", &["tools/a.py"][..]),
+            ("cd tools && sh -eu a.sh; cd ..; ./b", &["tools/a.sh", "b"]),
+            ("uv run a.py\nnpx tsx b.ts | timeout 5 go run ./cmd/c", &["a.py", "b.ts", "cmd/c"]),
+            ("bash -c './a && ./b'", &["a", "b"]),
+            ("node --check src/a.js && node -e 'f()' && grep x a.sh && /bin/true && $HOME/b", &[]),
+            ("cd /srv && ./a", &[]),
+            ("go run ./ && python -m pytest", &[]),
+        ] {
+            assert_eq!(super::programs_named(command), expected, "{command}");
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! Which tests are linked to each criterion of a slice, and what became of them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::error::Result;
+use crate::base::ids::{AcId, SliceId};
+use crate::model::policy::CoverageScheme;
+use crate::model::record::sha256;
+use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
+use crate::proof::runners::{Fate, Outcome, Reported, Results};
+use crate::proof::sources::Sources;
+use crate::proof::table_rows;
+
+/// How one slice's tokens are spelt, and where they may stand.
+pub struct Search<'a> {
+    pub sources: &'a Sources,
+    pub slice: SliceId,
+    pub scheme: CoverageScheme,
+    /// The slice's own files. A bare token anywhere else is another slice's.
+    pub owns: &'a dyn Fn(&str) -> bool,
+}
+
+/// All that is linked to one criterion.
+#[derive(Clone)]
+pub struct Links {
+    /// The token to write.
+    pub token: String,
+    /// How many test files were searched.
+    pub searched: usize,
+    pub tests: Vec<Linked>,
+    /// Tokens in test files that belong to no test.
+    pub strays: Vec<Stray>,
+    /// What was probably meant as a token, and is none.
+    pub near_misses: Vec<Stray>,
+}
+
+#[derive(Clone)]
+pub struct Stray {
+    pub file: String,
+    pub line: usize,
+    /// It reads after the place.
+    pub why: String,
+    pub remedy: String,
+}
+
+#[derive(Clone)]
+pub struct Linked {
+    pub test: TestCase,
+    /// `None` for a test that is known only from a runner's report.
+    pub scan: Option<Arc<FileScan>>,
+    /// The result whose name holds the token, where the source shows no link.
+    pub named: Option<Reported>,
+    pub fate: Fate,
+}
+
+impl Links {
+    /// The tests that assert and are not skipped.
+    pub fn counting(&self) -> impl Iterator<Item = &Linked> {
+        self.tests.iter().filter(|linked| linked.test.counts())
+    }
+
+    pub fn is_mentioned(&self) -> bool {
+        !self.tests.is_empty() || !self.strays.is_empty()
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = (&Linked, Option<&String>)> {
+        self.tests.iter().filter_map(|linked| match &linked.fate {
+            Fate::Failed(why) => Some((linked, why.as_ref())),
+            _ => None,
+        })
+    }
+}
+
+impl Linked {
+    pub fn line(&self) -> Option<usize> {
+        Some(self.test.start_line).filter(|line| *line > 0)
+    }
+
+    pub fn name(&self) -> String {
+        self.named.as_ref().map_or_else(|| self.test.name(), Reported::full_name)
+    }
+
+    /// Of its source. Spacing is left out, so that a formatter's run is not taken for an edit.
+    pub fn digest(&self) -> Option<String> {
+        Some(sha256(&self.scan.as_ref()?.source_of(&self.test).split_whitespace().collect::<String>()))
+    }
+
+    fn siblings(&self) -> &[TestCase] {
+        self.scan.as_ref().map_or(&[], |scan| &scan.tests)
+    }
+
+    /// Each test of its file, as if it were linked too.
+    pub fn with_siblings(&self) -> impl Iterator<Item = Self> {
+        self.siblings().iter().map(|test| Self { test: test.clone(), ..self.clone() })
+    }
+
+    /// A test that is linked by one row's name answers for that row alone.
+    pub fn fate_in(&self, results: &Results) -> Fate {
+        let Some(named) = &self.named else { return results.of(&self.test, self.siblings()) };
+        let rows = || {
+            results.tests.iter().filter(|result| (&result.file, &result.path) == (&named.file, &named.path))
+        };
+        let with = |outcome| rows().find(|result| result.outcome == outcome);
+        match (with(Outcome::Failed), with(Outcome::Passed), with(Outcome::Skipped)) {
+            (Some(failed), ..) => Fate::Failed(failed.detail.clone()),
+            (_, Some(_), _) => Fate::Passed,
+            (.., Some(skipped)) => Fate::Skipped(skipped.detail.clone()),
+            _ => match results.of(&self.test, self.siblings()) {
+                fate @ (Fate::Broken(_) | Fate::NotRun(_) | Fate::Unknown) => fate,
+                _ => Fate::NotRun("was not reported under that name".into()),
+            },
+        }
+    }
+}
+
+impl Search<'_> {
+    pub fn token(&self, id: AcId) -> String {
+        match self.scheme {
+            CoverageScheme::Bare => id.to_string(),
+            CoverageScheme::PhaseQualified => format!("{}/{id}", self.slice),
+        }
+    }
+
+    /// Whether a token is this slice's, in a file where it may stand.
+    pub fn accepts(slice: SliceId, scheme: CoverageScheme, token: Token) -> bool {
+        token.slice.map_or(scheme == CoverageScheme::Bare, |named| named == slice)
+    }
+
+    pub fn may_link(&self, file: &str) -> bool {
+        self.scheme == CoverageScheme::PhaseQualified || (self.owns)(file)
+    }
+
+    pub fn find(&self, criteria: impl IntoIterator<Item = AcId>) -> Result<BTreeMap<AcId, Links>> {
+        let candidates: Vec<_> =
+            self.sources.test_files().filter(|file| self.may_link(file)).cloned().collect();
+        let (slice, scheme) = (self.slice, self.scheme);
+        let scans = self
+            .sources
+            .scanning(|scanner| scanner.scan(&candidates, &|token| Self::accepts(slice, scheme, token)))?;
+        Ok(self.link(&scans.into_iter().map(Arc::new).collect::<Vec<_>>(), candidates.len(), criteria))
+    }
+
+    /// Like [`Search::find`], among files that were scanned for several slices at once.
+    pub fn link(
+        &self,
+        scans: &[Arc<FileScan>],
+        searched: usize,
+        criteria: impl IntoIterator<Item = AcId>,
+    ) -> BTreeMap<AcId, Links> {
+        let empty = |id| Links {
+            token: self.token(id),
+            searched,
+            tests: Vec::new(),
+            strays: Vec::new(),
+            near_misses: Vec::new(),
+        };
+        let mut all: BTreeMap<_, _> = criteria.into_iter().map(|id| (id, empty(id))).collect();
+        for scan in scans.iter().filter(|scan| self.may_link(&scan.file)) {
+            for occurrence in
+                scan.occurrences.iter().filter(|each| Self::accepts(self.slice, self.scheme, each.token))
+            {
+                let Some(links) = all.get_mut(&occurrence.token.criterion) else { continue };
+                if occurrence.tests.is_empty() {
+                    links.strays.push(stray(scan, occurrence));
+                }
+                for test in occurrence.tests.iter().filter_map(|index| scan.tests.get(*index)) {
+                    if !links.tests.iter().any(|linked| linked.test == *test) {
+                        links.tests.push(Linked {
+                            test: test.clone(),
+                            scan: Some(Arc::clone(scan)),
+                            named: None,
+                            fate: Fate::Unknown,
+                        });
+                    }
+                }
+            }
+        }
+        all
+    }
+
+    /// Gives each linked test its fate, and links the tests whose reported names hold a token.
+    pub fn observe(&self, all: &mut BTreeMap<AcId, Links>, results: &Results) -> Result<()> {
+        let mut scans = BTreeMap::new();
+        for result in &results.tests {
+            let name = result.full_name();
+            for (_, token) in link::tokens_in_name(&name)
+                .filter(|(_, token)| Self::accepts(self.slice, self.scheme, *token))
+            {
+                let Some(links) = all.get_mut(&token.criterion) else { continue };
+                let is_known = |linked: &Linked| match &linked.named {
+                    Some(named) => (&named.file, &named.path) == (&result.file, &result.path),
+                    None => results.accounts_for(&linked.test, linked.siblings(), result),
+                };
+                let in_reach =
+                    token.slice.is_some() || result.file.as_deref().is_some_and(|file| self.may_link(file));
+                if !in_reach {
+                    continue;
+                }
+                // A token in one row of a table must not borrow the other rows' results.
+                links.tests.retain(|linked| {
+                    linked.named.is_some()
+                        || link::tokens(&linked.test.name()).any(|(_, own)| own.criterion == token.criterion)
+                        || !is_known(linked)
+                });
+                if !links.tests.iter().any(is_known) {
+                    let scan = result
+                        .file
+                        .as_deref()
+                        .map(|file| self.scan_once(&mut scans, file))
+                        .transpose()?
+                        .flatten();
+                    links.tests.push(linked_by_name(results, result, scan));
+                }
+            }
+        }
+        for (id, links) in all {
+            let narrowed =
+                |linked: Linked| self.rows_meant(*id, &linked, results).unwrap_or_else(|| vec![linked]);
+            links.tests = std::mem::take(&mut links.tests).into_iter().flat_map(narrowed).collect();
+            links.tests.iter_mut().for_each(|linked| linked.fate = linked.fate_in(results));
+        }
+        Ok(())
+    }
+
+    /// A test's rows, if each of a criterion's tokens in it is a comment on one.
+    fn rows_meant(&self, id: AcId, linked: &Linked, results: &Results) -> Option<Vec<Linked>> {
+        let scan = linked.scan.as_ref().filter(|_| linked.named.is_none())?;
+        let links_it = |each: &&Occurrence| {
+            each.token.criterion == id
+                && Self::accepts(self.slice, self.scheme, each.token)
+                && each.tests.iter().any(|index| scan.tests.get(*index) == Some(&linked.test))
+        };
+        let row = |each| {
+            let source = table_rows::commented_row(scan, &linked.test, each)?;
+            let result = table_rows::named_after(&source, &results.rows(&linked.test, &scan.tests))?;
+            Some(Linked { named: Some(result.clone()), ..linked.clone() })
+        };
+        scan.occurrences.iter().filter(links_it).map(row).collect()
+    }
+
+    fn scan_once(
+        &self,
+        scans: &mut BTreeMap<String, Option<Arc<FileScan>>>,
+        file: &str,
+    ) -> Result<Option<Arc<FileScan>>> {
+        if !scans.contains_key(file) {
+            scans.insert(
+                file.to_owned(),
+                self.sources.scanning(|scanner| scanner.scan_file(file))?.map(Arc::new),
+            );
+        }
+        Ok(scans.get(file).cloned().flatten())
+    }
+}
+
+/// Where the test's source can be found it is still judged, so a name cannot excuse an empty test.
+fn linked_by_name(results: &Results, result: &Reported, scan: Option<Arc<FileScan>>) -> Linked {
+    let owner = scan.as_ref().and_then(|scan| {
+        let owners = scan.tests.iter().filter(|test| results.accounts_for(test, &scan.tests, result));
+        owners.max_by_key(|test| test.suites.len()).cloned()
+    });
+    let (named, fate) = (Some(result.clone()), Fate::Unknown);
+    if let Some(test) = owner {
+        return Linked { test, scan, named, fate };
+    }
+    let mut titles: Vec<_> = result.path.iter().cloned().map(Title::Fixed).collect();
+    let line = result.line.unwrap_or(0);
+    let test = TestCase {
+        file: result.file.clone().unwrap_or_default(),
+        language: None,
+        title: titles.pop().unwrap_or(Title::Fixed(String::new())),
+        suites: titles,
+        start_line: line,
+        end_line: line,
+        bytes: 0..0,
+        asserts: true,
+        skipped: None,
+    };
+    Linked { test, scan: None, named, fate }
+}
+
+pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> Stray {
+    let (why, remedy) = match (&scan.profile, scan.syntax_error) {
+        (None, _) => (
+            "has the token, but no parser or profile reads that kind of file".to_owned(),
+            "put the token in the test's name and set verification.testReports, or add one of verification.coverageProfiles",
+        ),
+        (_, Some(line)) => (
+            format!(
+                "has the token outside any test that could be read: the syntax on line {line} is not understood"
+            ),
+            "mend that line",
+        ),
+        _ => (
+            "has the token outside any test".to_owned(),
+            "move it into a live test's title or body, or into the comment directly above one",
+        ),
+    };
+    Stray { file: scan.file.clone(), line: occurrence.line, why, remedy: remedy.to_owned() }
+}

@@ -1,0 +1,54 @@
+//! A criterion's tests must not all pass without the work, unless it says that it preserves.
+
+use super::Facts;
+use crate::base::ids::AcId;
+use crate::model::policy::{BaselineMode, Gate};
+use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::proof::baseline::{Baseline, Finding};
+
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
+    if facts.policy.baseline == BaselineMode::Off {
+        return Verdict::Skipped("verification.baseline is off".into());
+    }
+    let Some(baselines) = &facts.baselines else { return Verdict::Waiting };
+    // Whoever bypassed a missing or failing test has already answered for its proving nothing.
+    let excused = |id: AcId| {
+        let on_tests = |ruling: &&Ruling| {
+            ruling.gate.is_among(&[Gate::BuildTestMustPass, Gate::TestCoverage, Gate::EvidenceFloor])
+        };
+        let mut problems = earlier.iter().filter(on_tests).flat_map(|ruling| &ruling.problems);
+        problems.any(|problem| problem.criterion.is_none_or(|each| each == id))
+    };
+    let (mut problems, mut unchecked) = (Vec::new(), Vec::new());
+    for (criterion, links) in facts.passing() {
+        let Some(baseline) = baselines.get(&criterion.id) else { continue };
+        let Some(problem) = problem(criterion.id, baseline) else { continue };
+        if baseline.finding == Finding::NotChecked && excused(criterion.id) {
+            unchecked.push(problem.message);
+        } else if let (Some(linked), None) = (links.counting().next(), &criterion.check) {
+            problems.push(problem.at(&linked.test.file, linked.line()));
+        } else {
+            problems.push(problem.at(&facts.slice.plan_path(), Some(criterion.line)));
+        }
+    }
+    match Verdict::unless(problems) {
+        Verdict::Pass if !unchecked.is_empty() => Verdict::Unchecked(unchecked.join("; ")),
+        verdict if facts.policy.baseline == BaselineMode::Warn => verdict.only_warning(),
+        verdict => verdict,
+    }
+}
+
+fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {
+    let remedy = match baseline.finding {
+        Finding::Proven | Finding::ProvenWeakly | Finding::Preserved | Finding::ProvenEarlier => return None,
+        Finding::PassesOnBase => format!(
+            "make it check what the work changes. If {id} only keeps existing behaviour, write `- proof: preserves` under it in the \
+             plan. If the work is in the base already, settle against an earlier one with `settle run --base REV`"
+        ),
+        Finding::NotPreserved => format!(
+            "if {id} changes behaviour, take `proof: preserves` out of it; otherwise test it through what the base has too"
+        ),
+        Finding::NotChecked => baseline.remedy.clone().unwrap_or_default(),
+    };
+    Some(Problem::of(id, baseline.to_string(), remedy).showing(baseline.output.clone().unwrap_or_default()))
+}

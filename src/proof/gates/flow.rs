@@ -1,0 +1,27 @@
+//! A slice that has a flow must have come to its end, with the code as it now is.
+
+use super::Facts;
+use crate::model::ruling::{Problem, Ruling, Verdict};
+
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let problem = match (facts.flow, facts.plan.front.flow) {
+        _ if let Some(objection) = &facts.policy.wrong_flow => {
+            Some(Problem::new(objection, "name one in the plan's frontmatter, and approve it again"))
+        }
+        (None, None) => Some(Problem::new(
+            "the slice has no flow",
+            "name one of `git cadence flow list` in the plan's frontmatter, as in `flow: feature`, and approve it again",
+        )),
+        (None, Some(named)) => Some(Problem::new(
+            format!("the plan names the flow {named}, and was not approved with it"),
+            "run `git cadence draft approve`",
+        )),
+        (Some(bearing), _) => bearing.owed().map(|(what, command)| {
+            Problem::new(
+                format!("in {what}"),
+                format!("see `git cadence next`, then `git cadence {command}`"),
+            )
+        }),
+    };
+    Verdict::unless(problem)
+}

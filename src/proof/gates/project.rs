@@ -1,0 +1,60 @@
+//! The project's own gates: which of them a slice faces, and what their runs mean.
+
+use super::{Policy, Waivers};
+use crate::base::error::Result;
+use crate::base::process::Ending;
+use crate::base::report::list;
+use crate::model::config::ProjectGate;
+use crate::model::ruling::{Problem, Ruling, Standing, Verdict};
+use crate::proof::project_gates::{GateRun, Progress};
+
+impl Policy {
+    /// `touches` says whether the work reaches any of some patterns. A sealed gate holds for every tier.
+    pub fn select(
+        &self,
+        gate: &ProjectGate,
+        touches: impl FnOnce(&[String]) -> Result<bool>,
+    ) -> Result<GateRun> {
+        let other_tiers =
+            gate.tiers.as_ref().filter(|tiers| !tiers.contains(&self.tier) && !self.seals(gate.name));
+        let progress = match (other_tiers, gate.patterns()) {
+            (Some(tiers), _) => Progress::Exempt(format!("it is for {} slices", list(tiers))),
+            (_, Some(patterns)) if !touches(&patterns)? => {
+                Progress::Exempt(format!("the work does not touch {}", list(gate.paths.iter().flatten())))
+            }
+            _ => Progress::Pending,
+        };
+        Ok(GateRun { name: gate.name, command: gate.run.clone(), progress })
+    }
+
+    pub fn rule_on(&self, run: &GateRun, waivers: &Waivers) -> Ruling {
+        let command = crate::base::redact::redact(&run.command);
+        let verdict = match &run.progress {
+            Progress::Exempt(why) => Verdict::Skipped(why.clone()),
+            Progress::Pending => Verdict::Waiting,
+            Progress::Undeclared => Verdict::unless([Problem::new(
+                format!("the flow asks for the gate {}, which gates.custom no longer has", run.name),
+                "put it back into the config",
+            )]),
+            Progress::Passed | Progress::PassedBefore => Verdict::Pass,
+            Progress::Failed { ending, tail } => {
+                let remedy = match ending {
+                    Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
+                    Ending::Exited(126 | 127) => {
+                        "install the program that it needs, or correct it in gates.custom"
+                    }
+                    _ => "make it pass",
+                };
+                let message = format!("the gate {} failed: `{command}` {ending}", run.name);
+                Verdict::unless([Problem::new(message, remedy).showing(tail.clone())])
+            }
+        };
+        let mut ruling = self.rule(run.name, verdict, waivers);
+        if ruling.standing == Standing::Passed {
+            let when =
+                if matches!(run.progress, Progress::PassedBefore) { " on this tree before" } else { "" };
+            ruling.note = Some(format!("`{command}` exited 0{when}"));
+        }
+        ruling
+    }
+}

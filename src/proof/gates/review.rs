@@ -1,0 +1,132 @@
+//! The gates that ask a model.
+
+use std::collections::BTreeMap;
+
+use super::{Facts, Policy, WAIVED};
+use crate::backlog::ledger;
+use crate::base::report::short_list;
+use crate::model::policy::Provider;
+use crate::model::review::{Answer, Conclusion, Finding, FindingId, Round, Rounds, Seat, TaskVerdict};
+use crate::model::ruling::{Problem, Verdict, Waiver};
+
+/// What reviewers have said about a slice.
+#[derive(Default)]
+pub struct Reviews {
+    /// Those of this step.
+    pub rounds: BTreeMap<Seat, Round>,
+    pub earlier: Rounds,
+    /// The waivers that have not expired.
+    pub waived: BTreeMap<FindingId, ledger::Waiver>,
+    /// Deep-verify will put the criteria to a model, if no gate refuses first.
+    pub awaits_a_model: bool,
+    /// The config's provider for deep-verify, where a flag puts the mock in its place.
+    pub passed_over: Option<Provider>,
+}
+
+pub fn deep_verify(facts: &Facts) -> Verdict {
+    let verdict = facts.reviews.verdict(Seat::Deep, &facts.policy);
+    let Some(provider) = facts.reviews.passed_over else { return verdict };
+    let unasked =
+        Problem::new(format!("the config's provider, {provider}, was not asked"), "leave --verifier out");
+    match verdict {
+        Verdict::Waiting => Verdict::Waiting,
+        Verdict::Refuse(problems) => Verdict::unless(problems.into_iter().chain([unasked])),
+        _ => Verdict::unless([unasked]),
+    }
+}
+
+impl Reviews {
+    pub fn verdict(&self, seat: Seat, policy: &Policy) -> Verdict {
+        let Some(round) = self.rounds.get(&seat) else { return Verdict::Waiting };
+        let answer = match &round.conclusion {
+            Conclusion::Answered(answer) => answer,
+            Conclusion::NothingChanged => return Verdict::Unchecked("no file has changed".into()),
+            Conclusion::Failed { message, hints } => {
+                let remedy = match &hints[..] {
+                    [] => format!("try again, or choose another model in {}", seat.key()),
+                    hints => hints.join("; "),
+                };
+                let message = format!("the {} provider failed: {message}", round.provider);
+                return Verdict::unless([Problem::new(message, remedy)]);
+            }
+        };
+        let unseen = round.diff.iter().flat_map(|extent| extent.unseen()).collect::<Vec<_>>();
+        let standing = self.earlier.unanswered(seat, round.task).filter(|_| round.provider == Provider::Mock);
+        if let Some(objection) = standing {
+            let message = format!(
+                "{} refused this in an earlier round, and the mock cannot take that back",
+                objection.reviewer()
+            );
+            return Verdict::unless([Problem::new(
+                message,
+                format!("set {}.provider to a model again", seat.key()),
+            )]);
+        }
+        match &answer.task {
+            _ if !answer.pass => Verdict::Refuse(self.objections(round, answer, policy)),
+            Some((TaskVerdict::Concerns, reason)) => Verdict::Warn(vec![Problem::new(
+                format!("{} has concerns: {reason}", round.reviewer()),
+                "look into them before you settle",
+            )]),
+            _ if round.provider == Provider::Mock => Verdict::Unchecked(format!(
+                "{}.provider is mock, so no model was asked; `git cadence activate` chooses one",
+                seat.key()
+            )),
+            _ if !unseen.is_empty() => Verdict::Unchecked(format!(
+                "{} found no fault, but did not see all of {}; raise verifier.diffCapBytes, or split the slice",
+                round.reviewer(),
+                short_list(&unseen)
+            )),
+            _ => Verdict::Pass,
+        }
+    }
+
+    /// How many rounds have failed, if this step's did and the review is one that converges.
+    pub fn attempts(&self, seat: Seat) -> Option<usize> {
+        let objects = seat.converges() && self.rounds.get(&seat).is_some_and(Round::objects);
+        objects.then(|| self.earlier.objections(seat) + 1)
+    }
+
+    fn objections(&self, round: &Round, answer: &Answer, policy: &Policy) -> Vec<Problem> {
+        let (seat, who, most) = (round.seat, round.reviewer(), policy.max_attempts);
+        let remedy = match self.attempts(seat) {
+            Some(attempts) if attempts >= most => format!(
+                "{seat} has not converged in {attempts} rounds, so ask a person, who can have it mended or go past it{}",
+                if answer.findings.is_empty() {
+                    ""
+                } else {
+                    "; `git cadence findings waive` lets one finding stand"
+                }
+            ),
+            Some(attempts) => format!("mend it, and run this again (round {attempts} of {most})"),
+            None => "mend it, and run this again".to_owned(),
+        };
+        if let Some((_, reason)) = &answer.task {
+            return vec![Problem::new(format!("{who} refuses the task: {reason}"), remedy)];
+        }
+        let failed = answer.criteria.iter().filter(|(_, judged)| !judged.pass).filter_map(|(id, judged)| {
+            Some(Problem::of(id.parse().ok()?, format!("{who} fails it: {}", judged.reason), &remedy))
+        });
+        // A reviewer may fail a plan for lesser findings alone.
+        let gravest =
+            answer.findings.iter().map(|finding| finding.severity).max().min(Some(seat.threshold()));
+        let found = answer.findings.iter().filter(|finding| Some(finding.severity) >= gravest);
+        let problem = |finding: &Finding| Problem {
+            waiver: self.waived.get(&finding.id).map(|ledger::Waiver { reason, by, expires_at, .. }| {
+                Waiver {
+                    flag: WAIVED.into(),
+                    reason: Some(format!("{reason}; waived by {by} until {}", expires_at.at.date())),
+                }
+            }),
+            ..Problem::new(finding.to_string(), &remedy)
+                .at(finding.file.as_deref().unwrap_or_default(), finding.line)
+                .showing(finding.suggested_edit.clone().unwrap_or_default())
+        };
+        let mut problems: Vec<_> = failed.chain(found.map(problem)).collect();
+        problems.sort_by_key(|problem| problem.criterion);
+        if problems.is_empty() {
+            problems.push(Problem::new(format!("{who} fails it, and gives no finding"), remedy));
+        }
+        problems
+    }
+}

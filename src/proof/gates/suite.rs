@@ -1,0 +1,86 @@
+//! The test command and each criterion's `check` must pass, and no test may be seen to fail.
+
+use super::Facts;
+use crate::base::pattern::pattern;
+use crate::base::process::Ending;
+use crate::base::report::short_list;
+use crate::model::config::FIND_A_COMMAND;
+use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::proof::run::Run;
+
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let untrusted = facts.untrusted_checks.iter().map(|&id| {
+        Problem::of(
+            id,
+            "its check was not approved in this clone, so it was not run",
+            "read it, then run `git cadence draft approve`",
+        )
+    });
+    let mut problems: Vec<_> = untrusted.collect();
+    let Some(runs) = &facts.runs else {
+        return if problems.is_empty() { Verdict::Waiting } else { Verdict::Refuse(problems) };
+    };
+    problems.extend(of_criteria(facts));
+    match runs.suite {
+        Some(run) if run.failed() => problems.push(failure(run)),
+        None if problems.is_empty() => {
+            return Verdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
+        }
+        _ => {}
+    }
+    Verdict::unless(problems)
+}
+
+/// The linked tests and the checks that failed.
+pub fn of_criteria(facts: &Facts) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (criterion, links) in facts.claimed() {
+        for (linked, why) in links.failed() {
+            let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+            let problem =
+                Problem::of(criterion.id, format!("{} failed{why}", linked.test), "make the test pass");
+            problems.push(problem.at(&linked.test.file, linked.line()));
+        }
+        if let Some(run) = facts.check(criterion.id).filter(|run| !run.succeeded()) {
+            let message = format!("its check `{}` {}", run.log.command, what_went_wrong(run));
+            problems.push(Problem::of(criterion.id, message, remedy(run)).showing(run.tail()));
+        }
+    }
+    problems
+}
+
+/// The problem with a test command that failed.
+pub fn failure(run: &Run) -> Problem {
+    Problem::new(format!("the test command `{}` {}", run.log.command, what_went_wrong(run)), remedy(run))
+        .showing(run.tail())
+}
+
+fn what_went_wrong(run: &Run) -> String {
+    match &run.failures()[..] {
+        _ if !run.exited_zero() => run.log.ending.to_string(),
+        [] => "exited 0, but ran no tests".into(),
+        failures => format!("exited 0, but that hides the failure of {}", short_list(failures)),
+    }
+}
+
+fn lacks_its_runner(output: &str) -> bool {
+    pattern!(r#"python[\d.]*: No module named|npx canceled due to missing packages|no such command: `nextest`|Command "(vitest|jest|mocha)" not found"#)
+        .is_match(output)
+}
+
+fn remedy(run: &Run) -> &'static str {
+    match run.log.ending {
+        Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
+        Ending::Exited(126 | 127) => "install the program that it needs, or correct the command",
+        Ending::Exited(0) => {
+            "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
+        }
+        _ if run.results.tests.is_empty() && lacks_its_runner(&run.results.readable) => {
+            "its runner is not installed here: install the project's dependencies, or activate its environment"
+        }
+        _ if run.log.command.contains("grep") => {
+            "make it pass; a search of the whole tree must leave out .cadence/, where the plan has the same words"
+        }
+        _ => "make it pass",
+    }
+}

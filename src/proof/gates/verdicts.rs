@@ -1,0 +1,108 @@
+//! Every criterion gets a verdict: by hand, or else from its tasks.
+
+use std::collections::BTreeMap;
+
+use super::{Facts, Interview};
+use crate::base::ids::{AcId, TaskId};
+use crate::model::plan::Plan;
+use crate::model::record::summary::AcResult;
+use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::state::{Progress, TaskStatus};
+
+/// What keeps a criterion's tasks from being done. Their being done proves nothing by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unbuilt {
+    Blocked(TaskId),
+    NeedsContext(TaskId),
+    Pending(TaskId),
+    NoTask,
+}
+
+impl Unbuilt {
+    pub fn all(plan: &Plan, progress: &Progress) -> BTreeMap<AcId, Self> {
+        plan.criteria
+            .iter()
+            .filter_map(|criterion| Some((criterion.id, Self::of(plan, progress, criterion.id)?)))
+            .collect()
+    }
+
+    fn of(plan: &Plan, progress: &Progress, id: AcId) -> Option<Self> {
+        let tasks = || plan.tasks.iter().filter(|task| task.done.contains(&id)).map(|task| task.id);
+        let first = |test: fn(TaskStatus) -> bool| tasks().find(|task| test(progress.status(*task)));
+        (first(|status| status == TaskStatus::Blocked).map(Self::Blocked))
+            .or(first(|status| status == TaskStatus::NeedsContext).map(Self::NeedsContext))
+            .or(first(|status| !status.is_done()).map(Self::Pending))
+            .or(tasks().next().is_none().then_some(Self::NoTask))
+    }
+
+    pub fn state(self) -> &'static str {
+        match self {
+            Self::Blocked(_) => "blocked",
+            Self::NeedsContext(_) => "needs-context",
+            Self::Pending(_) | Self::NoTask => "pending",
+        }
+    }
+}
+
+impl std::fmt::Display for Unbuilt {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}, since ", self.state())?;
+        match self {
+            Self::Blocked(task) => write!(f, "{task} is BLOCKED"),
+            Self::NeedsContext(task) => write!(f, "{task} is NEEDS_CONTEXT"),
+            Self::Pending(task) => write!(f, "{task} is not done"),
+            Self::NoTask => f.write_str("no task names it in `done`"),
+        }
+    }
+}
+
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+    let will_be_asked = matches!(facts.interview, Interview::Waiting);
+    Verdict::unless(facts.claimed().filter_map(|(criterion, _)| {
+        let (id, unbuilt) = (criterion.id, *facts.unbuilt.get(&criterion.id)?);
+        let mend = match unbuilt {
+            Unbuilt::NoTask => "add it to a task's `done` and run `git cadence draft approve`".into(),
+            Unbuilt::Blocked(task) | Unbuilt::NeedsContext(task) | Unbuilt::Pending(task) => {
+                format!("finish {task} and run `git cadence done {task}`")
+            }
+        };
+        let remedy = format!("{mend}, or settle it as failed with `--ac '{id}=fail:why'`");
+        Some(Problem::of(id, unbuilt.to_string(), remedy).provisional(will_be_asked))
+    }))
+}
+
+pub fn interview(facts: &Facts, _: &[Ruling]) -> Verdict {
+    match &facts.interview {
+        Interview::Waiting => Verdict::Waiting,
+        Interview::Unattended => Verdict::Unchecked("there is no terminal to ask at".into()),
+        Interview::Missed => Verdict::unless([Problem::new(
+            "nobody was asked for a verdict on each criterion",
+            "settle from a terminal (TTY)",
+        )]),
+        Interview::Held(answers) => {
+            Verdict::unless(answers.iter().filter(|(_, answer)| !answer.pass).map(|(&id, answer)| {
+                let note = answer.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+                Problem::of(id, format!("it was answered with fail{note}"), "mend it and settle again")
+            }))
+        }
+    }
+}
+
+pub fn ac_results(facts: &Facts) -> Vec<AcResult> {
+    let judged =
+        facts.plan.criteria.iter().filter_map(|criterion| Some((criterion, facts.links.get(&criterion.id)?)));
+    let results = judged.map(|(criterion, links)| {
+        let (pass, note) = match (facts.by_hand.get(&criterion.id), facts.unbuilt.get(&criterion.id)) {
+            (Some(hand), _) => (hand.pass, hand.note.clone()),
+            (None, Some(unbuilt)) => (false, Some(format!("auto: {unbuilt}"))),
+            (None, None) => (true, None),
+        };
+        AcResult {
+            id: criterion.id.to_string(),
+            pass,
+            note,
+            evidence: Some(facts.evidence(criterion, links)),
+        }
+    });
+    results.collect()
+}

@@ -1,0 +1,187 @@
+//! Go: `testing`, testify, gomega, quicktest and `is`.
+
+use super::{Dialect, declare_call, declare_item};
+use crate::proof::link::discover::Declared;
+use crate::proof::link::helpers::{Files, folder};
+use crate::proof::link::judge::Effect;
+use crate::proof::link::lower::{Lowering, Raw, Shape};
+use crate::proof::link::outline::Role;
+use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
+use crate::proof::link::unit::Unit;
+use crate::proof::link::words::{among, arity, has_word};
+use crate::proof::link::{Language, Title};
+
+pub struct Go;
+
+impl Dialect for Go {
+    fn language(&self) -> Language {
+        Language::Go
+    }
+
+    fn grammar(&self, _: &str) -> tree_sitter::Language {
+        tree_sitter_go::LANGUAGE.into()
+    }
+
+    fn shape(&self, kind: &str) -> Shape {
+        match kind {
+            "true" | "false" | "nil" | "int_literal" | "float_literal" | "rune_literal" => Shape::Literal,
+            "interpreted_string_literal" | "raw_string_literal" => Shape::Text,
+            "identifier" => Shape::Name,
+            "selector_expression" => Shape::Member("operand", "field"),
+            "call_expression" => Shape::Call,
+            "binary_expression" | "unary_expression" => Shape::Operator,
+            "function_declaration" | "method_declaration" | "func_literal" => Shape::Function,
+            "if_statement" => Shape::If,
+            "for_statement" | "expression_case" | "type_case" | "communication_case" | "default_case" => {
+                Shape::Plain(Kind::Branch)
+            }
+            "short_var_declaration" => Shape::Bind("left", "right"),
+            "const_spec" => Shape::Bind("name", "value"),
+            "assignment_statement"
+            | "inc_statement"
+            | "dec_statement"
+            | "range_clause"
+            | "receive_statement" => Shape::Plain(Kind::Assign),
+            "return_statement" | "break_statement" | "continue_statement" => Shape::Plain(Kind::Exit),
+            "expression_statement" | "parenthesized_expression" | "expression_list" => Shape::Wrapper,
+            _ => Shape::Plain(Kind::Sequence),
+        }
+    }
+
+    fn lower(&self, lowering: &mut Lowering, raw: Raw) -> Option<Node> {
+        if raw.kind() == "import_spec" {
+            let path = lowering.field_text(raw, "path")?.trim_matches('"');
+            let local = lowering.field_text(raw, "name").or(path.rsplit('/').next())?;
+            lowering.import(local.trim_matches('.'), None, path);
+        }
+        None
+    }
+
+    fn declare(&self, unit: &Unit, node: &Node, within: Option<Role>) -> Option<Declared> {
+        let Some(item) = node.function() else { return within.and_then(|_| subtest(unit, node)) };
+        let is =
+            |prefix| item.name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+        let takes = |handle| matches!(&item.parameters[..], [only] if only.ends_with(handle));
+        let mut declared = declare_item(Role::Test, node, item, None);
+        if item.receiver.is_some() {
+            declared.entry.implied_suite = Some(Title::Computed(vec!["Test".to_owned(), String::new()]));
+            return is("Test").then_some(declared);
+        }
+        if is("Example") {
+            let is_output = |comment: &Span| {
+                let text = unit.text(comment).trim_start_matches(['/', '*']).trim_start().to_lowercase();
+                text.starts_with("output:") || text.starts_with("unordered output:")
+            };
+            declared.entry.asserts = unit.comments_in(node.span.clone()).any(is_output);
+            return Some(declared);
+        }
+        (is("Test") && takes("T") || is("Fuzz") && takes("F")).then_some(declared)
+    }
+
+    fn skips_all(&self, unit: &Unit, body: &Node) -> Option<Span> {
+        let never_builds = |comment: &&Span| {
+            let text = unit.text(comment);
+            let constraint = text.strip_prefix("//go:build ").or(text.strip_prefix("// +build "));
+            constraint.is_some_and(|tags| !tags.contains("||") && among(tags, "ignore"))
+        };
+        unit.comments_in(0..body.children.first()?.span.start).find(never_builds).cloned()
+    }
+
+    fn effect<'a>(&self, unit: &'a Unit, chain: &Chain<'a>) -> Option<Effect<'a>> {
+        let last = chain.links.last().filter(|last| last.call.is_some())?;
+        let is_subject =
+            |link: &Link| among("Expect Ω Eventually Consistently", link.name) && link.call.is_some();
+        if let Some(at) = chain.links[..chain.links.len() - 1].iter().position(is_subject) {
+            return Some(Effect::of_matchers(chain.links[at].arguments().first(), &chain.links[at + 1..]));
+        }
+        match last.name {
+            "panic" => Some(Effect::Throws),
+            _ if !last.receiver.is_some_and(|receiver| is_handle(unit, receiver)) => None,
+            "Error" | "Errorf" | "Fatal" | "Fatalf" | "Fail" | "FailNow" => Some(Effect::Fails),
+            "Skip" | "Skipf" | "SkipNow" => Some(Effect::Skips),
+            _ => None,
+        }
+    }
+
+    fn presume<'a>(&self, unit: &'a Unit, chain: &Chain<'a>, link: &Link<'a>) -> Option<Effect<'a>> {
+        let arguments = link.arguments();
+        let is_handed = arguments.iter().any(|argument| is_handle(unit, argument));
+        let is_constructor = link.name.starts_with("New") || link.name == "RegisterTestingT";
+        let is_accessor = arguments.is_empty() && among("Require Assert Expect", link.name);
+        if is_constructor || is_accessor || link.name == "Expect" || among("fmt log", chain.root()) {
+            return Some(Effect::Nothing);
+        }
+        let operands = match arguments {
+            [first, rest @ ..] if is_handle(unit, first) => rest,
+            _ => arguments,
+        };
+        let is_verb =
+            arity(link.name).is_some() || has_word(link.name, "err error panics eventually fail eq");
+        let asserts = is_handed || is_verb && !operands.is_empty() && is_checker(unit, chain, link);
+        asserts.then(|| Effect::of_assertion(link.name, operands))
+    }
+
+    /// An import path ends in the package's folder, after a module path that starts with a host.
+    fn locate<'f>(&self, _: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str> {
+        let tails = origin.match_indices('/').map(|(at, _)| format!("{}/", &origin[at + 1..]));
+        tails.map(|folder| package(&folder, files)).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn neighbours<'f>(&self, unit: &Unit, files: Files<'f>) -> Vec<&'f str> {
+        package(folder(&unit.file), files)
+    }
+
+    fn may_define(&self, source: &str, name: &str) -> bool {
+        source.match_indices(name).any(|(at, _)| {
+            let before = &source[..at];
+            (before.ends_with("func ") || before.ends_with(") "))
+                && source[at + name.len()..].starts_with(['(', '['])
+        })
+    }
+
+    fn relays_imports(&self) -> bool {
+        false
+    }
+}
+
+fn package<'f>(home: &str, files: Files<'f>) -> Vec<&'f str> {
+    files.starting_with(home).filter(|file| file.ends_with(".go") && folder(file) == home).collect()
+}
+
+/// Whether `node` is the test's `t`, under any name.
+fn is_handle(unit: &Unit, node: &Node) -> bool {
+    Chain::of(node).links.last().is_some_and(|last| match last.receiver {
+        None => last.call.is_none() && (last.name == "t" || unit.handles.contains(last.name)),
+        Some(_) => among("t T tb TB", last.name),
+    })
+}
+
+/// Whether the receiver carries `t` with it: a testify suite, or the result of `is.New(t)`.
+fn is_checker(unit: &Unit, chain: &Chain, link: &Link) -> bool {
+    let Some(receiver) = link.receiver else { return false };
+    let made_from_handle = |node: &Node| {
+        node.kind == Kind::Call
+            && (node.children.iter().skip(1).any(|argument| is_handle(unit, argument))
+                || Chain::of(node).links.last().is_some_and(|last| among("Require Assert", last.name)))
+    };
+    let local = unit.visible(chain.root(), receiver.span.start);
+    let in_suite = unit.imports.iter().any(|import| import.origin.ends_with("/suite"));
+    made_from_handle(receiver)
+        || local.map_or(in_suite && chain.origin.is_none(), |local| made_from_handle(&local.value))
+}
+
+fn subtest(unit: &Unit, node: &Node) -> Option<Declared> {
+    let chain = Chain::of(node);
+    let run = chain.links.last().filter(|last| last.name == "Run" && node.kind == Kind::Call)?;
+    let [name, body] = run.arguments() else { return None };
+    let is_titled_closure =
+        body.function().is_some_and(|item| item.parameters.len() < 2) && name.name() != Some("ctx");
+    if !is_titled_closure && !is_handle(unit, run.receiver?) {
+        return None;
+    }
+    let title = match &Chain::of(name).links[..] {
+        [_, format] if format.name == "Sprintf" => Title::of_format(&format.arguments().first()?.pieces()),
+        _ => Title::of(name.pieces()),
+    };
+    Some(declare_call(Role::Test, node, title, name.span.clone(), Some(body)))
+}

@@ -1,0 +1,303 @@
+//! JavaScript and TypeScript: node:test, Jest, Vitest, Mocha, AVA, tape, Bun, Deno and Playwright.
+
+use super::{Dialect, declare_call, skip_statement, truth};
+use crate::proof::link::discover::Declared;
+use crate::proof::link::helpers::{Files, join};
+use crate::proof::link::judge::Effect;
+use crate::proof::link::lower::{Lowering, Raw, Shape, descendants};
+use crate::proof::link::outline::Role;
+use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
+use crate::proof::link::unit::Unit;
+use crate::proof::link::words::{among, arity, has_word};
+use crate::proof::link::{Language, Title};
+
+const TESTS: &str = "it test specify fit xit xtest xspecify";
+const SUITES: &str = "describe suite context fdescribe xdescribe xcontext";
+const SKIPS: &str = "skip todo failing fails fail fixme ignore xit xtest xspecify xdescribe xcontext";
+const MODIFIERS: &str =
+    "only concurrent sequential serial parallel shuffle each for skipIf runIf todoIf if prop";
+/// The names that a test's context goes by.
+const CONTEXTS: &str = "t tt st t2 ctx context this";
+
+pub struct JavaScript;
+
+impl Dialect for JavaScript {
+    fn language(&self) -> Language {
+        Language::JavaScript
+    }
+
+    fn grammar(&self, file: &str) -> tree_sitter::Language {
+        match file.rsplit('.').next() {
+            Some("tsx") => tree_sitter_typescript::LANGUAGE_TSX,
+            Some("ts" | "mts" | "cts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            _ => tree_sitter_javascript::LANGUAGE,
+        }
+        .into()
+    }
+
+    fn shape(&self, kind: &str) -> Shape {
+        match kind {
+            "true" | "false" | "null" | "undefined" | "number" | "regex" => Shape::Literal,
+            "string" | "template_string" => Shape::Text,
+            "identifier" | "this" | "property_identifier" | "shorthand_property_identifier" => Shape::Name,
+            "member_expression" => Shape::Member("object", "property"),
+            "call_expression" => Shape::Call,
+            "binary_expression" | "unary_expression" => Shape::Operator,
+            "array" | "object" => Shape::Plain(Kind::List),
+            "pair" => Shape::Plain(Kind::Pair),
+            "arrow_function"
+            | "function_expression"
+            | "function_declaration"
+            | "method_definition"
+            | "generator_function"
+            | "generator_function_declaration" => Shape::Function,
+            "class" | "class_declaration" => Shape::Scope("name"),
+            "if_statement" | "ternary_expression" | "while_statement" => Shape::If,
+            "for_statement" | "for_in_statement" | "do_statement" | "switch_case" | "switch_default" => {
+                Shape::Plain(Kind::Branch)
+            }
+            "try_statement" => Shape::Plain(Kind::Try),
+            "variable_declarator" => Shape::Bind("name", "value"),
+            "assignment_expression" | "augmented_assignment_expression" | "update_expression" => {
+                Shape::Plain(Kind::Assign)
+            }
+            "return_statement" | "break_statement" | "continue_statement" => Shape::Plain(Kind::Exit),
+            "throw_statement" => Shape::Plain(Kind::Throw),
+            "expression_statement"
+            | "parenthesized_expression"
+            | "await_expression"
+            | "non_null_expression"
+            | "template_substitution" => Shape::Wrapper,
+            "import_statement" | "type_annotation" | "interface_declaration" => Shape::Ignored,
+            _ => Shape::Plain(Kind::Sequence),
+        }
+    }
+
+    fn lower(&self, lowering: &mut Lowering, raw: Raw) -> Option<Node> {
+        match raw.kind() {
+            "as_expression" | "satisfies_expression" => return Some(lowering.node(raw.named_child(0)?)),
+            "export_statement" => lowering.import("", None, lowering.field_text(raw, "source")?),
+            "import_statement" => {
+                note_names(lowering, raw.named_child(0)?, lowering.field_text(raw, "source")?)
+            }
+            "variable_declarator" => {
+                let origin = match lowering.field_text(raw, "value")? {
+                    "assert" | "assert.strict" | "chai.assert" => "assert",
+                    value => value.strip_prefix("require(")?.split_once(')')?.0,
+                };
+                note_names(lowering, raw.child_by_field_name("name")?, origin);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn declare(&self, unit: &Unit, node: &Node, within: Option<Role>) -> Option<Declared> {
+        if node.kind != Kind::Call {
+            return None;
+        }
+        let (chain, role) = [Unit::unaliased, Unit::chain]
+            .into_iter()
+            .map(|read| read(unit, node))
+            .find_map(|chain| role(unit, &chain, node, within).map(|role| (chain, role)))?;
+        let arguments = node.children.get(1..)?;
+        let first = arguments.first()?;
+        let options =
+            || arguments.iter().filter(|node| node.kind == Kind::List).flat_map(|node| node.children.iter());
+        let is_function = |node: &&Node| node.function().is_some();
+        let body = (arguments.iter().find(is_function))
+            .or_else(|| {
+                options().find_map(|option| option.value_of(&["fn"]).or(Some(option).filter(is_function)))
+            })
+            .or_else(|| {
+                arguments[1..]
+                    .iter()
+                    .rfind(|node| matches!(node.kind, Kind::Name(_) | Kind::Member(_) | Kind::Call))
+            });
+        let has_title = matches!(first.kind, Kind::Text(_));
+        // Inside a test, Playwright's `test.skip(condition, "why")` declares nothing.
+        if body.is_none() && (!has_title || within == Some(Role::Test) && chain.root() == "test") {
+            return None;
+        }
+
+        let named =
+            options().find_map(|option| option.value_of(&["name"])).filter(|_| first.kind == Kind::List);
+        let title = match first.function() {
+            Some(item) if !item.name.is_empty() => Title::Fixed(item.name.clone()),
+            _ if chain.links.iter().any(|link| among("each for", link.name)) => {
+                Title::of_format(&first.pieces())
+            }
+            _ => Title::of(named.unwrap_or(first).pieces()),
+        };
+        let heading =
+            if first.function().is_some() { node.span.start..first.span.start } else { first.span.clone() };
+        let mut declared = declare_call(role, node, title, heading, body);
+        let is_set = |option: &&Node| {
+            option
+                .value_of(&["skip", "todo", "ignore", "fails"])
+                .is_some_and(|on| truth(unit, on) == Some(true))
+        };
+        let callee = node.children.first()?.span.clone();
+        let marked = body.is_none() && role == Role::Test || chain.links.iter().any(|link| skips(unit, link));
+        declared.entry.skip = marked.then_some(callee).or_else(|| Some(options().find(is_set)?.span.clone()));
+        Some(declared)
+    }
+
+    fn skips_all(&self, unit: &Unit, body: &Node) -> Option<Span> {
+        skip_statement(unit, body)
+    }
+
+    fn effect<'a>(&self, unit: &'a Unit, chain: &Chain<'a>) -> Option<Effect<'a>> {
+        let (names, last) = (chain.names(), chain.links.last()?);
+        let is_expect = |link: &Link| among("expect expectTypeOf", link.name);
+        if let Some(at) = chain.links.iter().position(is_expect) {
+            let (expect, rest) = (&chain.links[at], &chain.links[at + 1..]);
+            return Some(match (expect.call, rest) {
+                // supertest's `.expect(200)`
+                (Some(_), _) if at > 0 && !among("t ctx context chai", names[at - 1]) => Effect::Asserts,
+                (Some([]), [_, ..]) if expect.name == "expectTypeOf" => Effect::Asserts,
+                (Some(arguments), _) => Effect::of_matchers(arguments.first(), rest),
+                (None, [form, rest @ ..]) if among("soft poll element", form.name) => {
+                    Effect::of_matchers(form.arguments().first(), rest)
+                }
+                (None, [form]) if among("fail unreachable", form.name) => Effect::Fails,
+                (None, _) => Effect::Nothing,
+            });
+        }
+        if let Some(at) = chain.links.iter().position(|link| link.name == "should") {
+            let should = &chain.links[at];
+            return Some(match should.receiver.filter(|_| should.call.is_none()) {
+                Some(subject) => Effect::of_matchers(Some(subject), &chain.links[at + 1..]),
+                None if last.arguments().is_empty() && names.len() < 3 => Effect::Nothing,
+                None => Effect::Asserts,
+            });
+        }
+        let arguments = last.call?;
+        let from_assert = chain.origin.is_some_and(is_assert_library);
+        let always = || arguments.first().is_none_or(|reason| truth(unit, reason) == Some(true));
+        Some(match names[..] {
+            [context, "skip" | "todo"] if among(CONTEXTS, context) && always() => Effect::Skips,
+            ["test", "skip" | "fixme" | "fail"]
+                if arguments.first().is_none_or(|on| on.kind == Kind::Literal(true)) =>
+            {
+                Effect::Skips
+            }
+            ["skip" | "pending"] if always() && unit.definitions(last.name).is_empty() => Effect::Skips,
+            [_] if from_assert && !is_assertion_name(last.name) => Effect::of_assertion("assert", arguments),
+            [.., "assert", name] | ["assert", "strict", name] => Effect::of_assertion(name, arguments),
+            _ if from_assert => Effect::of_assertion(last.name, arguments),
+            [context, name] if among(CONTEXTS, context) && context != "this" && is_assertion_name(name) => {
+                match name {
+                    "is" | "not" => {
+                        Effect::of_assertion(if name == "is" { "equal" } else { "notEqual" }, arguments)
+                    }
+                    _ => Effect::of_assertion(name, arguments),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn presume<'a>(&self, _: &'a Unit, _: &Chain<'a>, link: &Link<'a>) -> Option<Effect<'a>> {
+        const QUERIES: &str = "Role Text LabelText PlaceholderText AltText Title DisplayValue TestId";
+        let query = link.name.split_once("By").filter(|(verb, _)| among("get getAll find findAll", verb));
+        let is_locator = link.receiver.is_some_and(|receiver| Chain::of(receiver).root() == "page");
+        match link.name {
+            _ if query.is_some_and(|(_, by)| among(QUERIES, by)) && !is_locator => Some(Effect::Asserts),
+            "fail" if link.receiver.is_none() => Some(Effect::Fails),
+            "done" | "reject" if link.receiver.is_none() && !link.arguments().is_empty() => {
+                Some(Effect::Throws)
+            }
+            // Playwright ticks a box with it.
+            "check" if link.receiver.is_some() && link.arguments().is_empty() => Some(Effect::Nothing),
+            _ => None,
+        }
+    }
+
+    fn locate<'f>(&self, unit: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str> {
+        const EXTENSIONS: [&str; 8] = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"];
+        // TypeScript imports a file by the name that it will be compiled to.
+        let stem = origin
+            .rsplit_once('.')
+            .filter(|(_, end)| EXTENSIONS.contains(end))
+            .map_or(origin, |(stem, _)| stem);
+        let mut forms =
+            ["", "/index"].into_iter().flat_map(|index| EXTENSIONS.map(|end| format!("{stem}{index}.{end}")));
+        if origin.starts_with('.') {
+            return forms.find_map(|form| files.get(&join(&unit.file, &form))).into_iter().collect();
+        }
+        let aliased = |form: String| {
+            Some(files.ending_in(["@/", "~/", "#"].iter().find_map(|at| form.strip_prefix(at))?))
+        };
+        forms.filter_map(aliased).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn nests_tests_in_functions(&self) -> bool {
+        true
+    }
+}
+
+/// Notes each name that an import clause or a destructured `require` brings in.
+fn note_names(lowering: &mut Lowering, pattern: Raw, origin: &str) {
+    let mut read_until = 0;
+    for part in descendants(pattern) {
+        let text = |field| lowering.field_text(part, field);
+        let (local, original) = match part.kind() {
+            _ if part.start_byte() < read_until => continue,
+            "import_specifier" => (text("alias").or(text("name")), text("name")),
+            "pair_pattern" => (text("value"), text("key")),
+            "shorthand_property_identifier_pattern" | "identifier" => (Some(lowering.text(part)), None),
+            _ => continue,
+        };
+        read_until = part.end_byte();
+        lowering.import(local.unwrap_or_default(), original, origin);
+    }
+}
+
+fn role(unit: &Unit, chain: &Chain, node: &Node, within: Option<Role>) -> Option<Role> {
+    let names = chain.names();
+    let is_context = |name: &str| {
+        let has_body =
+            node.children.last().is_some_and(|last| last.function().is_some() || last.name().is_some());
+        has_body
+            && node.children.len() > 2
+            && (within == Some(Role::Test) || unit.import(name).is_some() || name == "t")
+    };
+    let is_runner = chain.origin.is_some_and(|origin| among("node:test ava tape tap", origin));
+    let (role, modifiers) = match names[..] {
+        _ if chain.head.is_some() => return None,
+        [_, "describe" | "suite", ref rest @ ..] if names[0] == "test" || chain.origin.is_some() => {
+            (Role::Suite, rest)
+        }
+        ["Deno", "test", ref rest @ ..] => (Role::Test, rest),
+        [context, "test" | "it", ref rest @ ..] if is_context(context) => (Role::Test, rest),
+        ["t", "step"] if is_context("t") => (Role::Test, &[][..]),
+        [name, ref rest @ ..] if among(SUITES, name) => (Role::Suite, rest),
+        [name, ref rest @ ..] if among(TESTS, name) || is_runner && among("tape ava nodeTest", name) => {
+            (Role::Test, rest)
+        }
+        _ => return None,
+    };
+    let known = |name: &&str| name.is_empty() || among(MODIFIERS, name) || among(SKIPS, name);
+    let awaits_title = names.last().is_some_and(|name| among("each for skipIf runIf todoIf if", name));
+    let is_alias_call = node.children.first().is_some_and(|callee| callee.name().is_some());
+    (modifiers.iter().all(known) && (!awaits_title || is_alias_call)).then_some(role)
+}
+
+fn skips(unit: &Unit, link: &Link) -> bool {
+    let condition = link.arguments().first().and_then(|condition| truth(unit, condition));
+    match link.name {
+        "skipIf" | "todoIf" => condition == Some(true),
+        "runIf" | "if" => condition == Some(false),
+        name => among(SKIPS, name),
+    }
+}
+
+fn is_assert_library(origin: &str) -> bool {
+    among("assert assert/strict node:assert node:assert/strict power-assert uvu/assert", origin)
+}
+
+fn is_assertion_name(name: &str) -> bool {
+    arity(name).is_some() && !among("set list string values error", name)
+        || has_word(name, "throws throw rejects reject resolves snapshot fail error has type loose")
+}

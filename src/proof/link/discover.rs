@@ -1,0 +1,61 @@
+//! Finds the suites and tests of a parsed file, and has each test judged.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::helpers::{Project, Resolver};
+use super::judge::{Reach, judge};
+use super::outline::{Entry, Role};
+use super::syntax::{Kind, Node};
+use super::unit::Unit;
+use crate::base::error::Result;
+
+/// A suite or test, with the function that is its body.
+pub struct Declared {
+    pub entry: Entry,
+    pub body: Option<Node>,
+}
+
+pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
+    let mut found = Vec::new();
+    collect(unit, &unit.root, None, &mut found);
+    let spans: HashSet<_> = found.iter().map(|declared| declared.entry.span.clone()).collect();
+    let file_skip = unit.dialect.skips_all(unit, &unit.root);
+    let mut resolver = Resolver::new(project, unit.clone());
+    let judged = found.into_iter().map(|Declared { mut entry, body }| {
+        entry.skip = entry.skip.or_else(|| file_skip.clone());
+        let Some(body) = body else { return Ok(entry) };
+        let named = body.name().and_then(|name| unit.visible(name, body.span.start));
+        let named = named.map(|definition| &definition.value).filter(|value| value.function().is_some());
+        let body = named.unwrap_or(&body);
+        if entry.role == Role::Suite {
+            entry.skip = entry.skip.or_else(|| unit.dialect.skips_all(unit, body));
+        } else {
+            entry.headings.extend(named.map(|function| function.span.clone()));
+            let findings = judge(unit, body, Reach::Always, &spans);
+            entry.skip = entry.skip.or(findings.skip);
+            entry.asserts = entry.asserts || findings.asserts || resolver.any_asserts(findings.calls)?;
+        }
+        Ok(entry)
+    });
+    judged.collect()
+}
+
+fn collect(unit: &Unit, node: &Node, mut parent: Option<usize>, found: &mut Vec<Declared>) {
+    let within = parent.map(|index| found[index].entry.role);
+    let mut children: Vec<_> = node.children.iter().collect();
+    if let Some(mut declared) = unit.dialect.declare(unit, node, within) {
+        declared.entry.parent = parent;
+        parent = Some(found.len());
+        found.push(declared);
+        // The inner calls of `it.each(rows)(..)` are the same test.
+        if node.kind == Kind::Call {
+            children = unit.chain(node).links.iter().flat_map(|link| link.arguments()).collect();
+        }
+    } else if node.function().is_some() && !unit.dialect.nests_tests_in_functions() {
+        return;
+    }
+    for child in children {
+        collect(unit, child, parent, found);
+    }
+}

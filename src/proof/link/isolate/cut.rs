@@ -1,0 +1,97 @@
+//! Blanks out code without moving what remains.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::iter::successors;
+
+use crate::proof::link::Language;
+use crate::proof::link::lower::{Raw, parts};
+use crate::proof::link::syntax::Span;
+
+pub struct Cut {
+    pub span: Span,
+    /// What the grammar needs in its place.
+    pub filler: &'static str,
+}
+
+impl Cut {
+    pub fn blank(span: Span) -> Self {
+        Self { span, filler: "" }
+    }
+
+    pub fn replace(raw: Raw, filler: &'static str) -> Self {
+        Self { span: raw.byte_range(), filler }
+    }
+}
+
+/// Keeps line numbers, and byte offsets too unless a filler outgrows its cut.
+pub fn apply(source: &str, mut cuts: Vec<Cut>) -> String {
+    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
+    let (mut text, mut done) = (String::with_capacity(source.len()), 0);
+    for Cut { span, filler } in cuts {
+        let start = span.start.max(done);
+        let (Some(before), Some(gone)) = (source.get(done..start), source.get(start..span.end)) else {
+            continue;
+        };
+        let filler = if start == span.start { filler } else { "" };
+        text.extend([before, filler]);
+        let mut covered = filler.len();
+        for byte in gone.bytes() {
+            match byte {
+                b'\r' | b'\n' => text.push(byte.into()),
+                _ if covered > 0 => covered -= 1,
+                _ => text.push(' '),
+            }
+        }
+        done = span.end;
+    }
+    text + source.get(done..).unwrap_or_default()
+}
+
+/// Cuts out the `dead` nodes along with the separators and markers that would dangle.
+pub fn declarations(dead: &[Raw], language: Language) -> Vec<Cut> {
+    let ids: HashSet<_> = dead.iter().map(Raw::id).collect();
+    let is_dead = |raw: &Raw| ids.contains(&raw.id());
+    let mut cuts = Vec::new();
+    for &node in dead {
+        let emptied = |block: &Raw| {
+            let statements = parts(*block);
+            block.kind() == "block" && statements.first() == Some(&node) && statements.iter().all(is_dead)
+        };
+        cuts.push(match language {
+            Language::Python if node.parent().as_ref().is_some_and(emptied) => Cut::replace(node, "pass"),
+            // Their comments can be directives for the whole file.
+            Language::Python | Language::JavaScript => Cut::replace(node, ""),
+            Language::Go | Language::Rust | Language::Php => Cut::blank(with_preamble(node)),
+        });
+        let after = || successors(node.next_sibling(), Raw::next_sibling).filter(|raw| !raw.is_extra());
+        let next = after().next().filter(|next| match next.kind() {
+            "," => true,
+            ";" => matches!(language, Language::Python | Language::Go),
+            _ => false,
+        });
+        let previous = successors(node.prev_sibling(), Raw::prev_sibling).find(|raw| !raw.is_extra());
+        let previous = previous
+            .filter(|comma| comma.kind() == "," && after().filter(Raw::is_named).all(|raw| is_dead(&raw)));
+        cuts.extend(next.into_iter().chain(previous).map(|separator| Cut::replace(separator, "")));
+    }
+    cuts
+}
+
+/// A node's extent with the attributes, documentation and directives that stand above it.
+pub fn with_preamble(node: Raw) -> Span {
+    let mut start = node.start_byte();
+    let mut below = node;
+    for above in successors(node.prev_named_sibling(), Raw::prev_named_sibling) {
+        let is_attached = above.kind() == "comment"
+            && above.end_position().row + 1 == below.start_position().row
+            && above.start_position().column == node.start_position().column;
+        if is_attached || above.kind() == "attribute_item" || above.child_by_field_name("outer").is_some() {
+            start = above.start_byte();
+        } else if !above.is_extra() || above.kind() == "comment" {
+            break;
+        }
+        below = above;
+    }
+    start..node.end_byte()
+}

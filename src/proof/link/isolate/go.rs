@@ -1,0 +1,146 @@
+//! Go, which refuses an unused import. A top-level test is swept like a helper.
+
+use super::cut::Cut;
+use super::go_locals::Locals;
+use super::sweep::{Declaration, Mention};
+use super::{File, ancestors, family, is_field};
+use crate::proof::link::lower::{Raw, descendants, parts};
+use crate::proof::link::words::{among, identifiers};
+
+pub fn drop_subtests(file: &File, root: Raw) -> Vec<Cut> {
+    let only_feeds_subtests = |raw: &Raw| match raw.kind() {
+        "statement_list" => parts(*raw)
+            .into_iter()
+            .all(|statement| statement.kind() == "short_var_declaration" || file.holds_dropped(statement)),
+        kind => among("expression_statement block for_statement", kind),
+    };
+    let cut = |call| {
+        let around = ancestors(call).take_while(|raw| !file.holds_kept(*raw) && only_feeds_subtests(raw));
+        let statement = around.filter(|raw| raw.kind().ends_with("_statement")).last();
+        statement.map_or(Cut::replace(call, "true"), |statement| Cut::replace(statement, ""))
+    };
+    file.dropped_nodes(root).filter(|raw| raw.kind() == "call_expression").map(cut).collect()
+}
+
+pub fn mentions(file: &File, root: Raw) -> Vec<Mention> {
+    let locals = Locals::of(file.source, root);
+    let mut found = Vec::new();
+    for (parent, raw) in family(root) {
+        let (name, at) = (file.text(raw), raw.start_byte());
+        match raw.kind() {
+            "package_identifier" if parent.kind() == "qualified_type" => found.push((format!("{name}."), at)),
+            "field_identifier" | "type_identifier" if is_field(parent, "field", raw) => {
+                found.push((format!(".{name}"), at))
+            }
+            "identifier" | "type_identifier" if !is_field(parent, "name", raw) && !locals.binds(name, at) => {
+                found.push((name.to_owned(), at));
+                found.extend(is_field(parent, "operand", raw).then(|| (format!("{name}."), at)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+pub fn declarations<'t>(file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+    let items = parts(root);
+    let receiver = |item: Raw| {
+        let mut types = descendants(item.child_by_field_name("receiver")?);
+        types.find(|raw| raw.kind() == "type_identifier").map(|raw| file.text(raw))
+    };
+    let suites: Vec<_> =
+        items.iter().filter(|item| file.holds_kept(**item)).filter_map(|item| receiver(*item)).collect();
+    let declared: Vec<_> = items.iter().flat_map(|item| names(file, *item)).collect();
+    let is_private = |name: &&str| !among("_ init main TestMain", name) && !(file.used_elsewhere)(name);
+    let mut found = imports(file, &items, &declared);
+    for &item in items.iter().filter(|item| item.kind() != "import_declaration" && !file.holds_kept(**item)) {
+        let name = file.field(item, "name");
+        match receiver(item) {
+            Some(_) if file.is_dropped(item) => found.push(Declaration::new(item, [format!(".{name}")])),
+            // Any other method may be there to satisfy an interface.
+            Some(owner) if declared.contains(&owner) && is_private(&owner) => {
+                found.push(Declaration::new(item, [owner]))
+            }
+            Some(_) => {}
+            // A testify suite's methods run through the test that names its type.
+            None if file.is_dropped(item)
+                && identifiers(file.text(item)).any(|word| suites.contains(&word)) => {}
+            None => {
+                // Constants go only as a group, because `iota` counts them.
+                let singly = specs(item).into_iter().filter(|spec| spec.kind() != "const_spec");
+                for part in singly.chain([item]) {
+                    let names = names(file, part);
+                    if !names.is_empty() && names.iter().all(is_private) {
+                        found.push(Declaration::new(part, names));
+                    }
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The entries of an `import`, `const`, `var` or `type` declaration.
+fn specs(item: Raw) -> Vec<Raw> {
+    let entries = parts(item)
+        .into_iter()
+        .flat_map(|raw| if raw.kind().ends_with("_spec_list") { parts(raw) } else { vec![raw] });
+    entries.filter(|raw| raw.kind().ends_with("_spec") || raw.kind() == "type_alias").collect()
+}
+
+fn names<'f>(file: &File<'f>, item: Raw) -> Vec<&'f str> {
+    if among("import_declaration method_declaration", item.kind()) {
+        return Vec::new();
+    }
+    let own = |raw: Raw| {
+        raw.children_by_field_name("name", &mut raw.walk())
+            .filter(Raw::is_named)
+            .map(|name| file.text(name))
+            .collect::<Vec<_>>()
+    };
+    specs(item).into_iter().chain([item]).flat_map(own).collect()
+}
+
+fn imports<'t>(file: &File, items: &[Raw<'t>], declared: &[&str]) -> Vec<Declaration<'t>> {
+    let groups: Vec<_> = items.iter().copied().filter(|item| item.kind() == "import_declaration").collect();
+    let claimed: Vec<_> =
+        groups.iter().flat_map(|group| specs(*group)).filter_map(|spec| qualifier(file, spec)).collect();
+    let foreign = file
+        .once_mentioned
+        .iter()
+        .filter(|name| !claimed.contains(name) && !declared.contains(&name.trim_end_matches('.')));
+    let mut found = Vec::new();
+    for group in groups {
+        let (mut all, mut stays) = (Vec::new(), false);
+        for spec in specs(group) {
+            let names: Vec<_> = match (file.field(spec, "name"), qualifier(file, spec)) {
+                ("_", _) => {
+                    stays = true;
+                    continue;
+                }
+                (".", _) => {
+                    foreign.clone().filter(|name| name.starts_with(char::is_uppercase)).cloned().collect()
+                }
+                (_, Some(name)) => vec![name],
+                // The path does not tell its name, so it is one that nothing else explains.
+                (_, None) => foreign.clone().filter(|name| name.ends_with('.')).cloned().collect(),
+            };
+            all.extend(names.clone());
+            found.push(Declaration::new(spec, names));
+        }
+        found.extend((!stays).then(|| Declaration::new(group, all)));
+    }
+    found
+}
+
+/// The likeliest name of an imported package among those that the whole file used.
+fn qualifier(file: &File, spec: Raw) -> Option<String> {
+    let segments = file.field(spec, "path").trim_matches(['"', '`']).rsplit('/').take(2);
+    let guesses = segments.flat_map(|segment| {
+        let joined = [segment, segment.trim_start_matches("go-")].map(|name| name.replace('-', ""));
+        joined.into_iter().chain(identifiers(segment).rev().map(str::to_owned))
+    });
+    let mut names =
+        std::iter::once(file.field(spec, "name").to_owned()).chain(guesses).map(|name| name + ".");
+    names.find(|name| file.once_mentioned.contains(name))
+}

@@ -1,0 +1,157 @@
+//! Cuts a file down to some of its tests, so that the others cannot keep it from building.
+//!
+//! Tests that nothing can call go first. Each language then lists what the rest declares and
+//! mentions, and [`sweep`] drops every declaration that the remaining code does not reach.
+
+mod cut;
+mod go;
+mod go_locals;
+mod javascript;
+mod overlay;
+mod php;
+mod python;
+mod rust;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use self::cut::Cut;
+pub use self::overlay::overlay_rust;
+use self::sweep::{Declaration, Mention};
+use super::lower::{Raw, descendants, parts};
+use super::syntax::Span;
+use super::{FileScan, Language, TestCase, dialect, unit};
+use crate::base::error::Result;
+
+/// What to do with unmentioned code that the kept tests may need all the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pruning {
+    Careful,
+    /// Also drops Rust imports that may be traits, and the calls that fill unused Go variables.
+    Thorough,
+}
+
+/// The source with only the tests in `keep` and what they need, each on its own line number.
+///
+/// `used_elsewhere` says whether the other files that stay mention a name.
+pub fn isolate(
+    scan: &FileScan,
+    keep: &[TestCase],
+    used_elsewhere: &dyn Fn(&str) -> bool,
+    pruning: Pruning,
+) -> Result<String> {
+    let is_kept =
+        |test: &Span| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
+    let (kept, dropped): (Vec<_>, Vec<_>) =
+        scan.tests.iter().map(|test| test.bytes.clone()).partition(is_kept);
+    let Some(dialect) = dialect::of(&scan.file) else {
+        return Ok(cut::apply(&scan.source, dropped.into_iter().map(Cut::blank).collect()));
+    };
+    let parse = |source: &str| unit::parse(&scan.file, source, dialect);
+    let language = dialect.language();
+    let (drop_tests, mentions, declarations): Steps = match language {
+        Language::JavaScript => (javascript::drop_tests, javascript::mentions, javascript::declarations),
+        Language::Python => (|_, _| Vec::new(), python::mentions, python::declarations),
+        Language::Go => (go::drop_subtests, go::mentions, go::declarations),
+        Language::Rust => (rust::drop_tests, rust::mentions, rust::declarations),
+        Language::Php => (php::drop_tests, php::mentions, php::declarations),
+    };
+
+    let tree = parse(&scan.source)?;
+    let mut file = File {
+        path: &scan.file,
+        source: &scan.source,
+        kept,
+        dropped,
+        once_mentioned: HashSet::new(),
+        used_elsewhere,
+        pruning,
+    };
+    file.once_mentioned = mentions(&file, tree.root_node()).into_iter().map(|(name, _)| name).collect();
+    let mut source = cut::apply(file.source, drop_tests(&file, tree.root_node()));
+    let mut tree = parse(&source)?;
+    if language == Language::Go {
+        loop {
+            let next = cut::apply(&source, go_locals::drop_unused(&source, tree.root_node(), pruning));
+            if next == source {
+                break;
+            }
+            tree = parse(&next)?;
+            source = next;
+        }
+    }
+
+    let (file, root) = (File { source: &source, ..file }, tree.root_node());
+    let dead = sweep::unreachable(declarations(&file, root), mentions(&file, root));
+    Ok(cut::apply(&source, cut::declarations(&dead, language)))
+}
+
+type Steps = (
+    fn(&File, Raw) -> Vec<Cut>,
+    fn(&File, Raw) -> Vec<Mention>,
+    for<'t> fn(&File, Raw<'t>) -> Vec<Declaration<'t>>,
+);
+
+struct File<'a> {
+    path: &'a str,
+    source: &'a str,
+    kept: Vec<Span>,
+    dropped: Vec<Span>,
+    /// What was mentioned before anything was cut.
+    once_mentioned: HashSet<String>,
+    used_elsewhere: &'a dyn Fn(&str) -> bool,
+    pruning: Pruning,
+}
+
+impl<'a> File<'a> {
+    fn text(&self, raw: Raw) -> &'a str {
+        self.source.get(raw.byte_range()).unwrap_or_default()
+    }
+
+    /// Empty if there is no such field.
+    fn field(&self, raw: Raw, name: &str) -> &'a str {
+        raw.child_by_field_name(name).map_or("", |child| self.text(child))
+    }
+
+    fn holds_kept(&self, raw: Raw) -> bool {
+        self.kept.iter().any(|test| covers(&raw.byte_range(), test))
+    }
+
+    fn holds_dropped(&self, raw: Raw) -> bool {
+        self.dropped.iter().any(|test| covers(&raw.byte_range(), test))
+    }
+
+    /// Whether a function is a test that goes. Its extent may differ by its markers.
+    fn is_dropped(&self, function: Raw) -> bool {
+        self.dropped.iter().any(|test| test.contains(&function.start_byte()))
+    }
+
+    fn dropped_nodes<'t>(&self, root: Raw<'t>) -> impl Iterator<Item = Raw<'t>> {
+        self.dropped.iter().filter_map(move |test| root.descendant_for_byte_range(test.start, test.end))
+    }
+
+    /// A member that its own file never mentioned is there for a framework or a base class.
+    fn is_own_member(&self, name: &str) -> bool {
+        self.once_mentioned.contains(&format!(".{name}")) && !(self.used_elsewhere)(name)
+    }
+}
+
+fn covers(outer: &Span, inner: &Span) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+fn ancestors(raw: Raw) -> impl Iterator<Item = Raw> {
+    std::iter::successors(raw.parent(), Raw::parent)
+}
+
+/// Whether `raw` is the `field` of `parent`.
+fn is_field(parent: Raw, field: &str, raw: Raw) -> bool {
+    parent.child_by_field_name(field) == Some(raw)
+}
+
+/// Every node below `root`, with its parent, which is slow to look up afterwards.
+fn family(root: Raw) -> impl Iterator<Item = (Raw, Raw)> {
+    descendants(root).flat_map(|parent| parts(parent).into_iter().map(move |child| (parent, child)))
+}

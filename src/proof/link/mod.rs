@@ -1,0 +1,153 @@
+//! Finds the tests that a token such as `12-01/AC-2` links to a criterion, by reading their source.
+//!
+//! A parser's tree is lowered to one [`syntax`] for all languages, which a [`dialect`] then reads
+//! for tests and assertions. Languages without a parser go through a regex [`profile`]. Both ways
+//! end in an [`outline`], which decides what each token links.
+
+mod comments;
+mod constant;
+mod dialect;
+mod discover;
+mod helpers;
+mod isolate;
+mod judge;
+mod lower;
+mod outline;
+mod profile;
+mod scanner;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod token;
+mod unit;
+mod words;
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::dialect::rust_test_items;
+pub use self::isolate::{Pruning, isolate, overlay_rust};
+pub use self::profile::{ProfileSpec, Profiles};
+pub use self::scanner::Scanner;
+pub use self::token::{tokens, tokens_in_name};
+use crate::base::ids::{AcId, SliceId};
+use crate::model::policy::choice;
+
+choice! {
+    /// The languages that have a real parser. Others are read through regex profiles.
+    Language { JavaScript = "js-ts", Python = "python", Go = "go", Rust = "rust", Php = "php" }
+}
+
+/// A token as written. It is bare when no slice id stands before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub slice: Option<SliceId>,
+    pub criterion: AcId,
+}
+
+/// One test, as its source shows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestCase {
+    /// Relative to the project, with `/` between segments.
+    pub file: String,
+    /// `None` for a test that a regex profile found.
+    pub language: Option<Language>,
+    /// Outermost first: `describe` titles, classes, inline modules, and the parents of a subtest.
+    pub suites: Vec<Title>,
+    pub title: Title,
+    /// Counted from 1, inclusive, with attributes and decorators but not the comment above.
+    pub start_line: usize,
+    pub end_line: usize,
+    /// The same extent in bytes.
+    #[serde(skip)]
+    pub bytes: Range<usize>,
+    /// It can fail on something other than constants, itself or through a helper.
+    pub asserts: bool,
+    /// What keeps it from running or from failing the suite, such as "#[ignore] on line 4".
+    pub skipped: Option<String>,
+}
+
+/// The name of a test or suite.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Title {
+    /// An identifier, or a string literal with its escapes resolved.
+    Fixed(String),
+    /// Known only at run time: the literal pieces in order, with anything between each two.
+    /// `` `a ${x} b` `` and `it.each`'s `"a %s b"` are both `["a ", " b"]`; `row.name` is `["", ""]`.
+    Computed(Vec<String>),
+}
+
+/// One place where a token stands.
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    pub token: Token,
+    pub line: usize,
+    /// In bytes from the start of the file.
+    pub offset: usize,
+    /// The line, trimmed.
+    pub snippet: String,
+    /// Indexes into [`FileScan::tests`]: the test that holds it or stands directly below its
+    /// comment, or every test of the suite that it titles. Empty when it belongs to no test.
+    pub tests: Vec<usize>,
+}
+
+/// What one file holds.
+#[derive(Clone, Debug)]
+pub struct FileScan {
+    pub file: String,
+    pub source: String,
+    /// The language or regex profile that read it; `None` when nothing claims its extension.
+    pub profile: Option<String>,
+    /// The first line that the parser could not make sense of.
+    pub syntax_error: Option<usize>,
+    pub tests: Vec<TestCase>,
+    pub occurrences: Vec<Occurrence>,
+}
+
+impl FileScan {
+    pub fn source_of(&self, test: &TestCase) -> &str {
+        self.source.get(test.bytes.clone()).unwrap_or_default()
+    }
+}
+
+impl TestCase {
+    /// Whether it can stand as evidence, as far as its source shows.
+    pub fn counts(&self) -> bool {
+        self.asserts && self.skipped.is_none()
+    }
+
+    /// Why it does not count, as a phrase that reads after its name.
+    pub fn flaw(&self) -> Option<String> {
+        let skipped = self.skipped.as_ref().map(|marker| format!("is skipped: {marker}"));
+        skipped.or((!self.asserts).then(|| "has no assertion, or only ones on constants".into()))
+    }
+
+    /// With its suites.
+    pub fn name(&self) -> String {
+        self.suites.iter().chain([&self.title]).map(Title::to_string).collect::<Vec<_>>().join(" > ")
+    }
+}
+
+impl fmt::Display for TestCase {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the test `{}`", self.name())?;
+        match (self.file.as_str(), self.start_line) {
+            ("", _) => Ok(()),
+            (file, 0) => write!(f, " ({file})"),
+            (file, line) => write!(f, " ({file}:{line})"),
+        }
+    }
+}
+
+impl fmt::Display for Title {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(text) => f.write_str(text),
+            Self::Computed(pieces) => f.write_str(&pieces.join("*")),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The profiles for Ruby, Java and C#.
+
+use super::{
+    CommentSyntax, Keywords, Profile, ProfileSpec, Strategy, StringSyntax, Structure, Syntax, backslash,
+    compile,
+};
+use crate::base::error::Result;
+
+pub struct Builtin {
+    id: &'static str,
+    pub extension: &'static str,
+    opener: &'static str,
+    suite: &'static str,
+    helper: &'static str,
+    assertion: &'static str,
+    skip: &'static str,
+    strategy: Strategy,
+}
+
+const CLASS: &str = r"\b(?:class|record)\s+(?<title>\w+)";
+const METHOD: &str = r"^[ \t]*(?:(?:public|private|protected|internal|static|async|final)\s+)*(?:void|Task)\s+(?<title>\w+)\s*\(";
+
+pub const ALL: [Builtin; 3] = [
+    Builtin {
+        id: "ruby",
+        extension: "rb",
+        opener: r#"^[ \t]*(?:[xf]?(?:it|specify|example|scenario|test|its)\b[ \t]*(?:[("'{]|do\b)|def[ \t]+(?<title>test_\w*[?!]?))"#,
+        suite: r"^[ \t]*(?:(?:RSpec\.)?[xf]?(?:describe|context|feature)\b[ \t(]|class[ \t]+(?<title>[\w:]+))",
+        helper: r"^[ \t]*def[ \t]+(?:self\.)?(?<title>\w+[?!]?)",
+        assertion: r"\b(?:(?:assert|refute)(?:_\w+)?\b|expect[ \t]*[({](?=[\s\S]*?\.(?:to|not_to|to_not|must_\w+|wont_\w+)\b)|is_expected\b|should(?:_not)?\b|flunk\b)|\b_\(|\.(?:must|wont)_\w+|\.verify\b",
+        skip: r"^[ \t]*(?:x(?:it|specify|example|scenario|describe|context|feature)\b|(?:skip|pending)\b(?![ \t]*[=.]))|,\s*(?::(?:skip|pending)\b|(?:skip|pending):[ \t]*(?:true|['\x22]))",
+        strategy: Strategy::DoEndKeyword,
+    },
+    Builtin {
+        id: "java",
+        extension: "java",
+        opener: r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b",
+        suite: CLASS,
+        helper: METHOD,
+        assertion: r"\b(?:assert\w*|verify\w*|expectThrows|andExpect\w*|fail)\s*\(|\bassert\s|\bexpected(?:Exceptions)?\s*=\s*\{?\s*[\w.]+\.class",
+        skip: r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|\benabled\s*=\s*false\b|\bassumeTrue\(\s*false\b|\bthrow\s+new\s+SkipException\b",
+        strategy: Strategy::BraceDelimited,
+    },
+    Builtin {
+        id: "csharp",
+        extension: "cs",
+        opener: r"\[\s*(?:\w+\s*,\s*)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
+        suite: CLASS,
+        helper: METHOD,
+        assertion: r"\b\w*Assert\.(?!Pass|Ignore|Inconclusive|Skip)\w+|\.Should\w*\s*[(<]|\bShould\.\w+|\.(?:Verify\w*|Received|DidNotReceive)\s*\(|\bExpected(?:Exception|Result)\b",
+        skip: r"\bSkip\s*=\s*(?!null)(?![^\]]*Skip(?:When|Unless))|[\[,]\s*(?:Ignore|Explicit)\b|\bAssert\.(?:Ignore|Inconclusive|Skip)\s*\(",
+        strategy: Strategy::BraceDelimited,
+    },
+];
+
+impl Builtin {
+    pub fn compile(&self) -> Result<Profile> {
+        let is_ruby = self.strategy == Strategy::DoEndKeyword;
+        let (line, block) = if is_ruby { ("#", ("=begin", "=end")) } else { ("//", ("/*", "*/")) };
+        let quoted = |open: &str| StringSyntax { open: open.to_owned(), close: None, escape: backslash() };
+        let verbatim = StringSyntax { open: "@\"".to_owned(), close: Some("\"".to_owned()), escape: None };
+        let blocks = "do def class module begin case if unless while until for";
+        let spec = ProfileSpec {
+            id: self.id.to_owned(),
+            extensions: vec![self.extension.to_owned()],
+            opener_pattern: self.opener.to_owned(),
+            assertion_pattern: self.assertion.to_owned(),
+            skip_pattern: Some(self.skip.to_owned()),
+            strategy: self.strategy,
+            syntax: Syntax {
+                comments: CommentSyntax {
+                    line: vec![line.to_owned()],
+                    block: vec![(block.0.to_owned(), block.1.to_owned())],
+                },
+                strings: vec![quoted("\"\"\""), verbatim, quoted("\""), quoted("'")],
+            },
+            keyword: is_ruby.then(|| Keywords {
+                block_open_keywords: blocks.split(' ').map(str::to_owned).collect(),
+                end_keyword: "end".to_owned(),
+            }),
+            opener_matches_strings: false,
+        };
+        let structure = Structure {
+            suite: compile(&spec, "suite", self.suite)?,
+            helper: compile(&spec, "helper", self.helper)?,
+        };
+        Ok(Profile { structure: Some(structure), ..Profile::new(spec)? })
+    }
+}

@@ -1,0 +1,75 @@
+//! Reads candidate files and hands each to the parser or profile for its extension.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::helpers::{Project, Read};
+use super::outline::Outline;
+use super::unit::Unit;
+use super::{FileScan, Profiles, Token, dialect, discover, tokens};
+use crate::base::error::Result;
+
+/// Up to this many files are read sooner than a thread pool starts.
+const HANDFUL: usize = 8;
+
+pub struct Scanner<'a> {
+    project: Project<'a>,
+    profiles: &'a Profiles,
+}
+
+impl<'a> Scanner<'a> {
+    /// `read` gives the text of a project-relative file, or `None` if it is absent. `files` is the
+    /// sorted list of the project's files, in which helpers are looked for.
+    pub fn new(read: Read<'a>, files: &'a [String], profiles: &'a Profiles) -> Self {
+        Self { project: Project::new(read, files), profiles }
+    }
+
+    /// The candidates that hold a wanted token, in order, with all their tests but only the wanted
+    /// occurrences.
+    pub fn scan(
+        &self,
+        candidates: &[String],
+        wanted: &(dyn Fn(Token) -> bool + Sync),
+    ) -> Result<Vec<FileScan>> {
+        let scan = |file: &String| {
+            let source = (self.project.read)(file)?;
+            let source = source.filter(|source| tokens(source).any(|(_, token)| wanted(token)));
+            source.map(|source| self.parse(file, source, wanted)).transpose()
+        };
+        let scans: Vec<Result<_>> = if candidates.len() <= HANDFUL {
+            candidates.iter().map(scan).collect()
+        } else {
+            candidates.par_iter().map(scan).collect()
+        };
+        scans.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Whether a parser or a profile can find the tests in a file of this name.
+    pub fn understands(&self, file: &str) -> Result<bool> {
+        Ok(dialect::of(file).is_some() || self.profiles.of(file)?.is_some())
+    }
+
+    /// One file, whether or not it holds a token; `None` if it is absent.
+    pub fn scan_file(&self, file: &str) -> Result<Option<FileScan>> {
+        (self.project.read)(file)?.map(|source| self.parse(file, source, &|_| true)).transpose()
+    }
+
+    fn parse(&self, file: &str, source: String, wanted: &dyn Fn(Token) -> bool) -> Result<FileScan> {
+        let dialect = dialect::of(file);
+        let language = dialect.map(|dialect| dialect.language());
+        let (profile, syntax_error, entries, comments) = if let Some(dialect) = dialect {
+            let unit = Arc::new(Unit::parse(file, source.clone(), dialect)?);
+            let entries = discover::entries(&unit, &self.project)?;
+            (Some(dialect.language().to_string()), unit.syntax_error, entries, unit.comments.clone())
+        } else if let Some(profile) = self.profiles.of(file)? {
+            let (entries, comments) = profile.read(file, &source)?;
+            (Some(profile.id().to_owned()), None, entries, comments)
+        } else {
+            (None, None, Vec::new(), Vec::new())
+        };
+        let outline = Outline::new(&source, entries, &comments);
+        let (tests, occurrences) = (outline.tests(file, language), outline.occurrences(wanted));
+        Ok(FileScan { file: file.to_owned(), source, profile, syntax_error, tests, occurrences })
+    }
+}

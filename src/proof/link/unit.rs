@@ -1,0 +1,175 @@
+//! One parsed file, with an index of the names that it defines and imports.
+
+use std::collections::{HashMap, HashSet};
+
+use super::dialect::Dialect;
+use super::lower::{self, Import, Lowering};
+use super::syntax::{Chain, Kind, Node, Span};
+use super::words::{has_word, identifiers, is_test_path};
+use crate::base::error::{Doing, Error, Result};
+
+pub struct Unit {
+    pub file: String,
+    pub source: String,
+    pub dialect: &'static dyn Dialect,
+    pub root: Node,
+    pub comments: Vec<Span>,
+    pub imports: Vec<Import>,
+    pub syntax_error: Option<usize>,
+    /// The names given to parameters that hold Go's `testing.T` or its like.
+    pub handles: HashSet<String>,
+    /// The file as a whole exists for tests.
+    pub supports_tests: bool,
+    definitions: HashMap<String, Vec<Definition>>,
+}
+
+#[derive(Clone)]
+pub struct Definition {
+    pub value: Node,
+    /// Where the name is visible.
+    pub scope: Span,
+    /// The type that it is a member of.
+    pub owner: Option<String>,
+    /// It is test code, in a file that may also hold production code.
+    pub for_tests: bool,
+}
+
+pub fn parse(file: &str, source: &str, dialect: &dyn Dialect) -> Result<tree_sitter::Tree> {
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(&dialect.grammar(file)).doing(|| format!("cannot load the parser for {file}"))?;
+    parser.parse(source, None).ok_or_else(|| Error::new(format!("cannot parse {file}")))
+}
+
+impl Unit {
+    pub fn parse(file: &str, source: String, dialect: &'static dyn Dialect) -> Result<Self> {
+        let tree = parse(file, &source, dialect)?;
+        let (mut comments, mut syntax_error) = (Vec::<Span>::new(), None);
+        for raw in lower::descendants(tree.root_node()) {
+            if raw.is_error() || raw.is_missing() {
+                syntax_error.get_or_insert(raw.start_position().row + 1);
+            } else if raw.is_extra() && raw.kind().ends_with("comment") {
+                let text = source.get(raw.byte_range()).unwrap_or_default();
+                comments.push(raw.start_byte()..raw.start_byte() + text.trim_end().len());
+            }
+        }
+        let mut lowering = Lowering::new(&source, dialect);
+        let root = Node::new(Kind::Sequence, 0..source.len(), lowering.children(tree.root_node()));
+        let imports = lowering.imports;
+        let mut unit = Self {
+            supports_tests: is_test_path(file) || imports_test_library(file, &imports),
+            file: file.to_owned(),
+            root: root.clone(),
+            handles: HashSet::new(),
+            definitions: HashMap::new(),
+            source,
+            dialect,
+            comments,
+            imports,
+            syntax_error,
+        };
+        let for_tests = unit.supports_tests;
+        unit.index(
+            &root,
+            &Definition { value: root.clone(), scope: root.span.clone(), owner: None, for_tests },
+        );
+        Ok(unit)
+    }
+
+    /// `place` describes a definition that would stand where `node` does.
+    fn index(&mut self, node: &Node, place: &Definition) {
+        let mut inner = None;
+        match (&node.kind, &*node.children) {
+            (Kind::Function(item) | Kind::Scope(item), _) => {
+                let handles = item.parameters.iter().filter(|parameter| parameter.contains("testing."));
+                let handles: Vec<_> = handles.filter_map(|text| identifiers(text).next()).collect();
+                let for_tests = place.for_tests || !handles.is_empty() || self.dialect.is_test_code(item);
+                self.handles.extend(handles.into_iter().map(str::to_owned));
+                let owner = item.receiver.clone().or_else(|| place.owner.clone());
+                let own = Definition { value: node.clone(), scope: place.scope.clone(), owner, for_tests };
+                let is_type = node.function().is_none() && self.dialect.is_type(item);
+                let owner = identifiers(&item.name).next().filter(|_| is_type).map(str::to_owned);
+                inner = Some(Definition { scope: node.span.clone(), owner, ..own.clone() });
+                self.definitions.entry(item.name.clone()).or_default().push(own);
+            }
+            (Kind::Bind | Kind::Assign | Kind::Pair, [target, value])
+                if node.kind == Kind::Bind || value.function().is_some() =>
+            {
+                if let Kind::Name(name) | Kind::Member(name) = &target.kind {
+                    let is_member = node.kind == Kind::Pair || target.name().is_none();
+                    let owner = if is_member { Some(String::new()) } else { place.owner.clone() };
+                    let definition = Definition { value: value.clone(), owner, ..place.clone() };
+                    self.definitions.entry(name.clone()).or_default().push(definition);
+                }
+            }
+            _ => {}
+        }
+        for child in node.children.iter() {
+            self.index(child, inner.as_ref().unwrap_or(place));
+        }
+    }
+
+    pub fn text(&self, span: &Span) -> &str {
+        self.source.get(span.clone()).unwrap_or_default()
+    }
+
+    pub fn definitions(&self, name: &str) -> &[Definition] {
+        self.definitions.get(name).filter(|_| !name.is_empty()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The innermost definition of `name` that code at `offset` can see.
+    pub fn visible(&self, name: &str, offset: usize) -> Option<&Definition> {
+        let seen = self.definitions(name).iter().filter(|definition| definition.scope.contains(&offset));
+        seen.filter(|definition| definition.owner.is_none())
+            .rev()
+            .min_by_key(|definition| definition.scope.len())
+    }
+
+    pub fn import(&self, local: &str) -> Option<&Import> {
+        self.imports.iter().find(|import| !local.is_empty() && import.local == local)
+    }
+
+    /// The chain that ends at `node`, with a renamed import under its original name.
+    pub fn chain<'a>(&'a self, node: &'a Node) -> Chain<'a> {
+        let mut chain = Chain::of(node);
+        if let (Some(import), Some(first)) = (self.import(chain.root()), chain.links.first_mut()) {
+            first.name = import.original.as_deref().unwrap_or(first.name);
+            chain.origin = Some(&import.origin);
+        }
+        chain
+    }
+
+    /// Like [`Unit::chain`], but `slow` reads as `it.skip` after `slow = it.skip`.
+    pub fn unaliased<'a>(&'a self, node: &'a Node) -> Chain<'a> {
+        const MAX_ALIASES: usize = 4;
+        let mut chain = self.chain(node);
+        for _ in 0..MAX_ALIASES {
+            let Some(alias) = self.visible(chain.root(), node.span.start) else { break };
+            let mut target = self.chain(&alias.value);
+            let (None, Some(last), [first, rest @ ..]) =
+                (target.head, target.links.last_mut(), &*chain.links)
+            else {
+                break;
+            };
+            last.call = last.call.or(first.call);
+            target.links.extend(rest);
+            chain = target;
+        }
+        chain
+    }
+
+    /// The comments inside `span`.
+    pub fn comments_in(&self, span: Span) -> impl DoubleEndedIterator<Item = &Span> {
+        let before = |offset| self.comments.partition_point(|comment| comment.start < offset);
+        self.comments.get(before(span.start)..before(span.end)).unwrap_or_default().iter()
+    }
+}
+
+fn imports_test_library(file: &str, imports: &[Import]) -> bool {
+    // Production code uses `assert` too, so the file's name has to agree.
+    let named_helper = has_word(file, "helper helpers support assertions asserts matchers");
+    imports.iter().any(|import| {
+        has_word(&import.origin, "vitest jest chai pytest unittest phpunit")
+            || ["node:test", "bun:test", "@playwright/test"].contains(&import.origin.as_str())
+            || named_helper && has_word(&import.origin, "assert")
+    })
+}

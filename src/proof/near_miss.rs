@@ -1,0 +1,79 @@
+//! What was meant to link a test to a criterion, and does not.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Result;
+use crate::base::ids::AcId;
+use crate::base::pattern::pattern;
+use crate::proof::coverage::{Links, Search, Stray};
+use crate::proof::link;
+
+const MOST: usize = 3;
+
+impl Search<'_> {
+    /// Looks in the slice's own files, for each criterion that has no link.
+    pub fn explain_missing<'f>(
+        &self,
+        all: &mut BTreeMap<AcId, Links>,
+        files: impl Iterator<Item = &'f str>,
+    ) -> Result<()> {
+        if all.values().all(Links::is_mentioned) {
+            return Ok(());
+        }
+        for file in files.filter(|file| !file.ends_with(".md")) {
+            let text = self.sources.read(file)?.unwrap_or_default();
+            for (offset, id, why, remedy) in self.misses_in(file, &text) {
+                let links =
+                    all.get_mut(&id).filter(|links| !links.is_mentioned() && links.near_misses.len() < MOST);
+                let line = text[..offset].matches('\n').count() + 1;
+                links.into_iter().for_each(|links| {
+                    links.near_misses.push(Stray {
+                        file: file.to_owned(),
+                        line,
+                        why: why.clone(),
+                        remedy: remedy.clone(),
+                    })
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn misses_in(&self, file: &str, text: &str) -> Vec<(usize, AcId, String, String)> {
+        let is_test = self.sources.is_test_file(file);
+        let write = |id| {
+            format!("write `{}` in the test's title or body, or in the comment above it", self.token(id))
+        };
+        let mut found = Vec::new();
+        for (offset, token) in link::tokens(text) {
+            let id = token.criterion;
+            let (why, remedy) = match Self::accepts(self.slice, self.scheme, token) {
+                true if !is_test => (
+                    "has the token, but verification.testGlobs does not match that file".to_owned(),
+                    "put the token in a test file, or add a pattern for this one to verification.testGlobs"
+                        .to_owned(),
+                ),
+                true => (
+                    "has the token, but git ignores that file".to_owned(),
+                    "take it out of .gitignore".to_owned(),
+                ),
+                false if is_test && token.slice.is_none() => {
+                    (format!("has {id} without the slice's id"), write(id))
+                }
+                false => continue,
+            };
+            found.push((offset, id, why, remedy));
+        }
+        let misspelt = pattern!(r"(?:(?-u:\b)|_)((?:[aA]c[-_ ]?|AC[_ ]?)([0-9]{1,4}))(?:(?-u:\b)|_)");
+        for captures in misspelt.captures_iter(if is_test { text } else { "" }) {
+            let (Some(typed), Ok(id)) = (captures.get(1), captures[2].parse().map(AcId)) else { continue };
+            found.push((
+                typed.start(),
+                id,
+                format!("has `{}`, which is not how a token is spelt", typed.as_str()),
+                write(id),
+            ));
+        }
+        found
+    }
+}

@@ -1,0 +1,87 @@
+//! Runs the project's own gates.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::name::Name;
+use crate::base::process::{self, Ending};
+use crate::model::record::sha256;
+use crate::proof::run::tail;
+use crate::proof::work::Work;
+
+pub struct GateRun {
+    pub name: Name,
+    pub command: String,
+    pub progress: Progress,
+}
+
+pub enum Progress {
+    /// With the reason that it does not apply.
+    Exempt(String),
+    Pending,
+    /// A flow names it, and the config does not.
+    Undeclared,
+    Passed,
+    PassedBefore,
+    Failed {
+        ending: Ending,
+        tail: String,
+    },
+}
+
+/// What a gate runs on.
+pub struct Ground<'a> {
+    pub slice: &'a Slice,
+    pub work: &'a Work<'a>,
+    /// The project's folder, in the worktree that holds the work.
+    pub dir: &'a Path,
+    pub limit_ms: u64,
+    /// Whether a pass on the same tree stands for a run.
+    pub trusts_passes: bool,
+}
+
+impl<'a> Ground<'a> {
+    pub fn new(slice: &'a Slice, work: &'a Work<'a>) -> Self {
+        let project = work.snapshot.project;
+        let limit_ms = project.config.verification.test_timeout_ms.get();
+        Self { slice, work, dir: &project.root, limit_ms, trusts_passes: true }
+    }
+}
+
+impl GateRun {
+    pub fn is_pending(&self) -> bool {
+        matches!(self.progress, Progress::Pending)
+    }
+
+    pub fn run(&mut self, Ground { slice, work, dir, limit_ms, trusts_passes }: &Ground) -> Result<()> {
+        let (project, tree) = (work.snapshot.project, work.snapshot.whole);
+        let env = [
+            ("CADENCE_GATE", self.name.to_string()),
+            ("CADENCE_SLICE", slice.to_string()),
+            ("CADENCE_PLAN", slice.plan_path()),
+            ("CADENCE_BASE", work.base.commit.map(|commit| commit.to_string()).unwrap_or_default()),
+        ];
+        // The whole tree, since a gate may read the plan, or be a script under .cadence/.
+        let key = sha256(&serde_json::json!([self.command, env, tree]).to_string());
+        let last_pass = project.repo.own_path(&format!("cache/{}/{}", project.in_repo("passed"), self.name));
+        if *trusts_passes && files::read(&last_pass)?.is_some_and(|kept| kept == key) {
+            self.progress = Progress::PassedBefore;
+            return Ok(());
+        }
+        let env = env.map(|(name, value)| (OsString::from(name), OsString::from(value)));
+        let finished = process::shell(&self.command, dir, &env, *limit_ms)?;
+        self.progress = match finished.ending {
+            Ending::Exited(0) => Progress::Passed,
+            ending => Progress::Failed { ending, tail: tail(&finished.output) },
+        };
+        // One that changed the tree has not judged the tree that the key names.
+        let holds = finished.ending.passed()
+            && *trusts_passes
+            && (*dir != project.root || work.snapshot.scratch.capture()? == tree);
+        files::keep(&last_pass, if holds { &key } else { "" });
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! Anthropic's Messages API.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::environment::{ANTHROPIC_KEY, ANTHROPIC_URL, Environment};
+use super::question::Question;
+use super::{Patience, Reply, Reviewer, retry};
+use crate::base::error::{Error, Result};
+use crate::base::http::{Endpoint, Response};
+
+pub struct Anthropic {
+    endpoint: Endpoint,
+    model: String,
+    patience: Patience,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    content: Vec<Block>,
+    stop_reason: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    usage: Value,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    /// Only a text block has it.
+    text: Option<String>,
+}
+
+impl Anthropic {
+    pub fn new(env: &Environment, model: Option<&str>, patience: Patience) -> Result<Self> {
+        let key = env.require(ANTHROPIC_KEY)?;
+        let base = env.address(ANTHROPIC_URL, ANTHROPIC_KEY)?.unwrap_or("https://api.anthropic.com");
+        let headers = [("x-api-key", key), ("anthropic-version", "2023-06-01")];
+        let endpoint = Endpoint::new(ANTHROPIC_URL, &format!("{base}/v1/messages"), headers)?;
+        Ok(Self { endpoint, model: model.unwrap_or("claude-sonnet-4-6").to_owned(), patience })
+    }
+
+    pub fn greet(&self) -> Result<()> {
+        let messages = json!([{"role": "user", "content": "Hello"}]);
+        self.send(&json!({"model": self.model, "max_tokens": 1, "messages": messages})).map(drop)
+    }
+
+    fn send(&self, body: &Value) -> Result<Message> {
+        // A 429 with no `retry-after` is a spending cap, which waiting does not lift.
+        let transient = |response: &Response| {
+            retry::is_transient(response) && (response.status != 429 || response.retry_after.is_some())
+        };
+        retry::understood(&retry::post(&self.endpoint, body, self.patience, transient)?, ANTHROPIC_KEY)
+    }
+}
+
+impl Reviewer for Anthropic {
+    fn ask(&self, question: &Question) -> Result<Reply> {
+        let Message { content, stop_reason, model, usage } = self.send(&json!({
+            "model": self.model,
+            "max_tokens": question.seat.max_tokens(),
+            "system": [{"type": "text", "text": question.system(), "cache_control": {"type": "ephemeral"}}],
+            "messages": [{"role": "user", "content": question.message()}],
+            "output_config": {"format": {"type": "json_schema", "schema": question.schema()}},
+        }))?;
+        match stop_reason.as_deref().unwrap_or("none") {
+            "end_turn" => Ok(Reply {
+                text: content.into_iter().filter_map(|block| block.text).collect(),
+                model,
+                input_tokens: usage["input_tokens"].as_u64(),
+                output_tokens: usage["output_tokens"].as_u64(),
+            }),
+            why @ ("max_tokens" | "model_context_window_exceeded") => Err(retry::cut_off(why)),
+            why @ "refusal" => Err(retry::declined(why)),
+            why => Err(Error::new(format!("the reply is unfinished: its stop_reason is {why}"))),
+        }
+    }
+}

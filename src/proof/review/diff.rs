@@ -1,0 +1,137 @@
+//! A slice's work as a reviewer sees it. It is made from the objects, so that no setting or attribute
+//! of git can hide a file.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::globs::Globs;
+use crate::base::redact::redact_code;
+use crate::base::report::inert;
+use crate::proof::work::Work;
+use crate::storage::git::{Change, Entry, Objects};
+
+pub struct Diff {
+    /// Redacted, and within the cap.
+    pub(super) text: String,
+    /// Whole, and as the files have them. They never leave this process.
+    pub(super) added: Vec<Added>,
+    pub(super) files: Vec<String>,
+    /// The ids of the changed files' contents.
+    pub(super) identity: String,
+    pub(super) extent: Extent,
+}
+
+pub(super) struct Added {
+    pub file: String,
+    pub line: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Extent {
+    pub files: usize,
+    /// Before the cap.
+    pub bytes: usize,
+    /// The files that did not fit, in whole or in part.
+    pub cut: Vec<String>,
+}
+
+impl Extent {
+    pub fn unseen(&self) -> Vec<&String> {
+        self.cut.iter().filter(|path| !is_lock_file(path)).collect()
+    }
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A package manager writes these, and one alone can fill the cap.
+fn is_lock_file(path: &str) -> bool {
+    path.ends_with(".lock")
+        || ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"].contains(&name(path))
+}
+
+/// In these languages a literal has quotes.
+fn is_source(path: &str) -> bool {
+    const ENDINGS: &str = "c cc cjs cpp cs go h java js jsx kt mjs php py rb rs swift ts tsx";
+    path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.split(' ').any(|known| known == ending))
+}
+
+/// Its values are secrets, whatever their names and shapes.
+fn is_dotenv(path: &str) -> bool {
+    (path.ends_with(".env") || name(path) == ".envrc" || name(path).starts_with(".env.")) && !is_source(path)
+}
+
+impl Diff {
+    /// What `first` matches comes first, and so is the last to be cut.
+    pub fn of(work: &Work, first: &Globs, cap: usize) -> Result<Self> {
+        let mut changes: Vec<_> = work.changes.iter().collect();
+        changes.sort_by_key(|change| (is_lock_file(&change.path), !first.matches(&change.path)));
+        let mut diff = Self {
+            text: String::new(),
+            added: Vec::new(),
+            files: work.paths().map(str::to_owned).collect(),
+            identity: format!("{:?}", work.blobs()),
+            extent: Extent { files: changes.len(), ..Extent::default() },
+        };
+        for change in changes {
+            let patch = diff.patch(work.snapshot.objects(), change)?;
+            diff.extent.bytes += patch.len();
+            let room = cap.saturating_sub(diff.text.len());
+            if patch.len() <= room {
+                diff.text += &patch;
+                continue;
+            }
+            diff.extent.cut.push(change.path.clone());
+            let fitting = &patch[..patch.floor_char_boundary(room)];
+            diff.text += &fitting[..fitting.rfind('\n').map_or(0, |at| at + 1)];
+        }
+        Ok(diff)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    fn patch(&mut self, objects: Objects, Change { path, old, new }: &Change) -> Result<String> {
+        let shown = inert(path).replace('\n', "\\n");
+        let side =
+            |entry: &Option<Entry>, letter| entry.map_or("/dev/null".into(), |_| format!("{letter}/{shown}"));
+        let mut patch = format!("--- {}\n+++ {}\n", side(old, 'a'), side(new, 'b'));
+        if old.iter().chain(new).any(|entry| entry.is_submodule()) {
+            return Ok(patch + "(a submodule)\n");
+        }
+        let sizes = old.iter().chain(new).map(|entry| objects.size(entry.id)).collect::<Result<Vec<_>>>()?;
+        if sizes.iter().any(|size| *size > 32 << 20) {
+            self.extent.cut.push(path.clone());
+            return Ok(patch + "(a file that is too large to show)\n");
+        }
+        let content = |entry: &Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| objects.blob(entry.id));
+        let (before, after) = (content(old)?, content(new)?);
+        // Source code still runs with a NUL or a Latin-1 byte in a comment, so it takes both.
+        let is_binary = |bytes: &[u8]| bytes.contains(&0) && str::from_utf8(bytes).is_err();
+        if is_binary(&after) || new.is_none() && is_binary(&before) {
+            return Ok(patch + &format!("(a binary file, now of {} bytes)\n", after.len()));
+        }
+        if new.is_some_and(|entry| !entry.is_file()) {
+            patch += "(a symbolic link)\n";
+        }
+        let (before, after) = (String::from_utf8_lossy(&before), String::from_utf8_lossy(&after));
+        let lines =
+            similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&*before, &*after);
+        let inserted = lines.iter_all_changes().filter(|change| change.old_index().is_none());
+        self.added.extend(inserted.filter_map(|change| {
+            Some(Added { file: path.clone(), line: change.new_index()? + 1, text: change.value().to_owned() })
+        }));
+        if is_dotenv(path) {
+            return Ok(patch + "(a file of environment variables, whose content is withheld)\n");
+        }
+        let holds_a_key = [&before, &after].iter().any(|text| text.contains("PRIVATE KEY"));
+        Ok(patch
+            + &redact_code(&lines.unified_diff().context_radius(8).to_string(), is_source(path), holds_a_key))
+    }
+}

@@ -1,0 +1,142 @@
+//! The user's own `claude` or `codex`, with their login, in an empty folder and with no tools.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::environment::{Environment, HOST_PROGRAM, HOST_TIMEOUT};
+use super::question::Question;
+use super::{Reply, Reviewer, retry};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::process::{self, Call, Ending, Exchange};
+use crate::base::report::abridged;
+
+pub struct HostCli {
+    program: PathBuf,
+    model: Option<String>,
+    timeout_ms: u64,
+}
+
+impl HostCli {
+    pub fn new(env: &Environment, model: Option<&str>) -> Result<Self> {
+        let name = env.program(HOST_PROGRAM)?.unwrap_or("claude");
+        let program = process::find_program(name).ok_or_else(|| {
+            Error::new(format!("the program `{name}` was not found"))
+                .hint(format!("install it, or set {HOST_PROGRAM} to `claude`, `codex` or a path"))
+        })?;
+        let timeout_ms = env.get(HOST_TIMEOUT).map_or(Ok(180_000), str::parse);
+        let timeout_ms = timeout_ms.doing(|| format!("{HOST_TIMEOUT} is not a number of milliseconds"))?;
+        if model.is_some_and(|model| model.starts_with('-')) {
+            return Err(Error::new("a model's name cannot start with `-`").hint("correct it in the config"));
+        }
+        Ok(Self { program, model: model.map(str::to_owned), timeout_ms })
+    }
+
+    fn call(&self, dir: &Path, args: &[&str]) -> Call {
+        // Claude Code takes `CLAUDECODE` as a sign that it is nested, and may then refuse to start.
+        Call::new(&self.program, dir)
+            .without(&["CLAUDECODE"])
+            .env("CADENCE_READ_ONLY", "1")
+            .args(args)
+            .args(self.model.iter().flat_map(|model| ["--model", model]))
+    }
+
+    fn claude(&self, dir: &Path, question: &Question) -> Result<Reply> {
+        // `--safe-mode` leaves out hooks, plug-ins and CLAUDE.md. `--bare` would drop the login too.
+        let flags = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--safe-mode"];
+        let call =
+            self.call(dir, &flags).args(["--no-session-persistence", "--system-prompt", &question.system()]);
+        let ran = call
+            .args(["--json-schema", &question.schema().to_string()])
+            .exchange(&question.message(), self.timeout_ms)?;
+        let mut result: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
+        // With `verbose` in the user's settings, it prints every message and the result last.
+        if let Some(last) = result.as_array_mut().and_then(Vec::pop) {
+            result = last;
+        }
+        let subtype = result["subtype"].as_str().filter(|subtype| *subtype != "success");
+        if result["is_error"] == true || subtype.is_some() {
+            let errors = result["errors"].as_array().into_iter().flatten().chain([&result["result"]]);
+            let told: Vec<_> = subtype.into_iter().chain(errors.filter_map(Value::as_str)).collect();
+            return Err(self.failure(&ran, &told.join(": ")));
+        }
+        let text = match (&result["structured_output"], result["result"].as_str()) {
+            _ if !ran.ending.passed() => return Err(self.failure(&ran, "")),
+            _ if result["stop_reason"] == "max_tokens" => return Err(retry::cut_off("max_tokens")),
+            _ if result["stop_reason"] == "refusal" => return Err(retry::declined("refusal")),
+            (object @ Value::Object(_), _) => object.to_string(),
+            (_, Some(text)) => text.to_owned(),
+            _ => return Err(self.failure(&ran, "it printed no result")),
+        };
+        Ok(reply(text, &result["usage"]))
+    }
+
+    fn codex(&self, dir: &Path, question: &Question) -> Result<Reply> {
+        // Codex has no one switch for its tools. Its MCP servers are in the user's config.
+        const WITHOUT_TOOLS: [&str; 5] = [
+            "features.shell_tool=false",
+            "features.unified_exec=false",
+            "features.apps=false",
+            "features.multi_agent=false",
+            "web_search=\"disabled\"",
+        ];
+        let schema = dir.join("schema.json");
+        files::write(&schema, question.schema().to_string())?;
+        let flags = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"];
+        let call = self.call(dir, &flags).args(WITHOUT_TOOLS.iter().flat_map(|setting| ["-c", setting]));
+        let call = call.args(["--sandbox", "read-only", "--output-schema"]).args([schema]).args(["-"]);
+        let ran =
+            call.exchange(&format!("{}\n{}", question.system(), question.message()), self.timeout_ms)?;
+
+        let events: Vec<Value> =
+            ran.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let last =
+            |kinds: &[&str]| events.iter().rfind(|event| kinds.iter().any(|kind| event["type"] == *kind));
+        let message = events
+            .iter()
+            .rfind(|event| event["type"] == "item.completed" && event["item"]["type"] == "agent_message");
+        // An `error` that a completed turn follows was a connection that came back.
+        match (
+            last(&["turn.completed", "turn.failed", "error"]),
+            message.and_then(|event| event["item"]["text"].as_str()),
+        ) {
+            (Some(end), _) if end["type"] != "turn.completed" => {
+                let told = end["error"]["message"].as_str().or(end["message"].as_str());
+                Err(self.failure(&ran, told.unwrap_or("its turn failed")))
+            }
+            _ if !ran.ending.passed() => Err(self.failure(&ran, "")),
+            (end, Some(text)) => Ok(reply(text.to_owned(), end.map_or(&Value::Null, |end| &end["usage"]))),
+            (_, None) => Err(self.failure(&ran, "it printed no message")),
+        }
+    }
+
+    fn name(&self) -> String {
+        self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn failure(&self, ran: &Exchange, told: &str) -> Error {
+        let said = [told, &ran.stderr, &ran.stdout].into_iter().find(|text| !text.trim().is_empty());
+        let said = said.map(|text| format!(": {}", abridged(text, 400))).unwrap_or_default();
+        Error::new(format!("`{}` {}{said}", self.name(), ran.ending)).hint(match ran.ending {
+            Ending::TimedOutAfterMs(_) => format!("raise {HOST_TIMEOUT}"),
+            _ => format!("check that `{}` is up to date and logged in", self.name()),
+        })
+    }
+}
+
+fn reply(text: String, usage: &Value) -> Reply {
+    let (input_tokens, output_tokens) = (usage["input_tokens"].as_u64(), usage["output_tokens"].as_u64());
+    Reply { text, model: None, input_tokens, output_tokens }
+}
+
+impl Reviewer for HostCli {
+    fn ask(&self, question: &Question) -> Result<Reply> {
+        // In the project's folder, a host would load the repository's hooks and instructions.
+        let dir = files::temporary_dir()?;
+        match self.name().to_lowercase().contains("codex") {
+            true => self.codex(dir.path(), question),
+            false => self.claude(dir.path(), question),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Any server with OpenAI's chat completions, such as llama.cpp, Ollama or vLLM.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::environment::{Environment, LOCAL_KEY, LOCAL_MODEL, LOCAL_URL};
+use super::question::Question;
+use super::{Patience, Reply, Reviewer, retry};
+use crate::base::error::{Error, Result};
+use crate::base::http::Endpoint;
+
+pub struct Local {
+    endpoint: Endpoint,
+    model: String,
+    patience: Patience,
+}
+
+#[derive(Deserialize)]
+struct Completion {
+    choices: Vec<Choice>,
+    #[serde(default)]
+    usage: Value,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    message: Message,
+    finish_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    content: Option<String>,
+    refusal: Option<String>,
+}
+
+impl Local {
+    pub fn new(
+        env: &Environment,
+        model: Option<&str>,
+        patience: Patience,
+        headers: &Option<BTreeMap<String, String>>,
+    ) -> Result<Self> {
+        let base = env.address(LOCAL_URL, LOCAL_KEY)?.map_or_else(|| env.require(LOCAL_URL), Ok)?;
+        let model = model.map_or_else(|| env.require(LOCAL_MODEL), Ok)?.to_owned();
+        let bearer = env.get(LOCAL_KEY).map(|key| format!("Bearer {key}"));
+        let headers = headers.iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));
+        let headers = bearer.iter().map(|value| ("authorization", value.as_str())).chain(headers);
+        Ok(Self {
+            endpoint: Endpoint::new(LOCAL_URL, &format!("{base}/chat/completions"), headers)?,
+            model,
+            patience,
+        })
+    }
+}
+
+impl Reviewer for Local {
+    fn ask(&self, question: &Question) -> Result<Reply> {
+        // No token limit is sent: servers disagree on its name, and some refuse one beyond their context.
+        let send = |format: Value| {
+            let messages = json!([
+                {"role": "system", "content": question.system()},
+                {"role": "user", "content": question.message()},
+            ]);
+            let body = json!({"model": self.model, "messages": messages, "temperature": 0, "response_format": format});
+            retry::post(&self.endpoint, &body, self.patience, retry::is_transient)
+        };
+        let schema = json!({"name": "review", "strict": true, "schema": question.schema()});
+        let mut response = send(json!({"type": "json_schema", "json_schema": schema}))?;
+        // The prompt has the schema too, so a server that knows only `json_object` will do.
+        if matches!(response.status, 400 | 422)
+            && ["json_schema", "response_format"].iter().any(|word| response.body.contains(word))
+        {
+            response = send(json!({"type": "json_object"}))?;
+        }
+        let Completion { choices, usage } = retry::understood(&response, LOCAL_KEY)?;
+        let Choice { message, finish_reason } = choices
+            .into_iter()
+            .next()
+            .ok_or_else(|| Error::new("the response is malformed: it has no choices"))?;
+        match (message.refusal.filter(|why| !why.is_empty()), finish_reason.as_deref()) {
+            (Some(why), _) => Err(retry::declined(&why)),
+            (_, Some(why @ "content_filter")) => Err(retry::declined(why)),
+            (_, Some(why @ "length")) => Err(retry::cut_off(why)),
+            _ => Ok(Reply {
+                text: message.content.unwrap_or_default(),
+                model: Some(self.model.clone()),
+                input_tokens: usage["prompt_tokens"].as_u64(),
+                output_tokens: usage["completion_tokens"].as_u64(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A few fixed rules in place of a model. They can refuse, but finding nothing is no pass.
+
+use serde_json::{Value, json};
+
+use super::question::Question;
+use super::{Reply, Reviewer, Subject};
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+use crate::model::plan::spec;
+use crate::model::review::Seat;
+
+pub struct Mock;
+
+impl Reviewer for Mock {
+    fn ask(&self, Question { seat, subject, .. }: &Question) -> Result<Reply> {
+        let reply = match seat {
+            Seat::Deep => {
+                let verdicts = subject.evidence.iter().map(|(id, tests)| {
+                    let reason = if tests.is_empty() { "no test is linked" } else { "a test is linked" };
+                    json!({"id": id, "pass": !tests.is_empty(), "reason": reason})
+                });
+                json!({"verdicts": verdicts.collect::<Value>()})
+            }
+            Seat::Task => task(subject),
+            Seat::Code => added(subject, "high", "a call of console.log was left in", |line| {
+                line.contains("console.log(")
+            }),
+            Seat::Security => added(subject, "critical", "a credential is written in the source", |line| {
+                pattern!(r#"(?i)authorization["']?\s*[:=,]\s*["'`]?(?:bearer|basic|token)\s+[\w.~+/=-]{6,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+"#)
+                    .is_match(line)
+            }),
+            Seat::Plan => lacking(criteria(subject)),
+            Seat::Spec => lacking([criteria(subject), spec::gaps(subject.document)].concat()),
+            Seat::UiSpec => lacking(spec::ui_gaps(subject.document)),
+        };
+        Ok(Reply { text: reply.to_string(), ..Reply::default() })
+    }
+}
+
+fn task(subject: &Subject) -> Value {
+    let (verdict, reason) = match subject.diff {
+        _ if subject.task.is_some_and(|task| task.files.is_empty()) => {
+            ("refuse", "the task declares no files")
+        }
+        Some(diff) if !diff.is_empty() => ("pass", "files have changed"),
+        _ => ("concerns", "no file has changed"),
+    };
+    json!({"verdict": verdict, "reason": reason})
+}
+
+fn added(subject: &Subject, severity: &str, message: &str, offends: fn(&str) -> bool) -> Value {
+    let lines = subject.diff.into_iter().flat_map(|diff| &diff.added).filter(|added| offends(&added.text));
+    let findings = lines.map(
+        |added| json!({"file": added.file, "line": added.line, "severity": severity, "message": message}),
+    );
+    json!({"findings": findings.collect::<Value>()})
+}
+
+fn criteria(subject: &Subject) -> Vec<String> {
+    let criteria = subject.plan.criteria.iter();
+    let partial =
+        criteria.filter(|each| [&each.given, &each.when, &each.then].iter().any(|text| text.is_empty()));
+    partial.map(|each| format!("{} lacks a Given, a When or a Then", each.id)).collect()
+}
+
+fn lacking(gaps: Vec<String>) -> Value {
+    let findings = gaps.iter().map(|message| json!({"severity": "high", "message": message}));
+    json!({"pass": gaps.is_empty(), "findings": findings.collect::<Value>()})
+}

@@ -1,0 +1,153 @@
+//! Asks a model about a plan or a change. What comes back is a fact like any other, which a gate judges.
+
+mod anthropic;
+pub mod diff;
+mod environment;
+mod host_cli;
+mod local;
+mod mock;
+mod question;
+mod reply;
+mod retry;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use diff::Diff;
+pub use question::Subject;
+
+use self::environment::Environment;
+use self::question::Question;
+use crate::base::diagnostics;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::redact::redact;
+use crate::model::config::{Config, LogLevel};
+use crate::model::policy::Provider;
+use crate::model::review::{Answer, Conclusion, Round, Rounds, Seat};
+
+/// A provider that is ready to be asked.
+trait Reviewer {
+    /// The text of a whole reply. A refused or cut-off one is an error.
+    fn ask(&self, question: &Question) -> Result<Reply>;
+}
+
+#[derive(Default)]
+struct Reply {
+    text: String,
+    /// The one that answered, if the service says.
+    model: Option<String>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Patience {
+    timeout: Duration,
+    retries: u32,
+}
+
+/// A seat, and the provider that fills it.
+pub struct Panel<'a> {
+    pub seat: Seat,
+    pub provider: Provider,
+    root: &'a Path,
+    config: &'a Config,
+}
+
+impl<'a> Panel<'a> {
+    pub fn new(root: &'a Path, config: &'a Config, seat: Seat) -> Self {
+        Self { seat, provider: seat.filled_by(config).0, root, config }
+    }
+
+    /// The config's model is a name that only the config's provider knows.
+    fn model(&self) -> Option<&'a str> {
+        let (configured, model) = self.seat.filled_by(self.config);
+        model.filter(|_| configured == self.provider && configured != Provider::Mock)
+    }
+
+    fn connect(&self, env: &Environment) -> Result<Box<dyn Reviewer>> {
+        let (settings, model) = (&self.config.verifier, self.model());
+        let patience = Patience {
+            timeout: Duration::from_millis(settings.timeout_ms.get()),
+            retries: settings.max_retries,
+        };
+        Ok(match self.provider {
+            Provider::Mock => Box::new(mock::Mock),
+            Provider::Anthropic => Box::new(anthropic::Anthropic::new(env, model, patience)?),
+            Provider::Local => Box::new(local::Local::new(env, model, patience, &settings.local_headers)?),
+            Provider::HostCli => Box::new(host_cli::HostCli::new(env, model)?),
+        })
+    }
+
+    /// Fails if the provider lacks a key, an address or a program. Nothing is sent.
+    pub fn ready(&self) -> Result<()> {
+        self.connect(&Environment::of(self.root, self.provider)?).map(drop)
+    }
+
+    /// The smallest call that shows whether Anthropic takes the key and knows the model.
+    pub fn try_the_key(&self) -> Result<()> {
+        let env = Environment::of(self.root, self.provider)?;
+        let patience = Patience { timeout: Duration::from_secs(30), retries: 0 };
+        let tried = anthropic::Anthropic::new(&env, self.model(), patience)?.greet();
+        tried.map_err(|error| Error::new(redact(&env.scrub(&error.chain()))).exit(error.exit))
+    }
+
+    /// A provider's failure is part of the round. Only an interruption is an error.
+    pub fn review(&self, subject: &Subject, earlier: &Rounds) -> Result<Round> {
+        let mut round = Round {
+            seat: self.seat,
+            task: subject.task.map(|task| task.id),
+            provider: self.provider,
+            model: self.model().map(str::to_owned),
+            subject: subject.digest(),
+            diff: subject.diff.map(|diff| diff.extent.clone()),
+            input_tokens: None,
+            output_tokens: None,
+            conclusion: Conclusion::NothingChanged,
+            bypassed: false,
+        };
+        let is_about_the_diff = matches!(self.seat, Seat::Code | Seat::Security);
+        if is_about_the_diff && subject.diff.is_none_or(Diff::is_empty) {
+            return Ok(round);
+        }
+        let standing = earlier.last_answer(self.seat).map_or(&[][..], |answer| &answer.findings);
+        round.conclusion = match Environment::of(self.root, self.provider) {
+            Err(error) => Conclusion::failed(&error, str::to_owned),
+            Ok(env) => match self.converse(&env, Question::new(self.seat, subject, standing), &mut round) {
+                Ok(answer) => Conclusion::Answered(answer),
+                Err(error) if error.exit == Exit::Interrupted => return Err(error),
+                Err(error) => Conclusion::failed(&error, |text| env.scrub(text)),
+            },
+        };
+        Ok(round)
+    }
+
+    fn converse(&self, env: &Environment, mut question: Question, round: &mut Round) -> Result<Answer> {
+        const TRIES: u32 = 3;
+        let reviewer = self.connect(env)?;
+        question.data = env.scrub(&question.data);
+        let add =
+            |sum: Option<u64>, more: Option<u64>| sum.into_iter().chain(more).reduce(u64::saturating_add);
+        let mut tries = 0;
+        loop {
+            diagnostics::note(LogLevel::Info, "review", || {
+                format!("asking {} for {}, with {} bytes", self.provider, self.seat, question.data.len())
+            });
+            let reply = reviewer.ask(&question)?;
+            round.model = round.model.take().or(reply.model.map(|model| redact(&env.scrub(&model))));
+            round.input_tokens = add(round.input_tokens, reply.input_tokens);
+            round.output_tokens = add(round.output_tokens, reply.output_tokens);
+            tries += 1;
+            match reply::read(self.seat, question.subject, &env.scrub(&reply.text)) {
+                Ok(answer) => return Ok(answer),
+                Err(flaw) if tries == TRIES => {
+                    return Err(Error::new(format!("{TRIES} replies in a row were malformed: {flaw}")));
+                }
+                Err(flaw) => {
+                    diagnostics::note(LogLevel::Warn, "review", || format!("a malformed reply: {flaw}"));
+                    question.is_repeated = true;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Reads a reviewer's text. Whatever is missing or contradictory counts against the work.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Subject;
+use crate::base::ids::AcId;
+use crate::base::redact::redact_prose;
+use crate::base::report::{abridged, one_line};
+use crate::model::review::{Answer, Finding, Judgement, Seat, Severity, TaskVerdict};
+
+#[derive(Deserialize)]
+struct Verdicts {
+    verdicts: Vec<OnCriterion>,
+}
+
+#[derive(Deserialize)]
+struct OnCriterion {
+    id: String,
+    pass: bool,
+    #[serde(default)]
+    reason: String,
+}
+
+#[derive(Deserialize)]
+struct OnTask {
+    verdict: TaskVerdict,
+    #[serde(default)]
+    reason: String,
+}
+
+#[derive(Deserialize)]
+struct Findings {
+    pass: Option<bool>,
+    findings: Vec<Found>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Found {
+    severity: Severity,
+    message: String,
+    file: Option<String>,
+    line: Option<i64>,
+    suggested_edit: Option<String>,
+}
+
+/// The error says what is wrong with the reply.
+pub fn read(seat: Seat, subject: &Subject, text: &str) -> Result<Answer, String> {
+    match seat {
+        Seat::Deep => Ok(on_criteria(subject, &object::<Verdicts>(text)?.verdicts)),
+        Seat::Task => {
+            let OnTask { verdict, reason } = object(text)?;
+            let task = Some((verdict, clean(&reason)));
+            Ok(Answer { pass: verdict != TaskVerdict::Refuse, task, ..Answer::default() })
+        }
+        _ => {
+            let Findings { pass, findings: found } = object(text)?;
+            let pass = match seat {
+                Seat::Code | Seat::Security => true,
+                _ => pass.ok_or("missing field `pass`")?,
+            };
+            let mut findings: Vec<_> = found.into_iter().map(|found| finding(subject, found)).collect();
+            findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+            let mut seen = std::collections::BTreeSet::new();
+            findings.retain(|finding| seen.insert(finding.id.clone()));
+            let pass = pass && findings.iter().all(|finding| finding.severity < seat.threshold());
+            Ok(Answer { pass, findings, ..Answer::default() })
+        }
+    }
+}
+
+/// Models without structured output think aloud first, or put the object in a code fence.
+fn object<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let thought = text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let text = thought.map_or(text, |(_, answer)| answer);
+    let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let braced = braced.ok_or_else(|| format!("there is no JSON object in {:?}", abridged(text, 80)))?;
+    serde_json::from_str(braced).map_err(|error| abridged(&error.to_string(), 200))
+}
+
+fn clean(text: &str) -> String {
+    abridged(&redact_prose(text), 2000)
+}
+
+fn on_criteria(subject: &Subject, verdicts: &[OnCriterion]) -> Answer {
+    let id_of = |verdict: &OnCriterion| verdict.id.rsplit('/').next()?.trim().parse::<AcId>().ok();
+    let judged = subject.evidence.iter().map(|&(id, _)| {
+        let worst = verdicts.iter().filter(|each| id_of(each) == Some(id)).min_by_key(|each| each.pass);
+        let judgement = match worst {
+            Some(verdict) => Judgement { pass: verdict.pass, reason: clean(&verdict.reason) },
+            None => Judgement { pass: false, reason: "it is missing from the reply".into() },
+        };
+        (id.to_string(), judgement)
+    });
+    let criteria: BTreeMap<_, _> = judged.collect();
+    Answer { pass: criteria.values().all(|judged| judged.pass), criteria, ..Answer::default() }
+}
+
+fn finding(subject: &Subject, found: Found) -> Finding {
+    let changed = subject.diff.map_or(&[][..], |diff| &diff.files);
+    let file = found.file.filter(|file| !file.trim().is_empty()).map(|file| {
+        let spellings =
+            ["", "./", "a/", "b/"].into_iter().filter_map(|start| file.trim().strip_prefix(start));
+        let mut known = spellings.filter_map(|path| changed.iter().find(|each| *each == path));
+        known.next().cloned().unwrap_or_else(|| clean(&file))
+    });
+    Finding {
+        line: found.line.and_then(|line| usize::try_from(line).ok()).filter(|line| *line > 0),
+        suggested_edit: found.suggested_edit.map(|edit| clean(&edit)).filter(|edit| !edit.is_empty()),
+        ..Finding::new(found.severity, file, &abridged(&one_line(&found.message), 2000))
+    }
+}

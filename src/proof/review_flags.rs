@@ -1,0 +1,236 @@
+//! Changes that make a slice easier to settle. They are often honest, so they are flagged for the
+//! reviewer and never refused.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::redact::redact;
+use crate::model::config::{Config, keys};
+use crate::model::policy::choice;
+use crate::model::record::without_nulls;
+use crate::model::state::{Event, OpenSlice, Settings};
+use crate::proof::checks;
+use crate::proof::link::{FileScan, TestCase};
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
+
+choice! {
+    Kind {
+        TestEdited = "test-edited-after-refusal",
+        TestDeleted = "test-deleted",
+        TestSkipped = "test-skipped",
+        TestEmptied = "test-no-longer-asserts",
+        SettingChanged = "setting-changed",
+        RunnerChanged = "test-command-changed",
+        ReviewRepeated = "review-repeated",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trace {
+    pub kind: Kind,
+    pub message: String,
+}
+
+fn trace(kind: Kind, message: String) -> Trace {
+    Trace { kind, message: redact(&message) }
+}
+
+/// The settings that decide what a settle demands.
+pub fn settings(config: &Config) -> Result<Settings> {
+    const SECTIONS: [&str; 7] =
+        ["profile", "boundaryEnforcement", "gates", "verification", "skillAudit", "phaseGuard", "approval"];
+    let mut settings = Settings::new();
+    let mut pending = vec![(String::new(), without_nulls(config)?)];
+    while let Some((name, value)) = pending.pop() {
+        match value {
+            Value::Object(map) => {
+                pending.extend(map.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)))
+            }
+            value => drop(settings.insert(name.trim_start_matches('.').to_owned(), value.to_string())),
+        }
+    }
+    let names_a_reviewer = |key: &str| key.ends_with(".provider") || key.ends_with(".model");
+    settings.retain(|key, value| !["gates.custom", "gates.flows"].contains(&key.as_str()) || value != "[]");
+    settings.retain(|key, _| {
+        names_a_reviewer(key) || SECTIONS.iter().any(|section| keys::is_within(key, section))
+    });
+    Ok(settings.into_iter().map(|(key, value)| (key, redact(&value))).collect())
+}
+
+/// Each setting that differs, with its two values.
+pub fn settings_changed<'a>(old: &'a Settings, new: &'a Settings) -> Vec<(&'a str, &'a str, &'a str)> {
+    let value = |settings: &'a Settings, key: &str| settings.get(key).map_or("unset", String::as_str);
+    let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
+    keys.map(|key| (key.as_str(), value(old, key), value(new, key)))
+        .filter(|(_, old, new)| old != new)
+        // A slice may have been opened by a version that did not note these keys.
+        .filter(|(_, old, new)| !matches!((*old, *new), ("unset", "false" | "\"mock\"")))
+        .collect()
+}
+
+/// `digests` are those of the linked tests as they are now.
+pub fn find(
+    open: &OpenSlice,
+    work: &Work,
+    sources: &Sources,
+    digests: &BTreeMap<String, String>,
+) -> Result<Vec<Trace>> {
+    let config = &work.snapshot.project.config;
+    let now = settings(config)?;
+    let changed = settings_changed(&open.opening.settings, &now).into_iter();
+    let changed = changed.map(|(key, old, new)| {
+        trace(Kind::SettingChanged, format!("{key} changed from {old} to {new} during the slice"))
+    });
+    let rounds = open.rounds();
+    let repeated = rounds.second_thoughts().map(|round| {
+        trace(
+            Kind::ReviewRepeated,
+            format!("{} passed what it had refused, with nothing changed", round.seat),
+        )
+    });
+    Ok([
+        repeated.collect(),
+        edited_after_refusal(open, digests),
+        weakened_tests(work, sources)?,
+        changed.collect(),
+        runner_files(work)?,
+    ]
+    .concat())
+}
+
+fn edited_after_refusal(open: &OpenSlice, digests: &BTreeMap<String, String>) -> Vec<Trace> {
+    let mut edited = BTreeMap::new();
+    for step in &open.steps {
+        if let Event::Refused { record, tests } = &step.event {
+            edited.extend(
+                tests
+                    .iter()
+                    .filter(|(name, digest)| digests.get(*name) != Some(digest))
+                    .map(|(name, _)| (name, record)),
+            );
+        }
+    }
+    let told = edited.into_iter().map(|(name, record)| {
+        let what = if digests.contains_key(name) { "edited" } else { "renamed, unlinked or removed" };
+        trace(
+            Kind::TestEdited,
+            format!("the linked test {name} was {what} after the refused attempt {}", record.short()),
+        )
+    });
+    told.collect()
+}
+
+fn weakened_tests(work: &Work, sources: &Sources) -> Result<Vec<Trace>> {
+    let edited = work.changes.iter().filter(|change| change.old.is_some());
+    if !edited.into_iter().any(|change| sources.is_test_file(&change.path)) {
+        return Ok(Vec::new());
+    }
+    let scan = |sources: &Sources| -> Result<Vec<FileScan>> {
+        let files = work.paths().filter(|path| sources.is_test_file(path));
+        sources.scanning(|scanner| files.filter_map(|file| scanner.scan_file(file).transpose()).collect())
+    };
+    let before =
+        scan(&sources.before(&work.snapshot.project.config, work.snapshot.objects(), &work.changes)?)?;
+    let after = scan(sources)?;
+    let (before, after) = (with_bodies(&before), with_bodies(&after));
+
+    let same = |a: &TestCase, b: &TestCase| (&a.file, &a.suites, &a.title) == (&b.file, &b.suites, &b.title);
+    let fresh: Vec<_> =
+        after.iter().filter(|(new, _)| !before.iter().any(|(old, _)| same(old, new))).collect();
+    let mut traces = Vec::new();
+    for (old, body) in &before {
+        let kept = after.iter().filter(|(new, _)| same(old, new)).max_by_key(|(new, _)| new.counts());
+        let moved = || {
+            fresh
+                .iter()
+                .copied()
+                .find(|(new, other)| new.title == old.title || !body.is_empty() && other == body)
+        };
+        traces.extend(match kept.or_else(moved) {
+            None => Some(trace(Kind::TestDeleted, format!("{old} was deleted"))),
+            Some((new, _)) => match &new.skipped {
+                Some(marker) if old.skipped.is_none() => {
+                    Some(trace(Kind::TestSkipped, format!("{new} is newly skipped: {marker}")))
+                }
+                _ if old.asserts && !new.asserts => {
+                    Some(trace(Kind::TestEmptied, format!("{new} no longer asserts anything")))
+                }
+                _ => None,
+            },
+        });
+    }
+    Ok(traces)
+}
+
+/// Each test with its source less its name, by which a renamed test is known.
+fn with_bodies(scans: &[FileScan]) -> Vec<(&TestCase, String)> {
+    let tests = scans.iter().flat_map(|scan| scan.tests.iter().map(move |test| (test, scan.source_of(test))));
+    tests
+        .map(|(test, source)| {
+            (test, source.replacen(&test.title.to_string(), "", 1).split_whitespace().collect())
+        })
+        .collect()
+}
+
+/// How the names of test runners' own settings start.
+const SETTINGS: [&str; 7] =
+    ["pytest.ini", "tox.ini", "conftest.py", "jest.config.", "vitest.config.", "nextest.toml", "phpunit.xml"];
+
+/// A changed file through which a test could be left out, without a change to its own.
+pub fn steering<'w>(work: &'w Work) -> Option<&'w str> {
+    const MANIFESTS: [&str; 6] =
+        ["package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "Makefile", "vite.config."];
+    let programs =
+        work.snapshot.project.config.verification.command().map(checks::programs_named).unwrap_or_default();
+    work.paths().find(|path| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        programs.iter().any(|program| program == path)
+            || SETTINGS.iter().chain(&MANIFESTS).any(|start| name.starts_with(start))
+    })
+}
+
+/// Changes to the files that decide what the test command runs.
+fn runner_files(work: &Work) -> Result<Vec<Trace>> {
+    let Some(command) = work.snapshot.project.config.verification.command() else { return Ok(Vec::new()) };
+    let (objects, programs) = (work.snapshot.objects(), checks::programs_named(command));
+    let uses_make = checks::paths_named(command).iter().any(|word| word == "make");
+    let mut traces = Vec::new();
+    for change in &work.changes {
+        let (path, name) = (&change.path, change.path.rsplit('/').next().unwrap_or_default());
+        if name == "package.json"
+            && let (Some(old), Some(new)) = (change.old, change.new)
+        {
+            let [old, new] = [test_scripts(&objects.text(old.id)?), test_scripts(&objects.text(new.id)?)];
+            traces.extend((old != new).then(|| {
+                trace(Kind::RunnerChanged, format!("the test scripts in {path} changed from {old} to {new}"))
+            }));
+        } else if programs.contains(path)
+            || uses_make && path == "Makefile"
+            || SETTINGS.iter().any(|start| name.starts_with(start))
+        {
+            traces.push(trace(
+                Kind::RunnerChanged,
+                format!("{path}, which shapes what the test command runs, changed"),
+            ));
+        }
+    }
+    Ok(traces)
+}
+
+/// A package.json that does not parse has none; its runner reports that better than we could.
+fn test_scripts(package: &str) -> Value {
+    let package: Value = files::from_json(package).unwrap_or_default();
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    Value::Object(
+        scripts
+            .filter(|(name, _)| name.contains("test"))
+            .map(|(name, script)| (name.clone(), script.clone()))
+            .collect(),
+    )
+}

@@ -1,0 +1,121 @@
+//! One run of a test, check or set-up command.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Doing, Result};
+use crate::base::process::{self, Ending};
+use crate::base::redact::redact;
+use crate::model::config::Verification;
+use crate::proof::link::TestCase;
+use crate::proof::runners::{Harness, Outcome, Results, Runner};
+
+/// What a record keeps of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunLog {
+    pub command: String,
+    pub ending: Ending,
+    pub took_ms: u64,
+    /// The runners that reported each test. With none, only the exit code is known.
+    pub runners: Vec<Runner>,
+}
+
+pub struct Run {
+    pub log: RunLog,
+    pub results: Results,
+}
+
+/// Where and how commands run.
+pub struct Place<'a> {
+    pub dir: &'a Path,
+    pub env: Vec<(OsString, OsString)>,
+    /// A folder to put first on `PYTHONPATH`.
+    pub python_path: Option<PathBuf>,
+    pub reports: &'a [String],
+    pub limit_ms: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn new(dir: &'a Path, settings: &'a Verification) -> Self {
+        let limit_ms = settings.test_timeout_ms.get();
+        Self { dir, env: Vec::new(), python_path: None, reports: &settings.test_reports, limit_ms }
+    }
+
+    /// With `only`, runners that can select tests run just those.
+    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<Run> {
+        let harness = Harness::new(self.dir, command, self.reports, only)?;
+        let mut env = [harness.env(), &self.env].concat();
+        if let Some(first) = &self.python_path {
+            const NAME: &str = "PYTHONPATH";
+            let given = env.iter().find(|(name, _)| name == NAME).map(|(_, value)| value.clone());
+            let rest = given.or_else(|| std::env::var_os(NAME));
+            let folders = std::iter::once(first.clone()).chain(rest.iter().flat_map(std::env::split_paths));
+            env.push((
+                NAME.into(),
+                std::env::join_paths(folders).doing(|| format!("could not extend {NAME}"))?,
+            ));
+        }
+        let finished = process::shell(harness.command(), self.dir, &env, self.limit_ms)?;
+        let results = harness.finish(&finished.output)?;
+        let log = RunLog {
+            command: redact(command),
+            ending: finished.ending,
+            took_ms: finished.took.as_millis() as u64,
+            runners: results.runners.clone(),
+        };
+        Ok(Run { log, results })
+    }
+}
+
+impl Run {
+    pub fn exited_zero(&self) -> bool {
+        self.log.ending.passed()
+    }
+
+    /// A runner started, and no test ran to a result.
+    pub fn ran_no_tests(&self) -> bool {
+        !self.results.runners.is_empty()
+            && self.results.tests.iter().all(|test| test.outcome == Outcome::Skipped)
+    }
+
+    /// The tests that failed and did not pass on a retry.
+    pub fn failures(&self) -> Vec<String> {
+        let with = |outcome| self.results.tests.iter().filter(move |test| test.outcome == outcome);
+        let failed = with(Outcome::Failed);
+        let lasting = failed.filter(|a| {
+            !with(Outcome::Passed).any(|b| (&a.file, a.line, &a.path) == (&b.file, b.line, &b.path))
+        });
+        lasting.map(|test| test.full_name()).collect()
+    }
+
+    /// Whether the run is good on its own terms, as a `check` must be.
+    pub fn succeeded(&self) -> bool {
+        !self.failed() && !self.ran_no_tests()
+    }
+
+    /// By its exit code, or by a test whose failure the exit code hides.
+    pub fn failed(&self) -> bool {
+        !self.exited_zero() || !self.failures().is_empty()
+    }
+
+    pub fn tail(&self) -> String {
+        tail(&self.results.readable)
+    }
+}
+
+/// The end of a command's output, without colour codes or secrets.
+pub fn tail(output: &str) -> String {
+    const LINES: usize = 40;
+    const WIDTH: usize = 400;
+    // Secrets go before the cut, which could otherwise part one from the words that give it away.
+    const CONTEXT: usize = 64 * 1024;
+    let output = output.trim_end();
+    let end = &output[output.ceil_char_boundary(output.len().saturating_sub(CONTEXT))..];
+    let clean = redact(&anstream::adapter::strip_str(end).to_string());
+    let lines: Vec<_> = clean.lines().map(|line| &line[..line.floor_char_boundary(WIDTH)]).collect();
+    lines[lines.len().saturating_sub(LINES)..].join("\n")
+}

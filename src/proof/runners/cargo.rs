@@ -1,0 +1,233 @@
+//! Reads `cargo test` and nextest: from libtest's log files, or from the output where the shim was
+//! passed by.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::crates::{self, Modules};
+use super::tree::{self, Tree};
+use super::{
+    Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern, without_colour,
+};
+use crate::base::error::Result;
+
+/// One result under libtest's name for it.
+type Line<'a> = (&'a str, Outcome, Option<&'a str>);
+
+pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+    let runs = tree::list(&home.join("cargo"))?;
+    let mut reader = Reader { tree, output, results, targets: BTreeMap::new() };
+    for run in &runs {
+        reader.run(run)?;
+    }
+    // Another runner's tests may start cargo and show its output.
+    let is_cargos_output = !runs.is_empty() || reader.results.runners.is_empty();
+    if is_cargos_output && reader.targets.is_empty() {
+        reader.printed_results()?;
+    }
+    if runs.is_empty() && is_cargos_output && reader.results.tests.is_empty() {
+        reader.build_errors(Runner::Cargo, output)?;
+    }
+    if !runs.is_empty() {
+        // It is about an option that the user never gave.
+        results.readable = results.readable.replace("warning: `--logfile` is deprecated\n", "");
+    }
+    Ok(())
+}
+
+struct Reader<'a> {
+    tree: &'a Tree,
+    output: &'a str,
+    results: &'a mut Results,
+    /// By dependency line, since nextest starts a binary once for each test.
+    targets: BTreeMap<String, Modules>,
+}
+
+impl Reader<'_> {
+    fn run(&mut self, run: &Path) -> Result<()> {
+        let is_nextest = run.file_stem().is_some_and(|kind| kind == "nextest");
+        let runner = if is_nextest { Runner::Nextest } else { Runner::Cargo };
+        let status = tree::read(&run.join("status"))?;
+        if !run.join("built").exists() && status.is_some_and(|status| status.trim() != "0") {
+            let probe = tree::read(&run.join("output"))?.unwrap_or_default();
+            let text = if probe.contains("could not compile") { &probe } else { self.output };
+            self.build_errors(runner, &without_colour(text))?;
+        }
+        self.results.saw(runner);
+
+        for path in tree::list(run)? {
+            let is_target = path.file_stem().is_some_and(|stem| stem == "target");
+            let Some(header) = is_target.then(|| tree::read(&path)).transpose()?.flatten() else { continue };
+            let log = tree::read(&path.with_added_extension("log"))?.unwrap_or_default();
+            let [package, dependencies, args @ ..] = &header.lines().collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            let filter = args.iter().find(|arg| !arg.is_empty() && !arg.starts_with('-'));
+            let mut lines: Vec<_> = log_lines(&log).collect();
+            if let Some(name) = filter.filter(|_| is_nextest && lines.is_empty()) {
+                lines.push((name, Outcome::Failed, Some("its process ended before it finished")));
+            }
+            let absence = if filter.is_some() { Absence::Filtered } else { Absence::CompiledOut };
+            self.target(runner, Path::new(package), dependencies, &lines, absence)?;
+        }
+        Ok(())
+    }
+
+    /// `dependencies` is the first line of the compiler's `.d` file: the root source, then the rest.
+    fn target(
+        &mut self,
+        runner: Runner,
+        package: &Path,
+        dependencies: &str,
+        lines: &[Line],
+        absence: Absence,
+    ) -> Result<()> {
+        if !self.targets.contains_key(dependencies) {
+            let listed = dependencies.split_once(": ").map_or(dependencies, |(_, files)| files);
+            let words = pattern!(r"(\\ |[^ ])+").find_iter(listed);
+            let files: Vec<_> = words.map(|word| word.as_str().replace("\\ ", " ")).collect();
+            let Some(root) = files.first() else { return Ok(()) };
+            // They are relative to the workspace, which is the package or a folder above it.
+            let holds_root = |base: &&Path| base.join(root).is_file();
+            let mut inside = package.ancestors().filter(|base| base.join(root).starts_with(package));
+            let base =
+                inside.find(holds_root).or_else(|| package.ancestors().find(holds_root)).unwrap_or(package);
+            let compiled: BTreeSet<_> =
+                files.iter().map(|file| self.tree.relative(base.join(file))).collect();
+            let compiled = dependencies.contains(": ").then_some(&compiled);
+            self.targets.insert(dependencies.to_owned(), Modules::of(self.tree, &base.join(root), compiled)?);
+        }
+        let modules = &self.targets[dependencies];
+        self.results.loaded.extend(modules.files().map(|file| (file.to_owned(), absence)));
+        for &(name, outcome, detail) in lines {
+            let (file, path) = modules.place(name);
+            let panic = || (outcome == Outcome::Failed).then(|| panic_message(self.output, name)).flatten();
+            let detail = detail.and_then(first_line).or_else(panic);
+            self.results.tests.push(Reported { file, detail, ..Reported::new(runner, path, outcome) });
+        }
+        Ok(())
+    }
+
+    fn printed_results(&mut self) -> Result<()> {
+        let headings = pattern!(r"(?m)^ +(?:Running (?:unittests )?(.+\.rs) \((.+)\)|Doc-tests .*)\r?$");
+        let output = self.output;
+        for (heading, section) in headings.captures_iter(output).zip(headings.split(output).skip(1)) {
+            let (Some(root), Some(binary)) = (heading.get(1), heading.get(2)) else { continue };
+            let Some((lines, filtered)) = printed_lines(section) else { continue };
+            let listed = tree::read(&self.tree.root.join(binary.as_str()).with_extension("d"))?;
+            let dependencies =
+                listed.as_deref().and_then(|text| text.lines().next()).unwrap_or(root.as_str());
+            let absence = if filtered { Absence::Filtered } else { Absence::CompiledOut };
+            self.results.saw(Runner::Cargo);
+            self.target(Runner::Cargo, &self.tree.root, dependencies, &lines, absence)?;
+        }
+        Ok(())
+    }
+
+    fn build_errors(&mut self, runner: Runner, text: &str) -> Result<()> {
+        let failures =
+            pattern!(r#"(?m)^error: could not compile `([^`]+)`(?: \((\w+)(?: "([^"]+)")?([^)]*)\))?.*"#);
+        if !failures.is_match(text) {
+            return Ok(());
+        }
+        let sources = self.tree.sources()?;
+        let errors = pattern!(r"(?m)^(error(?:\[\w+\])?: .*)\n *--> (.+?):\d+:\d+");
+        for failure in failures.captures_iter(text) {
+            let part = |index| failure.get(index).map_or("", |found| found.as_str());
+            let package = self.package(&sources, part(1))?;
+            let roots = match (&package, part(2), part(4).trim()) {
+                (Some(package), "lib", "test") => vec![package.join("src/lib.rs")],
+                (Some(package), "bin", "test") => {
+                    named_roots(package, "src/bin", part(3), Some("src/main.rs"))?
+                }
+                (Some(package), "test", _) => named_roots(package, "tests", part(3), None)?,
+                (Some(package), "example", _) => named_roots(package, "examples", part(3), None)?,
+                _ => Vec::new(),
+            };
+            let mut files = BTreeSet::new();
+            for root in roots {
+                files.extend(Modules::of(self.tree, &root, None)?.files().map(str::to_owned));
+            }
+            let place = |reported: &str| {
+                let candidates =
+                    if files.is_empty() { Vec::from_iter(&sources) } else { Vec::from_iter(&files) };
+                let found = candidates.into_iter().filter(|file| Path::new(file).ends_with(reported));
+                found.min_by_key(|file| file.len()).cloned()
+            };
+            let located =
+                errors.captures_iter(text).find_map(|error| Some((place(&error[2])?, error[1].to_owned())));
+            let (file, detail) =
+                located.map_or((None, part(0).to_owned()), |(file, detail)| (Some(file), detail));
+            // What other targets depend on takes them all with it.
+            let reach = if files.is_empty() { Reach::Below(String::new()) } else { Reach::Files(files) };
+            self.results.saw(runner);
+            self.results.broken.push(Broken { runner, file, detail, reach });
+        }
+        Ok(())
+    }
+
+    fn package(&self, sources: &[String], name: &str) -> Result<Option<PathBuf>> {
+        for manifest in sources.iter().filter(|file| Path::new(file).ends_with("Cargo.toml")) {
+            let text = tree::read(&self.tree.root.join(manifest))?.unwrap_or_default();
+            let declared = pattern!(r#"(?ms)^\[package\].*?^name\s*=\s*["']([^"']+)"#).captures(&text);
+            if declared.is_some_and(|declared| &declared[1] == name) {
+                return Ok(Some(self.tree.root.join(tree::folder(manifest))));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn named_roots(package: &Path, folder: &str, name: &str, otherwise: Option<&str>) -> Result<Vec<PathBuf>> {
+    let named = crates::roots_in(&package.join(folder))?.into_iter().find(|(found, _)| found == name);
+    Ok(named.map(|(_, root)| root).or(otherwise.map(|root| package.join(root))).into_iter().collect())
+}
+
+fn outcome(word: &str) -> Outcome {
+    match word {
+        "ok" => Outcome::Passed,
+        "ignored" => Outcome::Skipped,
+        _ => Outcome::Failed,
+    }
+}
+
+/// Entries are `ok NAME` or `failed: MESSAGE NAME`, where the message may span lines.
+fn log_lines(log: &str) -> impl Iterator<Item = Line<'_>> {
+    let starts = pattern!(r"(?m)^(ok|failed|ignored)(?: \(time limit exceeded\))?:? ");
+    starts.captures_iter(log).zip(starts.split(log).skip(1)).map(|(start, rest)| {
+        let rest = rest.trim_end();
+        let (detail, name) =
+            rest.rsplit_once(' ').map_or((None, rest), |(detail, name)| (Some(detail), name));
+        (name, outcome(&start[1]), detail)
+    })
+}
+
+/// One binary's printed results, and whether it filtered any out. A test can print anything, so
+/// passes are believed only where they add up to the summary.
+fn printed_lines(section: &str) -> Option<(Vec<Line<'_>>, bool)> {
+    let summaries = pattern!(r"(?m)^test result: \w+\. (\d+) passed; .* (\d+) filtered out");
+    let summary = summaries.captures_iter(section).last()?;
+    let live = pattern!(r"(?m)^(failures|successes):\r?$").split(section).next()?;
+    let starts = pattern!(r"(?m)^test (\S+)(?: - should panic)? \.\.\. ");
+    let verdicts = pattern!(r"(?m)^(ok|FAILED|ignored)(?:, (.*?))?\r?$");
+    let mut lines = Vec::new();
+    for (start, rest) in starts.captures_iter(live).zip(starts.split(live).skip(1)) {
+        if let Some(verdict) = verdicts.captures_iter(rest).last() {
+            lines.push((
+                start.get(1)?.as_str(),
+                outcome(&verdict[1]),
+                verdict.get(2).map(|why| why.as_str()),
+            ));
+        }
+    }
+    let passes = lines.iter().filter(|(_, outcome, _)| *outcome == Outcome::Passed).count();
+    (summary[1].parse() == Ok(passes)).then(|| (lines, &summary[2] != "0"))
+}
+
+/// Targets can share a test's name, and then there is no telling whose message it is.
+fn panic_message(output: &str, name: &str) -> Option<String> {
+    let marker = format!("thread '{name}' ");
+    let after = output.split(&marker).skip(1).filter_map(|rest| first_line(rest.split_once('\n')?.1));
+    let mut messages: BTreeSet<_> = after.collect();
+    messages.pop_first().filter(|_| messages.is_empty())
+}

@@ -1,0 +1,236 @@
+//! Reads `go test`: from each test binary's framed output, or from `-json` events in the output.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::tree::{self, Tree};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+
+/// Starts each line that the testing package itself writes.
+const MARKER: char = '\x16';
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    package: Option<String>,
+    test: Option<String>,
+    output: Option<String>,
+}
+
+fn event(line: &str) -> Option<Event> {
+    line.starts_with("{\"").then(|| serde_json::from_str(line).ok()).flatten()
+}
+
+/// Turns `-json` events back into the text that they wrap.
+pub fn readable(output: &str) -> String {
+    let text =
+        |line: &str| event(line).map_or_else(|| line.to_owned(), |event| event.output.unwrap_or_default());
+    output.split_inclusive('\n').map(text).collect()
+}
+
+pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+    let headers = tree::list(&home.join("go"))?;
+    for path in headers.iter().filter(|path| path.extension().is_none()) {
+        let header = tree::read(path)?.unwrap_or_default();
+        let mut header = header.lines();
+        let Some(folder) = header.next() else { continue };
+        let compiled = header.map(|file| file.trim_start_matches('/')).collect();
+        let log = tree::read(&path.with_extension("log"))?.unwrap_or_default();
+        Package::read(tree, Path::new(folder), &compiled)?.report(&log, results);
+    }
+
+    let mut printed = String::new();
+    for path in tree::list(&home.join("go-output"))?.iter().filter(|path| path.extension().is_none()) {
+        results.saw(Runner::Go);
+        printed += &tree::read(path)?.unwrap_or_default();
+    }
+    if printed.is_empty() && results.runners.iter().all(|&runner| runner == Runner::Go) {
+        printed += output;
+    }
+    let text = readable(&printed);
+    let failures = pattern!(r"(?m)^FAIL\s+(\S+) \[(?:build|setup) failed\]");
+    let logs = if headers.is_empty() { framed(&printed) } else { BTreeMap::new() };
+    if logs.is_empty() && !failures.is_match(&text) {
+        return Ok(());
+    }
+    let modules = modules(tree)?;
+    for (package, log) in logs {
+        if let Some(folder) = folder_of(&modules, &package) {
+            Package::read(tree, &tree.root.join(folder), &BTreeSet::new())?.report(&log, results);
+        }
+    }
+    for failure in failures.captures_iter(&text) {
+        results.saw(Runner::Go);
+        let folder = folder_of(&modules, &failure[1]).map(|folder| tree.relative(folder));
+        let blocks = || pattern!(r"(?m)^# (\S+).*\n(?:#.*\n)*(.+)").captures_iter(&text);
+        let own = blocks().find(|block| block[1].trim_end_matches("_test") == &failure[1]);
+        // With no errors of its own, it failed through a package that it imports.
+        let detail = own
+            .or_else(|| blocks().next())
+            .map_or_else(|| failure[0].to_owned(), |block| block[2].to_owned());
+        let reach = folder.clone().map_or(Reach::Below(String::new()), Reach::Package);
+        results.broken.push(Broken { runner: Runner::Go, file: folder, detail, reach });
+    }
+    Ok(())
+}
+
+/// Each package's events, in the form that its binary wrote them.
+fn framed(output: &str) -> BTreeMap<String, String> {
+    let mut logs = BTreeMap::<_, String>::new();
+    for Event { action, package, test, output } in output.lines().filter_map(event) {
+        let Some(package) = package else { continue };
+        let log = logs.entry(package).or_default();
+        *log += &match (action.as_str(), test) {
+            ("run", Some(test)) => format!("{MARKER}=== RUN   {test}\n"),
+            ("pass" | "fail" | "skip", Some(test)) => {
+                format!("{MARKER}--- {}: {test}\n", action.to_uppercase())
+            }
+            ("output", Some(test)) => format!("{MARKER}=== NAME  {test}\n{}", output.unwrap_or_default()),
+            _ => continue,
+        };
+    }
+    logs
+}
+
+/// Each module's import path and folder.
+fn modules(tree: &Tree) -> Result<BTreeMap<String, PathBuf>> {
+    let sources = tree.sources()?;
+    let inner = sources.iter().filter(|file| Path::new(file).ends_with("go.mod"));
+    let folders = inner.map(|file| tree.root.join(tree::folder(file)));
+    let mut modules = BTreeMap::new();
+    for folder in folders.chain(tree.root.ancestors().map(Path::to_owned)) {
+        let text = tree::read(&folder.join("go.mod"))?.unwrap_or_default();
+        if let Some(name) = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&text) {
+            modules.entry(name[1].to_owned()).or_insert(folder);
+        }
+    }
+    Ok(modules)
+}
+
+fn folder_of(modules: &BTreeMap<String, PathBuf>, package: &str) -> Option<PathBuf> {
+    // In reverse order, a nested module comes before the one around it.
+    modules
+        .iter()
+        .rev()
+        .find_map(|(name, folder)| Some(folder.join(Path::new(package).strip_prefix(name).ok()?)))
+}
+
+/// A function or method in a package's test files.
+struct Function {
+    file: String,
+    receiver: Option<String>,
+    name: String,
+    body: String,
+    is_external: bool,
+}
+
+struct Package {
+    /// In the order that go runs them.
+    functions: Vec<Function>,
+}
+
+impl Package {
+    /// `compiled` names the test files that went into the binary, and is empty when that is not known.
+    fn read(tree: &Tree, folder: &Path, compiled: &BTreeSet<&str>) -> Result<Self> {
+        let mut functions = Vec::new();
+        for path in tree::list(folder)? {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if !name.ends_with("_test.go") || !(compiled.is_empty() || compiled.contains(&*name)) {
+                continue;
+            }
+            let source = tree::read(&path)?.unwrap_or_default();
+            let file = tree.relative(&path);
+            let is_external = pattern!(r"(?m)^package \w+_test\b").is_match(&source);
+            let heads = pattern!(r"(?m)^func\s+(?:\((?:\w+\s+)?\*?(\w+)[^)]*\)\s*)?(\w+)");
+            for (head, body) in heads.captures_iter(&source).zip(heads.split(&source).skip(1)) {
+                let receiver = head.get(1).map(|name| name.as_str().to_owned());
+                let body = body.split("\n}").next().unwrap_or(body).to_owned();
+                functions.push(Function {
+                    file: file.clone(),
+                    receiver,
+                    name: head[2].to_owned(),
+                    body,
+                    is_external,
+                });
+            }
+        }
+        functions.sort_by_key(|function| function.is_external);
+        Ok(Self { functions })
+    }
+
+    fn report(&self, log: &str, results: &mut Results) {
+        results.saw(Runner::Go);
+        results
+            .loaded
+            .extend(self.functions.iter().map(|function| (function.file.clone(), Absence::Filtered)));
+        let mut rounds = BTreeMap::<&str, usize>::new();
+        let mut running = BTreeMap::new();
+        let mut said = BTreeMap::new();
+        let mut ended = Vec::new();
+        for frame in log.split(MARKER).skip(1) {
+            let (line, printed) = frame.split_once('\n').unwrap_or((frame, ""));
+            let [_, verb, name, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { continue };
+            let top = name.split('/').next().unwrap_or(name);
+            let outcome = match verb {
+                "PASS:" => Outcome::Passed,
+                "FAIL:" => Outcome::Failed,
+                "SKIP:" => Outcome::Skipped,
+                _ => {
+                    if verb == "RUN" {
+                        let round = rounds.entry(top).or_default();
+                        *round += usize::from(name == top);
+                        running.insert(name, self.place(name, round.saturating_sub(1)));
+                    }
+                    if let Some(message) = message(printed) {
+                        said.entry(name).or_insert(message);
+                    }
+                    continue;
+                }
+            };
+            let detail =
+                said.remove(name).or_else(|| message(printed)).filter(|_| outcome != Outcome::Passed);
+            ended.extend(running.remove(name).map(|place| (place, outcome, detail)));
+        }
+        let unfinished = Some("its process ended before it finished".to_owned());
+        ended.extend(running.into_values().map(|place| (place, Outcome::Failed, unfinished.clone())));
+        for ((file, path), outcome, detail) in ended {
+            results.tests.push(Reported { file, detail, ..Reported::new(Runner::Go, path, outcome) });
+        }
+    }
+
+    /// A package and its external `_test` twin may both have the name; they then run in turn.
+    fn place(&self, name: &str, round: usize) -> (Option<String>, Vec<String>) {
+        let mut path: Vec<_> = name.split('/').map(str::to_owned).collect();
+        let named = |index: usize, is_method: bool| -> Vec<_> {
+            let is_it = |f: &&Function| path.get(index) == Some(&f.name) && f.receiver.is_some() == is_method;
+            self.functions.iter().filter(is_it).collect()
+        };
+        let tops = named(0, false);
+        let Some(top) = round.checked_rem(tops.len()).map(|index| tops[index]) else { return (None, path) };
+
+        // A suite's methods run as subtests of the function that starts it, and are named here by
+        // their type. One that is embedded or built elsewhere is not mentioned in that function.
+        let methods = named(1, true);
+        let words: BTreeSet<_> = top.body.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let mentioned =
+            methods.iter().find(|method| method.receiver.as_deref().is_some_and(|name| words.contains(name)));
+        let method = mentioned.or(methods.first().filter(|_| methods.len() == 1));
+        match method.filter(|method| method.name.starts_with("Test")) {
+            Some(Function { file, receiver: Some(receiver), .. }) => {
+                path[0].clone_from(receiver);
+                (Some(file.clone()), path)
+            }
+            _ => (Some(top.file.clone()), path),
+        }
+    }
+}
+
+fn message(printed: &str) -> Option<String> {
+    let line = printed.lines().find(|line| line.starts_with("    ") || line.starts_with("panic: "))?;
+    first_line(&line.replace(['\x0e', '\x0f'], ""))
+}

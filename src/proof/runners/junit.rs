@@ -1,0 +1,76 @@
+//! Reads JUnit XML in its many dialects.
+
+use roxmltree::{Document, Node};
+
+use super::classes::Sources;
+use super::tree::Tree;
+use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::pattern::pattern;
+
+pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
+    let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;
+    let root = document.root_element();
+    if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
+        let (name, place) = (root.tag_name().name(), document.text_pos_at(root.range().start));
+        return Err(Error::new(format!("<{name}> at {place} is not JUnit's <testsuites> or <testsuite>")));
+    }
+    results.saw(runner);
+    let sources = Sources::of(tree)?;
+    for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
+        let Some(name) = case.attribute("name") else {
+            let place = document.text_pos_at(case.range().start);
+            return Err(Error::new(format!("the <testcase> at {place} has no name")));
+        };
+        let class = case.attribute("classname").or(case.attribute("class")).unwrap_or_default();
+        let (outcome, detail) = verdict(case);
+        if detail.as_deref() == Some("collection failure") {
+            let file = sources.place(name)?.map(|(file, _)| file);
+            let text = case.first_element_child().and_then(|error| error.text()).unwrap_or_default();
+            let cause = text.lines().rev().find_map(|line| first_line(line.strip_prefix("E ")?));
+            let reach = Reach::Files(file.iter().cloned().collect());
+            results.broken.push(Broken { runner, file, detail: cause.or(detail).unwrap_or_default(), reach });
+            continue;
+        }
+        let stated = case.ancestors().find_map(|node| node.attribute("file").or(node.attribute("filepath")));
+        let is_node = class == "test" && runner == Runner::Junit;
+        let (found, mut path) = match sources.place(if is_node { "" } else { class })? {
+            Some((file, classes)) => (Some(file), classes),
+            None => (None, Vec::new()),
+        };
+        let file = stated.map(|file| sources.file(file).unwrap_or_else(|| tree.relative(file))).or(found);
+        if is_node {
+            // Node gives every test that class, and nests a <testsuite> for each `describe`.
+            let suites = case.ancestors().filter(|node| node.has_tag_name("testsuite"));
+            path = suites.filter_map(|suite| suite.attribute("name")).map(str::to_owned).collect();
+            path.reverse();
+        } else if file.is_none() && !class.is_empty() && class != name {
+            path.push(class.to_owned());
+        }
+        // .NET loggers put the class before the method's name.
+        let qualified = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
+        path.push(qualified.unwrap_or(name).to_owned());
+        results.tests.push(Reported { file, detail, ..Reported::new(runner, path, outcome) });
+    }
+    Ok(())
+}
+
+fn verdict(case: Node) -> (Outcome, Option<String>) {
+    let child = |names: &[&str]| case.children().find(|node| names.contains(&node.tag_name().name()));
+    let detail =
+        |node: Node| node.attribute("message").and_then(first_line).or_else(|| first_line(node.text()?));
+    if let Some(failure) = child(&["failure", "error", "flakyFailure", "flakyError"]) {
+        return (Outcome::Failed, detail(failure));
+    }
+    if let Some(skip) = child(&["skipped"]) {
+        return (Outcome::Skipped, detail(skip));
+    }
+    // Dialects share no list of these words, so only a known one is taken for a pass.
+    let mut states = ["status", "result"].into_iter().filter_map(|name| case.attribute(name));
+    match states.find(|state| !pattern!("(?i)^(run|completed|ok|pass(ed)?|success(ful)?|)$").is_match(state))
+    {
+        Some(state) if pattern!("(?i)fail|error|time.*out|crash").is_match(state) => (Outcome::Failed, None),
+        Some(state) => (Outcome::Skipped, Some(format!("its status is `{state}`"))),
+        None => (Outcome::Passed, None),
+    }
+}

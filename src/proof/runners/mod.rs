@@ -1,0 +1,137 @@
+//! Learns each test's outcome from the user's unchanged test command, and ties outcomes to the
+//! tests that were found in source.
+//!
+//! [`Harness`] sets variables that make each runner log to a private folder. The readers turn those
+//! logs into [`Results`], with every result placed in the file that defines its test.
+
+mod cargo;
+mod classes;
+mod crates;
+#[cfg(all(test, unix))]
+mod end_to_end;
+mod events;
+mod go;
+mod harness;
+mod junit;
+mod names;
+mod reports;
+mod select;
+#[cfg(test)]
+mod support;
+mod tap;
+mod test_outcome;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::harness::Harness;
+pub use self::test_outcome::Fate;
+use crate::base::pattern::pattern;
+use crate::model::policy::choice;
+
+/// The globs of `verification.testReports`.
+pub type ReportFiles<'a> = &'a [String];
+
+choice! {
+    /// Where a result came from.
+    Runner {
+        Node = "node", Vitest = "vitest", Jest = "jest", Pytest = "pytest", Go = "go",
+        Cargo = "cargo", Nextest = "nextest", Junit = "junit", Tap = "tap",
+    }
+}
+
+choice! {
+    /// A todo and an expected failure count as skipped, whichever way they went.
+    Outcome { Passed = "passed", Failed = "failed", Skipped = "skipped" }
+}
+
+/// One result, as a runner gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reported {
+    pub runner: Runner,
+    /// The file that defines the test, relative to the harness's folder.
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    /// The suites within that file, then the name.
+    pub path: Vec<String>,
+    pub outcome: Outcome,
+    /// The first line of the failure or of the reason for skipping.
+    pub detail: Option<String>,
+    /// The test file that was running, when `file` may be only a wrapper that it called.
+    via: Option<String>,
+}
+
+impl Reported {
+    fn new(runner: Runner, path: Vec<String>, outcome: Outcome) -> Self {
+        Self { runner, file: None, line: None, path, outcome, detail: None, via: None }
+    }
+
+    pub fn full_name(&self) -> String {
+        self.path.join(match self.runner {
+            Runner::Go => "/",
+            Runner::Pytest | Runner::Cargo | Runner::Nextest => "::",
+            Runner::Node | Runner::Vitest | Runner::Jest | Runner::Junit | Runner::Tap => " > ",
+        })
+    }
+}
+
+/// A file, package or target that did not compile, import or collect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Broken {
+    pub runner: Runner,
+    pub file: Option<String>,
+    pub detail: String,
+    reach: Reach,
+}
+
+/// The tests that one breakage takes with it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Reach {
+    Files(BTreeSet<String>),
+    /// The files directly in a folder.
+    Package(String),
+    /// A file, or all that is below a folder. The empty path is everything.
+    Below(String),
+}
+
+/// All that one run of the test command showed.
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    /// Those that started, even with zero tests. Empty when only the exit code is known.
+    pub runners: Vec<Runner>,
+    pub tests: Vec<Reported>,
+    pub broken: Vec<Broken>,
+    /// The output as a person would have seen it.
+    pub readable: String,
+    /// Suites that failed or were skipped as a whole; an empty path is the whole file.
+    suites: Vec<Reported>,
+    filtered: Vec<Reported>,
+    /// Each file that a runner loaded, with the likely reason for a test that is missing from it.
+    loaded: BTreeMap<String, Absence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Absence {
+    Filtered,
+    CompiledOut,
+    Unreached,
+}
+
+impl Results {
+    fn saw(&mut self, runner: Runner) {
+        if let Err(index) = self.runners.binary_search(&runner) {
+            self.runners.insert(index, runner);
+        }
+    }
+}
+
+fn without_colour(text: &str) -> Cow<'_, str> {
+    pattern!(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)").replace_all(text, "")
+}
+
+fn first_line(text: &str) -> Option<String> {
+    without_colour(text).lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
+}

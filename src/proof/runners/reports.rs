@@ -1,0 +1,87 @@
+//! Finds the report files that this run wrote.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::tree::{self, Tree};
+use super::{ReportFiles, Results, Runner, junit, tap, without_colour};
+use crate::base::error::{Doing, Result};
+
+#[derive(Debug)]
+struct Pattern {
+    /// The part before the first wildcard.
+    base: PathBuf,
+    /// What is below `base`, and how many levels that can span.
+    rest: Option<(GlobMatcher, usize)>,
+}
+
+/// Changes whenever a file is written.
+type Version = (SystemTime, u64);
+
+#[derive(Debug)]
+pub struct Reports {
+    patterns: Vec<Pattern>,
+    before: BTreeMap<PathBuf, Version>,
+}
+
+impl Reports {
+    pub fn note(tree: &Tree, globs: ReportFiles) -> Result<Self> {
+        let pattern = |glob: &String| {
+            let Some(wildcard) = glob.find(['*', '?', '[', '{']) else {
+                return Ok(Pattern { base: tree.root.join(glob), rest: None });
+            };
+            let (base, rest) = glob.split_at(glob[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+            let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+            let built = GlobBuilder::new(rest).literal_separator(true).build();
+            let built = built.doing(|| format!("`{glob}` in verification.testReports is not a glob"))?;
+            Ok(Pattern { base: tree.root.join(base), rest: Some((built.compile_matcher(), depth)) })
+        };
+        let mut reports =
+            Self { patterns: globs.iter().map(pattern).collect::<Result<_>>()?, before: BTreeMap::new() };
+        reports.before = reports.present()?;
+        Ok(reports)
+    }
+
+    fn present(&self) -> Result<BTreeMap<PathBuf, Version>> {
+        let mut files = Vec::new();
+        for Pattern { base, rest } in &self.patterns {
+            let Some((glob, depth)) = rest else {
+                files.extend(base.is_file().then(|| base.clone()));
+                continue;
+            };
+            let matches = |file: &PathBuf| file.strip_prefix(base).is_ok_and(|below| glob.is_match(below));
+            files.extend(tree::walk(base, *depth, &|_| false)?.into_iter().filter(matches));
+        }
+        let versioned = |file: PathBuf| {
+            let version = file.metadata().and_then(|about| Ok((about.modified()?, about.len())));
+            let version = version.doing(|| format!("cannot read {}", file.display()))?;
+            Ok((file, version))
+        };
+        files.into_iter().map(versioned).collect()
+    }
+
+    pub fn collect(&self, tree: &Tree, results: &mut Results) -> Result<()> {
+        for (file, version) in self.present()? {
+            if self.before.get(&file) == Some(&version) {
+                continue;
+            }
+            let text = tree::read(&file)?.unwrap_or_default();
+            let text = text.trim_start_matches('\u{feff}');
+            let read = match text.trim_start().starts_with('<') {
+                true => junit::read(text, Runner::Junit, tree, results),
+                false => tap::read(&without_colour(text), tree, results),
+            };
+            read.doing(|| format!("cannot read the test report {}", tree.relative(&file))).map_err(
+                |error| {
+                    error.hint(
+                        "have the runner write JUnit XML or TAP there in UTF-8, or narrow verification.testReports",
+                    )
+                },
+            )?;
+        }
+        Ok(())
+    }
+}

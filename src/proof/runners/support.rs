@@ -1,0 +1,57 @@
+//! Builds projects and tests for this module's own tests.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::proof::link::{Language, TestCase, Title};
+
+pub fn project(files: &[(&str, &str)]) -> TempDir {
+    let dir = tempfile::Builder::new().prefix("a project ").tempdir().unwrap();
+    for (name, text) in files {
+        let path = dir.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    dir
+}
+
+/// A one-line test. Titles are joined by ` > `, and `*` stands for a computed part.
+pub fn case(file: &str, titles: &str, line: usize) -> TestCase {
+    let title = |text: &str| match text.contains('*') {
+        true => Title::Computed(text.split('*').map(str::to_owned).collect()),
+        false => Title::Fixed(text.to_owned()),
+    };
+    let mut suites: Vec<_> = titles.split(" > ").map(title).collect();
+    let language = match file.rsplit('.').next() {
+        Some("js" | "ts") => Some(Language::JavaScript),
+        Some("py") => Some(Language::Python),
+        Some("go") => Some(Language::Go),
+        Some("rs") => Some(Language::Rust),
+        _ => None,
+    };
+    let title = suites.pop().unwrap();
+    TestCase {
+        file: file.to_owned(),
+        language,
+        suites,
+        title,
+        start_line: line,
+        end_line: line,
+        bytes: 0..0,
+        asserts: true,
+        skipped: None,
+    }
+}
+
+/// Checks the start of each test's fate as `Debug` shows it. The rows are each other's siblings.
+#[track_caller]
+pub fn expect(results: &super::Results, rows: &[(&str, &str, usize, &str)]) {
+    let cases: Vec<_> = rows.iter().map(|&(file, titles, line, _)| case(file, titles, line)).collect();
+    let check = |(test, row): (&TestCase, &(&str, &str, usize, &str))| {
+        let fate = format!("{:?}", results.of(test, &cases));
+        (!fate.starts_with(row.3)).then(|| format!("{row:?} is {fate}"))
+    };
+    let wrong: Vec<_> = cases.iter().zip(rows).filter_map(check).collect();
+    assert!(wrong.is_empty(), "{}\n{}", wrong.join("\n"), results.readable);
+}

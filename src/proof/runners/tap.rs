@@ -1,0 +1,89 @@
+//! Reads the Test Anything Protocol, with indented subtests.
+
+use super::tree::Tree;
+use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use crate::base::error::{Error, Result};
+use crate::base::pattern::pattern;
+
+pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+    let mut points: Vec<(usize, Reported)> = Vec::new();
+    let mut plans = Vec::new();
+    let mut yaml = None;
+    let mut bailed = false;
+    for (number, whole) in (1..).zip(text.lines()) {
+        let line = whole.trim();
+        let indent = whole.len() - whole.trim_start().len();
+        if let Some(opened) = yaml {
+            yaml = (line != "..." || indent != opened).then_some(opened);
+            if let (Some((_, point)), Some((key, value))) = (points.last_mut(), line.split_once(": ")) {
+                diagnose(point, key, value.trim_matches(['\'', '"']), tree);
+            }
+        } else if line == "---" && indent > 0 {
+            yaml = Some(indent);
+        } else if let Some(reason) = line.strip_prefix("Bail out!") {
+            bailed = true;
+            let detail = first_line(reason).unwrap_or_else(|| "the run bailed out".to_owned());
+            results.broken.push(Broken {
+                runner: Runner::Tap,
+                file: None,
+                detail,
+                reach: Reach::Below(String::new()),
+            });
+        } else if let Some(plan) = pattern!(r"^1\.\.(\d{1,9})\b").captures(whole) {
+            plans.extend(plan[1].parse::<usize>().map(|count| (number, count)));
+        } else if let Some(point) = point(line) {
+            // Subtests come before the point that sums them up.
+            for (_, child) in points.iter_mut().rev().take_while(|(depth, _)| *depth > indent) {
+                child.path.splice(..0, point.path.clone());
+                if point.outcome == Outcome::Skipped && child.outcome == Outcome::Passed {
+                    child.outcome = Outcome::Skipped;
+                }
+            }
+            points.push((indent, point));
+        }
+    }
+    let planned: usize = plans.iter().map(|(_, count)| count).sum();
+    let ran = points.iter().filter(|(indent, _)| *indent == 0).count();
+    match plans.last() {
+        _ if bailed => {}
+        None => {
+            return Err(Error::new(format!(
+                "it ends on line {} with no TAP plan such as 1..3",
+                text.lines().count()
+            )));
+        }
+        Some((line, _)) if planned != ran => {
+            return Err(Error::new(format!(
+                "the plan on line {line} is for {planned} tests, but it has {ran}"
+            )));
+        }
+        Some(_) => {}
+    }
+    results.saw(Runner::Tap);
+    results.tests.extend(points.into_iter().map(|(_, point)| point));
+    Ok(())
+}
+
+fn point(line: &str) -> Option<Reported> {
+    let parts = pattern!(r"^(not )?ok(?:\s+\d+)?(?:\s+-)?(\s.*?)??(?:\s#\s*(?i:(skip|todo))\S*(.*))?$")
+        .captures(line)?;
+    let outcome = match (parts.get(3), parts.get(1)) {
+        (Some(_), _) => Outcome::Skipped,
+        (None, Some(_)) => Outcome::Failed,
+        (None, None) => Outcome::Passed,
+    };
+    let name = parts.get(2).map_or("", |name| name.as_str().trim());
+    let name = pattern!(r"\\([#\\])|\s# time=.*").replace_all(name, "$1").into_owned();
+    let detail = parts.get(4).and_then(|reason| first_line(reason.as_str()));
+    Some(Reported { detail, ..Reported::new(Runner::Tap, vec![name], outcome) })
+}
+
+fn diagnose(point: &mut Reported, key: &str, value: &str, tree: &Tree) {
+    match key {
+        "message" | "error" if point.detail.is_none() && !value.starts_with(['|', '>']) => {
+            point.detail = first_line(value);
+        }
+        "location" => point.file = value.rsplitn(3, ':').nth(2).map(|file| tree.relative(file)),
+        _ => {}
+    }
+}

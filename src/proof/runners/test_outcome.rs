@@ -1,0 +1,262 @@
+//! Says what became of one test in source.
+
+use std::collections::BTreeMap;
+
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, names, tree};
+use crate::proof::link::{Language, TestCase, Title};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Passed,
+    Failed(Option<String>),
+    Skipped(Option<String>),
+    /// Its file or package did not build or import.
+    Broken(String),
+    /// Why, as a phrase that reads after the test's name.
+    NotRun(String),
+    /// No runner gave per-test results.
+    Unknown,
+}
+
+impl Runner {
+    fn runs(self, test: &TestCase) -> bool {
+        let language = match self {
+            Self::Node | Self::Vitest | Self::Jest => Language::JavaScript,
+            Self::Pytest => Language::Python,
+            Self::Go => Language::Go,
+            Self::Cargo | Self::Nextest => Language::Rust,
+            Self::Junit | Self::Tap => return true,
+        };
+        test.language.is_none_or(|written_in| written_in == language)
+    }
+
+    fn is_report(self) -> bool {
+        matches!(self, Self::Junit | Self::Tap)
+    }
+}
+
+impl Reported {
+    fn is_from(&self, file: &str) -> bool {
+        self.file.as_deref() == Some(file) || self.via.as_deref() == Some(file)
+    }
+}
+
+impl Broken {
+    fn reaches(&self, test: &TestCase) -> bool {
+        self.runner.runs(test)
+            && match &self.reach {
+                Reach::Files(files) => files.contains(&test.file),
+                Reach::Package(folder) => tree::folder(&test.file) == folder,
+                Reach::Below(top) => tree::is_below(&test.file, top),
+            }
+    }
+}
+
+/// The results that belong to a test, and the tests that kept others from it.
+#[derive(Default)]
+struct Share<'a> {
+    own: Vec<&'a Reported>,
+    /// A test with as good a claim to some result.
+    rival: Option<&'a TestCase>,
+    replaced_by: Option<&'a TestCase>,
+}
+
+impl Results {
+    /// `siblings` are the tests of the same file; the test itself may be among them.
+    pub fn of(&self, test: &TestCase, siblings: &[TestCase]) -> Fate {
+        if self.runners.is_empty() {
+            return Fate::Unknown;
+        }
+        let share = self.share(test, siblings);
+        let with = |outcome| share.own.iter().find(|result| result.outcome == outcome);
+        let around = |outcome| {
+            let encloses =
+                |suite: &&Reported| suite.is_from(&test.file) && names::encloses(&suite.path, test);
+            let parents = self.tests.iter().filter(|parent| parent.path.len() <= test.suites.len());
+            self.suites.iter().chain(parents).filter(encloses).find(|suite| suite.outcome == outcome)
+        };
+        if let Some(failed) = with(Outcome::Failed) {
+            let detail = || self.subtests(failed).find(|row| row.outcome == Outcome::Failed)?.detail.clone();
+            return Fate::Failed(failed.detail.clone().or_else(detail));
+        }
+        if let Some(rival) = share.rival {
+            let line = rival.start_line;
+            return Fate::NotRun(format!(
+                "cannot be told apart from the test on line {line}: name them differently"
+            ));
+        }
+        if let Some(passed) = with(Outcome::Passed) {
+            // A parent passes even when every one of its subtests skips.
+            let rows: Vec<_> = self.subtests(passed).collect();
+            if let Some(row) =
+                rows.iter().find(|row| row.runner == Runner::Go && row.outcome == Outcome::Failed)
+            {
+                return Fate::Failed(row.detail.clone());
+            }
+            return match rows.first() {
+                Some(row) if rows.iter().all(|row| row.outcome == Outcome::Skipped) => {
+                    Fate::Skipped(row.detail.clone())
+                }
+                _ => Fate::Passed,
+            };
+        }
+        if let Some(rival) = share.replaced_by {
+            return Fate::NotRun(format!(
+                "was replaced by the test of the same name on line {}",
+                rival.start_line
+            ));
+        }
+        if let Some(suite) = around(Outcome::Failed).filter(|suite| suite.runner != Runner::Go) {
+            return Fate::Failed(suite.detail.clone());
+        }
+        if let Some(skipped) = with(Outcome::Skipped).copied().or_else(|| around(Outcome::Skipped)) {
+            return Fate::Skipped(skipped.detail.clone());
+        }
+        let file_ran = self.tests.iter().any(|result| result.is_from(&test.file));
+        match self.broken.iter().find(|broken| broken.reaches(test)) {
+            Some(broken) if !file_ran => Fate::Broken(broken.detail.clone()),
+            _ => Fate::NotRun(self.why_not_run(test, file_ran, around(Outcome::Failed))),
+        }
+    }
+
+    pub fn has_runner_for(&self, test: &TestCase) -> bool {
+        self.runners.iter().any(|runner| runner.runs(test))
+    }
+
+    /// Whether a result is this test's own, or one of its subtests'.
+    pub fn accounts_for(&self, test: &TestCase, siblings: &[TestCase], result: &Reported) -> bool {
+        let own = self.share(test, siblings).own;
+        own.iter().any(|own| *own == result || self.subtests(own).any(|row| row == result))
+    }
+
+    /// The results that a table gives: a test's subtests, or else its own.
+    pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a Reported> {
+        let own = self.share(test, siblings).own;
+        let subtests: Vec<_> = own.iter().flat_map(|own| self.subtests(own)).collect();
+        if subtests.is_empty() { own } else { subtests }
+    }
+
+    fn subtests<'a>(&'a self, parent: &'a Reported) -> impl Iterator<Item = &'a Reported> {
+        self.tests.iter().filter(move |result| {
+            (result.runner, &result.file) == (parent.runner, &parent.file)
+                && result.path.len() > parent.path.len()
+                && result.path.starts_with(&parent.path)
+        })
+    }
+
+    fn share<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Share<'a> {
+        let is_test = |case: &TestCase| (case.start_line, &case.title) == (test.start_line, &test.title);
+        let others = siblings.iter().filter(|case| case.file == test.file && !is_test(case));
+        let mut cases: Vec<_> = others.chain([test]).collect();
+        cases.sort_by_key(|case| case.start_line);
+
+        // A report file adds nothing where the runner itself was heard, and places its tests less surely.
+        let is_heard = test.language.is_some()
+            && self.runners.iter().any(|runner| !runner.is_report() && runner.runs(test));
+        let is_covered =
+            self.tests.iter().any(|result| !result.runner.is_report() && result.is_from(&test.file));
+        let is_candidate = |result: &&Reported| {
+            let could_be = match (result.runner.is_report(), &result.file) {
+                (true, None) => !is_heard,
+                (true, Some(_)) if is_covered => false,
+                _ => result.is_from(&test.file),
+            };
+            could_be && result.runner.runs(test) && names::fit(test, result).is_some()
+        };
+        let candidates: Vec<_> = self.tests.iter().filter(is_candidate).collect();
+
+        let mut share = Share::default();
+        let mut turns = BTreeMap::<_, usize>::new();
+        for &result in &candidates {
+            let owners = owners(&cases, result);
+            let all_fixed =
+                owners.iter().all(|case| names::titles(case).all(|title| matches!(title, Title::Fixed(_))));
+            let owner = match owners[..] {
+                [] => continue,
+                [owner] => owner,
+                // A later definition replaces an earlier one.
+                [.., last] if test.language == Some(Language::Python) => last,
+                // Tests of one name run in the order that they are written.
+                _ if all_fixed && candidates.len().is_multiple_of(owners.len()) => {
+                    let turn = turns.entry(result.runner).or_default();
+                    *turn += 1;
+                    owners[(*turn - 1) % owners.len()]
+                }
+                _ => {
+                    if owners.iter().any(|case| is_test(case)) {
+                        share.rival = owners.iter().copied().find(|case| !is_test(case));
+                    }
+                    continue;
+                }
+            };
+            if is_test(owner) {
+                share.own.push(result);
+            } else if test.language == Some(Language::Python) && owner.title == test.title {
+                share.replaced_by = Some(owner);
+            }
+        }
+        share
+    }
+
+    fn why_not_run(&self, test: &TestCase, file_ran: bool, failed_parent: Option<&Reported>) -> String {
+        let file = &test.file;
+        if let Some(parent) = failed_parent {
+            return format!("did not run: {} failed first", parent.full_name());
+        }
+        if self.filtered.iter().any(|result| result.is_from(file) && names::fit(test, result).is_some()) {
+            return "was filtered out".to_owned();
+        }
+        if !self.has_runner_for(test) {
+            let seen: Vec<_> = self.runners.iter().map(|runner| runner.as_str()).collect();
+            return format!(
+                "was not seen to run: the test command gave results only from {}",
+                seen.join(", ")
+            );
+        }
+        let ran = self.tests.iter().filter(|result| result.runner.runs(test)).count();
+        let obstacle =
+            self.broken.iter().find(|broken| broken.runner.runs(test) && (ran == 0 || broken.reaches(test)));
+        let zero = if ran == 0 { ": the runner ran zero tests" } else { "" };
+        match (self.loaded.get(file), obstacle) {
+            (_, Some(Broken { file: Some(other), detail, .. })) if other != file && !other.is_empty() => {
+                format!("did not run: {other} did not build or load ({detail})")
+            }
+            (_, Some(broken)) => format!("did not run: the run stopped early ({})", broken.detail),
+            (Some(Absence::Filtered), _)
+                if test.language == Some(Language::Go) && !test.suites.is_empty() =>
+            {
+                "was filtered out, or its parent never started it".to_owned()
+            }
+            (Some(Absence::Filtered), _) => format!("was filtered out{zero}"),
+            (Some(Absence::CompiledOut), _) => {
+                "did not run: a `cfg` left it out, or its binary ended early".to_owned()
+            }
+            (Some(Absence::Unreached), _) if !file_ran => {
+                format!("did not run: {file} ended without running a test")
+            }
+            _ if file_ran => {
+                format!("did not run: other tests in {file} did, but it was filtered out or never defined")
+            }
+            _ if ran == 0 => format!("did not run{zero}"),
+            _ => {
+                let tests = if ran == 1 { "test" } else { "tests" };
+                format!("was not collected: the runner ran {ran} {tests}, none from {file}")
+            }
+        }
+    }
+}
+
+/// The tests with the best claim to a result: by its line where it has one, then by its name.
+fn owners<'a>(cases: &[&'a TestCase], result: &Reported) -> Vec<&'a TestCase> {
+    let line =
+        result.line.filter(|_| cases.first().is_some_and(|case| result.file.as_ref() == Some(&case.file)));
+    let holds = |case: &TestCase| line.is_some_and(|line| (case.start_line..=case.end_line).contains(&line));
+    let claim = |&case: &&'a TestCase| {
+        // A computed title fits too many names to be believed against a line.
+        let is_elsewhere = line.is_some() && !holds(case) && matches!(case.title, Title::Computed(_));
+        Some(((holds(case), names::fit(case, result).filter(|_| !is_elsewhere)?), case))
+    };
+    let claims: Vec<_> = cases.iter().filter_map(claim).collect();
+    let best = claims.iter().map(|(claim, _)| *claim).max();
+    claims.into_iter().filter(|(claim, _)| Some(*claim) == best).map(|(_, case)| case).collect()
+}

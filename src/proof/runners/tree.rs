@@ -1,0 +1,97 @@
+//! The folder that the tests ran in, and paths as seen from it.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use crate::base::error::{Doing, Result};
+
+#[derive(Debug)]
+pub struct Tree {
+    /// With symbolic links resolved, since most runners report real paths.
+    pub root: PathBuf,
+}
+
+impl Tree {
+    pub fn new(dir: &Path) -> Result<Self> {
+        Ok(Self { root: dir.canonicalize().doing(|| format!("cannot open {}", dir.display()))? })
+    }
+
+    /// A path outside the tree stays absolute, so that it equals no test's file.
+    pub fn relative(&self, path: impl AsRef<Path>) -> String {
+        let path = self.root.join(path);
+        let path = path.canonicalize().unwrap_or_else(|_| normalize(&path));
+        let text = path.strip_prefix(&self.root).unwrap_or(&path).to_string_lossy();
+        text.replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// Every file that could be the project's own source.
+    pub fn sources(&self) -> Result<Vec<String>> {
+        let is_foreign = |dir: &Path| dir.join("CACHEDIR.TAG").exists() || dir.join("pyvenv.cfg").exists();
+        let files = walk(&self.root, usize::MAX, &is_foreign)?;
+        Ok(files.iter().map(|file| self.relative(file)).collect())
+    }
+}
+
+fn normalize(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut clean, part| {
+        if part != Component::ParentDir || !clean.pop() {
+            clean.push(part);
+        }
+        clean
+    })
+}
+
+/// The folder of a relative file; empty at the top.
+pub fn folder(file: &str) -> &str {
+    file.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn is_below(file: &str, top: &str) -> bool {
+    Path::new(file).starts_with(top)
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    // A name out of a runner's output may be one that no file can have.
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::InvalidInput | io::ErrorKind::NotADirectory
+    )
+}
+
+/// A file's text, or `None` where there is no such file. Tests may print any bytes.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    match fs::File::open(path) {
+        Err(error) if is_absent(&error) => Ok(None),
+        file => {
+            let file = file.doing(|| format!("cannot read {}", path.display()))?;
+            let bytes = crate::base::limits::TEST_REPORT.take(file, path.display())?;
+            Ok(Some(bstr::ByteVec::into_string_lossy(bytes)))
+        }
+    }
+}
+
+/// A folder's entries in order of name; none where there is no such folder.
+pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(dir) {
+        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        entries => entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()),
+    };
+    let mut paths: Vec<_> = entries.doing(|| format!("cannot list {}", dir.display()))?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// The files at most `depth` levels down. Links to folders are not followed, as they can loop.
+pub fn walk(dir: &Path, depth: usize, skip: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in list(dir)? {
+        if path.is_file() {
+            files.push(path);
+        } else if depth > 1
+            && !(path.is_symlink() || path.ends_with(".git") || path.ends_with("node_modules") || skip(&path))
+        {
+            files.extend(walk(&path, depth - 1, skip)?);
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,98 @@
+//! The project's files as the test scanner sees them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::base::error::Result;
+use crate::base::globs::Globs;
+use crate::model::config::Config;
+use crate::model::project::Project;
+use crate::proof::link::{Profiles, Scanner};
+use crate::proof::work::Snapshot;
+use crate::storage::git::{Change, Objects};
+
+pub struct Sources {
+    root: PathBuf,
+    /// Every file that is tracked or not ignored, sorted.
+    files: Vec<String>,
+    /// Those among them that are tests.
+    tests: Vec<String>,
+    /// Read in place of the working tree. `None` is a file that is not there.
+    replaced: BTreeMap<String, Option<String>>,
+    profiles: Profiles,
+    globs: Globs,
+}
+
+impl Sources {
+    pub fn new(project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
+        Self::among(project.repo.files(&project.prefix)?, project, config, test_globs)
+    }
+
+    /// The same for a snapshot that was just taken, which has listed the files already.
+    pub fn of(snapshot: &Snapshot, config: &Config, test_globs: &[String]) -> Result<Self> {
+        let project = snapshot.project;
+        Self::among(snapshot.scratch.captured_files(&project.prefix)?, project, config, test_globs)
+    }
+
+    fn among(files: Vec<String>, project: &Project, config: &Config, test_globs: &[String]) -> Result<Self> {
+        let globs = Globs::new(test_globs)?;
+        Ok(Self {
+            root: project.root.clone(),
+            tests: files.iter().filter(|file| is_test_file(&globs, file)).cloned().collect(),
+            files,
+            replaced: BTreeMap::new(),
+            profiles: config.profiles()?,
+            globs,
+        })
+    }
+
+    /// The same, with the test files as they were before `changes`.
+    pub fn before(&self, config: &Config, objects: Objects, changes: &[Change]) -> Result<Self> {
+        let mut replaced = BTreeMap::new();
+        for change in changes.iter().filter(|change| self.is_test_file(&change.path)) {
+            let old = change.old.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id));
+            replaced.insert(change.path.clone(), old.transpose()?);
+        }
+        let with_replaced = |known: &[String]| {
+            let mut all = Vec::from_iter(known.iter().chain(replaced.keys()).cloned());
+            all.sort();
+            all.dedup();
+            all
+        };
+        Ok(Self {
+            root: self.root.clone(),
+            files: with_replaced(&self.files),
+            tests: with_replaced(&self.tests),
+            replaced,
+            profiles: config.profiles()?,
+            globs: self.globs.clone(),
+        })
+    }
+
+    pub fn is_test_file(&self, path: &str) -> bool {
+        is_test_file(&self.globs, path)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.files.iter()
+    }
+
+    pub fn test_files(&self) -> impl Iterator<Item = &String> {
+        self.tests.iter()
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        self.replaced
+            .get(path)
+            .map_or_else(|| Project::read_source(&self.root, path), |text| Ok(text.clone()))
+    }
+
+    pub fn scanning<T>(&self, with: impl FnOnce(&Scanner) -> Result<T>) -> Result<T> {
+        with(&Scanner::new(&|path| self.read(path), &self.files, &self.profiles))
+    }
+}
+
+/// Installed packages are somebody else's tests, even where nothing ignores them.
+fn is_test_file(globs: &Globs, path: &str) -> bool {
+    globs.matches(path) && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
+}

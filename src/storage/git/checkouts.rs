@@ -1,0 +1,99 @@
+//! The repository's worktrees: finding, making and removing them.
+
+use std::path::{Path, PathBuf};
+
+use super::{Oid, Repo, git_in};
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::process::Reply;
+use crate::base::time::Time;
+use crate::workflow::jobs;
+
+const WITHOUT_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+
+impl Repo {
+    /// The main one is first.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
+        if files::names(&self.common_dir.join("worktrees"))?.is_empty() {
+            return Ok(vec![self.root.clone()]);
+        }
+        let listed = self.git(["worktree", "list", "--porcelain", "-z"]).text()?;
+        Ok(listed
+            .split('\0')
+            .filter_map(|field| field.strip_prefix("worktree "))
+            .map(PathBuf::from)
+            .collect())
+    }
+
+    /// The roots of the other worktrees, apart from workers'.
+    pub fn siblings(&self) -> Result<Vec<PathBuf>> {
+        let mut roots = self.worktrees()?;
+        roots.retain(|root| {
+            root.canonicalize().is_ok_and(|root| root != self.root && !jobs::is_a_workers(&root))
+        });
+        Ok(roots)
+    }
+
+    /// On a new branch, or else detached and with no git hook run.
+    pub fn add_worktree(&self, dir: &Path, branch: Option<&str>, commit: Oid) -> Result<()> {
+        let add = match branch {
+            Some(branch) => git_in(&self.root, ["worktree", "add", "--no-track", "-b", branch]),
+            None => git_in(&self.root, WITHOUT_HOOKS).args(["worktree", "add", "--detach", "--force"]),
+        };
+        add.args(["--quiet", "--"]).args([dir]).args([commit.to_string()]).bytes().map(drop)
+    }
+
+    /// Git refuses one that is dirty or locked.
+    pub fn remove_worktree(&self, dir: &Path) -> Result<Reply<()>> {
+        Ok(git_in(&self.root, ["worktree", "remove", "--"]).args([dir]).reply()?.map(drop))
+    }
+
+    /// Whatever it holds, and however much of it is left.
+    pub fn discard_worktree(&self, dir: &Path) -> Result<()> {
+        files::remove_folder(dir)?;
+        if self.worktrees()?.iter().any(|known| known == dir) {
+            git_in(&self.root, ["worktree", "remove", "--force", "--force", "--"]).args([dir]).bytes()?;
+        }
+        Ok(())
+    }
+
+    /// Git refuses one that is checked out.
+    pub fn delete_branch(&self, name: &str) -> Result<Reply<()>> {
+        Ok(git_in(&self.root, ["branch", "--quiet", "-D", "--", name]).reply()?.map(drop))
+    }
+
+    pub fn is_sparse(&self) -> Result<bool> {
+        Ok(self.git(["config", "--bool", "core.sparseCheckout"]).answer()?.as_deref() == Some("true"))
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.git_dir.join("locked").exists()
+    }
+
+    pub fn is_dirty(&self) -> Result<bool> {
+        let status = self.git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"]);
+        Ok(!status.text()?.is_empty())
+    }
+
+    /// Moves HEAD and the index, and leaves the files. Nothing else may be at work in this worktree.
+    pub fn detach_at(&self, commit: Oid) -> Result<()> {
+        let left_by_a_kill = self.git_dir.join("index.lock");
+        if left_by_a_kill.exists() {
+            files::delete(&left_by_a_kill)?;
+        }
+        let git = || self.git(WITHOUT_HOOKS);
+        git().args(["update-ref", "--no-deref", "HEAD", &commit.to_string()]).bytes()?;
+        git().args(["reset", "--quiet"]).bytes().map(drop)
+    }
+
+    /// A commit that no branch holds.
+    pub fn loose_commit(&self, tree: Oid, parent: Option<Oid>) -> Result<Oid> {
+        let mut writer = self.objects().writer();
+        writer.commit(tree, parent.as_slice(), &self.author(), Time::now(), "The work so far\n")
+    }
+
+    /// For `git apply`.
+    pub fn patch(&self, old: Oid, new: Oid) -> Result<Vec<u8>> {
+        self.git(["diff-tree", "--patch", "--binary", &old.to_string(), &new.to_string()]).bytes()
+    }
+}

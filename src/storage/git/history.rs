@@ -1,0 +1,81 @@
+//! Questions about ancestry, which git answers because it knows about shallow and partial clones.
+
+use super::{Oid, Repo};
+use crate::base::error::Result;
+use crate::base::files;
+
+impl Repo {
+    /// The commit that a user's revision names.
+    pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
+        let peeled = format!("{revision}^{{commit}}");
+        let answer = self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled]).answer()?;
+        answer.map(|id| id.parse()).transpose()
+    }
+
+    /// The newest commit that `commit` shares with any of `others`.
+    pub fn merge_base(&self, commit: Oid, others: &[Oid]) -> Result<Option<Oid>> {
+        if others.contains(&commit) {
+            return Ok(Some(commit));
+        }
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let ids = std::iter::once(&commit).chain(others).map(Oid::to_string);
+        self.git(["merge-base"]).args(ids).answer()?.map(|id| id.parse()).transpose()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+
+    /// Whether a shallow clone lacks a commit's parents, so that it seems to have written everything.
+    pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
+        let listed = files::read(&self.common_dir.join("shallow"))?.unwrap_or_default();
+        Ok(listed.contains(&commit.to_string())
+            && self.objects().commit(commit)?.is_some_and(|commit| !commit.parents.is_empty()))
+    }
+
+    /// The commits after `since` up to `until` that change something under `path`, newest first.
+    /// Merges are left out.
+    pub fn commits_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        self.touching("--topo-order", since, until, path)
+    }
+
+    /// Like [`Repo::commits_touching`], with the commits whose change a merge threw away.
+    pub fn commits_ever_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        self.touching("--full-history", since, until, path)
+    }
+
+    fn touching(&self, walk: &str, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
+        if since == Some(until) {
+            return Ok(Vec::new());
+        }
+        let listed = self
+            .git(["rev-list", walk, "--no-merges", &until.to_string()])
+            .args(since.map(|since| format!("^{since}")))
+            .args(["--", &format!(":(top,literal){path}")])
+            .text()?;
+        listed.lines().map(str::parse).collect()
+    }
+
+    /// Whether there are commits after `since` up to `until`, and the git author wrote none of them.
+    pub fn are_all_by_others(&self, since: Oid, until: Oid) -> Result<bool> {
+        let authors = self
+            .git(["rev-list", "--no-commit-header", "--format=%ae", &format!("{since}..{until}"), "--"])
+            .text()?;
+        let own = self.author().email;
+        Ok(!authors.is_empty() && !authors.lines().any(|email| email.eq_ignore_ascii_case(&own)))
+    }
+
+    /// How many commits HEAD has, counting no further than `limit`.
+    pub fn count_commits(&self, limit: usize) -> Result<usize> {
+        let Some(head) = self.read_ref("HEAD")? else { return Ok(0) };
+        Ok(self.git(["rev-list", &format!("--max-count={limit}"), &head.to_string()]).text()?.lines().count())
+    }
+
+    /// The branch that `origin` calls its default.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let target = self.git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;
+        Ok(target.and_then(|name| name.strip_prefix("refs/remotes/origin/").map(str::to_owned)))
+    }
+}

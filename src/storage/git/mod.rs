@@ -1,0 +1,124 @@
+//! The only code that touches refs and objects. Objects go through gix. Ref writes, history and the
+//! working tree's id go through the git command, which gets right what gix does not.
+
+mod checkouts;
+mod health;
+mod history;
+mod log;
+mod objects;
+mod open;
+mod packing;
+mod refs;
+pub mod remote;
+mod scratch;
+pub mod settings;
+mod status;
+mod worktree;
+mod writer;
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+pub use health::version;
+pub use log::{Authored, Churn};
+pub use objects::{Change, Edit, Entry, Objects};
+pub use scratch::Scratch;
+pub use status::Standing;
+pub use writer::{Identity, Writer};
+
+use crate::base::error::{Doing, Error, Result};
+use crate::base::ids::serde_as_text;
+use crate::base::process::Call;
+
+/// An object's full id, SHA-1 or SHA-256.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Oid(gix::ObjectId);
+
+impl Oid {
+    pub fn short(self) -> String {
+        self.0.to_hex_with_len(12).to_string()
+    }
+}
+
+impl FromStr for Oid {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        gix::ObjectId::from_hex(text.as_bytes()).map(Self).doing(|| format!("`{text}` is not an object id"))
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+serde_as_text!(Oid);
+
+/// One worktree of a repository. All its paths are absolute.
+pub struct Repo {
+    gix: gix::Repository,
+    pub root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    /// gix sees no refs in a reftable repository.
+    reftable: bool,
+    /// A partial clone, whose missing objects only git can fetch.
+    partial: bool,
+}
+
+impl Repo {
+    /// A path for our own files that belongs to this worktree alone.
+    pub fn own_path(&self, name: &str) -> PathBuf {
+        self.git_dir.join("cadence").join(name)
+    }
+
+    /// A path for our own files that all worktrees share.
+    pub fn shared_path(&self, name: &str) -> PathBuf {
+        self.common_dir.join("cadence").join(name)
+    }
+
+    pub fn objects(&self) -> Objects<'_> {
+        Objects::new(self, &self.gix.objects)
+    }
+
+    /// The git author, or a stand-in where none is configured.
+    pub fn author(&self) -> Identity {
+        let config = self.gix.config_snapshot();
+        let find = |variable: &str, field: &str| {
+            let configured =
+                ["author", "user"].map(|section| config.string(format!("{section}.{field}").as_str()));
+            let configured = configured.into_iter().flatten().map(|value| value.to_string());
+            let mut values = std::env::var(variable).into_iter().chain(configured);
+            values.find(|value| !value.trim().is_empty())
+        };
+        Identity::new(
+            find("GIT_AUTHOR_NAME", "name").as_deref().unwrap_or("unknown"),
+            find("GIT_AUTHOR_EMAIL", "email").as_deref().unwrap_or("unknown@cadence.invalid"),
+        )
+    }
+
+    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+        git_in(&self.root, args).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
+    }
+}
+
+/// Git in a folder, with replacement refs off and pathspecs read in the default way.
+pub fn git_in(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+    Call::new("git", dir)
+        .without(&[
+            "GIT_LITERAL_PATHSPECS",
+            "GIT_GLOB_PATHSPECS",
+            "GIT_NOGLOB_PATHSPECS",
+            "GIT_ICASE_PATHSPECS",
+        ])
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .args(args)
+}
+
+pub fn is_branch_name(name: &str) -> bool {
+    gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_ok()
+}

@@ -1,0 +1,245 @@
+//! Reading and writing blobs, trees and commits.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gix::objs::tree::{EntryKind, EntryMode};
+use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind, TreeRefIter};
+
+use super::{Oid, Repo, Writer};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::time::Time;
+
+/// A view of an object database: the repository's own, or a scratch one laid over it.
+#[derive(Clone, Copy)]
+pub struct Objects<'a> {
+    pub(super) repo: &'a Repo,
+    pub(super) odb: &'a gix::OdbHandle,
+}
+
+pub struct Commit {
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+}
+
+/// A name in a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub id: Oid,
+    pub(super) mode: EntryMode,
+}
+
+impl Entry {
+    pub fn file(id: Oid) -> Self {
+        Self { id, mode: EntryKind::Blob.into() }
+    }
+
+    pub fn tree(id: Oid) -> Self {
+        Self { id, mode: EntryKind::Tree.into() }
+    }
+
+    /// The same kind of file with other content.
+    pub fn holding(self, id: Oid) -> Self {
+        Self { id, ..self }
+    }
+
+    pub fn is_submodule(self) -> bool {
+        self.mode.is_commit()
+    }
+
+    /// A regular file, and so no folder, link or submodule.
+    pub fn is_file(self) -> bool {
+        self.mode.is_blob()
+    }
+}
+
+/// A path that differs between two trees. Folders are not listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+/// A path to set, or with `None` to remove.
+pub type Edit = (String, Option<Entry>);
+
+/// gix misses an object that `git gc` moves into a pack while it looks. A further look finds it there.
+impl Find for Objects<'_> {
+    fn try_find<'b>(
+        &self,
+        id: &gix::oid,
+        buffer: &'b mut Vec<u8>,
+    ) -> gix::Result<Option<gix::objs::Data<'b>>> {
+        for _ in 0..2 {
+            if let Ok(Some(found)) = self.odb.try_find(id, buffer) {
+                let (kind, object_hash, length) = (found.kind, found.object_hash, found.data.len());
+                return Ok(Some(gix::objs::Data { kind, object_hash, data: &buffer[..length] }));
+            }
+        }
+        self.odb.try_find(id, buffer)
+    }
+}
+
+impl<'a> Objects<'a> {
+    pub(super) fn new(repo: &'a Repo, odb: &'a gix::OdbHandle) -> Self {
+        Self { repo, odb }
+    }
+
+    pub fn empty_tree(self) -> Oid {
+        Oid(gix::ObjectId::empty_tree(self.repo.gix.object_hash()))
+    }
+
+    fn find(self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
+        if id.0.kind() != self.repo.gix.object_hash() {
+            return Ok(None);
+        }
+        let mut buffer = Vec::new();
+        let found = self.try_find(&id.0, &mut buffer).doing(|| format!("could not read the object {id}"))?;
+        match found {
+            Some(object) if object.kind == kind => Ok(Some(object.data.to_vec())),
+            Some(object) => Err(Error::bad_input(format!("{id} is a {}, not a {kind}", object.kind))),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) fn require(self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        if kind == Kind::Tree && id == self.empty_tree() {
+            return Ok(Vec::new());
+        }
+        match self.find(id, kind)? {
+            Some(data) => Ok(data),
+            None if self.repo.partial => {
+                self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
+            }
+            None => Err(Error::new(format!("the {kind} {id} is missing from this repository"))
+                .hint("`git fsck` shows the damage; `git fetch --refetch REMOTE refs/cadence/store` restores what a remote's store has")),
+        }
+    }
+
+    /// It looks twice, as [`Find`] does.
+    pub fn has(self, id: Oid) -> bool {
+        id.0.kind() == self.repo.gix.object_hash() && (self.odb.exists(&id.0) || self.odb.exists(&id.0))
+    }
+
+    /// Without inflating it. What a partial clone lacks has no size here.
+    pub fn size(self, id: Oid) -> Result<u64> {
+        let header = self.odb.try_header(&id.0).doing(|| format!("could not read the object {id}"))?;
+        Ok(header.map_or(0, |header| header.size))
+    }
+
+    pub fn blob(self, id: Oid) -> Result<Vec<u8>> {
+        self.require(id, Kind::Blob)
+    }
+
+    pub fn text(self, id: Oid) -> Result<String> {
+        self.blob(id).map(bstr::ByteVec::into_string_lossy)
+    }
+
+    /// `None` when this clone does not have it.
+    pub fn commit(self, id: Oid) -> Result<Option<Commit>> {
+        let Some(data) = self.find(id, Kind::Commit)? else { return Ok(None) };
+        let failed = || format!("could not parse the commit {id}");
+        let commit = CommitRef::from_bytes(&data, id.0.kind()).doing(failed)?;
+        Ok(Some(Commit { tree: Oid(commit.tree()), parents: commit.parents().map(Oid).collect() }))
+    }
+
+    /// The tree of a commit that must exist. No commit has the empty tree.
+    pub fn tree_of(self, commit: Option<Oid>) -> Result<Oid> {
+        let Some(id) = commit else { return Ok(self.empty_tree()) };
+        let commit = self.commit(id)?.ok_or_else(|| Error::new(format!("the commit {id} is missing")))?;
+        Ok(commit.tree)
+    }
+
+    pub fn entries(self, tree: Oid) -> Result<BTreeMap<String, Entry>> {
+        let data = self.require(tree, Kind::Tree)?;
+        TreeRefIter::from_bytes(&data, tree.0.kind())
+            .map(|entry| {
+                entry.map(|e| (e.filename.to_string(), Entry { id: Oid(e.oid.to_owned()), mode: e.mode }))
+            })
+            .collect::<Result<_, _>>()
+            .doing(|| format!("could not parse the tree {tree}"))
+    }
+
+    pub fn lookup(self, tree: Oid, path: &str) -> Result<Option<Entry>> {
+        let mut at = Entry::tree(tree);
+        for segment in path.split('/').filter(|segment| !segment.is_empty()) {
+            if !at.mode.is_tree() {
+                return Ok(None);
+            }
+            let data = self.require(at.id, Kind::Tree)?;
+            let mut entries = TreeRefIter::from_bytes(&data, tree.0.kind());
+            let found = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == segment));
+            match found.transpose().doing(|| format!("could not parse the tree {}", at.id))? {
+                Some(entry) => at = Entry { id: Oid(entry.oid.to_owned()), mode: entry.mode },
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+
+    /// The folder at a path. A missing one is the empty tree.
+    pub fn folder(self, tree: Oid, path: &str) -> Result<Oid> {
+        let found = self.lookup(tree, path)?.filter(|entry| entry.mode.is_tree());
+        Ok(found.map_or(self.empty_tree(), |entry| entry.id))
+    }
+
+    /// The text of the regular file at a path.
+    pub fn file(self, tree: Oid, path: &str) -> Result<Option<String>> {
+        self.lookup(tree, path)?.filter(|entry| entry.is_file()).map(|entry| self.text(entry.id)).transpose()
+    }
+
+    /// The regular files in a tree and below it, each with `dir` before its path.
+    pub fn files_under(self, tree: Oid, dir: &str) -> Result<Vec<(String, Oid)>> {
+        let (data, mut files) = (self.require(tree, Kind::Tree)?, Vec::new());
+        for entry in TreeRefIter::from_bytes(&data, tree.0.kind()) {
+            let entry = entry.doing(|| format!("could not parse the tree {tree}"))?;
+            let (path, id) =
+                ([dir, "/", &String::from_utf8_lossy(entry.filename)].concat(), Oid(entry.oid.to_owned()));
+            if entry.mode.is_tree() {
+                files.extend(self.files_under(id, &path)?);
+            } else if entry.mode.is_blob() {
+                files.push((path, id));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Who wrote a commit, when, and its message.
+    pub fn authorship(self, id: Oid) -> Result<(String, Time, String)> {
+        let (data, failed) = (self.require(id, Kind::Commit)?, || format!("could not parse the commit {id}"));
+        let commit = CommitRef::from_bytes(&data, id.0.kind()).doing(failed)?;
+        let author = commit.author().doing(failed)?;
+        Ok((author.name.to_string(), Time::at_second(author.seconds())?, commit.message.to_string()))
+    }
+
+    /// Sorted by path. Its cost follows the size of the change, not of the trees.
+    pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        let mut pending = vec![(String::new(), old, new)];
+        while let Some((dir, old, new)) = pending.pop() {
+            if old == new {
+                continue;
+            }
+            let sides = [self.entries(old)?, self.entries(new)?];
+            for name in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+                let pair = sides.each_ref().map(|side| side.get(name).copied());
+                let [old, new] = pair.map(|entry| entry.filter(|entry| !entry.mode.is_tree()));
+                if old != new {
+                    changes.push(Change { path: format!("{dir}{name}"), old, new });
+                }
+                let [old, new] = pair.map(|entry| entry.filter(|entry| entry.mode.is_tree()));
+                if old == new {
+                    continue;
+                }
+                let or_empty = |entry: Option<Entry>| entry.map_or(self.empty_tree(), |entry| entry.id);
+                pending.push((format!("{dir}{name}/"), or_empty(old), or_empty(new)));
+            }
+        }
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
+    }
+
+    pub fn writer(self) -> Writer<'a> {
+        Writer::new(self)
+    }
+}

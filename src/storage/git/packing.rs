@@ -1,0 +1,63 @@
+//! Keeps a busy store from piling up loose objects, and touches none of the user's own.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use super::{Oid, Repo};
+use crate::base::error::{Doing, Result};
+use crate::base::files::{self, Lock};
+use crate::base::{diagnostics, fault};
+use crate::model::config::LogLevel;
+
+/// The ids of what was written since the last pack.
+const LIST: &str = "loose-objects";
+/// About a hundred writes.
+const DUE: u64 = 700;
+
+impl Repo {
+    pub(super) fn loose_path(&self, id: Oid) -> PathBuf {
+        let hex = id.to_string();
+        self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
+    }
+
+    /// Says whether it packed. The objects are whole either way, so a failure stops no write.
+    pub(super) fn pack_if_due(&self, written: &[Oid]) -> bool {
+        let config = self.gix.config_snapshot();
+        if config.integer("gc.auto") == Some(0) || config.string("extensions.preciousObjects").is_some() {
+            return false;
+        }
+        self.note_and_pack(written).unwrap_or_else(|error| {
+            diagnostics::note(LogLevel::Warn, "store", || format!("could not pack: {}", error.chain()));
+            false
+        })
+    }
+
+    fn note_and_pack(&self, written: &[Oid]) -> Result<bool> {
+        let (list, _lock) = (self.shared_path(LIST), Lock::acquire(&self.shared_path("pack.lock"))?);
+        files::append(&list, &written.iter().map(|id| format!("{id}\n")).collect::<String>())?;
+        let size = list.metadata().doing(|| format!("could not read {}", list.display()))?.len();
+        if size < DUE * (self.gix.object_hash().len_in_hex() as u64 + 1) {
+            return Ok(false);
+        }
+        let noted = files::read(&list)?.unwrap_or_default();
+        File::create(&list).doing(|| format!("could not empty {}", list.display()))?;
+        let loose = noted.lines().filter(|line| line.parse().is_ok_and(|id| self.loose_path(id).exists()));
+        let pack = self.git([
+            "-c",
+            "core.fsync=pack,pack-metadata",
+            "pack-objects",
+            "--quiet",
+            "--non-empty",
+            "--delta-base-offset",
+        ]);
+        // Short chains of deltas keep each read quick.
+        let pack = pack.args(["--depth=4"]).args([self.gix.objects.store_ref().path().join("pack/pack")]);
+        pack.input(&loose.map(|line| format!("{line}\n")).collect::<String>())?.bytes()?;
+        fault::point();
+        #[cfg(unix)]
+        File::open(self.gix.objects.store_ref().path().join("pack"))
+            .and_then(|dir| dir.sync_all())
+            .doing(|| "could not flush a pack")?;
+        self.git(["prune-packed", "--quiet"]).bytes().map(|_| true)
+    }
+}

@@ -1,0 +1,67 @@
+//! How the histories of two clones relate.
+
+use crate::base::error::{Doing, Result};
+use crate::base::process::Call;
+use crate::base::time::Time;
+use crate::storage::git::{Oid, Repo};
+
+fn ids(call: Call) -> Result<Vec<Oid>> {
+    call.answer()?.unwrap_or_default().lines().map(str::parse).collect()
+}
+
+fn words(ids: &[Oid]) -> impl Iterator<Item = String> {
+    ids.iter().map(Oid::to_string)
+}
+
+impl Repo {
+    /// Every newest commit that `commit` shares with `others` taken together.
+    pub fn merge_bases(&self, commit: Oid, others: &[Oid]) -> Result<Vec<Oid>> {
+        ids(self.git(["merge-base", "--all", &commit.to_string()]).args(words(others)))
+    }
+
+    /// The commits that `tip` reaches and `known` do not.
+    pub fn commits_beyond(&self, tip: Oid, known: &[Oid]) -> Result<Vec<Oid>> {
+        if known.contains(&tip) {
+            return Ok(Vec::new());
+        }
+        ids(self.git(["rev-list", &tip.to_string(), "--not"]).args(words(known)).args(["--"]))
+    }
+
+    /// The commits without a parent that `tip` reaches.
+    pub fn roots(&self, tip: Oid) -> Result<Vec<Oid>> {
+        ids(self.git(["rev-list", "--max-parents=0", &tip.to_string(), "--"]))
+    }
+
+    /// The files that `tips` reach and `known` do not, in any commit, each with one of its paths.
+    pub fn blobs_beyond(&self, tips: &[Oid], known: &[Oid]) -> Result<Vec<(Oid, String)>> {
+        // Git would not leave out what is in the tree of a commit of an unrelated history.
+        let trees = known.iter().map(|commit| format!("{commit}^{{tree}}"));
+        let listed = self
+            .git(["rev-list", "--objects", "--topo-order", "--filter=object:type=blob"])
+            .args(words(tips))
+            .args(["--not"])
+            .args(words(known).chain(trees))
+            .args(["--"])
+            .text()?;
+        let named = listed.lines().filter_map(|line| line.split_once(' '));
+        named.map(|(id, path)| Ok((id.parse()?, path.to_owned()))).collect()
+    }
+
+    /// When a path was last written in the history of `tips`, in seconds. Never is zero.
+    pub fn written_at(&self, tips: &[Oid], path: &str) -> Result<i64> {
+        let last = ids(self
+            .git(["rev-list", "--max-count=1"])
+            .args(words(tips))
+            .args(["--", &format!(":(top,literal){path}")]))?;
+        last.first().map_or(Ok(0), |commit| self.commit_seconds(*commit))
+    }
+
+    pub fn commit_time(&self, id: Oid) -> Result<Time> {
+        Time::at_second(self.commit_seconds(id)?)
+    }
+
+    fn commit_seconds(&self, id: Oid) -> Result<i64> {
+        let failed = || format!("could not read the commit {id}");
+        Ok(self.gix.find_commit(id.0).doing(failed)?.time().doing(failed)?.seconds)
+    }
+}

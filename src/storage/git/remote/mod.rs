@@ -1,0 +1,103 @@
+//! The network. It goes through the git command, which brings the user's credentials and can push.
+
+mod graph;
+mod quarantine;
+
+use std::time::Duration;
+
+pub use quarantine::is_safe_name;
+
+use super::{Oid, Repo};
+use crate::base::error::Result;
+use crate::base::files::Lock;
+use crate::base::process::Reply;
+
+/// Holds what was fetched until it has been checked.
+const INCOMING: &str = "refs/cadence-incoming/";
+
+impl Repo {
+    pub fn remotes(&self) -> Vec<String> {
+        self.gix.remote_names().iter().map(ToString::to_string).collect()
+    }
+
+    /// The remote that this clone's `cadence.remote` names.
+    pub fn chosen_remote(&self) -> Option<String> {
+        self.gix.config_snapshot().string("cadence.remote").map(|name| name.to_string())
+    }
+
+    /// Fetches one ref whole, whatever this clone's depth and filter, and moves none of the user's.
+    /// [`Repo::release_fetched`] must follow. `None` means that the remote has no such ref.
+    pub fn fetch_ref(&self, remote: &str, name: &str, _held: &Lock) -> Result<Reply<Option<Oid>>> {
+        // One less than `--unshallow`, which would bring the whole history of the code too.
+        const ALL_OF_IT: &str = "--depth=2147483646";
+        let fetch = |flag: Option<&str>| {
+            self.git(["fetch", "--quiet", "--no-tags", "--prune", "--no-prune-tags", "--refmap="])
+                .args(["--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--no-filter"])
+                .args(self.is_shallow().then_some(ALL_OF_IT))
+                .args(flag)
+                // As a glob, a ref that is not there is no failure.
+                .args(["--", remote, &format!("+{name}*:{INCOMING}tip*")])
+                .reply()
+        };
+        let tip = || self.read_ref(&format!("{INCOMING}tip"));
+        let mut reply = fetch(None)?;
+        // Git sends nothing for commits that an earlier, filtered fetch brought without their files.
+        if reply.is_ok()
+            && self.partial
+            && tip()?.map(|tip| self.lacks_objects(tip)).transpose()? == Some(true)
+        {
+            reply = fetch(Some("--refetch"))?;
+        }
+        match reply {
+            Ok(_) => tip().map(Ok),
+            // With a depth, it is a failure after all.
+            Err(_) if self.is_shallow() && self.lacks_ref(remote, name)? => Ok(Ok(None)),
+            Err(said) => Ok(Err(said)),
+        }
+    }
+
+    fn lacks_ref(&self, remote: &str, name: &str) -> Result<bool> {
+        Ok(self.git(["ls-remote", "--", remote, name]).reply()?.is_ok_and(|listed| listed.is_empty()))
+    }
+
+    fn lacks_objects(&self, tip: Oid) -> Result<bool> {
+        let missing = self.git(["rev-list", "--objects", "--quiet", "--missing=print", &tip.to_string()]);
+        Ok(!missing.text()?.is_empty())
+    }
+
+    pub fn release_fetched(&self, held: &Lock) -> Result<()> {
+        self.refs_under(INCOMING)?.iter().try_for_each(|(name, _)| self.set_ref(name, None, held))
+    }
+
+    /// Pushes one commit and nothing beside it, never by force. Hooks are skipped, since the
+    /// pre-push hook may be the caller.
+    pub fn push_commit(&self, remote: &str, commit: Oid, name: &str) -> Result<Reply<()>> {
+        self.push(remote, commit, name, None)
+    }
+
+    /// By force, but only if the remote's ref still holds `old`.
+    pub fn push_in_place_of(&self, remote: &str, commit: Oid, name: &str, old: Oid) -> Result<Reply<()>> {
+        self.push(remote, commit, name, Some(format!("--force-with-lease={name}:{old}")))
+    }
+
+    fn push(&self, remote: &str, commit: Oid, name: &str, flag: Option<String>) -> Result<Reply<()>> {
+        crate::base::fault::point();
+        let push = self
+            .git(["-c", &format!("remote.{remote}.mirror=false"), "-c", "advice.pushUpdateRejected=false"])
+            .args(["push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"])
+            .args(flag)
+            .args(["--", remote, &format!("{commit}:{name}")]);
+        Ok(push.reply()?.map(drop))
+    }
+
+    /// Where a remote's ref points. It fetches nothing and asks for no password.
+    pub fn peek_ref(&self, remote: &str, name: &str, limit: Duration) -> Result<Reply<Option<Oid>>> {
+        let ask = self.git(["ls-remote", "--", remote, name]).env("GIT_TERMINAL_PROMPT", "0");
+        let listed = match ask.reply_within(limit)? {
+            Ok(listed) => listed,
+            Err(said) => return Ok(Err(said)),
+        };
+        let mut pairs = listed.lines().filter_map(|line| line.split_once('\t'));
+        pairs.find(|(_, found)| *found == name).map(|(id, _)| id.parse()).transpose().map(Ok)
+    }
+}

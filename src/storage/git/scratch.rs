@@ -1,0 +1,146 @@
+//! A throwaway index and object database laid over the repository's own. It gives the working tree
+//! an id without touching the user's index or putting untracked files in their object store.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::worktree::{regular_files, sorted_within};
+use super::{Objects, Oid, Repo, git_in};
+use crate::base::error::{Doing, Result};
+use crate::base::files;
+use crate::base::process::{self, Call, Reply};
+
+pub struct Scratch<'a> {
+    repo: &'a Repo,
+    odb: gix::OdbHandle,
+    dir: TempDir,
+    /// Where git puts the objects that it makes.
+    target: PathBuf,
+}
+
+impl Repo {
+    /// With an index of its own too, but what it makes goes where other worktrees can use it.
+    pub fn lasting_scratch(&self) -> Result<Scratch<'_>> {
+        Ok(Scratch { target: self.common_dir.join("objects"), ..self.scratch()? })
+    }
+
+    pub fn scratch(&self) -> Result<Scratch<'_>> {
+        let failed = || "could not set up a scratch object database";
+        process::catch_interrupts()?;
+        let dir = files::temporary_dir()?;
+        let objects = dir.path().join("objects");
+        borrow_objects(&objects, &self.common_dir.join("objects")).doing(failed)?;
+        let hash = self.gix.object_hash();
+        let store = gix::odb::at(&objects, hash).doing(failed)?;
+        let odb = gix::odb::memory::Proxy::new(store, hash).with_write_passthrough();
+        Ok(Scratch { repo: self, odb, dir, target: objects })
+    }
+}
+
+fn borrow_objects(objects: &Path, lender: &Path) -> io::Result<()> {
+    fs::create_dir_all(objects.join("info"))?;
+    fs::write(objects.join("info/alternates"), lender.as_os_str().as_encoded_bytes())
+}
+
+impl Scratch<'_> {
+    pub fn objects(&self) -> Objects<'_> {
+        Objects::new(self.repo, &self.odb)
+    }
+
+    /// The working tree as `git add -A` would store it. Git makes it, since gix gets modes wrong
+    /// under `core.fileMode=false`.
+    pub fn capture(&self) -> Result<Oid> {
+        let index = self.repo.git_dir.join("index");
+        if let Some(real) = files::optional(File::open(&index), &index)? {
+            self.adopt_index(real).doing(|| format!("could not copy {}", index.display()))?;
+        }
+        self.git(["add", "--all", "--sparse"]).bytes()?;
+        self.git(["write-tree"]).text()?.parse()
+    }
+
+    /// Like [`Repo::files`], as of the last capture, and without walking the folders again.
+    pub fn captured_files(&self, prefix: &str) -> Result<Vec<String>> {
+        let (path, hash) = (self.dir.path().join("index"), self.repo.gix.object_hash());
+        let index = gix::index::File::at(path, hash, true, Default::default())
+            .doing(|| "could not list the working tree")?;
+        Ok(sorted_within(prefix, regular_files(&index)))
+    }
+
+    /// The copy spares git from hashing unchanged files. It keeps the original's time, by which git
+    /// tells the entries whose cached size and time cannot be trusted.
+    fn adopt_index(&self, mut real: File) -> io::Result<()> {
+        let mut copy = File::create(self.dir.path().join("index"))?;
+        io::copy(&mut real, &mut copy)?;
+        copy.set_modified(real.metadata()?.modified()?)
+    }
+
+    /// The tree of merging two commits, or `None` if they conflict.
+    pub fn merge(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {
+        let merged =
+            self.git(["merge-tree", "--write-tree", &ours.to_string(), &theirs.to_string()]).answer()?;
+        merged.map(|tree| tree.parse()).transpose()
+    }
+
+    /// Makes the changes from `old` to `new` in the working tree: all of them, or none if one of
+    /// their files has changed meanwhile.
+    pub fn bring(&self, old: Oid, new: Oid) -> Result<Reply<()>> {
+        self.capture()?;
+        let merge = self.git(["read-tree", "--no-recurse-submodules", "-m", "-u"]);
+        Ok(merge.args([old.to_string(), new.to_string()]).reply()?.map(drop))
+    }
+
+    /// Makes the working tree hold `tree`, and its ignored files.
+    pub fn overwrite(&self, tree: Oid) -> Result<()> {
+        self.capture()?;
+        self.git(["read-tree", "--no-recurse-submodules", "--reset", "-u", &tree.to_string()])
+            .bytes()
+            .map(drop)
+    }
+
+    /// Writes a tree into a new folder, with the user's filters and line ends. The folder becomes a
+    /// repository of its own at `head`, so that a test that runs git finds one, and not the user's.
+    pub fn check_out(&self, tree: Oid, head: Option<Oid>, dir: &Path) -> Result<()> {
+        let failed = || format!("could not set up {}", dir.display());
+        fs::create_dir_all(dir).doing(failed)?;
+        let format =
+            format!("--object-format={}", if tree.to_string().len() > 40 { "sha256" } else { "sha1" });
+        git_in(dir, ["init", "--quiet", "--template=", &format])
+            .env("GIT_DEFAULT_REF_FORMAT", "files")
+            .bytes()?;
+        let own = dir.join(".git");
+        borrow_objects(&own.join("objects"), &self.dir.path().join("objects")).doing(failed)?;
+        head.map_or(Ok(()), |head| fs::write(own.join("HEAD"), format!("{head}\n"))).doing(failed)?;
+        self.git([
+            "-c",
+            "core.sparseCheckout=false",
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "submodule.recurse=false",
+        ])
+        .args(["read-tree", "--reset", "-u", &tree.to_string()])
+        .env("GIT_INDEX_FILE", own.join("index"))
+        .env("GIT_WORK_TREE", dir)
+        .bytes()
+        .map(drop)
+    }
+
+    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+        const SETTINGS: [&str; 5] = [
+            "core.splitIndex=false",
+            "core.safecrlf=false",
+            "core.looseCompression=0",
+            "core.ignoreStat=false",
+            "core.hooksPath=/dev/null",
+        ];
+        self.repo
+            .git(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .env("GIT_INDEX_FILE", self.dir.path().join("index"))
+            .env("GIT_OBJECT_DIRECTORY", &self.target)
+            .args(args)
+    }
+}

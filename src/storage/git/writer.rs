@@ -1,0 +1,138 @@
+//! Writing blobs, trees and commits, and making them durable.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::PathBuf;
+
+use gix::objs::{Kind, Write};
+
+use super::{Edit, Entry, Objects, Oid};
+use crate::base::error::{Doing, Result};
+use crate::base::time::Time;
+use crate::base::{fault, limits};
+
+/// A name and an address that are safe in a commit header.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub name: String,
+    pub(super) email: String,
+}
+
+impl Identity {
+    pub fn new(name: &str, email: &str) -> Self {
+        let clean =
+            |text: &str| text.replace(|c: char| c.is_control() || "<>".contains(c), "").trim().to_owned();
+        Self { name: clean(name), email: clean(email) }
+    }
+}
+
+/// Writes objects and remembers them, so that they can be made durable before a ref names them.
+pub struct Writer<'a> {
+    objects: Objects<'a>,
+    written: Vec<Oid>,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(objects: Objects<'a>) -> Self {
+        Self { objects, written: Vec::new() }
+    }
+
+    /// Always writes: an object that is there already may be one that `git gc` is about to prune.
+    fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
+        let attempt = || self.objects.odb.write_buf(kind, data);
+        // `git gc` removes an empty folder of objects, even one that was made a moment ago for this.
+        let id = attempt().or_else(|_| attempt()).or_else(|_| attempt()).map(Oid);
+        let id =
+            id.doing(|| format!("could not write to {}", self.objects.odb.store_ref().path().display()))?;
+        self.written.push(id);
+        Ok(id)
+    }
+
+    fn encode(&mut self, object: &dyn gix::objs::WriteTo) -> Result<Oid> {
+        let mut data = Vec::new();
+        object.write_to(&mut data).doing(|| "could not encode a git object")?;
+        self.write(object.kind(), &data)
+    }
+
+    pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<Edit> {
+        let path = path.into();
+        limits::STORED_FILE.check(content.as_ref().len() as u64, &path)?;
+        Ok((path, Some(Entry::file(self.write(Kind::Blob, content.as_ref())?))))
+    }
+
+    /// `base` with the edits made. Every other path stays as it is.
+    pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = Edit>) -> Result<Oid> {
+        let failed = || "could not edit a git tree";
+        let objects = self.objects;
+        let data = objects.require(base, Kind::Tree)?;
+        let root = gix::objs::TreeRef::from_bytes(&data, base.0.kind()).doing(failed)?.into();
+        let mut editor = gix::objs::tree::Editor::new(root, &objects, base.0.kind());
+        for (path, entry) in edits {
+            match entry {
+                Some(entry) => editor.upsert(path.split('/'), entry.mode.kind(), entry.id.0),
+                None => editor.remove(path.split('/')),
+            }
+            .doing(failed)?;
+        }
+        editor.write(|tree| self.encode(tree).map(|id| id.0)).map(Oid).doing(failed)
+    }
+
+    pub fn commit(
+        &mut self,
+        tree: Oid,
+        parents: &[Oid],
+        who: &Identity,
+        when: Time,
+        message: &str,
+    ) -> Result<Oid> {
+        let signature = gix::actor::Signature {
+            name: who.name.as_str().into(),
+            email: who.email.as_str().into(),
+            time: gix::date::Time::new(when.seconds(), 0),
+        };
+        self.encode(&gix::objs::Commit {
+            tree: tree.0,
+            parents: parents.iter().map(|parent| parent.0).collect(),
+            author: signature.clone(),
+            committer: signature,
+            encoding: None,
+            message: message.into(),
+            extra_headers: Vec::new(),
+        })
+    }
+
+    /// Flushes what was written to the disk, which gix never does. The file system can commit
+    /// flushes that arrive together in one go, so they are issued in parallel.
+    pub fn sync(&mut self) -> Result<()> {
+        const THREADS: usize = 16;
+        let root = self.objects.odb.store_ref().path();
+        fault::point();
+        if self.objects.repo.pack_if_due(&self.written) {
+            self.written.retain(|id| self.objects.repo.loose_path(*id).exists());
+        }
+        let mut paths = BTreeSet::new();
+        for hex in self.written.drain(..).map(|id| id.to_string()) {
+            let (fan, rest) = hex.split_at(2);
+            paths.insert(root.join(fan).join(rest));
+            if cfg!(unix) {
+                paths.extend([root.to_owned(), root.join(fan)]);
+            }
+        }
+        let paths: Vec<PathBuf> = paths.into_iter().collect();
+        let flush = |path: &PathBuf| match File::open(path) {
+            // `git gc` has moved it into a pack, which git flushes.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            opened => opened
+                .and_then(|file| file.sync_all())
+                .doing(|| format!("could not flush {}", path.display())),
+        };
+        std::thread::scope(|scope| {
+            let chunks = paths.chunks(paths.len().div_ceil(THREADS).max(1));
+            let workers: Vec<_> =
+                chunks.map(|chunk| scope.spawn(|| chunk.iter().try_for_each(flush))).collect();
+            workers
+                .into_iter()
+                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+}

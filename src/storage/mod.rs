@@ -1,0 +1,4 @@
+//! The only code that touches refs and objects.
+
+pub mod git;
+pub mod store;

@@ -1,0 +1,131 @@
+//! Claims: which slice a number was given to. A claim is written once and released at most once,
+//! so two clones never change one in different ways.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Store, Update, View};
+use crate::base::actor::Actor;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::time::Time;
+use crate::model::record::sha256;
+
+const DIR: &str = "claims";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Claim {
+    #[serde(flatten)]
+    pub slice: Slice,
+    /// The time of the slice's first step, which tells it from another of the same name.
+    pub drafted_at: Option<Time>,
+    pub by: Actor,
+    /// It was published before the slice was started.
+    pub reserved: bool,
+    pub moved_from: Option<Slice>,
+    pub released: bool,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip)]
+    pub path: String,
+}
+
+impl Claim {
+    pub fn new(slice: Slice, drafted_at: Option<Time>, by: Actor) -> Self {
+        let nonce = sha256(&format!("{slice} {by} {:?} {}", Time::now(), std::process::id()));
+        let path = format!("{DIR}/{}/{}.json", slice.phase.number(), &nonce[..16]);
+        let unknown = serde_json::Map::new();
+        Self { slice, drafted_at, by, reserved: false, moved_from: None, released: false, unknown, path }
+    }
+
+    pub fn release(self) -> Self {
+        Self { released: true, ..self }
+    }
+
+    fn parse(text: &str, number: u32, path: String) -> Result<Self> {
+        let claim: Self = serde_json::from_str(text).doing(|| format!("{path} is not a claim"))?;
+        if [claim.slice.phase.number(), claim.slice.id.phase] != [number; 2] {
+            return Err(Error::new(format!("{path} is for {}, which has another number", claim.slice)));
+        }
+        Ok(Self { path, ..claim })
+    }
+}
+
+/// The claims in this clone's store and in the fetched ones.
+pub struct Claims<'a>(Vec<View<'a>>);
+
+impl Store<'_> {
+    pub fn claims(&self) -> Result<Claims<'_>> {
+        self.views().map(Claims)
+    }
+
+    pub fn put_claims(&self, claims: &[Claim], subject: String, actor: &Actor) -> Result<()> {
+        let mut writer = self.repo.objects().writer();
+        let edits = claims.iter().map(|claim| writer.file(&claim.path, files::json(claim)?));
+        let edits = edits.collect::<Result<_>>()?;
+        self.commit(writer, &Update { subject, actor, operation: None, edits, adopts: Vec::new() })
+    }
+}
+
+impl View<'_> {
+    /// The slices with a phase number that have a record.
+    pub fn recorded_slices(self, number: u32) -> Result<Vec<Slice>> {
+        let mut slices = Vec::new();
+        for phase in self.phases()?.into_iter().filter(|phase| phase.number() == number) {
+            let names = self.objects.entries(self.objects.folder(self.records_id()?, &phase.to_string())?)?;
+            let ids = names.into_keys().filter_map(|name| name.parse().ok());
+            slices.extend(ids.map(|id| Slice { phase: phase.clone(), id }));
+        }
+        Ok(slices)
+    }
+}
+
+impl Claims<'_> {
+    pub fn numbers(&self) -> Result<BTreeSet<u32>> {
+        let mut numbers = BTreeSet::new();
+        for view in &self.0 {
+            let names = view.objects.entries(view.objects.folder(view.tree, DIR)?)?.into_keys();
+            numbers.extend(names.filter_map(|name| name.parse::<u32>().ok()));
+        }
+        Ok(numbers)
+    }
+
+    /// A number's claims, the oldest slice first. One that any store has released is released.
+    ///
+    /// A damaged claim must not stop everybody from drafting, so it is left to [`Claims::damage`].
+    pub fn of(&self, number: u32) -> Result<Vec<Claim>> {
+        let mut by_path = BTreeMap::new();
+        for claim in self.read(number)?.into_iter().flatten() {
+            if claim.released || !by_path.contains_key(&claim.path) {
+                by_path.insert(claim.path.clone(), claim);
+            }
+        }
+        let mut claims: Vec<_> = by_path.into_values().collect();
+        claims.sort_by_key(|claim| claim.drafted_at);
+        Ok(claims)
+    }
+
+    /// What is wrong with each claim that cannot be read.
+    pub fn damage(&self) -> Result<BTreeSet<String>> {
+        let mut damage = BTreeSet::new();
+        for number in self.numbers()? {
+            damage.extend(self.read(number)?.into_iter().filter_map(Result::err).map(|error| error.chain()));
+        }
+        Ok(damage)
+    }
+
+    fn read(&self, number: u32) -> Result<Vec<Result<Claim>>> {
+        let (dir, mut claims) = (format!("{DIR}/{number}"), Vec::new());
+        for View { objects, tree, .. } in &self.0 {
+            for (name, entry) in objects.entries(objects.folder(*tree, &dir)?)? {
+                if entry.is_file() && name.ends_with(".json") {
+                    claims.push(Claim::parse(&objects.text(entry.id)?, number, format!("{dir}/{name}")));
+                }
+            }
+        }
+        Ok(claims)
+    }
+}

@@ -1,0 +1,248 @@
+//! A purge starts a new history. It leaves behind what lets a clone of the old one follow: which
+//! commits it took in, how to know the secrets, and which record took the place of which.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::records::record_commit;
+use super::scrub::{Print, Prints};
+use super::{Conflict, Format, Place, REF, Store};
+use crate::base::actor::Actor;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::pattern::pattern;
+use crate::base::time::Time;
+use crate::storage::git::{Change, Edit, Entry, Objects, Oid, Writer};
+
+const DIR: &str = "purges";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub prints: BTreeSet<Print>,
+    /// As text, so that they keep nothing alive.
+    pub commits: BTreeSet<Oid>,
+}
+
+/// A record that held a secret, and the one that stands in its place.
+#[derive(Clone, Debug, Serialize)]
+pub struct Replaced {
+    /// Its folder in the store, without the id.
+    pub folder: String,
+    pub old: Oid,
+    pub new: Oid,
+}
+
+pub struct Scrubbed {
+    pub tree: Oid,
+    pub records: Vec<Replaced>,
+    /// The other files that changed.
+    pub files: Vec<String>,
+}
+
+/// Gives a summary's text, as it was and as it is once scrubbed, a hash that fits.
+pub type Rehash = fn(&[u8], Vec<u8>) -> Result<Vec<u8>>;
+
+/// Works out new trees and commits. It moves no ref.
+pub struct Rewrite<'a> {
+    pub store: &'a Store<'a>,
+    pub objects: Objects<'a>,
+    pub rehash: Rehash,
+    /// Whether the file at a path can be read as what it is.
+    pub reads: fn(&str, &[u8]) -> bool,
+}
+
+impl Store<'_> {
+    /// What all the purges in a whole store tree left behind.
+    pub fn purges(&self, objects: Objects, root: Oid) -> Result<Manifest> {
+        let mut all = Manifest::default();
+        for (name, entry) in
+            objects.entries(objects.folder(root, DIR)?)?.into_iter().filter(|(_, entry)| entry.is_file())
+        {
+            let each: Manifest = serde_json::from_slice(&objects.blob(entry.id)?)
+                .doing(|| format!("{DIR}/{name} in the store is damaged"))?;
+            all.prints.extend(each.prints);
+            all.commits.extend(each.commits);
+        }
+        Ok(all)
+    }
+
+    /// The record that a purge put in the place of `old`.
+    pub fn replacement(&self, old: Oid) -> Result<Option<Oid>> {
+        let objects = self.repo.objects();
+        objects
+            .file(objects.tree_of(self.tip()?)?, &format!("{DIR}/records/{old}"))?
+            .map(|text| text.trim().parse())
+            .transpose()
+    }
+
+    /// Moves the store to a commit that need not descend from its tip.
+    pub fn replace(&self, next: impl FnMut(Option<Oid>) -> Result<Oid>) -> Result<()> {
+        self.repo.advance(REF, &self.lock()?, next)
+    }
+}
+
+impl Rewrite<'_> {
+    /// What `tree` shares with `clean` is not read.
+    pub fn scrub(&self, writer: &mut Writer, prints: &Prints, tree: Oid, clean: Oid) -> Result<Scrubbed> {
+        let (objects, mut edits, mut files) = (self.objects, Vec::new(), Vec::new());
+        let mut by_record: BTreeMap<(String, Oid), Vec<Edit>> = BTreeMap::new();
+        for Change { path, new, .. } in objects.diff(clean, tree)? {
+            let Some(entry) = new.filter(|_| path != Format::PATH && !path.starts_with(&format!("{DIR}/")))
+            else {
+                continue;
+            };
+            if let Some(name) = prints.scrub(path.as_bytes()) {
+                return Err(Error::new(format!(
+                    "the secret is part of a name, which a purge cannot change: {}",
+                    String::from_utf8_lossy(&name)
+                ))
+                .hint("revoke the secret; the name stays"));
+            }
+            let before = objects.blob(entry.id)?;
+            let Some(mut after) = prints.scrub(&before) else { continue };
+            let is_json = |bytes: &[u8]| serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok();
+            if is_json(&before) && !is_json(&after) {
+                return Err(Error::new(format!("taking the secret out would break the JSON of {path}"))
+                    .hint("give its value alone, without quotes"));
+            }
+            let text = String::from_utf8_lossy(&before);
+            let mut keys = pattern!(r#""[a-zA-Z]+":"#).find_iter(&text);
+            let loses_a_key =
+                is_json(&before) && keys.any(|key| prints.scrub(key.as_str().as_bytes()).is_some());
+            if loses_a_key || (self.reads)(&path, &before) && !(self.reads)(&path, &after) {
+                return Err(Error::new(format!(
+                    "{path} could not be read without that text, so nothing was purged"
+                ))
+                .hint("it is a word of the store's own format; give more of the text around the secret"));
+            }
+            match Place::of(&path) {
+                Place::Record(id) if let Some((folder, name)) = path.split_once(&format!("/{id}/")) => {
+                    if name == "SUMMARY.json" {
+                        after = (self.rehash)(&before, after)?;
+                    }
+                    by_record.entry((folder.to_owned(), id)).or_default().push(writer.file(name, after)?);
+                }
+                _ => {
+                    edits.push(writer.file(&path, after)?);
+                    files.push(path);
+                }
+            }
+        }
+        let mut records = Vec::new();
+        for ((folder, old), changed) in by_record {
+            let own = writer.tree(objects.folder(tree, &format!("{folder}/{old}"))?, changed)?;
+            let new = record_commit(writer, own, self.store.repo.commit_time(old)?)?;
+            edits.extend([
+                (format!("{folder}/{old}"), None),
+                (format!("{folder}/{new}"), Some(Entry::tree(own))),
+            ]);
+            edits.push(writer.file(format!("{DIR}/records/{old}"), format!("{new}\n"))?);
+            records.push(Replaced { folder, old, new });
+        }
+        let tree = writer.tree(tree, edits)?;
+        Ok(Scrubbed { tree: self.follow(writer, tree, &records)?, records, files })
+    }
+
+    /// A recommendation names the record that settled it.
+    fn follow(&self, writer: &mut Writer, tree: Oid, records: &[Replaced]) -> Result<Oid> {
+        let mut edits = Vec::new();
+        let all = if records.is_empty() { Vec::new() } else { self.objects.files_under(tree, "")? };
+        for (path, blob) in all
+            .iter()
+            .map(|(path, blob)| (&path[1..], blob))
+            .filter(|(path, _)| matches!(Place::of(path), Place::Entry { .. }))
+        {
+            let before = self.objects.text(*blob)?;
+            let after = records.iter().fold(before.clone(), |text, each| {
+                text.replace(&each.old.to_string(), &each.new.to_string())
+            });
+            edits.extend((after != before).then(|| writer.file(path, after)).transpose()?);
+        }
+        writer.tree(tree, edits)
+    }
+
+    /// The tree of `newer` with the writes of `older` that no purge took in, and the records of those
+    /// that had to be replaced. `None` if there are no such writes.
+    pub fn replay(
+        &self,
+        writer: &mut Writer,
+        older: Oid,
+        newer: Oid,
+    ) -> Result<Option<(Scrubbed, Vec<Conflict>)>> {
+        let (store, objects) = (self.store, self.objects);
+        let target = objects.tree_of(Some(newer))?;
+        let Manifest { prints, commits } = store.purges(objects, target)?;
+        if commits.is_empty() {
+            return Err(Error::new("the stores are of different epochs, and the later one does not say what was purged, so they are not merged")
+                .hint(format!("to take the remote's, set this one aside with `git update-ref refs/cadence-old/store {REF} && git update-ref -d {REF}`, and sync again")));
+        }
+        if commits.contains(&older) {
+            return Ok(None);
+        }
+        let mut shared = BTreeSet::new();
+        for own in store.repo.commits_beyond(older, &[])?.into_iter().filter(|id| !commits.contains(id)) {
+            shared.extend(
+                objects
+                    .commit(own)?
+                    .into_iter()
+                    .flat_map(|commit| commit.parents)
+                    .filter(|id| commits.contains(id)),
+            );
+        }
+        let (prints, base) = (Prints(prints), store.joined(objects, writer, shared)?);
+        let base = self.scrub(writer, &prints, base, target)?;
+        let mut own = self.scrub(writer, &prints, objects.tree_of(Some(older))?, target)?;
+        let (tree, conflicts) =
+            store.three_way(objects, writer, base.tree, [(own.tree, older), (target, newer)])?;
+        own.records.retain(|each| base.records.iter().all(|known| known.old != each.old));
+        Ok(Some((Scrubbed { tree, ..own }, conflicts)))
+    }
+
+    /// A commit of `tree` that also adopts each record that `parent` lacks.
+    pub fn commit(
+        &self,
+        writer: &mut Writer,
+        tree: Oid,
+        parent: Oid,
+        subject: &str,
+        actor: &Actor,
+    ) -> Result<Oid> {
+        let added = self
+            .objects
+            .diff(self.objects.tree_of(Some(parent))?, tree)?
+            .into_iter()
+            .filter(|change| change.new.is_some());
+        let records: BTreeSet<_> = added
+            .filter_map(
+                |change| if let Place::Record(id) = Place::of(&change.path) { Some(id) } else { None },
+            )
+            .collect();
+        let parents: Vec<_> = std::iter::once(parent).chain(records).collect();
+        writer.commit(
+            tree,
+            &parents,
+            &self.store.repo.author(),
+            Time::now(),
+            &format!("{subject}\n\nActor: {actor}\n"),
+        )
+    }
+
+    /// A new history that holds `tree`.
+    pub fn begin(
+        &self,
+        writer: &mut Writer,
+        tree: Oid,
+        epoch: u32,
+        manifest: &Manifest,
+        actor: &Actor,
+    ) -> Result<Oid> {
+        let format = writer.file(Format::PATH, files::json(&Format { epoch, ..Format::CURRENT })?)?;
+        let first = writer.tree(self.objects.empty_tree(), [format.clone()])?;
+        let message = format!("Start epoch {epoch}\n\nActor: {actor}\n");
+        let first = writer.commit(first, &[], &self.store.repo.author(), Time::now(), &message)?;
+        let manifest = writer.file(format!("{DIR}/{epoch}.json"), files::json(manifest)?)?;
+        let tree = writer.tree(tree, [format, manifest])?;
+        self.commit(writer, tree, first, "Purge", actor)
+    }
+}

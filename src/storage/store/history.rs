@@ -1,0 +1,72 @@
+//! The commits that changed one file of the store.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::Store;
+use crate::base::error::Result;
+use crate::base::time::Time;
+use crate::storage::git::Oid;
+
+#[derive(Serialize)]
+pub struct Write {
+    pub commit: Oid,
+    pub at: Time,
+    /// Git's author.
+    pub author: String,
+    pub actor: Option<String>,
+    pub subject: String,
+    /// The file in the commit's first parent, and in the commit.
+    #[serde(skip)]
+    pub versions: [Option<Oid>; 2],
+}
+
+impl Store<'_> {
+    /// Each write after those that it builds on. A merge is listed only if it made a version of its own.
+    pub fn history(&self, path: &str) -> Result<Vec<Write>> {
+        let (objects, path) = (self.repo.objects(), self.whole_path(path));
+        let version = |commit| Ok(objects.lookup(objects.tree_of(Some(commit))?, &path)?.map(|file| file.id));
+        let Some(tip) = self.tip()? else { return Ok(Vec::new()) };
+        let (mut writes, mut seen) = (Vec::new(), BTreeSet::new());
+        // A write waits on the stack until its parents are done.
+        let mut pending = vec![Visit::Commit(tip, version(tip)?)];
+        while let Some(visit) = pending.pop() {
+            match visit {
+                Visit::Write(commit, versions) => writes.push(self.describe(commit, versions)?),
+                Visit::Commit(commit, now) if seen.insert(commit) => {
+                    let parents = objects.commit(commit)?.map(|found| found.parents).unwrap_or_default();
+                    let before = parents.iter().map(|parent| version(*parent)).collect::<Result<Vec<_>>>()?;
+                    let first = before.first().copied().flatten();
+                    if now != first && !(now.is_some() && before.contains(&now)) {
+                        pending.push(Visit::Write(commit, [first, now]));
+                    }
+                    let earlier = parents.into_iter().zip(before).rev();
+                    // Only a file that is gone now can have a past beyond a commit that lacks it.
+                    let earlier = earlier.filter(|(_, then)| then.is_some() || now.is_none());
+                    pending.extend(earlier.map(|(parent, then)| Visit::Commit(parent, then)));
+                }
+                Visit::Commit(..) => {}
+            }
+        }
+        Ok(writes)
+    }
+
+    fn describe(&self, commit: Oid, versions: [Option<Oid>; 2]) -> Result<Write> {
+        let (author, at, message) = self.repo.objects().authorship(commit)?;
+        let actor = message.lines().rev().find_map(|line| line.strip_prefix("Actor: ")).map(str::to_owned);
+        Ok(Write {
+            commit,
+            at,
+            author,
+            actor,
+            subject: message.lines().next().unwrap_or_default().into(),
+            versions,
+        })
+    }
+}
+
+enum Visit {
+    Commit(Oid, Option<Oid>),
+    Write(Oid, [Option<Oid>; 2]),
+}

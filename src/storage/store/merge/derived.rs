@@ -1,0 +1,90 @@
+//! The ledger's derived lists. Each is the inverse of a field of other entries, so a merge that is
+//! right entry by entry can still leave it wrong.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::entry::Fields;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::storage::git::{Change, Edit, Objects, Oid, Writer};
+
+/// Entries of the kind `of` list under `list` the entries of the kind `from` whose `link` names them.
+struct Inverse {
+    of: &'static str,
+    list: &'static str,
+    from: &'static str,
+    link: &'static str,
+}
+
+const INVERSES: [Inverse; 3] = [
+    Inverse { of: "recommendations", list: "assumptionIds", from: "assumptions", link: "recommendationId" },
+    Inverse { of: "recommendations", list: "decisionIds", from: "decisions", link: "recommendationId" },
+    Inverse { of: "decisions", list: "supersedes", from: "decisions", link: "supersededBy" },
+];
+
+/// The kinds that [`mend`] needs.
+pub const KINDS: [&str; 3] = ["recommendations", "assumptions", "decisions"];
+
+/// Makes the derived lists right, among entries by their paths from `ledger/` on. Returns the paths of
+/// those that changed.
+pub fn mend(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
+    let is_of = |path: &str, kind| path.split('/').nth(1) == Some(kind);
+    let mut changed = BTreeSet::new();
+    for Inverse { of, list, from, link } in INVERSES {
+        let mut linked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for (_, fields) in entries.iter().filter(|(path, _)| is_of(path, from)) {
+            if let (Some(target), Some(id)) = (text(fields, link), text(fields, "id")) {
+                linked.entry(target.to_owned()).or_default().insert(id.to_owned());
+            }
+        }
+        for (path, fields) in entries.iter_mut().filter(|(path, _)| is_of(path, of)) {
+            let ids = text(fields, "id").and_then(|id| linked.remove(id)).unwrap_or_default();
+            // An archived entry keeps its lists as they were.
+            if !fields.contains_key("archivedAt") && relist(fields, list, ids) {
+                changed.insert(path.clone());
+            }
+        }
+    }
+    changed
+}
+
+/// `tree` with the derived lists of one project's ledger made right.
+pub(super) fn recompute(objects: Objects, writer: &mut Writer, tree: Oid, project: &str) -> Result<Oid> {
+    let mut all = BTreeMap::new();
+    for kind in KINDS {
+        all.extend(entries(objects, objects.folder(tree, project)?, &format!("ledger/{kind}"))?);
+    }
+    let changed = mend(&mut all);
+    let write = |path: String| writer.file(format!("{project}{path}"), files::json(&all[&path])?);
+    let edits = changed.into_iter().map(write).collect::<Result<Vec<Edit>>>()?;
+    writer.tree(tree, edits)
+}
+
+/// Makes a list hold exactly `ids`, in the order that it has. Returns whether that changed it.
+fn relist(fields: &mut Fields, list: &str, mut ids: BTreeSet<String>) -> bool {
+    let old = fields.get(list).and_then(Value::as_array).cloned().unwrap_or_default();
+    let mut new: Vec<_> =
+        old.iter().filter(|id| id.as_str().is_some_and(|id| ids.remove(id))).cloned().collect();
+    new.extend(ids.into_iter().map(Value::from));
+    let changes = new != old;
+    if changes {
+        fields.insert(list.to_owned(), new.into());
+    }
+    changes
+}
+
+fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+    fields.get(name)?.as_str()
+}
+
+/// The entries under a folder, by path. A file that is none is not for a merge to judge.
+fn entries(objects: Objects, tree: Oid, folder: &str) -> Result<Vec<(String, Fields)>> {
+    let mut found = Vec::new();
+    for Change { path, new, .. } in objects.diff(objects.empty_tree(), objects.folder(tree, folder)?)? {
+        let fields = super::fields_of(objects, new.filter(|_| path.ends_with(".json")))?;
+        found.extend(fields.map(|fields| (format!("{folder}/{path}"), fields)));
+    }
+    Ok(found)
+}

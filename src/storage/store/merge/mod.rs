@@ -1,0 +1,267 @@
+//! The three-way merge of stores. It never stops for a person, drops no write, and gives the same
+//! tree whoever runs it.
+
+pub mod derived;
+pub mod entry;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use self::entry::Fields;
+use super::layout::Place;
+use super::{REF, Store};
+use crate::base::actor::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::time::Time;
+use crate::storage::git::{Change, Entry, Objects, Oid, Writer};
+
+/// A file that both sides changed, and differently.
+#[derive(Clone, Debug, Serialize)]
+pub struct Conflict {
+    pub path: String,
+    /// The fields whose rival is under `_conflicts`. None, if the two edits went together.
+    pub fields: Vec<String>,
+    /// Where the rival of a file that has no fields is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rival: Option<String>,
+}
+
+impl Conflict {
+    pub fn needs_a_pick(&self) -> bool {
+        !self.fields.is_empty() || self.rival.is_some()
+    }
+}
+
+pub struct Merged {
+    /// This clone's store before the merge.
+    pub ours: Option<Oid>,
+    pub tree: Oid,
+    pub conflicts: Vec<Conflict>,
+}
+
+/// A tree, and the commits that were merged to make it.
+struct Side {
+    tree: Oid,
+    tips: Vec<Oid>,
+}
+
+impl Store<'_> {
+    /// What merging validated stores into this one would give. New objects go into `objects`.
+    pub fn preview_merge(&self, objects: Objects, others: &[Oid]) -> Result<Merged> {
+        self.combine(objects, &mut objects.writer(), self.tip()?, others)
+    }
+
+    /// Merges validated stores into this one, in one ref move. A fast-forward makes no commit.
+    pub fn merge(&self, others: &[Oid], subject: &str, actor: &Actor) -> Result<Merged> {
+        let objects = self.repo.objects();
+        let mut merged = Merged { ours: None, tree: objects.empty_tree(), conflicts: Vec::new() };
+        if others.is_empty() {
+            return self.preview_merge(objects, others);
+        }
+        self.repo.advance(REF, &self.lock()?, |ours| {
+            let mut writer = objects.writer();
+            merged = self.combine(objects, &mut writer, ours, others)?;
+            let mut parents: Vec<Oid> = ours.iter().chain(others).copied().collect();
+            for index in (0..parents.len()).rev() {
+                let parent = parents.remove(index);
+                if parents.is_empty() || !self.repo.commits_beyond(parent, &parents)?.is_empty() {
+                    parents.insert(index, parent);
+                }
+            }
+            if let [only] = parents[..]
+                && objects.tree_of(Some(only))? == merged.tree
+            {
+                return Ok(only);
+            }
+            let message = format!("{subject}\n\nActor: {actor}\n");
+            let commit = writer.commit(merged.tree, &parents, &self.repo.author(), Time::now(), &message)?;
+            writer.sync().map(|()| commit)
+        })?;
+        Ok(merged)
+    }
+
+    /// The tree of merging commits of one epoch.
+    pub fn joined(&self, objects: Objects, writer: &mut Writer, tips: BTreeSet<Oid>) -> Result<Oid> {
+        Merger { store: self, objects, writer }.all(tips).map(|(side, _)| side.tree)
+    }
+
+    /// For trees that no commit holds. Each comes with the commit whose history dates its writes.
+    pub(super) fn three_way(
+        &self,
+        objects: Objects,
+        writer: &mut Writer,
+        base: Oid,
+        sides: [(Oid, Oid); 2],
+    ) -> Result<(Oid, Vec<Conflict>)> {
+        let (sides, mut conflicts) = (sides.map(|(tree, tip)| Side { tree, tips: vec![tip] }), Vec::new());
+        let tree = Merger { store: self, objects, writer }.trees(base, sides.each_ref(), &mut conflicts)?;
+        Ok((tree, conflicts))
+    }
+
+    fn combine(
+        &self,
+        objects: Objects,
+        writer: &mut Writer,
+        ours: Option<Oid>,
+        others: &[Oid],
+    ) -> Result<Merged> {
+        if let Some(ours) = ours {
+            let here = self.epoch_at(REF, ours)?;
+            others
+                .iter()
+                .try_for_each(|other| same_epoch(here, self.epoch_at("the remote's store", *other)?))?;
+        }
+        let mut merger = Merger { store: self, objects, writer };
+        let (side, conflicts) = merger.all(ours.iter().chain(others).copied().collect())?;
+        Ok(Merged { ours, tree: side.tree, conflicts })
+    }
+}
+
+/// A new epoch is a history that was started in order to leave something behind.
+fn same_epoch(here: u32, there: u32) -> Result<()> {
+    let error = Error::new(format!(
+        "this clone's store is of epoch {here} and the remote's of epoch {there}, so they are not merged: that would bring back what was purged"
+    ));
+    match here.cmp(&there) {
+        std::cmp::Ordering::Equal => Ok(()),
+        std::cmp::Ordering::Less => {
+            Err(error.hint("`git cadence sync` moves this clone's own writes over to the new history"))
+        }
+        std::cmp::Ordering::Greater => Err(error.hint(
+            "`git cadence store purge REMOTE` takes that remote's writes in, and replaces its history too",
+        )),
+    }
+}
+
+struct Merger<'a, 'w> {
+    store: &'a Store<'a>,
+    objects: Objects<'a>,
+    writer: &'a mut Writer<'w>,
+}
+
+impl Merger<'_, '_> {
+    /// Merges commits in the order of their ids, which every clone agrees on. None make an empty tree.
+    fn all(&mut self, tips: BTreeSet<Oid>) -> Result<(Side, Vec<Conflict>)> {
+        let mut sum = Side { tree: self.objects.empty_tree(), tips: Vec::new() };
+        let mut conflicts = Vec::new();
+        for tip in tips {
+            let next = Side { tree: self.objects.tree_of(Some(tip))?, tips: vec![tip] };
+            if sum.tips.is_empty() {
+                sum = next;
+                continue;
+            }
+            // A record that both sides hold is a common ancestor too, and no base.
+            let mut bases = BTreeSet::new();
+            for base in self.store.repo.merge_bases(tip, &sum.tips)? {
+                bases.extend(self.store.format_of(base)?.map(|_| base));
+            }
+            let base = self.all(bases)?.0.tree;
+            sum.tree = self.trees(base, [&sum, &next], &mut conflicts)?;
+            sum.tips.push(tip);
+        }
+        Ok((sum, conflicts))
+    }
+
+    fn trees(&mut self, base: Oid, sides: [&Side; 2], conflicts: &mut Vec<Conflict>) -> Result<Oid> {
+        // For each changed path, what the base and each side hold there.
+        let mut changed: BTreeMap<String, (Option<Entry>, [Option<Entry>; 2])> = BTreeMap::new();
+        let mut ledgers = [BTreeSet::new(), BTreeSet::new()];
+        for (index, side) in sides.iter().enumerate() {
+            for Change { path, old, new } in self.objects.diff(base, side.tree)? {
+                if let Place::Entry { project } = Place::of(&path) {
+                    ledgers[index].insert(project.to_owned());
+                }
+                changed.entry(path).or_insert((old, [old; 2])).1[index] = new;
+            }
+        }
+
+        let mut result: BTreeMap<String, Option<Entry>> = BTreeMap::new();
+        for (path, &(old, now)) in &changed {
+            let entry = match now {
+                // Records are never removed, so one that a side lost comes back.
+                [one, other] if Place::of(path).is_record() => old.or(one).or(other),
+                [one, other] if one == other || other == old => one,
+                [one, other] if one == old => other,
+                [Some(one), Some(other)] => {
+                    let (entry, conflict) =
+                        self.file(path, old, [(sides[0], one), (sides[1], other)], &mut result)?;
+                    conflicts.push(conflict);
+                    Some(entry)
+                }
+                [one, other] => one.or(other),
+            };
+            result.insert(path.clone(), entry);
+        }
+        conflicts.extend(make_way_for_folders(&mut result));
+
+        // Removals go first, since a file may take a folder's name.
+        let differs = |(path, entry): &(String, _)| changed.get(path).is_none_or(|(_, now)| now[0] != *entry);
+        let mut edits: Vec<_> = result.into_iter().filter(differs).collect();
+        edits.sort_by_key(|(_, entry)| entry.is_some());
+        let tree = self.writer.tree(sides[0].tree, edits)?;
+        let mut in_both = ledgers[0].intersection(&ledgers[1]);
+        in_both.try_fold(tree, |tree, project| derived::recompute(self.objects, self.writer, tree, project))
+    }
+
+    /// One file that both sides edited.
+    fn file(
+        &mut self,
+        path: &str,
+        base: Option<Entry>,
+        sides: [(&Side, Entry); 2],
+        beside: &mut BTreeMap<String, Option<Entry>>,
+    ) -> Result<(Entry, Conflict)> {
+        let dated = |(side, entry): (&Side, Entry)| {
+            self.store.repo.written_at(&side.tips, path).map(|at| (at, entry))
+        };
+        let mut versions = [dated(sides[0])?, dated(sides[1])?];
+        versions.sort_by_key(|(written, entry)| (*written, entry.id, *entry == Entry::file(entry.id)));
+        let [(early_at, early), (late_at, late)] = versions;
+
+        let has_fields = matches!(Place::of(path), Place::Format | Place::Entry { .. } | Place::Claim);
+        let fields = |entry: Option<Entry>| fields_of(self.objects, entry.filter(|_| has_fields));
+        let (first, second) = match (fields(Some(early))?, fields(Some(late))?) {
+            (Some(first), Some(second)) => (first, second),
+            // One that can be read keeps the name.
+            (Some(_), None) => return Ok((early, set_aside(path, late, beside))),
+            (None, _) => return Ok((late, set_aside(path, early, beside))),
+        };
+        let sides =
+            [(&first, early_at), (&second, late_at)].map(|(fields, written)| entry::Side { fields, written });
+        let merged = entry::merge(&fields(base)?.unwrap_or_default(), sides);
+        let (_, entry) = self.writer.file(path, files::json(&merged.fields)?)?;
+        Ok((entry.unwrap_or(late), Conflict { path: path.to_owned(), fields: merged.contested, rival: None }))
+    }
+}
+
+/// Where one side made a file and the other a folder of one name, the folder keeps it.
+fn make_way_for_folders(result: &mut BTreeMap<String, Option<Entry>>) -> Vec<Conflict> {
+    let is_folder = |path: &str| {
+        let dir = format!("{path}/");
+        let mut within = result.range(dir.clone()..).take_while(|(path, _)| path.starts_with(&dir));
+        within.any(|(_, entry)| entry.is_some())
+    };
+    let in_the_way: Vec<_> = result
+        .iter()
+        .filter_map(|(path, entry)| Some((path.clone(), entry.filter(|_| is_folder(path))?)))
+        .collect();
+    let move_aside = |(path, entry): (String, Entry)| {
+        result.insert(path.clone(), None);
+        set_aside(&path, entry, result)
+    };
+    in_the_way.into_iter().map(move_aside).collect()
+}
+
+fn set_aside(path: &str, entry: Entry, result: &mut BTreeMap<String, Option<Entry>>) -> Conflict {
+    let rival = format!("{path}.conflict-{}", entry.id.short());
+    result.insert(rival.clone(), Some(entry));
+    Conflict { path: path.to_owned(), fields: Vec::new(), rival: Some(rival) }
+}
+
+/// `None` unless the file holds a JSON object.
+fn fields_of(objects: Objects, file: Option<Entry>) -> Result<Option<Fields>> {
+    let bytes = file.filter(|file| file.is_file()).map(|file| objects.blob(file.id)).transpose()?;
+    Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+}

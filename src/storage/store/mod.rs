@@ -1,0 +1,275 @@
+//! The store: one shared ref whose tree holds the records, and whose history is the audit trail.
+
+mod attachment;
+mod browse;
+pub mod claims;
+pub mod epochs;
+pub mod history;
+pub mod imports;
+mod layout;
+pub mod merge;
+mod records;
+mod remote;
+pub mod scrub;
+mod validate;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use attachment::Attachment;
+pub use layout::Place;
+pub use merge::{Conflict, Merged};
+pub use records::{FETCH, NewRecord, StoredRecord};
+pub use remote::Remote;
+use serde::{Deserialize, Serialize};
+
+use crate::base::actor::Actor;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::files::{self, Lock};
+use crate::base::time::Time;
+use crate::storage::git::{Edit, Objects, Oid, Repo, Writer};
+
+pub const REF: &str = "refs/cadence/store";
+pub const REMOTES: &str = "refs/cadence-remotes/";
+
+#[derive(Serialize, Deserialize)]
+struct Format {
+    version: u32,
+    epoch: u32,
+}
+
+impl Format {
+    const PATH: &str = "format";
+    const CURRENT: Self = Self { version: 1, epoch: 0 };
+}
+
+/// One project's part of the store.
+pub struct Store<'a> {
+    repo: &'a Repo,
+    /// Empty, or `projects/<key>/`.
+    prefix: String,
+    /// The project's folder, where records may be attached to plans.
+    checkout: Option<&'a Path>,
+    /// The config's `store.remoteRef`.
+    remote_ref: Option<&'a str>,
+}
+
+/// The store at one commit.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    objects: Objects<'a>,
+    /// This project's folder in it.
+    tree: Oid,
+}
+
+/// What one command adds to the store, all in one commit.
+#[derive(Clone)]
+pub struct Update<'a> {
+    pub subject: String,
+    pub actor: &'a Actor,
+    /// Lets a command that was killed after this commit be recognised and finished.
+    pub operation: Option<&'a str>,
+    /// Paths within this project's part.
+    pub edits: Vec<Edit>,
+    /// Commits to keep alive, as further parents.
+    pub adopts: Vec<Oid>,
+}
+
+/// Contents by path. `None` removes a file.
+pub type Staged = BTreeMap<String, Option<String>>;
+
+fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<Edit>> {
+    let write = |(path, text): (String, Option<String>)| match text {
+        Some(text) => writer.file(path, text),
+        None => Ok((path, None)),
+    };
+    staged.into_iter().map(write).collect()
+}
+
+impl<'a> Store<'a> {
+    pub fn new(repo: &'a Repo, key: Option<&str>) -> Self {
+        let prefix = key.map(|key| format!("projects/{key}/")).unwrap_or_default();
+        Self { repo, prefix, checkout: None, remote_ref: None }
+    }
+
+    /// Says where else a record can be: attached in the project's folder, or under a remote's ref.
+    pub fn reaching(self, checkout: &'a Path, remote_ref: Option<&'a str>) -> Self {
+        Self { checkout: Some(checkout), remote_ref, ..self }
+    }
+
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(REF)
+    }
+
+    /// A remote's store at the last fetch or push.
+    pub fn last_seen(&self, remote: &Remote) -> Result<Option<Oid>> {
+        self.repo.read_ref(&remote.tracking_ref())
+    }
+
+    /// What to tell someone who found nothing, if that may be because the store was never fetched.
+    pub fn unfetched(&self) -> Result<Option<String>> {
+        let Some(remote) = Remote::home(self.repo, self.remote_ref)? else { return Ok(None) };
+        let is_missing = match self.last_seen(&remote)? {
+            Some(_) => self.tip()?.is_none(),
+            None => !self.asked(&remote).exists(),
+        };
+        Ok(is_missing
+            .then(|| format!("this clone has taken in no store from {remote}; `{FETCH}` fetches it")))
+    }
+
+    /// The file whose presence says that a sync found no store on a remote.
+    pub fn asked(&self, remote: &Remote) -> PathBuf {
+        self.repo.shared_path(&format!("asked/{remote}"))
+    }
+
+    pub fn view_of(&self, remote: &Remote) -> Result<View<'a>> {
+        self.view_at(&remote.tracking_ref(), self.last_seen(remote)?)
+    }
+
+    /// This project's part of a whole store tree.
+    pub fn view_in<'o>(&self, objects: Objects<'o>, root: Oid) -> Result<View<'o>> {
+        Ok(View { objects, tree: objects.folder(root, &self.prefix)? })
+    }
+
+    /// This clone's own store, which is empty until its first write.
+    pub fn view(&self) -> Result<View<'a>> {
+        self.view_at(REF, self.tip()?)
+    }
+
+    /// This clone's store, then each remote's as it was last fetched.
+    pub fn views(&self) -> Result<Vec<View<'a>>> {
+        let remotes = self.repo.refs_under(REMOTES)?;
+        let remotes = remotes.iter().filter(|(name, _)| name.ends_with("/store"));
+        std::iter::once(self.view())
+            .chain(remotes.map(|(name, tip)| self.view_at(name, Some(*tip))))
+            .collect()
+    }
+
+    fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<View<'a>> {
+        self.view_in(self.repo.objects(), self.root_at(name, tip)?)
+    }
+
+    /// The whole tree, once it is known to be a store that this version understands.
+    fn root_at(&self, name: &str, tip: Option<Oid>) -> Result<Oid> {
+        let objects = self.repo.objects();
+        let root = objects.tree_of(tip)?;
+        if tip.is_none() {
+            return Ok(root);
+        }
+        let Some(text) = objects.file(root, Format::PATH)? else {
+            return Err(Error::new(format!("{name} is not a store: its tree has no `format` file")));
+        };
+        let Version { version } =
+            serde_json::from_str(&text).doing(|| format!("the `format` file of {name} is damaged"))?;
+        refuse_newer(version, Format::CURRENT.version, name)?;
+        Ok(root)
+    }
+
+    /// `name` stands for the commit in errors.
+    pub fn epoch_at(&self, name: &str, tip: Oid) -> Result<u32> {
+        self.root_at(name, Some(tip))?;
+        let format = self.format_of(tip)?;
+        format
+            .map(|format| format.epoch)
+            .ok_or_else(|| Error::new(format!("{name} has no epoch in its `format` file")))
+    }
+
+    /// The commits of a store's own history, without its records.
+    pub fn own_commits(&self, tip: Oid) -> Result<Vec<Oid>> {
+        let own = |id| self.format_of(id).map(|format| format.map(|_| id)).transpose();
+        self.repo.commits_beyond(tip, &[])?.into_iter().filter_map(own).collect()
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        files::refuse_if_read_only()?;
+        Lock::acquire(&self.repo.shared_path("store.lock"))
+    }
+
+    /// Publishes an update, with the objects that `writer` wrote for it, in one ref move.
+    pub fn commit(&self, writer: Writer, update: &Update) -> Result<()> {
+        self.revise(writer, |_, _| Ok(update.clone()))
+    }
+
+    /// Like [`Store::commit`], for an update that depends on what the store holds. Nothing is written
+    /// between that look and the commit. An update that changes nothing makes no commit.
+    pub fn revise<'u>(
+        &self,
+        mut writer: Writer,
+        mut work_out: impl FnMut(View<'a>, &mut Writer) -> Result<Update<'u>>,
+    ) -> Result<()> {
+        let author = self.repo.author();
+        self.repo.advance(REF, &self.lock()?, |tip| {
+            let Update { subject, actor, operation, edits, adopts } =
+                work_out(self.view_at(REF, tip)?, &mut writer)?;
+            if edits.is_empty() && adopts.is_empty() {
+                return Ok(None);
+            }
+            // A first commit of its own keeps every first parent a store commit, and never a record.
+            let parent = match tip {
+                Some(tip) => tip,
+                None => {
+                    let format = writer.file(Format::PATH, files::json(&Format::CURRENT)?)?;
+                    let tree = writer.tree(self.repo.objects().empty_tree(), [format])?;
+                    writer.commit(
+                        tree,
+                        &[],
+                        &author,
+                        Time::now(),
+                        &format!("Start the store\n\nActor: {actor}\n"),
+                    )?
+                }
+            };
+            let edits = edits.into_iter().map(|(path, entry)| (self.whole_path(&path), entry));
+            let tree = writer.tree(self.root_at(REF, Some(parent))?, edits)?;
+            let operation = operation.map(|id| format!("Operation: {id}\n")).unwrap_or_default();
+            let message = format!("{subject}\n\nActor: {actor}\n{operation}");
+            let commit =
+                writer.commit(tree, &[vec![parent], adopts].concat(), &author, Time::now(), &message)?;
+            writer.sync()?;
+            Ok(Some(commit))
+        })
+    }
+
+    /// Like [`Store::revise`], for plain files. `work_out` gives them with the commit's subject.
+    pub fn put(
+        &self,
+        actor: &Actor,
+        mut work_out: impl FnMut(View<'a>) -> Result<(String, Staged)>,
+    ) -> Result<()> {
+        self.revise(self.repo.objects().writer(), |view, writer| {
+            let (subject, staged) = work_out(view)?;
+            Ok(Update {
+                subject,
+                actor,
+                operation: None,
+                edits: write_staged(writer, staged)?,
+                adopts: Vec::new(),
+            })
+        })
+    }
+
+    /// A path in this project's part, as the store's whole tree has it.
+    pub fn whole_path(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    /// What `git show` takes to print a file of this project's part.
+    pub fn address(&self, path: &str) -> String {
+        format!("{REF}:{}", self.whole_path(path))
+    }
+}
+
+/// The one field that every version of a stored file has.
+#[derive(Deserialize)]
+pub struct Version {
+    pub version: u32,
+}
+
+/// Refuses data that a later release wrote, since reading part of it could lose the rest.
+pub fn refuse_newer(found: u32, known: u32, what: &str) -> Result<()> {
+    if found > known {
+        let message = format!("{what} has format version {found}, and this git cadence reads up to {known}");
+        return Err(Error::new(message).hint("upgrade git cadence").exit(Exit::BadInput));
+    }
+    Ok(())
+}

@@ -1,0 +1,283 @@
+//! Records in the store. Each is a root commit, whose tree is also linked in under `records/`.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::imports::{Arrival, Batch};
+use super::{Attachment, Remote, Staged, Store, Update, View, write_staged};
+use crate::base::actor::Actor;
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::files;
+use crate::base::ids::{Phase, Slice};
+use crate::base::report::short_list;
+use crate::base::time::Time;
+use crate::storage::git::{Entry, Identity, Objects, Oid, Writer};
+
+/// Brings the store into a clone, from whichever remote and ref hold it.
+pub const FETCH: &str = "git cadence sync --fetch-only";
+
+/// A record's files, not yet parsed.
+#[derive(Clone)]
+pub struct StoredRecord<'a> {
+    pub id: Oid,
+    source: Source<'a>,
+}
+
+#[derive(Clone)]
+enum Source<'a> {
+    Tree(Objects<'a>, Oid),
+    /// Its files are known to make the record's id.
+    Attached(Rc<Attachment>),
+}
+
+impl StoredRecord<'_> {
+    pub fn file(&self, name: &str) -> Result<Option<String>> {
+        match &self.source {
+            Source::Tree(objects, tree) => objects.file(*tree, name),
+            Source::Attached(attachment) => Ok(attachment.files.get(name).cloned()),
+        }
+    }
+
+    /// Every file, byte for byte.
+    pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        match &self.source {
+            Source::Tree(objects, tree) => {
+                let files = objects.entries(*tree)?.into_iter().filter(|(_, entry)| entry.is_file());
+                files.map(|(name, entry)| Ok((name, objects.blob(entry.id)?))).collect()
+            }
+            Source::Attached(attachment) => {
+                Ok(attachment.files.iter().map(|(name, text)| (name.clone(), text.clone().into())).collect())
+            }
+        }
+    }
+}
+
+/// The commit is a function of the files alone, so that every clone arrives at the same id.
+pub(super) fn write_record(
+    writer: &mut Writer,
+    empty: Oid,
+    files: &BTreeMap<impl AsRef<str>, impl AsRef<[u8]>>,
+    at: Time,
+) -> Result<(Oid, Oid)> {
+    let edits = files
+        .iter()
+        .map(|(name, content)| writer.file(name.as_ref(), content))
+        .collect::<Result<Vec<_>>>()?;
+    let tree = writer.tree(empty, edits)?;
+    Ok((record_commit(writer, tree, at)?, tree))
+}
+
+pub(super) fn record_commit(writer: &mut Writer, tree: Oid, at: Time) -> Result<Oid> {
+    writer.commit(tree, &[], &Identity::new("git cadence", "record@cadence.invalid"), at, "Record\n")
+}
+
+pub(super) fn folder(slice: &Slice, id: Oid) -> String {
+    format!("records/{slice}/{id}")
+}
+
+/// A record on its way into the store.
+pub struct NewRecord<'a> {
+    pub slice: &'a Slice,
+    pub files: BTreeMap<&'static str, String>,
+    pub completed_at: Time,
+    pub subject: String,
+    pub actor: &'a Actor,
+    pub operation: &'a str,
+    /// What else changes in the same commit, given the store and the record's id.
+    pub consequences: &'a mut dyn FnMut(View, Oid) -> Result<Staged>,
+}
+
+impl<'a> Store<'a> {
+    pub fn add_record(&self, record: NewRecord) -> Result<Oid> {
+        let objects = self.repo.objects();
+        let mut writer = objects.writer();
+        let (id, tree) = write_record(&mut writer, objects.empty_tree(), &record.files, record.completed_at)?;
+        self.revise(writer, |view, writer| {
+            let mut edits = write_staged(writer, (record.consequences)(view, id)?)?;
+            edits.push((folder(record.slice, id), Some(Entry::tree(tree))));
+            let (subject, operation) = (record.subject.clone(), Some(record.operation));
+            Ok(Update { subject, actor: record.actor, operation, edits, adopts: vec![id] })
+        })?;
+        Ok(id)
+    }
+
+    /// Takes attached records into the store, in one commit.
+    pub fn adopt(&self, records: &[(Slice, StoredRecord)], actor: &Actor) -> Result<()> {
+        let mut batch = Batch::default();
+        for (slice, record) in records {
+            let Source::Attached(attachment) = &record.source else { continue };
+            batch.records.push(Arrival {
+                slice: slice.clone(),
+                files: record.files()?,
+                completed_at: attachment.at,
+            });
+        }
+        let subject =
+            format!("Adopt {}", short_list(&Vec::from_iter(records.iter().map(|(slice, _)| slice))));
+        self.import(&batch, subject, actor).map(drop)
+    }
+
+    /// A record by its id: attached beside the slice's plan, or wherever a ref has brought it from.
+    pub fn record(&self, slice: &Slice, id: Oid) -> Result<Option<StoredRecord<'a>>> {
+        // Read even if the store has it: reviewers believe this file, so it must not lie.
+        let text = self.checkout.map(|root| files::read(&root.join(Attachment::path(slice)))).transpose()?;
+        let attached = text.flatten().map(|text| self.read_attachment(slice, &text)).transpose()?;
+        if let Some(attached) = attached.filter(|attached| attached.id == id) {
+            return Ok(Some(attached));
+        }
+        let objects = self.repo.objects();
+        Ok(objects.commit(id)?.map(|commit| StoredRecord { id, source: Source::Tree(objects, commit.tree) }))
+    }
+
+    /// The record that a plan's stamp names.
+    pub fn stamped(&self, slice: &Slice, stamp: &str) -> Result<StoredRecord<'a>> {
+        let id = stamp.parse()?;
+        // First, since the old record lingers until `git gc`.
+        if let Some(new) = self.replacement(id)? {
+            return Err(Error::bad_input(format!("{slice} is stamped with the record {id}, which was purged")).hint(format!(
+                "merge the commit that stamps it anew; or in its plan, write `record: {new}`, and [REDACTED] in the place of the secret"
+            )));
+        }
+        if let Some(record) = self.record(slice, id)? {
+            return Ok(record);
+        }
+        let error =
+            Error::bad_input(format!("{slice} is stamped with the record {id}, which this clone lacks"));
+        let error = match Remote::home(self.repo, self.remote_ref)? {
+            Some(remote) => error
+                .hint(format!("fetch it: {FETCH}"))
+                .hint(format!("or with git alone: {}", remote.fetch_command())),
+            None => error.hint(format!("fetch it from the remote that holds the store: {FETCH} REMOTE")),
+        };
+        Err(error
+            .hint("if it was never published, run `git cadence sync` where it was settled")
+            .hint(format!(
+                "from a fork, which cannot publish it, run `git cadence draft reopen {}` and `git cadence settle run --attach`",
+                slice.args()
+            )))
+    }
+
+    /// The record `id`, if a commit of the code has it attached in the project at `prefix`.
+    pub fn attached_at(
+        &self,
+        commit: Oid,
+        prefix: &str,
+        slice: &Slice,
+        id: Oid,
+    ) -> Result<Option<StoredRecord<'a>>> {
+        let (objects, path) = (self.repo.objects(), format!("{prefix}{}", Attachment::path(slice)));
+        let text = objects.file(objects.tree_of(Some(commit))?, &path)?;
+        let record = text.map(|text| self.read_attachment(slice, &text)).transpose()?;
+        Ok(record.filter(|record| record.id == id))
+    }
+
+    /// The record in the text of a slice's attachment, once its files are seen to make its id.
+    /// Nothing is written.
+    pub fn read_attachment(&self, slice: &Slice, text: &str) -> Result<StoredRecord<'a>> {
+        let (path, quarantine) = (Attachment::path(slice), self.repo.quarantine());
+        let checked = Attachment::parse(text, &path).and_then(|attachment| {
+            let objects = quarantine.objects();
+            let (id, _) =
+                write_record(&mut objects.writer(), objects.empty_tree(), &attachment.files, attachment.at)?;
+            if id != attachment.id {
+                return Err(Error::new(format!(
+                    "{path} was edited: it no longer makes the record {}",
+                    attachment.id
+                )));
+            }
+            Ok(StoredRecord { id, source: Source::Attached(Rc::new(attachment)) })
+        });
+        checked.map_err(|error| match error.hints.is_empty() {
+            true => error
+                .exit(Exit::BadInput)
+                .hint("restore it from git, or delete it if the store has the record"),
+            false => error,
+        })
+    }
+
+    /// A record of this clone's, in the form that goes beside its plan.
+    pub fn attachment(&self, slice: &Slice, id: Oid) -> Result<Attachment> {
+        let objects = self.repo.objects();
+        let record = StoredRecord { id, source: Source::Tree(objects, objects.tree_of(Some(id))?) };
+        let text = |(name, bytes): (String, Vec<u8>)| {
+            let text =
+                String::from_utf8(bytes).doing(|| format!("{name} in the record of {slice} is not text"))?;
+            Ok((name, text))
+        };
+        let files = record.files()?.into_iter().map(text).collect::<Result<_>>()?;
+        Ok(Attachment { id, at: self.repo.commit_time(id)?, files })
+    }
+
+    /// A slice's records in this clone's store and in the fetched ones, in no particular order.
+    pub fn records_anywhere(&self, slice: &Slice) -> Result<Vec<StoredRecord<'a>>> {
+        let mut found = BTreeMap::new();
+        for view in self.views()? {
+            found.extend(view.records_of(slice)?.into_iter().map(|record| (record.id, record)));
+        }
+        Ok(found.into_values().collect())
+    }
+}
+
+impl<'a> View<'a> {
+    /// Changes exactly when a record is added.
+    pub fn records_id(self) -> Result<Oid> {
+        self.objects.folder(self.tree, "records")
+    }
+
+    pub fn holds(self, slice: &Slice, id: Oid) -> Result<bool> {
+        Ok(self.objects.lookup(self.tree, &folder(slice, id))?.is_some())
+    }
+
+    pub fn records_of(self, slice: &Slice) -> Result<Vec<StoredRecord<'a>>> {
+        self.records_in(self.objects.folder(self.tree, &format!("records/{slice}"))?)
+    }
+
+    pub fn phases(self) -> Result<Vec<Phase>> {
+        Ok(self.named(self.records_id()?)?.into_iter().map(|(phase, _)| phase).collect())
+    }
+
+    pub fn all_records(self) -> Result<Vec<(Slice, StoredRecord<'a>)>> {
+        let mut all = Vec::new();
+        for (phase, slices) in self.named::<Phase>(self.records_id()?)? {
+            for (id, records) in self.named(slices)? {
+                let slice = Slice { phase: phase.clone(), id };
+                all.extend(self.records_in(records)?.into_iter().map(|record| (slice.clone(), record)));
+            }
+        }
+        Ok(all)
+    }
+
+    fn records_in(self, folder: Oid) -> Result<Vec<StoredRecord<'a>>> {
+        Ok(self
+            .named(folder)?
+            .into_iter()
+            .map(|(id, tree)| StoredRecord { id, source: Source::Tree(self.objects, tree) })
+            .collect())
+    }
+
+    /// The entries whose names are of the expected kind. Others are a later version's, and are left be.
+    fn named<T: std::str::FromStr>(self, folder: Oid) -> Result<Vec<(T, Oid)>> {
+        let entries = self.objects.entries(folder)?.into_iter().filter(|(_, entry)| !entry.is_file());
+        Ok(entries.filter_map(|(name, entry)| Some((name.parse().ok()?, entry.id))).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::git::{Repo, git_in};
+
+    /// The expected id was made with `git mktree` and `git commit-tree`.
+    #[test]
+    fn a_record_id_is_a_function_of_its_files() {
+        let dir = tempfile::tempdir().unwrap();
+        git_in(dir.path(), ["init", "--object-format=sha1"]).bytes().unwrap();
+        let repo = Repo::open(dir.path()).unwrap();
+        let files =
+            BTreeMap::from([("SUMMARY.json", "{}\n".to_owned()), ("DRAFT.md", "# Plan\n".to_owned())]);
+        let at = "2026-01-02T03:04:05.678Z".parse().unwrap();
+        let (id, _) =
+            write_record(&mut repo.objects().writer(), repo.objects().empty_tree(), &files, at).unwrap();
+        assert_eq!(id.to_string(), "df07bdbb47d4a67cc1913a209fbcda14935aeee7");
+    }
+}

@@ -1,0 +1,77 @@
+//! Finding a purged secret without holding it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::redact::MARK;
+use crate::model::record::sha256;
+
+/// Enough to know a text again.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Print {
+    length: usize,
+    /// Of its bytes. It rolls, and so spares most windows their hash.
+    sum: u8,
+    sha256: String,
+}
+
+fn sum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, byte| sum.wrapping_add(*byte))
+}
+
+impl Print {
+    pub fn of(text: &str) -> Self {
+        Self { length: text.len(), sum: sum(text.as_bytes()), sha256: sha256(text.as_bytes()) }
+    }
+
+    fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let Some(first) = bytes.get(..self.length).filter(|first| !first.is_empty()) else {
+            return Vec::new();
+        };
+        let (mut rolling, mut found) = (sum(first), Vec::new());
+        for (at, window) in bytes.windows(self.length).enumerate() {
+            if rolling == self.sum && sha256(window) == self.sha256 {
+                found.push(at..at + self.length);
+            }
+            rolling = rolling
+                .wrapping_sub(window[0])
+                .wrapping_add(bytes.get(at + self.length).copied().unwrap_or(0));
+        }
+        found
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Prints(pub BTreeSet<Print>);
+
+impl Prints {
+    /// `None` if the bytes hold none of them.
+    pub fn scrub(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut found: Vec<_> = self.0.iter().flat_map(|print| print.find(bytes)).collect();
+        found.sort_by_key(|range| range.start);
+        let (mut clean, mut done) = (Vec::new(), 0);
+        for range in &found {
+            if let Some(between) = bytes.get(done..range.start) {
+                clean.extend([between, MARK.as_bytes()].concat());
+            }
+            done = done.max(range.end);
+        }
+        (!found.is_empty()).then(|| [&clean[..], &bytes[done..]].concat())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_go_at_either_end_and_where_they_overlap() {
+        let prints = Prints(["abcd", "cdef"].map(Print::of).into());
+        let scrubbed =
+            |text: &str| prints.scrub(text.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(scrubbed("abcd é abcdef dcba cdef").unwrap(), "[REDACTED] é [REDACTED] dcba [REDACTED]");
+        assert_eq!((scrubbed("abc"), scrubbed("bacd")), (None, None));
+    }
+}

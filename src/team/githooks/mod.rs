@@ -1,0 +1,164 @@
+//! The git hooks. They go into git's own hooks folder where that harms nothing, and otherwise into
+//! a folder of ours that is laid over the one in use. Neither way changes a tracked file.
+
+mod in_place;
+mod overlay;
+mod script;
+pub mod stamps;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::report::{Report, Text};
+use crate::model::policy::choice;
+use crate::storage::git::Repo;
+
+choice! {
+    Hook { PrePush = "pre-push", PostCommit = "post-commit", PostMerge = "post-merge", PostRewrite = "post-rewrite" }
+}
+
+choice! {
+    /// `Outdated` is a script of ours that differs from the one that this version writes.
+    Presence { Installed = "installed", Outdated = "outdated", Missing = "missing" }
+}
+
+choice! {
+    /// `Broken` hooks were installed, and have since been displaced or become outdated.
+    Standing { Installed = "installed", Broken = "broken", Absent = "absent" }
+}
+
+/// Holds the path of the program that installed the hooks, for when it is not on PATH.
+const PROGRAM: &str = "program";
+
+/// The hooks as git would run them now.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct State {
+    /// Every hook is there, and up to date.
+    pub installed: bool,
+    pub standing: Standing,
+    pub folder: PathBuf,
+    /// The folder that ours is laid over.
+    pub forwards_to: Option<PathBuf>,
+    pub hooks: Vec<HookState>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookState {
+    pub name: Hook,
+    pub presence: Presence,
+    /// Another hook of this name that git runs too.
+    pub beside: Option<PathBuf>,
+}
+
+impl State {
+    /// Changes nothing. [`install`] mends whatever it finds.
+    pub fn of(repo: &Repo) -> Result<Self> {
+        let folder = repo.hooks_paths()?.pop().unwrap_or_else(|| repo.default_hooks());
+        let forwards_to = (folder == overlay::folder(repo)).then(|| overlay::beneath(repo)).transpose()?;
+        let look = |&name: &Hook| match &forwards_to {
+            Some(beneath) => overlay::look(&folder, beneath, name),
+            None => in_place::look(&folder, name),
+        };
+        let hooks = Hook::ALL.iter().map(look).collect::<Result<Vec<_>>>()?;
+        let installed =
+            hooks.iter().all(|hook| hook.presence == Presence::Installed) && !overlay::hides_a_hook(repo)?;
+        let standing = match installed {
+            true => Standing::Installed,
+            false if were_installed(repo) => Standing::Broken,
+            false => Standing::Absent,
+        };
+        Ok(Self { installed, standing, folder, forwards_to, hooks })
+    }
+}
+
+pub fn were_installed(repo: &Repo) -> bool {
+    repo.shared_path(PROGRAM).exists()
+}
+
+/// Installs the hooks, or mends them. They serve every project and worktree of the repository.
+pub fn install(repo: &Repo) -> Result<State> {
+    let _held = lock(repo)?;
+    let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
+    files::write(&repo.shared_path(PROGRAM), program.as_os_str().as_encoded_bytes())?;
+    let found = State::of(repo)?;
+    if found.installed && found.forwards_to.is_none() {
+        return Ok(found);
+    }
+    let stranded = in_place::remove(repo)?;
+    // In a fresh clone, husky has yet to set `core.hooksPath`.
+    let is_redirected = overlay::beneath(repo)? != repo.default_hooks() || repo.root.join(".husky").is_dir();
+    if stranded.is_empty() && !is_redirected && in_place::suits(repo)? {
+        in_place::add(repo)?;
+        overlay::remove(repo)?;
+    } else {
+        overlay::add(repo)?;
+    }
+    let state = State::of(repo)?;
+    if !state.installed {
+        let message = format!("git still takes its hooks from {}", state.folder.display());
+        return Err(Error::new(message).hint(
+            "`git config --show-origin core.hooksPath` shows the setting; move it to the repository's own config",
+        ));
+    }
+    Ok(state)
+}
+
+/// Catches up with what other tools have done to the hooks since they were installed.
+pub fn keep_up(repo: &Repo) -> Result<()> {
+    if in_place::is_displaced(repo)? || overlay::hides_a_hook(repo)? {
+        install(repo).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
+/// Returns the files of others that had to be left where they are.
+pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let _held = lock(repo)?;
+    let left = [overlay::remove(repo)?, in_place::remove(repo)?].concat();
+    let program = repo.shared_path(PROGRAM);
+    if program.exists() {
+        files::delete(&program)?;
+    }
+    Ok(left)
+}
+
+/// The leave to change the hooks.
+fn lock(repo: &Repo) -> Result<Lock> {
+    files::refuse_if_read_only()?;
+    [repo.default_hooks(), overlay::folder(repo)]
+        .iter()
+        .try_for_each(|folder| script::refuse_edited(folder))?;
+    Lock::acquire(&repo.shared_path("hooks.lock"))
+}
+
+impl Report for State {
+    fn text(&self, out: &mut Text) {
+        let folder = self.folder.display();
+        match self.standing {
+            Standing::Installed => out.good(format!("The git hooks are installed in {folder}")),
+            Standing::Broken => {
+                out.bad(format!("The git hooks were installed, and need mending in {folder}"))
+            }
+            Standing::Absent => out.line(format!("The git hooks are not installed in {folder}")),
+        }
+        for HookState { name, presence, beside } in &self.hooks {
+            let beside = beside.as_ref().map(|path| format!("; git also runs {}", path.display()));
+            out.line(format!("  {:<14}{presence}{}", name.as_str(), beside.unwrap_or_default()));
+        }
+        if let Some(beneath) = &self.forwards_to {
+            out.line(format!(
+                "core.hooksPath leads there, and each hook is handed on to {}",
+                beneath.display()
+            ));
+        }
+        if !self.installed {
+            out.next("hooks install");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Hooks in a folder of ours, which hands every hook on to the folder that git used before.
+//!
+//! `core.hooksPath` is set in a file that the config includes last, by its absolute path. So the
+//! user's own setting is never edited, husky can set it again, and in a repository that has been
+//! moved git finds no such file and runs the user's hooks as before.
+
+use std::path::{Path, PathBuf};
+
+use super::script::{self, CHAIN, is_executable, is_ours};
+use super::{Hook, HookState};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::storage::git::{Repo, settings};
+
+const CONFIG: &str = "hooks.config";
+
+/// The other hooks that git looks for by name.
+const FORWARDED: &str = "applypatch-msg commit-msg p4-changelist p4-post-changelist p4-pre-submit \
+    p4-prepare-changelist post-applypatch post-checkout post-receive post-update \
+    pre-applypatch pre-auto-gc pre-commit pre-merge-commit pre-rebase pre-receive prepare-commit-msg \
+    proc-receive sendemail-validate update";
+/// Handed on only where they exist: two run so often that git would slow down, and the mere presence
+/// of the third changes what git does.
+const ON_DEMAND: [&str; 3] = ["post-index-change", "reference-transaction", "push-to-checkout"];
+
+pub fn folder(repo: &Repo) -> PathBuf {
+    repo.shared_path("hooks")
+}
+
+/// The folder that git would use without ours.
+pub fn beneath(repo: &Repo) -> Result<PathBuf> {
+    let theirs = repo.hooks_paths()?.into_iter().rfind(|path| !path.ends_with("cadence/hooks"));
+    Ok(theirs.unwrap_or_else(|| repo.default_hooks()))
+}
+
+fn script(name: &str) -> String {
+    let body =
+        if name.parse::<Hook>().is_ok() { CHAIN } else { include_str!("../../../hooks/git/forward.sh") };
+    script::compose(&[include_str!("../../../hooks/git/overlay.sh"), body], name)
+}
+
+pub fn look(folder: &Path, beneath: &Path, name: Hook) -> Result<HookState> {
+    let presence = script::presence(&folder.join(name.as_str()), &script(name.as_str()))?;
+    Ok(HookState {
+        name,
+        presence,
+        beside: Some(beneath.join(name.as_str())).filter(|path| is_executable(path)),
+    })
+}
+
+/// Whether the folder beneath has gained a hook that ours does not hand on.
+pub fn hides_a_hook(repo: &Repo) -> Result<bool> {
+    if !repo.shared_path(CONFIG).exists() {
+        return Ok(false);
+    }
+    let (folder, beneath) = (folder(repo), beneath(repo)?);
+    Ok(ON_DEMAND.iter().any(|name| beneath.join(name).exists() && !folder.join(name).exists()))
+}
+
+pub fn add(repo: &Repo) -> Result<()> {
+    let (folder, beneath, config) = (folder(repo), beneath(repo)?, repo.shared_path(CONFIG));
+    let names = Hook::ALL.iter().map(|hook| hook.as_str()).chain(FORWARDED.split(' '));
+    for name in names.chain(ON_DEMAND.into_iter().filter(|name| beneath.join(name).exists())) {
+        let path = folder.join(name);
+        if path.exists() && !is_ours(&path)? {
+            return Err(Error::new(format!("another program has written {}", path.display()))
+                .hint(format!("move it to {}, and install the hooks again", beneath.display())));
+        }
+        script::write(&path, &script(name))?;
+    }
+    files::write(&config, [b"[core]\n\thooksPath = ", &settings::quoted(&folder)[..], b"\n"].concat())?;
+    repo.include_last(Some(&config))
+}
+
+/// Returns the files that others have put in our folder.
+pub fn remove(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let (folder, config) = (folder(repo), repo.shared_path(CONFIG));
+    repo.include_last(None)?;
+    if config.exists() {
+        files::delete(&config)?;
+    }
+    let mut left = Vec::new();
+    for path in files::names(&folder)?.iter().map(|name| folder.join(name)) {
+        if path.is_file() && is_ours(&path)? { files::remove(&path)? } else { left.push(path) }
+    }
+    Ok(left)
+}

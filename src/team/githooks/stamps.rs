@@ -1,0 +1,145 @@
+//! Plans as commits hold them, in every project of the repository and whatever is checked out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::error::{Doing, Result};
+use crate::base::ids::Slice;
+use crate::model::config;
+use crate::model::plan::{Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::record::Record;
+use crate::model::ruling::Problem;
+use crate::proof::derive_base::stamp_in;
+use crate::storage::git::{Change, Oid, Repo};
+use crate::storage::store::Store;
+
+const PLANS: &str = "**/.cadence/phases/*/*-DRAFT.md";
+
+/// A plan's place in the repository.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// The project's folder: empty, or ending in `/`.
+    pub prefix: String,
+    pub slice: Slice,
+}
+
+impl Place {
+    fn of(path: &str) -> Option<Self> {
+        let (prefix, plan) = path.split_at(path.rfind(Slice::PHASES)?);
+        let slice = Slice::of_plan_path(plan).filter(|_| prefix.is_empty() || prefix.ends_with('/'))?;
+        Some(Self { prefix: prefix.to_owned(), slice })
+    }
+
+    pub fn path(&self) -> String {
+        format!("{}{}", self.prefix, self.slice.plan_path())
+    }
+}
+
+/// The commits among `revisions` that may change a plan.
+pub fn commits(repo: &Repo, revisions: &[String]) -> Result<Vec<Oid>> {
+    repo.commits_matching(revisions, PLANS)
+}
+
+/// The folders of the projects that have plans in a commit, as [`Place::prefix`] has them.
+pub fn projects_in(repo: &Repo, commit: Oid) -> Result<BTreeSet<String>> {
+    Ok(repo.paths_matching(commit, PLANS)?.iter().filter_map(|path| Some(Place::of(path)?.prefix)).collect())
+}
+
+/// The plans that are a commit's own doing, since they differ from every parent's. With each, whether
+/// its stamp is new too.
+pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<Place, bool>> {
+    let objects = repo.objects();
+    let Some(commit) = objects.commit(id)? else { return Ok(BTreeMap::new()) };
+    let mut before = Vec::new();
+    for &parent in &commit.parents {
+        // What the oldest commit of a shallow clone changed is unknown.
+        let Some(parent) = objects.commit(parent)? else { return Ok(BTreeMap::new()) };
+        before.push(parent.tree);
+    }
+    let (&first, others) =
+        (before.first().unwrap_or(&objects.empty_tree()), before.get(1..).unwrap_or_default());
+    let changes = objects.diff(first, commit.tree)?;
+    let plans: Vec<_> =
+        changes.iter().filter_map(|change| Some((Place::of(&change.path)?, change))).collect();
+    // Gathered from all the plans, so that a stamp which has only moved is not new.
+    let earlier =
+        plans.iter().map(|(_, change)| stamp_in(objects, change.old)).collect::<Result<Vec<_>>>()?;
+
+    let mut changed = BTreeMap::new();
+    for (place, Change { path, new, .. }) in plans {
+        let merged = others.iter().map(|&tree| objects.lookup(tree, path)).collect::<Result<Vec<_>>>()?;
+        if new.is_some() && !merged.contains(new) {
+            let stamp = stamp_in(objects, *new)?;
+            let merged =
+                merged.into_iter().map(|plan| stamp_in(objects, plan)).collect::<Result<Vec<_>>>()?;
+            changed.insert(place, stamp.is_some() && !earlier.contains(&stamp) && !merged.contains(&stamp));
+        }
+    }
+    Ok(changed)
+}
+
+/// The project at `prefix`, with the config that `commit` has for it.
+pub fn project_in(repo: &Repo, commit: Oid, prefix: &str) -> Result<Project> {
+    let (objects, path) = (repo.objects(), format!("{prefix}{}", config::PATH));
+    let text = objects.file(objects.tree_of(Some(commit))?, &path)?;
+    let loaded = config::load(text.as_deref()).doing(|| format!("in {}:{path}", commit.short()))?;
+    let mut project = Project::at(Repo::open(&repo.root)?, &repo.root.join(prefix));
+    project.config = loaded.config;
+    Ok(project)
+}
+
+/// What a committed plan says of itself, and whether its record bears that out.
+pub enum Claim {
+    /// It is open, or abandoned.
+    None,
+    /// It says SETTLED, and has neither a stamp nor an imported record.
+    Unstamped,
+    Lacking(Oid),
+    Unsound(Problem),
+    Sound(Box<Record>),
+}
+
+impl Claim {
+    pub fn of(repo: &Repo, commit: Oid, place: &Place) -> Result<Self> {
+        let objects = repo.objects();
+        let Some(text) = objects.file(objects.tree_of(Some(commit))?, &place.path())? else {
+            return Ok(Self::None);
+        };
+        let front = Frontmatter::read(&text);
+        let id = match (front.status, front.record) {
+            (Status::Settled, None) => return Self::unstamped(repo, commit, place),
+            (Status::Abandoned, _) | (_, None) => return Ok(Self::None),
+            (_, Some(stamp)) => stamp.parse()?,
+        };
+        let judge = || -> Result<Self> {
+            let store = Store::new(repo, None);
+            let stored = store.record(&place.slice, id)?;
+            let Some(stored) = store.attached_at(commit, &place.prefix, &place.slice, id)?.or(stored) else {
+                return Ok(Self::Lacking(id));
+            };
+            let record = Record::read(&stored)?;
+            // An imported record is history, and is taken as it is.
+            let problem = if record.proof.is_some() { record.unsound(&place.slice, &text)? } else { None };
+            Ok(problem.map_or(Self::Sound(Box::new(record)), Self::Unsound))
+        };
+        Ok(judge().unwrap_or_else(|error| {
+            let remedy = error
+                .hints
+                .first()
+                .map_or("restore the `record:` line that the settle wrote", String::as_str);
+            Self::Unsound(Problem::new(error.chain(), remedy))
+        }))
+    }
+
+    /// A plan that CADENCE 1.65 settled has no stamp, and an imported record stands in for one.
+    fn unstamped(repo: &Repo, commit: Oid, place: &Place) -> Result<Self> {
+        let project = project_in(repo, commit, &place.prefix)?;
+        for stored in project.store().records_anywhere(&place.slice)? {
+            let record = Record::read(&stored)?;
+            if record.proof.is_none() {
+                return Ok(Self::Sound(Box::new(record)));
+            }
+        }
+        Ok(Self::Unstamped)
+    }
+}

@@ -1,0 +1,227 @@
+//! 1.65 keeps a ledger as one file, and the store keeps each entry as one.
+//!
+//! Each file that is imported leaves a receipt: the entries taken from it, as they were then. That
+//! tells a later import which side has changed an entry since. An empty file beside it names the
+//! commit that was checked out, which tells a later file from an older one.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Intake, Remark, Source};
+use crate::backlog::ledger::{self, Kind};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files;
+use crate::base::time::Time;
+use crate::model::record::sha256;
+use crate::storage::store::View;
+use crate::storage::store::merge::entry::{self, Fields, Side};
+
+pub const DIR: &str = ".cadence/intelligence";
+const AT: &str = ".at-";
+const ARCHIVE: &str = "archived";
+const ARCHIVED_AT: &str = "archivedAt";
+
+pub fn path(kind: Kind) -> String {
+    format!("{DIR}/{kind}.json")
+}
+
+fn receipt(kind: Kind, text: &str) -> String {
+    format!("imports/{kind}/{}.json", &sha256(text)[..16])
+}
+
+pub fn receipt_of(source: &Source, kind: Kind) -> Result<String> {
+    source.text(&path(kind)).map(|text| receipt(kind, &text))
+}
+
+fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+    fields.get(name)?.as_str()
+}
+
+fn created(fields: &Fields) -> Option<&str> {
+    text(fields, "createdAt").or(text(fields, "decidedAt"))
+}
+
+fn updated(fields: &Fields) -> Option<Time> {
+    text(fields, "updatedAt")?.parse().ok()
+}
+
+/// Adds the entries that are new or that changed in their file. Returns how many there are.
+pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) -> Result<usize> {
+    let mut new = 0;
+    for &kind in Kind::ALL.iter().filter(|kind| paths.contains(&path(**kind))) {
+        let (path, faults) = (path(kind), intake.faults.len());
+        match source.text(&path).and_then(|text| Ok((read(kind, &text, intake)?, text))) {
+            Ok((entries, text)) => new += take_entries(source, view, kind, entries, &text, intake)?,
+            Err(error) => intake.faults.push(Remark::new(&path, error.chain())),
+        }
+        intake.held.extend((intake.faults.len() == faults).then_some(path));
+    }
+    Ok(new)
+}
+
+/// A file's entries by id.
+fn read(kind: Kind, content: &str, intake: &mut Intake) -> Result<BTreeMap<String, Fields>> {
+    let (path, mut entries) = (path(kind), BTreeMap::new());
+    let mut file: Fields = files::from_json(content).doing(|| "it is not a JSON object")?;
+    if file.shift_remove("schemaVersion") != Some(json!(1)) {
+        return Err(Error::new("its schemaVersion is not 1"));
+    }
+    for (list, items) in file {
+        let is_archive = kind == Kind::Recommendations && list == ARCHIVE;
+        let (Value::Array(items), true) = (items, is_archive || list == kind.as_str()) else {
+            intake.faults.push(Remark::new(&path, format!("`{list}` is not one of its lists of entries")));
+            continue;
+        };
+        for (index, item) in items.into_iter().enumerate() {
+            let id = item["id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned);
+            let (Some(id), Value::Object(mut fields)) = (id, item) else {
+                intake.faults.push(Remark::new(&path, format!("{list}[{index}] has no id")));
+                continue;
+            };
+            if kind == Kind::Recommendations {
+                let done = settle_archiving(&mut fields, is_archive);
+                intake.notes.extend(done.map(|done| Remark::new(&path, format!("{id} {done}"))));
+            }
+            if *entries.entry(id.clone()).or_insert_with(|| fields.clone()) != fields {
+                let reason = format!("{list}[{index}] has the id of an earlier entry, {id}: give it another");
+                intake.faults.push(Remark::new(&path, reason));
+            }
+        }
+    }
+    Ok(entries)
+}
+
+/// In 1.65 the list says whether a recommendation is archived, and here its field does. Where the two
+/// disagree the list is right, since that is what users saw. Returns what was done about it.
+fn settle_archiving(fields: &mut Fields, is_archived: bool) -> Option<String> {
+    if !is_archived {
+        let at = fields.shift_remove(ARCHIVED_AT)?;
+        return Some(format!("is in the live list, so its {ARCHIVED_AT}, {at}, was dropped"));
+    }
+    if text(fields, ARCHIVED_AT).is_some() {
+        return None;
+    }
+    let at = text(fields, "updatedAt").or(created(fields)).unwrap_or("1970-01-01T00:00:00.000Z").to_owned();
+    fields.insert(ARCHIVED_AT.to_owned(), at.as_str().into());
+    Some(format!("is in the archive with no {ARCHIVED_AT}, and was given that of its last change, {at}"))
+}
+
+fn take_entries(
+    source: &Source,
+    view: View,
+    kind: Kind,
+    entries: BTreeMap<String, Fields>,
+    content: &str,
+    intake: &mut Intake,
+) -> Result<usize> {
+    let stored: BTreeMap<_, _> = ledger::raw(view, kind)?.into_iter().collect();
+    let (imported, receipt) = (imported_before(source, view, kind, content)?, receipt(kind, content));
+    let (file, mut taken, mut new) = (path(kind), Vec::new(), 0);
+    for (id, fields) in entries {
+        let (place, before) = (ledger::path(kind, &id), imported.get(&id).map_or(&[][..], Vec::as_slice));
+        let ours = stored.get(&place).map(|bytes| parse(&place, bytes)).transpose()?;
+        let write = match ours {
+            _ if before.iter().any(|each| each.fields == fields) => None,
+            None => Some(fields.clone()),
+            Some(ours) if ours == fields => None,
+            Some(ours) if created(&ours) != created(&fields) => {
+                let reason =
+                    format!("the store has another {} with the id {id}: give this one another", kind.noun());
+                intake.faults.push(Remark::new(&file, reason));
+                continue;
+            }
+            Some(ours) => {
+                let merged = merge(&ours, &fields, before);
+                if !merged.contested.is_empty() {
+                    let names = crate::base::report::list(&merged.contested);
+                    let reason =
+                        format!("{id} differs from the store's in {names}; the rival is under _conflicts");
+                    intake.notes.push(Remark::new(&file, reason));
+                }
+                Some(merged.fields).filter(|merged| *merged != ours)
+            }
+        };
+        if let Some(write) = write {
+            intake.batch.files.insert(place, files::json(&write)?.into_bytes());
+            new += 1;
+        }
+        taken.push(fields);
+    }
+    if view.blob_at(&receipt)?.is_none() {
+        let head = source.project.repo.read_ref("HEAD")?;
+        intake.batch.files.extend(head.map(|head| (format!("{receipt}{AT}{head}"), Vec::new())));
+        intake.batch.files.insert(receipt, files::json(&taken)?.into_bytes());
+    }
+    Ok(new)
+}
+
+/// An entry as an earlier import took it.
+struct Version {
+    fields: Fields,
+    /// The file that is being imported is known to come after that one.
+    is_earlier: bool,
+}
+
+/// The base is the newest version imported before, unless the file's may be older still, as on a
+/// stale branch. Without a base every difference is kept as a conflict.
+fn merge(ours: &Fields, theirs: &Fields, before: &[Version]) -> entry::Merged {
+    let newest = before.iter().map(|each| updated(&each.fields)).max().flatten();
+    let is_later = |than: &Version| updated(theirs) > newest || updated(theirs) == newest && than.is_earlier;
+    let candidates: Vec<_> = before.iter().filter(|each| updated(&each.fields) == newest).collect();
+    let base = match candidates[..] {
+        [only] => Some(only),
+        _ => candidates.iter().copied().find(|each| each.fields == *ours),
+    };
+    let sides = [Side { fields: theirs, written: 0 }, Side { fields: ours, written: 1 }];
+    entry::merge(base.filter(|base| is_later(base)).map_or(&Fields::new(), |base| &base.fields), sides)
+}
+
+/// Each distinct version in which an entry was imported, by id. `content` is its file's, now.
+fn imported_before(
+    source: &Source,
+    view: View,
+    kind: Kind,
+    content: &str,
+) -> Result<BTreeMap<String, Vec<Version>>> {
+    let (mut all, receipts) =
+        (BTreeMap::<_, Vec<Version>>::new(), view.files_under(&format!("imports/{kind}"))?);
+    for (receipt, blob) in receipts.iter().filter(|(path, _)| path.ends_with(".json")) {
+        let mut heads = receipts
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix(receipt.as_str())?.strip_prefix(AT)?.parse().ok())
+            .peekable();
+        let mut is_earlier = heads.peek().is_none();
+        for head in heads {
+            is_earlier |= source.has_changed_since(head, &path(kind), content)?;
+        }
+        for fields in parse::<Vec<Fields>>(receipt, &view.objects().blob(*blob)?)? {
+            let versions = all.entry(text(&fields, "id").unwrap_or_default().to_owned()).or_default();
+            match versions.iter_mut().find(|known| known.fields == fields) {
+                Some(known) => known.is_earlier |= is_earlier,
+                None => versions.push(Version { fields, is_earlier }),
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn parse<T: serde::de::DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).doing(|| format!("{path} in the store is damaged"))
+}
+
+/// A ledger as one file, oldest entry first, and how many entries it holds.
+pub fn export(view: View, kind: Kind) -> Result<(String, usize)> {
+    let stored = ledger::raw(view, kind)?;
+    let mut entries =
+        stored.iter().map(|(path, bytes)| parse(path, bytes)).collect::<Result<Vec<Fields>>>()?;
+    entries.sort_by(|a, b| (created(a), text(a, "id")).cmp(&(created(b), text(b, "id"))));
+    let has_archive = kind == Kind::Recommendations;
+    let (archived, live): (Vec<_>, Vec<_>) =
+        entries.into_iter().partition(|fields| has_archive && fields.contains_key(ARCHIVED_AT));
+    let mut file = json!({"schemaVersion": 1, kind.as_str(): live});
+    if has_archive {
+        file[ARCHIVE] = json!(archived);
+    }
+    Ok((files::json(&file)?, stored.len()))
+}

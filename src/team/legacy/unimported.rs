@@ -1,0 +1,122 @@
+//! Whether the working tree has files of 1.65 that no import has seen.
+
+use std::fmt::Write;
+
+use super::open_loop::{self, Flight};
+use super::{Source, handoffs, ledgers, records, walk};
+use crate::backlog::ledger::Kind;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::ids::{Phase, Slice};
+use crate::base::report::count;
+use crate::model::project::Project;
+use crate::model::record::{SUMMARY, sha256};
+use crate::model::state::Loop;
+use crate::storage::store::View;
+
+pub const IMPORT: &str = "run `git cadence import`";
+
+/// One sentence for a command whose answer leaves those files out.
+pub fn notice(project: &Project) -> Result<Option<String>> {
+    unimported(project).map(|paths| notice_of(&paths))
+}
+
+pub fn notice_of(unimported: &[String]) -> Option<String> {
+    unimported.first().map(|first| {
+        let (files, verb) =
+            (count(unimported.len(), "file"), if unimported.len() == 1 { "is" } else { "are" });
+        format!("{files} of CADENCE 1.65 {verb} not imported, such as {first}: {IMPORT}")
+    })
+}
+
+pub fn is_unimported(project: &Project, path: &String) -> Result<bool> {
+    Ok(project.root.join(path).exists() && unimported(project)?.contains(path))
+}
+
+/// Like [`notice`], for a command that cannot afford to list every phase. 1.65 leaves its state, its
+/// ledgers, or a summary in the first or the latest phases, so only those are looked for first.
+pub fn quick_notice(project: &Project) -> Result<Option<String>> {
+    let mut has_signs =
+        [open_loop::STATE, ledgers::DIR, handoffs::DIR].iter().any(|path| project.root.join(path).exists());
+    for phase in outer_phases(project)? {
+        has_signs |= walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?
+            .iter()
+            .any(|path| records::is_summary(path));
+    }
+    if has_signs { notice(project) } else { Ok(None) }
+}
+
+/// The first phase and the latest three. A folder's time changes with the names in it, so it keys the
+/// cache.
+fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
+    let dir = project.root.join(Slice::PHASES);
+    let Some(seen) = files::optional(dir.metadata(), &dir)? else { return Ok(Vec::new()) };
+    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("outer-phases")));
+    files::cached(&cache, &format!("{} {:?}", seen.len(), seen.modified().ok()), || {
+        let mut phases = Project::phases_at(&project.root)?;
+        phases.sort();
+        Ok(phases.iter().rev().take(3).chain(phases.first()).cloned().collect())
+    })
+}
+
+/// The summaries, ledgers and handoffs that neither the store nor a fetched one has in their present
+/// form, and `state.json` if it has a slice open that the loop lacks. It starts no process, and a
+/// project without such files pays only for listing its phases.
+pub fn unimported(project: &Project) -> Result<Vec<String>> {
+    let mut paths = walk(&project.root, Slice::PHASES)?;
+    paths.retain(|path| records::is_summary(path));
+    paths.extend(
+        Kind::ALL.iter().map(|kind| ledgers::path(*kind)).filter(|it| project.root.join(it).exists()),
+    );
+    paths.extend(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()));
+    if !paths.is_empty() {
+        paths = lacking(project, paths)?;
+    }
+    // What cannot be read is not imported either, and `import` says why.
+    let in_flight = match Flight::find(project) {
+        Ok(Some(flight)) => Loop::read(project)?.state.find(&flight.slice).is_none(),
+        Ok(None) => false,
+        Err(_) => true,
+    };
+    paths.extend(in_flight.then(|| open_loop::STATE.to_owned()));
+    Ok(paths)
+}
+
+/// Comparing hundreds of files is too slow for `status`, so the answer is cached under their sizes
+/// and times and the ids of the folders that an import writes to.
+fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
+    let (views, mut key) = (project.store().views()?, String::new());
+    for view in &views {
+        write!(key, "{} {} ", view.records_id()?, view.folder_id("imports")?).ok();
+    }
+    for path in &paths {
+        let seen = std::fs::metadata(project.root.join(path)).map(|it| (it.len(), it.modified().ok()));
+        write!(key, "{path} {:?} ", seen.ok()).ok();
+    }
+    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("unimported")));
+    files::cached(&cache, &sha256(&key), || {
+        let (source, mut lacking) = (Source::new(project)?, Vec::new());
+        for path in paths {
+            let seen =
+                views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
+            lacking.extend((!seen.contains(&true)).then_some(path));
+        }
+        Ok(lacking)
+    })
+}
+
+fn has_seen(source: &Source, view: View, path: &str) -> Result<bool> {
+    if let Some((slice, _)) = records::split(path) {
+        for record in view.records_of(&slice)? {
+            if record.file(SUMMARY)?.is_some_and(|held| source.text(path).is_ok_and(|text| text == held)) {
+                return Ok(true);
+            }
+        }
+        return Ok(false);
+    }
+    let receipt = match Kind::ALL.iter().find(|kind| ledgers::path(**kind) == path) {
+        Some(kind) => ledgers::receipt_of(source, *kind),
+        None => handoffs::receipt_of(source, path),
+    };
+    receipt.map_or(Ok(false), |receipt| Ok(view.blob_at(&receipt)?.is_some()))
+}

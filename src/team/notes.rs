@@ -1,0 +1,99 @@
+//! A short note on each commit that brings a stamp. Notes are derived from history and the records,
+//! and nothing reads them back.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Result;
+use crate::base::files::Lock;
+use crate::base::report::{count, list};
+use crate::base::time::Time;
+use crate::model::record::Record;
+use crate::storage::git::{Oid, Repo};
+use crate::team::githooks::stamps::{self, Claim, Place};
+
+pub const REF: &str = "refs/notes/cadence";
+/// One import can stamp hundreds of plans.
+const SLICES_IN_A_NOTE: usize = 8;
+
+#[derive(Default, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Noted {
+    pub notes: usize,
+    /// Stamps whose records this clone lacks.
+    pub lacking_records: usize,
+    pub changed: bool,
+}
+
+/// Derives all the notes again, and drops any others.
+pub fn rebuild(repo: &Repo) -> Result<Noted> {
+    let everything = ["HEAD", "--branches", "--remotes", "--tags"].map(str::to_owned);
+    write(repo, &stamps::commits(repo, &everything)?, false)
+}
+
+/// Brings the notes of these commits up to date.
+pub fn update(repo: &Repo, commits: &[Oid]) -> Result<Noted> {
+    write(repo, commits, true)
+}
+
+fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<Noted> {
+    let objects = repo.objects();
+    let (mut writer, mut noted, mut fresh) = (objects.writer(), Noted::default(), BTreeMap::new());
+    for &commit in commits {
+        let text = note(repo, commit, &mut noted)?;
+        fresh.extend(text.map(|text| writer.file(commit.to_string(), text)).transpose()?);
+    }
+    noted.notes = fresh.len();
+    if fresh.is_empty() && keep_others {
+        return Ok(noted);
+    }
+
+    let lock = Lock::acquire(&repo.shared_path("notes.lock"))?;
+    let old = objects.tree_of(repo.read_ref(REF)?)?;
+    // `git notes` may have spread the names over folders.
+    let kept = if keep_others { objects.diff(objects.empty_tree(), old)? } else { Vec::new() };
+    let kept = kept.into_iter().map(|note| (note.path.replace('/', ""), note.new));
+    let tree = writer.tree(objects.empty_tree(), kept.chain(fresh))?;
+    noted.changed = tree != old;
+    if noted.changed {
+        // With no parent, since derived data needs no history, and `git log --all` would show it.
+        let commit = writer.commit(tree, &[], &repo.author(), Time::now(), "Notes by git cadence\n")?;
+        writer.sync()?;
+        repo.advance(REF, &lock, |_| Ok(commit))?;
+    }
+    Ok(noted)
+}
+
+fn note(repo: &Repo, commit: Oid, noted: &mut Noted) -> Result<Option<String>> {
+    let mut lines = Vec::new();
+    for (place, _) in stamps::changed_by(repo, commit)?.into_iter().filter(|(_, is_new)| *is_new) {
+        let what = match Claim::of(repo, commit, &place)? {
+            Claim::None | Claim::Unstamped => continue,
+            Claim::Lacking(id) => {
+                noted.lacking_records += 1;
+                format!("stamped with the record {}, which this clone lacks", id.short())
+            }
+            Claim::Unsound(problem) => format!("stamped, but {}", problem.message),
+            Claim::Sound(record) => settled(&record),
+        };
+        let Place { prefix, slice } = place;
+        let project = prefix.strip_suffix('/').map(|folder| format!(" in {folder}")).unwrap_or_default();
+        lines.push(format!("{slice}{project} {what}").replace(char::is_control, " ") + "\n");
+    }
+    if lines.len() > SLICES_IN_A_NOTE {
+        let rest = lines.split_off(SLICES_IN_A_NOTE).len();
+        lines.push(format!("and {}\n", count(rest, "more slice")));
+    }
+    Ok((!lines.is_empty()).then(|| lines.concat()))
+}
+
+fn settled(record: &Record) -> String {
+    let results = &record.summary.ac_results;
+    let passed = results.iter().filter(|result| result.pass).count();
+    let mut gates: Vec<_> =
+        record.summary.gate_bypasses.iter().flatten().map(|bypass| &bypass.gate).collect();
+    gates.sort();
+    gates.dedup();
+    let bypassed = if gates.is_empty() { String::new() } else { format!(", bypassing {}", list(gates)) };
+    let verb = if record.proof.is_some() { "settled" } else { "imported" };
+    format!("{verb}: {passed} of {} criteria pass{bypassed} (record {})", results.len(), record.id.short())
+}

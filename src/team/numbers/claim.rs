@@ -1,0 +1,209 @@
+//! Taking a number, and giving it back.
+
+use std::collections::BTreeSet;
+
+use super::holder::{Holder, drafting};
+use super::place::Place;
+use super::survey::{Survey, is_released};
+use crate::base::error::{Error, Result};
+use crate::base::files::Lock;
+use crate::base::ids::{Phase, Slice};
+use crate::base::time::Time;
+use crate::model::project::Project;
+use crate::model::state::{OpenSlice, State};
+use crate::storage::store::claims::Claim;
+
+/// The slice to claim. What is left out is the next free one.
+pub struct Wanted<'a> {
+    pub phase: Option<&'a Phase>,
+    pub num: Option<u32>,
+    /// Names a new phase.
+    pub title: &'a str,
+    pub allow_collision: bool,
+}
+
+impl Wanted<'_> {
+    pub(super) fn is_guarded(&self, project: &Project) -> bool {
+        !self.allow_collision && project.config.phase_guard.enabled
+    }
+}
+
+/// Gives a new slice its number. No other worktree of this clone can get the same one. The slice's
+/// first step must be at the claim's `drafted_at`.
+pub fn claim(project: &Project, state: &State, wanted: &Wanted) -> Result<Claim> {
+    take(project, state, wanted, false)
+}
+
+pub(super) fn take(project: &Project, state: &State, wanted: &Wanted, reserved: bool) -> Result<Claim> {
+    let _alone = lock(project)?;
+    let taken = Taken::read(project, state)?;
+    let slice = taken.pick(wanted)?;
+    // An unapproved slice whose plan was deleted is started again, and does not stand in its own way.
+    let replaced = state.find(&slice).map(|open| own_claims(project, &slice, drafted_at(open)));
+    let mut claims: Vec<_> = replaced.transpose()?.into_iter().flatten().map(Claim::release).collect();
+    if wanted.is_guarded(project) {
+        taken.refuse_taken(&slice, state.find(&slice).map(drafted_at))?;
+    }
+    // As it will be read back, so that it can be compared.
+    let now: Time = Time::now().to_string().parse()?;
+    let mut claim = Claim::new(slice, Some(now), project.actor()?);
+    claim.reserved = reserved;
+    claims.push(claim.clone());
+    project.store().put_claims(&claims, format!("Claim {}", claim.slice), &claim.by)?;
+    Ok(claim)
+}
+
+/// Gives up a slice's claim, if it has one.
+pub fn release(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<()> {
+    let _alone = lock(project)?;
+    let released: Vec<_> = own_claims(project, slice, drafted_at)?.into_iter().map(Claim::release).collect();
+    if !released.is_empty() {
+        project.store().put_claims(&released, format!("Release {slice}"), &project.actor()?)?;
+    }
+    Ok(())
+}
+
+/// Claims its number again for a slice that was abandoned and is reopened.
+pub fn renew(project: &Project, open: &OpenSlice) -> Result<()> {
+    let _alone = lock(project)?;
+    if !own_claims(project, &open.slice, drafted_at(open))?.is_empty() {
+        return Ok(());
+    }
+    let claim = Claim::new(open.slice.clone(), drafted_at(open), project.actor()?);
+    project.store().put_claims(std::slice::from_ref(&claim), format!("Claim {}", open.slice), &claim.by)
+}
+
+/// What tells a slice from another of the same name, if it was begun with `draft new`.
+pub fn drafted_at(open: &OpenSlice) -> Option<Time> {
+    drafting(&open.steps).map(|step| step.at)
+}
+
+/// Held from the look at what is taken until the claim is in the store.
+pub(super) fn lock(project: &Project) -> Result<Lock> {
+    Lock::acquire(&project.repo.shared_path("claims.lock"))
+}
+
+/// A slice of unknown age owns the claim to its name only if there is just one.
+pub fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<Vec<Claim>> {
+    let mut claims = project.store().claims()?.of(slice.phase.number())?;
+    claims.retain(|claim| claim.slice == *slice && !claim.released);
+    if drafted_at.is_some() || claims.len() > 1 {
+        claims.retain(|claim| claim.drafted_at == drafted_at);
+    }
+    Ok(claims)
+}
+
+/// Every number that this clone can know to be in use.
+pub(super) struct Taken<'a> {
+    pub survey: Survey<'a>,
+    /// Only their names are read, since a partial clone would fetch their plans.
+    branches: Vec<Place<'a>>,
+}
+
+impl<'a> Taken<'a> {
+    pub fn read(project: &'a Project, state: &'a State) -> Result<Self> {
+        Ok(Self { survey: Survey::new(project, state)?, branches: Place::branches(project)? })
+    }
+
+    fn places(&self) -> impl Iterator<Item = &Place<'a>> {
+        self.survey.places.iter().chain(&self.branches)
+    }
+
+    pub fn pick(&self, wanted: &Wanted) -> Result<Slice> {
+        let phase = match wanted.phase {
+            Some(phase) => phase.clone(),
+            None => Phase::derive(self.next_number()?, wanted.title),
+        };
+        let num = match wanted.num {
+            Some(num) => num,
+            None => after(self.slices(phase.number())?.iter().map(|slice| slice.id.num).max())?,
+        };
+        Ok(Slice::new(phase, num))
+    }
+
+    pub fn next_number(&self) -> Result<u32> {
+        let store = self.survey.project.store();
+        let seen = self.places().flat_map(|place| &place.phases).map(Phase::number).max();
+        let mut stored = store.claims()?.numbers()?;
+        for view in store.views()? {
+            stored.extend(view.phases()?.iter().map(Phase::number));
+        }
+        stored.extend(self.survey.open_slices().map(|slice| slice.phase.number()));
+        for number in stored.into_iter().rev().take_while(|number| Some(*number) > seen) {
+            if !self.slices(number)?.is_empty() {
+                return after(Some(number));
+            }
+        }
+        after(seen)
+    }
+
+    /// The phase in this working tree to which the slices of `old` have been moving.
+    pub fn phase_moved_from(&self, old: &Phase) -> Result<Option<Phase>> {
+        for phase in self.survey.places[0].phases.iter().filter(|phase| phase.number() > old.number()) {
+            let claims = self.survey.claims(phase.number())?.into_iter();
+            let mut origins =
+                claims.filter(|claim| claim.slice.phase == *phase).filter_map(|claim| claim.moved_from);
+            if origins.any(|origin| origin.phase == *old) && !self.survey.is_integrated(phase) {
+                return Ok(Some(phase.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The slices with a phase number. Records alone do not keep a number that was released.
+    fn slices(&self, number: u32) -> Result<BTreeSet<Slice>> {
+        let (claims, mut slices) = (self.survey.claims(number)?, BTreeSet::new());
+        for view in self.survey.project.store().views()? {
+            slices.extend(
+                view.recorded_slices(number)?.into_iter().filter(|slice| !is_released(&claims, slice)),
+            );
+        }
+        slices.extend(claims.into_iter().filter(|claim| !claim.released).map(|claim| claim.slice));
+        slices.extend(self.survey.open_slices().filter(|slice| slice.phase.number() == number).cloned());
+        for place in self.places() {
+            for phase in place.phases_numbered(number) {
+                slices.extend(place.slices(phase)?);
+            }
+        }
+        Ok(slices)
+    }
+
+    /// `replaces` is the age of this worktree's own slice of that name, if it has one.
+    pub fn refuse_taken(&self, slice: &Slice, replaces: Option<Option<Time>>) -> Result<()> {
+        let number = slice.phase.number();
+        let (claims, mut holders) = (self.survey.claims(number)?, self.survey.holders(number)?);
+        for place in &self.branches {
+            for phase in place.phases_numbered(number) {
+                for other in place.slices(phase)?.iter().filter(|other| !is_released(&claims, other)) {
+                    let mut holder = Holder::of(other, &place.words);
+                    holder.marks.phase_integrated = self.survey.is_integrated(phase);
+                    holders.push(holder);
+                }
+            }
+        }
+        holders.retain(|holder| !holder.is(slice) || replaces != Some(holder.drafted_at));
+        let mut new = Holder::of(slice, "");
+        new.marks.phase_integrated = self.survey.is_integrated(&slice.phase);
+        let Some(rival) = holders.iter().find(|holder| holder.clashes_with(&new)) else { return Ok(()) };
+        let error = if rival.phase == slice.phase {
+            let free = self.pick(&Wanted {
+                phase: Some(&slice.phase),
+                num: None,
+                title: "",
+                allow_collision: false,
+            })?;
+            Error::new(format!("the id {} is taken by {rival}", slice.id))
+                .hint(format!("the next free slice of that phase is {}", free.id))
+        } else {
+            Error::new(format!("the phase number of {} is taken by {rival}", slice.phase))
+                .hint(format!("the next free number is {}", self.next_number()?))
+        };
+        Err(error.hint("`--allow-phase-collision` keeps this one"))
+    }
+}
+
+fn after(highest: Option<u32>) -> Result<u32> {
+    highest.unwrap_or(0).checked_add(1).ok_or_else(|| {
+        Error::new(format!("no number follows {}", u32::MAX)).hint("name the phase and the slice's number")
+    })
+}

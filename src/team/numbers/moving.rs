@@ -1,0 +1,279 @@
+//! Moves a slice to another number. The move is noted before any file changes and each step can be
+//! taken twice, so running the command again finishes one that was cut short.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::claim::{self, Taken, Wanted};
+use super::holder::Holder;
+use super::rename::renamed;
+use super::survey::Survey;
+use super::tokens::{self, Found};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::ids::{Phase, Slice};
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::record::{Proof, sha256};
+use crate::model::state::{Event, Held, OpenSlice, Opening, State};
+use crate::storage::git::Oid;
+use crate::storage::store::claims::Claim;
+
+/// All that a move will do.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Move {
+    pub from: Slice,
+    pub to: Slice,
+    /// The record of a settled slice, which the move reopens.
+    pub reopens: Option<Oid>,
+    pub files: Vec<MovedFile>,
+    /// Found afresh on each run, since they are the user's to edit in between.
+    #[serde(skip_deserializing)]
+    pub tokens: Vec<Found>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MovedFile {
+    pub from: String,
+    pub to: String,
+    /// The other slice's file of that name in the merge base, which gets its place back.
+    pub restores: Option<Oid>,
+}
+
+/// A move, and the right to make it.
+pub struct Ready {
+    pub steps: Move,
+    /// What to write to the store. A move that was cut short has done that.
+    claims: Vec<Claim>,
+    _alone: Lock,
+}
+
+impl Move {
+    fn note(project: &Project) -> PathBuf {
+        project.repo.own_path(&project.in_repo("renumber.json"))
+    }
+
+    /// The move that was begun in this worktree and not finished.
+    pub fn unfinished(project: &Project) -> Result<Option<Self>> {
+        files::load(&Self::note(project))
+    }
+
+    pub fn resume(mut self, project: &Project, state: &State) -> Result<Ready> {
+        let _alone = claim::lock(project)?;
+        let exists = |slice: &Slice| project.root.join(slice.plan_path()).exists();
+        if !exists(&self.from) && !exists(&self.to) {
+            return Err(Error::new(format!(
+                "{} was being moved to {}, and neither plan is here",
+                self.from, self.to
+            ))
+            .hint(format!(
+                "check its branch out again, or delete {} to forget the move",
+                Self::note(project).display()
+            )));
+        }
+        // The loop changes only once every token has.
+        if state.find(&self.to).is_none() && !exists(&self.to) {
+            let survey = Survey::new(project, state)?;
+            let holders = survey.holders(self.from.phase.number())?;
+            self.tokens = tokens::find(&survey, &holders, own(&holders, &self.from)?, &self.from)?;
+        }
+        Ok(Ready { steps: self, claims: Vec::new(), _alone })
+    }
+
+    /// Works out where `from` goes, unless `to` says, and what goes with it. It changes nothing.
+    pub fn plan(project: &Project, state: &State, from: &Slice, to: Option<&Phase>) -> Result<Ready> {
+        let _alone = claim::lock(project)?;
+        let taken = Taken::read(project, state)?;
+        let holders = taken.survey.holders(from.phase.number())?;
+        let ours = own(&holders, from)?;
+        if ours.landed {
+            let other = holders.iter().find(|other| !other.landed && other.clashes_with(ours));
+            let error = Error::new(format!("{ours} never moves, since commits and other branches cite it"));
+            return Err(other.into_iter().fold(error, |error, other| {
+                error.hint(format!("{other} is the one to move; check out its plan, and run this again"))
+            }));
+        }
+        let to = destination(&taken, &holders, ours, from, to)?;
+        taken.refuse_taken(&to, None)?;
+
+        let mut claim = Claim::new(to.clone(), ours.drafted_at, project.actor()?);
+        claim.moved_from = Some(from.clone());
+        let old = claim::own_claims(project, from, ours.drafted_at)?.into_iter().map(Claim::release);
+        let steps = Self {
+            reopens: ours.marks.stamp,
+            files: files_of(&taken.survey, ours, from, &to)?,
+            tokens: tokens::find(&taken.survey, &holders, ours, from)?,
+            from: from.clone(),
+            to,
+        };
+        Ok(Ready { steps, claims: old.chain([claim]).collect(), _alone })
+    }
+}
+
+fn own<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
+    let ours = holders.iter().find(|holder| holder.here && holder.is(slice));
+    ours.ok_or_else(|| {
+        Error::new(format!("{slice} is abandoned, so it holds no number"))
+            .hint("delete its plan if it is in the way")
+    })
+}
+
+/// A slice that was added to a shared phase stays in it. Any other gets a phase of its own, which
+/// the rest of its old phase then joins.
+fn destination(
+    taken: &Taken,
+    holders: &[Holder],
+    ours: &Holder,
+    from: &Slice,
+    to: Option<&Phase>,
+) -> Result<Slice> {
+    let pick = |phase: &Phase| {
+        taken.pick(&Wanted { phase: Some(phase), num: None, title: "", allow_collision: false })
+    };
+    let name = from.phase.to_string();
+    let numbered =
+        |number: u32| format!("{number:02}{}", name.trim_start_matches(|c: char| c.is_ascii_digit())).parse();
+    match to {
+        Some(to) if to.to_string().parse::<u32>().is_ok() => return pick(&numbered(to.number())?),
+        Some(to) => return pick(to),
+        None => {}
+    }
+    if let Some(phase) = taken.phase_moved_from(&from.phase)? {
+        return pick(&phase);
+    }
+    let rivals: Vec<_> =
+        holders.iter().filter(|other| !std::ptr::eq(*other, ours) && other.clashes_with(ours)).collect();
+    if rivals.is_empty() {
+        return Err(Error::new(format!("{from} collides with nothing that this clone has seen"))
+            .hint("run `git fetch` and `git cadence sync` to see more, or give the new phase with `--to`"));
+    }
+    let stays = from.id.num > 1
+        && rivals.iter().all(|other| {
+            other.phase == from.phase || other.marks.phase_integrated && ours.marks.phase_integrated
+        });
+    pick(&if stays { from.phase.clone() } else { numbered(taken.next_number()?)? })
+}
+
+/// The slice's own files, and the rest of its folder if no other slice has a part in that. The plan
+/// is last, so that it is at the old place for as long as anything is.
+fn files_of(survey: &Survey, ours: &Holder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
+    let (project, objects) = (survey.project, survey.project.repo.objects());
+    let [old_dir, new_dir] = [from, to].map(|slice| format!("{}/{}", Slice::PHASES, slice.phase));
+    let alone = from.phase != to.phase && project.slices_in(&from.phase)?.len() == 1;
+    // What the merge base has in this folder is another slice's, unless ours is there too.
+    let theirs = objects.tree_of(survey.fork()?.filter(|_| !ours.marks.integrated))?;
+
+    let mut moved = Vec::new();
+    for name in files::names(&project.root.join(&old_dir))? {
+        let path = format!("{old_dir}/{name}");
+        let restores = objects.lookup(theirs, &project.in_repo(&path))?;
+        let versions =
+            [objects.file(theirs, &project.in_repo(&path))?, Project::read_source(&project.root, &path)?];
+        let [before, now] = versions.map(|text| text.as_deref().map(plan::content));
+        let is_theirs = restores.is_some() && before == now && path != from.plan_path();
+        let new_name = match name.strip_prefix(&format!("{}-", from.id)) {
+            Some(rest) if !is_theirs => format!("{}-{rest}", to.id),
+            None if alone && restores.is_none() => name,
+            _ => continue,
+        };
+        let target = format!("{new_dir}/{new_name}");
+        if project.root.join(&target).exists() {
+            return Err(Error::bad_input(format!("{path} cannot move, because {target} exists already"))
+                .hint("take one of them out of the way, or give another phase with `--to`"));
+        }
+        moved.push(MovedFile {
+            from: path,
+            to: target,
+            restores: restores.filter(|entry| entry.is_file()).map(|entry| entry.id),
+        });
+    }
+    moved.sort_by_key(|file| file.from == from.plan_path());
+    Ok(moved)
+}
+
+impl Ready {
+    /// `fresh` opens a slice that has no steps of its own.
+    pub fn apply(self, held: &mut Held, state: &mut State, fresh: Opening) -> Result<Move> {
+        let (project, Self { steps, claims, .. }) = (held.project, &self);
+        let (Move { from, to, .. }, note) = (steps, Move::note(project));
+        let open = match project.root.join(to.plan_path()).exists() || state.find(to).is_some() {
+            true => None,
+            false => Some(steps.moved_steps(project, state, fresh)?),
+        };
+        if !claims.is_empty() {
+            project.store().put_claims(claims, format!("Renumber {from} to {to}"), &project.actor()?)?;
+            files::save(&note, steps)?;
+        }
+        let rest = || {
+            tokens::rewrite(project, &steps.tokens, to.id)?;
+            if let Some(open) = open {
+                state.remove(from);
+                state.last.take_if(|last| last == from);
+                state.put(open);
+                held.save(state, &format!("Renumber {from} to {to}"))?;
+            }
+            steps.files.iter().try_for_each(|file| steps.carry(project, file))?;
+            files::delete(&note)
+        };
+        rest().map_err(|error| {
+            error.hint("nothing is lost; run `git cadence draft renumber` again to finish")
+        })?;
+        Ok(self.steps)
+    }
+}
+
+impl Move {
+    /// The slice's loop state under its new name. An approval carries over to the renamed plan.
+    fn moved_steps(&self, project: &Project, state: &State, fresh: Opening) -> Result<OpenSlice> {
+        let (Self { from, to, .. }, by) = (self, project.actor()?);
+        let mut open = OpenSlice::new(to.clone(), fresh, Vec::new());
+        if let Some(record) = self.reopens {
+            if let Some(proof) = Proof::of(&project.store().stamped(from, &record.to_string())?)? {
+                (open.opening, open.steps) = (proof.opening, proof.steps);
+            }
+            open.push(&by, Event::Reopened { record });
+        } else if let Some(known) = state.find(from) {
+            (open.opening, open.steps) = (known.opening.clone(), known.steps.clone());
+        }
+        let text = project.plan_text(from)?;
+        if let Some(Event::Drafted { scaffold }) = open.steps.first_mut().map(|step| &mut step.event)
+            && *scaffold == sha256(&text)
+        {
+            *scaffold = sha256(&renamed(&text, from, to));
+        }
+        if let Some(approved) = open.approved_plan() {
+            let (plan, reason) = (renamed(approved, from, to), Some(format!("renumbered from {from}")));
+            open.push(&by, Event::Approved { plan, reason, gates: Vec::new(), approver: open.approver() });
+        }
+        Ok(open)
+    }
+
+    /// A file is edited where it is and then renamed, so that there is never a second copy to drift.
+    fn carry(&self, project: &Project, file: &MovedFile) -> Result<()> {
+        let (old, new) = (project.root.join(&file.from), project.root.join(&file.to));
+        if !new.exists() && old.exists() {
+            if file.from.ends_with(".md")
+                && let Some(text) = project.read(&file.from)?
+            {
+                let mut text = renamed(&text, &self.from, &self.to);
+                if file.from == self.from.plan_path() && Frontmatter::read(&text).record.is_some() {
+                    text = plan::edit::stamp(&text, Status::Pending, None)?;
+                }
+                files::write(&old, text)?;
+            }
+            let rename =
+                || std::fs::create_dir_all(new.with_file_name("")).and_then(|()| std::fs::rename(&old, &new));
+            rename().doing(|| format!("could not move {} to {}", file.from, file.to))?;
+        }
+        let dir = old.with_file_name("");
+        match file.restores {
+            Some(blob) if !old.exists() => files::write(&old, project.repo.objects().blob(blob)?),
+            None if files::names(&dir)?.is_empty() => {
+                files::optional(std::fs::remove_dir(&dir), &dir).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Gathers the holders of a number from plans, loop state and claims.
+
+use std::collections::BTreeSet;
+
+use super::holder::Holder;
+use super::place::{Kind, Place};
+use crate::base::error::Result;
+use crate::base::ids::{Phase, Slice};
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::record::Proof;
+use crate::model::state::State;
+use crate::storage::git::Oid;
+use crate::storage::store::claims::Claim;
+
+pub struct Survey<'a> {
+    pub project: &'a Project,
+    /// This worktree is first.
+    pub places: Vec<Place<'a>>,
+    /// `None` keeps to the places, and leaves out what differs from clone to clone.
+    state: Option<&'a State>,
+}
+
+/// A plan's holder, and whether its stamp names a record that this clone lacks.
+struct Sighting {
+    holder: Holder,
+    unread: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(project: &'a Project, state: &'a State) -> Result<Self> {
+        Ok(Self { project, places: Place::near(project)?, state: Some(state) })
+    }
+
+    /// The working tree and the commit that it is to be merged into, and nothing else.
+    pub fn against(project: &'a Project, name: &str, tip: Oid) -> Result<Self> {
+        let places = vec![Place::here(project)?, Place::commit(project, Kind::Integration, name, tip)?];
+        Ok(Self { project, places, state: None })
+    }
+
+    pub fn integration(&self) -> Option<&Place<'a>> {
+        self.places.iter().find(|place| place.kind == Kind::Integration)
+    }
+
+    pub fn is_integrated(&self, phase: &Phase) -> bool {
+        self.integration().is_some_and(|place| place.phases.contains(phase))
+    }
+
+    /// Where this branch left the integration branch.
+    pub fn fork(&self) -> Result<Option<Oid>> {
+        let tip = self.integration().and_then(|place| place.tip);
+        let ends = self.project.repo.read_ref("HEAD")?.zip(tip);
+        ends.map_or(Ok(None), |(head, tip)| self.project.repo.merge_base(head, &[tip]))
+    }
+
+    pub fn open_slices(&self) -> impl Iterator<Item = &'a Slice> {
+        self.state.into_iter().flat_map(State::slices)
+    }
+
+    /// The numbers of this clone's slices, but for those that are settled as on the integration branch.
+    pub fn in_flight(&self) -> Result<BTreeSet<u32>> {
+        let mut numbers: BTreeSet<_> = self.open_slices().map(|slice| slice.phase.number()).collect();
+        let stamp = |text: Option<String>| text.and_then(|text| Frontmatter::read(&text).record);
+        for place in self.places.iter().filter(|place| matches!(place.kind, Kind::Here | Kind::Sibling)) {
+            for phase in &place.phases {
+                for slice in place.slices(phase)? {
+                    let landed = stamp(self.integration().map_or(Ok(None), |line| line.plan(&slice))?);
+                    if landed.is_none() || landed != stamp(place.plan(&slice)?) {
+                        numbers.insert(phase.number());
+                    }
+                }
+            }
+        }
+        Ok(numbers)
+    }
+
+    pub fn claims(&self, number: u32) -> Result<Vec<Claim>> {
+        self.state.map_or(Ok(Vec::new()), |_| self.project.store().claims()?.of(number))
+    }
+
+    /// The one with the best right first.
+    pub fn holders(&self, number: u32) -> Result<Vec<Holder>> {
+        let (claims, mut holders) = (self.claims(number)?, Vec::new());
+        for place in &self.places {
+            for phase in place.phases_numbered(number) {
+                let slices = place.slices(phase)?;
+                if slices.is_empty() && place.kind != Kind::Here {
+                    add(&mut holders, Holder::new(phase.clone(), None, &place.words));
+                }
+                for slice in slices {
+                    // A copy elsewhere of a plan that was abandoned or moved holds nothing.
+                    let stale =
+                        matches!(place.kind, Kind::Sibling | Kind::Branch) && is_released(&claims, &slice);
+                    let Some(text) = place.plan(&slice)?.filter(|_| !stale) else { continue };
+                    let Some(seen) = self.sight(place, &slice, &text)? else { continue };
+                    match holders.iter().find(|each| each.here && each.is(&slice)) {
+                        Some(ours)
+                            if place.kind == Kind::Integration && !self.is_ours(ours, &seen, &text)? =>
+                        {
+                            holders.push(seen.holder)
+                        }
+                        _ => add(&mut holders, seen.holder),
+                    }
+                }
+            }
+            if place.kind == Kind::Here {
+                self.add_open(number, &mut holders);
+            }
+        }
+        for claim in claims.into_iter().filter(|claim| !claim.released) {
+            let mut holder = Holder::of(&claim.slice, "claimed in the store");
+            (holder.by, holder.drafted_at) = (Some(claim.by), claim.drafted_at);
+            holder.marks.reserved = claim.reserved;
+            add(&mut holders, holder);
+        }
+        holders
+            .iter_mut()
+            .for_each(|holder| holder.marks.phase_integrated = self.is_integrated(&holder.phase));
+        holders.sort_by_key(Holder::rank);
+        Ok(holders)
+    }
+
+    fn add_open(&self, number: u32, holders: &mut Vec<Holder>) {
+        let numbered = self.open_slices().filter(|slice| slice.phase.number() == number);
+        for open in numbered.filter_map(|slice| self.state?.find(slice)) {
+            let branch = open.opening.branch.as_ref().map(|branch| format!(", started on {branch}"));
+            let mut holder = Holder::of(&open.slice, format!("parked{}", branch.unwrap_or_default()));
+            holder.marks.local = true;
+            holder.learn(&open.steps);
+            add(holders, holder);
+        }
+    }
+
+    /// `None` for an abandoned plan.
+    fn sight(&self, place: &Place, slice: &Slice, text: &str) -> Result<Option<Sighting>> {
+        let (front, store) = (Frontmatter::read(text), self.project.store());
+        if front.status == Status::Abandoned {
+            return Ok(None);
+        }
+        let (mut holder, mut unread) = (Holder::of(slice, &place.words), false);
+        if let Some(stamp) = &front.record {
+            holder.marks.stamp = Some(stamp.parse()?);
+            // Without its record a plan still holds its number, and less is known about it.
+            match store.stamped(slice, stamp).ok().map(|record| Proof::of(&record)).transpose()? {
+                Some(Some(proof)) => holder.learn(&proof.steps),
+                Some(None) => holder.marks.imported = true,
+                None => unread = true,
+            }
+        } else {
+            holder.marks.imported = place.has_summary(slice)?;
+            for record in store.records_anywhere(slice)? {
+                holder.marks.imported |= record.file(Proof::FILE)?.is_none();
+            }
+        }
+        holder.here = place.kind == Kind::Here;
+        holder.marks.local = matches!(place.kind, Kind::Here | Kind::Sibling);
+        holder.marks.integrated = place.kind == Kind::Integration;
+        holder.landed = holder.marks.integrated && (front.record.is_some() || holder.marks.imported);
+        Ok(Some(Sighting { holder, unread }))
+    }
+
+    /// Whether an earlier commit's plan at the path of ours is known to be another slice's.
+    pub fn is_another(&self, ours: &Holder, place: &Place, text: &str) -> Result<bool> {
+        let Some(slice) = ours.slice() else { return Ok(false) };
+        let known = self.sight(place, &slice, text)?.and_then(|seen| ours.is_also(&seen.holder));
+        let integrated = self.integration().map_or(Ok(None), |line| line.plan(&slice))?;
+        Ok(known.map_or(!ours.marks.integrated && integrated.as_deref() == Some(text), |same| !same))
+    }
+
+    /// Whether the integration branch's plan is the slice that this worktree has at the same path.
+    /// Where no record tells, it is ours if our own history has held it, as after a squash merge.
+    fn is_ours(&self, ours: &Holder, theirs: &Sighting, text: &str) -> Result<bool> {
+        if let Some(known) = ours.is_also(&theirs.holder) {
+            return Ok(known);
+        }
+        let (repo, Some(slice)) = (&self.project.repo, ours.slice()) else { return Ok(true) };
+        let alike =
+            |other: Option<String>| other.is_some_and(|other| plan::content(&other) == plan::content(text));
+        // Ours began with `draft new`, and never had the stamp that landed.
+        if theirs.unread && ours.drafted_at.is_some() {
+            return Ok(false);
+        }
+        if alike(self.places[0].plan(&slice)?) {
+            return Ok(true);
+        }
+        let Some(head) = repo.read_ref("HEAD")? else { return Ok(false) };
+        let (objects, path) = (repo.objects(), self.project.in_repo(&slice.plan_path()));
+        let version = |commit| objects.file(objects.tree_of(commit)?, &path);
+        let fork = self.fork()?;
+        if version(fork)?.is_some() || fork.is_none() && repo.is_shallow() {
+            return Ok(true);
+        }
+        for commit in repo.commits_touching(fork, head, &path)? {
+            if alike(version(Some(commit))?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Whether a slice was claimed, and every claim to it given up.
+pub fn is_released(claims: &[Claim], slice: &Slice) -> bool {
+    let mut own = claims.iter().filter(|claim| claim.slice == *slice).peekable();
+    own.peek().is_some() && own.all(|claim| claim.released)
+}
+
+/// A sighting joins the holder that it is known to be, else one that it may be.
+fn add(holders: &mut Vec<Holder>, seen: Holder) {
+    let find = |answer| {
+        holders.iter().position(|each| {
+            (&each.phase, each.id) == (&seen.phase, seen.id) && each.is_also(&seen) == answer
+        })
+    };
+    match find(Some(true)).or_else(|| find(None)) {
+        Some(index) => holders[index].absorb(seen),
+        None => holders.push(seen),
+    }
+}

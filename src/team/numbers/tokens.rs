@@ -1,0 +1,195 @@
+//! Which of the tokens that name an id are one slice's own, when another slice has that id too.
+//!
+//! Both write the very same lines, so `git blame` cannot tell. A token goes by the test that it
+//! links, and a test by the slice whose commit held it before the two met.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::holder::Holder;
+use super::place::{Kind, Place};
+use super::survey::Survey;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::globs::Globs;
+use crate::base::ids::{Slice, SliceId};
+use crate::model::plan;
+use crate::model::policy::choice;
+use crate::model::project::{DIR, Project};
+use crate::model::record::Proof;
+use crate::proof::link::{FileScan, Occurrence, Scanner, Token};
+use crate::proof::sources::Sources;
+use crate::storage::git::Oid;
+
+choice! { Owner { Own = "own", Other = "other", Unknown = "unknown" } }
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Found {
+    pub file: String,
+    pub line: usize,
+    pub owner: Owner,
+    /// In the file's text, in which bytes that are not UTF-8 have been replaced.
+    #[serde(skip)]
+    offset: usize,
+}
+
+/// A file, and in it a test's name or, for a token that links no test, its line.
+type Mark = (String, String);
+
+fn marks(scan: &FileScan, token: &Occurrence) -> Vec<Mark> {
+    let mut names: Vec<_> = token.tests.iter().map(|&index| scan.tests[index].name()).collect();
+    names.extend(names.is_empty().then(|| token.snippet.clone()));
+    names.into_iter().map(|name| (scan.file.clone(), name)).collect()
+}
+
+fn all_marks(scans: &[FileScan]) -> BTreeSet<Mark> {
+    scans.iter().flat_map(|scan| scan.occurrences.iter().flat_map(|token| marks(scan, token))).collect()
+}
+
+fn declared(text: &str) -> Vec<String> {
+    plan::read(text).plan.tasks.into_iter().flat_map(|task| task.files).collect()
+}
+
+/// Every token of `slice`'s id in the test files and in the files that its plan declares.
+pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -> Result<Vec<Found>> {
+    let project = survey.project;
+    let own_files = declared(&project.plan_text(slice)?);
+    let globs = [&project.config.verification.test_globs[..], &own_files].concat();
+    let sources = Sources::new(project, &project.config, &globs)?;
+    let candidates: Vec<_> = sources.test_files().filter(|file| !file.starts_with(DIR)).cloned().collect();
+    let wanted = |token: Token| token.slice == Some(slice.id);
+    let now = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
+
+    let twins: Vec<_> = holders.iter().filter(|each| each.id == Some(slice.id) && !each.is(slice)).collect();
+    let (mut own, mut theirs) = (recorded(project, slice, ours)?, BTreeSet::new());
+    // The twins in this working tree of whose finished tests no commit gives a clean view.
+    let mut unseen: BTreeSet<_> =
+        twins.iter().filter(|twin| twin.here).filter_map(|twin| twin.slice()).collect();
+    for commit in witnesses(survey, holders, slice.id)? {
+        let place = Place::commit(project, Kind::Branch, "", commit)?;
+        let (mut has_ours, mut others) = (false, Vec::new());
+        for each in twins.iter().filter_map(|twin| twin.slice()).chain([slice.clone()]) {
+            match place.plan(&each)? {
+                Some(text) if each == *slice && !survey.is_another(ours, &place, &text)? => has_ours = true,
+                Some(text) => others.push((plan::Frontmatter::read(&text).record.is_some(), each)),
+                None => {}
+            }
+        }
+        if has_ours == others.is_empty() {
+            let then = all_marks(&scan_at(project, commit, &candidates, &wanted)?);
+            if has_ours { &mut own } else { &mut theirs }.extend(then);
+            unseen.retain(|twin| !others.contains(&(true, twin.clone())));
+        }
+    }
+    let their_files = unseen.iter().map(|twin| Ok(declared(&project.plan_text(twin)?)));
+    let their_files = Globs::new(their_files.collect::<Result<Vec<_>>>()?.concat())?;
+    let own_files = Globs::new(&own_files)?;
+
+    // A test of theirs that is gone from its file may have been moved to another.
+    let present = all_marks(&now);
+    let moved: BTreeSet<_> = theirs.difference(&present).map(|(_, name)| name).collect();
+    let owner_of = |mark: &Mark| match (own.contains(mark), theirs.contains(mark)) {
+        (true, false) => Owner::Own,
+        (false, true) => Owner::Other,
+        (true, true) => Owner::Unknown,
+        _ if moved.contains(&mark.1) => Owner::Unknown,
+        _ if unseen.is_empty() => Owner::Own,
+        _ => match (own_files.matches(&mark.0), their_files.matches(&mark.0)) {
+            (true, false) => Owner::Own,
+            (false, true) => Owner::Other,
+            _ => Owner::Unknown,
+        },
+    };
+    let mut found = Vec::new();
+    for scan in &now {
+        for token in &scan.occurrences {
+            let owners = marks(scan, token)
+                .iter()
+                .map(owner_of)
+                .reduce(|a, b| if a == b { a } else { Owner::Unknown });
+            let owner = owners.unwrap_or(Owner::Unknown);
+            found.push(Found { file: scan.file.clone(), line: token.line, owner, offset: token.offset });
+        }
+    }
+    Ok(found)
+}
+
+/// The tests on which a settled slice's record rests.
+fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<Mark>> {
+    let Some(stamp) = ours.marks.stamp else { return Ok(BTreeSet::new()) };
+    let criteria = Proof::of(&project.store().stamped(slice, &stamp.to_string())?)?
+        .into_iter()
+        .flat_map(|proof| proof.criteria);
+    Ok(criteria.flat_map(|each| each.tests).filter_map(|test| Some((test.file?, test.name))).collect())
+}
+
+/// The commits that may show one slice's tests without the other's: the merge base, and those since
+/// then that change a plan with this id.
+fn witnesses(survey: &Survey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
+    let project = survey.project;
+    let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(BTreeSet::new()) };
+    let fork = survey.fork()?;
+    let mut commits = BTreeSet::from_iter(fork);
+    // Where the work is on the integration branch itself, the merge base already holds both.
+    let since = fork.filter(|fork| *fork != head);
+    for slice in holders.iter().filter(|each| each.id == Some(id)).filter_map(Holder::slice) {
+        commits.extend(project.repo.commits_ever_touching(
+            since,
+            head,
+            &project.in_repo(&slice.plan_path()),
+        )?);
+    }
+    Ok(commits)
+}
+
+/// The files as a commit has them. One that has been renamed since is found by its tokens.
+fn scan_at(
+    project: &Project,
+    commit: Oid,
+    candidates: &[String],
+    wanted: &(dyn Fn(Token) -> bool + Sync),
+) -> Result<Vec<FileScan>> {
+    let (objects, tests) = (project.repo.objects(), Globs::new(&project.config.verification.test_globs)?);
+    let tree = objects.folder(objects.tree_of(Some(commit))?, &project.prefix)?;
+    let mut texts = std::collections::BTreeMap::new();
+    for change in objects.diff(objects.empty_tree(), tree)? {
+        let is_candidate = tests.matches(&change.path) || candidates.binary_search(&change.path).is_ok();
+        if let Some(entry) = change.new.filter(|entry| entry.is_file() && is_candidate) {
+            texts.insert(change.path, objects.text(entry.id)?);
+        }
+    }
+    let (files, profiles): (Vec<_>, _) = (texts.keys().cloned().collect(), project.config.profiles()?);
+    Scanner::new(&|path| Ok(texts.get(path).cloned()), &files, &profiles).scan(&files, wanted)
+}
+
+/// Gives the slice's own tokens the id `to`, and leaves every other byte as it is.
+pub fn rewrite(project: &Project, found: &[Found], to: SliceId) -> Result<()> {
+    let own: Vec<_> = found.iter().filter(|token| token.owner == Owner::Own).collect();
+    for tokens in own.chunk_by(|a, b| a.file == b.file) {
+        let path = project.root.join(&tokens[0].file);
+        if let Some(bytes) = files::optional(std::fs::read(&path), &path)? {
+            files::write(&path, with_id(&bytes, tokens.iter().map(|token| token.offset).collect(), to))?;
+        }
+    }
+    Ok(())
+}
+
+/// `offsets` count in the text that `String::from_utf8_lossy` makes of `bytes`.
+pub fn with_id(bytes: &[u8], offsets: BTreeSet<usize>, to: SliceId) -> Vec<u8> {
+    let (mut out, mut start) = (Vec::with_capacity(bytes.len()), 0);
+    for chunk in bytes.utf8_chunks() {
+        let (text, mut copied) = (chunk.valid(), 0);
+        for at in offsets.range(start..start + text.len()).map(|offset| offset - start) {
+            let length = text.as_bytes()[at..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_digit() || **byte == b'-')
+                .count();
+            out.extend([&text.as_bytes()[copied.min(at)..at], to.to_string().as_bytes()].concat());
+            copied = at + length;
+        }
+        out.extend([&text.as_bytes()[copied..], chunk.invalid()].concat());
+        start += text.len() + char::REPLACEMENT_CHARACTER.len_utf8();
+    }
+    out
+}

@@ -1,0 +1,79 @@
+//! Sharing the store: with a remote through `sync`, or one record at a time beside its plan.
+
+mod attach;
+pub mod purge;
+mod secrets;
+mod sync;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub use attach::{attach, follow_stamp};
+pub use secrets::Fingerprint;
+pub use sync::{Mode, Moved, Synced, sync, sync_allowing};
+
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::redact::redact;
+use crate::model::project::Project;
+use crate::storage::git::Oid;
+pub use crate::storage::store::{Conflict, Remote};
+
+/// The remote that holds the store: git's `cadence.remote`, else `origin`, else the only one.
+pub fn home(project: &Project) -> Result<Option<Remote>> {
+    Remote::home(&project.repo, project.config.store.remote_ref.as_deref())
+}
+
+/// A remote by its name, which must be configured.
+pub fn remote(project: &Project, name: &str) -> Result<Remote> {
+    Remote::named(&project.repo, name, project.config.store.remote_ref.as_deref())
+}
+
+/// The records in this clone's store that the remote's lacked when it was last seen. No network.
+pub fn unpublished(project: &Project, remote: &Remote) -> Result<Vec<(Slice, Oid)>> {
+    let store = project.store();
+    let there: BTreeSet<_> =
+        store.view_of(remote)?.all_records()?.iter().map(|(_, record)| record.id).collect();
+    let here = store.view()?.all_records()?.into_iter().map(|(slice, record)| (slice, record.id));
+    Ok(here.filter(|(_, id)| !there.contains(id)).collect())
+}
+
+/// The files that both this clone and the remote, as it was last seen, changed since their merge
+/// base. No network, and nothing is written.
+pub fn conflicts(project: &Project, remote: &Remote) -> Result<Vec<Conflict>> {
+    let store = project.store();
+    let Some((ours, seen)) = store.tip()?.zip(store.last_seen(remote)?) else { return Ok(Vec::new()) };
+    store.validate(&remote.tracking_ref(), seen, &[ours])?;
+    Ok(store.preview_merge(project.repo.quarantine().objects(), &[seen])?.conflicts)
+}
+
+/// How a remote's store stands to this clone's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// What git said, or that it took too long.
+    Unreachable(String),
+    /// The remote has no store.
+    Absent,
+    InStep,
+    /// This clone has all that the remote has, and more.
+    Ahead,
+    /// The remote has writes that this clone has not merged.
+    Behind,
+}
+
+/// Asks the remote, for five seconds at most. Nothing is fetched.
+pub fn probe(project: &Project, remote: &Remote) -> Result<Probe> {
+    const LIMIT: Duration = Duration::from_secs(5);
+    let repo = &project.repo;
+    Ok(match (repo.peek_ref(remote.name(), remote.store_ref(), LIMIT)?, project.store().tip()?) {
+        (Err(said), _) => Probe::Unreachable(redact(&said)),
+        (Ok(None), _) => Probe::Absent,
+        (Ok(theirs), ours) if theirs == ours => Probe::InStep,
+        (Ok(Some(theirs)), Some(ours))
+            if repo.objects().has(theirs) && repo.commits_beyond(theirs, &[ours])?.is_empty() =>
+        {
+            Probe::Ahead
+        }
+        _ => Probe::Behind,
+    })
+}

@@ -1,0 +1,195 @@
+//! Taking a secret out of the store's history.
+
+mod follow_up;
+mod search;
+
+use serde::Serialize;
+
+use self::follow_up::{UNFINISHED, stamped};
+pub(super) use self::follow_up::{finish, follow};
+use self::search::{find, holds};
+use super::secrets::{self, Fingerprint};
+use super::sync::fetch_sound;
+use crate::backlog::ledger;
+use crate::base::error::{Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::redact::redact;
+use crate::model::project::Project;
+use crate::model::record;
+use crate::storage::git::{Objects, Oid};
+use crate::storage::store::claims::Claim;
+use crate::storage::store::epochs::{Manifest, Replaced, Rewrite};
+use crate::storage::store::scrub::Prints;
+use crate::storage::store::{Place, REF, Remote};
+
+/// What a purge did, or would do.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Purge {
+    pub epoch: u32,
+    pub records: Vec<Replaced>,
+    pub files: Vec<String>,
+    /// The plans in this working tree that are stamped with one of those records.
+    pub stamps: Vec<String>,
+    /// Paths in the store whose names hold the secret in other letter case, and stay.
+    pub names: Vec<String>,
+    /// The remote whose store is replaced.
+    pub remote: Option<String>,
+    #[serde(skip)]
+    tip: Oid,
+}
+
+/// What is to be taken out, beside all that earlier purges took.
+pub struct Wanted {
+    pub texts: Vec<String>,
+    pub ids: Vec<Fingerprint>,
+    /// A dry run, which finishes no earlier purge.
+    pub is_rehearsal: bool,
+}
+
+/// Nothing changes unless `agrees` says so, but for one that was cut short, which is finished first.
+pub fn purge(
+    project: &Project,
+    remote: Option<&Remote>,
+    wanted: &Wanted,
+    agrees: impl FnOnce(&Purge) -> Result<bool>,
+) -> Result<(Purge, bool)> {
+    let (repo, store) = (&project.repo, project.store());
+    let lock = Lock::acquire(&repo.shared_path("sync.lock"))?;
+    let attempt = || {
+        let theirs = remote
+            .map(|remote| Ok::<_, Error>(fetch_sound(project, remote, &lock)?.map(|tip| (remote, tip))))
+            .transpose()?
+            .flatten();
+        if !wanted.is_rehearsal && repo.own_path(UNFINISHED).exists() {
+            theirs
+                .iter()
+                .try_for_each(|(remote, tip)| follow(project, remote, *tip, &mut Vec::new()).map(drop))?;
+            if let Some(notice) = finish(project)? {
+                return Err(Error::new(notice).hint("run this again only if there is more to purge"));
+            }
+        }
+        let mut purge = work_out(project, repo.quarantine().objects(), store.tip()?, theirs, wanted, false)?;
+        if !agrees(&purge)? {
+            return Ok((purge, false));
+        }
+        files::write(&repo.own_path(UNFINISHED), "")?;
+        // The remote goes first. After a kill, this clone follows it like any other.
+        store.replace(|ours| {
+            purge = work_out(project, repo.objects(), ours, theirs, wanted, true)?;
+            theirs
+                .iter()
+                .try_for_each(|(remote, old)| publish(project, remote, *old, purge.tip))
+                .map(|()| purge.tip)
+        })?;
+        theirs
+            .iter()
+            .try_for_each(|(remote, _)| repo.set_ref(&remote.tracking_ref(), Some(purge.tip), &lock))?;
+        finish(project).map(|_| (purge, true))
+    };
+    let outcome = attempt();
+    repo.release_fetched(&lock).and(outcome)
+}
+
+/// Whether a scrubbed file still opens as what its path says it is.
+fn reads(path: &str, bytes: &[u8]) -> bool {
+    fn is<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> bool {
+        serde_json::from_slice::<T>(bytes).is_ok()
+    }
+    match Place::of(path) {
+        Place::Record(_) if path.ends_with(record::Proof::FILE) => is::<record::Proof>(bytes),
+        Place::Record(_) if path.ends_with("SUMMARY.json") => is::<record::Summary>(bytes),
+        Place::Claim => is::<Claim>(bytes),
+        Place::Entry { project } => {
+            match path[project.len()..].split('/').nth(1).and_then(|kind| kind.parse().ok()) {
+                Some(ledger::Kind::Recommendations) => is::<ledger::Recommendation>(bytes),
+                Some(ledger::Kind::Evidence) => is::<ledger::Evidence>(bytes),
+                Some(ledger::Kind::Assumptions) => is::<ledger::Assumption>(bytes),
+                Some(ledger::Kind::Decisions) => is::<ledger::Decision>(bytes),
+                Some(ledger::Kind::Milestones) => is::<ledger::Milestone>(bytes),
+                Some(ledger::Kind::Knowledge) => is::<ledger::Knowledge>(bytes),
+                Some(ledger::Kind::Waivers) => is::<ledger::Waiver>(bytes),
+                None => true,
+            }
+        }
+        _ => true,
+    }
+}
+
+fn publish(project: &Project, remote: &Remote, old: Oid, new: Oid) -> Result<()> {
+    project.store().validate("the purged store", new, &[])?;
+    secrets::scan(project, &[new], &[old])?.refuse_unless(&[], remote)?;
+    project.repo.push_in_place_of(remote.name(), new, remote.store_ref(), old)?.map_err(|said| {
+        Error::new(format!("{remote} refused the purged store, so nothing has changed: {}", redact(&said)))
+            .hint("if somebody synced meanwhile, run this again; else the remote must allow a forced push to that ref")
+    })
+}
+
+fn work_out(
+    project: &Project,
+    objects: Objects,
+    ours: Option<Oid>,
+    theirs: Option<(&Remote, Oid)>,
+    wanted: &Wanted,
+    is_for_real: bool,
+) -> Result<Purge> {
+    let (store, actor, mut writer) = (project.store(), project.actor()?, objects.writer());
+    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
+    let mut tips = ours
+        .into_iter()
+        .chain(theirs.map(|(_, tip)| tip))
+        .map(|tip| Ok((store.epoch_at(REF, tip)?, tip)))
+        .collect::<Result<Vec<_>>>()?;
+    tips.sort();
+    let (Some(&(first_epoch, older)), Some(&(epoch, newer))) = (tips.first(), tips.last()) else {
+        return Err(Error::new("there is no store to purge"));
+    };
+    let (tree, mut records) = match first_epoch == epoch {
+        true => (store.joined(objects, &mut writer, [older, newer].into())?, Vec::new()),
+        false => match rewrite.replay(&mut writer, older, newer)? {
+            Some((replayed, _)) => (replayed.tree, replayed.records),
+            None => (objects.tree_of(Some(newer))?, Vec::new()),
+        },
+    };
+
+    let (mut prints, everything) = (store.purges(objects, tree)?.prints, [older, newer]);
+    let known = Prints(prints.clone());
+    let given = find(project, &everything, wanted)?;
+    let is_new = !given.is_subset(&prints);
+    prints.extend(given);
+    let current = if first_epoch == epoch { &everything[..] } else { &[newer] };
+    let (tip, epoch, files) = if is_new || holds(project, current, &known)? {
+        let scrubbed = rewrite.scrub(&mut writer, &Prints(prints.clone()), tree, objects.empty_tree())?;
+        let commits = [store.own_commits(older)?, store.own_commits(newer)?].concat().into_iter().collect();
+        let (manifest, next) = (Manifest { prints: prints.clone(), commits }, epoch.checked_add(1));
+        let next = next.ok_or_else(|| Error::new("the store's epoch cannot go higher"))?;
+        records.extend(scrubbed.records);
+        (rewrite.begin(&mut writer, scrubbed.tree, next, &manifest, &actor)?, next, scrubbed.files)
+    } else if first_epoch < epoch && ours == Some(newer) {
+        (
+            rewrite.commit(&mut writer, tree, newer, "Take in a store from before the purge", &actor)?,
+            epoch,
+            Vec::new(),
+        )
+    } else {
+        return Err(Error::new("there is nothing to purge")
+            .hint("give the secret on standard input, with --secret-file, or by its id with --id"));
+    };
+    if is_for_real {
+        writer.sync()?;
+    }
+    let lowered: Vec<_> = wanted.texts.iter().map(|text| text.to_lowercase()).collect();
+    let mut names: Vec<_> =
+        objects.files_under(tree, "")?.into_iter().map(|(path, _)| path[1..].to_owned()).collect();
+    names.retain(|path| lowered.iter().any(|text| path.to_lowercase().contains(text)));
+    let stamps = stamped(project, &records)?.iter().map(|(slice, _)| slice.plan_path()).collect();
+    Ok(Purge {
+        epoch,
+        records,
+        files,
+        stamps,
+        remote: theirs.map(|(remote, _)| remote.to_string()),
+        tip,
+        names,
+    })
+}

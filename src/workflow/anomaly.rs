@@ -1,0 +1,156 @@
+//! What went around the gates or against them, and the local log of it for `status anomalies`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::base::error::{Doing, Result};
+use crate::base::files;
+use crate::base::ids::Slice;
+use crate::base::time::Time;
+use crate::model::policy::{Gate, choice};
+use crate::model::project::Project;
+use crate::model::review::{Conclusion, Seat, TaskVerdict};
+use crate::model::ruling::{Problem, Ruling, Standing};
+use crate::proof::gates::{FORCE, Reviews};
+
+choice! {
+    Kind {
+        AcBlocked = "ac-blocked",
+        AcNeedsContext = "ac-needs-context",
+        CoverageBypassed = "coverage-bypassed",
+        AutoComplexOverride = "auto-complex-override",
+        FilesOutsideBoundary = "files-outside-boundary",
+        RedundantTaskWork = "redundant-task-work",
+        ForceUsed = "force-used",
+        SkillAuditMiss = "skill-audit-miss",
+        GateBypassed = "gate-bypassed",
+        CoherenceWarn = "coherence-warn",
+        LoopViolation = "loop-violation",
+        VerifierFailure = "verifier-failure",
+        PerTaskFail = "per-task-fail",
+        CodeReviewHigh = "code-review-high",
+        PlanReviewUnconverged = "plan-review-unconverged",
+        SpecReviewUnconverged = "spec-review-unconverged",
+        UiSpecReviewUnconverged = "ui-spec-review-unconverged",
+        CodeReviewUnconverged = "code-review-unconverged",
+    }
+}
+
+impl Kind {
+    /// A reviewer and the work are at odds.
+    fn is_dispute(self) -> bool {
+        (Self::PerTaskFail..=Self::CodeReviewUnconverged).contains(&self)
+    }
+}
+
+choice! { Severity { Warn = "warn", Severe = "error" } }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Anomaly {
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub severity: Severity,
+    pub message: String,
+    pub context: Value,
+    pub ts: Time,
+}
+
+impl Anomaly {
+    pub fn new(kind: Kind, message: impl Into<String>, context: Value) -> Self {
+        let severe = matches!(kind, Kind::ForceUsed | Kind::LoopViolation | Kind::VerifierFailure)
+            || kind.is_dispute();
+        let severity = if severe { Severity::Severe } else { Severity::Warn };
+        Self { kind, severity, message: message.into(), context, ts: Time::now() }
+    }
+
+    /// It is sent whether or not the slice has the anomaly-notify gate.
+    pub fn is_urgent(&self) -> bool {
+        match self.kind {
+            Kind::FilesOutsideBoundary => self.context["flag"].is_string(),
+            Kind::CodeReviewHigh => false,
+            kind => kind.is_dispute() || kind == Kind::SkillAuditMiss,
+        }
+    }
+
+    pub fn of_reviews(slice: &Slice, reviews: &Reviews, max_attempts: usize) -> Vec<Self> {
+        let mut found = Vec::new();
+        for (&seat, round) in &reviews.rounds {
+            let mut add = |kind, message: String, mut context: Value| {
+                context["slice"] = json!(slice.to_string());
+                (context["provider"], context["bypassed"]) = (json!(round.provider), json!(round.bypassed));
+                found.push(Self::new(kind, message, context));
+            };
+            if let Conclusion::Failed { message, .. } = &round.conclusion {
+                add(Kind::VerifierFailure, format!("{seat}: {message}"), json!({"message": message}));
+            }
+            if let Some((task, (TaskVerdict::Refuse, reason))) =
+                round.task.zip(round.answer().and_then(|answer| answer.task.as_ref()))
+            {
+                add(
+                    Kind::PerTaskFail,
+                    format!("{task}: {reason}"),
+                    json!({"taskId": task, "reason": reason}),
+                );
+            }
+            for each in
+                round.findings().iter().filter(|each| seat == Seat::Code && each.severity >= seat.threshold())
+            {
+                let context = json!({"file": each.file, "line": each.line, "message": each.message});
+                add(Kind::CodeReviewHigh, each.to_string(), context);
+            }
+            if let Some(attempts) = reviews.attempts(seat).filter(|attempts| *attempts >= max_attempts) {
+                let (kind, name) = match seat {
+                    Seat::Spec => (Kind::SpecReviewUnconverged, "specId"),
+                    Seat::UiSpec => (Kind::UiSpecReviewUnconverged, "specId"),
+                    Seat::Plan => (Kind::PlanReviewUnconverged, "draftId"),
+                    _ => (Kind::CodeReviewUnconverged, "draftId"),
+                };
+                let findings = round.findings().len();
+                let context = json!({name: slice.id, "attempts": attempts, "maxAttempts": max_attempts, "findings": findings});
+                add(kind, format!("{seat} of {slice} has not converged in {attempts} rounds"), context);
+            }
+        }
+        found
+    }
+
+    /// The bypasses and boundary breaches among a step's rulings.
+    pub fn among(slice: &Slice, rulings: &[Ruling]) -> Vec<Self> {
+        let problems =
+            rulings.iter().flat_map(|ruling| ruling.problems.iter().map(move |problem| (ruling, problem)));
+        problems.filter_map(|(ruling, problem)| Self::of(slice, ruling, problem)).collect()
+    }
+
+    fn of(slice: &Slice, ruling: &Ruling, problem: &Problem) -> Option<Self> {
+        let flag = problem.waiver.as_ref().map(|waiver| waiver.flag.as_str());
+        let kind = match (ruling.gate.built_in(), flag) {
+            (_, Some(FORCE)) => Kind::ForceUsed,
+            (Some(Gate::BoundaryScan), _) => Kind::FilesOutsideBoundary,
+            (Some(Gate::SkillAudit), _) => Kind::SkillAuditMiss,
+            (_, None) => return None,
+            (Some(Gate::TestCoverage), _) => Kind::CoverageBypassed,
+            (Some(Gate::SoftCap), _) => Kind::AutoComplexOverride,
+            _ => Kind::GateBypassed,
+        };
+        let context =
+            json!({"slice": slice.to_string(), "gate": ruling.gate, "flag": flag, "file": problem.file});
+        let mut anomaly = Self::new(kind, &problem.message, context);
+        if ruling.refuses() || ruling.gate == Gate::BoundaryScan && ruling.standing != Standing::Warned {
+            anomaly.severity = Severity::Severe;
+        }
+        Some(anomaly)
+    }
+}
+
+pub fn log_path(project: &Project) -> PathBuf {
+    project.repo.own_path(&project.in_repo("anomalies.log"))
+}
+
+pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {
+    let lines = anomalies.iter().map(|anomaly| serde_json::to_string(anomaly).map(|line| line + "\n"));
+    match lines.collect::<Result<String, _>>().doing(|| "could not encode JSON")? {
+        lines if lines.is_empty() => Ok(()),
+        lines => files::append(path, &lines),
+    }
+}

@@ -1,0 +1,196 @@
+//! A plan laid against its record, in one shape whether the record is ours or imported.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::base::ids::Slice;
+use crate::base::report::{count, list};
+use crate::model::plan::{self, Plan};
+use crate::model::policy::Evidence;
+use crate::model::record::summary::{GateStatus, Overall};
+use crate::model::record::{BypassRow, Outcome, Record, TestProof};
+use crate::model::ruling::Standing;
+use crate::proof::baseline::Baseline;
+use crate::proof::run::RunLog;
+use crate::storage::git::Oid;
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Account {
+    #[serde(flatten)]
+    pub slice: Slice,
+    pub title: String,
+    pub objective: String,
+    pub ticket: Option<String>,
+    pub criteria: Vec<Criterion>,
+    /// Absent until there has been an attempt to settle.
+    pub attempt: Option<Attempt>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Criterion {
+    pub id: String,
+    pub name: String,
+    pub given: String,
+    pub when: String,
+    pub then: String,
+    pub pass: Option<bool>,
+    pub note: Option<String>,
+    pub evidence: Option<Evidence>,
+    pub baseline: Option<Baseline>,
+    pub tests: Vec<TestProof>,
+    pub check: Option<RunLog>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Attempt {
+    pub record: Oid,
+    pub outcome: Outcome,
+    pub at: String,
+    pub by: Option<String>,
+    pub imported: bool,
+    /// Why the slice was abandoned.
+    pub reason: Option<String>,
+    pub assurance: Option<Overall>,
+    /// Those that were asked for.
+    pub gates: Vec<GateRow>,
+    pub bypasses: Vec<BypassRow>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct GateRow {
+    pub gate: String,
+    pub status: Standing,
+    pub detail: String,
+}
+
+impl Account {
+    pub fn of(slice: &Slice, record: &Record) -> Self {
+        Self::against(slice, &plan::read(record.plan.as_deref().unwrap_or_default()).plan, Some(record))
+    }
+
+    pub fn against(slice: &Slice, plan: &Plan, record: Option<&Record>) -> Self {
+        let planned = plan.criteria.iter().map(|each| Criterion {
+            id: each.id.to_string(),
+            name: each.name.clone(),
+            given: each.given.clone(),
+            when: each.when.clone(),
+            then: each.then.clone(),
+            ..Criterion::default()
+        });
+        let mut criteria: Vec<_> = planned.collect();
+        let results = record.iter().flat_map(|record| &record.summary.ac_results);
+        if criteria.is_empty() {
+            criteria.extend(
+                results.clone().map(|each| Criterion { id: each.id.clone(), ..Criterion::default() }),
+            );
+        }
+        for each in &mut criteria {
+            if let Some(result) = results.clone().find(|result| result.id == each.id) {
+                (each.pass, each.note, each.evidence) =
+                    (Some(result.pass), result.note.clone(), result.evidence);
+            }
+            if let Some(proved) =
+                record.and_then(|record| record.proof.as_ref()?.criterion(each.id.parse().ok()?))
+            {
+                (each.baseline, each.tests, each.check) =
+                    (proved.baseline.clone(), proved.tests.clone(), proved.check.clone());
+            }
+        }
+        Self {
+            slice: slice.clone(),
+            title: plan.title.clone(),
+            objective: plan.objective.clone(),
+            ticket: plan.front.ticket.clone(),
+            criteria,
+            attempt: record.map(Attempt::of),
+        }
+    }
+
+    pub fn bypasses(&self) -> &[BypassRow] {
+        self.attempt.as_ref().map_or(&[], |attempt| &attempt.bypasses)
+    }
+
+    /// How many criteria pass, and on what evidence.
+    pub fn proof(&self) -> String {
+        let passed = || self.criteria.iter().filter(|each| each.pass == Some(true));
+        let levels = Evidence::ALL.iter().rev().filter_map(|level| {
+            let number = passed().filter(|each| each.evidence == Some(*level)).count();
+            (number > 0).then(|| format!("{number} {level}"))
+        });
+        let levels =
+            Some(list(levels)).filter(|it| !it.is_empty()).map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{} of {} passed{levels}", passed().count(), count(self.criteria.len(), "criterion"))
+    }
+}
+
+impl Attempt {
+    pub fn of(record: &Record) -> Self {
+        let (summary, proof) = (&record.summary, record.proof.as_ref());
+        let (gates, bypasses) = match proof {
+            Some(proof) => {
+                let gates = proof.shown_gates().map(|ruling| GateRow {
+                    gate: ruling.gate.to_string(),
+                    status: ruling.standing,
+                    detail: ruling.detail(),
+                });
+                (gates.collect(), proof.bypasses.iter().map(BypassRow::from).collect())
+            }
+            None => {
+                let gates = summary.gates.iter().flatten().map(|each| GateRow {
+                    gate: each.gate.to_string(),
+                    status: match each.status {
+                        GateStatus::Ran => Standing::Passed,
+                        GateStatus::Skipped => Standing::Skipped,
+                        GateStatus::Refused => Standing::Refused,
+                    },
+                    detail: each.reason.clone().or(each.skip_reason.clone()).unwrap_or_default(),
+                });
+                let bypasses = summary.gate_bypasses.iter().flatten().map(|each| BypassRow {
+                    gate: each.gate.clone(),
+                    flag: each.flag.clone(),
+                    by: None,
+                    problem: each.reason.clone(),
+                    reason: None,
+                });
+                (gates.collect(), bypasses.collect())
+            }
+        };
+        Self {
+            record: record.id,
+            outcome: record.outcome(),
+            at: summary.completed_at.clone(),
+            by: proof.map(|proof| proof.by.to_string()),
+            imported: proof.is_none(),
+            reason: proof.and_then(|proof| proof.reason.clone()),
+            assurance: summary.assurance.as_ref().map(|each| each.overall),
+            gates,
+            bypasses,
+        }
+    }
+
+    pub fn refusals(&self) -> impl Iterator<Item = &GateRow> {
+        self.gates.iter().filter(|each| each.status == Standing::Refused)
+    }
+}
+
+impl Criterion {
+    pub fn verdict(&self) -> &'static str {
+        self.pass.map_or("not judged", |pass| if pass { "pass" } else { "fail" })
+    }
+
+    /// Its clauses, each after its keyword.
+    pub fn clauses(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let all = [("Given", &*self.given), ("When", &self.when), ("Then", &self.then)];
+        all.into_iter().filter(|(_, clause)| !clause.is_empty())
+    }
+}
+
+impl fmt::Display for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} at {}", self.outcome, self.at)?;
+        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
+        write!(f, " ({}record {})", if self.imported { "imported " } else { "" }, self.record.short())
+    }
+}

@@ -1,0 +1,137 @@
+//! The commits that brought each settled slice into a branch.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::Slice;
+use crate::model::plan::{Frontmatter, Status};
+use crate::model::project::Project;
+use crate::model::record::{Record, SUMMARY};
+use crate::proof::derive_base::stamp_in;
+use crate::storage::git::{Change, Objects, Oid};
+use crate::team::legacy;
+
+/// One record of a slice, as a branch came to have it. A slice that was settled again has several.
+pub struct Arrival {
+    pub slice: Slice,
+    /// The first to carry the stamp. For an imported record, the one that added the summary.
+    pub commit: Oid,
+    /// The first to hold the plan.
+    pub planned: Oid,
+    /// The error says why the stamp proves nothing.
+    pub record: Result<Record>,
+}
+
+#[derive(Default)]
+struct Trail {
+    planned: Option<Oid>,
+    summarised: Option<Oid>,
+    /// Each stamp, with the first commit that has it.
+    stamps: Vec<(Oid, Oid)>,
+}
+
+/// Oldest first.
+pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<Arrival>> {
+    let (store, objects) = (project.store(), project.repo.objects());
+    let commits = project.repo.commits_under(tip, &project.in_repo(Slice::PHASES))?;
+    let mut trails: BTreeMap<Slice, Trail> = BTreeMap::new();
+    for &commit in &commits {
+        for Change { path, new, .. } in own_changes(project, objects, commit)? {
+            let path = format!("{}/{path}", Slice::PHASES);
+            if let Some(slice) = Slice::of_plan_path(&path) {
+                let trail = trails.entry(slice).or_default();
+                trail.planned.get_or_insert(commit);
+                let Some(stamp) = stamp_in(objects, new)?.map(|stamp| stamp.parse()).transpose()? else {
+                    continue;
+                };
+                // A purge gives a record another id, and the work stays where it was.
+                let stamp = store.replacement(stamp)?.unwrap_or(stamp);
+                if trail.stamps.iter().all(|(known, _)| *known != stamp) {
+                    trail.stamps.push((stamp, commit));
+                }
+            } else if let Some((slice, SUMMARY)) = legacy::records::split(&path) {
+                trails.entry(slice).or_default().summarised.get_or_insert(commit);
+            }
+        }
+    }
+
+    let mut all = Vec::new();
+    for (slice, Trail { planned, summarised, stamps }) in trails {
+        let mut add = |commit, record| {
+            all.push(Arrival { slice: slice.clone(), commit, planned: planned.unwrap_or(commit), record });
+        };
+        if let Some(commit) = summarised.filter(|_| stamps.is_empty())
+            && let Some(text) = plan_at(project, tip, &slice)?
+            && let Some(record) = Record::imported(project, &slice, &text)?
+        {
+            add(commit, Ok(record));
+        }
+        for (stamp, commit) in stamps {
+            let record = stamped(project, &slice, stamp, commit);
+            let is_imported = record.as_ref().is_ok_and(|record| record.proof.is_none());
+            add(summarised.filter(|_| is_imported).unwrap_or(commit), record);
+        }
+    }
+    let order: HashMap<_, _> = commits.iter().zip(0..).collect();
+    let settled_at = |each: &Arrival| each.record.as_ref().ok().map(|it| it.summary.completed_at.clone());
+    all.sort_by_cached_key(|each| (order[&each.commit], settled_at(each)));
+    Ok(all)
+}
+
+/// What a commit writes among the phases that none of its parents had.
+fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<Change>> {
+    let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
+    let Some(commit) = objects.commit(id)? else { return Ok(Vec::new()) };
+    let mut before = Vec::new();
+    for parent in commit.parents {
+        before.extend(objects.commit(parent)?.map(|parent| phases(parent.tree)).transpose()?);
+    }
+    let mut own = Vec::new();
+    for change in objects.diff(before.pop().unwrap_or(objects.empty_tree()), phases(commit.tree)?)? {
+        let merged =
+            before.iter().map(|&tree| objects.lookup(tree, &change.path)).collect::<Result<Vec<_>>>()?;
+        own.extend((change.new.is_some() && !merged.contains(&change.new)).then_some(change));
+    }
+    Ok(own)
+}
+
+fn stamped(project: &Project, slice: &Slice, id: Oid, commit: Oid) -> Result<Record> {
+    let store = project.store();
+    let attached = store.attached_at(commit, &project.prefix, slice, id)?;
+    let record = Record::read(&attached.map_or_else(|| store.stamped(slice, &id.to_string()), Ok)?)?;
+    match record.foreign(slice)? {
+        Some(problem) => Err(Error::new(format!("the stamp of {slice} proves nothing: {}", problem.message))),
+        None => Ok(record),
+    }
+}
+
+pub fn plan_at(project: &Project, commit: Oid, slice: &Slice) -> Result<Option<String>> {
+    let objects = project.repo.objects();
+    objects.file(objects.tree_of(Some(commit))?, &project.in_repo(&slice.plan_path()))
+}
+
+impl Arrival {
+    /// Whether a plan still goes by this record: it was not reverted, reopened or settled again.
+    pub fn stands_in(&self, project: &Project, text: &str) -> Result<bool> {
+        let front = Frontmatter::read(text);
+        let stamp = |text: &str| Frontmatter::read(text).record;
+        Ok(match (&self.record, front.record) {
+            _ if front.status == Status::Abandoned => false,
+            (Ok(record), None) => record.proof.is_none(),
+            (Ok(record), Some(stamp)) => {
+                let stamp = stamp.parse()?;
+                project.store().replacement(stamp)?.unwrap_or(stamp) == record.id
+            }
+            (Err(_), now) => now == plan_at(project, self.commit, &self.slice)?.as_deref().and_then(stamp),
+        })
+    }
+}
+
+/// The first record that this clone would have to fetch.
+pub fn lacking(all: &[Arrival]) -> Option<Error> {
+    let error = all
+        .iter()
+        .filter_map(|each| each.record.as_ref().err())
+        .find(|error| error.exit == Exit::BadInput)?;
+    Some(error.hints.iter().fold(Error::bad_input(error.chain()), Error::hint))
+}

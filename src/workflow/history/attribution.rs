@@ -1,0 +1,178 @@
+//! Whether a commit's change to a file is a settled slice's work. Commit ids do not survive a squash
+//! or a rebase, so this goes by ancestry, the file's content and authorship together.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::arrivals::Arrival;
+use crate::base::error::Result;
+use crate::base::globs::Globs;
+use crate::model::plan;
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::{Record, WorkProof};
+use crate::proof::gates::declared_files;
+use crate::storage::git::{Authored, Oid};
+
+choice! {
+    /// `Exact` means that the settle saw this very content.
+    Certainty { Likely = "likely", Exact = "exact" }
+}
+
+pub struct Claimant<'a> {
+    pub arrival: &'a Arrival,
+    pub record: &'a Record,
+    /// The commits between its base and its arrival, each with whether the one who committed the stamp wrote it.
+    commits: OnceCell<HashMap<Oid, bool>>,
+    /// For an imported record, which names no files: those that its plan declares.
+    declared: OnceCell<Globs>,
+    came_alone: bool,
+}
+
+pub struct Cover<'a> {
+    project: &'a Project,
+    claimants: Vec<Claimant<'a>>,
+}
+
+pub type Claims<'c, 'a> = Vec<(&'c Claimant<'a>, Certainty)>;
+
+impl<'a> Cover<'a> {
+    pub fn of(project: &'a Project, arrivals: &'a [Arrival]) -> Self {
+        let mut brought = HashMap::new();
+        arrivals.iter().for_each(|each| *brought.entry(each.commit).or_insert(0) += 1);
+        let claimants = arrivals.iter().filter_map(|arrival| {
+            let record = arrival.record.as_ref().ok()?;
+            let came_alone = brought[&arrival.commit] == 1;
+            Some(Claimant {
+                arrival,
+                record,
+                came_alone,
+                commits: OnceCell::new(),
+                declared: OnceCell::new(),
+            })
+        });
+        Self { project, claimants: claimants.collect() }
+    }
+
+    /// The slices whose work includes what `commit` did to `path`. A squash can hold several.
+    pub fn claims(&self, commit: Oid, path: &str) -> Result<Claims<'_, 'a>> {
+        let mut claims: Claims = Vec::new();
+        for each in &self.claimants {
+            // The nearest arrival has the commit, and those after it only build on it.
+            if claims.last().is_some_and(|(last, _)| last.arrival.commit != each.arrival.commit) {
+                break;
+            }
+            claims.extend(self.claim(each, commit, path)?.map(|certainty| (each, certainty)));
+        }
+        if claims.is_empty()
+            && let Some(written) = self.blob(commit, path)?
+        {
+            // The code may have been committed after its plan.
+            let wrote = |each: &&Claimant| {
+                each.work().is_some_and(|work| work.changed.get(path) == Some(&Some(written)))
+            };
+            claims.extend(self.claimants.iter().rfind(wrote).map(|each| (each, Certainty::Exact)));
+        }
+        Ok(claims)
+    }
+
+    fn claim(&self, each: &Claimant, commit: Oid, path: &str) -> Result<Option<Certainty>> {
+        let arrived = each.arrival.commit;
+        let Some(work) = each.work() else {
+            // A commit that brings many summaries is a move of the books, and not their work.
+            let is_its = commit == arrived && each.came_alone
+                || each.declared()?.matches(path) && each.commits(self.project)?.contains_key(&commit);
+            return Ok(is_its.then_some(Certainty::Likely));
+        };
+        let Some(&settled) = work.changed.get(path) else { return Ok(None) };
+        Ok(match each.commits(self.project)?.get(&commit) {
+            Some(_) if self.blob(arrived, path)? == settled => Some(Certainty::Exact),
+            // The file met other changes on its way, as in a rebase, and those are not the slice's.
+            Some(true) => Some(Certainty::Likely),
+            _ => None,
+        })
+    }
+
+    /// Like [`Cover::claims`], for each of some lines, counted from 1, of the file as `commit` wrote it.
+    pub fn claims_on_lines(&self, commit: Oid, path: &str, lines: &[usize]) -> Result<Vec<Claims<'_, 'a>>> {
+        let (objects, claims) = (self.project.repo.objects(), self.claims(commit, path)?);
+        let written = self.blob(commit, path)?;
+        // For each line, whether another version of the file has it. A squash leaves most versions behind.
+        let shared_with = |other: Option<Oid>| -> Result<Option<Vec<bool>>> {
+            let (Some(other), Some(written)) = (other.filter(|id| objects.has(*id)), written) else {
+                return Ok(None);
+            };
+            let [other, written] = [objects.blob(other)?, objects.blob(written)?];
+            let [other, written] = [&other, &written].map(|bytes| String::from_utf8_lossy(bytes));
+            let diff = TextDiff::from_lines(&*other, &*written);
+            let tags =
+                diff.iter_all_changes().map(|change| change.tag()).filter(|tag| *tag != ChangeTag::Delete);
+            Ok(Some(tags.map(|tag| tag == ChangeTag::Equal).collect()))
+        };
+        let mut versions = Vec::new();
+        for (each, _) in &claims {
+            let settled = each.work().and_then(|work| *work.changed.get(path)?);
+            versions.push(shared_with(settled)?);
+        }
+        let on_line = |line: &usize| {
+            let mut standing: Claims = Vec::new();
+            for (&(each, certainty), shared) in claims.iter().zip(&versions) {
+                match shared.as_ref().map(|shared| shared.get(line - 1) == Some(&true)) {
+                    Some(false) => {}
+                    // A later slice of the same squash found the line there.
+                    Some(true) if standing.is_empty() => return vec![(each, Certainty::Exact)],
+                    _ if claims.len() > 1 => standing.push((each, Certainty::Likely)),
+                    _ => standing.push((each, certainty)),
+                }
+            }
+            standing
+        };
+        Ok(lines.iter().map(on_line).collect())
+    }
+
+    fn blob(&self, commit: Oid, path: &str) -> Result<Option<Oid>> {
+        let objects = self.project.repo.objects();
+        Ok(objects.lookup(objects.tree_of(Some(commit))?, &self.project.in_repo(path))?.map(|entry| entry.id))
+    }
+}
+
+impl Claimant<'_> {
+    fn work(&self) -> Option<&WorkProof> {
+        self.record.proof.as_ref()?.work.as_ref()
+    }
+
+    fn declared(&self) -> Result<&Globs> {
+        once(&self.declared, || {
+            declared_files(&plan::read(self.record.plan.as_deref().unwrap_or_default()).plan)
+        })
+    }
+
+    fn commits(&self, project: &Project) -> Result<&HashMap<Oid, bool>> {
+        once(&self.commits, || {
+            let (repo, Arrival { commit, planned, .. }) = (&project.repo, self.arrival);
+            let base = match self.work() {
+                Some(work) => work.base.commit,
+                None => repo.objects().commit(*planned)?.and_then(|planned| planned.parents.first().copied()),
+            };
+            let known = base.filter(|base| repo.objects().has(*base));
+            let mut all = repo.authored(known, *commit, &[])?;
+            if base != known {
+                // The base was rebased away, so only the time tells the slice's commits from older ones.
+                let steps = self.record.proof.iter().flat_map(|proof| &proof.steps);
+                let began = steps.map(|step| step.at.seconds()).min().unwrap_or(i64::MAX);
+                all.retain(|each| each.id == *commit || each.at.seconds() >= began);
+            }
+            let stamper = all.first().map(|first| first.email.clone());
+            Ok(all.into_iter().map(|Authored { id, email, .. }| (id, Some(email) == stamper)).collect())
+        })
+    }
+}
+
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

@@ -1,0 +1,47 @@
+//! The recommendations and decisions that led to a slice.
+
+use serde::Serialize;
+
+use crate::backlog::ledger::{Decision, Id, Ledger, Recommendation};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+
+/// The ledger's entries, read once for many slices.
+pub struct Background {
+    pub recommendations: Vec<Recommendation>,
+    pub decisions: Vec<Decision>,
+}
+
+#[derive(Serialize)]
+pub struct Reasons {
+    pub recommendations: Vec<Recommendation>,
+    pub decisions: Vec<Decision>,
+}
+
+impl Background {
+    pub fn read(ledger: &Ledger) -> Result<Self> {
+        Ok(Self { recommendations: ledger.recommendations()?, decisions: ledger.all()? })
+    }
+
+    /// What was converted to the slice's phase, what its plan cites, and the decisions about those.
+    pub fn behind(&self, slice: &Slice, plan: &str) -> Reasons {
+        let is_part_of_an_id = |c: char| c.is_ascii_alphanumeric() || c == '-';
+        let words: std::collections::HashSet<_> = plan.split(|c| !is_part_of_an_id(c)).collect();
+        let (is_cited, phase) = (|id: &Id| words.contains(id.0.as_str()), Some(slice.phase.to_string()));
+        let recommendations = self.recommendations.iter();
+        let recommendations =
+            recommendations.filter(|each| each.converted_to_phase_id == phase || is_cited(&each.id));
+        let recommendations: Vec<_> = recommendations.cloned().collect();
+        let decisions = self.decisions.iter().filter(|decision| {
+            is_cited(&decision.id) || recommendations.iter().any(|each| decision.is_about(each))
+        });
+        Reasons { decisions: decisions.cloned().collect(), recommendations }
+    }
+}
+
+impl Decision {
+    pub fn is_about(&self, recommendation: &Recommendation) -> bool {
+        self.recommendation_id.as_ref() == Some(&recommendation.id)
+            || recommendation.decision_ids.contains(&self.id)
+    }
+}

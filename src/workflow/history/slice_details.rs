@@ -1,0 +1,245 @@
+//! All that is known of one slice.
+
+use serde::Serialize;
+
+use super::account::{Account, Attempt};
+use super::reasons::{Background, Reasons};
+use crate::base::error::{Error, Result};
+use crate::base::ids::{Slice, TaskId};
+use crate::model::flow::passages;
+use crate::model::plan::{self, Frontmatter};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::record::{Amendment, Outcome, Record, moved_goalposts};
+use crate::model::review::Rounds;
+use crate::model::state::{OpenSlice, Position, State, Step};
+use crate::storage::store::FETCH;
+
+choice! {
+    /// `Open` is a plan that no loop here has taken up.
+    Stage {
+        Open = "open",
+        Draft = "draft",
+        Build = "build",
+        Refused = "refused",
+        Settled = "settled",
+        Abandoned = "abandoned",
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dossier {
+    #[serde(flatten)]
+    pub account: Account,
+    pub stage: Stage,
+    /// Why the record may not speak for the plan.
+    pub problem: Option<String>,
+    pub tasks: Vec<Task>,
+    pub boundaries: Vec<String>,
+    pub amendments: Vec<Amendment>,
+    /// Oldest first.
+    pub attempts: Vec<Attempt>,
+    pub findings: Vec<Finding>,
+    /// The steps taken through its flow.
+    pub flow: Vec<String>,
+    /// What the settle noticed, and left for a reviewer to judge.
+    pub notices: Vec<String>,
+    pub files: Vec<String>,
+    #[serde(flatten)]
+    pub reasons: Reasons,
+    /// As Markdown.
+    pub plan: String,
+}
+
+#[derive(Serialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub name: String,
+    pub files: Vec<String>,
+    pub status: String,
+    pub notes: String,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub gate: String,
+    pub severity: String,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    pub message: String,
+    /// The reviewer's last answer no longer has it.
+    pub cleared: bool,
+}
+
+impl Stage {
+    /// `outcome` is that of the record that speaks for the slice.
+    pub fn of(open: Option<&OpenSlice>, outcome: Option<Outcome>) -> Self {
+        match (open.map(OpenSlice::position), outcome) {
+            (Some(Position::Build), _) => Self::Build,
+            (Some(_), _) => Self::Draft,
+            (None, Some(Outcome::Settled)) => Self::Settled,
+            (None, Some(Outcome::Abandoned)) => Self::Abandoned,
+            (None, Some(Outcome::Refused)) => Self::Refused,
+            (None, None) => Self::Open,
+        }
+    }
+}
+
+impl Dossier {
+    pub fn of(project: &Project, state: &State, slice: &Slice, background: &Background) -> Result<Self> {
+        let (open, on_disk) = (state.find(slice), project.read(&slice.plan_path())?);
+        let stamp = on_disk.as_deref().and_then(|text| Frontmatter::read(text).record);
+        let mut records =
+            project.store().records_anywhere(slice)?.iter().map(Record::read).collect::<Result<Vec<_>>>()?;
+        let current =
+            (stamp.is_some() || !records.is_empty()).then(|| Record::current(project, slice)).transpose()?;
+        let current = current.map(|current| {
+            let id = current.id;
+            records.extend(records.iter().all(|each| each.id != id).then_some(current));
+            id
+        });
+        records.sort_by_cached_key(|each| (each.summary.completed_at.clone(), each.id));
+        // An open slice goes by its latest attempt, even if an earlier one settled it.
+        let record =
+            open.map_or_else(|| records.iter().find(|each| Some(each.id) == current), |_| records.last());
+
+        let settled = record.filter(|record| open.is_none() && record.outcome() != Outcome::Refused);
+        let recorded = |record: Option<&Record>| record.and_then(|record| record.plan.clone());
+        let approved = || open.and_then(OpenSlice::approved_plan).map(str::to_owned);
+        let text = recorded(settled)
+            .or(on_disk.as_deref().map(plan::content))
+            .or_else(approved)
+            .or(recorded(record));
+        let text = text.or(record.map(|_| String::new())).ok_or_else(|| {
+            Error::bad_input(format!("{slice} has neither a plan here nor a record"))
+                .hint(format!("if it was settled in another clone, run `{FETCH}`"))
+        })?;
+        let plan = plan::read(&text).plan;
+        let judged =
+            record.filter(|it| it.plan.as_ref().is_none_or(|then| moved_goalposts(then, &text).is_empty()));
+        let problem = match (settled.filter(|record| record.outcome() == Outcome::Settled), &on_disk) {
+            (Some(record), Some(_)) if record.proof.is_some() && stamp.is_none() => {
+                Some("the plan in this checkout has no stamp".into())
+            }
+            (Some(record), Some(text)) if record.proof.is_some() => {
+                record.unsound(slice, text)?.map(|it| it.message)
+            }
+            (Some(record), plan) => record.foreign(slice)?.map(|it| it.message).or(plan
+                .is_none()
+                .then(|| "this checkout lacks its plan, so it is on another branch or was reverted".into())),
+            (None, _) => None,
+        };
+
+        let proof = record.and_then(|record| record.proof.as_ref());
+        let steps: &[Step] =
+            open.map(|open| &open.steps).or(proof.map(|proof| &proof.steps)).map_or(&[], Vec::as_slice);
+        let approved = open.and_then(OpenSlice::approved_plan);
+        let problem = problem
+            .or(approved.filter(|it| *it != text).map(|_| "the plan has changed since its approval".into()));
+        let amendments = match (open, steps.iter().rev().find_map(|step| Some((step, step.approved_plan()?))))
+        {
+            (Some(_), Some((last, plan))) => Amendment::all(steps, plan, last.at, &last.by),
+            _ => proof.map(|proof| proof.amendments.clone()).unwrap_or_default(),
+        };
+        Ok(Self {
+            account: Account::against(slice, &plan, judged),
+            stage: Stage::of(open, record.map(Record::outcome)),
+            problem,
+            tasks: tasks(&plan, open, record),
+            boundaries: plan.boundaries,
+            amendments,
+            attempts: records.iter().map(Attempt::of).collect(),
+            findings: if steps.is_empty() {
+                record.map(imported_findings).unwrap_or_default()
+            } else {
+                findings(steps)
+            },
+            flow: passages(steps)
+                .map(|(step, passage)| format!("{passage} ({}, {})", step.by, step.at))
+                .collect(),
+            notices: proof
+                .iter()
+                .flat_map(|proof| &proof.traces)
+                .map(|trace| trace.message.clone())
+                .collect(),
+            files: proof
+                .iter()
+                .flat_map(|proof| &proof.work)
+                .flat_map(|work| work.changed.keys())
+                .cloned()
+                .collect(),
+            reasons: background.behind(slice, &text),
+            plan: text,
+        })
+    }
+}
+
+fn tasks(plan: &plan::Plan, open: Option<&OpenSlice>, record: Option<&Record>) -> Vec<Task> {
+    let progress = open.map(OpenSlice::progress);
+    let task = |task: &plan::Task| {
+        let mut results = record.iter().flat_map(|record| &record.summary.task_results);
+        let outcome = match &progress {
+            Some(progress) => progress.0.get(&task.id).map(|entry| (entry.status, entry.notes.clone())),
+            None => results
+                .find(|each| each.id == task.id.to_string())
+                .map(|each| (each.status, each.notes.clone())),
+        };
+        let (status, notes) = outcome.unwrap_or((crate::model::state::TaskStatus::Pending, String::new()));
+        Task {
+            id: task.id,
+            name: task.name.clone(),
+            files: task.files.clone(),
+            status: status.to_string(),
+            notes,
+        }
+    };
+    plan.tasks.iter().map(task).collect()
+}
+
+fn findings(steps: &[Step]) -> Vec<Finding> {
+    let (rounds, mut seen, mut all) = (Rounds::among(steps), Vec::new(), Vec::new());
+    for (_, round) in &rounds.0 {
+        let last = rounds.answered(round.seat).rfind(|(_, other)| other.task == round.task);
+        for each in round.findings() {
+            if !seen.contains(&(round.seat, &each.id)) {
+                seen.push((round.seat, &each.id));
+                all.push(Finding {
+                    gate: round.seat.gate().to_string(),
+                    severity: each.severity.to_string(),
+                    file: each.file.clone(),
+                    line: each.line.map(|line| line as u64),
+                    message: each.message.clone(),
+                    cleared: last
+                        .is_some_and(|(_, last)| last.findings().iter().all(|other| other.id != each.id)),
+                });
+            }
+        }
+    }
+    all
+}
+
+fn imported_findings(record: &Record) -> Vec<Finding> {
+    let by_file = record.summary.code_review.iter().flatten();
+    let reviewed =
+        by_file.flat_map(|(file, found)| found.iter().map(move |each| ("code-review", Some(file), each)));
+    let audited = record.summary.security_audit.iter().flatten().map(|each| ("security-audit", None, each));
+    let all = reviewed.chain(audited).map(|(gate, file, each)| Finding {
+        gate: gate.into(),
+        severity: each.severity.clone(),
+        file: file.cloned(),
+        line: each.line,
+        message: each.message.clone(),
+        cleared: false,
+    });
+    all.collect()
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} {}{}", self.gate, self.severity, if self.cleared { ", since cleared" } else { "" })?;
+        self.file.iter().try_for_each(|file| write!(f, ", {file}"))?;
+        self.line.iter().filter(|_| self.file.is_some()).try_for_each(|line| write!(f, ":{line}"))?;
+        write!(f, ": {}", self.message)
+    }
+}

@@ -1,0 +1,169 @@
+//! A job's files in the git folder: its state, its events, and its workers' logs and patches.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Assignment, Job, JobId, JobState};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::ids::TaskId;
+use crate::base::time::Time;
+use crate::model::project::Project;
+
+const JOB: &str = "job.json";
+const EVENTS: &str = "events.jsonl";
+/// Held by the supervisor for as long as it lives.
+const LOCK: &str = "lock";
+const STOP: &str = "stop";
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Happening {
+    pub at: Time,
+    pub task: Option<TaskId>,
+    /// The state that the task, or else the job, is now in.
+    pub state: String,
+    pub message: String,
+}
+
+impl std::fmt::Display for Happening {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let who = self.task.map_or("job".into(), |task| task.to_string());
+        f.write_str(format!("{who:<4} {:<9} {}", self.state, self.message).trim_end())
+    }
+}
+
+#[derive(Clone)]
+pub struct Folder {
+    pub id: JobId,
+    dir: PathBuf,
+}
+
+impl Folder {
+    fn home(project: &Project) -> PathBuf {
+        project.repo.own_path("jobs").join(project.prefix.replace('/', "%") + "%")
+    }
+
+    fn at(project: &Project, id: JobId) -> Self {
+        Self { id, dir: Self::home(project).join(id.to_string()) }
+    }
+
+    /// Keeps others from starting, resuming or removing a job.
+    pub fn alone(project: &Project) -> Result<Lock> {
+        files::refuse_if_read_only()?;
+        Lock::acquire(&Self::home(project).join(LOCK))
+    }
+
+    /// Oldest first.
+    pub fn all(project: &Project) -> Result<Vec<Self>> {
+        let names = files::names(&Self::home(project))?;
+        let mut all: Vec<_> =
+            names.iter().filter_map(|name| Some(Self::at(project, JobId(name.parse().ok()?)))).collect();
+        all.retain(|folder| folder.path(JOB).exists());
+        all.sort_by_key(|folder| folder.id);
+        Ok(all)
+    }
+
+    pub fn next(project: &Project) -> Result<Self> {
+        Ok(Self::at(project, JobId(Self::all(project)?.last().map_or(1, |last| last.id.0 + 1))))
+    }
+
+    /// Without an id, the one that is unfinished, or else the latest.
+    pub fn find(project: &Project, id: Option<u32>) -> Result<Self> {
+        let wanted = id.map(JobId).or(Self::unfinished(project)?.map(|job| job.id));
+        let found = Self::all(project)?.into_iter().rfind(|folder| wanted.is_none_or(|id| id == folder.id));
+        found.ok_or_else(|| match id {
+            Some(id) => Error::bad_input(format!("this worktree has no job {id}")),
+            None => Error::new("this worktree has no job").hint("start one with `git cadence jobs start`"),
+        })
+    }
+
+    /// The job that is running or lost. There is one at most.
+    pub fn unfinished(project: &Project) -> Result<Option<Job>> {
+        let Some(id) = files::load(&Self::home(project).join("latest.json"))? else { return Ok(None) };
+        let folder = Self::at(project, id);
+        let job = folder.path(JOB).exists().then(|| folder.read()).transpose()?;
+        Ok(job.filter(|job| matches!(job.state, JobState::Running | JobState::Lost)))
+    }
+
+    pub fn any_holds_work(project: &Project) -> Result<bool> {
+        let jobs = Self::all(project)?.iter().map(Self::read).collect::<Result<Vec<_>>>()?;
+        Ok(jobs.iter().any(|job| job.state == JobState::Running || job.holds_work()))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.join(name)
+    }
+
+    pub fn is_live(&self) -> Result<bool> {
+        Lock::is_held(&self.path(LOCK))
+    }
+
+    /// The right to supervise it.
+    pub fn take(&self) -> Result<Lock> {
+        let lock = Lock::acquire(&self.path(LOCK))?;
+        if self.is_asked_to_stop() {
+            files::delete(&self.path(STOP))?;
+        }
+        files::save(&self.dir.with_file_name("latest.json"), &self.id).map(|()| lock)
+    }
+
+    pub fn read(&self) -> Result<Job> {
+        // Asked on both sides of the read, since a supervisor may start or end meanwhile.
+        let was_live = self.is_live()?;
+        let mut job: Job = files::load(&self.path(JOB))?
+            .ok_or_else(|| Error::new(format!("job {} was removed", self.id)))?;
+        if job.state == JobState::Running && !was_live && !self.is_live()? {
+            job.state = JobState::Lost;
+        }
+        Ok(job)
+    }
+
+    pub fn save(&self, job: &Job) -> Result<()> {
+        files::save(&self.path(JOB), job)
+    }
+
+    pub fn ask_to_stop(&self) -> Result<()> {
+        files::write(&self.path(STOP), "")
+    }
+
+    pub fn is_asked_to_stop(&self) -> bool {
+        self.path(STOP).exists()
+    }
+
+    pub fn note(&self, happening: &Happening) -> Result<()> {
+        files::append(
+            &self.path(EVENTS),
+            &(serde_json::to_string(happening).doing(|| "could not encode JSON")? + "\n"),
+        )
+    }
+
+    /// Without a last line that is still being written.
+    pub fn events(&self) -> Result<Vec<Happening>> {
+        let path = self.path(EVENTS);
+        let text = files::read(&path)?.unwrap_or_default();
+        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        lines
+            .map(|line| serde_json::from_str(line).doing(|| format!("{} is damaged", path.display())))
+            .collect()
+    }
+
+    /// Keeps what is in a task's worktree as a patch.
+    pub fn salvage(&self, project: &Project, task: &mut Assignment) -> Result<()> {
+        let Some(desk) = task.desk.as_ref().filter(|desk| desk.is_there()) else { return Ok(()) };
+        let (patch, outcome) = (project.repo.patch(desk.start, desk.collect(project)?)?, &mut task.outcome);
+        let is_known =
+            outcome.patches.last().is_some_and(|last| std::fs::read(last).is_ok_and(|kept| kept == patch));
+        if !patch.is_empty() && !is_known {
+            let path = self.path(&format!("{}-{}.patch", outcome.id, outcome.patches.len() + 1));
+            files::write(&path, patch)?;
+            outcome.patches.push(path);
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        files::remove_folder(&self.dir)
+    }
+}

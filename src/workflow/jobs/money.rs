@@ -1,0 +1,87 @@
+//! What a job may spend.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+
+/// Held in millionths of a dollar, so that sums are exact.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(from = "f64", into = "f64")]
+pub struct Usd(u64);
+
+impl From<f64> for Usd {
+    fn from(dollars: f64) -> Self {
+        Self((dollars * 1e6).round() as u64)
+    }
+}
+
+impl From<Usd> for f64 {
+    fn from(amount: Usd) -> Self {
+        amount.0 as f64 / 1e6
+    }
+}
+
+impl FromStr for Usd {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let dollars = text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|each| each.is_finite());
+        dollars
+            .map(Self::from)
+            .filter(|amount| amount.0 > 0)
+            .ok_or_else(|| Error::new("give dollars above 0, such as 2.50"))
+    }
+}
+
+impl fmt::Display for Usd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "${:.2}", f64::from(*self))
+    }
+}
+
+impl Usd {
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
+    pub fn share(self, among: usize) -> Self {
+        Self((self.0 / among.max(1) as u64).max(1))
+    }
+
+    /// The `total_cost_usd` of the last line of JSON that has one, as Claude Code prints it.
+    pub fn reported_in(output: &str) -> Option<Self> {
+        output.lines().rev().filter(|line| line.contains("total_cost_usd")).find_map(|line| {
+            let cost =
+                serde_json::from_str::<serde_json::Value>(line).ok()?.get("total_cost_usd")?.as_f64()?;
+            (cost >= 0.0).then(|| cost.into())
+        })
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Budget {
+    pub total: Usd,
+    /// Reserved before each launch, and charged whole to a worker that reports no cost.
+    pub launch: Usd,
+    /// The user gave `launch`.
+    pub is_fixed: bool,
+}
+
+impl Budget {
+    /// What the next launch gets, if anything. With no worker left to hand money back, a share that
+    /// was only worked out shrinks to what remains.
+    pub fn allowance(self, spent: Usd, is_alone: bool) -> Option<Usd> {
+        let left = self.total.minus(spent);
+        let amount = if is_alone && !self.is_fixed { self.launch.min(left) } else { self.launch };
+        (amount <= left && amount > Usd::default()).then_some(amount)
+    }
+}

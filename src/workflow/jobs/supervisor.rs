@@ -1,0 +1,338 @@
+//! Runs a job's waves. Workers run side by side, and their work is judged one at a time.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use super::judge::{Case, Verdict};
+use super::{Attempts, Desk, Folder, Happening, Job, JobState, Packet, TaskState, Usd};
+use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::files;
+use crate::base::ids::TaskId;
+use crate::base::process::{self, Ending, Launch};
+use crate::base::redact::redact;
+use crate::base::time::Time;
+use crate::commands::Context;
+use crate::commands::jobs::end;
+use crate::commands::task::{self, Short};
+use crate::model::plan::{Plan, Task};
+use crate::model::project::Project;
+use crate::model::state::{OpenSlice, TaskStatus};
+use crate::workflow::jobs;
+
+/// A task's place in the job, and how its worker ended.
+type Ended = (usize, Result<Ending>);
+
+struct Supervisor<'a> {
+    cx: &'a Context<'a>,
+    project: &'a Project,
+    folder: &'a Folder,
+    job: Job,
+    running: u32,
+    ended: (Sender<Ended>, Receiver<Ended>),
+}
+
+pub fn announce(
+    cx: &Context,
+    folder: &Folder,
+    task: Option<TaskId>,
+    state: &str,
+    message: &str,
+) -> Result<()> {
+    let message = message.lines().next().unwrap_or_default().to_owned();
+    let happening = Happening { at: Time::now(), task, state: state.into(), message };
+    cx.console.tell(|out| out.aside(|out| out.line(&happening)));
+    folder.note(&happening)
+}
+
+pub fn run(cx: &Context, project: &Project, folder: &Folder, job: Job) -> Result<Job> {
+    process::catch_interrupts()?;
+    process::tether_children();
+    let mut supervisor = Supervisor { cx, project, folder, job, running: 0, ended: mpsc::channel() };
+    let is_over = AtomicBool::new(false);
+    let outcome = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_over.load(Ordering::Relaxed) {
+                if folder.is_asked_to_stop() {
+                    return process::interrupt();
+                }
+                std::thread::sleep(Duration::from_millis(50));
+            }
+        });
+        let outcome = supervisor.waves();
+        is_over.store(true, Ordering::Relaxed);
+        outcome
+    });
+    process::interrupt();
+    let Supervisor { mut job, running, ended, .. } = supervisor;
+    ended.1.iter().take(running as usize).for_each(drop);
+    process::resume();
+    end::clear_up(cx, project, folder, &mut job);
+    (job.state, job.error) = match outcome {
+        Ok(state) => (state, None),
+        Err(error) if error.exit == Exit::Interrupted => (JobState::Stopped, None),
+        Err(error) => (JobState::Failed, Some(error.chain())),
+    };
+    folder.save(&job)?;
+    announce(cx, folder, None, job.state.as_str(), job.error.as_deref().unwrap_or_default())?;
+    Ok(job)
+}
+
+impl Supervisor<'_> {
+    fn waves(&mut self) -> Result<JobState> {
+        announce(
+            self.cx,
+            self.folder,
+            None,
+            "running",
+            &format!("{} with {}", self.job.slice, self.job.worker.name),
+        )?;
+        loop {
+            process::interrupted()?;
+            let tasks = || self.job.tasks.iter().map(|task| &task.outcome);
+            let unfinished =
+                tasks().filter(|task| matches!(task.state, TaskState::Queued | TaskState::Running));
+            let Some(wave) = unfinished.map(|task| task.wave).min() else {
+                let all_done = tasks().all(|task| task.state == TaskState::Done);
+                return Ok(if all_done { JobState::Done } else { JobState::Failed });
+            };
+            let next = tasks().position(|task| task.state == TaskState::Queued && task.wave == wave);
+            let affords = |at: &usize| {
+                self.job.tasks[*at].delivered || self.job.budget.is_none() || self.allowance().is_some()
+            };
+            let (at, ending) = match next.filter(|at| self.running < self.job.parallel && affords(at)) {
+                Some(at) => (at, None),
+                None if self.running == 0 => return Ok(JobState::OverBudget),
+                None => {
+                    let (at, ending) =
+                        self.ended.1.recv().doing(|| "a worker's thread ended without a result")?;
+                    self.running -= 1;
+                    (at, Some(ending))
+                }
+            };
+            // The user may have switched branch, or changed the plan.
+            let (open, plan) = crate::commands::jobs::approved(self.project)?;
+            if open.operation != self.job.operation {
+                return Err(Error::new(format!("{} is no longer the active slice", self.job.slice)));
+            }
+            if self.project.repo.branch()? != self.job.branch {
+                return Err(Error::new(
+                    "another branch was checked out; `git cadence jobs retry` goes on there",
+                ));
+            }
+            let task = task::find(&plan, &open.slice, &self.job.tasks[at].outcome.id.to_string())?;
+            let stepped = match ending {
+                Some(ending) => self.receive(at, ending, (&open, &plan, task)),
+                None => self.begin(at, (&open, &plan, task)),
+            };
+            if let Err(error) = stepped {
+                process::interrupted()?;
+                self.give_up(at, TaskState::Failed, error.chain())?;
+            }
+        }
+    }
+
+    fn allowance(&self) -> Option<Usd> {
+        self.job.budget?.allowance(self.job.spent, self.running == 0)
+    }
+
+    /// Takes the word of somebody who recorded an outcome since the task was queued.
+    fn defers(&mut self, at: usize, open: &OpenSlice) -> Result<bool> {
+        let (progress, task) = (open.progress(), &mut self.job.tasks[at]);
+        let entry = progress.0.get(&task.outcome.id);
+        let Some(entry) = entry.filter(|entry| Some(entry.updated_at) != task.recorded_at) else {
+            return Ok(false);
+        };
+        let reason =
+            format!("somebody else recorded it as {} {}", entry.status, entry.notes).trim_end().to_owned();
+        task.outcome.reason = Some(reason.clone());
+        self.set(at, if entry.status.is_done() { TaskState::Done } else { TaskState::Blocked }, &reason)
+            .map(|()| true)
+    }
+
+    fn set(&mut self, at: usize, state: TaskState, message: &str) -> Result<()> {
+        let outcome = &mut self.job.tasks[at].outcome;
+        outcome.state = state;
+        let id = outcome.id;
+        self.folder.save(&self.job)?;
+        announce(self.cx, self.folder, Some(id), state.as_str(), message)
+    }
+
+    fn begin(&mut self, at: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
+        if self.defers(at, open)? {
+            return Ok(());
+        }
+        let progress = open.progress();
+        let attempts = Attempts::read(self.project, &open.operation, task.id)?;
+        let assignment = &self.job.tasks[at];
+        if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
+            self.give_up(at, TaskState::Blocked, format!("it depends on {first}, which is not done"))
+        } else if assignment.delivered && assignment.desk.as_ref().is_some_and(Desk::is_there) {
+            self.check(at, (open, plan, task))
+        } else if attempts.failures >= self.project.config.jobs.max_attempts.get() {
+            let (times, reason) = (attempts.failures, attempts.reason.unwrap_or_default());
+            self.give_up(at, TaskState::Failed, format!("{reason}\nThat is its limit of failed attempts ({times}); --force-retry counts from zero again."))
+        } else if assignment.delivered {
+            self.job.tasks[at].delivered = false;
+            Ok(())
+        } else {
+            self.job.tasks[at].brief = Case::brief(plan, task);
+            self.launch(at, task.id, &Packet::new(self.project, open, plan, task)?, &attempts)
+        }
+    }
+
+    /// The task's worktree, which is made unless an earlier attempt left one.
+    fn desk(&mut self, at: usize, id: TaskId) -> Result<Desk> {
+        match self.job.tasks[at].desk.clone() {
+            Some(desk) if desk.is_there() && desk.is_as_configured(self.project) => return Ok(desk),
+            Some(unfit) => {
+                self.folder.salvage(self.project, &mut self.job.tasks[at])?;
+                unfit.remove(self.project)?;
+            }
+            None => {}
+        }
+        let mut desk =
+            Desk::plan(self.project, &format!("{}-{}-{id}", &self.job.operation[..8], self.job.id))?;
+        self.job.tasks[at].desk = Some(desk.clone());
+        self.folder.save(&self.job)?;
+        desk.make(self.project, &self.folder.path(&format!("{id}-setup.log")))?;
+        self.job.tasks[at].desk = Some(desk.clone());
+        Ok(desk)
+    }
+
+    fn launch(&mut self, at: usize, id: TaskId, packet: &Packet, earlier: &Attempts) -> Result<()> {
+        let dir = self.desk(at, id)?.project(self.project)?.root;
+        let (allowance, job) = (self.allowance(), &mut self.job);
+        let outcome = &mut job.tasks[at].outcome;
+        outcome.attempts += 1;
+        let [input, log] =
+            ["packet.md", "log"].map(|kind| self.folder.path(&format!("{id}-{}.{kind}", outcome.attempts)));
+        outcome.log = Some(log.clone());
+        let feedback = earlier.reason.as_ref().map(|reason| {
+            format!("\n## The last attempt failed\n\n{reason}\n\n`git status` shows what of it is still in this worktree.\n")
+        });
+        files::write(&input, packet.with("") + &feedback.unwrap_or_default())?;
+        let mut env = vec![
+            ("CADENCE_READ_ONLY", "1".into()),
+            ("CADENCE_ACTOR", jobs::ACTOR.into()),
+            ("CADENCE_TASK", id.to_string()),
+            ("CADENCE_ATTEMPT", (earlier.failures + 1).to_string()),
+        ];
+        env.extend(allowance.map(|amount| ("CADENCE_BUDGET_USD", f64::from(amount).to_string())));
+        job.tasks[at].reserved = allowance.unwrap_or_default();
+        job.spent = job.spent.plus(job.tasks[at].reserved);
+        let (argv, limit_ms) = (job.worker.argv_within(allowance), job.limit_ms);
+        self.set(at, TaskState::Running, &format!("attempt {}", earlier.failures + 1))?;
+        let sender = self.ended.0.clone();
+        let launch = Launch { argv: &argv, dir: &dir, env: &env, input: &input, log: &log, limit_ms };
+        self.job.tasks[at].process = Some(launch.start(move |ending| drop(sender.send((at, ending))))?);
+        self.running += 1;
+        self.folder.save(&self.job)
+    }
+
+    fn receive(
+        &mut self,
+        at: usize,
+        ending: Result<Ending>,
+        subject: (&OpenSlice, &Plan, &Task),
+    ) -> Result<()> {
+        let assignment = &mut self.job.tasks[at];
+        assignment.process = None;
+        let ending = ending?;
+        let log = assignment
+            .outcome
+            .log
+            .as_ref()
+            .map(|log| files::optional(std::fs::read(log), log))
+            .transpose()?;
+        let output = bstr::ByteVec::into_string_lossy(log.flatten().unwrap_or_default());
+        if let Some(cost) = Usd::reported_in(&output) {
+            self.job.spent = self.job.spent.minus(assignment.reserved).plus(cost);
+        }
+        if !ending.passed() {
+            let said = output
+                .trim_end()
+                .lines()
+                .last()
+                .map(|line| format!(": {}", crate::base::report::abridged(&redact(line), 300)));
+            return self.reject(at, format!("the worker {ending}{}", said.unwrap_or_default()));
+        }
+        assignment.delivered = true;
+        self.check(at, subject)
+    }
+
+    fn check(&mut self, at: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
+        let (project, folder) = (self.project, self.folder);
+        // Judging rewrites the worktree, so the work is made safe first.
+        folder.salvage(project, &mut self.job.tasks[at])?;
+        if self.defers(at, open)? {
+            return Ok(());
+        }
+        if self.job.tasks[at].brief != Case::brief(plan, task) {
+            self.job.tasks[at].delivered = false;
+            return self.reject(at, "the task or its criteria changed while the worker ran".into());
+        }
+        self.set(at, TaskState::Checking, "")?;
+        let mut desk = self.job.tasks[at].desk.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
+        let verdict = Case { project, folder, open, plan, task }.judge(self.cx, &mut desk, |desk| {
+            self.job.tasks[at].desk = Some(desk.clone());
+            folder.save(&self.job)
+        })?;
+        let assignment = &mut self.job.tasks[at];
+        assignment.delivered = false;
+        match verdict {
+            Verdict::Accepted { files, flags, notes } => {
+                let message = [vec![notes], flags.clone()].concat().join("; ");
+                let outcome = &mut assignment.outcome;
+                (outcome.files, outcome.flags, outcome.reason, outcome.patches) =
+                    (files, flags, None, Vec::new());
+                self.cx.best_effort(desk.remove(project).map(|()| assignment.desk = None));
+                self.set(at, TaskState::Done, &message)
+            }
+            Verdict::Rejected(reason) => self.reject(at, reason),
+            Verdict::Conflict(reason) => {
+                Attempts::change(project, &open.operation, task.id, |each| {
+                    each.conflict = Some(reason.clone())
+                })?;
+                desk.remove(project)?;
+                assignment.desk = None;
+                let kept = assignment
+                    .outcome
+                    .patches
+                    .last()
+                    .map(|patch| format!("\n  They are kept in {}", patch.display()));
+                self.reject(at, reason + &kept.unwrap_or_default())
+            }
+        }
+    }
+
+    /// Sends it back to its worker, while it has attempts left.
+    fn reject(&mut self, at: usize, reason: String) -> Result<()> {
+        let assignment = &mut self.job.tasks[at];
+        self.folder.salvage(self.project, assignment)?;
+        let attempts =
+            Attempts::change(self.project, &self.job.operation, assignment.outcome.id, |attempts| {
+                (attempts.failures, attempts.reason) = (attempts.failures + 1, Some(reason.clone()));
+            })?;
+        if attempts.failures >= self.project.config.jobs.max_attempts.get() {
+            return self.give_up(at, TaskState::Failed, reason);
+        }
+        assignment.outcome.reason = Some(reason.clone());
+        self.set(at, TaskState::Queued, &format!("sent back: {reason}"))
+    }
+
+    fn give_up(&mut self, at: usize, state: TaskState, reason: String) -> Result<()> {
+        let assignment = &mut self.job.tasks[at];
+        let notes = format!("job {}: {}", self.job.id, reason.lines().next().unwrap_or_default());
+        let args = Short { id: assignment.outcome.id.to_string(), notes }.with(TaskStatus::Blocked);
+        assignment.outcome.reason = Some(reason.clone());
+        self.set(at, state, &reason)?;
+        // It may have been recorded as done meanwhile, by somebody else or just before an error.
+        let is_done = crate::commands::jobs::approved(self.project)?
+            .0
+            .progress()
+            .status(self.job.tasks[at].outcome.id)
+            .is_done();
+        if is_done { Ok(()) } else { task::run(self.cx, args).map(drop) }
+    }
+}

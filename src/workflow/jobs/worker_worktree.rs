@@ -1,0 +1,112 @@
+//! The worktree in which a worker does one task.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::DESKS;
+use crate::base::error::{Error, Result};
+use crate::model::project::Project;
+use crate::storage::git::{Entry, Oid};
+use crate::team::worktrees;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Desk {
+    pub dir: PathBuf,
+    /// The commit of the user's working tree that the worker's changes are counted from.
+    pub start: Oid,
+    /// The tree before and after the set-up, whose files are nobody's work.
+    set_up: Option<[Oid; 2]>,
+    /// What `worktree.setup` was then.
+    set_up_by: Option<String>,
+}
+
+impl Desk {
+    /// The user's working tree as a commit.
+    pub fn freeze(project: &Project) -> Result<Oid> {
+        let repo = &project.repo;
+        repo.loose_commit(repo.lasting_scratch()?.capture()?, repo.read_ref("HEAD")?)
+    }
+
+    /// It is only planned, so that it can be noted before any of it exists.
+    pub fn plan(project: &Project, name: &str) -> Result<Self> {
+        let dir = worktrees::home(project)?.join(DESKS).join(name);
+        if dir.exists() {
+            return Err(Error::new(format!("{} is taken", dir.display())).hint("move it away"));
+        }
+        Ok(Self {
+            dir,
+            start: Self::freeze(project)?,
+            set_up: None,
+            set_up_by: project.config.worktree.setup.clone(),
+        })
+    }
+
+    pub fn make(&mut self, project: &Project, log: &Path) -> Result<()> {
+        project.repo.add_worktree(&self.dir, None, self.start)?;
+        let inside = project.in_worktree(&self.dir)?;
+        worktrees::set_up(project, &inside.root, log)?;
+        let before = project.repo.objects().tree_of(Some(self.start))?;
+        self.set_up = Some([before, inside.repo.lasting_scratch()?.capture()?]);
+        Ok(())
+    }
+
+    pub fn is_there(&self) -> bool {
+        self.set_up.is_some() && self.dir.exists()
+    }
+
+    pub fn is_as_configured(&self, project: &Project) -> bool {
+        self.set_up_by == project.config.worktree.setup
+    }
+
+    pub fn project(&self, project: &Project) -> Result<Project> {
+        // Without this file, git would find whatever repository lies above.
+        match self.dir.join(".git").is_file() {
+            true => project.in_worktree(&self.dir),
+            false => Err(Error::new(format!("{} is no longer a worktree", self.dir.display()))),
+        }
+    }
+
+    /// The tree of `start` with the worker's changes, committed or not.
+    pub fn collect(&self, project: &Project) -> Result<Oid> {
+        let tree = self.project(project)?.repo.lasting_scratch()?.capture()?;
+        self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, after, before))
+    }
+
+    /// The repositories that the worker made inside it, whose files no tree or patch can hold.
+    pub fn nested(&self, project: &Project, collected: Oid) -> Result<Vec<String>> {
+        let objects = project.repo.objects();
+        let changes = objects.diff(objects.tree_of(Some(self.start))?, collected)?.into_iter();
+        Ok(changes
+            .filter(|change| change.new.is_some_and(Entry::is_submodule))
+            .map(|change| change.path)
+            .collect())
+    }
+
+    /// Makes it hold `tree`, as changes from `start`.
+    pub fn lay_out(&mut self, project: &Project, start: Oid, tree: Oid) -> Result<()> {
+        let repo = self.project(project)?.repo;
+        let tree = self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, before, after))?;
+        repo.lasting_scratch()?.overwrite(tree)?;
+        self.start = start;
+        repo.detach_at(start)
+    }
+
+    pub fn remove(&self, project: &Project) -> Result<()> {
+        project.repo.discard_worktree(&self.dir)?;
+        // The folders above go too, unless others are in them.
+        self.dir.ancestors().skip(1).take(2).try_for_each(std::fs::remove_dir).ok();
+        Ok(())
+    }
+}
+
+/// `tree` with the changes from `old` to `new`, for the files that it has as `old` does.
+fn replay(project: &Project, tree: Oid, old: Oid, new: Oid) -> Result<Oid> {
+    let (objects, mut edits) = (project.repo.objects(), Vec::new());
+    for change in objects.diff(old, new)? {
+        if objects.lookup(tree, &change.path)? == change.old {
+            edits.push((change.path, change.new));
+        }
+    }
+    objects.writer().tree(tree, edits)
+}

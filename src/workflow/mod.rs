@@ -1,0 +1,16 @@
+//! The engines behind the commands: they assess a change, settle a slice, record a task, choose the
+//! next step and run a job. Nothing here knows the command line.
+
+pub mod agent_events;
+pub mod anomaly;
+pub mod flow_guidance;
+pub mod gather;
+pub mod history;
+pub mod jobs;
+pub mod next_step;
+pub mod notify;
+pub mod project_gates;
+pub mod pull_request;
+pub mod reviews;
+pub mod ruling_text;
+pub mod settle;

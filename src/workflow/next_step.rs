@@ -1,0 +1,237 @@
+//! What can be done next, for `status`, `progress` and `next` alike.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::backlog::ledger::Id;
+use crate::backlog::ledger::digest::{Digest, Pick};
+use crate::base::error::Result;
+use crate::base::ids::{AcId, TaskId};
+use crate::base::report::{count, list};
+use crate::model::flow::Bearing;
+use crate::model::plan::{self, Reading, Task};
+use crate::model::policy::choice;
+use crate::model::project::Project;
+use crate::model::state::{Active, Loop, OpenSlice, Position, TaskStatus};
+use crate::proof::work::Snapshot;
+use crate::workflow::jobs::{Folder, JobState};
+
+choice! {
+    Kind {
+        ContinueMilestone = "continue-milestone",
+        Promote = "promote-recommendation",
+        DraftNew = "draft-new",
+        ApproveSpec = "approve-spec",
+        ApproveDraft = "approve-draft",
+        RecordTask = "record-task",
+        Settle = "settle",
+        Answer = "answer",
+        Step = "step",
+        Decide = "decide-step",
+        FollowJob = "follow-job",
+    }
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Suggestion {
+    /// It starts with `cadence`, and works with `git` before it too.
+    pub command: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Move {
+    position: Kind,
+    #[serde(flatten)]
+    pub suggestion: Suggestion,
+    pub remaining_tasks: Vec<TaskId>,
+    /// The criteria that are not passing. Only a settle makes one pass.
+    pub blocked_on: Vec<AcId>,
+}
+
+/// One to three moves, best first.
+pub struct Moves {
+    pub best: Move,
+    pub others: Vec<Move>,
+    /// That of an approved slice with a flow.
+    pub bearing: Option<Bearing>,
+}
+
+impl Moves {
+    pub fn of(project: &Project, here: &Loop) -> Result<Self> {
+        match &here.active {
+            Some(active) => Self::given(project, active, &plan::read(&active.text)),
+            None => Self::planless(project, here),
+        }
+    }
+
+    pub fn planless(project: &Project, here: &Loop) -> Result<Self> {
+        let make = |position, command: String, reason: String| Move {
+            position,
+            suggestion: Suggestion { command: format!("cadence {command}"), reason },
+            remaining_tasks: Vec::new(),
+            blocked_on: Vec::new(),
+        };
+        let only = |best| Ok(Self { best, others: Vec::new(), bearing: None });
+        if let Some(spec) = &here.spec {
+            return only(make(
+                Kind::ApproveSpec,
+                format!("spec approve {}", spec.slice.args()),
+                "Approve the spec once it is written.".into(),
+            ));
+        }
+        if let Some(spec) = &here.specified {
+            return only(make(
+                Kind::DraftNew,
+                format!("draft new {}", spec.slice.args()),
+                "Its spec is approved.".into(),
+            ));
+        }
+        let Digest { member, unshaped, shaped, .. } = Digest::of(project)?;
+        // An imported id can be any text, and these commands get pasted into a shell.
+        let word = |id: &Id| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
+        let from = |pick: &Pick| format!("draft new --from-rec {}", word(&pick.id));
+        let member = member.map(|(pick, milestone)| {
+            make(
+                Kind::ContinueMilestone,
+                from(&pick),
+                format!("The milestone {milestone} goes on with: {}", pick.title),
+            )
+        });
+        let unshaped = unshaped.map(|pick| {
+            let command = format!(
+                "recommendation promote {} --status=accepted --readiness=ready-for-milestone",
+                word(&pick.id)
+            );
+            make(
+                Kind::Promote,
+                command,
+                format!("The best recommendation that is not ready yet: {}", pick.title),
+            )
+        });
+        let mut moves = Vec::from_iter(member);
+        let bare = make(Kind::DraftNew, "draft new --title \"...\"".into(), "No slice is active.".into());
+        moves.extend(
+            match shaped {
+                Some(pick) => [
+                    Some(make(
+                        Kind::DraftNew,
+                        from(&pick),
+                        format!("This is accepted and ready: {}", pick.title),
+                    )),
+                    unshaped,
+                ],
+                None => [unshaped, Some(bare)],
+            }
+            .into_iter()
+            .flatten(),
+        );
+        Ok(Self { best: moves.remove(0), others: moves, bearing: None })
+    }
+
+    pub fn given(project: &Project, active: &Active, reading: &Reading) -> Result<Self> {
+        let bearing = bearing(project, &active.open)?;
+        let (plan, progress) = (&reading.plan, active.open.progress());
+        let remaining: Vec<&Task> =
+            plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();
+        let make = |position, command: String, reason: String| Move {
+            position,
+            suggestion: Suggestion { command: format!("cadence {command}"), reason },
+            remaining_tasks: remaining
+                .iter()
+                .map(|task| task.id)
+                .filter(|_| position != Kind::Settle)
+                .collect(),
+            blocked_on: plan.criteria.iter().map(|criterion| criterion.id).collect(),
+        };
+        let approve = |reason: String| {
+            make(Kind::ApproveDraft, format!("draft approve {}", active.open.slice.args()), reason)
+        };
+        let record = |task: &Task| {
+            let state = match progress.status(task.id) {
+                TaskStatus::Pending => "has no outcome yet".to_owned(),
+                status => format!("is {status}"),
+            };
+            make(
+                Kind::RecordTask,
+                format!("build task {} --status=DONE", task.id),
+                format!("{} {state}. Record it once the work is done.", task.id),
+            )
+        };
+
+        let errors = reading.errors().count();
+        let (mut open, stalled): (Vec<&Task>, Vec<&Task>) =
+            remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
+        open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
+        let best = if let Some(question) = active.open.waiting() {
+            make(Kind::Answer, "answer \"...\"".into(), format!("The slice waits for a person: {question}"))
+        } else if errors > 0 {
+            approve(format!(
+                "The plan has {} to mend first; `git cadence draft check` lists them.",
+                count(errors, "error")
+            ))
+        } else if active.open.position() == Position::Draft {
+            approve("The plan is ready to approve.".into())
+        } else if active.unapproved_changes().is_some() {
+            approve("The plan changed after it was approved.".into())
+        } else if let Some(job) = Folder::unfinished(project)?.filter(|job| job.slice == active.open.slice) {
+            let (command, state) = match job.state {
+                JobState::Lost => ("jobs retry", "lost its supervisor"),
+                _ => ("jobs wait", "is running, and records its own tasks"),
+            };
+            make(Kind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
+        } else if let Some((place, (what, command))) = bearing.and_then(|place| Some((place, place.owed()?)))
+        {
+            let kind = if place.awaits_a_person() { Kind::Decide } else { Kind::Step };
+            let best = make(kind, command, format!("In {what}."));
+            return Ok(Self {
+                best,
+                others: open.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
+                bearing,
+            });
+        } else if let Some((first, rest)) = open.split_first() {
+            return Ok(Self {
+                best: record(first),
+                others: rest.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
+                bearing,
+            });
+        } else {
+            let reason = match &stalled[..] {
+                [] => {
+                    "Every task is done. Settling runs the gates, which decide whether the criteria are met."
+                        .to_owned()
+                }
+                _ => format!(
+                    "Every task has an outcome, but settling will refuse until these are done: {}.",
+                    list(stalled.iter().map(|task| task.id))
+                ),
+            };
+            let best = make(Kind::Settle, "settle run --auto".into(), reason);
+            return Ok(Self {
+                best,
+                others: stalled.iter().take(2).map(|task| record(task)).collect(),
+                bearing,
+            });
+        };
+        Ok(Self { best, others: Vec::new(), bearing })
+    }
+
+    /// Whether the best move is one that an agent cannot make.
+    pub fn is_a_persons(&self, project: &Project) -> bool {
+        match self.best.position {
+            Kind::ApproveDraft => project.config.approval.human,
+            kind => matches!(kind, Kind::Answer | Kind::Decide),
+        }
+    }
+
+    pub fn first(self) -> Suggestion {
+        self.best.suggestion
+    }
+}
+
+/// Where an approved slice stands in its flow.
+pub fn bearing(project: &Project, open: &OpenSlice) -> Result<Option<Bearing>> {
+    let course = open.course().filter(|_| open.position() == Position::Build);
+    course.map(|course| course.bearing(|| Ok(Snapshot::take(project)?.tested))).transpose()
+}

@@ -1,0 +1,64 @@
+//! The project's own gates, the same way for every step that has them.
+
+use crate::base::error::{Error, Result};
+use crate::base::name::Name;
+use crate::base::redact::redact;
+use crate::commands::Context;
+use crate::model::config::{Config, Moment};
+use crate::model::policy::did_you_mean;
+use crate::model::ruling::Waiver;
+use crate::proof::gates::{ALLOW_GATE, Policy, Waivers};
+use crate::proof::project_gates::{GateRun, Ground};
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Allowed {
+    /// Go past a failing gate of gates.custom; the record keeps the reason
+    #[arg(long, value_name = "NAME:REASON", value_parser = with_reason)]
+    allow_gate: Vec<(Name, String)>,
+}
+
+fn with_reason(text: &str) -> Result<(Name, String)> {
+    match text.split_once(':').map(|(name, reason)| (name, reason.trim())) {
+        Some((name, reason)) if !reason.is_empty() => Ok((name.parse()?, redact(reason))),
+        _ => Err(Error::new("give a gate and a reason, as in 'lint:the rule is wrong here'")),
+    }
+}
+
+impl Allowed {
+    pub fn names(&self, gate: Name) -> bool {
+        self.allow_gate.iter().any(|(name, _)| *name == gate)
+    }
+
+    pub fn waivers(&self, config: &Config) -> Result<Waivers> {
+        let mut waivers = Waivers::default();
+        for (name, reason) in &self.allow_gate {
+            if config.project_gate(*name).is_none() {
+                let advice =
+                    did_you_mean(name.as_str(), config.gates.custom.iter().map(|gate| gate.name.as_str()));
+                return Err(Error::bad_input(format!("gates.custom has no gate `{name}`{advice}"))
+                    .hint("a built-in gate has a flag of its own, which its refusal names"));
+            }
+            waivers.add(*name, None, Waiver { flag: ALLOW_GATE.into(), reason: Some(reason.clone()) });
+        }
+        Ok(waivers)
+    }
+}
+
+/// Those that run at one moment of the loop.
+pub fn at(
+    moment: Moment,
+    config: &Config,
+    policy: &Policy,
+    touches: impl Fn(&[String]) -> Result<bool>,
+) -> Result<Vec<GateRun>> {
+    let due = config.gates.custom.iter().filter(|gate| gate.at == moment);
+    due.map(|gate| policy.select(gate, &touches)).collect()
+}
+
+/// One that fails does not stop the others, so that a refusal lists them all.
+pub fn run(cx: &Context, runs: &mut [GateRun], ground: &Ground) -> Result<()> {
+    runs.iter_mut().filter(|run| run.is_pending()).try_for_each(|run| {
+        let _working = cx.console.working(&format!("Running the gate {}", run.name));
+        run.run(ground)
+    })
+}

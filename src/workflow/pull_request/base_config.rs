@@ -1,0 +1,84 @@
+//! Whose config judges a change, and where the change would loosen it.
+
+use super::{Side, Verification};
+use crate::base::error::{Doing, Result};
+use crate::model::config::{self, Config};
+use crate::model::project::Project;
+use crate::proof::review_flags;
+use crate::storage::git::Oid;
+
+pub fn choose(
+    project: &Project,
+    tip: Option<Oid>,
+    side: Option<Side>,
+    report: &mut Verification,
+) -> Result<Config> {
+    let head = &project.config;
+    let Some(tip) = tip else { return Ok(head.clone()) };
+    let objects = project.repo.objects();
+    let Some(text) = objects.file(objects.tree_of(Some(tip))?, &project.in_repo(config::PATH))? else {
+        report.notices.push(format!("the base has no {}, so the rules are the head's own", config::PATH));
+        return Ok(head.clone());
+    };
+    let loaded = config::load(Some(&text)).doing(|| "on the base");
+    if side == Some(Side::Head) {
+        report.notices.push("the rules are the head's own, as --config-from asks".into());
+        match loaded {
+            Ok(base) => report.config_changes = changed_here(project, tip, &base.config)?,
+            Err(error) => report.notices.push(error.chain()),
+        }
+        return Ok(head.clone());
+    }
+    let mut base =
+        loaded.map_err(|error| error.hint("`--config-from head` checks a change that mends it"))?.config;
+    report.config_changes = changed_here(project, tip, &base)?;
+    // Running the head's tests, and the gates that it adds, is stricter than running none.
+    if base.verification.command().is_none() {
+        base.verification.test_command.clone_from(&head.verification.test_command);
+    }
+    let added = head.gates.custom.iter().filter(|gate| base.project_gate(gate.name).is_none());
+    base.gates.custom.extend(added.cloned().collect::<Vec<_>>());
+    Ok(base)
+}
+
+/// A branch that is merely behind the base has not weakened it, so only its own edits are looked at.
+fn changed_here(project: &Project, tip: Oid, base: &Config) -> Result<Vec<String>> {
+    let (repo, objects) = (&project.repo, project.repo.objects());
+    let fork = repo.read_ref("HEAD")?.map(|head| repo.merge_base(head, &[tip])).transpose()?.flatten();
+    let at_fork = objects.file(objects.tree_of(fork)?, &project.in_repo(config::PATH))?;
+    let at_fork = at_fork.and_then(|text| config::load(Some(&text)).ok());
+    weakenings(at_fork.as_ref().map_or(base, |loaded| &loaded.config), &project.config)
+}
+
+fn weakenings(old: &Config, new: &Config) -> Result<Vec<String>> {
+    let (was, is) = (&old.verification, &new.verification);
+    let loses = |old: &[String], new: &[String]| old.iter().any(|item| !new.contains(item));
+    let (before, after) = (review_flags::settings(old)?, review_flags::settings(new)?);
+    let told = review_flags::settings_changed(&before, &after).into_iter().filter_map(|(key, from, to)| {
+        let weaker = match key {
+            "profile" => new.profile > old.profile,
+            "boundaryEnforcement" => new.boundary_enforcement < old.boundary_enforcement,
+            "gates.evidenceFloor" => new.gates.evidence_floor < old.gates.evidence_floor,
+            "gates.sealed" => loses(&old.gates.sealed, &new.gates.sealed),
+            "gates.custom" => old.gates.custom.iter().any(|gate| !new.gates.custom.contains(gate)),
+            "gates.flows" => {
+                let (was, is) = (&old.gates.flows, &new.gates.flows);
+                !was.is_empty() && (is.is_empty() || is.iter().any(|name| !was.contains(name)))
+            }
+            "phaseGuard.enabled" => !new.phase_guard.enabled,
+            "skillAudit.required" => loses(&old.skill_audit.required, &new.skill_audit.required),
+            "verification.baseline" => is.baseline < was.baseline,
+            "verification.coverageMode" => is.coverage_mode < was.coverage_mode,
+            "verification.coverageScheme" => is.coverage_scheme < was.coverage_scheme,
+            "verification.exemptPaths" => loses(&is.exempt_paths, &was.exempt_paths),
+            "verification.testTimeoutMs" => false,
+            "approval.human" => !new.approval.human,
+            _ if key.ends_with(".provider") => to == "\"mock\"",
+            _ if key.ends_with(".model") && from == "unset" => false,
+            // Whether another command or pattern demands less cannot be told from its text.
+            _ => return Some(format!("the change may weaken the config: {key} goes from {from} to {to}")),
+        };
+        weaker.then(|| format!("the change weakens the config: {key} goes from {from} to {to}"))
+    });
+    Ok(told.collect())
+}

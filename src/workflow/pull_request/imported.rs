@@ -1,0 +1,61 @@
+//! What the check makes of a record from CADENCE 1.65. Anyone can write a summary and import it, so
+//! one is history only if the merge base has it already.
+
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::record::{Record, SUMMARY, is_settled_by_import};
+use crate::model::state::State;
+use crate::proof::work::Work;
+use crate::team::legacy::{self, records};
+
+fn at_base(work: &Work, path: &str) -> Result<Option<String>> {
+    work.snapshot.objects().file(work.base.tree, &work.snapshot.project.in_repo(path))
+}
+
+/// A plan's stamp, or else the imported record that stands in for one. Taking a stamp out reopens a
+/// slice, so none stands in where the merge base has one.
+pub fn stamp(work: &Work, state: &State, slice: &Slice, text: &str) -> Result<Option<String>> {
+    let project = work.snapshot.project;
+    if !is_settled_by_import(project, state, slice, text)? {
+        return Ok(Frontmatter::read(text).record);
+    }
+    if at_base(work, &slice.plan_path())?.is_some_and(|old| Frontmatter::read(&old).record.is_some()) {
+        return Ok(None);
+    }
+    Ok(Record::imported(project, slice, text)?.map(|record| record.id.to_string()))
+}
+
+/// Whether the merge base has this record's summary as a file, beside the same plan, not yet stamped.
+/// A project that has always ignored its summaries can show only the plan.
+pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
+    let (project, path) = (work.snapshot.project, records::path(slice, SUMMARY));
+    let (summary, Some(old)) = (at_base(work, &path)?, at_base(work, &slice.plan_path())?) else {
+        return Ok(false);
+    };
+    let changes_the_rules = || {
+        let changes = work.snapshot.between(work.base.tree, work.snapshot.whole);
+        changes.map(|all| all.iter().any(|change| change.path.ends_with(".gitignore")))
+    };
+    if summary.is_none() && (!project.repo.ignores(&project.in_repo(&path))? || changes_the_rules()?) {
+        return Ok(false);
+    }
+    let stored = project.store().stamped(slice, stamp)?;
+    let (record, front) = (Record::read(&stored)?, Frontmatter::read(&old));
+    let is_same = match summary {
+        Some(summary) => stored.file(SUMMARY)?.is_some_and(|held| held.lines().eq(summary.lines())),
+        None => record.proof.is_none(),
+    };
+    Ok(is_same
+        && record.summary.is_settled()
+        && record.plan == Some(plan::content(&old))
+        && front.record.is_none()
+        && front.status != Status::Abandoned)
+}
+
+/// The way forward for a plan whose summary is still only a file.
+pub fn remedy(work: &Work, slice: &Slice) -> Result<Option<String>> {
+    let (project, file) = (work.snapshot.project, records::path(slice, SUMMARY));
+    let waits = legacy::is_unimported(project, &file)?;
+    Ok(waits.then(|| format!("if CADENCE 1.65 settled it, {} and `git cadence sync`", legacy::IMPORT)))
+}

@@ -1,0 +1,280 @@
+//! The pull-request check. A record can be forged, so it is believed only about what was bypassed:
+//! the tests are found and run again, under the base branch's rules.
+
+mod base_config;
+mod imported;
+mod markup;
+mod process;
+mod recheck;
+mod report;
+mod reviewer_notes;
+mod targets;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use report::Verification;
+
+use self::recheck::Recheck;
+use self::report::TestRun;
+use self::targets::{Finder, Role, Target};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::globs::Globs;
+use crate::base::ids::Slice;
+use crate::base::report::{count, short_list};
+use crate::commands::Context;
+use crate::commands::args::slice::SliceArgs;
+use crate::model::config::Config;
+use crate::model::policy::{Gate, choice};
+use crate::model::project::Project;
+use crate::model::ruling::Problem;
+use crate::proof::derive_base::{self, Base, Source};
+use crate::proof::link::Token;
+use crate::proof::run::Place;
+use crate::proof::sources::Sources;
+use crate::proof::work::{Snapshot, Work};
+use crate::proof::{gates, review_flags};
+use crate::storage::git::Oid;
+use crate::team::legacy;
+use crate::team::numbers::{Collision, Merging};
+use crate::workflow::gather;
+
+choice! { Side { Base = "base", Head = "head" } }
+choice! { Format { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Args {
+    #[command(flatten)]
+    slice: SliceArgs,
+    /// Check each plan that changed since the merge base, and earlier slices whose tests changed
+    #[arg(long)]
+    pub changed: bool,
+    /// The branch or commit that the change is to be merged into
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Read the tests' source, and run nothing
+    #[arg(long)]
+    no_test_run: bool,
+    /// Also prove each criterion against the merge base
+    #[arg(long)]
+    pub baseline: bool,
+    /// Make a plan that is not settled a notice
+    #[arg(long)]
+    allow_unsettled: bool,
+    /// Fail on a changed file that no settled slice covers, apart from verification.exemptPaths
+    #[arg(long)]
+    require_plan: bool,
+    /// Whose config sets the rules [default: base]
+    #[arg(long, value_name = "SIDE")]
+    config_from: Option<Side>,
+    /// A table for a pull request, or annotations for GitHub Actions [default: text]
+    #[arg(long, conflicts_with = "json")]
+    format: Option<Format>,
+}
+
+/// Exit 1 is kept for a change that fails the check, so every error here is exit 2.
+pub fn run(cx: &Context, args: Args) -> Result<Verification> {
+    check(cx, &args).map_err(|error| {
+        let exit = error.exit.max(Exit::BadInput);
+        error.exit(exit)
+    })
+}
+
+fn check(cx: &Context, args: &Args) -> Result<Verification> {
+    args.validate()?;
+    let (project, here) = cx.open()?;
+    let named = (!args.changed).then(|| args.slice.or_last(&project, &here)).transpose()?;
+    let tip = args.base.as_deref().map(|revision| derive_base::resolve(&project, revision)).transpose()?;
+    let fork =
+        tip.zip(args.base.as_deref()).map(|(tip, name)| merge_base(&project, tip, name)).transpose()?;
+    let snapshot = Snapshot::take(&project)?;
+    let head = project.repo.read_ref("HEAD")?;
+    let base = Base::at(snapshot.objects(), fork.or(head), Source::MergeBase)?;
+    let work = Work::since(snapshot, base)?;
+
+    let mut report =
+        Verification::new(args.changed, args.format.unwrap_or(Format::Text), project.prefix.clone());
+    let config = base_config::choose(&project, tip, args.config_from, &mut report)?;
+    if args.changed {
+        let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
+        let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+        // A plan that stays behind takes its slice out of the pull request.
+        paths.sort_by_key(|path| Slice::of_plan_path(path).is_none());
+        report.notices.extend((!paths.is_empty()).then(|| {
+            format!(
+                "the working tree has uncommitted changes, which were checked here and will not be in CI: {}",
+                short_list(&paths)
+            )
+        }));
+        let base = args.base.as_deref().filter(|_| fork == head);
+        report.notices.extend(base.map(|name| {
+            format!("{name} has every commit of HEAD already; for work done on it, give an earlier --base")
+        }));
+    }
+    report.notices.extend(legacy::quick_notice(&project)?);
+    let mut finder = Finder::new(&work, &here.state, args.allow_unsettled);
+    match named {
+        Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, Role::Named)?,
+        None => finder.add_changed_plans()?,
+    }
+    let recorded = finder.targets.iter().flat_map(Target::recorded_globs);
+    let globs: BTreeSet<_> = recorded
+        .chain(&config.verification.test_globs)
+        .chain(&project.config.verification.test_globs)
+        .cloned()
+        .collect();
+    let sources = Sources::of(&work.snapshot, &config, &Vec::from_iter(globs))?;
+    let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
+    if args.changed {
+        finder.add_slices_in(&before, work.paths())?;
+    }
+    let touched = finder.targets.len();
+    // A test can be switched off from outside its file, which only a run shows.
+    let steering = review_flags::steering(&work).filter(|_| args.changed && !args.no_test_run);
+    if steering.is_some() {
+        let known = finder.results.len();
+        finder.add_slices_in(&before, before.test_files().map(String::as_str))?;
+        finder.results.truncate(known);
+    }
+    let Finder { targets, results, imported, reverted, .. } = finder;
+    report.imported = imported;
+    results.into_iter().for_each(|result| report.add(result));
+    if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
+        let brought =
+            work.snapshot.between(work.snapshot.objects().tree_of(Some(tip))?, work.snapshot.whole)?;
+        let plans = brought.iter().filter_map(|change| change.new.and(Slice::of_plan_path(&change.path)));
+        let numbers = plans.map(|slice| slice.phase.number()).collect();
+        let Merging { failing, looming } = Merging::check(&project, name, tip, &numbers)?;
+        report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
+        report_collisions(failing, &targets, &mut report);
+    }
+    if args.changed {
+        report_unplanned(unplanned(&work, &config, &targets, &reverted)?, args.require_plan, &mut report);
+    }
+    if !targets.is_empty() {
+        recheck_all(cx, args, &targets, (&work, &config), (&sources, &before), &mut report)?;
+    }
+    if let (Some(path), others @ [_, ..]) = (steering, &targets[touched..]) {
+        let names: BTreeSet<_> = others.iter().map(|target| target.slice.to_string()).collect();
+        report.results.retain(|result| !result.problems.is_empty() || !names.contains(&result.name()));
+        report.notices.push(format!(
+            "{path} can change which tests run, so {} had to pass again",
+            count(others.len(), "earlier slice")
+        ));
+    }
+    Ok(report.finish())
+}
+
+impl Args {
+    fn validate(&self) -> Result<()> {
+        let named = self.slice.phase.is_some();
+        let mistakes = [
+            (self.changed && named, "give either a slice, or --changed with --base"),
+            (self.changed && self.base.is_none(), "--changed needs --base, such as `--base origin/main`"),
+            (self.baseline && self.base.is_none(), "--baseline needs --base, such as `--base origin/main`"),
+            (self.baseline && self.no_test_run, "--baseline runs tests, so it cannot go with --no-test-run"),
+            (self.require_plan && !self.changed, "--require-plan needs --changed"),
+        ];
+        mistakes.iter().find(|(made, _)| *made).map_or(Ok(()), |(_, message)| Err(Error::new(*message)))
+    }
+}
+
+fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
+    let head = project
+        .repo
+        .read_ref("HEAD")?
+        .ok_or_else(|| Error::new("this branch has no commit yet").hint("commit the work first"))?;
+    project.repo.merge_base(head, &[tip])?.ok_or_else(|| match project.repo.is_shallow() {
+        true => Error::new(format!("this clone is shallow, and does not reach the merge base with {name}"))
+            .hint("run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"),
+        false => Error::new(format!("HEAD and {name} have no history in common"))
+            .hint("name the branch that this one left with --base"),
+    })
+}
+
+/// The test files are scanned once and the tests run once, however many slices there are.
+fn recheck_all(
+    cx: &Context,
+    args: &Args,
+    targets: &[Target],
+    (work, config): (&Work, &Config),
+    (sources, before): (&Sources, &Sources),
+    report: &mut Verification,
+) -> Result<()> {
+    let scan = |sources: &Sources, role: Option<Role>| {
+        let ids: BTreeSet<_> = targets
+            .iter()
+            .filter(|target| role.is_none_or(|role| role == target.role))
+            .map(|target| target.slice.id)
+            .collect();
+        let files: Vec<_> = sources.test_files().filter(|_| !ids.is_empty()).cloned().collect();
+        let scans = sources.scanning(|scanner| {
+            scanner.scan(&files, &|token: Token| token.slice.is_some_and(|id| ids.contains(&id)))
+        })?;
+        Ok::<_, Error>(scans.into_iter().map(Arc::new).collect::<Vec<_>>())
+    };
+    let (now, then) = (scan(sources, None)?, scan(before, Some(Role::Earlier))?);
+
+    let place = Place::new(&work.snapshot.project.root, &config.verification);
+    let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| !args.no_test_run))?;
+    if !args.no_test_run {
+        report.test_run = Some(TestRun::of(suite.as_ref()));
+    }
+    report.problems.extend(suite.iter().filter(|run| run.failed()).map(gates::suite_failure));
+
+    let recheck = Recheck {
+        cx,
+        work,
+        config,
+        now: (sources, &now),
+        then: (before, &then),
+        run: (!args.no_test_run).then_some((&place, suite.as_ref())),
+        baseline: args.baseline,
+        targets,
+    };
+    for target in targets {
+        report.add(recheck.slice(target)?);
+    }
+    Ok(())
+}
+
+/// A shared phase number may be meant, and the record then says so. A shared id never is.
+fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mut Verification) {
+    for collision in collisions {
+        let mut own = targets.iter().filter(|target| collision.moves.is(&target.slice));
+        if !collision.shares_tokens() && own.any(|target| target.bypassed(Gate::PhaseCollision)) {
+            report.notices.push(format!("{collision}; it was settled with --allow-phase-collision"));
+            continue;
+        }
+        let path = collision.moves.slice().map(|slice| slice.plan_path()).unwrap_or_default();
+        report.problems.push(Problem::new(collision.to_string(), collision.remedy()).at(&path, None));
+    }
+}
+
+fn unplanned<'a>(
+    work: &'a Work,
+    config: &Config,
+    targets: &[Target],
+    reverted: &[String],
+) -> Result<Vec<&'a str>> {
+    let proposed = || targets.iter().filter(|target| target.role == Role::Proposed);
+    let declared = proposed().flat_map(|target| &target.plan.tasks).flat_map(|task| &task.files);
+    let covered = Globs::new(declared.chain(&config.verification.exempt_paths).chain(reverted))?;
+    let loose =
+        work.paths().filter(|path| !covered.matches(path) && !proposed().any(|target| target.changed(path)));
+    Ok(loose.collect())
+}
+
+fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut Verification) {
+    let remedy = "settle a slice that covers it, or add it to verification.exemptPaths on the base branch";
+    let problem =
+        |path| Problem::new(format!("{path} changed, and no settled slice covers it"), remedy).at(path, None);
+    if must_be_planned {
+        report.problems.extend(paths.into_iter().map(problem));
+    } else if !paths.is_empty() {
+        report.notices.push(format!(
+            "no settled slice covers the change to {}; --require-plan would fail on that",
+            short_list(&paths)
+        ));
+    }
+}

@@ -1,0 +1,305 @@
+//! Which slices a change concerns, and whether each one's record is really its own.
+
+use std::collections::BTreeSet;
+
+use super::imported;
+use super::report::{SliceResult, State};
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::short_list;
+use crate::commands::draft::check::Checked;
+use crate::model::plan::{self, Frontmatter, Plan, Status};
+use crate::model::policy::{CoverageScheme, Gate};
+use crate::model::record::{Record, WorkProof, again};
+use crate::model::ruling::Problem;
+use crate::model::state;
+use crate::proof::derive_base::stamp_in;
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
+use crate::proof::{gates, link};
+use crate::storage::git::{Change, Entry};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The change brings its stamp.
+    Proposed,
+    /// It landed before, and the change touches its tests or its plan.
+    Earlier,
+    /// It was asked for by name.
+    Named,
+}
+
+/// A slice whose record is sound, so that its tests are worth checking.
+pub struct Target {
+    pub slice: Slice,
+    pub role: Role,
+    /// The merge base has a stamp for it, this one or one that this replaces.
+    pub has_landed: bool,
+    pub plan: Plan,
+    pub record: Record,
+}
+
+impl Target {
+    pub fn work(&self) -> Option<&WorkProof> {
+        self.record.proof.as_ref()?.work.as_ref()
+    }
+
+    pub fn recorded_globs(&self) -> &[String] {
+        self.work().map_or(&[], |work| &work.test_globs)
+    }
+
+    pub fn bypassed(&self, gate: Gate) -> bool {
+        let rulings = self.record.proof.iter().flat_map(|proof| &proof.gates);
+        rulings
+            .filter(|ruling| ruling.gate == gate)
+            .flat_map(|ruling| &ruling.problems)
+            .any(|each| each.waiver.is_some())
+    }
+
+    pub fn changed(&self, path: &str) -> bool {
+        self.work().is_some_and(|work| work.changed.contains_key(path))
+    }
+}
+
+pub struct Finder<'a> {
+    work: &'a Work<'a>,
+    open: &'a state::State,
+    allow_unsettled: bool,
+    pub targets: Vec<Target>,
+    /// What is known about the slices without looking at their tests.
+    pub results: Vec<SliceResult>,
+    /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
+    pub imported: Vec<Slice>,
+    /// The files that slices changed, which the change reverts whole.
+    pub reverted: Vec<String>,
+    /// Landed plans that the change deletes or abandons while their code stays, as they were.
+    withdrawn: Vec<(Slice, String)>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(work: &'a Work<'a>, open: &'a state::State, allow_unsettled: bool) -> Self {
+        Self {
+            work,
+            open,
+            allow_unsettled,
+            imported: Vec::new(),
+            targets: Vec::new(),
+            results: Vec::new(),
+            reverted: Vec::new(),
+            withdrawn: Vec::new(),
+        }
+    }
+
+    pub fn add_changed_plans(&mut self) -> Result<()> {
+        let snapshot = &self.work.snapshot;
+        let text = |entry: Option<Entry>| {
+            entry.filter(|entry| entry.is_file()).map(|entry| snapshot.objects().text(entry.id)).transpose()
+        };
+        for Change { path, old, new } in snapshot.between(self.work.base.tree, snapshot.whole)? {
+            let Some(name) = Slice::plan_name(&path) else { continue };
+            let Some(slice) = Slice::of_plan_path(&path) else {
+                self.results.extend(new.map(|_| misnamed(name, &path)));
+                continue;
+            };
+            if new.is_none() {
+                self.withdraw(slice, State::Deleted, text(old)?)?;
+                continue;
+            }
+            let (old, new) = (text(old)?, snapshot.project.plan_text(&slice)?);
+            let (landed, now) = (old.as_deref().and_then(stamp), Frontmatter::read(&new));
+            match now.status {
+                Status::Abandoned => self.withdraw(slice, State::Abandoned, old)?,
+                _ if landed.is_some() && landed == now.record => self.add(slice, &new, Role::Earlier)?,
+                _ => self.add_unlanded(slice, &new, now)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A changed plan whose stamp, if it has one, the merge base lacks.
+    fn add_unlanded(&mut self, slice: Slice, text: &str, front: Frontmatter) -> Result<()> {
+        match self.stamp(&slice, text)? {
+            Some(stamp) if imported::had_landed(self.work, &slice, &stamp)? => {
+                let record = Record::read(&self.work.snapshot.project.store().stamped(&slice, &stamp)?)?;
+                if record.plan_edited(&slice, text).is_some() || !front.retired.is_empty() {
+                    return self.add(slice, text, Role::Earlier);
+                }
+                self.imported.push(slice);
+                Ok(())
+            }
+            _ => self.add(slice, text, Role::Proposed),
+        }
+    }
+
+    fn stamp(&self, slice: &Slice, text: &str) -> Result<Option<String>> {
+        imported::stamp(self.work, self.open, slice, text)
+    }
+
+    /// Taking a landed plan away lets its tests go only if its code goes too.
+    fn withdraw(&mut self, slice: Slice, state: State, old: Option<String>) -> Result<()> {
+        let mut result = SliceResult::named(&slice.to_string(), state);
+        if let Some(old) = old
+            && let Some(stamp) = self.stamp(&slice, &old)?
+        {
+            let changed = self.changed_by(&slice, &stamp)?;
+            let is_left = |path: &&String| !self.work.paths().any(|again| again == *path);
+            let kept: Option<Vec<_>> = changed.as_ref().map(|paths| paths.iter().filter(is_left).collect());
+            self.reverted.extend(
+                changed.iter().flatten().filter(|_| kept.as_ref().is_some_and(Vec::is_empty)).cloned(),
+            );
+            result.notices.push(match kept.as_deref() {
+                None => {
+                    "it was settled; its record is imported or not in this clone, so whether its code remains is unknown"
+                        .into()
+                }
+                Some([]) => {
+                    "it was settled, and is reverted: every file that it changed changes again".into()
+                }
+                Some(kept) => {
+                    format!(
+                        "it was settled, and is not reverted whole: its changes to {} remain",
+                        short_list(kept)
+                    )
+                }
+            });
+            self.withdrawn.extend(kept.is_none_or(|kept| !kept.is_empty()).then_some((slice, old)));
+        }
+        self.results.push(result);
+        Ok(())
+    }
+
+    /// The files that a slice changed. `None` for an imported record, and in a
+    /// clone without its record, which is needed only if its tests are touched.
+    fn changed_by(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
+        let Ok(stored) = self.work.snapshot.project.store().stamped(slice, stamp) else { return Ok(None) };
+        let work = Record::read(&stored)?.proof.and_then(|proof| proof.work);
+        Ok(work.map(|work| work.changed.into_keys().collect()))
+    }
+
+    /// The landed slices whose tokens stood in these test files.
+    pub fn add_slices_in<'p>(
+        &mut self,
+        before: &Sources,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<()> {
+        let project = self.work.snapshot.project;
+        let (mut ids, mut with_bare_tokens) = (BTreeSet::new(), BTreeSet::new());
+        for path in paths.filter(|path| before.is_test_file(path)) {
+            for (_, token) in link::tokens(&before.read(path)?.unwrap_or_default()) {
+                ids.extend(token.slice);
+                with_bare_tokens.extend(token.slice.is_none().then_some(path));
+            }
+        }
+        if ids.is_empty() && with_bare_tokens.is_empty() {
+            return Ok(());
+        }
+        let may_be_touched = |slice: &Slice| ids.contains(&slice.id) || !with_bare_tokens.is_empty();
+        let mut plans = std::mem::take(&mut self.withdrawn);
+        plans.retain(|(slice, _)| may_be_touched(slice));
+        for slice in
+            project.slices()?.into_iter().filter(|slice| may_be_touched(slice) && !self.has_seen(slice))
+        {
+            let text = project.plan_text(&slice)?;
+            plans.push((slice, text));
+        }
+        for (slice, text) in plans {
+            let Some(stamp) = self.stamp(&slice, &text)? else { continue };
+            // A bare token does not name its slice, so each record is asked where its tests were.
+            let rests_on_them = || -> Result<bool> {
+                let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
+                let criteria = record.proof.iter().flat_map(|proof| &proof.criteria);
+                let mut files = criteria.flat_map(|each| &each.tests).filter_map(|test| test.file.as_deref());
+                // An imported one names no tests, and its plan's files stand in for them.
+                let declared = || gates::declared_files(&plan::read(&text).plan);
+                Ok(record.summary.coverage_scheme == Some(CoverageScheme::Bare)
+                    && match record.proof {
+                        Some(_) => files.any(|file| with_bare_tokens.contains(file)),
+                        None => {
+                            declared().map(|own| with_bare_tokens.iter().any(|file| own.matches(file)))?
+                        }
+                    })
+            };
+            if ids.contains(&slice.id) || rests_on_them()? {
+                self.add(slice, &text, Role::Earlier)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_seen(&self, slice: &Slice) -> bool {
+        self.targets.iter().any(|target| target.slice == *slice)
+            || self.results.iter().any(|result| result.name() == slice.to_string())
+    }
+
+    pub fn add(&mut self, slice: Slice, text: &str, role: Role) -> Result<()> {
+        let (project, path) = (self.work.snapshot.project, slice.plan_path());
+        let front = Frontmatter::read(text);
+        let result = |state| SliceResult::named(&slice.to_string(), state);
+        let stamp = match (front.status, self.stamp(&slice, text)?) {
+            (Status::Abandoned, _) => {
+                self.results.push(result(State::Abandoned));
+                return Ok(());
+            }
+            (_, Some(stamp)) => stamp,
+            (status, None) => {
+                let mut problems = Vec::from_iter(self.unsettled(status).map(|each| each.at(&path, None)));
+                if let (Some(problem), Some(remedy)) =
+                    (problems.first_mut(), imported::remedy(self.work, &slice)?)
+                {
+                    problem.remedy = format!("{remedy}; if not, {}", problem.remedy);
+                }
+                self.results.push(SliceResult { problems, ..result(State::Unsettled) });
+                return Ok(());
+            }
+        };
+        let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
+        let invalid = match role {
+            Role::Proposed => Checked::of_slice(project, &slice, text)?.valid().err(),
+            Role::Earlier | Role::Named => None,
+        };
+        // What an imported record says of itself was accepted when it landed.
+        let unsound = match (role, &record.proof) {
+            (Role::Earlier, None) => record.plan_edited(&slice, text),
+            _ => record.unsound(&slice, text)?,
+        };
+        match unsound.or(invalid.map(|error| Problem::new(error.to_string(), again(&slice)))) {
+            Some(problem) => self.results.push(SliceResult {
+                record: Some(record.id),
+                problems: vec![problem.at(&path, None)],
+                ..result(State::Settled)
+            }),
+            None => {
+                let objects = self.work.snapshot.objects();
+                let has_landed =
+                    stamp_in(objects, objects.lookup(self.work.base.tree, &project.in_repo(&path))?)?
+                        .is_some();
+                self.targets.push(Target { slice, role, has_landed, plan: plan::read(text).plan, record });
+            }
+        }
+        Ok(())
+    }
+
+    fn unsettled(&self, status: Status) -> Option<Problem> {
+        match status {
+            Status::Settled => Some(Problem::new(
+                "the plan says SETTLED, and has no valid `record:` line",
+                "set its status back to PENDING, and settle it",
+            )),
+            _ if self.allow_unsettled => None,
+            _ => Some(Problem::new(
+                "the plan is not settled",
+                "run `git cadence settle run` and commit the plan, or pass --allow-unsettled",
+            )),
+        }
+    }
+}
+
+fn stamp(plan: &str) -> Option<String> {
+    Frontmatter::read(plan).record
+}
+
+fn misnamed(name: &str, path: &str) -> SliceResult {
+    let remedy = "name it like .cadence/phases/12-retry/12-01-DRAFT.md";
+    let problem = Problem::new(format!("{path} is not named as a plan"), remedy).at(path, None);
+    SliceResult { problems: vec![problem], ..SliceResult::named(name, State::Unsettled) }
+}

@@ -1,0 +1,50 @@
+//! Gate rulings as text, the same for every command that has them.
+
+use crate::base::report::{Text, Tone};
+use crate::model::ruling::{Problem, Ruling, Standing};
+
+/// Each gate that refused, with all its problems and the ways forward.
+pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
+    for ruling in rulings.iter().filter(|ruling| ruling.refuses()) {
+        out.line("");
+        out.bad(ruling.gate);
+        problems(out, ruling.obstacles());
+        ruling.note.iter().for_each(|note| out.toned(Tone::Faint, format!("  {note}")));
+    }
+}
+
+/// What went through, but not cleanly: warnings, bypasses, and gates that could not run.
+pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
+    out.aside(|out| {
+        for ruling in rulings.iter().filter(|ruling| !ruling.waiting) {
+            match ruling.standing {
+                Standing::Warned => {
+                    out.warn(ruling.gate);
+                    problems(out, ruling.problems.iter());
+                }
+                Standing::Bypassed => out.warn(format!(
+                    "{} was bypassed with {}: {}",
+                    ruling.gate,
+                    ruling.flags().join(", "),
+                    ruling.detail()
+                )),
+                Standing::Unchecked => {
+                    out.warn(format!("{} was not checked: {}", ruling.gate, ruling.detail()))
+                }
+                Standing::Passed | Standing::Refused | Standing::Skipped => {}
+            }
+        }
+    });
+}
+
+/// A remedy that several problems in a row share is given once, after them.
+pub fn problems<'a>(out: &mut Text, problems: impl Iterator<Item = &'a Problem>) {
+    let mut problems = problems.peekable();
+    while let Some(problem) = problems.next() {
+        out.line(format!("  {}", problem.message.replace('\n', "\n  | ")));
+        problem.detail.iter().for_each(|detail| out.quote(detail));
+        if problems.peek().is_none_or(|next| next.remedy != problem.remedy) {
+            out.line(format!("    fix: {}", problem.remedy));
+        }
+    }
+}

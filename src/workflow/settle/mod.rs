@@ -1,0 +1,7 @@
+//! Settles a slice.
+
+pub mod examine;
+pub mod interview;
+pub mod preview;
+pub mod review;
+pub mod write_record;

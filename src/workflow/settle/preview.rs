@@ -1,0 +1,150 @@
+//! `explain settle`: what a settle would still ask for, as far as that is known without running anything.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::{count, one_line};
+use crate::commands::Context;
+use crate::commands::settle::{Args, Examination};
+use crate::model::policy::{AnyGate, Gate, choice};
+use crate::model::ruling::{Ruling, Standing};
+use crate::model::state::Position;
+use crate::proof::gates::Facts;
+use crate::workflow::gather::Site;
+use crate::workflow::next_step::Moves;
+
+choice! {
+    /// `Owed` refuses now. `ToRun` is decided by a command, a model or a person, at the settle.
+    State { Owed = "owed", ToRun = "to-run", Warning = "warning", Unchecked = "unchecked" }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Debt {
+    gate: Option<AnyGate>,
+    state: State,
+    what: String,
+    /// The rule that asks for it.
+    rule: String,
+    cleared_by: Option<String>,
+    /// The way past it, or why there is none.
+    bypass: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Owed {
+    /// Absent when none is active.
+    slice: Option<Slice>,
+    /// Nothing refuses yet.
+    ready: bool,
+    owed: Vec<Debt>,
+}
+
+pub fn find(cx: &Context) -> Result<Owed> {
+    let (project, here) = cx.open()?;
+    let of_the_loop = |what: String, command: String| Debt {
+        gate: None,
+        state: State::Owed,
+        what,
+        rule: "the loop".into(),
+        cleared_by: Some(format!("run `git {command}`")),
+        bypass: None,
+    };
+    let mut owed = Vec::new();
+    if here.position() != Position::Build
+        || here.active.as_ref().is_some_and(|active| active.open.waiting().is_some())
+    {
+        let next = Moves::of(&project, &here)?.first();
+        let what = if here.position() == Position::Build { "an answer" } else { "an approved plan" };
+        owed.push(of_the_loop(format!("{what}. {}", next.reason), next.command));
+    }
+    if let Ok(active) = here.building() {
+        let (site, args) = (Site::new(&project, active, None)?, Args::default());
+        let examination = Examination::of_a_settle(cx, &site, &args)?;
+        let facts = examination.cheap_facts()?;
+        owed.extend(examination.judge(&facts).iter().flat_map(|ruling| debts(ruling, &facts, &site)));
+    }
+    owed.sort_by_key(|debt| debt.state);
+    let ready = owed.iter().all(|debt| debt.state != State::Owed);
+    Ok(Owed { slice: here.active_slice().cloned(), ready, owed })
+}
+
+fn debts(ruling: &Ruling, facts: &Facts, site: &Site) -> Vec<Debt> {
+    let (gate, rule) = (Some(ruling.gate), facts.policy.source(ruling.gate));
+    let debt =
+        |state, what, cleared_by| Debt { gate, state, what, rule: rule.clone(), cleared_by, bypass: None };
+    match ruling.standing {
+        Standing::Unchecked if ruling.waiting => {
+            vec![debt(State::ToRun, demand(ruling.gate, facts, site), None)]
+        }
+        Standing::Unchecked => vec![debt(State::Unchecked, ruling.detail(), None)],
+        Standing::Refused => Vec::from_iter(ruling.obstacles().map(|problem| Debt {
+            bypass: ruling.note.clone(),
+            ..debt(State::Owed, problem.message.clone(), Some(problem.remedy.clone()))
+        })),
+        Standing::Warned => Vec::from_iter(
+            ruling
+                .problems
+                .iter()
+                .map(|problem| debt(State::Warning, problem.message.clone(), Some(problem.remedy.clone()))),
+        ),
+        Standing::Passed | Standing::Bypassed | Standing::Skipped => Vec::new(),
+    }
+}
+
+/// What a gate that has yet to run will ask.
+fn demand(gate: AnyGate, facts: &Facts, site: &Site) -> String {
+    let own = facts.project_gates.iter().find(|run| gate == AnyGate::from(run.name));
+    match (gate.built_in(), site.project.config.verification.command()) {
+        (None, _) => format!("`{}` must exit 0", own.map_or("", |run| &run.command)),
+        (Some(Gate::BuildTestMustPass), Some(command)) => {
+            format!("`{command}` and each criterion's check must pass")
+        }
+        (Some(Gate::BuildTestMustPass), None) => {
+            "each criterion's check must pass; no test command is set".into()
+        }
+        (Some(Gate::TestCoverage), _) => "each criterion's linked tests must be seen to run".into(),
+        (Some(Gate::EvidenceFloor), _) => {
+            format!("each criterion's evidence must reach {}", facts.policy.floor)
+        }
+        (Some(Gate::Baseline), _) => "each criterion's tests must fail without the work".into(),
+        (Some(Gate::InteractiveVerdict), _) => "a person must pass each criterion".into(),
+        (Some(Gate::DeepVerify | Gate::CodeReview | Gate::SecurityAudit), _) => {
+            "its reviewer must pass the work".into()
+        }
+        (Some(_), _) => "it is decided once the tests have run".into(),
+    }
+}
+
+impl Owed {
+    pub fn text(&self) -> String {
+        let refusals = self.owed.iter().filter(|debt| debt.state == State::Owed).count();
+        let mut lines = vec![match &self.slice {
+            None => "No slice is active.".into(),
+            Some(slice) if self.ready => format!("{slice} owes nothing that is known without a run."),
+            Some(slice) => format!("{slice} still owes {}.", count(refusals, "thing")),
+        }];
+        for group in self.owed.chunk_by(|a, b| a.state == b.state) {
+            lines.push(String::from(match group[0].state {
+                State::Owed => "\nOwed",
+                State::ToRun => "\nDecided at the settle",
+                State::Warning => "\nWarned of",
+                State::Unchecked => "\nCannot be checked",
+            }));
+            for debts in group.chunk_by(|a, b| a.gate == b.gate) {
+                let Debt { gate, rule, bypass, .. } = &debts[0];
+                lines.push(gate.map_or(format!("  asked for by {rule}"), |gate| {
+                    format!("  {gate}, asked for by {rule}")
+                }));
+                for Debt { what, cleared_by, .. } in debts {
+                    lines.push(format!("    {}", one_line(what)));
+                    lines.extend(cleared_by.iter().map(|way| format!("      fix: {way}")));
+                }
+                lines.extend(bypass.iter().map(|way| format!("    {way}")));
+            }
+        }
+        lines.join("\n")
+    }
+}
