@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::ids::TaskId;
 use crate::base::time::Time;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::model::state::OpenSlice;
 
 const SKILLS: &str = "skills.log";

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::time::Time;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

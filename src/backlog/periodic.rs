@@ -4,14 +4,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::actor::Actor;
+use crate::base::choice::choice;
 use crate::base::error::{Doing, Result};
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::name::Name;
 use crate::base::time::Time;
 use crate::model::config::PeriodicCheck;
-use crate::model::policy::choice;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::storage::store::{Staged, View};
 
 choice! { Outcome { Passed = "passed", Failed = "failed", Done = "done" } }

@@ -4,8 +4,8 @@ use std::{env, fmt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::choice::choice;
 use crate::base::error::{Error, Result};
-use crate::model::policy::choice;
 
 choice! {
     /// Who gave an approval. `Script` is anything else that had no terminal.

@@ -6,29 +6,33 @@ use std::sync::{PoisonError, RwLock};
 
 use serde_json::json;
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
 use crate::base::report::{inert, one_line};
 use crate::base::time::Time;
-use crate::model::config::{LogFormat, LogLevel, Logging};
 
-static SETTINGS: RwLock<Logging> = RwLock::new(Logging { level: LogLevel::Silent, format: None });
+choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
+
+choice! { LogFormat { Pretty = "pretty", Json = "json" } }
+
+static SETTINGS: RwLock<(LogLevel, Option<LogFormat>)> = RwLock::new((LogLevel::Silent, None));
 
 /// The environment wins over the config. A bad variable is an error for the caller to mention: the
 /// log is never a reason to stop.
-pub fn configure(config: &Logging) -> Result<()> {
+pub fn configure(level: LogLevel, format: Option<LogFormat>) -> Result<()> {
     fn variable<T: FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
         let value = std::env::var(name).ok().filter(|value| !value.is_empty());
         value.map(|value| value.parse().map_err(|error: Error| error.within(name))).transpose()
     }
-    let level = variable("CADENCE_LOG_LEVEL")?.unwrap_or(config.level);
-    let format = variable("CADENCE_LOG_FORMAT")?.or(config.format);
-    *SETTINGS.write().unwrap_or_else(PoisonError::into_inner) = Logging { level, format };
+    let level = variable("CADENCE_LOG_LEVEL")?.unwrap_or(level);
+    let format = variable("CADENCE_LOG_FORMAT")?.or(format);
+    *SETTINGS.write().unwrap_or_else(PoisonError::into_inner) = (level, format);
     Ok(())
 }
 
 pub fn note(level: LogLevel, scope: &str, message: impl FnOnce() -> String) {
-    let Logging { level: wanted, format } = *SETTINGS.read().unwrap_or_else(PoisonError::into_inner);
+    let (wanted, format) = *SETTINGS.read().unwrap_or_else(PoisonError::into_inner);
     if level > wanted {
         return;
     }

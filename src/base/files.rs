@@ -201,7 +201,7 @@ pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
 
 /// Comes before every change to the store, the loop, the project's files or the git hooks.
 pub fn refuse_if_read_only() -> Result<()> {
-    if crate::workflow::jobs::is_a_worker() {
+    if crate::base::worker::started_this_process() {
         return Err(Error::new("a job's worker runs this, so nothing is written")
             .hint("change the task's files and end; the job checks and records the work"));
     }

@@ -1,12 +1,14 @@
 //! The parts that any command needs: errors, files, processes, time and ids. They know nothing of git or of plans.
 
 pub mod actor;
+pub mod choice;
 pub mod console;
 pub mod diagnostics;
 pub mod error;
 pub mod fault;
 pub mod files;
 pub mod globs;
+pub mod hash;
 pub mod http;
 pub mod ids;
 pub mod limits;
@@ -18,3 +20,4 @@ pub mod process;
 pub mod redact;
 pub mod report;
 pub mod time;
+pub mod worker;

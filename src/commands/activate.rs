@@ -5,14 +5,13 @@ use serde::Serialize;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
 use crate::commands::config::set;
 use crate::model::config::{Config, keys};
 use crate::model::policy::{Provider, Tier};
 use crate::model::project::Project;
 use crate::model::review::Seat;
 use crate::proof::gates;
-use crate::workflow::reviews;
+use crate::workflow::{Context, reviews};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -7,9 +7,9 @@ use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
 use crate::base::time::Time;
-use crate::commands::Context;
 use crate::model::project::Project;
-use crate::workflow::anomaly::{self, Anomaly, Kind};
+use crate::workflow::Context;
+use crate::workflow::anomaly::{Anomaly, Kind};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -70,7 +70,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Anomalies> {
 
 /// The wanted events after the first `skip` lines, and how many whole lines the log has.
 fn read(cx: &Context, project: &Project, args: &Args, skip: usize) -> Result<(Vec<Anomaly>, usize)> {
-    let path = anomaly::log_path(project);
+    let path = project.anomaly_log();
     let log = files::read(&path)?.unwrap_or_default();
     let lines: Vec<_> = log.split_inclusive('\n').filter(|line| line.ends_with('\n')).collect();
     let mut events = Vec::new();

@@ -6,8 +6,8 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::state::{Event, Loop, OpenSlice};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Question {

@@ -11,8 +11,9 @@ use crate::base::files::{self, Lock};
 use crate::base::ids::Slice;
 use crate::base::process;
 use crate::base::report::{Line, Report, Text};
-use crate::commands::{Context, Engine, Ran};
+use crate::commands::{Engine, Ran};
 use crate::model::project::Project;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Patience {

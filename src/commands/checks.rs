@@ -3,16 +3,16 @@
 use serde::Serialize;
 
 use crate::backlog::periodic::{self, Chore, Outcome, Turn};
+use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::name::Name;
 use crate::base::report::{self, Report, Text, count};
 use crate::base::{files, process};
-use crate::commands::Context;
 use crate::commands::ask::said;
 use crate::model::config::PeriodicCheck;
-use crate::model::policy::did_you_mean;
 use crate::model::project::Project;
 use crate::proof::run::tail;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Run {

@@ -6,12 +6,13 @@ use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::process::{self, Reply};
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::{Context, background};
+use crate::commands::background;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::state::{Loop, Orphan};
 use crate::storage::git::Oid;
 use crate::team::worktrees::Made;
+use crate::workflow::Context;
 use crate::workflow::jobs::Folder;
 
 #[derive(clap::Args, Debug)]

@@ -6,12 +6,11 @@ use serde_json::{Value, json};
 use crate::base::error::Result;
 use crate::base::ids::TaskId;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
-use crate::commands::draft::check::Checked;
-use crate::model::plan::Task;
+use crate::model::plan::{Checked, Task};
 use crate::model::policy::TaskClass;
 use crate::model::project::Project;
 use crate::model::state::{Execution, Isolation};
+use crate::workflow::Context;
 use crate::workflow::jobs::{Packet, waves};
 
 #[derive(Default, Serialize)]

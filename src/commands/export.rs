@@ -10,7 +10,6 @@ use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
 use crate::commands::import::tally;
 use crate::model::plan::{self, Frontmatter, Status};
 use crate::model::project::{DIR, Project};
@@ -20,6 +19,7 @@ use crate::storage::git::remote::is_safe_name;
 use crate::storage::store::imports::Files;
 use crate::storage::store::{Attachment, StoredRecord};
 use crate::team::legacy::{self, handoffs, ledgers, open_loop, records};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

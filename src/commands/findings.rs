@@ -7,14 +7,13 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count, one_line, short_list};
 use crate::base::time::Written;
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::ledger::{Expiry, prose};
 use crate::model::project::Project;
 use crate::model::record::Record;
 use crate::model::review::{Finding, Rounds, Seat};
 use crate::model::state::Loop;
-use crate::workflow::reviews;
+use crate::workflow::{Context, reviews};
 
 #[derive(clap::Args, Debug)]
 pub struct List {

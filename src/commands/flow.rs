@@ -2,16 +2,15 @@
 
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::report::{Report, Text, count, one_line};
-use crate::commands::Context;
 use crate::model::flow::draw::{self, Mark};
 use crate::model::flow::{self, Entry, Fault, Flow, Origin};
-use crate::model::policy::choice;
 use crate::model::project::Project;
-use crate::workflow::next_step;
+use crate::workflow::{Context, next_step};
 
 choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
 

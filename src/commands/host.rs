@@ -8,8 +8,8 @@ use crate::agents::hosts::{self, Edit, Host, Unmarked, Wiring};
 use crate::base::console::Prompting;
 use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::project::Project;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Target {

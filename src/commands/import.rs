@@ -8,7 +8,6 @@ use crate::base::error::{Doing, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count, short_list};
-use crate::commands::Context;
 use crate::model::plan::{self, Frontmatter, Status};
 use crate::model::project::{DIR, Project};
 use crate::model::state::{Loop, Position, State};
@@ -17,6 +16,7 @@ use crate::storage::store::Attachment;
 use crate::team::legacy::open_loop::{self, Flight};
 use crate::team::legacy::records::{self, Found};
 use crate::team::legacy::{self, Intake, Remark, Source, handoffs, ledgers};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use crate::agents::hosts::{self, Edit, settings};
 use crate::agents::trust::{self, Definition, Grant};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
-use crate::commands::Context;
-use crate::model::policy::choice;
+use crate::workflow::Context;
 
 choice! { Client { ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor" } }
 

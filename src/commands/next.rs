@@ -4,8 +4,8 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
 use crate::model::state::Position;
+use crate::workflow::Context;
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::next_step::{Move, Moves};
 

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
 use crate::storage::git::Repo;
 use crate::team::notes::{self, Noted};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

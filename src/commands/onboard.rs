@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, list};
-use crate::commands::Context;
 use crate::commands::activate::Readiness;
 use crate::commands::hooks::install::{self, Offer, in_brief};
 use crate::commands::host::{self, HostWire};
@@ -15,6 +14,7 @@ use crate::model::review::Seat;
 use crate::storage::store::REMOTES;
 use crate::team::githooks::State;
 use crate::team::sharing::{self, Mode, Synced};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

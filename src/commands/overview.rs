@@ -7,11 +7,11 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, abridged, one_line};
-use crate::commands::Context;
 use crate::model::flow::Bearing;
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::state::{Loop, OpenSlice, Position};
+use crate::workflow::Context;
 use crate::workflow::jobs::{Folder, Job, JobState};
 use crate::workflow::next_step::bearing;
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use crate::backlog::ledger::digest::Digest;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
+use crate::workflow::Context;
 use crate::workflow::next_step::{Moves, Suggestion};
 
 #[derive(Serialize, JsonSchema)]

@@ -8,9 +8,9 @@ use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, short_list};
 use crate::base::{files, limits};
-use crate::commands::Context;
 use crate::team::sharing::Fingerprint;
 use crate::team::sharing::purge::{Purge, Wanted, purge};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -3,13 +3,13 @@
 use serde::Serialize;
 
 use crate::backlog::ledger::{Evidence, EvidenceKind, Id, Recommendation};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, short_list};
-use crate::commands::Context;
 use crate::commands::ledger::recommendation::evidence;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::retro::{self, Bucket, Friction, Rollup};
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 #[serde(transparent)]

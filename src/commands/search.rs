@@ -7,15 +7,15 @@ use serde_json::Value;
 
 use crate::agents::handoff::Handoff;
 use crate::backlog::ledger::{Kind, Ledger, each_text};
+use crate::base::choice::choice;
 use crate::base::error::{Doing, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, abridged};
-use crate::commands::Context;
 use crate::commands::ledger::{Format, prose};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::{PLAN, SUMMARY};
 use crate::team::legacy;
+use crate::workflow::Context;
 
 choice! { Source { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
 

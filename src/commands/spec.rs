@@ -7,17 +7,16 @@ use serde::Serialize;
 
 use crate::backlog::ledger::{self, Id};
 use crate::base::error::{Error, Exit, Result};
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::start::{self, Start};
 use crate::model::plan::spec::{self, Outline, Spec};
 use crate::model::plan::{self, Finding, Severity, Status};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::model::review::{Round, Rounds, Seat};
 use crate::model::ruling::{Problem, Ruling, Verdict, any_refuses};
 use crate::model::state::{Event, Loop, OpenSpec, Progress, Step};
@@ -26,7 +25,7 @@ use crate::proof::review::Subject;
 use crate::team::numbers;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::reviews::{self, Hearing};
-use crate::workflow::ruling_text;
+use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct New {

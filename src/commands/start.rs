@@ -6,13 +6,13 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::redact::redact_prose;
 use crate::base::report::list;
-use crate::commands::Context;
 use crate::commands::args::slice;
 use crate::commands::ledger::recommendation::moves::{convert_to, convertible};
 use crate::model::project::Project;
 use crate::model::state::State;
 use crate::storage::store::claims::Claim;
 use crate::team::numbers::{self, Wanted};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Start {

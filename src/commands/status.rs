@@ -4,13 +4,13 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{Profile, Tier};
 use crate::model::record::streak;
 use crate::model::state::{OpenSlice, Position, Progress, TaskStatus, Todo};
 use crate::proof::gates::Unbuilt;
 use crate::team::legacy;
+use crate::workflow::Context;
 use crate::workflow::jobs::Folder;
 use crate::workflow::next_step::{Moves, Suggestion};
 

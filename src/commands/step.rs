@@ -14,22 +14,21 @@ use crate::base::name::Name;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text, count};
 use crate::base::{files, limits};
-use crate::commands::Context;
 use crate::commands::ask::said;
 use crate::commands::settle::{self, Examination};
 use crate::model::flow::output_schema::Shape;
 use crate::model::flow::{self, Bearing, Kind, Outcome, Passage, passages};
 use crate::model::project::Project;
-use crate::model::ruling::Waiver;
+use crate::model::ruling::{DECIDED, Waiver};
 use crate::model::state::{Active, Event, Loop, Step};
-use crate::proof::gates::{DECIDED, Waivers};
+use crate::proof::gates::Waivers;
 use crate::proof::work::Snapshot;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::gather::Site;
 use crate::workflow::next_step::{self, Moves, Suggestion};
 use crate::workflow::project_gates::Allowed;
-use crate::workflow::{reviews, ruling_text};
+use crate::workflow::{Context, reviews, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct Done {

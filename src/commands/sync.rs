@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, count, list};
-use crate::commands::Context;
 use crate::model::project::Project;
 use crate::team::numbers::{self, Collision};
 use crate::team::sharing::{self, Fingerprint, Mode, Moved, Remote, Synced};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -12,13 +12,11 @@ use crate::base::ids::{Slice, TaskId};
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
-use crate::commands::Context;
-use crate::commands::draft::check::Checked;
 use crate::model::config::Moment;
-use crate::model::plan::{Plan, Task};
+use crate::model::plan::{Checked, Plan, Task};
 use crate::model::policy::{Gate, RedundancyMode, TaskClass};
 use crate::model::review::{Round, Seat, TaskVerdict};
-use crate::model::ruling::{Problem, Ruling, Standing, Verdict, Waiver, any_refuses};
+use crate::model::ruling::{ALLOW_GATE, Problem, Ruling, Standing, Verdict, Waiver, any_refuses};
 use crate::model::state::{
     Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus, Todo,
 };
@@ -30,7 +28,7 @@ use crate::storage::git::Oid;
 use crate::workflow::anomaly::{Anomaly, Kind};
 use crate::workflow::project_gates::{self, Allowed};
 use crate::workflow::reviews::{self, Hearing};
-use crate::workflow::{next_step, ruling_text};
+use crate::workflow::{Context, next_step, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Short {
@@ -146,7 +144,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
                 policy.rule_on(run, &waivers),
                 &policy,
                 &args,
-                &format!("{} '{}:reason'", gates::ALLOW_GATE, run.name),
+                &format!("{} '{}:reason'", ALLOW_GATE, run.name),
             )
         }));
         if policy.has(Gate::PerTaskVerify) && !any_refuses(&examined) {

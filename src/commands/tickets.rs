@@ -8,10 +8,10 @@ use crate::base::error::{Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::Context;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
 use crate::model::record::Record;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Named {

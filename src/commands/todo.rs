@@ -6,9 +6,10 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::{Context, ask, task};
+use crate::commands::{ask, task};
 use crate::model::plan;
 use crate::model::state::{Event, OpenSlice, Todo};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Of {

@@ -11,12 +11,12 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::SliceId;
 use crate::base::limits;
 use crate::base::report::{Report, Text, Tone};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::record::Record;
 use crate::model::state::OpenSlice;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

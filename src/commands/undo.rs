@@ -5,13 +5,14 @@ use serde::Serialize;
 use crate::backlog::ledger;
 use crate::base::error::{Error, Result};
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::flow::passages;
-use crate::model::record::{Outcome, Record, sha256};
+use crate::model::record::{Outcome, Record};
 use crate::model::state::{self, Active, Event, Loop, Position, Step};
 use crate::team::numbers;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Undone {

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::project::Project;
+use crate::workflow::Context;
 use crate::workflow::jobs::{Origin, Roster, Worker};
 
 #[derive(clap::Args, Debug)]

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::agents::hosts::Host;
+use crate::agents::hosts::patch::patched;
 use crate::base::console::Captured;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, inert};
-use crate::commands::Context;
+use crate::workflow::Context;
 use crate::workflow::agent_events::{self, Event, Outcome, Payload};
 
 #[derive(clap::Args, Debug)]
@@ -141,20 +142,6 @@ fn translate(host: Host, input: &Input) -> Option<(Event, Payload)> {
         _ => return None,
     };
     Some((event, payload))
-}
-
-/// The files that a patch in the format of Codex names.
-pub fn patched(patch: &str) -> Vec<PathBuf> {
-    const HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    // Within a hunk, an indented header is a line of the file. Elsewhere Codex trims it.
-    let mut in_hunk = false;
-    let named = patch.lines().filter_map(|line| {
-        let line = if in_hunk { line } else { line.trim_start() };
-        let (header, path) = HEADERS.iter().find_map(|header| Some((header, line.strip_prefix(header)?)))?;
-        in_hunk = matches!(*header, "*** Update File:" | "*** Move to:");
-        Some(PathBuf::from(path.trim()))
-    });
-    named.collect()
 }
 
 impl Report for Answer {

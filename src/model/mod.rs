@@ -1,6 +1,7 @@
 //! The types that people write or the tool stores, and their parsers.
 
 pub mod config;
+pub mod ecosystem;
 pub mod flow;
 pub mod plan;
 pub mod policy;

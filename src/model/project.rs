@@ -74,7 +74,7 @@ impl Project {
         let mistakes = loaded.mistakes();
         self.config = loaded.config;
         // The front end has mentioned any bad variable already.
-        crate::base::diagnostics::configure(&self.config.logging).ok();
+        crate::base::diagnostics::configure(self.config.logging.level, self.config.logging.format).ok();
         Ok(mistakes)
     }
 
@@ -89,6 +89,11 @@ impl Project {
         let repo = Repo::open(dir)?;
         let root = repo.root.join(&self.prefix);
         Ok(Self { config: self.config.clone(), ..Self::at(repo, &root) })
+    }
+
+    /// The file that this clone's anomalies are appended to.
+    pub fn anomaly_log(&self) -> PathBuf {
+        self.repo.own_path(&self.in_repo("anomalies.log"))
     }
 
     pub fn name(&self) -> String {

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::choice::choice;
 use crate::base::ids::AcId;
 use crate::base::redact::redact;
-use crate::model::policy::{AnyGate, choice};
+use crate::model::policy::AnyGate;
 
 /// A gate's own answer.
 pub enum Verdict {
@@ -152,3 +153,15 @@ impl Ruling {
 pub fn any_refuses(rulings: &[Ruling]) -> bool {
     rulings.iter().any(Ruling::refuses)
 }
+
+/// Goes past every gate whose row allows it.
+pub const FORCE: &str = "--force";
+
+/// Goes past one of the project's own gates.
+pub const ALLOW_GATE: &str = "--allow-gate";
+
+/// What stands for the flag where a person lets a slice go past a step that is out of rounds.
+pub const DECIDED: &str = "step approve";
+
+/// What stands for the flag in the bypass of a waived finding.
+pub const WAIVED: &str = "findings waive";

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::globs::Globs;
+use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
 use crate::base::process::Ending;
 use crate::model::plan::Plan;
-use crate::model::policy::choice;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::proof::run::{Place, Run};
 use crate::proof::shell::{Script, Step, joined};
 

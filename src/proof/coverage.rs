@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::base::error::Result;
+use crate::base::hash::sha256;
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::CoverageScheme;
-use crate::model::record::sha256;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
 use crate::proof::runners::{Fate, Outcome, Reported, Results};
 use crate::proof::sources::Sources;

@@ -1,59 +1,14 @@
 //! A slice's base is the code before its work. It is derived at each run, so that a rebase does
 //! not strand it.
 
-use std::fmt;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
-use crate::model::plan::Frontmatter;
-use crate::model::policy::choice;
 use crate::model::project::Project;
-use crate::model::record::{Proof, Record};
+use crate::model::record::{Base, Proof, Record, Source, stamp_in};
 use crate::model::state::{Blobs, OpenSlice};
 use crate::proof::work::{Snapshot, Work};
 use crate::storage::git::{Change, Entry, Objects, Oid};
-
-choice! {
-    Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Base {
-    pub source: Source,
-    /// `None` before the first commit.
-    pub commit: Option<Oid>,
-    /// The commit's tree, unless earlier work had to be added to it.
-    pub tree: Oid,
-    /// Settled slices that have no commit of their own, and whose changes `tree` includes.
-    pub includes: Vec<Slice>,
-    /// Why `tree` may lack earlier work. A test that fails on it then proves nothing.
-    pub doubt: Option<String>,
-}
-
-impl fmt::Display for Base {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
-        let source = match self.source {
-            Source::Given => "given with --base",
-            Source::MergeBase => "the merge base",
-            Source::Opening => "HEAD when the slice was started",
-            Source::Previous => "the previous slice's commit",
-        };
-        write!(f, "{}, {source}", commit.short())?;
-        self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
-    }
-}
-
-impl Base {
-    pub fn at(objects: Objects, commit: Option<Oid>, source: Source) -> Result<Self> {
-        Ok(Self { source, commit, tree: objects.tree_of(commit)?, includes: Vec::new(), doubt: None })
-    }
-}
 
 impl<'a> Work<'a> {
     /// `given` is the user's `--base`.
@@ -288,12 +243,6 @@ fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Res
         }
     }
     Ok(stamped)
-}
-
-/// The stamp of the plan that a tree entry holds.
-pub fn stamp_in(objects: Objects, plan: Option<Entry>) -> Result<Option<String>> {
-    let text = plan.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id)).transpose()?;
-    Ok(text.and_then(|text| Frontmatter::read(&text).record))
 }
 
 /// The changes of those among `stamped` that settled before this slice began, oldest first.

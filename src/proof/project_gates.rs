@@ -5,10 +5,10 @@ use std::path::Path;
 
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::process::{self, Ending};
-use crate::model::record::sha256;
 use crate::proof::run::tail;
 use crate::proof::work::Work;
 

@@ -3,39 +3,18 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::redact::redact;
 use crate::model::config::{Config, keys};
-use crate::model::policy::choice;
-use crate::model::record::without_nulls;
+use crate::model::record::{Kind, Trace, without_nulls};
 use crate::model::state::{Event, OpenSlice, Settings};
 use crate::proof::checks;
 use crate::proof::link::{FileScan, TestCase};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-
-choice! {
-    Kind {
-        TestEdited = "test-edited-after-refusal",
-        TestDeleted = "test-deleted",
-        TestSkipped = "test-skipped",
-        TestEmptied = "test-no-longer-asserts",
-        SettingChanged = "setting-changed",
-        RunnerChanged = "test-command-changed",
-        ReviewRepeated = "review-repeated",
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Trace {
-    pub kind: Kind,
-    pub message: String,
-}
 
 fn trace(kind: Kind, message: String) -> Trace {
     Trace { kind, message: redact(&message) }

@@ -3,26 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::{Doing, Result};
-use crate::base::process::{self, Ending};
+use crate::base::process::{self};
 use crate::base::redact::redact;
 use crate::model::config::Verification;
+use crate::model::record::RunLog;
 use crate::proof::link::TestCase;
-use crate::proof::runners::{Harness, Outcome, Results, Runner};
-
-/// What a record keeps of a run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RunLog {
-    pub command: String,
-    pub ending: Ending,
-    pub took_ms: u64,
-    /// The runners that reported each test. With none, only the exit code is known.
-    pub runners: Vec<Runner>,
-}
+use crate::proof::runners::{Harness, Outcome, Results};
 
 pub struct Run {
     pub log: RunLog,

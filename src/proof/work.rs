@@ -3,8 +3,8 @@
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::project::{DIR, Project};
+use crate::model::record::Base;
 use crate::model::state::Blobs;
-use crate::proof::derive_base::Base;
 use crate::storage::git::{Change, Objects, Oid, Scratch};
 
 /// The working tree at one moment.

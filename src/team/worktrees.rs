@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Doing, Error, Result};
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::{files, process};
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::storage::git::Repo;
 
 const REGISTER: &str = "worktrees";

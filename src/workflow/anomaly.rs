@@ -1,19 +1,18 @@
 //! What went around the gates or against them, and the local log of it for `status anomalies`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::choice::choice;
 use crate::base::error::{Doing, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::time::Time;
-use crate::model::policy::{Gate, choice};
-use crate::model::project::Project;
-use crate::model::review::{Conclusion, Seat, TaskVerdict};
-use crate::model::ruling::{Problem, Ruling, Standing};
-use crate::proof::gates::{FORCE, Reviews};
+use crate::model::policy::Gate;
+use crate::model::review::{Conclusion, Reviews, Seat, TaskVerdict};
+use crate::model::ruling::{FORCE, Problem, Ruling, Standing};
 
 choice! {
     Kind {
@@ -141,10 +140,6 @@ impl Anomaly {
         }
         Some(anomaly)
     }
-}
-
-pub fn log_path(project: &Project) -> PathBuf {
-    project.repo.own_path(&project.in_repo("anomalies.log"))
 }
 
 pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {

@@ -6,11 +6,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::report::{Text, list};
 use crate::model::flow::{Bearing, Course, Kind, Outcome, Passage, passages};
-use crate::model::policy::{AnyGate, choice};
+use crate::model::policy::AnyGate;
 use crate::model::project::Project;
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::Loop;

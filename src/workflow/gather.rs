@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Context;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::ids::AcId;
-use crate::commands::Context;
-use crate::commands::draft::check::Checked;
-use crate::model::plan::Plan;
+use crate::model::plan::{Checked, Plan};
 use crate::model::project::Project;
+use crate::model::record::Baseline;
 use crate::model::state::Active;
-use crate::proof::baseline::{Baseline, Trial};
+use crate::proof::baseline::Trial;
 use crate::proof::checks;
 use crate::proof::coverage::Search;
 use crate::proof::gates::{self, Facts, Policy, Runs};

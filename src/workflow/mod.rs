@@ -3,6 +3,7 @@
 
 pub mod agent_events;
 pub mod anomaly;
+mod context;
 pub mod flow_guidance;
 pub mod gather;
 pub mod history;
@@ -14,3 +15,5 @@ pub mod pull_request;
 pub mod reviews;
 pub mod ruling_text;
 pub mod settle;
+
+pub use context::Context;

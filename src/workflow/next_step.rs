@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use crate::backlog::ledger::Id;
 use crate::backlog::ledger::digest::{Digest, Pick};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{count, list};
 use crate::model::flow::Bearing;
 use crate::model::plan::{self, Reading, Task};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::state::{Active, Loop, OpenSlice, Position, TaskStatus};
 use crate::proof::work::Snapshot;

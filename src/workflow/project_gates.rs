@@ -1,13 +1,13 @@
 //! The project's own gates, the same way for every step that has them.
 
+use super::Context;
+use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::redact::redact;
-use crate::commands::Context;
 use crate::model::config::{Config, Moment};
-use crate::model::policy::did_you_mean;
-use crate::model::ruling::Waiver;
-use crate::proof::gates::{ALLOW_GATE, Policy, Waivers};
+use crate::model::ruling::{ALLOW_GATE, Waiver};
+use crate::proof::gates::{Policy, Waivers};
 use crate::proof::project_gates::{GateRun, Ground};
 
 #[derive(clap::Args, Debug, Default)]

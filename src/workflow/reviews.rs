@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::Context;
 use crate::backlog::ledger::{self, Ledger};
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::report::{Text, Tone};
-use crate::commands::Context;
 use crate::model::policy::Provider;
 use crate::model::project::Project;
-use crate::model::review::{FindingId, Round, Rounds, Seat};
+use crate::model::review::{FindingId, FindingWaiver, Reviews, Round, Rounds, Seat};
 use crate::model::ruling::{Ruling, Standing};
 use crate::model::state::Step;
-use crate::proof::gates::{Policy, Reviews, Waivers};
+use crate::proof::gates::{Policy, Waivers};
 use crate::proof::review::{Diff, Panel, Subject};
 use crate::proof::work::Work;
 
@@ -41,7 +41,12 @@ impl Context<'_> {
         let _working = self.console.working(&format!("Asking {} for {}", panel.provider, panel.seat));
         let round = panel.review(subject, &reviews.earlier)?;
         if !round.findings().is_empty() {
-            reviews.waived = waivers_in_force(project)?;
+            let waived = waivers_in_force(project)?.into_iter().map(
+                |(id, ledger::Waiver { reason, by, expires_at, .. })| {
+                    (id, FindingWaiver { reason, by, expires_at })
+                },
+            );
+            reviews.waived = waived.collect();
         }
         reviews.rounds.insert(panel.seat, round);
         Ok(())

@@ -168,3 +168,23 @@ fn frontmatter(text: &str) -> Option<(Vec<(String, String)>, &str)> {
         .any(|(key, _)| ["cadence_handoff", "generated_at"].contains(&key.as_str()))
         .then_some((front, body))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Document;
+
+    #[test]
+    fn no_damage_makes_the_reader_of_handoffs_panic() {
+        let handoff =
+            "---\nlabel: a\n---\n# H\n\n## TL;DR · now\n\n<!-- FILL IN -->\n\n## Next action\n\nGo\n";
+        for text in crate::base::mutants::of(&[handoff, include_str!("../../model/plan/templates/bugfix.md")])
+        {
+            let document = Document::read(&text);
+            assert!(
+                document.brief().is_none_or(|(brief, _)| brief.len() <= document.render().len() + 2),
+                "{text:?}"
+            );
+            document.unfilled();
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod block;
 pub mod commands;
+pub mod patch;
 pub mod settings;
 
 use std::path::{Path, PathBuf};
@@ -9,10 +10,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 pub use self::block::{START, Unmarked};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::report::{Text, count};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 
 choice! { Host { Claude = "claude", Codex = "codex" } }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::invocation::Invocation;
+use crate::agents::hosts::patch::patched;
 use crate::base::files;
 use crate::base::pattern::pattern;
-use crate::frontend::agent_hooks::patched;
 use crate::proof::shell::{Step, joined};
 
 /// Where the run took place.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::base::pattern::pattern;
+use crate::model::ruling::FORCE;
 use crate::proof::gates;
 use crate::proof::shell::{Script, Step};
 
@@ -144,6 +145,6 @@ pub fn tool_bypasses(tool: &str, arguments: &Value) -> Vec<String> {
 
 /// Other commands have a `--force` that goes past no gate.
 fn is_bypass(flag: &str, settles: bool) -> bool {
-    let of_a_settle = [gates::FORCE, "--ac", "--ac-pass", "--pass-all"];
+    let of_a_settle = [FORCE, "--ac", "--ac-pass", "--pass-all"];
     flag.starts_with("--allow-") || gates::has_flag(flag) || settles && of_a_settle.contains(&flag)
 }

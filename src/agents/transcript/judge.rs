@@ -7,6 +7,7 @@ use super::edits::{Site, Target, written};
 use super::invocation::{Invocation, bypasses, tool_bypasses};
 use super::{Act, Deed, Transcript};
 use crate::agents::hosts::Host;
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::pattern::pattern;
@@ -14,7 +15,6 @@ use crate::base::redact::redact;
 use crate::base::report::abridged;
 use crate::model::config;
 use crate::model::plan::Plan;
-use crate::model::policy::choice;
 use crate::proof::gates::declared_files;
 use crate::proof::shell::{Step, Weight, joined};
 

@@ -10,9 +10,9 @@ use super::{
     Assumption, Decision, Entry, Evidence, Id, Knowledge, KnowledgeStatus, Ledger, Milestone, Recommendation,
     lapsed,
 };
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 
 choice! {

@@ -2,8 +2,8 @@
 
 use super::graph::Graph;
 use super::{Ledger, Readiness, Recommendation, Status};
+use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::model::policy::choice;
 
 choice! {
     Column {

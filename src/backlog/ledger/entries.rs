@@ -3,8 +3,8 @@
 use super::moves::lifecycle;
 use super::{Id, entry, stored};
 use crate::base::actor::Actor;
+use crate::base::choice::choice;
 use crate::base::time::{Time, Written};
-use crate::model::policy::choice;
 
 choice! { EvidenceKind { File = "file", Command = "command", Artifact = "cadence-artifact", Note = "note" } }
 choice! { AssumptionStatus { Open = "open", Validated = "validated", Rejected = "rejected" } }

@@ -6,7 +6,7 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 
 use super::{Id, Recommendation, Status};
-use crate::model::policy::choice;
+use crate::base::choice::choice;
 
 choice! { Relation { DependsOn = "depends-on", Blocks = "blocks", PartOf = "part-of", Duplicates = "duplicates" } }
 

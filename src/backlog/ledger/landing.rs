@@ -13,8 +13,7 @@ use crate::base::report::list;
 use crate::base::time::Written;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::record::{Attempt, Outcome, Record};
-use crate::proof::derive_base::stamp_in;
+use crate::model::record::{Attempt, Outcome, Record, stamp_in};
 use crate::storage::git::Oid;
 
 impl Revision<'_> {

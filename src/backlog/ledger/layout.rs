@@ -1,7 +1,7 @@
 //! Where an entry lives in the store. The path depends on its kind and its id alone.
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::model::policy::choice;
 use crate::storage::store::View;
 
 choice! {

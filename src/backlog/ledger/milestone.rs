@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::moves::lifecycle;
 use super::premortem::PreMortem;
 use super::{Fields, Id, Recommendation, entry, stored};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::slug;
 use crate::base::report::{count, list};
 use crate::base::time::Written;
-use crate::model::policy::choice;
 
 choice! {
     MilestoneStatus {

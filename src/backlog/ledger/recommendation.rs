@@ -8,10 +8,10 @@ use serde_json::Number;
 
 use super::moves::lifecycle;
 use super::{Fields, Id, entry, stored};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
 use crate::base::time::Written;
-use crate::model::policy::choice;
 use crate::storage::git::Oid;
 
 choice! {

@@ -8,7 +8,7 @@ use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
-use crate::proof::derive_base::stamp_in;
+use crate::model::record::stamp_in;
 use crate::storage::store::{Staged, View};
 
 const DIR: &str = "tickets";

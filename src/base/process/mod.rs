@@ -19,9 +19,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::background::{Launch, Started, browse, detach, someone_in, tether_children};
+use super::diagnostics::LogLevel;
 use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::{diagnostics, limits};
-use crate::model::config::LogLevel;
 
 /// What git exports to its hooks. A test that inherited these would act on the user's repository.
 pub const REPOSITORY_VARIABLES: &[&str] = &[

@@ -1,9 +1,9 @@
 //! Which slice a command is about.
 
+use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice, SliceId};
 use crate::base::report::list;
-use crate::model::policy::did_you_mean;
 use crate::model::project::Project;
 use crate::model::state::Loop;
 

@@ -7,10 +7,10 @@ use super::set::{self, Stored};
 use crate::base::error::{Error, Result};
 use crate::base::process;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::config::keys;
 use crate::model::project::Project;
 use crate::proof::detect::{self, Survey};
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Found {

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, count, list};
-use crate::commands::Context;
 use crate::model::config::{self, Config, keys};
 use crate::model::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Provider};
 use crate::model::project::Project;
 use crate::model::review::Seat;
 use crate::proof::sources::Sources;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -7,9 +7,9 @@ use super::set::{self, Stored};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
 use crate::model::config::keys::{self, Key};
 use crate::model::record::without_nulls;
+use crate::workflow::Context;
 
 const CURATED: [&str; 5] = [
     "profile",

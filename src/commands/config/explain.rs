@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::agents::hosts::{Host, settings};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list};
-use crate::commands::{Context, activate};
+use crate::commands::activate;
 use crate::model::config::keys::{self, Key};
 use crate::model::config::{AcDiscipline, Config, LoopEnforcement};
 use crate::model::policy::{Gate, Profile, Provider, Tier};
@@ -14,6 +14,7 @@ use crate::model::project::Project;
 use crate::model::record::without_nulls;
 use crate::model::{plan, review};
 use crate::proof::gates;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

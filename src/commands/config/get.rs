@@ -3,9 +3,9 @@ use serde_json::Value;
 
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::config::keys;
 use crate::model::record::without_nulls;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

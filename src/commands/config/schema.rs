@@ -1,10 +1,10 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::choice::choice;
 use crate::base::report::{Report, Text};
 use crate::model::config::keys;
 use crate::model::flow;
-use crate::model::policy::choice;
 use crate::model::record::Proof;
 
 choice! { Subject { Config = "config", Flow = "flow", Proof = "proof" } }

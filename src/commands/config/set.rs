@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::config::keys::{self, Key};
 use crate::model::config::{self, Config, Loaded};
 use crate::model::project::Project;
 use crate::storage::store::Store;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

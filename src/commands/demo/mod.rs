@@ -13,9 +13,10 @@ use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::files;
 use crate::base::process::{self, Call};
 use crate::base::report::{Report, Text, Tone, list};
-use crate::commands::{Context, Engine, Ran};
+use crate::commands::{Engine, Ran};
 use crate::model::project::DIR;
 use crate::storage::git::git_in;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

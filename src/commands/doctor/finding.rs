@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Subject;
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Text, Tone, one_line};
-use crate::model::policy::choice;
 
 choice! {
     /// `Indeterminate` is a check that could not run. It is no pass, and no failure.

@@ -18,7 +18,7 @@ use self::finding::{Finding, Fix, Status};
 use self::subject::Subject;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, Tone, count};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -5,12 +5,12 @@ use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::record::{Attempt, Outcome, Record};
 use crate::model::state::{self, Loop};
 use crate::storage::git::Oid;
 use crate::team::numbers;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

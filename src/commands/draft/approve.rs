@@ -2,18 +2,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::check::Checked;
 use crate::base::actor::Approver;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::config::Moment;
 use crate::model::flow::{self, Flow};
-use crate::model::plan::{self, Frontmatter, Plan, ProofKind, Severity, Status};
+use crate::model::plan::{self, Checked, Frontmatter, Plan, ProofKind, Severity, Status};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::record::{is_settled_by_import, moved_goalposts, plan_diff};
@@ -29,7 +27,7 @@ use crate::proof::work::Work;
 use crate::workflow::anomaly::{Anomaly, Kind};
 use crate::workflow::project_gates::{self, Allowed};
 use crate::workflow::reviews::{self, Hearing};
-use crate::workflow::ruling_text;
+use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

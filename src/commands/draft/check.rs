@@ -1,20 +1,15 @@
-//! What makes a plan valid, for `draft check`, approve and settle alike.
+//! `draft check`: lists what is wrong with a plan.
 
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use crate::base::error::{Error, Exit, Result};
-use crate::base::globs::Globs;
+use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::report::{Report, Text, count};
-use crate::base::{files, limits, redact};
-use crate::commands::Context;
+use crate::base::{files, limits};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::plan::{self, Finding, Plan, Reading, Severity};
+use crate::model::plan::Checked;
 use crate::model::project::{DIR, Project};
 use crate::storage::git::Repo;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -22,17 +17,6 @@ pub struct Args {
     path: Option<PathBuf>,
     /// The slice's number, after a phase
     num: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Checked {
-    ok: bool,
-    pub plan: Plan,
-    pub findings: Vec<Finding>,
-    #[serde(skip)]
-    path: String,
-    #[serde(skip)]
-    exit: Exit,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Checked> {
@@ -71,95 +55,4 @@ fn of_file(cx: &Context, shown: &Path) -> Result<Checked> {
         root,
         within.and_then(|path| Slice::of_plan_path(&path)).as_ref(),
     )
-}
-
-impl Checked {
-    pub fn of_slice(project: &Project, slice: &Slice, text: &str) -> Result<Self> {
-        Self::new(slice.plan_path(), text, Some(&project.root), Some(slice))
-    }
-
-    fn new(path: String, text: &str, root: Option<&Path>, slice: Option<&Slice>) -> Result<Self> {
-        let Reading { plan, mut findings } = plan::read(text);
-        findings.extend(slice.into_iter().flat_map(|slice| misplaced(&plan, slice)));
-        for task in &plan.tasks {
-            let invalid = Globs::new(&task.files).err();
-            findings.extend(invalid.map(|error| Finding {
-                severity: Severity::Error,
-                line: task.line,
-                message: error.chain(),
-            }));
-            let is_folder =
-                |file: &&String| !file.ends_with('/') && root.is_some_and(|root| root.join(file).is_dir());
-            findings.extend(task.files.iter().filter(is_folder).map(|folder| Finding {
-                severity: Severity::Warning,
-                line: task.line,
-                message: format!("`{folder}` is a folder, and covers no file in it: write `{folder}/**`"),
-            }));
-        }
-        findings.extend(redact::secrets(text).into_iter().map(|(line, _)| Finding {
-            severity: Severity::Warning,
-            line,
-            message: "this looks like a secret, and the store keeps an approved plan word for word: take it out".into(),
-        }));
-        let unreadable = findings.iter().any(|finding| finding.severity == Severity::Error);
-        let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
-        let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());
-        let exit = match () {
-            () if unreadable => Exit::Failure,
-            () if !forbidden.is_empty() => Exit::BadInput,
-            () => Exit::Success,
-        };
-        findings.extend(forbidden);
-        findings.sort_by_key(|finding| finding.line);
-        Ok(Self { ok: exit == Exit::Success, plan, findings, path, exit })
-    }
-
-    /// Turns a plan with errors into an error that lists them all.
-    pub fn valid(self) -> Result<Self> {
-        if self.ok {
-            return Ok(self);
-        }
-        let errors: Vec<_> = self.shown(Severity::Error).collect();
-        let message = format!("the plan has {}\n  {}", count(errors.len(), "error"), errors.join("\n  "));
-        Err(Error::new(message)
-            .hint("mend them; `git cadence draft check` shows what is left")
-            .exit(self.exit))
-    }
-
-    pub fn shown(&self, severity: Severity) -> impl Iterator<Item = String> {
-        let findings = self.findings.iter().filter(move |finding| finding.severity == severity);
-        findings.map(|finding| format!("{}:{}: {}", self.path, finding.line, finding.message))
-    }
-}
-
-/// Where the frontmatter disagrees with the plan's path. Tokens use the id, so that one must agree.
-fn misplaced(plan: &Plan, slice: &Slice) -> Vec<Finding> {
-    let id = plan.id.filter(|id| *id != slice.id).map(|id| Finding {
-        severity: Severity::Error,
-        line: plan.front.id_line,
-        message: format!("the id is {id}, and the file's name says {0}; write `id: {0}`", slice.id),
-    });
-    let phase =
-        plan.front.phase.as_ref().filter(|phase| **phase != slice.phase.to_string()).map(|phase| Finding {
-            severity: Severity::Warning,
-            line: plan.front.phase_line,
-            message: format!("the phase is {phase}, and the folder is {0}; write `phase: {0}`", slice.phase),
-        });
-    id.into_iter().chain(phase).collect()
-}
-
-impl Report for Checked {
-    fn text(&self, out: &mut Text) {
-        self.shown(Severity::Warning).for_each(|line| out.warn(line));
-        out.aside(|out| self.shown(Severity::Error).for_each(|line| out.bad(format!("error: {line}"))));
-        if self.ok {
-            let criteria = self.plan.criteria.len();
-            let noun = if criteria == 1 { "criterion" } else { "criteria" };
-            out.good(format!("coherence: OK ({criteria} {noun}, {})", count(self.plan.tasks.len(), "task")));
-        }
-    }
-
-    fn exit(&self) -> Exit {
-        self.exit
-    }
 }

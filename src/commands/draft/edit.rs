@@ -5,11 +5,11 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AcId, Slice, TaskId};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan::edit::{self, NewCriterion, NewTask};
 use crate::model::plan::{Frontmatter, ProofKind, Status};
 use crate::model::state::Loop;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Objective {

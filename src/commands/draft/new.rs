@@ -4,23 +4,23 @@ use serde::Serialize;
 use crate::backlog::ledger::Id;
 use crate::backlog::tickets::{Adapter, Key, Ticket};
 use crate::base::error::{Error, Result};
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
 use crate::base::time::Time;
-use crate::commands::Context;
 use crate::commands::start::{self, Start};
 use crate::model::flow;
 use crate::model::plan::spec::Spec;
 use crate::model::plan::{self, Frontmatter, Status, Template};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::model::state::{Event, Loop, OpenSlice, Step};
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
 use crate::team::worktrees::Made;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -4,11 +4,11 @@ use crate::backlog::ledger;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::report::{Report, Text, count, short_list};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::project::Project;
 use crate::model::state::{Loop, Position};
 use crate::team::numbers::{self, Move, Owner};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -3,13 +3,13 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan::{self, Status};
 use crate::model::record::{Outcome, Record};
 use crate::model::state::{Event, Loop, OpenSlice, Position};
 use crate::storage::git::Oid;
 use crate::team::numbers;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

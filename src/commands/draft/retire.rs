@@ -3,11 +3,11 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::record::is_settled_by_import;
 use crate::model::state::Loop;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -3,7 +3,6 @@
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::{files, process};
-use crate::commands::Context;
 use crate::commands::start::{self, Start};
 use crate::model::project::{DIR, Project};
 use crate::model::state::Loop;
@@ -11,6 +10,7 @@ use crate::storage::git::{self, Oid};
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
 use crate::team::worktrees::{self, Made};
+use crate::workflow::Context;
 
 pub fn create(
     cx: &Context,

@@ -1,10 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
-use crate::model::policy::did_you_mean;
+use crate::workflow::Context;
 use crate::workflow::settle::preview::{self, Owed};
 
 #[derive(clap::Args, Debug)]

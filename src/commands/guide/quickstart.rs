@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
-use crate::model::policy::choice;
 use crate::model::state::{Loop, Position};
+use crate::workflow::Context;
 use crate::workflow::next_step::{Moves, Suggestion};
 
 choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }

@@ -6,8 +6,9 @@ use super::quickstart::{self, Stage, suggest};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::{Context, Engine};
+use crate::commands::Engine;
 use crate::model::state::Position;
+use crate::workflow::Context;
 use crate::workflow::next_step::Suggestion;
 
 #[derive(clap::Args, Debug)]

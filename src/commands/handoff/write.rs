@@ -12,17 +12,17 @@ use crate::agents::handoff::{self, Carried, DIR, Handoff};
 use crate::backlog::ledger::Ledger;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::hash::sha256;
 use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
 use crate::base::{files, limits, process};
-use crate::commands::Context;
 use crate::commands::ledger::context::{Packet, Scope};
 use crate::model::plan;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::model::state::{Active, Loop};
 use crate::storage::git::Standing;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

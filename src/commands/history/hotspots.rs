@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
 use crate::model::project::{DIR, Project};
 use crate::storage::git::{Churn, Oid, Repo};
+use crate::workflow::Context;
 use crate::workflow::history::arrivals;
 use crate::workflow::history::attribution::Cover;
 

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs::{self, Globs};
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::Context;
 use crate::model::plan;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::cell;
 use crate::storage::git::{Authored, Oid};
+use crate::workflow::Context;
 use crate::workflow::history::account::Account;
 use crate::workflow::history::arrivals::{self, Arrival, plan_at};
 

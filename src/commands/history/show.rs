@@ -2,8 +2,8 @@
 
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list, one_line, short_list};
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
+use crate::workflow::Context;
 use crate::workflow::history::reasons::Background;
 use crate::workflow::history::slice_details::Dossier;
 

@@ -2,10 +2,10 @@
 
 use crate::base::console::Prompting;
 use crate::base::error::Result;
-use crate::commands::Context;
 use crate::model::project::Project;
 use crate::storage::git::Repo;
 use crate::team::githooks::{self, State};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

@@ -7,11 +7,10 @@ use serde::Serialize;
 use super::publish::Push;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::ruling::Problem;
 use crate::storage::git::{Oid, Repo};
 use crate::team::githooks::stamps::{self, Claim};
-use crate::workflow::ruling_text;
+use crate::workflow::{Context, ruling_text};
 
 pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
 

@@ -4,11 +4,11 @@ use super::pre_push::Update;
 use crate::base::error::{Doing, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
-use crate::commands::Context;
 use crate::model::project::Project;
 use crate::storage::git::{Oid, Repo};
 use crate::team::githooks::stamps::{self, Claim, Place};
 use crate::team::sharing::{self, Mode, Remote};
+use crate::workflow::Context;
 
 pub struct Push<'a> {
     pub cx: &'a Context<'a>,

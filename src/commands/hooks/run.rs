@@ -4,10 +4,10 @@ use std::io::Read;
 
 use super::pre_push::{self, Verdict};
 use crate::base::error::{Doing, Result};
-use crate::commands::Context;
 use crate::storage::git::Repo;
 use crate::team::githooks::{self, Hook, stamps};
 use crate::team::notes;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -1,9 +1,9 @@
 //! Shows which of the hooks git would run.
 
 use crate::base::error::Result;
-use crate::commands::Context;
 use crate::storage::git::Repo;
 use crate::team::githooks::State;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

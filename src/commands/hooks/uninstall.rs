@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::storage::git::Repo;
 use crate::team::githooks;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

@@ -13,7 +13,6 @@ use crate::agents::hosts::{self, Action, Edit, Host, Unmarked};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::config::detect::surveying;
 use crate::commands::hooks::install::{self, Offer, in_brief};
 use crate::commands::host::{self, HostWire};
@@ -22,6 +21,7 @@ use crate::model::project::{DIR, Project};
 use crate::proof::detect::{self, Detected};
 use crate::storage::git::Repo;
 use crate::team::githooks::State;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {

@@ -7,22 +7,23 @@ use serde_json::{Value, json};
 
 use super::Found;
 use crate::backlog::ledger::{self, Decision, Kind};
+use crate::base::choice::choice;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Text, list};
+use crate::commands::activate;
 use crate::commands::draft::new;
 use crate::commands::start::Start;
-use crate::commands::{Context, activate};
 use crate::model::config::{self, Config, FIND_A_COMMAND};
-use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider, choice};
+use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider};
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::model::review::Seat;
 use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
-use crate::workflow::reviews;
+use crate::workflow::{Context, reviews};
 
 choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
 

@@ -8,9 +8,9 @@ use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::process::Started;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::background::Patience;
 use crate::model::project::Project;
+use crate::workflow::Context;
 use crate::workflow::jobs::{Folder, Job, JobId, JobState, TaskState, supervisor};
 
 /// In a job's folder: its supervisor, if that is in the background.

@@ -9,11 +9,11 @@ use self::watch::Status;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::{files, process};
-use crate::commands::draft::check::Checked;
-use crate::commands::{Context, task};
-use crate::model::plan::Plan;
+use crate::commands::task;
+use crate::model::plan::{Checked, Plan};
 use crate::model::project::Project;
 use crate::model::state::{Loop, OpenSlice};
+use crate::workflow::Context;
 use crate::workflow::jobs::{
     self, Assignment, Attempts, Budget, Folder, Job, JobState, Roster, TaskState, Usd, supervisor, test_run,
 };

@@ -7,8 +7,8 @@ use super::Which;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, list};
-use crate::commands::Context;
 use crate::commands::background::Patience;
+use crate::workflow::Context;
 use crate::workflow::jobs::{Assignment, Folder, Happening, Job, JobId, JobState, Outcome, TaskState, Usd};
 
 #[derive(Serialize, JsonSchema)]

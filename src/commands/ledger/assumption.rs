@@ -7,7 +7,7 @@ use super::{Changed, Shown, Target, doubt_again, is_now, prose, recommendation, 
 use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, Kind, Lifecycle, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

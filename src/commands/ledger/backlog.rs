@@ -8,10 +8,10 @@ use super::Format;
 use crate::backlog::ledger::backlog::Column;
 use crate::backlog::ledger::graph::{Graph, Relation};
 use crate::backlog::ledger::{Id, Ledger, Milestone, Priority, Readiness, Recommendation, Status, waves};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
-use crate::commands::Context;
-use crate::model::policy::choice;
+use crate::workflow::Context;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]

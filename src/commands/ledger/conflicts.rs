@@ -7,7 +7,7 @@ use crate::backlog::ledger::{Fields, Kind};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{self, Report, Text};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Conflicts {

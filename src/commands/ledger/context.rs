@@ -11,14 +11,14 @@ use crate::backlog::ledger::{
     Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Knowledge, KnowledgeStatus, Ledger,
     each_text, lapsed,
 };
+use crate::base::choice::choice;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs::overlap;
 use crate::base::report::{Report, Text, inert, list, one_line};
 use crate::base::time::Time;
-use crate::commands::Context;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::without_nulls;
+use crate::workflow::Context;
 
 choice! { Scope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
 

@@ -11,7 +11,7 @@ use crate::backlog::ledger::graph::arrows;
 use crate::backlog::ledger::{Decision, Id, Kind, Ledger, Lifecycle, Recommendation};
 use crate::base::error::{Error, Result};
 use crate::base::report::{self, Report, Text, one_line};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

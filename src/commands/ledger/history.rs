@@ -7,10 +7,10 @@ use super::Shown;
 use crate::backlog::ledger::{self, Fields, Kind, Ledger};
 use crate::base::error::{Doing, Result};
 use crate::base::report::{Report, Text, Tone};
-use crate::commands::Context;
 use crate::storage::git::Oid;
 use crate::storage::store::history::Write;
 use crate::storage::store::merge::entry::CONFLICTS;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct History {

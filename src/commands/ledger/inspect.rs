@@ -12,10 +12,10 @@ use crate::base::error::{Doing, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
-use crate::commands::Context;
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::storage::git::{Repo, Standing};
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -8,7 +8,7 @@ use crate::backlog::ledger::{Fields, Kind, Knowledge, KnowledgeStatus};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
 use crate::base::report::{self, Report, Text, abridged, one_line};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::Format;
 use crate::backlog::ledger::{Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::base::choice::pick;
 use crate::base::error::{Doing, Error, Result};
 use crate::base::report::{Report, Text, list};
-use crate::model::policy::pick;
 
 pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
 

@@ -21,14 +21,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::backlog::ledger::{self, Entry, Id, Ledger, Lifecycle, Move, Recommendation, Revision};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, abridged, one_line};
 use crate::base::time::{Time, Written};
-use crate::commands::Context;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::team::legacy;
+use crate::workflow::Context;
 
 choice! { Style { Terminal = "terminal", Json = "json" } }
 

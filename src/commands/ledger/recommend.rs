@@ -9,12 +9,12 @@ use super::situation::Situation;
 use crate::backlog::ledger::graph::Graph;
 use crate::backlog::ledger::score::{Ranking, Scored, Term};
 use crate::backlog::ledger::{Decay, Id, Priority, Readiness, Recommendation, Score, Status};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, Tone, list, one_line};
 use crate::base::time::Time;
-use crate::commands::Context;
-use crate::model::policy::choice;
 use crate::model::state::Position;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -10,15 +10,15 @@ pub use report::Settlement;
 
 use crate::base::error::Result;
 use crate::base::files::{self, Lock};
-use crate::commands::{Context, tickets};
+use crate::commands::tickets;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::ruling::any_refuses;
 use crate::proof::gates::Interview;
 use crate::workflow::gather::Site;
-use crate::workflow::reviews;
 pub use crate::workflow::settle::examine::Examination;
 use crate::workflow::settle::{interview, write_record};
+use crate::workflow::{Context, reviews};
 
 fn sign(project: &Project) -> PathBuf {
     project.repo.own_path("settle").join(project.in_repo("running"))

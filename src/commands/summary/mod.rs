@@ -6,10 +6,10 @@ pub mod verify_all;
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
-use crate::commands::Context;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::record::{Record, SUMMARY};
 use crate::team::legacy::{self, records};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -5,9 +5,9 @@ use super::Args;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::record::{self, HashVerdict, Proof};
 use crate::storage::git::Oid;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Rendered {

@@ -4,9 +4,9 @@ use super::Args;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::record::{HashVerdict, Outcome};
 use crate::storage::git::Oid;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Verified {

@@ -7,7 +7,6 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
-use crate::commands::Context;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::record::index::{self, Brief};
@@ -15,6 +14,7 @@ use crate::model::record::{HashVerdict, SUMMARY, Summary};
 use crate::storage::git::Oid;
 use crate::storage::store::Attachment;
 use crate::team::legacy;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,14 +5,12 @@ use serde::Serialize;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::model::policy::{BaselineMode, Gate};
+use crate::model::record::{Base, Baseline};
 use crate::model::ruling::{Ruling, any_refuses};
-use crate::proof::baseline::Baseline;
-use crate::proof::derive_base::Base;
 use crate::proof::gates::{self, Waivers};
 use crate::workflow::gather::Site;
-use crate::workflow::ruling_text;
+use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -6,7 +6,6 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, SliceId};
 use crate::base::report::{Report, Text, Tone, count, list};
-use crate::commands::Context;
 use crate::model::plan;
 use crate::model::policy::{CoverageMode, CoverageScheme};
 use crate::model::project::Project;
@@ -16,6 +15,7 @@ use crate::proof::gates;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Token};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

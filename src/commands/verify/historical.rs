@@ -5,19 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::globs::Globs;
 use crate::base::ids::{AcId, Phase, Slice};
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
 use crate::model::plan::{self, Frontmatter};
-use crate::model::policy::{CoverageScheme, choice};
+use crate::model::policy::CoverageScheme;
 use crate::model::project::Project;
 use crate::model::record::{Record, SUMMARY, Summary};
 use crate::proof::coverage::Search;
 use crate::proof::link::FileScan;
 use crate::proof::sources::Sources;
 use crate::team::legacy::{self, records};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}

@@ -20,7 +20,7 @@ use serde::Serialize;
 pub use self::server::Server;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

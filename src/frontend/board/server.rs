@@ -10,8 +10,8 @@ use super::record_cache::Shelf;
 use super::site::Site;
 use crate::base::console::Captured;
 use crate::base::error::{Doing, Error, Result};
-use crate::commands::Context;
-use crate::model::record::sha256;
+use crate::base::hash::sha256;
+use crate::workflow::Context;
 
 pub struct Server {
     http: tiny_http::Server,

@@ -6,8 +6,8 @@ use super::engine;
 use super::grammar::{Cli, Output, Rendered, render};
 use crate::base::error::{Exit, Result};
 use crate::base::report::Text;
-use crate::commands::{Context, activate, findings, guide, host, mcp};
-use crate::workflow::agent_events;
+use crate::commands::{activate, findings, guide, host, mcp};
+use crate::workflow::{Context, agent_events};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

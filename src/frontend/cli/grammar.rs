@@ -15,11 +15,12 @@ use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::{
-    Context, anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes,
-    onboard, overview, progress, purge, settle, spec, status, summary, sync, task, undo, verify,
+    anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard,
+    overview, progress, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::frontend::board::Server;
 use crate::model::state::TaskStatus;
+use crate::workflow::Context;
 
 /// Makes "done" a checked fact: plan acceptance criteria, build, and settle through gates that
 /// prove each one.

@@ -6,8 +6,9 @@ use super::grammar::{Output, Rendered, render};
 use crate::base::error::Result;
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::history::{log, show, why};
-use crate::commands::{Context, trace};
+use crate::commands::trace;
 use crate::frontend::board;
+use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

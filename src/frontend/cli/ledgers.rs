@@ -10,7 +10,8 @@ use crate::commands::ledger::{
     Format, Renewal, Shown, Target, assumption, backlog, conflicts, context, decision, history, inspect,
     intelligence, knowledge, milestone, recommend, recommendation, renew, transition,
 };
-use crate::commands::{Context, handoff, retro, search};
+use crate::commands::{handoff, retro, search};
+use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -10,7 +10,7 @@ use super::grammar::Cli;
 use crate::base::error::{Doing, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Completions {

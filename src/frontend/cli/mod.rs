@@ -20,10 +20,11 @@ use self::grammar::{Cli, Command, Output, Rendered};
 use self::terminal::Terminal;
 use crate::base::console::Console;
 use crate::base::diagnostics;
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::report::Text;
-use crate::commands::{Context, Ran};
-use crate::model::config::Logging;
+use crate::commands::Ran;
+use crate::workflow::Context;
 
 pub fn run() -> ExitCode {
     let mut words: Vec<_> = std::env::args_os().collect();
@@ -68,7 +69,7 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
     let dir = std::env::current_dir()
         .and_then(|dir| dir.canonicalize())
         .doing(|| "could not find the current folder")?;
-    if let Err(error) = diagnostics::configure(&Logging::default()) {
+    if let Err(error) = diagnostics::configure(LogLevel::Silent, None) {
         (terminal as &dyn Console).warn(&error.chain());
     }
     let cx = Context { dir, console: terminal };

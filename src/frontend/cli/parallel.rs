@@ -6,7 +6,8 @@ use super::engine;
 use super::grammar::{Output, Rendered, render};
 use crate::base::error::Result;
 use crate::commands::jobs::{self, watch};
-use crate::commands::{Context, ask, background, clean, dispatch, todo, workers};
+use crate::commands::{ask, background, clean, dispatch, todo, workers};
+use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -4,7 +4,8 @@ use clap::Subcommand;
 
 use super::grammar::{Output, Rendered, render};
 use crate::base::error::Result;
-use crate::commands::{Context, checks, flow, step, tickets};
+use crate::commands::{checks, flow, step, tickets};
+use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -18,10 +18,11 @@ use self::tool::Tool;
 use crate::agents::trust::{self, Definition};
 use crate::base::actor::Actor;
 use crate::base::console::Captured;
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::{diagnostics, process};
-use crate::commands::{Context, Engine, Ran};
-use crate::model::config::LogLevel;
+use crate::commands::{Engine, Ran};
+use crate::workflow::Context;
 
 const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_next says what to \
     do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, ran, passed, and \

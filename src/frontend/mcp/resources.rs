@@ -5,9 +5,10 @@ use serde_json::{Map, Value, json};
 use crate::agents::hosts::commands;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Phase;
-use crate::commands::{Context, Engine};
+use crate::commands::Engine;
 use crate::model::project::DIR;
 use crate::model::record::{Record, render, without_nulls};
+use crate::workflow::Context;
 
 const MARKDOWN: &str = "text/markdown";
 const JSON: &str = "application/json";

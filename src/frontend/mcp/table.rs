@@ -9,6 +9,7 @@ use crate::commands::ledger::{Changed, milestone, recommend};
 use crate::commands::{
     doctor, draft, guide, handoff, jobs, next, progress, settle, spec, status, step, task, verify,
 };
+use crate::model::plan::Checked;
 
 pub struct Row {
     /// Without `cadence_`.
@@ -100,7 +101,7 @@ pub const TOOLS: &[Row] = &[
         params: &[with("mode", Role::OneOf(&["brief", "full"]))], output: of::<handoff::resume::Resumed> },
     Row { name: "draft_check", class: Class::ReadOnly, command: "draft check", reach: Reach::Nothing,
         about: "Reads a slice's plan, and lists its errors and warnings by line.",
-        params: &[must("phase", "path"), NUM], output: of::<draft::check::Checked> },
+        params: &[must("phase", "path"), NUM], output: of::<Checked> },
     Row { name: "verify_coverage", class: Class::ReadOnly, command: "verify coverage", reach: Reach::Nothing,
         about: "The tests that are linked to a criterion, why each counts or does not, and the token to write.",
         params: &[must("explain", "--explain"), JSON], output: of::<verify::coverage::Explained> },

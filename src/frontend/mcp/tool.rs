@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::table::{Param, Reach, Role, Row, TOOLS};
 use crate::agents::trust::{Class, Definition};
 use crate::base::error::{Error, Result};
+use crate::base::hash::sha256;
 use crate::base::report::list;
-use crate::model::record::sha256;
 
 type Object = Map<String, Value>;
 

@@ -4,8 +4,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::Config;
+use crate::base::choice::nearest;
 use crate::base::error::{Error, Result};
-use crate::model::policy::nearest;
 
 /// Accepted so that a CADENCE 1.65 config loads unchanged. Nothing reads them.
 const INERT: &[&str] = &[

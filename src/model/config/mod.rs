@@ -1,5 +1,6 @@
 //! The project's config: its keys, how it is read, and what a new one holds.
 
+pub mod coverage_profile;
 pub mod keys;
 mod process;
 mod settings;
@@ -8,10 +9,11 @@ pub use process::{Moment, PeriodicCheck, ProjectGate};
 use serde_json::Value;
 pub use settings::*;
 
+use crate::base::choice::did_you_mean;
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
 use crate::base::ids::{AcId, SliceId};
-use crate::model::policy::{AnyGate, BaselineMode, CoverageScheme, Gate, did_you_mean};
+use crate::model::policy::{AnyGate, BaselineMode, CoverageScheme, Gate};
 use crate::proof::link::Profiles;
 
 pub const PATH: &str = ".cadence/config.json";

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Config;
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::name::{Name, repeated};
 use crate::base::report::list;
-use crate::model::policy::{AnyGate, Gate, Tier, choice};
+use crate::model::policy::{AnyGate, Gate, Tier};
 
 choice! { Moment { Approve = "approve", Task = "task", Settle = "settle" } }
 

@@ -8,13 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use super::coverage_profile::ProfileSpec;
 use super::{PeriodicCheck, ProjectGate};
+use crate::base::choice::choice;
+use crate::base::diagnostics::{LogFormat, LogLevel};
 use crate::base::name::Name;
 use crate::model::policy::{
     BaselineMode, BoundaryMode, CoverageMode, CoverageScheme, Evidence, Profile, Provider, RedundancyMode,
-    choice,
 };
-use crate::proof::link::ProfileSpec;
 
 /// Declares groups of keys, any of which may be left out of the file.
 macro_rules! sections {
@@ -32,9 +33,6 @@ choice! { LoopEnforcement { Strict = "strict", Soft = "soft", Reminder = "remind
 choice! { AcDiscipline { Strict = "strict", TierScaled = "tier-scaled", Optional = "optional" } }
 choice! { CommitCadence { Task = "task", Draft = "draft", Manual = "manual" } }
 choice! { Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" } }
-choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
-choice! { LogFormat { Pretty = "pretty", Json = "json" } }
-
 /// They lose work, rewrite what others have, or take the checks away.
 const FORBIDDEN: [&str; 9] = [
     "git push --force",

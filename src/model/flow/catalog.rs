@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::{Fault, Flow, read};
+use crate::base::choice::{choice, did_you_mean};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::name::Name;
 use crate::base::report::list;
-use crate::model::policy::{choice, did_you_mean};
 use crate::model::project::Project;
 
 const DIR: &str = ".cadence/flows";

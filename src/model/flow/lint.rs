@@ -6,10 +6,11 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{END, Flow, Kind, Step, output_schema};
+use crate::base::choice::did_you_mean;
 use crate::base::name::{Name, repeated};
 use crate::base::report::list;
 use crate::model::config::Config;
-use crate::model::policy::{AnyGate, Gate, did_you_mean};
+use crate::model::policy::{AnyGate, Gate};
 use crate::model::review::Seat;
 
 /// The built-in gates that say something about unfinished work, and ask nobody.

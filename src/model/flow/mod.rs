@@ -16,8 +16,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::choice::choice;
 use crate::base::name::Name;
-use crate::model::policy::{AnyGate, choice};
+use crate::model::policy::AnyGate;
 
 /// What `next` names for the end of a flow.
 const END: &str = "settle";

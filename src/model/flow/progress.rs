@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Flow, Kind, Step};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::name::Name;
-use crate::model::policy::{AnyGate, choice};
+use crate::model::policy::AnyGate;
 use crate::model::record::moved_goalposts;
 use crate::model::ruling::{Ruling, Standing};
 use crate::model::state::{self, Event};

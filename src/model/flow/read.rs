@@ -6,10 +6,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Fault, Flow, Step, lint};
+use crate::base::choice::did_you_mean;
 use crate::base::files;
 use crate::base::name::Name;
 use crate::model::config::{Config, in_plain_words};
-use crate::model::policy::did_you_mean;
 
 /// The steps of a slice between approve and settle.
 #[derive(Deserialize, JsonSchema)]

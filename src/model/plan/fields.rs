@@ -5,8 +5,8 @@ use std::str::FromStr;
 use super::Findings;
 use super::markdown::{Kind, Line};
 use super::syntax::{self, Keyed, bulleted, decode, unmarked};
+use crate::base::choice::{choice, nearest};
 use crate::base::error::Error;
-use crate::model::policy::{choice, nearest};
 
 choice! {
     Key {

@@ -5,10 +5,11 @@ use std::str::FromStr;
 use super::markdown::{self, Source};
 use super::syntax::{fold, list};
 use super::{Findings, Frontmatter, Retired, Status};
+use crate::base::choice::nearest;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
 use crate::base::pattern::pattern;
-use crate::model::policy::{Tier, nearest};
+use crate::model::policy::Tier;
 
 const KEYS: [&str; 12] = [
     "id",

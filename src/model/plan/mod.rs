@@ -15,18 +15,21 @@ mod syntax;
 mod task;
 #[cfg(test)]
 mod tests;
+mod validate;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+pub use validate::Checked;
 
 pub use self::coherence::coherence;
 pub use self::edit::content;
 use self::front::Header;
 use self::outline::Outline;
 pub use self::scaffold::{scaffold, with_body};
+use crate::base::choice::choice;
 use crate::base::ids::{AcId, SliceId, TaskId};
 use crate::base::name::Name;
-use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier, choice};
+use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier};
 
 choice! {
     /// The frontmatter's `status`. Only `SETTLED` and `ABANDONED` are acted on.

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::markdown::{Kind, Line};
 use super::syntax::{self, DASHES, Head, Id, Keyed, decode, unmarked};
 use super::{Findings, Severity};
+use crate::base::choice::{choice, nearest};
 use crate::base::ids::{AcId, SliceId, TaskId};
-use crate::model::policy::{choice, nearest};
 
 choice! {
     /// The sections that are read, in their usual order.

@@ -1,17 +1,14 @@
 //! The content hash of a summary: SHA-256 of its JSON, with keys in JavaScript's order.
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::summary::{ContentHash, Summary};
+use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::model::policy::choice;
+use crate::base::hash::sha256;
 
 choice! { HashVerdict { Match = "MATCH", NoHash = "NO_HASH", Mismatch = "MISMATCH" } }
-
-pub fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
-    Sha256::digest(text.as_ref()).iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 impl Summary {
     fn hash(&self) -> Result<String> {

@@ -1,26 +1,36 @@
 //! A record is what one settle attempt leaves in the store: a summary, a proof and the plan.
 
 mod amendments;
+mod base;
+mod baseline;
 mod hash;
 mod imported;
 pub mod index;
 mod markdown;
 mod proof;
 pub mod retro;
+mod review_flag;
 mod reviews;
+mod run_log;
 mod soundness;
+mod stamp;
 pub mod streak;
 pub mod summary;
 mod write;
 
 pub use amendments::{Amendment, moved_goalposts, plan_diff};
-pub use hash::{HashVerdict, rehash, sha256};
+pub use base::{Base, Source};
+pub use baseline::{Baseline, Finding};
+pub use hash::{HashVerdict, rehash};
 pub use imported::is_settled_by_import;
 pub use markdown::{cell, code, render};
 pub use proof::*;
+pub use review_flag::{Kind, Trace};
+pub use run_log::{RunLog, Runner};
 use serde::Serialize;
 use serde_json::Value;
 pub use soundness::again;
+pub use stamp::{attach, follow_stamp, require_own, stamp_in};
 pub use summary::Summary;
 pub use write::Attempt;
 

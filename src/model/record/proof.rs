@@ -4,20 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::amendments::Amendment;
 use super::summary::shapes;
+use super::{Base, Baseline, RunLog, Trace};
 use crate::base::actor::{Actor, Approver};
+use crate::base::choice::choice;
 use crate::base::error::{Doing, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::time::Time;
 use crate::model::plan::ProofKind;
-use crate::model::policy::{AnyGate, choice};
-use crate::model::ruling::{Ruling, Standing, Waiver};
+use crate::model::policy::AnyGate;
+use crate::model::ruling::{DECIDED, Ruling, Standing, Waiver};
 use crate::model::state::{Blobs, Opening, Step};
-use crate::proof::baseline::Baseline;
-use crate::proof::derive_base::Base;
-use crate::proof::gates::DECIDED;
-use crate::proof::review_flags::Trace;
-use crate::proof::run::RunLog;
-use crate::proof::runners::Fate;
 use crate::storage::git::Oid;
 use crate::storage::store::{StoredRecord, Version, refuse_newer};
 
@@ -26,18 +22,6 @@ choice! { Outcome { Settled = "settled", Refused = "refused", Abandoned = "aband
 choice! {
     /// What became of a linked test. `Unknown` means that the runner did not say, or was not run.
     TestResult { Passed = "passed", Failed = "failed", Skipped = "skipped", NotRun = "not-run", Unknown = "unknown" }
-}
-
-impl From<&Fate> for TestResult {
-    fn from(fate: &Fate) -> Self {
-        match fate {
-            Fate::Passed => Self::Passed,
-            Fate::Failed(_) => Self::Failed,
-            Fate::Skipped(_) => Self::Skipped,
-            Fate::Broken(_) | Fate::NotRun(_) => Self::NotRun,
-            Fate::Unknown => Self::Unknown,
-        }
-    }
 }
 
 shapes! {

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Summary;
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::Phase;
-use crate::model::policy::choice;
 use crate::storage::store::View;
 
 pub const FILE: &str = "RETRO.json";

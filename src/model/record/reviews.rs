@@ -8,8 +8,7 @@ use super::Summary;
 use super::summary::{self, DeepVerdict, DeepVerifyMeta, Verifier};
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::Provider;
-use crate::model::review::{Conclusion, Finding, Round, Rounds, Seat};
-use crate::proof::gates::Reviews;
+use crate::model::review::{Conclusion, Finding, Reviews, Round, Rounds, Seat};
 
 fn selection(round: &Round) -> &'static str {
     if round.conclusion == Conclusion::NothingChanged { "empty-diff" } else { "configured" }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::policy::{CoverageMode, CoverageScheme, Evidence, Gate, TaskClass, choice};
+use crate::base::choice::choice;
+use crate::model::policy::{CoverageMode, CoverageScheme, Evidence, Gate, TaskClass};
 use crate::model::state::{Execution, Isolation, TaskStatus};
 
 macro_rules! shapes {

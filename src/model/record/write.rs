@@ -15,10 +15,9 @@ use crate::model::plan::{self, Plan};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::review;
-use crate::model::review::{Rounds, Seat};
-use crate::model::ruling::{Ruling, Standing};
+use crate::model::review::{Reviews, Rounds, Seat};
+use crate::model::ruling::{FORCE, Ruling, Standing};
 use crate::model::state::{Event, OpenSlice, Progress, TaskStatus};
-use crate::proof::gates::{self, Reviews};
 use crate::storage::git::Oid;
 use crate::storage::store::{NewRecord, Staged, View};
 
@@ -38,11 +37,7 @@ impl Attempt {
         let (at, content, progress) = (Time::now(), plan::content(text), open.progress());
         let bypasses = Bypass::collect(open.rulings().chain(gates.iter().map(|ruling| (by, ruling))));
         let at_settle = gates.iter().filter_map(|ruling| {
-            ruling
-                .gate
-                .built_in()
-                .filter(|gate| gates::in_summary(*gate))
-                .map(|gate| gate_result(gate, ruling))
+            ruling.gate.built_in().filter(|gate| is_in_summary(*gate)).map(|gate| gate_result(gate, ruling))
         });
         let summary = Summary {
             schema_version: 2,
@@ -212,7 +207,7 @@ fn gate_result(gate: Gate, ruling: &Ruling) -> GateResult {
 }
 
 fn gate_bypass(bypass: &Bypass) -> GateBypass {
-    let forced = bypass.flag == gates::FORCE;
+    let forced = bypass.flag == FORCE;
     let gate = match (bypass.gate.built_in(), bypass.criterion) {
         (Some(Gate::AcVerdict), _) if forced => "settle".to_owned(),
         (Some(gate @ (Gate::EvidenceFloor | Gate::Baseline)), Some(criterion)) => {
@@ -243,4 +238,21 @@ fn retro(summary: &Summary) -> serde_json::Value {
             "boundaryScan": summary.boundary_scan,
         },
     })
+}
+
+/// Whether SUMMARY.json, whose shape is fixed, has a name for a settle gate.
+fn is_in_summary(gate: Gate) -> bool {
+    matches!(
+        gate,
+        Gate::DraftRead
+            | Gate::StructuralVerifier
+            | Gate::BoundaryScan
+            | Gate::TaskVerifyRequired
+            | Gate::BuildTestMustPass
+            | Gate::TestCoverage
+            | Gate::InteractiveVerdict
+            | Gate::DeepVerify
+            | Gate::CodeReview
+            | Gate::SecurityAudit
+    )
 }

@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
+use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::redact::redact_prose;
 use crate::base::report::one_line;
 use crate::model::plan::{Criterion, Plan};
-use crate::model::policy::choice;
-use crate::model::record::sha256;
 
 choice! { Severity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
 choice! { AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" } }

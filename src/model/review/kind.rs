@@ -1,8 +1,9 @@
 //! The seven places in the loop where a model can be asked.
 
 use super::Severity;
+use crate::base::choice::choice;
 use crate::model::config::{Config, Reviewer};
-use crate::model::policy::{Gate, Provider, choice};
+use crate::model::policy::{Gate, Provider};
 
 choice! {
     Seat {

@@ -2,8 +2,10 @@
 
 mod finding;
 mod kind;
+mod reviews;
 mod round;
 
 pub use finding::{Anchor, Finding, FindingId, Severity};
 pub use kind::Seat;
-pub use round::{Answer, Conclusion, Judgement, Round, Rounds, TaskVerdict};
+pub use reviews::{FindingWaiver, Reviews};
+pub use round::{Answer, Conclusion, Extent, Judgement, Round, Rounds, TaskVerdict};

@@ -6,13 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Seat};
+use crate::base::choice::choice;
 use crate::base::error::Error;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::redact::redact;
 use crate::base::time::Time;
-use crate::model::policy::{Provider, choice};
+use crate::model::ecosystem::is_lock_file;
+use crate::model::policy::Provider;
 use crate::model::state::{Event, Step};
-use crate::proof::review::diff::Extent;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -146,5 +147,21 @@ impl Rounds {
             let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
             (round.counts() && !round.objects() && before.objects()).then_some(round)
         })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Extent {
+    pub files: usize,
+    /// Before the cap.
+    pub bytes: usize,
+    /// The files that did not fit, in whole or in part.
+    pub cut: Vec<String>,
+}
+
+impl Extent {
+    /// The files that the reviewer did not see whole. Nobody needs to read a lock file.
+    pub fn unseen(&self) -> Vec<&String> {
+        self.cut.iter().filter(|path| !is_lock_file(path)).collect()
     }
 }

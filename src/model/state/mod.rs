@@ -9,15 +9,15 @@ pub use orphans::Orphan;
 use serde::{Deserialize, Serialize};
 pub use steps::*;
 
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::time::Time;
 use crate::model::plan::{self, Frontmatter, Status};
-use crate::model::policy::choice;
 use crate::model::project::Project;
+use crate::model::record;
 use crate::model::record::{Outcome, Proof};
 use crate::storage::git::Oid;
-use crate::team::sharing;
 
 choice! { Position { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" } }
 
@@ -262,7 +262,7 @@ pub fn stamp(project: &Project, slice: &Slice, outcome: Outcome, record: Oid) ->
         Outcome::Abandoned => plan::edit::stamp(&text, Status::Abandoned, None)?,
         Outcome::Refused => return Ok(()),
     };
-    sharing::follow_stamp(project, slice, (outcome == Outcome::Settled).then_some(record))?;
+    record::follow_stamp(project, slice, (outcome == Outcome::Settled).then_some(record))?;
     project.write(&slice.plan_path(), &stamped)
 }
 

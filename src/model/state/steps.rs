@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Position;
 use crate::base::actor::{Actor, Approver};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
 use crate::base::time::Time;
 use crate::model::flow::{Course, Flow, Passage};
 use crate::model::plan::{Plan, Task};
-use crate::model::policy::{Provider, TaskClass, choice};
+use crate::model::policy::{Provider, TaskClass};
 use crate::model::review::{Round, Rounds, TaskVerdict};
 use crate::model::ruling::Ruling;
 use crate::storage::git::Oid;

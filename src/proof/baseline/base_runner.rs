@@ -3,14 +3,13 @@
 use super::checkout::Workshop;
 use super::overlay::{Layers, Overlay};
 use super::probe::{self, Probe, Seen, Sight};
-use super::{Baseline, Finding, Trial, failed_setup};
+use super::{Trial, failed_setup};
 use crate::base::error::Result;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
-use crate::model::record::Record;
+use crate::model::record::{Baseline, Finding, Record, stamp_in};
 use crate::proof::checks;
 use crate::proof::coverage::Linked;
-use crate::proof::derive_base::stamp_in;
 use crate::proof::link::Pruning;
 use crate::proof::runners::Fate;
 use crate::storage::git::Oid;

@@ -8,11 +8,7 @@ mod probe;
 mod sides;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::time::Instant;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use self::base_runner::Bench;
 use self::checkout::Workshop;
@@ -20,65 +16,13 @@ use self::overlay::{Layers, Overlay};
 use self::probe::{Probe, Seen, Sight};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
-use crate::base::redact::redact;
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::Criterion;
-use crate::model::policy::choice;
+use crate::model::record::Baseline;
 use crate::proof::coverage::Links;
 use crate::proof::runners::Fate;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-
-choice! {
-    Finding {
-        /// It ran on the base, and failed.
-        Proven = "proven",
-        /// It cannot run on the base, which shows only that it needs something of the work.
-        ProvenWeakly = "proven-weakly",
-        /// The slice was reopened after it landed, and the criterion is the one that settled then.
-        ProvenEarlier = "proven-earlier",
-        Preserved = "preserved",
-        PassesOnBase = "passes-on-base",
-        NotPreserved = "not-preserved",
-        NotChecked = "not-checked",
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Baseline {
-    pub finding: Finding,
-    pub detail: String,
-    /// For `NotChecked`.
-    #[serde(skip)]
-    pub remedy: Option<String>,
-    #[serde(skip)]
-    pub output: Option<String>,
-}
-
-impl fmt::Display for Baseline {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let verdict = match self.finding {
-            Finding::Proven => "proven",
-            Finding::ProvenWeakly => "weakly proven",
-            Finding::ProvenEarlier => "proven earlier",
-            Finding::Preserved => "preserved",
-            Finding::PassesOnBase => "not proven",
-            Finding::NotPreserved => "not preserved",
-            Finding::NotChecked => "not checked",
-        };
-        write!(f, "{verdict}: {}", self.detail)
-    }
-}
-
-impl Baseline {
-    fn new(finding: Finding, detail: impl AsRef<str>) -> Self {
-        Self { finding, detail: redact(detail.as_ref()), remedy: None, output: None }
-    }
-
-    fn not_checked(why: impl AsRef<str>, remedy: &str) -> Self {
-        Self { remedy: Some(remedy.to_owned()), ..Self::new(Finding::NotChecked, why) }
-    }
-}
 
 /// One slice's work, ready to be tried against its base.
 pub struct Trial<'a> {

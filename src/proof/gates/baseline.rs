@@ -3,8 +3,8 @@
 use super::Facts;
 use crate::base::ids::AcId;
 use crate::model::policy::{BaselineMode, Gate};
+use crate::model::record::{Baseline, Finding};
 use crate::model::ruling::{Problem, Ruling, Verdict};
-use crate::proof::baseline::{Baseline, Finding};
 
 pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
     if facts.policy.baseline == BaselineMode::Off {

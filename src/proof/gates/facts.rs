@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{Policy, Reviews, Unbuilt};
+use super::{Policy, Unbuilt};
 use crate::base::actor::Approver;
 use crate::base::ids::{AcId, Slice};
 use crate::model::config::Verification;
 use crate::model::flow::Bearing;
 use crate::model::plan::{Criterion, Plan};
 use crate::model::policy::{CoverageMode, Evidence};
-use crate::model::review::Seat;
+use crate::model::record::Baseline;
+use crate::model::review::{Reviews, Seat};
 use crate::model::state::Progress;
-use crate::proof::baseline::Baseline;
 use crate::proof::coverage::Links;
 use crate::proof::project_gates::GateRun;
 use crate::proof::run::Run;

@@ -22,26 +22,13 @@ pub use boundary::{declared_files, within_boundary};
 pub use facts::*;
 pub use plan::soft_cap;
 pub use policy::{Policy, Waivers};
-pub use review::Reviews;
 pub use suite::failure as suite_failure;
-pub use table::{has_flag, in_summary, matrix};
+pub use table::{has_flag, matrix};
 pub use tasks::unmet;
 pub use verdicts::{Unbuilt, ac_results};
 
 use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::Ruling;
-
-/// Goes past every gate whose row allows it.
-pub const FORCE: &str = "--force";
-
-/// Goes past one of the project's own gates.
-pub const ALLOW_GATE: &str = "--allow-gate";
-
-/// What stands for the flag where a person lets a slice go past a step that is out of rounds.
-pub const DECIDED: &str = "step approve";
-
-/// What stands for the flag in the bypass of a waived finding.
-pub const WAIVED: &str = "findings waive";
 
 /// The rulings of the settle gates that `wanted` picks, in order, and then those of the project's own.
 pub fn judge(facts: &Facts, waivers: &Waivers, wanted: impl Fn(AnyGate) -> bool) -> Vec<Ruling> {

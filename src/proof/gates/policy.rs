@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::HandVerdict;
 use super::table::{TABLE, in_matrix, row};
-use super::{ALLOW_GATE, DECIDED, FORCE, HandVerdict};
 use crate::base::ids::AcId;
 use crate::model::config::Config;
 use crate::model::plan::Plan;
 use crate::model::policy::{
     AnyGate, BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Profile, Tier,
 };
-use crate::model::ruling::{Problem, Ruling, Standing, Verdict, Waiver};
+use crate::model::ruling::{ALLOW_GATE, DECIDED, FORCE, Problem, Ruling, Standing, Verdict, Waiver};
 use crate::model::state::{Execution, Progress};
 
 /// The config, with what the plan overrides.

@@ -1,27 +1,10 @@
 //! The gates that ask a model.
 
-use std::collections::BTreeMap;
-
-use super::{Facts, Policy, WAIVED};
-use crate::backlog::ledger;
+use super::{Facts, Policy};
 use crate::base::report::short_list;
 use crate::model::policy::Provider;
-use crate::model::review::{Answer, Conclusion, Finding, FindingId, Round, Rounds, Seat, TaskVerdict};
-use crate::model::ruling::{Problem, Verdict, Waiver};
-
-/// What reviewers have said about a slice.
-#[derive(Default)]
-pub struct Reviews {
-    /// Those of this step.
-    pub rounds: BTreeMap<Seat, Round>,
-    pub earlier: Rounds,
-    /// The waivers that have not expired.
-    pub waived: BTreeMap<FindingId, ledger::Waiver>,
-    /// Deep-verify will put the criteria to a model, if no gate refuses first.
-    pub awaits_a_model: bool,
-    /// The config's provider for deep-verify, where a flag puts the mock in its place.
-    pub passed_over: Option<Provider>,
-}
+use crate::model::review::{Answer, Conclusion, Finding, FindingWaiver, Reviews, Round, Seat, TaskVerdict};
+use crate::model::ruling::{Problem, Verdict, WAIVED, Waiver};
 
 pub fn deep_verify(facts: &Facts) -> Verdict {
     let verdict = facts.reviews.verdict(Seat::Deep, &facts.policy);
@@ -81,12 +64,6 @@ impl Reviews {
         }
     }
 
-    /// How many rounds have failed, if this step's did and the review is one that converges.
-    pub fn attempts(&self, seat: Seat) -> Option<usize> {
-        let objects = seat.converges() && self.rounds.get(&seat).is_some_and(Round::objects);
-        objects.then(|| self.earlier.objections(seat) + 1)
-    }
-
     fn objections(&self, round: &Round, answer: &Answer, policy: &Policy) -> Vec<Problem> {
         let (seat, who, most) = (round.seat, round.reviewer(), policy.max_attempts);
         let remedy = match self.attempts(seat) {
@@ -112,11 +89,9 @@ impl Reviews {
             answer.findings.iter().map(|finding| finding.severity).max().min(Some(seat.threshold()));
         let found = answer.findings.iter().filter(|finding| Some(finding.severity) >= gravest);
         let problem = |finding: &Finding| Problem {
-            waiver: self.waived.get(&finding.id).map(|ledger::Waiver { reason, by, expires_at, .. }| {
-                Waiver {
-                    flag: WAIVED.into(),
-                    reason: Some(format!("{reason}; waived by {by} until {}", expires_at.at.date())),
-                }
+            waiver: self.waived.get(&finding.id).map(|FindingWaiver { reason, by, expires_at }| Waiver {
+                flag: WAIVED.into(),
+                reason: Some(format!("{reason}; waived by {by} until {}", expires_at.at.date())),
             }),
             ..Problem::new(finding.to_string(), &remedy)
                 .at(finding.file.as_deref().unwrap_or_default(), finding.line)

@@ -110,11 +110,6 @@ pub fn matrix(profile: Profile, tier: Tier) -> Vec<Gate> {
     Gate::ALL.iter().copied().filter(|gate| in_matrix(*gate, profile, tier)).collect()
 }
 
-/// The settle gates that SUMMARY.json has a name for.
-pub fn in_summary(gate: Gate) -> bool {
-    (Gate::DraftRead..=Gate::SecurityAudit).contains(&gate)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -29,11 +29,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::dialect::rust_test_items;
 pub use self::isolate::{Pruning, isolate, overlay_rust};
-pub use self::profile::{ProfileSpec, Profiles};
+pub use self::profile::Profiles;
 pub use self::scanner::Scanner;
 pub use self::token::{tokens, tokens_in_name};
+use crate::base::choice::choice;
 use crate::base::ids::{AcId, SliceId};
-use crate::model::policy::choice;
 
 choice! {
     /// The languages that have a real parser. Others are read through regex profiles.

@@ -3,13 +3,12 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::redact::redact_code;
 use crate::base::report::inert;
+use crate::model::ecosystem::is_lock_file;
+use crate::model::review::Extent;
 use crate::proof::work::Work;
 use crate::storage::git::{Change, Entry, Objects};
 
@@ -30,29 +29,8 @@ pub(super) struct Added {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Extent {
-    pub files: usize,
-    /// Before the cap.
-    pub bytes: usize,
-    /// The files that did not fit, in whole or in part.
-    pub cut: Vec<String>,
-}
-
-impl Extent {
-    pub fn unseen(&self) -> Vec<&String> {
-        self.cut.iter().filter(|path| !is_lock_file(path)).collect()
-    }
-}
-
 fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// A package manager writes these, and one alone can fill the cap.
-fn is_lock_file(path: &str) -> bool {
-    path.ends_with(".lock")
-        || ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"].contains(&name(path))
 }
 
 /// In these languages a literal has quotes.

@@ -19,9 +19,10 @@ pub use question::Subject;
 use self::environment::Environment;
 use self::question::Question;
 use crate::base::diagnostics;
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::redact::redact;
-use crate::model::config::{Config, LogLevel};
+use crate::model::config::Config;
 use crate::model::policy::Provider;
 use crate::model::review::{Answer, Conclusion, Round, Rounds, Seat};
 

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Diff;
+use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::redact::{redact, redact_prose};
 use crate::base::report::list;
 use crate::model::plan::{self, Plan, Task};
-use crate::model::record::sha256;
 use crate::model::review::{Finding, Seat, Severity, TaskVerdict};
 
 /// What is under review.

@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Patience;
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, Result};
 use crate::base::http::{Endpoint, Response};
 use crate::base::report::{abridged, count};
 use crate::base::{diagnostics, process};
-use crate::model::config::LogLevel;
 
 /// A person is waiting, so a longer `retry-after` ends the attempt.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);

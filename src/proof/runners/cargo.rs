@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::crates::{self, Modules};
 use super::tree::{self, Tree};
-use super::{
-    Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line, pattern, without_colour,
-};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line, pattern, without_colour};
 use crate::base::error::Result;
+use crate::model::record::Runner;
 
 /// One result under libtest's name for it.
 type Line<'a> = (&'a str, Outcome, Option<&'a str>);

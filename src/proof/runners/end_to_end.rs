@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::support::{case, expect, project};
-use super::{Harness, Results, Runner};
+use super::{Harness, Results};
+use crate::model::record::Runner;
 use crate::proof::link::TestCase;
 
 fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (Results, Option<i32>) {

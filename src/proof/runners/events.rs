@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::tree::Tree;
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line};
 use crate::base::error::{Doing, Result};
+use crate::model::record::Runner;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

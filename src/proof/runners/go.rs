@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::tree::{self, Tree};
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::model::record::Runner;
 
 /// Starts each line that the testing package itself writes.
 const MARKER: char = '\x16';

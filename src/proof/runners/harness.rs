@@ -8,8 +8,9 @@ use tempfile::TempDir;
 
 use super::reports::Reports;
 use super::tree::{self, Tree};
-use super::{ReportFiles, Results, Runner, cargo, events, go, junit, select, without_colour};
+use super::{ReportFiles, Results, cargo, events, go, junit, select, without_colour};
 use crate::base::error::{Doing, Error, Result};
+use crate::model::record::Runner;
 use crate::proof::link::TestCase;
 
 /// The scripts recognise a harness's folder by this.

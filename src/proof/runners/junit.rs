@@ -4,9 +4,10 @@ use roxmltree::{Document, Node};
 
 use super::classes::Sources;
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use super::{Broken, Outcome, Reach, Reported, Results, first_line};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::pattern::pattern;
+use crate::model::record::Runner;
 
 pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
     let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;

@@ -29,19 +29,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::harness::Harness;
 pub use self::test_outcome::Fate;
+use crate::base::choice::choice;
 use crate::base::pattern::pattern;
-use crate::model::policy::choice;
+use crate::model::record::Runner;
 
 /// The globs of `verification.testReports`.
 pub type ReportFiles<'a> = &'a [String];
-
-choice! {
-    /// Where a result came from.
-    Runner {
-        Node = "node", Vitest = "vitest", Jest = "jest", Pytest = "pytest", Go = "go",
-        Cargo = "cargo", Nextest = "nextest", Junit = "junit", Tap = "tap",
-    }
-}
 
 choice! {
     /// A todo and an expected failure count as skipped, whichever way they went.

@@ -1,7 +1,8 @@
 //! Decides whether a reported name could be that of a test in source, by each runner's spelling.
 
-use super::{Reported, Runner};
+use super::Reported;
 use crate::base::pattern::pattern;
+use crate::model::record::Runner;
 use crate::proof::link::{Language, TestCase, Title};
 
 /// How well a test accounts for a name. The better of two fits owns the result.

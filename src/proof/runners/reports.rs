@@ -7,8 +7,9 @@ use std::time::SystemTime;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::tree::{self, Tree};
-use super::{ReportFiles, Results, Runner, junit, tap, without_colour};
+use super::{ReportFiles, Results, junit, tap, without_colour};
 use crate::base::error::{Doing, Result};
+use crate::model::record::Runner;
 
 #[derive(Debug)]
 struct Pattern {

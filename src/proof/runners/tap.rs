@@ -1,9 +1,10 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, Runner, first_line};
+use super::{Broken, Outcome, Reach, Reported, Results, first_line};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
+use crate::model::record::Runner;
 
 pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let mut points: Vec<(usize, Reported)> = Vec::new();

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, Runner, names, tree};
+use super::{Absence, Broken, Outcome, Reach, Reported, Results, names, tree};
+use crate::model::record::{Runner, TestResult};
 use crate::proof::link::{Language, TestCase, Title};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -259,4 +260,16 @@ fn owners<'a>(cases: &[&'a TestCase], result: &Reported) -> Vec<&'a TestCase> {
     let claims: Vec<_> = cases.iter().filter_map(claim).collect();
     let best = claims.iter().map(|(claim, _)| *claim).max();
     claims.into_iter().filter(|(claim, _)| Some(*claim) == best).map(|(_, case)| case).collect()
+}
+
+impl From<&Fate> for TestResult {
+    fn from(fate: &Fate) -> Self {
+        match fate {
+            Fate::Passed => Self::Passed,
+            Fate::Failed(_) => Self::Failed,
+            Fate::Skipped(_) => Self::Skipped,
+            Fate::Broken(_) | Fate::NotRun(_) => Self::NotRun,
+            Fate::Unknown => Self::Unknown,
+        }
+    }
 }

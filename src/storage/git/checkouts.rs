@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Oid, Repo, git_in};
 use crate::base::error::Result;
-use crate::base::files;
 use crate::base::process::Reply;
 use crate::base::time::Time;
-use crate::workflow::jobs;
+use crate::base::{files, worker};
 
 const WITHOUT_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
@@ -29,7 +28,7 @@ impl Repo {
     pub fn siblings(&self) -> Result<Vec<PathBuf>> {
         let mut roots = self.worktrees()?;
         roots.retain(|root| {
-            root.canonicalize().is_ok_and(|root| root != self.root && !jobs::is_a_workers(&root))
+            root.canonicalize().is_ok_and(|root| root != self.root && !worker::owns_folder(&root))
         });
         Ok(roots)
     }

@@ -4,10 +4,10 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use super::{Oid, Repo};
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Doing, Result};
 use crate::base::files::{self, Lock};
 use crate::base::{diagnostics, fault};
-use crate::model::config::LogLevel;
 
 /// The ids of what was written since the last pack.
 const LIST: &str = "loose-objects";

@@ -9,9 +9,9 @@ use super::{Store, Update, View};
 use crate::base::actor::Actor;
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::time::Time;
-use crate::model::record::sha256;
 
 const DIR: &str = "claims";
 

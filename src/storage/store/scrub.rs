@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::hash::sha256;
 use crate::base::redact::MARK;
-use crate::model::record::sha256;
 
 /// Enough to know a text again.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

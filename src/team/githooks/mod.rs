@@ -10,10 +10,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::report::{Report, Text};
-use crate::model::policy::choice;
 use crate::storage::git::Repo;
 
 choice! {

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::Presence;
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
-use crate::model::record::sha256;
+use crate::base::hash::sha256;
 
 /// In every script of ours.
 const MARK: &str = "# Written by git cadence;";

@@ -7,9 +7,8 @@ use crate::base::ids::Slice;
 use crate::model::config;
 use crate::model::plan::{Frontmatter, Status};
 use crate::model::project::Project;
-use crate::model::record::Record;
+use crate::model::record::{Record, stamp_in};
 use crate::model::ruling::Problem;
-use crate::proof::derive_base::stamp_in;
 use crate::storage::git::{Change, Oid, Repo};
 use crate::storage::store::Store;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Intake, Remark, Source};
 use crate::base::error::{Error, Result};
-use crate::model::record::sha256;
+use crate::base::hash::sha256;
 use crate::storage::git::remote::is_safe_name;
 use crate::storage::store::View;
 use crate::storage::store::imports::Files;

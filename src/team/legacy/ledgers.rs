@@ -12,8 +12,8 @@ use super::{Intake, Remark, Source};
 use crate::backlog::ledger::{self, Kind};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::time::Time;
-use crate::model::record::sha256;
 use crate::storage::store::View;
 use crate::storage::store::merge::entry::{self, Fields, Side};
 

@@ -7,10 +7,11 @@ use super::{Source, handoffs, ledgers, records, walk};
 use crate::backlog::ledger::Kind;
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::hash::sha256;
 use crate::base::ids::{Phase, Slice};
 use crate::base::report::count;
 use crate::model::project::Project;
-use crate::model::record::{SUMMARY, sha256};
+use crate::model::record::SUMMARY;
 use crate::model::state::Loop;
 use crate::storage::store::View;
 

@@ -1,70 +1,15 @@
-//! Records that travel beside their plans: putting one there, taking it away, and adopting it.
+//! Finds the records that landed beside their plans, so that the store can adopt them.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
-use crate::model::record::Record;
-use crate::proof::derive_base::stamp_in;
+use crate::model::record::{require_own, stamp_in};
 use crate::storage::git::{Change, Oid};
 use crate::storage::store::{Attachment, StoredRecord};
-
-/// Writes a record beside its plan, in place of the one that is there.
-pub fn attach(project: &Project, slice: &Slice, record: Oid) -> Result<()> {
-    let old = attached(project, slice)?;
-    if old.as_ref().is_some_and(|old| old.id == record) {
-        return Ok(());
-    }
-    keep(project, slice, old)?;
-    project.write(&Attachment::path(slice), &project.store().attachment(slice, record)?.render())
-}
-
-/// Keeps the attached record in step with the stamp that a plan is about to get. A slice whose
-/// record is attached stays so.
-pub fn follow_stamp(project: &Project, slice: &Slice, stamp: Option<Oid>) -> Result<()> {
-    let path = project.root.join(Attachment::path(slice));
-    match stamp {
-        Some(record) if project.config.store.attach || path.exists() => attach(project, slice, record),
-        None if path.exists() => {
-            keep(project, slice, attached(project, slice)?)?;
-            files::remove(&path)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// `None` also for a file that is damaged or another slice's, as after `draft renumber`. That is
-/// nothing to keep, and must not stop a settle that has reached the store.
-fn attached<'a>(project: &'a Project, slice: &Slice) -> Result<Option<StoredRecord<'a>>> {
-    let text = Project::read_source(&project.root, &Attachment::path(slice))?;
-    let read = |text: String| own(slice, project.store().read_attachment(slice, &text)?);
-    Ok(text.and_then(|text| read(text).ok()))
-}
-
-/// An attached record that is about to go may be the only copy, so the store takes it first.
-fn keep(project: &Project, slice: &Slice, record: Option<StoredRecord>) -> Result<()> {
-    let store = project.store();
-    match record {
-        Some(record) if !store.view()?.holds(slice, record.id)? => {
-            store.adopt(&[(slice.clone(), record)], &project.actor()?)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// The store never gives a record back, so it takes one only under the slice that it is for.
-fn own<'a>(slice: &Slice, stored: StoredRecord<'a>) -> Result<StoredRecord<'a>> {
-    let record = Record::read(&stored)?;
-    if record.proof.is_some_and(|proof| proof.slice == *slice) {
-        return Ok(stored);
-    }
-    Err(Error::new(format!("{} holds a record of another slice", Attachment::path(slice)))
-        .hint("delete that file"))
-}
 
 #[derive(Debug, Serialize)]
 pub struct Adopted {
@@ -92,7 +37,7 @@ pub(super) fn landed<'a>(
                 continue;
             }
             let record = project.store().attached_at(tip, &project.prefix, &slice, id).and_then(|record| {
-                own(
+                require_own(
                     &slice,
                     record.ok_or_else(|| Error::new("it is not the one that the plan is stamped with"))?,
                 )

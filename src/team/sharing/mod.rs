@@ -8,7 +8,6 @@ mod sync;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-pub use attach::{attach, follow_stamp};
 pub use secrets::Fingerprint;
 pub use sync::{Mode, Moved, Synced, sync, sync_allowing};
 

@@ -5,10 +5,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::error::{Error, Result};
+use crate::base::hash::sha256;
 use crate::base::redact;
 use crate::base::report::{count, list};
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::storage::git::Oid;
 use crate::storage::store::scrub::Prints;
 use crate::storage::store::{Remote, Store, Update};

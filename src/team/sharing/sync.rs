@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::attach::{self, Adopted};
-use super::purge;
+use super::attach::Adopted;
 use super::secrets::{self, Fingerprint};
+use super::{attach, purge};
 use crate::backlog::ledger::Ledger;
 use crate::backlog::ledger::landing::{Shipped, ship_landed};
 use crate::backlog::tickets::landing::{Pending, land};

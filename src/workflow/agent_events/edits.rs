@@ -12,12 +12,12 @@ use crate::base::files;
 use crate::base::globs::any_matches;
 use crate::base::ids::TaskId;
 use crate::base::report::{count, short_list};
-use crate::commands::Context;
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{BoundaryMode, RedundancyMode};
 use crate::model::project::{DIR, Project};
 use crate::model::state::{Loop, OpenSlice, Position, Progress};
 use crate::proof::gates::Policy;
+use crate::workflow::Context;
 use crate::workflow::anomaly::{Anomaly, Kind, Severity};
 
 pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outcome) -> Result<()> {

@@ -9,14 +9,14 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Context;
 use crate::agents::telemetry::{self, Subagent};
+use crate::base::choice::choice;
+use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Doing, Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::base::{diagnostics, files, limits};
-use crate::commands::Context;
-use crate::model::config::LogLevel;
 use crate::model::plan;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::state::Loop;
 
@@ -91,7 +91,7 @@ pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
 pub fn handle(cx: &Context, event: Event, payload: Payload) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     // A worker has its packet, and its job judges its edits.
-    if crate::workflow::jobs::is_a_workers(&cx.dir) {
+    if crate::base::worker::owns_folder(&cx.dir) {
         return Ok(outcome);
     }
     if matches!(event, Event::PreToolEdit | Event::PostToolEdit) {

@@ -3,12 +3,12 @@
 use super::{Outcome, Payload, edits};
 use crate::agents::telemetry::Subagent;
 use crate::base::error::Result;
-use crate::commands::Context;
 use crate::model::config::LoopEnforcement;
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::state::Loop;
 use crate::proof::gates::Policy;
+use crate::workflow::Context;
 use crate::workflow::next_step::Moves;
 
 pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut Outcome) -> Result<()> {

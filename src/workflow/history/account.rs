@@ -9,10 +9,8 @@ use crate::base::report::{count, list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::Evidence;
 use crate::model::record::summary::{GateStatus, Overall};
-use crate::model::record::{BypassRow, Outcome, Record, TestProof};
+use crate::model::record::{Baseline, BypassRow, Outcome, Record, RunLog, TestProof};
 use crate::model::ruling::Standing;
-use crate::proof::baseline::Baseline;
-use crate::proof::run::RunLog;
 use crate::storage::git::Oid;
 
 #[derive(Clone, Serialize)]

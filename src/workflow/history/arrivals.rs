@@ -6,8 +6,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::model::plan::{Frontmatter, Status};
 use crate::model::project::Project;
-use crate::model::record::{Record, SUMMARY};
-use crate::proof::derive_base::stamp_in;
+use crate::model::record::{Record, SUMMARY, stamp_in};
 use crate::storage::git::{Change, Objects, Oid};
 use crate::team::legacy;
 

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use similar::{ChangeTag, TextDiff};
 
 use super::arrivals::Arrival;
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::plan;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::{Record, WorkProof};
 use crate::proof::gates::declared_files;

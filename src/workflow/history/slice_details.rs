@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::account::{Account, Attempt};
 use super::reasons::{Background, Reasons};
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
 use crate::model::flow::passages;
 use crate::model::plan::{self, Frontmatter};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::record::{Amendment, Outcome, Record, moved_goalposts};
 use crate::model::review::Rounds;

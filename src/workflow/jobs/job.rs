@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, Desk, Usd, Worker};
+use crate::base::choice::choice;
 use crate::base::ids::{Slice, TaskId};
 use crate::base::process::Started;
 use crate::base::time::Time;
-use crate::model::policy::choice;
 
 /// Counted from 1 in each worktree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -7,16 +7,16 @@ use super::{Attempts, Desk, Folder};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::globs::Globs;
+use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::report::{list, short_list};
-use crate::commands::Context;
 use crate::commands::task::{self, Delivery, Short};
 use crate::model::plan::{Plan, Task};
 use crate::model::project::{DIR, Project};
-use crate::model::record::sha256;
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::{OpenSlice, TaskStatus};
 use crate::storage::git::Oid;
+use crate::workflow::Context;
 
 pub enum Verdict {
     Accepted {

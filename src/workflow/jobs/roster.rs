@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Usd;
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
+use crate::base::hash::sha256;
 use crate::base::pattern::pattern;
 use crate::base::process;
 use crate::base::report::list;
-use crate::model::policy::choice;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 
 const PRESETS: [(&str, &str); 2] = [
     ("claude", "claude -p --output-format json --permission-mode acceptEdits --no-session-persistence"),

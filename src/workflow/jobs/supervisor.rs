@@ -12,13 +12,13 @@ use crate::base::ids::TaskId;
 use crate::base::process::{self, Ending, Launch};
 use crate::base::redact::redact;
 use crate::base::time::Time;
-use crate::commands::Context;
+use crate::base::worker::ACTOR;
 use crate::commands::jobs::end;
 use crate::commands::task::{self, Short};
 use crate::model::plan::{Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{OpenSlice, TaskStatus};
-use crate::workflow::jobs;
+use crate::workflow::Context;
 
 /// A task's place in the job, and how its worker ended.
 type Ended = (usize, Result<Ending>);
@@ -214,7 +214,7 @@ impl Supervisor<'_> {
         files::write(&input, packet.with("") + &feedback.unwrap_or_default())?;
         let mut env = vec![
             ("CADENCE_READ_ONLY", "1".into()),
-            ("CADENCE_ACTOR", jobs::ACTOR.into()),
+            ("CADENCE_ACTOR", ACTOR.into()),
             ("CADENCE_TASK", id.to_string()),
             ("CADENCE_ATTEMPT", (earlier.failures + 1).to_string()),
         ];

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Attempts, Digests};
 use crate::base::error::{Error, Result};
+use crate::base::hash::sha256;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{list, short_list};
-use crate::commands::Context;
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
-use crate::model::record::sha256;
 use crate::model::ruling::Problem;
 use crate::model::state::OpenSlice;
 use crate::proof::checks::{self, Readiness};
@@ -20,7 +19,7 @@ use crate::proof::run::{Place, Run};
 use crate::proof::runners::Outcome;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-use crate::workflow::gather;
+use crate::workflow::{Context, gather};
 
 /// In a job's folder: how the test command last stood in the user's tree.
 pub const PASSING: &str = "passing.json";

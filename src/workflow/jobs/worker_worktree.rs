@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::DESKS;
 use crate::base::error::{Error, Result};
+use crate::base::worker::WORKTREES;
 use crate::model::project::Project;
 use crate::storage::git::{Entry, Oid};
 use crate::team::worktrees;
@@ -30,7 +30,7 @@ impl Desk {
 
     /// It is only planned, so that it can be noted before any of it exists.
     pub fn plan(project: &Project, name: &str) -> Result<Self> {
-        let dir = worktrees::home(project)?.join(DESKS).join(name);
+        let dir = worktrees::home(project)?.join(WORKTREES).join(name);
         if dir.exists() {
             return Err(Error::new(format!("{} is taken", dir.display())).hint("move it away"));
         }

@@ -10,16 +10,15 @@ use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::redact::redact;
 use crate::base::report::{count, list, short_list};
-use crate::commands::Context;
 use crate::model::config::Config;
 use crate::model::plan::Criterion;
 use crate::model::policy::{BaselineMode, CoverageMode, CoverageScheme, Evidence, Gate};
 use crate::model::record::summary::AcResult;
-use crate::model::record::{TestProof, TestResult, again};
+use crate::model::record::{Finding, TestProof, TestResult, again};
 use crate::model::review::{Rounds, Seat};
 use crate::model::ruling::{Problem, Ruling, Standing, Waiver};
 use crate::model::state::{OpenSlice, Progress};
-use crate::proof::baseline::{Finding, Trial};
+use crate::proof::baseline::Trial;
 use crate::proof::coverage::{Linked, Links, Search};
 use crate::proof::gates::{self, Facts, Policy, Waivers};
 use crate::proof::link::FileScan;
@@ -27,7 +26,7 @@ use crate::proof::run::{Place, Run};
 use crate::proof::runners::Fate;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-use crate::workflow::gather;
+use crate::workflow::{Context, gather};
 
 /// Sources, and those of their files that hold a qualified token of one of the slices.
 type Scanned<'a> = (&'a Sources, &'a [Arc<FileScan>]);

@@ -4,13 +4,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Format, markup};
+use crate::base::choice::choice;
 use crate::base::error::Exit;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, count, short_list};
-use crate::model::policy::{Evidence, choice};
-use crate::model::record::Bypass;
+use crate::model::policy::Evidence;
+use crate::model::record::{Baseline, Bypass};
 use crate::model::ruling::{Problem, Ruling};
-use crate::proof::baseline::Baseline;
 use crate::proof::run::Run;
 use crate::storage::git::Oid;
 use crate::workflow::ruling_text;

@@ -7,13 +7,11 @@ use crate::base::actor::Approver;
 use crate::base::error::Result;
 use crate::model::plan::{Criterion, ProofKind};
 use crate::model::policy::{CoverageMode, Gate};
-use crate::model::record::{Proof, TestResult, again};
+use crate::model::record::{Finding, Proof, Source, TestResult, again};
 use crate::model::review::{Rounds, Seat};
-use crate::model::ruling::{Problem, Standing};
-use crate::proof::baseline::Finding;
+use crate::model::ruling::{Problem, Standing, WAIVED};
 use crate::proof::coverage::Links;
-use crate::proof::derive_base::Source;
-use crate::proof::gates::{Facts, WAIVED};
+use crate::proof::gates::Facts;
 use crate::proof::run::Run;
 
 impl Recheck<'_> {

@@ -3,17 +3,18 @@
 use super::{interview, review, write_record};
 use crate::agents::telemetry;
 use crate::base::error::Result;
-use crate::commands::Context;
 use crate::commands::settle::Args;
 use crate::model::config;
 use crate::model::policy::{AnyGate, BaselineMode, Gate, Provider};
-use crate::model::ruling::{Ruling, Standing};
-use crate::proof::gates::{self, Facts, Policy, Reviews, Unbuilt, Waivers};
+use crate::model::review::Reviews;
+use crate::model::ruling::{Ruling, Standing, WAIVED};
+use crate::proof::gates;
+use crate::proof::gates::{Facts, Policy, Unbuilt, Waivers};
 use crate::proof::project_gates::{GateRun, Ground, Progress};
 use crate::proof::run::Run;
 use crate::team::numbers;
 use crate::workflow::gather::Site;
-use crate::workflow::project_gates;
+use crate::workflow::{Context, project_gates};
 
 pub struct Examination<'a> {
     pub cx: &'a Context<'a>,
@@ -31,7 +32,7 @@ impl<'a> Examination<'a> {
         let standing = site.active.open.course().map(|course| course.standing()).unwrap_or_default();
         for ruling in standing.into_iter().flat_map(|(_, passage, _)| &passage.gates) {
             for problem in &ruling.problems {
-                let lasting = problem.waiver.clone().filter(|waiver| waiver.flag != gates::WAIVED);
+                let lasting = problem.waiver.clone().filter(|waiver| waiver.flag != WAIVED);
                 lasting.into_iter().for_each(|waiver| waivers.add(ruling.gate, problem.criterion, waiver));
             }
         }

@@ -3,15 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{count, one_line};
-use crate::commands::Context;
 use crate::commands::settle::{Args, Examination};
-use crate::model::policy::{AnyGate, Gate, choice};
+use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::{Ruling, Standing};
 use crate::model::state::Position;
 use crate::proof::gates::Facts;
+use crate::workflow::Context;
 use crate::workflow::gather::Site;
 use crate::workflow::next_step::Moves;
 

@@ -8,19 +8,18 @@ use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
 use crate::base::report::short_list;
-use crate::commands::Context;
 use crate::commands::settle::Args;
-use crate::model::plan;
 use crate::model::policy::{BoundaryMode, Gate};
 use crate::model::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
 use crate::model::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof};
 use crate::model::ruling::{Ruling, any_refuses};
 use crate::model::state::{self, Event, Loop, Step};
+use crate::model::{plan, record};
 use crate::proof::coverage::Linked;
 use crate::proof::gates::{self, Facts, Interview};
 use crate::proof::review_flags;
 use crate::storage::git::Change;
-use crate::team::sharing;
+use crate::workflow::Context;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::gather::Site;
 
@@ -93,7 +92,7 @@ pub fn write(
     let (record, moved) = commit_with_record(project, attempt, args.ship_ref.as_deref())?;
     if outcome == Outcome::Settled {
         if args.attach {
-            sharing::attach(project, facts.slice, record.id)?;
+            record::attach(project, facts.slice, record.id)?;
         }
         state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
     } else {

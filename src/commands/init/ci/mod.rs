@@ -8,10 +8,10 @@ use serde_json::json;
 
 use self::template::Job;
 use self::toolchain::Toolchain;
+use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Text, list};
-use crate::model::policy::choice;
 use crate::model::project::Project;
 
 choice! { Host { Github = "github", Gitlab = "gitlab" } }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use crate::backlog::ledger::audit::{Finding, Flaw};
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, count};
-use crate::commands::Context;
 use crate::commands::ledger::Format;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -3,7 +3,7 @@ use serde::Serialize;
 use crate::backlog::ledger::{Id, Kind, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Reconciled {

@@ -10,9 +10,9 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list};
-use crate::commands::Context;
 use crate::commands::ledger::Format;
 use crate::model::record::cell;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -5,12 +5,12 @@ use serde::Serialize;
 use crate::backlog::ledger::layout::escape;
 use crate::backlog::ledger::milestone::ExportTarget;
 use crate::backlog::ledger::{Fields, Lifecycle, Milestone, Recommendation};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::ledger::Target;
 use crate::model::plan::spec::{self, Outline};
-use crate::model::policy::choice;
+use crate::workflow::Context;
 
 choice! { Backend { Cadence = "cadence" } }
 

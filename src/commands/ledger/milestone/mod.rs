@@ -13,7 +13,7 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{self, Report, Text, count, one_line};
-use crate::commands::Context;
+use crate::workflow::Context;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::backlog::ledger::{Id, Milestone};
+use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::ledger::Target;
-use crate::model::policy::choice;
 use crate::model::project::Project;
 use crate::model::state::{Loop, Position};
+use crate::workflow::Context;
 
 choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
 

@@ -3,9 +3,9 @@
 use super::evidence;
 use crate::backlog::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
 use crate::base::error::{Error, Result};
-use crate::commands::Context;
 use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, paths, prose};
 use crate::model::project::Project;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct Details {

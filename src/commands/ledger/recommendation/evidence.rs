@@ -1,7 +1,7 @@
 use crate::backlog::ledger::{Evidence, EvidenceKind, Fields, Kind, Recommendation, Revision};
 use crate::base::error::Result;
-use crate::commands::Context;
 use crate::commands::ledger::{Changed, Expiry, prose};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

@@ -1,8 +1,8 @@
 use crate::backlog::ledger::{Recommendation, Status};
 use crate::base::error::Result;
 use crate::base::report::{self, one_line};
-use crate::commands::Context;
 use crate::commands::ledger::listing::{Filters, Listed, Listing, Sort};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

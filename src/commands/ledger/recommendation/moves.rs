@@ -4,8 +4,8 @@ use crate::backlog::ledger::audit::knows_phase;
 use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, Status};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
-use crate::commands::Context;
 use crate::commands::ledger::{Changed, Target, prose};
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Promote {

@@ -4,8 +4,8 @@ use crate::backlog::ledger::graph::{Graph, Relation, arrows};
 use crate::backlog::ledger::{Id, Recommendation, Revision};
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::Context;
 use crate::commands::ledger::add_once;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

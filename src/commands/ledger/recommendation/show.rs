@@ -6,8 +6,8 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list, one_line};
-use crate::commands::Context;
 use crate::commands::ledger::Shown;
+use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

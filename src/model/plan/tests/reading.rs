@@ -256,12 +256,6 @@ fn no_damage_makes_a_reader_of_markdown_panic() {
         assert_eq!(content(&content(&text)), content(&text), "{text:?}");
         spec::Spec::read(&text).seed(Some(&text));
         assert!(spec::gaps(&text).len() <= 1 && spec::ui_gaps(&text).iter().all(|gap| !gap.is_empty()));
-        let document = crate::agents::handoff::document::Document::read(&text);
-        assert!(
-            document.brief().is_none_or(|(brief, _)| brief.len() <= document.render().len() + 2),
-            "{text:?}"
-        );
-        document.unfilled();
         // The hook's short cut must agree with the gate.
         for files in plan.tasks.iter().map(|task| &task.files) {
             let Ok(globs) = crate::base::globs::Globs::new(files) else { continue };

@@ -1,10 +1,10 @@
 //! The profiles for Ruby, Java and C#.
 
-use super::{
-    CommentSyntax, Keywords, Profile, ProfileSpec, Strategy, StringSyntax, Structure, Syntax, backslash,
-    compile,
-};
+use super::{Profile, Structure, compile};
 use crate::base::error::Result;
+use crate::model::config::coverage_profile::{
+    CommentSyntax, Keywords, ProfileSpec, Strategy, StringSyntax, Syntax,
+};
 
 pub struct Builtin {
     id: &'static str,
@@ -57,7 +57,7 @@ impl Builtin {
     pub fn compile(&self) -> Result<Profile> {
         let is_ruby = self.strategy == Strategy::DoEndKeyword;
         let (line, block) = if is_ruby { ("#", ("=begin", "=end")) } else { ("//", ("/*", "*/")) };
-        let quoted = |open: &str| StringSyntax { open: open.to_owned(), close: None, escape: backslash() };
+        let quoted = |open: &str| StringSyntax { open: open.to_owned(), close: None, escape: Some('\\') };
         let verbatim = StringSyntax { open: "@\"".to_owned(), close: Some("\"".to_owned()), escape: None };
         let blocks = "do def class module begin case if unless while until for";
         let spec = ProfileSpec {

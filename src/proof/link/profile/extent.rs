@@ -1,6 +1,6 @@
 //! Finds the body of a test from its opener, in code that has been masked.
 
-use super::{Keywords, ProfileSpec, Strategy};
+use crate::model::config::coverage_profile::{Keywords, ProfileSpec, Strategy};
 use crate::proof::link::syntax::Span;
 use crate::proof::link::words::among;
 

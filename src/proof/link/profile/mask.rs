@@ -1,6 +1,6 @@
 //! Blanks out comments and strings, so that patterns see only code. Offsets do not move.
 
-use super::{StringSyntax, Syntax};
+use crate::model::config::coverage_profile::{StringSyntax, Syntax};
 use crate::proof::link::syntax::Span;
 
 pub struct Masked {

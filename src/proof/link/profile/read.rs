@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use fancy_regex::Regex;
 
+use super::Profile;
 use super::extent::{self, indent, line_end, line_start, statement_end};
 use super::mask::Masked;
-use super::{Profile, Strategy};
 use crate::base::error::{Doing, Result};
+use crate::model::config::coverage_profile::Strategy;
 use crate::proof::link::Title;
 use crate::proof::link::outline::{Entry, Role};
 use crate::proof::link::syntax::Span;

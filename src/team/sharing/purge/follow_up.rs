@@ -15,7 +15,6 @@ use crate::storage::git::Oid;
 use crate::storage::store::epochs::{Replaced, Rewrite};
 use crate::storage::store::scrub::Prints;
 use crate::storage::store::{Merged, REF, Remote};
-use crate::workflow::anomaly;
 
 /// Marks a worktree whose purge has yet to reach its own files.
 pub const UNFINISHED: &str = "purging";
@@ -38,7 +37,7 @@ pub fn finish(project: &Project) -> Result<Option<String>> {
     let plans = restamp(project, &records, &prints)?;
     let (mut held, here) = Loop::lock(project)?;
     let open = here.state.slices().map(|slice| project.root.join(slice.plan_path()));
-    for path in open.chain([anomaly::log_path(project)]) {
+    for path in open.chain([project.anomaly_log()]) {
         if let Some(clean) = files::read(&path)?.and_then(|text| prints.scrub(text.as_bytes())) {
             files::write(&path, clean)?;
         }

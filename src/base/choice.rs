@@ -1,0 +1,108 @@
+//! Enums whose values have names that people type, and help for a mistyped name.
+
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, TypedValueParser};
+
+use crate::base::error::{Error, Result};
+
+/// Declares an enum with one spelling for each value, used in JSON, flags, plans and messages.
+/// Text is read without regard to case, and `-`, `_` and a space are alike.
+macro_rules! choice {
+    ($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
+        pub enum $name {
+            $($(#[$each])* #[schemars(rename = $text)] $variant),+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text),+
+                }
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::base::error::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                $crate::base::choice::pick(text, Self::ALL, Self::as_str)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl clap::builder::ValueParserFactory for $name {
+            type Parser = $crate::base::choice::ChoiceParser<Self>;
+
+            fn value_parser() -> Self::Parser {
+                $crate::base::choice::ChoiceParser(Self::ALL, Self::as_str)
+            }
+        }
+
+        $crate::base::ids::serde_as_text!($name, with its own schema);
+    };
+}
+pub(crate) use choice;
+
+pub fn pick<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
+    let fold = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
+    let same = |value: &T| name(*value).bytes().map(fold).eq(text.trim().bytes().map(fold));
+    all.iter().copied().find(same).ok_or_else(|| {
+        let names: Vec<_> = all.iter().copied().map(name).collect();
+        Error::new(format!("`{text}` is not one of {}", names.join(", ")))
+    })
+}
+
+/// Reads a choice from a flag, and lists its values in the help.
+#[derive(Clone)]
+pub struct ChoiceParser<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
+
+impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        let Self(all, name) = *self;
+        // The plain `--format` has two names: 1.65's, and the usual one.
+        let synonym = |text: &str| match text {
+            "text" => Some("terminal"),
+            "terminal" => Some("text"),
+            _ => None,
+        };
+        let read = move |text: &str| {
+            pick(text, all, name)
+                .or_else(|error| synonym(text).and_then(|it| pick(it, all, name).ok()).ok_or(error))
+        };
+        read.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(|value| PossibleValue::new(self.1(*value)))))
+    }
+}
+
+/// The candidate that `typed` most likely meant, if any is close.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let scored =
+        candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
+    scored.min().filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3)).map(|(_, name)| name)
+}
+
+/// The end of a message about a name that is unknown. It is empty unless a candidate is close.
+pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, candidates).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}

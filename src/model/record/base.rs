@@ -1,0 +1,49 @@
+//! The code that a change is measured against.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::choice::choice;
+use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::storage::git::{Objects, Oid};
+
+choice! {
+    Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Base {
+    pub source: Source,
+    /// `None` before the first commit.
+    pub commit: Option<Oid>,
+    /// The commit's tree, unless earlier work had to be added to it.
+    pub tree: Oid,
+    /// Settled slices that have no commit of their own, and whose changes `tree` includes.
+    pub includes: Vec<Slice>,
+    /// Why `tree` may lack earlier work. A test that fails on it then proves nothing.
+    pub doubt: Option<String>,
+}
+
+impl fmt::Display for Base {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
+        let source = match self.source {
+            Source::Given => "given with --base",
+            Source::MergeBase => "the merge base",
+            Source::Opening => "HEAD when the slice was started",
+            Source::Previous => "the previous slice's commit",
+        };
+        write!(f, "{}, {source}", commit.short())?;
+        self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
+    }
+}
+
+impl Base {
+    pub fn at(objects: Objects, commit: Option<Oid>, source: Source) -> Result<Self> {
+        Ok(Self { source, commit, tree: objects.tree_of(commit)?, includes: Vec::new(), doubt: None })
+    }
+}

@@ -1,0 +1,60 @@
+//! What became of a criterion's tests on the code before the work.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::choice::choice;
+use crate::base::redact::redact;
+
+choice! {
+    Finding {
+        /// It ran on the base, and failed.
+        Proven = "proven",
+        /// It cannot run on the base, which shows only that it needs something of the work.
+        ProvenWeakly = "proven-weakly",
+        /// The slice was reopened after it landed, and the criterion is the one that settled then.
+        ProvenEarlier = "proven-earlier",
+        Preserved = "preserved",
+        PassesOnBase = "passes-on-base",
+        NotPreserved = "not-preserved",
+        NotChecked = "not-checked",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Baseline {
+    pub finding: Finding,
+    pub detail: String,
+    /// For `NotChecked`.
+    #[serde(skip)]
+    pub remedy: Option<String>,
+    #[serde(skip)]
+    pub output: Option<String>,
+}
+
+impl fmt::Display for Baseline {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let verdict = match self.finding {
+            Finding::Proven => "proven",
+            Finding::ProvenWeakly => "weakly proven",
+            Finding::ProvenEarlier => "proven earlier",
+            Finding::Preserved => "preserved",
+            Finding::PassesOnBase => "not proven",
+            Finding::NotPreserved => "not preserved",
+            Finding::NotChecked => "not checked",
+        };
+        write!(f, "{verdict}: {}", self.detail)
+    }
+}
+
+impl Baseline {
+    pub fn new(finding: Finding, detail: impl AsRef<str>) -> Self {
+        Self { finding, detail: redact(detail.as_ref()), remedy: None, output: None }
+    }
+
+    pub fn not_checked(why: impl AsRef<str>, remedy: &str) -> Self {
+        Self { remedy: Some(remedy.to_owned()), ..Self::new(Finding::NotChecked, why) }
+    }
+}

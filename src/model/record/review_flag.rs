@@ -1,0 +1,24 @@
+//! Changes that made a slice easier to settle, as a record keeps them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::choice::choice;
+
+choice! {
+    Kind {
+        TestEdited = "test-edited-after-refusal",
+        TestDeleted = "test-deleted",
+        TestSkipped = "test-skipped",
+        TestEmptied = "test-no-longer-asserts",
+        SettingChanged = "setting-changed",
+        RunnerChanged = "test-command-changed",
+        ReviewRepeated = "review-repeated",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trace {
+    pub kind: Kind,
+    pub message: String,
+}
