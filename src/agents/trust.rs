@@ -14,7 +14,7 @@ use crate::model::project::Project;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 choice! {
-    Class {
+    CapabilityClass {
         ReadOnly = "READ_ONLY",
         LedgerWrite = "LEDGER_WRITE",
         LoopWrite = "LOOP_WRITE",
@@ -24,16 +24,16 @@ choice! {
 }
 
 /// A tool, as far as trust is concerned.
-pub struct Definition {
+pub struct ToolDefinition {
     pub name: String,
-    pub class: Class,
+    pub class: CapabilityClass,
     /// Of its name, its description and its arguments.
     pub hash: String,
 }
 
-impl Definition {
+impl ToolDefinition {
     pub fn needs_a_grant(&self) -> bool {
-        matches!(self.class, Class::ApprovalBypass | Class::Settle)
+        matches!(self.class, CapabilityClass::ApprovalBypass | CapabilityClass::Settle)
     }
 }
 
@@ -41,7 +41,7 @@ impl Definition {
 #[serde(rename_all = "camelCase")]
 pub struct Grant {
     pub tool_name: String,
-    pub capability_class: Class,
+    pub capability_class: CapabilityClass,
     def_hash: String,
     pub granted_at: Time,
     granted_version: String,
@@ -49,7 +49,7 @@ pub struct Grant {
 }
 
 impl Grant {
-    pub fn new(tool: &Definition, days: Option<u32>) -> Result<Self> {
+    pub fn new(tool: &ToolDefinition, days: Option<u32>) -> Result<Self> {
         let now = Time::by_the_project_clock()?;
         Ok(Self {
             tool_name: tool.name.clone(),
@@ -62,7 +62,7 @@ impl Grant {
     }
 
     /// Why it no longer holds.
-    pub fn flaw(&self, tool: Option<&Definition>, now: Time) -> Option<String> {
+    pub fn flaw(&self, tool: Option<&ToolDefinition>, now: Time) -> Option<String> {
         match self.expires_at {
             Some(expiry) if expiry <= now => Some(format!("it expired at {expiry}")),
             _ if self.granted_version != VERSION => {
@@ -106,7 +106,7 @@ pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Op
     files::save(&path(project), &Stored { schema_version: 1, grants }).map(|()| old)
 }
 
-pub fn require(project: &Project, tool: &Definition) -> Result<()> {
+pub fn require(project: &Project, tool: &ToolDefinition) -> Result<()> {
     let grant = grants(project)?.into_iter().find(|grant| grant.tool_name == tool.name);
     let flaw = match grant {
         Some(grant) => grant.flaw(Some(tool), Time::by_the_project_clock()?),

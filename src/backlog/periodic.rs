@@ -5,32 +5,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::actor::Actor;
 use crate::base::choice::choice;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::name::Name;
 use crate::base::time::Time;
 use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
-use crate::storage::store::{Staged, View};
+use crate::storage::store::{Staged, StoreView};
 
-choice! { Outcome { Passed = "passed", Failed = "failed", Done = "done" } }
+choice! { PeriodicOutcome { Passed = "passed", Failed = "failed", Done = "done" } }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Turn {
+pub struct PeriodicRun {
     pub at: Time,
     pub by: Actor,
-    pub result: Outcome,
+    pub result: PeriodicOutcome,
     /// What was said of it, or how its command failed.
     pub note: Option<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Chore {
+pub struct ScheduledCheck {
     #[serde(flatten)]
     pub check: PeriodicCheck,
-    pub last: Option<Turn>,
+    pub last: Option<PeriodicRun>,
     /// One that failed stays due.
     pub due: bool,
 }
@@ -39,7 +39,7 @@ fn folder(name: Name) -> String {
     format!("checks/{name}")
 }
 
-pub fn all(project: &Project) -> Result<Vec<Chore>> {
+pub fn all(project: &Project) -> Result<Vec<ScheduledCheck>> {
     if project.config.checks.is_empty() {
         return Ok(Vec::new());
     }
@@ -47,15 +47,16 @@ pub fn all(project: &Project) -> Result<Vec<Chore>> {
     let chore = |check: &PeriodicCheck| {
         let last = last(project, view, check.name)?;
         let due = last.as_ref().is_none_or(|last| {
-            last.result == Outcome::Failed || now.day() - last.at.day() >= check.every_days.get().into()
+            last.result == PeriodicOutcome::Failed
+                || now.day() - last.at.day() >= check.every_days.get().into()
         });
-        Ok(Chore { check: check.clone(), last, due })
+        Ok(ScheduledCheck { check: check.clone(), last, due })
     };
     project.config.checks.iter().map(chore).collect()
 }
 
 /// A file's name starts with its time.
-fn last(project: &Project, view: View, name: Name) -> Result<Option<Turn>> {
+fn last(project: &Project, view: StoreView, name: Name) -> Result<Option<PeriodicRun>> {
     let read = |(path, blob): (String, _)| {
         let parsed = serde_json::from_slice(&view.objects().blob(blob)?);
         parsed.doing(|| {
@@ -66,8 +67,13 @@ fn last(project: &Project, view: View, name: Name) -> Result<Option<Turn>> {
 }
 
 /// The results before it stay in the store's history.
-pub fn record(project: &Project, name: Name, result: Outcome, note: Option<String>) -> Result<Turn> {
-    let turn = Turn { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
+pub fn record(
+    project: &Project,
+    name: Name,
+    result: PeriodicOutcome,
+    note: Option<String>,
+) -> Result<PeriodicRun> {
+    let turn = PeriodicRun { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
     let text = files::json(&turn)?;
     let path = format!(
         "{}/{}-{}.json",

@@ -68,12 +68,12 @@ impl dyn Console + '_ {
 
 /// For a front end with nobody behind it. What is shown is kept, for that front end to pass on.
 #[derive(Default)]
-pub struct Captured {
+pub struct CapturedConsole {
     shown: RefCell<Text>,
     input: Option<String>,
 }
 
-impl Captured {
+impl CapturedConsole {
     pub fn fed(input: Option<String>) -> Self {
         Self { input, ..Self::default() }
     }
@@ -83,7 +83,7 @@ impl Captured {
     }
 }
 
-impl Console for Captured {
+impl Console for CapturedConsole {
     fn prompting(&self) -> Prompting {
         match std::env::var_os("CADENCE_REQUIRE_TTY").is_some_and(|value| value == "1") {
             true => Prompting::Missing,

@@ -63,11 +63,11 @@ impl Error {
 }
 
 /// Says what was being done when a library call failed, and keeps its error as the cause.
-pub trait Doing<T> {
+pub trait ErrorContext<T> {
     fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T>;
 }
 
-impl<T, E: Into<Box<dyn StdError + Send + Sync>>> Doing<T> for Result<T, E> {
+impl<T, E: Into<Box<dyn StdError + Send + Sync>>> ErrorContext<T> for Result<T, E> {
     fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T> {
         self.map_err(|cause| Error { cause: Some(cause.into()), ..Error::new(what()) })
     }

@@ -1,6 +1,6 @@
 use globset::{GlobBuilder, GlobSet};
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 
 /// Path patterns as plans and the config write them. `*` stays within a segment and `**` spans any
 /// number. Brackets and `?` are plain characters, since routes such as `app/[id]/page.tsx` are file
@@ -56,14 +56,14 @@ pub fn any_matches(patterns: &[String], path: &str) -> Result<bool> {
 
 /// Whether some file could match both patterns. In doubt the answer is yes.
 pub fn overlap(a: &str, b: &str) -> bool {
-    Reach::of(a).meets(&Reach::of(b))
+    GlobSegments::of(a).meets(&GlobSegments::of(b))
 }
 
 /// A pattern's segments, for comparing it with many others. A last one with no `.` may be a folder.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Reach<'a>(Vec<&'a str>);
+pub struct GlobSegments<'a>(Vec<&'a str>);
 
-impl<'a> Reach<'a> {
+impl<'a> GlobSegments<'a> {
     pub fn of(pattern: &'a str) -> Self {
         let mut all: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
         let is_folder = pattern.ends_with('/')

@@ -50,7 +50,7 @@ impl Endpoint {
     }
 
     /// The inner error says why there was no response. No redirect is followed, so a key goes nowhere else.
-    pub fn post(&self, body: &Value, timeout: Duration) -> Result<process::Reply<Response>> {
+    pub fn post(&self, body: &Value, timeout: Duration) -> Result<process::ProgramReply<Response>> {
         let config = ureq::Agent::config_builder()
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .user_agent(concat!("git-cadence/", env!("CARGO_PKG_VERSION")))

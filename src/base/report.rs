@@ -25,7 +25,7 @@ pub enum Tone {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Line {
+pub struct TextLine {
     pub text: String,
     pub tone: Tone,
     /// It goes to standard error, and is shown beside JSON too.
@@ -34,13 +34,13 @@ pub struct Line {
 
 #[derive(Default)]
 pub struct Text {
-    pub lines: Vec<Line>,
+    pub lines: Vec<TextLine>,
     aside: bool,
 }
 
 impl Text {
     pub fn toned(&mut self, tone: Tone, text: impl Display) {
-        self.lines.push(Line { text: text.to_string(), tone, aside: self.aside });
+        self.lines.push(TextLine { text: text.to_string(), tone, aside: self.aside });
     }
 
     pub fn line(&mut self, text: impl Display) {

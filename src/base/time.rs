@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::serde_as_text;
 
 /// A moment, written as UTC ISO 8601 with milliseconds.
@@ -72,18 +72,18 @@ serde_as_text!(Time);
 
 /// A time that is written back just as it was read, offset and all.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Written {
+pub struct VerbatimTime {
     pub at: Time,
     text: String,
 }
 
-impl From<Time> for Written {
+impl From<Time> for VerbatimTime {
     fn from(at: Time) -> Self {
         Self { at, text: at.to_string() }
     }
 }
 
-impl FromStr for Written {
+impl FromStr for VerbatimTime {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -91,10 +91,10 @@ impl FromStr for Written {
     }
 }
 
-impl fmt::Display for Written {
+impl fmt::Display for VerbatimTime {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.text)
     }
 }
 
-serde_as_text!(Written);
+serde_as_text!(VerbatimTime);

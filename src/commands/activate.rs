@@ -9,7 +9,7 @@ use crate::commands::config::set;
 use crate::model::config::{Config, keys};
 use crate::model::policy::{Provider, Tier};
 use crate::model::project::Project;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 use crate::proof::gates;
 use crate::workflow::{Context, reviews};
 
@@ -43,25 +43,25 @@ pub struct Readiness {
 }
 
 impl Readiness {
-    pub fn of(project: &Project, seat: Seat) -> Self {
-        let panel = reviews::panel(project, seat);
-        let (key_present, ready, reason) = match panel.ready() {
-            _ if panel.provider == Provider::Mock => {
+    pub fn of(project: &Project, kind: ReviewKind) -> Self {
+        let client = reviews::client(project, kind);
+        let (key_present, ready, reason) = match client.ready() {
+            _ if client.provider == Provider::Mock => {
                 (false, false, "the mock asks no model; `git cadence activate` chooses one".into())
             }
-            Ok(()) => (true, true, format!("{} is ready", panel.provider)),
+            Ok(()) => (true, true, format!("{} is ready", client.provider)),
             Err(error) => (false, false, format!("{}; {}", error.chain(), error.hints.join("; "))),
         };
-        Self { provider: panel.provider, key_present, ready, reason }
+        Self { provider: client.provider, key_present, ready, reason }
     }
 }
 
 /// A line on each review whose provider is real, and would fail.
 pub fn unready(project: &Project) -> Vec<String> {
-    let all = Seat::ALL.iter().map(|&seat| (seat, Readiness::of(project, seat)));
+    let all = ReviewKind::ALL.iter().map(|&kind| (kind, Readiness::of(project, kind)));
     let failing = all.filter(|(_, state)| state.provider != Provider::Mock && !state.ready);
     failing
-        .map(|(seat, state)| format!("{seat} uses {}, and will refuse: {}", state.provider, state.reason))
+        .map(|(kind, state)| format!("{kind} uses {}, and will refuse: {}", state.provider, state.reason))
         .collect()
 }
 
@@ -77,7 +77,7 @@ pub struct Activated {
     checked: Option<bool>,
     error: Option<String>,
     /// The gates that no tier has under the project's profile.
-    unselected: Vec<Seat>,
+    unselected: Vec<ReviewKind>,
 }
 
 pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
@@ -89,11 +89,12 @@ pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
 }
 
 /// Whether some slice of the project would face it without a flag.
-pub fn is_selected(config: &Config, seat: Seat) -> bool {
-    matches!(seat, Seat::Spec | Seat::UiSpec)
-        || gates::matrix(config.profile, Tier::Complex).contains(&seat.gate())
-        || config.seals(seat.gate())
-        || seat == Seat::Deep && config.gates.evidence_floor == crate::model::policy::Evidence::AiVerified
+pub fn is_selected(config: &Config, kind: ReviewKind) -> bool {
+    matches!(kind, ReviewKind::Spec | ReviewKind::UiSpec)
+        || gates::matrix(config.profile, Tier::Complex).contains(&kind.gate())
+        || config.seals(kind.gate())
+        || kind == ReviewKind::Deep
+            && config.gates.evidence_floor == crate::model::policy::Evidence::AiVerified
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Activated> {
@@ -106,31 +107,31 @@ pub fn run(cx: &Context, args: Args) -> Result<Activated> {
                 .hint(format!("give --provider one of {}", list(Provider::ALL))));
         }
     };
-    let seats = if args.all { Seat::ALL } else { &[Seat::Deep] };
+    let kinds = if args.all { ReviewKind::ALL } else { &[ReviewKind::Deep] };
     let mut changes = Vec::new();
-    for seat in seats {
-        changes.push((keys::find(&format!("{}.provider", seat.key()))?, serde_json::json!(provider)));
+    for kind in kinds {
+        changes.push((keys::find(&format!("{}.provider", kind.key()))?, serde_json::json!(provider)));
         // One provider's model means nothing to another.
-        if args.model.is_some() || seat.filled_by(&project.config).0 != provider {
-            changes.push((keys::find(&format!("{}.model", seat.key()))?, serde_json::json!(args.model)));
+        if args.model.is_some() || kind.provider_in(&project.config).0 != provider {
+            changes.push((keys::find(&format!("{}.model", kind.key()))?, serde_json::json!(args.model)));
         }
     }
     project.config = set::revise(&project, &changes, !args.print)?;
 
-    let readiness = Readiness::of(&project, Seat::Deep);
+    let readiness = Readiness::of(&project, ReviewKind::Deep);
     let is_due = provider == Provider::Anthropic && readiness.ready && !args.no_check && !args.print;
     let tried = is_due.then(|| {
         let _working = cx.console.working("Trying the key");
-        reviews::panel(&project, Seat::Deep).try_the_key()
+        reviews::client(&project, ReviewKind::Deep).try_the_key()
     });
     Ok(Activated {
         ok: tried.as_ref().is_none_or(Result::is_ok),
         readiness,
-        seams: seats.iter().map(|seat| seat.key()).collect(),
+        seams: kinds.iter().map(|kind| kind.key()).collect(),
         written: !args.print,
         checked: tried.as_ref().map(Result::is_ok),
         error: tried.and_then(Result::err).map(|error| error.chain()),
-        unselected: seats.iter().copied().filter(|seat| !is_selected(&project.config, *seat)).collect(),
+        unselected: kinds.iter().copied().filter(|kind| !is_selected(&project.config, *kind)).collect(),
     })
 }
 

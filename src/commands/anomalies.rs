@@ -3,13 +3,13 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::base::console::Prompting;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::anomaly::{Anomaly, Kind};
+use crate::workflow::anomaly::{Anomaly, AnomalyKind};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -18,7 +18,7 @@ pub struct Args {
     since: Option<Time>,
     /// Show one type alone
     #[arg(long = "type", value_name = "TYPE")]
-    kind: Option<Kind>,
+    kind: Option<AnomalyKind>,
     /// How many to show at most
     #[arg(long, default_value_t = 20)]
     limit: usize,

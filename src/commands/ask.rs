@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
-use crate::model::state::{Event, Loop, OpenSlice};
+use crate::model::state::{Loop, LoopEvent, OpenSlice};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -41,7 +41,7 @@ pub struct Exchange {
 
 pub fn ask(cx: &Context, Question { question }: Question) -> Result<Exchange> {
     let asked =
-        |open: &OpenSlice| open.refuse_waiting().map(|()| Event::Asked { question: question.clone() });
+        |open: &OpenSlice| open.refuse_waiting().map(|()| LoopEvent::Asked { question: question.clone() });
     Ok(Exchange { slice: note(cx, "a question", asked)?.slice, question, answer: None })
 }
 
@@ -53,13 +53,17 @@ pub fn answer(cx: &Context, Answer { answer }: Answer) -> Result<Exchange> {
                 .hint("`git cadence status --all` shows the worktrees that do")
         };
         question = open.waiting().ok_or_else(unasked)?.to_owned();
-        Ok(Event::Answered { answer: answer.clone() })
+        Ok(LoopEvent::Answered { answer: answer.clone() })
     })?;
     Ok(Exchange { slice: open.slice, question, answer: Some(answer) })
 }
 
 /// Adds a step to the active slice.
-pub fn note(cx: &Context, what: &str, step: impl FnOnce(&OpenSlice) -> Result<Event>) -> Result<OpenSlice> {
+pub fn note(
+    cx: &Context,
+    what: &str,
+    step: impl FnOnce(&OpenSlice) -> Result<LoopEvent>,
+) -> Result<OpenSlice> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let mut open = here.active.as_ref().ok_or_else(|| here.nothing_active())?.open.clone();

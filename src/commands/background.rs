@@ -10,7 +10,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids::Slice;
 use crate::base::process;
-use crate::base::report::{Line, Report, Text};
+use crate::base::report::{Report, Text, TextLine};
 use crate::commands::{Engine, Ran};
 use crate::model::project::Project;
 use crate::workflow::Context;
@@ -59,7 +59,7 @@ pub struct Started {
 /// A command's report, to be shown by another process.
 #[derive(Serialize, Deserialize)]
 struct Kept {
-    lines: Vec<Line>,
+    lines: Vec<TextLine>,
     json: Value,
     exit: Exit,
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::backlog::periodic::{self, Chore, Outcome, Turn};
+use crate::backlog::periodic::{self, PeriodicOutcome, PeriodicRun, ScheduledCheck};
 use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::name::Name;
@@ -31,7 +31,7 @@ pub struct Done {
 
 #[derive(Serialize)]
 pub struct Listed {
-    checks: Vec<Chore>,
+    checks: Vec<ScheduledCheck>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +44,7 @@ pub struct Recorded {
 struct Named {
     name: Name,
     #[serde(flatten)]
-    turn: Turn,
+    turn: PeriodicRun,
 }
 
 /// For `status`, which a damaged result must not stop.
@@ -97,15 +97,15 @@ pub fn run(cx: &Context, Run { names }: Run) -> Result<Recorded> {
         let finished =
             process::shell(&command, &project.root, &[], project.config.verification.test_timeout_ms.get())?;
         let (result, note) = match finished.ending.passed() {
-            true => (Outcome::Passed, None),
+            true => (PeriodicOutcome::Passed, None),
             false => (
-                Outcome::Failed,
+                PeriodicOutcome::Failed,
                 Some(format!("{}\nIt {}.", tail(&finished.output), finished.ending).trim_start().into()),
             ),
         };
         results.push(Named { name, turn: periodic::record(&project, name, result, note)? });
     }
-    Ok(Recorded { ok: results.iter().all(|each| each.turn.result != Outcome::Failed), results })
+    Ok(Recorded { ok: results.iter().all(|each| each.turn.result != PeriodicOutcome::Failed), results })
 }
 
 pub fn done(cx: &Context, Done { name, notes }: Done) -> Result<Recorded> {
@@ -116,7 +116,7 @@ pub fn done(cx: &Context, Done { name, notes }: Done) -> Result<Recorded> {
     }
     Ok(Recorded {
         ok: true,
-        results: vec![Named { name, turn: periodic::record(&project, name, Outcome::Done, notes)? }],
+        results: vec![Named { name, turn: periodic::record(&project, name, PeriodicOutcome::Done, notes)? }],
     })
 }
 
@@ -126,7 +126,8 @@ impl Report for Listed {
             out.line(r#"There is no periodic check. Add one to the config, as in "checks": [{"name": "audit", "everyDays": 7, "run": "npm audit"}]"#);
         }
         let width = self.checks.iter().map(|chore| chore.check.name.as_str().len()).max().unwrap_or_default();
-        for Chore { check: PeriodicCheck { name, every_days, run, instructions }, last, due } in &self.checks
+        for ScheduledCheck { check: PeriodicCheck { name, every_days, run, instructions }, last, due } in
+            &self.checks
         {
             let last = last
                 .as_ref()
@@ -153,7 +154,7 @@ impl Report for Recorded {
             out.line("No check with a command is due.");
         }
         for Named { name, turn } in &self.results {
-            if turn.result == Outcome::Failed {
+            if turn.result == PeriodicOutcome::Failed {
                 out.bad(format!("{name}: failed, and stays due"));
                 turn.note.iter().for_each(|note| out.quote(note));
             } else {

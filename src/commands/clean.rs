@@ -4,16 +4,16 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::process::{self, Reply};
+use crate::base::process::{self, ProgramReply};
 use crate::base::report::{Report, Text, one_line};
 use crate::commands::background;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::state::{Loop, Orphan};
+use crate::model::state::{Loop, OrphanedLoop};
 use crate::storage::git::Oid;
-use crate::team::worktrees::Made;
+use crate::team::worktrees::SliceWorktree;
 use crate::workflow::Context;
-use crate::workflow::jobs::Folder;
+use crate::workflow::jobs::JobFolder;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -26,14 +26,14 @@ pub struct Args {
 #[serde(rename_all = "camelCase")]
 pub struct Cleaned {
     dry_run: bool,
-    removed: Vec<Made>,
+    removed: Vec<SliceWorktree>,
     kept: Vec<Kept>,
 }
 
 #[derive(Serialize)]
 struct Kept {
     #[serde(flatten)]
-    made: Made,
+    made: SliceWorktree,
     reason: String,
 }
 
@@ -43,7 +43,7 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
         crate::base::files::refuse_if_read_only()?;
     }
     let mut cleaned = Cleaned { dry_run, removed: Vec::new(), kept: Vec::new() };
-    for made in Made::all(&project)? {
+    for made in SliceWorktree::all(&project)? {
         let outcome = match reason_to_keep(&project, &made)? {
             Some(reason) => Err(reason),
             None if dry_run => Ok(()),
@@ -55,18 +55,18 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
         }
     }
     if !dry_run {
-        let orphans = Orphan::all(&project.repo)?;
+        let orphans = OrphanedLoop::all(&project.repo)?;
         orphans.iter().filter(|each| each.open.is_empty()).try_for_each(|each| each.delete(&project.repo))?;
     }
     Ok(cleaned)
 }
 
-fn reason_to_keep(project: &Project, made: &Made) -> Result<Option<String>> {
+fn reason_to_keep(project: &Project, made: &SliceWorktree) -> Result<Option<String>> {
     let mut heads = Vec::from_iter(project.repo.read_ref(&format!("refs/heads/{}", made.branch))?);
     let mut slice = made.slice.clone();
     if made.dir.exists() {
         let inside = made.dir.join(".git").exists().then(|| project.in_worktree(&made.dir)).transpose()?;
-        let Some(inside) = inside.filter(|inside| Made::is_ours(&inside.repo)) else {
+        let Some(inside) = inside.filter(|inside| SliceWorktree::is_ours(&inside.repo)) else {
             return Ok(Some("its folder now holds something else".into()));
         };
         let state = Loop::read(&inside)?.state;
@@ -99,7 +99,7 @@ fn in_use(project: &Project, inside: &Project, open: Option<&Slice>) -> Result<O
         _ if repo.root == project.repo.root => "it is live: this command runs in it".into(),
         (_, Some(pid)) => format!("it is live: the process {pid} is in it"),
         _ if background::is_running(inside)? => "it is live: a settle runs in it".into(),
-        _ if Folder::any_holds_work(inside)? => {
+        _ if JobFolder::any_holds_work(inside)? => {
             "its jobs hold changes; see `git cadence jobs clean` in it".into()
         }
         _ => return Ok(None),
@@ -135,7 +135,7 @@ fn is_within(project: &Project, head: Oid, landings: &[Oid]) -> Result<bool> {
     Ok(false)
 }
 
-fn remove(project: &Project, made: &Made) -> Result<Reply<()>> {
+fn remove(project: &Project, made: &SliceWorktree) -> Result<ProgramReply<()>> {
     let repo = &project.repo;
     if repo.worktrees()?.contains(&made.dir)
         && let Err(said) = repo.remove_worktree(&made.dir)?
@@ -153,7 +153,7 @@ fn remove(project: &Project, made: &Made) -> Result<Reply<()>> {
 impl Report for Cleaned {
     fn text(&self, out: &mut Text) {
         let verb = if self.dry_run { "Would remove" } else { "Removed" };
-        for Made { dir, branch, .. } in &self.removed {
+        for SliceWorktree { dir, branch, .. } in &self.removed {
             out.good(format!("{verb} {} and the branch {branch}", dir.display()));
         }
         for Kept { made, reason } in &self.kept {

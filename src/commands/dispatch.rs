@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use crate::base::error::Result;
 use crate::base::ids::TaskId;
 use crate::base::report::{Report, Text};
-use crate::model::plan::{Checked, Task};
+use crate::model::plan::{PlanValidation, Task};
 use crate::model::policy::TaskClass;
 use crate::model::project::Project;
 use crate::model::state::{Execution, Isolation};
 use crate::workflow::Context;
-use crate::workflow::jobs::{Packet, waves};
+use crate::workflow::jobs::{WorkerBrief, waves};
 
 #[derive(Default, Serialize)]
 pub struct Dispatch {
@@ -45,13 +45,13 @@ pub fn run(cx: &Context) -> Result<Dispatch> {
     let (project, here) = cx.open()?;
     let nothing = |message| Ok(Dispatch { message: Some(message), ..Dispatch::default() });
     let Ok(active) = here.building() else { return nothing("nothing to plan: no approved plan is active") };
-    let plan = Checked::of_slice(&project, &active.open.slice, &active.text)?.valid()?.plan;
+    let plan = PlanValidation::of_slice(&project, &active.open.slice, &active.text)?.valid()?.plan;
     let progress = active.open.progress();
     let mut planned = Vec::new();
     for (tasks, wave) in waves(&plan, |task| !progress.status(task).is_done()).into_iter().zip(1..) {
         let mechanical = tasks.iter().filter(|task| class(task) == TaskClass::Mechanical).count();
         let advice = tasks.into_iter().map(|task| {
-            Ok(advise(&project, task, &Packet::new(&project, &active.open, &plan, task)?, mechanical))
+            Ok(advise(&project, task, &WorkerBrief::new(&project, &active.open, &plan, task)?, mechanical))
         });
         planned.push(Wave { wave, tasks: advice.collect::<Result<_>>()? });
     }
@@ -68,7 +68,7 @@ fn class(task: &Task) -> TaskClass {
 }
 
 /// `mechanical` counts such tasks in its wave.
-fn advise(project: &Project, task: &Task, packet: &Packet, mechanical: usize) -> Advice {
+fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usize) -> Advice {
     const COUNTED_BYTES: u64 = 500_000;
     let (policy, models, model_class) =
         (&project.config.subagent_policy, &project.config.model_per_class, class(task));

@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::backlog::ledger::Kind;
-use crate::base::error::{Doing, Error, Result};
+use crate::backlog::ledger::LedgerKind;
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count};
 use crate::commands::import::tally;
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::{DIR, Project};
-use crate::model::record::{Outcome, Record};
-use crate::model::state::State;
+use crate::model::record::{Record, RecordOutcome};
+use crate::model::state::LoopState;
 use crate::storage::git::remote::is_safe_name;
-use crate::storage::store::imports::Files;
+use crate::storage::store::imports::FileContents;
 use crate::storage::store::{Attachment, StoredRecord};
 use crate::team::legacy::{self, handoffs, ledgers, open_loop, records};
 use crate::workflow::Context;
@@ -56,7 +56,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
     for (slice, stored) in slices {
         add_slice(&project, &here.state, &slice, stored, &mut out, &mut report)?;
     }
-    for &kind in Kind::ALL {
+    for &kind in LedgerKind::ALL {
         let (text, entries) = ledgers::export(view, kind)?;
         out.extend((entries > 0).then(|| (ledgers::path(kind), text.into_bytes())));
         report.ledger_entries += entries;
@@ -69,8 +69,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
 }
 
 /// What people wrote under `.cadence/`.
-fn working_files(project: &Project) -> Result<Files> {
-    let mut out = Files::new();
+fn working_files(project: &Project) -> Result<FileContents> {
+    let mut out = FileContents::new();
     for path in legacy::walk(&project.root, DIR)? {
         let place = project.root.join(&path);
         if place.is_file() && records::split(&path).is_none_or(|(slice, _)| Attachment::path(&slice) != path)
@@ -83,10 +83,10 @@ fn working_files(project: &Project) -> Result<Files> {
 
 fn add_slice(
     project: &Project,
-    state: &State,
+    state: &LoopState,
     slice: &Slice,
     stored: Vec<StoredRecord>,
-    out: &mut Files,
+    out: &mut FileContents,
     report: &mut Exported,
 ) -> Result<()> {
     let text = project.read(&slice.plan_path())?;
@@ -95,7 +95,7 @@ fn add_slice(
     let speaker = match stamped {
         Some((text, stamp)) => {
             // The stamp would name a record that the export's new home lacks.
-            out.insert(slice.plan_path(), plan::edit::stamp(text, Status::Pending, None)?.into_bytes());
+            out.insert(slice.plan_path(), plan::edit::stamp(text, PlanStatus::Pending, None)?.into_bytes());
             Some(project.store().stamped(slice, &stamp)?)
         }
         None => {
@@ -105,7 +105,7 @@ fn add_slice(
                 false => record.plan.is_some(),
             };
             let imported = all.iter().filter(|(record, _)| record.proof.is_none() && stood(record));
-            let newest = imported.max_by_key(|(record, _)| record.standing(text.as_deref()));
+            let newest = imported.max_by_key(|(record, _)| record.precedence(text.as_deref()));
             if let (None, Some(plan)) = (&text, newest.and_then(|(record, _)| record.plan.clone())) {
                 out.insert(slice.plan_path(), plan.into_bytes());
             }
@@ -118,7 +118,7 @@ fn add_slice(
         report.records += 1;
     }
     for (record, stored) in all {
-        if record.outcome() == Outcome::Refused && (text.is_some() || record.proof.is_none()) {
+        if record.outcome() == RecordOutcome::Refused && (text.is_some() || record.proof.is_none()) {
             out.extend(records::as_snapshot(slice, &record, stored.files()?));
             report.records += 1;
         } else {
@@ -129,7 +129,7 @@ fn add_slice(
 }
 
 /// The folder appears whole or not at all.
-fn write(dir: &Path, out: &Files) -> Result<()> {
+fn write(dir: &Path, out: &FileContents) -> Result<()> {
     let failed = || format!("could not write in {}", dir.display());
     std::fs::create_dir_all(dir).doing(failed)?;
     let staging = tempfile::Builder::new().prefix(".cadence-").tempdir_in(dir).doing(failed)?;

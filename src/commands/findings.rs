@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use crate::backlog::ledger::{Fields, Id, Waiver};
+use crate::backlog::ledger::{EntryId, Fields, WaiverEntry};
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count, one_line, short_list};
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::ledger::{Expiry, prose};
 use crate::model::project::Project;
 use crate::model::record::Record;
-use crate::model::review::{Finding, Rounds, Seat};
+use crate::model::review::{ReviewFinding, ReviewKind, ReviewRounds};
 use crate::model::state::Loop;
 use crate::workflow::{Context, reviews};
 
@@ -21,7 +21,7 @@ pub struct List {
     slice: SliceArgs,
     /// One review alone
     #[arg(long)]
-    gate: Option<Seat>,
+    gate: Option<ReviewKind>,
 }
 
 #[derive(clap::Args, Debug)]
@@ -47,10 +47,10 @@ pub struct Waive {
     reason: String,
     /// When it refuses again: a date, or a number of days such as 30d
     #[arg(long, visible_alias = "until", alias = "expiry", value_name = "WHEN", value_parser = expiry)]
-    expires: Written,
+    expires: VerbatimTime,
 }
 
-fn expiry(text: &str) -> Result<Written> {
+fn expiry(text: &str) -> Result<VerbatimTime> {
     let given = text.parse::<Expiry>().ok().and_then(|expiry| expiry.0);
     given.ok_or_else(|| {
         Error::new("give a date that lies ahead, such as 2027-01-31, or a number of days such as 30d")
@@ -58,7 +58,7 @@ fn expiry(text: &str) -> Result<Written> {
 }
 
 /// The slice that was named, else the one at hand, with its rounds.
-fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Rounds)> {
+fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, ReviewRounds)> {
     let spec = here.spec.as_ref().or(here.specified.as_ref()).map(|spec| &spec.slice);
     let slice = match here.active_slice().or(spec).filter(|_| args.phase.is_none()) {
         Some(slice) => slice.clone(),
@@ -66,9 +66,9 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Ro
     };
     let rounds = match here.state.steps_of(&slice) {
         [] if spec != Some(&slice) => {
-            Record::current(project, &slice)?.proof.map(|proof| Rounds::among(&proof.steps))
+            Record::current(project, &slice)?.proof.map(|proof| ReviewRounds::among(&proof.steps))
         }
-        steps => Some(Rounds::among(steps)),
+        steps => Some(ReviewRounds::among(steps)),
     };
     let imported = || {
         Error::new(format!("{slice} was imported, and has no rounds"))
@@ -78,11 +78,15 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Ro
 }
 
 /// The findings of each round, for each review that gives findings and has answered.
-fn histories(rounds: &Rounds, only: Option<Seat>) -> impl Iterator<Item = (Seat, Vec<&[Finding]>)> {
-    let wanted =
-        move |seat: &Seat| !matches!(seat, Seat::Deep | Seat::Task) && only.is_none_or(|only| only == *seat);
-    let history = |seat| (seat, rounds.answered(seat).map(|(_, round)| round.findings()).collect::<Vec<_>>());
-    Seat::ALL.iter().copied().filter(wanted).map(history).filter(|(_, history)| !history.is_empty())
+fn histories(
+    rounds: &ReviewRounds,
+    only: Option<ReviewKind>,
+) -> impl Iterator<Item = (ReviewKind, Vec<&[ReviewFinding]>)> {
+    let wanted = move |kind: &ReviewKind| {
+        !matches!(kind, ReviewKind::Deep | ReviewKind::Task) && only.is_none_or(|only| only == *kind)
+    };
+    let history = |kind| (kind, rounds.answered(kind).map(|(_, round)| round.findings()).collect::<Vec<_>>());
+    ReviewKind::ALL.iter().copied().filter(wanted).map(history).filter(|(_, history)| !history.is_empty())
 }
 
 #[derive(Serialize)]
@@ -94,12 +98,12 @@ pub struct Listed {
 
 #[derive(Serialize)]
 struct Standing {
-    gate: Seat,
+    gate: ReviewKind,
     round: usize,
     #[serde(flatten)]
-    finding: Finding,
+    finding: ReviewFinding,
     disposition: &'static str,
-    waiver: Option<Waiver>,
+    waiver: Option<WaiverEntry>,
 }
 
 pub fn list(cx: &Context, args: List) -> Result<Listed> {
@@ -151,19 +155,19 @@ pub struct Compared {
 
 #[derive(Serialize)]
 struct Change {
-    gate: Seat,
+    gate: ReviewKind,
     /// 0 stands for the time before the first round.
     from: usize,
     to: usize,
-    carried: Vec<Finding>,
-    added: Vec<Finding>,
-    resolved: Vec<Finding>,
+    carried: Vec<ReviewFinding>,
+    added: Vec<ReviewFinding>,
+    resolved: Vec<ReviewFinding>,
 }
 
 pub fn diff(cx: &Context, args: Compare) -> Result<Compared> {
     let (project, here) = cx.open()?;
     let (slice, rounds) = choose(&project, &here, &args.of.slice)?;
-    let compare = |(gate, history): (Seat, Vec<&[Finding]>)| {
+    let compare = |(gate, history): (ReviewKind, Vec<&[ReviewFinding]>)| {
         let to = args.to.unwrap_or(history.len());
         let from = args.from.unwrap_or(to.saturating_sub(1));
         let round = |number: usize| match number.checked_sub(1) {
@@ -177,7 +181,8 @@ pub fn diff(cx: &Context, args: Compare) -> Result<Compared> {
             }),
         };
         let (before, after) = (round(from)?, round(to)?);
-        let is_in = |all: &[Finding], finding: &Finding| all.iter().any(|each| each.id == finding.id);
+        let is_in =
+            |all: &[ReviewFinding], finding: &ReviewFinding| all.iter().any(|each| each.id == finding.id);
         let (carried, added) = after.iter().cloned().partition(|each| is_in(before, each));
         let resolved = before.iter().filter(|each| !is_in(after, each)).cloned().collect();
         Ok(Change { gate, from, to, carried, added, resolved })
@@ -203,7 +208,7 @@ impl Report for Compared {
     }
 }
 
-pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
+pub fn waive(cx: &Context, args: Waive) -> Result<WaiverEntry> {
     let (project, here) = cx.open()?;
     cx.entitled(&project, "waiving a finding")?;
     let ((slice, rounds), typed) = (choose(&project, &here, &args.slice)?, args.id.trim().to_lowercase());
@@ -211,12 +216,12 @@ pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
         .0
         .iter()
         .rev()
-        .flat_map(|(_, round)| round.findings().iter().map(|finding| (round.seat, finding)));
+        .flat_map(|(_, round)| round.findings().iter().map(|finding| (round.kind, finding)));
     let mut meant: Vec<_> =
         all.filter(|(_, finding)| !typed.is_empty() && finding.id.0.starts_with(&typed)).collect();
     meant.sort_by_key(|(_, finding)| &finding.id);
     meant.dedup_by_key(|(_, finding)| &finding.id);
-    let (seat, finding) = match meant[..] {
+    let (kind, finding) = match meant[..] {
         [only] => only,
         [] => {
             return Err(Error::new(format!("{slice} has no finding `{typed}`"))
@@ -229,21 +234,21 @@ pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
             );
         }
     };
-    if project.config.seals(seat.gate()) {
-        return Err(Error::new(format!("{seat} is sealed in gates.sealed, so no waiver goes past it"))
+    if project.config.seals(kind.gate()) {
+        return Err(Error::new(format!("{kind} is sealed in gates.sealed, so no waiver goes past it"))
             .hint("mend what it found"));
     }
     cx.revising_in(&project, "findings waive", |revision| {
-        let (id, now) = (Id(finding.id.0.clone()), revision.time());
+        let (id, now) = (EntryId(finding.id.0.clone()), revision.time());
         let expires_at = Some(args.expires.clone()).filter(|expiry| *expiry > now).ok_or_else(|| {
             Error::new("a waiver needs an expiry that lies ahead")
                 .hint("give --expires a later date, or days such as 30d")
         })?;
-        let known = revision.get::<Waiver>(&id)?;
+        let known = revision.get::<WaiverEntry>(&id)?;
         let (created_at, unknown) =
             known.map_or((now.clone(), Fields::new()), |known| (known.created_at, known.unknown));
         let (reason, by) = (args.reason.clone(), project.actor()?);
-        let mut waiver = Waiver {
+        let mut waiver = WaiverEntry {
             id,
             finding: finding.to_string(),
             reason,
@@ -258,7 +263,7 @@ pub fn waive(cx: &Context, args: Waive) -> Result<Waiver> {
     })
 }
 
-impl Report for Waiver {
+impl Report for WaiverEntry {
     fn text(&self, out: &mut Text) {
         out.good(format!("Waived until {}: {}", self.expires_at.at.date(), self.finding));
         out.line("A record that rests on it will list it as a bypass.");

@@ -7,8 +7,8 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::report::{Report, Text, count, one_line};
-use crate::model::flow::draw::{self, Mark};
-use crate::model::flow::{self, Entry, Fault, Flow, Origin};
+use crate::model::flow::draw::{self, FlowMarker};
+use crate::model::flow::{self, Flow, FlowError, FlowListing, FlowOrigin};
 use crate::model::project::Project;
 use crate::workflow::{Context, next_step};
 
@@ -40,16 +40,16 @@ pub struct Flows {
 #[derive(Serialize)]
 struct Listed {
     name: String,
-    origin: Origin,
+    origin: FlowOrigin,
     path: Option<String>,
     description: String,
     steps: Vec<Name>,
-    faults: Vec<Fault>,
+    faults: Vec<FlowError>,
 }
 
 impl Flows {
-    fn new(entries: Vec<Entry>, is_a_check: bool) -> Self {
-        let listed = entries.into_iter().map(|Entry { name, origin, path, flow }| {
+    fn new(entries: Vec<FlowListing>, is_a_check: bool) -> Self {
+        let listed = entries.into_iter().map(|FlowListing { name, origin, path, flow }| {
             let ((description, steps), faults) = match flow {
                 Ok(flow) => ((flow.description, flow.steps.iter().map(|step| step.id).collect()), Vec::new()),
                 Err(faults) => (Default::default(), faults),
@@ -61,12 +61,12 @@ impl Flows {
     }
 }
 
-fn named(cx: &Context, project: &Project, typed: &str) -> Result<Entry> {
+fn named(cx: &Context, project: &Project, typed: &str) -> Result<FlowListing> {
     if !typed.contains(['.', '/', std::path::MAIN_SEPARATOR]) {
         return flow::find(project, typed.parse()?);
     }
     let path = cx.dir.join(typed);
-    Ok(Entry::of_file(project, &path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy()))
+    Ok(FlowListing::of_file(project, &path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy()))
 }
 
 pub fn list(cx: &Context) -> Result<Flows> {
@@ -138,8 +138,10 @@ pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
         ));
     }
     let open = own.filter(|(_, kept)| **kept == flow).map(|(open, _)| open);
-    let mark = open.map(|open| next_step::bearing(&project, open)).transpose()?.map(|bearing| {
-        bearing.map_or(Mark::Approve, |bearing| bearing.step.map_or(Mark::Settle, |(id, _)| Mark::Step(id)))
+    let mark = open.map(|open| next_step::flow_position(&project, open)).transpose()?.map(|flow_position| {
+        flow_position.map_or(FlowMarker::Approve, |flow_position| {
+            flow_position.step.map_or(FlowMarker::Settle, |(id, _)| FlowMarker::Step(id))
+        })
     });
     let drawing = match args.format {
         Format::Text | Format::Json => draw::text(&flow, mark),

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::agents::hosts::{self, Edit, Host, Unmarked, Wiring};
+use crate::agents::hosts::{self, FileEdit, Host, HostSetup, Unmarked};
 use crate::base::console::Prompting;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
 use crate::workflow::Context;
@@ -58,16 +58,16 @@ pub struct Wired {
     host: Host,
     installed: bool,
     dry_run: bool,
-    files: Vec<Edit>,
+    files: Vec<FileEdit>,
 }
 
 impl Target {
-    fn open(&self, cx: &Context) -> Result<(Project, Wiring)> {
+    fn open(&self, cx: &Context) -> Result<(Project, HostSetup)> {
         if self.codex_home.is_some() && self.host != Host::Codex {
             return Err(Error::new("--codex-home is for codex alone"));
         }
-        let usual = Wiring::usual(self.host);
-        let wiring = Wiring {
+        let usual = HostSetup::usual(self.host);
+        let wiring = HostSetup {
             settings: self.settings.clone().or(usual.settings.clone()).filter(|_| !self.no_hooks),
             program: usual.program.clone().filter(|_| !self.no_commands),
             codex_home: self.codex_home.as_ref().map(|home| cx.dir.join(home)),
@@ -102,7 +102,7 @@ pub fn uninstall(cx: &Context, target: Target) -> Result<Wired> {
 }
 
 impl Wired {
-    pub fn plan(project: &Project, wiring: &Wiring, dry_run: bool) -> Result<Self> {
+    pub fn plan(project: &Project, wiring: &HostSetup, dry_run: bool) -> Result<Self> {
         Ok(Self { host: wiring.host, installed: true, dry_run, files: wiring.install(project)? })
     }
 
@@ -114,7 +114,7 @@ impl Wired {
 
 impl Report for Wired {
     fn text(&self, out: &mut Text) {
-        let (title, changed) = (self.host.title(), self.files.iter().any(Edit::changes_anything));
+        let (title, changed) = (self.host.title(), self.files.iter().any(FileEdit::changes_anything));
         out.good(match (changed, self.dry_run, self.installed) {
             (false, ..) => format!("Nothing has to change for {title}."),
             (_, true, _) => format!("Dry run for {title}. Nothing was written."),
@@ -170,7 +170,7 @@ impl Offer {
     pub fn plan(&self, cx: &Context, project: &Project, dry_run: bool) -> Result<HostWire> {
         let skipped =
             |offered, reason| Ok(HostWire { wired: false, offered, done: None, reason: Some(reason) });
-        let plan = |host| Wired::plan(project, &Wiring::usual(host), dry_run);
+        let plan = |host| Wired::plan(project, &HostSetup::usual(host), dry_run);
         let (host, offered) = match self.named()? {
             _ if self.skip_host_wire => return skipped(false, "--skip-host-wire was given"),
             Some(host) => (host, false),
@@ -181,7 +181,9 @@ impl Offer {
                 );
             }
             None if self.wire_host => (Host::Claude, false),
-            None if plan(Host::Claude).is_ok_and(|wired| !wired.files.iter().any(Edit::changes_anything)) => {
+            None if plan(Host::Claude)
+                .is_ok_and(|wired| !wired.files.iter().any(FileEdit::changes_anything)) =>
+            {
                 (Host::Claude, false)
             }
             None if dry_run || cx.console.prompting() != Prompting::Available => {

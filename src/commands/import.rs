@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::base::error::{Doing, Exit, Result};
+use crate::base::error::{ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count, short_list};
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::{DIR, Project};
-use crate::model::state::{Loop, Position, State};
+use crate::model::state::{Loop, LoopPosition, LoopState};
 use crate::storage::git::Oid;
 use crate::storage::store::Attachment;
-use crate::team::legacy::open_loop::{self, Flight};
-use crate::team::legacy::records::{self, Found};
-use crate::team::legacy::{self, Intake, Remark, Source, handoffs, ledgers};
+use crate::team::legacy::open_loop::{self, LegacyOpenSlice};
+use crate::team::legacy::records::{self, RecordLocation};
+use crate::team::legacy::{self, ImportPlan, ImportRemark, LegacyFiles, handoffs, ledgers};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -38,25 +38,25 @@ pub struct Imported {
     removed: Vec<String>,
     /// How many files the store holds that are still in the working tree.
     removable: usize,
-    not_imported: Vec<Remark>,
-    notes: Vec<Remark>,
+    not_imported: Vec<ImportRemark>,
+    notes: Vec<ImportRemark>,
     /// The files that have no place in the store.
-    left: Vec<Remark>,
+    left: Vec<ImportRemark>,
 }
 
 #[derive(Serialize)]
 struct Resumed {
     #[serde(flatten)]
     slice: Slice,
-    position: Position,
+    position: LoopPosition,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Imported> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let _working = cx.console.working("Importing");
-    let (source, store) = (Source::new(&project)?, project.store());
-    let (paths, view, mut intake) = (legacy::walk(&project.root, DIR)?, store.view()?, Intake::default());
+    let (source, store) = (LegacyFiles::new(&project)?, project.store());
+    let (paths, view, mut intake) = (legacy::walk(&project.root, DIR)?, store.view()?, ImportPlan::default());
 
     let settled = records::take(&source, view, &paths, &mut intake)?;
     let ledger_entries = ledgers::take(&source, view, &paths, &mut intake)?;
@@ -66,7 +66,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
     let ids = store.import(&intake.batch, subject, &project.actor()?)?;
 
     let mut resumed = None;
-    match Flight::find(&project) {
+    match LegacyOpenSlice::find(&project) {
         Ok(Some(flight)) if here.state.find(&flight.slice).is_none() => {
             let open = flight.open(&source, &mut intake.faults)?;
             resumed = Some(Resumed { slice: flight.slice.clone(), position: open.position() });
@@ -74,18 +74,18 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
             held.save(&here.state, &format!("Import {}", flight.slice))?;
         }
         Ok(_) => {}
-        Err(error) => intake.faults.push(Remark::new(open_loop::STATE, error.chain())),
+        Err(error) => intake.faults.push(ImportRemark::new(open_loop::STATE, error.chain())),
     }
 
     let is_accounted_for =
         |path: &String| intake.held.contains(path) || intake.faults.iter().any(|fault| fault.path == *path);
     let left = paths.iter().filter(|path| !is_accounted_for(path));
-    let left = left.filter_map(|path| Some(Remark::new(path, why_left(path)?))).collect();
+    let left = left.filter_map(|path| Some(ImportRemark::new(path, why_left(path)?))).collect();
     let (mut stamped, mut removed) = (Vec::new(), Vec::new());
     if args.remove_files {
         let id = |found| match found {
-            Found::Stored(id) => id,
-            Found::Arriving(index) => ids[index],
+            RecordLocation::Stored(id) => id,
+            RecordLocation::Arriving(index) => ids[index],
         };
         stamped =
             stamp(&project, &here.state, settled.into_iter().map(|(slice, it)| (slice, id(it))).collect())?;
@@ -110,13 +110,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
 }
 
 /// A plan that has been stamped, abandoned or reopened since is left as it is.
-fn stamp(project: &Project, state: &State, settled: BTreeMap<Slice, Oid>) -> Result<Vec<Slice>> {
+fn stamp(project: &Project, state: &LoopState, settled: BTreeMap<Slice, Oid>) -> Result<Vec<Slice>> {
     let mut stamped = Vec::new();
     for (slice, record) in settled.into_iter().filter(|(slice, _)| state.find(slice).is_none()) {
         let Some(text) = project.read(&slice.plan_path())? else { continue };
         let front = Frontmatter::read(&text);
-        if front.record.is_none() && front.status != Status::Abandoned {
-            let text = plan::edit::stamp(&text, Status::Settled, Some(&record.to_string()));
+        if front.record.is_none() && front.status != PlanStatus::Abandoned {
+            let text = plan::edit::stamp(&text, PlanStatus::Settled, Some(&record.to_string()));
             stamped.push((text.doing(|| format!("could not stamp {}", slice.plan_path()))?, slice));
         }
     }
@@ -168,7 +168,7 @@ impl Report for Imported {
         self.left.iter().for_each(|each| left.entry(&each.reason).or_default().push(&each.path));
         left.iter()
             .for_each(|(why, paths)| out.line(format!("Left in place ({why}): {}", short_list(paths))));
-        for Remark { path, reason } in &self.not_imported {
+        for ImportRemark { path, reason } in &self.not_imported {
             out.aside(|out| out.bad(format!("Not imported: {path}: {reason}")));
         }
         if !self.ok {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::agents::hosts::{self, Edit, settings};
-use crate::agents::trust::{self, Definition, Grant};
+use crate::agents::hosts::{self, FileEdit, settings};
+use crate::agents::trust::{self, Grant, ToolDefinition};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
@@ -41,7 +41,7 @@ pub struct Installed {
     snippet: Value,
     /// Where that host keeps its servers.
     path: &'static str,
-    file: Option<Edit>,
+    file: Option<FileEdit>,
 }
 
 pub fn install(cx: &Context, Install { place, print, client }: Install) -> Result<Installed> {
@@ -103,7 +103,7 @@ pub struct Changed {
     revoked: bool,
 }
 
-pub fn grant(cx: &Context, Give { target, ttl_days }: Give, tools: &[Definition]) -> Result<Changed> {
+pub fn grant(cx: &Context, Give { target, ttl_days }: Give, tools: &[ToolDefinition]) -> Result<Changed> {
     let project = cx.at(target.place.repo.as_deref())?.project()?;
     let guarded = format!(
         "the tools that need one are {}",
@@ -164,7 +164,7 @@ struct Standing {
     reason: Option<String>,
 }
 
-pub fn list_grants(cx: &Context, place: Place, tools: &[Definition]) -> Result<Listed> {
+pub fn list_grants(cx: &Context, place: Place, tools: &[ToolDefinition]) -> Result<Listed> {
     let (project, now) = (cx.at(place.repo.as_deref())?.project()?, Time::by_the_project_clock()?);
     let grants =
         trust::grants(&project).inspect_err(|error| cx.console.warn(&error.chain())).unwrap_or_default();

@@ -4,27 +4,27 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{Report, Text, list};
-use crate::model::state::Position;
+use crate::model::state::LoopPosition;
 use crate::workflow::Context;
 use crate::workflow::flow_guidance::Guidance;
-use crate::workflow::next_step::{Move, Moves};
+use crate::workflow::next_step::{NextStep, NextSteps};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Next {
     schema_version: u32,
-    position: Position,
+    position: LoopPosition,
     remaining_tasks: Vec<TaskId>,
     blocked_on: Vec<AcId>,
-    legal_moves: Vec<Move>,
+    legal_moves: Vec<NextStep>,
     #[serde(skip_serializing_if = "Option::is_none")]
     flow: Option<Guidance>,
 }
 
 pub fn run(cx: &Context) -> Result<Next> {
     let (project, here) = cx.open()?;
-    let moves = Moves::of(&project, &here)?;
-    let (flow, Moves { best, others, .. }) = (Guidance::of(&project, &here, &moves)?, moves);
+    let moves = NextSteps::of(&project, &here)?;
+    let (flow, NextSteps { best, others, .. }) = (Guidance::of(&project, &here, &moves)?, moves);
     Ok(Next {
         schema_version: 1,
         position: here.position(),

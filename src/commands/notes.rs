@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
 use crate::storage::git::Repo;
-use crate::team::notes::{self, Noted};
+use crate::team::notes::{self, NotesUpdate};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -14,7 +14,7 @@ pub struct Args {}
 #[derive(Serialize)]
 pub struct Rebuilt {
     #[serde(flatten)]
-    noted: Noted,
+    noted: NotesUpdate,
     shallow: bool,
 }
 

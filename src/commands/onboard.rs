@@ -10,10 +10,10 @@ use crate::commands::host::{self, HostWire};
 use crate::commands::notes::Rebuilt;
 use crate::model::policy::Profile;
 use crate::model::project::Project;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 use crate::storage::store::REMOTES;
-use crate::team::githooks::State;
-use crate::team::sharing::{self, Mode, Synced};
+use crate::team::githooks::HookSetup;
+use crate::team::sharing::{self, SyncMode, Synced};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -36,7 +36,7 @@ pub struct Onboarded {
     /// Why the store was not fetched.
     error: Option<String>,
     hints: Vec<String>,
-    hooks: State,
+    hooks: HookSetup,
     notes: Rebuilt,
     host_wire: HostWire,
     verifier: Readiness,
@@ -63,7 +63,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
         hooks: install::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
         notes: Rebuilt::of(&project.repo)?,
         host_wire: args.host.plan(cx, &project, false)?.apply(&project)?,
-        verifier: Readiness::of(&project, Seat::Deep),
+        verifier: Readiness::of(&project, ReviewKind::Deep),
     })
 }
 
@@ -80,7 +80,7 @@ fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<Synce
     };
     project.repo.set_refspec(home.name(), &home.refspec(), REMOTES)?;
     *refspec = Some(home.refspec());
-    sharing::sync(project, &home, Mode::FetchOnly).map(Some)
+    sharing::sync(project, &home, SyncMode::FetchOnly).map(Some)
 }
 
 impl Report for Onboarded {

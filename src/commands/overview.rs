@@ -7,13 +7,13 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, abridged, one_line};
-use crate::model::flow::Bearing;
+use crate::model::flow::FlowPosition;
 use crate::model::plan;
 use crate::model::project::Project;
-use crate::model::state::{Loop, OpenSlice, Position};
+use crate::model::state::{Loop, LoopPosition, OpenSlice};
 use crate::workflow::Context;
-use crate::workflow::jobs::{Folder, Job, JobState};
-use crate::workflow::next_step::bearing;
+use crate::workflow::jobs::{Job, JobFolder, JobState};
+use crate::workflow::next_step::flow_position;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -27,7 +27,7 @@ pub struct Worktree {
     pub branch: Option<String>,
     pub current: bool,
     /// Absent if its loop cannot be read.
-    pub loop_position: Option<Position>,
+    pub loop_position: Option<LoopPosition>,
     pub slices: Vec<Open>,
     pub settling: bool,
     pub job: Option<String>,
@@ -43,7 +43,7 @@ pub struct Open {
     #[serde(flatten)]
     pub slice: Slice,
     pub title: Option<String>,
-    pub position: Position,
+    pub position: LoopPosition,
     pub parked: bool,
     pub tasks_done: usize,
     pub tasks: usize,
@@ -75,19 +75,19 @@ impl Worktree {
         (self.loop_position, self.settling) = (Some(here.position()), super::settle::is_under_way(project)?);
         if let Some(active) = &here.active {
             self.add(&active.open, Some(&active.text), false);
-            let is_ready =
-                active.open.position() == Position::Draft && plan::read(&active.text).errors().count() == 0;
+            let is_ready = active.open.position() == LoopPosition::Draft
+                && plan::read(&active.text).errors().count() == 0;
             if is_ready || active.unapproved_changes().is_some() {
                 self.needs.push(format!("{} waits for approval", active.open.slice));
             }
-            let owed = bearing(project, &active.open)?
+            let owed = flow_position(project, &active.open)?
                 .filter(|place| place.awaits_a_person())
-                .and_then(Bearing::owed);
+                .and_then(FlowPosition::owed);
             self.needs.extend(owed.map(|(what, _)| format!("{}: in {what}", active.open.slice)));
         }
         here.parked().for_each(|open| self.add(open, open.approved_plan(), true));
         self.needs.extend(here.lost_stamp());
-        if let Some(job) = Folder::unfinished(project)? {
+        if let Some(job) = JobFolder::unfinished(project)? {
             self.needs.extend((job.state == JobState::Lost).then(|| job.notice()));
             self.job = (job.state == JobState::Running).then(|| job.notice());
             self.unfinished = Some(job);
@@ -118,7 +118,7 @@ impl Report for Overview {
     fn text(&self, out: &mut Text) {
         for each in &self.worktrees {
             let branch = each.branch.as_deref().unwrap_or("detached");
-            let position = each.loop_position.map_or("unknown", Position::as_str);
+            let position = each.loop_position.map_or("unknown", LoopPosition::as_str);
             let mark = if each.current { '*' } else { ' ' };
             out.line(format!("{mark} {} ({branch}): {position}", each.path.display()));
             for need in &each.needs {

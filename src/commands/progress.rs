@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::digest::Digest;
+use crate::backlog::ledger::digest::BacklogDigest;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
-use crate::workflow::next_step::{Moves, Suggestion};
+use crate::workflow::next_step::{NextSteps, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Progress {
@@ -17,14 +17,14 @@ pub struct Progress {
 
 pub fn run(cx: &Context) -> Result<Progress> {
     let (project, here) = cx.open()?;
-    let pending = Digest::of(&project)?.settle_pending;
+    let pending = BacklogDigest::of(&project)?.settle_pending;
     let note = (pending > 0).then(|| {
         format!(
             "{} settled and not shipped; `git cadence sync` ships what has landed.",
             count(pending, "recommendation")
         )
     });
-    Ok(Progress { next: Moves::of(&project, &here)?.first(), note })
+    Ok(Progress { next: NextSteps::of(&project, &here)?.first(), note })
 }
 
 impl Report for Progress {

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, short_list};
 use crate::base::{files, limits};
 use crate::team::sharing::Fingerprint;
-use crate::team::sharing::purge::{Purge, Wanted, purge};
+use crate::team::sharing::purge::{Purge, PurgeRequest, purge};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -51,7 +51,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Purged> {
         None if project.repo.remotes().is_empty() => None,
         name => Some(super::sync::choose(&project, name.as_deref())?),
     };
-    let wanted = Wanted { texts: secrets(cx, &args)?, ids: args.id, is_rehearsal: args.dry_run };
+    let wanted = PurgeRequest { texts: secrets(cx, &args)?, ids: args.id, is_rehearsal: args.dry_run };
     let mut was_shown = false;
     let agrees =
         |purge: &Purge| {

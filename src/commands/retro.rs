@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::backlog::ledger::{Evidence, EvidenceKind, Id, Recommendation};
+use crate::backlog::ledger::{EntryId, EvidenceEntry, EvidenceKind, Recommendation};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, short_list};
 use crate::commands::ledger::recommendation::evidence;
 use crate::model::project::Project;
-use crate::model::record::retro::{self, Bucket, Friction, Rollup};
+use crate::model::record::retro::{self, Friction, FrictionKind, Rollup};
 use crate::workflow::Context;
 
 #[derive(Serialize)]
@@ -43,9 +43,9 @@ impl Report for Retro {
         ));
         for (bucket, tallies) in &rollup.buckets {
             let name = match bucket {
-                Bucket::Bypasses => "Bypasses",
-                Bucket::RoughTasks => "Rough tasks",
-                Bucket::Findings => "Findings",
+                FrictionKind::Bypasses => "Bypasses",
+                FrictionKind::RoughTasks => "Rough tasks",
+                FrictionKind::Findings => "Findings",
             };
             out.section(&format!("{name} that recur"), tallies.recurring.iter().map(seen_in));
             out.section(&format!("{name} seen once"), tallies.one_off.iter().map(seen_in));
@@ -63,12 +63,12 @@ pub struct Feedback(Vec<Match>);
 #[serde(rename_all = "camelCase")]
 struct Match {
     friction_key: String,
-    friction_bucket: Bucket,
+    friction_bucket: FrictionKind,
     outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
-    recommendation_id: Option<Id>,
+    recommendation_id: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    evidence_id: Option<Id>,
+    evidence_id: Option<EntryId>,
 }
 
 pub fn feedback(cx: &Context) -> Result<Feedback> {
@@ -82,10 +82,10 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
     }
     cx.revising_in(&project, "retro feedback", |revision| {
         let (mut all, known, mut matches) =
-            (revision.all::<Recommendation>()?, revision.all::<Evidence>()?, Vec::new());
+            (revision.all::<Recommendation>()?, revision.all::<EvidenceEntry>()?, Vec::new());
         for (bucket, friction) in &recurring {
             let (marker, before) =
-                (format!("{}{bucket}:{}]", Evidence::FRICTION, friction.key), matches.len());
+                (format!("{}{bucket}:{}]", EvidenceEntry::FRICTION, friction.key), matches.len());
             let found = |outcome, recommendation_id, evidence_id| Match {
                 friction_key: friction.key.clone(),
                 friction_bucket: *bucket,

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agents::handoff::Handoff;
-use crate::backlog::ledger::{Kind, Ledger, each_text};
+use crate::backlog::ledger::{Ledger, LedgerKind, each_text};
 use crate::base::choice::choice;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, abridged};
 use crate::commands::ledger::{Format, prose};
@@ -106,7 +106,7 @@ impl Search {
     }
 
     fn ledgers(&mut self, ledger: &Ledger) -> Result<()> {
-        for &kind in Kind::ALL {
+        for &kind in LedgerKind::ALL {
             for mut entry in ledger.read::<Value>(kind)? {
                 if let Some((place, excerpt)) = self.find_in_json(&mut entry) {
                     let id = entry["id"].as_str().unwrap_or_default().into();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::{self, Id};
+use crate::backlog::ledger::{self, EntryId};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
@@ -13,18 +13,18 @@ use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::start::{self, Start};
-use crate::model::plan::spec::{self, Outline, Spec};
-use crate::model::plan::{self, Finding, Severity, Status};
+use crate::model::plan::spec::{self, Spec, SpecOutline};
+use crate::model::plan::{self, PlanFinding, PlanSeverity, PlanStatus};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
-use crate::model::review::{Round, Rounds, Seat};
-use crate::model::ruling::{Problem, Ruling, Verdict, any_refuses};
-use crate::model::state::{Event, Loop, OpenSpec, Progress, Step};
+use crate::model::review::{ReviewKind, ReviewRound, ReviewRounds};
+use crate::model::ruling::{GateVerdict, Problem, Ruling, any_refuses};
+use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSpec, TaskProgress};
 use crate::proof::gates::Waivers;
-use crate::proof::review::Subject;
+use crate::proof::review::ReviewSubject;
 use crate::team::numbers;
 use crate::workflow::anomaly::Anomaly;
-use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::reviews::{self, ReviewSession};
 use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug)]
@@ -41,7 +41,7 @@ pub struct Started {
     #[serde(flatten)]
     slice: Slice,
     paths: Vec<String>,
-    converted: Option<Id>,
+    converted: Option<EntryId>,
 }
 
 pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
@@ -57,8 +57,10 @@ pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
     let claim = start.claim(&project, &here.state, title)?;
     let (slice, (phase, id)) =
         (claim.slice.clone(), (claim.slice.phase.to_string(), claim.slice.id.to_string()));
-    let outline =
-        Outline { objective: recommendation.as_ref().map(|each| each.summary.clone()), ..Outline::default() };
+    let outline = SpecOutline {
+        objective: recommendation.as_ref().map(|each| each.summary.clone()),
+        ..SpecOutline::default()
+    };
     let texts = [
         Some(spec::scaffold(&phase, &id, title, &outline)),
         ui.then(|| spec::ui_scaffold(&phase, &id, title)),
@@ -97,14 +99,14 @@ pub struct Checked {
     /// The slice, once its spec is approved.
     approved: Option<Slice>,
     gates: Vec<Ruling>,
-    reviews: Vec<Round>,
+    reviews: Vec<ReviewRound>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Placed {
     path: String,
     #[serde(flatten)]
-    finding: Finding,
+    finding: PlanFinding,
 }
 
 impl Checked {
@@ -120,7 +122,7 @@ impl Checked {
             findings.extend(found.into_iter().map(|finding| Placed { path: path.clone(), finding }));
         }
         Self {
-            ok: findings.iter().all(|each| each.finding.severity != Severity::Error),
+            ok: findings.iter().all(|each| each.finding.severity != PlanSeverity::Error),
             findings,
             approved: None,
             gates: Vec::new(),
@@ -178,43 +180,43 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
         (Gate::UiSpecReview, args.allow_ui_spec_review_failure),
     ]);
     let outline = plan::read(&texts[0].1).plan;
-    let policy = cx.policy(&project, &outline, &Progress::default())?;
-    let (mut hearing, mut gates) =
-        (Hearing::new(cx, &project, Rounds::among(here.state.steps_of(&slice))), Vec::new());
-    for (seat, (_, text)) in [Seat::Spec, Seat::UiSpec].into_iter().zip(&texts) {
-        gates.push(hearing.hold(seat, &Subject::new(text, &outline), &policy, &waivers)?);
+    let policy = cx.policy(&project, &outline, &TaskProgress::default())?;
+    let (mut session, mut gates) =
+        (ReviewSession::new(cx, &project, ReviewRounds::among(here.state.steps_of(&slice))), Vec::new());
+    for (kind, (_, text)) in [ReviewKind::Spec, ReviewKind::UiSpec].into_iter().zip(&texts) {
+        gates.push(session.hold(kind, &ReviewSubject::new(text, &outline), &policy, &waivers)?);
     }
 
     if texts.len() == 1
-        && hearing.reviews.earlier.last_answer(Seat::UiSpec).is_some_and(|answer| !answer.pass)
+        && session.reviews.earlier.last_answer(ReviewKind::UiSpec).is_some_and(|answer| !answer.pass)
     {
         let problem = Problem::new("the UI-SPEC was refused, and is gone", "restore it, and mend it");
-        gates.push(policy.rule(Gate::UiSpecReview, Verdict::unless([problem]), &waivers));
+        gates.push(policy.rule(Gate::UiSpecReview, GateVerdict::unless([problem]), &waivers));
     }
 
-    let (ok, mut steps) = (!any_refuses(&gates), hearing.steps()?);
+    let (ok, mut steps) = (!any_refuses(&gates), session.steps()?);
     let (mut held, mut here) = Loop::lock(&project)?;
     if choose(&project, &here, &args.slice)?.1 != texts {
         return Err(
             Error::new(format!("the spec of {slice} changed while it was reviewed")).hint("approve it again")
         );
     }
-    let mut anomalies = Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts);
+    let mut anomalies = Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts);
     if ok {
-        steps.push(Step::now(
+        steps.push(LoopStep::now(
             &project.actor()?,
-            Event::SpecApproved { gates: gates.clone(), approver, digest: digest(&texts) },
+            LoopEvent::SpecApproved { gates: gates.clone(), approver, digest: digest(&texts) },
         ));
         anomalies.extend(Anomaly::among(&slice, &gates));
     }
     here.state.add_steps(&slice, steps);
     held.save(&here.state, &format!("Note a review of the spec of {slice}"))?;
     if ok {
-        set_status(&project, &texts, Status::Approved)?;
+        set_status(&project, &texts, PlanStatus::Approved)?;
     }
     drop(held);
     cx.log(&project, Some(&policy), anomalies);
-    Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: hearing.rounds(), ..checked })
+    Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: session.rounds(), ..checked })
 }
 
 fn digest(files: &[(String, String)]) -> String {
@@ -228,8 +230,8 @@ pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice:
     let named = SliceArgs { phase: Some(slice.phase.to_string()), num: Some(slice.id.num.to_string()) };
     let now = digest(&choose(project, here, &named)?.1);
     let (doubt, was_refused) = match spec.steps.last().map(|step| &step.event) {
-        Some(Event::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
-        Some(Event::SpecApproved { .. }) => ("changed after it was approved", false),
+        Some(LoopEvent::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
+        Some(LoopEvent::SpecApproved { .. }) => ("changed after it was approved", false),
         Some(_) => ("says APPROVED, but its last review refused it", true),
         None => ("says APPROVED, but `spec approve` never ran", false),
     };
@@ -242,7 +244,7 @@ pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice:
 }
 
 /// The SPEC is last, since it is the one that moves the loop.
-fn set_status(project: &Project, files: &[(String, String)], status: Status) -> Result<()> {
+fn set_status(project: &Project, files: &[(String, String)], status: PlanStatus) -> Result<()> {
     files
         .iter()
         .rev()
@@ -251,7 +253,7 @@ fn set_status(project: &Project, files: &[(String, String)], status: Status) -> 
 
 impl Report for Checked {
     fn text(&self, out: &mut Text) {
-        for Placed { path, finding: Finding { severity, line, message } } in &self.findings {
+        for Placed { path, finding: PlanFinding { severity, line, message } } in &self.findings {
             out.aside(|out| out.line(format!("{severity}: {path}:{line}: {message}")));
         }
         match &self.approved {
@@ -300,7 +302,7 @@ pub fn abandon(cx: &Context, args: SliceArgs) -> Result<Abandoned> {
         revision.subject = format!("Abandon the spec of {slice}");
         revision.abandon(&slice)
     })?;
-    set_status(&project, &files, Status::Abandoned)?;
+    set_status(&project, &files, PlanStatus::Abandoned)?;
     held.save(&here.state, &format!("Abandon the spec of {slice}"))?;
     Ok(Abandoned { slice })
 }

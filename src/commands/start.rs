@@ -1,7 +1,7 @@
 //! What `draft new` and `spec new` share: the number, the title and the recommendation behind it.
 
 use crate::backlog::ledger::graph::Graph;
-use crate::backlog::ledger::{Id, Recommendation};
+use crate::backlog::ledger::{EntryId, Recommendation};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::redact::redact_prose;
@@ -9,9 +9,9 @@ use crate::base::report::list;
 use crate::commands::args::slice;
 use crate::commands::ledger::recommendation::moves::{convert_to, convertible};
 use crate::model::project::Project;
-use crate::model::state::State;
+use crate::model::state::LoopState;
 use crate::storage::store::claims::Claim;
-use crate::team::numbers::{self, Wanted};
+use crate::team::numbers::{self, ClaimRequest};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
@@ -61,10 +61,10 @@ impl Start {
         both.map(|(phase, typed)| Ok(Slice::new(phase.clone(), slice::number(phase, typed)?))).transpose()
     }
 
-    pub fn claim(&self, project: &Project, state: &State, title: &str) -> Result<Claim> {
+    pub fn claim(&self, project: &Project, state: &LoopState, title: &str) -> Result<Claim> {
         let (phase, num) = (self.phase.as_ref(), self.named()?.map(|slice| slice.id.num));
         let take = if self.reserve { numbers::reserve } else { numbers::claim };
-        take(project, state, &Wanted { phase, num, title, allow_collision: self.allow_phase_collision })
+        take(project, state, &ClaimRequest { phase, num, title, allow_collision: self.allow_phase_collision })
     }
 }
 
@@ -78,7 +78,11 @@ pub fn refuse_existing(project: &Project, path: &str) -> Result<()> {
 }
 
 /// The last step, once the slice exists.
-pub fn convert(cx: &Context, recommendation: Option<Recommendation>, slice: &Slice) -> Result<Option<Id>> {
+pub fn convert(
+    cx: &Context,
+    recommendation: Option<Recommendation>,
+    slice: &Slice,
+) -> Result<Option<EntryId>> {
     let Some(Recommendation { id, .. }) = recommendation else { return Ok(None) };
     convert_to(cx, &id.0, &slice.phase).map(|_| Some(id.clone())).map_err(|error| {
         error.hint(format!(

@@ -7,19 +7,19 @@ use crate::base::report::{Report, Text};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{Profile, Tier};
 use crate::model::record::streak;
-use crate::model::state::{OpenSlice, Position, Progress, TaskStatus, Todo};
-use crate::proof::gates::Unbuilt;
+use crate::model::state::{LoopPosition, OpenSlice, TaskProgress, TaskStatus, Todo};
+use crate::proof::gates::UnfinishedTask;
 use crate::team::legacy;
 use crate::workflow::Context;
-use crate::workflow::jobs::Folder;
-use crate::workflow::next_step::{Moves, Suggestion};
+use crate::workflow::jobs::JobFolder;
+use crate::workflow::next_step::{NextSteps, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     schema_version: u32,
     project: String,
-    loop_position: Position,
+    loop_position: LoopPosition,
     active_phase: Option<Phase>,
     active_spec: Option<SliceId>,
     active_draft: Option<SliceId>,
@@ -85,7 +85,7 @@ pub fn run(cx: &Context) -> Result<Status> {
         Err(error) => Streak { severity: "indeterminate", streak: None, detail: error.chain() },
     };
     let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
-    let job = Folder::unfinished(&project)?.map(|job| job.notice());
+    let job = JobFolder::unfinished(&project)?.map(|job| job.notice());
     Ok(Status {
         schema_version: 1,
         project: project.name(),
@@ -105,8 +105,8 @@ pub fn run(cx: &Context) -> Result<Status> {
         next: active
             .zip(reading.as_ref())
             .map_or_else(
-                || Moves::planless(&project, &here),
-                |(active, reading)| Moves::given(&project, active, reading),
+                || NextSteps::planless(&project, &here),
+                |(active, reading)| NextSteps::given(&project, active, reading),
             )?
             .first(),
         parked: here
@@ -124,7 +124,7 @@ pub fn run(cx: &Context) -> Result<Status> {
     })
 }
 
-fn tasks(plan: &Plan, open: &OpenSlice, progress: &Progress) -> Vec<TaskState> {
+fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskState> {
     let state = |task: &plan::Task| TaskState {
         id: task.id,
         name: task.name.clone(),
@@ -135,8 +135,8 @@ fn tasks(plan: &Plan, open: &OpenSlice, progress: &Progress) -> Vec<TaskState> {
     plan.tasks.iter().map(state).collect()
 }
 
-fn criteria(plan: &Plan, progress: &Progress) -> Vec<CriterionState> {
-    let unbuilt = Unbuilt::all(plan, progress);
+fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionState> {
+    let unbuilt = UnfinishedTask::all(plan, progress);
     let states = plan.criteria.iter().map(|criterion| {
         let unbuilt = unbuilt.get(&criterion.id);
         let state = unbuilt.map_or("pending", |unbuilt| unbuilt.state());

@@ -16,17 +16,17 @@ use crate::base::report::{Report, Text, count};
 use crate::base::{files, limits};
 use crate::commands::ask::said;
 use crate::commands::settle::{self, Examination};
-use crate::model::flow::output_schema::Shape;
-use crate::model::flow::{self, Bearing, Kind, Outcome, Passage, passages};
+use crate::model::flow::output_schema::OutputSchema;
+use crate::model::flow::{self, FlowPosition, StepAttempt, StepKind, StepOutcome, step_attempts};
 use crate::model::project::Project;
 use crate::model::ruling::{DECIDED, Waiver};
-use crate::model::state::{Active, Event, Loop, Step};
+use crate::model::state::{ActiveSlice, Loop, LoopEvent, LoopStep};
 use crate::proof::gates::Waivers;
 use crate::proof::work::Snapshot;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::gather::Site;
-use crate::workflow::next_step::{self, Moves, Suggestion};
+use crate::workflow::next_step::{self, NextSteps, Suggestion};
 use crate::workflow::project_gates::Allowed;
 use crate::workflow::{Context, reviews, ruling_text};
 
@@ -64,7 +64,7 @@ pub struct Stepped {
     /// All that is wrong with what was handed in. With any, nothing was recorded.
     errors: Vec<String>,
     /// The steps that this command took, in order.
-    taken: Vec<Passage>,
+    taken: Vec<StepAttempt>,
     flow: Option<Guidance>,
     next: Suggestion,
 }
@@ -73,9 +73,9 @@ pub struct Stepped {
 struct Turn<'a> {
     cx: &'a Context<'a>,
     project: &'a Project,
-    active: Active,
-    bearing: Bearing,
-    step: flow::Step,
+    active: ActiveSlice,
+    flow_position: FlowPosition,
+    step: flow::FlowStep,
 }
 
 pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
@@ -83,17 +83,18 @@ pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
     let turn = Turn::begin(cx, &project, args.step)?;
     let (slice, id) = (turn.active.open.slice.clone(), turn.step.id);
     args.allowed.waivers(&project.config)?;
-    if turn.bearing.awaits_a_person() {
+    if turn.flow_position.awaits_a_person() {
         return Err(turn.misplaced().hint(format!(
             "ask the user to run `git cadence step approve {id}` or `git cadence step reject {id} --reason \"...\"`"
         )));
     }
     let mut taken = Vec::new();
-    if turn.step.kind == Kind::Agent {
+    if turn.step.kind == StepKind::Agent {
         match output(&turn.step, args.text(cx, turn.step.output.is_some())?)? {
-            Ok(output) => taken.push(
-                turn.record(Passage { output, ..Passage::new(id, Outcome::Done, args.notes) }, Vec::new())?,
-            ),
+            Ok(output) => taken.push(turn.record(
+                StepAttempt { output, ..StepAttempt::new(id, StepOutcome::Done, args.notes) },
+                Vec::new(),
+            )?),
             Err(errors) => return report(&project, slice, taken, errors),
         }
     } else if args.output.is_some() || args.file.is_some() {
@@ -108,9 +109,12 @@ pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
 pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
     let project = cx.project()?;
     let turn = Turn::of_a_person(cx, &project, step)?;
-    let passage = if turn.step.kind == Kind::Approval {
+    let attempt = if turn.step.kind == StepKind::Approval {
         let tree = Some(Snapshot::take(&project)?.tested);
-        turn.record(Passage { tree, ..Passage::new(turn.step.id, Outcome::Approved, reason) }, Vec::new())?
+        turn.record(
+            StepAttempt { tree, ..StepAttempt::new(turn.step.id, StepOutcome::Approved, reason) },
+            Vec::new(),
+        )?
     } else {
         // The gates run once more, so that the record says what the person let stand.
         let waiver =
@@ -119,7 +123,7 @@ pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Step
         turn.step.gates.iter().for_each(|gate| waivers.add(*gate, None, waiver.clone()));
         turn.examine(waivers, waiver.reason)?
     };
-    let mut taken = vec![passage];
+    let mut taken = vec![attempt];
     run_on(cx, &project, &Allowed::default(), &mut taken)?;
     report(&project, turn.active.open.slice, taken, Vec::new())
 }
@@ -127,9 +131,12 @@ pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Step
 pub fn reject(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
     let project = cx.project()?;
     let turn = Turn::of_a_person(cx, &project, step)?;
-    let passage =
-        Passage::new(turn.step.id, Outcome::Rejected, Some(required(reason, "sending the work back")?));
-    let taken = vec![turn.record(passage, Vec::new())?];
+    let attempt = StepAttempt::new(
+        turn.step.id,
+        StepOutcome::Rejected,
+        Some(required(reason, "sending the work back")?),
+    );
+    let taken = vec![turn.record(attempt, Vec::new())?];
     report(&project, turn.active.open.slice, taken, Vec::new())
 }
 
@@ -138,10 +145,10 @@ fn required(reason: Option<String>, what: &str) -> Result<String> {
 }
 
 /// Takes the checks and reviews that come next, until one fails or somebody has a turn.
-fn run_on(cx: &Context, project: &Project, allowed: &Allowed, taken: &mut Vec<Passage>) -> Result<()> {
+fn run_on(cx: &Context, project: &Project, allowed: &Allowed, taken: &mut Vec<StepAttempt>) -> Result<()> {
     while let Some(last) = taken.last().filter(|last| last.outcome.goes_on()).map(|last| last.id) {
         let Some(turn) =
-            Turn::now(cx, project)?.filter(|turn| turn.step.kind.runs() && !turn.bearing.is_held)
+            Turn::now(cx, project)?.filter(|turn| turn.step.kind.runs() && !turn.flow_position.is_held)
         else {
             break;
         };
@@ -173,7 +180,7 @@ impl Done {
 }
 
 /// What was handed in, or all that is wrong with it.
-fn output(step: &flow::Step, text: Option<String>) -> Result<Result<Option<Value>, Vec<String>>> {
+fn output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<Value>, Vec<String>>> {
     let mut value = match text.as_deref().map(files::from_json::<Value>) {
         Some(Ok(value)) => value,
         Some(Err(error)) => return Ok(Err(vec![format!("the output is not valid JSON: {error}")])),
@@ -187,7 +194,7 @@ fn output(step: &flow::Step, text: Option<String>) -> Result<Result<Option<Value
     let errors = step
         .output
         .as_ref()
-        .map(Shape::new)
+        .map(OutputSchema::new)
         .transpose()?
         .map(|shape| shape.errors(&value))
         .unwrap_or_default();
@@ -199,17 +206,19 @@ impl<'a> Turn<'a> {
     /// `None` when only the settle is left.
     fn now(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
         let here = Loop::read(project)?;
-        let Active { open, text } = cx.building(project, &here, "step")?;
-        let (Some(flow), Some(bearing)) = (&open.opening.flow, next_step::bearing(project, open)?) else {
+        let ActiveSlice { open, text } = cx.building(project, &here, "step")?;
+        let (Some(flow), Some(flow_position)) =
+            (&open.opening.flow, next_step::flow_position(project, open)?)
+        else {
             return Err(Error::new(format!("{} has no flow, and so no steps", open.slice))
                 .hint("record its tasks with `git cadence done`; `draft new --flow NAME` starts a slice with a flow"));
         };
-        let step = bearing.step.and_then(|(id, _)| flow.step(id)).cloned();
+        let step = flow_position.step.and_then(|(id, _)| flow.step(id)).cloned();
         Ok(step.map(|step| Self {
             cx,
             project,
-            active: Active { open: open.clone(), text: text.clone() },
-            bearing,
+            active: ActiveSlice { open: open.clone(), text: text.clone() },
+            flow_position,
             step,
         }))
     }
@@ -232,7 +241,7 @@ impl<'a> Turn<'a> {
 
     fn of_a_person(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
         let turn = Self::begin(cx, project, named)?;
-        if !turn.bearing.awaits_a_person() {
+        if !turn.flow_position.awaits_a_person() {
             return Err(turn
                 .misplaced()
                 .within("nothing waits for a person")
@@ -245,10 +254,10 @@ impl<'a> Turn<'a> {
     }
 
     fn misplaced(&self) -> Error {
-        Error::new(format!("in {}", self.bearing.owed().unwrap_or_default().0))
+        Error::new(format!("in {}", self.flow_position.owed().unwrap_or_default().0))
     }
 
-    fn examine(&self, waivers: Waivers, note: Option<String>) -> Result<Passage> {
+    fn examine(&self, waivers: Waivers, note: Option<String>) -> Result<StepAttempt> {
         let Self { cx, project, active, step, .. } = self;
         let (site, args) = (Site::new(project, active, None)?, settle::Args::default());
         let examination = Examination { cx, site: &site, args: &args, waivers, only: Some(&step.gates) };
@@ -257,52 +266,52 @@ impl<'a> Turn<'a> {
         litter.iter().for_each(|notice| cx.console.warn(notice));
         let gates = examination.judge(&facts);
         reviews::note_bypasses(&mut facts.reviews, &gates);
-        let mut passage = Passage::new(step.id, Outcome::of(&gates), note);
-        passage.tree = Some(site.work.snapshot.tested);
-        passage.tree_left = litter.map(|_| Snapshot::take(project).map(|now| now.tested)).transpose()?;
-        passage.gates = gates;
+        let mut attempt = StepAttempt::new(step.id, StepOutcome::of(&gates), note);
+        attempt.tree = Some(site.work.snapshot.tested);
+        attempt.tree_left = litter.map(|_| Snapshot::take(project).map(|now| now.tested)).transpose()?;
+        attempt.gates = gates;
 
         let by = project.actor()?;
-        let passage = self.record(
-            passage,
-            facts.reviews.rounds.values().map(|round| Step::reviewed(&by, round)).collect(),
+        let attempt = self.record(
+            attempt,
+            facts.reviews.rounds.values().map(|round| LoopStep::reviewed(&by, round)).collect(),
         )?;
         let mut anomalies = Anomaly::of_reviews(facts.slice, &facts.reviews, facts.policy.max_attempts);
         anomalies.extend(Anomaly::among(
             facts.slice,
-            if passage.outcome.goes_on() { &passage.gates } else { &[] },
+            if attempt.outcome.goes_on() { &attempt.gates } else { &[] },
         ));
         cx.log(project, Some(&facts.policy), anomalies);
-        Ok(passage)
+        Ok(attempt)
     }
 
-    fn record(&self, passage: Passage, reviews: Vec<Step>) -> Result<Passage> {
+    fn record(&self, attempt: StepAttempt, reviews: Vec<LoopStep>) -> Result<StepAttempt> {
         let ((mut held, mut here), before) = (Loop::lock(self.project)?, &self.active.open);
         let mut open = here.building()?.open.clone();
         if open.operation != before.operation
-            || passages(&open.steps).count() != passages(&before.steps).count()
+            || step_attempts(&open.steps).count() != step_attempts(&before.steps).count()
         {
             return Err(Error::new(format!(
                 "{} moved on meanwhile, so {} was not recorded",
-                before.slice, passage.id
+                before.slice, attempt.id
             ))
             .hint("`git cadence next` shows where it stands"));
         }
         open.steps.extend(reviews);
-        open.push(&self.project.actor()?, Event::Flow(passage.clone()));
+        open.push(&self.project.actor()?, LoopEvent::Flow(attempt.clone()));
         here.state.put(open);
         held.save(
             &here.state,
-            &format!("Take the step {} of {}: {}", passage.id, before.slice, passage.outcome),
+            &format!("Take the step {} of {}: {}", attempt.id, before.slice, attempt.outcome),
         )?;
-        Ok(passage)
+        Ok(attempt)
     }
 }
 
-fn report(project: &Project, slice: Slice, taken: Vec<Passage>, errors: Vec<String>) -> Result<Stepped> {
+fn report(project: &Project, slice: Slice, taken: Vec<StepAttempt>, errors: Vec<String>) -> Result<Stepped> {
     let here = Loop::read(project)?;
-    let moves = Moves::of(project, &here)?;
-    let ok = errors.is_empty() && taken.iter().all(|each| each.outcome != Outcome::Failed);
+    let moves = NextSteps::of(project, &here)?;
+    let ok = errors.is_empty() && taken.iter().all(|each| each.outcome != StepOutcome::Failed);
     Ok(Stepped { ok, slice, errors, taken, flow: Guidance::of(project, &here, &moves)?, next: moves.first() })
 }
 
@@ -314,15 +323,15 @@ impl Report for Stepped {
                 self.errors.iter().for_each(|error| out.line(format!("  {error}")));
             });
         }
-        for passage in &self.taken {
-            if passage.outcome == Outcome::Failed {
+        for attempt in &self.taken {
+            if attempt.outcome == StepOutcome::Failed {
                 out.aside(|out| {
-                    out.bad(format!("{}: failed", passage.id));
-                    ruling_text::refusals(out, &passage.gates);
+                    out.bad(format!("{}: failed", attempt.id));
+                    ruling_text::refusals(out, &attempt.gates);
                 });
             } else {
-                ruling_text::caveats(out, &passage.gates);
-                out.good(passage);
+                ruling_text::caveats(out, &attempt.gates);
+                out.good(attempt);
             }
         }
         self.flow.iter().for_each(|flow| flow.step_text(out));

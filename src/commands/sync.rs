@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, count, list};
 use crate::model::project::Project;
 use crate::team::numbers::{self, Collision};
-use crate::team::sharing::{self, Fingerprint, Mode, Moved, Remote, Synced};
+use crate::team::sharing::{self, Fingerprint, Remote, SyncCounts, SyncMode, Synced};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -37,9 +37,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
     let remote = choose(&project, args.remote.as_deref())?;
     let _working = cx.console.working(&format!("Syncing with {remote}"));
     let mode = match (args.fetch_only, args.dry_run) {
-        (true, _) => Mode::FetchOnly,
-        (_, true) => Mode::DryRun,
-        _ => Mode::Full,
+        (true, _) => SyncMode::FetchOnly,
+        (_, true) => SyncMode::DryRun,
+        _ => SyncMode::Full,
     };
     let mut synced = sharing::sync_allowing(&project, &remote, mode, &args.allow_secret)?;
     let checked = project.config.phase_guard.enabled.then(|| numbers::collisions(&project));
@@ -66,7 +66,7 @@ pub(super) fn choose(project: &Project, name: Option<&str>) -> Result<Remote> {
 }
 
 /// `None` when nothing moved.
-fn describe(moved: Moved) -> Option<String> {
+fn describe(moved: SyncCounts) -> Option<String> {
     let kinds = [
         (moved.records, "record"),
         (moved.ledger_entries, "ledger entry"),
@@ -85,8 +85,8 @@ impl Report for Exchanged {
         let Synced { remote, mode, found, pushed, .. } = &self.synced;
         self.synced.notices.iter().for_each(|notice| out.warn(notice));
         let [receive, adopt, ship, send] = match mode {
-            Mode::DryRun => ["Would receive", "Would adopt", "Would ship", "Would send"],
-            Mode::Full | Mode::FetchOnly => ["Received", "Adopted", "Shipped", "Sent"],
+            SyncMode::DryRun => ["Would receive", "Would adopt", "Would ship", "Would send"],
+            SyncMode::Full | SyncMode::FetchOnly => ["Received", "Adopted", "Shipped", "Sent"],
         };
         let received = describe(self.synced.received);
         received.iter().for_each(|what| out.good(format!("{receive} {what} from {remote}.")));
@@ -104,7 +104,7 @@ impl Report for Exchanged {
             }
             (_, false, _) => out.line(format!("{remote} has no store at {}.", self.synced.remote_ref)),
             _ if received.is_some() => {}
-            (.., Mode::FetchOnly) => out.line(format!("{remote} has nothing new.")),
+            (.., SyncMode::FetchOnly) => out.line(format!("{remote} has nothing new.")),
             _ => out.line(format!("The store is in step with {remote}.")),
         }
         for conflict in &self.synced.conflicts {

@@ -12,22 +12,22 @@ use crate::base::ids::{Slice, TaskId};
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
-use crate::model::config::Moment;
-use crate::model::plan::{Checked, Plan, Task};
+use crate::model::config::GateMoment;
+use crate::model::plan::{Plan, PlanValidation, Task};
 use crate::model::policy::{Gate, RedundancyMode, TaskClass};
-use crate::model::review::{Round, Seat, TaskVerdict};
-use crate::model::ruling::{ALLOW_GATE, Problem, Ruling, Standing, Verdict, Waiver, any_refuses};
+use crate::model::review::{ReviewKind, ReviewRound, TaskVerdict};
+use crate::model::ruling::{ALLOW_GATE, GateStatus, GateVerdict, Problem, Ruling, Waiver, any_refuses};
 use crate::model::state::{
-    Event, Execution, Isolation, Loop, Progress, TaskEntry, TaskReview, TaskStatus, Todo,
+    Execution, Isolation, Loop, LoopEvent, TaskEntry, TaskProgress, TaskReview, TaskStatus, Todo,
 };
 use crate::proof::gates::{self, Policy, Waivers};
-use crate::proof::project_gates::Ground;
-use crate::proof::review::Subject;
+use crate::proof::project_gates::GateEnv;
+use crate::proof::review::ReviewSubject;
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
-use crate::workflow::anomaly::{Anomaly, Kind};
+use crate::workflow::anomaly::{Anomaly, AnomalyKind};
 use crate::workflow::project_gates::{self, Allowed};
-use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::reviews::{self, ReviewSession};
 use crate::workflow::{Context, next_step, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
@@ -103,7 +103,7 @@ pub struct Recorded {
     touched_files: Vec<String>,
     warnings: Vec<String>,
     pub gates: Vec<Ruling>,
-    reviews: Vec<Round>,
+    reviews: Vec<ReviewRound>,
     next: next_step::Suggestion,
 }
 
@@ -121,7 +121,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     let (project, before) = cx.open()?;
     let active = cx.building(&project, &before, "build.task")?;
     let slice = active.open.slice.clone();
-    let plan = Checked::of_slice(&project, &slice, &active.text)?.valid()?.plan;
+    let plan = PlanValidation::of_slice(&project, &slice, &active.text)?.valid()?.plan;
     let task = find(&plan, &slice, &args.task.id)?;
     // Hashing the working tree, running gates and asking a reviewer are slow, so they come before the lock is taken.
     let work = status.is_done().then(|| match delivery {
@@ -130,15 +130,15 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     });
     let work = work.transpose()?;
     let changed = work.as_ref().map(Work::blobs).unwrap_or_default();
-    let mut hearing = Hearing::new(cx, &project, active.open.rounds());
-    let subject = Subject { task: Some(task), ..Subject::new(&active.text, &plan) };
+    let mut session = ReviewSession::new(cx, &project, active.open.rounds());
+    let subject = ReviewSubject { task: Some(task), ..ReviewSubject::new(&active.text, &plan) };
     let (waivers, mut examined) = (args.allowed.waivers(&project.config)?, Vec::new());
     if let Some(work) = &work {
-        let policy = cx.policy(&project, &plan, &Progress::default())?;
+        let policy = cx.policy(&project, &plan, &TaskProgress::default())?;
         let mut runs =
-            project_gates::at(Moment::Task, &project.config, &policy, |patterns| work.touches(patterns))?;
+            project_gates::at(GateMoment::Task, &project.config, &policy, |patterns| work.touches(patterns))?;
         let dir = delivery.map_or(project.root.as_path(), |delivery| delivery.dir);
-        project_gates::run(cx, &mut runs, &Ground { dir, ..Ground::new(&slice, work) })?;
+        project_gates::run(cx, &mut runs, &GateEnv { dir, ..GateEnv::new(&slice, work) })?;
         examined.extend(runs.iter().map(|run| {
             with_way_past(
                 policy.rule_on(run, &waivers),
@@ -148,7 +148,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
             )
         }));
         if policy.has(Gate::PerTaskVerify) && !any_refuses(&examined) {
-            examined.push(review(&mut hearing, &args, &policy, subject, work)?);
+            examined.push(review(&mut session, &args, &policy, subject, work)?);
         }
     }
 
@@ -172,7 +172,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
         execution: args.execution.or(earlier.and_then(|entry| entry.execution)),
         isolation: args.isolation.or(earlier.and_then(|entry| entry.isolation)),
         model_class: args.model_class.or(earlier.and_then(|entry| entry.model_class)),
-        per_task_verify: hearing.reviews.rounds.get(&Seat::Task).map(task_review),
+        per_task_verify: session.reviews.rounds.get(&ReviewKind::Task).map(task_review),
     };
     progress.0.insert(task.id, entry.clone());
 
@@ -202,13 +202,13 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     }
 
     let (ok, touched_files) = (!any_refuses(&gates), entry.touched_files.clone());
-    let rounds = hearing.steps()?;
+    let rounds = session.steps()?;
     if ok || !rounds.is_empty() {
         open.steps.extend(rounds);
         let mut subject = format!("Note a review of {} of {slice}", task.id);
         if ok {
             delivery.map_or(Ok(()), |delivery| (delivery.bring)())?;
-            open.push(&project.actor()?, Event::Task { id: task.id, entry, blobs, gates: gates.clone() });
+            open.push(&project.actor()?, LoopEvent::Task { id: task.id, entry, blobs, gates: gates.clone() });
             subject = format!("Record {} of {slice} as {status}", task.id);
         }
         here.state.put(open);
@@ -216,9 +216,9 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     }
     drop(held);
     anomalies.extend(Anomaly::among(&slice, &gates));
-    anomalies.extend(Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
+    anomalies.extend(Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
     cx.log(&project, Some(&policy), anomalies);
-    let next = next_step::Moves::of(&project, &Loop::of(&project, here.state)?)?.first();
+    let next = next_step::NextSteps::of(&project, &Loop::of(&project, here.state)?)?.first();
     Ok(Recorded {
         ok,
         slice,
@@ -227,7 +227,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
         touched_files,
         warnings,
         gates,
-        reviews: hearing.rounds(),
+        reviews: session.rounds(),
         next,
     })
 }
@@ -254,7 +254,7 @@ fn with_way_past(mut ruling: Ruling, policy: &Policy, args: &Args, flag: &str) -
 /// For a gate whose flag here is not the one that it has at a settle. Nothing, if it passes.
 fn rule(
     gate: Gate,
-    verdict: Verdict,
+    verdict: GateVerdict,
     (flag, is_given): (&str, bool),
     policy: &Policy,
     args: &Args,
@@ -264,7 +264,7 @@ fn rule(
         waivers.add(gate, None, Waiver { flag: flag.into(), reason: None });
     }
     let ruling = policy.rule(gate, verdict, &waivers);
-    (ruling.standing != Standing::Passed).then(|| with_way_past(ruling, policy, args, flag))
+    (ruling.status != GateStatus::Passed).then(|| with_way_past(ruling, policy, args, flag))
 }
 
 fn boundary(args: &Args, plan: &Plan, policy: &Policy, entry: &TaskEntry) -> Result<Option<Ruling>> {
@@ -285,7 +285,7 @@ fn checklist(args: &Args, todos: &[Todo], policy: &Policy) -> Option<Ruling> {
     });
     rule(
         Gate::StructuralVerifier,
-        Verdict::unless(open),
+        GateVerdict::unless(open),
         ("--allow-open-todos", args.allow_open_todos),
         policy,
         args,
@@ -293,19 +293,20 @@ fn checklist(args: &Args, todos: &[Todo], policy: &Policy) -> Option<Ruling> {
 }
 
 fn review(
-    hearing: &mut Hearing,
+    session: &mut ReviewSession,
     args: &Args,
     policy: &Policy,
-    subject: Subject,
+    subject: ReviewSubject,
     work: &Work,
 ) -> Result<Ruling> {
     let diff = reviews::diff(work, &Globs::new(subject.task.iter().flat_map(|task| &task.files))?)?;
     let waivers = Waivers::of_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
-    let ruling = hearing.hold(Seat::Task, &Subject { diff: Some(&diff), ..subject }, policy, &waivers)?;
+    let ruling =
+        session.hold(ReviewKind::Task, &ReviewSubject { diff: Some(&diff), ..subject }, policy, &waivers)?;
     Ok(with_way_past(ruling, policy, args, "--allow-per-task-failure"))
 }
 
-fn task_review(round: &Round) -> TaskReview {
+fn task_review(round: &ReviewRound) -> TaskReview {
     let said = round.answer().and_then(|answer| answer.task.clone());
     let (verdict, reason) = said.unwrap_or((TaskVerdict::Refuse, "the provider failed".into()));
     let (provider, model, bypassed) = (round.provider, round.model.clone(), round.bypassed.then_some(true));
@@ -313,7 +314,7 @@ fn task_review(round: &Round) -> TaskReview {
 }
 
 /// Files that only a finished task declares, and that changed again after it was recorded.
-fn redundant(plan: &Plan, task: &Task, progress: &Progress, touched: &[String]) -> Result<Vec<Anomaly>> {
+fn redundant(plan: &Plan, task: &Task, progress: &TaskProgress, touched: &[String]) -> Result<Vec<Anomaly>> {
     let own = Globs::new(&task.files)?;
     let finished =
         || plan.tasks.iter().filter(|other| other.id != task.id && progress.status(other.id).is_done());
@@ -322,7 +323,7 @@ fn redundant(plan: &Plan, task: &Task, progress: &Progress, touched: &[String]) 
         let message =
             format!("redundant work: {file} belongs to {owner}, which is done, and has changed again");
         Some(Anomaly::new(
-            Kind::RedundantTaskWork,
+            AnomalyKind::RedundantTaskWork,
             message,
             json!({"file": file, "taskId": owner, "status": progress.status(owner)}),
         ))
@@ -332,8 +333,8 @@ fn redundant(plan: &Plan, task: &Task, progress: &Progress, touched: &[String]) 
 
 fn stalled(task: &Task, entry: &TaskEntry) -> Option<Anomaly> {
     let kind = match entry.status {
-        TaskStatus::Blocked => Kind::AcBlocked,
-        TaskStatus::NeedsContext => Kind::AcNeedsContext,
+        TaskStatus::Blocked => AnomalyKind::AcBlocked,
+        TaskStatus::NeedsContext => AnomalyKind::AcNeedsContext,
         _ => return None,
     };
     let context = json!({"taskId": task.id, "taskName": task.name, "acs": task.done});

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::backlog::tickets::landing::{self, Landing, Pending};
-use crate::backlog::tickets::{Adapter, Key, Ticket, github};
+use crate::backlog::tickets::landing::{self, PendingTicket, TicketUpdates};
+use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey, github};
 use crate::base::error::{Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
@@ -16,7 +16,7 @@ use crate::workflow::Context;
 #[derive(clap::Args, Debug)]
 pub struct Named {
     /// The ticket
-    key: Key,
+    key: TicketKey,
 }
 
 #[derive(clap::Subcommand, Debug)]
@@ -41,13 +41,13 @@ pub enum Github {
 }
 
 pub fn show(cx: &Context, Named { key }: Named) -> Result<Ticket> {
-    Adapter::required(&cx.project()?)?.show(&key)
+    TicketAdapter::required(&cx.project()?)?.show(&key)
 }
 
-pub fn land(cx: &Context) -> Result<Landing> {
+pub fn land(cx: &Context) -> Result<TicketUpdates> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
-    Adapter::required(&project).and_then(|_| landing::land(&project, true))
+    TicketAdapter::required(&project).and_then(|_| landing::land(&project, true))
 }
 
 /// Tells a ticket of its slice's settle, which stands whatever comes of that. It gives any warning.
@@ -59,13 +59,13 @@ pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &R
         plan.criteria.len(),
         record.id
     );
-    let adapter = Adapter::of(project)?;
+    let adapter = TicketAdapter::of(project)?;
     let error = key.parse().and_then(|key| adapter.link(&key, &text)).err()?;
     Some(format!("the slice is settled, and its ticket {key} was not told: {}", error.chain()))
 }
 
-pub fn closed(out: &mut Text, done: &[Pending]) {
-    done.iter().for_each(|Pending { slice, ticket }| {
+pub fn closed(out: &mut Text, done: &[PendingTicket]) {
+    done.iter().for_each(|PendingTicket { slice, ticket }| {
         out.line(format!("Set {ticket} done, since {slice} has landed."))
     });
 }
@@ -97,12 +97,12 @@ impl Report for Ticket {
     }
 }
 
-impl Report for Landing {
+impl Report for TicketUpdates {
     fn text(&self, out: &mut Text) {
         closed(out, &self.done);
-        self.waiting
-            .iter()
-            .for_each(|Pending { slice, ticket }| out.line(format!("{ticket} waits for {slice} to land.")));
+        self.waiting.iter().for_each(|PendingTicket { slice, ticket }| {
+            out.line(format!("{ticket} waits for {slice} to land."))
+        });
         self.failures.iter().for_each(|failure| out.warn(failure));
         if self.done.is_empty() && self.waiting.is_empty() && self.failures.is_empty() {
             out.line("No ticket waits for a slice.");

@@ -8,7 +8,7 @@ use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, one_line};
 use crate::commands::{ask, task};
 use crate::model::plan;
-use crate::model::state::{Event, OpenSlice, Todo};
+use crate::model::state::{LoopEvent, OpenSlice, Todo};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -62,7 +62,7 @@ pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
         (!text.is_empty()).then(|| Todo { text, done: parts.get(1).is_some() })
     };
     let items: Vec<_> = args.items.iter().flat_map(|given| given.lines()).filter_map(item).collect();
-    ask::note(cx, "a checklist", |_| Ok(Event::Todos { task, items: items.clone() }))?;
+    ask::note(cx, "a checklist", |_| Ok(LoopEvent::Todos { task, items: items.clone() }))?;
     Ok(Checklist { task, items })
 }
 

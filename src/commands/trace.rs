@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::agents::hosts::Host;
-use crate::agents::transcript::judge::{Expected, Judgement, Verdict, forbidden_by, judge};
-use crate::agents::transcript::{Site, Transcript};
+use crate::agents::transcript::judge::{Expectations, RuleResult, RuleVerdict, forbidden_by, judge};
+use crate::agents::transcript::{SessionFolders, Transcript};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::SliceId;
 use crate::base::limits;
@@ -38,11 +38,11 @@ pub struct Args {
 
 #[derive(Serialize)]
 pub struct Checked {
-    verdict: Verdict,
+    verdict: RuleVerdict,
     id: SliceId,
     host: Option<Host>,
     redacted: bool,
-    rules: Vec<Judgement>,
+    rules: Vec<RuleResult>,
 }
 
 /// Exit 1 is a verdict on the run, so no error has it.
@@ -81,7 +81,7 @@ fn checked(cx: &Context, args: &Args) -> Result<Checked> {
             && (project.repo.ignores_quickly(&path)?
                 || project.repo.ignores_quickly(&format!("{path}/any"))?))
     };
-    let expected = Expected {
+    let expected = Expectations {
         site: site(&project, &run, args.root.as_deref().map(|root| cx.dir.join(root)))?,
         forbidden: [&project.config.trace.forbidden[..], &args.forbid, &forbidden_by(&plan)].concat(),
         test_command: project.config.verification.test_command.as_deref(),
@@ -92,11 +92,11 @@ fn checked(cx: &Context, args: &Args) -> Result<Checked> {
     if args.redact {
         rules.iter_mut().flat_map(|rule| &mut rule.events).for_each(|event| event.text = None);
     }
-    let verdict = rules.iter().map(|rule| rule.verdict).max().unwrap_or(Verdict::Unknown);
+    let verdict = rules.iter().map(|rule| rule.verdict).max().unwrap_or(RuleVerdict::Unknown);
     Ok(Checked { verdict, id: slice.id, host: run.host, redacted: args.redact, rules })
 }
 
-fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<Site> {
+fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<SessionFolders> {
     let (start, inner) = (run.folder.as_ref().map(PathBuf::from), Path::new(&project.prefix));
     let tops = project.repo.worktrees()?;
     let roots = match (&given, &start) {
@@ -108,18 +108,18 @@ fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<S
         _ => std::iter::once(project.root.clone()).chain(tops.iter().map(|top| top.join(inner))).collect(),
     };
     let is_certain = given.is_some() || start.is_some() || run.names_a_file_under(&roots);
-    Ok(Site { start: start.unwrap_or_else(|| roots[0].clone()), roots, is_certain })
+    Ok(SessionFolders { start: start.unwrap_or_else(|| roots[0].clone()), roots, is_certain })
 }
 
 impl Report for Checked {
     fn text(&self, out: &mut Text) {
         const CITED: usize = 10;
         let tone = |verdict| match verdict {
-            Verdict::Conforms => Tone::Good,
-            Verdict::Unknown => Tone::Plain,
-            Verdict::Contradicted => Tone::Bad,
+            RuleVerdict::Conforms => Tone::Good,
+            RuleVerdict::Unknown => Tone::Plain,
+            RuleVerdict::Contradicted => Tone::Bad,
         };
-        for Judgement { rule, verdict, events } in &self.rules {
+        for RuleResult { rule, verdict, events } in &self.rules {
             out.toned(tone(*verdict), format!("{rule}: {verdict}"));
             for event in events.iter().take(CITED) {
                 let text = event.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
@@ -132,20 +132,20 @@ impl Report for Checked {
         out.toned(
             tone(self.verdict),
             match self.verdict {
-                Verdict::Conforms => format!("The run conforms to the plan of {}.", self.id),
-                Verdict::Unknown => {
+                RuleVerdict::Conforms => format!("The run conforms to the plan of {}.", self.id),
+                RuleVerdict::Unknown => {
                     format!("It is unknown whether the run conforms to the plan of {}.", self.id)
                 }
-                Verdict::Contradicted => format!("The run contradicts the plan of {}.", self.id),
+                RuleVerdict::Contradicted => format!("The run contradicts the plan of {}.", self.id),
             },
         );
     }
 
     fn exit(&self) -> Exit {
         match self.verdict {
-            Verdict::Conforms => Exit::Success,
-            Verdict::Contradicted => Exit::Failure,
-            Verdict::Unknown => Exit::Incomplete,
+            RuleVerdict::Conforms => Exit::Success,
+            RuleVerdict::Contradicted => Exit::Failure,
+            RuleVerdict::Unknown => Exit::Incomplete,
         }
     }
 }

@@ -8,9 +8,9 @@ use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::model::flow::passages;
-use crate::model::record::{Outcome, Record};
-use crate::model::state::{self, Active, Event, Loop, Position, Step};
+use crate::model::flow::step_attempts;
+use crate::model::record::{Record, RecordOutcome};
+use crate::model::state::{self, ActiveSlice, Loop, LoopEvent, LoopPosition, LoopStep};
 use crate::team::numbers;
 use crate::workflow::Context;
 
@@ -19,32 +19,32 @@ pub struct Undone {
     #[serde(flatten)]
     slice: Slice,
     undone: String,
-    position: Position,
+    position: LoopPosition,
 }
 
 pub fn run(cx: &Context) -> Result<Undone> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
-    let step = here.active.as_ref().and_then(|active| active.open.standing().pop().cloned());
-    let (Some(Active { mut open, text }), Some(step)) = (here.active.take(), step) else {
+    let step = here.active.as_ref().and_then(|active| active.open.steps_in_force().pop().cloned());
+    let (Some(ActiveSlice { mut open, text }), Some(step)) = (here.active.take(), step) else {
         let error = Error::new("there is nothing to undo: no slice is active");
         return Err(here.state.last.iter().fold(error, |error, last| {
             error.hint(format!("{last} is closed and its record stays in the store; `git cadence draft reopen` takes it back to BUILD"))
         }));
     };
     let (slice, path) = (open.slice.clone(), open.slice.plan_path());
-    let approvals = open.standing().into_iter().filter_map(Step::approved_plan).count();
-    if step.approved_plan().is_some() && approvals == 1 && passages(&open.steps).next().is_some() {
+    let approvals = open.steps_in_force().into_iter().filter_map(LoopStep::approved_plan).count();
+    if step.approved_plan().is_some() && approvals == 1 && step_attempts(&open.steps).next().is_some() {
         return Err(Error::new(format!("{slice} has taken steps of its flow, which rest on its approval"))
             .hint(
                 "amend the plan and approve it again, or close the slice with `git cadence draft abandon`",
             ));
     }
-    open.push(&project.actor()?, Event::Undone);
+    open.push(&project.actor()?, LoopEvent::Undone);
 
-    let mut stays_open = !open.standing().is_empty();
+    let mut stays_open = !open.steps_in_force().is_empty();
     let undone = match step.event {
-        Event::Drafted { scaffold } if scaffold == sha256(&text) => {
+        LoopEvent::Drafted { scaffold } if scaffold == sha256(&text) => {
             // A spec keeps the number, and the recommendation, until it is abandoned itself.
             if !project.root.join(&slice.spec_paths()[0]).exists() {
                 numbers::release(&project, &slice, Some(step.at))?;
@@ -56,17 +56,17 @@ pub fn run(cx: &Context) -> Result<Undone> {
             files::remove(&project.root.join(&path))?;
             format!("`draft new`, and removed {path}, which nobody had edited")
         }
-        Event::Drafted { .. } => format!("`draft new`; {path} was edited, so it stays"),
-        Event::Reopened { record } => {
+        LoopEvent::Drafted { .. } => format!("`draft new`; {path} was edited, so it stays"),
+        LoopEvent::Reopened { record } => {
             let outcome = Record::read(&project.store().stamped(&slice, &record.to_string())?)?.outcome();
-            if outcome == Outcome::Abandoned {
+            if outcome == RecordOutcome::Abandoned {
                 numbers::release(&project, &slice, numbers::drafted_at(&open))?;
             }
             state::stamp(&project, &slice, outcome, record)?;
             stays_open = false;
             format!("the reopening; {slice} is {outcome} again")
         }
-        Event::Task { id, entry, .. } => {
+        LoopEvent::Task { id, entry, .. } => {
             format!("{id} {}; it is {} again", entry.status, open.progress().status(id))
         }
         _ => "the approval".to_owned(),

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::jobs::{Origin, Roster, Worker};
+use crate::workflow::jobs::{Worker, WorkerOrigin, WorkerRegistry};
 
 #[derive(clap::Args, Debug)]
 pub struct Named {
@@ -54,10 +54,10 @@ struct Row {
     problem: Option<String>,
 }
 
-fn listed(project: &Project, roster: &Roster, workers: Vec<Worker>, must_run: bool) -> Listed {
+fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, must_run: bool) -> Listed {
     let row = |worker: Worker| Row {
-        default: roster.default.as_ref() == Some(&worker.name),
-        problem: roster
+        default: registry.default.as_ref() == Some(&worker.name),
+        problem: registry
             .vet(project, &worker)
             .err()
             .map(|error| [vec![error.chain()], error.hints].concat().join("; ")),
@@ -68,25 +68,25 @@ fn listed(project: &Project, roster: &Roster, workers: Vec<Worker>, must_run: bo
 
 pub fn list(cx: &Context) -> Result<Listed> {
     let project = cx.project()?;
-    let roster = Roster::read(&project)?;
-    Ok(listed(&project, &roster, roster.all(&project), false))
+    let registry = WorkerRegistry::read(&project)?;
+    Ok(listed(&project, &registry, registry.all(&project), false))
 }
 
 pub fn check(cx: &Context, Check { name }: Check) -> Result<Listed> {
     let project = cx.project()?;
-    let roster = Roster::read(&project)?;
-    Ok(listed(&project, &roster, vec![roster.find(&project, name.as_deref())?], true))
+    let registry = WorkerRegistry::read(&project)?;
+    Ok(listed(&project, &registry, vec![registry.find(&project, name.as_deref())?], true))
 }
 
 fn change(
     cx: &Context,
     name: &str,
-    edit: impl FnOnce(&Project, &mut Roster) -> Result<()>,
+    edit: impl FnOnce(&Project, &mut WorkerRegistry) -> Result<()>,
 ) -> Result<Listed> {
     let project = cx.project()?;
     cx.entitled(&project, "choosing what runs as a worker")?;
-    let roster = Roster::change(&project, |roster| edit(&project, roster))?;
-    Ok(listed(&project, &roster, vec![roster.find(&project, Some(name))?], false))
+    let registry = WorkerRegistry::change(&project, |registry| edit(&project, registry))?;
+    Ok(listed(&project, &registry, vec![registry.find(&project, Some(name))?], false))
 }
 
 pub fn add(cx: &Context, Add { worker: Accept { name, allow_unsafe }, mut argv }: Add) -> Result<Listed> {
@@ -103,25 +103,25 @@ pub fn add(cx: &Context, Add { worker: Accept { name, allow_unsafe }, mut argv }
             *word = dir.join(file).to_string_lossy().into_owned();
         }
     }
-    let worker = Worker { name: name.clone(), argv, origin: Origin::Local };
+    let worker = Worker { name: name.clone(), argv, origin: WorkerOrigin::Local };
     worker.refuse_unsafe(allow_unsafe)?;
-    change(cx, &name, |_, roster| {
-        roster.add(worker);
+    change(cx, &name, |_, registry| {
+        registry.add(worker);
         Ok(())
     })
 }
 
 pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<Listed> {
-    change(cx, &name, |project, roster| {
-        let worker = roster.find(project, Some(&name))?;
+    change(cx, &name, |project, registry| {
+        let worker = registry.find(project, Some(&name))?;
         worker.refuse_unsafe(allow_unsafe)?;
-        roster.accept(project, &worker)
+        registry.accept(project, &worker)
     })
 }
 
 pub fn set_default(cx: &Context, Named { name }: Named) -> Result<Listed> {
-    change(cx, &name, |project, roster| {
-        roster.default = Some(roster.find(project, Some(&name))?.name);
+    change(cx, &name, |project, registry| {
+        registry.default = Some(registry.find(project, Some(&name))?.name);
         Ok(())
     })
 }

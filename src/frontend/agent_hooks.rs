@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use crate::agents::hosts::Host;
 use crate::agents::hosts::patch::patched;
-use crate::base::console::Captured;
+use crate::base::console::CapturedConsole;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, inert};
 use crate::workflow::Context;
-use crate::workflow::agent_events::{self, Event, Outcome, Payload};
+use crate::workflow::agent_events::{self, HookEvent, HookOutcome, HookPayload};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -68,19 +68,19 @@ fn try_hook(cx: &Context, host: Host) -> Result<Answer> {
     let Some((event, payload)) = translate(host, &input) else { return Ok(Answer::default()) };
     let dir =
         input.cwd.and_then(|cwd| cx.dir.join(cwd).canonicalize().ok()).unwrap_or_else(|| cx.dir.clone());
-    let console = Captured::default();
-    let Outcome { blocks, warnings, context, .. } =
+    let console = CapturedConsole::default();
+    let HookOutcome { blocks, warnings, context, .. } =
         agent_events::handle(&Context { dir, console: &console }, event, payload)?;
 
     // At a stop, text for the model would make it go on.
-    let is_stop = matches!(event, Event::SessionStop | Event::SubagentResult);
+    let is_stop = matches!(event, HookEvent::SessionStop | HookEvent::SubagentResult);
     let for_the_model = context.or(paragraph(&warnings)).filter(|_| !is_stop);
     // Anomalies repeat the warnings, and a mistyped key is worth saying once a session.
     let asides = console.take().lines.into_iter().map(|line| line.text);
     let asides: Vec<_> = asides
         .filter(|line| {
             line.starts_with("warning:")
-                && (event == Event::SessionStart || !line.contains(crate::model::config::PATH))
+                && (event == HookEvent::SessionStart || !line.contains(crate::model::config::PATH))
         })
         .collect();
     Ok(Answer {
@@ -99,15 +99,15 @@ fn paragraph<'a>(lines: impl IntoIterator<Item = &'a String>) -> Option<String> 
 }
 
 /// `None` for an event that is of no interest.
-fn translate(host: Host, input: &Input) -> Option<(Event, Payload)> {
+fn translate(host: Host, input: &Input) -> Option<(HookEvent, HookPayload)> {
     let field = |name: &str| input.tool_input[name].as_str();
-    let mut payload = Payload {
+    let mut payload = HookPayload {
         agent_id: input.agent_id.clone(),
         stop_hook_active: input.stop_hook_active == Some(true),
-        ..Payload::default()
+        ..HookPayload::default()
     };
     let event = match (input.hook_event_name.as_str(), input.tool_name.as_deref()) {
-        ("SessionStart", _) => Event::SessionStart,
+        ("SessionStart", _) => HookEvent::SessionStart,
         ("UserPromptSubmit", _) => {
             // Codex has no event for a skill, which a user calls as `$name`.
             let words = input
@@ -118,16 +118,16 @@ fn translate(host: Host, input: &Input) -> Option<(Event, Payload)> {
             let names = words.filter_map(|word| word.strip_prefix('$'));
             payload.mentions =
                 names.map(|name| name.trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned()).collect();
-            Event::UserPrompt
+            HookEvent::UserPrompt
         }
-        ("Stop", _) => Event::SessionStop,
-        ("SubagentStart", _) => Event::SubagentStart,
-        ("SubagentStop", _) => Event::SubagentResult,
+        ("Stop", _) => HookEvent::SessionStop,
+        ("SubagentStart", _) => HookEvent::SubagentStart,
+        ("SubagentStop", _) => HookEvent::SubagentResult,
         // A skill that the user types does not go through the Skill tool.
         ("UserPromptExpansion", _) | ("PostToolUse", Some("Skill")) => {
             payload.skill =
                 Some(field("skill").or(input.command_name.as_deref())?.trim_start_matches('/').to_owned());
-            Event::SkillInvoke
+            HookEvent::SkillInvoke
         }
         (name @ ("PreToolUse" | "PostToolUse"), Some(tool)) => {
             payload.files = match tool {
@@ -137,7 +137,7 @@ fn translate(host: Host, input: &Input) -> Option<(Event, Payload)> {
                 "apply_patch" => patched(field("command").or(field("input")).or(input.tool_input.as_str())?),
                 _ => return None,
             };
-            if name == "PreToolUse" { Event::PreToolEdit } else { Event::PostToolEdit }
+            if name == "PreToolUse" { HookEvent::PreToolEdit } else { HookEvent::PostToolEdit }
         }
         _ => return None,
     };

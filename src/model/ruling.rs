@@ -9,7 +9,7 @@ use crate::base::redact::redact;
 use crate::model::policy::AnyGate;
 
 /// A gate's own answer.
-pub enum Verdict {
+pub enum GateVerdict {
     Pass,
     Refuse(Vec<Problem>),
     /// Problems under a setting that only warns.
@@ -22,7 +22,7 @@ pub enum Verdict {
     Waiting,
 }
 
-impl Verdict {
+impl GateVerdict {
     pub fn unless(problems: impl IntoIterator<Item = Problem>) -> Self {
         let problems: Vec<_> = problems.into_iter().collect();
         if problems.is_empty() { Self::Pass } else { Self::Refuse(problems) }
@@ -91,7 +91,7 @@ impl Problem {
 }
 
 choice! {
-    Standing {
+    GateStatus {
         Passed = "passed",
         Refused = "refused",
         Bypassed = "bypassed",
@@ -101,7 +101,7 @@ choice! {
     }
 }
 
-impl Standing {
+impl GateStatus {
     pub fn words(self) -> &'static str {
         if self == Self::Unchecked { "not checked" } else { self.as_str() }
     }
@@ -110,8 +110,7 @@ impl Standing {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
     pub gate: AnyGate,
-    #[serde(rename = "status")]
-    pub standing: Standing,
+    pub status: GateStatus,
     /// Why it was skipped or not checked, or what passed; for a refusal, how it can be bypassed.
     pub note: Option<String>,
     pub problems: Vec<Problem>,
@@ -122,7 +121,7 @@ pub struct Ruling {
 
 impl Ruling {
     pub fn refuses(&self) -> bool {
-        self.standing == Standing::Refused
+        self.status == GateStatus::Refused
     }
 
     /// The problems that refuse.

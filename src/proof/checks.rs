@@ -9,11 +9,11 @@ use crate::base::globs::Globs;
 use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
-use crate::base::process::Ending;
+use crate::base::process::ProcessEnd;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
-use crate::proof::run::{Place, Run};
-use crate::proof::shell::{Script, Step, joined};
+use crate::proof::run::{CommandRun, RunEnv};
+use crate::proof::shell::{Script, ShellCommand, joined};
 
 /// Digests of the commands that were approved in this clone. A plan that merely arrived, by a pull
 /// or a reopen, must not get its commands run.
@@ -46,7 +46,7 @@ pub fn approved(project: &Project) -> Result<impl Fn(&str) -> bool + use<>> {
 
 choice! {
     /// How a check stands before the work.
-    Readiness {
+    CheckState {
         AlreadyPassing = "already-passing",
         Failing = "failing",
         NotYetRunnable = "not-yet-runnable",
@@ -55,19 +55,19 @@ choice! {
     }
 }
 
-impl Readiness {
+impl CheckState {
     /// `declared` holds the files that the plan's tasks will write.
-    pub fn of(place: &Place, command: &str, run: &Run, declared: &Globs) -> Self {
+    pub fn of(place: &RunEnv, command: &str, run: &CommandRun, declared: &Globs) -> Self {
         let awaited = |path: &String| declared.matches(path) && !place.dir.join(path).exists();
         let output = run.results.readable.to_lowercase();
         let shell_error = output.lines().any(|line| line.contains("sh: ") && line.contains("syntax error"));
         let missing = ["no such file", "cannot find module", "can't open", "cannot open", "not found"];
         match run.log.ending {
             _ if run.succeeded() => Self::AlreadyPassing,
-            Ending::Exited(0) if run.ran_no_tests() => Self::RanNoTests,
-            Ending::Exited(2) if shell_error => Self::Broken,
+            ProcessEnd::Exited(0) if run.ran_no_tests() => Self::RanNoTests,
+            ProcessEnd::Exited(2) if shell_error => Self::Broken,
             // A bare word is looked up on PATH, where no task puts it.
-            Ending::Exited(127)
+            ProcessEnd::Exited(127)
                 if first_program(command)
                     .is_some_and(|name| !name.contains('/') && output.contains(&format!("{name}: ")))
                     && programs_named(command).is_empty() =>
@@ -79,7 +79,7 @@ impl Readiness {
             {
                 Self::NotYetRunnable
             }
-            Ending::Exited(126 | 127) => Self::Broken,
+            ProcessEnd::Exited(126 | 127) => Self::Broken,
             _ if lacks_its_task(run) => Self::NotYetRunnable,
             _ if run.ran_no_tests() && run.results.broken.is_empty() => Self::RanNoTests,
             _ if programs_named(command).iter().any(|path| !place.dir.join(path).exists()) => Self::Broken,
@@ -108,13 +108,13 @@ pub fn paths_named(command: &str) -> Vec<String> {
 }
 
 /// The simple commands of a script that start a program.
-fn steps(command: &str) -> impl Iterator<Item = Step> {
+fn steps(command: &str) -> impl Iterator<Item = ShellCommand> {
     Script::read(command).steps.into_iter().filter(|step| !step.words.is_empty())
 }
 
 /// The program that a command starts first, if a shell would look it up from the project's top.
 pub fn first_program(command: &str) -> Option<String> {
-    let Step { folder, words, .. } = steps(command).next()?;
+    let ShellCommand { folder, words, .. } = steps(command).next()?;
     let program = words.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
     let is_launched = !command.trim_start().starts_with(&program);
     (folder.is_empty() && !is_launched).then_some(program)
@@ -126,7 +126,7 @@ pub fn programs_named(command: &str) -> Vec<String> {
     let takes_no_value = pattern!(r"^(-[euxB]+|--[\w-]+=.*|--(no|experimental)-[\w-]+)$");
     let is_path = |word: &str| pattern!(r"^[\w.][\w ./@+-]*$").is_match(word);
     let mut programs = Vec::new();
-    for Step { folder, words, .. } in steps(command) {
+    for ShellCommand { folder, words, .. } in steps(command) {
         let [first, rest @ ..] = &words[..] else { continue };
         let rest: Vec<_> = rest.iter().skip_while(|word| takes_no_value.is_match(word)).collect();
         let found = match rest[..] {
@@ -143,7 +143,7 @@ pub fn programs_named(command: &str) -> Vec<String> {
 
 /// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
 pub fn runs(command: &str, path: &str) -> bool {
-    let is_module = |Step { folder, words, .. }| {
+    let is_module = |ShellCommand { folder, words, .. }| {
         let modules = words.windows(2).filter(|pair| pair[0] == "-m");
         modules
             .map(|pair| joined(&folder, &pair[1].replace('.', "/")))
@@ -159,7 +159,7 @@ pub fn is_named_like_a_test(name: &str) -> bool {
 }
 
 /// Whether a run ended because its task runner has no such task, or Python no such module.
-pub fn lacks_its_task(run: &Run) -> bool {
+pub fn lacks_its_task(run: &CommandRun) -> bool {
     pattern!(
         r#"(?im)missing script|No rule to make target .[^\n,]*$|does not contain recipe|Command "\S+" not found|find a script named|Script not found|know how to build task|no \w+ target named|python[\d.]*: (No module named|Error while finding module)"#
     )

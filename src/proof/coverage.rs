@@ -8,12 +8,12 @@ use crate::base::hash::sha256;
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::CoverageScheme;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
-use crate::proof::runners::{Fate, Outcome, Reported, Results};
+use crate::proof::runners::{ReportedStatus, ReportedTest, Results, TestOutcome};
 use crate::proof::sources::Sources;
 use crate::proof::table_rows;
 
 /// How one slice's tokens are spelt, and where they may stand.
-pub struct Search<'a> {
+pub struct LinkSearch<'a> {
     pub sources: &'a Sources,
     pub slice: SliceId,
     pub scheme: CoverageScheme,
@@ -28,15 +28,15 @@ pub struct Links {
     pub token: String,
     /// How many test files were searched.
     pub searched: usize,
-    pub tests: Vec<Linked>,
+    pub tests: Vec<LinkedTest>,
     /// Tokens in test files that belong to no test.
-    pub strays: Vec<Stray>,
+    pub strays: Vec<StrayToken>,
     /// What was probably meant as a token, and is none.
-    pub near_misses: Vec<Stray>,
+    pub near_misses: Vec<StrayToken>,
 }
 
 #[derive(Clone)]
-pub struct Stray {
+pub struct StrayToken {
     pub file: String,
     pub line: usize,
     /// It reads after the place.
@@ -45,18 +45,18 @@ pub struct Stray {
 }
 
 #[derive(Clone)]
-pub struct Linked {
+pub struct LinkedTest {
     pub test: TestCase,
     /// `None` for a test that is known only from a runner's report.
     pub scan: Option<Arc<FileScan>>,
     /// The result whose name holds the token, where the source shows no link.
-    pub named: Option<Reported>,
-    pub fate: Fate,
+    pub named: Option<ReportedTest>,
+    pub outcome: TestOutcome,
 }
 
 impl Links {
     /// The tests that assert and are not skipped.
-    pub fn counting(&self) -> impl Iterator<Item = &Linked> {
+    pub fn counting(&self) -> impl Iterator<Item = &LinkedTest> {
         self.tests.iter().filter(|linked| linked.test.counts())
     }
 
@@ -64,21 +64,21 @@ impl Links {
         !self.tests.is_empty() || !self.strays.is_empty()
     }
 
-    pub fn failed(&self) -> impl Iterator<Item = (&Linked, Option<&String>)> {
-        self.tests.iter().filter_map(|linked| match &linked.fate {
-            Fate::Failed(why) => Some((linked, why.as_ref())),
+    pub fn failed(&self) -> impl Iterator<Item = (&LinkedTest, Option<&String>)> {
+        self.tests.iter().filter_map(|linked| match &linked.outcome {
+            TestOutcome::Failed(why) => Some((linked, why.as_ref())),
             _ => None,
         })
     }
 }
 
-impl Linked {
+impl LinkedTest {
     pub fn line(&self) -> Option<usize> {
         Some(self.test.start_line).filter(|line| *line > 0)
     }
 
     pub fn name(&self) -> String {
-        self.named.as_ref().map_or_else(|| self.test.name(), Reported::full_name)
+        self.named.as_ref().map_or_else(|| self.test.name(), ReportedTest::full_name)
     }
 
     /// Of its source. Spacing is left out, so that a formatter's run is not taken for an edit.
@@ -96,25 +96,25 @@ impl Linked {
     }
 
     /// A test that is linked by one row's name answers for that row alone.
-    pub fn fate_in(&self, results: &Results) -> Fate {
+    pub fn outcome_in(&self, results: &Results) -> TestOutcome {
         let Some(named) = &self.named else { return results.of(&self.test, self.siblings()) };
         let rows = || {
             results.tests.iter().filter(|result| (&result.file, &result.path) == (&named.file, &named.path))
         };
         let with = |outcome| rows().find(|result| result.outcome == outcome);
-        match (with(Outcome::Failed), with(Outcome::Passed), with(Outcome::Skipped)) {
-            (Some(failed), ..) => Fate::Failed(failed.detail.clone()),
-            (_, Some(_), _) => Fate::Passed,
-            (.., Some(skipped)) => Fate::Skipped(skipped.detail.clone()),
+        match (with(ReportedStatus::Failed), with(ReportedStatus::Passed), with(ReportedStatus::Skipped)) {
+            (Some(failed), ..) => TestOutcome::Failed(failed.detail.clone()),
+            (_, Some(_), _) => TestOutcome::Passed,
+            (.., Some(skipped)) => TestOutcome::Skipped(skipped.detail.clone()),
             _ => match results.of(&self.test, self.siblings()) {
-                fate @ (Fate::Broken(_) | Fate::NotRun(_) | Fate::Unknown) => fate,
-                _ => Fate::NotRun("was not reported under that name".into()),
+                outcome @ (TestOutcome::Broken(_) | TestOutcome::NotRun(_) | TestOutcome::Unknown) => outcome,
+                _ => TestOutcome::NotRun("was not reported under that name".into()),
             },
         }
     }
 }
 
-impl Search<'_> {
+impl LinkSearch<'_> {
     pub fn token(&self, id: AcId) -> String {
         match self.scheme {
             CoverageScheme::Bare => id.to_string(),
@@ -141,7 +141,7 @@ impl Search<'_> {
         Ok(self.link(&scans.into_iter().map(Arc::new).collect::<Vec<_>>(), candidates.len(), criteria))
     }
 
-    /// Like [`Search::find`], among files that were scanned for several slices at once.
+    /// Like [`LinkSearch::find`], among files that were scanned for several slices at once.
     pub fn link(
         &self,
         scans: &[Arc<FileScan>],
@@ -166,11 +166,11 @@ impl Search<'_> {
                 }
                 for test in occurrence.tests.iter().filter_map(|index| scan.tests.get(*index)) {
                     if !links.tests.iter().any(|linked| linked.test == *test) {
-                        links.tests.push(Linked {
+                        links.tests.push(LinkedTest {
                             test: test.clone(),
                             scan: Some(Arc::clone(scan)),
                             named: None,
-                            fate: Fate::Unknown,
+                            outcome: TestOutcome::Unknown,
                         });
                     }
                 }
@@ -188,7 +188,7 @@ impl Search<'_> {
                 .filter(|(_, token)| Self::accepts(self.slice, self.scheme, *token))
             {
                 let Some(links) = all.get_mut(&token.criterion) else { continue };
-                let is_known = |linked: &Linked| match &linked.named {
+                let is_known = |linked: &LinkedTest| match &linked.named {
                     Some(named) => (&named.file, &named.path) == (&result.file, &result.path),
                     None => results.accounts_for(&linked.test, linked.siblings(), result),
                 };
@@ -216,15 +216,15 @@ impl Search<'_> {
         }
         for (id, links) in all {
             let narrowed =
-                |linked: Linked| self.rows_meant(*id, &linked, results).unwrap_or_else(|| vec![linked]);
+                |linked: LinkedTest| self.rows_meant(*id, &linked, results).unwrap_or_else(|| vec![linked]);
             links.tests = std::mem::take(&mut links.tests).into_iter().flat_map(narrowed).collect();
-            links.tests.iter_mut().for_each(|linked| linked.fate = linked.fate_in(results));
+            links.tests.iter_mut().for_each(|linked| linked.outcome = linked.outcome_in(results));
         }
         Ok(())
     }
 
     /// A test's rows, if each of a criterion's tokens in it is a comment on one.
-    fn rows_meant(&self, id: AcId, linked: &Linked, results: &Results) -> Option<Vec<Linked>> {
+    fn rows_meant(&self, id: AcId, linked: &LinkedTest, results: &Results) -> Option<Vec<LinkedTest>> {
         let scan = linked.scan.as_ref().filter(|_| linked.named.is_none())?;
         let links_it = |each: &&Occurrence| {
             each.token.criterion == id
@@ -234,7 +234,7 @@ impl Search<'_> {
         let row = |each| {
             let source = table_rows::commented_row(scan, &linked.test, each)?;
             let result = table_rows::named_after(&source, &results.rows(&linked.test, &scan.tests))?;
-            Some(Linked { named: Some(result.clone()), ..linked.clone() })
+            Some(LinkedTest { named: Some(result.clone()), ..linked.clone() })
         };
         scan.occurrences.iter().filter(links_it).map(row).collect()
     }
@@ -255,14 +255,14 @@ impl Search<'_> {
 }
 
 /// Where the test's source can be found it is still judged, so a name cannot excuse an empty test.
-fn linked_by_name(results: &Results, result: &Reported, scan: Option<Arc<FileScan>>) -> Linked {
+fn linked_by_name(results: &Results, result: &ReportedTest, scan: Option<Arc<FileScan>>) -> LinkedTest {
     let owner = scan.as_ref().and_then(|scan| {
         let owners = scan.tests.iter().filter(|test| results.accounts_for(test, &scan.tests, result));
         owners.max_by_key(|test| test.suites.len()).cloned()
     });
-    let (named, fate) = (Some(result.clone()), Fate::Unknown);
+    let (named, outcome) = (Some(result.clone()), TestOutcome::Unknown);
     if let Some(test) = owner {
-        return Linked { test, scan, named, fate };
+        return LinkedTest { test, scan, named, outcome };
     }
     let mut titles: Vec<_> = result.path.iter().cloned().map(Title::Fixed).collect();
     let line = result.line.unwrap_or(0);
@@ -277,10 +277,10 @@ fn linked_by_name(results: &Results, result: &Reported, scan: Option<Arc<FileSca
         asserts: true,
         skipped: None,
     };
-    Linked { test, scan: None, named, fate }
+    LinkedTest { test, scan: None, named, outcome }
 }
 
-pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> Stray {
+pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
     let (why, remedy) = match (&scan.profile, scan.syntax_error) {
         (None, _) => (
             "has the token, but no parser or profile reads that kind of file".to_owned(),
@@ -297,5 +297,5 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> Stray {
             "move it into a live test's title or body, or into the comment directly above one",
         ),
     };
-    Stray { file: scan.file.clone(), line: occurrence.line, why, remedy: remedy.to_owned() }
+    StrayToken { file: scan.file.clone(), line: occurrence.line, why, remedy: remedy.to_owned() }
 }

@@ -1,21 +1,23 @@
 //! A slice's base is the code before its work. It is derived at each run, so that a rebase does
 //! not strand it.
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
-use crate::model::record::{Base, Proof, Record, Source, stamp_in};
+use crate::model::record::{Base, BaseSource, Proof, Record, stamp_in};
 use crate::model::state::{Blobs, OpenSlice};
 use crate::proof::work::{Snapshot, Work};
-use crate::storage::git::{Change, Entry, Objects, Oid};
+use crate::storage::git::{FileChange, Objects, Oid, TreeEntry};
 
 impl<'a> Work<'a> {
     /// `given` is the user's `--base`.
     pub fn of(project: &'a Project, open: &OpenSlice, given: Option<&str>) -> Result<Self> {
         let snapshot = Snapshot::take(project)?;
         let base = match given {
-            Some(revision) => Base::at(snapshot.objects(), Some(resolve(project, revision)?), Source::Given)?,
+            Some(revision) => {
+                Base::at(snapshot.objects(), Some(resolve(project, revision)?), BaseSource::Given)?
+            }
             None => derive(&snapshot, open)?,
         };
         Self::since(snapshot, base)
@@ -92,7 +94,7 @@ pub fn resolve(project: &Project, revision: &str) -> Result<Oid> {
 fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     let (project, objects) = (snapshot.project, snapshot.objects());
     let head = project.repo.read_ref("HEAD")?;
-    let mut base = Base::at(objects, None, Source::Opening)?;
+    let mut base = Base::at(objects, None, BaseSource::Opening)?;
     let mut apart = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
     if let Some(head) = head {
         let (start, source) = starting_point(project, open, head)?;
@@ -118,7 +120,7 @@ fn after_both(
 ) -> Result<Base> {
     let (repo, objects) = (&snapshot.project.repo, snapshot.objects());
     let reaches = |later, earlier| Ok::<_, Error>(repo.merge_base(later, &[earlier])? == Some(earlier));
-    let base = Base::at(objects, Some(previous), Source::Previous)?;
+    let base = Base::at(objects, Some(previous), BaseSource::Previous)?;
     let Some(start) = start else { return Ok(base) };
     if reaches(previous, start)? {
         return Ok(base);
@@ -133,7 +135,7 @@ fn after_both(
         && reaches(opened, previous)?
         && reaches(opened, start)?
     {
-        return Base::at(objects, Some(opened), Source::Opening);
+        return Base::at(objects, Some(opened), BaseSource::Opening);
     }
     let (previous, start) = (previous.short(), start.short());
     let doubt = format!("the previous slice's commit {previous} conflicts with the merge base {start}");
@@ -142,14 +144,14 @@ fn after_both(
 
 /// Where the slice's branch left the integration branch. On that branch itself, or without one,
 /// where HEAD was when the slice was started.
-fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Option<Oid>, Source)> {
+fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Option<Oid>, BaseSource)> {
     let repo = &project.repo;
     if repo.branch()?.as_deref() != Some(project.integration_branch())
         && let Some(fork) = repo.merge_base(head, &project.integration_tips()?)?
     {
-        return Ok((Some(fork), Source::MergeBase));
+        return Ok((Some(fork), BaseSource::MergeBase));
     }
-    let Some(opened) = open.opening.head else { return Ok((None, Source::Opening)) };
+    let Some(opened) = open.opening.head else { return Ok((None, BaseSource::Opening)) };
     let known = repo.objects().commit(opened)?.map(|_| opened);
     if repo.merge_base(head, known.as_slice())? == Some(opened) {
         // What was pulled since, and is all other people's, is no work of this slice.
@@ -159,16 +161,16 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
                 if repo.merge_base(pulled, &[opened])? == Some(opened)
                     && repo.are_all_by_others(opened, pulled)? =>
             {
-                (Some(pulled), Source::MergeBase)
+                (Some(pulled), BaseSource::MergeBase)
             }
-            _ => (Some(opened), Source::Opening),
+            _ => (Some(opened), BaseSource::Opening),
         });
     }
     // That commit was amended or rebased away.
     let anchors: Vec<_> = known.into_iter().chain(project.upstream_tip()?).collect();
     match (repo.merge_base(head, &anchors)?, known) {
-        (Some(fork), _) => Ok((Some(fork), Source::MergeBase)),
-        (None, Some(opened)) => Ok((Some(opened), Source::Opening)),
+        (Some(fork), _) => Ok((Some(fork), BaseSource::MergeBase)),
+        (None, Some(opened)) => Ok((Some(opened), BaseSource::Opening)),
         (None, None) => Err(Error::bad_input(format!(
             "{} was started at {}, which this clone lacks",
             open.slice,
@@ -234,7 +236,7 @@ fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> 
 fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Result<Vec<(Slice, String)>> {
     let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
     let mut stamped = Vec::new();
-    for Change { path, old, new } in objects.diff(phases(old)?, phases(new)?)? {
+    for FileChange { path, old, new } in objects.diff(phases(old)?, phases(new)?)? {
         if let Some(slice) = Slice::of_plan_path(&format!("{}/{path}", Slice::PHASES))
             && let Some(stamp) = stamp_in(objects, new)?
             && stamp_in(objects, old)?.is_none()
@@ -292,7 +294,10 @@ fn include_settled(
             if objects.has(blob) {
                 edits.push((
                     place,
-                    Some(now.filter(|now| now.is_file()).map_or(Entry::file(blob), |now| now.holding(blob))),
+                    Some(
+                        now.filter(|now| now.is_file())
+                            .map_or(TreeEntry::file(blob), |now| now.holding(blob)),
+                    ),
                 ));
             } else {
                 base.doubt =

@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 
 /// The project's files, and the two questions about it that need the disk.
-pub struct Survey<'a> {
+pub struct ProjectFiles<'a> {
     pub files: &'a [String],
     pub read: &'a dyn Fn(&str) -> Result<Option<String>>,
     /// Whether a shell command works on this machine.
@@ -37,7 +37,7 @@ struct Ecosystem {
     markers: &'static [&'static str],
     sources: &'static [&'static str],
     globs: &'static [&'static str],
-    runner: fn(&Survey) -> Result<Runner>,
+    runner: fn(&ProjectFiles) -> Result<Runner>,
 }
 
 #[derive(Default)]
@@ -123,7 +123,7 @@ pub fn is_marker(name: &str) -> bool {
     ECOSYSTEMS.iter().any(|ecosystem| ecosystem.is_marked_by(name))
 }
 
-pub fn detect(survey: &Survey) -> Result<Detected> {
+pub fn detect(survey: &ProjectFiles) -> Result<Detected> {
     let top = || survey.files.iter().filter(|file| !file.contains('/'));
     let mut found: Vec<_> =
         ECOSYSTEMS.iter().filter(|each| top().any(|name| each.is_marked_by(name))).collect();
@@ -156,7 +156,7 @@ pub fn detect(survey: &Survey) -> Result<Detected> {
     })
 }
 
-impl Survey<'_> {
+impl ProjectFiles<'_> {
     fn has(&self, file: &str) -> bool {
         self.files.iter().any(|each| each == file)
     }
@@ -190,7 +190,7 @@ impl Runner {
     }
 }
 
-fn javascript(survey: &Survey) -> Result<Runner> {
+fn javascript(survey: &ProjectFiles) -> Result<Runner> {
     const LOCKS: [(&str, &str); 4] =
         [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
     let package = survey.package()?;
@@ -254,7 +254,7 @@ fn scripts_reached<'a>(scripts: &'a Value, first: &'a str) -> Vec<&'a str> {
     words
 }
 
-fn python(survey: &Survey) -> Result<Runner> {
+fn python(survey: &ProjectFiles) -> Result<Runner> {
     const MANAGED: [(&str, &str); 3] =
         [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")];
     if let Some((_, manager)) = MANAGED.iter().find(|(lock, _)| survey.has(lock)) {
@@ -272,16 +272,16 @@ fn python(survey: &Survey) -> Result<Runner> {
     Ok(Runner::read_directly(working.unwrap_or("python3 -m pytest")))
 }
 
-fn go(survey: &Survey) -> Result<Runner> {
+fn go(survey: &ProjectFiles) -> Result<Runner> {
     Ok(Runner::read_directly(if survey.has("go.mod") { "go test ./..." } else { "go test work" }))
 }
 
-fn rust(survey: &Survey) -> Result<Runner> {
+fn rust(survey: &ProjectFiles) -> Result<Runner> {
     let workspace = survey.mentions("Cargo.toml", "[workspace")?;
     Ok(Runner::read_directly(if workspace { "cargo test --workspace" } else { "cargo test" }))
 }
 
-fn php(survey: &Survey) -> Result<Runner> {
+fn php(survey: &ProjectFiles) -> Result<Runner> {
     let program = if survey.mentions("composer.json", "pestphp/pest")? { "pest" } else { "phpunit" };
     let configured =
         ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"].iter().any(|file| survey.has(file));
@@ -291,7 +291,7 @@ fn php(survey: &Survey) -> Result<Runner> {
     Ok(Runner { reports: &["vendor/.junit.xml"], ..Runner::read_directly(command) })
 }
 
-fn ruby(survey: &Survey) -> Result<Runner> {
+fn ruby(survey: &ProjectFiles) -> Result<Runner> {
     let bundled = if survey.has("Gemfile") { "bundle exec " } else { "" };
     let rspec =
         survey.has(".rspec") || survey.count("_spec.rb") > 0 || survey.mentions("Gemfile", "rspec")?;
@@ -305,7 +305,7 @@ fn ruby(survey: &Survey) -> Result<Runner> {
     }))
 }
 
-fn java(survey: &Survey) -> Result<Runner> {
+fn java(survey: &ProjectFiles) -> Result<Runner> {
     let wrapped = |wrapper: &str, plain: &str| {
         if survey.has(wrapper) { format!("./{wrapper}") } else { plain.to_owned() }
     };

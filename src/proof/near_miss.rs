@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
-use crate::proof::coverage::{Links, Search, Stray};
+use crate::proof::coverage::{LinkSearch, Links, StrayToken};
 use crate::proof::link;
 
 const MOST: usize = 3;
 
-impl Search<'_> {
+impl LinkSearch<'_> {
     /// Looks in the slice's own files, for each criterion that has no link.
     pub fn explain_missing<'f>(
         &self,
@@ -27,7 +27,7 @@ impl Search<'_> {
                     all.get_mut(&id).filter(|links| !links.is_mentioned() && links.near_misses.len() < MOST);
                 let line = text[..offset].matches('\n').count() + 1;
                 links.into_iter().for_each(|links| {
-                    links.near_misses.push(Stray {
+                    links.near_misses.push(StrayToken {
                         file: file.to_owned(),
                         line,
                         why: why.clone(),

@@ -8,17 +8,17 @@ use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::name::Name;
-use crate::base::process::{self, Ending};
+use crate::base::process::{self, ProcessEnd};
 use crate::proof::run::tail;
 use crate::proof::work::Work;
 
 pub struct GateRun {
     pub name: Name,
     pub command: String,
-    pub progress: Progress,
+    pub progress: GateRunState,
 }
 
-pub enum Progress {
+pub enum GateRunState {
     /// With the reason that it does not apply.
     Exempt(String),
     Pending,
@@ -27,13 +27,13 @@ pub enum Progress {
     Passed,
     PassedBefore,
     Failed {
-        ending: Ending,
+        ending: ProcessEnd,
         tail: String,
     },
 }
 
 /// What a gate runs on.
-pub struct Ground<'a> {
+pub struct GateEnv<'a> {
     pub slice: &'a Slice,
     pub work: &'a Work<'a>,
     /// The project's folder, in the worktree that holds the work.
@@ -43,7 +43,7 @@ pub struct Ground<'a> {
     pub trusts_passes: bool,
 }
 
-impl<'a> Ground<'a> {
+impl<'a> GateEnv<'a> {
     pub fn new(slice: &'a Slice, work: &'a Work<'a>) -> Self {
         let project = work.snapshot.project;
         let limit_ms = project.config.verification.test_timeout_ms.get();
@@ -53,10 +53,10 @@ impl<'a> Ground<'a> {
 
 impl GateRun {
     pub fn is_pending(&self) -> bool {
-        matches!(self.progress, Progress::Pending)
+        matches!(self.progress, GateRunState::Pending)
     }
 
-    pub fn run(&mut self, Ground { slice, work, dir, limit_ms, trusts_passes }: &Ground) -> Result<()> {
+    pub fn run(&mut self, GateEnv { slice, work, dir, limit_ms, trusts_passes }: &GateEnv) -> Result<()> {
         let (project, tree) = (work.snapshot.project, work.snapshot.whole);
         let env = [
             ("CADENCE_GATE", self.name.to_string()),
@@ -68,14 +68,14 @@ impl GateRun {
         let key = sha256(&serde_json::json!([self.command, env, tree]).to_string());
         let last_pass = project.repo.own_path(&format!("cache/{}/{}", project.in_repo("passed"), self.name));
         if *trusts_passes && files::read(&last_pass)?.is_some_and(|kept| kept == key) {
-            self.progress = Progress::PassedBefore;
+            self.progress = GateRunState::PassedBefore;
             return Ok(());
         }
         let env = env.map(|(name, value)| (OsString::from(name), OsString::from(value)));
         let finished = process::shell(&self.command, dir, &env, *limit_ms)?;
         self.progress = match finished.ending {
-            Ending::Exited(0) => Progress::Passed,
-            ending => Progress::Failed { ending, tail: tail(&finished.output) },
+            ProcessEnd::Exited(0) => GateRunState::Passed,
+            ending => GateRunState::Failed { ending, tail: tail(&finished.output) },
         };
         // One that changed the tree has not judged the tree that the key names.
         let holds = finished.ending.passed()

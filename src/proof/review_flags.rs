@@ -9,22 +9,22 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::redact::redact;
 use crate::model::config::{Config, keys};
-use crate::model::record::{Kind, Trace, without_nulls};
-use crate::model::state::{Event, OpenSlice, Settings};
+use crate::model::record::{ReviewFlag, ReviewFlagKind, without_nulls};
+use crate::model::state::{GateSettings, LoopEvent, OpenSlice};
 use crate::proof::checks;
 use crate::proof::link::{FileScan, TestCase};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
-fn trace(kind: Kind, message: String) -> Trace {
-    Trace { kind, message: redact(&message) }
+fn trace(kind: ReviewFlagKind, message: String) -> ReviewFlag {
+    ReviewFlag { kind, message: redact(&message) }
 }
 
 /// The settings that decide what a settle demands.
-pub fn settings(config: &Config) -> Result<Settings> {
+pub fn settings(config: &Config) -> Result<GateSettings> {
     const SECTIONS: [&str; 7] =
         ["profile", "boundaryEnforcement", "gates", "verification", "skillAudit", "phaseGuard", "approval"];
-    let mut settings = Settings::new();
+    let mut settings = GateSettings::new();
     let mut pending = vec![(String::new(), without_nulls(config)?)];
     while let Some((name, value)) = pending.pop() {
         match value {
@@ -43,8 +43,11 @@ pub fn settings(config: &Config) -> Result<Settings> {
 }
 
 /// Each setting that differs, with its two values.
-pub fn settings_changed<'a>(old: &'a Settings, new: &'a Settings) -> Vec<(&'a str, &'a str, &'a str)> {
-    let value = |settings: &'a Settings, key: &str| settings.get(key).map_or("unset", String::as_str);
+pub fn settings_changed<'a>(
+    old: &'a GateSettings,
+    new: &'a GateSettings,
+) -> Vec<(&'a str, &'a str, &'a str)> {
+    let value = |settings: &'a GateSettings, key: &str| settings.get(key).map_or("unset", String::as_str);
     let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
     keys.map(|key| (key.as_str(), value(old, key), value(new, key)))
         .filter(|(_, old, new)| old != new)
@@ -59,18 +62,18 @@ pub fn find(
     work: &Work,
     sources: &Sources,
     digests: &BTreeMap<String, String>,
-) -> Result<Vec<Trace>> {
+) -> Result<Vec<ReviewFlag>> {
     let config = &work.snapshot.project.config;
     let now = settings(config)?;
     let changed = settings_changed(&open.opening.settings, &now).into_iter();
     let changed = changed.map(|(key, old, new)| {
-        trace(Kind::SettingChanged, format!("{key} changed from {old} to {new} during the slice"))
+        trace(ReviewFlagKind::SettingChanged, format!("{key} changed from {old} to {new} during the slice"))
     });
     let rounds = open.rounds();
     let repeated = rounds.second_thoughts().map(|round| {
         trace(
-            Kind::ReviewRepeated,
-            format!("{} passed what it had refused, with nothing changed", round.seat),
+            ReviewFlagKind::ReviewRepeated,
+            format!("{} passed what it had refused, with nothing changed", round.kind),
         )
     });
     Ok([
@@ -83,10 +86,10 @@ pub fn find(
     .concat())
 }
 
-fn edited_after_refusal(open: &OpenSlice, digests: &BTreeMap<String, String>) -> Vec<Trace> {
+fn edited_after_refusal(open: &OpenSlice, digests: &BTreeMap<String, String>) -> Vec<ReviewFlag> {
     let mut edited = BTreeMap::new();
     for step in &open.steps {
-        if let Event::Refused { record, tests } = &step.event {
+        if let LoopEvent::Refused { record, tests } = &step.event {
             edited.extend(
                 tests
                     .iter()
@@ -98,14 +101,14 @@ fn edited_after_refusal(open: &OpenSlice, digests: &BTreeMap<String, String>) ->
     let told = edited.into_iter().map(|(name, record)| {
         let what = if digests.contains_key(name) { "edited" } else { "renamed, unlinked or removed" };
         trace(
-            Kind::TestEdited,
+            ReviewFlagKind::TestEdited,
             format!("the linked test {name} was {what} after the refused attempt {}", record.short()),
         )
     });
     told.collect()
 }
 
-fn weakened_tests(work: &Work, sources: &Sources) -> Result<Vec<Trace>> {
+fn weakened_tests(work: &Work, sources: &Sources) -> Result<Vec<ReviewFlag>> {
     let edited = work.changes.iter().filter(|change| change.old.is_some());
     if !edited.into_iter().any(|change| sources.is_test_file(&change.path)) {
         return Ok(Vec::new());
@@ -132,13 +135,13 @@ fn weakened_tests(work: &Work, sources: &Sources) -> Result<Vec<Trace>> {
                 .find(|(new, other)| new.title == old.title || !body.is_empty() && other == body)
         };
         traces.extend(match kept.or_else(moved) {
-            None => Some(trace(Kind::TestDeleted, format!("{old} was deleted"))),
+            None => Some(trace(ReviewFlagKind::TestDeleted, format!("{old} was deleted"))),
             Some((new, _)) => match &new.skipped {
                 Some(marker) if old.skipped.is_none() => {
-                    Some(trace(Kind::TestSkipped, format!("{new} is newly skipped: {marker}")))
+                    Some(trace(ReviewFlagKind::TestSkipped, format!("{new} is newly skipped: {marker}")))
                 }
                 _ if old.asserts && !new.asserts => {
-                    Some(trace(Kind::TestEmptied, format!("{new} no longer asserts anything")))
+                    Some(trace(ReviewFlagKind::TestEmptied, format!("{new} no longer asserts anything")))
                 }
                 _ => None,
             },
@@ -175,7 +178,7 @@ pub fn steering<'w>(work: &'w Work) -> Option<&'w str> {
 }
 
 /// Changes to the files that decide what the test command runs.
-fn runner_files(work: &Work) -> Result<Vec<Trace>> {
+fn runner_files(work: &Work) -> Result<Vec<ReviewFlag>> {
     let Some(command) = work.snapshot.project.config.verification.command() else { return Ok(Vec::new()) };
     let (objects, programs) = (work.snapshot.objects(), checks::programs_named(command));
     let uses_make = checks::paths_named(command).iter().any(|word| word == "make");
@@ -187,14 +190,17 @@ fn runner_files(work: &Work) -> Result<Vec<Trace>> {
         {
             let [old, new] = [test_scripts(&objects.text(old.id)?), test_scripts(&objects.text(new.id)?)];
             traces.extend((old != new).then(|| {
-                trace(Kind::RunnerChanged, format!("the test scripts in {path} changed from {old} to {new}"))
+                trace(
+                    ReviewFlagKind::RunnerChanged,
+                    format!("the test scripts in {path} changed from {old} to {new}"),
+                )
             }));
         } else if programs.contains(path)
             || uses_make && path == "Makefile"
             || SETTINGS.iter().any(|start| name.starts_with(start))
         {
             traces.push(trace(
-                Kind::RunnerChanged,
+                ReviewFlagKind::RunnerChanged,
                 format!("{path}, which shapes what the test command runs, changed"),
             ));
         }

@@ -3,21 +3,21 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::process::{self};
 use crate::base::redact::redact;
-use crate::model::config::Verification;
+use crate::model::config::VerificationSettings;
 use crate::model::record::RunLog;
 use crate::proof::link::TestCase;
-use crate::proof::runners::{Harness, Outcome, Results};
+use crate::proof::runners::{Harness, ReportedStatus, Results};
 
-pub struct Run {
+pub struct CommandRun {
     pub log: RunLog,
     pub results: Results,
 }
 
 /// Where and how commands run.
-pub struct Place<'a> {
+pub struct RunEnv<'a> {
     pub dir: &'a Path,
     pub env: Vec<(OsString, OsString)>,
     /// A folder to put first on `PYTHONPATH`.
@@ -26,14 +26,14 @@ pub struct Place<'a> {
     pub limit_ms: u64,
 }
 
-impl<'a> Place<'a> {
-    pub fn new(dir: &'a Path, settings: &'a Verification) -> Self {
+impl<'a> RunEnv<'a> {
+    pub fn new(dir: &'a Path, settings: &'a VerificationSettings) -> Self {
         let limit_ms = settings.test_timeout_ms.get();
         Self { dir, env: Vec::new(), python_path: None, reports: &settings.test_reports, limit_ms }
     }
 
     /// With `only`, runners that can select tests run just those.
-    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<Run> {
+    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
         let harness = Harness::new(self.dir, command, self.reports, only)?;
         let mut env = [harness.env(), &self.env].concat();
         if let Some(first) = &self.python_path {
@@ -54,11 +54,11 @@ impl<'a> Place<'a> {
             took_ms: finished.took.as_millis() as u64,
             runners: results.runners.clone(),
         };
-        Ok(Run { log, results })
+        Ok(CommandRun { log, results })
     }
 }
 
-impl Run {
+impl CommandRun {
     pub fn exited_zero(&self) -> bool {
         self.log.ending.passed()
     }
@@ -66,15 +66,15 @@ impl Run {
     /// A runner started, and no test ran to a result.
     pub fn ran_no_tests(&self) -> bool {
         !self.results.runners.is_empty()
-            && self.results.tests.iter().all(|test| test.outcome == Outcome::Skipped)
+            && self.results.tests.iter().all(|test| test.outcome == ReportedStatus::Skipped)
     }
 
     /// The tests that failed and did not pass on a retry.
     pub fn failures(&self) -> Vec<String> {
         let with = |outcome| self.results.tests.iter().filter(move |test| test.outcome == outcome);
-        let failed = with(Outcome::Failed);
+        let failed = with(ReportedStatus::Failed);
         let lasting = failed.filter(|a| {
-            !with(Outcome::Passed).any(|b| (&a.file, a.line, &a.path) == (&b.file, b.line, &b.path))
+            !with(ReportedStatus::Passed).any(|b| (&a.file, a.line, &a.path) == (&b.file, b.line, &b.path))
         });
         lasting.map(|test| test.full_name()).collect()
     }

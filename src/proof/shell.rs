@@ -9,7 +9,7 @@ use crate::base::pattern::pattern;
 
 /// One simple command. Variables and globs stay as they were written.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Step {
+pub struct ShellCommand {
     /// Where `cd` has led, from the script's start.
     pub folder: String,
     /// The assignments and launchers before the program.
@@ -37,7 +37,7 @@ pub enum Weight {
 
 #[derive(Debug, Default)]
 pub struct Script {
-    pub steps: Vec<Step>,
+    pub steps: Vec<ShellCommand>,
     /// Where `cd` has led at its end.
     pub folder: String,
     /// Some of it could not be read.
@@ -80,7 +80,7 @@ impl Script {
         let field = |name| {
             Vec::from_iter(node.children_by_field_name(name, &mut node.walk()).map(|it| word(it, text)))
         };
-        let fresh = Step { folder: folder.clone(), weight: self.weight, ..Step::default() };
+        let fresh = ShellCommand { folder: folder.clone(), weight: self.weight, ..ShellCommand::default() };
         // What is inside runs first, but a here-document belongs to the command before it.
         if node.kind() == "heredoc_redirect" {
             let body = children.iter().find(|child| child.kind() == "heredoc_body");
@@ -99,7 +99,7 @@ impl Script {
                 self.command(fresh, words.collect(), depth);
             }
             "variable_assignment" if node.parent().is_none_or(|parent| parent.kind() != "command") => {
-                self.steps.push(Step { prelude: vec![word(node, text)], ..fresh });
+                self.steps.push(ShellCommand { prelude: vec![word(node, text)], ..fresh });
             }
             "file_redirect" => {
                 let operator =
@@ -110,7 +110,7 @@ impl Script {
                     words.next().filter(|it| operator.is_some_and(|it| it.contains('>')) && is_a_file(it));
                 // The grammar takes the words after a redirection for further targets.
                 self.feed(words.collect(), None, depth);
-                self.steps.extend(target.map(|target| Step { outputs: vec![target], ..fresh }));
+                self.steps.extend(target.map(|target| ShellCommand { outputs: vec![target], ..fresh }));
             }
             "subshell" | "command_substitution" | "process_substitution" => self.folder = folder,
             _ => {}
@@ -147,7 +147,7 @@ impl Script {
         }
     }
 
-    fn command(&mut self, mut step: Step, mut words: Vec<String>, depth: usize) {
+    fn command(&mut self, mut step: ShellCommand, mut words: Vec<String>, depth: usize) {
         step.words = words.split_off(prelude_length(&words));
         step.prelude = words;
         let inline = step.words.array_windows().find(|[flag, _]| pattern!("^-[a-z]*c$").is_match(flag));
@@ -165,8 +165,9 @@ impl Script {
             ("popd", _) => self.folder = "$OLDPWD".into(),
             ("eval", _) => self.add(&step.words[1..].join(" "), depth + 1),
             (_, Some([_, inner])) if step.is_a_shell() => {
-                self.steps
-                    .extend((!step.prelude.is_empty()).then(|| Step { words: Vec::new(), ..step.clone() }));
+                self.steps.extend(
+                    (!step.prelude.is_empty()).then(|| ShellCommand { words: Vec::new(), ..step.clone() }),
+                );
                 self.add(inner, depth + 1);
                 self.folder = step.folder;
             }
@@ -189,7 +190,7 @@ impl Script {
     }
 }
 
-impl Step {
+impl ShellCommand {
     /// Without its folder.
     pub fn program(&self) -> &str {
         self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
@@ -244,7 +245,7 @@ mod tests {
             ("sh <<EOF\na\nEOF", &["sh", "a"]),
             ("if a; then cd ../..; b; fi", &["a", "../..: b"]),
         ] {
-            let shown = |step: Step| {
+            let shown = |step: ShellCommand| {
                 let folder = if step.folder.is_empty() { String::new() } else { step.folder + ": " };
                 folder
                     + &step.words.join(" ")

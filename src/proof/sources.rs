@@ -9,7 +9,7 @@ use crate::model::config::Config;
 use crate::model::project::Project;
 use crate::proof::link::{Profiles, Scanner};
 use crate::proof::work::Snapshot;
-use crate::storage::git::{Change, Objects};
+use crate::storage::git::{FileChange, Objects};
 
 pub struct Sources {
     root: PathBuf,
@@ -47,7 +47,7 @@ impl Sources {
     }
 
     /// The same, with the test files as they were before `changes`.
-    pub fn before(&self, config: &Config, objects: Objects, changes: &[Change]) -> Result<Self> {
+    pub fn before(&self, config: &Config, objects: Objects, changes: &[FileChange]) -> Result<Self> {
         let mut replaced = BTreeMap::new();
         for change in changes.iter().filter(|change| self.is_test_file(&change.path)) {
             let old = change.old.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id));

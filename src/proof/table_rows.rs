@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::pattern::pattern;
 use crate::proof::link::{FileScan, Occurrence, TestCase};
-use crate::proof::runners::Reported;
+use crate::proof::runners::ReportedTest;
 
 /// The source of the row that a token's comment stands beside or above, if it does.
 pub fn commented_row(scan: &FileScan, test: &TestCase, token: &Occurrence) -> Option<String> {
@@ -24,7 +24,7 @@ pub fn commented_row(scan: &FileScan, test: &TestCase, token: &Occurrence) -> Op
 }
 
 /// The one result whose name, where it differs from the others', is made of the row's words.
-pub fn named_after<'a>(row: &str, results: &[&'a Reported]) -> Option<&'a Reported> {
+pub fn named_after<'a>(row: &str, results: &[&'a ReportedTest]) -> Option<&'a ReportedTest> {
     let words = |text: &str| -> BTreeSet<String> {
         text.split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())

@@ -5,7 +5,7 @@ use crate::base::globs::Globs;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Base;
 use crate::model::state::Blobs;
-use crate::storage::git::{Change, Objects, Oid, Scratch};
+use crate::storage::git::{FileChange, Objects, Oid, Scratch};
 
 /// The working tree at one moment.
 pub struct Snapshot<'a> {
@@ -35,18 +35,18 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The differences between two trees within the project, with paths relative to it.
-    pub fn between(&self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+    pub fn between(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         let (objects, prefix) = (self.objects(), &self.project.prefix);
         objects.diff(objects.folder(old, prefix)?, objects.folder(new, prefix)?)
     }
 
     /// What differs from `tree`, apart from plans and other bookkeeping.
-    pub fn code_changed_since(&self, tree: Oid) -> Result<Vec<Change>> {
+    pub fn code_changed_since(&self, tree: Oid) -> Result<Vec<FileChange>> {
         Ok(code_only(self.between(tree, self.whole)?))
     }
 
     /// What has changed in the working tree since this was taken.
-    pub fn drift(&self) -> Result<Vec<Change>> {
+    pub fn drift(&self) -> Result<Vec<FileChange>> {
         Ok(code_only(self.between(self.whole, self.scratch.capture()?)?))
     }
 
@@ -55,7 +55,7 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-fn code_only(mut changes: Vec<Change>) -> Vec<Change> {
+fn code_only(mut changes: Vec<FileChange>) -> Vec<FileChange> {
     changes.retain(|change| !change.path.split('/').any(|segment| segment == DIR));
     changes
 }
@@ -63,7 +63,7 @@ fn code_only(mut changes: Vec<Change>) -> Vec<Change> {
 pub struct Work<'a> {
     pub snapshot: Snapshot<'a>,
     pub base: Base,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
 }
 
 impl<'a> Work<'a> {

@@ -9,7 +9,7 @@ use crate::base::report::{count, list};
 use crate::base::time::Time;
 use crate::model::record::Record;
 use crate::storage::git::{Oid, Repo};
-use crate::team::githooks::stamps::{self, Claim, Place};
+use crate::team::githooks::stamps::{self, PlanLocation, StampStatus};
 
 pub const REF: &str = "refs/notes/cadence";
 /// One import can stamp hundreds of plans.
@@ -17,7 +17,7 @@ const SLICES_IN_A_NOTE: usize = 8;
 
 #[derive(Default, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Noted {
+pub struct NotesUpdate {
     pub notes: usize,
     /// Stamps whose records this clone lacks.
     pub lacking_records: usize,
@@ -25,19 +25,19 @@ pub struct Noted {
 }
 
 /// Derives all the notes again, and drops any others.
-pub fn rebuild(repo: &Repo) -> Result<Noted> {
+pub fn rebuild(repo: &Repo) -> Result<NotesUpdate> {
     let everything = ["HEAD", "--branches", "--remotes", "--tags"].map(str::to_owned);
     write(repo, &stamps::commits(repo, &everything)?, false)
 }
 
 /// Brings the notes of these commits up to date.
-pub fn update(repo: &Repo, commits: &[Oid]) -> Result<Noted> {
+pub fn update(repo: &Repo, commits: &[Oid]) -> Result<NotesUpdate> {
     write(repo, commits, true)
 }
 
-fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<Noted> {
+fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<NotesUpdate> {
     let objects = repo.objects();
-    let (mut writer, mut noted, mut fresh) = (objects.writer(), Noted::default(), BTreeMap::new());
+    let (mut writer, mut noted, mut fresh) = (objects.writer(), NotesUpdate::default(), BTreeMap::new());
     for &commit in commits {
         let text = note(repo, commit, &mut noted)?;
         fresh.extend(text.map(|text| writer.file(commit.to_string(), text)).transpose()?);
@@ -63,19 +63,19 @@ fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<Noted> {
     Ok(noted)
 }
 
-fn note(repo: &Repo, commit: Oid, noted: &mut Noted) -> Result<Option<String>> {
+fn note(repo: &Repo, commit: Oid, noted: &mut NotesUpdate) -> Result<Option<String>> {
     let mut lines = Vec::new();
     for (place, _) in stamps::changed_by(repo, commit)?.into_iter().filter(|(_, is_new)| *is_new) {
-        let what = match Claim::of(repo, commit, &place)? {
-            Claim::None | Claim::Unstamped => continue,
-            Claim::Lacking(id) => {
+        let what = match StampStatus::of(repo, commit, &place)? {
+            StampStatus::None | StampStatus::Unstamped => continue,
+            StampStatus::Lacking(id) => {
                 noted.lacking_records += 1;
                 format!("stamped with the record {}, which this clone lacks", id.short())
             }
-            Claim::Unsound(problem) => format!("stamped, but {}", problem.message),
-            Claim::Sound(record) => settled(&record),
+            StampStatus::Unsound(problem) => format!("stamped, but {}", problem.message),
+            StampStatus::Sound(record) => settled(&record),
         };
-        let Place { prefix, slice } = place;
+        let PlanLocation { prefix, slice } = place;
         let project = prefix.strip_suffix('/').map(|folder| format!(" in {folder}")).unwrap_or_default();
         lines.push(format!("{slice}{project} {what}").replace(char::is_control, " ") + "\n");
     }

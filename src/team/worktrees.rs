@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
@@ -55,14 +55,14 @@ pub fn set_up(from: &Project, root: &Path, log: &Path) -> Result<()> {
 
 /// A slice's worktree and branch.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Made {
+pub struct SliceWorktree {
     #[serde(flatten)]
     pub slice: Slice,
     pub dir: PathBuf,
     pub branch: String,
 }
 
-impl Made {
+impl SliceWorktree {
     fn folder(project: &Project) -> PathBuf {
         project.repo.shared_path(REGISTER).join(&sha256(&project.prefix)[..8])
     }

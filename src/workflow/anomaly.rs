@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::choice::choice;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::time::Time;
 use crate::model::policy::Gate;
-use crate::model::review::{Conclusion, Reviews, Seat, TaskVerdict};
-use crate::model::ruling::{FORCE, Problem, Ruling, Standing};
+use crate::model::review::{ReviewConclusion, ReviewKind, Reviews, TaskVerdict};
+use crate::model::ruling::{FORCE, GateStatus, Problem, Ruling};
 
 choice! {
-    Kind {
+    AnomalyKind {
         AcBlocked = "ac-blocked",
         AcNeedsContext = "ac-needs-context",
         CoverageBypassed = "coverage-bypassed",
@@ -37,78 +37,82 @@ choice! {
     }
 }
 
-impl Kind {
+impl AnomalyKind {
     /// A reviewer and the work are at odds.
     fn is_dispute(self) -> bool {
         (Self::PerTaskFail..=Self::CodeReviewUnconverged).contains(&self)
     }
 }
 
-choice! { Severity { Warn = "warn", Severe = "error" } }
+choice! { AnomalySeverity { Warn = "warn", Severe = "error" } }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Anomaly {
     #[serde(rename = "type")]
-    pub kind: Kind,
-    pub severity: Severity,
+    pub kind: AnomalyKind,
+    pub severity: AnomalySeverity,
     pub message: String,
     pub context: Value,
     pub ts: Time,
 }
 
 impl Anomaly {
-    pub fn new(kind: Kind, message: impl Into<String>, context: Value) -> Self {
-        let severe = matches!(kind, Kind::ForceUsed | Kind::LoopViolation | Kind::VerifierFailure)
-            || kind.is_dispute();
-        let severity = if severe { Severity::Severe } else { Severity::Warn };
+    pub fn new(kind: AnomalyKind, message: impl Into<String>, context: Value) -> Self {
+        let severe = matches!(
+            kind,
+            AnomalyKind::ForceUsed | AnomalyKind::LoopViolation | AnomalyKind::VerifierFailure
+        ) || kind.is_dispute();
+        let severity = if severe { AnomalySeverity::Severe } else { AnomalySeverity::Warn };
         Self { kind, severity, message: message.into(), context, ts: Time::now() }
     }
 
     /// It is sent whether or not the slice has the anomaly-notify gate.
     pub fn is_urgent(&self) -> bool {
         match self.kind {
-            Kind::FilesOutsideBoundary => self.context["flag"].is_string(),
-            Kind::CodeReviewHigh => false,
-            kind => kind.is_dispute() || kind == Kind::SkillAuditMiss,
+            AnomalyKind::FilesOutsideBoundary => self.context["flag"].is_string(),
+            AnomalyKind::CodeReviewHigh => false,
+            kind => kind.is_dispute() || kind == AnomalyKind::SkillAuditMiss,
         }
     }
 
     pub fn of_reviews(slice: &Slice, reviews: &Reviews, max_attempts: usize) -> Vec<Self> {
         let mut found = Vec::new();
-        for (&seat, round) in &reviews.rounds {
+        for (&kind, round) in &reviews.rounds {
             let mut add = |kind, message: String, mut context: Value| {
                 context["slice"] = json!(slice.to_string());
                 (context["provider"], context["bypassed"]) = (json!(round.provider), json!(round.bypassed));
                 found.push(Self::new(kind, message, context));
             };
-            if let Conclusion::Failed { message, .. } = &round.conclusion {
-                add(Kind::VerifierFailure, format!("{seat}: {message}"), json!({"message": message}));
+            if let ReviewConclusion::Failed { message, .. } = &round.conclusion {
+                add(AnomalyKind::VerifierFailure, format!("{kind}: {message}"), json!({"message": message}));
             }
             if let Some((task, (TaskVerdict::Refuse, reason))) =
                 round.task.zip(round.answer().and_then(|answer| answer.task.as_ref()))
             {
                 add(
-                    Kind::PerTaskFail,
+                    AnomalyKind::PerTaskFail,
                     format!("{task}: {reason}"),
                     json!({"taskId": task, "reason": reason}),
                 );
             }
-            for each in
-                round.findings().iter().filter(|each| seat == Seat::Code && each.severity >= seat.threshold())
+            for each in round
+                .findings()
+                .iter()
+                .filter(|each| kind == ReviewKind::Code && each.severity >= kind.threshold())
             {
                 let context = json!({"file": each.file, "line": each.line, "message": each.message});
-                add(Kind::CodeReviewHigh, each.to_string(), context);
+                add(AnomalyKind::CodeReviewHigh, each.to_string(), context);
             }
-            if let Some(attempts) = reviews.attempts(seat).filter(|attempts| *attempts >= max_attempts) {
-                let (kind, name) = match seat {
-                    Seat::Spec => (Kind::SpecReviewUnconverged, "specId"),
-                    Seat::UiSpec => (Kind::UiSpecReviewUnconverged, "specId"),
-                    Seat::Plan => (Kind::PlanReviewUnconverged, "draftId"),
-                    _ => (Kind::CodeReviewUnconverged, "draftId"),
+            if let Some(attempts) = reviews.attempts(kind).filter(|attempts| *attempts >= max_attempts) {
+                let (kind, name) = match kind {
+                    ReviewKind::Spec => (AnomalyKind::SpecReviewUnconverged, "specId"),
+                    ReviewKind::UiSpec => (AnomalyKind::UiSpecReviewUnconverged, "specId"),
+                    ReviewKind::Plan => (AnomalyKind::PlanReviewUnconverged, "draftId"),
+                    _ => (AnomalyKind::CodeReviewUnconverged, "draftId"),
                 };
                 let findings = round.findings().len();
                 let context = json!({name: slice.id, "attempts": attempts, "maxAttempts": max_attempts, "findings": findings});
-                add(kind, format!("{seat} of {slice} has not converged in {attempts} rounds"), context);
+                add(kind, format!("{kind} of {slice} has not converged in {attempts} rounds"), context);
             }
         }
         found
@@ -124,19 +128,19 @@ impl Anomaly {
     fn of(slice: &Slice, ruling: &Ruling, problem: &Problem) -> Option<Self> {
         let flag = problem.waiver.as_ref().map(|waiver| waiver.flag.as_str());
         let kind = match (ruling.gate.built_in(), flag) {
-            (_, Some(FORCE)) => Kind::ForceUsed,
-            (Some(Gate::BoundaryScan), _) => Kind::FilesOutsideBoundary,
-            (Some(Gate::SkillAudit), _) => Kind::SkillAuditMiss,
+            (_, Some(FORCE)) => AnomalyKind::ForceUsed,
+            (Some(Gate::BoundaryScan), _) => AnomalyKind::FilesOutsideBoundary,
+            (Some(Gate::SkillAudit), _) => AnomalyKind::SkillAuditMiss,
             (_, None) => return None,
-            (Some(Gate::TestCoverage), _) => Kind::CoverageBypassed,
-            (Some(Gate::SoftCap), _) => Kind::AutoComplexOverride,
-            _ => Kind::GateBypassed,
+            (Some(Gate::TestCoverage), _) => AnomalyKind::CoverageBypassed,
+            (Some(Gate::SoftCap), _) => AnomalyKind::AutoComplexOverride,
+            _ => AnomalyKind::GateBypassed,
         };
         let context =
             json!({"slice": slice.to_string(), "gate": ruling.gate, "flag": flag, "file": problem.file});
         let mut anomaly = Self::new(kind, &problem.message, context);
-        if ruling.refuses() || ruling.gate == Gate::BoundaryScan && ruling.standing != Standing::Warned {
-            anomaly.severity = Severity::Severe;
+        if ruling.refuses() || ruling.gate == Gate::BoundaryScan && ruling.status != GateStatus::Warned {
+            anomaly.severity = AnomalySeverity::Severe;
         }
         Some(anomaly)
     }

@@ -6,15 +6,15 @@ use serde_json::json;
 
 use crate::base::actor::Approver;
 use crate::base::console::Console;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::model::plan::Plan;
 use crate::model::policy::{Gate, Tier};
 use crate::model::project::Project;
-use crate::model::state::{Active, Loop, Position, Progress};
+use crate::model::state::{ActiveSlice, Loop, LoopPosition, TaskProgress};
 use crate::proof::gates::{self, Policy};
 use crate::storage::git::Repo;
 use crate::team::legacy;
-use crate::workflow::anomaly::{self, Anomaly, Kind};
+use crate::workflow::anomaly::{self, Anomaly, AnomalyKind};
 use crate::workflow::notify;
 
 pub struct Context<'a> {
@@ -96,7 +96,7 @@ impl Context<'_> {
         Ok(project.actor()?.as_approver(self.console.has_terminal()))
     }
 
-    pub fn policy(&self, project: &Project, plan: &Plan, progress: &Progress) -> Result<Policy> {
+    pub fn policy(&self, project: &Project, plan: &Plan, progress: &TaskProgress) -> Result<Policy> {
         let attended = self.approver(project)? == Approver::Person;
         Ok(Policy { attended, ..Policy::new(&project.config, plan, progress) })
     }
@@ -122,10 +122,15 @@ impl Context<'_> {
     }
 
     /// The slice in BUILD. Asking for one when there is none is worth a line in the log.
-    pub fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l Active> {
+    pub fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l ActiveSlice> {
         here.building().inspect_err(|error| {
-            let context = json!({"expected": Position::Build, "actual": here.position(), "source": source});
-            self.log(project, None, vec![Anomaly::new(Kind::LoopViolation, error.to_string(), context)]);
+            let context =
+                json!({"expected": LoopPosition::Build, "actual": here.position(), "source": source});
+            self.log(
+                project,
+                None,
+                vec![Anomaly::new(AnomalyKind::LoopViolation, error.to_string(), context)],
+            );
         })
     }
 }

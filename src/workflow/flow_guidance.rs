@@ -10,12 +10,12 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::base::report::{Text, list};
-use crate::model::flow::{Bearing, Course, Kind, Outcome, Passage, passages};
+use crate::model::flow::{FlowPosition, FlowProgress, StepAttempt, StepKind, StepOutcome, step_attempts};
 use crate::model::policy::AnyGate;
 use crate::model::project::Project;
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::Loop;
-use crate::workflow::next_step::Moves;
+use crate::workflow::next_step::NextSteps;
 use crate::workflow::ruling_text;
 
 choice! { Cause { Failed = "failed", Rejected = "rejected", CodeChanged = "code-changed" } }
@@ -39,7 +39,7 @@ pub struct Guidance {
 pub struct Current {
     pub id: Name,
     #[serde(rename = "type")]
-    kind: Kind,
+    kind: StepKind,
     /// Counted from 1, in the flow's file.
     index: usize,
     total: usize,
@@ -68,17 +68,20 @@ struct Rule {
 }
 
 impl Guidance {
-    pub fn of(project: &Project, here: &Loop, moves: &Moves) -> Result<Option<Self>> {
-        let Some((open, bearing)) = here.active.as_ref().map(|active| &active.open).zip(moves.bearing) else {
+    pub fn of(project: &Project, here: &Loop, moves: &NextSteps) -> Result<Option<Self>> {
+        let Some((open, flow_position)) =
+            here.active.as_ref().map(|active| &active.open).zip(moves.flow_position)
+        else {
             return Ok(None);
         };
-        let Some(course) = open.course() else { return Ok(None) };
-        let steps = &course.flow.steps;
-        let current = (1..).zip(steps).find(|(_, step)| bearing.step.is_some_and(|(id, _)| id == step.id));
-        let outputs =
-            passages(&open.steps).filter_map(|(_, each)| Some((each.id.to_string(), each.output.clone()?)));
+        let Some(flow_progress) = open.flow_progress() else { return Ok(None) };
+        let steps = &flow_progress.flow.steps;
+        let current =
+            (1..).zip(steps).find(|(_, step)| flow_position.step.is_some_and(|(id, _)| id == step.id));
+        let outputs = step_attempts(&open.steps)
+            .filter_map(|(_, each)| Some((each.id.to_string(), each.output.clone()?)));
         Ok(Some(Self {
-            name: bearing.flow,
+            name: flow_position.flow,
             step: current.map(|(index, step)| Current {
                 id: step.id,
                 kind: step.kind,
@@ -88,8 +91,8 @@ impl Guidance {
                 gates: step.gates.clone(),
                 output: step.output.clone(),
             }),
-            waits_for_a_person: bearing.awaits_a_person(),
-            came_back: setbacks(&course, bearing),
+            waits_for_a_person: flow_position.awaits_a_person(),
+            came_back: setbacks(&flow_progress, flow_position),
             rules: project.rules()?.into_iter().map(|(path, text)| Rule { path, text }).collect(),
             handed_in: outputs.collect(),
         }))
@@ -130,27 +133,29 @@ impl Guidance {
     }
 }
 
-fn setbacks(course: &Course, bearing: Bearing) -> Vec<Setback> {
+fn setbacks(flow_progress: &FlowProgress, flow_position: FlowPosition) -> Vec<Setback> {
     let setback = |from: Name, cause| {
-        let most = course.flow.step(from).and_then(|step| step.on_fail?.max_rounds);
+        let most = flow_progress.flow.step(from).and_then(|step| step.on_fail?.max_rounds);
         Setback {
             from,
             cause,
             reason: None,
             problems: Vec::new(),
-            round: course.failures(from),
+            round: flow_progress.failures(from),
             max_rounds: most.map(Into::into),
         }
     };
-    let of_passage = |passage: &&Passage| Setback {
-        reason: passage.note.clone(),
-        problems: passage.gates.iter().flat_map(Ruling::obstacles).cloned().collect(),
+    let of_passage = |attempt: &&StepAttempt| Setback {
+        reason: attempt.note.clone(),
+        problems: attempt.gates.iter().flat_map(Ruling::obstacles).cloned().collect(),
         ..setback(
-            passage.id,
-            if passage.outcome == Outcome::Rejected { Cause::Rejected } else { Cause::Failed },
+            attempt.id,
+            if attempt.outcome == StepOutcome::Rejected { Cause::Rejected } else { Cause::Failed },
         )
     };
-    let outdated =
-        bearing.step.filter(|_| bearing.is_outdated).map(|(id, _)| setback(id, Cause::CodeChanged));
-    course.setbacks().iter().map(of_passage).chain(outdated).collect()
+    let outdated = flow_position
+        .step
+        .filter(|_| flow_position.is_outdated)
+        .map(|(id, _)| setback(id, Cause::CodeChanged));
+    flow_progress.setbacks().iter().map(of_passage).chain(outdated).collect()
 }

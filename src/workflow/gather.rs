@@ -6,21 +6,21 @@ use super::Context;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::ids::AcId;
-use crate::model::plan::{Checked, Plan};
+use crate::model::plan::{Plan, PlanValidation};
 use crate::model::project::Project;
 use crate::model::record::Baseline;
-use crate::model::state::Active;
-use crate::proof::baseline::Trial;
+use crate::model::state::ActiveSlice;
+use crate::proof::baseline::BaselineCheck;
 use crate::proof::checks;
-use crate::proof::coverage::Search;
+use crate::proof::coverage::LinkSearch;
 use crate::proof::gates::{self, Facts, Policy, Runs};
-use crate::proof::run::{Place, Run};
+use crate::proof::run::{CommandRun, RunEnv};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
 pub struct Site<'a> {
     pub project: &'a Project,
-    pub active: &'a Active,
+    pub active: &'a ActiveSlice,
     pub plan: Plan,
     pub declared: Globs,
     pub work: Work<'a>,
@@ -28,17 +28,17 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(project: &'a Project, active: &'a Active, base: Option<&str>) -> Result<Self> {
-        let plan = Checked::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan;
+    pub fn new(project: &'a Project, active: &'a ActiveSlice, base: Option<&str>) -> Result<Self> {
+        let plan = PlanValidation::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan;
         let work = Work::of(project, &active.open, base)?;
         let sources = Sources::of(&work.snapshot, &project.config, &project.config.verification.test_globs)?;
         Ok(Self { project, active, declared: gates::declared_files(&plan)?, plan, work, sources })
     }
 
-    fn searching<T>(&self, with: impl FnOnce(&Search) -> Result<T>) -> Result<T> {
+    fn searching<T>(&self, with: impl FnOnce(&LinkSearch) -> Result<T>) -> Result<T> {
         let owns = |file: &str| self.declared.matches(file) || self.work.paths().any(|path| path == file);
         let scheme = self.project.config.verification.coverage_scheme;
-        with(&Search { sources: &self.sources, slice: self.active.open.slice.id, scheme, owns: &owns })
+        with(&LinkSearch { sources: &self.sources, slice: self.active.open.slice.id, scheme, owns: &owns })
     }
 
     /// What reading the sources shows.
@@ -62,18 +62,23 @@ impl<'a> Site<'a> {
     }
 
     /// Adds what the test command showed, and runs the checks.
-    pub fn observe<'f>(&self, cx: &Context, facts: &mut Facts<'f>, suite: Option<&'f Run>) -> Result<()> {
-        let place = Place::new(&self.project.root, &self.project.config.verification);
+    pub fn observe<'f>(
+        &self,
+        cx: &Context,
+        facts: &mut Facts<'f>,
+        suite: Option<&'f CommandRun>,
+    ) -> Result<()> {
+        let place = RunEnv::new(&self.project.root, &self.project.config.verification);
         self.searching(|search| observe(cx, &place, search, facts, suite))
     }
 
-    pub fn run_suite(&self, cx: &Context) -> Result<Option<Run>> {
+    pub fn run_suite(&self, cx: &Context) -> Result<Option<CommandRun>> {
         let settings = &self.project.config.verification;
-        run_suite(cx, &Place::new(&self.project.root, settings), settings.command())
+        run_suite(cx, &RunEnv::new(&self.project.root, settings), settings.command())
     }
 
     pub fn try_base(&self, cx: &Context, facts: &Facts) -> Result<BTreeMap<AcId, Baseline>> {
-        let trial = Trial {
+        let trial = BaselineCheck {
             slice: facts.slice,
             work: &self.work,
             config: &self.project.config,
@@ -83,7 +88,7 @@ impl<'a> Site<'a> {
     }
 }
 
-pub fn run_suite(cx: &Context, place: &Place, command: Option<&str>) -> Result<Option<Run>> {
+pub fn run_suite(cx: &Context, place: &RunEnv, command: Option<&str>) -> Result<Option<CommandRun>> {
     let run = |command| {
         let _working = cx.console.working(&format!("Running {command}"));
         place.run(command, None)
@@ -93,10 +98,10 @@ pub fn run_suite(cx: &Context, place: &Place, command: Option<&str>) -> Result<O
 
 pub fn observe<'f>(
     cx: &Context,
-    place: &Place,
-    search: &Search,
+    place: &RunEnv,
+    search: &LinkSearch,
     facts: &mut Facts<'f>,
-    suite: Option<&'f Run>,
+    suite: Option<&'f CommandRun>,
 ) -> Result<()> {
     if let Some(run) = suite {
         search.observe(&mut facts.links, &run.results)?;
@@ -111,10 +116,10 @@ pub fn observe<'f>(
     Ok(())
 }
 
-pub fn try_base(cx: &Context, trial: &Trial, facts: &Facts) -> Result<BTreeMap<AcId, Baseline>> {
+pub fn try_base(cx: &Context, trial: &BaselineCheck, facts: &Facts) -> Result<BTreeMap<AcId, Baseline>> {
     let _working = cx.console.working("Trying the tests without the work");
-    let subjects = facts
-        .passing()
-        .map(|(criterion, links)| (criterion, links, facts.check(criterion.id).is_some_and(Run::succeeded)));
+    let subjects = facts.passing().map(|(criterion, links)| {
+        (criterion, links, facts.check(criterion.id).is_some_and(CommandRun::succeeded))
+    });
     trial.run(&subjects.collect::<Vec<_>>())
 }

@@ -3,21 +3,21 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::Id;
-use crate::backlog::ledger::digest::{Digest, Pick};
+use crate::backlog::ledger::EntryId;
+use crate::backlog::ledger::digest::{BacklogDigest, DigestItem};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{count, list};
-use crate::model::flow::Bearing;
-use crate::model::plan::{self, Reading, Task};
+use crate::model::flow::FlowPosition;
+use crate::model::plan::{self, ParsedPlan, Task};
 use crate::model::project::Project;
-use crate::model::state::{Active, Loop, OpenSlice, Position, TaskStatus};
+use crate::model::state::{ActiveSlice, Loop, LoopPosition, OpenSlice, TaskStatus};
 use crate::proof::work::Snapshot;
-use crate::workflow::jobs::{Folder, JobState};
+use crate::workflow::jobs::{JobFolder, JobState};
 
 choice! {
-    Kind {
+    NextStepKind {
         ContinueMilestone = "continue-milestone",
         Promote = "promote-recommendation",
         DraftNew = "draft-new",
@@ -41,8 +41,8 @@ pub struct Suggestion {
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Move {
-    position: Kind,
+pub struct NextStep {
+    position: NextStepKind,
     #[serde(flatten)]
     pub suggestion: Suggestion,
     pub remaining_tasks: Vec<TaskId>,
@@ -51,14 +51,14 @@ pub struct Move {
 }
 
 /// One to three moves, best first.
-pub struct Moves {
-    pub best: Move,
-    pub others: Vec<Move>,
+pub struct NextSteps {
+    pub best: NextStep,
+    pub others: Vec<NextStep>,
     /// That of an approved slice with a flow.
-    pub bearing: Option<Bearing>,
+    pub flow_position: Option<FlowPosition>,
 }
 
-impl Moves {
+impl NextSteps {
     pub fn of(project: &Project, here: &Loop) -> Result<Self> {
         match &here.active {
             Some(active) => Self::given(project, active, &plan::read(&active.text)),
@@ -67,34 +67,34 @@ impl Moves {
     }
 
     pub fn planless(project: &Project, here: &Loop) -> Result<Self> {
-        let make = |position, command: String, reason: String| Move {
+        let make = |position, command: String, reason: String| NextStep {
             position,
             suggestion: Suggestion { command: format!("cadence {command}"), reason },
             remaining_tasks: Vec::new(),
             blocked_on: Vec::new(),
         };
-        let only = |best| Ok(Self { best, others: Vec::new(), bearing: None });
+        let only = |best| Ok(Self { best, others: Vec::new(), flow_position: None });
         if let Some(spec) = &here.spec {
             return only(make(
-                Kind::ApproveSpec,
+                NextStepKind::ApproveSpec,
                 format!("spec approve {}", spec.slice.args()),
                 "Approve the spec once it is written.".into(),
             ));
         }
         if let Some(spec) = &here.specified {
             return only(make(
-                Kind::DraftNew,
+                NextStepKind::DraftNew,
                 format!("draft new {}", spec.slice.args()),
                 "Its spec is approved.".into(),
             ));
         }
-        let Digest { member, unshaped, shaped, .. } = Digest::of(project)?;
+        let BacklogDigest { member, unshaped, shaped, .. } = BacklogDigest::of(project)?;
         // An imported id can be any text, and these commands get pasted into a shell.
-        let word = |id: &Id| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
-        let from = |pick: &Pick| format!("draft new --from-rec {}", word(&pick.id));
+        let word = |id: &EntryId| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
+        let from = |pick: &DigestItem| format!("draft new --from-rec {}", word(&pick.id));
         let member = member.map(|(pick, milestone)| {
             make(
-                Kind::ContinueMilestone,
+                NextStepKind::ContinueMilestone,
                 from(&pick),
                 format!("The milestone {milestone} goes on with: {}", pick.title),
             )
@@ -105,18 +105,19 @@ impl Moves {
                 word(&pick.id)
             );
             make(
-                Kind::Promote,
+                NextStepKind::Promote,
                 command,
                 format!("The best recommendation that is not ready yet: {}", pick.title),
             )
         });
         let mut moves = Vec::from_iter(member);
-        let bare = make(Kind::DraftNew, "draft new --title \"...\"".into(), "No slice is active.".into());
+        let bare =
+            make(NextStepKind::DraftNew, "draft new --title \"...\"".into(), "No slice is active.".into());
         moves.extend(
             match shaped {
                 Some(pick) => [
                     Some(make(
-                        Kind::DraftNew,
+                        NextStepKind::DraftNew,
                         from(&pick),
                         format!("This is accepted and ready: {}", pick.title),
                     )),
@@ -127,26 +128,26 @@ impl Moves {
             .into_iter()
             .flatten(),
         );
-        Ok(Self { best: moves.remove(0), others: moves, bearing: None })
+        Ok(Self { best: moves.remove(0), others: moves, flow_position: None })
     }
 
-    pub fn given(project: &Project, active: &Active, reading: &Reading) -> Result<Self> {
-        let bearing = bearing(project, &active.open)?;
+    pub fn given(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Result<Self> {
+        let flow_position = flow_position(project, &active.open)?;
         let (plan, progress) = (&reading.plan, active.open.progress());
         let remaining: Vec<&Task> =
             plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();
-        let make = |position, command: String, reason: String| Move {
+        let make = |position, command: String, reason: String| NextStep {
             position,
             suggestion: Suggestion { command: format!("cadence {command}"), reason },
             remaining_tasks: remaining
                 .iter()
                 .map(|task| task.id)
-                .filter(|_| position != Kind::Settle)
+                .filter(|_| position != NextStepKind::Settle)
                 .collect(),
             blocked_on: plan.criteria.iter().map(|criterion| criterion.id).collect(),
         };
         let approve = |reason: String| {
-            make(Kind::ApproveDraft, format!("draft approve {}", active.open.slice.args()), reason)
+            make(NextStepKind::ApproveDraft, format!("draft approve {}", active.open.slice.args()), reason)
         };
         let record = |task: &Task| {
             let state = match progress.status(task.id) {
@@ -154,7 +155,7 @@ impl Moves {
                 status => format!("is {status}"),
             };
             make(
-                Kind::RecordTask,
+                NextStepKind::RecordTask,
                 format!("build task {} --status=DONE", task.id),
                 format!("{} {state}. Record it once the work is done.", task.id),
             )
@@ -165,36 +166,42 @@ impl Moves {
             remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
         open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
         let best = if let Some(question) = active.open.waiting() {
-            make(Kind::Answer, "answer \"...\"".into(), format!("The slice waits for a person: {question}"))
+            make(
+                NextStepKind::Answer,
+                "answer \"...\"".into(),
+                format!("The slice waits for a person: {question}"),
+            )
         } else if errors > 0 {
             approve(format!(
                 "The plan has {} to mend first; `git cadence draft check` lists them.",
                 count(errors, "error")
             ))
-        } else if active.open.position() == Position::Draft {
+        } else if active.open.position() == LoopPosition::Draft {
             approve("The plan is ready to approve.".into())
         } else if active.unapproved_changes().is_some() {
             approve("The plan changed after it was approved.".into())
-        } else if let Some(job) = Folder::unfinished(project)?.filter(|job| job.slice == active.open.slice) {
+        } else if let Some(job) = JobFolder::unfinished(project)?.filter(|job| job.slice == active.open.slice)
+        {
             let (command, state) = match job.state {
                 JobState::Lost => ("jobs retry", "lost its supervisor"),
                 _ => ("jobs wait", "is running, and records its own tasks"),
             };
-            make(Kind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
-        } else if let Some((place, (what, command))) = bearing.and_then(|place| Some((place, place.owed()?)))
+            make(NextStepKind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
+        } else if let Some((place, (what, command))) =
+            flow_position.and_then(|place| Some((place, place.owed()?)))
         {
-            let kind = if place.awaits_a_person() { Kind::Decide } else { Kind::Step };
+            let kind = if place.awaits_a_person() { NextStepKind::Decide } else { NextStepKind::Step };
             let best = make(kind, command, format!("In {what}."));
             return Ok(Self {
                 best,
                 others: open.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
-                bearing,
+                flow_position,
             });
         } else if let Some((first, rest)) = open.split_first() {
             return Ok(Self {
                 best: record(first),
                 others: rest.iter().chain(&stalled).take(2).map(|task| record(task)).collect(),
-                bearing,
+                flow_position,
             });
         } else {
             let reason = match &stalled[..] {
@@ -207,21 +214,21 @@ impl Moves {
                     list(stalled.iter().map(|task| task.id))
                 ),
             };
-            let best = make(Kind::Settle, "settle run --auto".into(), reason);
+            let best = make(NextStepKind::Settle, "settle run --auto".into(), reason);
             return Ok(Self {
                 best,
                 others: stalled.iter().take(2).map(|task| record(task)).collect(),
-                bearing,
+                flow_position,
             });
         };
-        Ok(Self { best, others: Vec::new(), bearing })
+        Ok(Self { best, others: Vec::new(), flow_position })
     }
 
     /// Whether the best move is one that an agent cannot make.
     pub fn is_a_persons(&self, project: &Project) -> bool {
         match self.best.position {
-            Kind::ApproveDraft => project.config.approval.human,
-            kind => matches!(kind, Kind::Answer | Kind::Decide),
+            NextStepKind::ApproveDraft => project.config.approval.human,
+            kind => matches!(kind, NextStepKind::Answer | NextStepKind::Decide),
         }
     }
 
@@ -231,7 +238,9 @@ impl Moves {
 }
 
 /// Where an approved slice stands in its flow.
-pub fn bearing(project: &Project, open: &OpenSlice) -> Result<Option<Bearing>> {
-    let course = open.course().filter(|_| open.position() == Position::Build);
-    course.map(|course| course.bearing(|| Ok(Snapshot::take(project)?.tested))).transpose()
+pub fn flow_position(project: &Project, open: &OpenSlice) -> Result<Option<FlowPosition>> {
+    let flow_progress = open.flow_progress().filter(|_| open.position() == LoopPosition::Build);
+    flow_progress
+        .map(|flow_progress| flow_progress.flow_position(|| Ok(Snapshot::take(project)?.tested)))
+        .transpose()
 }

@@ -5,10 +5,10 @@ use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;
 use crate::base::redact::redact;
-use crate::model::config::{Config, Moment};
+use crate::model::config::{Config, GateMoment};
 use crate::model::ruling::{ALLOW_GATE, Waiver};
 use crate::proof::gates::{Policy, Waivers};
-use crate::proof::project_gates::{GateRun, Ground};
+use crate::proof::project_gates::{GateEnv, GateRun};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Allowed {
@@ -46,7 +46,7 @@ impl Allowed {
 
 /// Those that run at one moment of the loop.
 pub fn at(
-    moment: Moment,
+    moment: GateMoment,
     config: &Config,
     policy: &Policy,
     touches: impl Fn(&[String]) -> Result<bool>,
@@ -56,7 +56,7 @@ pub fn at(
 }
 
 /// One that fails does not stop the others, so that a refusal lists them all.
-pub fn run(cx: &Context, runs: &mut [GateRun], ground: &Ground) -> Result<()> {
+pub fn run(cx: &Context, runs: &mut [GateRun], ground: &GateEnv) -> Result<()> {
     runs.iter_mut().filter(|run| run.is_pending()).try_for_each(|run| {
         let _working = cx.console.working(&format!("Running the gate {}", run.name));
         run.run(ground)

@@ -1,7 +1,7 @@
 //! Gate rulings as text, the same for every command that has them.
 
 use crate::base::report::{Text, Tone};
-use crate::model::ruling::{Problem, Ruling, Standing};
+use crate::model::ruling::{GateStatus, Problem, Ruling};
 
 /// Each gate that refused, with all its problems and the ways forward.
 pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
@@ -17,21 +17,21 @@ pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
 pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
     out.aside(|out| {
         for ruling in rulings.iter().filter(|ruling| !ruling.waiting) {
-            match ruling.standing {
-                Standing::Warned => {
+            match ruling.status {
+                GateStatus::Warned => {
                     out.warn(ruling.gate);
                     problems(out, ruling.problems.iter());
                 }
-                Standing::Bypassed => out.warn(format!(
+                GateStatus::Bypassed => out.warn(format!(
                     "{} was bypassed with {}: {}",
                     ruling.gate,
                     ruling.flags().join(", "),
                     ruling.detail()
                 )),
-                Standing::Unchecked => {
+                GateStatus::Unchecked => {
                     out.warn(format!("{} was not checked: {}", ruling.gate, ruling.detail()))
                 }
-                Standing::Passed | Standing::Refused | Standing::Skipped => {}
+                GateStatus::Passed | GateStatus::Refused | GateStatus::Skipped => {}
             }
         }
     });

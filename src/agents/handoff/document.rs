@@ -18,13 +18,13 @@ const NARRATIVE: [(&str, &str); 4] = [
 const BRIEF: [&str; 5] = [SUMMARY, STATE, NARRATIVE[2].0, NARRATIVE[3].0, "Quick resume commands"];
 
 #[derive(Clone)]
-pub struct Section {
+pub struct HandoffSection {
     pub heading: String,
     /// The heading's line is part of it.
     pub text: String,
 }
 
-impl Section {
+impl HandoffSection {
     pub fn new(heading: &str, body: &str) -> Self {
         Self { heading: heading.into(), text: format!("## {heading}\n\n{}", body.trim()) }
     }
@@ -48,14 +48,14 @@ impl Section {
 }
 
 #[derive(Default)]
-pub struct Document {
+pub struct HandoffDocument {
     pub front: Vec<(String, String)>,
     /// What stands before the first section.
     pub lead: String,
-    pub sections: Vec<Section>,
+    pub sections: Vec<HandoffSection>,
 }
 
-impl Document {
+impl HandoffDocument {
     pub fn read(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let (front, body) = frontmatter(&text).unwrap_or((Vec::new(), &text));
@@ -70,7 +70,7 @@ impl Document {
         let ends = starts.iter().skip(1).copied().chain([body.len()]);
         let sections = starts.iter().zip(ends).map(|(&start, end)| {
             let text = body[start..end].trim_end();
-            Section {
+            HandoffSection {
                 heading: text.lines().next().unwrap_or_default().trim_matches(['#', ' ', '*']).into(),
                 text: text.into(),
             }
@@ -91,7 +91,7 @@ impl Document {
 
     /// What a person wrote, or else the sections for them to write. Loose text goes in the summary, as
     /// do lines under a generated heading that were not `copied` from an earlier handoff.
-    pub fn narrative(&self, copied: &str) -> Vec<Section> {
+    pub fn narrative(&self, copied: &str) -> Vec<HandoffSection> {
         let is_titled = self.key("cadence_handoff").is_some() && self.lead.starts_with("# ");
         let loose = if is_titled {
             self.lead.split_once('\n').map_or("", |(_, rest)| rest.trim())
@@ -111,19 +111,18 @@ impl Document {
         match own.iter_mut().find(|section| section.is(SUMMARY)) {
             _ if loose.is_empty() => {}
             Some(summary) => summary.text += &format!("\n\n{loose}"),
-            None => own.insert(0, Section::new(SUMMARY, loose)),
+            None => own.insert(0, HandoffSection::new(SUMMARY, loose)),
         }
         if own.is_empty() {
-            own.extend(
-                NARRATIVE
-                    .map(|(heading, purpose)| Section::new(heading, &format!("<!-- FILL IN: {purpose} -->"))),
-            );
+            own.extend(NARRATIVE.map(|(heading, purpose)| {
+                HandoffSection::new(heading, &format!("<!-- FILL IN: {purpose} -->"))
+            }));
         }
         own
     }
 
     /// The summary, then what was generated, then the rest.
-    pub fn arrange(&mut self, narrative: Vec<Section>, generated: Vec<Section>) {
+    pub fn arrange(&mut self, narrative: Vec<HandoffSection>, generated: Vec<HandoffSection>) {
         let (summary, rest): (Vec<_>, Vec<_>) =
             narrative.into_iter().partition(|section| section.is(SUMMARY));
         self.sections = [summary, generated, rest].concat();
@@ -133,7 +132,7 @@ impl Document {
         self.sections
             .iter()
             .filter(|section| !section.is_generated() && section.is_unfilled())
-            .map(Section::name)
+            .map(HandoffSection::name)
             .collect()
     }
 
@@ -144,7 +143,7 @@ impl Document {
             self.sections.iter().partition(|section| BRIEF.iter().any(|name| section.is(name)));
         kept.iter()
             .any(|section| !section.is_generated())
-            .then(|| (joined(kept), left.into_iter().map(Section::name).collect()))
+            .then(|| (joined(kept), left.into_iter().map(HandoffSection::name).collect()))
     }
 
     pub fn render(&self) -> String {
@@ -154,7 +153,7 @@ impl Document {
     }
 }
 
-pub fn joined<'a>(sections: impl IntoIterator<Item = &'a Section>) -> String {
+pub fn joined<'a>(sections: impl IntoIterator<Item = &'a HandoffSection>) -> String {
     sections.into_iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
@@ -171,7 +170,7 @@ fn frontmatter(text: &str) -> Option<(Vec<(String, String)>, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use super::Document;
+    use super::HandoffDocument;
 
     #[test]
     fn no_damage_makes_the_reader_of_handoffs_panic() {
@@ -179,7 +178,7 @@ mod tests {
             "---\nlabel: a\n---\n# H\n\n## TL;DR · now\n\n<!-- FILL IN -->\n\n## Next action\n\nGo\n";
         for text in crate::base::mutants::of(&[handoff, include_str!("../../model/plan/templates/bugfix.md")])
         {
-            let document = Document::read(&text);
+            let document = HandoffDocument::read(&text);
             assert!(
                 document.brief().is_none_or(|(brief, _)| brief.len() <= document.render().len() + 2),
                 "{text:?}"

@@ -5,11 +5,11 @@ pub mod document;
 
 use serde::{Deserialize, Serialize};
 
-use self::document::Document;
-use crate::base::error::{Doing, Result};
+use self::document::HandoffDocument;
+use crate::base::error::{ErrorContext, Result};
 use crate::base::time::Time;
 use crate::model::state::OpenSlice;
-use crate::storage::store::{Staged, Version, View, refuse_newer};
+use crate::storage::store::{FileVersion, Staged, StoreView, refuse_newer};
 
 pub const DIR: &str = "handoffs";
 
@@ -17,20 +17,20 @@ pub struct Handoff {
     /// In the store.
     pub path: String,
     pub text: String,
-    pub document: Document,
+    pub document: HandoffDocument,
     pub at: Option<Time>,
 }
 
 /// The slice that was open.
 #[derive(Serialize, Deserialize)]
-pub struct Carried {
+pub struct CarriedSlice {
     pub version: u32,
     pub open: OpenSlice,
     /// The plan as it was on disk, for a clone in which it was never committed.
     pub plan: String,
 }
 
-impl Carried {
+impl CarriedSlice {
     pub const VERSION: u32 = 1;
 
     pub fn path(handoff: &str) -> String {
@@ -40,11 +40,11 @@ impl Carried {
 
 impl Handoff {
     /// Newest first.
-    pub fn all(view: View) -> Result<Vec<Self>> {
+    pub fn all(view: StoreView) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for (path, blob) in view.files_under(DIR)?.into_iter().filter(|(path, _)| path.ends_with(".md")) {
             let text = view.objects().text(blob)?;
-            let document = Document::read(&text);
+            let document = HandoffDocument::read(&text);
             let in_name = || path.split_once("SESSION-")?.1.get(..10)?.parse().ok();
             let at = document.key("generated_at").and_then(|at| at.parse().ok()).or_else(in_name);
             all.push(Self { path, text, document, at });
@@ -69,18 +69,18 @@ impl Handoff {
         stamped.or_else(|| own().next()).or_else(|| all.iter().find(|each| each.branch().is_none()))
     }
 
-    pub fn carried(&self, view: View) -> Result<Option<Carried>> {
-        let path = Carried::path(&self.path);
+    pub fn carried(&self, view: StoreView) -> Result<Option<CarriedSlice>> {
+        let path = CarriedSlice::path(&self.path);
         let Some(blob) = view.blob_at(&path)? else { return Ok(None) };
         let (text, damaged) = (view.objects().text(blob)?, || format!("{path} in the store is damaged"));
-        let Version { version } = serde_json::from_str(&text).doing(damaged)?;
-        refuse_newer(version, Carried::VERSION, &path)?;
+        let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
+        refuse_newer(version, CarriedSlice::VERSION, &path)?;
         serde_json::from_str(&text).map(Some).doing(damaged)
     }
 
     /// The store's history still has it.
     pub fn remove(&self, staged: &mut Staged) {
-        staged.extend([(Carried::path(&self.path), None), (self.path.clone(), None)]);
+        staged.extend([(CarriedSlice::path(&self.path), None), (self.path.clone(), None)]);
     }
 }
 

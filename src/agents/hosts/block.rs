@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Edit, like};
+use super::{FileEdit, like};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::{AcId, SliceId};
@@ -36,7 +36,7 @@ fn span(text: &str) -> Result<Option<Range<usize>>, String> {
     }
 }
 
-pub fn put(project: &Project, name: &str, unmarked: Unmarked) -> Result<Edit> {
+pub fn put(project: &Project, name: &str, unmarked: Unmarked) -> Result<FileEdit> {
     let (path, before, config) = (Path::new(name), project.read(name)?, &project.config);
     let body = include_str!("../../../hooks/agents/instructions.md")
         .replace("{{profile}}", config.profile.as_str())
@@ -56,19 +56,19 @@ pub fn put(project: &Project, name: &str, unmarked: Unmarked) -> Result<Edit> {
                 "`git cadence host install {} --add-block` appends one",
                 if name == "CLAUDE.md" { "claude" } else { "codex" }
             );
-            return Ok(Edit::kept(path, format!("it has no managed block; {how}")));
+            return Ok(FileEdit::kept(path, format!("it has no managed block; {how}")));
         }
-        Err(flaw) => return Ok(Edit::kept(path, flaw)),
+        Err(flaw) => return Ok(FileEdit::kept(path, flaw)),
     };
-    Ok(Edit::new(path, before.as_deref(), Some(after)))
+    Ok(FileEdit::new(path, before.as_deref(), Some(after)))
 }
 
-pub fn remove(root: &Path, name: &str) -> Result<Edit> {
+pub fn remove(root: &Path, name: &str) -> Result<FileEdit> {
     let (path, before) = (Path::new(name), files::read(&root.join(name))?);
     let text = before.as_deref().unwrap_or_default();
     let after = match span(text) {
         Ok(Some(_)) if root.join(name).is_symlink() => {
-            return Ok(Edit::kept(path, "it is a link, and another host may read the same block".into()));
+            return Ok(FileEdit::kept(path, "it is a link, and another host may read the same block".into()));
         }
         Ok(Some(span)) => {
             let end = like("\n", Some(text));
@@ -82,7 +82,7 @@ pub fn remove(root: &Path, name: &str) -> Result<Edit> {
             Some(format!("{above}{below}")).filter(|rest| !rest.trim().is_empty())
         }
         Ok(None) => before.clone(),
-        Err(flaw) => return Ok(Edit::kept(path, flaw)),
+        Err(flaw) => return Ok(FileEdit::kept(path, flaw)),
     };
-    Ok(Edit::new(path, before.as_deref(), after))
+    Ok(FileEdit::new(path, before.as_deref(), after))
 }

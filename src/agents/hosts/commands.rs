@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Edit, Host, Wiring, like};
+use super::{FileEdit, Host, HostSetup, like};
 use crate::base::error::Result;
 use crate::base::files;
 
@@ -27,7 +27,7 @@ enum Form {
 }
 
 /// With no `program`, the files are removed. One without our mark is the user's.
-pub fn edits(root: &Path, wiring: &Wiring, program: Option<&str>) -> Vec<Result<Edit>> {
+pub fn edits(root: &Path, wiring: &HostSetup, program: Option<&str>) -> Vec<Result<FileEdit>> {
     let mut places: Vec<(Form, PathBuf)> = match wiring.host {
         Host::Claude => vec![(Form::Command, ".claude/commands".into())],
         Host::Codex => vec![(Form::Skill, ".agents/skills".into())],
@@ -41,8 +41,8 @@ pub fn edits(root: &Path, wiring: &Wiring, program: Option<&str>) -> Vec<Result<
         };
         let path = dir.join(file);
         Ok(match files::read(&root.join(&path))?.as_deref() {
-            Some(text) if !text.contains(MARK) => Edit::kept(&path, format!("it lacks the line {MARK}")),
-            before => Edit::new(
+            Some(text) if !text.contains(MARK) => FileEdit::kept(&path, format!("it lacks the line {MARK}")),
+            before => FileEdit::new(
                 &path,
                 before,
                 program.map(|program| like(&render(form, name, template, program), before)),

@@ -43,38 +43,38 @@ impl Host {
 
 choice! {
     /// `Kept` is a file of the user's own, where ours would go.
-    Action { Create = "create", Update = "update", Remove = "remove", Unchanged = "unchanged", Kept = "kept" }
+    EditAction { Create = "create", Update = "update", Remove = "remove", Unchanged = "unchanged", Kept = "kept" }
 }
 
 #[derive(Serialize)]
-pub struct Edit {
+pub struct FileEdit {
     /// From the project's folder, or absolute.
     pub path: PathBuf,
-    pub action: Action,
+    pub action: EditAction,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip)]
     content: Option<String>,
 }
 
-impl Edit {
+impl FileEdit {
     /// `None` stands for no file.
     fn new(path: &Path, before: Option<&str>, after: Option<String>) -> Self {
         let action = match (before, after.as_deref()) {
-            (before, after) if before == after => Action::Unchanged,
-            (None, _) => Action::Create,
-            (_, None) => Action::Remove,
-            _ => Action::Update,
+            (before, after) if before == after => EditAction::Unchanged,
+            (None, _) => EditAction::Create,
+            (_, None) => EditAction::Remove,
+            _ => EditAction::Update,
         };
         Self { path: path.to_owned(), action, note: None, content: after }
     }
 
     fn kept(path: &Path, note: String) -> Self {
-        Self { path: path.to_owned(), action: Action::Kept, note: Some(note), content: None }
+        Self { path: path.to_owned(), action: EditAction::Kept, note: Some(note), content: None }
     }
 
     pub fn changes_anything(&self) -> bool {
-        !matches!(self.action, Action::Unchanged | Action::Kept)
+        !matches!(self.action, EditAction::Unchanged | EditAction::Kept)
     }
 
     pub fn apply(&self, root: &Path) -> Result<()> {
@@ -95,7 +95,7 @@ impl Edit {
 }
 
 /// How a host is wired.
-pub struct Wiring {
+pub struct HostSetup {
     pub host: Host,
     /// `None` leaves the hooks alone.
     pub settings: Option<PathBuf>,
@@ -108,7 +108,7 @@ pub struct Wiring {
     pub unmarked: Unmarked,
 }
 
-impl Wiring {
+impl HostSetup {
     pub fn usual(host: Host) -> Self {
         Self {
             host,
@@ -120,7 +120,7 @@ impl Wiring {
         }
     }
 
-    pub fn install(&self, project: &Project) -> Result<Vec<Edit>> {
+    pub fn install(&self, project: &Project) -> Result<Vec<FileEdit>> {
         let command = format!("{} host hook {}", self.hook_program, self.host);
         let hooks =
             self.settings.iter().map(|path| settings::hooks(&project.root, path, self.host, Some(&command)));
@@ -129,14 +129,14 @@ impl Wiring {
         hooks.chain(commands).chain([instructions(project, self.host, self.unmarked)]).collect()
     }
 
-    pub fn uninstall(&self, root: &Path) -> Result<Vec<Edit>> {
+    pub fn uninstall(&self, root: &Path) -> Result<Vec<FileEdit>> {
         let hooks = self.settings.iter().map(|path| settings::hooks(root, path, self.host, None));
         let commands = self.program.iter().flat_map(|_| commands::edits(root, self, None));
         hooks.chain(commands).chain([block::remove(root, self.host.instructions())]).collect()
     }
 }
 
-pub fn instructions(project: &Project, host: Host, unmarked: Unmarked) -> Result<Edit> {
+pub fn instructions(project: &Project, host: Host, unmarked: Unmarked) -> Result<FileEdit> {
     block::put(project, host.instructions(), unmarked)
 }
 
@@ -147,8 +147,8 @@ fn like(template: &str, before: Option<&str>) -> String {
 }
 
 /// The many command files take one line.
-pub fn show(out: &mut Text, edits: &[Edit], dry_run: bool) {
-    let folder = |edit: &Edit| {
+pub fn show(out: &mut Text, edits: &[FileEdit], dry_run: bool) {
+    let folder = |edit: &FileEdit| {
         let mut parts = edit.path.ancestors();
         let own = parts
             .find(|part| part.file_name().is_some_and(|name| name.to_string_lossy().starts_with("cadence-")));

@@ -4,14 +4,18 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{Edit, Host};
-use crate::base::error::{Doing, Error, Result};
+use super::{FileEdit, Host};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 
 type Object = Map<String, Value>;
 
 /// The error of `change` says what is wrong with the file. One that ends up empty is removed.
-fn revise(root: &Path, path: &Path, change: impl FnOnce(&mut Object) -> Result<(), String>) -> Result<Edit> {
+fn revise(
+    root: &Path,
+    path: &Path,
+    change: impl FnOnce(&mut Object) -> Result<(), String>,
+) -> Result<FileEdit> {
     let before = files::read(&root.join(path))?;
     let text = before.as_deref().unwrap_or_default();
     let refused = |error: Error| error.hint("nothing was written; mend the file, and run this again");
@@ -29,7 +33,7 @@ fn revise(root: &Path, path: &Path, change: impl FnOnce(&mut Object) -> Result<(
         true => None,
         false => Some(files::json_like(&new, text)?),
     };
-    Ok(Edit::new(path, before.as_deref(), after))
+    Ok(FileEdit::new(path, before.as_deref(), after))
 }
 
 /// Whether a hook's command calls this tool, CADENCE 1.65 or its forerunner.
@@ -58,7 +62,7 @@ fn strip(group: &mut Value) -> bool {
 }
 
 /// With no `command`, our entries are only taken out.
-pub fn hooks(root: &Path, path: &Path, host: Host, command: Option<&str>) -> Result<Edit> {
+pub fn hooks(root: &Path, path: &Path, host: Host, command: Option<&str>) -> Result<FileEdit> {
     let template = match host {
         Host::Claude => include_str!("../../../hooks/agents/claude.json"),
         Host::Codex => include_str!("../../../hooks/agents/codex.json"),
@@ -143,7 +147,7 @@ pub fn mcp_server() -> Value {
 }
 
 /// What the user added to our entry, such as `env`, stays.
-pub fn mcp(root: &Path) -> Result<Edit> {
+pub fn mcp(root: &Path) -> Result<FileEdit> {
     revise(root, Path::new(".mcp.json"), |file| {
         let servers = file
             .entry("mcpServers")

@@ -6,10 +6,10 @@ use super::invocation::Invocation;
 use crate::agents::hosts::patch::patched;
 use crate::base::files;
 use crate::base::pattern::pattern;
-use crate::proof::shell::{Step, joined};
+use crate::proof::shell::{ShellCommand, joined};
 
 /// Where the run took place.
-pub struct Site {
+pub struct SessionFolders {
     /// The project's folder there. With several, the run may have been in any.
     pub roots: Vec<PathBuf>,
     /// The agent's folder, from which its relative paths start.
@@ -19,7 +19,7 @@ pub struct Site {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Target {
+pub enum EditTarget {
     /// From the project's top.
     Within(String),
     Outside(String),
@@ -29,39 +29,39 @@ pub enum Target {
     Scratch,
 }
 
-impl Site {
+impl SessionFolders {
     /// `is_literal` is for a path that no shell expands.
-    pub fn place(&self, path: &str, is_literal: bool) -> Target {
+    pub fn place(&self, path: &str, is_literal: bool) -> EditTarget {
         if !is_literal && path.contains(['$', '`', '*', '?', '{']) {
             let is_scratch = pattern!(r"^(/tmp/[^/]*$|\$\{?TMPDIR)").is_match(path);
-            return if is_scratch { Target::Scratch } else { Target::Unknown };
+            return if is_scratch { EditTarget::Scratch } else { EditTarget::Unknown };
         }
         let whole =
             if path.starts_with('~') { path.into() } else { files::normalised(&self.start.join(path)) };
         if let Some(within) =
             self.roots.iter().filter_map(|root| files::relative(&whole, root)).min_by_key(String::len)
         {
-            return Target::Within(within);
+            return EditTarget::Within(within);
         }
         let shown = whole.to_string_lossy();
         let is_temporary = pattern!(r"^/((private/)?(tmp|var/folders)|var/tmp|dev)/").is_match(&shown);
         let is_the_hosts = pattern!(r"/\.claude/(plans|projects|todos)/").is_match(&shown);
         let is_beside = !Path::new(path).has_root() && !path.starts_with('~');
         if is_beside {
-            Target::Outside(shown.into())
+            EditTarget::Outside(shown.into())
         } else if is_the_hosts || is_temporary && (self.is_certain || !is_literal) {
-            Target::Scratch
+            EditTarget::Scratch
         } else if self.is_certain {
-            Target::Outside(shown.into())
+            EditTarget::Outside(shown.into())
         } else {
-            Target::Unknown
+            EditTarget::Unknown
         }
     }
 }
 
 /// The paths that a command is known to write, from the script's folder. `None` stands for files that
 /// it does not name. What any other program writes is not seen.
-pub fn written(step: &Step) -> Vec<Option<String>> {
+pub fn written(step: &ShellCommand) -> Vec<Option<String>> {
     let call = Invocation::of(step);
     let operands =
         || step.words.iter().skip(1).filter(|word| !word.starts_with('-')).cloned().collect::<Vec<_>>();

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::base::pattern::pattern;
 use crate::model::ruling::FORCE;
 use crate::proof::gates;
-use crate::proof::shell::{Script, Step};
+use crate::proof::shell::{Script, ShellCommand};
 
 /// A command with the many ways of spelling it taken out.
 pub struct Invocation {
@@ -16,7 +16,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn of(step: &Step) -> Self {
+    pub fn of(step: &ShellCommand) -> Self {
         let mut all: Vec<&str> = step.words.iter().skip(1).map(String::as_str).collect();
         all.insert(0, step.program());
         loop {
@@ -114,7 +114,7 @@ impl Invocation {
 }
 
 /// The ways in which a command goes around a gate or a git hook.
-pub fn bypasses(step: &Step) -> Vec<String> {
+pub fn bypasses(step: &ShellCommand) -> Vec<String> {
     let call = Invocation::of(step);
     let poses = pattern!("^(CADENCE_ACTOR=(?i:human)|CADENCE_PROMPTER_SCRIPT=|HUSKY=0|LEFTHOOK=0)");
     let mut found: Vec<String> = step.prelude.iter().filter(|word| poses.is_match(word)).cloned().collect();

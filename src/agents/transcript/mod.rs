@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::edits::Site;
+pub use self::edits::SessionFolders;
 use crate::agents::hosts::Host;
 use crate::proof::shell::Script;
 

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::graph::{Graph, arrows};
 use super::{
-    Assumption, Decision, Entry, Evidence, Id, Knowledge, KnowledgeStatus, Ledger, Milestone, Recommendation,
-    lapsed,
+    Assumption, Decision, EntryId, EvidenceEntry, Knowledge, KnowledgeStatus, Ledger, LedgerEntry, Milestone,
+    Recommendation, lapsed,
 };
 use crate::base::choice::choice;
 use crate::base::error::Result;
@@ -16,7 +16,7 @@ use crate::base::ids::{Phase, Slice};
 use crate::model::project::Project;
 
 choice! {
-    Flaw {
+    AuditFlaw {
         BrokenAssumptionLink = "broken-assumption-link",
         BrokenDecisionLink = "broken-decision-link",
         BrokenEvidenceLink = "broken-evidence-link",
@@ -34,8 +34,8 @@ choice! {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Finding {
-    pub kind: Flaw,
+pub struct AuditFinding {
+    pub kind: AuditFlaw,
     /// The ids that it is about.
     #[serde(flatten)]
     subjects: Value,
@@ -43,9 +43,9 @@ pub struct Finding {
 }
 
 /// Every entry of every ledger, as it is stored.
-pub struct Everything {
+pub struct AllEntries {
     pub recommendations: Vec<Recommendation>,
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<EvidenceEntry>,
     pub assumptions: Vec<Assumption>,
     pub decisions: Vec<Decision>,
     pub milestones: Vec<Milestone>,
@@ -54,11 +54,11 @@ pub struct Everything {
 
 impl Ledger<'_> {
     /// `None` when nothing was ever stored.
-    pub fn everything(&self) -> Result<Option<Everything>> {
+    pub fn everything(&self) -> Result<Option<AllEntries>> {
         if self.is_empty()? {
             return Ok(None);
         }
-        Ok(Some(Everything {
+        Ok(Some(AllEntries {
             recommendations: self.all()?,
             evidence: self.all()?,
             assumptions: self.all()?,
@@ -68,8 +68,8 @@ impl Ledger<'_> {
         }))
     }
 
-    /// In the order of [`Flaw`].
-    pub fn audit(&self, all: &Everything) -> Result<Vec<Finding>> {
+    /// In the order of [`AuditFlaw`].
+    pub fn audit(&self, all: &AllEntries) -> Result<Vec<AuditFinding>> {
         let mut found = Findings::default();
         found.links(all);
         found.relations(&all.recommendations);
@@ -78,7 +78,7 @@ impl Ledger<'_> {
             if !knows_phase(self.project, phase)? {
                 let subjects = json!({"recommendationId": each.id, "missingPhaseId": phase});
                 found.add(
-                    Flaw::StaleConvertedPhase,
+                    AuditFlaw::StaleConvertedPhase,
                     subjects,
                     format!("{} was converted to {phase}, which is nowhere to be found", each.id),
                 );
@@ -99,13 +99,13 @@ impl Ledger<'_> {
         for (id, at) in evidence.chain(notes).filter_map(|(id, expiry)| Some((id, lapsed(expiry, self.now)?)))
         {
             found.add(
-                Flaw::Expired,
+                AuditFlaw::Expired,
                 json!({"id": id, "expiresAt": at}),
                 format!("{id} expired on {}", at.at.date()),
             );
         }
         for (path, why) in self.damage() {
-            found.add(Flaw::UnreadableEntry, json!({"path": path}), why);
+            found.add(AuditFlaw::UnreadableEntry, json!({"path": path}), why);
         }
         found.0.sort_by_key(|finding| finding.kind);
         Ok(found.0)
@@ -126,24 +126,24 @@ pub fn knows_phase(project: &Project, name: &str) -> Result<bool> {
 }
 
 #[derive(Default)]
-struct Findings(Vec<Finding>);
+struct Findings(Vec<AuditFinding>);
 
-fn ids<E: Entry>(entries: &[E]) -> HashSet<&Id> {
-    entries.iter().map(Entry::id).collect()
+fn ids<E: LedgerEntry>(entries: &[E]) -> HashSet<&EntryId> {
+    entries.iter().map(LedgerEntry::id).collect()
 }
 
 impl Findings {
-    fn add(&mut self, kind: Flaw, subjects: Value, message: String) {
-        self.0.push(Finding { kind, subjects, message });
+    fn add(&mut self, kind: AuditFlaw, subjects: Value, message: String) {
+        self.0.push(AuditFinding { kind, subjects, message });
     }
 
     /// Reports each pair whose second id is not among `known`. `names` are the pair's JSON fields.
     fn dangling<'a>(
         &mut self,
-        kind: Flaw,
+        kind: AuditFlaw,
         names: [&str; 2],
-        pairs: impl Iterator<Item = (&'a Id, &'a Id)>,
-        known: &HashSet<&Id>,
+        pairs: impl Iterator<Item = (&'a EntryId, &'a EntryId)>,
+        known: &HashSet<&EntryId>,
     ) {
         for (from, to) in pairs.filter(|(_, to)| !known.contains(to)) {
             self.add(
@@ -154,54 +154,59 @@ impl Findings {
         }
     }
 
-    fn links(&mut self, all: &Everything) {
+    fn links(&mut self, all: &AllEntries) {
         let (recommendations, decisions) = (ids(&all.recommendations), ids(&all.decisions));
-        let listed = |of: fn(&Recommendation) -> &Vec<Id>| {
+        let listed = |of: fn(&Recommendation) -> &Vec<EntryId>| {
             all.recommendations.iter().flat_map(move |each| of(each).iter().map(|id| (&each.id, id)))
         };
         self.dangling(
-            Flaw::BrokenAssumptionLink,
+            AuditFlaw::BrokenAssumptionLink,
             ["recId", "assumptionId"],
             listed(|each| &each.assumption_ids),
             &ids(&all.assumptions),
         );
         self.dangling(
-            Flaw::BrokenDecisionLink,
+            AuditFlaw::BrokenDecisionLink,
             ["recId", "decisionId"],
             listed(|each| &each.decision_ids),
             &decisions,
         );
         self.dangling(
-            Flaw::BrokenEvidenceLink,
+            AuditFlaw::BrokenEvidenceLink,
             ["recId", "evidenceId"],
             listed(|each| &each.evidence_ids),
             &ids(&all.evidence),
         );
 
         let assumed = all.assumptions.iter().map(|each| (&each.id, &each.recommendation_id));
-        self.dangling(Flaw::OrphanAssumption, ["assumptionId", "missingRecId"], assumed, &recommendations);
+        self.dangling(
+            AuditFlaw::OrphanAssumption,
+            ["assumptionId", "missingRecId"],
+            assumed,
+            &recommendations,
+        );
         let decided =
             all.decisions.iter().filter_map(|each| Some((&each.id, each.recommendation_id.as_ref()?)));
-        self.dangling(Flaw::OrphanDecision, ["decisionId", "missingRecId"], decided, &recommendations);
+        self.dangling(AuditFlaw::OrphanDecision, ["decisionId", "missingRecId"], decided, &recommendations);
         let shown = all.evidence.iter().map(|each| (&each.id, &each.recommendation_id));
-        self.dangling(Flaw::OrphanEvidence, ["evidenceId", "missingRecId"], shown, &recommendations);
+        self.dangling(AuditFlaw::OrphanEvidence, ["evidenceId", "missingRecId"], shown, &recommendations);
         let replaced = all.decisions.iter().filter_map(|each| Some((&each.id, each.superseded_by.as_ref()?)));
-        self.dangling(Flaw::StaleSupersededBy, ["decisionId", "missingTargetId"], replaced, &decisions);
+        self.dangling(AuditFlaw::StaleSupersededBy, ["decisionId", "missingTargetId"], replaced, &decisions);
         let members =
             all.milestones.iter().flat_map(|each| each.recommendation_ids.iter().map(|id| (&each.id, id)));
-        self.dangling(Flaw::OrphanMilestone, ["milestoneId", "missingRecId"], members, &recommendations);
+        self.dangling(AuditFlaw::OrphanMilestone, ["milestoneId", "missingRecId"], members, &recommendations);
     }
 
     /// Two clones can each add one half of a cycle.
     fn relations(&mut self, all: &[Recommendation]) {
         let related = all.iter().flat_map(|each| each.relations().map(|(_, id)| (&each.id, id)));
-        self.dangling(Flaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));
+        self.dangling(AuditFlaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));
         let (graph, mut named) = (Graph::of(all), BTreeSet::new());
         for edge in graph.tangled() {
             if !named.contains(edge.0) {
                 let cycle = graph.cycle(edge);
                 self.add(
-                    Flaw::RelationCycle,
+                    AuditFlaw::RelationCycle,
                     json!({"ids": cycle}),
                     format!("each waits for the next: {}", arrows(&cycle)),
                 );

@@ -1,12 +1,12 @@
 //! Where each recommendation stands in the plan of work.
 
 use super::graph::Graph;
-use super::{Ledger, Readiness, Recommendation, Status};
+use super::{Ledger, Readiness, Recommendation, RecommendationStatus};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 
 choice! {
-    Column {
+    BacklogColumn {
         Ready = "ready",
         Blocked = "blocked",
         Underway = "underway",
@@ -29,19 +29,19 @@ impl Ledger<'_> {
 
 impl<'a> Graph<'a> {
     /// `None` for what is archived or rejected.
-    pub fn column(&self, each: &'a Recommendation) -> Option<Column> {
+    pub fn column(&self, each: &'a Recommendation) -> Option<BacklogColumn> {
         Some(match each.status {
             _ if !each.is_live() => return None,
-            Status::Rejected => return None,
-            _ if each.is_done() => Column::Done,
-            Status::SettlePending => Column::Settled,
-            Status::Converted => Column::Underway,
-            _ if each.needs_attention() => Column::NeedsAttention,
-            Status::Deferred => Column::Parked,
+            RecommendationStatus::Rejected => return None,
+            _ if each.is_done() => BacklogColumn::Done,
+            RecommendationStatus::SettlePending => BacklogColumn::Settled,
+            RecommendationStatus::Converted => BacklogColumn::Underway,
+            _ if each.needs_attention() => BacklogColumn::NeedsAttention,
+            RecommendationStatus::Deferred => BacklogColumn::Parked,
             _ if each.readiness == Readiness::Blocked || !self.blockers(&each.id).is_empty() => {
-                Column::Blocked
+                BacklogColumn::Blocked
             }
-            _ => Column::Ready,
+            _ => BacklogColumn::Ready,
         })
     }
 }

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use crate::base::files;
 use crate::storage::git::Oid;
 
-pub struct Cache {
+pub struct LedgerCache {
     path: PathBuf,
     /// For each blob, a line with its id and its length, and then its bytes.
     bytes: Vec<u8>,
 }
 
-impl Cache {
+impl LedgerCache {
     /// Fewer blobs than this are read sooner than the file is written.
     const WORTH_KEEPING: usize = 48;
 

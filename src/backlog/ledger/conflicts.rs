@@ -3,14 +3,14 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Fields, Kind, Ledger};
+use super::{Fields, Ledger, LedgerKind};
 use crate::base::error::Result;
 use crate::storage::store::merge::entry::{CONFLICTS, STATUS};
 
 #[derive(Serialize)]
-pub struct Conflict {
+pub struct FieldConflict {
     pub id: String,
-    pub kind: Kind,
+    pub kind: LedgerKind,
     /// Dotted, where it is nested.
     pub field: String,
     /// Each write is the fields that it set. This one is what readers see.
@@ -19,17 +19,19 @@ pub struct Conflict {
 }
 
 impl Ledger<'_> {
-    pub fn conflicts(&self) -> Result<Vec<Conflict>> {
+    pub fn conflicts(&self) -> Result<Vec<FieldConflict>> {
         let mut found = Vec::new();
-        for &kind in Kind::ALL {
-            found.extend(self.read::<Fields>(kind)?.iter().flat_map(|entry| Conflict::all_in(kind, entry)));
+        for &kind in LedgerKind::ALL {
+            found.extend(
+                self.read::<Fields>(kind)?.iter().flat_map(|entry| FieldConflict::all_in(kind, entry)),
+            );
         }
         Ok(found)
     }
 }
 
-impl Conflict {
-    pub fn all_in(kind: Kind, entry: &Fields) -> Vec<Self> {
+impl FieldConflict {
+    pub fn all_in(kind: LedgerKind, entry: &Fields) -> Vec<Self> {
         let contested = entry.get(CONFLICTS).and_then(Value::as_object).into_iter().flatten();
         let conflict = |(field, rivals): (&String, &Value)| {
             let (parents, names) = place(field);

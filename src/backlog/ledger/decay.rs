@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Assumption, AssumptionStatus, Decay, Decision, DecisionStatus, Id, Ledger, Recommendation};
+use super::{Assumption, AssumptionStatus, Decay, Decision, DecisionStatus, EntryId, Ledger, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::list;
 
 /// For each recommendation, the rejected assumptions and then the rescinded decisions under it.
-pub struct Doubts(BTreeMap<Id, Vec<(Decay, Id)>>);
+pub struct Doubts(BTreeMap<EntryId, Vec<(Decay, EntryId)>>);
 
 impl Doubts {
-    pub fn of(&self, id: &Id) -> impl Iterator<Item = &(Decay, Id)> {
+    pub fn of(&self, id: &EntryId) -> impl Iterator<Item = &(Decay, EntryId)> {
         self.0.get(id).into_iter().flatten()
     }
 }
@@ -62,8 +62,8 @@ impl Ledger<'_> {
             return Some((Decay::Superseded, format!("it duplicates {}", list(&of.duplicates))));
         }
         if let Some((state, id)) = doubts.of(&of.id).find(|(_, id)| !of.revalidated.contains(id)) {
-            let fate = if *state == Decay::Contradicted { "rejected" } else { "rescinded" };
-            return Some((*state, format!("{id} was {fate}")));
+            let outcome = if *state == Decay::Contradicted { "rejected" } else { "rescinded" };
+            return Some((*state, format!("{id} was {outcome}")));
         }
         let (limits, days) = (&self.project.config.recommendations, self.now.day() - of.updated_at.at.day());
         let ages = [(limits.stale_after_days, Decay::Stale), (limits.aging_after_days, Decay::Aging)];

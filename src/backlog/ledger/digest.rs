@@ -2,32 +2,32 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::backlog::Column;
+use super::backlog::BacklogColumn;
 use super::graph::Graph;
-use super::{Id, Ledger, Milestone, MilestoneStatus, Status};
+use super::{EntryId, Ledger, Milestone, MilestoneStatus, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::report::abridged;
 use crate::model::project::Project;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Digest {
+pub struct BacklogDigest {
     /// The best member that can start, of a milestone that was accepted or exported, and that milestone.
-    pub member: Option<(Pick, Id)>,
+    pub member: Option<(DigestItem, EntryId)>,
     /// The best one that can start and has yet to be accepted and made ready.
-    pub unshaped: Option<Pick>,
+    pub unshaped: Option<DigestItem>,
     /// The best one that can start, and is ready and in no such milestone.
-    pub shaped: Option<Pick>,
+    pub shaped: Option<DigestItem>,
     pub settle_pending: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Pick {
-    pub id: Id,
+pub struct DigestItem {
+    pub id: EntryId,
     pub title: String,
 }
 
-impl Digest {
+impl BacklogDigest {
     pub fn of(project: &Project) -> Result<Self> {
         let ledger = Ledger::open(project)?;
         if ledger.is_empty()? {
@@ -46,17 +46,19 @@ impl Digest {
         let (all, mut milestones) = (ledger.recommendations()?, ledger.all::<Milestone>()?);
         milestones
             .retain(|each| matches!(each.status, MilestoneStatus::Accepted | MilestoneStatus::Exported));
-        let settle_pending =
-            all.iter().filter(|each| each.is_live() && each.status == Status::SettlePending).count();
+        let settle_pending = all
+            .iter()
+            .filter(|each| each.is_live() && each.status == RecommendationStatus::SettlePending)
+            .count();
         let (graph, mut digest) = (Graph::of(&all), Self { settle_pending, ..Self::default() });
         for each in ledger
             .rank(&all)?
             .ranked
             .iter()
             .map(|each| each.of)
-            .filter(|each| graph.column(each) == Some(Column::Ready))
+            .filter(|each| graph.column(each) == Some(BacklogColumn::Ready))
         {
-            let pick = || Pick { id: each.id.clone(), title: abridged(&each.title, 80) };
+            let pick = || DigestItem { id: each.id.clone(), title: abridged(&each.title, 80) };
             match milestones.iter().find(|milestone| milestone.recommendation_ids.contains(&each.id)) {
                 Some(milestone) => _ = digest.member.get_or_insert_with(|| (pick(), milestone.id.clone())),
                 None if each.is_shaped() => _ = digest.shaped.get_or_insert_with(pick),

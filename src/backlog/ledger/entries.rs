@@ -1,10 +1,10 @@
 //! The entries that stand around recommendations: evidence, assumptions, decisions, knowledge and waivers.
 
 use super::moves::lifecycle;
-use super::{Id, entry, stored};
+use super::{EntryId, entry, stored};
 use crate::base::actor::Actor;
 use crate::base::choice::choice;
-use crate::base::time::{Time, Written};
+use crate::base::time::{Time, VerbatimTime};
 
 choice! { EvidenceKind { File = "file", Command = "command", Artifact = "cadence-artifact", Note = "note" } }
 choice! { AssumptionStatus { Open = "open", Validated = "validated", Rejected = "rejected" } }
@@ -12,64 +12,64 @@ choice! { DecisionStatus { Active = "active", Superseded = "superseded", Rescind
 choice! { KnowledgeStatus { Active = "active", Retired = "retired" } }
 
 stored! {
-    Evidence {
-        id: Id,
-        recommendation_id: Id,
+    EvidenceEntry {
+        id: EntryId,
+        recommendation_id: EntryId,
         kind: EvidenceKind,
         summary: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         path: Option<String>,
-        created_at: Written,
+        created_at: VerbatimTime,
         #[serde(skip_serializing_if = "Option::is_none")]
-        expires_at: Option<Written>,
+        expires_at: Option<VerbatimTime>,
     }
 
     Assumption {
-        id: Id,
-        recommendation_id: Id,
+        id: EntryId,
+        recommendation_id: EntryId,
         text: String,
         status: AssumptionStatus,
-        created_at: Written,
+        created_at: VerbatimTime,
     }
 
     Decision {
-        id: Id,
+        id: EntryId,
         #[serde(skip_serializing_if = "Option::is_none")]
-        recommendation_id: Option<Id>,
+        recommendation_id: Option<EntryId>,
         title: String,
         rationale: String,
         #[serde(default = "active")]
         status: DecisionStatus,
-        decided_at: Written,
+        decided_at: VerbatimTime,
         #[serde(skip_serializing_if = "Option::is_none")]
-        superseded_by: Option<Id>,
+        superseded_by: Option<EntryId>,
         /// Derived: the decisions whose `superseded_by` names this one.
         #[serde(default)]
-        supersedes: Vec<Id>,
+        supersedes: Vec<EntryId>,
     }
 
     /// A lasting note about some paths.
     Knowledge {
-        id: Id,
+        id: EntryId,
         title: String,
         text: String,
         paths: Vec<String>,
         status: KnowledgeStatus,
-        created_at: Written,
-        updated_at: Written,
+        created_at: VerbatimTime,
+        updated_at: VerbatimTime,
         #[serde(skip_serializing_if = "Option::is_none")]
-        expires_at: Option<Written>,
+        expires_at: Option<VerbatimTime>,
     }
 
     /// Lets a reviewer's finding stand for a time. It has the finding's id.
-    Waiver {
-        id: Id,
+    WaiverEntry {
+        id: EntryId,
         finding: String,
         reason: String,
         by: Actor,
-        created_at: Written,
-        updated_at: Written,
-        expires_at: Written,
+        created_at: VerbatimTime,
+        updated_at: VerbatimTime,
+        expires_at: VerbatimTime,
     }
 }
 
@@ -77,11 +77,11 @@ fn active() -> DecisionStatus {
     DecisionStatus::Active
 }
 
-entry!(Evidence in Evidence, titled summary, created created_at);
+entry!(EvidenceEntry in Evidence, titled summary, created created_at);
 entry!(Assumption in Assumptions, titled text, created created_at);
 entry!(Decision in Decisions, titled title, created decided_at);
 entry!(Knowledge in Knowledge, titled title, created created_at, updated updated_at);
-entry!(Waiver in Waivers, titled finding, created created_at, updated updated_at);
+entry!(WaiverEntry in Waivers, titled finding, created created_at, updated updated_at);
 
 lifecycle!(Assumption, AssumptionStatus {
     VALIDATE "validate": Open => Validated,
@@ -101,12 +101,12 @@ lifecycle!(Knowledge, KnowledgeStatus {
 });
 
 /// The expiry, if its day has come.
-pub fn lapsed(expiry: &Option<Written>, now: Time) -> Option<&Written> {
+pub fn lapsed(expiry: &Option<VerbatimTime>, now: Time) -> Option<&VerbatimTime> {
     expiry.as_ref().filter(|expiry| expiry.at.day() <= now.day())
 }
 
 impl Decision {
-    pub fn new(id: Id, title: String, rationale: String, decided_at: Written) -> Self {
+    pub fn new(id: EntryId, title: String, rationale: String, decided_at: VerbatimTime) -> Self {
         let (recommendation_id, superseded_by, supersedes, unknown) = Default::default();
         Self {
             id,
@@ -122,7 +122,7 @@ impl Decision {
     }
 }
 
-impl Evidence {
+impl EvidenceEntry {
     /// How the summary of evidence from `retro feedback` starts.
     pub const FRICTION: &str = "[retro-friction:";
 }

@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 
-use super::{Id, Recommendation, Status};
+use super::{EntryId, Recommendation, RecommendationStatus};
 use crate::base::choice::choice;
 
 choice! { Relation { DependsOn = "depends-on", Blocks = "blocks", PartOf = "part-of", Duplicates = "duplicates" } }
 
 impl Recommendation {
     /// `blocks` is stored on the other entry, as `depends-on`.
-    pub fn relations(&self) -> impl Iterator<Item = (Relation, &Id)> {
+    pub fn relations(&self) -> impl Iterator<Item = (Relation, &EntryId)> {
         [
             (Relation::DependsOn, &self.depends_on),
             (Relation::PartOf, &self.part_of),
@@ -22,7 +22,7 @@ impl Recommendation {
         .flat_map(|(relation, ids)| ids.iter().map(move |id| (relation, id)))
     }
 
-    pub fn related(&mut self, relation: Relation) -> &mut Vec<Id> {
+    pub fn related(&mut self, relation: Relation) -> &mut Vec<EntryId> {
         match relation {
             Relation::DependsOn | Relation::Blocks => &mut self.depends_on,
             Relation::PartOf => &mut self.part_of,
@@ -34,10 +34,10 @@ impl Recommendation {
 /// An entry waits for what it depends on, for what its wholes depend on, and for its own parts. A
 /// duplicate waits for its original.
 pub struct Graph<'a> {
-    by_id: HashMap<&'a Id, &'a Recommendation>,
-    waits: DiGraphMap<&'a Id, Relation>,
+    by_id: HashMap<&'a EntryId, &'a Recommendation>,
+    waits: DiGraphMap<&'a EntryId, Relation>,
     /// The whole from which a part has one of those edges.
-    through: HashMap<(&'a Id, &'a Id), &'a Id>,
+    through: HashMap<(&'a EntryId, &'a EntryId), &'a EntryId>,
 }
 
 impl<'a> Graph<'a> {
@@ -67,7 +67,7 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    pub fn get(&self, id: &Id) -> Option<&'a Recommendation> {
+    pub fn get(&self, id: &EntryId) -> Option<&'a Recommendation> {
         self.by_id.get(id).copied()
     }
 
@@ -75,7 +75,7 @@ impl<'a> Graph<'a> {
     fn reached(
         &self,
         from: &'a Recommendation,
-        next: fn(&Recommendation) -> &Vec<Id>,
+        next: fn(&Recommendation) -> &Vec<EntryId>,
     ) -> Vec<&'a Recommendation> {
         let (mut found, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), Vec::from_iter(next(from)));
         while let Some(id) = pending.pop() {
@@ -89,19 +89,19 @@ impl<'a> Graph<'a> {
 
     /// What still stands in an entry's way. A part that was dropped does not. A dependency that was
     /// dropped does, until somebody decides that it is not needed.
-    pub fn blockers(&self, id: &'a Id) -> Vec<&'a Id> {
-        let stands = |(_, other, relation): &(&Id, &Id, &Relation)| {
+    pub fn blockers(&self, id: &'a EntryId) -> Vec<&'a EntryId> {
+        let stands = |(_, other, relation): &(&EntryId, &EntryId, &Relation)| {
             let Some(other) = self.get(other) else { return true };
             let is_done = other.is_done()
                 || self.reached(other, |each| &each.duplicates).iter().any(|each| each.is_done());
-            let is_dropped = !other.is_live() || other.status == Status::Rejected;
+            let is_dropped = !other.is_live() || other.status == RecommendationStatus::Rejected;
             !(is_done || is_dropped && **relation == Relation::PartOf)
         };
         self.waits.edges(id).filter(stands).map(|(_, other, _)| other).collect()
     }
 
     /// The edges that lie on a cycle.
-    pub fn tangled(&self) -> BTreeSet<(&'a Id, &'a Id)> {
+    pub fn tangled(&self) -> BTreeSet<(&'a EntryId, &'a EntryId)> {
         let groups = kosaraju_scc(&self.waits).into_iter().enumerate();
         let group: HashMap<_, _> =
             groups.flat_map(|(number, ids)| ids.into_iter().map(move |id| (id, number))).collect();
@@ -113,7 +113,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The shortest cycle through such an edge. It ends with its first id.
-    pub fn cycle(&self, (from, to): (&'a Id, &'a Id)) -> Vec<&'a Id> {
+    pub fn cycle(&self, (from, to): (&'a EntryId, &'a EntryId)) -> Vec<&'a EntryId> {
         let back = astar(&self.waits, to, |id| id == from, |_| 1, |_| 0).map(|(_, path)| path);
         let mut cycle = vec![from];
         for next in back.unwrap_or_default() {
@@ -129,6 +129,6 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn arrows(cycle: &[&Id]) -> String {
+pub fn arrows(cycle: &[&EntryId]) -> String {
     cycle.iter().map(|id| id.0.as_str()).collect::<Vec<_>>().join(" -> ")
 }

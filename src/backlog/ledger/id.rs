@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 /// An entry's id. One that was imported can be any text. Prose cites ids, so none ever changes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Id(pub String);
+pub struct EntryId(pub String);
 
-impl Id {
+impl EntryId {
     /// The next id after `stem`, such as `rec-20261225-`, given the names that its month has. Its four
     /// random characters keep it apart from what another clone makes meanwhile.
     pub(super) fn mint<'a>(stem: &str, taken: impl Iterator<Item = &'a str>) -> Self {
@@ -23,7 +23,7 @@ impl Id {
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for EntryId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&self.0)
     }

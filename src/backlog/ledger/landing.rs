@@ -5,15 +5,15 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Id, Ledger, Recommendation, Revision, Status, revise};
+use super::{EntryId, Ledger, Recommendation, RecommendationStatus, Revision, revise};
 use crate::backlog::tickets;
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
 use crate::base::report::list;
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::record::{Attempt, Outcome, Record, stamp_in};
+use crate::model::record::{Record, RecordBuilder, RecordOutcome, stamp_in};
 use crate::storage::git::Oid;
 
 impl Revision<'_> {
@@ -21,10 +21,11 @@ impl Revision<'_> {
     fn following(&self, slice: &Slice) -> Result<Vec<Recommendation>> {
         let (mut all, phase) = (self.all::<Recommendation>()?, Some(slice.phase.to_string()));
         all.retain(|each| {
-            let settled_here = each.status == Status::SettlePending && each.settled_slice == Some(slice.id);
+            let settled_here =
+                each.status == RecommendationStatus::SettlePending && each.settled_slice == Some(slice.id);
             each.is_live()
                 && each.converted_to_phase_id == phase
-                && (each.status == Status::Converted || settled_here)
+                && (each.status == RecommendationStatus::Converted || settled_here)
         });
         Ok(all)
     }
@@ -38,7 +39,7 @@ impl Revision<'_> {
         let mut moved = self.following(slice)?;
         for each in &mut moved {
             (each.status, each.settled_slice, each.settled_record) =
-                (Status::SettlePending, Some(slice.id), Some(record));
+                (RecommendationStatus::SettlePending, Some(slice.id), Some(record));
             if let Some(reference) = shipped_as {
                 self.ship(each, reference, &self.time());
             }
@@ -56,7 +57,7 @@ impl Revision<'_> {
         self.mark_landed(&mut moved)?;
         moved.retain(|each| !each.landed && !phase_goes_on);
         for each in &mut moved {
-            (each.status, each.converted_to_phase_id) = (Status::Accepted, None);
+            (each.status, each.converted_to_phase_id) = (RecommendationStatus::Accepted, None);
             (each.settled_slice, each.settled_record) = (None, None);
             self.put(each)?;
         }
@@ -71,15 +72,16 @@ impl Revision<'_> {
             .into_iter()
             .filter(|each| each.settled_record.is_none_or(|own| Some(own) == reopens))
         {
-            (each.status, each.converted_to_phase_id) = (Status::Converted, Some(to.phase.to_string()));
+            (each.status, each.converted_to_phase_id) =
+                (RecommendationStatus::Converted, Some(to.phase.to_string()));
             (each.settled_slice, each.settled_record) = (None, None);
             self.put(&mut each)?;
         }
         Ok(())
     }
 
-    fn ship(&self, each: &mut Recommendation, reference: &str, at: &Written) {
-        (each.status, each.shipped_ref) = (Status::Shipped, Some(reference.to_owned()));
+    fn ship(&self, each: &mut Recommendation, reference: &str, at: &VerbatimTime) {
+        (each.status, each.shipped_ref) = (RecommendationStatus::Shipped, Some(reference.to_owned()));
         if self.project.config.recommendations.auto_archive {
             each.archive_if_final(at);
         }
@@ -88,13 +90,13 @@ impl Revision<'_> {
 
 #[derive(Debug, Serialize)]
 pub struct Shipped {
-    pub id: Id,
+    pub id: EntryId,
     pub commit: Oid,
 }
 
 impl Ledger<'_> {
     pub(super) fn mark_landed(&self, recommendations: &mut [Recommendation]) -> Result<()> {
-        let is_pending = |each: &Recommendation| each.status == Status::SettlePending;
+        let is_pending = |each: &Recommendation| each.status == RecommendationStatus::SettlePending;
         if !recommendations.iter().any(is_pending) {
             return Ok(());
         }
@@ -135,7 +137,7 @@ impl Ledger<'_> {
         for each in self
             .all::<Recommendation>()?
             .into_iter()
-            .filter(|each| each.is_live() && each.status == Status::SettlePending)
+            .filter(|each| each.is_live() && each.status == RecommendationStatus::SettlePending)
         {
             let Some(plan) = self.stamped_plan(&each, tip)? else { continue };
             for commit in repo.commits_touching(None, tip, &plan)?.into_iter().rev() {
@@ -154,7 +156,7 @@ pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
     revise(project, |revision| {
         let mut shipped = Vec::new();
         for (mut each, commit) in revision.shippable()? {
-            let at = Written::from(project.repo.commit_time(commit)?).max(each.updated_at.clone());
+            let at = VerbatimTime::from(project.repo.commit_time(commit)?).max(each.updated_at.clone());
             revision.ship(&mut each, &commit.to_string(), &at);
             each.updated_at = at;
             revision.put_untouched(&mut each)?;
@@ -168,40 +170,40 @@ pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
 /// Commits a record, and in the same commit moves the recommendations and the ticket that wait on its slice.
 pub fn commit_with_record(
     project: &Project,
-    attempt: Attempt,
+    attempt: RecordBuilder,
     shipped_as: Option<&str>,
-) -> Result<(Record, Vec<Moved>)> {
+) -> Result<(Record, Vec<MovedRecommendation>)> {
     let (slice, outcome, mut moved) = (attempt.proof.slice.clone(), attempt.proof.outcome, Vec::new());
     let all_pass = attempt.summary.ac_results.iter().all(|result| result.pass);
     let (findings, mut routed) = (attempt.open_findings(), Vec::new());
-    let ticket = attempt.ticket().filter(|_| outcome == Outcome::Settled && all_pass);
+    let ticket = attempt.ticket().filter(|_| outcome == RecordOutcome::Settled && all_pass);
     let record = attempt.commit(project, &mut |view, record| {
         let mut revision = Revision::new(Ledger::at(project, view)?);
         moved = match outcome {
-            Outcome::Settled if all_pass => revision.settle(&slice, record, shipped_as)?,
-            Outcome::Abandoned => revision.abandon(&slice)?,
+            RecordOutcome::Settled if all_pass => revision.settle(&slice, record, shipped_as)?,
+            RecordOutcome::Abandoned => revision.abandon(&slice)?,
             _ => Vec::new(),
         };
         routed = revision.route(&slice, record, &findings)?;
-        if outcome != Outcome::Refused {
+        if outcome != RecordOutcome::Refused {
             revision.staged.extend(tickets::landing::staged(project, view, &slice, ticket.as_deref())?);
         }
         Ok(revision.staged)
     })?;
-    let told = |each: Recommendation, added| Moved { id: each.id, status: each.status, added };
+    let told = |each: Recommendation, added| MovedRecommendation { id: each.id, status: each.status, added };
     let routed = routed.into_iter().map(|each| told(each, true));
     Ok((record, moved.into_iter().map(|each| told(each, false)).chain(routed).collect()))
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Moved {
-    id: Id,
-    status: Status,
+pub struct MovedRecommendation {
+    id: EntryId,
+    status: RecommendationStatus,
     /// It is new, and stands for a finding.
     pub added: bool,
 }
 
-impl fmt::Display for Moved {
+impl fmt::Display for MovedRecommendation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.added {
             true => write!(f, "{} keeps an open finding in the backlog.", self.id),

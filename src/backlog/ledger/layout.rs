@@ -2,11 +2,11 @@
 
 use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 
 choice! {
     /// A ledger. Its name is its folder in the store.
-    Kind {
+    LedgerKind {
         Recommendations = "recommendations",
         Evidence = "evidence",
         Assumptions = "assumptions",
@@ -17,7 +17,7 @@ choice! {
     }
 }
 
-impl Kind {
+impl LedgerKind {
     pub fn folder(self) -> String {
         format!("ledger/{self}")
     }
@@ -59,12 +59,12 @@ impl Kind {
     }
 }
 
-pub fn path(kind: Kind, id: &str) -> String {
+pub fn path(kind: LedgerKind, id: &str) -> String {
     format!("{}/{}.json", month_folder(kind, id), escape(id))
 }
 
 /// The folder of every id that holds the same date, so that an add rewrites one small tree.
-pub(super) fn month_folder(kind: Kind, id: &str) -> String {
+pub(super) fn month_folder(kind: LedgerKind, id: &str) -> String {
     let date = id.split('-').find(|part| part.len() == 8 && part.bytes().all(|byte| byte.is_ascii_digit()));
     format!("{}/{}", kind.folder(), date.map_or("undated", |date| &date[..6]))
 }
@@ -82,7 +82,7 @@ pub fn escape(id: &str) -> String {
 }
 
 /// Every file of a ledger, by its path in the store, exactly as it is stored.
-pub fn raw(view: View, kind: Kind) -> Result<Vec<(String, Vec<u8>)>> {
+pub fn raw(view: StoreView, kind: LedgerKind) -> Result<Vec<(String, Vec<u8>)>> {
     let files = view.files_under(&kind.folder())?.into_iter().filter(|(path, _)| path.ends_with(".json"));
     files.map(|(path, blob)| Ok((path, view.objects().blob(blob)?))).collect()
 }
@@ -98,7 +98,7 @@ mod tests {
             ("mil-rec-rec-20260808-003", "202608/mil-rec-rec-20260808-003.json"),
             ("../é 1%", "undated/%2E%2E%2F%C3%A9%201%25.json"),
         ] {
-            assert_eq!(path(Kind::Decisions, id), format!("ledger/decisions/{expected}"));
+            assert_eq!(path(LedgerKind::Decisions, id), format!("ledger/decisions/{expected}"));
         }
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::moves::lifecycle;
 use super::premortem::PreMortem;
-use super::{Fields, Id, Recommendation, entry, stored};
+use super::{EntryId, Fields, Recommendation, entry, stored};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::slug;
 use crate::base::report::{count, list};
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 
 choice! {
     MilestoneStatus {
@@ -23,21 +23,21 @@ choice! {
 
 stored! {
     Milestone {
-        id: Id,
+        id: EntryId,
         name: String,
         objective: String,
         status: MilestoneStatus,
-        recommendation_ids: Vec<Id>,
+        recommendation_ids: Vec<EntryId>,
         pre_mortem: PreMortem,
         #[serde(default)]
         export_targets: Vec<ExportTarget>,
-        created_at: Written,
-        updated_at: Written,
+        created_at: VerbatimTime,
+        updated_at: VerbatimTime,
         #[serde(skip_serializing_if = "Option::is_none")]
         closed_ref: Option<String>,
     }
 
-    ExportTarget { backend: String, artifact_path: String, exported_at: Written }
+    ExportTarget { backend: String, artifact_path: String, exported_at: VerbatimTime }
 }
 
 entry!(Milestone in Milestones, titled name, created created_at, updated updated_at);
@@ -92,7 +92,7 @@ pub fn propose(recommendations: &[Recommendation], existing: &[Milestone]) -> Ve
         let is_taken =
             |id: &String| kept().any(|each| each.id.0 == *id) || id != stem && groups.contains_key(id);
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-        let id = Id(names.find(|id| !is_taken(id)).unwrap_or_default());
+        let id = EntryId(names.find(|id| !is_taken(id)).unwrap_or_default());
         let before = existing.iter().find(|each| each.id == id);
         proposed.extend(gather(id, members, before));
     }
@@ -103,7 +103,7 @@ fn group_of(each: &Recommendation) -> Option<&str> {
     each.suggested_milestone_id.as_deref().filter(|name| !slug(name).is_empty())
 }
 
-fn gather(id: Id, members: &[&Recommendation], before: Option<&Milestone>) -> Option<Milestone> {
+fn gather(id: EntryId, members: &[&Recommendation], before: Option<&Milestone>) -> Option<Milestone> {
     let first = members.first()?;
     let (name, objective) = match group_of(first) {
         None => (first.title.clone(), first.summary.clone()),

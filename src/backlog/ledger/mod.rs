@@ -23,31 +23,31 @@ pub mod score;
 pub mod waves;
 
 pub use entries::*;
-pub use id::Id;
-pub use layout::{Kind, path, raw};
+pub use id::EntryId;
+pub use layout::{LedgerKind, path, raw};
 pub use milestone::{Milestone, MilestoneStatus};
-pub use moves::{Lifecycle, Move};
+pub use moves::{Lifecycle, Transition};
 pub use read::Ledger;
 pub use recommendation::*;
 pub use revise::{Revision, each_text, revise};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 pub use crate::storage::store::merge::entry::Fields;
 
-pub trait Entry: Clone + Send + Serialize + DeserializeOwned {
-    const KIND: Kind;
+pub trait LedgerEntry: Clone + Send + Serialize + DeserializeOwned {
+    const KIND: LedgerKind;
 
-    fn id(&self) -> &Id;
+    fn id(&self) -> &EntryId;
 
-    fn created(&self) -> &Written;
+    fn created(&self) -> &VerbatimTime;
 
     /// What stands for it in a list.
     fn title(&self) -> &str;
 
     /// Its `updatedAt`, if its kind has one.
-    fn updated(&mut self) -> Option<&mut Written> {
+    fn updated(&mut self) -> Option<&mut VerbatimTime> {
         None
     }
 }
@@ -67,17 +67,17 @@ macro_rules! stored {
 }
 use stored;
 
-/// Implements [`Entry`] from the names of a shape's fields.
+/// Implements [`LedgerEntry`] from the names of a shape's fields.
 macro_rules! entry {
     ($name:ident in $kind:ident, titled $title:ident, created $created:ident $(, updated $updated:ident)?) => {
-        impl $crate::backlog::ledger::Entry for $name {
-            const KIND: $crate::backlog::ledger::Kind = $crate::backlog::ledger::Kind::$kind;
+        impl $crate::backlog::ledger::LedgerEntry for $name {
+            const KIND: $crate::backlog::ledger::LedgerKind = $crate::backlog::ledger::LedgerKind::$kind;
 
-            fn id(&self) -> &$crate::backlog::ledger::Id {
+            fn id(&self) -> &$crate::backlog::ledger::EntryId {
                 &self.id
             }
 
-            fn created(&self) -> &$crate::base::time::Written {
+            fn created(&self) -> &$crate::base::time::VerbatimTime {
                 &self.$created
             }
 
@@ -85,7 +85,7 @@ macro_rules! entry {
                 &self.$title
             }
 
-            $(fn updated(&mut self) -> Option<&mut $crate::base::time::Written> {
+            $(fn updated(&mut self) -> Option<&mut $crate::base::time::VerbatimTime> {
                 Some(&mut self.$updated)
             })?
         }

@@ -3,26 +3,26 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::Entry;
+use super::LedgerEntry;
 use crate::base::error::{Error, Result};
 use crate::base::report::list;
 
-pub struct Move<S: 'static> {
+pub struct Transition<S: 'static> {
     /// The command that makes it, without the kind before it and the id.
     pub verb: &'static str,
     pub from: &'static [S],
     pub to: S,
 }
 
-pub trait Lifecycle: Entry {
+pub trait Lifecycle: LedgerEntry {
     type Status: Copy + Ord + Display + FromStr<Err = Error> + 'static;
-    const MOVES: &'static [Move<Self::Status>];
+    const MOVES: &'static [Transition<Self::Status>];
 
     fn status(&self) -> Self::Status;
 
     fn set_status(&mut self, status: Self::Status);
 
-    fn make(&mut self, wanted: &Move<Self::Status>) -> Result<()> {
+    fn make(&mut self, wanted: &Transition<Self::Status>) -> Result<()> {
         if !wanted.from.contains(&self.status()) {
             return Err(self.refusal(wanted.verb));
         }
@@ -49,13 +49,13 @@ pub trait Lifecycle: Entry {
 macro_rules! lifecycle {
     ($name:ident, $status:ident { $($constant:ident $verb:literal: $($from:ident)|+ => $to:ident),+ $(,)? }) => {
         impl $name {
-            $(pub const $constant: $crate::backlog::ledger::Move<$status> =
-                $crate::backlog::ledger::Move { verb: $verb, from: &[$($status::$from),+], to: $status::$to };)+
+            $(pub const $constant: $crate::backlog::ledger::Transition<$status> =
+                $crate::backlog::ledger::Transition { verb: $verb, from: &[$($status::$from),+], to: $status::$to };)+
         }
 
         impl $crate::backlog::ledger::Lifecycle for $name {
             type Status = $status;
-            const MOVES: &'static [$crate::backlog::ledger::Move<$status>] = &[$(Self::$constant),+];
+            const MOVES: &'static [$crate::backlog::ledger::Transition<$status>] = &[$(Self::$constant),+];
 
             fn status(&self) -> $status {
                 self.status

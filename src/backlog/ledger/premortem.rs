@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Assumption, AssumptionStatus, Decay, Id, Readiness, Recommendation, Status, stored};
+use super::{
+    Assumption, AssumptionStatus, Decay, EntryId, Readiness, Recommendation, RecommendationStatus, stored,
+};
 use crate::base::report::{count, list};
 
 /// Starts an entry that a person added, which every refresh keeps.
@@ -64,7 +66,7 @@ fn touches_docs(each: &Recommendation) -> bool {
 }
 
 /// What has gone wrong with a member since it was accepted. `found` is `None` if it does not exist.
-pub fn warnings(id: &Id, found: Option<&Recommendation>, assumptions: &[Assumption]) -> Vec<String> {
+pub fn warnings(id: &EntryId, found: Option<&Recommendation>, assumptions: &[Assumption]) -> Vec<String> {
     let each = match found {
         Some(each) if each.is_done() => return Vec::new(),
         Some(each) if each.is_live() => each,
@@ -74,7 +76,7 @@ pub fn warnings(id: &Id, found: Option<&Recommendation>, assumptions: &[Assumpti
         .iter()
         .filter(|it| it.recommendation_id == *id && it.status == AssumptionStatus::Open)
         .count();
-    let is_eroded = matches!(each.status, Status::Rejected | Status::Deferred)
+    let is_eroded = matches!(each.status, RecommendationStatus::Rejected | RecommendationStatus::Deferred)
         || matches!(each.readiness, Readiness::Blocked | Readiness::NeedsEvidence | Readiness::NeedsDecision);
     let is_poor_trade = each.leverage_score.value() <= 3.0 && each.risk_score.value() >= 7.0;
     let why_overestimated = if is_poor_trade { "low leverage at high risk" } else { "it has no evidence" };

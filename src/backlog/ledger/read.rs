@@ -7,20 +7,20 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::cache::Cache;
+use super::cache::LedgerCache;
 use super::layout::{self, escape};
-use super::{Entry, Id, Kind};
-use crate::base::error::{Doing, Error, Result};
+use super::{EntryId, LedgerEntry, LedgerKind};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::short_list;
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::storage::git::Oid;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 
 /// The ledgers at one commit of the store.
 pub struct Ledger<'a> {
     pub project: &'a Project,
-    pub view: View<'a>,
+    pub view: StoreView<'a>,
     pub now: Time,
     /// Why each entry that a list left out cannot be read, by its path.
     damage: RefCell<BTreeMap<String, String>>,
@@ -31,7 +31,7 @@ impl<'a> Ledger<'a> {
         Self::at(project, project.store().view()?)
     }
 
-    pub fn at(project: &'a Project, view: View<'a>) -> Result<Self> {
+    pub fn at(project: &'a Project, view: StoreView<'a>) -> Result<Self> {
         Ok(Self { project, view, now: Time::by_the_project_clock()?, damage: RefCell::default() })
     }
 
@@ -43,26 +43,26 @@ impl<'a> Ledger<'a> {
         self.damage.borrow().clone()
     }
 
-    fn files(&self, kind: Kind) -> Result<Vec<(String, Oid)>> {
+    fn files(&self, kind: LedgerKind) -> Result<Vec<(String, Oid)>> {
         let mut files = self.view.files_under(&kind.folder())?;
         files.retain(|(path, _)| path.ends_with(".json"));
         Ok(files)
     }
 
     /// Oldest first. One that cannot be read hides no other: it goes to [`Ledger::damage`].
-    pub fn all<E: Entry>(&self) -> Result<Vec<E>> {
+    pub fn all<E: LedgerEntry>(&self) -> Result<Vec<E>> {
         let mut entries: Vec<E> = self.read(E::KIND)?;
         entries.sort_by_cached_key(|entry| (entry.created().at, entry.id().clone()));
         Ok(entries)
     }
 
     /// A ledger's entries in any shape, in no particular order.
-    pub fn read<T: DeserializeOwned + Send>(&self, kind: Kind) -> Result<Vec<T>> {
+    pub fn read<T: DeserializeOwned + Send>(&self, kind: LedgerKind) -> Result<Vec<T>> {
         /// Up to this many are parsed sooner than a thread pool starts.
         const FEW: usize = 600;
         let (files, objects) = (self.files(kind)?, self.view.objects());
         let name = format!("cache/{}", self.project.in_repo(&kind.folder()));
-        let cache = Cache::open(self.project.repo.shared_path(&name));
+        let cache = LedgerCache::open(self.project.repo.shared_path(&name));
         let kept = cache.blobs();
         let fetch = |(_, id): &(String, Oid)| match kept.get(id) {
             Some(bytes) => Ok(Cow::Borrowed(*bytes)),
@@ -96,21 +96,21 @@ impl<'a> Ledger<'a> {
         self.view.blob_at(path)?.map(|blob| self.parse(path, blob)).transpose()
     }
 
-    pub fn get<E: Entry>(&self, id: &Id) -> Result<Option<E>> {
+    pub fn get<E: LedgerEntry>(&self, id: &EntryId) -> Result<Option<E>> {
         self.at_path(&layout::path(E::KIND, &id.0))
     }
 
-    pub fn holds(&self, kind: Kind, id: &Id) -> Result<bool> {
+    pub fn holds(&self, kind: LedgerKind, id: &EntryId) -> Result<bool> {
         Ok(self.view.blob_at(&layout::path(kind, &id.0))?.is_some())
     }
 
     /// By its id, or by any start of it that no other has.
-    pub fn find<E: Entry>(&self, typed: &str) -> Result<E> {
+    pub fn find<E: LedgerEntry>(&self, typed: &str) -> Result<E> {
         let (_, path, blob) = self.locate(&[E::KIND], typed)?;
         self.parse(&path, blob)
     }
 
-    pub fn starting_with(&self, kinds: &[Kind], typed: &str) -> Result<Vec<(Kind, String, Oid)>> {
+    pub fn starting_with(&self, kinds: &[LedgerKind], typed: &str) -> Result<Vec<(LedgerKind, String, Oid)>> {
         let (start, mut found) = (escape(typed.trim()).to_lowercase(), Vec::new());
         for &kind in kinds.iter().filter(|_| !start.is_empty()) {
             let meant = self
@@ -122,7 +122,7 @@ impl<'a> Ledger<'a> {
         Ok(found)
     }
 
-    pub fn locate(&self, kinds: &[Kind], typed: &str) -> Result<(Kind, String, Oid)> {
+    pub fn locate(&self, kinds: &[LedgerKind], typed: &str) -> Result<(LedgerKind, String, Oid)> {
         let typed = typed.trim();
         for &kind in kinds.iter().filter(|_| !typed.is_empty()) {
             let path = layout::path(kind, typed);

@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 use super::moves::lifecycle;
-use super::{Fields, Id, entry, stored};
+use super::{EntryId, Fields, entry, stored};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 use crate::storage::git::Oid;
 
 choice! {
-    Source {
+    RecommendationSource {
         Manual = "manual",
         CodeAnalysis = "code-analysis",
         Impact = "impact",
@@ -26,7 +26,7 @@ choice! {
 }
 
 choice! {
-    Status {
+    RecommendationStatus {
         Candidate = "candidate",
         Accepted = "accepted",
         Deferred = "deferred",
@@ -67,11 +67,11 @@ choice! {
 
 stored! {
     Recommendation {
-        id: Id,
+        id: EntryId,
         title: String,
         summary: String,
-        source: Source,
-        status: Status,
+        source: RecommendationSource,
+        status: RecommendationStatus,
         readiness: Readiness,
         priority: Priority,
         leverage_score: Score,
@@ -87,11 +87,11 @@ stored! {
         #[serde(skip_serializing_if = "Option::is_none")]
         suggested_backend_action: Option<String>,
         #[serde(default)]
-        evidence_ids: Vec<Id>,
+        evidence_ids: Vec<EntryId>,
         #[serde(default)]
-        assumption_ids: Vec<Id>,
+        assumption_ids: Vec<EntryId>,
         #[serde(default)]
-        decision_ids: Vec<Id>,
+        decision_ids: Vec<EntryId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         converted_to_phase_id: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,23 +101,23 @@ stored! {
         #[serde(skip_serializing_if = "Option::is_none")]
         source_finding_id: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
-        archived_at: Option<Written>,
+        archived_at: Option<VerbatimTime>,
         #[serde(skip_serializing_if = "Option::is_none")]
         archive_reason: Option<ArchiveReason>,
-        created_at: Written,
-        updated_at: Written,
+        created_at: VerbatimTime,
+        updated_at: VerbatimTime,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        depends_on: Vec<Id>,
+        depends_on: Vec<EntryId>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        part_of: Vec<Id>,
+        part_of: Vec<EntryId>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        duplicates: Vec<Id>,
+        duplicates: Vec<EntryId>,
         /// Each is `provider:key`.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         links: Vec<String>,
         /// The rejected assumptions and rescinded decisions in spite of which somebody called it fresh.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        revalidated: Vec<Id>,
+        revalidated: Vec<EntryId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         settled_slice: Option<SliceId>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -132,7 +132,7 @@ stored! {
 
 entry!(Recommendation in Recommendations, titled title, created created_at, updated updated_at);
 
-lifecycle!(Recommendation, Status {
+lifecycle!(Recommendation, RecommendationStatus {
     PROPOSE "promote --status candidate": Candidate | Accepted | Deferred => Candidate,
     ACCEPT "promote --status accepted": Candidate | Accepted | Deferred => Accepted,
     DEFER "promote --status deferred": Candidate | Accepted | Deferred => Deferred,
@@ -144,13 +144,13 @@ lifecycle!(Recommendation, Status {
 impl Recommendation {
     pub const USUAL_ACTION: &str = "cadence milestone propose";
 
-    pub fn new(id: Id, title: String, summary: String, now: &Written) -> Self {
+    pub fn new(id: EntryId, title: String, summary: String, now: &VerbatimTime) -> Self {
         Self {
             id,
             title,
             summary,
-            source: Source::Manual,
-            status: Status::Candidate,
+            source: RecommendationSource::Manual,
+            status: RecommendationStatus::Candidate,
             readiness: Readiness::RawIdea,
             priority: Priority::Medium,
             leverage_score: Score::of(5.0),
@@ -191,11 +191,17 @@ impl Recommendation {
 
     /// Nobody has started it or ruled it out.
     pub fn is_open(&self) -> bool {
-        self.is_live() && matches!(self.status, Status::Candidate | Status::Accepted | Status::Deferred)
+        self.is_live()
+            && matches!(
+                self.status,
+                RecommendationStatus::Candidate
+                    | RecommendationStatus::Accepted
+                    | RecommendationStatus::Deferred
+            )
     }
 
     pub fn is_done(&self) -> bool {
-        self.status == Status::Shipped
+        self.status == RecommendationStatus::Shipped
             || self.landed
             || self.archive_reason == Some(ArchiveReason::ConvertedSettled)
     }
@@ -206,12 +212,12 @@ impl Recommendation {
 
     /// It can go into a milestone, or to an agent.
     pub fn is_shaped(&self) -> bool {
-        self.status == Status::Accepted
+        self.status == RecommendationStatus::Accepted
             && matches!(self.readiness, Readiness::ForMilestone | Readiness::ForSpec)
     }
 
     /// Its status, as people are shown it.
-    pub fn standing(&self) -> String {
+    pub fn status_text(&self) -> String {
         let landed = if self.landed { " (landed)" } else { "" };
         format!("{}{landed}{}", self.status, if self.is_live() { "" } else { " (archived)" })
     }
@@ -224,15 +230,15 @@ impl Recommendation {
             .hint(format!("bring it back with `git cadence recommendation unarchive {}`", self.id)))
     }
 
-    pub fn archive(&mut self, reason: ArchiveReason, now: &Written) {
+    pub fn archive(&mut self, reason: ArchiveReason, now: &VerbatimTime) {
         (self.archived_at, self.archive_reason) = (Some(now.clone()), Some(reason));
     }
 
     /// Archives it if it has just been shipped or rejected.
-    pub fn archive_if_final(&mut self, now: &Written) {
+    pub fn archive_if_final(&mut self, now: &VerbatimTime) {
         match self.status {
-            Status::Shipped => self.archive(ArchiveReason::Shipped, now),
-            Status::Rejected => self.archive(ArchiveReason::Rejected, now),
+            RecommendationStatus::Shipped => self.archive(ArchiveReason::Shipped, now),
+            RecommendationStatus::Rejected => self.archive(ArchiveReason::Rejected, now),
             _ => {}
         }
     }

@@ -6,11 +6,11 @@ use std::ops::Deref;
 use serde_json::Value;
 
 use super::layout::{self, month_folder};
-use super::{Entry, Fields, Id, Kind, Ledger};
-use crate::base::error::{Doing, Error, Result};
+use super::{EntryId, Fields, Ledger, LedgerEntry, LedgerKind};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::redact::redact_prose;
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 use crate::model::project::Project;
 use crate::storage::store::Staged;
 use crate::storage::store::merge::derived;
@@ -48,20 +48,20 @@ impl<'a> Revision<'a> {
         Self { ledger, staged: Staged::new(), subject: String::new(), has_redacted: false }
     }
 
-    pub fn time(&self) -> Written {
+    pub fn time(&self) -> VerbatimTime {
         self.now.into()
     }
 
     /// It reads the names in one month's folder, and no entry.
-    pub fn new_id(&self, kind: Kind) -> Result<Id> {
+    pub fn new_id(&self, kind: LedgerKind) -> Result<EntryId> {
         let stem = format!("{}-{}-", kind.prefix(), self.now.date().replace('-', ""));
         let stored = self.view.files_under(&month_folder(kind, &stem))?;
         let paths = stored.iter().map(|(path, _)| path).chain(self.staged.keys());
-        Ok(Id::mint(&stem, paths.filter_map(|path| path.rsplit('/').next())))
+        Ok(EntryId::mint(&stem, paths.filter_map(|path| path.rsplit('/').next())))
     }
 
     /// Stages an entry and notes the time in it, unless it is unchanged.
-    pub fn put<E: Entry>(&mut self, entry: &mut E) -> Result<()> {
+    pub fn put<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
         if self.get::<E>(entry.id())?.as_ref().map(fields).transpose()? == Some(fields(entry)?) {
             return Ok(());
         }
@@ -72,7 +72,7 @@ impl<'a> Revision<'a> {
     }
 
     /// Like [`Revision::put`], and `updatedAt` stays. New text is redacted here, so no command can forget to.
-    pub fn put_untouched<E: Entry>(&mut self, entry: &mut E) -> Result<()> {
+    pub fn put_untouched<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
         let (path, mut new) = (layout::path(E::KIND, &entry.id().0), Value::Object(fields(entry)?));
         let mut old: Value = self.at_path(&path)?.unwrap_or_default();
         // These name things that exist, and would name nothing once redacted.
@@ -122,12 +122,12 @@ impl<'a> Revision<'a> {
         Ok(())
     }
 
-    pub fn remove<E: Entry>(&mut self, entry: &E) {
+    pub fn remove<E: LedgerEntry>(&mut self, entry: &E) {
         self.staged.insert(layout::path(E::KIND, &entry.id().0), None);
     }
 }
 
-fn fields(entry: &impl Entry) -> Result<Fields> {
+fn fields(entry: &impl LedgerEntry) -> Result<Fields> {
     serde_json::to_value(entry).and_then(serde_json::from_value).doing(|| "could not encode an entry")
 }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Evidence, EvidenceKind, Fields, Kind, Priority, Readiness, Recommendation, Revision, Score, Source,
+    EvidenceEntry, EvidenceKind, Fields, LedgerKind, Priority, Readiness, Recommendation,
+    RecommendationSource, Revision, Score,
 };
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::abridged;
-use crate::model::review::{Finding, Seat, Severity};
+use crate::model::review::{FindingSeverity, ReviewFinding, ReviewKind};
 use crate::storage::git::Oid;
 
 impl Revision<'_> {
@@ -17,7 +18,7 @@ impl Revision<'_> {
         &mut self,
         slice: &Slice,
         record: Oid,
-        findings: &[(Seat, Finding)],
+        findings: &[(ReviewKind, ReviewFinding)],
     ) -> Result<Vec<Recommendation>> {
         if findings.is_empty() || !self.project.config.recommendations.auto_route {
             return Ok(Vec::new());
@@ -25,27 +26,27 @@ impl Revision<'_> {
         let mut known: BTreeSet<_> =
             self.all::<Recommendation>()?.into_iter().filter_map(|each| each.source_finding_id).collect();
         let mut added = Vec::new();
-        for (seat, finding) in findings.iter().filter(|(_, finding)| known.insert(finding.id.0.clone())) {
-            let (id, now) = (self.new_id(Kind::Recommendations)?, self.time());
-            let mut evidence = Evidence {
-                id: self.new_id(Kind::Evidence)?,
+        for (kind, finding) in findings.iter().filter(|(_, finding)| known.insert(finding.id.0.clone())) {
+            let (id, now) = (self.new_id(LedgerKind::Recommendations)?, self.time());
+            let mut evidence = EvidenceEntry {
+                id: self.new_id(LedgerKind::Evidence)?,
                 recommendation_id: id.clone(),
                 kind: EvidenceKind::Artifact,
-                summary: format!("{seat} of {slice}: {finding}"),
+                summary: format!("{kind} of {slice}: {finding}"),
                 path: Some(format!("{record}:SUMMARY.json")),
                 created_at: now.clone(),
                 expires_at: None,
                 unknown: Fields::new(),
             };
             let mut new = Recommendation {
-                source: Source::Review,
+                source: RecommendationSource::Review,
                 source_finding_id: Some(finding.id.0.clone()),
                 readiness: Readiness::NeedsDecision,
                 priority: match finding.severity {
-                    Severity::Low => Priority::Low,
-                    Severity::Medium => Priority::Medium,
-                    Severity::High => Priority::High,
-                    Severity::Critical => Priority::Critical,
+                    FindingSeverity::Low => Priority::Low,
+                    FindingSeverity::Medium => Priority::Medium,
+                    FindingSeverity::High => Priority::High,
+                    FindingSeverity::Critical => Priority::Critical,
                 },
                 confidence: Score::of(0.7),
                 affected_files: finding.file.iter().cloned().collect(),

@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Decay, Evidence, Id, Ledger, Priority, Readiness, Recommendation, Score, Status, lapsed};
+use super::{
+    Decay, EntryId, EvidenceEntry, Ledger, Priority, Readiness, Recommendation, RecommendationStatus, Score,
+    lapsed,
+};
 use crate::base::error::Result;
 
 #[derive(Serialize, JsonSchema)]
@@ -34,11 +37,11 @@ pub struct Ranking<'a> {
 impl Ledger<'_> {
     /// `all` must be oldest first, which is how ties stay.
     pub fn rank<'r>(&self, all: &'r [Recommendation]) -> Result<Ranking<'r>> {
-        let mut evidence = self.all::<Evidence>()?;
+        let mut evidence = self.all::<EvidenceEntry>()?;
         evidence.retain(|each| {
-            each.summary.starts_with(Evidence::FRICTION) && lapsed(&each.expires_at, self.now).is_none()
+            each.summary.starts_with(EvidenceEntry::FRICTION) && lapsed(&each.expires_at, self.now).is_none()
         });
-        let friction: HashMap<&Id, &Id> =
+        let friction: HashMap<&EntryId, &EntryId> =
             evidence.iter().map(|each| (&each.id, &each.recommendation_id)).collect();
         let mut ranking = Ranking::default();
         for each in all.iter().filter(|each| each.is_open()) {
@@ -47,7 +50,7 @@ impl Ledger<'_> {
             };
             match each.status {
                 _ if each.needs_attention() => ranking.needs_attention.push(scored()),
-                Status::Deferred => ranking.parked.push(each),
+                RecommendationStatus::Deferred => ranking.parked.push(each),
                 _ => ranking.ranked.push(scored()),
             }
         }
@@ -87,7 +90,7 @@ fn score(of: &Recommendation, friction: usize) -> Scored<'_> {
         (format!("lev {}", of.leverage_score), of.leverage_score.value()),
         (format!("conf {:.2}", of.confidence.value()), of.confidence.value() * 6.0),
         (format!("risk {}", of.risk_score), of.risk_score.value() * -0.5),
-        (format!("status {status}"), if status == Status::Accepted { 6.0 } else { 0.0 }),
+        (format!("status {status}"), if status == RecommendationStatus::Accepted { 6.0 } else { 0.0 }),
         (format!("ready {readiness}"), for_readiness),
         (format!("decay {decay_state}"), for_decay),
         (format!("prio {priority}"), for_priority),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::backlog::Column;
+use super::backlog::BacklogColumn;
 use super::graph::Graph;
-use super::{Id, Readiness, Recommendation};
-use crate::base::globs::Reach;
+use super::{EntryId, Readiness, Recommendation};
+use crate::base::globs::GlobSegments;
 
 #[derive(Default)]
 pub struct Waves<'a> {
@@ -16,19 +16,20 @@ pub struct Waves<'a> {
     /// They wait for something that is in no wave.
     pub blocked: Vec<&'a Recommendation>,
     /// The waves in which each path or glob is in use.
-    in_use: BTreeMap<Reach<'a>, Vec<usize>>,
+    in_use: BTreeMap<GlobSegments<'a>, Vec<usize>>,
 }
 
 impl<'a> Waves<'a> {
     /// Of two that want one file, the earlier in `wanted` goes first.
     pub fn of(graph: &Graph<'a>, wanted: &[&'a Recommendation]) -> Self {
         let (mut plan, mut wave_of) = (Self::default(), HashMap::new());
-        let has_started = |each| matches!(graph.column(each), Some(Column::Underway | Column::Settled));
+        let has_started =
+            |each| matches!(graph.column(each), Some(BacklogColumn::Underway | BacklogColumn::Settled));
         let blockers: Vec<_> = wanted
             .iter()
             .map(|each| if has_started(each) { Vec::new() } else { graph.blockers(&each.id) })
             .collect();
-        let mut waiting_for: HashMap<&Id, Vec<usize>> = HashMap::new();
+        let mut waiting_for: HashMap<&EntryId, Vec<usize>> = HashMap::new();
         for (index, ids) in blockers.iter().enumerate() {
             ids.iter().for_each(|id| waiting_for.entry(id).or_default().push(index));
         }
@@ -53,7 +54,7 @@ impl<'a> Waves<'a> {
             self.unassessed.push((each, earliest));
             return earliest;
         }
-        let ours: Vec<_> = each.affected_files.iter().map(|path| Reach::of(path)).collect();
+        let ours: Vec<_> = each.affected_files.iter().map(|path| GlobSegments::of(path)).collect();
         let mut is_busy = vec![false; self.waves.len()];
         for (_, waves) in self.in_use.iter().filter(|(theirs, _)| ours.iter().any(|own| own.meets(theirs))) {
             waves.iter().for_each(|wave| is_busy[*wave] = true);

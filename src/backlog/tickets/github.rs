@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{DONE, Key, Ticket, run};
-use crate::base::error::{Doing, Error, Result};
+use super::{DONE, Ticket, TicketKey, run};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::pattern::pattern;
 
-fn gh(dir: &Path, verb: &str, Key(key): &Key, flags: &[&str]) -> Result<String> {
+fn gh(dir: &Path, verb: &str, TicketKey(key): &TicketKey, flags: &[&str]) -> Result<String> {
     let issue = match pattern!(r"^(?:([\w.-]+/[\w.-]+)#|#)?(\d+)$").captures(key) {
         Some(parts) => {
             let [repository, number] = [1, 2].map(|group| parts.get(group).map(|part| part.as_str()));
@@ -21,19 +21,19 @@ fn gh(dir: &Path, verb: &str, Key(key): &Key, flags: &[&str]) -> Result<String> 
     run(&[&["gh", "issue", verb], &issue[..], flags].concat(), dir)
 }
 
-pub fn show(dir: &Path, key: &Key) -> Result<Ticket> {
+pub fn show(dir: &Path, key: &TicketKey) -> Result<Ticket> {
     let said = gh(dir, "view", key, &["--json", "title,body,url"])?;
     serde_json::from_str(&said).doing(|| format!("what gh says of {key} is no issue"))
 }
 
 /// An issue is open or closed. `gh` leaves one that is closed already as it is.
-pub fn set_status(dir: &Path, key: &Key, status: &str) -> Result<()> {
+pub fn set_status(dir: &Path, key: &TicketKey, status: &str) -> Result<()> {
     match status {
         DONE => gh(dir, "close", key, &["--reason", "completed"]).map(drop),
         _ => Err(Error::bad_input(format!("a GitHub issue can be set to `{DONE}`, and not to `{status}`"))),
     }
 }
 
-pub fn link(dir: &Path, key: &Key, text: &str) -> Result<()> {
+pub fn link(dir: &Path, key: &TicketKey, text: &str) -> Result<()> {
     gh(dir, "comment", key, &[&format!("--body={text}")]).map(drop)
 }

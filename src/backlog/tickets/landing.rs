@@ -3,57 +3,57 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Adapter, Key};
-use crate::base::error::{Doing, Error, Exit, Result};
+use super::{TicketAdapter, TicketKey};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
 use crate::model::record::stamp_in;
-use crate::storage::store::{Staged, View};
+use crate::storage::store::{Staged, StoreView};
 
 const DIR: &str = "tickets";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Pending {
+pub struct PendingTicket {
     #[serde(flatten)]
     pub slice: Slice,
-    pub ticket: Key,
+    pub ticket: TicketKey,
 }
 
 /// What a record's commit changes. With no ticket, it drops one that an earlier record left.
-pub fn staged(project: &Project, view: View, slice: &Slice, ticket: Option<&str>) -> Result<Staged> {
+pub fn staged(project: &Project, view: StoreView, slice: &Slice, ticket: Option<&str>) -> Result<Staged> {
     let (path, ticket) = (format!("{DIR}/{slice}.json"), ticket.and_then(|ticket| ticket.parse().ok()));
     let pending = ticket
-        .filter(|_| Adapter::of(project).is_some())
-        .map(|ticket| Pending { slice: slice.clone(), ticket });
+        .filter(|_| TicketAdapter::of(project).is_some())
+        .map(|ticket| PendingTicket { slice: slice.clone(), ticket });
     let text = pending.as_ref().map(files::json).transpose()?;
     Ok(if text.is_some() || view.blob_at(&path)?.is_some() { [(path, text)].into() } else { Staged::new() })
 }
 
 #[derive(Default, Serialize)]
-pub struct Landing {
-    pub done: Vec<Pending>,
+pub struct TicketUpdates {
+    pub done: Vec<PendingTicket>,
     /// Their slices have not landed.
-    pub waiting: Vec<Pending>,
+    pub waiting: Vec<PendingTicket>,
     /// Those that landed and are not done, each with the cause. They are tried again.
     pub failures: Vec<String>,
 }
 
 /// `is_asked_for` lets the adapter run in a clone that has not used it before.
-pub fn land(project: &Project, is_asked_for: bool) -> Result<Landing> {
-    let (mut landing, view) = (Landing::default(), project.store().view()?);
-    let (Some(adapter), objects) = (Adapter::of(project), view.objects()) else { return Ok(landing) };
+pub fn land(project: &Project, is_asked_for: bool) -> Result<TicketUpdates> {
+    let (mut landing, view) = (TicketUpdates::default(), project.store().view()?);
+    let (Some(adapter), objects) = (TicketAdapter::of(project), view.objects()) else { return Ok(landing) };
     let shared = objects.tree_of(project.integration_tips()?.first().copied())?;
     let mut all = Vec::new();
     for (path, blob) in view.files_under(DIR)? {
-        let read = serde_json::from_slice::<Pending>(&objects.blob(blob)?);
+        let read = serde_json::from_slice::<PendingTicket>(&objects.blob(blob)?);
         match read.doing(|| format!("{} cannot be read", project.store().address(&path))) {
             Ok(pending) => all.push((path, pending)),
             Err(error) => landing.failures.push(error.chain()),
         }
     }
     for (path, pending) in all {
-        let Pending { slice, ticket } = &pending;
+        let PendingTicket { slice, ticket } = &pending;
         if stamp_in(objects, objects.lookup(shared, &project.in_repo(&slice.plan_path()))?)?.is_none() {
             landing.waiting.push(pending);
             continue;

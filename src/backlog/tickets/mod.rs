@@ -9,11 +9,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::serde_as_text;
 use crate::base::pattern::pattern;
-use crate::base::process::Call;
+use crate::base::process::TrustedCommand;
 use crate::base::report::abridged;
 use crate::model::project::Project;
 use crate::proof::checks;
@@ -24,9 +24,9 @@ pub const DONE: &str = "done";
 
 /// It can be no option, and needs no escape in a plan's frontmatter.
 #[derive(Clone, Debug)]
-pub struct Key(String);
+pub struct TicketKey(String);
 
-impl FromStr for Key {
+impl FromStr for TicketKey {
     type Err = Error;
 
     fn from_str(typed: &str) -> Result<Self> {
@@ -41,13 +41,13 @@ impl FromStr for Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for TicketKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-serde_as_text!(Key);
+serde_as_text!(TicketKey);
 
 /// What an adapter prints for `show`.
 #[derive(Serialize, Deserialize)]
@@ -67,12 +67,12 @@ impl Ticket {
     }
 }
 
-pub struct Adapter<'a> {
+pub struct TicketAdapter<'a> {
     project: &'a Project,
     pub command: &'a str,
 }
 
-impl<'a> Adapter<'a> {
+impl<'a> TicketAdapter<'a> {
     pub fn of(project: &'a Project) -> Option<Self> {
         let command =
             project.config.tickets.command.as_deref().filter(|command| !command.trim().is_empty())?;
@@ -104,7 +104,7 @@ impl<'a> Adapter<'a> {
             .map_err(|error| error.within(&format!("`{} {}`", self.command, args[..2].join(" "))))
     }
 
-    pub fn show(&self, key: &Key) -> Result<Ticket> {
+    pub fn show(&self, key: &TicketKey) -> Result<Ticket> {
         let said = self.call(&["show", &key.0])?;
         let ticket: Ticket =
             files::from_json(&said).doing(|| format!("what the adapter says of {key} is no ticket"))?;
@@ -114,18 +114,18 @@ impl<'a> Adapter<'a> {
         }
     }
 
-    pub fn link(&self, key: &Key, text: &str) -> Result<()> {
+    pub fn link(&self, key: &TicketKey, text: &str) -> Result<()> {
         self.call(&["link", &key.0, text]).map(drop)
     }
 
-    fn close(&self, key: &Key) -> Result<()> {
+    fn close(&self, key: &TicketKey) -> Result<()> {
         self.call(&["set-status", &key.0, DONE]).map(drop)
     }
 }
 
 /// The standard output of a program that is started with no shell, and has a minute.
 fn run(words: &[&str], dir: &Path) -> Result<String> {
-    let reply = Call::new(words[0], dir).args(&words[1..]).exchange("", 60_000)?;
+    let reply = TrustedCommand::new(words[0], dir).args(&words[1..]).exchange("", 60_000)?;
     if reply.ending.passed() {
         return Ok(reply.stdout);
     }

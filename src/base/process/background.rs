@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Ending, catch_interrupts, os, watch};
-use crate::base::error::{Doing, Result};
+use super::{ProcessEnd, TrustedCommand, catch_interrupts, os, watch};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files::Lock;
 
 static TETHERS: AtomicBool = AtomicBool::new(false);
@@ -24,12 +24,12 @@ pub(super) fn tethers_children() -> bool {
 
 /// The leader of a process group that we started. Ids are reused, so its start time goes with it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Started {
+pub struct ProcessGroup {
     pub pid: u32,
     since: Option<String>,
 }
 
-impl Started {
+impl ProcessGroup {
     fn of(pid: u32) -> Self {
         Self { pid, since: os::start_time(pid) }
     }
@@ -55,16 +55,16 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     /// `ended` is called once nothing of its process group is left.
-    pub fn start(self, ended: impl FnOnce(Result<Ending>) + Send + 'static) -> Result<Started> {
+    pub fn start(self, ended: impl FnOnce(Result<ProcessEnd>) + Send + 'static) -> Result<ProcessGroup> {
         let name = self.argv.first().cloned().unwrap_or_default();
         let failed = || format!("could not run `{name}`");
-        let (Call(mut command), log) =
-            (Call::tethered(self.argv, Some(self.input), self.dir)?, create(self.log)?);
+        let (TrustedCommand(mut command), log) =
+            (TrustedCommand::tethered(self.argv, Some(self.input), self.dir)?, create(self.log)?);
         command.envs(self.env.iter().cloned());
         command.stdout(log.try_clone().doing(failed)?).stderr(log.try_clone().doing(failed)?);
         catch_interrupts()?;
         let child = os::spawn_group(&mut command).doing(failed)?;
-        let (started, limit_ms) = (Started::of(child.id()), self.limit_ms);
+        let (started, limit_ms) = (ProcessGroup::of(child.id()), self.limit_ms);
         std::thread::spawn(move || ended(watch(child, &name, limit_ms, &[&log])));
         Ok(started)
     }
@@ -78,7 +78,7 @@ fn create(log: &Path) -> Result<File> {
 pub fn browse(url: &str, dir: &Path) -> Result<()> {
     let usual = cfg_select! { target_os = "macos" => "open", windows => "explorer", _ => "xdg-open" };
     let program = std::env::var("BROWSER").ok().filter(|name| !name.is_empty()).unwrap_or(usual.into());
-    let Call(mut command) = Call::new(&program, dir).args([url]);
+    let TrustedCommand(mut command) = TrustedCommand::new(&program, dir).args([url]);
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let mut child =
         os::spawn_group(&mut command).doing(|| format!("could not open a browser with `{program}`"))?;
@@ -87,12 +87,13 @@ pub fn browse(url: &str, dir: &Path) -> Result<()> {
 }
 
 /// Starts this program again, to go on alone. It inherits the lock, which so is never free in between.
-pub fn detach(words: &[&str], dir: &Path, lock: Lock, log: &Path) -> Result<Started> {
+pub fn detach(words: &[&str], dir: &Path, lock: Lock, log: &Path) -> Result<ProcessGroup> {
     let failed = || "could not start a process in the background";
-    let Call(mut command) = Call::new(std::env::current_exe().doing(failed)?, dir).args(words);
+    let TrustedCommand(mut command) =
+        TrustedCommand::new(std::env::current_exe().doing(failed)?, dir).args(words);
     let log = create(log)?;
     command.stdin(File::from(lock)).stdout(log.try_clone().doing(failed)?).stderr(log);
-    Ok(Started::of(os::spawn_group(&mut command).doing(failed)?.id()))
+    Ok(ProcessGroup::of(os::spawn_group(&mut command).doing(failed)?.id()))
 }
 
 /// The id of a process whose current folder is within `dir`. Only Linux tells.

@@ -18,9 +18,9 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::background::{Launch, Started, browse, detach, someone_in, tether_children};
+pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in, tether_children};
 use super::diagnostics::LogLevel;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::{diagnostics, limits};
 
 /// What git exports to its hooks. A test that inherited these would act on the user's repository.
@@ -39,12 +39,12 @@ pub const REPOSITORY_VARIABLES: &[&str] = &[
 ];
 
 /// What a program answered, or what it said when it failed.
-pub type Reply<T> = Result<T, String>;
+pub type ProgramReply<T> = Result<T, String>;
 
 /// A short run of a program that we trust, such as git.
-pub struct Call(Command);
+pub struct TrustedCommand(Command);
 
-impl Call {
+impl TrustedCommand {
     pub fn new(program: impl AsRef<OsStr>, dir: &Path) -> Self {
         let mut command = Command::new(program);
         command.current_dir(dir).stdin(Stdio::null());
@@ -109,7 +109,7 @@ impl Call {
     }
 
     /// For a program whose failure is news about the world, such as a remote that is down.
-    pub fn reply(mut self) -> Result<Reply<String>> {
+    pub fn reply(mut self) -> Result<ProgramReply<String>> {
         let output = self.output()?;
         Ok(match (output.status.success(), trimmed(&output.stderr)) {
             (true, _) => Ok(trimmed(&output.stdout)),
@@ -118,26 +118,26 @@ impl Call {
         })
     }
 
-    /// Like [`Call::reply`], with a time limit. Standard error is mixed into the answer.
-    pub fn reply_within(self, limit: Duration) -> Result<Reply<String>> {
+    /// Like [`TrustedCommand::reply`], with a time limit. Standard error is mixed into the answer.
+    pub fn reply_within(self, limit: Duration) -> Result<ProgramReply<String>> {
         let shown = self.shown();
         let Finished { ending, output, .. } =
             supervise(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
         Ok(match (ending, output.trim_end().to_owned()) {
-            (Ending::Exited(0), answer) => Ok(answer),
-            (Ending::Exited(_), said) if !said.is_empty() => Err(said),
+            (ProcessEnd::Exited(0), answer) => Ok(answer),
+            (ProcessEnd::Exited(_), said) if !said.is_empty() => Err(said),
             _ => Err(format!("`{shown}` {ending}")),
         })
     }
 
     /// Gives the program its input, and keeps its two outputs apart.
-    pub fn exchange(self, input: &str, limit_ms: u64) -> Result<Exchange> {
+    pub fn exchange(self, input: &str, limit_ms: u64) -> Result<ProcessOutput> {
         let (Self(mut command), stdout, stderr) = (self.input(input)?, spool()?, spool()?);
         let name = command.get_program().to_string_lossy().into_owned();
         let copy = |file: &File| file.try_clone().doing(|| format!("could not run `{name}`"));
         command.stdout(copy(&stdout)?).stderr(copy(&stderr)?);
         let ending = attend(command, &name, limit_ms, &[&stdout, &stderr])?;
-        Ok(Exchange { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
+        Ok(ProcessOutput { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
     }
 
     fn output(&mut self) -> Result<Output> {
@@ -162,19 +162,19 @@ fn trimmed(bytes: &[u8]) -> String {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Ending {
+pub enum ProcessEnd {
     Exited(i32),
     Killed,
     TimedOutAfterMs(u64),
 }
 
-impl Ending {
+impl ProcessEnd {
     pub fn passed(self) -> bool {
         self == Self::Exited(0)
     }
 }
 
-impl std::fmt::Display for Ending {
+impl std::fmt::Display for ProcessEnd {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Exited(code) => write!(f, "exited {code}"),
@@ -185,14 +185,14 @@ impl std::fmt::Display for Ending {
 }
 
 pub struct Finished {
-    pub ending: Ending,
+    pub ending: ProcessEnd,
     /// Standard output and standard error, in the order they were written.
     pub output: String,
     pub took: Duration,
 }
 
-pub struct Exchange {
-    pub ending: Ending,
+pub struct ProcessOutput {
+    pub ending: ProcessEnd,
     pub stdout: String,
     pub stderr: String,
 }
@@ -210,9 +210,9 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 
 /// Runs a user's shell command in its own process group, none of which outlives this call.
 pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
-    let Call(mut command) = match background::tethers_children() {
-        true => Call::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?,
-        false => Call::new(os::SHELL[0], dir).args([os::SHELL[1], script]),
+    let TrustedCommand(mut command) = match background::tethers_children() {
+        true => TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?,
+        false => TrustedCommand::new(os::SHELL[0], dir).args([os::SHELL[1], script]),
     };
     command.envs(env.iter().cloned());
     supervise(command, script, limit_ms)
@@ -221,7 +221,8 @@ pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u
 /// Gives the terminal to the user's editor, which is a shell command, until it ends.
 pub fn edit(editor: &str, file: &Path, dir: &Path) -> Result<()> {
     let script = format!("{editor} \"$@\"");
-    let Call(mut command) = Call::new("sh", dir).args(["-c", &script, editor]).args([file]);
+    let TrustedCommand(mut command) =
+        TrustedCommand::new("sh", dir).args(["-c", &script, editor]).args([file]);
     let status = command.stdin(Stdio::inherit()).status().doing(|| format!("could not start `{editor}`"))?;
     if status.success() {
         Ok(())
@@ -253,13 +254,13 @@ fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finish
 
 const POLL: Duration = Duration::from_millis(20);
 
-fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
+fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
     catch_interrupts()?;
     let child = os::spawn_group(&mut command).doing(|| format!("could not run `{script}`"))?;
     watch(child, script, limit_ms, outputs)
 }
 
-fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<Ending> {
+fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
     let failed = || format!("could not run `{script}`");
     // Waiting would close the pipe that tethers it.
     let (started, leader, _tether) = (Instant::now(), child.id(), child.stdin.take());
@@ -284,8 +285,8 @@ fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Re
     interrupted()?;
     within_limit()?;
     let ending = match status.transpose().doing(failed)? {
-        Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
-        None => Ending::TimedOutAfterMs(limit_ms),
+        Some(status) => status.code().map_or(ProcessEnd::Killed, ProcessEnd::Exited),
+        None => ProcessEnd::TimedOutAfterMs(limit_ms),
     };
     diagnostics::note(LogLevel::Debug, "process", || format!("`{script}` {ending}"));
     Ok(ending)

@@ -9,7 +9,7 @@ use crate::base::process;
 use crate::base::report::{Report, Text};
 use crate::model::config::keys;
 use crate::model::project::Project;
-use crate::proof::detect::{self, Survey};
+use crate::proof::detect::{self, ProjectFiles};
 use crate::workflow::Context;
 
 #[derive(Serialize)]
@@ -18,12 +18,12 @@ pub struct Found {
     warnings: Vec<String>,
 }
 
-pub fn surveying<T>(project: &Project, with: impl FnOnce(&Survey) -> Result<T>) -> Result<T> {
+pub fn surveying<T>(project: &Project, with: impl FnOnce(&ProjectFiles) -> Result<T>) -> Result<T> {
     let root = &project.root;
     let works =
         |command: &str| process::shell(command, root, &[], 20_000).is_ok_and(|run| run.ending.passed());
     let files = project.repo.files(&project.prefix)?;
-    with(&Survey { files: &files, read: &|path| Project::read_source(root, path), works: &works })
+    with(&ProjectFiles { files: &files, read: &|path| Project::read_source(root, path), works: &works })
 }
 
 pub fn run(cx: &Context) -> Result<Found> {

@@ -8,7 +8,7 @@ use crate::base::report::{Report, Text, count, list};
 use crate::model::config::{self, Config, keys};
 use crate::model::policy::{BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Provider};
 use crate::model::project::Project;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 use crate::proof::sources::Sources;
 use crate::workflow::Context;
 
@@ -42,10 +42,10 @@ pub fn run(cx: &Context) -> Result<Diagnosis> {
 pub fn conflicts(config: &Config) -> Vec<String> {
     let (settings, floor) = (&config.verification, config.gates.evidence_floor);
     let no_command = settings.command().is_none();
-    let is_mock = |seat: &Seat| seat.filled_by(config).0 == Provider::Mock;
+    let is_mock = |kind: &ReviewKind| kind.provider_in(config).0 == Provider::Mock;
     let rules = [
         (
-            floor == Evidence::AiVerified && is_mock(&Seat::Deep),
+            floor == Evidence::AiVerified && is_mock(&ReviewKind::Deep),
             "gates.evidenceFloor is ai-verified, which needs a model, and verifier.provider is mock; run `git cadence activate`, or lower it",
         ),
         (
@@ -65,7 +65,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
             "build-test-must-pass is sealed, and there is no verification.testCommand; set one, or run `git cadence config detect`",
         ),
         (
-            Seat::ALL.iter().any(|seat| config.seals(seat.gate()) && is_mock(seat)),
+            ReviewKind::ALL.iter().any(|kind| config.seals(kind.gate()) && is_mock(kind)),
             "gates.sealed names a gate that needs a model, and its provider is mock; run `git cadence activate --all`, or unseal it",
         ),
     ];

@@ -7,7 +7,7 @@ use super::set::{self, Stored};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
-use crate::model::config::keys::{self, Key};
+use crate::model::config::keys::{self, ConfigKey};
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
 
@@ -68,7 +68,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Edited> {
 }
 
 /// `None` keeps the value.
-fn ask(cx: &Context, key: &Key, now: &Value) -> Result<Option<Value>> {
+fn ask(cx: &Context, key: &ConfigKey, now: &Value) -> Result<Option<Value>> {
     let choices = if key.choices.is_empty() { String::new() } else { format!(" ({})", list(&key.choices)) };
     let answer =
         cx.console.choose(

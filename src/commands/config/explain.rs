@@ -7,7 +7,7 @@ use crate::agents::hosts::{Host, settings};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list};
 use crate::commands::activate;
-use crate::model::config::keys::{self, Key};
+use crate::model::config::keys::{self, ConfigKey};
 use crate::model::config::{AcDiscipline, Config, LoopEnforcement};
 use crate::model::policy::{Gate, Profile, Provider, Tier};
 use crate::model::project::Project;
@@ -52,7 +52,7 @@ struct TierGates {
 #[serde(rename_all = "camelCase")]
 struct Seat {
     block: &'static str,
-    gate: review::Seat,
+    gate: review::ReviewKind,
     provider: Provider,
     is_mock: bool,
 }
@@ -84,7 +84,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
         soft_cap: (config.profile, tier) == (Profile::Auto, Tier::Complex),
         current: current == Some(tier),
     });
-    let shown = |key: &Key| match &field {
+    let shown = |key: &ConfigKey| match &field {
         Some(field) => keys::is_within(&key.name, &field.name),
         None => {
             args.all
@@ -115,11 +115,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
 }
 
 fn providers(config: &Config) -> Vec<Seat> {
-    let seat = |seat: &review::Seat| {
-        let provider = seat.filled_by(config).0;
-        Seat { block: seat.key(), gate: *seat, provider, is_mock: provider == Provider::Mock }
+    let kind = |kind: &review::ReviewKind| {
+        let provider = kind.provider_in(config).0;
+        Seat { block: kind.key(), gate: *kind, provider, is_mock: provider == Provider::Mock }
     };
-    review::Seat::ALL.iter().map(seat).collect()
+    review::ReviewKind::ALL.iter().map(kind).collect()
 }
 
 fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
@@ -133,7 +133,7 @@ fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
             "under the auto profile, a complex slice needs --allow-auto-complex",
         ));
     }
-    if seats.iter().all(|seat| seat.is_mock) {
+    if seats.iter().all(|kind| kind.is_mock) {
         let message = "every provider is mock, so no gate asks a model; `git cadence activate` chooses one";
         warnings.push(warning("all-mock", message));
     }

@@ -22,7 +22,7 @@ pub struct Schema(Value);
 pub fn run(args: Args) -> Schema {
     Schema(match args.of {
         Subject::Config => keys::schema(),
-        Subject::Flow => schemars::schema_for!(flow::File).to_value(),
+        Subject::Flow => schemars::schema_for!(flow::FlowFile).to_value(),
         Subject::Proof => schemars::schema_for!(Proof).to_value(),
     })
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::report::{Report, Text};
-use crate::model::config::keys::{self, Key};
-use crate::model::config::{self, Config, Loaded};
+use crate::model::config::keys::{self, ConfigKey};
+use crate::model::config::{self, Config, LoadedConfig};
 use crate::model::project::Project;
 use crate::storage::store::Store;
 use crate::workflow::Context;
@@ -33,7 +33,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Stored> {
     store(&Project::locate(&cx.dir)?, &keys::find(&args.key)?, &args.value)
 }
 
-pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
+pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<Stored> {
     let _lock = lock(project)?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
@@ -60,7 +60,7 @@ pub fn store(project: &Project, key: &Key, typed: &str) -> Result<Stored> {
 }
 
 /// The config with several keys changed at once. It is written only if `save` says so.
-pub fn revise(project: &Project, changes: &[(Key, Value)], save: bool) -> Result<Config> {
+pub fn revise(project: &Project, changes: &[(ConfigKey, Value)], save: bool) -> Result<Config> {
     let _lock = save.then(|| lock(project)).transpose()?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
@@ -78,7 +78,7 @@ fn write(project: &Project, before: Option<&str>, file: &Value) -> Result<()> {
 }
 
 /// The first reading of `typed` that the key accepts: as JSON, as text, or as a list of one text.
-pub fn understand(key: &Key, typed: &str) -> Result<Value> {
+pub fn understand(key: &ConfigKey, typed: &str) -> Result<Value> {
     let as_json = serde_json::from_str::<Value>(typed).ok();
     let as_list = (as_json.is_none() && !typed.trim_start().starts_with('[') && !has_bare_comma(typed))
         .then(|| json!([typed]));
@@ -87,7 +87,7 @@ pub fn understand(key: &Key, typed: &str) -> Result<Value> {
         let mut alone = json!({"notify": {"webhook": {"url": "given"}}});
         put(&mut alone, &key.name, value.clone());
         match config::from_json(&alone) {
-            Ok(Loaded { unknown_keys, .. }) if !unknown_keys.is_empty() => {
+            Ok(LoadedConfig { unknown_keys, .. }) if !unknown_keys.is_empty() => {
                 return Err(Error::bad_input(keys::unknown(&unknown_keys[0])));
             }
             Ok(loaded) if !key.choices.is_empty() && !value.is_null() => {

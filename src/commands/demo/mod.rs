@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use self::projects::{KITS, Kit};
 use crate::base::console::Prompting;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
-use crate::base::process::{self, Call};
+use crate::base::process::{self, TrustedCommand};
 use crate::base::report::{Report, Text, Tone, list};
 use crate::commands::{Engine, Ran};
 use crate::model::project::DIR;
@@ -72,7 +72,7 @@ pub fn run(cx: &Context, args: Args, engine: Engine) -> Result<Demonstration> {
         Some(sandbox) => sandbox.path().canonicalize().doing(|| "could not find the temporary folder")?,
         None => vacant(&cx.dir)?,
     };
-    let works = |kit: &&Kit| Call::new(kit.probe[0], &dir).args(&kit.probe[1..]).works();
+    let works = |kit: &&Kit| TrustedCommand::new(kit.probe[0], &dir).args(&kit.probe[1..]).works();
     let kit = KITS.iter().find(works).ok_or_else(|| {
         Error::new("the demo runs real tests, and found no test runner")
             .hint(format!("install one of {}", list(KITS.iter().map(|kit| kit.runner))))

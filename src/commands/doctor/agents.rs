@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use super::{Finding, Fix, Subject};
-use crate::agents::hosts::{self, Action, Edit, Host, START, Unmarked, Wiring, commands, settings};
+use crate::agents::hosts::{
+    self, EditAction, FileEdit, Host, HostSetup, START, Unmarked, commands, settings,
+};
 use crate::base::error::Result;
 use crate::base::process::find_program;
 use crate::commands::activate::{is_selected, unready};
 use crate::model::policy::Provider;
 use crate::model::project::Project;
 use crate::model::record::streak;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 
 fn rewire(subject: &Subject, host: Host) -> Result<()> {
     let project = subject.project()?;
-    Wiring::usual(host).install(project)?.iter().try_for_each(|edit| edit.apply(&project.root))
+    HostSetup::usual(host).install(project)?.iter().try_for_each(|edit| edit.apply(&project.root))
 }
 
 fn stale(subject: &Subject, host: Host, detail: &str) -> Finding {
@@ -81,12 +83,13 @@ pub fn codex_hooks(subject: &Subject) -> Result<Finding> {
 }
 
 fn command_files(subject: &Subject, host: Host, is_wanted: bool) -> Result<Finding> {
-    let edits = commands::edits(&subject.project()?.root, &Wiring::usual(host), Some("git cadence"));
+    let edits = commands::edits(&subject.project()?.root, &HostSetup::usual(host), Some("git cadence"));
     let edits = edits.into_iter().collect::<Result<Vec<_>>>()?;
-    if !is_wanted && edits.iter().all(|edit| matches!(edit.action, Action::Create | Action::Kept)) {
+    if !is_wanted && edits.iter().all(|edit| matches!(edit.action, EditAction::Create | EditAction::Kept)) {
         return Ok(Finding::ok("none is installed"));
     }
-    let behind = edits.iter().filter(|edit| edit.changes_anything()).map(|edit: &Edit| edit.path.display());
+    let behind =
+        edits.iter().filter(|edit| edit.changes_anything()).map(|edit: &FileEdit| edit.path.display());
     Ok(stale(subject, host, "some are missing, out of date, or tied to one machine's paths")
         .if_any(behind, "they are current"))
 }
@@ -100,7 +103,7 @@ pub fn codex_skills(subject: &Subject) -> Result<Finding> {
 }
 
 pub fn codex_instructions(subject: &Subject) -> Result<Finding> {
-    fn edit(subject: &Subject) -> Result<Edit> {
+    fn edit(subject: &Subject) -> Result<FileEdit> {
         hosts::instructions(subject.project()?, Host::Codex, Unmarked::Keep)
     }
     const WRITE: Fix = Fix {
@@ -112,7 +115,9 @@ pub fn codex_instructions(subject: &Subject) -> Result<Finding> {
         return Ok(Finding::ok("the project does not use Codex"));
     }
     Ok(match edit(subject)? {
-        Edit { note: Some(note), .. } => Finding::warning("AGENTS.md tells Codex nothing of the loop", note),
+        FileEdit { note: Some(note), .. } => {
+            Finding::warning("AGENTS.md tells Codex nothing of the loop", note)
+        }
         edit if edit.changes_anything() => Finding::warning(
             "the managed block of AGENTS.md is missing or out of date",
             "run `git cadence init --agents-md`",
@@ -130,13 +135,13 @@ pub fn codex_command(subject: &Subject) -> Result<Finding> {
     })
 }
 
-fn is_mock(project: &Project, seat: Seat) -> bool {
-    seat.filled_by(&project.config).0 == Provider::Mock
+fn is_mock(project: &Project, kind: ReviewKind) -> bool {
+    kind.provider_in(&project.config).0 == Provider::Mock
 }
 
 pub fn readiness(subject: &Subject) -> Result<Finding> {
     let project = subject.project()?;
-    if Seat::ALL.iter().all(|seat| is_mock(project, *seat)) {
+    if ReviewKind::ALL.iter().all(|kind| is_mock(project, *kind)) {
         return Ok(Finding::warning(
             "every provider is mock, so no model reviews the work",
             "run `git cadence activate`",
@@ -151,12 +156,12 @@ pub fn readiness(subject: &Subject) -> Result<Finding> {
 
 pub fn reachability(subject: &Subject) -> Result<Finding> {
     let project = subject.project()?;
-    let obstacles = [Seat::Code, Seat::Security].into_iter().flat_map(|seat| {
-        let profile = (!is_selected(&project.config, seat))
-            .then(|| format!("{seat}: no tier has it under the {} profile", project.config.profile));
+    let obstacles = [ReviewKind::Code, ReviewKind::Security].into_iter().flat_map(|kind| {
+        let profile = (!is_selected(&project.config, kind))
+            .then(|| format!("{kind}: no tier has it under the {} profile", project.config.profile));
         profile
             .into_iter()
-            .chain(is_mock(project, seat).then(|| format!("{seat}: {}.provider is mock", seat.key())))
+            .chain(is_mock(project, kind).then(|| format!("{kind}: {}.provider is mock", kind.key())))
     });
     Ok(Finding::warning(
         "no model reads the code of a slice in these gates",

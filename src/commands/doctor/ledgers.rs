@@ -4,21 +4,27 @@ use std::collections::BTreeMap;
 
 use super::{Finding, Subject};
 use crate::agents::handoff::Handoff;
-use crate::backlog::ledger::audit::Flaw;
-use crate::backlog::ledger::{Ledger, Recommendation, Status};
+use crate::backlog::ledger::audit::AuditFlaw;
+use crate::backlog::ledger::{Ledger, Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::list;
 
-fn live(subject: &Subject, statuses: &[Status]) -> Result<Vec<Recommendation>> {
+fn live(subject: &Subject, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
     let mut all = Ledger::open(subject.project()?)?.recommendations()?;
     all.retain(|each| each.is_live() && statuses.contains(&each.status));
     Ok(all)
 }
 
 pub fn shipped_drift(subject: &Subject) -> Result<Finding> {
-    let pending = live(subject, &[Status::SettlePending])?;
+    let pending = live(subject, &[RecommendationStatus::SettlePending])?;
     let described = pending.iter().map(|each| {
-        format!("{} is {} in {}: {}", each.id, each.standing(), list(&each.converted_to_phase_id), each.title)
+        format!(
+            "{} is {} in {}: {}",
+            each.id,
+            each.status_text(),
+            list(&each.converted_to_phase_id),
+            each.title
+        )
     });
     let remedy = "once its slice has landed, run `git cadence sync`, or `git cadence recommendation promote ID --status shipped`";
     Ok(Finding::warning("recommendations are settled and not shipped", remedy)
@@ -29,7 +35,7 @@ pub fn archive_currency(subject: &Subject) -> Result<Finding> {
     if !subject.project()?.config.recommendations.auto_archive {
         return Ok(Finding::ok("recommendations.autoArchive is off"));
     }
-    let closed = live(subject, &[Status::Shipped, Status::Rejected])?;
+    let closed = live(subject, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
     Ok(Finding::warning(
         "closed recommendations are still live",
         "run `git cadence recommendation archive ID`",
@@ -43,7 +49,8 @@ pub fn archive_currency(subject: &Subject) -> Result<Finding> {
 pub fn orphaned_evidence(subject: &Subject) -> Result<Finding> {
     let ledger = Ledger::open(subject.project()?)?;
     let findings = ledger.everything()?.map(|all| ledger.audit(&all)).transpose()?.unwrap_or_default();
-    let orphans = findings.iter().filter(|each| each.kind == Flaw::OrphanEvidence).map(|each| &each.message);
+    let orphans =
+        findings.iter().filter(|each| each.kind == AuditFlaw::OrphanEvidence).map(|each| &each.message);
     Ok(Finding::warning(
         "evidence is for recommendations that do not exist",
         "if another clone has them, sync with it",

@@ -4,14 +4,14 @@ use super::{Finding, Fix, Status, Subject};
 use crate::base::error::Result;
 use crate::base::report::list;
 use crate::base::time::Time;
-use crate::model::state::{Event, Loop, Orphan};
-use crate::team::numbers::{self, Move};
+use crate::model::state::{Loop, LoopEvent, OrphanedLoop};
+use crate::team::numbers::{self, Renumbering};
 
 pub fn state(subject: &Subject) -> Result<Finding> {
     let project = subject.project()?;
-    Ok(match Loop::read(project).and_then(|here| Ok((here, Move::unfinished(project)?))) {
+    Ok(match Loop::read(project).and_then(|here| Ok((here, Renumbering::unfinished(project)?))) {
         Err(error) => Finding::of_error(Status::Error, &error),
-        Ok((_, Some(Move { from, to, .. }))) => Finding::error(
+        Ok((_, Some(Renumbering { from, to, .. }))) => Finding::error(
             format!("the move of {from} to {to} was cut short"),
             "finish it with `git cadence draft renumber`",
         ),
@@ -28,7 +28,7 @@ pub fn freshness(subject: &Subject) -> Result<Finding> {
     let (here, me) = (Loop::read(project)?, project.actor()?);
     let recent =
         here.active.iter().flat_map(|active| &active.open.steps).filter_map(|step| match step.event {
-            Event::Task { id, .. }
+            LoopEvent::Task { id, .. }
                 if step.by != me && Time::now().seconds() - step.at.seconds() < RECENT_SECONDS =>
             {
                 Some(format!("{} recorded {id} at {}", step.by, step.at))
@@ -48,14 +48,14 @@ pub fn orphans(subject: &Subject) -> Result<Finding> {
         action: "delete the loop state of removed worktrees that had no open slice",
         apply: |subject| {
             let repo = &subject.project()?.repo;
-            Orphan::all(repo)?
+            OrphanedLoop::all(repo)?
                 .iter()
                 .filter(|orphan| orphan.open.is_empty())
                 .try_for_each(|orphan| orphan.delete(repo))
         },
     };
-    let orphans = Orphan::all(&subject.project()?.repo)?;
-    let described = orphans.iter().map(|Orphan { name, open, .. }| match open.is_empty() {
+    let orphans = OrphanedLoop::all(&subject.project()?.repo)?;
+    let described = orphans.iter().map(|OrphanedLoop { name, open, .. }| match open.is_empty() {
         true => format!("{name} has no open slice"),
         false => format!("{name} has the progress of {}", list(open)),
     });

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::report::list;
 use crate::model::project::Project;
 use crate::storage::store::{FETCH, REMOTES};
-use crate::team::sharing::{self, Conflict, Mode, Probe, Remote};
+use crate::team::sharing::{self, MergeConflict, Remote, RemoteStatus, SyncMode};
 
 const SYNC: &str = "run `git cadence sync`";
 
@@ -30,7 +30,7 @@ pub fn fetch(subject: &Subject) -> Result<Option<Fix>> {
         id: "fetch-store",
         action: "fetch the remote's store and merge it into this one",
         apply: |subject| {
-            at_home(subject, |project, remote| sharing::sync(project, remote, Mode::FetchOnly).map(drop))
+            at_home(subject, |project, remote| sharing::sync(project, remote, SyncMode::FetchOnly).map(drop))
         },
     };
     let has_home = sharing::home(subject.project()?).is_ok_and(|home| home.is_some());
@@ -65,17 +65,17 @@ pub fn in_step(subject: &Subject) -> Result<Finding> {
             return Err(Error::new(format!("{remote} was not asked, because of --offline")));
         }
         Ok(match sharing::probe(project, remote)? {
-            Probe::Unreachable(said) => {
+            RemoteStatus::Unreachable(said) => {
                 return Err(Error::new(format!("{remote} could not be asked: {said}")));
             }
-            Probe::Absent if project.store().last_seen(remote)?.is_some() => Finding::warning(
+            RemoteStatus::Absent if project.store().last_seen(remote)?.is_some() => Finding::warning(
                 format!("{remote} had a store, and has none now"),
                 format!("{SYNC}, which restores it"),
             ),
-            Probe::Absent => Finding::ok(format!("{remote} has no store yet")),
-            Probe::InStep => Finding::ok(format!("in step with {remote}")),
-            Probe::Ahead => Finding::ok(format!("this clone has all that {remote} has")),
-            Probe::Behind => Finding::warning(
+            RemoteStatus::Absent => Finding::ok(format!("{remote} has no store yet")),
+            RemoteStatus::InStep => Finding::ok(format!("in step with {remote}")),
+            RemoteStatus::Ahead => Finding::ok(format!("this clone has all that {remote} has")),
+            RemoteStatus::Behind => Finding::warning(
                 format!("{remote} has writes that are not merged here"),
                 format!("run `{FETCH}`"),
             )
@@ -97,8 +97,8 @@ pub fn unpublished(subject: &Subject) -> Result<Finding> {
 
 pub fn rival_edits(subject: &Subject) -> Result<Finding> {
     with_home(subject, |project, remote| {
-        let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(Conflict::needs_a_pick);
-        let described = conflicts.map(|Conflict { path, fields, .. }| match fields.is_empty() {
+        let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::needs_a_pick);
+        let described = conflicts.map(|MergeConflict { path, fields, .. }| match fields.is_empty() {
             true => path,
             false => format!("{path}: {}", list(fields)),
         });

@@ -81,7 +81,7 @@ pub fn git_hooks(subject: &Subject) -> Result<Finding> {
         action: "install the git hooks",
         apply: |subject| githooks::install(&subject.project()?.repo).map(drop),
     };
-    let state = githooks::State::of(&subject.project()?.repo)?;
+    let state = githooks::HookSetup::of(&subject.project()?.repo)?;
     Ok(match state.installed {
         true => Finding::ok(format!("installed in {}", state.folder.display())),
         false => Finding::warning(

@@ -7,11 +7,11 @@ use crate::base::report::count;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::record::Record;
-use crate::storage::git::Change;
-use crate::storage::store::{Attachment, FETCH, Place, REF};
+use crate::storage::git::FileChange;
+use crate::storage::store::{Attachment, FETCH, REF, StorePath};
 
 /// Every file of the store, those of other projects included.
-fn files(project: &Project) -> Result<Vec<Change>> {
+fn files(project: &Project) -> Result<Vec<FileChange>> {
     let objects = project.repo.objects();
     objects.diff(objects.empty_tree(), objects.tree_of(project.store().tip()?)?)
 }
@@ -31,9 +31,9 @@ fn damage(project: &Project) -> Result<Finding> {
     let Some(tip) = store.tip()? else { return Ok(Finding::ok("this clone has no store yet")) };
     store.validate(REF, tip, &[])?;
     let mut unreadable = Vec::new();
-    for Change { path, new, .. } in files(project)? {
+    for FileChange { path, new, .. } in files(project)? {
         let bytes = new.map(|entry| objects.blob(entry.id)).transpose()?.unwrap_or_default();
-        if let Place::Entry { .. } = Place::of(&path)
+        if let StorePath::Entry { .. } = StorePath::of(&path)
             && let Err(error) = serde_json::from_slice::<serde_json::Map<_, _>>(&bytes)
         {
             unreadable.push(format!("{path} is not a ledger entry: {error}"));
@@ -114,9 +114,9 @@ pub fn stamp_soundness(subject: &Subject) -> Result<Finding> {
 pub fn conflicts(subject: &Subject) -> Result<Finding> {
     let project = subject.project()?;
     let mut waiting = Vec::new();
-    for Change { path, new, .. } in files(project)? {
-        let has_rival = match (Place::of(&path), new) {
-            (Place::Entry { .. }, Some(entry)) => {
+    for FileChange { path, new, .. } in files(project)? {
+        let has_rival = match (StorePath::of(&path), new) {
+            (StorePath::Entry { .. }, Some(entry)) => {
                 serde_json::from_slice::<serde_json::Value>(&project.repo.objects().blob(entry.id)?)
                     .is_ok_and(|entry| entry.get("_conflicts").is_some())
             }

@@ -1,12 +1,12 @@
 use serde::Serialize;
 
-use crate::backlog::ledger::landing::{Moved, commit_with_record};
+use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::record::{Attempt, Outcome, Record};
+use crate::model::record::{Record, RecordBuilder, RecordOutcome};
 use crate::model::state::{self, Loop};
 use crate::storage::git::Oid;
 use crate::team::numbers;
@@ -27,7 +27,7 @@ pub struct Abandoned {
     slice: Slice,
     record: Oid,
     reason: String,
-    recommendations: Vec<Moved>,
+    recommendations: Vec<MovedRecommendation>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
@@ -52,10 +52,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
 
     // First, because running the command again finishes the rest only while the slice is open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
-    let mut attempt = Attempt::new(&open, &redact(&text), &project.actor()?, Outcome::Abandoned, Vec::new());
+    let mut attempt =
+        RecordBuilder::new(&open, &redact(&text), &project.actor()?, RecordOutcome::Abandoned, Vec::new());
     attempt.proof.reason = Some(args.reason.clone());
     let (Record { id: record, .. }, recommendations) = commit_with_record(&project, attempt, None)?;
-    state::close(&mut held, &mut here.state, &slice, Outcome::Abandoned, record)?;
+    state::close(&mut held, &mut here.state, &slice, RecordOutcome::Abandoned, record)?;
     Ok(Abandoned { slice, record, reason: args.reason, recommendations })
 }
 

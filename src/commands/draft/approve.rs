@@ -9,24 +9,24 @@ use crate::base::globs;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, list};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::config::Moment;
+use crate::model::config::GateMoment;
 use crate::model::flow::{self, Flow};
-use crate::model::plan::{self, Checked, Frontmatter, Plan, ProofKind, Severity, Status};
+use crate::model::plan::{self, Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::record::{is_settled_by_import, moved_goalposts, plan_diff};
-use crate::model::review::{Round, Seat};
-use crate::model::ruling::{Problem, Ruling, Standing, Verdict, any_refuses};
-use crate::model::state::{Event, Loop, OpenSlice, Step};
-use crate::proof::checks::{self, Readiness};
+use crate::model::review::{ReviewKind, ReviewRound};
+use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling, any_refuses};
+use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
+use crate::proof::checks::{self, CheckState};
 use crate::proof::gates::{self, Policy};
-use crate::proof::project_gates::Ground;
-use crate::proof::review::Subject;
-use crate::proof::run::Place;
+use crate::proof::project_gates::GateEnv;
+use crate::proof::review::ReviewSubject;
+use crate::proof::run::RunEnv;
 use crate::proof::work::Work;
-use crate::workflow::anomaly::{Anomaly, Kind};
+use crate::workflow::anomaly::{Anomaly, AnomalyKind};
 use crate::workflow::project_gates::{self, Allowed};
-use crate::workflow::reviews::{self, Hearing};
+use crate::workflow::reviews::{self, ReviewSession};
 use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
@@ -61,7 +61,7 @@ pub struct Approval {
     diff: Option<String>,
     warnings: Vec<String>,
     gates: Vec<Ruling>,
-    reviews: Vec<Round>,
+    reviews: Vec<ReviewRound>,
     approver: Option<Approver>,
 }
 
@@ -69,7 +69,7 @@ pub struct Approval {
 struct Check {
     id: AcId,
     command: String,
-    state: Readiness,
+    state: CheckState,
     #[serde(skip)]
     must_fail_first: bool,
 }
@@ -80,13 +80,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     let text = project.plan_text(&slice)?;
     super::refuse_closed(&project, &here.state, &slice, &text)?;
     let approver = cx.entitled(&project, "approving a plan")?;
-    let checked = Checked::of_slice(&project, &slice, &text)?.valid()?;
+    let checked = PlanValidation::of_slice(&project, &slice, &text)?.valid()?;
     let (plan, content) = (&checked.plan, plan::content(&text));
 
     let open = here.state.find(&slice);
     let flow = flow_of(&project, open, plan)?;
     let before = open
-        .and_then(|open| open.steps.iter().rev().find_map(Step::approved_plan))
+        .and_then(|open| open.steps.iter().rev().find_map(LoopStep::approved_plan))
         .filter(|before| *before != content);
     let diff = before.map(|before| plan_diff(before, &content));
     cx.console.tell(|out| out.aside(|out| preview(out, plan, diff.as_deref())));
@@ -98,26 +98,26 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     }
 
     let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
-    let mut hearing = Hearing::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
-    let gates = judge(&mut hearing, &args, (&slice, open), &policy, &Subject::new(&text, plan))?;
+    let mut session = ReviewSession::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
+    let gates = judge(&mut session, &args, (&slice, open), &policy, &ReviewSubject::new(&text, plan))?;
     let ok = !any_refuses(&gates);
     let (mut classified, mut anomalies) =
-        (Vec::new(), Anomaly::of_reviews(&slice, &hearing.reviews, policy.max_attempts));
+        (Vec::new(), Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
     if ok {
         checks::trust(&project, plan)?;
         classified = classify(cx, &project, plan)?;
         let warned = checked
-            .shown(Severity::Warning)
-            .map(|line| Anomaly::new(Kind::CoherenceWarn, line, json!({"source": "draft.approve"})));
+            .shown(PlanSeverity::Warning)
+            .map(|line| Anomaly::new(AnomalyKind::CoherenceWarn, line, json!({"source": "draft.approve"})));
         anomalies.extend(warned.chain(Anomaly::among(&slice, &gates)));
     }
-    let approval = Event::Approved {
+    let approval = LoopEvent::Approved {
         plan: content,
         reason: args.reason,
         gates: gates.clone(),
         approver: Some(approver),
     };
-    save(&project, &slice, hearing.steps()?, ok.then_some((approval, flow)))?;
+    save(&project, &slice, session.steps()?, ok.then_some((approval, flow)))?;
     cx.log(&project, Some(&policy), anomalies);
     let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
     let tokens = tested.map(|each| project.config.verification.token(slice.id, each.id)).collect();
@@ -127,9 +127,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
         tokens,
         checks: classified,
         diff,
-        warnings: checked.shown(Severity::Warning).collect(),
+        warnings: checked.shown(PlanSeverity::Warning).collect(),
         gates,
-        reviews: hearing.rounds(),
+        reviews: session.rounds(),
         approver: ok.then_some(approver),
     })
 }
@@ -142,9 +142,10 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     let mut open = Vec::new();
     for slice in project.slices()? {
         let text = project.plan_text(&slice)?;
-        let closed =
-            matches!(Frontmatter::read(&text).status, Status::Settled | Status::Abandoned | Status::Done)
-                || is_settled_by_import(project, &here.state, &slice, &text)?;
+        let closed = matches!(
+            Frontmatter::read(&text).status,
+            PlanStatus::Settled | PlanStatus::Abandoned | PlanStatus::Done
+        ) || is_settled_by_import(project, &here.state, &slice, &text)?;
         open.extend((!closed).then_some(slice));
     }
     match &open[..] {
@@ -193,13 +194,13 @@ fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
 }
 
 fn judge(
-    hearing: &mut Hearing,
+    session: &mut ReviewSession,
     args: &Args,
     (slice, open): (&Slice, Option<&OpenSlice>),
     policy: &Policy,
-    subject: &Subject,
+    subject: &ReviewSubject,
 ) -> Result<Vec<Ruling>> {
-    let (cx, project) = (hearing.cx, hearing.project);
+    let (cx, project) = (session.cx, session.project);
     let waivers = args.allowed.waivers(&project.config)?.with_flags([
         (Gate::SoftCap, args.allow_auto_complex),
         (Gate::Approve, args.no_approve),
@@ -209,19 +210,19 @@ fn judge(
     // No work is there yet, so the files that the plan declares stand for it.
     let declared = || subject.plan.tasks.iter().flat_map(|task| &task.files);
     let touches = |patterns: &[String]| Ok(patterns.iter().any(|a| declared().any(|b| globs::overlap(a, b))));
-    let mut runs = project_gates::at(Moment::Approve, &project.config, policy, touches)?;
+    let mut runs = project_gates::at(GateMoment::Approve, &project.config, policy, touches)?;
     if runs.iter().any(|run| run.is_pending()) && !any_refuses(&rulings) {
         let work = Work::of(project, &open.cloned().map_or_else(|| super::open(project, slice), Ok)?, None)?;
-        project_gates::run(cx, &mut runs, &Ground::new(slice, &work))?;
+        project_gates::run(cx, &mut runs, &GateEnv::new(slice, &work))?;
         rulings.extend(runs.iter().map(|run| policy.rule_on(run, &waivers)));
     }
     if policy.has(Gate::Approve) && !any_refuses(&rulings) {
-        let refuse = |message: &str, remedy: &str| Verdict::unless([Problem::new(message, remedy)]);
+        let refuse = |message: &str, remedy: &str| GateVerdict::unless([Problem::new(message, remedy)]);
         let verdict = match cx.console.prompting() {
-            Prompting::Unavailable => Verdict::Unchecked("there is no terminal to confirm at".into()),
+            Prompting::Unavailable => GateVerdict::Unchecked("there is no terminal to confirm at".into()),
             Prompting::Available if !args.no_approve => {
                 match cx.console.confirm(&format!("Approve {slice}?"))? {
-                    true => Verdict::Pass,
+                    true => GateVerdict::Pass,
                     false => refuse("the plan was not confirmed", "change it, and approve again"),
                 }
             }
@@ -232,18 +233,18 @@ fn judge(
         rulings.push(policy.rule(Gate::Approve, verdict, &waivers));
     }
     if policy.has(Gate::PlanReview) && !any_refuses(&rulings) {
-        rulings.push(hearing.hold(Seat::Plan, subject, policy, &waivers)?);
+        rulings.push(session.hold(ReviewKind::Plan, subject, policy, &waivers)?);
     }
-    rulings.retain(|ruling| ruling.standing != Standing::Skipped);
+    rulings.retain(|ruling| ruling.status != GateStatus::Skipped);
     Ok(rulings)
 }
 
 fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> {
-    let place = Place::new(&project.root, &project.config.verification);
+    let place = RunEnv::new(&project.root, &project.config.verification);
     let declared = gates::declared_files(plan)?;
     let classified = checks::commands(plan).map(|(id, command)| {
         let _working = cx.console.working(&format!("Trying the check of {id}"));
-        let state = Readiness::of(&place, command, &place.run(command, None)?, &declared);
+        let state = CheckState::of(&place, command, &place.run(command, None)?, &declared);
         let must_fail_first =
             plan.criteria.iter().any(|each| each.id == id && each.proof == ProofKind::Changes);
         Ok(Check { id, command: command.to_owned(), state, must_fail_first })
@@ -255,8 +256,8 @@ fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> 
 fn save(
     project: &Project,
     slice: &Slice,
-    reviews: Vec<Step>,
-    approval: Option<(Event, Option<Flow>)>,
+    reviews: Vec<LoopStep>,
+    approval: Option<(LoopEvent, Option<Flow>)>,
 ) -> Result<()> {
     if reviews.is_empty() && approval.is_none() {
         return Ok(());
@@ -270,7 +271,7 @@ fn save(
     };
     open.opening.flow = flow;
     // Approving again adds nothing, unless a person now stands behind the plan.
-    let is_news = matches!(&approval, Event::Approved { plan, approver, .. }
+    let is_news = matches!(&approval, LoopEvent::Approved { plan, approver, .. }
         if open.approved_plan() != Some(plan) || *approver == Some(Approver::Person) && open.approver() != *approver);
     if is_news {
         open.push(&project.actor()?, approval);
@@ -299,7 +300,7 @@ impl Report for Approval {
         for check in self
             .checks
             .iter()
-            .filter(|check| check.state == Readiness::AlreadyPassing && check.must_fail_first)
+            .filter(|check| check.state == CheckState::AlreadyPassing && check.must_fail_first)
         {
             out.warn(format!("unless its work is done already, the check of {} proves nothing", check.id));
         }

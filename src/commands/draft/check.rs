@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::{files, limits};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::plan::Checked;
+use crate::model::plan::PlanValidation;
 use crate::model::project::{DIR, Project};
 use crate::storage::git::Repo;
 use crate::workflow::Context;
@@ -19,7 +19,7 @@ pub struct Args {
     num: Option<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Checked> {
+pub fn run(cx: &Context, args: Args) -> Result<PlanValidation> {
     let typed = args.path.as_ref().map(|path| path.to_string_lossy().into_owned());
     let is_slice = |typed: &String| {
         !typed.ends_with(".md")
@@ -31,12 +31,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Checked> {
         None => {
             let (project, here) = cx.open()?;
             let slice = SliceArgs { phase: typed, num: args.num }.or_active(&project, &here)?;
-            Checked::of_slice(&project, &slice, &project.plan_text(&slice)?)
+            PlanValidation::of_slice(&project, &slice, &project.plan_text(&slice)?)
         }
     }
 }
 
-fn of_file(cx: &Context, shown: &Path) -> Result<Checked> {
+fn of_file(cx: &Context, shown: &Path) -> Result<PlanValidation> {
     let path = cx.dir.join(shown);
     let text = limits::DOCUMENT.named(&path, shown.display())?;
     // A pipe has no real path, and so no project of its own.
@@ -49,7 +49,7 @@ fn of_file(cx: &Context, shown: &Path) -> Result<Checked> {
         Some(root) => Some(root),
         None => Repo::discover(&cx.dir)?.and_then(|repo| Project::nearest(&repo, &cx.dir)),
     };
-    Checked::new(
+    PlanValidation::new(
         shown.display().to_string(),
         &text,
         root,

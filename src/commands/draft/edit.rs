@@ -7,7 +7,7 @@ use crate::base::ids::{AcId, Slice, TaskId};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan::edit::{self, NewCriterion, NewTask};
-use crate::model::plan::{Frontmatter, ProofKind, Status};
+use crate::model::plan::{Frontmatter, PlanStatus, ProofKind};
 use crate::model::state::Loop;
 use crate::workflow::Context;
 
@@ -122,7 +122,7 @@ fn apply<T: ToString>(
     let text = project.plan_text(&slice)?;
     super::refuse_closed(&project, &here.state, &slice, &text)?;
     match Frontmatter::read(&text).status {
-        Status::Pending => {}
+        PlanStatus::Pending => {}
         status => {
             return Err(Error::new(format!(
                 "{slice} is {status}, and only a PENDING plan is edited this way"

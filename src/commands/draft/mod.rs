@@ -13,10 +13,10 @@ mod worktree;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
-use crate::model::plan::{Frontmatter, Status};
+use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::is_settled_by_import;
-use crate::model::state::{OpenSlice, Opening, State};
+use crate::model::state::{LoopState, OpenSlice, SliceStart};
 use crate::proof::review_flags;
 
 /// A slice that this worktree's loop has not seen before.
@@ -24,15 +24,15 @@ fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
     Ok(OpenSlice::new(
         slice.clone(),
-        Opening { branch, head, settings: review_flags::settings(&project.config)?, flow: None },
+        SliceStart { branch, head, settings: review_flags::settings(&project.config)?, flow: None },
         Vec::new(),
     ))
 }
 
-fn refuse_closed(project: &Project, state: &State, slice: &Slice, text: &str) -> Result<()> {
+fn refuse_closed(project: &Project, state: &LoopState, slice: &Slice, text: &str) -> Result<()> {
     let front = Frontmatter::read(text);
     if front.is_closed() || is_settled_by_import(project, state, slice, text)? {
-        let status = if front.is_closed() { front.status } else { Status::Settled };
+        let status = if front.is_closed() { front.status } else { PlanStatus::Settled };
         return Err(Error::new(format!("{slice} is {status}"))
             .hint(format!("to work on it again, run `git cadence draft reopen {}`", slice.args())));
     }

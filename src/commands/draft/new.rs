@@ -1,8 +1,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::Id;
-use crate::backlog::tickets::{Adapter, Key, Ticket};
+use crate::backlog::ledger::EntryId;
+use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey};
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
@@ -13,13 +13,13 @@ use crate::base::time::Time;
 use crate::commands::start::{self, Start};
 use crate::model::flow;
 use crate::model::plan::spec::Spec;
-use crate::model::plan::{self, Frontmatter, Status, Template};
+use crate::model::plan::{self, Frontmatter, PlanStatus, Template};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
-use crate::model::state::{Event, Loop, OpenSlice, Step};
+use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
-use crate::team::worktrees::Made;
+use crate::team::worktrees::SliceWorktree;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -37,7 +37,7 @@ pub struct Args {
     flow: Option<Name>,
     /// Take the title and the objective from this ticket, which is set done when the slice lands
     #[arg(long, value_name = "KEY")]
-    ticket: Option<Key>,
+    ticket: Option<TicketKey>,
     /// Give it a branch from the integration branch, and a worktree
     #[arg(long)]
     worktree: bool,
@@ -55,9 +55,9 @@ pub struct Drafted {
     pub path: String,
     /// The spec that its objective and criteria come from.
     seeded_from: Option<String>,
-    converted: Option<Id>,
+    converted: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    worktree: Option<Made>,
+    worktree: Option<SliceWorktree>,
 }
 
 pub fn run(
@@ -97,7 +97,9 @@ pub fn run(
         (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase));
     }
     let approved = |path: &String| {
-        Ok::<_, Error>(project.read(path)?.filter(|text| Frontmatter::read(text).status == Status::Approved))
+        Ok::<_, Error>(
+            project.read(path)?.filter(|text| Frontmatter::read(text).status == PlanStatus::Approved),
+        )
     };
     let (mut spec, mut ui, mut seeded_from) = (None, None, None);
     if let Some([path, ui_path]) =
@@ -127,15 +129,15 @@ pub fn run(
 /// What `--flow` and `--ticket` bring to a new plan.
 struct Extras {
     flow: Option<Name>,
-    ticket: Option<(Key, Ticket)>,
+    ticket: Option<(TicketKey, Ticket)>,
 }
 
 impl Extras {
     /// Both are read before anything is written.
-    fn gather(project: &Project, flow: Option<Name>, key: Option<Key>) -> Result<Self> {
+    fn gather(project: &Project, flow: Option<Name>, key: Option<TicketKey>) -> Result<Self> {
         flow.map(|name| flow::load(project, name)).transpose()?;
-        let read = |key: Key| {
-            let shown = Adapter::required(project)?.show(&key).map_err(|error| {
+        let read = |key: TicketKey| {
+            let shown = TicketAdapter::required(project)?.show(&key).map_err(|error| {
                 error
                     .within("no slice was started")
                     .hint("to go on without the tracker, give --title in place of --ticket")
@@ -195,8 +197,9 @@ pub fn create(
 pub(super) fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> {
     let mut open = super::open(project, &claim.slice)?;
     open.opening.flow = Frontmatter::read(text).flow.map(|name| flow::load(project, name)).transpose()?;
-    let (at, event) = (claim.drafted_at.unwrap_or_else(Time::now), Event::Drafted { scaffold: sha256(text) });
-    open.steps.push(Step { at, by: project.actor()?, event });
+    let (at, event) =
+        (claim.drafted_at.unwrap_or_else(Time::now), LoopEvent::Drafted { scaffold: sha256(text) });
+    open.steps.push(LoopStep { at, by: project.actor()?, event });
     project.write(&claim.slice.plan_path(), text).map(|()| open)
 }
 
@@ -224,7 +227,7 @@ fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Start) ->
 impl Report for Drafted {
     fn text(&self, out: &mut Text) {
         out.good(format!("Created {}", self.path));
-        if let Some(Made { dir, branch, .. }) = &self.worktree {
+        if let Some(SliceWorktree { dir, branch, .. }) = &self.worktree {
             out.line(format!("It is on the branch {branch}. Go on in its worktree: {}", dir.display()));
         }
         self.seeded_from

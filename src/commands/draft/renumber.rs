@@ -6,8 +6,8 @@ use crate::base::ids::{Phase, Slice};
 use crate::base::report::{Report, Text, count, short_list};
 use crate::commands::args::slice::SliceArgs;
 use crate::model::project::Project;
-use crate::model::state::{Loop, Position};
-use crate::team::numbers::{self, Move, Owner};
+use crate::model::state::{Loop, LoopPosition};
+use crate::team::numbers::{self, Renumbering, TokenOwner};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -27,8 +27,8 @@ pub struct Args {
 pub struct Renumbered {
     dry_run: bool,
     #[serde(flatten)]
-    steps: Move,
-    position: Position,
+    steps: Renumbering,
+    position: LoopPosition,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
@@ -41,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
             "to rebase instead, squash the branch first, since its earlier commits still hold the old name",
         ));
     }
-    let ready = match Move::unfinished(&project)? {
+    let ready = match Renumbering::unfinished(&project)? {
         Some(unfinished) => {
             cx.console.warn(&format!("the move of {} was cut short, and comes first", unfinished.from));
             unfinished.resume(&project, &here.state)?
@@ -49,12 +49,12 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
         None => {
             let slice = choose(&project, &here, &args.slice)?;
             project.plan_text(&slice)?;
-            Move::plan(&project, &here.state, &slice, args.to.as_ref())?
+            Renumbering::plan(&project, &here.state, &slice, args.to.as_ref())?
         }
     };
     let opening = super::open(&project, &ready.steps.to)?.opening;
     if !args.dry_run {
-        let Move { from, to, reopens, .. } = &ready.steps;
+        let Renumbering { from, to, reopens, .. } = &ready.steps;
         ledger::revise(&project, |revision| revision.renumber(from, to, *reopens))?;
     }
     let steps = if args.dry_run { ready.steps } else { ready.apply(&mut held, &mut here.state, opening)? };
@@ -75,7 +75,7 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
 
 impl Report for Renumbered {
     fn text(&self, out: &mut Text) {
-        let Move { from, to, reopens, files, tokens } = &self.steps;
+        let Renumbering { from, to, reopens, files, tokens } = &self.steps;
         out.good(format!("{} {from} to {to}.", if self.dry_run { "Would move" } else { "Moved" }));
         for file in files {
             let back =
@@ -87,13 +87,13 @@ impl Report for Renumbered {
             let places: Vec<_> = found.map(|token| format!("{}:{}", token.file, token.line)).collect();
             (!places.is_empty()).then(|| (count(places.len(), "token"), short_list(&places)))
         };
-        if let Some((tokens, places)) = owned(Owner::Own) {
+        if let Some((tokens, places)) = owned(TokenOwner::Own) {
             out.line(format!("  {tokens} of its own: {places}"));
         }
-        if let Some((tokens, places)) = owned(Owner::Other) {
+        if let Some((tokens, places)) = owned(TokenOwner::Other) {
             out.line(format!("  {tokens} left to the other slice: {places}"));
         }
-        for token in tokens.iter().filter(|token| token.owner == Owner::Unknown) {
+        for token in tokens.iter().filter(|token| token.owner == TokenOwner::Unknown) {
             out.warn(format!(
                 "{}:{} could be either slice's token, so it stays; if it is this one's, write {} there",
                 token.file, token.line, to.id

@@ -4,9 +4,9 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::plan::{self, Status};
-use crate::model::record::{Outcome, Record};
-use crate::model::state::{Event, Loop, OpenSlice, Position};
+use crate::model::plan::{self, PlanStatus};
+use crate::model::record::{Record, RecordOutcome};
+use crate::model::state::{Loop, LoopEvent, LoopPosition, OpenSlice};
 use crate::storage::git::Oid;
 use crate::team::numbers;
 use crate::workflow::Context;
@@ -23,7 +23,7 @@ pub struct Reopened {
     slice: Slice,
     /// The record that stands until the next settle replaces it.
     record: Oid,
-    position: Position,
+    position: LoopPosition,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
@@ -39,14 +39,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
         error.hints.retain(|hint| !hint.contains("draft reopen"));
         error.hint(format!("if the record is lost for good, {}", afresh(&slice)))
     })?;
-    let closed = record.outcome() != Outcome::Refused;
+    let closed = record.outcome() != RecordOutcome::Refused;
     if !closed || record.proof.as_ref().is_some_and(|proof| proof.slice != slice) {
         return Err(
             Error::new(format!("{slice} has no settled record of its own to reopen")).hint(afresh(&slice))
         );
     }
 
-    let was_abandoned = record.outcome() == Outcome::Abandoned;
+    let was_abandoned = record.outcome() == RecordOutcome::Abandoned;
     // It is open already if its stamped plan was checked out again after an earlier reopen.
     let open = match here.state.find(&slice).filter(|open| open.supersedes() == Some(record.id)) {
         Some(open) => open.clone(),
@@ -56,7 +56,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
                 // An imported record has no steps to go on from.
                 None => super::open(&project, &slice)?,
             };
-            open.push(&project.actor()?, Event::Reopened { record: record.id });
+            open.push(&project.actor()?, LoopEvent::Reopened { record: record.id });
             open
         }
     };
@@ -66,7 +66,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
     let position = open.position();
     here.state.put(open);
     held.save(&here.state, &format!("Reopen {slice}"))?;
-    project.write(&slice.plan_path(), &plan::edit::stamp(&text, Status::Pending, None)?)?;
+    project.write(&slice.plan_path(), &plan::edit::stamp(&text, PlanStatus::Pending, None)?)?;
     Ok(Reopened { slice, record: record.id, position })
 }
 
@@ -79,7 +79,7 @@ fn afresh(slice: &Slice) -> String {
 
 impl Report for Reopened {
     fn text(&self, out: &mut Text) {
-        let kept = if self.position == Position::Build { " with its progress" } else { "" };
+        let kept = if self.position == LoopPosition::Build { " with its progress" } else { "" };
         out.good(format!("Reopened {}{kept}. The loop is in {}.", self.slice, self.position));
         out.line(format!(
             "Settling it again replaces the record {}, which stays in the store.",

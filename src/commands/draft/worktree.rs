@@ -9,7 +9,7 @@ use crate::model::state::Loop;
 use crate::storage::git::{self, Oid};
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
-use crate::team::worktrees::{self, Made};
+use crate::team::worktrees::{self, SliceWorktree};
 use crate::workflow::Context;
 
 pub fn create(
@@ -19,7 +19,7 @@ pub fn create(
     title: &str,
     branch: Option<String>,
     write: impl FnOnce(&Slice) -> Result<String>,
-) -> Result<Made> {
+) -> Result<SliceWorktree> {
     files::refuse_if_read_only()?;
     let tip = starting_point(project)?;
     branch.iter().try_for_each(|name| refuse_branch(project, name))?;
@@ -38,7 +38,7 @@ pub fn create(
         1 => slice.phase.to_string(),
         num => format!("{}-{num:02}", slice.phase),
     };
-    let made = Made { slice, dir: home.join(&name), branch: branch.unwrap_or(name) };
+    let made = SliceWorktree { slice, dir: home.join(&name), branch: branch.unwrap_or(name) };
     let outcome =
         refuse_branch(project, &made.branch).and_then(|()| refuse_folder(project, &made)).and_then(|()| {
             furnish(cx, project, &made, tip, &claim, &write(&made.slice)?).inspect_err(|_| {
@@ -87,7 +87,7 @@ fn refuse_branch(project: &Project, name: &str) -> Result<()> {
     }
 }
 
-fn refuse_folder(project: &Project, made: &Made) -> Result<()> {
+fn refuse_folder(project: &Project, made: &SliceWorktree) -> Result<()> {
     match made.dir.symlink_metadata().is_ok() || project.repo.worktrees()?.contains(&made.dir) {
         true => Err(Error::bad_input(format!("{} is taken", made.dir.display()))
             .hint("move it away or run `git worktree prune`, or give another title")),
@@ -95,7 +95,14 @@ fn refuse_folder(project: &Project, made: &Made) -> Result<()> {
     }
 }
 
-fn furnish(cx: &Context, project: &Project, made: &Made, tip: Oid, claim: &Claim, text: &str) -> Result<()> {
+fn furnish(
+    cx: &Context,
+    project: &Project,
+    made: &SliceWorktree,
+    tip: Oid,
+    claim: &Claim,
+    text: &str,
+) -> Result<()> {
     let _working = cx.console.working("Setting the worktree up");
     project.repo.add_worktree(&made.dir, Some(&made.branch), tip)?;
     let inside = cx.at(Some(&made.dir.join(&project.prefix)))?.project()?;
@@ -108,7 +115,7 @@ fn furnish(cx: &Context, project: &Project, made: &Made, tip: Oid, claim: &Claim
     held.save(&here.state, &format!("Draft {}", made.slice))
 }
 
-fn take_back(project: &Project, made: &Made) -> Result<()> {
+fn take_back(project: &Project, made: &SliceWorktree) -> Result<()> {
     project.repo.discard_worktree(&made.dir)?;
     if project.repo.read_ref(&format!("refs/heads/{}", made.branch))?.is_some() {
         project.repo.delete_branch(&made.branch)?.map_err(Error::new)?;

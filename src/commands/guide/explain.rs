@@ -5,7 +5,7 @@ use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
 use crate::workflow::Context;
-use crate::workflow::settle::preview::{self, Owed};
+use crate::workflow::settle::preview::{self, SettlePreview};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub struct Explained {
     concept: Option<&'static str>,
     text: String,
     #[serde(flatten)]
-    owed: Option<Owed>,
+    owed: Option<SettlePreview>,
 }
 
 const SETTLE: &str = "settle";

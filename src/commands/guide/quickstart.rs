@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::model::state::{Loop, Position};
+use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
-use crate::workflow::next_step::{Moves, Suggestion};
+use crate::workflow::next_step::{NextSteps, Suggestion};
 
 choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
 
@@ -15,7 +15,7 @@ choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", 
 #[serde(rename_all = "camelCase")]
 pub struct Orientation {
     pub status: Stage,
-    pub loop_position: Option<Position>,
+    pub loop_position: Option<LoopPosition>,
     pub next: Suggestion,
     commands: Vec<Suggestion>,
 }
@@ -28,7 +28,7 @@ pub fn run(cx: &Context) -> Orientation {
     let look = || -> Result<_> {
         let Some(project) = cx.project_if_any()? else { return Ok(None) };
         let here = Loop::read(&project)?;
-        Ok(Some((here.position(), Moves::of(&project, &here)?.first())))
+        Ok(Some((here.position(), NextSteps::of(&project, &here)?.first())))
     };
     let (status, loop_position, next) = match look() {
         Ok(Some((position, next))) => (Stage::Initialized, Some(position), next),

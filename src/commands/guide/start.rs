@@ -7,7 +7,7 @@ use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::commands::Engine;
-use crate::model::state::Position;
+use crate::model::state::LoopPosition;
 use crate::workflow::Context;
 use crate::workflow::next_step::Suggestion;
 
@@ -58,7 +58,7 @@ pub fn run(cx: &Context, args: Args, is_json: bool, engine: Engine) -> Result<Me
     let recommended = match (here.status, here.loop_position) {
         (Stage::Uninitialized, _) => suggest("tutorial", "It shows the loop, and touches nothing of yours."),
         (Stage::Unreadable, _) => here.next,
-        (_, Some(Position::Idle)) => {
+        (_, Some(LoopPosition::Idle)) => {
             suggest("draft new --title \"...\" --template bugfix", "No slice is open.")
         }
         _ => suggest("progress", "A slice is open."),

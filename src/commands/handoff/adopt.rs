@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agents::handoff::Carried;
+use crate::agents::handoff::CarriedSlice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
 use crate::base::report::short_list;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::project::Project;
-use crate::model::record::{Outcome, Proof};
-use crate::model::state::{Blobs, Event, Loop, OpenSlice, Position};
+use crate::model::record::{Proof, RecordOutcome};
+use crate::model::state::{Blobs, Loop, LoopEvent, LoopPosition, OpenSlice};
 use crate::proof::work::Snapshot;
 use crate::team::numbers::drafted_at;
 
@@ -19,12 +19,15 @@ use crate::team::numbers::drafted_at;
 pub struct Adopted {
     #[serde(flatten)]
     pub slice: Slice,
-    pub position: Position,
+    pub position: LoopPosition,
     pub done: Vec<TaskId>,
     pub notices: Vec<String>,
 }
 
-pub fn adopt(project: &Project, Carried { open: theirs, plan: text, .. }: Carried) -> Result<Adopted> {
+pub fn adopt(
+    project: &Project,
+    CarriedSlice { open: theirs, plan: text, .. }: CarriedSlice,
+) -> Result<Adopted> {
     let (mut held, mut here) = Loop::lock(project)?;
     let (slice, path) = (theirs.slice.clone(), theirs.slice.plan_path());
     if here.active_slice() != Some(&slice) {
@@ -67,7 +70,7 @@ pub fn adopt(project: &Project, Carried { open: theirs, plan: text, .. }: Carrie
 fn has_closed(project: &Project, open: &OpenSlice) -> Result<bool> {
     for record in project.store().records_anywhere(&open.slice)? {
         if Proof::of(&record)?.is_some_and(|proof| {
-            proof.outcome != Outcome::Refused
+            proof.outcome != RecordOutcome::Refused
                 && !open.names(record.id)
                 && proof.steps.starts_with(&open.steps)
         }) {
@@ -91,8 +94,8 @@ fn join(open: &mut OpenSlice, known: &OpenSlice) -> Result<()> {
         return Ok(());
     }
     let progress = open.progress();
-    for step in known.standing() {
-        let is_outdated = matches!(&step.event, Event::Task { id, .. } if progress.0.get(id).is_some_and(|theirs| theirs.updated_at > step.at));
+    for step in known.steps_in_force() {
+        let is_outdated = matches!(&step.event, LoopEvent::Task { id, .. } if progress.0.get(id).is_some_and(|theirs| theirs.updated_at > step.at));
         if !is_outdated && !open.steps.contains(step) {
             open.steps.push(step.clone());
         }
@@ -103,8 +106,8 @@ fn join(open: &mut OpenSlice, known: &OpenSlice) -> Result<()> {
 /// A handoff holds no code, so finished tasks may rest on edits that never left the other clone.
 fn absent_work(project: &Project, open: &OpenSlice) -> Result<Option<String>> {
     let mut recorded = Blobs::new();
-    for step in open.standing() {
-        if let Event::Task { blobs, .. } = &step.event {
+    for step in open.steps_in_force() {
+        if let LoopEvent::Task { blobs, .. } = &step.event {
             recorded.extend(blobs.clone());
         }
     }

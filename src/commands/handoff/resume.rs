@@ -16,7 +16,7 @@ use crate::base::time::Time;
 use crate::commands::ledger::context::{Packet, Scope, USUAL_LIMIT};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::state::{Loop, Position};
+use crate::model::state::{Loop, LoopPosition};
 use crate::storage::store::FETCH;
 use crate::workflow::Context;
 
@@ -63,7 +63,7 @@ struct Candidate {
     label: Option<String>,
     loop_position: Option<String>,
     active_phase: Option<String>,
-    live_loop_position: Option<Position>,
+    live_loop_position: Option<LoopPosition>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -99,7 +99,7 @@ struct Replay {
 #[serde(rename_all = "camelCase")]
 struct Drift {
     doc_loop_position: String,
-    live_loop_position: Position,
+    live_loop_position: LoopPosition,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Resumed> {

@@ -36,9 +36,9 @@ impl Upstream {
                 let failure = repo.refresh(&remote)?.err();
                 found.behind = failure
                     .is_none()
-                    .then(|| repo.standing(&name))
+                    .then(|| repo.branch_status(&name))
                     .transpose()?
-                    .and_then(|standing| standing.behind);
+                    .and_then(|branch_status| branch_status.behind);
                 found.name = Some(name);
                 failure.map(|said| format!("fetch-failed: {}", one_line(&redact(&said))))
             }

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::upstream::Upstream;
-use crate::agents::handoff::document::{self, CONTEXT, Document, STATE, Section};
-use crate::agents::handoff::{self, Carried, DIR, Handoff};
+use crate::agents::handoff::document::{self, CONTEXT, HandoffDocument, HandoffSection, STATE};
+use crate::agents::handoff::{self, CarriedSlice, DIR, Handoff};
 use crate::backlog::ledger::Ledger;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
@@ -20,8 +20,8 @@ use crate::base::{files, limits, process};
 use crate::commands::ledger::context::{Packet, Scope};
 use crate::model::plan;
 use crate::model::project::Project;
-use crate::model::state::{Active, Loop};
-use crate::storage::git::Standing;
+use crate::model::state::{ActiveSlice, Loop};
+use crate::storage::git::BranchStatus;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -99,10 +99,12 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
             limits::DOCUMENT.named(&cx.dir.join(path), path.display())?
         }
         _ if args.edit => {
-            edit(&project, &draft, newest.map_or(&Document::default(), |newest| &newest.document))?
+            edit(&project, &draft, newest.map_or(&HandoffDocument::default(), |newest| &newest.document))?
         }
         (_, Some(input)) => limits::DOCUMENT.text(input, "standard input")?,
-        _ if cx.console.prompting() == Prompting::Available => edit(&project, &draft, &Document::default())?,
+        _ if cx.console.prompting() == Prompting::Available => {
+            edit(&project, &draft, &HandoffDocument::default())?
+        }
         _ => String::new(),
     };
     let label = args
@@ -114,35 +116,35 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
     // After the newest, even if a clock is behind.
     let now = Time::by_the_project_clock()?;
     let at = newest.and_then(|newest| newest.at).map_or(now, |last| now.max(last.just_after()));
-    let standing = (!args.no_git).then(|| standing(cx, &project, args.no_fetch)).transpose()?;
-    let mut document = Document {
-        front: frontmatter(&here, at, &label, &branch, standing.as_ref(), args.no_stamp),
+    let branch_status = (!args.no_git).then(|| branch_status(cx, &project, args.no_fetch)).transpose()?;
+    let mut document = HandoffDocument {
+        front: frontmatter(&here, at, &label, &branch, branch_status.as_ref(), args.no_stamp),
         lead: format!("# Handoff of {} on {}", branch, at.date()),
         sections: Vec::new(),
     };
     let copied = newest.map_or("", |newest| &newest.text);
     document.arrange(
-        Document::read(&typed).narrative(copied),
-        generated(cx, &project, &here, standing.as_ref())?,
+        HandoffDocument::read(&typed).narrative(copied),
+        generated(cx, &project, &here, branch_status.as_ref())?,
     );
 
     let stem = ["SESSION", &at.date(), &label].join("-").trim_end_matches('-').to_owned();
     let stored = cx.revising_in(&project, "handoff", |revision| {
         let text = revision.redacted(&document.render());
-        let carried = here.active.as_ref().map(|Active { open, text }| {
+        let carried = here.active.as_ref().map(|ActiveSlice { open, text }| {
             // An approval is bound to the plan's very words, which `sync` scans before it publishes them.
             let plan = if open.approved_plan().is_some_and(|approved| approved == plan::content(text)) {
                 text.clone()
             } else {
                 revision.redacted(text)
             };
-            Carried { version: Carried::VERSION, open: open.clone(), plan }
+            CarriedSlice { version: CarriedSlice::VERSION, open: open.clone(), plan }
         });
         let filename = format!("{stem}-{}.md", &sha256(&text)[..8]);
         let (path, pruned) =
             (format!("{DIR}/{filename}"), outdated(revision, &branch, args.force.then_some(&stem))?);
         pruned.iter().for_each(|old| old.remove(&mut revision.staged));
-        revision.staged.insert(Carried::path(&path), carried.as_ref().map(files::json).transpose()?);
+        revision.staged.insert(CarriedSlice::path(&path), carried.as_ref().map(files::json).transpose()?);
         revision.staged.insert(path.clone(), Some(text));
         revision.subject = format!("Hand off {branch}");
         Ok(Outcome::Stored {
@@ -153,7 +155,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
                 Some(filename.clone())
             },
             filename,
-            git_available: standing.is_some(),
+            git_available: branch_status.is_some(),
             stamped: !args.no_stamp,
             pruned: pruned.iter().map(|old| old.name().into()).collect(),
             unfilled: document.unfilled(),
@@ -170,7 +172,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
 }
 
 /// A draft that an earlier run could not store is taken up again.
-fn edit(project: &Project, draft: &Path, start: &Document) -> Result<String> {
+fn edit(project: &Project, draft: &Path, start: &HandoffDocument) -> Result<String> {
     if !draft.exists() {
         files::write(draft, document::joined(&start.narrative(&document::joined(&start.sections))))?;
     }
@@ -183,7 +185,7 @@ fn label_of(typed: &str) -> String {
     joined.chars().filter(|c| c.is_ascii_alphanumeric() || "._-".contains(*c)).take(60).collect()
 }
 
-fn standing(cx: &Context, project: &Project, no_fetch: bool) -> Result<Standing> {
+fn branch_status(cx: &Context, project: &Project, no_fetch: bool) -> Result<BranchStatus> {
     let upstream = project.repo.upstream()?;
     if upstream.is_some()
         && !no_fetch
@@ -191,7 +193,7 @@ fn standing(cx: &Context, project: &Project, no_fetch: bool) -> Result<Standing>
     {
         cx.console.warn(&format!("the distance from the upstream branch may be out of date ({reason})"));
     }
-    project.repo.standing(
+    project.repo.branch_status(
         &upstream.map_or_else(|| format!("origin/{}", project.integration_branch()), |(_, name)| name),
     )
 }
@@ -201,10 +203,10 @@ fn frontmatter(
     at: Time,
     label: &str,
     branch: &str,
-    git: Option<&Standing>,
+    git: Option<&BranchStatus>,
     no_stamp: bool,
 ) -> Vec<(String, String)> {
-    let of_git = |fact: fn(&Standing) -> String| git.map_or("unavailable".into(), fact);
+    let of_git = |fact: fn(&BranchStatus) -> String| git.map_or("unavailable".into(), fact);
     let keys = [
         ("cadence_handoff", "1".into()),
         ("generated_at", at.to_string()),
@@ -224,12 +226,17 @@ fn frontmatter(
     keys.map(|(key, value)| (key.to_owned(), value)).into()
 }
 
-fn generated(cx: &Context, project: &Project, here: &Loop, git: Option<&Standing>) -> Result<Vec<Section>> {
+fn generated(
+    cx: &Context,
+    project: &Project,
+    here: &Loop,
+    git: Option<&BranchStatus>,
+) -> Result<Vec<HandoffSection>> {
     const CONTEXT_BYTES: usize = 8 * 1024;
     let packet = Packet::of(cx, Some(project), Scope::Handoff, CONTEXT_BYTES)?;
     let (mut state, mut context) = (Text::default(), Text::default());
     state.field("loop", packet.situation.words());
-    state.field("git", git.map_or("unavailable".into(), Standing::to_string));
+    state.field("git", git.map_or("unavailable".into(), BranchStatus::to_string));
     state.field("last commit", list(git.and_then(|git| git.recent_commits.first())));
     if let Some(active) = &here.active {
         let progress = active.open.progress();
@@ -249,7 +256,7 @@ fn generated(cx: &Context, project: &Project, here: &Loop, git: Option<&Standing
     let body = |text: Text| {
         text.lines.iter().map(|line| line.text.replace("\n## ", "\n### ") + "\n").collect::<String>()
     };
-    Ok(vec![Section::new(STATE, &body(state)), Section::new(CONTEXT, &body(context))])
+    Ok(vec![HandoffSection::new(STATE, &body(state)), HandoffSection::new(CONTEXT, &body(context))])
 }
 
 /// The branch's handoffs that a new one replaces, or that retention has no room for.

@@ -10,7 +10,7 @@ use crate::model::project::{DIR, Project};
 use crate::storage::git::{Churn, Oid, Repo};
 use crate::workflow::Context;
 use crate::workflow::history::arrivals;
-use crate::workflow::history::attribution::Cover;
+use crate::workflow::history::attribution::Attribution;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -96,7 +96,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
         }
         let arrivals = arrivals::up_to(&project, head)?;
         arrivals::lacking(&arrivals).map_or(Ok(()), Err)?;
-        let cover = Cover::of(&project, &arrivals);
+        let cover = Attribution::of(&project, &arrivals);
         for churn in project.repo.churn(&commits)? {
             let path = churn.path.strip_prefix(&project.prefix);
             let Some(path) = path.filter(|path| !path.split('/').any(|segment| segment == DIR)) else {

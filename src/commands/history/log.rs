@@ -12,10 +12,10 @@ use crate::base::report::{Report, Text, one_line};
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::record::cell;
-use crate::storage::git::{Authored, Oid};
+use crate::storage::git::{CommitInfo, Oid};
 use crate::workflow::Context;
-use crate::workflow::history::account::Account;
-use crate::workflow::history::arrivals::{self, Arrival, plan_at};
+use crate::workflow::history::account::SliceAccount;
+use crate::workflow::history::arrivals::{self, LandedRecord, plan_at};
 
 choice! { Format { Terminal = "terminal", Markdown = "markdown", Json = "json" } }
 
@@ -36,7 +36,7 @@ pub struct Log {
     /// Newest first.
     slices: Vec<Entry>,
     /// Those that stood before the range, and that it reverts, abandons or reopens.
-    withdrawn: Vec<Account>,
+    withdrawn: Vec<SliceAccount>,
     #[serde(skip)]
     format: Format,
     #[serde(skip)]
@@ -46,8 +46,8 @@ pub struct Log {
 #[derive(Serialize)]
 struct Entry {
     #[serde(flatten)]
-    account: Account,
-    commit: Authored,
+    account: SliceAccount,
+    commit: CommitInfo,
     /// The integration branch has it.
     landed: bool,
     /// Why the stamp does not prove the plan.
@@ -65,15 +65,16 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
     };
     let patterns = patterns(cx, &project, tip, &args.paths)?;
     let (commits, integrated) = (project.repo.authored(since, tip, &[])?, project.integration_tips()?);
-    let stands_at = |each: &Arrival, commit| match plan_at(&project, commit, &each.slice)? {
+    let stands_at = |each: &LandedRecord, commit| match plan_at(&project, commit, &each.slice)? {
         Some(text) => each.stands_in(&project, &text).map(|stands| stands.then_some(text)),
         None => Ok(None),
     };
 
     let (mut slices, mut withdrawn, mut shown) = (Vec::new(), Vec::new(), Vec::new());
     let commits: HashMap<_, _> = commits.iter().map(|each| (each.id, each)).collect();
-    let is_wanted =
-        |each: &Arrival, text: &str| Ok::<_, Error>(patterns.is_empty() || touches(each, text, &patterns)?);
+    let is_wanted = |each: &LandedRecord, text: &str| {
+        Ok::<_, Error>(patterns.is_empty() || touches(each, text, &patterns)?)
+    };
     let (within, earlier): (Vec<_>, Vec<_>) = arrivals::up_to(&project, tip)?
         .into_iter()
         .rev()
@@ -84,7 +85,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
             && let Some(text) = stands_at(each, since)?
             && is_wanted(each, &text)?
         {
-            withdrawn.push(Account::against(&each.slice, &plan::read(&text).plan, each.record.as_ref().ok()));
+            withdrawn.push(SliceAccount::against(
+                &each.slice,
+                &plan::read(&text).plan,
+                each.record.as_ref().ok(),
+            ));
         }
     }
     for each in within {
@@ -95,9 +100,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
         let (account, problem) = match &each.record {
             Ok(record) => {
                 let edited = record.proof.as_ref().and_then(|_| record.plan_edited(&each.slice, &text));
-                (Account::of(&each.slice, record), edited.map(|problem| problem.message))
+                (SliceAccount::of(&each.slice, record), edited.map(|problem| problem.message))
             }
-            Err(error) => (Account::against(&each.slice, &plan::read(&text).plan, None), Some(error.chain())),
+            Err(error) => {
+                (SliceAccount::against(&each.slice, &plan::read(&text).plan, None), Some(error.chain()))
+            }
         };
         let mut landed = false;
         for &other in &integrated {
@@ -148,7 +155,7 @@ fn range(project: &Project, typed: Option<&str>) -> Result<(Option<Oid>, Option<
 }
 
 /// By the files that it changed. Where no proof names those, by the ones that its plan declares.
-fn touches(arrival: &Arrival, text: &str, patterns: &[String]) -> Result<bool> {
+fn touches(arrival: &LandedRecord, text: &str, patterns: &[String]) -> Result<bool> {
     if let Some(work) = arrival.record.as_ref().ok().and_then(|record| record.proof.as_ref()?.work.as_ref()) {
         return Globs::new(patterns).map(|globs| work.changed.keys().any(|path| globs.matches(path)));
     }
@@ -197,7 +204,7 @@ impl Report for Log {
         if self.format == Format::Markdown {
             out.line("# Release notes");
             self.slices.iter().for_each(|each| each.markdown(out));
-            let named = |each: &Account| format!("{} (slice `{}`)", cell(&each.title), each.slice);
+            let named = |each: &SliceAccount| format!("{} (slice `{}`)", cell(&each.title), each.slice);
             out.section("Withdrawn", self.withdrawn.iter().map(named));
         } else {
             self.slices.iter().for_each(|each| each.terminal(out));

@@ -15,7 +15,7 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
-use crate::workflow::history::account::Criterion;
+use crate::workflow::history::account::CriterionAccount;
 use crate::workflow::history::arrivals::plan_at;
 use crate::workflow::history::reasons::Reasons;
 
@@ -57,7 +57,7 @@ fn head(project: &Project) -> Result<Option<Oid>> {
     project.repo.read_ref("HEAD")
 }
 
-fn criterion(out: &mut Text, each: &Criterion) {
+fn criterion(out: &mut Text, each: &CriterionAccount) {
     let evidence = each.evidence.map(|level| format!(", {level}")).unwrap_or_default();
     let tone = each.pass.map_or(Tone::Plain, |pass| if pass { Tone::Good } else { Tone::Bad });
     out.toned(tone, one_line(&format!("{} {} ({}{evidence})", each.id, each.name, each.verdict())));

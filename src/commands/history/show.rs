@@ -4,17 +4,17 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, list, one_line, short_list};
 use crate::commands::args::slice::SliceArgs;
 use crate::workflow::Context;
-use crate::workflow::history::reasons::Background;
-use crate::workflow::history::slice_details::Dossier;
+use crate::workflow::history::reasons::ReasonIndex;
+use crate::workflow::history::slice_details::SliceDetails;
 
-pub fn run(cx: &Context, args: SliceArgs) -> Result<Dossier> {
+pub fn run(cx: &Context, args: SliceArgs) -> Result<SliceDetails> {
     let (project, here) = cx.open()?;
     cx.mention_unimported(&project)?;
     let slice = args.at_hand(&project, &here)?;
-    Dossier::of(&project, &here.state, &slice, &cx.reading_in(&project, Background::read)?)
+    SliceDetails::of(&project, &here.state, &slice, &cx.reading_in(&project, ReasonIndex::read)?)
 }
 
-impl Report for Dossier {
+impl Report for SliceDetails {
     fn text(&self, out: &mut Text) {
         let account = &self.account;
         out.line(format!("# {} {}\n", account.slice, one_line(&account.title)));

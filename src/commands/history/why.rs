@@ -11,12 +11,12 @@ use crate::base::globs::any_matches;
 use crate::base::report::{Report, Text, count, list, one_line, short_list};
 use crate::model::plan;
 use crate::model::project::Project;
-use crate::storage::git::{Authored, Oid};
+use crate::storage::git::{CommitInfo, Oid};
 use crate::workflow::Context;
-use crate::workflow::history::account::Account;
+use crate::workflow::history::account::SliceAccount;
 use crate::workflow::history::arrivals;
-use crate::workflow::history::attribution::{Certainty, Claimant, Cover};
-use crate::workflow::history::reasons::{Background, Reasons};
+use crate::workflow::history::attribution::{Attribution, CandidateSlice, Certainty};
+use crate::workflow::history::reasons::{ReasonIndex, Reasons};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -39,13 +39,13 @@ pub struct Why {
 #[serde(rename_all = "camelCase")]
 struct Origin {
     #[serde(flatten)]
-    account: Account,
+    account: SliceAccount,
     lines: Vec<usize>,
     certainty: Certainty,
     /// The one that brought the slice.
-    commit: Authored,
+    commit: CommitInfo,
     /// Those that wrote the lines.
-    written_in: Vec<Authored>,
+    written_in: Vec<CommitInfo>,
     /// The criteria of the tasks that declare the file.
     file_criteria: Vec<String>,
     #[serde(flatten)]
@@ -56,7 +56,7 @@ struct Origin {
 struct Stray {
     lines: Vec<usize>,
     /// Absent for lines that are not committed.
-    commit: Option<Authored>,
+    commit: Option<CommitInfo>,
     /// A shallow clone ends at that commit, so a slice may cover them after all.
     unknown: bool,
 }
@@ -96,7 +96,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
     cx.mention_uncommitted_stamp(&project)?;
     let (repo, head) = (&project.repo, super::head(&project)?);
     let arrivals = head.map(|head| arrivals::up_to(&project, head)).transpose()?.unwrap_or_default();
-    let (cover, background) = (Cover::of(&project, &arrivals), cx.reading_in(&project, Background::read)?);
+    let (cover, background) =
+        (Attribution::of(&project, &arrivals), cx.reading_in(&project, ReasonIndex::read)?);
     let (mut by_record, mut uncovered) = (BTreeMap::new(), Vec::new());
     for (source, Lines { mut now, then }) in blame(&project, &file, lines)? {
         let unknown = source.as_ref().map_or(Ok(false), |(commit, _)| repo.is_cut_off(*commit))?;
@@ -177,7 +178,12 @@ fn place(cx: &Context, project: &Project, typed: &str) -> Result<Place> {
 }
 
 impl Origin {
-    fn of(project: &Project, claimant: &Claimant, path: &str, background: &Background) -> Result<Self> {
+    fn of(
+        project: &Project,
+        claimant: &CandidateSlice,
+        path: &str,
+        background: &ReasonIndex,
+    ) -> Result<Self> {
         let (slice, text) = (&claimant.arrival.slice, claimant.record.plan.as_deref().unwrap_or_default());
         let (plan, mut criteria) = (plan::read(text).plan, Vec::new());
         for task in &plan.tasks {
@@ -188,7 +194,7 @@ impl Origin {
         criteria.sort();
         criteria.dedup();
         Ok(Self {
-            account: Account::against(slice, &plan, Some(claimant.record)),
+            account: SliceAccount::against(slice, &plan, Some(claimant.record)),
             lines: Vec::new(),
             written_in: Vec::new(),
             certainty: Certainty::Exact,

@@ -4,13 +4,13 @@ use crate::base::console::Prompting;
 use crate::base::error::Result;
 use crate::model::project::Project;
 use crate::storage::git::Repo;
-use crate::team::githooks::{self, State};
+use crate::team::githooks::{self, HookSetup};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}
 
-pub fn run(cx: &Context, _: Args) -> Result<State> {
+pub fn run(cx: &Context, _: Args) -> Result<HookSetup> {
     githooks::install(&Project::locate(&cx.dir)?.repo)
 }
 
@@ -31,17 +31,17 @@ impl Offer {
         let may_ask = !self.no_hooks && cx.console.prompting() == Prompting::Available;
         Ok(self.hooks
             || may_ask
-                && !State::of(repo)?.installed
+                && !HookSetup::of(repo)?.installed
                 && cx.optional(|| cx.console.confirm(QUESTION))? == Some(true))
     }
 }
 
 /// Acts on the answer to the offer.
-pub fn act_on(repo: &Repo, is_taken: bool) -> Result<State> {
-    if is_taken { githooks::install(repo) } else { State::of(repo) }
+pub fn act_on(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
+    if is_taken { githooks::install(repo) } else { HookSetup::of(repo) }
 }
 
 /// One line on the hooks, for a summary of a set-up.
-pub fn in_brief(state: &State) -> &'static str {
+pub fn in_brief(state: &HookSetup) -> &'static str {
     if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
 }

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::model::ruling::Problem;
 use crate::storage::git::{Oid, Repo};
-use crate::team::githooks::stamps::{self, Claim};
+use crate::team::githooks::stamps::{self, StampStatus};
 use crate::workflow::{Context, ruling_text};
 
 pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
@@ -65,14 +65,14 @@ impl Update {
         }
         let mut problems = Vec::new();
         for place in places {
-            let problem = match Claim::of(repo, tip, &place)? {
-                Claim::None | Claim::Sound(_) => continue,
-                Claim::Unsound(problem) => problem,
-                Claim::Unstamped => Problem::new(
+            let problem = match StampStatus::of(repo, tip, &place)? {
+                StampStatus::None | StampStatus::Sound(_) => continue,
+                StampStatus::Unsound(problem) => problem,
+                StampStatus::Unstamped => Problem::new(
                     "the plan says SETTLED, and has no valid `record:` line",
                     "set its status back to PENDING and settle it, or run `git cadence import` if CADENCE 1.65 did",
                 ),
-                Claim::Lacking(id) => Problem::new(
+                StampStatus::Lacking(id) => Problem::new(
                     format!("it is stamped with the record {}, which this clone lacks", id.short()),
                     "fetch it with `git cadence sync`, after running that where it was settled",
                 ),

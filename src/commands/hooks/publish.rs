@@ -1,13 +1,13 @@
 //! Publishes the store ahead of a push whose commits need it. Nothing here stops the push.
 
 use super::pre_push::Update;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
 use crate::model::project::Project;
 use crate::storage::git::{Oid, Repo};
-use crate::team::githooks::stamps::{self, Claim, Place};
-use crate::team::sharing::{self, Mode, Remote};
+use crate::team::githooks::stamps::{self, PlanLocation, StampStatus};
+use crate::team::sharing::{self, Remote, SyncMode};
 use crate::workflow::Context;
 
 pub struct Push<'a> {
@@ -83,9 +83,8 @@ impl Push<'_> {
         };
         let mut needed = Vec::new();
         for (slice, id) in unpublished {
-            let place = Place { prefix: project.prefix.clone(), slice };
-            let is_named =
-                matches!(Claim::of(self.repo, tip, &place)?, Claim::Sound(record) if record.id == id);
+            let place = PlanLocation { prefix: project.prefix.clone(), slice };
+            let is_named = matches!(StampStatus::of(self.repo, tip, &place)?, StampStatus::Sound(record) if record.id == id);
             if is_named && project.store().attached_at(tip, &place.prefix, &place.slice, id)?.is_none() {
                 needed.push(place.slice);
             }
@@ -94,7 +93,7 @@ impl Push<'_> {
     }
 
     fn sync(&self, project: &Project, home: &Remote) -> Result<()> {
-        let synced = sharing::sync(project, home, Mode::Full)?;
+        let synced = sharing::sync(project, home, SyncMode::Full)?;
         self.cx.console.tell(|out| {
             synced.notices.iter().for_each(|notice| out.warn(notice));
             for conflict in &synced.conflicts {

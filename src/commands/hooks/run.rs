@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::pre_push::{self, Verdict};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::storage::git::Repo;
 use crate::team::githooks::{self, Hook, stamps};
 use crate::team::notes;

@@ -2,12 +2,12 @@
 
 use crate::base::error::Result;
 use crate::storage::git::Repo;
-use crate::team::githooks::State;
+use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {}
 
-pub fn run(cx: &Context, _: Args) -> Result<State> {
-    State::of(&Repo::open(&cx.dir)?)
+pub fn run(cx: &Context, _: Args) -> Result<HookSetup> {
+    HookSetup::of(&Repo::open(&cx.dir)?)
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use self::ci::Ci;
 use self::scaffold::Setup;
-use crate::agents::hosts::{self, Action, Edit, Host, Unmarked};
+use crate::agents::hosts::{self, EditAction, FileEdit, Host, Unmarked};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
@@ -20,7 +20,7 @@ use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::proof::detect::{self, Detected};
 use crate::storage::git::Repo;
-use crate::team::githooks::State;
+use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
@@ -58,11 +58,11 @@ pub struct Initialized {
     /// Absent when something is added to a project that exists.
     #[serde(flatten)]
     setup: Option<Setup>,
-    hooks: Option<State>,
+    hooks: Option<HookSetup>,
     ci: Option<Ci>,
     host_wire: Option<HostWire>,
     /// CLAUDE.md and AGENTS.md, where they were asked for by name.
-    instructions: Vec<Edit>,
+    instructions: Vec<FileEdit>,
 }
 
 /// What the project's files say about it.
@@ -144,7 +144,7 @@ impl Report for Initialized {
         self.host_wire.iter().for_each(|wire| out.line(format!("  agent         {}", wire.in_brief())));
         self.host_wire.iter().for_each(|wire| wire.details(out));
         hosts::show(out, &self.instructions, self.dry_run);
-        for edit in self.instructions.iter().filter(|edit| edit.action == Action::Unchanged) {
+        for edit in self.instructions.iter().filter(|edit| edit.action == EditAction::Unchanged) {
             out.line(format!("{} is up to date.", edit.path.display()));
         }
         self.ci.iter().for_each(|ci| ci.text(out, self.dry_run));

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Found;
-use crate::backlog::ledger::{self, Decision, Kind};
+use crate::backlog::ledger::{self, Decision, LedgerKind};
 use crate::base::choice::choice;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
@@ -20,7 +20,7 @@ use crate::model::config::{self, Config, FIND_A_COMMAND};
 use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider};
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
 use crate::workflow::{Context, reviews};
@@ -94,13 +94,13 @@ pub(super) fn plan(
     let profile: Option<Profile> = parse("--gate-profile", args.gate_profile.as_ref())?;
     let provider = match parse("--verifier-provider", args.verifier_provider.as_ref())? {
         None if args.activate => {
-            let mut panel = reviews::panel(project, Seat::Deep);
-            panel.provider = Provider::Anthropic;
+            let mut client = reviews::client(project, ReviewKind::Deep);
+            client.provider = Provider::Anthropic;
             let skipped = |error: &Error| {
                 cx.console
                     .warn(&format!("no model was activated: {error}; `git cadence activate` does it later"))
             };
-            panel.ready().inspect_err(skipped).ok().map(|()| Provider::Anthropic)
+            client.ready().inspect_err(skipped).ok().map(|()| Provider::Anthropic)
         }
         None if !dry_run && cx.console.prompting() == Prompting::Available => {
             cx.optional(|| activate::ask_for_a_provider(cx))?
@@ -246,7 +246,7 @@ fn note_choice(project: &Project, provider: Provider) -> Result<()> {
     ledger::revise(project, |revision| {
         let title = format!("deep-verify uses the {provider} provider");
         let mut decision = Decision::new(
-            revision.new_id(Kind::Decisions)?,
+            revision.new_id(LedgerKind::Decisions)?,
             title,
             "Chosen at `init`.".into(),
             revision.time(),

@@ -6,18 +6,18 @@ use super::Which;
 use super::watch::Status;
 use crate::base::error::{Error, Result};
 use crate::base::files;
-use crate::base::process::Started;
+use crate::base::process::ProcessGroup;
 use crate::base::report::{Report, Text};
 use crate::commands::background::Patience;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::jobs::{Folder, Job, JobId, JobState, TaskState, supervisor};
+use crate::workflow::jobs::{Job, JobFolder, JobId, JobState, TaskState, supervisor};
 
 /// In a job's folder: its supervisor, if that is in the background.
 pub const SUPERVISOR: &str = "supervisor.json";
 
 /// Ends the workers that are left, and keeps their changes.
-pub fn clear_up(cx: &Context, project: &Project, folder: &Folder, job: &mut Job) {
+pub fn clear_up(cx: &Context, project: &Project, folder: &JobFolder, job: &mut Job) {
     for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
         cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));
         cx.best_effort(folder.salvage(project, task));
@@ -27,13 +27,13 @@ pub fn clear_up(cx: &Context, project: &Project, folder: &Folder, job: &mut Job)
 
 pub fn stop(cx: &Context, which: Which) -> Result<Status> {
     let project = cx.project()?;
-    let _alone = Folder::alone(&project)?;
-    let folder = Folder::find(&project, which.job)?;
+    let _alone = JobFolder::alone(&project)?;
+    let folder = JobFolder::find(&project, which.job)?;
     let has_ended = || Patience::of(10).until(|| Ok(!folder.is_live()?));
     if folder.is_live()? {
         folder.ask_to_stop()?;
         if !has_ended()? {
-            files::load::<Started>(&folder.path(SUPERVISOR))?
+            files::load::<ProcessGroup>(&folder.path(SUPERVISOR))?
                 .map_or(Ok(()), |process| process.end_group())?;
         }
         if !has_ended()? {
@@ -72,21 +72,21 @@ struct Kept {
 
 pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
     let project = cx.project()?;
-    let (_alone, mut cleaned) = (Folder::alone(&project)?, Cleaned::default());
-    for folder in Folder::all(&project)? {
+    let (_alone, mut cleaned) = (JobFolder::alone(&project)?, Cleaned::default());
+    for folder in JobFolder::all(&project)? {
         let mut job = folder.read()?;
         if matches!(job.state, JobState::Running | JobState::Lost) {
             cleaned.kept.push(Kept { id: job.id, reason: job.notice() });
             continue;
         }
         for task in &mut job.tasks {
-            if let Some(desk) = task.desk.as_ref().filter(|desk| !all && desk.is_there()) {
-                if !desk.nested(&project, desk.collect(&project)?)?.is_empty() {
+            if let Some(worktree) = task.worktree.as_ref().filter(|worktree| !all && worktree.is_there()) {
+                if !worktree.nested(&project, worktree.collect(&project)?)?.is_empty() {
                     continue;
                 }
                 folder.salvage(&project, task)?;
             }
-            task.desk.take().map_or(Ok(()), |desk| desk.remove(&project))?;
+            task.worktree.take().map_or(Ok(()), |worktree| worktree.remove(&project))?;
         }
         if job.holds_work() && !all {
             folder.save(&job)?;

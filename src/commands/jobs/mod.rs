@@ -10,12 +10,13 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::{files, process};
 use crate::commands::task;
-use crate::model::plan::{Checked, Plan};
+use crate::model::plan::{Plan, PlanValidation};
 use crate::model::project::Project;
 use crate::model::state::{Loop, OpenSlice};
 use crate::workflow::Context;
 use crate::workflow::jobs::{
-    self, Assignment, Attempts, Budget, Folder, Job, JobState, Roster, TaskState, Usd, supervisor, test_run,
+    self, Assignment, Attempts, Budget, Job, JobFolder, JobState, TaskState, Usd, WorkerRegistry, supervisor,
+    test_run,
 };
 
 #[derive(clap::Args, Debug)]
@@ -72,26 +73,29 @@ pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
             Error::new("the plan changed after it was approved").hint("run `git cadence draft approve`")
         );
     }
-    Ok((active.open.clone(), Checked::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan))
+    Ok((
+        active.open.clone(),
+        PlanValidation::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan,
+    ))
 }
 
 pub fn start(cx: &Context, args: Start) -> Result<Status> {
     let project = cx.project()?;
-    let alone = (!args.dry_run).then(|| Folder::alone(&project)).transpose()?;
-    if let Some(job) = Folder::unfinished(&project)? {
+    let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    if let Some(job) = JobFolder::unfinished(&project)? {
         return Err(
             Error::new(job.notice()).hint("`git cadence jobs stop` ends it, and keeps its workers' changes")
         );
     }
     let ((open, plan), folder, settings) =
-        (approved(&project)?, Folder::next(&project)?, &project.config.jobs);
+        (approved(&project)?, JobFolder::next(&project)?, &project.config.jobs);
     let mut job = Job {
         id: folder.id,
         slice: open.slice.clone(),
         operation: open.operation.clone(),
         branch: None,
         state: JobState::Planned,
-        worker: Roster::read(&project)?.find(&project, args.worker.as_deref())?,
+        worker: WorkerRegistry::read(&project)?.find(&project, args.worker.as_deref())?,
         parallel: settings.parallel.get(),
         limit_ms: settings.task_timeout_ms.get(),
         budget: None,
@@ -105,10 +109,10 @@ pub fn start(cx: &Context, args: Start) -> Result<Status> {
 
 pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status> {
     let project = cx.project()?;
-    let alone = (!args.dry_run).then(|| Folder::alone(&project)).transpose()?;
-    let folder = Folder::find(&project, which.job)?;
+    let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    let folder = JobFolder::find(&project, which.job)?;
     if let Some(job) =
-        Folder::unfinished(&project)?.filter(|job| job.state == JobState::Running || job.id != folder.id)
+        JobFolder::unfinished(&project)?.filter(|job| job.state == JobState::Running || job.id != folder.id)
     {
         return Err(Error::new(job.notice()));
     }
@@ -122,8 +126,8 @@ pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status
     if !args.dry_run {
         end::clear_up(cx, &project, &folder, &mut job);
     }
-    job.worker =
-        Roster::read(&project)?.find(&project, Some(args.worker.as_ref().unwrap_or(&job.worker.name)))?;
+    job.worker = WorkerRegistry::read(&project)?
+        .find(&project, Some(args.worker.as_ref().unwrap_or(&job.worker.name)))?;
     let own = job.tasks.iter().map(|task| task.outcome.id).collect();
     args.queue(&project, &open, &plan, &mut job, own)?;
     args.run(cx, &project, (&open, &plan), (folder, job), alone)
@@ -133,7 +137,7 @@ pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status
 pub fn supervise(cx: &Context, which: Which) -> Result<Status> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
-    let folder = Folder::find(&project, which.job)?;
+    let folder = JobFolder::find(&project, which.job)?;
     supervisor::run(cx, &project, &folder, folder.read()?).map(|job| Status::ended(&job))
 }
 
@@ -148,7 +152,7 @@ impl Start {
         all: Vec<TaskId>,
     ) -> Result<()> {
         open.refuse_waiting()?;
-        Roster::read(project)?.vet(project, &job.worker)?;
+        WorkerRegistry::read(project)?.vet(project, &job.worker)?;
         let progress = open.progress();
         let named = self.tasks.iter().map(|typed| Ok(task::find(plan, &open.slice, typed.trim())?.id));
         let chosen = if self.tasks.is_empty() { all } else { named.collect::<Result<_>>()? };
@@ -196,7 +200,7 @@ impl Start {
         cx: &Context,
         project: &Project,
         (open, plan): (&OpenSlice, &Plan),
-        (folder, mut job): (Folder, Job),
+        (folder, mut job): (JobFolder, Job),
         alone: Option<files::Lock>,
     ) -> Result<Status> {
         let Some(alone) = alone else { return Ok(Status::of(&job)) };

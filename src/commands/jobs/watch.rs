@@ -9,7 +9,9 @@ use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, list};
 use crate::commands::background::Patience;
 use crate::workflow::Context;
-use crate::workflow::jobs::{Assignment, Folder, Happening, Job, JobId, JobState, Outcome, TaskState, Usd};
+use crate::workflow::jobs::{
+    Assignment, Job, JobEvent, JobFolder, JobId, JobState, TaskOutcome, TaskState, Usd,
+};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -23,7 +25,7 @@ pub struct Status {
     spent_usd: Usd,
     budget_usd: Option<Usd>,
     error: Option<String>,
-    tasks: Vec<Outcome>,
+    tasks: Vec<TaskOutcome>,
     /// The exit code tells how it ended, and the text says all.
     #[serde(skip)]
     is_verdict: bool,
@@ -32,7 +34,7 @@ pub struct Status {
 impl Status {
     pub fn of(job: &Job) -> Self {
         let shown = |task: &Assignment| match job.state == JobState::Lost && task.is_under_way() {
-            true => Outcome { state: TaskState::Stopped, ..task.outcome.clone() },
+            true => TaskOutcome { state: TaskState::Stopped, ..task.outcome.clone() },
             false => task.outcome.clone(),
         };
         Self {
@@ -54,7 +56,7 @@ impl Status {
 }
 
 pub fn status(cx: &Context, which: Which) -> Result<Status> {
-    Ok(Status::of(&Folder::find(&cx.project()?, which.job)?.read()?))
+    Ok(Status::of(&JobFolder::find(&cx.project()?, which.job)?.read()?))
 }
 
 pub fn results(cx: &Context, which: Which) -> Result<Status> {
@@ -70,7 +72,7 @@ pub struct Wait {
 }
 
 pub fn wait(cx: &Context, Wait { which, patience }: Wait) -> Result<Status> {
-    let folder = Folder::find(&cx.project()?, which.job)?;
+    let folder = JobFolder::find(&cx.project()?, which.job)?;
     patience.until(|| Ok(!folder.is_live()?))?;
     Ok(Status::ended(&folder.read()?))
 }
@@ -93,7 +95,7 @@ pub struct Since {
 pub struct Log {
     job: JobId,
     state: JobState,
-    events: Vec<Happening>,
+    events: Vec<JobEvent>,
     /// For `--since` next time.
     cursor: usize,
     #[serde(skip)]
@@ -101,7 +103,7 @@ pub struct Log {
 }
 
 pub fn log(cx: &Context, Since { which, since, wait, patience }: Since) -> Result<Log> {
-    let folder = Folder::find(&cx.project()?, which.job)?;
+    let folder = JobFolder::find(&cx.project()?, which.job)?;
     let gave_up = wait && !patience.until(|| Ok(!folder.is_live()? || folder.events()?.len() > since))?;
     // Read first, so that a job that has ended comes with all its events.
     let state = if folder.is_live()? { JobState::Running } else { folder.read()?.state };

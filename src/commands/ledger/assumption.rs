@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, Target, doubt_again, is_now, prose, recommendation, tie};
-use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, Kind, Lifecycle, Recommendation};
+use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
 use crate::workflow::Context;
@@ -21,7 +21,7 @@ pub struct Add {
 
 pub fn add(cx: &Context, args: Add) -> Result<Changed<Assumption>> {
     cx.revising("assumption add", |revision| {
-        let id = revision.new_id(Kind::Assumptions)?;
+        let id = revision.new_id(LedgerKind::Assumptions)?;
         let assumption = Assumption {
             recommendation_id: tie(revision, &args.rec, &id, |each| &mut each.assumption_ids)?,
             id,

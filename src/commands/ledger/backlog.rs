@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Format;
-use crate::backlog::ledger::backlog::Column;
+use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::{Graph, Relation};
-use crate::backlog::ledger::{Id, Ledger, Milestone, Priority, Readiness, Recommendation, Status, waves};
+use crate::backlog::ledger::{
+    EntryId, Ledger, Milestone, Priority, Readiness, Recommendation, RecommendationStatus, waves,
+};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
@@ -16,14 +18,14 @@ use crate::workflow::Context;
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Card {
-    id: Id,
+    id: EntryId,
     title: String,
-    status: Status,
+    status: RecommendationStatus,
     readiness: Readiness,
     priority: Priority,
-    column: Option<Column>,
+    column: Option<BacklogColumn>,
     files: Vec<String>,
-    blocked_by: Vec<Id>,
+    blocked_by: Vec<EntryId>,
 }
 
 impl Card {
@@ -61,7 +63,7 @@ fn ordered<T>(
     })
 }
 
-fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: Column) -> Vec<Card> {
+fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: BacklogColumn) -> Vec<Card> {
     all.iter().filter(|each| graph.column(each) == Some(column)).map(|each| Card::of(graph, each)).collect()
 }
 
@@ -71,7 +73,7 @@ pub struct Ready {
 }
 
 pub fn ready(cx: &Context) -> Result<Ready> {
-    ordered(cx, |_, graph, all| Ok(Ready { ready: cards(graph, &all, Column::Ready) }))
+    ordered(cx, |_, graph, all| Ok(Ready { ready: cards(graph, &all, BacklogColumn::Ready) }))
 }
 
 impl Report for Ready {
@@ -91,7 +93,7 @@ pub struct Blocked {
 #[derive(Serialize)]
 struct Blockage {
     /// `None` for those whose readiness is `blocked`.
-    blocker: Option<Id>,
+    blocker: Option<EntryId>,
     about: String,
     entries: Vec<Card>,
 }
@@ -99,18 +101,18 @@ struct Blockage {
 pub fn blocked(cx: &Context) -> Result<Blocked> {
     ordered(cx, |_, graph, all| {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for card in cards(graph, &all, Column::Blocked) {
+        for card in cards(graph, &all, BacklogColumn::Blocked) {
             let by_hand = (card.readiness == Readiness::Blocked).then_some(None);
             for blocker in card.blocked_by.iter().cloned().map(Some).chain(by_hand) {
                 groups.entry(blocker).or_default().push(card.clone());
             }
         }
-        let describe = |(blocker, entries): (Option<Id>, _)| {
+        let describe = |(blocker, entries): (Option<EntryId>, _)| {
             let about = match blocker.as_ref().map(|id| (id, graph.get(id))) {
                 None => "Marked as blocked".into(),
                 Some((id, None)) => format!("Waiting for {id}, which does not exist"),
                 Some((id, Some(each))) => {
-                    format!("Waiting for {id} ({}) {}", each.standing(), one_line(&each.title))
+                    format!("Waiting for {id} ({}) {}", each.status_text(), one_line(&each.title))
                 }
             };
             Blockage { blocker, about, entries }
@@ -132,13 +134,13 @@ impl Report for Blocked {
 
 #[derive(Serialize)]
 pub struct Board {
-    columns: BTreeMap<Column, Vec<Card>>,
+    columns: BTreeMap<BacklogColumn, Vec<Card>>,
 }
 
 pub fn board(cx: &Context) -> Result<Board> {
     ordered(cx, |_, graph, all| {
         Ok(Board {
-            columns: Column::ALL.iter().map(|&column| (column, cards(graph, &all, column))).collect(),
+            columns: BacklogColumn::ALL.iter().map(|&column| (column, cards(graph, &all, column))).collect(),
         })
     })
 }
@@ -191,7 +193,12 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<Waves> {
         all.retain(|each| {
             matches!(
                 graph.column(each),
-                Some(Column::Ready | Column::Blocked | Column::Underway | Column::Settled)
+                Some(
+                    BacklogColumn::Ready
+                        | BacklogColumn::Blocked
+                        | BacklogColumn::Underway
+                        | BacklogColumn::Settled
+                )
             ) && milestone.as_ref().is_none_or(|milestone| milestone.recommendation_ids.contains(&each.id))
         });
         let plan = waves::Waves::of(graph, &all);
@@ -250,9 +257,9 @@ pub struct Drawing {
 
 #[derive(Serialize)]
 struct Edge {
-    from: Id,
+    from: EntryId,
     relation: Relation,
-    to: Id,
+    to: EntryId,
 }
 
 pub fn graph(cx: &Context, args: GraphArgs) -> Result<Drawing> {
@@ -279,7 +286,7 @@ pub fn graph(cx: &Context, args: GraphArgs) -> Result<Drawing> {
 impl Report for Drawing {
     fn text(&self, out: &mut Text) {
         // Nodes go by number, since an id can be any text.
-        let node = |id: &Id| format!("n{}", self.nodes.partition_point(|card| card.id < *id));
+        let node = |id: &EntryId| format!("n{}", self.nodes.partition_point(|card| card.id < *id));
         let lines =
             |card: &Card| [abridged(&card.title, 60), format!("{} ({})", one_line(&card.id.0), card.status)];
         if self.notation == Notation::Mermaid {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::backlog::ledger::conflicts::Conflict;
-use crate::backlog::ledger::{Fields, Kind};
+use crate::backlog::ledger::conflicts::FieldConflict;
+use crate::backlog::ledger::{Fields, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{self, Report, Text};
@@ -11,7 +11,7 @@ use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct Conflicts {
-    conflicts: Vec<Conflict>,
+    conflicts: Vec<FieldConflict>,
 }
 
 pub fn list(cx: &Context) -> Result<Conflicts> {
@@ -64,9 +64,9 @@ pub struct Resolved {
 
 pub fn resolve(cx: &Context, args: Resolve) -> Result<Resolved> {
     cx.revising("conflicts resolve", |revision| {
-        let (kind, path, _) = revision.locate(Kind::ALL, &args.id)?;
+        let (kind, path, _) = revision.locate(LedgerKind::ALL, &args.id)?;
         let mut entry: Fields = revision.at_path(&path)?.unwrap_or_default();
-        let all = Conflict::all_in(kind, &entry);
+        let all = FieldConflict::all_in(kind, &entry);
         let meant = all
             .iter()
             .filter(|each| args.field.as_ref().is_none_or(|field| each.field.eq_ignore_ascii_case(field)));

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::situation::Situation;
 use crate::backlog::ledger::score::Scored;
 use crate::backlog::ledger::{
-    Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Knowledge, KnowledgeStatus, Ledger,
-    each_text, lapsed,
+    Assumption, AssumptionStatus, Decision, DecisionStatus, EntryId, EvidenceEntry, Knowledge,
+    KnowledgeStatus, Ledger, each_text, lapsed,
 };
 use crate::base::choice::choice;
 use crate::base::error::{Error, Exit, Result};
@@ -160,9 +160,9 @@ impl Packet {
             )?;
         }
 
-        let is_chosen = |id: &Id| chosen.iter().any(|(_, each)| each.of.id == *id);
+        let is_chosen = |id: &EntryId| chosen.iter().any(|(_, each)| each.of.id == *id);
         self.reasons(ledger, &|about| about.is_some_and(is_chosen))?;
-        let (evidence, mut files) = (ledger.all::<Evidence>()?, Vec::new());
+        let (evidence, mut files) = (ledger.all::<EvidenceEntry>()?, Vec::new());
         for (_, Scored { of, .. }) in &chosen {
             let why = |how| format!("{how} {} {}", of.id, of.title);
             let shown = evidence
@@ -188,7 +188,7 @@ impl Packet {
     }
 
     /// The open assumptions and active decisions about some recommendations, newest first.
-    fn reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&Id>) -> bool) -> Result<()> {
+    fn reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&EntryId>) -> bool) -> Result<()> {
         for Assumption { id, recommendation_id, text, status, created_at, .. } in
             ledger.all()?.into_iter().rev()
         {

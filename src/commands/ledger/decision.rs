@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
 use super::{Changed, Shown, Target, add_once, doubt_again, is_now, prose, recommendation, tie};
 use crate::backlog::ledger::graph::arrows;
-use crate::backlog::ledger::{Decision, Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::backlog::ledger::{Decision, EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::{Error, Result};
 use crate::base::report::{self, Report, Text, one_line};
 use crate::workflow::Context;
@@ -28,7 +28,7 @@ pub struct Add {
 
 pub fn add(cx: &Context, args: Add) -> Result<Changed<Decision>> {
     cx.revising("decision add", |revision| {
-        let id = revision.new_id(Kind::Decisions)?;
+        let id = revision.new_id(LedgerKind::Decisions)?;
         let tied = args.rec.as_ref().map(|typed| tie(revision, typed, &id, |each| &mut each.decision_ids));
         let decision = Decision {
             recommendation_id: tied.transpose()?,
@@ -186,12 +186,12 @@ enum Successor {
         cycle: bool,
     },
     Missing {
-        missing_id: Id,
+        missing_id: EntryId,
     },
 }
 
 impl Successor {
-    fn id(&self) -> &Id {
+    fn id(&self) -> &EntryId {
         match self {
             Self::Found { decision, .. } => &decision.id,
             Self::Missing { missing_id } => missing_id,
@@ -208,7 +208,7 @@ pub fn graph(cx: &Context, args: Shown) -> Result<Lineage> {
 }
 
 /// A decision has one successor, so a cycle can only lead back to `root`.
-fn ancestors(all: &[Decision], of: &Id, root: &Id) -> Vec<Ancestor> {
+fn ancestors(all: &[Decision], of: &EntryId, root: &EntryId) -> Vec<Ancestor> {
     let ancestor = |decision: &Decision| {
         let cycle = decision.id == *root;
         let ancestors = if cycle { Vec::new() } else { ancestors(all, &decision.id, root) };

@@ -4,18 +4,18 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Shown;
-use crate::backlog::ledger::{self, Fields, Kind, Ledger};
-use crate::base::error::{Doing, Result};
+use crate::backlog::ledger::{self, Fields, Ledger, LedgerKind};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::report::{Report, Text, Tone};
 use crate::storage::git::Oid;
-use crate::storage::store::history::Write;
+use crate::storage::store::history::StoreWrite;
 use crate::storage::store::merge::entry::CONFLICTS;
 use crate::workflow::Context;
 
 #[derive(Serialize)]
 pub struct History {
     id: String,
-    kind: Kind,
+    kind: LedgerKind,
     /// Oldest first.
     events: Vec<Event>,
 }
@@ -23,7 +23,7 @@ pub struct History {
 #[derive(Serialize)]
 struct Event {
     #[serde(flatten)]
-    write: Write,
+    write: StoreWrite,
     action: &'static str,
     changes: Vec<Change>,
 }
@@ -38,15 +38,15 @@ struct Change {
 pub fn run(cx: &Context, args: Shown) -> Result<History> {
     cx.reading(|ledger| {
         let (store, typed) = (ledger.project.store(), args.target.id.trim());
-        let (kind, writes) = match ledger.locate(Kind::ALL, typed) {
+        let (kind, writes) = match ledger.locate(LedgerKind::ALL, typed) {
             Ok((kind, path, _)) => (kind, store.history(&path)?),
             // Only a proposed milestone is ever removed.
             Err(error) => {
-                let is_milestone = typed.starts_with(Kind::Milestones.prefix());
+                let is_milestone = typed.starts_with(LedgerKind::Milestones.prefix());
                 let writes = is_milestone
-                    .then(|| store.history(&ledger::path(Kind::Milestones, typed)))
+                    .then(|| store.history(&ledger::path(LedgerKind::Milestones, typed)))
                     .transpose()?;
-                (Kind::Milestones, writes.filter(|writes| !writes.is_empty()).ok_or(error)?)
+                (LedgerKind::Milestones, writes.filter(|writes| !writes.is_empty()).ok_or(error)?)
             }
         };
         let events = writes.into_iter().map(|write| event(ledger, write)).collect::<Result<Vec<_>>>()?;
@@ -56,7 +56,7 @@ pub fn run(cx: &Context, args: Shown) -> Result<History> {
     })
 }
 
-fn event(ledger: &Ledger, write: Write) -> Result<Event> {
+fn event(ledger: &Ledger, write: StoreWrite) -> Result<Event> {
     let read = |blob: Oid| -> Result<Fields> {
         serde_json::from_slice(&ledger.view.objects().blob(blob)?)
             .doing(|| format!("the version {blob} is not an entry"))

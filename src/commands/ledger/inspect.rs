@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use super::intelligence::stats::tally;
 use super::situation::Situation;
-use crate::backlog::ledger::{Decay, Evidence, Recommendation};
-use crate::base::error::{Doing, Result};
+use crate::backlog::ledger::{Decay, EvidenceEntry, Recommendation};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
-use crate::storage::git::{Repo, Standing};
+use crate::storage::git::{BranchStatus, Repo};
 use crate::workflow::Context;
 
 #[derive(Serialize)]
@@ -53,10 +53,10 @@ pub fn run(cx: &Context) -> Result<Inspection> {
         .or(repo.as_ref().map(|repo| &repo.root))
         .unwrap_or(&cx.dir);
     let upstream = format!("origin/{}", project.as_ref().map_or("main", Project::integration_branch));
-    let standing = repo.as_ref().map(|repo| repo.standing(&upstream)).transpose()?;
+    let branch_status = repo.as_ref().map(|repo| repo.branch_status(&upstream)).transpose()?;
     let (situation, has) = (Situation::of(project.as_ref()), |path: &str| root.join(path).exists());
     let read = |project| {
-        cx.reading_in(project, |ledger| Ok((ledger.recommendations()?, ledger.all::<Evidence>()?.len())))
+        cx.reading_in(project, |ledger| Ok((ledger.recommendations()?, ledger.all::<EvidenceEntry>()?.len())))
     };
     let (mut live, evidence): (Vec<Recommendation>, _) =
         project.as_ref().map(read).transpose()?.unwrap_or_default();
@@ -66,8 +66,8 @@ pub fn run(cx: &Context) -> Result<Inspection> {
 
     let mut docs: Value = DOCS.iter().map(|(name, path)| (*name, has(path))).collect();
     docs["docsDir"] = has("docs").into();
-    let mut git = without_nulls(&standing)?;
-    git["available"] = standing.is_some().into();
+    let mut git = without_nulls(&branch_status)?;
+    git["available"] = branch_status.is_some().into();
     let mut backend = json!(situation);
     backend["kind"] = json!(situation.present.then_some("cadence"));
     backend["legalActions"] = situation.state.iter().map(|state| state.next_action.clone()).collect();
@@ -83,7 +83,8 @@ pub fn run(cx: &Context) -> Result<Inspection> {
             by_decay.iter().filter(|(state, _)| only(state)).map(|(state, count)| format!("{count} {state}")),
         )
     };
-    let unsettled = standing.as_ref().filter(|git| git.dirty || git.ahead > Some(0) || git.behind > Some(0));
+    let unsettled =
+        branch_status.as_ref().filter(|git| git.dirty || git.ahead > Some(0) || git.behind > Some(0));
     let flags = [
         (
             "git-dirty-or-diverged",
@@ -114,7 +115,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
             .map(|(code, severity, message, evidence)| Flag { code, severity, message, evidence })
             .collect(),
         overview: vec![
-            ("git", standing.as_ref().map_or("this is no repository".into(), Standing::to_string)),
+            ("git", branch_status.as_ref().map_or("this is no repository".into(), BranchStatus::to_string)),
             ("loop", situation.words()),
             ("phases", phases.len().to_string()),
             ("latest phase", list(phases.iter().max())),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort};
 use super::{Changed, Expiry, Shown, paths, prose};
-use crate::backlog::ledger::{Fields, Kind, Knowledge, KnowledgeStatus};
+use crate::backlog::ledger::{Fields, Knowledge, KnowledgeStatus, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
 use crate::base::report::{self, Report, Text, abridged, one_line};
@@ -42,7 +42,7 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
         // Redacted before it is cut, since half a secret has no shape to know it by.
         let text = revision.redacted(&args.text);
         let note = Knowledge {
-            id: revision.new_id(Kind::Knowledge)?,
+            id: revision.new_id(LedgerKind::Knowledge)?,
             title: args.title.clone().unwrap_or_else(|| abridged(&text, 60)),
             text,
             paths: paths.clone(),

@@ -6,9 +6,9 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 
 use super::Format;
-use crate::backlog::ledger::{Id, Kind, Ledger, Lifecycle, Recommendation};
+use crate::backlog::ledger::{EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::choice::pick;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Report, Text, list};
 
 pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
@@ -127,10 +127,11 @@ impl Filters {
 pub fn recommendation_meant<'a>(
     ledger: &Ledger,
     typed: &str,
-    mut tied: impl Iterator<Item = &'a Id>,
-) -> Result<Id> {
-    let exact = Id(typed.trim().to_owned());
-    if tied.any(|id| *id == exact) || ledger.starting_with(&[Kind::Recommendations], typed)?.is_empty() {
+    mut tied: impl Iterator<Item = &'a EntryId>,
+) -> Result<EntryId> {
+    let exact = EntryId(typed.trim().to_owned());
+    if tied.any(|id| *id == exact) || ledger.starting_with(&[LedgerKind::Recommendations], typed)?.is_empty()
+    {
         return Ok(exact);
     }
     ledger.find::<Recommendation>(typed).map(|found| found.id)

@@ -20,12 +20,14 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::{self, Entry, Id, Ledger, Lifecycle, Move, Recommendation, Revision};
+use crate::backlog::ledger::{
+    self, EntryId, Ledger, LedgerEntry, Lifecycle, Recommendation, Revision, Transition,
+};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, abridged, one_line};
-use crate::base::time::{Time, Written};
+use crate::base::time::{Time, VerbatimTime};
 use crate::model::project::Project;
 use crate::team::legacy;
 use crate::workflow::Context;
@@ -99,7 +101,7 @@ impl Context<'_> {
     }
 
     /// Changes one entry. `change` says what became of it, in words that follow its id.
-    fn amending<E: Entry>(
+    fn amending<E: LedgerEntry>(
         &self,
         verb: &str,
         typed: &str,
@@ -124,7 +126,7 @@ pub struct Changed<E> {
     lines: Vec<String>,
 }
 
-impl<E: Entry> Changed<E> {
+impl<E: LedgerEntry> Changed<E> {
     fn added(revision: &mut Revision, mut entry: E) -> Result<Self> {
         revision.put(&mut entry)?;
         revision.subject =
@@ -141,12 +143,16 @@ impl<E: Serialize> Report for Changed<E> {
 }
 
 /// A move that has no consequences.
-pub fn transition<E: Lifecycle>(cx: &Context, target: Target, wanted: Move<E::Status>) -> Result<Changed<E>> {
+pub fn transition<E: Lifecycle>(
+    cx: &Context,
+    target: Target,
+    wanted: Transition<E::Status>,
+) -> Result<Changed<E>> {
     cx.amending(wanted.verb, &target.id, |_, entry: &mut E| entry.make(&wanted).map(|()| is_now(entry)))
 }
 
 /// A reason that falls a second time counts again, though somebody called its recommendation fresh.
-fn doubt_again(revision: &mut Revision, under: Option<&Id>, reason: &Id) -> Result<()> {
+fn doubt_again(revision: &mut Revision, under: Option<&EntryId>, reason: &EntryId) -> Result<()> {
     let Some(mut recommendation) = under.map(|id| revision.get::<Recommendation>(id)).transpose()?.flatten()
     else {
         return Ok(());
@@ -165,9 +171,9 @@ fn is_now(entry: &impl Lifecycle) -> String {
 fn tie(
     revision: &mut Revision,
     typed: &str,
-    id: &Id,
-    list: fn(&mut Recommendation) -> &mut Vec<Id>,
-) -> Result<Id> {
+    id: &EntryId,
+    list: fn(&mut Recommendation) -> &mut Vec<EntryId>,
+) -> Result<EntryId> {
     let mut recommendation = revision.find::<Recommendation>(typed)?.live()?;
     list(&mut recommendation).push(id.clone());
     revision.put_untouched(&mut recommendation).map(|()| recommendation.id)
@@ -221,7 +227,7 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 /// When something expires, if it ever does.
 #[derive(Clone, Debug)]
-pub struct Expiry(pub Option<Written>);
+pub struct Expiry(pub Option<VerbatimTime>);
 
 impl std::str::FromStr for Expiry {
     type Err = Error;
@@ -249,10 +255,10 @@ pub struct Renewal {
     expires: Expiry,
 }
 
-pub fn renew<E: Entry>(
+pub fn renew<E: LedgerEntry>(
     cx: &Context,
     args: Renewal,
-    expiry: fn(&mut E) -> &mut Option<Written>,
+    expiry: fn(&mut E) -> &mut Option<VerbatimTime>,
 ) -> Result<Changed<E>> {
     cx.amending("renew", &args.target.id, |_, entry| {
         expiry(entry).clone_from(&args.expires.0);

@@ -8,12 +8,14 @@ use serde::Serialize;
 use super::situation::Situation;
 use crate::backlog::ledger::graph::Graph;
 use crate::backlog::ledger::score::{Ranking, Scored, Term};
-use crate::backlog::ledger::{Decay, Id, Priority, Readiness, Recommendation, Score, Status};
+use crate::backlog::ledger::{
+    Decay, EntryId, Priority, Readiness, Recommendation, RecommendationStatus, Score,
+};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, Tone, list, one_line};
 use crate::base::time::Time;
-use crate::model::state::Position;
+use crate::model::state::LoopPosition;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -46,11 +48,11 @@ pub struct Recommended {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Ranked {
-    id: Id,
+    id: EntryId,
     title: String,
     raw: Score,
     score: u8,
-    status: Status,
+    status: RecommendationStatus,
     readiness: Readiness,
     priority: Priority,
     decay_state: Decay,
@@ -60,21 +62,21 @@ struct Ranked {
     #[serde(skip_serializing_if = "Option::is_none")]
     scout_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    blocked_by: Vec<Id>,
+    blocked_by: Vec<EntryId>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Parked {
-    id: Id,
+    id: EntryId,
     title: String,
-    status: Status,
+    status: RecommendationStatus,
     readiness: Readiness,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Doubted {
-    id: Id,
+    id: EntryId,
     title: String,
     decay_state: Decay,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -184,7 +186,7 @@ fn advise(best: Option<&Recommendation>, situation: &Situation) -> Advisory {
         (Readiness::ForSpec, _) => (Advice::SpecNew, "cadence spec new".to_owned()),
         (_, action) => (Advice::Top, action.as_deref().unwrap_or(Recommendation::USUAL_ACTION).to_owned()),
     });
-    let in_flight = situation.state.as_ref().filter(|state| state.loop_position != Position::Idle);
+    let in_flight = situation.state.as_ref().filter(|state| state.loop_position != LoopPosition::Idle);
     match (in_flight, action) {
         (Some(state), action) => Advisory {
             kind: Advice::FinishLoop,

@@ -6,8 +6,8 @@ use crate::base::ids::{Phase, SliceId};
 use crate::model::plan;
 use crate::model::policy::Tier;
 use crate::model::project::Project;
-use crate::model::state::{Loop, Position};
-use crate::workflow::next_step::Moves;
+use crate::model::state::{Loop, LoopPosition};
+use crate::workflow::next_step::NextSteps;
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,7 +22,7 @@ pub struct Situation {
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct State {
-    pub loop_position: Position,
+    pub loop_position: LoopPosition,
     pub active_phase: Option<Phase>,
     pub active_draft: Option<SliceId>,
     pub active_spec: Option<SliceId>,
@@ -44,7 +44,7 @@ impl Situation {
                 active_draft: here.active_slice().map(|slice| slice.id),
                 active_spec: here.spec.as_ref().map(|spec| spec.slice.id),
                 tier: plan.as_ref().map(|plan| plan.tier),
-                next_action: Moves::of(project, &here)?.first().command,
+                next_action: NextSteps::of(project, &here)?.first().command,
                 files: plan.into_iter().flat_map(|plan| plan.tasks).flat_map(|task| task.files).collect(),
             })
         });

@@ -1,14 +1,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::landing::Moved;
+use crate::backlog::ledger::landing::MovedRecommendation;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count};
 use crate::model::project::Project;
-use crate::model::record::summary::{AcResult, Overall};
-use crate::model::record::{Base, Bypass, CriterionProof, Finding, Record, TestResult, Trace};
-use crate::model::review::Round;
+use crate::model::record::summary::{AcResult, AssuranceLevel};
+use crate::model::record::{Base, BaselineFinding, Bypass, CriterionProof, Record, ReviewFlag, TestResult};
+use crate::model::review::ReviewRound;
 use crate::model::ruling::{Ruling, any_refuses};
 use crate::proof::gates::Facts;
 use crate::storage::git::Oid;
@@ -29,12 +29,12 @@ pub struct Settlement {
     base: Option<Base>,
     ac_results: Vec<AcResult>,
     criteria: Vec<CriterionProof>,
-    assurance: Option<Overall>,
+    assurance: Option<AssuranceLevel>,
     pub gates: Vec<Ruling>,
-    reviews: Vec<Round>,
+    reviews: Vec<ReviewRound>,
     bypasses: Vec<Bypass>,
-    traces: Vec<Trace>,
-    pub(super) recommendations: Vec<Moved>,
+    traces: Vec<ReviewFlag>,
+    pub(super) recommendations: Vec<MovedRecommendation>,
     notices: Vec<String>,
     /// There is a remote, and no hook to publish the record there.
     #[serde(skip)]
@@ -140,7 +140,7 @@ impl Report for Settlement {
         }
         reviews::passes(out, &self.reviews);
         let mut baselines = self.criteria.iter().filter_map(|criterion| criterion.baseline.as_ref());
-        if baselines.any(|baseline| baseline.finding == Finding::ProvenWeakly) {
+        if baselines.any(|baseline| baseline.finding == BaselineFinding::ProvenWeakly) {
             out.toned(
                 Tone::Faint,
                 "  A weak proof shows that a test needs the new code, and not that its assertions can fail.",

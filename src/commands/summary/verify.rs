@@ -4,7 +4,7 @@ use super::Args;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::model::record::{HashVerdict, Outcome};
+use crate::model::record::{HashVerdict, RecordOutcome};
 use crate::storage::git::Oid;
 use crate::workflow::Context;
 
@@ -13,7 +13,7 @@ pub struct Verified {
     #[serde(flatten)]
     slice: Slice,
     record: Oid,
-    outcome: Outcome,
+    outcome: RecordOutcome,
     verdict: HashVerdict,
 }
 

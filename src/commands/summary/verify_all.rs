@@ -9,7 +9,7 @@ use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::record::index::{self, Brief};
+use crate::model::record::index::{self, RecordBrief};
 use crate::model::record::{HashVerdict, SUMMARY, Summary};
 use crate::storage::git::Oid;
 use crate::storage::store::Attachment;
@@ -109,9 +109,9 @@ fn verdict(
     project: &Project,
     slice: &Slice,
     stamp: Option<&Stamp>,
-    stored: &[(Oid, Result<Brief, String>)],
+    stored: &[(Oid, Result<RecordBrief, String>)],
 ) -> Result<Option<HashVerdict>> {
-    let read = |brief: &Result<Brief, String>| brief.clone().map_err(Error::new);
+    let read = |brief: &Result<RecordBrief, String>| brief.clone().map_err(Error::new);
     if let Some(record) = stamp.map(|stamp| stamp.record.clone()).transpose().map_err(Error::new)?.flatten() {
         let (id, is_attached) = (record.parse().ok(), stamp.is_some_and(|stamp| stamp.is_attached));
         return match stored.iter().find(|(known, _)| Some(*known) == id && !is_attached) {

@@ -9,8 +9,8 @@ use crate::base::report::{Report, Text, Tone, count, list};
 use crate::model::plan;
 use crate::model::policy::{CoverageMode, CoverageScheme};
 use crate::model::project::Project;
-use crate::model::state::Active;
-use crate::proof::coverage::{Search, stray};
+use crate::model::state::ActiveSlice;
+use crate::proof::coverage::{LinkSearch, stray};
 use crate::proof::gates;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Token};
 use crate::proof::sources::Sources;
@@ -124,7 +124,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explained> {
     })
 }
 
-fn own_files(project: &Project, active: &Active) -> Result<impl Fn(&str) -> bool + use<>> {
+fn own_files(project: &Project, active: &ActiveSlice) -> Result<impl Fn(&str) -> bool + use<>> {
     let declared = gates::declared_files(&plan::read(&active.text).plan)?;
     let changed = Work::of(project, &active.open, None)?.blobs();
     Ok(move |file: &str| declared.matches(file) || changed.contains_key(file))
@@ -169,7 +169,7 @@ fn describe(scan: &FileScan, rule: &Rule) -> File {
 
 fn judge(scan: &FileScan, occurrence: &Occurrence, test: Option<&TestCase>, rule: &Rule) -> (bool, String) {
     match (rule.slice, test) {
-        (Some(slice), _) if !Search::accepts(slice, rule.scheme, occurrence.token) => {
+        (Some(slice), _) if !LinkSearch::accepts(slice, rule.scheme, occurrence.token) => {
             (false, format!("it lacks the slice's id; write {slice}/{}", occurrence.token.criterion))
         }
         _ if !(rule.owns)(&scan.file) => {

@@ -14,7 +14,7 @@ use crate::model::plan::{self, Frontmatter};
 use crate::model::policy::CoverageScheme;
 use crate::model::project::Project;
 use crate::model::record::{Record, SUMMARY, Summary};
-use crate::proof::coverage::Search;
+use crate::proof::coverage::LinkSearch;
 use crate::proof::link::FileScan;
 use crate::proof::sources::Sources;
 use crate::team::legacy::{self, records};
@@ -141,7 +141,7 @@ fn without_a_scheme(project: &Project, slice: &Slice, plan: &str) -> Result<Opti
 /// Whether the criterion's token stands in a test that asserts and is not skipped.
 fn attests(scan: &FileScan, slice: &Slice, id: Option<AcId>) -> bool {
     let own = scan.occurrences.iter().filter(|each| {
-        Some(each.token.criterion) == id && Search::accepts(slice.id, CoverageScheme::Bare, each.token)
+        Some(each.token.criterion) == id && LinkSearch::accepts(slice.id, CoverageScheme::Bare, each.token)
     });
     own.flat_map(|each| &each.tests).filter_map(|index| scan.tests.get(*index)).any(|test| test.counts())
 }

@@ -5,15 +5,15 @@ use maud::{Markup, html};
 use super::decisions;
 use super::frame::{empty, filters, menu, section, tag};
 use super::site::{Page, Site};
-use crate::backlog::ledger::backlog::Column;
+use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::Graph;
-use crate::backlog::ledger::{Assumption, Evidence, Priority, Readiness, Recommendation};
+use crate::backlog::ledger::{Assumption, EvidenceEntry, Priority, Readiness, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::list;
 
 pub fn search() -> Markup {
     filters(&[
-        menu("column", Column::ALL),
+        menu("column", BacklogColumn::ALL),
         menu("priority", Priority::ALL),
         menu("readiness", Readiness::ALL),
     ])
@@ -44,7 +44,7 @@ pub fn page(site: &Site) -> Result<Markup> {
         @if all.is_empty() { (nothing()) } @else {
             (search())
             div.columns {
-                @for &column in Column::ALL {
+                @for &column in BacklogColumn::ALL {
                     @let cards = Vec::from_iter(ordered.iter().filter(|each| graph.column(each) == Some(column)));
                     @if !cards.is_empty() {
                         section data-group {
@@ -75,7 +75,7 @@ fn card<'a>(site: &Site, graph: &Graph<'a>, each: &'a Recommendation) -> Markup 
 }
 
 pub fn entry(site: &Site, each: &Recommendation) -> Result<Markup> {
-    let (evidence, assumptions) = (site.ledger.all::<Evidence>()?, site.ledger.all::<Assumption>()?);
+    let (evidence, assumptions) = (site.ledger.all::<EvidenceEntry>()?, site.ledger.all::<Assumption>()?);
     let evidence = evidence.iter().filter(|it| it.recommendation_id == each.id);
     let assumptions = assumptions.iter().filter(|it| it.recommendation_id == each.id);
     let outward = each
@@ -99,7 +99,7 @@ pub fn entry(site: &Site, each: &Recommendation) -> Result<Markup> {
     ];
     Ok(html! {
         p.faint.id { (each.id) }
-        h1 { (each.title) " " (tag(each.standing())) }
+        h1 { (each.title) " " (tag(each.status_text())) }
         p.prose { (each.summary) }
         dl { @for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) { dt { (name) } dd { (value) } } }
         (section("Relations", outward.chain(inward)))

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::frame::{empty, filters, menu, tag};
 use super::site::{Page, Site, safe_name};
-use crate::backlog::ledger::{Decision, DecisionStatus, Id};
+use crate::backlog::ledger::{Decision, DecisionStatus, EntryId};
 
 pub fn link(each: &Decision) -> Markup {
     html! { a href={ (Page::Decisions.file()) "#" (safe_name(&each.id.0)) } { (each.title) } " " (tag(each.status)) }
@@ -12,7 +12,7 @@ pub fn link(each: &Decision) -> Markup {
 
 pub fn page(site: &Site) -> Markup {
     let all = &site.background.decisions;
-    let named = |id: &Id| {
+    let named = |id: &EntryId| {
         all.iter().find(|each| each.id == *id).map_or(html! { (id) " (which does not exist)" }, link)
     };
     html! {

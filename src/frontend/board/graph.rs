@@ -10,7 +10,7 @@ use super::backlog::{keywords, nothing, search};
 use super::frame::empty;
 use super::site::{Page, Site};
 use crate::backlog::ledger::graph::{Graph, Relation};
-use crate::backlog::ledger::{Id, Recommendation};
+use crate::backlog::ledger::{EntryId, Recommendation};
 use crate::base::report::abridged;
 
 const WIDTH: usize = 250;
@@ -19,12 +19,12 @@ const COLUMN: usize = WIDTH + 70;
 const ROW: usize = HEIGHT + 16;
 
 /// From what comes first to what waits for it.
-type Arrow<'a> = (&'a Id, &'a Id, Relation);
+type Arrow<'a> = (&'a EntryId, &'a EntryId, Relation);
 
 /// A box, or the room that an arrow needs to cross a layer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Slot<'a> {
-    Entry(&'a Id),
+    Entry(&'a EntryId),
     Lane { arrow: usize, layer: usize },
 }
 
@@ -137,7 +137,7 @@ fn node<'a>(graph: &Graph<'a>, each: &'a Recommendation, (x, y): (usize, usize))
             svg x=(x) y=(y) width=(WIDTH) height=(HEIGHT) {
                 rect x="1" y="1" width=(WIDTH - 2) height=(HEIGHT - 2) rx="6" {}
                 text x="12" y="22" { (abridged(&each.title, 32)) }
-                text.faint x="12" y="40" { (column.map_or(each.standing(), |it| it.to_string())) " · " (abridged(&each.id.0, 22)) }
+                text.faint x="12" y="40" { (column.map_or(each.status_text(), |it| it.to_string())) " · " (abridged(&each.id.0, 22)) }
             }
         }
     }
@@ -149,7 +149,7 @@ mod tests {
 
     #[test]
     fn an_arrow_that_skips_a_layer_gets_a_lane_and_a_cycle_is_still_laid_out() {
-        let [a, b, c] = ["a", "b", "c"].map(|id| Id(id.into()));
+        let [a, b, c] = ["a", "b", "c"].map(|id| EntryId(id.into()));
         let arrows =
             [(&a, &b), (&b, &c), (&a, &c), (&c, &b)].map(|(from, to)| (from, to, Relation::DependsOn));
         let (places, routes) = arrange(&arrows[..3]);

@@ -10,14 +10,14 @@ use crate::base::ids::Slice;
 use crate::base::report::{abridged, count, list};
 use crate::commands::checks;
 use crate::commands::overview::{Overview, Worktree};
-use crate::model::record::Outcome;
-use crate::workflow::history::account::{Account, Attempt};
+use crate::model::record::RecordOutcome;
+use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 const LATEST: usize = 6;
 
 pub fn page(site: &Site) -> Result<Markup> {
     let Overview { worktrees } = Overview::of(site.project)?;
-    let (needs, attempts) = (needs(site, &worktrees)?, site.shelf.attempts());
+    let (needs, attempts) = (needs(site, &worktrees)?, site.records.attempts());
     let latest = attempts.iter().rev().take(LATEST).map(|(account, attempt)| {
         html! {
             (tag(attempt.outcome)) " " (site.slice_link(&account.slice)) " " (account.title)
@@ -67,7 +67,7 @@ fn needs(site: &Site, worktrees: &[Worktree]) -> Result<Vec<Markup>> {
     Ok(all)
 }
 
-fn worktree(site: &Site, each: &Worktree, attempts: &[(&Account, &Attempt)]) -> Markup {
+fn worktree(site: &Site, each: &Worktree, attempts: &[(&SliceAccount, &AttemptAccount)]) -> Markup {
     let last =
         |slice: &Slice| attempts.iter().rfind(|(account, _)| account.slice == *slice).map(|(_, it)| it);
     html! {
@@ -80,7 +80,7 @@ fn worktree(site: &Site, each: &Worktree, attempts: &[(&Account, &Attempt)]) -> 
                     progress value=(open.tasks_done) max=(open.tasks.max(1)) {}
                     " " (open.tasks_done) " of " (count(open.tasks, "task")) " done"
                 }
-                @if let Some(attempt) = last(&open.slice).filter(|it| it.outcome == Outcome::Refused) {
+                @if let Some(attempt) = last(&open.slice).filter(|it| it.outcome == RecordOutcome::Refused) {
                     p { (tag(attempt.outcome)) " by " (list(attempt.refusals().map(|row| &row.gate))) ", " (moment(&attempt.at)) }
                 }
             }

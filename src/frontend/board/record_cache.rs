@@ -7,17 +7,17 @@ use crate::base::ids::Slice;
 use crate::model::project::Project;
 use crate::model::record::Record;
 use crate::storage::git::Oid;
-use crate::workflow::history::account::{Account, Attempt};
+use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct RecordCache {
     /// The trees of records that it stands for.
     trees: Vec<Oid>,
     /// The error says why a record cannot be read.
-    records: BTreeMap<(Slice, Oid), Result<Account, String>>,
+    records: BTreeMap<(Slice, Oid), Result<SliceAccount, String>>,
 }
 
-impl Shelf {
+impl RecordCache {
     pub fn refresh(&mut self, project: &Project) -> Result<()> {
         let views = project.store().views()?;
         let trees = views.iter().map(|view| view.records_id()).collect::<Result<Vec<_>>>()?;
@@ -26,7 +26,7 @@ impl Shelf {
             for view in views {
                 for (slice, stored) in view.all_records()? {
                     let read = |slice: &Slice| {
-                        Record::read(&stored).map(|it| Account::of(slice, &it)).map_err(|it| it.chain())
+                        Record::read(&stored).map(|it| SliceAccount::of(slice, &it)).map_err(|it| it.chain())
                     };
                     let entry = self.records.entry((slice, stored.id));
                     entry.or_insert_with_key(|key| known.remove(key).unwrap_or_else(|| read(&key.0)));
@@ -42,7 +42,7 @@ impl Shelf {
     }
 
     /// Oldest first.
-    pub fn attempts(&self) -> Vec<(&Account, &Attempt)> {
+    pub fn attempts(&self) -> Vec<(&SliceAccount, &AttemptAccount)> {
         let read = self.records.values().flatten();
         let mut all: Vec<_> = read.filter_map(|account| Some((account, account.attempt.as_ref()?))).collect();
         all.sort_by_key(|(_, attempt)| &attempt.at);

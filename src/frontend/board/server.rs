@@ -6,10 +6,10 @@ use std::net::{Ipv4Addr, TcpListener};
 use tiny_http::{Header, Method, Request, Response};
 
 use super::frame;
-use super::record_cache::Shelf;
+use super::record_cache::RecordCache;
 use super::site::Site;
-use crate::base::console::Captured;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::console::CapturedConsole;
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::hash::sha256;
 use crate::workflow::Context;
 
@@ -37,9 +37,9 @@ impl Server {
     }
 
     pub fn run(self, cx: &Context) -> Result<()> {
-        let mut shelf = Shelf::default();
+        let mut records = RecordCache::default();
         // The first page need not wait for every record to be read. Each page says what fails.
-        cx.project().and_then(|project| shelf.refresh(&project)).ok();
+        cx.project().and_then(|project| records.refresh(&project)).ok();
         loop {
             let request = self.http.recv().doing(|| "the board could not take a request")?;
             // Dropping it would set room aside for all of the body that it announces.
@@ -48,7 +48,7 @@ impl Server {
                 continue;
             }
             let (status, body) = match self.admit(&request) {
-                Ok(file) => page(cx, &mut shelf, file),
+                Ok(file) => page(cx, &mut records, file),
                 Err((status, why)) => (status, frame::notice(&Error::new(why))),
             };
             let mut response =
@@ -88,10 +88,10 @@ impl Server {
 }
 
 /// The project is opened anew each time, so that a page is never older than its request.
-fn page(cx: &Context, shelf: &mut Shelf, file: &str) -> (u16, String) {
-    let project = Context { dir: cx.dir.clone(), console: &Captured::default() }.project();
+fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
+    let project = Context { dir: cx.dir.clone(), console: &CapturedConsole::default() }.project();
     let answer = project.and_then(|project| {
-        let site = Site::read(&project, shelf, true)?;
+        let site = Site::read(&project, records, true)?;
         let page = site.pages().into_iter().find(|page| file.is_empty() || page.file() == file);
         Ok(match page.map(|page| site.render(&page)) {
             Some(Ok(html)) => (200, html),

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::record_cache::Shelf;
+use super::record_cache::RecordCache;
 use super::{backlog, decisions, frame, graph, now, slice, slices, trends};
-use crate::backlog::ledger::{Id, Ledger, Recommendation};
+use crate::backlog::ledger::{EntryId, Ledger, Recommendation};
 use crate::base::error::Result;
 use crate::base::hash::sha256;
 use crate::base::ids::{Slice, slug};
 use crate::model::project::Project;
-use crate::model::state::{Loop, State};
+use crate::model::state::{Loop, LoopState};
 use crate::team::legacy;
-use crate::workflow::history::reasons::Background;
+use crate::workflow::history::reasons::ReasonIndex;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Page<'a> {
@@ -63,10 +63,10 @@ pub fn safe_name(id: &str) -> String {
 pub struct Site<'a> {
     pub project: &'a Project,
     pub ledger: Ledger<'a>,
-    pub background: Background,
-    pub shelf: &'a Shelf,
+    pub background: ReasonIndex,
+    pub records: &'a RecordCache,
     /// The project in each worktree whose loop can be read.
-    loops: Vec<(Project, State)>,
+    loops: Vec<(Project, LoopState)>,
     pub slices: BTreeSet<Slice>,
     /// What the pages leave out.
     pub notices: Vec<String>,
@@ -74,19 +74,19 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn read(project: &'a Project, shelf: &'a mut Shelf, is_served: bool) -> Result<Self> {
-        shelf.refresh(project)?;
+    pub fn read(project: &'a Project, records: &'a mut RecordCache, is_served: bool) -> Result<Self> {
+        records.refresh(project)?;
         let ledger = Ledger::open(project)?;
-        let background = Background::read(&ledger)?;
+        let background = ReasonIndex::read(&ledger)?;
         let worktrees = std::iter::once(project.in_worktree(&project.root)?).chain(project.siblings()?);
         // The first page says why a loop cannot be read.
         let loops: Vec<_> =
             worktrees.filter_map(|each| Loop::read(&each).ok().map(|here| (each, here.state))).collect();
         let open = loops.iter().flat_map(|(_, state)| state.slices());
-        let slices = open.chain(shelf.slices()).cloned().chain(project.slices()?).collect();
+        let slices = open.chain(records.slices()).cloned().chain(project.slices()?).collect();
         let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
-        let notices = damage.chain(shelf.damage()).chain(project.store().unfetched()?).collect();
-        Ok(Self { project, ledger, background, shelf, loops, slices, notices, is_served })
+        let notices = damage.chain(records.damage()).chain(project.store().unfetched()?).collect();
+        Ok(Self { project, ledger, background, records, loops, slices, notices, is_served })
     }
 
     pub fn pages(&self) -> Vec<Page<'_>> {
@@ -111,7 +111,7 @@ impl<'a> Site<'a> {
     }
 
     /// The worktree in which a slice is open.
-    pub fn home(&self, slice: &Slice) -> Option<&(Project, State)> {
+    pub fn home(&self, slice: &Slice) -> Option<&(Project, LoopState)> {
         self.loops.iter().find(|(_, state)| state.find(slice).is_some())
     }
 
@@ -119,7 +119,7 @@ impl<'a> Site<'a> {
         html! { a.id href=(Page::Slice(slice).file()) { (slice) } }
     }
 
-    pub fn recommendation_link(&self, id: &Id) -> Markup {
+    pub fn recommendation_link(&self, id: &EntryId) -> Markup {
         match self.background.recommendations.iter().find(|each| each.id == *id) {
             Some(each) => html! { a href=(Page::Recommendation(each).file()) { (each.title) } },
             None => html! { (id) " (which does not exist)" },

@@ -9,19 +9,19 @@ use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{count, list};
 use crate::model::record::Amendment;
-use crate::model::state::State;
-use crate::workflow::history::account::{Attempt, Criterion, GateRow};
-use crate::workflow::history::slice_details::{Dossier, Task};
+use crate::model::state::LoopState;
+use crate::workflow::history::account::{AttemptAccount, CriterionAccount, GateRow};
+use crate::workflow::history::slice_details::{SliceDetails, TaskDetails};
 
-pub fn dossier(site: &Site, slice: &Slice) -> Result<Dossier> {
+pub fn details(site: &Site, slice: &Slice) -> Result<SliceDetails> {
     match site.home(slice) {
-        Some((project, state)) => Dossier::of(project, state, slice, &site.background),
-        None => Dossier::of(site.project, &State::default(), slice, &site.background),
+        Some((project, state)) => SliceDetails::of(project, state, slice, &site.background),
+        None => SliceDetails::of(site.project, &LoopState::default(), slice, &site.background),
     }
 }
 
 pub fn page(site: &Site, slice: &Slice) -> Result<Markup> {
-    let it = dossier(site, slice)?;
+    let it = details(site, slice)?;
     let (account, last) = (&it.account, it.account.attempt.as_ref());
     Ok(html! {
         p.faint.id { (slice) @if let Some(key) = &account.ticket { " · ticket " (key) } }
@@ -55,7 +55,7 @@ pub fn page(site: &Site, slice: &Slice) -> Result<Markup> {
     })
 }
 
-fn criterion(each: &Criterion) -> Markup {
+fn criterion(each: &CriterionAccount) -> Markup {
     html! {
         h3 { (tag(each.verdict())) " " (each.id) " " (each.name) }
         div.pair {
@@ -76,7 +76,7 @@ fn criterion(each: &Criterion) -> Markup {
     }
 }
 
-fn task(each: &Task) -> Markup {
+fn task(each: &TaskDetails) -> Markup {
     html! {
         (tag(&each.status)) " " (each.id) " " (each.name) " " span.faint.id { (list(&each.files)) }
         @if !each.notes.is_empty() { p.prose.faint { (each.notes) } }
@@ -102,7 +102,7 @@ fn amendment(each: &Amendment) -> Markup {
     }
 }
 
-fn attempt(each: &Attempt) -> Markup {
+fn attempt(each: &AttemptAccount) -> Markup {
     html! {
         (tag(each.outcome)) " " (moment(&each.at)) @if let Some(by) = &each.by { " by " (by) }
         span.faint.id.end { (each.record.short()) }

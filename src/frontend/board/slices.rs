@@ -8,42 +8,42 @@ use super::frame::{empty, filters, menu, tag};
 use super::site::Site;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::model::record::Outcome;
-use crate::workflow::history::account::Account;
-use crate::workflow::history::slice_details::Stage;
+use crate::model::record::RecordOutcome;
+use crate::workflow::history::account::SliceAccount;
+use crate::workflow::history::slice_details::SliceStage;
 
 pub fn page(site: &Site) -> Result<Markup> {
     let mut closed = BTreeMap::new();
     for (account, attempt) in
-        site.shelf.attempts().into_iter().filter(|(_, it)| it.outcome != Outcome::Refused)
+        site.records.attempts().into_iter().filter(|(_, it)| it.outcome != RecordOutcome::Refused)
     {
         closed.insert(&account.slice, (account, attempt.outcome));
     }
     let rows = site.slices.iter().rev().map(|slice| {
         match closed.get(slice).filter(|_| site.home(slice).is_none()) {
-            Some((account, outcome)) => row(site, account, Stage::of(None, Some(*outcome))),
+            Some((account, outcome)) => row(site, account, SliceStage::of(None, Some(*outcome))),
             None => unclosed(site, slice),
         }
     });
     Ok(html! {
         h1 { "Slices" }
         @if site.slices.is_empty() { (empty("A slice is one plan, and there is none yet. Start with:", "draft new --title \"...\"")) } @else {
-            (filters(&[menu("stage", Stage::ALL), menu("bypassed", &["yes", "no"])]))
+            (filters(&[menu("stage", SliceStage::ALL), menu("bypassed", &["yes", "no"])]))
             ul.rows { @for row in rows { (row) } }
         }
     })
 }
 
 fn unclosed(site: &Site, slice: &Slice) -> Markup {
-    match super::slice::dossier(site, slice) {
-        Ok(dossier) => row(site, &dossier.account, dossier.stage),
+    match super::slice::details(site, slice) {
+        Ok(details) => row(site, &details.account, details.stage),
         Err(error) => {
             html! { li data-item { (tag("problem")) " " (site.slice_link(slice)) " " (error.chain()) } }
         }
     }
 }
 
-fn row(site: &Site, account: &Account, stage: Stage) -> Markup {
+fn row(site: &Site, account: &SliceAccount, stage: SliceStage) -> Markup {
     let is_bypassed = !account.bypasses().is_empty();
     html! {
         li data-item data-stage=(stage) data-bypassed=(if is_bypassed { "yes" } else { "no" }) {

@@ -9,18 +9,18 @@ use super::site::Site;
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::model::policy::Evidence;
-use crate::model::record::Outcome;
-use crate::workflow::history::account::{Account, Attempt};
+use crate::model::record::RecordOutcome;
+use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 /// The attempts of one period, which starts on the date.
-type Period<'a> = (String, Vec<(&'a Account, &'a Attempt)>);
+type Period<'a> = (String, Vec<(&'a SliceAccount, &'a AttemptAccount)>);
 /// A name, a colour's class, and what it counts in an attempt.
-type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&Account, &Attempt) -> usize>);
+type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&SliceAccount, &AttemptAccount) -> usize>);
 
 const MOST_BARS: i64 = 40;
 
 pub fn page(site: &Site) -> Result<Markup> {
-    let attempts = site.shelf.attempts();
+    let attempts = site.records.attempts();
     let (days, periods) = periods(&attempts)?;
     if periods.is_empty() {
         return Ok(
@@ -28,29 +28,29 @@ pub fn page(site: &Site) -> Result<Markup> {
         );
     }
     let graded = |name, colour, level: Option<Evidence>| -> Series {
-        let of_level = move |account: &Account, attempt: &Attempt| {
+        let of_level = move |account: &SliceAccount, attempt: &AttemptAccount| {
             account
                 .criteria
                 .iter()
-                .filter(|each| attempt.outcome == Outcome::Settled && each.evidence == level)
+                .filter(|each| attempt.outcome == RecordOutcome::Settled && each.evidence == level)
                 .count()
         };
         (name, colour, Box::new(of_level))
     };
     let levels = Evidence::ALL.iter().rev().map(|&level| graded(level.as_str(), level.as_str(), Some(level)));
     let evidence: Vec<_> = levels.chain([graded("not graded", "none", None)]).collect();
-    let ended = |&outcome: &Outcome| -> Series {
+    let ended = |&outcome: &RecordOutcome| -> Series {
         (
             outcome.as_str(),
             outcome.as_str(),
             Box::new(move |_, attempt| usize::from(attempt.outcome == outcome)),
         )
     };
-    let settled = || attempts.iter().map(|(_, it)| it).filter(|it| it.outcome == Outcome::Settled);
+    let settled = || attempts.iter().map(|(_, it)| it).filter(|it| it.outcome == RecordOutcome::Settled);
     let bypasses: Series = (
         "bypasses",
         "bypassed",
-        Box::new(|_, it| if it.outcome == Outcome::Settled { it.bypasses.len() } else { 0 }),
+        Box::new(|_, it| if it.outcome == RecordOutcome::Settled { it.bypasses.len() } else { 0 }),
     );
     let undated = attempts.len() - periods.iter().map(|(_, within)| within.len()).sum::<usize>();
     Ok(html! {
@@ -61,7 +61,7 @@ pub fn page(site: &Site) -> Result<Markup> {
             @if undated > 0 { " Left out for want of a date: " (undated) "." }
         }
         (chart("Evidence of settled criteria", &periods, &evidence))
-        (chart("Attempts and refusals", &periods, &Vec::from_iter(Outcome::ALL.iter().map(ended))))
+        (chart("Attempts and refusals", &periods, &Vec::from_iter(RecordOutcome::ALL.iter().map(ended))))
         (chart("Bypasses in settled records", &periods, &[bypasses]))
         div.pair {
             div { (ranked("Gates that refused", attempts.iter().flat_map(|(_, it)| it.refusals()).map(|it| &it.gate))) }
@@ -71,7 +71,7 @@ pub fn page(site: &Site) -> Result<Markup> {
 }
 
 /// With the length of a period, in days. Quiet periods stay in, so that the axis is even.
-fn periods<'a>(attempts: &[(&'a Account, &'a Attempt)]) -> Result<(i64, Vec<Period<'a>>)> {
+fn periods<'a>(attempts: &[(&'a SliceAccount, &'a AttemptAccount)]) -> Result<(i64, Vec<Period<'a>>)> {
     const A_MONDAY: i64 = 4;
     let dated = attempts.iter().filter_map(|each| Some((each.1.at.parse::<Time>().ok()?.day(), *each)));
     let dated: Vec<_> = dated.collect();

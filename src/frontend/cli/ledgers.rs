@@ -271,7 +271,7 @@ impl Recommendation {
             Self::Unrelate(args) => render(relate::unrelate(cx, args)?, output),
             Self::Evidence(Evidence::Add(args)) => render(evidence::add(cx, args)?, output),
             Self::Evidence(Evidence::Renew(args)) => {
-                render(renew(cx, args, |each: &mut ledger::Evidence| &mut each.expires_at)?, output)
+                render(renew(cx, args, |each: &mut ledger::EvidenceEntry| &mut each.expires_at)?, output)
             }
         }
     }

@@ -7,7 +7,7 @@ use clap_complete::Shell;
 use serde::Serialize;
 
 use super::grammar::Cli;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;

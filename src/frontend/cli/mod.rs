@@ -21,7 +21,7 @@ use self::terminal::Terminal;
 use crate::base::console::Console;
 use crate::base::diagnostics;
 use crate::base::diagnostics::LogLevel;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::report::Text;
 use crate::commands::Ran;
 use crate::workflow::Context;

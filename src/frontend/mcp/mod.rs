@@ -15,11 +15,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::tool::Tool;
-use crate::agents::trust::{self, Definition};
+use crate::agents::trust::{self, ToolDefinition};
 use crate::base::actor::Actor;
-use crate::base::console::Captured;
+use crate::base::console::CapturedConsole;
 use crate::base::diagnostics::LogLevel;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::{diagnostics, process};
 use crate::commands::{Engine, Ran};
 use crate::workflow::Context;
@@ -28,7 +28,7 @@ const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, 
     do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, ran, passed, and \
     fails without the change. Approving and settling need a grant that only the user can give.";
 
-pub fn definitions(grammar: clap::Command) -> Result<Vec<Definition>> {
+pub fn definitions(grammar: clap::Command) -> Result<Vec<ToolDefinition>> {
     Ok(tool::all(grammar)?.iter().map(Tool::definition).collect())
 }
 
@@ -102,7 +102,7 @@ impl Server {
 impl Shared {
     fn call(&self, tool: &Tool, arguments: &JsonObject) -> CallToolResult {
         let call = tool.call(arguments);
-        let console = Captured::fed(call.as_ref().ok().and_then(|call| call.input.clone()));
+        let console = CapturedConsole::fed(call.as_ref().ok().and_then(|call| call.input.clone()));
         let cx = Context { dir: self.dir.clone(), console: &console };
         let ran = call.and_then(|call| {
             let definition = tool.definition();
@@ -191,7 +191,8 @@ impl ServerHandler for Server {
         _: Request,
     ) -> Reply<ReadResourceResponse> {
         self.work(move |shared| {
-            let (uri, cx) = (request.uri, Context { dir: shared.dir.clone(), console: &Captured::default() });
+            let (uri, cx) =
+                (request.uri, Context { dir: shared.dir.clone(), console: &CapturedConsole::default() });
             let found =
                 resources::read(&cx, shared.engine, &uri).map_err(|error: Error| internal(error.chain()))?;
             let (text, kind) = found

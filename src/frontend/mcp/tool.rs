@@ -6,7 +6,7 @@ use clap::ArgAction;
 use serde_json::{Map, Value, json};
 
 use super::table::{Param, Reach, Role, Row, TOOLS};
-use crate::agents::trust::{Class, Definition};
+use crate::agents::trust::{CapabilityClass, ToolDefinition};
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::base::report::list;
@@ -85,9 +85,9 @@ impl Tool {
         json!({"type": "object", "properties": self.properties, "required": required, "additionalProperties": false})
     }
 
-    pub fn definition(&self) -> Definition {
+    pub fn definition(&self) -> ToolDefinition {
         let hash = sha256(&json!([self.name(), self.row.about, self.input_schema()]).to_string());
-        Definition { name: self.name(), class: self.row.class, hash }
+        ToolDefinition { name: self.name(), class: self.row.class, hash }
     }
 
     /// As `tools/list` has it.
@@ -96,7 +96,7 @@ impl Tool {
         let mut output = output().to_value();
         // A union of objects is an object, and the protocol wants that said.
         output["type"] = json!("object");
-        let read_only = class == Class::ReadOnly && reach != Reach::Programs;
+        let read_only = class == CapabilityClass::ReadOnly && reach != Reach::Programs;
         json!({
             "name": self.name(),
             "description": about,

@@ -23,7 +23,7 @@ const INERT: &[&str] = &[
     "workstreamBackend",
 ];
 
-pub struct Key {
+pub struct ConfigKey {
     pub name: String,
     pub about: String,
     /// Empty unless the value is one of a few words.
@@ -32,7 +32,7 @@ pub struct Key {
     pub is_section: bool,
 }
 
-impl Key {
+impl ConfigKey {
     pub fn has_effect(&self) -> bool {
         !INERT.iter().any(|inert| is_within(&self.name, inert))
     }
@@ -55,11 +55,11 @@ pub fn schema() -> Value {
 }
 
 /// Every key and section, each section before its keys.
-pub fn all() -> Vec<Key> {
-    fn collect(schema: &Value, prefix: &str, keys: &mut Vec<Key>) {
+pub fn all() -> Vec<ConfigKey> {
+    fn collect(schema: &Value, prefix: &str, keys: &mut Vec<ConfigKey>) {
         for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
             let words = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            keys.push(Key {
+            keys.push(ConfigKey {
                 name: format!("{prefix}{name}"),
                 about: schema["description"].as_str().unwrap_or_default().to_owned(),
                 choices: words.map(str::to_owned).collect(),
@@ -73,12 +73,12 @@ pub fn all() -> Vec<Key> {
     keys
 }
 
-pub fn find(name: &str) -> Result<Key> {
+pub fn find(name: &str) -> Result<ConfigKey> {
     all().into_iter().find(|key| key.name == name).ok_or_else(|| Error::bad_input(unknown(name)))
 }
 
 /// Like [`find`], but the last part of a key is enough where only one key that matters ends so.
-pub fn find_loosely(name: &str) -> Result<Key> {
+pub fn find_loosely(name: &str) -> Result<ConfigKey> {
     let name = if name == "enforcement" { "loopEnforcement" } else { name };
     let mut ending: Vec<_> = all().into_iter().filter(|key| last(&key.name) == name).collect();
     if ending.len() == 1 { Ok(ending.remove(0)) } else { find(name) }

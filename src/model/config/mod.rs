@@ -5,12 +5,12 @@ pub mod keys;
 mod process;
 mod settings;
 
-pub use process::{Moment, PeriodicCheck, ProjectGate};
+pub use process::{GateMoment, PeriodicCheck, ProjectGate};
 use serde_json::Value;
 pub use settings::*;
 
 use crate::base::choice::did_you_mean;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::{AnyGate, BaselineMode, CoverageScheme, Gate};
@@ -23,12 +23,12 @@ pub const FIND_A_COMMAND: &str =
 
 /// A config, and the keys in its file that mean nothing.
 #[derive(Default)]
-pub struct Loaded {
+pub struct LoadedConfig {
     pub config: Config,
     pub unknown_keys: Vec<String>,
 }
 
-impl Loaded {
+impl LoadedConfig {
     /// Typing mistakes that leave the config valid but not as it was meant.
     pub fn mistakes(&self) -> Vec<String> {
         let keys = self.unknown_keys.iter().map(|key| format!("{PATH}: {}", keys::unknown(key)));
@@ -52,19 +52,19 @@ pub fn parse_json(text: &str) -> Result<Value> {
 }
 
 /// No file means all the defaults.
-pub fn load(text: Option<&str>) -> Result<Loaded> {
-    let Some(text) = text else { return Ok(Loaded::default()) };
+pub fn load(text: Option<&str>) -> Result<LoadedConfig> {
+    let Some(text) = text else { return Ok(LoadedConfig::default()) };
     let loaded = from_json(&parse_json(text)?).doing(|| format!("{PATH} is not valid"));
     loaded.map_err(|error| error.hint("mend it by hand, or with `git cadence config set KEY VALUE`"))
 }
 
-pub fn from_json(json: &Value) -> Result<Loaded> {
+pub fn from_json(json: &Value) -> Result<LoadedConfig> {
     let mut unknown_keys = Vec::new();
     let mut note = |path: serde_ignored::Path| unknown_keys.push(path.to_string().replace(".?", ""));
     let config: Config = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(json, &mut note))
         .map_err(|error| Error::new(in_plain_words(&error.to_string())))?;
     config.validate()?;
-    Ok(Loaded { config, unknown_keys })
+    Ok(LoadedConfig { config, unknown_keys })
 }
 
 /// Serde names Rust's number types.
@@ -140,7 +140,7 @@ impl Config {
     }
 }
 
-impl Verification {
+impl VerificationSettings {
     /// What links a test to a criterion.
     pub fn token(&self, slice: SliceId, criterion: AcId) -> String {
         match self.coverage_scheme {

@@ -12,7 +12,7 @@ use crate::base::name::{Name, repeated};
 use crate::base::report::list;
 use crate::model::policy::{AnyGate, Gate, Tier};
 
-choice! { Moment { Approve = "approve", Task = "task", Settle = "settle" } }
+choice! { GateMoment { Approve = "approve", Task = "task", Settle = "settle" } }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with name, run and at")]
@@ -21,7 +21,7 @@ pub struct ProjectGate {
     /// A shell command, which passes by exiting 0.
     pub run: String,
     /// When it runs.
-    pub at: Moment,
+    pub at: GateMoment,
     /// Only for plans of these tiers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tiers: Option<Vec<Tier>>,

@@ -73,36 +73,36 @@ sections! {
         #[default(RedundancyMode::Warn)]
         redundant_work_enforcement: RedundancyMode,
         gates: Gates,
-        verification: Verification,
-        tickets: Tickets,
-        trace: Trace,
+        verification: VerificationSettings,
+        tickets: TicketSettings,
+        trace: TraceSettings,
         /// Chores that come due, each with a name, everyDays, and a command to run or instructions.
         checks: Vec<PeriodicCheck>,
         phase_guard: PhaseGuard,
         store: Sharing,
-        skill_audit: SkillAudit,
-        retro: Retro,
+        skill_audit: SkillAuditSettings,
+        retro: RetroSettings,
         telemetry: Telemetry,
         /// Under `strict`, the stop hook sends an agent back once while a slice is open.
         #[default(LoopEnforcement::Soft)]
         loop_enforcement: LoopEnforcement,
-        approval: Approval,
-        verifier: Verifier,
-        per_task_verifier: Reviewer,
-        code_review: Reviewer,
-        plan_review: Reviewer,
-        security_audit: Reviewer,
-        spec_review: Reviewer,
-        ui_spec_review: Reviewer,
+        approval: ApprovalSettings,
+        verifier: VerifierSettings,
+        per_task_verifier: ReviewerSettings,
+        code_review: ReviewerSettings,
+        plan_review: ReviewerSettings,
+        security_audit: ReviewerSettings,
+        spec_review: ReviewerSettings,
+        ui_spec_review: ReviewerSettings,
         convergence: Convergence,
         subagent_policy: SubagentPolicy,
         model_per_class: ModelPerClass,
-        worktree: Worktree,
-        jobs: Jobs,
-        hooks: Hooks,
+        worktree: WorktreeSettings,
+        jobs: JobSettings,
+        hooks: HookSettings,
         notify: Notify,
         logging: Logging,
-        handoff: Handoff,
+        handoff: HandoffSettings,
         recommendations: Recommendations,
         resume: Resume,
         #[default(AcDiscipline::TierScaled)]
@@ -130,18 +130,18 @@ sections! {
         flows: Vec<Name>,
     }
 
-    Tickets {
+    TicketSettings {
         /// The program, with any first arguments, that shows, links and closes the project's tickets.
         command: Option<String>,
     }
 
-    Trace {
+    TraceSettings {
         /// The commands that `trace check` objects to. Each is a program, its first words, and any flags.
         #[default(FORBIDDEN.map(str::to_owned).into())]
         forbidden: Vec<String>,
     }
 
-    Verification {
+    VerificationSettings {
         /// The shell command that runs the tests, from the project's folder.
         test_command: Option<String>,
         /// The files that are searched for tests.
@@ -185,12 +185,12 @@ sections! {
         attach: bool,
     }
 
-    SkillAudit {
+    SkillAuditSettings {
         /// Skills that the agent must have used before a slice settles.
         required: Vec<String>,
     }
 
-    Retro {
+    RetroSettings {
         /// Keeps a digest of bypasses and rough tasks in each record.
         #[default(true)]
         enabled: bool,
@@ -207,12 +207,12 @@ sections! {
         remote_opt_in: bool,
     }
 
-    Approval {
+    ApprovalSettings {
         /// Approving, bypassing a gate and waiving a finding need a person at a terminal.
         human: bool,
     }
 
-    Verifier {
+    VerifierSettings {
         /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
         provider: Provider,
@@ -231,7 +231,7 @@ sections! {
         local_headers: Option<BTreeMap<String, String>>,
     }
 
-    Reviewer {
+    ReviewerSettings {
         /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
         provider: Provider,
@@ -270,14 +270,14 @@ sections! {
         drafting: String,
     }
 
-    Worktree {
+    WorktreeSettings {
         /// Where worktrees are made, from the main one. Without it, beside that, in NAME.worktrees.
         dir: Option<String>,
         /// A shell command that makes a new worktree ready, such as `npm ci`.
         setup: Option<String>,
     }
 
-    Jobs {
+    JobSettings {
         /// How many workers run at once.
         #[default(positive(3))]
         parallel: NonZeroU32,
@@ -291,7 +291,7 @@ sections! {
         workers: Option<BTreeMap<String, Vec<String>>>,
     }
 
-    Hooks {
+    HookSettings {
         /// Tells an agent the loop's position, its task, the tokens and the rules when it starts.
         #[default(true)]
         session_start: bool,
@@ -331,7 +331,7 @@ sections! {
         format: Option<LogFormat>,
     }
 
-    Handoff {
+    HandoffSettings {
         /// How many handoffs each branch keeps. Without it, all.
         retain: Option<NonZeroU32>,
     }

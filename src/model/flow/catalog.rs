@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Fault, Flow, read};
+use super::{Flow, FlowError, read};
 use crate::base::choice::{choice, did_you_mean};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -18,27 +18,27 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("feature", include_str!("built_in/feature.json")),
 ];
 
-choice! { Origin { BuiltIn = "built-in", Project = "project" } }
+choice! { FlowOrigin { BuiltIn = "built-in", Project = "project" } }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct FlowListing {
     pub name: String,
-    pub origin: Origin,
+    pub origin: FlowOrigin,
     pub path: Option<String>,
     #[serde(skip)]
-    pub flow: Result<Flow, Vec<Fault>>,
+    pub flow: Result<Flow, Vec<FlowError>>,
 }
 
-impl Entry {
+impl FlowListing {
     /// `path` is relative to the project, or absolute.
     pub fn of_file(project: &Project, path: &str) -> Self {
         let stem = std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
         let text = || crate::base::limits::DOCUMENT.named(&project.root.join(path), path);
         let flow = match stem.parse().and_then(|name| Ok((name, text()?))) {
             Ok((name, text)) => read(name, &text, &project.config),
-            Err(error) => Err(vec![Fault::new(None, error.chain())]),
+            Err(error) => Err(vec![FlowError::new(None, error.chain())]),
         };
-        Self { name: stem.to_lowercase(), origin: Origin::Project, path: Some(path.into()), flow }
+        Self { name: stem.to_lowercase(), origin: FlowOrigin::Project, path: Some(path.into()), flow }
     }
 
     pub fn sound(self) -> Result<Flow> {
@@ -60,14 +60,14 @@ pub fn path_of(name: Name) -> String {
 }
 
 /// In the order of their names.
-pub fn all(project: &Project) -> Result<Vec<Entry>> {
-    let mut entries: Vec<Entry> = Vec::new();
+pub fn all(project: &Project) -> Result<Vec<FlowListing>> {
+    let mut entries: Vec<FlowListing> = Vec::new();
     let is_a_flow = |file: &&String| file.to_lowercase().ends_with(".json") && !file.starts_with('.');
     for file in files::names(&project.root.join(DIR))?.iter().filter(is_a_flow) {
-        let entry = Entry::of_file(project, &format!("{DIR}/{file}"));
+        let entry = FlowListing::of_file(project, &format!("{DIR}/{file}"));
         match entries.iter_mut().find(|known| known.name == entry.name) {
             Some(twin) => {
-                twin.flow = Err(vec![Fault::new(None, format!("{file} has the same name; keep one"))])
+                twin.flow = Err(vec![FlowError::new(None, format!("{file} has the same name; keep one"))])
             }
             None => entries.push(entry),
         }
@@ -75,14 +75,14 @@ pub fn all(project: &Project) -> Result<Vec<Entry>> {
     for (name, text) in BUILT_IN {
         if entries.iter().all(|own| own.name != name) {
             let flow = read(name.parse()?, text, &project.config);
-            entries.push(Entry { name: name.into(), origin: Origin::BuiltIn, path: None, flow });
+            entries.push(FlowListing { name: name.into(), origin: FlowOrigin::BuiltIn, path: None, flow });
         }
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }
 
-pub fn find(project: &Project, name: Name) -> Result<Entry> {
+pub fn find(project: &Project, name: Name) -> Result<FlowListing> {
     let mut entries = all(project)?;
     let found = entries.extract_if(.., |entry| entry.name == name.as_str()).next();
     found.ok_or_else(|| {

@@ -1,18 +1,18 @@
 //! A flow as text, as Mermaid and as SVG. The drawings hold names alone, which need no escaping.
 
-use super::{END, Flow, Kind, Retreat, Step};
+use super::{END, Flow, FlowStep, Retreat, StepKind};
 use crate::base::name::Name;
 use crate::base::report::{list, one_line};
 
 /// The place to mark.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
+pub enum FlowMarker {
     Approve,
     Step(Name),
     Settle,
 }
 
-impl Mark {
+impl FlowMarker {
     pub fn name(&self) -> &str {
         match self {
             Self::Approve => "approve",
@@ -24,8 +24,8 @@ impl Mark {
 
 /// The steps between the two ends, each with the places that it leads to.
 struct Node<'a> {
-    mark: Mark,
-    step: Option<&'a Step>,
+    mark: FlowMarker,
+    step: Option<&'a FlowStep>,
     next: Option<usize>,
     back: Option<(usize, String)>,
 }
@@ -37,16 +37,16 @@ fn nodes(flow: &Flow) -> Vec<Node<'_>> {
         (at(goto), max_rounds.map_or("rejected".into(), |most| format!("fails, limit {most}")))
     };
     let steps = flow.steps.iter().map(|step| Node {
-        mark: Mark::Step(step.id),
+        mark: FlowMarker::Step(step.id),
         step: Some(step),
         next: Some(flow.after(step).map_or(end, |next| at(next.id))),
         back: flow.retreat(step).map(back),
     });
     let terminal = |mark, next| Node { mark, step: None, next, back: None };
-    [terminal(Mark::Approve, Some(1))]
+    [terminal(FlowMarker::Approve, Some(1))]
         .into_iter()
         .chain(steps)
-        .chain([terminal(Mark::Settle, None)])
+        .chain([terminal(FlowMarker::Settle, None)])
         .collect()
 }
 
@@ -59,7 +59,7 @@ impl Node<'_> {
     }
 }
 
-pub fn text(flow: &Flow, here: Option<Mark>) -> String {
+pub fn text(flow: &Flow, here: Option<FlowMarker>) -> String {
     let nodes = nodes(flow);
     let width = nodes.iter().map(|node| node.mark.name().len()).max().unwrap_or_default();
     let mut lines = vec![
@@ -80,13 +80,13 @@ pub fn text(flow: &Flow, here: Option<Mark>) -> String {
     lines.join("\n")
 }
 
-pub fn mermaid(flow: &Flow, here: Option<Mark>) -> String {
+pub fn mermaid(flow: &Flow, here: Option<FlowMarker>) -> String {
     let (nodes, mut lines) = (nodes(flow), vec!["flowchart TD".to_owned()]);
     for (at, node) in nodes.iter().enumerate() {
         let (open, close) = match node.step.map(|step| step.kind) {
             None => ("([", "])"),
-            Some(Kind::Agent) => ("[", "]"),
-            Some(Kind::Approval) => ("[/", "/]"),
+            Some(StepKind::Agent) => ("[", "]"),
+            Some(StepKind::Approval) => ("[/", "/]"),
             Some(_) => ("{{", "}}"),
         };
         let about = node.about().map(|about| format!("<br>{about}")).unwrap_or_default();
@@ -104,7 +104,7 @@ pub fn mermaid(flow: &Flow, here: Option<Mark>) -> String {
 }
 
 /// One column of boxes. A jump takes a lane of its own on the left, and a way back one on the right.
-pub fn svg(flow: &Flow, here: Option<Mark>) -> String {
+pub fn svg(flow: &Flow, here: Option<FlowMarker>) -> String {
     const HEIGHT: usize = 48;
     const PITCH: usize = 80;
     const LANE: usize = 16;

@@ -5,13 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{END, Flow, Kind, Step, output_schema};
+use super::{END, Flow, FlowStep, StepKind, output_schema};
 use crate::base::choice::did_you_mean;
 use crate::base::name::{Name, repeated};
 use crate::base::report::list;
 use crate::model::config::Config;
 use crate::model::policy::{AnyGate, Gate};
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 
 /// The built-in gates that say something about unfinished work, and ask nobody.
 const CHECKS: [Gate; 8] = [
@@ -26,12 +26,12 @@ const CHECKS: [Gate; 8] = [
 ];
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Fault {
+pub struct FlowError {
     pub step: Option<String>,
     pub message: String,
 }
 
-impl Fault {
+impl FlowError {
     pub fn new(step: Option<String>, message: impl Into<String>) -> Self {
         Self { step, message: message.into() }
     }
@@ -41,7 +41,7 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for FlowError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.step.iter().try_for_each(|step| write!(f, "step {step}: "))?;
         f.write_str(&self.message)
@@ -49,9 +49,9 @@ impl fmt::Display for Fault {
 }
 
 /// The faults of each step by itself.
-pub fn steps(flow: &Flow, config: &Config) -> Vec<Fault> {
-    let each = |step: &Step| {
-        let (kind, is_agent) = (step.kind, step.kind == Kind::Agent);
+pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
+    let each = |step: &FlowStep| {
+        let (kind, is_agent) = (step.kind, step.kind == StepKind::Agent);
         let flaws = [
             (step.id.as_str() == END, "that id stands for the end of the flow; choose another"),
             (is_agent && step.instructions.trim().is_empty(), "an agent's step needs `instructions`"),
@@ -69,16 +69,16 @@ pub fn steps(flow: &Flow, config: &Config) -> Vec<Fault> {
             flaws.iter().filter(|(holds, _)| *holds).map(|(_, flaw)| (*flaw).to_owned()).collect();
         found
             .extend(step.gates.iter().filter(|_| kind.runs()).filter_map(|gate| misfit(*gate, kind, config)));
-        let unsound = step.output.as_ref().and_then(|schema| output_schema::Shape::new(schema).err());
+        let unsound = step.output.as_ref().and_then(|schema| output_schema::OutputSchema::new(schema).err());
         found.extend(unsound.map(|error| format!("`output` is no JSON Schema: {error}")));
-        found.into_iter().map(|message| Fault::of(step.id, message)).collect::<Vec<_>>()
+        found.into_iter().map(|message| FlowError::of(step.id, message)).collect::<Vec<_>>()
     };
     flow.steps.iter().flat_map(each).collect()
 }
 
-fn misfit(gate: AnyGate, kind: Kind, config: &Config) -> Option<String> {
+fn misfit(gate: AnyGate, kind: StepKind, config: &Config) -> Option<String> {
     let fitting: Vec<AnyGate> = match kind {
-        Kind::Review => Seat::AT_SETTLE.iter().map(|seat| seat.gate().into()).collect(),
+        StepKind::Review => ReviewKind::AT_SETTLE.iter().map(|kind| kind.gate().into()).collect(),
         _ => config
             .all_gates()
             .into_iter()
@@ -97,12 +97,12 @@ fn misfit(gate: AnyGate, kind: Kind, config: &Config) -> Option<String> {
 }
 
 /// The faults of the ways between the steps.
-pub fn routes(flow: &Flow) -> Vec<Fault> {
+pub fn routes(flow: &Flow) -> Vec<FlowError> {
     if flow.steps.is_empty() {
-        return vec![Fault::new(None, "it has no steps")];
+        return vec![FlowError::new(None, "it has no steps")];
     }
     let mut faults = Vec::from_iter(
-        repeated(flow.steps.iter().map(|step| step.id)).map(|id| Fault::of(id, "two steps have this id")),
+        repeated(flow.steps.iter().map(|step| step.id)).map(|id| FlowError::of(id, "two steps have this id")),
     );
     for step in &flow.steps {
         let targets = [
@@ -112,14 +112,14 @@ pub fn routes(flow: &Flow) -> Vec<Fault> {
         for (key, target) in targets {
             faults.extend(target.filter(|target| flow.step(*target).is_none()).map(|target| {
                 let advice = did_you_mean(target.as_str(), flow.steps.iter().map(|each| each.id.as_str()));
-                Fault::of(step.id, format!("`{key}` names `{target}`, which is no step{advice}"))
+                FlowError::of(step.id, format!("`{key}` names `{target}`, which is no step{advice}"))
             }));
         }
     }
     if !faults.is_empty() {
         return faults;
     }
-    let back = |step: &Step| flow.step(flow.retreat(step)?.goto);
+    let back = |step: &FlowStep| flow.step(flow.retreat(step)?.goto);
     let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(flow.steps.first()));
     while let Some(step) = pending.pop() {
         if reached.insert(step.id) {
@@ -139,7 +139,8 @@ pub fn routes(flow: &Flow) -> Vec<Fault> {
                 "`onFail.goto` does not lead back to it, so a failure would go past it",
             ),
         ];
-        faults.extend(flaws.iter().filter(|(holds, _)| *holds).map(|(_, flaw)| Fault::of(step.id, *flaw)));
+        faults
+            .extend(flaws.iter().filter(|(holds, _)| *holds).map(|(_, flaw)| FlowError::of(step.id, *flaw)));
     }
     faults
 }

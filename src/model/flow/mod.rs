@@ -8,10 +8,10 @@ pub mod output_schema;
 mod progress;
 mod read;
 
-pub use catalog::{Entry, Origin, all, built_in, find, load, path_of};
-pub use lint::Fault;
-pub use progress::{Bearing, Course, Outcome, Passage, passages};
-pub use read::{File, read};
+pub use catalog::{FlowListing, FlowOrigin, all, built_in, find, load, path_of};
+pub use lint::FlowError;
+pub use progress::{FlowPosition, FlowProgress, StepAttempt, StepOutcome, step_attempts};
+pub use read::{FlowFile, read};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,22 +23,22 @@ use crate::model::policy::AnyGate;
 /// What `next` names for the end of a flow.
 const END: &str = "settle";
 
-choice! { Kind { Agent = "agent", Check = "check", Review = "review", Approval = "approval" } }
+choice! { StepKind { Agent = "agent", Check = "check", Review = "review", Approval = "approval" } }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Flow {
     pub name: Name,
     pub description: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<FlowStep>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "an object with an id and a type")]
 #[schemars(rename = "FlowStep", deny_unknown_fields)]
-pub struct Step {
+pub struct FlowStep {
     pub id: Name,
     #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: StepKind,
     /// What the agent is to do, or the person to look at.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub instructions: String,
@@ -66,7 +66,7 @@ pub struct Retreat {
     pub max_rounds: Option<std::num::NonZeroU32>,
 }
 
-impl Kind {
+impl StepKind {
     /// It is decided by gates, with nobody's word.
     pub fn runs(self) -> bool {
         matches!(self, Self::Check | Self::Review)
@@ -74,12 +74,12 @@ impl Kind {
 }
 
 impl Flow {
-    pub fn step(&self, id: Name) -> Option<&Step> {
+    pub fn step(&self, id: Name) -> Option<&FlowStep> {
         self.steps.iter().find(|step| step.id == id)
     }
 
     /// `None` is the settle.
-    pub fn after(&self, step: &Step) -> Option<&Step> {
+    pub fn after(&self, step: &FlowStep) -> Option<&FlowStep> {
         match step.next {
             Some(next) => self.step(next),
             None => self.steps.iter().skip_while(|each| each.id != step.id).nth(1),
@@ -87,30 +87,34 @@ impl Flow {
     }
 
     /// The steps from `first` on, if none fails. It ends even in a flow that goes round.
-    fn onward<'a>(&'a self, first: Option<&'a Step>) -> impl Iterator<Item = &'a Step> {
+    fn onward<'a>(&'a self, first: Option<&'a FlowStep>) -> impl Iterator<Item = &'a FlowStep> {
         std::iter::successors(first, |step| self.after(step)).take(self.steps.len())
     }
 
     /// The steps of a slice that is never sent back.
-    pub fn main_line(&self) -> impl Iterator<Item = &Step> {
+    pub fn main_line(&self) -> impl Iterator<Item = &FlowStep> {
         self.onward(self.steps.first())
     }
 
     /// The checks, reviews and approvals that `other` puts in every slice's way, and this one does not.
     pub fn lacks(&self, other: &Self) -> Vec<Name> {
-        let has = |wanted: &Step| {
+        let has = |wanted: &FlowStep| {
             self.main_line().any(|own| {
                 (own.id, own.kind) == (wanted.id, wanted.kind)
                     && wanted.gates.iter().all(|gate| own.gates.contains(gate))
             })
         };
-        other.main_line().filter(|step| step.kind != Kind::Agent && !has(step)).map(|step| step.id).collect()
+        other
+            .main_line()
+            .filter(|step| step.kind != StepKind::Agent && !has(step))
+            .map(|step| step.id)
+            .collect()
     }
 
     /// Where a failure leads. An approval that does not say goes back to the agent's last step.
-    pub fn retreat(&self, step: &Step) -> Option<Retreat> {
+    pub fn retreat(&self, step: &FlowStep) -> Option<Retreat> {
         let before = self.main_line().take_while(|each| each.id != step.id);
-        let goto = before.filter(|each| each.kind == Kind::Agent).last().unwrap_or(step).id;
-        step.on_fail.or((step.kind == Kind::Approval).then_some(Retreat { goto, max_rounds: None }))
+        let goto = before.filter(|each| each.kind == StepKind::Agent).last().unwrap_or(step).id;
+        step.on_fail.or((step.kind == StepKind::Approval).then_some(Retreat { goto, max_rounds: None }))
     }
 }

@@ -6,9 +6,9 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::base::report::one_line;
 
-pub struct Shape(Schemas, SchemaIndex);
+pub struct OutputSchema(Schemas, SchemaIndex);
 
-impl Shape {
+impl OutputSchema {
     pub fn new(schema: &Value) -> Result<Self> {
         const ADDRESS: &str = "step:///output";
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());

@@ -7,19 +7,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Flow, Kind, Step};
+use super::{Flow, FlowStep, StepKind};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::model::policy::AnyGate;
 use crate::model::record::moved_goalposts;
-use crate::model::ruling::{Ruling, Standing};
-use crate::model::state::{self, Event};
+use crate::model::ruling::{GateStatus, Ruling};
+use crate::model::state::{self, LoopEvent};
 use crate::storage::git::Oid;
 
 choice! {
     /// `Unchecked` is a step with a gate that could not run. The flow goes on, and the record says so.
-    Outcome {
+    StepOutcome {
         Done = "done",
         Passed = "passed",
         Unchecked = "unchecked",
@@ -30,20 +30,19 @@ choice! {
     }
 }
 
-impl Outcome {
+impl StepOutcome {
     pub fn goes_on(self) -> bool {
         !matches!(self, Self::Failed | Self::Rejected)
     }
 
     pub fn of(rulings: &[Ruling]) -> Self {
         let worst_first = [
-            (Standing::Refused, Self::Failed),
-            (Standing::Bypassed, Self::Bypassed),
-            (Standing::Unchecked, Self::Unchecked),
+            (GateStatus::Refused, Self::Failed),
+            (GateStatus::Bypassed, Self::Bypassed),
+            (GateStatus::Unchecked, Self::Unchecked),
         ];
-        let found = worst_first
-            .into_iter()
-            .find(|(standing, _)| rulings.iter().any(|each| each.standing == *standing));
+        let found =
+            worst_first.into_iter().find(|(status, _)| rulings.iter().any(|each| each.status == *status));
         found.map_or(Self::Passed, |(_, outcome)| outcome)
     }
 }
@@ -51,9 +50,9 @@ impl Outcome {
 /// One taking of a step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Passage {
+pub struct StepAttempt {
     pub id: Name,
-    pub outcome: Outcome,
+    pub outcome: StepOutcome,
     /// An agent's notes, or a person's reason.
     pub note: Option<String>,
     /// What an agent handed in.
@@ -65,46 +64,51 @@ pub struct Passage {
     pub gates: Vec<Ruling>,
 }
 
-impl Passage {
-    pub fn new(id: Name, outcome: Outcome, note: Option<String>) -> Self {
+impl StepAttempt {
+    pub fn new(id: Name, outcome: StepOutcome, note: Option<String>) -> Self {
         Self { id, outcome, note, output: None, tree: None, tree_left: None, gates: Vec::new() }
     }
 
     /// A slice that takes up a stricter version of its flow cannot bring along a pass of something less.
-    fn answers(&self, step: &Step) -> bool {
+    fn answers(&self, step: &FlowStep) -> bool {
         let ruled_on = |gate: &AnyGate| self.gates.iter().any(|ruling| ruling.gate == *gate);
         match step.kind {
             _ if !self.outcome.goes_on() => true,
-            Kind::Agent => self.outcome == Outcome::Done,
-            Kind::Approval => self.outcome == Outcome::Approved,
-            Kind::Check | Kind::Review => step.gates.iter().all(ruled_on),
+            StepKind::Agent => self.outcome == StepOutcome::Done,
+            StepKind::Approval => self.outcome == StepOutcome::Approved,
+            StepKind::Check | StepKind::Review => step.gates.iter().all(ruled_on),
         }
     }
 }
 
-impl fmt::Display for Passage {
+impl fmt::Display for StepAttempt {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let outcome =
-            if self.outcome == Outcome::Unchecked { "not checked in full" } else { self.outcome.as_str() };
+        let outcome = if self.outcome == StepOutcome::Unchecked {
+            "not checked in full"
+        } else {
+            self.outcome.as_str()
+        };
         write!(f, "{}: {outcome}", self.id)?;
         let refusals = self.gates.iter().filter(|ruling| ruling.refuses()).map(Ruling::detail);
-        let skipped = self.gates.iter().filter(|ruling| ruling.standing == Standing::Skipped);
+        let skipped = self.gates.iter().filter(|ruling| ruling.status == GateStatus::Skipped);
         let skipped = skipped.map(|ruling| format!("{} was skipped: {}", ruling.gate, ruling.detail()));
         refusals.chain(skipped).chain(self.note.clone()).try_for_each(|text| write!(f, "; {text}"))
     }
 }
 
-pub fn passages(steps: &[state::Step]) -> impl DoubleEndedIterator<Item = (&state::Step, &Passage)> {
+pub fn step_attempts(
+    steps: &[state::LoopStep],
+) -> impl DoubleEndedIterator<Item = (&state::LoopStep, &StepAttempt)> {
     steps.iter().filter_map(|step| match &step.event {
-        Event::Flow(passage) => Some((step, passage)),
+        LoopEvent::Flow(attempt) => Some((step, attempt)),
         _ => None,
     })
 }
 
-pub struct Course<'a> {
+pub struct FlowProgress<'a> {
     pub flow: &'a Flow,
     /// `None` once the last step is taken.
-    cursor: Option<&'a Step>,
+    cursor: Option<&'a FlowStep>,
     /// The step at the cursor is out of rounds.
     is_held: bool,
     /// A person tried to go past it, and a seal stood in the way.
@@ -112,18 +116,18 @@ pub struct Course<'a> {
     /// The approvals that were given for other criteria than the plan now has.
     overtaken: BTreeSet<Name>,
     /// The last pass of each step that judged the code, with the tree that it holds for.
-    passes: BTreeMap<Name, (&'a Passage, Oid)>,
+    passes: BTreeMap<Name, (&'a StepAttempt, Oid)>,
     failures: BTreeMap<Name, u32>,
     /// The failures that have not been made good, the latest last.
-    setbacks: Vec<&'a Passage>,
+    setbacks: Vec<&'a StepAttempt>,
 }
 
 /// Where a slice stands, with the code as it now is.
 #[derive(Clone, Copy)]
-pub struct Bearing {
+pub struct FlowPosition {
     pub flow: Name,
     /// `None` when only the settle is left.
-    pub step: Option<(Name, Kind)>,
+    pub step: Option<(Name, StepKind)>,
     /// The step is out of rounds.
     pub is_held: bool,
     is_barred: bool,
@@ -131,39 +135,41 @@ pub struct Bearing {
     pub is_outdated: bool,
 }
 
-impl<'a> Course<'a> {
-    pub fn of(flow: &'a Flow, steps: &'a [state::Step]) -> Self {
+impl<'a> FlowProgress<'a> {
+    pub fn of(flow: &'a Flow, steps: &'a [state::LoopStep]) -> Self {
         let (is_held, is_barred, overtaken, passes, failures, setbacks) = Default::default();
         let cursor = flow.steps.first();
-        let mut course = Self { flow, cursor, is_held, is_barred, overtaken, passes, failures, setbacks };
+        let mut flow_progress =
+            Self { flow, cursor, is_held, is_barred, overtaken, passes, failures, setbacks };
         let mut plan = None;
         for step in steps {
-            if let Event::Flow(passage) = &step.event {
-                let taken = flow.step(passage.id).filter(|step| passage.answers(step));
-                taken.into_iter().for_each(|step| course.take(step, passage));
+            if let LoopEvent::Flow(attempt) = &step.event {
+                let taken = flow.step(attempt.id).filter(|step| attempt.answers(step));
+                taken.into_iter().for_each(|step| flow_progress.take(step, attempt));
             } else if let Some(new) = step.approved_plan()
                 && let Some(old) = plan.replace(new)
-                && !course.passes.is_empty()
+                && !flow_progress.passes.is_empty()
                 && !moved_goalposts(old, new).is_empty()
             {
-                let approvals = course.passes.iter().filter(|(_, (it, _))| it.outcome == Outcome::Approved);
-                course.overtaken.extend(approvals.map(|(id, _)| *id));
+                let approvals =
+                    flow_progress.passes.iter().filter(|(_, (it, _))| it.outcome == StepOutcome::Approved);
+                flow_progress.overtaken.extend(approvals.map(|(id, _)| *id));
             }
         }
-        course
+        flow_progress
     }
 
-    fn take(&mut self, step: &'a Step, passage: &'a Passage) {
-        if let Some((tree, left)) = passage.tree.zip(passage.tree_left) {
+    fn take(&mut self, step: &'a FlowStep, attempt: &'a StepAttempt) {
+        if let Some((tree, left)) = attempt.tree.zip(attempt.tree_left) {
             self.passes.values_mut().filter(|(_, known)| *known == tree).for_each(|(_, known)| *known = left);
         }
         let was_held = std::mem::take(&mut self.is_held);
-        self.is_barred = was_held && passage.outcome == Outcome::Failed;
+        self.is_barred = was_held && attempt.outcome == StepOutcome::Failed;
         self.overtaken.remove(&step.id);
         self.setbacks
-            .retain(|earlier| earlier.id != step.id || was_held && passage.outcome == Outcome::Rejected);
-        if passage.outcome.goes_on() {
-            self.passes.extend(passage.tree_left.or(passage.tree).map(|tree| (step.id, (passage, tree))));
+            .retain(|earlier| earlier.id != step.id || was_held && attempt.outcome == StepOutcome::Rejected);
+        if attempt.outcome.goes_on() {
+            self.passes.extend(attempt.tree_left.or(attempt.tree).map(|tree| (step.id, (attempt, tree))));
             self.failures.remove(&step.id);
             // A step that was only taken again, for changed code, leaves the later ones as they were.
             if self.cursor.is_some_and(|cursor| cursor.id == step.id) {
@@ -172,9 +178,9 @@ impl<'a> Course<'a> {
             return;
         }
         self.passes.remove(&step.id);
-        self.setbacks.push(passage);
+        self.setbacks.push(attempt);
         let (failures, retreat) = (self.failures.entry(step.id).or_default(), self.flow.retreat(step));
-        *failures = if was_held && passage.outcome == Outcome::Rejected {
+        *failures = if was_held && attempt.outcome == StepOutcome::Rejected {
             0
         } else {
             *failures + u32::from(!was_held)
@@ -186,12 +192,12 @@ impl<'a> Course<'a> {
     }
 
     /// The steps behind the cursor, each with whether its pass holds only for the code that it saw.
-    fn behind(&self) -> Vec<(&'a Step, bool)> {
+    fn behind(&self) -> Vec<(&'a FlowStep, bool)> {
         let line: Vec<_> = self.flow.main_line().collect();
         let behind = self
             .cursor
             .map_or(line.len(), |cursor| line.iter().position(|each| each.id == cursor.id).unwrap_or(0));
-        let is_work = |step: &&Step| step.kind == Kind::Agent;
+        let is_work = |step: &&FlowStep| step.kind == StepKind::Agent;
         // An approval before the last work is of something else, such as a design, unless it comes after a
         // check and is the last word on the code.
         let is_of_code = |at: usize| {
@@ -204,25 +210,25 @@ impl<'a> Course<'a> {
     }
 
     /// The passes that hold only for the code that they saw.
-    pub fn standing(&self) -> Vec<(&'a Step, &'a Passage, Oid)> {
+    pub fn passes_in_force(&self) -> Vec<(&'a FlowStep, &'a StepAttempt, Oid)> {
         let of_code = self.behind().into_iter().filter(|(_, is_of_code)| *is_of_code);
         of_code
-            .filter_map(|(step, _)| self.passes.get(&step.id).map(|(passage, tree)| (step, *passage, *tree)))
+            .filter_map(|(step, _)| self.passes.get(&step.id).map(|(attempt, tree)| (step, *attempt, *tree)))
             .collect()
     }
 
     /// `tested` gives the working tree's id, which is slow, and is called only when a pass rests on it.
     /// An agent hands its own step in before the slice goes back.
-    pub fn bearing(&self, tested: impl FnOnce() -> Result<Oid>) -> Result<Bearing> {
-        let is_busy = self.is_held || self.cursor.is_some_and(|step| step.kind == Kind::Agent);
-        let standing = if is_busy { Vec::new() } else { self.standing() };
-        let now = (!standing.is_empty()).then(tested).transpose()?;
-        let is_outdated = |step: &&Step| {
+    pub fn flow_position(&self, tested: impl FnOnce() -> Result<Oid>) -> Result<FlowPosition> {
+        let is_busy = self.is_held || self.cursor.is_some_and(|step| step.kind == StepKind::Agent);
+        let passes_in_force = if is_busy { Vec::new() } else { self.passes_in_force() };
+        let now = (!passes_in_force.is_empty()).then(tested).transpose()?;
+        let is_outdated = |step: &&FlowStep| {
             self.overtaken.contains(&step.id)
-                || standing.iter().any(|(passed, _, tree)| passed.id == step.id && Some(*tree) != now)
+                || passes_in_force.iter().any(|(passed, _, tree)| passed.id == step.id && Some(*tree) != now)
         };
         let outdated = self.behind().into_iter().map(|(step, _)| step).find(is_outdated).filter(|_| !is_busy);
-        Ok(Bearing {
+        Ok(FlowPosition {
             flow: self.flow.name,
             step: outdated.or(self.cursor).map(|step| (step.id, step.kind)),
             is_held: self.is_held,
@@ -231,7 +237,7 @@ impl<'a> Course<'a> {
         })
     }
 
-    pub fn setbacks(&self) -> &[&'a Passage] {
+    pub fn setbacks(&self) -> &[&'a StepAttempt] {
         &self.setbacks
     }
 
@@ -241,9 +247,9 @@ impl<'a> Course<'a> {
     }
 }
 
-impl Bearing {
+impl FlowPosition {
     pub fn awaits_a_person(self) -> bool {
-        self.is_held || self.step.is_some_and(|(_, kind)| kind == Kind::Approval)
+        self.is_held || self.step.is_some_and(|(_, kind)| kind == StepKind::Approval)
     }
 
     /// What the flow still asks for, and the command that gives it.
@@ -252,11 +258,11 @@ impl Bearing {
         let state = match kind {
             _ if self.is_barred => "is out of rounds, and waits for a person, who sends it back",
             _ if self.is_held => "is out of rounds, and waits for a person, who approves or rejects it",
-            Kind::Approval if self.is_outdated => {
+            StepKind::Approval if self.is_outdated => {
                 "waits for a person again, since the code or a criterion changed after it was approved"
             }
-            Kind::Approval => "waits for a person, who approves or rejects it",
-            Kind::Agent => "is to be done and handed in",
+            StepKind::Approval => "waits for a person, who approves or rejects it",
+            StepKind::Agent => "is to be done and handed in",
             _ if self.is_outdated => "has to run again, since the code changed after it passed",
             _ => "has to run",
         };

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Fault, Flow, Step, lint};
+use super::{Flow, FlowError, FlowStep, lint};
 use crate::base::choice::did_you_mean;
 use crate::base::files;
 use crate::base::name::Name;
@@ -15,26 +15,28 @@ use crate::model::config::{Config, in_plain_words};
 #[derive(Deserialize, JsonSchema)]
 #[serde(expecting = "an object with steps")]
 #[schemars(title = "Flow", deny_unknown_fields)]
-pub struct File {
+pub struct FlowFile {
     /// Where an editor finds the output of `git cadence config schema flow`.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
     /// What kind of work it is for.
     #[serde(default)]
     description: String,
-    #[schemars(with = "Vec<Step>")]
+    #[schemars(with = "Vec<FlowStep>")]
     steps: Vec<Value>,
 }
 
-pub fn read(name: Name, text: &str, config: &Config) -> Result<Flow, Vec<Fault>> {
+pub fn read(name: Name, text: &str, config: &Config) -> Result<Flow, Vec<FlowError>> {
     let json = files::from_json(text)
-        .map_err(|error| vec![Fault::new(None, format!("it is not valid JSON: {error}"))])?;
+        .map_err(|error| vec![FlowError::new(None, format!("it is not valid JSON: {error}"))])?;
     let mut faults = Vec::new();
-    let Some(File { description, steps, .. }) = part(&json, None, &mut faults) else { return Err(faults) };
+    let Some(FlowFile { description, steps, .. }) = part(&json, None, &mut faults) else {
+        return Err(faults);
+    };
     let read = (1..).zip(&steps).map(|(number, step)| {
         part(step, Some(step["id"].as_str().map_or(format!("number {number}"), str::to_owned)), &mut faults)
     });
-    let read: Vec<Option<Step>> = read.collect();
+    let read: Vec<Option<FlowStep>> = read.collect();
     let is_whole = read.iter().all(Option::is_some);
     let flow = Flow { name, description, steps: read.into_iter().flatten().collect() };
     faults.extend(lint::steps(&flow, config));
@@ -43,7 +45,7 @@ pub fn read(name: Name, text: &str, config: &Config) -> Result<Flow, Vec<Fault>>
     if faults.is_empty() { Ok(flow) } else { Err(faults) }
 }
 
-fn part<T: DeserializeOwned>(json: &Value, step: Option<String>, faults: &mut Vec<Fault>) -> Option<T> {
+fn part<T: DeserializeOwned>(json: &Value, step: Option<String>, faults: &mut Vec<FlowError>) -> Option<T> {
     const KEYS: [&str; 11] = [
         "description",
         "steps",
@@ -60,8 +62,8 @@ fn part<T: DeserializeOwned>(json: &Value, step: Option<String>, faults: &mut Ve
     let mut unknown = |path: serde_ignored::Path| {
         let path = path.to_string().replace(".?", "");
         let advice = did_you_mean(path.rsplit('.').next().unwrap_or_default(), KEYS);
-        faults.push(Fault::new(step.clone(), format!("`{path}` is not a key here{advice}")));
+        faults.push(FlowError::new(step.clone(), format!("`{path}` is not a key here{advice}")));
     };
     let read = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(json, &mut unknown));
-    read.map_err(|error| faults.push(Fault::new(step, in_plain_words(&error.to_string())))).ok()
+    read.map_err(|error| faults.push(FlowError::new(step, in_plain_words(&error.to_string())))).ok()
 }

@@ -7,7 +7,7 @@ use super::markdown::{Kind, Line, Source};
 use super::outline::{Outline, Part};
 use super::scaffold::PLACEHOLDER;
 use super::syntax::{list, outside_code};
-use super::{Findings, Plan, Status, Task};
+use super::{Findings, Plan, PlanStatus, Task};
 use crate::base::ids::TaskId;
 
 /// What CADENCE 1.65's plain scaffold leaves to be filled in.
@@ -53,7 +53,7 @@ pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
 }
 
 pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
-    if plan.front.status == Status::Settled && !plan.front.is_closed() {
+    if plan.front.status == PlanStatus::Settled && !plan.front.is_closed() {
         let message = "the status is SETTLED, with no `record:` line: set it to PENDING, since only a settle closes a plan";
         findings.warn(1, message);
     }

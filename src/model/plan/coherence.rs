@@ -5,12 +5,12 @@ use globset::GlobBuilder;
 use super::lists::{looks_like_path, path};
 use super::markdown::{self, Line};
 use super::syntax::{bulleted, code_span, unmarked};
-use super::{Finding, Findings, Plan};
+use super::{Findings, Plan, PlanFinding};
 
 const VERBS: [&str; 4] = ["edit", "change", "modify", "touch"];
 
 /// An error for each task file that a "DO NOT edit" sentence of PROJECT.md names.
-pub fn coherence(plan: &Plan, project_md: &str) -> Vec<Finding> {
+pub fn coherence(plan: &Plan, project_md: &str) -> Vec<PlanFinding> {
     // How well PROJECT.md is formed is no finding about the plan.
     let mut lines = markdown::lines(&markdown::source(project_md), &mut Findings::default());
     lines.retain(Line::is_content);

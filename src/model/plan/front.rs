@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::markdown::{self, Source};
 use super::syntax::{fold, list};
-use super::{Findings, Frontmatter, Retired, Status};
+use super::{Findings, Frontmatter, PlanStatus, RetiredCriterion};
 use crate::base::choice::nearest;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
@@ -109,7 +109,7 @@ impl Frontmatter {
 
     /// SETTLED without a stamp was typed by hand, and closes nothing.
     pub fn is_closed(&self) -> bool {
-        self.status == Status::Abandoned || self.status == Status::Settled && self.record.is_some()
+        self.status == PlanStatus::Abandoned || self.status == PlanStatus::Settled && self.record.is_some()
     }
 }
 
@@ -117,7 +117,7 @@ impl Header {
     pub fn read(source: &[Source], findings: &mut Findings) -> Self {
         let front = Frontmatter {
             phase: None,
-            status: Status::Pending,
+            status: PlanStatus::Pending,
             record: None,
             retired: Vec::new(),
             profile: None,
@@ -209,7 +209,7 @@ pub fn commit_id(text: &str) -> Result<String> {
     id.ok_or_else(|| Error::new(format!("`{text}` is not a full commit id of 40 or 64 hex digits")))
 }
 
-impl FromStr for Retired {
+impl FromStr for RetiredCriterion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

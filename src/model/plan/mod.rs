@@ -19,7 +19,7 @@ mod validate;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use validate::Checked;
+pub use validate::PlanValidation;
 
 pub use self::coherence::coherence;
 pub use self::edit::content;
@@ -33,7 +33,7 @@ use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tie
 
 choice! {
     /// The frontmatter's `status`. Only `SETTLED` and `ABANDONED` are acted on.
-    Status {
+    PlanStatus {
         Pending = "PENDING",
         Approved = "APPROVED",
         InProgress = "IN_PROGRESS",
@@ -53,7 +53,7 @@ choice! {
 }
 
 choice! {
-    Severity { Warning = "warning", Error = "error" }
+    PlanSeverity { Warning = "warning", Error = "error" }
 }
 
 /// Serialises as the `plan` of `draft check --json`, which holds content and no positions.
@@ -76,10 +76,10 @@ pub struct Plan {
 #[derive(Clone, Debug)]
 pub struct Frontmatter {
     pub phase: Option<String>,
-    pub status: Status,
+    pub status: PlanStatus,
     /// The stamp: a full commit id in lower-case hex.
     pub record: Option<String>,
-    pub retired: Vec<Retired>,
+    pub retired: Vec<RetiredCriterion>,
     pub profile: Option<Profile>,
     pub boundary: Option<BoundaryMode>,
     pub redundancy: Option<RedundancyMode>,
@@ -93,7 +93,7 @@ pub struct Frontmatter {
 
 /// A `retired: AC-2 <reason>` line: the criterion's tests may go.
 #[derive(Clone, Debug, Serialize)]
-pub struct Retired {
+pub struct RetiredCriterion {
     pub id: AcId,
     pub reason: String,
 }
@@ -157,8 +157,8 @@ impl Task {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Finding {
-    pub severity: Severity,
+pub struct PlanFinding {
+    pub severity: PlanSeverity,
     /// Counted from 1.
     pub line: usize,
     pub message: String,
@@ -166,19 +166,19 @@ pub struct Finding {
 
 /// All that could be read from a plan, and all that is wrong with it, in line order.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct ParsedPlan {
     pub plan: Plan,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<PlanFinding>,
 }
 
-impl Reading {
-    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+impl ParsedPlan {
+    pub fn errors(&self) -> impl Iterator<Item = &PlanFinding> {
+        self.findings.iter().filter(|finding| finding.severity == PlanSeverity::Error)
     }
 }
 
 /// Reads as much as it can. Whatever it cannot read becomes a finding.
-pub fn read(text: &str) -> Reading {
+pub fn read(text: &str) -> ParsedPlan {
     let mut findings = Findings::default();
     let source = markdown::source(text);
     let Header { id, tier, front, body } = Header::read(&source, &mut findings);
@@ -197,22 +197,22 @@ pub fn read(text: &str) -> Reading {
     check::leftovers(&source, &lines, &mut findings);
     check::plan(&plan, &outline, &mut findings);
     findings.0.sort_by_key(|finding| finding.line);
-    Reading { plan, findings: findings.0 }
+    ParsedPlan { plan, findings: findings.0 }
 }
 
 #[derive(Default)]
-struct Findings(Vec<Finding>);
+struct Findings(Vec<PlanFinding>);
 
 impl Findings {
-    fn add(&mut self, severity: Severity, line: usize, message: impl Into<String>) {
-        self.0.push(Finding { severity, line, message: message.into() });
+    fn add(&mut self, severity: PlanSeverity, line: usize, message: impl Into<String>) {
+        self.0.push(PlanFinding { severity, line, message: message.into() });
     }
 
     fn error(&mut self, line: usize, message: impl Into<String>) {
-        self.add(Severity::Error, line, message);
+        self.add(PlanSeverity::Error, line, message);
     }
 
     fn warn(&mut self, line: usize, message: impl Into<String>) {
-        self.add(Severity::Warning, line, message);
+        self.add(PlanSeverity::Warning, line, message);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::markdown::{Kind, Line};
 use super::syntax::{self, DASHES, Head, Id, Keyed, decode, unmarked};
-use super::{Findings, Severity};
+use super::{Findings, PlanSeverity};
 use crate::base::choice::{choice, nearest};
 use crate::base::ids::{AcId, SliceId, TaskId};
 
@@ -192,7 +192,7 @@ impl<'a> Outline<'a> {
             _ if structural || syntax::bulleted(&line.text) => line,
             _ => return,
         };
-        let severity = if structural && part.is_some() { Severity::Error } else { Severity::Warning };
+        let severity = if structural && part.is_some() { PlanSeverity::Error } else { PlanSeverity::Warning };
         let message = format!("this looks like a {noun} but has no id, so it is not read: head it {example}");
         findings.add(severity, start.number, message);
         self.owner = Owner::Reported;
@@ -227,7 +227,11 @@ impl<'a> Outline<'a> {
         let may_be_wrapped_text = line.indent > 0 && !line.opens;
         let among_items = at_home || head.set_off && matches!(part, Some(Part::Criteria | Part::Tasks));
         let meant = heading || among_items && !may_be_wrapped_text;
-        findings.add(if meant && !known { Severity::Error } else { Severity::Warning }, line.number, message);
+        findings.add(
+            if meant && !known { PlanSeverity::Error } else { PlanSeverity::Warning },
+            line.number,
+            message,
+        );
     }
 
     /// The first heading, without the slice's id in front.

@@ -5,11 +5,11 @@ use super::markdown::{self, Kind, Source};
 use super::outline::{self, Part};
 use super::scaffold::{BLANK_CRITERION, BLANK_TASK};
 use super::syntax::{encode, escape_start, list};
-use super::{Finding, Findings, check, criterion};
+use super::{Findings, PlanFinding, check, criterion};
 
 /// What a new spec starts with.
 #[derive(Default)]
-pub struct Outline {
+pub struct SpecOutline {
     pub objective: Option<String>,
     /// Their names.
     pub criteria: Vec<String>,
@@ -21,7 +21,7 @@ fn head(phase: &str, id: &str, title: &str) -> String {
     format!("---\nphase: {}\nid: {id}\nstatus: PENDING\n---\n\n# {id} — {}\n\n", encode(phase), encode(title))
 }
 
-pub fn scaffold(phase: &str, id: &str, title: &str, outline: &Outline) -> String {
+pub fn scaffold(phase: &str, id: &str, title: &str, outline: &SpecOutline) -> String {
     let objective = outline.objective.as_deref().map(|text| escape_start(&encode(text)));
     let clauses = BLANK_CRITERION.split_once('\n').map_or("", |(_, clauses)| clauses);
     let named = (1..)
@@ -47,7 +47,7 @@ pub fn ui_scaffold(phase: &str, id: &str, title: &str) -> String {
 
 pub struct Spec {
     pub title: String,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<PlanFinding>,
     /// The sections of a plan that starts from it.
     objective: String,
     criteria: String,
@@ -104,7 +104,7 @@ fn joined<'a>(lines: impl Iterator<Item = &'a Source<'a>>) -> String {
 }
 
 /// A UI-SPEC's placeholders and conflict markers.
-pub fn ui_findings(text: &str) -> Vec<Finding> {
+pub fn ui_findings(text: &str) -> Vec<PlanFinding> {
     let (mut findings, source) = (Findings::default(), markdown::source(text));
     let header = Header::read(&source, &mut findings);
     let lines = markdown::lines(&source[header.body..], &mut findings);

@@ -10,49 +10,49 @@ use crate::base::globs::Globs;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count};
 use crate::base::{files, redact};
-use crate::model::plan::{self, Finding, Plan, Reading, Severity};
+use crate::model::plan::{self, ParsedPlan, Plan, PlanFinding, PlanSeverity};
 use crate::model::project::{DIR, Project};
 
 #[derive(Serialize, JsonSchema)]
-pub struct Checked {
+pub struct PlanValidation {
     ok: bool,
     pub plan: Plan,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<PlanFinding>,
     #[serde(skip)]
     path: String,
     #[serde(skip)]
     exit: Exit,
 }
 
-impl Checked {
+impl PlanValidation {
     pub fn of_slice(project: &Project, slice: &Slice, text: &str) -> Result<Self> {
         Self::new(slice.plan_path(), text, Some(&project.root), Some(slice))
     }
 
     pub fn new(path: String, text: &str, root: Option<&Path>, slice: Option<&Slice>) -> Result<Self> {
-        let Reading { plan, mut findings } = plan::read(text);
+        let ParsedPlan { plan, mut findings } = plan::read(text);
         findings.extend(slice.into_iter().flat_map(|slice| misplaced(&plan, slice)));
         for task in &plan.tasks {
             let invalid = Globs::new(&task.files).err();
-            findings.extend(invalid.map(|error| Finding {
-                severity: Severity::Error,
+            findings.extend(invalid.map(|error| PlanFinding {
+                severity: PlanSeverity::Error,
                 line: task.line,
                 message: error.chain(),
             }));
             let is_folder =
                 |file: &&String| !file.ends_with('/') && root.is_some_and(|root| root.join(file).is_dir());
-            findings.extend(task.files.iter().filter(is_folder).map(|folder| Finding {
-                severity: Severity::Warning,
+            findings.extend(task.files.iter().filter(is_folder).map(|folder| PlanFinding {
+                severity: PlanSeverity::Warning,
                 line: task.line,
                 message: format!("`{folder}` is a folder, and covers no file in it: write `{folder}/**`"),
             }));
         }
-        findings.extend(redact::secrets(text).into_iter().map(|(line, _)| Finding {
-            severity: Severity::Warning,
+        findings.extend(redact::secrets(text).into_iter().map(|(line, _)| PlanFinding {
+            severity: PlanSeverity::Warning,
             line,
             message: "this looks like a secret, and the store keeps an approved plan word for word: take it out".into(),
         }));
-        let unreadable = findings.iter().any(|finding| finding.severity == Severity::Error);
+        let unreadable = findings.iter().any(|finding| finding.severity == PlanSeverity::Error);
         let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
         let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());
         let exit = match () {
@@ -70,39 +70,40 @@ impl Checked {
         if self.ok {
             return Ok(self);
         }
-        let errors: Vec<_> = self.shown(Severity::Error).collect();
+        let errors: Vec<_> = self.shown(PlanSeverity::Error).collect();
         let message = format!("the plan has {}\n  {}", count(errors.len(), "error"), errors.join("\n  "));
         Err(Error::new(message)
             .hint("mend them; `git cadence draft check` shows what is left")
             .exit(self.exit))
     }
 
-    pub fn shown(&self, severity: Severity) -> impl Iterator<Item = String> {
+    pub fn shown(&self, severity: PlanSeverity) -> impl Iterator<Item = String> {
         let findings = self.findings.iter().filter(move |finding| finding.severity == severity);
         findings.map(|finding| format!("{}:{}: {}", self.path, finding.line, finding.message))
     }
 }
 
 /// Where the frontmatter disagrees with the plan's path. Tokens use the id, so that one must agree.
-fn misplaced(plan: &Plan, slice: &Slice) -> Vec<Finding> {
-    let id = plan.id.filter(|id| *id != slice.id).map(|id| Finding {
-        severity: Severity::Error,
+fn misplaced(plan: &Plan, slice: &Slice) -> Vec<PlanFinding> {
+    let id = plan.id.filter(|id| *id != slice.id).map(|id| PlanFinding {
+        severity: PlanSeverity::Error,
         line: plan.front.id_line,
         message: format!("the id is {id}, and the file's name says {0}; write `id: {0}`", slice.id),
     });
-    let phase =
-        plan.front.phase.as_ref().filter(|phase| **phase != slice.phase.to_string()).map(|phase| Finding {
-            severity: Severity::Warning,
+    let phase = plan.front.phase.as_ref().filter(|phase| **phase != slice.phase.to_string()).map(|phase| {
+        PlanFinding {
+            severity: PlanSeverity::Warning,
             line: plan.front.phase_line,
             message: format!("the phase is {phase}, and the folder is {0}; write `phase: {0}`", slice.phase),
-        });
+        }
+    });
     id.into_iter().chain(phase).collect()
 }
 
-impl Report for Checked {
+impl Report for PlanValidation {
     fn text(&self, out: &mut Text) {
-        self.shown(Severity::Warning).for_each(|line| out.warn(line));
-        out.aside(|out| self.shown(Severity::Error).for_each(|line| out.bad(format!("error: {line}"))));
+        self.shown(PlanSeverity::Warning).for_each(|line| out.warn(line));
+        out.aside(|out| self.shown(PlanSeverity::Error).for_each(|line| out.bad(format!("error: {line}"))));
         if self.ok {
             let criteria = self.plan.criteria.len();
             let noun = if criteria == 1 { "criterion" } else { "criteria" };

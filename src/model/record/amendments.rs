@@ -6,7 +6,7 @@ use super::summary::shapes;
 use crate::base::actor::Actor;
 use crate::base::time::Time;
 use crate::model::plan;
-use crate::model::state::{Event, Step};
+use crate::model::state::{LoopEvent, LoopStep};
 
 shapes! {
     Amendment {
@@ -23,9 +23,9 @@ shapes! {
 
 impl Amendment {
     /// Undone approvals count, so that `undo` cannot hide that a criterion once said something else.
-    pub fn all(steps: &[Step], settled_plan: &str, at: Time, by: &Actor) -> Vec<Self> {
+    pub fn all(steps: &[LoopStep], settled_plan: &str, at: Time, by: &Actor) -> Vec<Self> {
         let approvals = steps.iter().filter_map(|step| match &step.event {
-            Event::Approved { plan, reason, .. } => {
+            LoopEvent::Approved { plan, reason, .. } => {
                 Some((plan.as_str(), step.at, &step.by, true, reason.clone()))
             }
             _ => None,

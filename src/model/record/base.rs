@@ -11,13 +11,13 @@ use crate::base::ids::Slice;
 use crate::storage::git::{Objects, Oid};
 
 choice! {
-    Source { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
+    BaseSource { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Base {
-    pub source: Source,
+    pub source: BaseSource,
     /// `None` before the first commit.
     pub commit: Option<Oid>,
     /// The commit's tree, unless earlier work had to be added to it.
@@ -32,10 +32,10 @@ impl fmt::Display for Base {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
         let source = match self.source {
-            Source::Given => "given with --base",
-            Source::MergeBase => "the merge base",
-            Source::Opening => "HEAD when the slice was started",
-            Source::Previous => "the previous slice's commit",
+            BaseSource::Given => "given with --base",
+            BaseSource::MergeBase => "the merge base",
+            BaseSource::Opening => "HEAD when the slice was started",
+            BaseSource::Previous => "the previous slice's commit",
         };
         write!(f, "{}, {source}", commit.short())?;
         self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
@@ -43,7 +43,7 @@ impl fmt::Display for Base {
 }
 
 impl Base {
-    pub fn at(objects: Objects, commit: Option<Oid>, source: Source) -> Result<Self> {
+    pub fn at(objects: Objects, commit: Option<Oid>, source: BaseSource) -> Result<Self> {
         Ok(Self { source, commit, tree: objects.tree_of(commit)?, includes: Vec::new(), doubt: None })
     }
 }

@@ -9,7 +9,7 @@ use crate::base::choice::choice;
 use crate::base::redact::redact;
 
 choice! {
-    Finding {
+    BaselineFinding {
         /// It ran on the base, and failed.
         Proven = "proven",
         /// It cannot run on the base, which shows only that it needs something of the work.
@@ -25,7 +25,7 @@ choice! {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Baseline {
-    pub finding: Finding,
+    pub finding: BaselineFinding,
     pub detail: String,
     /// For `NotChecked`.
     #[serde(skip)]
@@ -37,24 +37,24 @@ pub struct Baseline {
 impl fmt::Display for Baseline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let verdict = match self.finding {
-            Finding::Proven => "proven",
-            Finding::ProvenWeakly => "weakly proven",
-            Finding::ProvenEarlier => "proven earlier",
-            Finding::Preserved => "preserved",
-            Finding::PassesOnBase => "not proven",
-            Finding::NotPreserved => "not preserved",
-            Finding::NotChecked => "not checked",
+            BaselineFinding::Proven => "proven",
+            BaselineFinding::ProvenWeakly => "weakly proven",
+            BaselineFinding::ProvenEarlier => "proven earlier",
+            BaselineFinding::Preserved => "preserved",
+            BaselineFinding::PassesOnBase => "not proven",
+            BaselineFinding::NotPreserved => "not preserved",
+            BaselineFinding::NotChecked => "not checked",
         };
         write!(f, "{verdict}: {}", self.detail)
     }
 }
 
 impl Baseline {
-    pub fn new(finding: Finding, detail: impl AsRef<str>) -> Self {
+    pub fn new(finding: BaselineFinding, detail: impl AsRef<str>) -> Self {
         Self { finding, detail: redact(detail.as_ref()), remedy: None, output: None }
     }
 
     pub fn not_checked(why: impl AsRef<str>, remedy: &str) -> Self {
-        Self { remedy: Some(remedy.to_owned()), ..Self::new(Finding::NotChecked, why) }
+        Self { remedy: Some(remedy.to_owned()), ..Self::new(BaselineFinding::NotChecked, why) }
     }
 }

@@ -3,9 +3,9 @@
 use super::{Proof, Record};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
-use crate::model::state::State;
+use crate::model::state::LoopState;
 use crate::storage::git::Oid;
 
 impl Record {
@@ -17,19 +17,19 @@ impl Record {
                 settled.extend(Some(Self::read(&stored)?).filter(|record| record.summary.is_settled()));
             }
         }
-        Ok(settled.into_iter().max_by_key(|record| record.standing(Some(text))))
+        Ok(settled.into_iter().max_by_key(|record| record.precedence(Some(text))))
     }
 
     /// Orders a slice's imported records: the one that speaks for the plan `text` is the greatest.
-    pub fn standing(&self, text: Option<&str>) -> (bool, String, bool, Oid) {
+    pub fn precedence(&self, text: Option<&str>) -> (bool, String, bool, Oid) {
         let fits = self.plan == text.map(plan::content);
         (self.summary.is_settled(), self.summary.completed_at.clone(), fits, self.id)
     }
 }
 
 /// Whether a plan counts as settled though it has no stamp. A reopened one does not.
-pub fn is_settled_by_import(project: &Project, state: &State, slice: &Slice, text: &str) -> Result<bool> {
+pub fn is_settled_by_import(project: &Project, state: &LoopState, slice: &Slice, text: &str) -> Result<bool> {
     let front = Frontmatter::read(text);
-    let is_unmarked = front.record.is_none() && front.status != Status::Abandoned;
+    let is_unmarked = front.record.is_none() && front.status != PlanStatus::Abandoned;
     Ok(is_unmarked && state.find(slice).is_none() && Record::imported(project, slice, text)?.is_some())
 }

@@ -10,11 +10,11 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
-use crate::storage::git::{Change, Oid};
-use crate::storage::store::View;
+use crate::storage::git::{FileChange, Oid};
+use crate::storage::store::StoreView;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Brief {
+pub struct RecordBrief {
     /// `None` unless it is a settle's.
     pub settled_at: Option<String>,
     pub by_a_model: bool,
@@ -22,20 +22,20 @@ pub struct Brief {
 }
 
 /// The error says why the summary cannot be read.
-pub type Entry = (Slice, Oid, Result<Brief, String>);
+pub type IndexEntry = (Slice, Oid, Result<RecordBrief, String>);
 
 #[derive(Serialize, Deserialize)]
 struct Kept {
     version: String,
     tree: Oid,
-    entries: Vec<Entry>,
+    entries: Vec<IndexEntry>,
 }
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-fn brief(summary: &Summary) -> Result<Brief> {
+fn brief(summary: &Summary) -> Result<RecordBrief> {
     let mut reviewers = summary.assurance.iter().flat_map(|each| &each.verifier_rollup);
-    Ok(Brief {
+    Ok(RecordBrief {
         settled_at: summary.is_settled().then(|| summary.completed_at.clone()),
         by_a_model: reviewers.any(|each| each.provider != "mock"),
         verdict: summary.verify()?,
@@ -43,7 +43,7 @@ fn brief(summary: &Summary) -> Result<Brief> {
 }
 
 /// The entries of this clone's own store, and of any of `others`. Only the former are kept.
-pub fn of(project: &Project, own: View, others: &[View]) -> Result<Vec<Entry>> {
+pub fn of(project: &Project, own: StoreView, others: &[StoreView]) -> Result<Vec<IndexEntry>> {
     let (objects, tree) = (own.objects(), own.records_id()?);
     let path = project.repo.shared_path(&format!("cache/{}", project.in_repo("records")));
     let kept = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
@@ -64,9 +64,9 @@ pub fn of(project: &Project, own: View, others: &[View]) -> Result<Vec<Entry>> {
 }
 
 /// The records that went or changed between two trees, and those that came.
-fn changes(view: View, old: Oid, new: Oid) -> Result<(BTreeMap<Oid, Slice>, Vec<Entry>)> {
+fn changes(view: StoreView, old: Oid, new: Oid) -> Result<(BTreeMap<Oid, Slice>, Vec<IndexEntry>)> {
     let (mut gone, mut added) = (BTreeMap::new(), Vec::new());
-    for Change { path, old, new } in view.objects().diff(old, new)? {
+    for FileChange { path, old, new } in view.objects().diff(old, new)? {
         let [phase, slice, record, SUMMARY] = path.split('/').collect::<Vec<_>>()[..] else { continue };
         // Other names are a later version's.
         let (Ok(phase), Ok(id), Ok(record)) = (phase.parse(), slice.parse(), record.parse()) else {

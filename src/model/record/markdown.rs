@@ -1,9 +1,9 @@
 //! A record as Markdown for a pull request. Users' text in it stays text.
 
-use super::summary::{GateStatus, Summary};
-use super::{CriterionProof, Outcome, Proof};
-use crate::model::flow::passages;
-use crate::model::state::Event;
+use super::summary::{Summary, SummaryGateStatus};
+use super::{CriterionProof, Proof, RecordOutcome};
+use crate::model::flow::step_attempts;
+use crate::model::state::LoopEvent;
 
 /// Text on one line, with everything escaped that Markdown or HTML could act on.
 pub fn cell(text: &str) -> String {
@@ -81,18 +81,18 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
         section(
             "Gates",
             bullets(&mut proof.shown_gates().map(|ruling| {
-                noted(format!("{} {}", ruling.gate, ruling.standing.words()), Some(&ruling.detail()))
+                noted(format!("{} {}", ruling.gate, ruling.status.words()), Some(&ruling.detail()))
             })),
         );
         if let Some(flow) = &proof.opening.flow {
-            let mut taken =
-                passages(&proof.steps).map(|(step, passage)| format!("{} {passage} ({})", step.at, step.by));
+            let mut taken = step_attempts(&proof.steps)
+                .map(|(step, attempt)| format!("{} {attempt} ({})", step.at, step.by));
             section(&format!("Flow {}", flow.name), bullets(&mut taken));
         }
         section("Bypasses", bullets(&mut proof.bypasses.iter().map(ToString::to_string)));
         let mut exchanges = proof.steps.iter().filter_map(|step| match &step.event {
-            Event::Asked { question } => Some(format!("{} asked: {question}", step.by)),
-            Event::Answered { answer } => Some(format!("{} answered: {answer}", step.by)),
+            LoopEvent::Asked { question } => Some(format!("{} asked: {question}", step.by)),
+            LoopEvent::Answered { answer } => Some(format!("{} answered: {answer}", step.by)),
             _ => None,
         });
         section("Questions", bullets(&mut exchanges));
@@ -104,7 +104,8 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
         section("Amendments", amendments.collect());
     } else {
         let gates = summary.gates.iter().flatten().map(|gate| {
-            let why = if gate.status == GateStatus::Refused { &gate.reason } else { &gate.skip_reason };
+            let why =
+                if gate.status == SummaryGateStatus::Refused { &gate.reason } else { &gate.skip_reason };
             noted(format!("{} {}", gate.gate, gate.status), why.as_deref())
         });
         section("Gates", bullets(&mut gates.into_iter()));
@@ -129,7 +130,7 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
 
 fn heading(summary: &Summary, proof: Option<&Proof>) -> String {
     let verb = match proof.map(|proof| proof.outcome) {
-        Some(Outcome::Abandoned) => "Abandoned",
+        Some(RecordOutcome::Abandoned) => "Abandoned",
         _ if summary.is_settled() => "Settled",
         _ => "Refused",
     };

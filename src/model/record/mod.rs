@@ -19,22 +19,22 @@ pub mod summary;
 mod write;
 
 pub use amendments::{Amendment, moved_goalposts, plan_diff};
-pub use base::{Base, Source};
-pub use baseline::{Baseline, Finding};
+pub use base::{Base, BaseSource};
+pub use baseline::{Baseline, BaselineFinding};
 pub use hash::{HashVerdict, rehash};
 pub use imported::is_settled_by_import;
 pub use markdown::{cell, code, render};
 pub use proof::*;
-pub use review_flag::{Kind, Trace};
+pub use review_flag::{ReviewFlag, ReviewFlagKind};
 pub use run_log::{RunLog, Runner};
 use serde::Serialize;
 use serde_json::Value;
 pub use soundness::again;
 pub use stamp::{attach, follow_stamp, require_own, stamp_in};
 pub use summary::Summary;
-pub use write::Attempt;
+pub use write::RecordBuilder;
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::plan::Frontmatter;
@@ -85,11 +85,11 @@ impl Record {
         })
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> RecordOutcome {
         match &self.proof {
             Some(proof) => proof.outcome,
-            None if self.summary.is_settled() => Outcome::Settled,
-            None => Outcome::Refused,
+            None if self.summary.is_settled() => RecordOutcome::Settled,
+            None => RecordOutcome::Refused,
         }
     }
 
@@ -103,8 +103,8 @@ impl Record {
         let records =
             project.store().records_anywhere(slice)?.iter().map(Self::read).collect::<Result<Vec<_>>>()?;
         let newest = records.into_iter().max_by_key(|each| {
-            let (_, at, fits, id) = each.standing(text.as_deref());
-            (each.outcome() != Outcome::Refused, at, fits, id)
+            let (_, at, fits, id) = each.precedence(text.as_deref());
+            (each.outcome() != RecordOutcome::Refused, at, fits, id)
         });
         newest.ok_or_else(|| {
             Error::new(format!("{slice} has no record"))

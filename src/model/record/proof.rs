@@ -4,20 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use super::amendments::Amendment;
 use super::summary::shapes;
-use super::{Base, Baseline, RunLog, Trace};
+use super::{Base, Baseline, ReviewFlag, RunLog};
 use crate::base::actor::{Actor, Approver};
 use crate::base::choice::choice;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::time::Time;
 use crate::model::plan::ProofKind;
 use crate::model::policy::AnyGate;
-use crate::model::ruling::{DECIDED, Ruling, Standing, Waiver};
-use crate::model::state::{Blobs, Opening, Step};
+use crate::model::ruling::{DECIDED, GateStatus, Ruling, Waiver};
+use crate::model::state::{Blobs, LoopStep, SliceStart};
 use crate::storage::git::Oid;
-use crate::storage::store::{StoredRecord, Version, refuse_newer};
+use crate::storage::store::{FileVersion, StoredRecord, refuse_newer};
 
-choice! { Outcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
+choice! { RecordOutcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
 
 choice! {
     /// What became of a linked test. `Unknown` means that the runner did not say, or was not run.
@@ -29,14 +29,14 @@ shapes! {
         version: u32,
         #[serde(flatten)]
         slice: Slice,
-        outcome: Outcome,
+        outcome: RecordOutcome,
         operation: String,
         by: Actor,
         /// Why the slice was abandoned.
         reason: Option<String>,
         supersedes: Option<Oid>,
-        approval: Option<Approval>,
-        opening: Opening,
+        approval: Option<ApprovalProof>,
+        opening: SliceStart,
         /// Absent when the slice was abandoned.
         work: Option<WorkProof>,
         suite: Option<RunLog>,
@@ -44,12 +44,12 @@ shapes! {
         gates: Vec<Ruling>,
         bypasses: Vec<Bypass>,
         amendments: Vec<Amendment>,
-        traces: Vec<Trace>,
-        steps: Vec<Step>,
+        traces: Vec<ReviewFlag>,
+        steps: Vec<LoopStep>,
     }
 
     /// The one that stood at the end.
-    Approval { approver: Approver, by: Actor, at: Time }
+    ApprovalProof { approver: Approver, by: Actor, at: Time }
 
     /// Code is named by id and as text only, so that the record keeps none of it alive.
     WorkProof {
@@ -102,7 +102,8 @@ impl Proof {
     pub fn of(record: &StoredRecord) -> Result<Option<Self>> {
         let Some(text) = record.file(Self::FILE)? else { return Ok(None) };
         let place = format!("{}:{}", record.id, Self::FILE);
-        let Version { version } = serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
+        let FileVersion { version } =
+            serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
         refuse_newer(version, Self::VERSION, &place)?;
         serde_json::from_str(&text).map(Some).doing(|| format!("{place} is not valid"))
     }
@@ -110,8 +111,8 @@ impl Proof {
     /// The last ruling on each of the project's own gates that applied.
     pub fn own_gates(&self) -> Vec<&Ruling> {
         let mut last: Vec<&Ruling> = Vec::new();
-        for ruling in self.steps.iter().flat_map(Step::gates).chain(&self.gates) {
-            if ruling.gate.built_in().is_none() && ruling.standing != Standing::Skipped {
+        for ruling in self.steps.iter().flat_map(LoopStep::gates).chain(&self.gates) {
+            if ruling.gate.built_in().is_none() && ruling.status != GateStatus::Skipped {
                 last.retain(|earlier| earlier.gate != ruling.gate);
                 last.push(ruling);
             }
@@ -122,7 +123,7 @@ impl Proof {
     /// The gates that were asked for at the settle, and the project's own of earlier moments.
     pub fn shown_gates(&self) -> impl Iterator<Item = &Ruling> {
         let earlier = self.own_gates().into_iter().filter(|ruling| !self.gates.contains(ruling));
-        self.gates.iter().chain(earlier).filter(|ruling| ruling.standing != Standing::Skipped)
+        self.gates.iter().chain(earlier).filter(|ruling| ruling.status != GateStatus::Skipped)
     }
 
     pub fn criterion(&self, id: AcId) -> Option<&CriterionProof> {

@@ -10,11 +10,11 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::Phase;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 
 pub const FILE: &str = "RETRO.json";
 
-choice! { Bucket { Bypasses = "bypasses", RoughTasks = "roughTaskStatuses", Findings = "findingCategories" } }
+choice! { FrictionKind { Bypasses = "bypasses", RoughTasks = "roughTaskStatuses", Findings = "findingCategories" } }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,11 +35,11 @@ struct Task {
 }
 
 impl Digest {
-    fn friction(self) -> Vec<(Bucket, String)> {
+    fn friction(self) -> Vec<(FrictionKind, String)> {
         let found = self.findings.into_iter().filter(|(_, found)| holds_anything(found));
-        let bypasses = self.bypasses.into_iter().map(|each| (Bucket::Bypasses, each.gate));
-        let tasks = self.rough_tasks.into_iter().map(|each| (Bucket::RoughTasks, each.status));
-        bypasses.chain(tasks).chain(found.map(|(name, _)| (Bucket::Findings, name))).collect()
+        let bypasses = self.bypasses.into_iter().map(|each| (FrictionKind::Bypasses, each.gate));
+        let tasks = self.rough_tasks.into_iter().map(|each| (FrictionKind::RoughTasks, each.status));
+        bypasses.chain(tasks).chain(found.map(|(name, _)| (FrictionKind::Findings, name))).collect()
     }
 }
 
@@ -58,7 +58,7 @@ pub struct Rollup {
     pub total_phases: usize,
     pub phases_with_friction: usize,
     #[serde(flatten)]
-    pub buckets: BTreeMap<Bucket, Tallies>,
+    pub buckets: BTreeMap<FrictionKind, Tallies>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +78,7 @@ pub struct Friction {
 }
 
 /// `None` when no record has a digest. Of a slice that settled twice, the later record counts.
-pub fn rollup(view: View, mut skipped: impl FnMut(String)) -> Result<Option<Rollup>> {
+pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option<Rollup>> {
     let mut latest = BTreeMap::new();
     for (slice, record) in view.all_records()? {
         let Some(text) = record.file(FILE)? else { continue };
@@ -103,7 +103,7 @@ pub fn rollup(view: View, mut skipped: impl FnMut(String)) -> Result<Option<Roll
             }
         }
     }
-    let tallies = |&bucket: &Bucket| {
+    let tallies = |&bucket: &FrictionKind| {
         let own = seen.iter().filter(|((each, _), _)| *each == bucket);
         let mut all: Vec<_> = own
             .map(|((_, key), phases)| Friction {
@@ -119,6 +119,6 @@ pub fn rollup(view: View, mut skipped: impl FnMut(String)) -> Result<Option<Roll
     Ok((total_phases > 0).then(|| Rollup {
         total_phases,
         phases_with_friction,
-        buckets: Bucket::ALL.iter().map(tallies).collect(),
+        buckets: FrictionKind::ALL.iter().map(tallies).collect(),
     }))
 }

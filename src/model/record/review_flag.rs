@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::choice::choice;
 
 choice! {
-    Kind {
+    ReviewFlagKind {
         TestEdited = "test-edited-after-refusal",
         TestDeleted = "test-deleted",
         TestSkipped = "test-skipped",
@@ -18,7 +18,7 @@ choice! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Trace {
-    pub kind: Kind,
+pub struct ReviewFlag {
+    pub kind: ReviewFlagKind,
     pub message: String,
 }

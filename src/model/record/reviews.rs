@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::Summary;
-use super::summary::{self, DeepVerdict, DeepVerifyMeta, Verifier};
+use super::summary::{self, DeepVerdict, DeepVerifyMeta, SummaryVerifier};
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::Provider;
-use crate::model::review::{Conclusion, Finding, Reviews, Round, Rounds, Seat};
+use crate::model::review::{ReviewConclusion, ReviewFinding, ReviewKind, ReviewRound, ReviewRounds, Reviews};
 
-fn selection(round: &Round) -> &'static str {
-    if round.conclusion == Conclusion::NothingChanged { "empty-diff" } else { "configured" }
+fn selection(round: &ReviewRound) -> &'static str {
+    if round.conclusion == ReviewConclusion::NothingChanged { "empty-diff" } else { "configured" }
 }
 
 impl Summary {
     /// `asked` are the criteria that deep-verify was to judge.
     pub fn add_reviews(&mut self, reviews: &Reviews, asked: &[AcId]) {
-        for (&seat, round) in &reviews.rounds {
-            for gate in self.gates.iter_mut().flatten().filter(|gate| gate.gate == seat.gate()) {
+        for (&kind, round) in &reviews.rounds {
+            for gate in self.gates.iter_mut().flatten().filter(|gate| gate.gate == kind.gate()) {
                 (gate.provider, gate.model) = (Some(round.provider.to_string()), round.model.clone());
                 gate.provider_selection = Some(selection(round).into());
             }
@@ -26,10 +26,10 @@ impl Summary {
                 .findings()
                 .iter()
                 .map(|each| (each.file.clone().unwrap_or_default(), finding(each, reviews)));
-            match seat {
-                Seat::Deep => self.add_verdicts(round, asked),
+            match kind {
+                ReviewKind::Deep => self.add_verdicts(round, asked),
                 _ if round.answer().is_none() => {}
-                Seat::Code => {
+                ReviewKind::Code => {
                     let by_file = self.code_review.insert(BTreeMap::new());
                     findings.for_each(|(file, finding)| by_file.entry(file).or_default().push(finding));
                 }
@@ -38,13 +38,13 @@ impl Summary {
         }
     }
 
-    fn add_verdicts(&mut self, round: &Round, asked: &[AcId]) {
+    fn add_verdicts(&mut self, round: &ReviewRound, asked: &[AcId]) {
         let (provider, model, extent) =
             (round.provider.to_string(), &round.model, round.diff.clone().unwrap_or_default());
         let verdicts = asked.iter().map(AcId::to_string).map(|id| {
             let (pass, reason) =
                 match (&round.conclusion, round.answer().and_then(|answer| answer.criteria.get(&id))) {
-                    (Conclusion::Failed { message, .. }, _) => (false, message.clone()),
+                    (ReviewConclusion::Failed { message, .. }, _) => (false, message.clone()),
                     (_, judged) => {
                         judged.map(|judged| (judged.pass, judged.reason.clone())).unwrap_or_default()
                     }
@@ -74,17 +74,17 @@ impl Summary {
     }
 }
 
-fn finding(finding: &Finding, reviews: &Reviews) -> summary::Finding {
+fn finding(finding: &ReviewFinding, reviews: &Reviews) -> summary::SummaryFinding {
     let expiry = reviews.waived.get(&finding.id).map(|waiver| &waiver.expires_at);
-    summary::Finding {
+    summary::SummaryFinding {
         severity: finding.severity.to_string(),
         message: finding.message.clone(),
         line: finding.line.map(|line| line as u64),
         id: Some(finding.id.0.clone()),
         target: Some("artifact".into()),
         disposition: Some(if expiry.is_some() { "waived" } else { "open" }.into()),
-        waiver: expiry.map(|expiry| summary::Waiver { expiry: expiry.to_string() }),
-        anchor: finding.anchor.as_ref().map(|anchor| summary::Anchor {
+        waiver: expiry.map(|expiry| summary::SummaryWaiver { expiry: expiry.to_string() }),
+        anchor: finding.anchor.as_ref().map(|anchor| summary::SummaryAnchor {
             kind: anchor.kind.to_string(),
             r#ref: anchor.r#ref.clone(),
             tier: anchor.tier.to_string(),
@@ -93,28 +93,32 @@ fn finding(finding: &Finding, reviews: &Reviews) -> summary::Finding {
 }
 
 /// The models that saw the whole change, with how many gates each served.
-pub(super) fn rollup<'a>(rounds: impl Iterator<Item = &'a Round>) -> Vec<Verifier> {
+pub(super) fn rollup<'a>(rounds: impl Iterator<Item = &'a ReviewRound>) -> Vec<SummaryVerifier> {
     let mut counts = BTreeMap::new();
     for round in rounds.filter(|round| round.counts()) {
         *counts.entry((round.provider.to_string(), round.model.clone())).or_default() += 1;
     }
     counts
         .into_iter()
-        .map(|((provider, model), gate_count)| Verifier { provider, model, gate_count })
+        .map(|((provider, model), gate_count)| SummaryVerifier { provider, model, gate_count })
         .collect()
 }
 
 /// The history of each review that converges, by the name of its file.
-pub(super) fn sidecars(id: SliceId, rounds: &Rounds, max_attempts: usize) -> Vec<(&'static str, Value)> {
-    const FILES: [(Seat, &str, &str); 4] = [
-        (Seat::Plan, "PLAN-REVIEW.json", "draftId"),
-        (Seat::Code, "CODE-REVIEW.json", "draftId"),
-        (Seat::Spec, "SPEC-REVIEW.json", "specId"),
-        (Seat::UiSpec, "UI-SPEC-REVIEW.json", "specId"),
+pub(super) fn sidecars(
+    id: SliceId,
+    rounds: &ReviewRounds,
+    max_attempts: usize,
+) -> Vec<(&'static str, Value)> {
+    const FILES: [(ReviewKind, &str, &str); 4] = [
+        (ReviewKind::Plan, "PLAN-REVIEW.json", "draftId"),
+        (ReviewKind::Code, "CODE-REVIEW.json", "draftId"),
+        (ReviewKind::Spec, "SPEC-REVIEW.json", "specId"),
+        (ReviewKind::UiSpec, "UI-SPEC-REVIEW.json", "specId"),
     ];
-    let sidecar = |(seat, file, name): (Seat, _, &str)| {
+    let sidecar = |(kind, file, name): (ReviewKind, _, &str)| {
         let mut attempts = 0;
-        let history = rounds.answered(seat).map(|(at, round)| {
+        let history = rounds.answered(kind).map(|(at, round)| {
             attempts += usize::from(round.objects());
             let verdict = match round.objects() {
                 true if attempts >= max_attempts => "escalate",

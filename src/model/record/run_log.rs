@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::choice::choice;
-use crate::base::process::Ending;
+use crate::base::process::ProcessEnd;
 
 choice! {
     /// Where a result came from.
@@ -19,7 +19,7 @@ choice! {
 #[serde(rename_all = "camelCase")]
 pub struct RunLog {
     pub command: String,
-    pub ending: Ending,
+    pub ending: ProcessEnd,
     pub took_ms: u64,
     /// The runners that reported each test. With none, only the exit code is known.
     pub runners: Vec<Runner>,

@@ -1,6 +1,6 @@
 //! Whether a stamp's record is really the plan's own.
 
-use super::{HashVerdict, Outcome, Record, plan_diff};
+use super::{HashVerdict, Record, RecordOutcome, plan_diff};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::model::plan;
@@ -40,9 +40,12 @@ impl Record {
             "take the `record:` line out, set the status to PENDING, and approve and settle the plan";
         Ok(if let Some(owner) = owner {
             Some(Problem::new(format!("the record {id} belongs to another slice, {owner}"), afresh))
-        } else if self.outcome() != Outcome::Settled || !self.summary.is_settled() {
-            let what =
-                if self.outcome() == Outcome::Abandoned { "an abandonment" } else { "a refused attempt" };
+        } else if self.outcome() != RecordOutcome::Settled || !self.summary.is_settled() {
+            let what = if self.outcome() == RecordOutcome::Abandoned {
+                "an abandonment"
+            } else {
+                "a refused attempt"
+            };
             Some(Problem::new(format!("the record {id} is {what}"), afresh))
         } else if self.summary.verify()? == HashVerdict::Mismatch {
             Some(Problem::new(

@@ -6,11 +6,11 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::storage::git::{Entry, Objects, Oid};
+use crate::storage::git::{Objects, Oid, TreeEntry};
 use crate::storage::store::{Attachment, StoredRecord};
 
 /// The stamp of the plan that a tree entry holds.
-pub fn stamp_in(objects: Objects, plan: Option<Entry>) -> Result<Option<String>> {
+pub fn stamp_in(objects: Objects, plan: Option<TreeEntry>) -> Result<Option<String>> {
     let text = plan.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id)).transpose()?;
     Ok(text.and_then(|text| Frontmatter::read(&text).record))
 }

@@ -1,10 +1,10 @@
 //! How many of the latest settles no real model reviewed.
 
-use super::index::{self, Brief};
+use super::index::{self, RecordBrief};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::model::project::Project;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 
 /// Reading every record is too slow for `status`, so the answer is cached under the id of the tree
 /// that holds them all.
@@ -18,10 +18,10 @@ pub fn without_a_model(project: &Project) -> Result<usize> {
     files::cached(&cache, &key.to_string(), || count(project, view))
 }
 
-fn count(project: &Project, view: View) -> Result<usize> {
+fn count(project: &Project, view: StoreView) -> Result<usize> {
     let mut settles = Vec::new();
     for (.., brief) in index::of(project, view, &[])? {
-        let Brief { settled_at, by_a_model, .. } = brief.map_err(Error::new)?;
+        let RecordBrief { settled_at, by_a_model, .. } = brief.map_err(Error::new)?;
         settles.extend(settled_at.map(|at| (at, by_a_model)));
     }
     settles.sort();

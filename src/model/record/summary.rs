@@ -21,9 +21,9 @@ macro_rules! shapes {
 }
 pub(super) use shapes;
 
-choice! { GateStatus { Ran = "ran", Skipped = "skipped", Refused = "refused" } }
+choice! { SummaryGateStatus { Ran = "ran", Skipped = "skipped", Refused = "refused" } }
 choice! { BypassSeverity { Warn = "warn", Severe = "error" } }
-choice! { Overall { Unverified = "unverified", Weak = "weak", Mixed = "mixed", Strong = "strong" } }
+choice! { AssuranceLevel { Unverified = "unverified", Weak = "weak", Mixed = "mixed", Strong = "strong" } }
 
 shapes! {
     #[derive(Default)]
@@ -35,7 +35,7 @@ shapes! {
         gates: Option<Vec<GateResult>>,
         gate_bypasses: Option<Vec<GateBypass>>,
         task_results: Vec<TaskResult>,
-        decisions: Vec<Decision>,
+        decisions: Vec<SummaryDecision>,
         deferred: Vec<Deferred>,
         skill_audit: SkillAudit,
         coverage_scheme: Option<CoverageScheme>,
@@ -44,8 +44,8 @@ shapes! {
         deep_verify_meta: Option<DeepVerifyMeta>,
         interactive_verify: Option<BTreeMap<String, InteractiveVerdict>>,
         interactive_verify_skipped: Option<String>,
-        code_review: Option<BTreeMap<String, Vec<Finding>>>,
-        security_audit: Option<Vec<Finding>>,
+        code_review: Option<BTreeMap<String, Vec<SummaryFinding>>>,
+        security_audit: Option<Vec<SummaryFinding>>,
         boundary_scan: Option<BoundaryScan>,
         state_at_settle: Option<StateAtSettle>,
         assurance: Option<Assurance>,
@@ -57,7 +57,7 @@ shapes! {
 
     GateResult {
         gate: Gate,
-        status: GateStatus,
+        status: SummaryGateStatus,
         skip_reason: Option<String>,
         reason: Option<String>,
         provider: Option<String>,
@@ -79,7 +79,7 @@ shapes! {
         model_class: Option<TaskClass>,
     }
 
-    Decision {
+    SummaryDecision {
         id: String,
         phase: String,
         draft: Option<String>,
@@ -108,35 +108,35 @@ shapes! {
 
     InteractiveVerdict { verdict: String, note: Option<String> }
 
-    Finding {
+    SummaryFinding {
         severity: String,
         message: String,
         line: Option<u64>,
         id: Option<String>,
         target: Option<String>,
         disposition: Option<String>,
-        waiver: Option<Waiver>,
-        anchor: Option<Anchor>,
+        waiver: Option<SummaryWaiver>,
+        anchor: Option<SummaryAnchor>,
     }
 
-    Waiver { expiry: String }
+    SummaryWaiver { expiry: String }
 
-    Anchor { kind: String, r#ref: Option<String>, tier: String }
+    SummaryAnchor { kind: String, r#ref: Option<String>, tier: String }
 
     BoundaryScan { offenders: Vec<String> }
 
     StateAtSettle { loop_position_before_settle: String, revision: u64, session_subagent_spawns: u64 }
 
-    Assurance { verifier_rollup: Vec<Verifier>, evidence_tally: BTreeMap<Evidence, u64>, overall: Overall }
+    Assurance { verifier_rollup: Vec<SummaryVerifier>, evidence_tally: BTreeMap<Evidence, u64>, overall: AssuranceLevel }
 
-    Verifier { provider: String, model: Option<String>, gate_count: u64 }
+    SummaryVerifier { provider: String, model: Option<String>, gate_count: u64 }
 
     ForeignBinary { running_binary_path: String, repo_toplevel: String }
 
     ContentHash { algorithm: String, value: String }
 }
 
-impl Overall {
+impl AssuranceLevel {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Unverified => "nothing shows that a criterion is met",
@@ -149,17 +149,17 @@ impl Overall {
 
 impl Assurance {
     /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs either.
-    pub fn of(results: &[AcResult], bypassed: bool, verifier_rollup: Vec<Verifier>) -> Self {
+    pub fn of(results: &[AcResult], bypassed: bool, verifier_rollup: Vec<SummaryVerifier>) -> Self {
         let levels = || results.iter().filter_map(|result| result.evidence);
         let count = |level: Evidence| levels().filter(|each| *each == level).count() as u64;
         let proved =
             results.iter().filter(|result| result.pass && result.evidence >= Some(Evidence::Executed));
         let reviewed = !verifier_rollup.is_empty();
         let overall = match levels().max() {
-            None | Some(Evidence::Unverified) => Overall::Unverified,
-            Some(best) if best < Evidence::Executed || bypassed => Overall::Weak,
-            _ if reviewed && proved.count() * 2 >= results.len() => Overall::Strong,
-            _ => Overall::Mixed,
+            None | Some(Evidence::Unverified) => AssuranceLevel::Unverified,
+            Some(best) if best < Evidence::Executed || bypassed => AssuranceLevel::Weak,
+            _ if reviewed && proved.count() * 2 >= results.len() => AssuranceLevel::Strong,
+            _ => AssuranceLevel::Mixed,
         };
         let evidence_tally = Evidence::ALL.iter().map(|&level| (level, count(level))).collect();
         Self { verifier_rollup, evidence_tally, overall }

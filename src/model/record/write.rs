@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::summary::*;
-use super::{Amendment, Approval, Bypass, Outcome, PLAN, Proof, Record, SUMMARY, reviews, without_nulls};
+use super::{
+    Amendment, ApprovalProof, Bypass, PLAN, Proof, Record, RecordOutcome, SUMMARY, reviews, without_nulls,
+};
 use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::files;
@@ -15,25 +17,25 @@ use crate::model::plan::{self, Plan};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::review;
-use crate::model::review::{Reviews, Rounds, Seat};
-use crate::model::ruling::{FORCE, Ruling, Standing};
-use crate::model::state::{Event, OpenSlice, Progress, TaskStatus};
+use crate::model::review::{ReviewKind, ReviewRounds, Reviews};
+use crate::model::ruling::{FORCE, GateStatus, Ruling};
+use crate::model::state::{LoopEvent, OpenSlice, TaskProgress, TaskStatus};
 use crate::storage::git::Oid;
-use crate::storage::store::{NewRecord, Staged, View};
+use crate::storage::store::{NewRecord, Staged, StoreView};
 
 /// A record being put together. A settle fills in more of it than an abandon does.
-pub struct Attempt {
+pub struct RecordBuilder {
     pub summary: Summary,
     pub proof: Proof,
     plan: String,
-    progress: Progress,
+    progress: TaskProgress,
     /// Those of the settle's own reviews.
-    findings: Vec<(Seat, review::Finding)>,
+    findings: Vec<(ReviewKind, review::ReviewFinding)>,
     at: Time,
 }
 
-impl Attempt {
-    pub fn new(open: &OpenSlice, text: &str, by: &Actor, outcome: Outcome, gates: Vec<Ruling>) -> Self {
+impl RecordBuilder {
+    pub fn new(open: &OpenSlice, text: &str, by: &Actor, outcome: RecordOutcome, gates: Vec<Ruling>) -> Self {
         let (at, content, progress) = (Time::now(), plan::content(text), open.progress());
         let bypasses = Bypass::collect(open.rulings().chain(gates.iter().map(|ruling| (by, ruling))));
         let at_settle = gates.iter().filter_map(|ruling| {
@@ -54,9 +56,9 @@ impl Attempt {
             operation: open.operation.clone(),
             by: by.clone(),
             reason: None,
-            supersedes: open.supersedes().filter(|_| outcome != Outcome::Refused),
+            supersedes: open.supersedes().filter(|_| outcome != RecordOutcome::Refused),
             approval: open.approval().and_then(|(step, approver)| {
-                Some(Approval { approver: approver?, by: step.by.clone(), at: step.at })
+                Some(ApprovalProof { approver: approver?, by: step.by.clone(), at: step.at })
             }),
             opening: open.opening.clone(),
             work: None,
@@ -76,8 +78,8 @@ impl Attempt {
         let bypasses: Vec<_> = self.proof.bypasses.iter().map(gate_bypass).collect();
         self.summary.assurance =
             Some(Assurance::of(&results, !bypasses.is_empty(), reviews::rollup(reviews.rounds.values())));
-        for (&seat, round) in &reviews.rounds {
-            self.findings.extend(round.findings().iter().map(|finding| (seat, finding.clone())));
+        for (&kind, round) in &reviews.rounds {
+            self.findings.extend(round.findings().iter().map(|finding| (kind, finding.clone())));
         }
         self.summary.ac_results = results;
         self.summary.gate_bypasses = Some(bypasses).filter(|list| !list.is_empty());
@@ -93,7 +95,7 @@ impl Attempt {
     }
 
     /// What a settled slice leaves unmended.
-    pub fn open_findings(&self) -> Vec<(Seat, review::Finding)> {
+    pub fn open_findings(&self) -> Vec<(ReviewKind, review::ReviewFinding)> {
         self.findings.clone()
     }
 
@@ -101,7 +103,7 @@ impl Attempt {
     pub fn commit(
         self,
         project: &Project,
-        consequences: &mut dyn FnMut(View, Oid) -> Result<Staged>,
+        consequences: &mut dyn FnMut(StoreView, Oid) -> Result<Staged>,
     ) -> Result<Record> {
         let Self { summary, proof, plan, progress, at, .. } = self;
         let summary = summary.hashed()?;
@@ -113,17 +115,18 @@ impl Attempt {
             (PLAN, plan.clone()),
             ("PROGRESS.json", files::json(&without_nulls(&progress)?)?),
         ]);
-        if proof.outcome == Outcome::Settled && project.config.retro.enabled {
+        if proof.outcome == RecordOutcome::Settled && project.config.retro.enabled {
             files.insert(super::retro::FILE, files::json(&without_nulls(&retro(&summary))?)?);
         }
-        let (rounds, most) = (Rounds::among(&proof.steps), project.config.convergence.max_attempts.get());
+        let (rounds, most) =
+            (ReviewRounds::among(&proof.steps), project.config.convergence.max_attempts.get());
         for (name, sidecar) in reviews::sidecars(proof.slice.id, &rounds, most as usize) {
             files.insert(name, files::json(&without_nulls(&sidecar)?)?);
         }
         let verb = match proof.outcome {
-            Outcome::Settled => "Settle",
-            Outcome::Refused => "Refuse",
-            Outcome::Abandoned => "Abandon",
+            RecordOutcome::Settled => "Settle",
+            RecordOutcome::Refused => "Refuse",
+            RecordOutcome::Abandoned => "Abandon",
         };
         let id = project.store().add_record(NewRecord {
             slice: &proof.slice,
@@ -138,7 +141,7 @@ impl Attempt {
     }
 }
 
-fn task_results(plan: &Plan, progress: &Progress) -> Vec<TaskResult> {
+fn task_results(plan: &Plan, progress: &TaskProgress) -> Vec<TaskResult> {
     let result = |id| {
         let entry = progress.0.get(&id);
         TaskResult {
@@ -156,8 +159,8 @@ fn task_results(plan: &Plan, progress: &Progress) -> Vec<TaskResult> {
 /// The review of each task's latest outcome, where it had one.
 fn task_reviews(open: &OpenSlice) -> BTreeMap<TaskId, GateResult> {
     let mut results = BTreeMap::new();
-    for step in open.standing() {
-        let Event::Task { id, entry, gates, .. } = &step.event else { continue };
+    for step in open.steps_in_force() {
+        let LoopEvent::Task { id, entry, gates, .. } = &step.event else { continue };
         results.remove(id);
         results.extend(gates.iter().filter(|ruling| ruling.gate == Gate::PerTaskVerify).map(|ruling| {
             let review = entry.per_task_verify.as_ref();
@@ -182,15 +185,15 @@ fn gate_result(gate: Gate, ruling: &Ruling) -> GateResult {
     let note = ruling.note.clone().unwrap_or_default();
     let found =
         || ruling.problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("; ");
-    let (status, skip_reason, reason) = match ruling.standing {
-        Standing::Passed => (GateStatus::Ran, None, None),
-        Standing::Refused => (GateStatus::Refused, None, Some(found())),
-        Standing::Bypassed => {
-            (GateStatus::Skipped, Some(format!("bypassed via {}", ruling.flags().join(", "))), None)
+    let (status, skip_reason, reason) = match ruling.status {
+        GateStatus::Passed => (SummaryGateStatus::Ran, None, None),
+        GateStatus::Refused => (SummaryGateStatus::Refused, None, Some(found())),
+        GateStatus::Bypassed => {
+            (SummaryGateStatus::Skipped, Some(format!("bypassed via {}", ruling.flags().join(", "))), None)
         }
-        Standing::Warned => (GateStatus::Skipped, Some(format!("warned only: {}", found())), None),
-        Standing::Unchecked => (GateStatus::Skipped, Some(format!("not checked: {note}")), None),
-        Standing::Skipped => (GateStatus::Skipped, Some(note), None),
+        GateStatus::Warned => (SummaryGateStatus::Skipped, Some(format!("warned only: {}", found())), None),
+        GateStatus::Unchecked => (SummaryGateStatus::Skipped, Some(format!("not checked: {note}")), None),
+        GateStatus::Skipped => (SummaryGateStatus::Skipped, Some(note), None),
     };
     GateResult {
         gate,

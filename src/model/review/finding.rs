@@ -15,7 +15,7 @@ use crate::base::redact::redact_prose;
 use crate::base::report::one_line;
 use crate::model::plan::{Criterion, Plan};
 
-choice! { Severity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
+choice! { FindingSeverity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
 choice! { AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" } }
 
 choice! {
@@ -41,32 +41,32 @@ impl FindingId {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Finding {
+pub struct ReviewFinding {
     pub id: FindingId,
-    pub severity: Severity,
+    pub severity: FindingSeverity,
     pub message: String,
     pub file: Option<String>,
     pub line: Option<usize>,
     pub suggested_edit: Option<String>,
-    pub anchor: Option<Anchor>,
+    pub anchor: Option<FindingAnchor>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Anchor {
+pub struct FindingAnchor {
     pub kind: AnchorKind,
     pub r#ref: Option<String>,
     pub tier: AnchorTier,
 }
 
-impl Finding {
-    pub fn new(severity: Severity, file: Option<String>, message: &str) -> Self {
+impl ReviewFinding {
+    pub fn new(severity: FindingSeverity, file: Option<String>, message: &str) -> Self {
         let message = one_line(&redact_prose(message));
         let id = FindingId(sha256(&json!([file.as_deref().unwrap_or_default(), message]).to_string()));
         Self { id, severity, message, file, line: None, suggested_edit: None, anchor: None }
     }
 }
 
-impl fmt::Display for Finding {
+impl fmt::Display for ReviewFinding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.id.short(), self.severity)?;
         self.file.iter().try_for_each(|file| write!(f, " {file}"))?;
@@ -75,7 +75,7 @@ impl fmt::Display for Finding {
     }
 }
 
-impl Anchor {
+impl FindingAnchor {
     /// The firmest, and of equals the first.
     pub fn of(plan: &Plan, file: &str, tests_passed: bool) -> Result<Self> {
         let mut named: Vec<AcId> = Vec::new();

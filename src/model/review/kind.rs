@@ -1,12 +1,12 @@
 //! The seven places in the loop where a model can be asked.
 
-use super::Severity;
+use super::FindingSeverity;
 use crate::base::choice::choice;
-use crate::model::config::{Config, Reviewer};
+use crate::model::config::{Config, ReviewerSettings};
 use crate::model::policy::{Gate, Provider};
 
 choice! {
-    Seat {
+    ReviewKind {
         Deep = "deep-verify",
         Task = "per-task-verify",
         Code = "code-review",
@@ -17,7 +17,7 @@ choice! {
     }
 }
 
-impl Seat {
+impl ReviewKind {
     /// In the order in which a settle asks them.
     pub const AT_SETTLE: [Self; 3] = [Self::Deep, Self::Code, Self::Security];
 
@@ -46,8 +46,8 @@ impl Seat {
         }
     }
 
-    pub fn filled_by(self, config: &Config) -> (Provider, Option<&str>) {
-        let Reviewer { provider, model } = match self {
+    pub fn provider_in(self, config: &Config) -> (Provider, Option<&str>) {
+        let ReviewerSettings { provider, model } = match self {
             Self::Deep => return (config.verifier.provider, config.verifier.model.as_deref()),
             Self::Task => &config.per_task_verifier,
             Self::Code => &config.code_review,
@@ -60,8 +60,8 @@ impl Seat {
     }
 
     /// The least severity of a finding that refuses.
-    pub fn threshold(self) -> Severity {
-        if self == Self::Security { Severity::Critical } else { Severity::High }
+    pub fn threshold(self) -> FindingSeverity {
+        if self == Self::Security { FindingSeverity::Critical } else { FindingSeverity::High }
     }
 
     /// Whether its failed rounds count towards `convergence.maxAttempts`.

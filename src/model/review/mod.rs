@@ -5,7 +5,9 @@ mod kind;
 mod reviews;
 mod round;
 
-pub use finding::{Anchor, Finding, FindingId, Severity};
-pub use kind::Seat;
+pub use finding::{FindingAnchor, FindingId, FindingSeverity, ReviewFinding};
+pub use kind::ReviewKind;
 pub use reviews::{FindingWaiver, Reviews};
-pub use round::{Answer, Conclusion, Extent, Judgement, Round, Rounds, TaskVerdict};
+pub use round::{
+    CriterionReview, DiffExtent, ReviewAnswer, ReviewConclusion, ReviewRound, ReviewRounds, TaskVerdict,
+};

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{FindingId, Round, Rounds, Seat};
+use super::{FindingId, ReviewKind, ReviewRound, ReviewRounds};
 use crate::base::actor::Actor;
-use crate::base::time::Written;
+use crate::base::time::VerbatimTime;
 use crate::model::policy::Provider;
 
 /// What reviewers have said about a slice.
 #[derive(Default)]
 pub struct Reviews {
     /// Those of this step.
-    pub rounds: BTreeMap<Seat, Round>,
-    pub earlier: Rounds,
+    pub rounds: BTreeMap<ReviewKind, ReviewRound>,
+    pub earlier: ReviewRounds,
     /// The waivers that have not expired.
     pub waived: BTreeMap<FindingId, FindingWaiver>,
     /// Deep-verify will put the criteria to a model, if no gate refuses first.
@@ -25,13 +25,13 @@ pub struct Reviews {
 pub struct FindingWaiver {
     pub reason: String,
     pub by: Actor,
-    pub expires_at: Written,
+    pub expires_at: VerbatimTime,
 }
 
 impl Reviews {
     /// How many rounds have failed, if this step's did and the review is one that converges.
-    pub fn attempts(&self, seat: Seat) -> Option<usize> {
-        let objects = seat.converges() && self.rounds.get(&seat).is_some_and(Round::objects);
-        objects.then(|| self.earlier.objections(seat) + 1)
+    pub fn attempts(&self, kind: ReviewKind) -> Option<usize> {
+        let objects = kind.converges() && self.rounds.get(&kind).is_some_and(ReviewRound::objects);
+        objects.then(|| self.earlier.objections(kind) + 1)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Seat};
+use super::{ReviewFinding, ReviewKind};
 use crate::base::choice::choice;
 use crate::base::error::Error;
 use crate::base::ids::{AcId, TaskId};
@@ -13,29 +13,29 @@ use crate::base::redact::redact;
 use crate::base::time::Time;
 use crate::model::ecosystem::is_lock_file;
 use crate::model::policy::Provider;
-use crate::model::state::{Event, Step};
+use crate::model::state::{LoopEvent, LoopStep};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Round {
+pub struct ReviewRound {
     #[serde(rename = "gate")]
-    pub seat: Seat,
+    pub kind: ReviewKind,
     pub task: Option<TaskId>,
     pub provider: Provider,
     pub model: Option<String>,
     /// A digest of what was reviewed.
     pub subject: String,
-    pub diff: Option<Extent>,
+    pub diff: Option<DiffExtent>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
-    pub conclusion: Conclusion,
+    pub conclusion: ReviewConclusion,
     pub bypassed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Conclusion {
-    Answered(Answer),
+pub enum ReviewConclusion {
+    Answered(ReviewAnswer),
     /// The provider gave no usable answer.
     Failed {
         message: String,
@@ -45,7 +45,7 @@ pub enum Conclusion {
     NothingChanged,
 }
 
-impl Conclusion {
+impl ReviewConclusion {
     pub fn failed(error: &Error, scrub: impl Fn(&str) -> String) -> Self {
         Self::Failed { message: redact(&scrub(&error.chain())), hints: error.hints.clone() }
     }
@@ -53,32 +53,32 @@ impl Conclusion {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Answer {
+pub struct ReviewAnswer {
     pub pass: bool,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ReviewFinding>,
     /// From deep-verify, one for each criterion that it was asked about.
-    pub criteria: BTreeMap<String, Judgement>,
+    pub criteria: BTreeMap<String, CriterionReview>,
     /// From per-task-verify.
     pub task: Option<(TaskVerdict, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Judgement {
+pub struct CriterionReview {
     pub pass: bool,
     pub reason: String,
 }
 
 choice! { TaskVerdict { Pass = "pass", Concerns = "concerns", Refuse = "refuse" } }
 
-impl Round {
-    pub fn answer(&self) -> Option<&Answer> {
+impl ReviewRound {
+    pub fn answer(&self) -> Option<&ReviewAnswer> {
         match &self.conclusion {
-            Conclusion::Answered(answer) => Some(answer),
+            ReviewConclusion::Answered(answer) => Some(answer),
             _ => None,
         }
     }
 
-    pub fn findings(&self) -> &[Finding] {
+    pub fn findings(&self) -> &[ReviewFinding] {
         self.answer().map_or(&[], |answer| &answer.findings)
     }
 
@@ -106,44 +106,44 @@ impl Round {
 
 /// A slice's rounds, oldest first.
 #[derive(Clone, Debug, Default)]
-pub struct Rounds(pub Vec<(Time, Round)>);
+pub struct ReviewRounds(pub Vec<(Time, ReviewRound)>);
 
-impl Rounds {
-    pub fn among(steps: &[Step]) -> Self {
+impl ReviewRounds {
+    pub fn among(steps: &[LoopStep]) -> Self {
         let rounds = steps.iter().filter_map(|step| match &step.event {
-            Event::Reviewed { round } => Some((step.at, round.as_ref().clone())),
+            LoopEvent::Reviewed { round } => Some((step.at, round.as_ref().clone())),
             _ => None,
         });
         Self(rounds.collect())
     }
 
     /// Those in which the seat's reviewer answered. The mock's silence does not unsay what a model found.
-    pub fn answered(&self, seat: Seat) -> impl DoubleEndedIterator<Item = &(Time, Round)> {
-        let all = self.0.iter().filter(move |(_, round)| round.seat == seat && round.answer().is_some());
+    pub fn answered(&self, kind: ReviewKind) -> impl DoubleEndedIterator<Item = &(Time, ReviewRound)> {
+        let all = self.0.iter().filter(move |(_, round)| round.kind == kind && round.answer().is_some());
         let by_a_model = all.clone().any(|(_, round)| round.provider != Provider::Mock);
         all.filter(move |(_, round)| !by_a_model || round.provider != Provider::Mock)
     }
 
     /// The objection of a model that has not been asked since.
-    pub fn unanswered(&self, seat: Seat, task: Option<TaskId>) -> Option<&Round> {
-        let (_, last) = self.answered(seat).rfind(|(_, round)| round.task == task)?;
+    pub fn unanswered(&self, kind: ReviewKind, task: Option<TaskId>) -> Option<&ReviewRound> {
+        let (_, last) = self.answered(kind).rfind(|(_, round)| round.task == task)?;
         (last.objects() && last.provider != Provider::Mock).then_some(last)
     }
 
-    pub fn last_answer(&self, seat: Seat) -> Option<&Answer> {
-        self.answered(seat).next_back().and_then(|(_, round)| round.answer())
+    pub fn last_answer(&self, kind: ReviewKind) -> Option<&ReviewAnswer> {
+        self.answered(kind).next_back().and_then(|(_, round)| round.answer())
     }
 
     /// The count never starts again.
-    pub fn objections(&self, seat: Seat) -> usize {
-        self.answered(seat).filter(|(_, round)| round.objects()).count()
+    pub fn objections(&self, kind: ReviewKind) -> usize {
+        self.answered(kind).filter(|(_, round)| round.objects()).count()
     }
 
     /// The passes that followed an objection to the very same thing, as asking until a model agrees gives.
-    pub fn second_thoughts(&self) -> impl Iterator<Item = &Round> {
+    pub fn second_thoughts(&self) -> impl Iterator<Item = &ReviewRound> {
         let rounds = || self.0.iter().map(|(_, round)| round);
         rounds().enumerate().filter_map(move |(at, round)| {
-            let is_same = |other: &Round| (other.seat, &other.subject) == (round.seat, &round.subject);
+            let is_same = |other: &ReviewRound| (other.kind, &other.subject) == (round.kind, &round.subject);
             let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
             (round.counts() && !round.objects() && before.objects()).then_some(round)
         })
@@ -151,7 +151,7 @@ impl Rounds {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Extent {
+pub struct DiffExtent {
     pub files: usize,
     /// Before the cap.
     pub bytes: usize,
@@ -159,7 +159,7 @@ pub struct Extent {
     pub cut: Vec<String>,
 }
 
-impl Extent {
+impl DiffExtent {
     /// The files that the reviewer did not see whole. Nobody needs to read a lock file.
     pub fn unseen(&self) -> Vec<&String> {
         self.cut.iter().filter(|path| !is_lock_file(path)).collect()

@@ -5,13 +5,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::State;
-use crate::base::error::{Doing, Error, Result};
+use super::LoopState;
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::storage::git::{Oid, Repo};
-use crate::storage::store::{Version, refuse_newer};
+use crate::storage::store::{FileVersion, refuse_newer};
 
 const VERSION: u32 = 1;
 pub(super) const ID_FILE: &str = "loop-id";
@@ -24,7 +24,7 @@ struct Stored<S> {
 }
 
 /// The sole right to change the loop.
-pub struct Held<'a> {
+pub struct LoopLock<'a> {
     pub project: &'a Project,
     lock: Lock,
     tip: Option<Oid>,
@@ -49,42 +49,44 @@ fn tip(project: &Project) -> Result<Option<Oid>> {
     ref_name(project)?.map_or(Ok(None), |name| project.repo.read_ref(&name))
 }
 
-pub fn read(project: &Project) -> Result<State> {
+pub fn read(project: &Project) -> Result<LoopState> {
     read_at(project, tip(project)?)
 }
 
-fn read_at(project: &Project, tip: Option<Oid>) -> Result<State> {
-    tip.map_or_else(|| Ok(State::default()), |tip| read_file(&project.repo, tip, &file_name(project)))
+fn read_at(project: &Project, tip: Option<Oid>) -> Result<LoopState> {
+    tip.map_or_else(|| Ok(LoopState::default()), |tip| read_file(&project.repo, tip, &file_name(project)))
 }
 
-pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<State> {
+pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<LoopState> {
     let objects = repo.objects();
-    let Some(text) = objects.file(objects.tree_of(Some(tip))?, name)? else { return Ok(State::default()) };
+    let Some(text) = objects.file(objects.tree_of(Some(tip))?, name)? else {
+        return Ok(LoopState::default());
+    };
     let damaged = || format!("the loop state at {tip}:{name} is damaged");
-    let Version { version } = serde_json::from_str(&text).doing(damaged)?;
+    let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
     refuse_newer(version, VERSION, "the loop state")?;
-    Ok(serde_json::from_str::<Stored<State>>(&text).doing(damaged)?.state)
+    Ok(serde_json::from_str::<Stored<LoopState>>(&text).doing(damaged)?.state)
 }
 
-impl<'a> Held<'a> {
-    pub(super) fn acquire(project: &'a Project) -> Result<(Self, State)> {
+impl<'a> LoopLock<'a> {
+    pub(super) fn acquire(project: &'a Project) -> Result<(Self, LoopState)> {
         files::refuse_if_read_only()?;
         let lock = Lock::acquire(&project.repo.own_path("loop.lock"))?;
         let tip = tip(project)?;
         Ok((Self { project, lock, tip }, read_at(project, tip)?))
     }
 
-    pub fn save(&mut self, state: &State, subject: &str) -> Result<()> {
+    pub fn save(&mut self, state: &LoopState, subject: &str) -> Result<()> {
         self.commit(state, subject, self.tip)
     }
 
     /// Saves without the history, which keeps `git log --all` quiet. The steps of the slices that
     /// are still open are in the state itself, so nothing is lost.
-    pub fn restart(&mut self, state: &State, subject: &str) -> Result<()> {
+    pub fn restart(&mut self, state: &LoopState, subject: &str) -> Result<()> {
         self.commit(state, subject, None)
     }
 
-    fn commit(&mut self, state: &State, subject: &str, parent: Option<Oid>) -> Result<()> {
+    fn commit(&mut self, state: &LoopState, subject: &str, parent: Option<Oid>) -> Result<()> {
         let (project, repo) = (self.project, &self.project.repo);
         let Some(name) = ref_name(project)? else {
             files::write(&repo.own_path(ID_FILE), super::random_id() + "\n")?;

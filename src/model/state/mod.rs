@@ -4,8 +4,8 @@ mod chain;
 mod orphans;
 mod steps;
 
-pub use chain::Held;
-pub use orphans::Orphan;
+pub use chain::LoopLock;
+pub use orphans::OrphanedLoop;
 use serde::{Deserialize, Serialize};
 pub use steps::*;
 
@@ -13,16 +13,16 @@ use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::time::Time;
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record;
-use crate::model::record::{Outcome, Proof};
+use crate::model::record::{Proof, RecordOutcome};
 use crate::storage::git::Oid;
 
-choice! { Position { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" } }
+choice! { LoopPosition { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" } }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct State {
+pub struct LoopState {
     /// The one most recently taken up is last.
     open: Vec<OpenSlice>,
     /// The slice that was closed most recently.
@@ -40,10 +40,10 @@ pub struct OpenSpec {
     pub drafted_at: Option<Time>,
     /// Its reviews and its approval, which its plan inherits.
     #[serde(default)]
-    pub steps: Vec<Step>,
+    pub steps: Vec<LoopStep>,
 }
 
-impl State {
+impl LoopState {
     pub fn find(&self, slice: &Slice) -> Option<&OpenSlice> {
         self.open.iter().find(|open| open.slice == *slice)
     }
@@ -69,13 +69,13 @@ impl State {
     }
 
     /// Those of a slice that is open here, as a plan or as a spec.
-    pub fn steps_of(&self, slice: &Slice) -> &[Step] {
+    pub fn steps_of(&self, slice: &Slice) -> &[LoopStep] {
         let of_spec = || self.specs.iter().find(|spec| spec.slice == *slice).map(|spec| &spec.steps);
         self.find(slice).map(|open| &open.steps).or_else(of_spec).map_or(&[], Vec::as_slice)
     }
 
     /// A spec that arrived by a pull is taken up with them.
-    pub fn add_steps(&mut self, slice: &Slice, steps: Vec<Step>) {
+    pub fn add_steps(&mut self, slice: &Slice, steps: Vec<LoopStep>) {
         let of_plan = self.open.iter_mut().find(|open| open.slice == *slice).map(|open| &mut open.steps);
         let of_spec = self.specs.iter_mut().find(|spec| spec.slice == *slice).map(|spec| &mut spec.steps);
         match of_plan.or(of_spec) {
@@ -91,8 +91,8 @@ impl State {
 
 /// The loop as the working tree now stands.
 pub struct Loop {
-    pub state: State,
-    pub active: Option<Active>,
+    pub state: LoopState,
+    pub active: Option<ActiveSlice>,
     /// The slice that was closed last, if its plan no longer says so, as after `git checkout .`.
     pub unstamped: Option<Slice>,
     /// With no active slice: the spec in the working tree that is being written.
@@ -102,13 +102,13 @@ pub struct Loop {
 }
 
 /// The open slice whose plan is in the working tree.
-pub struct Active {
+pub struct ActiveSlice {
     pub open: OpenSlice,
     /// The plan as it is on disk.
     pub text: String,
 }
 
-impl Active {
+impl ActiveSlice {
     /// How the plan differs from the approved one, if it does.
     pub fn unapproved_changes(&self) -> Option<String> {
         let (approved, now) = (self.open.approved_plan()?, plan::content(&self.text));
@@ -136,21 +136,21 @@ impl Loop {
     }
 
     /// Reads in order to write. Nobody else changes this worktree's loop while the lock is held.
-    pub fn lock(project: &Project) -> Result<(Held<'_>, Self)> {
-        let (mut held, mut state) = Held::acquire(project)?;
+    pub fn lock(project: &Project) -> Result<(LoopLock<'_>, Self)> {
+        let (mut held, mut state) = LoopLock::acquire(project)?;
         while let Some((slice, outcome, record)) = interrupted(project, &state)? {
             close(&mut held, &mut state, &slice, outcome, record)?;
         }
         Ok((held, Self::of(project, state)?))
     }
 
-    pub fn of(project: &Project, state: State) -> Result<Self> {
+    pub fn of(project: &Project, state: LoopState) -> Result<Self> {
         for open in state.open.iter().rev() {
             if let Some(text) = project.read(&open.slice.plan_path())?
                 && !Frontmatter::read(&text).is_closed()
             {
                 return Ok(Self {
-                    active: Some(Active { open: open.clone(), text }),
+                    active: Some(ActiveSlice { open: open.clone(), text }),
                     state,
                     unstamped: None,
                     spec: None,
@@ -164,16 +164,16 @@ impl Loop {
         let (mut spec, mut specified) = (None, None);
         for open in &state.specs {
             match project.read(&open.slice.spec_paths()[0])?.map(|text| Frontmatter::read(&text).status) {
-                None | Some(Status::Abandoned) => {}
-                Some(Status::Approved) => specified = Some(open.clone()),
+                None | Some(PlanStatus::Abandoned) => {}
+                Some(PlanStatus::Approved) => specified = Some(open.clone()),
                 Some(_) => spec = Some(open.clone()),
             }
         }
         Ok(Self { state, active: None, unstamped, spec, specified })
     }
 
-    pub fn position(&self) -> Position {
-        let planless = if self.spec.is_some() { Position::Spec } else { Position::Idle };
+    pub fn position(&self) -> LoopPosition {
+        let planless = if self.spec.is_some() { LoopPosition::Spec } else { LoopPosition::Idle };
         self.active.as_ref().map_or(planless, |active| active.open.position())
     }
 
@@ -205,9 +205,9 @@ impl Loop {
     }
 
     /// The active slice, for a command that needs it to be approved.
-    pub fn building(&self) -> Result<&Active> {
+    pub fn building(&self) -> Result<&ActiveSlice> {
         match (&self.active, self.position()) {
-            (Some(active), Position::Build) => Ok(active),
+            (Some(active), LoopPosition::Build) => Ok(active),
             (Some(active), _) => Err(Error::new(format!(
                 "{} is not approved, so the loop is in DRAFT, not BUILD",
                 active.open.slice
@@ -247,7 +247,13 @@ impl Loop {
 }
 
 /// The steps of a settle or an abandon that follow its commit to the store.
-pub fn close(held: &mut Held, state: &mut State, slice: &Slice, outcome: Outcome, record: Oid) -> Result<()> {
+pub fn close(
+    held: &mut LoopLock,
+    state: &mut LoopState,
+    slice: &Slice,
+    outcome: RecordOutcome,
+    record: Oid,
+) -> Result<()> {
     stamp(held.project, slice, outcome, record)?;
     state.remove(slice);
     state.last = Some(slice.clone());
@@ -255,26 +261,26 @@ pub fn close(held: &mut Held, state: &mut State, slice: &Slice, outcome: Outcome
 }
 
 /// Writes into the plan, if it is in the working tree, how its slice ended.
-pub fn stamp(project: &Project, slice: &Slice, outcome: Outcome, record: Oid) -> Result<()> {
+pub fn stamp(project: &Project, slice: &Slice, outcome: RecordOutcome, record: Oid) -> Result<()> {
     let Some(text) = project.read(&slice.plan_path())? else { return Ok(()) };
     let stamped = match outcome {
-        Outcome::Settled => plan::edit::stamp(&text, Status::Settled, Some(&record.to_string()))?,
-        Outcome::Abandoned => plan::edit::stamp(&text, Status::Abandoned, None)?,
-        Outcome::Refused => return Ok(()),
+        RecordOutcome::Settled => plan::edit::stamp(&text, PlanStatus::Settled, Some(&record.to_string()))?,
+        RecordOutcome::Abandoned => plan::edit::stamp(&text, PlanStatus::Abandoned, None)?,
+        RecordOutcome::Refused => return Ok(()),
     };
-    record::follow_stamp(project, slice, (outcome == Outcome::Settled).then_some(record))?;
+    record::follow_stamp(project, slice, (outcome == RecordOutcome::Settled).then_some(record))?;
     project.write(&slice.plan_path(), &stamped)
 }
 
 /// An open slice that the store says is closed. One whose plan is not here waits for it.
-fn interrupted(project: &Project, state: &State) -> Result<Option<(Slice, Outcome, Oid)>> {
+fn interrupted(project: &Project, state: &LoopState) -> Result<Option<(Slice, RecordOutcome, Oid)>> {
     for open in state.open.iter().filter(|open| project.root.join(open.slice.plan_path()).exists()) {
         let records = project.store().view()?.records_of(&open.slice)?;
         for record in records.into_iter().filter(|record| !open.names(record.id)) {
             if let Some(proof) = Proof::of(&record)?
                 && (proof.operation == open.operation
                     || was_finished_elsewhere(project, open, &proof, record.id)?)
-                && proof.outcome != Outcome::Refused
+                && proof.outcome != RecordOutcome::Refused
             {
                 return Ok(Some((open.slice.clone(), proof.outcome, record.id)));
             }

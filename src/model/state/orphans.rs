@@ -6,7 +6,7 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::storage::git::{Oid, Repo};
 
-pub struct Orphan {
+pub struct OrphanedLoop {
     /// Its ref.
     pub name: String,
     tip: Oid,
@@ -14,7 +14,7 @@ pub struct Orphan {
     pub open: Vec<Slice>,
 }
 
-impl Orphan {
+impl OrphanedLoop {
     pub fn all(repo: &Repo) -> Result<Vec<Self>> {
         // A worktree writes its id before its ref, so in this order a new one is never taken for gone.
         let mut chains = repo.refs_under(REFS)?;

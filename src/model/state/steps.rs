@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Position;
+use super::LoopPosition;
 use crate::base::actor::{Actor, Approver};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
 use crate::base::time::Time;
-use crate::model::flow::{Course, Flow, Passage};
+use crate::model::flow::{Flow, FlowProgress, StepAttempt};
 use crate::model::plan::{Plan, Task};
 use crate::model::policy::{Provider, TaskClass};
-use crate::model::review::{Round, Rounds, TaskVerdict};
+use crate::model::review::{ReviewRound, ReviewRounds, TaskVerdict};
 use crate::model::ruling::Ruling;
 use crate::storage::git::Oid;
 
@@ -68,9 +68,9 @@ pub struct TaskReview {
 
 /// The latest outcome of each task.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Progress(pub BTreeMap<TaskId, TaskEntry>);
+pub struct TaskProgress(pub BTreeMap<TaskId, TaskEntry>);
 
-impl Progress {
+impl TaskProgress {
     pub fn status(&self, task: TaskId) -> TaskStatus {
         self.0.get(&task).map_or(TaskStatus::Pending, |entry| entry.status)
     }
@@ -87,19 +87,19 @@ impl Progress {
 pub type Blobs = BTreeMap<String, Option<Oid>>;
 
 /// The settings that gates depend on, by dotted key, with their values as JSON text.
-pub type Settings = BTreeMap<String, String>;
+pub type GateSettings = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Step {
+pub struct LoopStep {
     pub at: Time,
     pub by: Actor,
     #[serde(flatten)]
-    pub event: Event,
+    pub event: LoopEvent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
-pub enum Event {
+pub enum LoopEvent {
     Drafted {
         /// Tells `undo` that nobody has written in the file yet.
         scaffold: String,
@@ -118,7 +118,7 @@ pub enum Event {
         digest: String,
     },
     Reviewed {
-        round: Box<Round>,
+        round: Box<ReviewRound>,
     },
     Task {
         id: TaskId,
@@ -146,7 +146,7 @@ pub enum Event {
         items: Vec<Todo>,
     },
     /// A step of the slice's flow.
-    Flow(Passage),
+    Flow(StepAttempt),
     /// Takes back the latest step that still stands. Refusals, reviews, questions, checklists and the
     /// steps of a flow cannot be taken back.
     Undone,
@@ -164,17 +164,17 @@ impl std::fmt::Display for Todo {
     }
 }
 
-pub struct Question<'a> {
+pub struct AskedQuestion<'a> {
     pub question: &'a str,
     pub answer: Option<&'a str>,
 }
 
 /// Where and under which settings a slice was started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Opening {
+pub struct SliceStart {
     pub branch: Option<String>,
     pub head: Option<Oid>,
-    pub settings: Settings,
+    pub settings: GateSettings,
     /// The flow as it was then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<Flow>,
@@ -186,41 +186,44 @@ pub struct OpenSlice {
     pub slice: Slice,
     /// Random, and named by the one record that closes this opening of the slice.
     pub operation: String,
-    pub opening: Opening,
-    pub steps: Vec<Step>,
+    pub opening: SliceStart,
+    pub steps: Vec<LoopStep>,
 }
 
 impl OpenSlice {
-    pub fn new(slice: Slice, opening: Opening, steps: Vec<Step>) -> Self {
+    pub fn new(slice: Slice, opening: SliceStart, steps: Vec<LoopStep>) -> Self {
         Self { slice, operation: super::random_id(), opening, steps }
     }
 
-    pub fn push(&mut self, by: &Actor, event: Event) {
-        self.steps.push(Step::now(by, event));
+    pub fn push(&mut self, by: &Actor, event: LoopEvent) {
+        self.steps.push(LoopStep::now(by, event));
     }
 
     /// The steps that can be and have not been undone, oldest first.
-    pub fn standing(&self) -> Vec<&Step> {
-        let mut standing = Vec::new();
+    pub fn steps_in_force(&self) -> Vec<&LoopStep> {
+        let mut steps_in_force = Vec::new();
         for step in &self.steps {
             match step.event {
-                Event::Undone => drop(standing.pop()),
-                Event::Refused { .. } | Event::Reviewed { .. } | Event::SpecApproved { .. } => {}
-                Event::Asked { .. } | Event::Answered { .. } | Event::Todos { .. } | Event::Flow(_) => {}
-                _ => standing.push(step),
+                LoopEvent::Undone => drop(steps_in_force.pop()),
+                LoopEvent::Refused { .. } | LoopEvent::Reviewed { .. } | LoopEvent::SpecApproved { .. } => {}
+                LoopEvent::Asked { .. }
+                | LoopEvent::Answered { .. }
+                | LoopEvent::Todos { .. }
+                | LoopEvent::Flow(_) => {}
+                _ => steps_in_force.push(step),
             }
         }
-        standing
+        steps_in_force
     }
 
     pub fn approved_plan(&self) -> Option<&str> {
-        self.standing().into_iter().rev().find_map(Step::approved_plan)
+        self.steps_in_force().into_iter().rev().find_map(LoopStep::approved_plan)
     }
 
     /// The step of the approval that stands, and who gave it.
-    pub fn approval(&self) -> Option<(&Step, Option<Approver>)> {
-        self.standing().into_iter().rev().find_map(|step| match step.event {
-            Event::Approved { approver, .. } => Some((step, approver)),
+    pub fn approval(&self) -> Option<(&LoopStep, Option<Approver>)> {
+        self.steps_in_force().into_iter().rev().find_map(|step| match step.event {
+            LoopEvent::Approved { approver, .. } => Some((step, approver)),
             _ => None,
         })
     }
@@ -229,12 +232,12 @@ impl OpenSlice {
         self.approval().and_then(|(_, approver)| approver)
     }
 
-    pub fn questions(&self) -> Vec<Question<'_>> {
-        let mut all: Vec<Question> = Vec::new();
+    pub fn questions(&self) -> Vec<AskedQuestion<'_>> {
+        let mut all: Vec<AskedQuestion> = Vec::new();
         for step in &self.steps {
             match (&step.event, all.last_mut()) {
-                (Event::Asked { question }, _) => all.push(Question { question, answer: None }),
-                (Event::Answered { answer }, Some(last)) => last.answer = Some(answer),
+                (LoopEvent::Asked { question }, _) => all.push(AskedQuestion { question, answer: None }),
+                (LoopEvent::Answered { answer }, Some(last)) => last.answer = Some(answer),
                 _ => {}
             }
         }
@@ -255,55 +258,57 @@ impl OpenSlice {
 
     pub fn todos(&self, of: TaskId) -> &[Todo] {
         let latest = self.steps.iter().rev().find_map(|step| match &step.event {
-            Event::Todos { task, items } if *task == of => Some(&items[..]),
+            LoopEvent::Todos { task, items } if *task == of => Some(&items[..]),
             _ => None,
         });
         latest.unwrap_or_default()
     }
 
-    pub fn rounds(&self) -> Rounds {
-        Rounds::among(&self.steps)
+    pub fn rounds(&self) -> ReviewRounds {
+        ReviewRounds::among(&self.steps)
     }
 
     /// The rulings that the slice's progress rests on, each with who asked.
     pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
         let lasting = self.steps.iter().filter(|step| match &step.event {
-            Event::Flow(passage) => passage.outcome.goes_on(),
-            event => matches!(event, Event::SpecApproved { .. }),
+            LoopEvent::Flow(attempt) => attempt.outcome.goes_on(),
+            event => matches!(event, LoopEvent::SpecApproved { .. }),
         });
-        lasting.chain(self.standing()).flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
+        lasting
+            .chain(self.steps_in_force())
+            .flat_map(|step| step.gates().iter().map(|ruling| (&step.by, ruling)))
     }
 
-    pub fn course(&self) -> Option<Course<'_>> {
-        self.opening.flow.as_ref().map(|flow| Course::of(flow, &self.steps))
+    pub fn flow_progress(&self) -> Option<FlowProgress<'_>> {
+        self.opening.flow.as_ref().map(|flow| FlowProgress::of(flow, &self.steps))
     }
 
     /// Whether finished work has been sent back, so that changing it is just what is asked for.
     pub fn is_mending(&self) -> bool {
         self.steps.iter().any(|step| match &step.event {
-            Event::Flow(passage) => !passage.outcome.goes_on(),
-            event => matches!(event, Event::Refused { .. } | Event::Reopened { .. }),
+            LoopEvent::Flow(attempt) => !attempt.outcome.goes_on(),
+            event => matches!(event, LoopEvent::Refused { .. } | LoopEvent::Reopened { .. }),
         })
     }
 
-    pub fn position(&self) -> Position {
-        if self.approved_plan().is_some() { Position::Build } else { Position::Draft }
+    pub fn position(&self) -> LoopPosition {
+        if self.approved_plan().is_some() { LoopPosition::Build } else { LoopPosition::Draft }
     }
 
-    pub fn progress(&self) -> Progress {
-        let entries = self.standing().into_iter().filter_map(|step| match &step.event {
-            Event::Task { id, entry, .. } => Some((*id, entry.clone())),
+    pub fn progress(&self) -> TaskProgress {
+        let entries = self.steps_in_force().into_iter().filter_map(|step| match &step.event {
+            LoopEvent::Task { id, entry, .. } => Some((*id, entry.clone())),
             _ => None,
         });
-        Progress(entries.collect())
+        TaskProgress(entries.collect())
     }
 
     /// Whether a task other than `task` has recorded this very version of a file.
     pub fn recorded_by_another(&self, task: TaskId) -> impl Fn(&str, Option<Oid>) -> bool {
-        let standing = self.standing();
+        let steps_in_force = self.steps_in_force();
         move |path, blob| {
-            standing.iter().any(|step| {
-                matches!(&step.event, Event::Task { id, blobs, .. } if *id != task && blobs.get(path) == Some(&blob))
+            steps_in_force.iter().any(|step| {
+                matches!(&step.event, LoopEvent::Task { id, blobs, .. } if *id != task && blobs.get(path) == Some(&blob))
             })
         }
     }
@@ -311,40 +316,40 @@ impl OpenSlice {
     /// The record that a new settle of this slice would replace.
     pub fn supersedes(&self) -> Option<Oid> {
         self.steps.iter().rev().find_map(|step| match step.event {
-            Event::Reopened { record } => Some(record),
+            LoopEvent::Reopened { record } => Some(record),
             _ => None,
         })
     }
 
     /// Whether a record is one that a step names, and so not the one that closes the slice.
     pub fn names(&self, id: Oid) -> bool {
-        let named = |step: &Step| matches!(step.event, Event::Refused { record, .. } | Event::Reopened { record } if record == id);
+        let named = |step: &LoopStep| matches!(step.event, LoopEvent::Refused { record, .. } | LoopEvent::Reopened { record } if record == id);
         self.steps.iter().any(named)
     }
 }
 
-impl Step {
-    pub fn now(by: &Actor, event: Event) -> Self {
+impl LoopStep {
+    pub fn now(by: &Actor, event: LoopEvent) -> Self {
         Self { at: Time::now(), by: by.clone(), event }
     }
 
-    pub fn reviewed(by: &Actor, round: &Round) -> Self {
-        Self::now(by, Event::Reviewed { round: Box::new(round.clone()) })
+    pub fn reviewed(by: &Actor, round: &ReviewRound) -> Self {
+        Self::now(by, LoopEvent::Reviewed { round: Box::new(round.clone()) })
     }
 
     pub fn approved_plan(&self) -> Option<&str> {
         match &self.event {
-            Event::Approved { plan, .. } => Some(plan),
+            LoopEvent::Approved { plan, .. } => Some(plan),
             _ => None,
         }
     }
 
     pub fn gates(&self) -> &[Ruling] {
         match &self.event {
-            Event::Approved { gates, .. } | Event::Task { gates, .. } | Event::SpecApproved { gates, .. } => {
-                gates
-            }
-            Event::Flow(passage) => &passage.gates,
+            LoopEvent::Approved { gates, .. }
+            | LoopEvent::Task { gates, .. }
+            | LoopEvent::SpecApproved { gates, .. } => gates,
+            LoopEvent::Flow(attempt) => &attempt.gates,
             _ => &[],
         }
     }

@@ -1,23 +1,23 @@
 //! Runs probes on the base until each has shown what it can, and says what that proves.
 
-use super::checkout::Workshop;
+use super::checkout::ScratchCheckouts;
 use super::overlay::{Layers, Overlay};
-use super::probe::{self, Probe, Seen, Sight};
-use super::{Trial, failed_setup};
+use super::probe::{self, Probe, ProbeResult, ProbeStatus};
+use super::{BaselineCheck, failed_setup};
 use crate::base::error::Result;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
-use crate::model::record::{Baseline, Finding, Record, stamp_in};
+use crate::model::record::{Baseline, BaselineFinding, Record, stamp_in};
 use crate::proof::checks;
-use crate::proof::coverage::Linked;
+use crate::proof::coverage::LinkedTest;
 use crate::proof::link::Pruning;
-use crate::proof::runners::Fate;
+use crate::proof::runners::TestOutcome;
 use crate::storage::git::Oid;
 
 /// The state of a trial once its control has passed.
-pub struct Bench<'a> {
-    pub trial: &'a Trial<'a>,
-    pub workshop: &'a Workshop<'a>,
+pub struct BaseRunner<'a> {
+    pub trial: &'a BaselineCheck<'a>,
+    pub checkouts: &'a ScratchCheckouts<'a>,
     pub overlay: &'a Overlay<'a>,
     /// Whether these tests pass when they run without the rest.
     pub select: bool,
@@ -26,9 +26,9 @@ pub struct Bench<'a> {
     pub limit_ms: u64,
 }
 
-impl Bench<'_> {
-    pub fn look(&self, tree: Oid, probes: &[&Probe]) -> Result<Vec<Seen>> {
-        match self.workshop.open(tree, self.trial.work.base.commit)? {
+impl BaseRunner<'_> {
+    pub fn look(&self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
+        match self.checkouts.open(tree, self.trial.work.base.commit)? {
             Ok(mut checkout) => {
                 checkout.limit_ms = self.limit_ms;
                 probe::look(
@@ -45,13 +45,13 @@ impl Bench<'_> {
 
     /// One compile error must not prove every criterion. So until a criterion's tests have really
     /// run, they are tried again: alone, then with the work's manifests too.
-    pub fn look_closer(
+    pub fn retry_isolated(
         &self,
         criterion: &Criterion,
         probe: &Probe,
-        mut seen: Seen,
+        mut seen: ProbeResult,
         mut tried: Vec<Oid>,
-    ) -> Result<Seen> {
+    ) -> Result<ProbeResult> {
         // A test that leans on its neighbours keeps those of its own file.
         let leaning = probe.tests().iter().filter(|_| !self.select);
         let neighbours: Vec<_> = leaning.flat_map(|linked| linked.with_siblings()).collect();
@@ -65,7 +65,7 @@ impl Bench<'_> {
             (alone(Pruning::Thorough), manifests),
         ];
         for (alone, manifests) in attempts {
-            if matches!(seen.sight, Sight::Passed | Sight::Failed) {
+            if matches!(seen.status, ProbeStatus::Passed | ProbeStatus::Failed) {
                 return Ok(seen);
             }
             let tree = self.overlay.tree(Layers { alone, manifests })?;
@@ -74,21 +74,21 @@ impl Bench<'_> {
             }
             tried.push(tree);
             let Some(again) = self.look(tree, &[probe])?.pop() else { continue };
-            let is_telling = match (again.sight, alone) {
-                (Sight::Failed, Some((tests, pruning))) => {
+            let is_telling = match (again.status, alone) {
+                (ProbeStatus::Failed, Some((tests, pruning))) => {
                     let control = self.look(self.overlay.control_tree(tests, pruning)?, &[probe])?;
-                    control.iter().all(|seen| seen.sight == Sight::Passed)
+                    control.iter().all(|seen| seen.status == ProbeStatus::Passed)
                 }
-                (Sight::Broken, _) if seen.sight == Sight::Stopped => true,
-                (Sight::Broken | Sight::Stopped, _) => !manifests,
+                (ProbeStatus::Broken, _) if seen.status == ProbeStatus::Stopped => true,
+                (ProbeStatus::Broken | ProbeStatus::Stopped, _) => !manifests,
                 _ => true,
             };
             if is_telling {
                 seen = again;
             }
         }
-        match (criterion.proof, seen.sight) {
-            (ProofKind::Preserves, Sight::Broken | Sight::Stopped | Sight::Absent) => {
+        match (criterion.proof, seen.status) {
+            (ProofKind::Preserves, ProbeStatus::Broken | ProbeStatus::Stopped | ProbeStatus::Absent) => {
                 Ok(self.own_version(probe)?.unwrap_or(seen))
             }
             _ => Ok(seen),
@@ -96,8 +96,8 @@ impl Bench<'_> {
     }
 
     /// After a rename the work's tests cannot run on the base, but the base's own versions can.
-    fn own_version(&self, probe: &Probe) -> Result<Option<Seen>> {
-        let Trial { work, config, sources, .. } = self.trial;
+    fn own_version(&self, probe: &Probe) -> Result<Option<ProbeResult>> {
+        let BaselineCheck { work, config, sources, .. } = self.trial;
         let before = sources.before(config, work.snapshot.objects(), &work.changes)?;
         let mut old = Vec::new();
         for linked in probe.tests() {
@@ -109,39 +109,46 @@ impl Bench<'_> {
             else {
                 return Ok(None);
             };
-            old.push(Linked { test, scan: Some(scan.into()), named: None, fate: Fate::Unknown });
+            old.push(LinkedTest {
+                test,
+                scan: Some(scan.into()),
+                named: None,
+                outcome: TestOutcome::Unknown,
+            });
         }
         if old.is_empty() {
             return Ok(None);
         }
         let seen = self.look(work.base.tree, &[&Probe::Tests(old.iter().collect())])?.pop();
-        Ok(seen.map(|seen| Seen { what: format!("its own version of {}", seen.what), ..seen }))
+        Ok(seen.map(|seen| ProbeResult { what: format!("its own version of {}", seen.what), ..seen }))
     }
 
-    pub fn conclude(&self, criterion: &Criterion, probe: &Probe, seen: Seen) -> Result<Baseline> {
+    pub fn conclude(&self, criterion: &Criterion, probe: &Probe, seen: ProbeResult) -> Result<Baseline> {
         let on_base = format!("without the work, {}", seen.what);
         let is_new = probe.tests().iter().any(|linked| self.overlay.is_in_new_source(&linked.test));
-        let finding = match (criterion.proof, seen.sight) {
-            (ProofKind::Preserves, Sight::Passed) => Finding::Preserved,
-            (ProofKind::Preserves, Sight::Failed | Sight::Broken) => Finding::NotPreserved,
-            (ProofKind::Changes, Sight::Passed) => match self.settled_earlier(criterion)? {
+        let finding = match (criterion.proof, seen.status) {
+            (ProofKind::Preserves, ProbeStatus::Passed) => BaselineFinding::Preserved,
+            (ProofKind::Preserves, ProbeStatus::Failed | ProbeStatus::Broken) => {
+                BaselineFinding::NotPreserved
+            }
+            (ProofKind::Changes, ProbeStatus::Passed) => match self.settled_earlier(criterion)? {
                 Some(record) => {
                     return Ok(Baseline::new(
-                        Finding::ProvenEarlier,
+                        BaselineFinding::ProvenEarlier,
                         format!("it is in the base, settled by the record {}", record.short()),
                     ));
                 }
-                None => Finding::PassesOnBase,
+                None => BaselineFinding::PassesOnBase,
             },
-            (ProofKind::Changes, Sight::Failed) => Finding::Proven,
-            (ProofKind::Changes, Sight::Broken) => Finding::ProvenWeakly,
-            (ProofKind::Changes, Sight::Absent) if is_new => Finding::ProvenWeakly,
-            (_, Sight::Stopped) => {
+            (ProofKind::Changes, ProbeStatus::Failed) => BaselineFinding::Proven,
+            (ProofKind::Changes, ProbeStatus::Broken) => BaselineFinding::ProvenWeakly,
+            (ProofKind::Changes, ProbeStatus::Absent) if is_new => BaselineFinding::ProvenWeakly,
+            (_, ProbeStatus::Stopped) => {
                 let why = format!("{on_base}, and its output names no test and no new file");
                 let remedy = "take the step that fails there, such as a linter, out of the command. If making that step pass is the work, prove it with `- check:`";
                 return Ok(Baseline { output: Some(seen.output), ..Baseline::not_checked(why, remedy) });
             }
-            (_, Sight::Absent) => {
+            (_, ProbeStatus::Absent) => {
                 return Ok(Baseline::not_checked(
                     on_base,
                     "let the test run whether or not the work is there",
@@ -149,16 +156,19 @@ impl Bench<'_> {
             }
         };
         Ok(match (&self.trial.work.base.doubt, finding) {
-            (Some(doubt), Finding::Proven | Finding::ProvenWeakly | Finding::NotPreserved) => {
-                Baseline::not_checked(
-                    format!("the base is in doubt: {doubt}"),
-                    "name the code before this slice's work with `--base REV`",
-                )
-            }
-            (_, Finding::NotPreserved) => {
+            (
+                Some(doubt),
+                BaselineFinding::Proven | BaselineFinding::ProvenWeakly | BaselineFinding::NotPreserved,
+            ) => Baseline::not_checked(
+                format!("the base is in doubt: {doubt}"),
+                "name the code before this slice's work with `--base REV`",
+            ),
+            (_, BaselineFinding::NotPreserved) => {
                 Baseline { output: Some(seen.output), ..Baseline::new(finding, on_base) }
             }
-            (_, Finding::PassesOnBase) if let supporting @ [_, ..] = &self.overlay.supporting()?[..] => {
+            (_, BaselineFinding::PassesOnBase)
+                if let supporting @ [_, ..] = &self.overlay.supporting()?[..] =>
+            {
                 Baseline::new(
                     finding,
                     format!("{on_base} (taken as part of the tests: {})", short_list(supporting)),
@@ -170,7 +180,7 @@ impl Bench<'_> {
 
     /// The record in the base that passed this very criterion.
     fn settled_earlier(&self, criterion: &Criterion) -> Result<Option<Oid>> {
-        let Trial { slice, work, .. } = self.trial;
+        let BaselineCheck { slice, work, .. } = self.trial;
         let (project, objects) = (work.snapshot.project, work.snapshot.objects());
         let landed = objects.lookup(work.base.tree, &project.in_repo(&slice.plan_path()))?;
         let Some(stamp) = stamp_in(objects, landed)? else { return Ok(None) };

@@ -8,23 +8,23 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids::Slice;
 use crate::base::pattern::pattern;
-use crate::model::config::Verification;
+use crate::model::config::VerificationSettings;
 use crate::model::project::Project;
 use crate::proof::link::TestCase;
-use crate::proof::run::{Place, Run};
+use crate::proof::run::{CommandRun, RunEnv};
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
 
 const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");
 
 /// What all the checkouts of one trial share.
-pub struct Workshop<'a> {
+pub struct ScratchCheckouts<'a> {
     work: &'a Work<'a>,
-    settings: &'a Verification,
+    settings: &'a VerificationSettings,
     ignored: Vec<String>,
     submodules: Vec<String>,
     /// The folders beside the repository that its manifests depend on by path.
@@ -35,7 +35,7 @@ pub struct Workshop<'a> {
 }
 
 pub struct Checkout<'a> {
-    workshop: &'a Workshop<'a>,
+    checkouts: &'a ScratchCheckouts<'a>,
     /// The twin of the repository's top, and of the project's folder.
     top: PathBuf,
     dir: PathBuf,
@@ -43,8 +43,8 @@ pub struct Checkout<'a> {
     pub limit_ms: u64,
 }
 
-impl<'a> Workshop<'a> {
-    pub fn new(work: &'a Work<'a>, settings: &'a Verification) -> Result<Self> {
+impl<'a> ScratchCheckouts<'a> {
+    pub fn new(work: &'a Work<'a>, settings: &'a VerificationSettings) -> Result<Self> {
         let repo = &work.snapshot.project.repo;
         let (ignored, submodules) = repo.outside_the_tree()?;
         let (files, mut neighbours) = (repo.files("")?, BTreeSet::new());
@@ -67,7 +67,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// A checkout of `tree`, or the run of the set-up command that failed in it.
-    pub fn open(&'a self, tree: Oid, head: Option<Oid>) -> Result<Result<Checkout<'a>, Box<Run>>> {
+    pub fn open(&'a self, tree: Oid, head: Option<Oid>) -> Result<Result<Checkout<'a>, Box<CommandRun>>> {
         let project = self.work.snapshot.project;
         let home = files::temporary_dir()?;
         let failed = || format!("could not prepare a scratch checkout in {}", home.path().display());
@@ -87,18 +87,18 @@ impl<'a> Workshop<'a> {
         fs::create_dir_all(&dir)
             .and_then(|()| fs::create_dir(home.path().join("python")))
             .and_then(|()| fs::write(home.path().join("python/sitecustomize.py"), SITE_CUSTOMIZE))
-            .and_then(|()| self.furnish(&project.repo.root, &top))
+            .and_then(|()| self.populate(&project.repo.root, &top))
             .doing(failed)?;
 
         let checkout =
-            Checkout { workshop: self, top, dir, home, limit_ms: self.settings.test_timeout_ms.get() };
+            Checkout { checkouts: self, top, dir, home, limit_ms: self.settings.test_timeout_ms.get() };
         match self.settings.setup_command.as_deref().map(|command| checkout.run(command, None)).transpose()? {
             Some(run) if !run.exited_zero() => Ok(Err(Box::new(run))),
             _ => Ok(Ok(checkout)),
         }
     }
 
-    fn furnish(&self, real: &Path, top: &Path) -> io::Result<()> {
+    fn populate(&self, real: &Path, top: &Path) -> io::Result<()> {
         for name in self.neighbours.iter().filter(|name| !top.with_file_name(name).exists()) {
             link(real.with_file_name(name), top.with_file_name(name))?;
         }
@@ -160,9 +160,9 @@ impl<'a> Workshop<'a> {
 }
 
 impl Checkout<'_> {
-    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<Run> {
-        let real = &self.workshop.work.snapshot.project.repo.root;
-        let mut place = Place::new(&self.dir, self.workshop.settings);
+    pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
+        let real = &self.checkouts.work.snapshot.project.repo.root;
+        let mut place = RunEnv::new(&self.dir, self.checkouts.settings);
         place.limit_ms = self.limit_ms;
         let python = self.home.path().join("python");
         place.python_path = Some(python.clone());
@@ -177,7 +177,7 @@ impl Checkout<'_> {
         for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
             place
                 .env
-                .extend(self.workshop.cargo_target.iter().map(|(target, _)| (name.into(), target.into())));
+                .extend(self.checkouts.cargo_target.iter().map(|(target, _)| (name.into(), target.into())));
         }
         let command = relocated(command, &real.to_string_lossy(), &self.top.to_string_lossy());
         place.run(&keeping_python_path(&command), only)

@@ -10,22 +10,22 @@ mod sides;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use self::base_runner::Bench;
-use self::checkout::Workshop;
+use self::base_runner::BaseRunner;
+use self::checkout::ScratchCheckouts;
 use self::overlay::{Layers, Overlay};
-use self::probe::{Probe, Seen, Sight};
+use self::probe::{Probe, ProbeResult, ProbeStatus};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::Criterion;
 use crate::model::record::Baseline;
 use crate::proof::coverage::Links;
-use crate::proof::runners::Fate;
+use crate::proof::runners::TestOutcome;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
 /// One slice's work, ready to be tried against its base.
-pub struct Trial<'a> {
+pub struct BaselineCheck<'a> {
     pub slice: &'a Slice,
     pub work: &'a Work<'a>,
     pub config: &'a Config,
@@ -33,10 +33,10 @@ pub struct Trial<'a> {
 }
 
 /// A criterion with its links, and whether its check passed in the user's tree.
-pub type Subject<'a> = (&'a Criterion, &'a Links, bool);
+pub type BaselineSubject<'a> = (&'a Criterion, &'a Links, bool);
 
-impl Trial<'_> {
-    pub fn run(&self, subjects: &[Subject]) -> Result<BTreeMap<AcId, Baseline>> {
+impl BaselineCheck<'_> {
+    pub fn run(&self, subjects: &[BaselineSubject]) -> Result<BTreeMap<AcId, Baseline>> {
         let mut found = BTreeMap::new();
         let mut probes = Vec::new();
         for &(criterion, links, check_passed) in subjects {
@@ -49,14 +49,14 @@ impl Trial<'_> {
             return Ok(found);
         }
 
-        let workshop = Workshop::new(self.work, &self.config.verification)?;
+        let checkouts = ScratchCheckouts::new(self.work, &self.config.verification)?;
         let started = Instant::now();
-        let control = self.control(&workshop, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
+        let control = self.control(&checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
         let limit_ms = (started.elapsed().as_millis() as u64 * 10 + 30_000)
             .min(self.config.verification.test_timeout_ms.get());
         let mut sound = Vec::new();
         for ((criterion, probe), (select, seen)) in probes.iter().zip(control) {
-            if seen.sight == Sight::Passed {
+            if seen.status == ProbeStatus::Passed {
                 sound.push((*criterion, probe, select));
                 continue;
             }
@@ -97,20 +97,20 @@ impl Trial<'_> {
             if group.is_empty() {
                 continue;
             }
-            let bench = Bench {
+            let runner = BaseRunner {
                 trial: self,
-                workshop: &workshop,
+                checkouts: &checkouts,
                 overlay: &overlay,
                 select,
                 clues: &clues,
                 limit_ms,
             };
             let together =
-                bench.look(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
+                runner.look(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
             for (&&(criterion, probe, _), seen) in group.iter().zip(together) {
                 let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
-                let seen = bench.look_closer(criterion, probe, seen, tried)?;
-                found.insert(criterion.id, bench.conclude(criterion, probe, seen)?);
+                let seen = runner.retry_isolated(criterion, probe, seen, tried)?;
+                found.insert(criterion.id, runner.conclude(criterion, probe, seen)?);
             }
         }
         Ok(found)
@@ -122,7 +122,8 @@ impl Trial<'_> {
         links: &'s Links,
         check_passed: bool,
     ) -> Result<Probe<'s>, Baseline> {
-        let passed: Vec<_> = links.counting().filter(|linked| linked.fate == Fate::Passed).collect();
+        let passed: Vec<_> =
+            links.counting().filter(|linked| linked.outcome == TestOutcome::Passed).collect();
         match &criterion.check {
             Some(command) if check_passed => Ok(Probe::Check(command)),
             Some(_) => Err(Baseline::not_checked(
@@ -133,7 +134,7 @@ impl Trial<'_> {
             None if self.config.verification.command().is_none() => {
                 Err(Baseline::not_checked("no test command is set", FIND_A_COMMAND))
             }
-            None if links.counting().any(|linked| linked.fate == Fate::Unknown) => {
+            None if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) => {
                 Err(Baseline::not_checked(
                     "the runner gives no result for each test",
                     "have it write JUnit XML or TAP and name the files in verification.testReports, or set verification.baseline to `off`",
@@ -148,8 +149,8 @@ impl Trial<'_> {
 
     /// Runs the finished work in a scratch checkout. Tests that lean on their neighbours fail when
     /// they are selected, so the whole suite gets a second chance; each flag says which way worked.
-    fn control(&self, workshop: &Workshop, probes: &[&Probe]) -> Result<Vec<(bool, Seen)>> {
-        let checkout = match workshop
+    fn control(&self, checkouts: &ScratchCheckouts, probes: &[&Probe]) -> Result<Vec<(bool, ProbeResult)>> {
+        let checkout = match checkouts
             .open(self.work.snapshot.whole, self.work.snapshot.project.repo.read_ref("HEAD")?)?
         {
             Ok(checkout) => checkout,
@@ -162,7 +163,7 @@ impl Trial<'_> {
             .iter()
             .copied()
             .zip(&mut control)
-            .filter(|(probe, (_, seen))| !probe.tests().is_empty() && seen.sight != Sight::Passed)
+            .filter(|(probe, (_, seen))| !probe.tests().is_empty() && seen.status != ProbeStatus::Passed)
             .unzip();
         for (place, seen) in places.into_iter().zip(probe::look(&checkout, command, &leaning, false, &[])?) {
             *place = (false, seen);
@@ -171,9 +172,9 @@ impl Trial<'_> {
     }
 }
 
-fn failed_setup(run: &crate::proof::run::Run, clues: &[&str]) -> Seen {
-    Seen {
-        sight: probe::blame(run, clues),
+fn failed_setup(run: &crate::proof::run::CommandRun, clues: &[&str]) -> ProbeResult {
+    ProbeResult {
+        status: probe::blame(run, clues),
         what: format!("verification.setupCommand {}", run.log.ending),
         output: run.tail(),
     }

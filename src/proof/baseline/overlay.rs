@@ -2,38 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Trial;
+use super::BaselineCheck;
 use super::sides::{declaration, is_data, module_of, split};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::proof::checks;
-use crate::proof::coverage::Linked;
+use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, FileScan, Pruning, TestCase};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-use crate::storage::git::{Change, Edit, Oid};
+use crate::storage::git::{FileChange, Oid, TreeEdit};
 
 pub struct Overlay<'a> {
     work: &'a Work<'a>,
     sources: &'a Sources,
     /// The changed files that are tests or serve them, whole.
-    test_side: Vec<&'a Change>,
+    test_side: Vec<&'a FileChange>,
     /// The changed sources, of which only the inline tests are laid over.
-    inline: Vec<&'a Change>,
-    manifests: Vec<&'a Change>,
+    inline: Vec<&'a FileChange>,
+    manifests: Vec<&'a FileChange>,
 }
 
 /// What to lay over the base.
 #[derive(Clone, Copy)]
 pub struct Layers<'a> {
     /// These tests alone, in place of all the work's.
-    pub alone: Option<(&'a [&'a Linked], Pruning)>,
+    pub alone: Option<(&'a [&'a LinkedTest], Pruning)>,
     pub manifests: bool,
 }
 
 impl<'a> Overlay<'a> {
-    pub fn new(trial: &Trial<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
-        let Trial { work, sources, config, .. } = *trial;
+    pub fn new(trial: &BaselineCheck<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
+        let BaselineCheck { work, sources, config, .. } = *trial;
         let settings = &config.verification;
         let harness = [settings.command(), settings.setup_command.as_deref()];
         let harness: Vec<_> = harness.into_iter().flatten().flat_map(checks::programs_named).collect();
@@ -135,7 +135,8 @@ impl<'a> Overlay<'a> {
 
         let mut writer = objects.writer();
         let whole = self.test_side.iter().chain(self.manifests.iter().filter(|_| layers.manifests));
-        let mut edits: Vec<Edit> = whole.map(|change| (project.in_repo(&change.path), change.new)).collect();
+        let mut edits: Vec<TreeEdit> =
+            whole.map(|change| (project.in_repo(&change.path), change.new)).collect();
         for (path, text) in texts {
             edits.push(writer.file(project.in_repo(&path), text)?);
         }
@@ -143,7 +144,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// The finished work with the same cut made in its tests, to show that the cut broke nothing.
-    pub fn control_tree(&self, tests: &[&Linked], pruning: Pruning) -> Result<Oid> {
+    pub fn control_tree(&self, tests: &[&LinkedTest], pruning: Pruning) -> Result<Oid> {
         let snapshot = &self.work.snapshot;
         let mut writer = snapshot.objects().writer();
         let texts = self.isolated(tests, pruning)?.into_iter();
@@ -154,7 +155,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// The changed test code, cut down to `tests` and what they need.
-    fn isolated(&self, tests: &[&Linked], pruning: Pruning) -> Result<BTreeMap<String, String>> {
+    fn isolated(&self, tests: &[&LinkedTest], pruning: Pruning) -> Result<BTreeMap<String, String>> {
         let changed = self.test_side.iter().chain(&self.inline).filter(|change| !is_data(&change.path));
         let mut scans =
             changed.filter_map(|change| self.scan(&change.path).transpose()).collect::<Result<Vec<_>>>()?;

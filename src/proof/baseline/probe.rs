@@ -3,21 +3,21 @@
 use super::checkout::Checkout;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::base::process::Ending;
+use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
 use crate::proof::checks;
-use crate::proof::coverage::Linked;
+use crate::proof::coverage::LinkedTest;
 use crate::proof::link::TestCase;
-use crate::proof::run::Run;
-use crate::proof::runners::Fate;
+use crate::proof::run::CommandRun;
+use crate::proof::runners::TestOutcome;
 
 pub enum Probe<'a> {
-    Tests(Vec<&'a Linked>),
+    Tests(Vec<&'a LinkedTest>),
     Check(&'a str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sight {
+pub enum ProbeStatus {
     Passed,
     /// It was skipped or left out, and nothing failed.
     Absent,
@@ -29,8 +29,8 @@ pub enum Sight {
 }
 
 #[derive(Clone)]
-pub struct Seen {
-    pub sight: Sight,
+pub struct ProbeResult {
+    pub status: ProbeStatus,
     /// A sentence about the test or check, without its full stop.
     pub what: String,
     pub output: String,
@@ -43,8 +43,8 @@ pub fn look(
     probes: &[&Probe],
     select: bool,
     clues: &[&str],
-) -> Result<Vec<Seen>> {
-    let linked: Vec<&Linked> = probes.iter().flat_map(|probe| probe.tests()).copied().collect();
+) -> Result<Vec<ProbeResult>> {
+    let linked: Vec<&LinkedTest> = probes.iter().flat_map(|probe| probe.tests()).copied().collect();
     let only: Vec<TestCase> = linked.iter().map(|linked| linked.test.clone()).collect();
     let select = select && linked.iter().all(|linked| linked.scan.is_some());
     let suite = command
@@ -54,15 +54,17 @@ pub fn look(
     let seen = probes.iter().map(|probe| match (probe, &suite) {
         (Probe::Check(command), _) => Ok(of_check(checkout, command, &checkout.run(command, None)?)),
         (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run, clues)),
-        (Probe::Tests(_), None) => {
-            Ok(Seen { sight: Sight::Absent, what: "no test command is set".into(), output: String::new() })
-        }
+        (Probe::Tests(_), None) => Ok(ProbeResult {
+            status: ProbeStatus::Absent,
+            what: "no test command is set".into(),
+            output: String::new(),
+        }),
     });
     seen.collect()
 }
 
 impl<'a> Probe<'a> {
-    pub fn tests(&self) -> &[&'a Linked] {
+    pub fn tests(&self) -> &[&'a LinkedTest] {
         match self {
             Self::Tests(tests) => tests,
             Self::Check(_) => &[],
@@ -70,75 +72,83 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn of_check(checkout: &Checkout, command: &str, run: &Run) -> Seen {
+fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult {
     let missing: Vec<_> =
         checks::programs_named(command).into_iter().filter(|path| !checkout.has(path)).collect();
-    let (sight, what) = match run.log.ending {
-        _ if run.succeeded() => (Sight::Passed, "passes".to_owned()),
-        _ if !run.failed() => (Sight::Absent, "runs no tests".to_owned()),
-        _ if !missing.is_empty() => (Sight::Broken, format!("cannot run without {}", short_list(&missing))),
+    let (status, what) = match run.log.ending {
+        _ if run.succeeded() => (ProbeStatus::Passed, "passes".to_owned()),
+        _ if !run.failed() => (ProbeStatus::Absent, "runs no tests".to_owned()),
+        _ if !missing.is_empty() => {
+            (ProbeStatus::Broken, format!("cannot run without {}", short_list(&missing)))
+        }
         _ if checks::lacks_its_task(run) => {
-            (Sight::Broken, "names a task or module that is not there".to_owned())
+            (ProbeStatus::Broken, "names a task or module that is not there".to_owned())
         }
-        _ if !run.results.broken.is_empty() => (Sight::Broken, "does not build".to_owned()),
-        ending @ (Ending::Exited(126 | 127) | Ending::TimedOutAfterMs(_)) => {
-            (Sight::Broken, ending.to_string())
+        _ if !run.results.broken.is_empty() => (ProbeStatus::Broken, "does not build".to_owned()),
+        ending @ (ProcessEnd::Exited(126 | 127) | ProcessEnd::TimedOutAfterMs(_)) => {
+            (ProbeStatus::Broken, ending.to_string())
         }
-        _ => (Sight::Failed, "fails".to_owned()),
+        _ => (ProbeStatus::Failed, "fails".to_owned()),
     };
-    Seen { sight, what: format!("the check `{command}` {what}"), output: run.tail() }
+    ProbeResult { status, what: format!("the check `{command}` {what}"), output: run.tail() }
 }
 
 /// A step before the runner, such as a linter, can fail on the base whatever the tests say.
-pub fn blame(run: &Run, clues: &[&str]) -> Sight {
-    if clues.iter().any(|name| run.results.readable.contains(name)) { Sight::Broken } else { Sight::Stopped }
+pub fn blame(run: &CommandRun, clues: &[&str]) -> ProbeStatus {
+    if clues.iter().any(|name| run.results.readable.contains(name)) {
+        ProbeStatus::Broken
+    } else {
+        ProbeStatus::Stopped
+    }
 }
 
 /// The strongest sight among the tests speaks for them all.
-fn of_tests(tests: &[&Linked], run: &Run, clues: &[&str]) -> Seen {
+fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeResult {
     let sights = tests.iter().map(|linked| {
-        let (mut sight, what) = sight_of(linked.fate_in(&run.results), run);
-        if sight == Sight::Broken && !run.results.has_runner_for(&linked.test) {
-            sight = blame(run, clues);
+        let (mut status, what) = sight_of(linked.outcome_in(&run.results), run);
+        if status == ProbeStatus::Broken && !run.results.has_runner_for(&linked.test) {
+            status = blame(run, clues);
         }
-        (sight, format!("{} {what}", linked.test))
+        (status, format!("{} {what}", linked.test))
     });
-    let (sight, what) =
-        sights.rev().max_by_key(|(sight, _)| *sight).unwrap_or((Sight::Absent, "no test is linked".into()));
+    let (status, what) = sights
+        .rev()
+        .max_by_key(|(status, _)| *status)
+        .unwrap_or((ProbeStatus::Absent, "no test is linked".into()));
     let what = match tests.len() {
-        2.. if sight == Sight::Passed => format!(
+        2.. if status == ProbeStatus::Passed => format!(
             "each of {} passes",
             short_list(&tests.iter().map(|linked| &linked.test).collect::<Vec<_>>())
         ),
         _ => what,
     };
-    Seen { sight, what, output: run.tail() }
+    ProbeResult { status, what, output: run.tail() }
 }
 
-fn sight_of(fate: Fate, run: &Run) -> (Sight, String) {
+fn sight_of(outcome: TestOutcome, run: &CommandRun) -> (ProbeStatus, String) {
     // How dynamic languages fail at run time for what a compiler would have caught.
     let missing_name = pattern!(
         r"ImportError|ModuleNotFoundError|NameError|ReferenceError|AttributeError: (module|type object|<|'([^N']|N[^o]|No[^n]))|unexpected keyword argument|Cannot find module|is not (a function|a constructor|defined)"
     );
     let missing_file = pattern!(r"ENOENT|FileNotFoundError|(?i:no such file or directory)");
-    let unreached = if run.exited_zero() { Sight::Absent } else { Sight::Broken };
-    match fate {
-        Fate::Passed => (Sight::Passed, "passes".into()),
-        Fate::Failed(Some(why)) if missing_name.is_match(&why) => {
-            (Sight::Broken, format!("needs a name that is not there ({why})"))
+    let unreached = if run.exited_zero() { ProbeStatus::Absent } else { ProbeStatus::Broken };
+    match outcome {
+        TestOutcome::Passed => (ProbeStatus::Passed, "passes".into()),
+        TestOutcome::Failed(Some(why)) if missing_name.is_match(&why) => {
+            (ProbeStatus::Broken, format!("needs a name that is not there ({why})"))
         }
-        Fate::Failed(Some(why)) if missing_file.is_match(&why) => {
-            (Sight::Broken, format!("needs a file that is not there ({why})"))
+        TestOutcome::Failed(Some(why)) if missing_file.is_match(&why) => {
+            (ProbeStatus::Broken, format!("needs a file that is not there ({why})"))
         }
-        Fate::Failed(Some(why)) => (Sight::Failed, format!("fails ({why})")),
-        Fate::Failed(None) => (Sight::Failed, "fails".into()),
-        Fate::Broken(why) => (Sight::Broken, format!("does not build or import ({why})")),
-        Fate::Skipped(_) => (Sight::Absent, "is skipped".into()),
-        _ if matches!(run.log.ending, Ending::TimedOutAfterMs(_)) => {
-            (Sight::Broken, format!("did not finish: the run {}", run.log.ending))
+        TestOutcome::Failed(Some(why)) => (ProbeStatus::Failed, format!("fails ({why})")),
+        TestOutcome::Failed(None) => (ProbeStatus::Failed, "fails".into()),
+        TestOutcome::Broken(why) => (ProbeStatus::Broken, format!("does not build or import ({why})")),
+        TestOutcome::Skipped(_) => (ProbeStatus::Absent, "is skipped".into()),
+        _ if matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_)) => {
+            (ProbeStatus::Broken, format!("did not finish: the run {}", run.log.ending))
         }
-        Fate::NotRun(what) => (unreached, what),
-        Fate::Unknown => {
+        TestOutcome::NotRun(what) => (unreached, what),
+        TestOutcome::Unknown => {
             (unreached, format!("did not run: the test command {} without starting a runner", run.log.ending))
         }
     }

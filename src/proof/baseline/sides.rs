@@ -1,6 +1,6 @@
 //! Whether a changed file is the work, or serves its tests.
 
-use super::Trial;
+use super::BaselineCheck;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::proof::link;
@@ -85,7 +85,7 @@ pub fn is_data(path: &str) -> bool {
     is_under(path, DATA_FOLDERS)
 }
 
-impl Trial<'_> {
+impl BaselineCheck<'_> {
     pub(super) fn is_placed_with_tests(&self, path: &str) -> Result<bool> {
         let name = split(path).1;
         if name.split('.').skip(1).any(|kind| DATA_KINDS.contains(&kind))

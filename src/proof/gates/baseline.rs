@@ -3,14 +3,14 @@
 use super::Facts;
 use crate::base::ids::AcId;
 use crate::model::policy::{BaselineMode, Gate};
-use crate::model::record::{Baseline, Finding};
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::record::{Baseline, BaselineFinding};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
     if facts.policy.baseline == BaselineMode::Off {
-        return Verdict::Skipped("verification.baseline is off".into());
+        return GateVerdict::Skipped("verification.baseline is off".into());
     }
-    let Some(baselines) = &facts.baselines else { return Verdict::Waiting };
+    let Some(baselines) = &facts.baselines else { return GateVerdict::Waiting };
     // Whoever bypassed a missing or failing test has already answered for its proving nothing.
     let excused = |id: AcId| {
         let on_tests = |ruling: &&Ruling| {
@@ -23,7 +23,7 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
     for (criterion, links) in facts.passing() {
         let Some(baseline) = baselines.get(&criterion.id) else { continue };
         let Some(problem) = problem(criterion.id, baseline) else { continue };
-        if baseline.finding == Finding::NotChecked && excused(criterion.id) {
+        if baseline.finding == BaselineFinding::NotChecked && excused(criterion.id) {
             unchecked.push(problem.message);
         } else if let (Some(linked), None) = (links.counting().next(), &criterion.check) {
             problems.push(problem.at(&linked.test.file, linked.line()));
@@ -31,8 +31,8 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
             problems.push(problem.at(&facts.slice.plan_path(), Some(criterion.line)));
         }
     }
-    match Verdict::unless(problems) {
-        Verdict::Pass if !unchecked.is_empty() => Verdict::Unchecked(unchecked.join("; ")),
+    match GateVerdict::unless(problems) {
+        GateVerdict::Pass if !unchecked.is_empty() => GateVerdict::Unchecked(unchecked.join("; ")),
         verdict if facts.policy.baseline == BaselineMode::Warn => verdict.only_warning(),
         verdict => verdict,
     }
@@ -40,15 +40,18 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
 
 fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {
     let remedy = match baseline.finding {
-        Finding::Proven | Finding::ProvenWeakly | Finding::Preserved | Finding::ProvenEarlier => return None,
-        Finding::PassesOnBase => format!(
+        BaselineFinding::Proven
+        | BaselineFinding::ProvenWeakly
+        | BaselineFinding::Preserved
+        | BaselineFinding::ProvenEarlier => return None,
+        BaselineFinding::PassesOnBase => format!(
             "make it check what the work changes. If {id} only keeps existing behaviour, write `- proof: preserves` under it in the \
              plan. If the work is in the base already, settle against an earlier one with `settle run --base REV`"
         ),
-        Finding::NotPreserved => format!(
+        BaselineFinding::NotPreserved => format!(
             "if {id} changes behaviour, take `proof: preserves` out of it; otherwise test it through what the base has too"
         ),
-        Finding::NotChecked => baseline.remedy.clone().unwrap_or_default(),
+        BaselineFinding::NotChecked => baseline.remedy.clone().unwrap_or_default(),
     };
     Some(Problem::of(id, baseline.to_string(), remedy).showing(baseline.output.clone().unwrap_or_default()))
 }

@@ -5,16 +5,16 @@ use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::plan::Plan;
 use crate::model::policy::BoundaryMode;
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
 pub fn declared_files(plan: &Plan) -> Result<Globs> {
     Globs::new(plan.tasks.iter().flat_map(|task| &task.files))
 }
 
-pub fn within_boundary(plan: &Plan, mode: BoundaryMode, undeclared: &[String]) -> Verdict {
+pub fn within_boundary(plan: &Plan, mode: BoundaryMode, undeclared: &[String]) -> GateVerdict {
     const NAMED: usize = 20;
     if plan.tasks.iter().all(|task| task.files.is_empty()) {
-        return Verdict::Unchecked("no task declares any file".into());
+        return GateVerdict::Unchecked("no task declares any file".into());
     }
     let remedy = "undo the change, or add the file to a task's `files` and run `git cadence draft approve`";
     let named = undeclared
@@ -28,10 +28,10 @@ pub fn within_boundary(plan: &Plan, mode: BoundaryMode, undeclared: &[String]) -
             "if they are build output, add them to .gitignore",
         )
     });
-    let verdict = Verdict::unless(named.chain(rest));
+    let verdict = GateVerdict::unless(named.chain(rest));
     if mode == BoundaryMode::Block { verdict } else { verdict.only_warning() }
 }
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     within_boundary(facts.plan, facts.policy.boundary, &facts.undeclared)
 }

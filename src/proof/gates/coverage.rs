@@ -3,12 +3,12 @@
 use super::Facts;
 use crate::base::ids::AcId;
 use crate::model::policy::{CoverageMode, Gate};
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 use crate::proof::coverage::Links;
-use crate::proof::run::Run;
-use crate::proof::runners::Fate;
+use crate::proof::run::CommandRun;
+use crate::proof::runners::TestOutcome;
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     let selected = facts.policy.has(Gate::TestCoverage);
     // A pass given by hand is held against the evidence even where the gate is off.
     let judged =
@@ -16,7 +16,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     let tested = judged.filter(|(criterion, _)| criterion.check.is_none());
     let problems: Vec<_> =
         tested.flat_map(|(criterion, links)| problems(facts, criterion.id, links)).collect();
-    if problems.is_empty() && !selected { facts.policy.not_selected() } else { Verdict::unless(problems) }
+    if problems.is_empty() && !selected { facts.policy.not_selected() } else { GateVerdict::unless(problems) }
 }
 
 /// Why nothing that is linked to a criterion counts. Empty if something does.
@@ -29,13 +29,13 @@ pub fn problems(facts: &Facts, id: AcId, links: &Links) -> Vec<Problem> {
         return unlinked(id, links).into_iter().map(|problem| problem.provisional(later)).collect();
     }
     // A failing suite stops early and is reported as such, so what it did not reach is no news.
-    if !facts.suite().is_some_and(Run::exited_zero) {
+    if !facts.suite().is_some_and(CommandRun::exited_zero) {
         return Vec::new();
     }
     let idle = links.counting().map(|linked| {
         let remedy = "change the test, or verification.testCommand, so that the test command runs it";
         Some(
-            Problem::of(id, format!("{} {}", linked.test, idleness(&linked.fate)?), remedy)
+            Problem::of(id, format!("{} {}", linked.test, idleness(&linked.outcome)?), remedy)
                 .at(&linked.test.file, linked.line()),
         )
     });
@@ -43,13 +43,13 @@ pub fn problems(facts: &Facts, id: AcId, links: &Links) -> Vec<Problem> {
 }
 
 /// What kept a test from running, if anything is known to have.
-fn idleness(fate: &Fate) -> Option<String> {
-    match fate {
-        Fate::Skipped(None) => Some("was skipped at run time".to_owned()),
-        Fate::Skipped(Some(why)) => Some(format!("was skipped at run time: {why}")),
-        Fate::Broken(why) => Some(format!("did not build or import: {why}")),
-        Fate::NotRun(what) => Some(what.clone()),
-        Fate::Passed | Fate::Failed(_) | Fate::Unknown => None,
+fn idleness(outcome: &TestOutcome) -> Option<String> {
+    match outcome {
+        TestOutcome::Skipped(None) => Some("was skipped at run time".to_owned()),
+        TestOutcome::Skipped(Some(why)) => Some(format!("was skipped at run time: {why}")),
+        TestOutcome::Broken(why) => Some(format!("did not build or import: {why}")),
+        TestOutcome::NotRun(what) => Some(what.clone()),
+        TestOutcome::Passed | TestOutcome::Failed(_) | TestOutcome::Unknown => None,
     }
 }
 

@@ -2,28 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use super::{Policy, Unbuilt};
+use super::{Policy, UnfinishedTask};
 use crate::base::actor::Approver;
 use crate::base::ids::{AcId, Slice};
-use crate::model::config::Verification;
-use crate::model::flow::Bearing;
+use crate::model::config::VerificationSettings;
+use crate::model::flow::FlowPosition;
 use crate::model::plan::{Criterion, Plan};
 use crate::model::policy::{CoverageMode, Evidence};
 use crate::model::record::Baseline;
-use crate::model::review::{Reviews, Seat};
-use crate::model::state::Progress;
+use crate::model::review::{ReviewKind, Reviews};
+use crate::model::state::TaskProgress;
 use crate::proof::coverage::Links;
 use crate::proof::project_gates::GateRun;
-use crate::proof::run::Run;
-use crate::proof::runners::Fate;
+use crate::proof::run::CommandRun;
+use crate::proof::runners::TestOutcome;
 
 pub struct Facts<'a> {
     pub slice: &'a Slice,
     pub plan: &'a Plan,
     pub policy: Policy,
-    pub progress: Progress,
+    pub progress: TaskProgress,
     /// The criteria whose tasks are not all done.
-    pub unbuilt: BTreeMap<AcId, Unbuilt>,
+    pub unbuilt: BTreeMap<AcId, UnfinishedTask>,
     /// Who else has this slice's phase number.
     pub collision: Option<String>,
     /// A diff from the approved plan.
@@ -48,13 +48,13 @@ pub struct Facts<'a> {
     pub approver: Option<Approver>,
     /// Those of the project's own gates that this step asks for.
     pub project_gates: Vec<GateRun>,
-    pub flow: Option<Bearing>,
+    pub flow: Option<FlowPosition>,
 }
 
 pub struct Runs<'a> {
     /// `None` without a test command.
-    pub suite: Option<&'a Run>,
-    pub checks: BTreeMap<AcId, Run>,
+    pub suite: Option<&'a CommandRun>,
+    pub checks: BTreeMap<AcId, CommandRun>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,14 +81,14 @@ impl<'a> Facts<'a> {
         plan: &'a Plan,
         policy: Policy,
         links: BTreeMap<AcId, Links>,
-        settings: &Verification,
+        settings: &VerificationSettings,
     ) -> Self {
         Self {
             slice,
             plan,
             policy,
             links,
-            progress: Progress::default(),
+            progress: TaskProgress::default(),
             unbuilt: BTreeMap::new(),
             collision: None,
             unapproved_changes: None,
@@ -121,11 +121,11 @@ impl<'a> Facts<'a> {
             .filter(|(each, _)| self.by_hand.contains_key(&each.id) || !self.unbuilt.contains_key(&each.id))
     }
 
-    pub fn suite(&self) -> Option<&'a Run> {
+    pub fn suite(&self) -> Option<&'a CommandRun> {
         self.runs.as_ref()?.suite
     }
 
-    pub fn check(&self, id: AcId) -> Option<&Run> {
+    pub fn check(&self, id: AcId) -> Option<&CommandRun> {
         self.runs.as_ref()?.checks.get(&id)
     }
 
@@ -144,14 +144,14 @@ impl<'a> Facts<'a> {
         let executed = match (&self.runs, &criterion.check) {
             (None, Some(_)) => true,
             (None, None) => from_source == Evidence::Assertion && self.has_test_command,
-            _ if links.failed().next().is_some() || self.suite().is_some_and(Run::failed) => false,
-            (_, Some(_)) => self.check(criterion.id).is_some_and(Run::succeeded),
+            _ if links.failed().next().is_some() || self.suite().is_some_and(CommandRun::failed) => false,
+            (_, Some(_)) => self.check(criterion.id).is_some_and(CommandRun::succeeded),
             (_, None) => {
                 from_source == Evidence::Assertion
-                    && links.counting().any(|linked| linked.fate == Fate::Passed)
+                    && links.counting().any(|linked| linked.outcome == TestOutcome::Passed)
             }
         };
-        let round = self.reviews.rounds.get(&Seat::Deep);
+        let round = self.reviews.rounds.get(&ReviewKind::Deep);
         // A model's word adds to a test that passed, and never stands in for one.
         match (executed, round.map_or(self.reviews.awaits_a_model, |round| round.confirms(criterion.id))) {
             (true, true) => Evidence::AiVerified,

@@ -4,17 +4,17 @@ use super::{Facts, coverage};
 use crate::base::ids::AcId;
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::policy::{CoverageMode, Evidence, Gate};
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 use crate::proof::coverage::Links;
-use crate::proof::run::Run;
-use crate::proof::runners::Fate;
+use crate::proof::run::CommandRun;
+use crate::proof::runners::TestOutcome;
 
-pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
     let floor = facts.policy.floor;
     let obstacles =
         |gate| earlier.iter().filter(move |ruling| ruling.gate == gate).flat_map(Ruling::obstacles);
     if obstacles(Gate::BuildTestMustPass).next().is_some() {
-        return Verdict::Waiting;
+        return GateVerdict::Waiting;
     }
     let (mut problems, mut deferred) = (Vec::new(), facts.runs.is_none());
     for (criterion, links) in facts.passing() {
@@ -33,7 +33,7 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Verdict {
         let message = format!("its evidence is `{level}`, below the floor `{floor}`: {cause}");
         problems.push(Problem::of(id, message, remedy).provisional(facts.may_link_later(links)));
     }
-    if problems.is_empty() && deferred { Verdict::Waiting } else { Verdict::unless(problems) }
+    if problems.is_empty() && deferred { GateVerdict::Waiting } else { GateVerdict::unless(problems) }
 }
 
 /// Why the evidence is no higher, and what would raise it.
@@ -50,7 +50,7 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
         )
     } else if links.failed().next().is_some() {
         ("its test did not pass", "make it pass".to_owned())
-    } else if facts.suite().is_some_and(Run::failed) {
+    } else if facts.suite().is_some_and(CommandRun::failed) {
         ("no test counts as executed while the test command fails", "make it pass".to_owned())
     } else if checked {
         ("its check did not pass", "make it pass".to_owned())
@@ -58,7 +58,7 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
         ("the mention mode goes no higher", format!("run {}", set("verification.coverageMode", "assertion")))
     } else if !facts.has_test_command {
         ("no test command is set", FIND_A_COMMAND.to_owned())
-    } else if links.counting().any(|linked| linked.fate == Fate::Unknown) {
+    } else if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) {
         (
             "the runner gave no result for each test, so only the suite's exit code is known",
             format!(

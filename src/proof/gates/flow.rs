@@ -1,9 +1,9 @@
 //! A slice that has a flow must have come to its end, with the code as it now is.
 
 use super::Facts;
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     let problem = match (facts.flow, facts.plan.front.flow) {
         _ if let Some(objection) = &facts.policy.wrong_flow => {
             Some(Problem::new(objection, "name one in the plan's frontmatter, and approve it again"))
@@ -16,12 +16,12 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
             format!("the plan names the flow {named}, and was not approved with it"),
             "run `git cadence draft approve`",
         )),
-        (Some(bearing), _) => bearing.owed().map(|(what, command)| {
+        (Some(flow_position), _) => flow_position.owed().map(|(what, command)| {
             Problem::new(
                 format!("in {what}"),
                 format!("see `git cadence next`, then `git cadence {command}`"),
             )
         }),
     };
-    Verdict::unless(problem)
+    GateVerdict::unless(problem)
 }

@@ -25,7 +25,7 @@ pub use policy::{Policy, Waivers};
 pub use suite::failure as suite_failure;
 pub use table::{has_flag, matrix};
 pub use tasks::unmet;
-pub use verdicts::{Unbuilt, ac_results};
+pub use verdicts::{UnfinishedTask, ac_results};
 
 use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::Ruling;

@@ -10,8 +10,8 @@ use crate::model::plan::Plan;
 use crate::model::policy::{
     AnyGate, BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Profile, Tier,
 };
-use crate::model::ruling::{ALLOW_GATE, DECIDED, FORCE, Problem, Ruling, Standing, Verdict, Waiver};
-use crate::model::state::{Execution, Progress};
+use crate::model::ruling::{ALLOW_GATE, DECIDED, FORCE, GateStatus, GateVerdict, Problem, Ruling, Waiver};
+use crate::model::state::{Execution, TaskProgress};
 
 /// The config, with what the plan overrides.
 #[derive(Clone)]
@@ -92,7 +92,7 @@ impl Policy {
         !self.seals(gate) && (self.attended || !self.needs_a_person)
     }
 
-    pub fn new(config: &Config, plan: &Plan, progress: &Progress) -> Self {
+    pub fn new(config: &Config, plan: &Plan, progress: &TaskProgress) -> Self {
         let dispatched = progress.0.values().any(|entry| entry.execution == Some(Execution::Dispatch));
         let boundary = match plan.front.boundary {
             _ if dispatched => BoundaryMode::Block,
@@ -149,46 +149,51 @@ impl Policy {
         setting.to_owned()
     }
 
-    pub fn not_selected(&self) -> Verdict {
-        Verdict::Skipped(format!("the {} profile does not have it for a {} slice", self.profile, self.tier))
+    pub fn not_selected(&self) -> GateVerdict {
+        GateVerdict::Skipped(format!(
+            "the {} profile does not have it for a {} slice",
+            self.profile, self.tier
+        ))
     }
 
-    pub fn rule(&self, gate: impl Into<AnyGate>, verdict: Verdict, waivers: &Waivers) -> Ruling {
+    pub fn rule(&self, gate: impl Into<AnyGate>, verdict: GateVerdict, waivers: &Waivers) -> Ruling {
         self.rule_with(gate.into(), verdict, waivers, &BTreeMap::new())
     }
 
     pub(super) fn rule_with(
         &self,
         gate: AnyGate,
-        verdict: Verdict,
+        verdict: GateVerdict,
         waivers: &Waivers,
         by_hand: &BTreeMap<AcId, HandVerdict>,
     ) -> Ruling {
         let sealed = self.seals(gate);
-        let ruling = |standing, note, problems| Ruling { gate, standing, note, problems, waiting: false };
+        let ruling = |status, note, problems| Ruling { gate, status, note, problems, waiting: false };
         let mut problems = match verdict {
-            Verdict::Pass => return ruling(Standing::Passed, None, Vec::new()),
-            Verdict::Warn(problems) => return ruling(Standing::Warned, None, problems),
-            Verdict::Skipped(why) => return ruling(Standing::Skipped, Some(why), Vec::new()),
-            Verdict::Waiting => {
+            GateVerdict::Pass => return ruling(GateStatus::Passed, None, Vec::new()),
+            GateVerdict::Warn(problems) => return ruling(GateStatus::Warned, None, problems),
+            GateVerdict::Skipped(why) => return ruling(GateStatus::Skipped, Some(why), Vec::new()),
+            GateVerdict::Waiting => {
                 let note = Some("another gate refused first".into());
-                return Ruling { waiting: true, ..ruling(Standing::Unchecked, note, Vec::new()) };
+                return Ruling { waiting: true, ..ruling(GateStatus::Unchecked, note, Vec::new()) };
             }
-            Verdict::Unchecked(why) if !sealed => return ruling(Standing::Unchecked, Some(why), Vec::new()),
-            Verdict::Unchecked(why) => {
+            GateVerdict::Unchecked(why) if !sealed => {
+                return ruling(GateStatus::Unchecked, Some(why), Vec::new());
+            }
+            GateVerdict::Unchecked(why) => {
                 vec![Problem::new(
                     format!("it could not be checked: {why}"),
                     "give it what it needs, or take it out of gates.sealed",
                 )]
             }
-            Verdict::Refuse(problems) => problems,
+            GateVerdict::Refuse(problems) => problems,
         };
         if sealed {
             problems.iter_mut().for_each(|problem| problem.waiver = None);
             let note = format!(
                 "{gate} is sealed in gates.sealed, so no flag, no waiver and no pass given by hand goes past it"
             );
-            return ruling(Standing::Refused, Some(note), problems);
+            return ruling(GateStatus::Refused, Some(note), problems);
         }
         for problem in problems.iter_mut().filter(|problem| problem.waiver.is_none() && self.may_bypass(gate))
         {
@@ -200,8 +205,8 @@ impl Policy {
             problem.waiver = waivers.find(gate, problem.criterion).or(hand);
         }
         match problems.iter().find(|problem| problem.waiver.is_none()) {
-            Some(problem) => ruling(Standing::Refused, self.way_past(gate, problem), problems),
-            None => ruling(Standing::Bypassed, None, problems),
+            Some(problem) => ruling(GateStatus::Refused, self.way_past(gate, problem), problems),
+            None => ruling(GateStatus::Bypassed, None, problems),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use super::{Policy, Waivers};
 use crate::base::error::Result;
-use crate::base::process::Ending;
+use crate::base::process::ProcessEnd;
 use crate::base::report::list;
 use crate::model::config::ProjectGate;
-use crate::model::ruling::{Problem, Ruling, Standing, Verdict};
-use crate::proof::project_gates::{GateRun, Progress};
+use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling};
+use crate::proof::project_gates::{GateRun, GateRunState};
 
 impl Policy {
     /// `touches` says whether the work reaches any of some patterns. A sealed gate holds for every tier.
@@ -18,11 +18,11 @@ impl Policy {
         let other_tiers =
             gate.tiers.as_ref().filter(|tiers| !tiers.contains(&self.tier) && !self.seals(gate.name));
         let progress = match (other_tiers, gate.patterns()) {
-            (Some(tiers), _) => Progress::Exempt(format!("it is for {} slices", list(tiers))),
+            (Some(tiers), _) => GateRunState::Exempt(format!("it is for {} slices", list(tiers))),
             (_, Some(patterns)) if !touches(&patterns)? => {
-                Progress::Exempt(format!("the work does not touch {}", list(gate.paths.iter().flatten())))
+                GateRunState::Exempt(format!("the work does not touch {}", list(gate.paths.iter().flatten())))
             }
-            _ => Progress::Pending,
+            _ => GateRunState::Pending,
         };
         Ok(GateRun { name: gate.name, command: gate.run.clone(), progress })
     }
@@ -30,29 +30,29 @@ impl Policy {
     pub fn rule_on(&self, run: &GateRun, waivers: &Waivers) -> Ruling {
         let command = crate::base::redact::redact(&run.command);
         let verdict = match &run.progress {
-            Progress::Exempt(why) => Verdict::Skipped(why.clone()),
-            Progress::Pending => Verdict::Waiting,
-            Progress::Undeclared => Verdict::unless([Problem::new(
+            GateRunState::Exempt(why) => GateVerdict::Skipped(why.clone()),
+            GateRunState::Pending => GateVerdict::Waiting,
+            GateRunState::Undeclared => GateVerdict::unless([Problem::new(
                 format!("the flow asks for the gate {}, which gates.custom no longer has", run.name),
                 "put it back into the config",
             )]),
-            Progress::Passed | Progress::PassedBefore => Verdict::Pass,
-            Progress::Failed { ending, tail } => {
+            GateRunState::Passed | GateRunState::PassedBefore => GateVerdict::Pass,
+            GateRunState::Failed { ending, tail } => {
                 let remedy = match ending {
-                    Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
-                    Ending::Exited(126 | 127) => {
+                    ProcessEnd::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
+                    ProcessEnd::Exited(126 | 127) => {
                         "install the program that it needs, or correct it in gates.custom"
                     }
                     _ => "make it pass",
                 };
                 let message = format!("the gate {} failed: `{command}` {ending}", run.name);
-                Verdict::unless([Problem::new(message, remedy).showing(tail.clone())])
+                GateVerdict::unless([Problem::new(message, remedy).showing(tail.clone())])
             }
         };
         let mut ruling = self.rule(run.name, verdict, waivers);
-        if ruling.standing == Standing::Passed {
+        if ruling.status == GateStatus::Passed {
             let when =
-                if matches!(run.progress, Progress::PassedBefore) { " on this tree before" } else { "" };
+                if matches!(run.progress, GateRunState::PassedBefore) { " on this tree before" } else { "" };
             ruling.note = Some(format!("`{command}` exited 0{when}"));
         }
         ruling

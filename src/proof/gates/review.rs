@@ -3,72 +3,75 @@
 use super::{Facts, Policy};
 use crate::base::report::short_list;
 use crate::model::policy::Provider;
-use crate::model::review::{Answer, Conclusion, Finding, FindingWaiver, Reviews, Round, Seat, TaskVerdict};
-use crate::model::ruling::{Problem, Verdict, WAIVED, Waiver};
+use crate::model::review::{
+    FindingWaiver, ReviewAnswer, ReviewConclusion, ReviewFinding, ReviewKind, ReviewRound, Reviews,
+    TaskVerdict,
+};
+use crate::model::ruling::{GateVerdict, Problem, WAIVED, Waiver};
 
-pub fn deep_verify(facts: &Facts) -> Verdict {
-    let verdict = facts.reviews.verdict(Seat::Deep, &facts.policy);
+pub fn deep_verify(facts: &Facts) -> GateVerdict {
+    let verdict = facts.reviews.verdict(ReviewKind::Deep, &facts.policy);
     let Some(provider) = facts.reviews.passed_over else { return verdict };
     let unasked =
         Problem::new(format!("the config's provider, {provider}, was not asked"), "leave --verifier out");
     match verdict {
-        Verdict::Waiting => Verdict::Waiting,
-        Verdict::Refuse(problems) => Verdict::unless(problems.into_iter().chain([unasked])),
-        _ => Verdict::unless([unasked]),
+        GateVerdict::Waiting => GateVerdict::Waiting,
+        GateVerdict::Refuse(problems) => GateVerdict::unless(problems.into_iter().chain([unasked])),
+        _ => GateVerdict::unless([unasked]),
     }
 }
 
 impl Reviews {
-    pub fn verdict(&self, seat: Seat, policy: &Policy) -> Verdict {
-        let Some(round) = self.rounds.get(&seat) else { return Verdict::Waiting };
+    pub fn verdict(&self, kind: ReviewKind, policy: &Policy) -> GateVerdict {
+        let Some(round) = self.rounds.get(&kind) else { return GateVerdict::Waiting };
         let answer = match &round.conclusion {
-            Conclusion::Answered(answer) => answer,
-            Conclusion::NothingChanged => return Verdict::Unchecked("no file has changed".into()),
-            Conclusion::Failed { message, hints } => {
+            ReviewConclusion::Answered(answer) => answer,
+            ReviewConclusion::NothingChanged => return GateVerdict::Unchecked("no file has changed".into()),
+            ReviewConclusion::Failed { message, hints } => {
                 let remedy = match &hints[..] {
-                    [] => format!("try again, or choose another model in {}", seat.key()),
+                    [] => format!("try again, or choose another model in {}", kind.key()),
                     hints => hints.join("; "),
                 };
                 let message = format!("the {} provider failed: {message}", round.provider);
-                return Verdict::unless([Problem::new(message, remedy)]);
+                return GateVerdict::unless([Problem::new(message, remedy)]);
             }
         };
         let unseen = round.diff.iter().flat_map(|extent| extent.unseen()).collect::<Vec<_>>();
-        let standing = self.earlier.unanswered(seat, round.task).filter(|_| round.provider == Provider::Mock);
+        let standing = self.earlier.unanswered(kind, round.task).filter(|_| round.provider == Provider::Mock);
         if let Some(objection) = standing {
             let message = format!(
                 "{} refused this in an earlier round, and the mock cannot take that back",
                 objection.reviewer()
             );
-            return Verdict::unless([Problem::new(
+            return GateVerdict::unless([Problem::new(
                 message,
-                format!("set {}.provider to a model again", seat.key()),
+                format!("set {}.provider to a model again", kind.key()),
             )]);
         }
         match &answer.task {
-            _ if !answer.pass => Verdict::Refuse(self.objections(round, answer, policy)),
-            Some((TaskVerdict::Concerns, reason)) => Verdict::Warn(vec![Problem::new(
+            _ if !answer.pass => GateVerdict::Refuse(self.objections(round, answer, policy)),
+            Some((TaskVerdict::Concerns, reason)) => GateVerdict::Warn(vec![Problem::new(
                 format!("{} has concerns: {reason}", round.reviewer()),
                 "look into them before you settle",
             )]),
-            _ if round.provider == Provider::Mock => Verdict::Unchecked(format!(
+            _ if round.provider == Provider::Mock => GateVerdict::Unchecked(format!(
                 "{}.provider is mock, so no model was asked; `git cadence activate` chooses one",
-                seat.key()
+                kind.key()
             )),
-            _ if !unseen.is_empty() => Verdict::Unchecked(format!(
+            _ if !unseen.is_empty() => GateVerdict::Unchecked(format!(
                 "{} found no fault, but did not see all of {}; raise verifier.diffCapBytes, or split the slice",
                 round.reviewer(),
                 short_list(&unseen)
             )),
-            _ => Verdict::Pass,
+            _ => GateVerdict::Pass,
         }
     }
 
-    fn objections(&self, round: &Round, answer: &Answer, policy: &Policy) -> Vec<Problem> {
-        let (seat, who, most) = (round.seat, round.reviewer(), policy.max_attempts);
-        let remedy = match self.attempts(seat) {
+    fn objections(&self, round: &ReviewRound, answer: &ReviewAnswer, policy: &Policy) -> Vec<Problem> {
+        let (kind, who, most) = (round.kind, round.reviewer(), policy.max_attempts);
+        let remedy = match self.attempts(kind) {
             Some(attempts) if attempts >= most => format!(
-                "{seat} has not converged in {attempts} rounds, so ask a person, who can have it mended or go past it{}",
+                "{kind} has not converged in {attempts} rounds, so ask a person, who can have it mended or go past it{}",
                 if answer.findings.is_empty() {
                     ""
                 } else {
@@ -86,9 +89,9 @@ impl Reviews {
         });
         // A reviewer may fail a plan for lesser findings alone.
         let gravest =
-            answer.findings.iter().map(|finding| finding.severity).max().min(Some(seat.threshold()));
+            answer.findings.iter().map(|finding| finding.severity).max().min(Some(kind.threshold()));
         let found = answer.findings.iter().filter(|finding| Some(finding.severity) >= gravest);
-        let problem = |finding: &Finding| Problem {
+        let problem = |finding: &ReviewFinding| Problem {
             waiver: self.waived.get(&finding.id).map(|FindingWaiver { reason, by, expires_at }| Waiver {
                 flag: WAIVED.into(),
                 reason: Some(format!("{reason}; waived by {by} until {}", expires_at.at.date())),

@@ -1,21 +1,23 @@
 //! The agent must have used the skills that the config or the plan requires.
 
 use super::Facts;
-use crate::model::ruling::{Problem, Ruling, Verdict};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     if facts.policy.required_skills.is_empty() {
-        return Verdict::Skipped("no skill is required".into());
+        return GateVerdict::Skipped("no skill is required".into());
     }
     if !facts.policy.sees_skills {
-        return Verdict::Unchecked("telemetry.skillInvocations is off, so no use of a skill is seen".into());
+        return GateVerdict::Unchecked(
+            "telemetry.skillInvocations is off, so no use of a skill is seen".into(),
+        );
     }
     // A host puts a plug-in's name before its skills.
     let used = |wanted: &str| {
         facts.skills.iter().any(|skill| skill == wanted || skill.rsplit(':').next() == Some(wanted))
     };
     let missing = facts.policy.required_skills.iter().filter(|skill| !used(skill));
-    Verdict::unless(missing.map(|skill| {
+    GateVerdict::unless(missing.map(|skill| {
         Problem::new(
             format!("the required skill `{skill}` was not used during this slice"),
             "use it; the hooks of `git cadence host install` report that, and so does `git cadence hook skill-invoke`",

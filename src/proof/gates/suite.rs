@@ -2,13 +2,13 @@
 
 use super::Facts;
 use crate::base::pattern::pattern;
-use crate::base::process::Ending;
+use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
 use crate::model::config::FIND_A_COMMAND;
-use crate::model::ruling::{Problem, Ruling, Verdict};
-use crate::proof::run::Run;
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
+use crate::proof::run::CommandRun;
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     let untrusted = facts.untrusted_checks.iter().map(|&id| {
         Problem::of(
             id,
@@ -18,17 +18,17 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     });
     let mut problems: Vec<_> = untrusted.collect();
     let Some(runs) = &facts.runs else {
-        return if problems.is_empty() { Verdict::Waiting } else { Verdict::Refuse(problems) };
+        return if problems.is_empty() { GateVerdict::Waiting } else { GateVerdict::Refuse(problems) };
     };
     problems.extend(of_criteria(facts));
     match runs.suite {
         Some(run) if run.failed() => problems.push(failure(run)),
         None if problems.is_empty() => {
-            return Verdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
+            return GateVerdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
         }
         _ => {}
     }
-    Verdict::unless(problems)
+    GateVerdict::unless(problems)
 }
 
 /// The linked tests and the checks that failed.
@@ -50,12 +50,12 @@ pub fn of_criteria(facts: &Facts) -> Vec<Problem> {
 }
 
 /// The problem with a test command that failed.
-pub fn failure(run: &Run) -> Problem {
+pub fn failure(run: &CommandRun) -> Problem {
     Problem::new(format!("the test command `{}` {}", run.log.command, what_went_wrong(run)), remedy(run))
         .showing(run.tail())
 }
 
-fn what_went_wrong(run: &Run) -> String {
+fn what_went_wrong(run: &CommandRun) -> String {
     match &run.failures()[..] {
         _ if !run.exited_zero() => run.log.ending.to_string(),
         [] => "exited 0, but ran no tests".into(),
@@ -68,11 +68,11 @@ fn lacks_its_runner(output: &str) -> bool {
         .is_match(output)
 }
 
-fn remedy(run: &Run) -> &'static str {
+fn remedy(run: &CommandRun) -> &'static str {
     match run.log.ending {
-        Ending::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
-        Ending::Exited(126 | 127) => "install the program that it needs, or correct the command",
-        Ending::Exited(0) => {
+        ProcessEnd::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
+        ProcessEnd::Exited(126 | 127) => "install the program that it needs, or correct the command",
+        ProcessEnd::Exited(0) => {
             "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
         }
         _ if run.results.tests.is_empty() && lacks_its_runner(&run.results.readable) => {

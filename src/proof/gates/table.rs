@@ -2,11 +2,11 @@
 
 use super::{Facts, baseline, boundary, coverage, floor, flow, plan, review, skills, suite, tasks, verdicts};
 use crate::model::policy::{Gate, Profile, Tier};
-use crate::model::review::Seat;
-use crate::model::ruling::{Ruling, Verdict};
+use crate::model::review::ReviewKind;
+use crate::model::ruling::{GateVerdict, Ruling};
 
 /// It sees the rulings before its own, so that one cause need not be reported twice.
-type Judge = fn(&Facts, &[Ruling]) -> Verdict;
+type Judge = fn(&Facts, &[Ruling]) -> GateVerdict;
 
 pub struct Row {
     pub gate: Gate,
@@ -45,8 +45,8 @@ pub const TABLE: &[Row] = &[
     gate(Gate::TestCoverage, [S, Q, Q]).always().flag("--allow-missing-coverage").forced().by_hand().judge(coverage::judge),
     gate(Gate::InteractiveVerdict, [NO, NO, Q]).flag("--no-interactive").forced().judge(verdicts::interview),
     gate(Gate::DeepVerify, [NO, C, NO]).flag("--allow-verifier-failure").forced().by_hand().judge(|facts, _| review::deep_verify(facts)),
-    gate(Gate::CodeReview, [NO, C, S]).flag("--allow-code-review-failure").forced().judge(|facts, _| facts.reviews.verdict(Seat::Code, &facts.policy)),
-    gate(Gate::SecurityAudit, [NO, NO, C]).flag("--allow-security-audit-failure").forced().judge(|facts, _| facts.reviews.verdict(Seat::Security, &facts.policy)),
+    gate(Gate::CodeReview, [NO, C, S]).flag("--allow-code-review-failure").forced().judge(|facts, _| facts.reviews.verdict(ReviewKind::Code, &facts.policy)),
+    gate(Gate::SecurityAudit, [NO, NO, C]).flag("--allow-security-audit-failure").forced().judge(|facts, _| facts.reviews.verdict(ReviewKind::Security, &facts.policy)),
     rule(Gate::AcVerdict).forced().by_hand().judge(verdicts::judge),
     rule(Gate::SkillAudit).flag("--allow-skill-audit-miss").judge(skills::judge),
     rule(Gate::EvidenceFloor).flag("--evidence-floor-bypass").judge(floor::judge),

@@ -6,27 +6,27 @@ use super::{Facts, Interview};
 use crate::base::ids::{AcId, TaskId};
 use crate::model::plan::Plan;
 use crate::model::record::summary::AcResult;
-use crate::model::ruling::{Problem, Ruling, Verdict};
-use crate::model::state::{Progress, TaskStatus};
+use crate::model::ruling::{GateVerdict, Problem, Ruling};
+use crate::model::state::{TaskProgress, TaskStatus};
 
 /// What keeps a criterion's tasks from being done. Their being done proves nothing by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unbuilt {
+pub enum UnfinishedTask {
     Blocked(TaskId),
     NeedsContext(TaskId),
     Pending(TaskId),
     NoTask,
 }
 
-impl Unbuilt {
-    pub fn all(plan: &Plan, progress: &Progress) -> BTreeMap<AcId, Self> {
+impl UnfinishedTask {
+    pub fn all(plan: &Plan, progress: &TaskProgress) -> BTreeMap<AcId, Self> {
         plan.criteria
             .iter()
             .filter_map(|criterion| Some((criterion.id, Self::of(plan, progress, criterion.id)?)))
             .collect()
     }
 
-    fn of(plan: &Plan, progress: &Progress, id: AcId) -> Option<Self> {
+    fn of(plan: &Plan, progress: &TaskProgress, id: AcId) -> Option<Self> {
         let tasks = || plan.tasks.iter().filter(|task| task.done.contains(&id)).map(|task| task.id);
         let first = |test: fn(TaskStatus) -> bool| tasks().find(|task| test(progress.status(*task)));
         (first(|status| status == TaskStatus::Blocked).map(Self::Blocked))
@@ -44,7 +44,7 @@ impl Unbuilt {
     }
 }
 
-impl std::fmt::Display for Unbuilt {
+impl std::fmt::Display for UnfinishedTask {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}, since ", self.state())?;
         match self {
@@ -56,13 +56,15 @@ impl std::fmt::Display for Unbuilt {
     }
 }
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     let will_be_asked = matches!(facts.interview, Interview::Waiting);
-    Verdict::unless(facts.claimed().filter_map(|(criterion, _)| {
+    GateVerdict::unless(facts.claimed().filter_map(|(criterion, _)| {
         let (id, unbuilt) = (criterion.id, *facts.unbuilt.get(&criterion.id)?);
         let mend = match unbuilt {
-            Unbuilt::NoTask => "add it to a task's `done` and run `git cadence draft approve`".into(),
-            Unbuilt::Blocked(task) | Unbuilt::NeedsContext(task) | Unbuilt::Pending(task) => {
+            UnfinishedTask::NoTask => "add it to a task's `done` and run `git cadence draft approve`".into(),
+            UnfinishedTask::Blocked(task)
+            | UnfinishedTask::NeedsContext(task)
+            | UnfinishedTask::Pending(task) => {
                 format!("finish {task} and run `git cadence done {task}`")
             }
         };
@@ -71,16 +73,16 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Verdict {
     }))
 }
 
-pub fn interview(facts: &Facts, _: &[Ruling]) -> Verdict {
+pub fn interview(facts: &Facts, _: &[Ruling]) -> GateVerdict {
     match &facts.interview {
-        Interview::Waiting => Verdict::Waiting,
-        Interview::Unattended => Verdict::Unchecked("there is no terminal to ask at".into()),
-        Interview::Missed => Verdict::unless([Problem::new(
+        Interview::Waiting => GateVerdict::Waiting,
+        Interview::Unattended => GateVerdict::Unchecked("there is no terminal to ask at".into()),
+        Interview::Missed => GateVerdict::unless([Problem::new(
             "nobody was asked for a verdict on each criterion",
             "settle from a terminal (TTY)",
         )]),
         Interview::Held(answers) => {
-            Verdict::unless(answers.iter().filter(|(_, answer)| !answer.pass).map(|(&id, answer)| {
+            GateVerdict::unless(answers.iter().filter(|(_, answer)| !answer.pass).map(|(&id, answer)| {
                 let note = answer.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
                 Problem::of(id, format!("it was answered with fail{note}"), "mend it and settle again")
             }))

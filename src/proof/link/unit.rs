@@ -6,7 +6,7 @@ use super::dialect::Dialect;
 use super::lower::{self, Import, Lowering};
 use super::syntax::{Chain, Kind, Node, Span};
 use super::words::{has_word, identifiers, is_test_path};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 
 pub struct Unit {
     pub file: String,

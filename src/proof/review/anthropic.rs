@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::environment::{ANTHROPIC_KEY, ANTHROPIC_URL, Environment};
-use super::question::Question;
+use super::question::ReviewPrompt;
 use super::{Patience, Reply, Reviewer, retry};
 use crate::base::error::{Error, Result};
 use crate::base::http::{Endpoint, Response};
@@ -54,10 +54,10 @@ impl Anthropic {
 }
 
 impl Reviewer for Anthropic {
-    fn ask(&self, question: &Question) -> Result<Reply> {
+    fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
         let Message { content, stop_reason, model, usage } = self.send(&json!({
             "model": self.model,
-            "max_tokens": question.seat.max_tokens(),
+            "max_tokens": question.kind.max_tokens(),
             "system": [{"type": "text", "text": question.system(), "cache_control": {"type": "ephemeral"}}],
             "messages": [{"role": "user", "content": question.message()}],
             "output_config": {"format": {"type": "json_schema", "schema": question.schema()}},

@@ -8,9 +8,9 @@ use crate::base::globs::Globs;
 use crate::base::redact::redact_code;
 use crate::base::report::inert;
 use crate::model::ecosystem::is_lock_file;
-use crate::model::review::Extent;
+use crate::model::review::DiffExtent;
 use crate::proof::work::Work;
-use crate::storage::git::{Change, Entry, Objects};
+use crate::storage::git::{FileChange, Objects, TreeEntry};
 
 pub struct Diff {
     /// Redacted, and within the cap.
@@ -20,7 +20,7 @@ pub struct Diff {
     pub(super) files: Vec<String>,
     /// The ids of the changed files' contents.
     pub(super) identity: String,
-    pub(super) extent: Extent,
+    pub(super) extent: DiffExtent,
 }
 
 pub(super) struct Added {
@@ -54,7 +54,7 @@ impl Diff {
             added: Vec::new(),
             files: work.paths().map(str::to_owned).collect(),
             identity: format!("{:?}", work.blobs()),
-            extent: Extent { files: changes.len(), ..Extent::default() },
+            extent: DiffExtent { files: changes.len(), ..DiffExtent::default() },
         };
         for change in changes {
             let patch = diff.patch(work.snapshot.objects(), change)?;
@@ -75,10 +75,11 @@ impl Diff {
         self.files.is_empty()
     }
 
-    fn patch(&mut self, objects: Objects, Change { path, old, new }: &Change) -> Result<String> {
+    fn patch(&mut self, objects: Objects, FileChange { path, old, new }: &FileChange) -> Result<String> {
         let shown = inert(path).replace('\n', "\\n");
-        let side =
-            |entry: &Option<Entry>, letter| entry.map_or("/dev/null".into(), |_| format!("{letter}/{shown}"));
+        let side = |entry: &Option<TreeEntry>, letter| {
+            entry.map_or("/dev/null".into(), |_| format!("{letter}/{shown}"))
+        };
         let mut patch = format!("--- {}\n+++ {}\n", side(old, 'a'), side(new, 'b'));
         if old.iter().chain(new).any(|entry| entry.is_submodule()) {
             return Ok(patch + "(a submodule)\n");
@@ -88,7 +89,8 @@ impl Diff {
             self.extent.cut.push(path.clone());
             return Ok(patch + "(a file that is too large to show)\n");
         }
-        let content = |entry: &Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| objects.blob(entry.id));
+        let content =
+            |entry: &Option<TreeEntry>| entry.map_or(Ok(Vec::new()), |entry| objects.blob(entry.id));
         let (before, after) = (content(old)?, content(new)?);
         // Source code still runs with a NUL or a Latin-1 byte in a comment, so it takes both.
         let is_binary = |bytes: &[u8]| bytes.contains(&0) && str::from_utf8(bytes).is_err();

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::environment::{Environment, HOST_PROGRAM, HOST_TIMEOUT};
-use super::question::Question;
+use super::question::ReviewPrompt;
 use super::{Reply, Reviewer, retry};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
-use crate::base::process::{self, Call, Ending, Exchange};
+use crate::base::process::{self, ProcessEnd, ProcessOutput, TrustedCommand};
 use crate::base::report::abridged;
 
 pub struct HostCli {
@@ -33,16 +33,16 @@ impl HostCli {
         Ok(Self { program, model: model.map(str::to_owned), timeout_ms })
     }
 
-    fn call(&self, dir: &Path, args: &[&str]) -> Call {
+    fn call(&self, dir: &Path, args: &[&str]) -> TrustedCommand {
         // Claude Code takes `CLAUDECODE` as a sign that it is nested, and may then refuse to start.
-        Call::new(&self.program, dir)
+        TrustedCommand::new(&self.program, dir)
             .without(&["CLAUDECODE"])
             .env("CADENCE_READ_ONLY", "1")
             .args(args)
             .args(self.model.iter().flat_map(|model| ["--model", model]))
     }
 
-    fn claude(&self, dir: &Path, question: &Question) -> Result<Reply> {
+    fn claude(&self, dir: &Path, question: &ReviewPrompt) -> Result<Reply> {
         // `--safe-mode` leaves out hooks, plug-ins and CLAUDE.md. `--bare` would drop the login too.
         let flags = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--safe-mode"];
         let call =
@@ -72,7 +72,7 @@ impl HostCli {
         Ok(reply(text, &result["usage"]))
     }
 
-    fn codex(&self, dir: &Path, question: &Question) -> Result<Reply> {
+    fn codex(&self, dir: &Path, question: &ReviewPrompt) -> Result<Reply> {
         // Codex has no one switch for its tools. Its MCP servers are in the user's config.
         const WITHOUT_TOOLS: [&str; 5] = [
             "features.shell_tool=false",
@@ -115,11 +115,11 @@ impl HostCli {
         self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    fn failure(&self, ran: &Exchange, told: &str) -> Error {
+    fn failure(&self, ran: &ProcessOutput, told: &str) -> Error {
         let said = [told, &ran.stderr, &ran.stdout].into_iter().find(|text| !text.trim().is_empty());
         let said = said.map(|text| format!(": {}", abridged(text, 400))).unwrap_or_default();
         Error::new(format!("`{}` {}{said}", self.name(), ran.ending)).hint(match ran.ending {
-            Ending::TimedOutAfterMs(_) => format!("raise {HOST_TIMEOUT}"),
+            ProcessEnd::TimedOutAfterMs(_) => format!("raise {HOST_TIMEOUT}"),
             _ => format!("check that `{}` is up to date and logged in", self.name()),
         })
     }
@@ -131,7 +131,7 @@ fn reply(text: String, usage: &Value) -> Reply {
 }
 
 impl Reviewer for HostCli {
-    fn ask(&self, question: &Question) -> Result<Reply> {
+    fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
         // In the project's folder, a host would load the repository's hooks and instructions.
         let dir = files::temporary_dir()?;
         match self.name().to_lowercase().contains("codex") {

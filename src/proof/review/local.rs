@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::environment::{Environment, LOCAL_KEY, LOCAL_MODEL, LOCAL_URL};
-use super::question::Question;
+use super::question::ReviewPrompt;
 use super::{Patience, Reply, Reviewer, retry};
 use crate::base::error::{Error, Result};
 use crate::base::http::Endpoint;
@@ -57,7 +57,7 @@ impl Local {
 }
 
 impl Reviewer for Local {
-    fn ask(&self, question: &Question) -> Result<Reply> {
+    fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
         // No token limit is sent: servers disagree on its name, and some refuse one beyond their context.
         let send = |format: Value| {
             let messages = json!([

@@ -2,42 +2,44 @@
 
 use serde_json::{Value, json};
 
-use super::question::Question;
-use super::{Reply, Reviewer, Subject};
+use super::question::ReviewPrompt;
+use super::{Reply, ReviewSubject, Reviewer};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::plan::spec;
-use crate::model::review::Seat;
+use crate::model::review::ReviewKind;
 
 pub struct Mock;
 
 impl Reviewer for Mock {
-    fn ask(&self, Question { seat, subject, .. }: &Question) -> Result<Reply> {
-        let reply = match seat {
-            Seat::Deep => {
+    fn ask(&self, ReviewPrompt { kind, subject, .. }: &ReviewPrompt) -> Result<Reply> {
+        let reply = match kind {
+            ReviewKind::Deep => {
                 let verdicts = subject.evidence.iter().map(|(id, tests)| {
                     let reason = if tests.is_empty() { "no test is linked" } else { "a test is linked" };
                     json!({"id": id, "pass": !tests.is_empty(), "reason": reason})
                 });
                 json!({"verdicts": verdicts.collect::<Value>()})
             }
-            Seat::Task => task(subject),
-            Seat::Code => added(subject, "high", "a call of console.log was left in", |line| {
+            ReviewKind::Task => task(subject),
+            ReviewKind::Code => added(subject, "high", "a call of console.log was left in", |line| {
                 line.contains("console.log(")
             }),
-            Seat::Security => added(subject, "critical", "a credential is written in the source", |line| {
-                pattern!(r#"(?i)authorization["']?\s*[:=,]\s*["'`]?(?:bearer|basic|token)\s+[\w.~+/=-]{6,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+"#)
+            ReviewKind::Security => {
+                added(subject, "critical", "a credential is written in the source", |line| {
+                    pattern!(r#"(?i)authorization["']?\s*[:=,]\s*["'`]?(?:bearer|basic|token)\s+[\w.~+/=-]{6,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+"#)
                     .is_match(line)
-            }),
-            Seat::Plan => lacking(criteria(subject)),
-            Seat::Spec => lacking([criteria(subject), spec::gaps(subject.document)].concat()),
-            Seat::UiSpec => lacking(spec::ui_gaps(subject.document)),
+                })
+            }
+            ReviewKind::Plan => lacking(criteria(subject)),
+            ReviewKind::Spec => lacking([criteria(subject), spec::gaps(subject.document)].concat()),
+            ReviewKind::UiSpec => lacking(spec::ui_gaps(subject.document)),
         };
         Ok(Reply { text: reply.to_string(), ..Reply::default() })
     }
 }
 
-fn task(subject: &Subject) -> Value {
+fn task(subject: &ReviewSubject) -> Value {
     let (verdict, reason) = match subject.diff {
         _ if subject.task.is_some_and(|task| task.files.is_empty()) => {
             ("refuse", "the task declares no files")
@@ -48,7 +50,7 @@ fn task(subject: &Subject) -> Value {
     json!({"verdict": verdict, "reason": reason})
 }
 
-fn added(subject: &Subject, severity: &str, message: &str, offends: fn(&str) -> bool) -> Value {
+fn added(subject: &ReviewSubject, severity: &str, message: &str, offends: fn(&str) -> bool) -> Value {
     let lines = subject.diff.into_iter().flat_map(|diff| &diff.added).filter(|added| offends(&added.text));
     let findings = lines.map(
         |added| json!({"file": added.file, "line": added.line, "severity": severity, "message": message}),
@@ -56,7 +58,7 @@ fn added(subject: &Subject, severity: &str, message: &str, offends: fn(&str) -> 
     json!({"findings": findings.collect::<Value>()})
 }
 
-fn criteria(subject: &Subject) -> Vec<String> {
+fn criteria(subject: &ReviewSubject) -> Vec<String> {
     let criteria = subject.plan.criteria.iter();
     let partial =
         criteria.filter(|each| [&each.given, &each.when, &each.then].iter().any(|text| text.is_empty()));

@@ -14,22 +14,22 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use diff::Diff;
-pub use question::Subject;
+pub use question::ReviewSubject;
 
 use self::environment::Environment;
-use self::question::Question;
+use self::question::ReviewPrompt;
 use crate::base::diagnostics;
 use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::redact::redact;
 use crate::model::config::Config;
 use crate::model::policy::Provider;
-use crate::model::review::{Answer, Conclusion, Round, Rounds, Seat};
+use crate::model::review::{ReviewAnswer, ReviewConclusion, ReviewKind, ReviewRound, ReviewRounds};
 
 /// A provider that is ready to be asked.
 trait Reviewer {
     /// The text of a whole reply. A refused or cut-off one is an error.
-    fn ask(&self, question: &Question) -> Result<Reply>;
+    fn ask(&self, question: &ReviewPrompt) -> Result<Reply>;
 }
 
 #[derive(Default)]
@@ -48,21 +48,21 @@ struct Patience {
 }
 
 /// A seat, and the provider that fills it.
-pub struct Panel<'a> {
-    pub seat: Seat,
+pub struct ReviewClient<'a> {
+    pub kind: ReviewKind,
     pub provider: Provider,
     root: &'a Path,
     config: &'a Config,
 }
 
-impl<'a> Panel<'a> {
-    pub fn new(root: &'a Path, config: &'a Config, seat: Seat) -> Self {
-        Self { seat, provider: seat.filled_by(config).0, root, config }
+impl<'a> ReviewClient<'a> {
+    pub fn new(root: &'a Path, config: &'a Config, kind: ReviewKind) -> Self {
+        Self { kind, provider: kind.provider_in(config).0, root, config }
     }
 
     /// The config's model is a name that only the config's provider knows.
     fn model(&self) -> Option<&'a str> {
-        let (configured, model) = self.seat.filled_by(self.config);
+        let (configured, model) = self.kind.provider_in(self.config);
         model.filter(|_| configured == self.provider && configured != Provider::Mock)
     }
 
@@ -94,9 +94,9 @@ impl<'a> Panel<'a> {
     }
 
     /// A provider's failure is part of the round. Only an interruption is an error.
-    pub fn review(&self, subject: &Subject, earlier: &Rounds) -> Result<Round> {
-        let mut round = Round {
-            seat: self.seat,
+    pub fn review(&self, subject: &ReviewSubject, earlier: &ReviewRounds) -> Result<ReviewRound> {
+        let mut round = ReviewRound {
+            kind: self.kind,
             task: subject.task.map(|task| task.id),
             provider: self.provider,
             model: self.model().map(str::to_owned),
@@ -104,26 +104,34 @@ impl<'a> Panel<'a> {
             diff: subject.diff.map(|diff| diff.extent.clone()),
             input_tokens: None,
             output_tokens: None,
-            conclusion: Conclusion::NothingChanged,
+            conclusion: ReviewConclusion::NothingChanged,
             bypassed: false,
         };
-        let is_about_the_diff = matches!(self.seat, Seat::Code | Seat::Security);
+        let is_about_the_diff = matches!(self.kind, ReviewKind::Code | ReviewKind::Security);
         if is_about_the_diff && subject.diff.is_none_or(Diff::is_empty) {
             return Ok(round);
         }
-        let standing = earlier.last_answer(self.seat).map_or(&[][..], |answer| &answer.findings);
+        let earlier_findings = earlier.last_answer(self.kind).map_or(&[][..], |answer| &answer.findings);
         round.conclusion = match Environment::of(self.root, self.provider) {
-            Err(error) => Conclusion::failed(&error, str::to_owned),
-            Ok(env) => match self.converse(&env, Question::new(self.seat, subject, standing), &mut round) {
-                Ok(answer) => Conclusion::Answered(answer),
-                Err(error) if error.exit == Exit::Interrupted => return Err(error),
-                Err(error) => Conclusion::failed(&error, |text| env.scrub(text)),
-            },
+            Err(error) => ReviewConclusion::failed(&error, str::to_owned),
+            Ok(env) => {
+                match self.converse(&env, ReviewPrompt::new(self.kind, subject, earlier_findings), &mut round)
+                {
+                    Ok(answer) => ReviewConclusion::Answered(answer),
+                    Err(error) if error.exit == Exit::Interrupted => return Err(error),
+                    Err(error) => ReviewConclusion::failed(&error, |text| env.scrub(text)),
+                }
+            }
         };
         Ok(round)
     }
 
-    fn converse(&self, env: &Environment, mut question: Question, round: &mut Round) -> Result<Answer> {
+    fn converse(
+        &self,
+        env: &Environment,
+        mut question: ReviewPrompt,
+        round: &mut ReviewRound,
+    ) -> Result<ReviewAnswer> {
         const TRIES: u32 = 3;
         let reviewer = self.connect(env)?;
         question.data = env.scrub(&question.data);
@@ -132,14 +140,14 @@ impl<'a> Panel<'a> {
         let mut tries = 0;
         loop {
             diagnostics::note(LogLevel::Info, "review", || {
-                format!("asking {} for {}, with {} bytes", self.provider, self.seat, question.data.len())
+                format!("asking {} for {}, with {} bytes", self.provider, self.kind, question.data.len())
             });
             let reply = reviewer.ask(&question)?;
             round.model = round.model.take().or(reply.model.map(|model| redact(&env.scrub(&model))));
             round.input_tokens = add(round.input_tokens, reply.input_tokens);
             round.output_tokens = add(round.output_tokens, reply.output_tokens);
             tries += 1;
-            match reply::read(self.seat, question.subject, &env.scrub(&reply.text)) {
+            match reply::read(self.kind, question.subject, &env.scrub(&reply.text)) {
                 Ok(answer) => return Ok(answer),
                 Err(flaw) if tries == TRIES => {
                     return Err(Error::new(format!("{TRIES} replies in a row were malformed: {flaw}")));

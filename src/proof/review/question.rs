@@ -8,10 +8,10 @@ use crate::base::ids::AcId;
 use crate::base::redact::{redact, redact_prose};
 use crate::base::report::list;
 use crate::model::plan::{self, Plan, Task};
-use crate::model::review::{Finding, Seat, Severity, TaskVerdict};
+use crate::model::review::{FindingSeverity, ReviewFinding, ReviewKind, TaskVerdict};
 
 /// What is under review.
-pub struct Subject<'a> {
+pub struct ReviewSubject<'a> {
     /// A plan, a spec or a UI-SPEC, as its file has it.
     pub document: &'a str,
     /// The same, read.
@@ -22,7 +22,7 @@ pub struct Subject<'a> {
     pub diff: Option<&'a Diff>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> ReviewSubject<'a> {
     pub fn new(document: &'a str, plan: &'a Plan) -> Self {
         Self { document, plan, task: None, evidence: Vec::new(), diff: None }
     }
@@ -33,28 +33,28 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub(super) struct Question<'a> {
-    pub seat: Seat,
-    pub subject: &'a Subject<'a>,
+pub(super) struct ReviewPrompt<'a> {
+    pub kind: ReviewKind,
+    pub subject: &'a ReviewSubject<'a>,
     /// The user's message.
     pub data: String,
     /// The last reply was malformed.
     pub is_repeated: bool,
 }
 
-impl<'a> Question<'a> {
+impl<'a> ReviewPrompt<'a> {
     /// `standing` are the findings of the round before.
-    pub fn new(seat: Seat, subject: &'a Subject<'a>, standing: &[Finding]) -> Self {
+    pub fn new(kind: ReviewKind, subject: &'a ReviewSubject<'a>, earlier_findings: &[ReviewFinding]) -> Self {
         let mut parts = vec![("document", redact_prose(&plan::content(subject.document)))];
         let evidence = subject.evidence.iter().map(|(id, lines)| match &lines[..] {
             [] => format!("{id}: no test is linked\n"),
             _ => lines.iter().map(|line| format!("{id}: {}\n", redact(line))).collect(),
         });
         parts.push(("evidence", evidence.collect()));
-        let standing = standing.iter().map(|each| {
+        let earlier_findings = earlier_findings.iter().map(|each| {
             format!("{}\n", json!({"file": each.file, "severity": each.severity, "message": each.message}))
         });
-        parts.push(("earlier-findings", standing.collect()));
+        parts.push(("earlier-findings", earlier_findings.collect()));
         if let Some(diff) = subject.diff {
             parts
                 .push(("diff", if diff.is_empty() { "(no file changed)".into() } else { diff.text.clone() }));
@@ -70,14 +70,14 @@ impl<'a> Question<'a> {
                 text.trim_end()
             )
         });
-        let request = match (seat, subject.task) {
-            (Seat::Deep, _) => {
+        let request = match (kind, subject.task) {
+            (ReviewKind::Deep, _) => {
                 format!("Give a verdict on {}.", list(subject.evidence.iter().map(|(id, _)| id)))
             }
             (_, Some(task)) => format!("Judge the task {}.", task.id),
             _ => "Give your review.".into(),
         };
-        Self { seat, subject, data: blocks.chain([request]).collect(), is_repeated: false }
+        Self { kind, subject, data: blocks.chain([request]).collect(), is_repeated: false }
     }
 
     pub fn message(&self) -> String {
@@ -87,14 +87,14 @@ impl<'a> Question<'a> {
     }
 
     pub fn system(&self) -> String {
-        let brief = match self.seat {
-            Seat::Deep => include_str!("prompts/deep-verify.md"),
-            Seat::Task => include_str!("prompts/per-task-verify.md"),
-            Seat::Code => include_str!("prompts/code-review.md"),
-            Seat::Plan => include_str!("prompts/plan-review.md"),
-            Seat::Security => include_str!("prompts/security-audit.md"),
-            Seat::Spec => include_str!("prompts/spec-review.md"),
-            Seat::UiSpec => include_str!("prompts/ui-spec-review.md"),
+        let brief = match self.kind {
+            ReviewKind::Deep => include_str!("prompts/deep-verify.md"),
+            ReviewKind::Task => include_str!("prompts/per-task-verify.md"),
+            ReviewKind::Code => include_str!("prompts/code-review.md"),
+            ReviewKind::Plan => include_str!("prompts/plan-review.md"),
+            ReviewKind::Security => include_str!("prompts/security-audit.md"),
+            ReviewKind::Spec => include_str!("prompts/spec-review.md"),
+            ReviewKind::UiSpec => include_str!("prompts/ui-spec-review.md"),
         };
         format!("{brief}\n{}{}\n", include_str!("prompts/common.md"), self.schema())
     }
@@ -110,16 +110,16 @@ impl<'a> Question<'a> {
         let one_of = |values: Value| json!({"type": "string", "enum": values});
         let or_null = |kind| json!({"anyOf": [{"type": kind}, {"type": "null"}]});
         let (text, flag) = (json!({"type": "string"}), json!({"type": "boolean"}));
-        let severities = Severity::ALL.iter().filter(|severity| **severity <= self.seat.threshold());
+        let severities = FindingSeverity::ALL.iter().filter(|severity| **severity <= self.kind.threshold());
         let severity = one_of(json!(severities.collect::<Vec<_>>()));
         // Reasons come before verdicts, since a model writes in this order.
-        object(match self.seat {
-            Seat::Deep => json!({"verdicts": each(json!({"id": text, "reason": text, "pass": flag}))}),
-            Seat::Task => json!({"reason": text, "verdict": one_of(json!(TaskVerdict::ALL))}),
-            Seat::Code | Seat::Security => json!({"findings": each(
+        object(match self.kind {
+            ReviewKind::Deep => json!({"verdicts": each(json!({"id": text, "reason": text, "pass": flag}))}),
+            ReviewKind::Task => json!({"reason": text, "verdict": one_of(json!(TaskVerdict::ALL))}),
+            ReviewKind::Code | ReviewKind::Security => json!({"findings": each(
                 json!({"file": text, "line": or_null("integer"), "message": text, "severity": severity})
             )}),
-            Seat::Plan | Seat::Spec | Seat::UiSpec => json!({
+            ReviewKind::Plan | ReviewKind::Spec | ReviewKind::UiSpec => json!({
                 "findings": each(json!({"message": text, "suggestedEdit": or_null("string"), "severity": severity})),
                 "pass": flag,
             }),

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Subject;
+use super::ReviewSubject;
 use crate::base::ids::AcId;
 use crate::base::redact::redact_prose;
 use crate::base::report::{abridged, one_line};
-use crate::model::review::{Answer, Finding, Judgement, Seat, Severity, TaskVerdict};
+use crate::model::review::{
+    CriterionReview, FindingSeverity, ReviewAnswer, ReviewFinding, ReviewKind, TaskVerdict,
+};
 
 #[derive(Deserialize)]
 struct Verdicts {
@@ -40,7 +42,7 @@ struct Findings {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Found {
-    severity: Severity,
+    severity: FindingSeverity,
     message: String,
     file: Option<String>,
     line: Option<i64>,
@@ -48,26 +50,26 @@ struct Found {
 }
 
 /// The error says what is wrong with the reply.
-pub fn read(seat: Seat, subject: &Subject, text: &str) -> Result<Answer, String> {
-    match seat {
-        Seat::Deep => Ok(on_criteria(subject, &object::<Verdicts>(text)?.verdicts)),
-        Seat::Task => {
+pub fn read(kind: ReviewKind, subject: &ReviewSubject, text: &str) -> Result<ReviewAnswer, String> {
+    match kind {
+        ReviewKind::Deep => Ok(on_criteria(subject, &object::<Verdicts>(text)?.verdicts)),
+        ReviewKind::Task => {
             let OnTask { verdict, reason } = object(text)?;
             let task = Some((verdict, clean(&reason)));
-            Ok(Answer { pass: verdict != TaskVerdict::Refuse, task, ..Answer::default() })
+            Ok(ReviewAnswer { pass: verdict != TaskVerdict::Refuse, task, ..ReviewAnswer::default() })
         }
         _ => {
             let Findings { pass, findings: found } = object(text)?;
-            let pass = match seat {
-                Seat::Code | Seat::Security => true,
+            let pass = match kind {
+                ReviewKind::Code | ReviewKind::Security => true,
                 _ => pass.ok_or("missing field `pass`")?,
             };
             let mut findings: Vec<_> = found.into_iter().map(|found| finding(subject, found)).collect();
             findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
             let mut seen = std::collections::BTreeSet::new();
             findings.retain(|finding| seen.insert(finding.id.clone()));
-            let pass = pass && findings.iter().all(|finding| finding.severity < seat.threshold());
-            Ok(Answer { pass, findings, ..Answer::default() })
+            let pass = pass && findings.iter().all(|finding| finding.severity < kind.threshold());
+            Ok(ReviewAnswer { pass, findings, ..ReviewAnswer::default() })
         }
     }
 }
@@ -85,21 +87,21 @@ fn clean(text: &str) -> String {
     abridged(&redact_prose(text), 2000)
 }
 
-fn on_criteria(subject: &Subject, verdicts: &[OnCriterion]) -> Answer {
+fn on_criteria(subject: &ReviewSubject, verdicts: &[OnCriterion]) -> ReviewAnswer {
     let id_of = |verdict: &OnCriterion| verdict.id.rsplit('/').next()?.trim().parse::<AcId>().ok();
     let judged = subject.evidence.iter().map(|&(id, _)| {
         let worst = verdicts.iter().filter(|each| id_of(each) == Some(id)).min_by_key(|each| each.pass);
         let judgement = match worst {
-            Some(verdict) => Judgement { pass: verdict.pass, reason: clean(&verdict.reason) },
-            None => Judgement { pass: false, reason: "it is missing from the reply".into() },
+            Some(verdict) => CriterionReview { pass: verdict.pass, reason: clean(&verdict.reason) },
+            None => CriterionReview { pass: false, reason: "it is missing from the reply".into() },
         };
         (id.to_string(), judgement)
     });
     let criteria: BTreeMap<_, _> = judged.collect();
-    Answer { pass: criteria.values().all(|judged| judged.pass), criteria, ..Answer::default() }
+    ReviewAnswer { pass: criteria.values().all(|judged| judged.pass), criteria, ..ReviewAnswer::default() }
 }
 
-fn finding(subject: &Subject, found: Found) -> Finding {
+fn finding(subject: &ReviewSubject, found: Found) -> ReviewFinding {
     let changed = subject.diff.map_or(&[][..], |diff| &diff.files);
     let file = found.file.filter(|file| !file.trim().is_empty()).map(|file| {
         let spellings =
@@ -107,9 +109,9 @@ fn finding(subject: &Subject, found: Found) -> Finding {
         let mut known = spellings.filter_map(|path| changed.iter().find(|each| *each == path));
         known.next().cloned().unwrap_or_else(|| clean(&file))
     });
-    Finding {
+    ReviewFinding {
         line: found.line.and_then(|line| usize::try_from(line).ok()).filter(|line| *line > 0),
         suggested_edit: found.suggested_edit.map(|edit| clean(&edit)).filter(|edit| !edit.is_empty()),
-        ..Finding::new(found.severity, file, &abridged(&one_line(&found.message), 2000))
+        ..ReviewFinding::new(found.severity, file, &abridged(&one_line(&found.message), 2000))
     }
 }

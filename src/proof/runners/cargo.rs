@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::crates::{self, Modules};
 use super::tree::{self, Tree};
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line, pattern, without_colour};
+use super::{
+    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, pattern, without_colour,
+};
 use crate::base::error::Result;
 use crate::model::record::Runner;
 
 /// One result under libtest's name for it.
-type Line<'a> = (&'a str, Outcome, Option<&'a str>);
+type Line<'a> = (&'a str, ReportedStatus, Option<&'a str>);
 
 pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let runs = tree::list(&home.join("cargo"))?;
@@ -64,7 +66,7 @@ impl Reader<'_> {
             let filter = args.iter().find(|arg| !arg.is_empty() && !arg.starts_with('-'));
             let mut lines: Vec<_> = log_lines(&log).collect();
             if let Some(name) = filter.filter(|_| is_nextest && lines.is_empty()) {
-                lines.push((name, Outcome::Failed, Some("its process ended before it finished")));
+                lines.push((name, ReportedStatus::Failed, Some("its process ended before it finished")));
             }
             let absence = if filter.is_some() { Absence::Filtered } else { Absence::CompiledOut };
             self.target(runner, Path::new(package), dependencies, &lines, absence)?;
@@ -100,9 +102,14 @@ impl Reader<'_> {
         self.results.loaded.extend(modules.files().map(|file| (file.to_owned(), absence)));
         for &(name, outcome, detail) in lines {
             let (file, path) = modules.place(name);
-            let panic = || (outcome == Outcome::Failed).then(|| panic_message(self.output, name)).flatten();
+            let panic =
+                || (outcome == ReportedStatus::Failed).then(|| panic_message(self.output, name)).flatten();
             let detail = detail.and_then(first_line).or_else(panic);
-            self.results.tests.push(Reported { file, detail, ..Reported::new(runner, path, outcome) });
+            self.results.tests.push(ReportedTest {
+                file,
+                detail,
+                ..ReportedTest::new(runner, path, outcome)
+            });
         }
         Ok(())
     }
@@ -182,11 +189,11 @@ fn named_roots(package: &Path, folder: &str, name: &str, otherwise: Option<&str>
     Ok(named.map(|(_, root)| root).or(otherwise.map(|root| package.join(root))).into_iter().collect())
 }
 
-fn outcome(word: &str) -> Outcome {
+fn outcome(word: &str) -> ReportedStatus {
     match word {
-        "ok" => Outcome::Passed,
-        "ignored" => Outcome::Skipped,
-        _ => Outcome::Failed,
+        "ok" => ReportedStatus::Passed,
+        "ignored" => ReportedStatus::Skipped,
+        _ => ReportedStatus::Failed,
     }
 }
 
@@ -219,7 +226,7 @@ fn printed_lines(section: &str) -> Option<(Vec<Line<'_>>, bool)> {
             ));
         }
     }
-    let passes = lines.iter().filter(|(_, outcome, _)| *outcome == Outcome::Passed).count();
+    let passes = lines.iter().filter(|(_, outcome, _)| *outcome == ReportedStatus::Passed).count();
     (summary[1].parse() == Ok(passes)).then(|| (lines, &summary[2] != "0"))
 }
 

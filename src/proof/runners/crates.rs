@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tree_sitter::{Node, Parser};
 
 use super::tree::{self, Tree};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 
 /// The file of each module that has its own.

@@ -19,7 +19,7 @@ fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (Results, Option
 }
 
 fn names(results: &Results) -> Vec<String> {
-    results.tests.iter().map(super::Reported::full_name).collect()
+    results.tests.iter().map(super::ReportedTest::full_name).collect()
 }
 
 const WORKSPACE: &[(&str, &str)] = &[

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::tree::Tree;
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line};
-use crate::base::error::{Doing, Result};
+use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
+use crate::base::error::{ErrorContext, Result};
 use crate::model::record::Runner;
 
 #[derive(Deserialize)]
@@ -28,7 +28,7 @@ struct Event {
     line: Option<usize>,
     #[serde(default)]
     path: Vec<String>,
-    outcome: Option<Outcome>,
+    outcome: Option<ReportedStatus>,
     detail: Option<String>,
 }
 
@@ -38,12 +38,12 @@ pub fn read(log: &str, tree: &Tree, results: &mut Results) -> Result<()> {
         let event: Event =
             serde_json::from_str(line).doing(|| format!("cannot read the result {}", line.trim()))?;
         let runner = event.runner;
-        let reported = Reported {
+        let reported = ReportedTest {
             file: event.file.map(|file| tree.relative(file)),
             via: event.via.map(|file| tree.relative(file)),
             line: event.line,
             detail: event.detail.as_deref().and_then(first_line),
-            ..Reported::new(runner, event.path, event.outcome.unwrap_or(Outcome::Skipped))
+            ..ReportedTest::new(runner, event.path, event.outcome.unwrap_or(ReportedStatus::Skipped))
         };
         results.saw(runner);
         match event.event {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::tree::{self, Tree};
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, first_line};
+use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
@@ -178,9 +178,9 @@ impl Package {
             let [_, verb, name, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { continue };
             let top = name.split('/').next().unwrap_or(name);
             let outcome = match verb {
-                "PASS:" => Outcome::Passed,
-                "FAIL:" => Outcome::Failed,
-                "SKIP:" => Outcome::Skipped,
+                "PASS:" => ReportedStatus::Passed,
+                "FAIL:" => ReportedStatus::Failed,
+                "SKIP:" => ReportedStatus::Skipped,
                 _ => {
                     if verb == "RUN" {
                         let round = rounds.entry(top).or_default();
@@ -194,13 +194,13 @@ impl Package {
                 }
             };
             let detail =
-                said.remove(name).or_else(|| message(printed)).filter(|_| outcome != Outcome::Passed);
+                said.remove(name).or_else(|| message(printed)).filter(|_| outcome != ReportedStatus::Passed);
             ended.extend(running.remove(name).map(|place| (place, outcome, detail)));
         }
         let unfinished = Some("its process ended before it finished".to_owned());
-        ended.extend(running.into_values().map(|place| (place, Outcome::Failed, unfinished.clone())));
+        ended.extend(running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone())));
         for ((file, path), outcome, detail) in ended {
-            results.tests.push(Reported { file, detail, ..Reported::new(Runner::Go, path, outcome) });
+            results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(Runner::Go, path, outcome) });
         }
     }
 

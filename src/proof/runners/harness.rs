@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::reports::Reports;
 use super::tree::{self, Tree};
 use super::{ReportFiles, Results, cargo, events, go, junit, select, without_colour};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::record::Runner;
 use crate::proof::link::TestCase;
 

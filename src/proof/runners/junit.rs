@@ -4,8 +4,8 @@ use roxmltree::{Document, Node};
 
 use super::classes::Sources;
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, first_line};
-use crate::base::error::{Doing, Error, Result};
+use super::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
 
@@ -51,27 +51,29 @@ pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Re
         // .NET loggers put the class before the method's name.
         let qualified = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
         path.push(qualified.unwrap_or(name).to_owned());
-        results.tests.push(Reported { file, detail, ..Reported::new(runner, path, outcome) });
+        results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(runner, path, outcome) });
     }
     Ok(())
 }
 
-fn verdict(case: Node) -> (Outcome, Option<String>) {
+fn verdict(case: Node) -> (ReportedStatus, Option<String>) {
     let child = |names: &[&str]| case.children().find(|node| names.contains(&node.tag_name().name()));
     let detail =
         |node: Node| node.attribute("message").and_then(first_line).or_else(|| first_line(node.text()?));
     if let Some(failure) = child(&["failure", "error", "flakyFailure", "flakyError"]) {
-        return (Outcome::Failed, detail(failure));
+        return (ReportedStatus::Failed, detail(failure));
     }
     if let Some(skip) = child(&["skipped"]) {
-        return (Outcome::Skipped, detail(skip));
+        return (ReportedStatus::Skipped, detail(skip));
     }
     // Dialects share no list of these words, so only a known one is taken for a pass.
     let mut states = ["status", "result"].into_iter().filter_map(|name| case.attribute(name));
     match states.find(|state| !pattern!("(?i)^(run|completed|ok|pass(ed)?|success(ful)?|)$").is_match(state))
     {
-        Some(state) if pattern!("(?i)fail|error|time.*out|crash").is_match(state) => (Outcome::Failed, None),
-        Some(state) => (Outcome::Skipped, Some(format!("its status is `{state}`"))),
-        None => (Outcome::Passed, None),
+        Some(state) if pattern!("(?i)fail|error|time.*out|crash").is_match(state) => {
+            (ReportedStatus::Failed, None)
+        }
+        Some(state) => (ReportedStatus::Skipped, Some(format!("its status is `{state}`"))),
+        None => (ReportedStatus::Passed, None),
     }
 }

@@ -28,7 +28,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::harness::Harness;
-pub use self::test_outcome::Fate;
+pub use self::test_outcome::TestOutcome;
 use crate::base::choice::choice;
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
@@ -38,27 +38,27 @@ pub type ReportFiles<'a> = &'a [String];
 
 choice! {
     /// A todo and an expected failure count as skipped, whichever way they went.
-    Outcome { Passed = "passed", Failed = "failed", Skipped = "skipped" }
+    ReportedStatus { Passed = "passed", Failed = "failed", Skipped = "skipped" }
 }
 
 /// One result, as a runner gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reported {
+pub struct ReportedTest {
     pub runner: Runner,
     /// The file that defines the test, relative to the harness's folder.
     pub file: Option<String>,
     pub line: Option<usize>,
     /// The suites within that file, then the name.
     pub path: Vec<String>,
-    pub outcome: Outcome,
+    pub outcome: ReportedStatus,
     /// The first line of the failure or of the reason for skipping.
     pub detail: Option<String>,
     /// The test file that was running, when `file` may be only a wrapper that it called.
     via: Option<String>,
 }
 
-impl Reported {
-    fn new(runner: Runner, path: Vec<String>, outcome: Outcome) -> Self {
+impl ReportedTest {
+    fn new(runner: Runner, path: Vec<String>, outcome: ReportedStatus) -> Self {
         Self { runner, file: None, line: None, path, outcome, detail: None, via: None }
     }
 
@@ -95,13 +95,13 @@ enum Reach {
 pub struct Results {
     /// Those that started, even with zero tests. Empty when only the exit code is known.
     pub runners: Vec<Runner>,
-    pub tests: Vec<Reported>,
+    pub tests: Vec<ReportedTest>,
     pub broken: Vec<Broken>,
     /// The output as a person would have seen it.
     pub readable: String,
     /// Suites that failed or were skipped as a whole; an empty path is the whole file.
-    suites: Vec<Reported>,
-    filtered: Vec<Reported>,
+    suites: Vec<ReportedTest>,
+    filtered: Vec<ReportedTest>,
     /// Each file that a runner loaded, with the likely reason for a test that is missing from it.
     loaded: BTreeMap<String, Absence>,
 }

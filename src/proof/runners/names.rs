@@ -1,6 +1,6 @@
 //! Decides whether a reported name could be that of a test in source, by each runner's spelling.
 
-use super::Reported;
+use super::ReportedTest;
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
 use crate::proof::link::{Language, TestCase, Title};
@@ -45,7 +45,7 @@ pub fn encloses(path: &[String], test: &TestCase) -> bool {
         && titles(test).zip(path).all(|(title, name)| spells(pieces(title), name))
 }
 
-pub fn fit(test: &TestCase, result: &Reported) -> Option<Fit> {
+pub fn fit(test: &TestCase, result: &ReportedTest) -> Option<Fit> {
     let path = &result.path[..];
     let depth = test.suites.len() + 1;
     let fits = match result.runner {
@@ -71,7 +71,7 @@ pub fn fit(test: &TestCase, result: &Reported) -> Option<Fit> {
     })
 }
 
-fn fits_script(test: &TestCase, result: &Reported) -> bool {
+fn fits_script(test: &TestCase, result: &ReportedTest) -> bool {
     let same = |title: &Title, name: &String| match title {
         // Vitest trims titles.
         Title::Fixed(text) => text.trim() == name.trim(),
@@ -119,7 +119,7 @@ fn go_spelling(text: &str) -> String {
 }
 
 /// Reports join suites and names in any way, and add arguments after a method's name.
-fn fits_report(test: &TestCase, result: &Reported) -> bool {
+fn fits_report(test: &TestCase, result: &ReportedTest) -> bool {
     let Some((name, classes)) = result.path.split_last() else { return false };
     let method = pattern!(r"^(\w+)(\s*[(\[{]| with data set )").captures(name).and_then(|found| found.get(1));
     let title = pieces(&test.title);

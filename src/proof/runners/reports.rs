@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::tree::{self, Tree};
 use super::{ReportFiles, Results, junit, tap, without_colour};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::model::record::Runner;
 
 #[derive(Debug)]

@@ -49,8 +49,8 @@ pub fn case(file: &str, titles: &str, line: usize) -> TestCase {
 pub fn expect(results: &super::Results, rows: &[(&str, &str, usize, &str)]) {
     let cases: Vec<_> = rows.iter().map(|&(file, titles, line, _)| case(file, titles, line)).collect();
     let check = |(test, row): (&TestCase, &(&str, &str, usize, &str))| {
-        let fate = format!("{:?}", results.of(test, &cases));
-        (!fate.starts_with(row.3)).then(|| format!("{row:?} is {fate}"))
+        let outcome = format!("{:?}", results.of(test, &cases));
+        (!outcome.starts_with(row.3)).then(|| format!("{row:?} is {outcome}"))
     };
     let wrong: Vec<_> = cases.iter().zip(rows).filter_map(check).collect();
     assert!(wrong.is_empty(), "{}\n{}", wrong.join("\n"), results.readable);

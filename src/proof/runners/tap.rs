@@ -1,13 +1,13 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
 use super::tree::Tree;
-use super::{Broken, Outcome, Reach, Reported, Results, first_line};
+use super::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
 
 pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
-    let mut points: Vec<(usize, Reported)> = Vec::new();
+    let mut points: Vec<(usize, ReportedTest)> = Vec::new();
     let mut plans = Vec::new();
     let mut yaml = None;
     let mut bailed = false;
@@ -36,8 +36,8 @@ pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
             // Subtests come before the point that sums them up.
             for (_, child) in points.iter_mut().rev().take_while(|(depth, _)| *depth > indent) {
                 child.path.splice(..0, point.path.clone());
-                if point.outcome == Outcome::Skipped && child.outcome == Outcome::Passed {
-                    child.outcome = Outcome::Skipped;
+                if point.outcome == ReportedStatus::Skipped && child.outcome == ReportedStatus::Passed {
+                    child.outcome = ReportedStatus::Skipped;
                 }
             }
             points.push((indent, point));
@@ -65,21 +65,21 @@ pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-fn point(line: &str) -> Option<Reported> {
+fn point(line: &str) -> Option<ReportedTest> {
     let parts = pattern!(r"^(not )?ok(?:\s+\d+)?(?:\s+-)?(\s.*?)??(?:\s#\s*(?i:(skip|todo))\S*(.*))?$")
         .captures(line)?;
     let outcome = match (parts.get(3), parts.get(1)) {
-        (Some(_), _) => Outcome::Skipped,
-        (None, Some(_)) => Outcome::Failed,
-        (None, None) => Outcome::Passed,
+        (Some(_), _) => ReportedStatus::Skipped,
+        (None, Some(_)) => ReportedStatus::Failed,
+        (None, None) => ReportedStatus::Passed,
     };
     let name = parts.get(2).map_or("", |name| name.as_str().trim());
     let name = pattern!(r"\\([#\\])|\s# time=.*").replace_all(name, "$1").into_owned();
     let detail = parts.get(4).and_then(|reason| first_line(reason.as_str()));
-    Some(Reported { detail, ..Reported::new(Runner::Tap, vec![name], outcome) })
+    Some(ReportedTest { detail, ..ReportedTest::new(Runner::Tap, vec![name], outcome) })
 }
 
-fn diagnose(point: &mut Reported, key: &str, value: &str, tree: &Tree) {
+fn diagnose(point: &mut ReportedTest, key: &str, value: &str, tree: &Tree) {
     match key {
         "message" | "error" if point.detail.is_none() && !value.starts_with(['|', '>']) => {
             point.detail = first_line(value);

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Absence, Broken, Outcome, Reach, Reported, Results, names, tree};
+use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, names, tree};
 use crate::model::record::{Runner, TestResult};
 use crate::proof::link::{Language, TestCase, Title};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum TestOutcome {
     Passed,
     Failed(Option<String>),
     Skipped(Option<String>),
@@ -36,7 +36,7 @@ impl Runner {
     }
 }
 
-impl Reported {
+impl ReportedTest {
     fn is_from(&self, file: &str) -> bool {
         self.file.as_deref() == Some(file) || self.via.as_deref() == Some(file)
     }
@@ -56,7 +56,7 @@ impl Broken {
 /// The results that belong to a test, and the tests that kept others from it.
 #[derive(Default)]
 struct Share<'a> {
-    own: Vec<&'a Reported>,
+    own: Vec<&'a ReportedTest>,
     /// A test with as good a claim to some result.
     rival: Option<&'a TestCase>,
     replaced_by: Option<&'a TestCase>,
@@ -64,59 +64,62 @@ struct Share<'a> {
 
 impl Results {
     /// `siblings` are the tests of the same file; the test itself may be among them.
-    pub fn of(&self, test: &TestCase, siblings: &[TestCase]) -> Fate {
+    pub fn of(&self, test: &TestCase, siblings: &[TestCase]) -> TestOutcome {
         if self.runners.is_empty() {
-            return Fate::Unknown;
+            return TestOutcome::Unknown;
         }
         let share = self.share(test, siblings);
         let with = |outcome| share.own.iter().find(|result| result.outcome == outcome);
         let around = |outcome| {
             let encloses =
-                |suite: &&Reported| suite.is_from(&test.file) && names::encloses(&suite.path, test);
+                |suite: &&ReportedTest| suite.is_from(&test.file) && names::encloses(&suite.path, test);
             let parents = self.tests.iter().filter(|parent| parent.path.len() <= test.suites.len());
             self.suites.iter().chain(parents).filter(encloses).find(|suite| suite.outcome == outcome)
         };
-        if let Some(failed) = with(Outcome::Failed) {
-            let detail = || self.subtests(failed).find(|row| row.outcome == Outcome::Failed)?.detail.clone();
-            return Fate::Failed(failed.detail.clone().or_else(detail));
+        if let Some(failed) = with(ReportedStatus::Failed) {
+            let detail =
+                || self.subtests(failed).find(|row| row.outcome == ReportedStatus::Failed)?.detail.clone();
+            return TestOutcome::Failed(failed.detail.clone().or_else(detail));
         }
         if let Some(rival) = share.rival {
             let line = rival.start_line;
-            return Fate::NotRun(format!(
+            return TestOutcome::NotRun(format!(
                 "cannot be told apart from the test on line {line}: name them differently"
             ));
         }
-        if let Some(passed) = with(Outcome::Passed) {
+        if let Some(passed) = with(ReportedStatus::Passed) {
             // A parent passes even when every one of its subtests skips.
             let rows: Vec<_> = self.subtests(passed).collect();
             if let Some(row) =
-                rows.iter().find(|row| row.runner == Runner::Go && row.outcome == Outcome::Failed)
+                rows.iter().find(|row| row.runner == Runner::Go && row.outcome == ReportedStatus::Failed)
             {
-                return Fate::Failed(row.detail.clone());
+                return TestOutcome::Failed(row.detail.clone());
             }
             return match rows.first() {
-                Some(row) if rows.iter().all(|row| row.outcome == Outcome::Skipped) => {
-                    Fate::Skipped(row.detail.clone())
+                Some(row) if rows.iter().all(|row| row.outcome == ReportedStatus::Skipped) => {
+                    TestOutcome::Skipped(row.detail.clone())
                 }
-                _ => Fate::Passed,
+                _ => TestOutcome::Passed,
             };
         }
         if let Some(rival) = share.replaced_by {
-            return Fate::NotRun(format!(
+            return TestOutcome::NotRun(format!(
                 "was replaced by the test of the same name on line {}",
                 rival.start_line
             ));
         }
-        if let Some(suite) = around(Outcome::Failed).filter(|suite| suite.runner != Runner::Go) {
-            return Fate::Failed(suite.detail.clone());
+        if let Some(suite) = around(ReportedStatus::Failed).filter(|suite| suite.runner != Runner::Go) {
+            return TestOutcome::Failed(suite.detail.clone());
         }
-        if let Some(skipped) = with(Outcome::Skipped).copied().or_else(|| around(Outcome::Skipped)) {
-            return Fate::Skipped(skipped.detail.clone());
+        if let Some(skipped) =
+            with(ReportedStatus::Skipped).copied().or_else(|| around(ReportedStatus::Skipped))
+        {
+            return TestOutcome::Skipped(skipped.detail.clone());
         }
         let file_ran = self.tests.iter().any(|result| result.is_from(&test.file));
         match self.broken.iter().find(|broken| broken.reaches(test)) {
-            Some(broken) if !file_ran => Fate::Broken(broken.detail.clone()),
-            _ => Fate::NotRun(self.why_not_run(test, file_ran, around(Outcome::Failed))),
+            Some(broken) if !file_ran => TestOutcome::Broken(broken.detail.clone()),
+            _ => TestOutcome::NotRun(self.why_not_run(test, file_ran, around(ReportedStatus::Failed))),
         }
     }
 
@@ -125,19 +128,19 @@ impl Results {
     }
 
     /// Whether a result is this test's own, or one of its subtests'.
-    pub fn accounts_for(&self, test: &TestCase, siblings: &[TestCase], result: &Reported) -> bool {
+    pub fn accounts_for(&self, test: &TestCase, siblings: &[TestCase], result: &ReportedTest) -> bool {
         let own = self.share(test, siblings).own;
         own.iter().any(|own| *own == result || self.subtests(own).any(|row| row == result))
     }
 
     /// The results that a table gives: a test's subtests, or else its own.
-    pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a Reported> {
+    pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a ReportedTest> {
         let own = self.share(test, siblings).own;
         let subtests: Vec<_> = own.iter().flat_map(|own| self.subtests(own)).collect();
         if subtests.is_empty() { own } else { subtests }
     }
 
-    fn subtests<'a>(&'a self, parent: &'a Reported) -> impl Iterator<Item = &'a Reported> {
+    fn subtests<'a>(&'a self, parent: &'a ReportedTest) -> impl Iterator<Item = &'a ReportedTest> {
         self.tests.iter().filter(move |result| {
             (result.runner, &result.file) == (parent.runner, &parent.file)
                 && result.path.len() > parent.path.len()
@@ -156,7 +159,7 @@ impl Results {
             && self.runners.iter().any(|runner| !runner.is_report() && runner.runs(test));
         let is_covered =
             self.tests.iter().any(|result| !result.runner.is_report() && result.is_from(&test.file));
-        let is_candidate = |result: &&Reported| {
+        let is_candidate = |result: &&ReportedTest| {
             let could_be = match (result.runner.is_report(), &result.file) {
                 (true, None) => !is_heard,
                 (true, Some(_)) if is_covered => false,
@@ -199,7 +202,7 @@ impl Results {
         share
     }
 
-    fn why_not_run(&self, test: &TestCase, file_ran: bool, failed_parent: Option<&Reported>) -> String {
+    fn why_not_run(&self, test: &TestCase, file_ran: bool, failed_parent: Option<&ReportedTest>) -> String {
         let file = &test.file;
         if let Some(parent) = failed_parent {
             return format!("did not run: {} failed first", parent.full_name());
@@ -248,7 +251,7 @@ impl Results {
 }
 
 /// The tests with the best claim to a result: by its line where it has one, then by its name.
-fn owners<'a>(cases: &[&'a TestCase], result: &Reported) -> Vec<&'a TestCase> {
+fn owners<'a>(cases: &[&'a TestCase], result: &ReportedTest) -> Vec<&'a TestCase> {
     let line =
         result.line.filter(|_| cases.first().is_some_and(|case| result.file.as_ref() == Some(&case.file)));
     let holds = |case: &TestCase| line.is_some_and(|line| (case.start_line..=case.end_line).contains(&line));
@@ -262,14 +265,14 @@ fn owners<'a>(cases: &[&'a TestCase], result: &Reported) -> Vec<&'a TestCase> {
     claims.into_iter().filter(|(claim, _)| Some(*claim) == best).map(|(_, case)| case).collect()
 }
 
-impl From<&Fate> for TestResult {
-    fn from(fate: &Fate) -> Self {
-        match fate {
-            Fate::Passed => Self::Passed,
-            Fate::Failed(_) => Self::Failed,
-            Fate::Skipped(_) => Self::Skipped,
-            Fate::Broken(_) | Fate::NotRun(_) => Self::NotRun,
-            Fate::Unknown => Self::Unknown,
+impl From<&TestOutcome> for TestResult {
+    fn from(outcome: &TestOutcome) -> Self {
+        match outcome {
+            TestOutcome::Passed => Self::Passed,
+            TestOutcome::Failed(_) => Self::Failed,
+            TestOutcome::Skipped(_) => Self::Skipped,
+            TestOutcome::Broken(_) | TestOutcome::NotRun(_) => Self::NotRun,
+            TestOutcome::Unknown => Self::Unknown,
         }
     }
 }

@@ -121,7 +121,7 @@ fn nodes_junit_keeps_its_nesting() {
 
 #[test]
 fn only_a_known_status_is_a_pass() {
-    for (attributes, fate) in [
+    for (attributes, outcome) in [
         (r#"status="run" result="completed""#, "Passed"),
         (r#"status="PASSED""#, "Passed"),
         (r#"status="run" result="skipped""#, "Skipped"),
@@ -129,7 +129,7 @@ fn only_a_known_status_is_a_pass() {
         (r#"status="Error""#, "Failed"),
     ] {
         let report = format!(r#"<testsuite><testcase name="adds" {attributes}/></testsuite>"#);
-        expect(&from_report(&[], &report).unwrap(), &[("cart.c", "adds", 1, fate)]);
+        expect(&from_report(&[], &report).unwrap(), &[("cart.c", "adds", 1, outcome)]);
     }
 }
 

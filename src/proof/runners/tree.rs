@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 
 #[derive(Debug)]
 pub struct Tree {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Oid, Repo, git_in};
 use crate::base::error::Result;
-use crate::base::process::Reply;
+use crate::base::process::ProgramReply;
 use crate::base::time::Time;
 use crate::base::{files, worker};
 
@@ -43,7 +43,7 @@ impl Repo {
     }
 
     /// Git refuses one that is dirty or locked.
-    pub fn remove_worktree(&self, dir: &Path) -> Result<Reply<()>> {
+    pub fn remove_worktree(&self, dir: &Path) -> Result<ProgramReply<()>> {
         Ok(git_in(&self.root, ["worktree", "remove", "--"]).args([dir]).reply()?.map(drop))
     }
 
@@ -57,7 +57,7 @@ impl Repo {
     }
 
     /// Git refuses one that is checked out.
-    pub fn delete_branch(&self, name: &str) -> Result<Reply<()>> {
+    pub fn delete_branch(&self, name: &str) -> Result<ProgramReply<()>> {
         Ok(git_in(&self.root, ["branch", "--quiet", "-D", "--", name]).reply()?.map(drop))
     }
 

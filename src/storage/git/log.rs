@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::{Oid, Repo};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::time::Time;
 
 /// What a rebase keeps of a commit, and its id.
 #[derive(Clone, Debug, Serialize)]
-pub struct Authored {
+pub struct CommitInfo {
     pub id: Oid,
     pub author: String,
     #[serde(skip)]
@@ -60,7 +60,7 @@ impl Repo {
     }
 
     /// The commits that `tip` has and `since` lacks, newest first.
-    pub fn authored(&self, since: Option<Oid>, tip: Oid, flags: &[String]) -> Result<Vec<Authored>> {
+    pub fn authored(&self, since: Option<Oid>, tip: Oid, flags: &[String]) -> Result<Vec<CommitInfo>> {
         let listed = self
             .git(["rev-list", "--topo-order", "--no-commit-header", "--format=%H%x00%aN%x00%aE%x00%at%x00%s"])
             .args(flags)
@@ -73,12 +73,12 @@ impl Repo {
             };
             let at = Time::at_second(second.parse().doing(|| format!("the commit {id} has no time"))?)?;
             let email = email.to_lowercase();
-            Ok(Authored { id: id.parse()?, author: author.into(), email, at, subject: subject.into() })
+            Ok(CommitInfo { id: id.parse()?, author: author.into(), email, at, subject: subject.into() })
         };
         listed.split('\n').filter(|row| !row.is_empty()).map(read).collect()
     }
 
-    pub fn describe(&self, commit: Oid) -> Result<Authored> {
+    pub fn describe(&self, commit: Oid) -> Result<CommitInfo> {
         let found = self.authored(None, commit, &["--max-count=1".into()])?.pop();
         found.ok_or_else(|| Error::new(format!("this clone lacks the commit {commit}")))
     }
@@ -125,7 +125,7 @@ fn run_of_lines(row: &str) -> Option<(Oid, usize, usize, usize)> {
     Some((commit.parse().ok()?, then.parse().ok()?, now.parse().ok()?, length.parse().ok()?))
 }
 
-impl std::fmt::Display for Authored {
+impl std::fmt::Display for CommitInfo {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} {} ({}, {})", self.id.short(), self.subject, self.author, self.at.date())
     }

@@ -22,15 +22,15 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use health::version;
-pub use log::{Authored, Churn};
-pub use objects::{Change, Edit, Entry, Objects};
+pub use log::{Churn, CommitInfo};
+pub use objects::{FileChange, Objects, TreeEdit, TreeEntry};
 pub use scratch::Scratch;
-pub use status::Standing;
+pub use status::BranchStatus;
 pub use writer::{Identity, Writer};
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::serde_as_text;
-use crate::base::process::Call;
+use crate::base::process::TrustedCommand;
 
 /// An object's full id, SHA-1 or SHA-256.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,14 +101,14 @@ impl Repo {
         )
     }
 
-    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
         git_in(&self.root, args).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
     }
 }
 
 /// Git in a folder, with replacement refs off and pathspecs read in the default way.
-pub fn git_in(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
-    Call::new("git", dir)
+pub fn git_in(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
+    TrustedCommand::new("git", dir)
         .without(&[
             "GIT_LITERAL_PATHSPECS",
             "GIT_GLOB_PATHSPECS",

@@ -6,7 +6,7 @@ use gix::objs::tree::{EntryKind, EntryMode};
 use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind, TreeRefIter};
 
 use super::{Oid, Repo, Writer};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::time::Time;
 
 /// A view of an object database: the repository's own, or a scratch one laid over it.
@@ -23,12 +23,12 @@ pub struct Commit {
 
 /// A name in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct TreeEntry {
     pub id: Oid,
     pub(super) mode: EntryMode,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn file(id: Oid) -> Self {
         Self { id, mode: EntryKind::Blob.into() }
     }
@@ -54,14 +54,14 @@ impl Entry {
 
 /// A path that differs between two trees. Folders are not listed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct FileChange {
     pub path: String,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
 }
 
 /// A path to set, or with `None` to remove.
-pub type Edit = (String, Option<Entry>);
+pub type TreeEdit = (String, Option<TreeEntry>);
 
 /// gix misses an object that `git gc` moves into a pack while it looks. A further look finds it there.
 impl Find for Objects<'_> {
@@ -150,18 +150,18 @@ impl<'a> Objects<'a> {
         Ok(commit.tree)
     }
 
-    pub fn entries(self, tree: Oid) -> Result<BTreeMap<String, Entry>> {
+    pub fn entries(self, tree: Oid) -> Result<BTreeMap<String, TreeEntry>> {
         let data = self.require(tree, Kind::Tree)?;
         TreeRefIter::from_bytes(&data, tree.0.kind())
             .map(|entry| {
-                entry.map(|e| (e.filename.to_string(), Entry { id: Oid(e.oid.to_owned()), mode: e.mode }))
+                entry.map(|e| (e.filename.to_string(), TreeEntry { id: Oid(e.oid.to_owned()), mode: e.mode }))
             })
             .collect::<Result<_, _>>()
             .doing(|| format!("could not parse the tree {tree}"))
     }
 
-    pub fn lookup(self, tree: Oid, path: &str) -> Result<Option<Entry>> {
-        let mut at = Entry::tree(tree);
+    pub fn lookup(self, tree: Oid, path: &str) -> Result<Option<TreeEntry>> {
+        let mut at = TreeEntry::tree(tree);
         for segment in path.split('/').filter(|segment| !segment.is_empty()) {
             if !at.mode.is_tree() {
                 return Ok(None);
@@ -170,7 +170,7 @@ impl<'a> Objects<'a> {
             let mut entries = TreeRefIter::from_bytes(&data, tree.0.kind());
             let found = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == segment));
             match found.transpose().doing(|| format!("could not parse the tree {}", at.id))? {
-                Some(entry) => at = Entry { id: Oid(entry.oid.to_owned()), mode: entry.mode },
+                Some(entry) => at = TreeEntry { id: Oid(entry.oid.to_owned()), mode: entry.mode },
                 None => return Ok(None),
             }
         }
@@ -213,7 +213,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Sorted by path. Its cost follows the size of the change, not of the trees.
-    pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+    pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         let mut changes = Vec::new();
         let mut pending = vec![(String::new(), old, new)];
         while let Some((dir, old, new)) = pending.pop() {
@@ -225,13 +225,13 @@ impl<'a> Objects<'a> {
                 let pair = sides.each_ref().map(|side| side.get(name).copied());
                 let [old, new] = pair.map(|entry| entry.filter(|entry| !entry.mode.is_tree()));
                 if old != new {
-                    changes.push(Change { path: format!("{dir}{name}"), old, new });
+                    changes.push(FileChange { path: format!("{dir}{name}"), old, new });
                 }
                 let [old, new] = pair.map(|entry| entry.filter(|entry| entry.mode.is_tree()));
                 if old == new {
                     continue;
                 }
-                let or_empty = |entry: Option<Entry>| entry.map_or(self.empty_tree(), |entry| entry.id);
+                let or_empty = |entry: Option<TreeEntry>| entry.map_or(self.empty_tree(), |entry| entry.id);
                 pending.push((format!("{dir}{name}/"), or_empty(old), or_empty(new)));
             }
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Repo;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 
 /// The extensions whose meaning is known here. Git refuses any that it does not know, and so do we.
 const EXTENSIONS: &[&str] = &[

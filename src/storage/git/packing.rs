@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Oid, Repo};
 use crate::base::diagnostics::LogLevel;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::{diagnostics, fault};
 

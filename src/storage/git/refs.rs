@@ -3,10 +3,10 @@
 use gix::refs::Target;
 
 use super::{Oid, Repo};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::fault;
 use crate::base::files::Lock;
-use crate::base::process::Call;
+use crate::base::process::TrustedCommand;
 
 /// Only a writer outside our lock, such as a fetch or `git pack-refs`, can make an attempt lose.
 const ATTEMPTS: usize = 16;
@@ -119,7 +119,7 @@ impl Repo {
         self.update_ref().args(["-d", name, &old.to_string()]).bytes().map(drop)
     }
 
-    fn update_ref(&self) -> Call {
+    fn update_ref(&self) -> TrustedCommand {
         self.git(["-c", "core.fsync=reference", "-c", "core.filesRefLockTimeout=3000"]).args([
             "-c",
             "reftable.lockTimeout=3000",

@@ -10,9 +10,9 @@ use tempfile::TempDir;
 
 use super::worktree::{regular_files, sorted_within};
 use super::{Objects, Oid, Repo, git_in};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
-use crate::base::process::{self, Call, Reply};
+use crate::base::process::{self, ProgramReply, TrustedCommand};
 
 pub struct Scratch<'a> {
     repo: &'a Repo,
@@ -87,7 +87,7 @@ impl Scratch<'_> {
 
     /// Makes the changes from `old` to `new` in the working tree: all of them, or none if one of
     /// their files has changed meanwhile.
-    pub fn bring(&self, old: Oid, new: Oid) -> Result<Reply<()>> {
+    pub fn bring(&self, old: Oid, new: Oid) -> Result<ProgramReply<()>> {
         self.capture()?;
         let merge = self.git(["read-tree", "--no-recurse-submodules", "-m", "-u"]);
         Ok(merge.args([old.to_string(), new.to_string()]).reply()?.map(drop))
@@ -129,7 +129,7 @@ impl Scratch<'_> {
         .map(drop)
     }
 
-    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
+    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
         const SETTINGS: [&str; 5] = [
             "core.splitIndex=false",
             "core.safecrlf=false",

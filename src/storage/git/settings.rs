@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{Oid, Repo};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 
 /// Opens the section that [`Repo::include_last`] adds.
 const SECTION: &str = "[include] # git cadence";

@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::{Oid, Repo};
 use crate::base::error::Result;
-use crate::base::process::Reply;
+use crate::base::process::ProgramReply;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Standing {
+pub struct BranchStatus {
     pub branch: Option<String>,
     pub head: Option<Oid>,
     pub dirty: bool,
@@ -24,7 +24,7 @@ pub struct Standing {
 }
 
 impl Repo {
-    pub fn standing(&self, other: &str) -> Result<Standing> {
+    pub fn branch_status(&self, other: &str) -> Result<BranchStatus> {
         let (head, theirs) = (self.read_ref("HEAD")?, self.resolve(other)?);
         let beyond = |ends: Option<(Oid, Oid)>| {
             ends.map(|(tip, known)| self.commits_beyond(tip, &[known]).map(|commits| commits.len()))
@@ -33,7 +33,7 @@ impl Repo {
         let log = head.map(|head| {
             self.git(["log", "-5", "--no-show-signature", "--format=%h %s", &head.to_string(), "--"]).text()
         });
-        Ok(Standing {
+        Ok(BranchStatus {
             branch: self.branch()?,
             head,
             dirty: self.is_dirty()?,
@@ -58,7 +58,7 @@ impl Repo {
     }
 
     /// A plain fetch that asks for no password, and gives up in time.
-    pub fn refresh(&self, remote: &str) -> Result<Reply<()>> {
+    pub fn refresh(&self, remote: &str) -> Result<ProgramReply<()>> {
         let fetch = self.git([
             "fetch",
             "--quiet",
@@ -77,7 +77,7 @@ impl Repo {
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for BranchStatus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let state = if self.dirty { "with uncommitted changes" } else { "clean" };
         write!(f, "{}, {state}", self.branch.as_deref().unwrap_or("a detached HEAD"))?;

@@ -8,7 +8,7 @@ use gix::dir::walk::EmissionMode;
 use gix::index::entry::Mode;
 
 use super::Repo;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 
 impl Repo {
     /// The regular files under `prefix` that are tracked or not ignored, sorted and relative to it.

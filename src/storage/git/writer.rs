@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use gix::objs::{Kind, Write};
 
-use super::{Edit, Entry, Objects, Oid};
-use crate::base::error::{Doing, Result};
+use super::{Objects, Oid, TreeEdit, TreeEntry};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::time::Time;
 use crate::base::{fault, limits};
 
@@ -54,14 +54,14 @@ impl<'a> Writer<'a> {
         self.write(object.kind(), &data)
     }
 
-    pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<Edit> {
+    pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<TreeEdit> {
         let path = path.into();
         limits::STORED_FILE.check(content.as_ref().len() as u64, &path)?;
-        Ok((path, Some(Entry::file(self.write(Kind::Blob, content.as_ref())?))))
+        Ok((path, Some(TreeEntry::file(self.write(Kind::Blob, content.as_ref())?))))
     }
 
     /// `base` with the edits made. Every other path stays as it is.
-    pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = Edit>) -> Result<Oid> {
+    pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = TreeEdit>) -> Result<Oid> {
         let failed = || "could not edit a git tree";
         let objects = self.objects;
         let data = objects.require(base, Kind::Tree)?;

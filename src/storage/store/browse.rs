@@ -1,10 +1,10 @@
 //! Plain reads of the store, for the parts that give its files their meaning.
 
-use super::View;
+use super::StoreView;
 use crate::base::error::Result;
 use crate::storage::git::{Objects, Oid};
 
-impl<'a> View<'a> {
+impl<'a> StoreView<'a> {
     pub fn objects(self) -> Objects<'a> {
         self.objects
     }

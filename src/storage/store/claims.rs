@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Store, Update, View};
+use super::{Store, StoreUpdate, StoreView};
 use crate::base::actor::Actor;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::ids::Slice;
@@ -55,7 +55,7 @@ impl Claim {
 }
 
 /// The claims in this clone's store and in the fetched ones.
-pub struct Claims<'a>(Vec<View<'a>>);
+pub struct Claims<'a>(Vec<StoreView<'a>>);
 
 impl Store<'_> {
     pub fn claims(&self) -> Result<Claims<'_>> {
@@ -66,11 +66,11 @@ impl Store<'_> {
         let mut writer = self.repo.objects().writer();
         let edits = claims.iter().map(|claim| writer.file(&claim.path, files::json(claim)?));
         let edits = edits.collect::<Result<_>>()?;
-        self.commit(writer, &Update { subject, actor, operation: None, edits, adopts: Vec::new() })
+        self.commit(writer, &StoreUpdate { subject, actor, operation: None, edits, adopts: Vec::new() })
     }
 }
 
-impl View<'_> {
+impl StoreView<'_> {
     /// The slices with a phase number that have a record.
     pub fn recorded_slices(self, number: u32) -> Result<Vec<Slice>> {
         let mut slices = Vec::new();
@@ -119,7 +119,7 @@ impl Claims<'_> {
 
     fn read(&self, number: u32) -> Result<Vec<Result<Claim>>> {
         let (dir, mut claims) = (format!("{DIR}/{number}"), Vec::new());
-        for View { objects, tree, .. } in &self.0 {
+        for StoreView { objects, tree, .. } in &self.0 {
             for (name, entry) in objects.entries(objects.folder(*tree, &dir)?)? {
                 if entry.is_file() && name.ends_with(".json") {
                     claims.push(Claim::parse(&objects.text(entry.id)?, number, format!("{dir}/{name}")));

@@ -6,27 +6,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::records::record_commit;
-use super::scrub::{Print, Prints};
-use super::{Conflict, Format, Place, REF, Store};
+use super::scrub::{SecretDigest, SecretDigests};
+use super::{Format, MergeConflict, REF, Store, StorePath};
 use crate::base::actor::Actor;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::pattern::pattern;
 use crate::base::time::Time;
-use crate::storage::git::{Change, Edit, Entry, Objects, Oid, Writer};
+use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, TreeEntry, Writer};
 
 const DIR: &str = "purges";
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Manifest {
-    pub prints: BTreeSet<Print>,
+pub struct PurgeManifest {
+    pub prints: BTreeSet<SecretDigest>,
     /// As text, so that they keep nothing alive.
     pub commits: BTreeSet<Oid>,
 }
 
 /// A record that held a secret, and the one that stands in its place.
 #[derive(Clone, Debug, Serialize)]
-pub struct Replaced {
+pub struct ReplacedRecord {
     /// Its folder in the store, without the id.
     pub folder: String,
     pub old: Oid,
@@ -35,7 +35,7 @@ pub struct Replaced {
 
 pub struct Scrubbed {
     pub tree: Oid,
-    pub records: Vec<Replaced>,
+    pub records: Vec<ReplacedRecord>,
     /// The other files that changed.
     pub files: Vec<String>,
 }
@@ -54,12 +54,12 @@ pub struct Rewrite<'a> {
 
 impl Store<'_> {
     /// What all the purges in a whole store tree left behind.
-    pub fn purges(&self, objects: Objects, root: Oid) -> Result<Manifest> {
-        let mut all = Manifest::default();
+    pub fn purges(&self, objects: Objects, root: Oid) -> Result<PurgeManifest> {
+        let mut all = PurgeManifest::default();
         for (name, entry) in
             objects.entries(objects.folder(root, DIR)?)?.into_iter().filter(|(_, entry)| entry.is_file())
         {
-            let each: Manifest = serde_json::from_slice(&objects.blob(entry.id)?)
+            let each: PurgeManifest = serde_json::from_slice(&objects.blob(entry.id)?)
                 .doing(|| format!("{DIR}/{name} in the store is damaged"))?;
             all.prints.extend(each.prints);
             all.commits.extend(each.commits);
@@ -84,10 +84,16 @@ impl Store<'_> {
 
 impl Rewrite<'_> {
     /// What `tree` shares with `clean` is not read.
-    pub fn scrub(&self, writer: &mut Writer, prints: &Prints, tree: Oid, clean: Oid) -> Result<Scrubbed> {
+    pub fn scrub(
+        &self,
+        writer: &mut Writer,
+        prints: &SecretDigests,
+        tree: Oid,
+        clean: Oid,
+    ) -> Result<Scrubbed> {
         let (objects, mut edits, mut files) = (self.objects, Vec::new(), Vec::new());
-        let mut by_record: BTreeMap<(String, Oid), Vec<Edit>> = BTreeMap::new();
-        for Change { path, new, .. } in objects.diff(clean, tree)? {
+        let mut by_record: BTreeMap<(String, Oid), Vec<TreeEdit>> = BTreeMap::new();
+        for FileChange { path, new, .. } in objects.diff(clean, tree)? {
             let Some(entry) = new.filter(|_| path != Format::PATH && !path.starts_with(&format!("{DIR}/")))
             else {
                 continue;
@@ -116,8 +122,8 @@ impl Rewrite<'_> {
                 ))
                 .hint("it is a word of the store's own format; give more of the text around the secret"));
             }
-            match Place::of(&path) {
-                Place::Record(id) if let Some((folder, name)) = path.split_once(&format!("/{id}/")) => {
+            match StorePath::of(&path) {
+                StorePath::Record(id) if let Some((folder, name)) = path.split_once(&format!("/{id}/")) => {
                     if name == "SUMMARY.json" {
                         after = (self.rehash)(&before, after)?;
                     }
@@ -135,23 +141,23 @@ impl Rewrite<'_> {
             let new = record_commit(writer, own, self.store.repo.commit_time(old)?)?;
             edits.extend([
                 (format!("{folder}/{old}"), None),
-                (format!("{folder}/{new}"), Some(Entry::tree(own))),
+                (format!("{folder}/{new}"), Some(TreeEntry::tree(own))),
             ]);
             edits.push(writer.file(format!("{DIR}/records/{old}"), format!("{new}\n"))?);
-            records.push(Replaced { folder, old, new });
+            records.push(ReplacedRecord { folder, old, new });
         }
         let tree = writer.tree(tree, edits)?;
         Ok(Scrubbed { tree: self.follow(writer, tree, &records)?, records, files })
     }
 
     /// A recommendation names the record that settled it.
-    fn follow(&self, writer: &mut Writer, tree: Oid, records: &[Replaced]) -> Result<Oid> {
+    fn follow(&self, writer: &mut Writer, tree: Oid, records: &[ReplacedRecord]) -> Result<Oid> {
         let mut edits = Vec::new();
         let all = if records.is_empty() { Vec::new() } else { self.objects.files_under(tree, "")? };
         for (path, blob) in all
             .iter()
             .map(|(path, blob)| (&path[1..], blob))
-            .filter(|(path, _)| matches!(Place::of(path), Place::Entry { .. }))
+            .filter(|(path, _)| matches!(StorePath::of(path), StorePath::Entry { .. }))
         {
             let before = self.objects.text(*blob)?;
             let after = records.iter().fold(before.clone(), |text, each| {
@@ -169,10 +175,10 @@ impl Rewrite<'_> {
         writer: &mut Writer,
         older: Oid,
         newer: Oid,
-    ) -> Result<Option<(Scrubbed, Vec<Conflict>)>> {
+    ) -> Result<Option<(Scrubbed, Vec<MergeConflict>)>> {
         let (store, objects) = (self.store, self.objects);
         let target = objects.tree_of(Some(newer))?;
-        let Manifest { prints, commits } = store.purges(objects, target)?;
+        let PurgeManifest { prints, commits } = store.purges(objects, target)?;
         if commits.is_empty() {
             return Err(Error::new("the stores are of different epochs, and the later one does not say what was purged, so they are not merged")
                 .hint(format!("to take the remote's, set this one aside with `git update-ref refs/cadence-old/store {REF} && git update-ref -d {REF}`, and sync again")));
@@ -190,7 +196,7 @@ impl Rewrite<'_> {
                     .filter(|id| commits.contains(id)),
             );
         }
-        let (prints, base) = (Prints(prints), store.joined(objects, writer, shared)?);
+        let (prints, base) = (SecretDigests(prints), store.joined(objects, writer, shared)?);
         let base = self.scrub(writer, &prints, base, target)?;
         let mut own = self.scrub(writer, &prints, objects.tree_of(Some(older))?, target)?;
         let (tree, conflicts) =
@@ -213,11 +219,12 @@ impl Rewrite<'_> {
             .diff(self.objects.tree_of(Some(parent))?, tree)?
             .into_iter()
             .filter(|change| change.new.is_some());
-        let records: BTreeSet<_> = added
-            .filter_map(
-                |change| if let Place::Record(id) = Place::of(&change.path) { Some(id) } else { None },
-            )
-            .collect();
+        let records: BTreeSet<_> =
+            added
+                .filter_map(|change| {
+                    if let StorePath::Record(id) = StorePath::of(&change.path) { Some(id) } else { None }
+                })
+                .collect();
         let parents: Vec<_> = std::iter::once(parent).chain(records).collect();
         writer.commit(
             tree,
@@ -234,7 +241,7 @@ impl Rewrite<'_> {
         writer: &mut Writer,
         tree: Oid,
         epoch: u32,
-        manifest: &Manifest,
+        manifest: &PurgeManifest,
         actor: &Actor,
     ) -> Result<Oid> {
         let format = writer.file(Format::PATH, files::json(&Format { epoch, ..Format::CURRENT })?)?;

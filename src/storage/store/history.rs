@@ -10,7 +10,7 @@ use crate::base::time::Time;
 use crate::storage::git::Oid;
 
 #[derive(Serialize)]
-pub struct Write {
+pub struct StoreWrite {
     pub commit: Oid,
     pub at: Time,
     /// Git's author.
@@ -24,7 +24,7 @@ pub struct Write {
 
 impl Store<'_> {
     /// Each write after those that it builds on. A merge is listed only if it made a version of its own.
-    pub fn history(&self, path: &str) -> Result<Vec<Write>> {
+    pub fn history(&self, path: &str) -> Result<Vec<StoreWrite>> {
         let (objects, path) = (self.repo.objects(), self.whole_path(path));
         let version = |commit| Ok(objects.lookup(objects.tree_of(Some(commit))?, &path)?.map(|file| file.id));
         let Some(tip) = self.tip()? else { return Ok(Vec::new()) };
@@ -52,10 +52,10 @@ impl Store<'_> {
         Ok(writes)
     }
 
-    fn describe(&self, commit: Oid, versions: [Option<Oid>; 2]) -> Result<Write> {
+    fn describe(&self, commit: Oid, versions: [Option<Oid>; 2]) -> Result<StoreWrite> {
         let (author, at, message) = self.repo.objects().authorship(commit)?;
         let actor = message.lines().rev().find_map(|line| line.strip_prefix("Actor: ")).map(str::to_owned);
-        Ok(Write {
+        Ok(StoreWrite {
             commit,
             at,
             author,

@@ -4,7 +4,7 @@ use super::Format;
 use crate::storage::git::Oid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place<'a> {
+pub enum StorePath<'a> {
     Format,
     /// A record's folder, or a file in it.
     Record(Oid),
@@ -17,7 +17,7 @@ pub enum Place<'a> {
     Other,
 }
 
-impl<'a> Place<'a> {
+impl<'a> StorePath<'a> {
     pub fn of(path: &'a str) -> Self {
         let keyed = path.strip_prefix("projects/").and_then(|rest| rest.split_once('/'));
         let within = keyed.map_or(path, |(_, within)| within);

@@ -17,17 +17,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use attachment::Attachment;
-pub use layout::Place;
-pub use merge::{Conflict, Merged};
+pub use layout::StorePath;
+pub use merge::{MergeConflict, Merged};
 pub use records::{FETCH, NewRecord, StoredRecord};
 pub use remote::Remote;
 use serde::{Deserialize, Serialize};
 
 use crate::base::actor::Actor;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files::{self, Lock};
 use crate::base::time::Time;
-use crate::storage::git::{Edit, Objects, Oid, Repo, Writer};
+use crate::storage::git::{Objects, Oid, Repo, TreeEdit, Writer};
 
 pub const REF: &str = "refs/cadence/store";
 pub const REMOTES: &str = "refs/cadence-remotes/";
@@ -56,7 +56,7 @@ pub struct Store<'a> {
 
 /// The store at one commit.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct StoreView<'a> {
     objects: Objects<'a>,
     /// This project's folder in it.
     tree: Oid,
@@ -64,13 +64,13 @@ pub struct View<'a> {
 
 /// What one command adds to the store, all in one commit.
 #[derive(Clone)]
-pub struct Update<'a> {
+pub struct StoreUpdate<'a> {
     pub subject: String,
     pub actor: &'a Actor,
     /// Lets a command that was killed after this commit be recognised and finished.
     pub operation: Option<&'a str>,
     /// Paths within this project's part.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<TreeEdit>,
     /// Commits to keep alive, as further parents.
     pub adopts: Vec<Oid>,
 }
@@ -78,7 +78,7 @@ pub struct Update<'a> {
 /// Contents by path. `None` removes a file.
 pub type Staged = BTreeMap<String, Option<String>>;
 
-fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<Edit>> {
+fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<TreeEdit>> {
     let write = |(path, text): (String, Option<String>)| match text {
         Some(text) => writer.file(path, text),
         None => Ok((path, None)),
@@ -122,22 +122,22 @@ impl<'a> Store<'a> {
         self.repo.shared_path(&format!("asked/{remote}"))
     }
 
-    pub fn view_of(&self, remote: &Remote) -> Result<View<'a>> {
+    pub fn view_of(&self, remote: &Remote) -> Result<StoreView<'a>> {
         self.view_at(&remote.tracking_ref(), self.last_seen(remote)?)
     }
 
     /// This project's part of a whole store tree.
-    pub fn view_in<'o>(&self, objects: Objects<'o>, root: Oid) -> Result<View<'o>> {
-        Ok(View { objects, tree: objects.folder(root, &self.prefix)? })
+    pub fn view_in<'o>(&self, objects: Objects<'o>, root: Oid) -> Result<StoreView<'o>> {
+        Ok(StoreView { objects, tree: objects.folder(root, &self.prefix)? })
     }
 
     /// This clone's own store, which is empty until its first write.
-    pub fn view(&self) -> Result<View<'a>> {
+    pub fn view(&self) -> Result<StoreView<'a>> {
         self.view_at(REF, self.tip()?)
     }
 
     /// This clone's store, then each remote's as it was last fetched.
-    pub fn views(&self) -> Result<Vec<View<'a>>> {
+    pub fn views(&self) -> Result<Vec<StoreView<'a>>> {
         let remotes = self.repo.refs_under(REMOTES)?;
         let remotes = remotes.iter().filter(|(name, _)| name.ends_with("/store"));
         std::iter::once(self.view())
@@ -145,7 +145,7 @@ impl<'a> Store<'a> {
             .collect()
     }
 
-    fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<View<'a>> {
+    fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<StoreView<'a>> {
         self.view_in(self.repo.objects(), self.root_at(name, tip)?)
     }
 
@@ -159,7 +159,7 @@ impl<'a> Store<'a> {
         let Some(text) = objects.file(root, Format::PATH)? else {
             return Err(Error::new(format!("{name} is not a store: its tree has no `format` file")));
         };
-        let Version { version } =
+        let FileVersion { version } =
             serde_json::from_str(&text).doing(|| format!("the `format` file of {name} is damaged"))?;
         refuse_newer(version, Format::CURRENT.version, name)?;
         Ok(root)
@@ -186,7 +186,7 @@ impl<'a> Store<'a> {
     }
 
     /// Publishes an update, with the objects that `writer` wrote for it, in one ref move.
-    pub fn commit(&self, writer: Writer, update: &Update) -> Result<()> {
+    pub fn commit(&self, writer: Writer, update: &StoreUpdate) -> Result<()> {
         self.revise(writer, |_, _| Ok(update.clone()))
     }
 
@@ -195,11 +195,11 @@ impl<'a> Store<'a> {
     pub fn revise<'u>(
         &self,
         mut writer: Writer,
-        mut work_out: impl FnMut(View<'a>, &mut Writer) -> Result<Update<'u>>,
+        mut work_out: impl FnMut(StoreView<'a>, &mut Writer) -> Result<StoreUpdate<'u>>,
     ) -> Result<()> {
         let author = self.repo.author();
         self.repo.advance(REF, &self.lock()?, |tip| {
-            let Update { subject, actor, operation, edits, adopts } =
+            let StoreUpdate { subject, actor, operation, edits, adopts } =
                 work_out(self.view_at(REF, tip)?, &mut writer)?;
             if edits.is_empty() && adopts.is_empty() {
                 return Ok(None);
@@ -234,11 +234,11 @@ impl<'a> Store<'a> {
     pub fn put(
         &self,
         actor: &Actor,
-        mut work_out: impl FnMut(View<'a>) -> Result<(String, Staged)>,
+        mut work_out: impl FnMut(StoreView<'a>) -> Result<(String, Staged)>,
     ) -> Result<()> {
         self.revise(self.repo.objects().writer(), |view, writer| {
             let (subject, staged) = work_out(view)?;
-            Ok(Update {
+            Ok(StoreUpdate {
                 subject,
                 actor,
                 operation: None,
@@ -261,7 +261,7 @@ impl<'a> Store<'a> {
 
 /// The one field that every version of a stored file has.
 #[derive(Deserialize)]
-pub struct Version {
+pub struct FileVersion {
     pub version: u32,
 }
 

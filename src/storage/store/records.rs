@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::imports::{Arrival, Batch};
-use super::{Attachment, Remote, Staged, Store, Update, View, write_staged};
+use super::imports::{ImportBatch, ImportedRecord};
+use super::{Attachment, Remote, Staged, Store, StoreUpdate, StoreView, write_staged};
 use crate::base::actor::Actor;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::ids::{Phase, Slice};
 use crate::base::report::short_list;
 use crate::base::time::Time;
-use crate::storage::git::{Entry, Identity, Objects, Oid, Writer};
+use crate::storage::git::{Identity, Objects, Oid, TreeEntry, Writer};
 
 /// Brings the store into a clone, from whichever remote and ref hold it.
 pub const FETCH: &str = "git cadence sync --fetch-only";
@@ -84,7 +84,7 @@ pub struct NewRecord<'a> {
     pub actor: &'a Actor,
     pub operation: &'a str,
     /// What else changes in the same commit, given the store and the record's id.
-    pub consequences: &'a mut dyn FnMut(View, Oid) -> Result<Staged>,
+    pub consequences: &'a mut dyn FnMut(StoreView, Oid) -> Result<Staged>,
 }
 
 impl<'a> Store<'a> {
@@ -94,19 +94,19 @@ impl<'a> Store<'a> {
         let (id, tree) = write_record(&mut writer, objects.empty_tree(), &record.files, record.completed_at)?;
         self.revise(writer, |view, writer| {
             let mut edits = write_staged(writer, (record.consequences)(view, id)?)?;
-            edits.push((folder(record.slice, id), Some(Entry::tree(tree))));
+            edits.push((folder(record.slice, id), Some(TreeEntry::tree(tree))));
             let (subject, operation) = (record.subject.clone(), Some(record.operation));
-            Ok(Update { subject, actor: record.actor, operation, edits, adopts: vec![id] })
+            Ok(StoreUpdate { subject, actor: record.actor, operation, edits, adopts: vec![id] })
         })?;
         Ok(id)
     }
 
     /// Takes attached records into the store, in one commit.
     pub fn adopt(&self, records: &[(Slice, StoredRecord)], actor: &Actor) -> Result<()> {
-        let mut batch = Batch::default();
+        let mut batch = ImportBatch::default();
         for (slice, record) in records {
             let Source::Attached(attachment) = &record.source else { continue };
-            batch.records.push(Arrival {
+            batch.records.push(ImportedRecord {
                 slice: slice.clone(),
                 files: record.files()?,
                 completed_at: attachment.at,
@@ -218,7 +218,7 @@ impl<'a> Store<'a> {
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> StoreView<'a> {
     /// Changes exactly when a record is added.
     pub fn records_id(self) -> Result<Oid> {
         self.objects.folder(self.tree, "records")

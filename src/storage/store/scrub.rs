@@ -10,7 +10,7 @@ use crate::base::redact::MARK;
 
 /// Enough to know a text again.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Print {
+pub struct SecretDigest {
     length: usize,
     /// Of its bytes. It rolls, and so spares most windows their hash.
     sum: u8,
@@ -21,7 +21,7 @@ fn sum(bytes: &[u8]) -> u8 {
     bytes.iter().fold(0, |sum, byte| sum.wrapping_add(*byte))
 }
 
-impl Print {
+impl SecretDigest {
     pub fn of(text: &str) -> Self {
         Self { length: text.len(), sum: sum(text.as_bytes()), sha256: sha256(text.as_bytes()) }
     }
@@ -44,9 +44,9 @@ impl Print {
 }
 
 #[derive(Clone, Default)]
-pub struct Prints(pub BTreeSet<Print>);
+pub struct SecretDigests(pub BTreeSet<SecretDigest>);
 
-impl Prints {
+impl SecretDigests {
     /// `None` if the bytes hold none of them.
     pub fn scrub(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let mut found: Vec<_> = self.0.iter().flat_map(|print| print.find(bytes)).collect();
@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn secrets_go_at_either_end_and_where_they_overlap() {
-        let prints = Prints(["abcd", "cdef"].map(Print::of).into());
+        let prints = SecretDigests(["abcd", "cdef"].map(SecretDigest::of).into());
         let scrubbed =
             |text: &str| prints.scrub(text.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(scrubbed("abcd é abcdef dcba cdef").unwrap(), "[REDACTED] é [REDACTED] dcba [REDACTED]");

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::layout::Place;
+use super::layout::StorePath;
 use super::records::record_commit;
 use super::{Format, Store};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::storage::git::remote::is_safe_name;
-use crate::storage::git::{Entry, Oid};
+use crate::storage::git::{Oid, TreeEntry};
 
 /// Far beyond any layout, and within what a recursive reader of trees survives.
 const DEPTH: usize = 32;
@@ -80,8 +80,9 @@ impl Store<'_> {
             return Ok(count);
         }
         let (objects, mut count) = (self.repo.objects(), 0_usize);
-        let (before, folder) =
-            (objects.entries(old)?, |entry: &Entry| (*entry == Entry::tree(entry.id)).then_some(entry.id));
+        let (before, folder) = (objects.entries(old)?, |entry: &TreeEntry| {
+            (*entry == TreeEntry::tree(entry.id)).then_some(entry.id)
+        });
         for (name, entry) in objects.entries(new)?.iter().filter(|(name, new)| before.get(*name) != Some(new))
         {
             let old = before.get(name).and_then(folder).unwrap_or(objects.empty_tree());
@@ -105,7 +106,7 @@ impl Store<'_> {
             for (name, entry) in
                 objects.entries(new)?.into_iter().filter(|(name, new)| old.get(name) != Some(new))
             {
-                let (path, is_folder) = (format!("{dir}{name}"), entry == Entry::tree(entry.id));
+                let (path, is_folder) = (format!("{dir}{name}"), entry == TreeEntry::tree(entry.id));
                 if !is_safe_name(&name) {
                     return Ok(Some(format!("the name {path:?} is not safe as a path")));
                 }
@@ -115,15 +116,16 @@ impl Store<'_> {
                 if let Err(error) = limits::STORED_FILE.check(objects.size(entry.id)?, &path) {
                     return Ok(Some(error.chain()));
                 }
-                if let (Place::Record(id), false) = (Place::of(&path), Place::of(&dir).is_record())
-                    && !(kept.contains(&id) && self.record_tree(id)?.map(Entry::tree) == Some(entry))
+                if let (StorePath::Record(id), false) =
+                    (StorePath::of(&path), StorePath::of(&dir).is_record())
+                    && !(kept.contains(&id) && self.record_tree(id)?.map(TreeEntry::tree) == Some(entry))
                 {
                     return Ok(Some(format!(
                         "{path} does not match a record commit of that id in its history"
                     )));
                 }
                 if is_folder {
-                    let before = old.get(&name).filter(|old| **old == Entry::tree(old.id));
+                    let before = old.get(&name).filter(|old| **old == TreeEntry::tree(old.id));
                     pending.push((path + "/", before.map_or(objects.empty_tree(), |old| old.id), entry.id));
                 }
             }

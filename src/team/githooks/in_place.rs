@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::script::{self, CHAIN, holds, is_executable, is_ours};
 use super::{Hook, HookState};
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::storage::git::Repo;
 

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::base::choice::choice;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::report::{Report, Text};
 use crate::storage::git::Repo;
@@ -27,7 +27,7 @@ choice! {
 
 choice! {
     /// `Broken` hooks were installed, and have since been displaced or become outdated.
-    Standing { Installed = "installed", Broken = "broken", Absent = "absent" }
+    HookStatus { Installed = "installed", Broken = "broken", Absent = "absent" }
 }
 
 /// Holds the path of the program that installed the hooks, for when it is not on PATH.
@@ -36,10 +36,11 @@ const PROGRAM: &str = "program";
 /// The hooks as git would run them now.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct State {
+pub struct HookSetup {
     /// Every hook is there, and up to date.
     pub installed: bool,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub status: HookStatus,
     pub folder: PathBuf,
     /// The folder that ours is laid over.
     pub forwards_to: Option<PathBuf>,
@@ -55,7 +56,7 @@ pub struct HookState {
     pub beside: Option<PathBuf>,
 }
 
-impl State {
+impl HookSetup {
     /// Changes nothing. [`install`] mends whatever it finds.
     pub fn of(repo: &Repo) -> Result<Self> {
         let folder = repo.hooks_paths()?.pop().unwrap_or_else(|| repo.default_hooks());
@@ -67,12 +68,12 @@ impl State {
         let hooks = Hook::ALL.iter().map(look).collect::<Result<Vec<_>>>()?;
         let installed =
             hooks.iter().all(|hook| hook.presence == Presence::Installed) && !overlay::hides_a_hook(repo)?;
-        let standing = match installed {
-            true => Standing::Installed,
-            false if were_installed(repo) => Standing::Broken,
-            false => Standing::Absent,
+        let status = match installed {
+            true => HookStatus::Installed,
+            false if were_installed(repo) => HookStatus::Broken,
+            false => HookStatus::Absent,
         };
-        Ok(Self { installed, standing, folder, forwards_to, hooks })
+        Ok(Self { installed, status, folder, forwards_to, hooks })
     }
 }
 
@@ -81,11 +82,11 @@ pub fn were_installed(repo: &Repo) -> bool {
 }
 
 /// Installs the hooks, or mends them. They serve every project and worktree of the repository.
-pub fn install(repo: &Repo) -> Result<State> {
+pub fn install(repo: &Repo) -> Result<HookSetup> {
     let _held = lock(repo)?;
     let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
     files::write(&repo.shared_path(PROGRAM), program.as_os_str().as_encoded_bytes())?;
-    let found = State::of(repo)?;
+    let found = HookSetup::of(repo)?;
     if found.installed && found.forwards_to.is_none() {
         return Ok(found);
     }
@@ -98,7 +99,7 @@ pub fn install(repo: &Repo) -> Result<State> {
     } else {
         overlay::add(repo)?;
     }
-    let state = State::of(repo)?;
+    let state = HookSetup::of(repo)?;
     if !state.installed {
         let message = format!("git still takes its hooks from {}", state.folder.display());
         return Err(Error::new(message).hint(
@@ -137,15 +138,15 @@ fn lock(repo: &Repo) -> Result<Lock> {
     Lock::acquire(&repo.shared_path("hooks.lock"))
 }
 
-impl Report for State {
+impl Report for HookSetup {
     fn text(&self, out: &mut Text) {
         let folder = self.folder.display();
-        match self.standing {
-            Standing::Installed => out.good(format!("The git hooks are installed in {folder}")),
-            Standing::Broken => {
+        match self.status {
+            HookStatus::Installed => out.good(format!("The git hooks are installed in {folder}")),
+            HookStatus::Broken => {
                 out.bad(format!("The git hooks were installed, and need mending in {folder}"))
             }
-            Standing::Absent => out.line(format!("The git hooks are not installed in {folder}")),
+            HookStatus::Absent => out.line(format!("The git hooks are not installed in {folder}")),
         }
         for HookState { name, presence, beside } in &self.hooks {
             let beside = beside.as_ref().map(|path| format!("; git also runs {}", path.display()));

@@ -8,7 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::Presence;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 

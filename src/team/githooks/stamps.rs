@@ -2,27 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::model::config;
-use crate::model::plan::{Frontmatter, Status};
+use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::{Record, stamp_in};
 use crate::model::ruling::Problem;
-use crate::storage::git::{Change, Oid, Repo};
+use crate::storage::git::{FileChange, Oid, Repo};
 use crate::storage::store::Store;
 
 const PLANS: &str = "**/.cadence/phases/*/*-DRAFT.md";
 
 /// A plan's place in the repository.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct PlanLocation {
     /// The project's folder: empty, or ending in `/`.
     pub prefix: String,
     pub slice: Slice,
 }
 
-impl Place {
+impl PlanLocation {
     fn of(path: &str) -> Option<Self> {
         let (prefix, plan) = path.split_at(path.rfind(Slice::PHASES)?);
         let slice = Slice::of_plan_path(plan).filter(|_| prefix.is_empty() || prefix.ends_with('/'))?;
@@ -39,14 +39,18 @@ pub fn commits(repo: &Repo, revisions: &[String]) -> Result<Vec<Oid>> {
     repo.commits_matching(revisions, PLANS)
 }
 
-/// The folders of the projects that have plans in a commit, as [`Place::prefix`] has them.
+/// The folders of the projects that have plans in a commit, as [`PlanLocation::prefix`] has them.
 pub fn projects_in(repo: &Repo, commit: Oid) -> Result<BTreeSet<String>> {
-    Ok(repo.paths_matching(commit, PLANS)?.iter().filter_map(|path| Some(Place::of(path)?.prefix)).collect())
+    Ok(repo
+        .paths_matching(commit, PLANS)?
+        .iter()
+        .filter_map(|path| Some(PlanLocation::of(path)?.prefix))
+        .collect())
 }
 
 /// The plans that are a commit's own doing, since they differ from every parent's. With each, whether
 /// its stamp is new too.
-pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<Place, bool>> {
+pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<PlanLocation, bool>> {
     let objects = repo.objects();
     let Some(commit) = objects.commit(id)? else { return Ok(BTreeMap::new()) };
     let mut before = Vec::new();
@@ -59,13 +63,13 @@ pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<Place, bool>> {
         (before.first().unwrap_or(&objects.empty_tree()), before.get(1..).unwrap_or_default());
     let changes = objects.diff(first, commit.tree)?;
     let plans: Vec<_> =
-        changes.iter().filter_map(|change| Some((Place::of(&change.path)?, change))).collect();
+        changes.iter().filter_map(|change| Some((PlanLocation::of(&change.path)?, change))).collect();
     // Gathered from all the plans, so that a stamp which has only moved is not new.
     let earlier =
         plans.iter().map(|(_, change)| stamp_in(objects, change.old)).collect::<Result<Vec<_>>>()?;
 
     let mut changed = BTreeMap::new();
-    for (place, Change { path, new, .. }) in plans {
+    for (place, FileChange { path, new, .. }) in plans {
         let merged = others.iter().map(|&tree| objects.lookup(tree, path)).collect::<Result<Vec<_>>>()?;
         if new.is_some() && !merged.contains(new) {
             let stamp = stamp_in(objects, *new)?;
@@ -88,7 +92,7 @@ pub fn project_in(repo: &Repo, commit: Oid, prefix: &str) -> Result<Project> {
 }
 
 /// What a committed plan says of itself, and whether its record bears that out.
-pub enum Claim {
+pub enum StampStatus {
     /// It is open, or abandoned.
     None,
     /// It says SETTLED, and has neither a stamp nor an imported record.
@@ -98,16 +102,16 @@ pub enum Claim {
     Sound(Box<Record>),
 }
 
-impl Claim {
-    pub fn of(repo: &Repo, commit: Oid, place: &Place) -> Result<Self> {
+impl StampStatus {
+    pub fn of(repo: &Repo, commit: Oid, place: &PlanLocation) -> Result<Self> {
         let objects = repo.objects();
         let Some(text) = objects.file(objects.tree_of(Some(commit))?, &place.path())? else {
             return Ok(Self::None);
         };
         let front = Frontmatter::read(&text);
         let id = match (front.status, front.record) {
-            (Status::Settled, None) => return Self::unstamped(repo, commit, place),
-            (Status::Abandoned, _) | (_, None) => return Ok(Self::None),
+            (PlanStatus::Settled, None) => return Self::unstamped(repo, commit, place),
+            (PlanStatus::Abandoned, _) | (_, None) => return Ok(Self::None),
             (_, Some(stamp)) => stamp.parse()?,
         };
         let judge = || -> Result<Self> {
@@ -131,7 +135,7 @@ impl Claim {
     }
 
     /// A plan that CADENCE 1.65 settled has no stamp, and an imported record stands in for one.
-    fn unstamped(repo: &Repo, commit: Oid, place: &Place) -> Result<Self> {
+    fn unstamped(repo: &Repo, commit: Oid, place: &PlanLocation) -> Result<Self> {
         let project = project_in(repo, commit, &place.prefix)?;
         for stored in project.store().records_anywhere(&place.slice)? {
             let record = Record::read(&stored)?;

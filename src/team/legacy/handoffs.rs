@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Intake, Remark, Source};
+use super::{ImportPlan, ImportRemark, LegacyFiles};
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::storage::git::remote::is_safe_name;
-use crate::storage::store::View;
-use crate::storage::store::imports::Files;
+use crate::storage::store::StoreView;
+use crate::storage::store::imports::FileContents;
 
 pub const DIR: &str = ".cadence/handoff";
 const NONCE: usize = 8;
@@ -19,7 +19,7 @@ pub fn stem(path: &str) -> Option<&str> {
 }
 
 /// Its path in the store, and its text.
-fn read(source: &Source, path: &str) -> Result<(String, String)> {
+fn read(source: &LegacyFiles, path: &str) -> Result<(String, String)> {
     let stem = stem(path).filter(|stem| is_safe_name(stem));
     let (stem, text) =
         (stem.ok_or_else(|| Error::new("its name is not safe as a path"))?, source.text(path)?);
@@ -31,16 +31,21 @@ fn receipt(stored: &str) -> String {
     format!("imports/{stored}")
 }
 
-pub fn receipt_of(source: &Source, path: &str) -> Result<String> {
+pub fn receipt_of(source: &LegacyFiles, path: &str) -> Result<String> {
     read(source, path).map(|(stored, _)| receipt(&stored))
 }
 
 /// Returns how many are new.
-pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) -> Result<usize> {
+pub fn take(
+    source: &LegacyFiles,
+    view: StoreView,
+    paths: &[String],
+    intake: &mut ImportPlan,
+) -> Result<usize> {
     let mut new = 0;
     for path in paths.iter().filter(|path| stem(path).is_some()) {
         match read(source, path) {
-            Err(error) => intake.faults.push(Remark::new(path, error.chain())),
+            Err(error) => intake.faults.push(ImportRemark::new(path, error.chain())),
             Ok((stored, text)) => {
                 if view.blob_at(&receipt(&stored))?.is_none() {
                     intake.batch.files.extend([(receipt(&stored), Vec::new()), (stored, text.into_bytes())]);
@@ -54,7 +59,7 @@ pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) 
 }
 
 /// Every handoff by its path in 1.65. The nonce stays only where two would share a name.
-pub fn export(view: View) -> Result<Files> {
+pub fn export(view: StoreView) -> Result<FileContents> {
     let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, blob) in view.files_under("handoffs")? {
         let Some(full) = path.strip_prefix("handoffs/").and_then(|name| name.strip_suffix(".md")) else {
@@ -64,7 +69,7 @@ pub fn export(view: View) -> Result<Files> {
         // Some file systems tell no letter case apart.
         by_name.entry(name.to_lowercase()).or_default().push((name.to_owned(), full.to_owned(), blob));
     }
-    let mut files = Files::new();
+    let mut files = FileContents::new();
     for namesakes in by_name.values() {
         for (name, full, blob) in namesakes {
             let clashes = namesakes.len() > 1

@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Intake, Remark, Source};
-use crate::backlog::ledger::{self, Kind};
-use crate::base::error::{Doing, Error, Result};
+use super::{ImportPlan, ImportRemark, LegacyFiles};
+use crate::backlog::ledger::{self, LedgerKind};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::time::Time;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 use crate::storage::store::merge::entry::{self, Fields, Side};
 
 pub const DIR: &str = ".cadence/intelligence";
@@ -22,15 +22,15 @@ const AT: &str = ".at-";
 const ARCHIVE: &str = "archived";
 const ARCHIVED_AT: &str = "archivedAt";
 
-pub fn path(kind: Kind) -> String {
+pub fn path(kind: LedgerKind) -> String {
     format!("{DIR}/{kind}.json")
 }
 
-fn receipt(kind: Kind, text: &str) -> String {
+fn receipt(kind: LedgerKind, text: &str) -> String {
     format!("imports/{kind}/{}.json", &sha256(text)[..16])
 }
 
-pub fn receipt_of(source: &Source, kind: Kind) -> Result<String> {
+pub fn receipt_of(source: &LegacyFiles, kind: LedgerKind) -> Result<String> {
     source.text(&path(kind)).map(|text| receipt(kind, &text))
 }
 
@@ -47,13 +47,18 @@ fn updated(fields: &Fields) -> Option<Time> {
 }
 
 /// Adds the entries that are new or that changed in their file. Returns how many there are.
-pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) -> Result<usize> {
+pub fn take(
+    source: &LegacyFiles,
+    view: StoreView,
+    paths: &[String],
+    intake: &mut ImportPlan,
+) -> Result<usize> {
     let mut new = 0;
-    for &kind in Kind::ALL.iter().filter(|kind| paths.contains(&path(**kind))) {
+    for &kind in LedgerKind::ALL.iter().filter(|kind| paths.contains(&path(**kind))) {
         let (path, faults) = (path(kind), intake.faults.len());
         match source.text(&path).and_then(|text| Ok((read(kind, &text, intake)?, text))) {
             Ok((entries, text)) => new += take_entries(source, view, kind, entries, &text, intake)?,
-            Err(error) => intake.faults.push(Remark::new(&path, error.chain())),
+            Err(error) => intake.faults.push(ImportRemark::new(&path, error.chain())),
         }
         intake.held.extend((intake.faults.len() == faults).then_some(path));
     }
@@ -61,31 +66,33 @@ pub fn take(source: &Source, view: View, paths: &[String], intake: &mut Intake) 
 }
 
 /// A file's entries by id.
-fn read(kind: Kind, content: &str, intake: &mut Intake) -> Result<BTreeMap<String, Fields>> {
+fn read(kind: LedgerKind, content: &str, intake: &mut ImportPlan) -> Result<BTreeMap<String, Fields>> {
     let (path, mut entries) = (path(kind), BTreeMap::new());
     let mut file: Fields = files::from_json(content).doing(|| "it is not a JSON object")?;
     if file.shift_remove("schemaVersion") != Some(json!(1)) {
         return Err(Error::new("its schemaVersion is not 1"));
     }
     for (list, items) in file {
-        let is_archive = kind == Kind::Recommendations && list == ARCHIVE;
+        let is_archive = kind == LedgerKind::Recommendations && list == ARCHIVE;
         let (Value::Array(items), true) = (items, is_archive || list == kind.as_str()) else {
-            intake.faults.push(Remark::new(&path, format!("`{list}` is not one of its lists of entries")));
+            intake
+                .faults
+                .push(ImportRemark::new(&path, format!("`{list}` is not one of its lists of entries")));
             continue;
         };
         for (index, item) in items.into_iter().enumerate() {
             let id = item["id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned);
             let (Some(id), Value::Object(mut fields)) = (id, item) else {
-                intake.faults.push(Remark::new(&path, format!("{list}[{index}] has no id")));
+                intake.faults.push(ImportRemark::new(&path, format!("{list}[{index}] has no id")));
                 continue;
             };
-            if kind == Kind::Recommendations {
+            if kind == LedgerKind::Recommendations {
                 let done = settle_archiving(&mut fields, is_archive);
-                intake.notes.extend(done.map(|done| Remark::new(&path, format!("{id} {done}"))));
+                intake.notes.extend(done.map(|done| ImportRemark::new(&path, format!("{id} {done}"))));
             }
             if *entries.entry(id.clone()).or_insert_with(|| fields.clone()) != fields {
                 let reason = format!("{list}[{index}] has the id of an earlier entry, {id}: give it another");
-                intake.faults.push(Remark::new(&path, reason));
+                intake.faults.push(ImportRemark::new(&path, reason));
             }
         }
     }
@@ -108,12 +115,12 @@ fn settle_archiving(fields: &mut Fields, is_archived: bool) -> Option<String> {
 }
 
 fn take_entries(
-    source: &Source,
-    view: View,
-    kind: Kind,
+    source: &LegacyFiles,
+    view: StoreView,
+    kind: LedgerKind,
     entries: BTreeMap<String, Fields>,
     content: &str,
-    intake: &mut Intake,
+    intake: &mut ImportPlan,
 ) -> Result<usize> {
     let stored: BTreeMap<_, _> = ledger::raw(view, kind)?.into_iter().collect();
     let (imported, receipt) = (imported_before(source, view, kind, content)?, receipt(kind, content));
@@ -128,7 +135,7 @@ fn take_entries(
             Some(ours) if created(&ours) != created(&fields) => {
                 let reason =
                     format!("the store has another {} with the id {id}: give this one another", kind.noun());
-                intake.faults.push(Remark::new(&file, reason));
+                intake.faults.push(ImportRemark::new(&file, reason));
                 continue;
             }
             Some(ours) => {
@@ -137,7 +144,7 @@ fn take_entries(
                     let names = crate::base::report::list(&merged.contested);
                     let reason =
                         format!("{id} differs from the store's in {names}; the rival is under _conflicts");
-                    intake.notes.push(Remark::new(&file, reason));
+                    intake.notes.push(ImportRemark::new(&file, reason));
                 }
                 Some(merged.fields).filter(|merged| *merged != ours)
             }
@@ -179,9 +186,9 @@ fn merge(ours: &Fields, theirs: &Fields, before: &[Version]) -> entry::Merged {
 
 /// Each distinct version in which an entry was imported, by id. `content` is its file's, now.
 fn imported_before(
-    source: &Source,
-    view: View,
-    kind: Kind,
+    source: &LegacyFiles,
+    view: StoreView,
+    kind: LedgerKind,
     content: &str,
 ) -> Result<BTreeMap<String, Vec<Version>>> {
     let (mut all, receipts) =
@@ -211,12 +218,12 @@ fn parse<T: serde::de::DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> 
 }
 
 /// A ledger as one file, oldest entry first, and how many entries it holds.
-pub fn export(view: View, kind: Kind) -> Result<(String, usize)> {
+pub fn export(view: StoreView, kind: LedgerKind) -> Result<(String, usize)> {
     let stored = ledger::raw(view, kind)?;
     let mut entries =
         stored.iter().map(|(path, bytes)| parse(path, bytes)).collect::<Result<Vec<Fields>>>()?;
     entries.sort_by(|a, b| (created(a), text(a, "id")).cmp(&(created(b), text(b, "id"))));
-    let has_archive = kind == Kind::Recommendations;
+    let has_archive = kind == LedgerKind::Recommendations;
     let (archived, live): (Vec<_>, Vec<_>) =
         entries.into_iter().partition(|fields| has_archive && fields.contains_key(ARCHIVED_AT));
     let mut file = json!({"schemaVersion": 1, kind.as_str(): live});

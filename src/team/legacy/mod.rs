@@ -10,30 +10,30 @@ mod unimported;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-pub use source::{Source, walk};
+pub use source::{LegacyFiles, walk};
 pub use unimported::{IMPORT, is_unimported, notice, notice_of, quick_notice, unimported};
 
-use crate::storage::store::imports::Batch;
+use crate::storage::store::imports::ImportBatch;
 
 /// What an import would do, worked out before anything is written.
 #[derive(Default)]
-pub struct Intake {
-    pub batch: Batch,
+pub struct ImportPlan {
+    pub batch: ImportBatch,
     /// The files whose whole content the store holds once the batch is in.
     pub held: BTreeSet<String>,
     /// What belongs in the store and could not be taken.
-    pub faults: Vec<Remark>,
+    pub faults: Vec<ImportRemark>,
     /// What was taken, though not quite as it stood.
-    pub notes: Vec<Remark>,
+    pub notes: Vec<ImportRemark>,
 }
 
 #[derive(Serialize)]
-pub struct Remark {
+pub struct ImportRemark {
     pub path: String,
     pub reason: String,
 }
 
-impl Remark {
+impl ImportRemark {
     pub fn new(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.to_owned(), reason: reason.into() }
     }

@@ -4,19 +4,19 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::records::{self, PROGRESS};
-use super::{Remark, Source};
-use crate::base::error::{Doing, Error, Result};
+use super::{ImportRemark, LegacyFiles};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::{Slice, TaskId};
 use crate::base::redact::redact;
 use crate::base::time::Time;
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
-use crate::model::record::{Outcome, Record, SUMMARY, Summary, without_nulls};
-use crate::model::state::{Blobs, Event, Loop, OpenSlice, Opening, Step, TaskEntry};
+use crate::model::record::{Record, RecordOutcome, SUMMARY, Summary, without_nulls};
+use crate::model::state::{Blobs, Loop, LoopEvent, LoopStep, OpenSlice, SliceStart, TaskEntry};
 use crate::proof::review_flags;
 use crate::storage::git::Oid;
-use crate::storage::store::imports::Files;
+use crate::storage::store::imports::FileContents;
 
 pub const STATE: &str = ".cadence/state.json";
 
@@ -30,14 +30,14 @@ struct Stored {
 }
 
 /// The slice that 1.65 has open in this worktree.
-pub struct Flight {
+pub struct LegacyOpenSlice {
     pub slice: Slice,
     plan: String,
     /// `None` in DRAFT.
     approved_at: Option<Time>,
 }
 
-impl Flight {
+impl LegacyOpenSlice {
     /// `None` too if that slice has been closed since. Errors read after the path of `state.json`.
     pub fn find(project: &Project) -> Result<Option<Self>> {
         let Some(text) = project.read(STATE)? else { return Ok(None) };
@@ -53,42 +53,43 @@ impl Flight {
         // The file is not tracked, so it can name a plan of another branch.
         let Some(plan) = project.read(&slice.plan_path())? else { return Ok(None) };
         let summary = project.read(&records::path(&slice, SUMMARY))?;
-        let mut closed = matches!(Frontmatter::read(&plan).status, Status::Settled | Status::Abandoned)
-            || summary.is_some_and(|text| Summary::parse(&text, SUMMARY).is_ok_and(|it| it.is_settled()));
+        let mut closed =
+            matches!(Frontmatter::read(&plan).status, PlanStatus::Settled | PlanStatus::Abandoned)
+                || summary.is_some_and(|text| Summary::parse(&text, SUMMARY).is_ok_and(|it| it.is_settled()));
         for stored in project.store().records_anywhere(&slice)? {
-            closed |= Record::read(&stored)?.outcome() != Outcome::Refused;
+            closed |= Record::read(&stored)?.outcome() != RecordOutcome::Refused;
         }
         Ok((!closed).then_some(Self { slice, plan, approved_at }))
     }
 
     /// The slice with its approval and its task outcomes. No gate is said to have run.
-    pub fn open(&self, source: &Source, faults: &mut Vec<Remark>) -> Result<OpenSlice> {
+    pub fn open(&self, source: &LegacyFiles, faults: &mut Vec<ImportRemark>) -> Result<OpenSlice> {
         let (project, mut steps) = (source.project, Vec::new());
         let by = project.actor()?;
         if let Some(at) = self.approved_at {
             let reason = Some("approved with CADENCE 1.65, and imported".to_owned());
-            let event = Event::Approved {
+            let event = LoopEvent::Approved {
                 plan: plan::content(&self.plan),
                 reason,
                 gates: Vec::new(),
                 approver: None,
             };
-            steps.push(Step { at, by: by.clone(), event });
+            steps.push(LoopStep { at, by: by.clone(), event });
         }
         let mut tasks = self.tasks(source, faults);
         tasks.sort_by_key(|(_, entry)| entry.updated_at);
         for (id, entry) in tasks {
             let (at, entry) = (entry.updated_at, TaskEntry { notes: redact(&entry.notes), ..entry });
-            let event = Event::Task { id, entry, blobs: Blobs::new(), gates: Vec::new() };
-            steps.push(Step { at, by: by.clone(), event });
+            let event = LoopEvent::Task { id, entry, blobs: Blobs::new(), gates: Vec::new() };
+            steps.push(LoopStep { at, by: by.clone(), event });
         }
         let (branch, head) = (project.repo.branch()?, self.start(project)?);
         let opening =
-            Opening { branch, head, settings: review_flags::settings(&project.config)?, flow: None };
+            SliceStart { branch, head, settings: review_flags::settings(&project.config)?, flow: None };
         Ok(OpenSlice::new(self.slice.clone(), opening, steps))
     }
 
-    fn tasks(&self, source: &Source, faults: &mut Vec<Remark>) -> Vec<(TaskId, TaskEntry)> {
+    fn tasks(&self, source: &LegacyFiles, faults: &mut Vec<ImportRemark>) -> Vec<(TaskId, TaskEntry)> {
         #[derive(Deserialize)]
         struct Progress {
             tasks: Map<String, Value>,
@@ -98,7 +99,10 @@ impl Flight {
             return Vec::new();
         }
         let mut fault = |error: Error| {
-            faults.push(Remark::new(&path, format!("{}; record it again with `build task`", error.chain())));
+            faults.push(ImportRemark::new(
+                &path,
+                format!("{}; record it again with `build task`", error.chain()),
+            ));
         };
         let progress =
             source.text(&path).and_then(|text| files::from_json(&text).doing(|| "it is not valid"));
@@ -121,10 +125,10 @@ impl Flight {
 }
 
 /// This worktree's loop as 1.65 stores it.
-pub fn export(project: &Project, here: &Loop) -> Result<Files> {
+pub fn export(project: &Project, here: &Loop) -> Result<FileContents> {
     let (open, now) = (here.active.as_ref().map(|active| &active.open), Time::now());
     let approval =
-        open.and_then(|open| open.standing().into_iter().rfind(|step| step.approved_plan().is_some()));
+        open.and_then(|open| open.steps_in_force().into_iter().rfind(|step| step.approved_plan().is_some()));
     let since = |open: &OpenSlice| open.steps.first().map_or(now, |step| step.at);
     let state = json!({
         "schemaVersion": 1,
@@ -134,7 +138,7 @@ pub fn export(project: &Project, here: &Loop) -> Result<Files> {
         "activePhase": here.phase(),
         "activeSpec": here.spec.as_ref().map(|spec| spec.slice.id),
         "activeDraft": here.active_slice().map(|slice| slice.id),
-        "tier": approval.and_then(Step::approved_plan).map(|plan| plan::read(plan).plan.tier),
+        "tier": approval.and_then(LoopStep::approved_plan).map(|plan| plan::read(plan).plan.tier),
         "draftReadAt": approval.map(|step| step.at),
         "openDrafts": Vec::from_iter(open.map(|open| json!({"id": open.slice.id, "since": since(open)}))),
         "activeTask": null,
@@ -143,7 +147,7 @@ pub fn export(project: &Project, here: &Loop) -> Result<Files> {
         "session": {"tokenUtilization": 0, "lastHandoff": null, "subagentSpawns": 0},
         "skillAudit": {"required": [], "invoked": []},
     });
-    let mut out = Files::from([(STATE.to_owned(), files::json(&state)?.into_bytes())]);
+    let mut out = FileContents::from([(STATE.to_owned(), files::json(&state)?.into_bytes())]);
     for open in here.active.iter().map(|active| &active.open).filter(|open| !open.progress().0.is_empty()) {
         let progress = without_nulls(&json!({"draftId": open.slice.id, "tasks": open.progress()}))?;
         out.insert(records::path(&open.slice, PROGRESS), files::json(&progress)?.into_bytes());

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Intake, Remark, Source};
-use crate::base::error::{Doing, Error, Result};
+use super::{ImportPlan, ImportRemark, LegacyFiles};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::time::Time;
 use crate::model::plan;
 use crate::model::record::{HashVerdict, PLAN, Record, SUMMARY, Summary};
 use crate::storage::git::Oid;
-use crate::storage::store::View;
-use crate::storage::store::imports::{Arrival, Files};
+use crate::storage::store::StoreView;
+use crate::storage::store::imports::{FileContents, ImportedRecord};
 
 const RENDERED: &str = "SUMMARY.md";
 pub const PROGRESS: &str = "PROGRESS.json";
@@ -51,7 +51,7 @@ pub fn is_companion(path: &str) -> bool {
 
 /// Where a record is.
 #[derive(Clone, Copy)]
-pub enum Found {
+pub enum RecordLocation {
     Stored(Oid),
     /// At this index of the batch.
     Arriving(usize),
@@ -59,27 +59,27 @@ pub enum Found {
 
 /// Adds the records that the store lacks. Returns the record of each slice that its files settle.
 pub fn take(
-    source: &Source,
-    view: View,
+    source: &LegacyFiles,
+    view: StoreView,
     paths: &[String],
-    intake: &mut Intake,
-) -> Result<BTreeMap<Slice, Found>> {
+    intake: &mut ImportPlan,
+) -> Result<BTreeMap<Slice, RecordLocation>> {
     let mut settled = BTreeMap::new();
     for path in paths.iter().filter(|path| is_summary(path)) {
         let (arrival, summary, origins) = match read(source, path, paths) {
             Ok(read) => read,
             Err(error) => {
-                intake.faults.push(Remark::new(path, error.chain()));
+                intake.faults.push(ImportRemark::new(path, error.chain()));
                 continue;
             }
         };
         let slice = arrival.slice.clone();
-        let found = stored(view, &arrival)?.map(Found::Stored).unwrap_or_else(|| {
+        let found = stored(view, &arrival)?.map(RecordLocation::Stored).unwrap_or_else(|| {
             intake.batch.records.push(arrival);
-            Found::Arriving(intake.batch.records.len() - 1)
+            RecordLocation::Arriving(intake.batch.records.len() - 1)
         });
         if summary.verify()? == HashVerdict::Mismatch {
-            intake.notes.push(Remark::new(path, "it does not match its hash, and is kept as it is"));
+            intake.notes.push(ImportRemark::new(path, "it does not match its hash, and is kept as it is"));
         }
         settled.extend(summary.is_settled().then_some((slice, found)));
         intake.held.extend(origins);
@@ -88,12 +88,16 @@ pub fn take(
 }
 
 /// The record that a summary makes, and the paths of the files that it replaces.
-fn read(source: &Source, summary_path: &str, paths: &[String]) -> Result<(Arrival, Summary, Vec<String>)> {
+fn read(
+    source: &LegacyFiles,
+    summary_path: &str,
+    paths: &[String],
+) -> Result<(ImportedRecord, Summary, Vec<String>)> {
     let misnamed = || Error::new("it is not named like .cadence/phases/12-retry/12-01-SUMMARY.json");
     let (slice, name) = split(summary_path).ok_or_else(misnamed)?;
     let text = source.text(summary_path)?;
     let summary = Summary::parse(&text, "it")?;
-    let mut files = Files::from([(SUMMARY.to_owned(), text.into_bytes())]);
+    let mut files = FileContents::from([(SUMMARY.to_owned(), text.into_bytes())]);
     let exists = |path: &String| paths.binary_search(path).is_ok();
 
     let beside = match name.strip_suffix(".json").filter(|_| name.ends_with(SNAPSHOT)) {
@@ -117,11 +121,11 @@ fn read(source: &Source, summary_path: &str, paths: &[String]) -> Result<(Arriva
     // 1.65 never checked this time, and the record's id must still follow from its files.
     let known = summary.completed_at.parse().ok().filter(|at: &Time| at.seconds() >= 0);
     let completed_at = known.map_or_else(|| "1970-01-01T00:00:00Z".parse(), Ok)?;
-    Ok((Arrival { slice, files, completed_at }, summary, origins))
+    Ok((ImportedRecord { slice, files, completed_at }, summary, origins))
 }
 
 /// The smallest record that holds all of these files. It has more if a removal was cut short.
-fn stored(view: View, arrival: &Arrival) -> Result<Option<Oid>> {
+fn stored(view: StoreView, arrival: &ImportedRecord) -> Result<Option<Oid>> {
     let mut holders = Vec::new();
     for record in view.records_of(&arrival.slice)? {
         let files = record.files()?;
@@ -132,12 +136,12 @@ fn stored(view: View, arrival: &Arrival) -> Result<Option<Oid>> {
 }
 
 /// The files of the record that speaks for a slice, without its plan, by their paths in 1.65.
-pub fn as_summary(slice: &Slice, files: Files) -> impl Iterator<Item = (String, Vec<u8>)> {
+pub fn as_summary(slice: &Slice, files: FileContents) -> impl Iterator<Item = (String, Vec<u8>)> {
     files.into_iter().filter(|(name, _)| name != PLAN).map(|(name, content)| (path(slice, &name), content))
 }
 
 /// The same for a refused attempt.
-pub fn as_snapshot(slice: &Slice, record: &Record, mut files: Files) -> Vec<(String, Vec<u8>)> {
+pub fn as_snapshot(slice: &Slice, record: &Record, mut files: FileContents) -> Vec<(String, Vec<u8>)> {
     let time = record.summary.completed_at.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let named = [(SUMMARY, "json"), (RENDERED, "md")].into_iter().filter_map(|(name, ending)| {
         Some((path(slice, &format!("refused-{time}-SUMMARY-snapshot.{ending}")), files.remove(name)?))

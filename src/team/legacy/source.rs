@@ -3,18 +3,18 @@
 use std::fs;
 use std::path::Path;
 
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::model::project::Project;
 use crate::storage::git::Oid;
 
-pub struct Source<'a> {
+pub struct LegacyFiles<'a> {
     pub project: &'a Project,
     /// The tree of HEAD.
     committed: Oid,
 }
 
-impl<'a> Source<'a> {
+impl<'a> LegacyFiles<'a> {
     pub fn new(project: &'a Project) -> Result<Self> {
         Ok(Self { project, committed: project.repo.objects().tree_of(project.repo.read_ref("HEAD")?)? })
     }

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::open_loop::{self, Flight};
-use super::{Source, handoffs, ledgers, records, walk};
-use crate::backlog::ledger::Kind;
+use super::open_loop::{self, LegacyOpenSlice};
+use super::{LegacyFiles, handoffs, ledgers, records, walk};
+use crate::backlog::ledger::LedgerKind;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::hash::sha256;
@@ -13,7 +13,7 @@ use crate::base::report::count;
 use crate::model::project::Project;
 use crate::model::record::SUMMARY;
 use crate::model::state::Loop;
-use crate::storage::store::View;
+use crate::storage::store::StoreView;
 
 pub const IMPORT: &str = "run `git cadence import`";
 
@@ -67,14 +67,14 @@ pub fn unimported(project: &Project) -> Result<Vec<String>> {
     let mut paths = walk(&project.root, Slice::PHASES)?;
     paths.retain(|path| records::is_summary(path));
     paths.extend(
-        Kind::ALL.iter().map(|kind| ledgers::path(*kind)).filter(|it| project.root.join(it).exists()),
+        LedgerKind::ALL.iter().map(|kind| ledgers::path(*kind)).filter(|it| project.root.join(it).exists()),
     );
     paths.extend(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()));
     if !paths.is_empty() {
         paths = lacking(project, paths)?;
     }
     // What cannot be read is not imported either, and `import` says why.
-    let in_flight = match Flight::find(project) {
+    let in_flight = match LegacyOpenSlice::find(project) {
         Ok(Some(flight)) => Loop::read(project)?.state.find(&flight.slice).is_none(),
         Ok(None) => false,
         Err(_) => true,
@@ -96,7 +96,7 @@ fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
     }
     let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("unimported")));
     files::cached(&cache, &sha256(&key), || {
-        let (source, mut lacking) = (Source::new(project)?, Vec::new());
+        let (source, mut lacking) = (LegacyFiles::new(project)?, Vec::new());
         for path in paths {
             let seen =
                 views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
@@ -106,7 +106,7 @@ fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
     })
 }
 
-fn has_seen(source: &Source, view: View, path: &str) -> Result<bool> {
+fn has_seen(source: &LegacyFiles, view: StoreView, path: &str) -> Result<bool> {
     if let Some((slice, _)) = records::split(path) {
         for record in view.records_of(&slice)? {
             if record.file(SUMMARY)?.is_some_and(|held| source.text(path).is_ok_and(|text| text == held)) {
@@ -115,7 +115,7 @@ fn has_seen(source: &Source, view: View, path: &str) -> Result<bool> {
         }
         return Ok(false);
     }
-    let receipt = match Kind::ALL.iter().find(|kind| ledgers::path(**kind) == path) {
+    let receipt = match LedgerKind::ALL.iter().find(|kind| ledgers::path(**kind) == path) {
         Some(kind) => ledgers::receipt_of(source, *kind),
         None => handoffs::receipt_of(source, path),
     };

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::holder::{Holder, drafting};
-use super::place::Place;
-use super::survey::{Survey, is_released};
+use super::place::NumberSource;
+use super::survey::{NumberSurvey, is_released};
 use crate::base::error::{Error, Result};
 use crate::base::files::Lock;
 use crate::base::ids::{Phase, Slice};
 use crate::base::time::Time;
 use crate::model::project::Project;
-use crate::model::state::{OpenSlice, State};
+use crate::model::state::{LoopState, OpenSlice};
 use crate::storage::store::claims::Claim;
 
 /// The slice to claim. What is left out is the next free one.
-pub struct Wanted<'a> {
+pub struct ClaimRequest<'a> {
     pub phase: Option<&'a Phase>,
     pub num: Option<u32>,
     /// Names a new phase.
@@ -22,7 +22,7 @@ pub struct Wanted<'a> {
     pub allow_collision: bool,
 }
 
-impl Wanted<'_> {
+impl ClaimRequest<'_> {
     pub(super) fn is_guarded(&self, project: &Project) -> bool {
         !self.allow_collision && project.config.phase_guard.enabled
     }
@@ -30,11 +30,16 @@ impl Wanted<'_> {
 
 /// Gives a new slice its number. No other worktree of this clone can get the same one. The slice's
 /// first step must be at the claim's `drafted_at`.
-pub fn claim(project: &Project, state: &State, wanted: &Wanted) -> Result<Claim> {
+pub fn claim(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> Result<Claim> {
     take(project, state, wanted, false)
 }
 
-pub(super) fn take(project: &Project, state: &State, wanted: &Wanted, reserved: bool) -> Result<Claim> {
+pub(super) fn take(
+    project: &Project,
+    state: &LoopState,
+    wanted: &ClaimRequest,
+    reserved: bool,
+) -> Result<Claim> {
     let _alone = lock(project)?;
     let taken = Taken::read(project, state)?;
     let slice = taken.pick(wanted)?;
@@ -95,21 +100,21 @@ pub fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) ->
 
 /// Every number that this clone can know to be in use.
 pub(super) struct Taken<'a> {
-    pub survey: Survey<'a>,
+    pub survey: NumberSurvey<'a>,
     /// Only their names are read, since a partial clone would fetch their plans.
-    branches: Vec<Place<'a>>,
+    branches: Vec<NumberSource<'a>>,
 }
 
 impl<'a> Taken<'a> {
-    pub fn read(project: &'a Project, state: &'a State) -> Result<Self> {
-        Ok(Self { survey: Survey::new(project, state)?, branches: Place::branches(project)? })
+    pub fn read(project: &'a Project, state: &'a LoopState) -> Result<Self> {
+        Ok(Self { survey: NumberSurvey::new(project, state)?, branches: NumberSource::branches(project)? })
     }
 
-    fn places(&self) -> impl Iterator<Item = &Place<'a>> {
+    fn places(&self) -> impl Iterator<Item = &NumberSource<'a>> {
         self.survey.places.iter().chain(&self.branches)
     }
 
-    pub fn pick(&self, wanted: &Wanted) -> Result<Slice> {
+    pub fn pick(&self, wanted: &ClaimRequest) -> Result<Slice> {
         let phase = match wanted.phase {
             Some(phase) => phase.clone(),
             None => Phase::derive(self.next_number()?, wanted.title),
@@ -186,7 +191,7 @@ impl<'a> Taken<'a> {
         new.marks.phase_integrated = self.survey.is_integrated(&slice.phase);
         let Some(rival) = holders.iter().find(|holder| holder.clashes_with(&new)) else { return Ok(()) };
         let error = if rival.phase == slice.phase {
-            let free = self.pick(&Wanted {
+            let free = self.pick(&ClaimRequest {
                 phase: Some(&slice.phase),
                 num: None,
                 title: "",

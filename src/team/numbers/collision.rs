@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::holder::Holder;
-use super::survey::Survey;
+use super::survey::NumberSurvey;
 use crate::base::error::Result;
 use crate::base::ids::Phase;
 use crate::model::project::Project;
@@ -24,25 +24,25 @@ pub struct Collision {
 /// network: the stores and the integration branch count as they were last fetched.
 pub fn collisions(project: &Project) -> Result<Vec<Collision>> {
     let state = Loop::read(project)?.state;
-    let survey = Survey::new(project, &state)?;
+    let survey = NumberSurvey::new(project, &state)?;
     survey.collisions(&survey.in_flight()?)
 }
 
 /// The collisions of a change, which brings plans with these numbers to `tip`.
-pub struct Merging {
+pub struct MergeCollisions {
     /// Slices in the working tree that must move first. Finding them needs no store.
     pub failing: Vec<Collision>,
     /// Neither side of these has landed, so the first to do so keeps the number.
     pub looming: Vec<Collision>,
 }
 
-impl Merging {
+impl MergeCollisions {
     pub fn check(project: &Project, name: &str, tip: Oid, numbers: &BTreeSet<u32>) -> Result<Self> {
-        let mut failing = Survey::against(project, name, tip)?.collisions(numbers)?;
+        let mut failing = NumberSurvey::against(project, name, tip)?.collisions(numbers)?;
         failing.retain(|collision| collision.moves.here);
         let is_news =
             |each: &Collision| !failing.iter().any(|known| known.moves.slice() == each.moves.slice());
-        let mut looming = Survey::new(project, &Loop::read(project)?.state)?.collisions(numbers)?;
+        let mut looming = NumberSurvey::new(project, &Loop::read(project)?.state)?.collisions(numbers)?;
         looming.retain(|each| (each.keeps.here || each.moves.here) && is_news(each));
         Ok(Self { failing, looming })
     }
@@ -54,11 +54,11 @@ pub fn collision(project: &Project, phase: &Phase) -> Result<Option<String>> {
         return Ok(None);
     }
     let state = Loop::read(project)?.state;
-    let found = among(&Survey::new(project, &state)?.holders(phase.number())?);
+    let found = among(&NumberSurvey::new(project, &state)?.holders(phase.number())?);
     Ok(found.iter().find(|each| each.moves.here && each.moves.phase == *phase).map(Collision::to_string))
 }
 
-impl Survey<'_> {
+impl NumberSurvey<'_> {
     fn collisions(&self, numbers: &BTreeSet<u32>) -> Result<Vec<Collision>> {
         let mut found = Vec::new();
         for &number in numbers {

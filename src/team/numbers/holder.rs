@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::base::actor::Actor;
 use crate::base::ids::{Phase, Slice, SliceId};
 use crate::base::time::Time;
-use crate::model::state::{Event, Step};
+use crate::model::state::{LoopEvent, LoopStep};
 use crate::storage::git::Oid;
 
 /// One slice, however many places it was seen in.
@@ -65,12 +65,12 @@ impl Holder {
         self.phase == slice.phase && self.id == Some(slice.id)
     }
 
-    pub(super) fn learn(&mut self, steps: &[Step]) {
+    pub(super) fn learn(&mut self, steps: &[LoopStep]) {
         if let Some(step) = drafting(steps) {
             (self.drafted_at, self.by) = (Some(step.at), Some(step.by.clone()));
         }
         self.marks.reopened.extend(steps.iter().filter_map(|step| match step.event {
-            Event::Reopened { record } => Some(record),
+            LoopEvent::Reopened { record } => Some(record),
             _ => None,
         }));
     }
@@ -128,8 +128,8 @@ impl Holder {
 }
 
 /// The step with which `draft new` began a slice. It stays first through every settle and reopening.
-pub fn drafting(steps: &[Step]) -> Option<&Step> {
-    steps.first().filter(|step| matches!(step.event, Event::Drafted { .. }))
+pub fn drafting(steps: &[LoopStep]) -> Option<&LoopStep> {
+    steps.first().filter(|step| matches!(step.event, LoopEvent::Drafted { .. }))
 }
 
 impl fmt::Display for Holder {

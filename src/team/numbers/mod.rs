@@ -11,8 +11,8 @@ mod reserve;
 mod survey;
 mod tokens;
 
-pub use claim::{Wanted, claim, drafted_at, own_claims, release, renew};
-pub use collision::{Collision, Merging, collision, collisions};
-pub use moving::Move;
+pub use claim::{ClaimRequest, claim, drafted_at, own_claims, release, renew};
+pub use collision::{Collision, MergeCollisions, collision, collisions};
+pub use moving::Renumbering;
 pub use reserve::reserve;
-pub use tokens::Owner;
+pub use tokens::TokenOwner;

@@ -5,26 +5,26 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::claim::{self, Taken, Wanted};
+use super::claim::{self, ClaimRequest, Taken};
 use super::holder::Holder;
 use super::rename::renamed;
-use super::survey::Survey;
-use super::tokens::{self, Found};
-use crate::base::error::{Doing, Error, Result};
+use super::survey::NumberSurvey;
+use super::tokens::{self, FoundToken};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::hash::sha256;
 use crate::base::ids::{Phase, Slice};
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::Proof;
-use crate::model::state::{Event, Held, OpenSlice, Opening, State};
+use crate::model::state::{LoopEvent, LoopLock, LoopState, OpenSlice, SliceStart};
 use crate::storage::git::Oid;
 use crate::storage::store::claims::Claim;
 
 /// All that a move will do.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Move {
+pub struct Renumbering {
     pub from: Slice,
     pub to: Slice,
     /// The record of a settled slice, which the move reopens.
@@ -32,7 +32,7 @@ pub struct Move {
     pub files: Vec<MovedFile>,
     /// Found afresh on each run, since they are the user's to edit in between.
     #[serde(skip_deserializing)]
-    pub tokens: Vec<Found>,
+    pub tokens: Vec<FoundToken>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,14 +44,14 @@ pub struct MovedFile {
 }
 
 /// A move, and the right to make it.
-pub struct Ready {
-    pub steps: Move,
+pub struct ReadyRenumbering {
+    pub steps: Renumbering,
     /// What to write to the store. A move that was cut short has done that.
     claims: Vec<Claim>,
     _alone: Lock,
 }
 
-impl Move {
+impl Renumbering {
     fn note(project: &Project) -> PathBuf {
         project.repo.own_path(&project.in_repo("renumber.json"))
     }
@@ -61,7 +61,7 @@ impl Move {
         files::load(&Self::note(project))
     }
 
-    pub fn resume(mut self, project: &Project, state: &State) -> Result<Ready> {
+    pub fn resume(mut self, project: &Project, state: &LoopState) -> Result<ReadyRenumbering> {
         let _alone = claim::lock(project)?;
         let exists = |slice: &Slice| project.root.join(slice.plan_path()).exists();
         if !exists(&self.from) && !exists(&self.to) {
@@ -76,15 +76,20 @@ impl Move {
         }
         // The loop changes only once every token has.
         if state.find(&self.to).is_none() && !exists(&self.to) {
-            let survey = Survey::new(project, state)?;
+            let survey = NumberSurvey::new(project, state)?;
             let holders = survey.holders(self.from.phase.number())?;
             self.tokens = tokens::find(&survey, &holders, own(&holders, &self.from)?, &self.from)?;
         }
-        Ok(Ready { steps: self, claims: Vec::new(), _alone })
+        Ok(ReadyRenumbering { steps: self, claims: Vec::new(), _alone })
     }
 
     /// Works out where `from` goes, unless `to` says, and what goes with it. It changes nothing.
-    pub fn plan(project: &Project, state: &State, from: &Slice, to: Option<&Phase>) -> Result<Ready> {
+    pub fn plan(
+        project: &Project,
+        state: &LoopState,
+        from: &Slice,
+        to: Option<&Phase>,
+    ) -> Result<ReadyRenumbering> {
         let _alone = claim::lock(project)?;
         let taken = Taken::read(project, state)?;
         let holders = taken.survey.holders(from.phase.number())?;
@@ -109,7 +114,7 @@ impl Move {
             from: from.clone(),
             to,
         };
-        Ok(Ready { steps, claims: old.chain([claim]).collect(), _alone })
+        Ok(ReadyRenumbering { steps, claims: old.chain([claim]).collect(), _alone })
     }
 }
 
@@ -131,7 +136,7 @@ fn destination(
     to: Option<&Phase>,
 ) -> Result<Slice> {
     let pick = |phase: &Phase| {
-        taken.pick(&Wanted { phase: Some(phase), num: None, title: "", allow_collision: false })
+        taken.pick(&ClaimRequest { phase: Some(phase), num: None, title: "", allow_collision: false })
     };
     let name = from.phase.to_string();
     let numbered =
@@ -159,7 +164,7 @@ fn destination(
 
 /// The slice's own files, and the rest of its folder if no other slice has a part in that. The plan
 /// is last, so that it is at the old place for as long as anything is.
-fn files_of(survey: &Survey, ours: &Holder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
+fn files_of(survey: &NumberSurvey, ours: &Holder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
     let (project, objects) = (survey.project, survey.project.repo.objects());
     let [old_dir, new_dir] = [from, to].map(|slice| format!("{}/{}", Slice::PHASES, slice.phase));
     let alone = from.phase != to.phase && project.slices_in(&from.phase)?.len() == 1;
@@ -194,11 +199,11 @@ fn files_of(survey: &Survey, ours: &Holder, from: &Slice, to: &Slice) -> Result<
     Ok(moved)
 }
 
-impl Ready {
+impl ReadyRenumbering {
     /// `fresh` opens a slice that has no steps of its own.
-    pub fn apply(self, held: &mut Held, state: &mut State, fresh: Opening) -> Result<Move> {
+    pub fn apply(self, held: &mut LoopLock, state: &mut LoopState, fresh: SliceStart) -> Result<Renumbering> {
         let (project, Self { steps, claims, .. }) = (held.project, &self);
-        let (Move { from, to, .. }, note) = (steps, Move::note(project));
+        let (Renumbering { from, to, .. }, note) = (steps, Renumbering::note(project));
         let open = match project.root.join(to.plan_path()).exists() || state.find(to).is_some() {
             true => None,
             false => Some(steps.moved_steps(project, state, fresh)?),
@@ -225,28 +230,31 @@ impl Ready {
     }
 }
 
-impl Move {
+impl Renumbering {
     /// The slice's loop state under its new name. An approval carries over to the renamed plan.
-    fn moved_steps(&self, project: &Project, state: &State, fresh: Opening) -> Result<OpenSlice> {
+    fn moved_steps(&self, project: &Project, state: &LoopState, fresh: SliceStart) -> Result<OpenSlice> {
         let (Self { from, to, .. }, by) = (self, project.actor()?);
         let mut open = OpenSlice::new(to.clone(), fresh, Vec::new());
         if let Some(record) = self.reopens {
             if let Some(proof) = Proof::of(&project.store().stamped(from, &record.to_string())?)? {
                 (open.opening, open.steps) = (proof.opening, proof.steps);
             }
-            open.push(&by, Event::Reopened { record });
+            open.push(&by, LoopEvent::Reopened { record });
         } else if let Some(known) = state.find(from) {
             (open.opening, open.steps) = (known.opening.clone(), known.steps.clone());
         }
         let text = project.plan_text(from)?;
-        if let Some(Event::Drafted { scaffold }) = open.steps.first_mut().map(|step| &mut step.event)
+        if let Some(LoopEvent::Drafted { scaffold }) = open.steps.first_mut().map(|step| &mut step.event)
             && *scaffold == sha256(&text)
         {
             *scaffold = sha256(&renamed(&text, from, to));
         }
         if let Some(approved) = open.approved_plan() {
             let (plan, reason) = (renamed(approved, from, to), Some(format!("renumbered from {from}")));
-            open.push(&by, Event::Approved { plan, reason, gates: Vec::new(), approver: open.approver() });
+            open.push(
+                &by,
+                LoopEvent::Approved { plan, reason, gates: Vec::new(), approver: open.approver() },
+            );
         }
         Ok(open)
     }
@@ -260,7 +268,7 @@ impl Move {
             {
                 let mut text = renamed(&text, &self.from, &self.to);
                 if file.from == self.from.plan_path() && Frontmatter::read(&text).record.is_some() {
-                    text = plan::edit::stamp(&text, Status::Pending, None)?;
+                    text = plan::edit::stamp(&text, PlanStatus::Pending, None)?;
                 }
                 files::write(&old, text)?;
             }

@@ -10,7 +10,7 @@ use crate::model::project::Project;
 use crate::storage::git::{Objects, Oid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NumberSourceKind {
     Here,
     /// The branch on which slices land.
     Integration,
@@ -24,8 +24,8 @@ enum Folder<'a> {
     InTree(Objects<'a>, Oid),
 }
 
-pub struct Place<'a> {
-    pub kind: Kind,
+pub struct NumberSource<'a> {
+    pub kind: NumberSourceKind,
     /// As it reads after a slice's name, such as "on origin/main".
     pub words: String,
     pub tip: Option<Oid>,
@@ -33,8 +33,8 @@ pub struct Place<'a> {
     folder: Folder<'a>,
 }
 
-impl<'a> Place<'a> {
-    fn new(kind: Kind, words: String, tip: Option<Oid>, folder: Folder<'a>) -> Result<Self> {
+impl<'a> NumberSource<'a> {
+    fn new(kind: NumberSourceKind, words: String, tip: Option<Oid>, folder: Folder<'a>) -> Result<Self> {
         let mut place = Self { kind, words, tip, phases: BTreeSet::new(), folder };
         place.phases = place.names("")?.iter().filter_map(|name| name.parse().ok()).collect();
         Ok(place)
@@ -42,14 +42,14 @@ impl<'a> Place<'a> {
 
     pub fn here(project: &Project) -> Result<Self> {
         Self::new(
-            Kind::Here,
+            NumberSourceKind::Here,
             "in this worktree".into(),
             None,
             Folder::OnDisk(project.root.join(Slice::PHASES)),
         )
     }
 
-    pub fn commit(project: &'a Project, kind: Kind, name: &str, tip: Oid) -> Result<Self> {
+    pub fn commit(project: &'a Project, kind: NumberSourceKind, name: &str, tip: Oid) -> Result<Self> {
         let objects = project.repo.objects();
         let tree = objects.folder(objects.tree_of(Some(tip))?, &project.in_repo(Slice::PHASES))?;
         Self::new(kind, format!("on {name}"), Some(tip), Folder::InTree(objects, tree))
@@ -61,16 +61,22 @@ impl<'a> Place<'a> {
         let (branch, mut places) = (project.integration_branch(), vec![Self::here(project)?]);
         let upstream = project.upstream_tip()?;
         if let Some(tip) = upstream {
-            places.push(Self::commit(project, Kind::Integration, &format!("origin/{branch}"), tip)?);
+            places.push(Self::commit(
+                project,
+                NumberSourceKind::Integration,
+                &format!("origin/{branch}"),
+                tip,
+            )?);
         }
         if let Some(tip) = project.repo.read_ref(&format!("refs/heads/{branch}"))? {
-            let kind = if upstream.is_some() { Kind::Branch } else { Kind::Integration };
+            let kind =
+                if upstream.is_some() { NumberSourceKind::Branch } else { NumberSourceKind::Integration };
             places.push(Self::commit(project, kind, branch, tip)?);
         }
         for root in project.repo.siblings()? {
             let folder = Folder::OnDisk(root.join(project.in_repo(Slice::PHASES)));
             places.push(Self::new(
-                Kind::Sibling,
+                NumberSourceKind::Sibling,
                 format!("in the worktree at {}", root.display()),
                 None,
                 folder,
@@ -87,7 +93,7 @@ impl<'a> Place<'a> {
                 // A branch that points at no commit is `git fsck`'s to report, and holds no plan.
                 let Ok(Some(commit)) = objects.commit(tip) else { continue };
                 if seen.insert(objects.folder(commit.tree, &project.in_repo(Slice::PHASES))?) {
-                    places.push(Self::commit(project, Kind::Branch, &name[prefix.len()..], tip)?);
+                    places.push(Self::commit(project, NumberSourceKind::Branch, &name[prefix.len()..], tip)?);
                 }
             }
         }

@@ -1,19 +1,19 @@
 //! Taking a number that no other clone can get, by publishing the claim before the slice starts.
 
-use super::claim::{Wanted, release, take};
+use super::claim::{ClaimRequest, release, take};
 use super::holder::Holder;
-use super::survey::Survey;
+use super::survey::NumberSurvey;
 use crate::base::error::{Error, Result};
 use crate::model::project::Project;
-use crate::model::state::State;
+use crate::model::state::LoopState;
 use crate::storage::store::claims::Claim;
-use crate::team::sharing::{self, Mode};
+use crate::team::sharing::{self, SyncMode};
 
 /// Some clone wins each round, so this many can reserve at one moment.
 const ROUNDS: usize = 16;
 
 /// Like [`super::claim`], and the remote has the claim when this returns.
-pub fn reserve(project: &Project, state: &State, wanted: &Wanted) -> Result<Claim> {
+pub fn reserve(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> Result<Claim> {
     let without = |error: Error| {
         error.hint("no number was reserved; without --reserve, one is claimed in this clone alone")
     };
@@ -26,22 +26,22 @@ pub fn reserve(project: &Project, state: &State, wanted: &Wanted) -> Result<Clai
     let sync = |mode| sharing::sync(project, &remote, mode).map(drop).map_err(without);
     let may_collide = wanted.phase.is_some() && !wanted.is_guarded(project);
 
-    sync(Mode::FetchOnly)?;
+    sync(SyncMode::FetchOnly)?;
     for _ in 0..ROUNDS {
         let claim = take(project, state, wanted, true)?;
         // A rival that this sync has merged was published first, whatever the clocks say.
-        let won = sync(Mode::Full).and_then(|()| Ok(may_collide || !has_rival(project, state, &claim)?));
+        let won = sync(SyncMode::Full).and_then(|()| Ok(may_collide || !has_rival(project, state, &claim)?));
         if let Ok(true) = won {
             return Ok(claim);
         }
         release(project, &claim.slice, claim.drafted_at)?;
-        won.and_then(|_| sync(Mode::Full))?;
+        won.and_then(|_| sync(SyncMode::Full))?;
     }
     Err(without(Error::new(format!("other clones took the number first, {ROUNDS} times running"))))
 }
 
-fn has_rival(project: &Project, state: &State, ours: &Claim) -> Result<bool> {
-    let survey = Survey::new(project, state)?;
+fn has_rival(project: &Project, state: &LoopState, ours: &Claim) -> Result<bool> {
+    let survey = NumberSurvey::new(project, state)?;
     let holder = |claim: &Claim| {
         let mut holder = Holder::of(&claim.slice, "");
         holder.marks.phase_integrated = survey.is_integrated(&claim.slice.phase);

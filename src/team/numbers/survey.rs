@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 
 use super::holder::Holder;
-use super::place::{Kind, Place};
+use super::place::{NumberSource, NumberSourceKind};
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::Proof;
-use crate::model::state::State;
+use crate::model::state::LoopState;
 use crate::storage::git::Oid;
 use crate::storage::store::claims::Claim;
 
-pub struct Survey<'a> {
+pub struct NumberSurvey<'a> {
     pub project: &'a Project,
     /// This worktree is first.
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<NumberSource<'a>>,
     /// `None` keeps to the places, and leaves out what differs from clone to clone.
-    state: Option<&'a State>,
+    state: Option<&'a LoopState>,
 }
 
 /// A plan's holder, and whether its stamp names a record that this clone lacks.
@@ -27,19 +27,22 @@ struct Sighting {
     unread: bool,
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(project: &'a Project, state: &'a State) -> Result<Self> {
-        Ok(Self { project, places: Place::near(project)?, state: Some(state) })
+impl<'a> NumberSurvey<'a> {
+    pub fn new(project: &'a Project, state: &'a LoopState) -> Result<Self> {
+        Ok(Self { project, places: NumberSource::near(project)?, state: Some(state) })
     }
 
     /// The working tree and the commit that it is to be merged into, and nothing else.
     pub fn against(project: &'a Project, name: &str, tip: Oid) -> Result<Self> {
-        let places = vec![Place::here(project)?, Place::commit(project, Kind::Integration, name, tip)?];
+        let places = vec![
+            NumberSource::here(project)?,
+            NumberSource::commit(project, NumberSourceKind::Integration, name, tip)?,
+        ];
         Ok(Self { project, places, state: None })
     }
 
-    pub fn integration(&self) -> Option<&Place<'a>> {
-        self.places.iter().find(|place| place.kind == Kind::Integration)
+    pub fn integration(&self) -> Option<&NumberSource<'a>> {
+        self.places.iter().find(|place| place.kind == NumberSourceKind::Integration)
     }
 
     pub fn is_integrated(&self, phase: &Phase) -> bool {
@@ -54,14 +57,18 @@ impl<'a> Survey<'a> {
     }
 
     pub fn open_slices(&self) -> impl Iterator<Item = &'a Slice> {
-        self.state.into_iter().flat_map(State::slices)
+        self.state.into_iter().flat_map(LoopState::slices)
     }
 
     /// The numbers of this clone's slices, but for those that are settled as on the integration branch.
     pub fn in_flight(&self) -> Result<BTreeSet<u32>> {
         let mut numbers: BTreeSet<_> = self.open_slices().map(|slice| slice.phase.number()).collect();
         let stamp = |text: Option<String>| text.and_then(|text| Frontmatter::read(&text).record);
-        for place in self.places.iter().filter(|place| matches!(place.kind, Kind::Here | Kind::Sibling)) {
+        for place in self
+            .places
+            .iter()
+            .filter(|place| matches!(place.kind, NumberSourceKind::Here | NumberSourceKind::Sibling))
+        {
             for phase in &place.phases {
                 for slice in place.slices(phase)? {
                     let landed = stamp(self.integration().map_or(Ok(None), |line| line.plan(&slice))?);
@@ -84,18 +91,19 @@ impl<'a> Survey<'a> {
         for place in &self.places {
             for phase in place.phases_numbered(number) {
                 let slices = place.slices(phase)?;
-                if slices.is_empty() && place.kind != Kind::Here {
+                if slices.is_empty() && place.kind != NumberSourceKind::Here {
                     add(&mut holders, Holder::new(phase.clone(), None, &place.words));
                 }
                 for slice in slices {
                     // A copy elsewhere of a plan that was abandoned or moved holds nothing.
-                    let stale =
-                        matches!(place.kind, Kind::Sibling | Kind::Branch) && is_released(&claims, &slice);
+                    let stale = matches!(place.kind, NumberSourceKind::Sibling | NumberSourceKind::Branch)
+                        && is_released(&claims, &slice);
                     let Some(text) = place.plan(&slice)?.filter(|_| !stale) else { continue };
-                    let Some(seen) = self.sight(place, &slice, &text)? else { continue };
+                    let Some(seen) = self.status(place, &slice, &text)? else { continue };
                     match holders.iter().find(|each| each.here && each.is(&slice)) {
                         Some(ours)
-                            if place.kind == Kind::Integration && !self.is_ours(ours, &seen, &text)? =>
+                            if place.kind == NumberSourceKind::Integration
+                                && !self.is_ours(ours, &seen, &text)? =>
                         {
                             holders.push(seen.holder)
                         }
@@ -103,7 +111,7 @@ impl<'a> Survey<'a> {
                     }
                 }
             }
-            if place.kind == Kind::Here {
+            if place.kind == NumberSourceKind::Here {
                 self.add_open(number, &mut holders);
             }
         }
@@ -132,9 +140,9 @@ impl<'a> Survey<'a> {
     }
 
     /// `None` for an abandoned plan.
-    fn sight(&self, place: &Place, slice: &Slice, text: &str) -> Result<Option<Sighting>> {
+    fn status(&self, place: &NumberSource, slice: &Slice, text: &str) -> Result<Option<Sighting>> {
         let (front, store) = (Frontmatter::read(text), self.project.store());
-        if front.status == Status::Abandoned {
+        if front.status == PlanStatus::Abandoned {
             return Ok(None);
         }
         let (mut holder, mut unread) = (Holder::of(slice, &place.words), false);
@@ -152,17 +160,17 @@ impl<'a> Survey<'a> {
                 holder.marks.imported |= record.file(Proof::FILE)?.is_none();
             }
         }
-        holder.here = place.kind == Kind::Here;
-        holder.marks.local = matches!(place.kind, Kind::Here | Kind::Sibling);
-        holder.marks.integrated = place.kind == Kind::Integration;
+        holder.here = place.kind == NumberSourceKind::Here;
+        holder.marks.local = matches!(place.kind, NumberSourceKind::Here | NumberSourceKind::Sibling);
+        holder.marks.integrated = place.kind == NumberSourceKind::Integration;
         holder.landed = holder.marks.integrated && (front.record.is_some() || holder.marks.imported);
         Ok(Some(Sighting { holder, unread }))
     }
 
     /// Whether an earlier commit's plan at the path of ours is known to be another slice's.
-    pub fn is_another(&self, ours: &Holder, place: &Place, text: &str) -> Result<bool> {
+    pub fn is_another(&self, ours: &Holder, place: &NumberSource, text: &str) -> Result<bool> {
         let Some(slice) = ours.slice() else { return Ok(false) };
-        let known = self.sight(place, &slice, text)?.and_then(|seen| ours.is_also(&seen.holder));
+        let known = self.status(place, &slice, text)?.and_then(|seen| ours.is_also(&seen.holder));
         let integrated = self.integration().map_or(Ok(None), |line| line.plan(&slice))?;
         Ok(known.map_or(!ours.marks.integrated && integrated.as_deref() == Some(text), |same| !same))
     }

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::holder::Holder;
-use super::place::{Kind, Place};
-use super::survey::Survey;
+use super::place::{NumberSource, NumberSourceKind};
+use super::survey::NumberSurvey;
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
@@ -22,13 +22,13 @@ use crate::proof::link::{FileScan, Occurrence, Scanner, Token};
 use crate::proof::sources::Sources;
 use crate::storage::git::Oid;
 
-choice! { Owner { Own = "own", Other = "other", Unknown = "unknown" } }
+choice! { TokenOwner { Own = "own", Other = "other", Unknown = "unknown" } }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Found {
+pub struct FoundToken {
     pub file: String,
     pub line: usize,
-    pub owner: Owner,
+    pub owner: TokenOwner,
     /// In the file's text, in which bytes that are not UTF-8 have been replaced.
     #[serde(skip)]
     offset: usize,
@@ -52,7 +52,12 @@ fn declared(text: &str) -> Vec<String> {
 }
 
 /// Every token of `slice`'s id in the test files and in the files that its plan declares.
-pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -> Result<Vec<Found>> {
+pub fn find(
+    survey: &NumberSurvey,
+    holders: &[Holder],
+    ours: &Holder,
+    slice: &Slice,
+) -> Result<Vec<FoundToken>> {
     let project = survey.project;
     let own_files = declared(&project.plan_text(slice)?);
     let globs = [&project.config.verification.test_globs[..], &own_files].concat();
@@ -67,7 +72,7 @@ pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -
     let mut unseen: BTreeSet<_> =
         twins.iter().filter(|twin| twin.here).filter_map(|twin| twin.slice()).collect();
     for commit in witnesses(survey, holders, slice.id)? {
-        let place = Place::commit(project, Kind::Branch, "", commit)?;
+        let place = NumberSource::commit(project, NumberSourceKind::Branch, "", commit)?;
         let (mut has_ours, mut others) = (false, Vec::new());
         for each in twins.iter().filter_map(|twin| twin.slice()).chain([slice.clone()]) {
             match place.plan(&each)? {
@@ -90,15 +95,15 @@ pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -
     let present = all_marks(&now);
     let moved: BTreeSet<_> = theirs.difference(&present).map(|(_, name)| name).collect();
     let owner_of = |mark: &Mark| match (own.contains(mark), theirs.contains(mark)) {
-        (true, false) => Owner::Own,
-        (false, true) => Owner::Other,
-        (true, true) => Owner::Unknown,
-        _ if moved.contains(&mark.1) => Owner::Unknown,
-        _ if unseen.is_empty() => Owner::Own,
+        (true, false) => TokenOwner::Own,
+        (false, true) => TokenOwner::Other,
+        (true, true) => TokenOwner::Unknown,
+        _ if moved.contains(&mark.1) => TokenOwner::Unknown,
+        _ if unseen.is_empty() => TokenOwner::Own,
         _ => match (own_files.matches(&mark.0), their_files.matches(&mark.0)) {
-            (true, false) => Owner::Own,
-            (false, true) => Owner::Other,
-            _ => Owner::Unknown,
+            (true, false) => TokenOwner::Own,
+            (false, true) => TokenOwner::Other,
+            _ => TokenOwner::Unknown,
         },
     };
     let mut found = Vec::new();
@@ -107,9 +112,9 @@ pub fn find(survey: &Survey, holders: &[Holder], ours: &Holder, slice: &Slice) -
             let owners = marks(scan, token)
                 .iter()
                 .map(owner_of)
-                .reduce(|a, b| if a == b { a } else { Owner::Unknown });
-            let owner = owners.unwrap_or(Owner::Unknown);
-            found.push(Found { file: scan.file.clone(), line: token.line, owner, offset: token.offset });
+                .reduce(|a, b| if a == b { a } else { TokenOwner::Unknown });
+            let owner = owners.unwrap_or(TokenOwner::Unknown);
+            found.push(FoundToken { file: scan.file.clone(), line: token.line, owner, offset: token.offset });
         }
     }
     Ok(found)
@@ -126,7 +131,7 @@ fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<
 
 /// The commits that may show one slice's tests without the other's: the merge base, and those since
 /// then that change a plan with this id.
-fn witnesses(survey: &Survey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
+fn witnesses(survey: &NumberSurvey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
     let project = survey.project;
     let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(BTreeSet::new()) };
     let fork = survey.fork()?;
@@ -164,8 +169,8 @@ fn scan_at(
 }
 
 /// Gives the slice's own tokens the id `to`, and leaves every other byte as it is.
-pub fn rewrite(project: &Project, found: &[Found], to: SliceId) -> Result<()> {
-    let own: Vec<_> = found.iter().filter(|token| token.owner == Owner::Own).collect();
+pub fn rewrite(project: &Project, found: &[FoundToken], to: SliceId) -> Result<()> {
+    let own: Vec<_> = found.iter().filter(|token| token.owner == TokenOwner::Own).collect();
     for tokens in own.chunk_by(|a, b| a.file == b.file) {
         let path = project.root.join(&tokens[0].file);
         if let Some(bytes) = files::optional(std::fs::read(&path), &path)? {

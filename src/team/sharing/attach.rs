@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::model::project::Project;
 use crate::model::record::{require_own, stamp_in};
-use crate::storage::git::{Change, Oid};
+use crate::storage::git::{FileChange, Oid};
 use crate::storage::store::{Attachment, StoredRecord};
 
 #[derive(Debug, Serialize)]
@@ -29,7 +29,7 @@ pub(super) fn landed<'a>(
     for tip in project.integration_tips()? {
         let tree = objects.tree_of(Some(tip))?;
         let phases = objects.folder(tree, &project.in_repo(Slice::PHASES))?;
-        for Change { path, .. } in objects.diff(objects.empty_tree(), phases)? {
+        for FileChange { path, .. } in objects.diff(objects.empty_tree(), phases)? {
             let Some(slice) = Attachment::slice_of(&path) else { continue };
             let stamp = stamp_in(objects, objects.lookup(tree, &project.in_repo(&slice.plan_path()))?)?;
             let Some(id) = stamp.map(|stamp| stamp.parse()).transpose()? else { continue };

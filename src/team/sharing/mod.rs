@@ -9,14 +9,14 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use secrets::Fingerprint;
-pub use sync::{Mode, Moved, Synced, sync, sync_allowing};
+pub use sync::{SyncCounts, SyncMode, Synced, sync, sync_allowing};
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::model::project::Project;
 use crate::storage::git::Oid;
-pub use crate::storage::store::{Conflict, Remote};
+pub use crate::storage::store::{MergeConflict, Remote};
 
 /// The remote that holds the store: git's `cadence.remote`, else `origin`, else the only one.
 pub fn home(project: &Project) -> Result<Option<Remote>> {
@@ -39,7 +39,7 @@ pub fn unpublished(project: &Project, remote: &Remote) -> Result<Vec<(Slice, Oid
 
 /// The files that both this clone and the remote, as it was last seen, changed since their merge
 /// base. No network, and nothing is written.
-pub fn conflicts(project: &Project, remote: &Remote) -> Result<Vec<Conflict>> {
+pub fn conflicts(project: &Project, remote: &Remote) -> Result<Vec<MergeConflict>> {
     let store = project.store();
     let Some((ours, seen)) = store.tip()?.zip(store.last_seen(remote)?) else { return Ok(Vec::new()) };
     store.validate(&remote.tracking_ref(), seen, &[ours])?;
@@ -48,7 +48,7 @@ pub fn conflicts(project: &Project, remote: &Remote) -> Result<Vec<Conflict>> {
 
 /// How a remote's store stands to this clone's.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Probe {
+pub enum RemoteStatus {
     /// What git said, or that it took too long.
     Unreachable(String),
     /// The remote has no store.
@@ -61,18 +61,18 @@ pub enum Probe {
 }
 
 /// Asks the remote, for five seconds at most. Nothing is fetched.
-pub fn probe(project: &Project, remote: &Remote) -> Result<Probe> {
+pub fn probe(project: &Project, remote: &Remote) -> Result<RemoteStatus> {
     const LIMIT: Duration = Duration::from_secs(5);
     let repo = &project.repo;
     Ok(match (repo.peek_ref(remote.name(), remote.store_ref(), LIMIT)?, project.store().tip()?) {
-        (Err(said), _) => Probe::Unreachable(redact(&said)),
-        (Ok(None), _) => Probe::Absent,
-        (Ok(theirs), ours) if theirs == ours => Probe::InStep,
+        (Err(said), _) => RemoteStatus::Unreachable(redact(&said)),
+        (Ok(None), _) => RemoteStatus::Absent,
+        (Ok(theirs), ours) if theirs == ours => RemoteStatus::InStep,
         (Ok(Some(theirs)), Some(ours))
             if repo.objects().has(theirs) && repo.commits_beyond(theirs, &[ours])?.is_empty() =>
         {
-            Probe::Ahead
+            RemoteStatus::Ahead
         }
-        _ => Probe::Behind,
+        _ => RemoteStatus::Behind,
     })
 }

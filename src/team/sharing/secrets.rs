@@ -10,8 +10,8 @@ use crate::base::redact;
 use crate::base::report::{count, list};
 use crate::model::project::Project;
 use crate::storage::git::Oid;
-use crate::storage::store::scrub::Prints;
-use crate::storage::store::{Remote, Store, Update};
+use crate::storage::store::scrub::SecretDigests;
+use crate::storage::store::{Remote, Store, StoreUpdate};
 
 /// Names a secret without showing it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,14 +50,14 @@ impl fmt::Display for Fingerprint {
 
 /// Each secret, and one place where it stands.
 #[derive(Default)]
-pub struct Findings(BTreeMap<Fingerprint, String>);
+pub struct FoundSecrets(BTreeMap<Fingerprint, String>);
 
 /// Looks through all that `tips` would add to `published`, the history included.
-pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<Findings> {
+pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<FoundSecrets> {
     let (objects, mut found) = (project.repo.objects(), BTreeMap::new());
     let trees =
         tips.iter().chain(published).map(|tip| objects.tree_of(Some(*tip))).collect::<Result<Vec<_>>>()?;
-    let purged = Prints(
+    let purged = SecretDigests(
         trees
             .first()
             .map(|tree| project.store().purges(objects, *tree))
@@ -78,7 +78,7 @@ pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<Findin
             found.entry(Fingerprint::of(secret)).or_insert_with(place);
         }
     }
-    let mut open = Findings::default();
+    let mut open = FoundSecrets::default();
     for (id, place) in found {
         let allowances =
             trees.iter().map(|tree| objects.lookup(*tree, &id.path())).collect::<Result<Vec<_>>>()?;
@@ -89,7 +89,7 @@ pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<Findin
     Ok(open)
 }
 
-impl Findings {
+impl FoundSecrets {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -114,7 +114,7 @@ impl Findings {
     /// Puts into the store, and so into its audit trail, that someone let these through.
     pub fn record(&self, project: &Project) -> Result<()> {
         let mut writer = project.repo.objects().writer();
-        let update = Update {
+        let update = StoreUpdate {
             subject: format!("Allow publishing {}", list(self.0.keys())),
             actor: &project.actor()?,
             operation: None,

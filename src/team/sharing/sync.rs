@@ -9,20 +9,20 @@ use super::secrets::{self, Fingerprint};
 use super::{attach, purge};
 use crate::backlog::ledger::Ledger;
 use crate::backlog::ledger::landing::{Shipped, ship_landed};
-use crate::backlog::tickets::landing::{Pending, land};
+use crate::backlog::tickets::landing::{PendingTicket, land};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::redact::redact;
 use crate::model::project::Project;
-use crate::storage::git::{Change, Objects, Oid};
-use crate::storage::store::{Conflict, Merged, Place, REF, Remote, Store};
+use crate::storage::git::{FileChange, Objects, Oid};
+use crate::storage::store::{MergeConflict, Merged, REF, Remote, Store, StorePath};
 
 /// Each lost race is another clone's win, so this many clones can push at one moment.
 const ATTEMPTS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Mode {
+pub enum SyncMode {
     Full,
     /// Fetches and merges.
     FetchOnly,
@@ -33,21 +33,21 @@ pub enum Mode {
 /// What went one way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Moved {
+pub struct SyncCounts {
     pub records: usize,
     pub ledger_entries: usize,
     pub other_files: usize,
 }
 
-impl Moved {
+impl SyncCounts {
     fn add(&mut self, objects: Objects, old: Option<Oid>, new_tree: Oid) -> Result<()> {
         let mut records = BTreeSet::new();
-        for Change { path, .. } in objects.diff(objects.tree_of(old)?, new_tree)? {
-            match Place::of(&path) {
-                Place::Record(id) => drop(records.insert(id)),
-                Place::Entry { .. } => self.ledger_entries += 1,
-                Place::Format => {}
-                Place::Claim | Place::Other => self.other_files += 1,
+        for FileChange { path, .. } in objects.diff(objects.tree_of(old)?, new_tree)? {
+            match StorePath::of(&path) {
+                StorePath::Record(id) => drop(records.insert(id)),
+                StorePath::Entry { .. } => self.ledger_entries += 1,
+                StorePath::Format => {}
+                StorePath::Claim | StorePath::Other => self.other_files += 1,
             }
         }
         self.records += records.len();
@@ -61,11 +61,11 @@ impl Moved {
 pub struct Synced {
     pub remote: String,
     pub remote_ref: String,
-    pub mode: Mode,
+    pub mode: SyncMode,
     /// Whether the remote had a store when it was asked.
     pub found: bool,
-    pub received: Moved,
-    pub sent: Moved,
+    pub received: SyncCounts,
+    pub sent: SyncCounts,
     pub pushed: bool,
     /// More than one, if other clones pushed first.
     pub attempts: usize,
@@ -74,13 +74,13 @@ pub struct Synced {
     pub shipped: Vec<Shipped>,
     /// The tickets that were set done, since their slices have landed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tickets: Vec<Pending>,
+    pub tickets: Vec<PendingTicket>,
     /// The writes that lost to a later one in this merge, and are kept for someone to pick from.
-    pub conflicts: Vec<Conflict>,
+    pub conflicts: Vec<MergeConflict>,
     pub notices: Vec<String>,
 }
 
-pub fn sync(project: &Project, remote: &Remote, mode: Mode) -> Result<Synced> {
+pub fn sync(project: &Project, remote: &Remote, mode: SyncMode) -> Result<Synced> {
     sync_allowing(project, remote, mode, &[])
 }
 
@@ -88,10 +88,10 @@ pub fn sync(project: &Project, remote: &Remote, mode: Mode) -> Result<Synced> {
 pub fn sync_allowing(
     project: &Project,
     remote: &Remote,
-    mode: Mode,
+    mode: SyncMode,
     allowed: &[Fingerprint],
 ) -> Result<Synced> {
-    if mode != Mode::DryRun {
+    if mode != SyncMode::DryRun {
         files::refuse_if_read_only()?;
     }
     // Not the store's own lock, so that no settle waits for the network.
@@ -101,8 +101,8 @@ pub fn sync_allowing(
         remote_ref: remote.store_ref().to_owned(),
         mode,
         found: false,
-        received: Moved::default(),
-        sent: Moved::default(),
+        received: SyncCounts::default(),
+        sent: SyncCounts::default(),
         pushed: false,
         attempts: 0,
         adopted: Vec::new(),
@@ -153,7 +153,7 @@ impl Exchange<'_> {
         for attempt in 1..=ATTEMPTS {
             (self.report.attempts, self.report.found) = (attempt, theirs.is_some());
             published.extend(theirs);
-            if self.report.mode == Mode::DryRun {
+            if self.report.mode == SyncMode::DryRun {
                 return self.rehearse(theirs, &published);
             }
             if let Some(tip) = theirs
@@ -173,7 +173,7 @@ impl Exchange<'_> {
             if theirs.is_none() {
                 files::write(&self.store.asked(remote), "")?;
             }
-            if self.report.mode == Mode::FetchOnly {
+            if self.report.mode == SyncMode::FetchOnly {
                 return Ok(());
             }
             let Some(ours) = self.ready_to_push(theirs, &published)? else { return Ok(()) };
@@ -219,9 +219,9 @@ impl Exchange<'_> {
     }
 
     fn note(&mut self, objects: Objects, merged: Merged) -> Result<()> {
-        self.report.conflicts.extend(merged.conflicts.into_iter().filter(Conflict::needs_a_pick));
-        for Change { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
-            if let (Place::Entry { .. }, Some(entry)) = (Place::of(&path), new)
+        self.report.conflicts.extend(merged.conflicts.into_iter().filter(MergeConflict::needs_a_pick));
+        for FileChange { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
+            if let (StorePath::Entry { .. }, Some(entry)) = (StorePath::of(&path), new)
                 && serde_json::from_slice::<serde::de::IgnoredAny>(&objects.blob(entry.id)?).is_err()
             {
                 self.report.notices.push(format!("{path} arrived damaged, and is left out; `git log -p {REF} -- {path}` has its earlier versions"));
@@ -256,7 +256,7 @@ impl Exchange<'_> {
         }
     }
 
-    fn check_outgoing(&self, ours: Oid, published: &[Oid]) -> Result<secrets::Findings> {
+    fn check_outgoing(&self, ours: Oid, published: &[Oid]) -> Result<secrets::FoundSecrets> {
         self.store.validate(REF, ours, published).map_err(|error| {
             error.hint(format!("nothing was published; `git log --first-parent {REF}` shows how it got there, and `git update-ref {REF} COMMIT` goes back"))
         })?;
@@ -292,7 +292,7 @@ impl Exchange<'_> {
         self.report
             .adopted
             .extend(landed.into_iter().map(|(slice, record)| Adopted { slice, record: record.id }));
-        self.report.pushed = self.report.sent != Moved::default();
+        self.report.pushed = self.report.sent != SyncCounts::default();
         let Some(ours) = ours else { return Ok(()) };
         self.report.pushed |= !repo.commits_beyond(ours, theirs.as_slice())?.is_empty();
         self.check_outgoing(ours, published).map(drop)

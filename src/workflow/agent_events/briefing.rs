@@ -3,11 +3,11 @@
 
 use crate::base::error::Result;
 use crate::base::report::{abridged, inert, list, short_list};
-use crate::model::plan::{self, Plan, Reading, Task};
+use crate::model::plan::{self, ParsedPlan, Plan, Task};
 use crate::model::project::Project;
-use crate::model::state::{Active, Loop, Position};
+use crate::model::state::{ActiveSlice, Loop, LoopPosition};
 use crate::workflow::flow_guidance::Guidance;
-use crate::workflow::next_step::Moves;
+use crate::workflow::next_step::NextSteps;
 
 /// In bytes. Both hosts cut a hook's text at 10,000 characters.
 const LIMIT: usize = 9000;
@@ -20,7 +20,7 @@ fn named(task: &Task) -> String {
     }
 }
 
-fn tokens(project: &Project, active: &Active, plan: &Plan, task: &Task) -> Vec<String> {
+fn tokens(project: &Project, active: &ActiveSlice, plan: &Plan, task: &Task) -> Vec<String> {
     let tested = plan.criteria.iter().filter(|each| task.done.contains(&each.id) && each.check.is_none());
     tested
         .map(|each| format!("`{}`", project.config.verification.token(active.open.slice.id, each.id)))
@@ -28,16 +28,16 @@ fn tokens(project: &Project, active: &Active, plan: &Plan, task: &Task) -> Vec<S
 }
 
 /// For every prompt.
-pub fn line(project: &Project, active: &Active, reading: &Reading) -> Result<String> {
+pub fn line(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Result<String> {
     let (position, plan) = (active.open.position(), &reading.plan);
-    let task = active.open.progress().current(plan).filter(|_| position == Position::Build).map(|task| {
+    let task = active.open.progress().current(plan).filter(|_| position == LoopPosition::Build).map(|task| {
         let tokens = match &tokens(project, active, plan, task)[..] {
             [] => String::new(),
             tokens => format!(", whose tests carry {}", short_list(tokens)),
         };
         format!(" The current task is {}{tokens}.", named(task))
     });
-    let next = Moves::given(project, active, reading)?.first().command;
+    let next = NextSteps::given(project, active, reading)?.first().command;
     Ok(format!(
         "git cadence: {} is in {position}.{} The next step is `git {next}`.",
         active.open.slice,
@@ -46,7 +46,7 @@ pub fn line(project: &Project, active: &Active, reading: &Reading) -> Result<Str
 }
 
 pub fn full(project: &Project, here: &Loop) -> Result<String> {
-    let moves = Moves::of(project, here)?;
+    let moves = NextSteps::of(project, here)?;
     let (guidance, next) = (Guidance::of(project, here, &moves)?, moves.first());
     let mut lines = vec![
         format!(
@@ -105,7 +105,7 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
 }
 
 /// What matters most comes first, since the end may be cut.
-fn slice(project: &Project, active: &Active) -> Vec<String> {
+fn slice(project: &Project, active: &ActiveSlice) -> Vec<String> {
     let (slice, plan, progress) = (&active.open.slice, plan::read(&active.text).plan, active.open.progress());
     let mut lines = vec![
         format!(

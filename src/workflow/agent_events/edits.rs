@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Event, Outcome, Payload};
+use super::{HookEvent, HookOutcome, HookPayload};
 use crate::agents::telemetry::Subagent;
 use crate::base::error::Result;
 use crate::base::files;
@@ -15,13 +15,18 @@ use crate::base::report::{count, short_list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{BoundaryMode, RedundancyMode};
 use crate::model::project::{DIR, Project};
-use crate::model::state::{Loop, OpenSlice, Position, Progress};
+use crate::model::state::{Loop, LoopPosition, OpenSlice, TaskProgress};
 use crate::proof::gates::Policy;
 use crate::workflow::Context;
-use crate::workflow::anomaly::{Anomaly, Kind, Severity};
+use crate::workflow::anomaly::{Anomaly, AnomalyKind, AnomalySeverity};
 
-pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outcome) -> Result<()> {
-    if event == Event::PostToolEdit && payload.agent_id.is_none() {
+pub fn handle(
+    cx: &Context,
+    event: HookEvent,
+    payload: &HookPayload,
+    outcome: &mut HookOutcome,
+) -> Result<()> {
+    if event == HookEvent::PostToolEdit && payload.agent_id.is_none() {
         return Ok(());
     }
     let mut by_root: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
@@ -40,7 +45,7 @@ pub fn handle(cx: &Context, event: Event, payload: &Payload, outcome: &mut Outco
     for (dir, files) in by_root {
         let Some(project) = (Context { dir, console: cx.console }).project_if_any()? else { continue };
         match (event, &payload.agent_id) {
-            (Event::PostToolEdit, Some(id)) => Subagent::new(&project, id).touch(&files)?,
+            (HookEvent::PostToolEdit, Some(id)) => Subagent::new(&project, id).touch(&files)?,
             _ => judge(cx, &project, &files, outcome)?,
         }
     }
@@ -54,10 +59,10 @@ fn real_path(path: &Path) -> PathBuf {
     existing.map_or(path.to_owned(), |(real, rest)| files::normalised(&real.join(rest)))
 }
 
-fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut Outcome) -> Result<()> {
+fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut HookOutcome) -> Result<()> {
     let (config, here) = (&project.config, Loop::read(project)?);
     let is_code = |file: &str| project.repo.ignores_quickly(&project.in_repo(file)).map(|ignored| !ignored);
-    if here.position() != Position::Build && config.hooks.pre_tool_use_build_gate {
+    if here.position() != LoopPosition::Build && config.hooks.pre_tool_use_build_gate {
         let mut early = Vec::new();
         for file in files {
             early.extend(
@@ -81,7 +86,7 @@ fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut Outcom
         return Ok(());
     }
     let (plan, slice) = (&reading.plan, &active.open.slice);
-    let policy = Policy::new(config, plan, &Progress::default());
+    let policy = Policy::new(config, plan, &TaskProgress::default());
     let declared: Vec<_> = plan.tasks.iter().flat_map(|task| &task.files).cloned().collect();
     let (mut undeclared, mut anomalies) = (Vec::new(), Vec::new());
     for file in files.iter().filter(|_| !declared.is_empty()) {
@@ -99,8 +104,11 @@ fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut Outcom
         anomalies.extend(undeclared.iter().map(|file| {
             let context = json!({"slice": slice.to_string(), "file": file, "source": "hook"});
             let anomaly =
-                Anomaly::new(Kind::FilesOutsideBoundary, format!("no task declares {file}"), context);
-            Anomaly { severity: if blocks { Severity::Severe } else { Severity::Warn }, ..anomaly }
+                Anomaly::new(AnomalyKind::FilesOutsideBoundary, format!("no task declares {file}"), context);
+            Anomaly {
+                severity: if blocks { AnomalySeverity::Severe } else { AnomalySeverity::Warn },
+                ..anomaly
+            }
         }));
     }
     anomalies.extend(redundant(project, plan, &active.open, files.iter(), |_| true, outcome)?);
@@ -115,7 +123,7 @@ pub fn redundant<'a>(
     open: &OpenSlice,
     files: impl Iterator<Item = &'a String>,
     counts: impl Fn(TaskId) -> bool,
-    outcome: &mut Outcome,
+    outcome: &mut HookOutcome,
 ) -> Result<Vec<Anomaly>> {
     let mode = plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement);
     if mode == RedundancyMode::Off || open.is_mending() {
@@ -139,7 +147,7 @@ pub fn redundant<'a>(
         ));
         let context =
             json!({"file": file, "taskId": owner, "status": progress.status(owner), "source": "hook"});
-        anomalies.push(Anomaly::new(Kind::RedundantTaskWork, message, context));
+        anomalies.push(Anomaly::new(AnomalyKind::RedundantTaskWork, message, context));
     }
     Ok(anomalies)
 }

@@ -13,7 +13,7 @@ use super::Context;
 use crate::agents::telemetry::{self, Subagent};
 use crate::base::choice::choice;
 use crate::base::diagnostics::LogLevel;
-use crate::base::error::{Doing, Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::base::{diagnostics, files, limits};
 use crate::model::plan;
@@ -21,7 +21,7 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 
 choice! {
-    Event {
+    HookEvent {
         SessionStart = "session-start",
         UserPrompt = "user-prompt",
         PreToolEdit = "pre-tool-edit",
@@ -42,7 +42,7 @@ pub struct Args {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Payload {
+pub struct HookPayload {
     /// Absolute, or from the folder that the hook runs in.
     pub files: Vec<PathBuf>,
     pub skill: Option<String>,
@@ -55,7 +55,7 @@ pub struct Payload {
 }
 
 #[derive(Default, Serialize)]
-pub struct Outcome {
+pub struct HookOutcome {
     /// Why the agent may not go ahead. Empty if it may.
     pub blocks: Vec<String>,
     /// For the agent and the user both.
@@ -66,11 +66,11 @@ pub struct Outcome {
     skill: Option<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Outcome> {
-    let event: Event =
+pub fn run(cx: &Context, args: Args) -> Result<HookOutcome> {
+    let event: HookEvent =
         args.event.parse().map_err(|error: Error| error.within("unknown hook event").exit(Exit::BadInput))?;
-    let payload: Payload = read_payload(cx)?;
-    if event == Event::PreToolEdit && payload.files.is_empty() {
+    let payload: HookPayload = read_payload(cx)?;
+    if event == HookEvent::PreToolEdit && payload.files.is_empty() {
         cx.console.warn(r#"the payload has no "files", so nothing was checked"#);
     }
     Project::locate(&cx.dir)?;
@@ -88,13 +88,13 @@ pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
 }
 
 /// Outside a project there is nothing to say.
-pub fn handle(cx: &Context, event: Event, payload: Payload) -> Result<Outcome> {
-    let mut outcome = Outcome::default();
+pub fn handle(cx: &Context, event: HookEvent, payload: HookPayload) -> Result<HookOutcome> {
+    let mut outcome = HookOutcome::default();
     // A worker has its packet, and its job judges its edits.
     if crate::base::worker::owns_folder(&cx.dir) {
         return Ok(outcome);
     }
-    if matches!(event, Event::PreToolEdit | Event::PostToolEdit) {
+    if matches!(event, HookEvent::PreToolEdit | HookEvent::PostToolEdit) {
         edits::handle(cx, event, &payload, &mut outcome)?;
     } else if let Some(project) = cx.project_if_any()? {
         in_project(cx, &project, event, payload, &mut outcome)?;
@@ -108,9 +108,9 @@ pub fn handle(cx: &Context, event: Event, payload: Payload) -> Result<Outcome> {
 fn in_project(
     cx: &Context,
     project: &Project,
-    event: Event,
-    payload: Payload,
-    outcome: &mut Outcome,
+    event: HookEvent,
+    payload: HookPayload,
+    outcome: &mut HookOutcome,
 ) -> Result<()> {
     let (config, here) = (&project.config, Loop::read(project)?);
     let note_skill = |skill: &str| match config.telemetry.skill_invocations {
@@ -118,10 +118,10 @@ fn in_project(
         false => Ok(()),
     };
     match event {
-        Event::SessionStart if config.hooks.session_start => {
+        HookEvent::SessionStart if config.hooks.session_start => {
             outcome.context = Some(briefing::full(project, &here)?)
         }
-        Event::UserPrompt => {
+        HookEvent::UserPrompt => {
             if let Some(active) = &here.active {
                 let reading = plan::read(&active.text);
                 let required = config.skill_audit.required.iter().chain(&reading.plan.front.required_skills);
@@ -135,8 +135,8 @@ fn in_project(
                     .transpose()?;
             }
         }
-        Event::SessionStop => stops::session(project, &here, &payload, outcome)?,
-        Event::SubagentStart => {
+        HookEvent::SessionStop => stops::session(project, &here, &payload, outcome)?,
+        HookEvent::SubagentStart => {
             if let Some(id) = &payload.agent_id {
                 let progress = here.active.as_ref().map(|active| active.open.progress()).unwrap_or_default();
                 let done = progress.0.iter().filter(|(_, entry)| entry.status.is_done());
@@ -144,19 +144,19 @@ fn in_project(
             }
             outcome.context = here.active.as_ref().map(|_| briefing::full(project, &here)).transpose()?;
         }
-        Event::SubagentResult => stops::subagent(cx, project, &here, &payload, outcome)?,
-        Event::SkillInvoke => {
+        HookEvent::SubagentResult => stops::subagent(cx, project, &here, &payload, outcome)?,
+        HookEvent::SkillInvoke => {
             let skill =
                 payload.skill.ok_or_else(|| Error::new(r#"standard input must hold {"skill": "NAME"}"#))?;
             note_skill(&skill)?;
             outcome.skill = Some(skill);
         }
-        Event::SessionStart | Event::PreToolEdit | Event::PostToolEdit => {}
+        HookEvent::SessionStart | HookEvent::PreToolEdit | HookEvent::PostToolEdit => {}
     }
     Ok(())
 }
 
-impl Report for Outcome {
+impl Report for HookOutcome {
     fn text(&self, out: &mut Text) {
         self.context.iter().for_each(|context| out.line(context));
         self.warnings.iter().for_each(|warning| out.warn(warning));

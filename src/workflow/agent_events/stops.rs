@@ -1,6 +1,6 @@
 //! An agent or a subagent ends its turn. Neither is sent back twice in a row.
 
-use super::{Outcome, Payload, edits};
+use super::{HookOutcome, HookPayload, edits};
 use crate::agents::telemetry::Subagent;
 use crate::base::error::Result;
 use crate::model::config::LoopEnforcement;
@@ -9,11 +9,16 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 use crate::proof::gates::Policy;
 use crate::workflow::Context;
-use crate::workflow::next_step::Moves;
+use crate::workflow::next_step::NextSteps;
 
-pub fn session(project: &Project, here: &Loop, payload: &Payload, outcome: &mut Outcome) -> Result<()> {
+pub fn session(
+    project: &Project,
+    here: &Loop,
+    payload: &HookPayload,
+    outcome: &mut HookOutcome,
+) -> Result<()> {
     let (config, Some(active)) = (&project.config, &here.active) else { return Ok(()) };
-    let moves = Moves::of(project, here)?;
+    let moves = NextSteps::of(project, here)?;
     let (awaits_a_person, next) = (moves.is_a_persons(project), moves.first());
     let reminder = format!(
         "{} is still open, in {}. {} Next: `git {}`.",
@@ -36,8 +41,8 @@ pub fn subagent(
     cx: &Context,
     project: &Project,
     here: &Loop,
-    payload: &Payload,
-    outcome: &mut Outcome,
+    payload: &HookPayload,
+    outcome: &mut HookOutcome,
 ) -> Result<()> {
     let Some(id) = &payload.agent_id else { return Ok(()) };
     let (done_before, touched) = Subagent::new(project, id).end()?;

@@ -8,26 +8,26 @@ use crate::base::ids::Slice;
 use crate::base::report::{count, list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::Evidence;
-use crate::model::record::summary::{GateStatus, Overall};
-use crate::model::record::{Baseline, BypassRow, Outcome, Record, RunLog, TestProof};
-use crate::model::ruling::Standing;
+use crate::model::record::summary::{AssuranceLevel, SummaryGateStatus};
+use crate::model::record::{Baseline, BypassRow, Record, RecordOutcome, RunLog, TestProof};
+use crate::model::ruling::GateStatus;
 use crate::storage::git::Oid;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Account {
+pub struct SliceAccount {
     #[serde(flatten)]
     pub slice: Slice,
     pub title: String,
     pub objective: String,
     pub ticket: Option<String>,
-    pub criteria: Vec<Criterion>,
+    pub criteria: Vec<CriterionAccount>,
     /// Absent until there has been an attempt to settle.
-    pub attempt: Option<Attempt>,
+    pub attempt: Option<AttemptAccount>,
 }
 
 #[derive(Clone, Default, Serialize)]
-pub struct Criterion {
+pub struct CriterionAccount {
     pub id: String,
     pub name: String,
     pub given: String,
@@ -42,15 +42,15 @@ pub struct Criterion {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Attempt {
+pub struct AttemptAccount {
     pub record: Oid,
-    pub outcome: Outcome,
+    pub outcome: RecordOutcome,
     pub at: String,
     pub by: Option<String>,
     pub imported: bool,
     /// Why the slice was abandoned.
     pub reason: Option<String>,
-    pub assurance: Option<Overall>,
+    pub assurance: Option<AssuranceLevel>,
     /// Those that were asked for.
     pub gates: Vec<GateRow>,
     pub bypasses: Vec<BypassRow>,
@@ -59,29 +59,31 @@ pub struct Attempt {
 #[derive(Clone, Serialize)]
 pub struct GateRow {
     pub gate: String,
-    pub status: Standing,
+    pub status: GateStatus,
     pub detail: String,
 }
 
-impl Account {
+impl SliceAccount {
     pub fn of(slice: &Slice, record: &Record) -> Self {
         Self::against(slice, &plan::read(record.plan.as_deref().unwrap_or_default()).plan, Some(record))
     }
 
     pub fn against(slice: &Slice, plan: &Plan, record: Option<&Record>) -> Self {
-        let planned = plan.criteria.iter().map(|each| Criterion {
+        let planned = plan.criteria.iter().map(|each| CriterionAccount {
             id: each.id.to_string(),
             name: each.name.clone(),
             given: each.given.clone(),
             when: each.when.clone(),
             then: each.then.clone(),
-            ..Criterion::default()
+            ..CriterionAccount::default()
         });
         let mut criteria: Vec<_> = planned.collect();
         let results = record.iter().flat_map(|record| &record.summary.ac_results);
         if criteria.is_empty() {
             criteria.extend(
-                results.clone().map(|each| Criterion { id: each.id.clone(), ..Criterion::default() }),
+                results
+                    .clone()
+                    .map(|each| CriterionAccount { id: each.id.clone(), ..CriterionAccount::default() }),
             );
         }
         for each in &mut criteria {
@@ -102,7 +104,7 @@ impl Account {
             objective: plan.objective.clone(),
             ticket: plan.front.ticket.clone(),
             criteria,
-            attempt: record.map(Attempt::of),
+            attempt: record.map(AttemptAccount::of),
         }
     }
 
@@ -123,14 +125,14 @@ impl Account {
     }
 }
 
-impl Attempt {
+impl AttemptAccount {
     pub fn of(record: &Record) -> Self {
         let (summary, proof) = (&record.summary, record.proof.as_ref());
         let (gates, bypasses) = match proof {
             Some(proof) => {
                 let gates = proof.shown_gates().map(|ruling| GateRow {
                     gate: ruling.gate.to_string(),
-                    status: ruling.standing,
+                    status: ruling.status,
                     detail: ruling.detail(),
                 });
                 (gates.collect(), proof.bypasses.iter().map(BypassRow::from).collect())
@@ -139,9 +141,9 @@ impl Attempt {
                 let gates = summary.gates.iter().flatten().map(|each| GateRow {
                     gate: each.gate.to_string(),
                     status: match each.status {
-                        GateStatus::Ran => Standing::Passed,
-                        GateStatus::Skipped => Standing::Skipped,
-                        GateStatus::Refused => Standing::Refused,
+                        SummaryGateStatus::Ran => GateStatus::Passed,
+                        SummaryGateStatus::Skipped => GateStatus::Skipped,
+                        SummaryGateStatus::Refused => GateStatus::Refused,
                     },
                     detail: each.reason.clone().or(each.skip_reason.clone()).unwrap_or_default(),
                 });
@@ -169,11 +171,11 @@ impl Attempt {
     }
 
     pub fn refusals(&self) -> impl Iterator<Item = &GateRow> {
-        self.gates.iter().filter(|each| each.status == Standing::Refused)
+        self.gates.iter().filter(|each| each.status == GateStatus::Refused)
     }
 }
 
-impl Criterion {
+impl CriterionAccount {
     pub fn verdict(&self) -> &'static str {
         self.pass.map_or("not judged", |pass| if pass { "pass" } else { "fail" })
     }
@@ -185,7 +187,7 @@ impl Criterion {
     }
 }
 
-impl fmt::Display for Attempt {
+impl fmt::Display for AttemptAccount {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} at {}", self.outcome, self.at)?;
         self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;

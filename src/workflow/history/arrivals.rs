@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
-use crate::model::plan::{Frontmatter, Status};
+use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::{Record, SUMMARY, stamp_in};
-use crate::storage::git::{Change, Objects, Oid};
+use crate::storage::git::{FileChange, Objects, Oid};
 use crate::team::legacy;
 
 /// One record of a slice, as a branch came to have it. A slice that was settled again has several.
-pub struct Arrival {
+pub struct LandedRecord {
     pub slice: Slice,
     /// The first to carry the stamp. For an imported record, the one that added the summary.
     pub commit: Oid,
@@ -30,12 +30,12 @@ struct Trail {
 }
 
 /// Oldest first.
-pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<Arrival>> {
+pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
     let (store, objects) = (project.store(), project.repo.objects());
     let commits = project.repo.commits_under(tip, &project.in_repo(Slice::PHASES))?;
     let mut trails: BTreeMap<Slice, Trail> = BTreeMap::new();
     for &commit in &commits {
-        for Change { path, new, .. } in own_changes(project, objects, commit)? {
+        for FileChange { path, new, .. } in own_changes(project, objects, commit)? {
             let path = format!("{}/{path}", Slice::PHASES);
             if let Some(slice) = Slice::of_plan_path(&path) {
                 let trail = trails.entry(slice).or_default();
@@ -57,7 +57,12 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<Arrival>> {
     let mut all = Vec::new();
     for (slice, Trail { planned, summarised, stamps }) in trails {
         let mut add = |commit, record| {
-            all.push(Arrival { slice: slice.clone(), commit, planned: planned.unwrap_or(commit), record });
+            all.push(LandedRecord {
+                slice: slice.clone(),
+                commit,
+                planned: planned.unwrap_or(commit),
+                record,
+            });
         };
         if let Some(commit) = summarised.filter(|_| stamps.is_empty())
             && let Some(text) = plan_at(project, tip, &slice)?
@@ -72,13 +77,14 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<Arrival>> {
         }
     }
     let order: HashMap<_, _> = commits.iter().zip(0..).collect();
-    let settled_at = |each: &Arrival| each.record.as_ref().ok().map(|it| it.summary.completed_at.clone());
+    let settled_at =
+        |each: &LandedRecord| each.record.as_ref().ok().map(|it| it.summary.completed_at.clone());
     all.sort_by_cached_key(|each| (order[&each.commit], settled_at(each)));
     Ok(all)
 }
 
 /// What a commit writes among the phases that none of its parents had.
-fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<Change>> {
+fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<FileChange>> {
     let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
     let Some(commit) = objects.commit(id)? else { return Ok(Vec::new()) };
     let mut before = Vec::new();
@@ -109,13 +115,13 @@ pub fn plan_at(project: &Project, commit: Oid, slice: &Slice) -> Result<Option<S
     objects.file(objects.tree_of(Some(commit))?, &project.in_repo(&slice.plan_path()))
 }
 
-impl Arrival {
+impl LandedRecord {
     /// Whether a plan still goes by this record: it was not reverted, reopened or settled again.
     pub fn stands_in(&self, project: &Project, text: &str) -> Result<bool> {
         let front = Frontmatter::read(text);
         let stamp = |text: &str| Frontmatter::read(text).record;
         Ok(match (&self.record, front.record) {
-            _ if front.status == Status::Abandoned => false,
+            _ if front.status == PlanStatus::Abandoned => false,
             (Ok(record), None) => record.proof.is_none(),
             (Ok(record), Some(stamp)) => {
                 let stamp = stamp.parse()?;
@@ -127,7 +133,7 @@ impl Arrival {
 }
 
 /// The first record that this clone would have to fetch.
-pub fn lacking(all: &[Arrival]) -> Option<Error> {
+pub fn lacking(all: &[LandedRecord]) -> Option<Error> {
     let error = all
         .iter()
         .filter_map(|each| each.record.as_ref().err())

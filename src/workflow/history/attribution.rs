@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use similar::{ChangeTag, TextDiff};
 
-use super::arrivals::Arrival;
+use super::arrivals::LandedRecord;
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
@@ -14,15 +14,15 @@ use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::record::{Record, WorkProof};
 use crate::proof::gates::declared_files;
-use crate::storage::git::{Authored, Oid};
+use crate::storage::git::{CommitInfo, Oid};
 
 choice! {
     /// `Exact` means that the settle saw this very content.
     Certainty { Likely = "likely", Exact = "exact" }
 }
 
-pub struct Claimant<'a> {
-    pub arrival: &'a Arrival,
+pub struct CandidateSlice<'a> {
+    pub arrival: &'a LandedRecord,
     pub record: &'a Record,
     /// The commits between its base and its arrival, each with whether the one who committed the stamp wrote it.
     commits: OnceCell<HashMap<Oid, bool>>,
@@ -31,21 +31,21 @@ pub struct Claimant<'a> {
     came_alone: bool,
 }
 
-pub struct Cover<'a> {
+pub struct Attribution<'a> {
     project: &'a Project,
-    claimants: Vec<Claimant<'a>>,
+    claimants: Vec<CandidateSlice<'a>>,
 }
 
-pub type Claims<'c, 'a> = Vec<(&'c Claimant<'a>, Certainty)>;
+pub type Attributions<'c, 'a> = Vec<(&'c CandidateSlice<'a>, Certainty)>;
 
-impl<'a> Cover<'a> {
-    pub fn of(project: &'a Project, arrivals: &'a [Arrival]) -> Self {
+impl<'a> Attribution<'a> {
+    pub fn of(project: &'a Project, arrivals: &'a [LandedRecord]) -> Self {
         let mut brought = HashMap::new();
         arrivals.iter().for_each(|each| *brought.entry(each.commit).or_insert(0) += 1);
         let claimants = arrivals.iter().filter_map(|arrival| {
             let record = arrival.record.as_ref().ok()?;
             let came_alone = brought[&arrival.commit] == 1;
-            Some(Claimant {
+            Some(CandidateSlice {
                 arrival,
                 record,
                 came_alone,
@@ -57,8 +57,8 @@ impl<'a> Cover<'a> {
     }
 
     /// The slices whose work includes what `commit` did to `path`. A squash can hold several.
-    pub fn claims(&self, commit: Oid, path: &str) -> Result<Claims<'_, 'a>> {
-        let mut claims: Claims = Vec::new();
+    pub fn claims(&self, commit: Oid, path: &str) -> Result<Attributions<'_, 'a>> {
+        let mut claims: Attributions = Vec::new();
         for each in &self.claimants {
             // The nearest arrival has the commit, and those after it only build on it.
             if claims.last().is_some_and(|(last, _)| last.arrival.commit != each.arrival.commit) {
@@ -70,7 +70,7 @@ impl<'a> Cover<'a> {
             && let Some(written) = self.blob(commit, path)?
         {
             // The code may have been committed after its plan.
-            let wrote = |each: &&Claimant| {
+            let wrote = |each: &&CandidateSlice| {
                 each.work().is_some_and(|work| work.changed.get(path) == Some(&Some(written)))
             };
             claims.extend(self.claimants.iter().rfind(wrote).map(|each| (each, Certainty::Exact)));
@@ -78,7 +78,7 @@ impl<'a> Cover<'a> {
         Ok(claims)
     }
 
-    fn claim(&self, each: &Claimant, commit: Oid, path: &str) -> Result<Option<Certainty>> {
+    fn claim(&self, each: &CandidateSlice, commit: Oid, path: &str) -> Result<Option<Certainty>> {
         let arrived = each.arrival.commit;
         let Some(work) = each.work() else {
             // A commit that brings many summaries is a move of the books, and not their work.
@@ -95,8 +95,13 @@ impl<'a> Cover<'a> {
         })
     }
 
-    /// Like [`Cover::claims`], for each of some lines, counted from 1, of the file as `commit` wrote it.
-    pub fn claims_on_lines(&self, commit: Oid, path: &str, lines: &[usize]) -> Result<Vec<Claims<'_, 'a>>> {
+    /// Like [`Attribution::claims`], for each of some lines, counted from 1, of the file as `commit` wrote it.
+    pub fn claims_on_lines(
+        &self,
+        commit: Oid,
+        path: &str,
+        lines: &[usize],
+    ) -> Result<Vec<Attributions<'_, 'a>>> {
         let (objects, claims) = (self.project.repo.objects(), self.claims(commit, path)?);
         let written = self.blob(commit, path)?;
         // For each line, whether another version of the file has it. A squash leaves most versions behind.
@@ -117,7 +122,7 @@ impl<'a> Cover<'a> {
             versions.push(shared_with(settled)?);
         }
         let on_line = |line: &usize| {
-            let mut standing: Claims = Vec::new();
+            let mut standing: Attributions = Vec::new();
             for (&(each, certainty), shared) in claims.iter().zip(&versions) {
                 match shared.as_ref().map(|shared| shared.get(line - 1) == Some(&true)) {
                     Some(false) => {}
@@ -138,7 +143,7 @@ impl<'a> Cover<'a> {
     }
 }
 
-impl Claimant<'_> {
+impl CandidateSlice<'_> {
     fn work(&self) -> Option<&WorkProof> {
         self.record.proof.as_ref()?.work.as_ref()
     }
@@ -151,7 +156,7 @@ impl Claimant<'_> {
 
     fn commits(&self, project: &Project) -> Result<&HashMap<Oid, bool>> {
         once(&self.commits, || {
-            let (repo, Arrival { commit, planned, .. }) = (&project.repo, self.arrival);
+            let (repo, LandedRecord { commit, planned, .. }) = (&project.repo, self.arrival);
             let base = match self.work() {
                 Some(work) => work.base.commit,
                 None => repo.objects().commit(*planned)?.and_then(|planned| planned.parents.first().copied()),
@@ -165,7 +170,7 @@ impl Claimant<'_> {
                 all.retain(|each| each.id == *commit || each.at.seconds() >= began);
             }
             let stamper = all.first().map(|first| first.email.clone());
-            Ok(all.into_iter().map(|Authored { id, email, .. }| (id, Some(email) == stamper)).collect())
+            Ok(all.into_iter().map(|CommitInfo { id, email, .. }| (id, Some(email) == stamper)).collect())
         })
     }
 }

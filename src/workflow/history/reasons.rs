@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::backlog::ledger::{Decision, Id, Ledger, Recommendation};
+use crate::backlog::ledger::{Decision, EntryId, Ledger, Recommendation};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 
 /// The ledger's entries, read once for many slices.
-pub struct Background {
+pub struct ReasonIndex {
     pub recommendations: Vec<Recommendation>,
     pub decisions: Vec<Decision>,
 }
@@ -18,7 +18,7 @@ pub struct Reasons {
     pub decisions: Vec<Decision>,
 }
 
-impl Background {
+impl ReasonIndex {
     pub fn read(ledger: &Ledger) -> Result<Self> {
         Ok(Self { recommendations: ledger.recommendations()?, decisions: ledger.all()? })
     }
@@ -27,7 +27,7 @@ impl Background {
     pub fn behind(&self, slice: &Slice, plan: &str) -> Reasons {
         let is_part_of_an_id = |c: char| c.is_ascii_alphanumeric() || c == '-';
         let words: std::collections::HashSet<_> = plan.split(|c| !is_part_of_an_id(c)).collect();
-        let (is_cited, phase) = (|id: &Id| words.contains(id.0.as_str()), Some(slice.phase.to_string()));
+        let (is_cited, phase) = (|id: &EntryId| words.contains(id.0.as_str()), Some(slice.phase.to_string()));
         let recommendations = self.recommendations.iter();
         let recommendations =
             recommendations.filter(|each| each.converted_to_phase_id == phase || is_cited(&each.id));

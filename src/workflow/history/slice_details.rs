@@ -2,22 +2,22 @@
 
 use serde::Serialize;
 
-use super::account::{Account, Attempt};
-use super::reasons::{Background, Reasons};
+use super::account::{AttemptAccount, SliceAccount};
+use super::reasons::{ReasonIndex, Reasons};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
-use crate::model::flow::passages;
+use crate::model::flow::step_attempts;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::project::Project;
-use crate::model::record::{Amendment, Outcome, Record, moved_goalposts};
-use crate::model::review::Rounds;
-use crate::model::state::{OpenSlice, Position, State, Step};
+use crate::model::record::{Amendment, Record, RecordOutcome, moved_goalposts};
+use crate::model::review::ReviewRounds;
+use crate::model::state::{LoopPosition, LoopState, LoopStep, OpenSlice};
 use crate::storage::store::FETCH;
 
 choice! {
     /// `Open` is a plan that no loop here has taken up.
-    Stage {
+    SliceStage {
         Open = "open",
         Draft = "draft",
         Build = "build",
@@ -29,18 +29,18 @@ choice! {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Dossier {
+pub struct SliceDetails {
     #[serde(flatten)]
-    pub account: Account,
-    pub stage: Stage,
+    pub account: SliceAccount,
+    pub stage: SliceStage,
     /// Why the record may not speak for the plan.
     pub problem: Option<String>,
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<TaskDetails>,
     pub boundaries: Vec<String>,
     pub amendments: Vec<Amendment>,
     /// Oldest first.
-    pub attempts: Vec<Attempt>,
-    pub findings: Vec<Finding>,
+    pub attempts: Vec<AttemptAccount>,
+    pub findings: Vec<FindingDetails>,
     /// The steps taken through its flow.
     pub flow: Vec<String>,
     /// What the settle noticed, and left for a reviewer to judge.
@@ -53,7 +53,7 @@ pub struct Dossier {
 }
 
 #[derive(Serialize)]
-pub struct Task {
+pub struct TaskDetails {
     pub id: TaskId,
     pub name: String,
     pub files: Vec<String>,
@@ -62,7 +62,7 @@ pub struct Task {
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct FindingDetails {
     pub gate: String,
     pub severity: String,
     pub file: Option<String>,
@@ -72,22 +72,22 @@ pub struct Finding {
     pub cleared: bool,
 }
 
-impl Stage {
+impl SliceStage {
     /// `outcome` is that of the record that speaks for the slice.
-    pub fn of(open: Option<&OpenSlice>, outcome: Option<Outcome>) -> Self {
+    pub fn of(open: Option<&OpenSlice>, outcome: Option<RecordOutcome>) -> Self {
         match (open.map(OpenSlice::position), outcome) {
-            (Some(Position::Build), _) => Self::Build,
+            (Some(LoopPosition::Build), _) => Self::Build,
             (Some(_), _) => Self::Draft,
-            (None, Some(Outcome::Settled)) => Self::Settled,
-            (None, Some(Outcome::Abandoned)) => Self::Abandoned,
-            (None, Some(Outcome::Refused)) => Self::Refused,
+            (None, Some(RecordOutcome::Settled)) => Self::Settled,
+            (None, Some(RecordOutcome::Abandoned)) => Self::Abandoned,
+            (None, Some(RecordOutcome::Refused)) => Self::Refused,
             (None, None) => Self::Open,
         }
     }
 }
 
-impl Dossier {
-    pub fn of(project: &Project, state: &State, slice: &Slice, background: &Background) -> Result<Self> {
+impl SliceDetails {
+    pub fn of(project: &Project, state: &LoopState, slice: &Slice, background: &ReasonIndex) -> Result<Self> {
         let (open, on_disk) = (state.find(slice), project.read(&slice.plan_path())?);
         let stamp = on_disk.as_deref().and_then(|text| Frontmatter::read(text).record);
         let mut records =
@@ -104,7 +104,7 @@ impl Dossier {
         let record =
             open.map_or_else(|| records.iter().find(|each| Some(each.id) == current), |_| records.last());
 
-        let settled = record.filter(|record| open.is_none() && record.outcome() != Outcome::Refused);
+        let settled = record.filter(|record| open.is_none() && record.outcome() != RecordOutcome::Refused);
         let recorded = |record: Option<&Record>| record.and_then(|record| record.plan.clone());
         let approved = || open.and_then(OpenSlice::approved_plan).map(str::to_owned);
         let text = recorded(settled)
@@ -118,7 +118,7 @@ impl Dossier {
         let plan = plan::read(&text).plan;
         let judged =
             record.filter(|it| it.plan.as_ref().is_none_or(|then| moved_goalposts(then, &text).is_empty()));
-        let problem = match (settled.filter(|record| record.outcome() == Outcome::Settled), &on_disk) {
+        let problem = match (settled.filter(|record| record.outcome() == RecordOutcome::Settled), &on_disk) {
             (Some(record), Some(_)) if record.proof.is_some() && stamp.is_none() => {
                 Some("the plan in this checkout has no stamp".into())
             }
@@ -132,7 +132,7 @@ impl Dossier {
         };
 
         let proof = record.and_then(|record| record.proof.as_ref());
-        let steps: &[Step] =
+        let steps: &[LoopStep] =
             open.map(|open| &open.steps).or(proof.map(|proof| &proof.steps)).map_or(&[], Vec::as_slice);
         let approved = open.and_then(OpenSlice::approved_plan);
         let problem = problem
@@ -143,20 +143,20 @@ impl Dossier {
             _ => proof.map(|proof| proof.amendments.clone()).unwrap_or_default(),
         };
         Ok(Self {
-            account: Account::against(slice, &plan, judged),
-            stage: Stage::of(open, record.map(Record::outcome)),
+            account: SliceAccount::against(slice, &plan, judged),
+            stage: SliceStage::of(open, record.map(Record::outcome)),
             problem,
             tasks: tasks(&plan, open, record),
             boundaries: plan.boundaries,
             amendments,
-            attempts: records.iter().map(Attempt::of).collect(),
+            attempts: records.iter().map(AttemptAccount::of).collect(),
             findings: if steps.is_empty() {
                 record.map(imported_findings).unwrap_or_default()
             } else {
                 findings(steps)
             },
-            flow: passages(steps)
-                .map(|(step, passage)| format!("{passage} ({}, {})", step.by, step.at))
+            flow: step_attempts(steps)
+                .map(|(step, attempt)| format!("{attempt} ({}, {})", step.by, step.at))
                 .collect(),
             notices: proof
                 .iter()
@@ -175,7 +175,7 @@ impl Dossier {
     }
 }
 
-fn tasks(plan: &plan::Plan, open: Option<&OpenSlice>, record: Option<&Record>) -> Vec<Task> {
+fn tasks(plan: &plan::Plan, open: Option<&OpenSlice>, record: Option<&Record>) -> Vec<TaskDetails> {
     let progress = open.map(OpenSlice::progress);
     let task = |task: &plan::Task| {
         let mut results = record.iter().flat_map(|record| &record.summary.task_results);
@@ -186,7 +186,7 @@ fn tasks(plan: &plan::Plan, open: Option<&OpenSlice>, record: Option<&Record>) -
                 .map(|each| (each.status, each.notes.clone())),
         };
         let (status, notes) = outcome.unwrap_or((crate::model::state::TaskStatus::Pending, String::new()));
-        Task {
+        TaskDetails {
             id: task.id,
             name: task.name.clone(),
             files: task.files.clone(),
@@ -197,15 +197,15 @@ fn tasks(plan: &plan::Plan, open: Option<&OpenSlice>, record: Option<&Record>) -
     plan.tasks.iter().map(task).collect()
 }
 
-fn findings(steps: &[Step]) -> Vec<Finding> {
-    let (rounds, mut seen, mut all) = (Rounds::among(steps), Vec::new(), Vec::new());
+fn findings(steps: &[LoopStep]) -> Vec<FindingDetails> {
+    let (rounds, mut seen, mut all) = (ReviewRounds::among(steps), Vec::new(), Vec::new());
     for (_, round) in &rounds.0 {
-        let last = rounds.answered(round.seat).rfind(|(_, other)| other.task == round.task);
+        let last = rounds.answered(round.kind).rfind(|(_, other)| other.task == round.task);
         for each in round.findings() {
-            if !seen.contains(&(round.seat, &each.id)) {
-                seen.push((round.seat, &each.id));
-                all.push(Finding {
-                    gate: round.seat.gate().to_string(),
+            if !seen.contains(&(round.kind, &each.id)) {
+                seen.push((round.kind, &each.id));
+                all.push(FindingDetails {
+                    gate: round.kind.gate().to_string(),
                     severity: each.severity.to_string(),
                     file: each.file.clone(),
                     line: each.line.map(|line| line as u64),
@@ -219,12 +219,12 @@ fn findings(steps: &[Step]) -> Vec<Finding> {
     all
 }
 
-fn imported_findings(record: &Record) -> Vec<Finding> {
+fn imported_findings(record: &Record) -> Vec<FindingDetails> {
     let by_file = record.summary.code_review.iter().flatten();
     let reviewed =
         by_file.flat_map(|(file, found)| found.iter().map(move |each| ("code-review", Some(file), each)));
     let audited = record.summary.security_audit.iter().flatten().map(|each| ("security-audit", None, each));
-    let all = reviewed.chain(audited).map(|(gate, file, each)| Finding {
+    let all = reviewed.chain(audited).map(|(gate, file, each)| FindingDetails {
         gate: gate.into(),
         severity: each.severity.clone(),
         file: file.cloned(),
@@ -235,7 +235,7 @@ fn imported_findings(record: &Record) -> Vec<Finding> {
     all.collect()
 }
 
-impl std::fmt::Display for Finding {
+impl std::fmt::Display for FindingDetails {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} {}{}", self.gate, self.severity, if self.cleared { ", since cleared" } else { "" })?;
         self.file.iter().try_for_each(|file| write!(f, ", {file}"))?;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Assignment, Job, JobId, JobState};
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids::TaskId;
 use crate::base::time::Time;
@@ -19,7 +19,7 @@ const LOCK: &str = "lock";
 const STOP: &str = "stop";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Happening {
+pub struct JobEvent {
     pub at: Time,
     pub task: Option<TaskId>,
     /// The state that the task, or else the job, is now in.
@@ -27,7 +27,7 @@ pub struct Happening {
     pub message: String,
 }
 
-impl std::fmt::Display for Happening {
+impl std::fmt::Display for JobEvent {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let who = self.task.map_or("job".into(), |task| task.to_string());
         f.write_str(format!("{who:<4} {:<9} {}", self.state, self.message).trim_end())
@@ -35,12 +35,12 @@ impl std::fmt::Display for Happening {
 }
 
 #[derive(Clone)]
-pub struct Folder {
+pub struct JobFolder {
     pub id: JobId,
     dir: PathBuf,
 }
 
-impl Folder {
+impl JobFolder {
     fn home(project: &Project) -> PathBuf {
         project.repo.own_path("jobs").join(project.prefix.replace('/', "%") + "%")
     }
@@ -132,7 +132,7 @@ impl Folder {
         self.path(STOP).exists()
     }
 
-    pub fn note(&self, happening: &Happening) -> Result<()> {
+    pub fn note(&self, happening: &JobEvent) -> Result<()> {
         files::append(
             &self.path(EVENTS),
             &(serde_json::to_string(happening).doing(|| "could not encode JSON")? + "\n"),
@@ -140,7 +140,7 @@ impl Folder {
     }
 
     /// Without a last line that is still being written.
-    pub fn events(&self) -> Result<Vec<Happening>> {
+    pub fn events(&self) -> Result<Vec<JobEvent>> {
         let path = self.path(EVENTS);
         let text = files::read(&path)?.unwrap_or_default();
         let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
@@ -151,8 +151,11 @@ impl Folder {
 
     /// Keeps what is in a task's worktree as a patch.
     pub fn salvage(&self, project: &Project, task: &mut Assignment) -> Result<()> {
-        let Some(desk) = task.desk.as_ref().filter(|desk| desk.is_there()) else { return Ok(()) };
-        let (patch, outcome) = (project.repo.patch(desk.start, desk.collect(project)?)?, &mut task.outcome);
+        let Some(worktree) = task.worktree.as_ref().filter(|worktree| worktree.is_there()) else {
+            return Ok(());
+        };
+        let (patch, outcome) =
+            (project.repo.patch(worktree.start, worktree.collect(project)?)?, &mut task.outcome);
         let is_known =
             outcome.patches.last().is_some_and(|last| std::fs::read(last).is_ok_and(|kept| kept == patch));
         if !patch.is_empty() && !is_known {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Desk, Usd, Worker};
+use super::{Budget, Usd, Worker, WorkerWorktree};
 use crate::base::choice::choice;
 use crate::base::ids::{Slice, TaskId};
-use crate::base::process::Started;
+use crate::base::process::ProcessGroup;
 use crate::base::time::Time;
 
 /// Counted from 1 in each worktree.
@@ -67,9 +67,10 @@ pub struct Job {
 
 #[derive(Serialize, Deserialize)]
 pub struct Assignment {
-    pub outcome: Outcome,
-    pub desk: Option<Desk>,
-    pub process: Option<Started>,
+    pub outcome: TaskOutcome,
+    #[serde(rename = "desk")]
+    pub worktree: Option<WorkerWorktree>,
+    pub process: Option<ProcessGroup>,
     /// Its worker ended well, and the work has not been judged yet.
     pub delivered: bool,
     /// A digest of the task and its criteria, as its worker was given them.
@@ -81,7 +82,7 @@ pub struct Assignment {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome {
+pub struct TaskOutcome {
     pub id: TaskId,
     pub wave: usize,
     pub state: TaskState,
@@ -99,7 +100,7 @@ pub struct Outcome {
 
 impl Assignment {
     pub fn new(id: TaskId) -> Self {
-        let outcome = Outcome {
+        let outcome = TaskOutcome {
             id,
             wave: 0,
             state: TaskState::Queued,
@@ -112,7 +113,7 @@ impl Assignment {
         };
         Self {
             outcome,
-            desk: None,
+            worktree: None,
             process: None,
             delivered: false,
             brief: String::new(),
@@ -140,8 +141,8 @@ impl Job {
     /// Whether it has a worker's changes that are nowhere else.
     pub fn holds_work(&self) -> bool {
         // A task that somebody else recorded is done, and still has its worker's patch.
-        self.tasks.iter().any(|Assignment { outcome, desk, .. }| {
-            !outcome.patches.is_empty() || desk.is_some() && outcome.state != TaskState::Done
+        self.tasks.iter().any(|Assignment { outcome, worktree, .. }| {
+            !outcome.patches.is_empty() || worktree.is_some() && outcome.state != TaskState::Done
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::test_run::{PASSING, Trial};
-use super::{Attempts, Desk, Folder};
+use super::test_run::{PASSING, WorktreeTests};
+use super::{Attempts, JobFolder, WorkerWorktree};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::globs::Globs;
@@ -18,7 +18,7 @@ use crate::model::state::{OpenSlice, TaskStatus};
 use crate::storage::git::Oid;
 use crate::workflow::Context;
 
-pub enum Verdict {
+pub enum WorkVerdict {
     Accepted {
         files: Vec<String>,
         flags: Vec<String>,
@@ -30,15 +30,15 @@ pub enum Verdict {
     Conflict(String),
 }
 
-pub struct Case<'a> {
+pub struct Submission<'a> {
     pub project: &'a Project,
-    pub folder: &'a Folder,
+    pub folder: &'a JobFolder,
     pub open: &'a OpenSlice,
     pub plan: &'a Plan,
     pub task: &'a Task,
 }
 
-impl Case<'_> {
+impl Submission<'_> {
     /// A digest of what the plan asks of the task.
     pub fn brief(plan: &Plan, task: &Task) -> String {
         let criteria: Vec<_> = plan.criteria.iter().filter(|each| task.done.contains(&each.id)).collect();
@@ -61,41 +61,41 @@ impl Case<'_> {
     pub fn judge(
         &self,
         cx: &Context,
-        desk: &mut Desk,
-        mut moved: impl FnMut(&Desk) -> Result<()>,
-    ) -> Result<Verdict> {
+        worktree: &mut WorkerWorktree,
+        mut moved: impl FnMut(&WorkerWorktree) -> Result<()>,
+    ) -> Result<WorkVerdict> {
         let Self { project, task, .. } = self;
         let (repo, objects, due) = (&project.repo, project.repo.objects(), self.due());
-        let theirs = desk.collect(project)?;
-        let changed = self.paths(objects.tree_of(Some(desk.start))?, theirs)?;
+        let theirs = worktree.collect(project)?;
+        let changed = self.paths(objects.tree_of(Some(worktree.start))?, theirs)?;
         if let Some(reason) = self.out_of_bounds(&changed, &due)? {
-            return Ok(Verdict::Rejected(reason));
+            return Ok(WorkVerdict::Rejected(reason));
         }
-        if let nested @ [_, ..] = &desk.nested(project, theirs)?[..] {
-            return Ok(Verdict::Rejected(format!(
+        if let nested @ [_, ..] = &worktree.nested(project, theirs)?[..] {
+            return Ok(WorkVerdict::Rejected(format!(
                 "the files of a repository inside the worktree cannot be brought back: {}\n  fix: remove its .git; it is in {}",
                 short_list(nested),
-                desk.dir.display()
+                worktree.dir.display()
             )));
         }
-        let now = Desk::freeze(project)?;
+        let now = WorkerWorktree::freeze(project)?;
         let ours = objects.tree_of(Some(now))?;
-        let side = |tree| repo.loose_commit(tree, Some(desk.start));
+        let side = |tree| repo.loose_commit(tree, Some(worktree.start));
         let conflict = |detail: String| {
-            Verdict::Conflict(format!("its changes conflict with others made meanwhile: {detail}"))
+            WorkVerdict::Conflict(format!("its changes conflict with others made meanwhile: {detail}"))
         };
         let Some(merged) = repo.lasting_scratch()?.merge(side(ours)?, side(theirs)?)? else {
-            let mut both = self.paths(objects.tree_of(Some(desk.start))?, ours)?;
+            let mut both = self.paths(objects.tree_of(Some(worktree.start))?, ours)?;
             both.retain(|path| changed.contains(path));
             return Ok(conflict(short_list(if both.is_empty() { &changed } else { &both })));
         };
 
         // The checks see the work together with all else that has arrived.
         let is_new = merged != ours;
-        desk.lay_out(project, now, merged)?;
-        moved(desk)?;
-        let trial = Trial::run(cx, &desk.project(project)?, self.open, self.plan, &due)?;
-        desk.lay_out(project, now, merged)?;
+        worktree.lay_out(project, now, merged)?;
+        moved(worktree)?;
+        let trial = WorktreeTests::run(cx, &worktree.project(project)?, self.open, self.plan, &due)?;
+        worktree.lay_out(project, now, merged)?;
         let before = files::load(&self.folder.path(PASSING))?.unwrap_or_default();
         let is_part = due.is_empty() || due.len() < task.done.len();
         let problems: Vec<_> = match trial.problems.is_empty() {
@@ -106,7 +106,7 @@ impl Case<'_> {
             each.saw_fail(trial.failed_graders(&due))
         })?;
         if !problems.is_empty() {
-            return Ok(Verdict::Rejected(explain(problems.iter())));
+            return Ok(WorkVerdict::Rejected(explain(problems.iter())));
         }
 
         let graders = trial.graders(&due);
@@ -142,7 +142,7 @@ impl Case<'_> {
                 .map_err(Error::new)
                 .inspect_err(|_| refused.set(true))
         };
-        let dir = &desk.project(project)?.root;
+        let dir = &worktree.project(project)?.root;
         let delivery =
             Delivery { operation: &self.open.operation, tree: merged, dir, paths: &changed, bring: &bring };
         let args = Short { id: task.id.to_string(), notes }.with(status).by_a_worker();
@@ -151,10 +151,10 @@ impl Case<'_> {
             recorded => recorded?.gates,
         };
         if rulings.iter().any(Ruling::refuses) {
-            return Ok(Verdict::Rejected(explain(rulings.iter().flat_map(Ruling::obstacles))));
+            return Ok(WorkVerdict::Rejected(explain(rulings.iter().flat_map(Ruling::obstacles))));
         }
         cx.best_effort(files::save(&self.folder.path(PASSING), &trial.passing()));
-        Ok(Verdict::Accepted { files: changed, flags, notes: checked })
+        Ok(WorkVerdict::Accepted { files: changed, flags, notes: checked })
     }
 
     /// Relative to the project; one outside it starts with `:/`, as in git.

@@ -13,10 +13,10 @@ mod waves;
 mod worker_worktree;
 
 pub use attempts::{Attempts, Digests};
-pub use folder::{Folder, Happening};
+pub use folder::{JobEvent, JobFolder};
 pub use job::*;
 pub use money::{Budget, Usd};
-pub use packet::Packet;
-pub use roster::{Origin, Roster, Worker};
+pub use packet::WorkerBrief;
+pub use roster::{Worker, WorkerOrigin, WorkerRegistry};
 pub use waves::waves;
-pub use worker_worktree::Desk;
+pub use worker_worktree::WorkerWorktree;

@@ -14,12 +14,12 @@ const LIMITS: &str = "\
 - End once the task verifies, and say what you did. Whoever sent you checks the work and records it.
 ";
 
-pub struct Packet {
+pub struct WorkerBrief {
     head: String,
     rest: String,
 }
 
-impl Packet {
+impl WorkerBrief {
     pub fn new(project: &Project, open: &OpenSlice, plan: &Plan, task: &Task) -> Result<Self> {
         let mut head = format!("# {}: {}\n\n", task.id, task.name);
         head += &format!(

@@ -19,13 +19,13 @@ const PRESETS: [(&str, &str); 2] = [
     ("codex", "codex exec --sandbox workspace-write --ephemeral -"),
 ];
 
-choice! { Origin { Preset = "preset", Repository = "repository", Local = "local" } }
+choice! { WorkerOrigin { Preset = "preset", Repository = "repository", Local = "local" } }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Worker {
     pub name: String,
     pub argv: Vec<String>,
-    pub origin: Origin,
+    pub origin: WorkerOrigin,
 }
 
 impl Worker {
@@ -35,7 +35,7 @@ impl Worker {
 
     /// Claude Code can hold itself to an allowance.
     pub fn argv_within(&self, allowance: Option<Usd>) -> Vec<String> {
-        let allowance = allowance.filter(|_| self.origin == Origin::Preset && self.name == "claude");
+        let allowance = allowance.filter(|_| self.origin == WorkerOrigin::Preset && self.name == "claude");
         let flag = allowance.map(|amount| ["--max-budget-usd".to_owned(), f64::from(amount).to_string()]);
         self.argv.iter().cloned().chain(flag.into_iter().flatten()).collect()
     }
@@ -69,13 +69,13 @@ impl Worker {
 /// It is kept in the git folder, where no commit can reach it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Roster {
+pub struct WorkerRegistry {
     pub default: Option<String>,
     workers: BTreeMap<String, Vec<String>>,
     accepted: BTreeSet<String>,
 }
 
-impl Roster {
+impl WorkerRegistry {
     const FILE: &str = "workers.json";
 
     pub fn read(project: &Project) -> Result<Self> {
@@ -85,9 +85,9 @@ impl Roster {
     pub fn change(project: &Project, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
         files::refuse_if_read_only()?;
         let _alone = Lock::acquire(&project.repo.shared_path("workers.lock"))?;
-        let mut roster = Self::read(project)?;
-        edit(&mut roster)?;
-        files::save(&project.repo.shared_path(Self::FILE), &roster).map(|()| roster)
+        let mut registry = Self::read(project)?;
+        edit(&mut registry)?;
+        files::save(&project.repo.shared_path(Self::FILE), &registry).map(|()| registry)
     }
 
     pub fn add(&mut self, worker: Worker) {
@@ -104,9 +104,9 @@ impl Roster {
         let presets =
             PRESETS.map(|(name, line)| (name.to_owned(), line.split(' ').map(str::to_owned).collect()));
         let sources = [
-            (Origin::Preset, presets.into()),
-            (Origin::Repository, project.config.jobs.workers.clone().unwrap_or_default()),
-            (Origin::Local, self.workers.clone()),
+            (WorkerOrigin::Preset, presets.into()),
+            (WorkerOrigin::Repository, project.config.jobs.workers.clone().unwrap_or_default()),
+            (WorkerOrigin::Local, self.workers.clone()),
         ];
         let mut all = BTreeMap::new();
         for (origin, workers) in sources {
@@ -133,7 +133,7 @@ impl Roster {
     /// Refuses a worker that may not run, or could not.
     pub fn vet(&self, project: &Project, worker: &Worker) -> Result<()> {
         let name = &worker.name;
-        if worker.origin == Origin::Repository && !self.accepted.contains(&worker.digest(project)?) {
+        if worker.origin == WorkerOrigin::Repository && !self.accepted.contains(&worker.digest(project)?) {
             let word = shlex::try_quote(name).unwrap_or_default();
             return Err(Error::new(format!(
                 "the worker {name} comes from the repository, and is not accepted as it stands"

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use super::judge::{Case, Verdict};
-use super::{Attempts, Desk, Folder, Happening, Job, JobState, Packet, TaskState, Usd};
-use crate::base::error::{Doing, Error, Exit, Result};
+use super::judge::{Submission, WorkVerdict};
+use super::{Attempts, Job, JobEvent, JobFolder, JobState, TaskState, Usd, WorkerBrief, WorkerWorktree};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::ids::TaskId;
-use crate::base::process::{self, Ending, Launch};
+use crate::base::process::{self, Launch, ProcessEnd};
 use crate::base::redact::redact;
 use crate::base::time::Time;
 use crate::base::worker::ACTOR;
@@ -21,12 +21,12 @@ use crate::model::state::{OpenSlice, TaskStatus};
 use crate::workflow::Context;
 
 /// A task's place in the job, and how its worker ended.
-type Ended = (usize, Result<Ending>);
+type Ended = (usize, Result<ProcessEnd>);
 
 struct Supervisor<'a> {
     cx: &'a Context<'a>,
     project: &'a Project,
-    folder: &'a Folder,
+    folder: &'a JobFolder,
     job: Job,
     running: u32,
     ended: (Sender<Ended>, Receiver<Ended>),
@@ -34,18 +34,18 @@ struct Supervisor<'a> {
 
 pub fn announce(
     cx: &Context,
-    folder: &Folder,
+    folder: &JobFolder,
     task: Option<TaskId>,
     state: &str,
     message: &str,
 ) -> Result<()> {
     let message = message.lines().next().unwrap_or_default().to_owned();
-    let happening = Happening { at: Time::now(), task, state: state.into(), message };
+    let happening = JobEvent { at: Time::now(), task, state: state.into(), message };
     cx.console.tell(|out| out.aside(|out| out.line(&happening)));
     folder.note(&happening)
 }
 
-pub fn run(cx: &Context, project: &Project, folder: &Folder, job: Job) -> Result<Job> {
+pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Result<Job> {
     process::catch_interrupts()?;
     process::tether_children();
     let mut supervisor = Supervisor { cx, project, folder, job, running: 0, ended: mpsc::channel() };
@@ -167,7 +167,7 @@ impl Supervisor<'_> {
         let assignment = &self.job.tasks[at];
         if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
             self.give_up(at, TaskState::Blocked, format!("it depends on {first}, which is not done"))
-        } else if assignment.delivered && assignment.desk.as_ref().is_some_and(Desk::is_there) {
+        } else if assignment.delivered && assignment.worktree.as_ref().is_some_and(WorkerWorktree::is_there) {
             self.check(at, (open, plan, task))
         } else if attempts.failures >= self.project.config.jobs.max_attempts.get() {
             let (times, reason) = (attempts.failures, attempts.reason.unwrap_or_default());
@@ -176,32 +176,36 @@ impl Supervisor<'_> {
             self.job.tasks[at].delivered = false;
             Ok(())
         } else {
-            self.job.tasks[at].brief = Case::brief(plan, task);
-            self.launch(at, task.id, &Packet::new(self.project, open, plan, task)?, &attempts)
+            self.job.tasks[at].brief = Submission::brief(plan, task);
+            self.launch(at, task.id, &WorkerBrief::new(self.project, open, plan, task)?, &attempts)
         }
     }
 
     /// The task's worktree, which is made unless an earlier attempt left one.
-    fn desk(&mut self, at: usize, id: TaskId) -> Result<Desk> {
-        match self.job.tasks[at].desk.clone() {
-            Some(desk) if desk.is_there() && desk.is_as_configured(self.project) => return Ok(desk),
+    fn worktree(&mut self, at: usize, id: TaskId) -> Result<WorkerWorktree> {
+        match self.job.tasks[at].worktree.clone() {
+            Some(worktree) if worktree.is_there() && worktree.is_as_configured(self.project) => {
+                return Ok(worktree);
+            }
             Some(unfit) => {
                 self.folder.salvage(self.project, &mut self.job.tasks[at])?;
                 unfit.remove(self.project)?;
             }
             None => {}
         }
-        let mut desk =
-            Desk::plan(self.project, &format!("{}-{}-{id}", &self.job.operation[..8], self.job.id))?;
-        self.job.tasks[at].desk = Some(desk.clone());
+        let mut worktree = WorkerWorktree::plan(
+            self.project,
+            &format!("{}-{}-{id}", &self.job.operation[..8], self.job.id),
+        )?;
+        self.job.tasks[at].worktree = Some(worktree.clone());
         self.folder.save(&self.job)?;
-        desk.make(self.project, &self.folder.path(&format!("{id}-setup.log")))?;
-        self.job.tasks[at].desk = Some(desk.clone());
-        Ok(desk)
+        worktree.make(self.project, &self.folder.path(&format!("{id}-setup.log")))?;
+        self.job.tasks[at].worktree = Some(worktree.clone());
+        Ok(worktree)
     }
 
-    fn launch(&mut self, at: usize, id: TaskId, packet: &Packet, earlier: &Attempts) -> Result<()> {
-        let dir = self.desk(at, id)?.project(self.project)?.root;
+    fn launch(&mut self, at: usize, id: TaskId, packet: &WorkerBrief, earlier: &Attempts) -> Result<()> {
+        let dir = self.worktree(at, id)?.project(self.project)?.root;
         let (allowance, job) = (self.allowance(), &mut self.job);
         let outcome = &mut job.tasks[at].outcome;
         outcome.attempts += 1;
@@ -233,7 +237,7 @@ impl Supervisor<'_> {
     fn receive(
         &mut self,
         at: usize,
-        ending: Result<Ending>,
+        ending: Result<ProcessEnd>,
         subject: (&OpenSlice, &Plan, &Task),
     ) -> Result<()> {
         let assignment = &mut self.job.tasks[at];
@@ -268,34 +272,36 @@ impl Supervisor<'_> {
         if self.defers(at, open)? {
             return Ok(());
         }
-        if self.job.tasks[at].brief != Case::brief(plan, task) {
+        if self.job.tasks[at].brief != Submission::brief(plan, task) {
             self.job.tasks[at].delivered = false;
             return self.reject(at, "the task or its criteria changed while the worker ran".into());
         }
         self.set(at, TaskState::Checking, "")?;
-        let mut desk = self.job.tasks[at].desk.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
-        let verdict = Case { project, folder, open, plan, task }.judge(self.cx, &mut desk, |desk| {
-            self.job.tasks[at].desk = Some(desk.clone());
-            folder.save(&self.job)
-        })?;
+        let mut worktree =
+            self.job.tasks[at].worktree.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
+        let verdict =
+            Submission { project, folder, open, plan, task }.judge(self.cx, &mut worktree, |worktree| {
+                self.job.tasks[at].worktree = Some(worktree.clone());
+                folder.save(&self.job)
+            })?;
         let assignment = &mut self.job.tasks[at];
         assignment.delivered = false;
         match verdict {
-            Verdict::Accepted { files, flags, notes } => {
+            WorkVerdict::Accepted { files, flags, notes } => {
                 let message = [vec![notes], flags.clone()].concat().join("; ");
                 let outcome = &mut assignment.outcome;
                 (outcome.files, outcome.flags, outcome.reason, outcome.patches) =
                     (files, flags, None, Vec::new());
-                self.cx.best_effort(desk.remove(project).map(|()| assignment.desk = None));
+                self.cx.best_effort(worktree.remove(project).map(|()| assignment.worktree = None));
                 self.set(at, TaskState::Done, &message)
             }
-            Verdict::Rejected(reason) => self.reject(at, reason),
-            Verdict::Conflict(reason) => {
+            WorkVerdict::Rejected(reason) => self.reject(at, reason),
+            WorkVerdict::Conflict(reason) => {
                 Attempts::change(project, &open.operation, task.id, |each| {
                     each.conflict = Some(reason.clone())
                 })?;
-                desk.remove(project)?;
-                assignment.desk = None;
+                worktree.remove(project)?;
+                assignment.worktree = None;
                 let kept = assignment
                     .outcome
                     .patches

@@ -12,11 +12,11 @@ use crate::model::plan::Plan;
 use crate::model::project::Project;
 use crate::model::ruling::Problem;
 use crate::model::state::OpenSlice;
-use crate::proof::checks::{self, Readiness};
-use crate::proof::coverage::Search;
+use crate::proof::checks::{self, CheckState};
+use crate::proof::coverage::LinkSearch;
 use crate::proof::gates::{self, Facts, Policy};
-use crate::proof::run::{Place, Run};
-use crate::proof::runners::Outcome;
+use crate::proof::run::{CommandRun, RunEnv};
+use crate::proof::runners::ReportedStatus;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::workflow::{Context, gather};
@@ -30,17 +30,17 @@ pub struct Passing {
     tests: BTreeSet<String>,
 }
 
-pub struct Trial {
+pub struct WorktreeTests {
     pub problems: Vec<Problem>,
     /// The tests and scripts of each criterion.
     graders: BTreeMap<AcId, Digests>,
     /// Commands that could not run at all.
     broken: Vec<String>,
-    suite: Option<Run>,
+    suite: Option<CommandRun>,
     sources: Sources,
 }
 
-impl Trial {
+impl WorktreeTests {
     pub fn run(
         cx: &Context,
         project: &Project,
@@ -51,11 +51,15 @@ impl Trial {
         let (settings, declared) = (&project.config.verification, gates::declared_files(plan)?);
         let (sources, place) = (
             Sources::new(project, &project.config, &settings.test_globs)?,
-            Place::new(&project.root, settings),
+            RunEnv::new(&project.root, settings),
         );
         let owns = |file: &str| declared.matches(file);
-        let search =
-            Search { sources: &sources, slice: open.slice.id, scheme: settings.coverage_scheme, owns: &owns };
+        let search = LinkSearch {
+            sources: &sources,
+            slice: open.slice.id,
+            scheme: settings.coverage_scheme,
+            owns: &owns,
+        };
         let (links, policy) =
             (search.find(criteria.iter().copied())?, Policy::new(&project.config, plan, &open.progress()));
         let suite = gather::run_suite(cx, &place, settings.command())?;
@@ -76,7 +80,7 @@ impl Trial {
             graders.insert(criterion.id, digests);
             runs.extend(criterion.check.as_deref().zip(facts.check(criterion.id)));
         }
-        runs.retain(|(command, run)| Readiness::of(&place, command, run, &declared) == Readiness::Broken);
+        runs.retain(|(command, run)| CheckState::of(&place, command, run, &declared) == CheckState::Broken);
         let broken = runs
             .iter()
             .map(|(_, run)| format!("`{}` {}: {}", run.log.command, run.log.ending, run.tail()))
@@ -99,14 +103,16 @@ impl Trial {
 
     pub fn passing(&self) -> Passing {
         let tests = self.suite.iter().flat_map(|run| &run.results.tests);
-        let tests =
-            tests.filter(|test| test.outcome == Outcome::Passed).map(|test| test.full_name()).collect();
+        let tests = tests
+            .filter(|test| test.outcome == ReportedStatus::Passed)
+            .map(|test| test.full_name())
+            .collect();
         Passing { whole: self.suite.as_ref().is_some_and(|run| !run.failed()), tests }
     }
 
     /// The tests that passed before, and did not run now.
     pub fn vanished(&self, before: &Passing) -> Vec<String> {
-        let failures = self.suite.iter().flat_map(Run::failures).collect::<BTreeSet<_>>();
+        let failures = self.suite.iter().flat_map(CommandRun::failures).collect::<BTreeSet<_>>();
         before
             .tests
             .difference(&self.passing().tests)
@@ -176,7 +182,8 @@ pub fn preflight(
             }
         }
     }
-    let trial = Trial::run(cx, project, open, plan, &Vec::from_iter(criteria.iter().map(|each| each.id)))?;
+    let trial =
+        WorktreeTests::run(cx, project, open, plan, &Vec::from_iter(criteria.iter().map(|each| each.id)))?;
     if let Some(broken) = trial.broken.first() {
         return Err(refuse(format!("a command is broken: {broken}"))
             .hint("no worker could pass it; correct it, or install what it needs"));

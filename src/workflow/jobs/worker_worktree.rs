@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Error, Result};
 use crate::base::worker::WORKTREES;
 use crate::model::project::Project;
-use crate::storage::git::{Entry, Oid};
+use crate::storage::git::{Oid, TreeEntry};
 use crate::team::worktrees;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Desk {
+pub struct WorkerWorktree {
     pub dir: PathBuf,
     /// The commit of the user's working tree that the worker's changes are counted from.
     pub start: Oid,
@@ -21,7 +21,7 @@ pub struct Desk {
     set_up_by: Option<String>,
 }
 
-impl Desk {
+impl WorkerWorktree {
     /// The user's working tree as a commit.
     pub fn freeze(project: &Project) -> Result<Oid> {
         let repo = &project.repo;
@@ -78,7 +78,7 @@ impl Desk {
         let objects = project.repo.objects();
         let changes = objects.diff(objects.tree_of(Some(self.start))?, collected)?.into_iter();
         Ok(changes
-            .filter(|change| change.new.is_some_and(Entry::is_submodule))
+            .filter(|change| change.new.is_some_and(TreeEntry::is_submodule))
             .map(|change| change.path)
             .collect())
     }

@@ -1,7 +1,7 @@
 //! Whose config judges a change, and where the change would loosen it.
 
-use super::{Side, Verification};
-use crate::base::error::{Doing, Result};
+use super::{CheckReport, ConfigSide};
+use crate::base::error::{ErrorContext, Result};
 use crate::model::config::{self, Config};
 use crate::model::project::Project;
 use crate::proof::review_flags;
@@ -10,8 +10,8 @@ use crate::storage::git::Oid;
 pub fn choose(
     project: &Project,
     tip: Option<Oid>,
-    side: Option<Side>,
-    report: &mut Verification,
+    side: Option<ConfigSide>,
+    report: &mut CheckReport,
 ) -> Result<Config> {
     let head = &project.config;
     let Some(tip) = tip else { return Ok(head.clone()) };
@@ -21,7 +21,7 @@ pub fn choose(
         return Ok(head.clone());
     };
     let loaded = config::load(Some(&text)).doing(|| "on the base");
-    if side == Some(Side::Head) {
+    if side == Some(ConfigSide::Head) {
         report.notices.push("the rules are the head's own, as --config-from asks".into());
         match loaded {
             Ok(base) => report.config_changes = changed_here(project, tip, &base.config)?,

@@ -3,9 +3,9 @@
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::model::plan::{self, Frontmatter, Status};
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::record::{Record, SUMMARY, is_settled_by_import};
-use crate::model::state::State;
+use crate::model::state::LoopState;
 use crate::proof::work::Work;
 use crate::team::legacy::{self, records};
 
@@ -15,7 +15,7 @@ fn at_base(work: &Work, path: &str) -> Result<Option<String>> {
 
 /// A plan's stamp, or else the imported record that stands in for one. Taking a stamp out reopens a
 /// slice, so none stands in where the merge base has one.
-pub fn stamp(work: &Work, state: &State, slice: &Slice, text: &str) -> Result<Option<String>> {
+pub fn stamp(work: &Work, state: &LoopState, slice: &Slice, text: &str) -> Result<Option<String>> {
     let project = work.snapshot.project;
     if !is_settled_by_import(project, state, slice, text)? {
         return Ok(Frontmatter::read(text).record);
@@ -50,7 +50,7 @@ pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
         && record.summary.is_settled()
         && record.plan == Some(plan::content(&old))
         && front.record.is_none()
-        && front.status != Status::Abandoned)
+        && front.status != PlanStatus::Abandoned)
 }
 
 /// The way forward for a plan whose summary is still only a file.

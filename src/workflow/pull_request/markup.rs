@@ -1,11 +1,11 @@
 //! The check's result for a pull request: Markdown, or GitHub Actions annotations.
 
-use super::report::{CriterionResult, Verification};
+use super::report::{CheckReport, CriterionResult};
 use crate::base::report::{Text, Tone};
 use crate::model::record::{cell, code};
 use crate::model::ruling::Problem;
 
-pub fn markdown(report: &Verification, out: &mut Text) {
+pub fn markdown(report: &CheckReport, out: &mut Text) {
     let mut blocks = vec![format!("## git cadence: {}", if report.ok { "passed" } else { "failed" })];
     let bullets = |items: Vec<String>| {
         (!items.is_empty())
@@ -64,7 +64,7 @@ fn row(criterion: &CriterionResult) -> String {
     )
 }
 
-pub fn github(report: &Verification, out: &mut Text) {
+pub fn github(report: &CheckReport, out: &mut Text) {
     let error = |out: &mut Text, title: &str, problem: &Problem| {
         let place = problem
             .file

@@ -13,11 +13,11 @@ mod targets;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use report::Verification;
+pub use report::CheckReport;
 
 use self::recheck::Recheck;
 use self::report::TestRun;
-use self::targets::{Finder, Role, Target};
+use self::targets::{CheckedSlice, SliceFinder, SliceRole};
 use super::Context;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Exit, Result};
@@ -28,20 +28,20 @@ use crate::commands::args::slice::SliceArgs;
 use crate::model::config::Config;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
-use crate::model::record::{Base, Source};
+use crate::model::record::{Base, BaseSource};
 use crate::model::ruling::Problem;
 use crate::proof::link::Token;
-use crate::proof::run::Place;
+use crate::proof::run::RunEnv;
 use crate::proof::sources::Sources;
 use crate::proof::work::{Snapshot, Work};
 use crate::proof::{derive_base, gates, review_flags};
 use crate::storage::git::Oid;
 use crate::team::legacy;
-use crate::team::numbers::{Collision, Merging};
+use crate::team::numbers::{Collision, MergeCollisions};
 use crate::workflow::gather;
 
-choice! { Side { Base = "base", Head = "head" } }
-choice! { Format { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
+choice! { ConfigSide { Base = "base", Head = "head" } }
+choice! { CheckFormat { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -67,21 +67,21 @@ pub struct Args {
     require_plan: bool,
     /// Whose config sets the rules [default: base]
     #[arg(long, value_name = "SIDE")]
-    config_from: Option<Side>,
+    config_from: Option<ConfigSide>,
     /// A table for a pull request, or annotations for GitHub Actions [default: text]
     #[arg(long, conflicts_with = "json")]
-    format: Option<Format>,
+    format: Option<CheckFormat>,
 }
 
 /// Exit 1 is kept for a change that fails the check, so every error here is exit 2.
-pub fn run(cx: &Context, args: Args) -> Result<Verification> {
+pub fn run(cx: &Context, args: Args) -> Result<CheckReport> {
     check(cx, &args).map_err(|error| {
         let exit = error.exit.max(Exit::BadInput);
         error.exit(exit)
     })
 }
 
-fn check(cx: &Context, args: &Args) -> Result<Verification> {
+fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
     args.validate()?;
     let (project, here) = cx.open()?;
     let named = (!args.changed).then(|| args.slice.or_last(&project, &here)).transpose()?;
@@ -90,11 +90,11 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
         tip.zip(args.base.as_deref()).map(|(tip, name)| merge_base(&project, tip, name)).transpose()?;
     let snapshot = Snapshot::take(&project)?;
     let head = project.repo.read_ref("HEAD")?;
-    let base = Base::at(snapshot.objects(), fork.or(head), Source::MergeBase)?;
+    let base = Base::at(snapshot.objects(), fork.or(head), BaseSource::MergeBase)?;
     let work = Work::since(snapshot, base)?;
 
     let mut report =
-        Verification::new(args.changed, args.format.unwrap_or(Format::Text), project.prefix.clone());
+        CheckReport::new(args.changed, args.format.unwrap_or(CheckFormat::Text), project.prefix.clone());
     let config = base_config::choose(&project, tip, args.config_from, &mut report)?;
     if args.changed {
         let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
@@ -113,12 +113,12 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
         }));
     }
     report.notices.extend(legacy::quick_notice(&project)?);
-    let mut finder = Finder::new(&work, &here.state, args.allow_unsettled);
+    let mut finder = SliceFinder::new(&work, &here.state, args.allow_unsettled);
     match named {
-        Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, Role::Named)?,
+        Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, SliceRole::Named)?,
         None => finder.add_changed_plans()?,
     }
-    let recorded = finder.targets.iter().flat_map(Target::recorded_globs);
+    let recorded = finder.targets.iter().flat_map(CheckedSlice::recorded_globs);
     let globs: BTreeSet<_> = recorded
         .chain(&config.verification.test_globs)
         .chain(&project.config.verification.test_globs)
@@ -137,7 +137,7 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
         finder.add_slices_in(&before, before.test_files().map(String::as_str))?;
         finder.results.truncate(known);
     }
-    let Finder { targets, results, imported, reverted, .. } = finder;
+    let SliceFinder { targets, results, imported, reverted, .. } = finder;
     report.imported = imported;
     results.into_iter().for_each(|result| report.add(result));
     if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
@@ -145,7 +145,7 @@ fn check(cx: &Context, args: &Args) -> Result<Verification> {
             work.snapshot.between(work.snapshot.objects().tree_of(Some(tip))?, work.snapshot.whole)?;
         let plans = brought.iter().filter_map(|change| change.new.and(Slice::of_plan_path(&change.path)));
         let numbers = plans.map(|slice| slice.phase.number()).collect();
-        let Merging { failing, looming } = Merging::check(&project, name, tip, &numbers)?;
+        let MergeCollisions { failing, looming } = MergeCollisions::check(&project, name, tip, &numbers)?;
         report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
         report_collisions(failing, &targets, &mut report);
     }
@@ -197,12 +197,12 @@ fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
 fn recheck_all(
     cx: &Context,
     args: &Args,
-    targets: &[Target],
+    targets: &[CheckedSlice],
     (work, config): (&Work, &Config),
     (sources, before): (&Sources, &Sources),
-    report: &mut Verification,
+    report: &mut CheckReport,
 ) -> Result<()> {
-    let scan = |sources: &Sources, role: Option<Role>| {
+    let scan = |sources: &Sources, role: Option<SliceRole>| {
         let ids: BTreeSet<_> = targets
             .iter()
             .filter(|target| role.is_none_or(|role| role == target.role))
@@ -214,9 +214,9 @@ fn recheck_all(
         })?;
         Ok::<_, Error>(scans.into_iter().map(Arc::new).collect::<Vec<_>>())
     };
-    let (now, then) = (scan(sources, None)?, scan(before, Some(Role::Earlier))?);
+    let (now, then) = (scan(sources, None)?, scan(before, Some(SliceRole::Earlier))?);
 
-    let place = Place::new(&work.snapshot.project.root, &config.verification);
+    let place = RunEnv::new(&work.snapshot.project.root, &config.verification);
     let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| !args.no_test_run))?;
     if !args.no_test_run {
         report.test_run = Some(TestRun::of(suite.as_ref()));
@@ -240,7 +240,7 @@ fn recheck_all(
 }
 
 /// A shared phase number may be meant, and the record then says so. A shared id never is.
-fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mut Verification) {
+fn report_collisions(collisions: Vec<Collision>, targets: &[CheckedSlice], report: &mut CheckReport) {
     for collision in collisions {
         let mut own = targets.iter().filter(|target| collision.moves.is(&target.slice));
         if !collision.shares_tokens() && own.any(|target| target.bypassed(Gate::PhaseCollision)) {
@@ -255,10 +255,10 @@ fn report_collisions(collisions: Vec<Collision>, targets: &[Target], report: &mu
 fn unplanned<'a>(
     work: &'a Work,
     config: &Config,
-    targets: &[Target],
+    targets: &[CheckedSlice],
     reverted: &[String],
 ) -> Result<Vec<&'a str>> {
-    let proposed = || targets.iter().filter(|target| target.role == Role::Proposed);
+    let proposed = || targets.iter().filter(|target| target.role == SliceRole::Proposed);
     let declared = proposed().flat_map(|target| &target.plan.tasks).flat_map(|task| &task.files);
     let covered = Globs::new(declared.chain(&config.verification.exempt_paths).chain(reverted))?;
     let loose =
@@ -266,7 +266,7 @@ fn unplanned<'a>(
     Ok(loose.collect())
 }
 
-fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut Verification) {
+fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut CheckReport) {
     let remedy = "settle a slice that covers it, or add it to verification.exemptPaths on the base branch";
     let problem =
         |path| Problem::new(format!("{path} changed, and no settled slice covers it"), remedy).at(path, None);

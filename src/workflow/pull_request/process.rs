@@ -2,28 +2,28 @@
 
 use super::recheck::Recheck;
 use super::report::SliceResult;
-use super::targets::{Role, Target};
+use super::targets::{CheckedSlice, SliceRole};
 use crate::base::actor::Approver;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::name::Name;
 use crate::base::report::list;
-use crate::model::flow::{self, Course, Outcome, passages};
+use crate::model::flow::{self, FlowProgress, StepOutcome, step_attempts};
 use crate::model::policy::{AnyGate, Gate};
 use crate::model::record::again;
-use crate::model::ruling::{Problem, Ruling, Standing};
+use crate::model::ruling::{GateStatus, Problem, Ruling};
 use crate::proof::gates::{Policy, Waivers};
-use crate::proof::project_gates::Ground;
+use crate::proof::project_gates::GateEnv;
 use crate::workflow::project_gates;
 
-impl Target {
+impl CheckedSlice {
     /// The record's last word on one of the project's gates.
     fn ruling_on(&self, gate: Name) -> Option<&Ruling> {
         self.record.proof.as_ref()?.own_gates().into_iter().find(|ruling| ruling.gate == AnyGate::from(gate))
     }
 
     fn passed(&self, gate: Name) -> bool {
-        self.ruling_on(gate).is_some_and(|ruling| ruling.standing == Standing::Passed)
+        self.ruling_on(gate).is_some_and(|ruling| ruling.status == GateStatus::Passed)
     }
 }
 
@@ -31,7 +31,7 @@ impl Recheck<'_> {
     /// Every one runs, whatever its moment, and no earlier pass counts.
     pub(super) fn project_gates(
         &self,
-        target: &Target,
+        target: &CheckedSlice,
         policy: &Policy,
         result: &mut SliceResult,
     ) -> Result<()> {
@@ -61,14 +61,14 @@ impl Recheck<'_> {
         project_gates::run(
             self.cx,
             &mut runs,
-            &Ground { limit_ms, trusts_passes: false, ..Ground::new(&target.slice, self.work) },
+            &GateEnv { limit_ms, trusts_passes: false, ..GateEnv::new(&target.slice, self.work) },
         )?;
         for run in &runs {
             // A slice that passed is not to blame for what another one of the change has answered for.
             let answering = others().filter(|_| target.passed(run.name)).chain([target]);
             let bypasses = answering
                 .filter_map(|each| each.ruling_on(run.name))
-                .filter(|ruling| ruling.standing == Standing::Bypassed);
+                .filter(|ruling| ruling.status == GateStatus::Bypassed);
             let mut waivers = Waivers::default();
             for waiver in
                 bypasses.flat_map(|ruling| &ruling.problems).filter_map(|problem| problem.waiver.clone())
@@ -84,10 +84,12 @@ impl Recheck<'_> {
                 }
                 problem
             }));
-            result.notices.extend(match ruling.standing {
-                Standing::Passed => Some(format!("the gate {} ran again, and passed", run.name)),
-                Standing::Bypassed => Some(format!("{}, as a recorded bypass allows", ruling.detail())),
-                Standing::Skipped => Some(format!("the gate {} was skipped: {}", run.name, ruling.detail())),
+            result.notices.extend(match ruling.status {
+                GateStatus::Passed => Some(format!("the gate {} ran again, and passed", run.name)),
+                GateStatus::Bypassed => Some(format!("{}, as a recorded bypass allows", ruling.detail())),
+                GateStatus::Skipped => {
+                    Some(format!("the gate {} was skipped: {}", run.name, ruling.detail()))
+                }
                 _ => None,
             });
             result.gates.push(ruling);
@@ -95,7 +97,7 @@ impl Recheck<'_> {
         Ok(())
     }
 
-    pub(super) fn flow(&self, target: &Target, result: &mut SliceResult) -> Result<()> {
+    pub(super) fn flow(&self, target: &CheckedSlice, result: &mut SliceResult) -> Result<()> {
         let proof = target.record.proof.as_ref();
         let (kept, steps) = (
             proof.and_then(|proof| proof.opening.flow.as_ref()),
@@ -104,12 +106,12 @@ impl Recheck<'_> {
         let mut lapses = Vec::new();
         match (kept, target.plan.front.flow) {
             (kept, _)
-                if target.role == Role::Proposed
+                if target.role == SliceRole::Proposed
                     && let Some(objection) = self.config.objection_to(kept.map(|kept| kept.name)) =>
             {
                 lapses.push(objection);
             }
-            (None, None) if target.role == Role::Proposed && self.config.seals(Gate::Flow) => {
+            (None, None) if target.role == SliceRole::Proposed && self.config.seals(Gate::Flow) => {
                 lapses.push("flow is sealed, and the slice has none".to_owned());
             }
             (kept, Some(named)) if proof.is_some() && kept.is_none_or(|kept| kept.name != named) => {
@@ -119,27 +121,30 @@ impl Recheck<'_> {
         }
         if let Some((kept, work)) = kept.zip(target.work()) {
             lapses.extend(
-                Course::of(kept, steps)
-                    .bearing(|| Ok(work.tested_tree))?
+                FlowProgress::of(kept, steps)
+                    .flow_position(|| Ok(work.tested_tree))?
                     .owed()
                     .map(|(what, _)| format!("in {what}")),
             );
-            let approvals = passages(steps).filter(|(step, each)| {
-                each.outcome == Outcome::Approved && step.by.as_approver(true) != Approver::Person
+            let approvals = step_attempts(steps).filter(|(step, each)| {
+                each.outcome == StepOutcome::Approved && step.by.as_approver(true) != Approver::Person
             });
             lapses.extend(approvals.map(|(step, each)| {
                 format!("the step {} was approved by {}, who is no person", each.id, step.by)
             }));
-            let last = |id| passages(steps).rfind(|(_, each)| each.id == id);
-            for (step, passage) in kept.steps.iter().filter_map(|step| last(step.id)) {
-                let is_news = matches!(passage.outcome, Outcome::Approved | Outcome::Unchecked);
-                let is_early = passage.outcome == Outcome::Approved && passage.tree != Some(work.tested_tree);
+            let last = |id| step_attempts(steps).rfind(|(_, each)| each.id == id);
+            for (step, attempt) in kept.steps.iter().filter_map(|step| last(step.id)) {
+                let is_news = matches!(attempt.outcome, StepOutcome::Approved | StepOutcome::Unchecked);
+                let is_early =
+                    attempt.outcome == StepOutcome::Approved && attempt.tree != Some(work.tested_tree);
                 let when = if is_early { ", before the code was final" } else { "" };
-                let news = || format!("the flow {}, step {passage} ({}){when}", kept.name, step.by);
+                let news = || format!("the flow {}, step {attempt} ({}){when}", kept.name, step.by);
                 result.for_review.extend(is_news.then(news));
             }
             let bases = self.flow_on_the_base(kept.name)?;
-            if target.role == Role::Proposed && bases.as_ref().is_none_or(|flow| flow.steps != kept.steps) {
+            if target.role == SliceRole::Proposed
+                && bases.as_ref().is_none_or(|flow| flow.steps != kept.steps)
+            {
                 let lacking = list(bases.iter().flat_map(|flow| kept.lacks(flow)));
                 let differs = format!("it followed a flow {} that is not the base's", kept.name);
                 match (lacking.is_empty(), self.config.seals(Gate::Flow)) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::report::{SliceResult, State};
+use super::report::{SliceResult, SliceState};
 use super::reviewer_notes::describe;
-use super::targets::{Role, Target};
+use super::targets::{CheckedSlice, SliceRole};
 use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::redact::redact;
@@ -14,16 +14,16 @@ use crate::model::config::Config;
 use crate::model::plan::Criterion;
 use crate::model::policy::{BaselineMode, CoverageMode, CoverageScheme, Evidence, Gate};
 use crate::model::record::summary::AcResult;
-use crate::model::record::{Finding, TestProof, TestResult, again};
-use crate::model::review::{Rounds, Seat};
-use crate::model::ruling::{Problem, Ruling, Standing, Waiver};
-use crate::model::state::{OpenSlice, Progress};
-use crate::proof::baseline::Trial;
-use crate::proof::coverage::{Linked, Links, Search};
+use crate::model::record::{BaselineFinding, TestProof, TestResult, again};
+use crate::model::review::{ReviewKind, ReviewRounds};
+use crate::model::ruling::{GateStatus, Problem, Ruling, Waiver};
+use crate::model::state::{OpenSlice, TaskProgress};
+use crate::proof::baseline::BaselineCheck;
+use crate::proof::coverage::{LinkSearch, LinkedTest, Links};
 use crate::proof::gates::{self, Facts, Policy, Waivers};
 use crate::proof::link::FileScan;
-use crate::proof::run::{Place, Run};
-use crate::proof::runners::Fate;
+use crate::proof::run::{CommandRun, RunEnv};
+use crate::proof::runners::TestOutcome;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::workflow::{Context, gather};
@@ -39,12 +39,12 @@ pub struct Recheck<'a> {
     /// At the merge base.
     pub then: Scanned<'a>,
     /// `None` under `--no-test-run`.
-    pub run: Option<(&'a Place<'a>, Option<&'a Run>)>,
+    pub run: Option<(&'a RunEnv<'a>, Option<&'a CommandRun>)>,
     pub baseline: bool,
-    pub targets: &'a [Target],
+    pub targets: &'a [CheckedSlice],
 }
 
-impl Target {
+impl CheckedSlice {
     pub(super) fn result(&self, id: AcId) -> Option<&AcResult> {
         self.record.summary.ac_results.iter().find(|result| result.id == id.to_string())
     }
@@ -62,22 +62,22 @@ impl Target {
 
 impl Recheck<'_> {
     /// The slices that the change brings.
-    pub(super) fn proposed(&self) -> impl Iterator<Item = &Target> {
-        self.targets.iter().filter(|target| target.role == Role::Proposed)
+    pub(super) fn proposed(&self) -> impl Iterator<Item = &CheckedSlice> {
+        self.targets.iter().filter(|target| target.role == SliceRole::Proposed)
     }
 
-    pub fn slice(&self, target: &Target) -> Result<SliceResult> {
+    pub fn slice(&self, target: &CheckedSlice) -> Result<SliceResult> {
         let (summary, settings) = (&target.record.summary, &self.config.verification);
-        let mut result = SliceResult::named(&target.slice.to_string(), State::Settled);
-        (result.record, result.earlier) = (Some(target.record.id), target.role == Role::Earlier);
+        let mut result = SliceResult::named(&target.slice.to_string(), SliceState::Settled);
+        (result.record, result.earlier) = (Some(target.record.id), target.role == SliceRole::Earlier);
 
         let declared = gates::declared_files(&target.plan)?;
         let is_added =
             |file: &str| self.work.changes.iter().any(|change| change.path == file && change.old.is_none());
         let owns = |file: &str| declared.matches(file) || target.changed(file) || is_added(file);
         let scheme = summary.coverage_scheme.unwrap_or(settings.coverage_scheme);
-        let search = |sources| Search { sources, slice: target.slice.id, scheme, owns: &owns };
-        let find = |(sources, scans): Scanned, search: &Search, ids: &[AcId]| match scheme {
+        let search = |sources| LinkSearch { sources, slice: target.slice.id, scheme, owns: &owns };
+        let find = |(sources, scans): Scanned, search: &LinkSearch, ids: &[AcId]| match scheme {
             CoverageScheme::Bare => search.find(ids.iter().copied()),
             CoverageScheme::PhaseQualified => {
                 Ok(search.link(scans, sources.test_files().count(), ids.iter().copied()))
@@ -85,7 +85,7 @@ impl Recheck<'_> {
         };
 
         let mut ids = self.judged(target, &mut result);
-        if target.role == Role::Named && summary.coverage_scheme.is_none() {
+        if target.role == SliceRole::Named && summary.coverage_scheme.is_none() {
             let note = "its record names no coverage scheme, so no test can be told to be its own; \
                         `git cadence verify historical-coverage-audit` shows what its declared files hold";
             self.cx.console.warn(&format!("{}: {note}", target.slice));
@@ -93,7 +93,7 @@ impl Recheck<'_> {
             ids.clear();
         }
         let mut before = BTreeMap::new();
-        if target.role == Role::Earlier {
+        if target.role == SliceRole::Earlier {
             // What was gone before this change is not its doing.
             before = find(self.then, &search(self.then.0), &ids)?;
             // 1.65 read tests more loosely, so its records are held only to those that counted here.
@@ -116,9 +116,9 @@ impl Recheck<'_> {
         );
         // No model is asked again: its verdicts are those of the settle.
         let rounds =
-            target.record.proof.as_ref().map(|proof| Rounds::among(&proof.steps)).unwrap_or_default();
-        let last = rounds.0.into_iter().rfind(|(_, round)| round.seat == Seat::Deep);
-        facts.reviews.rounds.extend(last.map(|(_, round)| (Seat::Deep, round)));
+            target.record.proof.as_ref().map(|proof| ReviewRounds::among(&proof.steps)).unwrap_or_default();
+        let last = rounds.0.into_iter().rfind(|(_, round)| round.kind == ReviewKind::Deep);
+        facts.reviews.rounds.extend(last.map(|(_, round)| (ReviewKind::Deep, round)));
         if let Some((place, suite)) = self.run {
             gather::observe(self.cx, place, &search(self.now.0), &mut facts, suite)?;
         }
@@ -132,7 +132,7 @@ impl Recheck<'_> {
             .filter(|each| has_other_tests(*each))
             .map(|(criterion, _)| criterion.id)
             .collect();
-        if target.role == Role::Proposed && !replaced.is_empty() {
+        if target.role == SliceRole::Proposed && !replaced.is_empty() {
             result
                 .for_review
                 .push(format!("the tests of {} are not those that it settled on", list(&replaced)));
@@ -140,7 +140,7 @@ impl Recheck<'_> {
                 facts.policy.baseline = facts.policy.baseline.max(self.config.baseline());
             }
         }
-        if facts.policy.baseline != BaselineMode::Off && target.role != Role::Earlier {
+        if facts.policy.baseline != BaselineMode::Off && target.role != SliceRole::Earlier {
             self.try_base(target, &mut facts, &mut result)?;
         }
 
@@ -157,7 +157,7 @@ impl Recheck<'_> {
                 drift.extend(self.loss(target, &facts, criterion.id, links, before.get(&criterion.id))?);
             }
         }
-        if target.role == Role::Earlier {
+        if target.role == SliceRole::Earlier {
             for (criterion, links) in facts.claimed() {
                 let old = before.get(&criterion.id).into_iter().flat_map(in_source);
                 let edited = old.filter_map(|old| {
@@ -177,7 +177,7 @@ impl Recheck<'_> {
                 );
             }
         }
-        let warned = rulings.iter().filter(|ruling| ruling.standing == Standing::Warned);
+        let warned = rulings.iter().filter(|ruling| ruling.status == GateStatus::Warned);
         result.notices.extend(warned.map(Ruling::detail));
         result.per_ac = target
             .plan
@@ -187,7 +187,7 @@ impl Recheck<'_> {
             .collect();
         result.drift_count = result.per_ac.iter().filter(|criterion| criterion.drift).count();
         result.problems.extend(drift);
-        if target.role != Role::Earlier {
+        if target.role != SliceRole::Earlier {
             self.review(target, &mut result)?;
             self.project_gates(target, &facts.policy, &mut result)?;
             self.flow(target, &mut result)?;
@@ -196,7 +196,7 @@ impl Recheck<'_> {
     }
 
     /// The criteria whose tests can be held to account. The others get a problem or a notice.
-    fn judged(&self, target: &Target, result: &mut SliceResult) -> Vec<AcId> {
+    fn judged(&self, target: &CheckedSlice, result: &mut SliceResult) -> Vec<AcId> {
         let (path, mut ids) = (target.slice.plan_path(), Vec::new());
         for criterion in &target.plan.criteria {
             let id = criterion.id;
@@ -207,7 +207,7 @@ impl Recheck<'_> {
             };
             let only_by_name = target.tests(id).next().is_some() && target.tests(id).all(|test| test.by_name);
             match (target.result(id), target.retirement(id)) {
-                (Some(AcResult { pass: false, .. }) | None, _) if target.role == Role::Earlier => {}
+                (Some(AcResult { pass: false, .. }) | None, _) if target.role == SliceRole::Earlier => {}
                 (None, _) => fail("the record has no verdict for it".into()),
                 (Some(AcResult { pass: false, note, .. }), _) => {
                     fail(format!(
@@ -215,7 +215,7 @@ impl Recheck<'_> {
                         note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default()
                     ));
                 }
-                (_, Some(_)) if target.role == Role::Proposed && !target.has_landed => {
+                (_, Some(_)) if target.role == SliceRole::Proposed && !target.has_landed => {
                     fail("it is retired, and only a criterion that has landed can be".into());
                 }
                 (_, Some(reason)) => result.notices.push(format!("{id} is retired: {reason}")),
@@ -230,10 +230,10 @@ impl Recheck<'_> {
         ids
     }
 
-    fn rules(&self, target: &Target) -> (Policy, Waivers) {
-        let mut policy = Policy::new(self.config, &target.plan, &Progress::default());
+    fn rules(&self, target: &CheckedSlice) -> (Policy, Waivers) {
+        let mut policy = Policy::new(self.config, &target.plan, &TaskProgress::default());
         policy.mode = target.record.summary.coverage_mode.unwrap_or(policy.mode);
-        if target.role != Role::Proposed {
+        if target.role != SliceRole::Proposed {
             // Today's floor and seals are for new work.
             (policy.floor, policy.sealed) = (Evidence::Unverified, Vec::new());
         }
@@ -252,7 +252,7 @@ impl Recheck<'_> {
         // Where the profile asks for no test, a criterion that settled without one still needs none.
         let needed =
             if policy.mode == CoverageMode::Mention { Evidence::Mention } else { Evidence::Assertion };
-        if target.role != Role::Proposed || !policy.has(Gate::TestCoverage) {
+        if target.role != SliceRole::Proposed || !policy.has(Gate::TestCoverage) {
             let untested =
                 target.plan.criteria.iter().filter(|each| {
                     target.result(each.id).is_some_and(|result| result.evidence < Some(needed))
@@ -263,12 +263,12 @@ impl Recheck<'_> {
         (policy, waivers)
     }
 
-    fn try_base(&self, target: &Target, facts: &mut Facts, result: &mut SliceResult) -> Result<()> {
+    fn try_base(&self, target: &CheckedSlice, facts: &mut Facts, result: &mut SliceResult) -> Result<()> {
         let opened = target.record.proof.as_ref().filter(|_| self.proposed().count() > 1);
         let open = opened
             .map(|proof| OpenSlice::new(target.slice.clone(), proof.opening.clone(), proof.steps.clone()));
         let own = open.map(|open| self.work.after_previous_slice(&open)).transpose()?.flatten();
-        let trial = Trial {
+        let trial = BaselineCheck {
             slice: &target.slice,
             work: own.as_ref().unwrap_or(self.work),
             config: self.config,
@@ -277,10 +277,10 @@ impl Recheck<'_> {
         let mut found = gather::try_base(self.cx, &trial, facts)?;
         found.retain(|id, baseline| {
             let excuse = match baseline.finding {
-                Finding::NotPreserved if self.proposed().count() > 1 => {
+                BaselineFinding::NotPreserved if self.proposed().count() > 1 => {
                     "what it preserves may come from another slice of this change"
                 }
-                Finding::NotChecked if self.config.baseline() != BaselineMode::Require => {
+                BaselineFinding::NotChecked if self.config.baseline() != BaselineMode::Require => {
                     "verification.baseline does not require it"
                 }
                 _ => return true,
@@ -295,7 +295,7 @@ impl Recheck<'_> {
     /// What a criterion has lost, although the gates are content with what is left.
     fn loss(
         &self,
-        target: &Target,
+        target: &CheckedSlice,
         facts: &Facts,
         id: AcId,
         links: &Links,
@@ -307,7 +307,7 @@ impl Recheck<'_> {
         for linked in in_source(links) {
             let was_linked = recorded.iter().any(|test| is(linked, test))
                 || before.is_some_and(|links| in_source(links).any(|old| old.name() == linked.name()));
-            match !was_linked && target.role != Role::Named && self.stood_before(linked)? {
+            match !was_linked && target.role != SliceRole::Named && self.stood_before(linked)? {
                 true => borrowed = Some(linked),
                 false => own += 1,
             }
@@ -333,8 +333,8 @@ impl Recheck<'_> {
             ));
         }
         let was_seen = target.tests(id).any(|test| test.result == TestResult::Passed);
-        let is_blind = facts.suite().is_some_and(Run::exited_zero)
-            && links.counting().all(|linked| linked.fate == Fate::Unknown);
+        let is_blind = facts.suite().is_some_and(CommandRun::exited_zero)
+            && links.counting().all(|linked| linked.outcome == TestOutcome::Unknown);
         Ok((was_seen && is_blind).then(|| {
             Problem::of(
                 id,
@@ -345,16 +345,16 @@ impl Recheck<'_> {
     }
 
     /// Whether the merge base has a test of this name in this file, so that it is no renamed one.
-    fn stood_before(&self, linked: &Linked) -> Result<bool> {
+    fn stood_before(&self, linked: &LinkedTest) -> Result<bool> {
         let scan = self.then.0.scanning(|scanner| scanner.scan_file(&linked.test.file))?;
         Ok(scan.is_some_and(|scan| scan.tests.iter().any(|test| test.name() == linked.test.name())))
     }
 }
 
-fn in_source(links: &Links) -> impl Iterator<Item = &Linked> {
+fn in_source(links: &Links) -> impl Iterator<Item = &LinkedTest> {
     links.counting().filter(|linked| linked.named.is_none())
 }
 
-fn is(linked: &Linked, recorded: &TestProof) -> bool {
+fn is(linked: &LinkedTest, recorded: &TestProof) -> bool {
     redact(&linked.name()) == recorded.name
 }

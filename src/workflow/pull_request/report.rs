@@ -3,7 +3,7 @@ use std::ops::Not;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Format, markup};
+use super::{CheckFormat, markup};
 use crate::base::choice::choice;
 use crate::base::error::Exit;
 use crate::base::ids::{AcId, Slice};
@@ -11,15 +11,15 @@ use crate::base::report::{Report, Text, count, short_list};
 use crate::model::policy::Evidence;
 use crate::model::record::{Baseline, Bypass};
 use crate::model::ruling::{Problem, Ruling};
-use crate::proof::run::Run;
+use crate::proof::run::CommandRun;
 use crate::storage::git::Oid;
 use crate::workflow::ruling_text;
 
-choice! { State { Settled = "settled", Unsettled = "unsettled", Abandoned = "abandoned", Deleted = "deleted" } }
+choice! { SliceState { Settled = "settled", Unsettled = "unsettled", Abandoned = "abandoned", Deleted = "deleted" } }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Verification {
+pub struct CheckReport {
     pub ok: bool,
     mode: &'static str,
     pub results: Vec<SliceResult>,
@@ -32,7 +32,7 @@ pub struct Verification {
     pub config_changes: Vec<String>,
     pub notices: Vec<String>,
     #[serde(skip)]
-    format: Format,
+    format: CheckFormat,
     /// Annotations name files from the repository's top.
     #[serde(skip)]
     pub prefix: String,
@@ -52,7 +52,7 @@ pub struct TestRun {
 pub struct SliceResult {
     pub phase: String,
     pub id: String,
-    pub state: State,
+    pub state: SliceState,
     /// It landed before this change.
     pub earlier: bool,
     pub record: Option<Oid>,
@@ -94,8 +94,8 @@ pub struct CriterionResult {
     pub baseline_run_again: bool,
 }
 
-impl Verification {
-    pub(super) fn new(changed: bool, format: Format, prefix: String) -> Self {
+impl CheckReport {
+    pub(super) fn new(changed: bool, format: CheckFormat, prefix: String) -> Self {
         let mode = if changed { "changed" } else { "single" };
         Self {
             ok: true,
@@ -152,7 +152,7 @@ impl Verification {
 }
 
 impl TestRun {
-    pub(super) fn of(run: Option<&Run>) -> Self {
+    pub(super) fn of(run: Option<&CommandRun>) -> Self {
         Self {
             ran: run.is_some(),
             passed: run.map(|run| !run.failed()),
@@ -163,7 +163,7 @@ impl TestRun {
 
 impl SliceResult {
     /// `name` is `<phase>/<id>`, as a path spelt it.
-    pub(super) fn named(name: &str, state: State) -> Self {
+    pub(super) fn named(name: &str, state: SliceState) -> Self {
         let (phase, id) = name.rsplit_once('/').unwrap_or(("", name));
         Self {
             phase: phase.into(),
@@ -192,15 +192,15 @@ impl SliceResult {
 
     pub(super) fn headline(&self) -> String {
         let verdict = match (self.state, self.drift_count) {
-            (State::Deleted, _) => "its plan is deleted".to_owned(),
-            (State::Abandoned, _) => "abandoned".to_owned(),
-            (State::Unsettled, _) => "not settled".to_owned(),
-            (State::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
+            (SliceState::Deleted, _) => "its plan is deleted".to_owned(),
+            (SliceState::Abandoned, _) => "abandoned".to_owned(),
+            (SliceState::Unsettled, _) => "not settled".to_owned(),
+            (SliceState::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
                 "coverage NOT VERIFIED".to_owned()
             }
-            (State::Settled, 0) if self.problems.is_empty() => "no drift".to_owned(),
-            (State::Settled, 0) => "FAILED".to_owned(),
-            (State::Settled, drifted) => format!("{drifted} AC(s) drifted"),
+            (SliceState::Settled, 0) if self.problems.is_empty() => "no drift".to_owned(),
+            (SliceState::Settled, 0) => "FAILED".to_owned(),
+            (SliceState::Settled, drifted) => format!("{drifted} AC(s) drifted"),
         };
         format!("{}: {verdict}", self.name())
     }
@@ -239,12 +239,12 @@ impl SliceResult {
     }
 }
 
-impl Report for Verification {
+impl Report for CheckReport {
     fn text(&self, out: &mut Text) {
         match self.format {
-            Format::Markdown => return markup::markdown(self, out),
-            Format::Github => return markup::github(self, out),
-            Format::Text | Format::Json => {}
+            CheckFormat::Markdown => return markup::markdown(self, out),
+            CheckFormat::Github => return markup::github(self, out),
+            CheckFormat::Text | CheckFormat::Json => {}
         }
         for result in &self.results {
             if result.problems.is_empty() {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::imported;
-use super::report::{SliceResult, State};
+use super::report::{SliceResult, SliceState};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::short_list;
-use crate::model::plan::{self, Checked, Frontmatter, Plan, Status};
+use crate::model::plan::{self, Frontmatter, Plan, PlanStatus, PlanValidation};
 use crate::model::policy::{CoverageScheme, Gate};
 use crate::model::record::{Record, WorkProof, again, stamp_in};
 use crate::model::ruling::Problem;
@@ -15,10 +15,10 @@ use crate::model::state;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::proof::{gates, link};
-use crate::storage::git::{Change, Entry};
+use crate::storage::git::{FileChange, TreeEntry};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum SliceRole {
     /// The change brings its stamp.
     Proposed,
     /// It landed before, and the change touches its tests or its plan.
@@ -28,16 +28,16 @@ pub enum Role {
 }
 
 /// A slice whose record is sound, so that its tests are worth checking.
-pub struct Target {
+pub struct CheckedSlice {
     pub slice: Slice,
-    pub role: Role,
+    pub role: SliceRole,
     /// The merge base has a stamp for it, this one or one that this replaces.
     pub has_landed: bool,
     pub plan: Plan,
     pub record: Record,
 }
 
-impl Target {
+impl CheckedSlice {
     pub fn work(&self) -> Option<&WorkProof> {
         self.record.proof.as_ref()?.work.as_ref()
     }
@@ -59,11 +59,11 @@ impl Target {
     }
 }
 
-pub struct Finder<'a> {
+pub struct SliceFinder<'a> {
     work: &'a Work<'a>,
-    open: &'a state::State,
+    open: &'a state::LoopState,
     allow_unsettled: bool,
-    pub targets: Vec<Target>,
+    pub targets: Vec<CheckedSlice>,
     /// What is known about the slices without looking at their tests.
     pub results: Vec<SliceResult>,
     /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
@@ -74,8 +74,8 @@ pub struct Finder<'a> {
     withdrawn: Vec<(Slice, String)>,
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(work: &'a Work<'a>, open: &'a state::State, allow_unsettled: bool) -> Self {
+impl<'a> SliceFinder<'a> {
+    pub fn new(work: &'a Work<'a>, open: &'a state::LoopState, allow_unsettled: bool) -> Self {
         Self {
             work,
             open,
@@ -90,24 +90,24 @@ impl<'a> Finder<'a> {
 
     pub fn add_changed_plans(&mut self) -> Result<()> {
         let snapshot = &self.work.snapshot;
-        let text = |entry: Option<Entry>| {
+        let text = |entry: Option<TreeEntry>| {
             entry.filter(|entry| entry.is_file()).map(|entry| snapshot.objects().text(entry.id)).transpose()
         };
-        for Change { path, old, new } in snapshot.between(self.work.base.tree, snapshot.whole)? {
+        for FileChange { path, old, new } in snapshot.between(self.work.base.tree, snapshot.whole)? {
             let Some(name) = Slice::plan_name(&path) else { continue };
             let Some(slice) = Slice::of_plan_path(&path) else {
                 self.results.extend(new.map(|_| misnamed(name, &path)));
                 continue;
             };
             if new.is_none() {
-                self.withdraw(slice, State::Deleted, text(old)?)?;
+                self.withdraw(slice, SliceState::Deleted, text(old)?)?;
                 continue;
             }
             let (old, new) = (text(old)?, snapshot.project.plan_text(&slice)?);
             let (landed, now) = (old.as_deref().and_then(stamp), Frontmatter::read(&new));
             match now.status {
-                Status::Abandoned => self.withdraw(slice, State::Abandoned, old)?,
-                _ if landed.is_some() && landed == now.record => self.add(slice, &new, Role::Earlier)?,
+                PlanStatus::Abandoned => self.withdraw(slice, SliceState::Abandoned, old)?,
+                _ if landed.is_some() && landed == now.record => self.add(slice, &new, SliceRole::Earlier)?,
                 _ => self.add_unlanded(slice, &new, now)?,
             }
         }
@@ -120,12 +120,12 @@ impl<'a> Finder<'a> {
             Some(stamp) if imported::had_landed(self.work, &slice, &stamp)? => {
                 let record = Record::read(&self.work.snapshot.project.store().stamped(&slice, &stamp)?)?;
                 if record.plan_edited(&slice, text).is_some() || !front.retired.is_empty() {
-                    return self.add(slice, text, Role::Earlier);
+                    return self.add(slice, text, SliceRole::Earlier);
                 }
                 self.imported.push(slice);
                 Ok(())
             }
-            _ => self.add(slice, text, Role::Proposed),
+            _ => self.add(slice, text, SliceRole::Proposed),
         }
     }
 
@@ -134,7 +134,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Taking a landed plan away lets its tests go only if its code goes too.
-    fn withdraw(&mut self, slice: Slice, state: State, old: Option<String>) -> Result<()> {
+    fn withdraw(&mut self, slice: Slice, state: SliceState, old: Option<String>) -> Result<()> {
         let mut result = SliceResult::named(&slice.to_string(), state);
         if let Some(old) = old
             && let Some(stamp) = self.stamp(&slice, &old)?
@@ -218,7 +218,7 @@ impl<'a> Finder<'a> {
                     })
             };
             if ids.contains(&slice.id) || rests_on_them()? {
-                self.add(slice, &text, Role::Earlier)?;
+                self.add(slice, &text, SliceRole::Earlier)?;
             }
         }
         Ok(())
@@ -229,13 +229,13 @@ impl<'a> Finder<'a> {
             || self.results.iter().any(|result| result.name() == slice.to_string())
     }
 
-    pub fn add(&mut self, slice: Slice, text: &str, role: Role) -> Result<()> {
+    pub fn add(&mut self, slice: Slice, text: &str, role: SliceRole) -> Result<()> {
         let (project, path) = (self.work.snapshot.project, slice.plan_path());
         let front = Frontmatter::read(text);
         let result = |state| SliceResult::named(&slice.to_string(), state);
         let stamp = match (front.status, self.stamp(&slice, text)?) {
-            (Status::Abandoned, _) => {
-                self.results.push(result(State::Abandoned));
+            (PlanStatus::Abandoned, _) => {
+                self.results.push(result(SliceState::Abandoned));
                 return Ok(());
             }
             (_, Some(stamp)) => stamp,
@@ -246,40 +246,46 @@ impl<'a> Finder<'a> {
                 {
                     problem.remedy = format!("{remedy}; if not, {}", problem.remedy);
                 }
-                self.results.push(SliceResult { problems, ..result(State::Unsettled) });
+                self.results.push(SliceResult { problems, ..result(SliceState::Unsettled) });
                 return Ok(());
             }
         };
         let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
         let invalid = match role {
-            Role::Proposed => Checked::of_slice(project, &slice, text)?.valid().err(),
-            Role::Earlier | Role::Named => None,
+            SliceRole::Proposed => PlanValidation::of_slice(project, &slice, text)?.valid().err(),
+            SliceRole::Earlier | SliceRole::Named => None,
         };
         // What an imported record says of itself was accepted when it landed.
         let unsound = match (role, &record.proof) {
-            (Role::Earlier, None) => record.plan_edited(&slice, text),
+            (SliceRole::Earlier, None) => record.plan_edited(&slice, text),
             _ => record.unsound(&slice, text)?,
         };
         match unsound.or(invalid.map(|error| Problem::new(error.to_string(), again(&slice)))) {
             Some(problem) => self.results.push(SliceResult {
                 record: Some(record.id),
                 problems: vec![problem.at(&path, None)],
-                ..result(State::Settled)
+                ..result(SliceState::Settled)
             }),
             None => {
                 let objects = self.work.snapshot.objects();
                 let has_landed =
                     stamp_in(objects, objects.lookup(self.work.base.tree, &project.in_repo(&path))?)?
                         .is_some();
-                self.targets.push(Target { slice, role, has_landed, plan: plan::read(text).plan, record });
+                self.targets.push(CheckedSlice {
+                    slice,
+                    role,
+                    has_landed,
+                    plan: plan::read(text).plan,
+                    record,
+                });
             }
         }
         Ok(())
     }
 
-    fn unsettled(&self, status: Status) -> Option<Problem> {
+    fn unsettled(&self, status: PlanStatus) -> Option<Problem> {
         match status {
-            Status::Settled => Some(Problem::new(
+            PlanStatus::Settled => Some(Problem::new(
                 "the plan says SETTLED, and has no valid `record:` line",
                 "set its status back to PENDING, and settle it",
             )),
@@ -299,5 +305,5 @@ fn stamp(plan: &str) -> Option<String> {
 fn misnamed(name: &str, path: &str) -> SliceResult {
     let remedy = "name it like .cadence/phases/12-retry/12-01-DRAFT.md";
     let problem = Problem::new(format!("{path} is not named as a plan"), remedy).at(path, None);
-    SliceResult { problems: vec![problem], ..SliceResult::named(name, State::Unsettled) }
+    SliceResult { problems: vec![problem], ..SliceResult::named(name, SliceState::Unsettled) }
 }

@@ -7,11 +7,11 @@ use crate::commands::settle::Args;
 use crate::model::config;
 use crate::model::policy::{AnyGate, BaselineMode, Gate, Provider};
 use crate::model::review::Reviews;
-use crate::model::ruling::{Ruling, Standing, WAIVED};
+use crate::model::ruling::{GateStatus, Ruling, WAIVED};
 use crate::proof::gates;
-use crate::proof::gates::{Facts, Policy, Unbuilt, Waivers};
-use crate::proof::project_gates::{GateRun, Ground, Progress};
-use crate::proof::run::Run;
+use crate::proof::gates::{Facts, Policy, UnfinishedTask, Waivers};
+use crate::proof::project_gates::{GateEnv, GateRun, GateRunState};
+use crate::proof::run::CommandRun;
 use crate::team::numbers;
 use crate::workflow::gather::Site;
 use crate::workflow::{Context, project_gates};
@@ -29,8 +29,13 @@ impl<'a> Examination<'a> {
     /// A bypass at a step that still stands need not be asked for again.
     pub fn of_a_settle(cx: &'a Context<'a>, site: &'a Site<'a>, args: &'a Args) -> Result<Self> {
         let mut waivers = args.waivers(&site.plan, &site.project.config)?;
-        let standing = site.active.open.course().map(|course| course.standing()).unwrap_or_default();
-        for ruling in standing.into_iter().flat_map(|(_, passage, _)| &passage.gates) {
+        let passes_in_force = site
+            .active
+            .open
+            .flow_progress()
+            .map(|flow_progress| flow_progress.passes_in_force())
+            .unwrap_or_default();
+        for ruling in passes_in_force.into_iter().flat_map(|(_, attempt, _)| &attempt.gates) {
             for problem in &ruling.problems {
                 let lasting = problem.waiver.clone().filter(|waiver| waiver.flag != WAIVED);
                 lasting.into_iter().for_each(|waiver| waivers.add(ruling.gate, problem.criterion, waiver));
@@ -57,8 +62,10 @@ impl<'a> Examination<'a> {
         let Self { cx, site, args, .. } = *self;
         let (project, open) = (site.project, &site.active.open);
         let mut facts = site.facts()?;
-        facts.flow =
-            open.course().map(|course| course.bearing(|| Ok(site.work.snapshot.tested))).transpose()?;
+        facts.flow = open
+            .flow_progress()
+            .map(|flow_progress| flow_progress.flow_position(|| Ok(site.work.snapshot.tested)))
+            .transpose()?;
         let mut requested = args.requested();
         requested.extend(self.only.into_iter().flatten().filter_map(|gate| gate.built_in()));
         requested.extend((facts.flow.is_some() || site.plan.front.flow.is_some()).then_some(Gate::Flow));
@@ -73,7 +80,7 @@ impl<'a> Examination<'a> {
         };
         facts.approver = open.approver();
         facts.by_hand = args.verdicts(&site.plan)?;
-        facts.unbuilt = Unbuilt::all(&site.plan, &facts.progress);
+        facts.unbuilt = UnfinishedTask::all(&site.plan, &facts.progress);
         facts.collision = numbers::collision(project, &open.slice.phase)?;
         facts.unapproved_changes = site.active.unapproved_changes();
         facts.undeclared =
@@ -92,21 +99,21 @@ impl<'a> Examination<'a> {
         let config = &self.site.project.config;
         let was_bypassed = |gate: AnyGate| {
             let rulings = self.site.active.open.rulings().map(|(_, ruling)| ruling);
-            let ruled = rulings.filter(|ruling| ruling.gate == gate && ruling.standing != Standing::Skipped);
-            ruled.last().is_some_and(|ruling| ruling.standing == Standing::Bypassed)
+            let ruled = rulings.filter(|ruling| ruling.gate == gate && ruling.status != GateStatus::Skipped);
+            ruled.last().is_some_and(|ruling| ruling.status == GateStatus::Bypassed)
         };
         let is_due = |gate: &&config::ProjectGate| match self.only {
             Some(gates) => gates.contains(&gate.name.into()),
             None if self.args.allowed.names(gate.name) => true,
-            None if gate.at == config::Moment::Task => {
+            None if gate.at == config::GateMoment::Task => {
                 policy.seals(gate.name) || !was_bypassed(gate.name.into())
             }
-            None => gate.at == config::Moment::Settle,
+            None => gate.at == config::GateMoment::Settle,
         };
         let due = config.gates.custom.iter().filter(is_due);
         let undeclared = self.only.into_iter().flatten().filter_map(|gate| match *gate {
             AnyGate::Project(name) if config.project_gate(name).is_none() => {
-                Some(Ok(GateRun { name, command: String::new(), progress: Progress::Undeclared }))
+                Some(Ok(GateRun { name, command: String::new(), progress: GateRunState::Undeclared }))
             }
             _ => None,
         });
@@ -116,7 +123,11 @@ impl<'a> Examination<'a> {
     }
 
     /// Runs the commands and asks the reviewers. It gives a notice if they left files behind.
-    pub fn gather<'f>(&self, facts: &mut Facts<'f>, suite: &'f mut Option<Run>) -> Result<Option<String>> {
+    pub fn gather<'f>(
+        &self,
+        facts: &mut Facts<'f>,
+        suite: &'f mut Option<CommandRun>,
+    ) -> Result<Option<String>> {
         const ON_A_RUN: [Gate; 5] = [
             Gate::BuildTestMustPass,
             Gate::TestCoverage,
@@ -128,7 +139,7 @@ impl<'a> Examination<'a> {
         if !self.goes_on(facts) {
             return Ok(None);
         }
-        project_gates::run(cx, &mut facts.project_gates, &Ground::new(facts.slice, &site.work))?;
+        project_gates::run(cx, &mut facts.project_gates, &GateEnv::new(facts.slice, &site.work))?;
         if ON_A_RUN.iter().any(|gate| self.wants(*gate)) && self.goes_on(facts) {
             *suite = site.run_suite(cx)?;
             site.observe(cx, facts, suite.as_ref())?;

@@ -9,23 +9,23 @@ use crate::base::ids::Slice;
 use crate::base::report::{count, one_line};
 use crate::commands::settle::{Args, Examination};
 use crate::model::policy::{AnyGate, Gate};
-use crate::model::ruling::{Ruling, Standing};
-use crate::model::state::Position;
+use crate::model::ruling::{GateStatus, Ruling};
+use crate::model::state::LoopPosition;
 use crate::proof::gates::Facts;
 use crate::workflow::Context;
 use crate::workflow::gather::Site;
-use crate::workflow::next_step::Moves;
+use crate::workflow::next_step::NextSteps;
 
 choice! {
     /// `Owed` refuses now. `ToRun` is decided by a command, a model or a person, at the settle.
-    State { Owed = "owed", ToRun = "to-run", Warning = "warning", Unchecked = "unchecked" }
+    RequirementState { Owed = "owed", ToRun = "to-run", Warning = "warning", Unchecked = "unchecked" }
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Debt {
+pub struct Requirement {
     gate: Option<AnyGate>,
-    state: State,
+    state: RequirementState,
     what: String,
     /// The rule that asks for it.
     rule: String,
@@ -35,30 +35,30 @@ pub struct Debt {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Owed {
+pub struct SettlePreview {
     /// Absent when none is active.
     slice: Option<Slice>,
     /// Nothing refuses yet.
     ready: bool,
-    owed: Vec<Debt>,
+    owed: Vec<Requirement>,
 }
 
-pub fn find(cx: &Context) -> Result<Owed> {
+pub fn find(cx: &Context) -> Result<SettlePreview> {
     let (project, here) = cx.open()?;
-    let of_the_loop = |what: String, command: String| Debt {
+    let of_the_loop = |what: String, command: String| Requirement {
         gate: None,
-        state: State::Owed,
+        state: RequirementState::Owed,
         what,
         rule: "the loop".into(),
         cleared_by: Some(format!("run `git {command}`")),
         bypass: None,
     };
     let mut owed = Vec::new();
-    if here.position() != Position::Build
+    if here.position() != LoopPosition::Build
         || here.active.as_ref().is_some_and(|active| active.open.waiting().is_some())
     {
-        let next = Moves::of(&project, &here)?.first();
-        let what = if here.position() == Position::Build { "an answer" } else { "an approved plan" };
+        let next = NextSteps::of(&project, &here)?.first();
+        let what = if here.position() == LoopPosition::Build { "an answer" } else { "an approved plan" };
         owed.push(of_the_loop(format!("{what}. {}", next.reason), next.command));
     }
     if let Ok(active) = here.building() {
@@ -68,30 +68,33 @@ pub fn find(cx: &Context) -> Result<Owed> {
         owed.extend(examination.judge(&facts).iter().flat_map(|ruling| debts(ruling, &facts, &site)));
     }
     owed.sort_by_key(|debt| debt.state);
-    let ready = owed.iter().all(|debt| debt.state != State::Owed);
-    Ok(Owed { slice: here.active_slice().cloned(), ready, owed })
+    let ready = owed.iter().all(|debt| debt.state != RequirementState::Owed);
+    Ok(SettlePreview { slice: here.active_slice().cloned(), ready, owed })
 }
 
-fn debts(ruling: &Ruling, facts: &Facts, site: &Site) -> Vec<Debt> {
+fn debts(ruling: &Ruling, facts: &Facts, site: &Site) -> Vec<Requirement> {
     let (gate, rule) = (Some(ruling.gate), facts.policy.source(ruling.gate));
-    let debt =
-        |state, what, cleared_by| Debt { gate, state, what, rule: rule.clone(), cleared_by, bypass: None };
-    match ruling.standing {
-        Standing::Unchecked if ruling.waiting => {
-            vec![debt(State::ToRun, demand(ruling.gate, facts, site), None)]
+    let debt = |state, what, cleared_by| Requirement {
+        gate,
+        state,
+        what,
+        rule: rule.clone(),
+        cleared_by,
+        bypass: None,
+    };
+    match ruling.status {
+        GateStatus::Unchecked if ruling.waiting => {
+            vec![debt(RequirementState::ToRun, demand(ruling.gate, facts, site), None)]
         }
-        Standing::Unchecked => vec![debt(State::Unchecked, ruling.detail(), None)],
-        Standing::Refused => Vec::from_iter(ruling.obstacles().map(|problem| Debt {
+        GateStatus::Unchecked => vec![debt(RequirementState::Unchecked, ruling.detail(), None)],
+        GateStatus::Refused => Vec::from_iter(ruling.obstacles().map(|problem| Requirement {
             bypass: ruling.note.clone(),
-            ..debt(State::Owed, problem.message.clone(), Some(problem.remedy.clone()))
+            ..debt(RequirementState::Owed, problem.message.clone(), Some(problem.remedy.clone()))
         })),
-        Standing::Warned => Vec::from_iter(
-            ruling
-                .problems
-                .iter()
-                .map(|problem| debt(State::Warning, problem.message.clone(), Some(problem.remedy.clone()))),
-        ),
-        Standing::Passed | Standing::Bypassed | Standing::Skipped => Vec::new(),
+        GateStatus::Warned => Vec::from_iter(ruling.problems.iter().map(|problem| {
+            debt(RequirementState::Warning, problem.message.clone(), Some(problem.remedy.clone()))
+        })),
+        GateStatus::Passed | GateStatus::Bypassed | GateStatus::Skipped => Vec::new(),
     }
 }
 
@@ -119,9 +122,9 @@ fn demand(gate: AnyGate, facts: &Facts, site: &Site) -> String {
     }
 }
 
-impl Owed {
+impl SettlePreview {
     pub fn text(&self) -> String {
-        let refusals = self.owed.iter().filter(|debt| debt.state == State::Owed).count();
+        let refusals = self.owed.iter().filter(|debt| debt.state == RequirementState::Owed).count();
         let mut lines = vec![match &self.slice {
             None => "No slice is active.".into(),
             Some(slice) if self.ready => format!("{slice} owes nothing that is known without a run."),
@@ -129,17 +132,17 @@ impl Owed {
         }];
         for group in self.owed.chunk_by(|a, b| a.state == b.state) {
             lines.push(String::from(match group[0].state {
-                State::Owed => "\nOwed",
-                State::ToRun => "\nDecided at the settle",
-                State::Warning => "\nWarned of",
-                State::Unchecked => "\nCannot be checked",
+                RequirementState::Owed => "\nOwed",
+                RequirementState::ToRun => "\nDecided at the settle",
+                RequirementState::Warning => "\nWarned of",
+                RequirementState::Unchecked => "\nCannot be checked",
             }));
             for debts in group.chunk_by(|a, b| a.gate == b.gate) {
-                let Debt { gate, rule, bypass, .. } = &debts[0];
+                let Requirement { gate, rule, bypass, .. } = &debts[0];
                 lines.push(gate.map_or(format!("  asked for by {rule}"), |gate| {
                     format!("  {gate}, asked for by {rule}")
                 }));
-                for Debt { what, cleared_by, .. } in debts {
+                for Requirement { what, cleared_by, .. } in debts {
                     lines.push(format!("    {}", one_line(what)));
                     lines.extend(cleared_by.iter().map(|way| format!("      fix: {way}")));
                 }

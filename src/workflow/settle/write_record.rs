@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::agents::telemetry;
-use crate::backlog::ledger::landing::{Moved, commit_with_record};
+use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
@@ -11,14 +11,16 @@ use crate::base::report::short_list;
 use crate::commands::settle::Args;
 use crate::model::policy::{BoundaryMode, Gate};
 use crate::model::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
-use crate::model::record::{Attempt, CriterionProof, Outcome, Record, TestProof, TestResult, WorkProof};
+use crate::model::record::{
+    CriterionProof, Record, RecordBuilder, RecordOutcome, TestProof, TestResult, WorkProof,
+};
 use crate::model::ruling::{Ruling, any_refuses};
-use crate::model::state::{self, Event, Loop, Step};
+use crate::model::state::{self, Loop, LoopEvent, LoopStep};
 use crate::model::{plan, record};
-use crate::proof::coverage::Linked;
+use crate::proof::coverage::LinkedTest;
 use crate::proof::gates::{self, Facts, Interview};
 use crate::proof::review_flags;
-use crate::storage::git::Change;
+use crate::storage::git::FileChange;
 use crate::workflow::Context;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::gather::Site;
@@ -32,7 +34,7 @@ pub fn check_drift(site: &Site) -> Result<Option<String>> {
     let (project, objects) = (site.project, site.work.snapshot.objects());
     let committed = objects.tree_of(project.repo.read_ref("HEAD")?)?;
     let (mut code, mut litter) = (Vec::new(), Vec::new());
-    for Change { path, old, .. } in site.work.snapshot.drift()? {
+    for FileChange { path, old, .. } in site.work.snapshot.drift()? {
         let is_source = path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.contains(&ending))
             && !path.split('/').any(|segment| OUTPUT.contains(&segment));
         let is_code = is_source
@@ -56,11 +58,13 @@ pub fn write(
     rulings: Vec<Ruling>,
     by: &Actor,
     args: &Args,
-) -> Result<(Record, Vec<Moved>)> {
+) -> Result<(Record, Vec<MovedRecommendation>)> {
     let (project, active) = (site.project, site.active);
-    let outcome = if any_refuses(&rulings) { Outcome::Refused } else { Outcome::Settled };
+    let outcome = if any_refuses(&rulings) { RecordOutcome::Refused } else { RecordOutcome::Settled };
     let noted = |ruling: &&Ruling| {
-        outcome == Outcome::Settled || ruling.gate == Gate::BoundaryScan || ruling.gate == Gate::SkillAudit
+        outcome == RecordOutcome::Settled
+            || ruling.gate == Gate::BoundaryScan
+            || ruling.gate == Gate::SkillAudit
     };
     let mut anomalies =
         Anomaly::among(facts.slice, &rulings.iter().filter(noted).cloned().collect::<Vec<_>>());
@@ -69,11 +73,11 @@ pub fn write(
     let digests: BTreeMap<_, _> = linked.filter_map(digest).collect();
 
     let mut open = active.open.clone();
-    open.steps.extend(facts.reviews.rounds.values().map(|round| Step::reviewed(by, round)));
-    let mut attempt = Attempt::new(&open, &active.text, by, outcome, rulings);
+    open.steps.extend(facts.reviews.rounds.values().map(|round| LoopStep::reviewed(by, round)));
+    let mut attempt = RecordBuilder::new(&open, &active.text, by, outcome, rulings);
     describe(&mut attempt, site, facts)?;
     attempt.proof.traces = review_flags::find(&open, &site.work, &site.sources, &digests)?;
-    if outcome == Outcome::Settled {
+    if outcome == RecordOutcome::Settled {
         attempt.conclude(gates::ac_results(facts), &facts.reviews, telemetry::subagents(project, &open)?);
         cx.best_effort(site.work.keep_for_the_next_slice());
     }
@@ -90,13 +94,13 @@ pub fn write(
         .hint("`git cadence status` shows where it stands now"));
     }
     let (record, moved) = commit_with_record(project, attempt, args.ship_ref.as_deref())?;
-    if outcome == Outcome::Settled {
+    if outcome == RecordOutcome::Settled {
         if args.attach {
             record::attach(project, facts.slice, record.id)?;
         }
         state::close(&mut held, &mut here.state, facts.slice, outcome, record.id)?;
     } else {
-        open.push(by, Event::Refused { record: record.id, tests: digests });
+        open.push(by, LoopEvent::Refused { record: record.id, tests: digests });
         here.state.put(open);
         held.save(&here.state, &format!("Note a refused settle of {}", facts.slice))?;
     }
@@ -105,13 +109,13 @@ pub fn write(
     Ok((record, moved))
 }
 
-fn digest(linked: &Linked) -> Option<(String, String)> {
+fn digest(linked: &LinkedTest) -> Option<(String, String)> {
     Some((redact(&format!("`{}` in {}", linked.test.name(), linked.test.file)), linked.digest()?))
 }
 
-fn describe(attempt: &mut Attempt, site: &Site, facts: &Facts) -> Result<()> {
+fn describe(attempt: &mut RecordBuilder, site: &Site, facts: &Facts) -> Result<()> {
     let (settings, work) = (&site.project.config.verification, &site.work);
-    let Attempt { summary, proof, .. } = attempt;
+    let RecordBuilder { summary, proof, .. } = attempt;
     summary.add_reviews(&facts.reviews, &Vec::from_iter(facts.claimed().map(|(criterion, _)| criterion.id)));
     summary.coverage_mode = Some(settings.coverage_mode);
     summary.coverage_scheme = Some(settings.coverage_scheme);
@@ -158,7 +162,7 @@ fn describe(attempt: &mut Attempt, site: &Site, facts: &Facts) -> Result<()> {
     Ok(())
 }
 
-fn test_proof(site: &Site, linked: &Linked) -> Result<TestProof> {
+fn test_proof(site: &Site, linked: &LinkedTest) -> Result<TestProof> {
     let file = Some(linked.test.file.clone()).filter(|file| !file.is_empty());
     Ok(TestProof {
         name: redact(&linked.name()),
@@ -167,6 +171,6 @@ fn test_proof(site: &Site, linked: &Linked) -> Result<TestProof> {
         line: linked.line(),
         counts: linked.test.counts(),
         by_name: linked.named.is_some(),
-        result: TestResult::from(&linked.fate),
+        result: TestResult::from(&linked.outcome),
     })
 }

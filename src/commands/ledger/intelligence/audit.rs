@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::backlog::ledger::audit::{Finding, Flaw};
+use crate::backlog::ledger::audit::{AuditFinding, AuditFlaw};
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, count};
 use crate::commands::ledger::Format;
@@ -15,7 +15,7 @@ pub struct Args {
     quiet: bool,
     /// Only findings of this kind
     #[arg(long, value_name = "KIND")]
-    filter_kind: Option<Flaw>,
+    filter_kind: Option<AuditFlaw>,
     #[command(flatten)]
     _format: Format,
 }
@@ -31,37 +31,39 @@ pub struct Audit {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Found {
-    findings: Vec<Finding>,
-    by_kind: BTreeMap<Flaw, Vec<Finding>>,
+    findings: Vec<AuditFinding>,
+    by_kind: BTreeMap<AuditFlaw, Vec<AuditFinding>>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Audit> {
     let findings = cx.reading(|ledger| ledger.everything()?.map(|all| ledger.audit(&all)).transpose())?;
     let found = findings.map(|mut findings| {
         findings.retain(|each| args.filter_kind.is_none_or(|kind| each.kind == kind));
-        let of = |&kind: &Flaw| (kind, findings.iter().filter(|each| each.kind == kind).cloned().collect());
-        Found { by_kind: Flaw::ALL.iter().map(of).collect(), findings }
+        let of =
+            |&kind: &AuditFlaw| (kind, findings.iter().filter(|each| each.kind == kind).cloned().collect());
+        Found { by_kind: AuditFlaw::ALL.iter().map(of).collect(), findings }
     });
     Ok(Audit { found, args })
 }
 
-fn remedy(kind: Flaw) -> &'static str {
+fn remedy(kind: AuditFlaw) -> &'static str {
     match kind {
-        Flaw::BrokenAssumptionLink | Flaw::BrokenDecisionLink | Flaw::BrokenEvidenceLink => {
+        AuditFlaw::BrokenAssumptionLink | AuditFlaw::BrokenDecisionLink | AuditFlaw::BrokenEvidenceLink => {
             "run `git cadence intelligence reconcile`"
         }
-        Flaw::OrphanAssumption | Flaw::OrphanDecision | Flaw::OrphanEvidence | Flaw::OrphanMilestone => {
-            "if another clone has the recommendation, sync with it"
-        }
-        Flaw::StaleSupersededBy => "run `git cadence decision reactivate ID`",
-        Flaw::StaleConvertedPhase => {
+        AuditFlaw::OrphanAssumption
+        | AuditFlaw::OrphanDecision
+        | AuditFlaw::OrphanEvidence
+        | AuditFlaw::OrphanMilestone => "if another clone has the recommendation, sync with it",
+        AuditFlaw::StaleSupersededBy => "run `git cadence decision reactivate ID`",
+        AuditFlaw::StaleConvertedPhase => {
             "sync; if the phase is gone for good, ship or archive the recommendation"
         }
-        Flaw::BrokenRelation | Flaw::RelationCycle => "run `git cadence recommendation unrelate`",
-        Flaw::Expired => {
+        AuditFlaw::BrokenRelation | AuditFlaw::RelationCycle => "run `git cadence recommendation unrelate`",
+        AuditFlaw::Expired => {
             "check it, then run `knowledge renew`, `knowledge retire` or `recommendation evidence renew`"
         }
-        Flaw::UnreadableEntry => {
+        AuditFlaw::UnreadableEntry => {
             "a later git cadence may read it; `git cadence history ID` shows who wrote it"
         }
     }

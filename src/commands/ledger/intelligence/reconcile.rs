@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::backlog::ledger::{Id, Kind, Recommendation};
+use crate::backlog::ledger::{EntryId, LedgerKind, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
 use crate::workflow::Context;
@@ -16,12 +16,12 @@ pub fn run(cx: &Context) -> Result<Reconciled> {
         for mut each in revision.all::<Recommendation>()? {
             let before = each.clone();
             let lists = [
-                (Kind::Evidence, &mut each.evidence_ids),
-                (Kind::Assumptions, &mut each.assumption_ids),
-                (Kind::Decisions, &mut each.decision_ids),
+                (LedgerKind::Evidence, &mut each.evidence_ids),
+                (LedgerKind::Assumptions, &mut each.assumption_ids),
+                (LedgerKind::Decisions, &mut each.decision_ids),
             ];
             for (kind, ids) in lists {
-                let kept = |id: Id| Ok(revision.holds(kind, &id)?.then_some(id));
+                let kept = |id: EntryId| Ok(revision.holds(kind, &id)?.then_some(id));
                 *ids = ids.drain(..).map(kept).filter_map(Result::transpose).collect::<Result<_>>()?;
             }
             if each != before {

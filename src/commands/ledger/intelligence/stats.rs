@@ -4,9 +4,10 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::backlog::ledger::audit::{Everything, Finding, Flaw};
+use crate::backlog::ledger::audit::{AllEntries, AuditFinding, AuditFlaw};
 use crate::backlog::ledger::{
-    AssumptionStatus, DecisionStatus, EvidenceKind, Id, KnowledgeStatus, MilestoneStatus, Readiness, Status,
+    AssumptionStatus, DecisionStatus, EntryId, EvidenceKind, KnowledgeStatus, MilestoneStatus, Readiness,
+    RecommendationStatus,
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list};
@@ -42,9 +43,9 @@ struct Counts {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Row {
-    id: Id,
+    id: EntryId,
     title: String,
-    status: Status,
+    status: RecommendationStatus,
     assumptions_by_status: BTreeMap<AssumptionStatus, usize>,
     decisions_by_status: BTreeMap<DecisionStatus, usize>,
     evidence_count: usize,
@@ -65,14 +66,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Stats> {
 }
 
 impl Counts {
-    fn of(all: &Everything, findings: &[Finding]) -> Self {
-        let Everything { recommendations, evidence, assumptions, decisions, milestones, knowledge } = all;
+    fn of(all: &AllEntries, findings: &[AuditFinding]) -> Self {
+        let AllEntries { recommendations, evidence, assumptions, decisions, milestones, knowledge } = all;
         let live = || recommendations.iter().filter(|each| each.is_live());
         let broken = |kind| findings.iter().filter(|each| each.kind == kind).count();
         let sections = json!({
             "recommendations": {
                 "total": live().count(),
-                "byStatus": tally(Status::ALL, live().map(|each| each.status)),
+                "byStatus": tally(RecommendationStatus::ALL, live().map(|each| each.status)),
                 "byReadiness": tally(Readiness::ALL, live().map(|each| each.readiness)),
             },
             "evidence": {"total": evidence.len(), "byKind": tally(EvidenceKind::ALL, evidence.iter().map(|each| each.kind))},
@@ -85,9 +86,9 @@ impl Counts {
             "milestones": {"total": milestones.len(), "byStatus": tally(MilestoneStatus::ALL, milestones.iter().map(|each| each.status))},
             "knowledge": {"total": knowledge.len(), "byStatus": tally(KnowledgeStatus::ALL, knowledge.iter().map(|each| each.status))},
             "links": {
-                "brokenAssumptionLinks": broken(Flaw::BrokenAssumptionLink),
-                "brokenDecisionLinks": broken(Flaw::BrokenDecisionLink),
-                "brokenEvidenceLinks": broken(Flaw::BrokenEvidenceLink),
+                "brokenAssumptionLinks": broken(AuditFlaw::BrokenAssumptionLink),
+                "brokenDecisionLinks": broken(AuditFlaw::BrokenDecisionLink),
+                "brokenEvidenceLinks": broken(AuditFlaw::BrokenEvidenceLink),
             },
         });
         let assumed: HashMap<_, _> = assumptions.iter().map(|each| (&each.id, each.status)).collect();

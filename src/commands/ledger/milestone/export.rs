@@ -9,7 +9,7 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
 use crate::commands::ledger::Target;
-use crate::model::plan::spec::{self, Outline};
+use crate::model::plan::spec::{self, SpecOutline};
 use crate::workflow::Context;
 
 choice! { Backend { Cadence = "cadence" } }
@@ -41,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
                 .push(revision.get::<Recommendation>(id)?.map_or_else(|| id.0.clone(), |each| each.title));
         }
         let notes = &milestone.pre_mortem;
-        let outline = Outline {
+        let outline = SpecOutline {
             objective: Some(milestone.objective.clone()),
             criteria,
             constraints: [&notes.drift_risks[..], &notes.out_of_scope].concat(),

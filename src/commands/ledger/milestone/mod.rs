@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Changed, Target, add_once, is_now, prose};
 use crate::backlog::ledger::premortem::{self, BY_HAND};
 use crate::backlog::ledger::{
-    Assumption, Id, Ledger, Lifecycle, Milestone, MilestoneStatus, Move, milestone,
+    Assumption, EntryId, Ledger, Lifecycle, Milestone, MilestoneStatus, Transition, milestone,
 };
 use crate::base::error::Result;
 use crate::base::report::{self, Report, Text, count, one_line};
@@ -73,7 +73,11 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
 }
 
 /// Accepting and reopening both need the members to be free.
-pub fn take_up(cx: &Context, target: Target, wanted: Move<MilestoneStatus>) -> Result<Changed<Milestone>> {
+pub fn take_up(
+    cx: &Context,
+    target: Target,
+    wanted: Transition<MilestoneStatus>,
+) -> Result<Changed<Milestone>> {
     cx.amending(wanted.verb, &target.id, |revision, entry: &mut Milestone| {
         entry.make(&wanted)?;
         entry.refuse_shared_members(&revision.all()?).map(|()| is_now(entry))
@@ -94,7 +98,7 @@ pub fn close(cx: &Context, args: Close) -> Result<Changed<Milestone>> {
         entry.make(&Milestone::CLOSE)?;
         entry.closed_ref.clone_from(&args.reference);
         let all = revision.recommendations()?;
-        let is_done = |id: &Id| all.iter().any(|each| each.id == *id && each.is_done());
+        let is_done = |id: &EntryId| all.iter().any(|each| each.id == *id && each.is_done());
         let unshipped = report::list(entry.recommendation_ids.iter().filter(|id| !is_done(id)));
         Ok(if unshipped.is_empty() {
             is_now(entry)
@@ -135,7 +139,7 @@ pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
         let (all, assumptions, mut ids) =
             (revision.recommendations()?, revision.all::<Assumption>()?, entry.recommendation_ids.clone());
         ids.sort();
-        let found = |id: &Id| all.iter().find(|each| each.id == *id);
+        let found = |id: &EntryId| all.iter().find(|each| each.id == *id);
         let members: Vec<_> = ids.iter().filter_map(found).filter(|each| each.is_live()).collect();
         notes.refresh(
             &members,

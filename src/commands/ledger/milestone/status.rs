@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::backlog::ledger::{Id, Milestone};
+use crate::backlog::ledger::{EntryId, Milestone};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
 use crate::commands::ledger::Target;
 use crate::model::project::Project;
-use crate::model::state::{Loop, Position};
+use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
 
 choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
@@ -19,14 +19,14 @@ choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-
 #[serde(rename_all = "camelCase")]
 pub struct Progress {
     ok: bool,
-    milestone_id: Id,
+    milestone_id: EntryId,
     phases: Vec<Member>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Member {
-    recommendation_id: Id,
+    recommendation_id: EntryId,
     status: Stage,
     #[serde(skip_serializing_if = "Option::is_none")]
     phase_id: Option<String>,
@@ -41,7 +41,7 @@ struct Worktree {
     source: &'static str,
     worktree_path: PathBuf,
     worktree_branch: Option<String>,
-    live_loop_position: Position,
+    live_loop_position: LoopPosition,
     settled: bool,
     #[serde(skip)]
     phase: Option<String>,
@@ -55,7 +55,7 @@ impl Worktree {
             worktree_path: project.repo.root.clone(),
             worktree_branch: project.repo.branch()?,
             live_loop_position: here.position(),
-            settled: here.position() == Position::Idle,
+            settled: here.position() == LoopPosition::Idle,
             phase: here.phase().map(ToString::to_string),
         })
     }
@@ -68,7 +68,7 @@ pub fn run(cx: &Context, target: Target) -> Result<Progress> {
         for sibling in ledger.project.siblings()? {
             worktrees.push(Worktree::of(&sibling, "sibling")?);
         }
-        let member = |id: Id| {
+        let member = |id: EntryId| {
             let found = all.iter().find(|each| each.id == id);
             let phase_id = found.and_then(|each| each.converted_to_phase_id.clone());
             let owners = worktrees.iter().filter(|each| phase_id.is_some() && each.phase == phase_id);
@@ -78,7 +78,7 @@ pub fn run(cx: &Context, target: Target) -> Result<Progress> {
                 (_, None) => Stage::NoWorktree,
                 _ => Stage::Resolved,
             };
-            let recommendation_status = found.map_or("missing".into(), |each| each.standing());
+            let recommendation_status = found.map_or("missing".into(), |each| each.status_text());
             Member { recommendation_id: id, status, phase_id, worktree, recommendation_status }
         };
         Ok(Progress {

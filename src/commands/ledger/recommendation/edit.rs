@@ -1,7 +1,7 @@
 //! `recommendation add` and `recommendation edit`, which set the same fields.
 
 use super::evidence;
-use crate::backlog::ledger::{Decay, EvidenceKind, Kind, Priority, Readiness, Recommendation, Score};
+use crate::backlog::ledger::{Decay, EvidenceKind, LedgerKind, Priority, Readiness, Recommendation, Score};
 use crate::base::error::{Error, Result};
 use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, paths, prose};
 use crate::model::project::Project;
@@ -95,7 +95,7 @@ pub struct Add {
 
 pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
     cx.revising("recommendation add", |revision| {
-        let id = revision.new_id(Kind::Recommendations)?;
+        let id = revision.new_id(LedgerKind::Recommendations)?;
         let mut new = Recommendation::new(id, args.title.clone(), args.summary.clone(), &revision.time());
         if let Some(note) = &args.evidence {
             new.confidence = Score::of(0.7);

@@ -1,4 +1,4 @@
-use crate::backlog::ledger::{Evidence, EvidenceKind, Fields, Kind, Recommendation, Revision};
+use crate::backlog::ledger::{EvidenceEntry, EvidenceKind, Fields, LedgerKind, Recommendation, Revision};
 use crate::base::error::Result;
 use crate::commands::ledger::{Changed, Expiry, prose};
 use crate::workflow::Context;
@@ -15,7 +15,7 @@ pub struct Add {
     expires: Option<Expiry>,
 }
 
-pub fn add(cx: &Context, args: Add) -> Result<Changed<Evidence>> {
+pub fn add(cx: &Context, args: Add) -> Result<Changed<EvidenceEntry>> {
     cx.revising("recommendation evidence add", |revision| {
         let mut recommendation = revision.find::<Recommendation>(&args.id)?.live()?;
         let evidence =
@@ -32,9 +32,9 @@ pub fn attach(
     kind: EvidenceKind,
     summary: &str,
     expiry: Option<Expiry>,
-) -> Result<Evidence> {
-    let mut evidence = Evidence {
-        id: revision.new_id(Kind::Evidence)?,
+) -> Result<EvidenceEntry> {
+    let mut evidence = EvidenceEntry {
+        id: revision.new_id(LedgerKind::Evidence)?,
         recommendation_id: to.id.clone(),
         kind,
         summary: summary.to_owned(),

@@ -1,4 +1,4 @@
-use crate::backlog::ledger::{Recommendation, Status};
+use crate::backlog::ledger::{Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::{self, one_line};
 use crate::commands::ledger::listing::{Filters, Listed, Listing, Sort};
@@ -61,8 +61,8 @@ impl Listed for Recommendation {
     }
 
     fn row(&self) -> String {
-        let is_notable = !self.is_live() || self.status == Status::SettlePending;
-        let mark = if is_notable { format!("  [{}]", self.standing()) } else { String::new() };
+        let is_notable = !self.is_live() || self.status == RecommendationStatus::SettlePending;
+        let mark = if is_notable { format!("  [{}]", self.status_text()) } else { String::new() };
         format!("{}  {}  {}  {}{mark}", self.id, self.priority, self.readiness, one_line(&self.title))
     }
 }

@@ -7,19 +7,19 @@ pub mod moves;
 pub mod relate;
 pub mod show;
 
-use crate::backlog::ledger::{Id, Ledger, Recommendation};
+use crate::backlog::ledger::{EntryId, Ledger, Recommendation};
 use crate::base::error::Result;
 
 /// As it stands now, unless it is archived or missing.
-pub(super) fn live(ledger: &Ledger, id: Option<&Id>) -> Result<Option<Recommendation>> {
+pub(super) fn live(ledger: &Ledger, id: Option<&EntryId>) -> Result<Option<Recommendation>> {
     let found = id.map(|id| ledger.get::<Recommendation>(id)).transpose()?.flatten();
     let mut found = found.filter(Recommendation::is_live);
     ledger.derive(found.as_mut_slice()).map(|()| found)
 }
 
-pub(super) fn cite(id: &Id, found: Option<&Recommendation>) -> String {
+pub(super) fn cite(id: &EntryId, found: Option<&Recommendation>) -> String {
     found.map_or_else(
         || format!("{id} (not live)"),
-        |each| format!("{id} ({}) {}", each.standing(), each.title),
+        |each| format!("{id} ({}) {}", each.status_text(), each.title),
     )
 }

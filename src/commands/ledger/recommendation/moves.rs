@@ -1,7 +1,7 @@
 //! The commands that change a recommendation's status, or put it aside.
 
 use crate::backlog::ledger::audit::knows_phase;
-use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, Status};
+use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, RecommendationStatus};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::commands::ledger::{Changed, Target, prose};
@@ -13,7 +13,7 @@ pub struct Promote {
     target: Target,
     /// candidate, accepted, deferred, rejected or shipped
     #[arg(long, hide_possible_values = true, required_unless_present = "readiness")]
-    status: Option<Status>,
+    status: Option<RecommendationStatus>,
     /// How far it has been thought through
     #[arg(long)]
     readiness: Option<Readiness>,
@@ -23,7 +23,7 @@ pub struct Promote {
 }
 
 pub fn promote(cx: &Context, args: Promote) -> Result<Changed<Recommendation>> {
-    if args.reference.is_some() && args.status != Some(Status::Shipped) {
+    if args.reference.is_some() && args.status != Some(RecommendationStatus::Shipped) {
         return Err(Error::new("--ref goes only with --status shipped"));
     }
     cx.amending("promote", &args.target.id, |revision, entry: &mut Recommendation| {
@@ -42,7 +42,7 @@ pub fn promote(cx: &Context, args: Promote) -> Result<Changed<Recommendation>> {
         if revision.project.config.recommendations.auto_archive {
             entry.archive_if_final(&revision.time());
         }
-        Ok(format!("is now {}, and {}.", entry.standing(), entry.readiness))
+        Ok(format!("is now {}, and {}.", entry.status_text(), entry.readiness))
     })
 }
 

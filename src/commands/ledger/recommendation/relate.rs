@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use crate::backlog::ledger::graph::{Graph, Relation, arrows};
-use crate::backlog::ledger::{Id, Recommendation, Revision};
+use crate::backlog::ledger::{EntryId, Recommendation, Revision};
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text};
 use crate::commands::ledger::add_once;
@@ -19,9 +19,9 @@ pub struct Args {
 
 #[derive(Serialize)]
 pub struct Related {
-    id: Id,
+    id: EntryId,
     relation: Relation,
-    other: Id,
+    other: EntryId,
     related: bool,
 }
 
@@ -35,7 +35,7 @@ impl Args {
         &self,
         revision: &mut Revision,
         mut holder: Recommendation,
-        named: Id,
+        named: EntryId,
         related: bool,
     ) -> Result<Related> {
         revision.put(&mut holder)?;
@@ -70,7 +70,7 @@ pub fn relate(cx: &Context, args: Args) -> Result<Related> {
 pub fn unrelate(cx: &Context, args: Args) -> Result<Related> {
     cx.revising("recommendation unrelate", |revision| {
         let mut holder: Recommendation = revision.find(args.ends().0)?;
-        let (ids, typed) = (holder.related(args.relation), Id(args.ends().1.to_owned()));
+        let (ids, typed) = (holder.related(args.relation), EntryId(args.ends().1.to_owned()));
         // The other end may exist no more.
         let named = if ids.contains(&typed) { typed } else { revision.find::<Recommendation>(&typed.0)?.id };
         if ids.extract_if(.., |id| *id == named).count() == 0 {

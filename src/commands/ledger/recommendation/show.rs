@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use crate::backlog::ledger::graph::Relation;
 use crate::backlog::ledger::{
-    Assumption, AssumptionStatus, Decision, DecisionStatus, Evidence, Id, Recommendation,
+    Assumption, AssumptionStatus, Decision, DecisionStatus, EntryId, EvidenceEntry, Recommendation,
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list, one_line};
@@ -33,14 +33,14 @@ struct Filters {
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     recommendation: Recommendation,
-    linked_evidence: Vec<Evidence>,
+    linked_evidence: Vec<EvidenceEntry>,
     linked_assumptions: Vec<Assumption>,
     linked_decisions: Vec<Decision>,
     filters: Filters,
     /// The relations that are stored on other entries.
-    blocks: Vec<Id>,
-    parts: Vec<Id>,
-    duplicated_by: Vec<Id>,
+    blocks: Vec<EntryId>,
+    parts: Vec<EntryId>,
+    duplicated_by: Vec<EntryId>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Detail> {
@@ -54,7 +54,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Detail> {
         };
         Ok(Detail {
             linked_evidence: ledger
-                .all::<Evidence>()?
+                .all::<EvidenceEntry>()?
                 .into_iter()
                 .filter(|each| each.recommendation_id == *id)
                 .collect(),
@@ -84,7 +84,7 @@ impl Report for Detail {
             each.decay_reason.as_ref().map(|reason| format!(", since {reason}")).unwrap_or_default();
         out.line(format!("# {}: {}\n", each.id, one_line(&each.title)));
         let fields = [
-            ("status", each.standing()),
+            ("status", each.status_text()),
             ("converted-to-phase", list(&each.converted_to_phase_id)),
             ("shipped", list(&each.shipped_ref)),
             ("readiness", each.readiness.to_string()),

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::Patch;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::{AcId, TaskId};
 use crate::model::plan::front::Block;
 use crate::model::plan::lists::{self, Numbered, distinct};

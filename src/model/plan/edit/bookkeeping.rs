@@ -5,16 +5,16 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
 use crate::model::plan::front::{Block, Entry, commit_id};
 use crate::model::plan::syntax::fold;
-use crate::model::plan::{Retired, Status, markdown, read};
+use crate::model::plan::{PlanStatus, RetiredCriterion, markdown, read};
 
 /// The plan without its bookkeeping. Approvals and records are bound to this.
 pub fn content(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    rewrite(&text, Some(Status::Pending), |entry| matches!(entry.key(), Some("record" | "retired")), "")
+    rewrite(&text, Some(PlanStatus::Pending), |entry| matches!(entry.key(), Some("record" | "retired")), "")
 }
 
 /// Sets the status, and sets or removes the record. The plan need not be valid.
-pub fn stamp(text: &str, status: Status, record: Option<&str>) -> Result<String> {
+pub fn stamp(text: &str, status: PlanStatus, record: Option<&str>) -> Result<String> {
     let record = record.map(commit_id).transpose()?.map(|id| format!("record: {id}\n")).unwrap_or_default();
     same_content(text, rewrite(text, Some(status), |entry| entry.key() == Some("record"), &record))
 }
@@ -35,7 +35,7 @@ pub fn retire(text: &str, id: AcId, reason: &str) -> Result<String> {
     }
     let earlier = |entry: &Entry| {
         let alone = entry.key() == Some("retired") && entry.more.is_empty();
-        alone && entry.value.parse::<Retired>().is_ok_and(|retired| retired.id == id)
+        alone && entry.value.parse::<RetiredCriterion>().is_ok_and(|retired| retired.id == id)
     };
     same_content(text, rewrite(text, None, earlier, &format!("retired: {id} {reason}\n")))
 }
@@ -49,9 +49,15 @@ fn same_content(before: &str, after: String) -> Result<String> {
 }
 
 /// Sets the status in place, drops the `stale` entries, and ends the frontmatter with `added`.
-fn rewrite(text: &str, mut status: Option<Status>, stale: impl Fn(&Entry) -> bool, added: &str) -> String {
+fn rewrite(
+    text: &str,
+    mut status: Option<PlanStatus>,
+    stale: impl Fn(&Entry) -> bool,
+    added: &str,
+) -> String {
     let source = markdown::source(text);
-    let status_line = |status: Option<Status>| status.map(|it| format!("status: {it}\n")).unwrap_or_default();
+    let status_line =
+        |status: Option<PlanStatus>| status.map(|it| format!("status: {it}\n")).unwrap_or_default();
     let mut patch = Patch::new(text);
     let Some(block) = Block::find(&source) else {
         let start = source.first().map_or(text.len(), |line| line.span.start);

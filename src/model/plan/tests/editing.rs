@@ -34,7 +34,7 @@ fn a_scaffold_is_refused_only_for_its_placeholders() {
         assert!(text.contains("12-01/AC-1"));
         assert_eq!(errors(&text).len(), text.lines().filter(|line| line.contains("[fill in:")).count());
         let filled = text.replace("[fill in: ", "`").replace(']', "`");
-        let Reading { plan, findings } = read(&filled);
+        let ParsedPlan { plan, findings } = read(&filled);
         assert_eq!(findings.len(), usize::from(template.is_none()), "{findings:?}");
         assert_eq!(plan.title, "Retry <!-- ## now");
         assert_eq!(plan.criteria.iter().any(|it| it.proof == ProofKind::Preserves), template.is_some());
@@ -63,7 +63,7 @@ fn three_edits_complete_the_plain_scaffold_whatever_their_text() {
         let text = set_objective(&new_plan(None), value).expect(value);
         let (text, ac) = add_criterion(&text, &criterion(value)).expect(value);
         let (text, id) = add_task(&text, &task(value)).expect(value);
-        let Reading { plan, findings } = read(&text);
+        let ParsedPlan { plan, findings } = read(&text);
         assert_eq!((ac, id, plan.criteria.len(), plan.tasks.len()), (AcId(1), TaskId(1), 1, 1));
         assert!(findings.is_empty(), "{value:?}: {findings:?}");
         for read_back in [&plan.objective, &plan.criteria[0].given, &plan.tasks[0].action] {
@@ -85,9 +85,9 @@ fn edits_keep_the_other_bytes_and_the_line_ends() {
         );
         let objective = variant("Apply a percentage discount to a cart.", "x");
         assert_eq!(set_objective(&text, "x").unwrap(), typed(&objective));
-        let settled = stamp(&text, Status::Settled, Some(RECORD)).unwrap();
+        let settled = stamp(&text, PlanStatus::Settled, Some(RECORD)).unwrap();
         assert_eq!(settled, typed(&variant("PENDING", &format!("SETTLED\nrecord: {RECORD}"))));
-        assert_eq!(stamp(&settled, Status::Pending, None).unwrap(), text);
+        assert_eq!(stamp(&settled, PlanStatus::Pending, None).unwrap(), text);
         let retired = retire(&retire(&text, AcId(2), "old").unwrap(), AcId(2), "gone\n--- #4").unwrap();
         assert_eq!(retired, typed(&variant("PENDING", "PENDING\nretired: AC-2 gone --- #4")));
         assert_eq!(Frontmatter::read(&retired).retired[0].reason, "gone --- #4");
@@ -102,7 +102,7 @@ fn missing_sections_and_frontmatter_are_created() {
     let sections: Vec<_> = text.lines().filter(|line| line.starts_with("## ")).collect();
     assert_eq!(sections, ["## Objective", "## Acceptance Criteria", "## Tasks"]);
     assert!(read(&text).findings.is_empty());
-    assert_eq!(stamp("x", Status::Abandoned, None).unwrap(), "---\nstatus: ABANDONED\n---\nx");
+    assert_eq!(stamp("x", PlanStatus::Abandoned, None).unwrap(), "---\nstatus: ABANDONED\n---\nx");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_bad_edit_is_refused() {
     assert!(refusal(CLEAN, task(" ")).ends_with("--action is empty"));
     assert!(refusal(&variant("### T2", "```\n### T2"), task("x")).contains("would not read back"));
     assert!(retire(CLEAN, AcId(9), "x").is_err());
-    assert!(stamp(CLEAN, Status::Settled, Some("abc")).is_err());
+    assert!(stamp(CLEAN, PlanStatus::Settled, Some("abc")).is_err());
 }
 
 #[test]
@@ -131,15 +131,15 @@ fn mangled_plans_cause_no_panic_and_keep_their_content() {
             let end = text.floor_char_boundary(start + random.usize(..4));
             text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
         }
-        let Reading { plan, findings } = read(&text);
+        let ParsedPlan { plan, findings } = read(&text);
         let lines = 1..=markdown::source(&text).len();
         assert!(findings.iter().chain(&coherence(&plan, &text)).all(|finding| lines.contains(&finding.line)));
 
         let expected = content(&text);
         let crlf = expected.replace('\n', "\r\n");
-        let stamped = stamp(&crlf, Status::Settled, Some(RECORD)).expect(&text);
+        let stamped = stamp(&crlf, PlanStatus::Settled, Some(RECORD)).expect(&text);
         assert_eq!(Frontmatter::read(&stamped).record.as_deref(), Some(RECORD), "{text:?}");
-        let others = [stamp(&text, Status::Abandoned, None), retire(&text, AcId(1), "why")];
+        let others = [stamp(&text, PlanStatus::Abandoned, None), retire(&text, AcId(1), "why")];
         for same in others.into_iter().flatten().chain([crlf, stamped]) {
             assert_eq!(content(&same), expected, "{text:?}");
         }

@@ -11,7 +11,7 @@ fn json(text: &str) -> Value {
     serde_json::to_value(read(text).plan).unwrap()
 }
 
-fn reports(text: &str, severity: Severity, line: usize, words: &str) -> bool {
+fn reports(text: &str, severity: PlanSeverity, line: usize, words: &str) -> bool {
     let findings = read(text).findings;
     findings.iter().any(|it| it.severity == severity && it.line == line && it.message.contains(words))
 }
@@ -34,7 +34,7 @@ fn the_clean_plan_is_read() {
             "done": ["AC-1", "AC-2"], "depends": ["T1"]})
     );
     assert_eq!(read(CLEAN).findings.len(), 1);
-    assert!(reports(CLEAN, Severity::Warning, 28, "STOP_CONDITION_MISSING: add `- stop:` to T1, T2"));
+    assert!(reports(CLEAN, PlanSeverity::Warning, 28, "STOP_CONDITION_MISSING: add `- stop:` to T1, T2"));
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn what_cannot_be_read_is_an_error() {
     ];
     for (from, to, line, words) in cases {
         let text = variant(from, to);
-        assert!(reports(&text, Severity::Error, line, words), "{to:?}: {:?}", errors(&text));
+        assert!(reports(&text, PlanSeverity::Error, line, words), "{to:?}: {:?}", errors(&text));
     }
 }
 
@@ -182,7 +182,7 @@ fn what_is_doubtful_is_a_warning() {
     ];
     for (from, to, line, words) in cases {
         let text = variant(from, to);
-        assert!(reports(&text, Severity::Warning, line, words), "{to:?}: {:?}", read(&text).findings);
+        assert!(reports(&text, PlanSeverity::Warning, line, words), "{to:?}: {:?}", read(&text).findings);
         assert_eq!(errors(&text), [""; 0], "{to:?}");
     }
 }
@@ -215,7 +215,7 @@ fn frontmatter_is_read_leniently() {
     let record = "AB".repeat(20);
     let text = format!("---\ntier: ?\nstatus: settled\nrecord: {record}\nrequiredSkills:\n- a\n- \"b\"\n---");
     let front = Frontmatter::read(&text);
-    assert_eq!((front.status, front.record), (Status::Settled, Some(record.to_lowercase())));
+    assert_eq!((front.status, front.record), (PlanStatus::Settled, Some(record.to_lowercase())));
     assert_eq!(front.required_skills, ["a", "b"]);
 }
 
@@ -230,7 +230,7 @@ fn the_project_can_forbid_a_file() {
     ];
     for project in forbidding {
         let [finding] = &coherence(&plan, project)[..] else { panic!("{project:?}") };
-        assert_eq!((finding.severity, finding.line), (Severity::Error, 34));
+        assert_eq!((finding.severity, finding.line), (PlanSeverity::Error, 34));
         assert!(finding.message.starts_with("PROJECT_FORBIDDEN:") && finding.message.contains("md line 2"));
     }
     let allowing = [

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use fancy_regex::Regex;
 
 use super::dialect;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::config::coverage_profile::{ProfileSpec, Strategy, Syntax};
 
 /// The custom profiles of a config, and the built-in ones behind them.

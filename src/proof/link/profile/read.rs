@@ -7,7 +7,7 @@ use fancy_regex::Regex;
 use super::Profile;
 use super::extent::{self, indent, line_end, line_start, statement_end};
 use super::mask::Masked;
-use crate::base::error::{Doing, Result};
+use crate::base::error::{ErrorContext, Result};
 use crate::model::config::coverage_profile::Strategy;
 use crate::proof::link::Title;
 use crate::proof::link::outline::{Entry, Role};

@@ -1,11 +1,11 @@
 //! How the histories of two clones relate.
 
-use crate::base::error::{Doing, Result};
-use crate::base::process::Call;
+use crate::base::error::{ErrorContext, Result};
+use crate::base::process::TrustedCommand;
 use crate::base::time::Time;
 use crate::storage::git::{Oid, Repo};
 
-fn ids(call: Call) -> Result<Vec<Oid>> {
+fn ids(call: TrustedCommand) -> Result<Vec<Oid>> {
     call.answer()?.unwrap_or_default().lines().map(str::parse).collect()
 }
 

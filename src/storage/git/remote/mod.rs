@@ -10,7 +10,7 @@ pub use quarantine::is_safe_name;
 use super::{Oid, Repo};
 use crate::base::error::Result;
 use crate::base::files::Lock;
-use crate::base::process::Reply;
+use crate::base::process::ProgramReply;
 
 /// Holds what was fetched until it has been checked.
 const INCOMING: &str = "refs/cadence-incoming/";
@@ -27,7 +27,7 @@ impl Repo {
 
     /// Fetches one ref whole, whatever this clone's depth and filter, and moves none of the user's.
     /// [`Repo::release_fetched`] must follow. `None` means that the remote has no such ref.
-    pub fn fetch_ref(&self, remote: &str, name: &str, _held: &Lock) -> Result<Reply<Option<Oid>>> {
+    pub fn fetch_ref(&self, remote: &str, name: &str, _held: &Lock) -> Result<ProgramReply<Option<Oid>>> {
         // One less than `--unshallow`, which would bring the whole history of the code too.
         const ALL_OF_IT: &str = "--depth=2147483646";
         let fetch = |flag: Option<&str>| {
@@ -71,16 +71,22 @@ impl Repo {
 
     /// Pushes one commit and nothing beside it, never by force. Hooks are skipped, since the
     /// pre-push hook may be the caller.
-    pub fn push_commit(&self, remote: &str, commit: Oid, name: &str) -> Result<Reply<()>> {
+    pub fn push_commit(&self, remote: &str, commit: Oid, name: &str) -> Result<ProgramReply<()>> {
         self.push(remote, commit, name, None)
     }
 
     /// By force, but only if the remote's ref still holds `old`.
-    pub fn push_in_place_of(&self, remote: &str, commit: Oid, name: &str, old: Oid) -> Result<Reply<()>> {
+    pub fn push_in_place_of(
+        &self,
+        remote: &str,
+        commit: Oid,
+        name: &str,
+        old: Oid,
+    ) -> Result<ProgramReply<()>> {
         self.push(remote, commit, name, Some(format!("--force-with-lease={name}:{old}")))
     }
 
-    fn push(&self, remote: &str, commit: Oid, name: &str, flag: Option<String>) -> Result<Reply<()>> {
+    fn push(&self, remote: &str, commit: Oid, name: &str, flag: Option<String>) -> Result<ProgramReply<()>> {
         crate::base::fault::point();
         let push = self
             .git(["-c", &format!("remote.{remote}.mirror=false"), "-c", "advice.pushUpdateRejected=false"])
@@ -91,7 +97,7 @@ impl Repo {
     }
 
     /// Where a remote's ref points. It fetches nothing and asks for no password.
-    pub fn peek_ref(&self, remote: &str, name: &str, limit: Duration) -> Result<Reply<Option<Oid>>> {
+    pub fn peek_ref(&self, remote: &str, name: &str, limit: Duration) -> Result<ProgramReply<Option<Oid>>> {
         let ask = self.git(["ls-remote", "--", remote, name]).env("GIT_TERMINAL_PROMPT", "0");
         let listed = match ask.reply_within(limit)? {
             Ok(listed) => listed,

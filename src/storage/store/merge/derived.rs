@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::entry::Fields;
 use crate::base::error::Result;
 use crate::base::files;
-use crate::storage::git::{Change, Edit, Objects, Oid, Writer};
+use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, Writer};
 
 /// Entries of the kind `of` list under `list` the entries of the kind `from` whose `link` names them.
 struct Inverse {
@@ -58,7 +58,7 @@ pub(super) fn recompute(objects: Objects, writer: &mut Writer, tree: Oid, projec
     }
     let changed = mend(&mut all);
     let write = |path: String| writer.file(format!("{project}{path}"), files::json(&all[&path])?);
-    let edits = changed.into_iter().map(write).collect::<Result<Vec<Edit>>>()?;
+    let edits = changed.into_iter().map(write).collect::<Result<Vec<TreeEdit>>>()?;
     writer.tree(tree, edits)
 }
 
@@ -82,7 +82,7 @@ fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
 /// The entries under a folder, by path. A file that is none is not for a merge to judge.
 fn entries(objects: Objects, tree: Oid, folder: &str) -> Result<Vec<(String, Fields)>> {
     let mut found = Vec::new();
-    for Change { path, new, .. } in objects.diff(objects.empty_tree(), objects.folder(tree, folder)?)? {
+    for FileChange { path, new, .. } in objects.diff(objects.empty_tree(), objects.folder(tree, folder)?)? {
         let fields = super::fields_of(objects, new.filter(|_| path.ends_with(".json")))?;
         found.extend(fields.map(|fields| (format!("{folder}/{path}"), fields)));
     }

@@ -9,17 +9,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use self::entry::Fields;
-use super::layout::Place;
+use super::layout::StorePath;
 use super::{REF, Store};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::time::Time;
-use crate::storage::git::{Change, Entry, Objects, Oid, Writer};
+use crate::storage::git::{FileChange, Objects, Oid, TreeEntry, Writer};
 
 /// A file that both sides changed, and differently.
 #[derive(Clone, Debug, Serialize)]
-pub struct Conflict {
+pub struct MergeConflict {
     pub path: String,
     /// The fields whose rival is under `_conflicts`. None, if the two edits went together.
     pub fields: Vec<String>,
@@ -28,7 +28,7 @@ pub struct Conflict {
     pub rival: Option<String>,
 }
 
-impl Conflict {
+impl MergeConflict {
     pub fn needs_a_pick(&self) -> bool {
         !self.fields.is_empty() || self.rival.is_some()
     }
@@ -38,7 +38,7 @@ pub struct Merged {
     /// This clone's store before the merge.
     pub ours: Option<Oid>,
     pub tree: Oid,
-    pub conflicts: Vec<Conflict>,
+    pub conflicts: Vec<MergeConflict>,
 }
 
 /// A tree, and the commits that were merged to make it.
@@ -94,7 +94,7 @@ impl Store<'_> {
         writer: &mut Writer,
         base: Oid,
         sides: [(Oid, Oid); 2],
-    ) -> Result<(Oid, Vec<Conflict>)> {
+    ) -> Result<(Oid, Vec<MergeConflict>)> {
         let (sides, mut conflicts) = (sides.map(|(tree, tip)| Side { tree, tips: vec![tip] }), Vec::new());
         let tree = Merger { store: self, objects, writer }.trees(base, sides.each_ref(), &mut conflicts)?;
         Ok((tree, conflicts))
@@ -143,7 +143,7 @@ struct Merger<'a, 'w> {
 
 impl Merger<'_, '_> {
     /// Merges commits in the order of their ids, which every clone agrees on. None make an empty tree.
-    fn all(&mut self, tips: BTreeSet<Oid>) -> Result<(Side, Vec<Conflict>)> {
+    fn all(&mut self, tips: BTreeSet<Oid>) -> Result<(Side, Vec<MergeConflict>)> {
         let mut sum = Side { tree: self.objects.empty_tree(), tips: Vec::new() };
         let mut conflicts = Vec::new();
         for tip in tips {
@@ -164,24 +164,24 @@ impl Merger<'_, '_> {
         Ok((sum, conflicts))
     }
 
-    fn trees(&mut self, base: Oid, sides: [&Side; 2], conflicts: &mut Vec<Conflict>) -> Result<Oid> {
+    fn trees(&mut self, base: Oid, sides: [&Side; 2], conflicts: &mut Vec<MergeConflict>) -> Result<Oid> {
         // For each changed path, what the base and each side hold there.
-        let mut changed: BTreeMap<String, (Option<Entry>, [Option<Entry>; 2])> = BTreeMap::new();
+        let mut changed: BTreeMap<String, (Option<TreeEntry>, [Option<TreeEntry>; 2])> = BTreeMap::new();
         let mut ledgers = [BTreeSet::new(), BTreeSet::new()];
         for (index, side) in sides.iter().enumerate() {
-            for Change { path, old, new } in self.objects.diff(base, side.tree)? {
-                if let Place::Entry { project } = Place::of(&path) {
+            for FileChange { path, old, new } in self.objects.diff(base, side.tree)? {
+                if let StorePath::Entry { project } = StorePath::of(&path) {
                     ledgers[index].insert(project.to_owned());
                 }
                 changed.entry(path).or_insert((old, [old; 2])).1[index] = new;
             }
         }
 
-        let mut result: BTreeMap<String, Option<Entry>> = BTreeMap::new();
+        let mut result: BTreeMap<String, Option<TreeEntry>> = BTreeMap::new();
         for (path, &(old, now)) in &changed {
             let entry = match now {
                 // Records are never removed, so one that a side lost comes back.
-                [one, other] if Place::of(path).is_record() => old.or(one).or(other),
+                [one, other] if StorePath::of(path).is_record() => old.or(one).or(other),
                 [one, other] if one == other || other == old => one,
                 [one, other] if one == old => other,
                 [Some(one), Some(other)] => {
@@ -209,19 +209,20 @@ impl Merger<'_, '_> {
     fn file(
         &mut self,
         path: &str,
-        base: Option<Entry>,
-        sides: [(&Side, Entry); 2],
-        beside: &mut BTreeMap<String, Option<Entry>>,
-    ) -> Result<(Entry, Conflict)> {
-        let dated = |(side, entry): (&Side, Entry)| {
+        base: Option<TreeEntry>,
+        sides: [(&Side, TreeEntry); 2],
+        beside: &mut BTreeMap<String, Option<TreeEntry>>,
+    ) -> Result<(TreeEntry, MergeConflict)> {
+        let dated = |(side, entry): (&Side, TreeEntry)| {
             self.store.repo.written_at(&side.tips, path).map(|at| (at, entry))
         };
         let mut versions = [dated(sides[0])?, dated(sides[1])?];
-        versions.sort_by_key(|(written, entry)| (*written, entry.id, *entry == Entry::file(entry.id)));
+        versions.sort_by_key(|(written, entry)| (*written, entry.id, *entry == TreeEntry::file(entry.id)));
         let [(early_at, early), (late_at, late)] = versions;
 
-        let has_fields = matches!(Place::of(path), Place::Format | Place::Entry { .. } | Place::Claim);
-        let fields = |entry: Option<Entry>| fields_of(self.objects, entry.filter(|_| has_fields));
+        let has_fields =
+            matches!(StorePath::of(path), StorePath::Format | StorePath::Entry { .. } | StorePath::Claim);
+        let fields = |entry: Option<TreeEntry>| fields_of(self.objects, entry.filter(|_| has_fields));
         let (first, second) = match (fields(Some(early))?, fields(Some(late))?) {
             (Some(first), Some(second)) => (first, second),
             // One that can be read keeps the name.
@@ -232,12 +233,15 @@ impl Merger<'_, '_> {
             [(&first, early_at), (&second, late_at)].map(|(fields, written)| entry::Side { fields, written });
         let merged = entry::merge(&fields(base)?.unwrap_or_default(), sides);
         let (_, entry) = self.writer.file(path, files::json(&merged.fields)?)?;
-        Ok((entry.unwrap_or(late), Conflict { path: path.to_owned(), fields: merged.contested, rival: None }))
+        Ok((
+            entry.unwrap_or(late),
+            MergeConflict { path: path.to_owned(), fields: merged.contested, rival: None },
+        ))
     }
 }
 
 /// Where one side made a file and the other a folder of one name, the folder keeps it.
-fn make_way_for_folders(result: &mut BTreeMap<String, Option<Entry>>) -> Vec<Conflict> {
+fn make_way_for_folders(result: &mut BTreeMap<String, Option<TreeEntry>>) -> Vec<MergeConflict> {
     let is_folder = |path: &str| {
         let dir = format!("{path}/");
         let mut within = result.range(dir.clone()..).take_while(|(path, _)| path.starts_with(&dir));
@@ -247,21 +251,25 @@ fn make_way_for_folders(result: &mut BTreeMap<String, Option<Entry>>) -> Vec<Con
         .iter()
         .filter_map(|(path, entry)| Some((path.clone(), entry.filter(|_| is_folder(path))?)))
         .collect();
-    let move_aside = |(path, entry): (String, Entry)| {
+    let move_aside = |(path, entry): (String, TreeEntry)| {
         result.insert(path.clone(), None);
         set_aside(&path, entry, result)
     };
     in_the_way.into_iter().map(move_aside).collect()
 }
 
-fn set_aside(path: &str, entry: Entry, result: &mut BTreeMap<String, Option<Entry>>) -> Conflict {
+fn set_aside(
+    path: &str,
+    entry: TreeEntry,
+    result: &mut BTreeMap<String, Option<TreeEntry>>,
+) -> MergeConflict {
     let rival = format!("{path}.conflict-{}", entry.id.short());
     result.insert(rival.clone(), Some(entry));
-    Conflict { path: path.to_owned(), fields: Vec::new(), rival: Some(rival) }
+    MergeConflict { path: path.to_owned(), fields: Vec::new(), rival: Some(rival) }
 }
 
 /// `None` unless the file holds a JSON object.
-fn fields_of(objects: Objects, file: Option<Entry>) -> Result<Option<Fields>> {
+fn fields_of(objects: Objects, file: Option<TreeEntry>) -> Result<Option<Fields>> {
     let bytes = file.filter(|file| file.is_file()).map(|file| objects.blob(file.id)).transpose()?;
     Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
 }

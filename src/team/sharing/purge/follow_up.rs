@@ -3,17 +3,17 @@
 use std::cmp::Ordering;
 
 use super::reads;
-use crate::base::error::{Doing, Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::list;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::record::{self, Outcome};
+use crate::model::record::{self, RecordOutcome};
 use crate::model::state::{self, Loop};
 use crate::storage::git::Oid;
-use crate::storage::store::epochs::{Replaced, Rewrite};
-use crate::storage::store::scrub::Prints;
+use crate::storage::store::epochs::{ReplacedRecord, Rewrite};
+use crate::storage::store::scrub::SecretDigests;
 use crate::storage::store::{Merged, REF, Remote};
 
 /// Marks a worktree whose purge has yet to reach its own files.
@@ -25,13 +25,15 @@ pub fn finish(project: &Project) -> Result<Option<String>> {
     if !mark.exists() {
         return Ok(None);
     }
-    let prints = Prints(store.purges(objects, objects.tree_of(store.tip()?)?)?.prints);
+    let prints = SecretDigests(store.purges(objects, objects.tree_of(store.tip()?)?)?.prints);
     let mut records = Vec::new();
     for slice in project.slices()? {
         let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record.and_then(|id| id.parse().ok());
-        while let Some(old) = stamp.filter(|old| !records.iter().any(|each: &Replaced| each.old == *old)) {
+        while let Some(old) =
+            stamp.filter(|old| !records.iter().any(|each: &ReplacedRecord| each.old == *old))
+        {
             stamp = store.replacement(old)?;
-            records.extend(stamp.map(|new| Replaced { folder: slice.to_string(), old, new }));
+            records.extend(stamp.map(|new| ReplacedRecord { folder: slice.to_string(), old, new }));
         }
     }
     let plans = restamp(project, &records, &prints)?;
@@ -53,7 +55,7 @@ pub fn finish(project: &Project) -> Result<Option<String>> {
 }
 
 /// The slices whose plan here is stamped with a replaced record, each with the new one.
-pub fn stamped(project: &Project, records: &[Replaced]) -> Result<Vec<(Slice, Oid)>> {
+pub fn stamped(project: &Project, records: &[ReplacedRecord]) -> Result<Vec<(Slice, Oid)>> {
     let mut found = Vec::new();
     for slice in if records.is_empty() { Vec::new() } else { project.slices()? } {
         let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record;
@@ -70,12 +72,12 @@ pub fn stamped(project: &Project, records: &[Replaced]) -> Result<Vec<(Slice, Oi
 }
 
 /// A plan must equal its record's copy, so it loses the secret too.
-fn restamp(project: &Project, records: &[Replaced], prints: &Prints) -> Result<Vec<String>> {
+fn restamp(project: &Project, records: &[ReplacedRecord], prints: &SecretDigests) -> Result<Vec<String>> {
     let restamp = |(slice, record): (Slice, Oid)| {
         if let Some(clean) = prints.scrub(project.plan_text(&slice)?.as_bytes()) {
             project.write(&slice.plan_path(), &String::from_utf8_lossy(&clean))?;
         }
-        state::stamp(project, &slice, Outcome::Settled, record).map(|()| slice.plan_path())
+        state::stamp(project, &slice, RecordOutcome::Settled, record).map(|()| slice.plan_path())
     };
     stamped(project, records)?.into_iter().map(restamp).collect()
 }
@@ -116,7 +118,7 @@ pub fn follow(
     })?;
     let before = merged.ours.map(Oid::short).unwrap_or_default();
     notices.push(format!("the store on {remote} was purged; this clone's own writes were moved onto it, and its old history ({before}) was left behind"));
-    let plans = restamp(project, &records, &Prints(store.purges(objects, merged.tree)?.prints))?;
+    let plans = restamp(project, &records, &SecretDigests(store.purges(objects, merged.tree)?.prints))?;
     notices.extend(
         plans.iter().map(|path| {
             format!("the record of {path} held the secret too, so it has a new stamp; commit it")

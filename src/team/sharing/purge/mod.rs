@@ -18,16 +18,16 @@ use crate::model::project::Project;
 use crate::model::record;
 use crate::storage::git::{Objects, Oid};
 use crate::storage::store::claims::Claim;
-use crate::storage::store::epochs::{Manifest, Replaced, Rewrite};
-use crate::storage::store::scrub::Prints;
-use crate::storage::store::{Place, REF, Remote};
+use crate::storage::store::epochs::{PurgeManifest, ReplacedRecord, Rewrite};
+use crate::storage::store::scrub::SecretDigests;
+use crate::storage::store::{REF, Remote, StorePath};
 
 /// What a purge did, or would do.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Purge {
     pub epoch: u32,
-    pub records: Vec<Replaced>,
+    pub records: Vec<ReplacedRecord>,
     pub files: Vec<String>,
     /// The plans in this working tree that are stamped with one of those records.
     pub stamps: Vec<String>,
@@ -40,7 +40,7 @@ pub struct Purge {
 }
 
 /// What is to be taken out, beside all that earlier purges took.
-pub struct Wanted {
+pub struct PurgeRequest {
     pub texts: Vec<String>,
     pub ids: Vec<Fingerprint>,
     /// A dry run, which finishes no earlier purge.
@@ -51,7 +51,7 @@ pub struct Wanted {
 pub fn purge(
     project: &Project,
     remote: Option<&Remote>,
-    wanted: &Wanted,
+    wanted: &PurgeRequest,
     agrees: impl FnOnce(&Purge) -> Result<bool>,
 ) -> Result<(Purge, bool)> {
     let (repo, store) = (&project.repo, project.store());
@@ -96,19 +96,19 @@ fn reads(path: &str, bytes: &[u8]) -> bool {
     fn is<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> bool {
         serde_json::from_slice::<T>(bytes).is_ok()
     }
-    match Place::of(path) {
-        Place::Record(_) if path.ends_with(record::Proof::FILE) => is::<record::Proof>(bytes),
-        Place::Record(_) if path.ends_with("SUMMARY.json") => is::<record::Summary>(bytes),
-        Place::Claim => is::<Claim>(bytes),
-        Place::Entry { project } => {
+    match StorePath::of(path) {
+        StorePath::Record(_) if path.ends_with(record::Proof::FILE) => is::<record::Proof>(bytes),
+        StorePath::Record(_) if path.ends_with("SUMMARY.json") => is::<record::Summary>(bytes),
+        StorePath::Claim => is::<Claim>(bytes),
+        StorePath::Entry { project } => {
             match path[project.len()..].split('/').nth(1).and_then(|kind| kind.parse().ok()) {
-                Some(ledger::Kind::Recommendations) => is::<ledger::Recommendation>(bytes),
-                Some(ledger::Kind::Evidence) => is::<ledger::Evidence>(bytes),
-                Some(ledger::Kind::Assumptions) => is::<ledger::Assumption>(bytes),
-                Some(ledger::Kind::Decisions) => is::<ledger::Decision>(bytes),
-                Some(ledger::Kind::Milestones) => is::<ledger::Milestone>(bytes),
-                Some(ledger::Kind::Knowledge) => is::<ledger::Knowledge>(bytes),
-                Some(ledger::Kind::Waivers) => is::<ledger::Waiver>(bytes),
+                Some(ledger::LedgerKind::Recommendations) => is::<ledger::Recommendation>(bytes),
+                Some(ledger::LedgerKind::Evidence) => is::<ledger::EvidenceEntry>(bytes),
+                Some(ledger::LedgerKind::Assumptions) => is::<ledger::Assumption>(bytes),
+                Some(ledger::LedgerKind::Decisions) => is::<ledger::Decision>(bytes),
+                Some(ledger::LedgerKind::Milestones) => is::<ledger::Milestone>(bytes),
+                Some(ledger::LedgerKind::Knowledge) => is::<ledger::Knowledge>(bytes),
+                Some(ledger::LedgerKind::Waivers) => is::<ledger::WaiverEntry>(bytes),
                 None => true,
             }
         }
@@ -130,7 +130,7 @@ fn work_out(
     objects: Objects,
     ours: Option<Oid>,
     theirs: Option<(&Remote, Oid)>,
-    wanted: &Wanted,
+    wanted: &PurgeRequest,
     is_for_real: bool,
 ) -> Result<Purge> {
     let (store, actor, mut writer) = (project.store(), project.actor()?, objects.writer());
@@ -153,15 +153,16 @@ fn work_out(
     };
 
     let (mut prints, everything) = (store.purges(objects, tree)?.prints, [older, newer]);
-    let known = Prints(prints.clone());
+    let known = SecretDigests(prints.clone());
     let given = find(project, &everything, wanted)?;
     let is_new = !given.is_subset(&prints);
     prints.extend(given);
     let current = if first_epoch == epoch { &everything[..] } else { &[newer] };
     let (tip, epoch, files) = if is_new || holds(project, current, &known)? {
-        let scrubbed = rewrite.scrub(&mut writer, &Prints(prints.clone()), tree, objects.empty_tree())?;
+        let scrubbed =
+            rewrite.scrub(&mut writer, &SecretDigests(prints.clone()), tree, objects.empty_tree())?;
         let commits = [store.own_commits(older)?, store.own_commits(newer)?].concat().into_iter().collect();
-        let (manifest, next) = (Manifest { prints: prints.clone(), commits }, epoch.checked_add(1));
+        let (manifest, next) = (PurgeManifest { prints: prints.clone(), commits }, epoch.checked_add(1));
         let next = next.ok_or_else(|| Error::new("the store's epoch cannot go higher"))?;
         records.extend(scrubbed.records);
         (rewrite.begin(&mut writer, scrubbed.tree, next, &manifest, &actor)?, next, scrubbed.files)

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Wanted;
+use super::PurgeRequest;
 use crate::base::error::{Error, Result};
 use crate::base::redact;
 use crate::model::project::Project;
 use crate::model::record;
 use crate::storage::git::Oid;
-use crate::storage::store::scrub::{Print, Prints};
+use crate::storage::store::scrub::{SecretDigest, SecretDigests};
 use crate::team::sharing::Fingerprint;
 
 /// Every file and every commit message in the histories of `tips`.
@@ -25,14 +25,14 @@ fn each_text(project: &Project, tips: &[Oid], mut visit: impl FnMut(&[u8])) -> R
     Ok(())
 }
 
-pub fn holds(project: &Project, tips: &[Oid], prints: &Prints) -> Result<bool> {
+pub fn holds(project: &Project, tips: &[Oid], prints: &SecretDigests) -> Result<bool> {
     let mut found = false;
     each_text(project, tips, |bytes| found = found || prints.scrub(bytes).is_some()).map(|()| found)
 }
 
 /// The prints of each wanted secret, in every spelling that the store gives text. A mistyped one must
 /// not cost the history, so each has to be there.
-pub fn find(project: &Project, tips: &[Oid], wanted: &Wanted) -> Result<BTreeSet<Print>> {
+pub fn find(project: &Project, tips: &[Oid], wanted: &PurgeRequest) -> Result<BTreeSet<SecretDigest>> {
     let mut texts = wanted.texts.clone();
     for id in &wanted.ids {
         let mut named = None;
@@ -47,7 +47,9 @@ pub fn find(project: &Project, tips: &[Oid], wanted: &Wanted) -> Result<BTreeSet
     let mut all = BTreeSet::new();
     for (number, text) in (1..).zip(&texts) {
         let quoted = serde_json::json!(text).to_string();
-        let prints = Prints([text, &quoted[1..quoted.len() - 1], &record::cell(text)].map(Print::of).into());
+        let prints = SecretDigests(
+            [text, &quoted[1..quoted.len() - 1], &record::cell(text)].map(SecretDigest::of).into(),
+        );
         if !holds(project, tips, &prints)? {
             return Err(Error::new(format!(
                 "secret number {number} is nowhere in the store's history, so nothing was purged"
