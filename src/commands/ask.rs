@@ -4,10 +4,11 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
-use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
-use crate::model::state::{Loop, LoopEvent, OpenSlice};
+use crate::commands::args::text::said;
+use crate::model::state::{LoopEvent, OpenSlice};
 use crate::workflow::Context;
+use crate::workflow::slice::note;
 
 #[derive(clap::Args, Debug)]
 pub struct Question {
@@ -21,14 +22,6 @@ pub struct Answer {
     /// It goes into the record, with the question
     #[arg(value_parser = said)]
     answer: String,
-}
-
-/// Parses text that goes into the store.
-pub fn said(text: &str) -> Result<String> {
-    match text.trim() {
-        "" => Err(Error::new("it cannot be blank")),
-        text => Ok(redact(text)),
-    }
 }
 
 #[derive(Serialize)]
@@ -56,22 +49,6 @@ pub fn answer(cx: &Context, Answer { answer }: Answer) -> Result<Exchange> {
         Ok(LoopEvent::Answered { answer: answer.clone() })
     })?;
     Ok(Exchange { slice: open.slice, question, answer: Some(answer) })
-}
-
-/// Adds a step to the active slice.
-pub fn note(
-    cx: &Context,
-    what: &str,
-    step: impl FnOnce(&OpenSlice) -> Result<LoopEvent>,
-) -> Result<OpenSlice> {
-    let project = cx.project()?;
-    let (mut held, mut here) = Loop::lock(&project)?;
-    let mut open = here.active.as_ref().ok_or_else(|| here.nothing_active())?.open.clone();
-    let event = step(&open)?;
-    open.push(&project.actor()?, event);
-    here.state.put(open.clone());
-    held.save(&here.state, &format!("Note {what} for {}", open.slice))?;
-    Ok(open)
 }
 
 impl Report for Exchange {

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use crate::backlog::periodic::{self, PeriodicOutcome, PeriodicRun, ScheduledCheck};
+use super::args::text::said;
+use crate::backlog::periodic;
+use crate::backlog::periodic::{PeriodicOutcome, PeriodicRun, ScheduledCheck};
 use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::name::Name;
-use crate::base::report::{self, Report, Text, count};
-use crate::base::{files, process};
-use crate::commands::ask::said;
+use crate::base::report::{Report, Text, count};
+use crate::base::{files, process, report};
 use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
 use crate::proof::run::tail;

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::process::{self, ProgramReply};
+use crate::base::process;
+use crate::base::process::ProgramReply;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::background;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::state::{Loop, OrphanedLoop};
@@ -14,6 +14,7 @@ use crate::storage::git::Oid;
 use crate::team::worktrees::SliceWorktree;
 use crate::workflow::Context;
 use crate::workflow::jobs::JobFolder;
+use crate::workflow::settle::running;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -98,7 +99,7 @@ fn in_use(project: &Project, inside: &Project, open: Option<&Slice>) -> Result<O
         _ if repo.is_dirty()? => "it has uncommitted changes".into(),
         _ if repo.root == project.repo.root => "it is live: this command runs in it".into(),
         (_, Some(pid)) => format!("it is live: the process {pid} is in it"),
-        _ if background::is_running(inside)? => "it is live: a settle runs in it".into(),
+        _ if running::is_in_background(inside)? => "it is live: a settle runs in it".into(),
         _ if JobFolder::any_holds_work(inside)? => {
             "its jobs hold changes; see `git cadence jobs clean` in it".into()
         }

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use super::args::expiry::Expiry;
+use super::args::text::prose;
 use crate::backlog::ledger::{EntryId, Fields, WaiverEntry};
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count, one_line, short_list};
 use crate::base::time::VerbatimTime;
 use crate::commands::args::slice::SliceArgs;
-use crate::commands::ledger::{Expiry, prose};
 use crate::model::project::Project;
 use crate::model::record::Record;
 use crate::model::review::{ReviewFinding, ReviewKind, ReviewRounds};

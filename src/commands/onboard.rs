@@ -2,26 +2,28 @@
 
 use serde::Serialize;
 
+use super::args::hooks_offer::in_brief;
+use super::args::host_offer::HostWire;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, list};
-use crate::commands::activate::Readiness;
-use crate::commands::hooks::install::{self, Offer, in_brief};
-use crate::commands::host::{self, HostWire};
+use crate::commands::args::{hooks_offer, host_offer};
 use crate::commands::notes::Rebuilt;
 use crate::model::policy::Profile;
 use crate::model::project::Project;
 use crate::model::review::ReviewKind;
 use crate::storage::store::REMOTES;
 use crate::team::githooks::HookSetup;
-use crate::team::sharing::{self, SyncMode, Synced};
+use crate::team::sharing;
+use crate::team::sharing::{SyncMode, Synced};
 use crate::workflow::Context;
+use crate::workflow::config::reviewers::Readiness;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
-    hooks: Offer,
+    hooks: hooks_offer::Offer,
     #[command(flatten)]
-    host: host::Offer,
+    host: host_offer::Offer,
 }
 
 #[derive(Serialize)]
@@ -60,7 +62,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
         store,
         error: failure.as_ref().map(Error::chain),
         hints: failure.map(|error| error.hints).unwrap_or_default(),
-        hooks: install::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
+        hooks: hooks_offer::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
         notes: Rebuilt::of(&project.repo)?,
         host_wire: args.host.plan(cx, &project, false)?.apply(&project)?,
         verifier: Readiness::of(&project, ReviewKind::Deep),

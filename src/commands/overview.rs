@@ -14,6 +14,7 @@ use crate::model::state::{Loop, LoopPosition, OpenSlice};
 use crate::workflow::Context;
 use crate::workflow::jobs::{Job, JobFolder, JobState};
 use crate::workflow::next_step::flow_position;
+use crate::workflow::settle::running;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -72,7 +73,7 @@ impl Overview {
 impl Worktree {
     fn read(&mut self, project: &Project) -> Result<()> {
         let here = Loop::read(project)?;
-        (self.loop_position, self.settling) = (Some(here.position()), super::settle::is_under_way(project)?);
+        (self.loop_position, self.settling) = (Some(here.position()), running::is_under_way(project)?);
         if let Some(active) = &here.active {
             self.add(&active.open, Some(&active.text), false);
             let is_ready = active.open.position() == LoopPosition::Draft

@@ -6,10 +6,11 @@ use crate::backlog::ledger::{EntryId, EvidenceEntry, EvidenceKind, Recommendatio
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, short_list};
-use crate::commands::ledger::recommendation::evidence;
 use crate::model::project::Project;
-use crate::model::record::retro::{self, Friction, FrictionKind, Rollup};
+use crate::model::record::retro;
+use crate::model::record::retro::{Friction, FrictionKind, Rollup};
 use crate::workflow::Context;
+use crate::workflow::backlog::recommendations;
 
 #[derive(Serialize)]
 #[serde(transparent)]
@@ -101,7 +102,7 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
                     matches.push(found(Outcome::Known, Some(each.id.clone()), None));
                     continue;
                 }
-                let row = evidence::attach(
+                let row = recommendations::attach(
                     revision,
                     each,
                     EvidenceKind::Note,

@@ -5,13 +5,14 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::args::format::Format;
+use super::args::text::prose;
 use crate::agents::handoff::Handoff;
 use crate::backlog::ledger::{Ledger, LedgerKind, each_text};
 use crate::base::choice::choice;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, abridged};
-use crate::commands::ledger::{Format, prose};
 use crate::model::project::Project;
 use crate::model::record::{PLAN, SUMMARY};
 use crate::team::legacy;

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::{self, EntryId};
+use super::args::start::Start;
+use crate::backlog::ledger;
+use crate::backlog::ledger::EntryId;
 use crate::base::error::{Error, Exit, Result};
-use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
 use crate::commands::args::slice::SliceArgs;
-use crate::commands::start::{self, Start};
-use crate::model::plan::spec::{self, Spec, SpecOutline};
-use crate::model::plan::{self, PlanFinding, PlanSeverity, PlanStatus};
+use crate::model::plan;
+use crate::model::plan::spec::{Spec, SpecOutline};
+use crate::model::plan::{PlanFinding, PlanSeverity, PlanStatus, spec};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::review::{ReviewKind, ReviewRound, ReviewRounds};
@@ -24,8 +25,10 @@ use crate::proof::gates::Waivers;
 use crate::proof::review::ReviewSubject;
 use crate::team::numbers;
 use crate::workflow::anomaly::Anomaly;
-use crate::workflow::reviews::{self, ReviewSession};
-use crate::workflow::{Context, ruling_text};
+use crate::workflow::backlog::recommendations;
+use crate::workflow::reviews::ReviewSession;
+use crate::workflow::spec::digest;
+use crate::workflow::{Context, reviews, ruling_text, slice};
 
 #[derive(clap::Args, Debug)]
 pub struct New {
@@ -50,11 +53,11 @@ pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
     let (mut held, mut here) = Loop::lock(&project)?;
     let named = start.named()?;
     let mut paths = named.iter().flat_map(|slice| slice.spec_paths().into_iter().chain([slice.plan_path()]));
-    paths.try_for_each(|path| start::refuse_existing(&project, &path))?;
+    paths.try_for_each(|path| slice::refuse_existing(&project, &path))?;
     here.refuse_busy()?;
 
     let title = start.title(recommendation.as_ref().map(|each| each.title.as_str()));
-    let claim = start.claim(&project, &here.state, title)?;
+    let claim = start.request()?.claim(&project, &here.state, title)?;
     let (slice, (phase, id)) =
         (claim.slice.clone(), (claim.slice.phase.to_string(), claim.slice.id.to_string()));
     let outline = SpecOutline {
@@ -75,7 +78,7 @@ pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
         .or_else(|error| numbers::release(&project, &slice, claim.drafted_at).and(Err(error)))?;
     here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at, steps: Vec::new() });
     held.save(&here.state, &format!("Specify {slice}"))?;
-    Ok(Started { converted: start::convert(cx, recommendation, &slice)?, slice, paths })
+    Ok(Started { converted: recommendations::convert(cx, recommendation, &slice)?, slice, paths })
 }
 
 impl Report for Started {
@@ -139,10 +142,8 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Ve
         Error::new("no spec is open")
             .hint("start one with `git cadence spec new`, or name one by its phase and number")
     })?;
-    let [path, ui_path] = slice.spec_paths();
-    let text = project.read(&path)?.ok_or_else(|| Error::new(format!("there is no spec at {path}")))?;
-    let ui = project.read(&ui_path)?.map(|text| (ui_path, text));
-    Ok((slice, [(path, text)].into_iter().chain(ui).collect()))
+    let files = crate::workflow::spec::files(project, &slice)?;
+    Ok((slice, files))
 }
 
 pub fn check(cx: &Context, args: Check) -> Result<Checked> {
@@ -217,30 +218,6 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
     drop(held);
     cx.log(&project, Some(&policy), anomalies);
     Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: session.rounds(), ..checked })
-}
-
-fn digest(files: &[(String, String)]) -> String {
-    sha256(&files.iter().map(|(_, text)| plan::content(text)).collect::<String>())
-}
-
-/// For a plan that starts from a spec whose status says APPROVED, which anybody can type. One that
-/// arrived by a pull was approved elsewhere, and is believed.
-pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
-    let Some(spec) = here.state.specs.iter().find(|spec| spec.slice == *slice) else { return Ok(()) };
-    let named = SliceArgs { phase: Some(slice.phase.to_string()), num: Some(slice.id.num.to_string()) };
-    let now = digest(&choose(project, here, &named)?.1);
-    let (doubt, was_refused) = match spec.steps.last().map(|step| &step.event) {
-        Some(LoopEvent::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
-        Some(LoopEvent::SpecApproved { .. }) => ("changed after it was approved", false),
-        Some(_) => ("says APPROVED, but its last review refused it", true),
-        None => ("says APPROVED, but `spec approve` never ran", false),
-    };
-    let message = format!("the spec of {slice} {doubt}");
-    if was_refused || project.config.approval.human || project.config.seals(Gate::SpecReview) {
-        return Err(Error::new(message).hint(format!("run `git cadence spec approve {}`", slice.args())));
-    }
-    cx.console.warn(&message);
-    Ok(())
 }
 
 /// The SPEC is last, since it is the one that moves the loop.

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::args::allow_gate::Allowed;
+use super::args::text::said;
 use crate::backlog::ledger::each_text;
 use crate::base::actor::Approver;
 use crate::base::error::{Error, Exit, Result};
@@ -14,10 +16,11 @@ use crate::base::name::Name;
 use crate::base::redact::redact;
 use crate::base::report::{Report, Text, count};
 use crate::base::{files, limits};
-use crate::commands::ask::said;
-use crate::commands::settle::{self, Examination};
+use crate::commands::settle;
+use crate::commands::settle::Examination;
+use crate::model::flow;
 use crate::model::flow::output_schema::OutputSchema;
-use crate::model::flow::{self, FlowPosition, StepAttempt, StepKind, StepOutcome, step_attempts};
+use crate::model::flow::{FlowPosition, StepAttempt, StepKind, StepOutcome, step_attempts};
 use crate::model::project::Project;
 use crate::model::ruling::{DECIDED, Waiver};
 use crate::model::state::{ActiveSlice, Loop, LoopEvent, LoopStep};
@@ -26,9 +29,8 @@ use crate::proof::work::Snapshot;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::gather::Site;
-use crate::workflow::next_step::{self, NextSteps, Suggestion};
-use crate::workflow::project_gates::Allowed;
-use crate::workflow::{Context, reviews, ruling_text};
+use crate::workflow::next_step::{NextSteps, Suggestion};
+use crate::workflow::{Context, next_step, reviews, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct Done {

@@ -5,8 +5,9 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, count, list};
 use crate::model::project::Project;
-use crate::team::numbers::{self, Collision};
-use crate::team::sharing::{self, Fingerprint, Remote, SyncCounts, SyncMode, Synced};
+use crate::team::numbers::Collision;
+use crate::team::sharing::{Fingerprint, Remote, SyncCounts, SyncMode, Synced};
+use crate::team::{numbers, sharing};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -96,7 +97,7 @@ impl Report for Exchanged {
         self.synced.shipped.iter().for_each(|each| {
             out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()))
         });
-        super::tickets::closed(out, &self.synced.tickets);
+        crate::workflow::backlog::tickets::closed(out, &self.synced.tickets);
         match (pushed, found, mode) {
             (true, ..) => {
                 let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::args::allow_gate::Allowed;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs::Globs;
 use crate::base::ids::{Slice, TaskId};
@@ -20,15 +21,15 @@ use crate::model::ruling::{ALLOW_GATE, GateStatus, GateVerdict, Problem, Ruling,
 use crate::model::state::{
     Execution, Isolation, Loop, LoopEvent, TaskEntry, TaskProgress, TaskReview, TaskStatus, Todo,
 };
-use crate::proof::gates::{self, Policy, Waivers};
+use crate::proof::gates;
+use crate::proof::gates::{Policy, Waivers};
 use crate::proof::project_gates::GateEnv;
 use crate::proof::review::ReviewSubject;
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
 use crate::workflow::anomaly::{Anomaly, AnomalyKind};
-use crate::workflow::project_gates::{self, Allowed};
-use crate::workflow::reviews::{self, ReviewSession};
-use crate::workflow::{Context, next_step, ruling_text};
+use crate::workflow::reviews::ReviewSession;
+use crate::workflow::{Context, next_step, project_gates, reviews, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Short {

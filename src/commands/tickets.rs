@@ -2,16 +2,13 @@
 
 use serde::Serialize;
 
-use crate::backlog::tickets::landing::{self, PendingTicket, TicketUpdates};
-use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey, github};
+use crate::backlog::tickets::landing::{PendingTicket, TicketUpdates};
+use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey, github, landing};
 use crate::base::error::{Exit, Result};
 use crate::base::files;
-use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, one_line};
-use crate::model::plan::Plan;
-use crate::model::project::Project;
-use crate::model::record::Record;
 use crate::workflow::Context;
+use crate::workflow::backlog::tickets::closed;
 
 #[derive(clap::Args, Debug)]
 pub struct Named {
@@ -48,26 +45,6 @@ pub fn land(cx: &Context) -> Result<TicketUpdates> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
     TicketAdapter::required(&project).and_then(|_| landing::land(&project, true))
-}
-
-/// Tells a ticket of its slice's settle, which stands whatever comes of that. It gives any warning.
-pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &Record) -> Option<String> {
-    let results = &record.summary.ac_results;
-    let passed = results.iter().filter(|result| result.pass).count();
-    let text = format!(
-        "Settled as {slice}, with {passed} of {} criteria passing. Record {}.",
-        plan.criteria.len(),
-        record.id
-    );
-    let adapter = TicketAdapter::of(project)?;
-    let error = key.parse().and_then(|key| adapter.link(&key, &text)).err()?;
-    Some(format!("the slice is settled, and its ticket {key} was not told: {}", error.chain()))
-}
-
-pub fn closed(out: &mut Text, done: &[PendingTicket]) {
-    done.iter().for_each(|PendingTicket { slice, ticket }| {
-        out.line(format!("Set {ticket} done, since {slice} has landed."))
-    });
 }
 
 /// It is for another program, so it has no form but JSON.

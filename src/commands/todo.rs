@@ -6,10 +6,11 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::{ask, task};
+use crate::commands::args::text;
+use crate::commands::task;
 use crate::model::plan;
 use crate::model::state::{LoopEvent, OpenSlice, Todo};
-use crate::workflow::Context;
+use crate::workflow::{Context, slice};
 
 #[derive(clap::Args, Debug)]
 pub struct Of {
@@ -23,7 +24,7 @@ pub struct Set {
     #[command(flatten)]
     of: Of,
     /// The items, one an argument or a line; `[x]` before one ticks it
-    #[arg(required = true, value_name = "ITEM", value_parser = ask::said)]
+    #[arg(required = true, value_name = "ITEM", value_parser = text::said)]
     items: Vec<String>,
 }
 
@@ -62,7 +63,7 @@ pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
         (!text.is_empty()).then(|| Todo { text, done: parts.get(1).is_some() })
     };
     let items: Vec<_> = args.items.iter().flat_map(|given| given.lines()).filter_map(item).collect();
-    ask::note(cx, "a checklist", |_| Ok(LoopEvent::Todos { task, items: items.clone() }))?;
+    slice::note(cx, "a checklist", |_| Ok(LoopEvent::Todos { task, items: items.clone() }))?;
     Ok(Checklist { task, items })
 }
 

@@ -1,7 +1,5 @@
 //! The named choices that the config, plans, flags and records share.
 
-use clap::builder::TypedValueParser;
-
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::name::Name;

@@ -3,6 +3,8 @@
 
 pub mod agent_events;
 pub mod anomaly;
+pub mod backlog;
+pub mod config;
 mod context;
 pub mod flow_guidance;
 pub mod gather;
@@ -15,5 +17,7 @@ pub mod pull_request;
 pub mod reviews;
 pub mod ruling_text;
 pub mod settle;
+pub mod slice;
+pub mod spec;
 
 pub use context::Context;

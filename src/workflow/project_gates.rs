@@ -1,48 +1,10 @@
 //! The project's own gates, the same way for every step that has them.
 
 use super::Context;
-use crate::base::choice::did_you_mean;
-use crate::base::error::{Error, Result};
-use crate::base::name::Name;
-use crate::base::redact::redact;
+use crate::base::error::Result;
 use crate::model::config::{Config, GateMoment};
-use crate::model::ruling::{ALLOW_GATE, Waiver};
-use crate::proof::gates::{Policy, Waivers};
+use crate::proof::gates::Policy;
 use crate::proof::project_gates::{GateEnv, GateRun};
-
-#[derive(clap::Args, Debug, Default)]
-pub struct Allowed {
-    /// Go past a failing gate of gates.custom; the record keeps the reason
-    #[arg(long, value_name = "NAME:REASON", value_parser = with_reason)]
-    allow_gate: Vec<(Name, String)>,
-}
-
-fn with_reason(text: &str) -> Result<(Name, String)> {
-    match text.split_once(':').map(|(name, reason)| (name, reason.trim())) {
-        Some((name, reason)) if !reason.is_empty() => Ok((name.parse()?, redact(reason))),
-        _ => Err(Error::new("give a gate and a reason, as in 'lint:the rule is wrong here'")),
-    }
-}
-
-impl Allowed {
-    pub fn names(&self, gate: Name) -> bool {
-        self.allow_gate.iter().any(|(name, _)| *name == gate)
-    }
-
-    pub fn waivers(&self, config: &Config) -> Result<Waivers> {
-        let mut waivers = Waivers::default();
-        for (name, reason) in &self.allow_gate {
-            if config.project_gate(*name).is_none() {
-                let advice =
-                    did_you_mean(name.as_str(), config.gates.custom.iter().map(|gate| gate.name.as_str()));
-                return Err(Error::bad_input(format!("gates.custom has no gate `{name}`{advice}"))
-                    .hint("a built-in gate has a flag of its own, which its refusal names"));
-            }
-            waivers.add(*name, None, Waiver { flag: ALLOW_GATE.into(), reason: Some(reason.clone()) });
-        }
-        Ok(waivers)
-    }
-}
 
 /// Those that run at one moment of the loop.
 pub fn at(

@@ -4,6 +4,7 @@ mod block;
 pub mod commands;
 pub mod patch;
 pub mod settings;
+pub mod wired;
 
 use std::path::{Path, PathBuf};
 

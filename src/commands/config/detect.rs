@@ -3,27 +3,19 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::set::{self, Stored};
 use crate::base::error::{Error, Result};
-use crate::base::process;
 use crate::base::report::{Report, Text};
 use crate::model::config::keys;
-use crate::model::project::Project;
-use crate::proof::detect::{self, ProjectFiles};
+use crate::proof::detect;
 use crate::workflow::Context;
+use crate::workflow::config::edit;
+use crate::workflow::config::edit::Stored;
+use crate::workflow::config::survey::surveying;
 
 #[derive(Serialize)]
 pub struct Found {
     set: Vec<Stored>,
     warnings: Vec<String>,
-}
-
-pub fn surveying<T>(project: &Project, with: impl FnOnce(&ProjectFiles) -> Result<T>) -> Result<T> {
-    let root = &project.root;
-    let works =
-        |command: &str| process::shell(command, root, &[], 20_000).is_ok_and(|run| run.ending.passed());
-    let files = project.repo.files(&project.prefix)?;
-    with(&ProjectFiles { files: &files, read: &|path| Project::read_source(root, path), works: &works })
 }
 
 pub fn run(cx: &Context) -> Result<Found> {
@@ -36,7 +28,7 @@ pub fn run(cx: &Context) -> Result<Found> {
     let reports = (!detected.test_reports.is_empty()).then(|| ("testReports", json!(detected.test_reports)));
     let values = [("testCommand", json!(command)), ("testGlobs", json!(detected.test_globs))];
     let set = values.into_iter().chain(reports).map(|(name, value)| {
-        set::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())
+        edit::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())
     });
     let blind = "this runner gives no result for each test; have it write a report for verification.testReports, or \
                  set gates.evidenceFloor to assertion and verification.baseline to warn";

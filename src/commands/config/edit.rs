@@ -3,13 +3,15 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::set::{self, Stored};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
-use crate::model::config::keys::{self, ConfigKey};
+use crate::model::config::keys;
+use crate::model::config::keys::ConfigKey;
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
+use crate::workflow::config::edit;
+use crate::workflow::config::edit::Stored;
 
 const CURATED: [&str; 5] = [
     "profile",
@@ -60,11 +62,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Edited> {
     if !wanted.is_empty() && cx.console.confirm("Write these changes?")? {
         changes = wanted
             .iter()
-            .map(|(key, value)| set::store(&project, key, &value.to_string()))
+            .map(|(key, value)| edit::store(&project, key, &value.to_string()))
             .collect::<Result<_>>()?;
         project.load_config()?;
     }
-    Ok(Edited { changes, conflicts: super::doctor::conflicts(&project.config) })
+    Ok(Edited { changes, conflicts: crate::workflow::config::lint::conflicts(&project.config) })
 }
 
 /// `None` keeps the value.
@@ -75,7 +77,7 @@ fn ask(cx: &Context, key: &ConfigKey, now: &Value) -> Result<Option<Value>> {
             &format!("{}\n{}{choices} [{now}]:", key.about, key.name),
             |answer| match answer {
                 "" => Some(None),
-                typed => set::understand(key, typed)
+                typed => edit::understand(key, typed)
                     .inspect_err(|error| cx.console.warn(&error.chain()))
                     .ok()
                     .map(Some),

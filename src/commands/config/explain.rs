@@ -6,15 +6,15 @@ use serde_json::Value;
 use crate::agents::hosts::{Host, settings};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list};
-use crate::commands::activate;
-use crate::model::config::keys::{self, ConfigKey};
-use crate::model::config::{AcDiscipline, Config, LoopEnforcement};
+use crate::model::config::keys::ConfigKey;
+use crate::model::config::{AcDiscipline, Config, LoopEnforcement, keys};
 use crate::model::policy::{Gate, Profile, Provider, Tier};
 use crate::model::project::Project;
 use crate::model::record::without_nulls;
 use crate::model::{plan, review};
 use crate::proof::gates;
 use crate::workflow::Context;
+use crate::workflow::config::{lint, reviewers};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -126,7 +126,7 @@ fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
     let (config, warning) =
         (&project.config, |code, message: &str| Warning { code, message: message.to_owned() });
     let mut warnings: Vec<_> =
-        super::doctor::conflicts(config).iter().map(|message| warning("conflict", message)).collect();
+        lint::conflicts(config).iter().map(|message| warning("conflict", message)).collect();
     if config.profile == Profile::Auto {
         warnings.push(warning(
             "auto-complex-softcap",
@@ -147,7 +147,7 @@ fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
             &format!("{} has none of the hooks; `git cadence host install {host}` adds them", host.title()),
         )
     }));
-    warnings.extend(activate::unready(project).iter().map(|message| warning("provider-no-key", message)));
+    warnings.extend(reviewers::unready(project).iter().map(|message| warning("provider-no-key", message)));
     warnings
 }
 

@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use super::{Finding, Fix, Subject};
-use crate::agents::hosts::{
-    self, EditAction, FileEdit, Host, HostSetup, START, Unmarked, commands, settings,
-};
+use crate::agents::hosts;
+use crate::agents::hosts::{EditAction, FileEdit, Host, HostSetup, START, Unmarked, commands, settings};
 use crate::base::error::Result;
 use crate::base::process::find_program;
-use crate::commands::activate::{is_selected, unready};
 use crate::model::policy::Provider;
 use crate::model::project::Project;
 use crate::model::record::streak;
 use crate::model::review::ReviewKind;
+use crate::workflow::config::reviewers::{is_selected, unready};
 
 fn rewire(subject: &Subject, host: Host) -> Result<()> {
     let project = subject.project()?;

@@ -6,11 +6,11 @@ use super::{Finding, Fix, Status, Subject};
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
 use crate::base::pattern::pattern;
-use crate::commands::config::doctor::warnings;
 use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::storage::git;
 use crate::team::githooks;
+use crate::workflow::config::lint::warnings;
 
 pub fn git(subject: &Subject) -> Result<Finding> {
     const OLDEST: (u32, u32) = (2, 38);

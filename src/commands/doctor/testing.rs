@@ -4,13 +4,13 @@ use super::{Finding, Subject};
 use crate::base::error::Result;
 use crate::base::process;
 use crate::base::report::{list, short_list};
-use crate::commands::config::detect::surveying;
-use crate::commands::config::doctor::conflicts;
 use crate::model::policy::CoverageMode;
 use crate::model::project::Project;
 use crate::proof::checks::first_program;
 use crate::proof::detect;
 use crate::proof::sources::Sources;
+use crate::workflow::config::lint::conflicts;
+use crate::workflow::config::survey::surveying;
 
 fn sources(project: &Project) -> Result<Sources> {
     Sources::new(project, &project.config, &project.config.verification.test_globs)

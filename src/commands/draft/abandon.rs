@@ -7,7 +7,8 @@ use crate::base::redact::redact;
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
 use crate::model::record::{Record, RecordBuilder, RecordOutcome};
-use crate::model::state::{self, Loop};
+use crate::model::state;
+use crate::model::state::Loop;
 use crate::storage::git::Oid;
 use crate::team::numbers;
 use crate::workflow::Context;
@@ -48,7 +49,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
         _ => project.plan_text(&slice)?,
     };
     super::refuse_closed(&project, &here.state, &slice, &text)?;
-    let open = known.map_or_else(|| super::open(&project, &slice), Ok)?;
+    let open = known.map_or_else(|| crate::workflow::slice::open(&project, &slice), Ok)?;
 
     // First, because running the command again finishes the rest only while the slice is open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;

@@ -8,26 +8,28 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::globs;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, list};
+use crate::commands::args::allow_gate::Allowed;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::config::GateMoment;
-use crate::model::flow::{self, Flow};
-use crate::model::plan::{self, Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
+use crate::model::flow::Flow;
+use crate::model::plan::{Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::record::{is_settled_by_import, moved_goalposts, plan_diff};
 use crate::model::review::{ReviewKind, ReviewRound};
 use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling, any_refuses};
 use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
-use crate::proof::checks::{self, CheckState};
-use crate::proof::gates::{self, Policy};
+use crate::model::{flow, plan};
+use crate::proof::checks::CheckState;
+use crate::proof::gates::Policy;
 use crate::proof::project_gates::GateEnv;
 use crate::proof::review::ReviewSubject;
 use crate::proof::run::RunEnv;
 use crate::proof::work::Work;
+use crate::proof::{checks, gates};
 use crate::workflow::anomaly::{Anomaly, AnomalyKind};
-use crate::workflow::project_gates::{self, Allowed};
-use crate::workflow::reviews::{self, ReviewSession};
-use crate::workflow::{Context, ruling_text};
+use crate::workflow::reviews::ReviewSession;
+use crate::workflow::{Context, project_gates, reviews, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -212,7 +214,11 @@ fn judge(
     let touches = |patterns: &[String]| Ok(patterns.iter().any(|a| declared().any(|b| globs::overlap(a, b))));
     let mut runs = project_gates::at(GateMoment::Approve, &project.config, policy, touches)?;
     if runs.iter().any(|run| run.is_pending()) && !any_refuses(&rulings) {
-        let work = Work::of(project, &open.cloned().map_or_else(|| super::open(project, slice), Ok)?, None)?;
+        let work = Work::of(
+            project,
+            &open.cloned().map_or_else(|| crate::workflow::slice::open(project, slice), Ok)?,
+            None,
+        )?;
         project_gates::run(cx, &mut runs, &GateEnv::new(slice, &work))?;
         rulings.extend(runs.iter().map(|run| policy.rule_on(run, &waivers)));
     }
@@ -263,7 +269,8 @@ fn save(
         return Ok(());
     }
     let (mut held, mut here) = Loop::lock(project)?;
-    let mut open = here.state.find(slice).cloned().map_or_else(|| super::open(project, slice), Ok)?;
+    let mut open =
+        here.state.find(slice).cloned().map_or_else(|| crate::workflow::slice::open(project, slice), Ok)?;
     open.steps.extend(reviews);
     let Some((approval, flow)) = approval else {
         here.state.update(open);

@@ -16,18 +16,7 @@ use crate::base::redact::redact;
 use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::is_settled_by_import;
-use crate::model::state::{LoopState, OpenSlice, SliceStart};
-use crate::proof::review_flags;
-
-/// A slice that this worktree's loop has not seen before.
-fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
-    let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
-    Ok(OpenSlice::new(
-        slice.clone(),
-        SliceStart { branch, head, settings: review_flags::settings(&project.config)?, flow: None },
-        Vec::new(),
-    ))
-}
+use crate::model::state::LoopState;
 
 fn refuse_closed(project: &Project, state: &LoopState, slice: &Slice, text: &str) -> Result<()> {
     let front = Frontmatter::read(text);

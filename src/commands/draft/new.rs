@@ -4,23 +4,21 @@ use serde::Serialize;
 use crate::backlog::ledger::EntryId;
 use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey};
 use crate::base::error::{Error, Result};
-use crate::base::hash::sha256;
 use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
-use crate::base::time::Time;
-use crate::commands::start::{self, Start};
-use crate::model::flow;
+use crate::commands::args::start::Start;
 use crate::model::plan::spec::Spec;
-use crate::model::plan::{self, Frontmatter, PlanStatus, Template};
+use crate::model::plan::{Frontmatter, PlanStatus, Template};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
-use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
-use crate::storage::store::claims::Claim;
-use crate::team::numbers;
+use crate::model::state::Loop;
+use crate::model::{flow, plan};
 use crate::team::worktrees::SliceWorktree;
 use crate::workflow::Context;
+use crate::workflow::backlog::recommendations;
+use crate::workflow::slice::create;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -78,7 +76,7 @@ pub fn run(
         let made = super::worktree::create(cx, (&project, &here), &start, title, branch, write)?;
         let slice = made.slice.clone();
         let converted =
-            start::convert(&cx.at(Some(&made.dir.join(&project.prefix)))?, recommendation, &slice)?;
+            recommendations::convert(&cx.at(Some(&made.dir.join(&project.prefix)))?, recommendation, &slice)?;
         return Ok(Drafted {
             path: slice.plan_path(),
             seeded_from: None,
@@ -108,19 +106,19 @@ pub fn run(
         (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
         seeded_from = spec.is_some().then_some(path);
         if let Some(slice) = start.named()?.filter(|_| spec.is_some()) {
-            crate::commands::spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
+            crate::workflow::spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
         }
     }
     let inherited = spec.as_ref().map(|spec| &spec.title).or(borrowed);
     let title = start.title(inherited.map(String::as_str));
-    let slice = create(&project, &start, title, |slice| match &spec {
+    let slice = create(&project, &start.request()?, title, |slice| match &spec {
         Some(spec) => extras.add_to(plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())), false),
         None => extras.add_to(plan::scaffold(slice, title, tier, template), true),
     })?;
     Ok(Drafted {
         path: slice.plan_path(),
         seeded_from,
-        converted: start::convert(cx, recommendation, &slice)?,
+        converted: recommendations::convert(cx, recommendation, &slice)?,
         slice,
         worktree: None,
     })
@@ -158,69 +156,6 @@ impl Extras {
         } else {
             Ok(text)
         }
-    }
-}
-
-/// Opens a new slice with the plan that `write` gives for it.
-pub fn create(
-    project: &Project,
-    start: &Start,
-    title: &str,
-    write: impl FnOnce(&Slice) -> Result<String>,
-) -> Result<Slice> {
-    let ((mut held, mut here), named) = (Loop::lock(project)?, start.named()?);
-    named.iter().try_for_each(|slice| start::refuse_existing(project, &slice.plan_path()))?;
-    here.refuse_busy()?;
-    let mut of_spec = None;
-    if let Some(slice) = &named {
-        refuse_in_use(project, &here, slice, start)?;
-        if project.root.join(&slice.spec_paths()[0]).exists() {
-            let drafted_at =
-                here.state.specs.iter().find(|spec| spec.slice == *slice).and_then(|spec| spec.drafted_at);
-            of_spec = numbers::own_claims(project, slice, drafted_at)?.pop();
-        }
-    }
-
-    let is_new = of_spec.is_none();
-    let claim = of_spec.map_or_else(|| start.claim(project, &here.state, title), Ok)?;
-    let slice = claim.slice.clone();
-    let begun = write(&slice).and_then(|text| begin(project, &claim, &text));
-    if begun.is_err() && is_new {
-        numbers::release(project, &slice, claim.drafted_at)?;
-    }
-    here.state.put(begun?);
-    held.save(&here.state, &format!("Draft {slice}"))?;
-    Ok(slice)
-}
-
-/// Writes the plan of a slice that has its number.
-pub(super) fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> {
-    let mut open = super::open(project, &claim.slice)?;
-    open.opening.flow = Frontmatter::read(text).flow.map(|name| flow::load(project, name)).transpose()?;
-    let (at, event) =
-        (claim.drafted_at.unwrap_or_else(Time::now), LoopEvent::Drafted { scaffold: sha256(text) });
-    open.steps.push(LoopStep { at, by: project.actor()?, event });
-    project.write(&claim.slice.plan_path(), text).map(|()| open)
-}
-
-/// What this worktree itself has against a slice that was asked for by name.
-fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, args: &Start) -> Result<()> {
-    if here.state.find(slice).is_some_and(|open| open.approved_plan().is_some()) {
-        return Err(Error::bad_input(format!(
-            "{slice} is open already, and parked because its plan is not in the working tree"
-        ))
-        .hint(format!(
-            "check its plan out, or run `git cadence draft abandon {} --reason \"...\"`",
-            slice.args()
-        )));
-    }
-    match project.slices()?.iter().find(|other| other.id == slice.id && !args.allow_phase_collision) {
-        Some(twin) => Err(Error::new(format!(
-            "{twin} has the id {} already, so its tests would count for both",
-            slice.id
-        ))
-        .hint("leave the phase out to get a free number, or give another slice number")),
-        None => Ok(()),
     }
 }
 

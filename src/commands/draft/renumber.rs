@@ -7,7 +7,8 @@ use crate::base::report::{Report, Text, count, short_list};
 use crate::commands::args::slice::SliceArgs;
 use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
-use crate::team::numbers::{self, Renumbering, TokenOwner};
+use crate::team::numbers;
+use crate::team::numbers::{Renumbering, TokenOwner};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -52,7 +53,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
             Renumbering::plan(&project, &here.state, &slice, args.to.as_ref())?
         }
     };
-    let opening = super::open(&project, &ready.steps.to)?.opening;
+    let opening = crate::workflow::slice::open(&project, &ready.steps.to)?.opening;
     if !args.dry_run {
         let Renumbering { from, to, reopens, .. } = &ready.steps;
         ledger::revise(&project, |revision| revision.renumber(from, to, *reopens))?;

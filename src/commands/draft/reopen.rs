@@ -4,7 +4,8 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
-use crate::model::plan::{self, PlanStatus};
+use crate::model::plan;
+use crate::model::plan::PlanStatus;
 use crate::model::record::{Record, RecordOutcome};
 use crate::model::state::{Loop, LoopEvent, LoopPosition, OpenSlice};
 use crate::storage::git::Oid;
@@ -54,7 +55,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
             let mut open = match record.proof {
                 Some(proof) => OpenSlice::new(slice.clone(), proof.opening, proof.steps),
                 // An imported record has no steps to go on from.
-                None => super::open(&project, &slice)?,
+                None => crate::workflow::slice::open(&project, &slice)?,
             };
             open.push(&project.actor()?, LoopEvent::Reopened { record: record.id });
             open

@@ -3,14 +3,15 @@
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::{files, process};
-use crate::commands::start::{self, Start};
+use crate::commands::args::start::Start;
 use crate::model::project::{DIR, Project};
 use crate::model::state::Loop;
-use crate::storage::git::{self, Oid};
+use crate::storage::git;
+use crate::storage::git::Oid;
 use crate::storage::store::claims::Claim;
-use crate::team::numbers;
-use crate::team::worktrees::{self, SliceWorktree};
-use crate::workflow::Context;
+use crate::team::worktrees::SliceWorktree;
+use crate::team::{numbers, worktrees};
+use crate::workflow::{Context, slice};
 
 pub fn create(
     cx: &Context,
@@ -24,7 +25,7 @@ pub fn create(
     let tip = starting_point(project)?;
     branch.iter().try_for_each(|name| refuse_branch(project, name))?;
     if let Some(slice) = start.named()? {
-        start::refuse_existing(project, &slice.plan_path())?;
+        slice::refuse_existing(project, &slice.plan_path())?;
         if here.state.find(&slice).is_some() || project.root.join(&slice.spec_paths()[0]).exists() {
             return Err(Error::bad_input(format!("{slice} was started in this worktree"))
                 .hint("go on with it here, without --worktree"));
@@ -32,7 +33,7 @@ pub fn create(
     }
     let home = worktrees::home(project)?;
     process::catch_interrupts()?;
-    let claim = start.claim(project, &here.state, title)?;
+    let claim = start.request()?.claim(project, &here.state, title)?;
     let slice = claim.slice.clone();
     let name = match slice.id.num {
         1 => slice.phase.to_string(),
@@ -107,11 +108,11 @@ fn furnish(
     project.repo.add_worktree(&made.dir, Some(&made.branch), tip)?;
     let inside = cx.at(Some(&made.dir.join(&project.prefix)))?.project()?;
     made.register(&inside)?;
-    start::refuse_existing(&inside, &made.slice.plan_path())?;
+    slice::refuse_existing(&inside, &made.slice.plan_path())?;
     let log = project.repo.shared_path(&format!("logs/setup-{}.log", made.slice.id));
     worktrees::set_up(project, &inside.root, &log)?;
     let (mut held, mut here) = Loop::lock(&inside)?;
-    here.state.put(super::new::begin(&inside, claim, text)?);
+    here.state.put(crate::workflow::slice::begin(&inside, claim, text)?);
     held.save(&here.state, &format!("Draft {}", made.slice))
 }
 

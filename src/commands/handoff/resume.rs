@@ -7,18 +7,19 @@ use serde::Serialize;
 
 use super::adopt::{Adopted, adopt};
 use super::upstream::Upstream;
-use crate::agents::handoff::{self, Handoff};
+use crate::agents::handoff;
+use crate::agents::handoff::Handoff;
 use crate::base::choice::choice;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, Tone, count, list};
 use crate::base::time::Time;
-use crate::commands::ledger::context::{Packet, Scope, USUAL_LIMIT};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::storage::store::FETCH;
 use crate::workflow::Context;
+use crate::workflow::backlog::context_packet::{Packet, Scope, USUAL_LIMIT};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::upstream::Upstream;
-use crate::agents::handoff::document::{self, CONTEXT, HandoffDocument, HandoffSection, STATE};
-use crate::agents::handoff::{self, CarriedSlice, DIR, Handoff};
+use crate::agents::handoff;
+use crate::agents::handoff::document::{CONTEXT, HandoffDocument, HandoffSection, STATE};
+use crate::agents::handoff::{CarriedSlice, DIR, Handoff, document};
 use crate::backlog::ledger::Ledger;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
@@ -17,12 +18,12 @@ use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
 use crate::base::{files, limits, process};
-use crate::commands::ledger::context::{Packet, Scope};
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::state::{ActiveSlice, Loop};
 use crate::storage::git::BranchStatus;
 use crate::workflow::Context;
+use crate::workflow::backlog::context_packet::{Packet, Scope};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

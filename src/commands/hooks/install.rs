@@ -1,10 +1,9 @@
 //! Installs the git hooks, when asked to or when `init` and `onboard` offer it.
 
-use crate::base::console::Prompting;
 use crate::base::error::Result;
 use crate::model::project::Project;
-use crate::storage::git::Repo;
-use crate::team::githooks::{self, HookSetup};
+use crate::team::githooks;
+use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -12,36 +11,4 @@ pub struct Args {}
 
 pub fn run(cx: &Context, _: Args) -> Result<HookSetup> {
     githooks::install(&Project::locate(&cx.dir)?.repo)
-}
-
-#[derive(clap::Args, Debug, Default)]
-pub struct Offer {
-    /// Install the git hooks without asking
-    #[arg(long, overrides_with = "no_hooks")]
-    pub hooks: bool,
-    /// Leave the git hooks alone
-    #[arg(long)]
-    no_hooks: bool,
-}
-
-impl Offer {
-    /// With no flag and nobody to ask, the hooks stay as they are.
-    pub fn is_taken(&self, cx: &Context, repo: &Repo) -> Result<bool> {
-        const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";
-        let may_ask = !self.no_hooks && cx.console.prompting() == Prompting::Available;
-        Ok(self.hooks
-            || may_ask
-                && !HookSetup::of(repo)?.installed
-                && cx.optional(|| cx.console.confirm(QUESTION))? == Some(true))
-    }
-}
-
-/// Acts on the answer to the offer.
-pub fn act_on(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
-    if is_taken { githooks::install(repo) } else { HookSetup::of(repo) }
-}
-
-/// One line on the hooks, for a summary of a set-up.
-pub fn in_brief(state: &HookSetup) -> &'static str {
-    if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
 }

@@ -6,8 +6,10 @@ use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
 use crate::model::project::Project;
 use crate::storage::git::{Oid, Repo};
-use crate::team::githooks::stamps::{self, PlanLocation, StampStatus};
-use crate::team::sharing::{self, Remote, SyncMode};
+use crate::team::githooks::stamps;
+use crate::team::githooks::stamps::{PlanLocation, StampStatus};
+use crate::team::sharing;
+use crate::team::sharing::{Remote, SyncMode};
 use crate::workflow::Context;
 
 pub struct Push<'a> {
@@ -102,7 +104,7 @@ impl Push<'_> {
                     conflict.path
                 ));
             }
-            out.aside(|out| crate::commands::tickets::closed(out, &synced.tickets));
+            out.aside(|out| crate::workflow::backlog::tickets::closed(out, &synced.tickets));
             if synced.pushed {
                 out.aside(|out| {
                     out.good(format!("Published {} to {home}.", count(synced.sent.records, "record")))

@@ -9,19 +9,22 @@ use serde::Serialize;
 
 use self::ci::Ci;
 use self::scaffold::Setup;
-use crate::agents::hosts::{self, EditAction, FileEdit, Host, Unmarked};
+use super::args::hooks_offer::in_brief;
+use super::args::host_offer::HostWire;
+use crate::agents::hosts;
+use crate::agents::hosts::{EditAction, FileEdit, Host, Unmarked};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
-use crate::commands::config::detect::surveying;
-use crate::commands::hooks::install::{self, Offer, in_brief};
-use crate::commands::host::{self, HostWire};
+use crate::commands::args::{hooks_offer, host_offer};
 use crate::model::config;
 use crate::model::project::{DIR, Project};
-use crate::proof::detect::{self, Detected};
+use crate::proof::detect;
+use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
 use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
+use crate::workflow::config::survey::surveying;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -31,14 +34,14 @@ pub struct Args {
     #[arg(long)]
     here: bool,
     #[command(flatten)]
-    hooks: Offer,
+    hooks: hooks_offer::Offer,
     #[command(flatten)]
     ci: ci::Args,
     /// Show what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    host: host::Offer,
+    host: host_offer::Offer,
     /// The same as --wire-host, --demo and --activate together
     #[arg(long)]
     full: bool,
@@ -112,8 +115,9 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
         setup.iter().try_for_each(|setup| setup.write(&project))?;
         ci.iter().try_for_each(|ci| ci.write(&project))?;
         instructions.iter().try_for_each(|edit| edit.apply(&project.root))?;
-        hooks =
-            (!only_adds || wants_hooks).then(|| install::act_on(&project.repo, wants_hooks)).transpose()?;
+        hooks = (!only_adds || wants_hooks)
+            .then(|| hooks_offer::act_on(&project.repo, wants_hooks))
+            .transpose()?;
     }
     let host_wire = host_wire.map(|planned| planned.apply(&project)).transpose()?;
     Ok(Initialized { dry_run, already_initialized, setup, hooks, ci, host_wire, instructions })

@@ -6,24 +6,25 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Found;
-use crate::backlog::ledger::{self, Decision, LedgerKind};
+use crate::backlog::ledger;
+use crate::backlog::ledger::{Decision, LedgerKind};
 use crate::base::choice::choice;
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Text, list};
-use crate::commands::activate;
-use crate::commands::draft::new;
-use crate::commands::start::Start;
-use crate::model::config::{self, Config, FIND_A_COMMAND};
+use crate::model::config;
+use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider};
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::model::review::ReviewKind;
 use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
-use crate::workflow::{Context, reviews};
+use crate::workflow::config::reviewers;
+use crate::workflow::slice::SliceRequest;
+use crate::workflow::{Context, reviews, slice};
 
 choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
 
@@ -103,7 +104,7 @@ pub(super) fn plan(
             client.ready().inspect_err(skipped).ok().map(|()| Provider::Anthropic)
         }
         None if !dry_run && cx.console.prompting() == Prompting::Available => {
-            cx.optional(|| activate::ask_for_a_provider(cx))?
+            cx.optional(|| reviewers::ask_for_a_provider(cx))?
         }
         given => given,
     };
@@ -215,7 +216,7 @@ fn integration_branch(repo: &Repo) -> Result<String> {
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     let mut warnings = match detected.test_command {
-        Some(_) => crate::commands::config::doctor::conflicts(&project.config),
+        Some(_) => crate::workflow::config::lint::conflicts(&project.config),
         None => {
             vec![format!("no test command was found, so no test can prove a criterion yet; {FIND_A_COMMAND}")]
         }
@@ -237,9 +238,12 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
 
 fn seed(project: &Project, slice: &Slice) -> Result<()> {
     const PLAN: &str = include_str!("../demo/seed.md");
-    let start =
-        Start { phase: Some(slice.phase.clone()), num: Some(slice.id.num.to_string()), ..Start::default() };
-    new::create(project, &start, "", |_| Ok(PLAN.to_owned())).map(drop)
+    let request = SliceRequest {
+        phase: Some(slice.phase.clone()),
+        named: Some(slice.clone()),
+        ..SliceRequest::default()
+    };
+    slice::create(project, &request, "", |_| Ok(PLAN.to_owned())).map(drop)
 }
 
 fn note_choice(project: &Project, provider: Provider) -> Result<()> {

@@ -8,22 +8,13 @@ use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::process::ProcessGroup;
 use crate::base::report::{Report, Text};
-use crate::commands::background::Patience;
-use crate::model::project::Project;
+use crate::commands::args::wait::Patience;
 use crate::workflow::Context;
-use crate::workflow::jobs::{Job, JobFolder, JobId, JobState, TaskState, supervisor};
+use crate::workflow::jobs::supervisor::clear_up;
+use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
 
 /// In a job's folder: its supervisor, if that is in the background.
 pub const SUPERVISOR: &str = "supervisor.json";
-
-/// Ends the workers that are left, and keeps their changes.
-pub fn clear_up(cx: &Context, project: &Project, folder: &JobFolder, job: &mut Job) {
-    for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
-        cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));
-        cx.best_effort(folder.salvage(project, task));
-        task.outcome.state = TaskState::Stopped;
-    }
-}
 
 pub fn stop(cx: &Context, which: Which) -> Result<Status> {
     let project = cx.project()?;

@@ -10,14 +10,15 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::{files, process};
 use crate::commands::task;
-use crate::model::plan::{Plan, PlanValidation};
+use crate::model::plan::Plan;
 use crate::model::project::Project;
-use crate::model::state::{Loop, OpenSlice};
-use crate::workflow::Context;
+use crate::model::state::OpenSlice;
 use crate::workflow::jobs::{
-    self, Assignment, Attempts, Budget, Job, JobFolder, JobState, TaskState, Usd, WorkerRegistry, supervisor,
+    Assignment, Attempts, Budget, Job, JobFolder, JobState, TaskState, Usd, WorkerRegistry, supervisor,
     test_run,
 };
+use crate::workflow::slice::approved;
+use crate::workflow::{Context, jobs};
 
 #[derive(clap::Args, Debug)]
 pub struct Which {
@@ -62,21 +63,6 @@ pub struct Retry {
     which: Which,
     #[command(flatten)]
     start: Start,
-}
-
-/// The active slice and its plan, which must be approved as it stands.
-pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
-    let here = Loop::read(project)?;
-    let active = here.building()?;
-    if active.unapproved_changes().is_some() {
-        return Err(
-            Error::new("the plan changed after it was approved").hint("run `git cadence draft approve`")
-        );
-    }
-    Ok((
-        active.open.clone(),
-        PlanValidation::of_slice(project, &active.open.slice, &active.text)?.valid()?.plan,
-    ))
 }
 
 pub fn start(cx: &Context, args: Start) -> Result<Status> {
@@ -124,7 +110,7 @@ pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status
         )));
     }
     if !args.dry_run {
-        end::clear_up(cx, &project, &folder, &mut job);
+        supervisor::clear_up(cx, &project, &folder, &mut job);
     }
     job.worker = WorkerRegistry::read(&project)?
         .find(&project, Some(args.worker.as_ref().unwrap_or(&job.worker.name)))?;

@@ -7,7 +7,7 @@ use super::Which;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, list};
-use crate::commands::background::Patience;
+use crate::commands::args::wait::Patience;
 use crate::workflow::Context;
 use crate::workflow::jobs::{
     Assignment, Job, JobEvent, JobFolder, JobId, JobState, TaskOutcome, TaskState, Usd,

@@ -3,11 +3,13 @@
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Changed, Shown, Target, doubt_again, is_now, prose, recommendation, tie};
+use super::{Shown, Target, doubt_again, is_now, recommendation, tie};
 use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
+use crate::commands::args::text::prose;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Format;
 use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::{Graph, Relation};
 use crate::backlog::ledger::{
@@ -13,6 +12,7 @@ use crate::backlog::ledger::{
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
+use crate::commands::args::format::Format;
 use crate::workflow::Context;
 
 #[derive(Clone, Serialize)]

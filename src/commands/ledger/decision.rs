@@ -6,12 +6,15 @@ use std::ops::Not;
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Changed, Shown, Target, add_once, doubt_again, is_now, prose, recommendation, tie};
+use super::{Shown, Target, add_once, doubt_again, is_now, recommendation, tie};
 use crate::backlog::ledger::graph::arrows;
 use crate::backlog::ledger::{Decision, EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::{Error, Result};
-use crate::base::report::{self, Report, Text, one_line};
+use crate::base::report;
+use crate::base::report::{Report, Text, one_line};
+use crate::commands::args::text::prose;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::intelligence::stats::tally;
-use super::situation::Situation;
 use crate::backlog::ledger::{Decay, EvidenceEntry, Recommendation};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
@@ -16,6 +15,7 @@ use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::storage::git::{BranchStatus, Repo};
 use crate::workflow::Context;
+use crate::workflow::backlog::situation::Situation;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

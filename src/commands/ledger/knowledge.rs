@@ -3,12 +3,16 @@
 use serde::Serialize;
 
 use super::listing::{Filters, Listed, Listing, Sort};
-use super::{Changed, Expiry, Shown, paths, prose};
+use super::{Shown, paths};
 use crate::backlog::ledger::{Fields, Knowledge, KnowledgeStatus, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
-use crate::base::report::{self, Report, Text, abridged, one_line};
+use crate::base::report;
+use crate::base::report::{Report, Text, abridged, one_line};
+use crate::commands::args::expiry::Expiry;
+use crate::commands::args::text::prose;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {

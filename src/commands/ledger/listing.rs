@@ -5,11 +5,11 @@ use std::num::NonZeroUsize;
 
 use serde::Serialize;
 
-use super::Format;
 use crate::backlog::ledger::{EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::choice::pick;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Report, Text, list};
+use crate::commands::args::format::Format;
 
 pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
 

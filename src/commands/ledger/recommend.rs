@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::situation::Situation;
 use crate::backlog::ledger::graph::Graph;
 use crate::backlog::ledger::score::{Ranking, Scored, Term};
 use crate::backlog::ledger::{
@@ -17,6 +16,7 @@ use crate::base::report::{Report, Text, Tone, list, one_line};
 use crate::base::time::Time;
 use crate::model::state::LoopPosition;
 use crate::workflow::Context;
+use crate::workflow::backlog::situation::Situation;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {

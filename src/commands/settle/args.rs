@@ -6,12 +6,12 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
 use crate::base::redact::redact;
 use crate::base::report::list;
+use crate::commands::args::allow_gate::Allowed;
 use crate::model::config::Config;
 use crate::model::plan::Plan;
 use crate::model::policy::{Gate, Provider};
 use crate::model::ruling::Waiver;
 use crate::proof::gates::{HandVerdict, Waivers};
-use crate::workflow::project_gates::Allowed;
 
 const VERDICTS: &str = "Verdicts";
 const BYPASSES: &str = "Bypasses (each one that is needed goes into the record)";
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     pub attach: bool,
     /// Mark the recommendations of this phase as shipped there, and not as settle-pending
-    #[arg(long, value_name = "TEXT", value_parser = crate::commands::ledger::prose, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", value_parser = crate::commands::args::text::prose, allow_hyphen_values = true)]
     pub ship_ref: Option<String>,
     /// Return at once; `git cadence wait` gives the result
     #[arg(long)]

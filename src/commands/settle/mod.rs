@@ -1,39 +1,29 @@
 //! `settle run`: gathers facts, has the gates judge them, and writes the record.
 
 mod args;
+pub mod background;
 mod report;
-
-use std::path::PathBuf;
 
 pub use args::Args;
 pub use report::Settlement;
 
 use crate::base::error::Result;
-use crate::base::files::{self, Lock};
-use crate::commands::tickets;
+use crate::base::files;
 use crate::model::policy::Gate;
-use crate::model::project::Project;
 use crate::model::ruling::any_refuses;
 use crate::proof::gates::Interview;
+use crate::workflow::backlog::tickets;
 use crate::workflow::gather::Site;
 pub use crate::workflow::settle::examine::Examination;
-use crate::workflow::settle::{interview, write_record};
+use crate::workflow::settle::{interview, running, write_record};
 use crate::workflow::{Context, reviews};
-
-fn sign(project: &Project) -> PathBuf {
-    project.repo.own_path("settle").join(project.in_repo("running"))
-}
-
-pub fn is_under_way(project: &Project) -> Result<bool> {
-    Lock::is_shared(&sign(project))
-}
 
 pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let active = cx.building(&project, &here, "settle.run")?;
     active.open.refuse_waiting()?;
-    let _under_way = Lock::share(&sign(&project))?;
+    let _under_way = running::announce(&project)?;
     let by = project.actor()?;
     let site = Site::new(&project, active, args.base.as_deref())?;
     let examination = Examination::of_a_settle(cx, &site, &args)?;

@@ -14,9 +14,10 @@ use super::terminal::WriteJson;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
+use crate::commands::settle::background;
 use crate::commands::{
-    anomalies, background, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard,
-    overview, progress, purge, settle, spec, status, summary, sync, task, undo, verify,
+    anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard, overview,
+    progress, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::frontend::board::Server;
 use crate::model::state::TaskStatus;

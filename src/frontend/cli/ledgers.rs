@@ -5,9 +5,10 @@ use clap::Subcommand;
 use super::grammar::{Output, Rendered, render};
 use crate::backlog::ledger;
 use crate::base::error::Result;
+use crate::commands::args::format::Format;
 use crate::commands::history::hotspots;
 use crate::commands::ledger::{
-    Format, Renewal, Shown, Target, assumption, backlog, conflicts, context, decision, history, inspect,
+    Renewal, Shown, Target, assumption, backlog, conflicts, context, decision, history, inspect,
     intelligence, knowledge, milestone, recommend, recommendation, renew, transition,
 };
 use crate::commands::{handoff, retro, search};

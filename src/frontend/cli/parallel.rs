@@ -5,8 +5,9 @@ use clap::Subcommand;
 use super::engine;
 use super::grammar::{Output, Rendered, render};
 use crate::base::error::Result;
-use crate::commands::jobs::{self, watch};
-use crate::commands::{ask, background, clean, dispatch, todo, workers};
+use crate::commands::jobs::watch;
+use crate::commands::settle::background;
+use crate::commands::{ask, clean, dispatch, jobs, todo, workers};
 use crate::workflow::Context;
 
 #[derive(Subcommand)]

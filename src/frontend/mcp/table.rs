@@ -5,11 +5,12 @@ use schemars::{JsonSchema, Schema};
 
 use crate::agents::trust::CapabilityClass;
 use crate::backlog::ledger::Recommendation;
-use crate::commands::ledger::{Changed, milestone, recommend};
+use crate::commands::ledger::{milestone, recommend};
 use crate::commands::{
     doctor, draft, guide, handoff, jobs, next, progress, settle, spec, status, step, task, verify,
 };
 use crate::model::plan::PlanValidation;
+use crate::workflow::backlog::access::Changed;
 
 pub struct Row {
     /// Without `cadence_`.

@@ -1,7 +1,6 @@
 //! The content hash of a summary: SHA-256 of its JSON, with keys in JavaScript's order.
 
 use serde_json::Value;
-use sha2::Digest;
 
 use super::summary::{ContentHash, Summary};
 use crate::base::choice::choice;

@@ -1,20 +1,22 @@
 //! Runs a job's waves. Workers run side by side, and their work is judged one at a time.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc;
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
 use super::judge::{Submission, WorkVerdict};
 use super::{Attempts, Job, JobEvent, JobFolder, JobState, TaskState, Usd, WorkerBrief, WorkerWorktree};
 use crate::base::error::{Error, ErrorContext, Exit, Result};
-use crate::base::files;
 use crate::base::ids::TaskId;
-use crate::base::process::{self, Launch, ProcessEnd};
+use crate::base::process::{Launch, ProcessEnd};
 use crate::base::redact::redact;
+use crate::base::report::Report;
 use crate::base::time::Time;
 use crate::base::worker::ACTOR;
-use crate::commands::jobs::end;
-use crate::commands::task::{self, Short};
+use crate::base::{files, process};
+use crate::commands::task;
+use crate::commands::task::Short;
 use crate::model::plan::{Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{OpenSlice, TaskStatus};
@@ -67,7 +69,7 @@ pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Res
     let Supervisor { mut job, running, ended, .. } = supervisor;
     ended.1.iter().take(running as usize).for_each(drop);
     process::resume();
-    end::clear_up(cx, project, folder, &mut job);
+    clear_up(cx, project, folder, &mut job);
     (job.state, job.error) = match outcome {
         Ok(state) => (state, None),
         Err(error) if error.exit == Exit::Interrupted => (JobState::Stopped, None),
@@ -111,7 +113,7 @@ impl Supervisor<'_> {
                 }
             };
             // The user may have switched branch, or changed the plan.
-            let (open, plan) = crate::commands::jobs::approved(self.project)?;
+            let (open, plan) = crate::workflow::slice::approved(self.project)?;
             if open.operation != self.job.operation {
                 return Err(Error::new(format!("{} is no longer the active slice", self.job.slice)));
             }
@@ -334,11 +336,20 @@ impl Supervisor<'_> {
         assignment.outcome.reason = Some(reason.clone());
         self.set(at, state, &reason)?;
         // It may have been recorded as done meanwhile, by somebody else or just before an error.
-        let is_done = crate::commands::jobs::approved(self.project)?
+        let is_done = crate::workflow::slice::approved(self.project)?
             .0
             .progress()
             .status(self.job.tasks[at].outcome.id)
             .is_done();
         if is_done { Ok(()) } else { task::run(self.cx, args).map(drop) }
+    }
+}
+
+/// Ends the workers that are left, and keeps their changes.
+pub fn clear_up(cx: &Context, project: &Project, folder: &JobFolder, job: &mut Job) {
+    for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
+        cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));
+        cx.best_effort(folder.salvage(project, task));
+        task.outcome.state = TaskState::Stopped;
     }
 }

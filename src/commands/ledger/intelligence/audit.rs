@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::backlog::ledger::audit::{AuditFinding, AuditFlaw};
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, count};
-use crate::commands::ledger::Format;
+use crate::commands::args::format::Format;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]

@@ -11,7 +11,7 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list};
-use crate::commands::ledger::Format;
+use crate::commands::args::format::Format;
 use crate::model::record::cell;
 use crate::workflow::Context;
 

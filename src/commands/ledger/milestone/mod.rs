@@ -6,14 +6,17 @@ pub mod status;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Changed, Target, add_once, is_now, prose};
-use crate::backlog::ledger::premortem::{self, BY_HAND};
+use super::{Target, add_once, is_now};
+use crate::backlog::ledger::premortem::BY_HAND;
 use crate::backlog::ledger::{
-    Assumption, EntryId, Ledger, Lifecycle, Milestone, MilestoneStatus, Transition, milestone,
+    Assumption, EntryId, Ledger, Lifecycle, Milestone, MilestoneStatus, Transition, milestone, premortem,
 };
 use crate::base::error::Result;
-use crate::base::report::{self, Report, Text, count, one_line};
+use crate::base::report;
+use crate::base::report::{Report, Text, count, one_line};
+use crate::commands::args::text::prose;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

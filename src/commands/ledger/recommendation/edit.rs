@@ -1,11 +1,14 @@
 //! `recommendation add` and `recommendation edit`, which set the same fields.
 
-use super::evidence;
 use crate::backlog::ledger::{Decay, EvidenceKind, LedgerKind, Priority, Readiness, Recommendation, Score};
 use crate::base::error::{Error, Result};
-use crate::commands::ledger::{Changed, Expiry, Target, add_once, items, paths, prose};
+use crate::commands::args::expiry::Expiry;
+use crate::commands::args::text::prose;
+use crate::commands::ledger::{Target, add_once, items, paths};
 use crate::model::project::Project;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::recommendations;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct Details {
@@ -99,7 +102,13 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
         let mut new = Recommendation::new(id, args.title.clone(), args.summary.clone(), &revision.time());
         if let Some(note) = &args.evidence {
             new.confidence = Score::of(0.7);
-            evidence::attach(revision, &mut new, EvidenceKind::Note, note, args.expires.clone())?;
+            recommendations::attach(
+                revision,
+                &mut new,
+                EvidenceKind::Note,
+                note,
+                args.expires.clone().and_then(|expiry| expiry.0),
+            )?;
         }
         args.details.apply(cx, revision.project, &mut new);
         Changed::added(revision, new)

@@ -1,7 +1,10 @@
-use crate::backlog::ledger::{EvidenceEntry, EvidenceKind, Fields, LedgerKind, Recommendation, Revision};
+use crate::backlog::ledger::{EvidenceEntry, EvidenceKind, Recommendation};
 use crate::base::error::Result;
-use crate::commands::ledger::{Changed, Expiry, prose};
+use crate::commands::args::expiry::Expiry;
+use crate::commands::args::text::prose;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::recommendations::attach;
 
 #[derive(clap::Args, Debug)]
 pub struct Add {
@@ -18,31 +21,14 @@ pub struct Add {
 pub fn add(cx: &Context, args: Add) -> Result<Changed<EvidenceEntry>> {
     cx.revising("recommendation evidence add", |revision| {
         let mut recommendation = revision.find::<Recommendation>(&args.id)?.live()?;
-        let evidence =
-            attach(revision, &mut recommendation, EvidenceKind::Note, &args.note, args.expires.clone())?;
+        let evidence = attach(
+            revision,
+            &mut recommendation,
+            EvidenceKind::Note,
+            &args.note,
+            args.expires.clone().and_then(|expiry| expiry.0),
+        )?;
         revision.put(&mut recommendation)?;
         Changed::added(revision, evidence)
     })
-}
-
-/// Stages the evidence. The recommendation is the caller's to stage.
-pub fn attach(
-    revision: &mut Revision,
-    to: &mut Recommendation,
-    kind: EvidenceKind,
-    summary: &str,
-    expiry: Option<Expiry>,
-) -> Result<EvidenceEntry> {
-    let mut evidence = EvidenceEntry {
-        id: revision.new_id(LedgerKind::Evidence)?,
-        recommendation_id: to.id.clone(),
-        kind,
-        summary: summary.to_owned(),
-        path: None,
-        created_at: revision.time(),
-        expires_at: expiry.and_then(|expiry| expiry.0),
-        unknown: Fields::new(),
-    };
-    to.evidence_ids.push(evidence.id.clone());
-    revision.put(&mut evidence).map(|()| evidence)
 }

@@ -1,11 +1,13 @@
 //! The commands that change a recommendation's status, or put it aside.
 
-use crate::backlog::ledger::audit::knows_phase;
 use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, RecommendationStatus};
 use crate::base::error::{Error, Result};
-use crate::base::ids::{Phase, Slice};
-use crate::commands::ledger::{Changed, Target, prose};
+use crate::base::ids::Phase;
+use crate::commands::args::text::prose;
+use crate::commands::ledger::Target;
 use crate::workflow::Context;
+use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::recommendations::convert_to;
 
 #[derive(clap::Args, Debug)]
 pub struct Promote {
@@ -57,23 +59,6 @@ pub struct Convert {
 
 pub fn convert(cx: &Context, args: Convert) -> Result<Changed<Recommendation>> {
     convert_to(cx, &args.target.id, &args.to_phase)
-}
-
-pub fn convert_to(cx: &Context, typed: &str, phase: &Phase) -> Result<Changed<Recommendation>> {
-    let phase = phase.to_string();
-    cx.amending("convert", typed, |revision, entry: &mut Recommendation| {
-        if !knows_phase(revision.project, &phase)? {
-            return Err(Error::new(format!("phase {phase} not found in {}", Slice::PHASES))
-                .hint(format!("`git cadence draft new --from-rec {}` starts one for it", entry.id)));
-        }
-        *entry = convertible(entry.clone())?;
-        Ok(format!("is now converted, to {}.", entry.converted_to_phase_id.insert(phase.clone())))
-    })
-}
-
-pub fn convertible(mut entry: Recommendation) -> Result<Recommendation> {
-    entry.make(&Recommendation::CONVERT)?;
-    entry.live()
 }
 
 pub fn archive(cx: &Context, target: Target) -> Result<Changed<Recommendation>> {

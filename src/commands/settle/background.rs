@@ -1,44 +1,17 @@
 //! `settle run --background`, and `wait`.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Exit, Result};
-use crate::base::files::{self, Lock};
+use crate::base::files::Lock;
 use crate::base::ids::Slice;
-use crate::base::process;
 use crate::base::report::{Report, Text, TextLine};
+use crate::base::{files, process};
+use crate::commands::args::wait::Patience;
 use crate::commands::{Engine, Ran};
-use crate::model::project::Project;
 use crate::workflow::Context;
-
-#[derive(clap::Args, Debug)]
-pub struct Patience {
-    /// Give up waiting after this long, with exit 3; the work goes on
-    #[arg(long, value_name = "N")]
-    max_seconds: Option<u64>,
-}
-
-impl Patience {
-    /// Whether it came to hold in time.
-    pub fn until(&self, mut holds: impl FnMut() -> Result<bool>) -> Result<bool> {
-        let started = Instant::now();
-        while !holds()? {
-            if self.max_seconds.is_some_and(|limit| started.elapsed().as_secs() >= limit) {
-                return Ok(false);
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        Ok(true)
-    }
-
-    pub fn of(seconds: u64) -> Self {
-        Self { max_seconds: Some(seconds) }
-    }
-}
+use crate::workflow::settle::running::{is_in_background, path};
 
 #[derive(clap::Args, Debug)]
 pub struct Wait {
@@ -66,21 +39,13 @@ struct Kept {
 
 pub struct Waited(Kept);
 
-fn path(project: &Project, name: &str) -> PathBuf {
-    project.repo.own_path("settle").join(project.in_repo(name))
-}
-
-pub fn is_running(project: &Project) -> Result<bool> {
-    Lock::is_held(&path(project, "lock"))
-}
-
 pub fn start(cx: &Context) -> Result<Started> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let open = &cx.building(&project, &here, "settle.run")?.open;
     open.refuse_waiting()?;
     let _alone = Lock::acquire(&path(&project, "start.lock"))?;
-    if is_running(&project)? {
+    if is_in_background(&project)? {
         return Err(
             Error::new("a settle is running here already").hint("`git cadence wait` gives its result")
         );
@@ -123,7 +88,7 @@ pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
         files::save(&path(&project, "result.json"), &Kept { lines: text.lines, json, exit })?;
         return Ok(report(|_| {}, Value::Null, Exit::Success));
     }
-    if !args.patience.until(|| Ok(!is_running(&project)?))? {
+    if !args.patience.until(|| Ok(!is_in_background(&project)?))? {
         let line = |out: &mut Text| out.line("The settle is still running. Wait again.");
         return Ok(report(line, json!({"running": true}), Exit::Incomplete));
     }

@@ -1,18 +1,16 @@
 //! What `draft new` and `spec new` share: the number, the title and the recommendation behind it.
 
+use super::slice;
+use crate::backlog::ledger::Recommendation;
 use crate::backlog::ledger::graph::Graph;
-use crate::backlog::ledger::{EntryId, Recommendation};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::redact::redact_prose;
 use crate::base::report::list;
-use crate::commands::args::slice;
-use crate::commands::ledger::recommendation::moves::{convert_to, convertible};
 use crate::model::project::Project;
-use crate::model::state::LoopState;
-use crate::storage::store::claims::Claim;
-use crate::team::numbers::{self, ClaimRequest};
 use crate::workflow::Context;
+use crate::workflow::backlog::recommendations::convertible;
+use crate::workflow::slice::SliceRequest;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Start {
@@ -61,33 +59,8 @@ impl Start {
         both.map(|(phase, typed)| Ok(Slice::new(phase.clone(), slice::number(phase, typed)?))).transpose()
     }
 
-    pub fn claim(&self, project: &Project, state: &LoopState, title: &str) -> Result<Claim> {
-        let (phase, num) = (self.phase.as_ref(), self.named()?.map(|slice| slice.id.num));
-        let take = if self.reserve { numbers::reserve } else { numbers::claim };
-        take(project, state, &ClaimRequest { phase, num, title, allow_collision: self.allow_phase_collision })
+    pub fn request(&self) -> Result<SliceRequest> {
+        let Self { allow_phase_collision, reserve, .. } = *self;
+        Ok(SliceRequest { phase: self.phase.clone(), named: self.named()?, allow_phase_collision, reserve })
     }
-}
-
-pub fn refuse_existing(project: &Project, path: &str) -> Result<()> {
-    match project.root.join(path).exists() {
-        true => {
-            Err(Error::bad_input(format!("{path} exists already")).hint("edit it, or give another number"))
-        }
-        false => Ok(()),
-    }
-}
-
-/// The last step, once the slice exists.
-pub fn convert(
-    cx: &Context,
-    recommendation: Option<Recommendation>,
-    slice: &Slice,
-) -> Result<Option<EntryId>> {
-    let Some(Recommendation { id, .. }) = recommendation else { return Ok(None) };
-    convert_to(cx, &id.0, &slice.phase).map(|_| Some(id.clone())).map_err(|error| {
-        error.hint(format!(
-            "{slice} was started; finish with `git cadence recommendation convert {id} --to-phase {}`",
-            slice.phase
-        ))
-    })
 }

@@ -1,0 +1,13 @@
+//! The `--format` flag of the ledger commands.
+
+use crate::base::choice::choice;
+
+choice! { Style { Terminal = "terminal", Json = "json" } }
+
+#[derive(clap::Args, Debug)]
+pub struct Format {
+    /// JSON is indented, unlike that of --json [default: terminal]
+    // The front end reads it.
+    #[arg(long = "format", id = "format", value_name = "FORMAT")]
+    _style: Option<Style>,
+}

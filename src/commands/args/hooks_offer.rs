@@ -1,0 +1,40 @@
+//! The offer of `init` and `onboard` to install the git hooks.
+
+use crate::base::console::Prompting;
+use crate::base::error::Result;
+use crate::storage::git::Repo;
+use crate::team::githooks;
+use crate::team::githooks::HookSetup;
+use crate::workflow::Context;
+
+#[derive(clap::Args, Debug, Default)]
+pub struct Offer {
+    /// Install the git hooks without asking
+    #[arg(long, overrides_with = "no_hooks")]
+    pub hooks: bool,
+    /// Leave the git hooks alone
+    #[arg(long)]
+    no_hooks: bool,
+}
+
+impl Offer {
+    /// With no flag and nobody to ask, the hooks stay as they are.
+    pub fn is_taken(&self, cx: &Context, repo: &Repo) -> Result<bool> {
+        const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";
+        let may_ask = !self.no_hooks && cx.console.prompting() == Prompting::Available;
+        Ok(self.hooks
+            || may_ask
+                && !HookSetup::of(repo)?.installed
+                && cx.optional(|| cx.console.confirm(QUESTION))? == Some(true))
+    }
+}
+
+/// Acts on the answer to the offer.
+pub fn act_on(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
+    if is_taken { githooks::install(repo) } else { HookSetup::of(repo) }
+}
+
+/// One line on the hooks, for a summary of a set-up.
+pub fn in_brief(state: &HookSetup) -> &'static str {
+    if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
+}

@@ -1,0 +1,20 @@
+//! Parses the free text that flags take.
+
+use crate::base::error::{Error, Result};
+use crate::base::redact::redact;
+
+/// Parses free text that must say something.
+pub fn prose(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err(Error::new("it cannot be blank")),
+        text => Ok(text.replace("\r\n", "\n")),
+    }
+}
+
+/// Parses text that goes into the store.
+pub fn said(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err(Error::new("it cannot be blank")),
+        text => Ok(redact(text)),
+    }
+}

@@ -1,0 +1,98 @@
+//! Reads and changes the ledgers, with the warnings that the user should see.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::backlog::ledger;
+use crate::backlog::ledger::{Ledger, LedgerEntry, Revision};
+use crate::base::error::Result;
+use crate::base::report::{Report, Text, abridged, one_line};
+use crate::model::project::Project;
+use crate::team::legacy;
+use crate::workflow::Context;
+
+impl Context<'_> {
+    pub fn reading<T>(&self, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+        self.reading_in(&self.project()?, read)
+    }
+
+    /// Says what the answer leaves out.
+    pub fn reading_in<T>(&self, project: &Project, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+        let ledger = Ledger::open(project)?;
+        self.mention_old_ledgers(project)?;
+        let answer = read(&ledger)?;
+        ledger.damage().values().for_each(|why| self.console.warn(&format!("an entry is left out: {why}")));
+        if ledger.is_empty()? {
+            project.store().unfetched()?.iter().for_each(|notice| self.console.warn(notice));
+        }
+        Ok(answer)
+    }
+
+    /// One commit. `command` opens any refusal.
+    pub fn revising<T>(&self, command: &str, change: impl FnMut(&mut Revision) -> Result<T>) -> Result<T> {
+        self.revising_in(&self.project()?, command, change)
+    }
+
+    pub fn revising_in<T>(
+        &self,
+        project: &Project,
+        command: &str,
+        mut change: impl FnMut(&mut Revision) -> Result<T>,
+    ) -> Result<T> {
+        self.mention_old_ledgers(project)?;
+        let revised = ledger::revise(project, |revision| Ok((change(revision)?, revision.has_redacted)));
+        let (outcome, has_redacted) = revised.map_err(|error| error.within(&format!("{command} refused")))?;
+        if has_redacted {
+            self.console.warn("what looks like a secret was stored as [REDACTED]");
+        }
+        Ok(outcome)
+    }
+
+    fn mention_old_ledgers(&self, project: &Project) -> Result<()> {
+        if [legacy::ledgers::DIR, legacy::handoffs::DIR].iter().any(|dir| project.root.join(dir).exists()) {
+            self.mention_unimported(project)?;
+        }
+        Ok(())
+    }
+
+    /// Changes one entry. `change` says what became of it, in words that follow its id.
+    pub fn amending<E: LedgerEntry>(
+        &self,
+        verb: &str,
+        typed: &str,
+        change: impl Fn(&mut Revision, &mut E) -> Result<String>,
+    ) -> Result<Changed<E>> {
+        self.revising(&format!("{} {verb}", E::KIND.command()), |revision| {
+            let mut entry: E = revision.find(typed)?;
+            let outcome = change(revision, &mut entry)?;
+            revision.put(&mut entry)?;
+            revision.subject = format!("{} {verb} {}", E::KIND.command(), one_line(&entry.id().0));
+            Ok(Changed { lines: vec![format!("{} {}", entry.id(), revision.redacted(&outcome))], entry })
+        })
+    }
+}
+
+/// An entry as it is after a command.
+#[derive(Serialize, JsonSchema)]
+pub struct Changed<E> {
+    #[serde(flatten)]
+    pub entry: E,
+    #[serde(skip)]
+    pub lines: Vec<String>,
+}
+
+impl<E: LedgerEntry> Changed<E> {
+    pub fn added(revision: &mut Revision, mut entry: E) -> Result<Self> {
+        revision.put(&mut entry)?;
+        revision.subject =
+            format!("{} add {}: {}", E::KIND.command(), entry.id(), abridged(entry.title(), 50));
+        Ok(Self { lines: vec![format!("Added {}: {}", entry.id(), one_line(entry.title()))], entry })
+    }
+}
+
+impl<E: Serialize> Report for Changed<E> {
+    fn text(&self, out: &mut Text) {
+        self.lines.iter().take(1).for_each(|line| out.good(line));
+        self.lines.iter().skip(1).for_each(|line| out.line(line));
+    }
+}

@@ -1,0 +1,287 @@
+//! Gathers what an agent or a reviewer should know, within a size limit.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::situation::Situation;
+use crate::backlog::ledger::score::Scored;
+use crate::backlog::ledger::{
+    Assumption, AssumptionStatus, Decision, DecisionStatus, EntryId, EvidenceEntry, Knowledge,
+    KnowledgeStatus, Ledger, each_text, lapsed,
+};
+use crate::base::choice::choice;
+use crate::base::error::{Error, Result};
+use crate::base::globs::overlap;
+use crate::base::report::{Report, Text, inert, list, one_line};
+use crate::base::time::Time;
+use crate::model::project::Project;
+use crate::model::record::without_nulls;
+use crate::workflow::Context;
+
+choice! { Scope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
+
+choice! {
+    Part {
+        Recommendations = "recommendations",
+        NeedsAttention = "needsAttention",
+        Knowledge = "knowledge",
+        Assumptions = "assumptions",
+        Decisions = "decisions",
+        Files = "files",
+    }
+}
+
+impl Part {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Recommendations => "Recommendations",
+            Self::NeedsAttention => "Needs attention",
+            Self::Knowledge => "Knowledge about this plan's files",
+            Self::Assumptions => "Open assumptions",
+            Self::Decisions => "Active decisions",
+            Self::Files => "Files",
+        }
+    }
+}
+
+pub const USUAL_LIMIT: usize = 32 * 1024;
+
+struct Item {
+    part: Part,
+    json: Value,
+    line: String,
+    /// Reasons are chosen newest first, and read oldest first.
+    since: Option<Time>,
+}
+
+pub struct Packet {
+    scope: Scope,
+    at: Time,
+    pub situation: Situation,
+    items: Vec<Item>,
+    /// The ranked recommendations beyond those that the scope takes.
+    beyond_scope: usize,
+    limit: usize,
+    /// What did not fit.
+    omitted: BTreeMap<Part, usize>,
+}
+
+impl Packet {
+    pub fn of(cx: &Context, project: Option<&Project>, scope: Scope, limit: usize) -> Result<Self> {
+        let (at, situation) = (Time::by_the_project_clock()?, Situation::of(project));
+        let mut packet = Self {
+            scope,
+            at,
+            situation,
+            items: Vec::new(),
+            beyond_scope: 0,
+            limit,
+            omitted: BTreeMap::new(),
+        };
+        if let Some(project) = project {
+            cx.reading_in(project, |ledger| packet.gather(ledger))?;
+        }
+        packet.fit()?;
+        packet.items.sort_by_key(|item| item.since);
+        Ok(packet)
+    }
+
+    fn add(&mut self, part: Part, mut json: Value, line: String) -> Result<&mut Item> {
+        each_text(&mut json, &mut |text| *text = one_line(text));
+        Ok(self.items.push_mut(Item {
+            part,
+            json: without_nulls(&json)?,
+            line: one_line(&line),
+            since: None,
+        }))
+    }
+
+    /// In order of importance, since the last are the first to go.
+    fn gather(&mut self, ledger: &Ledger) -> Result<()> {
+        let touched = self.situation.state.as_ref().map(|state| state.files.clone()).unwrap_or_default();
+        for note in ledger.all::<Knowledge>()? {
+            let applies = note.paths.iter().any(|path| touched.iter().any(|file| overlap(path, file)));
+            if applies
+                && note.status == KnowledgeStatus::Active
+                && lapsed(&note.expires_at, ledger.now).is_none()
+            {
+                let Knowledge { id, title, text, paths, .. } = note;
+                let line = format!("{id} ({}): {text}", list(&paths));
+                self.add(
+                    Part::Knowledge,
+                    json!({"id": id, "title": title, "text": text, "paths": paths}),
+                    line,
+                )?;
+            }
+        }
+
+        let all = ledger.recommendations()?;
+        let mut ranking = ledger.rank(&all)?;
+        ranking.ranked.retain(|each| self.scope != Scope::Agent || each.of.is_shaped());
+        ranking.needs_attention.retain(|_| self.scope == Scope::Review);
+        let taken = match self.scope {
+            Scope::Phase => 7,
+            Scope::Handoff | Scope::Review => 5,
+            Scope::Agent => 3,
+        };
+        self.beyond_scope = ranking.ranked.len().saturating_sub(taken);
+        let best = ranking.ranked.iter().take(taken).map(|each| (Part::Recommendations, each));
+        let chosen: Vec<_> =
+            best.chain(ranking.needs_attention.iter().map(|each| (Part::NeedsAttention, each))).collect();
+        for &(part, Scored { of, score, .. }) in &chosen {
+            let json = json!({
+                "id": of.id, "title": of.title, "score": score, "status": of.status, "readiness": of.readiness,
+                "priority": of.priority, "suggestedBackendAction": of.suggested_backend_action,
+            });
+            self.add(
+                part,
+                json,
+                format!(
+                    "{} {} (score {score}, {}, {}, {})",
+                    of.id, of.title, of.status, of.readiness, of.priority
+                ),
+            )?;
+        }
+
+        let is_chosen = |id: &EntryId| chosen.iter().any(|(_, each)| each.of.id == *id);
+        self.reasons(ledger, &|about| about.is_some_and(is_chosen))?;
+        let (evidence, mut files) = (ledger.all::<EvidenceEntry>()?, Vec::new());
+        for (_, Scored { of, .. }) in &chosen {
+            let why = |how| format!("{how} {} {}", of.id, of.title);
+            let shown = evidence
+                .iter()
+                .filter(|each| each.recommendation_id == of.id)
+                .filter_map(|each| each.path.as_ref());
+            let named = of
+                .affected_files
+                .iter()
+                .map(|path| (path, why("affected by")))
+                .chain(shown.map(|path| (path, why("evidence for"))));
+            for (path, why) in named {
+                if !files.contains(&path) {
+                    self.add(Part::Files, json!({"path": path, "why": why}), format!("{path}: {why}"))?;
+                    files.push(path);
+                }
+            }
+        }
+        match self.scope {
+            Scope::Handoff | Scope::Review => self.reasons(ledger, &|about| !about.is_some_and(is_chosen)),
+            Scope::Phase | Scope::Agent => Ok(()),
+        }
+    }
+
+    /// The open assumptions and active decisions about some recommendations, newest first.
+    fn reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&EntryId>) -> bool) -> Result<()> {
+        for Assumption { id, recommendation_id, text, status, created_at, .. } in
+            ledger.all()?.into_iter().rev()
+        {
+            if status == AssumptionStatus::Open && wanted(Some(&recommendation_id)) {
+                let json =
+                    json!({"id": id, "recommendationId": recommendation_id, "text": text, "status": status});
+                self.add(Part::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?.since =
+                    Some(created_at.at);
+            }
+        }
+        for Decision { id, recommendation_id, title, rationale, status, decided_at, .. } in
+            ledger.all()?.into_iter().rev()
+        {
+            if status == DecisionStatus::Active && wanted(recommendation_id.as_ref()) {
+                let json = json!({"id": id, "title": title, "rationale": rationale, "recommendationId": recommendation_id, "status": status});
+                self.add(Part::Decisions, json, format!("{id} {title}: {rationale}"))?.since =
+                    Some(decided_at.at);
+            }
+        }
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        let text: usize = Text::of(self).lines.iter().map(|line| inert(&line.text).len() + 1).sum();
+        text.max(self.json().to_string().len() + 1)
+    }
+
+    /// Keeps each item, in order, for which there is still room.
+    fn fit(&mut self) -> Result<()> {
+        /// The most that one section's heading, or its count, adds.
+        const HEADING: usize = 48;
+        if self.limit == 0 || self.size() <= self.limit {
+            return Ok(());
+        }
+        let all = std::mem::take(&mut self.items);
+        all.iter().for_each(|item| *self.omitted.entry(item.part).or_default() += 1);
+        let least = self.size();
+        let mut room = self.limit.checked_sub(least).ok_or_else(|| {
+            Error::new(format!(
+                "--max-bytes is {}, and a packet with nothing in it takes {least}",
+                self.limit
+            ))
+        })?;
+        for item in all {
+            let heading = if self.in_part(item.part).next().is_none() { HEADING } else { 0 };
+            let cost = heading + 3 + inert(&item.line).len().max(item.json.to_string().len());
+            if let Some(left) = room.checked_sub(cost) {
+                room = left;
+                self.omitted.entry(item.part).and_modify(|count| *count -= 1);
+                self.items.push(item);
+            }
+        }
+        self.omitted.retain(|_, count| *count > 0);
+        Ok(())
+    }
+
+    fn in_part(&self, part: Part) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(move |item| item.part == part)
+    }
+
+    fn json(&self) -> Value {
+        let mut json =
+            json!({"schemaVersion": 1, "generatedAt": self.at, "scope": self.scope, "loop": self.situation});
+        for &part in
+            Part::ALL.iter().filter(|part| **part != Part::NeedsAttention || self.scope == Scope::Review)
+        {
+            json[part.as_str()] = self.in_part(part).map(|item| item.json.clone()).collect();
+        }
+        let total = |part| self.in_part(part).count();
+        json["totals"] = json!({
+            "recommendations": total(Part::Recommendations),
+            "assumptions": total(Part::Assumptions),
+            "decisions": total(Part::Decisions),
+            "files": total(Part::Files),
+            "recommendationsOmitted": self.beyond_scope + self.omitted.get(&Part::Recommendations).unwrap_or(&0),
+        });
+        json["omitted"] = json!(self.omitted);
+        json
+    }
+
+    /// Everything under the title.
+    pub fn body(&self, out: &mut Text) {
+        out.field("loop", self.situation.words());
+        if let Some(state) = self.situation.state.as_ref().filter(|_| self.scope != Scope::Agent) {
+            out.field("next", &state.next_action);
+        }
+        for &part in Part::ALL {
+            out.section(part.heading(), self.in_part(part).map(|item| &item.line));
+        }
+        if !self.omitted.is_empty() {
+            let counts = list(self.omitted.iter().map(|(part, count)| format!("{part} ({count})")));
+            out.line(format!(
+                "\nLeft out to fit {} bytes: {counts}. `git cadence context {} --max-bytes 0` has it all.",
+                self.limit, self.scope
+            ));
+        }
+    }
+}
+
+impl Serialize for Packet {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+impl Report for Packet {
+    fn text(&self, out: &mut Text) {
+        out.line(format!("# Context: {}\n", self.scope));
+        self.body(out);
+    }
+}

@@ -1,0 +1,62 @@
+//! Says which reviews the config selects, and whether their providers are ready.
+
+use serde::Serialize;
+
+use crate::base::error::{Error, Result};
+use crate::base::report::list;
+use crate::model::config::Config;
+use crate::model::policy::{Provider, Tier};
+use crate::model::project::Project;
+use crate::model::review::ReviewKind;
+use crate::proof::gates;
+use crate::workflow::{Context, reviews};
+
+/// Whether a seat's provider has what it needs. Nothing is sent to find out.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Readiness {
+    pub provider: Provider,
+    key_present: bool,
+    pub ready: bool,
+    pub reason: String,
+}
+
+impl Readiness {
+    pub fn of(project: &Project, kind: ReviewKind) -> Self {
+        let client = reviews::client(project, kind);
+        let (key_present, ready, reason) = match client.ready() {
+            _ if client.provider == Provider::Mock => {
+                (false, false, "the mock asks no model; `git cadence activate` chooses one".into())
+            }
+            Ok(()) => (true, true, format!("{} is ready", client.provider)),
+            Err(error) => (false, false, format!("{}; {}", error.chain(), error.hints.join("; "))),
+        };
+        Self { provider: client.provider, key_present, ready, reason }
+    }
+}
+
+/// A line on each review whose provider is real, and would fail.
+pub fn unready(project: &Project) -> Vec<String> {
+    let all = ReviewKind::ALL.iter().map(|&kind| (kind, Readiness::of(project, kind)));
+    let failing = all.filter(|(_, state)| state.provider != Provider::Mock && !state.ready);
+    failing
+        .map(|(kind, state)| format!("{kind} uses {}, and will refuse: {}", state.provider, state.reason))
+        .collect()
+}
+
+pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
+    let question = "Who should review finished work: mock (no model), anthropic, local or host-cli (your claude or codex)? [mock]";
+    let chosen = cx.console.choose(question, |answer| {
+        if answer.is_empty() { Some(Provider::Mock) } else { answer.parse().ok() }
+    })?;
+    chosen.ok_or_else(|| Error::new(format!("the answer was none of {}", list(Provider::ALL))))
+}
+
+/// Whether some slice of the project would face it without a flag.
+pub fn is_selected(config: &Config, kind: ReviewKind) -> bool {
+    matches!(kind, ReviewKind::Spec | ReviewKind::UiSpec)
+        || gates::matrix(config.profile, Tier::Complex).contains(&kind.gate())
+        || config.seals(kind.gate())
+        || kind == ReviewKind::Deep
+            && config.gates.evidence_floor == crate::model::policy::Evidence::AiVerified
+}

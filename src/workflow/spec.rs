@@ -1,0 +1,41 @@
+//! Reads a slice's spec, and checks that it is the one that was approved.
+
+use crate::base::error::{Error, Result};
+use crate::base::hash::sha256;
+use crate::base::ids::Slice;
+use crate::model::plan;
+use crate::model::policy::Gate;
+use crate::model::project::Project;
+use crate::model::state::{Loop, LoopEvent};
+use crate::workflow::Context;
+
+pub fn digest(files: &[(String, String)]) -> String {
+    sha256(&files.iter().map(|(_, text)| plan::content(text)).collect::<String>())
+}
+
+/// For a plan that starts from a spec whose status says APPROVED, which anybody can type. One that
+/// arrived by a pull was approved elsewhere, and is believed.
+pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
+    let Some(spec) = here.state.specs.iter().find(|spec| spec.slice == *slice) else { return Ok(()) };
+    let now = digest(&files(project, slice)?);
+    let (doubt, was_refused) = match spec.steps.last().map(|step| &step.event) {
+        Some(LoopEvent::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
+        Some(LoopEvent::SpecApproved { .. }) => ("changed after it was approved", false),
+        Some(_) => ("says APPROVED, but its last review refused it", true),
+        None => ("says APPROVED, but `spec approve` never ran", false),
+    };
+    let message = format!("the spec of {slice} {doubt}");
+    if was_refused || project.config.approval.human || project.config.seals(Gate::SpecReview) {
+        return Err(Error::new(message).hint(format!("run `git cadence spec approve {}`", slice.args())));
+    }
+    cx.console.warn(&message);
+    Ok(())
+}
+
+/// The path and text of the SPEC, and then those of the UI-SPEC if there is one.
+pub fn files(project: &Project, slice: &Slice) -> Result<Vec<(String, String)>> {
+    let [path, ui_path] = slice.spec_paths();
+    let text = project.read(&path)?.ok_or_else(|| Error::new(format!("there is no spec at {path}")))?;
+    let ui = project.read(&ui_path)?.map(|text| (ui_path, text));
+    Ok([(path, text)].into_iter().chain(ui).collect())
+}
