@@ -9,7 +9,7 @@ use crate::model::config::keys;
 use crate::model::policy::Provider;
 use crate::model::review::ReviewKind;
 use crate::workflow::config::edit;
-use crate::workflow::config::reviewers::{Readiness, ask_for_a_provider, is_selected};
+use crate::workflow::config::reviewers::{ReviewerStatus, ask_for_a_provider, is_selected};
 use crate::workflow::{Context, reviews};
 
 #[derive(clap::Args, Debug)]
@@ -33,10 +33,10 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Activated {
+pub struct ActivateReport {
     ok: bool,
     #[serde(flatten)]
-    readiness: Readiness,
+    readiness: ReviewerStatus,
     seams: Vec<&'static str>,
     written: bool,
     /// Whether the service took the key, if it was tried.
@@ -46,7 +46,7 @@ pub struct Activated {
     unselected: Vec<ReviewKind>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Activated> {
+pub fn run(cx: &Context, args: Args) -> Result<ActivateReport> {
     let mut project = cx.project()?;
     let provider = match args.provider {
         Some(provider) => provider,
@@ -67,13 +67,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Activated> {
     }
     project.config = edit::revise(&project, &changes, !args.print)?;
 
-    let readiness = Readiness::of(&project, ReviewKind::Deep);
+    let readiness = ReviewerStatus::of(&project, ReviewKind::Deep);
     let is_due = provider == Provider::Anthropic && readiness.ready && !args.no_check && !args.print;
     let tried = is_due.then(|| {
         let _working = cx.console.working("Trying the key");
         reviews::client(&project, ReviewKind::Deep).try_the_key()
     });
-    Ok(Activated {
+    Ok(ActivateReport {
         ok: tried.as_ref().is_none_or(Result::is_ok),
         readiness,
         seams: kinds.iter().map(|kind| kind.key()).collect(),
@@ -84,9 +84,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Activated> {
     })
 }
 
-impl Report for Activated {
+impl Report for ActivateReport {
     fn text(&self, out: &mut Text) {
-        let Readiness { provider, ready, reason, .. } = &self.readiness;
+        let ReviewerStatus { provider, ready, reason, .. } = &self.readiness;
         out.good(format!(
             "{} the provider of {} to {provider}.",
             if self.written { "Set" } else { "Would set" },

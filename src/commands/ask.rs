@@ -5,40 +5,40 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
-use crate::commands::args::text::said;
+use crate::commands::args::text::stored_text;
 use crate::model::state::{LoopEvent, OpenSlice};
 use crate::workflow::Context;
 use crate::workflow::slice::note;
 
 #[derive(clap::Args, Debug)]
-pub struct Question {
+pub struct AskArgs {
     /// What the work cannot go on without
-    #[arg(value_parser = said)]
+    #[arg(value_parser = stored_text)]
     question: String,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Answer {
+pub struct AnswerArgs {
     /// It goes into the record, with the question
-    #[arg(value_parser = said)]
+    #[arg(value_parser = stored_text)]
     answer: String,
 }
 
 #[derive(Serialize)]
-pub struct Exchange {
+pub struct QuestionReport {
     #[serde(flatten)]
     slice: Slice,
     question: String,
     answer: Option<String>,
 }
 
-pub fn ask(cx: &Context, Question { question }: Question) -> Result<Exchange> {
+pub fn ask(cx: &Context, AskArgs { question }: AskArgs) -> Result<QuestionReport> {
     let asked =
         |open: &OpenSlice| open.refuse_waiting().map(|()| LoopEvent::Asked { question: question.clone() });
-    Ok(Exchange { slice: note(cx, "a question", asked)?.slice, question, answer: None })
+    Ok(QuestionReport { slice: note(cx, "a question", asked)?.slice, question, answer: None })
 }
 
-pub fn answer(cx: &Context, Answer { answer }: Answer) -> Result<Exchange> {
+pub fn answer(cx: &Context, AnswerArgs { answer }: AnswerArgs) -> Result<QuestionReport> {
     let mut question = String::new();
     let open = note(cx, "an answer", |open| {
         let unasked = || {
@@ -48,10 +48,10 @@ pub fn answer(cx: &Context, Answer { answer }: Answer) -> Result<Exchange> {
         question = open.waiting().ok_or_else(unasked)?.to_owned();
         Ok(LoopEvent::Answered { answer: answer.clone() })
     })?;
-    Ok(Exchange { slice: open.slice, question, answer: Some(answer) })
+    Ok(QuestionReport { slice: open.slice, question, answer: Some(answer) })
 }
 
-impl Report for Exchange {
+impl Report for QuestionReport {
     fn text(&self, out: &mut Text) {
         match self.answer {
             Some(_) => {

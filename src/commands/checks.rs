@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::args::text::said;
+use super::args::text::stored_text;
 use crate::backlog::periodic;
 use crate::backlog::periodic::{PeriodicOutcome, PeriodicRun, ScheduledCheck};
 use crate::base::choice::did_you_mean;
@@ -16,33 +16,33 @@ use crate::proof::run::tail;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
-pub struct Run {
+pub struct RunCheckArgs {
     /// Run these whether or not they are due [default: all that are due, and have a command]
     names: Vec<Name>,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Done {
+pub struct CheckDoneArgs {
     /// A check that has no command
     name: Name,
     /// What came of it
-    #[arg(long, visible_alias = "note", value_parser = said, allow_hyphen_values = true)]
+    #[arg(long, visible_alias = "note", value_parser = stored_text, allow_hyphen_values = true)]
     notes: Option<String>,
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct CheckList {
     checks: Vec<ScheduledCheck>,
 }
 
 #[derive(Serialize)]
-pub struct Recorded {
+pub struct CheckRunReport {
     ok: bool,
-    results: Vec<Named>,
+    results: Vec<NamedCheckRun>,
 }
 
 #[derive(Serialize)]
-struct Named {
+struct NamedCheckRun {
     name: Name,
     #[serde(flatten)]
     turn: PeriodicRun,
@@ -57,7 +57,7 @@ pub fn notice(project: &Project) -> Option<String> {
     (!due.is_empty()).then(|| format!("periodic checks are due: {due}; see `git cadence checks list`"))
 }
 
-pub fn list(cx: &Context) -> Result<Listed> {
+pub fn list(cx: &Context) -> Result<CheckList> {
     let project = cx.project()?;
     project
         .store()
@@ -65,7 +65,7 @@ pub fn list(cx: &Context) -> Result<Listed> {
         .iter()
         .filter(|_| !project.config.checks.is_empty())
         .for_each(|hint| cx.console.warn(hint));
-    Ok(Listed { checks: periodic::all(&project)? })
+    Ok(CheckList { checks: periodic::all(&project)? })
 }
 
 fn find(project: &Project, name: Name) -> Result<PeriodicCheck> {
@@ -77,7 +77,7 @@ fn find(project: &Project, name: Name) -> Result<PeriodicCheck> {
     })
 }
 
-pub fn run(cx: &Context, Run { names }: Run) -> Result<Recorded> {
+pub fn run(cx: &Context, RunCheckArgs { names }: RunCheckArgs) -> Result<CheckRunReport> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
     let mut commands = Vec::new();
@@ -104,24 +104,27 @@ pub fn run(cx: &Context, Run { names }: Run) -> Result<Recorded> {
                 Some(format!("{}\nIt {}.", tail(&finished.output), finished.ending).trim_start().into()),
             ),
         };
-        results.push(Named { name, turn: periodic::record(&project, name, result, note)? });
+        results.push(NamedCheckRun { name, turn: periodic::record(&project, name, result, note)? });
     }
-    Ok(Recorded { ok: results.iter().all(|each| each.turn.result != PeriodicOutcome::Failed), results })
+    Ok(CheckRunReport { ok: results.iter().all(|each| each.turn.result != PeriodicOutcome::Failed), results })
 }
 
-pub fn done(cx: &Context, Done { name, notes }: Done) -> Result<Recorded> {
+pub fn done(cx: &Context, CheckDoneArgs { name, notes }: CheckDoneArgs) -> Result<CheckRunReport> {
     let project = cx.project()?;
     if find(&project, name)?.run.is_some() {
         return Err(Error::new(format!("{name} has a command, and only a run of it counts"))
             .hint(format!("run `git cadence checks run {name}`")));
     }
-    Ok(Recorded {
+    Ok(CheckRunReport {
         ok: true,
-        results: vec![Named { name, turn: periodic::record(&project, name, PeriodicOutcome::Done, notes)? }],
+        results: vec![NamedCheckRun {
+            name,
+            turn: periodic::record(&project, name, PeriodicOutcome::Done, notes)?,
+        }],
     })
 }
 
-impl Report for Listed {
+impl Report for CheckList {
     fn text(&self, out: &mut Text) {
         if self.checks.is_empty() {
             out.line(r#"There is no periodic check. Add one to the config, as in "checks": [{"name": "audit", "everyDays": 7, "run": "npm audit"}]"#);
@@ -149,12 +152,12 @@ impl Report for Listed {
     }
 }
 
-impl Report for Recorded {
+impl Report for CheckRunReport {
     fn text(&self, out: &mut Text) {
         if self.results.is_empty() {
             out.line("No check with a command is due.");
         }
-        for Named { name, turn } in &self.results {
+        for NamedCheckRun { name, turn } in &self.results {
             if turn.result == PeriodicOutcome::Failed {
                 out.bad(format!("{name}: failed, and stays due"));
                 turn.note.iter().for_each(|note| out.quote(note));

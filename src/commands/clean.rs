@@ -25,25 +25,25 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Cleaned {
+pub struct CleanReport {
     dry_run: bool,
     removed: Vec<SliceWorktree>,
-    kept: Vec<Kept>,
+    kept: Vec<KeptWorktree>,
 }
 
 #[derive(Serialize)]
-struct Kept {
+struct KeptWorktree {
     #[serde(flatten)]
     made: SliceWorktree,
     reason: String,
 }
 
-pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
+pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
     let project = cx.project()?;
     if !dry_run {
         crate::base::files::refuse_if_read_only()?;
     }
-    let mut cleaned = Cleaned { dry_run, removed: Vec::new(), kept: Vec::new() };
+    let mut cleaned = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new() };
     for made in SliceWorktree::all(&project)? {
         let outcome = match reason_to_keep(&project, &made)? {
             Some(reason) => Err(reason),
@@ -52,7 +52,7 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<Cleaned> {
         };
         match outcome {
             Ok(()) => cleaned.removed.push(made),
-            Err(reason) => cleaned.kept.push(Kept { made, reason: one_line(&reason) }),
+            Err(reason) => cleaned.kept.push(KeptWorktree { made, reason: one_line(&reason) }),
         }
     }
     if !dry_run {
@@ -151,13 +151,13 @@ fn remove(project: &Project, made: &SliceWorktree) -> Result<ProgramReply<()>> {
     made.forget(project).map(Ok)
 }
 
-impl Report for Cleaned {
+impl Report for CleanReport {
     fn text(&self, out: &mut Text) {
         let verb = if self.dry_run { "Would remove" } else { "Removed" };
         for SliceWorktree { dir, branch, .. } in &self.removed {
             out.good(format!("{verb} {} and the branch {branch}", dir.display()));
         }
-        for Kept { made, reason } in &self.kept {
+        for KeptWorktree { made, reason } in &self.kept {
             out.line(format!("Kept {} ({}): {reason}", made.dir.display(), made.branch));
         }
         if self.removed.is_empty() && self.kept.is_empty() {

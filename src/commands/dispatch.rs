@@ -14,8 +14,8 @@ use crate::workflow::Context;
 use crate::workflow::jobs::{WorkerBrief, waves};
 
 #[derive(Default, Serialize)]
-pub struct Dispatch {
-    waves: Vec<Wave>,
+pub struct DispatchPlan {
+    waves: Vec<DispatchWave>,
     #[serde(skip_serializing_if = "Option::is_none")]
     signals: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,14 +23,14 @@ pub struct Dispatch {
 }
 
 #[derive(Serialize)]
-struct Wave {
+struct DispatchWave {
     wave: usize,
-    tasks: Vec<Advice>,
+    tasks: Vec<DispatchAdvice>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Advice {
+struct DispatchAdvice {
     id: TaskId,
     name: String,
     packet: String,
@@ -41,9 +41,9 @@ struct Advice {
     reasons: Vec<String>,
 }
 
-pub fn run(cx: &Context) -> Result<Dispatch> {
+pub fn run(cx: &Context) -> Result<DispatchPlan> {
     let (project, here) = cx.open()?;
-    let nothing = |message| Ok(Dispatch { message: Some(message), ..Dispatch::default() });
+    let nothing = |message| Ok(DispatchPlan { message: Some(message), ..DispatchPlan::default() });
     let Ok(active) = here.building() else { return nothing("nothing to plan: no approved plan is active") };
     let plan = PlanValidation::of_slice(&project, &active.open.slice, &active.text)?.valid()?.plan;
     let progress = active.open.progress();
@@ -53,13 +53,15 @@ pub fn run(cx: &Context) -> Result<Dispatch> {
         let advice = tasks.into_iter().map(|task| {
             Ok(advise(&project, task, &WorkerBrief::new(&project, &active.open, &plan, task)?, mechanical))
         });
-        planned.push(Wave { wave, tasks: advice.collect::<Result<_>>()? });
+        planned.push(DispatchWave { wave, tasks: advice.collect::<Result<_>>()? });
     }
     match planned.is_empty() {
         true => nothing("nothing to dispatch: every task is done"),
-        false => {
-            Ok(Dispatch { waves: planned, signals: Some(json!({"contextUtilization": null})), message: None })
-        }
+        false => Ok(DispatchPlan {
+            waves: planned,
+            signals: Some(json!({"contextUtilization": null})),
+            message: None,
+        }),
     }
 }
 
@@ -68,7 +70,7 @@ fn class(task: &Task) -> TaskClass {
 }
 
 /// `mechanical` counts such tasks in its wave.
-fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usize) -> Advice {
+fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usize) -> DispatchAdvice {
     const COUNTED_BYTES: u64 = 500_000;
     let (policy, models, model_class) =
         (&project.config.subagent_policy, &project.config.model_per_class, class(task));
@@ -97,7 +99,7 @@ fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usiz
     if execution == Execution::Dispatch {
         advice += &format!("**Model:** {model} ({model_class})\n");
     }
-    Advice {
+    DispatchAdvice {
         id: task.id,
         name: task.name.clone(),
         packet: packet.with(&advice),
@@ -109,10 +111,10 @@ fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usiz
     }
 }
 
-impl Report for Dispatch {
+impl Report for DispatchPlan {
     fn text(&self, out: &mut Text) {
         self.message.iter().for_each(|message| out.line(message));
-        for Wave { wave, tasks } in &self.waves {
+        for DispatchWave { wave, tasks } in &self.waves {
             out.line(format!("Wave {wave}"));
             for task in tasks {
                 out.line(

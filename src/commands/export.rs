@@ -29,7 +29,7 @@ pub struct Args {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Exported {
+pub struct ExportReport {
     path: String,
     records: usize,
     ledger_entries: usize,
@@ -38,10 +38,11 @@ pub struct Exported {
     omitted_records: usize,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Exported> {
+pub fn run(cx: &Context, args: Args) -> Result<ExportReport> {
     let (project, here) = cx.open()?;
     let dir = cx.dir.join(&args.dir);
-    let mut report = Exported { path: args.dir.join(DIR).display().to_string(), ..Exported::default() };
+    let mut report =
+        ExportReport { path: args.dir.join(DIR).display().to_string(), ..ExportReport::default() };
     if dir.join(DIR).symlink_metadata().is_ok() {
         return Err(Error::bad_input(format!("{} exists already", report.path))
             .hint("name a folder that has none; an export overwrites nothing"));
@@ -87,7 +88,7 @@ fn add_slice(
     slice: &Slice,
     stored: Vec<StoredRecord>,
     out: &mut FileContents,
-    report: &mut Exported,
+    report: &mut ExportReport,
 ) -> Result<()> {
     let text = project.read(&slice.plan_path())?;
     let mut all = stored.into_iter().map(|it| Ok((Record::read(&it)?, it))).collect::<Result<Vec<_>>>()?;
@@ -142,7 +143,7 @@ fn write(dir: &Path, out: &FileContents) -> Result<()> {
     std::fs::rename(staging.path().join(DIR), dir.join(DIR)).doing(failed)
 }
 
-impl Report for Exported {
+impl Report for ExportReport {
     fn text(&self, out: &mut Text) {
         let tally = tally(self.records, self.ledger_entries, self.handoffs);
         out.good(format!("Exported {tally} to {}.", self.path));

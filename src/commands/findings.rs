@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::args::expiry::Expiry;
-use super::args::text::prose;
+use super::args::text::non_blank;
 use crate::backlog::ledger::{EntryId, Fields, WaiverEntry};
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
@@ -17,7 +17,7 @@ use crate::model::state::Loop;
 use crate::workflow::{Context, reviews};
 
 #[derive(clap::Args, Debug)]
-pub struct List {
+pub struct FindingListArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// One review alone
@@ -26,9 +26,9 @@ pub struct List {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Compare {
+pub struct CompareArgs {
     #[command(flatten)]
-    of: List,
+    of: FindingListArgs,
     /// The earlier round, counted from 1 [default: the one before --to]
     #[arg(long, value_name = "ROUND")]
     from: Option<usize>,
@@ -38,13 +38,13 @@ pub struct Compare {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Waive {
+pub struct WaiveArgs {
     /// The finding's id, or any start of it that no other has
     id: String,
     #[command(flatten)]
     slice: SliceArgs,
     /// Why it may stand
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     reason: String,
     /// When it refuses again: a date, or a number of days such as 30d
     #[arg(long, visible_alias = "until", alias = "expiry", value_name = "WHEN", value_parser = expiry)]
@@ -91,14 +91,14 @@ fn histories(
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct FindingList {
     #[serde(flatten)]
     slice: Slice,
-    findings: Vec<Standing>,
+    findings: Vec<FindingRow>,
 }
 
 #[derive(Serialize)]
-struct Standing {
+struct FindingRow {
     gate: ReviewKind,
     round: usize,
     #[serde(flatten)]
@@ -107,7 +107,7 @@ struct Standing {
     waiver: Option<WaiverEntry>,
 }
 
-pub fn list(cx: &Context, args: List) -> Result<Listed> {
+pub fn list(cx: &Context, args: FindingListArgs) -> Result<FindingList> {
     let (project, here) = cx.open()?;
     let ((slice, rounds), waivers) =
         (choose(&project, &here, &args.slice)?, reviews::waivers_in_force(&project)?);
@@ -116,20 +116,20 @@ pub fn list(cx: &Context, args: List) -> Result<Listed> {
         findings.extend(history.last().copied().into_iter().flatten().map(|finding| {
             let waiver = waivers.get(&finding.id).cloned();
             let disposition = if waiver.is_some() { "waived" } else { "open" };
-            Standing { gate, round: history.len(), finding: finding.clone(), disposition, waiver }
+            FindingRow { gate, round: history.len(), finding: finding.clone(), disposition, waiver }
         }));
     }
-    Ok(Listed { slice, findings })
+    Ok(FindingList { slice, findings })
 }
 
-impl Report for Listed {
+impl Report for FindingList {
     fn text(&self, out: &mut Text) {
         if self.findings.is_empty() {
             return out.line(format!("No finding stands against {}.", self.slice));
         }
         for review in self.findings.chunk_by(|a, b| a.gate == b.gate) {
             out.line(format!("{} of {}, round {}", review[0].gate, self.slice, review[0].round));
-            for Standing { finding, waiver, .. } in review {
+            for FindingRow { finding, waiver, .. } in review {
                 out.line(format!("  {finding}"));
                 let anchor = finding.anchor.iter().filter_map(|anchor| {
                     Some(format!("bears on {} ({})", anchor.r#ref.as_ref()?, anchor.tier))
@@ -151,11 +151,11 @@ impl Report for Listed {
 pub struct Compared {
     #[serde(flatten)]
     slice: Slice,
-    reviews: Vec<Change>,
+    reviews: Vec<FindingChange>,
 }
 
 #[derive(Serialize)]
-struct Change {
+struct FindingChange {
     gate: ReviewKind,
     /// 0 stands for the time before the first round.
     from: usize,
@@ -165,7 +165,7 @@ struct Change {
     resolved: Vec<ReviewFinding>,
 }
 
-pub fn diff(cx: &Context, args: Compare) -> Result<Compared> {
+pub fn diff(cx: &Context, args: CompareArgs) -> Result<Compared> {
     let (project, here) = cx.open()?;
     let (slice, rounds) = choose(&project, &here, &args.of.slice)?;
     let compare = |(gate, history): (ReviewKind, Vec<&[ReviewFinding]>)| {
@@ -186,7 +186,7 @@ pub fn diff(cx: &Context, args: Compare) -> Result<Compared> {
             |all: &[ReviewFinding], finding: &ReviewFinding| all.iter().any(|each| each.id == finding.id);
         let (carried, added) = after.iter().cloned().partition(|each| is_in(before, each));
         let resolved = before.iter().filter(|each| !is_in(after, each)).cloned().collect();
-        Ok(Change { gate, from, to, carried, added, resolved })
+        Ok(FindingChange { gate, from, to, carried, added, resolved })
     };
     let reviews = histories(&rounds, args.of.gate).map(compare).collect::<Result<_>>()?;
     Ok(Compared { slice, reviews })
@@ -197,7 +197,7 @@ impl Report for Compared {
         if self.reviews.is_empty() {
             out.line(format!("{} has had no such review.", self.slice));
         }
-        for Change { gate, from, to, carried, added, resolved } in &self.reviews {
+        for FindingChange { gate, from, to, carried, added, resolved } in &self.reviews {
             let span = if *from == 0 { format!("round {to}") } else { format!("from round {from} to {to}") };
             let tally =
                 format!("{} carried, {} added, {} resolved", carried.len(), added.len(), resolved.len());
@@ -209,7 +209,7 @@ impl Report for Compared {
     }
 }
 
-pub fn waive(cx: &Context, args: Waive) -> Result<WaiverEntry> {
+pub fn waive(cx: &Context, args: WaiveArgs) -> Result<WaiverEntry> {
     let (project, here) = cx.open()?;
     cx.entitled(&project, "waiving a finding")?;
     let ((slice, rounds), typed) = (choose(&project, &here, &args.slice)?, args.id.trim().to_lowercase());

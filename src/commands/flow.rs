@@ -12,33 +12,33 @@ use crate::model::flow::{self, Flow, FlowError, FlowListing, FlowOrigin};
 use crate::model::project::Project;
 use crate::workflow::{Context, next_step};
 
-choice! { Format { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
+choice! { FlowFormat { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
 
 #[derive(clap::Args, Debug)]
-pub struct Check {
+pub struct FlowCheckArgs {
     /// Names or files [default: every flow]
     flows: Vec<String>,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Show {
+pub struct FlowShowArgs {
     /// A name or a file [default: the active slice's, as it was when the slice began]
     flow: Option<String>,
     /// How to draw it
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: FlowFormat,
 }
 
 #[derive(Serialize)]
 pub struct Flows {
     ok: bool,
-    flows: Vec<Listed>,
+    flows: Vec<FlowRow>,
     #[serde(skip)]
     is_a_check: bool,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct FlowRow {
     name: String,
     origin: FlowOrigin,
     path: Option<String>,
@@ -54,7 +54,7 @@ impl Flows {
                 Ok(flow) => ((flow.description, flow.steps.iter().map(|step| step.id).collect()), Vec::new()),
                 Err(faults) => (Default::default(), faults),
             };
-            Listed { name, origin, path, description, steps, faults }
+            FlowRow { name, origin, path, description, steps, faults }
         });
         let flows: Vec<_> = listed.collect();
         Self { ok: flows.iter().all(|each| each.faults.is_empty()), flows, is_a_check }
@@ -73,7 +73,7 @@ pub fn list(cx: &Context) -> Result<Flows> {
     Ok(Flows::new(flow::all(&cx.project()?)?, false))
 }
 
-pub fn check(cx: &Context, Check { flows }: Check) -> Result<Flows> {
+pub fn check(cx: &Context, FlowCheckArgs { flows }: FlowCheckArgs) -> Result<Flows> {
     let project = cx.project()?;
     let entries = match flows.is_empty() {
         true => flow::all(&project),
@@ -85,7 +85,7 @@ pub fn check(cx: &Context, Check { flows }: Check) -> Result<Flows> {
 impl Report for Flows {
     fn text(&self, out: &mut Text) {
         let width = self.flows.iter().map(|each| each.name.len()).max().unwrap_or_default();
-        for Listed { name, origin, path, description, steps, faults } in &self.flows {
+        for FlowRow { name, origin, path, description, steps, faults } in &self.flows {
             match (self.is_a_check, faults.len()) {
                 (true, 0) => out.good(format!("{name}: {}, no fault", count(steps.len(), "step"))),
                 (true, found) => {
@@ -109,7 +109,7 @@ impl Report for Flows {
 }
 
 #[derive(Serialize)]
-pub struct Drawn {
+pub struct FlowDrawing {
     flow: Flow,
     /// The active slice, if this is its flow.
     slice: Option<Slice>,
@@ -118,7 +118,7 @@ pub struct Drawn {
     drawing: String,
 }
 
-pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
+pub fn show(cx: &Context, args: FlowShowArgs) -> Result<FlowDrawing> {
     let (project, here) = cx.open()?;
     let own =
         here.active.as_ref().and_then(|active| Some((&active.open, active.open.opening.flow.as_ref()?)));
@@ -144,11 +144,11 @@ pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
         })
     });
     let drawing = match args.format {
-        Format::Text | Format::Json => draw::text(&flow, mark),
-        Format::Mermaid => draw::mermaid(&flow, mark),
-        Format::Svg => draw::svg(&flow, mark),
+        FlowFormat::Text | FlowFormat::Json => draw::text(&flow, mark),
+        FlowFormat::Mermaid => draw::mermaid(&flow, mark),
+        FlowFormat::Svg => draw::svg(&flow, mark),
     };
-    Ok(Drawn {
+    Ok(FlowDrawing {
         slice: open.map(|open| open.slice.clone()),
         position: mark.map(|mark| mark.name().into()),
         flow,
@@ -156,7 +156,7 @@ pub fn show(cx: &Context, args: Show) -> Result<Drawn> {
     })
 }
 
-impl Report for Drawn {
+impl Report for FlowDrawing {
     fn text(&self, out: &mut Text) {
         self.drawing.lines().for_each(|line| out.line(line));
     }

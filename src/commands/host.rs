@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use crate::agents::hosts;
-use crate::agents::hosts::wired::Wired;
+use crate::agents::hosts::wired::HostChanges;
 use crate::agents::hosts::{Host, HostSetup, Unmarked};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::project::Project;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
-pub struct Target {
+pub struct HostArgs {
     host: Host,
     /// The project's folder [default: the nearest]
     #[arg(long, value_name = "DIR")]
@@ -33,9 +33,9 @@ pub struct Target {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Install {
+pub struct HostInstallArgs {
     #[command(flatten)]
-    target: Target,
+    target: HostArgs,
     /// How a hook starts this tool [default: git-cadence]
     #[arg(long, value_name = "COMMAND")]
     command: Option<String>,
@@ -50,7 +50,7 @@ pub struct Install {
     add_block: bool,
 }
 
-impl Target {
+impl HostArgs {
     fn open(&self, cx: &Context) -> Result<(Project, HostSetup)> {
         if self.codex_home.is_some() && self.host != Host::Codex {
             return Err(Error::new("--codex-home is for codex alone"));
@@ -66,7 +66,7 @@ impl Target {
     }
 }
 
-pub fn install(cx: &Context, args: Install) -> Result<Wired> {
+pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostChanges> {
     let (project, mut wiring) = args.target.open(cx)?;
     let own = || {
         let path = std::env::current_exe().doing(|| "could not find this program's path")?;
@@ -81,11 +81,11 @@ pub fn install(cx: &Context, args: Install) -> Result<Wired> {
         cx.console.warn(&format!("{path} sets disableAllHooks, so no hook will run"));
     }
     wiring.unmarked = if args.add_block { Unmarked::Append } else { Unmarked::Keep };
-    Wired::plan(&project, &wiring, args.target.dry_run)?.apply(&project)
+    HostChanges::plan(&project, &wiring, args.target.dry_run)?.apply(&project)
 }
 
-pub fn uninstall(cx: &Context, target: Target) -> Result<Wired> {
+pub fn uninstall(cx: &Context, target: HostArgs) -> Result<HostChanges> {
     let (project, wiring) = target.open(cx)?;
     let files = wiring.uninstall(&project.root)?;
-    Wired { host: target.host, installed: false, dry_run: target.dry_run, files }.apply(&project)
+    HostChanges { host: target.host, installed: false, dry_run: target.dry_run, files }.apply(&project)
 }

@@ -27,13 +27,13 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Imported {
+pub struct ImportReport {
     ok: bool,
     /// These three count what this run added or changed.
     records: usize,
     ledger_entries: usize,
     handoffs: usize,
-    resumed: Option<Resumed>,
+    resumed: Option<ResumedSlice>,
     stamped: Vec<Slice>,
     removed: Vec<String>,
     /// How many files the store holds that are still in the working tree.
@@ -45,13 +45,13 @@ pub struct Imported {
 }
 
 #[derive(Serialize)]
-struct Resumed {
+struct ResumedSlice {
     #[serde(flatten)]
     slice: Slice,
     position: LoopPosition,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Imported> {
+pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let _working = cx.console.working("Importing");
@@ -69,7 +69,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
     match LegacyOpenSlice::find(&project) {
         Ok(Some(flight)) if here.state.find(&flight.slice).is_none() => {
             let open = flight.open(&source, &mut intake.faults)?;
-            resumed = Some(Resumed { slice: flight.slice.clone(), position: open.position() });
+            resumed = Some(ResumedSlice { slice: flight.slice.clone(), position: open.position() });
             here.state.put(open);
             held.save(&here.state, &format!("Import {}", flight.slice))?;
         }
@@ -94,7 +94,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Imported> {
         removed.sort_by_key(|path| records::is_summary(path));
         removed.iter().try_for_each(|path| files::remove(&project.root.join(path)))?;
     }
-    Ok(Imported {
+    Ok(ImportReport {
         ok: intake.faults.is_empty(),
         records,
         ledger_entries,
@@ -149,7 +149,7 @@ pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
     )
 }
 
-impl Report for Imported {
+impl Report for ImportReport {
     fn text(&self, out: &mut Text) {
         self.notes.iter().for_each(|note| out.warn(format!("{}: {}", note.path, note.reason)));
         match self.records + self.ledger_entries + self.handoffs {
@@ -157,7 +157,7 @@ impl Report for Imported {
             0 => out.line("Nothing new to import."),
             _ => out.good(format!("Imported {}.", tally(self.records, self.ledger_entries, self.handoffs))),
         }
-        if let Some(Resumed { slice, position }) = &self.resumed {
+        if let Some(ResumedSlice { slice, position }) = &self.resumed {
             out.good(format!("Took up {slice}, which was in flight. The loop is in {position}."));
         }
         if !self.removed.is_empty() {

@@ -17,16 +17,16 @@ use crate::workflow::Context;
 choice! { Client { ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor" } }
 
 #[derive(clap::Args, Debug)]
-pub struct Place {
+pub struct McpConfigArgs {
     /// The project's folder [default: the nearest]
     #[arg(long, value_name = "PATH")]
     pub repo: Option<PathBuf>,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Install {
+pub struct McpInstallArgs {
     #[command(flatten)]
-    place: Place,
+    place: McpConfigArgs,
     /// Show the entry, and write nothing
     #[arg(long, alias = "dry-run")]
     print: bool,
@@ -44,7 +44,7 @@ pub struct Installed {
     file: Option<FileEdit>,
 }
 
-pub fn install(cx: &Context, Install { place, print, client }: Install) -> Result<Installed> {
+pub fn install(cx: &Context, McpInstallArgs { place, print, client }: McpInstallArgs) -> Result<Installed> {
     let cx = cx.at(place.repo.as_deref())?;
     let root = cx.project_if_any()?.map_or(cx.dir, |project| project.root);
     let mut server = settings::mcp_server();
@@ -79,31 +79,35 @@ impl Report for Installed {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Tool {
+pub struct ToolArgs {
     #[command(flatten)]
-    place: Place,
+    place: McpConfigArgs,
     /// cadence_draft_approve, cadence_spec_approve or cadence_settle
     #[arg(long, value_name = "NAME")]
     tool: String,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Give {
+pub struct GrantArgs {
     #[command(flatten)]
-    target: Tool,
+    target: ToolArgs,
     /// The days until it expires [default: it lasts until the tool is upgraded]
     #[arg(long, value_name = "N")]
     ttl_days: Option<NonZeroU32>,
 }
 
 #[derive(Serialize)]
-pub struct Changed {
+pub struct GrantChange {
     #[serde(flatten)]
     grant: Grant,
     revoked: bool,
 }
 
-pub fn grant(cx: &Context, Give { target, ttl_days }: Give, tools: &[ToolDefinition]) -> Result<Changed> {
+pub fn grant(
+    cx: &Context,
+    GrantArgs { target, ttl_days }: GrantArgs,
+    tools: &[ToolDefinition],
+) -> Result<GrantChange> {
     let project = cx.at(target.place.repo.as_deref())?.project()?;
     let guarded = format!(
         "the tools that need one are {}",
@@ -125,22 +129,22 @@ pub fn grant(cx: &Context, Give { target, ttl_days }: Give, tools: &[ToolDefinit
     cx.entitled(&project, "granting trust")?;
     let grant = Grant::new(tool, ttl_days.map(NonZeroU32::get))?;
     trust::replace(&project, &tool.name, Some(grant.clone()))?;
-    Ok(Changed { grant, revoked: false })
+    Ok(GrantChange { grant, revoked: false })
 }
 
-pub fn revoke(cx: &Context, Tool { place, tool }: Tool) -> Result<Changed> {
+pub fn revoke(cx: &Context, ToolArgs { place, tool }: ToolArgs) -> Result<GrantChange> {
     let old = trust::replace(&cx.at(place.repo.as_deref())?.project()?, &tool, None)?;
     let grant = old.ok_or_else(|| {
         Error::new(format!("there is no grant for `{tool}`")).hint("`git cadence mcp trust list` shows them")
     })?;
-    Ok(Changed { grant, revoked: true })
+    Ok(GrantChange { grant, revoked: true })
 }
 
 fn lasts(grant: &Grant) -> String {
     grant.expires_at.map_or("with no expiry".into(), |expiry| format!("until {expiry}"))
 }
 
-impl Report for Changed {
+impl Report for GrantChange {
     fn text(&self, out: &mut Text) {
         out.good(match self.revoked {
             true => format!("Revoked {}.", self.grant.tool_name),
@@ -151,36 +155,36 @@ impl Report for Changed {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Listed {
+pub struct GrantList {
     schema_version: u32,
-    grants: Vec<Standing>,
+    grants: Vec<GrantRow>,
 }
 
 #[derive(Serialize)]
-struct Standing {
+struct GrantRow {
     #[serde(flatten)]
     grant: Grant,
     valid: bool,
     reason: Option<String>,
 }
 
-pub fn list_grants(cx: &Context, place: Place, tools: &[ToolDefinition]) -> Result<Listed> {
+pub fn list_grants(cx: &Context, place: McpConfigArgs, tools: &[ToolDefinition]) -> Result<GrantList> {
     let (project, now) = (cx.at(place.repo.as_deref())?.project()?, Time::by_the_project_clock()?);
     let grants =
         trust::grants(&project).inspect_err(|error| cx.console.warn(&error.chain())).unwrap_or_default();
     let standing = grants.into_iter().map(|grant| {
         let reason = grant.flaw(tools.iter().find(|tool| tool.name == grant.tool_name), now);
-        Standing { grant, valid: reason.is_none(), reason }
+        GrantRow { grant, valid: reason.is_none(), reason }
     });
-    Ok(Listed { schema_version: 1, grants: standing.collect() })
+    Ok(GrantList { schema_version: 1, grants: standing.collect() })
 }
 
-impl Report for Listed {
+impl Report for GrantList {
     fn text(&self, out: &mut Text) {
         if self.grants.is_empty() {
             out.line("No grants.");
         }
-        for Standing { grant, reason, .. } in &self.grants {
+        for GrantRow { grant, reason, .. } in &self.grants {
             let state = reason
                 .as_ref()
                 .map_or(format!("valid, {}", lasts(grant)), |reason| format!("not valid: {reason}"));

@@ -20,6 +20,7 @@ pub mod flow;
 pub mod guide;
 pub mod handoff;
 pub mod history;
+pub mod hook;
 pub mod hooks;
 pub mod host;
 pub mod import;
@@ -50,9 +51,9 @@ pub mod verify;
 pub mod workers;
 
 /// Runs a command line in this process, as the command line would.
-pub type Engine = fn(&Context, &[&str]) -> Result<Ran>;
+pub type CommandRunner = fn(&Context, &[&str]) -> Result<CommandOutput>;
 
-pub struct Ran {
+pub struct CommandOutput {
     pub text: Text,
     pub json: serde_json::Value,
     pub exit: Exit,

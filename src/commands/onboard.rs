@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::args::hooks_offer::in_brief;
-use super::args::host_offer::HostWire;
+use super::args::host_offer::HostOfferResult;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, list};
 use crate::commands::args::{hooks_offer, host_offer};
@@ -16,14 +16,14 @@ use crate::team::githooks::HookSetup;
 use crate::team::sharing;
 use crate::team::sharing::{SyncMode, Synced};
 use crate::workflow::Context;
-use crate::workflow::config::reviewers::Readiness;
+use crate::workflow::config::reviewers::ReviewerStatus;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
-    hooks: hooks_offer::Offer,
+    hooks: hooks_offer::HooksOffer,
     #[command(flatten)]
-    host: host_offer::Offer,
+    host: host_offer::HostOffer,
 }
 
 #[derive(Serialize)]
@@ -40,8 +40,8 @@ pub struct Onboarded {
     hints: Vec<String>,
     hooks: HookSetup,
     notes: Rebuilt,
-    host_wire: HostWire,
-    verifier: Readiness,
+    host_wire: HostOfferResult,
+    verifier: ReviewerStatus,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
@@ -65,7 +65,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
         hooks: hooks_offer::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
         notes: Rebuilt::of(&project.repo)?,
         host_wire: args.host.plan(cx, &project, false)?.apply(&project)?,
-        verifier: Readiness::of(&project, ReviewKind::Deep),
+        verifier: ReviewerStatus::of(&project, ReviewKind::Deep),
     })
 }
 

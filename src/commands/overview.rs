@@ -18,12 +18,12 @@ use crate::workflow::settle::running;
 
 #[derive(Serialize)]
 pub struct Overview {
-    pub worktrees: Vec<Worktree>,
+    pub worktrees: Vec<WorktreeOverview>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Worktree {
+pub struct WorktreeOverview {
     pub path: PathBuf,
     pub branch: Option<String>,
     pub current: bool,
@@ -59,7 +59,12 @@ impl Overview {
         let mut worktrees = Vec::new();
         for each in std::iter::once(project).chain(&project.siblings()?) {
             let (path, current) = (each.root.clone(), each.root == project.root);
-            let mut worktree = Worktree { path, current, branch: each.repo.branch()?, ..Worktree::default() };
+            let mut worktree = WorktreeOverview {
+                path,
+                current,
+                branch: each.repo.branch()?,
+                ..WorktreeOverview::default()
+            };
             if let Err(error) = worktree.read(each) {
                 worktree.needs.push(error.chain());
             }
@@ -70,7 +75,7 @@ impl Overview {
     }
 }
 
-impl Worktree {
+impl WorktreeOverview {
     fn read(&mut self, project: &Project) -> Result<()> {
         let here = Loop::read(project)?;
         (self.loop_position, self.settling) = (Some(here.position()), running::is_under_way(project)?);

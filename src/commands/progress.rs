@@ -8,14 +8,14 @@ use crate::workflow::Context;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
-pub struct Progress {
+pub struct ProgressReport {
     #[serde(flatten)]
     next: Suggestion,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
 }
 
-pub fn run(cx: &Context) -> Result<Progress> {
+pub fn run(cx: &Context) -> Result<ProgressReport> {
     let (project, here) = cx.open()?;
     let pending = BacklogDigest::of(&project)?.settle_pending;
     let note = (pending > 0).then(|| {
@@ -24,10 +24,10 @@ pub fn run(cx: &Context) -> Result<Progress> {
             count(pending, "recommendation")
         )
     });
-    Ok(Progress { next: NextSteps::of(&project, &here)?.first(), note })
+    Ok(ProgressReport { next: NextSteps::of(&project, &here)?.first(), note })
 }
 
-impl Report for Progress {
+impl Report for ProgressReport {
     fn text(&self, out: &mut Text) {
         self.next.text(out);
         self.note.iter().for_each(|note| out.line(format!("Note: {note}")));

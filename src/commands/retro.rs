@@ -14,15 +14,15 @@ use crate::workflow::backlog::recommendations;
 
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Retro(Option<Rollup>);
+pub struct RetroReport(Option<Rollup>);
 
 fn read(cx: &Context, project: &Project) -> Result<Option<Rollup>> {
     cx.mention_unimported(project)?;
     retro::rollup(project.store().view()?, |why| cx.console.warn(&why))
 }
 
-pub fn run(cx: &Context) -> Result<Retro> {
-    read(cx, &cx.project()?).map(Retro)
+pub fn run(cx: &Context) -> Result<RetroReport> {
+    read(cx, &cx.project()?).map(RetroReport)
 }
 
 fn seen_in(friction: &Friction) -> String {
@@ -34,7 +34,7 @@ fn seen_in(friction: &Friction) -> String {
     )
 }
 
-impl Report for Retro {
+impl Report for RetroReport {
     fn text(&self, out: &mut Text) {
         let Some(rollup) = &self.0 else { return out.line("No retro artifacts found.") };
         out.line(format!(
@@ -54,7 +54,7 @@ impl Report for Retro {
     }
 }
 
-choice! { Outcome { Wrote = "wrote", Known = "skipped-already-recorded", NoMatch = "no-match" } }
+choice! { FeedbackOutcome { Wrote = "wrote", Known = "skipped-already-recorded", NoMatch = "no-match" } }
 
 #[derive(Serialize)]
 #[serde(transparent)]
@@ -65,7 +65,7 @@ pub struct Feedback(Vec<Match>);
 struct Match {
     friction_key: String,
     friction_bucket: FrictionKind,
-    outcome: Outcome,
+    outcome: FeedbackOutcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     recommendation_id: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,7 +99,7 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
                     .iter()
                     .any(|row| row.recommendation_id == each.id && row.summary.starts_with(&marker))
                 {
-                    matches.push(found(Outcome::Known, Some(each.id.clone()), None));
+                    matches.push(found(FeedbackOutcome::Known, Some(each.id.clone()), None));
                     continue;
                 }
                 let row = recommendations::attach(
@@ -111,10 +111,10 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
                 )?;
                 // Nobody has looked at it, so it gets no younger.
                 revision.put_untouched(each)?;
-                matches.push(found(Outcome::Wrote, Some(each.id.clone()), Some(row.id)));
+                matches.push(found(FeedbackOutcome::Wrote, Some(each.id.clone()), Some(row.id)));
             }
             if matches.len() == before {
-                matches.push(found(Outcome::NoMatch, None, None));
+                matches.push(found(FeedbackOutcome::NoMatch, None, None));
             }
         }
         revision.subject = "retro feedback".into();

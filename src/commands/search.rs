@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::args::format::Format;
-use super::args::text::prose;
+use super::args::format::FormatArgs;
+use super::args::text::non_blank;
 use crate::agents::handoff::Handoff;
 use crate::backlog::ledger::{Ledger, LedgerKind, each_text};
 use crate::base::choice::choice;
@@ -18,25 +18,25 @@ use crate::model::record::{PLAN, SUMMARY};
 use crate::team::legacy;
 use crate::workflow::Context;
 
-choice! { Source { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
+choice! { SearchSource { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// The words to find, next to each other and in any letter case
-    #[arg(required = true, value_parser = prose)]
+    #[arg(required = true, value_parser = non_blank)]
     text: Vec<String>,
     /// Look only here
     #[arg(long = "in", value_name = "SOURCE", value_delimiter = ',')]
-    within: Vec<Source>,
+    within: Vec<SearchSource>,
     /// Show this many at most
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
 }
 
 #[derive(Serialize)]
-pub struct Found {
+pub struct SearchReport {
     total: usize,
     /// One for each entry or file.
     hits: Vec<Hit>,
@@ -44,7 +44,7 @@ pub struct Found {
 
 #[derive(Serialize)]
 struct Hit {
-    source: Source,
+    source: SearchSource,
     kind: &'static str,
     id: String,
     /// A field's name, a path and a line, or what `git show` takes.
@@ -52,33 +52,33 @@ struct Hit {
     excerpt: String,
 }
 
-struct Search {
+struct Searcher {
     phrase: regex::Regex,
     hits: Vec<Hit>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Found> {
+pub fn run(cx: &Context, args: Args) -> Result<SearchReport> {
     let words: Vec<_> =
         args.text.iter().flat_map(|text| text.split_whitespace()).map(regex::escape).collect();
     let phrase =
         regex::Regex::new(&format!("(?i){}", words.join(r"\s+"))).doing(|| "the text is too long")?;
-    let mut search = Search { phrase, hits: Vec::new() };
+    let mut search = Searcher { phrase, hits: Vec::new() };
     cx.reading(|ledger| {
         let mut wanted =
-            Source::ALL.iter().filter(|source| args.within.is_empty() || args.within.contains(source));
+            SearchSource::ALL.iter().filter(|source| args.within.is_empty() || args.within.contains(source));
         wanted.try_for_each(|source| match source {
-            Source::Ledgers => search.ledgers(ledger),
-            Source::Plans => search.plans(ledger.project),
-            Source::Records => search.records(ledger),
-            Source::Handoffs => search.handoffs(ledger),
+            SearchSource::Ledgers => search.ledgers(ledger),
+            SearchSource::Plans => search.plans(ledger.project),
+            SearchSource::Records => search.records(ledger),
+            SearchSource::Handoffs => search.handoffs(ledger),
         })
     })?;
     let total = search.hits.len();
     search.hits.truncate(args.limit.map_or(total, NonZeroUsize::get));
-    Ok(Found { total, hits: search.hits })
+    Ok(SearchReport { total, hits: search.hits })
 }
 
-impl Search {
+impl Searcher {
     /// The line of the first match, and the words around it.
     fn find(&self, text: &str) -> Option<(usize, String)> {
         const BEFORE: usize = 40;
@@ -100,7 +100,7 @@ impl Search {
         })
     }
 
-    fn add_file(&mut self, (source, kind): (Source, &'static str), id: &str, place: &str, text: &str) {
+    fn add_file(&mut self, (source, kind): (SearchSource, &'static str), id: &str, place: &str, text: &str) {
         if let Some((line, excerpt)) = self.find(text) {
             self.hits.push(Hit { source, kind, id: id.into(), place: format!("{place}:{line}"), excerpt });
         }
@@ -111,7 +111,13 @@ impl Search {
             for mut entry in ledger.read::<Value>(kind)? {
                 if let Some((place, excerpt)) = self.find_in_json(&mut entry) {
                     let id = entry["id"].as_str().unwrap_or_default().into();
-                    self.hits.push(Hit { source: Source::Ledgers, kind: kind.noun(), id, place, excerpt });
+                    self.hits.push(Hit {
+                        source: SearchSource::Ledgers,
+                        kind: kind.noun(),
+                        id,
+                        place,
+                        excerpt,
+                    });
                 }
             }
         }
@@ -125,7 +131,7 @@ impl Search {
                 ["-DRAFT.md", "-UI-SPEC.md", "-SPEC.md"].iter().find_map(|ending| name.strip_suffix(ending))
             {
                 self.add_file(
-                    (Source::Plans, "plan"),
+                    (SearchSource::Plans, "plan"),
                     id,
                     &path,
                     &Project::read_source(&project.root, &path)?.unwrap_or_default(),
@@ -145,7 +151,7 @@ impl Search {
                     && let Some(text) = record.file(name)?
                 {
                     self.add_file(
-                        (Source::Records, "record"),
+                        (SearchSource::Records, "record"),
                         &slice.to_string(),
                         &format!("{}:{name}", record.id.short()),
                         &text,
@@ -159,7 +165,7 @@ impl Search {
     fn handoffs(&mut self, ledger: &Ledger) -> Result<()> {
         for each in Handoff::all(ledger.view)? {
             self.add_file(
-                (Source::Handoffs, "handoff"),
+                (SearchSource::Handoffs, "handoff"),
                 each.name(),
                 &ledger.project.store().address(&each.path),
                 &each.text,
@@ -169,7 +175,7 @@ impl Search {
     }
 }
 
-impl Report for Found {
+impl Report for SearchReport {
     fn text(&self, out: &mut Text) {
         for hit in &self.hits {
             out.line(format!("{} {}  {}", hit.kind, hit.id, hit.place));

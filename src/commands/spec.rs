@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::args::start::Start;
+use super::args::start::StartArgs;
 use crate::backlog::ledger;
 use crate::backlog::ledger::EntryId;
 use crate::base::error::{Error, Exit, Result};
@@ -31,23 +31,23 @@ use crate::workflow::spec::digest;
 use crate::workflow::{Context, reviews, ruling_text, slice};
 
 #[derive(clap::Args, Debug)]
-pub struct New {
+pub struct SpecNewArgs {
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     /// Also start a UI-SPEC, for its components and their behaviour
     #[arg(long)]
     ui: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Started {
+pub struct SpecStarted {
     #[serde(flatten)]
     slice: Slice,
     paths: Vec<String>,
     converted: Option<EntryId>,
 }
 
-pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
+pub fn new(cx: &Context, SpecNewArgs { start, ui }: SpecNewArgs) -> Result<SpecStarted> {
     let project = cx.project()?;
     let recommendation = start.recommendation(cx, &project)?;
     let (mut held, mut here) = Loop::lock(&project)?;
@@ -78,10 +78,10 @@ pub fn new(cx: &Context, New { start, ui }: New) -> Result<Started> {
         .or_else(|error| numbers::release(&project, &slice, claim.drafted_at).and(Err(error)))?;
     here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at, steps: Vec::new() });
     held.save(&here.state, &format!("Specify {slice}"))?;
-    Ok(Started { converted: recommendations::convert(cx, recommendation, &slice)?, slice, paths })
+    Ok(SpecStarted { converted: recommendations::convert(cx, recommendation, &slice)?, slice, paths })
 }
 
-impl Report for Started {
+impl Report for SpecStarted {
     fn text(&self, out: &mut Text) {
         self.paths.iter().for_each(|path| out.good(format!("Created {path}")));
         self.converted.iter().for_each(|id| out.line(format!("{id} is now converted.")));
@@ -90,15 +90,15 @@ impl Report for Started {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Check {
+pub struct SpecCheckArgs {
     /// A spec file [default: the open spec]
     path: Option<PathBuf>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Checked {
+pub struct SpecReport {
     ok: bool,
-    findings: Vec<Placed>,
+    findings: Vec<SpecFinding>,
     /// The slice, once its spec is approved.
     approved: Option<Slice>,
     gates: Vec<Ruling>,
@@ -106,13 +106,13 @@ pub struct Checked {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Placed {
+struct SpecFinding {
     path: String,
     #[serde(flatten)]
     finding: PlanFinding,
 }
 
-impl Checked {
+impl SpecReport {
     /// Each file by its path and its text.
     fn of(files: &[(String, String)]) -> Self {
         let mut findings = Vec::new();
@@ -122,7 +122,7 @@ impl Checked {
             } else {
                 Spec::read(text).findings
             };
-            findings.extend(found.into_iter().map(|finding| Placed { path: path.clone(), finding }));
+            findings.extend(found.into_iter().map(|finding| SpecFinding { path: path.clone(), finding }));
         }
         Self {
             ok: findings.iter().all(|each| each.finding.severity != PlanSeverity::Error),
@@ -146,17 +146,17 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Ve
     Ok((slice, files))
 }
 
-pub fn check(cx: &Context, args: Check) -> Result<Checked> {
+pub fn check(cx: &Context, args: SpecCheckArgs) -> Result<SpecReport> {
     let Some(path) = args.path else {
         let (project, here) = cx.open()?;
-        return Ok(Checked::of(&choose(&project, &here, &SliceArgs::default())?.1));
+        return Ok(SpecReport::of(&choose(&project, &here, &SliceArgs::default())?.1));
     };
     let text = limits::DOCUMENT.named(&cx.dir.join(&path), path.display())?;
-    Ok(Checked::of(&[(path.display().to_string(), text)]))
+    Ok(SpecReport::of(&[(path.display().to_string(), text)]))
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Approve {
+pub struct SpecApproveArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// Go on if the spec's review fails
@@ -167,12 +167,12 @@ pub struct Approve {
     allow_ui_spec_review_failure: bool,
 }
 
-pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
+pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let (slice, texts) = choose(&project, &here, &args.slice)?;
     let approver = cx.entitled(&project, "approving a spec")?;
-    let checked = Checked::of(&texts);
+    let checked = SpecReport::of(&texts);
     if !checked.ok {
         return Ok(checked);
     }
@@ -217,7 +217,7 @@ pub fn approve(cx: &Context, args: Approve) -> Result<Checked> {
     }
     drop(held);
     cx.log(&project, Some(&policy), anomalies);
-    Ok(Checked { ok, approved: ok.then_some(slice), gates, reviews: session.rounds(), ..checked })
+    Ok(SpecReport { ok, approved: ok.then_some(slice), gates, reviews: session.rounds(), ..checked })
 }
 
 /// The SPEC is last, since it is the one that moves the loop.
@@ -228,9 +228,9 @@ fn set_status(project: &Project, files: &[(String, String)], status: PlanStatus)
         .try_for_each(|(path, text)| project.write(path, &plan::edit::stamp(text, status, None)?))
 }
 
-impl Report for Checked {
+impl Report for SpecReport {
     fn text(&self, out: &mut Text) {
-        for Placed { path, finding: PlanFinding { severity, line, message } } in &self.findings {
+        for SpecFinding { path, finding: PlanFinding { severity, line, message } } in &self.findings {
             out.aside(|out| out.line(format!("{severity}: {path}:{line}: {message}")));
         }
         match &self.approved {
@@ -259,12 +259,12 @@ impl Report for Checked {
 }
 
 #[derive(Serialize)]
-pub struct Abandoned {
+pub struct SpecAbandoned {
     #[serde(flatten)]
     slice: Slice,
 }
 
-pub fn abandon(cx: &Context, args: SliceArgs) -> Result<Abandoned> {
+pub fn abandon(cx: &Context, args: SliceArgs) -> Result<SpecAbandoned> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let (slice, files) = choose(&project, &here, &args)?;
@@ -281,10 +281,10 @@ pub fn abandon(cx: &Context, args: SliceArgs) -> Result<Abandoned> {
     })?;
     set_status(&project, &files, PlanStatus::Abandoned)?;
     held.save(&here.state, &format!("Abandon the spec of {slice}"))?;
-    Ok(Abandoned { slice })
+    Ok(SpecAbandoned { slice })
 }
 
-impl Report for Abandoned {
+impl Report for SpecAbandoned {
     fn text(&self, out: &mut Text) {
         out.good(format!("Abandoned the spec of {}. Its file stays, for you to keep or delete.", self.slice));
     }

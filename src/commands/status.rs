@@ -16,7 +16,7 @@ use crate::workflow::next_step::{NextSteps, Suggestion};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Status {
+pub struct StatusReport {
     schema_version: u32,
     project: String,
     loop_position: LoopPosition,
@@ -26,18 +26,18 @@ pub struct Status {
     tier: Option<Tier>,
     draft_title: Option<String>,
     profile: Profile,
-    tasks: Vec<TaskState>,
+    tasks: Vec<TaskStatusRow>,
     acs: Vec<CriterionState>,
     conduction_drift_streak: Streak,
     next: Suggestion,
-    parked: Vec<Parked>,
+    parked: Vec<ParkedSlice>,
     /// The question that the active slice waits on.
     waiting: Option<String>,
     notices: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct TaskState {
+struct TaskStatusRow {
     id: TaskId,
     name: String,
     status: TaskStatus,
@@ -57,7 +57,7 @@ struct CriterionState {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Parked {
+struct ParkedSlice {
     #[serde(flatten)]
     slice: Slice,
     branch: Option<String>,
@@ -70,7 +70,7 @@ struct Streak {
     detail: String,
 }
 
-pub fn run(cx: &Context) -> Result<Status> {
+pub fn run(cx: &Context) -> Result<StatusReport> {
     let (project, here) = cx.open()?;
     let active = here.active.as_ref();
     let reading = active.map(|active| plan::read(&active.text));
@@ -86,7 +86,7 @@ pub fn run(cx: &Context) -> Result<Status> {
     };
     let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
     let job = JobFolder::unfinished(&project)?.map(|job| job.notice());
-    Ok(Status {
+    Ok(StatusReport {
         schema_version: 1,
         project: project.name(),
         loop_position: here.position(),
@@ -111,7 +111,7 @@ pub fn run(cx: &Context) -> Result<Status> {
             .first(),
         parked: here
             .parked()
-            .map(|open| Parked { slice: open.slice.clone(), branch: open.opening.branch.clone() })
+            .map(|open| ParkedSlice { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
         waiting: active.and_then(|active| active.open.waiting()).map(str::to_owned),
         notices: moved
@@ -124,8 +124,8 @@ pub fn run(cx: &Context) -> Result<Status> {
     })
 }
 
-fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskState> {
-    let state = |task: &plan::Task| TaskState {
+fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskStatusRow> {
+    let state = |task: &plan::Task| TaskStatusRow {
         id: task.id,
         name: task.name.clone(),
         status: progress.status(task.id),
@@ -150,7 +150,7 @@ fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionState> {
     states.collect()
 }
 
-impl Report for Status {
+impl Report for StatusReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("{}: {} (profile {})", self.project, self.loop_position, self.profile));
         if let (Some(phase), Some(id), Some(title), Some(tier)) =

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::args::allow_gate::Allowed;
-use super::args::text::said;
+use super::args::allow_gate::AllowGateArgs;
+use super::args::text::stored_text;
 use crate::backlog::ledger::each_text;
 use crate::base::actor::Approver;
 use crate::base::error::{Error, Exit, Result};
@@ -33,7 +33,7 @@ use crate::workflow::next_step::{NextSteps, Suggestion};
 use crate::workflow::{Context, next_step, reviews, ruling_text};
 
 #[derive(clap::Args, Debug)]
-pub struct Done {
+pub struct StepDoneArgs {
     /// Refuse unless the slice is at this step
     step: Option<Name>,
     /// What the step asks for, as JSON
@@ -43,23 +43,23 @@ pub struct Done {
     #[arg(long, value_name = "PATH", conflicts_with = "output")]
     file: Option<PathBuf>,
     /// What the record should say about it
-    #[arg(long, value_parser = said, allow_hyphen_values = true)]
+    #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     notes: Option<String>,
     #[command(flatten)]
-    allowed: Allowed,
+    allowed: AllowGateArgs,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Decision {
+pub struct StepDecisionArgs {
     /// Refuse unless the slice is at this step
     step: Option<Name>,
     /// Why; it is needed to reject, and to go past a check or a review
-    #[arg(long, value_parser = said, allow_hyphen_values = true)]
+    #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     reason: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Stepped {
+pub struct StepReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
@@ -72,7 +72,7 @@ pub struct Stepped {
 }
 
 /// The active slice, at a step of its flow.
-struct Turn<'a> {
+struct CurrentStep<'a> {
     cx: &'a Context<'a>,
     project: &'a Project,
     active: ActiveSlice,
@@ -80,9 +80,9 @@ struct Turn<'a> {
     step: flow::FlowStep,
 }
 
-pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
+pub fn done(cx: &Context, args: StepDoneArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = Turn::begin(cx, &project, args.step)?;
+    let turn = CurrentStep::begin(cx, &project, args.step)?;
     let (slice, id) = (turn.active.open.slice.clone(), turn.step.id);
     args.allowed.waivers(&project.config)?;
     if turn.flow_position.awaits_a_person() {
@@ -108,9 +108,9 @@ pub fn done(cx: &Context, args: Done) -> Result<Stepped> {
     report(&project, slice, taken, Vec::new())
 }
 
-pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
+pub fn approve(cx: &Context, StepDecisionArgs { step, reason }: StepDecisionArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = Turn::of_a_person(cx, &project, step)?;
+    let turn = CurrentStep::of_a_person(cx, &project, step)?;
     let attempt = if turn.step.kind == StepKind::Approval {
         let tree = Some(Snapshot::take(&project)?.tested);
         turn.record(
@@ -126,13 +126,13 @@ pub fn approve(cx: &Context, Decision { step, reason }: Decision) -> Result<Step
         turn.examine(waivers, waiver.reason)?
     };
     let mut taken = vec![attempt];
-    run_on(cx, &project, &Allowed::default(), &mut taken)?;
+    run_on(cx, &project, &AllowGateArgs::default(), &mut taken)?;
     report(&project, turn.active.open.slice, taken, Vec::new())
 }
 
-pub fn reject(cx: &Context, Decision { step, reason }: Decision) -> Result<Stepped> {
+pub fn reject(cx: &Context, StepDecisionArgs { step, reason }: StepDecisionArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = Turn::of_a_person(cx, &project, step)?;
+    let turn = CurrentStep::of_a_person(cx, &project, step)?;
     let attempt = StepAttempt::new(
         turn.step.id,
         StepOutcome::Rejected,
@@ -147,10 +147,15 @@ fn required(reason: Option<String>, what: &str) -> Result<String> {
 }
 
 /// Takes the checks and reviews that come next, until one fails or somebody has a turn.
-fn run_on(cx: &Context, project: &Project, allowed: &Allowed, taken: &mut Vec<StepAttempt>) -> Result<()> {
+fn run_on(
+    cx: &Context,
+    project: &Project,
+    allowed: &AllowGateArgs,
+    taken: &mut Vec<StepAttempt>,
+) -> Result<()> {
     while let Some(last) = taken.last().filter(|last| last.outcome.goes_on()).map(|last| last.id) {
-        let Some(turn) =
-            Turn::now(cx, project)?.filter(|turn| turn.step.kind.runs() && !turn.flow_position.is_held)
+        let Some(turn) = CurrentStep::now(cx, project)?
+            .filter(|turn| turn.step.kind.runs() && !turn.flow_position.is_held)
         else {
             break;
         };
@@ -165,7 +170,7 @@ fn run_on(cx: &Context, project: &Project, allowed: &Allowed, taken: &mut Vec<St
     Ok(())
 }
 
-impl Done {
+impl StepDoneArgs {
     /// Standard input may be a pipe that nobody closes, so it is read only when output is needed.
     fn text(&self, cx: &Context, is_needed: bool) -> Result<Option<String>> {
         let piped =
@@ -204,7 +209,7 @@ fn output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<V
     Ok(if errors.is_empty() { Ok(Some(value)) } else { Err(errors) })
 }
 
-impl<'a> Turn<'a> {
+impl<'a> CurrentStep<'a> {
     /// `None` when only the settle is left.
     fn now(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
         let here = Loop::read(project)?;
@@ -310,14 +315,26 @@ impl<'a> Turn<'a> {
     }
 }
 
-fn report(project: &Project, slice: Slice, taken: Vec<StepAttempt>, errors: Vec<String>) -> Result<Stepped> {
+fn report(
+    project: &Project,
+    slice: Slice,
+    taken: Vec<StepAttempt>,
+    errors: Vec<String>,
+) -> Result<StepReport> {
     let here = Loop::read(project)?;
     let moves = NextSteps::of(project, &here)?;
     let ok = errors.is_empty() && taken.iter().all(|each| each.outcome != StepOutcome::Failed);
-    Ok(Stepped { ok, slice, errors, taken, flow: Guidance::of(project, &here, &moves)?, next: moves.first() })
+    Ok(StepReport {
+        ok,
+        slice,
+        errors,
+        taken,
+        flow: Guidance::of(project, &here, &moves)?,
+        next: moves.first(),
+    })
 }
 
-impl Report for Stepped {
+impl Report for StepReport {
     fn text(&self, out: &mut Text) {
         if !self.errors.is_empty() {
             out.aside(|out| {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::args::allow_gate::Allowed;
+use super::args::allow_gate::AllowGateArgs;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs::Globs;
 use crate::base::ids::{Slice, TaskId};
@@ -32,7 +32,7 @@ use crate::workflow::reviews::ReviewSession;
 use crate::workflow::{Context, next_step, project_gates, reviews, ruling_text};
 
 #[derive(clap::Args, Debug, Default)]
-pub struct Short {
+pub struct ShortArgs {
     /// The task, such as T1
     pub id: String,
     /// What the record should say about it
@@ -43,7 +43,7 @@ pub struct Short {
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
     #[command(flatten)]
-    task: Short,
+    task: ShortArgs,
     /// DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED
     #[arg(long, default_value = "DONE")]
     status: String,
@@ -57,7 +57,7 @@ pub struct Args {
     #[arg(long)]
     allow_open_todos: bool,
     #[command(flatten)]
-    allowed: Allowed,
+    allowed: AllowGateArgs,
     /// Whether a subagent did the work; `dispatch` makes boundaries block for the whole slice
     #[arg(long)]
     execution: Option<Execution>,
@@ -69,7 +69,7 @@ pub struct Args {
     model_class: Option<TaskClass>,
 }
 
-impl Short {
+impl ShortArgs {
     pub fn with(self, status: TaskStatus) -> Args {
         Args { task: self, status: status.to_string(), ..Args::default() }
     }
@@ -95,7 +95,7 @@ pub struct Delivery<'a> {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Recorded {
+pub struct TaskReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
@@ -108,11 +108,11 @@ pub struct Recorded {
     next: next_step::Suggestion,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Recorded> {
+pub fn run(cx: &Context, args: Args) -> Result<TaskReport> {
     record(cx, args, None)
 }
 
-pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<Recorded> {
+pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<TaskReport> {
     let status =
         args.status.parse().ok().filter(|status: &TaskStatus| status.is_outcome()).ok_or_else(|| {
             Error::bad_input(format!("`{}` is not a task status", args.status))
@@ -123,7 +123,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     let active = cx.building(&project, &before, "build.task")?;
     let slice = active.open.slice.clone();
     let plan = PlanValidation::of_slice(&project, &slice, &active.text)?.valid()?.plan;
-    let task = find(&plan, &slice, &args.task.id)?;
+    let task = plan.find_task(&slice, &args.task.id)?;
     // Hashing the working tree, running gates and asking a reviewer are slow, so they come before the lock is taken.
     let work = status.is_done().then(|| match delivery {
         Some(delivery) => Work::proposed(&project, &active.open, delivery.tree),
@@ -171,8 +171,8 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
         touched_files: blobs.keys().cloned().collect(),
         updated_at: Time::now(),
         execution: args.execution.or(earlier.and_then(|entry| entry.execution)),
-        isolation: args.isolation.or(earlier.and_then(|entry| entry.isolation)),
-        model_class: args.model_class.or(earlier.and_then(|entry| entry.model_class)),
+        isolation: args.isolation.map(Into::into).or(earlier.and_then(|entry| entry.isolation.clone())),
+        model_class: args.model_class.map(Into::into).or(earlier.and_then(|entry| entry.model_class.clone())),
         per_task_verify: session.reviews.rounds.get(&ReviewKind::Task).map(task_review),
     };
     progress.0.insert(task.id, entry.clone());
@@ -220,7 +220,7 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
     anomalies.extend(Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
     cx.log(&project, Some(&policy), anomalies);
     let next = next_step::NextSteps::of(&project, &Loop::of(&project, here.state)?)?.first();
-    Ok(Recorded {
+    Ok(TaskReport {
         ok,
         slice,
         task: task.id,
@@ -230,14 +230,6 @@ pub fn record(cx: &Context, args: Args, delivery: Option<&Delivery>) -> Result<R
         gates,
         reviews: session.rounds(),
         next,
-    })
-}
-
-pub fn find<'a>(plan: &'a Plan, slice: &Slice, typed: &str) -> Result<&'a Task> {
-    let id = typed.parse::<TaskId>().ok();
-    plan.tasks.iter().find(|task| Some(task.id) == id).ok_or_else(|| {
-        Error::bad_input(format!("{slice} has no task `{typed}`"))
-            .hint(format!("its tasks are {}", list(plan.tasks.iter().map(|task| task.id))))
     })
 }
 
@@ -310,7 +302,8 @@ fn review(
 fn task_review(round: &ReviewRound) -> TaskReview {
     let said = round.answer().and_then(|answer| answer.task.clone());
     let (verdict, reason) = said.unwrap_or((TaskVerdict::Refuse, "the provider failed".into()));
-    let (provider, model, bypassed) = (round.provider, round.model.clone(), round.bypassed.then_some(true));
+    let (provider, model, bypassed) =
+        (round.provider.clone(), round.model.clone(), round.bypassed.then_some(true));
     TaskReview { verdict, reason, provider, model, bypassed }
 }
 
@@ -342,7 +335,7 @@ fn stalled(task: &Task, entry: &TaskEntry) -> Option<Anomaly> {
     Some(Anomaly::new(kind, format!("{} is {} {}", task.id, entry.status, entry.notes).trim_end(), context))
 }
 
-impl Report for Recorded {
+impl Report for TaskReport {
     fn text(&self, out: &mut Text) {
         self.warnings.iter().for_each(|warning| out.warn(warning));
         if !self.ok {

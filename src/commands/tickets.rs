@@ -11,7 +11,7 @@ use crate::workflow::Context;
 use crate::workflow::backlog::tickets::closed;
 
 #[derive(clap::Args, Debug)]
-pub struct Named {
+pub struct TicketArgs {
     /// The ticket
     key: TicketKey,
 }
@@ -19,25 +19,25 @@ pub struct Named {
 #[derive(clap::Subcommand, Debug)]
 pub enum Github {
     /// Print an issue as JSON
-    Show(Named),
+    Show(TicketArgs),
     /// Close an issue
     SetStatus {
         #[command(flatten)]
-        issue: Named,
+        issue: TicketArgs,
         /// done
         status: String,
     },
     /// Comment on an issue
     Link {
         #[command(flatten)]
-        issue: Named,
+        issue: TicketArgs,
         /// The comment
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
 }
 
-pub fn show(cx: &Context, Named { key }: Named) -> Result<Ticket> {
+pub fn show(cx: &Context, TicketArgs { key }: TicketArgs) -> Result<Ticket> {
     TicketAdapter::required(&cx.project()?)?.show(&key)
 }
 
@@ -49,20 +49,20 @@ pub fn land(cx: &Context) -> Result<TicketUpdates> {
 
 /// It is for another program, so it has no form but JSON.
 #[derive(Serialize)]
-pub struct Answer(Option<Ticket>);
+pub struct AdapterAnswer(Option<Ticket>);
 
-pub fn github(cx: &Context, command: Github) -> Result<Answer> {
+pub fn github(cx: &Context, command: Github) -> Result<AdapterAnswer> {
     match command {
-        Github::Show(Named { key }) => github::show(&cx.dir, &key).map(Some),
+        Github::Show(TicketArgs { key }) => github::show(&cx.dir, &key).map(Some),
         Github::SetStatus { issue, status } => {
             github::set_status(&cx.dir, &issue.key, &status).map(|()| None)
         }
         Github::Link { issue, text } => github::link(&cx.dir, &issue.key, &text).map(|()| None),
     }
-    .map(Answer)
+    .map(AdapterAnswer)
 }
 
-impl Report for Answer {
+impl Report for AdapterAnswer {
     fn text(&self, _: &mut Text) {}
 }
 

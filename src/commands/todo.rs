@@ -7,7 +7,6 @@ use crate::base::ids::TaskId;
 use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, one_line};
 use crate::commands::args::text;
-use crate::commands::task;
 use crate::model::plan;
 use crate::model::state::{LoopEvent, OpenSlice, Todo};
 use crate::workflow::{Context, slice};
@@ -24,7 +23,7 @@ pub struct Set {
     #[command(flatten)]
     of: Of,
     /// The items, one an argument or a line; `[x]` before one ticks it
-    #[arg(required = true, value_name = "ITEM", value_parser = text::said)]
+    #[arg(required = true, value_name = "ITEM", value_parser = text::stored_text)]
     items: Vec<String>,
 }
 
@@ -40,7 +39,7 @@ impl Of {
         let active = here.building()?;
         let (open, plan) = (&active.open, plan::read(&active.text).plan);
         let task = match &self.task {
-            Some(typed) => task::find(&plan, &open.slice, typed)?,
+            Some(typed) => plan.find_task(&open.slice, typed)?,
             None => open.progress().current(&plan).ok_or_else(|| {
                 Error::new(format!("every task of {} is done", open.slice)).hint("name one with --task")
             })?,

@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Checked {
+pub struct TraceReport {
     verdict: RuleVerdict,
     id: SliceId,
     host: Option<Host>,
@@ -46,12 +46,12 @@ pub struct Checked {
 }
 
 /// Exit 1 is a verdict on the run, so no error has it.
-pub fn check(cx: &Context, args: Args) -> Result<Checked> {
+pub fn check(cx: &Context, args: Args) -> Result<TraceReport> {
     checked(cx, &args)
         .map_err(|error| if error.exit == Exit::Failure { error.exit(Exit::BadInput) } else { error })
 }
 
-fn checked(cx: &Context, args: &Args) -> Result<Checked> {
+fn checked(cx: &Context, args: &Args) -> Result<TraceReport> {
     let (project, here) = cx.open()?;
     let slice = args.slice.at_hand(&project, &here)?;
     let text = match here.state.find(&slice).map(OpenSlice::approved_plan) {
@@ -93,7 +93,7 @@ fn checked(cx: &Context, args: &Args) -> Result<Checked> {
         rules.iter_mut().flat_map(|rule| &mut rule.events).for_each(|event| event.text = None);
     }
     let verdict = rules.iter().map(|rule| rule.verdict).max().unwrap_or(RuleVerdict::Unknown);
-    Ok(Checked { verdict, id: slice.id, host: run.host, redacted: args.redact, rules })
+    Ok(TraceReport { verdict, id: slice.id, host: run.host, redacted: args.redact, rules })
 }
 
 fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<SessionFolders> {
@@ -111,7 +111,7 @@ fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<S
     Ok(SessionFolders { start: start.unwrap_or_else(|| roots[0].clone()), roots, is_certain })
 }
 
-impl Report for Checked {
+impl Report for TraceReport {
     fn text(&self, out: &mut Text) {
         const CITED: usize = 10;
         let tone = |verdict| match verdict {

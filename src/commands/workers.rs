@@ -9,13 +9,13 @@ use crate::workflow::Context;
 use crate::workflow::jobs::{Worker, WorkerOrigin, WorkerRegistry};
 
 #[derive(clap::Args, Debug)]
-pub struct Named {
+pub struct WorkerArgs {
     /// The worker
     name: String,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Check {
+pub struct WorkerCheckArgs {
     /// The worker [default: the default one]
     name: Option<String>,
 }
@@ -30,7 +30,7 @@ pub struct Accept {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Add {
+pub struct WorkerAddArgs {
     #[command(flatten)]
     worker: Accept,
     /// Its command line, which gets a task's packet on standard input
@@ -39,14 +39,14 @@ pub struct Add {
 }
 
 #[derive(Serialize)]
-pub struct Listed {
-    workers: Vec<Row>,
+pub struct WorkerList {
+    workers: Vec<WorkerRow>,
     #[serde(skip)]
     must_run: bool,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct WorkerRow {
     #[serde(flatten)]
     worker: Worker,
     default: bool,
@@ -54,8 +54,8 @@ struct Row {
     problem: Option<String>,
 }
 
-fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, must_run: bool) -> Listed {
-    let row = |worker: Worker| Row {
+fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, must_run: bool) -> WorkerList {
+    let row = |worker: Worker| WorkerRow {
         default: registry.default.as_ref() == Some(&worker.name),
         problem: registry
             .vet(project, &worker)
@@ -63,16 +63,16 @@ fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, mu
             .map(|error| [vec![error.chain()], error.hints].concat().join("; ")),
         worker,
     };
-    Listed { workers: workers.into_iter().map(row).collect(), must_run }
+    WorkerList { workers: workers.into_iter().map(row).collect(), must_run }
 }
 
-pub fn list(cx: &Context) -> Result<Listed> {
+pub fn list(cx: &Context) -> Result<WorkerList> {
     let project = cx.project()?;
     let registry = WorkerRegistry::read(&project)?;
     Ok(listed(&project, &registry, registry.all(&project), false))
 }
 
-pub fn check(cx: &Context, Check { name }: Check) -> Result<Listed> {
+pub fn check(cx: &Context, WorkerCheckArgs { name }: WorkerCheckArgs) -> Result<WorkerList> {
     let project = cx.project()?;
     let registry = WorkerRegistry::read(&project)?;
     Ok(listed(&project, &registry, vec![registry.find(&project, name.as_deref())?], true))
@@ -82,14 +82,17 @@ fn change(
     cx: &Context,
     name: &str,
     edit: impl FnOnce(&Project, &mut WorkerRegistry) -> Result<()>,
-) -> Result<Listed> {
+) -> Result<WorkerList> {
     let project = cx.project()?;
     cx.entitled(&project, "choosing what runs as a worker")?;
     let registry = WorkerRegistry::change(&project, |registry| edit(&project, registry))?;
     Ok(listed(&project, &registry, vec![registry.find(&project, Some(name))?], false))
 }
 
-pub fn add(cx: &Context, Add { worker: Accept { name, allow_unsafe }, mut argv }: Add) -> Result<Listed> {
+pub fn add(
+    cx: &Context,
+    WorkerAddArgs { worker: Accept { name, allow_unsafe }, mut argv }: WorkerAddArgs,
+) -> Result<WorkerList> {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
         return Err(Error::bad_input(format!("`{name}` cannot be a worker's name"))
             .hint("use letters, digits, - _ and ."));
@@ -111,7 +114,7 @@ pub fn add(cx: &Context, Add { worker: Accept { name, allow_unsafe }, mut argv }
     })
 }
 
-pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<Listed> {
+pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<WorkerList> {
     change(cx, &name, |project, registry| {
         let worker = registry.find(project, Some(&name))?;
         worker.refuse_unsafe(allow_unsafe)?;
@@ -119,16 +122,16 @@ pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<Lis
     })
 }
 
-pub fn set_default(cx: &Context, Named { name }: Named) -> Result<Listed> {
+pub fn set_default(cx: &Context, WorkerArgs { name }: WorkerArgs) -> Result<WorkerList> {
     change(cx, &name, |project, registry| {
         registry.default = Some(registry.find(project, Some(&name))?.name);
         Ok(())
     })
 }
 
-impl Report for Listed {
+impl Report for WorkerList {
     fn text(&self, out: &mut Text) {
-        for Row { worker, default, problem } in &self.workers {
+        for WorkerRow { worker, default, problem } in &self.workers {
             let default = if *default { ", default" } else { "" };
             out.line(format!("{} ({}{default}): {}", worker.name, worker.origin, worker.line()));
             match problem {

@@ -23,7 +23,7 @@ pub struct Args {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Input {
+struct HostPayload {
     hook_event_name: String,
     cwd: Option<PathBuf>,
     tool_name: Option<String>,
@@ -37,7 +37,7 @@ struct Input {
 /// What both hosts read from standard output.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Answer {
+pub struct HostAnswer {
     /// The user sees this.
     #[serde(skip_serializing_if = "Option::is_none")]
     system_message: Option<String>,
@@ -56,16 +56,19 @@ struct ForTheModel {
 }
 
 /// It never fails. A fault of ours is told to the user, and the agent goes on.
-pub fn hook(cx: &Context, host: Host) -> Answer {
+pub fn hook(cx: &Context, host: Host) -> HostAnswer {
     try_hook(cx, host).unwrap_or_else(|error| {
         let message = format!("this hook checked nothing: {}", error.chain());
-        Answer { system_message: paragraph([message].iter().chain(&error.hints)), ..Answer::default() }
+        HostAnswer {
+            system_message: paragraph([message].iter().chain(&error.hints)),
+            ..HostAnswer::default()
+        }
     })
 }
 
-fn try_hook(cx: &Context, host: Host) -> Result<Answer> {
-    let input: Input = agent_events::read_payload(cx)?;
-    let Some((event, payload)) = translate(host, &input) else { return Ok(Answer::default()) };
+fn try_hook(cx: &Context, host: Host) -> Result<HostAnswer> {
+    let input: HostPayload = agent_events::read_payload(cx)?;
+    let Some((event, payload)) = translate(host, &input) else { return Ok(HostAnswer::default()) };
     let dir =
         input.cwd.and_then(|cwd| cx.dir.join(cwd).canonicalize().ok()).unwrap_or_else(|| cx.dir.clone());
     let console = CapturedConsole::default();
@@ -83,7 +86,7 @@ fn try_hook(cx: &Context, host: Host) -> Result<Answer> {
                 && (event == HookEvent::SessionStart || !line.contains(crate::model::config::PATH))
         })
         .collect();
-    Ok(Answer {
+    Ok(HostAnswer {
         system_message: paragraph(warnings.iter().chain(&asides)),
         hook_specific_output: for_the_model.map(|text| ForTheModel {
             hook_event_name: input.hook_event_name,
@@ -99,7 +102,7 @@ fn paragraph<'a>(lines: impl IntoIterator<Item = &'a String>) -> Option<String> 
 }
 
 /// `None` for an event that is of no interest.
-fn translate(host: Host, input: &Input) -> Option<(HookEvent, HookPayload)> {
+fn translate(host: Host, input: &HostPayload) -> Option<(HookEvent, HookPayload)> {
     let field = |name: &str| input.tool_input[name].as_str();
     let mut payload = HookPayload {
         agent_id: input.agent_id.clone(),
@@ -144,7 +147,7 @@ fn translate(host: Host, input: &Input) -> Option<(HookEvent, HookPayload)> {
     Some((event, payload))
 }
 
-impl Report for Answer {
+impl Report for HostAnswer {
     fn text(&self, out: &mut Text) {
         match &self.block {
             Some(reason) => out.aside(|out| out.line(reason)),

@@ -10,3 +10,4 @@ pub mod record;
 pub mod review;
 pub mod ruling;
 pub mod state;
+pub mod stored;

@@ -29,7 +29,7 @@ pub struct Guidance {
     waits_for_a_person: bool,
     /// The latest cause is last.
     came_back: Vec<Setback>,
-    rules: Vec<Rule>,
+    rules: Vec<RuleFile>,
     /// The latest output of each step that has one.
     handed_in: BTreeMap<String, Value>,
 }
@@ -62,7 +62,7 @@ struct Setback {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Rule {
+struct RuleFile {
     path: String,
     text: String,
 }
@@ -93,7 +93,7 @@ impl Guidance {
             }),
             waits_for_a_person: flow_position.awaits_a_person(),
             came_back: setbacks(&flow_progress, flow_position),
-            rules: project.rules()?.into_iter().map(|(path, text)| Rule { path, text }).collect(),
+            rules: project.rules()?.into_iter().map(|(path, text)| RuleFile { path, text }).collect(),
             handed_in: outputs.collect(),
         }))
     }

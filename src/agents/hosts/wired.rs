@@ -10,14 +10,14 @@ use crate::model::project::Project;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Wired {
+pub struct HostChanges {
     pub host: Host,
     pub installed: bool,
     pub dry_run: bool,
     pub files: Vec<FileEdit>,
 }
 
-impl Wired {
+impl HostChanges {
     pub fn plan(project: &Project, wiring: &HostSetup, dry_run: bool) -> Result<Self> {
         Ok(Self { host: wiring.host, installed: true, dry_run, files: wiring.install(project)? })
     }
@@ -28,7 +28,7 @@ impl Wired {
     }
 }
 
-impl Report for Wired {
+impl Report for HostChanges {
     fn text(&self, out: &mut Text) {
         let (title, changed) = (self.host.title(), self.files.iter().any(FileEdit::changes_anything));
         out.good(match (changed, self.dry_run, self.installed) {

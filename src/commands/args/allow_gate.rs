@@ -9,7 +9,7 @@ use crate::model::ruling::{ALLOW_GATE, Waiver};
 use crate::proof::gates::Waivers;
 
 #[derive(clap::Args, Debug, Default)]
-pub struct Allowed {
+pub struct AllowGateArgs {
     /// Go past a failing gate of gates.custom; the record keeps the reason
     #[arg(long, value_name = "NAME:REASON", value_parser = with_reason)]
     allow_gate: Vec<(Name, String)>,
@@ -22,7 +22,7 @@ fn with_reason(text: &str) -> Result<(Name, String)> {
     }
 }
 
-impl Allowed {
+impl AllowGateArgs {
     pub fn names(&self, gate: Name) -> bool {
         self.allow_gate.iter().any(|(name, _)| *name == gate)
     }

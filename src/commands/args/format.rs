@@ -2,12 +2,12 @@
 
 use crate::base::choice::choice;
 
-choice! { Style { Terminal = "terminal", Json = "json" } }
+choice! { OutputStyle { Terminal = "terminal", Json = "json" } }
 
 #[derive(clap::Args, Debug)]
-pub struct Format {
+pub struct FormatArgs {
     /// JSON is indented, unlike that of --json [default: terminal]
     // The front end reads it.
     #[arg(long = "format", id = "format", value_name = "FORMAT")]
-    _style: Option<Style>,
+    _style: Option<OutputStyle>,
 }

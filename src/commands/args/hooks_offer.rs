@@ -8,7 +8,7 @@ use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default)]
-pub struct Offer {
+pub struct HooksOffer {
     /// Install the git hooks without asking
     #[arg(long, overrides_with = "no_hooks")]
     pub hooks: bool,
@@ -17,7 +17,7 @@ pub struct Offer {
     no_hooks: bool,
 }
 
-impl Offer {
+impl HooksOffer {
     /// With no flag and nobody to ask, the hooks stay as they are.
     pub fn is_taken(&self, cx: &Context, repo: &Repo) -> Result<bool> {
         const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";

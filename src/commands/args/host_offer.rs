@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::agents::hosts::wired::Wired;
+use crate::agents::hosts::wired::HostChanges;
 use crate::agents::hosts::{FileEdit, Host, HostSetup};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
@@ -12,7 +12,7 @@ use crate::workflow::Context;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 #[group(skip)]
-pub struct Offer {
+pub struct HostOffer {
     /// Wire a coding agent: claude or codex
     #[arg(long)]
     host: Option<String>,
@@ -25,27 +25,27 @@ pub struct Offer {
 }
 
 #[derive(Serialize)]
-pub struct HostWire {
+pub struct HostOfferResult {
     wired: bool,
     /// The user was asked.
     offered: bool,
     #[serde(flatten)]
-    done: Option<Wired>,
+    done: Option<HostChanges>,
     /// Why it was not wired.
     reason: Option<&'static str>,
 }
 
-impl Offer {
+impl HostOffer {
     pub fn named(&self) -> Result<Option<Host>> {
         let host = self.host.as_deref().map(str::parse).transpose();
         host.map_err(|error: Error| error.within("--host").exit(Exit::BadInput))
     }
 
     /// With no flag, the user is asked where a `.claude/` folder shows that they use it.
-    pub fn plan(&self, cx: &Context, project: &Project, dry_run: bool) -> Result<HostWire> {
+    pub fn plan(&self, cx: &Context, project: &Project, dry_run: bool) -> Result<HostOfferResult> {
         let skipped =
-            |offered, reason| Ok(HostWire { wired: false, offered, done: None, reason: Some(reason) });
-        let plan = |host| Wired::plan(project, &HostSetup::usual(host), dry_run);
+            |offered, reason| Ok(HostOfferResult { wired: false, offered, done: None, reason: Some(reason) });
+        let plan = |host| HostChanges::plan(project, &HostSetup::usual(host), dry_run);
         let (host, offered) = match self.named()? {
             _ if self.skip_host_wire => return skipped(false, "--skip-host-wire was given"),
             Some(host) => (host, false),
@@ -69,11 +69,11 @@ impl Offer {
                 _ => return skipped(true, "`git cadence host install claude` wires Claude Code"),
             },
         };
-        Ok(HostWire { wired: !dry_run, offered, done: Some(plan(host)?), reason: None })
+        Ok(HostOfferResult { wired: !dry_run, offered, done: Some(plan(host)?), reason: None })
     }
 }
 
-impl HostWire {
+impl HostOfferResult {
     pub fn apply(mut self, project: &Project) -> Result<Self> {
         self.done = self.done.map(|wired| wired.apply(project)).transpose()?;
         Ok(self)

@@ -13,7 +13,7 @@ use crate::workflow::backlog::recommendations::convertible;
 use crate::workflow::slice::SliceRequest;
 
 #[derive(clap::Args, Debug, Default)]
-pub struct Start {
+pub struct StartArgs {
     /// The phase's folder, such as 12-retry [default: the next free number and the title]
     #[arg(value_parser = |text: &str| text.parse::<Phase>().map_err(|error| format!("{error}; a title goes after --title")))]
     pub phase: Option<Phase>,
@@ -33,7 +33,7 @@ pub struct Start {
     pub reserve: bool,
 }
 
-impl Start {
+impl StartArgs {
     /// Refuses, before anything is written, one that cannot be converted.
     pub fn recommendation(&self, cx: &Context, project: &Project) -> Result<Option<Recommendation>> {
         let find = |typed: &String| {

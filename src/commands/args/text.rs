@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
 
 /// Parses free text that must say something.
-pub fn prose(text: &str) -> Result<String> {
+pub fn non_blank(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::new("it cannot be blank")),
         text => Ok(text.replace("\r\n", "\n")),
@@ -12,7 +12,7 @@ pub fn prose(text: &str) -> Result<String> {
 }
 
 /// Parses text that goes into the store.
-pub fn said(text: &str) -> Result<String> {
+pub fn stored_text(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::new("it cannot be blank")),
         text => Ok(redact(text)),

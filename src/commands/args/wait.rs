@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use crate::base::error::Result;
 
 #[derive(clap::Args, Debug)]
-pub struct Patience {
+pub struct WaitLimit {
     /// Give up waiting after this long, with exit 3; the work goes on
     #[arg(long, value_name = "N")]
     max_seconds: Option<u64>,
 }
 
-impl Patience {
+impl WaitLimit {
     /// Whether it came to hold in time.
     pub fn until(&self, mut holds: impl FnMut() -> Result<bool>) -> Result<bool> {
         let started = Instant::now();

@@ -9,18 +9,18 @@ use crate::model::config::keys;
 use crate::proof::detect;
 use crate::workflow::Context;
 use crate::workflow::config::edit;
-use crate::workflow::config::edit::Stored;
-use crate::workflow::config::survey::surveying;
+use crate::workflow::config::edit::ConfigChange;
+use crate::workflow::config::survey::with_project_files;
 
 #[derive(Serialize)]
-pub struct Found {
-    set: Vec<Stored>,
+pub struct DetectReport {
+    set: Vec<ConfigChange>,
     warnings: Vec<String>,
 }
 
-pub fn run(cx: &Context) -> Result<Found> {
+pub fn run(cx: &Context) -> Result<DetectReport> {
     let project = cx.project()?;
-    let detected = surveying(&project, detect::detect)?;
+    let detected = with_project_files(&project, detect::detect)?;
     let Some(command) = &detected.test_command else {
         return Err(Error::new(format!("no test command was found in {}", project.root.display()))
             .hint("name it with `git cadence config set verification.testCommand '...'`"));
@@ -33,10 +33,10 @@ pub fn run(cx: &Context) -> Result<Found> {
     let blind = "this runner gives no result for each test; have it write a report for verification.testReports, or \
                  set gates.evidenceFloor to assertion and verification.baseline to warn";
     let warnings = detected.is_exit_code_only().then(|| blind.to_owned()).into_iter().collect();
-    Ok(Found { set: set.collect::<Result<_>>()?, warnings })
+    Ok(DetectReport { set: set.collect::<Result<_>>()?, warnings })
 }
 
-impl Report for Found {
+impl Report for DetectReport {
     fn text(&self, out: &mut Text) {
         self.set.iter().for_each(|stored| stored.text(out));
         self.warnings.iter().for_each(|warning| out.warn(warning));

@@ -13,7 +13,7 @@ use crate::workflow::config::lint::{conflicts, warnings};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Diagnosis {
+pub struct ConfigDiagnosis {
     ok: bool,
     conflicts: Vec<String>,
     warnings: Vec<String>,
@@ -21,7 +21,7 @@ pub struct Diagnosis {
     no_effect: Vec<String>,
 }
 
-pub fn run(cx: &Context) -> Result<Diagnosis> {
+pub fn run(cx: &Context) -> Result<ConfigDiagnosis> {
     let mut project = Project::locate(&cx.dir)?;
     let mistakes = project.load_config()?;
     let file = project.read(config::PATH)?.as_deref().map_or(Ok(json!({})), config::parse_json)?;
@@ -29,7 +29,7 @@ pub fn run(cx: &Context) -> Result<Diagnosis> {
         .into_iter()
         .filter(|key| !key.is_section && !key.has_effect() && key.value_in(&file).is_some());
     let conflicts = [mistakes, conflicts(&project.config)].concat();
-    Ok(Diagnosis {
+    Ok(ConfigDiagnosis {
         ok: conflicts.is_empty(),
         conflicts,
         warnings: warnings(&project)?,
@@ -37,7 +37,7 @@ pub fn run(cx: &Context) -> Result<Diagnosis> {
     })
 }
 
-impl Report for Diagnosis {
+impl Report for ConfigDiagnosis {
     fn text(&self, out: &mut Text) {
         self.conflicts.iter().for_each(|conflict| out.bad(format!("conflict: {conflict}")));
         self.warnings.iter().for_each(|warning| out.line(format!("warning: {warning}")));

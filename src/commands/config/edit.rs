@@ -11,7 +11,7 @@ use crate::model::config::keys::ConfigKey;
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
 use crate::workflow::config::edit;
-use crate::workflow::config::edit::Stored;
+use crate::workflow::config::edit::ConfigChange;
 
 const CURATED: [&str; 5] = [
     "profile",
@@ -28,12 +28,12 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Edited {
-    changes: Vec<Stored>,
+pub struct ConfigEditReport {
+    changes: Vec<ConfigChange>,
     conflicts: Vec<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Edited> {
+pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
     let keys = match args.field.as_deref().map(keys::find_loosely).transpose()? {
         Some(field) => keys::all()
             .into_iter()
@@ -66,7 +66,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Edited> {
             .collect::<Result<_>>()?;
         project.load_config()?;
     }
-    Ok(Edited { changes, conflicts: crate::workflow::config::lint::conflicts(&project.config) })
+    Ok(ConfigEditReport { changes, conflicts: crate::workflow::config::lint::conflicts(&project.config) })
 }
 
 /// `None` keeps the value.
@@ -86,7 +86,7 @@ fn ask(cx: &Context, key: &ConfigKey, now: &Value) -> Result<Option<Value>> {
     answer.ok_or_else(|| Error::new(format!("{} got no valid value, so nothing was written", key.name)))
 }
 
-impl Report for Edited {
+impl Report for ConfigEditReport {
     fn text(&self, out: &mut Text) {
         self.changes.iter().for_each(|change| change.text(out));
         self.conflicts.iter().for_each(|conflict| out.warn(conflict));

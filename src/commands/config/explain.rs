@@ -27,13 +27,13 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Explanation {
+pub struct ConfigExplanation {
     profile: Profile,
     loop_enforcement: LoopEnforcement,
     ac_discipline: AcDiscipline,
     tiers: Vec<TierGates>,
-    providers: Vec<Seat>,
-    warnings: Vec<Warning>,
+    providers: Vec<ReviewerRow>,
+    warnings: Vec<ConfigWarning>,
     keys: Vec<Setting>,
     #[serde(skip)]
     keys_alone: bool,
@@ -50,7 +50,7 @@ struct TierGates {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Seat {
+struct ReviewerRow {
     block: &'static str,
     gate: review::ReviewKind,
     provider: Provider,
@@ -58,7 +58,7 @@ struct Seat {
 }
 
 #[derive(Serialize)]
-struct Warning {
+struct ConfigWarning {
     code: &'static str,
     message: String,
 }
@@ -73,7 +73,7 @@ struct Setting {
     has_effect: bool,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
+pub fn run(cx: &Context, args: Args) -> Result<ConfigExplanation> {
     let field = args.field.as_deref().map(keys::find_loosely).transpose()?;
     let (project, here) = cx.open()?;
     let (config, values) = (&project.config, without_nulls(&project.config)?);
@@ -102,7 +102,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
         choices: key.choices,
     });
     let providers = providers(config);
-    Ok(Explanation {
+    Ok(ConfigExplanation {
         profile: config.profile,
         loop_enforcement: config.loop_enforcement,
         ac_discipline: config.ac_discipline,
@@ -114,17 +114,17 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
     })
 }
 
-fn providers(config: &Config) -> Vec<Seat> {
+fn providers(config: &Config) -> Vec<ReviewerRow> {
     let kind = |kind: &review::ReviewKind| {
         let provider = kind.provider_in(config).0;
-        Seat { block: kind.key(), gate: *kind, provider, is_mock: provider == Provider::Mock }
+        ReviewerRow { block: kind.key(), gate: *kind, provider, is_mock: provider == Provider::Mock }
     };
     review::ReviewKind::ALL.iter().map(kind).collect()
 }
 
-fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
+fn warnings(project: &Project, seats: &[ReviewerRow]) -> Vec<ConfigWarning> {
     let (config, warning) =
-        (&project.config, |code, message: &str| Warning { code, message: message.to_owned() });
+        (&project.config, |code, message: &str| ConfigWarning { code, message: message.to_owned() });
     let mut warnings: Vec<_> =
         lint::conflicts(config).iter().map(|message| warning("conflict", message)).collect();
     if config.profile == Profile::Auto {
@@ -151,7 +151,7 @@ fn warnings(project: &Project, seats: &[Seat]) -> Vec<Warning> {
     warnings
 }
 
-impl Report for Explanation {
+impl Report for ConfigExplanation {
     fn text(&self, out: &mut Text) {
         if !self.keys_alone {
             out.line(format!("The {} profile has these gates:", self.profile));

@@ -15,14 +15,14 @@ pub struct Args {
 
 /// Null for a key that is not set and has no default.
 #[derive(Serialize)]
-pub struct Got(Value);
+pub struct ConfigValue(Value);
 
-pub fn run(cx: &Context, args: Args) -> Result<Got> {
+pub fn run(cx: &Context, args: Args) -> Result<ConfigValue> {
     let key = keys::find(&args.key)?;
-    Ok(Got(key.value_in(&without_nulls(&cx.project()?.config)?).cloned().unwrap_or_default()))
+    Ok(ConfigValue(key.value_in(&without_nulls(&cx.project()?.config)?).cloned().unwrap_or_default()))
 }
 
-impl Report for Got {
+impl Report for ConfigValue {
     fn text(&self, out: &mut Text) {
         match &self.0 {
             Value::Null => out.aside(|out| out.line("It is not set.")),

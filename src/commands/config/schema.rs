@@ -7,13 +7,13 @@ use crate::model::config::keys;
 use crate::model::flow;
 use crate::model::record::Proof;
 
-choice! { Subject { Config = "config", Flow = "flow", Proof = "proof" } }
+choice! { SchemaKind { Config = "config", Flow = "flow", Proof = "proof" } }
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// Whose schema
     #[arg(default_value = "config")]
-    of: Subject,
+    of: SchemaKind,
 }
 
 #[derive(Serialize)]
@@ -21,9 +21,9 @@ pub struct Schema(Value);
 
 pub fn run(args: Args) -> Schema {
     Schema(match args.of {
-        Subject::Config => keys::schema(),
-        Subject::Flow => schemars::schema_for!(flow::FlowFile).to_value(),
-        Subject::Proof => schemars::schema_for!(Proof).to_value(),
+        SchemaKind::Config => keys::schema(),
+        SchemaKind::Flow => schemars::schema_for!(flow::FlowFile).to_value(),
+        SchemaKind::Proof => schemars::schema_for!(Proof).to_value(),
     })
 }
 

@@ -2,7 +2,7 @@ use crate::base::error::Result;
 use crate::model::config::keys;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::config::edit::{Stored, store};
+use crate::workflow::config::edit::{ConfigChange, store};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -14,6 +14,6 @@ pub struct Args {
 }
 
 /// It works on the file as JSON, so that it keeps the file short and can mend an invalid one.
-pub fn run(cx: &Context, args: Args) -> Result<Stored> {
+pub fn run(cx: &Context, args: Args) -> Result<ConfigChange> {
     store(&Project::locate(&cx.dir)?, &keys::find(&args.key)?, &args.value)
 }

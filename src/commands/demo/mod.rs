@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use self::projects::{KITS, Kit};
+use self::projects::{DemoProject, KITS};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::process::{self, TrustedCommand};
 use crate::base::report::{Report, Text, Tone, list};
-use crate::commands::{Engine, Ran};
+use crate::commands::{CommandOutput, CommandRunner};
 use crate::model::project::DIR;
 use crate::storage::git::git_in;
 use crate::workflow::Context;
@@ -47,39 +47,39 @@ impl From<Tutorial> for Args {
 #[derive(Serialize)]
 pub struct Demonstration {
     runner: &'static str,
-    steps: Vec<Step>,
+    steps: Vec<DemoStep>,
     /// Where the repository was left.
     kept: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Step {
+struct DemoStep {
     command: String,
     exit: u8,
 }
 
-struct Stage<'a> {
+struct DemoRun<'a> {
     cx: Context<'a>,
-    engine: Engine,
+    engine: CommandRunner,
     pauses: bool,
-    steps: Vec<Step>,
+    steps: Vec<DemoStep>,
 }
 
-pub fn run(cx: &Context, args: Args, engine: Engine) -> Result<Demonstration> {
+pub fn run(cx: &Context, args: Args, engine: CommandRunner) -> Result<Demonstration> {
     process::catch_interrupts()?;
     let sandbox = (!args.in_place).then(files::temporary_dir).transpose()?;
     let dir = match &sandbox {
         Some(sandbox) => sandbox.path().canonicalize().doing(|| "could not find the temporary folder")?,
         None => vacant(&cx.dir)?,
     };
-    let works = |kit: &&Kit| TrustedCommand::new(kit.probe[0], &dir).args(&kit.probe[1..]).works();
+    let works = |kit: &&DemoProject| TrustedCommand::new(kit.probe[0], &dir).args(&kit.probe[1..]).works();
     let kit = KITS.iter().find(works).ok_or_else(|| {
         Error::new("the demo runs real tests, and found no test runner")
             .hint(format!("install one of {}", list(KITS.iter().map(|kit| kit.runner))))
     })?;
     let pauses = args.interactive && cx.console.prompting() == Prompting::Available;
     let mut stage =
-        Stage { cx: Context { dir: dir.clone(), console: cx.console }, engine, pauses, steps: Vec::new() };
+        DemoRun { cx: Context { dir: dir.clone(), console: cx.console }, engine, pauses, steps: Vec::new() };
     stage.play(kit)?;
     let kept = match sandbox {
         Some(sandbox) => args.keep.then(|| sandbox.keep()),
@@ -103,8 +103,8 @@ fn vacant(dir: &Path) -> Result<PathBuf> {
     }
 }
 
-impl Stage<'_> {
-    fn play(&mut self, kit: &Kit) -> Result<()> {
+impl DemoRun<'_> {
+    fn play(&mut self, kit: &DemoProject) -> Result<()> {
         self.beat(&format!(
             "A shop whose prices go negative under a large discount, tested with {}.",
             kit.runner
@@ -186,7 +186,7 @@ impl Stage<'_> {
     fn cadence(&mut self, words: &[&str], expected: Exit) -> Result<()> {
         let command = format!("git cadence {}", shlex::try_join(words.iter().copied()).unwrap_or_default());
         self.cx.console.tell(|out| out.toned(Tone::Faint, format!("\n$ {command}")));
-        let Ran { mut text, exit, .. } = (self.engine)(&self.cx, words)?;
+        let CommandOutput { mut text, exit, .. } = (self.engine)(&self.cx, words)?;
         // It is all one story, so it all goes to standard output.
         text.lines.retain(|line| !line.text.starts_with("Next:"));
         text.lines.iter_mut().for_each(|line| line.aside = false);
@@ -197,7 +197,7 @@ impl Stage<'_> {
                 exit as u8, expected as u8
             )));
         }
-        self.steps.push(Step { command, exit: exit as u8 });
+        self.steps.push(DemoStep { command, exit: exit as u8 });
         Ok(())
     }
 

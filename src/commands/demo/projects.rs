@@ -1,6 +1,6 @@
 //! The demo's small project, once for each test runner that it can use.
 
-pub struct Kit {
+pub struct DemoProject {
     pub runner: &'static str,
     /// A command that works where the runner does.
     pub probe: &'static [&'static str],
@@ -14,8 +14,8 @@ pub struct Kit {
 }
 
 /// The quickest first.
-pub const KITS: &[Kit] = &[
-    Kit {
+pub const KITS: &[DemoProject] = &[
+    DemoProject {
         runner: "node --test",
         probe: &["node", "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)"],
         scaffolding: &[("package.json", "{ \"name\": \"shop\", \"private\": true }\n")],
@@ -32,7 +32,7 @@ pub const KITS: &[Kit] = &[
              test('01-01/AC-1 never goes below zero', () => {\n  assert.equal(discounted(1000, 150), 0);\n});\n",
         ],
     },
-    Kit {
+    DemoProject {
         runner: "pytest",
         probe: &["python3", "-m", "pytest", "--version"],
         scaffolding: &[("pytest.ini", "[pytest]\n"), (".gitignore", "__pycache__/\n.pytest_cache/\n")],
@@ -47,7 +47,7 @@ pub const KITS: &[Kit] = &[
             "from price import discounted\n\n\n# 01-01/AC-1\ndef test_never_goes_below_zero():\n    assert discounted(1000, 150) == 0\n",
         ],
     },
-    Kit {
+    DemoProject {
         runner: "cargo test",
         probe: &["cargo", "--version"],
         scaffolding: &[
@@ -68,7 +68,7 @@ pub const KITS: &[Kit] = &[
             "// 01-01/AC-1\n#[test]\nfn never_goes_below_zero() {\n    assert_eq!(shop::discounted(1000, 150), 0);\n}\n",
         ],
     },
-    Kit {
+    DemoProject {
         runner: "go test",
         probe: &["go", "version"],
         scaffolding: &[("go.mod", "module shop\n\ngo 1.21\n")],

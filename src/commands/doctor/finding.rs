@@ -5,14 +5,14 @@ use std::fmt::Display;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::Subject;
+use super::DoctorEnv;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Text, Tone, one_line};
 
 choice! {
     /// `Indeterminate` is a check that could not run. It is no pass, and no failure.
-    Status { Ok = "ok", Warning = "warning", Error = "error", Indeterminate = "indeterminate" }
+    DoctorStatus { Ok = "ok", Warning = "warning", Error = "error", Indeterminate = "indeterminate" }
 }
 
 /// A repair that needs no question, because it can lose nothing and publishes nothing.
@@ -23,12 +23,12 @@ pub struct Fix {
     /// Follows "Would" and "Could not".
     pub action: &'static str,
     #[serde(skip)]
-    pub(super) apply: fn(&Subject) -> Result<()>,
+    pub(super) apply: fn(&DoctorEnv) -> Result<()>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Finding {
-    pub status: Status,
+pub struct DoctorFinding {
+    pub status: DoctorStatus,
     detail: String,
     /// Each thing that `detail` is about.
     items: Vec<String>,
@@ -42,20 +42,26 @@ fn id_of<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Er
     fix.map(|fix| fix.id).serialize(serializer)
 }
 
-impl Finding {
+impl DoctorFinding {
     pub fn ok(detail: impl Into<String>) -> Self {
-        Self { status: Status::Ok, detail: detail.into(), items: Vec::new(), remediation: None, fix: None }
+        Self {
+            status: DoctorStatus::Ok,
+            detail: detail.into(),
+            items: Vec::new(),
+            remediation: None,
+            fix: None,
+        }
     }
 
     pub fn warning(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { status: Status::Warning, remediation: Some(remedy.into()), ..Self::ok(detail) }
+        Self { status: DoctorStatus::Warning, remediation: Some(remedy.into()), ..Self::ok(detail) }
     }
 
     pub fn error(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { status: Status::Error, ..Self::warning(detail, remedy) }
+        Self { status: DoctorStatus::Error, ..Self::warning(detail, remedy) }
     }
 
-    pub fn of_error(status: Status, error: &Error) -> Self {
+    pub fn of_error(status: DoctorStatus, error: &Error) -> Self {
         let remediation = (!error.hints.is_empty()).then(|| error.hints.join("; "));
         Self { status, remediation, ..Self::ok(error.chain()) }
     }
@@ -73,9 +79,9 @@ impl Finding {
     pub fn text(&self, name: &str, out: &mut Text) {
         const SHOWN: usize = 8;
         let tone = match self.status {
-            Status::Ok => Tone::Faint,
-            Status::Warning | Status::Indeterminate => Tone::Plain,
-            Status::Error => Tone::Bad,
+            DoctorStatus::Ok => Tone::Faint,
+            DoctorStatus::Warning | DoctorStatus::Indeterminate => Tone::Plain,
+            DoctorStatus::Error => Tone::Bad,
         };
         out.toned(tone, format!("{:<7} {name}: {}", self.status, one_line(&self.detail)));
         self.items.iter().take(SHOWN).for_each(|item| out.line(format!("        - {}", one_line(item))));

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, Subject};
+use super::{DoctorEnv, DoctorFinding};
 use crate::agents::handoff::Handoff;
 use crate::backlog::ledger::audit::AuditFlaw;
 use crate::backlog::ledger::{Ledger, Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::list;
 
-fn live(subject: &Subject, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
+fn live(subject: &DoctorEnv, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
     let mut all = Ledger::open(subject.project()?)?.recommendations()?;
     all.retain(|each| each.is_live() && statuses.contains(&each.status));
     Ok(all)
 }
 
-pub fn shipped_drift(subject: &Subject) -> Result<Finding> {
+pub fn shipped_drift(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let pending = live(subject, &[RecommendationStatus::SettlePending])?;
     let described = pending.iter().map(|each| {
         format!(
@@ -27,16 +27,16 @@ pub fn shipped_drift(subject: &Subject) -> Result<Finding> {
         )
     });
     let remedy = "once its slice has landed, run `git cadence sync`, or `git cadence recommendation promote ID --status shipped`";
-    Ok(Finding::warning("recommendations are settled and not shipped", remedy)
+    Ok(DoctorFinding::warning("recommendations are settled and not shipped", remedy)
         .if_any(described, "no recommendation waits to be shipped"))
 }
 
-pub fn archive_currency(subject: &Subject) -> Result<Finding> {
+pub fn archive_currency(subject: &DoctorEnv) -> Result<DoctorFinding> {
     if !subject.project()?.config.recommendations.auto_archive {
-        return Ok(Finding::ok("recommendations.autoArchive is off"));
+        return Ok(DoctorFinding::ok("recommendations.autoArchive is off"));
     }
     let closed = live(subject, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "closed recommendations are still live",
         "run `git cadence recommendation archive ID`",
     )
@@ -46,28 +46,30 @@ pub fn archive_currency(subject: &Subject) -> Result<Finding> {
     ))
 }
 
-pub fn orphaned_evidence(subject: &Subject) -> Result<Finding> {
+pub fn orphaned_evidence(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let ledger = Ledger::open(subject.project()?)?;
     let findings = ledger.everything()?.map(|all| ledger.audit(&all)).transpose()?.unwrap_or_default();
     let orphans =
         findings.iter().filter(|each| each.kind == AuditFlaw::OrphanEvidence).map(|each| &each.message);
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "evidence is for recommendations that do not exist",
         "if another clone has them, sync with it",
     )
     .if_any(orphans, "all evidence has its recommendation"))
 }
 
-pub fn handoff_retention(subject: &Subject) -> Result<Finding> {
+pub fn handoff_retention(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
-    let Some(retain) = project.config.handoff.retain else { return Ok(Finding::ok("every handoff is kept")) };
+    let Some(retain) = project.config.handoff.retain else {
+        return Ok(DoctorFinding::ok("every handoff is kept"));
+    };
     let (all, mut counts) = (Handoff::all(project.store().view()?)?, BTreeMap::new());
     all.iter().filter_map(Handoff::branch).for_each(|branch| *counts.entry(branch).or_insert(0) += 1);
     let over = counts
         .iter()
         .filter(|(_, count)| **count > retain.get())
         .map(|(branch, count)| format!("{branch} has {count}"));
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         format!("branches have more than {retain} handoffs"),
         "the next `git cadence handoff` on each prunes them",
     )

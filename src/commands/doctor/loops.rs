@@ -1,28 +1,30 @@
 //! Checks of loop state, and of the numbers that its slices hold.
 
-use super::{Finding, Fix, Status, Subject};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix};
 use crate::base::error::Result;
 use crate::base::report::list;
 use crate::base::time::Time;
 use crate::model::state::{Loop, LoopEvent, OrphanedLoop};
 use crate::team::numbers::{self, Renumbering};
 
-pub fn state(subject: &Subject) -> Result<Finding> {
+pub fn state(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     Ok(match Loop::read(project).and_then(|here| Ok((here, Renumbering::unfinished(project)?))) {
-        Err(error) => Finding::of_error(Status::Error, &error),
-        Ok((_, Some(Renumbering { from, to, .. }))) => Finding::error(
+        Err(error) => DoctorFinding::of_error(DoctorStatus::Error, &error),
+        Ok((_, Some(Renumbering { from, to, .. }))) => DoctorFinding::error(
             format!("the move of {from} to {to} was cut short"),
             "finish it with `git cadence draft renumber`",
         ),
-        Ok((here, None)) => {
-            Finding::ok(format!("the loop is in {}, with {} parked", here.position(), here.parked().count()))
-        }
+        Ok((here, None)) => DoctorFinding::ok(format!(
+            "the loop is in {}, with {} parked",
+            here.position(),
+            here.parked().count()
+        )),
     })
 }
 
 /// A task that somebody else recorded just now may mean that they are still at work in this worktree.
-pub fn freshness(subject: &Subject) -> Result<Finding> {
+pub fn freshness(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const RECENT_SECONDS: i64 = 600;
     let project = subject.project()?;
     let (here, me) = (Loop::read(project)?, project.actor()?);
@@ -35,14 +37,14 @@ pub fn freshness(subject: &Subject) -> Result<Finding> {
             }
             _ => None,
         });
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "somebody else may be at work on the active slice",
         "make sure that they have stopped, or use a worktree of your own",
     )
     .if_any(recent, "nobody else has recorded a task here in the last ten minutes"))
 }
 
-pub fn orphans(subject: &Subject) -> Result<Finding> {
+pub fn orphans(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const PRUNE: Fix = Fix {
         id: "orphaned-state",
         action: "delete the loop state of removed worktrees that had no open slice",
@@ -61,14 +63,14 @@ pub fn orphans(subject: &Subject) -> Result<Finding> {
     });
     let remedy = "to go on with one, write the ref's last part into the file that `git rev-parse --git-path cadence/loop-id` \
                   names in a new worktree; to drop it, run `git update-ref -d REF`, and `git cadence draft abandon` for each slice";
-    Ok(Finding::warning("removed worktrees left loop state behind", remedy)
+    Ok(DoctorFinding::warning("removed worktrees left loop state behind", remedy)
         .fixed_by(orphans.iter().any(|orphan| orphan.open.is_empty()).then_some(PRUNE))
         .if_any(described, "all loop state belongs to a worktree"))
 }
 
-pub fn collisions(subject: &Subject) -> Result<Finding> {
+pub fn collisions(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let found = numbers::collisions(subject.project()?)?;
     let remedies: Vec<_> = found.iter().map(|collision| collision.remedy()).collect();
-    Ok(Finding::warning("slices share a number", remedies.join("; "))
+    Ok(DoctorFinding::warning("slices share a number", remedies.join("; "))
         .if_any(&found, "no slice of this clone shares its number"))
 }

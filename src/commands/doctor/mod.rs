@@ -14,8 +14,8 @@ mod testing;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::finding::{Finding, Fix, Status};
-use self::subject::Subject;
+use self::finding::{DoctorFinding, DoctorStatus, Fix};
+use self::subject::DoctorEnv;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, Tone, count};
 use crate::workflow::Context;
@@ -41,7 +41,7 @@ pub struct Args {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-pub enum Diagnosis {
+pub enum DoctorReport {
     Checked(Checkup),
     Planned { report: Checkup, fix_plan: Vec<Fix> },
     Fixed { report: Checkup, fix_plan: Vec<Fix>, fixes_applied: Vec<Applied>, post_fix_report: Checkup },
@@ -51,16 +51,16 @@ pub enum Diagnosis {
 pub struct Checkup {
     /// No check found an error.
     ok: bool,
-    checks: Vec<Checked>,
+    checks: Vec<DoctorCheckResult>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Checked {
+struct DoctorCheckResult {
     name: &'static str,
     /// The same as `status`. Scripts that were written for CADENCE 1.65 read either.
-    severity: Status,
+    severity: DoctorStatus,
     #[serde(flatten)]
-    finding: Finding,
+    finding: DoctorFinding,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -71,19 +71,19 @@ pub struct Applied {
     error: Option<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
+pub fn run(cx: &Context, args: Args) -> Result<DoctorReport> {
     if args.resolve_state_conflict.is_some() {
         cx.console
             .warn("--resolve-state-conflict did nothing: the loop's state is in no file that git merges");
     }
-    let subject = Subject::new(&cx.dir, &args);
+    let subject = DoctorEnv::new(&cx.dir, &args);
     let report = Checkup::of(&subject)?;
     if !args.fix {
-        return Ok(Diagnosis::Checked(report));
+        return Ok(DoctorReport::Checked(report));
     }
     let fix_plan = report.fixes();
     if args.dry_run {
-        return Ok(Diagnosis::Planned { report, fix_plan });
+        return Ok(DoctorReport::Planned { report, fix_plan });
     }
     let apply = |&fix: &Fix| {
         let error = (fix.apply)(&subject).err().map(|error| error.chain());
@@ -91,21 +91,23 @@ pub fn run(cx: &Context, args: Args) -> Result<Diagnosis> {
     };
     let fixes_applied = fix_plan.iter().map(apply).collect();
     // Opened afresh, since a repair may have changed git's config.
-    let post_fix_report = Checkup::of(&Subject::new(&cx.dir, &args))?;
-    Ok(Diagnosis::Fixed { report, fix_plan, fixes_applied, post_fix_report })
+    let post_fix_report = Checkup::of(&DoctorEnv::new(&cx.dir, &args))?;
+    Ok(DoctorReport::Fixed { report, fix_plan, fixes_applied, post_fix_report })
 }
 
 impl Checkup {
-    fn of(subject: &Subject) -> Result<Self> {
+    fn of(subject: &DoctorEnv) -> Result<Self> {
         let mut checks = Vec::new();
         for &(name, check) in table::CHECKS {
             let finding = match check(subject) {
                 Err(error) if error.exit == Exit::Interrupted => return Err(error),
-                found => found.unwrap_or_else(|error| Finding::of_error(Status::Indeterminate, &error)),
+                found => {
+                    found.unwrap_or_else(|error| DoctorFinding::of_error(DoctorStatus::Indeterminate, &error))
+                }
             };
-            checks.push(Checked { name, severity: finding.status, finding });
+            checks.push(DoctorCheckResult { name, severity: finding.status, finding });
         }
-        Ok(Self { ok: checks.iter().all(|check| check.severity != Status::Error), checks })
+        Ok(Self { ok: checks.iter().all(|check| check.severity != DoctorStatus::Error), checks })
     }
 
     /// Each once, however many findings it clears.
@@ -123,16 +125,16 @@ impl Checkup {
         let summary = format!(
             "{}: {} ok, {}, {}, {} indeterminate",
             count(self.checks.len(), "check"),
-            with(Status::Ok),
-            count(with(Status::Warning), "warning"),
-            count(with(Status::Error), "error"),
-            with(Status::Indeterminate),
+            with(DoctorStatus::Ok),
+            count(with(DoctorStatus::Warning), "warning"),
+            count(with(DoctorStatus::Error), "error"),
+            with(DoctorStatus::Indeterminate),
         );
         out.toned(if self.ok { Tone::Plain } else { Tone::Bad }, summary);
     }
 }
 
-impl Report for Diagnosis {
+impl Report for DoctorReport {
     fn text(&self, out: &mut Text) {
         match self {
             Self::Checked(report) => {

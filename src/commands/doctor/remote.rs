@@ -1,6 +1,6 @@
 //! Checks of how this clone's store stands to the remote's. Only `in_step` uses the network.
 
-use super::{Finding, Fix, Subject};
+use super::{DoctorEnv, DoctorFinding, Fix};
 use crate::base::error::{Error, Result};
 use crate::base::report::list;
 use crate::model::project::Project;
@@ -9,23 +9,26 @@ use crate::team::sharing::{self, MergeConflict, Remote, RemoteStatus, SyncMode};
 
 const SYNC: &str = "run `git cadence sync`";
 
-fn with_home(subject: &Subject, check: impl FnOnce(&Project, &Remote) -> Result<Finding>) -> Result<Finding> {
+fn with_home(
+    subject: &DoctorEnv,
+    check: impl FnOnce(&Project, &Remote) -> Result<DoctorFinding>,
+) -> Result<DoctorFinding> {
     let project = subject.project()?;
     match sharing::home(project)? {
         Some(remote) => check(project, &remote),
-        None if project.repo.remotes().is_empty() => Ok(Finding::ok("this clone has no remote")),
+        None if project.repo.remotes().is_empty() => Ok(DoctorFinding::ok("this clone has no remote")),
         None => Err(Error::new("it is not known which remote holds the store")
             .hint("run `git config cadence.remote NAME`")),
     }
 }
 
-fn at_home(subject: &Subject, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
+fn at_home(subject: &DoctorEnv, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
     let project = subject.project()?;
     repair(project, &sharing::home(project)?.ok_or_else(|| Error::new("no remote holds the store"))?)
 }
 
 /// The repair that fetches the store, if there is a remote that may be asked.
-pub fn fetch(subject: &Subject) -> Result<Option<Fix>> {
+pub fn fetch(subject: &DoctorEnv) -> Result<Option<Fix>> {
     const FIX: Fix = Fix {
         id: "fetch-store",
         action: "fetch the remote's store and merge it into this one",
@@ -37,7 +40,7 @@ pub fn fetch(subject: &Subject) -> Result<Option<Fix>> {
     Ok((has_home && !subject.offline).then_some(FIX))
 }
 
-pub fn refspec(subject: &Subject) -> Result<Finding> {
+pub fn refspec(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const ADD: Fix = Fix {
         id: "store-refspec",
         action: "have `git fetch` bring the store",
@@ -49,8 +52,8 @@ pub fn refspec(subject: &Subject) -> Result<Finding> {
     };
     with_home(subject, |project, remote| {
         Ok(match project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
-            true => Finding::ok(format!("`git fetch {remote}` brings the store")),
-            false => Finding::warning(
+            true => DoctorFinding::ok(format!("`git fetch {remote}` brings the store")),
+            false => DoctorFinding::warning(
                 format!("`git fetch {remote}` brings stamps without their records"),
                 "run `git cadence onboard`",
             )
@@ -59,7 +62,7 @@ pub fn refspec(subject: &Subject) -> Result<Finding> {
     })
 }
 
-pub fn in_step(subject: &Subject) -> Result<Finding> {
+pub fn in_step(subject: &DoctorEnv) -> Result<DoctorFinding> {
     with_home(subject, |project, remote| {
         if subject.offline {
             return Err(Error::new(format!("{remote} was not asked, because of --offline")));
@@ -68,14 +71,14 @@ pub fn in_step(subject: &Subject) -> Result<Finding> {
             RemoteStatus::Unreachable(said) => {
                 return Err(Error::new(format!("{remote} could not be asked: {said}")));
             }
-            RemoteStatus::Absent if project.store().last_seen(remote)?.is_some() => Finding::warning(
+            RemoteStatus::Absent if project.store().last_seen(remote)?.is_some() => DoctorFinding::warning(
                 format!("{remote} had a store, and has none now"),
                 format!("{SYNC}, which restores it"),
             ),
-            RemoteStatus::Absent => Finding::ok(format!("{remote} has no store yet")),
-            RemoteStatus::InStep => Finding::ok(format!("in step with {remote}")),
-            RemoteStatus::Ahead => Finding::ok(format!("this clone has all that {remote} has")),
-            RemoteStatus::Behind => Finding::warning(
+            RemoteStatus::Absent => DoctorFinding::ok(format!("{remote} has no store yet")),
+            RemoteStatus::InStep => DoctorFinding::ok(format!("in step with {remote}")),
+            RemoteStatus::Ahead => DoctorFinding::ok(format!("this clone has all that {remote} has")),
+            RemoteStatus::Behind => DoctorFinding::warning(
                 format!("{remote} has writes that are not merged here"),
                 format!("run `{FETCH}`"),
             )
@@ -84,25 +87,28 @@ pub fn in_step(subject: &Subject) -> Result<Finding> {
     })
 }
 
-pub fn unpublished(subject: &Subject) -> Result<Finding> {
+pub fn unpublished(subject: &DoctorEnv) -> Result<DoctorFinding> {
     with_home(subject, |project, remote| {
         let records = sharing::unpublished(project, remote)?;
-        Ok(Finding::warning(format!("{remote} lacked records of this clone when it was last seen"), SYNC)
-            .if_any(
-                records.iter().map(|(slice, id)| format!("{slice}: {}", id.short())),
-                format!("no record waits to go to {remote}"),
-            ))
+        Ok(DoctorFinding::warning(
+            format!("{remote} lacked records of this clone when it was last seen"),
+            SYNC,
+        )
+        .if_any(
+            records.iter().map(|(slice, id)| format!("{slice}: {}", id.short())),
+            format!("no record waits to go to {remote}"),
+        ))
     })
 }
 
-pub fn rival_edits(subject: &Subject) -> Result<Finding> {
+pub fn rival_edits(subject: &DoctorEnv) -> Result<DoctorFinding> {
     with_home(subject, |project, remote| {
         let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::needs_a_pick);
         let described = conflicts.map(|MergeConflict { path, fields, .. }| match fields.is_empty() {
             true => path,
             false => format!("{path}: {}", list(fields)),
         });
-        Ok(Finding::warning(
+        Ok(DoctorFinding::warning(
             format!("this clone and {remote} changed the same things since their merge base"),
             format!("{SYNC}; the later write counts, and its rival is kept"),
         )

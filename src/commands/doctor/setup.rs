@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Finding, Fix, Status, Subject};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix};
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
 use crate::base::pattern::pattern;
@@ -12,60 +12,62 @@ use crate::storage::git;
 use crate::team::githooks;
 use crate::workflow::config::lint::warnings;
 
-pub fn git(subject: &Subject) -> Result<Finding> {
+pub fn git(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const OLDEST: (u32, u32) = (2, 38);
     let remedy = format!("install git {}.{} or later", OLDEST.0, OLDEST.1);
     Ok(match git::version(subject.dir) {
-        Ok(found @ (major, minor)) if found >= OLDEST => Finding::ok(format!("version {major}.{minor}")),
-        Ok((major, minor)) => Finding::error(format!("version {major}.{minor} is too old"), remedy),
-        Err(error) => Finding::error(error.chain(), remedy),
+        Ok(found @ (major, minor)) if found >= OLDEST => {
+            DoctorFinding::ok(format!("version {major}.{minor}"))
+        }
+        Ok((major, minor)) => DoctorFinding::error(format!("version {major}.{minor} is too old"), remedy),
+        Err(error) => DoctorFinding::error(error.chain(), remedy),
     })
 }
 
-pub fn initialized(subject: &Subject) -> Result<Finding> {
+pub fn initialized(subject: &DoctorEnv) -> Result<DoctorFinding> {
     Ok(match &subject.opened {
-        Err(error) => Finding::of_error(Status::Error, error),
+        Err(error) => DoctorFinding::of_error(DoctorStatus::Error, error),
         Ok((project, _)) if project.root.join(config::PATH).exists() => {
-            Finding::ok(format!("{} is valid", config::PATH))
+            DoctorFinding::ok(format!("{} is valid", config::PATH))
         }
-        Ok(_) => Finding::error(
+        Ok(_) => DoctorFinding::error(
             format!("there is no {}", config::PATH),
             "restore it from git, or run `git cadence init`",
         ),
     })
 }
 
-pub fn config(subject: &Subject) -> Result<Finding> {
+pub fn config(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let doubtful = warnings(subject.project()?)?;
     let mistakes = subject.opened.iter().flat_map(|(_, mistakes)| mistakes);
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "some settings may not do what was meant",
         "change them with `git cadence config set KEY VALUE`",
     )
     .if_any(mistakes.chain(&doubtful), "no setting is mistyped or idle"))
 }
 
-pub fn plans_ignored(subject: &Subject) -> Result<Finding> {
+pub fn plans_ignored(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let path = Slice::new("00-any".parse()?, 1).plan_path();
     Ok(match project.repo.ignores(&project.in_repo(&path))? {
-        true => Finding::warning(
+        true => DoctorFinding::warning(
             "git ignores new plans, so no pull request would carry one",
             format!("take out the rule that `git check-ignore -v {path}` shows"),
         ),
-        false => Finding::ok("git sees new plans"),
+        false => DoctorFinding::ok("git sees new plans"),
     })
 }
 
 /// The files that CADENCE 1.65 rewrites on every step, and that so conflict in every merge.
-pub fn state_tracked(subject: &Subject) -> Result<Finding> {
+pub fn state_tracked(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let tracked = project.repo.tracked(&project.in_repo(&format!("{DIR}/")))?;
     let is_scratch = |path: &&String| {
         matches!(path.as_str(), "state.json" | "STATE.md" | "mcp-trust.json")
             || path.starts_with("intelligence/context/")
     };
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "git tracks working files of CADENCE 1.65",
         "untrack each with `git rm --cached FILE`, and commit",
     )
@@ -75,7 +77,7 @@ pub fn state_tracked(subject: &Subject) -> Result<Finding> {
     ))
 }
 
-pub fn git_hooks(subject: &Subject) -> Result<Finding> {
+pub fn git_hooks(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const INSTALL: Fix = Fix {
         id: "git-hooks",
         action: "install the git hooks",
@@ -83,8 +85,8 @@ pub fn git_hooks(subject: &Subject) -> Result<Finding> {
     };
     let state = githooks::HookSetup::of(&subject.project()?.repo)?;
     Ok(match state.installed {
-        true => Finding::ok(format!("installed in {}", state.folder.display())),
-        false => Finding::warning(
+        true => DoctorFinding::ok(format!("installed in {}", state.folder.display())),
+        false => DoctorFinding::warning(
             "some are missing or out of date, so a push may leave its records behind",
             "run `git cadence hooks install`",
         )
@@ -93,16 +95,16 @@ pub fn git_hooks(subject: &Subject) -> Result<Finding> {
 }
 
 /// Only a person can know that no git is at work, such as one that waits for an editor.
-pub fn git_locks(subject: &Subject) -> Result<Finding> {
+pub fn git_locks(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let locks = subject.project()?.repo.locks_older_than(Duration::from_secs(60))?;
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "lock files have been in git's way for over a minute",
         "once no git command is running, delete them",
     )
     .if_any(locks.iter().map(|path| path.display()), "git has left no lock file behind"))
 }
 
-pub fn roadmap_currency(subject: &Subject) -> Result<Finding> {
+pub fn roadmap_currency(subject: &DoctorEnv) -> Result<DoctorFinding> {
     const TOLERATED: u32 = 10;
     let project = subject.project()?;
     let newest = Project::phases_at(&project.root)?.iter().map(Phase::number).max().unwrap_or(0);
@@ -114,6 +116,6 @@ pub fn roadmap_currency(subject: &Subject) -> Result<Finding> {
         let last = last.filter(|last| newest.saturating_sub(*last) > TOLERATED);
         behind.extend(last.map(|last| format!("{path} ends at phase {last}")));
     }
-    Ok(Finding::warning(format!("the work has reached phase {newest}"), "add the phases since then")
+    Ok(DoctorFinding::warning(format!("the work has reached phase {newest}"), "add the phases since then")
         .if_any(behind, format!("no roadmap is more than {TOLERATED} phases behind")))
 }

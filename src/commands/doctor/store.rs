@@ -1,6 +1,6 @@
 //! Checks of this clone's store, and of the stamps that lead into it.
 
-use super::{Finding, Status, Subject, remote};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, remote};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::count;
@@ -16,19 +16,19 @@ fn files(project: &Project) -> Result<Vec<FileChange>> {
     objects.diff(objects.empty_tree(), objects.tree_of(project.store().tip()?)?)
 }
 
-pub fn integrity(subject: &Subject) -> Result<Finding> {
+pub fn integrity(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     Ok(damage(project).unwrap_or_else(|error| {
         let error = error.hint(format!(
             "`git log --first-parent {REF}` shows its history, and `git update-ref {REF} COMMIT` goes back"
         ));
-        Finding::of_error(Status::Error, &error)
+        DoctorFinding::of_error(DoctorStatus::Error, &error)
     }))
 }
 
-fn damage(project: &Project) -> Result<Finding> {
+fn damage(project: &Project) -> Result<DoctorFinding> {
     let (store, objects) = (project.store(), project.repo.objects());
-    let Some(tip) = store.tip()? else { return Ok(Finding::ok("this clone has no store yet")) };
+    let Some(tip) = store.tip()? else { return Ok(DoctorFinding::ok("this clone has no store yet")) };
     store.validate(REF, tip, &[])?;
     let mut unreadable = Vec::new();
     for FileChange { path, new, .. } in files(project)? {
@@ -46,7 +46,7 @@ fn damage(project: &Project) -> Result<Finding> {
             .filter_map(|(slice, record)| Some(format!("{slice}: {}", Record::read(record).err()?.chain()))),
     );
     unreadable.extend(store.claims()?.damage()?);
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "the store holds files that cannot be read",
         format!("`git log {REF} -- PATH` shows who wrote one; a later git cadence may read it"),
     )
@@ -64,7 +64,7 @@ fn stamped(project: &Project) -> Result<Vec<(Slice, String, String)>> {
 }
 
 /// A record that is here only as a loose commit counts as missing, since `git gc` will delete it.
-pub fn stamp_records(subject: &Subject) -> Result<Finding> {
+pub fn stamp_records(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let (plans, views, mut missing) = (stamped(project)?, project.store().views()?, Vec::new());
     for (slice, stamp, _) in &plans {
@@ -84,12 +84,15 @@ pub fn stamp_records(subject: &Subject) -> Result<Finding> {
     let remedy = format!(
         "run `{FETCH}`; if a record was never published, run `git cadence sync` where it was settled"
     );
-    Ok(Finding::error("plans are stamped with records that no store in this clone holds for them", remedy)
-        .fixed_by(remote::fetch(subject)?)
-        .if_any(missing, format!("{}, each with its record", count(plans.len(), "stamp"))))
+    Ok(DoctorFinding::error(
+        "plans are stamped with records that no store in this clone holds for them",
+        remedy,
+    )
+    .fixed_by(remote::fetch(subject)?)
+    .if_any(missing, format!("{}, each with its record", count(plans.len(), "stamp"))))
 }
 
-pub fn stamp_soundness(subject: &Subject) -> Result<Finding> {
+pub fn stamp_soundness(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let (mut unsound, mut unread) = (Vec::new(), None);
     for (slice, stamp, text) in stamped(project)? {
@@ -106,12 +109,12 @@ pub fn stamp_soundness(subject: &Subject) -> Result<Finding> {
     if let Some(error) = unread.filter(|_| unsound.is_empty()) {
         return Err(error);
     }
-    Ok(Finding::warning("records do not fit the plans that name them", "do as each line says")
+    Ok(DoctorFinding::warning("records do not fit the plans that name them", "do as each line says")
         .if_any(unsound, "every stamp's record fits its plan"))
 }
 
 /// The writes that lost in a merge, and wait for somebody to pick.
-pub fn conflicts(subject: &Subject) -> Result<Finding> {
+pub fn conflicts(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let mut waiting = Vec::new();
     for FileChange { path, new, .. } in files(project)? {
@@ -124,7 +127,7 @@ pub fn conflicts(subject: &Subject) -> Result<Finding> {
         };
         waiting.extend(has_rival.then_some(path));
     }
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         "two clones wrote the same thing, and the earlier write is kept as a rival",
         format!(
             "for a ledger entry run `git cadence conflicts`; `git show {REF}:PATH` prints any other file"

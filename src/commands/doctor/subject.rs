@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::error::{Error, Result};
 use crate::model::project::Project;
 
-pub struct Subject<'a> {
+pub struct DoctorEnv<'a> {
     pub dir: &'a Path,
     pub offline: bool,
     /// Repairs may rewrite an agent's files.
@@ -14,7 +14,7 @@ pub struct Subject<'a> {
     pub opened: Result<(Project, Vec<String>)>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> DoctorEnv<'a> {
     pub fn new(dir: &'a Path, args: &super::Args) -> Self {
         let opened = Project::locate(dir)
             .and_then(|mut project| project.load_config().map(|mistakes| (project, mistakes)));

@@ -1,11 +1,11 @@
 //! Every check, in the order of the report. One that returns an error is `indeterminate`.
 
-use super::{Finding, Subject, agents, ledgers, loops, remote, setup, store, testing};
+use super::{DoctorEnv, DoctorFinding, agents, ledgers, loops, remote, setup, store, testing};
 use crate::base::error::Result;
 
-type Check = fn(&Subject) -> Result<Finding>;
+type DoctorCheck = fn(&DoctorEnv) -> Result<DoctorFinding>;
 
-pub const CHECKS: &[(&str, Check)] = &[
+pub const CHECKS: &[(&str, DoctorCheck)] = &[
     ("git", setup::git),
     ("initialized", setup::initialized),
     ("config", setup::config),

@@ -1,6 +1,6 @@
 //! Checks that the tests are set up so that honest work can settle.
 
-use super::{Finding, Subject};
+use super::{DoctorEnv, DoctorFinding};
 use crate::base::error::Result;
 use crate::base::process;
 use crate::base::report::{list, short_list};
@@ -10,13 +10,13 @@ use crate::proof::checks::first_program;
 use crate::proof::detect;
 use crate::proof::sources::Sources;
 use crate::workflow::config::lint::conflicts;
-use crate::workflow::config::survey::surveying;
+use crate::workflow::config::survey::with_project_files;
 
 fn sources(project: &Project) -> Result<Sources> {
     Sources::new(project, &project.config, &project.config.verification.test_globs)
 }
 
-pub fn setup(subject: &Subject) -> Result<Finding> {
+pub fn setup(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     let settings = &project.config.verification;
     let mut obstacles = conflicts(&project.config);
@@ -27,29 +27,29 @@ pub fn setup(subject: &Subject) -> Result<Finding> {
     }
     if sources(project)?.test_files().next().is_none() {
         let usual: Vec<_> =
-            surveying(project, detect::detect)?.test_globs.into_iter().map(String::from).collect();
+            with_project_files(project, detect::detect)?.test_globs.into_iter().map(String::from).collect();
         if let Some(missed) = Sources::new(project, &project.config, &usual)?.test_files().next() {
             let globs = list(&settings.test_globs);
             obstacles.push(format!("verification.testGlobs ({globs}) match no file, and so miss {missed}"));
         }
     }
     let remedy = "do as each line says; `git cadence config detect` finds the command and the globs again";
-    Ok(Finding::error("no criterion with a test could settle", remedy)
+    Ok(DoctorFinding::error("no criterion with a test could settle", remedy)
         .if_any(obstacles, "nothing in the test set-up stops a settle"))
 }
 
-pub fn languages(subject: &Subject) -> Result<Finding> {
+pub fn languages(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;
     if project.config.verification.coverage_mode == CoverageMode::Mention {
-        return Ok(Finding::ok("a mention counts, in any language"));
+        return Ok(DoctorFinding::ok("a mention counts, in any language"));
     }
     let sources = sources(project)?;
     let files: Vec<_> = sources.test_files().collect();
     let understood = |file: &&String| sources.scanning(|scanner| scanner.understands(file));
     if files.is_empty() || files.iter().map(understood).collect::<Result<Vec<_>>>()?.contains(&true) {
-        return Ok(Finding::ok("the test files are in a language that can be read"));
+        return Ok(DoctorFinding::ok("the test files are in a language that can be read"));
     }
-    Ok(Finding::warning(
+    Ok(DoctorFinding::warning(
         format!("no parser or profile reads any test file: {}", short_list(&files)),
         "add a profile under verification.coverageProfiles, or put tokens in test names and set verification.testReports",
     ))

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Abandoned {
+pub struct AbandonReport {
     #[serde(flatten)]
     slice: Slice,
     record: Oid,
@@ -31,7 +31,7 @@ pub struct Abandoned {
     recommendations: Vec<MovedRecommendation>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
+pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let slice = args.slice.or_active(&project, &here)?;
@@ -58,10 +58,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Abandoned> {
     attempt.proof.reason = Some(args.reason.clone());
     let (Record { id: record, .. }, recommendations) = commit_with_record(&project, attempt, None)?;
     state::close(&mut held, &mut here.state, &slice, RecordOutcome::Abandoned, record)?;
-    Ok(Abandoned { slice, record, reason: args.reason, recommendations })
+    Ok(AbandonReport { slice, record, reason: args.reason, recommendations })
 }
 
-impl Report for Abandoned {
+impl Report for AbandonReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Abandoned {}. The record {} says why.", self.slice, self.record.short()));
         self.recommendations.iter().for_each(|moved| out.line(moved));

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::globs;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, list};
-use crate::commands::args::allow_gate::Allowed;
+use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::config::GateMoment;
 use crate::model::flow::Flow;
@@ -48,17 +48,17 @@ pub struct Args {
     #[arg(long)]
     allow_plan_review_failure: bool,
     #[command(flatten)]
-    allowed: Allowed,
+    allowed: AllowGateArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Approval {
+pub struct ApproveReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
     /// What to write in tests, one for each criterion that has no `check`.
     tokens: Vec<String>,
-    checks: Vec<Check>,
+    checks: Vec<CheckTrial>,
     /// How the plan differs from the one approved before.
     diff: Option<String>,
     warnings: Vec<String>,
@@ -68,7 +68,7 @@ pub struct Approval {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Check {
+struct CheckTrial {
     id: AcId,
     command: String,
     state: CheckState,
@@ -76,7 +76,7 @@ struct Check {
     must_fail_first: bool,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Approval> {
+pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     let (project, here) = cx.open()?;
     let slice = choose(&project, &here, &args.slice)?;
     let text = project.plan_text(&slice)?;
@@ -123,7 +123,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Approval> {
     cx.log(&project, Some(&policy), anomalies);
     let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
     let tokens = tested.map(|each| project.config.verification.token(slice.id, each.id)).collect();
-    Ok(Approval {
+    Ok(ApproveReport {
         ok,
         slice,
         tokens,
@@ -245,7 +245,7 @@ fn judge(
     Ok(rulings)
 }
 
-fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> {
+fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<CheckTrial>> {
     let place = RunEnv::new(&project.root, &project.config.verification);
     let declared = gates::declared_files(plan)?;
     let classified = checks::commands(plan).map(|(id, command)| {
@@ -253,7 +253,7 @@ fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Check>> 
         let state = CheckState::of(&place, command, &place.run(command, None)?, &declared);
         let must_fail_first =
             plan.criteria.iter().any(|each| each.id == id && each.proof == ProofKind::Changes);
-        Ok(Check { id, command: command.to_owned(), state, must_fail_first })
+        Ok(CheckTrial { id, command: command.to_owned(), state, must_fail_first })
     });
     classified.collect()
 }
@@ -289,7 +289,7 @@ fn save(
     held.save(&here.state, &format!("Approve {slice}"))
 }
 
-impl Report for Approval {
+impl Report for ApproveReport {
     fn text(&self, out: &mut Text) {
         self.warnings.iter().for_each(|warning| out.warn(warning));
         if !self.ok {

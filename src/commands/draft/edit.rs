@@ -12,7 +12,7 @@ use crate::model::state::Loop;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
-pub struct Objective {
+pub struct ObjectiveArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// The new objective
@@ -21,7 +21,7 @@ pub struct Objective {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Criterion {
+pub struct CriterionArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// The state before
@@ -45,7 +45,7 @@ pub struct Criterion {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Task {
+pub struct TaskArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// The paths or globs that it changes, from the project's folder, with commas between
@@ -73,7 +73,7 @@ pub struct Task {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Edited {
+pub struct PlanEditReport {
     #[serde(flatten)]
     slice: Slice,
     /// `objective`, or the id that was added.
@@ -81,19 +81,19 @@ pub struct Edited {
     needs_approval_again: bool,
 }
 
-pub fn set_objective(cx: &Context, args: Objective) -> Result<Edited> {
+pub fn set_objective(cx: &Context, args: ObjectiveArgs) -> Result<PlanEditReport> {
     apply(cx, &args.slice, |text| Ok((edit::set_objective(text, &args.text)?, "objective")))
 }
 
-pub fn add_criterion(cx: &Context, args: Criterion) -> Result<Edited> {
-    let Criterion { slice, given, when, then, name, proof, check } = args;
+pub fn add_criterion(cx: &Context, args: CriterionArgs) -> Result<PlanEditReport> {
+    let CriterionArgs { slice, given, when, then, name, proof, check } = args;
     apply(cx, &slice, |text| {
         edit::add_criterion(text, &NewCriterion { name, given, when, then, proof, check })
     })
 }
 
-pub fn add_task(cx: &Context, args: Task) -> Result<Edited> {
-    let Task { slice, files, action, verify, done, name, depends, stop } = args;
+pub fn add_task(cx: &Context, args: TaskArgs) -> Result<PlanEditReport> {
+    let TaskArgs { slice, files, action, verify, done, name, depends, stop } = args;
     let files = files.iter().flat_map(|list| split_files(list)).collect();
     apply(cx, &slice, |text| {
         edit::add_task(text, &NewTask { name, files, action, verify, done, depends, stop })
@@ -114,7 +114,7 @@ fn apply<T: ToString>(
     cx: &Context,
     args: &SliceArgs,
     change: impl FnOnce(&str) -> Result<(String, T)>,
-) -> Result<Edited> {
+) -> Result<PlanEditReport> {
     let project = cx.project()?;
     // Held so that edits made at the same time do not overwrite each other.
     let (_held, here) = Loop::lock(&project)?;
@@ -133,10 +133,10 @@ fn apply<T: ToString>(
     let (edited, wrote) = change(&text)?;
     project.write(&slice.plan_path(), &edited)?;
     let needs_approval_again = here.state.find(&slice).is_some_and(|open| open.approved_plan().is_some());
-    Ok(Edited { slice, wrote: wrote.to_string(), needs_approval_again })
+    Ok(PlanEditReport { slice, wrote: wrote.to_string(), needs_approval_again })
 }
 
-impl Report for Edited {
+impl Report for PlanEditReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Wrote {} in {}", self.wrote, self.slice.plan_path()));
         if self.needs_approval_again {

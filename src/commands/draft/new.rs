@@ -8,7 +8,7 @@ use crate::base::ids::Slice;
 use crate::base::name::Name;
 use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
-use crate::commands::args::start::Start;
+use crate::commands::args::start::StartArgs;
 use crate::model::plan::spec::Spec;
 use crate::model::plan::{Frontmatter, PlanStatus, Template};
 use crate::model::policy::Tier;
@@ -23,7 +23,7 @@ use crate::workflow::slice::create;
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
-    start: Start,
+    start: StartArgs,
     /// How large it is, which selects its gates
     #[arg(long, default_value = "standard")]
     tier: Tier,

@@ -20,14 +20,14 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Retired {
+pub struct RetireReport {
     #[serde(flatten)]
     slice: Slice,
     criterion: AcId,
     reason: String,
 }
 
-pub fn run(cx: &Context, mut args: Args) -> Result<Retired> {
+pub fn run(cx: &Context, mut args: Args) -> Result<RetireReport> {
     let project = cx.project()?;
     let (_held, here) = Loop::lock(&project)?;
     let criterion: AcId = args.words.pop().unwrap_or_default().parse()?;
@@ -41,10 +41,10 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Retired> {
             .hint("take the criterion out of the plan, and approve that with `--reason`"));
     }
     project.write(&slice.plan_path(), &plan::edit::retire(&text, criterion, &args.reason)?)?;
-    Ok(Retired { slice, criterion, reason: args.reason })
+    Ok(RetireReport { slice, criterion, reason: args.reason })
 }
 
-impl Report for Retired {
+impl Report for RetireReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Retired {} of {}. Its tests may go.", self.criterion, self.slice));
         out.line(format!(

@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::{files, process};
-use crate::commands::args::start::Start;
+use crate::commands::args::start::StartArgs;
 use crate::model::project::{DIR, Project};
 use crate::model::state::Loop;
 use crate::storage::git;
@@ -16,7 +16,7 @@ use crate::workflow::{Context, slice};
 pub fn create(
     cx: &Context,
     (project, here): (&Project, &Loop),
-    start: &Start,
+    start: &StartArgs,
     title: &str,
     branch: Option<String>,
     write: impl FnOnce(&Slice) -> Result<String>,

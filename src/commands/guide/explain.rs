@@ -27,7 +27,7 @@ const CONCEPTS: [(&[&str], &str); 9] = [
 ];
 
 #[derive(Serialize, JsonSchema)]
-pub struct Explained {
+pub struct Explanation {
     concept: Option<&'static str>,
     text: String,
     #[serde(flatten)]
@@ -36,11 +36,11 @@ pub struct Explained {
 
 const SETTLE: &str = "settle";
 
-pub fn run(cx: &Context, args: Args) -> Result<Explained> {
+pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
     let Some(typed) = args.concept.map(|typed| typed.trim().to_lowercase()) else {
         let rows = CONCEPTS
             .map(|(names, text)| format!("  {:<10} {}\n", names[0], text.lines().next().unwrap_or_default()));
-        return Ok(Explained {
+        return Ok(Explanation {
             concept: None,
             text: format!(
                 "git cadence explain CONCEPT\n\n{}  {SETTLE:<10} What the active slice still owes.",
@@ -51,7 +51,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Explained> {
     };
     if typed == SETTLE {
         let owed = preview::find(cx)?;
-        return Ok(Explained { concept: Some(SETTLE), text: owed.text(), owed: Some(owed) });
+        return Ok(Explanation { concept: Some(SETTLE), text: owed.text(), owed: Some(owed) });
     }
     let Some((names, text)) = CONCEPTS.into_iter().find(|(names, _)| names.contains(&typed.as_str())) else {
         let meant = did_you_mean(
@@ -61,10 +61,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Explained> {
         return Err(Error::new(format!("there is no concept `{typed}`{meant}"))
             .hint(format!("there are {} and {SETTLE}", list(CONCEPTS.map(|(names, _)| names[0])))));
     };
-    Ok(Explained { concept: Some(names[0]), text: text.to_owned(), owed: None })
+    Ok(Explanation { concept: Some(names[0]), text: text.to_owned(), owed: None })
 }
 
-impl Report for Explained {
+impl Report for Explanation {
     fn text(&self, out: &mut Text) {
         self.text.lines().for_each(|line| out.line(line));
     }

@@ -10,18 +10,18 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Prompt {
+pub struct AgentPrompt {
     goal: Option<String>,
     prompt: String,
 }
 
-pub fn run(args: Args) -> Prompt {
+pub fn run(args: Args) -> AgentPrompt {
     let goal = args.goal.filter(|goal| !goal.trim().is_empty());
     let template = include_str!("../../../hooks/agents/first-prompt.md").replace('\r', "");
-    Prompt { prompt: template.replace("{{goal}}", goal.as_deref().unwrap_or("<your goal>")), goal }
+    AgentPrompt { prompt: template.replace("{{goal}}", goal.as_deref().unwrap_or("<your goal>")), goal }
 }
 
-impl Report for Prompt {
+impl Report for AgentPrompt {
     fn text(&self, out: &mut Text) {
         out.line(self.prompt.trim_end());
     }

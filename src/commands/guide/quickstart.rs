@@ -9,12 +9,12 @@ use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 
-choice! { Stage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
+choice! { SetupStage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Orientation {
-    pub status: Stage,
+    pub status: SetupStage,
     pub loop_position: Option<LoopPosition>,
     pub next: Suggestion,
     commands: Vec<Suggestion>,
@@ -31,11 +31,13 @@ pub fn run(cx: &Context) -> Orientation {
         Ok(Some((here.position(), NextSteps::of(&project, &here)?.first())))
     };
     let (status, loop_position, next) = match look() {
-        Ok(Some((position, next))) => (Stage::Initialized, Some(position), next),
-        Ok(None) => {
-            (Stage::Uninitialized, None, suggest("init", "This sets the project up, in a git repository."))
-        }
-        Err(error) => (Stage::Unreadable, None, suggest("doctor", error.chain())),
+        Ok(Some((position, next))) => (SetupStage::Initialized, Some(position), next),
+        Ok(None) => (
+            SetupStage::Uninitialized,
+            None,
+            suggest("init", "This sets the project up, in a git repository."),
+        ),
+        Err(error) => (SetupStage::Unreadable, None, suggest("doctor", error.chain())),
     };
     let commands = vec![
         suggest("tutorial", "see the whole loop, in a throwaway repository"),
@@ -53,7 +55,7 @@ impl Report for Orientation {
     fn text(&self, out: &mut Text) {
         out.line(match (self.status, self.loop_position) {
             (_, Some(position)) => format!("The project is set up, and its loop is in {position}."),
-            (Stage::Unreadable, _) => "The project cannot be read.".into(),
+            (SetupStage::Unreadable, _) => "The project cannot be read.".into(),
             _ => "There is no git cadence project here yet.".into(),
         });
         self.next.text(out);

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::quickstart::{self, Stage, suggest};
+use super::quickstart::{self, SetupStage, suggest};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
-use crate::commands::Engine;
+use crate::commands::CommandRunner;
 use crate::model::state::LoopPosition;
 use crate::workflow::Context;
 use crate::workflow::next_step::Suggestion;
@@ -36,7 +36,7 @@ pub struct Menu {
     recommended: Suggestion,
     options: Vec<Route>,
     #[serde(skip)]
-    ending: Ending,
+    ending: MenuOutcome,
 }
 
 #[derive(Serialize)]
@@ -46,18 +46,20 @@ struct Route {
     command: String,
 }
 
-enum Ending {
+enum MenuOutcome {
     Shown,
     Left(Option<&'static str>),
     Ran(Text, Exit),
 }
 
 /// `is_json` asks for the menu alone.
-pub fn run(cx: &Context, args: Args, is_json: bool, engine: Engine) -> Result<Menu> {
+pub fn run(cx: &Context, args: Args, is_json: bool, engine: CommandRunner) -> Result<Menu> {
     let here = quickstart::run(cx);
     let recommended = match (here.status, here.loop_position) {
-        (Stage::Uninitialized, _) => suggest("tutorial", "It shows the loop, and touches nothing of yours."),
-        (Stage::Unreadable, _) => here.next,
+        (SetupStage::Uninitialized, _) => {
+            suggest("tutorial", "It shows the loop, and touches nothing of yours.")
+        }
+        (SetupStage::Unreadable, _) => here.next,
         (_, Some(LoopPosition::Idle)) => {
             suggest("draft new --title \"...\" --template bugfix", "No slice is open.")
         }
@@ -68,8 +70,8 @@ pub fn run(cx: &Context, args: Args, is_json: bool, engine: Engine) -> Result<Me
         label,
         command: format!("cadence {words}"),
     });
-    let initialized = here.status != Stage::Uninitialized;
-    let menu = Menu { initialized, recommended, options: options.collect(), ending: Ending::Shown };
+    let initialized = here.status != SetupStage::Uninitialized;
+    let menu = Menu { initialized, recommended, options: options.collect(), ending: MenuOutcome::Shown };
     let may_ask = cx.console.prompting() == Prompting::Available;
     let route = |typed: &str| {
         ROUTES.get(typed.trim().parse::<usize>().ok()?.checked_sub(1)?).map(|(words, _)| *words)
@@ -93,9 +95,9 @@ pub fn run(cx: &Context, args: Args, is_json: bool, engine: Engine) -> Result<Me
             if args.yes || may_ask && cx.console.confirm(&format!("Run `git cadence {words}`?"))? =>
         {
             let ran = engine(cx, &Vec::from_iter(words.split(' ')))?;
-            Ending::Ran(ran.text, ran.exit)
+            MenuOutcome::Ran(ran.text, ran.exit)
         }
-        picked => Ending::Left(picked),
+        picked => MenuOutcome::Left(picked),
     };
     Ok(Menu { ending, ..menu })
 }
@@ -103,11 +105,11 @@ pub fn run(cx: &Context, args: Args, is_json: bool, engine: Engine) -> Result<Me
 impl Report for Menu {
     fn text(&self, out: &mut Text) {
         match &self.ending {
-            Ending::Ran(text, _) => out.lines.extend(text.lines.iter().cloned()),
-            Ending::Left(picked) => {
+            MenuOutcome::Ran(text, _) => out.lines.extend(text.lines.iter().cloned()),
+            MenuOutcome::Left(picked) => {
                 picked.iter().for_each(|words| out.line(format!("When you are ready: git cadence {words}")))
             }
-            Ending::Shown => {
+            MenuOutcome::Shown => {
                 self.recommended.text(out);
                 out.line("");
                 for Route { number, label, command } in &self.options {
@@ -119,6 +121,6 @@ impl Report for Menu {
     }
 
     fn exit(&self) -> Exit {
-        if let Ending::Ran(_, exit) = self.ending { exit } else { Exit::Success }
+        if let MenuOutcome::Ran(_, exit) = self.ending { exit } else { Exit::Success }
     }
 }

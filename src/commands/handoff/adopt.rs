@@ -16,7 +16,7 @@ use crate::team::numbers::drafted_at;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Adopted {
+pub struct AdoptedSlice {
     #[serde(flatten)]
     pub slice: Slice,
     pub position: LoopPosition,
@@ -27,7 +27,7 @@ pub struct Adopted {
 pub fn adopt(
     project: &Project,
     CarriedSlice { open: theirs, plan: text, .. }: CarriedSlice,
-) -> Result<Adopted> {
+) -> Result<AdoptedSlice> {
     let (mut held, mut here) = Loop::lock(project)?;
     let (slice, path) = (theirs.slice.clone(), theirs.slice.plan_path());
     if here.active_slice() != Some(&slice) {
@@ -63,7 +63,7 @@ pub fn adopt(
     let position = open.position();
     here.state.put(open);
     held.save(&here.state, &format!("Adopt {slice}"))?;
-    Ok(Adopted { slice, position, done, notices })
+    Ok(AdoptedSlice { slice, position, done, notices })
 }
 
 /// Whether a record goes on from these steps, and closes the slice.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::adopt::{Adopted, adopt};
+use super::adopt::{AdoptedSlice, adopt};
 use super::upstream::Upstream;
 use crate::agents::handoff;
 use crate::agents::handoff::Handoff;
@@ -19,7 +19,7 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::storage::store::FETCH;
 use crate::workflow::Context;
-use crate::workflow::backlog::context_packet::{Packet, Scope, USUAL_LIMIT};
+use crate::workflow::backlog::context_packet::{ContextPacket, ContextScope, USUAL_LIMIT};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -49,15 +49,15 @@ pub struct Args {
     adopt: bool,
 }
 
-choice! { Source { Local = "local", Sibling = "sibling", Branch = "branch" } }
-choice! { Mode { Full = "full", Brief = "brief" } }
+choice! { HandoffSource { Local = "local", Sibling = "sibling", Branch = "branch" } }
+choice! { ResumeMode { Full = "full", Brief = "brief" } }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Candidate {
     path: String,
     file_name: String,
-    source: Source,
+    source: HandoffSource,
     worktree_path: Option<PathBuf>,
     worktree_branch: Option<String>,
     generated_at: Option<Time>,
@@ -68,7 +68,7 @@ struct Candidate {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Resumed {
+pub struct ResumeReport {
     found: bool,
     #[serde(flatten)]
     replay: Option<Replay>,
@@ -83,9 +83,9 @@ struct Replay {
     generated_at: Option<Time>,
     doc: String,
     #[schemars(with = "Option<crate::backlog::ledger::Fields>")]
-    context: Option<Packet>,
+    context: Option<ContextPacket>,
     drift: Option<Drift>,
-    mode: Mode,
+    mode: ResumeMode,
     unfilled: Vec<String>,
     /// The sections that a brief `doc` leaves out.
     omitted: Vec<String>,
@@ -93,7 +93,7 @@ struct Replay {
     picked: Candidate,
     /// It carries a slice that this worktree does not have open.
     adoptable: bool,
-    adopted: Option<Adopted>,
+    adopted: Option<AdoptedSlice>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -103,7 +103,7 @@ struct Drift {
     live_loop_position: LoopPosition,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Resumed> {
+pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
     let project = cx.project()?;
     let (settings, branch) = (&project.config.resume, handoff::branch_name(project.repo.branch()?));
     let all = cx.reading_in(&project, |ledger| Handoff::all(ledger.view))?;
@@ -119,7 +119,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Resumed> {
         Vec::new()
     };
     let describe = |each: &Handoff| Candidate::of(&project, &siblings, each);
-    let menu = || offered.iter().map(|each| describe(each)).collect::<Result<Vec<_>>>().map(Resumed::listing);
+    let menu =
+        || offered.iter().map(|each| describe(each)).collect::<Result<Vec<_>>>().map(ResumeReport::listing);
 
     let is_named = |each: &&Handoff, path: &str| {
         path == project.store().address(&each.path) || path.rsplit('/').next() == Some(each.name())
@@ -166,14 +167,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Resumed> {
         }
     };
     match chosen {
-        Some(chosen) => Ok(Resumed {
+        Some(chosen) => Ok(ResumeReport {
             found: true,
             replay: Some(replay(cx, &project, chosen, describe(chosen)?, &args)?),
             candidates: None,
         }),
         None if args.adopt => Err(Error::new(format!("{branch} has no handoff to adopt"))
             .hint(format!("`{FETCH}` brings those of other clones"))),
-        None => Ok(Resumed { found: false, replay: None, candidates: None }),
+        None => Ok(ResumeReport { found: false, replay: None, candidates: None }),
     }
 }
 
@@ -191,13 +192,13 @@ fn replay(
     let adopted = args.adopt.then(|| adopt(project, carried.ok_or_else(none_open)?)).transpose()?;
 
     let here = Loop::read(project)?;
-    let is_ours = picked.source == Source::Local || adopted.is_some();
+    let is_ours = picked.source == HandoffSource::Local || adopted.is_some();
     let live = if is_ours { Some(here.position()) } else { picked.live_loop_position };
     let moved = picked.loop_position.clone().zip(live).filter(|(then, now)| then != now.as_str());
     let drift =
         moved.map(|(doc_loop_position, live_loop_position)| Drift { doc_loop_position, live_loop_position });
-    let mode = if args.full || drift.is_some() && !args.brief { Mode::Full } else { Mode::Brief };
-    let brief = chosen.document.brief().filter(|_| mode == Mode::Brief);
+    let mode = if args.full || drift.is_some() && !args.brief { ResumeMode::Full } else { ResumeMode::Brief };
+    let brief = chosen.document.brief().filter(|_| mode == ResumeMode::Brief);
     let (doc, omitted) = brief.unwrap_or_else(|| (chosen.text.replace("\r\n", "\n"), Vec::new()));
     let unopened = slice.filter(|slice| is_ours && here.state.find(slice).is_none());
     let plan = unopened.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?;
@@ -205,8 +206,8 @@ fn replay(
         handoff_path: picked.path.clone(),
         generated_at: chosen.at,
         doc,
-        context: (is_ours && mode == Mode::Full)
-            .then(|| Packet::of(cx, Some(project), Scope::Handoff, USUAL_LIMIT))
+        context: (is_ours && mode == ResumeMode::Full)
+            .then(|| ContextPacket::of(cx, Some(project), ContextScope::Handoff, USUAL_LIMIT))
             .transpose()?,
         drift,
         mode,
@@ -224,8 +225,9 @@ fn replay(
 impl Candidate {
     fn of(project: &Project, siblings: &[Project], each: &Handoff) -> Result<Self> {
         let mut place = None;
-        for (source, worktree) in
-            [(Source::Local, project)].into_iter().chain(siblings.iter().map(|each| (Source::Sibling, each)))
+        for (source, worktree) in [(HandoffSource::Local, project)]
+            .into_iter()
+            .chain(siblings.iter().map(|each| (HandoffSource::Sibling, each)))
         {
             let branch = handoff::branch_name(worktree.repo.branch()?);
             place = place.or(each.branch().is_none_or(|own| own == branch).then_some((source, worktree)));
@@ -234,7 +236,7 @@ impl Candidate {
         Ok(Self {
             path: project.store().address(&each.path),
             file_name: each.name().into(),
-            source: place.map_or(Source::Branch, |(source, _)| source),
+            source: place.map_or(HandoffSource::Branch, |(source, _)| source),
             worktree_path: place.map(|(_, worktree)| worktree.repo.root.clone()),
             worktree_branch: key("branch").or(key("git_branch")),
             generated_at: each.at,
@@ -248,13 +250,13 @@ impl Candidate {
     }
 }
 
-impl Resumed {
+impl ResumeReport {
     fn listing(candidates: Vec<Candidate>) -> Self {
         Self { found: false, replay: None, candidates: Some(candidates) }
     }
 }
 
-impl Report for Resumed {
+impl Report for ResumeReport {
     fn text(&self, out: &mut Text) {
         match (&self.replay, self.candidates.as_deref()) {
             (Some(replay), _) => replay.text(out),
@@ -296,10 +298,10 @@ impl Replay {
             out.line(format!("Its author left these sections unfilled: {}.", list(&self.unfilled)));
         }
         match (self.picked.source, &self.picked.worktree_path) {
-            (Source::Sibling, Some(path)) => {
+            (HandoffSource::Sibling, Some(path)) => {
                 out.line(format!("--- from sibling worktree: {} ---", path.display()))
             }
-            (Source::Branch, _) => {
+            (HandoffSource::Branch, _) => {
                 out.line(format!("--- from branch: {} ---", list(&self.picked.worktree_branch)))
             }
             _ => {}
@@ -312,7 +314,7 @@ impl Replay {
             out.line("\n--- the context now ---");
             context.body(out);
         }
-        if let Some(Adopted { slice, position, done, notices }) = &self.adopted {
+        if let Some(AdoptedSlice { slice, position, done, notices }) = &self.adopted {
             notices.iter().for_each(|notice| out.warn(notice));
             let done = if done.is_empty() { "no task".into() } else { list(done) };
             out.good(format!("\nAdopted {slice} in {position}, with {done} done."));

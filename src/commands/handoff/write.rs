@@ -23,7 +23,7 @@ use crate::model::project::Project;
 use crate::model::state::{ActiveSlice, Loop};
 use crate::storage::git::BranchStatus;
 use crate::workflow::Context;
-use crate::workflow::backlog::context_packet::{Packet, Scope};
+use crate::workflow::backlog::context_packet::{ContextPacket, ContextScope};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -57,7 +57,7 @@ pub struct Args {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-pub enum Outcome {
+pub enum HandoffReport {
     Stored {
         /// What `git show` takes.
         path: String,
@@ -76,7 +76,7 @@ pub enum Outcome {
 }
 
 /// `input` is standard input, unless that is a terminal.
-pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome> {
+pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<HandoffReport> {
     let (project, here) = cx.open()?;
     let branch = handoff::branch_name(project.repo.branch()?);
     let earlier = Handoff::all(project.store().view()?)?;
@@ -86,7 +86,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
             Error::new(format!("{branch} has no handoff")).hint("write one with `git cadence handoff`")
         })?;
         let unfilled = newest.document.unfilled();
-        return Ok(Outcome::Checked {
+        return Ok(HandoffReport::Checked {
             ok: unfilled.is_empty(),
             path: project.store().address(&newest.path),
             unfilled,
@@ -148,7 +148,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Outcome
         revision.staged.insert(CarriedSlice::path(&path), carried.as_ref().map(files::json).transpose()?);
         revision.staged.insert(path.clone(), Some(text));
         revision.subject = format!("Hand off {branch}");
-        Ok(Outcome::Stored {
+        Ok(HandoffReport::Stored {
             path: project.store().address(&path),
             last_handoff: if args.no_stamp {
                 newest.map(|newest| newest.name().into())
@@ -234,7 +234,7 @@ fn generated(
     git: Option<&BranchStatus>,
 ) -> Result<Vec<HandoffSection>> {
     const CONTEXT_BYTES: usize = 8 * 1024;
-    let packet = Packet::of(cx, Some(project), Scope::Handoff, CONTEXT_BYTES)?;
+    let packet = ContextPacket::of(cx, Some(project), ContextScope::Handoff, CONTEXT_BYTES)?;
     let (mut state, mut context) = (Text::default(), Text::default());
     state.field("loop", packet.situation.words());
     state.field("git", git.map_or("unavailable".into(), BranchStatus::to_string));
@@ -271,7 +271,7 @@ fn outdated(ledger: &Ledger, branch: &str, replaced_stem: Option<&String>) -> Re
     Ok(outdated)
 }
 
-impl Report for Outcome {
+impl Report for HandoffReport {
     fn text(&self, out: &mut Text) {
         const FILL: &str = "`git cadence handoff --edit`, or `--file`, fills them in";
         match self {

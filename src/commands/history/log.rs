@@ -17,7 +17,7 @@ use crate::workflow::Context;
 use crate::workflow::history::account::SliceAccount;
 use crate::workflow::history::arrivals::{self, LandedRecord, plan_at};
 
-choice! { Format { Terminal = "terminal", Markdown = "markdown", Json = "json" } }
+choice! { LogFormatChoice { Terminal = "terminal", Markdown = "markdown", Json = "json" } }
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -28,23 +28,23 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// Markdown makes release notes
     #[arg(long, default_value = "terminal")]
-    format: Format,
+    format: LogFormatChoice,
 }
 
 #[derive(Serialize)]
-pub struct Log {
+pub struct LogReport {
     /// Newest first.
-    slices: Vec<Entry>,
+    slices: Vec<LogEntry>,
     /// Those that stood before the range, and that it reverts, abandons or reopens.
     withdrawn: Vec<SliceAccount>,
     #[serde(skip)]
-    format: Format,
+    format: LogFormatChoice,
     #[serde(skip)]
     lacking: Option<Error>,
 }
 
 #[derive(Serialize)]
-struct Entry {
+struct LogEntry {
     #[serde(flatten)]
     account: SliceAccount,
     commit: CommitInfo,
@@ -54,14 +54,19 @@ struct Entry {
     problem: Option<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Log> {
+pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
     let project = cx.project()?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
     cx.mention_uncommitted_stamp(&project)?;
     let (since, tip) = range(&project, args.range.as_deref())?;
     let Some(tip) = tip else {
-        return Ok(Log { slices: Vec::new(), withdrawn: Vec::new(), format: args.format, lacking: None });
+        return Ok(LogReport {
+            slices: Vec::new(),
+            withdrawn: Vec::new(),
+            format: args.format,
+            lacking: None,
+        });
     };
     let patterns = patterns(cx, &project, tip, &args.paths)?;
     let (commits, integrated) = (project.repo.authored(since, tip, &[])?, project.integration_tips()?);
@@ -110,10 +115,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Log> {
         for &other in &integrated {
             landed = landed || other == tip || stands_at(&each, other)?.is_some();
         }
-        slices.push(Entry { account, commit: commits[&each.commit].clone(), landed, problem });
+        slices.push(LogEntry { account, commit: commits[&each.commit].clone(), landed, problem });
         shown.push(each);
     }
-    Ok(Log { slices, withdrawn, format: args.format, lacking: arrivals::lacking(&shown) })
+    Ok(LogReport { slices, withdrawn, format: args.format, lacking: arrivals::lacking(&shown) })
 }
 
 /// Each path, all below it, and the names that it had before.
@@ -163,7 +168,7 @@ fn touches(arrival: &LandedRecord, text: &str, patterns: &[String]) -> Result<bo
     Ok(declared.any(|file| patterns.iter().any(|pattern| globs::overlap(pattern, &file))))
 }
 
-impl Entry {
+impl LogEntry {
     fn terminal(&self, out: &mut Text) {
         let Self { account, commit, landed, problem } = self;
         let away = if *landed { "" } else { " (not landed yet)" };
@@ -199,9 +204,9 @@ impl Entry {
     }
 }
 
-impl Report for Log {
+impl Report for LogReport {
     fn text(&self, out: &mut Text) {
-        if self.format == Format::Markdown {
+        if self.format == LogFormatChoice::Markdown {
             out.line("# Release notes");
             self.slices.iter().for_each(|each| each.markdown(out));
             let named = |each: &SliceAccount| format!("{} (slice `{}`)", cell(&each.title), each.slice);

@@ -31,13 +31,13 @@ pub struct Why {
     line: Option<usize>,
     /// Whether a settled slice covers every line that was asked about.
     covered: bool,
-    slices: Vec<Origin>,
-    uncovered: Vec<Stray>,
+    slices: Vec<LineOrigin>,
+    uncovered: Vec<UnplannedCommit>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Origin {
+struct LineOrigin {
     #[serde(flatten)]
     account: SliceAccount,
     lines: Vec<usize>,
@@ -53,7 +53,7 @@ struct Origin {
 }
 
 #[derive(Serialize)]
-struct Stray {
+struct UnplannedCommit {
     lines: Vec<usize>,
     /// Absent for lines that are not committed.
     commit: Option<CommitInfo>,
@@ -69,9 +69,9 @@ struct Lines {
 }
 
 /// A commit, and the file's name in it. `None` is the working tree.
-type Source = Option<(Oid, String)>;
+type LineSource = Option<(Oid, String)>;
 
-fn blame(project: &Project, file: &str, asked: RangeInclusive<usize>) -> Result<BTreeMap<Source, Lines>> {
+fn blame(project: &Project, file: &str, asked: RangeInclusive<usize>) -> Result<BTreeMap<LineSource, Lines>> {
     let (repo, mut all) = (&project.repo, BTreeMap::new());
     if asked.is_empty() {
         return Ok(all);
@@ -90,7 +90,7 @@ fn blame(project: &Project, file: &str, asked: RangeInclusive<usize>) -> Result<
 
 pub fn run(cx: &Context, args: Args) -> Result<Why> {
     let project = cx.project()?;
-    let Place { file, line, lines } = place(cx, &project, &args.place)?;
+    let FileLocation { file, line, lines } = place(cx, &project, &args.place)?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
     cx.mention_uncommitted_stamp(&project)?;
@@ -112,7 +112,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
                 for (claimant, certainty) in claims {
                     let origin = match by_record.entry(claimant.record.id) {
                         Entry::Occupied(known) => known.into_mut(),
-                        Entry::Vacant(new) => new.insert(Origin::of(&project, claimant, path, &background)?),
+                        Entry::Vacant(new) => {
+                            new.insert(LineOrigin::of(&project, claimant, path, &background)?)
+                        }
                     };
                     origin.lines.push(line);
                     if origin.written_in.iter().all(|known| known.id != *commit) {
@@ -123,14 +125,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
             }
         }
         if !now.is_empty() {
-            uncovered.push(Stray {
+            uncovered.push(UnplannedCommit {
                 lines: now,
                 unknown,
                 commit: source.map(|(commit, _)| repo.describe(commit)).transpose()?,
             });
         }
     }
-    let mut slices: Vec<Origin> = by_record.into_values().collect();
+    let mut slices: Vec<LineOrigin> = by_record.into_values().collect();
     // A record that is not here may be the very one that covers the line.
     if let Some(error) =
         arrivals::lacking(&arrivals).filter(|_| uncovered.iter().any(|each| each.commit.is_some()))
@@ -146,7 +148,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
     Ok(Why { file, line, covered: uncovered.is_empty() && !slices.is_empty(), slices, uncovered })
 }
 
-struct Place {
+struct FileLocation {
     file: String,
     /// The first that was named.
     line: Option<usize>,
@@ -154,7 +156,7 @@ struct Place {
 }
 
 /// A column, as compilers print it, is ignored.
-fn place(cx: &Context, project: &Project, typed: &str) -> Result<Place> {
+fn place(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
     let parts = crate::base::pattern::pattern!(r"^(.+?):([0-9]+(?:-[0-9]+)?)(?::[0-9]+)?:?$").captures(typed);
     let (path, range) = match parts.filter(|_| !cx.dir.join(typed).exists()).map(|parts| parts.extract()) {
         Some((_, [path, range])) => (path, Some(range.split_once('-').unwrap_or((range, range)))),
@@ -172,12 +174,12 @@ fn place(cx: &Context, project: &Project, typed: &str) -> Result<Place> {
             Error::bad_input(format!("{path} has {}, and no line {typed}", count(length, "line")))
         })
     };
-    let Some((first, last)) = range else { return Ok(Place { file, line: None, lines: 1..=length }) };
+    let Some((first, last)) = range else { return Ok(FileLocation { file, line: None, lines: 1..=length }) };
     let (first, last) = (number(first)?, number(last)?);
-    Ok(Place { file, line: Some(first.min(last)), lines: first.min(last)..=first.max(last) })
+    Ok(FileLocation { file, line: Some(first.min(last)), lines: first.min(last)..=first.max(last) })
 }
 
-impl Origin {
+impl LineOrigin {
     fn of(
         project: &Project,
         claimant: &CandidateSlice,
@@ -266,7 +268,7 @@ impl Report for Why {
         if !self.slices.is_empty() && !self.uncovered.is_empty() {
             out.line("");
         }
-        for Stray { lines, commit, unknown } in &self.uncovered {
+        for UnplannedCommit { lines, commit, unknown } in &self.uncovered {
             let place = format!("{}:{}", self.file, ranges(lines));
             out.line(one_line(&match commit {
                 _ if *unknown => format!("This clone is too shallow to tell what covers {place}"),

@@ -15,7 +15,7 @@ use crate::workflow::{Context, ruling_text};
 pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
 
 /// One line of the hook's input.
-pub struct Update {
+pub struct RefUpdate {
     /// The ref on the remote.
     pub name: String,
     /// `None` for a deletion, and for a tag of something that is no commit.
@@ -24,15 +24,15 @@ pub struct Update {
 }
 
 #[derive(Default, Serialize)]
-pub struct Verdict {
+pub struct PushVerdict {
     problems: Vec<Problem>,
 }
 
-pub fn run(cx: &Context, words: &[String], input: &str) -> Result<Verdict> {
+pub fn run(cx: &Context, words: &[String], input: &str) -> Result<PushVerdict> {
     let [name, url] = words else { return Err(Error::new("pre-push takes a remote's name and its URL")) };
     let repo = Repo::open(&cx.dir)?;
-    let updates = input.lines().map(|line| Update::read(&repo, line)).collect::<Result<Vec<_>>>()?;
-    let mut verdict = Verdict::default();
+    let updates = input.lines().map(|line| RefUpdate::read(&repo, line)).collect::<Result<Vec<_>>>()?;
+    let mut verdict = PushVerdict::default();
     for update in &updates {
         verdict.problems.extend(update.problems(&repo)?);
     }
@@ -43,7 +43,7 @@ pub fn run(cx: &Context, words: &[String], input: &str) -> Result<Verdict> {
     Ok(verdict)
 }
 
-impl Update {
+impl RefUpdate {
     fn read(repo: &Repo, line: &str) -> Result<Self> {
         // The first field is the revision as it was typed, which can hold spaces.
         let [replaces, name, id, _] = line.rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
@@ -85,7 +85,7 @@ impl Update {
 }
 
 /// All on standard error, since `git push --porcelain` shares its standard output with the hook.
-impl Report for Verdict {
+impl Report for PushVerdict {
     fn text(&self, out: &mut Text) {
         if !self.problems.is_empty() {
             out.aside(|out| {

@@ -1,6 +1,6 @@
 //! Publishes the store ahead of a push whose commits need it. Nothing here stops the push.
 
-use super::pre_push::Update;
+use super::pre_push::RefUpdate;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
@@ -18,7 +18,7 @@ pub struct Push<'a> {
     /// The remote's name, or its URL if it has none.
     pub name: &'a str,
     pub url: &'a str,
-    pub updates: &'a [Update],
+    pub updates: &'a [RefUpdate],
 }
 
 impl Push<'_> {

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::pre_push::{self, Verdict};
+use super::pre_push::{self, PushVerdict};
 use crate::base::error::{ErrorContext, Result};
 use crate::storage::git::Repo;
 use crate::team::githooks::{self, Hook, stamps};
@@ -16,7 +16,7 @@ pub struct Args {
     words: Vec<String>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Verdict> {
+pub fn run(cx: &Context, args: Args) -> Result<PushVerdict> {
     let mut input = Vec::new();
     std::io::stdin().read_to_end(&mut input).doing(|| "could not read the hook's input")?;
     let input = String::from_utf8_lossy(&input);
@@ -31,7 +31,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Verdict> {
         githooks::keep_up(&repo)
     });
     cx.best_effort(followed.doing(|| "git cadence could not look after its hooks"));
-    Ok(Verdict::default())
+    Ok(PushVerdict::default())
 }
 
 fn note(repo: &Repo, args: &Args, input: &str) -> Result<()> {

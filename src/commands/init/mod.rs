@@ -10,7 +10,7 @@ use serde::Serialize;
 use self::ci::Ci;
 use self::scaffold::Setup;
 use super::args::hooks_offer::in_brief;
-use super::args::host_offer::HostWire;
+use super::args::host_offer::HostOfferResult;
 use crate::agents::hosts;
 use crate::agents::hosts::{EditAction, FileEdit, Host, Unmarked};
 use crate::base::error::{Error, Result};
@@ -24,7 +24,7 @@ use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
 use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
-use crate::workflow::config::survey::surveying;
+use crate::workflow::config::survey::with_project_files;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
@@ -34,14 +34,14 @@ pub struct Args {
     #[arg(long)]
     here: bool,
     #[command(flatten)]
-    hooks: hooks_offer::Offer,
+    hooks: hooks_offer::HooksOffer,
     #[command(flatten)]
     ci: ci::Args,
     /// Show what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    host: host_offer::Offer,
+    host: host_offer::HostOffer,
     /// The same as --wire-host, --demo and --activate together
     #[arg(long)]
     full: bool,
@@ -63,13 +63,13 @@ pub struct Initialized {
     setup: Option<Setup>,
     hooks: Option<HookSetup>,
     ci: Option<Ci>,
-    host_wire: Option<HostWire>,
+    host_wire: Option<HostOfferResult>,
     /// CLAUDE.md and AGENTS.md, where they were asked for by name.
     instructions: Vec<FileEdit>,
 }
 
 /// What the project's files say about it.
-struct Found {
+struct ProjectFacts {
     detected: Detected,
     package_name: Option<String>,
 }
@@ -133,11 +133,11 @@ fn nearest_top(repo: &Repo, dir: &Path) -> Result<PathBuf> {
     Ok(repo.root.clone())
 }
 
-fn survey(project: &Project) -> Result<Found> {
-    surveying(project, |survey| {
+fn survey(project: &Project) -> Result<ProjectFacts> {
+    with_project_files(project, |survey| {
         let package_name =
             survey.package()?["name"].as_str().and_then(|name| name.rsplit('/').next()).map(str::to_owned);
-        Ok(Found { detected: detect::detect(survey)?, package_name })
+        Ok(ProjectFacts { detected: detect::detect(survey)?, package_name })
     })
 }
 

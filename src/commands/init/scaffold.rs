@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Found;
+use super::ProjectFacts;
 use crate::backlog::ledger;
 use crate::backlog::ledger::{Decision, LedgerKind};
 use crate::base::choice::choice;
@@ -84,7 +84,7 @@ pub(super) fn plan(
     cx: &Context,
     project: &mut Project,
     args: Args,
-    found: Found,
+    found: ProjectFacts,
     dry_run: bool,
 ) -> Result<Setup> {
     if args.profile.is_some() {
@@ -109,7 +109,7 @@ pub(super) fn plan(
         given => given,
     };
 
-    let Found { detected, package_name } = found;
+    let ProjectFacts { detected, package_name } = found;
     let name = args.name.or(package_name).unwrap_or_else(|| project.name());
     let profile = match profile {
         Some(profile) => profile,

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::Which;
-use super::watch::Status;
+use super::JobArgs;
+use super::watch::JobStatus;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::process::ProcessGroup;
 use crate::base::report::{Report, Text};
-use crate::commands::args::wait::Patience;
+use crate::commands::args::wait::WaitLimit;
 use crate::workflow::Context;
 use crate::workflow::jobs::supervisor::clear_up;
 use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
@@ -16,11 +16,11 @@ use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
 /// In a job's folder: its supervisor, if that is in the background.
 pub const SUPERVISOR: &str = "supervisor.json";
 
-pub fn stop(cx: &Context, which: Which) -> Result<Status> {
+pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     let project = cx.project()?;
     let _alone = JobFolder::alone(&project)?;
     let folder = JobFolder::find(&project, which.job)?;
-    let has_ended = || Patience::of(10).until(|| Ok(!folder.is_live()?));
+    let has_ended = || WaitLimit::of(10).until(|| Ok(!folder.is_live()?));
     if folder.is_live()? {
         folder.ask_to_stop()?;
         if !has_ended()? {
@@ -39,35 +39,35 @@ pub fn stop(cx: &Context, which: Which) -> Result<Status> {
         folder.save(&job)?;
         supervisor::announce(cx, &folder, None, job.state.as_str(), "")?;
     }
-    Ok(Status::of(&job))
+    Ok(JobStatus::of(&job))
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Clean {
+pub struct JobCleanArgs {
     /// Also delete the patches of work that was never brought back
     #[arg(long)]
     all: bool,
 }
 
 #[derive(Default, Serialize)]
-pub struct Cleaned {
+pub struct JobCleanReport {
     removed: Vec<JobId>,
-    kept: Vec<Kept>,
+    kept: Vec<KeptJob>,
 }
 
 #[derive(Serialize)]
-struct Kept {
+struct KeptJob {
     id: JobId,
     reason: String,
 }
 
-pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
+pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobCleanReport> {
     let project = cx.project()?;
-    let (_alone, mut cleaned) = (JobFolder::alone(&project)?, Cleaned::default());
+    let (_alone, mut cleaned) = (JobFolder::alone(&project)?, JobCleanReport::default());
     for folder in JobFolder::all(&project)? {
         let mut job = folder.read()?;
         if matches!(job.state, JobState::Running | JobState::Lost) {
-            cleaned.kept.push(Kept { id: job.id, reason: job.notice() });
+            cleaned.kept.push(KeptJob { id: job.id, reason: job.notice() });
             continue;
         }
         for task in &mut job.tasks {
@@ -84,7 +84,7 @@ pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
             let reason =
                 "it holds work that was not brought back; `git cadence jobs clean --all` deletes that too"
                     .into();
-            cleaned.kept.push(Kept { id: job.id, reason });
+            cleaned.kept.push(KeptJob { id: job.id, reason });
         } else {
             folder.remove()?;
             cleaned.removed.push(job.id);
@@ -93,10 +93,10 @@ pub fn clean(cx: &Context, Clean { all }: Clean) -> Result<Cleaned> {
     Ok(cleaned)
 }
 
-impl Report for Cleaned {
+impl Report for JobCleanReport {
     fn text(&self, out: &mut Text) {
         self.removed.iter().for_each(|id| out.good(format!("Removed job {id}")));
-        self.kept.iter().for_each(|Kept { id, reason }| out.line(format!("Kept job {id}: {reason}")));
+        self.kept.iter().for_each(|KeptJob { id, reason }| out.line(format!("Kept job {id}: {reason}")));
         if self.removed.is_empty() && self.kept.is_empty() {
             out.line("This worktree has no job.");
         }

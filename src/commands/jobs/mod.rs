@@ -5,11 +5,10 @@ pub mod watch;
 
 use std::num::{NonZeroU32, NonZeroU64};
 
-use self::watch::Status;
+use self::watch::JobStatus;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TaskId;
 use crate::base::{files, process};
-use crate::commands::task;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
 use crate::model::state::OpenSlice;
@@ -21,13 +20,13 @@ use crate::workflow::slice::approved;
 use crate::workflow::{Context, jobs};
 
 #[derive(clap::Args, Debug)]
-pub struct Which {
+pub struct JobArgs {
     /// The job's number [default: the latest]
     job: Option<u32>,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Start {
+pub struct JobStartArgs {
     /// Only these tasks, such as T1,T3 [default: the unfinished ones]
     #[arg(long, value_delimiter = ',', num_args = 1.., value_name = "IDS")]
     tasks: Vec<String>,
@@ -58,14 +57,14 @@ pub struct Start {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Retry {
+pub struct JobRetryArgs {
     #[command(flatten)]
-    which: Which,
+    which: JobArgs,
     #[command(flatten)]
-    start: Start,
+    start: JobStartArgs,
 }
 
-pub fn start(cx: &Context, args: Start) -> Result<Status> {
+pub fn start(cx: &Context, args: JobStartArgs) -> Result<JobStatus> {
     let project = cx.project()?;
     let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
     if let Some(job) = JobFolder::unfinished(&project)? {
@@ -93,7 +92,7 @@ pub fn start(cx: &Context, args: Start) -> Result<Status> {
     args.run(cx, &project, (&open, &plan), (folder, job), alone)
 }
 
-pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status> {
+pub fn retry(cx: &Context, JobRetryArgs { which, start: args }: JobRetryArgs) -> Result<JobStatus> {
     let project = cx.project()?;
     let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
     let folder = JobFolder::find(&project, which.job)?;
@@ -120,14 +119,14 @@ pub fn retry(cx: &Context, Retry { which, start: args }: Retry) -> Result<Status
 }
 
 /// It holds the job's lock as its standard input.
-pub fn supervise(cx: &Context, which: Which) -> Result<Status> {
+pub fn supervise(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
     let folder = JobFolder::find(&project, which.job)?;
-    supervisor::run(cx, &project, &folder, folder.read()?).map(|job| Status::ended(&job))
+    supervisor::run(cx, &project, &folder, folder.read()?).map(|job| JobStatus::ended(&job))
 }
 
-impl Start {
+impl JobStartArgs {
     /// Puts the tasks to do into waves, and applies the flags.
     fn queue(
         &self,
@@ -140,7 +139,7 @@ impl Start {
         open.refuse_waiting()?;
         WorkerRegistry::read(project)?.vet(project, &job.worker)?;
         let progress = open.progress();
-        let named = self.tasks.iter().map(|typed| Ok(task::find(plan, &open.slice, typed.trim())?.id));
+        let named = self.tasks.iter().map(|typed| Ok(plan.find_task(&open.slice, typed.trim())?.id));
         let chosen = if self.tasks.is_empty() { all } else { named.collect::<Result<_>>()? };
         let is_open = |id: TaskId| !progress.status(id).is_done();
         let waves = jobs::waves(plan, |id| chosen.contains(&id) && is_open(id));
@@ -188,8 +187,8 @@ impl Start {
         (open, plan): (&OpenSlice, &Plan),
         (folder, mut job): (JobFolder, Job),
         alone: Option<files::Lock>,
-    ) -> Result<Status> {
-        let Some(alone) = alone else { return Ok(Status::of(&job)) };
+    ) -> Result<JobStatus> {
+        let Some(alone) = alone else { return Ok(JobStatus::of(&job)) };
         let queued =
             job.tasks.iter().map(|task| &task.outcome).filter(|task| task.state == TaskState::Queued);
         let queued: Vec<_> = queued.map(|task| task.id).collect();
@@ -208,9 +207,9 @@ impl Start {
             let words = ["jobs", "supervise", &job.id.to_string()];
             let started = process::detach(&words, &project.root, lock, &folder.path("supervisor.log"))?;
             files::save(&folder.path(end::SUPERVISOR), &started)?;
-            return Ok(Status::of(&job));
+            return Ok(JobStatus::of(&job));
         }
         drop(alone);
-        supervisor::run(cx, project, &folder, job).map(|job| Status::ended(&job))
+        supervisor::run(cx, project, &folder, job).map(|job| JobStatus::ended(&job))
     }
 }

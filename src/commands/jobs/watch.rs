@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Which;
+use super::JobArgs;
 use crate::base::error::{Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, list};
-use crate::commands::args::wait::Patience;
+use crate::commands::args::wait::WaitLimit;
 use crate::workflow::Context;
 use crate::workflow::jobs::{
     Assignment, Job, JobEvent, JobFolder, JobId, JobState, TaskOutcome, TaskState, Usd,
@@ -15,7 +15,7 @@ use crate::workflow::jobs::{
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Status {
+pub struct JobStatus {
     job: JobId,
     #[serde(flatten)]
     slice: Slice,
@@ -31,7 +31,7 @@ pub struct Status {
     is_verdict: bool,
 }
 
-impl Status {
+impl JobStatus {
     pub fn of(job: &Job) -> Self {
         let shown = |task: &Assignment| match job.state == JobState::Lost && task.is_under_way() {
             true => TaskOutcome { state: TaskState::Stopped, ..task.outcome.clone() },
@@ -55,32 +55,32 @@ impl Status {
     }
 }
 
-pub fn status(cx: &Context, which: Which) -> Result<Status> {
-    Ok(Status::of(&JobFolder::find(&cx.project()?, which.job)?.read()?))
+pub fn status(cx: &Context, which: JobArgs) -> Result<JobStatus> {
+    Ok(JobStatus::of(&JobFolder::find(&cx.project()?, which.job)?.read()?))
 }
 
-pub fn results(cx: &Context, which: Which) -> Result<Status> {
-    Ok(Status { is_verdict: true, ..status(cx, which)? })
+pub fn results(cx: &Context, which: JobArgs) -> Result<JobStatus> {
+    Ok(JobStatus { is_verdict: true, ..status(cx, which)? })
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Wait {
+pub struct JobWaitArgs {
     #[command(flatten)]
-    which: Which,
+    which: JobArgs,
     #[command(flatten)]
-    patience: Patience,
+    patience: WaitLimit,
 }
 
-pub fn wait(cx: &Context, Wait { which, patience }: Wait) -> Result<Status> {
+pub fn wait(cx: &Context, JobWaitArgs { which, patience }: JobWaitArgs) -> Result<JobStatus> {
     let folder = JobFolder::find(&cx.project()?, which.job)?;
     patience.until(|| Ok(!folder.is_live()?))?;
-    Ok(Status::ended(&folder.read()?))
+    Ok(JobStatus::ended(&folder.read()?))
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Since {
+pub struct JobLogArgs {
     #[command(flatten)]
-    which: Which,
+    which: JobArgs,
     /// Leave out this many events: the cursor that the last call gave
     #[arg(long, value_name = "N", default_value_t = 0)]
     since: usize,
@@ -88,11 +88,11 @@ pub struct Since {
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
-    patience: Patience,
+    patience: WaitLimit,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Log {
+pub struct JobLog {
     job: JobId,
     state: JobState,
     events: Vec<JobEvent>,
@@ -102,13 +102,13 @@ pub struct Log {
     gave_up: bool,
 }
 
-pub fn log(cx: &Context, Since { which, since, wait, patience }: Since) -> Result<Log> {
+pub fn log(cx: &Context, JobLogArgs { which, since, wait, patience }: JobLogArgs) -> Result<JobLog> {
     let folder = JobFolder::find(&cx.project()?, which.job)?;
     let gave_up = wait && !patience.until(|| Ok(!folder.is_live()? || folder.events()?.len() > since))?;
     // Read first, so that a job that has ended comes with all its events.
     let state = if folder.is_live()? { JobState::Running } else { folder.read()?.state };
     let all = folder.events()?;
-    Ok(Log {
+    Ok(JobLog {
         job: folder.id,
         state,
         cursor: all.len(),
@@ -117,7 +117,7 @@ pub fn log(cx: &Context, Since { which, since, wait, patience }: Since) -> Resul
     })
 }
 
-impl Report for Log {
+impl Report for JobLog {
     fn text(&self, out: &mut Text) {
         self.events.iter().for_each(|event| out.line(format!("{} {event}", event.at)));
         out.line(format!("Job {} is {}. The cursor is {}.", self.job, self.state, self.cursor));
@@ -128,7 +128,7 @@ impl Report for Log {
     }
 }
 
-impl Report for Status {
+impl Report for JobStatus {
     fn text(&self, out: &mut Text) {
         out.line(format!("Job {} for {}, with {}: {}", self.job, self.slice, self.worker, self.state));
         self.error.iter().for_each(|error| out.bad(error));

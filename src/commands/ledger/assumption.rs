@@ -2,26 +2,26 @@
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Shown, Target, doubt_again, is_now, recommendation, tie};
+use super::listing::{ListFilters, Listable, Listing, Sort, recommendation_meant};
+use super::{EntryArgs, ShowEntryArgs, doubt_again, is_now, recommendation, tie};
 use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::args::text::prose;
+use crate::commands::args::text::non_blank;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 
 #[derive(clap::Args, Debug)]
-pub struct Add {
+pub struct AssumptionAddArgs {
     /// The recommendation that rests on it
     #[arg(long, value_name = "ID")]
     rec: String,
     /// What is assumed
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     text: String,
 }
 
-pub fn add(cx: &Context, args: Add) -> Result<Changed<Assumption>> {
+pub fn add(cx: &Context, args: AssumptionAddArgs) -> Result<ChangedEntry<Assumption>> {
     cx.revising("assumption add", |revision| {
         let id = revision.new_id(LedgerKind::Assumptions)?;
         let assumption = Assumption {
@@ -32,27 +32,27 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Assumption>> {
             created_at: revision.time(),
             unknown: Fields::new(),
         };
-        Changed::added(revision, assumption)
+        ChangedEntry::added(revision, assumption)
     })
 }
 
-pub fn reject(cx: &Context, target: Target) -> Result<Changed<Assumption>> {
-    cx.amending("reject", &target.id, |revision, entry: &mut Assumption| {
+pub fn reject(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Assumption>> {
+    cx.amend_entry("reject", &target.id, |revision, entry: &mut Assumption| {
         entry.make(&Assumption::REJECT)?;
         doubt_again(revision, Some(&entry.recommendation_id), &entry.id).map(|()| is_now(entry))
     })
 }
 
 #[derive(clap::Args, Debug)]
-pub struct List {
+pub struct AssumptionListArgs {
     /// Only those of this recommendation
     #[arg(long, value_name = "ID")]
     filter_rec: Option<String>,
     #[command(flatten)]
-    filters: Filters,
+    filters: ListFilters,
 }
 
-pub fn list(cx: &Context, args: List) -> Result<Listing<Assumption>> {
+pub fn list(cx: &Context, args: AssumptionListArgs) -> Result<Listing<Assumption>> {
     cx.reading(|ledger| {
         let mut all = ledger.all::<Assumption>()?;
         let tied = all.iter().map(|each| &each.recommendation_id);
@@ -63,7 +63,7 @@ pub fn list(cx: &Context, args: List) -> Result<Listing<Assumption>> {
     })
 }
 
-impl Listed for Assumption {
+impl Listable for Assumption {
     const SORTS: &[Sort<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
@@ -81,22 +81,22 @@ impl Listed for Assumption {
 }
 
 #[derive(Serialize)]
-pub struct Detail {
+pub struct AssumptionDetails {
     assumption: Assumption,
     recommendation: Option<Recommendation>,
 }
 
-pub fn show(cx: &Context, args: Shown) -> Result<Detail> {
+pub fn show(cx: &Context, args: ShowEntryArgs) -> Result<AssumptionDetails> {
     cx.reading(|ledger| {
         let assumption: Assumption = ledger.find(&args.target.id)?;
-        Ok(Detail {
+        Ok(AssumptionDetails {
             recommendation: recommendation::live(ledger, Some(&assumption.recommendation_id))?,
             assumption,
         })
     })
 }
 
-impl Report for Detail {
+impl Report for AssumptionDetails {
     fn text(&self, out: &mut Text) {
         let Assumption { id, recommendation_id, text, status, created_at, .. } = &self.assumption;
         out.line(format!("# {id}\n"));

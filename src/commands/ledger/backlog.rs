@@ -12,7 +12,7 @@ use crate::backlog::ledger::{
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 use crate::workflow::Context;
 
 #[derive(Clone, Serialize)]
@@ -68,15 +68,15 @@ fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: BacklogColum
 }
 
 #[derive(Serialize)]
-pub struct Ready {
+pub struct ReadyEntries {
     ready: Vec<Card>,
 }
 
-pub fn ready(cx: &Context) -> Result<Ready> {
-    ordered(cx, |_, graph, all| Ok(Ready { ready: cards(graph, &all, BacklogColumn::Ready) }))
+pub fn ready(cx: &Context) -> Result<ReadyEntries> {
+    ordered(cx, |_, graph, all| Ok(ReadyEntries { ready: cards(graph, &all, BacklogColumn::Ready) }))
 }
 
-impl Report for Ready {
+impl Report for ReadyEntries {
     fn text(&self, out: &mut Text) {
         self.ready.iter().for_each(|card| out.line(card.row()));
         if self.ready.is_empty() {
@@ -158,18 +158,18 @@ pub struct WavesArgs {
     /// Only the members of this milestone, by its id or its name
     milestone: Option<String>,
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
 }
 
 #[derive(Serialize)]
-pub struct Waves {
-    waves: Vec<Wave>,
+pub struct WavesReport {
+    waves: Vec<BacklogWave>,
     unassessed: Vec<Unassessed>,
     blocked: Vec<Card>,
 }
 
 #[derive(Serialize)]
-struct Wave {
+struct BacklogWave {
     wave: usize,
     entries: Vec<Card>,
 }
@@ -182,7 +182,7 @@ struct Unassessed {
     earliest_wave: usize,
 }
 
-pub fn waves(cx: &Context, args: WavesArgs) -> Result<Waves> {
+pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
     ordered(cx, |ledger, graph, mut all| {
         let find = |typed: &String| {
             let named =
@@ -208,15 +208,15 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<Waves> {
             .into_iter()
             .map(|(each, wave)| Unassessed { card: Card::of(graph, each), earliest_wave: wave + 1 });
         let waves = (1..).zip(plan.waves).filter(|(_, entries)| !entries.is_empty());
-        Ok(Waves {
-            waves: waves.map(|(wave, entries)| Wave { wave, entries: cards(entries) }).collect(),
+        Ok(WavesReport {
+            waves: waves.map(|(wave, entries)| BacklogWave { wave, entries: cards(entries) }).collect(),
             unassessed: unassessed.collect(),
             blocked: cards(plan.blocked),
         })
     })
 }
 
-impl Report for Waves {
+impl Report for WavesReport {
     fn text(&self, out: &mut Text) {
         self.waves.iter().for_each(|each| group(out, format!("Wave {}", each.wave), &each.entries));
         if !self.unassessed.is_empty() {

@@ -10,12 +10,12 @@ use crate::base::report::{self, Report, Text};
 use crate::workflow::Context;
 
 #[derive(Serialize)]
-pub struct Conflicts {
+pub struct ConflictList {
     conflicts: Vec<FieldConflict>,
 }
 
-pub fn list(cx: &Context) -> Result<Conflicts> {
-    cx.reading(|ledger| Ok(Conflicts { conflicts: ledger.conflicts()? }))
+pub fn list(cx: &Context) -> Result<ConflictList> {
+    cx.reading(|ledger| Ok(ConflictList { conflicts: ledger.conflicts()? }))
 }
 
 fn shown(write: &Fields) -> String {
@@ -26,7 +26,7 @@ fn shown(write: &Fields) -> String {
     }
 }
 
-impl Report for Conflicts {
+impl Report for ConflictList {
     fn text(&self, out: &mut Text) {
         for each in &self.conflicts {
             out.line(format!("{}  {}", each.id, each.field));
@@ -45,7 +45,7 @@ impl Report for Conflicts {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Resolve {
+pub struct ResolveArgs {
     /// The entry
     id: String,
     /// The field [default: the only one in conflict]
@@ -62,7 +62,7 @@ pub struct Resolved {
     kept: Fields,
 }
 
-pub fn resolve(cx: &Context, args: Resolve) -> Result<Resolved> {
+pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<Resolved> {
     cx.revising("conflicts resolve", |revision| {
         let (kind, path, _) = revision.locate(LedgerKind::ALL, &args.id)?;
         let mut entry: Fields = revision.at_path(&path)?.unwrap_or_default();

@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::Report;
 use crate::workflow::Context;
-use crate::workflow::backlog::context_packet::{Packet, USUAL_LIMIT};
+use crate::workflow::backlog::context_packet::{ContextPacket, USUAL_LIMIT};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -14,8 +14,8 @@ pub struct Args {
     max_bytes: usize,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Packet> {
+pub fn run(cx: &Context, args: Args) -> Result<ContextPacket> {
     let scope =
         args.scope.parse().map_err(|error: Error| error.within("unknown scope").exit(Exit::BadInput))?;
-    Packet::of(cx, cx.project_if_any()?.as_ref(), scope, args.max_bytes)
+    ContextPacket::of(cx, cx.project_if_any()?.as_ref(), scope, args.max_bytes)
 }

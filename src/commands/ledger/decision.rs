@@ -5,31 +5,31 @@ use std::ops::Not;
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort, recommendation_meant};
-use super::{Shown, Target, add_once, doubt_again, is_now, recommendation, tie};
+use super::listing::{ListFilters, Listable, Listing, Sort, recommendation_meant};
+use super::{EntryArgs, ShowEntryArgs, add_once, doubt_again, is_now, recommendation, tie};
 use crate::backlog::ledger::graph::arrows;
 use crate::backlog::ledger::{Decision, EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::{Error, Result};
 use crate::base::report;
 use crate::base::report::{Report, Text, one_line};
-use crate::commands::args::text::prose;
+use crate::commands::args::text::non_blank;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 
 #[derive(clap::Args, Debug)]
-pub struct Add {
+pub struct DecisionAddArgs {
     /// The recommendation that it is about, if any
     #[arg(long, value_name = "ID")]
     rec: Option<String>,
     /// What was decided
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     title: String,
     /// Why
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     rationale: String,
 }
 
-pub fn add(cx: &Context, args: Add) -> Result<Changed<Decision>> {
+pub fn add(cx: &Context, args: DecisionAddArgs) -> Result<ChangedEntry<Decision>> {
     cx.revising("decision add", |revision| {
         let id = revision.new_id(LedgerKind::Decisions)?;
         let tied = args.rec.as_ref().map(|typed| tie(revision, typed, &id, |each| &mut each.decision_ids));
@@ -37,21 +37,21 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Decision>> {
             recommendation_id: tied.transpose()?,
             ..Decision::new(id, args.title.clone(), args.rationale.clone(), revision.time())
         };
-        Changed::added(revision, decision)
+        ChangedEntry::added(revision, decision)
     })
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Supersede {
+pub struct SupersedeArgs {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     /// The decision that replaces it
     #[arg(long, value_name = "ID")]
     by: Option<String>,
 }
 
-pub fn supersede(cx: &Context, args: Supersede) -> Result<Changed<Decision>> {
-    cx.amending("supersede", &args.target.id, |revision, old: &mut Decision| {
+pub fn supersede(cx: &Context, args: SupersedeArgs) -> Result<ChangedEntry<Decision>> {
+    cx.amend_entry("supersede", &args.target.id, |revision, old: &mut Decision| {
         old.make(&Decision::SUPERSEDE)?;
         let Some(typed) = &args.by else { return Ok(is_now(old)) };
         let mut new: Decision = revision.find(typed)?;
@@ -66,15 +66,15 @@ pub fn supersede(cx: &Context, args: Supersede) -> Result<Changed<Decision>> {
     })
 }
 
-pub fn rescind(cx: &Context, target: Target) -> Result<Changed<Decision>> {
-    cx.amending("rescind", &target.id, |revision, entry: &mut Decision| {
+pub fn rescind(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Decision>> {
+    cx.amend_entry("rescind", &target.id, |revision, entry: &mut Decision| {
         entry.make(&Decision::RESCIND)?;
         doubt_again(revision, entry.recommendation_id.as_ref(), &entry.id).map(|()| is_now(entry))
     })
 }
 
-pub fn reactivate(cx: &Context, target: Target) -> Result<Changed<Decision>> {
-    cx.amending("reactivate", &target.id, |revision, old: &mut Decision| {
+pub fn reactivate(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Decision>> {
+    cx.amend_entry("reactivate", &target.id, |revision, old: &mut Decision| {
         old.make(&Decision::REACTIVATE)?;
         if let Some(mut new) =
             old.superseded_by.take().map(|id| revision.get::<Decision>(&id)).transpose()?.flatten()
@@ -87,7 +87,7 @@ pub fn reactivate(cx: &Context, target: Target) -> Result<Changed<Decision>> {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct List {
+pub struct DecisionListArgs {
     /// Only those about this recommendation
     #[arg(long, value_name = "ID")]
     filter_rec: Option<String>,
@@ -95,10 +95,10 @@ pub struct List {
     #[arg(long)]
     include_untied: bool,
     #[command(flatten)]
-    filters: Filters,
+    filters: ListFilters,
 }
 
-pub fn list(cx: &Context, args: List) -> Result<Listing<Decision>> {
+pub fn list(cx: &Context, args: DecisionListArgs) -> Result<Listing<Decision>> {
     cx.reading(|ledger| {
         let mut all = ledger.all::<Decision>()?;
         let tied = all.iter().filter_map(|each| each.recommendation_id.as_ref());
@@ -113,7 +113,7 @@ pub fn list(cx: &Context, args: List) -> Result<Listing<Decision>> {
     })
 }
 
-impl Listed for Decision {
+impl Listable for Decision {
     const SORTS: &[Sort<Self>] = &[
         ("decided", |a, b| a.decided_at.cmp(&b.decided_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
@@ -135,22 +135,22 @@ impl Listed for Decision {
 }
 
 #[derive(Serialize)]
-pub struct Detail {
+pub struct DecisionDetails {
     decision: Decision,
     recommendation: Option<Recommendation>,
 }
 
-pub fn show(cx: &Context, args: Shown) -> Result<Detail> {
+pub fn show(cx: &Context, args: ShowEntryArgs) -> Result<DecisionDetails> {
     cx.reading(|ledger| {
         let decision: Decision = ledger.find(&args.target.id)?;
-        Ok(Detail {
+        Ok(DecisionDetails {
             recommendation: recommendation::live(ledger, decision.recommendation_id.as_ref())?,
             decision,
         })
     })
 }
 
-impl Report for Detail {
+impl Report for DecisionDetails {
     fn text(&self, out: &mut Text) {
         let Self { decision, recommendation } = self;
         out.line(format!("# {}: {}\n", decision.id, one_line(&decision.title)));
@@ -202,7 +202,7 @@ impl Successor {
     }
 }
 
-pub fn graph(cx: &Context, args: Shown) -> Result<Lineage> {
+pub fn graph(cx: &Context, args: ShowEntryArgs) -> Result<Lineage> {
     cx.reading(|ledger| {
         let decision: Decision = ledger.find(&args.target.id)?;
         let ancestors = ancestors(&ledger.all()?, &decision.id, &decision.id);

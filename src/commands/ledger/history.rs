@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Shown;
+use super::ShowEntryArgs;
 use crate::backlog::ledger::{self, Fields, Ledger, LedgerKind};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::report::{Report, Text, Tone};
@@ -17,25 +17,25 @@ pub struct History {
     id: String,
     kind: LedgerKind,
     /// Oldest first.
-    events: Vec<Event>,
+    events: Vec<HistoryEvent>,
 }
 
 #[derive(Serialize)]
-struct Event {
+struct HistoryEvent {
     #[serde(flatten)]
     write: StoreWrite,
     action: &'static str,
-    changes: Vec<Change>,
+    changes: Vec<FieldChange>,
 }
 
 #[derive(Serialize)]
-struct Change {
+struct FieldChange {
     field: String,
     from: Option<Value>,
     to: Option<Value>,
 }
 
-pub fn run(cx: &Context, args: Shown) -> Result<History> {
+pub fn run(cx: &Context, args: ShowEntryArgs) -> Result<History> {
     cx.reading(|ledger| {
         let (store, typed) = (ledger.project.store(), args.target.id.trim());
         let (kind, writes) = match ledger.locate(LedgerKind::ALL, typed) {
@@ -56,7 +56,7 @@ pub fn run(cx: &Context, args: Shown) -> Result<History> {
     })
 }
 
-fn event(ledger: &Ledger, write: StoreWrite) -> Result<Event> {
+fn event(ledger: &Ledger, write: StoreWrite) -> Result<HistoryEvent> {
     let read = |blob: Oid| -> Result<Fields> {
         serde_json::from_slice(&ledger.view.objects().blob(blob)?)
             .doing(|| format!("the version {blob} is not an entry"))
@@ -67,11 +67,11 @@ fn event(ledger: &Ledger, write: StoreWrite) -> Result<Event> {
         [_, None] => "removed",
         _ => "changed",
     };
-    Ok(Event { changes: changes("", &old?, &new?), action, write })
+    Ok(HistoryEvent { changes: changes("", &old?, &new?), action, write })
 }
 
 /// Nested fields are dotted.
-fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<Change> {
+fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<FieldChange> {
     let mut found = Vec::new();
     for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
         match (format!("{within}{name}"), old.get(name), new.get(name)) {
@@ -79,7 +79,7 @@ fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<Change> {
             (field, Some(Value::Object(old)), Some(Value::Object(new))) => {
                 found.extend(changes(&(field + "."), old, new))
             }
-            (field, from, to) => found.push(Change { field, from: from.cloned(), to: to.cloned() }),
+            (field, from, to) => found.push(FieldChange { field, from: from.cloned(), to: to.cloned() }),
         }
     }
     found
@@ -88,10 +88,10 @@ fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<Change> {
 impl Report for History {
     fn text(&self, out: &mut Text) {
         let shown = |value: &Option<Value>| value.as_ref().map_or("(none)".into(), Value::to_string);
-        for Event { write, action, changes } in &self.events {
+        for HistoryEvent { write, action, changes } in &self.events {
             out.line(format!("{}  {action} by {}", write.at, write.actor.as_ref().unwrap_or(&write.author)));
             out.toned(Tone::Faint, format!("    {} {}", write.commit.short(), write.subject));
-            for Change { field, from, to } in
+            for FieldChange { field, from, to } in
                 changes.iter().filter(|_| write.versions.iter().all(Option::is_some))
             {
                 out.line(format!("    {field}: {} -> {}", shown(from), shown(to)));

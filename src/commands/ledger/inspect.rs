@@ -15,7 +15,7 @@ use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::storage::git::{BranchStatus, Repo};
 use crate::workflow::Context;
-use crate::workflow::backlog::situation::Situation;
+use crate::workflow::backlog::situation::LoopOverview;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +54,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
         .unwrap_or(&cx.dir);
     let upstream = format!("origin/{}", project.as_ref().map_or("main", Project::integration_branch));
     let branch_status = repo.as_ref().map(|repo| repo.branch_status(&upstream)).transpose()?;
-    let (situation, has) = (Situation::of(project.as_ref()), |path: &str| root.join(path).exists());
+    let (situation, has) = (LoopOverview::of(project.as_ref()), |path: &str| root.join(path).exists());
     let read = |project| {
         cx.reading_in(project, |ledger| Ok((ledger.recommendations()?, ledger.all::<EvidenceEntry>()?.len())))
     };

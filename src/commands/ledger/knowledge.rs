@@ -2,35 +2,35 @@
 
 use serde::Serialize;
 
-use super::listing::{Filters, Listed, Listing, Sort};
-use super::{Shown, paths};
+use super::listing::{ListFilters, Listable, Listing, Sort};
+use super::{ShowEntryArgs, paths};
 use crate::backlog::ledger::{Fields, Knowledge, KnowledgeStatus, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
 use crate::base::report;
 use crate::base::report::{Report, Text, abridged, one_line};
 use crate::commands::args::expiry::Expiry;
-use crate::commands::args::text::prose;
+use crate::commands::args::text::non_blank;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 
 #[derive(clap::Args, Debug)]
-pub struct Add {
+pub struct KnowledgeAddArgs {
     /// What somebody who changes those paths should know
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     text: String,
     /// Files, folders or globs in the project, with commas between them; `**` is all of it
     #[arg(long, aliases = ["paths", "file", "files"], required = true)]
     path: Vec<String>,
     /// [default: the start of the text]
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     title: Option<String>,
     /// A date, or a number of days such as 90d
     #[arg(long, value_name = "WHEN")]
     expires: Option<Expiry>,
 }
 
-pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
+pub fn add(cx: &Context, args: KnowledgeAddArgs) -> Result<ChangedEntry<Knowledge>> {
     let project = cx.project()?;
     let paths = paths(&project, &cx.dir, &args.path);
     if let Some(outside) =
@@ -56,20 +56,20 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Knowledge>> {
             expires_at: args.expires.clone().and_then(|expiry| expiry.0),
             unknown: Fields::new(),
         };
-        Changed::added(revision, note)
+        ChangedEntry::added(revision, note)
     })
 }
 
 #[derive(clap::Args, Debug)]
-pub struct List {
+pub struct KnowledgeListArgs {
     /// Only notes about this file, folder or glob
     #[arg(long, alias = "filter-path")]
     path: Option<String>,
     #[command(flatten)]
-    filters: Filters,
+    filters: ListFilters,
 }
 
-pub fn list(cx: &Context, args: List) -> Result<Listing<Knowledge>> {
+pub fn list(cx: &Context, args: KnowledgeListArgs) -> Result<Listing<Knowledge>> {
     cx.reading(|ledger| {
         let mut all = ledger.all::<Knowledge>()?;
         all.retain(|note| {
@@ -79,7 +79,7 @@ pub fn list(cx: &Context, args: List) -> Result<Listing<Knowledge>> {
     })
 }
 
-impl Listed for Knowledge {
+impl Listable for Knowledge {
     const SORTS: &[Sort<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
@@ -103,15 +103,15 @@ impl Listed for Knowledge {
 }
 
 #[derive(Serialize)]
-pub struct Detail {
+pub struct KnowledgeDetails {
     knowledge: Knowledge,
 }
 
-pub fn show(cx: &Context, args: Shown) -> Result<Detail> {
-    cx.reading(|ledger| Ok(Detail { knowledge: ledger.find(&args.target.id)? }))
+pub fn show(cx: &Context, args: ShowEntryArgs) -> Result<KnowledgeDetails> {
+    cx.reading(|ledger| Ok(KnowledgeDetails { knowledge: ledger.find(&args.target.id)? }))
 }
 
-impl Report for Detail {
+impl Report for KnowledgeDetails {
     fn text(&self, out: &mut Text) {
         let note = &self.knowledge;
         out.line(format!("# {}: {}\n", note.id, one_line(&note.title)));

@@ -9,11 +9,11 @@ use crate::backlog::ledger::{EntryId, Ledger, LedgerKind, Lifecycle, Recommendat
 use crate::base::choice::pick;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Report, Text, list};
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 
 pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
 
-pub trait Listed: Lifecycle + 'static {
+pub trait Listable: Lifecycle + 'static {
     const SORTS: &[Sort<Self>];
 
     /// What the text filters look in.
@@ -24,9 +24,9 @@ pub trait Listed: Lifecycle + 'static {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Filters {
+pub struct ListFilters {
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
     /// Only entries with this status
     #[arg(long, value_name = "STATUS")]
     filter_status: Option<String>,
@@ -68,7 +68,7 @@ fn regex_flags(letters: &str) -> Result<String> {
 
 type Matcher = Box<dyn Fn(&str) -> Result<bool>>;
 
-impl Filters {
+impl ListFilters {
     fn matcher(&self) -> Result<Option<Matcher>> {
         let lower = |text: &Option<String>| text.as_deref().map(str::to_lowercase);
         Ok(Some(match (&self.filter_regex, lower(&self.filter_text), lower(&self.filter_text_exact)) {
@@ -87,7 +87,7 @@ impl Filters {
     }
 
     /// `narrowed` describes the kind's own filters, which have been applied.
-    pub fn apply<E: Listed>(&self, mut entries: Vec<E>, narrowed: Option<String>) -> Result<Listing<E>> {
+    pub fn apply<E: Listable>(&self, mut entries: Vec<E>, narrowed: Option<String>) -> Result<Listing<E>> {
         let mut filters = Vec::from_iter(narrowed);
         if let Some(typed) = &self.filter_status {
             let status: E::Status = typed.parse().map_err(|error: Error| error.within("--filter-status"))?;
@@ -147,7 +147,7 @@ pub struct Listing<E> {
     pub footer: Option<String>,
 }
 
-impl<E: Listed> Report for Listing<E> {
+impl<E: Listable> Report for Listing<E> {
     fn text(&self, out: &mut Text) {
         self.entries.iter().for_each(|entry| out.line(entry.row()));
         match (&self.entries[..], &self.filters[..]) {

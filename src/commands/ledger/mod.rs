@@ -21,32 +21,32 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::time::VerbatimTime;
 use crate::commands::args::expiry::Expiry;
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 
 #[derive(clap::Args, Debug)]
-pub struct Target {
+pub struct EntryArgs {
     /// The id, or any start of it that no other has
     pub id: String,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Shown {
+pub struct ShowEntryArgs {
     #[command(flatten)]
-    pub target: Target,
+    pub target: EntryArgs,
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
 }
 
 /// A move that has no consequences.
 pub fn transition<E: Lifecycle>(
     cx: &Context,
-    target: Target,
+    target: EntryArgs,
     wanted: Transition<E::Status>,
-) -> Result<Changed<E>> {
-    cx.amending(wanted.verb, &target.id, |_, entry: &mut E| entry.make(&wanted).map(|()| is_now(entry)))
+) -> Result<ChangedEntry<E>> {
+    cx.amend_entry(wanted.verb, &target.id, |_, entry: &mut E| entry.make(&wanted).map(|()| is_now(entry)))
 }
 
 /// A reason that falls a second time counts again, though somebody called its recommendation fresh.
@@ -116,9 +116,9 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Renewal {
+pub struct RenewArgs {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     /// A date, a number of days such as 90d, or never
     #[arg(long, value_name = "WHEN")]
     expires: Expiry,
@@ -126,10 +126,10 @@ pub struct Renewal {
 
 pub fn renew<E: LedgerEntry>(
     cx: &Context,
-    args: Renewal,
+    args: RenewArgs,
     expiry: fn(&mut E) -> &mut Option<VerbatimTime>,
-) -> Result<Changed<E>> {
-    cx.amending("renew", &args.target.id, |_, entry| {
+) -> Result<ChangedEntry<E>> {
+    cx.amend_entry("renew", &args.target.id, |_, entry| {
         expiry(entry).clone_from(&args.expires.0);
         Ok(args
             .expires

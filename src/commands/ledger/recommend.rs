@@ -16,7 +16,7 @@ use crate::base::report::{Report, Text, Tone, list, one_line};
 use crate::base::time::Time;
 use crate::model::state::LoopPosition;
 use crate::workflow::Context;
-use crate::workflow::backlog::situation::Situation;
+use crate::workflow::backlog::situation::LoopOverview;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub struct Args {
     no_decay: bool,
 }
 
-choice! { Advice { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" } }
+choice! { AdviceKind { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" } }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -39,7 +39,7 @@ pub struct Recommended {
     schema_version: u32,
     generated_at: Time,
     ranked: Vec<Ranked>,
-    parked: Vec<Parked>,
+    parked: Vec<ParkedEntry>,
     needs_attention: Vec<Doubted>,
     advisory: Advisory,
     totals: Totals,
@@ -66,7 +66,7 @@ struct Ranked {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Parked {
+struct ParkedEntry {
     id: EntryId,
     title: String,
     status: RecommendationStatus,
@@ -85,7 +85,7 @@ struct Doubted {
 
 #[derive(Serialize, JsonSchema)]
 struct Advisory {
-    kind: Advice,
+    kind: AdviceKind,
     primary: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     secondary: Option<String>,
@@ -103,7 +103,7 @@ struct Totals {
 
 pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
     let Some(mut project) = cx.project_if_any()? else {
-        return Recommended::of(Ranking::default(), &Graph::of(&[]), 0, &Situation::default(), None);
+        return Recommended::of(Ranking::default(), &Graph::of(&[]), 0, &LoopOverview::default(), None);
     };
     project.config.recommendations.derive_decay &= !args.no_decay;
     cx.reading_in(&project, |ledger| {
@@ -116,7 +116,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
             ledger.rank(&wanted)?,
             &Graph::of(&all),
             wanted.len(),
-            &Situation::of(Some(&project)),
+            &LoopOverview::of(Some(&project)),
             args.top,
         )
     })
@@ -127,7 +127,7 @@ impl Recommended {
         ranking: Ranking<'a>,
         graph: &Graph<'a>,
         total: usize,
-        situation: &Situation,
+        situation: &LoopOverview,
         top: Option<NonZeroUsize>,
     ) -> Result<Self> {
         let Ranking { ranked, parked, needs_attention } = ranking;
@@ -157,7 +157,7 @@ impl Recommended {
             scout_id: of.scout_id.clone(),
             blocked_by: graph.blockers(&of.id).into_iter().cloned().collect(),
         });
-        let parked = parked.iter().map(|of| Parked {
+        let parked = parked.iter().map(|of| ParkedEntry {
             id: of.id.clone(),
             title: of.title.clone(),
             status: of.status,
@@ -181,22 +181,26 @@ impl Recommended {
     }
 }
 
-fn advise(best: Option<&Recommendation>, situation: &Situation) -> Advisory {
+fn advise(best: Option<&Recommendation>, situation: &LoopOverview) -> Advisory {
     let action = best.map(|best| match (best.readiness, &best.suggested_backend_action) {
-        (Readiness::ForSpec, _) => (Advice::SpecNew, "cadence spec new".to_owned()),
-        (_, action) => (Advice::Top, action.as_deref().unwrap_or(Recommendation::USUAL_ACTION).to_owned()),
+        (Readiness::ForSpec, _) => (AdviceKind::SpecNew, "cadence spec new".to_owned()),
+        (_, action) => {
+            (AdviceKind::Top, action.as_deref().unwrap_or(Recommendation::USUAL_ACTION).to_owned())
+        }
     });
     let in_flight = situation.state.as_ref().filter(|state| state.loop_position != LoopPosition::Idle);
     match (in_flight, action) {
         (Some(state), action) => Advisory {
-            kind: Advice::FinishLoop,
+            kind: AdviceKind::FinishLoop,
             primary: state.next_action.clone(),
             secondary: action.map(|(_, action)| action),
         },
         (None, Some((kind, primary))) => Advisory { kind, primary, secondary: None },
-        (None, None) => {
-            Advisory { kind: Advice::Empty, primary: "cadence recommendation add".into(), secondary: None }
-        }
+        (None, None) => Advisory {
+            kind: AdviceKind::Empty,
+            primary: "cadence recommendation add".into(),
+            secondary: None,
+        },
     }
 }
 
@@ -229,7 +233,7 @@ impl Report for Recommended {
         let gap = if total > excluded { "\n" } else { "" };
         out.line(format!("{gap}{ranked} ranked, {parked} parked, {needs_attention} in need of attention, {excluded} started or closed."));
         let lead =
-            if self.advisory.kind == Advice::FinishLoop { "Finish the open slice first" } else { "Next" };
+            if self.advisory.kind == AdviceKind::FinishLoop { "Finish the open slice first" } else { "Next" };
         out.line(format!("{lead}: {}", one_line(&self.advisory.primary)));
         self.advisory.secondary.iter().for_each(|then| out.line(format!("Then: {}", one_line(then))));
     }

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
 use crate::base::redact::redact;
 use crate::base::report::list;
-use crate::commands::args::allow_gate::Allowed;
+use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::model::config::Config;
 use crate::model::plan::Plan;
 use crate::model::policy::{Gate, Provider};
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     pub attach: bool,
     /// Mark the recommendations of this phase as shipped there, and not as settle-pending
-    #[arg(long, value_name = "TEXT", value_parser = crate::commands::args::text::prose, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", value_parser = crate::commands::args::text::non_blank, allow_hyphen_values = true)]
     pub ship_ref: Option<String>,
     /// Return at once; `git cadence wait` gives the result
     #[arg(long)]
@@ -99,7 +99,7 @@ pub struct Args {
     #[arg(long, help_heading = BYPASSES)]
     allow_security_audit_failure: bool,
     #[command(flatten, next_help_heading = BYPASSES)]
-    pub allowed: Allowed,
+    pub allowed: AllowGateArgs,
 }
 
 fn with_reason(text: &str) -> Result<(AcId, String)> {

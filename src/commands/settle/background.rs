@@ -8,22 +8,22 @@ use crate::base::files::Lock;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, TextLine};
 use crate::base::{files, process};
-use crate::commands::args::wait::Patience;
-use crate::commands::{Engine, Ran};
+use crate::commands::args::wait::WaitLimit;
+use crate::commands::{CommandOutput, CommandRunner};
 use crate::workflow::Context;
 use crate::workflow::settle::running::{is_in_background, path};
 
 #[derive(clap::Args, Debug)]
-pub struct Wait {
+pub struct WaitArgs {
     #[command(flatten)]
-    patience: Patience,
+    patience: WaitLimit,
     /// What `--background` calls: be the process that is waited for
     #[arg(long, hide = true)]
     serve: bool,
 }
 
 #[derive(Serialize)]
-pub struct Started {
+pub struct BackgroundStart {
     #[serde(flatten)]
     slice: Slice,
     pid: u32,
@@ -31,15 +31,15 @@ pub struct Started {
 
 /// A command's report, to be shown by another process.
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct SavedReport {
     lines: Vec<TextLine>,
     json: Value,
     exit: Exit,
 }
 
-pub struct Waited(Kept);
+pub struct WaitReport(SavedReport);
 
-pub fn start(cx: &Context) -> Result<Started> {
+pub fn start(cx: &Context) -> Result<BackgroundStart> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
     let open = &cx.building(&project, &here, "settle.run")?.open;
@@ -56,12 +56,12 @@ pub fn start(cx: &Context) -> Result<Started> {
         &path(&project, "words.json"),
         &Vec::from_iter(words.map(|word| word.to_string_lossy().into_owned())),
     )?;
-    files::save(&path(&project, "result.json"), &None::<Kept>)?;
+    files::save(&path(&project, "result.json"), &None::<SavedReport>)?;
     let started = process::detach(&["wait", "--serve"], &cx.dir, lock, &path(&project, "log"))?;
-    Ok(Started { slice: open.slice.clone(), pid: started.pid })
+    Ok(BackgroundStart { slice: open.slice.clone(), pid: started.pid })
 }
 
-pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
+pub fn wait(cx: &Context, args: WaitArgs, engine: CommandRunner) -> Result<WaitReport> {
     let project = cx.project()?;
     let words: Vec<String> = files::load(&path(&project, "words.json"))?.ok_or_else(|| {
         Error::new("no settle was started in the background here").hint(
@@ -71,21 +71,21 @@ pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
     let report = |line: fn(&mut Text), json, exit| {
         let mut text = Text::default();
         line(&mut text);
-        Waited(Kept { lines: text.lines, json, exit })
+        WaitReport(SavedReport { lines: text.lines, json, exit })
     };
     if args.serve {
         process::tether_children();
-        let Ran { text, json, exit } = engine(cx, &Vec::from_iter(words.iter().map(String::as_str)))
-            .unwrap_or_else(|error| {
+        let CommandOutput { text, json, exit } =
+            engine(cx, &Vec::from_iter(words.iter().map(String::as_str))).unwrap_or_else(|error| {
                 let mut text = Text::default();
                 text.error(&error);
-                Ran {
+                CommandOutput {
                     text,
                     json: crate::base::report::json_error(&error.chain(), &error.hints),
                     exit: error.exit,
                 }
             });
-        files::save(&path(&project, "result.json"), &Kept { lines: text.lines, json, exit })?;
+        files::save(&path(&project, "result.json"), &SavedReport { lines: text.lines, json, exit })?;
         return Ok(report(|_| {}, Value::Null, Exit::Success));
     }
     if !args.patience.until(|| Ok(!is_in_background(&project)?))? {
@@ -94,26 +94,28 @@ pub fn wait(cx: &Context, args: Wait, engine: Engine) -> Result<Waited> {
     }
     let log = files::read(&path(&project, "log"))?.unwrap_or_default();
     cx.console.tell(|out| out.aside(|out| log.lines().for_each(|line| out.line(line))));
-    files::load::<Option<Kept>>(&path(&project, "result.json"))?.flatten().map(Waited).ok_or_else(|| {
-        Error::new("the settle was killed before it gave a result")
-            .hint("`git cadence status` shows whether the slice is still open; if so, settle it again")
-    })
+    files::load::<Option<SavedReport>>(&path(&project, "result.json"))?.flatten().map(WaitReport).ok_or_else(
+        || {
+            Error::new("the settle was killed before it gave a result")
+                .hint("`git cadence status` shows whether the slice is still open; if so, settle it again")
+        },
+    )
 }
 
-impl Report for Started {
+impl Report for BackgroundStart {
     fn text(&self, out: &mut Text) {
         out.line(format!("Settling {} in the background, as the process {}.", self.slice, self.pid));
         out.next("wait");
     }
 }
 
-impl Serialize for Waited {
+impl Serialize for WaitReport {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.json.serialize(serializer)
     }
 }
 
-impl Report for Waited {
+impl Report for WaitReport {
     fn text(&self, out: &mut Text) {
         out.lines.extend(self.0.lines.iter().cloned());
     }

@@ -10,7 +10,7 @@ use crate::storage::git::Oid;
 use crate::workflow::Context;
 
 #[derive(Serialize)]
-pub struct Rendered {
+pub struct RenderedSummary {
     #[serde(flatten)]
     slice: Slice,
     record: Oid,
@@ -19,7 +19,7 @@ pub struct Rendered {
     markdown: String,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Rendered> {
+pub fn run(cx: &Context, args: Args) -> Result<RenderedSummary> {
     let (slice, record) = super::record(cx, &args)?;
     if record.summary.verify()? == HashVerdict::Mismatch {
         cx.console.warn(&format!(
@@ -28,7 +28,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Rendered> {
         ));
     }
     let markdown = record::render(&record.summary, record.proof.as_ref(), record.plan.as_deref());
-    Ok(Rendered {
+    Ok(RenderedSummary {
         slice,
         record: record.id,
         summary: record::without_nulls(&record.summary)?,
@@ -37,7 +37,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Rendered> {
     })
 }
 
-impl Report for Rendered {
+impl Report for RenderedSummary {
     fn text(&self, out: &mut Text) {
         out.line(self.markdown.trim_end());
     }

@@ -23,13 +23,13 @@ pub struct AllVerified {
     matched: usize,
     no_hash: usize,
     failed: usize,
-    results: Vec<Checked>,
+    results: Vec<CheckedSummary>,
     #[serde(skip)]
     unfetched: Option<String>,
 }
 
 #[derive(Serialize)]
-struct Checked {
+struct CheckedSummary {
     #[serde(flatten)]
     slice: Slice,
     verdict: Option<HashVerdict>,
@@ -69,8 +69,8 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
         };
         match found {
             Ok(None) => {}
-            Ok(verdict) => results.push(Checked { slice, verdict, error: None }),
-            Err(error) => results.push(Checked {
+            Ok(verdict) => results.push(CheckedSummary { slice, verdict, error: None }),
+            Err(error) => results.push(CheckedSummary {
                 slice,
                 verdict: None,
                 error: Some([vec![error.chain()], error.hints].concat().join("; ")),
@@ -126,7 +126,7 @@ fn verdict(
 
 impl Report for AllVerified {
     fn text(&self, out: &mut Text) {
-        for Checked { slice, verdict, error } in &self.results {
+        for CheckedSummary { slice, verdict, error } in &self.results {
             verdict
                 .iter()
                 .filter(|verdict| **verdict != HashVerdict::Match)

@@ -20,23 +20,23 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Tried {
+pub struct BaselineReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
     base: Base,
-    criteria: Vec<Criterion>,
+    criteria: Vec<CriterionBaseline>,
     gates: Vec<Ruling>,
 }
 
 #[derive(Serialize)]
-struct Criterion {
+struct CriterionBaseline {
     id: AcId,
     #[serde(flatten)]
     baseline: Baseline,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Tried> {
+pub fn run(cx: &Context, args: Args) -> Result<BaselineReport> {
     let (project, here) = cx.open()?;
     let site = Site::new(
         &project,
@@ -58,11 +58,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Tried> {
         gates.splice(0..0, judge(Gate::BuildTestMustPass));
     }
     gates.iter_mut().filter(|ruling| ruling.refuses()).for_each(|ruling| ruling.note = None);
-    let criteria = found.into_iter().map(|(id, baseline)| Criterion { id, baseline }).collect();
-    Ok(Tried { ok, slice: facts.slice.clone(), base: site.work.base.clone(), criteria, gates })
+    let criteria = found.into_iter().map(|(id, baseline)| CriterionBaseline { id, baseline }).collect();
+    Ok(BaselineReport { ok, slice: facts.slice.clone(), base: site.work.base.clone(), criteria, gates })
 }
 
-impl Report for Tried {
+impl Report for BaselineReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("{}, against {}", self.slice, self.base));
         self.criteria.iter().for_each(|each| out.line(format!("  {:<5} {}", each.id, each.baseline)));

@@ -26,14 +26,14 @@ pub struct Args {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Explained {
+pub struct CoverageExplanation {
     ac_id: AcId,
     mode: CoverageMode,
     globs: Vec<String>,
     any_files_matched: bool,
     files_matched: usize,
     /// Those that hold the token. No other is parsed.
-    files: Vec<File>,
+    files: Vec<SearchedFile>,
     satisfied: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     expected_qualifier: Option<SliceId>,
@@ -41,29 +41,29 @@ pub struct Explained {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct File {
+struct SearchedFile {
     file: String,
     extension: String,
     profile_id: Option<String>,
     profile_reason: String,
     spans_found: usize,
-    occurrences: Vec<Found>,
+    occurrences: Vec<TokenOccurrence>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Found {
+struct TokenOccurrence {
     line: usize,
     snippet: String,
     /// In UTF-16 units, as are a span's ends.
     offset: usize,
     satisfies: bool,
     reason: String,
-    span: Option<Span>,
+    span: Option<TestSpan>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Span {
+struct TestSpan {
     start: usize,
     end: usize,
     start_line: usize,
@@ -73,14 +73,14 @@ struct Span {
 }
 
 /// What decides whether an occurrence is the slice's own.
-struct Rule<'a> {
+struct CoverageRule<'a> {
     mode: CoverageMode,
     scheme: CoverageScheme,
     slice: Option<SliceId>,
     owns: &'a dyn Fn(&str) -> bool,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Explained> {
+pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
     let asked = link::tokens(&args.explain).next().map(|(_, token)| token);
     let asked =
         asked.map_or_else(|| args.explain.parse().map(|criterion| Token { slice: None, criterion }), Ok)?;
@@ -110,9 +110,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Explained> {
             && (slice.is_none() || token.slice.is_none() || token.slice == slice)
     };
     let scans = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
-    let rule = Rule { mode, scheme, slice, owns: &|file| own_files.as_ref().is_none_or(|owns| owns(file)) };
+    let rule =
+        CoverageRule { mode, scheme, slice, owns: &|file| own_files.as_ref().is_none_or(|owns| owns(file)) };
     let files: Vec<_> = scans.iter().map(|scan| describe(scan, &rule)).collect();
-    Ok(Explained {
+    Ok(CoverageExplanation {
         ac_id: asked.criterion,
         mode,
         globs: settings.test_globs.clone(),
@@ -130,7 +131,7 @@ fn own_files(project: &Project, active: &ActiveSlice) -> Result<impl Fn(&str) ->
     Ok(move |file: &str| declared.matches(file) || changed.contains_key(file))
 }
 
-fn describe(scan: &FileScan, rule: &Rule) -> File {
+fn describe(scan: &FileScan, rule: &CoverageRule) -> SearchedFile {
     let utf16 = |offset: usize| scan.source.get(..offset).unwrap_or_default().encode_utf16().count();
     let extension = std::path::Path::new(&scan.file)
         .extension()
@@ -140,7 +141,7 @@ fn describe(scan: &FileScan, rule: &Rule) -> File {
         let tests = occurrence.tests.iter().filter_map(|index| scan.tests.get(*index));
         let test = tests.rev().max_by_key(|test| test.counts());
         let (satisfies, reason) = judge(scan, occurrence, test, rule);
-        let span = test.map(|test| Span {
+        let span = test.map(|test| TestSpan {
             start: utf16(test.bytes.start),
             end: utf16(test.bytes.end),
             start_line: test.start_line,
@@ -148,7 +149,7 @@ fn describe(scan: &FileScan, rule: &Rule) -> File {
             has_assertion: test.asserts,
             skipped: test.skipped.is_some(),
         });
-        Found {
+        TokenOccurrence {
             line: occurrence.line,
             snippet: occurrence.snippet.clone(),
             offset: utf16(occurrence.offset),
@@ -157,7 +158,7 @@ fn describe(scan: &FileScan, rule: &Rule) -> File {
             span,
         }
     });
-    File {
+    SearchedFile {
         file: scan.file.clone(),
         profile_id: scan.profile.clone(),
         profile_reason: format!("{} reads {extension} files", scan.profile.as_deref().unwrap_or("nothing")),
@@ -167,7 +168,12 @@ fn describe(scan: &FileScan, rule: &Rule) -> File {
     }
 }
 
-fn judge(scan: &FileScan, occurrence: &Occurrence, test: Option<&TestCase>, rule: &Rule) -> (bool, String) {
+fn judge(
+    scan: &FileScan,
+    occurrence: &Occurrence,
+    test: Option<&TestCase>,
+    rule: &CoverageRule,
+) -> (bool, String) {
     match (rule.slice, test) {
         (Some(slice), _) if !LinkSearch::accepts(slice, rule.scheme, occurrence.token) => {
             (false, format!("it lacks the slice's id; write {slice}/{}", occurrence.token.criterion))
@@ -187,7 +193,7 @@ fn judge(scan: &FileScan, occurrence: &Occurrence, test: Option<&TestCase>, rule
     }
 }
 
-impl Report for Explained {
+impl Report for CoverageExplanation {
     fn text(&self, out: &mut Text) {
         let token =
             self.expected_qualifier.map_or(self.ac_id.to_string(), |slice| format!("{slice}/{}", self.ac_id));

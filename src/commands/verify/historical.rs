@@ -24,7 +24,7 @@ use crate::workflow::Context;
 pub struct Args {}
 
 choice! {
-    Bucket {
+    CoverageBucket {
         Own = "self-attested",
         Shared = "self-attested-shared",
         NotFound = "not-found-in-declared-files",
@@ -34,9 +34,9 @@ choice! {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Audit {
+pub struct CoverageAudit {
     per_phase: Vec<Audited>,
-    bucket_totals: BTreeMap<Bucket, usize>,
+    bucket_totals: BTreeMap<CoverageBucket, usize>,
     unreadable_records: Vec<Unreadable>,
 }
 
@@ -46,13 +46,13 @@ struct Audited {
     #[serde(flatten)]
     slice: Slice,
     declared_test_files: Vec<String>,
-    per_ac: Vec<Placed>,
+    per_ac: Vec<AuditedCriterion>,
 }
 
 #[derive(Serialize)]
-struct Placed {
+struct AuditedCriterion {
     id: String,
-    bucket: Bucket,
+    bucket: CoverageBucket,
 }
 
 #[derive(Serialize)]
@@ -64,7 +64,7 @@ struct Unreadable {
     reason: String,
 }
 
-pub fn run(cx: &Context, _: Args) -> Result<Audit> {
+pub fn run(cx: &Context, _: Args) -> Result<CoverageAudit> {
     let (project, _) = cx.open()?;
     cx.mention_unimported(&project)?;
     // 1.65 audited these two endings whatever the config said.
@@ -94,7 +94,7 @@ pub fn run(cx: &Context, _: Args) -> Result<Audit> {
 
     let wanted: BTreeSet<_> = old.iter().flat_map(|(_, _, files)| files).cloned().collect();
     let scans = sources.scanning(|scanner| scanner.scan(&Vec::from_iter(wanted), &|_| true))?;
-    let mut bucket_totals: BTreeMap<_, _> = Bucket::ALL.iter().map(|bucket| (*bucket, 0)).collect();
+    let mut bucket_totals: BTreeMap<_, _> = CoverageBucket::ALL.iter().map(|bucket| (*bucket, 0)).collect();
     let mut per_phase = Vec::new();
     for (slice, summary, files) in old {
         let mut per_ac = Vec::new();
@@ -104,17 +104,17 @@ pub fn run(cx: &Context, _: Args) -> Result<Audit> {
                 scans.iter().filter(|scan| files.contains(&scan.file) && attests(scan, &slice, id));
             let bucket = match attesting.filter_map(|scan| declarers.get(&scan.file)).map(BTreeSet::len).min()
             {
-                Some(1) => Bucket::Own,
-                Some(_) => Bucket::Shared,
-                None if files.is_empty() => Bucket::Unreachable,
-                None => Bucket::NotFound,
+                Some(1) => CoverageBucket::Own,
+                Some(_) => CoverageBucket::Shared,
+                None if files.is_empty() => CoverageBucket::Unreachable,
+                None => CoverageBucket::NotFound,
             };
             *bucket_totals.entry(bucket).or_default() += 1;
-            per_ac.push(Placed { id: result.id, bucket });
+            per_ac.push(AuditedCriterion { id: result.id, bucket });
         }
         per_phase.push(Audited { slice, declared_test_files: files, per_ac });
     }
-    Ok(Audit { per_phase, bucket_totals, unreadable_records })
+    Ok(CoverageAudit { per_phase, bucket_totals, unreadable_records })
 }
 
 /// A wildcard would claim tests that were written later, for other slices.
@@ -146,7 +146,7 @@ fn attests(scan: &FileScan, slice: &Slice, id: Option<AcId>) -> bool {
     own.flat_map(|each| &each.tests).filter_map(|index| scan.tests.get(*index)).any(|test| test.counts())
 }
 
-impl Report for Audit {
+impl Report for CoverageAudit {
     fn text(&self, out: &mut Text) {
         out.line(format!("Audited {} with no coverage scheme.", count(self.per_phase.len(), "record")));
         self.bucket_totals.iter().for_each(|(bucket, total)| out.line(format!("  {bucket}: {total}")));

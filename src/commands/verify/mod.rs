@@ -3,3 +3,4 @@
 pub mod baseline;
 pub mod coverage;
 pub mod historical;
+pub mod phase;

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::decisions;
 use super::frame::{empty, filters, menu, section, tag};
-use super::site::{Page, Site};
+use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::Graph;
 use crate::backlog::ledger::{Assumption, EvidenceEntry, Priority, Readiness, Recommendation};
@@ -35,7 +35,7 @@ pub fn keywords(each: &Recommendation) -> String {
         .fold(String::new(), |all, it| all + it + " ")
 }
 
-pub fn page(site: &Site) -> Result<Markup> {
+pub fn page(site: &BoardSite) -> Result<Markup> {
     let all = &site.background.recommendations;
     let (graph, ordered) = (Graph::of(all), site.ledger.in_order(all)?);
     let closed: Vec<_> = all.iter().rev().filter(|each| graph.column(each).is_none()).collect();
@@ -64,17 +64,17 @@ pub fn page(site: &Site) -> Result<Markup> {
     })
 }
 
-fn card<'a>(site: &Site, graph: &Graph<'a>, each: &'a Recommendation) -> Markup {
+fn card<'a>(site: &BoardSite, graph: &Graph<'a>, each: &'a Recommendation) -> Markup {
     html! {
         article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) {
-            a href=(Page::Recommendation(each).file()) { (each.title) }
+            a href=(BoardPage::Recommendation(each).file()) { (each.title) }
             p { (tag(each.priority)) " " span.faint { (each.status) " · " span.id { (each.id) } } }
             @for id in graph.blockers(&each.id) { p.faint { "Waits for " (site.recommendation_link(id)) } }
         }
     }
 }
 
-pub fn entry(site: &Site, each: &Recommendation) -> Result<Markup> {
+pub fn entry(site: &BoardSite, each: &Recommendation) -> Result<Markup> {
     let (evidence, assumptions) = (site.ledger.all::<EvidenceEntry>()?, site.ledger.all::<Assumption>()?);
     let evidence = evidence.iter().filter(|it| it.recommendation_id == each.id);
     let assumptions = assumptions.iter().filter(|it| it.recommendation_id == each.id);

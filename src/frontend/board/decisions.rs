@@ -3,14 +3,14 @@
 use maud::{Markup, html};
 
 use super::frame::{empty, filters, menu, tag};
-use super::site::{Page, Site, safe_name};
+use super::site::{BoardPage, BoardSite, safe_name};
 use crate::backlog::ledger::{Decision, DecisionStatus, EntryId};
 
 pub fn link(each: &Decision) -> Markup {
-    html! { a href={ (Page::Decisions.file()) "#" (safe_name(&each.id.0)) } { (each.title) } " " (tag(each.status)) }
+    html! { a href={ (BoardPage::Decisions.file()) "#" (safe_name(&each.id.0)) } { (each.title) } " " (tag(each.status)) }
 }
 
-pub fn page(site: &Site) -> Markup {
+pub fn page(site: &BoardSite) -> Markup {
     let all = &site.background.decisions;
     let named = |id: &EntryId| {
         all.iter().find(|each| each.id == *id).map_or(html! { (id) " (which does not exist)" }, link)

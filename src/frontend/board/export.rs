@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::frame::GENERATOR;
 use super::record_cache::RecordCache;
-use super::site::{Page, Site};
+use super::site::{BoardPage, BoardSite};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::model::project::Project;
@@ -12,9 +12,9 @@ use crate::model::project::Project;
 /// Replaces an earlier board in `dir`, and no other file. Returns how many pages there are.
 pub fn write(project: &Project, dir: &Path) -> Result<usize> {
     let mut records = RecordCache::default();
-    let site = Site::read(project, &mut records, false)?;
+    let site = BoardSite::read(project, &mut records, false)?;
     let (pages, mut earlier) = (site.pages(), Vec::new());
-    let names: Vec<_> = pages.iter().map(Page::file).collect();
+    let names: Vec<_> = pages.iter().map(BoardPage::file).collect();
     for name in files::names(dir)?.into_iter().filter(|name| name.ends_with(".html")) {
         let path = dir.join(&name);
         if !path.is_symlink()

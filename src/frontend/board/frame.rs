@@ -7,7 +7,7 @@ use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::site::{Page, Site};
+use super::site::{BoardPage, BoardSite};
 use crate::base::error::Error;
 use crate::base::report::inert;
 use crate::base::time::Time;
@@ -47,10 +47,10 @@ fn document(title: &str, body: Markup) -> String {
     inert(&page.into_string().replace("\r\n", "\n"))
 }
 
-pub fn page(site: &Site, page: &Page, content: Markup) -> String {
+pub fn page(site: &BoardSite, page: &BoardPage, content: Markup) -> String {
     let section = match page {
-        Page::Slice(_) => &Page::Slices,
-        Page::Recommendation(_) => &Page::Backlog,
+        BoardPage::Slice(_) => &BoardPage::Slices,
+        BoardPage::Recommendation(_) => &BoardPage::Backlog,
         main => main,
     };
     let name = site.project.name();
@@ -59,7 +59,7 @@ pub fn page(site: &Site, page: &Page, content: Markup) -> String {
         header {
             strong { (name) }
             nav aria-label="Pages" {
-                @for each in &Page::MAIN {
+                @for each in &BoardPage::MAIN {
                     a href=(each.file()) aria-current=[(each == section).then_some("page")] { (each.title()) }
                 }
             }
@@ -67,7 +67,7 @@ pub fn page(site: &Site, page: &Page, content: Markup) -> String {
                 @if !site.is_served { "As of " (moment(&Time::now().to_string())) }
             }
         }
-        main #content data-live[site.is_served && *page == Page::Now] {
+        main #content data-live[site.is_served && *page == BoardPage::Now] {
             @for notice in &site.notices { p.notice { (notice) } }
             (content)
         }

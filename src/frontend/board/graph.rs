@@ -8,7 +8,7 @@ use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 
 use super::backlog::{keywords, nothing, search};
 use super::frame::empty;
-use super::site::{Page, Site};
+use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::graph::{Graph, Relation};
 use crate::backlog::ledger::{EntryId, Recommendation};
 use crate::base::report::abridged;
@@ -23,12 +23,12 @@ type Arrow<'a> = (&'a EntryId, &'a EntryId, Relation);
 
 /// A box, or the room that an arrow needs to cross a layer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Slot<'a> {
+enum NodePosition<'a> {
     Entry(&'a EntryId),
     Lane { arrow: usize, layer: usize },
 }
 
-pub fn page(site: &Site) -> Markup {
+pub fn page(site: &BoardSite) -> Markup {
     let all = &site.background.recommendations;
     let (graph, mut arrows) = (Graph::of(all), Vec::new());
     for each in all {
@@ -55,10 +55,10 @@ pub fn page(site: &Site) -> Markup {
 }
 
 /// Each slot's layer and row.
-type Places<'a> = BTreeMap<Slot<'a>, (usize, usize)>;
+type Places<'a> = BTreeMap<NodePosition<'a>, (usize, usize)>;
 
 /// With the slots along each arrow.
-fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<Slot<'a>>>) {
+fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<NodePosition<'a>>>) {
     let (order, mut layers) = (DiGraphMap::<_, Relation>::from_edges(arrows), BTreeMap::new());
     // A merge can leave a cycle. Its members are laid out in turn, and one arrow points back.
     for id in kosaraju_scc(&order).into_iter().rev().flatten() {
@@ -66,18 +66,18 @@ fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<Slot<'a>>>) {
         layers.insert(id, before.map(|layer| layer + 1).max().unwrap_or(0usize));
     }
     let route = |(arrow, &(from, to, _)): (usize, &Arrow<'a>)| {
-        let lanes = (layers[from] + 1..layers[to]).map(|layer| Slot::Lane { arrow, layer });
-        Vec::from_iter([Slot::Entry(from)].into_iter().chain(lanes).chain([Slot::Entry(to)]))
+        let lanes = (layers[from] + 1..layers[to]).map(|layer| NodePosition::Lane { arrow, layer });
+        Vec::from_iter([NodePosition::Entry(from)].into_iter().chain(lanes).chain([NodePosition::Entry(to)]))
     };
     let routes: Vec<_> = arrows.iter().enumerate().map(route).collect();
     let hops = DiGraphMap::<_, ()>::from_edges(
         routes.iter().flat_map(|route| route.array_windows().map(|&[a, b]| (a, b))),
     );
-    let mut by_layer: BTreeMap<usize, Vec<Slot>> = BTreeMap::new();
+    let mut by_layer: BTreeMap<usize, Vec<NodePosition>> = BTreeMap::new();
     for slot in hops.nodes() {
         let layer = match slot {
-            Slot::Entry(id) => layers[id],
-            Slot::Lane { layer, .. } => layer,
+            NodePosition::Entry(id) => layers[id],
+            NodePosition::Lane { layer, .. } => layer,
         };
         by_layer.entry(layer).or_default().push(slot);
     }
@@ -98,24 +98,27 @@ fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<Slot<'a>>>) {
 
 fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
     let (places, routes) = arrange(arrows);
-    let corner = |slot: &Slot| (places[slot].0 * COLUMN + 4, places[slot].1 * ROW + 4);
+    let corner = |slot: &NodePosition| (places[slot].0 * COLUMN + 4, places[slot].1 * ROW + 4);
     let (width, height) = places
         .keys()
         .map(corner)
         .fold((0, 0), |(w, h), (x, y)| (w.max(x + WIDTH + 4), h.max(y + HEIGHT + 4)));
-    let path = |route: &[Slot]| {
-        let hop = |[from, to]: &[Slot; 2]| {
+    let path = |route: &[NodePosition]| {
+        let hop = |[from, to]: &[NodePosition; 2]| {
             let ((x, y), (x2, y2)) = (corner(from), corner(to));
             let (start, y, y2, bend) = (x + WIDTH, y + HEIGHT / 2, y2 + HEIGHT / 2, x + WIDTH + 35);
-            let end =
-                if matches!(to, Slot::Lane { .. }) { format!("h{WIDTH}") } else { "m-7,-5l7,5l-7,5".into() };
+            let end = if matches!(to, NodePosition::Lane { .. }) {
+                format!("h{WIDTH}")
+            } else {
+                "m-7,-5l7,5l-7,5".into()
+            };
             format!("M{start},{y}C{bend},{y} {},{y2} {x2},{y2}{end}", x2.saturating_sub(35))
         };
         route.array_windows().map(hop).collect::<String>()
     };
     let boxes = places.keys().filter_map(|slot| match slot {
-        Slot::Entry(id) => Some((graph.get(id)?, corner(slot))),
-        Slot::Lane { .. } => None,
+        NodePosition::Entry(id) => Some((graph.get(id)?, corner(slot))),
+        NodePosition::Lane { .. } => None,
     });
     html! {
         div.scroll tabindex="0" role="group" aria-label="Related recommendations" {
@@ -132,7 +135,7 @@ fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
 fn node<'a>(graph: &Graph<'a>, each: &'a Recommendation, (x, y): (usize, usize)) -> Markup {
     let column = graph.column(each);
     html! {
-        a href=(Page::Recommendation(each).file()) data-item=(keywords(each)) data-column=[column] data-priority=(each.priority) data-readiness=(each.readiness) {
+        a href=(BoardPage::Recommendation(each).file()) data-item=(keywords(each)) data-column=[column] data-priority=(each.priority) data-readiness=(each.readiness) {
             title { (each.title) }
             svg x=(x) y=(y) width=(WIDTH) height=(HEIGHT) {
                 rect x="1" y="1" width=(WIDTH - 2) height=(HEIGHT - 2) rx="6" {}
@@ -153,8 +156,8 @@ mod tests {
         let arrows =
             [(&a, &b), (&b, &c), (&a, &c), (&c, &b)].map(|(from, to)| (from, to, Relation::DependsOn));
         let (places, routes) = arrange(&arrows[..3]);
-        assert_eq!([&a, &b, &c].map(|id| places[&Slot::Entry(id)].0), [0, 1, 2]);
-        assert_ne!(places[&routes[2][1]], places[&Slot::Entry(&b)]);
+        assert_eq!([&a, &b, &c].map(|id| places[&NodePosition::Entry(id)].0), [0, 1, 2]);
+        assert_ne!(places[&routes[2][1]], places[&NodePosition::Entry(&b)]);
         assert_eq!(arrange(&arrows).1.len(), 4);
     }
 }

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use self::server::Server;
+pub use self::server::BoardServer;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
@@ -43,13 +43,13 @@ pub enum Opened {
 }
 
 /// With the server, which is to be run once its address has been printed.
-pub fn open(cx: &Context, args: Args) -> Result<(Opened, Option<Server>)> {
+pub fn open(cx: &Context, args: Args) -> Result<(Opened, Option<BoardServer>)> {
     let project = cx.project()?;
     if let Some(dir) = args.out {
         let pages = export::write(&project, &cx.dir.join(&dir))?;
-        return Ok((Opened::Written { index: dir.join(site::Page::Now.file()), pages }, None));
+        return Ok((Opened::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));
     }
-    let server = Server::bind(args.port.unwrap_or(0))?;
+    let server = BoardServer::bind(args.port.unwrap_or(0))?;
     if !args.no_open && cx.console.has_terminal() {
         cx.best_effort(crate::base::process::browse(&server.url(), &cx.dir));
     }

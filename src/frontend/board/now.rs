@@ -3,19 +3,19 @@
 use maud::{Markup, html};
 
 use super::frame::{empty, moment, section, tag};
-use super::site::{Page, Site};
+use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::Readiness;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{abridged, count, list};
 use crate::commands::checks;
-use crate::commands::overview::{Overview, Worktree};
+use crate::commands::overview::{Overview, WorktreeOverview};
 use crate::model::record::RecordOutcome;
 use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 const LATEST: usize = 6;
 
-pub fn page(site: &Site) -> Result<Markup> {
+pub fn page(site: &BoardSite) -> Result<Markup> {
     let Overview { worktrees } = Overview::of(site.project)?;
     let (needs, attempts) = (needs(site, &worktrees)?, site.records.attempts());
     let latest = attempts.iter().rev().take(LATEST).map(|(account, attempt)| {
@@ -37,7 +37,7 @@ pub fn page(site: &Site) -> Result<Markup> {
     })
 }
 
-fn needs(site: &Site, worktrees: &[Worktree]) -> Result<Vec<Markup>> {
+fn needs(site: &BoardSite, worktrees: &[WorktreeOverview]) -> Result<Vec<Markup>> {
     let mut all = Vec::new();
     for each in worktrees {
         all.extend(
@@ -62,12 +62,16 @@ fn needs(site: &Site, worktrees: &[Worktree]) -> Result<Vec<Markup>> {
         ),
     ];
     for (number, why, filter) in waiting.into_iter().filter(|(number, ..)| *number > 0) {
-        all.push(html! { a href={ (Page::Backlog.file()) "?" (filter) } { (count(number, "recommendation")) " " (why) } });
+        all.push(html! { a href={ (BoardPage::Backlog.file()) "?" (filter) } { (count(number, "recommendation")) " " (why) } });
     }
     Ok(all)
 }
 
-fn worktree(site: &Site, each: &Worktree, attempts: &[(&SliceAccount, &AttemptAccount)]) -> Markup {
+fn worktree(
+    site: &BoardSite,
+    each: &WorktreeOverview,
+    attempts: &[(&SliceAccount, &AttemptAccount)],
+) -> Markup {
     let last =
         |slice: &Slice| attempts.iter().rfind(|(account, _)| account.slice == *slice).map(|(_, it)| it);
     html! {

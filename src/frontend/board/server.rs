@@ -7,20 +7,20 @@ use tiny_http::{Header, Method, Request, Response};
 
 use super::frame;
 use super::record_cache::RecordCache;
-use super::site::Site;
+use super::site::BoardSite;
 use crate::base::console::CapturedConsole;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::hash::sha256;
 use crate::workflow::Context;
 
-pub struct Server {
+pub struct BoardServer {
     http: tiny_http::Server,
     pub port: u16,
     /// The first segment of every path, so that relative links keep it. A cookie would go to every port.
     token: String,
 }
 
-impl Server {
+impl BoardServer {
     pub fn bind(port: u16) -> Result<Self> {
         let failed = || format!("could not listen on 127.0.0.1:{port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).doing(failed);
@@ -91,7 +91,7 @@ impl Server {
 fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
     let project = Context { dir: cx.dir.clone(), console: &CapturedConsole::default() }.project();
     let answer = project.and_then(|project| {
-        let site = Site::read(&project, records, true)?;
+        let site = BoardSite::read(&project, records, true)?;
         let page = site.pages().into_iter().find(|page| file.is_empty() || page.file() == file);
         Ok(match page.map(|page| site.render(&page)) {
             Some(Ok(html)) => (200, html),

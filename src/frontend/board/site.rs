@@ -16,7 +16,7 @@ use crate::team::legacy;
 use crate::workflow::history::reasons::ReasonIndex;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Page<'a> {
+pub enum BoardPage<'a> {
     Now,
     Slices,
     Backlog,
@@ -27,7 +27,7 @@ pub enum Page<'a> {
     Recommendation(&'a Recommendation),
 }
 
-impl Page<'_> {
+impl BoardPage<'_> {
     pub const MAIN: [Self; 6] =
         [Self::Now, Self::Slices, Self::Backlog, Self::Graph, Self::Decisions, Self::Trends];
 
@@ -60,7 +60,7 @@ pub fn safe_name(id: &str) -> String {
     format!("{:.60}-{:.8}", slug(id), sha256(id))
 }
 
-pub struct Site<'a> {
+pub struct BoardSite<'a> {
     pub project: &'a Project,
     pub ledger: Ledger<'a>,
     pub background: ReasonIndex,
@@ -73,7 +73,7 @@ pub struct Site<'a> {
     pub is_served: bool,
 }
 
-impl<'a> Site<'a> {
+impl<'a> BoardSite<'a> {
     pub fn read(project: &'a Project, records: &'a mut RecordCache, is_served: bool) -> Result<Self> {
         records.refresh(project)?;
         let ledger = Ledger::open(project)?;
@@ -89,22 +89,26 @@ impl<'a> Site<'a> {
         Ok(Self { project, ledger, background, records, loops, slices, notices, is_served })
     }
 
-    pub fn pages(&self) -> Vec<Page<'_>> {
-        let recommendations = self.background.recommendations.iter().map(Page::Recommendation);
-        Page::MAIN.into_iter().chain(self.slices.iter().map(Page::Slice)).chain(recommendations).collect()
+    pub fn pages(&self) -> Vec<BoardPage<'_>> {
+        let recommendations = self.background.recommendations.iter().map(BoardPage::Recommendation);
+        BoardPage::MAIN
+            .into_iter()
+            .chain(self.slices.iter().map(BoardPage::Slice))
+            .chain(recommendations)
+            .collect()
     }
 
     /// The error is a page too, and says what went wrong.
-    pub fn render(&self, page: &Page) -> Result<String, String> {
+    pub fn render(&self, page: &BoardPage) -> Result<String, String> {
         let body = match page {
-            Page::Now => now::page(self),
-            Page::Slices => slices::page(self),
-            Page::Backlog => backlog::page(self),
-            Page::Graph => Ok(graph::page(self)),
-            Page::Decisions => Ok(decisions::page(self)),
-            Page::Trends => trends::page(self),
-            Page::Slice(which) => slice::page(self, which),
-            Page::Recommendation(each) => backlog::entry(self, each),
+            BoardPage::Now => now::page(self),
+            BoardPage::Slices => slices::page(self),
+            BoardPage::Backlog => backlog::page(self),
+            BoardPage::Graph => Ok(graph::page(self)),
+            BoardPage::Decisions => Ok(decisions::page(self)),
+            BoardPage::Trends => trends::page(self),
+            BoardPage::Slice(which) => slice::page(self, which),
+            BoardPage::Recommendation(each) => backlog::entry(self, each),
         };
         let framed = |body| frame::page(self, page, body);
         body.map(framed).map_err(|error| framed(frame::failure(&error)))
@@ -116,12 +120,12 @@ impl<'a> Site<'a> {
     }
 
     pub fn slice_link(&self, slice: &Slice) -> Markup {
-        html! { a.id href=(Page::Slice(slice).file()) { (slice) } }
+        html! { a.id href=(BoardPage::Slice(slice).file()) { (slice) } }
     }
 
     pub fn recommendation_link(&self, id: &EntryId) -> Markup {
         match self.background.recommendations.iter().find(|each| each.id == *id) {
-            Some(each) => html! { a href=(Page::Recommendation(each).file()) { (each.title) } },
+            Some(each) => html! { a href=(BoardPage::Recommendation(each).file()) { (each.title) } },
             None => html! { (id) " (which does not exist)" },
         }
     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::decisions;
 use super::frame::{moment, section, tag};
-use super::site::Site;
+use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{count, list};
@@ -13,14 +13,14 @@ use crate::model::state::LoopState;
 use crate::workflow::history::account::{AttemptAccount, CriterionAccount, GateRow};
 use crate::workflow::history::slice_details::{SliceDetails, TaskDetails};
 
-pub fn details(site: &Site, slice: &Slice) -> Result<SliceDetails> {
+pub fn details(site: &BoardSite, slice: &Slice) -> Result<SliceDetails> {
     match site.home(slice) {
         Some((project, state)) => SliceDetails::of(project, state, slice, &site.background),
         None => SliceDetails::of(site.project, &LoopState::default(), slice, &site.background),
     }
 }
 
-pub fn page(site: &Site, slice: &Slice) -> Result<Markup> {
+pub fn page(site: &BoardSite, slice: &Slice) -> Result<Markup> {
     let it = details(site, slice)?;
     let (account, last) = (&it.account, it.account.attempt.as_ref());
     Ok(html! {

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::frame::{empty, filters, menu, tag};
-use super::site::Site;
+use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::model::record::RecordOutcome;
 use crate::workflow::history::account::SliceAccount;
 use crate::workflow::history::slice_details::SliceStage;
 
-pub fn page(site: &Site) -> Result<Markup> {
+pub fn page(site: &BoardSite) -> Result<Markup> {
     let mut closed = BTreeMap::new();
     for (account, attempt) in
         site.records.attempts().into_iter().filter(|(_, it)| it.outcome != RecordOutcome::Refused)
@@ -34,7 +34,7 @@ pub fn page(site: &Site) -> Result<Markup> {
     })
 }
 
-fn unclosed(site: &Site, slice: &Slice) -> Markup {
+fn unclosed(site: &BoardSite, slice: &Slice) -> Markup {
     match super::slice::details(site, slice) {
         Ok(details) => row(site, &details.account, details.stage),
         Err(error) => {
@@ -43,7 +43,7 @@ fn unclosed(site: &Site, slice: &Slice) -> Markup {
     }
 }
 
-fn row(site: &Site, account: &SliceAccount, stage: SliceStage) -> Markup {
+fn row(site: &BoardSite, account: &SliceAccount, stage: SliceStage) -> Markup {
     let is_bypassed = !account.bypasses().is_empty();
     html! {
         li data-item data-stage=(stage) data-bypassed=(if is_bypassed { "yes" } else { "no" }) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::frame::{empty, section};
-use super::site::Site;
+use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::model::policy::Evidence;
@@ -19,7 +19,7 @@ type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&SliceAccount, &AttemptAccount) 
 
 const MOST_BARS: i64 = 40;
 
-pub fn page(site: &Site) -> Result<Markup> {
+pub fn page(site: &BoardSite) -> Result<Markup> {
     let attempts = site.records.attempts();
     let (days, periods) = periods(&attempts)?;
     if periods.is_empty() {

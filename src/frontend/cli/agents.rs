@@ -6,25 +6,25 @@ use super::engine;
 use super::grammar::{Cli, Output, Rendered, render};
 use crate::base::error::{Exit, Result};
 use crate::base::report::Text;
-use crate::commands::{activate, findings, guide, host, mcp};
-use crate::workflow::{Context, agent_events};
+use crate::commands::{activate, findings, guide, hook, host, mcp};
+use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Agents {
+pub enum AgentCommand {
     /// Wire Claude Code or Codex to the project
     #[command(subcommand)]
-    Host(Host),
+    Host(HostCommand),
     /// Take an event from any other agent's host
-    Hook(agent_events::Args),
+    Hook(hook::Args),
     /// Serve the loop over the Model Context Protocol
     #[command(subcommand)]
-    Mcp(Mcp),
+    Mcp(McpCommand),
     /// Have a model review the work
     Activate(activate::Args),
     /// See what reviewers found, and waive a finding
     #[command(subcommand)]
-    Findings(Findings),
+    Findings(FindingsCommand),
     /// See where you are, and what to try
     Quickstart,
     /// Pick a way to begin from a menu
@@ -37,58 +37,60 @@ pub enum Agents {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Host {
+pub enum HostCommand {
     /// Add the hooks, the commands and the instructions
-    Install(host::Install),
+    Install(host::HostInstallArgs),
     /// Take them out again
-    Uninstall(host::Target),
+    Uninstall(host::HostArgs),
     /// What an installed hook calls, with the host's payload on standard input
     Hook(crate::frontend::agent_hooks::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Mcp {
+pub enum McpCommand {
     /// Speak the protocol on standard input and output
-    Serve(mcp::Place),
+    Serve(mcp::McpConfigArgs),
     /// Name the server in .mcp.json
-    Install(mcp::Install),
+    Install(mcp::McpInstallArgs),
     /// Let a client approve or settle
     #[command(subcommand)]
-    Trust(Trust),
+    Trust(TrustCommand),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Trust {
+pub enum TrustCommand {
     /// Allow one tool in this clone; it needs a terminal
-    Grant(mcp::Give),
+    Grant(mcp::GrantArgs),
     /// Take a grant back
-    Revoke(mcp::Tool),
+    Revoke(mcp::ToolArgs),
     /// Show the grants, and whether each holds
-    List(mcp::Place),
+    List(mcp::McpConfigArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Findings {
+pub enum FindingsCommand {
     /// Show what stands after each review's last round
-    List(findings::List),
+    List(findings::FindingListArgs),
     /// Show what a later round carried, added and resolved
-    Diff(findings::Compare),
+    Diff(findings::CompareArgs),
     /// Let a finding stand until a date, with a reason
-    Waive(findings::Waive),
+    Waive(findings::WaiveArgs),
 }
 
-impl Agents {
+impl AgentCommand {
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         let tools = || crate::frontend::mcp::definitions(Cli::command());
         match self {
-            Self::Host(Host::Install(args)) => render(host::install(cx, args)?, output),
-            Self::Host(Host::Uninstall(args)) => render(host::uninstall(cx, args)?, output),
-            Self::Host(Host::Hook(args)) => render(crate::frontend::agent_hooks::hook(cx, args.host), output),
-            Self::Hook(args) => render(agent_events::run(cx, args)?, output),
-            Self::Mcp(Mcp::Serve(place)) => {
+            Self::Host(HostCommand::Install(args)) => render(host::install(cx, args)?, output),
+            Self::Host(HostCommand::Uninstall(args)) => render(host::uninstall(cx, args)?, output),
+            Self::Host(HostCommand::Hook(args)) => {
+                render(crate::frontend::agent_hooks::hook(cx, args.host), output)
+            }
+            Self::Hook(args) => render(hook::run(cx, args)?, output),
+            Self::Mcp(McpCommand::Serve(place)) => {
                 crate::frontend::mcp::serve(cx.at(place.repo.as_deref())?.dir, Cli::command(), engine)?;
                 Ok(Rendered {
                     text: Text::default(),
@@ -97,16 +99,20 @@ impl Agents {
                     server: None,
                 })
             }
-            Self::Mcp(Mcp::Install(args)) => render(mcp::install(cx, args)?, output),
-            Self::Mcp(Mcp::Trust(Trust::Grant(args))) => render(mcp::grant(cx, args, &tools()?)?, output),
-            Self::Mcp(Mcp::Trust(Trust::Revoke(args))) => render(mcp::revoke(cx, args)?, output),
-            Self::Mcp(Mcp::Trust(Trust::List(args))) => {
+            Self::Mcp(McpCommand::Install(args)) => render(mcp::install(cx, args)?, output),
+            Self::Mcp(McpCommand::Trust(TrustCommand::Grant(args))) => {
+                render(mcp::grant(cx, args, &tools()?)?, output)
+            }
+            Self::Mcp(McpCommand::Trust(TrustCommand::Revoke(args))) => {
+                render(mcp::revoke(cx, args)?, output)
+            }
+            Self::Mcp(McpCommand::Trust(TrustCommand::List(args))) => {
                 render(mcp::list_grants(cx, args, &tools()?)?, output)
             }
             Self::Activate(args) => render(activate::run(cx, args)?, output),
-            Self::Findings(Findings::List(args)) => render(findings::list(cx, args)?, output),
-            Self::Findings(Findings::Diff(args)) => render(findings::diff(cx, args)?, output),
-            Self::Findings(Findings::Waive(args)) => render(findings::waive(cx, args)?, output),
+            Self::Findings(FindingsCommand::List(args)) => render(findings::list(cx, args)?, output),
+            Self::Findings(FindingsCommand::Diff(args)) => render(findings::diff(cx, args)?, output),
+            Self::Findings(FindingsCommand::Waive(args)) => render(findings::waive(cx, args)?, output),
             Self::Quickstart => render(guide::quickstart::run(cx), output),
             Self::Start(args) => render(guide::start::run(cx, args, output != Output::Text, engine)?, output),
             Self::Explain(args) => render(guide::explain::run(cx, args)?, output),

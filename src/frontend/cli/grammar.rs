@@ -4,12 +4,12 @@ use std::io::{BufWriter, Write};
 
 use clap::{Parser, Subcommand};
 
-use super::agents::Agents;
-use super::history::Past;
-use super::ledgers::Ledgers;
+use super::agents::AgentCommand;
+use super::history::HistoryCommand;
+use super::ledgers::LedgerCommand;
 use super::manual;
-use super::parallel::Parallel;
-use super::process::Process;
+use super::parallel::ParallelCommand;
+use super::process::ProcessCommand;
 use super::terminal::WriteJson;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text};
@@ -19,7 +19,7 @@ use crate::commands::{
     anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard, overview,
     progress, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
-use crate::frontend::board::Server;
+use crate::frontend::board::BoardServer;
 use crate::model::state::TaskStatus;
 use crate::workflow::Context;
 
@@ -46,29 +46,29 @@ pub enum Command {
     Init(init::Args),
     /// Agree on the objective and the criteria, before there is a plan
     #[command(subcommand)]
-    Spec(Spec),
+    Spec(SpecCommand),
     /// Write, check and approve a plan
     #[command(subcommand)]
-    Draft(Draft),
+    Draft(DraftCommand),
     /// Record a task as done
-    Done(task::Short),
+    Done(task::ShortArgs),
     /// Record a task as blocked
-    Block(task::Short),
+    Block(task::ShortArgs),
     /// Record that a task cannot go on without an answer
-    NeedsContext(task::Short),
+    NeedsContext(task::ShortArgs),
     /// Record a task's outcome, with every option
     #[command(subcommand)]
-    Build(Build),
+    Build(BuildCommand),
     /// Run the gates, and record the result
     #[command(subcommand)]
-    Settle(Settle),
+    Settle(SettleCommand),
     /// Show the active slice, its tasks and its criteria
     Status {
         /// Show every worktree's loop, with what needs a person first
         #[arg(long)]
         all: bool,
         #[command(subcommand)]
-        command: Option<Status>,
+        command: Option<StatusCommand>,
     },
     /// Show the one best next command
     Progress,
@@ -78,28 +78,28 @@ pub enum Command {
     Undo,
     /// Check tests and records, for yourself or for a pull request
     #[command(subcommand)]
-    Verify(Verify),
+    Verify(VerifyCommand),
     /// Read records
     #[command(subcommand)]
-    Summary(Summary),
+    Summary(SummaryCommand),
     /// Read, change and explain the config
     #[command(subcommand)]
-    Config(Config),
+    Config(ConfigCommand),
     #[command(flatten)]
-    Ledgers(Ledgers),
+    Ledgers(LedgerCommand),
     /// Fetch, merge and push the store
     Sync(sync::Args),
     /// Repair the store
     #[command(subcommand)]
-    Store(Store),
+    Store(StoreCommand),
     /// Make a fresh clone ready: refspec, store, hooks and notes
     Onboard(onboard::Args),
     /// Install, remove or inspect the git hooks
     #[command(subcommand)]
-    Hooks(Hooks),
+    Hooks(HooksCommand),
     /// The notes on commits that carry a stamp
     #[command(subcommand)]
-    Notes(Notes),
+    Notes(NotesCommand),
     /// Find what is wrong with the set-up, the store or the loop
     Doctor(doctor::Args),
     /// Read a CADENCE 1.65 project into the store
@@ -107,13 +107,13 @@ pub enum Command {
     /// Write the project out in the layout of CADENCE 1.65
     Export(export::Args),
     #[command(flatten)]
-    Agents(Agents),
+    Agents(AgentCommand),
     #[command(flatten)]
-    Parallel(Parallel),
+    Parallel(ParallelCommand),
     #[command(flatten)]
-    Process(Process),
+    Process(ProcessCommand),
     #[command(flatten)]
-    Past(Past),
+    Past(HistoryCommand),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
@@ -126,20 +126,20 @@ pub enum Command {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Spec {
+pub enum SpecCommand {
     /// Start a slice with a spec to fill in
-    New(spec::New),
+    New(spec::SpecNewArgs),
     /// Read a spec, and list what is wrong with it
-    Check(spec::Check),
+    Check(spec::SpecCheckArgs),
     /// Accept a spec, so that `draft new` starts from it
-    Approve(spec::Approve),
+    Approve(spec::SpecApproveArgs),
     /// Give a spec up, and its number with it
     Abandon(SliceArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Draft {
+pub enum DraftCommand {
     /// Start a slice with a plan to fill in
     New(draft::new::Args),
     /// Read a plan, and list what is wrong with it
@@ -147,11 +147,11 @@ pub enum Draft {
     /// Accept a plan as it stands, and start building
     Approve(draft::approve::Args),
     /// Write the plan's objective
-    SetObjective(draft::edit::Objective),
+    SetObjective(draft::edit::ObjectiveArgs),
     /// Add an acceptance criterion to the plan
-    AddAc(draft::edit::Criterion),
+    AddAc(draft::edit::CriterionArgs),
     /// Add a task to the plan
-    AddTask(draft::edit::Task),
+    AddTask(draft::edit::TaskArgs),
     /// Close a slice unfinished, with a record of why
     Abandon(draft::abandon::Args),
     /// Take a closed slice back to BUILD, with its progress
@@ -164,41 +164,41 @@ pub enum Draft {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Build {
+pub enum BuildCommand {
     /// Record a task's outcome
     Task(task::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Settle {
+pub enum SettleCommand {
     /// Prove each criterion of the active slice, write its record, and stamp its plan
     Run(settle::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Status {
+pub enum StatusCommand {
     /// List the bypasses, blocked tasks and boundary breaches of this worktree
     Anomalies(anomalies::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Verify {
+pub enum VerifyCommand {
     /// Show which tests are linked to a criterion, and why each counts or does not
     Coverage(verify::coverage::Args),
     /// Try the active slice's tests on the code before its work
     Baseline(verify::baseline::Args),
     /// Check settled slices again: one, or all that a pull request touches
-    Phase(crate::workflow::pull_request::Args),
+    Phase(verify::phase::Args),
     /// Show how far the tests back up imported records that name no coverage scheme
     HistoricalCoverageAudit(verify::historical::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Hooks {
+pub enum HooksCommand {
     /// Add the hooks, beside any that are there
     Install(hooks::install::Args),
     /// Put the hooks and the git config back as they were
@@ -212,21 +212,21 @@ pub enum Hooks {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Store {
+pub enum StoreCommand {
     /// Take a leaked secret out of the store's history, here and on the remote
     Purge(purge::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Notes {
+pub enum NotesCommand {
     /// Derive every note again from history
     Rebuild(notes::Args),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Summary {
+pub enum SummaryCommand {
     /// Print a slice's record as Markdown
     Render(summary::Args),
     /// Check a slice's summary against its hash
@@ -237,7 +237,7 @@ pub enum Summary {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Config {
+pub enum ConfigCommand {
     /// Print a key's value
     Get(config::get::Args),
     /// Change a key
@@ -260,7 +260,7 @@ pub struct Rendered {
     pub json: Box<WriteJson>,
     pub exit: Exit,
     /// To be run once the report is out.
-    pub server: Option<Server>,
+    pub server: Option<BoardServer>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -286,67 +286,69 @@ impl Command {
         match self {
             Self::Init(args) => render(init::run(cx, args)?, output),
             Self::Ledgers(command) => command.run(cx, output),
-            Self::Spec(Spec::New(args)) => render(spec::new(cx, args)?, output),
-            Self::Spec(Spec::Check(args)) => render(spec::check(cx, args)?, output),
-            Self::Spec(Spec::Approve(args)) => render(spec::approve(cx, args)?, output),
-            Self::Spec(Spec::Abandon(args)) => render(spec::abandon(cx, args)?, output),
-            Self::Draft(Draft::New(args)) => render(draft::new::run(cx, args)?, output),
-            Self::Draft(Draft::Check(args)) => render(draft::check::run(cx, args)?, output),
-            Self::Draft(Draft::Approve(args)) => render(draft::approve::run(cx, args)?, output),
-            Self::Draft(Draft::SetObjective(args)) => render(draft::edit::set_objective(cx, args)?, output),
-            Self::Draft(Draft::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, output),
-            Self::Draft(Draft::AddTask(args)) => render(draft::edit::add_task(cx, args)?, output),
-            Self::Draft(Draft::Abandon(args)) => render(draft::abandon::run(cx, args)?, output),
-            Self::Draft(Draft::Reopen(args)) => render(draft::reopen::run(cx, args)?, output),
-            Self::Draft(Draft::Retire(args)) => render(draft::retire::run(cx, args)?, output),
+            Self::Spec(SpecCommand::New(args)) => render(spec::new(cx, args)?, output),
+            Self::Spec(SpecCommand::Check(args)) => render(spec::check(cx, args)?, output),
+            Self::Spec(SpecCommand::Approve(args)) => render(spec::approve(cx, args)?, output),
+            Self::Spec(SpecCommand::Abandon(args)) => render(spec::abandon(cx, args)?, output),
+            Self::Draft(DraftCommand::New(args)) => render(draft::new::run(cx, args)?, output),
+            Self::Draft(DraftCommand::Check(args)) => render(draft::check::run(cx, args)?, output),
+            Self::Draft(DraftCommand::Approve(args)) => render(draft::approve::run(cx, args)?, output),
+            Self::Draft(DraftCommand::SetObjective(args)) => {
+                render(draft::edit::set_objective(cx, args)?, output)
+            }
+            Self::Draft(DraftCommand::AddAc(args)) => render(draft::edit::add_criterion(cx, args)?, output),
+            Self::Draft(DraftCommand::AddTask(args)) => render(draft::edit::add_task(cx, args)?, output),
+            Self::Draft(DraftCommand::Abandon(args)) => render(draft::abandon::run(cx, args)?, output),
+            Self::Draft(DraftCommand::Reopen(args)) => render(draft::reopen::run(cx, args)?, output),
+            Self::Draft(DraftCommand::Retire(args)) => render(draft::retire::run(cx, args)?, output),
             Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, output),
             Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
             Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
-            Self::Build(Build::Task(args)) => render(task::run(cx, args)?, output),
-            Self::Settle(Settle::Run(args)) if args.background => render(background::start(cx)?, output),
-            Self::Settle(Settle::Run(args)) => render(settle::run(cx, args)?, output),
+            Self::Build(BuildCommand::Task(args)) => render(task::run(cx, args)?, output),
+            Self::Settle(SettleCommand::Run(args)) if args.background => {
+                render(background::start(cx)?, output)
+            }
+            Self::Settle(SettleCommand::Run(args)) => render(settle::run(cx, args)?, output),
             Self::Status { command: None, all: true } => render(overview::run(cx)?, output),
             Self::Status { command: None, all: false } => render(status::run(cx)?, output),
-            Self::Status { command: Some(Status::Anomalies(args)), .. } => {
+            Self::Status { command: Some(StatusCommand::Anomalies(args)), .. } => {
                 render(anomalies::run(cx, args)?, output)
             }
             Self::Progress => render(progress::run(cx)?, output),
             Self::Next => render(next::run(cx)?, output),
             Self::Undo => render(undo::run(cx)?, output),
-            Self::Verify(Verify::Coverage(args)) => render(verify::coverage::run(cx, args)?, output),
-            Self::Verify(Verify::Baseline(args)) => render(verify::baseline::run(cx, args)?, output),
-            Self::Verify(Verify::Phase(args)) => {
-                render(crate::workflow::pull_request::run(cx, args)?, output)
-            }
-            Self::Summary(Summary::Render(args)) => render(summary::render::run(cx, args)?, output),
-            Self::Summary(Summary::Verify(args)) => render(summary::verify::run(cx, args)?, output),
-            Self::Summary(Summary::VerifyAll) => render(summary::verify_all::run(cx)?, output),
-            Self::Config(Config::Get(args)) => render(config::get::run(cx, args)?, output),
-            Self::Config(Config::Set(args)) => render(config::set::run(cx, args)?, output),
-            Self::Config(Config::Detect) => render(config::detect::run(cx)?, output),
-            Self::Config(Config::Doctor) => render(config::doctor::run(cx)?, output),
-            Self::Config(Config::Explain(args)) => render(config::explain::run(cx, args)?, output),
-            Self::Config(Config::Edit(args)) => render(config::edit::run(cx, args)?, output),
-            Self::Config(Config::Schema(args)) => render(config::schema::run(args), output),
+            Self::Verify(VerifyCommand::Coverage(args)) => render(verify::coverage::run(cx, args)?, output),
+            Self::Verify(VerifyCommand::Baseline(args)) => render(verify::baseline::run(cx, args)?, output),
+            Self::Verify(VerifyCommand::Phase(args)) => render(verify::phase::run(cx, args)?, output),
+            Self::Summary(SummaryCommand::Render(args)) => render(summary::render::run(cx, args)?, output),
+            Self::Summary(SummaryCommand::Verify(args)) => render(summary::verify::run(cx, args)?, output),
+            Self::Summary(SummaryCommand::VerifyAll) => render(summary::verify_all::run(cx)?, output),
+            Self::Config(ConfigCommand::Get(args)) => render(config::get::run(cx, args)?, output),
+            Self::Config(ConfigCommand::Set(args)) => render(config::set::run(cx, args)?, output),
+            Self::Config(ConfigCommand::Detect) => render(config::detect::run(cx)?, output),
+            Self::Config(ConfigCommand::Doctor) => render(config::doctor::run(cx)?, output),
+            Self::Config(ConfigCommand::Explain(args)) => render(config::explain::run(cx, args)?, output),
+            Self::Config(ConfigCommand::Edit(args)) => render(config::edit::run(cx, args)?, output),
+            Self::Config(ConfigCommand::Schema(args)) => render(config::schema::run(args), output),
             Self::Parallel(command) => command.run(cx, output),
             Self::Process(command) => command.run(cx, output),
             Self::Past(command) => command.run(cx, output),
             Self::Agents(command) => command.run(cx, output),
-            Self::Store(Store::Purge(args)) => render(purge::run(cx, args)?, output),
+            Self::Store(StoreCommand::Purge(args)) => render(purge::run(cx, args)?, output),
             Self::Completions(args) => render(manual::completions(args), output),
             Self::Man(args) => render(manual::man(cx, args)?, output),
             Self::Sync(args) => render(sync::run(cx, args)?, output),
             Self::Onboard(args) => render(onboard::run(cx, args)?, output),
-            Self::Hooks(Hooks::Install(args)) => render(hooks::install::run(cx, args)?, output),
-            Self::Hooks(Hooks::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, output),
-            Self::Hooks(Hooks::Status(args)) => render(hooks::status::run(cx, args)?, output),
-            Self::Hooks(Hooks::Run(args)) => render(hooks::run::run(cx, args)?, output),
-            Self::Notes(Notes::Rebuild(args)) => render(notes::run(cx, args)?, output),
+            Self::Hooks(HooksCommand::Install(args)) => render(hooks::install::run(cx, args)?, output),
+            Self::Hooks(HooksCommand::Uninstall(args)) => render(hooks::uninstall::run(cx, args)?, output),
+            Self::Hooks(HooksCommand::Status(args)) => render(hooks::status::run(cx, args)?, output),
+            Self::Hooks(HooksCommand::Run(args)) => render(hooks::run::run(cx, args)?, output),
+            Self::Notes(NotesCommand::Rebuild(args)) => render(notes::run(cx, args)?, output),
             Self::Doctor(args) => render(doctor::run(cx, args)?, output),
             Self::Import(args) => render(import::run(cx, args)?, output),
             Self::Export(args) => render(export::run(cx, args)?, output),
-            Self::Draft(Draft::Renumber(args)) => render(draft::renumber::run(cx, args)?, output),
-            Self::Verify(Verify::HistoricalCoverageAudit(args)) => {
+            Self::Draft(DraftCommand::Renumber(args)) => render(draft::renumber::run(cx, args)?, output),
+            Self::Verify(VerifyCommand::HistoricalCoverageAudit(args)) => {
                 render(verify::historical::run(cx, args)?, output)
             }
             Self::Demo(args) => render(demo::run(cx, args, super::engine)?, output),

@@ -12,7 +12,7 @@ use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Past {
+pub enum HistoryCommand {
     /// List the settled slices in a range of commits, with their proof and bypasses
     Log(log::Args),
     /// Show one slice: its plan, tests, amendments, attempts and findings
@@ -23,17 +23,17 @@ pub enum Past {
     Board(board::Args),
     /// Judge an agent's run by its transcript
     #[command(subcommand)]
-    Trace(Trace),
+    Trace(TraceCommand),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Trace {
+pub enum TraceCommand {
     /// Hold a run against the plan. Exits 0 if it conforms, 1 if not, and 3 if that is unknown
     Check(trace::Args),
 }
 
-impl Past {
+impl HistoryCommand {
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
             Self::Log(args) => render(log::run(cx, args)?, output),
@@ -43,7 +43,7 @@ impl Past {
                 let (opened, server) = board::open(cx, args)?;
                 Ok(Rendered { server, ..render(opened, output)? })
             }
-            Self::Trace(Trace::Check(args)) => render(trace::check(cx, args)?, output),
+            Self::Trace(TraceCommand::Check(args)) => render(trace::check(cx, args)?, output),
         }
     }
 }

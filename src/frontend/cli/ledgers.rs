@@ -5,10 +5,10 @@ use clap::Subcommand;
 use super::grammar::{Output, Rendered, render};
 use crate::backlog::ledger;
 use crate::base::error::Result;
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 use crate::commands::history::hotspots;
 use crate::commands::ledger::{
-    Renewal, Shown, Target, assumption, backlog, conflicts, context, decision, history, inspect,
+    EntryArgs, RenewArgs, ShowEntryArgs, assumption, backlog, conflicts, context, decision, history, inspect,
     intelligence, knowledge, milestone, recommend, recommendation, renew, transition,
 };
 use crate::commands::{handoff, retro, search};
@@ -16,49 +16,49 @@ use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Ledgers {
+pub enum LedgerCommand {
     /// Keep what might be done
     #[command(subcommand)]
-    Recommendation(Recommendation),
+    Recommendation(RecommendationCommand),
     /// Keep what a recommendation takes for granted
     #[command(subcommand)]
-    Assumption(Assumption),
+    Assumption(AssumptionCommand),
     /// Keep what was decided, and why
     #[command(subcommand)]
-    Decision(Decision),
+    Decision(DecisionCommand),
     /// Keep lasting notes about paths
     #[command(subcommand)]
-    Knowledge(Knowledge),
+    Knowledge(KnowledgeCommand),
     /// Group recommendations that are to ship together
     #[command(subcommand)]
-    Milestone(Milestone),
+    Milestone(MilestoneCommand),
     /// Rank the recommendations, and say what to do next
     Recommend(recommend::Args),
     /// See what can start, what is blocked, and what can run at once
     #[command(subcommand)]
-    Backlog(Backlog),
+    Backlog(BacklogCommand),
     /// Print what an agent or a reviewer should know, within a size limit
     Context(context::Args),
     /// Show the project at a glance
     Inspect(hotspots::Args),
     /// Count, audit and mend the ledgers
     #[command(subcommand)]
-    Intelligence(Intelligence),
+    Intelligence(IntelligenceCommand),
     /// Show who changed what in a ledger entry, and when
-    History(Shown),
+    History(ShowEntryArgs),
     /// List the fields that two clones changed differently
     Conflicts {
         #[command(subcommand)]
-        command: Option<Conflicts>,
+        command: Option<ConflictsCommand>,
     },
     /// Find a phrase in the ledgers, plans, records and handoffs
     Search(search::Args),
     /// Sum up the friction that settles have noted
     Retro {
         #[command(flatten)]
-        format: Format,
+        format: FormatArgs,
         #[command(subcommand)]
-        command: Option<Retro>,
+        command: Option<RetroCommand>,
     },
     /// Store what the next sitting needs, with the open slice's progress
     Handoff(handoff::write::Args),
@@ -68,135 +68,135 @@ pub enum Ledgers {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Recommendation {
+pub enum RecommendationCommand {
     /// Add one
-    Add(recommendation::edit::Add),
+    Add(recommendation::edit::RecommendationAddArgs),
     /// List them, oldest first
     List(recommendation::list::Args),
     /// Show one, with its evidence, assumptions, decisions and relations
     Show(recommendation::show::Args),
     /// Change its text, scores, files or links
-    Edit(recommendation::edit::Edit),
+    Edit(recommendation::edit::RecommendationEditArgs),
     /// Change its status or its readiness
-    Promote(recommendation::moves::Promote),
+    Promote(recommendation::moves::PromoteArgs),
     /// Say which phase carries it out
-    Convert(recommendation::moves::Convert),
+    Convert(recommendation::moves::ConvertArgs),
     /// Put it aside
-    Archive(Target),
+    Archive(EntryArgs),
     /// Bring it back
-    Unarchive(Target),
+    Unarchive(EntryArgs),
     /// Say that one depends on, blocks, is part of or duplicates another
     Relate(recommendation::relate::Args),
     /// Take such a relation away
     Unrelate(recommendation::relate::Args),
     /// What shows the need for it
     #[command(subcommand)]
-    Evidence(Evidence),
+    Evidence(EvidenceCommand),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Evidence {
+pub enum EvidenceCommand {
     /// Add a note to a recommendation
-    Add(recommendation::evidence::Add),
+    Add(recommendation::evidence::EvidenceAddArgs),
     /// Change when a note expires
-    Renew(Renewal),
+    Renew(RenewArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Assumption {
+pub enum AssumptionCommand {
     /// Add one
-    Add(assumption::Add),
+    Add(assumption::AssumptionAddArgs),
     /// List them, oldest first
-    List(assumption::List),
+    List(assumption::AssumptionListArgs),
     /// Show one
-    Show(Shown),
+    Show(ShowEntryArgs),
     /// It holds
-    Validate(Target),
+    Validate(EntryArgs),
     /// It does not hold, which contradicts its recommendation
-    Reject(Target),
+    Reject(EntryArgs),
     /// It is in question again
-    Reopen(Target),
+    Reopen(EntryArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Decision {
+pub enum DecisionCommand {
     /// Add one
-    Add(decision::Add),
+    Add(decision::DecisionAddArgs),
     /// List them, oldest first
-    List(decision::List),
+    List(decision::DecisionListArgs),
     /// Show one
-    Show(Shown),
+    Show(ShowEntryArgs),
     /// Show what it replaced, and what replaced it
-    Graph(Shown),
+    Graph(ShowEntryArgs),
     /// Another decision replaces it
-    Supersede(decision::Supersede),
+    Supersede(decision::SupersedeArgs),
     /// It is withdrawn, so its recommendation needs another look
-    Rescind(Target),
+    Rescind(EntryArgs),
     /// It stands again
-    Reactivate(Target),
+    Reactivate(EntryArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Knowledge {
+pub enum KnowledgeCommand {
     /// Add a note
-    Add(knowledge::Add),
+    Add(knowledge::KnowledgeAddArgs),
     /// List them, oldest first
-    List(knowledge::List),
+    List(knowledge::KnowledgeListArgs),
     /// Show one
-    Show(Shown),
+    Show(ShowEntryArgs),
     /// Change when it expires
-    Renew(Renewal),
+    Renew(RenewArgs),
     /// It holds no more
-    Retire(Target),
+    Retire(EntryArgs),
     /// It holds again
-    Restore(Target),
+    Restore(EntryArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Milestone {
+pub enum MilestoneCommand {
     /// Make milestones of the recommendations that are accepted and ready
     Propose,
     /// List them
-    List(Format),
+    List(FormatArgs),
     /// Commit to a proposed one
-    Accept(Target),
+    Accept(EntryArgs),
     /// Put one off
-    Defer(Target),
+    Defer(EntryArgs),
     /// Propose a deferred one again
-    Reopen(Target),
+    Reopen(EntryArgs),
     /// Work out how it could fail, and add your own worries
     Premortem(milestone::Premortem),
     /// Print a spec for an accepted one
     Export(milestone::export::Args),
     /// Show where each member's phase stands
-    Status(Target),
+    Status(EntryArgs),
     /// Finish an exported one
     Close(milestone::Close),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Backlog {
+pub enum BacklogCommand {
     /// What can start now, best first
-    Ready(Format),
+    Ready(FormatArgs),
     /// What cannot, by what it waits for
-    Blocked(Format),
+    Blocked(FormatArgs),
     /// What can run at once, from dependencies and files
     Waves(backlog::WavesArgs),
     /// Everything live, by where it stands
-    Board(Format),
+    Board(FormatArgs),
     /// Draw the relations
     Graph(backlog::GraphArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Intelligence {
+pub enum IntelligenceCommand {
     /// Make the lists of links right
     Reconcile,
     /// Count the entries
@@ -207,18 +207,18 @@ pub enum Intelligence {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Conflicts {
+pub enum ConflictsCommand {
     /// Keep one of the writes
-    Resolve(conflicts::Resolve),
+    Resolve(conflicts::ResolveArgs),
 }
 
 #[derive(Subcommand)]
-pub enum Retro {
+pub enum RetroCommand {
     /// Add recurring friction as evidence to the recommendations that it concerns
     Feedback,
 }
 
-impl Ledgers {
+impl LedgerCommand {
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
             Self::Recommendation(command) => command.run(cx, output),
@@ -227,36 +227,38 @@ impl Ledgers {
             Self::Knowledge(command) => command.run(cx, output),
             Self::Milestone(command) => command.run(cx, output),
             Self::Recommend(args) => render(recommend::run(cx, args)?, output),
-            Self::Backlog(Backlog::Ready(_)) => render(backlog::ready(cx)?, output),
-            Self::Backlog(Backlog::Blocked(_)) => render(backlog::blocked(cx)?, output),
-            Self::Backlog(Backlog::Waves(args)) => render(backlog::waves(cx, args)?, output),
-            Self::Backlog(Backlog::Board(_)) => render(backlog::board(cx)?, output),
-            Self::Backlog(Backlog::Graph(args)) => render(backlog::graph(cx, args)?, output),
+            Self::Backlog(BacklogCommand::Ready(_)) => render(backlog::ready(cx)?, output),
+            Self::Backlog(BacklogCommand::Blocked(_)) => render(backlog::blocked(cx)?, output),
+            Self::Backlog(BacklogCommand::Waves(args)) => render(backlog::waves(cx, args)?, output),
+            Self::Backlog(BacklogCommand::Board(_)) => render(backlog::board(cx)?, output),
+            Self::Backlog(BacklogCommand::Graph(args)) => render(backlog::graph(cx, args)?, output),
             Self::Context(args) => render(context::run(cx, args)?, output),
             Self::Inspect(args) if args.history => render(hotspots::run(cx, args)?, output),
             Self::Inspect(_) => render(inspect::run(cx)?, output),
-            Self::Intelligence(Intelligence::Reconcile) => render(intelligence::reconcile::run(cx)?, output),
-            Self::Intelligence(Intelligence::Stats(args)) => {
+            Self::Intelligence(IntelligenceCommand::Reconcile) => {
+                render(intelligence::reconcile::run(cx)?, output)
+            }
+            Self::Intelligence(IntelligenceCommand::Stats(args)) => {
                 render(intelligence::stats::run(cx, args)?, output)
             }
-            Self::Intelligence(Intelligence::Audit(args)) => {
+            Self::Intelligence(IntelligenceCommand::Audit(args)) => {
                 render(intelligence::audit::run(cx, args)?, output)
             }
             Self::History(args) => render(history::run(cx, args)?, output),
             Self::Conflicts { command: None } => render(conflicts::list(cx)?, output),
-            Self::Conflicts { command: Some(Conflicts::Resolve(args)) } => {
+            Self::Conflicts { command: Some(ConflictsCommand::Resolve(args)) } => {
                 render(conflicts::resolve(cx, args)?, output)
             }
             Self::Search(args) => render(search::run(cx, args)?, output),
             Self::Retro { command: None, .. } => render(retro::run(cx)?, output),
-            Self::Retro { command: Some(Retro::Feedback), .. } => render(retro::feedback(cx)?, output),
+            Self::Retro { command: Some(RetroCommand::Feedback), .. } => render(retro::feedback(cx)?, output),
             Self::Handoff(args) => render(handoff::write::run(cx, args, cx.console.input())?, output),
             Self::Resume(args) => render(handoff::resume::run(cx, args)?, output),
         }
     }
 }
 
-impl Recommendation {
+impl RecommendationCommand {
     fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         use recommendation::{edit, evidence, list, moves, relate, show};
         match self {
@@ -270,15 +272,15 @@ impl Recommendation {
             Self::Unarchive(target) => render(moves::unarchive(cx, target)?, output),
             Self::Relate(args) => render(relate::relate(cx, args)?, output),
             Self::Unrelate(args) => render(relate::unrelate(cx, args)?, output),
-            Self::Evidence(Evidence::Add(args)) => render(evidence::add(cx, args)?, output),
-            Self::Evidence(Evidence::Renew(args)) => {
+            Self::Evidence(EvidenceCommand::Add(args)) => render(evidence::add(cx, args)?, output),
+            Self::Evidence(EvidenceCommand::Renew(args)) => {
                 render(renew(cx, args, |each: &mut ledger::EvidenceEntry| &mut each.expires_at)?, output)
             }
         }
     }
 }
 
-impl Assumption {
+impl AssumptionCommand {
     fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         let make = |target, wanted| render(transition::<ledger::Assumption>(cx, target, wanted)?, output);
         match self {
@@ -292,7 +294,7 @@ impl Assumption {
     }
 }
 
-impl Decision {
+impl DecisionCommand {
     fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
             Self::Add(args) => render(decision::add(cx, args)?, output),
@@ -306,7 +308,7 @@ impl Decision {
     }
 }
 
-impl Knowledge {
+impl KnowledgeCommand {
     fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         let make = |target, wanted| render(transition::<ledger::Knowledge>(cx, target, wanted)?, output);
         match self {
@@ -322,7 +324,7 @@ impl Knowledge {
     }
 }
 
-impl Milestone {
+impl MilestoneCommand {
     fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
             Self::Propose => render(milestone::propose(cx)?, output),

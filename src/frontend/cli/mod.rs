@@ -23,7 +23,7 @@ use crate::base::diagnostics;
 use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::report::Text;
-use crate::commands::Ran;
+use crate::commands::CommandOutput;
 use crate::workflow::Context;
 
 pub fn run() -> ExitCode {
@@ -83,14 +83,14 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
 }
 
 /// Runs a command line in this process, for the demo, the menu and the MCP server.
-fn engine(cx: &Context, words: &[&str]) -> Result<Ran> {
+fn engine(cx: &Context, words: &[&str]) -> Result<CommandOutput> {
     let cli =
         Cli::try_parse_from([&["cadence"], words].concat()).map_err(|error| Error::new(gist(&error)))?;
     let Rendered { text, json, exit, .. } = cli.command.run(cx, Output::Json)?;
     let mut bytes = Vec::new();
     let written = json(&mut BufWriter::new(&mut bytes));
     let json = written.and_then(|()| serde_json::from_slice(&bytes)).doing(|| "could not encode JSON")?;
-    Ok(Ran { text, json, exit })
+    Ok(CommandOutput { text, json, exit })
 }
 
 fn fail(terminal: &Terminal, error: &Error) -> Exit {

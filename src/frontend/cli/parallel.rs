@@ -12,32 +12,32 @@ use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Parallel {
+pub enum ParallelCommand {
     /// Put a question to the user, and let the slice wait
-    Ask(ask::Question),
+    Ask(ask::AskArgs),
     /// Answer the question that the slice waits on
-    Answer(ask::Answer),
+    Answer(ask::AnswerArgs),
     /// Keep a task's own checklist
     #[command(subcommand)]
-    Todo(Todo),
+    Todo(TodoCommand),
     /// Remove the worktrees and branches of slices that have landed
     Clean(clean::Args),
     /// Work out which tasks can be done side by side
     #[command(subcommand)]
-    Dispatch(Dispatch),
+    Dispatch(DispatchCommand),
     /// Name the programs that jobs hand tasks to
     #[command(subcommand)]
-    Workers(Workers),
+    Workers(WorkersCommand),
     /// Have workers do the plan's tasks, and check their work
     #[command(subcommand)]
-    Jobs(Jobs),
+    Jobs(JobsCommand),
     /// Wait for `settle run --background`, and show its result
-    Wait(background::Wait),
+    Wait(background::WaitArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Todo {
+pub enum TodoCommand {
     /// Replace the checklist
     Set(todo::Set),
     /// Show the checklist
@@ -46,73 +46,75 @@ pub enum Todo {
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Dispatch {
+pub enum DispatchCommand {
     /// Show the unfinished tasks in waves, each with a packet to hand on
     Plan,
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Workers {
+pub enum WorkersCommand {
     /// Show the workers, and whether each can run
     List,
     /// Add a worker to this clone, or replace one
-    Add(workers::Add),
+    Add(workers::WorkerAddArgs),
     /// Let a worker of the project's config run in this clone
     Accept(workers::Accept),
     /// Say whether a worker can run, without running it
-    Check(workers::Check),
+    Check(workers::WorkerCheckArgs),
     /// Choose the worker that jobs use
-    SetDefault(workers::Named),
+    SetDefault(workers::WorkerArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Jobs {
+pub enum JobsCommand {
     /// Run the active plan's waves
-    Start(jobs::Start),
+    Start(jobs::JobStartArgs),
     /// Show how a job stands
-    Status(jobs::Which),
+    Status(jobs::JobArgs),
     /// Wait for a job to end
-    Wait(watch::Wait),
+    Wait(watch::JobWaitArgs),
     /// Show each task's outcome, with its files, its log and any changes that were kept
-    Results(jobs::Which),
+    Results(jobs::JobArgs),
     /// Show a job's progress events
-    Log(watch::Since),
+    Log(watch::JobLogArgs),
     /// End a job and its workers, and keep their changes
-    Stop(jobs::Which),
+    Stop(jobs::JobArgs),
     /// Take up a job that failed, was stopped or lost its supervisor
-    Retry(jobs::Retry),
+    Retry(jobs::JobRetryArgs),
     /// Remove the worktrees and logs of jobs that have ended
-    Clean(jobs::end::Clean),
+    Clean(jobs::end::JobCleanArgs),
     /// What `--background` calls
     #[command(hide = true)]
-    Supervise(jobs::Which),
+    Supervise(jobs::JobArgs),
 }
 
-impl Parallel {
+impl ParallelCommand {
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
             Self::Ask(args) => render(ask::ask(cx, args)?, output),
             Self::Answer(args) => render(ask::answer(cx, args)?, output),
-            Self::Todo(Todo::Set(args)) => render(todo::set(cx, args)?, output),
-            Self::Todo(Todo::List(args)) => render(todo::list(cx, args)?, output),
+            Self::Todo(TodoCommand::Set(args)) => render(todo::set(cx, args)?, output),
+            Self::Todo(TodoCommand::List(args)) => render(todo::list(cx, args)?, output),
             Self::Clean(args) => render(clean::run(cx, args)?, output),
-            Self::Dispatch(Dispatch::Plan) => render(dispatch::run(cx)?, output),
-            Self::Workers(Workers::List) => render(workers::list(cx)?, output),
-            Self::Workers(Workers::Add(args)) => render(workers::add(cx, args)?, output),
-            Self::Workers(Workers::Accept(args)) => render(workers::accept(cx, args)?, output),
-            Self::Workers(Workers::Check(args)) => render(workers::check(cx, args)?, output),
-            Self::Workers(Workers::SetDefault(args)) => render(workers::set_default(cx, args)?, output),
-            Self::Jobs(Jobs::Start(args)) => render(jobs::start(cx, args)?, output),
-            Self::Jobs(Jobs::Status(args)) => render(watch::status(cx, args)?, output),
-            Self::Jobs(Jobs::Wait(args)) => render(watch::wait(cx, args)?, output),
-            Self::Jobs(Jobs::Results(args)) => render(watch::results(cx, args)?, output),
-            Self::Jobs(Jobs::Log(args)) => render(watch::log(cx, args)?, output),
-            Self::Jobs(Jobs::Stop(args)) => render(jobs::end::stop(cx, args)?, output),
-            Self::Jobs(Jobs::Retry(args)) => render(jobs::retry(cx, args)?, output),
-            Self::Jobs(Jobs::Clean(args)) => render(jobs::end::clean(cx, args)?, output),
-            Self::Jobs(Jobs::Supervise(args)) => render(jobs::supervise(cx, args)?, output),
+            Self::Dispatch(DispatchCommand::Plan) => render(dispatch::run(cx)?, output),
+            Self::Workers(WorkersCommand::List) => render(workers::list(cx)?, output),
+            Self::Workers(WorkersCommand::Add(args)) => render(workers::add(cx, args)?, output),
+            Self::Workers(WorkersCommand::Accept(args)) => render(workers::accept(cx, args)?, output),
+            Self::Workers(WorkersCommand::Check(args)) => render(workers::check(cx, args)?, output),
+            Self::Workers(WorkersCommand::SetDefault(args)) => {
+                render(workers::set_default(cx, args)?, output)
+            }
+            Self::Jobs(JobsCommand::Start(args)) => render(jobs::start(cx, args)?, output),
+            Self::Jobs(JobsCommand::Status(args)) => render(watch::status(cx, args)?, output),
+            Self::Jobs(JobsCommand::Wait(args)) => render(watch::wait(cx, args)?, output),
+            Self::Jobs(JobsCommand::Results(args)) => render(watch::results(cx, args)?, output),
+            Self::Jobs(JobsCommand::Log(args)) => render(watch::log(cx, args)?, output),
+            Self::Jobs(JobsCommand::Stop(args)) => render(jobs::end::stop(cx, args)?, output),
+            Self::Jobs(JobsCommand::Retry(args)) => render(jobs::retry(cx, args)?, output),
+            Self::Jobs(JobsCommand::Clean(args)) => render(jobs::end::clean(cx, args)?, output),
+            Self::Jobs(JobsCommand::Supervise(args)) => render(jobs::supervise(cx, args)?, output),
             Self::Wait(args) => render(background::wait(cx, args, engine)?, output),
         }
     }

@@ -9,59 +9,59 @@ use crate::workflow::Context;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Process {
+pub enum ProcessCommand {
     /// List, check and draw the flows
     #[command(subcommand)]
-    Flow(Flow),
+    Flow(FlowCommand),
     /// Take the current step of the slice's flow
     #[command(subcommand)]
-    Step(Step),
+    Step(StepCommand),
     /// See and do the chores that come due
     #[command(subcommand)]
-    Checks(Checks),
+    Checks(ChecksCommand),
     /// Reach the project's tracker
     #[command(subcommand)]
-    Tickets(Tickets),
+    Tickets(TicketsCommand),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Flow {
+pub enum FlowCommand {
     /// Show the project's flows, and the built-in ones
     List,
     /// Find unknown gates, unreachable steps, loops with no limit and other faults
-    Check(flow::Check),
+    Check(flow::FlowCheckArgs),
     /// Draw a flow, with the active slice's place in it
-    Show(flow::Show),
+    Show(flow::FlowShowArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Step {
+pub enum StepCommand {
     /// Hand an agent's step in, and run the checks and reviews that come next
-    Done(step::Done),
+    Done(step::StepDoneArgs),
     /// As a person, pass an approval, or go past a step that is out of rounds
-    Approve(step::Decision),
+    Approve(step::StepDecisionArgs),
     /// As a person, send the work back
-    Reject(step::Decision),
+    Reject(step::StepDecisionArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Checks {
+pub enum ChecksCommand {
     /// Show each check's last result, and whether it is due
     List,
     /// Run checks that have a command, and keep their results
-    Run(checks::Run),
+    Run(checks::RunCheckArgs),
     /// Record that a check with no command was done
-    Done(checks::Done),
+    Done(checks::CheckDoneArgs),
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Tickets {
+pub enum TicketsCommand {
     /// Show a ticket as the adapter gives it
-    Show(tickets::Named),
+    Show(tickets::TicketArgs),
     /// Set the tickets of landed slices done, as sync does
     Land,
     /// The adapter for GitHub issues, which calls gh
@@ -69,26 +69,26 @@ pub enum Tickets {
     Github(tickets::Github),
 }
 
-impl Process {
+impl ProcessCommand {
     /// An adapter answers in JSON, whatever its flags.
     pub fn is_an_adapter(&self) -> bool {
-        matches!(self, Self::Tickets(Tickets::Github(tickets::Github::Show(_))))
+        matches!(self, Self::Tickets(TicketsCommand::Github(tickets::Github::Show(_))))
     }
 
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
-            Self::Flow(Flow::List) => render(flow::list(cx)?, output),
-            Self::Flow(Flow::Check(args)) => render(flow::check(cx, args)?, output),
-            Self::Flow(Flow::Show(args)) => render(flow::show(cx, args)?, output),
-            Self::Step(Step::Done(args)) => render(step::done(cx, args)?, output),
-            Self::Step(Step::Approve(args)) => render(step::approve(cx, args)?, output),
-            Self::Step(Step::Reject(args)) => render(step::reject(cx, args)?, output),
-            Self::Checks(Checks::List) => render(checks::list(cx)?, output),
-            Self::Checks(Checks::Run(args)) => render(checks::run(cx, args)?, output),
-            Self::Checks(Checks::Done(args)) => render(checks::done(cx, args)?, output),
-            Self::Tickets(Tickets::Show(args)) => render(tickets::show(cx, args)?, output),
-            Self::Tickets(Tickets::Land) => render(tickets::land(cx)?, output),
-            Self::Tickets(Tickets::Github(command)) => render(tickets::github(cx, command)?, output),
+            Self::Flow(FlowCommand::List) => render(flow::list(cx)?, output),
+            Self::Flow(FlowCommand::Check(args)) => render(flow::check(cx, args)?, output),
+            Self::Flow(FlowCommand::Show(args)) => render(flow::show(cx, args)?, output),
+            Self::Step(StepCommand::Done(args)) => render(step::done(cx, args)?, output),
+            Self::Step(StepCommand::Approve(args)) => render(step::approve(cx, args)?, output),
+            Self::Step(StepCommand::Reject(args)) => render(step::reject(cx, args)?, output),
+            Self::Checks(ChecksCommand::List) => render(checks::list(cx)?, output),
+            Self::Checks(ChecksCommand::Run(args)) => render(checks::run(cx, args)?, output),
+            Self::Checks(ChecksCommand::Done(args)) => render(checks::done(cx, args)?, output),
+            Self::Tickets(TicketsCommand::Show(args)) => render(tickets::show(cx, args)?, output),
+            Self::Tickets(TicketsCommand::Land) => render(tickets::land(cx)?, output),
+            Self::Tickets(TicketsCommand::Github(command)) => render(tickets::github(cx, command)?, output),
         }
     }
 }

@@ -14,14 +14,14 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::tool::Tool;
+use self::tool::McpTool;
 use crate::agents::trust::{self, ToolDefinition};
 use crate::base::actor::Actor;
 use crate::base::console::CapturedConsole;
 use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::{diagnostics, process};
-use crate::commands::{Engine, Ran};
+use crate::commands::{CommandOutput, CommandRunner};
 use crate::workflow::Context;
 
 const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_next says what to \
@@ -29,15 +29,15 @@ const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, 
     fails without the change. Approving and settling need a grant that only the user can give.";
 
 pub fn definitions(grammar: clap::Command) -> Result<Vec<ToolDefinition>> {
-    Ok(tool::all(grammar)?.iter().map(Tool::definition).collect())
+    Ok(tool::all(grammar)?.iter().map(McpTool::definition).collect())
 }
 
 /// Until standard input ends.
-pub fn serve(dir: PathBuf, grammar: clap::Command, engine: Engine) -> Result<()> {
+pub fn serve(dir: PathBuf, grammar: clap::Command, engine: CommandRunner) -> Result<()> {
     Actor::serve_an_agent();
     process::catch_interrupts()?;
     let server =
-        Server(Arc::new(Shared { dir, engine, tools: tool::all(grammar)?, busy: RwLock::default() }));
+        McpServer(Arc::new(Shared { dir, engine, tools: tool::all(grammar)?, busy: RwLock::default() }));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.doing(|| "could not start the server")?;
     let shared = Arc::clone(&server.0);
@@ -62,33 +62,33 @@ pub fn serve(dir: PathBuf, grammar: clap::Command, engine: Engine) -> Result<()>
     served
 }
 
-struct Server(Arc<Shared>);
+struct McpServer(Arc<Shared>);
 
 struct Shared {
     dir: PathBuf,
-    engine: Engine,
-    tools: Vec<Tool>,
+    engine: CommandRunner,
+    tools: Vec<McpTool>,
     /// Each running command holds it for reading.
     busy: RwLock<()>,
 }
 
-type Reply<T> = Result<T, ErrorData>;
+type ToolReply<T> = Result<T, ErrorData>;
 type Request = RequestContext<RoleServer>;
 
 fn internal(error: impl ToString) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
-fn typed<T: DeserializeOwned>(json: Value) -> Reply<T> {
+fn typed<T: DeserializeOwned>(json: Value) -> ToolReply<T> {
     serde_json::from_value(json).map_err(internal)
 }
 
-impl Server {
+impl McpServer {
     /// Commands block, and a settle must not keep a ping waiting.
     async fn work<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Shared) -> Reply<T> + Send + 'static,
-    ) -> Reply<T> {
+        work: impl FnOnce(&Shared) -> ToolReply<T> + Send + 'static,
+    ) -> ToolReply<T> {
         let shared = Arc::clone(&self.0);
         tokio::task::spawn_blocking(move || {
             let _busy = shared.busy.read();
@@ -100,7 +100,7 @@ impl Server {
 }
 
 impl Shared {
-    fn call(&self, tool: &Tool, arguments: &JsonObject) -> CallToolResult {
+    fn call(&self, tool: &McpTool, arguments: &JsonObject) -> CallToolResult {
         let call = tool.call(arguments);
         let console = CapturedConsole::fed(call.as_ref().ok().and_then(|call| call.input.clone()));
         let cx = Context { dir: self.dir.clone(), console: &console };
@@ -114,8 +114,8 @@ impl Shared {
         });
         let mut shown = console.take();
         let (text, json, exit) = match ran {
-            Ok((Ran { json, exit, .. }, true)) => (json.to_string(), Some(json), exit),
-            Ok((Ran { text, json, exit }, false)) => {
+            Ok((CommandOutput { json, exit, .. }, true)) => (json.to_string(), Some(json), exit),
+            Ok((CommandOutput { text, json, exit }, false)) => {
                 shown.lines.extend(text.lines);
                 (shown.plain(), Some(json), exit)
             }
@@ -143,7 +143,7 @@ macro_rules! uncached {
     };
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
             ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build(),
@@ -152,13 +152,13 @@ impl ServerHandler for Server {
         .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> Reply<ListToolsResult> {
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> ToolReply<ListToolsResult> {
         Ok(uncached!(ListToolsResult::with_all_items(typed(
-            self.0.tools.iter().map(Tool::described).collect()
+            self.0.tools.iter().map(McpTool::described).collect()
         )?)))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Request) -> Reply<CallToolResponse> {
+    async fn call_tool(&self, request: CallToolRequestParams, _: Request) -> ToolReply<CallToolResponse> {
         self.work(move |shared| {
             let tool = shared.tools.iter().find(|tool| tool.name() == request.name);
             let tool = tool.ok_or_else(|| {
@@ -173,7 +173,7 @@ impl ServerHandler for Server {
         &self,
         _: Option<PaginatedRequestParams>,
         _: Request,
-    ) -> Reply<ListResourcesResult> {
+    ) -> ToolReply<ListResourcesResult> {
         Ok(uncached!(ListResourcesResult::with_all_items(typed(resources::fixed())?)))
     }
 
@@ -181,7 +181,7 @@ impl ServerHandler for Server {
         &self,
         _: Option<PaginatedRequestParams>,
         _: Request,
-    ) -> Reply<ListResourceTemplatesResult> {
+    ) -> ToolReply<ListResourceTemplatesResult> {
         Ok(uncached!(ListResourceTemplatesResult::with_all_items(typed(resources::templates())?)))
     }
 
@@ -189,7 +189,7 @@ impl ServerHandler for Server {
         &self,
         request: ReadResourceRequestParams,
         _: Request,
-    ) -> Reply<ReadResourceResponse> {
+    ) -> ToolReply<ReadResourceResponse> {
         self.work(move |shared| {
             let (uri, cx) =
                 (request.uri, Context { dir: shared.dir.clone(), console: &CapturedConsole::default() });
@@ -205,11 +205,15 @@ impl ServerHandler for Server {
         .await
     }
 
-    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Request) -> Reply<ListPromptsResult> {
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> ToolReply<ListPromptsResult> {
         Ok(uncached!(ListPromptsResult::with_all_items(typed(resources::prompts())?)))
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Request) -> Reply<GetPromptResponse> {
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Request) -> ToolReply<GetPromptResponse> {
         let text = resources::prompt(&request.name, &request.arguments.unwrap_or_default());
         let text = text.map_err(|error| ErrorData::invalid_params(error.chain(), None))?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())

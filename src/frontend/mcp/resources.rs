@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::agents::hosts::commands;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Phase;
-use crate::commands::Engine;
+use crate::commands::CommandRunner;
 use crate::model::project::DIR;
 use crate::model::record::{Record, render, without_nulls};
 use crate::workflow::Context;
@@ -38,7 +38,7 @@ pub fn templates() -> Value {
 }
 
 /// The text and its media type, or `None` if there is no such resource.
-pub fn read(cx: &Context, engine: Engine, uri: &str) -> Result<Option<(String, &'static str)>> {
+pub fn read(cx: &Context, engine: CommandRunner, uri: &str) -> Result<Option<(String, &'static str)>> {
     let Some(path) = uri.strip_prefix("cadence://") else { return Ok(None) };
     let text = match path.split('/').collect::<Vec<_>>()[..] {
         ["state"] => Some(engine(cx, &["status"])?.text.plain()),
@@ -81,9 +81,9 @@ fn of_phase(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {
 }
 
 /// Each argument has its name, whether it is required, and what it is.
-type Prompt = (&'static str, &'static str, &'static [(&'static str, bool, &'static str)]);
+type McpPrompt = (&'static str, &'static str, &'static [(&'static str, bool, &'static str)]);
 
-const PROMPTS: [Prompt; 4] = [
+const PROMPTS: [McpPrompt; 4] = [
     (
         "scout",
         "Explore a vague problem, and keep the best ideas as recommendations",
@@ -99,7 +99,7 @@ const PROMPTS: [Prompt; 4] = [
 ];
 
 pub fn prompts() -> Value {
-    let each = |(name, about, arguments): Prompt| {
+    let each = |(name, about, arguments): McpPrompt| {
         let arguments = arguments
             .iter()
             .map(|(name, required, about)| json!({"name": name, "required": required, "description": about}));

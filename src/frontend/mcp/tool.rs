@@ -5,38 +5,38 @@ use std::any::TypeId;
 use clap::ArgAction;
 use serde_json::{Map, Value, json};
 
-use super::table::{Param, Reach, Role, Row, TOOLS};
+use super::table::{Param, ParamRole, TOOLS, ToolReach, ToolRow};
 use crate::agents::trust::{CapabilityClass, ToolDefinition};
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::base::report::list;
 
-type Object = Map<String, Value>;
+type JsonObject = Map<String, Value>;
 
-pub struct Tool {
-    row: &'static Row,
+pub struct McpTool {
+    row: &'static ToolRow,
     /// The JSON Schema of each parameter.
-    properties: Object,
+    properties: JsonObject,
 }
 
 /// A call, as a command line.
 #[derive(Default)]
-pub struct Call {
+pub struct ToolCall {
     pub words: Vec<String>,
     pub input: Option<String>,
     pub wants_json: bool,
 }
 
-pub fn all(mut grammar: clap::Command) -> Result<Vec<Tool>> {
+pub fn all(mut grammar: clap::Command) -> Result<Vec<McpTool>> {
     grammar.build();
-    let tool = |row: &'static Row| {
+    let tool = |row: &'static ToolRow| {
         let mut path = row.command.split(' ').filter(|word| !word.starts_with('-'));
         let command = path.try_fold(&grammar, |command, word| command.find_subcommand(word));
         let properties =
             row.params.iter().map(|param| Some((param.name.to_owned(), schema(command?, param)?)));
         let properties = properties.collect::<Option<_>>();
         properties
-            .map(|properties| Tool { row, properties })
+            .map(|properties| McpTool { row, properties })
             .ok_or_else(|| Error::new(format!("the tool {} does not fit its command", row.name)))
     };
     TOOLS.iter().map(tool).collect()
@@ -44,13 +44,13 @@ pub fn all(mut grammar: clap::Command) -> Result<Vec<Tool>> {
 
 fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
     let name = match param.role {
-        Role::Arg(name) | Role::ArgOr(name, _) => name,
-        Role::Unless(_) => return Some(json!({"type": "boolean", "default": true})),
-        Role::OneOf(flags) => return Some(json!({"type": "string", "enum": flags})),
-        Role::Json => {
+        ParamRole::Arg(name) | ParamRole::ArgOr(name, _) => name,
+        ParamRole::Unless(_) => return Some(json!({"type": "boolean", "default": true})),
+        ParamRole::OneOf(flags) => return Some(json!({"type": "string", "enum": flags})),
+        ParamRole::Json => {
             return Some(json!({"type": "boolean", "description": "Put the JSON in the text block too"}));
         }
-        Role::Input(about) => return Some(json!({"type": "string", "description": about})),
+        ParamRole::Input(about) => return Some(json!({"type": "string", "description": about})),
     };
     let arg = command.get_arguments().find(|arg| match name.strip_prefix("--") {
         Some(long) => arg.get_long() == Some(long),
@@ -74,7 +74,7 @@ fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
     Some(schema)
 }
 
-impl Tool {
+impl McpTool {
     pub fn name(&self) -> String {
         format!("cadence_{}", self.row.name)
     }
@@ -92,11 +92,11 @@ impl Tool {
 
     /// As `tools/list` has it.
     pub fn described(&self) -> Value {
-        let Row { class, reach, about, output, name, .. } = *self.row;
+        let ToolRow { class, reach, about, output, name, .. } = *self.row;
         let mut output = output().to_value();
         // A union of objects is an object, and the protocol wants that said.
         output["type"] = json!("object");
-        let read_only = class == CapabilityClass::ReadOnly && reach != Reach::Programs;
+        let read_only = class == CapabilityClass::ReadOnly && reach != ToolReach::Programs;
         json!({
             "name": self.name(),
             "description": about,
@@ -105,15 +105,15 @@ impl Tool {
             "annotations": {
                 "readOnlyHint": read_only,
                 // `force` replaces a handoff, and proposing drops stale proposals.
-                "destructiveHint": reach == Reach::Programs || matches!(name, "handoff" | "milestone_propose"),
+                "destructiveHint": reach == ToolReach::Programs || matches!(name, "handoff" | "milestone_propose"),
                 "idempotentHint": read_only,
-                "openWorldHint": reach != Reach::Nothing,
+                "openWorldHint": reach != ToolReach::Nothing,
             },
         })
     }
 
     /// A value goes behind `=` or `--`, so none can act as a flag.
-    pub fn call(&self, arguments: &Object) -> Result<Call> {
+    pub fn call(&self, arguments: &JsonObject) -> Result<ToolCall> {
         if let Some(unknown) = arguments.keys().find(|name| !self.properties.contains_key(*name)) {
             let known = if self.properties.is_empty() {
                 "it takes none".into()
@@ -122,13 +122,15 @@ impl Tool {
             };
             return Err(Error::new(format!("{} has no argument `{unknown}`", self.name())).hint(known));
         }
-        let mut call =
-            Call { words: self.row.command.split(' ').map(str::to_owned).collect(), ..Call::default() };
+        let mut call = ToolCall {
+            words: self.row.command.split(' ').map(str::to_owned).collect(),
+            ..ToolCall::default()
+        };
         let (mut positional, mut gap) = (Vec::new(), None);
         for param in self.row.params {
             let given = |name: &str| arguments.get(name).filter(|value| !value.is_null());
-            let stand_in = if let Role::ArgOr(_, other) = param.role { given(other) } else { None };
-            let is_positional = matches!(param.role, Role::Arg(name) if !name.starts_with('-'));
+            let stand_in = if let ParamRole::ArgOr(_, other) = param.role { given(other) } else { None };
+            let is_positional = matches!(param.role, ParamRole::Arg(name) if !name.starts_with('-'));
             let Some(value) = given(param.name).or(stand_in) else {
                 if param.required {
                     return Err(Error::new(format!("{} needs the argument `{}`", self.name(), param.name)));
@@ -141,15 +143,15 @@ impl Tool {
             }
             let texts = self.texts(param, value)?;
             match param.role {
-                Role::Arg(_) if is_positional => positional.extend(texts),
-                Role::Arg(flag) if *value == true => call.words.push(flag.into()),
-                Role::Unless(flag) => call.words.extend((*value == false).then(|| flag.into())),
-                Role::Arg(flag) | Role::ArgOr(flag, _) => {
+                ParamRole::Arg(_) if is_positional => positional.extend(texts),
+                ParamRole::Arg(flag) if *value == true => call.words.push(flag.into()),
+                ParamRole::Unless(flag) => call.words.extend((*value == false).then(|| flag.into())),
+                ParamRole::Arg(flag) | ParamRole::ArgOr(flag, _) => {
                     call.words.extend(texts.iter().map(|text| format!("{flag}={text}")))
                 }
-                Role::OneOf(_) => call.words.extend(texts.iter().map(|text| format!("--{text}"))),
-                Role::Json => call.wants_json = *value == true,
-                Role::Input(_) => call.input = texts.into_iter().next(),
+                ParamRole::OneOf(_) => call.words.extend(texts.iter().map(|text| format!("--{text}"))),
+                ParamRole::Json => call.wants_json = *value == true,
+                ParamRole::Input(_) => call.input = texts.into_iter().next(),
             }
         }
         call.words.extend(std::iter::once("--".into()).chain(positional));

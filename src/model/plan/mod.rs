@@ -27,8 +27,10 @@ use self::front::Header;
 use self::outline::Outline;
 pub use self::scaffold::{scaffold, with_body};
 use crate::base::choice::choice;
-use crate::base::ids::{AcId, SliceId, TaskId};
+use crate::base::error::{Error, Result};
+use crate::base::ids::{AcId, Slice, SliceId, TaskId};
 use crate::base::name::Name;
+use crate::base::report::list;
 use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier};
 
 choice! {
@@ -214,5 +216,16 @@ impl Findings {
 
     fn warn(&mut self, line: usize, message: impl Into<String>) {
         self.add(PlanSeverity::Warning, line, message);
+    }
+}
+
+impl Plan {
+    /// The task that a user named. `slice` is for the error's message.
+    pub fn find_task(&self, slice: &Slice, typed: &str) -> Result<&Task> {
+        let id = typed.parse::<TaskId>().ok();
+        self.tasks.iter().find(|task| Some(task.id) == id).ok_or_else(|| {
+            Error::bad_input(format!("{slice} has no task `{typed}`"))
+                .hint(format!("its tasks are {}", list(self.tasks.iter().map(|task| task.id))))
+        })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
+use crate::model::stored::Open;
 use crate::storage::git::{Objects, Oid};
 
 choice! {
@@ -17,7 +18,7 @@ choice! {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Base {
-    pub source: BaseSource,
+    pub source: Open<BaseSource>,
     /// `None` before the first commit.
     pub commit: Option<Oid>,
     /// The commit's tree, unless earlier work had to be added to it.
@@ -31,11 +32,12 @@ pub struct Base {
 impl fmt::Display for Base {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
-        let source = match self.source {
-            BaseSource::Given => "given with --base",
-            BaseSource::MergeBase => "the merge base",
-            BaseSource::Opening => "HEAD when the slice was started",
-            BaseSource::Previous => "the previous slice's commit",
+        let source = match &self.source {
+            Open::Known(BaseSource::Given) => "given with --base",
+            Open::Known(BaseSource::MergeBase) => "the merge base",
+            Open::Known(BaseSource::Opening) => "HEAD when the slice was started",
+            Open::Known(BaseSource::Previous) => "the previous slice's commit",
+            Open::Unknown(name) => name,
         };
         write!(f, "{}, {source}", commit.short())?;
         self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
@@ -44,6 +46,12 @@ impl fmt::Display for Base {
 
 impl Base {
     pub fn at(objects: Objects, commit: Option<Oid>, source: BaseSource) -> Result<Self> {
-        Ok(Self { source, commit, tree: objects.tree_of(commit)?, includes: Vec::new(), doubt: None })
+        Ok(Self {
+            source: source.into(),
+            commit,
+            tree: objects.tree_of(commit)?,
+            includes: Vec::new(),
+            doubt: None,
+        })
     }
 }

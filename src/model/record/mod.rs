@@ -39,6 +39,7 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
+use crate::model::stored;
 use crate::storage::git::Oid;
 use crate::storage::store::{FETCH, StoredRecord};
 
@@ -64,7 +65,7 @@ impl Summary {
 
     /// `place` names the text in errors. An imported summary keeps an editor's byte-order mark.
     pub fn parse(text: &str, place: &str) -> Result<Self> {
-        let summary: Self = files::from_json(text).doing(|| format!("{place} is not valid"))?;
+        let summary: Self = stored::explain(files::from_json(text), || format!("{place} is not valid"))?;
         crate::storage::store::refuse_newer(summary.schema_version, 2, place)?;
         Ok(summary)
     }

@@ -14,6 +14,7 @@ use crate::model::plan::ProofKind;
 use crate::model::policy::AnyGate;
 use crate::model::ruling::{DECIDED, GateStatus, Ruling, Waiver};
 use crate::model::state::{Blobs, LoopStep, SliceStart};
+use crate::model::stored;
 use crate::storage::git::Oid;
 use crate::storage::store::{FileVersion, StoredRecord, refuse_newer};
 
@@ -105,7 +106,7 @@ impl Proof {
         let FileVersion { version } =
             serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
         refuse_newer(version, Self::VERSION, &place)?;
-        serde_json::from_str(&text).map(Some).doing(|| format!("{place} is not valid"))
+        stored::explain(serde_json::from_str(&text), || format!("{place} is not valid")).map(Some)
     }
 
     /// The last ruling on each of the project's own gates that applied.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::choice::choice;
 use crate::model::policy::{CoverageMode, CoverageScheme, Evidence, Gate, TaskClass};
 use crate::model::state::{Execution, Isolation, TaskStatus};
+use crate::model::stored::Open;
 
 macro_rules! shapes {
     ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
@@ -75,8 +76,8 @@ shapes! {
         status: TaskStatus,
         notes: String,
         execution: Option<Execution>,
-        isolation: Option<Isolation>,
-        model_class: Option<TaskClass>,
+        isolation: Option<Open<Isolation>>,
+        model_class: Option<Open<TaskClass>>,
     }
 
     SummaryDecision {

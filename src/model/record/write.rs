@@ -149,8 +149,8 @@ fn task_results(plan: &Plan, progress: &TaskProgress) -> Vec<TaskResult> {
             status: progress.status(id),
             notes: entry.map(|entry| entry.notes.clone()).unwrap_or_default(),
             execution: entry.and_then(|entry| entry.execution),
-            isolation: entry.and_then(|entry| entry.isolation),
-            model_class: entry.and_then(|entry| entry.model_class),
+            isolation: entry.and_then(|entry| entry.isolation.clone()),
+            model_class: entry.and_then(|entry| entry.model_class.clone()),
         }
     };
     plan.tasks.iter().map(|task| result(task.id)).collect()

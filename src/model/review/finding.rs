@@ -14,6 +14,7 @@ use crate::base::ids::AcId;
 use crate::base::redact::redact_prose;
 use crate::base::report::one_line;
 use crate::model::plan::{Criterion, Plan};
+use crate::model::stored::Open;
 
 choice! { FindingSeverity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
 choice! { AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" } }
@@ -53,9 +54,9 @@ pub struct ReviewFinding {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FindingAnchor {
-    pub kind: AnchorKind,
+    pub kind: Open<AnchorKind>,
     pub r#ref: Option<String>,
-    pub tier: AnchorTier,
+    pub tier: Open<AnchorTier>,
 }
 
 impl ReviewFinding {
@@ -97,8 +98,10 @@ impl FindingAnchor {
         let boundaries = plan.boundaries.iter().filter(|line| line.contains(file));
         let boundaries = boundaries.map(|line| (AnchorKind::Boundary, line.clone(), AnchorTier::Declared));
         Ok(match criteria.chain(boundaries).min_by_key(|(.., tier)| std::cmp::Reverse(*tier)) {
-            Some((kind, name, tier)) => Self { kind, r#ref: Some(name), tier },
-            None => Self { kind: AnchorKind::Nothing, r#ref: None, tier: AnchorTier::Undeclared },
+            Some((kind, name, tier)) => Self { kind: kind.into(), r#ref: Some(name), tier: tier.into() },
+            None => {
+                Self { kind: AnchorKind::Nothing.into(), r#ref: None, tier: AnchorTier::Undeclared.into() }
+            }
         })
     }
 }

@@ -14,6 +14,7 @@ use crate::base::time::Time;
 use crate::model::ecosystem::is_lock_file;
 use crate::model::policy::Provider;
 use crate::model::state::{LoopEvent, LoopStep};
+use crate::model::stored::Open;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -21,7 +22,7 @@ pub struct ReviewRound {
     #[serde(rename = "gate")]
     pub kind: ReviewKind,
     pub task: Option<TaskId>,
-    pub provider: Provider,
+    pub provider: Open<Provider>,
     pub model: Option<String>,
     /// A digest of what was reviewed.
     pub subject: String,

@@ -10,6 +10,7 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::time::Time;
 use crate::model::project::Project;
+use crate::model::stored;
 use crate::storage::git::{Oid, Repo};
 use crate::storage::store::{FileVersion, refuse_newer};
 
@@ -65,7 +66,7 @@ pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<LoopState> 
     let damaged = || format!("the loop state at {tip}:{name} is damaged");
     let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
     refuse_newer(version, VERSION, "the loop state")?;
-    Ok(serde_json::from_str::<Stored<LoopState>>(&text).doing(damaged)?.state)
+    Ok(stored::explain(serde_json::from_str::<Stored<LoopState>>(&text), damaged)?.state)
 }
 
 impl<'a> LoopLock<'a> {

@@ -16,6 +16,7 @@ use crate::model::plan::{Plan, Task};
 use crate::model::policy::{Provider, TaskClass};
 use crate::model::review::{ReviewRound, ReviewRounds, TaskVerdict};
 use crate::model::ruling::Ruling;
+use crate::model::stored::Open;
 use crate::storage::git::Oid;
 
 choice! {
@@ -51,8 +52,8 @@ pub struct TaskEntry {
     pub touched_files: Vec<String>,
     pub updated_at: Time,
     pub execution: Option<Execution>,
-    pub isolation: Option<Isolation>,
-    pub model_class: Option<TaskClass>,
+    pub isolation: Option<Open<Isolation>>,
+    pub model_class: Option<Open<TaskClass>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub per_task_verify: Option<TaskReview>,
 }
@@ -61,7 +62,7 @@ pub struct TaskEntry {
 pub struct TaskReview {
     pub verdict: TaskVerdict,
     pub reason: String,
-    pub provider: Provider,
+    pub provider: Open<Provider>,
     pub model: Option<String>,
     pub bypassed: Option<bool>,
 }

@@ -98,7 +98,7 @@ impl<'a> ReviewClient<'a> {
         let mut round = ReviewRound {
             kind: self.kind,
             task: subject.task.map(|task| task.id),
-            provider: self.provider,
+            provider: self.provider.into(),
             model: self.model().map(str::to_owned),
             subject: subject.digest(),
             diff: subject.diff.map(|diff| diff.extent.clone()),

@@ -33,13 +33,6 @@ choice! {
     }
 }
 
-#[derive(clap::Args, Debug)]
-pub struct Args {
-    /// session-start, user-prompt, pre-tool-edit, post-tool-edit, session-stop, subagent-start, subagent-result
-    /// or skill-invoke. Standard input may hold JSON with files, skill, agentId and stopHookActive
-    event: String,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HookPayload {
@@ -64,17 +57,6 @@ pub struct HookOutcome {
     pub context: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skill: Option<String>,
-}
-
-pub fn run(cx: &Context, args: Args) -> Result<HookOutcome> {
-    let event: HookEvent =
-        args.event.parse().map_err(|error: Error| error.within("unknown hook event").exit(Exit::BadInput))?;
-    let payload: HookPayload = read_payload(cx)?;
-    if event == HookEvent::PreToolEdit && payload.files.is_empty() {
-        cx.console.warn(r#"the payload has no "files", so nothing was checked"#);
-    }
-    Project::locate(&cx.dir)?;
-    handle(cx, event, payload)
 }
 
 /// No input is an empty payload.

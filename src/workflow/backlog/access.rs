@@ -56,32 +56,32 @@ impl Context<'_> {
     }
 
     /// Changes one entry. `change` says what became of it, in words that follow its id.
-    pub fn amending<E: LedgerEntry>(
+    pub fn amend_entry<E: LedgerEntry>(
         &self,
         verb: &str,
         typed: &str,
         change: impl Fn(&mut Revision, &mut E) -> Result<String>,
-    ) -> Result<Changed<E>> {
+    ) -> Result<ChangedEntry<E>> {
         self.revising(&format!("{} {verb}", E::KIND.command()), |revision| {
             let mut entry: E = revision.find(typed)?;
             let outcome = change(revision, &mut entry)?;
             revision.put(&mut entry)?;
             revision.subject = format!("{} {verb} {}", E::KIND.command(), one_line(&entry.id().0));
-            Ok(Changed { lines: vec![format!("{} {}", entry.id(), revision.redacted(&outcome))], entry })
+            Ok(ChangedEntry { lines: vec![format!("{} {}", entry.id(), revision.redacted(&outcome))], entry })
         })
     }
 }
 
 /// An entry as it is after a command.
 #[derive(Serialize, JsonSchema)]
-pub struct Changed<E> {
+pub struct ChangedEntry<E> {
     #[serde(flatten)]
     pub entry: E,
     #[serde(skip)]
     pub lines: Vec<String>,
 }
 
-impl<E: LedgerEntry> Changed<E> {
+impl<E: LedgerEntry> ChangedEntry<E> {
     pub fn added(revision: &mut Revision, mut entry: E) -> Result<Self> {
         revision.put(&mut entry)?;
         revision.subject =
@@ -90,7 +90,7 @@ impl<E: LedgerEntry> Changed<E> {
     }
 }
 
-impl<E: Serialize> Report for Changed<E> {
+impl<E: Serialize> Report for ChangedEntry<E> {
     fn text(&self, out: &mut Text) {
         self.lines.iter().take(1).for_each(|line| out.good(line));
         self.lines.iter().skip(1).for_each(|line| out.line(line));

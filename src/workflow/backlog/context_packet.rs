@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::situation::Situation;
+use super::situation::LoopOverview;
 use crate::backlog::ledger::score::Scored;
 use crate::backlog::ledger::{
     Assumption, AssumptionStatus, Decision, DecisionStatus, EntryId, EvidenceEntry, Knowledge,
@@ -20,10 +20,10 @@ use crate::model::project::Project;
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
 
-choice! { Scope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
+choice! { ContextScope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
 
 choice! {
-    Part {
+    PacketPart {
         Recommendations = "recommendations",
         NeedsAttention = "needsAttention",
         Knowledge = "knowledge",
@@ -33,7 +33,7 @@ choice! {
     }
 }
 
-impl Part {
+impl PacketPart {
     fn heading(self) -> &'static str {
         match self {
             Self::Recommendations => "Recommendations",
@@ -48,29 +48,29 @@ impl Part {
 
 pub const USUAL_LIMIT: usize = 32 * 1024;
 
-struct Item {
-    part: Part,
+struct PacketItem {
+    part: PacketPart,
     json: Value,
     line: String,
     /// Reasons are chosen newest first, and read oldest first.
     since: Option<Time>,
 }
 
-pub struct Packet {
-    scope: Scope,
+pub struct ContextPacket {
+    scope: ContextScope,
     at: Time,
-    pub situation: Situation,
-    items: Vec<Item>,
+    pub situation: LoopOverview,
+    items: Vec<PacketItem>,
     /// The ranked recommendations beyond those that the scope takes.
     beyond_scope: usize,
     limit: usize,
     /// What did not fit.
-    omitted: BTreeMap<Part, usize>,
+    omitted: BTreeMap<PacketPart, usize>,
 }
 
-impl Packet {
-    pub fn of(cx: &Context, project: Option<&Project>, scope: Scope, limit: usize) -> Result<Self> {
-        let (at, situation) = (Time::by_the_project_clock()?, Situation::of(project));
+impl ContextPacket {
+    pub fn of(cx: &Context, project: Option<&Project>, scope: ContextScope, limit: usize) -> Result<Self> {
+        let (at, situation) = (Time::by_the_project_clock()?, LoopOverview::of(project));
         let mut packet = Self {
             scope,
             at,
@@ -88,9 +88,9 @@ impl Packet {
         Ok(packet)
     }
 
-    fn add(&mut self, part: Part, mut json: Value, line: String) -> Result<&mut Item> {
+    fn add(&mut self, part: PacketPart, mut json: Value, line: String) -> Result<&mut PacketItem> {
         each_text(&mut json, &mut |text| *text = one_line(text));
-        Ok(self.items.push_mut(Item {
+        Ok(self.items.push_mut(PacketItem {
             part,
             json: without_nulls(&json)?,
             line: one_line(&line),
@@ -110,7 +110,7 @@ impl Packet {
                 let Knowledge { id, title, text, paths, .. } = note;
                 let line = format!("{id} ({}): {text}", list(&paths));
                 self.add(
-                    Part::Knowledge,
+                    PacketPart::Knowledge,
                     json!({"id": id, "title": title, "text": text, "paths": paths}),
                     line,
                 )?;
@@ -119,17 +119,18 @@ impl Packet {
 
         let all = ledger.recommendations()?;
         let mut ranking = ledger.rank(&all)?;
-        ranking.ranked.retain(|each| self.scope != Scope::Agent || each.of.is_shaped());
-        ranking.needs_attention.retain(|_| self.scope == Scope::Review);
+        ranking.ranked.retain(|each| self.scope != ContextScope::Agent || each.of.is_shaped());
+        ranking.needs_attention.retain(|_| self.scope == ContextScope::Review);
         let taken = match self.scope {
-            Scope::Phase => 7,
-            Scope::Handoff | Scope::Review => 5,
-            Scope::Agent => 3,
+            ContextScope::Phase => 7,
+            ContextScope::Handoff | ContextScope::Review => 5,
+            ContextScope::Agent => 3,
         };
         self.beyond_scope = ranking.ranked.len().saturating_sub(taken);
-        let best = ranking.ranked.iter().take(taken).map(|each| (Part::Recommendations, each));
-        let chosen: Vec<_> =
-            best.chain(ranking.needs_attention.iter().map(|each| (Part::NeedsAttention, each))).collect();
+        let best = ranking.ranked.iter().take(taken).map(|each| (PacketPart::Recommendations, each));
+        let chosen: Vec<_> = best
+            .chain(ranking.needs_attention.iter().map(|each| (PacketPart::NeedsAttention, each)))
+            .collect();
         for &(part, Scored { of, score, .. }) in &chosen {
             let json = json!({
                 "id": of.id, "title": of.title, "score": score, "status": of.status, "readiness": of.readiness,
@@ -161,14 +162,16 @@ impl Packet {
                 .chain(shown.map(|path| (path, why("evidence for"))));
             for (path, why) in named {
                 if !files.contains(&path) {
-                    self.add(Part::Files, json!({"path": path, "why": why}), format!("{path}: {why}"))?;
+                    self.add(PacketPart::Files, json!({"path": path, "why": why}), format!("{path}: {why}"))?;
                     files.push(path);
                 }
             }
         }
         match self.scope {
-            Scope::Handoff | Scope::Review => self.reasons(ledger, &|about| !about.is_some_and(is_chosen)),
-            Scope::Phase | Scope::Agent => Ok(()),
+            ContextScope::Handoff | ContextScope::Review => {
+                self.reasons(ledger, &|about| !about.is_some_and(is_chosen))
+            }
+            ContextScope::Phase | ContextScope::Agent => Ok(()),
         }
     }
 
@@ -180,8 +183,8 @@ impl Packet {
             if status == AssumptionStatus::Open && wanted(Some(&recommendation_id)) {
                 let json =
                     json!({"id": id, "recommendationId": recommendation_id, "text": text, "status": status});
-                self.add(Part::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?.since =
-                    Some(created_at.at);
+                self.add(PacketPart::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?
+                    .since = Some(created_at.at);
             }
         }
         for Decision { id, recommendation_id, title, rationale, status, decided_at, .. } in
@@ -189,7 +192,7 @@ impl Packet {
         {
             if status == DecisionStatus::Active && wanted(recommendation_id.as_ref()) {
                 let json = json!({"id": id, "title": title, "rationale": rationale, "recommendationId": recommendation_id, "status": status});
-                self.add(Part::Decisions, json, format!("{id} {title}: {rationale}"))?.since =
+                self.add(PacketPart::Decisions, json, format!("{id} {title}: {rationale}"))?.since =
                     Some(decided_at.at);
             }
         }
@@ -230,25 +233,26 @@ impl Packet {
         Ok(())
     }
 
-    fn in_part(&self, part: Part) -> impl Iterator<Item = &Item> {
+    fn in_part(&self, part: PacketPart) -> impl Iterator<Item = &PacketItem> {
         self.items.iter().filter(move |item| item.part == part)
     }
 
     fn json(&self) -> Value {
         let mut json =
             json!({"schemaVersion": 1, "generatedAt": self.at, "scope": self.scope, "loop": self.situation});
-        for &part in
-            Part::ALL.iter().filter(|part| **part != Part::NeedsAttention || self.scope == Scope::Review)
+        for &part in PacketPart::ALL
+            .iter()
+            .filter(|part| **part != PacketPart::NeedsAttention || self.scope == ContextScope::Review)
         {
             json[part.as_str()] = self.in_part(part).map(|item| item.json.clone()).collect();
         }
         let total = |part| self.in_part(part).count();
         json["totals"] = json!({
-            "recommendations": total(Part::Recommendations),
-            "assumptions": total(Part::Assumptions),
-            "decisions": total(Part::Decisions),
-            "files": total(Part::Files),
-            "recommendationsOmitted": self.beyond_scope + self.omitted.get(&Part::Recommendations).unwrap_or(&0),
+            "recommendations": total(PacketPart::Recommendations),
+            "assumptions": total(PacketPart::Assumptions),
+            "decisions": total(PacketPart::Decisions),
+            "files": total(PacketPart::Files),
+            "recommendationsOmitted": self.beyond_scope + self.omitted.get(&PacketPart::Recommendations).unwrap_or(&0),
         });
         json["omitted"] = json!(self.omitted);
         json
@@ -257,10 +261,10 @@ impl Packet {
     /// Everything under the title.
     pub fn body(&self, out: &mut Text) {
         out.field("loop", self.situation.words());
-        if let Some(state) = self.situation.state.as_ref().filter(|_| self.scope != Scope::Agent) {
+        if let Some(state) = self.situation.state.as_ref().filter(|_| self.scope != ContextScope::Agent) {
             out.field("next", &state.next_action);
         }
-        for &part in Part::ALL {
+        for &part in PacketPart::ALL {
             out.section(part.heading(), self.in_part(part).map(|item| &item.line));
         }
         if !self.omitted.is_empty() {
@@ -273,13 +277,13 @@ impl Packet {
     }
 }
 
-impl Serialize for Packet {
+impl Serialize for ContextPacket {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.json().serialize(serializer)
     }
 }
 
-impl Report for Packet {
+impl Report for ContextPacket {
     fn text(&self, out: &mut Text) {
         out.line(format!("# Context: {}\n", self.scope));
         self.body(out);

@@ -1,6 +1,6 @@
 //! Converts a recommendation into a phase, and adds evidence to one.
 
-use super::access::Changed;
+use super::access::ChangedEntry;
 use crate::backlog::ledger::audit::knows_phase;
 use crate::backlog::ledger::{
     EntryId, EvidenceEntry, EvidenceKind, Fields, LedgerKind, Lifecycle, Recommendation, Revision,
@@ -10,9 +10,9 @@ use crate::base::ids::{Phase, Slice};
 use crate::base::time::VerbatimTime;
 use crate::workflow::Context;
 
-pub fn convert_to(cx: &Context, typed: &str, phase: &Phase) -> Result<Changed<Recommendation>> {
+pub fn convert_to(cx: &Context, typed: &str, phase: &Phase) -> Result<ChangedEntry<Recommendation>> {
     let phase = phase.to_string();
-    cx.amending("convert", typed, |revision, entry: &mut Recommendation| {
+    cx.amend_entry("convert", typed, |revision, entry: &mut Recommendation| {
         if !knows_phase(revision.project, &phase)? {
             return Err(Error::new(format!("phase {phase} not found in {}", Slice::PHASES))
                 .hint(format!("`git cadence draft new --from-rec {}` starts one for it", entry.id)));

@@ -11,17 +11,17 @@ use crate::workflow::next_step::NextSteps;
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Situation {
+pub struct LoopOverview {
     pub present: bool,
     #[serde(flatten)]
-    pub state: Option<State>,
+    pub state: Option<LoopDetails>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state_error: Option<String>,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct State {
+pub struct LoopDetails {
     pub loop_position: LoopPosition,
     pub active_phase: Option<Phase>,
     pub active_draft: Option<SliceId>,
@@ -33,12 +33,12 @@ pub struct State {
     pub files: Vec<String>,
 }
 
-impl Situation {
+impl LoopOverview {
     pub fn of(project: Option<&Project>) -> Self {
         let Some(project) = project else { return Self::default() };
         let read = Loop::read(project).and_then(|here| {
             let plan = here.active.as_ref().map(|active| plan::read(&active.text).plan);
-            Ok(State {
+            Ok(LoopDetails {
                 loop_position: here.position(),
                 active_phase: here.phase().cloned(),
                 active_draft: here.active_slice().map(|slice| slice.id),
@@ -53,9 +53,12 @@ impl Situation {
 
     pub fn words(&self) -> String {
         match (&self.state, &self.state_error) {
-            (Some(State { loop_position, active_phase: Some(phase), active_draft, active_spec, .. }), _)
-                if let Some(id) = active_draft.or(*active_spec) =>
-            {
+            (
+                Some(LoopDetails {
+                    loop_position, active_phase: Some(phase), active_draft, active_spec, ..
+                }),
+                _,
+            ) if let Some(id) = active_draft.or(*active_spec) => {
                 format!("{loop_position}, on {phase}/{id}")
             }
             (Some(state), _) => state.loop_position.to_string(),

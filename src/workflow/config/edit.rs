@@ -15,14 +15,14 @@ use crate::storage::store::Store;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Stored {
+pub struct ConfigChange {
     key: String,
     value: Value,
     has_effect: bool,
     warnings: Vec<String>,
 }
 
-pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<Stored> {
+pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigChange> {
     let _lock = lock(project)?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
@@ -45,7 +45,7 @@ pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<Stored> 
         }
     }
     write(project, before.as_deref(), &file)?;
-    Ok(Stored { key: key.name.clone(), value, has_effect: key.has_effect(), warnings })
+    Ok(ConfigChange { key: key.name.clone(), value, has_effect: key.has_effect(), warnings })
 }
 
 /// The config with several keys changed at once. It is written only if `save` says so.
@@ -107,7 +107,7 @@ fn put(json: &mut Value, key: &str, value: Value) {
     }
 }
 
-impl Report for Stored {
+impl Report for ConfigChange {
     fn text(&self, out: &mut Text) {
         self.warnings.iter().for_each(|warning| out.warn(warning));
         if !self.has_effect {

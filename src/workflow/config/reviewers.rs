@@ -14,14 +14,14 @@ use crate::workflow::{Context, reviews};
 /// Whether a seat's provider has what it needs. Nothing is sent to find out.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Readiness {
+pub struct ReviewerStatus {
     pub provider: Provider,
     key_present: bool,
     pub ready: bool,
     pub reason: String,
 }
 
-impl Readiness {
+impl ReviewerStatus {
     pub fn of(project: &Project, kind: ReviewKind) -> Self {
         let client = reviews::client(project, kind);
         let (key_present, ready, reason) = match client.ready() {
@@ -37,7 +37,7 @@ impl Readiness {
 
 /// A line on each review whose provider is real, and would fail.
 pub fn unready(project: &Project) -> Vec<String> {
-    let all = ReviewKind::ALL.iter().map(|&kind| (kind, Readiness::of(project, kind)));
+    let all = ReviewKind::ALL.iter().map(|&kind| (kind, ReviewerStatus::of(project, kind)));
     let failing = all.filter(|(_, state)| state.provider != Provider::Mock && !state.ready);
     failing
         .map(|(kind, state)| format!("{kind} uses {}, and will refuse: {}", state.provider, state.reason))

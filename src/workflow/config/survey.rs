@@ -5,7 +5,7 @@ use crate::base::process;
 use crate::model::project::Project;
 use crate::proof::detect::ProjectFiles;
 
-pub fn surveying<T>(project: &Project, with: impl FnOnce(&ProjectFiles) -> Result<T>) -> Result<T> {
+pub fn with_project_files<T>(project: &Project, with: impl FnOnce(&ProjectFiles) -> Result<T>) -> Result<T> {
     let root = &project.root;
     let works =
         |command: &str| process::shell(command, root, &[], 20_000).is_ok_and(|run| run.ending.passed());

@@ -10,7 +10,7 @@ use crate::base::globs::Globs;
 use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::report::{list, short_list};
-use crate::commands::task::{self, Delivery, Short};
+use crate::commands::task::{self, Delivery, ShortArgs};
 use crate::model::plan::{Plan, Task};
 use crate::model::project::{DIR, Project};
 use crate::model::ruling::{Problem, Ruling};
@@ -145,7 +145,7 @@ impl Submission<'_> {
         let dir = &worktree.project(project)?.root;
         let delivery =
             Delivery { operation: &self.open.operation, tree: merged, dir, paths: &changed, bring: &bring };
-        let args = Short { id: task.id.to_string(), notes }.with(status).by_a_worker();
+        let args = ShortArgs { id: task.id.to_string(), notes }.with(status).by_a_worker();
         let rulings = match task::record(cx, args, Some(&delivery)) {
             Err(error) if refused.get() => return Ok(conflict(error.chain())),
             recorded => recorded?.gates,

@@ -16,7 +16,7 @@ use crate::base::time::Time;
 use crate::base::worker::ACTOR;
 use crate::base::{files, process};
 use crate::commands::task;
-use crate::commands::task::Short;
+use crate::commands::task::ShortArgs;
 use crate::model::plan::{Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{OpenSlice, TaskStatus};
@@ -122,7 +122,7 @@ impl Supervisor<'_> {
                     "another branch was checked out; `git cadence jobs retry` goes on there",
                 ));
             }
-            let task = task::find(&plan, &open.slice, &self.job.tasks[at].outcome.id.to_string())?;
+            let task = plan.find_task(&open.slice, &self.job.tasks[at].outcome.id.to_string())?;
             let stepped = match ending {
                 Some(ending) => self.receive(at, ending, (&open, &plan, task)),
                 None => self.begin(at, (&open, &plan, task)),
@@ -332,7 +332,7 @@ impl Supervisor<'_> {
     fn give_up(&mut self, at: usize, state: TaskState, reason: String) -> Result<()> {
         let assignment = &mut self.job.tasks[at];
         let notes = format!("job {}: {}", self.job.id, reason.lines().next().unwrap_or_default());
-        let args = Short { id: assignment.outcome.id.to_string(), notes }.with(TaskStatus::Blocked);
+        let args = ShortArgs { id: assignment.outcome.id.to_string(), notes }.with(TaskStatus::Blocked);
         assignment.outcome.reason = Some(reason.clone());
         self.set(at, state, &reason)?;
         // It may have been recorded as done meanwhile, by somebody else or just before an error.

@@ -20,16 +20,16 @@ use self::report::TestRun;
 use self::targets::{CheckedSlice, SliceFinder, SliceRole};
 use super::Context;
 use crate::base::choice::choice;
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::{Error, Result};
 use crate::base::globs::Globs;
 use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
-use crate::commands::args::slice::SliceArgs;
 use crate::model::config::Config;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::record::{Base, BaseSource};
 use crate::model::ruling::Problem;
+use crate::model::state::LoopState;
 use crate::proof::link::Token;
 use crate::proof::run::RunEnv;
 use crate::proof::sources::Sources;
@@ -43,60 +43,39 @@ use crate::workflow::gather;
 choice! { ConfigSide { Base = "base", Head = "head" } }
 choice! { CheckFormat { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
 
-#[derive(clap::Args, Debug, Default)]
-pub struct Args {
-    #[command(flatten)]
-    slice: SliceArgs,
-    /// Check each plan that changed since the merge base, and earlier slices whose tests changed
-    #[arg(long)]
-    pub changed: bool,
-    /// The branch or commit that the change is to be merged into
-    #[arg(long, value_name = "REF")]
+/// What the check is asked to look at, and how closely.
+pub struct CheckOptions {
+    /// The one slice to check. Without it, the check takes every slice that the change concerns.
+    pub slice: Option<Slice>,
+    /// The branch or commit that the change is to be merged into.
     pub base: Option<String>,
-    /// Read the tests' source, and run nothing
-    #[arg(long)]
-    no_test_run: bool,
-    /// Also prove each criterion against the merge base
-    #[arg(long)]
+    pub run_tests: bool,
+    /// Whether to prove each criterion against the merge base again.
     pub baseline: bool,
-    /// Make a plan that is not settled a notice
-    #[arg(long)]
-    allow_unsettled: bool,
-    /// Fail on a changed file that no settled slice covers, apart from verification.exemptPaths
-    #[arg(long)]
-    require_plan: bool,
-    /// Whose config sets the rules [default: base]
-    #[arg(long, value_name = "SIDE")]
-    config_from: Option<ConfigSide>,
-    /// A table for a pull request, or annotations for GitHub Actions [default: text]
-    #[arg(long, conflicts_with = "json")]
-    format: Option<CheckFormat>,
+    pub allow_unsettled: bool,
+    pub require_plan: bool,
+    pub config_from: Option<ConfigSide>,
+    pub format: CheckFormat,
 }
 
-/// Exit 1 is kept for a change that fails the check, so every error here is exit 2.
-pub fn run(cx: &Context, args: Args) -> Result<CheckReport> {
-    check(cx, &args).map_err(|error| {
-        let exit = error.exit.max(Exit::BadInput);
-        error.exit(exit)
-    })
-}
-
-fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
-    args.validate()?;
-    let (project, here) = cx.open()?;
-    let named = (!args.changed).then(|| args.slice.or_last(&project, &here)).transpose()?;
-    let tip = args.base.as_deref().map(|revision| derive_base::resolve(&project, revision)).transpose()?;
+pub fn check(
+    cx: &Context,
+    project: &Project,
+    state: &LoopState,
+    options: &CheckOptions,
+) -> Result<CheckReport> {
+    let (named, whole_change) = (options.slice.clone(), options.slice.is_none());
+    let tip = options.base.as_deref().map(|revision| derive_base::resolve(project, revision)).transpose()?;
     let fork =
-        tip.zip(args.base.as_deref()).map(|(tip, name)| merge_base(&project, tip, name)).transpose()?;
-    let snapshot = Snapshot::take(&project)?;
+        tip.zip(options.base.as_deref()).map(|(tip, name)| merge_base(project, tip, name)).transpose()?;
+    let snapshot = Snapshot::take(project)?;
     let head = project.repo.read_ref("HEAD")?;
     let base = Base::at(snapshot.objects(), fork.or(head), BaseSource::MergeBase)?;
     let work = Work::since(snapshot, base)?;
 
-    let mut report =
-        CheckReport::new(args.changed, args.format.unwrap_or(CheckFormat::Text), project.prefix.clone());
-    let config = base_config::choose(&project, tip, args.config_from, &mut report)?;
-    if args.changed {
+    let mut report = CheckReport::new(whole_change, options.format, project.prefix.clone());
+    let config = base_config::choose(project, tip, options.config_from, &mut report)?;
+    if whole_change {
         let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
         let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
         // A plan that stays behind takes its slice out of the pull request.
@@ -107,13 +86,13 @@ fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
                 short_list(&paths)
             )
         }));
-        let base = args.base.as_deref().filter(|_| fork == head);
+        let base = options.base.as_deref().filter(|_| fork == head);
         report.notices.extend(base.map(|name| {
             format!("{name} has every commit of HEAD already; for work done on it, give an earlier --base")
         }));
     }
-    report.notices.extend(legacy::quick_notice(&project)?);
-    let mut finder = SliceFinder::new(&work, &here.state, args.allow_unsettled);
+    report.notices.extend(legacy::quick_notice(project)?);
+    let mut finder = SliceFinder::new(&work, state, options.allow_unsettled);
     match named {
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, SliceRole::Named)?,
         None => finder.add_changed_plans()?,
@@ -126,12 +105,12 @@ fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
         .collect();
     let sources = Sources::of(&work.snapshot, &config, &Vec::from_iter(globs))?;
     let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
-    if args.changed {
+    if whole_change {
         finder.add_slices_in(&before, work.paths())?;
     }
     let touched = finder.targets.len();
     // A test can be switched off from outside its file, which only a run shows.
-    let steering = review_flags::steering(&work).filter(|_| args.changed && !args.no_test_run);
+    let steering = review_flags::steering(&work).filter(|_| whole_change && options.run_tests);
     if steering.is_some() {
         let known = finder.results.len();
         finder.add_slices_in(&before, before.test_files().map(String::as_str))?;
@@ -140,20 +119,20 @@ fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
     let SliceFinder { targets, results, imported, reverted, .. } = finder;
     report.imported = imported;
     results.into_iter().for_each(|result| report.add(result));
-    if let Some((tip, name)) = tip.zip(args.base.as_deref()).filter(|_| config.phase_guard.enabled) {
+    if let Some((tip, name)) = tip.zip(options.base.as_deref()).filter(|_| config.phase_guard.enabled) {
         let brought =
             work.snapshot.between(work.snapshot.objects().tree_of(Some(tip))?, work.snapshot.whole)?;
         let plans = brought.iter().filter_map(|change| change.new.and(Slice::of_plan_path(&change.path)));
         let numbers = plans.map(|slice| slice.phase.number()).collect();
-        let MergeCollisions { failing, looming } = MergeCollisions::check(&project, name, tip, &numbers)?;
+        let MergeCollisions { failing, looming } = MergeCollisions::check(project, name, tip, &numbers)?;
         report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
         report_collisions(failing, &targets, &mut report);
     }
-    if args.changed {
-        report_unplanned(unplanned(&work, &config, &targets, &reverted)?, args.require_plan, &mut report);
+    if whole_change {
+        report_unplanned(unplanned(&work, &config, &targets, &reverted)?, options.require_plan, &mut report);
     }
     if !targets.is_empty() {
-        recheck_all(cx, args, &targets, (&work, &config), (&sources, &before), &mut report)?;
+        recheck_all(cx, options, &targets, (&work, &config), (&sources, &before), &mut report)?;
     }
     if let (Some(path), others @ [_, ..]) = (steering, &targets[touched..]) {
         let names: BTreeSet<_> = others.iter().map(|target| target.slice.to_string()).collect();
@@ -164,20 +143,6 @@ fn check(cx: &Context, args: &Args) -> Result<CheckReport> {
         ));
     }
     Ok(report.finish())
-}
-
-impl Args {
-    fn validate(&self) -> Result<()> {
-        let named = self.slice.phase.is_some();
-        let mistakes = [
-            (self.changed && named, "give either a slice, or --changed with --base"),
-            (self.changed && self.base.is_none(), "--changed needs --base, such as `--base origin/main`"),
-            (self.baseline && self.base.is_none(), "--baseline needs --base, such as `--base origin/main`"),
-            (self.baseline && self.no_test_run, "--baseline runs tests, so it cannot go with --no-test-run"),
-            (self.require_plan && !self.changed, "--require-plan needs --changed"),
-        ];
-        mistakes.iter().find(|(made, _)| *made).map_or(Ok(()), |(_, message)| Err(Error::new(*message)))
-    }
 }
 
 fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
@@ -196,7 +161,7 @@ fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
 /// The test files are scanned once and the tests run once, however many slices there are.
 fn recheck_all(
     cx: &Context,
-    args: &Args,
+    options: &CheckOptions,
     targets: &[CheckedSlice],
     (work, config): (&Work, &Config),
     (sources, before): (&Sources, &Sources),
@@ -217,8 +182,8 @@ fn recheck_all(
     let (now, then) = (scan(sources, None)?, scan(before, Some(SliceRole::Earlier))?);
 
     let place = RunEnv::new(&work.snapshot.project.root, &config.verification);
-    let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| !args.no_test_run))?;
-    if !args.no_test_run {
+    let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| options.run_tests))?;
+    if options.run_tests {
         report.test_run = Some(TestRun::of(suite.as_ref()));
     }
     report.problems.extend(suite.iter().filter(|run| run.failed()).map(gates::suite_failure));
@@ -229,8 +194,8 @@ fn recheck_all(
         config,
         now: (sources, &now),
         then: (before, &then),
-        run: (!args.no_test_run).then_some((&place, suite.as_ref())),
-        baseline: args.baseline,
+        run: (options.run_tests).then_some((&place, suite.as_ref())),
+        baseline: options.baseline,
         targets,
     };
     for target in targets {

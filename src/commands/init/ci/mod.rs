@@ -6,7 +6,7 @@ mod toolchain;
 use serde::Serialize;
 use serde_json::json;
 
-use self::template::Job;
+use self::template::CiJob;
 use self::toolchain::Toolchain;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
@@ -14,7 +14,7 @@ use crate::base::files;
 use crate::base::report::{Text, list};
 use crate::model::project::Project;
 
-choice! { Host { Github = "github", Gitlab = "gitlab" } }
+choice! { CiProvider { Github = "github", Gitlab = "gitlab" } }
 
 const GITLAB_ROOT: &str = ".gitlab-ci.yml";
 
@@ -23,7 +23,7 @@ const GITLAB_ROOT: &str = ".gitlab-ci.yml";
 pub struct Args {
     /// Write a CI job that runs the pull-request check, also in a project that is set up
     #[arg(long, value_name = "HOST", num_args = 0..=1, default_missing_value = "github")]
-    pub ci: Option<Host>,
+    pub ci: Option<CiProvider>,
     /// Where CI gets this tool: a git URL with an optional #COMMIT, a ./folder of the repository, a
     /// version on crates.io, or `preinstalled`
     #[arg(long, value_name = "SOURCE", requires = "ci")]
@@ -36,7 +36,7 @@ pub struct Args {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ci {
-    host: Host,
+    host: CiProvider,
     /// The name of the check to require.
     check: String,
     /// From the top of the repository, like the next.
@@ -60,10 +60,10 @@ impl Ci {
         let toolchains = languages.iter().filter_map(|language| Toolchain::of(language, project).transpose());
         let toolchains = toolchains.collect::<Result<Vec<_>>>()?;
         let folder = plain("the project's folder", &project.prefix)?;
-        let text = Job { name: &check, source, folder, toolchains: &toolchains }.render(host);
+        let text = CiJob { name: &check, source, folder, toolchains: &toolchains }.render(host);
         let path = match host {
-            Host::Github => format!(".github/workflows/{check}.yml"),
-            Host::Gitlab => format!(".gitlab/{check}.yml"),
+            CiProvider::Github => format!(".github/workflows/{check}.yml"),
+            CiProvider::Gitlab => format!(".gitlab/{check}.yml"),
         };
 
         let mut warnings = Vec::new();
@@ -77,7 +77,7 @@ impl Ci {
             _ if toolchains.is_empty() => {
                 warnings.push(format!("no toolchain was detected; add what the tests need to {path}"));
             }
-            (Host::Gitlab, [first, rest @ ..]) if !rest.is_empty() => {
+            (CiProvider::Gitlab, [first, rest @ ..]) if !rest.is_empty() => {
                 warnings.push(format!(
                     "the image in {path} has {first} only; choose one with {} too",
                     list(rest)
@@ -99,7 +99,7 @@ impl Ci {
             }
             _ => writes.push((path.clone(), text)),
         }
-        if host == Host::Gitlab {
+        if host == CiProvider::Gitlab {
             match read(GITLAB_ROOT)? {
                 None => writes.push((GITLAB_ROOT.to_owned(), template::gitlab_root(&path))),
                 Some(root) if root.contains(&path) => {}
@@ -161,8 +161,8 @@ fn plain<'a>(what: &str, text: &'a str) -> Result<&'a str> {
 }
 
 /// Both commands add to the rules that are there, and find the repository by themselves.
-fn protection(host: Host, check: &str, branch: &str) -> String {
-    if host == Host::Gitlab {
+fn protection(host: CiProvider, check: &str, branch: &str) -> String {
+    if host == CiProvider::Gitlab {
         return "glab api --method PUT projects/:id --field only_allow_merge_if_pipeline_succeeds=true"
             .into();
     }

@@ -1,10 +1,10 @@
 //! Fills in the templates of `hooks/ci`.
 
-use super::Host;
+use super::CiProvider;
 use super::toolchain::Toolchain;
 
 /// What differs between projects. Each text has passed [`super::plain`].
-pub struct Job<'a> {
+pub struct CiJob<'a> {
     pub name: &'a str,
     pub source: &'a str,
     /// Empty, or ending in `/`.
@@ -12,11 +12,11 @@ pub struct Job<'a> {
     pub toolchains: &'a [Toolchain],
 }
 
-impl Job<'_> {
-    pub fn render(&self, host: Host) -> String {
+impl CiJob<'_> {
+    pub fn render(&self, host: CiProvider) -> String {
         let (template, toolchain) = match host {
-            Host::Github => (include_str!("../../../../hooks/ci/github.yml"), self.github_steps()),
-            Host::Gitlab => (include_str!("../../../../hooks/ci/gitlab.yml"), self.gitlab_steps()),
+            CiProvider::Github => (include_str!("../../../../hooks/ci/github.yml"), self.github_steps()),
+            CiProvider::Gitlab => (include_str!("../../../../hooks/ci/gitlab.yml"), self.gitlab_steps()),
         };
         let blocks = [
             ("@INSTALL@", include_str!("../../../../hooks/ci/install.sh")),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::backlog::ledger::audit::{AuditFinding, AuditFlaw};
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, count};
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -17,33 +17,33 @@ pub struct Args {
     #[arg(long, value_name = "KIND")]
     filter_kind: Option<AuditFlaw>,
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
 }
 
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Audit {
-    found: Option<Found>,
+pub struct AuditReport {
+    found: Option<AuditRow>,
     #[serde(skip)]
     args: Args,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Found {
+struct AuditRow {
     findings: Vec<AuditFinding>,
     by_kind: BTreeMap<AuditFlaw, Vec<AuditFinding>>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Audit> {
+pub fn run(cx: &Context, args: Args) -> Result<AuditReport> {
     let findings = cx.reading(|ledger| ledger.everything()?.map(|all| ledger.audit(&all)).transpose())?;
     let found = findings.map(|mut findings| {
         findings.retain(|each| args.filter_kind.is_none_or(|kind| each.kind == kind));
         let of =
             |&kind: &AuditFlaw| (kind, findings.iter().filter(|each| each.kind == kind).cloned().collect());
-        Found { by_kind: AuditFlaw::ALL.iter().map(of).collect(), findings }
+        AuditRow { by_kind: AuditFlaw::ALL.iter().map(of).collect(), findings }
     });
-    Ok(Audit { found, args })
+    Ok(AuditReport { found, args })
 }
 
 fn remedy(kind: AuditFlaw) -> &'static str {
@@ -69,7 +69,7 @@ fn remedy(kind: AuditFlaw) -> &'static str {
     }
 }
 
-impl Report for Audit {
+impl Report for AuditReport {
     fn text(&self, out: &mut Text) {
         let of_kind = self.args.filter_kind.map(|kind| format!(" of kind \"{kind}\""));
         match (&self.found, of_kind) {

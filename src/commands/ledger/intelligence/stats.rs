@@ -11,7 +11,7 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list};
-use crate::commands::args::format::Format;
+use crate::commands::args::format::FormatArgs;
 use crate::model::record::cell;
 use crate::workflow::Context;
 
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long)]
     by_rec: bool,
     #[command(flatten)]
-    _format: Format,
+    _format: FormatArgs,
 }
 
 #[derive(Serialize)]
@@ -37,12 +37,12 @@ pub struct Stats {
 struct Counts {
     #[serde(flatten)]
     sections: Value,
-    per_rec: Vec<Row>,
+    per_rec: Vec<StatsRow>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row {
+struct StatsRow {
     id: EntryId,
     title: String,
     status: RecommendationStatus,
@@ -93,7 +93,7 @@ impl Counts {
         });
         let assumed: HashMap<_, _> = assumptions.iter().map(|each| (&each.id, each.status)).collect();
         let decided: HashMap<_, _> = decisions.iter().map(|each| (&each.id, each.status)).collect();
-        let per_rec = live().map(|each| Row {
+        let per_rec = live().map(|each| StatsRow {
             id: each.id.clone(),
             title: each.title.clone(),
             status: each.status,

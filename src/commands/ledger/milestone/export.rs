@@ -8,7 +8,7 @@ use crate::backlog::ledger::{Fields, Lifecycle, Milestone, Recommendation};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::ledger::Target;
+use crate::commands::ledger::EntryArgs;
 use crate::model::plan::spec::{self, SpecOutline};
 use crate::workflow::Context;
 
@@ -17,7 +17,7 @@ choice! { Backend { Cadence = "cadence" } }
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     /// The format
     #[arg(long, default_value = "cadence")]
     to: Backend,
@@ -25,13 +25,13 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Exported {
+pub struct MilestoneExport {
     milestone: Milestone,
     artifact_path: String,
     spec: String,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Exported> {
+pub fn run(cx: &Context, args: Args) -> Result<MilestoneExport> {
     cx.revising("milestone export", |revision| {
         let mut milestone: Milestone = revision.find(&args.target.id)?;
         milestone.make(&Milestone::EXPORT)?;
@@ -59,11 +59,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Exported> {
         revision.put(&mut milestone)?;
         revision.staged.insert(path, Some(spec.clone()));
         revision.subject = format!("milestone export {}", milestone.id);
-        Ok(Exported { milestone, artifact_path, spec })
+        Ok(MilestoneExport { milestone, artifact_path, spec })
     })
 }
 
-impl Report for Exported {
+impl Report for MilestoneExport {
     fn text(&self, out: &mut Text) {
         out.line(self.spec.trim_end());
         out.aside(|out| {

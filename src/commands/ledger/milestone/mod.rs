@@ -6,7 +6,7 @@ pub mod status;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Target, add_once, is_now};
+use super::{EntryArgs, add_once, is_now};
 use crate::backlog::ledger::premortem::BY_HAND;
 use crate::backlog::ledger::{
     Assumption, EntryId, Ledger, Lifecycle, Milestone, MilestoneStatus, Transition, milestone, premortem,
@@ -14,9 +14,9 @@ use crate::backlog::ledger::{
 use crate::base::error::Result;
 use crate::base::report;
 use crate::base::report::{Report, Text, count, one_line};
-use crate::commands::args::text::prose;
+use crate::commands::args::text::non_blank;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -78,10 +78,10 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
 /// Accepting and reopening both need the members to be free.
 pub fn take_up(
     cx: &Context,
-    target: Target,
+    target: EntryArgs,
     wanted: Transition<MilestoneStatus>,
-) -> Result<Changed<Milestone>> {
-    cx.amending(wanted.verb, &target.id, |revision, entry: &mut Milestone| {
+) -> Result<ChangedEntry<Milestone>> {
+    cx.amend_entry(wanted.verb, &target.id, |revision, entry: &mut Milestone| {
         entry.make(&wanted)?;
         entry.refuse_shared_members(&revision.all()?).map(|()| is_now(entry))
     })
@@ -90,14 +90,14 @@ pub fn take_up(
 #[derive(clap::Args, Debug)]
 pub struct Close {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     /// Where it shipped: a pull request, a tag or a commit
-    #[arg(long = "ref", value_name = "TEXT", value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long = "ref", value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
     reference: Option<String>,
 }
 
-pub fn close(cx: &Context, args: Close) -> Result<Changed<Milestone>> {
-    cx.amending("close", &args.target.id, |revision, entry: &mut Milestone| {
+pub fn close(cx: &Context, args: Close) -> Result<ChangedEntry<Milestone>> {
+    cx.amend_entry("close", &args.target.id, |revision, entry: &mut Milestone| {
         entry.make(&Milestone::CLOSE)?;
         entry.closed_ref.clone_from(&args.reference);
         let all = revision.recommendations()?;
@@ -114,20 +114,20 @@ pub fn close(cx: &Context, args: Close) -> Result<Changed<Milestone>> {
 #[derive(clap::Args, Debug)]
 pub struct Premortem {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     /// Something that the milestone leaves out
-    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = non_blank)]
     add_out_of_scope: Vec<String>,
     /// A way in which it could fail
-    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = non_blank)]
     add_likely_failure_mode: Vec<String>,
     /// Something that it needs and does not say
-    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = prose)]
+    #[arg(long, value_name = "TEXT", num_args = 1.., value_parser = non_blank)]
     add_hidden_dependency: Vec<String>,
 }
 
 pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
-    let changed = cx.amending("premortem", &args.target.id, |revision, entry: &mut Milestone| {
+    let changed = cx.amend_entry("premortem", &args.target.id, |revision, entry: &mut Milestone| {
         if !Milestone::DEFER.from.contains(&entry.status) {
             return Err(entry.refusal("reassess"));
         }

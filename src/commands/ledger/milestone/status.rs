@@ -8,16 +8,16 @@ use crate::backlog::ledger::{EntryId, Milestone};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
-use crate::commands::ledger::Target;
+use crate::commands::ledger::EntryArgs;
 use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
 
-choice! { Stage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
+choice! { MemberStage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Progress {
+pub struct MilestoneProgress {
     ok: bool,
     milestone_id: EntryId,
     phases: Vec<Member>,
@@ -27,17 +27,17 @@ pub struct Progress {
 #[serde(rename_all = "camelCase")]
 struct Member {
     recommendation_id: EntryId,
-    status: Stage,
+    status: MemberStage,
     #[serde(skip_serializing_if = "Option::is_none")]
     phase_id: Option<String>,
     #[serde(flatten)]
-    worktree: Option<Worktree>,
+    worktree: Option<MemberWorktree>,
     recommendation_status: String,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Worktree {
+struct MemberWorktree {
     source: &'static str,
     worktree_path: PathBuf,
     worktree_branch: Option<String>,
@@ -47,7 +47,7 @@ struct Worktree {
     phase: Option<String>,
 }
 
-impl Worktree {
+impl MemberWorktree {
     fn of(project: &Project, source: &'static str) -> Result<Self> {
         let here = Loop::read(project)?;
         Ok(Self {
@@ -61,12 +61,12 @@ impl Worktree {
     }
 }
 
-pub fn run(cx: &Context, target: Target) -> Result<Progress> {
+pub fn run(cx: &Context, target: EntryArgs) -> Result<MilestoneProgress> {
     cx.reading(|ledger| {
         let (milestone, all) = (ledger.find::<Milestone>(&target.id)?, ledger.recommendations()?);
-        let mut worktrees = vec![Worktree::of(ledger.project, "local")?];
+        let mut worktrees = vec![MemberWorktree::of(ledger.project, "local")?];
         for sibling in ledger.project.siblings()? {
-            worktrees.push(Worktree::of(&sibling, "sibling")?);
+            worktrees.push(MemberWorktree::of(&sibling, "sibling")?);
         }
         let member = |id: EntryId| {
             let found = all.iter().find(|each| each.id == id);
@@ -74,14 +74,14 @@ pub fn run(cx: &Context, target: Target) -> Result<Progress> {
             let owners = worktrees.iter().filter(|each| phase_id.is_some() && each.phase == phase_id);
             let worktree = owners.min_by_key(|each| each.settled).cloned();
             let status = match (&phase_id, &worktree) {
-                (None, _) => Stage::NotConverted,
-                (_, None) => Stage::NoWorktree,
-                _ => Stage::Resolved,
+                (None, _) => MemberStage::NotConverted,
+                (_, None) => MemberStage::NoWorktree,
+                _ => MemberStage::Resolved,
             };
             let recommendation_status = found.map_or("missing".into(), |each| each.status_text());
             Member { recommendation_id: id, status, phase_id, worktree, recommendation_status }
         };
-        Ok(Progress {
+        Ok(MilestoneProgress {
             ok: true,
             milestone_id: milestone.id,
             phases: milestone.recommendation_ids.into_iter().map(member).collect(),
@@ -89,7 +89,7 @@ pub fn run(cx: &Context, target: Target) -> Result<Progress> {
     })
 }
 
-impl Report for Progress {
+impl Report for MilestoneProgress {
     fn text(&self, out: &mut Text) {
         out.line(&self.milestone_id);
         for each in &self.phases {

@@ -3,11 +3,11 @@
 use crate::backlog::ledger::{Decay, EvidenceKind, LedgerKind, Priority, Readiness, Recommendation, Score};
 use crate::base::error::{Error, Result};
 use crate::commands::args::expiry::Expiry;
-use crate::commands::args::text::prose;
-use crate::commands::ledger::{Target, add_once, items, paths};
+use crate::commands::args::text::non_blank;
+use crate::commands::ledger::{EntryArgs, add_once, items, paths};
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::backlog::access::Changed;
+use crate::workflow::backlog::access::ChangedEntry;
 use crate::workflow::backlog::recommendations;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
@@ -64,7 +64,7 @@ fn set<T: Clone>(field: &mut T, given: &Option<T>) {
 impl Details {
     /// An empty value clears a list or an optional field.
     fn apply(&self, cx: &Context, project: &Project, to: &mut Recommendation) {
-        let optional = |given: &Option<String>| given.as_deref().map(|text| prose(text).ok());
+        let optional = |given: &Option<String>| given.as_deref().map(|text| non_blank(text).ok());
         set(&mut to.priority, &self.priority);
         set(&mut to.readiness, &self.readiness);
         set(&mut to.affected_areas, &(!self.area.is_empty()).then(|| items(&self.area)));
@@ -79,15 +79,15 @@ impl Details {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Add {
+pub struct RecommendationAddArgs {
     /// What might be done, in a line
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     title: String,
     /// What and why
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     summary: String,
     /// A note of what shows the need
-    #[arg(long, value_name = "NOTE", value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_name = "NOTE", value_parser = non_blank, allow_hyphen_values = true)]
     evidence: Option<String>,
     /// When that evidence expires: a date, or a number of days such as 90d
     #[arg(long, value_name = "WHEN", requires = "evidence")]
@@ -96,7 +96,7 @@ pub struct Add {
     details: Details,
 }
 
-pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
+pub fn add(cx: &Context, args: RecommendationAddArgs) -> Result<ChangedEntry<Recommendation>> {
     cx.revising("recommendation add", |revision| {
         let id = revision.new_id(LedgerKind::Recommendations)?;
         let mut new = Recommendation::new(id, args.title.clone(), args.summary.clone(), &revision.time());
@@ -111,14 +111,14 @@ pub fn add(cx: &Context, args: Add) -> Result<Changed<Recommendation>> {
             )?;
         }
         args.details.apply(cx, revision.project, &mut new);
-        Changed::added(revision, new)
+        ChangedEntry::added(revision, new)
     })
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Edit {
+pub struct RecommendationEditArgs {
     #[command(flatten)]
-    target: Target,
+    target: EntryArgs,
     #[command(flatten)]
     changes: Changes,
 }
@@ -126,10 +126,10 @@ pub struct Edit {
 #[derive(clap::Args, Debug, Default, PartialEq)]
 struct Changes {
     /// What might be done, in a line
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     title: Option<String>,
     /// What and why
-    #[arg(long, value_parser = prose, allow_hyphen_values = true)]
+    #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     summary: Option<String>,
     #[command(flatten)]
     details: Details,
@@ -141,12 +141,15 @@ struct Changes {
     decay: Option<Decay>,
 }
 
-pub fn edit(cx: &Context, Edit { target, changes }: Edit) -> Result<Changed<Recommendation>> {
+pub fn edit(
+    cx: &Context,
+    RecommendationEditArgs { target, changes }: RecommendationEditArgs,
+) -> Result<ChangedEntry<Recommendation>> {
     if changes == Changes::default() {
         return Err(Error::new("there is nothing to change")
             .hint("`git cadence recommendation edit -h` lists the fields"));
     }
-    cx.amending("edit", &target.id, |revision, entry: &mut Recommendation| {
+    cx.amend_entry("edit", &target.id, |revision, entry: &mut Recommendation| {
         let before = entry.clone();
         set(&mut entry.title, &changes.title);
         set(&mut entry.summary, &changes.summary);

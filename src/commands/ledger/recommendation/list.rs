@@ -1,7 +1,7 @@
 use crate::backlog::ledger::{Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::{self, one_line};
-use crate::commands::ledger::listing::{Filters, Listed, Listing, Sort};
+use crate::commands::ledger::listing::{ListFilters, Listable, Listing, Sort};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long, value_name = "PROVIDER:KEY", value_parser = super::edit::link)]
     filter_link: Option<String>,
     #[command(flatten)]
-    filters: Filters,
+    filters: ListFilters,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Listing<Recommendation>> {
@@ -43,7 +43,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Listing<Recommendation>> {
     })
 }
 
-impl Listed for Recommendation {
+impl Listable for Recommendation {
     const SORTS: &[Sort<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),

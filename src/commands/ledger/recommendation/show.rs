@@ -6,21 +6,21 @@ use crate::backlog::ledger::{
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list, one_line};
-use crate::commands::ledger::Shown;
+use crate::commands::ledger::ShowEntryArgs;
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
-    shown: Shown,
+    shown: ShowEntryArgs,
     #[command(flatten)]
-    filters: Filters,
+    filters: ShowFilters,
 }
 
 /// They shape the text. JSON repeats them, and holds everything.
 #[derive(clap::Args, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Filters {
+struct ShowFilters {
     /// Leave out assumptions that were validated or rejected
     #[arg(long)]
     open_assumptions_only: bool,
@@ -31,19 +31,19 @@ struct Filters {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Detail {
+pub struct RecommendationDetails {
     recommendation: Recommendation,
     linked_evidence: Vec<EvidenceEntry>,
     linked_assumptions: Vec<Assumption>,
     linked_decisions: Vec<Decision>,
-    filters: Filters,
+    filters: ShowFilters,
     /// The relations that are stored on other entries.
     blocks: Vec<EntryId>,
     parts: Vec<EntryId>,
     duplicated_by: Vec<EntryId>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Detail> {
+pub fn run(cx: &Context, args: Args) -> Result<RecommendationDetails> {
     cx.reading(|ledger| {
         let mut recommendation: Recommendation = ledger.find(&args.shown.target.id)?;
         ledger.derive(std::slice::from_mut(&mut recommendation))?;
@@ -52,7 +52,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Detail> {
             let related = all.iter().filter(|each| each.relations().any(|own| own == (relation, id)));
             related.map(|each| each.id.clone()).collect()
         };
-        Ok(Detail {
+        Ok(RecommendationDetails {
             linked_evidence: ledger
                 .all::<EvidenceEntry>()?
                 .into_iter()
@@ -77,7 +77,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Detail> {
     })
 }
 
-impl Report for Detail {
+impl Report for RecommendationDetails {
     fn text(&self, out: &mut Text) {
         let each = &self.recommendation;
         let why_decayed =
