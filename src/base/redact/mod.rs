@@ -1,4 +1,9 @@
-//! Removes secrets from text before it is stored, since a pushed store cannot be unsaid.
+//! Removes secrets from text before it is stored, because a pushed store cannot be taken back.
+//!
+//! Use [`redact`] for a program's output, [`redact_prose`] for what a person or an agent wrote, and
+//! [`redact_code`] for a diff.
+
+mod prose;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -8,34 +13,71 @@ use crate::base::pattern::pattern;
 
 pub const MARK: &str = "[REDACTED]";
 
-/// Each shape, after the lower-case cues of which every match holds one. What a `keep` or `after`
-/// group matched stays; the rest of each match goes.
-const SHAPES: &[(&str, &str)] = &[
+/// The kind of text that a pattern in [`SHAPES`] finds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SecretKind {
+    PrivateKey,
+    /// A value after `Authorization:` or `Bearer`.
+    Header,
+    Cookie,
+    /// A token with a well-known prefix, or a JWT.
+    ProviderToken,
+    UrlPassword,
+    /// A value after a name such as `password=` or `--token`.
+    NamedValue,
+}
+
+/// The patterns that find secrets. Each comes after its cues: lower-case words of which every match
+/// contains one. The `keep` and `after` groups of a match stay, and the rest is redacted.
+const SHAPES: &[(SecretKind, &str, &str)] = &[
     (
+        SecretKind::PrivateKey,
         "-----begin",
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)",
     ),
-    ("authorization", r#"(?i)(?<keep>authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token)\s+[^\s"']+"#),
-    ("bearer ", r"(?i)(?<keep>\bbearer )(?:[a-z0-9._~+/=-]{20,}|[a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{3,})"),
-    ("cookie", r#"(?i)(?<keep>\bcookie["']?[ \t]*:[ \t]*["']?)[\w.-]+=[^\r\n"']+"#),
     (
+        SecretKind::Header,
+        "authorization",
+        r#"(?i)(?<keep>authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token)\s+[^\s"']+"#,
+    ),
+    (
+        SecretKind::Header,
+        "bearer ",
+        r"(?i)(?<keep>\bbearer )(?:[a-z0-9._~+/=-]{20,}|[a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{3,})",
+    ),
+    (SecretKind::Cookie, "cookie", r#"(?i)(?<keep>\bcookie["']?[ \t]*:[ \t]*["']?)[\w.-]+=[^\r\n"']+"#),
+    (
+        SecretKind::NamedValue,
         "--",
         r#"(?i)(?<keep>--(?:[a-z]+-)*(?:password|passwd|token|secret|key)[ =])(?:"[^"\n]+"|'[^'\n]+'|[^\s-]\S{3,})"#,
     ),
-    ("eyj", r"\beyJ[\w-]+\.[\w-]+\.[\w-]+"),
-    ("akia|asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}"),
-    ("ghp_|gho_|ghu_|ghs_|ghr_|npm_|hf_", r"\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{20,}"),
-    ("github_pat_|glpat-|sk-|aiza", r"\b(?:github_pat_|glpat-|sk-|AIza)[\w-]{20,}"),
-    ("sk-ant-|xox|k_live_|k_test_", r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}"),
-    ("://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
+    (SecretKind::ProviderToken, "eyj", r"\beyJ[\w-]+\.[\w-]+\.[\w-]+"),
+    (SecretKind::ProviderToken, "akia|asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}"),
     (
+        SecretKind::ProviderToken,
+        "ghp_|gho_|ghu_|ghs_|ghr_|npm_|hf_",
+        r"\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{20,}",
+    ),
+    (
+        SecretKind::ProviderToken,
+        "github_pat_|glpat-|sk-|aiza",
+        r"\b(?:github_pat_|glpat-|sk-|AIza)[\w-]{20,}",
+    ),
+    (
+        SecretKind::ProviderToken,
+        "sk-ant-|xox|k_live_|k_test_",
+        r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}",
+    ),
+    (SecretKind::UrlPassword, "://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
+    (
+        SecretKind::NamedValue,
         "key|token|secret|passw",
         r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["'`*]{0,2}[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
     ),
 ];
 
-/// The shapes that a text could hold. Compiling them all would take longer than a ledger write.
-fn patterns(text: &str) -> impl Iterator<Item = &'static Regex> + use<> {
+/// Returns the patterns whose cues occur in `text`. Compiling them all would take longer than a ledger write.
+fn patterns(text: &str) -> impl Iterator<Item = (SecretKind, &'static Regex)> + use<> {
     static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     // ASCII classes compile many times faster than Unicode ones.
     let ascii = |shape: &str| shape.replace(r"\w", "A-Za-z0-9_").replace(r"\b", r"(?-u:\b)");
@@ -43,13 +85,13 @@ fn patterns(text: &str) -> impl Iterator<Item = &'static Regex> + use<> {
     let cued = SHAPES
         .iter()
         .zip(&COMPILED)
-        .filter(move |((cues, _), _)| cues.split('|').any(|cue| lower.contains(cue)));
-    cued.map(move |((_, shape), slot)| {
-        slot.get_or_init(|| Regex::new(&ascii(shape)).expect("the shapes are tested"))
+        .filter(move |((_, cues, _), _)| cues.split('|').any(|cue| lower.contains(cue)));
+    cued.map(move |((kind, _, shape), slot)| {
+        (*kind, slot.get_or_init(|| Regex::new(&ascii(shape)).expect("the shapes are tested")))
     })
 }
 
-/// The values of variables that are named like secrets, which have no shape to know them by.
+/// The values of the environment variables that are named like secrets. No pattern would recognise them.
 static ENVIRONMENT: LazyLock<Vec<String>> = LazyLock::new(|| {
     let secret =
         |name: &str| name.split('_').any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word));
@@ -62,23 +104,25 @@ static ENVIRONMENT: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
+fn without_environment_secrets(text: &str) -> String {
+    ENVIRONMENT.iter().fold(text.to_owned(), |text, value| text.replace(value, MARK))
+}
+
+/// Redacts everything that might be a secret. It is meant for a program's output, where losing a word
+/// costs little.
 pub fn redact(text: &str) -> String {
-    redact_unless(text, |_, _| false)
+    redact_unless(text, &|_, _| false)
 }
 
-/// For what people write. In "the cache key: locale" or "add a --token flag", a short plain word is
-/// the sentence going on.
+/// Redacts only what is very likely a secret. It is meant for what people and agents write, such as
+/// "Use the primary key: customer_id", where a lost word is lost for good.
 pub fn redact_prose(text: &str) -> String {
-    redact_unless(text, |name, value| {
-        let word = value.trim_end_matches(['.', ',', ';', ':', ')', '?']);
-        let is_plain = word.len() <= 12 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_vague = !name.to_lowercase().contains("passw") && !name.contains(['=', '"', '\'', '_']);
-        is_plain && is_vague && name.ends_with(' ')
-    })
+    let text = without_environment_secrets(text);
+    patterns(&text).fold(text, |text, (kind, pattern)| prose::redact_matches(&text, kind, pattern))
 }
 
-/// For a diff that a reviewer reads. It goes line by line, so that no shape can swallow the code after
-/// it. In a program's source, `token = read(x)` is code and no literal.
+/// Redacts a diff for a reviewer. It works line by line, so that no match can swallow the code after it. In
+/// source files, an expression such as `token = read(x)` is not a literal, and stays.
 pub fn redact_code(text: &str, is_source: bool, holds_a_key: bool) -> String {
     let is_expression = |name: &str, value: &str| {
         let is_bare = !value.starts_with(['"', '\'', '`', '\\']) && name.trim_end().ends_with([':', '=']);
@@ -90,7 +134,7 @@ pub fn redact_code(text: &str, is_source: bool, holds_a_key: bool) -> String {
     };
     let (mut shown, mut within_a_key) = (String::new(), false);
     for line in text.lines() {
-        // A hunk can begin in the middle of a key, so long runs go wherever they stand in such a file.
+        // A hunk can begin in the middle of a key, so every long base64 run in such a file is redacted.
         let runs = if within_a_key {
             pattern!("[A-Za-z0-9+/]{40,}=*|^.[A-Za-z0-9+/]+=*$")
         } else {
@@ -98,14 +142,14 @@ pub fn redact_code(text: &str, is_source: bool, holds_a_key: bool) -> String {
         };
         let masked = if holds_a_key { runs.replace_all(line, MARK) } else { line.into() };
         within_a_key = line.contains("-----BEGIN") || masked != line;
-        shown += &redact_unless(&masked, is_expression);
+        shown += &redact_unless(&masked, &is_expression);
         shown.push('\n');
     }
     shown
 }
 
-/// `is_harmless` gets the name before a value, and the value.
-fn redact_unless(text: &str, is_harmless: impl Fn(&str, &str) -> bool) -> String {
+/// Redacts each match unless `is_harmless` accepts it, given the name before the value and the value.
+fn redact_unless(text: &str, is_harmless: &dyn Fn(&str, &str) -> bool) -> String {
     if text.is_empty() {
         return String::new();
     }
@@ -117,17 +161,19 @@ fn redact_unless(text: &str, is_harmless: impl Fn(&str, &str) -> bool) -> String
             format!("{name}{MARK}{after}")
         }
     };
-    let text = ENVIRONMENT.iter().fold(text.to_owned(), |text, value| text.replace(value, MARK));
-    patterns(&text).fold(text, |text, pattern| pattern.replace_all(&text, replace).into_owned())
+    let text = without_environment_secrets(text);
+    patterns(&text).fold(text, |text, (_, pattern)| pattern.replace_all(&text, replace).into_owned())
 }
 
-/// What looks like a real secret in text that is stored verbatim, each with its line.
+/// Finds the likely secrets in text that is stored verbatim, each with its line number.
 ///
-/// Redacting too much costs little, but each of these stops a push. So placeholders, and prose that
-/// merely follows the word `key` or `token`, do not count.
+/// Each result stops a push, so placeholders, and prose that merely follows the word `key` or `token`, do not
+/// count.
 pub fn secrets(text: &str) -> Vec<(usize, &str)> {
     let mut found: Vec<_> = ENVIRONMENT.iter().flat_map(|value| text.match_indices(value.as_str())).collect();
-    for shape in patterns(text).flat_map(|pattern| pattern.captures_iter(text)) {
+    let matches =
+        patterns(text).flat_map(|(kind, pattern)| pattern.captures_iter(text).map(move |it| (kind, it)));
+    for (kind, shape) in matches {
         let (whole, name) = (shape.get_match(), shape.name("keep"));
         let start = name.map_or(whole.start(), |name| name.end());
         let end = shape.name("after").map_or(whole.end(), |after| after.start());
@@ -136,7 +182,7 @@ pub fn secrets(text: &str) -> Vec<(usize, &str)> {
             let name = name.as_str().to_lowercase();
             !["://", "passw", "authorization"].iter().any(|word| name.contains(word))
         });
-        let least = if whole.as_str().starts_with("-----") {
+        let min_length = if whole.as_str().starts_with("-----") {
             40
         } else if is_vague {
             20
@@ -144,14 +190,19 @@ pub fn secrets(text: &str) -> Vec<(usize, &str)> {
             8
         };
         let words = text[start..end].split(|c: char| c.is_whitespace() || "\"'`\\,;()[]".contains(c));
-        let mut words = words.filter(|word| word.len() >= least && is_opaque(word));
-        found.extend(words.next().map(|word| (start, word)));
+        let mut words = words
+            .filter(|word| word.len() >= min_length && is_opaque(word) && !prose::is_standard_name(word));
+        // Prose keeps the id in "idempotency key: <UUID>", so that id must not stop a push.
+        let is_id = |word| kind == SecretKind::NamedValue && prose::is_record_id(&text[..start], word);
+        if let Some(word) = words.find(|word| !is_id(word)) {
+            found.push((start, word));
+        }
     }
     found.sort_unstable();
     found.into_iter().map(|(at, secret)| (1 + text[..at].matches('\n').count(), secret)).collect()
 }
 
-/// Letters and digits run together, as no word, date or placeholder has them.
+/// Whether letters and digits run together, as they do in no word, date or placeholder.
 fn is_opaque(word: &str) -> bool {
     let is_mixed = |run: &str| {
         run.len() >= 6
