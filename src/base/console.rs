@@ -5,26 +5,27 @@ use std::cell::RefCell;
 use crate::base::error::{Error, Result};
 use crate::base::report::Text;
 
-/// Whether a question can be put.
+/// Whether the user can be asked a question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prompting {
     Available,
-    /// Nobody is there, so steps that would ask go on without an answer.
+    /// No user is present, so steps that would ask go on without an answer.
     Unavailable,
-    /// Nobody is there, and `CADENCE_REQUIRE_TTY` forbids going on without an answer.
+    /// No user is present, and `CADENCE_REQUIRE_TTY` forbids going on without an answer.
     Missing,
 }
 
+/// A front end's way to ask the user questions and show progress while a command runs.
 pub trait Console {
     fn prompting(&self) -> Prompting;
 
     /// Whether standard input is a real terminal. Scripted answers do not make one.
     fn has_terminal(&self) -> bool;
 
-    /// What was piped in, unless standard input is a terminal or is not the command's to read.
+    /// Returns the piped input, unless standard input is a terminal or belongs to the front end.
     fn input(&self) -> Option<Box<dyn std::io::Read>>;
 
-    /// One line of answer. It is an error for the input to end.
+    /// Asks a question and returns one line of answer. The end of the input is an error.
     fn ask(&self, question: &str) -> Result<String>;
 
     /// Shows text now, ahead of the command's report.
@@ -45,10 +46,10 @@ impl dyn Console + '_ {
         self.tell(|out| out.warn(message));
     }
 
-    /// Asks until `understand` makes something of the answer, three times at most.
-    pub fn choose<T>(&self, question: &str, understand: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    /// Asks until `parse` accepts the answer, three times at most.
+    pub fn choose<T>(&self, question: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         for _ in 0..3 {
-            if let Some(choice) = understand(self.ask(question)?.trim()) {
+            if let Some(choice) = parse(self.ask(question)?.trim()) {
                 return Ok(Some(choice));
             }
         }
@@ -66,7 +67,7 @@ impl dyn Console + '_ {
     }
 }
 
-/// For a front end with nobody behind it. What is shown is kept, for that front end to pass on.
+/// A console for a front end with no user present, which collects the output for that front end to pass on.
 #[derive(Default)]
 pub struct CapturedConsole {
     shown: RefCell<Text>,
@@ -85,9 +86,10 @@ impl CapturedConsole {
 
 impl Console for CapturedConsole {
     fn prompting(&self) -> Prompting {
-        match std::env::var_os("CADENCE_REQUIRE_TTY").is_some_and(|value| value == "1") {
-            true => Prompting::Missing,
-            false => Prompting::Unavailable,
+        if std::env::var_os("CADENCE_REQUIRE_TTY").is_some_and(|value| value == "1") {
+            Prompting::Missing
+        } else {
+            Prompting::Unavailable
         }
     }
 

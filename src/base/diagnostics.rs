@@ -12,14 +12,20 @@ use crate::base::redact::redact;
 use crate::base::report::{inert, one_line};
 use crate::base::time::Time;
 
-choice! { LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" } }
+choice! {
+    /// How much detail the diagnostic log shows.
+    LogLevel { Silent = "silent", Errors = "error", Warn = "warn", Info = "info", Debug = "debug", Trace = "trace" }
+}
 
-choice! { LogFormat { Pretty = "pretty", Json = "json" } }
+choice! {
+    /// The format of the diagnostic log's lines.
+    LogFormat { Pretty = "pretty", Json = "json" }
+}
 
 static SETTINGS: RwLock<(LogLevel, Option<LogFormat>)> = RwLock::new((LogLevel::Silent, None));
 
-/// The environment wins over the config. A bad variable is an error for the caller to mention: the
-/// log is never a reason to stop.
+/// Sets the log's level and format; environment variables override the config. The caller should only warn
+/// about an error, because logging is never a reason to stop.
 pub fn configure(level: LogLevel, format: Option<LogFormat>) -> Result<()> {
     fn variable<T: FromStr<Err = Error>>(name: &str) -> Result<Option<T>> {
         let value = std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -31,12 +37,16 @@ pub fn configure(level: LogLevel, format: Option<LogFormat>) -> Result<()> {
     Ok(())
 }
 
+/// Logs a redacted line. `message` is called only if the level is enabled.
 pub fn note(level: LogLevel, scope: &str, message: impl FnOnce() -> String) {
     let (wanted, format) = *SETTINGS.read().unwrap_or_else(PoisonError::into_inner);
-    if level > wanted {
-        return;
+    if level <= wanted {
+        write_line(level, format, scope, &message());
     }
-    let (ts, message, mut out) = (Time::now(), redact(&message()), std::io::stderr());
+}
+
+fn write_line(level: LogLevel, format: Option<LogFormat>, scope: &str, message: &str) {
+    let (ts, message, mut out) = (Time::now(), redact(message), std::io::stderr());
     let line = match format.unwrap_or(if out.is_terminal() { LogFormat::Pretty } else { LogFormat::Json }) {
         LogFormat::Pretty => format!("{ts} {level:<5} {scope}: {}\n", inert(&one_line(&message))),
         LogFormat::Json => {

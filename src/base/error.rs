@@ -3,6 +3,7 @@
 
 use std::error::Error as StdError;
 
+/// A result whose error is this crate's [`Error`] by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Every exit code that the tool has.
@@ -13,11 +14,12 @@ pub enum Exit {
     Failure = 1,
     /// The input names something that is missing, invalid or already there.
     BadInput = 2,
-    /// What was checked is there, and unfinished.
+    /// The thing that was checked exists but is unfinished.
     Incomplete = 3,
     Interrupted = 130,
 }
 
+/// An error with its cause, hints for the user, and the exit code that it leads to.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -37,13 +39,13 @@ impl Error {
         Self::new(message).exit(Exit::BadInput)
     }
 
-    /// Adds a way forward.
+    /// Adds a hint that tells the user what to do next.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }
 
-    /// Puts what was being done before the message.
+    /// Prefixes the message with what was being done.
     pub fn within(mut self, doing: &str) -> Self {
         self.message = format!("{doing}: {}", self.message);
         self
@@ -54,21 +56,32 @@ impl Error {
         self
     }
 
-    /// The message followed by each of its causes.
+    /// Returns the message followed by each of its causes.
     pub fn chain(&self) -> String {
         let first: &dyn StdError = self;
         let links = std::iter::successors(Some(first), |&error| error.source());
         links.map(ToString::to_string).collect::<Vec<_>>().join(": ")
     }
+
+    /// This is kept out of line because [`ErrorContext::doing`] is instantiated at every call site.
+    #[cold]
+    #[inline(never)]
+    fn caused_by(cause: Box<dyn StdError + Send + Sync>, message: String) -> Self {
+        Self { cause: Some(cause), ..Self::new(message) }
+    }
 }
 
-/// Says what was being done when a library call failed, and keeps its error as the cause.
+/// An extension of `Result` that says what was being done when a call failed, and keeps its error as the
+/// cause.
 pub trait ErrorContext<T> {
     fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T>;
 }
 
 impl<T, E: Into<Box<dyn StdError + Send + Sync>>> ErrorContext<T> for Result<T, E> {
     fn doing<M: Into<String>>(self, what: impl FnOnce() -> M) -> Result<T> {
-        self.map_err(|cause| Error { cause: Some(cause.into()), ..Error::new(what()) })
+        match self {
+            Ok(value) => Ok(value),
+            Err(cause) => Err(Error::caused_by(cause.into(), what().into())),
+        }
     }
 }

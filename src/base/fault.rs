@@ -1,4 +1,4 @@
-//! The places between one write and the next, at which a test can have the process killed.
+//! Fault injection: the points between two writes at which a test can have the process killed.
 
 /// With `CADENCE_FAULT=N`, the process dies at its Nth point. A release build has no such code.
 pub fn point() {

@@ -1,4 +1,4 @@
-//! Plain files: read with the path in any error, and replaced whole or not at all.
+//! File helpers. Errors name the path, and writes replace a file atomically.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     optional(fs::read_to_string(path), path)
 }
 
-/// The names in a folder, sorted. A missing folder is an empty one.
+/// Lists the names in a folder, sorted. A missing folder counts as empty.
 pub fn names(dir: &Path) -> Result<Vec<String>> {
     let listed = fs::read_dir(dir).and_then(|entries| {
         entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
@@ -34,13 +34,17 @@ pub fn names(dir: &Path) -> Result<Vec<String>> {
 
 /// Writes by an atomic rename, keeping the file's permissions and any link that leads to it.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_bytes(path, content.as_ref())
+}
+
+fn write_bytes(path: &Path, content: &[u8]) -> Result<()> {
     let target = optional(path.canonicalize(), path)?.unwrap_or_else(|| path.to_owned());
     let replace = || -> io::Result<()> {
-        let mut file = beside(&target)?;
+        let mut file = temporary_file_beside(&target)?;
         if let Ok(existing) = fs::metadata(&target) {
             file.as_file().set_permissions(existing.permissions())?;
         }
-        file.write_all(content.as_ref())?;
+        file.write_all(content)?;
         file.as_file().sync_all()?;
         fault::point();
         file.persist(&target)?;
@@ -50,8 +54,9 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace().doing(|| format!("could not write {}", path.display()))
 }
 
-/// Made with `File`, so that a new file gets the user's umask and not a temporary file's mode.
-fn beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+/// Creates a temporary file next to `path`. It is opened with `File` so that a new file gets the user's
+/// umask, not the private mode of a temporary file.
+fn temporary_file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().prefix(".cadence-").make_in(create_parent(path)?, |path| File::create_new(path))
 }
 
@@ -99,7 +104,8 @@ impl Lock {
         Self::take(path, File::lock)
     }
 
-    /// Keeps nobody out, and lets [`Lock::is_shared`] see that work is under way.
+    /// Takes a shared lock, which blocks no other sharer and lets [`Lock::is_shared`] see that work is under
+    /// way.
     pub fn share(path: &Path) -> Result<Self> {
         Self::take(path, File::lock_shared)
     }
@@ -134,7 +140,7 @@ impl From<Lock> for File {
     }
 }
 
-/// A JSON file of our own.
+/// Reads one of this tool's own JSON files, if it exists.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let parse = |text: String| from_json(&text).doing(|| format!("{} is damaged", path.display()));
     read(path)?.map(parse).transpose()
@@ -145,18 +151,18 @@ pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 pub fn remove_folder(dir: &Path) -> Result<()> {
-    match dir.exists() {
-        true => fs::remove_dir_all(dir).doing(|| format!("could not remove {}", dir.display())),
-        false => Ok(()),
+    if !dir.exists() {
+        return Ok(());
     }
+    fs::remove_dir_all(dir).doing(|| format!("could not remove {}", dir.display()))
 }
 
-/// JSON as every stored file has it: two-space indent and a final newline.
+/// Encodes JSON in the style of every stored file: a two-space indent and a final newline.
 pub fn json(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
 }
 
-/// JSON for a user's file, with the indent and the line ends that it had `before`.
+/// Encodes JSON for a user's file, with the indent and line ends of its previous text, `before`.
 pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
     let indent = before.lines().nth(1).map(|line| &line[..line.len() - line.trim_start().len()]);
     let indent = indent.filter(|indent| !indent.is_empty()).unwrap_or("  ");
@@ -168,38 +174,41 @@ pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
     Ok(json(value)?.lines().map(line).collect())
 }
 
-/// Editors put a byte-order mark before JSON, which allows none.
+/// Parses JSON, ignoring the byte-order mark that some editors add and JSON does not allow.
 pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
 }
 
-/// The answer that is kept at `path` under `key`, or else a fresh one.
+/// Returns the value cached at `path` if it was stored under `key`; otherwise computes and caches it.
 pub fn cached<T: Serialize + DeserializeOwned>(
     path: &Path,
     key: &str,
-    work_out: impl FnOnce() -> Result<T>,
+    compute: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let kept = fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<(String, T)>(&bytes).ok());
-    if let Some((_, answer)) = kept.filter(|(under, _)| under == key) {
-        return Ok(answer);
+    if let Ok(bytes) = fs::read(path)
+        && let Ok((cached_key, value)) = serde_json::from_slice::<(String, T)>(&bytes)
+        && cached_key == key
+    {
+        return Ok(value);
     }
-    let answer = work_out()?;
-    keep(path, serde_json::to_vec(&(key, &answer)).doing(|| "could not encode JSON")?);
-    Ok(answer)
+    let value = compute()?;
+    keep(path, serde_json::to_vec(&(key, &value)).doing(|| "could not encode JSON")?);
+    Ok(value)
 }
 
-/// Writes a cache. A repository that cannot be written to gets the same answers, only slower, and a
-/// crash that tears the file costs no more. So nothing is flushed, and no failure matters.
+/// Writes a cache file without flushing it, and ignores any failure. A cache that is missing, or that a
+/// crash cut short, gives the same answers, only slower.
 pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
-    let replace = || -> io::Result<()> {
-        let mut file = beside(path)?;
-        file.write_all(content.as_ref())?;
+    fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+        let mut file = temporary_file_beside(path)?;
+        file.write_all(content)?;
         Ok(file.persist(path).map(drop)?)
-    };
-    replace().ok();
+    }
+    replace(path, content.as_ref()).ok();
 }
 
-/// Comes before every change to the store, the loop, the project's files or the git hooks.
+/// Fails if this process may not write. Call it before every change to the store, the loop state, the
+/// project's files or the git hooks.
 pub fn refuse_if_read_only() -> Result<()> {
     if crate::base::worker::started_this_process() {
         return Err(Error::new("a job's worker runs this, so nothing is written")
@@ -214,7 +223,7 @@ pub fn refuse_if_read_only() -> Result<()> {
     }
 }
 
-/// Without `.` and, as far as it goes, `..`. No link is followed.
+/// Removes `.` and, where possible, `..` from a path, without following links.
 pub fn normalised(path: &Path) -> PathBuf {
     let mut whole = PathBuf::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {
@@ -226,7 +235,7 @@ pub fn normalised(path: &Path) -> PathBuf {
     whole
 }
 
-/// The way from `root` to a path below it, with `/` between its segments.
+/// Returns `path` relative to `root`, with `/` between its segments, or `None` if it is not below `root`.
 pub fn relative(path: &Path, root: &Path) -> Option<String> {
     Some(Vec::from_iter(path.strip_prefix(root).ok()?.iter().map(|each| each.to_string_lossy())).join("/"))
 }

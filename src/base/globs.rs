@@ -1,9 +1,11 @@
+//! Glob patterns: matching paths, and telling whether two patterns can match the same file.
+
 use globset::{GlobBuilder, GlobSet};
 
 use crate::base::error::{ErrorContext, Result};
 
-/// Path patterns as plans and the config write them. `*` stays within a segment and `**` spans any
-/// number. Brackets and `?` are plain characters, since routes such as `app/[id]/page.tsx` are file
+/// A compiled set of path patterns, as plans and the config write them. `*` stays within a segment and `**`
+/// spans any number. Brackets and `?` are plain characters, since routes such as `app/[id]/page.tsx` are file
 /// names. Braces offer alternatives, and also match themselves.
 #[derive(Clone)]
 pub struct Globs(GlobSet);
@@ -12,26 +14,33 @@ impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut set = GlobSet::builder();
         for pattern in patterns {
-            let pattern = pattern.as_ref();
-            let build = |plain: &[char]| {
-                let mut escaped = String::new();
-                for c in pattern.trim_start_matches("./").chars() {
-                    escaped.extend(plain.contains(&c).then_some('\\').into_iter().chain([c]));
-                }
-                GlobBuilder::new(&escaped).literal_separator(true).backslash_escape(true).build()
-            };
-            set.add(
-                build(&['\\', '?', '[', ']', '{', '}'])
-                    .doing(|| format!("`{pattern}` is not a valid pattern"))?,
-            );
-            // Braces that do not pair up can only be meant as themselves.
-            if pattern.contains('{')
-                && let Ok(alternatives) = build(&['\\', '?', '[', ']'])
-            {
-                set.add(alternatives);
-            }
+            Self::add(&mut set, pattern.as_ref())?;
         }
         set.build().map(Self).doing(|| "could not combine the path patterns")
+    }
+
+    fn add(set: &mut globset::GlobSetBuilder, pattern: &str) -> Result<()> {
+        let build = |literals: &[char]| {
+            let mut escaped = String::new();
+            for c in pattern.trim_start_matches("./").chars() {
+                if literals.contains(&c) {
+                    escaped.push('\\');
+                }
+                escaped.push(c);
+            }
+            GlobBuilder::new(&escaped).literal_separator(true).backslash_escape(true).build()
+        };
+        set.add(
+            build(&['\\', '?', '[', ']', '{', '}'])
+                .doing(|| format!("`{pattern}` is not a valid pattern"))?,
+        );
+        // Unbalanced braces fail to compile as alternatives, and can only be meant literally.
+        if pattern.contains('{')
+            && let Ok(alternatives) = build(&['\\', '?', '[', ']'])
+        {
+            set.add(alternatives);
+        }
+        Ok(())
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -39,7 +48,7 @@ impl Globs {
     }
 }
 
-/// For one path, as in a hook: only a pattern that could match it is compiled.
+/// Whether any pattern matches one path. Only patterns that could match are compiled, which keeps hooks fast.
 pub fn any_matches(patterns: &[String], path: &str) -> Result<bool> {
     let patterns = patterns.iter().map(|pattern| pattern.trim_start_matches("./"));
     if patterns.clone().any(|pattern| pattern == path) {
@@ -50,8 +59,8 @@ pub fn any_matches(patterns: &[String], path: &str) -> Result<bool> {
         start.is_some_and(|start| path.starts_with(&pattern[..start]))
             && end.is_none_or(|end| path.ends_with(&pattern[end + 1..]))
     };
-    let open: Vec<_> = patterns.filter(could_match).collect();
-    Ok(!open.is_empty() && Globs::new(open)?.matches(path))
+    let candidates: Vec<_> = patterns.filter(could_match).collect();
+    Ok(!candidates.is_empty() && Globs::new(candidates)?.matches(path))
 }
 
 /// Whether some file could match both patterns. In doubt the answer is yes.
@@ -59,7 +68,8 @@ pub fn overlap(a: &str, b: &str) -> bool {
     GlobSegments::of(a).meets(&GlobSegments::of(b))
 }
 
-/// A pattern's segments, for comparing it with many others. A last one with no `.` may be a folder.
+/// A pattern split into segments, for comparing it with many others. A last segment with no `.` is taken to
+/// be a possible folder.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct GlobSegments<'a>(Vec<&'a str>);
 
@@ -68,7 +78,7 @@ impl<'a> GlobSegments<'a> {
         let mut all: Vec<_> = pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
         let is_folder = pattern.ends_with('/')
             || all.last().is_none_or(|last| !last.trim_start_matches('.').contains(['.', '*']));
-        // Alternatives that hold a `/` have no one depth.
+        // Alternatives that contain a `/` can have different depths, so they count as `**`.
         if let Some(open) = all.iter().position(|each| each.matches('{').count() > each.matches('}').count())
         {
             all.truncate(open);
@@ -81,31 +91,34 @@ impl<'a> GlobSegments<'a> {
     }
 
     pub fn meets(&self, other: &Self) -> bool {
-        meet(&self.0, &other.0)
+        segments_overlap(&self.0, &other.0)
     }
 }
 
-fn meet(a: &[&str], b: &[&str]) -> bool {
+fn segments_overlap(a: &[&str], b: &[&str]) -> bool {
     match (a, b) {
         (["**", rest @ ..], other) | (other, ["**", rest @ ..]) => {
             rest.is_empty()
                 || other.last() == Some(&"**")
-                || (0..=other.len()).any(|taken| meet(rest, &other[taken..]))
+                || (0..=other.len()).any(|taken| segments_overlap(rest, &other[taken..]))
         }
-        ([a, rest_a @ ..], [b, rest_b @ ..]) => (a == b || names_meet(a, b)) && meet(rest_a, rest_b),
+        ([a, rest_a @ ..], [b, rest_b @ ..]) => {
+            (a == b || names_overlap(a, b)) && segments_overlap(rest_a, rest_b)
+        }
         _ => a.is_empty() && b.is_empty(),
     }
 }
 
-/// Compares what stands before the first wildcard and after the last.
-fn names_meet(a: &str, b: &str) -> bool {
+/// Whether one name could match both segments, judging by the text before the first wildcard and after the
+/// last.
+fn names_overlap(a: &str, b: &str) -> bool {
     fn ends(name: &str) -> Option<(&str, &str)> {
         Some((name.split_once(['*', '{'])?.0, name.rsplit_once(['*', '}'])?.1))
     }
     match (ends(a), ends(b)) {
         (None, None) => a == b,
         (Some((start, end)), None) => b.starts_with(start) && b.ends_with(end),
-        (None, Some(_)) => names_meet(b, a),
+        (None, Some(_)) => names_overlap(b, a),
         (Some(a), Some(b)) => {
             (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
         }

@@ -8,12 +8,14 @@ use ureq::tls::{RootCerts, TlsConfig};
 use crate::base::error::{Error, Result};
 use crate::base::process;
 
+/// A validated URL, and the headers to send to it.
 #[derive(Clone)]
 pub struct Endpoint {
     url: ureq::http::Uri,
     headers: ureq::http::HeaderMap,
 }
 
+/// The parts of an HTTP response that callers need.
 pub struct Response {
     pub status: u16,
     pub retry_after: Option<Duration>,
@@ -21,7 +23,8 @@ pub struct Response {
 }
 
 impl Endpoint {
-    /// `source` is the setting that the address comes from. No error quotes a value, which may be secret.
+    /// `source` names the setting that the URL comes from. Errors never quote the URL or a header's value,
+    /// because either may be secret.
     pub fn new<'a>(
         source: &str,
         url: &str,
@@ -34,7 +37,7 @@ impl Endpoint {
         let url = url.ok_or_else(|| Error::new(format!("{source} is not an http:// or https:// address")))?;
         let mut map = ureq::http::HeaderMap::new();
         for (name, value) in [("content-type", "application/json")].into_iter().chain(headers) {
-            // Behind a shared front end, `Host` picks who gets the request.
+            // A `Host` header is refused: behind a shared proxy it would choose who receives the request.
             let known = name.parse::<ureq::http::HeaderName>().ok().filter(|name| name != "host");
             let (name, value) = known
                 .zip(value.parse().ok())
@@ -44,12 +47,13 @@ impl Endpoint {
         Ok(Self { url, headers: map })
     }
 
-    /// Without the path and the credentials, either of which may be secret.
+    /// Returns the host and port, without the path and the credentials, which may be secret.
     pub fn host(&self) -> &str {
         self.url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
     }
 
-    /// The inner error says why there was no response. No redirect is followed, so a key goes nowhere else.
+    /// Posts JSON. The inner error says why there was no response. Redirects are not followed, so that an API
+    /// key is never sent to another address.
     pub fn post(&self, body: &Value, timeout: Duration) -> Result<process::ProgramReply<Response>> {
         let config = ureq::Agent::config_builder()
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
@@ -64,8 +68,10 @@ impl Endpoint {
         let body = body.to_string();
         let sent = process::interruptibly(move || {
             let mut response = request.send(body)?;
-            let retry_after =
-                response.headers().get("retry-after").and_then(|value| delay(value.to_str().ok()?));
+            let retry_after = response
+                .headers()
+                .get("retry-after")
+                .and_then(|value| parse_retry_after(value.to_str().ok()?));
             let body = bstr::ByteVec::into_string_lossy(response.body_mut().read_to_vec()?);
             Ok(Response { status: response.status().as_u16(), retry_after, body })
         })?;
@@ -76,8 +82,8 @@ impl Endpoint {
     }
 }
 
-/// Seconds, or a date.
-fn delay(header: &str) -> Option<Duration> {
+/// Parses a `Retry-After` header, which holds either seconds or a date.
+fn parse_retry_after(header: &str) -> Option<Duration> {
     if let Ok(seconds) = header.trim().parse() {
         return Duration::try_from_secs_f64(seconds).ok();
     }

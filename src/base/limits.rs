@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 
+/// The largest size allowed for one kind of input.
 #[derive(Clone, Copy)]
 pub struct Limit {
     of: &'static str,
@@ -23,15 +24,24 @@ pub const OUTPUT: Limit = Limit { of: "a command's output", mebibytes: 256 };
 
 impl Limit {
     pub fn check(self, bytes: u64, what: impl Display) -> Result<()> {
-        match bytes > self.mebibytes << 20 {
-            true => {
-                Err(Error::new(format!("{what} is over the limit of {} MiB for {}", self.mebibytes, self.of)))
-            }
-            false => Ok(()),
-        }
+        self.check_size(bytes, &what)
     }
 
-    pub fn take(self, input: impl Read, what: impl Display) -> Result<Vec<u8>> {
+    fn check_size(self, bytes: u64, what: &dyn Display) -> Result<()> {
+        if bytes > self.mebibytes << 20 {
+            return Err(Error::new(format!(
+                "{what} is over the limit of {} MiB for {}",
+                self.mebibytes, self.of
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn take(self, mut input: impl Read, what: impl Display) -> Result<Vec<u8>> {
+        self.read_bytes(&mut input, &what)
+    }
+
+    fn read_bytes(self, input: &mut dyn Read, what: &dyn Display) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(1 << 14);
         input
             .take((self.mebibytes << 20) + 1)
@@ -40,8 +50,12 @@ impl Limit {
         self.check(bytes.len() as u64, what).map(|()| bytes)
     }
 
-    pub fn text(self, input: impl Read, what: impl Display) -> Result<String> {
-        String::from_utf8(self.take(input, &what)?)
+    pub fn text(self, mut input: impl Read, what: impl Display) -> Result<String> {
+        self.read_text(&mut input, &what)
+    }
+
+    fn read_text(self, input: &mut dyn Read, what: &dyn Display) -> Result<String> {
+        String::from_utf8(self.read_bytes(input, what)?)
             .doing(|| format!("could not read {what}, which is not valid UTF-8"))
     }
 
@@ -49,7 +63,7 @@ impl Limit {
         self.take(File::open(path).doing(|| format!("could not read {shown}"))?, shown)
     }
 
-    /// A file that the user named, and that must exist.
+    /// Reads a file that the user named, so a missing one is an error.
     pub fn named(self, path: &Path, shown: impl Display) -> Result<String> {
         self.text(File::open(path).doing(|| format!("could not read {shown}"))?, shown)
     }

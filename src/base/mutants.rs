@@ -1,9 +1,10 @@
-//! Seeded damage to valid input, for the tests of every parser.
+//! Seeded random mutations of valid input, for fuzzing the parsers in tests.
 
 const PIECES: &str = "\n|\r\n|\r|\0|\t|é|—|\u{feff}|\u{a0}|\u{202e}|😀|İ|\\|\"|'|`|```|---\n|#|### |<|>|</|<!--|-->|&#x|{|}|(|)|[|]|\
     /*|*/|//|:|=|,|..|*|**|-|AC-|AC-1|01-01/|T1|0|-1|99999999999999999999|not ok |ok |    |===|\u{1b}[|null|r#\"|<?php|$";
 
-/// Each sample with a few cuts, copies and insertions. `CADENCE_TEST_MUTANTS` sets how many, for a longer search.
+/// Yields samples with a few random cuts, copies and insertions. `CADENCE_TEST_MUTANTS` sets how many, for a
+/// longer search.
 pub fn of(samples: &[&str]) -> impl Iterator<Item = String> {
     let count = std::env::var("CADENCE_TEST_MUTANTS").map_or(150, |count| count.parse().unwrap());
     let pieces: Vec<_> = PIECES.split('|').collect();

@@ -6,11 +6,12 @@ use std::str::FromStr;
 use crate::base::error::{Error, Result};
 use crate::base::ids::serde_as_text;
 
-const LONGEST: usize = 40;
+const MAX_LENGTH: usize = 40;
 
-/// Safe in a path, a flag and a drawing. It is kept inline, so that it copies like the other ids.
+/// A user-chosen name that is safe in a path, a flag and a diagram. It is stored inline so that it is `Copy`,
+/// like the other ids.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Name([u8; LONGEST]);
+pub struct Name([u8; MAX_LENGTH]);
 
 impl Name {
     pub fn as_str(&self) -> &str {
@@ -22,12 +23,12 @@ impl FromStr for Name {
     type Err = Error;
 
     fn from_str(typed: &str) -> Result<Self> {
-        let (text, mut bytes) = (typed.trim().to_ascii_lowercase(), [0; LONGEST]);
+        let (text, mut bytes) = (typed.trim().to_ascii_lowercase(), [0; MAX_LENGTH]);
         let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        if !is_plain || text.len() > LONGEST {
+        if !is_plain || text.len() > MAX_LENGTH {
             return Err(Error::bad_input(format!(
-                "`{typed}` is not a name: start with a letter or digit, and use up to {LONGEST} letters, digits, `-` and `_`"
+                "`{typed}` is not a name: start with a letter or digit, and use up to {MAX_LENGTH} letters, digits, `-` and `_`"
             )));
         }
         bytes[..text.len()].copy_from_slice(text.as_bytes());
@@ -49,7 +50,7 @@ impl fmt::Debug for Name {
 
 serde_as_text!(Name);
 
-/// The first name that stands twice.
+/// Returns the first name that occurs twice.
 pub fn repeated(names: impl IntoIterator<Item = Name>) -> Option<Name> {
     let mut seen = std::collections::BTreeSet::new();
     names.into_iter().find(|name| !seen.insert(*name))

@@ -1,4 +1,4 @@
-/// Compiles a pattern that is written in this source, once.
+/// Compiles a regular expression literal on first use, and reuses it afterwards.
 macro_rules! pattern {
     ($text:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =

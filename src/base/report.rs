@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Exit};
 
+/// The result of a command, which can be rendered as JSON or as text.
 pub trait Report: Serialize {
     fn text(&self, out: &mut Text);
 
@@ -14,24 +15,27 @@ pub trait Report: Serialize {
     }
 }
 
+/// The style in which a line of text is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tone {
     Plain,
     Good,
     Bad,
     Faint,
-    /// A command of ours to a CI runner. No other line can be one.
+    /// A command that we give to a CI runner. Lines of any other tone are escaped so that they cannot be one.
     Annotation,
 }
 
+/// One line of a command's text output.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TextLine {
     pub text: String,
     pub tone: Tone,
-    /// It goes to standard error, and is shown beside JSON too.
+    /// Whether the line goes to standard error, where it is shown with `--json` too.
     pub aside: bool,
 }
 
+/// A command's text output, collected for a front end to print.
 #[derive(Default)]
 pub struct Text {
     pub lines: Vec<TextLine>,
@@ -40,6 +44,10 @@ pub struct Text {
 
 impl Text {
     pub fn toned(&mut self, tone: Tone, text: impl Display) {
+        self.push(tone, &text);
+    }
+
+    fn push(&mut self, tone: Tone, text: &dyn Display) {
         self.lines.push(TextLine { text: text.to_string(), tone, aside: self.aside });
     }
 
@@ -57,14 +65,16 @@ impl Text {
 
     /// Quotes a program's output or a diff. The bar keeps a CI log from reading a line as a command.
     pub fn quote(&mut self, text: &str) {
-        text.lines().for_each(|line| self.toned(Tone::Faint, format!("    | {line}").trim_end()));
+        for line in text.lines() {
+            self.toned(Tone::Faint, format!("    | {line}").trim_end());
+        }
     }
 
     pub fn next(&mut self, command: impl Display) {
         self.line(format!("Next: git cadence {command}"));
     }
 
-    /// Writes to standard error.
+    /// Marks the lines that `write` adds as going to standard error.
     pub fn aside(&mut self, write: impl FnOnce(&mut Self)) {
         let was = std::mem::replace(&mut self.aside, true);
         write(self);
@@ -72,6 +82,10 @@ impl Text {
     }
 
     pub fn warn(&mut self, text: impl Display) {
+        self.push_warning(&text);
+    }
+
+    fn push_warning(&mut self, text: &dyn Display) {
         self.aside(|out| out.line(format!("warning: {text}")));
     }
 
@@ -81,7 +95,7 @@ impl Text {
         text
     }
 
-    /// Every line, without colour.
+    /// Joins all the lines, without colour.
     pub fn plain(&self) -> String {
         inert(&self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n"))
     }
@@ -89,24 +103,39 @@ impl Text {
     pub fn error(&mut self, error: &Error) {
         self.aside(|out| {
             out.bad(format!("error: {}", error.chain()));
-            error.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
+            for hint in &error.hints {
+                out.line(format!("hint: {hint}"));
+            }
         });
     }
 
-    /// A bullet, unless the value is empty.
+    /// Adds a `name: value` bullet, unless the value is empty.
     pub fn field(&mut self, name: &str, value: impl ToString) {
-        let value = one_line(&value.to_string());
+        self.push_field(name, &value.to_string());
+    }
+
+    fn push_field(&mut self, name: &str, value: &str) {
+        let value = one_line(value);
         if !value.is_empty() {
             self.line(format!("- {name}: {value}"));
         }
     }
 
-    /// A heading and its bullets, unless there are none.
+    /// Adds a heading and its bullets, unless there are no bullets.
     pub fn section(&mut self, heading: &str, bullets: impl IntoIterator<Item = impl ToString>) {
-        let mut bullets = bullets.into_iter().peekable();
-        if bullets.peek().is_some() {
+        let mut texts = Vec::new();
+        for bullet in bullets {
+            texts.push(bullet.to_string());
+        }
+        self.push_section(heading, &texts);
+    }
+
+    fn push_section(&mut self, heading: &str, bullets: &[String]) {
+        if !bullets.is_empty() {
             self.line(format!("\n## {heading}\n"));
-            bullets.for_each(|bullet| self.line(format!("- {}", one_line(&bullet.to_string()))));
+        }
+        for bullet in bullets {
+            self.line(format!("- {}", one_line(bullet)));
         }
     }
 }
@@ -116,7 +145,7 @@ pub fn json_error(message: &str, hints: &[String]) -> serde_json::Value {
     serde_json::json!({"ok": false, "error": {"message": message, "hints": hints}})
 }
 
-/// Users' text stays text: nothing in it can move the cursor or reorder the line.
+/// Escapes control characters, so that users' text cannot move the cursor or reorder the line.
 pub fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -130,7 +159,7 @@ pub fn inert(text: &str) -> String {
     shown
 }
 
-/// A CI runner obeys a line of its log that starts with `::`, or holds `##[` or `##vso[`.
+/// Escapes CI commands: a runner obeys a log line that starts with `::`, or contains `##[` or `##vso[`.
 pub fn without_commands(text: String) -> String {
     if !text.contains("::") && !text.contains("##") {
         return text;
@@ -145,21 +174,18 @@ pub fn without_commands(text: String) -> String {
         .replace("##vso[", "## vso[")
 }
 
-/// For a row of a list, which a line end in users' text must not break.
+/// Collapses all white space, so that a line end in users' text cannot break a row of a list.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// [`one_line`], of at most `limit` characters.
+/// Like [`one_line`], but cut to at most `limit` characters.
 pub fn abridged(text: &str, limit: usize) -> String {
     let line = one_line(text);
-    match line.chars().count() > limit {
-        true => line.chars().take(limit - 1).chain(['…']).collect(),
-        false => line,
-    }
+    if line.chars().count() > limit { line.chars().take(limit - 1).chain(['…']).collect() } else { line }
 }
 
-/// `1 test`, `2 tests`, `2 entries`.
+/// Formats a number with its noun, as in `1 test`, `2 tests` and `2 entries`.
 pub fn count(number: usize, noun: &str) -> String {
     match noun.strip_suffix("entry") {
         _ if number == 1 => format!("1 {noun}"),
@@ -169,11 +195,17 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// Joins items with commas.
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    // A plain loop generates far less code for each of the many callers than `map` and `collect` do.
+    let mut texts = Vec::new();
+    for item in items {
+        texts.push(item.to_string());
+    }
+    texts.join(", ")
 }
 
-/// Like [`list`], for what may run to thousands.
+/// Like [`list`], but names only the first few items of what may be thousands.
 pub fn short_list(items: &[impl Display]) -> String {
     const NAMED: usize = 8;
     match items.split_at_checked(NAMED) {

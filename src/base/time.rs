@@ -1,3 +1,5 @@
+//! Timestamps, as they are stored and shown.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -15,7 +17,7 @@ impl Time {
         Self(jiff::Timestamp::now())
     }
 
-    /// The time for ledgers and handoffs, which `CADENCE_NOW` can set.
+    /// Returns the current time for ledgers and handoffs, which `CADENCE_NOW` can override.
     pub fn by_the_project_clock() -> Result<Self> {
         match std::env::var("CADENCE_NOW").ok().filter(|text| !text.is_empty()) {
             Some(text) => text.parse().map_err(|error: Error| error.within("CADENCE_NOW")),
@@ -36,7 +38,7 @@ impl Time {
         Self::at_second(self.seconds() + i64::from(days) * Self::DAY)
     }
 
-    /// The next time that is written differently.
+    /// Returns the time one millisecond later, which is the smallest step that shows when it is written.
     pub fn just_after(self) -> Self {
         self.0.checked_add(jiff::SignedDuration::from_millis(1)).map_or(self, Self)
     }

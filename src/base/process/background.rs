@@ -1,4 +1,4 @@
-//! Processes that run beside this one, or after it.
+//! Processes that run in the background, or that outlive this one.
 
 use std::fs::File;
 use std::path::Path;
@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProcessEnd, TrustedCommand, catch_interrupts, os, watch};
+use super::{ProcessEnd, TrustedCommand, catch_interrupts, os, wait_within_limits};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files::Lock;
 
 static TETHERS: AtomicBool = AtomicBool::new(false);
 
-/// From here on, shell commands end with this process, however it ends.
+/// Makes all later shell commands end when this process does, even if it is killed.
 pub fn tether_children() {
     TETHERS.store(true, Ordering::Relaxed);
 }
@@ -22,7 +22,7 @@ pub(super) fn tethers_children() -> bool {
     TETHERS.load(Ordering::Relaxed)
 }
 
-/// The leader of a process group that we started. Ids are reused, so its start time goes with it.
+/// A process group that we started. The leader's start time is stored too, because process ids are reused.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ProcessGroup {
     pub pid: u32,
@@ -34,16 +34,16 @@ impl ProcessGroup {
         Self { pid, since: os::start_time(pid) }
     }
 
-    /// Does nothing unless the id still belongs to the same process.
+    /// Kills the group, unless its id now belongs to another process.
     pub fn end_group(&self) -> Result<()> {
-        match self.since.is_some() && self.since == os::start_time(self.pid) {
-            true => os::kill_group(self.pid).doing(|| format!("could not end the process {}", self.pid)),
-            false => Ok(()),
+        if self.since.is_none() || self.since != os::start_time(self.pid) {
+            return Ok(());
         }
+        os::kill_group(self.pid).doing(|| format!("could not end the process {}", self.pid))
     }
 }
 
-/// A program that works while this process does something else.
+/// A program to run in the background, with its input, log file and time limit.
 pub struct Launch<'a> {
     pub argv: &'a [String],
     pub dir: &'a Path,
@@ -54,7 +54,7 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    /// `ended` is called once nothing of its process group is left.
+    /// Starts the program, and calls `ended` once every process of its group has gone.
     pub fn start(self, ended: impl FnOnce(Result<ProcessEnd>) + Send + 'static) -> Result<ProcessGroup> {
         let name = self.argv.first().cloned().unwrap_or_default();
         let failed = || format!("could not run `{name}`");
@@ -65,7 +65,7 @@ impl Launch<'_> {
         catch_interrupts()?;
         let child = os::spawn_group(&mut command).doing(failed)?;
         let (started, limit_ms) = (ProcessGroup::of(child.id()), self.limit_ms);
-        std::thread::spawn(move || ended(watch(child, &name, limit_ms, &[&log])));
+        std::thread::spawn(move || ended(wait_within_limits(child, &name, limit_ms, &[&log])));
         Ok(started)
     }
 }
@@ -86,7 +86,8 @@ pub fn browse(url: &str, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Starts this program again, to go on alone. It inherits the lock, which so is never free in between.
+/// Starts this program again as a detached process. The child inherits the lock, so it is never free in
+/// between.
 pub fn detach(words: &[&str], dir: &Path, lock: Lock, log: &Path) -> Result<ProcessGroup> {
     let failed = || "could not start a process in the background";
     let TrustedCommand(mut command) =
@@ -96,9 +97,12 @@ pub fn detach(words: &[&str], dir: &Path, lock: Lock, log: &Path) -> Result<Proc
     Ok(ProcessGroup::of(os::spawn_group(&mut command).doing(failed)?.id()))
 }
 
-/// The id of a process whose current folder is within `dir`. Only Linux tells.
+/// Finds a process whose current folder is within `dir`. On systems other than Linux it finds none.
 pub fn someone_in(dir: &Path) -> Option<u32> {
-    let processes = cfg!(target_os = "linux").then(|| std::fs::read_dir("/proc").ok())??;
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
+    let processes = std::fs::read_dir("/proc").ok()?;
     processes.flatten().find_map(|entry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
         entry.path().join("cwd").read_link().ok()?.starts_with(dir).then_some(pid)

@@ -38,10 +38,10 @@ pub const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
-/// What a program answered, or what it said when it failed.
+/// A program's output, or its error message if it failed.
 pub type ProgramReply<T> = Result<T, String>;
 
-/// A short run of a program that we trust, such as git.
+/// A builder for a short run of a program that we trust, such as git.
 pub struct TrustedCommand(Command);
 
 impl TrustedCommand {
@@ -68,7 +68,7 @@ impl TrustedCommand {
     }
 
     pub fn input(mut self, text: &str) -> Result<Self> {
-        let mut file = spool()?;
+        let mut file = temporary_file()?;
         file.write_all(text.as_bytes())
             .and_then(|()| file.rewind())
             .doing(|| "could not write a program's input")?;
@@ -93,12 +93,12 @@ impl TrustedCommand {
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }
 
-    /// Standard output, without its last line end.
+    /// Runs the program and returns its standard output, without trailing white space.
     pub fn text(self) -> Result<String> {
         self.bytes().map(|bytes| trimmed(&bytes))
     }
 
-    /// For a program that says "no" by exiting 1.
+    /// Like [`TrustedCommand::text`], but exit code 1 means "no" and gives `None`.
     pub fn answer(mut self) -> Result<Option<String>> {
         let output = self.output()?;
         match output.status.code() {
@@ -108,7 +108,7 @@ impl TrustedCommand {
         }
     }
 
-    /// For a program whose failure is news about the world, such as a remote that is down.
+    /// Runs a program whose failure is an expected outcome, such as a fetch from a remote that is down.
     pub fn reply(mut self) -> Result<ProgramReply<String>> {
         let output = self.output()?;
         Ok(match (output.status.success(), trimmed(&output.stderr)) {
@@ -122,7 +122,7 @@ impl TrustedCommand {
     pub fn reply_within(self, limit: Duration) -> Result<ProgramReply<String>> {
         let shown = self.shown();
         let Finished { ending, output, .. } =
-            supervise(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
+            run_captured(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
         Ok(match (ending, output.trim_end().to_owned()) {
             (ProcessEnd::Exited(0), answer) => Ok(answer),
             (ProcessEnd::Exited(_), said) if !said.is_empty() => Err(said),
@@ -130,14 +130,14 @@ impl TrustedCommand {
         })
     }
 
-    /// Gives the program its input, and keeps its two outputs apart.
+    /// Runs the program with `input`, and captures standard output and standard error separately.
     pub fn exchange(self, input: &str, limit_ms: u64) -> Result<ProcessOutput> {
-        let (Self(mut command), stdout, stderr) = (self.input(input)?, spool()?, spool()?);
+        let (Self(mut command), stdout, stderr) = (self.input(input)?, temporary_file()?, temporary_file()?);
         let name = command.get_program().to_string_lossy().into_owned();
         let copy = |file: &File| file.try_clone().doing(|| format!("could not run `{name}`"));
         command.stdout(copy(&stdout)?).stderr(copy(&stderr)?);
-        let ending = attend(command, &name, limit_ms, &[&stdout, &stderr])?;
-        Ok(ProcessOutput { ending, stdout: spooled(stdout)?, stderr: spooled(stderr)? })
+        let ending = run_in_group(command, &name, limit_ms, &[&stdout, &stderr])?;
+        Ok(ProcessOutput { ending, stdout: read_back(stdout)?, stderr: read_back(stderr)? })
     }
 
     fn output(&mut self) -> Result<Output> {
@@ -160,6 +160,7 @@ fn trimmed(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end().to_owned()
 }
 
+/// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ProcessEnd {
@@ -184,6 +185,7 @@ impl std::fmt::Display for ProcessEnd {
     }
 }
 
+/// The result of a command whose two output streams were captured together.
 pub struct Finished {
     pub ending: ProcessEnd,
     /// Standard output and standard error, in the order they were written.
@@ -191,14 +193,15 @@ pub struct Finished {
     pub took: Duration,
 }
 
+/// The result of a command whose two output streams were captured separately.
 pub struct ProcessOutput {
     pub ending: ProcessEnd,
     pub stdout: String,
     pub stderr: String,
 }
 
-/// A path, or a name on `PATH`. A relative entry of `PATH` is passed over, since it would let the
-/// current folder supply the program.
+/// Finds a program by its path, or by its name on `PATH`. Relative entries of `PATH` are skipped, since they
+/// would let the current folder supply the program.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     if name.contains(std::path::is_separator) {
         return std::path::absolute(name).ok().filter(|path| path.is_file());
@@ -210,12 +213,13 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 
 /// Runs a user's shell command in its own process group, none of which outlives this call.
 pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
-    let TrustedCommand(mut command) = match background::tethers_children() {
-        true => TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?,
-        false => TrustedCommand::new(os::SHELL[0], dir).args([os::SHELL[1], script]),
+    let TrustedCommand(mut command) = if background::tethers_children() {
+        TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?
+    } else {
+        TrustedCommand::new(os::SHELL[0], dir).args([os::SHELL[1], script])
     };
     command.envs(env.iter().cloned());
-    supervise(command, script, limit_ms)
+    run_captured(command, script, limit_ms)
 }
 
 /// Gives the terminal to the user's editor, which is a shell command, until it ends.
@@ -231,12 +235,13 @@ pub fn edit(editor: &str, file: &Path, dir: &Path) -> Result<()> {
     }
 }
 
-/// A file, since a pipe stays open for as long as any daemon that the command left holds it.
-fn spool() -> Result<File> {
+/// Creates a temporary file for a child's input or output. A pipe would not do, because it stays open as long
+/// as any daemon that the child started holds it.
+fn temporary_file() -> Result<File> {
     tempfile::tempfile().doing(|| format!("could not make a file in {}", std::env::temp_dir().display()))
 }
 
-fn spooled(mut file: File) -> Result<String> {
+fn read_back(mut file: File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()
         .and_then(|()| file.read_to_end(&mut bytes))
@@ -244,25 +249,30 @@ fn spooled(mut file: File) -> Result<String> {
     Ok(bstr::ByteVec::into_string_lossy(bytes))
 }
 
-fn supervise(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
-    let (log, started) = (spool()?, Instant::now());
+fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
+    let (log, started) = (temporary_file()?, Instant::now());
     let copy = || log.try_clone().doing(|| format!("could not run `{script}`"));
     command.stdout(copy()?).stderr(copy()?);
-    let ending = attend(command, script, limit_ms, &[&log])?;
-    Ok(Finished { ending, output: spooled(log)?, took: started.elapsed() })
+    let ending = run_in_group(command, script, limit_ms, &[&log])?;
+    Ok(Finished { ending, output: read_back(log)?, took: started.elapsed() })
 }
 
 const POLL: Duration = Duration::from_millis(20);
 
-fn attend(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
+fn run_in_group(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
     catch_interrupts()?;
     let child = os::spawn_group(&mut command).doing(|| format!("could not run `{script}`"))?;
-    watch(child, script, limit_ms, outputs)
+    wait_within_limits(child, script, limit_ms, outputs)
 }
 
-fn watch(mut child: Child, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
+fn wait_within_limits(
+    mut child: Child,
+    script: &str,
+    limit_ms: u64,
+    outputs: &[&File],
+) -> Result<ProcessEnd> {
     let failed = || format!("could not run `{script}`");
-    // Waiting would close the pipe that tethers it.
+    // `Child::wait` closes standard input, which would kill a tethered child, so the pipe is taken out first.
     let (started, leader, _tether) = (Instant::now(), child.id(), child.stdin.take());
     let (sender, exited) = mpsc::channel();
     std::thread::spawn(move || sender.send(Child::wait(&mut child)));
@@ -326,7 +336,7 @@ pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::SeqCst);
 }
 
-/// Lets programs run again after an interruption, to clear up.
+/// Clears the interruption, so that programs can run again for the cleanup.
 pub fn resume() {
     INTERRUPTED.store(false, Ordering::SeqCst);
 }

@@ -1,3 +1,5 @@
+//! Process groups and signals on Unix.
+
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -18,14 +20,14 @@ pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
 pub fn kill_group(leader: u32) -> io::Result<()> {
     let pid = leader.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
     match kill_process_group(pid, Signal::KILL) {
-        // An empty group, or on macOS one of zombies alone.
+        // These errors mean that the group is empty or, on macOS, holds only zombies.
         Ok(()) | Err(Errno::SRCH | Errno::PERM) => Ok(()),
         Err(errno) => Err(errno.into()),
     }
 }
 
-/// A command that ends, with its whole group, when this process does, even by SIGKILL: a shell in
-/// that group waits for our end of a pipe to close.
+/// Builds a command whose whole process group ends when this process does, even by SIGKILL: a shell in that
+/// group waits for our end of a pipe to close.
 pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<Command> {
     const SCRIPT: &str =
         r#"exec 3<&0 <"$1"; shift; ( (read -r _ <&3; kill -s KILL 0) & ) >/dev/null 2>&1; exec "$@" 3<&-"#;
@@ -39,12 +41,13 @@ pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<
 pub fn start_time(pid: u32) -> Option<String> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-    // The 22nd field. The second is the program's name, which may hold anything.
+    // The start time is the 22nd field. Counting starts after the second, the program's name, which may
+    // contain spaces.
     Some(format!("{}/{}", boot.trim(), stat.rsplit_once(')')?.1.split_whitespace().nth(19)?))
 }
 
 #[cfg(not(target_os = "linux"))]
 pub fn start_time(pid: u32) -> Option<String> {
-    let ps = super::Call::new("ps", Path::new("/")).env("LC_ALL", "C").env("TZ", "UTC");
+    let ps = super::TrustedCommand::new("ps", Path::new("/")).env("LC_ALL", "C").env("TZ", "UTC");
     ps.args(["-o", "lstart=", "-p", &pid.to_string()]).text().ok()
 }

@@ -1,3 +1,5 @@
+//! Process groups and signals on Windows.
+
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
@@ -14,7 +16,7 @@ pub fn kill_group(leader: u32) -> io::Result<()> {
     Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output().map(drop)
 }
 
-/// Here nothing ends it when this process is killed.
+/// Builds a plain command: on Windows, nothing ends the child when this process is killed.
 pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<Command> {
     let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = Command::new(program);
