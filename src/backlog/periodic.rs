@@ -1,5 +1,5 @@
-//! Chores that come due, and their last results in the store. Each result has a file of its own, so
-//! that two clones which both do a chore merge without a conflict.
+//! Periodic checks, and their last results in the store. Each result has a file of its own, so that two
+//! clones which both run a check merge without a conflict.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,24 +14,29 @@ use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
 use crate::storage::store::{Staged, StoreView};
 
-choice! { PeriodicOutcome { Passed = "passed", Failed = "failed", Done = "done" } }
+choice! {
+    /// How one run of a periodic check ended.
+    PeriodicOutcome { Passed = "passed", Failed = "failed", Done = "done" }
+}
 
+/// The stored result of one run of a periodic check.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PeriodicRun {
     pub at: Time,
     pub by: Actor,
     pub result: PeriodicOutcome,
-    /// What was said of it, or how its command failed.
+    /// The user's note, or how the check's command failed.
     pub note: Option<String>,
 }
 
+/// A periodic check with its last run, and whether it is due.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ScheduledCheck {
     #[serde(flatten)]
     pub check: PeriodicCheck,
     pub last: Option<PeriodicRun>,
-    /// One that failed stays due.
+    /// Whether the check should run now. A check that failed stays due.
     pub due: bool,
 }
 
@@ -44,7 +49,7 @@ pub fn all(project: &Project) -> Result<Vec<ScheduledCheck>> {
         return Ok(Vec::new());
     }
     let (view, now) = (project.store().view()?, Time::by_the_project_clock()?);
-    let chore = |check: &PeriodicCheck| {
+    let schedule = |check: &PeriodicCheck| {
         let last = last(project, view, check.name)?;
         let due = last.as_ref().is_none_or(|last| {
             last.result == PeriodicOutcome::Failed
@@ -52,10 +57,10 @@ pub fn all(project: &Project) -> Result<Vec<ScheduledCheck>> {
         });
         Ok(ScheduledCheck { check: check.clone(), last, due })
     };
-    project.config.checks.iter().map(chore).collect()
+    project.config.checks.iter().map(schedule).collect()
 }
 
-/// A file's name starts with its time.
+/// Reads a check's latest result. File names start with the time, so the greatest is the latest.
 fn last(project: &Project, view: StoreView, name: Name) -> Result<Option<PeriodicRun>> {
     let read = |(path, blob): (String, _)| {
         let parsed = serde_json::from_slice(&view.objects().blob(blob)?);
@@ -66,26 +71,26 @@ fn last(project: &Project, view: StoreView, name: Name) -> Result<Option<Periodi
     view.files_under(&folder(name))?.into_iter().max().map(read).transpose()
 }
 
-/// The results before it stay in the store's history.
+/// Stores a check's result in place of the earlier ones, which stay in the store's history.
 pub fn record(
     project: &Project,
     name: Name,
     result: PeriodicOutcome,
     note: Option<String>,
 ) -> Result<PeriodicRun> {
-    let turn = PeriodicRun { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
-    let text = files::json(&turn)?;
+    let run = PeriodicRun { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
+    let text = files::json(&run)?;
     let path = format!(
         "{}/{}-{}.json",
         folder(name),
-        turn.at.to_string().replace([':', '-', '.'], ""),
+        run.at.to_string().replace([':', '-', '.'], ""),
         &sha256(&text)[..8]
     );
-    project.store().put(&turn.by, |view| {
+    project.store().put(&run.by, |view| {
         let mut staged: Staged =
             view.files_under(&folder(name))?.into_iter().map(|(path, _)| (path, None)).collect();
         staged.insert(path.clone(), Some(text.clone()));
         Ok((format!("Note the check {name}: {result}"), staged))
     })?;
-    Ok(turn)
+    Ok(run)
 }

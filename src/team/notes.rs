@@ -12,14 +12,15 @@ use crate::storage::git::{Oid, Repo};
 use crate::team::githooks::stamps::{self, PlanLocation, StampStatus};
 
 pub const REF: &str = "refs/notes/cadence";
-/// One import can stamp hundreds of plans.
+/// The most slices that one note lists, since one import can stamp hundreds of plans.
 const SLICES_IN_A_NOTE: usize = 8;
 
+/// The result of writing the git notes.
 #[derive(Default, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NotesUpdate {
     pub notes: usize,
-    /// Stamps whose records this clone lacks.
+    /// The number of stamps whose records this clone lacks.
     pub lacking_records: usize,
     pub changed: bool,
 }
@@ -55,7 +56,7 @@ fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<NotesUpdate>
     let tree = writer.tree(objects.empty_tree(), kept.chain(fresh))?;
     noted.changed = tree != old;
     if noted.changed {
-        // With no parent, since derived data needs no history, and `git log --all` would show it.
+        // The commit has no parent: derived data needs no history, and `git log --all` would show it.
         let commit = writer.commit(tree, &[], &repo.author(), Time::now(), "Notes by git cadence\n")?;
         writer.sync()?;
         repo.advance(REF, &lock, |_| Ok(commit))?;

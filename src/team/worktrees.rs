@@ -14,10 +14,11 @@ use crate::model::project::Project;
 use crate::storage::git::Repo;
 
 const REGISTER: &str = "worktrees";
-/// In the worktree's own git folder, since its path may be used again for somebody else's.
+/// A marker file, which says that we made a worktree. It is in the worktree's own git folder, since the path
+/// may later be reused for somebody else's.
 const MARK: &str = "made";
 
-/// The folder that holds them. It exists afterwards.
+/// Returns the folder that holds our worktrees, creating it if necessary.
 pub fn home(project: &Project) -> Result<PathBuf> {
     let main = project.repo.worktrees()?.into_iter().next().unwrap_or_else(|| project.repo.root.clone());
     let beside = || format!("../{}.worktrees", main.file_name().unwrap_or_default().to_string_lossy());
@@ -71,7 +72,7 @@ impl SliceWorktree {
         Self::folder(project).join(format!("{}.json", &sha256(&self.branch)[..16]))
     }
 
-    /// `inside` is the project in the new worktree.
+    /// Records that we made this worktree. `inside` is the project in the new worktree.
     pub fn register(&self, inside: &Project) -> Result<()> {
         files::write(&inside.repo.own_path(MARK), "")?;
         files::save(&self.entry(inside), self)

@@ -1,4 +1,5 @@
-//! Links that lead nowhere, and entries that have expired. An archived recommendation is not missing.
+//! The ledger audit, which finds broken links and expired entries. A link to an archived recommendation is
+//! not broken.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -16,6 +17,7 @@ use crate::base::ids::{Phase, Slice};
 use crate::model::project::Project;
 
 choice! {
+    /// A kind of problem that the ledger audit finds.
     AuditFlaw {
         BrokenAssumptionLink = "broken-assumption-link",
         BrokenDecisionLink = "broken-decision-link",
@@ -33,10 +35,11 @@ choice! {
     }
 }
 
+/// One problem that the ledger audit found.
 #[derive(Clone, Serialize)]
 pub struct AuditFinding {
     pub kind: AuditFlaw,
-    /// The ids that it is about.
+    /// The ids of the entries that the problem concerns.
     #[serde(flatten)]
     subjects: Value,
     pub message: String,
@@ -53,7 +56,7 @@ pub struct AllEntries {
 }
 
 impl Ledger<'_> {
-    /// `None` when nothing was ever stored.
+    /// Reads every ledger, or returns `None` if no entry was ever stored.
     pub fn everything(&self) -> Result<Option<AllEntries>> {
         if self.is_empty()? {
             return Ok(None);
@@ -68,9 +71,9 @@ impl Ledger<'_> {
         }))
     }
 
-    /// In the order of [`AuditFlaw`].
+    /// Returns the problems found, sorted in the order of [`AuditFlaw`].
     pub fn audit(&self, all: &AllEntries) -> Result<Vec<AuditFinding>> {
-        let mut found = Findings::default();
+        let mut found = AuditFindings::default();
         found.links(all);
         found.relations(&all.recommendations);
         for each in all.recommendations.iter().filter(|each| each.is_live()) {
@@ -112,7 +115,8 @@ impl Ledger<'_> {
     }
 }
 
-/// The store belongs to no branch, so a phase need not be in this working tree.
+/// Whether a phase exists here, in a claim or in a record. The store belongs to no branch, so the phase need
+/// not be in this working tree.
 pub fn knows_phase(project: &Project, name: &str) -> Result<bool> {
     let Ok(phase) = name.parse::<Phase>() else { return Ok(false) };
     let store = project.store();
@@ -126,13 +130,13 @@ pub fn knows_phase(project: &Project, name: &str) -> Result<bool> {
 }
 
 #[derive(Default)]
-struct Findings(Vec<AuditFinding>);
+struct AuditFindings(Vec<AuditFinding>);
 
 fn ids<E: LedgerEntry>(entries: &[E]) -> HashSet<&EntryId> {
     entries.iter().map(LedgerEntry::id).collect()
 }
 
-impl Findings {
+impl AuditFindings {
     fn add(&mut self, kind: AuditFlaw, subjects: Value, message: String) {
         self.0.push(AuditFinding { kind, subjects, message });
     }
@@ -197,7 +201,8 @@ impl Findings {
         self.dangling(AuditFlaw::OrphanMilestone, ["milestoneId", "missingRecId"], members, &recommendations);
     }
 
-    /// Two clones can each add one half of a cycle.
+    /// Reports broken relations and cycles. No command makes a cycle, but two clones can each add one half of
+    /// it.
     fn relations(&mut self, all: &[Recommendation]) {
         let related = all.iter().flat_map(|each| each.relations().map(|(_, id)| (&each.id, id)));
         self.dangling(AuditFlaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));

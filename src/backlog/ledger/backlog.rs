@@ -6,6 +6,7 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 
 choice! {
+    /// The column of the backlog that a recommendation is shown in.
     BacklogColumn {
         Ready = "ready",
         Blocked = "blocked",
@@ -18,7 +19,7 @@ choice! {
 }
 
 impl Ledger<'_> {
-    /// The live recommendations: those under way, then the best first.
+    /// Returns the live recommendations: first those under way, then the others from best to worst.
     pub fn in_order<'r>(&self, all: &'r [Recommendation]) -> Result<Vec<&'r Recommendation>> {
         let ranking = self.rank(all)?;
         let started = all.iter().filter(|each| each.is_live() && !each.is_open());
@@ -28,7 +29,7 @@ impl Ledger<'_> {
 }
 
 impl<'a> Graph<'a> {
-    /// `None` for what is archived or rejected.
+    /// Returns a recommendation's column, or `None` if it is archived or rejected.
     pub fn column(&self, each: &'a Recommendation) -> Option<BacklogColumn> {
         Some(match each.status {
             _ if !each.is_live() => return None,

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use crate::base::files;
 use crate::storage::git::Oid;
 
+/// The cache file of one ledger's blobs.
 pub struct LedgerCache {
     path: PathBuf,
     /// For each blob, a line with its id and its length, and then its bytes.
@@ -14,14 +15,14 @@ pub struct LedgerCache {
 }
 
 impl LedgerCache {
-    /// Fewer blobs than this are read sooner than the file is written.
-    const WORTH_KEEPING: usize = 48;
+    /// The number of cache misses below which reading the blobs is faster than rewriting the file.
+    const MIN_MISSES: usize = 48;
 
     pub fn open(path: PathBuf) -> Self {
         Self { bytes: std::fs::read(&path).unwrap_or_default(), path }
     }
 
-    /// All that can be read, up to any damage.
+    /// Returns the cached blobs, stopping at the first damaged one.
     pub fn blobs(&self) -> HashMap<Oid, &[u8]> {
         let mut rest = &self.bytes[..];
         let next = || {
@@ -35,7 +36,7 @@ impl LedgerCache {
     }
 
     pub fn refresh<'a>(&self, missed: usize, blobs: impl Iterator<Item = (Oid, &'a [u8])>) {
-        if missed < Self::WORTH_KEEPING {
+        if missed < Self::MIN_MISSES {
             return;
         }
         let mut bytes = Vec::with_capacity(self.bytes.len());

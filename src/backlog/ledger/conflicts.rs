@@ -7,13 +7,14 @@ use super::{Fields, Ledger, LedgerKind};
 use crate::base::error::Result;
 use crate::storage::store::merge::entry::{CONFLICTS, STATUS};
 
+/// A field of a ledger entry that two clones set differently.
 #[derive(Serialize)]
 pub struct FieldConflict {
     pub id: String,
     pub kind: LedgerKind,
-    /// Dotted, where it is nested.
+    /// The field's name, dotted if it is nested.
     pub field: String,
-    /// Each write is the fields that it set. This one is what readers see.
+    /// The write that readers see. Like each rival, it is an object of the fields that it set.
     pub current: Fields,
     pub rivals: Vec<Fields>,
 }
@@ -34,7 +35,7 @@ impl FieldConflict {
     pub fn all_in(kind: LedgerKind, entry: &Fields) -> Vec<Self> {
         let contested = entry.get(CONFLICTS).and_then(Value::as_object).into_iter().flatten();
         let conflict = |(field, rivals): (&String, &Value)| {
-            let (parents, names) = place(field);
+            let (parents, names) = field_location(field);
             let holder = parents.iter().try_fold(entry, |within, name| within.get(*name)?.as_object());
             let current =
                 names.iter().filter_map(|name| Some(((*name).to_owned(), holder?.get(*name)?.clone())));
@@ -55,7 +56,7 @@ impl FieldConflict {
         contested.map(conflict).collect()
     }
 
-    /// Makes `write` the entry's, and lets the others go.
+    /// Resolves the conflict in favour of `write`, and discards the other writes.
     pub fn resolve(&self, entry: &mut Fields, write: &Fields) {
         if let Some(Value::Object(contested)) = entry.get_mut(CONFLICTS) {
             contested.shift_remove(&self.field);
@@ -63,7 +64,7 @@ impl FieldConflict {
                 entry.shift_remove(CONFLICTS);
             }
         }
-        let (parents, names) = place(&self.field);
+        let (parents, names) = field_location(&self.field);
         let holder = parents.iter().try_fold(entry, |within, name| {
             within.entry(*name).or_insert(Fields::new().into()).as_object_mut()
         });
@@ -74,8 +75,9 @@ impl FieldConflict {
     }
 }
 
-/// The objects that lead to a contested field, and the fields that move as one with it.
-fn place(field: &str) -> (Vec<&str>, Vec<&str>) {
+/// Returns the names of the objects that enclose a conflicting field, and the fields that change together
+/// with it.
+fn field_location(field: &str) -> (Vec<&str>, Vec<&str>) {
     match field.rsplit_once('.') {
         Some((parents, name)) => (parents.split('.').collect(), vec![name]),
         None if field == STATUS[0] => (Vec::new(), STATUS.to_vec()),

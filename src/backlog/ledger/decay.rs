@@ -1,4 +1,4 @@
-//! How far a recommendation can still be believed. It is derived at each read, and never stored.
+//! Decay: how far a recommendation can still be trusted. It is derived at each read, and never stored.
 
 use std::collections::BTreeMap;
 
@@ -6,17 +6,17 @@ use super::{Assumption, AssumptionStatus, Decay, Decision, DecisionStatus, Entry
 use crate::base::error::Result;
 use crate::base::report::list;
 
-/// For each recommendation, the rejected assumptions and then the rescinded decisions under it.
-pub struct Doubts(BTreeMap<EntryId, Vec<(Decay, EntryId)>>);
+/// The rejected assumptions and then the rescinded decisions that each recommendation was based on.
+pub struct InvalidatedPremises(BTreeMap<EntryId, Vec<(Decay, EntryId)>>);
 
-impl Doubts {
+impl InvalidatedPremises {
     pub fn of(&self, id: &EntryId) -> impl Iterator<Item = &(Decay, EntryId)> {
         self.0.get(id).into_iter().flatten()
     }
 }
 
 impl Ledger<'_> {
-    pub fn doubts(&self) -> Result<Doubts> {
+    pub fn doubts(&self) -> Result<InvalidatedPremises> {
         let mut doubts: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for each in
             self.all::<Assumption>()?.into_iter().filter(|each| each.status == AssumptionStatus::Rejected)
@@ -30,11 +30,11 @@ impl Ledger<'_> {
                 doubts.entry(under).or_default().push((Decay::NeedsRevalidation, each.id));
             }
         }
-        Ok(Doubts(doubts))
+        Ok(InvalidatedPremises(doubts))
     }
 
-    /// Every recommendation as it stands now, with its decay and whether it has landed. They are for
-    /// reading, and must not be stored.
+    /// Returns every recommendation with its derived fields: its decay, and whether it has landed. The
+    /// results are for reading, and must not be stored.
     pub fn recommendations(&self) -> Result<Vec<Recommendation>> {
         let mut all = self.all()?;
         self.derive(&mut all).map(|()| all)
@@ -46,7 +46,7 @@ impl Ledger<'_> {
             return Ok(());
         }
         let doubts = self.doubts()?;
-        // A state that somebody set by hand stands.
+        // A decay state that somebody set by hand is not overridden.
         for each in
             recommendations.iter_mut().filter(|each| each.is_open() && each.decay_state == Decay::Fresh)
         {
@@ -57,7 +57,7 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    fn decay(&self, of: &Recommendation, doubts: &Doubts) -> Option<(Decay, String)> {
+    fn decay(&self, of: &Recommendation, doubts: &InvalidatedPremises) -> Option<(Decay, String)> {
         if !of.duplicates.is_empty() {
             return Some((Decay::Superseded, format!("it duplicates {}", list(&of.duplicates))));
         }

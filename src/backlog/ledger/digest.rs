@@ -1,4 +1,5 @@
-//! The little that `status`, `next` and `progress` need of the ledgers. They cannot afford to read them.
+//! A cached summary of the ledgers for `status`, `next` and `progress`, which would be too slow if they read
+//! every entry.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,17 +11,19 @@ use crate::base::files;
 use crate::base::report::abridged;
 use crate::model::project::Project;
 
+/// The best recommendations that can start now, and the number that wait to ship.
 #[derive(Default, Serialize, Deserialize)]
 pub struct BacklogDigest {
-    /// The best member that can start, of a milestone that was accepted or exported, and that milestone.
+    /// The best one in an accepted or exported milestone, with that milestone's id.
     pub member: Option<(DigestItem, EntryId)>,
-    /// The best one that can start and has yet to be accepted and made ready.
+    /// The best one that has yet to be accepted and made ready.
     pub unshaped: Option<DigestItem>,
-    /// The best one that can start, and is ready and in no such milestone.
+    /// The best one that is accepted and ready, and is in no such milestone.
     pub shaped: Option<DigestItem>,
     pub settle_pending: usize,
 }
 
+/// A recommendation's id and shortened title.
 #[derive(Serialize, Deserialize)]
 pub struct DigestItem {
     pub id: EntryId,
@@ -38,11 +41,11 @@ impl BacklogDigest {
         files::cached(
             &project.repo.shared_path(&format!("cache/{}", project.in_repo("digest"))),
             &key,
-            || Self::work_out(&ledger),
+            || Self::compute(&ledger),
         )
     }
 
-    fn work_out(ledger: &Ledger) -> Result<Self> {
+    fn compute(ledger: &Ledger) -> Result<Self> {
         let (all, mut milestones) = (ledger.recommendations()?, ledger.all::<Milestone>()?);
         milestones
             .retain(|each| matches!(each.status, MilestoneStatus::Accepted | MilestoneStatus::Exported));

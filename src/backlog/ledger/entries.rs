@@ -1,4 +1,4 @@
-//! The entries that stand around recommendations: evidence, assumptions, decisions, knowledge and waivers.
+//! The entries that support recommendations: evidence, assumptions, decisions, knowledge and waivers.
 
 use super::moves::lifecycle;
 use super::{EntryId, entry, stored};
@@ -6,12 +6,25 @@ use crate::base::actor::Actor;
 use crate::base::choice::choice;
 use crate::base::time::{Time, VerbatimTime};
 
-choice! { EvidenceKind { File = "file", Command = "command", Artifact = "cadence-artifact", Note = "note" } }
-choice! { AssumptionStatus { Open = "open", Validated = "validated", Rejected = "rejected" } }
-choice! { DecisionStatus { Active = "active", Superseded = "superseded", Rescinded = "rescinded" } }
-choice! { KnowledgeStatus { Active = "active", Retired = "retired" } }
+choice! {
+    /// What a piece of evidence refers to.
+    EvidenceKind { File = "file", Command = "command", Artifact = "cadence-artifact", Note = "note" }
+}
+choice! {
+    /// Whether an assumption has been checked, and with what result.
+    AssumptionStatus { Open = "open", Validated = "validated", Rejected = "rejected" }
+}
+choice! {
+    /// Whether a decision is still in force.
+    DecisionStatus { Active = "active", Superseded = "superseded", Rescinded = "rescinded" }
+}
+choice! {
+    /// Whether a knowledge note still applies.
+    KnowledgeStatus { Active = "active", Retired = "retired" }
+}
 
 stored! {
+    /// A piece of evidence for a recommendation.
     EvidenceEntry {
         id: EntryId,
         recommendation_id: EntryId,
@@ -24,6 +37,7 @@ stored! {
         expires_at: Option<VerbatimTime>,
     }
 
+    /// An assumption that a recommendation depends on.
     Assumption {
         id: EntryId,
         recommendation_id: EntryId,
@@ -32,6 +46,7 @@ stored! {
         created_at: VerbatimTime,
     }
 
+    /// A decision and its rationale.
     Decision {
         id: EntryId,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +58,7 @@ stored! {
         decided_at: VerbatimTime,
         #[serde(skip_serializing_if = "Option::is_none")]
         superseded_by: Option<EntryId>,
-        /// Derived: the decisions whose `superseded_by` names this one.
+        /// The decisions whose `superseded_by` names this one. The list is derived.
         #[serde(default)]
         supersedes: Vec<EntryId>,
     }
@@ -61,7 +76,7 @@ stored! {
         expires_at: Option<VerbatimTime>,
     }
 
-    /// Lets a reviewer's finding stand for a time. It has the finding's id.
+    /// A waiver that accepts a reviewer's finding until it expires. It has the finding's id.
     WaiverEntry {
         id: EntryId,
         finding: String,
@@ -100,7 +115,7 @@ lifecycle!(Knowledge, KnowledgeStatus {
     RESTORE "restore": Retired => Active,
 });
 
-/// The expiry, if its day has come.
+/// Returns the expiry time if its day has come.
 pub fn lapsed(expiry: &Option<VerbatimTime>, now: Time) -> Option<&VerbatimTime> {
     expiry.as_ref().filter(|expiry| expiry.at.day() <= now.day())
 }
@@ -123,6 +138,6 @@ impl Decision {
 }
 
 impl EvidenceEntry {
-    /// How the summary of evidence from `retro feedback` starts.
+    /// The prefix of the summary of evidence that `retro feedback` adds.
     pub const FRICTION: &str = "[retro-friction:";
 }

@@ -1,4 +1,4 @@
-//! What waits for what, among recommendations.
+//! The dependency graph of recommendations.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,10 +8,14 @@ use petgraph::graphmap::DiGraphMap;
 use super::{EntryId, Recommendation, RecommendationStatus};
 use crate::base::choice::choice;
 
-choice! { Relation { DependsOn = "depends-on", Blocks = "blocks", PartOf = "part-of", Duplicates = "duplicates" } }
+choice! {
+    /// A way in which one recommendation relates to another.
+    Relation { DependsOn = "depends-on", Blocks = "blocks", PartOf = "part-of", Duplicates = "duplicates" }
+}
 
 impl Recommendation {
-    /// `blocks` is stored on the other entry, as `depends-on`.
+    /// Lists the stored relations. `blocks` is not among them: it is stored on the other entry, as
+    /// `depends-on`.
     pub fn relations(&self) -> impl Iterator<Item = (Relation, &EntryId)> {
         [
             (Relation::DependsOn, &self.depends_on),
@@ -31,13 +35,13 @@ impl Recommendation {
     }
 }
 
-/// An entry waits for what it depends on, for what its wholes depend on, and for its own parts. A
-/// duplicate waits for its original.
+/// The graph of which recommendation waits for which. An entry waits for its dependencies, for those of any
+/// entry that it is part of, and for its own parts. A duplicate waits for its original.
 pub struct Graph<'a> {
     by_id: HashMap<&'a EntryId, &'a Recommendation>,
     waits: DiGraphMap<&'a EntryId, Relation>,
-    /// The whole from which a part has one of those edges.
-    through: HashMap<(&'a EntryId, &'a EntryId), &'a EntryId>,
+    /// For each dependency that a part inherits, the entry that it inherits it from.
+    inherited_from: HashMap<(&'a EntryId, &'a EntryId), &'a EntryId>,
 }
 
 impl<'a> Graph<'a> {
@@ -45,21 +49,21 @@ impl<'a> Graph<'a> {
         let mut graph = Self {
             by_id: all.iter().map(|each| (&each.id, each)).collect(),
             waits: DiGraphMap::new(),
-            through: HashMap::new(),
+            inherited_from: HashMap::new(),
         };
         for each in all {
             for (relation, other) in each.relations() {
                 let (from, to) =
                     if relation == Relation::PartOf { (other, &each.id) } else { (&each.id, other) };
-                // A part can be a dependency too, which is the stronger tie.
+                // A part can also be a dependency. That is the stronger relation, so it is not overwritten.
                 if relation != Relation::PartOf || !graph.waits.contains_edge(from, to) {
                     graph.waits.add_edge(from, to, relation);
                 }
             }
-            for whole in graph.reached(each, |each| &each.part_of) {
+            for whole in graph.reachable(each, |each| &each.part_of) {
                 for first in whole.depends_on.iter().filter(|first| **first != each.id) {
                     if graph.waits.add_edge(&each.id, first, Relation::DependsOn).is_none() {
-                        graph.through.insert((&each.id, first), &whole.id);
+                        graph.inherited_from.insert((&each.id, first), &whole.id);
                     }
                 }
             }
@@ -71,15 +75,17 @@ impl<'a> Graph<'a> {
         self.by_id.get(id).copied()
     }
 
-    /// All that one relation leads to, at any distance.
-    fn reached(
+    /// Returns every entry that can be reached by following one relation repeatedly.
+    fn reachable(
         &self,
         from: &'a Recommendation,
         next: fn(&Recommendation) -> &Vec<EntryId>,
     ) -> Vec<&'a Recommendation> {
         let (mut found, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), Vec::from_iter(next(from)));
         while let Some(id) = pending.pop() {
-            if let Some(each) = self.get(id).filter(|_| seen.insert(id)) {
+            if let Some(each) = self.get(id)
+                && seen.insert(id)
+            {
                 found.push(each);
                 pending.extend(next(each));
             }
@@ -87,17 +93,17 @@ impl<'a> Graph<'a> {
         found
     }
 
-    /// What still stands in an entry's way. A part that was dropped does not. A dependency that was
-    /// dropped does, until somebody decides that it is not needed.
+    /// Returns the entries that still block this one. A dropped part does not block it. A dropped dependency
+    /// does, until somebody decides that it is not needed.
     pub fn blockers(&self, id: &'a EntryId) -> Vec<&'a EntryId> {
-        let stands = |(_, other, relation): &(&EntryId, &EntryId, &Relation)| {
+        let still_blocks = |(_, other, relation): &(&EntryId, &EntryId, &Relation)| {
             let Some(other) = self.get(other) else { return true };
             let is_done = other.is_done()
-                || self.reached(other, |each| &each.duplicates).iter().any(|each| each.is_done());
+                || self.reachable(other, |each| &each.duplicates).iter().any(|each| each.is_done());
             let is_dropped = !other.is_live() || other.status == RecommendationStatus::Rejected;
             !(is_done || is_dropped && **relation == Relation::PartOf)
         };
-        self.waits.edges(id).filter(stands).map(|(_, other, _)| other).collect()
+        self.waits.edges(id).filter(still_blocks).map(|(_, other, _)| other).collect()
     }
 
     /// The edges that lie on a cycle.
@@ -112,18 +118,15 @@ impl<'a> Graph<'a> {
             .collect()
     }
 
-    /// The shortest cycle through such an edge. It ends with its first id.
+    /// Returns the shortest cycle through an edge from [`Graph::tangled`]. The cycle ends with its first id.
     pub fn cycle(&self, (from, to): (&'a EntryId, &'a EntryId)) -> Vec<&'a EntryId> {
         let back = astar(&self.waits, to, |id| id == from, |_| 1, |_| 0).map(|(_, path)| path);
         let mut cycle = vec![from];
         for next in back.unwrap_or_default() {
-            cycle.extend(
-                cycle
-                    .last()
-                    .and_then(|last| self.through.get(&(*last, next)).copied())
-                    .into_iter()
-                    .chain([next]),
-            );
+            if let Some(&whole) = cycle.last().and_then(|last| self.inherited_from.get(&(*last, next))) {
+                cycle.push(whole);
+            }
+            cycle.push(next);
         }
         cycle
     }

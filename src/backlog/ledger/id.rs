@@ -1,17 +1,19 @@
+//! The ids of ledger entries.
+
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// An entry's id. One that was imported can be any text. Prose cites ids, so none ever changes.
+/// A ledger entry's id, which can be any text if it was imported. It never changes, because prose cites it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct EntryId(pub String);
 
 impl EntryId {
-    /// The next id after `stem`, such as `rec-20261225-`, given the names that its month has. Its four
-    /// random characters keep it apart from what another clone makes meanwhile.
+    /// Makes the next id that starts with `stem`, such as `rec-20261225-`, given the names taken in that
+    /// month. Four random characters keep it distinct from the ids that other clones make meanwhile.
     pub(super) fn mint<'a>(stem: &str, taken: impl Iterator<Item = &'a str>) -> Self {
         const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
         let counter = |name: &str| name.strip_prefix(stem)?.split(['-', '.']).next()?.parse::<u32>().ok();

@@ -17,8 +17,9 @@ use crate::model::record::{Record, RecordBuilder, RecordOutcome, stamp_in};
 use crate::storage::git::Oid;
 
 impl Revision<'_> {
-    /// Those that wait on a slice: converted to its phase, or settled by an earlier record of it.
-    fn following(&self, slice: &Slice) -> Result<Vec<Recommendation>> {
+    /// Returns the recommendations that wait on a slice: those converted to its phase, or settled by an
+    /// earlier record of it.
+    fn waiting_on(&self, slice: &Slice) -> Result<Vec<Recommendation>> {
         let (mut all, phase) = (self.all::<Recommendation>()?, Some(slice.phase.to_string()));
         all.retain(|each| {
             let settled_here =
@@ -36,7 +37,7 @@ impl Revision<'_> {
         record: Oid,
         shipped_as: Option<&str>,
     ) -> Result<Vec<Recommendation>> {
-        let mut moved = self.following(slice)?;
+        let mut moved = self.waiting_on(slice)?;
         for each in &mut moved {
             (each.status, each.settled_slice, each.settled_record) =
                 (RecommendationStatus::SettlePending, Some(slice.id), Some(record));
@@ -48,9 +49,10 @@ impl Revision<'_> {
         Ok(moved)
     }
 
-    /// Puts back on offer what waited on a slice, unless another open plan of the phase carries it on.
+    /// Returns the recommendations that waited on an abandoned slice to `accepted`, unless its phase has
+    /// another open plan.
     pub fn abandon(&mut self, slice: &Slice) -> Result<Vec<Recommendation>> {
-        let (mut moved, mut phase_goes_on) = (self.following(slice)?, false);
+        let (mut moved, mut phase_goes_on) = (self.waiting_on(slice)?, false);
         for other in self.project.slices_in(&slice.phase)?.iter().filter(|other| *other != slice) {
             phase_goes_on |= !Frontmatter::read(&self.project.plan_text(other)?).is_closed();
         }
@@ -64,11 +66,12 @@ impl Revision<'_> {
         Ok(moved)
     }
 
-    /// `reopens` is the slice's record, if it was settled.
+    /// Moves the recommendations that wait on a slice to its new number. `reopens` is the slice's record, if
+    /// it was settled.
     pub fn renumber(&mut self, from: &Slice, to: &Slice, reopens: Option<Oid>) -> Result<()> {
         self.subject = format!("Follow {from} to {to}");
         for mut each in self
-            .following(from)?
+            .waiting_on(from)?
             .into_iter()
             .filter(|each| each.settled_record.is_none_or(|own| Some(own) == reopens))
         {
@@ -88,6 +91,7 @@ impl Revision<'_> {
     }
 }
 
+/// A recommendation that was shipped, and the commit that landed it.
 #[derive(Debug, Serialize)]
 pub struct Shipped {
     pub id: EntryId,
@@ -108,8 +112,8 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    /// The plan that settled it, if `commit` has the stamp. An import names no slice, so the last
-    /// one of its phase stands in.
+    /// Returns the path of the plan that settled a recommendation, if `commit` has its stamp. An imported
+    /// recommendation names no slice, so the last slice of its phase is used.
     fn stamped_plan(&self, each: &Recommendation, commit: Oid) -> Result<Option<String>> {
         let Some(Ok(phase)) = each.converted_to_phase_id.as_deref().map(str::parse::<Phase>) else {
             return Ok(None);
@@ -128,12 +132,15 @@ impl Ledger<'_> {
             .then(|| self.project.in_repo(&slice.plan_path())))
     }
 
-    /// The settled ones whose stamp the shared integration branch has, each with the commit that
-    /// brought it. A shallow clone cannot tell which that is.
+    /// Returns the settled recommendations whose stamp is on the shared integration branch, each with the
+    /// commit that added the stamp. A shallow clone cannot identify that commit, so it finds none.
     pub fn shippable(&self) -> Result<Vec<(Recommendation, Oid)>> {
         let (repo, mut found) = (&self.project.repo, Vec::new());
         let tips = self.project.integration_tips()?;
-        let Some(&tip) = tips.first().filter(|_| !repo.is_shallow()) else { return Ok(found) };
+        let Some(&tip) = tips.first() else { return Ok(found) };
+        if repo.is_shallow() {
+            return Ok(found);
+        }
         for each in self
             .all::<Recommendation>()?
             .into_iter()
@@ -151,7 +158,8 @@ impl Ledger<'_> {
     }
 }
 
-/// The times are the commit's, so that two clones which both do this write the same bytes.
+/// Marks the landed recommendations as shipped. It uses the landing commit's time, so that two clones which
+/// both do this write the same bytes.
 pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
     revise(project, |revision| {
         let mut shipped = Vec::new();
@@ -176,7 +184,7 @@ pub fn commit_with_record(
     let (slice, outcome, mut moved) = (attempt.proof.slice.clone(), attempt.proof.outcome, Vec::new());
     let all_pass = attempt.summary.ac_results.iter().all(|result| result.pass);
     let (findings, mut routed) = (attempt.open_findings(), Vec::new());
-    let ticket = attempt.ticket().filter(|_| outcome == RecordOutcome::Settled && all_pass);
+    let ticket = if outcome == RecordOutcome::Settled && all_pass { attempt.ticket() } else { None };
     let record = attempt.commit(project, &mut |view, record| {
         let mut revision = Revision::new(Ledger::at(project, view)?);
         moved = match outcome {
@@ -190,24 +198,27 @@ pub fn commit_with_record(
         }
         Ok(revision.staged)
     })?;
-    let told = |each: Recommendation, added| MovedRecommendation { id: each.id, status: each.status, added };
-    let routed = routed.into_iter().map(|each| told(each, true));
-    Ok((record, moved.into_iter().map(|each| told(each, false)).chain(routed).collect()))
+    let report =
+        |each: Recommendation, added| MovedRecommendation { id: each.id, status: each.status, added };
+    let routed = routed.into_iter().map(|each| report(each, true));
+    Ok((record, moved.into_iter().map(|each| report(each, false)).chain(routed).collect()))
 }
 
+/// A recommendation that was added or changed status when a record was written.
 #[derive(Serialize, JsonSchema)]
 pub struct MovedRecommendation {
     id: EntryId,
     status: RecommendationStatus,
-    /// It is new, and stands for a finding.
+    /// Whether the recommendation is new, and was made from an open finding.
     pub added: bool,
 }
 
 impl fmt::Display for MovedRecommendation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.added {
-            true => write!(f, "{} keeps an open finding in the backlog.", self.id),
-            false => write!(f, "{} is now {}.", self.id, self.status),
+        if self.added {
+            write!(f, "{} keeps an open finding in the backlog.", self.id)
+        } else {
+            write!(f, "{} is now {}.", self.id, self.status)
         }
     }
 }

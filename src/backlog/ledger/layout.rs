@@ -5,7 +5,7 @@ use crate::base::error::Result;
 use crate::storage::store::StoreView;
 
 choice! {
-    /// A ledger. Its name is its folder in the store.
+    /// One of the ledgers. Its name is its folder in the store.
     LedgerKind {
         Recommendations = "recommendations",
         Evidence = "evidence",
@@ -35,7 +35,7 @@ impl LedgerKind {
         }
     }
 
-    /// The words that its commands start with.
+    /// Returns the subcommand under which this ledger's commands are found.
     pub fn command(self) -> &'static str {
         match self {
             Self::Evidence => "recommendation evidence",
@@ -45,7 +45,7 @@ impl LedgerKind {
         }
     }
 
-    /// How the ids that this tool makes begin. A waiver has its finding's.
+    /// Returns the prefix of new ids. A waiver has none, because it takes its finding's id.
     pub fn prefix(self) -> &'static str {
         match self {
             Self::Recommendations => "rec",
@@ -63,13 +63,14 @@ pub fn path(kind: LedgerKind, id: &str) -> String {
     format!("{}/{}.json", month_folder(kind, id), escape(id))
 }
 
-/// The folder of every id that holds the same date, so that an add rewrites one small tree.
+/// Returns the folder for the month in an id. Grouping by month means that an add rewrites only one small
+/// tree.
 pub(super) fn month_folder(kind: LedgerKind, id: &str) -> String {
     let date = id.split('-').find(|part| part.len() == 8 && part.bytes().all(|byte| byte.is_ascii_digit()));
     format!("{}/{}", kind.folder(), date.map_or("undated", |date| &date[..6]))
 }
 
-/// An imported id can be any text.
+/// Escapes an id for use as a file name, since an imported id can be any text.
 pub fn escape(id: &str) -> String {
     let mut name = String::new();
     for byte in id.bytes() {

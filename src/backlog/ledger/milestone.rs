@@ -12,6 +12,7 @@ use crate::base::report::{count, list};
 use crate::base::time::VerbatimTime;
 
 choice! {
+    /// The stage that a milestone has reached.
     MilestoneStatus {
         Proposed = "proposed",
         Accepted = "accepted",
@@ -22,6 +23,7 @@ choice! {
 }
 
 stored! {
+    /// A group of recommendations that are to ship together.
     Milestone {
         id: EntryId,
         name: String,
@@ -37,6 +39,7 @@ stored! {
         closed_ref: Option<String>,
     }
 
+    /// A file that a milestone was exported to.
     ExportTarget { backend: String, artifact_path: String, exported_at: VerbatimTime }
 }
 
@@ -51,7 +54,7 @@ lifecycle!(Milestone, MilestoneStatus {
 });
 
 impl Milestone {
-    /// Somebody has committed to it, and so to its members.
+    /// Whether somebody has committed to the milestone, and so to its members.
     pub fn is_committed(&self) -> bool {
         !matches!(self.status, MilestoneStatus::Proposed | MilestoneStatus::Deferred)
     }
@@ -72,8 +75,8 @@ impl Milestone {
     }
 }
 
-/// The milestones that the shaped recommendations make, apart from those that a kept milestone has.
-/// `recommendations` are oldest first.
+/// Proposes milestones for the recommendations that are ready, except those already in a milestone that is
+/// past `proposed`. `recommendations` must be sorted oldest first.
 pub fn propose(recommendations: &[Recommendation], existing: &[Milestone]) -> Vec<Milestone> {
     let kept = || existing.iter().filter(|each| each.status != MilestoneStatus::Proposed);
     let taken: BTreeSet<_> = kept().flat_map(|each| &each.recommendation_ids).collect();
@@ -88,13 +91,13 @@ pub fn propose(recommendations: &[Recommendation], existing: &[Milestone]) -> Ve
 
     let mut proposed = Vec::new();
     for (stem, members) in &groups {
-        // Latecomers to a group that is kept already get a milestone of their own.
+        // New members of a group whose milestone is already past `proposed` get a milestone of their own.
         let is_taken =
             |id: &String| kept().any(|each| each.id.0 == *id) || id != stem && groups.contains_key(id);
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
         let id = EntryId(names.find(|id| !is_taken(id)).unwrap_or_default());
         let before = existing.iter().find(|each| each.id == id);
-        proposed.extend(gather(id, members, before));
+        proposed.extend(build_milestone(id, members, before));
     }
     proposed
 }
@@ -103,7 +106,11 @@ fn group_of(each: &Recommendation) -> Option<&str> {
     each.suggested_milestone_id.as_deref().filter(|name| !slug(name).is_empty())
 }
 
-fn gather(id: EntryId, members: &[&Recommendation], before: Option<&Milestone>) -> Option<Milestone> {
+fn build_milestone(
+    id: EntryId,
+    members: &[&Recommendation],
+    before: Option<&Milestone>,
+) -> Option<Milestone> {
     let first = members.first()?;
     let (name, objective) = match group_of(first) {
         None => (first.title.clone(), first.summary.clone()),
@@ -112,7 +119,8 @@ fn gather(id: EntryId, members: &[&Recommendation], before: Option<&Milestone>) 
             (name.to_owned(), format!("Deliver {}: {titles}", count(members.len(), "recommendation")))
         }
     };
-    // When it became possible, so that two clones which both propose it write the same.
+    // The time comes from the members, not the clock, so that two clones which both propose it write the same
+    // bytes.
     let since = members.iter().map(|each| &each.updated_at).max()?;
     let mut members = members.to_vec();
     members.sort_by_key(|each| &each.id);

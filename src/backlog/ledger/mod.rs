@@ -36,6 +36,7 @@ use serde::de::DeserializeOwned;
 use crate::base::time::VerbatimTime;
 pub use crate::storage::store::merge::entry::Fields;
 
+/// An entry of any ledger.
 pub trait LedgerEntry: Clone + Send + Serialize + DeserializeOwned {
     const KIND: LedgerKind;
 
@@ -43,16 +44,16 @@ pub trait LedgerEntry: Clone + Send + Serialize + DeserializeOwned {
 
     fn created(&self) -> &VerbatimTime;
 
-    /// What stands for it in a list.
+    /// Returns the text that represents the entry in a list.
     fn title(&self) -> &str;
 
-    /// Its `updatedAt`, if its kind has one.
+    /// Returns the entry's `updatedAt`, if its kind has one.
     fn updated(&mut self) -> Option<&mut VerbatimTime> {
         None
     }
 }
 
-/// Declares a stored shape. Fields that this version does not know survive.
+/// Declares a stored struct that preserves the fields which this version does not know.
 macro_rules! stored {
     ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
         $(#[$meta])*
@@ -67,7 +68,7 @@ macro_rules! stored {
 }
 use stored;
 
-/// Implements [`LedgerEntry`] from the names of a shape's fields.
+/// Implements [`LedgerEntry`] from the names of a struct's fields.
 macro_rules! entry {
     ($name:ident in $kind:ident, titled $title:ident, created $created:ident $(, updated $updated:ident)?) => {
         impl $crate::backlog::ledger::LedgerEntry for $name {

@@ -7,13 +7,15 @@ use super::LedgerEntry;
 use crate::base::error::{Error, Result};
 use crate::base::report::list;
 
+/// An allowed change of a ledger entry's status.
 pub struct Transition<S: 'static> {
-    /// The command that makes it, without the kind before it and the id.
+    /// The subcommand that makes the change, without the ledger's name before it or the id after it.
     pub verb: &'static str,
     pub from: &'static [S],
     pub to: S,
 }
 
+/// A ledger entry that has a status, and a table of the transitions that it allows.
 pub trait Lifecycle: LedgerEntry {
     type Status: Copy + Ord + Display + FromStr<Err = Error> + 'static;
     const MOVES: &'static [Transition<Self::Status>];
@@ -30,7 +32,7 @@ pub trait Lifecycle: LedgerEntry {
         Ok(())
     }
 
-    /// Names the moves that are allowed.
+    /// Builds the error for a transition that is not allowed, with a hint that lists those that are.
     fn refusal(&self, verb: &str) -> Error {
         let (kind, id, status) = (Self::KIND, self.id(), self.status());
         let action = verb.split(' ').next().unwrap_or(verb);
@@ -45,7 +47,7 @@ pub trait Lifecycle: LedgerEntry {
     }
 }
 
-/// Implements [`Lifecycle`] for a shape with a `status`, and makes each move a constant.
+/// Implements [`Lifecycle`] for a struct with a `status` field, and makes each transition a constant.
 macro_rules! lifecycle {
     ($name:ident, $status:ident { $($constant:ident $verb:literal: $($from:ident)|+ => $to:ident),+ $(,)? }) => {
         impl $name {

@@ -7,16 +7,17 @@ use super::{
 };
 use crate::base::report::{count, list};
 
-/// Starts an entry that a person added, which every refresh keeps.
+/// The prefix of an item that a person added, which every refresh keeps.
 pub const BY_HAND: &str = "[operator] ";
 
 stored! {
+    /// The risks of a milestone, some derived from its members and some added by hand.
     #[derive(Default)]
     PreMortem {
         likely_failure_modes: Vec<String>,
         hidden_dependencies: Vec<String>,
         drift_risks: Vec<String>,
-        /// Never derived.
+        /// These items are always added by hand.
         out_of_scope: Vec<String>,
     }
 }
@@ -31,7 +32,9 @@ impl PreMortem {
 
         let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for each in members {
-            each.affected_files.iter().for_each(|file| users.entry(file).or_default().push(&each.id));
+            for file in &each.affected_files {
+                users.entry(file).or_default().push(&each.id);
+            }
         }
         let shared = users.into_iter().filter(|(_, ids)| ids.len() > 1);
         replace(
@@ -65,7 +68,8 @@ fn touches_docs(each: &Recommendation) -> bool {
         || each.affected_files.iter().any(is_doc)
 }
 
-/// What has gone wrong with a member since it was accepted. `found` is `None` if it does not exist.
+/// Lists what has gone wrong with a milestone's member since it was accepted. `found` is `None` if the member
+/// does not exist.
 pub fn warnings(id: &EntryId, found: Option<&Recommendation>, assumptions: &[Assumption]) -> Vec<String> {
     let each = match found {
         Some(each) if each.is_done() => return Vec::new(),

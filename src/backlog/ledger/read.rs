@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -49,42 +50,50 @@ impl<'a> Ledger<'a> {
         Ok(files)
     }
 
-    /// Oldest first. One that cannot be read hides no other: it goes to [`Ledger::damage`].
+    /// Reads a ledger, oldest entry first. An unreadable entry is skipped and reported by [`Ledger::damage`].
     pub fn all<E: LedgerEntry>(&self) -> Result<Vec<E>> {
         let mut entries: Vec<E> = self.read(E::KIND)?;
         entries.sort_by_cached_key(|entry| (entry.created().at, entry.id().clone()));
         Ok(entries)
     }
 
-    /// A ledger's entries in any shape, in no particular order.
+    /// Reads a ledger's entries as any type, in no particular order.
     pub fn read<T: DeserializeOwned + Send>(&self, kind: LedgerKind) -> Result<Vec<T>> {
-        /// Up to this many are parsed sooner than a thread pool starts.
-        const FEW: usize = 600;
-        let (files, objects) = (self.files(kind)?, self.view.objects());
+        let (files, cache) = (self.files(kind)?, self.cache(kind));
+        let blobs = self.blobs(&files, &cache)?;
+        let parsed: Vec<Mutex<Option<T>>> = blobs.iter().map(|_| Mutex::new(None)).collect();
+        run_indexed(blobs.len(), &|index| {
+            *parsed[index].lock().unwrap_or_else(PoisonError::into_inner) =
+                serde_json::from_slice(&blobs[index]).ok();
+        });
+        let mut entries = Vec::with_capacity(files.len());
+        for (entry, (path, id)) in parsed.into_iter().zip(&files) {
+            let entry = entry.into_inner().unwrap_or_else(PoisonError::into_inner);
+            // After a failure the object itself is parsed, in case only the cache is damaged.
+            match entry.map_or_else(|| self.parse(path, *id), Ok) {
+                Ok(entry) => entries.push(entry),
+                Err(error) => drop(self.damage.borrow_mut().insert(path.clone(), error.chain())),
+            }
+        }
+        Ok(entries)
+    }
+
+    fn cache(&self, kind: LedgerKind) -> LedgerCache {
         let name = format!("cache/{}", self.project.in_repo(&kind.folder()));
-        let cache = LedgerCache::open(self.project.repo.shared_path(&name));
-        let kept = cache.blobs();
-        let fetch = |(_, id): &(String, Oid)| match kept.get(id) {
+        LedgerCache::open(self.project.repo.shared_path(&name))
+    }
+
+    /// Returns the content of each file, from the cache where possible, and refreshes the cache.
+    fn blobs<'c>(&self, files: &[(String, Oid)], cache: &'c LedgerCache) -> Result<Vec<Cow<'c, [u8]>>> {
+        let (cached, objects) = (cache.blobs(), self.view.objects());
+        let fetch = |(_, id): &(String, Oid)| match cached.get(id) {
             Some(bytes) => Ok(Cow::Borrowed(*bytes)),
             None => objects.blob(*id).map(Cow::Owned),
         };
         let blobs = files.iter().map(fetch).collect::<Result<Vec<_>>>()?;
         let missed = blobs.iter().filter(|blob| matches!(blob, Cow::Owned(_))).count();
         cache.refresh(missed, files.iter().zip(&blobs).map(|((_, id), blob)| (*id, &blob[..])));
-
-        let parse = |blob: &Cow<[u8]>| serde_json::from_slice::<T>(blob).ok();
-        let parsed: Vec<_> = match blobs.len() {
-            ..=FEW => blobs.iter().map(parse).collect(),
-            _ => blobs.par_iter().map(parse).collect(),
-        };
-        // The object has the last word, in case it is the cache that is damaged.
-        let mut files = files.iter();
-        let entries = parsed.into_iter().filter_map(|entry| {
-            let (path, id) = files.next()?;
-            let note = |error: Error| self.damage.borrow_mut().insert(path.clone(), error.chain());
-            entry.or_else(|| self.parse(path, *id).map_err(note).ok())
-        });
-        Ok(entries.collect())
+        Ok(blobs)
     }
 
     fn parse<T: DeserializeOwned>(&self, path: &str, blob: Oid) -> Result<T> {
@@ -104,7 +113,7 @@ impl<'a> Ledger<'a> {
         Ok(self.view.blob_at(&layout::path(kind, &id.0))?.is_some())
     }
 
-    /// By its id, or by any start of it that no other has.
+    /// Finds an entry by its id, or by a unique prefix of it.
     pub fn find<E: LedgerEntry>(&self, typed: &str) -> Result<E> {
         let (_, path, blob) = self.locate(&[E::KIND], typed)?;
         self.parse(&path, blob)
@@ -112,7 +121,10 @@ impl<'a> Ledger<'a> {
 
     pub fn starting_with(&self, kinds: &[LedgerKind], typed: &str) -> Result<Vec<(LedgerKind, String, Oid)>> {
         let (start, mut found) = (escape(typed.trim()).to_lowercase(), Vec::new());
-        for &kind in kinds.iter().filter(|_| !start.is_empty()) {
+        if start.is_empty() {
+            return Ok(found);
+        }
+        for &kind in kinds {
             let meant = self
                 .files(kind)?
                 .into_iter()
@@ -124,10 +136,12 @@ impl<'a> Ledger<'a> {
 
     pub fn locate(&self, kinds: &[LedgerKind], typed: &str) -> Result<(LedgerKind, String, Oid)> {
         let typed = typed.trim();
-        for &kind in kinds.iter().filter(|_| !typed.is_empty()) {
-            let path = layout::path(kind, typed);
-            if let Some(blob) = self.view.blob_at(&path)? {
-                return Ok((kind, path, blob));
+        if !typed.is_empty() {
+            for &kind in kinds {
+                let path = layout::path(kind, typed);
+                if let Some(blob) = self.view.blob_at(&path)? {
+                    return Ok((kind, path, blob));
+                }
             }
         }
         let found = self.starting_with(kinds, typed)?;
@@ -149,7 +163,20 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// The escaped id in an entry's path.
+/// Calls `work` with each index below `count`, in parallel if there are many. It takes `dyn Fn` so that
+/// rayon's code is generated once, and not for each type of entry.
+fn run_indexed(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    /// Up to this many entries are parsed in less time than a thread pool takes to start.
+    const FEW: usize = 600;
+    if count > FEW {
+        return (0..count).into_par_iter().map(work).collect();
+    }
+    for index in 0..count {
+        work(index);
+    }
+}
+
+/// Returns the escaped id in an entry's path.
 fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path).trim_end_matches(".json")
 }

@@ -15,6 +15,7 @@ use crate::base::time::VerbatimTime;
 use crate::storage::git::Oid;
 
 choice! {
+    /// Where a recommendation came from.
     RecommendationSource {
         Manual = "manual",
         CodeAnalysis = "code-analysis",
@@ -26,6 +27,7 @@ choice! {
 }
 
 choice! {
+    /// The stage that a recommendation has reached.
     RecommendationStatus {
         Candidate = "candidate",
         Accepted = "accepted",
@@ -38,6 +40,7 @@ choice! {
 }
 
 choice! {
+    /// How close a recommendation is to being ready for work.
     Readiness {
         RawIdea = "raw-idea",
         NeedsEvidence = "needs-evidence",
@@ -49,6 +52,7 @@ choice! {
 }
 
 choice! {
+    /// How far a recommendation can still be trusted.
     Decay {
         Fresh = "fresh",
         Aging = "aging",
@@ -59,13 +63,18 @@ choice! {
     }
 }
 
-choice! { Priority { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
+choice! {
+    /// How urgent a recommendation is.
+    Priority { Low = "low", Medium = "medium", High = "high", Critical = "critical" }
+}
 
 choice! {
+    /// Why a recommendation was archived.
     ArchiveReason { Manual = "manual", Shipped = "shipped", Rejected = "rejected", ConvertedSettled = "converted-settled" }
 }
 
 stored! {
+    /// A piece of work that might be done.
     Recommendation {
         id: EntryId,
         title: String,
@@ -112,17 +121,18 @@ stored! {
         part_of: Vec<EntryId>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         duplicates: Vec<EntryId>,
-        /// Each is `provider:key`.
+        /// The links to other systems, each written as `provider:key`.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         links: Vec<String>,
-        /// The rejected assumptions and rescinded decisions in spite of which somebody called it fresh.
+        /// The rejected assumptions and rescinded decisions that somebody reviewed before marking it fresh
+        /// again.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         revalidated: Vec<EntryId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         settled_slice: Option<SliceId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         settled_record: Option<Oid>,
-        /// Derived for reading, like the next, and never stored.
+        /// The reason for the decay state. Like `landed`, it is derived when read and never stored.
         #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
         decay_reason: Option<String>,
         #[serde(skip_deserializing, skip_serializing_if = "std::ops::Not::not")]
@@ -189,7 +199,7 @@ impl Recommendation {
         self.archived_at.is_none()
     }
 
-    /// Nobody has started it or ruled it out.
+    /// Whether the recommendation is live, and nobody has started or rejected it.
     pub fn is_open(&self) -> bool {
         self.is_live()
             && matches!(
@@ -210,13 +220,13 @@ impl Recommendation {
         matches!(self.decay_state, Decay::Superseded | Decay::Contradicted)
     }
 
-    /// It can go into a milestone, or to an agent.
+    /// Whether the recommendation is accepted and ready to go into a milestone or to an agent.
     pub fn is_shaped(&self) -> bool {
         self.status == RecommendationStatus::Accepted
             && matches!(self.readiness, Readiness::ForMilestone | Readiness::ForSpec)
     }
 
-    /// Its status, as people are shown it.
+    /// Returns the status as it is shown to people.
     pub fn status_text(&self) -> String {
         let landed = if self.landed { " (landed)" } else { "" };
         format!("{}{landed}{}", self.status, if self.is_live() { "" } else { " (archived)" })
@@ -234,7 +244,7 @@ impl Recommendation {
         (self.archived_at, self.archive_reason) = (Some(now.clone()), Some(reason));
     }
 
-    /// Archives it if it has just been shipped or rejected.
+    /// Archives the recommendation if its status is shipped or rejected.
     pub fn archive_if_final(&mut self, now: &VerbatimTime) {
         match self.status {
             RecommendationStatus::Shipped => self.archive(ArchiveReason::Shipped, now),
@@ -251,9 +261,10 @@ pub struct Score(Number);
 
 impl Score {
     pub fn of(value: f64) -> Self {
-        Self(
-            Number::from_f64(value).filter(|_| value.fract() != 0.0).unwrap_or_else(|| (value as i64).into()),
-        )
+        match Number::from_f64(value) {
+            Some(number) if value.fract() != 0.0 => Self(number),
+            _ => Self((value as i64).into()),
+        }
     }
 
     pub fn parse(text: &str, highest: f64) -> Result<Self> {

@@ -15,11 +15,11 @@ use crate::model::project::Project;
 use crate::storage::store::Staged;
 use crate::storage::store::merge::derived;
 
-/// Reads through it show the store as it was before the revision.
+/// A set of staged changes to the ledgers. Reads through it show the store as it was before those changes.
 pub struct Revision<'a> {
     ledger: Ledger<'a>,
     pub staged: Staged,
-    /// The commit's.
+    /// The subject of the commit.
     pub subject: String,
     pub has_redacted: bool,
 }
@@ -27,12 +27,19 @@ pub struct Revision<'a> {
 /// Commits what `change` stages, all of it or none.
 pub fn revise<T>(project: &Project, mut change: impl FnMut(&mut Revision) -> Result<T>) -> Result<T> {
     let mut outcome = None;
-    project.store().put(&project.actor()?, |view| {
-        let mut revision = Revision::new(Ledger::at(project, view)?);
-        outcome = Some(change(&mut revision)?);
-        Ok((revision.subject, revision.staged))
+    commit_revision(project, &mut |revision| {
+        outcome = Some(change(revision)?);
+        Ok(())
     })?;
     outcome.ok_or_else(|| Error::new("the store was not read"))
+}
+
+fn commit_revision(project: &Project, change: &mut dyn FnMut(&mut Revision) -> Result<()>) -> Result<()> {
+    project.store().put(&project.actor()?, |view| {
+        let mut revision = Revision::new(Ledger::at(project, view)?);
+        change(&mut revision)?;
+        Ok((revision.subject, revision.staged))
+    })
 }
 
 impl<'a> Deref for Revision<'a> {
@@ -52,7 +59,7 @@ impl<'a> Revision<'a> {
         self.now.into()
     }
 
-    /// It reads the names in one month's folder, and no entry.
+    /// Makes a new id. It lists the names in one month's folder, and reads no entry.
     pub fn new_id(&self, kind: LedgerKind) -> Result<EntryId> {
         let stem = format!("{}-{}-", kind.prefix(), self.now.date().replace('-', ""));
         let stored = self.view.files_under(&month_folder(kind, &stem))?;
@@ -60,7 +67,7 @@ impl<'a> Revision<'a> {
         Ok(EntryId::mint(&stem, paths.filter_map(|path| path.rsplit('/').next())))
     }
 
-    /// Stages an entry and notes the time in it, unless it is unchanged.
+    /// Stages an entry and sets its `updatedAt`, unless the entry is unchanged.
     pub fn put<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
         if self.get::<E>(entry.id())?.as_ref().map(fields).transpose()? == Some(fields(entry)?) {
             return Ok(());
@@ -71,11 +78,19 @@ impl<'a> Revision<'a> {
         self.put_untouched(entry)
     }
 
-    /// Like [`Revision::put`], and `updatedAt` stays. New text is redacted here, so no command can forget to.
+    /// Like [`Revision::put`], but keeps `updatedAt`. New text is redacted here, so that no command can
+    /// forget to.
     pub fn put_untouched<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
-        let (path, mut new) = (layout::path(E::KIND, &entry.id().0), Value::Object(fields(entry)?));
+        let stored = self.stage_redacted(layout::path(E::KIND, &entry.id().0), fields(entry)?)?;
+        *entry = serde_json::from_value(stored).doing(|| "could not decode an entry")?;
+        Ok(())
+    }
+
+    /// Redacts the texts that the stored entry does not have already, and returns what was staged.
+    fn stage_redacted(&mut self, path: String, fields: Fields) -> Result<Value> {
+        let mut new = Value::Object(fields);
         let mut old: Value = self.at_path(&path)?.unwrap_or_default();
-        // These name things that exist, and would name nothing once redacted.
+        // These fields are references, which redaction would break.
         let names = ["id", "convertedToPhaseId"].into_iter().filter_map(|name| new[name].as_str());
         let mut known: BTreeSet<_> = names.map(str::to_owned).collect();
         each_text(&mut old, &mut |text| _ = known.insert(text.clone()));
@@ -85,8 +100,7 @@ impl<'a> Revision<'a> {
             }
         });
         self.staged.insert(path, Some(files::json(&new)?));
-        *entry = serde_json::from_value(new).doing(|| "could not decode an entry")?;
-        Ok(())
+        Ok(new)
     }
 
     pub fn redacted(&mut self, text: &str) -> String {
@@ -95,27 +109,23 @@ impl<'a> Revision<'a> {
         clean
     }
 
-    /// Makes every derived list right, given what is staged.
+    /// Recomputes every derived list, taking the staged changes into account.
     pub fn relink(&mut self) -> Result<()> {
         let mut entries = BTreeMap::new();
         for kind in derived::KINDS {
             let kind = kind.parse()?;
             for fields in self.read::<Fields>(kind)? {
-                entries.extend(
-                    fields
-                        .get("id")
-                        .and_then(Value::as_str)
-                        .map(|id| layout::path(kind, id))
-                        .map(|path| (path, fields)),
-                );
+                if let Some(id) = fields.get("id").and_then(Value::as_str) {
+                    entries.insert(layout::path(kind, id), fields);
+                }
             }
         }
         for (path, text) in &self.staged {
-            entries.extend(
-                text.as_deref().and_then(|text| Some((path.clone(), serde_json::from_str(text).ok()?))),
-            );
+            if let Some(fields) = text.as_deref().and_then(|text| serde_json::from_str(text).ok()) {
+                entries.insert(path.clone(), fields);
+            }
         }
-        for path in derived::mend(&mut entries) {
+        for path in derived::recompute_lists(&mut entries) {
             let text = files::json(&entries[&path])?;
             self.staged.insert(path, Some(text));
         }
@@ -131,11 +141,20 @@ fn fields(entry: &impl LedgerEntry) -> Result<Fields> {
     serde_json::to_value(entry).and_then(serde_json::from_value).doing(|| "could not encode an entry")
 }
 
+/// Calls `visit` on every string value in a JSON value, at any depth.
 pub fn each_text(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
     match value {
         Value::String(text) => visit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
-        Value::Object(fields) => fields.values_mut().for_each(|item| each_text(item, visit)),
+        Value::Array(items) => {
+            for item in items {
+                each_text(item, visit);
+            }
+        }
+        Value::Object(fields) => {
+            for item in fields.values_mut() {
+                each_text(item, visit);
+            }
+        }
         _ => {}
     }
 }

@@ -13,7 +13,8 @@ use crate::model::review::{FindingSeverity, ReviewFinding, ReviewKind};
 use crate::storage::git::Oid;
 
 impl Revision<'_> {
-    /// One that is in the ledger already, archived or not, is not added again.
+    /// Adds a recommendation for each finding, unless the ledger already has one for it, even an archived
+    /// one.
     pub(super) fn route(
         &mut self,
         slice: &Slice,

@@ -11,16 +11,18 @@ use super::{
 };
 use crate::base::error::Result;
 
+/// One labelled term of a recommendation's score.
 #[derive(Serialize, JsonSchema)]
 pub struct Term {
     pub label: String,
     pub value: Score,
 }
 
+/// A recommendation with its score and the terms that make it up.
 pub struct Scored<'a> {
     pub of: &'a Recommendation,
     pub raw: f64,
-    /// From 0 to 100.
+    /// The raw score, scaled to run from 0 to 100.
     pub score: u8,
     pub terms: Vec<Term>,
 }
@@ -28,14 +30,14 @@ pub struct Scored<'a> {
 /// The open recommendations, sorted into what to do with them.
 #[derive(Default)]
 pub struct Ranking<'a> {
-    /// Best first.
+    /// The recommendations to work on, best first.
     pub ranked: Vec<Scored<'a>>,
     pub parked: Vec<&'a Recommendation>,
     pub needs_attention: Vec<Scored<'a>>,
 }
 
 impl Ledger<'_> {
-    /// `all` must be oldest first, which is how ties stay.
+    /// Ranks the open recommendations. `all` must be sorted oldest first, because ties keep that order.
     pub fn rank<'r>(&self, all: &'r [Recommendation]) -> Result<Ranking<'r>> {
         let mut evidence = self.all::<EvidenceEntry>()?;
         evidence.retain(|each| {
@@ -96,7 +98,7 @@ fn score(of: &Recommendation, friction: usize) -> Scored<'_> {
         (format!("prio {priority}"), for_priority),
         (format!("friction {friction}"), friction.min(3) as f64 * 1.5),
     ];
-    // Halves go up, below zero too.
+    // Halves round up even for negative values, which `f64::round` would round away from zero.
     let round = |value: f64| (value + 0.5).floor();
     let tenths = |value: f64| round(value * 10.0) / 10.0;
     let raw = tenths(terms.iter().map(|(_, value)| value).sum());

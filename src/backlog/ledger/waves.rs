@@ -7,20 +7,22 @@ use super::graph::Graph;
 use super::{EntryId, Readiness, Recommendation};
 use crate::base::globs::GlobSegments;
 
+/// A schedule of recommendations in waves, where the members of one wave can be worked on in parallel.
 #[derive(Default)]
 pub struct Waves<'a> {
-    /// No two in one wave share a file, and each comes after all that it waits for.
+    /// The waves in order. No two members of one share a file, and each comes after everything that it waits
+    /// for.
     pub waves: Vec<Vec<&'a Recommendation>>,
-    /// They name no files. With each, the first wave that its dependencies allow.
+    /// The recommendations that name no files, each with the first wave that its dependencies allow.
     pub unassessed: Vec<(&'a Recommendation, usize)>,
-    /// They wait for something that is in no wave.
+    /// The recommendations that wait for something which is in no wave.
     pub blocked: Vec<&'a Recommendation>,
     /// The waves in which each path or glob is in use.
     in_use: BTreeMap<GlobSegments<'a>, Vec<usize>>,
 }
 
 impl<'a> Waves<'a> {
-    /// Of two that want one file, the earlier in `wanted` goes first.
+    /// Schedules `wanted`. If two need the same file, the one that is listed earlier goes first.
     pub fn of(graph: &Graph<'a>, wanted: &[&'a Recommendation]) -> Self {
         let (mut plan, mut wave_of) = (Self::default(), HashMap::new());
         let has_started =
@@ -31,7 +33,9 @@ impl<'a> Waves<'a> {
             .collect();
         let mut waiting_for: HashMap<&EntryId, Vec<usize>> = HashMap::new();
         for (index, ids) in blockers.iter().enumerate() {
-            ids.iter().for_each(|id| waiting_for.entry(id).or_default().push(index));
+            for id in ids {
+                waiting_for.entry(id).or_default().push(index);
+            }
         }
 
         let mut free: BTreeSet<_> = (0..wanted.len()).filter(|index| blockers[*index].is_empty()).collect();
@@ -57,10 +61,14 @@ impl<'a> Waves<'a> {
         let ours: Vec<_> = each.affected_files.iter().map(|path| GlobSegments::of(path)).collect();
         let mut is_busy = vec![false; self.waves.len()];
         for (_, waves) in self.in_use.iter().filter(|(theirs, _)| ours.iter().any(|own| own.meets(theirs))) {
-            waves.iter().for_each(|wave| is_busy[*wave] = true);
+            for wave in waves {
+                is_busy[*wave] = true;
+            }
         }
         let wave = earliest + is_busy.iter().skip(earliest).take_while(|busy| **busy).count();
-        ours.into_iter().for_each(|own| self.in_use.entry(own).or_default().push(wave));
+        for own in ours {
+            self.in_use.entry(own).or_default().push(wave);
+        }
         self.waves.resize_with(self.waves.len().max(wave + 1), Vec::new);
         self.waves[wave].push(each);
         wave

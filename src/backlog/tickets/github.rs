@@ -22,11 +22,12 @@ fn gh(dir: &Path, verb: &str, TicketKey(key): &TicketKey, flags: &[&str]) -> Res
 }
 
 pub fn show(dir: &Path, key: &TicketKey) -> Result<Ticket> {
-    let said = gh(dir, "view", key, &["--json", "title,body,url"])?;
-    serde_json::from_str(&said).doing(|| format!("what gh says of {key} is no issue"))
+    let output = gh(dir, "view", key, &["--json", "title,body,url"])?;
+    serde_json::from_str(&output).doing(|| format!("what gh says of {key} is no issue"))
 }
 
-/// An issue is open or closed. `gh` leaves one that is closed already as it is.
+/// Closes an issue, which is the only change of status that is supported. `gh` accepts one that is already
+/// closed.
 pub fn set_status(dir: &Path, key: &TicketKey, status: &str) -> Result<()> {
     match status {
         DONE => gh(dir, "close", key, &["--reason", "completed"]).map(drop),

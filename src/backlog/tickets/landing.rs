@@ -1,5 +1,5 @@
-//! A settle leaves its ticket in the store, where it waits until the slice has landed and the adapter
-//! has set it done.
+//! Closing tickets. A settle queues its ticket in the store, where it waits until the slice has landed and
+//! the adapter has set it done.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use crate::storage::store::{Staged, StoreView};
 
 const DIR: &str = "tickets";
 
+/// A ticket that is to be closed once its slice has landed.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PendingTicket {
     #[serde(flatten)]
@@ -20,26 +21,31 @@ pub struct PendingTicket {
     pub ticket: TicketKey,
 }
 
-/// What a record's commit changes. With no ticket, it drops one that an earlier record left.
+/// Returns the change to the ticket queue that goes with a record. With no ticket, it removes any that an
+/// earlier record queued.
 pub fn staged(project: &Project, view: StoreView, slice: &Slice, ticket: Option<&str>) -> Result<Staged> {
     let (path, ticket) = (format!("{DIR}/{slice}.json"), ticket.and_then(|ticket| ticket.parse().ok()));
-    let pending = ticket
-        .filter(|_| TicketAdapter::of(project).is_some())
-        .map(|ticket| PendingTicket { slice: slice.clone(), ticket });
-    let text = pending.as_ref().map(files::json).transpose()?;
+    let text = match ticket {
+        Some(ticket) if TicketAdapter::of(project).is_some() => {
+            Some(files::json(&PendingTicket { slice: slice.clone(), ticket })?)
+        }
+        _ => None,
+    };
     Ok(if text.is_some() || view.blob_at(&path)?.is_some() { [(path, text)].into() } else { Staged::new() })
 }
 
+/// The result of trying to close the queued tickets.
 #[derive(Default, Serialize)]
 pub struct TicketUpdates {
     pub done: Vec<PendingTicket>,
-    /// Their slices have not landed.
+    /// The tickets whose slices have not landed.
     pub waiting: Vec<PendingTicket>,
-    /// Those that landed and are not done, each with the cause. They are tried again.
+    /// A message for each ticket that could not be read or closed. Those tickets stay queued.
     pub failures: Vec<String>,
 }
 
-/// `is_asked_for` lets the adapter run in a clone that has not used it before.
+/// Closes the tickets whose slices have landed. `is_asked_for` means that the user asked for this
+/// explicitly, which lets the adapter run in a clone that has not used it before.
 pub fn land(project: &Project, is_asked_for: bool) -> Result<TicketUpdates> {
     let (mut landing, view) = (TicketUpdates::default(), project.store().view()?);
     let (Some(adapter), objects) = (TicketAdapter::of(project), view.objects()) else { return Ok(landing) };
@@ -58,9 +64,10 @@ pub fn land(project: &Project, is_asked_for: bool) -> Result<TicketUpdates> {
             landing.waiting.push(pending);
             continue;
         }
-        let closed = match is_asked_for || adapter.is_known_here()? {
-            true => adapter.close(ticket),
-            false => Err(Error::new(format!("`{}` has not been used in this clone", adapter.command))),
+        let closed = if is_asked_for || adapter.is_approved()? {
+            adapter.close(ticket)
+        } else {
+            Err(Error::new(format!("`{}` has not been used in this clone", adapter.command)))
         };
         match closed {
             Err(error) if error.exit == Exit::Interrupted => return Err(error),

@@ -1,4 +1,4 @@
-//! The project's tracker, reached through an adapter of its own choosing.
+//! The project's issue tracker, reached through the adapter command that its config names.
 
 pub mod github;
 pub mod landing;
@@ -22,7 +22,8 @@ use crate::proof::run::tail;
 /// The status of a ticket whose slice has landed.
 pub const DONE: &str = "done";
 
-/// It can be no option, and needs no escape in a plan's frontmatter.
+/// A ticket's key, which cannot be mistaken for a command-line option and needs no escaping in a plan's
+/// frontmatter.
 #[derive(Clone, Debug)]
 pub struct TicketKey(String);
 
@@ -32,11 +33,10 @@ impl FromStr for TicketKey {
     fn from_str(typed: &str) -> Result<Self> {
         let text = typed.trim();
         let is_plain = text.chars().all(|c| c.is_alphanumeric() || "#-_./:".contains(c));
-        match is_plain && text.len() <= 200 && text.starts_with(|c: char| c.is_alphanumeric() || c == '#') {
-            true => Ok(Self(text.to_owned())),
-            false => {
-                Err(Error::bad_input(format!("`{typed}` is not a ticket's key, such as SHOP-12 or #12")))
-            }
+        if is_plain && text.len() <= 200 && text.starts_with(|c: char| c.is_alphanumeric() || c == '#') {
+            Ok(Self(text.to_owned()))
+        } else {
+            Err(Error::bad_input(format!("`{typed}` is not a ticket's key, such as SHOP-12 or #12")))
         }
     }
 }
@@ -49,7 +49,7 @@ impl fmt::Display for TicketKey {
 
 serde_as_text!(TicketKey);
 
-/// What an adapter prints for `show`.
+/// A ticket, as an adapter prints it for `show`.
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with a title")]
 pub struct Ticket {
@@ -59,7 +59,8 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// Its text, without the comments that an issue form leaves in it.
+    /// Returns the ticket's text as a plan's objective, without the HTML comments that an issue template
+    /// leaves in it.
     pub fn objective(&self) -> String {
         let body = pattern!(r"(?s)<!--.*?-->").replace_all(self.body.as_deref().unwrap_or_default(), "");
         let source = self.url.iter().map(|url| format!(" ({url})")).collect::<String>();
@@ -67,6 +68,7 @@ impl Ticket {
     }
 }
 
+/// The configured command through which the issue tracker is reached.
 pub struct TicketAdapter<'a> {
     project: &'a Project,
     pub command: &'a str,
@@ -86,28 +88,29 @@ impl<'a> TicketAdapter<'a> {
         })
     }
 
-    /// The config can arrive by a pull, so a sync starts only a command that somebody has used here.
-    fn mark(&self) -> String {
+    /// Returns the key under which this command is approved. The config can arrive by a pull, so a sync runs
+    /// only a command that somebody has already used in this clone.
+    fn approval_key(&self) -> String {
         format!("tickets.command\0{}", self.command)
     }
 
-    fn is_known_here(&self) -> Result<bool> {
-        Ok(checks::approved(self.project)?(&self.mark()))
+    fn is_approved(&self) -> Result<bool> {
+        Ok(checks::approved(self.project)?(&self.approval_key()))
     }
 
     fn call(&self, args: &[&str]) -> Result<String> {
         let words = shlex::split(self.command).filter(|words| !words.is_empty());
         let words = words.ok_or_else(|| Error::new("tickets.command has a quote that is not closed"))?;
-        checks::approve(self.project, [self.mark().as_str()])?;
+        checks::approve(self.project, [self.approval_key().as_str()])?;
         let words: Vec<_> = words.iter().map(String::as_str).chain(args.iter().copied()).collect();
         run(&words, &self.project.root)
             .map_err(|error| error.within(&format!("`{} {}`", self.command, args[..2].join(" "))))
     }
 
     pub fn show(&self, key: &TicketKey) -> Result<Ticket> {
-        let said = self.call(&["show", &key.0])?;
+        let output = self.call(&["show", &key.0])?;
         let ticket: Ticket =
-            files::from_json(&said).doing(|| format!("what the adapter says of {key} is no ticket"))?;
+            files::from_json(&output).doing(|| format!("what the adapter says of {key} is no ticket"))?;
         match ticket.title.trim() {
             "" => Err(Error::new(format!("the adapter gives {key} a blank title"))),
             _ => Ok(ticket),
@@ -123,13 +126,13 @@ impl<'a> TicketAdapter<'a> {
     }
 }
 
-/// The standard output of a program that is started with no shell, and has a minute.
+/// Runs a program without a shell, for a minute at most, and returns its standard output.
 fn run(words: &[&str], dir: &Path) -> Result<String> {
     let reply = TrustedCommand::new(words[0], dir).args(&words[1..]).exchange("", 60_000)?;
     if reply.ending.passed() {
         return Ok(reply.stdout);
     }
-    let said =
+    let output =
         abridged(&tail(if reply.stderr.trim().is_empty() { &reply.stdout } else { &reply.stderr }), 400);
-    Err(Error::new(format!("{} {}: {said}", words[0], reply.ending).trim_end_matches([':', ' '])))
+    Err(Error::new(format!("{} {}: {output}", words[0], reply.ending).trim_end_matches([':', ' '])))
 }

@@ -11,7 +11,7 @@ use crate::base::{files, worker};
 const WITHOUT_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 impl Repo {
-    /// The main one is first.
+    /// Lists the roots of all worktrees, with the main one first.
     pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
         if files::names(&self.common_dir.join("worktrees"))?.is_empty() {
             return Ok(vec![self.root.clone()]);
@@ -24,7 +24,7 @@ impl Repo {
             .collect())
     }
 
-    /// The roots of the other worktrees, apart from workers'.
+    /// Lists the roots of the other worktrees, except those of job workers.
     pub fn siblings(&self) -> Result<Vec<PathBuf>> {
         let mut roots = self.worktrees()?;
         roots.retain(|root| {
@@ -33,7 +33,7 @@ impl Repo {
         Ok(roots)
     }
 
-    /// On a new branch, or else detached and with no git hook run.
+    /// Adds a worktree on a new branch. Without a branch it is detached, and no git hook runs.
     pub fn add_worktree(&self, dir: &Path, branch: Option<&str>, commit: Oid) -> Result<()> {
         let add = match branch {
             Some(branch) => git_in(&self.root, ["worktree", "add", "--no-track", "-b", branch]),
@@ -42,12 +42,12 @@ impl Repo {
         add.args(["--quiet", "--"]).args([dir]).args([commit.to_string()]).bytes().map(drop)
     }
 
-    /// Git refuses one that is dirty or locked.
+    /// Removes a worktree. Git refuses if it is dirty or locked.
     pub fn remove_worktree(&self, dir: &Path) -> Result<ProgramReply<()>> {
         Ok(git_in(&self.root, ["worktree", "remove", "--"]).args([dir]).reply()?.map(drop))
     }
 
-    /// Whatever it holds, and however much of it is left.
+    /// Removes a worktree by force, even if it has changes or is already partly deleted.
     pub fn discard_worktree(&self, dir: &Path) -> Result<()> {
         files::remove_folder(dir)?;
         if self.worktrees()?.iter().any(|known| known == dir) {
@@ -56,7 +56,7 @@ impl Repo {
         Ok(())
     }
 
-    /// Git refuses one that is checked out.
+    /// Deletes a branch. Git refuses if it is checked out.
     pub fn delete_branch(&self, name: &str) -> Result<ProgramReply<()>> {
         Ok(git_in(&self.root, ["branch", "--quiet", "-D", "--", name]).reply()?.map(drop))
     }
@@ -74,24 +74,25 @@ impl Repo {
         Ok(!status.text()?.is_empty())
     }
 
-    /// Moves HEAD and the index, and leaves the files. Nothing else may be at work in this worktree.
+    /// Moves HEAD and the index, and leaves the files as they are. No other process may be using this
+    /// worktree, because its index lock is taken to be stale.
     pub fn detach_at(&self, commit: Oid) -> Result<()> {
-        let left_by_a_kill = self.git_dir.join("index.lock");
-        if left_by_a_kill.exists() {
-            files::delete(&left_by_a_kill)?;
+        let stale_lock = self.git_dir.join("index.lock");
+        if stale_lock.exists() {
+            files::delete(&stale_lock)?;
         }
         let git = || self.git(WITHOUT_HOOKS);
         git().args(["update-ref", "--no-deref", "HEAD", &commit.to_string()]).bytes()?;
         git().args(["reset", "--quiet"]).bytes().map(drop)
     }
 
-    /// A commit that no branch holds.
+    /// Writes a commit that no branch points to.
     pub fn loose_commit(&self, tree: Oid, parent: Option<Oid>) -> Result<Oid> {
         let mut writer = self.objects().writer();
         writer.commit(tree, parent.as_slice(), &self.author(), Time::now(), "The work so far\n")
     }
 
-    /// For `git apply`.
+    /// Returns the difference between two trees as a patch for `git apply`.
     pub fn patch(&self, old: Oid, new: Oid) -> Result<Vec<u8>> {
         self.git(["diff-tree", "--patch", "--binary", &old.to_string(), &new.to_string()]).bytes()
     }

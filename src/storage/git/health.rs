@@ -41,12 +41,13 @@ impl Repo {
             .collect())
     }
 
-    /// [`Repo::own_path`] for every worktree.
+    /// Returns [`Repo::own_path`] for every worktree.
     pub fn own_paths(&self, name: &str) -> Result<Vec<PathBuf>> {
         Ok(self.git_dirs()?.iter().map(|dir| dir.join("cadence").join(name)).collect())
     }
 
-    /// Git's lock files for the index, the config and refs. No ref's name may end as theirs do.
+    /// Finds git's old lock files for the index, the config and refs. A ref's name cannot end in `.lock`, so
+    /// no ref is mistaken for one.
     pub fn locks_older_than(&self, age: Duration) -> Result<Vec<PathBuf>> {
         let (mut pending, mut locks) =
             (Vec::from_iter(self.git_dirs()?.into_iter().map(|dir| (dir, false))), Vec::new());
@@ -58,7 +59,9 @@ impl Repo {
                     pending.push((path, true));
                 } else if found.is_file() && name.ends_with(".lock") {
                     let written = found.modified().doing(|| format!("could not read {}", path.display()))?;
-                    locks.extend(written.elapsed().is_ok_and(|elapsed| elapsed > age).then_some(path));
+                    if written.elapsed().is_ok_and(|elapsed| elapsed > age) {
+                        locks.push(path);
+                    }
                 }
             }
         }

@@ -28,7 +28,8 @@ impl Repo {
         self.common_dir.join("shallow").exists()
     }
 
-    /// Whether a shallow clone lacks a commit's parents, so that it seems to have written everything.
+    /// Whether a shallow clone lacks a commit's parents, which makes the commit seem to have added every
+    /// file.
     pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
         let listed = files::read(&self.common_dir.join("shallow"))?.unwrap_or_default();
         Ok(listed.contains(&commit.to_string())
@@ -41,7 +42,7 @@ impl Repo {
         self.touching("--topo-order", since, until, path)
     }
 
-    /// Like [`Repo::commits_touching`], with the commits whose change a merge threw away.
+    /// Like [`Repo::commits_touching`], but includes commits whose change a merge discarded.
     pub fn commits_ever_touching(&self, since: Option<Oid>, until: Oid, path: &str) -> Result<Vec<Oid>> {
         self.touching("--full-history", since, until, path)
     }
@@ -58,7 +59,8 @@ impl Repo {
         listed.lines().map(str::parse).collect()
     }
 
-    /// Whether there are commits after `since` up to `until`, and the git author wrote none of them.
+    /// Whether there are commits after `since` up to `until`, and the configured git author wrote none of
+    /// them.
     pub fn are_all_by_others(&self, since: Oid, until: Oid) -> Result<bool> {
         let authors = self
             .git(["rev-list", "--no-commit-header", "--format=%ae", &format!("{since}..{until}"), "--"])

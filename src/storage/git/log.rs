@@ -9,7 +9,7 @@ use super::{Oid, Repo};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::time::Time;
 
-/// What a rebase keeps of a commit, and its id.
+/// A commit's id, and the details of it that survive a rebase.
 #[derive(Clone, Debug, Serialize)]
 pub struct CommitInfo {
     pub id: Oid,
@@ -21,37 +21,38 @@ pub struct CommitInfo {
 }
 
 /// The last change to a line, with the file's name and the line's number at that time.
-pub struct Blamed {
-    /// `None` if no commit has the line yet.
+pub struct BlamedLine {
+    /// The commit that last changed the line, or `None` if the line is not committed yet.
     pub commit: Option<Oid>,
     pub path: String,
     pub line: usize,
 }
 
+/// The amount by which one commit changed one file.
 pub struct Churn {
     pub commit: Oid,
     pub path: String,
-    /// Added and removed. A binary file has none.
+    /// The number of lines added plus those removed, which is zero for a binary file.
     pub lines: u64,
 }
 
 impl Repo {
-    /// For some lines of a file in the working tree, counted from 1.
-    pub fn blame(&self, path: &str, lines: &RangeInclusive<usize>) -> Result<Vec<Blamed>> {
+    /// Blames a range of lines, counted from 1, of a file in the working tree.
+    pub fn blame(&self, path: &str, lines: &RangeInclusive<usize>) -> Result<Vec<BlamedLine>> {
         let range = format!("-L{},{}", lines.start(), lines.end());
         let listed = self.git(["blame", "--incremental", &range, "--", path]).text()?;
         let (mut lines, mut run) = (BTreeMap::new(), None);
         for row in listed.split('\n') {
-            // Each run of lines starts with its numbers, and ends with its file.
+            // Each group of lines starts with a header of line numbers, and ends with a `filename` row.
             let Some((commit, then, now, length)) = run else {
-                run = run_of_lines(row);
+                run = parse_blame_header(row);
                 continue;
             };
             if let Some(quoted) = row.strip_prefix("filename ") {
                 let (path, _) =
                     gix::quote::ansi_c::undo(quoted.into()).doing(|| "git blame named no file")?;
                 let commit = Some(commit).filter(|commit: &Oid| !commit.0.is_null());
-                let blamed = |at| (now + at, Blamed { commit, path: path.to_string(), line: then + at });
+                let blamed = |at| (now + at, BlamedLine { commit, path: path.to_string(), line: then + at });
                 lines.extend((0..length).map(blamed));
                 run = None;
             }
@@ -59,7 +60,7 @@ impl Repo {
         Ok(lines.into_values().collect())
     }
 
-    /// The commits that `tip` has and `since` lacks, newest first.
+    /// Lists the commits that `tip` has and `since` lacks, newest first. `flags` go to `git rev-list`.
     pub fn authored(&self, since: Option<Oid>, tip: Oid, flags: &[String]) -> Result<Vec<CommitInfo>> {
         let listed = self
             .git(["rev-list", "--topo-order", "--no-commit-header", "--format=%H%x00%aN%x00%aE%x00%at%x00%s"])
@@ -120,7 +121,8 @@ impl Repo {
     }
 }
 
-fn run_of_lines(row: &str) -> Option<(Oid, usize, usize, usize)> {
+/// Parses a header of `git blame --incremental`: the commit, the line number then and now, and the length.
+fn parse_blame_header(row: &str) -> Option<(Oid, usize, usize, usize)> {
     let [commit, then, now, length] = row.split(' ').collect::<Vec<_>>()[..] else { return None };
     Some((commit.parse().ok()?, then.parse().ok()?, now.parse().ok()?, length.parse().ok()?))
 }

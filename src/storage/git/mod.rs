@@ -64,9 +64,9 @@ pub struct Repo {
     pub root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
-    /// gix sees no refs in a reftable repository.
+    /// Whether refs are stored in a reftable, where gix sees none of them.
     reftable: bool,
-    /// A partial clone, whose missing objects only git can fetch.
+    /// Whether this is a partial clone, whose missing objects only git can fetch.
     partial: bool,
 }
 
@@ -85,7 +85,7 @@ impl Repo {
         Objects::new(self, &self.gix.objects)
     }
 
-    /// The git author, or a stand-in where none is configured.
+    /// Returns the configured git author, or a placeholder if there is none.
     pub fn author(&self) -> Identity {
         let config = self.gix.config_snapshot();
         let find = |variable: &str, field: &str| {
@@ -102,12 +102,20 @@ impl Repo {
     }
 
     fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
-        git_in(&self.root, args).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
+        self.git_command().args(args)
+    }
+
+    fn git_command(&self) -> TrustedCommand {
+        git_command_in(&self.root).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
     }
 }
 
-/// Git in a folder, with replacement refs off and pathspecs read in the default way.
+/// Builds a git command in `dir`, with replacement refs off and pathspecs read in the default way.
 pub fn git_in(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
+    git_command_in(dir).args(args)
+}
+
+fn git_command_in(dir: &Path) -> TrustedCommand {
     TrustedCommand::new("git", dir)
         .without(&[
             "GIT_LITERAL_PATHSPECS",
@@ -116,7 +124,6 @@ pub fn git_in(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> 
             "GIT_ICASE_PATHSPECS",
         ])
         .env("GIT_NO_REPLACE_OBJECTS", "1")
-        .args(args)
 }
 
 pub fn is_branch_name(name: &str) -> bool {

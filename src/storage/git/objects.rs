@@ -16,12 +16,13 @@ pub struct Objects<'a> {
     pub(super) odb: &'a gix::OdbHandle,
 }
 
+/// A commit's tree and parents.
 pub struct Commit {
     pub tree: Oid,
     pub parents: Vec<Oid>,
 }
 
-/// A name in a tree.
+/// The object id and file mode that a tree stores for one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TreeEntry {
     pub id: Oid,
@@ -37,7 +38,7 @@ impl TreeEntry {
         Self { id, mode: EntryKind::Tree.into() }
     }
 
-    /// The same kind of file with other content.
+    /// Returns an entry with the same mode and other content.
     pub fn holding(self, id: Oid) -> Self {
         Self { id, ..self }
     }
@@ -46,7 +47,7 @@ impl TreeEntry {
         self.mode.is_commit()
     }
 
-    /// A regular file, and so no folder, link or submodule.
+    /// Whether this is a regular file, and not a folder, link or submodule.
     pub fn is_file(self) -> bool {
         self.mode.is_blob()
     }
@@ -60,10 +61,10 @@ pub struct FileChange {
     pub new: Option<TreeEntry>,
 }
 
-/// A path to set, or with `None` to remove.
+/// An edit of a tree, which sets a path or, with `None`, removes it.
 pub type TreeEdit = (String, Option<TreeEntry>);
 
-/// gix misses an object that `git gc` moves into a pack while it looks. A further look finds it there.
+/// gix can miss an object that `git gc` moves into a pack during the lookup, so lookups are retried.
 impl Find for Objects<'_> {
     fn try_find<'b>(
         &self,
@@ -116,12 +117,12 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// It looks twice, as [`Find`] does.
+    /// Whether an object exists. The lookup is retried for the same reason as in [`Find`].
     pub fn has(self, id: Oid) -> bool {
         id.0.kind() == self.repo.gix.object_hash() && (self.odb.exists(&id.0) || self.odb.exists(&id.0))
     }
 
-    /// Without inflating it. What a partial clone lacks has no size here.
+    /// Returns an object's size without inflating it. An object that a partial clone lacks has size zero.
     pub fn size(self, id: Oid) -> Result<u64> {
         let header = self.odb.try_header(&id.0).doing(|| format!("could not read the object {id}"))?;
         Ok(header.map_or(0, |header| header.size))
@@ -135,7 +136,7 @@ impl<'a> Objects<'a> {
         self.blob(id).map(bstr::ByteVec::into_string_lossy)
     }
 
-    /// `None` when this clone does not have it.
+    /// Reads a commit, or returns `None` if this clone does not have it.
     pub fn commit(self, id: Oid) -> Result<Option<Commit>> {
         let Some(data) = self.find(id, Kind::Commit)? else { return Ok(None) };
         let failed = || format!("could not parse the commit {id}");
@@ -143,7 +144,7 @@ impl<'a> Objects<'a> {
         Ok(Some(Commit { tree: Oid(commit.tree()), parents: commit.parents().map(Oid).collect() }))
     }
 
-    /// The tree of a commit that must exist. No commit has the empty tree.
+    /// Returns the tree of a commit that must exist, or the empty tree for `None`.
     pub fn tree_of(self, commit: Option<Oid>) -> Result<Oid> {
         let Some(id) = commit else { return Ok(self.empty_tree()) };
         let commit = self.commit(id)?.ok_or_else(|| Error::new(format!("the commit {id} is missing")))?;
@@ -177,7 +178,7 @@ impl<'a> Objects<'a> {
         Ok(Some(at))
     }
 
-    /// The folder at a path. A missing one is the empty tree.
+    /// Returns the folder at a path, or the empty tree if there is none.
     pub fn folder(self, tree: Oid, path: &str) -> Result<Oid> {
         let found = self.lookup(tree, path)?.filter(|entry| entry.mode.is_tree());
         Ok(found.map_or(self.empty_tree(), |entry| entry.id))
@@ -204,7 +205,7 @@ impl<'a> Objects<'a> {
         Ok(files)
     }
 
-    /// Who wrote a commit, when, and its message.
+    /// Returns a commit's author, time and message.
     pub fn authorship(self, id: Oid) -> Result<(String, Time, String)> {
         let (data, failed) = (self.require(id, Kind::Commit)?, || format!("could not parse the commit {id}"));
         let commit = CommitRef::from_bytes(&data, id.0.kind()).doing(failed)?;
@@ -212,7 +213,8 @@ impl<'a> Objects<'a> {
         Ok((author.name.to_string(), Time::at_second(author.seconds())?, commit.message.to_string()))
     }
 
-    /// Sorted by path. Its cost follows the size of the change, not of the trees.
+    /// Lists the files that differ, sorted by path. The cost depends on the size of the change, not of the
+    /// trees.
     pub fn diff(self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         let mut changes = Vec::new();
         let mut pending = vec![(String::new(), old, new)];

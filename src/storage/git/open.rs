@@ -1,4 +1,4 @@
-//! Opens a repository on git's terms where gix's differ.
+//! Opens a repository, following git's rules where gix's defaults differ.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ const EXTENSIONS: &[&str] = &[
 ];
 
 impl Repo {
-    /// `None` when `dir` is in no repository.
+    /// Opens the repository that contains `dir`, or returns `None` if there is none.
     pub fn discover(dir: &Path) -> Result<Option<Self>> {
         let failed = || format!("could not open the git repository at {}", dir.display());
         let overrides = command_line_config()?;
@@ -30,7 +30,7 @@ impl Repo {
                 .cli_overrides(overrides)
                 .config_overrides(["core.useReplaceRefs=false", "gitoxide.objects.allocLimit=256m"])
         };
-        // GIT_DIR describes the folder that we were started in, and not a sandbox that we made.
+        // GIT_DIR applies to the folder that we were started in, and not to a scratch checkout that we made.
         let found = if std::env::current_dir().is_ok_and(|start| start == dir) {
             gix::ThreadSafeRepository::discover_with_environment_overrides_opts(dir, search, options)
         } else {
@@ -90,7 +90,8 @@ fn check_extensions(config: &gix::config::Snapshot) -> Result<()> {
     Ok(())
 }
 
-/// What `git -c key=value cadence` hands down, as shell-quoted words. gix does not read it.
+/// Parses the settings that `git -c key=value cadence` passes on as shell-quoted words. gix does not read
+/// them.
 fn command_line_config() -> Result<Vec<String>> {
     let Some(quoted) = std::env::var_os("GIT_CONFIG_PARAMETERS") else { return Ok(Vec::new()) };
     shlex::split(&quoted.to_string_lossy())

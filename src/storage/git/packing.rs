@@ -9,10 +9,10 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::{diagnostics, fault};
 
-/// The ids of what was written since the last pack.
+/// The file that lists the objects written since the last pack.
 const LIST: &str = "loose-objects";
-/// About a hundred writes.
-const DUE: u64 = 700;
+/// The number of loose objects that triggers a pack. It takes about a hundred store writes to reach.
+const PACK_THRESHOLD: u64 = 700;
 
 impl Repo {
     pub(super) fn loose_path(&self, id: Oid) -> PathBuf {
@@ -20,7 +20,8 @@ impl Repo {
         self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
     }
 
-    /// Says whether it packed. The objects are whole either way, so a failure stops no write.
+    /// Packs our loose objects if enough have piled up, and returns whether it did. The objects are intact
+    /// either way, so a failure is only logged.
     pub(super) fn pack_if_due(&self, written: &[Oid]) -> bool {
         let config = self.gix.config_snapshot();
         if config.integer("gc.auto") == Some(0) || config.string("extensions.preciousObjects").is_some() {
@@ -36,7 +37,7 @@ impl Repo {
         let (list, _lock) = (self.shared_path(LIST), Lock::acquire(&self.shared_path("pack.lock"))?);
         files::append(&list, &written.iter().map(|id| format!("{id}\n")).collect::<String>())?;
         let size = list.metadata().doing(|| format!("could not read {}", list.display()))?.len();
-        if size < DUE * (self.gix.object_hash().len_in_hex() as u64 + 1) {
+        if size < PACK_THRESHOLD * (self.gix.object_hash().len_in_hex() as u64 + 1) {
             return Ok(false);
         }
         let noted = files::read(&list)?.unwrap_or_default();

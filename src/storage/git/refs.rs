@@ -8,7 +8,8 @@ use crate::base::fault;
 use crate::base::files::Lock;
 use crate::base::process::TrustedCommand;
 
-/// Only a writer outside our lock, such as a fetch or `git pack-refs`, can make an attempt lose.
+/// How often a ref read or write is tried. Only a writer outside our lock, such as a fetch or `git
+/// pack-refs`, can make an attempt fail.
 const ATTEMPTS: usize = 16;
 
 impl Repo {
@@ -17,7 +18,7 @@ impl Repo {
         if self.reftable {
             return self.ask_git_for(name);
         }
-        // A read that straddles `git pack-refs` can be stale or empty. The next one is not.
+        // A read that overlaps `git pack-refs` can be stale or empty, so read until two results agree.
         let mut seen = self.ask_gix_for(name)?;
         for _ in 0..ATTEMPTS {
             if std::mem::replace(&mut seen, self.ask_gix_for(name)?) == seen {
@@ -62,7 +63,7 @@ impl Repo {
         Ok(found)
     }
 
-    /// The checked-out branch, born or not; `None` when HEAD is detached.
+    /// Returns the checked-out branch, even if it has no commit yet, or `None` if HEAD is detached.
     pub fn branch(&self) -> Result<Option<String>> {
         let full = if self.reftable {
             self.git(["symbolic-ref", "--quiet", "HEAD"]).answer()?
@@ -72,8 +73,8 @@ impl Repo {
         Ok(full.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
-    /// Moves a ref to the commit that `next` makes from its present value, and only if it still
-    /// holds that value; otherwise asks again. If `next` makes none, the ref stays.
+    /// Moves a ref to the commit that `next` computes from its current value. If the ref moves meanwhile,
+    /// `next` is called again. If `next` returns no commit, the ref stays.
     ///
     /// The write goes through git: gix can lose an update beside `pack-refs`, and leaves
     /// `packed-refs.lock` behind when it is killed.
@@ -83,9 +84,17 @@ impl Repo {
         _held: &Lock,
         mut next: impl FnMut(Option<Oid>) -> Result<C>,
     ) -> Result<()> {
+        self.compare_and_swap(name, &mut |old| next(old).map(Into::into))
+    }
+
+    fn compare_and_swap(
+        &self,
+        name: &str,
+        next: &mut dyn FnMut(Option<Oid>) -> Result<Option<Oid>>,
+    ) -> Result<()> {
         let mut old = self.read_ref(name)?;
         for _ in 0..ATTEMPTS {
-            let Some(new) = next(old)?.into() else { return Ok(()) };
+            let Some(new) = next(old)? else { return Ok(()) };
             fault::point();
             let moved = self
                 .update_ref()
@@ -104,7 +113,8 @@ impl Repo {
             .hint("run the command again"))
     }
 
-    /// Sets or deletes a ref that only mirrors another, so that its old value does not matter.
+    /// Sets or deletes a ref without checking its old value. This is safe only for a ref that mirrors
+    /// another.
     pub fn set_ref(&self, name: &str, new: Option<Oid>, _held: &Lock) -> Result<()> {
         if self.read_ref(name)? == new {
             return Ok(());

@@ -14,6 +14,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::process::{self, ProgramReply, TrustedCommand};
 
+/// A temporary index and object database, which are deleted when it is dropped.
 pub struct Scratch<'a> {
     repo: &'a Repo,
     odb: gix::OdbHandle,
@@ -23,7 +24,7 @@ pub struct Scratch<'a> {
 }
 
 impl Repo {
-    /// With an index of its own too, but what it makes goes where other worktrees can use it.
+    /// Like [`Repo::scratch`], but new objects go into the repository, where other worktrees can use them.
     pub fn lasting_scratch(&self) -> Result<Scratch<'_>> {
         Ok(Scratch { target: self.common_dir.join("objects"), ..self.scratch()? })
     }
@@ -33,7 +34,7 @@ impl Repo {
         process::catch_interrupts()?;
         let dir = files::temporary_dir()?;
         let objects = dir.path().join("objects");
-        borrow_objects(&objects, &self.common_dir.join("objects")).doing(failed)?;
+        add_alternate(&objects, &self.common_dir.join("objects")).doing(failed)?;
         let hash = self.gix.object_hash();
         let store = gix::odb::at(&objects, hash).doing(failed)?;
         let odb = gix::odb::memory::Proxy::new(store, hash).with_write_passthrough();
@@ -41,9 +42,9 @@ impl Repo {
     }
 }
 
-fn borrow_objects(objects: &Path, lender: &Path) -> io::Result<()> {
+fn add_alternate(objects: &Path, alternate: &Path) -> io::Result<()> {
     fs::create_dir_all(objects.join("info"))?;
-    fs::write(objects.join("info/alternates"), lender.as_os_str().as_encoded_bytes())
+    fs::write(objects.join("info/alternates"), alternate.as_os_str().as_encoded_bytes())
 }
 
 impl Scratch<'_> {
@@ -51,12 +52,12 @@ impl Scratch<'_> {
         Objects::new(self.repo, &self.odb)
     }
 
-    /// The working tree as `git add -A` would store it. Git makes it, since gix gets modes wrong
-    /// under `core.fileMode=false`.
+    /// Returns the tree that `git add -A` would store. Git computes it, since gix gets modes wrong under
+    /// `core.fileMode=false`.
     pub fn capture(&self) -> Result<Oid> {
         let index = self.repo.git_dir.join("index");
         if let Some(real) = files::optional(File::open(&index), &index)? {
-            self.adopt_index(real).doing(|| format!("could not copy {}", index.display()))?;
+            self.copy_index(real).doing(|| format!("could not copy {}", index.display()))?;
         }
         self.git(["add", "--all", "--sparse"]).bytes()?;
         self.git(["write-tree"]).text()?.parse()
@@ -70,9 +71,9 @@ impl Scratch<'_> {
         Ok(sorted_within(prefix, regular_files(&index)))
     }
 
-    /// The copy spares git from hashing unchanged files. It keeps the original's time, by which git
-    /// tells the entries whose cached size and time cannot be trusted.
-    fn adopt_index(&self, mut real: File) -> io::Result<()> {
+    /// Copies the real index, so that git need not hash unchanged files. The copy keeps the modification
+    /// time, which git uses to tell which entries' cached size and time cannot be trusted.
+    fn copy_index(&self, mut real: File) -> io::Result<()> {
         let mut copy = File::create(self.dir.path().join("index"))?;
         io::copy(&mut real, &mut copy)?;
         copy.set_modified(real.metadata()?.modified()?)
@@ -85,15 +86,15 @@ impl Scratch<'_> {
         merged.map(|tree| tree.parse()).transpose()
     }
 
-    /// Makes the changes from `old` to `new` in the working tree: all of them, or none if one of
-    /// their files has changed meanwhile.
+    /// Applies the changes from `old` to `new` to the working tree: all of them, or none if one of their
+    /// files has changed meanwhile.
     pub fn bring(&self, old: Oid, new: Oid) -> Result<ProgramReply<()>> {
         self.capture()?;
         let merge = self.git(["read-tree", "--no-recurse-submodules", "-m", "-u"]);
         Ok(merge.args([old.to_string(), new.to_string()]).reply()?.map(drop))
     }
 
-    /// Makes the working tree hold `tree`, and its ignored files.
+    /// Resets the working tree to `tree`, and keeps its ignored files.
     pub fn overwrite(&self, tree: Oid) -> Result<()> {
         self.capture()?;
         self.git(["read-tree", "--no-recurse-submodules", "--reset", "-u", &tree.to_string()])
@@ -112,7 +113,7 @@ impl Scratch<'_> {
             .env("GIT_DEFAULT_REF_FORMAT", "files")
             .bytes()?;
         let own = dir.join(".git");
-        borrow_objects(&own.join("objects"), &self.dir.path().join("objects")).doing(failed)?;
+        add_alternate(&own.join("objects"), &self.dir.path().join("objects")).doing(failed)?;
         head.map_or(Ok(()), |head| fs::write(own.join("HEAD"), format!("{head}\n"))).doing(failed)?;
         self.git([
             "-c",
@@ -130,6 +131,10 @@ impl Scratch<'_> {
     }
 
     fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
+        self.git_command().args(args)
+    }
+
+    fn git_command(&self) -> TrustedCommand {
         const SETTINGS: [&str; 5] = [
             "core.splitIndex=false",
             "core.safecrlf=false",
@@ -141,6 +146,5 @@ impl Scratch<'_> {
             .git(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
             .env("GIT_INDEX_FILE", self.dir.path().join("index"))
             .env("GIT_OBJECT_DIRECTORY", &self.target)
-            .args(args)
     }
 }

@@ -1,4 +1,4 @@
-//! The repository's git config, where its hooks are, and what they ask of history.
+//! The repository's git config, the location of its hooks, and the history queries that the hooks need.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,14 +9,15 @@ use bstr::ByteSlice;
 use super::{Oid, Repo};
 use crate::base::error::{ErrorContext, Result};
 
-/// Opens the section that [`Repo::include_last`] adds.
+/// The header of the config section that [`Repo::include_last`] adds.
 const SECTION: &str = "[include] # git cadence";
-/// Follows it where the file had no last line end, so that this can be undone too.
+/// A note after the header, which says that we added the file's missing last line end, so that this can be
+/// undone too.
 const ENDED_LINE: &str = ", which ended the line above";
 
 impl Repo {
-    /// Gives a remote a fetch refspec, in place of any others that lead into the same namespace:
-    /// git refuses to fetch two refs onto one.
+    /// Gives a remote a fetch refspec, replacing any others that write to the same namespace, because git
+    /// refuses to fetch two refs onto one.
     pub fn set_refspec(&self, remote: &str, refspec: &str, namespace: &str) -> Result<()> {
         let (key, rivals) = (format!("remote.{remote}.fetch"), format!(":{namespace}"));
         self.git(["config", "--local", "--replace-all", &key, refspec, &rivals]).bytes().map(drop)
@@ -42,14 +43,15 @@ impl Repo {
         self.common_dir.join("hooks")
     }
 
-    /// The values of `core.hooksPath` as folders, the one that counts last.
+    /// Returns every value of `core.hooksPath` as a folder. The last one is in effect.
     pub fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
         let listed = self.git(["config", "--null", "--type=path", "--get-all", "core.hooksPath"]).answer()?;
         Ok(listed.unwrap_or_default().split_terminator('\0').map(|path| self.root.join(path)).collect())
     }
 
-    /// Includes a file at the end of the repository's config, where it overrides the rest, or with
-    /// `None` takes that out again. `git config` can neither choose the place nor restore the bytes.
+    /// Includes a file at the end of the repository's config, where it overrides the rest; `None` removes
+    /// that include. The file is edited directly, because `git config` can neither choose the position nor
+    /// restore the original bytes.
     pub fn include_last(&self, file: Option<&Path>) -> Result<()> {
         let path = self.common_dir.join("config");
         let path = path.canonicalize().doing(|| format!("could not read {}", path.display()))?;
@@ -92,7 +94,7 @@ impl Repo {
     }
 }
 
-/// A path as a value in a config file.
+/// Quotes a path for use as a value in a git config file.
 pub fn quoted(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_encoded_bytes();
     [b"\"", &bytes.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")[..], b"\""].concat()

@@ -1,4 +1,4 @@
-//! How the checkout stands: its branch, its changes, and its distance from another branch.
+//! The status of the checkout: its branch, its changes, and its distance from another branch.
 
 use std::fmt;
 use std::time::Duration;
@@ -9,13 +9,14 @@ use super::{Oid, Repo};
 use crate::base::error::Result;
 use crate::base::process::ProgramReply;
 
+/// The state of the checked-out branch, compared with another branch.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BranchStatus {
     pub branch: Option<String>,
     pub head: Option<Oid>,
     pub dirty: bool,
-    /// Absent, like the next, if there is nothing to compare with.
+    /// `ahead` and `behind` are `None` if there is no commit to compare with.
     pub ahead: Option<usize>,
     pub behind: Option<usize>,
     pub recent_commits: Vec<String>,
@@ -57,7 +58,7 @@ impl Repo {
             .map(|(remote, upstream)| (remote.into(), upstream.into())))
     }
 
-    /// A plain fetch that asks for no password, and gives up in time.
+    /// Runs a plain fetch with a time limit, without prompting for a password.
     pub fn refresh(&self, remote: &str) -> Result<ProgramReply<()>> {
         let fetch = self.git([
             "fetch",

@@ -32,7 +32,8 @@ impl Repo {
         Ok(self.git(["check-ignore", "--", path]).answer()?.is_some())
     }
 
-    /// Like [`Repo::ignores`], without starting git or reading the index. HEAD says what is tracked.
+    /// Like [`Repo::ignores`], but without starting git or reading the index. A file counts as tracked if
+    /// HEAD has it.
     pub fn ignores_quickly(&self, path: &str) -> Result<bool> {
         let failed = || format!("could not tell whether {path} is ignored");
         let source = gix::worktree::stack::state::ignore::Source::WorktreeThenIdMappingIfNotSkipped;
@@ -44,7 +45,8 @@ impl Repo {
         Ok(self.objects().lookup(self.objects().tree_of(self.read_ref("HEAD")?)?, path)?.is_none())
     }
 
-    /// What a checkout lacks: the ignored files and folders (which end in `/`), and the submodules.
+    /// Lists what a fresh checkout would lack: the ignored files and folders (which end in `/`), and the
+    /// submodules.
     pub fn outside_the_tree(&self) -> Result<(Vec<String>, Vec<String>)> {
         let ignored = self
             .git(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])

@@ -11,7 +11,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::time::Time;
 use crate::base::{fault, limits};
 
-/// A name and an address that are safe in a commit header.
+/// An author's name and email address, cleaned so that they are safe in a commit header.
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub name: String,
@@ -26,7 +26,7 @@ impl Identity {
     }
 }
 
-/// Writes objects and remembers them, so that they can be made durable before a ref names them.
+/// A writer of objects that remembers them, so that they can be flushed to disk before a ref names them.
 pub struct Writer<'a> {
     objects: Objects<'a>,
     written: Vec<Oid>,
@@ -37,10 +37,10 @@ impl<'a> Writer<'a> {
         Self { objects, written: Vec::new() }
     }
 
-    /// Always writes: an object that is there already may be one that `git gc` is about to prune.
+    /// Writes an object even if it exists, because `git gc` may be about to prune the existing copy.
     fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
         let attempt = || self.objects.odb.write_buf(kind, data);
-        // `git gc` removes an empty folder of objects, even one that was made a moment ago for this.
+        // The write is retried because `git gc` removes empty object folders, even one just made for it.
         let id = attempt().or_else(|_| attempt()).or_else(|_| attempt()).map(Oid);
         let id =
             id.doing(|| format!("could not write to {}", self.objects.odb.store_ref().path().display()))?;
@@ -55,13 +55,20 @@ impl<'a> Writer<'a> {
     }
 
     pub fn file(&mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Result<TreeEdit> {
-        let path = path.into();
-        limits::STORED_FILE.check(content.as_ref().len() as u64, &path)?;
-        Ok((path, Some(TreeEntry::file(self.write(Kind::Blob, content.as_ref())?))))
+        self.blob_edit(path.into(), content.as_ref())
     }
 
-    /// `base` with the edits made. Every other path stays as it is.
+    fn blob_edit(&mut self, path: String, content: &[u8]) -> Result<TreeEdit> {
+        limits::STORED_FILE.check(content.len() as u64, &path)?;
+        Ok((path, Some(TreeEntry::file(self.write(Kind::Blob, content)?))))
+    }
+
+    /// Writes the tree that results from applying `edits` to `base`.
     pub fn tree(&mut self, base: Oid, edits: impl IntoIterator<Item = TreeEdit>) -> Result<Oid> {
+        self.edit_tree(base, &mut edits.into_iter())
+    }
+
+    fn edit_tree(&mut self, base: Oid, edits: &mut dyn Iterator<Item = TreeEdit>) -> Result<Oid> {
         let failed = || "could not edit a git tree";
         let objects = self.objects;
         let data = objects.require(base, Kind::Tree)?;
@@ -126,13 +133,19 @@ impl<'a> Writer<'a> {
                 .and_then(|file| file.sync_all())
                 .doing(|| format!("could not flush {}", path.display())),
         };
+        let flush_all = |chunk: &[PathBuf]| -> Result<()> {
+            for path in chunk {
+                flush(path)?;
+            }
+            Ok(())
+        };
         std::thread::scope(|scope| {
             let chunks = paths.chunks(paths.len().div_ceil(THREADS).max(1));
-            let workers: Vec<_> =
-                chunks.map(|chunk| scope.spawn(|| chunk.iter().try_for_each(flush))).collect();
-            workers
-                .into_iter()
-                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            let workers: Vec<_> = chunks.map(|chunk| scope.spawn(|| flush_all(chunk))).collect();
+            for worker in workers {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            }
+            Ok(())
         })
     }
 }

@@ -1,8 +1,8 @@
 //! A record as one text file beside its plan, for a clone that cannot reach the store.
 //!
-//! Each line of each file stands behind a bar. One that a checkout or an editor might change (it
-//! holds a CR, ends in a space or has no line end) is a JSON string instead. So the file's own line
-//! ends and trailing spaces mean nothing, and the record's bytes come back exactly.
+//! Each line of each file is prefixed with `|`. A line that a checkout or an editor might change (it contains
+//! a CR, ends in a space or has no line end) is written as a JSON string instead. So the attachment's own
+//! line ends and trailing spaces do not matter, and the record's bytes come back exactly.
 
 use std::collections::BTreeMap;
 
@@ -19,10 +19,11 @@ const VERSION: u32 = 1;
 const TITLE: &str = "git cadence record, version ";
 const FILE: &str = "=== ";
 
+/// A record in the form of one text file that is committed beside its plan.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Attachment {
     pub id: Oid,
-    /// The commit's time.
+    /// The time of the record's commit, which is needed to rebuild its id.
     pub at: Time,
     pub files: BTreeMap<String, String>,
 }
@@ -30,7 +31,7 @@ pub struct Attachment {
 impl Attachment {
     const SUFFIX: &str = "-RECORD.txt";
 
-    /// Relative to the project.
+    /// Returns the path of a slice's attachment, relative to the project.
     pub fn path(slice: &Slice) -> String {
         format!("{}/{slice}{}", Slice::PHASES, Self::SUFFIX)
     }
@@ -59,7 +60,8 @@ impl Attachment {
         text
     }
 
-    /// `place` names the file in errors. Whether the id is right is for the caller to find out.
+    /// Parses an attachment; `place` names the file in errors. The caller must check that the files match the
+    /// id.
     pub fn parse(text: &str, place: &str) -> Result<Self> {
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end);
         let mut lines = (1..).zip(lines).filter(|(_, line)| !line.is_empty());
@@ -86,7 +88,7 @@ impl Attachment {
             let ((_, file), content) = files.last_mut().zip(content).ok_or_else(stray)?;
             file.push_str(&content);
         }
-        // A second file of one name would show a reviewer what the record does not hold.
+        // With two files of one name, a reviewer would see content that the record does not have.
         let (listed, files) = (files.len(), BTreeMap::from_iter(files));
         if files.len() < listed {
             return Err(Error::new(format!("{place} holds two files of one name")));

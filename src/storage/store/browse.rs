@@ -1,4 +1,4 @@
-//! Plain reads of the store, for the parts that give its files their meaning.
+//! Reading the store's files and folders without interpreting them.
 
 use super::StoreView;
 use crate::base::error::Result;
@@ -9,7 +9,7 @@ impl<'a> StoreView<'a> {
         self.objects
     }
 
-    /// Changes exactly when something in the folder does.
+    /// Returns a folder's tree id, which changes exactly when something in the folder does.
     pub fn folder_id(self, path: &str) -> Result<Oid> {
         self.objects.folder(self.tree, path)
     }
@@ -18,7 +18,7 @@ impl<'a> StoreView<'a> {
         Ok(self.objects.lookup(self.tree, path)?.filter(|entry| entry.is_file()).map(|entry| entry.id))
     }
 
-    /// Every file in a folder and below it, by its whole path.
+    /// Lists every file in a folder and below it. The paths include `folder`.
     pub fn files_under(self, folder: &str) -> Result<Vec<(String, Oid)>> {
         self.objects.files_under(self.folder_id(folder)?, folder)
     }

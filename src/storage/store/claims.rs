@@ -15,15 +15,16 @@ use crate::base::time::Time;
 
 const DIR: &str = "claims";
 
+/// A stored statement that a slice has taken its number.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Claim {
     #[serde(flatten)]
     pub slice: Slice,
-    /// The time of the slice's first step, which tells it from another of the same name.
+    /// The time of the slice's first step, which distinguishes it from another slice of the same name.
     pub drafted_at: Option<Time>,
     pub by: Actor,
-    /// It was published before the slice was started.
+    /// Whether the claim was published before the slice was started.
     pub reserved: bool,
     pub moved_from: Option<Slice>,
     pub released: bool,
@@ -71,7 +72,7 @@ impl Store<'_> {
 }
 
 impl StoreView<'_> {
-    /// The slices with a phase number that have a record.
+    /// Lists the slices that have this phase number and a record.
     pub fn recorded_slices(self, number: u32) -> Result<Vec<Slice>> {
         let mut slices = Vec::new();
         for phase in self.phases()?.into_iter().filter(|phase| phase.number() == number) {
@@ -93,9 +94,11 @@ impl Claims<'_> {
         Ok(numbers)
     }
 
-    /// A number's claims, the oldest slice first. One that any store has released is released.
+    /// Returns a number's claims, oldest slice first. A claim counts as released if any store has released
+    /// it.
     ///
-    /// A damaged claim must not stop everybody from drafting, so it is left to [`Claims::damage`].
+    /// A damaged claim must not stop everybody from drafting, so it is skipped here and reported by
+    /// [`Claims::damage`].
     pub fn of(&self, number: u32) -> Result<Vec<Claim>> {
         let mut by_path = BTreeMap::new();
         for claim in self.read(number)?.into_iter().flatten() {

@@ -1,5 +1,5 @@
-//! A purge starts a new history. It leaves behind what lets a clone of the old one follow: which
-//! commits it took in, how to know the secrets, and which record took the place of which.
+//! Epochs. A purge starts a new history, and stores what a clone of the old one needs in order to follow: the
+//! commits that it included, digests of the secrets, and which record replaced which.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::record_commit;
 use super::scrub::{SecretDigest, SecretDigests};
-use super::{Format, MergeConflict, REF, Store, StorePath};
+use super::{MergeConflict, REF, Store, StoreFormat, StorePath};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
@@ -17,43 +17,46 @@ use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, TreeEntry, Writer}
 
 const DIR: &str = "purges";
 
+/// What a purge stores about itself: digests of the secrets, and the commits of the old history.
 #[derive(Default, Serialize, Deserialize)]
 pub struct PurgeManifest {
     pub prints: BTreeSet<SecretDigest>,
-    /// As text, so that they keep nothing alive.
+    /// The ids are stored as text, so that they do not keep the old commits reachable.
     pub commits: BTreeSet<Oid>,
 }
 
-/// A record that held a secret, and the one that stands in its place.
+/// A record that contained a secret, and the record that replaces it.
 #[derive(Clone, Debug, Serialize)]
 pub struct ReplacedRecord {
-    /// Its folder in the store, without the id.
+    /// The record's folder in the store, without the id.
     pub folder: String,
     pub old: Oid,
     pub new: Oid,
 }
 
-pub struct Scrubbed {
+/// A store tree with its secrets removed, and what changed in it.
+pub struct ScrubbedTree {
     pub tree: Oid,
     pub records: Vec<ReplacedRecord>,
     /// The other files that changed.
     pub files: Vec<String>,
 }
 
-/// Gives a summary's text, as it was and as it is once scrubbed, a hash that fits.
+/// A function that takes a summary before and after scrubbing, and returns the scrubbed one with a matching
+/// hash.
 pub type Rehash = fn(&[u8], Vec<u8>) -> Result<Vec<u8>>;
 
-/// Works out new trees and commits. It moves no ref.
-pub struct Rewrite<'a> {
+/// A builder of the trees and commits of a purge. It moves no ref.
+pub struct HistoryRewriter<'a> {
     pub store: &'a Store<'a>,
     pub objects: Objects<'a>,
     pub rehash: Rehash,
-    /// Whether the file at a path can be read as what it is.
-    pub reads: fn(&str, &[u8]) -> bool,
+    /// Whether a file still parses as the type that its path implies.
+    pub is_readable: fn(&str, &[u8]) -> bool,
 }
 
 impl Store<'_> {
-    /// What all the purges in a whole store tree left behind.
+    /// Returns the combined manifests of all the purges in a whole store tree.
     pub fn purges(&self, objects: Objects, root: Oid) -> Result<PurgeManifest> {
         let mut all = PurgeManifest::default();
         for (name, entry) in
@@ -67,7 +70,7 @@ impl Store<'_> {
         Ok(all)
     }
 
-    /// The record that a purge put in the place of `old`.
+    /// Returns the record with which a purge replaced `old`.
     pub fn replacement(&self, old: Oid) -> Result<Option<Oid>> {
         let objects = self.repo.objects();
         objects
@@ -82,22 +85,22 @@ impl Store<'_> {
     }
 }
 
-impl Rewrite<'_> {
-    /// What `tree` shares with `clean` is not read.
+impl HistoryRewriter<'_> {
+    /// Removes the secrets from `tree`. Files that it shares with the tree `clean` are not read.
     pub fn scrub(
         &self,
         writer: &mut Writer,
         prints: &SecretDigests,
         tree: Oid,
         clean: Oid,
-    ) -> Result<Scrubbed> {
+    ) -> Result<ScrubbedTree> {
         let (objects, mut edits, mut files) = (self.objects, Vec::new(), Vec::new());
         let mut by_record: BTreeMap<(String, Oid), Vec<TreeEdit>> = BTreeMap::new();
         for FileChange { path, new, .. } in objects.diff(clean, tree)? {
-            let Some(entry) = new.filter(|_| path != Format::PATH && !path.starts_with(&format!("{DIR}/")))
-            else {
+            let Some(entry) = new else { continue };
+            if path == StoreFormat::PATH || path.starts_with(&format!("{DIR}/")) {
                 continue;
-            };
+            }
             if let Some(name) = prints.scrub(path.as_bytes()) {
                 return Err(Error::new(format!(
                     "the secret is part of a name, which a purge cannot change: {}",
@@ -116,7 +119,7 @@ impl Rewrite<'_> {
             let mut keys = pattern!(r#""[a-zA-Z]+":"#).find_iter(&text);
             let loses_a_key =
                 is_json(&before) && keys.any(|key| prints.scrub(key.as_str().as_bytes()).is_some());
-            if loses_a_key || (self.reads)(&path, &before) && !(self.reads)(&path, &after) {
+            if loses_a_key || (self.is_readable)(&path, &before) && !(self.is_readable)(&path, &after) {
                 return Err(Error::new(format!(
                     "{path} could not be read without that text, so nothing was purged"
                 ))
@@ -147,11 +150,12 @@ impl Rewrite<'_> {
             records.push(ReplacedRecord { folder, old, new });
         }
         let tree = writer.tree(tree, edits)?;
-        Ok(Scrubbed { tree: self.follow(writer, tree, &records)?, records, files })
+        Ok(ScrubbedTree { tree: self.update_record_ids(writer, tree, &records)?, records, files })
     }
 
-    /// A recommendation names the record that settled it.
-    fn follow(&self, writer: &mut Writer, tree: Oid, records: &[ReplacedRecord]) -> Result<Oid> {
+    /// Updates the ledger entries that name a replaced record, as a recommendation names the one that
+    /// settled it.
+    fn update_record_ids(&self, writer: &mut Writer, tree: Oid, records: &[ReplacedRecord]) -> Result<Oid> {
         let mut edits = Vec::new();
         let all = if records.is_empty() { Vec::new() } else { self.objects.files_under(tree, "")? };
         for (path, blob) in all
@@ -163,19 +167,21 @@ impl Rewrite<'_> {
             let after = records.iter().fold(before.clone(), |text, each| {
                 text.replace(&each.old.to_string(), &each.new.to_string())
             });
-            edits.extend((after != before).then(|| writer.file(path, after)).transpose()?);
+            if after != before {
+                edits.push(writer.file(path, after)?);
+            }
         }
         writer.tree(tree, edits)
     }
 
-    /// The tree of `newer` with the writes of `older` that no purge took in, and the records of those
-    /// that had to be replaced. `None` if there are no such writes.
+    /// Replays onto `newer` the writes of `older` that no purge included. Returns the resulting tree with the
+    /// replayed records that had to be replaced, or `None` if there are no such writes.
     pub fn replay(
         &self,
         writer: &mut Writer,
         older: Oid,
         newer: Oid,
-    ) -> Result<Option<(Scrubbed, Vec<MergeConflict>)>> {
+    ) -> Result<Option<(ScrubbedTree, Vec<MergeConflict>)>> {
         let (store, objects) = (self.store, self.objects);
         let target = objects.tree_of(Some(newer))?;
         let PurgeManifest { prints, commits } = store.purges(objects, target)?;
@@ -196,16 +202,16 @@ impl Rewrite<'_> {
                     .filter(|id| commits.contains(id)),
             );
         }
-        let (prints, base) = (SecretDigests(prints), store.joined(objects, writer, shared)?);
+        let (prints, base) = (SecretDigests(prints), store.merged_tree(objects, writer, shared)?);
         let base = self.scrub(writer, &prints, base, target)?;
         let mut own = self.scrub(writer, &prints, objects.tree_of(Some(older))?, target)?;
         let (tree, conflicts) =
             store.three_way(objects, writer, base.tree, [(own.tree, older), (target, newer)])?;
         own.records.retain(|each| base.records.iter().all(|known| known.old != each.old));
-        Ok(Some((Scrubbed { tree, ..own }, conflicts)))
+        Ok(Some((ScrubbedTree { tree, ..own }, conflicts)))
     }
 
-    /// A commit of `tree` that also adopts each record that `parent` lacks.
+    /// Commits `tree`, with each record that `parent` lacks as an extra parent.
     pub fn commit(
         &self,
         writer: &mut Writer,
@@ -235,7 +241,7 @@ impl Rewrite<'_> {
         )
     }
 
-    /// A new history that holds `tree`.
+    /// Starts a new history that holds `tree`, and returns its tip.
     pub fn begin(
         &self,
         writer: &mut Writer,
@@ -244,7 +250,8 @@ impl Rewrite<'_> {
         manifest: &PurgeManifest,
         actor: &Actor,
     ) -> Result<Oid> {
-        let format = writer.file(Format::PATH, files::json(&Format { epoch, ..Format::CURRENT })?)?;
+        let format =
+            writer.file(StoreFormat::PATH, files::json(&StoreFormat { epoch, ..StoreFormat::CURRENT })?)?;
         let first = writer.tree(self.objects.empty_tree(), [format.clone()])?;
         let message = format!("Start epoch {epoch}\n\nActor: {actor}\n");
         let first = writer.commit(first, &[], &self.store.repo.author(), Time::now(), &message)?;

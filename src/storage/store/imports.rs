@@ -10,19 +10,21 @@ use crate::base::ids::Slice;
 use crate::base::time::Time;
 use crate::storage::git::{Oid, TreeEntry};
 
-/// Contents by name or path.
+/// A set of files, as their contents by name or path.
 pub type FileContents = BTreeMap<String, Vec<u8>>;
 
+/// A record to be added by an import.
 pub struct ImportedRecord {
     pub slice: Slice,
     pub files: FileContents,
     pub completed_at: Time,
 }
 
+/// The records and files that one import adds.
 #[derive(Default)]
 pub struct ImportBatch {
     pub records: Vec<ImportedRecord>,
-    /// By their paths in the project's part of the store.
+    /// The other files, by their paths in the project's part of the store.
     pub files: FileContents,
 }
 

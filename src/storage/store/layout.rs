@@ -1,8 +1,9 @@
 //! What a path in the store's whole tree stands for.
 
-use super::Format;
+use super::StoreFormat;
 use crate::storage::git::Oid;
 
+/// The kind of thing that a path in the store's whole tree holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StorePath<'a> {
     Format,
@@ -13,7 +14,7 @@ pub enum StorePath<'a> {
         project: &'a str,
     },
     Claim,
-    /// Anything else, a later version's kinds included.
+    /// Anything else, including the kinds that a later version adds.
     Other,
 }
 
@@ -23,7 +24,7 @@ impl<'a> StorePath<'a> {
         let within = keyed.map_or(path, |(_, within)| within);
         let project = &path[..path.len() - within.len()];
         match within.split('/').collect::<Vec<_>>()[..] {
-            [Format::PATH] if project.is_empty() => Self::Format,
+            [StoreFormat::PATH] if project.is_empty() => Self::Format,
             ["records", _, _, id, ..] => id.parse().map_or(Self::Other, Self::Record),
             ["ledger", _, .., name] if name.ends_with(".json") => Self::Entry { project },
             ["claims", .., name] if name.ends_with(".json") => Self::Claim,

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 pub use attachment::Attachment;
 pub use layout::StorePath;
-pub use merge::{MergeConflict, Merged};
+pub use merge::{MergeConflict, MergedStore};
 pub use records::{FETCH, NewRecord, StoredRecord};
 pub use remote::Remote;
 use serde::{Deserialize, Serialize};
@@ -32,13 +32,14 @@ use crate::storage::git::{Objects, Oid, Repo, TreeEdit, Writer};
 pub const REF: &str = "refs/cadence/store";
 pub const REMOTES: &str = "refs/cadence-remotes/";
 
+/// The content of the store's `format` file.
 #[derive(Serialize, Deserialize)]
-struct Format {
+struct StoreFormat {
     version: u32,
     epoch: u32,
 }
 
-impl Format {
+impl StoreFormat {
     const PATH: &str = "format";
     const CURRENT: Self = Self { version: 1, epoch: 0 };
 }
@@ -46,7 +47,7 @@ impl Format {
 /// One project's part of the store.
 pub struct Store<'a> {
     repo: &'a Repo,
-    /// Empty, or `projects/<key>/`.
+    /// The project's folder in the store: empty, or `projects/<key>/`.
     prefix: String,
     /// The project's folder, where records may be attached to plans.
     checkout: Option<&'a Path>,
@@ -67,15 +68,15 @@ pub struct StoreView<'a> {
 pub struct StoreUpdate<'a> {
     pub subject: String,
     pub actor: &'a Actor,
-    /// Lets a command that was killed after this commit be recognised and finished.
+    /// An id by which a command that was killed after this commit can be recognised and finished.
     pub operation: Option<&'a str>,
-    /// Paths within this project's part.
+    /// The edits, with paths relative to this project's part of the store.
     pub edits: Vec<TreeEdit>,
-    /// Commits to keep alive, as further parents.
+    /// The commits to keep reachable, by making them extra parents.
     pub adopts: Vec<Oid>,
 }
 
-/// Contents by path. `None` removes a file.
+/// The files that a store commit will change, as contents by path. `None` removes a file.
 pub type Staged = BTreeMap<String, Option<String>>;
 
 fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<TreeEdit>> {
@@ -92,7 +93,8 @@ impl<'a> Store<'a> {
         Self { repo, prefix, checkout: None, remote_ref: None }
     }
 
-    /// Says where else a record can be: attached in the project's folder, or under a remote's ref.
+    /// Adds the other places where a record can be: attached in the project's folder, or under a remote's
+    /// ref.
     pub fn reaching(self, checkout: &'a Path, remote_ref: Option<&'a str>) -> Self {
         Self { checkout: Some(checkout), remote_ref, ..self }
     }
@@ -106,7 +108,7 @@ impl<'a> Store<'a> {
         self.repo.read_ref(&remote.tracking_ref())
     }
 
-    /// What to tell someone who found nothing, if that may be because the store was never fetched.
+    /// Returns a hint for a search that found nothing, if the reason may be that the store was never fetched.
     pub fn unfetched(&self) -> Result<Option<String>> {
         let Some(remote) = Remote::home(self.repo, self.remote_ref)? else { return Ok(None) };
         let is_missing = match self.last_seen(&remote)? {
@@ -117,7 +119,7 @@ impl<'a> Store<'a> {
             .then(|| format!("this clone has taken in no store from {remote}; `{FETCH}` fetches it")))
     }
 
-    /// The file whose presence says that a sync found no store on a remote.
+    /// Returns the marker file that a sync writes when it finds no store on a remote.
     pub fn asked(&self, remote: &Remote) -> PathBuf {
         self.repo.shared_path(&format!("asked/{remote}"))
     }
@@ -149,23 +151,23 @@ impl<'a> Store<'a> {
         self.view_in(self.repo.objects(), self.root_at(name, tip)?)
     }
 
-    /// The whole tree, once it is known to be a store that this version understands.
+    /// Returns the whole tree, after checking that it is a store that this version understands.
     fn root_at(&self, name: &str, tip: Option<Oid>) -> Result<Oid> {
         let objects = self.repo.objects();
         let root = objects.tree_of(tip)?;
         if tip.is_none() {
             return Ok(root);
         }
-        let Some(text) = objects.file(root, Format::PATH)? else {
+        let Some(text) = objects.file(root, StoreFormat::PATH)? else {
             return Err(Error::new(format!("{name} is not a store: its tree has no `format` file")));
         };
         let FileVersion { version } =
             serde_json::from_str(&text).doing(|| format!("the `format` file of {name} is damaged"))?;
-        refuse_newer(version, Format::CURRENT.version, name)?;
+        refuse_newer(version, StoreFormat::CURRENT.version, name)?;
         Ok(root)
     }
 
-    /// `name` stands for the commit in errors.
+    /// Returns the epoch of a store commit. `name` identifies the commit in errors.
     pub fn epoch_at(&self, name: &str, tip: Oid) -> Result<u32> {
         self.root_at(name, Some(tip))?;
         let format = self.format_of(tip)?;
@@ -190,12 +192,20 @@ impl<'a> Store<'a> {
         self.revise(writer, |_, _| Ok(update.clone()))
     }
 
-    /// Like [`Store::commit`], for an update that depends on what the store holds. Nothing is written
-    /// between that look and the commit. An update that changes nothing makes no commit.
+    /// Like [`Store::commit`], for an update that depends on the store's content. No other write can come
+    /// between the read and the commit. An update that changes nothing makes no commit.
     pub fn revise<'u>(
         &self,
-        mut writer: Writer,
+        writer: Writer,
         mut work_out: impl FnMut(StoreView<'a>, &mut Writer) -> Result<StoreUpdate<'u>>,
+    ) -> Result<()> {
+        self.commit_update(writer, &mut work_out)
+    }
+
+    fn commit_update<'u>(
+        &self,
+        mut writer: Writer,
+        work_out: &mut dyn FnMut(StoreView<'a>, &mut Writer) -> Result<StoreUpdate<'u>>,
     ) -> Result<()> {
         let author = self.repo.author();
         self.repo.advance(REF, &self.lock()?, |tip| {
@@ -204,11 +214,11 @@ impl<'a> Store<'a> {
             if edits.is_empty() && adopts.is_empty() {
                 return Ok(None);
             }
-            // A first commit of its own keeps every first parent a store commit, and never a record.
+            // A new store gets a root commit of its own, so that a first parent is never a record.
             let parent = match tip {
                 Some(tip) => tip,
                 None => {
-                    let format = writer.file(Format::PATH, files::json(&Format::CURRENT)?)?;
+                    let format = writer.file(StoreFormat::PATH, files::json(&StoreFormat::CURRENT)?)?;
                     let tree = writer.tree(self.repo.objects().empty_tree(), [format])?;
                     writer.commit(
                         tree,
@@ -230,11 +240,19 @@ impl<'a> Store<'a> {
         })
     }
 
-    /// Like [`Store::revise`], for plain files. `work_out` gives them with the commit's subject.
+    /// Like [`Store::revise`], for plain files. `work_out` returns the commit's subject and the files.
     pub fn put(
         &self,
         actor: &Actor,
         mut work_out: impl FnMut(StoreView<'a>) -> Result<(String, Staged)>,
+    ) -> Result<()> {
+        self.commit_files(actor, &mut work_out)
+    }
+
+    fn commit_files(
+        &self,
+        actor: &Actor,
+        work_out: &mut dyn FnMut(StoreView<'a>) -> Result<(String, Staged)>,
     ) -> Result<()> {
         self.revise(self.repo.objects().writer(), |view, writer| {
             let (subject, staged) = work_out(view)?;
@@ -248,12 +266,12 @@ impl<'a> Store<'a> {
         })
     }
 
-    /// A path in this project's part, as the store's whole tree has it.
+    /// Converts a path in this project's part to a path in the store's whole tree.
     pub fn whole_path(&self, path: &str) -> String {
         format!("{}{path}", self.prefix)
     }
 
-    /// What `git show` takes to print a file of this project's part.
+    /// Returns the argument with which `git show` prints a file of this project's part.
     pub fn address(&self, path: &str) -> String {
         format!("{REF}:{}", self.whole_path(path))
     }

@@ -13,46 +13,47 @@ use crate::base::report::short_list;
 use crate::base::time::Time;
 use crate::storage::git::{Identity, Objects, Oid, TreeEntry, Writer};
 
-/// Brings the store into a clone, from whichever remote and ref hold it.
+/// The command that fetches the store into a clone, from whichever remote and ref hold it.
 pub const FETCH: &str = "git cadence sync --fetch-only";
 
 /// A record's files, not yet parsed.
 #[derive(Clone)]
 pub struct StoredRecord<'a> {
     pub id: Oid,
-    source: Source<'a>,
+    source: RecordSource<'a>,
 }
 
 #[derive(Clone)]
-enum Source<'a> {
+enum RecordSource<'a> {
     Tree(Objects<'a>, Oid),
-    /// Its files are known to make the record's id.
+    /// An attachment whose files have been checked against the record's id.
     Attached(Rc<Attachment>),
 }
 
 impl StoredRecord<'_> {
     pub fn file(&self, name: &str) -> Result<Option<String>> {
         match &self.source {
-            Source::Tree(objects, tree) => objects.file(*tree, name),
-            Source::Attached(attachment) => Ok(attachment.files.get(name).cloned()),
+            RecordSource::Tree(objects, tree) => objects.file(*tree, name),
+            RecordSource::Attached(attachment) => Ok(attachment.files.get(name).cloned()),
         }
     }
 
-    /// Every file, byte for byte.
+    /// Returns every file of the record, byte for byte.
     pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         match &self.source {
-            Source::Tree(objects, tree) => {
+            RecordSource::Tree(objects, tree) => {
                 let files = objects.entries(*tree)?.into_iter().filter(|(_, entry)| entry.is_file());
                 files.map(|(name, entry)| Ok((name, objects.blob(entry.id)?))).collect()
             }
-            Source::Attached(attachment) => {
+            RecordSource::Attached(attachment) => {
                 Ok(attachment.files.iter().map(|(name, text)| (name.clone(), text.clone().into())).collect())
             }
         }
     }
 }
 
-/// The commit is a function of the files alone, so that every clone arrives at the same id.
+/// Writes a record, and returns its commit and tree. The commit depends on the files and `at` alone, so that
+/// every clone arrives at the same id.
 pub(super) fn write_record(
     writer: &mut Writer,
     empty: Oid,
@@ -83,7 +84,8 @@ pub struct NewRecord<'a> {
     pub subject: String,
     pub actor: &'a Actor,
     pub operation: &'a str,
-    /// What else changes in the same commit, given the store and the record's id.
+    /// A callback that returns the other files to change in the same commit, given the store and the record's
+    /// id.
     pub consequences: &'a mut dyn FnMut(StoreView, Oid) -> Result<Staged>,
 }
 
@@ -105,7 +107,7 @@ impl<'a> Store<'a> {
     pub fn adopt(&self, records: &[(Slice, StoredRecord)], actor: &Actor) -> Result<()> {
         let mut batch = ImportBatch::default();
         for (slice, record) in records {
-            let Source::Attached(attachment) = &record.source else { continue };
+            let RecordSource::Attached(attachment) = &record.source else { continue };
             batch.records.push(ImportedRecord {
                 slice: slice.clone(),
                 files: record.files()?,
@@ -117,22 +119,24 @@ impl<'a> Store<'a> {
         self.import(&batch, subject, actor).map(drop)
     }
 
-    /// A record by its id: attached beside the slice's plan, or wherever a ref has brought it from.
+    /// Finds a record by its id, either attached beside the slice's plan or among the repository's objects.
     pub fn record(&self, slice: &Slice, id: Oid) -> Result<Option<StoredRecord<'a>>> {
-        // Read even if the store has it: reviewers believe this file, so it must not lie.
+        // The attachment is checked even if the store has the record, because reviewers rely on that file.
         let text = self.checkout.map(|root| files::read(&root.join(Attachment::path(slice)))).transpose()?;
         let attached = text.flatten().map(|text| self.read_attachment(slice, &text)).transpose()?;
         if let Some(attached) = attached.filter(|attached| attached.id == id) {
             return Ok(Some(attached));
         }
         let objects = self.repo.objects();
-        Ok(objects.commit(id)?.map(|commit| StoredRecord { id, source: Source::Tree(objects, commit.tree) }))
+        Ok(objects
+            .commit(id)?
+            .map(|commit| StoredRecord { id, source: RecordSource::Tree(objects, commit.tree) }))
     }
 
     /// The record that a plan's stamp names.
     pub fn stamped(&self, slice: &Slice, stamp: &str) -> Result<StoredRecord<'a>> {
         let id = stamp.parse()?;
-        // First, since the old record lingers until `git gc`.
+        // This is checked first, because a purged record stays readable until `git gc`.
         if let Some(new) = self.replacement(id)? {
             return Err(Error::bad_input(format!("{slice} is stamped with the record {id}, which was purged")).hint(format!(
                 "merge the commit that stamps it anew; or in its plan, write `record: {new}`, and [REDACTED] in the place of the secret"
@@ -171,8 +175,7 @@ impl<'a> Store<'a> {
         Ok(record.filter(|record| record.id == id))
     }
 
-    /// The record in the text of a slice's attachment, once its files are seen to make its id.
-    /// Nothing is written.
+    /// Parses a slice's attachment and checks that its files produce its id. Nothing is written.
     pub fn read_attachment(&self, slice: &Slice, text: &str) -> Result<StoredRecord<'a>> {
         let (path, quarantine) = (Attachment::path(slice), self.repo.quarantine());
         let checked = Attachment::parse(text, &path).and_then(|attachment| {
@@ -185,20 +188,20 @@ impl<'a> Store<'a> {
                     attachment.id
                 )));
             }
-            Ok(StoredRecord { id, source: Source::Attached(Rc::new(attachment)) })
+            Ok(StoredRecord { id, source: RecordSource::Attached(Rc::new(attachment)) })
         });
-        checked.map_err(|error| match error.hints.is_empty() {
-            true => error
-                .exit(Exit::BadInput)
-                .hint("restore it from git, or delete it if the store has the record"),
-            false => error,
+        checked.map_err(|error| {
+            if !error.hints.is_empty() {
+                return error;
+            }
+            error.exit(Exit::BadInput).hint("restore it from git, or delete it if the store has the record")
         })
     }
 
-    /// A record of this clone's, in the form that goes beside its plan.
+    /// Converts one of this clone's records to an attachment.
     pub fn attachment(&self, slice: &Slice, id: Oid) -> Result<Attachment> {
         let objects = self.repo.objects();
-        let record = StoredRecord { id, source: Source::Tree(objects, objects.tree_of(Some(id))?) };
+        let record = StoredRecord { id, source: RecordSource::Tree(objects, objects.tree_of(Some(id))?) };
         let text = |(name, bytes): (String, Vec<u8>)| {
             let text =
                 String::from_utf8(bytes).doing(|| format!("{name} in the record of {slice} is not text"))?;
@@ -219,7 +222,7 @@ impl<'a> Store<'a> {
 }
 
 impl<'a> StoreView<'a> {
-    /// Changes exactly when a record is added.
+    /// Returns the tree id of `records/`, which changes exactly when a record is added.
     pub fn records_id(self) -> Result<Oid> {
         self.objects.folder(self.tree, "records")
     }
@@ -251,11 +254,11 @@ impl<'a> StoreView<'a> {
         Ok(self
             .named(folder)?
             .into_iter()
-            .map(|(id, tree)| StoredRecord { id, source: Source::Tree(self.objects, tree) })
+            .map(|(id, tree)| StoredRecord { id, source: RecordSource::Tree(self.objects, tree) })
             .collect())
     }
 
-    /// The entries whose names are of the expected kind. Others are a later version's, and are left be.
+    /// Lists the subfolders whose names parse as `T`. Any others belong to a later version, and are ignored.
     fn named<T: std::str::FromStr>(self, folder: Oid) -> Result<Vec<(T, Oid)>> {
         let entries = self.objects.entries(folder)?.into_iter().filter(|(_, entry)| !entry.is_file());
         Ok(entries.filter_map(|(name, entry)| Some((name.parse().ok()?, entry.id))).collect())

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::report::list;
 use crate::storage::git::Repo;
 
-/// One of this clone's remotes.
+/// One of this clone's remotes, and the ref under which it keeps the store.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remote {
     name: String,
@@ -15,14 +15,16 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// `remote_ref` is the config's `store.remoteRef`: a full ref name, or a branch's.
+    /// Looks a remote up by name. `remote_ref` is the config's `store.remoteRef`: a full ref name, or a
+    /// branch name.
     pub fn named(repo: &Repo, name: &str, remote_ref: Option<&str>) -> Result<Self> {
         let known = repo.remotes();
         if !known.iter().any(|each| each == name) {
             let error = Error::bad_input(format!("this clone has no remote named {name:?}"));
-            return Err(match known.is_empty() {
-                true => error.hint("add one with `git remote add origin URL`"),
-                false => error.hint(format!("its remotes are {}", list(known))),
+            return Err(if known.is_empty() {
+                error.hint("add one with `git remote add origin URL`")
+            } else {
+                error.hint(format!("its remotes are {}", list(known)))
             });
         }
         let store_ref = match remote_ref.unwrap_or(REF) {
@@ -32,7 +34,8 @@ impl Remote {
         Ok(Self { name: name.to_owned(), store_ref })
     }
 
-    /// The one that git's `cadence.remote` names, else `origin`, else the only one.
+    /// Returns the remote that holds the store: the one that git's `cadence.remote` names, else `origin`,
+    /// else the only one.
     pub fn home(repo: &Repo, remote_ref: Option<&str>) -> Result<Option<Self>> {
         if let Some(name) = repo.chosen_remote() {
             let remote = Self::named(repo, &name, remote_ref).map(Some);
@@ -58,7 +61,8 @@ impl Remote {
         format!("{REMOTES}{}/store", self.name)
     }
 
-    /// A glob, since a refspec for one ref that is missing would break every `git fetch`.
+    /// Returns the store's fetch refspec. It is a glob, since a refspec for one missing ref would break every
+    /// `git fetch`.
     pub fn refspec(&self) -> String {
         match self.store_ref.as_str() {
             REF => format!("+refs/cadence/*:{REMOTES}{}/*", self.name),
@@ -66,7 +70,7 @@ impl Remote {
         }
     }
 
-    /// The plain git command that brings the store's records here, for a shell.
+    /// Returns the plain git command, quoted for a shell, that fetches the store's records.
     pub fn fetch_command(&self) -> String {
         let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
         let name = shlex::try_quote(&self.name).map_or_else(|_| quoted(&self.name), Into::into);

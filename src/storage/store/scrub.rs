@@ -1,4 +1,4 @@
-//! Finding a purged secret without holding it.
+//! Finding a purged secret by its digest, so that the secret itself need not be stored.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::base::hash::sha256;
 use crate::base::redact::MARK;
 
-/// Enough to know a text again.
+/// A digest by which a secret can be recognised in other text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SecretDigest {
     length: usize,
-    /// Of its bytes. It rolls, and so spares most windows their hash.
+    /// The sum of the secret's bytes. As a rolling checksum, it rules out most positions without hashing
+    /// them.
     sum: u8,
     sha256: String,
 }
@@ -43,13 +44,14 @@ impl SecretDigest {
     }
 }
 
+/// The digests of all the secrets to remove.
 #[derive(Clone, Default)]
 pub struct SecretDigests(pub BTreeSet<SecretDigest>);
 
 impl SecretDigests {
-    /// `None` if the bytes hold none of them.
+    /// Replaces each secret with the redaction mark. Returns `None` if the bytes contain none.
     pub fn scrub(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        let mut found: Vec<_> = self.0.iter().flat_map(|print| print.find(bytes)).collect();
+        let mut found: Vec<_> = self.0.iter().flat_map(|digest| digest.find(bytes)).collect();
         found.sort_by_key(|range| range.start);
         let (mut clean, mut done) = (Vec::new(), 0);
         for range in &found {
@@ -68,9 +70,9 @@ mod tests {
 
     #[test]
     fn secrets_go_at_either_end_and_where_they_overlap() {
-        let prints = SecretDigests(["abcd", "cdef"].map(SecretDigest::of).into());
+        let digests = SecretDigests(["abcd", "cdef"].map(SecretDigest::of).into());
         let scrubbed =
-            |text: &str| prints.scrub(text.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap());
+            |text: &str| digests.scrub(text.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(scrubbed("abcd é abcdef dcba cdef").unwrap(), "[REDACTED] é [REDACTED] dcba [REDACTED]");
         assert_eq!((scrubbed("abc"), scrubbed("bacd")), (None, None));
     }

@@ -4,22 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::layout::StorePath;
 use super::records::record_commit;
-use super::{Format, Store};
+use super::{Store, StoreFormat};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::storage::git::remote::is_safe_name;
 use crate::storage::git::{Oid, TreeEntry};
 
-/// Far beyond any layout, and within what a recursive reader of trees survives.
-const DEPTH: usize = 32;
-/// A few small trees that name each other can stand for billions of files.
-const NAMES: usize = 2_000_000;
+/// The deepest nesting allowed. It is far beyond any real layout, and safe for a recursive reader of trees.
+const MAX_DEPTH: usize = 32;
+/// The most names that one store may add. A few small trees that name each other can expand to billions
+/// of files.
+const MAX_NAMES: usize = 2_000_000;
 
 impl Store<'_> {
     /// Checks what `tip` adds to the store at `known`. `what` names it in errors.
     ///
-    /// Its whole new history must be free of code. Names and records are judged at the tip alone, so
-    /// that a further commit can mend them.
+    /// The whole new history must be free of code. Names and records are checked at the tip alone, so that a
+    /// later commit can fix them.
     pub fn validate(&self, what: &str, tip: Oid, known: &[Oid]) -> Result<()> {
         let new = self.repo.commits_beyond(tip, known)?;
         if new.is_empty() {
@@ -33,10 +34,10 @@ impl Store<'_> {
         self.flaw_in_tree(tip, known.first().copied())?.map_or(Ok(()), |flaw| Err(unsound(flaw)))
     }
 
-    /// The format of a commit that belongs to a store's own history.
-    pub(super) fn format_of(&self, commit: Oid) -> Result<Option<Format>> {
+    /// Returns the content of a commit's `format` file, or `None` if it is not a store commit.
+    pub(super) fn format_of(&self, commit: Oid) -> Result<Option<StoreFormat>> {
         let objects = self.repo.objects();
-        let text = objects.file(objects.tree_of(Some(commit))?, Format::PATH)?;
+        let text = objects.file(objects.tree_of(Some(commit))?, StoreFormat::PATH)?;
         Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
     }
 
@@ -58,7 +59,7 @@ impl Store<'_> {
         })
     }
 
-    /// The tree of a commit that is a record: the very commit that its files and its time make.
+    /// Returns a commit's tree if it is a record, which means that its files and its time reproduce its id.
     fn record_tree(&self, id: Oid) -> Result<Option<Oid>> {
         let Some(commit) = self.repo.objects().commit(id)? else { return Ok(None) };
         let at = self.repo.commit_time(id)?;
@@ -66,7 +67,8 @@ impl Store<'_> {
         Ok((rebuilt == id).then_some(commit.tree))
     }
 
-    /// Each pair of trees is counted once, however often it is named.
+    /// Counts the names that `new` adds to `old`. `counted` caches the result for each pair of trees, so that
+    /// a tree which is named many times is read once.
     fn names_added(
         &self,
         old: Oid,
@@ -74,9 +76,10 @@ impl Store<'_> {
         depth: usize,
         counted: &mut HashMap<(Oid, Oid, usize), usize>,
     ) -> Result<usize> {
-        if let Some(count) =
-            counted.get(&(old, new, depth)).copied().or((depth > DEPTH).then_some(usize::MAX))
-        {
+        if depth > MAX_DEPTH {
+            return Ok(usize::MAX);
+        }
+        if let Some(&count) = counted.get(&(old, new, depth)) {
             return Ok(count);
         }
         let (objects, mut count) = (self.repo.objects(), 0_usize);
@@ -98,8 +101,10 @@ impl Store<'_> {
         let objects = self.repo.objects();
         let kept: BTreeSet<_> = self.repo.roots(tip)?.into_iter().collect();
         let mut pending = vec![(String::new(), objects.tree_of(known)?, objects.tree_of(Some(tip))?)];
-        if self.names_added(pending[0].1, pending[0].2, 0, &mut HashMap::new())? > NAMES {
-            return Ok(Some(format!("it adds over {NAMES} names, or folders more than {DEPTH} deep")));
+        if self.names_added(pending[0].1, pending[0].2, 0, &mut HashMap::new())? > MAX_NAMES {
+            return Ok(Some(format!(
+                "it adds over {MAX_NAMES} names, or folders more than {MAX_DEPTH} deep"
+            )));
         }
         while let Some((dir, old, new)) = pending.pop() {
             let old = objects.entries(old)?;
@@ -116,8 +121,8 @@ impl Store<'_> {
                 if let Err(error) = limits::STORED_FILE.check(objects.size(entry.id)?, &path) {
                     return Ok(Some(error.chain()));
                 }
-                if let (StorePath::Record(id), false) =
-                    (StorePath::of(&path), StorePath::of(&dir).is_record())
+                if let StorePath::Record(id) = StorePath::of(&path)
+                    && !StorePath::of(&dir).is_record()
                     && !(kept.contains(&id) && self.record_tree(id)?.map(TreeEntry::tree) == Some(entry))
                 {
                     return Ok(Some(format!(

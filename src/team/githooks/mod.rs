@@ -1,5 +1,5 @@
-//! The git hooks. They go into git's own hooks folder where that harms nothing, and otherwise into
-//! a folder of ours that is laid over the one in use. Neither way changes a tracked file.
+//! The git hooks. They go into git's own hooks folder where that is safe, and otherwise into an overlay
+//! folder of ours that forwards to the one in use. Neither way changes a tracked file.
 
 mod in_place;
 mod overlay;
@@ -17,61 +17,67 @@ use crate::base::report::{Report, Text};
 use crate::storage::git::Repo;
 
 choice! {
+    /// A git hook that this tool installs.
     Hook { PrePush = "pre-push", PostCommit = "post-commit", PostMerge = "post-merge", PostRewrite = "post-rewrite" }
 }
 
 choice! {
-    /// `Outdated` is a script of ours that differs from the one that this version writes.
-    Presence { Installed = "installed", Outdated = "outdated", Missing = "missing" }
+    /// Whether one of our hooks is installed. `Outdated` is a script of ours that differs from what this
+    /// version writes.
+    HookPresence { Installed = "installed", Outdated = "outdated", Missing = "missing" }
 }
 
 choice! {
-    /// `Broken` hooks were installed, and have since been displaced or become outdated.
+    /// The state of our hooks as a whole. `Broken` hooks were installed, and have since been replaced or
+    /// become outdated.
     HookStatus { Installed = "installed", Broken = "broken", Absent = "absent" }
 }
 
-/// Holds the path of the program that installed the hooks, for when it is not on PATH.
+/// The file that holds the path of the program that installed the hooks, for when it is not on PATH.
 const PROGRAM: &str = "program";
 
 /// The hooks as git would run them now.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HookSetup {
-    /// Every hook is there, and up to date.
+    /// Whether every hook is present and up to date.
     pub installed: bool,
     #[serde(rename = "standing")]
     pub status: HookStatus,
     pub folder: PathBuf,
-    /// The folder that ours is laid over.
+    /// The folder that our overlay forwards to, if the overlay is in use.
     pub forwards_to: Option<PathBuf>,
     pub hooks: Vec<HookState>,
 }
 
+/// The state of one of our hooks.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HookState {
     pub name: Hook,
-    pub presence: Presence,
+    pub presence: HookPresence,
     /// Another hook of this name that git runs too.
     pub beside: Option<PathBuf>,
 }
 
 impl HookSetup {
-    /// Changes nothing. [`install`] mends whatever it finds.
+    /// Inspects the hooks without changing them. [`install`] fixes any problem that this finds.
     pub fn of(repo: &Repo) -> Result<Self> {
         let folder = repo.hooks_paths()?.pop().unwrap_or_else(|| repo.default_hooks());
-        let forwards_to = (folder == overlay::folder(repo)).then(|| overlay::beneath(repo)).transpose()?;
-        let look = |&name: &Hook| match &forwards_to {
-            Some(beneath) => overlay::look(&folder, beneath, name),
-            None => in_place::look(&folder, name),
+        let forwards_to = (folder == overlay::folder(repo)).then(|| overlay::underlying(repo)).transpose()?;
+        let inspect = |&name: &Hook| match &forwards_to {
+            Some(underlying) => overlay::inspect(&folder, underlying, name),
+            None => in_place::inspect(&folder, name),
         };
-        let hooks = Hook::ALL.iter().map(look).collect::<Result<Vec<_>>>()?;
-        let installed =
-            hooks.iter().all(|hook| hook.presence == Presence::Installed) && !overlay::hides_a_hook(repo)?;
-        let status = match installed {
-            true => HookStatus::Installed,
-            false if were_installed(repo) => HookStatus::Broken,
-            false => HookStatus::Absent,
+        let hooks = Hook::ALL.iter().map(inspect).collect::<Result<Vec<_>>>()?;
+        let installed = hooks.iter().all(|hook| hook.presence == HookPresence::Installed)
+            && !overlay::hides_a_hook(repo)?;
+        let status = if installed {
+            HookStatus::Installed
+        } else if were_installed(repo) {
+            HookStatus::Broken
+        } else {
+            HookStatus::Absent
         };
         Ok(Self { installed, status, folder, forwards_to, hooks })
     }
@@ -81,7 +87,7 @@ pub fn were_installed(repo: &Repo) -> bool {
     repo.shared_path(PROGRAM).exists()
 }
 
-/// Installs the hooks, or mends them. They serve every project and worktree of the repository.
+/// Installs or repairs the hooks. They serve every project and worktree of the repository.
 pub fn install(repo: &Repo) -> Result<HookSetup> {
     let _held = lock(repo)?;
     let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
@@ -92,8 +98,9 @@ pub fn install(repo: &Repo) -> Result<HookSetup> {
     }
     let stranded = in_place::remove(repo)?;
     // In a fresh clone, husky has yet to set `core.hooksPath`.
-    let is_redirected = overlay::beneath(repo)? != repo.default_hooks() || repo.root.join(".husky").is_dir();
-    if stranded.is_empty() && !is_redirected && in_place::suits(repo)? {
+    let is_redirected =
+        overlay::underlying(repo)? != repo.default_hooks() || repo.root.join(".husky").is_dir();
+    if stranded.is_empty() && !is_redirected && in_place::is_possible(repo)? {
         in_place::add(repo)?;
         overlay::remove(repo)?;
     } else {
@@ -109,7 +116,7 @@ pub fn install(repo: &Repo) -> Result<HookSetup> {
     Ok(state)
 }
 
-/// Catches up with what other tools have done to the hooks since they were installed.
+/// Reinstalls the hooks if another tool has replaced one, or has added one that the overlay does not forward.
 pub fn keep_up(repo: &Repo) -> Result<()> {
     if in_place::is_displaced(repo)? || overlay::hides_a_hook(repo)? {
         install(repo).map(drop)
@@ -118,7 +125,7 @@ pub fn keep_up(repo: &Repo) -> Result<()> {
     }
 }
 
-/// Returns the files of others that had to be left where they are.
+/// Removes our hooks, and returns other tools' files that could not be restored or removed.
 pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
     let _held = lock(repo)?;
     let left = [overlay::remove(repo)?, in_place::remove(repo)?].concat();
@@ -129,12 +136,12 @@ pub fn uninstall(repo: &Repo) -> Result<Vec<PathBuf>> {
     Ok(left)
 }
 
-/// The leave to change the hooks.
+/// Checks that the hooks may be changed, and takes their lock.
 fn lock(repo: &Repo) -> Result<Lock> {
     files::refuse_if_read_only()?;
-    [repo.default_hooks(), overlay::folder(repo)]
-        .iter()
-        .try_for_each(|folder| script::refuse_edited(folder))?;
+    for folder in [repo.default_hooks(), overlay::folder(repo)] {
+        script::refuse_edited(&folder)?;
+    }
     Lock::acquire(&repo.shared_path("hooks.lock"))
 }
 
@@ -144,7 +151,7 @@ impl Report for HookSetup {
         match self.status {
             HookStatus::Installed => out.good(format!("The git hooks are installed in {folder}")),
             HookStatus::Broken => {
-                out.bad(format!("The git hooks were installed, and need mending in {folder}"))
+                out.bad(format!("The git hooks were installed, and need fixing in {folder}"))
             }
             HookStatus::Absent => out.line(format!("The git hooks are not installed in {folder}")),
         }
@@ -152,10 +159,10 @@ impl Report for HookSetup {
             let beside = beside.as_ref().map(|path| format!("; git also runs {}", path.display()));
             out.line(format!("  {:<14}{presence}{}", name.as_str(), beside.unwrap_or_default()));
         }
-        if let Some(beneath) = &self.forwards_to {
+        if let Some(underlying) = &self.forwards_to {
             out.line(format!(
                 "core.hooksPath leads there, and each hook is handed on to {}",
-                beneath.display()
+                underlying.display()
             ));
         }
         if !self.installed {

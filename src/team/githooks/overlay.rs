@@ -1,4 +1,5 @@
-//! Hooks in a folder of ours, which hands every hook on to the folder that git used before.
+//! Installing hooks in an overlay folder of ours, which forwards every hook to the folder that git used
+//! before.
 //!
 //! `core.hooksPath` is set in a file that the config includes last, by its absolute path. So the
 //! user's own setting is never edited, husky can set it again, and in a repository that has been
@@ -19,8 +20,8 @@ const FORWARDED: &str = "applypatch-msg commit-msg p4-changelist p4-post-changel
     p4-prepare-changelist post-applypatch post-checkout post-receive post-update \
     pre-applypatch pre-auto-gc pre-commit pre-merge-commit pre-rebase pre-receive prepare-commit-msg \
     proc-receive sendemail-validate update";
-/// Handed on only where they exist: two run so often that git would slow down, and the mere presence
-/// of the third changes what git does.
+/// The hooks that are forwarded only if they exist. The first two run so often that git would slow down, and
+/// the mere presence of the third changes what git does.
 const ON_DEMAND: [&str; 3] = ["post-index-change", "reference-transaction", "push-to-checkout"];
 
 pub fn folder(repo: &Repo) -> PathBuf {
@@ -28,7 +29,7 @@ pub fn folder(repo: &Repo) -> PathBuf {
 }
 
 /// The folder that git would use without ours.
-pub fn beneath(repo: &Repo) -> Result<PathBuf> {
+pub fn underlying(repo: &Repo) -> Result<PathBuf> {
     let theirs = repo.hooks_paths()?.into_iter().rfind(|path| !path.ends_with("cadence/hooks"));
     Ok(theirs.unwrap_or_else(|| repo.default_hooks()))
 }
@@ -39,32 +40,32 @@ fn script(name: &str) -> String {
     script::compose(&[include_str!("../../../hooks/git/overlay.sh"), body], name)
 }
 
-pub fn look(folder: &Path, beneath: &Path, name: Hook) -> Result<HookState> {
+pub fn inspect(folder: &Path, underlying: &Path, name: Hook) -> Result<HookState> {
     let presence = script::presence(&folder.join(name.as_str()), &script(name.as_str()))?;
     Ok(HookState {
         name,
         presence,
-        beside: Some(beneath.join(name.as_str())).filter(|path| is_executable(path)),
+        beside: Some(underlying.join(name.as_str())).filter(|path| is_executable(path)),
     })
 }
 
-/// Whether the folder beneath has gained a hook that ours does not hand on.
+/// Whether the user's folder has gained a hook that the overlay does not forward.
 pub fn hides_a_hook(repo: &Repo) -> Result<bool> {
     if !repo.shared_path(CONFIG).exists() {
         return Ok(false);
     }
-    let (folder, beneath) = (folder(repo), beneath(repo)?);
-    Ok(ON_DEMAND.iter().any(|name| beneath.join(name).exists() && !folder.join(name).exists()))
+    let (folder, underlying) = (folder(repo), underlying(repo)?);
+    Ok(ON_DEMAND.iter().any(|name| underlying.join(name).exists() && !folder.join(name).exists()))
 }
 
 pub fn add(repo: &Repo) -> Result<()> {
-    let (folder, beneath, config) = (folder(repo), beneath(repo)?, repo.shared_path(CONFIG));
+    let (folder, underlying, config) = (folder(repo), underlying(repo)?, repo.shared_path(CONFIG));
     let names = Hook::ALL.iter().map(|hook| hook.as_str()).chain(FORWARDED.split(' '));
-    for name in names.chain(ON_DEMAND.into_iter().filter(|name| beneath.join(name).exists())) {
+    for name in names.chain(ON_DEMAND.into_iter().filter(|name| underlying.join(name).exists())) {
         let path = folder.join(name);
         if path.exists() && !is_ours(&path)? {
             return Err(Error::new(format!("another program has written {}", path.display()))
-                .hint(format!("move it to {}, and install the hooks again", beneath.display())));
+                .hint(format!("move it to {}, and install the hooks again", underlying.display())));
         }
         script::write(&path, &script(name))?;
     }

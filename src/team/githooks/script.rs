@@ -7,34 +7,35 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Presence;
+use super::HookPresence;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 
-/// In every script of ours.
+/// The text by which our scripts are recognised.
 const MARK: &str = "# Written by git cadence;";
-/// Runs the other hook, which the part before it has found, and then ours.
+/// The part of a script that runs the user's hook, which the preceding part has located, and then ours.
 pub const CHAIN: &str = include_str!("../../../hooks/git/chain.sh");
 
-/// A checkout may have given the parts CRLF line ends.
+/// Joins the parts of a script. Carriage returns are removed, since a checkout may have added them to the
+/// parts.
 pub fn compose(parts: &[&str], name: &str) -> String {
     let script = parts.concat().replace("@HOOK@", name).replace('\r', "");
-    format!("{script}{}", seal(&script))
+    format!("{script}{}", checksum_line(&script))
 }
 
-/// The last line, by which a person's edit is told from another version of ours.
-fn seal(script: &str) -> String {
+/// Returns a script's last line: a checksum that distinguishes a manual edit from another version of ours.
+fn checksum_line(script: &str) -> String {
     format!("# {}\n", &sha256(script)[..16])
 }
 
-/// Installing and uninstalling both replace our scripts, and so would lose what was added to one.
+/// Fails if somebody has edited one of our scripts, because installing or uninstalling would lose the edit.
 pub fn refuse_edited(folder: &Path) -> Result<()> {
     for path in files::names(folder)?.iter().map(|name| folder.join(name)).filter(|path| path.is_file()) {
         let Some(bytes) = read(&path)?.filter(|bytes| bytes.contains_str(MARK)) else { continue };
         let text = bytes.to_str_lossy();
         let (script, last) = text.split_at(text.trim_end().rfind('\n').map_or(0, |end| end + 1));
-        if last != seal(script) {
+        if last != checksum_line(script) {
             return Err(Error::new(format!("{} is a hook of git cadence, and somebody has edited it", path.display()))
                 .hint("put the added lines in a hook of your own in its place, and run `git cadence hooks install`, which keeps both"));
         }
@@ -54,11 +55,11 @@ pub fn is_ours(path: &Path) -> Result<bool> {
     holds(path, MARK)
 }
 
-pub fn presence(path: &Path, script: &str) -> Result<Presence> {
+pub fn presence(path: &Path, script: &str) -> Result<HookPresence> {
     Ok(match read(path)? {
-        Some(bytes) if bytes == script.as_bytes() && is_executable(path) => Presence::Installed,
-        Some(bytes) if bytes.contains_str(MARK) => Presence::Outdated,
-        _ => Presence::Missing,
+        Some(bytes) if bytes == script.as_bytes() && is_executable(path) => HookPresence::Installed,
+        Some(bytes) if bytes.contains_str(MARK) => HookPresence::Outdated,
+        _ => HookPresence::Missing,
     })
 }
 

@@ -1,4 +1,5 @@
-//! Plans as commits hold them, in every project of the repository and whatever is checked out.
+//! Reading plans and their stamps from commits, for every project of the repository and whatever is checked
+//! out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +26,10 @@ pub struct PlanLocation {
 impl PlanLocation {
     fn of(path: &str) -> Option<Self> {
         let (prefix, plan) = path.split_at(path.rfind(Slice::PHASES)?);
-        let slice = Slice::of_plan_path(plan).filter(|_| prefix.is_empty() || prefix.ends_with('/'))?;
+        if !prefix.is_empty() && !prefix.ends_with('/') {
+            return None;
+        }
+        let slice = Slice::of_plan_path(plan)?;
         Some(Self { prefix: prefix.to_owned(), slice })
     }
 
@@ -48,8 +52,8 @@ pub fn projects_in(repo: &Repo, commit: Oid) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-/// The plans that are a commit's own doing, since they differ from every parent's. With each, whether
-/// its stamp is new too.
+/// Returns the plans that a commit itself changed, which are those that differ from every parent's. Each
+/// comes with whether its stamp is new too.
 pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<PlanLocation, bool>> {
     let objects = repo.objects();
     let Some(commit) = objects.commit(id)? else { return Ok(BTreeMap::new()) };
@@ -64,7 +68,8 @@ pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<PlanLocation, bool>> 
     let changes = objects.diff(first, commit.tree)?;
     let plans: Vec<_> =
         changes.iter().filter_map(|change| Some((PlanLocation::of(&change.path)?, change))).collect();
-    // Gathered from all the plans, so that a stamp which has only moved is not new.
+    // The old stamps come from all the changed plans, so that a stamp which has only moved does not count as
+    // new.
     let earlier =
         plans.iter().map(|(_, change)| stamp_in(objects, change.old)).collect::<Result<Vec<_>>>()?;
 
@@ -91,13 +96,15 @@ pub fn project_in(repo: &Repo, commit: Oid, prefix: &str) -> Result<Project> {
     Ok(project)
 }
 
-/// What a committed plan says of itself, and whether its record bears that out.
+/// The state of a committed plan's stamp, checked against its record.
 pub enum StampStatus {
-    /// It is open, or abandoned.
+    /// The plan is missing, open or abandoned.
     None,
-    /// It says SETTLED, and has neither a stamp nor an imported record.
+    /// The plan says SETTLED, but has neither a stamp nor an imported record.
     Unstamped,
+    /// The stamp names a record that this clone lacks.
     Lacking(Oid),
+    /// The record cannot be read, or does not match the plan.
     Unsound(Problem),
     Sound(Box<Record>),
 }
@@ -121,7 +128,7 @@ impl StampStatus {
                 return Ok(Self::Lacking(id));
             };
             let record = Record::read(&stored)?;
-            // An imported record is history, and is taken as it is.
+            // An imported record has no proof to check, so it is accepted as it is.
             let problem = if record.proof.is_some() { record.unsound(&place.slice, &text)? } else { None };
             Ok(problem.map_or(Self::Sound(Box::new(record)), Self::Unsound))
         };
@@ -134,7 +141,8 @@ impl StampStatus {
         }))
     }
 
-    /// A plan that CADENCE 1.65 settled has no stamp, and an imported record stands in for one.
+    /// Checks a settled plan that has no stamp. CADENCE 1.65 wrote none, so an imported record counts
+    /// instead.
     fn unstamped(repo: &Repo, commit: Oid, place: &PlanLocation) -> Result<Self> {
         let project = project_in(repo, commit, &place.prefix)?;
         for stored in project.store().records_anywhere(&place.slice)? {

@@ -1,4 +1,5 @@
-//! Handoff documents, which the store keeps verbatim under a name that their content completes.
+//! Importing and exporting handoffs. The store keeps each verbatim, under its name plus a hash of its
+//! content.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,7 @@ pub fn stem(path: &str) -> Option<&str> {
     (stem.starts_with("SESSION-") && !stem.contains('/')).then_some(stem)
 }
 
-/// Its path in the store, and its text.
+/// Reads a handoff, and returns its path in the store and its text.
 fn read(source: &LegacyFiles, path: &str) -> Result<(String, String)> {
     let stem = stem(path).filter(|stem| is_safe_name(stem));
     let (stem, text) =
@@ -26,7 +27,8 @@ fn read(source: &LegacyFiles, path: &str) -> Result<(String, String)> {
     Ok((format!("handoffs/{stem}-{}.md", &sha256(&text)[..NONCE]), text))
 }
 
-/// An empty file that outlasts the handoff, so that one which retention pruned is not taken again.
+/// Returns the path of an empty file that outlasts the handoff, so that one which retention pruned is not
+/// imported again.
 fn receipt(stored: &str) -> String {
     format!("imports/{stored}")
 }
@@ -35,30 +37,30 @@ pub fn receipt_of(source: &LegacyFiles, path: &str) -> Result<String> {
     read(source, path).map(|(stored, _)| receipt(&stored))
 }
 
-/// Returns how many are new.
+/// Adds the handoffs that were not imported before, and returns how many there are.
 pub fn take(
     source: &LegacyFiles,
     view: StoreView,
     paths: &[String],
-    intake: &mut ImportPlan,
+    import: &mut ImportPlan,
 ) -> Result<usize> {
     let mut new = 0;
     for path in paths.iter().filter(|path| stem(path).is_some()) {
         match read(source, path) {
-            Err(error) => intake.faults.push(ImportRemark::new(path, error.chain())),
+            Err(error) => import.faults.push(ImportRemark::new(path, error.chain())),
             Ok((stored, text)) => {
                 if view.blob_at(&receipt(&stored))?.is_none() {
-                    intake.batch.files.extend([(receipt(&stored), Vec::new()), (stored, text.into_bytes())]);
+                    import.batch.files.extend([(receipt(&stored), Vec::new()), (stored, text.into_bytes())]);
                     new += 1;
                 }
-                intake.held.insert(path.clone());
+                import.held.insert(path.clone());
             }
         }
     }
     Ok(new)
 }
 
-/// Every handoff by its path in 1.65. The nonce stays only where two would share a name.
+/// Returns every handoff by its path in 1.65. The hash stays in the name only where two would clash.
 pub fn export(view: StoreView) -> Result<FileContents> {
     let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, blob) in view.files_under("handoffs")? {
@@ -66,7 +68,7 @@ pub fn export(view: StoreView) -> Result<FileContents> {
             continue;
         };
         let name = full.rsplit_once('-').map_or(full, |(name, _)| name);
-        // Some file systems tell no letter case apart.
+        // Names are compared in lower case, because some file systems ignore case.
         by_name.entry(name.to_lowercase()).or_default().push((name.to_owned(), full.to_owned(), blob));
     }
     let mut files = FileContents::new();

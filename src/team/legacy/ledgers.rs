@@ -1,8 +1,9 @@
-//! 1.65 keeps a ledger as one file, and the store keeps each entry as one.
+//! Importing and exporting ledgers. 1.65 keeps a whole ledger in one file, and the store keeps a file for
+//! each entry.
 //!
-//! Each file that is imported leaves a receipt: the entries taken from it, as they were then. That
-//! tells a later import which side has changed an entry since. An empty file beside it names the
-//! commit that was checked out, which tells a later file from an older one.
+//! Each imported file leaves a receipt with its entries as they were then, so that a later import can tell
+//! which side has changed an entry since. An empty file beside the receipt names the commit that was checked
+//! out, so that a newer ledger file can be told from an older one.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,7 @@ use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::time::Time;
 use crate::storage::store::StoreView;
-use crate::storage::store::merge::entry::{self, Fields, Side};
+use crate::storage::store::merge::entry::{self, EntrySide, Fields};
 
 pub const DIR: &str = ".cadence/intelligence";
 const AT: &str = ".at-";
@@ -51,22 +52,24 @@ pub fn take(
     source: &LegacyFiles,
     view: StoreView,
     paths: &[String],
-    intake: &mut ImportPlan,
+    import: &mut ImportPlan,
 ) -> Result<usize> {
     let mut new = 0;
     for &kind in LedgerKind::ALL.iter().filter(|kind| paths.contains(&path(**kind))) {
-        let (path, faults) = (path(kind), intake.faults.len());
-        match source.text(&path).and_then(|text| Ok((read(kind, &text, intake)?, text))) {
-            Ok((entries, text)) => new += take_entries(source, view, kind, entries, &text, intake)?,
-            Err(error) => intake.faults.push(ImportRemark::new(&path, error.chain())),
+        let (path, faults) = (path(kind), import.faults.len());
+        match source.text(&path).and_then(|text| Ok((read(kind, &text, import)?, text))) {
+            Ok((entries, text)) => new += take_entries(source, view, kind, entries, &text, import)?,
+            Err(error) => import.faults.push(ImportRemark::new(&path, error.chain())),
         }
-        intake.held.extend((intake.faults.len() == faults).then_some(path));
+        if import.faults.len() == faults {
+            import.held.insert(path);
+        }
     }
     Ok(new)
 }
 
-/// A file's entries by id.
-fn read(kind: LedgerKind, content: &str, intake: &mut ImportPlan) -> Result<BTreeMap<String, Fields>> {
+/// Parses a ledger file into its entries by id.
+fn read(kind: LedgerKind, content: &str, import: &mut ImportPlan) -> Result<BTreeMap<String, Fields>> {
     let (path, mut entries) = (path(kind), BTreeMap::new());
     let mut file: Fields = files::from_json(content).doing(|| "it is not a JSON object")?;
     if file.shift_remove("schemaVersion") != Some(json!(1)) {
@@ -74,34 +77,38 @@ fn read(kind: LedgerKind, content: &str, intake: &mut ImportPlan) -> Result<BTre
     }
     for (list, items) in file {
         let is_archive = kind == LedgerKind::Recommendations && list == ARCHIVE;
-        let (Value::Array(items), true) = (items, is_archive || list == kind.as_str()) else {
-            intake
-                .faults
-                .push(ImportRemark::new(&path, format!("`{list}` is not one of its lists of entries")));
-            continue;
+        let items = match items {
+            Value::Array(items) if is_archive || list == kind.as_str() => items,
+            _ => {
+                import
+                    .faults
+                    .push(ImportRemark::new(&path, format!("`{list}` is not one of its lists of entries")));
+                continue;
+            }
         };
         for (index, item) in items.into_iter().enumerate() {
             let id = item["id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned);
             let (Some(id), Value::Object(mut fields)) = (id, item) else {
-                intake.faults.push(ImportRemark::new(&path, format!("{list}[{index}] has no id")));
+                import.faults.push(ImportRemark::new(&path, format!("{list}[{index}] has no id")));
                 continue;
             };
             if kind == LedgerKind::Recommendations {
-                let done = settle_archiving(&mut fields, is_archive);
-                intake.notes.extend(done.map(|done| ImportRemark::new(&path, format!("{id} {done}"))));
+                let done = reconcile_archived_at(&mut fields, is_archive);
+                import.notes.extend(done.map(|done| ImportRemark::new(&path, format!("{id} {done}"))));
             }
             if *entries.entry(id.clone()).or_insert_with(|| fields.clone()) != fields {
                 let reason = format!("{list}[{index}] has the id of an earlier entry, {id}: give it another");
-                intake.faults.push(ImportRemark::new(&path, reason));
+                import.faults.push(ImportRemark::new(&path, reason));
             }
         }
     }
     Ok(entries)
 }
 
-/// In 1.65 the list says whether a recommendation is archived, and here its field does. Where the two
-/// disagree the list is right, since that is what users saw. Returns what was done about it.
-fn settle_archiving(fields: &mut Fields, is_archived: bool) -> Option<String> {
+/// Makes `archivedAt` agree with the list that a recommendation is in, and returns a note of any change. In
+/// 1.65 the list decides whether it is archived, and here the field does. The list wins, since that is what
+/// users saw.
+fn reconcile_archived_at(fields: &mut Fields, is_archived: bool) -> Option<String> {
     if !is_archived {
         let at = fields.shift_remove(ARCHIVED_AT)?;
         return Some(format!("is in the live list, so its {ARCHIVED_AT}, {at}, was dropped"));
@@ -120,7 +127,7 @@ fn take_entries(
     kind: LedgerKind,
     entries: BTreeMap<String, Fields>,
     content: &str,
-    intake: &mut ImportPlan,
+    import: &mut ImportPlan,
 ) -> Result<usize> {
     let stored: BTreeMap<_, _> = ledger::raw(view, kind)?.into_iter().collect();
     let (imported, receipt) = (imported_before(source, view, kind, content)?, receipt(kind, content));
@@ -135,7 +142,7 @@ fn take_entries(
             Some(ours) if created(&ours) != created(&fields) => {
                 let reason =
                     format!("the store has another {} with the id {id}: give this one another", kind.noun());
-                intake.faults.push(ImportRemark::new(&file, reason));
+                import.faults.push(ImportRemark::new(&file, reason));
                 continue;
             }
             Some(ours) => {
@@ -144,55 +151,57 @@ fn take_entries(
                     let names = crate::base::report::list(&merged.contested);
                     let reason =
                         format!("{id} differs from the store's in {names}; the rival is under _conflicts");
-                    intake.notes.push(ImportRemark::new(&file, reason));
+                    import.notes.push(ImportRemark::new(&file, reason));
                 }
                 Some(merged.fields).filter(|merged| *merged != ours)
             }
         };
         if let Some(write) = write {
-            intake.batch.files.insert(place, files::json(&write)?.into_bytes());
+            import.batch.files.insert(place, files::json(&write)?.into_bytes());
             new += 1;
         }
         taken.push(fields);
     }
     if view.blob_at(&receipt)?.is_none() {
         let head = source.project.repo.read_ref("HEAD")?;
-        intake.batch.files.extend(head.map(|head| (format!("{receipt}{AT}{head}"), Vec::new())));
-        intake.batch.files.insert(receipt, files::json(&taken)?.into_bytes());
+        import.batch.files.extend(head.map(|head| (format!("{receipt}{AT}{head}"), Vec::new())));
+        import.batch.files.insert(receipt, files::json(&taken)?.into_bytes());
     }
     Ok(new)
 }
 
 /// An entry as an earlier import took it.
-struct Version {
+struct ImportedVersion {
     fields: Fields,
-    /// The file that is being imported is known to come after that one.
+    /// Whether the file now being imported is known to be newer than the file that this version came from.
     is_earlier: bool,
 }
 
-/// The base is the newest version imported before, unless the file's may be older still, as on a
-/// stale branch. Without a base every difference is kept as a conflict.
-fn merge(ours: &Fields, theirs: &Fields, before: &[Version]) -> entry::Merged {
+/// Merges an imported entry with the store's. The base is the newest version imported before, unless the
+/// file's may be older still, as on a stale branch. Without a base, every difference is kept as a conflict.
+fn merge(ours: &Fields, theirs: &Fields, before: &[ImportedVersion]) -> entry::MergedEntry {
     let newest = before.iter().map(|each| updated(&each.fields)).max().flatten();
-    let is_later = |than: &Version| updated(theirs) > newest || updated(theirs) == newest && than.is_earlier;
+    let is_later =
+        |than: &ImportedVersion| updated(theirs) > newest || updated(theirs) == newest && than.is_earlier;
     let candidates: Vec<_> = before.iter().filter(|each| updated(&each.fields) == newest).collect();
     let base = match candidates[..] {
         [only] => Some(only),
         _ => candidates.iter().copied().find(|each| each.fields == *ours),
     };
-    let sides = [Side { fields: theirs, written: 0 }, Side { fields: ours, written: 1 }];
+    let sides = [EntrySide { fields: theirs, written: 0 }, EntrySide { fields: ours, written: 1 }];
     entry::merge(base.filter(|base| is_later(base)).map_or(&Fields::new(), |base| &base.fields), sides)
 }
 
-/// Each distinct version in which an entry was imported, by id. `content` is its file's, now.
+/// Returns, by id, each distinct version in which an entry was imported before. `content` is the ledger
+/// file's current text.
 fn imported_before(
     source: &LegacyFiles,
     view: StoreView,
     kind: LedgerKind,
     content: &str,
-) -> Result<BTreeMap<String, Vec<Version>>> {
+) -> Result<BTreeMap<String, Vec<ImportedVersion>>> {
     let (mut all, receipts) =
-        (BTreeMap::<_, Vec<Version>>::new(), view.files_under(&format!("imports/{kind}"))?);
+        (BTreeMap::<_, Vec<ImportedVersion>>::new(), view.files_under(&format!("imports/{kind}"))?);
     for (receipt, blob) in receipts.iter().filter(|(path, _)| path.ends_with(".json")) {
         let mut heads = receipts
             .iter()
@@ -206,7 +215,7 @@ fn imported_before(
             let versions = all.entry(text(&fields, "id").unwrap_or_default().to_owned()).or_default();
             match versions.iter_mut().find(|known| known.fields == fields) {
                 Some(known) => known.is_earlier |= is_earlier,
-                None => versions.push(Version { fields, is_earlier }),
+                None => versions.push(ImportedVersion { fields, is_earlier }),
             }
         }
     }
@@ -217,7 +226,7 @@ fn parse<T: serde::de::DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> 
     serde_json::from_slice(bytes).doing(|| format!("{path} in the store is damaged"))
 }
 
-/// A ledger as one file, oldest entry first, and how many entries it holds.
+/// Returns a ledger as one file, oldest entry first, and the number of its entries.
 pub fn export(view: StoreView, kind: LedgerKind) -> Result<(String, usize)> {
     let stored = ledger::raw(view, kind)?;
     let mut entries =

@@ -19,14 +19,15 @@ use crate::storage::store::imports::ImportBatch;
 #[derive(Default)]
 pub struct ImportPlan {
     pub batch: ImportBatch,
-    /// The files whose whole content the store holds once the batch is in.
+    /// The files whose whole content will be in the store once the batch is committed.
     pub held: BTreeSet<String>,
-    /// What belongs in the store and could not be taken.
+    /// The problems that keep something from being imported.
     pub faults: Vec<ImportRemark>,
-    /// What was taken, though not quite as it stood.
+    /// The notes on what was imported with a change or a doubt.
     pub notes: Vec<ImportRemark>,
 }
 
+/// A problem or a note about one file of an import.
 #[derive(Serialize)]
 pub struct ImportRemark {
     pub path: String,

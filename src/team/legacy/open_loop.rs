@@ -1,4 +1,5 @@
-//! A loop in flight: `state.json`, and the PROGRESS.json of the slice that it names.
+//! Importing and exporting the loop state of 1.65: `state.json`, and the PROGRESS.json of the slice that it
+//! names.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -8,7 +9,7 @@ use super::{ImportRemark, LegacyFiles};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::{Slice, TaskId};
-use crate::base::redact::redact;
+use crate::base::redact::redact_prose;
 use crate::base::time::Time;
 use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
@@ -20,9 +21,10 @@ use crate::storage::store::imports::FileContents;
 
 pub const STATE: &str = ".cadence/state.json";
 
+/// The fields of `state.json` that an import needs.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Stored {
+struct LegacyState {
     loop_position: String,
     active_phase: Option<String>,
     active_draft: Option<String>,
@@ -33,15 +35,16 @@ struct Stored {
 pub struct LegacyOpenSlice {
     pub slice: Slice,
     plan: String,
-    /// `None` in DRAFT.
+    /// The time of approval, or `None` while the slice is a draft.
     approved_at: Option<Time>,
 }
 
 impl LegacyOpenSlice {
-    /// `None` too if that slice has been closed since. Errors read after the path of `state.json`.
+    /// Finds the open slice, or returns `None` if there is none or it has since been closed. Errors are
+    /// worded to follow the path of `state.json`.
     pub fn find(project: &Project) -> Result<Option<Self>> {
         let Some(text) = project.read(STATE)? else { return Ok(None) };
-        let stored: Stored = files::from_json(&text).doing(|| "it is not valid")?;
+        let stored: LegacyState = files::from_json(&text).doing(|| "it is not valid")?;
         let (Some(phase), Some(id)) = (stored.active_phase, stored.active_draft) else { return Ok(None) };
         let approved_at = match stored.loop_position.as_str() {
             "IDLE" | "SPEC" => return Ok(None),
@@ -62,7 +65,8 @@ impl LegacyOpenSlice {
         Ok((!closed).then_some(Self { slice, plan, approved_at }))
     }
 
-    /// The slice with its approval and its task outcomes. No gate is said to have run.
+    /// Converts the slice to loop state, with its approval and task outcomes. No gate is recorded as having
+    /// run.
     pub fn open(&self, source: &LegacyFiles, faults: &mut Vec<ImportRemark>) -> Result<OpenSlice> {
         let (project, mut steps) = (source.project, Vec::new());
         let by = project.actor()?;
@@ -79,7 +83,7 @@ impl LegacyOpenSlice {
         let mut tasks = self.tasks(source, faults);
         tasks.sort_by_key(|(_, entry)| entry.updated_at);
         for (id, entry) in tasks {
-            let (at, entry) = (entry.updated_at, TaskEntry { notes: redact(&entry.notes), ..entry });
+            let (at, entry) = (entry.updated_at, TaskEntry { notes: redact_prose(&entry.notes), ..entry });
             let event = LoopEvent::Task { id, entry, blobs: Blobs::new(), gates: Vec::new() };
             steps.push(LoopStep { at, by: by.clone(), event });
         }
@@ -91,7 +95,7 @@ impl LegacyOpenSlice {
 
     fn tasks(&self, source: &LegacyFiles, faults: &mut Vec<ImportRemark>) -> Vec<(TaskId, TaskEntry)> {
         #[derive(Deserialize)]
-        struct Progress {
+        struct LegacyProgress {
             tasks: Map<String, Value>,
         }
         let path = records::path(&self.slice, PROGRESS);
@@ -106,7 +110,7 @@ impl LegacyOpenSlice {
         };
         let progress =
             source.text(&path).and_then(|text| files::from_json(&text).doing(|| "it is not valid"));
-        let tasks = progress.map(|Progress { tasks }| tasks).map_err(&mut fault).unwrap_or_default();
+        let tasks = progress.map(|LegacyProgress { tasks }| tasks).map_err(&mut fault).unwrap_or_default();
         let read = |(key, entry): (String, Value)| {
             let id = key.strip_prefix(&format!("{}/", self.slice.id)).unwrap_or(&key).parse()?;
             Ok((id, serde_json::from_value(entry).doing(|| format!("the outcome of {key} is not valid"))?))
@@ -114,7 +118,8 @@ impl LegacyOpenSlice {
         tasks.into_iter().map(read).filter_map(|task| task.map_err(&mut fault).ok()).collect()
     }
 
-    /// 1.65 did not note where a slice began. It was before its plan was first committed.
+    /// Returns the commit before the plan was first committed, as a guess at where the slice began. 1.65 did
+    /// not record that.
     fn start(&self, project: &Project) -> Result<Option<Oid>> {
         let (repo, path) = (&project.repo, project.in_repo(&self.slice.plan_path()));
         let Some(head) = repo.read_ref("HEAD")? else { return Ok(None) };
@@ -124,7 +129,7 @@ impl LegacyOpenSlice {
     }
 }
 
-/// This worktree's loop as 1.65 stores it.
+/// Returns this worktree's loop state as the files that 1.65 uses.
 pub fn export(project: &Project, here: &Loop) -> Result<FileContents> {
     let (open, now) = (here.active.as_ref().map(|active| &active.open), Time::now());
     let approval =

@@ -1,4 +1,4 @@
-//! A slice's summary and the files beside it, as a record and back.
+//! Converting between a record and the files of 1.65: a slice's summary and those beside it.
 
 use std::collections::BTreeMap;
 
@@ -49,11 +49,11 @@ pub fn is_companion(path: &str) -> bool {
     split(path).is_some_and(|(_, name)| COMPANIONS.contains(&name))
 }
 
-/// Where a record is.
+/// Where the record for an imported summary is to be found.
 #[derive(Clone, Copy)]
 pub enum RecordLocation {
     Stored(Oid),
-    /// At this index of the batch.
+    /// The record is new, and is at this index of the batch.
     Arriving(usize),
 }
 
@@ -62,32 +62,35 @@ pub fn take(
     source: &LegacyFiles,
     view: StoreView,
     paths: &[String],
-    intake: &mut ImportPlan,
+    import: &mut ImportPlan,
 ) -> Result<BTreeMap<Slice, RecordLocation>> {
     let mut settled = BTreeMap::new();
     for path in paths.iter().filter(|path| is_summary(path)) {
-        let (arrival, summary, origins) = match read(source, path, paths) {
+        let (imported, summary, origins) = match read(source, path, paths) {
             Ok(read) => read,
             Err(error) => {
-                intake.faults.push(ImportRemark::new(path, error.chain()));
+                import.faults.push(ImportRemark::new(path, error.chain()));
                 continue;
             }
         };
-        let slice = arrival.slice.clone();
-        let found = stored(view, &arrival)?.map(RecordLocation::Stored).unwrap_or_else(|| {
-            intake.batch.records.push(arrival);
-            RecordLocation::Arriving(intake.batch.records.len() - 1)
+        let slice = imported.slice.clone();
+        let found = stored(view, &imported)?.map(RecordLocation::Stored).unwrap_or_else(|| {
+            import.batch.records.push(imported);
+            RecordLocation::Arriving(import.batch.records.len() - 1)
         });
         if summary.verify()? == HashVerdict::Mismatch {
-            intake.notes.push(ImportRemark::new(path, "it does not match its hash, and is kept as it is"));
+            import.notes.push(ImportRemark::new(path, "it does not match its hash, and is kept as it is"));
         }
-        settled.extend(summary.is_settled().then_some((slice, found)));
-        intake.held.extend(origins);
+        if summary.is_settled() {
+            settled.insert(slice, found);
+        }
+        import.held.extend(origins);
     }
     Ok(settled)
 }
 
-/// The record that a summary makes, and the paths of the files that it replaces.
+/// Reads a summary and the files beside it. Returns the record, the parsed summary, and the paths of the
+/// files that the record replaces.
 fn read(
     source: &LegacyFiles,
     summary_path: &str,
@@ -100,9 +103,10 @@ fn read(
     let mut files = FileContents::from([(SUMMARY.to_owned(), text.into_bytes())]);
     let exists = |path: &String| paths.binary_search(path).is_ok();
 
-    let beside = match name.strip_suffix(".json").filter(|_| name.ends_with(SNAPSHOT)) {
+    let snapshot_stem = if name.ends_with(SNAPSHOT) { name.strip_suffix(".json") } else { None };
+    let beside = match snapshot_stem {
         Some(_) if summary.is_settled() => return Err(Error::new("it is a snapshot, and not of a refusal")),
-        // What the plan and the progress were at that attempt is not known.
+        // A snapshot gets no plan or progress file, since their state at that attempt is unknown.
         Some(stem) => vec![(RENDERED, path(&slice, &format!("{stem}.md")))],
         None if name == SUMMARY => {
             if let Some(plan) = Some(slice.plan_path()).filter(exists) {
@@ -118,29 +122,32 @@ fn read(
         files.insert(name.to_owned(), source.read(&path).doing(|| path.clone())?);
         origins.push(path);
     }
-    // 1.65 never checked this time, and the record's id must still follow from its files.
+    // 1.65 never validated this time. The fallback is fixed, because the record's id must depend on its files
+    // alone.
     let known = summary.completed_at.parse().ok().filter(|at: &Time| at.seconds() >= 0);
     let completed_at = known.map_or_else(|| "1970-01-01T00:00:00Z".parse(), Ok)?;
     Ok((ImportedRecord { slice, files, completed_at }, summary, origins))
 }
 
-/// The smallest record that holds all of these files. It has more if a removal was cut short.
-fn stored(view: StoreView, arrival: &ImportedRecord) -> Result<Option<Oid>> {
+/// Finds the smallest stored record that has all of these files. It may have more, if an earlier import was
+/// interrupted while it removed the originals.
+fn stored(view: StoreView, imported: &ImportedRecord) -> Result<Option<Oid>> {
     let mut holders = Vec::new();
-    for record in view.records_of(&arrival.slice)? {
+    for record in view.records_of(&imported.slice)? {
         let files = record.files()?;
-        let holds = arrival.files.iter().all(|(name, content)| files.get(name) == Some(content));
-        holders.extend(holds.then_some((files.len(), record.id)));
+        if imported.files.iter().all(|(name, content)| files.get(name) == Some(content)) {
+            holders.push((files.len(), record.id));
+        }
     }
     Ok(holders.into_iter().min().map(|(_, id)| id))
 }
 
-/// The files of the record that speaks for a slice, without its plan, by their paths in 1.65.
+/// Returns the files of a slice's current record, except its plan, by their paths in 1.65.
 pub fn as_summary(slice: &Slice, files: FileContents) -> impl Iterator<Item = (String, Vec<u8>)> {
     files.into_iter().filter(|(name, _)| name != PLAN).map(|(name, content)| (path(slice, &name), content))
 }
 
-/// The same for a refused attempt.
+/// Returns the summary files of a refused attempt, by the paths that 1.65 gives a snapshot.
 pub fn as_snapshot(slice: &Slice, record: &Record, mut files: FileContents) -> Vec<(String, Vec<u8>)> {
     let time = record.summary.completed_at.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let named = [(SUMMARY, "json"), (RENDERED, "md")].into_iter().filter_map(|(name, ending)| {

@@ -8,6 +8,7 @@ use crate::base::files;
 use crate::model::project::Project;
 use crate::storage::git::Oid;
 
+/// A reader of the files that CADENCE 1.65 left in a project.
 pub struct LegacyFiles<'a> {
     pub project: &'a Project,
     /// The tree of HEAD.
@@ -19,10 +20,10 @@ impl<'a> LegacyFiles<'a> {
         Ok(Self { project, committed: project.repo.objects().tree_of(project.repo.read_ref("HEAD")?)? })
     }
 
-    /// A file's bytes. One that only a checkout's line ends set apart from HEAD's is read as committed.
+    /// Reads a file. If it differs from HEAD's only in its line ends, the committed bytes are returned.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         let (place, failed) = (self.project.root.join(path), || "it cannot be read");
-        // The store is published, and a link can lead anywhere on this machine.
+        // Links are refused, because the store is published and a link can lead to any file of the user's.
         if !fs::symlink_metadata(&place).doing(failed)?.is_file() {
             return Err(Error::new("it is not a regular file"));
         }
@@ -38,10 +39,13 @@ impl<'a> LegacyFiles<'a> {
         Ok(bytes)
     }
 
-    /// Whether this checkout goes on from a commit, and `content` is not what the file had there.
+    /// Whether HEAD descends from `commit`, and `content` differs from what the file had there.
     pub fn has_changed_since(&self, commit: Oid, path: &str, content: &str) -> Result<bool> {
         let (repo, objects) = (&self.project.repo, self.project.repo.objects());
-        let Some(head) = repo.read_ref("HEAD")?.filter(|_| objects.has(commit)) else { return Ok(false) };
+        let Some(head) = repo.read_ref("HEAD")? else { return Ok(false) };
+        if !objects.has(commit) {
+            return Ok(false);
+        }
         Ok(repo.merge_base(head, &[commit])? == Some(commit)
             && objects.file(objects.tree_of(Some(commit))?, &self.project.in_repo(path))?.as_deref()
                 != Some(content))
@@ -52,7 +56,7 @@ impl<'a> LegacyFiles<'a> {
     }
 }
 
-/// All but the folders below `dir`, sorted, by their paths from `root`. No link is followed.
+/// Lists everything below `dir` except folders, sorted, by paths relative to `root`. Links are not followed.
 pub fn walk(root: &Path, dir: &str) -> Result<Vec<String>> {
     let (mut found, mut pending) = (Vec::new(), vec![dir.to_owned()]);
     while let Some(dir) = pending.pop() {

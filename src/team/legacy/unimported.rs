@@ -17,7 +17,7 @@ use crate::storage::store::StoreView;
 
 pub const IMPORT: &str = "run `git cadence import`";
 
-/// One sentence for a command whose answer leaves those files out.
+/// Returns a one-sentence warning about unimported files, for a command whose answer leaves them out.
 pub fn notice(project: &Project) -> Result<Option<String>> {
     unimported(project).map(|paths| notice_of(&paths))
 }
@@ -47,8 +47,8 @@ pub fn quick_notice(project: &Project) -> Result<Option<String>> {
     if has_signs { notice(project) } else { Ok(None) }
 }
 
-/// The first phase and the latest three. A folder's time changes with the names in it, so it keys the
-/// cache.
+/// Returns the first phase and the latest three. The folder's modification time keys the cache, since it
+/// changes whenever the names in the folder do.
 fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
     let dir = project.root.join(Slice::PHASES);
     let Some(seen) = files::optional(dir.metadata(), &dir)? else { return Ok(Vec::new()) };
@@ -60,9 +60,9 @@ fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
     })
 }
 
-/// The summaries, ledgers and handoffs that neither the store nor a fetched one has in their present
-/// form, and `state.json` if it has a slice open that the loop lacks. It starts no process, and a
-/// project without such files pays only for listing its phases.
+/// Lists the summaries, ledgers and handoffs whose current content is in neither this store nor a fetched
+/// one, and `state.json` if it has an open slice that the loop state lacks. It starts no process, and in a
+/// project without such files it only lists the phases.
 pub fn unimported(project: &Project) -> Result<Vec<String>> {
     let mut paths = walk(&project.root, Slice::PHASES)?;
     paths.retain(|path| records::is_summary(path));
@@ -73,18 +73,20 @@ pub fn unimported(project: &Project) -> Result<Vec<String>> {
     if !paths.is_empty() {
         paths = lacking(project, paths)?;
     }
-    // What cannot be read is not imported either, and `import` says why.
-    let in_flight = match LegacyOpenSlice::find(project) {
-        Ok(Some(flight)) => Loop::read(project)?.state.find(&flight.slice).is_none(),
+    // A `state.json` that cannot be read counts as not imported, and `import` says why.
+    let has_open_slice = match LegacyOpenSlice::find(project) {
+        Ok(Some(open)) => Loop::read(project)?.state.find(&open.slice).is_none(),
         Ok(None) => false,
         Err(_) => true,
     };
-    paths.extend(in_flight.then(|| open_loop::STATE.to_owned()));
+    if has_open_slice {
+        paths.push(open_loop::STATE.to_owned());
+    }
     Ok(paths)
 }
 
-/// Comparing hundreds of files is too slow for `status`, so the answer is cached under their sizes
-/// and times and the ids of the folders that an import writes to.
+/// Returns the paths that no store has imported. Comparing hundreds of files is too slow for `status`, so the
+/// answer is cached under their sizes and times and the ids of the folders that an import writes to.
 fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
     let (views, mut key) = (project.store().views()?, String::new());
     for view in &views {
@@ -99,14 +101,16 @@ fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
         let (source, mut lacking) = (LegacyFiles::new(project)?, Vec::new());
         for path in paths {
             let seen =
-                views.iter().map(|view| has_seen(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
-            lacking.extend((!seen.contains(&true)).then_some(path));
+                views.iter().map(|view| is_imported(&source, *view, &path)).collect::<Result<Vec<_>>>()?;
+            if !seen.contains(&true) {
+                lacking.push(path);
+            }
         }
         Ok(lacking)
     })
 }
 
-fn has_seen(source: &LegacyFiles, view: StoreView, path: &str) -> Result<bool> {
+fn is_imported(source: &LegacyFiles, view: StoreView, path: &str) -> Result<bool> {
     if let Some((slice, _)) = records::split(path) {
         for record in view.records_of(&slice)? {
             if record.file(SUMMARY)?.is_some_and(|held| source.text(path).is_ok_and(|text| text == held)) {

@@ -1,8 +1,8 @@
-//! Taking a number, and giving it back.
+//! Claiming and releasing slice numbers.
 
 use std::collections::BTreeSet;
 
-use super::holder::{Holder, drafting};
+use super::holder::{Holder, drafted_step};
 use super::place::NumberSource;
 use super::survey::{NumberSurvey, is_released};
 use crate::base::error::{Error, Result};
@@ -13,11 +13,11 @@ use crate::model::project::Project;
 use crate::model::state::{LoopState, OpenSlice};
 use crate::storage::store::claims::Claim;
 
-/// The slice to claim. What is left out is the next free one.
+/// A request for a slice number. A missing phase or number means the next free one.
 pub struct ClaimRequest<'a> {
     pub phase: Option<&'a Phase>,
     pub num: Option<u32>,
-    /// Names a new phase.
+    /// The title from which a new phase gets its name.
     pub title: &'a str,
     pub allow_collision: bool,
 }
@@ -40,16 +40,16 @@ pub(super) fn take(
     wanted: &ClaimRequest,
     reserved: bool,
 ) -> Result<Claim> {
-    let _alone = lock(project)?;
-    let taken = Taken::read(project, state)?;
+    let _lock = lock(project)?;
+    let taken = TakenNumbers::read(project, state)?;
     let slice = taken.pick(wanted)?;
-    // An unapproved slice whose plan was deleted is started again, and does not stand in its own way.
+    // An unapproved slice whose plan was deleted is being started again, so its old claim must not block it.
     let replaced = state.find(&slice).map(|open| own_claims(project, &slice, drafted_at(open)));
     let mut claims: Vec<_> = replaced.transpose()?.into_iter().flatten().map(Claim::release).collect();
     if wanted.is_guarded(project) {
         taken.refuse_taken(&slice, state.find(&slice).map(drafted_at))?;
     }
-    // As it will be read back, so that it can be compared.
+    // The time is rounded to its stored precision, so that it equals the value that is read back later.
     let now: Time = Time::now().to_string().parse()?;
     let mut claim = Claim::new(slice, Some(now), project.actor()?);
     claim.reserved = reserved;
@@ -58,9 +58,9 @@ pub(super) fn take(
     Ok(claim)
 }
 
-/// Gives up a slice's claim, if it has one.
+/// Releases a slice's claim, if it has one.
 pub fn release(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<()> {
-    let _alone = lock(project)?;
+    let _lock = lock(project)?;
     let released: Vec<_> = own_claims(project, slice, drafted_at)?.into_iter().map(Claim::release).collect();
     if !released.is_empty() {
         project.store().put_claims(&released, format!("Release {slice}"), &project.actor()?)?;
@@ -68,9 +68,9 @@ pub fn release(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Re
     Ok(())
 }
 
-/// Claims its number again for a slice that was abandoned and is reopened.
+/// Claims the number of an abandoned slice again when the slice is reopened.
 pub fn renew(project: &Project, open: &OpenSlice) -> Result<()> {
-    let _alone = lock(project)?;
+    let _lock = lock(project)?;
     if !own_claims(project, &open.slice, drafted_at(open))?.is_empty() {
         return Ok(());
     }
@@ -78,17 +78,19 @@ pub fn renew(project: &Project, open: &OpenSlice) -> Result<()> {
     project.store().put_claims(std::slice::from_ref(&claim), format!("Claim {}", open.slice), &claim.by)
 }
 
-/// What tells a slice from another of the same name, if it was begun with `draft new`.
+/// Returns the time of a slice's `draft new`, if it had one. That distinguishes it from another slice of the
+/// same name.
 pub fn drafted_at(open: &OpenSlice) -> Option<Time> {
-    drafting(&open.steps).map(|step| step.at)
+    drafted_step(&open.steps).map(|step| step.at)
 }
 
-/// Held from the look at what is taken until the claim is in the store.
+/// Takes the claims lock, which must be held from reading the taken numbers until the claim is in the store.
 pub(super) fn lock(project: &Project) -> Result<Lock> {
     Lock::acquire(&project.repo.shared_path("claims.lock"))
 }
 
-/// A slice of unknown age owns the claim to its name only if there is just one.
+/// Returns a slice's unreleased claims. Without `drafted_at`, a dated claim to its name counts only if it is
+/// the only one.
 pub fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) -> Result<Vec<Claim>> {
     let mut claims = project.store().claims()?.of(slice.phase.number())?;
     claims.retain(|claim| claim.slice == *slice && !claim.released);
@@ -99,13 +101,13 @@ pub fn own_claims(project: &Project, slice: &Slice, drafted_at: Option<Time>) ->
 }
 
 /// Every number that this clone can know to be in use.
-pub(super) struct Taken<'a> {
+pub(super) struct TakenNumbers<'a> {
     pub survey: NumberSurvey<'a>,
-    /// Only their names are read, since a partial clone would fetch their plans.
+    /// The branches. Only their file names are read, since a partial clone would have to fetch the plans.
     branches: Vec<NumberSource<'a>>,
 }
 
-impl<'a> Taken<'a> {
+impl<'a> TakenNumbers<'a> {
     pub fn read(project: &'a Project, state: &'a LoopState) -> Result<Self> {
         Ok(Self { survey: NumberSurvey::new(project, state)?, branches: NumberSource::branches(project)? })
     }
@@ -121,7 +123,7 @@ impl<'a> Taken<'a> {
         };
         let num = match wanted.num {
             Some(num) => num,
-            None => after(self.slices(phase.number())?.iter().map(|slice| slice.id.num).max())?,
+            None => number_after(self.slices(phase.number())?.iter().map(|slice| slice.id.num).max())?,
         };
         Ok(Slice::new(phase, num))
     }
@@ -136,13 +138,13 @@ impl<'a> Taken<'a> {
         stored.extend(self.survey.open_slices().map(|slice| slice.phase.number()));
         for number in stored.into_iter().rev().take_while(|number| Some(*number) > seen) {
             if !self.slices(number)?.is_empty() {
-                return after(Some(number));
+                return number_after(Some(number));
             }
         }
-        after(seen)
+        number_after(seen)
     }
 
-    /// The phase in this working tree to which the slices of `old` have been moving.
+    /// Finds the phase in this working tree to which other slices of `old` were already renumbered.
     pub fn phase_moved_from(&self, old: &Phase) -> Result<Option<Phase>> {
         for phase in self.survey.places[0].phases.iter().filter(|phase| phase.number() > old.number()) {
             let claims = self.survey.claims(phase.number())?.into_iter();
@@ -155,7 +157,8 @@ impl<'a> Taken<'a> {
         Ok(None)
     }
 
-    /// The slices with a phase number. Records alone do not keep a number that was released.
+    /// Lists the slices that use a phase number. A slice whose claim was released does not count merely
+    /// because it has records.
     fn slices(&self, number: u32) -> Result<BTreeSet<Slice>> {
         let (claims, mut slices) = (self.survey.claims(number)?, BTreeSet::new());
         for view in self.survey.project.store().views()? {
@@ -173,14 +176,15 @@ impl<'a> Taken<'a> {
         Ok(slices)
     }
 
-    /// `replaces` is the age of this worktree's own slice of that name, if it has one.
+    /// Fails if another slice has this id or phase number. If this worktree has its own slice of that name,
+    /// `replaces` holds its `drafted_at`.
     pub fn refuse_taken(&self, slice: &Slice, replaces: Option<Option<Time>>) -> Result<()> {
         let number = slice.phase.number();
         let (claims, mut holders) = (self.survey.claims(number)?, self.survey.holders(number)?);
         for place in &self.branches {
             for phase in place.phases_numbered(number) {
                 for other in place.slices(phase)?.iter().filter(|other| !is_released(&claims, other)) {
-                    let mut holder = Holder::of(other, &place.words);
+                    let mut holder = Holder::of(other, &place.description);
                     holder.marks.phase_integrated = self.survey.is_integrated(phase);
                     holders.push(holder);
                 }
@@ -207,7 +211,7 @@ impl<'a> Taken<'a> {
     }
 }
 
-fn after(highest: Option<u32>) -> Result<u32> {
+fn number_after(highest: Option<u32>) -> Result<u32> {
     highest.unwrap_or(0).checked_add(1).ok_or_else(|| {
         Error::new(format!("no number follows {}", u32::MAX)).hint("name the phase and the slice's number")
     })

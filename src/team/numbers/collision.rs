@@ -13,30 +13,32 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 use crate::storage::git::Oid;
 
-/// Its `Display` names both slices and the one that must move.
+/// Two slices that share a number: the one that keeps it, and the one that must be renumbered.
 #[derive(Clone, Debug, Serialize)]
 pub struct Collision {
     pub keeps: Holder,
     pub moves: Holder,
 }
 
-/// The collisions that a slice of this clone is part of, unless that slice has landed. It uses no
-/// network: the stores and the integration branch count as they were last fetched.
+/// Finds the collisions that involve a slice of this clone that has not landed. It uses no network: the
+/// stores and the integration branch count as they were last fetched.
 pub fn collisions(project: &Project) -> Result<Vec<Collision>> {
     let state = Loop::read(project)?.state;
     let survey = NumberSurvey::new(project, &state)?;
     survey.collisions(&survey.in_flight()?)
 }
 
-/// The collisions of a change, which brings plans with these numbers to `tip`.
+/// The number collisions that merging a change would cause.
 pub struct MergeCollisions {
-    /// Slices in the working tree that must move first. Finding them needs no store.
+    /// The collisions in which a slice of the working tree must be renumbered first. Finding them needs no
+    /// store.
     pub failing: Vec<Collision>,
-    /// Neither side of these has landed, so the first to do so keeps the number.
+    /// The collisions in which neither side has landed, so the first to land keeps the number.
     pub looming: Vec<Collision>,
 }
 
 impl MergeCollisions {
+    /// Checks a change that brings plans with these `numbers` to the branch `name`, which is at `tip`.
     pub fn check(project: &Project, name: &str, tip: Oid, numbers: &BTreeSet<u32>) -> Result<Self> {
         let mut failing = NumberSurvey::against(project, name, tip)?.collisions(numbers)?;
         failing.retain(|collision| collision.moves.here);
@@ -48,13 +50,13 @@ impl MergeCollisions {
     }
 }
 
-/// Why a slice of this phase must move before it can settle, if one must.
+/// Returns the reason why a slice of this phase must be renumbered before it can settle, if one must.
 pub fn collision(project: &Project, phase: &Phase) -> Result<Option<String>> {
     if !project.config.phase_guard.enabled {
         return Ok(None);
     }
     let state = Loop::read(project)?.state;
-    let found = among(&NumberSurvey::new(project, &state)?.holders(phase.number())?);
+    let found = collisions_among(&NumberSurvey::new(project, &state)?.holders(phase.number())?);
     Ok(found.iter().find(|each| each.moves.here && each.moves.phase == *phase).map(Collision::to_string))
 }
 
@@ -62,15 +64,15 @@ impl NumberSurvey<'_> {
     fn collisions(&self, numbers: &BTreeSet<u32>) -> Result<Vec<Collision>> {
         let mut found = Vec::new();
         for &number in numbers {
-            found.extend(among(&self.holders(number)?));
+            found.extend(collisions_among(&self.holders(number)?));
         }
         found.retain(|each| [&each.keeps, &each.moves].iter().any(|side| side.marks.local && !side.landed));
         Ok(found)
     }
 }
 
-/// One collision for each slice that must move. `holders` are in order of rank.
-pub(super) fn among(holders: &[Holder]) -> Vec<Collision> {
+/// Returns one collision for each slice that must be renumbered. `holders` must be sorted by rank.
+pub(super) fn collisions_among(holders: &[Holder]) -> Vec<Collision> {
     let (mut kept, mut found): (Vec<&Holder>, _) = (Vec::new(), Vec::new());
     for holder in holders {
         let rivals = || kept.iter().filter(|other| other.clashes_with(holder));
@@ -86,7 +88,7 @@ pub(super) fn among(holders: &[Holder]) -> Vec<Collision> {
 }
 
 impl Collision {
-    /// Whether a token would count for both.
+    /// Whether a test's token would count for both slices.
     pub fn shares_tokens(&self) -> bool {
         self.keeps.id == self.moves.id
     }
@@ -101,9 +103,11 @@ impl Collision {
 impl fmt::Display for Collision {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { keeps, moves } = self;
-        match moves.id.filter(|_| self.shares_tokens()) {
-            Some(id) => write!(f, "{moves} must move: its id {id} is taken by {keeps}"),
-            None => write!(f, "{moves} must move: its phase number is taken by {keeps}"),
+        match moves.id {
+            Some(id) if self.shares_tokens() => {
+                write!(f, "{moves} must move: its id {id} is taken by {keeps}")
+            }
+            _ => write!(f, "{moves} must move: its phase number is taken by {keeps}"),
         }
     }
 }

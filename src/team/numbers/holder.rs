@@ -1,4 +1,4 @@
-//! Who holds a number, and which of two holders has the better right to it. Values in, values out.
+//! Who holds a number, and which of two holders has the better right to it. This module does no I/O.
 
 use std::cmp::Reverse;
 use std::fmt;
@@ -11,45 +11,47 @@ use crate::base::time::Time;
 use crate::model::state::{LoopEvent, LoopStep};
 use crate::storage::git::Oid;
 
-/// One slice, however many places it was seen in.
+/// A slice or phase folder that holds a number, combined from all the places where it was seen.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Holder {
     pub phase: Phase,
-    /// `None` for a phase folder that has no plan yet.
+    /// The slice's id, or `None` for a phase folder that has no plan yet.
     pub id: Option<SliceId>,
     /// Where it was first seen, such as "on origin/main".
     pub place: String,
     pub by: Option<Actor>,
-    /// Tells it from another slice of the same name. Unknown for a plan that was written by hand.
+    /// The time that distinguishes the slice from another of the same name. It is unknown for a plan that was
+    /// written by hand.
     pub drafted_at: Option<Time>,
-    /// It is settled on the integration branch.
+    /// Whether the slice is settled on the integration branch.
     pub landed: bool,
-    /// Its plan is in this working tree.
+    /// Whether the slice's plan is in this working tree.
     pub here: bool,
     #[serde(skip)]
-    pub(super) marks: Marks,
+    pub(super) marks: HolderFacts,
 }
 
+/// The facts about a holder that decide its identity and rank, and are not reported.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks {
-    /// Some worktree of this clone has it.
+pub(super) struct HolderFacts {
+    /// Whether some worktree of this clone has the slice.
     pub local: bool,
-    /// Its plan is on the integration branch, settled or not.
+    /// Whether the slice's plan is on the integration branch, settled or not.
     pub integrated: bool,
-    /// Its phase's folder is.
+    /// Whether the phase's folder is on the integration branch.
     pub phase_integrated: bool,
     pub reserved: bool,
-    /// CADENCE 1.65 closed it.
+    /// Whether CADENCE 1.65 closed the slice.
     pub imported: bool,
     pub stamp: Option<Oid>,
-    /// The records of its earlier settles.
+    /// The records of the slice's earlier settles.
     pub reopened: Vec<Oid>,
 }
 
 impl Holder {
     pub(super) fn new(phase: Phase, id: Option<SliceId>, place: impl Into<String>) -> Self {
-        let (place, marks) = (place.into(), Marks::default());
+        let (place, marks) = (place.into(), HolderFacts::default());
         Self { phase, id, place, by: None, drafted_at: None, landed: false, here: false, marks }
     }
 
@@ -65,8 +67,8 @@ impl Holder {
         self.phase == slice.phase && self.id == Some(slice.id)
     }
 
-    pub(super) fn learn(&mut self, steps: &[LoopStep]) {
-        if let Some(step) = drafting(steps) {
+    pub(super) fn read_steps(&mut self, steps: &[LoopStep]) {
+        if let Some(step) = drafted_step(steps) {
             (self.drafted_at, self.by) = (Some(step.at), Some(step.by.clone()));
         }
         self.marks.reopened.extend(steps.iter().filter_map(|step| match step.event {
@@ -75,8 +77,8 @@ impl Holder {
         }));
     }
 
-    /// Whether a plan of the same name is this very slice. `None` when neither side says.
-    pub(super) fn is_also(&self, other: &Self) -> Option<bool> {
+    /// Whether a holder of the same name is the same slice, or `None` if there is no evidence either way.
+    pub(super) fn is_same_slice(&self, other: &Self) -> Option<bool> {
         let continues = |later: &Self, earlier: &Self| {
             let named = |stamp| later.marks.stamp == Some(stamp) || later.marks.reopened.contains(&stamp);
             earlier.marks.stamp.is_some_and(named)
@@ -87,7 +89,7 @@ impl Holder {
         self.drafted_at.zip(other.drafted_at).map(|(ours, theirs)| ours == theirs)
     }
 
-    /// Takes in another sighting of the same slice.
+    /// Merges in what another place knows about the same slice.
     pub(super) fn absorb(&mut self, other: Self) {
         if other.marks.integrated {
             self.place = other.place;
@@ -103,8 +105,8 @@ impl Holder {
         marks.reopened.extend(other.reopened.into_iter().chain(other.stamp));
     }
 
-    /// Whether two different holders of one number stand in each other's way. Folders that already
-    /// share a number on the integration branch, or did under 1.65, are history.
+    /// Whether two different holders of one number conflict. Folders that already share a number on the
+    /// integration branch, or did under 1.65, are accepted as they are.
     pub(super) fn clashes_with(&self, other: &Self) -> bool {
         let both = |holds: fn(&Self) -> bool| holds(self) && holds(other);
         if both(|each| each.landed) || both(|each| each.marks.imported) {
@@ -114,10 +116,11 @@ impl Holder {
         same_id || self.phase != other.phase && !both(|each| each.marks.phase_integrated)
     }
 
-    /// The least keeps the number. Every clone that knows the same facts finds the same order. A
-    /// slice of unknown age counts as the older one, since nothing shows that it came second.
+    /// Returns a sort key, by which the first holder keeps the number. Every clone that knows the same facts
+    /// finds the same order. A slice of unknown age counts as the older one, since nothing shows that it came
+    /// second.
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        let Marks { integrated, phase_integrated, reserved, .. } = self.marks;
+        let HolderFacts { integrated, phase_integrated, reserved, .. } = self.marks;
         (
             Reverse((self.landed, integrated, phase_integrated, reserved)),
             self.drafted_at,
@@ -128,7 +131,7 @@ impl Holder {
 }
 
 /// The step with which `draft new` began a slice. It stays first through every settle and reopening.
-pub fn drafting(steps: &[LoopStep]) -> Option<&LoopStep> {
+pub fn drafted_step(steps: &[LoopStep]) -> Option<&LoopStep> {
     steps.first().filter(|step| matches!(step.event, LoopEvent::Drafted { .. }))
 }
 
@@ -136,7 +139,9 @@ impl fmt::Display for Holder {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = self.slice().map_or_else(|| self.phase.to_string(), |slice| slice.to_string());
         write!(f, "{name} ({}{}", if self.landed { "landed " } else { "" }, self.place)?;
-        self.by.iter().try_for_each(|by| write!(f, ", by {by}"))?;
+        if let Some(by) = &self.by {
+            write!(f, ", by {by}")?;
+        }
         f.write_str(")")
     }
 }

@@ -1,11 +1,11 @@
-//! Moves a slice to another number. The move is noted before any file changes and each step can be
-//! taken twice, so running the command again finishes one that was cut short.
+//! Renumbering a slice. The plan for the move is saved before any file changes, and each step is idempotent,
+//! so running the command again finishes a move that was interrupted.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::claim::{self, ClaimRequest, Taken};
+use super::claim::{self, ClaimRequest, TakenNumbers};
 use super::holder::Holder;
 use super::rename::renamed;
 use super::survey::NumberSurvey;
@@ -21,7 +21,7 @@ use crate::model::state::{LoopEvent, LoopLock, LoopState, OpenSlice, SliceStart}
 use crate::storage::git::Oid;
 use crate::storage::store::claims::Claim;
 
-/// All that a move will do.
+/// The plan for moving a slice to another number.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Renumbering {
@@ -30,39 +30,41 @@ pub struct Renumbering {
     /// The record of a settled slice, which the move reopens.
     pub reopens: Option<Oid>,
     pub files: Vec<MovedFile>,
-    /// Found afresh on each run, since they are the user's to edit in between.
+    /// The tokens to rewrite. They are found again on each run, since the user may edit the tests in between.
     #[serde(skip_deserializing)]
     pub tokens: Vec<FoundToken>,
 }
 
+/// A file that a renumbering moves.
 #[derive(Serialize, Deserialize)]
 pub struct MovedFile {
     pub from: String,
     pub to: String,
-    /// The other slice's file of that name in the merge base, which gets its place back.
+    /// The blob to restore at the old path, if the merge base has another slice's file there.
     pub restores: Option<Oid>,
 }
 
-/// A move, and the right to make it.
+/// A renumbering that is ready to apply, with the claims lock held.
 pub struct ReadyRenumbering {
     pub steps: Renumbering,
-    /// What to write to the store. A move that was cut short has done that.
+    /// The claims to write to the store. A resumed move has none, because it wrote them before it was
+    /// interrupted.
     claims: Vec<Claim>,
-    _alone: Lock,
+    _lock: Lock,
 }
 
 impl Renumbering {
-    fn note(project: &Project) -> PathBuf {
+    fn journal_path(project: &Project) -> PathBuf {
         project.repo.own_path(&project.in_repo("renumber.json"))
     }
 
     /// The move that was begun in this worktree and not finished.
     pub fn unfinished(project: &Project) -> Result<Option<Self>> {
-        files::load(&Self::note(project))
+        files::load(&Self::journal_path(project))
     }
 
     pub fn resume(mut self, project: &Project, state: &LoopState) -> Result<ReadyRenumbering> {
-        let _alone = claim::lock(project)?;
+        let _lock = claim::lock(project)?;
         let exists = |slice: &Slice| project.root.join(slice.plan_path()).exists();
         if !exists(&self.from) && !exists(&self.to) {
             return Err(Error::new(format!(
@@ -71,29 +73,29 @@ impl Renumbering {
             ))
             .hint(format!(
                 "check its branch out again, or delete {} to forget the move",
-                Self::note(project).display()
+                Self::journal_path(project).display()
             )));
         }
-        // The loop changes only once every token has.
+        // The loop state changes only after every token has, so until then some may be left to rewrite.
         if state.find(&self.to).is_none() && !exists(&self.to) {
             let survey = NumberSurvey::new(project, state)?;
             let holders = survey.holders(self.from.phase.number())?;
-            self.tokens = tokens::find(&survey, &holders, own(&holders, &self.from)?, &self.from)?;
+            self.tokens = tokens::find(&survey, &holders, own_holder(&holders, &self.from)?, &self.from)?;
         }
-        Ok(ReadyRenumbering { steps: self, claims: Vec::new(), _alone })
+        Ok(ReadyRenumbering { steps: self, claims: Vec::new(), _lock })
     }
 
-    /// Works out where `from` goes, unless `to` says, and what goes with it. It changes nothing.
+    /// Plans the move of `from`, choosing the new phase unless `to` gives it. Nothing is changed.
     pub fn plan(
         project: &Project,
         state: &LoopState,
         from: &Slice,
         to: Option<&Phase>,
     ) -> Result<ReadyRenumbering> {
-        let _alone = claim::lock(project)?;
-        let taken = Taken::read(project, state)?;
+        let _lock = claim::lock(project)?;
+        let taken = TakenNumbers::read(project, state)?;
         let holders = taken.survey.holders(from.phase.number())?;
-        let ours = own(&holders, from)?;
+        let ours = own_holder(&holders, from)?;
         if ours.landed {
             let other = holders.iter().find(|other| !other.landed && other.clashes_with(ours));
             let error = Error::new(format!("{ours} never moves, since commits and other branches cite it"));
@@ -114,11 +116,11 @@ impl Renumbering {
             from: from.clone(),
             to,
         };
-        Ok(ReadyRenumbering { steps, claims: old.chain([claim]).collect(), _alone })
+        Ok(ReadyRenumbering { steps, claims: old.chain([claim]).collect(), _lock })
     }
 }
 
-fn own<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
+fn own_holder<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
     let ours = holders.iter().find(|holder| holder.here && holder.is(slice));
     ours.ok_or_else(|| {
         Error::new(format!("{slice} is abandoned, so it holds no number"))
@@ -126,10 +128,10 @@ fn own<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
     })
 }
 
-/// A slice that was added to a shared phase stays in it. Any other gets a phase of its own, which
-/// the rest of its old phase then joins.
+/// Chooses a slice's new id. A slice that was added to a shared phase stays in that phase. Any other gets a
+/// new phase, which the rest of its old phase joins later.
 fn destination(
-    taken: &Taken,
+    taken: &TakenNumbers,
     holders: &[Holder],
     ours: &Holder,
     from: &Slice,
@@ -162,14 +164,15 @@ fn destination(
     pick(&if stays { from.phase.clone() } else { numbered(taken.next_number()?)? })
 }
 
-/// The slice's own files, and the rest of its folder if no other slice has a part in that. The plan
-/// is last, so that it is at the old place for as long as anything is.
+/// Lists the files to move: the slice's own, and the rest of its folder if no other slice shares it. The plan
+/// comes last, so that it stays at the old path until everything else has moved.
 fn files_of(survey: &NumberSurvey, ours: &Holder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
     let (project, objects) = (survey.project, survey.project.repo.objects());
     let [old_dir, new_dir] = [from, to].map(|slice| format!("{}/{}", Slice::PHASES, slice.phase));
     let alone = from.phase != to.phase && project.slices_in(&from.phase)?.len() == 1;
-    // What the merge base has in this folder is another slice's, unless ours is there too.
-    let theirs = objects.tree_of(survey.fork()?.filter(|_| !ours.marks.integrated))?;
+    // The merge base's files in this folder belong to another slice, unless ours is integrated too.
+    let fork = survey.fork()?;
+    let theirs = objects.tree_of(if ours.marks.integrated { None } else { fork })?;
 
     let mut moved = Vec::new();
     for name in files::names(&project.root.join(&old_dir))? {
@@ -200,17 +203,15 @@ fn files_of(survey: &NumberSurvey, ours: &Holder, from: &Slice, to: &Slice) -> R
 }
 
 impl ReadyRenumbering {
-    /// `fresh` opens a slice that has no steps of its own.
+    /// Carries out the move. `fresh` is the start to record for a slice that has no loop state of its own.
     pub fn apply(self, held: &mut LoopLock, state: &mut LoopState, fresh: SliceStart) -> Result<Renumbering> {
         let (project, Self { steps, claims, .. }) = (held.project, &self);
-        let (Renumbering { from, to, .. }, note) = (steps, Renumbering::note(project));
-        let open = match project.root.join(to.plan_path()).exists() || state.find(to).is_some() {
-            true => None,
-            false => Some(steps.moved_steps(project, state, fresh)?),
-        };
+        let (Renumbering { from, to, .. }, journal_path) = (steps, Renumbering::journal_path(project));
+        let is_state_moved = project.root.join(to.plan_path()).exists() || state.find(to).is_some();
+        let open = if is_state_moved { None } else { Some(steps.moved_steps(project, state, fresh)?) };
         if !claims.is_empty() {
             project.store().put_claims(claims, format!("Renumber {from} to {to}"), &project.actor()?)?;
-            files::save(&note, steps)?;
+            files::save(&journal_path, steps)?;
         }
         let rest = || {
             tokens::rewrite(project, &steps.tokens, to.id)?;
@@ -220,8 +221,10 @@ impl ReadyRenumbering {
                 state.put(open);
                 held.save(state, &format!("Renumber {from} to {to}"))?;
             }
-            steps.files.iter().try_for_each(|file| steps.carry(project, file))?;
-            files::delete(&note)
+            for file in &steps.files {
+                steps.move_file(project, file)?;
+            }
+            files::delete(&journal_path)
         };
         rest().map_err(|error| {
             error.hint("nothing is lost; run `git cadence draft renumber` again to finish")
@@ -259,8 +262,8 @@ impl Renumbering {
         Ok(open)
     }
 
-    /// A file is edited where it is and then renamed, so that there is never a second copy to drift.
-    fn carry(&self, project: &Project, file: &MovedFile) -> Result<()> {
+    /// Edits a file in place and then renames it, so that there is never a second copy that could differ.
+    fn move_file(&self, project: &Project, file: &MovedFile) -> Result<()> {
         let (old, new) = (project.root.join(&file.from), project.root.join(&file.to));
         if !new.exists() && old.exists() {
             if file.from.ends_with(".md")

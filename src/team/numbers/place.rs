@@ -9,6 +9,7 @@ use crate::base::ids::{Phase, Slice};
 use crate::model::project::Project;
 use crate::storage::git::{Objects, Oid};
 
+/// The kind of place in which plans are looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberSourceKind {
     Here,
@@ -19,23 +20,29 @@ pub enum NumberSourceKind {
 }
 
 /// A `.cadence/phases` folder.
-enum Folder<'a> {
+enum PhasesFolder<'a> {
     OnDisk(PathBuf),
     InTree(Objects<'a>, Oid),
 }
 
+/// A worktree or a commit, and the phases that it has.
 pub struct NumberSource<'a> {
     pub kind: NumberSourceKind,
-    /// As it reads after a slice's name, such as "on origin/main".
-    pub words: String,
+    /// A description that follows a slice's name in messages, such as "on origin/main".
+    pub description: String,
     pub tip: Option<Oid>,
     pub phases: BTreeSet<Phase>,
-    folder: Folder<'a>,
+    folder: PhasesFolder<'a>,
 }
 
 impl<'a> NumberSource<'a> {
-    fn new(kind: NumberSourceKind, words: String, tip: Option<Oid>, folder: Folder<'a>) -> Result<Self> {
-        let mut place = Self { kind, words, tip, phases: BTreeSet::new(), folder };
+    fn new(
+        kind: NumberSourceKind,
+        description: String,
+        tip: Option<Oid>,
+        folder: PhasesFolder<'a>,
+    ) -> Result<Self> {
+        let mut place = Self { kind, description, tip, phases: BTreeSet::new(), folder };
         place.phases = place.names("")?.iter().filter_map(|name| name.parse().ok()).collect();
         Ok(place)
     }
@@ -45,18 +52,18 @@ impl<'a> NumberSource<'a> {
             NumberSourceKind::Here,
             "in this worktree".into(),
             None,
-            Folder::OnDisk(project.root.join(Slice::PHASES)),
+            PhasesFolder::OnDisk(project.root.join(Slice::PHASES)),
         )
     }
 
     pub fn commit(project: &'a Project, kind: NumberSourceKind, name: &str, tip: Oid) -> Result<Self> {
         let objects = project.repo.objects();
         let tree = objects.folder(objects.tree_of(Some(tip))?, &project.in_repo(Slice::PHASES))?;
-        Self::new(kind, format!("on {name}"), Some(tip), Folder::InTree(objects, tree))
+        Self::new(kind, format!("on {name}"), Some(tip), PhasesFolder::InTree(objects, tree))
     }
 
-    /// This worktree, the integration branch and the other worktrees. Where `origin` has the
-    /// integration branch, what is only on the local one has not landed.
+    /// Returns this worktree, the integration branch and the other worktrees. If `origin` has the integration
+    /// branch, the local one counts as an ordinary branch, since what is only there has not landed.
     pub fn near(project: &'a Project) -> Result<Vec<Self>> {
         let (branch, mut places) = (project.integration_branch(), vec![Self::here(project)?]);
         let upstream = project.upstream_tip()?;
@@ -74,7 +81,7 @@ impl<'a> NumberSource<'a> {
             places.push(Self::commit(project, kind, branch, tip)?);
         }
         for root in project.repo.siblings()? {
-            let folder = Folder::OnDisk(root.join(project.in_repo(Slice::PHASES)));
+            let folder = PhasesFolder::OnDisk(root.join(project.in_repo(Slice::PHASES)));
             places.push(Self::new(
                 NumberSourceKind::Sibling,
                 format!("in the worktree at {}", root.display()),
@@ -85,12 +92,13 @@ impl<'a> NumberSource<'a> {
         Ok(places)
     }
 
-    /// The local and the remote-tracking branches. Most hold the same plans, and one of those is enough.
+    /// Returns the local and remote-tracking branches. Of several that have identical plans, only the first
+    /// is included.
     pub fn branches(project: &'a Project) -> Result<Vec<Self>> {
         let (objects, mut seen, mut places) = (project.repo.objects(), BTreeSet::new(), Vec::new());
         for prefix in ["refs/heads/", "refs/remotes/"] {
             for (name, tip) in project.repo.refs_under(prefix)? {
-                // A branch that points at no commit is `git fsck`'s to report, and holds no plan.
+                // A branch that points at no commit has no plans, and reporting it is the job of `git fsck`.
                 let Ok(Some(commit)) = objects.commit(tip) else { continue };
                 if seen.insert(objects.folder(commit.tree, &project.in_repo(Slice::PHASES))?) {
                     places.push(Self::commit(project, NumberSourceKind::Branch, &name[prefix.len()..], tip)?);
@@ -102,8 +110,8 @@ impl<'a> NumberSource<'a> {
 
     fn names(&self, dir: &str) -> Result<Vec<String>> {
         match &self.folder {
-            Folder::OnDisk(root) => files::names(&root.join(dir)),
-            Folder::InTree(objects, tree) => {
+            PhasesFolder::OnDisk(root) => files::names(&root.join(dir)),
+            PhasesFolder::InTree(objects, tree) => {
                 Ok(objects.entries(objects.folder(*tree, dir)?)?.into_keys().collect())
             }
         }
@@ -122,8 +130,8 @@ impl<'a> NumberSource<'a> {
     pub fn plan(&self, slice: &Slice) -> Result<Option<String>> {
         let path = &slice.plan_path()[Slice::PHASES.len() + 1..];
         match &self.folder {
-            Folder::OnDisk(root) => Project::read_source(root, path),
-            Folder::InTree(objects, tree) => objects.file(*tree, path),
+            PhasesFolder::OnDisk(root) => Project::read_source(root, path),
+            PhasesFolder::InTree(objects, tree) => objects.file(*tree, path),
         }
     }
 

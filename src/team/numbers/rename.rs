@@ -1,4 +1,4 @@
-//! A plan's text under another name.
+//! Rewriting a plan's text for a new slice id.
 
 use regex::Captures;
 
@@ -19,10 +19,13 @@ pub fn renamed(text: &str, from: &Slice, to: &Slice) -> String {
     );
     let replace = |found: &Captures| {
         let (lead, name) = (&found["lead"], &found["name"]);
-        match lead.to_lowercase().contains("phase") {
-            true if name == from.phase.to_string() => format!("{lead}{}", to.phase),
-            false if name.parse::<SliceId>().is_ok_and(|id| id == from.id) => format!("{lead}{}", to.id),
-            _ => found[0].to_owned(),
+        let is_phase = lead.to_lowercase().contains("phase");
+        if is_phase && name == from.phase.to_string() {
+            format!("{lead}{}", to.phase)
+        } else if !is_phase && name.parse::<SliceId>().is_ok_and(|id| id == from.id) {
+            format!("{lead}{}", to.id)
+        } else {
+            found[0].to_owned()
         }
     };
     named.replace_all(&text, replace).into_owned()

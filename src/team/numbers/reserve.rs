@@ -9,21 +9,21 @@ use crate::model::state::LoopState;
 use crate::storage::store::claims::Claim;
 use crate::team::sharing::{self, SyncMode};
 
-/// Some clone wins each round, so this many can reserve at one moment.
+/// The most attempts to make. Some clone wins each round, so this many clones can reserve at the same time.
 const ROUNDS: usize = 16;
 
 /// Like [`super::claim`], and the remote has the claim when this returns.
 pub fn reserve(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> Result<Claim> {
-    let without = |error: Error| {
+    let with_hint = |error: Error| {
         error.hint("no number was reserved; without --reserve, one is claimed in this clone alone")
     };
     let remote = sharing::home(project)?.ok_or_else(|| {
-        without(
+        with_hint(
             Error::new("no remote holds the store")
                 .hint("add one as `origin`, or name one with `git config cadence.remote NAME`"),
         )
     })?;
-    let sync = |mode| sharing::sync(project, &remote, mode).map(drop).map_err(without);
+    let sync = |mode| sharing::sync(project, &remote, mode).map(drop).map_err(with_hint);
     let may_collide = wanted.phase.is_some() && !wanted.is_guarded(project);
 
     sync(SyncMode::FetchOnly)?;
@@ -37,7 +37,7 @@ pub fn reserve(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> R
         release(project, &claim.slice, claim.drafted_at)?;
         won.and_then(|_| sync(SyncMode::Full))?;
     }
-    Err(without(Error::new(format!("other clones took the number first, {ROUNDS} times running"))))
+    Err(with_hint(Error::new(format!("other clones took the number first, {ROUNDS} times running"))))
 }
 
 fn has_rival(project: &Project, state: &LoopState, ours: &Claim) -> Result<bool> {

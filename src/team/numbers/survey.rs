@@ -13,18 +13,20 @@ use crate::model::state::LoopState;
 use crate::storage::git::Oid;
 use crate::storage::store::claims::Claim;
 
+/// A search for the holders of phase numbers.
 pub struct NumberSurvey<'a> {
     pub project: &'a Project,
-    /// This worktree is first.
+    /// The places to search, with this worktree first.
     pub places: Vec<NumberSource<'a>>,
-    /// `None` keeps to the places, and leaves out what differs from clone to clone.
+    /// The loop state. `None` limits the search to `places`, leaving out the claims and loop state that
+    /// differ between clones.
     state: Option<&'a LoopState>,
 }
 
 /// A plan's holder, and whether its stamp names a record that this clone lacks.
-struct Sighting {
+struct SeenPlan {
     holder: Holder,
-    unread: bool,
+    lacks_record: bool,
 }
 
 impl<'a> NumberSurvey<'a> {
@@ -32,7 +34,7 @@ impl<'a> NumberSurvey<'a> {
         Ok(Self { project, places: NumberSource::near(project)?, state: Some(state) })
     }
 
-    /// The working tree and the commit that it is to be merged into, and nothing else.
+    /// Searches only the working tree and the commit that it is to be merged into.
     pub fn against(project: &'a Project, name: &str, tip: Oid) -> Result<Self> {
         let places = vec![
             NumberSource::here(project)?,
@@ -49,7 +51,7 @@ impl<'a> NumberSurvey<'a> {
         self.integration().is_some_and(|place| place.phases.contains(phase))
     }
 
-    /// Where this branch left the integration branch.
+    /// Returns the merge base of HEAD and the integration branch.
     pub fn fork(&self) -> Result<Option<Oid>> {
         let tip = self.integration().and_then(|place| place.tip);
         let ends = self.project.repo.read_ref("HEAD")?.zip(tip);
@@ -60,7 +62,8 @@ impl<'a> NumberSurvey<'a> {
         self.state.into_iter().flat_map(LoopState::slices)
     }
 
-    /// The numbers of this clone's slices, but for those that are settled as on the integration branch.
+    /// Returns the numbers of this clone's slices, except those that have the same stamp on the integration
+    /// branch.
     pub fn in_flight(&self) -> Result<BTreeSet<u32>> {
         let mut numbers: BTreeSet<_> = self.open_slices().map(|slice| slice.phase.number()).collect();
         let stamp = |text: Option<String>| text.and_then(|text| Frontmatter::read(&text).record);
@@ -85,21 +88,25 @@ impl<'a> NumberSurvey<'a> {
         self.state.map_or(Ok(Vec::new()), |_| self.project.store().claims()?.of(number))
     }
 
-    /// The one with the best right first.
+    /// Returns the holders of a number, with the one that has the best right to it first.
     pub fn holders(&self, number: u32) -> Result<Vec<Holder>> {
         let (claims, mut holders) = (self.claims(number)?, Vec::new());
         for place in &self.places {
             for phase in place.phases_numbered(number) {
                 let slices = place.slices(phase)?;
                 if slices.is_empty() && place.kind != NumberSourceKind::Here {
-                    add(&mut holders, Holder::new(phase.clone(), None, &place.words));
+                    add(&mut holders, Holder::new(phase.clone(), None, &place.description));
                 }
                 for slice in slices {
-                    // A copy elsewhere of a plan that was abandoned or moved holds nothing.
+                    // A copy of an abandoned or renumbered plan in another worktree or branch holds no
+                    // number.
                     let stale = matches!(place.kind, NumberSourceKind::Sibling | NumberSourceKind::Branch)
                         && is_released(&claims, &slice);
-                    let Some(text) = place.plan(&slice)?.filter(|_| !stale) else { continue };
-                    let Some(seen) = self.status(place, &slice, &text)? else { continue };
+                    let Some(text) = place.plan(&slice)? else { continue };
+                    if stale {
+                        continue;
+                    }
+                    let Some(seen) = self.read_plan(place, &slice, &text)? else { continue };
                     match holders.iter().find(|each| each.here && each.is(&slice)) {
                         Some(ours)
                             if place.kind == NumberSourceKind::Integration
@@ -121,9 +128,9 @@ impl<'a> NumberSurvey<'a> {
             holder.marks.reserved = claim.reserved;
             add(&mut holders, holder);
         }
-        holders
-            .iter_mut()
-            .for_each(|holder| holder.marks.phase_integrated = self.is_integrated(&holder.phase));
+        for holder in &mut holders {
+            holder.marks.phase_integrated = self.is_integrated(&holder.phase);
+        }
         holders.sort_by_key(Holder::rank);
         Ok(holders)
     }
@@ -134,25 +141,25 @@ impl<'a> NumberSurvey<'a> {
             let branch = open.opening.branch.as_ref().map(|branch| format!(", started on {branch}"));
             let mut holder = Holder::of(&open.slice, format!("parked{}", branch.unwrap_or_default()));
             holder.marks.local = true;
-            holder.learn(&open.steps);
+            holder.read_steps(&open.steps);
             add(holders, holder);
         }
     }
 
-    /// `None` for an abandoned plan.
-    fn status(&self, place: &NumberSource, slice: &Slice, text: &str) -> Result<Option<Sighting>> {
+    /// Reads what a plan and its records say about its slice. Returns `None` for an abandoned plan.
+    fn read_plan(&self, place: &NumberSource, slice: &Slice, text: &str) -> Result<Option<SeenPlan>> {
         let (front, store) = (Frontmatter::read(text), self.project.store());
         if front.status == PlanStatus::Abandoned {
             return Ok(None);
         }
-        let (mut holder, mut unread) = (Holder::of(slice, &place.words), false);
+        let (mut holder, mut lacks_record) = (Holder::of(slice, &place.description), false);
         if let Some(stamp) = &front.record {
             holder.marks.stamp = Some(stamp.parse()?);
             // Without its record a plan still holds its number, and less is known about it.
             match store.stamped(slice, stamp).ok().map(|record| Proof::of(&record)).transpose()? {
-                Some(Some(proof)) => holder.learn(&proof.steps),
+                Some(Some(proof)) => holder.read_steps(&proof.steps),
                 Some(None) => holder.marks.imported = true,
-                None => unread = true,
+                None => lacks_record = true,
             }
         } else {
             holder.marks.imported = place.has_summary(slice)?;
@@ -164,28 +171,29 @@ impl<'a> NumberSurvey<'a> {
         holder.marks.local = matches!(place.kind, NumberSourceKind::Here | NumberSourceKind::Sibling);
         holder.marks.integrated = place.kind == NumberSourceKind::Integration;
         holder.landed = holder.marks.integrated && (front.record.is_some() || holder.marks.imported);
-        Ok(Some(Sighting { holder, unread }))
+        Ok(Some(SeenPlan { holder, lacks_record }))
     }
 
-    /// Whether an earlier commit's plan at the path of ours is known to be another slice's.
+    /// Whether the plan that an earlier commit has at our plan's path is known to belong to another slice.
     pub fn is_another(&self, ours: &Holder, place: &NumberSource, text: &str) -> Result<bool> {
         let Some(slice) = ours.slice() else { return Ok(false) };
-        let known = self.status(place, &slice, text)?.and_then(|seen| ours.is_also(&seen.holder));
+        let known = self.read_plan(place, &slice, text)?.and_then(|seen| ours.is_same_slice(&seen.holder));
         let integrated = self.integration().map_or(Ok(None), |line| line.plan(&slice))?;
         Ok(known.map_or(!ours.marks.integrated && integrated.as_deref() == Some(text), |same| !same))
     }
 
-    /// Whether the integration branch's plan is the slice that this worktree has at the same path.
-    /// Where no record tells, it is ours if our own history has held it, as after a squash merge.
-    fn is_ours(&self, ours: &Holder, theirs: &Sighting, text: &str) -> Result<bool> {
-        if let Some(known) = ours.is_also(&theirs.holder) {
+    /// Whether the integration branch's plan is the slice that this worktree has at the same path. If no
+    /// record settles the question, it is ours when our own history has held the same plan, as after a squash
+    /// merge.
+    fn is_ours(&self, ours: &Holder, theirs: &SeenPlan, text: &str) -> Result<bool> {
+        if let Some(known) = ours.is_same_slice(&theirs.holder) {
             return Ok(known);
         }
         let (repo, Some(slice)) = (&self.project.repo, ours.slice()) else { return Ok(true) };
         let alike =
             |other: Option<String>| other.is_some_and(|other| plan::content(&other) == plan::content(text));
-        // Ours began with `draft new`, and never had the stamp that landed.
-        if theirs.unread && ours.drafted_at.is_some() {
+        // Our slice began with `draft new` and never had the stamp that landed, so it is a different one.
+        if theirs.lacks_record && ours.drafted_at.is_some() {
             return Ok(false);
         }
         if alike(self.places[0].plan(&slice)?) {
@@ -207,17 +215,17 @@ impl<'a> NumberSurvey<'a> {
     }
 }
 
-/// Whether a slice was claimed, and every claim to it given up.
+/// Whether a slice was claimed, and every claim to it has been released.
 pub fn is_released(claims: &[Claim], slice: &Slice) -> bool {
     let mut own = claims.iter().filter(|claim| claim.slice == *slice).peekable();
     own.peek().is_some() && own.all(|claim| claim.released)
 }
 
-/// A sighting joins the holder that it is known to be, else one that it may be.
+/// Merges `seen` into the holder that is known to be the same slice, else into one that may be, else adds it.
 fn add(holders: &mut Vec<Holder>, seen: Holder) {
     let find = |answer| {
         holders.iter().position(|each| {
-            (&each.phase, each.id) == (&seen.phase, seen.id) && each.is_also(&seen) == answer
+            (&each.phase, each.id) == (&seen.phase, seen.id) && each.is_same_slice(&seen) == answer
         })
     };
     match find(Some(true)).or_else(|| find(None)) {

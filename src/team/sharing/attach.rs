@@ -11,6 +11,7 @@ use crate::model::record::{require_own, stamp_in};
 use crate::storage::git::{FileChange, Oid};
 use crate::storage::store::{Attachment, StoredRecord};
 
+/// An attached record that a sync copied into the store.
 #[derive(Debug, Serialize)]
 pub struct Adopted {
     #[serde(flatten)]
@@ -18,8 +19,8 @@ pub struct Adopted {
     pub record: Oid,
 }
 
-/// The attached records that stamps on the integration branch name, and that `held` denies.
-/// One that cannot be taken gets a notice, since it is no reason to keep the rest from being shared.
+/// Finds the attached records that stamps on the integration branch name, except those that `held` says the
+/// store has. An invalid one only adds a notice, since it is no reason not to share the rest.
 pub(super) fn landed<'a>(
     project: &'a Project,
     held: impl Fn(&Slice, Oid) -> Result<bool>,
@@ -46,7 +47,9 @@ pub(super) fn landed<'a>(
                 Ok(record) => drop(found.insert(id, (slice, record))),
                 Err(error) => {
                     let notice = format!("the record attached to {slice} is not adopted: {}", error.chain());
-                    notices.extend((!notices.contains(&notice)).then_some(notice));
+                    if !notices.contains(&notice) {
+                        notices.push(notice);
+                    }
                 }
             }
         }

@@ -46,10 +46,10 @@ pub fn conflicts(project: &Project, remote: &Remote) -> Result<Vec<MergeConflict
     Ok(store.preview_merge(project.repo.quarantine().objects(), &[seen])?.conflicts)
 }
 
-/// How a remote's store stands to this clone's.
+/// How a remote's store compares with this clone's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RemoteStatus {
-    /// What git said, or that it took too long.
+    /// The remote could not be asked. The text is git's error, or says that it timed out.
     Unreachable(String),
     /// The remote has no store.
     Absent,
@@ -65,7 +65,7 @@ pub fn probe(project: &Project, remote: &Remote) -> Result<RemoteStatus> {
     const LIMIT: Duration = Duration::from_secs(5);
     let repo = &project.repo;
     Ok(match (repo.peek_ref(remote.name(), remote.store_ref(), LIMIT)?, project.store().tip()?) {
-        (Err(said), _) => RemoteStatus::Unreachable(redact(&said)),
+        (Err(message), _) => RemoteStatus::Unreachable(redact(&message)),
         (Ok(None), _) => RemoteStatus::Absent,
         (Ok(theirs), ours) if theirs == ours => RemoteStatus::InStep,
         (Ok(Some(theirs)), Some(ours))

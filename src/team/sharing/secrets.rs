@@ -1,4 +1,4 @@
-//! The last look before a push. Plans and imports are stored verbatim, so they were never redacted.
+//! The scan for secrets before a push. Plans and imports are stored verbatim, so they were never redacted.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,7 +13,7 @@ use crate::storage::git::Oid;
 use crate::storage::store::scrub::SecretDigests;
 use crate::storage::store::{Remote, Store, StoreUpdate};
 
-/// Names a secret without showing it.
+/// A short hash that identifies a secret without showing it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint(String);
 
@@ -24,7 +24,7 @@ impl Fingerprint {
         Self(sha256(secret).chars().take(Self::LENGTH).collect())
     }
 
-    /// The file in the store whose presence lets it be published, from any clone.
+    /// Returns the path of the store file whose presence lets any clone publish this secret.
     fn path(&self) -> String {
         format!("allowed-secrets/{self}")
     }
@@ -48,11 +48,11 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-/// Each secret, and one place where it stands.
+/// The secrets that a scan found, each with one place where it occurs.
 #[derive(Default)]
 pub struct FoundSecrets(BTreeMap<Fingerprint, String>);
 
-/// Looks through all that `tips` would add to `published`, the history included.
+/// Scans everything that `tips` would add to `published`, including the history.
 pub fn scan(project: &Project, tips: &[Oid], published: &[Oid]) -> Result<FoundSecrets> {
     let (objects, mut found) = (project.repo.objects(), BTreeMap::new());
     let trees =
@@ -94,7 +94,7 @@ impl FoundSecrets {
         self.0.is_empty()
     }
 
-    /// Refuses unless every one of them is `allowed`.
+    /// Fails unless every secret that was found is `allowed`.
     pub fn refuse_unless(&self, allowed: &[Fingerprint], remote: &Remote) -> Result<()> {
         let open: Vec<_> = self.0.iter().filter(|(id, _)| !allowed.contains(id)).collect();
         if open.is_empty() {
@@ -111,7 +111,7 @@ impl FoundSecrets {
         )))
     }
 
-    /// Puts into the store, and so into its audit trail, that someone let these through.
+    /// Records in the store, and so in its audit trail, that someone allowed these secrets to be published.
     pub fn record(&self, project: &Project) -> Result<()> {
         let mut writer = project.repo.objects().writer();
         let update = StoreUpdate {

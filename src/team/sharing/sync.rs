@@ -15,11 +15,13 @@ use crate::base::files::{self, Lock};
 use crate::base::redact::redact;
 use crate::model::project::Project;
 use crate::storage::git::{FileChange, Objects, Oid};
-use crate::storage::store::{MergeConflict, Merged, REF, Remote, Store, StorePath};
+use crate::storage::store::{MergeConflict, MergedStore, REF, Remote, Store, StorePath};
 
-/// Each lost race is another clone's win, so this many clones can push at one moment.
+/// The most pushes to try. Each lost race is another clone's win, so this many clones can push at the same
+/// time.
 const ATTEMPTS: usize = 16;
 
+/// How much of a sync to carry out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SyncMode {
@@ -30,7 +32,7 @@ pub enum SyncMode {
     DryRun,
 }
 
-/// What went one way.
+/// The numbers of files that a sync sent or received.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SyncCounts {
@@ -67,7 +69,7 @@ pub struct Synced {
     pub received: SyncCounts,
     pub sent: SyncCounts,
     pub pushed: bool,
-    /// More than one, if other clones pushed first.
+    /// The number of attempts, which is more than one if other clones pushed first.
     pub attempts: usize,
     pub adopted: Vec<Adopted>,
     /// The recommendations whose slices have landed.
@@ -84,7 +86,7 @@ pub fn sync(project: &Project, remote: &Remote, mode: SyncMode) -> Result<Synced
     sync_allowing(project, remote, mode, &[])
 }
 
-/// Like [`sync`], with leave to publish some of what looks like a secret.
+/// Like [`sync`], with permission to publish the `allowed` values that look like secrets.
 pub fn sync_allowing(
     project: &Project,
     remote: &Remote,
@@ -94,7 +96,7 @@ pub fn sync_allowing(
     if mode != SyncMode::DryRun {
         files::refuse_if_read_only()?;
     }
-    // Not the store's own lock, so that no settle waits for the network.
+    // This is not the store's own lock, so that a settle never waits for the network.
     let lock = Lock::acquire(&project.repo.shared_path("sync.lock"))?;
     let report = Synced {
         remote: remote.to_string(),
@@ -111,31 +113,35 @@ pub fn sync_allowing(
         conflicts: Vec::new(),
         notices: Vec::new(),
     };
-    let mut exchange = Exchange { project, store: project.store(), remote, allowed, lock: &lock, report };
-    let outcome = exchange.run();
-    outcome.and(project.repo.release_fetched(&lock)).map(|()| exchange.report)
+    let mut session = SyncSession { project, store: project.store(), remote, allowed, lock: &lock, report };
+    let outcome = session.run();
+    outcome.and(project.repo.release_fetched(&lock)).map(|()| session.report)
 }
 
-/// The remote's store, once it is known to be sound.
-pub(super) fn fetch_sound(project: &Project, remote: &Remote, lock: &Lock) -> Result<Option<Oid>> {
+/// Fetches and validates the remote's store, and returns its tip if it has one.
+pub(super) fn fetch_validated(project: &Project, remote: &Remote, lock: &Lock) -> Result<Option<Oid>> {
     let (store, name) = (project.store(), remote.store_ref());
-    // A damaged ref here would make the fetch fail, and look like the remote's fault.
+    // A damaged local ref is reported now, because it would make the fetch fail as if the remote were at
+    // fault.
     store.tip()?;
-    let theirs = project.repo.fetch_ref(remote.name(), name, lock)?.map_err(|said| {
-        Error::new(format!("could not fetch from {remote}: {}", redact(&said)))
+    let theirs = project.repo.fetch_ref(remote.name(), name, lock)?.map_err(|message| {
+        Error::new(format!("could not fetch from {remote}: {}", redact(&message)))
             .hint(format!("nothing is lost; run `git cadence sync {remote}` once it can be reached"))
     })?;
     let Some(tip) = theirs else { return Ok(None) };
     let checked = store.validate(&format!("{name} on {remote}"), tip, store.tip()?.as_slice());
-    checked.map(|()| theirs).map_err(|error| match error.hints.is_empty() {
-        true => error.hint(format!(
-            "nothing was merged or pushed; check store.remoteRef, or have that ref on {remote} mended or deleted, and sync restores it"
-        )),
-        false => error,
+    checked.map(|()| theirs).map_err(|error| {
+        if !error.hints.is_empty() {
+            return error;
+        }
+        error.hint(format!(
+            "nothing was merged or pushed; check store.remoteRef, or have that ref on {remote} fixed or deleted, and sync restores it"
+        ))
     })
 }
 
-struct Exchange<'a> {
+/// The state of one sync while it runs.
+struct SyncSession<'a> {
     project: &'a Project,
     store: Store<'a>,
     remote: &'a Remote,
@@ -144,22 +150,22 @@ struct Exchange<'a> {
     report: Synced,
 }
 
-impl Exchange<'_> {
+impl SyncSession<'_> {
     fn run(&mut self) -> Result<()> {
         let (repo, remote) = (&self.project.repo, self.remote);
         let mut theirs = self.fetch()?;
-        // All that this remote is known to have had, whether or not it still does.
+        // These are the commits that the remote is known to have had, whether or not it still does.
         let mut published: Vec<_> = self.lost_by_the_remote(theirs)?.into_iter().collect();
         for attempt in 1..=ATTEMPTS {
             (self.report.attempts, self.report.found) = (attempt, theirs.is_some());
             published.extend(theirs);
             if self.report.mode == SyncMode::DryRun {
-                return self.rehearse(theirs, &published);
+                return self.dry_run(theirs, &published);
             }
             if let Some(tip) = theirs
                 && let Some(moved) = purge::follow(self.project, remote, tip, &mut self.report.notices)?
             {
-                self.note(repo.objects(), moved)?;
+                self.report_merge(repo.objects(), moved)?;
                 published = vec![tip];
             }
             self.report.notices.extend(purge::finish(self.project)?);
@@ -168,7 +174,7 @@ impl Exchange<'_> {
                 &format!("Merge the store of {remote}"),
                 &self.project.actor()?,
             )?;
-            self.note(repo.objects(), merged)?;
+            self.report_merge(repo.objects(), merged)?;
             repo.set_ref(&remote.tracking_ref(), theirs, self.lock)?;
             if theirs.is_none() {
                 files::write(&self.store.asked(remote), "")?;
@@ -177,14 +183,15 @@ impl Exchange<'_> {
                 return Ok(());
             }
             let Some(ours) = self.ready_to_push(theirs, &published)? else { return Ok(()) };
-            let Err(said) = repo.push_commit(remote.name(), ours, remote.store_ref())? else {
+            let Err(message) = repo.push_commit(remote.name(), ours, remote.store_ref())? else {
                 self.report.pushed = true;
                 self.report.sent.add(repo.objects(), theirs, repo.objects().tree_of(Some(ours))?)?;
                 return repo.set_ref(&remote.tracking_ref(), Some(ours), self.lock);
             };
-            // Hosts word a lost race in many ways. A store that has moved tells it from a refusal.
+            // Hosts word a lost race in many ways, so it is told from a refusal by whether the remote's store
+            // has moved.
             if std::mem::replace(&mut theirs, self.fetch()?) == theirs {
-                return Err(self.refused(&said));
+                return Err(self.refused(&message));
             }
         }
         Err(Error::new(format!("other clones pushed to {remote} first, {ATTEMPTS} times running"))
@@ -192,11 +199,11 @@ impl Exchange<'_> {
     }
 
     fn fetch(&self) -> Result<Option<Oid>> {
-        fetch_sound(self.project, self.remote, self.lock)
+        fetch_validated(self.project, self.remote, self.lock)
     }
 
-    /// The store that the remote was last seen with, if it has been deleted or wound back since.
-    /// A plain `git fetch` may have brought writes that are now nowhere else.
+    /// Returns the remote's last seen store, if the remote has deleted or rewound it since. A plain `git
+    /// fetch` may have brought writes that now exist nowhere else.
     fn lost_by_the_remote(&mut self, theirs: Option<Oid>) -> Result<Option<Oid>> {
         let (remote, name) = (self.remote, self.remote.tracking_ref());
         let Some(seen) = self.store.last_seen(remote)? else { return Ok(None) };
@@ -208,17 +215,19 @@ impl Exchange<'_> {
             let epochs = known.iter().chain([&seen]).map(|tip| self.store.epoch_at(&name, *tip));
             Ok(epochs.collect::<Result<BTreeSet<_>>>()?.len() == 1)
         });
-        self.report.notices.extend(match &fits {
-            Ok(true) => Some(format!(
+        match &fits {
+            Ok(true) => self.report.notices.push(format!(
                 "{remote} has lost writes that its store had before; a full sync puts them back"
             )),
-            Ok(false) => None,
-            Err(error) => Some(format!("what {remote} had before is left out: {}", error.chain())),
-        });
+            Ok(false) => {}
+            Err(error) => {
+                self.report.notices.push(format!("what {remote} had before is left out: {}", error.chain()))
+            }
+        }
         Ok(matches!(fits, Ok(true)).then_some(seen))
     }
 
-    fn note(&mut self, objects: Objects, merged: Merged) -> Result<()> {
+    fn report_merge(&mut self, objects: Objects, merged: MergedStore) -> Result<()> {
         self.report.conflicts.extend(merged.conflicts.into_iter().filter(MergeConflict::needs_a_pick));
         for FileChange { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
             if let (StorePath::Entry { .. }, Some(entry)) = (StorePath::of(&path), new)
@@ -245,7 +254,8 @@ impl Exchange<'_> {
             self.report.tickets = landing.done;
             self.report.notices.extend(landing.failures);
         }
-        // An allowance is a commit, and other commands may write meanwhile: what goes is what was checked.
+        // Allowing a secret adds a commit, and other commands may write meanwhile, so the check repeats until
+        // the commit to push is the one that was checked.
         loop {
             let Some(ours) = self.store.tip()?.filter(|ours| Some(*ours) != theirs) else { return Ok(None) };
             let allowed = self.check_outgoing(ours, published)?;
@@ -264,7 +274,7 @@ impl Exchange<'_> {
         found.refuse_unless(self.allowed, self.remote).map(|()| found)
     }
 
-    fn rehearse(&mut self, theirs: Option<Oid>, published: &[Oid]) -> Result<()> {
+    fn dry_run(&mut self, theirs: Option<Oid>, published: &[Oid]) -> Result<()> {
         let (repo, quarantine) = (&self.project.repo, self.project.repo.quarantine());
         if let Some((ours, theirs)) = self.store.tip()?.zip(theirs)
             && self.store.epoch_at(REF, ours)? < self.store.epoch_at(self.remote.name(), theirs)?
@@ -279,7 +289,7 @@ impl Exchange<'_> {
         let merged = self.store.preview_merge(quarantine.objects(), published)?;
         let (ours, view) = (merged.ours, self.store.view_in(quarantine.objects(), merged.tree)?);
         self.report.sent.add(quarantine.objects(), theirs, merged.tree)?;
-        self.note(quarantine.objects(), merged)?;
+        self.report_merge(quarantine.objects(), merged)?;
 
         let landed =
             attach::landed(self.project, |slice, id| view.holds(slice, id), &mut self.report.notices)?;
@@ -298,17 +308,16 @@ impl Exchange<'_> {
         self.check_outgoing(ours, published).map(drop)
     }
 
-    fn refused(&self, said: &str) -> Error {
+    fn refused(&self, message: &str) -> Error {
         let (remote, name) = (self.remote, self.remote.store_ref());
-        let error = Error::new(format!("{remote} refused the push to {name}: {}", redact(said))).hint(
+        let mut error = Error::new(format!("{remote} refused the push to {name}: {}", redact(message))).hint(
             "nothing is lost: what it had is merged here, and this clone's writes wait for the next sync",
         );
-        let error = match name.starts_with("refs/heads/") {
-            true => error,
-            false => error.hint(
+        if !name.starts_with("refs/heads/") {
+            error = error.hint(
                 "if it accepts only branches, run `git cadence config set store.remoteRef cadence-store`",
-            ),
-        };
+            );
+        }
         error
             .hint("if you may not push there, `git cadence settle run --attach` sends a record with its plan")
     }

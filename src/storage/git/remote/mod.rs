@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::files::Lock;
 use crate::base::process::ProgramReply;
 
-/// Holds what was fetched until it has been checked.
+/// The ref namespace that holds fetched commits until they have been validated.
 const INCOMING: &str = "refs/cadence-incoming/";
 
 impl Repo {
@@ -25,17 +25,18 @@ impl Repo {
         self.gix.config_snapshot().string("cadence.remote").map(|name| name.to_string())
     }
 
-    /// Fetches one ref whole, whatever this clone's depth and filter, and moves none of the user's.
-    /// [`Repo::release_fetched`] must follow. `None` means that the remote has no such ref.
+    /// Fetches the whole history of one ref, whatever this clone's depth and filter, and moves none of the
+    /// user's refs. The caller must call [`Repo::release_fetched`] afterwards. `None` means that the remote
+    /// has no such ref.
     pub fn fetch_ref(&self, remote: &str, name: &str, _held: &Lock) -> Result<ProgramReply<Option<Oid>>> {
-        // One less than `--unshallow`, which would bring the whole history of the code too.
-        const ALL_OF_IT: &str = "--depth=2147483646";
+        // This is one less than the depth of `--unshallow`, which would fetch the code's whole history too.
+        const FULL_DEPTH: &str = "--depth=2147483646";
         let fetch = |flag: Option<&str>| {
             self.git(["fetch", "--quiet", "--no-tags", "--prune", "--no-prune-tags", "--refmap="])
                 .args(["--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--no-filter"])
-                .args(self.is_shallow().then_some(ALL_OF_IT))
+                .args(self.is_shallow().then_some(FULL_DEPTH))
                 .args(flag)
-                // As a glob, a ref that is not there is no failure.
+                // The refspec is a glob so that a missing ref does not fail the fetch.
                 .args(["--", remote, &format!("+{name}*:{INCOMING}tip*")])
                 .reply()
         };
@@ -50,7 +51,7 @@ impl Repo {
         }
         match reply {
             Ok(_) => tip().map(Ok),
-            // With a depth, it is a failure after all.
+            // With `--depth`, git fails on a missing ref even though the refspec is a glob.
             Err(_) if self.is_shallow() && self.lacks_ref(remote, name)? => Ok(Ok(None)),
             Err(said) => Ok(Err(said)),
         }
@@ -66,16 +67,19 @@ impl Repo {
     }
 
     pub fn release_fetched(&self, held: &Lock) -> Result<()> {
-        self.refs_under(INCOMING)?.iter().try_for_each(|(name, _)| self.set_ref(name, None, held))
+        for (name, _) in self.refs_under(INCOMING)? {
+            self.set_ref(&name, None, held)?;
+        }
+        Ok(())
     }
 
-    /// Pushes one commit and nothing beside it, never by force. Hooks are skipped, since the
-    /// pre-push hook may be the caller.
+    /// Pushes one commit to one ref, never by force. Hooks are skipped, since the pre-push hook may be the
+    /// caller.
     pub fn push_commit(&self, remote: &str, commit: Oid, name: &str) -> Result<ProgramReply<()>> {
         self.push(remote, commit, name, None)
     }
 
-    /// By force, but only if the remote's ref still holds `old`.
+    /// Force-pushes a commit, but only if the remote's ref still points to `old`.
     pub fn push_in_place_of(
         &self,
         remote: &str,
@@ -96,7 +100,7 @@ impl Repo {
         Ok(push.reply()?.map(drop))
     }
 
-    /// Where a remote's ref points. It fetches nothing and asks for no password.
+    /// Asks where a remote's ref points, without fetching or prompting for a password.
     pub fn peek_ref(&self, remote: &str, name: &str, limit: Duration) -> Result<ProgramReply<Option<Oid>>> {
         let ask = self.git(["ls-remote", "--", remote, name]).env("GIT_TERMINAL_PROMPT", "0");
         let listed = match ask.reply_within(limit)? {

@@ -1,11 +1,11 @@
-//! Looking at what came from elsewhere without letting it in.
+//! Inspecting untrusted data without writing it to the repository.
 
 use gix::validate::path::component;
 
 use crate::storage::git::{Objects, Repo};
 
-/// The repository's objects, with every write kept in memory. It gives the id of a record or the
-/// outcome of a merge in a dry run, and in a clone that cannot be written to.
+/// A view of the repository's objects that keeps every write in memory. It can compute a record's id or a
+/// merge's result in a dry run, or in a clone that cannot be written to.
 pub struct Quarantine<'a> {
     repo: &'a Repo,
     odb: gix::OdbHandle,
@@ -26,8 +26,8 @@ impl Quarantine<'_> {
     }
 }
 
-/// Whether a name is one harmless path segment: it leaves no folder, is no spelling of `.git`, and
-/// holds nothing that a terminal would act on.
+/// Whether a name is one harmless path segment: it cannot escape its folder, is not a spelling of `.git`, and
+/// contains no control characters.
 pub fn is_safe_name(name: &str) -> bool {
     let options = component::Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
     let is_odd = |c: char| c.is_control() || ['/', '\\', char::REPLACEMENT_CHARACTER].contains(&c);

@@ -10,29 +10,35 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, Writer};
 
-/// Entries of the kind `of` list under `list` the entries of the kind `from` whose `link` names them.
-struct Inverse {
+/// A derived list: entries of the kind `of` list, in their field `list`, the entries of the kind `from` whose
+/// field `link` names them.
+struct InverseLink {
     of: &'static str,
     list: &'static str,
     from: &'static str,
     link: &'static str,
 }
 
-const INVERSES: [Inverse; 3] = [
-    Inverse { of: "recommendations", list: "assumptionIds", from: "assumptions", link: "recommendationId" },
-    Inverse { of: "recommendations", list: "decisionIds", from: "decisions", link: "recommendationId" },
-    Inverse { of: "decisions", list: "supersedes", from: "decisions", link: "supersededBy" },
+const INVERSES: [InverseLink; 3] = [
+    InverseLink {
+        of: "recommendations",
+        list: "assumptionIds",
+        from: "assumptions",
+        link: "recommendationId",
+    },
+    InverseLink { of: "recommendations", list: "decisionIds", from: "decisions", link: "recommendationId" },
+    InverseLink { of: "decisions", list: "supersedes", from: "decisions", link: "supersededBy" },
 ];
 
-/// The kinds that [`mend`] needs.
+/// The ledgers that [`recompute_lists`] needs to be given.
 pub const KINDS: [&str; 3] = ["recommendations", "assumptions", "decisions"];
 
-/// Makes the derived lists right, among entries by their paths from `ledger/` on. Returns the paths of
-/// those that changed.
-pub fn mend(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
+/// Recomputes the derived lists of entries that are keyed by their paths from `ledger/` on. Returns the paths
+/// of the entries that changed.
+pub fn recompute_lists(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
     let is_of = |path: &str, kind| path.split('/').nth(1) == Some(kind);
     let mut changed = BTreeSet::new();
-    for Inverse { of, list, from, link } in INVERSES {
+    for InverseLink { of, list, from, link } in INVERSES {
         let mut linked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for (_, fields) in entries.iter().filter(|(path, _)| is_of(path, from)) {
             if let (Some(target), Some(id)) = (text(fields, link), text(fields, "id")) {
@@ -42,7 +48,7 @@ pub fn mend(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
         for (path, fields) in entries.iter_mut().filter(|(path, _)| is_of(path, of)) {
             let ids = text(fields, "id").and_then(|id| linked.remove(id)).unwrap_or_default();
             // An archived entry keeps its lists as they were.
-            if !fields.contains_key("archivedAt") && relist(fields, list, ids) {
+            if !fields.contains_key("archivedAt") && set_list(fields, list, ids) {
                 changed.insert(path.clone());
             }
         }
@@ -50,20 +56,20 @@ pub fn mend(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
     changed
 }
 
-/// `tree` with the derived lists of one project's ledger made right.
+/// Returns `tree` with the derived lists of one project's ledger recomputed.
 pub(super) fn recompute(objects: Objects, writer: &mut Writer, tree: Oid, project: &str) -> Result<Oid> {
     let mut all = BTreeMap::new();
     for kind in KINDS {
         all.extend(entries(objects, objects.folder(tree, project)?, &format!("ledger/{kind}"))?);
     }
-    let changed = mend(&mut all);
+    let changed = recompute_lists(&mut all);
     let write = |path: String| writer.file(format!("{project}{path}"), files::json(&all[&path])?);
     let edits = changed.into_iter().map(write).collect::<Result<Vec<TreeEdit>>>()?;
     writer.tree(tree, edits)
 }
 
-/// Makes a list hold exactly `ids`, in the order that it has. Returns whether that changed it.
-fn relist(fields: &mut Fields, list: &str, mut ids: BTreeSet<String>) -> bool {
+/// Makes a list hold exactly `ids`, keeping its existing order. Returns whether the list changed.
+fn set_list(fields: &mut Fields, list: &str, mut ids: BTreeSet<String>) -> bool {
     let old = fields.get(list).and_then(Value::as_array).cloned().unwrap_or_default();
     let mut new: Vec<_> =
         old.iter().filter(|id| id.as_str().is_some_and(|id| ids.remove(id))).cloned().collect();
@@ -79,12 +85,15 @@ fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
     fields.get(name)?.as_str()
 }
 
-/// The entries under a folder, by path. A file that is none is not for a merge to judge.
+/// Reads the entries under a folder, by path. Other files are skipped, since a merge must not fail on them.
 fn entries(objects: Objects, tree: Oid, folder: &str) -> Result<Vec<(String, Fields)>> {
     let mut found = Vec::new();
     for FileChange { path, new, .. } in objects.diff(objects.empty_tree(), objects.folder(tree, folder)?)? {
-        let fields = super::fields_of(objects, new.filter(|_| path.ends_with(".json")))?;
-        found.extend(fields.map(|fields| (format!("{folder}/{path}"), fields)));
+        if path.ends_with(".json")
+            && let Some(fields) = super::fields_of(objects, new)?
+        {
+            found.push((format!("{folder}/{path}"), fields));
+        }
     }
     Ok(found)
 }

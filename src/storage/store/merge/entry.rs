@@ -1,16 +1,17 @@
-//! The three-way merge of one ledger entry: values in, a value out.
+//! The three-way merge of one ledger entry. It does no I/O.
 
 use serde_json::{Map, Value};
 
 use crate::base::time::Time;
 
+/// A ledger entry as a raw JSON object.
 pub type Fields = Map<String, Value>;
 
-/// For each contested field, the writes that lost. Each is an object of the fields that it set, so
-/// an empty one is a removal.
+/// The field that keeps, for each conflicting field, the writes that lost. Each is an object of the fields
+/// that it set, so an empty one is a removal.
 pub const CONFLICTS: &str = "_conflicts";
 const UPDATED: &str = "updatedAt";
-/// A status, and the fields that mean something only with it.
+/// The status field, and the fields that make sense only with it and so are merged as one.
 pub const STATUS: [&str; 9] = [
     "status",
     "convertedToPhaseId",
@@ -25,21 +26,23 @@ pub const STATUS: [&str; 9] = [
 
 /// One side's version of the entry.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct EntrySide<'a> {
     pub fields: &'a Fields,
-    /// When it was committed, in seconds. It decides where `updatedAt` does not.
+    /// The commit time in seconds, which breaks a tie in `updatedAt`.
     pub written: i64,
 }
 
+/// The result of merging two versions of an entry.
 #[derive(Debug, PartialEq)]
-pub struct Merged {
+pub struct MergedEntry {
     pub fields: Fields,
     /// The fields that both sides set differently, dotted where they are nested.
     pub contested: Vec<String>,
 }
 
-/// An entry that both sides added has an empty `base`. Swapping the sides changes no byte.
-pub fn merge(base: &Fields, mut sides: [Side; 2]) -> Merged {
+/// Merges two versions of an entry. An entry that both sides added has an empty `base`. Swapping the sides
+/// gives the same bytes.
+pub fn merge(base: &Fields, mut sides: [EntrySide; 2]) -> MergedEntry {
     sides.sort_by_cached_key(|side| {
         let updated = side.fields.get(UPDATED).and_then(Value::as_str).and_then(|at| at.parse::<Time>().ok());
         (updated, side.written, Value::from(side.fields.clone()).to_string())
@@ -47,35 +50,40 @@ pub fn merge(base: &Fields, mut sides: [Side; 2]) -> Merged {
     let [early, late] = sides.map(|side| side.fields);
 
     let mut rivals = Vec::new();
-    let [was, early_status, late_status] = [base, early, late].map(|fields| only(fields, &STATUS));
+    let [was, early_status, late_status] = [base, early, late].map(|fields| select_fields(fields, &STATUS));
     let status = if late_status == was { &early_status } else { &late_status };
     if early_status != was && early_status != *status {
         rivals.push((STATUS[0].to_owned(), early_status.clone()));
     }
     let mut fields = Fields::new();
-    for name in names(early, late) {
+    for name in field_names(early, late) {
         let value = match name.as_str() {
             UPDATED => late.get(name).or(early.get(name)).cloned(),
             _ if STATUS.contains(&name.as_str()) => status.get(name).cloned(),
-            _ => field(name, name, [base, early, late], &mut rivals),
+            _ => merge_field(name, name, [base, early, late], &mut rivals),
         };
         fields.extend(value.map(|value| (name.clone(), value)));
     }
     let contested = rivals.iter().map(|(path, _)| path.clone()).collect();
-    keep(&mut fields, rivals);
-    Merged { fields, contested }
+    record_conflicts(&mut fields, rivals);
+    MergedEntry { fields, contested }
 }
 
-fn only(fields: &Fields, names: &[&str]) -> Fields {
+fn select_fields(fields: &Fields, names: &[&str]) -> Fields {
     names.iter().filter_map(|name| Some(((*name).to_owned(), fields.get(*name)?.clone()))).collect()
 }
 
-fn names<'a>(early: &'a Fields, late: &'a Fields) -> impl Iterator<Item = &'a String> {
+fn field_names<'a>(early: &'a Fields, late: &'a Fields) -> impl Iterator<Item = &'a String> {
     late.keys().chain(early.keys().filter(|name| !late.contains_key(*name)))
 }
 
-/// `None` leaves the field out.
-fn field(name: &str, path: &str, sides: [&Fields; 3], rivals: &mut Vec<(String, Fields)>) -> Option<Value> {
+/// Merges one field, given the base, the earlier and the later side. `None` means that the field is left out.
+fn merge_field(
+    name: &str,
+    path: &str,
+    sides: [&Fields; 3],
+    rivals: &mut Vec<(String, Fields)>,
+) -> Option<Value> {
     let [base, early, late] = sides.map(|fields| fields.get(name));
     if early == late || early == base {
         return late.cloned();
@@ -88,21 +96,22 @@ fn field(name: &str, path: &str, sides: [&Fields; 3], rivals: &mut Vec<(String, 
     if both(Value::is_array) {
         let items =
             [base, early, late].map(|list| list.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
-        return Some(list(items).into());
+        return Some(merge_list(items).into());
     }
     if both(Value::is_object) {
         let empty = Fields::new();
         let inner = [base, early, late].map(|object| object.and_then(Value::as_object).unwrap_or(&empty));
-        let merged = names(inner[1], inner[2])
-            .filter_map(|name| Some((name.clone(), field(name, &format!("{path}.{name}"), inner, rivals)?)));
+        let merged = field_names(inner[1], inner[2]).filter_map(|name| {
+            Some((name.clone(), merge_field(name, &format!("{path}.{name}"), inner, rivals)?))
+        });
         return Some(Value::Object(merged.collect()));
     }
-    rivals.push((path.to_owned(), only(sides[1], &[name])));
+    rivals.push((path.to_owned(), select_fields(sides[1], &[name])));
     late.cloned()
 }
 
-/// The base's order without what either side removed, and then the additions, sorted.
-fn list([base, early, late]: [&[Value]; 3]) -> Vec<Value> {
+/// Merges a list: first the base's items that neither side removed, in order, then the additions, sorted.
+fn merge_list([base, early, late]: [&[Value]; 3]) -> Vec<Value> {
     let mut added: Vec<_> = early.iter().chain(late).filter(|item| !base.contains(item)).collect();
     added.sort_by_cached_key(|item| {
         let mut item = (*item).clone();
@@ -114,8 +123,8 @@ fn list([base, early, late]: [&[Value]; 3]) -> Vec<Value> {
     kept.chain(added).cloned().collect()
 }
 
-/// Adds the new rivals to those that nobody has picked from yet.
-fn keep(fields: &mut Fields, rivals: Vec<(String, Fields)>) {
+/// Adds the losing writes to the conflicts that are still unresolved.
+fn record_conflicts(fields: &mut Fields, rivals: Vec<(String, Fields)>) {
     let mut all = match fields.shift_remove(CONFLICTS) {
         Some(Value::Object(all)) => all,
         Some(other) => Fields::from_iter([(CONFLICTS.to_owned(), other)]),
@@ -147,7 +156,7 @@ mod tests {
 
     /// `second` was committed after `first`. Both orders must give the same bytes.
     fn merged(base: Value, first: Value, second: Value) -> Value {
-        let side = |value, written| Side { fields: Value::as_object(value).unwrap(), written };
+        let side = |value, written| EntrySide { fields: Value::as_object(value).unwrap(), written };
         let (base, first, second) = (base.as_object().unwrap(), side(&first, 1), side(&second, 2));
         let [one, other] =
             [[first, second], [second, first]].map(|sides| Value::from(merge(base, sides).fields));

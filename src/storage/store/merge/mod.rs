@@ -1,5 +1,5 @@
-//! The three-way merge of stores. It never stops for a person, drops no write, and gives the same
-//! tree whoever runs it.
+//! The three-way merge of stores. It never needs a person, loses no write, and gives the same tree whoever
+//! runs it.
 
 pub mod derived;
 pub mod entry;
@@ -21,9 +21,9 @@ use crate::storage::git::{FileChange, Objects, Oid, TreeEntry, Writer};
 #[derive(Clone, Debug, Serialize)]
 pub struct MergeConflict {
     pub path: String,
-    /// The fields whose rival is under `_conflicts`. None, if the two edits went together.
+    /// The fields whose losing write is kept under `_conflicts`. It is empty if the two edits merged cleanly.
     pub fields: Vec<String>,
-    /// Where the rival of a file that has no fields is kept.
+    /// The path where the losing version is kept, for a file that cannot be merged field by field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rival: Option<String>,
 }
@@ -34,7 +34,8 @@ impl MergeConflict {
     }
 }
 
-pub struct Merged {
+/// The result of merging other stores into this clone's.
+pub struct MergedStore {
     /// This clone's store before the merge.
     pub ours: Option<Oid>,
     pub tree: Oid,
@@ -42,21 +43,22 @@ pub struct Merged {
 }
 
 /// A tree, and the commits that were merged to make it.
-struct Side {
+struct MergeSide {
     tree: Oid,
     tips: Vec<Oid>,
 }
 
 impl Store<'_> {
-    /// What merging validated stores into this one would give. New objects go into `objects`.
-    pub fn preview_merge(&self, objects: Objects, others: &[Oid]) -> Result<Merged> {
+    /// Computes the merge of validated stores into this one without moving a ref. New objects go into
+    /// `objects`.
+    pub fn preview_merge(&self, objects: Objects, others: &[Oid]) -> Result<MergedStore> {
         self.combine(objects, &mut objects.writer(), self.tip()?, others)
     }
 
     /// Merges validated stores into this one, in one ref move. A fast-forward makes no commit.
-    pub fn merge(&self, others: &[Oid], subject: &str, actor: &Actor) -> Result<Merged> {
+    pub fn merge(&self, others: &[Oid], subject: &str, actor: &Actor) -> Result<MergedStore> {
         let objects = self.repo.objects();
-        let mut merged = Merged { ours: None, tree: objects.empty_tree(), conflicts: Vec::new() };
+        let mut merged = MergedStore { ours: None, tree: objects.empty_tree(), conflicts: Vec::new() };
         if others.is_empty() {
             return self.preview_merge(objects, others);
         }
@@ -82,12 +84,12 @@ impl Store<'_> {
         Ok(merged)
     }
 
-    /// The tree of merging commits of one epoch.
-    pub fn joined(&self, objects: Objects, writer: &mut Writer, tips: BTreeSet<Oid>) -> Result<Oid> {
-        Merger { store: self, objects, writer }.all(tips).map(|(side, _)| side.tree)
+    /// Merges commits of one epoch, and returns the tree.
+    pub fn merged_tree(&self, objects: Objects, writer: &mut Writer, tips: BTreeSet<Oid>) -> Result<Oid> {
+        StoreMerger { store: self, objects, writer }.merge_commits(tips).map(|(side, _)| side.tree)
     }
 
-    /// For trees that no commit holds. Each comes with the commit whose history dates its writes.
+    /// Merges two trees that no commit holds. Each comes with the commit whose history dates its writes.
     pub(super) fn three_way(
         &self,
         objects: Objects,
@@ -95,8 +97,13 @@ impl Store<'_> {
         base: Oid,
         sides: [(Oid, Oid); 2],
     ) -> Result<(Oid, Vec<MergeConflict>)> {
-        let (sides, mut conflicts) = (sides.map(|(tree, tip)| Side { tree, tips: vec![tip] }), Vec::new());
-        let tree = Merger { store: self, objects, writer }.trees(base, sides.each_ref(), &mut conflicts)?;
+        let (sides, mut conflicts) =
+            (sides.map(|(tree, tip)| MergeSide { tree, tips: vec![tip] }), Vec::new());
+        let tree = StoreMerger { store: self, objects, writer }.merge_trees(
+            base,
+            sides.each_ref(),
+            &mut conflicts,
+        )?;
         Ok((tree, conflicts))
     }
 
@@ -106,21 +113,21 @@ impl Store<'_> {
         writer: &mut Writer,
         ours: Option<Oid>,
         others: &[Oid],
-    ) -> Result<Merged> {
+    ) -> Result<MergedStore> {
         if let Some(ours) = ours {
             let here = self.epoch_at(REF, ours)?;
-            others
-                .iter()
-                .try_for_each(|other| same_epoch(here, self.epoch_at("the remote's store", *other)?))?;
+            for other in others {
+                require_same_epoch(here, self.epoch_at("the remote's store", *other)?)?;
+            }
         }
-        let mut merger = Merger { store: self, objects, writer };
-        let (side, conflicts) = merger.all(ours.iter().chain(others).copied().collect())?;
-        Ok(Merged { ours, tree: side.tree, conflicts })
+        let mut merger = StoreMerger { store: self, objects, writer };
+        let (side, conflicts) = merger.merge_commits(ours.iter().chain(others).copied().collect())?;
+        Ok(MergedStore { ours, tree: side.tree, conflicts })
     }
 }
 
-/// A new epoch is a history that was started in order to leave something behind.
-fn same_epoch(here: u32, there: u32) -> Result<()> {
+/// Refuses to merge different epochs, because that would bring back the history that a purge removed.
+fn require_same_epoch(here: u32, there: u32) -> Result<()> {
     let error = Error::new(format!(
         "this clone's store is of epoch {here} and the remote's of epoch {there}, so they are not merged: that would bring back what was purged"
     ));
@@ -135,36 +142,44 @@ fn same_epoch(here: u32, there: u32) -> Result<()> {
     }
 }
 
-struct Merger<'a, 'w> {
+struct StoreMerger<'a, 'w> {
     store: &'a Store<'a>,
     objects: Objects<'a>,
     writer: &'a mut Writer<'w>,
 }
 
-impl Merger<'_, '_> {
-    /// Merges commits in the order of their ids, which every clone agrees on. None make an empty tree.
-    fn all(&mut self, tips: BTreeSet<Oid>) -> Result<(Side, Vec<MergeConflict>)> {
-        let mut sum = Side { tree: self.objects.empty_tree(), tips: Vec::new() };
+impl StoreMerger<'_, '_> {
+    /// Merges commits in the order of their ids, so that every clone gets the same result. No commits give
+    /// the empty tree.
+    fn merge_commits(&mut self, tips: BTreeSet<Oid>) -> Result<(MergeSide, Vec<MergeConflict>)> {
+        let mut sum = MergeSide { tree: self.objects.empty_tree(), tips: Vec::new() };
         let mut conflicts = Vec::new();
         for tip in tips {
-            let next = Side { tree: self.objects.tree_of(Some(tip))?, tips: vec![tip] };
+            let next = MergeSide { tree: self.objects.tree_of(Some(tip))?, tips: vec![tip] };
             if sum.tips.is_empty() {
                 sum = next;
                 continue;
             }
-            // A record that both sides hold is a common ancestor too, and no base.
+            // A record that both sides hold is a common ancestor too, but it cannot serve as a merge base.
             let mut bases = BTreeSet::new();
             for base in self.store.repo.merge_bases(tip, &sum.tips)? {
-                bases.extend(self.store.format_of(base)?.map(|_| base));
+                if self.store.format_of(base)?.is_some() {
+                    bases.insert(base);
+                }
             }
-            let base = self.all(bases)?.0.tree;
-            sum.tree = self.trees(base, [&sum, &next], &mut conflicts)?;
+            let base = self.merge_commits(bases)?.0.tree;
+            sum.tree = self.merge_trees(base, [&sum, &next], &mut conflicts)?;
             sum.tips.push(tip);
         }
         Ok((sum, conflicts))
     }
 
-    fn trees(&mut self, base: Oid, sides: [&Side; 2], conflicts: &mut Vec<MergeConflict>) -> Result<Oid> {
+    fn merge_trees(
+        &mut self,
+        base: Oid,
+        sides: [&MergeSide; 2],
+        conflicts: &mut Vec<MergeConflict>,
+    ) -> Result<Oid> {
         // For each changed path, what the base and each side hold there.
         let mut changed: BTreeMap<String, (Option<TreeEntry>, [Option<TreeEntry>; 2])> = BTreeMap::new();
         let mut ledgers = [BTreeSet::new(), BTreeSet::new()];
@@ -194,7 +209,7 @@ impl Merger<'_, '_> {
             };
             result.insert(path.clone(), entry);
         }
-        conflicts.extend(make_way_for_folders(&mut result));
+        conflicts.extend(move_files_blocking_folders(&mut result));
 
         // Removals go first, since a file may take a folder's name.
         let differs = |(path, entry): &(String, _)| changed.get(path).is_none_or(|(_, now)| now[0] != *entry);
@@ -205,15 +220,15 @@ impl Merger<'_, '_> {
         in_both.try_fold(tree, |tree, project| derived::recompute(self.objects, self.writer, tree, project))
     }
 
-    /// One file that both sides edited.
+    /// Merges one file that both sides edited.
     fn file(
         &mut self,
         path: &str,
         base: Option<TreeEntry>,
-        sides: [(&Side, TreeEntry); 2],
+        sides: [(&MergeSide, TreeEntry); 2],
         beside: &mut BTreeMap<String, Option<TreeEntry>>,
     ) -> Result<(TreeEntry, MergeConflict)> {
-        let dated = |(side, entry): (&Side, TreeEntry)| {
+        let dated = |(side, entry): (&MergeSide, TreeEntry)| {
             self.store.repo.written_at(&side.tips, path).map(|at| (at, entry))
         };
         let mut versions = [dated(sides[0])?, dated(sides[1])?];
@@ -222,15 +237,16 @@ impl Merger<'_, '_> {
 
         let has_fields =
             matches!(StorePath::of(path), StorePath::Format | StorePath::Entry { .. } | StorePath::Claim);
-        let fields = |entry: Option<TreeEntry>| fields_of(self.objects, entry.filter(|_| has_fields));
+        let fields =
+            |entry: Option<TreeEntry>| if has_fields { fields_of(self.objects, entry) } else { Ok(None) };
         let (first, second) = match (fields(Some(early))?, fields(Some(late))?) {
             (Some(first), Some(second)) => (first, second),
-            // One that can be read keeps the name.
+            // If only one version can be parsed, that one keeps the path.
             (Some(_), None) => return Ok((early, set_aside(path, late, beside))),
             (None, _) => return Ok((late, set_aside(path, early, beside))),
         };
-        let sides =
-            [(&first, early_at), (&second, late_at)].map(|(fields, written)| entry::Side { fields, written });
+        let sides = [(&first, early_at), (&second, late_at)]
+            .map(|(fields, written)| entry::EntrySide { fields, written });
         let merged = entry::merge(&fields(base)?.unwrap_or_default(), sides);
         let (_, entry) = self.writer.file(path, files::json(&merged.fields)?)?;
         Ok((
@@ -240,22 +256,27 @@ impl Merger<'_, '_> {
     }
 }
 
-/// Where one side made a file and the other a folder of one name, the folder keeps it.
-fn make_way_for_folders(result: &mut BTreeMap<String, Option<TreeEntry>>) -> Vec<MergeConflict> {
+/// Where one side made a file and the other a folder of the same name, moves the file aside.
+fn move_files_blocking_folders(result: &mut BTreeMap<String, Option<TreeEntry>>) -> Vec<MergeConflict> {
     let is_folder = |path: &str| {
         let dir = format!("{path}/");
         let mut within = result.range(dir.clone()..).take_while(|(path, _)| path.starts_with(&dir));
         within.any(|(_, entry)| entry.is_some())
     };
-    let in_the_way: Vec<_> = result
-        .iter()
-        .filter_map(|(path, entry)| Some((path.clone(), entry.filter(|_| is_folder(path))?)))
-        .collect();
-    let move_aside = |(path, entry): (String, TreeEntry)| {
+    let mut in_the_way = Vec::new();
+    for (path, entry) in result.iter() {
+        if let Some(entry) = entry
+            && is_folder(path)
+        {
+            in_the_way.push((path.clone(), *entry));
+        }
+    }
+    let mut conflicts = Vec::new();
+    for (path, entry) in in_the_way {
         result.insert(path.clone(), None);
-        set_aside(&path, entry, result)
-    };
-    in_the_way.into_iter().map(move_aside).collect()
+        conflicts.push(set_aside(&path, entry, result));
+    }
+    conflicts
 }
 
 fn set_aside(
@@ -268,7 +289,7 @@ fn set_aside(
     MergeConflict { path: path.to_owned(), fields: Vec::new(), rival: Some(rival) }
 }
 
-/// `None` unless the file holds a JSON object.
+/// Parses a file as a JSON object, or returns `None` if it is not one.
 fn fields_of(objects: Objects, file: Option<TreeEntry>) -> Result<Option<Fields>> {
     let bytes = file.filter(|file| file.is_file()).map(|file| objects.blob(file.id)).transpose()?;
     Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))

@@ -1,8 +1,8 @@
-//! Bringing this clone and its plans into line with a purge, whoever made it.
+//! Updating this clone's store, plans and loop state after a purge, whichever clone made it.
 
 use std::cmp::Ordering;
 
-use super::reads;
+use super::is_readable;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
@@ -12,14 +12,15 @@ use crate::model::project::Project;
 use crate::model::record::{self, RecordOutcome};
 use crate::model::state::{self, Loop};
 use crate::storage::git::Oid;
-use crate::storage::store::epochs::{ReplacedRecord, Rewrite};
+use crate::storage::store::epochs::{HistoryRewriter, ReplacedRecord};
 use crate::storage::store::scrub::SecretDigests;
-use crate::storage::store::{Merged, REF, Remote};
+use crate::storage::store::{MergedStore, REF, Remote};
 
-/// Marks a worktree whose purge has yet to reach its own files.
+/// A marker file, which says that a purge has not yet been applied to this worktree's own files.
 pub const UNFINISHED: &str = "purging";
 
-/// Takes what was purged out of this worktree's plans, loop and log. It says which stamps changed.
+/// Removes the purged secrets from this worktree's plans, loop state and anomaly log. Returns a notice if any
+/// stamp changed.
 pub fn finish(project: &Project) -> Result<Option<String>> {
     let (store, objects, mark) = (project.store(), project.repo.objects(), project.repo.own_path(UNFINISHED));
     if !mark.exists() {
@@ -48,7 +49,7 @@ pub fn finish(project: &Project) -> Result<Option<String>> {
         let state = serde_json::from_slice(&clean).doing(|| "the secret stays in this worktree's loop")?;
         held.restart(&state, "Purge")
     });
-    // Even after a failure, which would otherwise stop every sync.
+    // The marker is deleted even after a failure, because it would otherwise make every sync fail.
     files::delete(&mark).and(saved)?;
     Ok((!plans.is_empty())
         .then(|| format!("a purge was cut short here, and is now finished; commit {}", list(plans))))
@@ -60,7 +61,8 @@ pub fn stamped(project: &Project, records: &[ReplacedRecord]) -> Result<Vec<(Sli
     for slice in if records.is_empty() { Vec::new() } else { project.slices()? } {
         let mut stamp = Frontmatter::read(&project.plan_text(&slice)?).record;
         let mut new = None;
-        // One that a replay replaced may have been replaced again.
+        // A record that was replaced during a replay may have been replaced again, so the whole chain is
+        // followed.
         for each in records {
             if stamp == Some(each.old.to_string()) {
                 (stamp, new) = (Some(each.new.to_string()), Some(each.new));
@@ -71,7 +73,8 @@ pub fn stamped(project: &Project, records: &[ReplacedRecord]) -> Result<Vec<(Sli
     Ok(found)
 }
 
-/// A plan must equal its record's copy, so it loses the secret too.
+/// Stamps plans with their replacement records. A plan must equal its record's copy, so the secret is removed
+/// from it too.
 fn restamp(project: &Project, records: &[ReplacedRecord], prints: &SecretDigests) -> Result<Vec<String>> {
     let restamp = |(slice, record): (Slice, Oid)| {
         if let Some(clean) = prints.scrub(project.plan_text(&slice)?.as_bytes()) {
@@ -88,16 +91,16 @@ pub fn follow(
     remote: &Remote,
     theirs: Oid,
     notices: &mut Vec<String>,
-) -> Result<Option<Merged>> {
+) -> Result<Option<MergedStore>> {
     let (store, objects) = (project.store(), project.repo.objects());
     let order =
         |ours| Ok::<_, Error>(store.epoch_at(REF, ours)?.cmp(&store.epoch_at(remote.name(), theirs)?));
     if store.tip()?.map(order).transpose()? != Some(Ordering::Less) {
         return Ok(None);
     }
-    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
+    let rewrite = HistoryRewriter { store: &store, objects, rehash: record::rehash, is_readable };
     let (mut merged, mut records) =
-        (Merged { ours: None, tree: objects.tree_of(Some(theirs))?, conflicts: Vec::new() }, Vec::new());
+        (MergedStore { ours: None, tree: objects.tree_of(Some(theirs))?, conflicts: Vec::new() }, Vec::new());
     store.replace(|ours| {
         let mut writer = objects.writer();
         merged.ours = ours;

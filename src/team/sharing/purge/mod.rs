@@ -9,7 +9,7 @@ use self::follow_up::{UNFINISHED, stamped};
 pub(super) use self::follow_up::{finish, follow};
 use self::search::{find, holds};
 use super::secrets::{self, Fingerprint};
-use super::sync::fetch_sound;
+use super::sync::fetch_validated;
 use crate::backlog::ledger;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
@@ -18,7 +18,7 @@ use crate::model::project::Project;
 use crate::model::record;
 use crate::storage::git::{Objects, Oid};
 use crate::storage::store::claims::Claim;
-use crate::storage::store::epochs::{PurgeManifest, ReplacedRecord, Rewrite};
+use crate::storage::store::epochs::{HistoryRewriter, PurgeManifest, ReplacedRecord};
 use crate::storage::store::scrub::SecretDigests;
 use crate::storage::store::{REF, Remote, StorePath};
 
@@ -31,7 +31,7 @@ pub struct Purge {
     pub files: Vec<String>,
     /// The plans in this working tree that are stamped with one of those records.
     pub stamps: Vec<String>,
-    /// Paths in the store whose names hold the secret in other letter case, and stay.
+    /// The paths in the store whose names contain the secret in another letter case, and are not changed.
     pub names: Vec<String>,
     /// The remote whose store is replaced.
     pub remote: Option<String>,
@@ -39,15 +39,16 @@ pub struct Purge {
     tip: Oid,
 }
 
-/// What is to be taken out, beside all that earlier purges took.
+/// The secrets to purge, in addition to those of earlier purges.
 pub struct PurgeRequest {
     pub texts: Vec<String>,
     pub ids: Vec<Fingerprint>,
-    /// A dry run, which finishes no earlier purge.
+    /// Whether this is a dry run, which must not finish an interrupted purge.
     pub is_rehearsal: bool,
 }
 
-/// Nothing changes unless `agrees` says so, but for one that was cut short, which is finished first.
+/// Plans a purge, and carries it out if `agrees` accepts the plan. An earlier purge that was interrupted is
+/// finished first, without asking.
 pub fn purge(
     project: &Project,
     remote: Option<&Remote>,
@@ -58,41 +59,42 @@ pub fn purge(
     let lock = Lock::acquire(&repo.shared_path("sync.lock"))?;
     let attempt = || {
         let theirs = remote
-            .map(|remote| Ok::<_, Error>(fetch_sound(project, remote, &lock)?.map(|tip| (remote, tip))))
+            .map(|remote| Ok::<_, Error>(fetch_validated(project, remote, &lock)?.map(|tip| (remote, tip))))
             .transpose()?
             .flatten();
         if !wanted.is_rehearsal && repo.own_path(UNFINISHED).exists() {
-            theirs
-                .iter()
-                .try_for_each(|(remote, tip)| follow(project, remote, *tip, &mut Vec::new()).map(drop))?;
+            if let Some((remote, tip)) = theirs {
+                follow(project, remote, tip, &mut Vec::new())?;
+            }
             if let Some(notice) = finish(project)? {
                 return Err(Error::new(notice).hint("run this again only if there is more to purge"));
             }
         }
-        let mut purge = work_out(project, repo.quarantine().objects(), store.tip()?, theirs, wanted, false)?;
+        let mut purge =
+            plan_purge(project, repo.quarantine().objects(), store.tip()?, theirs, wanted, false)?;
         if !agrees(&purge)? {
             return Ok((purge, false));
         }
         files::write(&repo.own_path(UNFINISHED), "")?;
-        // The remote goes first. After a kill, this clone follows it like any other.
+        // The remote is replaced first, so that after a kill this clone can follow it as any other would.
         store.replace(|ours| {
-            purge = work_out(project, repo.objects(), ours, theirs, wanted, true)?;
-            theirs
-                .iter()
-                .try_for_each(|(remote, old)| publish(project, remote, *old, purge.tip))
-                .map(|()| purge.tip)
+            purge = plan_purge(project, repo.objects(), ours, theirs, wanted, true)?;
+            if let Some((remote, old)) = theirs {
+                publish(project, remote, old, purge.tip)?;
+            }
+            Ok(purge.tip)
         })?;
-        theirs
-            .iter()
-            .try_for_each(|(remote, _)| repo.set_ref(&remote.tracking_ref(), Some(purge.tip), &lock))?;
+        if let Some((remote, _)) = theirs {
+            repo.set_ref(&remote.tracking_ref(), Some(purge.tip), &lock)?;
+        }
         finish(project).map(|_| (purge, true))
     };
     let outcome = attempt();
     repo.release_fetched(&lock).and(outcome)
 }
 
-/// Whether a scrubbed file still opens as what its path says it is.
-fn reads(path: &str, bytes: &[u8]) -> bool {
+/// Whether a scrubbed file still parses as the type that its path implies.
+fn is_readable(path: &str, bytes: &[u8]) -> bool {
     fn is<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> bool {
         serde_json::from_slice::<T>(bytes).is_ok()
     }
@@ -119,13 +121,13 @@ fn reads(path: &str, bytes: &[u8]) -> bool {
 fn publish(project: &Project, remote: &Remote, old: Oid, new: Oid) -> Result<()> {
     project.store().validate("the purged store", new, &[])?;
     secrets::scan(project, &[new], &[old])?.refuse_unless(&[], remote)?;
-    project.repo.push_in_place_of(remote.name(), new, remote.store_ref(), old)?.map_err(|said| {
-        Error::new(format!("{remote} refused the purged store, so nothing has changed: {}", redact(&said)))
+    project.repo.push_in_place_of(remote.name(), new, remote.store_ref(), old)?.map_err(|message| {
+        Error::new(format!("{remote} refused the purged store, so nothing has changed: {}", redact(&message)))
             .hint("if somebody synced meanwhile, run this again; else the remote must allow a forced push to that ref")
     })
 }
 
-fn work_out(
+fn plan_purge(
     project: &Project,
     objects: Objects,
     ours: Option<Oid>,
@@ -134,7 +136,7 @@ fn work_out(
     is_for_real: bool,
 ) -> Result<Purge> {
     let (store, actor, mut writer) = (project.store(), project.actor()?, objects.writer());
-    let rewrite = Rewrite { store: &store, objects, rehash: record::rehash, reads };
+    let rewrite = HistoryRewriter { store: &store, objects, rehash: record::rehash, is_readable };
     let mut tips = ours
         .into_iter()
         .chain(theirs.map(|(_, tip)| tip))
@@ -144,12 +146,13 @@ fn work_out(
     let (Some(&(first_epoch, older)), Some(&(epoch, newer))) = (tips.first(), tips.last()) else {
         return Err(Error::new("there is no store to purge"));
     };
-    let (tree, mut records) = match first_epoch == epoch {
-        true => (store.joined(objects, &mut writer, [older, newer].into())?, Vec::new()),
-        false => match rewrite.replay(&mut writer, older, newer)? {
+    let (tree, mut records) = if first_epoch == epoch {
+        (store.merged_tree(objects, &mut writer, [older, newer].into())?, Vec::new())
+    } else {
+        match rewrite.replay(&mut writer, older, newer)? {
             Some((replayed, _)) => (replayed.tree, replayed.records),
             None => (objects.tree_of(Some(newer))?, Vec::new()),
-        },
+        }
     };
 
     let (mut prints, everything) = (store.purges(objects, tree)?.prints, [older, newer]);

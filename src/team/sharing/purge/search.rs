@@ -11,7 +11,7 @@ use crate::storage::git::Oid;
 use crate::storage::store::scrub::{SecretDigest, SecretDigests};
 use crate::team::sharing::Fingerprint;
 
-/// Every file and every commit message in the histories of `tips`.
+/// Calls `visit` on every file and every commit message in the histories of `tips`.
 fn each_text(project: &Project, tips: &[Oid], mut visit: impl FnMut(&[u8])) -> Result<()> {
     let objects = project.repo.objects();
     for (blob, _) in project.repo.blobs_beyond(tips, &[])? {
@@ -25,13 +25,13 @@ fn each_text(project: &Project, tips: &[Oid], mut visit: impl FnMut(&[u8])) -> R
     Ok(())
 }
 
-pub fn holds(project: &Project, tips: &[Oid], prints: &SecretDigests) -> Result<bool> {
+pub fn holds(project: &Project, tips: &[Oid], digests: &SecretDigests) -> Result<bool> {
     let mut found = false;
-    each_text(project, tips, |bytes| found = found || prints.scrub(bytes).is_some()).map(|()| found)
+    each_text(project, tips, |bytes| found = found || digests.scrub(bytes).is_some()).map(|()| found)
 }
 
-/// The prints of each wanted secret, in every spelling that the store gives text. A mistyped one must
-/// not cost the history, so each has to be there.
+/// Returns the digests of each requested secret, in every way that the store escapes text. Each secret must
+/// occur in the store, so that a typing mistake does not rewrite the history for nothing.
 pub fn find(project: &Project, tips: &[Oid], wanted: &PurgeRequest) -> Result<BTreeSet<SecretDigest>> {
     let mut texts = wanted.texts.clone();
     for id in &wanted.ids {
@@ -47,15 +47,15 @@ pub fn find(project: &Project, tips: &[Oid], wanted: &PurgeRequest) -> Result<BT
     let mut all = BTreeSet::new();
     for (number, text) in (1..).zip(&texts) {
         let quoted = serde_json::json!(text).to_string();
-        let prints = SecretDigests(
+        let digests = SecretDigests(
             [text, &quoted[1..quoted.len() - 1], &record::cell(text)].map(SecretDigest::of).into(),
         );
-        if !holds(project, tips, &prints)? {
+        if !holds(project, tips, &digests)? {
             return Err(Error::new(format!(
                 "secret number {number} is nowhere in the store's history, so nothing was purged"
             )));
         }
-        all.extend(prints.0);
+        all.extend(digests.0);
     }
     Ok(all)
 }
