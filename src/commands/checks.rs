@@ -59,12 +59,11 @@ pub fn notice(project: &Project) -> Option<String> {
 
 pub fn list(cx: &Context) -> Result<CheckList> {
     let project = cx.project()?;
-    project
-        .store()
-        .unfetched()?
-        .iter()
-        .filter(|_| !project.config.checks.is_empty())
-        .for_each(|hint| cx.console.warn(hint));
+    if let Some(hint) = project.store().unfetched()?
+        && !project.config.checks.is_empty()
+    {
+        cx.console.warn(&hint);
+    }
     Ok(CheckList { checks: periodic::all(&project)? })
 }
 
@@ -97,12 +96,13 @@ pub fn run(cx: &Context, RunCheckArgs { names }: RunCheckArgs) -> Result<CheckRu
         let _working = cx.console.working(&format!("Running the check {name}"));
         let finished =
             process::shell(&command, &project.root, &[], project.config.verification.test_timeout_ms.get())?;
-        let (result, note) = match finished.ending.passed() {
-            true => (PeriodicOutcome::Passed, None),
-            false => (
+        let (result, note) = if finished.ending.passed() {
+            (PeriodicOutcome::Passed, None)
+        } else {
+            (
                 PeriodicOutcome::Failed,
                 Some(format!("{}\nIt {}.", tail(&finished.output), finished.ending).trim_start().into()),
-            ),
+            )
         };
         results.push(NamedCheckRun { name, turn: periodic::record(&project, name, result, note)? });
     }
@@ -142,7 +142,9 @@ impl Report for CheckList {
                 count(every_days.get() as usize, "day")
             ));
             if *due {
-                instructions.iter().for_each(|text| out.quote(text));
+                if let Some(text) = instructions {
+                    out.quote(text);
+                }
                 out.line(format!(
                     "    git cadence checks {} {name}",
                     if run.is_some() { "run" } else { "done" }
@@ -160,7 +162,9 @@ impl Report for CheckRunReport {
         for NamedCheckRun { name, turn } in &self.results {
             if turn.result == PeriodicOutcome::Failed {
                 out.bad(format!("{name}: failed, and stays due"));
-                turn.note.iter().for_each(|note| out.quote(note));
+                if let Some(note) = &turn.note {
+                    out.quote(note);
+                }
             } else {
                 out.good(format!("{name}: {}", turn.result));
             }

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::process;
 use crate::base::process::ProgramReply;
 use crate::base::report::{Report, Text, one_line};
+use crate::base::{files, process};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::state::{Loop, OrphanedLoop};
@@ -41,7 +41,7 @@ struct KeptWorktree {
 pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
     let project = cx.project()?;
     if !dry_run {
-        crate::base::files::refuse_if_read_only()?;
+        files::refuse_if_read_only()?;
     }
     let mut cleaned = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new() };
     for made in SliceWorktree::all(&project)? {
@@ -57,7 +57,9 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
     }
     if !dry_run {
         let orphans = OrphanedLoop::all(&project.repo)?;
-        orphans.iter().filter(|each| each.open.is_empty()).try_for_each(|each| each.delete(&project.repo))?;
+        for orphan in orphans.iter().filter(|orphan| orphan.open.is_empty()) {
+            orphan.delete(&project.repo)?;
+        }
     }
     Ok(cleaned)
 }

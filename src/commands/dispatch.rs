@@ -55,14 +55,10 @@ pub fn run(cx: &Context) -> Result<DispatchPlan> {
         });
         planned.push(DispatchWave { wave, tasks: advice.collect::<Result<_>>()? });
     }
-    match planned.is_empty() {
-        true => nothing("nothing to dispatch: every task is done"),
-        false => Ok(DispatchPlan {
-            waves: planned,
-            signals: Some(json!({"contextUtilization": null})),
-            message: None,
-        }),
+    if planned.is_empty() {
+        return nothing("nothing to dispatch: every task is done");
     }
+    Ok(DispatchPlan { waves: planned, signals: Some(json!({"contextUtilization": null})), message: None })
 }
 
 fn class(task: &Task) -> TaskClass {
@@ -113,7 +109,9 @@ fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usiz
 
 impl Report for DispatchPlan {
     fn text(&self, out: &mut Text) {
-        self.message.iter().for_each(|message| out.line(message));
+        if let Some(message) = &self.message {
+            out.line(message);
+        }
         for DispatchWave { wave, tasks } in &self.waves {
             out.line(format!("Wave {wave}"));
             for task in tasks {
@@ -121,7 +119,9 @@ impl Report for DispatchPlan {
                     format!("  {:<5} {:<9} {:<11} {}", task.id, task.execution, task.model_class, task.name)
                         .trim_end(),
                 );
-                task.reasons.iter().for_each(|reason| out.line(format!("        {reason}")));
+                for reason in &task.reasons {
+                    out.line(format!("        {reason}"));
+                }
             }
         }
         if !self.waves.is_empty() {

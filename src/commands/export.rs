@@ -59,7 +59,9 @@ pub fn run(cx: &Context, args: Args) -> Result<ExportReport> {
     }
     for &kind in LedgerKind::ALL {
         let (text, entries) = ledgers::export(view, kind)?;
-        out.extend((entries > 0).then(|| (ledgers::path(kind), text.into_bytes())));
+        if entries > 0 {
+            out.insert(ledgers::path(kind), text.into_bytes());
+        }
         report.ledger_entries += entries;
     }
     let handoffs = handoffs::export(view)?;
@@ -101,9 +103,8 @@ fn add_slice(
         }
         None => {
             // An imported refusal that has a plan was the slice's SUMMARY.json, and no snapshot.
-            let stood = |record: &Record| match record.summary.is_settled() {
-                true => state.find(slice).is_none(),
-                false => record.plan.is_some(),
+            let stood = |record: &Record| {
+                if record.summary.is_settled() { state.find(slice).is_none() } else { record.plan.is_some() }
             };
             let imported = all.iter().filter(|(record, _)| record.proof.is_none() && stood(record));
             let newest = imported.max_by_key(|(record, _)| record.precedence(text.as_deref()));

@@ -61,9 +61,9 @@ fn expiry(text: &str) -> Result<VerbatimTime> {
 /// The slice that was named, else the one at hand, with its rounds.
 fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, ReviewRounds)> {
     let spec = here.spec.as_ref().or(here.specified.as_ref()).map(|spec| &spec.slice);
-    let slice = match here.active_slice().or(spec).filter(|_| args.phase.is_none()) {
-        Some(slice) => slice.clone(),
-        None => args.or_last(project, here)?,
+    let slice = match here.active_slice().or(spec) {
+        Some(slice) if args.phase.is_none() => slice.clone(),
+        _ => args.or_last(project, here)?,
     };
     let rounds = match here.state.steps_of(&slice) {
         [] if spec != Some(&slice) => {
@@ -138,10 +138,9 @@ impl Report for FindingList {
                 let waived = waiver
                     .iter()
                     .map(|each| format!("waived until {}: {}", each.expires_at.at.date(), each.reason));
-                anchor
-                    .chain(edit)
-                    .chain(waived)
-                    .for_each(|note| out.toned(Tone::Faint, format!("    {}", one_line(&note))));
+                for note in anchor.chain(edit).chain(waived) {
+                    out.toned(Tone::Faint, format!("    {}", one_line(&note)));
+                }
             }
         }
     }
@@ -203,7 +202,9 @@ impl Report for Compared {
                 format!("{} carried, {} added, {} resolved", carried.len(), added.len(), resolved.len());
             out.line(format!("{gate} of {}, {span}: {tally}", self.slice));
             for (word, findings) in [("carried", carried), ("added", added), ("resolved", resolved)] {
-                findings.iter().for_each(|finding| out.line(format!("  {word:<9}{finding}")));
+                for finding in findings {
+                    out.line(format!("  {word:<9}{finding}"));
+                }
             }
         }
     }

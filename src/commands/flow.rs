@@ -75,9 +75,10 @@ pub fn list(cx: &Context) -> Result<Flows> {
 
 pub fn check(cx: &Context, FlowCheckArgs { flows }: FlowCheckArgs) -> Result<Flows> {
     let project = cx.project()?;
-    let entries = match flows.is_empty() {
-        true => flow::all(&project),
-        false => flows.iter().map(|typed| named(cx, &project, typed)).collect(),
+    let entries = if flows.is_empty() {
+        flow::all(&project)
+    } else {
+        flows.iter().map(|typed| named(cx, &project, typed)).collect()
     };
     Ok(Flows::new(entries?, true))
 }
@@ -90,7 +91,9 @@ impl Report for Flows {
                 (true, 0) => out.good(format!("{name}: {}, no fault", count(steps.len(), "step"))),
                 (true, found) => {
                     out.bad(format!("{}: {}", path.as_ref().unwrap_or(name), count(found, "fault")));
-                    faults.iter().for_each(|fault| out.line(format!("  {fault}")));
+                    for fault in faults {
+                        out.line(format!("  {fault}"));
+                    }
                 }
                 (false, 0) => {
                     out.line(format!("{name:width$}  {origin:8}  {}", one_line(description)).trim_end())
@@ -158,6 +161,8 @@ pub fn show(cx: &Context, args: FlowShowArgs) -> Result<FlowDrawing> {
 
 impl Report for FlowDrawing {
     fn text(&self, out: &mut Text) {
-        self.drawing.lines().for_each(|line| out.line(line));
+        for line in self.drawing.lines() {
+            out.line(line);
+        }
     }
 }

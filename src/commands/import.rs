@@ -92,7 +92,9 @@ pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
         removed.extend(std::mem::take(&mut intake.held));
         // Summaries go last: after a kill, each still leads to the record that holds what is left.
         removed.sort_by_key(|path| records::is_summary(path));
-        removed.iter().try_for_each(|path| files::remove(&project.root.join(path)))?;
+        for path in &removed {
+            files::remove(&project.root.join(path))?;
+        }
     }
     Ok(ImportReport {
         ok: intake.faults.is_empty(),
@@ -151,7 +153,9 @@ pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
 
 impl Report for ImportReport {
     fn text(&self, out: &mut Text) {
-        self.notes.iter().for_each(|note| out.warn(format!("{}: {}", note.path, note.reason)));
+        for note in &self.notes {
+            out.warn(format!("{}: {}", note.path, note.reason));
+        }
         match self.records + self.ledger_entries + self.handoffs {
             0 if self.resumed.is_some() => {}
             0 => out.line("Nothing new to import."),
@@ -165,9 +169,12 @@ impl Report for ImportReport {
             out.good(format!("Stamped {plans} and removed {files}."));
         }
         let mut left: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.left.iter().for_each(|each| left.entry(&each.reason).or_default().push(&each.path));
-        left.iter()
-            .for_each(|(why, paths)| out.line(format!("Left in place ({why}): {}", short_list(paths))));
+        for each in &self.left {
+            left.entry(&each.reason).or_default().push(&each.path);
+        }
+        for (why, paths) in &left {
+            out.line(format!("Left in place ({why}): {}", short_list(paths)));
+        }
         for ImportRemark { path, reason } in &self.not_imported {
             out.aside(|out| out.bad(format!("Not imported: {path}: {reason}")));
         }

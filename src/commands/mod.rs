@@ -1,8 +1,5 @@
 //! One file a command: arguments in, a report out.
 
-use crate::base::error::{Exit, Result};
-use crate::base::report::Text;
-use crate::workflow::Context;
 pub mod activate;
 pub mod anomalies;
 pub mod args;
@@ -49,6 +46,10 @@ pub mod trace;
 pub mod undo;
 pub mod verify;
 pub mod workers;
+
+use crate::base::error::{Exit, Result};
+use crate::base::report::Text;
+use crate::workflow::Context;
 
 /// Runs a command line in this process, as the command line would.
 pub type CommandRunner = fn(&Context, &[&str]) -> Result<CommandOutput>;

@@ -45,6 +45,8 @@ impl Report for Next {
         if !self.blocked_on.is_empty() {
             out.line(format!("Not proved yet: {}", list(&self.blocked_on)));
         }
-        self.flow.iter().for_each(|flow| flow.text(out));
+        if let Some(flow) = &self.flow {
+            flow.text(out);
+        }
     }
 }

@@ -91,11 +91,16 @@ impl WorktreeOverview {
                 .and_then(FlowPosition::owed);
             self.needs.extend(owed.map(|(what, _)| format!("{}: in {what}", active.open.slice)));
         }
-        here.parked().for_each(|open| self.add(open, open.approved_plan(), true));
+        for open in here.parked() {
+            self.add(open, open.approved_plan(), true);
+        }
         self.needs.extend(here.lost_stamp());
         if let Some(job) = JobFolder::unfinished(project)? {
-            self.needs.extend((job.state == JobState::Lost).then(|| job.notice()));
-            self.job = (job.state == JobState::Running).then(|| job.notice());
+            match job.state {
+                JobState::Lost => self.needs.push(job.notice()),
+                JobState::Running => self.job = Some(job.notice()),
+                _ => {}
+            }
             self.unfinished = Some(job);
         }
         Ok(())
@@ -140,7 +145,9 @@ impl Report for Overview {
             if each.settling {
                 out.line("    a settle is running");
             }
-            each.job.iter().for_each(|job| out.line(format!("    {job}")));
+            if let Some(job) = &each.job {
+                out.line(format!("    {job}"));
+            }
         }
     }
 }

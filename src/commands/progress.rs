@@ -30,7 +30,9 @@ pub fn run(cx: &Context) -> Result<ProgressReport> {
 impl Report for ProgressReport {
     fn text(&self, out: &mut Text) {
         self.next.text(out);
-        self.note.iter().for_each(|note| out.line(format!("Note: {note}")));
+        if let Some(note) = &self.note {
+            out.line(format!("Note: {note}"));
+        }
     }
 }
 

@@ -80,9 +80,12 @@ fn secrets(cx: &Context, args: &Args) -> Result<Vec<String>> {
         (_, None) => cx.console.ask("The secret, or nothing for those that were purged before:")?,
     };
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
-    let long_enough = |line: &str| match line.len() < SHORTEST {
-        true => Err(Error::new(format!("a secret of under {SHORTEST} characters would match too much else"))),
-        false => Ok(line.to_owned()),
+    let long_enough = |line: &str| {
+        if line.len() < SHORTEST {
+            Err(Error::new(format!("a secret of under {SHORTEST} characters would match too much else")))
+        } else {
+            Ok(line.to_owned())
+        }
     };
     lines.map(long_enough).collect()
 }
@@ -92,26 +95,29 @@ fn describe(out: &mut Text, purge: &Purge) {
         "A new history, of epoch {}, holds the store as it is now. The list of who wrote what is lost.",
         purge.epoch
     ));
-    purge
-        .remote
-        .iter()
-        .for_each(|remote| out.line(format!("It replaces the store on {remote}, by a forced push.")));
+    if let Some(remote) = &purge.remote {
+        out.line(format!("It replaces the store on {remote}, by a forced push."));
+    }
     out.line(format!(
         "The secret is in {} and {}.",
         count(purge.records.len(), "record"),
         count(purge.files.len(), "other file")
     ));
-    purge.records.iter().for_each(|each| {
-        out.line(format!("  {}: {} becomes {}", each.folder, each.old.short(), each.new.short()))
-    });
-    purge.files.iter().for_each(|path| out.line(format!("  {path}")));
+    for each in &purge.records {
+        out.line(format!("  {}: {} becomes {}", each.folder, each.old.short(), each.new.short()));
+    }
+    for path in &purge.files {
+        out.line(format!("  {path}"));
+    }
     if !purge.names.is_empty() {
         out.bad(format!(
             "It stays, in other letter case, in names that a purge cannot change: {}",
             short_list(&purge.names)
         ));
     }
-    purge.stamps.iter().for_each(|path| out.line(format!("The stamp in {path} changes with its record.")));
+    for path in &purge.stamps {
+        out.line(format!("The stamp in {path} changes with its record."));
+    }
 }
 
 impl Report for Purged {

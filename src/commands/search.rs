@@ -64,14 +64,18 @@ pub fn run(cx: &Context, args: Args) -> Result<SearchReport> {
         regex::Regex::new(&format!("(?i){}", words.join(r"\s+"))).doing(|| "the text is too long")?;
     let mut search = Searcher { phrase, hits: Vec::new() };
     cx.reading(|ledger| {
-        let mut wanted =
-            SearchSource::ALL.iter().filter(|source| args.within.is_empty() || args.within.contains(source));
-        wanted.try_for_each(|source| match source {
-            SearchSource::Ledgers => search.ledgers(ledger),
-            SearchSource::Plans => search.plans(ledger.project),
-            SearchSource::Records => search.records(ledger),
-            SearchSource::Handoffs => search.handoffs(ledger),
-        })
+        for source in SearchSource::ALL {
+            if !args.within.is_empty() && !args.within.contains(source) {
+                continue;
+            }
+            match source {
+                SearchSource::Ledgers => search.ledgers(ledger)?,
+                SearchSource::Plans => search.plans(ledger.project)?,
+                SearchSource::Records => search.records(ledger)?,
+                SearchSource::Handoffs => search.handoffs(ledger)?,
+            }
+        }
+        Ok(())
     })?;
     let total = search.hits.len();
     search.hits.truncate(args.limit.map_or(total, NonZeroUsize::get));
@@ -145,8 +149,11 @@ impl Searcher {
         for (slice, record) in ledger.view.all_records()? {
             let before = self.hits.len();
             // An imported record may have no Markdown. A plan that is here has been searched as one.
-            let is_elsewhere = !ledger.project.root.join(slice.plan_path()).exists();
-            for name in ["SUMMARY.md", SUMMARY].into_iter().chain(is_elsewhere.then_some(PLAN)) {
+            let mut names = vec!["SUMMARY.md", SUMMARY];
+            if !ledger.project.root.join(slice.plan_path()).exists() {
+                names.push(PLAN);
+            }
+            for name in names {
                 if self.hits.len() == before
                     && let Some(text) = record.file(name)?
                 {

@@ -9,6 +9,7 @@ use crate::team::numbers::Collision;
 use crate::team::sharing::{Fingerprint, Remote, SyncCounts, SyncMode, Synced};
 use crate::team::{numbers, sharing};
 use crate::workflow::Context;
+use crate::workflow::backlog::tickets;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -84,20 +85,24 @@ fn describe(moved: SyncCounts) -> Option<String> {
 impl Report for Exchanged {
     fn text(&self, out: &mut Text) {
         let Synced { remote, mode, found, pushed, .. } = &self.synced;
-        self.synced.notices.iter().for_each(|notice| out.warn(notice));
+        for notice in &self.synced.notices {
+            out.warn(notice);
+        }
         let [receive, adopt, ship, send] = match mode {
             SyncMode::DryRun => ["Would receive", "Would adopt", "Would ship", "Would send"],
             SyncMode::Full | SyncMode::FetchOnly => ["Received", "Adopted", "Shipped", "Sent"],
         };
         let received = describe(self.synced.received);
-        received.iter().for_each(|what| out.good(format!("{receive} {what} from {remote}.")));
+        if let Some(what) = &received {
+            out.good(format!("{receive} {what} from {remote}."));
+        }
         for each in &self.synced.adopted {
             out.line(format!("{adopt} the attached record {} of {}.", each.record.short(), each.slice));
         }
-        self.synced.shipped.iter().for_each(|each| {
-            out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()))
-        });
-        crate::workflow::backlog::tickets::closed(out, &self.synced.tickets);
+        for each in &self.synced.shipped {
+            out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()));
+        }
+        tickets::closed(out, &self.synced.tickets);
         match (pushed, found, mode) {
             (true, ..) => {
                 let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());

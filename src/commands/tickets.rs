@@ -69,18 +69,24 @@ impl Report for AdapterAnswer {
 impl Report for Ticket {
     fn text(&self, out: &mut Text) {
         out.line(one_line(&self.title));
-        self.url.iter().for_each(|url| out.line(one_line(url)));
-        self.body.iter().for_each(|body| out.quote(body));
+        if let Some(url) = &self.url {
+            out.line(one_line(url));
+        }
+        if let Some(body) = &self.body {
+            out.quote(body);
+        }
     }
 }
 
 impl Report for TicketUpdates {
     fn text(&self, out: &mut Text) {
         closed(out, &self.done);
-        self.waiting.iter().for_each(|PendingTicket { slice, ticket }| {
-            out.line(format!("{ticket} waits for {slice} to land."))
-        });
-        self.failures.iter().for_each(|failure| out.warn(failure));
+        for PendingTicket { slice, ticket } in &self.waiting {
+            out.line(format!("{ticket} waits for {slice} to land."));
+        }
+        for failure in &self.failures {
+            out.warn(failure);
+        }
         if self.done.is_empty() && self.waiting.is_empty() && self.failures.is_empty() {
             out.line("No ticket waits for a slice.");
         }

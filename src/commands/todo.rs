@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::base::ids::TaskId;
 use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, one_line};
@@ -54,7 +55,7 @@ pub fn list(cx: &Context, of: Of) -> Result<Checklist> {
 }
 
 pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
-    crate::base::files::refuse_if_read_only()?;
+    files::refuse_if_read_only()?;
     let (_, task) = args.of.find(cx)?;
     let item = |line: &str| {
         let parts = pattern!(r"^\s*(?:[-*+]\s+|\d+[.)]\s+)?(?:\[\s*([xX])?\s*\])?(.*)").captures(line)?;
@@ -72,6 +73,8 @@ impl Report for Checklist {
             _ if self.items.is_empty() => out.line(format!("{} has no checklist.", self.task)),
             done => out.line(format!("{}: {done} of {} ticked", self.task, self.items.len())),
         }
-        self.items.iter().for_each(|item| out.line(format!("  {item}")));
+        for item in &self.items {
+            out.line(format!("  {item}"));
+        }
     }
 }

@@ -142,9 +142,10 @@ impl Report for WorkerList {
     }
 
     fn exit(&self) -> Exit {
-        match self.must_run && self.workers.iter().any(|row| row.problem.is_some()) {
-            true => Exit::Failure,
-            false => Exit::Success,
+        if self.must_run && self.workers.iter().any(|row| row.problem.is_some()) {
+            Exit::Failure
+        } else {
+            Exit::Success
         }
     }
 }

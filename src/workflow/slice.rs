@@ -142,10 +142,10 @@ fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, request: &SliceR
 }
 
 pub fn refuse_existing(project: &Project, path: &str) -> Result<()> {
-    match project.root.join(path).exists() {
-        true => {
-            Err(Error::bad_input(format!("{path} exists already")).hint("edit it, or give another number"))
-        }
-        false => Ok(()),
+    if project.root.join(path).exists() {
+        return Err(
+            Error::bad_input(format!("{path} exists already")).hint("edit it, or give another number")
+        );
     }
+    Ok(())
 }

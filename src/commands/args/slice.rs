@@ -66,10 +66,10 @@ impl SliceArgs {
 
         // A folder of that very name wins over reading the name as an id or a number.
         let is_folder = phases.contains(&phase);
-        let as_id = typed.parse::<SliceId>().ok().filter(|_| !is_folder && num.is_none());
+        let as_id = if !is_folder && num.is_none() { typed.parse::<SliceId>().ok() } else { None };
         let by_number = !is_folder && (as_id.is_some() || typed.parse::<u32>().is_ok());
         let num = num.map(|num| number(&phase, num)).transpose()?.or(as_id.map(|id| id.num));
-        if let (Some(num), false) = (num, by_number) {
+        if !by_number && let Some(num) = num {
             return Ok(Some(Slice::new(phase, num)));
         }
 

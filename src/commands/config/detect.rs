@@ -25,20 +25,30 @@ pub fn run(cx: &Context) -> Result<DetectReport> {
         return Err(Error::new(format!("no test command was found in {}", project.root.display()))
             .hint("name it with `git cadence config set verification.testCommand '...'`"));
     };
-    let reports = (!detected.test_reports.is_empty()).then(|| ("testReports", json!(detected.test_reports)));
-    let values = [("testCommand", json!(command)), ("testGlobs", json!(detected.test_globs))];
-    let set = values.into_iter().chain(reports).map(|(name, value)| {
-        edit::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())
-    });
-    let blind = "this runner gives no result for each test; have it write a report for verification.testReports, or \
-                 set gates.evidenceFloor to assertion and verification.baseline to warn";
-    let warnings = detected.is_exit_code_only().then(|| blind.to_owned()).into_iter().collect();
-    Ok(DetectReport { set: set.collect::<Result<_>>()?, warnings })
+    let mut values = vec![("testCommand", json!(command)), ("testGlobs", json!(detected.test_globs))];
+    if !detected.test_reports.is_empty() {
+        values.push(("testReports", json!(detected.test_reports)));
+    }
+    let mut set = Vec::new();
+    for (name, value) in values {
+        set.push(edit::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())?);
+    }
+    let mut warnings = Vec::new();
+    if detected.is_exit_code_only() {
+        warnings.push(
+            "this runner gives no result for each test; have it write a report for verification.testReports, or \
+             set gates.evidenceFloor to assertion and verification.baseline to warn".to_owned());
+    }
+    Ok(DetectReport { set, warnings })
 }
 
 impl Report for DetectReport {
     fn text(&self, out: &mut Text) {
-        self.set.iter().for_each(|stored| stored.text(out));
-        self.warnings.iter().for_each(|warning| out.warn(warning));
+        for stored in &self.set {
+            stored.text(out);
+        }
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
     }
 }

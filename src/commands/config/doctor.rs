@@ -39,8 +39,12 @@ pub fn run(cx: &Context) -> Result<ConfigDiagnosis> {
 
 impl Report for ConfigDiagnosis {
     fn text(&self, out: &mut Text) {
-        self.conflicts.iter().for_each(|conflict| out.bad(format!("conflict: {conflict}")));
-        self.warnings.iter().for_each(|warning| out.line(format!("warning: {warning}")));
+        for conflict in &self.conflicts {
+            out.bad(format!("conflict: {conflict}"));
+        }
+        for warning in &self.warnings {
+            out.line(format!("warning: {warning}"));
+        }
         if !self.no_effect.is_empty() {
             out.line(format!(
                 "{} set with no effect in this version: {}",

@@ -10,8 +10,8 @@ use crate::model::config::keys;
 use crate::model::config::keys::ConfigKey;
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
-use crate::workflow::config::edit;
 use crate::workflow::config::edit::ConfigChange;
+use crate::workflow::config::{edit, lint};
 
 const CURATED: [&str; 5] = [
     "profile",
@@ -50,12 +50,18 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
     let mut wanted = Vec::new();
     for key in keys {
         let now = key.value_in(&values).cloned().unwrap_or_default();
-        wanted.extend(ask(cx, &key, &now)?.filter(|value| *value != now).map(|value| (key, value)));
+        if let Some(value) = ask(cx, &key, &now)?
+            && value != now
+        {
+            wanted.push((key, value));
+        }
     }
 
     cx.console.tell(|out| {
         out.aside(|out| {
-            wanted.iter().for_each(|(key, value)| out.line(format!("  {} becomes {value}", key.name)))
+            for (key, value) in &wanted {
+                out.line(format!("  {} becomes {value}", key.name));
+            }
         })
     });
     let mut changes = Vec::new();
@@ -66,7 +72,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
             .collect::<Result<_>>()?;
         project.load_config()?;
     }
-    Ok(ConfigEditReport { changes, conflicts: crate::workflow::config::lint::conflicts(&project.config) })
+    Ok(ConfigEditReport { changes, conflicts: lint::conflicts(&project.config) })
 }
 
 /// `None` keeps the value.
@@ -88,8 +94,12 @@ fn ask(cx: &Context, key: &ConfigKey, now: &Value) -> Result<Option<Value>> {
 
 impl Report for ConfigEditReport {
     fn text(&self, out: &mut Text) {
-        self.changes.iter().for_each(|change| change.text(out));
-        self.conflicts.iter().for_each(|conflict| out.warn(conflict));
+        for change in &self.changes {
+            change.text(out);
+        }
+        for conflict in &self.conflicts {
+            out.warn(conflict);
+        }
         if self.changes.is_empty() {
             out.line("Nothing was changed.");
         }

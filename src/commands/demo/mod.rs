@@ -189,7 +189,9 @@ impl DemoRun<'_> {
         let CommandOutput { mut text, exit, .. } = (self.engine)(&self.cx, words)?;
         // It is all one story, so it all goes to standard output.
         text.lines.retain(|line| !line.text.starts_with("Next:"));
-        text.lines.iter_mut().for_each(|line| line.aside = false);
+        for line in &mut text.lines {
+            line.aside = false;
+        }
         self.cx.console.show(&text);
         if exit != expected {
             return Err(Error::new(format!(
@@ -226,7 +228,9 @@ impl Report for Demonstration {
         out.good(
             "\nThe false claim was refused, the honest work settled, and the pull-request check passed.",
         );
-        self.kept.iter().for_each(|dir| out.line(format!("The repository is at {}", dir.display())));
+        if let Some(dir) = &self.kept {
+            out.line(format!("The repository is at {}", dir.display()));
+        }
         out.line("To start in a project of your own, run `git cadence init` there.");
     }
 }

@@ -11,7 +11,7 @@ use crate::model::state;
 use crate::model::state::Loop;
 use crate::storage::git::Oid;
 use crate::team::numbers;
-use crate::workflow::Context;
+use crate::workflow::{Context, slice};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -49,7 +49,7 @@ pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
         _ => project.plan_text(&slice)?,
     };
     super::refuse_closed(&project, &here.state, &slice, &text)?;
-    let open = known.map_or_else(|| crate::workflow::slice::open(&project, &slice), Ok)?;
+    let open = known.map_or_else(|| slice::open(&project, &slice), Ok)?;
 
     // First, because running the command again finishes the rest only while the slice is open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
@@ -64,7 +64,9 @@ pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
 impl Report for AbandonReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Abandoned {}. The record {} says why.", self.slice, self.record.short()));
-        self.recommendations.iter().for_each(|moved| out.line(moved));
+        for moved in &self.recommendations {
+            out.line(moved);
+        }
         out.line("Its code changes are as you left them.");
     }
 }

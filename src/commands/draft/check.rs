@@ -26,14 +26,14 @@ pub fn run(cx: &Context, args: Args) -> Result<PlanValidation> {
             && typed.starts_with(|c: char| c.is_ascii_digit())
             && !cx.dir.join(typed).is_file()
     };
-    match args.path.filter(|_| !typed.as_ref().is_some_and(is_slice)) {
-        Some(path) => of_file(cx, &path),
-        None => {
-            let (project, here) = cx.open()?;
-            let slice = SliceArgs { phase: typed, num: args.num }.or_active(&project, &here)?;
-            PlanValidation::of_slice(&project, &slice, &project.plan_text(&slice)?)
-        }
+    if let Some(path) = &args.path
+        && !typed.as_ref().is_some_and(is_slice)
+    {
+        return of_file(cx, path);
     }
+    let (project, here) = cx.open()?;
+    let slice = SliceArgs { phase: typed, num: args.num }.or_active(&project, &here)?;
+    PlanValidation::of_slice(&project, &slice, &project.plan_text(&slice)?)
 }
 
 fn of_file(cx: &Context, shown: &Path) -> Result<PlanValidation> {

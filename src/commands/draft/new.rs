@@ -16,9 +16,9 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 use crate::model::{flow, plan};
 use crate::team::worktrees::SliceWorktree;
-use crate::workflow::Context;
 use crate::workflow::backlog::recommendations;
 use crate::workflow::slice::create;
+use crate::workflow::{Context, spec};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -86,7 +86,8 @@ pub fn run(
         });
     }
     // An approved spec is what comes next, unless something else was asked for.
-    if let Some(waiting) = here.specified.map(|spec| spec.slice).filter(|_| start.num.is_none())
+    if start.num.is_none()
+        && let Some(waiting) = here.specified.map(|spec| spec.slice)
         && start
             .phase
             .as_ref()
@@ -100,13 +101,14 @@ pub fn run(
         )
     };
     let (mut spec, mut ui, mut seeded_from) = (None, None, None);
-    if let Some([path, ui_path]) =
-        start.named()?.map(|slice| slice.spec_paths()).filter(|_| template.is_none())
+    if let Some(slice) = start.named()?
+        && template.is_none()
     {
+        let [path, ui_path] = slice.spec_paths();
         (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
-        seeded_from = spec.is_some().then_some(path);
-        if let Some(slice) = start.named()?.filter(|_| spec.is_some()) {
-            crate::workflow::spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
+        if spec.is_some() {
+            seeded_from = Some(path);
+            spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
         }
     }
     let inherited = spec.as_ref().map(|spec| &spec.title).or(borrowed);
@@ -165,10 +167,12 @@ impl Report for Drafted {
         if let Some(SliceWorktree { dir, branch, .. }) = &self.worktree {
             out.line(format!("It is on the branch {branch}. Go on in its worktree: {}", dir.display()));
         }
-        self.seeded_from
-            .iter()
-            .for_each(|spec| out.line(format!("Its objective and criteria are those of {spec}.")));
-        self.converted.iter().for_each(|id| out.line(format!("{id} is now converted.")));
+        if let Some(spec) = &self.seeded_from {
+            out.line(format!("Its objective and criteria are those of {spec}."));
+        }
+        if let Some(id) = &self.converted {
+            out.line(format!("{id} is now converted."));
+        }
         out.line("Fill it in by hand, or with `draft set-objective`, `draft add-ac` and `draft add-task`.");
         out.next("draft approve");
     }

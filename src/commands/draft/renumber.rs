@@ -9,7 +9,7 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::team::numbers;
 use crate::team::numbers::{Renumbering, TokenOwner};
-use crate::workflow::Context;
+use crate::workflow::{Context, slice};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -53,7 +53,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
             Renumbering::plan(&project, &here.state, &slice, args.to.as_ref())?
         }
     };
-    let opening = crate::workflow::slice::open(&project, &ready.steps.to)?.opening;
+    let opening = slice::open(&project, &ready.steps.to)?.opening;
     if !args.dry_run {
         let Renumbering { from, to, reopens, .. } = &ready.steps;
         ledger::revise(&project, |revision| revision.renumber(from, to, *reopens))?;

@@ -10,7 +10,7 @@ use crate::model::record::{Record, RecordOutcome};
 use crate::model::state::{Loop, LoopEvent, LoopPosition, OpenSlice};
 use crate::storage::git::Oid;
 use crate::team::numbers;
-use crate::workflow::Context;
+use crate::workflow::{Context, slice};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -55,7 +55,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
             let mut open = match record.proof {
                 Some(proof) => OpenSlice::new(slice.clone(), proof.opening, proof.steps),
                 // An imported record has no steps to go on from.
-                None => crate::workflow::slice::open(&project, &slice)?,
+                None => slice::open(&project, &slice)?,
             };
             open.push(&project.actor()?, LoopEvent::Reopened { record: record.id });
             open

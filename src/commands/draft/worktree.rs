@@ -23,7 +23,9 @@ pub fn create(
 ) -> Result<SliceWorktree> {
     files::refuse_if_read_only()?;
     let tip = starting_point(project)?;
-    branch.iter().try_for_each(|name| refuse_branch(project, name))?;
+    if let Some(name) = &branch {
+        refuse_branch(project, name)?;
+    }
     if let Some(slice) = start.named()? {
         slice::refuse_existing(project, &slice.plan_path())?;
         if here.state.find(&slice).is_some() || project.root.join(&slice.spec_paths()[0]).exists() {
@@ -89,11 +91,11 @@ fn refuse_branch(project: &Project, name: &str) -> Result<()> {
 }
 
 fn refuse_folder(project: &Project, made: &SliceWorktree) -> Result<()> {
-    match made.dir.symlink_metadata().is_ok() || project.repo.worktrees()?.contains(&made.dir) {
-        true => Err(Error::bad_input(format!("{} is taken", made.dir.display()))
-            .hint("move it away or run `git worktree prune`, or give another title")),
-        false => Ok(()),
+    if made.dir.symlink_metadata().is_ok() || project.repo.worktrees()?.contains(&made.dir) {
+        return Err(Error::bad_input(format!("{} is taken", made.dir.display()))
+            .hint("move it away or run `git worktree prune`, or give another title"));
     }
+    Ok(())
 }
 
 fn furnish(
@@ -112,7 +114,7 @@ fn furnish(
     let log = project.repo.shared_path(&format!("logs/setup-{}.log", made.slice.id));
     worktrees::set_up(project, &inside.root, &log)?;
     let (mut held, mut here) = Loop::lock(&inside)?;
-    here.state.put(crate::workflow::slice::begin(&inside, claim, text)?);
+    here.state.put(slice::begin(&inside, claim, text)?);
     held.save(&here.state, &format!("Draft {}", made.slice))
 }
 

@@ -60,6 +60,8 @@ impl Report for Orientation {
         });
         self.next.text(out);
         out.line("");
-        self.commands.iter().for_each(|each| out.line(format!("  git {:<28} {}", each.command, each.reason)));
+        for each in &self.commands {
+            out.line(format!("  git {:<28} {}", each.command, each.reason));
+        }
     }
 }

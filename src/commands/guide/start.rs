@@ -107,7 +107,9 @@ impl Report for Menu {
         match &self.ending {
             MenuOutcome::Ran(text, _) => out.lines.extend(text.lines.iter().cloned()),
             MenuOutcome::Left(picked) => {
-                picked.iter().for_each(|words| out.line(format!("When you are ready: git cadence {words}")))
+                if let Some(words) = picked {
+                    out.line(format!("When you are ready: git cadence {words}"));
+                }
             }
             MenuOutcome::Shown => {
                 self.recommended.text(out);

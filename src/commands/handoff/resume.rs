@@ -109,9 +109,13 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
     let all = cx.reading_in(&project, |ledger| Handoff::all(ledger.view))?;
     let local = Handoff::newest_for(&all, &branch);
     let mut offered = Vec::from_iter(local);
-    for each in all.iter().filter(|_| settings.cross_worktree && !args.local) {
-        let is_new = |own: &str| own != branch && offered.iter().all(|known| known.branch() != Some(own));
-        offered.extend(each.branch().is_some_and(is_new).then_some(each));
+    if settings.cross_worktree && !args.local {
+        for candidate in &all {
+            let is_new = |own: &str| own != branch && offered.iter().all(|known| known.branch() != Some(own));
+            if candidate.branch().is_some_and(is_new) {
+                offered.push(candidate);
+            }
+        }
     }
     let siblings = if all.iter().any(|each| each.branch().is_some_and(|own| own != branch)) {
         project.siblings()?
@@ -198,7 +202,7 @@ fn replay(
     let drift =
         moved.map(|(doc_loop_position, live_loop_position)| Drift { doc_loop_position, live_loop_position });
     let mode = if args.full || drift.is_some() && !args.brief { ResumeMode::Full } else { ResumeMode::Brief };
-    let brief = chosen.document.brief().filter(|_| mode == ResumeMode::Brief);
+    let brief = if mode == ResumeMode::Brief { chosen.document.brief() } else { None };
     let (doc, omitted) = brief.unwrap_or_else(|| (chosen.text.replace("\r\n", "\n"), Vec::new()));
     let unopened = slice.filter(|slice| is_ours && here.state.find(slice).is_none());
     let plan = unopened.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?;
@@ -230,7 +234,9 @@ impl Candidate {
             .chain(siblings.iter().map(|each| (HandoffSource::Sibling, each)))
         {
             let branch = handoff::branch_name(worktree.repo.branch()?);
-            place = place.or(each.branch().is_none_or(|own| own == branch).then_some((source, worktree)));
+            if place.is_none() && each.branch().is_none_or(|own| own == branch) {
+                place = Some((source, worktree));
+            }
         }
         let key = |name| each.document.key(name).map(str::to_owned);
         Ok(Self {
@@ -260,18 +266,20 @@ impl Report for ResumeReport {
     fn text(&self, out: &mut Text) {
         match (&self.replay, self.candidates.as_deref()) {
             (Some(replay), _) => replay.text(out),
-            (_, Some(candidates @ [_, ..])) => (1..).zip(candidates).for_each(|(number, each)| {
-                let place = each.worktree_path.as_ref().map(|path| path.display());
-                let facts = [
-                    list(&each.worktree_branch),
-                    list(&each.label),
-                    list(&each.loop_position),
-                    list(each.generated_at),
-                    list(place),
-                ];
-                let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
-                out.line(format!("{number}. [{}] {}", each.source, facts.join("  ")));
-            }),
+            (_, Some(candidates @ [_, ..])) => {
+                for (number, each) in (1..).zip(candidates) {
+                    let place = each.worktree_path.as_ref().map(|path| path.display());
+                    let facts = [
+                        list(&each.worktree_branch),
+                        list(&each.label),
+                        list(&each.loop_position),
+                        list(each.generated_at),
+                        list(place),
+                    ];
+                    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+                    out.line(format!("{number}. [{}] {}", each.source, facts.join("  ")));
+                }
+            }
             _ => out.line("No handoff was found. `git cadence handoff` writes one."),
         }
     }
@@ -315,7 +323,9 @@ impl Replay {
             context.body(out);
         }
         if let Some(AdoptedSlice { slice, position, done, notices }) = &self.adopted {
-            notices.iter().for_each(|notice| out.warn(notice));
+            for notice in notices {
+                out.warn(notice);
+            }
             let done = if done.is_empty() { "no task".into() } else { list(done) };
             out.good(format!("\nAdopted {slice} in {position}, with {done} done."));
             out.next("status");

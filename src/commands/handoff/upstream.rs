@@ -34,11 +34,9 @@ impl Upstream {
             Some(_) if files::refuse_if_read_only().is_err() => Some("read-only".into()),
             Some((remote, name)) => {
                 let failure = repo.refresh(&remote)?.err();
-                found.behind = failure
-                    .is_none()
-                    .then(|| repo.branch_status(&name))
-                    .transpose()?
-                    .and_then(|branch_status| branch_status.behind);
+                if failure.is_none() {
+                    found.behind = repo.branch_status(&name)?.behind;
+                }
                 found.name = Some(name);
                 failure.map(|said| format!("fetch-failed: {}", one_line(&redact(&said))))
             }

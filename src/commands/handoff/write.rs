@@ -144,7 +144,9 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
         let filename = format!("{stem}-{}.md", &sha256(&text)[..8]);
         let (path, pruned) =
             (format!("{DIR}/{filename}"), outdated(revision, &branch, args.force.then_some(&stem))?);
-        pruned.iter().for_each(|old| old.remove(&mut revision.staged));
+        for old in &pruned {
+            old.remove(&mut revision.staged);
+        }
         revision.staged.insert(CarriedSlice::path(&path), carried.as_ref().map(files::json).transpose()?);
         revision.staged.insert(path.clone(), Some(text));
         revision.subject = format!("Hand off {branch}");
@@ -162,12 +164,15 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
             unfilled: document.unfilled(),
         })
     });
-    match draft.exists() {
-        true if stored.is_ok() => cx.best_effort(files::delete(&draft)),
-        true => cx
-            .console
-            .warn(&format!("what you wrote is in {}, and the editor will open it again", draft.display())),
-        false => {}
+    if draft.exists() {
+        if stored.is_ok() {
+            cx.best_effort(files::delete(&draft));
+        } else {
+            cx.console.warn(&format!(
+                "what you wrote is in {}, and the editor will open it again",
+                draft.display()
+            ));
+        }
     }
     stored
 }

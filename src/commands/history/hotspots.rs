@@ -92,10 +92,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
         )?;
         let mut commits = Vec::new();
         for each in recent {
-            commits.extend((!project.repo.is_cut_off(each.id)?).then_some(each.id));
+            if !project.repo.is_cut_off(each.id)? {
+                commits.push(each.id);
+            }
         }
         let arrivals = arrivals::up_to(&project, head)?;
-        arrivals::lacking(&arrivals).map_or(Ok(()), Err)?;
+        if let Some(error) = arrivals::lacking(&arrivals) {
+            return Err(error);
+        }
         let cover = Attribution::of(&project, &arrivals);
         for churn in project.repo.churn(&commits)? {
             let path = churn.path.strip_prefix(&project.prefix);
@@ -109,7 +113,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
                 files.entry(path.into()).or_default(),
                 &mut total,
             ];
-            tallies.into_iter().for_each(|tally| tally.add(&churn, is_covered));
+            for tally in tallies {
+                tally.add(&churn, is_covered);
+            }
         }
     }
     let top = |all: BTreeMap<String, Tally>| {
@@ -131,9 +137,10 @@ impl Report for Hotspots {
     fn text(&self, out: &mut Text) {
         let total = &self.total;
         if total.changes == 0 {
-            return out.line(match self.shallow {
-                true => "This clone is too shallow to show any change.",
-                false => "No commit has changed any code yet.",
+            return out.line(if self.shallow {
+                "This clone is too shallow to show any change."
+            } else {
+                "No commit has changed any code yet."
             });
         }
         out.line(format!(

@@ -178,7 +178,9 @@ impl LogEntry {
             out.line(format!("    {}{}", account.proof(), if attempt.imported { "; imported" } else { "" }));
         }
         let warnings = account.bypasses().iter().map(ToString::to_string).chain(problem.clone());
-        warnings.for_each(|line| out.bad(format!("    {}", one_line(&line))));
+        for line in warnings {
+            out.bad(format!("    {}", one_line(&line)));
+        }
     }
 
     fn markdown(&self, out: &mut Text) {
@@ -193,7 +195,9 @@ impl LogEntry {
             out.line(format!("- {} ({}{evidence})", cell(says.unwrap_or(&each.id)), each.verdict()));
         }
         let warnings = account.bypasses().iter().map(ToString::to_string).chain(problem.clone());
-        warnings.for_each(|line| out.line(format!("- **Note:** {}", cell(&line))));
+        for line in warnings {
+            out.line(format!("- **Note:** {}", cell(&line)));
+        }
         let ticket = account.ticket.as_ref().map(|key| format!(", ticket {}", cell(key))).unwrap_or_default();
         out.line(format!(
             "\nSlice `{}`, commit {}, {}{ticket}.",
@@ -208,11 +212,15 @@ impl Report for LogReport {
     fn text(&self, out: &mut Text) {
         if self.format == LogFormatChoice::Markdown {
             out.line("# Release notes");
-            self.slices.iter().for_each(|each| each.markdown(out));
+            for each in &self.slices {
+                each.markdown(out);
+            }
             let named = |each: &SliceAccount| format!("{} (slice `{}`)", cell(&each.title), each.slice);
             out.section("Withdrawn", self.withdrawn.iter().map(named));
         } else {
-            self.slices.iter().for_each(|each| each.terminal(out));
+            for each in &self.slices {
+                each.terminal(out);
+            }
             for each in &self.withdrawn {
                 out.bad(format!("withdrawn  {}  {}", each.slice, one_line(&each.title)));
             }
@@ -220,7 +228,9 @@ impl Report for LogReport {
         if self.slices.is_empty() && self.withdrawn.is_empty() {
             out.aside(|out| out.line("No settled slice was committed there."));
         }
-        self.lacking.iter().for_each(|error| out.error(error));
+        if let Some(error) = &self.lacking {
+            out.error(error);
+        }
     }
 
     fn exit(&self) -> Exit {

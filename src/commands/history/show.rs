@@ -23,10 +23,14 @@ impl Report for SliceDetails {
         out.field("ticket", list(&account.ticket));
         out.field("proof", list(account.attempt.as_ref().map(|_| account.proof())));
         out.field("changed", short_list(&self.files));
-        self.problem.iter().for_each(|problem| out.bad(format!("- problem: {}", one_line(problem))));
+        if let Some(problem) = &self.problem {
+            out.bad(format!("- problem: {}", one_line(problem)));
+        }
         if !account.criteria.is_empty() {
             out.line("\n## Criteria\n");
-            account.criteria.iter().for_each(|each| super::criterion(out, each));
+            for each in &account.criteria {
+                super::criterion(out, each);
+            }
         }
         let noted = |head: String, note: &str| if note.is_empty() { head } else { format!("{head}: {note}") };
         let tasks = self.tasks.iter();

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::globs::any_matches;
+use crate::base::pattern::pattern;
 use crate::base::report::{Report, Text, count, list, one_line, short_list};
 use crate::model::plan;
 use crate::model::project::Project;
@@ -108,7 +109,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
             for (line, claims) in
                 std::mem::take(&mut now).into_iter().zip(cover.claims_on_lines(*commit, path, &then)?)
             {
-                now.extend(claims.is_empty().then_some(line));
+                if claims.is_empty() {
+                    now.push(line);
+                }
                 for (claimant, certainty) in claims {
                     let origin = match by_record.entry(claimant.record.id) {
                         Entry::Occupied(known) => known.into_mut(),
@@ -134,15 +137,17 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
     }
     let mut slices: Vec<LineOrigin> = by_record.into_values().collect();
     // A record that is not here may be the very one that covers the line.
-    if let Some(error) =
-        arrivals::lacking(&arrivals).filter(|_| uncovered.iter().any(|each| each.commit.is_some()))
+    if uncovered.iter().any(|each| each.commit.is_some())
+        && let Some(error) = arrivals::lacking(&arrivals)
     {
         if slices.is_empty() {
             return Err(error);
         }
         cx.console.warn(&format!("{}, so it may cover more lines", error.chain()));
     }
-    slices.iter_mut().for_each(|each| each.lines.sort_unstable());
+    for each in &mut slices {
+        each.lines.sort_unstable();
+    }
     slices.sort_by_key(|each| (each.lines.first().copied(), each.account.slice.clone()));
     uncovered.sort_by_key(|each| each.lines.first().copied());
     Ok(Why { file, line, covered: uncovered.is_empty() && !slices.is_empty(), slices, uncovered })
@@ -157,10 +162,12 @@ struct FileLocation {
 
 /// A column, as compilers print it, is ignored.
 fn place(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
-    let parts = crate::base::pattern::pattern!(r"^(.+?):([0-9]+(?:-[0-9]+)?)(?::[0-9]+)?:?$").captures(typed);
-    let (path, range) = match parts.filter(|_| !cx.dir.join(typed).exists()).map(|parts| parts.extract()) {
-        Some((_, [path, range])) => (path, Some(range.split_once('-').unwrap_or((range, range)))),
-        None => (typed, None),
+    let parts = pattern!(r"^(.+?):([0-9]+(?:-[0-9]+)?)(?::[0-9]+)?:?$").captures(typed);
+    let (path, range) = match parts.map(|parts| parts.extract()) {
+        Some((_, [path, range])) if !cx.dir.join(typed).exists() => {
+            (path, Some(range.split_once('-').unwrap_or((range, range))))
+        }
+        _ => (typed, None),
     };
     let file = cx.within(project, Path::new(path))?;
     let text = Project::read_source(&project.root, &file)?.ok_or_else(|| {
@@ -228,16 +235,17 @@ impl LineOrigin {
         }
         out.field("criteria of the tasks that declare this file", list(&self.file_criteria));
         if self.certainty == Certainty::Likely {
-            let why = match account.attempt.as_ref().is_some_and(|attempt| attempt.imported) {
-                true => "an imported record names no files, so this goes by the commit and the plan",
-                false => {
-                    "the committed file is not the one that was settled, so this may be a later edit or another slice's"
-                }
+            let why = if account.attempt.as_ref().is_some_and(|attempt| attempt.imported) {
+                "an imported record names no files, so this goes by the commit and the plan"
+            } else {
+                "the committed file is not the one that was settled, so this may be a later edit or another slice's"
             };
             out.field("likely, not certain", why);
         }
         out.line("\n## Criteria\n");
-        account.criteria.iter().for_each(|each| super::criterion(out, each));
+        for each in &account.criteria {
+            super::criterion(out, each);
+        }
         out.section("Bypasses", account.bypasses());
         super::reasons(out, &self.reasons);
     }
@@ -256,14 +264,17 @@ impl Report for Why {
     fn text(&self, out: &mut Text) {
         const IN_FULL: usize = 5;
         if self.slices.len() > IN_FULL {
-            self.slices.iter().for_each(|each| out.line(each.headline(&self.file)));
-            out.line("`git cadence show SLICE` gives one's criteria and tests.");
-        }
-        for each in self.slices.iter().filter(|_| self.slices.len() <= IN_FULL) {
-            if !out.lines.is_empty() {
-                out.line("");
+            for each in &self.slices {
+                out.line(each.headline(&self.file));
             }
-            each.text(out, &self.file);
+            out.line("`git cadence show SLICE` gives one's criteria and tests.");
+        } else {
+            for origin in &self.slices {
+                if !out.lines.is_empty() {
+                    out.line("");
+                }
+                origin.text(out, &self.file);
+            }
         }
         if !self.slices.is_empty() && !self.uncovered.is_empty() {
             out.line("");

@@ -11,6 +11,7 @@ use crate::team::githooks::stamps::{PlanLocation, StampStatus};
 use crate::team::sharing;
 use crate::team::sharing::{Remote, SyncMode};
 use crate::workflow::Context;
+use crate::workflow::backlog::tickets;
 
 pub struct Push<'a> {
     pub cx: &'a Context<'a>,
@@ -97,14 +98,16 @@ impl Push<'_> {
     fn sync(&self, project: &Project, home: &Remote) -> Result<()> {
         let synced = sharing::sync(project, home, SyncMode::Full)?;
         self.cx.console.tell(|out| {
-            synced.notices.iter().for_each(|notice| out.warn(notice));
+            for notice in &synced.notices {
+                out.warn(notice);
+            }
             for conflict in &synced.conflicts {
                 out.warn(format!(
                     "this clone and {home} both changed {}; both writes are kept",
                     conflict.path
                 ));
             }
-            out.aside(|out| crate::workflow::backlog::tickets::closed(out, &synced.tickets));
+            out.aside(|out| tickets::closed(out, &synced.tickets));
             if synced.pushed {
                 out.aside(|out| {
                     out.good(format!("Published {} to {home}.", count(synced.sent.records, "record")))

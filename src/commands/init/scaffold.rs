@@ -22,7 +22,7 @@ use crate::model::record::without_nulls;
 use crate::model::review::ReviewKind;
 use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
-use crate::workflow::config::reviewers;
+use crate::workflow::config::{lint, reviewers};
 use crate::workflow::slice::SliceRequest;
 use crate::workflow::{Context, reviews, slice};
 
@@ -216,7 +216,7 @@ fn integration_branch(repo: &Repo) -> Result<String> {
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     let mut warnings = match detected.test_command {
-        Some(_) => crate::workflow::config::lint::conflicts(&project.config),
+        Some(_) => lint::conflicts(&project.config),
         None => {
             vec![format!("no test command was found, so no test can prove a criterion yet; {FIND_A_COMMAND}")]
         }
@@ -262,13 +262,22 @@ fn note_choice(project: &Project, provider: Provider) -> Result<()> {
 
 impl Setup {
     pub fn write(&self, project: &Project) -> Result<()> {
-        self.writes.iter().try_for_each(|(path, text)| project.write(path, text))?;
-        self.provider.iter().try_for_each(|provider| note_choice(project, *provider))?;
-        self.demo.iter().try_for_each(|slice| seed(project, slice))
+        for (path, text) in &self.writes {
+            project.write(path, text)?;
+        }
+        if let Some(provider) = self.provider {
+            note_choice(project, provider)?;
+        }
+        if let Some(slice) = &self.demo {
+            seed(project, slice)?;
+        }
+        Ok(())
     }
 
     pub fn text(&self, out: &mut Text, dry_run: bool, already_initialized: bool) {
-        self.warnings.iter().for_each(|warning| out.warn(warning));
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
         match (dry_run, already_initialized) {
             (false, _) => out.good(format!("Initialized {}", self.root.display())),
             (true, false) => out.line(format!("Dry run in {}. Nothing was written.", self.root.display())),

@@ -23,9 +23,10 @@ pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     let has_ended = || WaitLimit::of(10).until(|| Ok(!folder.is_live()?));
     if folder.is_live()? {
         folder.ask_to_stop()?;
-        if !has_ended()? {
-            files::load::<ProcessGroup>(&folder.path(SUPERVISOR))?
-                .map_or(Ok(()), |process| process.end_group())?;
+        if !has_ended()?
+            && let Some(process) = files::load::<ProcessGroup>(&folder.path(SUPERVISOR))?
+        {
+            process.end_group()?;
         }
         if !has_ended()? {
             return Err(Error::new(format!("the supervisor of job {} does not answer", folder.id))
@@ -71,13 +72,18 @@ pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobClea
             continue;
         }
         for task in &mut job.tasks {
-            if let Some(worktree) = task.worktree.as_ref().filter(|worktree| !all && worktree.is_there()) {
+            if !all
+                && let Some(worktree) = &task.worktree
+                && worktree.is_there()
+            {
                 if !worktree.nested(&project, worktree.collect(&project)?)?.is_empty() {
                     continue;
                 }
                 folder.salvage(&project, task)?;
             }
-            task.worktree.take().map_or(Ok(()), |worktree| worktree.remove(&project))?;
+            if let Some(worktree) = task.worktree.take() {
+                worktree.remove(&project)?;
+            }
         }
         if job.holds_work() && !all {
             folder.save(&job)?;
@@ -95,8 +101,12 @@ pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobClea
 
 impl Report for JobCleanReport {
     fn text(&self, out: &mut Text) {
-        self.removed.iter().for_each(|id| out.good(format!("Removed job {id}")));
-        self.kept.iter().for_each(|KeptJob { id, reason }| out.line(format!("Kept job {id}: {reason}")));
+        for id in &self.removed {
+            out.good(format!("Removed job {id}"));
+        }
+        for KeptJob { id, reason } in &self.kept {
+            out.line(format!("Kept job {id}: {reason}"));
+        }
         if self.removed.is_empty() && self.kept.is_empty() {
             out.line("This worktree has no job.");
         }

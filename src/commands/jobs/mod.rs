@@ -193,8 +193,10 @@ impl JobStartArgs {
             job.tasks.iter().map(|task| &task.outcome).filter(|task| task.state == TaskState::Queued);
         let queued: Vec<_> = queued.map(|task| task.id).collect();
         let (passing, warnings) = test_run::preflight(cx, project, open, plan, &queued)?;
-        for &task in queued.iter().filter(|_| self.force_retry) {
-            Attempts::change(project, &open.operation, task, |attempts| attempts.failures = 0)?;
+        if self.force_retry {
+            for &task in &queued {
+                Attempts::change(project, &open.operation, task, |attempts| attempts.failures = 0)?;
+            }
         }
         let lock = folder.take()?;
         files::save(&folder.path(test_run::PASSING), &passing)?;

@@ -33,9 +33,12 @@ pub struct JobStatus {
 
 impl JobStatus {
     pub fn of(job: &Job) -> Self {
-        let shown = |task: &Assignment| match job.state == JobState::Lost && task.is_under_way() {
-            true => TaskOutcome { state: TaskState::Stopped, ..task.outcome.clone() },
-            false => task.outcome.clone(),
+        let shown = |task: &Assignment| {
+            if job.state == JobState::Lost && task.is_under_way() {
+                TaskOutcome { state: TaskState::Stopped, ..task.outcome.clone() }
+            } else {
+                task.outcome.clone()
+            }
         };
         Self {
             job: job.id,
@@ -119,7 +122,9 @@ pub fn log(cx: &Context, JobLogArgs { which, since, wait, patience }: JobLogArgs
 
 impl Report for JobLog {
     fn text(&self, out: &mut Text) {
-        self.events.iter().for_each(|event| out.line(format!("{} {event}", event.at)));
+        for event in &self.events {
+            out.line(format!("{} {event}", event.at));
+        }
         out.line(format!("Job {} is {}. The cursor is {}.", self.job, self.state, self.cursor));
     }
 
@@ -131,7 +136,9 @@ impl Report for JobLog {
 impl Report for JobStatus {
     fn text(&self, out: &mut Text) {
         out.line(format!("Job {} for {}, with {}: {}", self.job, self.slice, self.worker, self.state));
-        self.error.iter().for_each(|error| out.bad(error));
+        if let Some(error) = &self.error {
+            out.bad(error);
+        }
         match self.budget_usd {
             Some(budget) => out.line(format!("Spent or reserved: {} of {budget}", self.spent_usd)),
             None if self.spent_usd > Usd::default() => out.line(format!("Spent: {}", self.spent_usd)),
@@ -141,15 +148,20 @@ impl Report for JobStatus {
             let mut reason = task.reason.iter().flat_map(|reason| reason.lines());
             let gist = reason.next().map_or_else(|| list(&task.files), str::to_owned);
             out.line(format!("  {:<5} wave {}  {:<9} {gist}", task.id, task.wave, task.state).trim_end());
-            task.flags.iter().for_each(|flag| out.bad(format!("        flagged: {flag}")));
-            if self.is_verdict {
-                reason.for_each(|line| out.line(format!("        {line}")));
-                task.log.iter().for_each(|log| out.line(format!("        log: {}", log.display())));
+            for flag in &task.flags {
+                out.bad(format!("        flagged: {flag}"));
             }
-            task.patches
-                .last()
-                .iter()
-                .for_each(|patch| out.line(format!("        changes: {}", patch.display())));
+            if self.is_verdict {
+                for line in reason {
+                    out.line(format!("        {line}"));
+                }
+                if let Some(log) = &task.log {
+                    out.line(format!("        log: {}", log.display()));
+                }
+            }
+            if let Some(patch) = task.patches.last() {
+                out.line(format!("        changes: {}", patch.display()));
+            }
         }
         match self.state {
             JobState::Planned => out.line("Nothing was run."),

@@ -49,7 +49,9 @@ impl Card {
 
 fn group<'a>(out: &mut Text, heading: impl std::fmt::Display, cards: impl IntoIterator<Item = &'a Card>) {
     out.line(heading);
-    cards.into_iter().for_each(|card| out.line(format!("  {}", card.row())));
+    for card in cards {
+        out.line(format!("  {}", card.row()));
+    }
 }
 
 /// Calls `with` on the graph, and on the live recommendations in order.
@@ -78,7 +80,9 @@ pub fn ready(cx: &Context) -> Result<ReadyEntries> {
 
 impl Report for ReadyEntries {
     fn text(&self, out: &mut Text) {
-        self.ready.iter().for_each(|card| out.line(card.row()));
+        for card in &self.ready {
+            out.line(card.row());
+        }
         if self.ready.is_empty() {
             out.line("Nothing can start now.");
         }
@@ -125,7 +129,9 @@ pub fn blocked(cx: &Context) -> Result<Blocked> {
 
 impl Report for Blocked {
     fn text(&self, out: &mut Text) {
-        self.blocked.iter().for_each(|each| group(out, &each.about, &each.entries));
+        for each in &self.blocked {
+            group(out, &each.about, &each.entries);
+        }
         if self.blocked.is_empty() {
             out.line("Nothing is blocked.");
         }
@@ -147,9 +153,9 @@ pub fn board(cx: &Context) -> Result<Board> {
 
 impl Report for Board {
     fn text(&self, out: &mut Text) {
-        self.columns
-            .iter()
-            .for_each(|(column, cards)| group(out, format!("{column} ({})", cards.len()), cards));
+        for (column, cards) in &self.columns {
+            group(out, format!("{column} ({})", cards.len()), cards);
+        }
     }
 }
 
@@ -218,12 +224,14 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
 
 impl Report for WavesReport {
     fn text(&self, out: &mut Text) {
-        self.waves.iter().for_each(|each| group(out, format!("Wave {}", each.wave), &each.entries));
+        for each in &self.waves {
+            group(out, format!("Wave {}", each.wave), &each.entries);
+        }
         if !self.unassessed.is_empty() {
             out.line("Unassessed, since they name no files");
-            self.unassessed.iter().for_each(|each| {
-                out.line(format!("  {}  (wave {} or later)", each.card.row(), each.earliest_wave))
-            });
+            for each in &self.unassessed {
+                out.line(format!("  {}  (wave {} or later)", each.card.row(), each.earliest_wave));
+            }
         }
         if !self.blocked.is_empty() {
             out.line("Blocked by something in no wave");
@@ -296,26 +304,30 @@ impl Report for Drawing {
                     .collect()
             };
             out.line("flowchart LR");
-            self.nodes.iter().for_each(|card| {
-                out.line(format!("  {}[\"{}\"]", node(&card.id), lines(card).map(escape).join("<br>")))
-            });
-            self.edges.iter().for_each(|edge| {
-                out.line(format!("  {} -->|{}| {}", node(&edge.from), edge.relation, node(&edge.to)))
-            });
+            for card in &self.nodes {
+                out.line(format!("  {}[\"{}\"]", node(&card.id), lines(card).map(escape).join("<br>")));
+            }
+            for edge in &self.edges {
+                out.line(format!("  {} -->|{}| {}", node(&edge.from), edge.relation, node(&edge.to)));
+            }
         } else {
             let escape = |text: String| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
             out.line("digraph backlog {\n  rankdir=LR;\n  node [shape=box];");
-            self.nodes.iter().for_each(|card| {
-                out.line(format!("  {} [label=\"{}\"];", node(&card.id), lines(card).map(escape).join("\\n")))
-            });
-            self.edges.iter().for_each(|edge| {
+            for card in &self.nodes {
+                out.line(format!(
+                    "  {} [label=\"{}\"];",
+                    node(&card.id),
+                    lines(card).map(escape).join("\\n")
+                ));
+            }
+            for edge in &self.edges {
                 out.line(format!(
                     "  {} -> {} [label=\"{}\"];",
                     node(&edge.from),
                     node(&edge.to),
                     edge.relation
-                ))
-            });
+                ));
+            }
             out.line("}");
         }
     }

@@ -31,9 +31,9 @@ impl Report for ConflictList {
         for each in &self.conflicts {
             out.line(format!("{}  {}", each.id, each.field));
             out.line(format!("  current  {}", shown(&each.current)));
-            (1..)
-                .zip(&each.rivals)
-                .for_each(|(number, rival)| out.line(format!("  rival {number}  {}", shown(rival))));
+            for (number, rival) in (1..).zip(&each.rivals) {
+                out.line(format!("  rival {number}  {}", shown(rival)));
+            }
         }
         match self.conflicts.first() {
             Some(first) => {
@@ -71,12 +71,13 @@ pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<Resolved> {
             .iter()
             .filter(|each| args.field.as_ref().is_none_or(|field| each.field.eq_ignore_ascii_case(field)));
         let [conflict] = meant.collect::<Vec<_>>()[..] else {
-            return Err(match all.is_empty() {
-                true => Error::new(format!("{} has no conflict", args.id)),
-                false => Error::new(format!(
+            return Err(if all.is_empty() {
+                Error::new(format!("{} has no conflict", args.id))
+            } else {
+                Error::new(format!(
                     "name one of its fields in conflict: {}",
                     report::list(all.iter().map(|each| &each.field))
-                )),
+                ))
             });
         };
         let kept = match (args.pick.trim().to_lowercase().as_str(), &conflict.rivals[..]) {

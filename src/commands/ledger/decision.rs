@@ -228,7 +228,9 @@ fn successors(ledger: &Ledger, of: &Decision) -> Result<Vec<Successor>> {
             None => Successor::Missing { missing_id: id },
             Some(decision) => {
                 let cycle = !seen.insert(id);
-                next = decision.superseded_by.clone().filter(|_| !cycle);
+                if !cycle {
+                    next.clone_from(&decision.superseded_by);
+                }
                 Successor::Found { decision: decision.into(), cycle }
             }
         });

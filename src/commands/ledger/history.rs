@@ -91,10 +91,10 @@ impl Report for History {
         for HistoryEvent { write, action, changes } in &self.events {
             out.line(format!("{}  {action} by {}", write.at, write.actor.as_ref().unwrap_or(&write.author)));
             out.toned(Tone::Faint, format!("    {} {}", write.commit.short(), write.subject));
-            for FieldChange { field, from, to } in
-                changes.iter().filter(|_| write.versions.iter().all(Option::is_some))
-            {
-                out.line(format!("    {field}: {} -> {}", shown(from), shown(to)));
+            if write.versions.iter().all(Option::is_some) {
+                for FieldChange { field, from, to } in changes {
+                    out.line(format!("    {field}: {} -> {}", shown(from), shown(to)));
+                }
             }
         }
     }

@@ -142,7 +142,9 @@ fn package(root: &Path) -> Result<Value> {
 impl Report for Inspection {
     fn text(&self, out: &mut Text) {
         out.line("# The project\n");
-        self.overview.iter().for_each(|(name, value)| out.field(name, value));
+        for (name, value) in &self.overview {
+            out.field(name, value);
+        }
         out.section(
             "Flags",
             self.flags

@@ -116,7 +116,9 @@ impl ListFilters {
         if self.reverse {
             entries.reverse();
         }
-        filters.extend((self.offset > 0).then(|| format!("offset={}", self.offset)));
+        if self.offset > 0 {
+            filters.push(format!("offset={}", self.offset));
+        }
         entries.drain(..self.offset.min(entries.len()));
         entries.truncate(self.limit.map_or(usize::MAX, NonZeroUsize::get));
         Ok(Listing { entries, filters, footer: None })
@@ -149,12 +151,16 @@ pub struct Listing<E> {
 
 impl<E: Listable> Report for Listing<E> {
     fn text(&self, out: &mut Text) {
-        self.entries.iter().for_each(|entry| out.line(entry.row()));
+        for entry in &self.entries {
+            out.line(entry.row());
+        }
         match (&self.entries[..], &self.filters[..]) {
             ([], []) => out.line(format!("No {} recorded.", E::KIND)),
             ([], filters) => out.line(format!("No {} matching {}.", E::KIND, list(filters))),
             _ => {}
         }
-        self.footer.iter().for_each(|footer| out.line(footer));
+        if let Some(footer) = &self.footer {
+            out.line(footer);
+        }
     }
 }

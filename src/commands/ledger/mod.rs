@@ -86,10 +86,9 @@ fn items(flags: &[String]) -> Vec<String> {
             depth += i32::from(c == '{') - i32::from(c == '}');
             c == ',' && depth <= 0
         };
-        flag.split(separates)
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .for_each(|item| add_once(&mut all, item.to_owned()));
+        for item in flag.split(separates).map(str::trim).filter(|item| !item.is_empty()) {
+            add_once(&mut all, item.to_owned());
+        }
     }
     all
 }

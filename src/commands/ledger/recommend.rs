@@ -235,6 +235,8 @@ impl Report for Recommended {
         let lead =
             if self.advisory.kind == AdviceKind::FinishLoop { "Finish the open slice first" } else { "Next" };
         out.line(format!("{lead}: {}", one_line(&self.advisory.primary)));
-        self.advisory.secondary.iter().for_each(|then| out.line(format!("Then: {}", one_line(then))));
+        if let Some(then) = &self.advisory.secondary {
+            out.line(format!("Then: {}", one_line(then)));
+        }
     }
 }

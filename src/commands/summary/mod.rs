@@ -20,8 +20,12 @@ pub struct Args {
 /// With no slice named, the active one if it has a record, and else the one closed last.
 fn record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
     let (project, here) = cx.open()?;
-    let slice = match here.active_slice().filter(|_| args.slice.phase.is_none()) {
-        Some(active) if !project.store().view()?.records_of(active)?.is_empty() => active.clone(),
+    let slice = match here.active_slice() {
+        Some(active)
+            if args.slice.phase.is_none() && !project.store().view()?.records_of(active)?.is_empty() =>
+        {
+            active.clone()
+        }
         _ => args.slice.or_last(&project, &here)?,
     };
     let file = records::path(&slice, SUMMARY);

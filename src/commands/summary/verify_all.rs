@@ -55,7 +55,9 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     for (slice, id, brief) in entries {
         records.entry(slice).or_default().push((id, brief));
     }
-    legacy::notice_of(&unimported).iter().for_each(|notice| cx.console.warn(notice));
+    if let Some(notice) = legacy::notice_of(&unimported) {
+        cx.console.warn(&notice);
+    }
     let waiting = unimported.iter().filter_map(|path| legacy::records::split(path));
     let waiting: BTreeSet<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
     for slice in &waiting {
@@ -63,9 +65,10 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     }
     let mut results = Vec::new();
     for (slice, stored) in records {
-        let found = match waiting.contains(&slice) {
-            true => Err(Error::new("its summary is not imported")),
-            false => verdict(&project, &slice, stamps.get(&slice), &stored),
+        let found = if waiting.contains(&slice) {
+            Err(Error::new("its summary is not imported"))
+        } else {
+            verdict(&project, &slice, stamps.get(&slice), &stored)
         };
         match found {
             Ok(None) => {}
@@ -127,15 +130,21 @@ fn verdict(
 impl Report for AllVerified {
     fn text(&self, out: &mut Text) {
         for CheckedSummary { slice, verdict, error } in &self.results {
-            verdict
-                .iter()
-                .filter(|verdict| **verdict != HashVerdict::Match)
-                .for_each(|verdict| out.line(format!("{slice}: {verdict}")));
-            error.iter().for_each(|error| out.aside(|out| out.bad(format!("{slice}: FAILURE: {error}"))));
+            if let Some(verdict) = verdict
+                && *verdict != HashVerdict::Match
+            {
+                out.line(format!("{slice}: {verdict}"));
+            }
+            if let Some(error) = error {
+                out.aside(|out| out.bad(format!("{slice}: FAILURE: {error}")));
+            }
         }
         if self.checked == 0 {
             out.warn("no slice has a settled record, so nothing was checked");
-            return self.unfetched.iter().for_each(|hint| out.warn(hint));
+            if let Some(hint) = &self.unfetched {
+                out.warn(hint);
+            }
+            return;
         }
         out.line(format!(
             "{} checked: {} MATCH, {} NO_HASH, {} failed",

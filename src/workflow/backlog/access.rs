@@ -21,9 +21,13 @@ impl Context<'_> {
         let ledger = Ledger::open(project)?;
         self.mention_old_ledgers(project)?;
         let answer = read(&ledger)?;
-        ledger.damage().values().for_each(|why| self.console.warn(&format!("an entry is left out: {why}")));
-        if ledger.is_empty()? {
-            project.store().unfetched()?.iter().for_each(|notice| self.console.warn(notice));
+        for why in ledger.damage().values() {
+            self.console.warn(&format!("an entry is left out: {why}"));
+        }
+        if ledger.is_empty()?
+            && let Some(notice) = project.store().unfetched()?
+        {
+            self.console.warn(&notice);
         }
         Ok(answer)
     }
@@ -92,7 +96,10 @@ impl<E: LedgerEntry> ChangedEntry<E> {
 
 impl<E: Serialize> Report for ChangedEntry<E> {
     fn text(&self, out: &mut Text) {
-        self.lines.iter().take(1).for_each(|line| out.good(line));
-        self.lines.iter().skip(1).for_each(|line| out.line(line));
+        let Some((first, rest)) = self.lines.split_first() else { return };
+        out.good(first);
+        for line in rest {
+            out.line(line);
+        }
     }
 }

@@ -120,7 +120,9 @@ impl ContextPacket {
         let all = ledger.recommendations()?;
         let mut ranking = ledger.rank(&all)?;
         ranking.ranked.retain(|each| self.scope != ContextScope::Agent || each.of.is_shaped());
-        ranking.needs_attention.retain(|_| self.scope == ContextScope::Review);
+        if self.scope != ContextScope::Review {
+            ranking.needs_attention.clear();
+        }
         let taken = match self.scope {
             ContextScope::Phase => 7,
             ContextScope::Handoff | ContextScope::Review => 5,
@@ -212,7 +214,9 @@ impl ContextPacket {
             return Ok(());
         }
         let all = std::mem::take(&mut self.items);
-        all.iter().for_each(|item| *self.omitted.entry(item.part).or_default() += 1);
+        for item in &all {
+            *self.omitted.entry(item.part).or_default() += 1;
+        }
         let least = self.size();
         let mut room = self.limit.checked_sub(least).ok_or_else(|| {
             Error::new(format!(
@@ -261,7 +265,9 @@ impl ContextPacket {
     /// Everything under the title.
     pub fn body(&self, out: &mut Text) {
         out.field("loop", self.situation.words());
-        if let Some(state) = self.situation.state.as_ref().filter(|_| self.scope != ContextScope::Agent) {
+        if self.scope != ContextScope::Agent
+            && let Some(state) = &self.situation.state
+        {
             out.field("next", &state.next_action);
         }
         for &part in PacketPart::ALL {

@@ -23,7 +23,7 @@ pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &R
 }
 
 pub fn closed(out: &mut Text, done: &[PendingTicket]) {
-    done.iter().for_each(|PendingTicket { slice, ticket }| {
-        out.line(format!("Set {ticket} done, since {slice} has landed."))
-    });
+    for PendingTicket { slice, ticket } in done {
+        out.line(format!("Set {ticket} done, since {slice} has landed."));
+    }
 }

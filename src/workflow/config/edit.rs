@@ -53,9 +53,14 @@ pub fn revise(project: &Project, changes: &[(ConfigKey, Value)], save: bool) -> 
     let _lock = save.then(|| lock(project)).transpose()?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
-    changes.iter().for_each(|(key, value)| put(&mut file, &key.name, value.clone()));
+    for (key, value) in changes {
+        put(&mut file, &key.name, value.clone());
+    }
     let config = config::from_json(&file)?.config;
-    save.then(|| write(project, before.as_deref(), &file)).transpose().map(|_| config)
+    if save {
+        write(project, before.as_deref(), &file)?;
+    }
+    Ok(config)
 }
 
 fn lock(project: &Project) -> Result<Lock> {
@@ -109,7 +114,9 @@ fn put(json: &mut Value, key: &str, value: Value) {
 
 impl Report for ConfigChange {
     fn text(&self, out: &mut Text) {
-        self.warnings.iter().for_each(|warning| out.warn(warning));
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
         if !self.has_effect {
             out.warn(format!("{} has no effect in this version", self.key));
         }

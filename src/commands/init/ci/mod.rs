@@ -115,12 +115,16 @@ impl Ci {
     }
 
     pub fn write(&self, project: &Project) -> Result<()> {
-        let mut writes = self.files.iter().zip(&self.texts);
-        writes.try_for_each(|(path, text)| files::write(&project.repo.root.join(path), text))
+        for (path, text) in self.files.iter().zip(&self.texts) {
+            files::write(&project.repo.root.join(path), text)?;
+        }
+        Ok(())
     }
 
     pub fn text(&self, out: &mut Text, dry_run: bool) {
-        self.warnings.iter().for_each(|warning| out.warn(warning));
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
         match (&self.files[..], dry_run) {
             ([], _) => out.line(format!("{} stays as it is.", self.path)),
             (files, true) => out.line(format!("Would write {}", list(files))),

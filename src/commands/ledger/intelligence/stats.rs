@@ -54,7 +54,9 @@ struct StatsRow {
 /// With a zero for each value that does not occur.
 pub fn tally<T: Copy + Ord>(all: &[T], found: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts: BTreeMap<_, _> = all.iter().map(|value| (*value, 0)).collect();
-    found.into_iter().for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in found {
+        *counts.entry(value).or_default() += 1;
+    }
     counts
 }
 

@@ -52,16 +52,19 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
         let existing = revision.all::<Milestone>()?;
         let mut proposed = milestone::propose(&revision.recommendations()?, &existing);
         for each in &mut proposed {
-            match existing.iter().any(|old| old.id == each.id) {
-                true => revision.put(each)?,
-                false => revision.put_untouched(each)?,
+            if existing.iter().any(|old| old.id == each.id) {
+                revision.put(each)?;
+            } else {
+                revision.put_untouched(each)?;
             }
         }
         let is_dropped = |old: &Milestone| {
             old.status == MilestoneStatus::Proposed && proposed.iter().all(|each| each.id != old.id)
         };
         let dropped: Vec<_> = existing.into_iter().filter(is_dropped).collect();
-        dropped.iter().for_each(|old| revision.remove(old));
+        for old in &dropped {
+            revision.remove(old);
+        }
         revision.subject =
             format!("milestone propose: {} proposed, {} dropped", proposed.len(), dropped.len());
         Ok(dropped)
@@ -137,7 +140,9 @@ pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
             (&mut notes.likely_failure_modes, &args.add_likely_failure_mode, BY_HAND),
             (&mut notes.hidden_dependencies, &args.add_hidden_dependency, BY_HAND),
         ] {
-            added.iter().for_each(|text| add_once(list, format!("{mark}{}", revision.redacted(text))));
+            for text in added {
+                add_once(list, format!("{mark}{}", revision.redacted(text)));
+            }
         }
         let (all, assumptions, mut ids) =
             (revision.recommendations()?, revision.all::<Assumption>()?, entry.recommendation_ids.clone());
@@ -169,15 +174,17 @@ impl Report for Milestones {
         match &self.focus {
             Focus::One(each) => describe(out, each),
             Focus::All if self.milestones.is_empty() => out.line("No milestones recorded."),
-            Focus::All => self.milestones.iter().for_each(|each| {
-                out.line(format!(
-                    "{}  {}  {}  {}",
-                    each.id,
-                    each.status,
-                    count(each.recommendation_ids.len(), "member"),
-                    one_line(&each.name)
-                ));
-            }),
+            Focus::All => {
+                for each in &self.milestones {
+                    out.line(format!(
+                        "{}  {}  {}  {}",
+                        each.id,
+                        each.status,
+                        count(each.recommendation_ids.len(), "member"),
+                        one_line(&each.name)
+                    ));
+                }
+            }
             Focus::Proposed => {
                 let proposed: Vec<_> =
                     self.milestones.iter().filter(|each| each.status == MilestoneStatus::Proposed).collect();

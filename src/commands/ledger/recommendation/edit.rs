@@ -58,7 +58,9 @@ pub(super) fn link(text: &str) -> Result<String> {
 }
 
 fn set<T: Clone>(field: &mut T, given: &Option<T>) {
-    given.iter().for_each(|value| field.clone_from(value));
+    if let Some(value) = given {
+        field.clone_from(value);
+    }
 }
 
 impl Details {
@@ -67,14 +69,20 @@ impl Details {
         let optional = |given: &Option<String>| given.as_deref().map(|text| non_blank(text).ok());
         set(&mut to.priority, &self.priority);
         set(&mut to.readiness, &self.readiness);
-        set(&mut to.affected_areas, &(!self.area.is_empty()).then(|| items(&self.area)));
-        set(&mut to.affected_files, &(!self.file.is_empty()).then(|| paths(project, &cx.dir, &self.file)));
+        if !self.area.is_empty() {
+            to.affected_areas = items(&self.area);
+        }
+        if !self.file.is_empty() {
+            to.affected_files = paths(project, &cx.dir, &self.file);
+        }
         set(&mut to.leverage_score, &self.leverage);
         set(&mut to.risk_score, &self.risk);
         set(&mut to.confidence, &self.confidence);
         set(&mut to.suggested_milestone_id, &optional(&self.milestone));
         set(&mut to.scout_id, &optional(&self.scout_id));
-        self.link.iter().for_each(|link| add_once(&mut to.links, link.clone()));
+        for link in &self.link {
+            add_once(&mut to.links, link.clone());
+        }
     }
 }
 

@@ -111,7 +111,9 @@ impl Report for RecommendationDetails {
             ("created", each.created_at.to_string()),
             ("updated", each.updated_at.to_string()),
         ];
-        fields.iter().for_each(|(name, value)| out.field(name, value));
+        for (name, value) in &fields {
+            out.field(name, value);
+        }
         out.line(format!("\n{}", each.summary));
 
         let assumptions = self
