@@ -1,6 +1,7 @@
 //! `inspect --history`: where change concentrates, and how much of it no settled slice covers.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -102,8 +103,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
         }
         let cover = Attribution::of(&project, &arrivals);
         for churn in project.repo.churn(&commits)? {
+            // Only the project's own `.cadence/` is bookkeeping. A nested folder of that name is ordinary content.
             let path = churn.path.strip_prefix(&project.prefix);
-            let Some(path) = path.filter(|path| !path.split('/').any(|segment| segment == DIR)) else {
+            let Some(path) = path.filter(|path| !Path::new(path).starts_with(DIR)) else {
                 continue;
             };
             let is_covered = !cover.claims(churn.commit, path)?.is_empty();
