@@ -1,7 +1,7 @@
 //! Parses the free text that flags take.
 
 use crate::base::error::{Error, Result};
-use crate::base::redact::redact;
+use crate::base::redact::redact_prose;
 
 /// Parses free text that must say something.
 pub fn non_blank(text: &str) -> Result<String> {
@@ -15,6 +15,6 @@ pub fn non_blank(text: &str) -> Result<String> {
 pub fn stored_text(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::new("it cannot be blank")),
-        text => Ok(redact(text)),
+        text => Ok(redact_prose(text)),
     }
 }

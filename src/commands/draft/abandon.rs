@@ -3,9 +3,10 @@ use serde::Serialize;
 use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::redact::redact;
+use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
+use crate::commands::args::text::stored_text;
 use crate::model::record::{Record, RecordBuilder, RecordOutcome};
 use crate::model::state;
 use crate::model::state::Loop;
@@ -18,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     slice: SliceArgs,
     /// Why, for the record
-    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
+    #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     reason: String,
 }
 
@@ -53,8 +54,13 @@ pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
 
     // First, because running the command again finishes the rest only while the slice is open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
-    let mut attempt =
-        RecordBuilder::new(&open, &redact(&text), &project.actor()?, RecordOutcome::Abandoned, Vec::new());
+    let mut attempt = RecordBuilder::new(
+        &open,
+        &redact_prose(&text),
+        &project.actor()?,
+        RecordOutcome::Abandoned,
+        Vec::new(),
+    );
     attempt.proof.reason = Some(args.reason.clone());
     let (Record { id: record, .. }, recommendations) = commit_with_record(&project, attempt, None)?;
     state::close(&mut held, &mut here.state, &slice, RecordOutcome::Abandoned, record)?;

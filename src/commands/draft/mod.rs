@@ -12,7 +12,7 @@ mod worktree;
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
-use crate::base::redact::redact;
+use crate::commands::args::text::stored_text as reason;
 use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::is_settled_by_import;
@@ -26,12 +26,4 @@ fn refuse_closed(project: &Project, state: &LoopState, slice: &Slice, text: &str
             .hint(format!("to work on it again, run `git cadence draft reopen {}`", slice.args())));
     }
     Ok(())
-}
-
-/// Parses a `--reason`, which goes into the store.
-fn reason(text: &str) -> Result<String> {
-    match text.trim() {
-        "" => Err(Error::new("a reason cannot be blank")),
-        text => Ok(redact(text)),
-    }
 }

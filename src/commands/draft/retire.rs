@@ -4,6 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
+use crate::commands::args::text::stored_text;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::record::is_settled_by_import;
 use crate::model::state::Loop;
@@ -15,7 +16,7 @@ pub struct Args {
     #[arg(required = true, num_args = 1..=3, value_name = "[PHASE] [NUM] CRITERION")]
     words: Vec<String>,
     /// Why its tests are no longer needed
-    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
+    #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     reason: String,
 }
 
