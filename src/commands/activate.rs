@@ -1,4 +1,4 @@
-//! Puts a real provider in the place of the mock, and says whether it is ready.
+//! `activate`: replaces the mock review provider with a real one, and says whether it is ready.
 
 use serde::Serialize;
 
@@ -31,18 +31,19 @@ pub struct Args {
     print: bool,
 }
 
+/// The report of `activate` gives the provider that was set and whether it works.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ActivateReport {
     ok: bool,
     #[serde(flatten)]
-    readiness: ReviewerStatus,
+    reviewer: ReviewerStatus,
     seams: Vec<&'static str>,
     written: bool,
-    /// Whether the service took the key, if it was tried.
+    /// Whether the service accepted the API key, or `None` if the key was not tried.
     checked: Option<bool>,
     error: Option<String>,
-    /// The gates that no tier has under the project's profile.
+    /// The reviews that no tier runs under the project's profile.
     unselected: Vec<ReviewKind>,
 }
 
@@ -60,33 +61,33 @@ pub fn run(cx: &Context, args: Args) -> Result<ActivateReport> {
     let mut changes = Vec::new();
     for kind in kinds {
         changes.push((keys::find(&format!("{}.provider", kind.key()))?, serde_json::json!(provider)));
-        // One provider's model means nothing to another.
+        // A model name belongs to one provider, so changing the provider also resets the model.
         if args.model.is_some() || kind.provider_in(&project.config).0 != provider {
             changes.push((keys::find(&format!("{}.model", kind.key()))?, serde_json::json!(args.model)));
         }
     }
     project.config = edit::revise(&project, &changes, !args.print)?;
 
-    let readiness = ReviewerStatus::of(&project, ReviewKind::Deep);
-    let is_due = provider == Provider::Anthropic && readiness.ready && !args.no_check && !args.print;
-    let tried = is_due.then(|| {
+    let reviewer = ReviewerStatus::of(&project, ReviewKind::Deep);
+    let should_try_key = provider == Provider::Anthropic && reviewer.ready && !args.no_check && !args.print;
+    let key_check = should_try_key.then(|| {
         let _working = cx.console.working("Trying the key");
         reviews::client(&project, ReviewKind::Deep).try_the_key()
     });
     Ok(ActivateReport {
-        ok: tried.as_ref().is_none_or(Result::is_ok),
-        readiness,
+        ok: key_check.as_ref().is_none_or(Result::is_ok),
+        reviewer,
         seams: kinds.iter().map(|kind| kind.key()).collect(),
         written: !args.print,
-        checked: tried.as_ref().map(Result::is_ok),
-        error: tried.and_then(Result::err).map(|error| error.chain()),
+        checked: key_check.as_ref().map(Result::is_ok),
+        error: key_check.and_then(Result::err).map(|error| error.chain()),
         unselected: kinds.iter().copied().filter(|kind| !is_selected(&project.config, *kind)).collect(),
     })
 }
 
 impl Report for ActivateReport {
     fn text(&self, out: &mut Text) {
-        let ReviewerStatus { provider, ready, reason, .. } = &self.readiness;
+        let ReviewerStatus { provider, ready, reason, .. } = &self.reviewer;
         out.good(format!(
             "{} the provider of {} to {provider}.",
             if self.written { "Set" } else { "Would set" },

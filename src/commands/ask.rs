@@ -1,4 +1,4 @@
-//! `ask` and `answer`: a slice waits for a person.
+//! `ask` and `answer`: pause a slice until a person answers a question.
 
 use serde::Serialize;
 
@@ -24,6 +24,7 @@ pub struct AnswerArgs {
     answer: String,
 }
 
+/// The report of `ask` and `answer` gives the question, and the answer once there is one.
 #[derive(Serialize)]
 pub struct QuestionReport {
     #[serde(flatten)]
@@ -41,11 +42,11 @@ pub fn ask(cx: &Context, AskArgs { question }: AskArgs) -> Result<QuestionReport
 pub fn answer(cx: &Context, AnswerArgs { answer }: AnswerArgs) -> Result<QuestionReport> {
     let mut question = String::new();
     let open = note(cx, "an answer", |open| {
-        let unasked = || {
+        let no_question = || {
             Error::new(format!("{} waits for no answer", open.slice))
                 .hint("`git cadence status --all` shows the worktrees that do")
         };
-        question = open.waiting().ok_or_else(unasked)?.to_owned();
+        question = open.waiting().ok_or_else(no_question)?.to_owned();
         Ok(LoopEvent::Answered { answer: answer.clone() })
     })?;
     Ok(QuestionReport { slice: open.slice, question, answer: Some(answer) })

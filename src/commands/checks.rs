@@ -1,4 +1,4 @@
-//! `checks list`, `checks run` and `checks done`: the chores that come due.
+//! `checks list`, `checks run` and `checks done`: the periodic checks of the config.
 
 use serde::Serialize;
 
@@ -30,11 +30,13 @@ pub struct CheckDoneArgs {
     notes: Option<String>,
 }
 
+/// The report of `checks list` gives each periodic check and whether it is due.
 #[derive(Serialize)]
 pub struct CheckList {
     checks: Vec<ScheduledCheck>,
 }
 
+/// The report of `checks run` and `checks done` gives the result of each check.
 #[derive(Serialize)]
 pub struct CheckRunReport {
     ok: bool,
@@ -45,13 +47,16 @@ pub struct CheckRunReport {
 struct NamedCheckRun {
     name: Name,
     #[serde(flatten)]
-    turn: PeriodicRun,
+    last_run: PeriodicRun,
 }
 
-/// For `status`, which a damaged result must not stop.
+/// Returns a notice of the checks that are due. An unreadable result becomes the notice instead of an error,
+/// because it must not stop `status`.
 pub fn notice(project: &Project) -> Option<String> {
     let due = match periodic::all(project) {
-        Ok(all) => report::list(all.iter().filter(|chore| chore.due).map(|chore| chore.check.name)),
+        Ok(all) => {
+            report::list(all.iter().filter(|scheduled| scheduled.due).map(|scheduled| scheduled.check.name))
+        }
         Err(error) => return Some(error.chain()),
     };
     (!due.is_empty()).then(|| format!("periodic checks are due: {due}; see `git cadence checks list`"))
@@ -81,15 +86,15 @@ pub fn run(cx: &Context, RunCheckArgs { names }: RunCheckArgs) -> Result<CheckRu
     let project = cx.project()?;
     let mut commands = Vec::new();
     for &name in &names {
-        let by_hand = || {
+        let no_command = || {
             Error::new(format!("{name} has no command to run"))
                 .hint(format!("do it, then run `git cadence checks done {name}`"))
         };
-        commands.push((name, find(&project, name)?.run.ok_or_else(by_hand)?));
+        commands.push((name, find(&project, name)?.run.ok_or_else(no_command)?));
     }
     if names.is_empty() {
-        let due = periodic::all(&project)?.into_iter().filter(|chore| chore.due);
-        commands.extend(due.filter_map(|chore| Some((chore.check.name, chore.check.run?))));
+        let due = periodic::all(&project)?.into_iter().filter(|scheduled| scheduled.due);
+        commands.extend(due.filter_map(|scheduled| Some((scheduled.check.name, scheduled.check.run?))));
     }
     let mut results = Vec::new();
     for (name, command) in commands {
@@ -104,9 +109,12 @@ pub fn run(cx: &Context, RunCheckArgs { names }: RunCheckArgs) -> Result<CheckRu
                 Some(format!("{}\nIt {}.", tail(&finished.output), finished.ending).trim_start().into()),
             )
         };
-        results.push(NamedCheckRun { name, turn: periodic::record(&project, name, result, note)? });
+        results.push(NamedCheckRun { name, last_run: periodic::record(&project, name, result, note)? });
     }
-    Ok(CheckRunReport { ok: results.iter().all(|each| each.turn.result != PeriodicOutcome::Failed), results })
+    Ok(CheckRunReport {
+        ok: results.iter().all(|each| each.last_run.result != PeriodicOutcome::Failed),
+        results,
+    })
 }
 
 pub fn done(cx: &Context, CheckDoneArgs { name, notes }: CheckDoneArgs) -> Result<CheckRunReport> {
@@ -119,7 +127,7 @@ pub fn done(cx: &Context, CheckDoneArgs { name, notes }: CheckDoneArgs) -> Resul
         ok: true,
         results: vec![NamedCheckRun {
             name,
-            turn: periodic::record(&project, name, PeriodicOutcome::Done, notes)?,
+            last_run: periodic::record(&project, name, PeriodicOutcome::Done, notes)?,
         }],
     })
 }
@@ -129,7 +137,8 @@ impl Report for CheckList {
         if self.checks.is_empty() {
             out.line(r#"There is no periodic check. Add one to the config, as in "checks": [{"name": "audit", "everyDays": 7, "run": "npm audit"}]"#);
         }
-        let width = self.checks.iter().map(|chore| chore.check.name.as_str().len()).max().unwrap_or_default();
+        let width =
+            self.checks.iter().map(|scheduled| scheduled.check.name.as_str().len()).max().unwrap_or_default();
         for ScheduledCheck { check: PeriodicCheck { name, every_days, run, instructions }, last, due } in
             &self.checks
         {
@@ -159,14 +168,14 @@ impl Report for CheckRunReport {
         if self.results.is_empty() {
             out.line("No check with a command is due.");
         }
-        for NamedCheckRun { name, turn } in &self.results {
-            if turn.result == PeriodicOutcome::Failed {
+        for NamedCheckRun { name, last_run } in &self.results {
+            if last_run.result == PeriodicOutcome::Failed {
                 out.bad(format!("{name}: failed, and stays due"));
-                if let Some(note) = &turn.note {
+                if let Some(note) = &last_run.note {
                     out.quote(note);
                 }
             } else {
-                out.good(format!("{name}: {}", turn.result));
+                out.good(format!("{name}: {}", last_run.result));
             }
         }
     }

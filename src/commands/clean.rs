@@ -23,6 +23,7 @@ pub struct Args {
     dry_run: bool,
 }
 
+/// The report of `clean` lists the worktrees that were removed, and those that were kept and why.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CleanReport {
@@ -34,7 +35,7 @@ pub struct CleanReport {
 #[derive(Serialize)]
 struct KeptWorktree {
     #[serde(flatten)]
-    made: SliceWorktree,
+    worktree: SliceWorktree,
     reason: String,
 }
 
@@ -43,16 +44,16 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
     if !dry_run {
         files::refuse_if_read_only()?;
     }
-    let mut cleaned = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new() };
-    for made in SliceWorktree::all(&project)? {
-        let outcome = match reason_to_keep(&project, &made)? {
+    let mut report = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new() };
+    for worktree in SliceWorktree::all(&project)? {
+        let outcome = match reason_to_keep(&project, &worktree)? {
             Some(reason) => Err(reason),
             None if dry_run => Ok(()),
-            None => remove(&project, &made)?,
+            None => remove(&project, &worktree)?,
         };
         match outcome {
-            Ok(()) => cleaned.removed.push(made),
-            Err(reason) => cleaned.kept.push(KeptWorktree { made, reason: one_line(&reason) }),
+            Ok(()) => report.removed.push(worktree),
+            Err(reason) => report.kept.push(KeptWorktree { worktree, reason: one_line(&reason) }),
         }
     }
     if !dry_run {
@@ -61,56 +62,64 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
             orphan.delete(&project.repo)?;
         }
     }
-    Ok(cleaned)
+    Ok(report)
 }
 
-fn reason_to_keep(project: &Project, made: &SliceWorktree) -> Result<Option<String>> {
-    let mut heads = Vec::from_iter(project.repo.read_ref(&format!("refs/heads/{}", made.branch))?);
-    let mut slice = made.slice.clone();
-    if made.dir.exists() {
-        let inside = made.dir.join(".git").exists().then(|| project.in_worktree(&made.dir)).transpose()?;
-        let Some(inside) = inside.filter(|inside| SliceWorktree::is_ours(&inside.repo)) else {
+fn reason_to_keep(project: &Project, worktree: &SliceWorktree) -> Result<Option<String>> {
+    let mut heads = Vec::from_iter(project.repo.read_ref(&format!("refs/heads/{}", worktree.branch))?);
+    let mut slice = worktree.slice.clone();
+    if worktree.dir.exists() {
+        let worktree_project =
+            worktree.dir.join(".git").exists().then(|| project.in_worktree(&worktree.dir)).transpose()?;
+        let Some(worktree_project) =
+            worktree_project.filter(|worktree_project| SliceWorktree::is_ours(&worktree_project.repo))
+        else {
             return Ok(Some("its folder now holds something else".into()));
         };
-        let state = Loop::read(&inside)?.state;
-        if let Some(reason) = in_use(project, &inside, state.slices().next())? {
+        let state = Loop::read(&worktree_project)?.state;
+        if let Some(reason) = reason_in_use(project, &worktree_project, state.slices().next())? {
             return Ok(Some(reason));
         }
-        heads.extend(inside.repo.read_ref("HEAD")?);
-        // It may have been renumbered since.
+        heads.extend(worktree_project.repo.read_ref("HEAD")?);
+        // The slice may have been renumbered since the worktree was created.
         slice = state.last.unwrap_or(slice);
     }
     let branch = project.integration_branch();
-    let landings = landings(project, &slice)?;
-    if landings.is_empty() && !heads.is_empty() {
+    let landing_commits = landing_commits(project, &slice)?;
+    if landing_commits.is_empty() && !heads.is_empty() {
         return Ok(Some(format!("{slice} has not landed on {branch}")));
     }
     for head in heads {
-        if !is_within(project, head, &landings)? {
+        if !is_merged_into(project, head, &landing_commits)? {
             return Ok(Some(format!("it holds commits that have not landed on {branch}")));
         }
     }
     Ok(None)
 }
 
-fn in_use(project: &Project, inside: &Project, open: Option<&Slice>) -> Result<Option<String>> {
-    let repo = &inside.repo;
+fn reason_in_use(
+    project: &Project,
+    worktree_project: &Project,
+    open: Option<&Slice>,
+) -> Result<Option<String>> {
+    let repo = &worktree_project.repo;
     Ok(Some(match (open, process::someone_in(&repo.root)) {
         _ if repo.is_locked() => "it is locked".into(),
         (Some(slice), _) => format!("{slice} is still open in it"),
         _ if repo.is_dirty()? => "it has uncommitted changes".into(),
         _ if repo.root == project.repo.root => "it is live: this command runs in it".into(),
         (_, Some(pid)) => format!("it is live: the process {pid} is in it"),
-        _ if running::is_in_background(inside)? => "it is live: a settle runs in it".into(),
-        _ if JobFolder::any_holds_work(inside)? => {
+        _ if running::is_in_background(worktree_project)? => "it is live: a settle runs in it".into(),
+        _ if JobFolder::any_holds_work(worktree_project)? => {
             "its jobs hold changes; see `git cadence jobs clean` in it".into()
         }
         _ => return Ok(None),
     }))
 }
 
-/// The tips of the integration branch that have the slice closed, and their commits that changed its plan.
-fn landings(project: &Project, slice: &Slice) -> Result<Vec<Oid>> {
+/// Returns the tips of the integration branch on which the slice is closed, and their commits that changed
+/// its plan.
+fn landing_commits(project: &Project, slice: &Slice) -> Result<Vec<Oid>> {
     let (objects, path, mut found) =
         (project.repo.objects(), project.in_repo(&slice.plan_path()), Vec::new());
     for tip in project.integration_tips()? {
@@ -125,10 +134,11 @@ fn landings(project: &Project, slice: &Slice) -> Result<Vec<Oid>> {
     Ok(found)
 }
 
-/// Whether merging `head` would add nothing to one of them, as after a squash or a rebase.
-fn is_within(project: &Project, head: Oid, landings: &[Oid]) -> Result<bool> {
+/// Returns whether merging `head` would add nothing to one of `landings`, as is the case after a squash or a
+/// rebase.
+fn is_merged_into(project: &Project, head: Oid, landing_commits: &[Oid]) -> Result<bool> {
     let scratch = project.repo.scratch()?;
-    for &landing in landings {
+    for &landing in landing_commits {
         if project.repo.merge_base(head, &[landing])?.is_some()
             && scratch.merge(landing, head)? == Some(scratch.objects().tree_of(Some(landing))?)
         {
@@ -138,19 +148,19 @@ fn is_within(project: &Project, head: Oid, landings: &[Oid]) -> Result<bool> {
     Ok(false)
 }
 
-fn remove(project: &Project, made: &SliceWorktree) -> Result<ProgramReply<()>> {
+fn remove(project: &Project, worktree: &SliceWorktree) -> Result<ProgramReply<()>> {
     let repo = &project.repo;
-    if repo.worktrees()?.contains(&made.dir)
-        && let Err(said) = repo.remove_worktree(&made.dir)?
+    if repo.worktrees()?.contains(&worktree.dir)
+        && let Err(stderr) = repo.remove_worktree(&worktree.dir)?
     {
-        return Ok(Err(said));
+        return Ok(Err(stderr));
     }
-    if repo.read_ref(&format!("refs/heads/{}", made.branch))?.is_some()
-        && let Err(said) = repo.delete_branch(&made.branch)?
+    if repo.read_ref(&format!("refs/heads/{}", worktree.branch))?.is_some()
+        && let Err(stderr) = repo.delete_branch(&worktree.branch)?
     {
-        return Ok(Err(said));
+        return Ok(Err(stderr));
     }
-    made.forget(project).map(Ok)
+    worktree.forget(project).map(Ok)
 }
 
 impl Report for CleanReport {
@@ -159,8 +169,8 @@ impl Report for CleanReport {
         for SliceWorktree { dir, branch, .. } in &self.removed {
             out.good(format!("{verb} {} and the branch {branch}", dir.display()));
         }
-        for KeptWorktree { made, reason } in &self.kept {
-            out.line(format!("Kept {} ({}): {reason}", made.dir.display(), made.branch));
+        for KeptWorktree { worktree, reason } in &self.kept {
+            out.line(format!("Kept {} ({}): {reason}", worktree.dir.display(), worktree.branch));
         }
         if self.removed.is_empty() && self.kept.is_empty() {
             out.line("Nothing to clean: no worktree of `draft new --worktree` is left.");

@@ -1,4 +1,4 @@
-//! `dispatch plan`: the waves, and advice on who should do each task. It starts nothing.
+//! `dispatch plan`: groups the tasks into waves and advises who should do each one. It starts nothing.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -13,6 +13,7 @@ use crate::model::state::{Execution, Isolation};
 use crate::workflow::Context;
 use crate::workflow::jobs::{WorkerBrief, waves};
 
+/// The report of `dispatch plan` gives the unfinished tasks in waves, or a message if there are none.
 #[derive(Default, Serialize)]
 pub struct DispatchPlan {
     waves: Vec<DispatchWave>,
@@ -43,8 +44,10 @@ struct DispatchAdvice {
 
 pub fn run(cx: &Context) -> Result<DispatchPlan> {
     let (project, here) = cx.open()?;
-    let nothing = |message| Ok(DispatchPlan { message: Some(message), ..DispatchPlan::default() });
-    let Ok(active) = here.building() else { return nothing("nothing to plan: no approved plan is active") };
+    let empty_plan = |message| Ok(DispatchPlan { message: Some(message), ..DispatchPlan::default() });
+    let Ok(active) = here.building() else {
+        return empty_plan("nothing to plan: no approved plan is active");
+    };
     let plan = PlanValidation::of_slice(&project, &active.open.slice, &active.text)?.valid()?.plan;
     let progress = active.open.progress();
     let mut planned = Vec::new();
@@ -56,7 +59,7 @@ pub fn run(cx: &Context) -> Result<DispatchPlan> {
         planned.push(DispatchWave { wave, tasks: advice.collect::<Result<_>>()? });
     }
     if planned.is_empty() {
-        return nothing("nothing to dispatch: every task is done");
+        return empty_plan("nothing to dispatch: every task is done");
     }
     Ok(DispatchPlan { waves: planned, signals: Some(json!({"contextUtilization": null})), message: None })
 }
@@ -65,16 +68,19 @@ fn class(task: &Task) -> TaskClass {
     task.class.unwrap_or_else(|| task.computed_class())
 }
 
-/// `mechanical` counts such tasks in its wave.
+/// Advises how to run a task. `mechanical` is the number of mechanical tasks in the task's wave.
 fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usize) -> DispatchAdvice {
-    const COUNTED_BYTES: u64 = 500_000;
+    const MAX_BYTES_PER_FILE: u64 = 500_000;
     let (policy, models, model_class) =
         (&project.config.subagent_policy, &project.config.model_per_class, class(task));
     let isolation = if task.files.is_empty() { Isolation::Shared } else { Isolation::Worktree };
     let mut advice = format!("**Isolation:** {isolation}\n");
     let files = task.files.iter().filter_map(|file| project.root.join(file).metadata().ok());
-    let bytes: u64 = files.filter(|about| about.is_file()).map(|about| about.len().min(COUNTED_BYTES)).sum();
-    let weight = packet.with(&advice).chars().count() as u64 / 4 + bytes / 4;
+    let bytes: u64 = files
+        .filter(|metadata| metadata.is_file())
+        .map(|metadata| metadata.len().min(MAX_BYTES_PER_FILE))
+        .sum();
+    let estimated_tokens = packet.with(&advice).chars().count() as u64 / 4 + bytes / 4;
     let (batch, large) = (policy.mechanical_batch_min, policy.large_task_tokens);
     let mut reasons = Vec::new();
     if model_class == TaskClass::Mechanical && mechanical >= batch.get() as usize {
@@ -82,8 +88,8 @@ fn advise(project: &Project, task: &Task, packet: &WorkerBrief, mechanical: usiz
             "mechanicalBatchMin: its wave has {mechanical} mechanical tasks, and {batch} make a batch"
         ));
     }
-    if weight > large.get().into() {
-        reasons.push(format!("largeTaskTokens: it weighs about {weight} tokens, above {large}"));
+    if estimated_tokens > large.get().into() {
+        reasons.push(format!("largeTaskTokens: it weighs about {estimated_tokens} tokens, above {large}"));
     }
     let model = match model_class {
         TaskClass::Mechanical => &models.mechanical,

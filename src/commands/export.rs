@@ -1,4 +1,4 @@
-//! Writes the project in the layout of CADENCE 1.65.
+//! `export`: writes the project in the layout of CADENCE 1.65.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -27,6 +27,7 @@ pub struct Args {
     dir: PathBuf,
 }
 
+/// The report of `export` counts what was written and what was left out.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ExportReport {
@@ -34,7 +35,8 @@ pub struct ExportReport {
     records: usize,
     ledger_entries: usize,
     handoffs: usize,
-    /// Records that 1.65 has no place for: superseded, abandoned, or of a plan that is not here.
+    /// The number of records that 1.65 cannot represent: superseded ones, abandoned ones, and those whose
+    /// plan is not here.
     omitted_records: usize,
 }
 
@@ -71,14 +73,18 @@ pub fn run(cx: &Context, args: Args) -> Result<ExportReport> {
     write(&dir, &out).map(|()| report)
 }
 
-/// What people wrote under `.cadence/`.
+/// Reads the files that people wrote under `.cadence/`, which excludes attached records.
 fn working_files(project: &Project) -> Result<FileContents> {
     let mut out = FileContents::new();
     for path in legacy::walk(&project.root, DIR)? {
-        let place = project.root.join(&path);
-        if place.is_file() && records::split(&path).is_none_or(|(slice, _)| Attachment::path(&slice) != path)
+        let absolute = project.root.join(&path);
+        if absolute.is_file()
+            && records::split(&path).is_none_or(|(slice, _)| Attachment::path(&slice) != path)
         {
-            out.insert(path, std::fs::read(&place).doing(|| format!("could not read {}", place.display()))?);
+            out.insert(
+                path,
+                std::fs::read(&absolute).doing(|| format!("could not read {}", absolute.display()))?,
+            );
         }
     }
     Ok(out)
@@ -93,20 +99,22 @@ fn add_slice(
     report: &mut ExportReport,
 ) -> Result<()> {
     let text = project.read(&slice.plan_path())?;
-    let mut all = stored.into_iter().map(|it| Ok((Record::read(&it)?, it))).collect::<Result<Vec<_>>>()?;
+    let mut all =
+        stored.into_iter().map(|stored| Ok((Record::read(&stored)?, stored))).collect::<Result<Vec<_>>>()?;
     let stamped = text.as_ref().and_then(|text| Some((text, Frontmatter::read(text).record?)));
-    let speaker = match stamped {
+    let current = match stamped {
         Some((text, stamp)) => {
-            // The stamp would name a record that the export's new home lacks.
+            // The stamp is removed, because it would name a record that the exported project does not have.
             out.insert(slice.plan_path(), plan::edit::stamp(text, PlanStatus::Pending, None)?.into_bytes());
             Some(project.store().stamped(slice, &stamp)?)
         }
         None => {
-            // An imported refusal that has a plan was the slice's SUMMARY.json, and no snapshot.
-            let stood = |record: &Record| {
+            // An imported refusal that has a plan was the slice's SUMMARY.json in 1.65, and not a snapshot of
+            // an attempt.
+            let was_current = |record: &Record| {
                 if record.summary.is_settled() { state.find(slice).is_none() } else { record.plan.is_some() }
             };
-            let imported = all.iter().filter(|(record, _)| record.proof.is_none() && stood(record));
+            let imported = all.iter().filter(|(record, _)| record.proof.is_none() && was_current(record));
             let newest = imported.max_by_key(|(record, _)| record.precedence(text.as_deref()));
             if let (None, Some(plan)) = (&text, newest.and_then(|(record, _)| record.plan.clone())) {
                 out.insert(slice.plan_path(), plan.into_bytes());
@@ -114,9 +122,9 @@ fn add_slice(
             newest.map(|(_, stored)| stored.clone())
         }
     };
-    if let Some(speaker) = speaker {
-        out.extend(records::as_summary(slice, speaker.files()?));
-        all.retain(|(record, _)| record.id != speaker.id);
+    if let Some(current) = current {
+        out.extend(records::as_summary(slice, current.files()?));
+        all.retain(|(record, _)| record.id != current.id);
         report.records += 1;
     }
     for (record, stored) in all {
@@ -130,7 +138,7 @@ fn add_slice(
     Ok(())
 }
 
-/// The folder appears whole or not at all.
+/// Writes through a staging folder, so that the export appears whole or not at all.
 fn write(dir: &Path, out: &FileContents) -> Result<()> {
     let failed = || format!("could not write in {}", dir.display());
     std::fs::create_dir_all(dir).doing(failed)?;

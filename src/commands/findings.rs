@@ -1,4 +1,4 @@
-//! What reviewers found in a slice, how that changed from round to round, and waivers.
+//! `findings list`, `diff` and `waive`: what reviewers found in a slice, and how that changed between rounds.
 
 use serde::Serialize;
 
@@ -58,8 +58,8 @@ fn expiry(text: &str) -> Result<VerbatimTime> {
     })
 }
 
-/// The slice that was named, else the one at hand, with its rounds.
-fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, ReviewRounds)> {
+/// Returns the slice that was named, or else the current one, with its review rounds.
+fn slice_and_rounds(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, ReviewRounds)> {
     let spec = here.spec.as_ref().or(here.specified.as_ref()).map(|spec| &spec.slice);
     let slice = match here.active_slice().or(spec) {
         Some(slice) if args.phase.is_none() => slice.clone(),
@@ -78,8 +78,8 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Re
     rounds.ok_or_else(imported).map(|rounds| (slice, rounds))
 }
 
-/// The findings of each round, for each review that gives findings and has answered.
-fn histories(
+/// Returns the findings of each round, for each review that produces findings and has answered at least once.
+fn findings_by_round(
     rounds: &ReviewRounds,
     only: Option<ReviewKind>,
 ) -> impl Iterator<Item = (ReviewKind, Vec<&[ReviewFinding]>)> {
@@ -90,6 +90,7 @@ fn histories(
     ReviewKind::ALL.iter().copied().filter(wanted).map(history).filter(|(_, history)| !history.is_empty())
 }
 
+/// The report of `findings list` gives the findings of each review's latest round.
 #[derive(Serialize)]
 pub struct FindingList {
     #[serde(flatten)]
@@ -110,9 +111,9 @@ struct FindingRow {
 pub fn list(cx: &Context, args: FindingListArgs) -> Result<FindingList> {
     let (project, here) = cx.open()?;
     let ((slice, rounds), waivers) =
-        (choose(&project, &here, &args.slice)?, reviews::waivers_in_force(&project)?);
+        (slice_and_rounds(&project, &here, &args.slice)?, reviews::waivers_in_force(&project)?);
     let mut findings = Vec::new();
-    for (gate, history) in histories(&rounds, args.gate) {
+    for (gate, history) in findings_by_round(&rounds, args.gate) {
         findings.extend(history.last().copied().into_iter().flatten().map(|finding| {
             let waiver = waivers.get(&finding.id).cloned();
             let disposition = if waiver.is_some() { "waived" } else { "open" };
@@ -146,8 +147,9 @@ impl Report for FindingList {
     }
 }
 
+/// The report of `findings diff` says how each review's findings changed between two rounds.
 #[derive(Serialize)]
-pub struct Compared {
+pub struct FindingsDiffReport {
     #[serde(flatten)]
     slice: Slice,
     reviews: Vec<FindingChange>,
@@ -156,7 +158,7 @@ pub struct Compared {
 #[derive(Serialize)]
 struct FindingChange {
     gate: ReviewKind,
-    /// 0 stands for the time before the first round.
+    /// The earlier round's number, where 0 means the time before the first round.
     from: usize,
     to: usize,
     carried: Vec<ReviewFinding>,
@@ -164,9 +166,9 @@ struct FindingChange {
     resolved: Vec<ReviewFinding>,
 }
 
-pub fn diff(cx: &Context, args: CompareArgs) -> Result<Compared> {
+pub fn diff(cx: &Context, args: CompareArgs) -> Result<FindingsDiffReport> {
     let (project, here) = cx.open()?;
-    let (slice, rounds) = choose(&project, &here, &args.of.slice)?;
+    let (slice, rounds) = slice_and_rounds(&project, &here, &args.of.slice)?;
     let compare = |(gate, history): (ReviewKind, Vec<&[ReviewFinding]>)| {
         let to = args.to.unwrap_or(history.len());
         let from = args.from.unwrap_or(to.saturating_sub(1));
@@ -187,11 +189,11 @@ pub fn diff(cx: &Context, args: CompareArgs) -> Result<Compared> {
         let resolved = before.iter().filter(|each| !is_in(after, each)).cloned().collect();
         Ok(FindingChange { gate, from, to, carried, added, resolved })
     };
-    let reviews = histories(&rounds, args.of.gate).map(compare).collect::<Result<_>>()?;
-    Ok(Compared { slice, reviews })
+    let reviews = findings_by_round(&rounds, args.of.gate).map(compare).collect::<Result<_>>()?;
+    Ok(FindingsDiffReport { slice, reviews })
 }
 
-impl Report for Compared {
+impl Report for FindingsDiffReport {
     fn text(&self, out: &mut Text) {
         if self.reviews.is_empty() {
             out.line(format!("{} has had no such review.", self.slice));
@@ -213,24 +215,25 @@ impl Report for Compared {
 pub fn waive(cx: &Context, args: WaiveArgs) -> Result<WaiverEntry> {
     let (project, here) = cx.open()?;
     cx.entitled(&project, "waiving a finding")?;
-    let ((slice, rounds), typed) = (choose(&project, &here, &args.slice)?, args.id.trim().to_lowercase());
+    let ((slice, rounds), typed) =
+        (slice_and_rounds(&project, &here, &args.slice)?, args.id.trim().to_lowercase());
     let all = rounds
         .0
         .iter()
         .rev()
         .flat_map(|(_, round)| round.findings().iter().map(|finding| (round.kind, finding)));
-    let mut meant: Vec<_> =
+    let mut matching: Vec<_> =
         all.filter(|(_, finding)| !typed.is_empty() && finding.id.0.starts_with(&typed)).collect();
-    meant.sort_by_key(|(_, finding)| &finding.id);
-    meant.dedup_by_key(|(_, finding)| &finding.id);
-    let (kind, finding) = match meant[..] {
+    matching.sort_by_key(|(_, finding)| &finding.id);
+    matching.dedup_by_key(|(_, finding)| &finding.id);
+    let (kind, finding) = match matching[..] {
         [only] => only,
         [] => {
             return Err(Error::new(format!("{slice} has no finding `{typed}`"))
                 .hint("`git cadence findings list` shows them"));
         }
         _ => {
-            let ids: Vec<_> = meant.iter().map(|(_, finding)| finding.id.short()).collect();
+            let ids: Vec<_> = matching.iter().map(|(_, finding)| finding.id.short()).collect();
             return Err(
                 Error::new(format!("`{typed}` could mean {}", short_list(&ids))).hint("give more of the id")
             );
@@ -238,7 +241,7 @@ pub fn waive(cx: &Context, args: WaiveArgs) -> Result<WaiverEntry> {
     };
     if project.config.seals(kind.gate()) {
         return Err(Error::new(format!("{kind} is sealed in gates.sealed, so no waiver goes past it"))
-            .hint("mend what it found"));
+            .hint("fix what it found"));
     }
     cx.revising_in(&project, "findings waive", |revision| {
         let (id, now) = (EntryId(finding.id.0.clone()), revision.time());

@@ -12,7 +12,10 @@ use crate::model::flow::{self, Flow, FlowError, FlowListing, FlowOrigin};
 use crate::model::project::Project;
 use crate::workflow::{Context, next_step};
 
-choice! { FlowFormat { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" } }
+choice! {
+    /// A flow format is a notation in which `flow show` can draw.
+    FlowFormat { Text = "text", Mermaid = "mermaid", Svg = "svg", Json = "json" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct FlowCheckArgs {
@@ -29,12 +32,13 @@ pub struct FlowShowArgs {
     format: FlowFormat,
 }
 
+/// The report of `flow list` and `flow check` gives each flow and its errors.
 #[derive(Serialize)]
-pub struct Flows {
+pub struct FlowList {
     ok: bool,
     flows: Vec<FlowRow>,
     #[serde(skip)]
-    is_a_check: bool,
+    is_check: bool,
 }
 
 #[derive(Serialize)]
@@ -47,8 +51,8 @@ struct FlowRow {
     faults: Vec<FlowError>,
 }
 
-impl Flows {
-    fn new(entries: Vec<FlowListing>, is_a_check: bool) -> Self {
+impl FlowList {
+    fn new(entries: Vec<FlowListing>, is_check: bool) -> Self {
         let listed = entries.into_iter().map(|FlowListing { name, origin, path, flow }| {
             let ((description, steps), faults) = match flow {
                 Ok(flow) => ((flow.description, flow.steps.iter().map(|step| step.id).collect()), Vec::new()),
@@ -57,11 +61,11 @@ impl Flows {
             FlowRow { name, origin, path, description, steps, faults }
         });
         let flows: Vec<_> = listed.collect();
-        Self { ok: flows.iter().all(|each| each.faults.is_empty()), flows, is_a_check }
+        Self { ok: flows.iter().all(|each| each.faults.is_empty()), flows, is_check }
     }
 }
 
-fn named(cx: &Context, project: &Project, typed: &str) -> Result<FlowListing> {
+fn find_flow(cx: &Context, project: &Project, typed: &str) -> Result<FlowListing> {
     if !typed.contains(['.', '/', std::path::MAIN_SEPARATOR]) {
         return flow::find(project, typed.parse()?);
     }
@@ -69,25 +73,25 @@ fn named(cx: &Context, project: &Project, typed: &str) -> Result<FlowListing> {
     Ok(FlowListing::of_file(project, &path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy()))
 }
 
-pub fn list(cx: &Context) -> Result<Flows> {
-    Ok(Flows::new(flow::all(&cx.project()?)?, false))
+pub fn list(cx: &Context) -> Result<FlowList> {
+    Ok(FlowList::new(flow::all(&cx.project()?)?, false))
 }
 
-pub fn check(cx: &Context, FlowCheckArgs { flows }: FlowCheckArgs) -> Result<Flows> {
+pub fn check(cx: &Context, FlowCheckArgs { flows }: FlowCheckArgs) -> Result<FlowList> {
     let project = cx.project()?;
     let entries = if flows.is_empty() {
         flow::all(&project)
     } else {
-        flows.iter().map(|typed| named(cx, &project, typed)).collect()
+        flows.iter().map(|typed| find_flow(cx, &project, typed)).collect()
     };
-    Ok(Flows::new(entries?, true))
+    Ok(FlowList::new(entries?, true))
 }
 
-impl Report for Flows {
+impl Report for FlowList {
     fn text(&self, out: &mut Text) {
         let width = self.flows.iter().map(|each| each.name.len()).max().unwrap_or_default();
         for FlowRow { name, origin, path, description, steps, faults } in &self.flows {
-            match (self.is_a_check, faults.len()) {
+            match (self.is_check, faults.len()) {
                 (true, 0) => out.good(format!("{name}: {}, no fault", count(steps.len(), "step"))),
                 (true, found) => {
                     out.bad(format!("{}: {}", path.as_ref().unwrap_or(name), count(found, "fault")));
@@ -107,26 +111,27 @@ impl Report for Flows {
     }
 
     fn exit(&self) -> Exit {
-        if self.ok || !self.is_a_check { Exit::Success } else { Exit::Failure }
+        if self.ok || !self.is_check { Exit::Success } else { Exit::Failure }
     }
 }
 
+/// The report of `flow show` gives a flow and its diagram.
 #[derive(Serialize)]
 pub struct FlowDrawing {
     flow: Flow,
     /// The active slice, if this is its flow.
     slice: Option<Slice>,
-    /// That slice's step, or `approve` or `settle`.
+    /// The step that the slice is at, or `approve` or `settle`.
     position: Option<String>,
     drawing: String,
 }
 
 pub fn show(cx: &Context, args: FlowShowArgs) -> Result<FlowDrawing> {
     let (project, here) = cx.open()?;
-    let own =
+    let active_flow =
         here.active.as_ref().and_then(|active| Some((&active.open, active.open.opening.flow.as_ref()?)));
-    let flow = match (&args.flow, own) {
-        (Some(typed), _) => named(cx, &project, typed)?.sound()?,
+    let flow = match (&args.flow, active_flow) {
+        (Some(typed), _) => find_flow(cx, &project, typed)?.sound()?,
         (None, Some((_, flow))) => flow.clone(),
         (None, None) => {
             return Err(
@@ -134,13 +139,15 @@ pub fn show(cx: &Context, args: FlowShowArgs) -> Result<FlowDrawing> {
             );
         }
     };
-    if let Some((open, _)) = own.filter(|(_, kept)| kept.name == flow.name && **kept != flow) {
+    if let Some((open, _)) =
+        active_flow.filter(|(_, slice_flow)| slice_flow.name == flow.name && **slice_flow != flow)
+    {
         cx.console.warn(&format!(
             "{} keeps an earlier version of this flow; `git cadence flow show` draws that",
             open.slice
         ));
     }
-    let open = own.filter(|(_, kept)| **kept == flow).map(|(open, _)| open);
+    let open = active_flow.filter(|(_, slice_flow)| **slice_flow == flow).map(|(open, _)| open);
     let mark = open.map(|open| next_step::flow_position(&project, open)).transpose()?.map(|flow_position| {
         flow_position.map_or(FlowMarker::Approve, |flow_position| {
             flow_position.step.map_or(FlowMarker::Settle, |(id, _)| FlowMarker::Step(id))

@@ -1,4 +1,4 @@
-//! Reads a CADENCE 1.65 project into the store.
+//! `import`: reads a CADENCE 1.65 project into the store.
 
 use std::collections::BTreeMap;
 
@@ -25,11 +25,12 @@ pub struct Args {
     remove_files: bool,
 }
 
+/// The report of `import` says what was imported, what was not, and which files can be removed.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ImportReport {
     ok: bool,
-    /// These three count what this run added or changed.
+    /// This field and the next two count what this run added or changed.
     records: usize,
     ledger_entries: usize,
     handoffs: usize,
@@ -56,29 +57,29 @@ pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
     let (mut held, mut here) = Loop::lock(&project)?;
     let _working = cx.console.working("Importing");
     let (source, store) = (LegacyFiles::new(&project)?, project.store());
-    let (paths, view, mut intake) = (legacy::walk(&project.root, DIR)?, store.view()?, ImportPlan::default());
+    let (paths, view, mut import) = (legacy::walk(&project.root, DIR)?, store.view()?, ImportPlan::default());
 
-    let settled = records::take(&source, view, &paths, &mut intake)?;
-    let ledger_entries = ledgers::take(&source, view, &paths, &mut intake)?;
-    let handoffs = handoffs::take(&source, view, &paths, &mut intake)?;
-    let records = intake.batch.records.len();
+    let settled = records::take(&source, view, &paths, &mut import)?;
+    let ledger_entries = ledgers::take(&source, view, &paths, &mut import)?;
+    let handoffs = handoffs::take(&source, view, &paths, &mut import)?;
+    let records = import.batch.records.len();
     let subject = format!("Import {}", tally(records, ledger_entries, handoffs));
-    let ids = store.import(&intake.batch, subject, &project.actor()?)?;
+    let ids = store.import(&import.batch, subject, &project.actor()?)?;
 
     let mut resumed = None;
     match LegacyOpenSlice::find(&project) {
-        Ok(Some(flight)) if here.state.find(&flight.slice).is_none() => {
-            let open = flight.open(&source, &mut intake.faults)?;
-            resumed = Some(ResumedSlice { slice: flight.slice.clone(), position: open.position() });
+        Ok(Some(legacy_slice)) if here.state.find(&legacy_slice.slice).is_none() => {
+            let open = legacy_slice.open(&source, &mut import.faults)?;
+            resumed = Some(ResumedSlice { slice: legacy_slice.slice.clone(), position: open.position() });
             here.state.put(open);
-            held.save(&here.state, &format!("Import {}", flight.slice))?;
+            held.save(&here.state, &format!("Import {}", legacy_slice.slice))?;
         }
         Ok(_) => {}
-        Err(error) => intake.faults.push(ImportRemark::new(open_loop::STATE, error.chain())),
+        Err(error) => import.faults.push(ImportRemark::new(open_loop::STATE, error.chain())),
     }
 
     let is_accounted_for =
-        |path: &String| intake.held.contains(path) || intake.faults.iter().any(|fault| fault.path == *path);
+        |path: &String| import.held.contains(path) || import.faults.iter().any(|fault| fault.path == *path);
     let left = paths.iter().filter(|path| !is_accounted_for(path));
     let left = left.filter_map(|path| Some(ImportRemark::new(path, why_left(path)?))).collect();
     let (mut stamped, mut removed) = (Vec::new(), Vec::new());
@@ -87,31 +88,36 @@ pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
             RecordLocation::Stored(id) => id,
             RecordLocation::Arriving(index) => ids[index],
         };
-        stamped =
-            stamp(&project, &here.state, settled.into_iter().map(|(slice, it)| (slice, id(it))).collect())?;
-        removed.extend(std::mem::take(&mut intake.held));
-        // Summaries go last: after a kill, each still leads to the record that holds what is left.
+        stamped = stamp(
+            &project,
+            &here.state,
+            settled.into_iter().map(|(slice, location)| (slice, id(location))).collect(),
+        )?;
+        removed.extend(std::mem::take(&mut import.held));
+        // Summaries are removed last, so that after an interruption each one still leads to the record that
+        // holds the remaining files.
         removed.sort_by_key(|path| records::is_summary(path));
         for path in &removed {
             files::remove(&project.root.join(path))?;
         }
     }
     Ok(ImportReport {
-        ok: intake.faults.is_empty(),
+        ok: import.faults.is_empty(),
         records,
         ledger_entries,
         handoffs,
         resumed,
         stamped,
         removed,
-        removable: intake.held.len(),
-        not_imported: intake.faults,
-        notes: intake.notes,
+        removable: import.held.len(),
+        not_imported: import.faults,
+        notes: import.notes,
         left,
     })
 }
 
-/// A plan that has been stamped, abandoned or reopened since is left as it is.
+/// Stamps the plans of settled slices. A plan that has been stamped, abandoned or reopened in the meantime is
+/// left as it is.
 fn stamp(project: &Project, state: &LoopState, settled: BTreeMap<Slice, Oid>) -> Result<Vec<Slice>> {
     let mut stamped = Vec::new();
     for (slice, record) in settled.into_iter().filter(|(slice, _)| state.find(slice).is_none()) {
@@ -128,7 +134,7 @@ fn stamp(project: &Project, state: &LoopState, settled: BTreeMap<Slice, Oid>) ->
         .collect()
 }
 
-/// `None` for a file that belongs in the working tree.
+/// Says why a file was not imported, or returns `None` if the file belongs in the working tree.
 fn why_left(path: &str) -> Option<&'static str> {
     let is_under = |dir: &str| path.starts_with(&format!("{dir}/"));
     match records::split(path) {
@@ -162,15 +168,15 @@ impl Report for ImportReport {
             _ => out.good(format!("Imported {}.", tally(self.records, self.ledger_entries, self.handoffs))),
         }
         if let Some(ResumedSlice { slice, position }) = &self.resumed {
-            out.good(format!("Took up {slice}, which was in flight. The loop is in {position}."));
+            out.good(format!("Resumed {slice}, which was in progress. The loop is in {position}."));
         }
         if !self.removed.is_empty() {
             let (plans, files) = (count(self.stamped.len(), "plan"), count(self.removed.len(), "file"));
             out.good(format!("Stamped {plans} and removed {files}."));
         }
         let mut left: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for each in &self.left {
-            left.entry(&each.reason).or_default().push(&each.path);
+        for remark in &self.left {
+            left.entry(&remark.reason).or_default().push(&remark.path);
         }
         for (why, paths) in &left {
             out.line(format!("Left in place ({why}): {}", short_list(paths)));
@@ -179,7 +185,7 @@ impl Report for ImportReport {
             out.aside(|out| out.bad(format!("Not imported: {path}: {reason}")));
         }
         if !self.ok {
-            out.aside(|out| out.line("Those files stay. Mend them, and import again."));
+            out.aside(|out| out.line("Those files stay. Fix them, and import again."));
         } else if self.removable > 0 {
             out.next("import --remove-files");
         } else if !self.removed.is_empty() {

@@ -1,4 +1,4 @@
-//! One file a command: arguments in, a report out.
+//! The commands, one to a file. Each takes arguments and returns a report.
 
 pub mod activate;
 pub mod anomalies;
@@ -51,9 +51,10 @@ use crate::base::error::{Exit, Result};
 use crate::base::report::Text;
 use crate::workflow::Context;
 
-/// Runs a command line in this process, as the command line would.
+/// A command runner parses and runs a command line inside this process.
 pub type CommandRunner = fn(&Context, &[&str]) -> Result<CommandOutput>;
 
+/// A command's output is its report as text and as JSON, with its exit code.
 pub struct CommandOutput {
     pub text: Text,
     pub json: serde_json::Value,

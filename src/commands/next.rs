@@ -1,3 +1,5 @@
+//! `next`: the steps that the loop allows now, the best first.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,6 +11,7 @@ use crate::workflow::Context;
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::next_step::{NextStep, NextSteps};
 
+/// The report of `next` gives the loop's position and the steps that are allowed from it.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Next {
@@ -23,8 +26,8 @@ pub struct Next {
 
 pub fn run(cx: &Context) -> Result<Next> {
     let (project, here) = cx.open()?;
-    let moves = NextSteps::of(&project, &here)?;
-    let (flow, NextSteps { best, others, .. }) = (Guidance::of(&project, &here, &moves)?, moves);
+    let steps = NextSteps::of(&project, &here)?;
+    let (flow, NextSteps { best, others, .. }) = (Guidance::of(&project, &here, &steps)?, steps);
     Ok(Next {
         schema_version: 1,
         position: here.position(),
@@ -38,9 +41,9 @@ pub fn run(cx: &Context) -> Result<Next> {
 impl Report for Next {
     fn text(&self, out: &mut Text) {
         out.line(format!("Position: {}", self.position));
-        for (rank, each) in (1..).zip(&self.legal_moves) {
-            out.line(format!("{rank}. git {}", each.suggestion.command));
-            out.line(format!("   {}", each.suggestion.reason));
+        for (rank, step) in (1..).zip(&self.legal_moves) {
+            out.line(format!("{rank}. git {}", step.suggestion.command));
+            out.line(format!("   {}", step.suggestion.reason));
         }
         if !self.blocked_on.is_empty() {
             out.line(format!("Not proved yet: {}", list(&self.blocked_on)));

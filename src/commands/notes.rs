@@ -1,4 +1,4 @@
-//! Derives every note again from history.
+//! `notes rebuild`: derives every git note again from history.
 
 use serde::Serialize;
 
@@ -11,10 +11,11 @@ use crate::workflow::Context;
 #[derive(clap::Args, Debug)]
 pub struct Args {}
 
+/// The report of `notes rebuild` counts the notes and the records that this clone lacks.
 #[derive(Serialize)]
 pub struct Rebuilt {
     #[serde(flatten)]
-    noted: NotesUpdate,
+    update: NotesUpdate,
     shallow: bool,
 }
 
@@ -24,7 +25,7 @@ pub fn run(cx: &Context, _: Args) -> Result<Rebuilt> {
 
 impl Rebuilt {
     pub fn of(repo: &Repo) -> Result<Self> {
-        Ok(Self { noted: notes::rebuild(repo)?, shallow: repo.is_shallow() })
+        Ok(Self { update: notes::rebuild(repo)?, shallow: repo.is_shallow() })
     }
 
     pub fn warn(&self, out: &mut Text) {
@@ -33,17 +34,17 @@ impl Rebuilt {
                 "this clone is shallow, so older commits have no note; `git fetch --unshallow` brings them",
             );
         }
-        if self.noted.lacking_records > 0 {
+        if self.update.lacking_records > 0 {
             out.warn(format!(
                 "this clone lacks the record of {}; run `git cadence sync` where it was settled, and then \
                  `git cadence onboard` here",
-                count(self.noted.lacking_records, "stamp")
+                count(self.update.lacking_records, "stamp")
             ));
         }
     }
 
     pub fn in_brief(&self) -> String {
-        format!("{}; `git log --notes=cadence` shows them", count(self.noted.notes, "note"))
+        format!("{}; `git log --notes=cadence` shows them", count(self.update.notes, "note"))
     }
 }
 
@@ -52,7 +53,7 @@ impl Report for Rebuilt {
         self.warn(out);
         out.good(format!(
             "{}: {}",
-            if self.noted.changed { "Rebuilt" } else { "Up to date" },
+            if self.update.changed { "Rebuilt" } else { "Up to date" },
             self.in_brief()
         ));
     }

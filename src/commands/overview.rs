@@ -16,31 +16,34 @@ use crate::workflow::jobs::{Job, JobFolder, JobState};
 use crate::workflow::next_step::flow_position;
 use crate::workflow::settle::running;
 
+/// The report of `status --all` lists every worktree, with those that need a person first.
 #[derive(Serialize)]
 pub struct Overview {
     pub worktrees: Vec<WorktreeOverview>,
 }
 
+/// A worktree's overview gives its open slices, its running work and what it is waiting for.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorktreeOverview {
     pub path: PathBuf,
     pub branch: Option<String>,
     pub current: bool,
-    /// Absent if its loop cannot be read.
+    /// The loop's position, or `None` if the loop cannot be read.
     pub loop_position: Option<LoopPosition>,
-    pub slices: Vec<Open>,
+    pub slices: Vec<OpenSliceOverview>,
     pub settling: bool,
     pub job: Option<String>,
     #[serde(skip)]
     pub unfinished: Option<Job>,
-    /// What only a person can clear.
+    /// The things that only a person can resolve.
     pub needs: Vec<String>,
 }
 
+/// An open slice's overview gives its position and how many of its tasks are done.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Open {
+pub struct OpenSliceOverview {
     #[serde(flatten)]
     pub slice: Slice,
     pub title: Option<String>,
@@ -114,7 +117,7 @@ impl WorktreeOverview {
             self.needs.push(stalled.trim_end_matches([':', ' ']).to_owned());
         }
         let tasks = plan.as_ref().map_or(&[][..], |plan| &plan.tasks);
-        self.slices.push(Open {
+        self.slices.push(OpenSliceOverview {
             slice: slice.clone(),
             position: open.position(),
             parked,
@@ -127,25 +130,25 @@ impl WorktreeOverview {
 
 impl Report for Overview {
     fn text(&self, out: &mut Text) {
-        for each in &self.worktrees {
-            let branch = each.branch.as_deref().unwrap_or("detached");
-            let position = each.loop_position.map_or("unknown", LoopPosition::as_str);
-            let mark = if each.current { '*' } else { ' ' };
-            out.line(format!("{mark} {} ({branch}): {position}", each.path.display()));
-            for need in &each.needs {
+        for worktree in &self.worktrees {
+            let branch = worktree.branch.as_deref().unwrap_or("detached");
+            let position = worktree.loop_position.map_or("unknown", LoopPosition::as_str);
+            let mark = if worktree.current { '*' } else { ' ' };
+            out.line(format!("{mark} {} ({branch}): {position}", worktree.path.display()));
+            for need in &worktree.needs {
                 out.bad(format!("    Needs you: {}", abridged(&one_line(need), 300)));
             }
-            for Open { slice, title, position, parked, tasks_done, tasks } in &each.slices {
+            for OpenSliceOverview { slice, title, position, parked, tasks_done, tasks } in &worktree.slices {
                 let title = title.as_ref().map(|title| format!(" {title}")).unwrap_or_default();
                 let parked = if *parked { "parked in " } else { "" };
                 out.line(format!(
                     "    {slice}{title}: {parked}{position}, {tasks_done} of {tasks} tasks done"
                 ));
             }
-            if each.settling {
+            if worktree.settling {
                 out.line("    a settle is running");
             }
-            if let Some(job) = &each.job {
+            if let Some(job) = &worktree.job {
                 out.line(format!("    {job}"));
             }
         }

@@ -1,3 +1,5 @@
+//! `progress`: the single best next step.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 
+/// The report of `progress` gives the next command to run, and why.
 #[derive(Serialize, JsonSchema)]
 pub struct ProgressReport {
     #[serde(flatten)]

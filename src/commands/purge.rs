@@ -1,4 +1,4 @@
-//! `store purge`: the one command that rewrites the store's history, and the one forced push.
+//! `store purge`: removes a secret from the store. No other command rewrites its history or force-pushes.
 
 use std::path::PathBuf;
 
@@ -8,6 +8,7 @@ use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, short_list};
 use crate::base::{files, limits};
+use crate::commands::args::remote::choose_remote;
 use crate::team::sharing::Fingerprint;
 use crate::team::sharing::purge::{Purge, PurgeRequest, purge};
 use crate::workflow::Context;
@@ -30,9 +31,10 @@ pub struct Args {
     yes: bool,
 }
 
+/// The report of `store purge` says where the secret was, and whether it was removed.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Purged {
+pub struct PurgeReport {
     purged: bool,
     dry_run: bool,
     #[serde(flatten)]
@@ -41,7 +43,7 @@ pub struct Purged {
     was_shown: bool,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Purged> {
+pub fn run(cx: &Context, args: Args) -> Result<PurgeReport> {
     let project = cx.project()?;
     if !args.dry_run {
         files::refuse_if_read_only()?;
@@ -49,11 +51,11 @@ pub fn run(cx: &Context, args: Args) -> Result<Purged> {
     }
     let remote = match &args.remote {
         None if project.repo.remotes().is_empty() => None,
-        name => Some(super::sync::choose(&project, name.as_deref())?),
+        name => Some(choose_remote(&project, name.as_deref())?),
     };
-    let wanted = PurgeRequest { texts: secrets(cx, &args)?, ids: args.id, is_rehearsal: args.dry_run };
+    let request = PurgeRequest { texts: read_secrets(cx, &args)?, ids: args.id, is_rehearsal: args.dry_run };
     let mut was_shown = false;
-    let agrees =
+    let confirm =
         |purge: &Purge| {
             if args.dry_run || args.yes {
                 return Ok(!args.dry_run);
@@ -66,13 +68,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Purged> {
                     .hint("add --yes to go on")),
             }
         };
-    let (purge, purged) = purge(&project, remote.as_ref(), &wanted, agrees)?;
-    Ok(Purged { purged, dry_run: args.dry_run, purge, was_shown })
+    let (purge, purged) = purge(&project, remote.as_ref(), &request, confirm)?;
+    Ok(PurgeReport { purged, dry_run: args.dry_run, purge, was_shown })
 }
 
-/// Never from an argument, which a shell's history and the list of processes would show.
-fn secrets(cx: &Context, args: &Args) -> Result<Vec<String>> {
-    const SHORTEST: usize = 6;
+/// Reads the secrets. They never come from an argument, which the shell's history and the process list would
+/// show.
+fn read_secrets(cx: &Context, args: &Args) -> Result<Vec<String>> {
+    const MIN_LENGTH: usize = 6;
     let text = match (&args.secret_file, cx.console.input()) {
         (Some(path), _) => limits::DOCUMENT.named(&cx.dir.join(path), path.display())?,
         _ if !args.id.is_empty() => String::new(),
@@ -81,8 +84,8 @@ fn secrets(cx: &Context, args: &Args) -> Result<Vec<String>> {
     };
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
     let long_enough = |line: &str| {
-        if line.len() < SHORTEST {
-            Err(Error::new(format!("a secret of under {SHORTEST} characters would match too much else")))
+        if line.len() < MIN_LENGTH {
+            Err(Error::new(format!("a secret of under {MIN_LENGTH} characters would match too much else")))
         } else {
             Ok(line.to_owned())
         }
@@ -103,8 +106,8 @@ fn describe(out: &mut Text, purge: &Purge) {
         count(purge.records.len(), "record"),
         count(purge.files.len(), "other file")
     ));
-    for each in &purge.records {
-        out.line(format!("  {}: {} becomes {}", each.folder, each.old.short(), each.new.short()));
+    for record in &purge.records {
+        out.line(format!("  {}: {} becomes {}", record.folder, record.old.short(), record.new.short()));
     }
     for path in &purge.files {
         out.line(format!("  {path}"));
@@ -120,7 +123,7 @@ fn describe(out: &mut Text, purge: &Purge) {
     }
 }
 
-impl Report for Purged {
+impl Report for PurgeReport {
     fn text(&self, out: &mut Text) {
         if !self.was_shown {
             describe(out, &self.purge);

@@ -1,4 +1,4 @@
-//! `retro`: the friction that keeps coming back, and the recommendations that it speaks for.
+//! `retro` and `retro feedback`: recurring friction in the records, and the recommendations that it supports.
 
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use crate::model::record::retro::{Friction, FrictionKind, Rollup};
 use crate::workflow::Context;
 use crate::workflow::backlog::recommendations;
 
+/// The report of `retro` sums up the friction in the records, and is null if there are none.
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct RetroReport(Option<Rollup>);
@@ -25,7 +26,7 @@ pub fn run(cx: &Context) -> Result<RetroReport> {
     read(cx, &cx.project()?).map(RetroReport)
 }
 
-fn seen_in(friction: &Friction) -> String {
+fn describe_friction(friction: &Friction) -> String {
     format!(
         "{} in {}: {}",
         friction.key,
@@ -48,21 +49,25 @@ impl Report for RetroReport {
                 FrictionKind::RoughTasks => "Rough tasks",
                 FrictionKind::Findings => "Findings",
             };
-            out.section(&format!("{name} that recur"), tallies.recurring.iter().map(seen_in));
-            out.section(&format!("{name} seen once"), tallies.one_off.iter().map(seen_in));
+            out.section(&format!("{name} that recur"), tallies.recurring.iter().map(describe_friction));
+            out.section(&format!("{name} seen once"), tallies.one_off.iter().map(describe_friction));
         }
     }
 }
 
-choice! { FeedbackOutcome { Wrote = "wrote", Known = "skipped-already-recorded", NoMatch = "no-match" } }
+choice! {
+    /// A feedback outcome says whether evidence was added for a recurring friction.
+    FeedbackOutcome { Wrote = "wrote", Known = "skipped-already-recorded", NoMatch = "no-match" }
+}
 
+/// The report of `retro feedback` pairs each recurring friction with the recommendations that it concerns.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Feedback(Vec<Match>);
+pub struct FeedbackReport(Vec<FrictionMatch>);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Match {
+struct FrictionMatch {
     friction_key: String,
     friction_bucket: FrictionKind,
     outcome: FeedbackOutcome,
@@ -72,14 +77,14 @@ struct Match {
     evidence_id: Option<EntryId>,
 }
 
-pub fn feedback(cx: &Context) -> Result<Feedback> {
+pub fn feedback(cx: &Context) -> Result<FeedbackReport> {
     let project = cx.project()?;
     let buckets = read(cx, &project)?.into_iter().flat_map(|rollup| rollup.buckets);
     let recurring: Vec<_> = buckets
         .flat_map(|(bucket, tallies)| tallies.recurring.into_iter().map(move |each| (bucket, each)))
         .collect();
     if recurring.is_empty() {
-        return Ok(Feedback(Vec::new()));
+        return Ok(FeedbackReport(Vec::new()));
     }
     cx.revising_in(&project, "retro feedback", |revision| {
         let (mut all, known, mut matches) =
@@ -87,7 +92,7 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
         for (bucket, friction) in &recurring {
             let (marker, before) =
                 (format!("{}{bucket}:{}]", EvidenceEntry::FRICTION, friction.key), matches.len());
-            let found = |outcome, recommendation_id, evidence_id| Match {
+            let found = |outcome, recommendation_id, evidence_id| FrictionMatch {
                 friction_key: friction.key.clone(),
                 friction_bucket: *bucket,
                 outcome,
@@ -95,34 +100,33 @@ pub fn feedback(cx: &Context) -> Result<Feedback> {
                 evidence_id,
             };
             for each in all.iter_mut().filter(|each| each.is_live() && concerns(each, &friction.key)) {
-                if known
-                    .iter()
-                    .any(|row| row.recommendation_id == each.id && row.summary.starts_with(&marker))
-                {
+                if known.iter().any(|evidence| {
+                    evidence.recommendation_id == each.id && evidence.summary.starts_with(&marker)
+                }) {
                     matches.push(found(FeedbackOutcome::Known, Some(each.id.clone()), None));
                     continue;
                 }
-                let row = recommendations::attach(
+                let evidence = recommendations::attach(
                     revision,
                     each,
                     EvidenceKind::Note,
-                    &format!("{marker} {}", seen_in(friction)),
+                    &format!("{marker} {}", describe_friction(friction)),
                     None,
                 )?;
-                // Nobody has looked at it, so it gets no younger.
+                // Nobody has reviewed the recommendation, so its update time must not change.
                 revision.put_untouched(each)?;
-                matches.push(found(FeedbackOutcome::Wrote, Some(each.id.clone()), Some(row.id)));
+                matches.push(found(FeedbackOutcome::Wrote, Some(each.id.clone()), Some(evidence.id)));
             }
             if matches.len() == before {
                 matches.push(found(FeedbackOutcome::NoMatch, None, None));
             }
         }
         revision.subject = "retro feedback".into();
-        Ok(Feedback(matches))
+        Ok(FeedbackReport(matches))
     })
 }
 
-/// Whether one of its areas or paths has every word of the key.
+/// Returns whether one of the recommendation's areas or paths contains every word of `key`.
 fn concerns(recommendation: &Recommendation, key: &str) -> bool {
     let wanted = words(key);
     let places = recommendation.affected_areas.iter().chain(&recommendation.affected_files);
@@ -130,15 +134,16 @@ fn concerns(recommendation: &Recommendation, key: &str) -> bool {
         && places.map(|place| words(place)).any(|has| wanted.iter().all(|word| has.contains(word)))
 }
 
-/// `codeReview`, `code-review` and `CODE_REVIEW` have the same.
+/// Splits a name into lower-case words, so that `codeReview`, `code-review` and `CODE_REVIEW` give the same.
 fn words(text: &str) -> Vec<String> {
     let chars: Vec<_> = text.chars().collect();
-    let humps = chars.chunk_by(|a, b| !(b.is_uppercase() && (a.is_lowercase() || a.is_numeric())));
-    let words = humps.flat_map(|hump| hump.split(|c| !c.is_alphanumeric())).filter(|word| !word.is_empty());
+    let segments = chars.chunk_by(|a, b| !(b.is_uppercase() && (a.is_lowercase() || a.is_numeric())));
+    let words =
+        segments.flat_map(|hump| hump.split(|c| !c.is_alphanumeric())).filter(|word| !word.is_empty());
     words.map(|word| String::from_iter(word).to_lowercase()).collect()
 }
 
-impl Report for Feedback {
+impl Report for FeedbackReport {
     fn text(&self, out: &mut Text) {
         for each in &self.0 {
             let what = format!("[{}] {:?}", each.friction_bucket, each.friction_key);

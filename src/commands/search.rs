@@ -18,7 +18,10 @@ use crate::model::record::{PLAN, SUMMARY};
 use crate::team::legacy;
 use crate::workflow::Context;
 
-choice! { SearchSource { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" } }
+choice! {
+    /// A search source is a value of `search --in`.
+    SearchSource { Ledgers = "ledgers", Plans = "plans", Records = "records", Handoffs = "handoffs" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -35,26 +38,27 @@ pub struct Args {
     _format: FormatArgs,
 }
 
+/// The report of `search` lists the matches.
 #[derive(Serialize)]
 pub struct SearchReport {
     total: usize,
-    /// One for each entry or file.
-    hits: Vec<Hit>,
+    /// There is at most one hit for each entry or file.
+    hits: Vec<SearchHit>,
 }
 
 #[derive(Serialize)]
-struct Hit {
+struct SearchHit {
     source: SearchSource,
     kind: &'static str,
     id: String,
-    /// A field's name, a path and a line, or what `git show` takes.
+    /// Where the match is: a field's name, a path and a line, or an address that `git show` takes.
     place: String,
     excerpt: String,
 }
 
 struct Searcher {
     phrase: regex::Regex,
-    hits: Vec<Hit>,
+    hits: Vec<SearchHit>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<SearchReport> {
@@ -83,19 +87,19 @@ pub fn run(cx: &Context, args: Args) -> Result<SearchReport> {
 }
 
 impl Searcher {
-    /// The line of the first match, and the words around it.
+    /// Returns the line number of the first match, and an excerpt around it.
     fn find(&self, text: &str) -> Option<(usize, String)> {
-        const BEFORE: usize = 40;
+        const LEADING_CONTEXT: usize = 40;
         let at = self.phrase.find(text)?.start();
         let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-        let start = text.floor_char_boundary(at.saturating_sub(BEFORE)).max(line_start);
+        let start = text.floor_char_boundary(at.saturating_sub(LEADING_CONTEXT)).max(line_start);
         let end = text.floor_char_boundary(at + 600);
         let excerpt =
             format!("{}{}", if start > line_start { "…" } else { "" }, abridged(&text[start..end], 140));
         Some((1 + text[..at].matches('\n').count(), excerpt))
     }
 
-    /// The first field with a match in its text, and the words around it.
+    /// Returns the name of the first field that matches, and an excerpt around the match.
     fn find_in_json(&self, json: &mut Value) -> Option<(String, String)> {
         json.as_object_mut()?.iter_mut().find_map(|(name, value)| {
             let mut found = None;
@@ -106,7 +110,13 @@ impl Searcher {
 
     fn add_file(&mut self, (source, kind): (SearchSource, &'static str), id: &str, place: &str, text: &str) {
         if let Some((line, excerpt)) = self.find(text) {
-            self.hits.push(Hit { source, kind, id: id.into(), place: format!("{place}:{line}"), excerpt });
+            self.hits.push(SearchHit {
+                source,
+                kind,
+                id: id.into(),
+                place: format!("{place}:{line}"),
+                excerpt,
+            });
         }
     }
 
@@ -115,7 +125,7 @@ impl Searcher {
             for mut entry in ledger.read::<Value>(kind)? {
                 if let Some((place, excerpt)) = self.find_in_json(&mut entry) {
                     let id = entry["id"].as_str().unwrap_or_default().into();
-                    self.hits.push(Hit {
+                    self.hits.push(SearchHit {
                         source: SearchSource::Ledgers,
                         kind: kind.noun(),
                         id,
@@ -148,7 +158,9 @@ impl Searcher {
     fn records(&mut self, ledger: &Ledger) -> Result<()> {
         for (slice, record) in ledger.view.all_records()? {
             let before = self.hits.len();
-            // An imported record may have no Markdown. A plan that is here has been searched as one.
+            // An imported record may have no Markdown summary, so the JSON is searched too. The record's copy
+            // of the plan is searched only if the working tree lacks the plan, which is otherwise searched as
+            // a plan.
             let mut names = vec!["SUMMARY.md", SUMMARY];
             if !ledger.project.root.join(slice.plan_path()).exists() {
                 names.push(PLAN);

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, list};
-use crate::model::project::Project;
+use crate::commands::args::remote::choose_remote;
 use crate::team::numbers::Collision;
-use crate::team::sharing::{Fingerprint, Remote, SyncCounts, SyncMode, Synced};
+use crate::team::sharing::{Fingerprint, SyncCounts, SyncMode, Synced};
 use crate::team::{numbers, sharing};
 use crate::workflow::Context;
 use crate::workflow::backlog::tickets;
@@ -26,17 +26,18 @@ pub struct Args {
     allow_secret: Vec<Fingerprint>,
 }
 
+/// The report of `sync` says what was received and sent.
 #[derive(Serialize)]
-pub struct Exchanged {
+pub struct SyncReport {
     #[serde(flatten)]
     synced: Synced,
     /// Slices that were given one number in different clones.
     collisions: Vec<Collision>,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
+pub fn run(cx: &Context, args: Args) -> Result<SyncReport> {
     let project = cx.project()?;
-    let remote = choose(&project, args.remote.as_deref())?;
+    let remote = choose_remote(&project, args.remote.as_deref())?;
     let _working = cx.console.working(&format!("Syncing with {remote}"));
     let mode = match (args.fetch_only, args.dry_run) {
         (true, _) => SyncMode::FetchOnly,
@@ -45,29 +46,15 @@ pub fn run(cx: &Context, args: Args) -> Result<Exchanged> {
     };
     let mut synced = sharing::sync_allowing(&project, &remote, mode, &args.allow_secret)?;
     let checked = project.config.phase_guard.enabled.then(|| numbers::collisions(&project));
-    // The exchange has happened, so it is reported whatever is wrong with a plan.
+    // The sync has already happened, so it is reported even if a broken plan makes this check fail.
     let collisions = checked.transpose().unwrap_or_else(|error| {
         synced.notices.push(format!("phase numbers were not checked: {}", error.chain()));
         None
     });
-    Ok(Exchanged { synced, collisions: collisions.unwrap_or_default() })
+    Ok(SyncReport { synced, collisions: collisions.unwrap_or_default() })
 }
 
-pub(super) fn choose(project: &Project, name: Option<&str>) -> Result<Remote> {
-    if let Some(name) = name {
-        return sharing::remote(project, name);
-    }
-    sharing::home(project)?.ok_or_else(|| match &project.repo.remotes()[..] {
-        [] => Error::bad_input("this clone has no remote to sync with")
-            .hint("add one with `git remote add origin URL`"),
-        several => {
-            Error::bad_input(format!("it is not clear which remote holds the store: {}", list(several)))
-                .hint("name one, or choose it for good with `git config cadence.remote NAME`")
-        }
-    })
-}
-
-/// `None` when nothing moved.
+/// Lists what moved, or returns `None` if nothing did.
 fn describe(moved: SyncCounts) -> Option<String> {
     let kinds = [
         (moved.records, "record"),
@@ -82,7 +69,7 @@ fn describe(moved: SyncCounts) -> Option<String> {
     (!parts.is_empty()).then(|| list(parts))
 }
 
-impl Report for Exchanged {
+impl Report for SyncReport {
     fn text(&self, out: &mut Text) {
         let Synced { remote, mode, found, pushed, .. } = &self.synced;
         for notice in &self.synced.notices {

@@ -47,7 +47,7 @@ pub fn land(cx: &Context) -> Result<TicketUpdates> {
     TicketAdapter::required(&project).and_then(|_| landing::land(&project, true))
 }
 
-/// It is for another program, so it has no form but JSON.
+/// An adapter's answer is read by another program, so it is only ever printed as JSON.
 #[derive(Serialize)]
 pub struct AdapterAnswer(Option<Ticket>);
 

@@ -28,6 +28,7 @@ pub struct Set {
     items: Vec<String>,
 }
 
+/// The report of the `todo` commands is a task's checklist.
 #[derive(Serialize)]
 pub struct Checklist {
     task: TaskId,

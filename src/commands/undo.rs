@@ -1,4 +1,4 @@
-//! Takes back the active slice's last step. The store only grows, so a settle is not one.
+//! `undo`: reverts the active slice's last step. A settle cannot be undone, because the store only grows.
 
 use serde::Serialize;
 
@@ -14,15 +14,16 @@ use crate::model::state::{self, ActiveSlice, Loop, LoopEvent, LoopPosition, Loop
 use crate::team::numbers;
 use crate::workflow::Context;
 
+/// The report of `undo` says which step was reverted.
 #[derive(Serialize)]
-pub struct Undone {
+pub struct UndoReport {
     #[serde(flatten)]
     slice: Slice,
     undone: String,
     position: LoopPosition,
 }
 
-pub fn run(cx: &Context) -> Result<Undone> {
+pub fn run(cx: &Context) -> Result<UndoReport> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let step = here.active.as_ref().and_then(|active| active.open.steps_in_force().pop().cloned());
@@ -45,7 +46,8 @@ pub fn run(cx: &Context) -> Result<Undone> {
     let mut stays_open = !open.steps_in_force().is_empty();
     let undone = match step.event {
         LoopEvent::Drafted { scaffold } if scaffold == sha256(&text) => {
-            // A spec keeps the number, and the recommendation, until it is abandoned itself.
+            // If the slice has a spec, the spec keeps the number and the recommendation until it is itself
+            // abandoned.
             if !project.root.join(&slice.spec_paths()[0]).exists() {
                 numbers::release(&project, &slice, Some(step.at))?;
                 ledger::revise(&project, |revision| {
@@ -77,10 +79,10 @@ pub fn run(cx: &Context) -> Result<Undone> {
         here.state.remove(&slice);
     }
     held.save(&here.state, &format!("Undo a step of {slice}"))?;
-    Ok(Undone { slice, undone, position: Loop::of(&project, here.state)?.position() })
+    Ok(UndoReport { slice, undone, position: Loop::of(&project, here.state)?.position() })
 }
 
-impl Report for Undone {
+impl Report for UndoReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Undid {}. The loop is in {}.", self.undone, self.position));
     }

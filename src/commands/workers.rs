@@ -38,11 +38,12 @@ pub struct WorkerAddArgs {
     argv: Vec<String>,
 }
 
+/// The report of the `workers` commands lists workers and whether each one can run.
 #[derive(Serialize)]
 pub struct WorkerList {
     workers: Vec<WorkerRow>,
     #[serde(skip)]
-    must_run: bool,
+    is_check: bool,
 }
 
 #[derive(Serialize)]
@@ -50,11 +51,16 @@ struct WorkerRow {
     #[serde(flatten)]
     worker: Worker,
     default: bool,
-    /// Why it cannot run.
+    /// Why the worker cannot run.
     problem: Option<String>,
 }
 
-fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, must_run: bool) -> WorkerList {
+fn worker_list(
+    project: &Project,
+    registry: &WorkerRegistry,
+    workers: Vec<Worker>,
+    is_check: bool,
+) -> WorkerList {
     let row = |worker: Worker| WorkerRow {
         default: registry.default.as_ref() == Some(&worker.name),
         problem: registry
@@ -63,19 +69,19 @@ fn listed(project: &Project, registry: &WorkerRegistry, workers: Vec<Worker>, mu
             .map(|error| [vec![error.chain()], error.hints].concat().join("; ")),
         worker,
     };
-    WorkerList { workers: workers.into_iter().map(row).collect(), must_run }
+    WorkerList { workers: workers.into_iter().map(row).collect(), is_check }
 }
 
 pub fn list(cx: &Context) -> Result<WorkerList> {
     let project = cx.project()?;
     let registry = WorkerRegistry::read(&project)?;
-    Ok(listed(&project, &registry, registry.all(&project), false))
+    Ok(worker_list(&project, &registry, registry.all(&project), false))
 }
 
 pub fn check(cx: &Context, WorkerCheckArgs { name }: WorkerCheckArgs) -> Result<WorkerList> {
     let project = cx.project()?;
     let registry = WorkerRegistry::read(&project)?;
-    Ok(listed(&project, &registry, vec![registry.find(&project, name.as_deref())?], true))
+    Ok(worker_list(&project, &registry, vec![registry.find(&project, name.as_deref())?], true))
 }
 
 fn change(
@@ -86,7 +92,7 @@ fn change(
     let project = cx.project()?;
     cx.entitled(&project, "choosing what runs as a worker")?;
     let registry = WorkerRegistry::change(&project, |registry| edit(&project, registry))?;
-    Ok(listed(&project, &registry, vec![registry.find(&project, Some(name))?], false))
+    Ok(worker_list(&project, &registry, vec![registry.find(&project, Some(name))?], false))
 }
 
 pub fn add(
@@ -97,7 +103,7 @@ pub fn add(
         return Err(Error::bad_input(format!("`{name}` cannot be a worker's name"))
             .hint("use letters, digits, - _ and ."));
     }
-    // It runs in another folder.
+    // The worker runs in another folder, so relative paths to files are made absolute.
     for word in argv.iter_mut().filter(|word| word.starts_with("./") || word.starts_with("../")) {
         let path = cx.dir.join(&*word);
         if let Some((dir, file)) = path.parent().and_then(|dir| dir.canonicalize().ok()).zip(path.file_name())
@@ -142,7 +148,7 @@ impl Report for WorkerList {
     }
 
     fn exit(&self) -> Exit {
-        if self.must_run && self.workers.iter().any(|row| row.problem.is_some()) {
+        if self.is_check && self.workers.iter().any(|row| row.problem.is_some()) {
             Exit::Failure
         } else {
             Exit::Success

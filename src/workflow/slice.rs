@@ -15,7 +15,7 @@ use crate::team::numbers;
 use crate::team::numbers::ClaimRequest;
 use crate::workflow::Context;
 
-/// The number that a new slice should get. What is left out is the next free one.
+/// A slice request says which number a new slice should get, where any part left out is the next free one.
 #[derive(Default)]
 pub struct SliceRequest {
     pub phase: Option<Phase>,
@@ -27,7 +27,7 @@ pub struct SliceRequest {
 }
 
 impl SliceRequest {
-    /// Takes the number, and notes that in the store.
+    /// Claims the number, and records the claim in the store.
     pub fn claim(&self, project: &Project, state: &LoopState, title: &str) -> Result<Claim> {
         let (phase, num) = (self.phase.as_ref(), self.named.as_ref().map(|slice| slice.id.num));
         let take = if self.reserve { numbers::reserve } else { numbers::claim };
@@ -51,7 +51,7 @@ pub fn note(
     Ok(open)
 }
 
-/// The active slice and its plan, which must be approved as it stands.
+/// Returns the active slice and its plan, which must not have changed since it was approved.
 pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
     let here = Loop::read(project)?;
     let active = here.building()?;
@@ -66,7 +66,7 @@ pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
     ))
 }
 
-/// A slice that this worktree's loop has not seen before.
+/// Builds the initial state of a slice that this worktree's loop has not seen before.
 pub fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
     Ok(OpenSlice::new(
@@ -88,18 +88,18 @@ pub fn create(
         refuse_existing(project, &slice.plan_path())?;
     }
     here.refuse_busy()?;
-    let mut of_spec = None;
+    let mut spec_claim = None;
     if let Some(slice) = &request.named {
         refuse_in_use(project, &here, slice, request)?;
         if project.root.join(&slice.spec_paths()[0]).exists() {
             let drafted_at =
                 here.state.specs.iter().find(|spec| spec.slice == *slice).and_then(|spec| spec.drafted_at);
-            of_spec = numbers::own_claims(project, slice, drafted_at)?.pop();
+            spec_claim = numbers::own_claims(project, slice, drafted_at)?.pop();
         }
     }
 
-    let is_new = of_spec.is_none();
-    let claim = of_spec.map_or_else(|| request.claim(project, &here.state, title), Ok)?;
+    let is_new = spec_claim.is_none();
+    let claim = spec_claim.map_or_else(|| request.claim(project, &here.state, title), Ok)?;
     let slice = claim.slice.clone();
     let begun = write(&slice).and_then(|text| begin(project, &claim, &text));
     if begun.is_err() && is_new {
@@ -110,7 +110,7 @@ pub fn create(
     Ok(slice)
 }
 
-/// Writes the plan of a slice that has its number.
+/// Writes the plan of a slice whose number has been claimed, and returns the slice's initial state.
 pub fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> {
     let mut open = open(project, &claim.slice)?;
     open.opening.flow = Frontmatter::read(text).flow.map(|name| flow::load(project, name)).transpose()?;
@@ -120,7 +120,8 @@ pub fn begin(project: &Project, claim: &Claim, text: &str) -> Result<OpenSlice> 
     project.write(&claim.slice.plan_path(), text).map(|()| open)
 }
 
-/// What this worktree itself has against a slice that was asked for by name.
+/// Refuses a slice that was requested by name if this worktree already has it open, or has another slice with
+/// its id.
 fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, request: &SliceRequest) -> Result<()> {
     if here.state.find(slice).is_some_and(|open| open.approved_plan().is_some()) {
         return Err(Error::bad_input(format!(
@@ -132,8 +133,8 @@ fn refuse_in_use(project: &Project, here: &Loop, slice: &Slice, request: &SliceR
         )));
     }
     match project.slices()?.iter().find(|other| other.id == slice.id && !request.allow_phase_collision) {
-        Some(twin) => Err(Error::new(format!(
-            "{twin} has the id {} already, so its tests would count for both",
+        Some(duplicate) => Err(Error::new(format!(
+            "{duplicate} has the id {} already, so its tests would count for both",
             slice.id
         ))
         .hint("leave the phase out to get a free number, or give another slice number")),

@@ -9,22 +9,23 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopEvent};
 use crate::workflow::Context;
 
+/// Hashes the content of a spec's files, to detect a change after approval.
 pub fn digest(files: &[(String, String)]) -> String {
     sha256(&files.iter().map(|(_, text)| plan::content(text)).collect::<String>())
 }
 
-/// For a plan that starts from a spec whose status says APPROVED, which anybody can type. One that
-/// arrived by a pull was approved elsewhere, and is believed.
+/// Checks the approval of a spec that a plan starts from, because anybody can type the status APPROVED. A
+/// spec that arrived by a pull was approved elsewhere, and is trusted.
 pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
     let Some(spec) = here.state.specs.iter().find(|spec| spec.slice == *slice) else { return Ok(()) };
-    let now = digest(&files(project, slice)?);
-    let (doubt, was_refused) = match spec.steps.last().map(|step| &step.event) {
-        Some(LoopEvent::SpecApproved { digest, .. }) if *digest == now => return Ok(()),
+    let current_digest = digest(&files(project, slice)?);
+    let (problem, was_refused) = match spec.steps.last().map(|step| &step.event) {
+        Some(LoopEvent::SpecApproved { digest, .. }) if *digest == current_digest => return Ok(()),
         Some(LoopEvent::SpecApproved { .. }) => ("changed after it was approved", false),
         Some(_) => ("says APPROVED, but its last review refused it", true),
         None => ("says APPROVED, but `spec approve` never ran", false),
     };
-    let message = format!("the spec of {slice} {doubt}");
+    let message = format!("the spec of {slice} {problem}");
     if was_refused || project.config.approval.human || project.config.seals(Gate::SpecReview) {
         return Err(Error::new(message).hint(format!("run `git cadence spec approve {}`", slice.args())));
     }
@@ -32,7 +33,7 @@ pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice:
     Ok(())
 }
 
-/// The path and text of the SPEC, and then those of the UI-SPEC if there is one.
+/// Returns the path and text of the SPEC, and then those of the UI-SPEC if there is one.
 pub fn files(project: &Project, slice: &Slice) -> Result<Vec<(String, String)>> {
     let [path, ui_path] = slice.spec_paths();
     let text = project.read(&path)?.ok_or_else(|| Error::new(format!("there is no spec at {path}")))?;

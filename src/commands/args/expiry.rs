@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::time::{Time, VerbatimTime};
 
-/// When something expires, if it ever does.
+/// An expiry is the time at which something expires, or `None` for `never`.
 #[derive(Clone, Debug)]
 pub struct Expiry(pub Option<VerbatimTime>);
 

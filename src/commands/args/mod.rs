@@ -5,6 +5,7 @@ pub mod expiry;
 pub mod format;
 pub mod hooks_offer;
 pub mod host_offer;
+pub mod remote;
 pub mod slice;
 pub mod start;
 pub mod text;

@@ -1,4 +1,4 @@
-//! Which slice a command is about.
+//! The arguments that say which slice a command is about.
 
 use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Result};
@@ -16,14 +16,14 @@ pub struct SliceArgs {
 }
 
 impl SliceArgs {
-    /// The slice that was named, else the active one.
+    /// Returns the slice that was named, or else the active one.
     pub fn or_active(&self, project: &Project, here: &Loop) -> Result<Slice> {
         self.named(project, here)?
             .or_else(|| here.active_slice().cloned())
             .ok_or_else(|| here.nothing_active())
     }
 
-    /// The slice that was named, else the one that was closed last.
+    /// Returns the slice that was named, or else the one that was closed last, or else the active one.
     pub fn or_last(&self, project: &Project, here: &Loop) -> Result<Slice> {
         self.named(project, here)?
             .or_else(|| here.state.last.clone())
@@ -34,26 +34,27 @@ impl SliceArgs {
             })
     }
 
-    /// For a command that only reads: the one named, which may be known by its records alone; else the
-    /// active one; else the one closed last.
+    /// Returns the slice for a command that only reads: the named one, or else the active one, or else the
+    /// one closed last. A named slice is also found if only its records remain.
     pub fn at_hand(&self, project: &Project, here: &Loop) -> Result<Slice> {
         let Some(typed) = &self.phase else {
             return here.active_slice().cloned().map_or_else(|| self.or_last(project, here), Ok);
         };
         self.or_last(project, here).or_else(|error| {
             let view = project.store().view()?;
-            let is_meant = |slice: &Slice| {
+            let is_match = |slice: &Slice| {
                 self.num.is_none()
                     && (*typed == slice.phase.to_string()
                         || typed.parse().is_ok_and(|id: SliceId| id == slice.id))
             };
             let mut found: Vec<_> =
-                view.all_records()?.into_iter().map(|(slice, _)| slice).filter(is_meant).collect();
+                view.all_records()?.into_iter().map(|(slice, _)| slice).filter(is_match).collect();
             found.dedup();
             <[Slice; 1]>::try_from(found).map(|[only]| only).map_err(|_| error)
         })
     }
 
+    /// Resolves the arguments to a slice, or returns `None` if there were none.
     pub fn named(&self, project: &Project, here: &Loop) -> Result<Option<Slice>> {
         let Some(typed) = &self.phase else { return Ok(None) };
         let (typed, num) = match typed.trim_end_matches('/').split_once('/') {
@@ -64,7 +65,7 @@ impl SliceArgs {
         let mut phases = Project::phases_at(&project.root)?;
         phases.extend(here.state.slices().map(|slice| slice.phase.clone()));
 
-        // A folder of that very name wins over reading the name as an id or a number.
+        // A phase folder with exactly this name takes precedence over reading the name as an id or a number.
         let is_folder = phases.contains(&phase);
         let as_id = if !is_folder && num.is_none() { typed.parse::<SliceId>().ok() } else { None };
         let by_number = !is_folder && (as_id.is_some() || typed.parse::<u32>().is_ok());
@@ -73,10 +74,11 @@ impl SliceArgs {
             return Ok(Some(Slice::new(phase, num)));
         }
 
-        let meant = |each: &Phase| if by_number { each.number() == phase.number() } else { *each == phase };
+        let is_match =
+            |each: &Phase| if by_number { each.number() == phase.number() } else { *each == phase };
         let mut found: Vec<Slice> =
-            here.state.slices().filter(|slice| meant(&slice.phase)).cloned().collect();
-        for each in phases.iter().filter(|each| meant(each)) {
+            here.state.slices().filter(|slice| is_match(&slice.phase)).cloned().collect();
+        for each in phases.iter().filter(|each| is_match(each)) {
             found.extend(project.slices_in(each)?);
         }
         found.retain(|slice| num.is_none_or(|num| slice.id.num == num));
@@ -87,8 +89,8 @@ impl SliceArgs {
             (_, Some(active)) if found.contains(active) => Ok(Some(active.clone())),
             ([], _) => {
                 let names: Vec<_> = phases.iter().map(Phase::to_string).collect();
-                let meant = did_you_mean(typed, names.iter().map(String::as_str));
-                Err(Error::new(format!("no plan in {} belongs to `{typed}`{meant}", Slice::PHASES)))
+                let suggestion = did_you_mean(typed, names.iter().map(String::as_str));
+                Err(Error::new(format!("no plan in {} belongs to `{typed}`{suggestion}", Slice::PHASES)))
             }
             _ => Err(Error::new(format!("`{typed}` could mean {}", list(&found)))
                 .hint("give the phase's full name and the number")),
@@ -96,7 +98,7 @@ impl SliceArgs {
     }
 }
 
-/// A slice's number, from `1`, `01` or its whole id.
+/// Parses a slice's number from `1`, `01` or the slice's whole id.
 pub fn number(phase: &Phase, typed: &str) -> Result<u32> {
     let id = typed.parse::<SliceId>().or_else(|_| format!("{}-{typed}", phase.number()).parse());
     let id = id.ok().filter(|id: &SliceId| id.phase == phase.number());

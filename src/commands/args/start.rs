@@ -34,7 +34,8 @@ pub struct StartArgs {
 }
 
 impl StartArgs {
-    /// Refuses, before anything is written, one that cannot be converted.
+    /// Looks up the recommendation of `--from-rec`. One that cannot be converted is refused here, before
+    /// anything is written.
     pub fn recommendation(&self, cx: &Context, project: &Project) -> Result<Option<Recommendation>> {
         let find = |typed: &String| {
             cx.reading_in(project, |ledger| {
@@ -49,11 +50,11 @@ impl StartArgs {
         self.from_rec.as_ref().map(find).transpose().map_err(|error| error.within("--from-rec"))
     }
 
-    pub fn title<'a>(&'a self, otherwise: Option<&'a str>) -> &'a str {
-        self.title.as_deref().or(otherwise).unwrap_or("Untitled")
+    pub fn title<'a>(&'a self, fallback: Option<&'a str>) -> &'a str {
+        self.title.as_deref().or(fallback).unwrap_or("Untitled")
     }
 
-    /// The slice, if both of its parts were given.
+    /// Returns the slice if both its phase and its number were given.
     pub fn named(&self) -> Result<Option<Slice>> {
         let both = self.phase.as_ref().zip(self.num.as_ref());
         both.map(|(phase, typed)| Ok(Slice::new(phase.clone(), slice::number(phase, typed)?))).transpose()

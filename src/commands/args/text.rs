@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact_prose;
 
-/// Parses free text that must say something.
+/// Parses free text that must not be blank.
 pub fn non_blank(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::new("it cannot be blank")),
@@ -11,7 +11,7 @@ pub fn non_blank(text: &str) -> Result<String> {
     }
 }
 
-/// Parses text that goes into the store.
+/// Parses typed text that goes into the store, and redacts any secret in it.
 pub fn stored_text(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::new("it cannot be blank")),

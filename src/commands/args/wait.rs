@@ -12,10 +12,10 @@ pub struct WaitLimit {
 }
 
 impl WaitLimit {
-    /// Whether it came to hold in time.
-    pub fn until(&self, mut holds: impl FnMut() -> Result<bool>) -> Result<bool> {
+    /// Polls `condition`, and returns whether it became true within the limit.
+    pub fn until(&self, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
         let started = Instant::now();
-        while !holds()? {
+        while !condition()? {
             if self.max_seconds.is_some_and(|limit| started.elapsed().as_secs() >= limit) {
                 return Ok(false);
             }

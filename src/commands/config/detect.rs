@@ -1,4 +1,4 @@
-//! Looks for the test command again, for a project that had no tests at `init`.
+//! `config detect`: detects the test command again, for a project that had no tests at `init`.
 
 use serde::Serialize;
 use serde_json::json;
@@ -12,6 +12,7 @@ use crate::workflow::config::edit;
 use crate::workflow::config::edit::ConfigChange;
 use crate::workflow::config::survey::with_project_files;
 
+/// The report of `config detect` lists the keys that were set.
 #[derive(Serialize)]
 pub struct DetectReport {
     set: Vec<ConfigChange>,

@@ -1,4 +1,4 @@
-//! Finds settings that are mistyped, do nothing, or stand in each other's way.
+//! `config doctor`: finds settings that are mistyped, have no effect, or conflict with each other.
 
 use serde::Serialize;
 use serde_json::json;
@@ -11,6 +11,7 @@ use crate::model::project::Project;
 use crate::workflow::Context;
 use crate::workflow::config::lint::{conflicts, warnings};
 
+/// The report of `config doctor` lists the problems in the config.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigDiagnosis {
@@ -25,7 +26,7 @@ pub fn run(cx: &Context) -> Result<ConfigDiagnosis> {
     let mut project = Project::locate(&cx.dir)?;
     let mistakes = project.load_config()?;
     let file = project.read(config::PATH)?.as_deref().map_or(Ok(json!({})), config::parse_json)?;
-    let inert = keys::all()
+    let unused = keys::all()
         .into_iter()
         .filter(|key| !key.is_section && !key.has_effect() && key.value_in(&file).is_some());
     let conflicts = [mistakes, conflicts(&project.config)].concat();
@@ -33,7 +34,7 @@ pub fn run(cx: &Context) -> Result<ConfigDiagnosis> {
         ok: conflicts.is_empty(),
         conflicts,
         warnings: warnings(&project)?,
-        no_effect: inert.map(|key| key.name).collect(),
+        no_effect: unused.map(|key| key.name).collect(),
     })
 }
 

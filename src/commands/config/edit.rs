@@ -1,4 +1,4 @@
-//! Walks a person through the keys that matter most.
+//! `config edit`: prompts for the values of the keys that matter most.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::workflow::Context;
 use crate::workflow::config::edit::ConfigChange;
 use crate::workflow::config::{edit, lint};
 
-const CURATED: [&str; 5] = [
+const MAIN_KEYS: [&str; 5] = [
     "profile",
     "verification.testCommand",
     "gates.evidenceFloor",
@@ -27,6 +27,7 @@ pub struct Args {
     field: Option<String>,
 }
 
+/// The report of `config edit` lists the keys that were changed and the conflicts that the config now has.
 #[derive(Serialize)]
 pub struct ConfigEditReport {
     changes: Vec<ConfigChange>,
@@ -39,7 +40,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
             .into_iter()
             .filter(|key| !key.is_section && keys::is_within(&key.name, &field.name))
             .collect(),
-        None => CURATED.into_iter().map(keys::find).collect::<Result<Vec<_>>>()?,
+        None => MAIN_KEYS.into_iter().map(keys::find).collect::<Result<Vec<_>>>()?,
     };
     let mut project = cx.project()?;
     if cx.console.prompting() != Prompting::Available {
@@ -47,26 +48,26 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
             .hint("use `git cadence config set KEY VALUE`"));
     }
     let values = without_nulls(&project.config)?;
-    let mut wanted = Vec::new();
+    let mut edits = Vec::new();
     for key in keys {
-        let now = key.value_in(&values).cloned().unwrap_or_default();
-        if let Some(value) = ask(cx, &key, &now)?
-            && value != now
+        let current = key.value_in(&values).cloned().unwrap_or_default();
+        if let Some(value) = ask(cx, &key, &current)?
+            && value != current
         {
-            wanted.push((key, value));
+            edits.push((key, value));
         }
     }
 
     cx.console.tell(|out| {
         out.aside(|out| {
-            for (key, value) in &wanted {
+            for (key, value) in &edits {
                 out.line(format!("  {} becomes {value}", key.name));
             }
         })
     });
     let mut changes = Vec::new();
-    if !wanted.is_empty() && cx.console.confirm("Write these changes?")? {
-        changes = wanted
+    if !edits.is_empty() && cx.console.confirm("Write these changes?")? {
+        changes = edits
             .iter()
             .map(|(key, value)| edit::store(&project, key, &value.to_string()))
             .collect::<Result<_>>()?;
@@ -75,20 +76,19 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
     Ok(ConfigEditReport { changes, conflicts: lint::conflicts(&project.config) })
 }
 
-/// `None` keeps the value.
-fn ask(cx: &Context, key: &ConfigKey, now: &Value) -> Result<Option<Value>> {
+/// Prompts for a key's new value. `None` means that the user keeps the current one.
+fn ask(cx: &Context, key: &ConfigKey, current: &Value) -> Result<Option<Value>> {
     let choices = if key.choices.is_empty() { String::new() } else { format!(" ({})", list(&key.choices)) };
     let answer =
-        cx.console.choose(
-            &format!("{}\n{}{choices} [{now}]:", key.about, key.name),
-            |answer| match answer {
+        cx.console.choose(&format!("{}\n{}{choices} [{current}]:", key.about, key.name), |answer| {
+            match answer {
                 "" => Some(None),
-                typed => edit::understand(key, typed)
+                typed => edit::parse_value(key, typed)
                     .inspect_err(|error| cx.console.warn(&error.chain()))
                     .ok()
                     .map(Some),
-            },
-        )?;
+            }
+        })?;
     answer.ok_or_else(|| Error::new(format!("{} got no valid value, so nothing was written", key.name)))
 }
 

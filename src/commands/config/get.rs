@@ -1,3 +1,5 @@
+//! `config get`: prints the effective value of one key.
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -13,7 +15,7 @@ pub struct Args {
     key: String,
 }
 
-/// Null for a key that is not set and has no default.
+/// The report of `config get` is the key's value, which is null if the key is not set and has no default.
 #[derive(Serialize)]
 pub struct ConfigValue(Value);
 

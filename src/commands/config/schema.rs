@@ -1,3 +1,5 @@
+//! `config schema`: prints the JSON Schema of the config, a flow or a proof.
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -7,7 +9,10 @@ use crate::model::config::keys;
 use crate::model::flow;
 use crate::model::record::Proof;
 
-choice! { SchemaKind { Config = "config", Flow = "flow", Proof = "proof" } }
+choice! {
+    /// A schema kind names the file format whose schema is printed.
+    SchemaKind { Config = "config", Flow = "flow", Proof = "proof" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -16,18 +21,19 @@ pub struct Args {
     of: SchemaKind,
 }
 
+/// The report of `config schema` is the JSON Schema itself.
 #[derive(Serialize)]
-pub struct Schema(Value);
+pub struct SchemaReport(Value);
 
-pub fn run(args: Args) -> Schema {
-    Schema(match args.of {
+pub fn run(args: Args) -> SchemaReport {
+    SchemaReport(match args.of {
         SchemaKind::Config => keys::schema(),
         SchemaKind::Flow => schemars::schema_for!(flow::FlowFile).to_value(),
         SchemaKind::Proof => schemars::schema_for!(Proof).to_value(),
     })
 }
 
-impl Report for Schema {
+impl Report for SchemaReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("{:#}", self.0));
     }

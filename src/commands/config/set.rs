@@ -1,3 +1,5 @@
+//! `config set`: changes one key.
+
 use crate::base::error::Result;
 use crate::model::config::keys;
 use crate::model::project::Project;
@@ -13,7 +15,8 @@ pub struct Args {
     value: String,
 }
 
-/// It works on the file as JSON, so that it keeps the file short and can mend an invalid one.
+/// Edits the file as plain JSON without loading the config, so that no defaults are written out and an
+/// invalid file can be fixed.
 pub fn run(cx: &Context, args: Args) -> Result<ConfigChange> {
     store(&Project::locate(&cx.dir)?, &keys::find(&args.key)?, &args.value)
 }

@@ -1,4 +1,4 @@
-//! `demo` and `tutorial`: one real turn of the loop, in a repository made for it.
+//! `demo` and `tutorial`: run the whole loop for real, in a temporary repository.
 
 mod projects;
 
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use self::projects::{DemoProject, KITS};
+use self::projects::{DEMO_PROJECTS, DemoProject};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
@@ -44,11 +44,12 @@ impl From<Tutorial> for Args {
     }
 }
 
+/// The report of `demo` lists the commands that were run and their exit codes.
 #[derive(Serialize)]
-pub struct Demonstration {
+pub struct DemoReport {
     runner: &'static str,
     steps: Vec<DemoStep>,
-    /// Where the repository was left.
+    /// The repository's path, if it was not deleted.
     kept: Option<PathBuf>,
 }
 
@@ -60,36 +61,43 @@ struct DemoStep {
 
 struct DemoRun<'a> {
     cx: Context<'a>,
-    engine: CommandRunner,
+    run_command: CommandRunner,
     pauses: bool,
     steps: Vec<DemoStep>,
 }
 
-pub fn run(cx: &Context, args: Args, engine: CommandRunner) -> Result<Demonstration> {
+pub fn run(cx: &Context, args: Args, run_command: CommandRunner) -> Result<DemoReport> {
     process::catch_interrupts()?;
     let sandbox = (!args.in_place).then(files::temporary_dir).transpose()?;
     let dir = match &sandbox {
         Some(sandbox) => sandbox.path().canonicalize().doing(|| "could not find the temporary folder")?,
-        None => vacant(&cx.dir)?,
+        None => require_empty_dir(&cx.dir)?,
     };
-    let works = |kit: &&DemoProject| TrustedCommand::new(kit.probe[0], &dir).args(&kit.probe[1..]).works();
-    let kit = KITS.iter().find(works).ok_or_else(|| {
+    let works = |project: &&DemoProject| {
+        TrustedCommand::new(project.probe[0], &dir).args(&project.probe[1..]).works()
+    };
+    let project = DEMO_PROJECTS.iter().find(works).ok_or_else(|| {
         Error::new("the demo runs real tests, and found no test runner")
-            .hint(format!("install one of {}", list(KITS.iter().map(|kit| kit.runner))))
+            .hint(format!("install one of {}", list(DEMO_PROJECTS.iter().map(|project| project.runner))))
     })?;
     let pauses = args.interactive && cx.console.prompting() == Prompting::Available;
-    let mut stage =
-        DemoRun { cx: Context { dir: dir.clone(), console: cx.console }, engine, pauses, steps: Vec::new() };
-    stage.play(kit)?;
+    let mut demo = DemoRun {
+        cx: Context { dir: dir.clone(), console: cx.console },
+        run_command,
+        pauses,
+        steps: Vec::new(),
+    };
+    demo.run_steps(project)?;
     let kept = match sandbox {
         Some(sandbox) => args.keep.then(|| sandbox.keep()),
         None => Some(dir),
     };
-    Ok(Demonstration { runner: kit.runner, steps: stage.steps, kept })
+    Ok(DemoReport { runner: project.runner, steps: demo.steps, kept })
 }
 
-/// The demo makes branches and commits, which it must not do among somebody's work.
-fn vacant(dir: &Path) -> Result<PathBuf> {
+/// Returns `dir` if it is empty. The demo makes branches and commits, which must not end up in somebody's
+/// work.
+fn require_empty_dir(dir: &Path) -> Result<PathBuf> {
     let names = files::names(dir)?;
     let has_history =
         names.iter().any(|name| name == ".git") && git_in(dir, ["rev-parse", "--verify", "HEAD"]).works();
@@ -104,22 +112,22 @@ fn vacant(dir: &Path) -> Result<PathBuf> {
 }
 
 impl DemoRun<'_> {
-    fn play(&mut self, kit: &DemoProject) -> Result<()> {
-        self.beat(&format!(
+    fn run_steps(&mut self, project: &DemoProject) -> Result<()> {
+        self.announce(&format!(
             "A shop whose prices go negative under a large discount, tested with {}.",
-            kit.runner
+            project.runner
         ))?;
         self.git(&["init", "--quiet"])?;
         self.git(&["symbolic-ref", "HEAD", "refs/heads/main"])?;
-        for (path, text) in kit.scaffolding.iter().chain(&[(kit.source, kit.code[0])]) {
+        for (path, text) in project.scaffolding.iter().chain(&[(project.source, project.code[0])]) {
             files::write(&self.cx.dir.join(path), text)?;
         }
         self.cadence(&["init", "--name", "shop", "--no-hooks"], Exit::Success)?;
         self.commit("Open the shop")?;
         self.git(&["switch", "--quiet", "--create", "cap-discount"])?;
 
-        self.beat("Plan the fix as a criterion and a task, and approve it.")?;
-        let files = format!("{},{}", kit.source, kit.test);
+        self.announce("Plan the fix as a criterion and a task, and approve it.")?;
+        let files = format!("{},{}", project.source, project.test);
         for command in [
             &["draft", "new", "--title", "Cap the discount"][..],
             &["draft", "set-objective", "--text", "No price is below zero."],
@@ -152,26 +160,26 @@ impl DemoRun<'_> {
             self.cadence(command, Exit::Success)?;
         }
 
-        self.beat("Claim that it is done, with a test that asserts nothing.")?;
-        self.write(kit.test, kit.tests[0])?;
+        self.announce("Claim that it is done, with a test that asserts nothing.")?;
+        self.write(project.test, project.tests[0])?;
         self.cadence(&["done", "T1"], Exit::Success)?;
         self.cadence(&["settle", "run"], Exit::Failure)?;
 
-        self.beat("Do the work, and test it for real.")?;
-        self.write(kit.source, kit.code[1])?;
-        self.write(kit.test, kit.tests[1])?;
+        self.announce("Do the work, and test it for real.")?;
+        self.write(project.source, project.code[1])?;
+        self.write(project.test, project.tests[1])?;
         self.cadence(&["settle", "run"], Exit::Success)?;
 
-        self.beat("Commit the plan with the code, and check it as a pull request would be checked.")?;
+        self.announce("Commit the plan with the code, and check it as a pull request would be checked.")?;
         self.commit("Cap the discount")?;
         self.cadence(&["verify", "phase", "--changed", "--base", "main"], Exit::Success)
     }
 
-    fn beat(&self, words: &str) -> Result<()> {
+    fn announce(&self, heading: &str) -> Result<()> {
         if self.pauses && !self.steps.is_empty() {
             std::thread::sleep(Duration::from_millis(2500));
         }
-        self.cx.console.tell(|out| out.line(format!("\n== {words}")));
+        self.cx.console.tell(|out| out.line(format!("\n== {heading}")));
         process::interrupted()
     }
 
@@ -186,8 +194,8 @@ impl DemoRun<'_> {
     fn cadence(&mut self, words: &[&str], expected: Exit) -> Result<()> {
         let command = format!("git cadence {}", shlex::try_join(words.iter().copied()).unwrap_or_default());
         self.cx.console.tell(|out| out.toned(Tone::Faint, format!("\n$ {command}")));
-        let CommandOutput { mut text, exit, .. } = (self.engine)(&self.cx, words)?;
-        // It is all one story, so it all goes to standard output.
+        let CommandOutput { mut text, exit, .. } = (self.run_command)(&self.cx, words)?;
+        // The demo reads as one transcript, so every line goes to standard output.
         text.lines.retain(|line| !line.text.starts_with("Next:"));
         for line in &mut text.lines {
             line.aside = false;
@@ -208,7 +216,7 @@ impl DemoRun<'_> {
         self.git(&["commit", "--quiet", "--message", message])
     }
 
-    /// The user's hooks and signing key have no business here.
+    /// Runs git with the user's hooks and commit signing turned off.
     fn git(&self, words: &[&str]) -> Result<()> {
         let settings = [
             "user.name=Demo",
@@ -223,7 +231,7 @@ impl DemoRun<'_> {
     }
 }
 
-impl Report for Demonstration {
+impl Report for DemoReport {
     fn text(&self, out: &mut Text) {
         out.good(
             "\nThe false claim was refused, the honest work settled, and the pull-request check passed.",

@@ -1,20 +1,21 @@
 //! The demo's small project, once for each test runner that it can use.
 
+/// A demo project is the same small shop, written for one test runner.
 pub struct DemoProject {
     pub runner: &'static str,
-    /// A command that works where the runner does.
+    /// A command that succeeds only if the runner is installed.
     pub probe: &'static [&'static str],
     pub scaffolding: &'static [(&'static str, &'static str)],
     pub source: &'static str,
-    /// The source before the work, and after it.
+    /// The text of the source file before the fix and after it.
     pub code: [&'static str; 2],
     pub test: &'static str,
-    /// A test that asserts nothing, and a real one.
+    /// The text of the test file, first with no assertion and then with a real one.
     pub tests: [&'static str; 2],
 }
 
-/// The quickest first.
-pub const KITS: &[DemoProject] = &[
+/// The demo uses the first project whose runner is installed, so the fastest comes first.
+pub const DEMO_PROJECTS: &[DemoProject] = &[
     DemoProject {
         runner: "node --test",
         probe: &["node", "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)"],

@@ -1,3 +1,5 @@
+//! `draft abandon`: closes a slice without settling it, and records why.
+
 use serde::Serialize;
 
 use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
@@ -23,6 +25,7 @@ pub struct Args {
     reason: String,
 }
 
+/// The report of `draft abandon` names the slice and the record that closed it.
 #[derive(Serialize)]
 pub struct AbandonReport {
     #[serde(flatten)]
@@ -37,10 +40,10 @@ pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
     let (mut held, mut here) = Loop::lock(&project)?;
     let slice = args.slice.or_active(&project, &here)?;
     let known = here.state.find(&slice).cloned();
-    // A parked slice's plan may be gone for good, and the slice must still be closable.
+    // A parked slice's plan file may be lost, and it must still be possible to close the slice.
     let text = match (project.read(&slice.plan_path())?, &known) {
         (None, Some(open)) => open.approved_plan().unwrap_or_default().to_owned(),
-        // All that is left of a slice whose worktree or branch was deleted.
+        // When a slice's worktree or branch was deleted, only the claim on its number is left.
         (None, None) if let Some(claim) = numbers::own_claims(&project, &slice, None)?.pop() => {
             if claim.by != project.actor()? {
                 cx.console.warn(&format!("{slice} was claimed by {}, who may still be at work on it; tell them that its number is free", claim.by));
@@ -52,7 +55,8 @@ pub fn run(cx: &Context, args: Args) -> Result<AbandonReport> {
     super::refuse_closed(&project, &here.state, &slice, &text)?;
     let open = known.map_or_else(|| slice::open(&project, &slice), Ok)?;
 
-    // First, because running the command again finishes the rest only while the slice is open.
+    // The number is released first, because a rerun after an interruption can finish the remaining steps only
+    // while the slice is still open.
     numbers::release(&project, &slice, numbers::drafted_at(&open))?;
     let mut attempt = RecordBuilder::new(
         &open,

@@ -29,20 +29,20 @@ pub fn run(cx: &Context, args: Args) -> Result<PlanValidation> {
     if let Some(path) = &args.path
         && !typed.as_ref().is_some_and(is_slice)
     {
-        return of_file(cx, path);
+        return check_file(cx, path);
     }
     let (project, here) = cx.open()?;
     let slice = SliceArgs { phase: typed, num: args.num }.or_active(&project, &here)?;
     PlanValidation::of_slice(&project, &slice, &project.plan_text(&slice)?)
 }
 
-fn of_file(cx: &Context, shown: &Path) -> Result<PlanValidation> {
-    let path = cx.dir.join(shown);
-    let text = limits::DOCUMENT.named(&path, shown.display())?;
-    // A pipe has no real path, and so no project of its own.
+fn check_file(cx: &Context, typed_path: &Path) -> Result<PlanValidation> {
+    let path = cx.dir.join(typed_path);
+    let text = limits::DOCUMENT.named(&path, typed_path.display())?;
+    // A pipe has no canonical path, so it belongs to no project of its own.
     let path = files::optional(path.canonicalize(), &path)?.unwrap_or(path);
     let own_root = path.ancestors().find(|each| each.ends_with(DIR)).and_then(Path::parent);
-    let within = own_root
+    let relative = own_root
         .and_then(|root| path.strip_prefix(root).ok())
         .map(|path| path.to_string_lossy().replace('\\', "/"));
     let root = match own_root {
@@ -50,9 +50,9 @@ fn of_file(cx: &Context, shown: &Path) -> Result<PlanValidation> {
         None => Repo::discover(&cx.dir)?.and_then(|repo| Project::nearest(&repo, &cx.dir)),
     };
     PlanValidation::new(
-        shown.display().to_string(),
+        typed_path.display().to_string(),
         &text,
         root,
-        within.and_then(|path| Slice::of_plan_path(&path)).as_ref(),
+        relative.and_then(|path| Slice::of_plan_path(&path)).as_ref(),
     )
 }

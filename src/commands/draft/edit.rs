@@ -71,12 +71,13 @@ pub struct TaskArgs {
     stop: Option<String>,
 }
 
+/// The report of a plan edit says what was written and whether the plan needs approval again.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanEditReport {
     #[serde(flatten)]
     slice: Slice,
-    /// `objective`, or the id that was added.
+    /// The word `objective`, or the id of the criterion or task that was added.
     wrote: String,
     needs_approval_again: bool,
 }
@@ -100,7 +101,7 @@ pub fn add_task(cx: &Context, args: TaskArgs) -> Result<PlanEditReport> {
     })
 }
 
-/// A comma inside braces belongs to its glob.
+/// Splits a list of paths at commas, except for those inside a glob's braces.
 fn split_files(list: &str) -> Vec<String> {
     let mut depth = 0_usize;
     let parts = list.split(|c| {
@@ -116,7 +117,7 @@ fn apply<T: ToString>(
     change: impl FnOnce(&str) -> Result<(String, T)>,
 ) -> Result<PlanEditReport> {
     let project = cx.project()?;
-    // Held so that edits made at the same time do not overwrite each other.
+    // The lock is held so that concurrent edits do not overwrite each other.
     let (_held, here) = Loop::lock(&project)?;
     let slice = args.or_active(&project, &here)?;
     let text = project.plan_text(&slice)?;

@@ -1,3 +1,5 @@
+//! `draft new`: starts a slice and writes its plan.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -44,14 +46,15 @@ pub struct Args {
     branch: Option<String>,
 }
 
+/// The report of `draft new` names the new slice and its plan file.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Drafted {
     #[serde(flatten)]
     pub slice: Slice,
-    /// Relative to the project.
+    /// The plan's path, relative to the project.
     pub path: String,
-    /// The spec that its objective and criteria come from.
+    /// The spec from which the plan's objective and criteria were copied.
     seeded_from: Option<String>,
     converted: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,34 +67,37 @@ pub fn run(
 ) -> Result<Drafted> {
     let (project, here) = cx.open()?;
     let recommendation = start.recommendation(cx, &project)?;
-    let extras = Extras::gather(&project, flow, ticket)?;
-    let borrowed = extras
+    let extras = PlanExtras::gather(&project, flow, ticket)?;
+    let suggested_title = extras
         .ticket
         .as_ref()
         .map(|(_, ticket)| &ticket.title)
         .or(recommendation.as_ref().map(|each| &each.title));
     if worktree {
-        let title = start.title(borrowed.map(String::as_str));
+        let title = start.title(suggested_title.map(String::as_str));
         let write = |slice: &Slice| extras.add_to(plan::scaffold(slice, title, tier, template), true);
-        let made = super::worktree::create(cx, (&project, &here), &start, title, branch, write)?;
-        let slice = made.slice.clone();
-        let converted =
-            recommendations::convert(&cx.at(Some(&made.dir.join(&project.prefix)))?, recommendation, &slice)?;
+        let created = super::worktree::create(cx, (&project, &here), &start, title, branch, write)?;
+        let slice = created.slice.clone();
+        let converted = recommendations::convert(
+            &cx.at(Some(&created.dir.join(&project.prefix)))?,
+            recommendation,
+            &slice,
+        )?;
         return Ok(Drafted {
             path: slice.plan_path(),
             seeded_from: None,
             converted,
             slice,
-            worktree: Some(made),
+            worktree: Some(created),
         });
     }
-    // An approved spec is what comes next, unless something else was asked for.
+    // If an approved spec is waiting, the plan is for that spec, unless the arguments ask for something else.
     if start.num.is_none()
         && let Some(waiting) = here.specified.map(|spec| spec.slice)
         && start
             .phase
             .as_ref()
-            .map_or(start.title.is_none() && borrowed.is_none(), |phase| *phase == waiting.phase)
+            .map_or(start.title.is_none() && suggested_title.is_none(), |phase| *phase == waiting.phase)
     {
         (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase));
     }
@@ -111,8 +117,8 @@ pub fn run(
             spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
         }
     }
-    let inherited = spec.as_ref().map(|spec| &spec.title).or(borrowed);
-    let title = start.title(inherited.map(String::as_str));
+    let default_title = spec.as_ref().map(|spec| &spec.title).or(suggested_title);
+    let title = start.title(default_title.map(String::as_str));
     let slice = create(&project, &start.request()?, title, |slice| match &spec {
         Some(spec) => extras.add_to(plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())), false),
         None => extras.add_to(plan::scaffold(slice, title, tier, template), true),
@@ -126,23 +132,23 @@ pub fn run(
     })
 }
 
-/// What `--flow` and `--ticket` bring to a new plan.
-struct Extras {
+/// Plan extras are what `--flow` and `--ticket` add to a new plan.
+struct PlanExtras {
     flow: Option<Name>,
     ticket: Option<(TicketKey, Ticket)>,
 }
 
-impl Extras {
-    /// Both are read before anything is written.
+impl PlanExtras {
+    /// Loads the flow and the ticket, so that a failure of either comes before anything is written.
     fn gather(project: &Project, flow: Option<Name>, key: Option<TicketKey>) -> Result<Self> {
         flow.map(|name| flow::load(project, name)).transpose()?;
         let read = |key: TicketKey| {
-            let shown = TicketAdapter::required(project)?.show(&key).map_err(|error| {
+            let ticket = TicketAdapter::required(project)?.show(&key).map_err(|error| {
                 error
                     .within("no slice was started")
                     .hint("to go on without the tracker, give --title in place of --ticket")
             })?;
-            Ok::<_, Error>((key, Ticket { title: redact_prose(&shown.title), ..shown }))
+            Ok::<_, Error>((key, Ticket { title: redact_prose(&ticket.title), ..ticket }))
         };
         Ok(Self { flow, ticket: key.map(read).transpose()? })
     }

@@ -1,3 +1,5 @@
+//! `draft renumber`: moves a slice to another phase number.
+
 use serde::Serialize;
 
 use crate::backlog::ledger;
@@ -23,16 +25,17 @@ pub struct Args {
     dry_run: bool,
 }
 
+/// The report of `draft renumber` lists the files and test tokens that move.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Renumbered {
+pub struct RenumberReport {
     dry_run: bool,
     #[serde(flatten)]
     steps: Renumbering,
     position: LoopPosition,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
+pub fn run(cx: &Context, args: Args) -> Result<RenumberReport> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     if let Some(path) = project.repo.conflicted_path()? {
@@ -42,28 +45,31 @@ pub fn run(cx: &Context, args: Args) -> Result<Renumbered> {
             "to rebase instead, squash the branch first, since its earlier commits still hold the old name",
         ));
     }
-    let ready = match Renumbering::unfinished(&project)? {
+    let prepared = match Renumbering::unfinished(&project)? {
         Some(unfinished) => {
-            cx.console.warn(&format!("the move of {} was cut short, and comes first", unfinished.from));
+            cx.console
+                .warn(&format!("the move of {} was interrupted, and is finished first", unfinished.from));
             unfinished.resume(&project, &here.state)?
         }
         None => {
-            let slice = choose(&project, &here, &args.slice)?;
+            let slice = choose_slice(&project, &here, &args.slice)?;
             project.plan_text(&slice)?;
             Renumbering::plan(&project, &here.state, &slice, args.to.as_ref())?
         }
     };
-    let opening = slice::open(&project, &ready.steps.to)?.opening;
+    let opening = slice::open(&project, &prepared.steps.to)?.opening;
     if !args.dry_run {
-        let Renumbering { from, to, reopens, .. } = &ready.steps;
+        let Renumbering { from, to, reopens, .. } = &prepared.steps;
         ledger::revise(&project, |revision| revision.renumber(from, to, *reopens))?;
     }
-    let steps = if args.dry_run { ready.steps } else { ready.apply(&mut held, &mut here.state, opening)? };
-    Ok(Renumbered { dry_run: args.dry_run, steps, position: Loop::of(&project, here.state)?.position() })
+    let steps =
+        if args.dry_run { prepared.steps } else { prepared.apply(&mut held, &mut here.state, opening)? };
+    Ok(RenumberReport { dry_run: args.dry_run, steps, position: Loop::of(&project, here.state)?.position() })
 }
 
-/// The slice that was named, else the first one here that must move, else the active or the last one.
-fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
+/// Returns the slice that was named, or else the first one here whose number collides, or else the active or
+/// the last one.
+fn choose_slice(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     if let Some(named) = args.named(project, here)? {
         return Ok(named);
     }
@@ -74,7 +80,7 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     }
 }
 
-impl Report for Renumbered {
+impl Report for RenumberReport {
     fn text(&self, out: &mut Text) {
         let Renumbering { from, to, reopens, files, tokens } = &self.steps;
         out.good(format!("{} {from} to {to}.", if self.dry_run { "Would move" } else { "Moved" }));
@@ -83,15 +89,15 @@ impl Report for Renumbered {
                 if file.restores.is_some() { "; the other slice's file gets its place back" } else { "" };
             out.line(format!("  {} -> {}{back}", file.from, file.to));
         }
-        let owned = |owner| {
+        let tokens_of = |owner| {
             let found = tokens.iter().filter(|token| token.owner == owner);
             let places: Vec<_> = found.map(|token| format!("{}:{}", token.file, token.line)).collect();
             (!places.is_empty()).then(|| (count(places.len(), "token"), short_list(&places)))
         };
-        if let Some((tokens, places)) = owned(TokenOwner::Own) {
+        if let Some((tokens, places)) = tokens_of(TokenOwner::Own) {
             out.line(format!("  {tokens} of its own: {places}"));
         }
-        if let Some((tokens, places)) = owned(TokenOwner::Other) {
+        if let Some((tokens, places)) = tokens_of(TokenOwner::Other) {
             out.line(format!("  {tokens} left to the other slice: {places}"));
         }
         for token in tokens.iter().filter(|token| token.owner == TokenOwner::Unknown) {

@@ -1,3 +1,5 @@
+//! `draft reopen`: takes a closed slice back into the loop.
+
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
@@ -18,16 +20,17 @@ pub struct Args {
     slice: SliceArgs,
 }
 
+/// The report of `draft reopen` names the slice and its position in the loop.
 #[derive(Serialize)]
-pub struct Reopened {
+pub struct ReopenReport {
     #[serde(flatten)]
     slice: Slice,
-    /// The record that stands until the next settle replaces it.
+    /// The slice's current record, which stays valid until the next settle replaces it.
     record: Oid,
     position: LoopPosition,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
+pub fn run(cx: &Context, args: Args) -> Result<ReopenReport> {
     let project = cx.project()?;
     let (mut held, mut here) = Loop::lock(&project)?;
     let slice = args.slice.or_last(&project, &here)?;
@@ -38,23 +41,22 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
     let text = project.plan_text(&slice)?;
     let record = Record::current(&project, &slice).map_err(|mut error| {
         error.hints.retain(|hint| !hint.contains("draft reopen"));
-        error.hint(format!("if the record is lost for good, {}", afresh(&slice)))
+        error.hint(format!("if the record is lost for good, {}", start_over_hint(&slice)))
     })?;
     let closed = record.outcome() != RecordOutcome::Refused;
     if !closed || record.proof.as_ref().is_some_and(|proof| proof.slice != slice) {
-        return Err(
-            Error::new(format!("{slice} has no settled record of its own to reopen")).hint(afresh(&slice))
-        );
+        return Err(Error::new(format!("{slice} has no settled record of its own to reopen"))
+            .hint(start_over_hint(&slice)));
     }
 
     let was_abandoned = record.outcome() == RecordOutcome::Abandoned;
-    // It is open already if its stamped plan was checked out again after an earlier reopen.
+    // The slice is already open if its stamped plan was checked out again after an earlier reopen.
     let open = match here.state.find(&slice).filter(|open| open.supersedes() == Some(record.id)) {
         Some(open) => open.clone(),
         None => {
             let mut open = match record.proof {
                 Some(proof) => OpenSlice::new(slice.clone(), proof.opening, proof.steps),
-                // An imported record has no steps to go on from.
+                // An imported record has no steps to continue from.
                 None => slice::open(&project, &slice)?,
             };
             open.push(&project.actor()?, LoopEvent::Reopened { record: record.id });
@@ -68,17 +70,17 @@ pub fn run(cx: &Context, args: Args) -> Result<Reopened> {
     here.state.put(open);
     held.save(&here.state, &format!("Reopen {slice}"))?;
     project.write(&slice.plan_path(), &plan::edit::stamp(&text, PlanStatus::Pending, None)?)?;
-    Ok(Reopened { slice, record: record.id, position })
+    Ok(ReopenReport { slice, record: record.id, position })
 }
 
-fn afresh(slice: &Slice) -> String {
+fn start_over_hint(slice: &Slice) -> String {
     format!(
         "set the plan's status to PENDING, take out any `record:` line, and run `git cadence draft approve {}`",
         slice.args()
     )
 }
 
-impl Report for Reopened {
+impl Report for ReopenReport {
     fn text(&self, out: &mut Text) {
         let kept = if self.position == LoopPosition::Build { " with its progress" } else { "" };
         out.good(format!("Reopened {}{kept}. The loop is in {}.", self.slice, self.position));

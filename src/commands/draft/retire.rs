@@ -1,3 +1,5 @@
+//! `draft retire`: marks a settled criterion as no longer needing its tests.
+
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
@@ -20,6 +22,7 @@ pub struct Args {
     reason: String,
 }
 
+/// The report of `draft retire` names the criterion that was retired, and why.
 #[derive(Serialize)]
 pub struct RetireReport {
     #[serde(flatten)]

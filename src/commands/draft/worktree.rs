@@ -1,4 +1,4 @@
-//! `draft new --worktree`: a slice with a branch and a worktree of its own.
+//! `draft new --worktree`: starts a slice on a branch and in a worktree of its own.
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
@@ -33,7 +33,7 @@ pub fn create(
                 .hint("go on with it here, without --worktree"));
         }
     }
-    let home = worktrees::home(project)?;
+    let parent_dir = worktrees::home(project)?;
     process::catch_interrupts()?;
     let claim = start.request()?.claim(project, &here.state, title)?;
     let slice = claim.slice.clone();
@@ -41,22 +41,23 @@ pub fn create(
         1 => slice.phase.to_string(),
         num => format!("{}-{num:02}", slice.phase),
     };
-    let made = SliceWorktree { slice, dir: home.join(&name), branch: branch.unwrap_or(name) };
-    let outcome =
-        refuse_branch(project, &made.branch).and_then(|()| refuse_folder(project, &made)).and_then(|()| {
-            furnish(cx, project, &made, tip, &claim, &write(&made.slice)?).inspect_err(|_| {
+    let worktree = SliceWorktree { slice, dir: parent_dir.join(&name), branch: branch.unwrap_or(name) };
+    let outcome = refuse_branch(project, &worktree.branch)
+        .and_then(|()| refuse_folder(project, &worktree))
+        .and_then(|()| {
+            set_up_worktree(cx, project, &worktree, tip, &claim, &write(&worktree.slice)?).inspect_err(|_| {
                 process::resume();
-                cx.best_effort(take_back(project, &made));
+                cx.best_effort(roll_back(project, &worktree));
             })
         });
     if outcome.is_err() {
         process::resume();
-        cx.best_effort(numbers::release(project, &made.slice, claim.drafted_at));
+        cx.best_effort(numbers::release(project, &worktree.slice, claim.drafted_at));
     }
-    outcome.map(|()| made).map_err(|error| error.within("no slice was started"))
+    outcome.map(|()| worktree).map_err(|error| error.within("no slice was started"))
 }
 
-/// The integration branch here, or on `origin` where that is ahead.
+/// Returns the tip of the integration branch: the local one, or the one on `origin` if that is ahead.
 fn starting_point(project: &Project) -> Result<Oid> {
     let (name, objects) = (project.integration_branch(), project.repo.objects());
     let tip = match project.integration_tips()?[..] {
@@ -90,38 +91,38 @@ fn refuse_branch(project: &Project, name: &str) -> Result<()> {
     }
 }
 
-fn refuse_folder(project: &Project, made: &SliceWorktree) -> Result<()> {
-    if made.dir.symlink_metadata().is_ok() || project.repo.worktrees()?.contains(&made.dir) {
-        return Err(Error::bad_input(format!("{} is taken", made.dir.display()))
+fn refuse_folder(project: &Project, worktree: &SliceWorktree) -> Result<()> {
+    if worktree.dir.symlink_metadata().is_ok() || project.repo.worktrees()?.contains(&worktree.dir) {
+        return Err(Error::bad_input(format!("{} is taken", worktree.dir.display()))
             .hint("move it away or run `git worktree prune`, or give another title"));
     }
     Ok(())
 }
 
-fn furnish(
+fn set_up_worktree(
     cx: &Context,
     project: &Project,
-    made: &SliceWorktree,
+    worktree: &SliceWorktree,
     tip: Oid,
     claim: &Claim,
     text: &str,
 ) -> Result<()> {
     let _working = cx.console.working("Setting the worktree up");
-    project.repo.add_worktree(&made.dir, Some(&made.branch), tip)?;
-    let inside = cx.at(Some(&made.dir.join(&project.prefix)))?.project()?;
-    made.register(&inside)?;
-    slice::refuse_existing(&inside, &made.slice.plan_path())?;
-    let log = project.repo.shared_path(&format!("logs/setup-{}.log", made.slice.id));
-    worktrees::set_up(project, &inside.root, &log)?;
-    let (mut held, mut here) = Loop::lock(&inside)?;
-    here.state.put(slice::begin(&inside, claim, text)?);
-    held.save(&here.state, &format!("Draft {}", made.slice))
+    project.repo.add_worktree(&worktree.dir, Some(&worktree.branch), tip)?;
+    let worktree_project = cx.at(Some(&worktree.dir.join(&project.prefix)))?.project()?;
+    worktree.register(&worktree_project)?;
+    slice::refuse_existing(&worktree_project, &worktree.slice.plan_path())?;
+    let log = project.repo.shared_path(&format!("logs/setup-{}.log", worktree.slice.id));
+    worktrees::set_up(project, &worktree_project.root, &log)?;
+    let (mut held, mut here) = Loop::lock(&worktree_project)?;
+    here.state.put(slice::begin(&worktree_project, claim, text)?);
+    held.save(&here.state, &format!("Draft {}", worktree.slice))
 }
 
-fn take_back(project: &Project, made: &SliceWorktree) -> Result<()> {
-    project.repo.discard_worktree(&made.dir)?;
-    if project.repo.read_ref(&format!("refs/heads/{}", made.branch))?.is_some() {
-        project.repo.delete_branch(&made.branch)?.map_err(Error::new)?;
+fn roll_back(project: &Project, worktree: &SliceWorktree) -> Result<()> {
+    project.repo.discard_worktree(&worktree.dir)?;
+    if project.repo.read_ref(&format!("refs/heads/{}", worktree.branch))?.is_some() {
+        project.repo.delete_branch(&worktree.branch)?.map_err(Error::new)?;
     }
-    made.forget(project)
+    worktree.forget(project)
 }

@@ -1,4 +1,4 @@
-//! Commands for somebody who is new here.
+//! Commands that introduce the tool to a new user.
 
 pub mod explain;
 pub mod prompt;

@@ -1,3 +1,5 @@
+//! Prints a first prompt to give to a coding agent.
+
 use serde::Serialize;
 
 use crate::base::report::{Report, Text};
@@ -9,6 +11,7 @@ pub struct Args {
     goal: Option<String>,
 }
 
+/// An agent prompt is the text that starts a coding agent on a goal.
 #[derive(Serialize)]
 pub struct AgentPrompt {
     goal: Option<String>,

@@ -1,4 +1,4 @@
-//! Where you are, and what to try. It reads only, and never fails.
+//! `quickstart`: says how far the project is set up and what to try. It only reads, and never fails.
 
 use serde::Serialize;
 
@@ -9,11 +9,15 @@ use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 
-choice! { SetupStage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" } }
+choice! {
+    /// A setup stage says whether there is a project here and whether it can be read.
+    SetupStage { Uninitialized = "uninitialized", Initialized = "initialized", Unreadable = "unreadable" }
+}
 
+/// The report of `quickstart` gives the project's state and the commands to try.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Orientation {
+pub struct QuickstartReport {
     pub status: SetupStage,
     pub loop_position: Option<LoopPosition>,
     pub next: Suggestion,
@@ -24,13 +28,13 @@ pub(super) fn suggest(command: &str, reason: impl Into<String>) -> Suggestion {
     Suggestion { command: format!("cadence {command}"), reason: reason.into() }
 }
 
-pub fn run(cx: &Context) -> Orientation {
-    let look = || -> Result<_> {
+pub fn run(cx: &Context) -> QuickstartReport {
+    let read_state = || -> Result<_> {
         let Some(project) = cx.project_if_any()? else { return Ok(None) };
         let here = Loop::read(&project)?;
         Ok(Some((here.position(), NextSteps::of(&project, &here)?.first())))
     };
-    let (status, loop_position, next) = match look() {
+    let (status, loop_position, next) = match read_state() {
         Ok(Some((position, next))) => (SetupStage::Initialized, Some(position), next),
         Ok(None) => (
             SetupStage::Uninitialized,
@@ -48,10 +52,10 @@ pub fn run(cx: &Context) -> Orientation {
         suggest("progress", "get the next step, at any time"),
         suggest("doctor", "find what is wrong"),
     ];
-    Orientation { status, loop_position, next, commands }
+    QuickstartReport { status, loop_position, next, commands }
 }
 
-impl Report for Orientation {
+impl Report for QuickstartReport {
     fn text(&self, out: &mut Text) {
         out.line(match (self.status, self.loop_position) {
             (_, Some(position)) => format!("The project is set up, and its loop is in {position}."),
@@ -60,8 +64,8 @@ impl Report for Orientation {
         });
         self.next.text(out);
         out.line("");
-        for each in &self.commands {
-            out.line(format!("  git {:<28} {}", each.command, each.reason));
+        for suggestion in &self.commands {
+            out.line(format!("  git {:<28} {}", suggestion.command, suggestion.reason));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A menu of the ways to begin, which runs the one that is picked.
+//! `start`: shows a menu of ways to begin, and runs the one that is picked.
 
 use serde::Serialize;
 
@@ -21,7 +21,7 @@ pub struct Args {
     yes: bool,
 }
 
-const ROUTES: [(&str, &str); 6] = [
+const OPTIONS: [(&str, &str); 6] = [
     ("tutorial", "See the loop, in a throwaway repository"),
     ("init", "Set this project up"),
     ("host install claude", "Wire Claude Code"),
@@ -30,17 +30,18 @@ const ROUTES: [(&str, &str); 6] = [
     ("doctor", "Check the set-up"),
 ];
 
+/// The report of `start` is the menu, and what came of the user's choice.
 #[derive(Serialize)]
-pub struct Menu {
+pub struct StartMenu {
     initialized: bool,
     recommended: Suggestion,
-    options: Vec<Route>,
+    options: Vec<MenuOption>,
     #[serde(skip)]
-    ending: MenuOutcome,
+    outcome: MenuOutcome,
 }
 
 #[derive(Serialize)]
-struct Route {
+struct MenuOption {
     number: usize,
     label: &'static str,
     command: String,
@@ -48,65 +49,66 @@ struct Route {
 
 enum MenuOutcome {
     Shown,
-    Left(Option<&'static str>),
+    NotRun(Option<&'static str>),
     Ran(Text, Exit),
 }
 
-/// `is_json` asks for the menu alone.
-pub fn run(cx: &Context, args: Args, is_json: bool, engine: CommandRunner) -> Result<Menu> {
-    let here = quickstart::run(cx);
-    let recommended = match (here.status, here.loop_position) {
+/// With `is_json`, it returns the menu and runs nothing.
+pub fn run(cx: &Context, args: Args, is_json: bool, run_command: CommandRunner) -> Result<StartMenu> {
+    let state = quickstart::run(cx);
+    let recommended = match (state.status, state.loop_position) {
         (SetupStage::Uninitialized, _) => {
             suggest("tutorial", "It shows the loop, and touches nothing of yours.")
         }
-        (SetupStage::Unreadable, _) => here.next,
+        (SetupStage::Unreadable, _) => state.next,
         (_, Some(LoopPosition::Idle)) => {
             suggest("draft new --title \"...\" --template bugfix", "No slice is open.")
         }
         _ => suggest("progress", "A slice is open."),
     };
-    let options = (1..).zip(ROUTES).map(|(number, (words, label))| Route {
+    let options = (1..).zip(OPTIONS).map(|(number, (words, label))| MenuOption {
         number,
         label,
         command: format!("cadence {words}"),
     });
-    let initialized = here.status != SetupStage::Uninitialized;
-    let menu = Menu { initialized, recommended, options: options.collect(), ending: MenuOutcome::Shown };
+    let initialized = state.status != SetupStage::Uninitialized;
+    let menu =
+        StartMenu { initialized, recommended, options: options.collect(), outcome: MenuOutcome::Shown };
     let may_ask = cx.console.prompting() == Prompting::Available;
-    let route = |typed: &str| {
-        ROUTES.get(typed.trim().parse::<usize>().ok()?.checked_sub(1)?).map(|(words, _)| *words)
+    let option_numbered = |typed: &str| {
+        OPTIONS.get(typed.trim().parse::<usize>().ok()?.checked_sub(1)?).map(|(words, _)| *words)
     };
     let picked = match &args.pick {
         _ if is_json => return Ok(menu),
-        Some(typed) => Some(route(typed).ok_or_else(|| {
-            Error::new(format!("--pick takes a number from 1 to {}, and not `{typed}`", ROUTES.len()))
+        Some(typed) => Some(option_numbered(typed).ok_or_else(|| {
+            Error::new(format!("--pick takes a number from 1 to {}, and not `{typed}`", OPTIONS.len()))
         })?),
         None if may_ask => {
             cx.console.show(&Text::of(&menu));
-            let understand = |answer: &str| {
-                if ["", "q", "Q"].contains(&answer) { Some(None) } else { route(answer).map(Some) }
+            let parse_answer = |answer: &str| {
+                if ["", "q", "Q"].contains(&answer) { Some(None) } else { option_numbered(answer).map(Some) }
             };
-            cx.console.choose("\nWhich one? A number, or q:", understand)?.flatten()
+            cx.console.choose("\nWhich one? A number, or q:", parse_answer)?.flatten()
         }
         None => return Ok(menu),
     };
-    let ending = match picked {
+    let outcome = match picked {
         Some(words)
             if args.yes || may_ask && cx.console.confirm(&format!("Run `git cadence {words}`?"))? =>
         {
-            let ran = engine(cx, &Vec::from_iter(words.split(' ')))?;
+            let ran = run_command(cx, &Vec::from_iter(words.split(' ')))?;
             MenuOutcome::Ran(ran.text, ran.exit)
         }
-        picked => MenuOutcome::Left(picked),
+        picked => MenuOutcome::NotRun(picked),
     };
-    Ok(Menu { ending, ..menu })
+    Ok(StartMenu { outcome, ..menu })
 }
 
-impl Report for Menu {
+impl Report for StartMenu {
     fn text(&self, out: &mut Text) {
-        match &self.ending {
+        match &self.outcome {
             MenuOutcome::Ran(text, _) => out.lines.extend(text.lines.iter().cloned()),
-            MenuOutcome::Left(picked) => {
+            MenuOutcome::NotRun(picked) => {
                 if let Some(words) = picked {
                     out.line(format!("When you are ready: git cadence {words}"));
                 }
@@ -114,7 +116,7 @@ impl Report for Menu {
             MenuOutcome::Shown => {
                 self.recommended.text(out);
                 out.line("");
-                for Route { number, label, command } in &self.options {
+                for MenuOption { number, label, command } in &self.options {
                     let done = if self.initialized && command == "cadence init" { "  (done)" } else { "" };
                     out.line(format!("  {number}. {label:<42} git {command}{done}"));
                 }
@@ -123,6 +125,6 @@ impl Report for Menu {
     }
 
     fn exit(&self) -> Exit {
-        if let MenuOutcome::Ran(_, exit) = self.ending { exit } else { Exit::Success }
+        if let MenuOutcome::Ran(_, exit) = self.outcome { exit } else { Exit::Success }
     }
 }

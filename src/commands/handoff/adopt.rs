@@ -1,4 +1,4 @@
-//! Carrying on a build that was handed off, with its approval and its finished tasks.
+//! `resume --adopt`: continues a slice that was handed off, with its approval and its finished tasks.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,6 +14,7 @@ use crate::model::state::{Blobs, Loop, LoopEvent, LoopPosition, OpenSlice};
 use crate::proof::work::Snapshot;
 use crate::team::numbers::drafted_at;
 
+/// An adopted slice is one that this worktree took over from a handoff.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AdoptedSlice {
@@ -35,19 +36,17 @@ pub fn adopt(
     }
     let ours = project.read(&path)?;
     if ours.as_deref().is_some_and(|ours| Frontmatter::read(ours).is_closed())
-        || has_closed(project, &theirs)?
+        || was_closed_since(project, &theirs)?
     {
-        return Err(Error::new(format!("{slice} has been closed since that handoff")).hint(format!(
-            "pull its branch; `git cadence draft reopen {}` takes it up again",
-            slice.args()
-        )));
+        return Err(Error::new(format!("{slice} has been closed since that handoff"))
+            .hint(format!("pull its branch; `git cadence draft reopen {}` opens it again", slice.args())));
     }
 
     let mut open = OpenSlice::new(slice.clone(), theirs.opening, theirs.steps);
-    if let Some(known) = here.state.find(&slice) {
-        join(&mut open, known)?;
+    if let Some(local) = here.state.find(&slice) {
+        merge_local_steps(&mut open, local)?;
     }
-    let mut notices = Vec::from_iter(absent_work(project, &open)?);
+    let mut notices = Vec::from_iter(missing_work_notice(project, &open)?);
     match ours {
         None => {
             project.write(&path, &text)?;
@@ -66,8 +65,8 @@ pub fn adopt(
     Ok(AdoptedSlice { slice, position, done, notices })
 }
 
-/// Whether a record goes on from these steps, and closes the slice.
-fn has_closed(project: &Project, open: &OpenSlice) -> Result<bool> {
+/// Returns whether some record continues from the handed-off steps and closes the slice.
+fn was_closed_since(project: &Project, open: &OpenSlice) -> Result<bool> {
     for record in project.store().records_anywhere(&open.slice)? {
         if Proof::of(&record)?.is_some_and(|proof| {
             proof.outcome != RecordOutcome::Refused
@@ -80,21 +79,22 @@ fn has_closed(project: &Project, open: &OpenSlice) -> Result<bool> {
     Ok(false)
 }
 
-/// Keeps what was done in this worktree meanwhile. Of two outcomes of one task, the later counts.
-fn join(open: &mut OpenSlice, known: &OpenSlice) -> Result<()> {
-    if drafted_at(known).zip(drafted_at(open)).is_some_and(|(ours, theirs)| ours != theirs) {
+/// Adds the steps that were taken in this worktree in the meantime. If a task has two outcomes, the later one
+/// wins.
+fn merge_local_steps(open: &mut OpenSlice, local: &OpenSlice) -> Result<()> {
+    if drafted_at(local).zip(drafted_at(open)).is_some_and(|(ours, theirs)| ours != theirs) {
         return Err(Error::new(format!(
             "the {} that is open here is another slice of that name",
             open.slice
         ))
         .hint("move it out of the way with `git cadence draft renumber`"));
     }
-    if known.steps.starts_with(&open.steps) {
-        open.clone_from(known);
+    if local.steps.starts_with(&open.steps) {
+        open.clone_from(local);
         return Ok(());
     }
     let progress = open.progress();
-    for step in known.steps_in_force() {
+    for step in local.steps_in_force() {
         let is_outdated = matches!(&step.event, LoopEvent::Task { id, .. } if progress.0.get(id).is_some_and(|theirs| theirs.updated_at > step.at));
         if !is_outdated && !open.steps.contains(step) {
             open.steps.push(step.clone());
@@ -103,8 +103,9 @@ fn join(open: &mut OpenSlice, known: &OpenSlice) -> Result<()> {
     Ok(())
 }
 
-/// A handoff holds no code, so finished tasks may rest on edits that never left the other clone.
-fn absent_work(project: &Project, open: &OpenSlice) -> Result<Option<String>> {
+/// Warns of files that differ from what the tasks recorded. A handoff holds no code, so finished tasks may
+/// depend on edits that never left the other clone.
+fn missing_work_notice(project: &Project, open: &OpenSlice) -> Result<Option<String>> {
     let mut recorded = Blobs::new();
     for step in open.steps_in_force() {
         if let LoopEvent::Task { blobs, .. } = &step.event {

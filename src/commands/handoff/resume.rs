@@ -1,4 +1,4 @@
-//! `resume`: the newest handoff of this branch, beside how things stand now.
+//! `resume`: shows the newest handoff of this branch, and what has changed since.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::adopt::{AdoptedSlice, adopt};
-use super::upstream::Upstream;
+use super::upstream::UpstreamStatus;
 use crate::agents::handoff;
 use crate::agents::handoff::Handoff;
 use crate::base::choice::choice;
@@ -49,12 +49,19 @@ pub struct Args {
     adopt: bool,
 }
 
-choice! { HandoffSource { Local = "local", Sibling = "sibling", Branch = "branch" } }
-choice! { ResumeMode { Full = "full", Brief = "brief" } }
+choice! {
+    /// A handoff's source is this worktree, another worktree, or a branch that no worktree has checked out.
+    HandoffSource { Local = "local", Sibling = "sibling", Branch = "branch" }
+}
+
+choice! {
+    /// A resume mode says whether the whole handoff is shown or only its main sections.
+    ResumeMode { Full = "full", Brief = "brief" }
+}
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Candidate {
+struct HandoffCandidate {
     path: String,
     file_name: String,
     source: HandoffSource,
@@ -67,38 +74,39 @@ struct Candidate {
     live_loop_position: Option<LoopPosition>,
 }
 
+/// The report of `resume` gives one handoff, or a list of handoffs to pick from.
 #[derive(Serialize, JsonSchema)]
 pub struct ResumeReport {
     found: bool,
     #[serde(flatten)]
-    replay: Option<Replay>,
+    resumed: Option<ResumedHandoff>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    candidates: Option<Vec<Candidate>>,
+    candidates: Option<Vec<HandoffCandidate>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Replay {
+struct ResumedHandoff {
     handoff_path: String,
     generated_at: Option<Time>,
     doc: String,
     #[schemars(with = "Option<crate::backlog::ledger::Fields>")]
     context: Option<ContextPacket>,
-    drift: Option<Drift>,
+    drift: Option<LoopDrift>,
     mode: ResumeMode,
     unfilled: Vec<String>,
     /// The sections that a brief `doc` leaves out.
     omitted: Vec<String>,
-    remote: Option<Upstream>,
-    picked: Candidate,
-    /// It carries a slice that this worktree does not have open.
+    remote: Option<UpstreamStatus>,
+    picked: HandoffCandidate,
+    /// Whether the handoff carries a slice that this worktree does not have open.
     adoptable: bool,
     adopted: Option<AdoptedSlice>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Drift {
+struct LoopDrift {
     doc_loop_position: String,
     live_loop_position: LoopPosition,
 }
@@ -122,7 +130,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
     } else {
         Vec::new()
     };
-    let describe = |each: &Handoff| Candidate::of(&project, &siblings, each);
+    let describe = |each: &Handoff| HandoffCandidate::of(&project, &siblings, each);
     let menu =
         || offered.iter().map(|each| describe(each)).collect::<Result<Vec<_>>>().map(ResumeReport::listing);
 
@@ -130,12 +138,12 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
         path == project.store().address(&each.path) || path.rsplit('/').next() == Some(each.name())
     };
     let numbered = |number: usize| offered.get(number.checked_sub(1)?).copied();
-    let asked = args
+    let requested = args
         .pick
         .map(numbered)
         .or(args.path.as_ref().map(|path| all.iter().find(|each| is_named(each, path))));
     let others = offered.len() - usize::from(local.is_some());
-    let chosen = match asked {
+    let chosen = match requested {
         _ if args.list => return menu(),
         Some(Some(found)) => Some(found),
         Some(None) if args.adopt => {
@@ -149,16 +157,16 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
             }
             let menu = menu()?;
             cx.console.tell(|out| out.aside(|out| menu.text(out)));
-            let understand = |answer: &str| {
+            let parse_answer = |answer: &str| {
                 if answer == "q" { Some(None) } else { numbered(answer.parse().ok()?).map(Some) }
             };
-            let Some(picked) = cx.console.choose("Which one? (q for none)", understand)?.flatten() else {
+            let Some(picked) = cx.console.choose("Which one? (q for none)", parse_answer)?.flatten() else {
                 return Ok(menu);
             };
             Some(picked)
         }
         _ => {
-            if asked.is_some() {
+            if requested.is_some() {
                 cx.console.warn("no handoff is the one asked for, so this branch's own is taken");
             }
             if others > 0 {
@@ -173,22 +181,22 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
     match chosen {
         Some(chosen) => Ok(ResumeReport {
             found: true,
-            replay: Some(replay(cx, &project, chosen, describe(chosen)?, &args)?),
+            resumed: Some(resume_handoff(cx, &project, chosen, describe(chosen)?, &args)?),
             candidates: None,
         }),
         None if args.adopt => Err(Error::new(format!("{branch} has no handoff to adopt"))
             .hint(format!("`{FETCH}` brings those of other clones"))),
-        None => Ok(ResumeReport { found: false, replay: None, candidates: None }),
+        None => Ok(ResumeReport { found: false, resumed: None, candidates: None }),
     }
 }
 
-fn replay(
+fn resume_handoff(
     cx: &Context,
     project: &Project,
     chosen: &Handoff,
-    picked: Candidate,
+    picked: HandoffCandidate,
     args: &Args,
-) -> Result<Replay> {
+) -> Result<ResumedHandoff> {
     let carried = chosen.carried(project.store().view()?)?;
     let slice = carried.as_ref().map(|carried| carried.open.slice.clone());
     let none_open =
@@ -199,14 +207,14 @@ fn replay(
     let is_ours = picked.source == HandoffSource::Local || adopted.is_some();
     let live = if is_ours { Some(here.position()) } else { picked.live_loop_position };
     let moved = picked.loop_position.clone().zip(live).filter(|(then, now)| then != now.as_str());
-    let drift =
-        moved.map(|(doc_loop_position, live_loop_position)| Drift { doc_loop_position, live_loop_position });
+    let drift = moved
+        .map(|(doc_loop_position, live_loop_position)| LoopDrift { doc_loop_position, live_loop_position });
     let mode = if args.full || drift.is_some() && !args.brief { ResumeMode::Full } else { ResumeMode::Brief };
     let brief = if mode == ResumeMode::Brief { chosen.document.brief() } else { None };
     let (doc, omitted) = brief.unwrap_or_else(|| (chosen.text.replace("\r\n", "\n"), Vec::new()));
     let unopened = slice.filter(|slice| is_ours && here.state.find(slice).is_none());
     let plan = unopened.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?;
-    Ok(Replay {
+    Ok(ResumedHandoff {
         handoff_path: picked.path.clone(),
         generated_at: chosen.at,
         doc,
@@ -218,7 +226,7 @@ fn replay(
         unfilled: chosen.document.unfilled(),
         omitted,
         remote: (project.config.resume.remote_check && !args.offline)
-            .then(|| Upstream::fetch(&project.repo))
+            .then(|| UpstreamStatus::fetch(&project.repo))
             .transpose()?,
         adoptable: plan.is_some_and(|text| text.is_none_or(|text| !Frontmatter::read(&text).is_closed())),
         picked,
@@ -226,26 +234,26 @@ fn replay(
     })
 }
 
-impl Candidate {
-    fn of(project: &Project, siblings: &[Project], each: &Handoff) -> Result<Self> {
+impl HandoffCandidate {
+    fn of(project: &Project, siblings: &[Project], handoff: &Handoff) -> Result<Self> {
         let mut place = None;
         for (source, worktree) in [(HandoffSource::Local, project)]
             .into_iter()
-            .chain(siblings.iter().map(|each| (HandoffSource::Sibling, each)))
+            .chain(siblings.iter().map(|sibling| (HandoffSource::Sibling, sibling)))
         {
             let branch = handoff::branch_name(worktree.repo.branch()?);
-            if place.is_none() && each.branch().is_none_or(|own| own == branch) {
+            if place.is_none() && handoff.branch().is_none_or(|own| own == branch) {
                 place = Some((source, worktree));
             }
         }
-        let key = |name| each.document.key(name).map(str::to_owned);
+        let key = |name| handoff.document.key(name).map(str::to_owned);
         Ok(Self {
-            path: project.store().address(&each.path),
-            file_name: each.name().into(),
+            path: project.store().address(&handoff.path),
+            file_name: handoff.name().into(),
             source: place.map_or(HandoffSource::Branch, |(source, _)| source),
             worktree_path: place.map(|(_, worktree)| worktree.repo.root.clone()),
             worktree_branch: key("branch").or(key("git_branch")),
-            generated_at: each.at,
+            generated_at: handoff.at,
             label: key("label"),
             loop_position: key("loop_position"),
             active_phase: key("active_phase"),
@@ -257,15 +265,15 @@ impl Candidate {
 }
 
 impl ResumeReport {
-    fn listing(candidates: Vec<Candidate>) -> Self {
-        Self { found: false, replay: None, candidates: Some(candidates) }
+    fn listing(candidates: Vec<HandoffCandidate>) -> Self {
+        Self { found: false, resumed: None, candidates: Some(candidates) }
     }
 }
 
 impl Report for ResumeReport {
     fn text(&self, out: &mut Text) {
-        match (&self.replay, self.candidates.as_deref()) {
-            (Some(replay), _) => replay.text(out),
+        match (&self.resumed, self.candidates.as_deref()) {
+            (Some(resumed), _) => resumed.text(out),
             (_, Some(candidates @ [_, ..])) => {
                 for (number, each) in (1..).zip(candidates) {
                     let place = each.worktree_path.as_ref().map(|path| path.display());
@@ -285,19 +293,19 @@ impl Report for ResumeReport {
     }
 }
 
-impl Replay {
+impl ResumedHandoff {
     fn text(&self, out: &mut Text) {
         match &self.remote {
-            Some(Upstream { behind: Some(behind @ 1..), name: Some(name), .. }) => out.warn(format!(
+            Some(UpstreamStatus { behind: Some(behind @ 1..), name: Some(name), .. }) => out.warn(format!(
                 "{name} has {} that HEAD lacks, so this handoff may be out of date; see `git log --oneline HEAD..@{{u}}`",
                 count(*behind, "commit")
             )),
-            Some(Upstream { reason: Some(reason), .. }) => {
+            Some(UpstreamStatus { reason: Some(reason), .. }) => {
                 out.aside(|out| out.toned(Tone::Faint, format!("note: the upstream branch was not checked ({reason})")));
             }
             _ => {}
         }
-        if let Some(Drift { doc_loop_position, live_loop_position }) = &self.drift {
+        if let Some(LoopDrift { doc_loop_position, live_loop_position }) = &self.drift {
             out.line(format!(
                 "The loop was in {doc_loop_position} at this handoff, and is in {live_loop_position} now."
             ));
@@ -330,7 +338,7 @@ impl Replay {
             out.good(format!("\nAdopted {slice} in {position}, with {done} done."));
             out.next("status");
         } else if self.adoptable {
-            out.line("\nIts slice is not open here. `git cadence resume --adopt` carries it on.");
+            out.line("\nIts slice is not open here. `git cadence resume --adopt` continues it.");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Whether the branch has moved on elsewhere.
+//! Checks whether the upstream branch has commits that this clone lacks.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,38 +9,39 @@ use crate::base::redact::redact;
 use crate::base::report::one_line;
 use crate::storage::git::Repo;
 
+/// An upstream status says how far HEAD is behind its upstream branch, if that could be checked.
 #[derive(Serialize, JsonSchema)]
-pub struct Upstream {
+pub struct UpstreamStatus {
     pub checked: bool,
-    /// Why it was not.
+    /// Why the upstream branch was not checked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// How many of its commits HEAD lacks.
+    /// How many commits of the upstream branch HEAD lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub behind: Option<usize>,
 }
 
-impl Upstream {
-    /// A failed fetch is a reason, and no error.
+impl UpstreamStatus {
+    /// Fetches the upstream branch. A failed fetch is reported in `reason`, and is not an error.
     pub fn fetch(repo: &Repo) -> Result<Self> {
-        let mut found =
+        let mut status =
             Self { checked: false, reason: None, branch: repo.branch()?, name: None, behind: None };
-        found.reason = match repo.upstream()? {
-            None if found.branch.is_none() => Some("detached".into()),
+        status.reason = match repo.upstream()? {
+            None if status.branch.is_none() => Some("detached".into()),
             None => Some("no-upstream".into()),
             Some(_) if files::refuse_if_read_only().is_err() => Some("read-only".into()),
             Some((remote, name)) => {
                 let failure = repo.refresh(&remote)?.err();
                 if failure.is_none() {
-                    found.behind = repo.branch_status(&name)?.behind;
+                    status.behind = repo.branch_status(&name)?.behind;
                 }
-                found.name = Some(name);
-                failure.map(|said| format!("fetch-failed: {}", one_line(&redact(&said))))
+                status.name = Some(name);
+                failure.map(|stderr| format!("fetch-failed: {}", one_line(&redact(&stderr))))
             }
         };
-        Ok(Self { checked: found.reason.is_none(), ..found })
+        Ok(Self { checked: status.reason.is_none(), ..status })
     }
 }

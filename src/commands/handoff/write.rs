@@ -1,4 +1,4 @@
-//! `handoff`: stores what the next sitting needs.
+//! `handoff`: stores what the next session needs to know.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::upstream::Upstream;
+use super::upstream::UpstreamStatus;
 use crate::agents::handoff;
 use crate::agents::handoff::document::{CONTEXT, HandoffDocument, HandoffSection, STATE};
 use crate::agents::handoff::{CarriedSlice, DIR, Handoff, document};
@@ -55,11 +55,12 @@ pub struct Args {
     check: bool,
 }
 
+/// The report of `handoff` describes the handoff that was stored or, with `--check`, checked.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum HandoffReport {
     Stored {
-        /// What `git show` takes.
+        /// The handoff's address, in the form that `git show` takes.
         path: String,
         filename: String,
         last_handoff: Option<String>,
@@ -75,7 +76,7 @@ pub enum HandoffReport {
     },
 }
 
-/// `input` is standard input, unless that is a terminal.
+/// `input` is standard input, or `None` if that is a terminal.
 pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<HandoffReport> {
     let (project, here) = cx.open()?;
     let branch = handoff::branch_name(project.repo.branch()?);
@@ -112,9 +113,9 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
         .label
         .as_ref()
         .or(args.named.as_ref())
-        .map(|typed| label_of(&redact_prose(typed)))
+        .map(|typed| sanitize_label(&redact_prose(typed)))
         .unwrap_or_default();
-    // After the newest, even if a clock is behind.
+    // The new handoff is dated after the newest one, even if this machine's clock is behind.
     let now = Time::by_the_project_clock()?;
     let at = newest.and_then(|newest| newest.at).map_or(now, |last| now.max(last.just_after()));
     let branch_status = (!args.no_git).then(|| branch_status(cx, &project, args.no_fetch)).transpose()?;
@@ -126,14 +127,15 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
     let copied = newest.map_or("", |newest| &newest.text);
     document.arrange(
         HandoffDocument::read(&typed).narrative(copied),
-        generated(cx, &project, &here, branch_status.as_ref())?,
+        generated_sections(cx, &project, &here, branch_status.as_ref())?,
     );
 
     let stem = ["SESSION", &at.date(), &label].join("-").trim_end_matches('-').to_owned();
     let stored = cx.revising_in(&project, "handoff", |revision| {
         let text = revision.redacted(&document.render());
         let carried = here.active.as_ref().map(|ActiveSlice { open, text }| {
-            // An approval is bound to the plan's very words, which `sync` scans before it publishes them.
+            // An approval is bound to the plan's exact text, so an approved plan is not redacted. `sync`
+            // scans it for secrets before publishing it.
             let plan = if open.approved_plan().is_some_and(|approved| approved == plan::content(text)) {
                 text.clone()
             } else {
@@ -143,7 +145,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
         });
         let filename = format!("{stem}-{}.md", &sha256(&text)[..8]);
         let (path, pruned) =
-            (format!("{DIR}/{filename}"), outdated(revision, &branch, args.force.then_some(&stem))?);
+            (format!("{DIR}/{filename}"), handoffs_to_prune(revision, &branch, args.force.then_some(&stem))?);
         for old in &pruned {
             old.remove(&mut revision.staged);
         }
@@ -177,7 +179,8 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
     stored
 }
 
-/// A draft that an earlier run could not store is taken up again.
+/// Opens the user's editor. If an earlier run left a draft that it could not store, that draft is opened
+/// again.
 fn edit(project: &Project, draft: &Path, start: &HandoffDocument) -> Result<String> {
     if !draft.exists() {
         files::write(draft, document::joined(&start.narrative(&document::joined(&start.sections))))?;
@@ -186,7 +189,7 @@ fn edit(project: &Project, draft: &Path, start: &HandoffDocument) -> Result<Stri
     files::read(draft).map(Option::unwrap_or_default)
 }
 
-fn label_of(typed: &str) -> String {
+fn sanitize_label(typed: &str) -> String {
     let joined = typed.split_whitespace().collect::<Vec<_>>().join("-");
     joined.chars().filter(|c| c.is_ascii_alphanumeric() || "._-".contains(*c)).take(60).collect()
 }
@@ -195,7 +198,7 @@ fn branch_status(cx: &Context, project: &Project, no_fetch: bool) -> Result<Bran
     let upstream = project.repo.upstream()?;
     if upstream.is_some()
         && !no_fetch
-        && let Some(reason) = Upstream::fetch(&project.repo)?.reason
+        && let Some(reason) = UpstreamStatus::fetch(&project.repo)?.reason
     {
         cx.console.warn(&format!("the distance from the upstream branch may be out of date ({reason})"));
     }
@@ -232,7 +235,7 @@ fn frontmatter(
     keys.map(|(key, value)| (key.to_owned(), value)).into()
 }
 
-fn generated(
+fn generated_sections(
     cx: &Context,
     project: &Project,
     here: &Loop,
@@ -265,26 +268,27 @@ fn generated(
     Ok(vec![HandoffSection::new(STATE, &body(state)), HandoffSection::new(CONTEXT, &body(context))])
 }
 
-/// The branch's handoffs that a new one replaces, or that retention has no room for.
-fn outdated(ledger: &Ledger, branch: &str, replaced_stem: Option<&String>) -> Result<Vec<Handoff>> {
+/// Returns the branch's handoffs that the new one replaces, or that exceed the retention limit.
+fn handoffs_to_prune(ledger: &Ledger, branch: &str, replaced_stem: Option<&String>) -> Result<Vec<Handoff>> {
     let own = Handoff::all(ledger.view)?.into_iter().filter(|each| each.branch() == Some(branch));
-    let (mut outdated, mut kept): (Vec<_>, Vec<_>) = own.partition(|each| {
+    let (mut to_prune, mut kept): (Vec<_>, Vec<_>) = own.partition(|each| {
         replaced_stem.is_some_and(|stem| each.name().rsplit_once('-').is_some_and(|(own, _)| own == stem))
     });
-    let room = ledger.project.config.handoff.retain.map_or(usize::MAX, |retain| retain.get() as usize - 1);
-    outdated.extend(kept.drain(room.min(kept.len())..));
-    Ok(outdated)
+    let capacity =
+        ledger.project.config.handoff.retain.map_or(usize::MAX, |retain| retain.get() as usize - 1);
+    to_prune.extend(kept.drain(capacity.min(kept.len())..));
+    Ok(to_prune)
 }
 
 impl Report for HandoffReport {
     fn text(&self, out: &mut Text) {
-        const FILL: &str = "`git cadence handoff --edit`, or `--file`, fills them in";
+        const HOW_TO_FILL: &str = "`git cadence handoff --edit`, or `--file`, fills them in";
         match self {
             Self::Checked { ok: true, path, .. } => out.good(format!("handoff check: {path} complete")),
             Self::Checked { path, unfilled, .. } => {
                 out.aside(|out| {
                     out.bad(format!(
-                        "handoff check: {path} has unfilled sections: {}; {FILL}",
+                        "handoff check: {path} has unfilled sections: {}; {HOW_TO_FILL}",
                         list(unfilled)
                     ))
                 });
@@ -295,7 +299,7 @@ impl Report for HandoffReport {
                     out.line(format!("It takes the place of {}.", list(pruned)));
                 }
                 if !unfilled.is_empty() {
-                    out.warn(format!("it has unfilled sections: {}; {FILL}", list(unfilled)));
+                    out.warn(format!("it has unfilled sections: {}; {HOW_TO_FILL}", list(unfilled)));
                 }
                 out.line("It holds no code. For another clone, push the branch and run `git cadence sync`.");
             }

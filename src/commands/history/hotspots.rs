@@ -26,28 +26,29 @@ pub struct Args {
     top: usize,
 }
 
+/// The report of `inspect --history` lists the files and folders that change most.
 #[derive(Serialize)]
-pub struct Hotspots {
+pub struct HotspotsReport {
     /// Whether `init` has been run.
     initialised: bool,
-    /// Older commits are left out, and so is the oldest that the clone has.
+    /// Whether the clone is shallow, in which case older commits and the oldest one that it has are left out.
     shallow: bool,
-    total: Tally,
-    folders: Vec<Spot>,
-    files: Vec<Spot>,
+    total: ChangeCounts,
+    folders: Vec<Hotspot>,
+    files: Vec<Hotspot>,
 }
 
 #[derive(Serialize)]
-struct Spot {
+struct Hotspot {
     path: String,
     #[serde(flatten)]
-    tally: Tally,
+    counts: ChangeCounts,
 }
 
-/// A change is what one commit did to one file.
+/// These counts describe the changes to some files, where a change is what one commit did to one file.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Tally {
+struct ChangeCounts {
     commits: usize,
     changes: u64,
     lines: u64,
@@ -57,7 +58,7 @@ struct Tally {
     seen: BTreeSet<Oid>,
 }
 
-impl Tally {
+impl ChangeCounts {
     fn add(&mut self, churn: &Churn, is_covered: bool) {
         self.commits += usize::from(self.seen.insert(churn.commit));
         self.changes += 1;
@@ -68,14 +69,14 @@ impl Tally {
         }
     }
 
-    /// Only none is 0%, and only all is 100%.
-    fn uncovered(&self) -> String {
+    /// Formats the uncovered share, rounded so that 0% means none at all and 100% means all.
+    fn uncovered_percent(&self) -> String {
         let share = self.uncovered_changes * 100 / self.changes.max(1);
         format!("{}%", share.max(u64::from(self.uncovered_changes > 0)))
     }
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
+pub fn run(cx: &Context, args: Args) -> Result<HotspotsReport> {
     let found = cx.project_if_any()?;
     let initialised = found.is_some();
     let uninitialised = || {
@@ -84,7 +85,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
     let project = found.map_or_else(uninitialised, Ok)?;
     cx.mention_shallow(&project);
     cx.mention_unimported(&project)?;
-    let (mut total, mut folders, mut files) = (Tally::default(), BTreeMap::new(), BTreeMap::new());
+    let (mut total, mut folders, mut files) = (ChangeCounts::default(), BTreeMap::new(), BTreeMap::new());
     if let Some(head) = super::head(&project)? {
         let recent = project.repo.authored(
             None,
@@ -92,41 +93,41 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
             &["--no-merges".into(), format!("--max-count={}", args.recent)],
         )?;
         let mut commits = Vec::new();
-        for each in recent {
-            if !project.repo.is_cut_off(each.id)? {
-                commits.push(each.id);
+        for commit in recent {
+            if !project.repo.is_cut_off(commit.id)? {
+                commits.push(commit.id);
             }
         }
         let arrivals = arrivals::up_to(&project, head)?;
         if let Some(error) = arrivals::lacking(&arrivals) {
             return Err(error);
         }
-        let cover = Attribution::of(&project, &arrivals);
+        let attribution = Attribution::of(&project, &arrivals);
         for churn in project.repo.churn(&commits)? {
             // Only the project's own `.cadence/` is bookkeeping. A nested folder of that name is ordinary content.
             let path = churn.path.strip_prefix(&project.prefix);
             let Some(path) = path.filter(|path| !Path::new(path).starts_with(DIR)) else {
                 continue;
             };
-            let is_covered = !cover.claims(churn.commit, path)?.is_empty();
+            let is_covered = !attribution.claims(churn.commit, path)?.is_empty();
             let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
-            let tallies = [
+            let counters = [
                 folders.entry(format!("{folder}/")).or_default(),
                 files.entry(path.into()).or_default(),
                 &mut total,
             ];
-            for tally in tallies {
-                tally.add(&churn, is_covered);
+            for counts in counters {
+                counts.add(&churn, is_covered);
             }
         }
     }
-    let top = |all: BTreeMap<String, Tally>| {
-        let mut spots: Vec<_> = all.into_iter().map(|(path, tally)| Spot { path, tally }).collect();
-        spots.sort_by_key(|spot| std::cmp::Reverse((spot.tally.commits, spot.tally.lines)));
+    let top = |all: BTreeMap<String, ChangeCounts>| {
+        let mut spots: Vec<_> = all.into_iter().map(|(path, counts)| Hotspot { path, counts }).collect();
+        spots.sort_by_key(|spot| std::cmp::Reverse((spot.counts.commits, spot.counts.lines)));
         spots.truncate(args.top);
         spots
     };
-    Ok(Hotspots {
+    Ok(HotspotsReport {
         initialised,
         shallow: project.repo.is_shallow(),
         total,
@@ -135,7 +136,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Hotspots> {
     })
 }
 
-impl Report for Hotspots {
+impl Report for HotspotsReport {
     fn text(&self, out: &mut Text) {
         let total = &self.total;
         if total.changes == 0 {
@@ -151,18 +152,18 @@ impl Report for Hotspots {
             count(total.changes as usize, "change"),
             count(total.lines as usize, "line"),
             count(total.uncovered_changes as usize, "change"),
-            total.uncovered(),
+            total.uncovered_percent(),
             count(total.uncovered_lines as usize, "line"),
         ));
         for (kind, spots) in [("folder", &self.folders), ("file", &self.files)] {
             out.line(format!("\ncommits     lines  uncovered  {kind}"));
-            for Spot { path, tally } in spots {
+            for Hotspot { path, counts } in spots {
                 let path = path.replace('\n', "\\n");
                 out.line(format!(
                     "{:>7}  {:>8}  {:>9}  {path}",
-                    tally.commits,
-                    tally.lines,
-                    tally.uncovered()
+                    counts.commits,
+                    counts.lines,
+                    counts.uncovered_percent()
                 ));
             }
         }

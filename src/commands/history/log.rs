@@ -17,7 +17,10 @@ use crate::workflow::Context;
 use crate::workflow::history::account::SliceAccount;
 use crate::workflow::history::arrivals::{self, LandedRecord, plan_at};
 
-choice! { LogFormatChoice { Terminal = "terminal", Markdown = "markdown", Json = "json" } }
+choice! {
+    /// A log format is a value of `log --format`.
+    LogFormatChoice { Terminal = "terminal", Markdown = "markdown", Json = "json" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -31,16 +34,17 @@ pub struct Args {
     format: LogFormatChoice,
 }
 
+/// The report of `log` lists the slices that a range of commits settled or withdrew.
 #[derive(Serialize)]
 pub struct LogReport {
-    /// Newest first.
+    /// The settled slices, newest first.
     slices: Vec<LogEntry>,
-    /// Those that stood before the range, and that it reverts, abandons or reopens.
+    /// The slices that were settled before the range, and that the range reverts, abandons or reopens.
     withdrawn: Vec<SliceAccount>,
     #[serde(skip)]
     format: LogFormatChoice,
     #[serde(skip)]
-    lacking: Option<Error>,
+    missing_records: Option<Error>,
 }
 
 #[derive(Serialize)]
@@ -48,7 +52,7 @@ struct LogEntry {
     #[serde(flatten)]
     account: SliceAccount,
     commit: CommitInfo,
-    /// The integration branch has it.
+    /// Whether the integration branch has the slice.
     landed: bool,
     /// Why the stamp does not prove the plan.
     problem: Option<String>,
@@ -65,67 +69,68 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
             slices: Vec::new(),
             withdrawn: Vec::new(),
             format: args.format,
-            lacking: None,
+            missing_records: None,
         });
     };
-    let patterns = patterns(cx, &project, tip, &args.paths)?;
+    let path_globs = globs_for(cx, &project, tip, &args.paths)?;
     let (commits, integrated) = (project.repo.authored(since, tip, &[])?, project.integration_tips()?);
-    let stands_at = |each: &LandedRecord, commit| match plan_at(&project, commit, &each.slice)? {
-        Some(text) => each.stands_in(&project, &text).map(|stands| stands.then_some(text)),
+    // Gives the slice's plan at a commit, if the record is still the slice's current one there.
+    let current_plan_at = |arrival: &LandedRecord, commit| match plan_at(&project, commit, &arrival.slice)? {
+        Some(text) => arrival.stands_in(&project, &text).map(|stands| stands.then_some(text)),
         None => Ok(None),
     };
 
     let (mut slices, mut withdrawn, mut shown) = (Vec::new(), Vec::new(), Vec::new());
-    let commits: HashMap<_, _> = commits.iter().map(|each| (each.id, each)).collect();
-    let is_wanted = |each: &LandedRecord, text: &str| {
-        Ok::<_, Error>(patterns.is_empty() || touches(each, text, &patterns)?)
+    let commits: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit)).collect();
+    let is_wanted = |arrival: &LandedRecord, text: &str| {
+        Ok::<_, Error>(path_globs.is_empty() || touches(arrival, text, &path_globs)?)
     };
     let (within, earlier): (Vec<_>, Vec<_>) = arrivals::up_to(&project, tip)?
         .into_iter()
         .rev()
-        .partition(|each| commits.contains_key(&each.commit));
-    for (each, since) in earlier.iter().filter_map(|each| Some(each).zip(since)) {
-        if stands_at(each, tip)?.is_none()
-            && within.iter().all(|again| again.slice != each.slice)
-            && let Some(text) = stands_at(each, since)?
-            && is_wanted(each, &text)?
+        .partition(|arrival| commits.contains_key(&arrival.commit));
+    for (arrival, since) in earlier.iter().filter_map(|arrival| Some(arrival).zip(since)) {
+        if current_plan_at(arrival, tip)?.is_none()
+            && within.iter().all(|again| again.slice != arrival.slice)
+            && let Some(text) = current_plan_at(arrival, since)?
+            && is_wanted(arrival, &text)?
         {
             withdrawn.push(SliceAccount::against(
-                &each.slice,
+                &arrival.slice,
                 &plan::read(&text).plan,
-                each.record.as_ref().ok(),
+                arrival.record.as_ref().ok(),
             ));
         }
     }
-    for each in within {
-        let Some(text) = stands_at(&each, tip)? else { continue };
-        if !is_wanted(&each, &text)? {
+    for arrival in within {
+        let Some(text) = current_plan_at(&arrival, tip)? else { continue };
+        if !is_wanted(&arrival, &text)? {
             continue;
         }
-        let (account, problem) = match &each.record {
+        let (account, problem) = match &arrival.record {
             Ok(record) => {
-                let edited = record.proof.as_ref().and_then(|_| record.plan_edited(&each.slice, &text));
-                (SliceAccount::of(&each.slice, record), edited.map(|problem| problem.message))
+                let edited = record.proof.as_ref().and_then(|_| record.plan_edited(&arrival.slice, &text));
+                (SliceAccount::of(&arrival.slice, record), edited.map(|problem| problem.message))
             }
             Err(error) => {
-                (SliceAccount::against(&each.slice, &plan::read(&text).plan, None), Some(error.chain()))
+                (SliceAccount::against(&arrival.slice, &plan::read(&text).plan, None), Some(error.chain()))
             }
         };
         let mut landed = false;
         for &other in &integrated {
-            landed = landed || other == tip || stands_at(&each, other)?.is_some();
+            landed = landed || other == tip || current_plan_at(&arrival, other)?.is_some();
         }
-        slices.push(LogEntry { account, commit: commits[&each.commit].clone(), landed, problem });
-        shown.push(each);
+        slices.push(LogEntry { account, commit: commits[&arrival.commit].clone(), landed, problem });
+        shown.push(arrival);
     }
-    Ok(LogReport { slices, withdrawn, format: args.format, lacking: arrivals::lacking(&shown) })
+    Ok(LogReport { slices, withdrawn, format: args.format, missing_records: arrivals::lacking(&shown) })
 }
 
-/// Each path, all below it, and the names that it had before.
-fn patterns(cx: &Context, project: &Project, tip: Oid, paths: &[PathBuf]) -> Result<Vec<String>> {
+/// Returns globs that match each path, everything below it, and its earlier names.
+fn globs_for(cx: &Context, project: &Project, tip: Oid, paths: &[PathBuf]) -> Result<Vec<String>> {
     let mut all = Vec::new();
     for typed in paths {
-        let path = cx.within(project, typed)?;
+        let path = cx.project_path(project, typed)?;
         if !path.is_empty() && !path.contains(['*', '?', '{']) && !project.root.join(&path).is_dir() {
             let names = project.repo.names_of(tip, &project.in_repo(&path))?;
             if names.is_empty() && !project.root.join(&path).exists() {
@@ -159,21 +164,27 @@ fn range(project: &Project, typed: Option<&str>) -> Result<(Option<Oid>, Option<
     })
 }
 
-/// By the files that it changed. Where no proof names those, by the ones that its plan declares.
-fn touches(arrival: &LandedRecord, text: &str, patterns: &[String]) -> Result<bool> {
+/// Returns whether a slice changed a file that matches `path_globs`. If no proof lists its changes, the files
+/// that its plan declares are used instead.
+fn touches(arrival: &LandedRecord, text: &str, path_globs: &[String]) -> Result<bool> {
     if let Some(work) = arrival.record.as_ref().ok().and_then(|record| record.proof.as_ref()?.work.as_ref()) {
-        return Globs::new(patterns).map(|globs| work.changed.keys().any(|path| globs.matches(path)));
+        return Globs::new(path_globs).map(|globs| work.changed.keys().any(|path| globs.matches(path)));
     }
     let mut declared = plan::read(text).plan.tasks.into_iter().flat_map(|task| task.files);
-    Ok(declared.any(|file| patterns.iter().any(|pattern| globs::overlap(pattern, &file))))
+    Ok(declared.any(|file| path_globs.iter().any(|pattern| globs::overlap(pattern, &file))))
 }
 
 impl LogEntry {
     fn terminal(&self, out: &mut Text) {
         let Self { account, commit, landed, problem } = self;
-        let away = if *landed { "" } else { " (not landed yet)" };
+        let landing_note = if *landed { "" } else { " (not landed yet)" };
         let title = one_line(&account.title);
-        out.line(format!("{}  {}  {}  {title}{away}", commit.id.short(), commit.at.date(), account.slice));
+        out.line(format!(
+            "{}  {}  {}  {title}{landing_note}",
+            commit.id.short(),
+            commit.at.date(),
+            account.slice
+        ));
         if let Some(attempt) = &account.attempt {
             out.line(format!("    {}{}", account.proof(), if attempt.imported { "; imported" } else { "" }));
         }
@@ -189,10 +200,15 @@ impl LogEntry {
         if !account.objective.is_empty() {
             out.line(format!("{}\n", cell(&account.objective)));
         }
-        for each in &account.criteria {
-            let says = [&each.name, &each.then, &each.id].into_iter().find(|text| !text.is_empty());
-            let evidence = each.evidence.map(|level| format!(", {level}")).unwrap_or_default();
-            out.line(format!("- {} ({}{evidence})", cell(says.unwrap_or(&each.id)), each.verdict()));
+        for criterion in &account.criteria {
+            let label =
+                [&criterion.name, &criterion.then, &criterion.id].into_iter().find(|text| !text.is_empty());
+            let evidence = criterion.evidence.map(|level| format!(", {level}")).unwrap_or_default();
+            out.line(format!(
+                "- {} ({}{evidence})",
+                cell(label.unwrap_or(&criterion.id)),
+                criterion.verdict()
+            ));
         }
         let warnings = account.bypasses().iter().map(ToString::to_string).chain(problem.clone());
         for line in warnings {
@@ -212,28 +228,28 @@ impl Report for LogReport {
     fn text(&self, out: &mut Text) {
         if self.format == LogFormatChoice::Markdown {
             out.line("# Release notes");
-            for each in &self.slices {
-                each.markdown(out);
+            for entry in &self.slices {
+                entry.markdown(out);
             }
-            let named = |each: &SliceAccount| format!("{} (slice `{}`)", cell(&each.title), each.slice);
+            let named = |entry: &SliceAccount| format!("{} (slice `{}`)", cell(&entry.title), entry.slice);
             out.section("Withdrawn", self.withdrawn.iter().map(named));
         } else {
-            for each in &self.slices {
-                each.terminal(out);
+            for entry in &self.slices {
+                entry.terminal(out);
             }
-            for each in &self.withdrawn {
-                out.bad(format!("withdrawn  {}  {}", each.slice, one_line(&each.title)));
+            for entry in &self.withdrawn {
+                out.bad(format!("withdrawn  {}  {}", entry.slice, one_line(&entry.title)));
             }
         }
         if self.slices.is_empty() && self.withdrawn.is_empty() {
             out.aside(|out| out.line("No settled slice was committed there."));
         }
-        if let Some(error) = &self.lacking {
+        if let Some(error) = &self.missing_records {
             out.error(error);
         }
     }
 
     fn exit(&self) -> Exit {
-        self.lacking.as_ref().map_or(Exit::Success, |error| error.exit)
+        self.missing_records.as_ref().map_or(Exit::Success, |error| error.exit)
     }
 }

@@ -20,10 +20,10 @@ use crate::workflow::history::arrivals::plan_at;
 use crate::workflow::history::reasons::Reasons;
 
 impl Context<'_> {
-    /// A path as git would take it here, from the project's top.
-    fn within(&self, project: &Project, typed: &Path) -> Result<String> {
-        let whole = files::normalised(&self.dir.join(typed));
-        files::relative(&whole, &project.root).ok_or_else(|| {
+    /// Resolves a path as git would from the current folder, and returns it relative to the project's root.
+    fn project_path(&self, project: &Project, typed: &Path) -> Result<String> {
+        let absolute = files::normalised(&self.dir.join(typed));
+        files::relative(&absolute, &project.root).ok_or_else(|| {
             Error::bad_input(format!(
                 "{} is outside the project at {}",
                 typed.display(),
@@ -32,7 +32,8 @@ impl Context<'_> {
         })
     }
 
-    /// History knows a slice only once its stamp is committed.
+    /// Warns if the last slice's stamp is not committed, because the history commands do not see a slice
+    /// until it is.
     fn mention_uncommitted_stamp(&self, project: &Project) -> Result<()> {
         let (Some(slice), Some(head)) = (Loop::read(project)?.state.last, head(project)?) else {
             return Ok(());
@@ -57,30 +58,40 @@ fn head(project: &Project) -> Result<Option<Oid>> {
     project.repo.read_ref("HEAD")
 }
 
-fn criterion(out: &mut Text, each: &CriterionAccount) {
-    let evidence = each.evidence.map(|level| format!(", {level}")).unwrap_or_default();
-    let tone = each.pass.map_or(Tone::Plain, |pass| if pass { Tone::Good } else { Tone::Bad });
-    out.toned(tone, one_line(&format!("{} {} ({}{evidence})", each.id, each.name, each.verdict())));
-    let clauses = each.clauses().map(|(word, clause)| format!("{word} {clause}"));
-    let tests = each.tests.iter().map(|test| format!("test: {test}"));
-    let check = each.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
-    let baseline = each.baseline.iter().map(|baseline| format!("on the base, {baseline}"));
-    let note = each.note.iter().map(|note| format!("note: {note}"));
+fn write_criterion(out: &mut Text, criterion: &CriterionAccount) {
+    let evidence = criterion.evidence.map(|level| format!(", {level}")).unwrap_or_default();
+    let tone = criterion.pass.map_or(Tone::Plain, |pass| if pass { Tone::Good } else { Tone::Bad });
+    out.toned(
+        tone,
+        one_line(&format!("{} {} ({}{evidence})", criterion.id, criterion.name, criterion.verdict())),
+    );
+    let clauses = criterion.clauses().map(|(word, clause)| format!("{word} {clause}"));
+    let tests = criterion.tests.iter().map(|test| format!("test: {test}"));
+    let check = criterion.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
+    let baseline = criterion.baseline.iter().map(|baseline| format!("on the base, {baseline}"));
+    let note = criterion.note.iter().map(|note| format!("note: {note}"));
     for line in clauses.chain(tests).chain(check).chain(baseline).chain(note) {
         out.line(format!("    {}", one_line(&line)));
     }
 }
 
-fn reasons(out: &mut Text, reasons: &Reasons) {
-    const GIST: usize = 300;
+fn write_reasons(out: &mut Text, reasons: &Reasons) {
+    const SUMMARY_LENGTH: usize = 300;
     let recommendations = reasons.recommendations.iter();
     out.section(
         "Recommendations",
-        recommendations.map(|each| format!("{} {}: {}", each.id, each.title, abridged(&each.summary, GIST))),
+        recommendations
+            .map(|each| format!("{} {}: {}", each.id, each.title, abridged(&each.summary, SUMMARY_LENGTH))),
     );
     let decisions = reasons.decisions.iter().map(|each| {
         let by = each.superseded_by.as_ref().map(|id| format!(" by {id}")).unwrap_or_default();
-        format!("{} ({}{by}) {}: {}", each.id, each.status, each.title, abridged(&each.rationale, GIST))
+        format!(
+            "{} ({}{by}) {}: {}",
+            each.id,
+            each.status,
+            each.title,
+            abridged(&each.rationale, SUMMARY_LENGTH)
+        )
     });
     out.section("Decisions", decisions);
 }

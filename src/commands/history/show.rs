@@ -29,15 +29,16 @@ impl Report for SliceDetails {
         if !account.criteria.is_empty() {
             out.line("\n## Criteria\n");
             for each in &account.criteria {
-                super::criterion(out, each);
+                super::write_criterion(out, each);
             }
         }
-        let noted = |head: String, note: &str| if note.is_empty() { head } else { format!("{head}: {note}") };
+        let with_note =
+            |head: String, note: &str| if note.is_empty() { head } else { format!("{head}: {note}") };
         let tasks = self.tasks.iter();
         out.section(
             "Tasks",
             tasks.map(|each| {
-                noted(
+                with_note(
                     format!("{} {} {} ({})", each.id, each.status, each.name, list(&each.files)),
                     &each.notes,
                 )
@@ -48,7 +49,7 @@ impl Report for SliceDetails {
         let gates = account.attempt.iter().flat_map(|attempt| &attempt.gates);
         out.section(
             "Gates",
-            gates.map(|each| noted(format!("{} {}", each.gate, each.status.words()), &each.detail)),
+            gates.map(|each| with_note(format!("{} {}", each.gate, each.status.words()), &each.detail)),
         );
         out.section("Bypasses", account.bypasses());
         out.section("Findings", &self.findings);
@@ -61,10 +62,10 @@ impl Report for SliceDetails {
             out.quote(&each.diff);
         }
         let attempts = self.attempts.iter().map(|each| {
-            let refusals = each.refusals().map(|gate| noted(gate.gate.clone(), &gate.detail));
-            noted(each.to_string(), &Vec::from_iter(refusals.chain(each.reason.clone())).join("; "))
+            let refusals = each.refusals().map(|gate| with_note(gate.gate.clone(), &gate.detail));
+            with_note(each.to_string(), &Vec::from_iter(refusals.chain(each.reason.clone())).join("; "))
         });
         out.section("Attempts", attempts);
-        super::reasons(out, &self.reasons);
+        super::write_reasons(out, &self.reasons);
     }
 }

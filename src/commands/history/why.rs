@@ -26,8 +26,9 @@ pub struct Args {
     place: String,
 }
 
+/// The report of `why` traces lines of a file to the slices that settled them.
 #[derive(Serialize)]
-pub struct Why {
+pub struct WhyReport {
     file: String,
     line: Option<usize>,
     /// Whether a settled slice covers every line that was asked about.
@@ -43,9 +44,9 @@ struct LineOrigin {
     account: SliceAccount,
     lines: Vec<usize>,
     certainty: Certainty,
-    /// The one that brought the slice.
+    /// The commit that added the slice's stamp.
     commit: CommitInfo,
-    /// Those that wrote the lines.
+    /// The commits that wrote the lines.
     written_in: Vec<CommitInfo>,
     /// The criteria of the tasks that declare the file.
     file_criteria: Vec<String>,
@@ -56,67 +57,73 @@ struct LineOrigin {
 #[derive(Serialize)]
 struct UnplannedCommit {
     lines: Vec<usize>,
-    /// Absent for lines that are not committed.
+    /// The commit that wrote the lines, or `None` if they are not committed.
     commit: Option<CommitInfo>,
-    /// A shallow clone ends at that commit, so a slice may cover them after all.
+    /// Whether a shallow clone ends at this commit, in which case a slice may cover the lines after all.
     unknown: bool,
 }
 
-/// The lines that one commit wrote.
+/// These are the lines that one commit wrote, numbered as they are now and as they were in that commit.
 #[derive(Default)]
-struct Lines {
-    now: Vec<usize>,
-    then: Vec<usize>,
+struct BlamedLines {
+    current: Vec<usize>,
+    original: Vec<usize>,
 }
 
-/// A commit, and the file's name in it. `None` is the working tree.
+/// A line's source is a commit and the file's name in it, or `None` for the working tree.
 type LineSource = Option<(Oid, String)>;
 
-fn blame(project: &Project, file: &str, asked: RangeInclusive<usize>) -> Result<BTreeMap<LineSource, Lines>> {
+fn blame(
+    project: &Project,
+    file: &str,
+    asked: RangeInclusive<usize>,
+) -> Result<BTreeMap<LineSource, BlamedLines>> {
     let (repo, mut all) = (&project.repo, BTreeMap::new());
     if asked.is_empty() {
         return Ok(all);
     }
     if super::head(project)?.is_some() && repo.tracked(&project.prefix)?.iter().any(|each| each == file) {
-        for (each, now) in repo.blame(&project.in_repo(file), &asked)?.into_iter().zip(asked) {
-            let lines: &mut Lines = all.entry(each.commit.map(|commit| (commit, each.path))).or_default();
-            lines.now.push(now);
-            lines.then.push(each.line);
+        for (each, current) in repo.blame(&project.in_repo(file), &asked)?.into_iter().zip(asked) {
+            let lines: &mut BlamedLines =
+                all.entry(each.commit.map(|commit| (commit, each.path))).or_default();
+            lines.current.push(current);
+            lines.original.push(each.line);
         }
     } else {
-        all.insert(None, Lines { now: asked.collect(), then: Vec::new() });
+        all.insert(None, BlamedLines { current: asked.collect(), original: Vec::new() });
     }
     Ok(all)
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Why> {
+pub fn run(cx: &Context, args: Args) -> Result<WhyReport> {
     let project = cx.project()?;
-    let FileLocation { file, line, lines } = place(cx, &project, &args.place)?;
+    let FileLocation { file, line, lines } = parse_location(cx, &project, &args.place)?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
     cx.mention_uncommitted_stamp(&project)?;
     let (repo, head) = (&project.repo, super::head(&project)?);
     let arrivals = head.map(|head| arrivals::up_to(&project, head)).transpose()?.unwrap_or_default();
-    let (cover, background) =
+    let (attribution, reason_index) =
         (Attribution::of(&project, &arrivals), cx.reading_in(&project, ReasonIndex::read)?);
     let (mut by_record, mut uncovered) = (BTreeMap::new(), Vec::new());
-    for (source, Lines { mut now, then }) in blame(&project, &file, lines)? {
+    for (source, BlamedLines { mut current, original }) in blame(&project, &file, lines)? {
         let unknown = source.as_ref().map_or(Ok(false), |(commit, _)| repo.is_cut_off(*commit))?;
         if let Some((commit, path)) = &source
             && let Some(path) = path.strip_prefix(&project.prefix)
             && !unknown
         {
-            for (line, claims) in
-                std::mem::take(&mut now).into_iter().zip(cover.claims_on_lines(*commit, path, &then)?)
+            for (line, claims) in std::mem::take(&mut current)
+                .into_iter()
+                .zip(attribution.claims_on_lines(*commit, path, &original)?)
             {
                 if claims.is_empty() {
-                    now.push(line);
+                    current.push(line);
                 }
-                for (claimant, certainty) in claims {
-                    let origin = match by_record.entry(claimant.record.id) {
+                for (candidate, certainty) in claims {
+                    let origin = match by_record.entry(candidate.record.id) {
                         Entry::Occupied(known) => known.into_mut(),
                         Entry::Vacant(new) => {
-                            new.insert(LineOrigin::of(&project, claimant, path, &background)?)
+                            new.insert(LineOrigin::of(&project, candidate, path, &reason_index)?)
                         }
                     };
                     origin.lines.push(line);
@@ -127,16 +134,16 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
                 }
             }
         }
-        if !now.is_empty() {
+        if !current.is_empty() {
             uncovered.push(UnplannedCommit {
-                lines: now,
+                lines: current,
                 unknown,
                 commit: source.map(|(commit, _)| repo.describe(commit)).transpose()?,
             });
         }
     }
     let mut slices: Vec<LineOrigin> = by_record.into_values().collect();
-    // A record that is not here may be the very one that covers the line.
+    // A record that this clone lacks may be the one that covers the line.
     if uncovered.iter().any(|each| each.commit.is_some())
         && let Some(error) = arrivals::lacking(&arrivals)
     {
@@ -150,18 +157,18 @@ pub fn run(cx: &Context, args: Args) -> Result<Why> {
     }
     slices.sort_by_key(|each| (each.lines.first().copied(), each.account.slice.clone()));
     uncovered.sort_by_key(|each| each.lines.first().copied());
-    Ok(Why { file, line, covered: uncovered.is_empty() && !slices.is_empty(), slices, uncovered })
+    Ok(WhyReport { file, line, covered: uncovered.is_empty() && !slices.is_empty(), slices, uncovered })
 }
 
 struct FileLocation {
     file: String,
-    /// The first that was named.
+    /// The first line that was asked about, if any was.
     line: Option<usize>,
     lines: RangeInclusive<usize>,
 }
 
-/// A column, as compilers print it, is ignored.
-fn place(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
+/// Parses `FILE[:LINE]`. A column after the line, as compilers print it, is ignored.
+fn parse_location(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
     let parts = pattern!(r"^(.+?):([0-9]+(?:-[0-9]+)?)(?::[0-9]+)?:?$").captures(typed);
     let (path, range) = match parts.map(|parts| parts.extract()) {
         Some((_, [path, range])) if !cx.dir.join(typed).exists() => {
@@ -169,7 +176,7 @@ fn place(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
         }
         _ => (typed, None),
     };
-    let file = cx.within(project, Path::new(path))?;
+    let file = cx.project_path(project, Path::new(path))?;
     let text = Project::read_source(&project.root, &file)?.ok_or_else(|| {
         Error::bad_input(format!("there is no file at {path}"))
             .hint("give FILE or FILE:LINE; for a folder or a deleted file, `git cadence log -- PATH` lists its slices")
@@ -189,11 +196,11 @@ fn place(cx: &Context, project: &Project, typed: &str) -> Result<FileLocation> {
 impl LineOrigin {
     fn of(
         project: &Project,
-        claimant: &CandidateSlice,
+        candidate: &CandidateSlice,
         path: &str,
-        background: &ReasonIndex,
+        reason_index: &ReasonIndex,
     ) -> Result<Self> {
-        let (slice, text) = (&claimant.arrival.slice, claimant.record.plan.as_deref().unwrap_or_default());
+        let (slice, text) = (&candidate.arrival.slice, candidate.record.plan.as_deref().unwrap_or_default());
         let (plan, mut criteria) = (plan::read(text).plan, Vec::new());
         for task in &plan.tasks {
             if any_matches(&task.files, path)? {
@@ -203,13 +210,13 @@ impl LineOrigin {
         criteria.sort();
         criteria.dedup();
         Ok(Self {
-            account: SliceAccount::against(slice, &plan, Some(claimant.record)),
+            account: SliceAccount::against(slice, &plan, Some(candidate.record)),
             lines: Vec::new(),
             written_in: Vec::new(),
             certainty: Certainty::Exact,
-            commit: project.repo.describe(claimant.arrival.commit)?,
+            commit: project.repo.describe(candidate.arrival.commit)?,
             file_criteria: criteria.into_iter().map(ToString::to_string).collect(),
-            reasons: background.behind(slice, text),
+            reasons: reason_index.behind(slice, text),
         })
     }
 
@@ -218,7 +225,7 @@ impl LineOrigin {
             (&self.account, if self.certainty == Certainty::Likely { "likely " } else { "" });
         format!(
             "{file}:{} is {likely}from {} {}",
-            ranges(&self.lines),
+            format_ranges(&self.lines),
             account.slice,
             one_line(&account.title)
         )
@@ -244,15 +251,15 @@ impl LineOrigin {
         }
         out.line("\n## Criteria\n");
         for each in &account.criteria {
-            super::criterion(out, each);
+            super::write_criterion(out, each);
         }
         out.section("Bypasses", account.bypasses());
-        super::reasons(out, &self.reasons);
+        super::write_reasons(out, &self.reasons);
     }
 }
 
-/// As in `1-3, 7`.
-fn ranges(lines: &[usize]) -> String {
+/// Formats line numbers as ranges, such as `1-3, 7`.
+fn format_ranges(lines: &[usize]) -> String {
     let runs = lines.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => list(run),
@@ -260,10 +267,10 @@ fn ranges(lines: &[usize]) -> String {
     short_list(&runs.collect::<Vec<_>>())
 }
 
-impl Report for Why {
+impl Report for WhyReport {
     fn text(&self, out: &mut Text) {
-        const IN_FULL: usize = 5;
-        if self.slices.len() > IN_FULL {
+        const MAX_DETAILED: usize = 5;
+        if self.slices.len() > MAX_DETAILED {
             for each in &self.slices {
                 out.line(each.headline(&self.file));
             }
@@ -280,7 +287,7 @@ impl Report for Why {
             out.line("");
         }
         for UnplannedCommit { lines, commit, unknown } in &self.uncovered {
-            let place = format!("{}:{}", self.file, ranges(lines));
+            let place = format!("{}:{}", self.file, format_ranges(lines));
             out.line(one_line(&match commit {
                 _ if *unknown => format!("This clone is too shallow to tell what covers {place}"),
                 Some(commit) => format!("No settled slice covers {place}, which is from {commit}"),

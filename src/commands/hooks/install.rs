@@ -1,4 +1,4 @@
-//! Installs the git hooks, when asked to or when `init` and `onboard` offer it.
+//! `hooks install`: installs the git hooks.
 
 use crate::base::error::Result;
 use crate::model::project::Project;

@@ -1,10 +1,10 @@
-//! Before a push: checks the stamps that it carries, and publishes the records that they need.
+//! The pre-push hook: checks the stamps that a push carries, and publishes the records that they need.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::publish::Push;
+use super::publish::PendingPush;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::model::ruling::Problem;
@@ -12,24 +12,25 @@ use crate::storage::git::{Oid, Repo};
 use crate::team::githooks::stamps::{self, StampStatus};
 use crate::workflow::{Context, ruling_text};
 
-pub const WAY_PAST: &str = "`git push --no-verify` skips the hooks";
+pub const BYPASS_HINT: &str = "`git push --no-verify` skips the hooks";
 
-/// One line of the hook's input.
+/// A ref update is one line of the pre-push hook's input.
 pub struct RefUpdate {
     /// The ref on the remote.
     pub name: String,
-    /// `None` for a deletion, and for a tag of something that is no commit.
+    /// The pushed commit, or `None` for a deletion or a tag of something that is not a commit.
     pub tip: Option<Oid>,
     replaces: Oid,
 }
 
+/// A push verdict lists the problems for which the push is refused.
 #[derive(Default, Serialize)]
 pub struct PushVerdict {
     problems: Vec<Problem>,
 }
 
-pub fn run(cx: &Context, words: &[String], input: &str) -> Result<PushVerdict> {
-    let [name, url] = words else { return Err(Error::new("pre-push takes a remote's name and its URL")) };
+pub fn run(cx: &Context, hook_args: &[String], input: &str) -> Result<PushVerdict> {
+    let [name, url] = hook_args else { return Err(Error::new("pre-push takes a remote's name and its URL")) };
     let repo = Repo::open(&cx.dir)?;
     let updates = input.lines().map(|line| RefUpdate::read(&repo, line)).collect::<Result<Vec<_>>>()?;
     let mut verdict = PushVerdict::default();
@@ -37,7 +38,7 @@ pub fn run(cx: &Context, words: &[String], input: &str) -> Result<PushVerdict> {
         verdict.problems.extend(update.problems(&repo)?);
     }
     if verdict.problems.is_empty() {
-        let push = Push { cx, repo: &repo, name, url, updates: &updates };
+        let push = PendingPush { cx, repo: &repo, name, url, updates: &updates };
         push.publish();
     }
     Ok(verdict)
@@ -54,18 +55,19 @@ impl RefUpdate {
         Ok(Self { name: name.to_owned(), tip, replaces: replaces.parse()? })
     }
 
-    /// Each plan is judged at the tip, so that a later commit can mend it. What some remote has
-    /// already is not this push's doing.
+    /// Checks the plans that the pushed commits change. Each plan is judged at the tip, so that a later
+    /// commit can fix it. Commits that some remote already has are skipped, because this push did not
+    /// introduce them.
     fn problems(&self, repo: &Repo) -> Result<Vec<Problem>> {
         let Some(tip) = self.tip else { return Ok(Vec::new()) };
         let range = [tip.to_string(), "--not".into(), self.replaces.to_string(), "--remotes".into()];
-        let mut places = BTreeSet::new();
+        let mut locations = BTreeSet::new();
         for commit in stamps::commits(repo, &range)? {
-            places.extend(stamps::changed_by(repo, commit)?.into_keys());
+            locations.extend(stamps::changed_by(repo, commit)?.into_keys());
         }
         let mut problems = Vec::new();
-        for place in places {
-            let problem = match StampStatus::of(repo, tip, &place)? {
+        for location in locations {
+            let problem = match StampStatus::of(repo, tip, &location)? {
                 StampStatus::None | StampStatus::Sound(_) => continue,
                 StampStatus::Unsound(problem) => problem,
                 StampStatus::Unstamped => Problem::new(
@@ -77,21 +79,22 @@ impl RefUpdate {
                     "fetch it with `git cadence sync`, after running that where it was settled",
                 ),
             };
-            let message = format!("{} for {}: {}", place.path(), self.name, problem.message);
-            problems.push(Problem { message, ..problem }.at(&place.path(), None));
+            let message = format!("{} for {}: {}", location.path(), self.name, problem.message);
+            problems.push(Problem { message, ..problem }.at(&location.path(), None));
         }
         Ok(problems)
     }
 }
 
-/// All on standard error, since `git push --porcelain` shares its standard output with the hook.
+/// Everything goes to standard error, because `git push --porcelain` shares its standard output with the
+/// hook.
 impl Report for PushVerdict {
     fn text(&self, out: &mut Text) {
         if !self.problems.is_empty() {
             out.aside(|out| {
                 out.bad("git cadence refuses this push:");
                 ruling_text::problems(out, self.problems.iter());
-                out.line(format!("Commit the fix and push again; {WAY_PAST}."));
+                out.line(format!("Commit the fix and push again; {BYPASS_HINT}."));
             });
         }
     }

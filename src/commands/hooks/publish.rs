@@ -1,4 +1,4 @@
-//! Publishes the store ahead of a push whose commits need it. Nothing here stops the push.
+//! Publishes the store before a push whose commits need its records. No failure here stops the push.
 
 use super::pre_push::RefUpdate;
 use crate::base::error::{ErrorContext, Result};
@@ -13,7 +13,8 @@ use crate::team::sharing::{Remote, SyncMode};
 use crate::workflow::Context;
 use crate::workflow::backlog::tickets;
 
-pub struct Push<'a> {
+/// A pending push is the `git push` that the pre-push hook was called for.
+pub struct PendingPush<'a> {
     pub cx: &'a Context<'a>,
     pub repo: &'a Repo,
     /// The remote's name, or its URL if it has none.
@@ -22,27 +23,28 @@ pub struct Push<'a> {
     pub updates: &'a [RefUpdate],
 }
 
-impl Push<'_> {
+impl PendingPush<'_> {
     pub fn publish(&self) {
         let failed = || "git cadence could not tell which records this push needs";
-        // The remotes and refs that were seen to: one sync serves every tip and project.
-        let mut served = Vec::new();
+        // These remotes have been handled already. One sync is enough for every tip and project that uses a
+        // remote.
+        let mut handled = Vec::new();
         for tip in self.updates.iter().filter_map(|update| update.tip) {
             self.cx.best_effort(stamps::projects_in(self.repo, tip).doing(failed).map(|prefixes| {
                 for prefix in prefixes {
-                    self.cx.best_effort(self.serve(tip, &prefix, &mut served).doing(failed));
+                    self.cx.best_effort(self.publish_project(tip, &prefix, &mut handled).doing(failed));
                 }
             }));
         }
     }
 
-    fn serve(&self, tip: Oid, prefix: &str, served: &mut Vec<Option<Remote>>) -> Result<()> {
+    fn publish_project(&self, tip: Oid, prefix: &str, handled: &mut Vec<Option<Remote>>) -> Result<()> {
         let project = stamps::project_in(self.repo, tip, prefix)?;
         let home = sharing::home(&project)?;
-        if served.contains(&home) {
+        if handled.contains(&home) {
             return Ok(());
         }
-        let needed = self.needed(&project, tip, home.as_ref())?;
+        let needed = self.unpublished_slices(&project, tip, home.as_ref())?;
         if needed.is_empty() {
             return Ok(());
         }
@@ -60,7 +62,7 @@ impl Push<'_> {
             Some(home) if home.name() != self.name && !self.repo.pushes_to(home.name(), self.url)? => {
                 warn(format!("`git cadence sync` sends it to {home}, which holds the store"));
             }
-            // A sync would move the ref from under this push.
+            // This push updates the store's ref itself, and a sync would move that ref underneath it.
             Some(home) if self.updates.iter().any(|update| update.name == home.store_ref()) => {}
             Some(home) => {
                 if let Err(error) = self.sync(&project, home) {
@@ -68,12 +70,12 @@ impl Push<'_> {
                 }
             }
         }
-        served.push(home);
+        handled.push(home);
         Ok(())
     }
 
-    /// The slices whose plans at `tip` rest on a record that only this clone is known to have.
-    fn needed(&self, project: &Project, tip: Oid, home: Option<&Remote>) -> Result<Vec<Slice>> {
+    /// Returns the slices whose plans at `tip` name a record that only this clone is known to have.
+    fn unpublished_slices(&self, project: &Project, tip: Oid, home: Option<&Remote>) -> Result<Vec<Slice>> {
         let unpublished = match home {
             Some(home) => sharing::unpublished(project, home)?,
             None => project
@@ -86,10 +88,11 @@ impl Push<'_> {
         };
         let mut needed = Vec::new();
         for (slice, id) in unpublished {
-            let place = PlanLocation { prefix: project.prefix.clone(), slice };
-            let is_named = matches!(StampStatus::of(self.repo, tip, &place)?, StampStatus::Sound(record) if record.id == id);
-            if is_named && project.store().attached_at(tip, &place.prefix, &place.slice, id)?.is_none() {
-                needed.push(place.slice);
+            let location = PlanLocation { prefix: project.prefix.clone(), slice };
+            let is_named = matches!(StampStatus::of(self.repo, tip, &location)?, StampStatus::Sound(record) if record.id == id);
+            if is_named && project.store().attached_at(tip, &location.prefix, &location.slice, id)?.is_none()
+            {
+                needed.push(location.slice);
             }
         }
         Ok(needed)

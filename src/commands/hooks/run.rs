@@ -1,4 +1,4 @@
-//! What the installed scripts call, with the arguments and the input that git gave them.
+//! `hooks run`: what the installed scripts call, with the arguments and the input that git gave them.
 
 use std::io::Read;
 
@@ -23,22 +23,23 @@ pub fn run(cx: &Context, args: Args) -> Result<PushVerdict> {
     if args.hook == Hook::PrePush {
         let verdict =
             pre_push::run(cx, &args.words, &input).doing(|| "git cadence could not check this push");
-        return verdict.map_err(|error| error.hint(pre_push::WAY_PAST));
+        return verdict.map_err(|error| error.hint(pre_push::BYPASS_HINT));
     }
-    // The user's command has succeeded already, so nothing from here on is more than a warning.
-    let followed = Repo::open(&cx.dir).and_then(|repo| {
-        cx.best_effort(note(&repo, &args, &input).doing(|| "git cadence could not write its notes"));
+    // The user's git command has already succeeded, so any failure from here on is only a warning.
+    let maintained = Repo::open(&cx.dir).and_then(|repo| {
+        cx.best_effort(update_notes(&repo, &args, &input).doing(|| "git cadence could not write its notes"));
         githooks::keep_up(&repo)
     });
-    cx.best_effort(followed.doing(|| "git cadence could not look after its hooks"));
+    cx.best_effort(maintained.doing(|| "git cadence could not look after its hooks"));
     Ok(PushVerdict::default())
 }
 
-fn note(repo: &Repo, args: &Args, input: &str) -> Result<()> {
+fn update_notes(repo: &Repo, args: &Args, input: &str) -> Result<()> {
     let commits = if args.hook == Hook::PostCommit || args.words == ["amend"] {
         Vec::from_iter(repo.read_ref("HEAD")?)
     } else {
-        // All that is new to this branch, so also what a pull has brought. A rebase lists `old new`.
+        // Take every commit that is new to this branch, including those from a pull. A rebase's input has
+        // lines of `old new`.
         let old = input.lines().next_back().and_then(|line| line.split(' ').next());
         stamps::commits(repo, &["HEAD".to_owned(), format!("^{}", old.unwrap_or("ORIG_HEAD"))])?
     };

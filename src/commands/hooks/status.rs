@@ -1,4 +1,4 @@
-//! Shows which of the hooks git would run.
+//! `hooks status`: shows which of the hooks git would run.
 
 use crate::base::error::Result;
 use crate::storage::git::Repo;

@@ -1,4 +1,4 @@
-//! Takes the hooks out. It needs no project, since `.cadence/` may be gone already.
+//! `hooks uninstall`: removes the git hooks. It needs no project, because `.cadence/` may be gone already.
 
 use std::path::PathBuf;
 
@@ -13,16 +13,17 @@ use crate::workflow::Context;
 #[derive(clap::Args, Debug)]
 pub struct Args {}
 
+/// The report of `hooks uninstall` lists the files that were left behind because they are not ours.
 #[derive(Serialize)]
-pub struct Uninstalled {
+pub struct HooksUninstallReport {
     left: Vec<PathBuf>,
 }
 
-pub fn run(cx: &Context, _: Args) -> Result<Uninstalled> {
-    Ok(Uninstalled { left: githooks::uninstall(&Repo::open(&cx.dir)?)? })
+pub fn run(cx: &Context, _: Args) -> Result<HooksUninstallReport> {
+    Ok(HooksUninstallReport { left: githooks::uninstall(&Repo::open(&cx.dir)?)? })
 }
 
-impl Report for Uninstalled {
+impl Report for HooksUninstallReport {
     fn text(&self, out: &mut Text) {
         for path in &self.left {
             out.warn(format!("{} is not ours and git does not run it; move it or delete it", path.display()));

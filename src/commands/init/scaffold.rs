@@ -1,4 +1,4 @@
-//! A new project's own files: works out what they hold, then writes them.
+//! Plans and writes the files of a new project.
 
 use std::path::PathBuf;
 
@@ -26,7 +26,10 @@ use crate::workflow::config::{lint, reviewers};
 use crate::workflow::slice::SliceRequest;
 use crate::workflow::{Context, reviews, slice};
 
-choice! { Preset { Solo = "solo", Team = "team", Production = "production" } }
+choice! {
+    /// A preset is a named set of initial settings.
+    Preset { Solo = "solo", Team = "team", Production = "production" }
+}
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 #[group(skip)]
@@ -54,6 +57,7 @@ pub struct Args {
     pub activate: bool,
 }
 
+/// A setup holds the files that `init` plans and then writes for a new project.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Setup {
@@ -66,7 +70,7 @@ pub struct Setup {
     writes: Vec<(&'static str, String)>,
     #[serde(skip)]
     demo: Option<Slice>,
-    /// For deep-verify, if somebody chose one.
+    /// The provider for deep-verify, if the user chose one.
     provider: Option<Provider>,
     warnings: Vec<String>,
 }
@@ -79,7 +83,7 @@ What this project is for, and what a plan for it must respect.
 change, modify or touch, then the path in backticks. -->
 ";
 
-/// Also gives the project the config that it is about to have.
+/// Works out what to write, and sets `project.config` to the config that will be written.
 pub(super) fn plan(
     cx: &Context,
     project: &mut Project,
@@ -91,9 +95,9 @@ pub(super) fn plan(
         cx.console
             .warn("--profile is deprecated; it means --preset, and the gates' profile is --gate-profile");
     }
-    let preset: Option<Preset> = parse("--preset", args.preset.as_ref().or(args.profile.as_ref()))?;
-    let profile: Option<Profile> = parse("--gate-profile", args.gate_profile.as_ref())?;
-    let provider = match parse("--verifier-provider", args.verifier_provider.as_ref())? {
+    let preset: Option<Preset> = parse_flag("--preset", args.preset.as_ref().or(args.profile.as_ref()))?;
+    let profile: Option<Profile> = parse_flag("--gate-profile", args.gate_profile.as_ref())?;
+    let provider = match parse_flag("--verifier-provider", args.verifier_provider.as_ref())? {
         None if args.activate => {
             let mut client = reviews::client(project, ReviewKind::Deep);
             client.provider = Provider::Anthropic;
@@ -141,8 +145,8 @@ pub(super) fn plan(
     })
 }
 
-/// These values are read here and not by clap, since a wrong one exits 2.
-fn parse<T: std::str::FromStr<Err = Error>>(flag: &str, typed: Option<&String>) -> Result<Option<T>> {
+/// Parses a flag's value. This is not left to clap, because a wrong value must exit with code 2.
+fn parse_flag<T: std::str::FromStr<Err = Error>>(flag: &str, typed: Option<&String>) -> Result<Option<T>> {
     typed
         .map(|text| text.parse())
         .transpose()
@@ -159,7 +163,7 @@ fn config_file(
 ) -> Result<Value> {
     let floor = match preset {
         Some(Preset::Solo) => Evidence::Assertion,
-        // `executed` needs each test's result, so without them it would refuse all honest work.
+        // `executed` needs each test's result, so with only an exit code it would refuse all honest work.
         None if detected.is_exit_code_only() => Evidence::Assertion,
         _ => Evidence::Executed,
     };
@@ -236,8 +240,8 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     Ok(warnings)
 }
 
-fn seed(project: &Project, slice: &Slice) -> Result<()> {
-    const PLAN: &str = include_str!("../demo/seed.md");
+fn draft_demo_slice(project: &Project, slice: &Slice) -> Result<()> {
+    const PLAN: &str = include_str!("demo_plan.md");
     let request = SliceRequest {
         phase: Some(slice.phase.clone()),
         named: Some(slice.clone()),
@@ -246,7 +250,7 @@ fn seed(project: &Project, slice: &Slice) -> Result<()> {
     slice::create(project, &request, "", |_| Ok(PLAN.to_owned())).map(drop)
 }
 
-fn note_choice(project: &Project, provider: Provider) -> Result<()> {
+fn record_provider_decision(project: &Project, provider: Provider) -> Result<()> {
     ledger::revise(project, |revision| {
         let title = format!("deep-verify uses the {provider} provider");
         let mut decision = Decision::new(
@@ -266,10 +270,10 @@ impl Setup {
             project.write(path, text)?;
         }
         if let Some(provider) = self.provider {
-            note_choice(project, provider)?;
+            record_provider_decision(project, provider)?;
         }
         if let Some(slice) = &self.demo {
-            seed(project, slice)?;
+            draft_demo_slice(project, slice)?;
         }
         Ok(())
     }

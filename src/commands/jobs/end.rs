@@ -13,22 +13,22 @@ use crate::workflow::Context;
 use crate::workflow::jobs::supervisor::clear_up;
 use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
 
-/// In a job's folder: its supervisor, if that is in the background.
-pub const SUPERVISOR: &str = "supervisor.json";
+/// This file in a job's folder identifies the supervisor's process, if it runs in the background.
+pub const SUPERVISOR_FILE: &str = "supervisor.json";
 
 pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let _alone = JobFolder::alone(&project)?;
+    let _lock = JobFolder::alone(&project)?;
     let folder = JobFolder::find(&project, which.job)?;
-    let has_ended = || WaitLimit::of(10).until(|| Ok(!folder.is_live()?));
+    let wait_for_exit = || WaitLimit::of(10).until(|| Ok(!folder.is_live()?));
     if folder.is_live()? {
         folder.ask_to_stop()?;
-        if !has_ended()?
-            && let Some(process) = files::load::<ProcessGroup>(&folder.path(SUPERVISOR))?
+        if !wait_for_exit()?
+            && let Some(process) = files::load::<ProcessGroup>(&folder.path(SUPERVISOR_FILE))?
         {
             process.end_group()?;
         }
-        if !has_ended()? {
+        if !wait_for_exit()? {
             return Err(Error::new(format!("the supervisor of job {} does not answer", folder.id))
                 .hint("end the `git cadence jobs` command that runs it; its workers end with it"));
         }
@@ -50,6 +50,7 @@ pub struct JobCleanArgs {
     all: bool,
 }
 
+/// The report of `jobs clean` lists the jobs that were removed, and those that were kept and why.
 #[derive(Default, Serialize)]
 pub struct JobCleanReport {
     removed: Vec<JobId>,
@@ -64,11 +65,11 @@ struct KeptJob {
 
 pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobCleanReport> {
     let project = cx.project()?;
-    let (_alone, mut cleaned) = (JobFolder::alone(&project)?, JobCleanReport::default());
+    let (_lock, mut report) = (JobFolder::alone(&project)?, JobCleanReport::default());
     for folder in JobFolder::all(&project)? {
         let mut job = folder.read()?;
         if matches!(job.state, JobState::Running | JobState::Lost) {
-            cleaned.kept.push(KeptJob { id: job.id, reason: job.notice() });
+            report.kept.push(KeptJob { id: job.id, reason: job.notice() });
             continue;
         }
         for task in &mut job.tasks {
@@ -90,13 +91,13 @@ pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobClea
             let reason =
                 "it holds work that was not brought back; `git cadence jobs clean --all` deletes that too"
                     .into();
-            cleaned.kept.push(KeptJob { id: job.id, reason });
+            report.kept.push(KeptJob { id: job.id, reason });
         } else {
             folder.remove()?;
-            cleaned.removed.push(job.id);
+            report.removed.push(job.id);
         }
     }
-    Ok(cleaned)
+    Ok(report)
 }
 
 impl Report for JobCleanReport {

@@ -1,4 +1,4 @@
-//! `jobs start` and `jobs retry`: what must hold before a worker runs.
+//! `jobs start` and `jobs retry`: check the preconditions, and then hand tasks to workers.
 
 pub mod end;
 pub mod watch;
@@ -66,7 +66,7 @@ pub struct JobRetryArgs {
 
 pub fn start(cx: &Context, args: JobStartArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    let start_lock = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
     if let Some(job) = JobFolder::unfinished(&project)? {
         return Err(
             Error::new(job.notice()).hint("`git cadence jobs stop` ends it, and keeps its workers' changes")
@@ -89,12 +89,12 @@ pub fn start(cx: &Context, args: JobStartArgs) -> Result<JobStatus> {
         tasks: Vec::new(),
     };
     args.queue(&project, &open, &plan, &mut job, plan.tasks.iter().map(|task| task.id).collect())?;
-    args.run(cx, &project, (&open, &plan), (folder, job), alone)
+    args.run(cx, &project, (&open, &plan), (folder, job), start_lock)
 }
 
 pub fn retry(cx: &Context, JobRetryArgs { which, start: args }: JobRetryArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let alone = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    let start_lock = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
     let folder = JobFolder::find(&project, which.job)?;
     if let Some(job) =
         JobFolder::unfinished(&project)?.filter(|job| job.state == JobState::Running || job.id != folder.id)
@@ -113,12 +113,12 @@ pub fn retry(cx: &Context, JobRetryArgs { which, start: args }: JobRetryArgs) ->
     }
     job.worker = WorkerRegistry::read(&project)?
         .find(&project, Some(args.worker.as_ref().unwrap_or(&job.worker.name)))?;
-    let own = job.tasks.iter().map(|task| task.outcome.id).collect();
-    args.queue(&project, &open, &plan, &mut job, own)?;
-    args.run(cx, &project, (&open, &plan), (folder, job), alone)
+    let job_tasks = job.tasks.iter().map(|task| task.outcome.id).collect();
+    args.queue(&project, &open, &plan, &mut job, job_tasks)?;
+    args.run(cx, &project, (&open, &plan), (folder, job), start_lock)
 }
 
-/// It holds the job's lock as its standard input.
+/// Runs a job in the background process, which holds the job's lock as its standard input.
 pub fn supervise(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     files::refuse_if_read_only()?;
     let project = cx.project()?;
@@ -146,25 +146,28 @@ impl JobStartArgs {
         if waves.is_empty() {
             return Err(Error::new("those tasks are all done").hint("`git cadence next` shows what is left"));
         }
-        for each in &mut job.tasks {
-            if !is_open(each.outcome.id) {
-                each.outcome.state = TaskState::Done;
-            } else if each.outcome.state == TaskState::Queued {
-                each.outcome.state = TaskState::Stopped;
+        for assignment in &mut job.tasks {
+            if !is_open(assignment.outcome.id) {
+                assignment.outcome.state = TaskState::Done;
+            } else if assignment.outcome.state == TaskState::Queued {
+                assignment.outcome.state = TaskState::Stopped;
             }
         }
         for (wave, task) in
             waves.iter().zip(1..).flat_map(|(tasks, wave)| tasks.iter().map(move |task| (wave, task)))
         {
-            if let Some(first) = task.depends.iter().find(|first| is_open(**first) && !chosen.contains(first))
+            if let Some(dependency) =
+                task.depends.iter().find(|dependency| is_open(**dependency) && !chosen.contains(dependency))
             {
-                return Err(Error::new(format!("{} depends on {first}, which is not done", task.id))
+                return Err(Error::new(format!("{} depends on {dependency}, which is not done", task.id))
                     .hint("add it to --tasks"));
             }
-            let at = job.tasks.iter().position(|each| each.outcome.id == task.id).unwrap_or_else(|| {
-                job.tasks.push(Assignment::new(task.id));
-                job.tasks.len() - 1
-            });
+            let at = job.tasks.iter().position(|assignment| assignment.outcome.id == task.id).unwrap_or_else(
+                || {
+                    job.tasks.push(Assignment::new(task.id));
+                    job.tasks.len() - 1
+                },
+            );
             job.tasks[at].recorded_at = progress.0.get(&task.id).map(|entry| entry.updated_at);
             let outcome = &mut job.tasks[at].outcome;
             (outcome.wave, outcome.state, outcome.reason) = (wave, TaskState::Queued, None);
@@ -179,16 +182,16 @@ impl JobStartArgs {
         Ok(())
     }
 
-    /// With no lock, it is a dry run.
+    /// Starts the job. `start_lock` is `None` in a dry run, which only reports the plan.
     fn run(
         &self,
         cx: &Context,
         project: &Project,
         (open, plan): (&OpenSlice, &Plan),
         (folder, mut job): (JobFolder, Job),
-        alone: Option<files::Lock>,
+        start_lock: Option<files::Lock>,
     ) -> Result<JobStatus> {
-        let Some(alone) = alone else { return Ok(JobStatus::of(&job)) };
+        let Some(start_lock) = start_lock else { return Ok(JobStatus::of(&job)) };
         let queued =
             job.tasks.iter().map(|task| &task.outcome).filter(|task| task.state == TaskState::Queued);
         let queued: Vec<_> = queued.map(|task| task.id).collect();
@@ -208,10 +211,10 @@ impl JobStartArgs {
         if self.background {
             let words = ["jobs", "supervise", &job.id.to_string()];
             let started = process::detach(&words, &project.root, lock, &folder.path("supervisor.log"))?;
-            files::save(&folder.path(end::SUPERVISOR), &started)?;
+            files::save(&folder.path(end::SUPERVISOR_FILE), &started)?;
             return Ok(JobStatus::of(&job));
         }
-        drop(alone);
+        drop(start_lock);
         supervisor::run(cx, project, &folder, job).map(|job| JobStatus::ended(&job))
     }
 }

@@ -13,6 +13,7 @@ use crate::workflow::jobs::{
     Assignment, Job, JobEvent, JobFolder, JobId, JobState, TaskOutcome, TaskState, Usd,
 };
 
+/// A job's status gives its state, its spending and the outcome of each task.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct JobStatus {
@@ -21,14 +22,15 @@ pub struct JobStatus {
     slice: Slice,
     state: JobState,
     worker: String,
-    /// With what is reserved for running workers.
+    /// The amount spent, including what is reserved for running workers.
     spent_usd: Usd,
     budget_usd: Option<Usd>,
     error: Option<String>,
     tasks: Vec<TaskOutcome>,
-    /// The exit code tells how it ended, and the text says all.
+    /// Whether this is a final result, for which the exit code says how the job ended and the text gives
+    /// every detail.
     #[serde(skip)]
-    is_verdict: bool,
+    is_result: bool,
 }
 
 impl JobStatus {
@@ -49,12 +51,12 @@ impl JobStatus {
             budget_usd: job.budget.map(|budget| budget.total),
             error: job.error.clone(),
             tasks: job.tasks.iter().map(shown).collect(),
-            is_verdict: false,
+            is_result: false,
         }
     }
 
     pub fn ended(job: &Job) -> Self {
-        Self { is_verdict: true, ..Self::of(job) }
+        Self { is_result: true, ..Self::of(job) }
     }
 }
 
@@ -63,7 +65,7 @@ pub fn status(cx: &Context, which: JobArgs) -> Result<JobStatus> {
 }
 
 pub fn results(cx: &Context, which: JobArgs) -> Result<JobStatus> {
-    Ok(JobStatus { is_verdict: true, ..status(cx, which)? })
+    Ok(JobStatus { is_result: true, ..status(cx, which)? })
 }
 
 #[derive(clap::Args, Debug)]
@@ -94,21 +96,22 @@ pub struct JobLogArgs {
     patience: WaitLimit,
 }
 
+/// The report of `jobs log` gives a job's events since a cursor.
 #[derive(Serialize, JsonSchema)]
 pub struct JobLog {
     job: JobId,
     state: JobState,
     events: Vec<JobEvent>,
-    /// For `--since` next time.
+    /// The value to pass as `--since` next time.
     cursor: usize,
     #[serde(skip)]
-    gave_up: bool,
+    timed_out: bool,
 }
 
 pub fn log(cx: &Context, JobLogArgs { which, since, wait, patience }: JobLogArgs) -> Result<JobLog> {
     let folder = JobFolder::find(&cx.project()?, which.job)?;
-    let gave_up = wait && !patience.until(|| Ok(!folder.is_live()? || folder.events()?.len() > since))?;
-    // Read first, so that a job that has ended comes with all its events.
+    let timed_out = wait && !patience.until(|| Ok(!folder.is_live()? || folder.events()?.len() > since))?;
+    // The state is read before the events, so that a job that has ended comes with all of its events.
     let state = if folder.is_live()? { JobState::Running } else { folder.read()?.state };
     let all = folder.events()?;
     Ok(JobLog {
@@ -116,7 +119,7 @@ pub fn log(cx: &Context, JobLogArgs { which, since, wait, patience }: JobLogArgs
         state,
         cursor: all.len(),
         events: all.into_iter().skip(since).collect(),
-        gave_up,
+        timed_out,
     })
 }
 
@@ -129,7 +132,7 @@ impl Report for JobLog {
     }
 
     fn exit(&self) -> Exit {
-        if self.gave_up { Exit::Incomplete } else { Exit::Success }
+        if self.timed_out { Exit::Incomplete } else { Exit::Success }
     }
 }
 
@@ -146,12 +149,12 @@ impl Report for JobStatus {
         }
         for task in &self.tasks {
             let mut reason = task.reason.iter().flat_map(|reason| reason.lines());
-            let gist = reason.next().map_or_else(|| list(&task.files), str::to_owned);
-            out.line(format!("  {:<5} wave {}  {:<9} {gist}", task.id, task.wave, task.state).trim_end());
+            let summary = reason.next().map_or_else(|| list(&task.files), str::to_owned);
+            out.line(format!("  {:<5} wave {}  {:<9} {summary}", task.id, task.wave, task.state).trim_end());
             for flag in &task.flags {
                 out.bad(format!("        flagged: {flag}"));
             }
-            if self.is_verdict {
+            if self.is_result {
                 for line in reason {
                     out.line(format!("        {line}"));
                 }
@@ -175,7 +178,7 @@ impl Report for JobStatus {
 
     fn exit(&self) -> Exit {
         match self.state {
-            _ if !self.is_verdict => Exit::Success,
+            _ if !self.is_result => Exit::Success,
             JobState::Done => Exit::Success,
             JobState::Planned | JobState::Running => Exit::Incomplete,
             _ => Exit::Failure,

@@ -1,9 +1,11 @@
-//! What a recommendation takes for granted.
+//! Commands on assumptions, which are what a recommendation takes for granted.
 
 use serde::Serialize;
 
-use super::listing::{ListFilters, Listable, Listing, Sort, recommendation_meant};
-use super::{EntryArgs, ShowEntryArgs, doubt_again, is_now, recommendation, tie};
+use super::listing::{ListFilters, Listable, Listing, SortKey, resolve_filter_rec};
+use super::{
+    EntryArgs, ShowEntryArgs, clear_revalidation, link_to_recommendation, recommendation, status_message,
+};
 use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
@@ -25,7 +27,9 @@ pub fn add(cx: &Context, args: AssumptionAddArgs) -> Result<ChangedEntry<Assumpt
     cx.revising("assumption add", |revision| {
         let id = revision.new_id(LedgerKind::Assumptions)?;
         let assumption = Assumption {
-            recommendation_id: tie(revision, &args.rec, &id, |each| &mut each.assumption_ids)?,
+            recommendation_id: link_to_recommendation(revision, &args.rec, &id, |rec| {
+                &mut rec.assumption_ids
+            })?,
             id,
             text: args.text.clone(),
             status: AssumptionStatus::Open,
@@ -39,7 +43,8 @@ pub fn add(cx: &Context, args: AssumptionAddArgs) -> Result<ChangedEntry<Assumpt
 pub fn reject(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Assumption>> {
     cx.amend_entry("reject", &target.id, |revision, entry: &mut Assumption| {
         entry.make(&Assumption::REJECT)?;
-        doubt_again(revision, Some(&entry.recommendation_id), &entry.id).map(|()| is_now(entry))
+        clear_revalidation(revision, Some(&entry.recommendation_id), &entry.id)
+            .map(|()| status_message(entry))
     })
 }
 
@@ -55,23 +60,23 @@ pub struct AssumptionListArgs {
 pub fn list(cx: &Context, args: AssumptionListArgs) -> Result<Listing<Assumption>> {
     cx.reading(|ledger| {
         let mut all = ledger.all::<Assumption>()?;
-        let tied = all.iter().map(|each| &each.recommendation_id);
-        let meant =
-            args.filter_rec.as_ref().map(|typed| recommendation_meant(ledger, typed, tied)).transpose()?;
-        all.retain(|each| meant.as_ref().is_none_or(|id| each.recommendation_id == *id));
-        args.filters.apply(all, meant.map(|id| format!("rec={id}")))
+        let linked = all.iter().map(|entry| &entry.recommendation_id);
+        let wanted =
+            args.filter_rec.as_ref().map(|typed| resolve_filter_rec(ledger, typed, linked)).transpose()?;
+        all.retain(|entry| wanted.as_ref().is_none_or(|id| entry.recommendation_id == *id));
+        args.filters.apply(all, wanted.map(|id| format!("rec={id}")))
     })
 }
 
 impl Listable for Assumption {
-    const SORTS: &[Sort<Self>] = &[
+    const SORT_KEYS: &[SortKey<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
         ("text", |a, b| a.text.cmp(&b.text)),
         ("rec", |a, b| a.recommendation_id.cmp(&b.recommendation_id)),
     ];
 
-    fn texts(&self) -> [&str; 2] {
+    fn searchable_texts(&self) -> [&str; 2] {
         [&self.text; 2]
     }
 
@@ -80,6 +85,7 @@ impl Listable for Assumption {
     }
 }
 
+/// The report of `assumption show` gives an assumption and its recommendation.
 #[derive(Serialize)]
 pub struct AssumptionDetails {
     assumption: Assumption,
@@ -90,7 +96,7 @@ pub fn show(cx: &Context, args: ShowEntryArgs) -> Result<AssumptionDetails> {
     cx.reading(|ledger| {
         let assumption: Assumption = ledger.find(&args.target.id)?;
         Ok(AssumptionDetails {
-            recommendation: recommendation::live(ledger, Some(&assumption.recommendation_id))?,
+            recommendation: recommendation::find_live(ledger, Some(&assumption.recommendation_id))?,
             assumption,
         })
     })
@@ -101,7 +107,10 @@ impl Report for AssumptionDetails {
         let Assumption { id, recommendation_id, text, status, created_at, .. } = &self.assumption;
         out.line(format!("# {id}\n"));
         out.field("status", status);
-        out.field("recommendation", recommendation::cite(recommendation_id, self.recommendation.as_ref()));
+        out.field(
+            "recommendation",
+            recommendation::reference(recommendation_id, self.recommendation.as_ref()),
+        );
         out.field("created", created_at);
         out.line(format!("\n{text}"));
     }

@@ -15,9 +15,10 @@ use crate::base::report::{Report, Text, abridged, list, one_line};
 use crate::commands::args::format::FormatArgs;
 use crate::workflow::Context;
 
+/// A backlog card is the summary of one recommendation that the `backlog` commands show.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Card {
+pub struct BacklogCard {
     id: EntryId,
     title: String,
     status: RecommendationStatus,
@@ -28,7 +29,7 @@ pub struct Card {
     blocked_by: Vec<EntryId>,
 }
 
-impl Card {
+impl BacklogCard {
     fn of<'a>(graph: &Graph<'a>, each: &'a Recommendation) -> Self {
         Self {
             id: each.id.clone(),
@@ -47,15 +48,19 @@ impl Card {
     }
 }
 
-fn group<'a>(out: &mut Text, heading: impl std::fmt::Display, cards: impl IntoIterator<Item = &'a Card>) {
+fn write_group<'a>(
+    out: &mut Text,
+    heading: impl std::fmt::Display,
+    cards: impl IntoIterator<Item = &'a BacklogCard>,
+) {
     out.line(heading);
     for card in cards {
         out.line(format!("  {}", card.row()));
     }
 }
 
-/// Calls `with` on the graph, and on the live recommendations in order.
-fn ordered<T>(
+/// Calls `with` on the dependency graph and on the live recommendations in backlog order.
+fn with_backlog<T>(
     cx: &Context,
     with: impl for<'a> FnOnce(&Ledger, &Graph<'a>, Vec<&'a Recommendation>) -> Result<T>,
 ) -> Result<T> {
@@ -65,20 +70,24 @@ fn ordered<T>(
     })
 }
 
-fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: BacklogColumn) -> Vec<Card> {
-    all.iter().filter(|each| graph.column(each) == Some(column)).map(|each| Card::of(graph, each)).collect()
+fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: BacklogColumn) -> Vec<BacklogCard> {
+    all.iter()
+        .filter(|each| graph.column(each) == Some(column))
+        .map(|each| BacklogCard::of(graph, each))
+        .collect()
 }
 
+/// The report of `backlog ready` lists the recommendations that can start now.
 #[derive(Serialize)]
-pub struct ReadyEntries {
-    ready: Vec<Card>,
+pub struct ReadyReport {
+    ready: Vec<BacklogCard>,
 }
 
-pub fn ready(cx: &Context) -> Result<ReadyEntries> {
-    ordered(cx, |_, graph, all| Ok(ReadyEntries { ready: cards(graph, &all, BacklogColumn::Ready) }))
+pub fn ready(cx: &Context) -> Result<ReadyReport> {
+    with_backlog(cx, |_, graph, all| Ok(ReadyReport { ready: cards(graph, &all, BacklogColumn::Ready) }))
 }
 
-impl Report for ReadyEntries {
+impl Report for ReadyReport {
     fn text(&self, out: &mut Text) {
         for card in &self.ready {
             out.line(card.row());
@@ -89,25 +98,26 @@ impl Report for ReadyEntries {
     }
 }
 
+/// The report of `backlog blocked` groups recommendations by what blocks them.
 #[derive(Serialize)]
-pub struct Blocked {
-    blocked: Vec<Blockage>,
+pub struct BlockedReport {
+    blocked: Vec<BlockedGroup>,
 }
 
 #[derive(Serialize)]
-struct Blockage {
-    /// `None` for those whose readiness is `blocked`.
+struct BlockedGroup {
+    /// The blocking recommendation, or `None` for the entries whose readiness is `blocked`.
     blocker: Option<EntryId>,
     about: String,
-    entries: Vec<Card>,
+    entries: Vec<BacklogCard>,
 }
 
-pub fn blocked(cx: &Context) -> Result<Blocked> {
-    ordered(cx, |_, graph, all| {
+pub fn blocked(cx: &Context) -> Result<BlockedReport> {
+    with_backlog(cx, |_, graph, all| {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for card in cards(graph, &all, BacklogColumn::Blocked) {
-            let by_hand = (card.readiness == Readiness::Blocked).then_some(None);
-            for blocker in card.blocked_by.iter().cloned().map(Some).chain(by_hand) {
+            let marked_blocked = (card.readiness == Readiness::Blocked).then_some(None);
+            for blocker in card.blocked_by.iter().cloned().map(Some).chain(marked_blocked) {
                 groups.entry(blocker).or_default().push(card.clone());
             }
         }
@@ -119,18 +129,18 @@ pub fn blocked(cx: &Context) -> Result<Blocked> {
                     format!("Waiting for {id} ({}) {}", each.status_text(), one_line(&each.title))
                 }
             };
-            Blockage { blocker, about, entries }
+            BlockedGroup { blocker, about, entries }
         };
         let mut blocked: Vec<_> = groups.into_iter().map(describe).collect();
         blocked.sort_by_key(|each| std::cmp::Reverse(each.entries.len()));
-        Ok(Blocked { blocked })
+        Ok(BlockedReport { blocked })
     })
 }
 
-impl Report for Blocked {
+impl Report for BlockedReport {
     fn text(&self, out: &mut Text) {
         for each in &self.blocked {
-            group(out, &each.about, &each.entries);
+            write_group(out, &each.about, &each.entries);
         }
         if self.blocked.is_empty() {
             out.line("Nothing is blocked.");
@@ -138,23 +148,24 @@ impl Report for Blocked {
     }
 }
 
+/// The report of `backlog board` lists the recommendations in each column.
 #[derive(Serialize)]
-pub struct Board {
-    columns: BTreeMap<BacklogColumn, Vec<Card>>,
+pub struct BoardReport {
+    columns: BTreeMap<BacklogColumn, Vec<BacklogCard>>,
 }
 
-pub fn board(cx: &Context) -> Result<Board> {
-    ordered(cx, |_, graph, all| {
-        Ok(Board {
+pub fn board(cx: &Context) -> Result<BoardReport> {
+    with_backlog(cx, |_, graph, all| {
+        Ok(BoardReport {
             columns: BacklogColumn::ALL.iter().map(|&column| (column, cards(graph, &all, column))).collect(),
         })
     })
 }
 
-impl Report for Board {
+impl Report for BoardReport {
     fn text(&self, out: &mut Text) {
         for (column, cards) in &self.columns {
-            group(out, format!("{column} ({})", cards.len()), cards);
+            write_group(out, format!("{column} ({})", cards.len()), cards);
         }
     }
 }
@@ -167,29 +178,30 @@ pub struct WavesArgs {
     _format: FormatArgs,
 }
 
+/// The report of `backlog waves` groups recommendations that can be worked on at the same time.
 #[derive(Serialize)]
 pub struct WavesReport {
     waves: Vec<BacklogWave>,
-    unassessed: Vec<Unassessed>,
-    blocked: Vec<Card>,
+    unassessed: Vec<UnassessedCard>,
+    blocked: Vec<BacklogCard>,
 }
 
 #[derive(Serialize)]
 struct BacklogWave {
     wave: usize,
-    entries: Vec<Card>,
+    entries: Vec<BacklogCard>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Unassessed {
+struct UnassessedCard {
     #[serde(flatten)]
-    card: Card,
+    card: BacklogCard,
     earliest_wave: usize,
 }
 
 pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
-    ordered(cx, |ledger, graph, mut all| {
+    with_backlog(cx, |ledger, graph, mut all| {
         let find = |typed: &String| {
             let named =
                 ledger.all::<Milestone>()?.into_iter().rfind(|each| each.name.eq_ignore_ascii_case(typed));
@@ -208,11 +220,11 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
             ) && milestone.as_ref().is_none_or(|milestone| milestone.recommendation_ids.contains(&each.id))
         });
         let plan = waves::Waves::of(graph, &all);
-        let cards = |entries: Vec<_>| entries.into_iter().map(|each| Card::of(graph, each)).collect();
-        let unassessed = plan
-            .unassessed
-            .into_iter()
-            .map(|(each, wave)| Unassessed { card: Card::of(graph, each), earliest_wave: wave + 1 });
+        let cards = |entries: Vec<_>| entries.into_iter().map(|each| BacklogCard::of(graph, each)).collect();
+        let unassessed = plan.unassessed.into_iter().map(|(each, wave)| UnassessedCard {
+            card: BacklogCard::of(graph, each),
+            earliest_wave: wave + 1,
+        });
         let waves = (1..).zip(plan.waves).filter(|(_, entries)| !entries.is_empty());
         Ok(WavesReport {
             waves: waves.map(|(wave, entries)| BacklogWave { wave, entries: cards(entries) }).collect(),
@@ -225,7 +237,7 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
 impl Report for WavesReport {
     fn text(&self, out: &mut Text) {
         for each in &self.waves {
-            group(out, format!("Wave {}", each.wave), &each.entries);
+            write_group(out, format!("Wave {}", each.wave), &each.entries);
         }
         if !self.unassessed.is_empty() {
             out.line("Unassessed, since they name no files");
@@ -246,32 +258,36 @@ impl Report for WavesReport {
     }
 }
 
-choice! { Notation { Dot = "dot", Mermaid = "mermaid", Json = "json" } }
+choice! {
+    /// A graph format is a value of `backlog graph --format`.
+    GraphFormat { Dot = "dot", Mermaid = "mermaid", Json = "json" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct GraphArgs {
     /// For Graphviz, for Mermaid, or as nodes and edges
     #[arg(long, default_value = "dot")]
-    format: Notation,
+    format: GraphFormat,
 }
 
+/// The report of `backlog graph` gives the recommendations and the relations between them.
 #[derive(Serialize)]
-pub struct Drawing {
-    nodes: Vec<Card>,
-    edges: Vec<Edge>,
+pub struct BacklogGraph {
+    nodes: Vec<BacklogCard>,
+    edges: Vec<BacklogEdge>,
     #[serde(skip)]
-    notation: Notation,
+    format: GraphFormat,
 }
 
 #[derive(Serialize)]
-struct Edge {
+struct BacklogEdge {
     from: EntryId,
     relation: Relation,
     to: EntryId,
 }
 
-pub fn graph(cx: &Context, args: GraphArgs) -> Result<Drawing> {
-    ordered(cx, |_, graph, all| {
+pub fn graph(cx: &Context, args: GraphArgs) -> Result<BacklogGraph> {
+    with_backlog(cx, |_, graph, all| {
         let (mut nodes, mut edges) = (BTreeMap::new(), Vec::new());
         for each in all {
             nodes.insert(&each.id, each);
@@ -279,25 +295,26 @@ pub fn graph(cx: &Context, args: GraphArgs) -> Result<Drawing> {
                 each.relations().filter_map(|(relation, id)| Some((relation, graph.get(id)?)))
             {
                 nodes.insert(&other.id, other);
-                edges.push(Edge { from: each.id.clone(), relation, to: other.id.clone() });
+                edges.push(BacklogEdge { from: each.id.clone(), relation, to: other.id.clone() });
             }
         }
         edges.sort_by_cached_key(|edge| (edge.from.clone(), edge.to.clone()));
-        Ok(Drawing {
-            nodes: nodes.into_values().map(|each| Card::of(graph, each)).collect(),
+        Ok(BacklogGraph {
+            nodes: nodes.into_values().map(|each| BacklogCard::of(graph, each)).collect(),
             edges,
-            notation: args.format,
+            format: args.format,
         })
     })
 }
 
-impl Report for Drawing {
+impl Report for BacklogGraph {
     fn text(&self, out: &mut Text) {
-        // Nodes go by number, since an id can be any text.
+        // Nodes are named by number, because an id can be any text.
         let node = |id: &EntryId| format!("n{}", self.nodes.partition_point(|card| card.id < *id));
-        let lines =
-            |card: &Card| [abridged(&card.title, 60), format!("{} ({})", one_line(&card.id.0), card.status)];
-        if self.notation == Notation::Mermaid {
+        let lines = |card: &BacklogCard| {
+            [abridged(&card.title, 60), format!("{} ({})", one_line(&card.id.0), card.status)]
+        };
+        if self.format == GraphFormat::Mermaid {
             let escape = |text: String| -> String {
                 text.chars()
                     .map(|c| if "\"#<>&`\\%$".contains(c) { format!("#{};", u32::from(c)) } else { c.into() })

@@ -9,6 +9,7 @@ use crate::base::files;
 use crate::base::report::{self, Report, Text};
 use crate::workflow::Context;
 
+/// The report of `conflicts` lists the fields that are in conflict.
 #[derive(Serialize)]
 pub struct ConflictList {
     conflicts: Vec<FieldConflict>,
@@ -18,7 +19,7 @@ pub fn list(cx: &Context) -> Result<ConflictList> {
     cx.reading(|ledger| Ok(ConflictList { conflicts: ledger.conflicts()? }))
 }
 
-fn shown(write: &Fields) -> String {
+fn format_write(write: &Fields) -> String {
     match Vec::from_iter(write.values())[..] {
         [] => "(none)".into(),
         [only] => only.to_string(),
@@ -30,9 +31,9 @@ impl Report for ConflictList {
     fn text(&self, out: &mut Text) {
         for each in &self.conflicts {
             out.line(format!("{}  {}", each.id, each.field));
-            out.line(format!("  current  {}", shown(&each.current)));
+            out.line(format!("  current  {}", format_write(&each.current)));
             for (number, rival) in (1..).zip(&each.rivals) {
-                out.line(format!("  rival {number}  {}", shown(rival)));
+                out.line(format!("  rival {number}  {}", format_write(rival)));
             }
         }
         match self.conflicts.first() {
@@ -55,22 +56,23 @@ pub struct ResolveArgs {
     pick: String,
 }
 
+/// The report of `conflicts resolve` gives the value that was kept.
 #[derive(Serialize)]
-pub struct Resolved {
+pub struct ResolveReport {
     id: String,
     field: String,
     kept: Fields,
 }
 
-pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<Resolved> {
+pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<ResolveReport> {
     cx.revising("conflicts resolve", |revision| {
         let (kind, path, _) = revision.locate(LedgerKind::ALL, &args.id)?;
         let mut entry: Fields = revision.at_path(&path)?.unwrap_or_default();
         let all = FieldConflict::all_in(kind, &entry);
-        let meant = all
+        let matching = all
             .iter()
             .filter(|each| args.field.as_ref().is_none_or(|field| each.field.eq_ignore_ascii_case(field)));
-        let [conflict] = meant.collect::<Vec<_>>()[..] else {
+        let [conflict] = matching.collect::<Vec<_>>()[..] else {
             return Err(if all.is_empty() {
                 Error::new(format!("{} has no conflict", args.id))
             } else {
@@ -100,12 +102,12 @@ pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<Resolved> {
         revision.staged.insert(path, Some(files::json(&entry)?));
         revision.relink()?;
         revision.subject = report::one_line(&format!("conflicts resolve {} {}", conflict.id, conflict.field));
-        Ok(Resolved { id: conflict.id.clone(), field: conflict.field.clone(), kept: kept.clone() })
+        Ok(ResolveReport { id: conflict.id.clone(), field: conflict.field.clone(), kept: kept.clone() })
     })
 }
 
-impl Report for Resolved {
+impl Report for ResolveReport {
     fn text(&self, out: &mut Text) {
-        out.good(format!("Resolved the {} of {}: {}", self.field, self.id, shown(&self.kept)));
+        out.good(format!("Resolved the {} of {}: {}", self.field, self.id, format_write(&self.kept)));
     }
 }

@@ -1,12 +1,15 @@
-//! What was decided, and which decision replaced which.
+//! Commands on decisions: what was decided, and which decision replaced which.
 
 use std::collections::BTreeSet;
 use std::ops::Not;
 
 use serde::Serialize;
 
-use super::listing::{ListFilters, Listable, Listing, Sort, recommendation_meant};
-use super::{EntryArgs, ShowEntryArgs, add_once, doubt_again, is_now, recommendation, tie};
+use super::listing::{ListFilters, Listable, Listing, SortKey, resolve_filter_rec};
+use super::{
+    EntryArgs, ShowEntryArgs, clear_revalidation, link_to_recommendation, push_unique, recommendation,
+    status_message,
+};
 use crate::backlog::ledger::graph::arrows;
 use crate::backlog::ledger::{Decision, EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
 use crate::base::error::{Error, Result};
@@ -32,9 +35,12 @@ pub struct DecisionAddArgs {
 pub fn add(cx: &Context, args: DecisionAddArgs) -> Result<ChangedEntry<Decision>> {
     cx.revising("decision add", |revision| {
         let id = revision.new_id(LedgerKind::Decisions)?;
-        let tied = args.rec.as_ref().map(|typed| tie(revision, typed, &id, |each| &mut each.decision_ids));
+        let linked = args
+            .rec
+            .as_ref()
+            .map(|typed| link_to_recommendation(revision, typed, &id, |each| &mut each.decision_ids));
         let decision = Decision {
-            recommendation_id: tied.transpose()?,
+            recommendation_id: linked.transpose()?,
             ..Decision::new(id, args.title.clone(), args.rationale.clone(), revision.time())
         };
         ChangedEntry::added(revision, decision)
@@ -53,14 +59,15 @@ pub struct SupersedeArgs {
 pub fn supersede(cx: &Context, args: SupersedeArgs) -> Result<ChangedEntry<Decision>> {
     cx.amend_entry("supersede", &args.target.id, |revision, old: &mut Decision| {
         old.make(&Decision::SUPERSEDE)?;
-        let Some(typed) = &args.by else { return Ok(is_now(old)) };
+        let Some(typed) = &args.by else { return Ok(status_message(old)) };
         let mut new: Decision = revision.find(typed)?;
         let later = successors(revision, &new)?;
-        let chain: Vec<_> = [&old.id, &new.id].into_iter().chain(later.iter().map(Successor::id)).collect();
+        let chain: Vec<_> =
+            [&old.id, &new.id].into_iter().chain(later.iter().map(DecisionSuccessor::id)).collect();
         if let Some(again) = chain[1..].iter().position(|id| **id == old.id) {
             return Err(Error::new(format!("that would make a cycle: {}", arrows(&chain[..again + 2]))));
         }
-        add_once(&mut new.supersedes, old.id.clone());
+        push_unique(&mut new.supersedes, old.id.clone());
         revision.put(&mut new)?;
         Ok(format!("is now superseded by {}.", old.superseded_by.insert(new.id)))
     })
@@ -69,7 +76,8 @@ pub fn supersede(cx: &Context, args: SupersedeArgs) -> Result<ChangedEntry<Decis
 pub fn rescind(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Decision>> {
     cx.amend_entry("rescind", &target.id, |revision, entry: &mut Decision| {
         entry.make(&Decision::RESCIND)?;
-        doubt_again(revision, entry.recommendation_id.as_ref(), &entry.id).map(|()| is_now(entry))
+        clear_revalidation(revision, entry.recommendation_id.as_ref(), &entry.id)
+            .map(|()| status_message(entry))
     })
 }
 
@@ -82,7 +90,7 @@ pub fn reactivate(cx: &Context, target: EntryArgs) -> Result<ChangedEntry<Decisi
             new.supersedes.retain(|id| *id != old.id);
             revision.put(&mut new)?;
         }
-        Ok(is_now(old))
+        Ok(status_message(old))
     })
 }
 
@@ -101,20 +109,20 @@ pub struct DecisionListArgs {
 pub fn list(cx: &Context, args: DecisionListArgs) -> Result<Listing<Decision>> {
     cx.reading(|ledger| {
         let mut all = ledger.all::<Decision>()?;
-        let tied = all.iter().filter_map(|each| each.recommendation_id.as_ref());
-        let meant =
-            args.filter_rec.as_ref().map(|typed| recommendation_meant(ledger, typed, tied)).transpose()?;
+        let linked = all.iter().filter_map(|each| each.recommendation_id.as_ref());
+        let wanted =
+            args.filter_rec.as_ref().map(|typed| resolve_filter_rec(ledger, typed, linked)).transpose()?;
         all.retain(|each| {
-            meant.is_none()
-                || each.recommendation_id == meant
+            wanted.is_none()
+                || each.recommendation_id == wanted
                 || args.include_untied && each.recommendation_id.is_none()
         });
-        args.filters.apply(all, meant.map(|id| format!("rec={id}")))
+        args.filters.apply(all, wanted.map(|id| format!("rec={id}")))
     })
 }
 
 impl Listable for Decision {
-    const SORTS: &[Sort<Self>] = &[
+    const SORT_KEYS: &[SortKey<Self>] = &[
         ("decided", |a, b| a.decided_at.cmp(&b.decided_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
         ("title", |a, b| a.title.cmp(&b.title)),
@@ -124,7 +132,7 @@ impl Listable for Decision {
         }),
     ];
 
-    fn texts(&self) -> [&str; 2] {
+    fn searchable_texts(&self) -> [&str; 2] {
         [&self.title, &self.rationale]
     }
 
@@ -134,6 +142,7 @@ impl Listable for Decision {
     }
 }
 
+/// The report of `decision show` gives a decision and its recommendation.
 #[derive(Serialize)]
 pub struct DecisionDetails {
     decision: Decision,
@@ -144,7 +153,7 @@ pub fn show(cx: &Context, args: ShowEntryArgs) -> Result<DecisionDetails> {
     cx.reading(|ledger| {
         let decision: Decision = ledger.find(&args.target.id)?;
         Ok(DecisionDetails {
-            recommendation: recommendation::live(ledger, decision.recommendation_id.as_ref())?,
+            recommendation: recommendation::find_live(ledger, decision.recommendation_id.as_ref())?,
             decision,
         })
     })
@@ -158,31 +167,32 @@ impl Report for DecisionDetails {
         out.field("superseded-by", report::list(&decision.superseded_by));
         out.field("supersedes", report::list(&decision.supersedes));
         if let Some(id) = &decision.recommendation_id {
-            out.field("recommendation", recommendation::cite(id, recommendation.as_ref()));
+            out.field("recommendation", recommendation::reference(id, recommendation.as_ref()));
         }
         out.field("decided", &decision.decided_at);
         out.line(format!("\n{}", decision.rationale));
     }
 }
 
+/// The report of `decision graph` gives the decisions that one supersedes and those that supersede it.
 #[derive(Serialize)]
-pub struct Lineage {
+pub struct DecisionLineage {
     decision: Decision,
-    ancestors: Vec<Ancestor>,
-    descendants: Vec<Successor>,
+    ancestors: Vec<DecisionAncestor>,
+    descendants: Vec<DecisionSuccessor>,
 }
 
 #[derive(Serialize)]
-struct Ancestor {
+struct DecisionAncestor {
     decision: Decision,
-    ancestors: Vec<Ancestor>,
+    ancestors: Vec<DecisionAncestor>,
     #[serde(skip_serializing_if = "<&bool>::not")]
     cycle: bool,
 }
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum Successor {
+enum DecisionSuccessor {
     Found {
         decision: Box<Decision>,
         #[serde(skip_serializing_if = "<&bool>::not")]
@@ -193,7 +203,7 @@ enum Successor {
     },
 }
 
-impl Successor {
+impl DecisionSuccessor {
     fn id(&self) -> &EntryId {
         match self {
             Self::Found { decision, .. } => &decision.id,
@@ -202,43 +212,44 @@ impl Successor {
     }
 }
 
-pub fn graph(cx: &Context, args: ShowEntryArgs) -> Result<Lineage> {
+pub fn graph(cx: &Context, args: ShowEntryArgs) -> Result<DecisionLineage> {
     cx.reading(|ledger| {
         let decision: Decision = ledger.find(&args.target.id)?;
         let ancestors = ancestors(&ledger.all()?, &decision.id, &decision.id);
-        Ok(Lineage { ancestors, descendants: successors(ledger, &decision)?, decision })
+        Ok(DecisionLineage { ancestors, descendants: successors(ledger, &decision)?, decision })
     })
 }
 
-/// A decision has one successor, so a cycle can only lead back to `root`.
-fn ancestors(all: &[Decision], of: &EntryId, root: &EntryId) -> Vec<Ancestor> {
+/// Returns the decisions that `of` supersedes, recursively. A decision has only one successor, so a cycle can
+/// only lead back to `root`.
+fn ancestors(all: &[Decision], of: &EntryId, root: &EntryId) -> Vec<DecisionAncestor> {
     let ancestor = |decision: &Decision| {
         let cycle = decision.id == *root;
         let ancestors = if cycle { Vec::new() } else { ancestors(all, &decision.id, root) };
-        Ancestor { decision: decision.clone(), ancestors, cycle }
+        DecisionAncestor { decision: decision.clone(), ancestors, cycle }
     };
     all.iter().filter(|each| each.superseded_by.as_ref() == Some(of)).map(ancestor).collect()
 }
 
-fn successors(ledger: &Ledger, of: &Decision) -> Result<Vec<Successor>> {
+fn successors(ledger: &Ledger, of: &Decision) -> Result<Vec<DecisionSuccessor>> {
     let (mut chain, mut seen, mut next) =
         (Vec::new(), BTreeSet::from([of.id.clone()]), of.superseded_by.clone());
     while let Some(id) = next.take() {
         chain.push(match ledger.get::<Decision>(&id)? {
-            None => Successor::Missing { missing_id: id },
+            None => DecisionSuccessor::Missing { missing_id: id },
             Some(decision) => {
                 let cycle = !seen.insert(id);
                 if !cycle {
                     next.clone_from(&decision.superseded_by);
                 }
-                Successor::Found { decision: decision.into(), cycle }
+                DecisionSuccessor::Found { decision: decision.into(), cycle }
             }
         });
     }
     Ok(chain)
 }
 
-fn node(decision: &Decision, cycle: bool) -> String {
+fn node_label(decision: &Decision, cycle: bool) -> String {
     format!(
         "{} ({}) {}{}",
         decision.id,
@@ -248,21 +259,21 @@ fn node(decision: &Decision, cycle: bool) -> String {
     )
 }
 
-fn tree(out: &mut Text, ancestors: &[Ancestor], depth: usize) {
+fn write_ancestors(out: &mut Text, ancestors: &[DecisionAncestor], depth: usize) {
     for each in ancestors {
-        out.line(format!("{}supersedes {}", "  ".repeat(depth), node(&each.decision, each.cycle)));
-        tree(out, &each.ancestors, depth + 1);
+        out.line(format!("{}supersedes {}", "  ".repeat(depth), node_label(&each.decision, each.cycle)));
+        write_ancestors(out, &each.ancestors, depth + 1);
     }
 }
 
-impl Report for Lineage {
+impl Report for DecisionLineage {
     fn text(&self, out: &mut Text) {
-        out.line(node(&self.decision, false));
-        tree(out, &self.ancestors, 1);
+        out.line(node_label(&self.decision, false));
+        write_ancestors(out, &self.ancestors, 1);
         for (depth, each) in (1..).zip(&self.descendants) {
             let shown = match each {
-                Successor::Found { decision, cycle } => node(decision, *cycle),
-                Successor::Missing { missing_id } => format!("{missing_id}, which does not exist"),
+                DecisionSuccessor::Found { decision, cycle } => node_label(decision, *cycle),
+                DecisionSuccessor::Missing { missing_id } => format!("{missing_id}, which does not exist"),
             };
             out.line(format!("{}superseded by {shown}", "  ".repeat(depth)));
         }

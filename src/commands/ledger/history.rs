@@ -12,11 +12,12 @@ use crate::storage::store::history::StoreWrite;
 use crate::storage::store::merge::entry::CONFLICTS;
 use crate::workflow::Context;
 
+/// The report of `history` lists the writes to one ledger entry.
 #[derive(Serialize)]
-pub struct History {
+pub struct EntryHistory {
     id: String,
     kind: LedgerKind,
-    /// Oldest first.
+    /// The writes, oldest first.
     events: Vec<HistoryEvent>,
 }
 
@@ -35,12 +36,12 @@ struct FieldChange {
     to: Option<Value>,
 }
 
-pub fn run(cx: &Context, args: ShowEntryArgs) -> Result<History> {
+pub fn run(cx: &Context, args: ShowEntryArgs) -> Result<EntryHistory> {
     cx.reading(|ledger| {
         let (store, typed) = (ledger.project.store(), args.target.id.trim());
         let (kind, writes) = match ledger.locate(LedgerKind::ALL, typed) {
             Ok((kind, path, _)) => (kind, store.history(&path)?),
-            // Only a proposed milestone is ever removed.
+            // The entry may have been removed, which only ever happens to a proposed milestone.
             Err(error) => {
                 let is_milestone = typed.starts_with(LedgerKind::Milestones.prefix());
                 let writes = is_milestone
@@ -52,7 +53,7 @@ pub fn run(cx: &Context, args: ShowEntryArgs) -> Result<History> {
         let events = writes.into_iter().map(|write| event(ledger, write)).collect::<Result<Vec<_>>>()?;
         let named = events.iter().flat_map(|event| &event.changes).find(|change| change.field == "id");
         let id = named.and_then(|change| change.to.as_ref()?.as_str()).unwrap_or(typed).to_owned();
-        Ok(History { id, kind, events })
+        Ok(EntryHistory { id, kind, events })
     })
 }
 
@@ -70,11 +71,11 @@ fn event(ledger: &Ledger, write: StoreWrite) -> Result<HistoryEvent> {
     Ok(HistoryEvent { changes: changes("", &old?, &new?), action, write })
 }
 
-/// Nested fields are dotted.
-fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<FieldChange> {
+/// Lists the fields that differ. The names of nested fields are joined with dots, after `prefix`.
+fn changes(prefix: &str, old: &Fields, new: &Fields) -> Vec<FieldChange> {
     let mut found = Vec::new();
     for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
-        match (format!("{within}{name}"), old.get(name), new.get(name)) {
+        match (format!("{prefix}{name}"), old.get(name), new.get(name)) {
             (field, from, to) if ["updatedAt", CONFLICTS].contains(&field.as_str()) || from == to => {}
             (field, Some(Value::Object(old)), Some(Value::Object(new))) => {
                 found.extend(changes(&(field + "."), old, new))
@@ -85,7 +86,7 @@ fn changes(within: &str, old: &Fields, new: &Fields) -> Vec<FieldChange> {
     found
 }
 
-impl Report for History {
+impl Report for EntryHistory {
     fn text(&self, out: &mut Text) {
         let shown = |value: &Option<Value>| value.as_ref().map_or("(none)".into(), Value::to_string);
         for HistoryEvent { write, action, changes } in &self.events {

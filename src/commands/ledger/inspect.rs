@@ -1,11 +1,11 @@
-//! `inspect`: the project at a glance, with a flag for each thing that wants a look.
+//! `inspect`: the project at a glance, with a flag for each thing that needs attention.
 
 use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::intelligence::stats::tally;
+use super::intelligence::stats::count_by_value;
 use crate::backlog::ledger::{Decay, EvidenceEntry, Recommendation};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
@@ -17,21 +17,22 @@ use crate::storage::git::{BranchStatus, Repo};
 use crate::workflow::Context;
 use crate::workflow::backlog::situation::LoopOverview;
 
+/// The report of `inspect` summarizes the repository, the loop and the ledgers.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Inspection {
+pub struct InspectReport {
     schema_version: u32,
     generated_at: Time,
     repo: Value,
     backend: Value,
     ledger: Value,
-    flags: Vec<Flag>,
+    flags: Vec<InspectFlag>,
     #[serde(skip)]
     overview: Vec<(&'static str, String)>,
 }
 
 #[derive(Serialize)]
-struct Flag {
+struct InspectFlag {
     code: &'static str,
     severity: &'static str,
     message: &'static str,
@@ -45,7 +46,7 @@ const DOCS: [(&str, &str); 4] = [
     ("changelog", "CHANGELOG.md"),
 ];
 
-pub fn run(cx: &Context) -> Result<Inspection> {
+pub fn run(cx: &Context) -> Result<InspectReport> {
     let (project, repo) = (cx.project_if_any()?, Repo::discover(&cx.dir)?);
     let root = project
         .as_ref()
@@ -62,7 +63,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
         project.as_ref().map(read).transpose()?.unwrap_or_default();
     live.retain(Recommendation::is_live);
     let (phases, by_decay) =
-        (Project::phases_at(root)?, tally(&[], live.iter().map(|each| each.decay_state)));
+        (Project::phases_at(root)?, count_by_value(&[], live.iter().map(|each| each.decay_state)));
 
     let mut docs: Value = DOCS.iter().map(|(name, path)| (*name, has(path))).collect();
     docs["docsDir"] = has("docs").into();
@@ -83,15 +84,10 @@ pub fn run(cx: &Context) -> Result<Inspection> {
             by_decay.iter().filter(|(state, _)| only(state)).map(|(state, count)| format!("{count} {state}")),
         )
     };
-    let unsettled =
+    let diverged =
         branch_status.as_ref().filter(|git| git.dirty || git.ahead > Some(0) || git.behind > Some(0));
     let flags = [
-        (
-            "git-dirty-or-diverged",
-            "warn",
-            "the checkout differs from the integration branch",
-            list(unsettled),
-        ),
+        ("git-dirty-or-diverged", "warn", "the checkout differs from the integration branch", list(diverged)),
         ("loop-state-inconsistent", "warn", "the loop state cannot be read", list(&situation.state_error)),
         ("ledger-decay", "warn", "recommendations have decayed", counted(&is_decayed)),
         (
@@ -102,7 +98,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
         ),
     ];
     let raised = flags.into_iter().filter(|(.., evidence)| !evidence.is_empty());
-    Ok(Inspection {
+    Ok(InspectReport {
         schema_version: 1,
         generated_at: Time::by_the_project_clock()?,
         repo: json!({
@@ -112,7 +108,7 @@ pub fn run(cx: &Context) -> Result<Inspection> {
         backend,
         ledger: json!({"recommendations": live.len(), "byDecay": by_decay, "evidence": evidence}),
         flags: raised
-            .map(|(code, severity, message, evidence)| Flag { code, severity, message, evidence })
+            .map(|(code, severity, message, evidence)| InspectFlag { code, severity, message, evidence })
             .collect(),
         overview: vec![
             ("git", branch_status.as_ref().map_or("this is no repository".into(), BranchStatus::to_string)),
@@ -139,7 +135,7 @@ fn package(root: &Path) -> Result<Value> {
     }))
 }
 
-impl Report for Inspection {
+impl Report for InspectReport {
     fn text(&self, out: &mut Text) {
         out.line("# The project\n");
         for (name, value) in &self.overview {

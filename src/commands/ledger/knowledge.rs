@@ -1,9 +1,9 @@
-//! Lasting notes about paths, which `context` brings up when a plan touches them.
+//! Commands on knowledge: long-lived notes about paths, which `context` shows when a plan touches them.
 
 use serde::Serialize;
 
-use super::listing::{ListFilters, Listable, Listing, Sort};
-use super::{ShowEntryArgs, paths};
+use super::listing::{ListFilters, Listable, Listing, SortKey};
+use super::{ShowEntryArgs, project_paths};
 use crate::backlog::ledger::{Fields, Knowledge, KnowledgeStatus, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
@@ -32,7 +32,7 @@ pub struct KnowledgeAddArgs {
 
 pub fn add(cx: &Context, args: KnowledgeAddArgs) -> Result<ChangedEntry<Knowledge>> {
     let project = cx.project()?;
-    let paths = paths(&project, &cx.dir, &args.path);
+    let paths = project_paths(&project, &cx.dir, &args.path);
     if let Some(outside) =
         paths.iter().find(|path| path.starts_with('/') || path.split('/').any(|part| part == ".."))
     {
@@ -43,7 +43,8 @@ pub fn add(cx: &Context, args: KnowledgeAddArgs) -> Result<ChangedEntry<Knowledg
         return Err(Error::new("--path names no path"));
     }
     cx.revising_in(&project, "knowledge add", |revision| {
-        // Redacted before it is cut, since half a secret has no shape to know it by.
+        // The text is redacted before it is shortened into a title, because half of a secret would not be
+        // recognized.
         let text = revision.redacted(&args.text);
         let note = Knowledge {
             id: revision.new_id(LedgerKind::Knowledge)?,
@@ -80,14 +81,14 @@ pub fn list(cx: &Context, args: KnowledgeListArgs) -> Result<Listing<Knowledge>>
 }
 
 impl Listable for Knowledge {
-    const SORTS: &[Sort<Self>] = &[
+    const SORT_KEYS: &[SortKey<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
         ("status", |a, b| a.status.cmp(&b.status)),
         ("title", |a, b| a.title.cmp(&b.title)),
     ];
 
-    fn texts(&self) -> [&str; 2] {
+    fn searchable_texts(&self) -> [&str; 2] {
         [&self.title, &self.text]
     }
 
@@ -102,6 +103,7 @@ impl Listable for Knowledge {
     }
 }
 
+/// The report of `knowledge show` gives one note.
 #[derive(Serialize)]
 pub struct KnowledgeDetails {
     knowledge: Knowledge,

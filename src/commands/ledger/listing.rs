@@ -11,15 +11,17 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Report, Text, list};
 use crate::commands::args::format::FormatArgs;
 
-pub type Sort<E> = (&'static str, fn(&E, &E) -> Ordering);
+/// A sort key is a name for `--sort-by` and the comparison that it stands for.
+pub type SortKey<E> = (&'static str, fn(&E, &E) -> Ordering);
 
+/// A listable entry is a kind of ledger entry that has a `list` command.
 pub trait Listable: Lifecycle + 'static {
-    const SORTS: &[Sort<Self>];
+    const SORT_KEYS: &[SortKey<Self>];
 
-    /// What the text filters look in.
-    fn texts(&self) -> [&str; 2];
+    /// Returns the fields that the text filters search.
+    fn searchable_texts(&self) -> [&str; 2];
 
-    /// Its columns, with two spaces between them.
+    /// Formats the entry as one line, with two spaces between columns.
     fn row(&self) -> String;
 }
 
@@ -56,7 +58,7 @@ pub struct ListFilters {
     limit: Option<NonZeroUsize>,
 }
 
-/// As the start of a pattern. `u` is always on.
+/// Turns the letters into a prefix for a pattern, such as `(?i)`. The flag `u` is always on.
 fn regex_flags(letters: &str) -> Result<String> {
     for (at, letter) in letters.char_indices() {
         if !"imsu".contains(letter) || letters[..at].contains(letter) {
@@ -66,10 +68,10 @@ fn regex_flags(letters: &str) -> Result<String> {
     if letters.is_empty() { Err(Error::new("give at least one letter")) } else { Ok(format!("(?{letters})")) }
 }
 
-type Matcher = Box<dyn Fn(&str) -> Result<bool>>;
+type TextMatcher = Box<dyn Fn(&str) -> Result<bool>>;
 
 impl ListFilters {
-    fn matcher(&self) -> Result<Option<Matcher>> {
+    fn matcher(&self) -> Result<Option<TextMatcher>> {
         let lower = |text: &Option<String>| text.as_deref().map(str::to_lowercase);
         Ok(Some(match (&self.filter_regex, lower(&self.filter_text), lower(&self.filter_text_exact)) {
             (Some(pattern), ..) => {
@@ -86,17 +88,24 @@ impl ListFilters {
         }))
     }
 
-    /// `narrowed` describes the kind's own filters, which have been applied.
-    pub fn apply<E: Listable>(&self, mut entries: Vec<E>, narrowed: Option<String>) -> Result<Listing<E>> {
-        let mut filters = Vec::from_iter(narrowed);
+    /// Filters, sorts and pages the entries. `applied_filter` describes the filters specific to this kind,
+    /// which the caller has applied already.
+    pub fn apply<E: Listable>(
+        &self,
+        mut entries: Vec<E>,
+        applied_filter: Option<String>,
+    ) -> Result<Listing<E>> {
+        let mut filters = Vec::from_iter(applied_filter);
         if let Some(typed) = &self.filter_status {
             let status: E::Status = typed.parse().map_err(|error: Error| error.within("--filter-status"))?;
             entries.retain(|entry| entry.status() == status);
             filters.push(format!("status={status}"));
         }
         if let Some(matches) = self.matcher()? {
-            let keep =
-                |entry: E| Ok((matches(entry.texts()[0])? || matches(entry.texts()[1])?).then_some(entry));
+            let keep = |entry: E| {
+                Ok((matches(entry.searchable_texts()[0])? || matches(entry.searchable_texts()[1])?)
+                    .then_some(entry))
+            };
             entries = entries.into_iter().map(keep).filter_map(Result::transpose).collect::<Result<_>>()?;
             let given = [
                 ("text", &self.filter_text),
@@ -108,7 +117,7 @@ impl ListFilters {
         }
         if let Some(typed) = &self.sort_by {
             let (key, direction) = typed.split_once(':').unwrap_or((typed, "asc"));
-            let chosen = pick(key, E::SORTS, |(name, _)| name)
+            let chosen = pick(key, E::SORT_KEYS, |(name, _)| name)
                 .and_then(|(_, order)| Ok((order, pick(direction, &["asc", "desc"], |word| word)?)));
             let (order, direction) = chosen.map_err(|error| error.within("--sort-by"))?;
             entries.sort_by(|a, b| if direction == "desc" { order(b, a) } else { order(a, b) });
@@ -125,20 +134,23 @@ impl ListFilters {
     }
 }
 
-/// The recommendation that `--filter-rec` means. An entry may be tied to one that exists nowhere.
-pub fn recommendation_meant<'a>(
+/// Resolves the id of `--filter-rec`. An id that matches no recommendation is kept as it was typed, because
+/// an entry may link to one that does not exist.
+pub fn resolve_filter_rec<'a>(
     ledger: &Ledger,
     typed: &str,
-    mut tied: impl Iterator<Item = &'a EntryId>,
+    mut linked: impl Iterator<Item = &'a EntryId>,
 ) -> Result<EntryId> {
     let exact = EntryId(typed.trim().to_owned());
-    if tied.any(|id| *id == exact) || ledger.starting_with(&[LedgerKind::Recommendations], typed)?.is_empty()
+    if linked.any(|id| *id == exact)
+        || ledger.starting_with(&[LedgerKind::Recommendations], typed)?.is_empty()
     {
         return Ok(exact);
     }
     ledger.find::<Recommendation>(typed).map(|found| found.id)
 }
 
+/// A listing is the report of a ledger's `list` command.
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct Listing<E> {

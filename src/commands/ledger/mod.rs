@@ -40,18 +40,26 @@ pub struct ShowEntryArgs {
     _format: FormatArgs,
 }
 
-/// A move that has no consequences.
+/// Changes an entry's status, for a transition that affects no other entry.
 pub fn transition<E: Lifecycle>(
     cx: &Context,
     target: EntryArgs,
     wanted: Transition<E::Status>,
 ) -> Result<ChangedEntry<E>> {
-    cx.amend_entry(wanted.verb, &target.id, |_, entry: &mut E| entry.make(&wanted).map(|()| is_now(entry)))
+    cx.amend_entry(wanted.verb, &target.id, |_, entry: &mut E| {
+        entry.make(&wanted).map(|()| status_message(entry))
+    })
 }
 
-/// A reason that falls a second time counts again, though somebody called its recommendation fresh.
-fn doubt_again(revision: &mut Revision, under: Option<&EntryId>, reason: &EntryId) -> Result<()> {
-    let Some(mut recommendation) = under.map(|id| revision.get::<Recommendation>(id)).transpose()?.flatten()
+/// Forgets that the recommendation was revalidated against `reason`. An assumption or decision that is
+/// rejected a second time then counts again, even though somebody marked the recommendation fresh.
+fn clear_revalidation(
+    revision: &mut Revision,
+    recommendation_id: Option<&EntryId>,
+    reason: &EntryId,
+) -> Result<()> {
+    let Some(mut recommendation) =
+        recommendation_id.map(|id| revision.get::<Recommendation>(id)).transpose()?.flatten()
     else {
         return Ok(());
     };
@@ -61,12 +69,13 @@ fn doubt_again(revision: &mut Revision, under: Option<&EntryId>, reason: &EntryI
     }
 }
 
-fn is_now(entry: &impl Lifecycle) -> String {
+fn status_message(entry: &impl Lifecycle) -> String {
     format!("is now {}.", entry.status())
 }
 
-/// Lists a new entry in its recommendation, which is no change of the recommendation's own.
-fn tie(
+/// Adds a new entry's id to a list of its recommendation. This does not count as an update of the
+/// recommendation.
+fn link_to_recommendation(
     revision: &mut Revision,
     typed: &str,
     id: &EntryId,
@@ -77,8 +86,8 @@ fn tie(
     revision.put_untouched(&mut recommendation).map(|()| recommendation.id)
 }
 
-/// The items of comma-separated flags, each once. A comma inside braces belongs to a glob.
-fn items(flags: &[String]) -> Vec<String> {
+/// Splits comma-separated flags into items, without duplicates. A comma inside braces belongs to a glob.
+fn split_items(flags: &[String]) -> Vec<String> {
     let mut all = Vec::new();
     for flag in flags {
         let mut depth = 0;
@@ -87,28 +96,28 @@ fn items(flags: &[String]) -> Vec<String> {
             c == ',' && depth <= 0
         };
         for item in flag.split(separates).map(str::trim).filter(|item| !item.is_empty()) {
-            add_once(&mut all, item.to_owned());
+            push_unique(&mut all, item.to_owned());
         }
     }
     all
 }
 
-/// Like [`items`], each as a path from the project's top if it leads into the project. One that exists
-/// only as seen from `dir` was typed there.
-fn paths(project: &Project, dir: &Path, flags: &[String]) -> Vec<String> {
-    let from_the_top = |typed: String| {
-        let is_from_here = !project.root.join(&typed).exists() && dir.join(&typed).exists();
-        let whole = files::normalised(&if is_from_here { dir } else { &project.root }.join(&typed));
-        match files::relative(&whole, &project.root) {
-            Some(within) if within.is_empty() => "**".into(),
-            Some(within) => format!("{within}{}", if typed.ends_with('/') { "/" } else { "" }),
+/// Splits flags like [`split_items`], and makes each path inside the project relative to its root. A path
+/// that exists only relative to `dir` is taken to be relative to `dir`.
+fn project_paths(project: &Project, dir: &Path, flags: &[String]) -> Vec<String> {
+    let relative_to_root = |typed: String| {
+        let is_relative_to_dir = !project.root.join(&typed).exists() && dir.join(&typed).exists();
+        let absolute = files::normalised(&if is_relative_to_dir { dir } else { &project.root }.join(&typed));
+        match files::relative(&absolute, &project.root) {
+            Some(relative) if relative.is_empty() => "**".into(),
+            Some(relative) => format!("{relative}{}", if typed.ends_with('/') { "/" } else { "" }),
             None => typed,
         }
     };
-    items(flags).into_iter().map(from_the_top).collect()
+    split_items(flags).into_iter().map(relative_to_root).collect()
 }
 
-fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+fn push_unique<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }

@@ -31,23 +31,27 @@ pub struct Args {
     no_decay: bool,
 }
 
-choice! { AdviceKind { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" } }
+choice! {
+    /// An advice kind says what sort of next step `recommend` advises.
+    AdviceKind { FinishLoop = "finish-loop", SpecNew = "spec-new", Top = "top-recommendation", Empty = "empty" }
+}
 
+/// The report of `recommend` ranks the live recommendations and advises the next step.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recommended {
     schema_version: u32,
     generated_at: Time,
-    ranked: Vec<Ranked>,
+    ranked: Vec<RankedEntry>,
     parked: Vec<ParkedEntry>,
-    needs_attention: Vec<Doubted>,
+    needs_attention: Vec<DecayedEntry>,
     advisory: Advisory,
-    totals: Totals,
+    totals: RankingTotals,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Ranked {
+struct RankedEntry {
     id: EntryId,
     title: String,
     raw: Score,
@@ -75,7 +79,7 @@ struct ParkedEntry {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Doubted {
+struct DecayedEntry {
     id: EntryId,
     title: String,
     decay_state: Decay,
@@ -93,7 +97,7 @@ struct Advisory {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Totals {
+struct RankingTotals {
     total: usize,
     ranked: usize,
     parked: usize,
@@ -131,7 +135,7 @@ impl Recommended {
         top: Option<NonZeroUsize>,
     ) -> Result<Self> {
         let Ranking { ranked, parked, needs_attention } = ranking;
-        let totals = Totals {
+        let totals = RankingTotals {
             total,
             ranked: ranked.len(),
             parked: parked.len(),
@@ -143,7 +147,7 @@ impl Recommended {
             situation,
         );
         let shown = ranked.into_iter().take(top.map_or(usize::MAX, NonZeroUsize::get));
-        let ranked = shown.map(|Scored { of, raw, score, terms }| Ranked {
+        let ranked = shown.map(|Scored { of, raw, score, terms }| RankedEntry {
             id: of.id.clone(),
             title: of.title.clone(),
             raw: Score::of(raw),
@@ -163,7 +167,7 @@ impl Recommended {
             status: of.status,
             readiness: of.readiness,
         });
-        let doubted = needs_attention.iter().map(|Scored { of, .. }| Doubted {
+        let decayed = needs_attention.iter().map(|Scored { of, .. }| DecayedEntry {
             id: of.id.clone(),
             title: of.title.clone(),
             decay_state: of.decay_state,
@@ -174,7 +178,7 @@ impl Recommended {
             generated_at: Time::by_the_project_clock()?,
             ranked: ranked.collect(),
             parked: parked.collect(),
-            needs_attention: doubted.collect(),
+            needs_attention: decayed.collect(),
             advisory,
             totals,
         })
@@ -219,7 +223,7 @@ impl Report for Recommended {
                 out.line(format!("          waits for {}", list(&each.blocked_by)));
             }
         }
-        let doubted = self.needs_attention.iter().map(|each| {
+        let decayed = self.needs_attention.iter().map(|each| {
             format!(
                 "{} {} ({})",
                 each.id,
@@ -227,9 +231,9 @@ impl Report for Recommended {
                 each.decay_reason.as_deref().unwrap_or(each.decay_state.as_str())
             )
         });
-        out.section("Needs attention", doubted);
+        out.section("Needs attention", decayed);
         out.section("Parked", self.parked.iter().map(|each| format!("{} {}", each.id, each.title)));
-        let Totals { ranked, parked, needs_attention, excluded, total } = self.totals;
+        let RankingTotals { ranked, parked, needs_attention, excluded, total } = self.totals;
         let gap = if total > excluded { "\n" } else { "" };
         out.line(format!("{gap}{ranked} ranked, {parked} parked, {needs_attention} in need of attention, {excluded} started or closed."));
         let lead =

@@ -17,8 +17,9 @@ pub struct Args {
     slice: SliceArgs,
 }
 
-/// With no slice named, the active one if it has a record, and else the one closed last.
-fn record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
+/// Returns the slice and its current record. If no slice is named, it is the active one if that has a record,
+/// and otherwise the one closed last.
+fn find_record(cx: &Context, args: &Args) -> Result<(Slice, Record)> {
     let (project, here) = cx.open()?;
     let slice = match here.active_slice() {
         Some(active)

@@ -1,3 +1,5 @@
+//! `summary render`: prints a record as Markdown.
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -9,6 +11,7 @@ use crate::model::record::{self, HashVerdict, Proof};
 use crate::storage::git::Oid;
 use crate::workflow::Context;
 
+/// The report of `summary render` gives a record's summary, its proof and the Markdown made from them.
 #[derive(Serialize)]
 pub struct RenderedSummary {
     #[serde(flatten)]
@@ -20,7 +23,7 @@ pub struct RenderedSummary {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<RenderedSummary> {
-    let (slice, record) = super::record(cx, &args)?;
+    let (slice, record) = super::find_record(cx, &args)?;
     if record.summary.verify()? == HashVerdict::Mismatch {
         cx.console.warn(&format!(
             "the summary in {} does not match its hash, so it was changed after the settle",

@@ -1,3 +1,5 @@
+//! `summary verify`: checks one record's summary against its hash.
+
 use serde::Serialize;
 
 use super::Args;
@@ -8,8 +10,9 @@ use crate::model::record::{HashVerdict, RecordOutcome};
 use crate::storage::git::Oid;
 use crate::workflow::Context;
 
+/// The report of `summary verify` says whether a summary matches its hash.
 #[derive(Serialize)]
-pub struct Verified {
+pub struct SummaryVerifyReport {
     #[serde(flatten)]
     slice: Slice,
     record: Oid,
@@ -17,12 +20,17 @@ pub struct Verified {
     verdict: HashVerdict,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Verified> {
-    let (slice, record) = super::record(cx, &args)?;
-    Ok(Verified { slice, record: record.id, outcome: record.outcome(), verdict: record.summary.verify()? })
+pub fn run(cx: &Context, args: Args) -> Result<SummaryVerifyReport> {
+    let (slice, record) = super::find_record(cx, &args)?;
+    Ok(SummaryVerifyReport {
+        slice,
+        record: record.id,
+        outcome: record.outcome(),
+        verdict: record.summary.verify()?,
+    })
 }
 
-impl Report for Verified {
+impl Report for SummaryVerifyReport {
     fn text(&self, out: &mut Text) {
         let subject =
             format!("the summary of {} ({}, record {})", self.slice, self.outcome, self.record.short());

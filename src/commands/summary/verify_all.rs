@@ -1,3 +1,5 @@
+//! `summary verify-all`: checks the summary of every settled slice against its hash.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -16,9 +18,10 @@ use crate::storage::store::Attachment;
 use crate::team::legacy;
 use crate::workflow::Context;
 
+/// The report of `summary verify-all` gives a verdict for each settled slice.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct AllVerified {
+pub struct VerifyAllReport {
     checked: usize,
     matched: usize,
     no_hash: usize,
@@ -37,12 +40,12 @@ struct CheckedSummary {
     error: Option<String>,
 }
 
-/// One record a slice: the stamped one, or else the newest that settled it.
-pub fn run(cx: &Context) -> Result<AllVerified> {
+/// Checks one record for each slice: the stamped one, or else the newest one that settled it.
+pub fn run(cx: &Context) -> Result<VerifyAllReport> {
     let (project, _) = cx.open()?;
     let (store, root) = (project.store(), &project.root);
     let views = store.views()?;
-    // Reading every plan takes about as long as all the rest.
+    // Reading every plan takes about as long as all the rest, so it runs on its own thread.
     let (stamps, rest) = std::thread::scope(|scope| {
         let stamps = scope.spawn(|| stamps(root));
         let rest = index::of(&project, views[0], &views[1..])
@@ -58,14 +61,15 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
     if let Some(notice) = legacy::notice_of(&unimported) {
         cx.console.warn(&notice);
     }
-    let waiting = unimported.iter().filter_map(|path| legacy::records::split(path));
-    let waiting: BTreeSet<_> = waiting.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
-    for slice in &waiting {
+    let unimported_slices = unimported.iter().filter_map(|path| legacy::records::split(path));
+    let unimported_slices: BTreeSet<_> =
+        unimported_slices.filter(|(_, name)| *name == SUMMARY).map(|(slice, _)| slice).collect();
+    for slice in &unimported_slices {
         records.entry(slice.clone()).or_default();
     }
     let mut results = Vec::new();
     for (slice, stored) in records {
-        let found = if waiting.contains(&slice) {
+        let found = if unimported_slices.contains(&slice) {
             Err(Error::new("its summary is not imported"))
         } else {
             verdict(&project, &slice, stamps.get(&slice), &stored)
@@ -80,19 +84,20 @@ pub fn run(cx: &Context) -> Result<AllVerified> {
             }),
         }
     }
-    let with = |verdict| results.iter().filter(|each| each.verdict == Some(verdict)).count();
-    let (checked, matched, no_hash) = (results.len(), with(HashVerdict::Match), with(HashVerdict::NoHash));
+    let count_of = |verdict| results.iter().filter(|each| each.verdict == Some(verdict)).count();
+    let (checked, matched, no_hash) =
+        (results.len(), count_of(HashVerdict::Match), count_of(HashVerdict::NoHash));
     let unfetched = project.store().unfetched()?;
-    Ok(AllVerified { checked, matched, no_hash, failed: checked - matched - no_hash, results, unfetched })
+    Ok(VerifyAllReport { checked, matched, no_hash, failed: checked - matched - no_hash, results, unfetched })
 }
 
-struct Stamp {
-    /// The error says why the plan cannot be read.
+struct PlanStamp {
+    /// The record that the plan names, if any. An error says why the plan cannot be read.
     record: Result<Option<String>, String>,
     is_attached: bool,
 }
 
-fn stamps(root: &Path) -> Result<BTreeMap<Slice, Stamp>> {
+fn stamps(root: &Path) -> Result<BTreeMap<Slice, PlanStamp>> {
     let mut found = BTreeMap::new();
     for phase in Project::phases_at(root)? {
         let dir = format!("{}/{phase}", Slice::PHASES);
@@ -102,7 +107,7 @@ fn stamps(root: &Path) -> Result<BTreeMap<Slice, Stamp>> {
             let text = limits::DOCUMENT.read(&root.join(slice.plan_path())).map_err(|error| error.chain());
             let record = text.map(|text| Frontmatter::read(&text?).record);
             let is_attached = paths.contains(&Attachment::path(&slice));
-            found.insert(slice, Stamp { record, is_attached });
+            found.insert(slice, PlanStamp { record, is_attached });
         }
     }
     Ok(found)
@@ -111,7 +116,7 @@ fn stamps(root: &Path) -> Result<BTreeMap<Slice, Stamp>> {
 fn verdict(
     project: &Project,
     slice: &Slice,
-    stamp: Option<&Stamp>,
+    stamp: Option<&PlanStamp>,
     stored: &[(Oid, Result<RecordBrief, String>)],
 ) -> Result<Option<HashVerdict>> {
     let read = |brief: &Result<RecordBrief, String>| brief.clone().map_err(Error::new);
@@ -127,7 +132,7 @@ fn verdict(
     Ok(settled.max_by(|a, b| a.settled_at.cmp(&b.settled_at)).map(|brief| brief.verdict))
 }
 
-impl Report for AllVerified {
+impl Report for VerifyAllReport {
     fn text(&self, out: &mut Text) {
         for CheckedSummary { slice, verdict, error } in &self.results {
             if let Some(verdict) = verdict

@@ -16,7 +16,8 @@ impl Context<'_> {
         self.reading_in(&self.project()?, read)
     }
 
-    /// Says what the answer leaves out.
+    /// Reads the ledgers, and warns of anything that the answer leaves out: unimported, damaged or unfetched
+    /// entries.
     pub fn reading_in<T>(&self, project: &Project, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
         let ledger = Ledger::open(project)?;
         self.mention_old_ledgers(project)?;
@@ -32,7 +33,7 @@ impl Context<'_> {
         Ok(answer)
     }
 
-    /// One commit. `command` opens any refusal.
+    /// Changes the ledgers in one commit. Any error is prefixed with the name of `command`.
     pub fn revising<T>(&self, command: &str, change: impl FnMut(&mut Revision) -> Result<T>) -> Result<T> {
         self.revising_in(&self.project()?, command, change)
     }
@@ -59,7 +60,8 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Changes one entry. `change` says what became of it, in words that follow its id.
+    /// Changes one entry. `change` returns the outcome as the rest of a sentence that starts with the entry's
+    /// id.
     pub fn amend_entry<E: LedgerEntry>(
         &self,
         verb: &str,
@@ -76,7 +78,7 @@ impl Context<'_> {
     }
 }
 
-/// An entry as it is after a command.
+/// A changed entry is a ledger entry as a command left it.
 #[derive(Serialize, JsonSchema)]
 pub struct ChangedEntry<E> {
     #[serde(flatten)]

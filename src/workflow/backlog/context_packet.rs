@@ -20,9 +20,13 @@ use crate::model::project::Project;
 use crate::model::record::without_nulls;
 use crate::workflow::Context;
 
-choice! { ContextScope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" } }
+choice! {
+    /// A context scope says who a packet is for, which decides how much it includes.
+    ContextScope { Phase = "phase", Handoff = "handoff", Review = "review", Agent = "agent" }
+}
 
 choice! {
+    /// A packet part is one section of a context packet.
     PacketPart {
         Recommendations = "recommendations",
         NeedsAttention = "needsAttention",
@@ -46,25 +50,27 @@ impl PacketPart {
     }
 }
 
+/// This is a packet's size limit in bytes, unless `--max-bytes` gives another.
 pub const USUAL_LIMIT: usize = 32 * 1024;
 
 struct PacketItem {
     part: PacketPart,
     json: Value,
     line: String,
-    /// Reasons are chosen newest first, and read oldest first.
-    since: Option<Time>,
+    /// When an assumption or decision was made. These are selected newest first, but shown oldest first.
+    created: Option<Time>,
 }
 
+/// A context packet holds the loop's state and the most relevant ledger entries, within a size limit.
 pub struct ContextPacket {
     scope: ContextScope,
     at: Time,
     pub situation: LoopOverview,
     items: Vec<PacketItem>,
-    /// The ranked recommendations beyond those that the scope takes.
+    /// How many ranked recommendations are left out because the scope takes only the best few.
     beyond_scope: usize,
     limit: usize,
-    /// What did not fit.
+    /// How many items of each part did not fit within the limit.
     omitted: BTreeMap<PacketPart, usize>,
 }
 
@@ -84,7 +90,7 @@ impl ContextPacket {
             cx.reading_in(project, |ledger| packet.gather(ledger))?;
         }
         packet.fit()?;
-        packet.items.sort_by_key(|item| item.since);
+        packet.items.sort_by_key(|item| item.created);
         Ok(packet)
     }
 
@@ -94,11 +100,11 @@ impl ContextPacket {
             part,
             json: without_nulls(&json)?,
             line: one_line(&line),
-            since: None,
+            created: None,
         }))
     }
 
-    /// In order of importance, since the last are the first to go.
+    /// Adds the items in order of importance, because the last ones are dropped first.
     fn gather(&mut self, ledger: &Ledger) -> Result<()> {
         let touched = self.situation.state.as_ref().map(|state| state.files.clone()).unwrap_or_default();
         for note in ledger.all::<Knowledge>()? {
@@ -123,13 +129,13 @@ impl ContextPacket {
         if self.scope != ContextScope::Review {
             ranking.needs_attention.clear();
         }
-        let taken = match self.scope {
+        let max_ranked = match self.scope {
             ContextScope::Phase => 7,
             ContextScope::Handoff | ContextScope::Review => 5,
             ContextScope::Agent => 3,
         };
-        self.beyond_scope = ranking.ranked.len().saturating_sub(taken);
-        let best = ranking.ranked.iter().take(taken).map(|each| (PacketPart::Recommendations, each));
+        self.beyond_scope = ranking.ranked.len().saturating_sub(max_ranked);
+        let best = ranking.ranked.iter().take(max_ranked).map(|each| (PacketPart::Recommendations, each));
         let chosen: Vec<_> = best
             .chain(ranking.needs_attention.iter().map(|each| (PacketPart::NeedsAttention, each)))
             .collect();
@@ -149,7 +155,7 @@ impl ContextPacket {
         }
 
         let is_chosen = |id: &EntryId| chosen.iter().any(|(_, each)| each.of.id == *id);
-        self.reasons(ledger, &|about| about.is_some_and(is_chosen))?;
+        self.add_reasons(ledger, &|about| about.is_some_and(is_chosen))?;
         let (evidence, mut files) = (ledger.all::<EvidenceEntry>()?, Vec::new());
         for (_, Scored { of, .. }) in &chosen {
             let why = |how| format!("{how} {} {}", of.id, of.title);
@@ -171,14 +177,14 @@ impl ContextPacket {
         }
         match self.scope {
             ContextScope::Handoff | ContextScope::Review => {
-                self.reasons(ledger, &|about| !about.is_some_and(is_chosen))
+                self.add_reasons(ledger, &|about| !about.is_some_and(is_chosen))
             }
             ContextScope::Phase | ContextScope::Agent => Ok(()),
         }
     }
 
-    /// The open assumptions and active decisions about some recommendations, newest first.
-    fn reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&EntryId>) -> bool) -> Result<()> {
+    /// Adds the open assumptions and active decisions whose recommendation is `wanted`, newest first.
+    fn add_reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&EntryId>) -> bool) -> Result<()> {
         for Assumption { id, recommendation_id, text, status, created_at, .. } in
             ledger.all()?.into_iter().rev()
         {
@@ -186,7 +192,7 @@ impl ContextPacket {
                 let json =
                     json!({"id": id, "recommendationId": recommendation_id, "text": text, "status": status});
                 self.add(PacketPart::Assumptions, json, format!("{id} ({recommendation_id}): {text}"))?
-                    .since = Some(created_at.at);
+                    .created = Some(created_at.at);
             }
         }
         for Decision { id, recommendation_id, title, rationale, status, decided_at, .. } in
@@ -194,7 +200,7 @@ impl ContextPacket {
         {
             if status == DecisionStatus::Active && wanted(recommendation_id.as_ref()) {
                 let json = json!({"id": id, "title": title, "rationale": rationale, "recommendationId": recommendation_id, "status": status});
-                self.add(PacketPart::Decisions, json, format!("{id} {title}: {rationale}"))?.since =
+                self.add(PacketPart::Decisions, json, format!("{id} {title}: {rationale}"))?.created =
                     Some(decided_at.at);
             }
         }
@@ -208,8 +214,8 @@ impl ContextPacket {
 
     /// Keeps each item, in order, for which there is still room.
     fn fit(&mut self) -> Result<()> {
-        /// The most that one section's heading, or its count, adds.
-        const HEADING: usize = 48;
+        /// The most bytes that one section's heading, or its count, can add.
+        const HEADING_BYTES: usize = 48;
         if self.limit == 0 || self.size() <= self.limit {
             return Ok(());
         }
@@ -217,15 +223,15 @@ impl ContextPacket {
         for item in &all {
             *self.omitted.entry(item.part).or_default() += 1;
         }
-        let least = self.size();
-        let mut room = self.limit.checked_sub(least).ok_or_else(|| {
+        let empty_size = self.size();
+        let mut room = self.limit.checked_sub(empty_size).ok_or_else(|| {
             Error::new(format!(
-                "--max-bytes is {}, and a packet with nothing in it takes {least}",
+                "--max-bytes is {}, and a packet with nothing in it takes {empty_size}",
                 self.limit
             ))
         })?;
         for item in all {
-            let heading = if self.in_part(item.part).next().is_none() { HEADING } else { 0 };
+            let heading = if self.in_part(item.part).next().is_none() { HEADING_BYTES } else { 0 };
             let cost = heading + 3 + inert(&item.line).len().max(item.json.to_string().len());
             if let Some(left) = room.checked_sub(cost) {
                 room = left;
@@ -262,7 +268,7 @@ impl ContextPacket {
         json
     }
 
-    /// Everything under the title.
+    /// Writes everything below the title.
     pub fn body(&self, out: &mut Text) {
         out.field("loop", self.situation.words());
         if self.scope != ContextScope::Agent

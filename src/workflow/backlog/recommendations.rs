@@ -22,12 +22,13 @@ pub fn convert_to(cx: &Context, typed: &str, phase: &Phase) -> Result<ChangedEnt
     })
 }
 
+/// Returns the recommendation with the status `converted`, or an error if it cannot be converted.
 pub fn convertible(mut entry: Recommendation) -> Result<Recommendation> {
     entry.make(&Recommendation::CONVERT)?;
     entry.live()
 }
 
-/// Stages the evidence. The recommendation is the caller's to stage.
+/// Stages new evidence and links it from the recommendation. The caller must stage the recommendation.
 pub fn attach(
     revision: &mut Revision,
     to: &mut Recommendation,
@@ -49,7 +50,7 @@ pub fn attach(
     revision.put(&mut evidence).map(|()| evidence)
 }
 
-/// The last step, once the slice exists.
+/// Converts the recommendation that a new slice was started from. It must run last, once the slice exists.
 pub fn convert(
     cx: &Context,
     recommendation: Option<Recommendation>,

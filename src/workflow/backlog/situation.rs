@@ -1,4 +1,4 @@
-//! The loop, as the strategic reports show it. They go on when there is none, or it is damaged.
+//! The loop's state for `inspect`, `recommend` and `context`, which still work if it is missing or damaged.
 
 use serde::Serialize;
 
@@ -9,6 +9,7 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::next_step::NextSteps;
 
+/// A loop overview gives the loop's state, or says that it is missing or unreadable.
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LoopOverview {
@@ -19,6 +20,7 @@ pub struct LoopOverview {
     pub state_error: Option<String>,
 }
 
+/// The loop's details are its position, the active slice and the next command to run.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LoopDetails {
@@ -28,7 +30,7 @@ pub struct LoopDetails {
     pub active_spec: Option<SliceId>,
     pub tier: Option<Tier>,
     pub next_action: String,
-    /// What the active plan's tasks declare.
+    /// The files that the active plan's tasks declare.
     #[serde(skip)]
     pub files: Vec<String>,
 }
@@ -51,6 +53,7 @@ impl LoopOverview {
         Self { present: true, state_error: read.as_ref().err().map(|error| error.chain()), state: read.ok() }
     }
 
+    /// Describes the loop's state in one line.
     pub fn words(&self) -> String {
         match (&self.state, &self.state_error) {
             (

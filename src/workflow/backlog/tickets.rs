@@ -1,4 +1,4 @@
-//! Tells tickets about their slices, and tells the user what was told.
+//! Posts a slice's settle to its ticket, and reports the tickets that were closed.
 
 use crate::backlog::tickets::TicketAdapter;
 use crate::backlog::tickets::landing::PendingTicket;
@@ -8,7 +8,8 @@ use crate::model::plan::Plan;
 use crate::model::project::Project;
 use crate::model::record::Record;
 
-/// Tells a ticket of its slice's settle, which stands whatever comes of that. It gives any warning.
+/// Posts the settle to the slice's ticket. A failure is returned as a warning, because the settle is valid
+/// either way.
 pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &Record) -> Option<String> {
     let results = &record.summary.ac_results;
     let passed = results.iter().filter(|result| result.pass).count();
@@ -22,6 +23,7 @@ pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &R
     Some(format!("the slice is settled, and its ticket {key} was not told: {}", error.chain()))
 }
 
+/// Writes a line for each ticket that was closed.
 pub fn closed(out: &mut Text, done: &[PendingTicket]) {
     for PendingTicket { slice, ticket } in done {
         out.line(format!("Set {ticket} done, since {slice} has landed."));

@@ -13,6 +13,7 @@ use crate::model::config::{Config, LoadedConfig, keys};
 use crate::model::project::Project;
 use crate::storage::store::Store;
 
+/// A config change is one key with the value that was written for it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigChange {
@@ -22,16 +23,18 @@ pub struct ConfigChange {
     warnings: Vec<String>,
 }
 
+/// Parses `typed` as the key's value, and writes it to the config file.
 pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigChange> {
     let _lock = lock(project)?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
-    let value = understand(key, typed)?;
+    let value = parse_value(key, typed)?;
     let old_key = file.get("project").cloned();
-    put(&mut file, &key.name, value.clone());
+    set_key(&mut file, &key.name, value.clone());
     let warnings = match config::from_json(&file) {
         Ok(loaded) => loaded.mistakes(),
-        // Another key was wrong before, and has to be mended in its turn.
+        // The file was already invalid because of another key, so this change is allowed and that key can be
+        // fixed next.
         Err(error) if config::load(before.as_deref()).is_err() => {
             vec![format!("{} is still not valid: {}", config::PATH, error.chain())]
         }
@@ -48,13 +51,13 @@ pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigCh
     Ok(ConfigChange { key: key.name.clone(), value, has_effect: key.has_effect(), warnings })
 }
 
-/// The config with several keys changed at once. It is written only if `save` says so.
+/// Returns the config with several keys changed at once, and writes it only if `save` is set.
 pub fn revise(project: &Project, changes: &[(ConfigKey, Value)], save: bool) -> Result<Config> {
     let _lock = save.then(|| lock(project)).transpose()?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
     for (key, value) in changes {
-        put(&mut file, &key.name, value.clone());
+        set_key(&mut file, &key.name, value.clone());
     }
     let config = config::from_json(&file)?.config;
     if save {
@@ -71,16 +74,16 @@ fn write(project: &Project, before: Option<&str>, file: &Value) -> Result<()> {
     project.write(config::PATH, &files::json_like(file, before.unwrap_or_default())?)
 }
 
-/// The first reading of `typed` that the key accepts: as JSON, as text, or as a list of one text.
-pub fn understand(key: &ConfigKey, typed: &str) -> Result<Value> {
+/// Parses `typed` in the first way that the key accepts: as JSON, as a string, or as a list of one string.
+pub fn parse_value(key: &ConfigKey, typed: &str) -> Result<Value> {
     let as_json = serde_json::from_str::<Value>(typed).ok();
     let as_list = (as_json.is_none() && !typed.trim_start().starts_with('[') && !has_bare_comma(typed))
         .then(|| json!([typed]));
     let mut first_error = None;
     for value in as_json.into_iter().chain([json!(typed)]).chain(as_list) {
-        let mut alone = json!({"notify": {"webhook": {"url": "given"}}});
-        put(&mut alone, &key.name, value.clone());
-        match config::from_json(&alone) {
+        let mut probe = json!({"notify": {"webhook": {"url": "given"}}});
+        set_key(&mut probe, &key.name, value.clone());
+        match config::from_json(&probe) {
             Ok(LoadedConfig { unknown_keys, .. }) if !unknown_keys.is_empty() => {
                 return Err(Error::bad_input(keys::unknown(&unknown_keys[0])));
             }
@@ -101,12 +104,12 @@ fn has_bare_comma(text: &str) -> bool {
     text.split('}').any(|part| part.split('{').next().is_some_and(|outside| outside.contains(',')))
 }
 
-fn put(json: &mut Value, key: &str, value: Value) {
+fn set_key(json: &mut Value, key: &str, value: Value) {
     if !json.is_object() {
         *json = json!({});
     }
     match (key.split_once('.'), json) {
-        (Some((section, rest)), json) => put(&mut json[section], rest, value),
+        (Some((section, rest)), json) => set_key(&mut json[section], rest, value),
         (None, Value::Object(map)) if value.is_null() => drop(map.shift_remove(key)),
         (None, json) => json[key] = value,
     }

@@ -8,7 +8,7 @@ use crate::model::project::Project;
 use crate::model::review::ReviewKind;
 use crate::proof::sources::Sources;
 
-/// Settings under which no criterion with a test could ever pass.
+/// Describes the settings under which no criterion with a test could ever pass.
 pub fn conflicts(config: &Config) -> Vec<String> {
     let (settings, floor) = (&config.verification, config.gates.evidence_floor);
     let no_command = settings.command().is_none();
@@ -42,6 +42,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
     rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message.to_owned()).collect()
 }
 
+/// Describes the settings that are valid but probably not what the project wants.
 pub fn warnings(project: &Project) -> Result<Vec<String>> {
     let (config, settings) = (&project.config, &project.config.verification);
     let no_tests = Sources::new(project, config, &settings.test_globs)?.test_files().next().is_none();

@@ -11,7 +11,8 @@ use crate::model::review::ReviewKind;
 use crate::proof::gates;
 use crate::workflow::{Context, reviews};
 
-/// Whether a seat's provider has what it needs. Nothing is sent to find out.
+/// A reviewer's status says whether a review's provider has what it needs, judged without sending it
+/// anything.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewerStatus {
@@ -35,7 +36,7 @@ impl ReviewerStatus {
     }
 }
 
-/// A line on each review whose provider is real, and would fail.
+/// Returns a warning for each review whose provider is not the mock and is not ready.
 pub fn unready(project: &Project) -> Vec<String> {
     let all = ReviewKind::ALL.iter().map(|&kind| (kind, ReviewerStatus::of(project, kind)));
     let failing = all.filter(|(_, state)| state.provider != Provider::Mock && !state.ready);
@@ -52,7 +53,7 @@ pub fn ask_for_a_provider(cx: &Context) -> Result<Provider> {
     chosen.ok_or_else(|| Error::new(format!("the answer was none of {}", list(Provider::ALL))))
 }
 
-/// Whether some slice of the project would face it without a flag.
+/// Returns whether some slice of the project would get this review without a flag.
 pub fn is_selected(config: &Config, kind: ReviewKind) -> bool {
     matches!(kind, ReviewKind::Spec | ReviewKind::UiSpec)
         || gates::matrix(config.profile, Tier::Complex).contains(&kind.gate())

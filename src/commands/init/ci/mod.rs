@@ -14,7 +14,10 @@ use crate::base::files;
 use crate::base::report::{Text, list};
 use crate::model::project::Project;
 
-choice! { CiProvider { Github = "github", Gitlab = "gitlab" } }
+choice! {
+    /// A CI provider is a service for which `init --ci` can write a job.
+    CiProvider { Github = "github", Gitlab = "gitlab" }
+}
 
 const GITLAB_ROOT: &str = ".gitlab-ci.yml";
 
@@ -33,33 +36,35 @@ pub struct Args {
     force: bool,
 }
 
+/// This is the CI job that `init --ci` plans and then writes.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ci {
     host: CiProvider,
     /// The name of the check to require.
     check: String,
-    /// From the top of the repository, like the next.
+    /// The job's file. This path and those in `files` are relative to the repository's root.
     path: String,
     /// The files that are new or change.
     files: Vec<String>,
     #[serde(skip)]
-    texts: Vec<String>,
+    contents: Vec<String>,
     /// A command that makes the check a condition of merging.
     protection: String,
     warnings: Vec<String>,
 }
 
 impl Ci {
-    /// Works out what to write. A dry run names a file that is in the way, and is not stopped by it.
+    /// Works out what to write. A file that is in the way is an error, except in a dry run, which only warns
+    /// of it.
     pub fn plan(project: &Project, languages: &[&str], args: &Args, dry_run: bool) -> Result<Option<Self>> {
         let Some(host) = args.ci else { return Ok(None) };
         let key = project.config.project.as_ref().map(|key| format!("-{}", key.replace('.', "-")));
         let check = format!("cadence-verify{}", key.unwrap_or_default());
-        let source = args.ci_source.as_deref().map_or(Ok(env!("CARGO_PKG_REPOSITORY")), source)?;
+        let source = args.ci_source.as_deref().map_or(Ok(env!("CARGO_PKG_REPOSITORY")), validate_source)?;
         let toolchains = languages.iter().filter_map(|language| Toolchain::of(language, project).transpose());
         let toolchains = toolchains.collect::<Result<Vec<_>>>()?;
-        let folder = plain("the project's folder", &project.prefix)?;
+        let folder = require_quotable("the project's folder", &project.prefix)?;
         let text = CiJob { name: &check, source, folder, toolchains: &toolchains }.render(host);
         let path = match host {
             CiProvider::Github => format!(".github/workflows/{check}.yml"),
@@ -109,13 +114,13 @@ impl Ci {
                 )),
             }
         }
-        let (files, texts) = writes.into_iter().unzip();
-        let protection = protection(host, &check, project.integration_branch());
-        Ok(Some(Self { host, check, path, files, texts, protection, warnings }))
+        let (files, contents) = writes.into_iter().unzip();
+        let protection = protection_command(host, &check, project.integration_branch());
+        Ok(Some(Self { host, check, path, files, contents, protection, warnings }))
     }
 
     pub fn write(&self, project: &Project) -> Result<()> {
-        for (path, text) in self.files.iter().zip(&self.texts) {
+        for (path, text) in self.files.iter().zip(&self.contents) {
             files::write(&project.repo.root.join(path), text)?;
         }
         Ok(())
@@ -136,7 +141,7 @@ impl Ci {
     }
 }
 
-fn source(typed: &str) -> Result<&str> {
+fn validate_source(typed: &str) -> Result<&str> {
     let is_version = typed.starts_with(|c: char| c.is_ascii_digit()) && !typed.contains(['/', ':', '#']);
     let is_folder = typed == "." || typed.starts_with("./");
     let authority = typed.split_once("://").and_then(|(_, rest)| rest.split('/').next());
@@ -150,11 +155,11 @@ fn source(typed: &str) -> Result<&str> {
              ./folder of the repository, a version on crates.io, or `preinstalled`",
         ));
     }
-    plain("--ci-source", typed)
+    require_quotable("--ci-source", typed)
 }
 
-/// Text that means only itself between single quotes: in YAML, in a shell and in a CI expression.
-fn plain<'a>(what: &str, text: &'a str) -> Result<&'a str> {
+/// Returns `text` if it is safe between single quotes in YAML, in a shell and in a CI expression.
+fn require_quotable<'a>(what: &str, text: &'a str) -> Result<&'a str> {
     match text.chars().find(|&c| c.is_control() || "'${}\u{2028}\u{2029}".contains(c)) {
         Some(c) => {
             Err(Error::bad_input(format!("{what} has {c:?} in it, which a CI file would read as code"))
@@ -164,8 +169,9 @@ fn plain<'a>(what: &str, text: &'a str) -> Result<&'a str> {
     }
 }
 
-/// Both commands add to the rules that are there, and find the repository by themselves.
-fn protection(host: CiProvider, check: &str, branch: &str) -> String {
+/// Returns the command that makes the check required for merging. For both hosts it adds to the existing
+/// rules, and finds the repository by itself.
+fn protection_command(host: CiProvider, check: &str, branch: &str) -> String {
     if host == CiProvider::Gitlab {
         return "glab api --method PUT projects/:id --field only_allow_merge_if_pipeline_succeeds=true"
             .into();

@@ -3,11 +3,12 @@
 use super::CiProvider;
 use super::toolchain::Toolchain;
 
-/// What differs between projects. Each text has passed [`super::plain`].
+/// A CI job holds the values that differ between projects, each of which has passed
+/// [`super::require_quotable`].
 pub struct CiJob<'a> {
     pub name: &'a str,
     pub source: &'a str,
-    /// Empty, or ending in `/`.
+    /// The project's folder in the repository, which is empty or ends in `/`.
     pub folder: &'a str,
     pub toolchains: &'a [Toolchain],
 }
@@ -24,7 +25,7 @@ impl CiJob<'_> {
             ("@TOOLCHAIN@", &toolchain),
         ];
         let image = self.toolchains.first().map_or("buildpack-deps:stable", |first| first.image);
-        let words =
+        let placeholders =
             [("@JOB@", self.name), ("@SOURCE@", self.source), ("@FOLDER@", self.folder), ("@IMAGE@", image)];
         let mut filled = String::new();
         for line in template.lines() {
@@ -32,14 +33,14 @@ impl CiJob<'_> {
                 Some((indent, block)) => filled += &indented(indent, block.lines()),
                 None => {
                     let put = |line: String, (name, word): &(&str, &str)| line.replace(name, word);
-                    filled += &words.iter().fold(format!("{line}\n"), put);
+                    filled += &placeholders.iter().fold(format!("{line}\n"), put);
                 }
             }
         }
         filled
     }
 
-    fn installs(&self) -> impl Iterator<Item = &str> {
+    fn install_commands(&self) -> impl Iterator<Item = &str> {
         self.toolchains.iter().flat_map(|toolchain| &toolchain.install).map(String::as_str)
     }
 
@@ -50,10 +51,10 @@ impl CiJob<'_> {
             steps.extend(inputs.iter().map(|(name, value)| format!("    {name}: '{value}'\n")));
             steps += "\n";
         }
-        if self.installs().next().is_some() {
+        if self.install_commands().next().is_some() {
             steps += &format!(
                 "- name: Install the dependencies\n  run: |\n{}\n",
-                indented("    ", self.installs())
+                indented("    ", self.install_commands())
             );
         }
         steps
@@ -61,12 +62,12 @@ impl CiJob<'_> {
 
     fn gitlab_steps(&self) -> String {
         let setup = self.toolchains.first().and_then(|first| first.image_setup);
-        let script = indented("  ", setup.into_iter().chain(self.installs()));
+        let script = indented("  ", setup.into_iter().chain(self.install_commands()));
         if script.is_empty() { script } else { format!("- |\n{script}") }
     }
 }
 
-/// The smallest `.gitlab-ci.yml` that runs the job at `path`.
+/// Returns the smallest `.gitlab-ci.yml` that runs the job at `path`.
 pub fn gitlab_root(path: &str) -> String {
     indented("", include_str!("../../../../hooks/ci/gitlab-root.yml").lines()).replace("@PATH@", path)
 }

@@ -1,3 +1,5 @@
+//! `intelligence audit`: finds broken links and other integrity problems in the ledgers.
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -20,17 +22,18 @@ pub struct Args {
     _format: FormatArgs,
 }
 
+/// The report of `intelligence audit` lists the problems, and is null if there are no ledgers.
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct AuditReport {
-    found: Option<AuditRow>,
+    found: Option<LedgerAudit>,
     #[serde(skip)]
     args: Args,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct AuditRow {
+struct LedgerAudit {
     findings: Vec<AuditFinding>,
     by_kind: BTreeMap<AuditFlaw, Vec<AuditFinding>>,
 }
@@ -41,7 +44,7 @@ pub fn run(cx: &Context, args: Args) -> Result<AuditReport> {
         findings.retain(|each| args.filter_kind.is_none_or(|kind| each.kind == kind));
         let of =
             |&kind: &AuditFlaw| (kind, findings.iter().filter(|each| each.kind == kind).cloned().collect());
-        AuditRow { by_kind: AuditFlaw::ALL.iter().map(of).collect(), findings }
+        LedgerAudit { by_kind: AuditFlaw::ALL.iter().map(of).collect(), findings }
     });
     Ok(AuditReport { found, args })
 }
@@ -73,7 +76,7 @@ impl Report for AuditReport {
     fn text(&self, out: &mut Text) {
         let of_kind = self.args.filter_kind.map(|kind| format!(" of kind \"{kind}\""));
         match (&self.found, of_kind) {
-            (None, _) => out.line(super::NOTHING),
+            (None, _) => out.line(super::NO_LEDGERS),
             (Some(found), None) if found.findings.is_empty() => out.good("Audit clean: no integrity issues."),
             (Some(found), of_kind) => {
                 out.line(format!(
@@ -83,7 +86,7 @@ impl Report for AuditReport {
                 ));
                 for (kind, findings) in found.by_kind.iter().filter(|(_, findings)| !findings.is_empty()) {
                     out.section(kind.as_str(), findings.iter().map(|each| &each.message));
-                    out.line(format!("\nTo mend: {}.", remedy(*kind)));
+                    out.line(format!("\nTo fix: {}.", remedy(*kind)));
                 }
             }
         }

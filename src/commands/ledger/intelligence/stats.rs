@@ -1,3 +1,5 @@
+//! `intelligence stats`: counts the entries of each ledger.
+
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
@@ -24,25 +26,26 @@ pub struct Args {
     _format: FormatArgs,
 }
 
+/// The report of `intelligence stats` gives the counts, and is null if there are no ledgers.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Stats {
-    counts: Option<Counts>,
+pub struct StatsReport {
+    counts: Option<LedgerCounts>,
     #[serde(skip)]
     by_rec: bool,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Counts {
+struct LedgerCounts {
     #[serde(flatten)]
     sections: Value,
-    per_rec: Vec<StatsRow>,
+    per_rec: Vec<RecommendationCounts>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct StatsRow {
+struct RecommendationCounts {
     id: EntryId,
     title: String,
     status: RecommendationStatus,
@@ -51,8 +54,8 @@ struct StatsRow {
     evidence_count: usize,
 }
 
-/// With a zero for each value that does not occur.
-pub fn tally<T: Copy + Ord>(all: &[T], found: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
+/// Counts how often each value occurs in `found`, with a zero for each value of `all` that does not.
+pub fn count_by_value<T: Copy + Ord>(all: &[T], found: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts: BTreeMap<_, _> = all.iter().map(|value| (*value, 0)).collect();
     for value in found {
         *counts.entry(value).or_default() += 1;
@@ -60,14 +63,14 @@ pub fn tally<T: Copy + Ord>(all: &[T], found: impl IntoIterator<Item = T>) -> BT
     counts
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Stats> {
+pub fn run(cx: &Context, args: Args) -> Result<StatsReport> {
     let counts = cx.reading(|ledger| {
-        ledger.everything()?.map(|all| Ok(Counts::of(&all, &ledger.audit(&all)?))).transpose()
+        ledger.everything()?.map(|all| Ok(LedgerCounts::of(&all, &ledger.audit(&all)?))).transpose()
     })?;
-    Ok(Stats { counts, by_rec: args.by_rec })
+    Ok(StatsReport { counts, by_rec: args.by_rec })
 }
 
-impl Counts {
+impl LedgerCounts {
     fn of(all: &AllEntries, findings: &[AuditFinding]) -> Self {
         let AllEntries { recommendations, evidence, assumptions, decisions, milestones, knowledge } = all;
         let live = || recommendations.iter().filter(|each| each.is_live());
@@ -75,18 +78,18 @@ impl Counts {
         let sections = json!({
             "recommendations": {
                 "total": live().count(),
-                "byStatus": tally(RecommendationStatus::ALL, live().map(|each| each.status)),
-                "byReadiness": tally(Readiness::ALL, live().map(|each| each.readiness)),
+                "byStatus": count_by_value(RecommendationStatus::ALL, live().map(|each| each.status)),
+                "byReadiness": count_by_value(Readiness::ALL, live().map(|each| each.readiness)),
             },
-            "evidence": {"total": evidence.len(), "byKind": tally(EvidenceKind::ALL, evidence.iter().map(|each| each.kind))},
-            "assumptions": {"total": assumptions.len(), "byStatus": tally(AssumptionStatus::ALL, assumptions.iter().map(|each| each.status))},
+            "evidence": {"total": evidence.len(), "byKind": count_by_value(EvidenceKind::ALL, evidence.iter().map(|each| each.kind))},
+            "assumptions": {"total": assumptions.len(), "byStatus": count_by_value(AssumptionStatus::ALL, assumptions.iter().map(|each| each.status))},
             "decisions": {
                 "total": decisions.len(),
-                "byStatus": tally(DecisionStatus::ALL, decisions.iter().map(|each| each.status)),
+                "byStatus": count_by_value(DecisionStatus::ALL, decisions.iter().map(|each| each.status)),
                 "untied": decisions.iter().filter(|each| each.recommendation_id.is_none()).count(),
             },
-            "milestones": {"total": milestones.len(), "byStatus": tally(MilestoneStatus::ALL, milestones.iter().map(|each| each.status))},
-            "knowledge": {"total": knowledge.len(), "byStatus": tally(KnowledgeStatus::ALL, knowledge.iter().map(|each| each.status))},
+            "milestones": {"total": milestones.len(), "byStatus": count_by_value(MilestoneStatus::ALL, milestones.iter().map(|each| each.status))},
+            "knowledge": {"total": knowledge.len(), "byStatus": count_by_value(KnowledgeStatus::ALL, knowledge.iter().map(|each| each.status))},
             "links": {
                 "brokenAssumptionLinks": broken(AuditFlaw::BrokenAssumptionLink),
                 "brokenDecisionLinks": broken(AuditFlaw::BrokenDecisionLink),
@@ -95,15 +98,15 @@ impl Counts {
         });
         let assumed: HashMap<_, _> = assumptions.iter().map(|each| (&each.id, each.status)).collect();
         let decided: HashMap<_, _> = decisions.iter().map(|each| (&each.id, each.status)).collect();
-        let per_rec = live().map(|each| StatsRow {
+        let per_rec = live().map(|each| RecommendationCounts {
             id: each.id.clone(),
             title: each.title.clone(),
             status: each.status,
-            assumptions_by_status: tally(
+            assumptions_by_status: count_by_value(
                 AssumptionStatus::ALL,
                 each.assumption_ids.iter().filter_map(|id| assumed.get(id).copied()),
             ),
-            decisions_by_status: tally(
+            decisions_by_status: count_by_value(
                 DecisionStatus::ALL,
                 each.decision_ids.iter().filter_map(|id| decided.get(id).copied()),
             ),
@@ -113,18 +116,20 @@ impl Counts {
     }
 }
 
-fn counted(counts: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
+fn format_counts(counts: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
     list(counts.into_iter().map(|(name, count)| format!("{count} {name}")))
 }
 
-impl Report for Stats {
+impl Report for StatsReport {
     fn text(&self, out: &mut Text) {
-        let Some(Counts { sections, per_rec }) = &self.counts else { return out.line(super::NOTHING) };
+        let Some(LedgerCounts { sections, per_rec }) = &self.counts else {
+            return out.line(super::NO_LEDGERS);
+        };
         if self.by_rec {
             out.line("| Recommendation | Title | Status | Assumptions | Decisions | Evidence |\n|---|---|---|---|---|---|");
             for row in per_rec {
                 let (assumed, decided) =
-                    (counted(&row.assumptions_by_status), counted(&row.decisions_by_status));
+                    (format_counts(&row.assumptions_by_status), format_counts(&row.decisions_by_status));
                 let (id, title) = (cell(&row.id.0), cell(&abridged(&row.title, 40)));
                 out.line(format!(
                     "| {id} | {title} | {} | {assumed} | {decided} | {} |",
@@ -136,7 +141,7 @@ impl Report for Stats {
         out.line("# The ledgers");
         for (name, section) in sections.as_object().into_iter().flatten() {
             let bullet = |(name, value): (&String, &Value)| {
-                format!("{name}: {}", value.as_object().map_or_else(|| value.to_string(), counted))
+                format!("{name}: {}", value.as_object().map_or_else(|| value.to_string(), format_counts))
             };
             out.section(name, section.as_object().into_iter().flatten().map(bullet));
         }

@@ -1,4 +1,4 @@
-//! `milestone export`: a SPEC to start from. It is kept in the store, and printed.
+//! `milestone export`: turns a milestone into a SPEC to start from, which is stored and printed.
 
 use serde::Serialize;
 
@@ -12,7 +12,10 @@ use crate::commands::ledger::EntryArgs;
 use crate::model::plan::spec::{self, SpecOutline};
 use crate::workflow::Context;
 
-choice! { Backend { Cadence = "cadence" } }
+choice! {
+    /// An export format is a value of `milestone export --to`.
+    ExportFormat { Cadence = "cadence" }
+}
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -20,9 +23,10 @@ pub struct Args {
     target: EntryArgs,
     /// The format
     #[arg(long, default_value = "cadence")]
-    to: Backend,
+    to: ExportFormat,
 }
 
+/// The report of `milestone export` gives the SPEC and its address in the store.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MilestoneExport {

@@ -6,7 +6,7 @@ pub mod status;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{EntryArgs, add_once, is_now};
+use super::{EntryArgs, push_unique, status_message};
 use crate::backlog::ledger::premortem::BY_HAND;
 use crate::backlog::ledger::{
     Assumption, EntryId, Ledger, Lifecycle, Milestone, MilestoneStatus, Transition, milestone, premortem,
@@ -18,33 +18,34 @@ use crate::commands::args::text::non_blank;
 use crate::workflow::Context;
 use crate::workflow::backlog::access::ChangedEntry;
 
+/// The report of `milestone list`, `propose` and `premortem` gives all milestones.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Milestones {
     schema_version: u32,
     milestones: Vec<Milestone>,
-    /// What the text shows. JSON holds them all.
+    /// Which milestones the text shows. The JSON always has all of them.
     #[serde(skip)]
-    focus: Focus,
+    selection: MilestoneSelection,
 }
 
-enum Focus {
+enum MilestoneSelection {
     All,
     Proposed,
     One(Box<Milestone>),
 }
 
 impl Milestones {
-    fn of(ledger: &Ledger, focus: Focus) -> Result<Self> {
+    fn of(ledger: &Ledger, selection: MilestoneSelection) -> Result<Self> {
         let mut milestones = ledger.all::<Milestone>()?;
         milestones
             .sort_by_cached_key(|each| (each.status == MilestoneStatus::Proposed).then(|| each.id.clone()));
-        Ok(Self { schema_version: 1, milestones, focus })
+        Ok(Self { schema_version: 1, milestones, selection })
     }
 }
 
 pub fn list(cx: &Context) -> Result<Milestones> {
-    cx.reading(|ledger| Milestones::of(ledger, Focus::All))
+    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::All))
 }
 
 pub fn propose(cx: &Context) -> Result<Milestones> {
@@ -75,10 +76,10 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
             old.id
         ));
     }
-    cx.reading(|ledger| Milestones::of(ledger, Focus::Proposed))
+    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::Proposed))
 }
 
-/// Accepting and reopening both need the members to be free.
+/// Accepts or reopens a milestone. Both require that no other milestone has taken any of its members.
 pub fn take_up(
     cx: &Context,
     target: EntryArgs,
@@ -86,7 +87,7 @@ pub fn take_up(
 ) -> Result<ChangedEntry<Milestone>> {
     cx.amend_entry(wanted.verb, &target.id, |revision, entry: &mut Milestone| {
         entry.make(&wanted)?;
-        entry.refuse_shared_members(&revision.all()?).map(|()| is_now(entry))
+        entry.refuse_shared_members(&revision.all()?).map(|()| status_message(entry))
     })
 }
 
@@ -107,7 +108,7 @@ pub fn close(cx: &Context, args: Close) -> Result<ChangedEntry<Milestone>> {
         let is_done = |id: &EntryId| all.iter().any(|each| each.id == *id && each.is_done());
         let unshipped = report::list(entry.recommendation_ids.iter().filter(|id| !is_done(id)));
         Ok(if unshipped.is_empty() {
-            is_now(entry)
+            status_message(entry)
         } else {
             format!("is now closed, with members that have not shipped: {unshipped}")
         })
@@ -141,7 +142,7 @@ pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
             (&mut notes.hidden_dependencies, &args.add_hidden_dependency, BY_HAND),
         ] {
             for text in added {
-                add_once(list, format!("{mark}{}", revision.redacted(text)));
+                push_unique(list, format!("{mark}{}", revision.redacted(text)));
             }
         }
         let (all, assumptions, mut ids) =
@@ -155,10 +156,10 @@ pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
         );
         Ok(String::new())
     })?;
-    cx.reading(|ledger| Milestones::of(ledger, Focus::One(changed.entry.into())))
+    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::One(changed.entry.into())))
 }
 
-fn describe(out: &mut Text, each: &Milestone) {
+fn write_milestone(out: &mut Text, each: &Milestone) {
     out.line(format!("# {}: {}\n", each.id, one_line(&each.name)));
     out.field("status", each.status);
     out.field("objective", &each.objective);
@@ -171,10 +172,10 @@ fn describe(out: &mut Text, each: &Milestone) {
 
 impl Report for Milestones {
     fn text(&self, out: &mut Text) {
-        match &self.focus {
-            Focus::One(each) => describe(out, each),
-            Focus::All if self.milestones.is_empty() => out.line("No milestones recorded."),
-            Focus::All => {
+        match &self.selection {
+            MilestoneSelection::One(each) => write_milestone(out, each),
+            MilestoneSelection::All if self.milestones.is_empty() => out.line("No milestones recorded."),
+            MilestoneSelection::All => {
                 for each in &self.milestones {
                     out.line(format!(
                         "{}  {}  {}  {}",
@@ -185,11 +186,11 @@ impl Report for Milestones {
                     ));
                 }
             }
-            Focus::Proposed => {
+            MilestoneSelection::Proposed => {
                 let proposed: Vec<_> =
                     self.milestones.iter().filter(|each| each.status == MilestoneStatus::Proposed).collect();
                 for each in &proposed {
-                    describe(out, each);
+                    write_milestone(out, each);
                     out.line("");
                 }
                 match proposed.first() {

@@ -13,19 +13,23 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::workflow::Context;
 
-choice! { MemberStage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" } }
+choice! {
+    /// A member's stage says whether its recommendation has a phase, and whether a worktree has that phase.
+    MemberStage { NotConverted = "not-yet-converted", NoWorktree = "no-worktree-found", Resolved = "resolved" }
+}
 
+/// The report of `milestone status` gives the state of each member.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MilestoneProgress {
     ok: bool,
     milestone_id: EntryId,
-    phases: Vec<Member>,
+    phases: Vec<MemberProgress>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Member {
+struct MemberProgress {
     recommendation_id: EntryId,
     status: MemberStage,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,7 +83,7 @@ pub fn run(cx: &Context, target: EntryArgs) -> Result<MilestoneProgress> {
                 _ => MemberStage::Resolved,
             };
             let recommendation_status = found.map_or("missing".into(), |each| each.status_text());
-            Member { recommendation_id: id, status, phase_id, worktree, recommendation_status }
+            MemberProgress { recommendation_id: id, status, phase_id, worktree, recommendation_status }
         };
         Ok(MilestoneProgress {
             ok: true,

@@ -4,14 +4,14 @@ use crate::backlog::ledger::{Decay, EvidenceKind, LedgerKind, Priority, Readines
 use crate::base::error::{Error, Result};
 use crate::commands::args::expiry::Expiry;
 use crate::commands::args::text::non_blank;
-use crate::commands::ledger::{EntryArgs, add_once, items, paths};
+use crate::commands::ledger::{EntryArgs, project_paths, push_unique, split_items};
 use crate::model::project::Project;
 use crate::workflow::Context;
 use crate::workflow::backlog::access::ChangedEntry;
 use crate::workflow::backlog::recommendations;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
-pub struct Details {
+pub struct RecommendationFieldArgs {
     /// A new one is medium
     #[arg(long)]
     priority: Option<Priority>,
@@ -40,11 +40,11 @@ pub struct Details {
     #[arg(long, value_name = "ID")]
     scout_id: Option<String>,
     /// Tie it to an outside tracker, as in github:123
-    #[arg(long, value_name = "PROVIDER:KEY", value_parser = link)]
+    #[arg(long, value_name = "PROVIDER:KEY", value_parser = parse_link)]
     link: Vec<String>,
 }
 
-pub(super) fn link(text: &str) -> Result<String> {
+pub(super) fn parse_link(text: &str) -> Result<String> {
     match text.split_once(':').map(|(provider, key)| (provider.trim().to_lowercase(), key.trim())) {
         Some((provider, key))
             if [&provider[..], key]
@@ -57,31 +57,31 @@ pub(super) fn link(text: &str) -> Result<String> {
     }
 }
 
-fn set<T: Clone>(field: &mut T, given: &Option<T>) {
+fn set_if_given<T: Clone>(field: &mut T, given: &Option<T>) {
     if let Some(value) = given {
         field.clone_from(value);
     }
 }
 
-impl Details {
-    /// An empty value clears a list or an optional field.
+impl RecommendationFieldArgs {
+    /// Sets the fields that were given. An empty value clears a list or an optional field.
     fn apply(&self, cx: &Context, project: &Project, to: &mut Recommendation) {
         let optional = |given: &Option<String>| given.as_deref().map(|text| non_blank(text).ok());
-        set(&mut to.priority, &self.priority);
-        set(&mut to.readiness, &self.readiness);
+        set_if_given(&mut to.priority, &self.priority);
+        set_if_given(&mut to.readiness, &self.readiness);
         if !self.area.is_empty() {
-            to.affected_areas = items(&self.area);
+            to.affected_areas = split_items(&self.area);
         }
         if !self.file.is_empty() {
-            to.affected_files = paths(project, &cx.dir, &self.file);
+            to.affected_files = project_paths(project, &cx.dir, &self.file);
         }
-        set(&mut to.leverage_score, &self.leverage);
-        set(&mut to.risk_score, &self.risk);
-        set(&mut to.confidence, &self.confidence);
-        set(&mut to.suggested_milestone_id, &optional(&self.milestone));
-        set(&mut to.scout_id, &optional(&self.scout_id));
+        set_if_given(&mut to.leverage_score, &self.leverage);
+        set_if_given(&mut to.risk_score, &self.risk);
+        set_if_given(&mut to.confidence, &self.confidence);
+        set_if_given(&mut to.suggested_milestone_id, &optional(&self.milestone));
+        set_if_given(&mut to.scout_id, &optional(&self.scout_id));
         for link in &self.link {
-            add_once(&mut to.links, link.clone());
+            push_unique(&mut to.links, link.clone());
         }
     }
 }
@@ -101,7 +101,7 @@ pub struct RecommendationAddArgs {
     #[arg(long, value_name = "WHEN", requires = "evidence")]
     expires: Option<Expiry>,
     #[command(flatten)]
-    details: Details,
+    details: RecommendationFieldArgs,
 }
 
 pub fn add(cx: &Context, args: RecommendationAddArgs) -> Result<ChangedEntry<Recommendation>> {
@@ -128,11 +128,11 @@ pub struct RecommendationEditArgs {
     #[command(flatten)]
     target: EntryArgs,
     #[command(flatten)]
-    changes: Changes,
+    changes: RecommendationChangeArgs,
 }
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
-struct Changes {
+struct RecommendationChangeArgs {
     /// What might be done, in a line
     #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     title: Option<String>,
@@ -140,9 +140,9 @@ struct Changes {
     #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     summary: Option<String>,
     #[command(flatten)]
-    details: Details,
+    details: RecommendationFieldArgs,
     /// Take a tracker link off
-    #[arg(long, value_name = "PROVIDER:KEY", value_parser = link)]
+    #[arg(long, value_name = "PROVIDER:KEY", value_parser = parse_link)]
     unlink: Vec<String>,
     /// Set its decay by hand; fresh says that it still holds, whatever was rejected or rescinded so far
     #[arg(long, value_name = "STATE")]
@@ -153,15 +153,15 @@ pub fn edit(
     cx: &Context,
     RecommendationEditArgs { target, changes }: RecommendationEditArgs,
 ) -> Result<ChangedEntry<Recommendation>> {
-    if changes == Changes::default() {
+    if changes == RecommendationChangeArgs::default() {
         return Err(Error::new("there is nothing to change")
             .hint("`git cadence recommendation edit -h` lists the fields"));
     }
     cx.amend_entry("edit", &target.id, |revision, entry: &mut Recommendation| {
         let before = entry.clone();
-        set(&mut entry.title, &changes.title);
-        set(&mut entry.summary, &changes.summary);
-        set(&mut entry.decay_state, &changes.decay);
+        set_if_given(&mut entry.title, &changes.title);
+        set_if_given(&mut entry.summary, &changes.summary);
+        set_if_given(&mut entry.decay_state, &changes.decay);
         changes.details.apply(cx, revision.project, entry);
         if let Some(absent) = changes.unlink.iter().find(|link| !entry.links.contains(link)) {
             return Err(Error::new(format!("{} has no link {absent}", entry.id)));

@@ -1,3 +1,5 @@
+//! `recommendation evidence add`: attaches a note of evidence to a recommendation.
+
 use crate::backlog::ledger::{EvidenceEntry, EvidenceKind, Recommendation};
 use crate::base::error::Result;
 use crate::commands::args::expiry::Expiry;

@@ -1,7 +1,9 @@
+//! `recommendation list`: the live or the archived recommendations.
+
 use crate::backlog::ledger::{Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::{self, one_line};
-use crate::commands::ledger::listing::{ListFilters, Listable, Listing, Sort};
+use crate::commands::ledger::listing::{ListFilters, Listable, Listing, SortKey};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -13,7 +15,7 @@ pub struct Args {
     #[arg(long, value_name = "PHASE")]
     filter_converted_to: Option<String>,
     /// Only those tied to this item of a tracker
-    #[arg(long, value_name = "PROVIDER:KEY", value_parser = super::edit::link)]
+    #[arg(long, value_name = "PROVIDER:KEY", value_parser = super::edit::parse_link)]
     filter_link: Option<String>,
     #[command(flatten)]
     filters: ListFilters,
@@ -33,10 +35,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Listing<Recommendation>> {
             all.sort_by_cached_key(|each| each.archived_at.as_ref().map(|at| at.at));
         }
         let given = [("converted-to", &args.filter_converted_to), ("link", &args.filter_link)];
-        let narrowed = report::list(
+        let applied_filter = report::list(
             given.iter().filter_map(|(name, value)| Some(format!("{name}={:?}", value.as_ref()?))),
         );
-        let mut listing = args.filters.apply(all, Some(narrowed).filter(|text| !text.is_empty()))?;
+        let mut listing = args.filters.apply(all, Some(applied_filter).filter(|text| !text.is_empty()))?;
         listing.footer =
             (archived > 0 && !args.archived).then(|| format!("({archived} archived; --archived lists them)"));
         Ok(listing)
@@ -44,7 +46,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Listing<Recommendation>> {
 }
 
 impl Listable for Recommendation {
-    const SORTS: &[Sort<Self>] = &[
+    const SORT_KEYS: &[SortKey<Self>] = &[
         ("created", |a, b| a.created_at.cmp(&b.created_at)),
         ("updated", |a, b| a.updated_at.cmp(&b.updated_at)),
         ("priority", |a, b| a.priority.cmp(&b.priority)),
@@ -56,7 +58,7 @@ impl Listable for Recommendation {
         ("decay", |a, b| a.decay_state.cmp(&b.decay_state)),
     ];
 
-    fn texts(&self) -> [&str; 2] {
+    fn searchable_texts(&self) -> [&str; 2] {
         [&self.title, &self.summary]
     }
 

@@ -1,4 +1,4 @@
-//! The commands that change a recommendation's status, or put it aside.
+//! The commands that change a recommendation's status, or archive it.
 
 use crate::backlog::ledger::{ArchiveReason, Lifecycle, Readiness, Recommendation, RecommendationStatus};
 use crate::base::error::{Error, Result};

@@ -1,3 +1,5 @@
+//! `recommendation show`: one recommendation, with everything that links to it.
+
 use serde::Serialize;
 
 use crate::backlog::ledger::graph::Relation;
@@ -29,6 +31,7 @@ struct ShowFilters {
     active_decisions_only: bool,
 }
 
+/// The report of `recommendation show` gives a recommendation and the entries that link to it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RecommendationDetails {
@@ -37,7 +40,7 @@ pub struct RecommendationDetails {
     linked_assumptions: Vec<Assumption>,
     linked_decisions: Vec<Decision>,
     filters: ShowFilters,
-    /// The relations that are stored on other entries.
+    /// This field and the next two are relations that are stored on other entries.
     blocks: Vec<EntryId>,
     parts: Vec<EntryId>,
     duplicated_by: Vec<EntryId>,
