@@ -3,7 +3,6 @@
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::base::ids::{Phase, Slice};
-use crate::base::report::Report;
 use crate::base::time::Time;
 use crate::model::flow;
 use crate::model::plan::{Frontmatter, Plan, PlanValidation};

@@ -1,7 +1,6 @@
 //! `context`: what an agent or a reviewer should know, within a size limit.
 
 use crate::base::error::{Error, Exit, Result};
-use crate::base::report::Report;
 use crate::workflow::Context;
 use crate::workflow::backlog::context_packet::{ContextPacket, USUAL_LIMIT};
 
