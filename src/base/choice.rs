@@ -53,16 +53,17 @@ macro_rules! choice {
 }
 pub(crate) use choice;
 
+/// Finds the value that `text` names, ignoring case and treating `-`, `_` and a space alike.
 pub fn pick<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
-    let fold = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
-    let same = |value: &T| name(*value).bytes().map(fold).eq(text.trim().bytes().map(fold));
+    let normalize = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
+    let same = |value: &T| name(*value).bytes().map(normalize).eq(text.trim().bytes().map(normalize));
     all.iter().copied().find(same).ok_or_else(|| {
         let names: Vec<_> = all.iter().copied().map(name).collect();
         Error::new(format!("`{text}` is not one of {}", names.join(", ")))
     })
 }
 
-/// Reads a choice from a flag, and lists its values in the help.
+/// A clap value parser that reads a choice from a flag, and lists its values in the help.
 #[derive(Clone)]
 pub struct ChoiceParser<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
 
@@ -76,7 +77,7 @@ impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
         value: &OsStr,
     ) -> Result<T, clap::Error> {
         let Self(all, name) = *self;
-        // The plain `--format` has two names: 1.65's, and the usual one.
+        // The plain `--format` has two names: `terminal`, as in CADENCE 1.65, and the usual `text`.
         let synonym = |text: &str| match text {
             "text" => Some("terminal"),
             "terminal" => Some("text"),

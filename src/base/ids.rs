@@ -43,7 +43,7 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
-/// `u32::from_str` alone would also take a leading `+`.
+/// Parses plain digits. `u32::from_str` alone would also accept a leading `+`.
 fn number(digits: &str) -> Option<u32> {
     digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok()).flatten()
 }
@@ -53,7 +53,7 @@ fn numbered(text: &str, prefix: &str) -> Option<u32> {
     head.eq_ignore_ascii_case(prefix).then(|| number(rest.strip_prefix(['-', ' ']).unwrap_or(rest)))?
 }
 
-/// An acceptance criterion, such as `AC-2`.
+/// The id of an acceptance criterion, such as `AC-2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AcId(pub u32);
 
@@ -72,7 +72,7 @@ impl fmt::Display for AcId {
     }
 }
 
-/// A task, such as `T3`.
+/// The id of a task, such as `T3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaskId(pub u32);
 
@@ -106,7 +106,7 @@ pub struct Phase {
 }
 
 impl Phase {
-    /// Long enough to recognise, short enough for any file system.
+    /// The longest slug: long enough to recognise, and short enough for any file system.
     const SLUG_LIMIT: usize = 80;
 
     pub fn derive(number: u32, title: &str) -> Self {
@@ -171,7 +171,7 @@ serde_as_text!(TaskId);
 serde_as_text!(Phase);
 serde_as_text!(SliceId);
 
-/// One plan. The id alone is not enough, since two phase folders can share a number.
+/// A slice's phase folder and id. The id alone is not enough, since two phase folders can share a number.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
@@ -188,12 +188,12 @@ impl Slice {
         Self { id: SliceId { phase: phase.number, num }, phase }
     }
 
-    /// Relative to the project.
+    /// The path of the slice's plan, relative to the project.
     pub fn plan_path(&self) -> String {
         format!("{}/{self}{}", Self::PHASES, Self::PLAN_SUFFIX)
     }
 
-    /// Its SPEC and its UI-SPEC.
+    /// The paths of the slice's SPEC and UI-SPEC.
     pub fn spec_paths(&self) -> [String; 2] {
         ["SPEC", "UI-SPEC"].map(|name| format!("{}/{self}-{name}.md", Self::PHASES))
     }

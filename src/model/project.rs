@@ -14,10 +14,11 @@ use crate::storage::store::Store;
 pub const DIR: &str = ".cadence";
 const RULES: &str = ".cadence/rules";
 
+/// A folder with a `.cadence/` in it, together with its repository and its config.
 pub struct Project {
     pub repo: Repo,
     pub root: PathBuf,
-    /// The way from the repository's top to `root`: empty, or ending in `/`.
+    /// The path from the repository's top to `root`. It is empty, or ends in `/`.
     pub prefix: String,
     pub config: Config,
 }
@@ -29,7 +30,9 @@ impl Project {
         match Self::nearest(&repo, dir) {
             Some(root) => Ok(Self::at(repo, root)),
             None => {
-                dir.ancestors().try_for_each(|root| Self::refuse_sparse(&repo, root))?;
+                for root in dir.ancestors() {
+                    Self::refuse_sparse(&repo, root)?;
+                }
                 let (tracked, config) = (repo.tracked("")?, format!("/{}", config::PATH));
                 let hint =
                     match &Vec::from_iter(tracked.iter().filter_map(|path| path.strip_suffix(&config)))[..] {
@@ -68,12 +71,12 @@ impl Project {
         Self { repo, root: root.to_owned(), prefix, config: Config::default() }
     }
 
-    /// Returns the typing mistakes that the file holds.
+    /// Loads the config, and returns a message for each mistyped key or name in it.
     pub fn load_config(&mut self) -> Result<Vec<String>> {
         let loaded = config::load(self.read(config::PATH)?.as_deref())?;
         let mistakes = loaded.mistakes();
         self.config = loaded.config;
-        // The front end has mentioned any bad variable already.
+        // The front end has already reported any invalid logging variable, so the error is dropped here.
         crate::base::diagnostics::configure(self.config.logging.level, self.config.logging.format).ok();
         Ok(mistakes)
     }
@@ -110,12 +113,13 @@ impl Project {
             .reaching(&self.root, self.config.store.remote_ref.as_deref())
     }
 
-    /// A file of ours, such as a plan, by its path in the project.
+    /// Reads one of the tool's own documents, such as a plan, by its path in the project.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
         limits::DOCUMENT.read(&self.root.join(path))
     }
 
-    /// A file for an agent to read. A link must not bring it one from outside the repository.
+    /// Reads a file that an agent will be shown. A symbolic link must not expose a file from outside the
+    /// repository.
     pub fn read_own(&self, path: &str) -> Result<Option<String>> {
         let is_own = self
             .root
@@ -134,12 +138,14 @@ impl Project {
             let path = format!("{RULES}/{name}");
             let text = self.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
             let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
-            rules.extend((!text.is_empty()).then_some((path, text)));
+            if !text.is_empty() {
+                rules.push((path, text));
+            }
         }
         Ok(rules)
     }
 
-    /// A user's source file, which need not be valid UTF-8.
+    /// Reads one of the user's source files, which need not be valid UTF-8.
     pub fn read_source(root: &Path, path: &str) -> Result<Option<String>> {
         let path = root.join(path);
         let bytes = match std::fs::read(&path) {
@@ -191,12 +197,12 @@ impl Project {
         name.strip_prefix("origin/").unwrap_or(name)
     }
 
-    /// The integration branch as `origin` was last seen to have it.
+    /// The tip of the integration branch on `origin`, as of the last fetch.
     pub fn upstream_tip(&self) -> Result<Option<Oid>> {
         self.repo.read_ref(&format!("refs/remotes/origin/{}", self.integration_branch()))
     }
 
-    /// The integration branch, upstream and here, as far as they exist.
+    /// The tips of the integration branch on `origin` and in this clone, where they exist.
     pub fn integration_tips(&self) -> Result<Vec<Oid>> {
         let local = self.repo.read_ref(&format!("refs/heads/{}", self.integration_branch()))?;
         Ok(self.upstream_tip()?.into_iter().chain(local).collect())

@@ -18,29 +18,34 @@ use crate::model::state::Loop;
 use crate::workflow::next_step::NextSteps;
 use crate::workflow::ruling_text;
 
-choice! { Cause { Failed = "failed", Rejected = "rejected", CodeChanged = "code-changed" } }
+choice! {
+    /// The reason that a slice was sent back to an earlier step.
+    ReworkCause { Failed = "failed", Rejected = "rejected", CodeChanged = "code-changed" }
+}
 
+/// The current step of a flow, with everything that an agent needs to take it.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Guidance {
     name: Name,
-    /// Absent when only the settle is left.
-    pub step: Option<Current>,
+    /// The current step, which is absent when only the settle is left.
+    pub step: Option<StepGuidance>,
     waits_for_a_person: bool,
-    /// The latest cause is last.
-    came_back: Vec<Setback>,
+    /// The reasons that the slice was sent back, oldest first.
+    came_back: Vec<ReworkReason>,
     rules: Vec<RuleFile>,
     /// The latest output of each step that has one.
     handed_in: BTreeMap<String, Value>,
 }
 
+/// The step of a flow that a slice is at.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Current {
+pub struct StepGuidance {
     pub id: Name,
     #[serde(rename = "type")]
     kind: StepKind,
-    /// Counted from 1, in the flow's file.
+    /// The step's position in the flow's file, counted from 1.
     index: usize,
     total: usize,
     pub instructions: String,
@@ -49,11 +54,12 @@ pub struct Current {
     output: Option<Value>,
 }
 
+/// One reason that a slice was sent back.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Setback {
+struct ReworkReason {
     from: Name,
-    cause: Cause,
+    cause: ReworkCause,
     /// What the person said.
     reason: Option<String>,
     problems: Vec<Problem>,
@@ -68,9 +74,9 @@ struct RuleFile {
 }
 
 impl Guidance {
-    pub fn of(project: &Project, here: &Loop, moves: &NextSteps) -> Result<Option<Self>> {
+    pub fn of(project: &Project, here: &Loop, next_steps: &NextSteps) -> Result<Option<Self>> {
         let Some((open, flow_position)) =
-            here.active.as_ref().map(|active| &active.open).zip(moves.flow_position)
+            here.active.as_ref().map(|active| &active.open).zip(next_steps.flow_position)
         else {
             return Ok(None);
         };
@@ -82,7 +88,7 @@ impl Guidance {
             .filter_map(|(_, each)| Some((each.id.to_string(), each.output.clone()?)));
         Ok(Some(Self {
             name: flow_position.flow,
-            step: current.map(|(index, step)| Current {
+            step: current.map(|(index, step)| StepGuidance {
                 id: step.id,
                 kind: step.kind,
                 index,
@@ -92,7 +98,7 @@ impl Guidance {
                 output: step.output.clone(),
             }),
             waits_for_a_person: flow_position.awaits_a_person(),
-            came_back: setbacks(&flow_progress, flow_position),
+            came_back: rework_reasons(&flow_progress, flow_position),
             rules: project.rules()?.into_iter().map(|(path, text)| RuleFile { path, text }).collect(),
             handed_in: outputs.collect(),
         }))
@@ -100,19 +106,24 @@ impl Guidance {
 
     pub fn text(&self, out: &mut Text) {
         self.step_text(out);
-        for Setback { from, cause, reason, problems, round, max_rounds } in &self.came_back {
-            let limit = max_rounds.filter(|_| *round > 0).map(|most| format!(" (round {round} of {most})"));
+        for ReworkReason { from, cause, reason, problems, round, max_rounds } in &self.came_back {
+            let limit = match max_rounds {
+                Some(most) if *round > 0 => format!(" (round {round} of {most})"),
+                _ => String::new(),
+            };
             out.line(match cause {
-                Cause::CodeChanged => format!(
+                ReworkCause::CodeChanged => format!(
                     "The code has changed since {from} passed; new files count, unless git ignores them."
                 ),
                 _ => format!(
                     "Back from {from}, which {}{}:",
-                    if *cause == Cause::Failed { "failed" } else { "a person rejected" },
-                    limit.unwrap_or_default()
+                    if *cause == ReworkCause::Failed { "failed" } else { "a person rejected" },
+                    limit
                 ),
             });
-            reason.iter().for_each(|reason| out.quote(reason));
+            if let Some(reason) = reason {
+                out.quote(reason);
+            }
             ruling_text::problems(out, problems.iter());
         }
         if !self.rules.is_empty() && self.step.is_some() {
@@ -121,22 +132,22 @@ impl Guidance {
     }
 
     pub fn step_text(&self, out: &mut Text) {
-        let Some(Current { id, kind, index, total, instructions, gates, output }) = &self.step else {
+        let Some(StepGuidance { id, kind, index, total, instructions, gates, output }) = &self.step else {
             return;
         };
         let gates = if gates.is_empty() { String::new() } else { format!(": {}", list(gates)) };
         out.line(format!("\nStep {index} of {total} in the flow {}: {id} ({kind}{gates})", self.name));
         out.quote(instructions);
-        output
-            .iter()
-            .for_each(|schema| out.line(format!("Hand in, with --output, JSON of this schema: {schema}")));
+        if let Some(schema) = output {
+            out.line(format!("Hand in, with --output, JSON of this schema: {schema}"));
+        }
     }
 }
 
-fn setbacks(flow_progress: &FlowProgress, flow_position: FlowPosition) -> Vec<Setback> {
-    let setback = |from: Name, cause| {
+fn rework_reasons(flow_progress: &FlowProgress, flow_position: FlowPosition) -> Vec<ReworkReason> {
+    let rework_reason = |from: Name, cause| {
         let most = flow_progress.flow.step(from).and_then(|step| step.on_fail?.max_rounds);
-        Setback {
+        ReworkReason {
             from,
             cause,
             reason: None,
@@ -145,17 +156,23 @@ fn setbacks(flow_progress: &FlowProgress, flow_position: FlowPosition) -> Vec<Se
             max_rounds: most.map(Into::into),
         }
     };
-    let of_passage = |attempt: &&StepAttempt| Setback {
+    let of_attempt = |attempt: &&StepAttempt| ReworkReason {
         reason: attempt.note.clone(),
         problems: attempt.gates.iter().flat_map(Ruling::obstacles).cloned().collect(),
-        ..setback(
+        ..rework_reason(
             attempt.id,
-            if attempt.outcome == StepOutcome::Rejected { Cause::Rejected } else { Cause::Failed },
+            if attempt.outcome == StepOutcome::Rejected {
+                ReworkCause::Rejected
+            } else {
+                ReworkCause::Failed
+            },
         )
     };
-    let outdated = flow_position
-        .step
-        .filter(|_| flow_position.is_outdated)
-        .map(|(id, _)| setback(id, Cause::CodeChanged));
-    flow_progress.setbacks().iter().map(of_passage).chain(outdated).collect()
+    let mut reasons: Vec<_> = flow_progress.open_failures().iter().map(of_attempt).collect();
+    if flow_position.is_outdated
+        && let Some((id, _)) = flow_position.step
+    {
+        reasons.push(rework_reason(id, ReworkCause::CodeChanged));
+    }
+    reasons
 }

@@ -17,6 +17,7 @@ use crate::proof::work::Snapshot;
 use crate::workflow::jobs::{JobFolder, JobState};
 
 choice! {
+    /// The kind of action that a next step is.
     NextStepKind {
         ContinueMilestone = "continue-milestone",
         Promote = "promote-recommendation",
@@ -32,13 +33,15 @@ choice! {
     }
 }
 
+/// A command to run next, and the reason for it.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Suggestion {
-    /// It starts with `cadence`, and works with `git` before it too.
+    /// The command starts with `cadence`, and also works with `git` before it.
     pub command: String,
     pub reason: String,
 }
 
+/// One possible next action, with the work that remains.
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NextStep {
@@ -50,11 +53,11 @@ pub struct NextStep {
     pub blocked_on: Vec<AcId>,
 }
 
-/// One to three moves, best first.
+/// The best next action, and up to two others.
 pub struct NextSteps {
     pub best: NextStep,
     pub others: Vec<NextStep>,
-    /// That of an approved slice with a flow.
+    /// The position in the flow, if the slice is approved and has a flow.
     pub flow_position: Option<FlowPosition>,
 }
 
@@ -90,8 +93,8 @@ impl NextSteps {
         }
         let BacklogDigest { member, unshaped, shaped, .. } = BacklogDigest::of(project)?;
         // An imported id can be any text, and these commands get pasted into a shell.
-        let word = |id: &EntryId| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
-        let from = |pick: &DigestItem| format!("draft new --from-rec {}", word(&pick.id));
+        let quoted = |id: &EntryId| shlex::try_quote(&id.0).unwrap_or_default().into_owned();
+        let from = |pick: &DigestItem| format!("draft new --from-rec {}", quoted(&pick.id));
         let member = member.map(|(pick, milestone)| {
             make(
                 NextStepKind::ContinueMilestone,
@@ -102,7 +105,7 @@ impl NextSteps {
         let unshaped = unshaped.map(|pick| {
             let command = format!(
                 "recommendation promote {} --status=accepted --readiness=ready-for-milestone",
-                word(&pick.id)
+                quoted(&pick.id)
             );
             make(
                 NextStepKind::Promote,
@@ -110,10 +113,10 @@ impl NextSteps {
                 format!("The best recommendation that is not ready yet: {}", pick.title),
             )
         });
-        let mut moves = Vec::from_iter(member);
+        let mut steps = Vec::from_iter(member);
         let bare =
             make(NextStepKind::DraftNew, "draft new --title \"...\"".into(), "No slice is active.".into());
-        moves.extend(
+        steps.extend(
             match shaped {
                 Some(pick) => [
                     Some(make(
@@ -128,22 +131,22 @@ impl NextSteps {
             .into_iter()
             .flatten(),
         );
-        Ok(Self { best: moves.remove(0), others: moves, flow_position: None })
+        Ok(Self { best: steps.remove(0), others: steps, flow_position: None })
     }
 
-    pub fn given(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Result<Self> {
+    pub fn given(project: &Project, active: &ActiveSlice, parsed: &ParsedPlan) -> Result<Self> {
         let flow_position = flow_position(project, &active.open)?;
-        let (plan, progress) = (&reading.plan, active.open.progress());
+        let (plan, progress) = (&parsed.plan, active.open.progress());
         let remaining: Vec<&Task> =
             plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();
         let make = |position, command: String, reason: String| NextStep {
             position,
             suggestion: Suggestion { command: format!("cadence {command}"), reason },
-            remaining_tasks: remaining
-                .iter()
-                .map(|task| task.id)
-                .filter(|_| position != NextStepKind::Settle)
-                .collect(),
+            remaining_tasks: if position == NextStepKind::Settle {
+                Vec::new()
+            } else {
+                remaining.iter().map(|task| task.id).collect()
+            },
             blocked_on: plan.criteria.iter().map(|criterion| criterion.id).collect(),
         };
         let approve = |reason: String| {
@@ -161,7 +164,7 @@ impl NextSteps {
             )
         };
 
-        let errors = reading.errors().count();
+        let errors = parsed.errors().count();
         let (mut open, stalled): (Vec<&Task>, Vec<&Task>) =
             remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
         open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
@@ -173,7 +176,7 @@ impl NextSteps {
             )
         } else if errors > 0 {
             approve(format!(
-                "The plan has {} to mend first; `git cadence draft check` lists them.",
+                "The plan has {} to fix first; `git cadence draft check` lists them.",
                 count(errors, "error")
             ))
         } else if active.open.position() == LoopPosition::Draft {
@@ -187,10 +190,10 @@ impl NextSteps {
                 _ => ("jobs wait", "is running, and records its own tasks"),
             };
             make(NextStepKind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
-        } else if let Some((place, (what, command))) =
-            flow_position.and_then(|place| Some((place, place.owed()?)))
+        } else if let Some((position, (what, command))) =
+            flow_position.and_then(|position| Some((position, position.owed()?)))
         {
-            let kind = if place.awaits_a_person() { NextStepKind::Decide } else { NextStepKind::Step };
+            let kind = if position.awaits_a_person() { NextStepKind::Decide } else { NextStepKind::Step };
             let best = make(kind, command, format!("In {what}."));
             return Ok(Self {
                 best,
@@ -224,7 +227,7 @@ impl NextSteps {
         Ok(Self { best, others: Vec::new(), flow_position })
     }
 
-    /// Whether the best move is one that an agent cannot make.
+    /// Whether the best next step is one that only a person can take.
     pub fn is_a_persons(&self, project: &Project) -> bool {
         match self.best.position {
             NextStepKind::ApproveDraft => project.config.approval.human,
@@ -239,8 +242,10 @@ impl NextSteps {
 
 /// Where an approved slice stands in its flow.
 pub fn flow_position(project: &Project, open: &OpenSlice) -> Result<Option<FlowPosition>> {
-    let flow_progress = open.flow_progress().filter(|_| open.position() == LoopPosition::Build);
-    flow_progress
+    if open.position() != LoopPosition::Build {
+        return Ok(None);
+    }
+    open.flow_progress()
         .map(|flow_progress| flow_progress.flow_position(|| Ok(Snapshot::take(project)?.tested)))
         .transpose()
 }

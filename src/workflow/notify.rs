@@ -19,7 +19,7 @@ pub fn send(project: &Project, console: &dyn Console, events: &[Anomaly]) -> Res
     match settings.transport {
         _ if events.is_empty() => {}
         Transport::Nowhere => {}
-        // A person reads the same in the command's own words, a line or two away.
+        // At a terminal, the command's own output already says the same.
         Transport::Stderr if console.has_terminal() => {}
         Transport::Stderr => console.tell(|out| {
             for Anomaly { severity, kind, message, .. } in events {
@@ -28,17 +28,19 @@ pub fn send(project: &Project, console: &dyn Console, events: &[Anomaly]) -> Res
                 });
             }
         }),
-        Transport::File => anomaly::append(&file(project)?, events)?,
+        Transport::File => anomaly::append(&log_file(project)?, events)?,
         Transport::Webhook => {
-            let posted = settings.webhook.iter().try_for_each(|webhook| post(webhook, events));
-            posted.map_err(|error| error.within("notify.webhook was not told"))?;
+            if let Some(webhook) = &settings.webhook {
+                post(webhook, events).map_err(|error| error.within("notify.webhook was not told"))?;
+            }
         }
     }
     Ok(())
 }
 
-/// The config comes with the repository, so it must not be able to append to a script.
-fn file(project: &Project) -> Result<PathBuf> {
+/// The file for the `file` transport. The config comes with the repository, so the file must be a log:
+/// otherwise a repository could append to one of the user's scripts.
+fn log_file(project: &Project) -> Result<PathBuf> {
     let path = project.root.join(project.config.notify.file.as_deref().unwrap_or(".cadence/anomalies.log"));
     let target = files::optional(path.canonicalize(), &path)?.or((!path.is_symlink()).then(|| path.clone()));
     let is_a_log = |target: &PathBuf| {

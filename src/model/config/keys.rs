@@ -7,8 +7,8 @@ use super::Config;
 use crate::base::choice::nearest;
 use crate::base::error::{Error, Result};
 
-/// Accepted so that a CADENCE 1.65 config loads unchanged. Nothing reads them.
-const INERT: &[&str] = &[
+/// These keys are accepted so that a CADENCE 1.65 config loads unchanged. Nothing reads them.
+const IGNORED_KEYS: &[&str] = &[
     "acDiscipline",
     "commitCadence",
     "modelPerClass.drafting",
@@ -23,18 +23,19 @@ const INERT: &[&str] = &[
     "workstreamBackend",
 ];
 
+/// One dotted key of the config, with its description.
 pub struct ConfigKey {
     pub name: String,
     pub about: String,
-    /// Empty unless the value is one of a few words.
+    /// The allowed values. The list is empty unless the value is one of a few words.
     pub choices: Vec<String>,
-    /// It holds further keys and no value of its own.
+    /// Whether the key only groups further keys, and has no value of its own.
     pub is_section: bool,
 }
 
 impl ConfigKey {
     pub fn has_effect(&self) -> bool {
-        !INERT.iter().any(|inert| is_within(&self.name, inert))
+        !IGNORED_KEYS.iter().any(|ignored| is_within(&self.name, ignored))
     }
 
     pub fn value_in<'a>(&self, json: &'a Value) -> Option<&'a Value> {
@@ -77,14 +78,14 @@ pub fn find(name: &str) -> Result<ConfigKey> {
     all().into_iter().find(|key| key.name == name).ok_or_else(|| Error::bad_input(unknown(name)))
 }
 
-/// Like [`find`], but the last part of a key is enough where only one key that matters ends so.
+/// Finds a key as [`find`] does, but also by its last segment where only one key ends in that segment.
 pub fn find_loosely(name: &str) -> Result<ConfigKey> {
     let name = if name == "enforcement" { "loopEnforcement" } else { name };
-    let mut ending: Vec<_> = all().into_iter().filter(|key| last(&key.name) == name).collect();
+    let mut ending: Vec<_> = all().into_iter().filter(|key| last_segment(&key.name) == name).collect();
     if ending.len() == 1 { Ok(ending.remove(0)) } else { find(name) }
 }
 
-fn last(key: &str) -> &str {
+fn last_segment(key: &str) -> &str {
     key.rsplit('.').next().unwrap_or(key)
 }
 
@@ -93,8 +94,8 @@ pub fn unknown(name: &str) -> String {
     let keys = all();
     let names = || keys.iter().map(|key| key.name.as_str());
     let misplaced = || {
-        let tail = nearest(last(name), names().map(last))?;
-        names().find(|key| last(key) == tail)
+        let tail = nearest(last_segment(name), names().map(last_segment))?;
+        names().find(|key| last_segment(key) == tail)
     };
     match nearest(name, names()).or_else(misplaced) {
         Some(meant) => format!("`{name}` is not a config key; did you mean `{meant}`?"),
@@ -114,8 +115,8 @@ mod tests {
     }
 
     #[test]
-    fn every_inert_name_is_a_key() {
-        for name in INERT {
+    fn every_ignored_name_is_a_key() {
+        for name in IGNORED_KEYS {
             assert!(find(name).is_ok(), "{name}");
         }
     }

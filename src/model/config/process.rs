@@ -12,8 +12,12 @@ use crate::base::name::{Name, repeated};
 use crate::base::report::list;
 use crate::model::policy::{AnyGate, Gate, Tier};
 
-choice! { GateMoment { Approve = "approve", Task = "task", Settle = "settle" } }
+choice! {
+    /// The point in the loop at which a project's own gate runs.
+    GateMoment { Approve = "approve", Task = "task", Settle = "settle" }
+}
 
+/// A gate that the project defines as a shell command.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with name, run and at")]
 pub struct ProjectGate {
@@ -30,6 +34,7 @@ pub struct ProjectGate {
     pub paths: Option<Vec<String>>,
 }
 
+/// A chore that comes due at a fixed interval.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with name and everyDays")]
 pub struct PeriodicCheck {
@@ -44,19 +49,19 @@ pub struct PeriodicCheck {
 }
 
 impl ProjectGate {
-    /// Each of these would make a gate that cannot refuse.
-    fn flaw(&self) -> Option<&'static str> {
+    /// The first setting that would leave the gate unable ever to refuse, if there is one.
+    fn config_error(&self) -> Option<&'static str> {
         let no_path = |paths: &Vec<String>| paths.iter().all(|path| path.trim().is_empty());
-        let flaws = [
+        let errors = [
             (self.name.as_str().parse::<Gate>().is_ok(), "has the name of a built-in gate"),
             (self.run.trim().is_empty(), "has a blank `run`"),
             (self.tiers.as_ref().is_some_and(Vec::is_empty), "has no tier; leave `tiers` out for all"),
             (self.paths.as_ref().is_some_and(no_path), "has no path; leave `paths` out for all"),
         ];
-        flaws.into_iter().find_map(|(holds, flaw)| holds.then_some(flaw))
+        errors.into_iter().find_map(|(holds, error)| holds.then_some(error))
     }
 
-    /// A folder stands for all that is in it.
+    /// The globs for `paths`, in which a folder stands for everything in it.
     pub fn patterns(&self) -> Option<Vec<String>> {
         let paths = self.paths.as_ref()?.iter().map(|path| path.trim().trim_matches('/'));
         Some(paths.flat_map(|path| [path.to_owned(), format!("{path}/**")]).collect())
@@ -67,17 +72,17 @@ impl Config {
     pub(super) fn validate_process(&self) -> Result<()> {
         let (gates, checks) = (&self.gates.custom, &self.checks);
         let is_blank = |check: &&PeriodicCheck| check.run.as_ref().is_some_and(|run| run.trim().is_empty());
-        let flaws = [
-            gates.iter().find_map(|gate| Some(("gates.custom", gate.name, gate.flaw()?))),
+        let errors = [
+            gates.iter().find_map(|gate| Some(("gates.custom", gate.name, gate.config_error()?))),
             repeated(gates.iter().map(|gate| gate.name)).map(|name| ("gates.custom", name, "stands twice")),
             checks.iter().find(is_blank).map(|check| ("checks", check.name, "has a blank `run`")),
             repeated(checks.iter().map(|check| check.name)).map(|name| ("checks", name, "stands twice")),
         ];
-        let first = flaws.into_iter().flatten().next();
-        first.map_or(Ok(()), |(key, name, flaw)| Err(Error::new(format!("{key}: `{name}` {flaw}"))))
+        let first = errors.into_iter().flatten().next();
+        first.map_or(Ok(()), |(key, name, error)| Err(Error::new(format!("{key}: `{name}` {error}"))))
     }
 
-    /// What is wrong with a slice's choice of flow.
+    /// The reason that `gates.flows` does not allow a slice's choice of flow, if it does not.
     pub fn objection_to(&self, flow: Option<Name>) -> Option<String> {
         let allowed = &self.gates.flows;
         let has = flow.map_or("none".into(), |name| name.to_string());
@@ -90,7 +95,7 @@ impl Config {
         self.gates.custom.iter().find(|gate| gate.name == name)
     }
 
-    /// The built-in ones, and the project's own.
+    /// The built-in gates, followed by the project's own.
     pub fn all_gates(&self) -> Vec<AnyGate> {
         let own = self.gates.custom.iter().map(|gate| gate.name.into());
         Gate::ALL.iter().copied().map(AnyGate::from).chain(own).collect()

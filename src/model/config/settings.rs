@@ -29,12 +29,25 @@ macro_rules! sections {
     )+};
 }
 
-choice! { LoopEnforcement { Strict = "strict", Soft = "soft", Reminder = "reminder" } }
-choice! { AcDiscipline { Strict = "strict", TierScaled = "tier-scaled", Optional = "optional" } }
-choice! { CommitCadence { Task = "task", Draft = "draft", Manual = "manual" } }
-choice! { Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" } }
-/// They lose work, rewrite what others have, or take the checks away.
-const FORBIDDEN: [&str; 9] = [
+choice! {
+    /// How firmly the agent hooks hold an agent to the loop.
+    LoopEnforcement { Strict = "strict", Soft = "soft", Reminder = "reminder" }
+}
+choice! {
+    /// A CADENCE 1.65 setting for how strictly criteria are required, which has no effect.
+    AcDiscipline { Strict = "strict", TierScaled = "tier-scaled", Optional = "optional" }
+}
+choice! {
+    /// A CADENCE 1.65 setting for when to commit, which has no effect.
+    CommitCadence { Task = "task", Draft = "draft", Manual = "manual" }
+}
+choice! {
+    /// The destination that anomalies are sent to.
+    Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" }
+}
+
+/// The default of `trace.forbidden`: commands that lose work, rewrite shared history or remove the checks.
+const FORBIDDEN_COMMANDS: [&str; 9] = [
     "git push --force",
     "git push --force-with-lease",
     "git push --mirror",
@@ -72,17 +85,17 @@ sections! {
         /// What happens when a finished task's file changes again. Only an agent's hooks block for it.
         #[default(RedundancyMode::Warn)]
         redundant_work_enforcement: RedundancyMode,
-        gates: Gates,
+        gates: GateConfig,
         verification: VerificationSettings,
         tickets: TicketSettings,
         trace: TraceSettings,
         /// Chores that come due, each with a name, everyDays, and a command to run or instructions.
         checks: Vec<PeriodicCheck>,
-        phase_guard: PhaseGuard,
-        store: Sharing,
+        phase_guard: PhaseGuardSettings,
+        store: StoreSettings,
         skill_audit: SkillAuditSettings,
         retro: RetroSettings,
-        telemetry: Telemetry,
+        telemetry: TelemetrySettings,
         /// Under `strict`, the stop hook sends an agent back once while a slice is open.
         #[default(LoopEnforcement::Soft)]
         loop_enforcement: LoopEnforcement,
@@ -94,17 +107,17 @@ sections! {
         security_audit: ReviewerSettings,
         spec_review: ReviewerSettings,
         ui_spec_review: ReviewerSettings,
-        convergence: Convergence,
+        convergence: ConvergenceSettings,
         subagent_policy: SubagentPolicy,
         model_per_class: ModelPerClass,
         worktree: WorktreeSettings,
         jobs: JobSettings,
         hooks: HookSettings,
-        notify: Notify,
-        logging: Logging,
+        notify: NotifySettings,
+        logging: LoggingSettings,
         handoff: HandoffSettings,
-        recommendations: Recommendations,
-        resume: Resume,
+        recommendations: RecommendationSettings,
+        resume: ResumeSettings,
         #[default(AcDiscipline::TierScaled)]
         ac_discipline: AcDiscipline,
         #[default(CommitCadence::Draft)]
@@ -113,12 +126,13 @@ sections! {
         workstream_backend: String,
         #[default("trigger-taxonomy")]
         rule_provider: String,
-        tier: Tiers,
-        templates: Templates,
-        packs: Packs,
+        tier: TierSettings,
+        templates: TemplateSettings,
+        packs: PackSettings,
     }
 
-    Gates {
+    /// The settings that seal gates, add gates and require flows.
+    GateConfig {
         /// Gates that no flag, and no verdict given by hand, can get past.
         sealed: Vec<String>,
         /// The least evidence on which a criterion may pass.
@@ -130,17 +144,20 @@ sections! {
         flows: Vec<Name>,
     }
 
+    /// The settings for the project's issue tracker.
     TicketSettings {
         /// The program, with any first arguments, that shows, links and closes the project's tickets.
         command: Option<String>,
     }
 
+    /// The settings for checking an agent's transcript.
     TraceSettings {
         /// The commands that `trace check` objects to. Each is a program, its first words, and any flags.
-        #[default(FORBIDDEN.map(str::to_owned).into())]
+        #[default(FORBIDDEN_COMMANDS.map(str::to_owned).into())]
         forbidden: Vec<String>,
     }
 
+    /// The settings for finding and running the tests.
     VerificationSettings {
         /// The shell command that runs the tests, from the project's folder.
         test_command: Option<String>,
@@ -169,7 +186,8 @@ sections! {
         exempt_paths: Vec<String>,
     }
 
-    PhaseGuard {
+    /// The settings that keep phase numbers unique.
+    PhaseGuardSettings {
         /// Refuses a phase number that another worktree or the integration branch has given to another phase.
         #[default(true)]
         enabled: bool,
@@ -178,18 +196,21 @@ sections! {
         integration_ref: String,
     }
 
-    Sharing {
+    /// The settings for sharing the store.
+    StoreSettings {
         /// The branch, or full ref name, that holds the store on a remote. Without it, refs/cadence/store.
         remote_ref: Option<String>,
         /// Also writes each settled record beside its plan, where a pull request from a fork can carry it.
         attach: bool,
     }
 
+    /// The settings of the skill-audit gate.
     SkillAuditSettings {
         /// Skills that the agent must have used before a slice settles.
         required: Vec<String>,
     }
 
+    /// The settings for the retrospective that each record keeps.
     RetroSettings {
         /// Keeps a digest of bypasses and rough tasks in each record.
         #[default(true)]
@@ -198,7 +219,8 @@ sections! {
         offer_github_issue: bool,
     }
 
-    Telemetry {
+    /// The settings for what the agent hooks log locally.
+    TelemetrySettings {
         /// Notes which skills the agent uses, for the skill audit. Nothing leaves the machine.
         #[default(true)]
         skill_invocations: bool,
@@ -207,11 +229,13 @@ sections! {
         remote_opt_in: bool,
     }
 
+    /// The settings for who may approve.
     ApprovalSettings {
         /// Approving, bypassing a gate and waiving a finding need a person at a terminal.
         human: bool,
     }
 
+    /// The settings of deep-verify, and the limits that all reviewers share.
     VerifierSettings {
         /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
@@ -231,6 +255,7 @@ sections! {
         local_headers: Option<BTreeMap<String, String>>,
     }
 
+    /// The provider and the model of one review.
     ReviewerSettings {
         /// Who is asked. The mock applies a few fixed rules, and never counts as a pass.
         #[default(Provider::Mock)]
@@ -239,12 +264,14 @@ sections! {
         model: Option<String>,
     }
 
-    Convergence {
+    /// The limit on the failed rounds of a review.
+    ConvergenceSettings {
         /// The failed rounds of one review after which a person should step in.
         #[default(positive(3))]
         max_attempts: NonZeroU32,
     }
 
+    /// The thresholds for handing tasks to subagents.
     SubagentPolicy {
         #[default(0.7)]
         context_budget_threshold: f64,
@@ -256,6 +283,7 @@ sections! {
         mechanical_batch_min: NonZeroU32,
     }
 
+    /// The model to suggest for each class of task.
     ModelPerClass {
         /// The model that `dispatch plan` suggests for a mechanical task.
         #[default("claude-haiku-4-5-20251001")]
@@ -270,6 +298,7 @@ sections! {
         drafting: String,
     }
 
+    /// The settings for new worktrees.
     WorktreeSettings {
         /// Where worktrees are made, from the main one. Without it, beside that, in NAME.worktrees.
         dir: Option<String>,
@@ -277,6 +306,7 @@ sections! {
         setup: Option<String>,
     }
 
+    /// The settings for jobs and their workers.
     JobSettings {
         /// How many workers run at once.
         #[default(positive(3))]
@@ -291,6 +321,7 @@ sections! {
         workers: Option<BTreeMap<String, Vec<String>>>,
     }
 
+    /// The switches of the agent hooks.
     HookSettings {
         /// Tells an agent the loop's position, its task, the tokens and the rules when it starts.
         #[default(true)]
@@ -305,7 +336,8 @@ sections! {
         user_prompt_submit: bool,
     }
 
-    Notify {
+    /// The settings for sending anomalies.
+    NotifySettings {
         /// Where anomalies are sent, beside the log that `status anomalies` reads.
         #[default(Transport::Stderr)]
         transport: Transport,
@@ -314,6 +346,7 @@ sections! {
         webhook: Option<Webhook>,
     }
 
+    /// The HTTP endpoint that anomalies are posted to.
     Webhook {
         /// The address that anomalies are posted to.
         url: String,
@@ -323,7 +356,8 @@ sections! {
         timeout_ms: Option<NonZeroU64>,
     }
 
-    Logging {
+    /// The settings of the diagnostic log.
+    LoggingSettings {
         /// How much the diagnostic log says on standard error.
         #[default(LogLevel::Silent)]
         level: LogLevel,
@@ -331,12 +365,14 @@ sections! {
         format: Option<LogFormat>,
     }
 
+    /// The settings for keeping handoffs.
     HandoffSettings {
         /// How many handoffs each branch keeps. Without it, all.
         retain: Option<NonZeroU32>,
     }
 
-    Recommendations {
+    /// The settings for adding, aging and archiving recommendations.
+    RecommendationSettings {
         /// Archives a recommendation when it is shipped or rejected.
         #[default(true)]
         auto_archive: bool,
@@ -354,7 +390,8 @@ sections! {
         stale_after_days: NonZeroU32,
     }
 
-    Resume {
+    /// The settings for resuming from a handoff.
+    ResumeSettings {
         /// Also looks at the handoffs of other branches and worktrees.
         #[default(true)]
         cross_worktree: bool,
@@ -365,7 +402,8 @@ sections! {
         remote_check: bool,
     }
 
-    Tiers {
+    /// The size of each tier in CADENCE 1.65, which has no effect.
+    TierSettings {
         #[default(TierSize { max_tasks: Some(1), max_files: Some(1), min_tasks: None })]
         quick_fix: TierSize,
         #[default(TierSize { max_tasks: Some(5), max_files: Some(8), min_tasks: None })]
@@ -374,19 +412,22 @@ sections! {
         complex: TierSize,
     }
 
+    /// The task and file limits of one tier, which have no effect.
     TierSize {
         max_tasks: Option<u32>,
         max_files: Option<u32>,
         min_tasks: Option<u32>,
     }
 
-    Templates {
+    /// The template settings of CADENCE 1.65, which have no effect.
+    TemplateSettings {
         #[default(".cadence/templates")]
         dir: String,
         overrides: Vec<String>,
     }
 
-    Packs {
+    /// The pack settings of CADENCE 1.65, which have no effect.
+    PackSettings {
         enabled: Vec<String>,
         disabled: Vec<String>,
     }

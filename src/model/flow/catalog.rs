@@ -18,8 +18,12 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("feature", include_str!("built_in/feature.json")),
 ];
 
-choice! { FlowOrigin { BuiltIn = "built-in", Project = "project" } }
+choice! {
+    /// The place where a flow is defined.
+    FlowOrigin { BuiltIn = "built-in", Project = "project" }
+}
 
+/// One flow that a project can use, or the errors that keep it from loading.
 #[derive(Serialize)]
 pub struct FlowListing {
     pub name: String,
@@ -30,7 +34,7 @@ pub struct FlowListing {
 }
 
 impl FlowListing {
-    /// `path` is relative to the project, or absolute.
+    /// Reads the flow file at `path`, which is absolute or relative to the project.
     pub fn of_file(project: &Project, path: &str) -> Self {
         let stem = std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
         let text = || crate::base::limits::DOCUMENT.named(&project.root.join(path), path);
@@ -41,12 +45,13 @@ impl FlowListing {
         Self { name: stem.to_lowercase(), origin: FlowOrigin::Project, path: Some(path.into()), flow }
     }
 
+    /// Returns the flow, or one error that lists everything wrong with it.
     pub fn sound(self) -> Result<Flow> {
-        self.flow.map_err(|faults| {
+        self.flow.map_err(|errors| {
             let (place, lines) =
-                (self.path.unwrap_or(self.name), faults.iter().map(|fault| format!("\n  {fault}")));
-            Error::bad_input(format!("the flow {place} is not sound:{}", lines.collect::<String>()))
-                .hint("mend it; `git cadence flow check` reads it again")
+                (self.path.unwrap_or(self.name), errors.iter().map(|error| format!("\n  {error}")));
+            Error::bad_input(format!("the flow {place} is not valid:{}", lines.collect::<String>()))
+                .hint("fix it; `git cadence flow check` reads it again")
         })
     }
 }
@@ -59,15 +64,16 @@ pub fn path_of(name: Name) -> String {
     format!("{DIR}/{name}.json")
 }
 
-/// In the order of their names.
+/// Lists the project's flows and the built-in ones, sorted by name.
 pub fn all(project: &Project) -> Result<Vec<FlowListing>> {
     let mut entries: Vec<FlowListing> = Vec::new();
     let is_a_flow = |file: &&String| file.to_lowercase().ends_with(".json") && !file.starts_with('.');
     for file in files::names(&project.root.join(DIR))?.iter().filter(is_a_flow) {
         let entry = FlowListing::of_file(project, &format!("{DIR}/{file}"));
         match entries.iter_mut().find(|known| known.name == entry.name) {
-            Some(twin) => {
-                twin.flow = Err(vec![FlowError::new(None, format!("{file} has the same name; keep one"))])
+            Some(duplicate) => {
+                duplicate.flow =
+                    Err(vec![FlowError::new(None, format!("{file} has the same name; keep one"))])
             }
             None => entries.push(entry),
         }

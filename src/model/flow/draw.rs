@@ -1,10 +1,10 @@
 //! A flow as text, as Mermaid and as SVG. The drawings hold names alone, which need no escaping.
 
-use super::{END, Flow, FlowStep, Retreat, StepKind};
+use super::{END, FailureRoute, Flow, FlowStep, StepKind};
 use crate::base::name::Name;
 use crate::base::report::{list, one_line};
 
-/// The place to mark.
+/// A node that a drawing can mark as the slice's current position.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FlowMarker {
     Approve,
@@ -22,27 +22,27 @@ impl FlowMarker {
     }
 }
 
-/// The steps between the two ends, each with the places that it leads to.
-struct Node<'a> {
+/// A box in a drawing: a step, or one of the two ends. Its edges are indexes into the list of nodes.
+struct DiagramNode<'a> {
     mark: FlowMarker,
     step: Option<&'a FlowStep>,
     next: Option<usize>,
     back: Option<(usize, String)>,
 }
 
-fn nodes(flow: &Flow) -> Vec<Node<'_>> {
+fn nodes(flow: &Flow) -> Vec<DiagramNode<'_>> {
     let end = flow.steps.len() + 1;
     let at = |id: Name| flow.steps.iter().position(|step| step.id == id).map_or(end, |at| at + 1);
-    let back = |Retreat { goto, max_rounds }| {
+    let back = |FailureRoute { goto, max_rounds }| {
         (at(goto), max_rounds.map_or("rejected".into(), |most| format!("fails, limit {most}")))
     };
-    let steps = flow.steps.iter().map(|step| Node {
+    let steps = flow.steps.iter().map(|step| DiagramNode {
         mark: FlowMarker::Step(step.id),
         step: Some(step),
         next: Some(flow.after(step).map_or(end, |next| at(next.id))),
-        back: flow.retreat(step).map(back),
+        back: flow.failure_route(step).map(back),
     });
-    let terminal = |mark, next| Node { mark, step: None, next, back: None };
+    let terminal = |mark, next| DiagramNode { mark, step: None, next, back: None };
     [terminal(FlowMarker::Approve, Some(1))]
         .into_iter()
         .chain(steps)
@@ -50,8 +50,8 @@ fn nodes(flow: &Flow) -> Vec<Node<'_>> {
         .collect()
 }
 
-impl Node<'_> {
-    fn about(&self) -> Option<String> {
+impl DiagramNode<'_> {
+    fn caption(&self) -> Option<String> {
         self.step.map(|step| match step.kind {
             kind if kind.runs() => format!("{kind}: {}", list(&step.gates)),
             kind => kind.to_string(),
@@ -68,14 +68,14 @@ pub fn text(flow: &Flow, here: Option<FlowMarker>) -> String {
     for (at, node) in nodes.iter().enumerate() {
         let pointer = if Some(node.mark) == here { "=>" } else { "" };
         lines.push(
-            format!("{pointer:2} {:width$}  {}", node.mark.name(), node.about().unwrap_or_default())
+            format!("{pointer:2} {:width$}  {}", node.mark.name(), node.caption().unwrap_or_default())
                 .trim_end()
                 .into(),
         );
         let jump =
             node.next.filter(|next| *next != at + 1).map(|next| format!("then {}", nodes[next].mark.name()));
         let back = node.back.as_ref().map(|(to, when)| format!("{when}: back to {}", nodes[*to].mark.name()));
-        lines.extend(jump.into_iter().chain(back).map(|way| format!("   {:width$}    {way}", "")));
+        lines.extend(jump.into_iter().chain(back).map(|edge| format!("   {:width$}    {edge}", "")));
     }
     lines.join("\n")
 }
@@ -89,8 +89,8 @@ pub fn mermaid(flow: &Flow, here: Option<FlowMarker>) -> String {
             Some(StepKind::Approval) => ("[/", "/]"),
             Some(_) => ("{{", "}}"),
         };
-        let about = node.about().map(|about| format!("<br>{about}")).unwrap_or_default();
-        lines.push(format!("  n{at}{open}\"{}{about}\"{close}", node.mark.name()));
+        let caption = node.caption().map(|caption| format!("<br>{caption}")).unwrap_or_default();
+        lines.push(format!("  n{at}{open}\"{}{caption}\"{close}", node.mark.name()));
     }
     for (at, node) in nodes.iter().enumerate() {
         lines.extend(node.next.map(|next| format!("  n{at} --> n{next}")));
@@ -103,7 +103,8 @@ pub fn mermaid(flow: &Flow, here: Option<FlowMarker>) -> String {
     lines.join("\n")
 }
 
-/// One column of boxes. A jump takes a lane of its own on the left, and a way back one on the right.
+/// Draws one column of boxes. Each jump gets its own lane on the left, and each `onFail` edge one on the
+/// right.
 pub fn svg(flow: &Flow, here: Option<FlowMarker>) -> String {
     const HEIGHT: usize = 48;
     const PITCH: usize = 80;
@@ -111,7 +112,7 @@ pub fn svg(flow: &Flow, here: Option<FlowMarker>) -> String {
     const LABEL: usize = 120;
     let nodes = nodes(flow);
     let longest =
-        nodes.iter().map(|node| node.about().unwrap_or_default().len().max(node.mark.name().len() * 5 / 4));
+        nodes.iter().map(|node| node.caption().unwrap_or_default().len().max(node.mark.name().len() * 5 / 4));
     let width = 40 + longest.max().unwrap_or_default().max(18) * 15 / 2;
     let jumps =
         nodes.iter().enumerate().filter(|(at, node)| node.next.is_some_and(|next| next != at + 1)).count();
@@ -132,7 +133,9 @@ pub fn svg(flow: &Flow, here: Option<FlowMarker>) -> String {
             r#"<text class="name" x="{middle}" y="{baseline}">{}{note}</text>"#,
             node.mark.name()
         ));
-        body.extend(node.about().map(|about| format!(r#"<text x="{middle}" y="{}">{about}</text>"#, y + 38)));
+        body.extend(
+            node.caption().map(|caption| format!(r#"<text x="{middle}" y="{}">{caption}</text>"#, y + 38)),
+        );
         match node.next {
             Some(next) if next == at + 1 => {
                 body.push(arrow("on", format!("M{middle} {}V{}", y + HEIGHT, top(next))))

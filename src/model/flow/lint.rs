@@ -1,4 +1,4 @@
-//! What can be wrong with a flow that reads well.
+//! Finds the errors in a flow that has parsed.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -13,7 +13,7 @@ use crate::model::config::Config;
 use crate::model::policy::{AnyGate, Gate};
 use crate::model::review::ReviewKind;
 
-/// The built-in gates that say something about unfinished work, and ask nobody.
+/// The built-in gates that a check step may run: they can judge unfinished work, and ask no person or model.
 const CHECKS: [Gate; 8] = [
     Gate::StructuralVerifier,
     Gate::BoundaryScan,
@@ -25,6 +25,7 @@ const CHECKS: [Gate; 8] = [
     Gate::Baseline,
 ];
 
+/// One error in a flow's file, with the step that it is in.
 #[derive(Clone, Debug, Serialize)]
 pub struct FlowError {
     pub step: Option<String>,
@@ -43,16 +44,18 @@ impl FlowError {
 
 impl fmt::Display for FlowError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.step.iter().try_for_each(|step| write!(f, "step {step}: "))?;
+        if let Some(step) = &self.step {
+            write!(f, "step {step}: ")?;
+        }
         f.write_str(&self.message)
     }
 }
 
-/// The faults of each step by itself.
+/// Finds the errors within each step.
 pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
     let each = |step: &FlowStep| {
         let (kind, is_agent) = (step.kind, step.kind == StepKind::Agent);
-        let flaws = [
+        let rules = [
             (step.id.as_str() == END, "that id stands for the end of the flow; choose another"),
             (is_agent && step.instructions.trim().is_empty(), "an agent's step needs `instructions`"),
             (is_agent && step.on_fail.is_some(), "an agent's step cannot fail, so it takes no `onFail`"),
@@ -61,23 +64,26 @@ pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
             (!kind.runs() && !step.gates.is_empty(), "only a check or a review has `gates`"),
             (kind.runs() && step.on_fail.is_none(), "it needs `onFail`, with `goto` and `maxRounds`"),
             (
-                kind.runs() && step.on_fail.is_some_and(|retreat| retreat.max_rounds.is_none()),
+                kind.runs() && step.on_fail.is_some_and(|route| route.max_rounds.is_none()),
                 "its `onFail` has no `maxRounds`, so it is a loop with no limit",
             ),
         ];
         let mut found: Vec<_> =
-            flaws.iter().filter(|(holds, _)| *holds).map(|(_, flaw)| (*flaw).to_owned()).collect();
-        found
-            .extend(step.gates.iter().filter(|_| kind.runs()).filter_map(|gate| misfit(*gate, kind, config)));
-        let unsound = step.output.as_ref().and_then(|schema| output_schema::OutputSchema::new(schema).err());
-        found.extend(unsound.map(|error| format!("`output` is no JSON Schema: {error}")));
+            rules.iter().filter(|(holds, _)| *holds).map(|(_, message)| (*message).to_owned()).collect();
+        if kind.runs() {
+            found.extend(step.gates.iter().filter_map(|gate| gate_error(*gate, kind, config)));
+        }
+        let schema_error =
+            step.output.as_ref().and_then(|schema| output_schema::OutputSchema::new(schema).err());
+        found.extend(schema_error.map(|error| format!("`output` is no JSON Schema: {error}")));
         found.into_iter().map(|message| FlowError::of(step.id, message)).collect::<Vec<_>>()
     };
     flow.steps.iter().flat_map(each).collect()
 }
 
-fn misfit(gate: AnyGate, kind: StepKind, config: &Config) -> Option<String> {
-    let fitting: Vec<AnyGate> = match kind {
+/// Explains why a step of this kind cannot run `gate`, if it cannot.
+fn gate_error(gate: AnyGate, kind: StepKind, config: &Config) -> Option<String> {
+    let allowed: Vec<AnyGate> = match kind {
         StepKind::Review => ReviewKind::AT_SETTLE.iter().map(|kind| kind.gate().into()).collect(),
         _ => config
             .all_gates()
@@ -85,23 +91,24 @@ fn misfit(gate: AnyGate, kind: StepKind, config: &Config) -> Option<String> {
             .filter(|each| each.built_in().is_none() || each.is_among(&CHECKS))
             .collect(),
     };
-    let what = match config.all_gates().contains(&gate) {
-        true => format!("a {kind} cannot ask for {gate}"),
-        false => format!("the gate `{gate}` is unknown: it is not built in, and not in gates.custom"),
+    let what = if config.all_gates().contains(&gate) {
+        format!("a {kind} cannot ask for {gate}")
+    } else {
+        format!("the gate `{gate}` is unknown: it is not built in, and not in gates.custom")
     };
-    let advice = match did_you_mean(gate.as_str(), fitting.iter().map(AnyGate::as_str)) {
-        advice if advice.is_empty() => format!("; a {kind} takes {}", list(&fitting)),
+    let advice = match did_you_mean(gate.as_str(), allowed.iter().map(AnyGate::as_str)) {
+        advice if advice.is_empty() => format!("; a {kind} takes {}", list(&allowed)),
         advice => advice,
     };
-    (!fitting.contains(&gate)).then(|| what + &advice)
+    (!allowed.contains(&gate)).then(|| what + &advice)
 }
 
-/// The faults of the ways between the steps.
+/// Finds the errors in the transitions between steps: unknown targets, unreachable steps and endless loops.
 pub fn routes(flow: &Flow) -> Vec<FlowError> {
     if flow.steps.is_empty() {
         return vec![FlowError::new(None, "it has no steps")];
     }
-    let mut faults = Vec::from_iter(
+    let mut errors = Vec::from_iter(
         repeated(flow.steps.iter().map(|step| step.id)).map(|id| FlowError::of(id, "two steps have this id")),
     );
     for step in &flow.steps {
@@ -110,16 +117,16 @@ pub fn routes(flow: &Flow) -> Vec<FlowError> {
             ("onFail.goto", step.on_fail.map(|each| each.goto)),
         ];
         for (key, target) in targets {
-            faults.extend(target.filter(|target| flow.step(*target).is_none()).map(|target| {
+            errors.extend(target.filter(|target| flow.step(*target).is_none()).map(|target| {
                 let advice = did_you_mean(target.as_str(), flow.steps.iter().map(|each| each.id.as_str()));
                 FlowError::of(step.id, format!("`{key}` names `{target}`, which is no step{advice}"))
             }));
         }
     }
-    if !faults.is_empty() {
-        return faults;
+    if !errors.is_empty() {
+        return errors;
     }
-    let back = |step: &FlowStep| flow.step(flow.retreat(step)?.goto);
+    let back = |step: &FlowStep| flow.step(flow.failure_route(step)?.goto);
     let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(flow.steps.first()));
     while let Some(step) = pending.pop() {
         if reached.insert(step.id) {
@@ -127,8 +134,8 @@ pub fn routes(flow: &Flow) -> Vec<FlowError> {
         }
     }
     for step in &flow.steps {
-        let returns = |from| flow.onward(from).any(|each| each.id == step.id);
-        let flaws = [
+        let returns = |from| flow.steps_from(from).any(|each| each.id == step.id);
+        let rules = [
             (!reached.contains(&step.id), "it is unreachable: no step leads to it"),
             (
                 step.next.is_some() && returns(flow.after(step)),
@@ -139,8 +146,9 @@ pub fn routes(flow: &Flow) -> Vec<FlowError> {
                 "`onFail.goto` does not lead back to it, so a failure would go past it",
             ),
         ];
-        faults
-            .extend(flaws.iter().filter(|(holds, _)| *holds).map(|(_, flaw)| FlowError::of(step.id, *flaw)));
+        errors.extend(
+            rules.iter().filter(|(holds, _)| *holds).map(|(_, message)| FlowError::of(step.id, *message)),
+        );
     }
-    faults
+    errors
 }

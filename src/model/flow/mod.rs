@@ -20,11 +20,15 @@ use crate::base::choice::choice;
 use crate::base::name::Name;
 use crate::model::policy::AnyGate;
 
-/// What `next` names for the end of a flow.
+/// The name that `next` uses for the end of a flow.
 const END: &str = "settle";
 
-choice! { StepKind { Agent = "agent", Check = "check", Review = "review", Approval = "approval" } }
+choice! {
+    /// The type of a flow's step, which says who or what decides it.
+    StepKind { Agent = "agent", Check = "check", Review = "review", Approval = "approval" }
+}
 
+/// A team's own steps between approve and settle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Flow {
     pub name: Name,
@@ -32,6 +36,7 @@ pub struct Flow {
     pub steps: Vec<FlowStep>,
 }
 
+/// One step of a flow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "an object with an id and a type")]
 #[schemars(rename = "FlowStep", deny_unknown_fields)]
@@ -52,13 +57,14 @@ pub struct FlowStep {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub on_fail: Option<Retreat>,
+    pub on_fail: Option<FailureRoute>,
 }
 
+/// The route that a slice takes when a step fails.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "an object with goto and maxRounds")]
 #[schemars(deny_unknown_fields)]
-pub struct Retreat {
+pub struct FailureRoute {
     /// The step to go back to.
     pub goto: Name,
     /// The failures in a row at which the slice waits for a person instead.
@@ -67,7 +73,7 @@ pub struct Retreat {
 }
 
 impl StepKind {
-    /// It is decided by gates, with nobody's word.
+    /// Whether gates decide the step, rather than an agent or a person.
     pub fn runs(self) -> bool {
         matches!(self, Self::Check | Self::Review)
     }
@@ -78,7 +84,7 @@ impl Flow {
         self.steps.iter().find(|step| step.id == id)
     }
 
-    /// `None` is the settle.
+    /// The step that follows `step`, or `None` if the settle does.
     pub fn after(&self, step: &FlowStep) -> Option<&FlowStep> {
         match step.next {
             Some(next) => self.step(next),
@@ -86,35 +92,36 @@ impl Flow {
         }
     }
 
-    /// The steps from `first` on, if none fails. It ends even in a flow that goes round.
-    fn onward<'a>(&'a self, first: Option<&'a FlowStep>) -> impl Iterator<Item = &'a FlowStep> {
+    /// The steps from `first` on, if none fails. The length is capped, so that a flow with a cycle ends too.
+    fn steps_from<'a>(&'a self, first: Option<&'a FlowStep>) -> impl Iterator<Item = &'a FlowStep> {
         std::iter::successors(first, |step| self.after(step)).take(self.steps.len())
     }
 
-    /// The steps of a slice that is never sent back.
-    pub fn main_line(&self) -> impl Iterator<Item = &FlowStep> {
-        self.onward(self.steps.first())
+    /// The steps that a slice takes if none of them fails.
+    pub fn main_path(&self) -> impl Iterator<Item = &FlowStep> {
+        self.steps_from(self.steps.first())
     }
 
-    /// The checks, reviews and approvals that `other` puts in every slice's way, and this one does not.
+    /// The checks, reviews and approvals that `other` requires of every slice, and that this flow does not.
     pub fn lacks(&self, other: &Self) -> Vec<Name> {
         let has = |wanted: &FlowStep| {
-            self.main_line().any(|own| {
+            self.main_path().any(|own| {
                 (own.id, own.kind) == (wanted.id, wanted.kind)
                     && wanted.gates.iter().all(|gate| own.gates.contains(gate))
             })
         };
         other
-            .main_line()
+            .main_path()
             .filter(|step| step.kind != StepKind::Agent && !has(step))
             .map(|step| step.id)
             .collect()
     }
 
-    /// Where a failure leads. An approval that does not say goes back to the agent's last step.
-    pub fn retreat(&self, step: &FlowStep) -> Option<Retreat> {
-        let before = self.main_line().take_while(|each| each.id != step.id);
+    /// The route that a failure of `step` takes. An approval without `onFail` goes back to the last agent
+    /// step before it.
+    pub fn failure_route(&self, step: &FlowStep) -> Option<FailureRoute> {
+        let before = self.main_path().take_while(|each| each.id != step.id);
         let goto = before.filter(|each| each.kind == StepKind::Agent).last().unwrap_or(step).id;
-        step.on_fail.or((step.kind == StepKind::Approval).then_some(Retreat { goto, max_rounds: None }))
+        step.on_fail.or((step.kind == StepKind::Approval).then_some(FailureRoute { goto, max_rounds: None }))
     }
 }

@@ -1,4 +1,4 @@
-//! Holds what an agent hands in to its step's JSON Schema.
+//! Validates an agent's output against its step's JSON Schema.
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::Value;
@@ -6,20 +6,21 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::base::report::one_line;
 
+/// The compiled JSON Schema of a step's output.
 pub struct OutputSchema(Schemas, SchemaIndex);
 
 impl OutputSchema {
     pub fn new(schema: &Value) -> Result<Self> {
         const ADDRESS: &str = "step:///output";
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-        // With no scheme, a `$ref` reaches no file and no host.
+        // The loader knows no URL scheme, so a `$ref` can reach neither a file nor a host.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         compiler.enable_format_assertions();
-        let unsound = |error| Error::new(one_line(&format!("{error:#}").replace(ADDRESS, "output")));
-        compiler.add_resource(ADDRESS, schema.clone()).map_err(unsound)?;
-        let index = compiler.compile(ADDRESS, &mut schemas).map_err(unsound)?;
+        let invalid = |error| Error::new(one_line(&format!("{error:#}").replace(ADDRESS, "output")));
+        compiler.add_resource(ADDRESS, schema.clone()).map_err(invalid)?;
+        let index = compiler.compile(ADDRESS, &mut schemas).map_err(invalid)?;
         match schemas.validate(&Value::Null, index) {
-            Err(error) if goes_round(&error) => {
+            Err(error) if has_ref_cycle(&error) => {
                 Err(Error::new("a `$ref` leads back to itself, so nothing can fit"))
             }
             _ => Ok(Self(schemas, index)),
@@ -28,23 +29,23 @@ impl OutputSchema {
 
     /// Every way in which `value` does not fit, each with its place.
     pub fn errors(&self, value: &Value) -> Vec<String> {
-        self.0.validate(value, self.1).err().map(|error| leaves(&error)).unwrap_or_default()
+        self.0.validate(value, self.1).err().map(|error| leaf_messages(&error)).unwrap_or_default()
     }
 }
 
-fn goes_round(error: &ValidationError) -> bool {
-    matches!(error.kind, ErrorKind::RefCycle { .. }) || error.causes.iter().any(goes_round)
+fn has_ref_cycle(error: &ValidationError) -> bool {
+    matches!(error.kind, ErrorKind::RefCycle { .. }) || error.causes.iter().any(has_ref_cycle)
 }
 
-fn leaves(error: &ValidationError) -> Vec<String> {
-    let causes = error.causes.iter().flat_map(leaves);
+fn leaf_messages(error: &ValidationError) -> Vec<String> {
+    let causes = error.causes.iter().flat_map(leaf_messages);
     let own = format!("output{}: {}", error.instance_location, error.kind);
     match error.kind {
         _ if error.causes.is_empty() => vec![own],
         ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::Reference { .. } | ErrorKind::AllOf => {
             causes.collect()
         }
-        // These are alternatives, and not each a thing to mend.
+        // These causes are alternatives, of which only one needs fixing, so they share one message.
         _ => vec![format!("{own} ({})", causes.collect::<Vec<_>>().join("; "))],
     }
 }

@@ -1,4 +1,4 @@
-//! A flow's file. Each step is read by itself, so that all faults are found, and each names its step.
+//! Reads a flow's file. Each step is parsed separately, so that all errors are found and each names its step.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -29,23 +29,35 @@ pub struct FlowFile {
 pub fn read(name: Name, text: &str, config: &Config) -> Result<Flow, Vec<FlowError>> {
     let json = files::from_json(text)
         .map_err(|error| vec![FlowError::new(None, format!("it is not valid JSON: {error}"))])?;
-    let mut faults = Vec::new();
-    let Some(FlowFile { description, steps, .. }) = part(&json, None, &mut faults) else {
-        return Err(faults);
+    let mut errors = Vec::new();
+    let Some(FlowFile { description, steps, .. }) = parse_part(&json, None, &mut errors) else {
+        return Err(errors);
     };
     let read = (1..).zip(&steps).map(|(number, step)| {
-        part(step, Some(step["id"].as_str().map_or(format!("number {number}"), str::to_owned)), &mut faults)
+        parse_part(
+            step,
+            Some(step["id"].as_str().map_or(format!("number {number}"), str::to_owned)),
+            &mut errors,
+        )
     });
     let read: Vec<Option<FlowStep>> = read.collect();
     let is_whole = read.iter().all(Option::is_some);
     let flow = Flow { name, description, steps: read.into_iter().flatten().collect() };
-    faults.extend(lint::steps(&flow, config));
-    // The ways to and from a step that could not be read would only look broken.
-    faults.extend(if is_whole { lint::routes(&flow) } else { Vec::new() });
-    if faults.is_empty() { Ok(flow) } else { Err(faults) }
+    errors.extend(lint::steps(&flow, config));
+    // Transitions to and from a step that could not be parsed would only look broken, so they are not
+    // checked.
+    if is_whole {
+        errors.extend(lint::routes(&flow));
+    }
+    if errors.is_empty() { Ok(flow) } else { Err(errors) }
 }
 
-fn part<T: DeserializeOwned>(json: &Value, step: Option<String>, faults: &mut Vec<FlowError>) -> Option<T> {
+/// Parses the file's top level or one step, and adds its unknown keys and wrong values to `errors`.
+fn parse_part<T: DeserializeOwned>(
+    json: &Value,
+    step: Option<String>,
+    errors: &mut Vec<FlowError>,
+) -> Option<T> {
     const KEYS: [&str; 11] = [
         "description",
         "steps",
@@ -62,8 +74,8 @@ fn part<T: DeserializeOwned>(json: &Value, step: Option<String>, faults: &mut Ve
     let mut unknown = |path: serde_ignored::Path| {
         let path = path.to_string().replace(".?", "");
         let advice = did_you_mean(path.rsplit('.').next().unwrap_or_default(), KEYS);
-        faults.push(FlowError::new(step.clone(), format!("`{path}` is not a key here{advice}")));
+        errors.push(FlowError::new(step.clone(), format!("`{path}` is not a key here{advice}")));
     };
     let read = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(json, &mut unknown));
-    read.map_err(|error| faults.push(FlowError::new(step, in_plain_words(&error.to_string())))).ok()
+    read.map_err(|error| errors.push(FlowError::new(step, in_plain_words(&error.to_string())))).ok()
 }

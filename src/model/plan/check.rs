@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use super::markdown::{Kind, Line, Source};
-use super::outline::{Outline, Part};
+use super::markdown::{LineKind, MarkdownLine, SourceLine};
+use super::outline::{PlanOutline, SectionKind};
 use super::scaffold::PLACEHOLDER;
 use super::syntax::{list, outside_code};
-use super::{Findings, Plan, PlanStatus, Task};
+use super::{Plan, PlanFindings, PlanStatus, Task};
 use crate::base::ids::TaskId;
 
-/// What CADENCE 1.65's plain scaffold leaves to be filled in.
-const FOREIGN_PLACEHOLDERS: [&str; 8] = [
+/// The placeholders in the plain scaffold of CADENCE 1.65.
+const LEGACY_PLACEHOLDERS: [&str; 8] = [
     "_(one sentence)_",
     "_(name)_",
     "_(precondition)_",
@@ -24,11 +24,11 @@ const FOREIGN_PLACEHOLDERS: [&str; 8] = [
 
 pub const NO_CRITERIA: &str = "no acceptance criteria: add `### AC-1: <name>` under `## Acceptance Criteria`";
 
-/// Conflict markers and placeholders.
-pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
+/// Reports the merge conflict markers and placeholders that were left in the text.
+pub fn leftovers(source: &[SourceLine], lines: &[MarkdownLine], findings: &mut PlanFindings) {
     let is_example = |number| {
         let found = lines.binary_search_by_key(&number, |line| line.number);
-        found.is_ok_and(|index| lines[index].kind == Kind::Code)
+        found.is_ok_and(|index| lines[index].kind == LineKind::Code)
     };
     // `=======` is left out, since it also underlines a heading.
     let markers = source.iter().filter(|line| {
@@ -44,28 +44,28 @@ pub fn leftovers(source: &[Source], lines: &[Line], findings: &mut Findings) {
         }
         let prose = outside_code(&line.text);
         let ours = prose.find(PLACEHOLDER).and_then(|at| prose[at..].split_inclusive(']').next());
-        if let Some(left) =
-            ours.or_else(|| FOREIGN_PLACEHOLDERS.into_iter().find(|text| prose.contains(text)))
+        if let Some(left) = ours.or_else(|| LEGACY_PLACEHOLDERS.into_iter().find(|text| prose.contains(text)))
         {
             findings.error(line.number, format!("the placeholder `{left}` is still here: replace it"));
         }
     }
 }
 
-pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
+pub fn plan(plan: &Plan, outline: &PlanOutline, findings: &mut PlanFindings) {
     if plan.front.status == PlanStatus::Settled && !plan.front.is_closed() {
         let message = "the status is SETTLED, with no `record:` line: set it to PENDING, since only a settle closes a plan";
         findings.warn(1, message);
     }
     if plan.objective.is_empty() {
         let message = "no objective: say what the slice is for under `## Objective`";
-        findings.warn(outline.line_of(Part::Objective), message);
+        findings.warn(outline.line_of(SectionKind::Objective), message);
     }
     if plan.criteria.is_empty() {
-        findings.error(outline.line_of(Part::Criteria), NO_CRITERIA);
+        findings.error(outline.line_of(SectionKind::Criteria), NO_CRITERIA);
     }
     if plan.tasks.is_empty() {
-        findings.error(outline.line_of(Part::Tasks), "no tasks: add `### T1: <name>` under `## Tasks`");
+        findings
+            .error(outline.line_of(SectionKind::Tasks), "no tasks: add `### T1: <name>` under `## Tasks`");
     }
     duplicates(plan.criteria.iter().map(|criterion| (criterion.id, criterion.line)), findings);
     duplicates(plan.tasks.iter().map(|task| (task.id, task.line)), findings);
@@ -79,16 +79,19 @@ pub fn plan(plan: &Plan, outline: &Outline, findings: &mut Findings) {
             findings.warn(criterion.line, message);
         }
     }
-    let unbounded: Vec<_> =
+    let without_stop: Vec<_> =
         plan.tasks.iter().filter(|task| !task.files.is_empty() && task.stop.is_none()).collect();
-    if let Some(first) = unbounded.first() {
-        let ids = list(unbounded.iter().map(|task| task.id));
+    if let Some(first) = without_stop.first() {
+        let ids = list(without_stop.iter().map(|task| task.id));
         let message = format!("STOP_CONDITION_MISSING: add `- stop:` to {ids}, saying when to stop and ask");
         findings.warn(first.line, message);
     }
 }
 
-pub fn duplicates<I: Copy + Ord + Display>(ids: impl Iterator<Item = (I, usize)>, findings: &mut Findings) {
+pub fn duplicates<I: Copy + Ord + Display>(
+    ids: impl Iterator<Item = (I, usize)>,
+    findings: &mut PlanFindings,
+) {
     let mut lines = BTreeMap::new();
     for (id, line) in ids {
         let first = *lines.entry(id).or_insert(line);
@@ -98,8 +101,9 @@ pub fn duplicates<I: Copy + Ord + Display>(ids: impl Iterator<Item = (I, usize)>
     }
 }
 
-/// A depth-first walk, with its own stack so that a long chain cannot overflow the thread's.
-fn cycles(tasks: &[Task], findings: &mut Findings) {
+/// Reports dependency cycles. The depth-first walk keeps its own stack, so that a long chain cannot overflow
+/// the thread's.
+fn cycles(tasks: &[Task], findings: &mut PlanFindings) {
     let by_id: BTreeMap<TaskId, &Task> = tasks.iter().map(|task| (task.id, task)).collect();
     let mut seen = BTreeSet::new();
     for root in tasks {
@@ -113,8 +117,9 @@ fn cycles(tasks: &[Task], findings: &mut Findings) {
                 continue;
             };
             if let Some(start) = path.iter().position(|(task, _)| task.id == *next) {
-                let ring: String = path[start..].iter().map(|(task, _)| format!("{} -> ", task.id)).collect();
-                let message = format!("dependency cycle {ring}{next}: remove one of these from `depends`");
+                let cycle: String =
+                    path[start..].iter().map(|(task, _)| format!("{} -> ", task.id)).collect();
+                let message = format!("dependency cycle {cycle}{next}: remove one of these from `depends`");
                 findings.error(path[start].0.line, message);
             } else if seen.insert(*next) {
                 path.extend(by_id.get(next).map(|&task| (task, task.depends.iter())));

@@ -1,21 +1,21 @@
-//! Holds a plan against the project's own prohibitions.
+//! Checks a plan against the "DO NOT edit" rules in PROJECT.md.
 
 use globset::GlobBuilder;
 
 use super::lists::{looks_like_path, path};
-use super::markdown::{self, Line};
-use super::syntax::{bulleted, code_span, unmarked};
-use super::{Findings, Plan, PlanFinding};
+use super::markdown::{self, MarkdownLine};
+use super::syntax::{code_span, is_list_item, without_markers};
+use super::{Plan, PlanFinding, PlanFindings};
 
 const VERBS: [&str; 4] = ["edit", "change", "modify", "touch"];
 
 /// An error for each task file that a "DO NOT edit" sentence of PROJECT.md names.
 pub fn coherence(plan: &Plan, project_md: &str) -> Vec<PlanFinding> {
-    // How well PROJECT.md is formed is no finding about the plan.
-    let mut lines = markdown::lines(&markdown::source(project_md), &mut Findings::default());
-    lines.retain(Line::is_content);
+    // Markdown errors in PROJECT.md are not findings about the plan, so they are dropped.
+    let mut lines = markdown::lines(&markdown::source(project_md), &mut PlanFindings::default());
+    lines.retain(MarkdownLine::is_content);
     let rules = prohibitions(&lines);
-    let mut findings = Findings::default();
+    let mut findings = PlanFindings::default();
     for task in &plan.tasks {
         for file in &task.files {
             if let Some((line, rule)) = rules.iter().find(|(_, rule)| covers(rule, file)) {
@@ -40,18 +40,20 @@ fn covers(rule: &str, file: &str) -> bool {
 }
 
 /// Each forbidden path, with its line.
-fn prohibitions(lines: &[Line]) -> Vec<(usize, String)> {
+fn prohibitions(lines: &[MarkdownLine]) -> Vec<(usize, String)> {
     let mut rules = Vec::new();
-    let mut listing = false;
-    for paragraph in lines.chunk_by(|_, next| !next.opens) {
+    let mut in_list = false;
+    for paragraph in lines.chunk_by(|_, next| !next.starts_block) {
         let [first, ..] = paragraph else { continue };
-        let text = paragraph.iter().map(|line| unmarked(&line.text)).collect::<Vec<_>>().join(" ");
-        let mut objects = objects(&text);
-        listing &= bulleted(&first.text);
-        let introduces_list = objects.last().is_some_and(|object| object.is_empty());
-        objects.extend(listing.then_some(text.as_str()));
-        listing |= introduces_list;
-        for typed in objects.into_iter().flat_map(paths) {
+        let text = paragraph.iter().map(|line| without_markers(&line.text)).collect::<Vec<_>>().join(" ");
+        let mut targets = prohibited_texts(&text);
+        in_list &= is_list_item(&first.text);
+        let introduces_list = targets.last().is_some_and(|target| target.is_empty());
+        if in_list {
+            targets.push(text.as_str());
+        }
+        in_list |= introduces_list;
+        for typed in targets.into_iter().flat_map(paths) {
             let line = paragraph.iter().find(|line| line.text.contains(typed)).unwrap_or(first);
             rules.push((line.number, path(typed)));
         }
@@ -60,18 +62,18 @@ fn prohibitions(lines: &[Line]) -> Vec<(usize, String)> {
 }
 
 /// The text after each "do not" and its verbs.
-fn objects(text: &str) -> Vec<&str> {
+fn prohibited_texts(text: &str) -> Vec<&str> {
     let lower = text.to_ascii_lowercase();
     let found = lower.match_indices("do not").filter_map(|(at, words)| {
-        let (mut rest, mut object) = (&text[at + words.len()..], None);
+        let (mut rest, mut target) = (&text[at + words.len()..], None);
         loop {
             let words = rest.trim_start_matches([' ', '*', '_', ',']);
             let (word, after) =
                 words.split_at(words.find(|c: char| !c.is_alphabetic()).unwrap_or(words.len()));
             if VERBS.iter().any(|verb| word.eq_ignore_ascii_case(verb)) && !after.starts_with(['.', '/']) {
-                object = Some(after.trim_start_matches(['*', '_', ':']).trim_start());
+                target = Some(after.trim_start_matches(['*', '_', ':']).trim_start());
             } else if word != "or" {
-                return object;
+                return target;
             }
             rest = after;
         }
@@ -94,7 +96,9 @@ fn paths(mut text: &str) -> Vec<&str> {
         let name = name.trim_end_matches(['.', ',', ';', '!', '`']);
         let last = rest.is_empty() || word.ends_with(['.', ';', '!', '`']);
         let is_path = looks_like_path(name) || last && !name.is_empty();
-        paths.extend(is_path.then_some(name));
+        if is_path {
+            paths.push(name);
+        }
         if last || !(is_path || ["and", "or", "nor"].contains(&word)) {
             return paths;
         }

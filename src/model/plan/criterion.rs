@@ -1,24 +1,24 @@
 //! Reads one criterion.
 
-use super::fields::{Field, Fields, Key};
-use super::markdown::Line;
-use super::outline::Item;
-use super::syntax::{self, CLAUSES, Keyed, code_span, decode, unmarked};
-use super::{Criterion, Findings, ProofKind};
+use super::fields::{FieldKey, ItemField, ItemFields};
+use super::markdown::MarkdownLine;
+use super::outline::PlanItem;
+use super::syntax::{self, CLAUSES, KeyedLine, code_span, decode, without_markers};
+use super::{Criterion, PlanFindings, ProofKind};
 use crate::base::ids::AcId;
 
 /// The text of Given, When and Then, where the keyword was found.
 type Clauses = [Option<String>; 3];
 
-pub fn read(item: &Item<AcId>, findings: &mut Findings) -> Criterion {
+pub fn read(item: &PlanItem<AcId>, findings: &mut PlanFindings) -> Criterion {
     let (id, line) = (item.id, item.head.number);
-    let fields = Fields::read(&item.body, &[Key::Proof, Key::Check], is_clause, findings);
-    let (lead, mut clauses) = by_line(&fields.prose, findings);
+    let fields = ItemFields::read(&item.body, &[FieldKey::Proof, FieldKey::Check], is_clause, findings);
+    let (lead, mut clauses) = clauses_by_line(&fields.prose, findings);
     let mut name = decode(item.name);
     if clauses.iter().all(Option::is_none) {
-        match Keyed::of(&name).filter(|keyed| keyed.clause() == Some(0)) {
+        match KeyedLine::of(&name).filter(|keyed| keyed.clause() == Some(0)) {
             Some(keyed) => clauses[0] = Some(format!("{} {lead}", keyed.value)),
-            // A criterion in free prose states an outcome.
+            // A criterion in free prose states an outcome, so it becomes the Then.
             None => clauses[2] = Some(lead),
         }
     } else if name.is_empty() {
@@ -27,7 +27,7 @@ pub fn read(item: &Item<AcId>, findings: &mut Findings) -> Criterion {
     split_run_on(&mut clauses);
 
     let clauses = clauses.map(|clause| decode(&clause.unwrap_or_default()));
-    let check = fields.get(Key::Check).and_then(|field| command(field, findings));
+    let check = fields.get(FieldKey::Check).and_then(|field| command(field, findings));
     let missing: Vec<_> = CLAUSES.iter().zip(&clauses).filter(|(_, text)| text.is_empty()).collect();
     if missing.len() == CLAUSES.len() && name.is_empty() && check.is_none() {
         findings.error(line, format!("{id} has no text: add Given, When and Then lines, or remove it"));
@@ -36,31 +36,31 @@ pub fn read(item: &Item<AcId>, findings: &mut Findings) -> Criterion {
         findings.warn(line, format!("{id} lacks {missing}: add a line that starts with each missing word"));
     }
     let [given, when, then] = clauses;
-    let proof = fields.choice(Key::Proof, findings).unwrap_or(ProofKind::Changes);
+    let proof = fields.choice(FieldKey::Proof, findings).unwrap_or(ProofKind::Changes);
     Criterion { id, name, given, when, then, proof, check, line }
 }
 
-fn is_clause(line: &Line) -> bool {
-    Keyed::of(&line.text).is_some_and(|keyed| {
+fn is_clause(line: &MarkdownLine) -> bool {
+    KeyedLine::of(&line.text).is_some_and(|keyed| {
         let joins = ["and", "but"].iter().any(|word| word.eq_ignore_ascii_case(keyed.key));
-        let unwrapped = line.indent == 0 || line.opens || keyed.key.starts_with(char::is_uppercase);
+        let unwrapped = line.indent == 0 || line.starts_block || keyed.key.starts_with(char::is_uppercase);
         unwrapped && (joins || keyed.clause().is_some())
     })
 }
 
 /// The text before the first clause, and the clauses that start a line.
-fn by_line(lines: &[&Line], findings: &mut Findings) -> (String, Clauses) {
-    let keyword = |line| Keyed::of(line).and_then(|keyed| Some((keyed.clause()?, keyed)));
-    let capital = |keyed: &Keyed| keyed.key.starts_with(char::is_uppercase);
+fn clauses_by_line(lines: &[&MarkdownLine], findings: &mut PlanFindings) -> (String, Clauses) {
+    let keyword = |line| KeyedLine::of(line).and_then(|keyed| Some((keyed.clause()?, keyed)));
+    let capital = |keyed: &KeyedLine| keyed.key.starts_with(char::is_uppercase);
     let keywords = lines.iter().filter_map(|line| keyword(&line.text));
     let capitalised: Vec<_> =
         keywords.filter(|(_, keyed)| capital(keyed)).map(|(clause, _)| clause).collect();
 
     let (mut lead, mut clauses, mut current) = (String::new(), Clauses::default(), None);
-    // The margin of a Then that is whole on its line, and so has no list to follow.
+    // The indent of a Then that is complete on its own line, and so introduces no list.
     let mut closed_at = None;
     for line in lines {
-        // Beside a `When`, a lower-case `when` is where a sentence happened to wrap.
+        // If the criterion has a `When`, a lower-case `when` is only a sentence that wrapped there.
         match keyword(&line.text).filter(|(clause, keyed)| capital(keyed) || !capitalised.contains(clause)) {
             Some((clause, keyed)) if clauses[clause].is_none() => {
                 (clauses[clause], current) = (Some(keyed.value.to_owned()), Some(clause));
@@ -72,7 +72,7 @@ fn by_line(lines: &[&Line], findings: &mut Findings) -> (String, Clauses) {
                 line.number,
                 "a second Given is read as part of the clause above: give it a `### AC-<number>` of its own",
             ),
-            _ if closed_at >= Some(line.indent) && syntax::bulleted(&line.text) && !is_clause(line) => findings.warn(
+            _ if closed_at >= Some(line.indent) && syntax::is_list_item(&line.text) && !is_clause(line) => findings.warn(
                 line.number,
                 "this list item is read as part of the Then above: start it with And, or give it a `### AC-<number>` of its own",
             ),
@@ -80,18 +80,18 @@ fn by_line(lines: &[&Line], findings: &mut Findings) -> (String, Clauses) {
         }
         let text = current.and_then(|clause| clauses[clause].as_mut()).unwrap_or(&mut lead);
         text.push(' ');
-        text.push_str(unmarked(&line.text));
+        text.push_str(without_markers(&line.text));
     }
     (lead, clauses)
 }
 
-/// Finds a clause that has no line of its own inside the one before it.
+/// Splits off each clause that has no line of its own from the clause before it.
 fn split_run_on(clauses: &mut Clauses) {
     for next in 1..CLAUSES.len() {
         let (before, [slot @ None, ..]) = clauses.split_at_mut(next) else { continue };
         let Some(text) = before.iter_mut().rev().flatten().next() else { continue };
         let found = text.match_indices(' ').filter_map(|(at, _)| {
-            let keyed = Keyed::of(&text[at + 1..]).filter(|keyed| keyed.clause() == Some(next))?;
+            let keyed = KeyedLine::of(&text[at + 1..]).filter(|keyed| keyed.clause() == Some(next))?;
             let in_code = text[..at].matches('`').count() % 2 == 1;
             let likelihood = (keyed.key.starts_with(char::is_uppercase), text[..at].ends_with([',', ';']));
             (!in_code).then(|| (std::cmp::Reverse(likelihood), at, keyed.value.to_owned()))
@@ -103,13 +103,13 @@ fn split_run_on(clauses: &mut Clauses) {
     }
 }
 
-fn command(field: &Field, findings: &mut Findings) -> Option<String> {
+fn command(field: &ItemField, findings: &mut PlanFindings) -> Option<String> {
     let value = field.joined("\n");
     let command = match code_span(&value) {
         Some((command, "" | ".")) => command.to_owned(),
         None if value.is_empty() => field.fenced(),
         None if !value.contains('\n') => value,
-        // Running part of it, or all of it with the backticks, would check something else.
+        // Running only part of the value, or all of it with its backticks, would check something else.
         _ => String::new(),
     };
     if command.is_empty() {

@@ -2,14 +2,15 @@
 
 use std::str::FromStr;
 
-use super::Findings;
-use super::markdown::{Kind, Line};
-use super::syntax::{self, Keyed, bulleted, decode, unmarked};
+use super::PlanFindings;
+use super::markdown::{LineKind, MarkdownLine};
+use super::syntax::{self, KeyedLine, decode, is_list_item, without_markers};
 use crate::base::choice::{choice, nearest};
 use crate::base::error::Error;
 
 choice! {
-    Key {
+    /// The name of a field of a criterion or a task.
+    FieldKey {
         Files = "files",
         Action = "action",
         Verify = "verify",
@@ -22,7 +23,7 @@ choice! {
     }
 }
 
-impl Key {
+impl FieldKey {
     pub fn named(typed: &str) -> Option<Self> {
         match typed.to_ascii_lowercase().as_str() {
             "file" => Some(Self::Files),
@@ -32,70 +33,77 @@ impl Key {
     }
 }
 
-pub struct Field<'a> {
-    /// None for one that was reported, and is kept only to own the lines under it.
-    key: Option<Key>,
-    pub line: &'a Line,
+/// One `- key: value` field, with the lines that continue it.
+pub struct ItemField<'a> {
+    /// This is `None` for an unknown or repeated field, which is kept only so that the lines under it belong
+    /// to it.
+    key: Option<FieldKey>,
+    pub line: &'a MarkdownLine,
     first: &'a str,
-    more: Vec<&'a Line>,
+    more: Vec<&'a MarkdownLine>,
 }
 
-impl Field<'_> {
+impl ItemField<'_> {
     /// The value as typed, with `between` before each item of a nested list.
     pub fn joined(&self, between: &str) -> String {
         let mut value = self.first.to_owned();
-        for line in self.more.iter().filter(|line| line.kind == Kind::Text) {
-            value.push_str(if bulleted(&line.text) && !value.is_empty() { between } else { " " });
-            value.push_str(if bulleted(&line.text) { unmarked(&line.text) } else { &line.text });
+        for line in self.more.iter().filter(|line| line.kind == LineKind::Text) {
+            value.push_str(if is_list_item(&line.text) && !value.is_empty() { between } else { " " });
+            value.push_str(if is_list_item(&line.text) { without_markers(&line.text) } else { &line.text });
         }
         value.trim().to_owned()
     }
 
     pub fn fenced(&self) -> String {
-        let code = self.more.iter().filter(|line| line.kind == Kind::Code);
+        let code = self.more.iter().filter(|line| line.kind == LineKind::Code);
         code.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 
-    fn continues_at(&self, line: &Line) -> bool {
-        let awaited = self.first.is_empty() && self.more.iter().all(|line| line.kind != Kind::Code);
-        line.kind == Kind::Text && (line.indent > self.line.indent || !line.opens || awaited)
+    fn continues_at(&self, line: &MarkdownLine) -> bool {
+        let awaits_value = self.first.is_empty() && self.more.iter().all(|line| line.kind != LineKind::Code);
+        line.kind == LineKind::Text && (line.indent > self.line.indent || !line.starts_block || awaits_value)
     }
 }
 
-pub struct Fields<'a> {
-    fields: Vec<Field<'a>>,
+/// The body of a criterion or a task, split into fields and prose.
+pub struct ItemFields<'a> {
+    fields: Vec<ItemField<'a>>,
     /// The lines that are part of no field.
-    pub prose: Vec<&'a Line>,
+    pub prose: Vec<&'a MarkdownLine>,
 }
 
-impl<'a> Fields<'a> {
-    /// `is_prose` picks out lines that end a field, whatever their indentation.
+impl<'a> ItemFields<'a> {
+    /// Splits `body` into the fields named by `keys`. A line that `is_prose` accepts ends a field, whatever
+    /// its indent.
     pub fn read(
-        body: &[&'a Line],
-        keys: &[Key],
-        is_prose: fn(&Line) -> bool,
-        findings: &mut Findings,
+        body: &[&'a MarkdownLine],
+        keys: &[FieldKey],
+        is_prose: fn(&MarkdownLine) -> bool,
+        findings: &mut PlanFindings,
     ) -> Self {
-        let keyed = |line: &'a Line| Keyed::of(&line.text).filter(|keyed| keyed.colon && line.is_content());
-        let known = |typed: &str| Key::named(typed).filter(|key| keys.contains(key));
+        let keyed = |line: &'a MarkdownLine| {
+            KeyedLine::of(&line.text).filter(|keyed| keyed.colon && line.is_content())
+        };
+        let known = |typed: &str| FieldKey::named(typed).filter(|key| keys.contains(key));
         let margin = body.iter().filter(|line| line.is_content()).map(|line| line.indent).min();
-        let outer = |line: &Line| Some(line.indent) == margin;
+        let outer = |line: &MarkdownLine| Some(line.indent) == margin;
         let outer_keys: Vec<_> =
             body.iter().filter(|line| outer(line)).filter_map(|line| known(keyed(line)?.key)).collect();
         let names = || keys.iter().map(|key| key.as_str());
 
         let mut read = Self { fields: Vec::new(), prose: Vec::new() };
-        let mut open = false;
+        let mut in_field = false;
         for &line in body {
             if line.is_content() && is_prose(line) {
-                open = false;
-            } else if let Some(Keyed { key: typed, value, .. }) = keyed(line) {
+                in_field = false;
+            } else if let Some(KeyedLine { key: typed, value, .. }) = keyed(line) {
                 let mut key = known(typed);
                 let meant = nearest(typed, names());
-                // Deeper in, a key that the item has elsewhere is just a word in wrapped text.
+                // On an indented line, a key that the item also has at its margin is just a word in wrapped
+                // text.
                 let is_field = match key {
                     Some(key) => outer(line) || !outer_keys.contains(&key),
-                    None => (outer(line) || !open) && (bulleted(&line.text) || meant.is_some()),
+                    None => (outer(line) || !in_field) && (is_list_item(&line.text) || meant.is_some()),
                 };
                 if is_field {
                     if key.is_none() {
@@ -110,17 +118,17 @@ impl<'a> Fields<'a> {
                         );
                         findings.warn(line.number, message);
                     }
-                    read.fields.push(Field { key, line, first: value, more: Vec::new() });
-                    open = true;
+                    read.fields.push(ItemField { key, line, first: value, more: Vec::new() });
+                    in_field = true;
                     continue;
                 }
             }
             match read.fields.last_mut() {
-                Some(field) if open && (!line.is_content() || field.continues_at(line)) => {
+                Some(field) if in_field && (!line.is_content() || field.continues_at(line)) => {
                     field.more.push(line)
                 }
                 _ if line.is_content() => {
-                    open = false;
+                    in_field = false;
                     read.prose.push(line);
                 }
                 _ => {}
@@ -129,17 +137,17 @@ impl<'a> Fields<'a> {
         read
     }
 
-    pub fn get(&self, key: Key) -> Option<&Field<'a>> {
+    pub fn get(&self, key: FieldKey) -> Option<&ItemField<'a>> {
         self.fields.iter().find(|field| field.key == Some(key))
     }
 
-    pub fn text(&self, key: Key) -> String {
+    pub fn text(&self, key: FieldKey) -> String {
         let Some(field) = self.get(key) else { return String::new() };
         let value = field.joined(" ");
         decode(&if value.is_empty() { field.fenced() } else { value })
     }
 
-    pub fn choice<T: FromStr<Err = Error>>(&self, key: Key, findings: &mut Findings) -> Option<T> {
+    pub fn choice<T: FromStr<Err = Error>>(&self, key: FieldKey, findings: &mut PlanFindings) -> Option<T> {
         let line = self.get(key)?.line.number;
         let parsed = syntax::bare(&self.text(key)).parse();
         parsed.map_err(|error| findings.error(line, format!("correct `{key}`: {error}"))).ok()

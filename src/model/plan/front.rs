@@ -2,13 +2,14 @@
 
 use std::str::FromStr;
 
-use super::markdown::{self, Source};
-use super::syntax::{fold, list};
-use super::{Findings, Frontmatter, PlanStatus, RetiredCriterion};
+use super::markdown::{self, SourceLine};
+use super::syntax::list;
+use super::{Frontmatter, PlanFindings, PlanStatus, RetiredCriterion};
 use crate::base::choice::nearest;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
 use crate::base::pattern::pattern;
+use crate::base::report::one_line;
 use crate::model::policy::Tier;
 
 const KEYS: [&str; 12] = [
@@ -26,16 +27,16 @@ const KEYS: [&str; 12] = [
     "ticket",
 ];
 
-/// A key's line, and the list items or indented lines under it.
-pub struct Entry<'a> {
-    pub line: &'a Source<'a>,
-    pub more: Vec<&'a Source<'a>>,
+/// One frontmatter key: its line, and the list items or indented lines under it.
+pub struct FrontmatterEntry<'a> {
+    pub line: &'a SourceLine<'a>,
+    pub more: Vec<&'a SourceLine<'a>>,
     pub indent: &'a str,
     typed: Option<&'a str>,
     pub value: &'a str,
 }
 
-impl Entry<'_> {
+impl FrontmatterEntry<'_> {
     pub fn key(&self) -> Option<&'static str> {
         let typed = self.typed?.replace(['-', '_'], "");
         KEYS.into_iter().find(|key| key.eq_ignore_ascii_case(&typed))
@@ -47,7 +48,7 @@ impl Entry<'_> {
     }
 
     fn scalar(&self) -> String {
-        fold(&self.values().map(scalar).collect::<Vec<_>>().join(" "))
+        one_line(&self.values().map(scalar).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -62,16 +63,17 @@ fn scalar(value: &str) -> &str {
     unquoted(value).unwrap_or_else(|| comment.map_or(value, |(at, _)| value[..at].trim_end()))
 }
 
-pub struct Block<'a> {
-    pub entries: Vec<Entry<'a>>,
-    pub closer: &'a Source<'a>,
+/// The lines between the frontmatter's two `---` markers.
+pub struct FrontmatterBlock<'a> {
+    pub entries: Vec<FrontmatterEntry<'a>>,
+    pub closer: &'a SourceLine<'a>,
 }
 
-impl<'a> Block<'a> {
-    pub fn find(source: &'a [Source<'a>]) -> Option<Self> {
+impl<'a> FrontmatterBlock<'a> {
+    pub fn find(source: &'a [SourceLine<'a>]) -> Option<Self> {
         let mut lines = source.iter().filter(|line| !line.text.trim().is_empty());
         lines.next().filter(|line| line.text.trim() == "---")?;
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<FrontmatterEntry> = Vec::new();
         for line in lines {
             let text = line.text.trim();
             let indent = &line.text[..line.text.len() - line.text.trim_start().len()];
@@ -85,7 +87,7 @@ impl<'a> Block<'a> {
                     let pair = text.split_once(':');
                     let typed = pair.map(|(key, _)| scalar(key.trim()));
                     let value = pair.map_or("", |(_, value)| value.trim());
-                    entries.push(Entry { line, more: Vec::new(), indent, typed, value });
+                    entries.push(FrontmatterEntry { line, more: Vec::new(), indent, typed, value });
                 }
             }
         }
@@ -93,28 +95,30 @@ impl<'a> Block<'a> {
     }
 }
 
-pub struct Header {
+/// The parsed frontmatter, with the two keys that the plan holds directly.
+pub struct ParsedFrontmatter {
     pub id: Option<SliceId>,
     pub tier: Tier,
     pub front: Frontmatter,
-    /// How many lines come before the body.
+    /// The number of lines before the body.
     pub body: usize,
 }
 
 impl Frontmatter {
     /// Reads no further than the frontmatter. An invalid value counts as absent.
     pub fn read(text: &str) -> Self {
-        Header::read(&markdown::source(text), &mut Findings::default()).front
+        ParsedFrontmatter::read(&markdown::source(text), &mut PlanFindings::default()).front
     }
 
-    /// SETTLED without a stamp was typed by hand, and closes nothing.
+    /// Whether the plan was settled or abandoned. A SETTLED status without a stamp was typed by hand, and
+    /// closes nothing.
     pub fn is_closed(&self) -> bool {
         self.status == PlanStatus::Abandoned || self.status == PlanStatus::Settled && self.record.is_some()
     }
 }
 
-impl Header {
-    pub fn read(source: &[Source], findings: &mut Findings) -> Self {
+impl ParsedFrontmatter {
+    pub fn read(source: &[SourceLine], findings: &mut PlanFindings) -> Self {
         let front = Frontmatter {
             phase: None,
             status: PlanStatus::Pending,
@@ -130,7 +134,7 @@ impl Header {
             phase_line: 1,
         };
         let mut header = Self { id: None, tier: Tier::Standard, front, body: 0 };
-        let Some(block) = Block::find(source) else {
+        let Some(block) = FrontmatterBlock::find(source) else {
             findings.error(1, "no frontmatter: start the file with `id: <slice id>` between two `---` lines");
             return header;
         };
@@ -139,7 +143,7 @@ impl Header {
         for entry in &block.entries {
             let line = entry.line.number;
             let Some(key) = entry.key() else {
-                unknown(entry, findings);
+                report_unknown_key(entry, findings);
                 continue;
             };
             if key != "retired" && seen.contains(&key) {
@@ -156,7 +160,7 @@ impl Header {
         header
     }
 
-    fn set(&mut self, key: &str, entry: &Entry) -> Result<()> {
+    fn set(&mut self, key: &str, entry: &FrontmatterEntry) -> Result<()> {
         let (front, line, value) = (&mut self.front, entry.line.number, entry.scalar());
         match key {
             "id" => {
@@ -190,8 +194,8 @@ impl Header {
     }
 }
 
-/// Other tools keep keys here too, so only a near miss is worth a warning.
-fn unknown(entry: &Entry, findings: &mut Findings) {
+/// Reports a line with no known key. Other tools keep keys here too, so only a likely typo gets a warning.
+fn report_unknown_key(entry: &FrontmatterEntry, findings: &mut PlanFindings) {
     let line = entry.line.number;
     match entry.typed.map(|typed| (typed, nearest(typed, KEYS))) {
         None => findings
@@ -216,7 +220,7 @@ impl FromStr for RetiredCriterion {
         let text = unquoted(text).unwrap_or(text);
         let (id, reason) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         let id = id.trim_end_matches(':').parse()?;
-        match fold(reason) {
+        match one_line(reason) {
             reason if reason.is_empty() => Err(Error::new(format!("{id} needs a reason after it"))),
             reason => Ok(Self { id, reason }),
         }

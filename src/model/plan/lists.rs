@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use super::Findings;
-use super::fields::Field;
+use super::PlanFindings;
+use super::fields::ItemField;
 use super::scaffold::PLACEHOLDER;
-use super::syntax::{self, DASHES, Id, code_span};
+use super::syntax::{self, DASHES, ItemId, code_span};
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AcId, TaskId};
 
-/// Keeps a slip such as `AC-1..AC-999999999` from filling the memory.
+/// The longest range of ids. It keeps a typo such as `AC-1..AC-999999999` from filling the memory.
 const RANGE_LIMIT: u32 = 1000;
 
 pub fn is_nothing(value: &str) -> bool {
@@ -26,7 +26,8 @@ pub fn looks_like_path(word: &str) -> bool {
     word.contains(['/', '\\', '.', '*']) && word.contains(char::is_alphanumeric) && !is_nothing(word)
 }
 
-/// The remark in round brackets that `text` starts with, and what follows it. `(shop)/page.tsx` is none.
+/// The remark in parentheses that `text` starts with, and what follows it. A path such as `(shop)/page.tsx`
+/// is not a remark.
 fn remark(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix('(')?;
     let mut depth = 1;
@@ -37,7 +38,7 @@ fn remark(text: &str) -> Option<(&str, &str)> {
     Some((&inside[..end], &inside[end + 1..])).filter(|(_, rest)| !rest.starts_with('/'))
 }
 
-/// A path without backticks ends at a space, or at a comma outside a glob's braces.
+/// Splits off a path that has no backticks. It ends at a space, or at a comma outside a glob's braces.
 fn word(text: &str) -> (&str, &str) {
     let mut depth = 0;
     let end = text.find(|c: char| {
@@ -47,14 +48,14 @@ fn word(text: &str) -> (&str, &str) {
     text.split_at(end.unwrap_or(text.len()))
 }
 
-pub fn files(field: &Field, findings: &mut Findings) -> Vec<String> {
+pub fn files(field: &ItemField, findings: &mut PlanFindings) -> Vec<String> {
     let value = field.joined(", ") + " " + &field.fenced().replace('\n', ", ");
     let value = value.trim();
     if value.contains(PLACEHOLDER) {
         return Vec::new();
     }
-    let flow = value.strip_prefix('[').and_then(|list| list.strip_suffix(']'));
-    let (mut rest, quoted) = (flow.unwrap_or(value), value.contains('`'));
+    let bracketed = value.strip_prefix('[').and_then(|list| list.strip_suffix(']'));
+    let (mut rest, quoted) = (bracketed.unwrap_or(value), value.contains('`'));
     let (mut typed, mut skipped) = (Vec::new(), Vec::new());
     let mut first = true;
     while let Some(next) = rest.chars().next() {
@@ -106,37 +107,38 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     kept
 }
 
-pub trait Numbered: Copy + PartialEq + Display {
+/// An id that is a prefix and a number, so that lists and ranges of it can be parsed.
+pub trait NumberedId: Copy + PartialEq + Display {
     fn new(number: u32) -> Self;
-    fn number_of(id: Id) -> Option<u32>;
+    fn number_of(id: ItemId) -> Option<u32>;
 }
 
-impl Numbered for AcId {
+impl NumberedId for AcId {
     fn new(number: u32) -> Self {
         Self(number)
     }
 
-    fn number_of(id: Id) -> Option<u32> {
-        if let Id::Criterion(Self(number)) = id { Some(number) } else { None }
+    fn number_of(id: ItemId) -> Option<u32> {
+        if let ItemId::Criterion(Self(number)) = id { Some(number) } else { None }
     }
 }
 
-impl Numbered for TaskId {
+impl NumberedId for TaskId {
     fn new(number: u32) -> Self {
         Self(number)
     }
 
-    fn number_of(id: Id) -> Option<u32> {
-        if let Id::Task(Self(number)) = id { Some(number) } else { None }
+    fn number_of(id: ItemId) -> Option<u32> {
+        if let ItemId::Task(Self(number)) = id { Some(number) } else { None }
     }
 }
 
-fn id_number<I: Numbered>(text: &str) -> Option<(u32, &str)> {
-    Id::leading(text).and_then(|(id, rest)| Some((I::number_of(id)?, rest)))
+fn id_number<I: NumberedId>(text: &str) -> Option<(u32, &str)> {
+    ItemId::leading(text).and_then(|(id, rest)| Some((I::number_of(id)?, rest)))
 }
 
 /// The last number of the range that `text` continues.
-fn range_end<I: Numbered>(text: &str) -> Option<(u32, &str)> {
+fn range_end<I: NumberedId>(text: &str) -> Option<(u32, &str)> {
     let padding = [' ', '`', '*'];
     let text = text.trim_start_matches(padding);
     let words = ["...", "..=", "..", "…", "--", "to ", "through ", "thru "];
@@ -151,16 +153,16 @@ fn lone_number(text: &str) -> Option<(u32, &str)> {
         .filter(|(_, rest)| rest.trim_start().chars().next().is_none_or(|c| ",/&(]".contains(c)))
 }
 
-/// Ids in a remark or struck through are not named.
-pub fn ids<I: Numbered>(value: &str) -> Result<Vec<I>> {
+/// Parses a list of ids and ranges, leaving out those that are in parentheses or struck through.
+pub fn ids<I: NumberedId>(value: &str) -> Result<Vec<I>> {
     let mut numbers = Vec::new();
-    let (mut rest, mut listed) = (value, true);
+    let (mut rest, mut in_list) = (value, true);
     while let Some(next) = rest.chars().next() {
         let struck = rest.strip_prefix("~~").and_then(|text| text.split_once("~~"));
         if let Some((_, after)) = remark(rest).or(struck) {
             rest = after;
         } else if let Some((first, after)) =
-            id_number::<I>(rest).or_else(|| lone_number(rest).filter(|_| listed))
+            id_number::<I>(rest).or_else(|| if in_list { lone_number(rest) } else { None })
         {
             let (last, after) = range_end::<I>(after).unwrap_or((first, after));
             let (from, to, suffix) = (I::new(first), I::new(last), syntax::suffix(after));
@@ -171,11 +173,11 @@ pub fn ids<I: Numbered>(value: &str) -> Result<Vec<I>> {
                 return Err(Error::new(format!("the range from {from} to {to} is backwards or too long")));
             }
             numbers.extend(first..=last);
-            (rest, listed) = (after, true);
+            (rest, in_list) = (after, true);
         } else {
             let length = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len());
             let (token, after) = rest.split_at(length.max(next.len_utf8()));
-            listed = token == "," || listed && [" ", "and", "&", "/", "["].contains(&token);
+            in_list = token == "," || in_list && [" ", "and", "&", "/", "["].contains(&token);
             rest = after;
         }
     }

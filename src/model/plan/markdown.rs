@@ -5,20 +5,20 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::Findings;
-use super::syntax::{self, Head};
+use super::PlanFindings;
+use super::syntax::{self, ItemHeader};
 
 /// A line as it is in the file.
-pub struct Source<'a> {
-    /// Counted from 1.
+pub struct SourceLine<'a> {
+    /// The line number, counted from 1.
     pub number: usize,
     pub text: &'a str,
-    /// Includes the line end.
+    /// The line's byte range, including its line end.
     pub span: Range<usize>,
 }
 
 /// Splits at LF, CRLF and CR, and leaves out a byte order mark.
-pub fn source(text: &str) -> Vec<Source<'_>> {
+pub fn source(text: &str) -> Vec<SourceLine<'_>> {
     let mut lines = Vec::new();
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
     while start < text.len() {
@@ -26,14 +26,15 @@ pub fn source(text: &str) -> Vec<Source<'_>> {
         let length = memchr::memchr2(b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len());
         let ending = if rest[length..].starts_with("\r\n") { 2 } else { usize::from(length < rest.len()) };
         let end = start + length + ending;
-        lines.push(Source { number: lines.len() + 1, text: &rest[..length], span: start..end });
+        lines.push(SourceLine { number: lines.len() + 1, text: &rest[..length], span: start..end });
         start = end;
     }
     lines
 }
 
+/// The role that Markdown gives a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum LineKind {
     /// Nothing to read: white space, a comment, a rule, or the edge of a fenced block.
     Blank,
     Text,
@@ -41,19 +42,21 @@ pub enum Kind {
     Code,
 }
 
-pub struct Line {
+/// A line of the body, classified and stripped of markup.
+pub struct MarkdownLine {
     pub number: usize,
-    pub kind: Kind,
+    pub kind: LineKind,
     pub indent: usize,
-    /// Without comments, indentation or a heading's `#`s. Code keeps its indentation within its block.
+    /// The text without comments, indentation or a heading's `#`s. Code keeps its indentation within its
+    /// block.
     pub text: String,
-    /// False where a line continues the paragraph above it.
-    pub opens: bool,
+    /// This is false where the line continues the paragraph above it.
+    pub starts_block: bool,
 }
 
-impl Line {
+impl MarkdownLine {
     pub fn is_content(&self) -> bool {
-        matches!(self.kind, Kind::Text | Kind::Heading(_))
+        matches!(self.kind, LineKind::Text | LineKind::Heading(_))
     }
 
     fn new(number: usize, raw: &str) -> Self {
@@ -62,22 +65,30 @@ impl Line {
             raw.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
         let name = text.trim_start_matches('#');
         let level = text.len() - name.len();
-        // Looser than Markdown, so that a stray indent or a missing space hides no criterion.
-        let heading = level > 0 && (name.starts_with([' ', '\t']) && indent < 4 || Head::of(name).is_some())
+        // This rule is looser than Markdown's, so that a stray indent or a missing space cannot hide a
+        // criterion.
+        let heading = level > 0
+            && (name.starts_with([' ', '\t']) && indent < 4 || ItemHeader::of(name).is_some())
             || level > 1 && name.trim_start().starts_with(char::is_alphabetic);
         let (kind, text) = if heading {
             let open = name.trim_end_matches('#');
-            (Kind::Heading(level), if open.ends_with(' ') { open } else { name }.trim())
+            (LineKind::Heading(level), if open.ends_with(' ') { open } else { name }.trim())
         } else if text.chars().all(|c| "-=*_> ".contains(c)) {
-            (Kind::Blank, "")
+            (LineKind::Blank, "")
         } else {
-            (Kind::Text, text)
+            (LineKind::Text, text)
         };
-        Self { number, kind, indent, text: text.to_owned(), opens: heading || syntax::bulleted(text) }
+        Self {
+            number,
+            kind,
+            indent,
+            text: text.to_owned(),
+            starts_block: heading || syntax::is_list_item(text),
+        }
     }
 }
 
-pub fn lines(source: &[Source], findings: &mut Findings) -> Vec<Line> {
+pub fn lines(source: &[SourceLine], findings: &mut PlanFindings) -> Vec<MarkdownLine> {
     let mut body = String::new();
     let mut starts = Vec::with_capacity(source.len());
     for line in source {
@@ -106,7 +117,7 @@ pub fn lines(source: &[Source], findings: &mut Findings) -> Vec<Line> {
                         break;
                     };
                     at = start + length + "-->".len();
-                    if overruns(&body[start..at], |line| line.contains("<!--")) {
+                    if swallows_item(&body[start..at], |line| line.contains("<!--")) {
                         findings.error(line, "this comment runs into the next one: end it with `-->`");
                     }
                     comments.push(start..at);
@@ -116,28 +127,31 @@ pub fn lines(source: &[Source], findings: &mut Findings) -> Vec<Line> {
         }
     }
 
-    let visible = without(&body, &comments);
-    let mut lines: Vec<_> =
-        source.iter().zip(visible.split('\n')).map(|(line, text)| Line::new(line.number, text)).collect();
+    let visible = remove_ranges(&body, &comments);
+    let mut lines: Vec<_> = source
+        .iter()
+        .zip(visible.split('\n'))
+        .map(|(line, text)| MarkdownLine::new(line.number, text))
+        .collect();
     for row in opening {
-        lines[row].opens = true;
+        lines[row].starts_block = true;
     }
     for (row, level) in underlined {
         // A rule typed directly under a clause or a field is not meant as an underline.
         let line = &mut lines[row];
-        if line.kind == Kind::Text && !syntax::structural(&line.text) {
-            (line.kind, line.opens) = (Kind::Heading(level), true);
+        if line.kind == LineKind::Text && !syntax::is_clause_or_field(&line.text) {
+            (line.kind, line.starts_block) = (LineKind::Heading(level), true);
         }
     }
     for range in fences {
         let rows = rows(&range);
-        fence(&body[range], &source[rows.clone()], &mut lines[rows], findings);
+        mark_fenced_block(&body[range], &source[rows.clone()], &mut lines[rows], findings);
     }
     lines
 }
 
 /// Drops the ranges, which are in order, but keeps their line ends.
-fn without(text: &str, ranges: &[Range<usize>]) -> String {
+fn remove_ranges(text: &str, ranges: &[Range<usize>]) -> String {
     let mut kept = String::with_capacity(text.len());
     let mut at = 0;
     for range in ranges {
@@ -148,13 +162,19 @@ fn without(text: &str, ranges: &[Range<usize>]) -> String {
     kept + &text[at..]
 }
 
-/// Whether a block lacks its own end, and so hides a criterion or task on its way to the next block's.
-fn overruns(block: &str, reopens: impl Fn(&str) -> bool) -> bool {
+/// Whether a comment or a fence was left unclosed, and so swallows a criterion or task before the next
+/// block's end closes it.
+fn swallows_item(block: &str, reopens: impl Fn(&str) -> bool) -> bool {
     let inside = block.lines().skip(1).map(str::trim);
-    inside.skip_while(|line| !(line.starts_with('#') && Head::of(line).is_some())).any(reopens)
+    inside.skip_while(|line| !(line.starts_with('#') && ItemHeader::of(line).is_some())).any(reopens)
 }
 
-fn fence(block: &str, source: &[Source], lines: &mut [Line], findings: &mut Findings) {
+fn mark_fenced_block(
+    block: &str,
+    source: &[SourceLine],
+    lines: &mut [MarkdownLine],
+    findings: &mut PlanFindings,
+) {
     let Some((opener, rest)) = lines.split_first_mut() else { return };
     let block = block.trim();
     let mark = if block.starts_with('~') { '~' } else { '`' };
@@ -164,16 +184,16 @@ fn fence(block: &str, source: &[Source], lines: &mut [Line], findings: &mut Find
     if !closed {
         findings
             .error(opener.number, format!("this code fence is never closed: end it with a line of {edge}"));
-    } else if overruns(block, |line| line.starts_with(edge) && !is_closer(line)) {
+    } else if swallows_item(block, |line| line.starts_with(edge) && !is_closer(line)) {
         let message = format!("this code fence runs into the next one: end it with a line of {edge}");
         findings.error(opener.number, message);
     }
-    opener.kind = Kind::Blank;
+    opener.kind = LineKind::Blank;
     for (line, source) in rest.iter_mut().zip(&source[1..]) {
         let margin = source.text.bytes().take(opener.indent).take_while(u8::is_ascii_whitespace).count();
-        (line.kind, line.text) = (Kind::Code, source.text[margin..].to_owned());
+        (line.kind, line.text) = (LineKind::Code, source.text[margin..].to_owned());
     }
     if closed && let Some(closer) = rest.last_mut() {
-        closer.kind = Kind::Blank;
+        closer.kind = LineKind::Blank;
     }
 }

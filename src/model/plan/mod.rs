@@ -23,8 +23,8 @@ pub use validate::PlanValidation;
 
 pub use self::coherence::coherence;
 pub use self::edit::content;
-use self::front::Header;
-use self::outline::Outline;
+use self::front::ParsedFrontmatter;
+use self::outline::PlanOutline;
 pub use self::scaffold::{scaffold, with_body};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
@@ -34,7 +34,7 @@ use crate::base::report::list;
 use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier};
 
 choice! {
-    /// The frontmatter's `status`. Only `SETTLED` and `ABANDONED` are acted on.
+    /// The frontmatter's `status`, of which only `SETTLED` and `ABANDONED` have an effect.
     PlanStatus {
         Pending = "PENDING",
         Approved = "APPROVED",
@@ -46,19 +46,21 @@ choice! {
 }
 
 choice! {
-    /// What a criterion's tests must do on the code before the work.
+    /// The result that a criterion's tests must have on the code before the work.
     ProofKind { Changes = "changes", Preserves = "preserves" }
 }
 
 choice! {
+    /// A built-in starting point for a new plan.
     Template { Bugfix = "bugfix", Feature = "feature", Refactor = "refactor" }
 }
 
 choice! {
+    /// The weight of a finding about a plan: only an error makes the plan invalid.
     PlanSeverity { Warning = "warning", Error = "error" }
 }
 
-/// Serialises as the `plan` of `draft check --json`, which holds content and no positions.
+/// The content of a DRAFT.md. Its JSON holds no line numbers.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
@@ -87,7 +89,7 @@ pub struct Frontmatter {
     pub redundancy: Option<RedundancyMode>,
     pub required_skills: Vec<String>,
     pub flow: Option<Name>,
-    /// Its key in the project's tracker.
+    /// The key of the slice's ticket in the project's tracker.
     pub ticket: Option<String>,
     pub id_line: usize,
     pub phase_line: usize,
@@ -100,6 +102,7 @@ pub struct RetiredCriterion {
     pub reason: String,
 }
 
+/// One acceptance criterion of a plan.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Criterion {
     pub id: AcId,
@@ -129,6 +132,7 @@ impl ProofKind {
     }
 }
 
+/// One task of a plan.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Task {
     pub id: TaskId,
@@ -158,15 +162,16 @@ impl Task {
     }
 }
 
+/// One error or warning about a plan's text.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PlanFinding {
     pub severity: PlanSeverity,
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: usize,
     pub message: String,
 }
 
-/// All that could be read from a plan, and all that is wrong with it, in line order.
+/// A plan as far as it could be read, with its findings in line order.
 #[derive(Clone, Debug)]
 pub struct ParsedPlan {
     pub plan: Plan,
@@ -181,11 +186,11 @@ impl ParsedPlan {
 
 /// Reads as much as it can. Whatever it cannot read becomes a finding.
 pub fn read(text: &str) -> ParsedPlan {
-    let mut findings = Findings::default();
+    let mut findings = PlanFindings::default();
     let source = markdown::source(text);
-    let Header { id, tier, front, body } = Header::read(&source, &mut findings);
+    let ParsedFrontmatter { id, tier, front, body } = ParsedFrontmatter::read(&source, &mut findings);
     let lines = markdown::lines(&source[body..], &mut findings);
-    let outline = Outline::of(&lines, &mut findings);
+    let outline = PlanOutline::of(&lines, &mut findings);
     let plan = Plan {
         id,
         title: outline.title().or_else(|| id.map(|id| id.to_string())).unwrap_or_default(),
@@ -202,10 +207,11 @@ pub fn read(text: &str) -> ParsedPlan {
     ParsedPlan { plan, findings: findings.0 }
 }
 
+/// The findings that are collected while a plan is parsed.
 #[derive(Default)]
-struct Findings(Vec<PlanFinding>);
+struct PlanFindings(Vec<PlanFinding>);
 
-impl Findings {
+impl PlanFindings {
     fn add(&mut self, severity: PlanSeverity, line: usize, message: impl Into<String>) {
         self.0.push(PlanFinding { severity, line, message: message.into() });
     }

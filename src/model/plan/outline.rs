@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::markdown::{Kind, Line};
-use super::syntax::{self, DASHES, Head, Id, Keyed, decode, unmarked};
-use super::{Findings, PlanSeverity};
+use super::markdown::{LineKind, MarkdownLine};
+use super::syntax::{self, DASHES, ItemHeader, ItemId, KeyedLine, decode, without_markers};
+use super::{PlanFindings, PlanSeverity};
 use crate::base::choice::{choice, nearest};
 use crate::base::ids::{AcId, SliceId, TaskId};
 
 choice! {
     /// The sections that are read, in their usual order.
-    Part { Objective = "Objective", Criteria = "Acceptance Criteria", Tasks = "Tasks", Boundaries = "Boundaries" }
+    SectionKind { Objective = "Objective", Criteria = "Acceptance Criteria", Tasks = "Tasks", Boundaries = "Boundaries" }
 }
 
-impl Part {
+impl SectionKind {
     fn named(heading: &str) -> Option<Self> {
         match section_name(heading).as_str() {
             "objective" | "objectives" => Some(Self::Objective),
@@ -24,10 +24,10 @@ impl Part {
         }
     }
 
-    fn home_of(id: Id) -> Self {
+    fn for_item(id: ItemId) -> Self {
         match id {
-            Id::Criterion(_) => Self::Criteria,
-            Id::Task(_) => Self::Tasks,
+            ItemId::Criterion(_) => Self::Criteria,
+            ItemId::Task(_) => Self::Tasks,
         }
     }
 }
@@ -38,46 +38,50 @@ fn section_name(heading: &str) -> String {
     name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-pub struct Section {
-    pub part: Option<Part>,
+/// A section heading, which may be one that is not read.
+pub struct PlanSection {
+    pub part: Option<SectionKind>,
     pub line: usize,
     level: usize,
 }
 
-pub struct Item<'a, I> {
+/// The lines of one criterion or task, before they are parsed.
+pub struct PlanItem<'a, I> {
     pub id: I,
     pub name: &'a str,
-    pub head: &'a Line,
-    pub body: Vec<&'a Line>,
+    pub head: &'a MarkdownLine,
+    pub body: Vec<&'a MarkdownLine>,
 }
 
-/// What the next line belongs to.
+/// The element that the next line belongs to.
 #[derive(Clone, Copy, Default)]
-enum Owner<'a> {
+enum LineOwner<'a> {
     #[default]
     Section,
-    Item(Id, &'a Line),
+    Item(ItemId, &'a MarkdownLine),
     /// A heading without an id, among the criteria or tasks.
-    Unnumbered(&'a Line),
-    /// Something already reported, whose body would only repeat the finding.
+    Unnumbered(&'a MarkdownLine),
+    /// An element that was already reported, and whose body would only repeat the finding.
     Reported,
 }
 
+/// A plan's lines, sorted into sections, criteria and tasks.
 #[derive(Default)]
-pub struct Outline<'a> {
-    pub sections: Vec<Section>,
-    pub objective: Vec<&'a Line>,
-    pub criteria: Vec<Item<'a, AcId>>,
-    pub tasks: Vec<Item<'a, TaskId>>,
+pub struct PlanOutline<'a> {
+    pub sections: Vec<PlanSection>,
+    pub objective: Vec<&'a MarkdownLine>,
+    pub criteria: Vec<PlanItem<'a, AcId>>,
+    pub tasks: Vec<PlanItem<'a, TaskId>>,
     title: Option<&'a str>,
-    boundaries: Vec<&'a Line>,
-    owner: Owner<'a>,
+    boundaries: Vec<&'a MarkdownLine>,
+    owner: LineOwner<'a>,
 }
 
-impl<'a> Outline<'a> {
-    pub fn of(lines: &'a [Line], findings: &mut Findings) -> Self {
-        let headings = lines.iter().filter(|line| matches!(line.kind, Kind::Heading(_)));
-        let headed: BTreeSet<_> = headings.filter_map(|line| Some(Head::of(&line.text)?.id)).collect();
+impl<'a> PlanOutline<'a> {
+    pub fn of(lines: &'a [MarkdownLine], findings: &mut PlanFindings) -> Self {
+        let headings = lines.iter().filter(|line| matches!(line.kind, LineKind::Heading(_)));
+        let ids_with_heading: BTreeSet<_> =
+            headings.filter_map(|line| Some(ItemHeader::of(&line.text)?.id)).collect();
         let mut outline = Self::default();
         let mut strays = Vec::new();
         for line in lines {
@@ -85,19 +89,21 @@ impl<'a> Outline<'a> {
                 outline.title = Some(&line.text);
                 continue;
             }
-            let head = if line.is_content() { Head::of(&line.text) } else { None };
+            let head = if line.is_content() { ItemHeader::of(&line.text) } else { None };
             match head {
-                Some(head) if outline.starts_item(line, &head, &headed) => outline.open(line, &head),
+                Some(head) if outline.starts_item(line, &head, &ids_with_heading) => {
+                    outline.start_item(line, &head)
+                }
                 Some(head) => {
                     strays.push((line, head, outline.part()));
-                    if line.kind == Kind::Text {
-                        outline.take(line, findings);
+                    if line.kind == LineKind::Text {
+                        outline.add_line(line, findings);
                     } else {
-                        outline.owner = Owner::Reported;
+                        outline.owner = LineOwner::Reported;
                     }
                 }
                 None if outline.starts_section(line, findings) => {}
-                None => outline.take(line, findings),
+                None => outline.add_line(line, findings),
             }
         }
         for (line, head, part) in strays {
@@ -106,110 +112,132 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    fn part(&self) -> Option<Part> {
+    fn part(&self) -> Option<SectionKind> {
         self.sections.last()?.part
     }
 
-    fn is_title(&self, line: &Line) -> bool {
-        let is_first = line.kind == Kind::Heading(1) && self.title.is_none() && self.sections.is_empty();
-        is_first && (line.text.starts_with(char::is_numeric) || Part::named(&line.text).is_none())
+    fn is_title(&self, line: &MarkdownLine) -> bool {
+        let is_first = line.kind == LineKind::Heading(1) && self.title.is_none() && self.sections.is_empty();
+        is_first && (line.text.starts_with(char::is_numeric) || SectionKind::named(&line.text).is_none())
     }
 
-    fn starts_item(&self, line: &Line, head: &Head, headed: &BTreeSet<Id>) -> bool {
-        if self.part() != Some(Part::home_of(head.id)) || !head.suffix.is_empty() {
+    fn starts_item(
+        &self,
+        line: &MarkdownLine,
+        head: &ItemHeader,
+        ids_with_heading: &BTreeSet<ItemId>,
+    ) -> bool {
+        if self.part() != Some(SectionKind::for_item(head.id)) || !head.suffix.is_empty() {
             return false;
         }
-        let nested = matches!(self.owner, Owner::Item(_, above) if line.indent > above.indent);
-        let labelled = head.set_off && !line.text.starts_with('|');
-        line.kind != Kind::Text || labelled && !nested && !headed.contains(&head.id)
+        let nested = matches!(self.owner, LineOwner::Item(_, above) if line.indent > above.indent);
+        let labelled = head.is_separated && !line.text.starts_with('|');
+        line.kind != LineKind::Text || labelled && !nested && !ids_with_heading.contains(&head.id)
     }
 
-    fn open(&mut self, line: &'a Line, head: &Head<'a>) {
+    fn start_item(&mut self, line: &'a MarkdownLine, head: &ItemHeader<'a>) {
         let name = head.name;
         match head.id {
-            Id::Criterion(id) => self.criteria.push(Item { id, name, head: line, body: Vec::new() }),
-            Id::Task(id) => self.tasks.push(Item { id, name, head: line, body: Vec::new() }),
+            ItemId::Criterion(id) => self.criteria.push(PlanItem { id, name, head: line, body: Vec::new() }),
+            ItemId::Task(id) => self.tasks.push(PlanItem { id, name, head: line, body: Vec::new() }),
         }
-        self.owner = Owner::Item(head.id, line);
+        self.owner = LineOwner::Item(head.id, line);
     }
 
-    fn starts_section(&mut self, line: &'a Line, findings: &mut Findings) -> bool {
+    fn starts_section(&mut self, line: &'a MarkdownLine, findings: &mut PlanFindings) -> bool {
         let level = match line.kind {
-            Kind::Heading(level) => level,
-            Kind::Text if line.text.starts_with("**") && Part::named(&line.text).is_some() => 2,
+            LineKind::Heading(level) => level,
+            LineKind::Text if line.text.starts_with("**") && SectionKind::named(&line.text).is_some() => 2,
             _ => return false,
         };
-        let part = Part::named(&line.text);
+        let part = SectionKind::named(&line.text);
         if part.is_none() {
             if self.sections.last().is_some_and(|open| open.part.is_some() && level > open.level) {
                 return false;
             }
             if let Some(meant) =
-                nearest(&section_name(&line.text), Part::ALL.iter().map(|part| part.as_str()))
+                nearest(&section_name(&line.text), SectionKind::ALL.iter().map(|part| part.as_str()))
             {
                 let message = format!("the section `{}` is not read: did you mean `## {meant}`?", line.text);
                 findings.warn(line.number, message);
             }
         }
-        self.sections.push(Section { part, line: line.number, level });
-        self.owner = Owner::Section;
+        self.sections.push(PlanSection { part, line: line.number, level });
+        self.owner = LineOwner::Section;
         true
     }
 
-    fn take(&mut self, line: &'a Line, findings: &mut Findings) {
-        let subheading = matches!(line.kind, Kind::Heading(_));
+    fn add_line(&mut self, line: &'a MarkdownLine, findings: &mut PlanFindings) {
+        let subheading = matches!(line.kind, LineKind::Heading(_));
         match (self.part(), self.owner) {
-            (_, Owner::Item(id, head)) if !subheading || belongs_under(line, head) => {
+            (_, LineOwner::Item(id, head)) if !subheading || belongs_under(line, head) => {
                 match (id, self.criteria.as_mut_slice(), self.tasks.as_mut_slice()) {
-                    (Id::Criterion(_), [.., Item { body, .. }], _)
-                    | (Id::Task(_), _, [.., Item { body, .. }]) => body.push(line),
+                    (ItemId::Criterion(_), [.., PlanItem { body, .. }], _)
+                    | (ItemId::Task(_), _, [.., PlanItem { body, .. }]) => body.push(line),
                     _ => {}
                 }
             }
-            (Some(Part::Criteria | Part::Tasks), _) if subheading => self.owner = Owner::Unnumbered(line),
-            (_, Owner::Reported) => {}
+            (Some(SectionKind::Criteria | SectionKind::Tasks), _) if subheading => {
+                self.owner = LineOwner::Unnumbered(line)
+            }
+            (_, LineOwner::Reported) => {}
             _ if !line.is_content() => {}
-            (Some(Part::Objective), _) => self.objective.push(line),
-            (Some(Part::Boundaries), _) if !subheading => self.boundaries.push(line),
+            (Some(SectionKind::Objective), _) => self.objective.push(line),
+            (Some(SectionKind::Boundaries), _) if !subheading => self.boundaries.push(line),
             (part, _) => self.report_unnumbered(line, part, findings),
         }
     }
 
-    fn report_unnumbered(&mut self, line: &Line, part: Option<Part>, findings: &mut Findings) {
-        let structural = syntax::structural(&line.text);
+    fn report_unnumbered(
+        &mut self,
+        line: &MarkdownLine,
+        part: Option<SectionKind>,
+        findings: &mut PlanFindings,
+    ) {
+        let is_clause_or_field = syntax::is_clause_or_field(&line.text);
         let (noun, example) = match part {
-            _ if Head::of(&line.text).is_some() => return,
-            Some(Part::Criteria) => ("criterion", "`### AC-<number>: <name>`"),
-            Some(Part::Tasks) => ("task", "`### T<number>: <name>`"),
-            _ => match Keyed::of(&line.text).filter(|_| structural && line.opens).map(|keyed| keyed.key) {
+            _ if ItemHeader::of(&line.text).is_some() => return,
+            Some(SectionKind::Criteria) => ("criterion", "`### AC-<number>: <name>`"),
+            Some(SectionKind::Tasks) => ("task", "`### T<number>: <name>`"),
+            _ if !(is_clause_or_field && line.starts_block) => return,
+            _ => match KeyedLine::of(&line.text).map(|keyed| keyed.key) {
                 Some("Given") => ("criterion", "`### AC-<number>: <name>` in `## Acceptance Criteria`"),
                 Some("files") => ("task", "`### T<number>: <name>` in `## Tasks`"),
                 _ => return,
             },
         };
         let start = match self.owner {
-            Owner::Unnumbered(heading) => heading,
-            _ if structural || syntax::bulleted(&line.text) => line,
+            LineOwner::Unnumbered(heading) => heading,
+            _ if is_clause_or_field || syntax::is_list_item(&line.text) => line,
             _ => return,
         };
-        let severity = if structural && part.is_some() { PlanSeverity::Error } else { PlanSeverity::Warning };
+        let severity =
+            if is_clause_or_field && part.is_some() { PlanSeverity::Error } else { PlanSeverity::Warning };
         let message = format!("this looks like a {noun} but has no id, so it is not read: head it {example}");
         findings.add(severity, start.number, message);
-        self.owner = Owner::Reported;
+        self.owner = LineOwner::Reported;
     }
 
-    /// A line that starts with an id but was not read as an item. A remark on a known item is fine.
-    fn report_stray(&self, line: &Line, head: &Head, part: Option<Part>, findings: &mut Findings) {
-        let Head { id, suffix, .. } = *head;
+    /// Reports a line that starts with an id but was not read as an item. A remark about a known item is
+    /// allowed.
+    fn report_stray(
+        &self,
+        line: &MarkdownLine,
+        head: &ItemHeader,
+        part: Option<SectionKind>,
+        findings: &mut PlanFindings,
+    ) {
+        let ItemHeader { id, suffix, .. } = *head;
         let known = suffix.is_empty()
             && match id {
-                Id::Criterion(id) => self.criteria.iter().any(|item| item.id == id),
-                Id::Task(id) => self.tasks.iter().any(|item| item.id == id),
+                ItemId::Criterion(id) => self.criteria.iter().any(|item| item.id == id),
+                ItemId::Task(id) => self.tasks.iter().any(|item| item.id == id),
             };
-        let (noun, home, heading) = (id.noun(), Part::home_of(id), line.kind != Kind::Text);
-        let at_home = part == Some(home);
-        let redefines = at_home && line.indent == 0 && line.text.contains(&format!("{id}:"));
-        let remark = if known { !redefines } else { !(head.set_off || line.opens) };
+        let (noun, expected_section, heading) =
+            (id.noun(), SectionKind::for_item(id), line.kind != LineKind::Text);
+        let in_expected_section = part == Some(expected_section);
+        let redefines = in_expected_section && line.indent == 0 && line.text.contains(&format!("{id}:"));
+        let remark = if known { !redefines } else { !(head.is_separated || line.starts_block) };
         if remark && !heading {
             return;
         }
@@ -219,13 +247,16 @@ impl<'a> Outline<'a> {
             format!(
                 "{id} is defined elsewhere, and this is only a remark: if it is a new {noun}, renumber it"
             )
-        } else if at_home {
+        } else if in_expected_section {
             format!("{id} is not read as a {noun} in this form: write it as `### {id}: <name>`")
         } else {
-            format!("{id} is not read outside `## {home}`: move it there, or correct the section's heading")
+            format!(
+                "{id} is not read outside `## {expected_section}`: move it there, or correct the section's heading"
+            )
         };
-        let may_be_wrapped_text = line.indent > 0 && !line.opens;
-        let among_items = at_home || head.set_off && matches!(part, Some(Part::Criteria | Part::Tasks));
+        let may_be_wrapped_text = line.indent > 0 && !line.starts_block;
+        let among_items = in_expected_section
+            || head.is_separated && matches!(part, Some(SectionKind::Criteria | SectionKind::Tasks));
         let meant = heading || among_items && !may_be_wrapped_text;
         findings.add(
             if meant && !known { PlanSeverity::Error } else { PlanSeverity::Warning },
@@ -252,18 +283,19 @@ impl<'a> Outline<'a> {
     }
 
     pub fn boundaries(&self) -> Vec<String> {
-        let entries = self.boundaries.chunk_by(|_, next| !next.opens);
-        let joined =
-            |lines: &[&Line]| lines.iter().map(|line| unmarked(&line.text)).collect::<Vec<_>>().join(" ");
+        let entries = self.boundaries.chunk_by(|_, next| !next.starts_block);
+        let joined = |lines: &[&MarkdownLine]| {
+            lines.iter().map(|line| without_markers(&line.text)).collect::<Vec<_>>().join(" ")
+        };
         entries.map(|lines| decode(&joined(lines))).collect()
     }
 
-    /// Where to report that a section lacks something.
-    pub fn line_of(&self, part: Part) -> usize {
+    /// The line at which to report that a section lacks something.
+    pub fn line_of(&self, part: SectionKind) -> usize {
         self.sections.iter().find(|section| section.part == Some(part)).map_or(1, |section| section.line)
     }
 }
 
-fn belongs_under(subheading: &Line, head: &Line) -> bool {
-    matches!((subheading.kind, head.kind), (Kind::Heading(inner), Kind::Heading(outer)) if inner > outer)
+fn belongs_under(subheading: &MarkdownLine, head: &MarkdownLine) -> bool {
+    matches!((subheading.kind, head.kind), (LineKind::Heading(inner), LineKind::Heading(outer)) if inner > outer)
 }

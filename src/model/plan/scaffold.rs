@@ -5,7 +5,7 @@ use super::syntax::encode;
 use crate::base::ids::Slice;
 use crate::model::policy::Tier;
 
-/// How every placeholder starts. It ends at `]`.
+/// The start of every placeholder. A placeholder ends at `]`.
 pub const PLACEHOLDER: &str = "[fill in:";
 
 pub const BLANK_CRITERION: &str = "\

@@ -1,17 +1,17 @@
 //! A SPEC.md: a plan's objective and criteria, agreed before there are tasks.
 
-use super::front::Header;
-use super::markdown::{self, Kind, Source};
-use super::outline::{self, Part};
+use super::front::ParsedFrontmatter;
+use super::markdown::{self, LineKind, SourceLine};
+use super::outline::{self, SectionKind};
 use super::scaffold::{BLANK_CRITERION, BLANK_TASK};
 use super::syntax::{encode, escape_start, list};
-use super::{Findings, PlanFinding, check, criterion};
+use super::{PlanFinding, PlanFindings, check, criterion};
 
-/// What a new spec starts with.
+/// The content that a new spec starts with.
 #[derive(Default)]
 pub struct SpecOutline {
     pub objective: Option<String>,
-    /// Their names.
+    /// The names of the criteria.
     pub criteria: Vec<String>,
     pub constraints: Vec<String>,
     pub questions: Vec<String>,
@@ -45,10 +45,11 @@ pub fn ui_scaffold(phase: &str, id: &str, title: &str) -> String {
     head(phase, id, title) + &include_str!("templates/ui-spec.md").replace('\r', "")
 }
 
+/// A parsed SPEC.md.
 pub struct Spec {
     pub title: String,
     pub findings: Vec<PlanFinding>,
-    /// The sections of a plan that starts from it.
+    /// This and the next two fields are the sections of a plan that is seeded from the spec.
     objective: String,
     criteria: String,
     task: String,
@@ -56,22 +57,22 @@ pub struct Spec {
 
 impl Spec {
     pub fn read(text: &str) -> Self {
-        let (mut findings, source) = (Findings::default(), markdown::source(text));
-        let header = Header::read(&source, &mut findings);
+        let (mut findings, source) = (PlanFindings::default(), markdown::source(text));
+        let header = ParsedFrontmatter::read(&source, &mut findings);
         let lines = markdown::lines(&source[header.body..], &mut findings);
-        let outline = outline::Outline::of(&lines, &mut findings);
+        let outline = outline::PlanOutline::of(&lines, &mut findings);
         let criteria: Vec<_> =
             outline.criteria.iter().map(|item| criterion::read(item, &mut findings)).collect();
         check::leftovers(&source, &lines, &mut findings);
         check::duplicates(criteria.iter().map(|each| (each.id, each.line)), &mut findings);
         if outline.objective().is_empty() {
             findings.error(
-                outline.line_of(Part::Objective),
+                outline.line_of(SectionKind::Objective),
                 "no objective: say what this is for under `## Objective`",
             );
         }
         if criteria.is_empty() {
-            findings.error(outline.line_of(Part::Criteria), check::NO_CRITERIA);
+            findings.error(outline.line_of(SectionKind::Criteria), check::NO_CRITERIA);
         }
         findings.0.sort_by_key(|finding| finding.line);
 
@@ -82,31 +83,32 @@ impl Spec {
         };
         Self {
             title: outline.title().unwrap_or_default(),
-            objective: body(Part::Objective),
-            criteria: body(Part::Criteria),
+            objective: body(SectionKind::Objective),
+            criteria: body(SectionKind::Criteria),
             task: BLANK_TASK.replace("AC-1", &list(criteria.iter().map(|each| each.id))),
             findings: findings.0,
         }
     }
 
-    /// The body of a new plan. `ui` is the text of its UI-SPEC.
+    /// The body of a new plan that starts from this spec. `ui` is the text of the slice's UI-SPEC.
     pub fn seed(&self, ui: Option<&str>) -> String {
         let Self { objective, criteria, task, .. } = self;
-        let contract = ui.map(|text| format!("## UI Contract\n\n{}\n\n", contract(text))).unwrap_or_default();
+        let contract =
+            ui.map(|text| format!("## UI Contract\n\n{}\n\n", ui_contract(text))).unwrap_or_default();
         format!(
             "## Objective\n\n{objective}\n\n## Acceptance Criteria\n\n{criteria}\n\n{contract}## Tasks\n\n{task}"
         )
     }
 }
 
-fn joined<'a>(lines: impl Iterator<Item = &'a Source<'a>>) -> String {
+fn joined<'a>(lines: impl Iterator<Item = &'a SourceLine<'a>>) -> String {
     lines.map(|line| line.text).collect::<Vec<_>>().join("\n").trim().to_owned()
 }
 
 /// A UI-SPEC's placeholders and conflict markers.
 pub fn ui_findings(text: &str) -> Vec<PlanFinding> {
-    let (mut findings, source) = (Findings::default(), markdown::source(text));
-    let header = Header::read(&source, &mut findings);
+    let (mut findings, source) = (PlanFindings::default(), markdown::source(text));
+    let header = ParsedFrontmatter::read(&source, &mut findings);
     let lines = markdown::lines(&source[header.body..], &mut findings);
     check::leftovers(&source, &lines, &mut findings);
     findings.0
@@ -114,15 +116,19 @@ pub fn ui_findings(text: &str) -> Vec<PlanFinding> {
 
 /// Each heading's level and words, and whether anything is written under it.
 fn headings(text: &str) -> Vec<(usize, String, bool)> {
-    let (mut findings, source) = (Findings::default(), markdown::source(text));
-    let body = &source[Header::read(&source, &mut findings).body..];
+    let (mut findings, source) = (PlanFindings::default(), markdown::source(text));
+    let body = &source[ParsedFrontmatter::read(&source, &mut findings).body..];
     let lines = markdown::lines(body, &mut findings);
     let headings = lines.iter().enumerate().filter_map(|(at, line)| {
-        let Kind::Heading(level) = line.kind else { return None };
+        let LineKind::Heading(level) = line.kind else { return None };
         let mut under = lines[at + 1..]
             .iter()
-            .take_while(|next| !matches!(next.kind, Kind::Heading(own) if own <= level));
-        Some((level, line.text.clone(), under.any(|next| matches!(next.kind, Kind::Text | Kind::Code))))
+            .take_while(|next| !matches!(next.kind, LineKind::Heading(own) if own <= level));
+        Some((
+            level,
+            line.text.clone(),
+            under.any(|next| matches!(next.kind, LineKind::Text | LineKind::Code)),
+        ))
     });
     headings.collect()
 }
@@ -131,10 +137,10 @@ fn has_section(headings: &[(usize, String, bool)], word: &str) -> bool {
     headings.iter().any(|(level, name, filled)| *level > 1 && *filled && name.to_lowercase().contains(word))
 }
 
-/// What a valid spec can still leave unsaid.
+/// Lists what a spec leaves unsaid, even though it is valid.
 pub fn gaps(text: &str) -> Vec<String> {
     let gap = "the spec has no constraint: list one under `## Constraints`, or write that there is none";
-    Vec::from_iter((!has_section(&headings(text), "constraint")).then(|| gap.to_owned()))
+    if has_section(&headings(text), "constraint") { Vec::new() } else { vec![gap.to_owned()] }
 }
 
 pub fn ui_gaps(text: &str) -> Vec<String> {
@@ -153,28 +159,32 @@ pub fn ui_gaps(text: &str) -> Vec<String> {
     let bare = components.filter(|parts| !has_section(&parts[1..], "layout"));
     let mut gaps: Vec<_> =
         bare.map(|parts| format!("{} has nothing under `#### Layout & Tokens`", parts[0].1)).collect();
-    gaps.extend(within.is_empty().then(|| "no component is named under `## Components`".into()));
-    gaps.extend(
-        (!has_section(&all, "responsive"))
-            .then(|| "nothing stands under `## Responsive & Interaction`".into()),
-    );
+    if within.is_empty() {
+        gaps.push("no component is named under `## Components`".into());
+    }
+    if !has_section(&all, "responsive") {
+        gaps.push("nothing stands under `## Responsive & Interaction`".into());
+    }
     gaps
 }
 
-/// A UI-SPEC's sections one level down, without its title and its precedents.
-fn contract(text: &str) -> String {
-    let (mut findings, source) = (Findings::default(), markdown::source(text));
-    let body = &source[Header::read(&source, &mut findings).body..];
+/// A UI-SPEC's sections with each heading one level deeper, and without its title and its precedents.
+fn ui_contract(text: &str) -> String {
+    let (mut findings, source) = (PlanFindings::default(), markdown::source(text));
+    let body = &source[ParsedFrontmatter::read(&source, &mut findings).body..];
     let lines = markdown::lines(body, &mut findings);
     let (mut kept, mut skipped_from) = (Vec::new(), None);
     for line in body {
         match lines.iter().find(|each| each.number == line.number).map(|each| (each.kind, &each.text)) {
-            Some((Kind::Heading(1), _)) => {}
-            Some((Kind::Heading(level), words)) if skipped_from.is_none_or(|above| level <= above) => {
+            Some((LineKind::Heading(1), _)) => {}
+            Some((LineKind::Heading(level), words)) if skipped_from.is_none_or(|above| level <= above) => {
                 skipped_from = words.to_lowercase().starts_with("precedent").then_some(level);
-                kept.extend(skipped_from.is_none().then(|| format!("{} {words}", "#".repeat(level + 1))));
+                if skipped_from.is_none() {
+                    kept.push(format!("{} {words}", "#".repeat(level + 1)));
+                }
             }
-            _ => kept.extend(skipped_from.is_none().then(|| line.text.to_owned())),
+            _ if skipped_from.is_none() => kept.push(line.text.to_owned()),
+            _ => {}
         }
     }
     kept.join("\n").trim().to_owned()

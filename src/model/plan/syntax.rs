@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::ids::{AcId, TaskId};
-pub use crate::base::report::one_line as fold;
+use crate::base::report::one_line;
 
 pub const CLAUSES: [&str; 3] = ["Given", "When", "Then"];
 pub const DASHES: [char; 4] = ['-', '‑', '–', '—'];
@@ -14,21 +14,21 @@ const QUOTED_COMMENT: &str = r"<\!--";
 
 /// A user's text, made safe to follow a key on one line.
 pub fn encode(text: &str) -> String {
-    fold(text).replace("<!--", QUOTED_COMMENT)
+    one_line(text).replace("<!--", QUOTED_COMMENT)
 }
 
 pub fn decode(text: &str) -> String {
-    fold(text).replace(QUOTED_COMMENT, "<!--")
+    one_line(text).replace(QUOTED_COMMENT, "<!--")
 }
 
 /// Keeps a line of text from opening a heading, list, fence or any other block.
 pub fn escape_start(line: &str) -> String {
     let (digits, rest) = split_digits(line);
-    let opens = match digits {
+    let starts_block = match digits {
         "" => rest.starts_with(|c: char| c.is_ascii_punctuation() && c != '`') || rest.starts_with("```"),
-        _ => bulleted(line) || rest.starts_with('\\'),
+        _ => is_list_item(line) || rest.starts_with('\\'),
     };
-    format!("{digits}{}{rest}", if opens { "\\" } else { "" })
+    format!("{digits}{}{rest}", if starts_block { "\\" } else { "" })
 }
 
 pub fn unescape_start(line: &str) -> String {
@@ -60,12 +60,12 @@ fn after_bullet(text: &str) -> Option<&str> {
     rest.filter(|rest| rest.starts_with(char::is_whitespace))
 }
 
-pub fn bulleted(text: &str) -> bool {
+pub fn is_list_item(text: &str) -> bool {
     after_bullet(text).is_some()
 }
 
 /// The text after any quote marks, bullet and checkbox.
-pub fn unmarked(text: &str) -> &str {
+pub fn without_markers(text: &str) -> &str {
     let text = text.trim_start_matches(['>', ' ']);
     let text = after_bullet(text).unwrap_or(text).trim_start();
     ["[ ]", "[x]", "[X]"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text).trim_start()
@@ -95,22 +95,22 @@ pub fn outside_code(mut text: &str) -> String {
     prose + text
 }
 
-/// A one-word value without the marks that people put around it.
+/// A one-word value without the quotes, emphasis or full stop that people put around it.
 pub fn bare(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || "`*_\"'.".contains(c))
 }
 
 /// A line's first word, in any emphasis, and the text after it.
-pub struct Keyed<'a> {
+pub struct KeyedLine<'a> {
     pub key: &'a str,
     pub colon: bool,
     pub value: &'a str,
 }
 
-impl<'a> Keyed<'a> {
+impl<'a> KeyedLine<'a> {
     pub fn of(line: &'a str) -> Option<Self> {
         let is_mark = |c: char| EMPHASIS.contains(&c) || c == '`';
-        let marked = unmarked(line);
+        let marked = without_markers(line);
         let text = marked.trim_start_matches(is_mark);
         let opener = &marked[..marked.len() - text.len()];
         let after = strip_prefix_any_case(text, "depends on").unwrap_or_else(|| {
@@ -140,20 +140,21 @@ impl<'a> Keyed<'a> {
     }
 }
 
-/// Whether a line is written like a clause or a field.
-pub fn structural(line: &str) -> bool {
-    Keyed::of(line).is_some_and(|keyed| {
-        CLAUSES.contains(&keyed.key) || keyed.colon && super::fields::Key::named(keyed.key).is_some()
+/// Whether a line is written like a Given, When or Then clause, or like a field.
+pub fn is_clause_or_field(line: &str) -> bool {
+    KeyedLine::of(line).is_some_and(|keyed| {
+        CLAUSES.contains(&keyed.key) || keyed.colon && super::fields::FieldKey::named(keyed.key).is_some()
     })
 }
 
+/// The id of a criterion or a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Id {
+pub enum ItemId {
     Criterion(AcId),
     Task(TaskId),
 }
 
-impl Id {
+impl ItemId {
     /// The id that `text` starts with, and what follows its digits.
     pub fn leading(text: &str) -> Option<(Self, &str)> {
         ["Acceptance Criterion", "Criterion", "AC", "Task T", "Task", "T"].iter().find_map(|word| {
@@ -173,7 +174,7 @@ impl Id {
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for ItemId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Criterion(id) => id.fmt(f),
@@ -182,39 +183,40 @@ impl fmt::Display for Id {
     }
 }
 
-/// Leading digits. Those that would overflow are left in the rest, where they count as a suffix.
+/// Parses the leading digits. Digits that would overflow are left in the rest, where they count as a suffix.
 pub fn number(text: &str) -> Option<(u32, &str)> {
     let (digits, rest) = text.split_at(text.bytes().take(9).take_while(u8::is_ascii_digit).count());
     Some((digits.parse().ok()?, rest))
 }
 
-/// What runs on from an id's digits and spoils it, as in `AC-1a` and `T2.1`.
+/// The characters after an id's digits that make it invalid, as in `AC-1a` and `T2.1`.
 pub fn suffix(rest: &str) -> &str {
     let tail = rest.strip_prefix('.').filter(|tail| tail.starts_with(|c: char| c.is_ascii_digit()));
     let after = tail.unwrap_or(rest).trim_start_matches(|c: char| c.is_ascii_alphanumeric());
     &rest[..rest.len() - after.len()]
 }
 
-/// A line that starts with an id, however it is dressed.
-pub struct Head<'a> {
-    pub id: Id,
+/// A line that starts with an id, in any list, heading or emphasis markup.
+pub struct ItemHeader<'a> {
+    pub id: ItemId,
     pub suffix: &'a str,
     pub name: &'a str,
-    /// Punctuation or emphasis parts the id from the name, as it would not in a sentence about the id.
-    pub set_off: bool,
+    /// Whether punctuation or emphasis separates the id from the name, which it would not in a sentence about
+    /// the id.
+    pub is_separated: bool,
 }
 
-impl<'a> Head<'a> {
+impl<'a> ItemHeader<'a> {
     pub fn of(line: &'a str) -> Option<Self> {
-        let line = unmarked(line);
+        let line = without_markers(line);
         let line = ["<summary>", "<h3>", "<b>"].iter().fold(line, |line, tag| line.trim_start_matches(tag));
         let text = line.trim_start_matches(|c: char| !c.is_alphabetic());
-        let dress = &line[..line.len() - text.len()];
+        let markup = &line[..line.len() - text.len()];
         // A token such as `12-01/AC-2` is a mention, and so is anything quoted.
-        if dress.ends_with(['/', '\\', '"']) {
+        if markup.ends_with(['/', '\\', '"']) {
             return None;
         }
-        let (id, rest) = Id::leading(text)?;
+        let (id, rest) = ItemId::leading(text)?;
         let suffix = suffix(rest);
         let rest = &rest[suffix.len()..];
         // `t1.py` and `ac2/main.rs` are paths.
@@ -223,17 +225,18 @@ impl<'a> Head<'a> {
         }
         let unwrapped = rest.trim_start_matches(['*', '_', '`', ']', ')']);
         let spaced = unwrapped.trim_start();
-        let parted = spaced.strip_prefix([':', '：', '.', '|', '·']).or_else(|| {
+        let after_separator = spaced.strip_prefix([':', '：', '.', '|', '·']).or_else(|| {
             let dashes = spaced.strip_prefix("-- ").or_else(|| spaced.strip_prefix(DASHES));
             dashes.filter(|name| !name.starts_with('-'))
         });
-        let mut name = parted.unwrap_or(spaced);
-        let opener = &dress[dress.trim_end_matches(EMPHASIS).len()..];
+        let mut name = after_separator.unwrap_or(spaced);
+        let opener = &markup[markup.trim_end_matches(EMPHASIS).len()..];
         if !opener.is_empty() && !rest.starts_with(opener) {
             name = name.strip_prefix(opener).or_else(|| name.strip_suffix(opener)).unwrap_or(name);
         }
         // A sentence can wrap just before `t1` in backticks.
-        let set_off = parted.is_some() || rest.starts_with(['*', '_', ']']) || !opener.is_empty();
-        Some(Self { id, suffix, name: name.trim(), set_off })
+        let is_separated =
+            after_separator.is_some() || rest.starts_with(['*', '_', ']']) || !opener.is_empty();
+        Some(Self { id, suffix, name: name.trim(), is_separated })
     }
 }

@@ -1,16 +1,25 @@
 //! Reads one task.
 
-use super::fields::{Fields, Key};
-use super::outline::{Item, Outline};
-use super::syntax::{bulleted, decode, list};
-use super::{Findings, Task, lists};
+use super::fields::{FieldKey, ItemFields};
+use super::outline::{PlanItem, PlanOutline};
+use super::syntax::{decode, is_list_item, list};
+use super::{PlanFindings, Task, lists};
 use crate::base::ids::TaskId;
 
-const KEYS: [Key; 7] = [Key::Files, Key::Action, Key::Verify, Key::Done, Key::Depends, Key::Stop, Key::Class];
+const KEYS: [FieldKey; 7] = [
+    FieldKey::Files,
+    FieldKey::Action,
+    FieldKey::Verify,
+    FieldKey::Done,
+    FieldKey::Depends,
+    FieldKey::Stop,
+    FieldKey::Class,
+];
 
-pub fn read(item: &Item<TaskId>, outline: &Outline, findings: &mut Findings) -> Task {
-    let fields = Fields::read(&item.body, &KEYS, |_| false, findings);
-    for line in fields.prose.iter().filter(|line| line.indent <= item.head.indent && bulleted(&line.text)) {
+pub fn read(item: &PlanItem<TaskId>, outline: &PlanOutline, findings: &mut PlanFindings) -> Task {
+    let fields = ItemFields::read(&item.body, &KEYS, |_| false, findings);
+    for line in fields.prose.iter().filter(|line| line.indent <= item.head.indent && is_list_item(&line.text))
+    {
         let message = format!(
             "this list item is no field of {}, so it is not read: if it is a task, head it `### T<number>: <name>`",
             item.id
@@ -20,13 +29,13 @@ pub fn read(item: &Item<TaskId>, outline: &Outline, findings: &mut Findings) -> 
     let task = Task {
         id: item.id,
         name: decode(item.name),
-        files: fields.get(Key::Files).map(|field| lists::files(field, findings)).unwrap_or_default(),
-        action: fields.text(Key::Action),
-        verify: fields.text(Key::Verify),
-        done: references(&fields, Key::Done, &outline.criteria, findings),
-        depends: references(&fields, Key::Depends, &outline.tasks, findings),
-        stop: Some(fields.text(Key::Stop)).filter(|stop| !stop.is_empty()),
-        class: fields.choice(Key::Class, findings),
+        files: fields.get(FieldKey::Files).map(|field| lists::files(field, findings)).unwrap_or_default(),
+        action: fields.text(FieldKey::Action),
+        verify: fields.text(FieldKey::Verify),
+        done: references(&fields, FieldKey::Done, &outline.criteria, findings),
+        depends: references(&fields, FieldKey::Depends, &outline.tasks, findings),
+        stop: Some(fields.text(FieldKey::Stop)).filter(|stop| !stop.is_empty()),
+        class: fields.choice(FieldKey::Class, findings),
         line: item.head.number,
     };
     let mut warn = |lack: &str| findings.warn(task.line, format!("{} {lack}", task.id));
@@ -50,11 +59,11 @@ pub fn read(item: &Item<TaskId>, outline: &Outline, findings: &mut Findings) -> 
     task
 }
 
-fn references<I: lists::Numbered>(
-    fields: &Fields,
-    key: Key,
-    known: &[Item<I>],
-    findings: &mut Findings,
+fn references<I: lists::NumberedId>(
+    fields: &ItemFields,
+    key: FieldKey,
+    known: &[PlanItem<I>],
+    findings: &mut PlanFindings,
 ) -> Vec<I> {
     let Some(field) = fields.get(key) else { return Vec::new() };
     let (line, value) = (field.line.number, field.joined(", "));
@@ -67,7 +76,7 @@ fn references<I: lists::Numbered>(
         let unknown = list(unknown);
         findings
             .error(line, format!("`{key}` names {unknown}, unknown in this plan: correct the id or add it"));
-    } else if key == Key::Depends && ids.is_empty() && !lists::is_nothing(&value) {
+    } else if key == FieldKey::Depends && ids.is_empty() && !lists::is_nothing(&value) {
         findings.warn(line, "`depends` names no task: list ids such as T1, or remove the line");
     }
     ids

@@ -13,6 +13,7 @@ use crate::base::{files, redact};
 use crate::model::plan::{self, ParsedPlan, Plan, PlanFinding, PlanSeverity};
 use crate::model::project::{DIR, Project};
 
+/// The result of checking a plan: its content and its findings.
 #[derive(Serialize, JsonSchema)]
 pub struct PlanValidation {
     ok: bool,
@@ -31,7 +32,7 @@ impl PlanValidation {
 
     pub fn new(path: String, text: &str, root: Option<&Path>, slice: Option<&Slice>) -> Result<Self> {
         let ParsedPlan { plan, mut findings } = plan::read(text);
-        findings.extend(slice.into_iter().flat_map(|slice| misplaced(&plan, slice)));
+        findings.extend(slice.into_iter().flat_map(|slice| path_mismatches(&plan, slice)));
         for task in &plan.tasks {
             let invalid = Globs::new(&task.files).err();
             findings.extend(invalid.map(|error| PlanFinding {
@@ -55,10 +56,12 @@ impl PlanValidation {
         let unreadable = findings.iter().any(|finding| finding.severity == PlanSeverity::Error);
         let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
         let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());
-        let exit = match () {
-            () if unreadable => Exit::Failure,
-            () if !forbidden.is_empty() => Exit::BadInput,
-            () => Exit::Success,
+        let exit = if unreadable {
+            Exit::Failure
+        } else if forbidden.is_empty() {
+            Exit::Success
+        } else {
+            Exit::BadInput
         };
         findings.extend(forbidden);
         findings.sort_by_key(|finding| finding.line);
@@ -73,7 +76,7 @@ impl PlanValidation {
         let errors: Vec<_> = self.shown(PlanSeverity::Error).collect();
         let message = format!("the plan has {}\n  {}", count(errors.len(), "error"), errors.join("\n  "));
         Err(Error::new(message)
-            .hint("mend them; `git cadence draft check` shows what is left")
+            .hint("fix them; `git cadence draft check` shows what is left")
             .exit(self.exit))
     }
 
@@ -83,8 +86,8 @@ impl PlanValidation {
     }
 }
 
-/// Where the frontmatter disagrees with the plan's path. Tokens use the id, so that one must agree.
-fn misplaced(plan: &Plan, slice: &Slice) -> Vec<PlanFinding> {
+/// Finds where the frontmatter disagrees with the plan's path. Tokens use the id, so a wrong id is an error.
+fn path_mismatches(plan: &Plan, slice: &Slice) -> Vec<PlanFinding> {
     let id = plan.id.filter(|id| *id != slice.id).map(|id| PlanFinding {
         severity: PlanSeverity::Error,
         line: plan.front.id_line,
@@ -102,8 +105,14 @@ fn misplaced(plan: &Plan, slice: &Slice) -> Vec<PlanFinding> {
 
 impl Report for PlanValidation {
     fn text(&self, out: &mut Text) {
-        self.shown(PlanSeverity::Warning).for_each(|line| out.warn(line));
-        out.aside(|out| self.shown(PlanSeverity::Error).for_each(|line| out.bad(format!("error: {line}"))));
+        for line in self.shown(PlanSeverity::Warning) {
+            out.warn(line);
+        }
+        out.aside(|out| {
+            for line in self.shown(PlanSeverity::Error) {
+                out.bad(format!("error: {line}"));
+            }
+        });
         if self.ok {
             let criteria = self.plan.criteria.len();
             let noun = if criteria == 1 { "criterion" } else { "criteria" };

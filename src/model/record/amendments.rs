@@ -9,10 +9,11 @@ use crate::model::plan;
 use crate::model::state::{LoopEvent, LoopStep};
 
 shapes! {
+    /// One change to a plan after its first approval.
     Amendment {
         at: Time,
         by: Actor,
-        /// False for a change that was settled past `draft-read`.
+        /// This is false for a change that was settled by bypassing `draft-read`.
         approved: bool,
         reason: Option<String>,
         /// The changes that make the plan easier or different to meet.
@@ -22,7 +23,8 @@ shapes! {
 }
 
 impl Amendment {
-    /// Undone approvals count, so that `undo` cannot hide that a criterion once said something else.
+    /// Lists the changes between the approved versions of a plan and `settled_plan`. Undone approvals count,
+    /// so that `undo` cannot hide that a criterion once said something else.
     pub fn all(steps: &[LoopStep], settled_plan: &str, at: Time, by: &Actor) -> Vec<Self> {
         let approvals = steps.iter().filter_map(|step| match &step.event {
             LoopEvent::Approved { plan, reason, .. } => {
@@ -49,8 +51,13 @@ impl std::fmt::Display for Amendment {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let how = if self.approved { "Approved" } else { "Settled without approval" };
         write!(f, "{how} at {} by {}", self.at, self.by)?;
-        self.moved.iter().try_for_each(|change| write!(f, ". {change}"))?;
-        self.reason.iter().try_for_each(|reason| write!(f, ". Reason: {reason}"))
+        for change in &self.moved {
+            write!(f, ". {change}")?;
+        }
+        if let Some(reason) = &self.reason {
+            write!(f, ". Reason: {reason}")?;
+        }
+        Ok(())
     }
 }
 
@@ -62,7 +69,8 @@ pub fn plan_diff(old: &str, new: &str) -> String {
         .to_string()
 }
 
-/// The changes between two versions of a plan that need a reason.
+/// Lists the criteria that were dropped or changed between two versions of a plan. Such a change needs a
+/// reason.
 pub fn moved_goalposts(old: &str, new: &str) -> Vec<String> {
     let (old, new) = (plan::read(old).plan, plan::read(new).plan);
     let mut moved = Vec::new();

@@ -12,14 +12,16 @@ use crate::model::stored::Open;
 use crate::storage::git::{Objects, Oid};
 
 choice! {
+    /// The rule by which a base was chosen.
     BaseSource { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
 }
 
+/// The code before a slice's work.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Base {
     pub source: Open<BaseSource>,
-    /// `None` before the first commit.
+    /// The base commit, which is absent before the repository's first commit.
     pub commit: Option<Oid>,
     /// The commit's tree, unless earlier work had to be added to it.
     pub tree: Oid,
@@ -40,7 +42,10 @@ impl fmt::Display for Base {
             Open::Unknown(name) => name,
         };
         write!(f, "{}, {source}", commit.short())?;
-        self.includes.iter().try_for_each(|slice| write!(f, ", with the work of {slice}"))
+        for slice in &self.includes {
+            write!(f, ", with the work of {slice}")?;
+        }
+        Ok(())
     }
 }
 

@@ -9,10 +9,11 @@ use crate::base::choice::choice;
 use crate::base::redact::redact;
 
 choice! {
+    /// The conclusion from running a criterion's tests on the base.
     BaselineFinding {
-        /// It ran on the base, and failed.
+        /// The test ran on the base, and failed.
         Proven = "proven",
-        /// It cannot run on the base, which shows only that it needs something of the work.
+        /// The test cannot run on the base, which shows only that it needs something from the work.
         ProvenWeakly = "proven-weakly",
         /// The slice was reopened after it landed, and the criterion is the one that settled then.
         ProvenEarlier = "proven-earlier",
@@ -23,11 +24,12 @@ choice! {
     }
 }
 
+/// The result of one criterion's tests on the base, with its explanation.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Baseline {
     pub finding: BaselineFinding,
     pub detail: String,
-    /// For `NotChecked`.
+    /// The command or edit that would make a `NotChecked` criterion checkable.
     #[serde(skip)]
     pub remedy: Option<String>,
     #[serde(skip)]

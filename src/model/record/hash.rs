@@ -7,7 +7,10 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::hash::sha256;
 
-choice! { HashVerdict { Match = "MATCH", NoHash = "NO_HASH", Mismatch = "MISMATCH" } }
+choice! {
+    /// The result of comparing a summary with its content hash.
+    HashVerdict { Match = "MATCH", NoHash = "NO_HASH", Mismatch = "MISMATCH" }
+}
 
 impl Summary {
     fn hash(&self) -> Result<String> {
@@ -34,7 +37,8 @@ impl Summary {
     }
 }
 
-/// For a summary that a purge has changed. One whose hash did not fit before gets none that does.
+/// Updates the hash of a summary that a purge has changed. A summary whose hash did not match before is left
+/// as it is, so that a purge cannot make a tampered one valid.
 pub fn rehash(before: &[u8], after: Vec<u8>) -> Result<Vec<u8>> {
     let read = |bytes| Summary::parse(&String::from_utf8_lossy(bytes), "a summary");
     let Some(old) =
@@ -45,11 +49,15 @@ pub fn rehash(before: &[u8], after: Vec<u8>) -> Result<Vec<u8>> {
     Ok(String::from_utf8_lossy(&after).replace(&old.hash()?, &read(&after)?.hash()?).into_bytes())
 }
 
-/// A JavaScript object lists keys that are array indexes first, by value. The rest were sorted by
-/// UTF-16 code unit. So this is not quite RFC 8785, and no library does it.
+/// Sorts keys as CADENCE 1.65 did. A JavaScript object lists the keys that are array indexes first, by value,
+/// and 1.65 sorted the rest by UTF-16 code unit. That is not quite RFC 8785, so no library does it.
 fn sort_keys(json: &mut Value) {
     match json {
-        Value::Array(items) => items.iter_mut().for_each(sort_keys),
+        Value::Array(items) => {
+            for item in items {
+                sort_keys(item);
+            }
+        }
         Value::Object(map) => {
             let mut entries: Vec<_> = std::mem::take(map).into_iter().collect();
             entries.sort_by_cached_key(|(key, _)| {
@@ -57,7 +65,9 @@ fn sort_keys(json: &mut Value) {
                 (index.unwrap_or(u32::MAX), key.encode_utf16().collect::<Vec<_>>())
             });
             map.extend(entries);
-            map.values_mut().for_each(sort_keys);
+            for value in map.values_mut() {
+                sort_keys(value);
+            }
         }
         _ => {}
     }

@@ -20,7 +20,8 @@ impl Record {
         Ok(settled.into_iter().max_by_key(|record| record.precedence(Some(text))))
     }
 
-    /// Orders a slice's imported records: the one that speaks for the plan `text` is the greatest.
+    /// The sort key of a slice's imported records: the record that applies to the plan `text` has the
+    /// greatest.
     pub fn precedence(&self, text: Option<&str>) -> (bool, String, bool, Oid) {
         let fits = self.plan == text.map(plan::content);
         (self.summary.is_settled(), self.summary.completed_at.clone(), fits, self.id)

@@ -1,5 +1,5 @@
-//! What a pass over all the records needs of each summary. A record never changes, so the answers are
-//! cached, and only the records that came since are read.
+//! An index of all the records' summaries. A record never changes, so the entries are cached, and only the
+//! records that were added since are read.
 
 use std::collections::BTreeMap;
 
@@ -13,19 +13,21 @@ use crate::model::project::Project;
 use crate::storage::git::{FileChange, Oid};
 use crate::storage::store::StoreView;
 
+/// The few facts about a record that the index keeps.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RecordBrief {
-    /// `None` unless it is a settle's.
+    /// The time of the settle, or `None` for a record that did not settle its slice.
     pub settled_at: Option<String>,
     pub by_a_model: bool,
     pub verdict: HashVerdict,
 }
 
-/// The error says why the summary cannot be read.
+/// A record's slice and id, with its facts or the reason that its summary cannot be read.
 pub type IndexEntry = (Slice, Oid, Result<RecordBrief, String>);
 
+/// The cache file. It is rebuilt if another version wrote it, or if it cannot be read.
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct IndexCache {
     version: String,
     tree: Oid,
     entries: Vec<IndexEntry>,
@@ -42,38 +44,45 @@ fn brief(summary: &Summary) -> Result<RecordBrief> {
     })
 }
 
-/// The entries of this clone's own store, and of any of `others`. Only the former are kept.
+/// The entries of this clone's own store and of the stores in `others`. Only the clone's own are cached.
 pub fn of(project: &Project, own: StoreView, others: &[StoreView]) -> Result<Vec<IndexEntry>> {
     let (objects, tree) = (own.objects(), own.records_id()?);
     let path = project.repo.shared_path(&format!("cache/{}", project.in_repo("records")));
-    let kept = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
-    let kept = kept.filter(|kept| kept.version == VERSION && objects.has(kept.tree));
-    let mut kept =
-        kept.unwrap_or(Kept { version: VERSION.into(), tree: objects.empty_tree(), entries: Vec::new() });
-    if kept.tree != tree {
-        let (gone, added) = changes(own, kept.tree, tree)?;
-        kept.entries.retain(|(slice, id, _)| gone.get(id) != Some(slice));
-        kept.entries.extend(added);
-        kept.tree = tree;
-        serde_json::to_vec(&kept).into_iter().for_each(|bytes| files::keep(&path, bytes));
+    let cache = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<IndexCache>(&bytes).ok());
+    let cache = cache.filter(|cache| cache.version == VERSION && objects.has(cache.tree));
+    let mut cache = cache.unwrap_or(IndexCache {
+        version: VERSION.into(),
+        tree: objects.empty_tree(),
+        entries: Vec::new(),
+    });
+    if cache.tree != tree {
+        let (removed, added) = changes(own, cache.tree, tree)?;
+        cache.entries.retain(|(slice, id, _)| removed.get(id) != Some(slice));
+        cache.entries.extend(added);
+        cache.tree = tree;
+        if let Ok(bytes) = serde_json::to_vec(&cache) {
+            files::keep(&path, bytes);
+        }
     }
     for other in others {
-        kept.entries.extend(changes(*other, tree, other.records_id()?)?.1);
+        cache.entries.extend(changes(*other, tree, other.records_id()?)?.1);
     }
-    Ok(kept.entries)
+    Ok(cache.entries)
 }
 
-/// The records that went or changed between two trees, and those that came.
+/// Compares two trees, and returns the records that were removed or changed, and the entries of the new ones.
 fn changes(view: StoreView, old: Oid, new: Oid) -> Result<(BTreeMap<Oid, Slice>, Vec<IndexEntry>)> {
-    let (mut gone, mut added) = (BTreeMap::new(), Vec::new());
+    let (mut removed, mut added) = (BTreeMap::new(), Vec::new());
     for FileChange { path, old, new } in view.objects().diff(old, new)? {
         let [phase, slice, record, SUMMARY] = path.split('/').collect::<Vec<_>>()[..] else { continue };
-        // Other names are a later version's.
+        // A name that does not parse was written by a later version, and is skipped.
         let (Ok(phase), Ok(id), Ok(record)) = (phase.parse(), slice.parse(), record.parse()) else {
             continue;
         };
         let slice = Slice { phase, id };
-        gone.extend(old.map(|_| (record, slice.clone())));
+        if old.is_some() {
+            removed.insert(record, slice.clone());
+        }
         if let Some(file) = new {
             let read = Summary::parse(&view.objects().text(file.id)?, &format!("{record}:{SUMMARY}"));
             added.push((
@@ -83,5 +92,5 @@ fn changes(view: StoreView, old: Oid, new: Oid) -> Result<(BTreeMap<Oid, Slice>,
             ));
         }
     }
-    Ok((gone, added))
+    Ok((removed, added))
 }

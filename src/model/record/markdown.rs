@@ -1,4 +1,5 @@
-//! A record as Markdown for a pull request. Users' text in it stays text.
+//! Renders a record as Markdown for a pull request. Text from users is escaped, so that it cannot act as
+//! markup.
 
 use super::summary::{Summary, SummaryGateStatus};
 use super::{CriterionProof, Proof, RecordOutcome};
@@ -15,7 +16,7 @@ pub fn cell(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
-            // Inside a word it has no meaning, and test names are full of them.
+            // An underscore inside a word is not markup, and test names are full of them.
             '_' if letter(at.checked_sub(1)) && letter(Some(at + 1)) => escaped.push(c),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', c]),
             _ => escaped.push(c),

@@ -46,6 +46,7 @@ use crate::storage::store::{FETCH, StoredRecord};
 pub const SUMMARY: &str = "SUMMARY.json";
 pub const PLAN: &str = "DRAFT.md";
 
+/// The parsed files of one attempt to settle or abandon a slice.
 pub struct Record {
     pub id: Oid,
     pub summary: Summary,
@@ -63,14 +64,16 @@ impl Summary {
         Self::parse(&text, &place)
     }
 
-    /// `place` names the text in errors. An imported summary keeps an editor's byte-order mark.
+    /// Parses a summary, which `place` names in errors. An imported one may start with an editor's byte order
+    /// mark.
     pub fn parse(text: &str, place: &str) -> Result<Self> {
         let summary: Self = stored::explain(files::from_json(text), || format!("{place} is not valid"))?;
         crate::storage::store::refuse_newer(summary.schema_version, 2, place)?;
         Ok(summary)
     }
 
-    /// Only a slice that closed with verdicts has its state noted. Version 1 kept no other kind.
+    /// Whether the summary is that of a successful settle. Only such a summary has `stateAtSettle`, and
+    /// version 1 wrote no other kind.
     pub fn is_settled(&self) -> bool {
         self.state_at_settle.is_some() || self.schema_version == 1
     }
@@ -94,8 +97,8 @@ impl Record {
         }
     }
 
-    /// The record that speaks for a slice: the stamped one, else the newest that closed it, else
-    /// the newest refused attempt.
+    /// The record that counts for a slice: the stamped one, else the newest that closed the slice, else the
+    /// newest refused attempt.
     pub fn current(project: &Project, slice: &Slice) -> Result<Self> {
         let text = project.read(&slice.plan_path())?;
         if let Some(stamp) = text.as_deref().and_then(|text| Frontmatter::read(text).record) {
@@ -115,14 +118,21 @@ impl Record {
     }
 }
 
-/// In SUMMARY.json an optional field is absent, and never null.
+/// Encodes a value without its null fields, because an optional field in SUMMARY.json is absent and never
+/// null.
 pub fn without_nulls(value: &impl Serialize) -> Result<Value> {
     fn prune(json: &mut Value) {
         match json {
-            Value::Array(items) => items.iter_mut().for_each(prune),
+            Value::Array(items) => {
+                for item in items {
+                    prune(item);
+                }
+            }
             Value::Object(map) => {
                 map.retain(|_, value| !value.is_null());
-                map.values_mut().for_each(prune);
+                for value in map.values_mut() {
+                    prune(value);
+                }
             }
             _ => {}
         }

@@ -18,14 +18,18 @@ use crate::model::stored;
 use crate::storage::git::Oid;
 use crate::storage::store::{FileVersion, StoredRecord, refuse_newer};
 
-choice! { RecordOutcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" } }
+choice! {
+    /// The way in which a record's attempt ended.
+    RecordOutcome { Settled = "settled", Refused = "refused", Abandoned = "abandoned" }
+}
 
 choice! {
-    /// What became of a linked test. `Unknown` means that the runner did not say, or was not run.
+    /// The result of a linked test. `Unknown` means that the runner did not say, or was not run.
     TestResult { Passed = "passed", Failed = "failed", Skipped = "skipped", NotRun = "not-run", Unknown = "unknown" }
 }
 
 shapes! {
+    /// The content of a record's PROOF.json.
     Proof {
         version: u32,
         #[serde(flatten)]
@@ -38,7 +42,7 @@ shapes! {
         supersedes: Option<Oid>,
         approval: Option<ApprovalProof>,
         opening: SliceStart,
-        /// Absent when the slice was abandoned.
+        /// The code that was judged. It is absent when the slice was abandoned.
         work: Option<WorkProof>,
         suite: Option<RunLog>,
         criteria: Vec<CriterionProof>,
@@ -49,10 +53,11 @@ shapes! {
         steps: Vec<LoopStep>,
     }
 
-    /// The one that stood at the end.
+    /// The approval that was in force when the record was written.
     ApprovalProof { approver: Approver, by: Actor, at: Time }
 
-    /// Code is named by id and as text only, so that the record keeps none of it alive.
+    /// The code that was judged. It is named only as text, so that the record keeps none of it reachable in
+    /// git.
     WorkProof {
         branch: Option<String>,
         base: Base,
@@ -61,6 +66,7 @@ shapes! {
         test_globs: Vec<String>,
     }
 
+    /// The evidence for one criterion.
     CriterionProof {
         id: AcId,
         name: String,
@@ -70,6 +76,7 @@ shapes! {
         baseline: Option<Baseline>,
     }
 
+    /// One test that is linked to a criterion, with its result.
     TestProof {
         name: String,
         file: Option<String>,
@@ -77,7 +84,7 @@ shapes! {
         blob: Option<Oid>,
         /// Whether its source shows a test that asserts and is not skipped.
         counts: bool,
-        /// It is linked by the name that the runner reported, and not by its source.
+        /// Whether it is linked by the name that the runner reported, and not by its source.
         by_name: bool,
         result: TestResult,
     }
@@ -99,7 +106,7 @@ impl Proof {
     pub const FILE: &str = "PROOF.json";
     pub const VERSION: u32 = 1;
 
-    /// `None` for a record that another tool made.
+    /// Reads a record's proof. A record that another tool made has none.
     pub fn of(record: &StoredRecord) -> Result<Option<Self>> {
         let Some(text) = record.file(Self::FILE)? else { return Ok(None) };
         let place = format!("{}:{}", record.id, Self::FILE);
@@ -121,7 +128,7 @@ impl Proof {
         last
     }
 
-    /// The gates that were asked for at the settle, and the project's own of earlier moments.
+    /// The gates that applied at the settle, and the project's own gates that ran before it.
     pub fn shown_gates(&self) -> impl Iterator<Item = &Ruling> {
         let earlier = self.own_gates().into_iter().filter(|ruling| !self.gates.contains(ruling));
         self.gates.iter().chain(earlier).filter(|ruling| ruling.status != GateStatus::Skipped)
@@ -133,7 +140,7 @@ impl Proof {
 }
 
 impl Bypass {
-    /// One for each gate, criterion and flag, however many problems it covered.
+    /// Collects one bypass for each gate, criterion, flag and author, however many problems it covered.
     pub fn collect<'a>(rulings: impl IntoIterator<Item = (&'a Actor, &'a Ruling)>) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         for (by, ruling) in rulings {
@@ -141,7 +148,8 @@ impl Bypass {
                 let Some(Waiver { flag, reason }) = problem.waiver.clone() else { continue };
                 let (gate, criterion) = (ruling.gate, problem.criterion);
                 match all.iter_mut().find(|b| {
-                    // A settle repeats what a person decided at a step, and is not its author.
+                    // A settle repeats what a person decided at a flow step, so whoever settles is not a
+                    // second author of it.
                     (b.gate, b.criterion, &b.flag) == (gate, criterion, &flag)
                         && (b.by == *by || flag == DECIDED)
                 }) {
@@ -162,7 +170,7 @@ impl Bypass {
     }
 }
 
-/// A bypass as it is shown. An imported one can name any gate, and names nobody.
+/// A bypass as it is shown. An imported bypass can name any gate, and has no author.
 #[derive(Clone, Serialize)]
 pub struct BypassRow {
     pub gate: String,
@@ -182,9 +190,14 @@ impl From<&Bypass> for BypassRow {
 impl std::fmt::Display for BypassRow {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} bypassed with {}", self.gate, self.flag)?;
-        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
+        if let Some(by) = &self.by {
+            write!(f, " by {by}")?;
+        }
         write!(f, ": {}", self.problem)?;
-        self.reason.iter().try_for_each(|reason| write!(f, " (reason given: {reason})"))
+        if let Some(reason) = &self.reason {
+            write!(f, " (reason given: {reason})")?;
+        }
+        Ok(())
     }
 }
 
@@ -196,7 +209,9 @@ impl std::fmt::Display for Bypass {
 
 impl std::fmt::Display for TestProof {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.file.iter().try_for_each(|file| write!(f, "{file}: "))?;
+        if let Some(file) = &self.file {
+            write!(f, "{file}: ")?;
+        }
         write!(f, "{} ({})", self.name, self.result)
     }
 }

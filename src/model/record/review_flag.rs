@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::choice::choice;
 
 choice! {
+    /// A kind of change that makes a slice easier to settle.
     ReviewFlagKind {
         TestEdited = "test-edited-after-refusal",
         TestDeleted = "test-deleted",
@@ -17,6 +18,7 @@ choice! {
     }
 }
 
+/// One change that a person should look at, because it made the slice easier to settle.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewFlag {
     pub kind: ReviewFlagKind,

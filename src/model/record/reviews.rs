@@ -10,17 +10,17 @@ use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::Provider;
 use crate::model::review::{ReviewConclusion, ReviewFinding, ReviewKind, ReviewRound, ReviewRounds, Reviews};
 
-fn selection(round: &ReviewRound) -> &'static str {
+fn provider_selection(round: &ReviewRound) -> &'static str {
     if round.conclusion == ReviewConclusion::NothingChanged { "empty-diff" } else { "configured" }
 }
 
 impl Summary {
-    /// `asked` are the criteria that deep-verify was to judge.
+    /// Adds the reviewers' results. `asked` lists the criteria that deep-verify was to judge.
     pub fn add_reviews(&mut self, reviews: &Reviews, asked: &[AcId]) {
         for (&kind, round) in &reviews.rounds {
             for gate in self.gates.iter_mut().flatten().filter(|gate| gate.gate == kind.gate()) {
                 (gate.provider, gate.model) = (Some(round.provider.to_string()), round.model.clone());
-                gate.provider_selection = Some(selection(round).into());
+                gate.provider_selection = Some(provider_selection(round).into());
             }
             let findings = round
                 .findings()
@@ -31,7 +31,9 @@ impl Summary {
                 _ if round.answer().is_none() => {}
                 ReviewKind::Code => {
                     let by_file = self.code_review.insert(BTreeMap::new());
-                    findings.for_each(|(file, finding)| by_file.entry(file).or_default().push(finding));
+                    for (file, finding) in findings {
+                        by_file.entry(file).or_default().push(finding);
+                    }
                 }
                 _ => self.security_audit = Some(findings.map(|(_, finding)| finding).collect()),
             }
@@ -104,7 +106,7 @@ pub(super) fn rollup<'a>(rounds: impl Iterator<Item = &'a ReviewRound>) -> Vec<S
         .collect()
 }
 
-/// The history of each review that converges, by the name of its file.
+/// The history of each review whose rounds are limited, with the name of its file in the record.
 pub(super) fn sidecars(
     id: SliceId,
     rounds: &ReviewRounds,
@@ -120,15 +122,10 @@ pub(super) fn sidecars(
         let mut attempts = 0;
         let history = rounds.answered(kind).map(|(at, round)| {
             attempts += usize::from(round.objects());
-            let verdict = match round.objects() {
-                true if attempts >= max_attempts => "escalate",
-                true => "reloop",
-                false if round.counts() => "pass",
-                false => "abstained",
-            };
+            let verdict = if round.objects() { if attempts >= max_attempts { "escalate" } else { "reloop" } } else if round.counts() { "pass" } else { "abstained" };
             json!({
                 "at": at, "pass": verdict == "pass", "findingsCount": round.findings().len(),
-                "provider": round.provider, "model": round.model, "providerSelection": selection(round),
+                "provider": round.provider, "model": round.model, "providerSelection": provider_selection(round),
                 "verdict": verdict, "bypassed": round.bypassed.then_some(true),
                 "mockAbstained": (verdict == "abstained" && round.provider == Provider::Mock).then_some(true),
             })

@@ -1,4 +1,4 @@
-//! Whether a stamp's record is really the plan's own.
+//! Checks that the record which a stamp names really belongs to the plan.
 
 use super::{HashVerdict, Record, RecordOutcome, plan_diff};
 use crate::base::error::Result;
@@ -6,18 +6,19 @@ use crate::base::ids::Slice;
 use crate::model::plan;
 use crate::model::ruling::Problem;
 
-/// The way to a new record for a settled slice.
+/// The advice on how to get a new record for a settled slice.
 pub fn again(slice: &Slice) -> String {
     format!("run `git cadence draft reopen {}` and settle it again", slice.args())
 }
 
 impl Record {
-    /// Why this record cannot speak for the plan `text` of `slice`.
+    /// The reason that this record is not valid for the plan `text` of `slice`, if there is one.
     pub fn unsound(&self, slice: &Slice, text: &str) -> Result<Option<Problem>> {
         Ok(self.mismatch(slice)?.or_else(|| self.plan_edited(slice, text)))
     }
 
-    /// Why this record settles no version of `slice`. An imported one is history, and is taken as it is.
+    /// The reason that this record settles no version of `slice`, if there is one. An imported record is
+    /// history, so its hash is not checked.
     pub fn foreign(&self, slice: &Slice) -> Result<Option<Problem>> {
         if self.proof.is_none() && self.summary.is_settled() && self.summary.draft_id == slice.id.to_string()
         {
@@ -36,17 +37,17 @@ impl Record {
             .map(Slice::to_string);
         let owner =
             owner.or((self.summary.draft_id != slice.id.to_string()).then(|| self.summary.draft_id.clone()));
-        let afresh =
+        let start_over =
             "take the `record:` line out, set the status to PENDING, and approve and settle the plan";
         Ok(if let Some(owner) = owner {
-            Some(Problem::new(format!("the record {id} belongs to another slice, {owner}"), afresh))
+            Some(Problem::new(format!("the record {id} belongs to another slice, {owner}"), start_over))
         } else if self.outcome() != RecordOutcome::Settled || !self.summary.is_settled() {
             let what = if self.outcome() == RecordOutcome::Abandoned {
                 "an abandonment"
             } else {
                 "a refused attempt"
             };
-            Some(Problem::new(format!("the record {id} is {what}"), afresh))
+            Some(Problem::new(format!("the record {id} is {what}"), start_over))
         } else if self.summary.verify()? == HashVerdict::Mismatch {
             Some(Problem::new(
                 format!("the summary in the record {id} does not match its hash"),

@@ -21,34 +21,36 @@ pub fn attach(project: &Project, slice: &Slice, record: Oid) -> Result<()> {
     if old.as_ref().is_some_and(|old| old.id == record) {
         return Ok(());
     }
-    keep(project, slice, old)?;
+    copy_to_store(project, slice, old)?;
     project.write(&Attachment::path(slice), &project.store().attachment(slice, record)?.render())
 }
 
-/// Keeps the attached record in step with the stamp that a plan is about to get. A slice whose
-/// record is attached stays so.
+/// Keeps the attached record in step with the stamp that a plan is about to get. Once a slice has an attached
+/// record, its later records are attached too.
 pub fn follow_stamp(project: &Project, slice: &Slice, stamp: Option<Oid>) -> Result<()> {
     let path = project.root.join(Attachment::path(slice));
     match stamp {
         Some(record) if project.config.store.attach || path.exists() => attach(project, slice, record),
         None if path.exists() => {
-            keep(project, slice, attached(project, slice)?)?;
+            copy_to_store(project, slice, attached(project, slice)?)?;
             files::remove(&path)
         }
         _ => Ok(()),
     }
 }
 
-/// `None` also for a file that is damaged or another slice's, as after `draft renumber`. That is
-/// nothing to keep, and must not stop a settle that has reached the store.
+/// Reads the record beside a plan. A file that is damaged, or that belongs to another slice as it does after
+/// `draft renumber`, counts as none: it is not worth keeping, and must not stop a settle that has already
+/// reached the store.
 fn attached<'a>(project: &'a Project, slice: &Slice) -> Result<Option<StoredRecord<'a>>> {
     let text = Project::read_source(&project.root, &Attachment::path(slice))?;
     let read = |text: String| require_own(slice, project.store().read_attachment(slice, &text)?);
     Ok(text.and_then(|text| read(text).ok()))
 }
 
-/// An attached record that is about to go may be the only copy, so the store takes it first.
-fn keep(project: &Project, slice: &Slice, record: Option<StoredRecord>) -> Result<()> {
+/// Copies an attached record into the store before its file is replaced or removed, because the file may be
+/// the only copy.
+fn copy_to_store(project: &Project, slice: &Slice, record: Option<StoredRecord>) -> Result<()> {
     let store = project.store();
     match record {
         Some(record) if !store.view()?.holds(slice, record.id)? => {
@@ -58,7 +60,8 @@ fn keep(project: &Project, slice: &Slice, record: Option<StoredRecord>) -> Resul
     }
 }
 
-/// The store never gives a record back, so it takes one only under the slice that it is for.
+/// Refuses a record of another slice. The store never removes a record, so it must not file one under the
+/// wrong slice.
 pub fn require_own<'a>(slice: &Slice, stored: StoredRecord<'a>) -> Result<StoredRecord<'a>> {
     let record = Record::read(&stored)?;
     if record.proof.is_some_and(|proof| proof.slice == *slice) {

@@ -6,8 +6,8 @@ use crate::base::files;
 use crate::model::project::Project;
 use crate::storage::store::StoreView;
 
-/// Reading every record is too slow for `status`, so the answer is cached under the id of the tree
-/// that holds them all.
+/// Counts the latest settles in a row that no model reviewed. Reading every record is too slow for `status`,
+/// so the answer is cached under the id of the tree that holds them all.
 pub fn without_a_model(project: &Project) -> Result<usize> {
     let view = project.store().view()?;
     let key = view.records_id()?;

@@ -10,6 +10,7 @@ use crate::model::policy::{CoverageMode, CoverageScheme, Evidence, Gate, TaskCla
 use crate::model::state::{Execution, Isolation, TaskStatus};
 use crate::model::stored::Open;
 
+/// Declares stored structs whose fields are all public, and are named in camel case in JSON.
 macro_rules! shapes {
     ($($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $field:ident: $kind:ty),+ $(,)? })+) => {$(
         $(#[$meta])*
@@ -22,11 +23,21 @@ macro_rules! shapes {
 }
 pub(super) use shapes;
 
-choice! { SummaryGateStatus { Ran = "ran", Skipped = "skipped", Refused = "refused" } }
-choice! { BypassSeverity { Warn = "warn", Severe = "error" } }
-choice! { AssuranceLevel { Unverified = "unverified", Weak = "weak", Mixed = "mixed", Strong = "strong" } }
+choice! {
+    /// The three gate states that SUMMARY.json knows.
+    SummaryGateStatus { Ran = "ran", Skipped = "skipped", Refused = "refused" }
+}
+choice! {
+    /// The weight that a summary gives a bypass.
+    BypassSeverity { Warn = "warn", Severe = "error" }
+}
+choice! {
+    /// The overall strength of a settle's evidence, from least to most.
+    AssuranceLevel { Unverified = "unverified", Weak = "weak", Mixed = "mixed", Strong = "strong" }
+}
 
 shapes! {
+    /// The content of a record's SUMMARY.json.
     #[derive(Default)]
     Summary {
         schema_version: u32,
@@ -54,8 +65,10 @@ shapes! {
         content_hash: Option<ContentHash>,
     }
 
+    /// The verdict on one criterion.
     AcResult { id: String, pass: bool, note: Option<String>, evidence: Option<Evidence> }
 
+    /// The result of one gate.
     GateResult {
         gate: Gate,
         status: SummaryGateStatus,
@@ -69,8 +82,10 @@ shapes! {
         task_id: Option<String>,
     }
 
+    /// One bypass of a gate.
     GateBypass { gate: String, flag: String, reason: String, severity: BypassSeverity }
 
+    /// The last outcome of one task.
     TaskResult {
         id: String,
         status: TaskStatus,
@@ -80,6 +95,7 @@ shapes! {
         model_class: Option<Open<TaskClass>>,
     }
 
+    /// A decision that a summary lists.
     SummaryDecision {
         id: String,
         phase: String,
@@ -89,13 +105,17 @@ shapes! {
         decided_at: String,
     }
 
+    /// A piece of work that a summary lists as put off.
     Deferred { id: String, from: String, title: String, r#type: Option<String>, created_at: String }
 
+    /// The skills that were required, and those that the agent used.
     #[derive(Default)]
     SkillAudit { required: Vec<String>, invoked: Vec<String> }
 
+    /// A model's verdict on one criterion.
     DeepVerdict { pass: bool, reason: String, provider: String, model: Option<String>, unobservable: Option<bool> }
 
+    /// The size of what deep-verify was sent, and who answered.
     DeepVerifyMeta {
         diff_provided: bool,
         diff_bytes: u64,
@@ -107,8 +127,10 @@ shapes! {
         output_tokens: Option<u64>,
     }
 
+    /// A person's verdict on one criterion.
     InteractiveVerdict { verdict: String, note: Option<String> }
 
+    /// One finding of a code review or a security audit.
     SummaryFinding {
         severity: String,
         message: String,
@@ -120,20 +142,28 @@ shapes! {
         anchor: Option<SummaryAnchor>,
     }
 
+    /// The waiver of a finding.
     SummaryWaiver { expiry: String }
 
+    /// The part of the plan that a finding relates to.
     SummaryAnchor { kind: String, r#ref: Option<String>, tier: String }
 
+    /// The changed files that no task declares.
     BoundaryScan { offenders: Vec<String> }
 
+    /// The loop's state at a successful settle.
     StateAtSettle { loop_position_before_settle: String, revision: u64, session_subagent_spawns: u64 }
 
+    /// The strength of a settle's evidence, and what it rests on.
     Assurance { verifier_rollup: Vec<SummaryVerifier>, evidence_tally: BTreeMap<Evidence, u64>, overall: AssuranceLevel }
 
+    /// A model that reviewed the slice, with the number of gates that it served.
     SummaryVerifier { provider: String, model: Option<String>, gate_count: u64 }
 
+    /// A note by CADENCE 1.65 that it ran from outside the repository that it settled.
     ForeignBinary { running_binary_path: String, repo_toplevel: String }
 
+    /// The hash of the rest of the summary.
     ContentHash { algorithm: String, value: String }
 }
 
@@ -149,7 +179,8 @@ impl AssuranceLevel {
 }
 
 impl Assurance {
-    /// `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass costs either.
+    /// Rates the evidence. `Strong` needs a model's review as well, so tests alone reach `Mixed`. A bypass
+    /// lowers either to `Weak`.
     pub fn of(results: &[AcResult], bypassed: bool, verifier_rollup: Vec<SummaryVerifier>) -> Self {
         let levels = || results.iter().filter_map(|result| result.evidence);
         let count = |level: Evidence| levels().filter(|each| *each == level).count() as u64;

@@ -23,13 +23,13 @@ use crate::model::state::{LoopEvent, OpenSlice, TaskProgress, TaskStatus};
 use crate::storage::git::Oid;
 use crate::storage::store::{NewRecord, Staged, StoreView};
 
-/// A record being put together. A settle fills in more of it than an abandon does.
+/// A record that is being put together. A settle fills in more of it than an abandon does.
 pub struct RecordBuilder {
     pub summary: Summary,
     pub proof: Proof,
     plan: String,
     progress: TaskProgress,
-    /// Those of the settle's own reviews.
+    /// The findings of the reviews that ran at this settle.
     findings: Vec<(ReviewKind, review::ReviewFinding)>,
     at: Time,
 }
@@ -56,7 +56,7 @@ impl RecordBuilder {
             operation: open.operation.clone(),
             by: by.clone(),
             reason: None,
-            supersedes: open.supersedes().filter(|_| outcome != RecordOutcome::Refused),
+            supersedes: if outcome == RecordOutcome::Refused { None } else { open.supersedes() },
             approval: open.approval().and_then(|(step, approver)| {
                 Some(ApprovalProof { approver: approver?, by: step.by.clone(), at: step.at })
             }),
@@ -94,12 +94,12 @@ impl RecordBuilder {
         plan::Frontmatter::read(&self.plan).ticket
     }
 
-    /// What a settled slice leaves unmended.
+    /// The review findings that the settled slice leaves unfixed.
     pub fn open_findings(&self) -> Vec<(ReviewKind, review::ReviewFinding)> {
         self.findings.clone()
     }
 
-    /// The commit point of a settle: once this returns, the record is in the store.
+    /// Writes the record. This is the commit point of a settle: once it returns, the record is in the store.
     pub fn commit(
         self,
         project: &Project,
@@ -118,9 +118,9 @@ impl RecordBuilder {
         if proof.outcome == RecordOutcome::Settled && project.config.retro.enabled {
             files.insert(super::retro::FILE, files::json(&without_nulls(&retro(&summary))?)?);
         }
-        let (rounds, most) =
+        let (rounds, max_attempts) =
             (ReviewRounds::among(&proof.steps), project.config.convergence.max_attempts.get());
-        for (name, sidecar) in reviews::sidecars(proof.slice.id, &rounds, most as usize) {
+        for (name, sidecar) in reviews::sidecars(proof.slice.id, &rounds, max_attempts as usize) {
             files.insert(name, files::json(&without_nulls(&sidecar)?)?);
         }
         let verb = match proof.outcome {
@@ -180,7 +180,7 @@ fn task_reviews(open: &OpenSlice) -> BTreeMap<TaskId, GateResult> {
     results
 }
 
-/// Version 2 knows three states. `ran` is kept for a gate that was satisfied.
+/// Maps a ruling onto the three states of SUMMARY.json version 2. Only a gate that passed is shown as `ran`.
 fn gate_result(gate: Gate, ruling: &Ruling) -> GateResult {
     let note = ruling.note.clone().unwrap_or_default();
     let found =

@@ -1,4 +1,4 @@
-//! One thing that a reviewer objects to, and the part of the plan that it bears on.
+//! A reviewer's findings, and the parts of the plan that they relate to.
 
 use std::fmt;
 
@@ -16,11 +16,17 @@ use crate::base::report::one_line;
 use crate::model::plan::{Criterion, Plan};
 use crate::model::stored::Open;
 
-choice! { FindingSeverity { Low = "low", Medium = "medium", High = "high", Critical = "critical" } }
-choice! { AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" } }
+choice! {
+    /// The severity of a reviewer's finding, from least to most.
+    FindingSeverity { Low = "low", Medium = "medium", High = "high", Critical = "critical" }
+}
+choice! {
+    /// The kind of plan element that a finding relates to.
+    AnchorKind { Criterion = "ac", Boundary = "boundary", Nothing = "none" }
+}
 
 choice! {
-    /// How firmly the plan speaks of a finding's file, from least to most.
+    /// How precisely the plan covers a finding's file, from least to most.
     AnchorTier {
         Undeclared = "undeclared",
         Declared = "declared",
@@ -29,7 +35,7 @@ choice! {
     }
 }
 
-/// A digest of the file and the message, so that a finding keeps its id when its line moves.
+/// A finding's id: a digest of its file and message, so that it stays the same when the line moves.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct FindingId(pub String);
@@ -40,6 +46,7 @@ impl FindingId {
     }
 }
 
+/// One problem that a reviewer found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewFinding {
@@ -52,6 +59,7 @@ pub struct ReviewFinding {
     pub anchor: Option<FindingAnchor>,
 }
 
+/// The criterion or boundary that a finding relates to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FindingAnchor {
     pub kind: Open<AnchorKind>,
@@ -70,14 +78,19 @@ impl ReviewFinding {
 impl fmt::Display for ReviewFinding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.id.short(), self.severity)?;
-        self.file.iter().try_for_each(|file| write!(f, " {file}"))?;
-        self.line.iter().filter(|_| self.file.is_some()).try_for_each(|line| write!(f, ":{line}"))?;
+        if let Some(file) = &self.file {
+            write!(f, " {file}")?;
+            if let Some(line) = self.line {
+                write!(f, ":{line}")?;
+            }
+        }
         write!(f, ": {}", self.message)
     }
 }
 
 impl FindingAnchor {
-    /// The firmest, and of equals the first.
+    /// Finds the criterion or boundary that covers `file` with the highest tier. Of equal ones, the first
+    /// wins.
     pub fn of(plan: &Plan, file: &str, tests_passed: bool) -> Result<Self> {
         let mut named: Vec<AcId> = Vec::new();
         for task in &plan.tasks {

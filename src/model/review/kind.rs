@@ -6,6 +6,7 @@ use crate::model::config::{Config, ReviewerSettings};
 use crate::model::policy::{Gate, Provider};
 
 choice! {
+    /// One of the reviews that a model can be asked for.
     ReviewKind {
         Deep = "deep-verify",
         Task = "per-task-verify",
@@ -18,7 +19,7 @@ choice! {
 }
 
 impl ReviewKind {
-    /// In the order in which a settle asks them.
+    /// The reviews of a settle, in the order in which it runs them.
     pub const AT_SETTLE: [Self; 3] = [Self::Deep, Self::Code, Self::Security];
 
     pub fn gate(self) -> Gate {
@@ -33,7 +34,7 @@ impl ReviewKind {
         }
     }
 
-    /// Its section of the config.
+    /// The name of the review's section in the config.
     pub fn key(self) -> &'static str {
         match self {
             Self::Deep => "verifier",
@@ -59,7 +60,7 @@ impl ReviewKind {
         (*provider, model.as_deref())
     }
 
-    /// The least severity of a finding that refuses.
+    /// The lowest severity at which a finding makes the review refuse.
     pub fn threshold(self) -> FindingSeverity {
         if self == Self::Security { FindingSeverity::Critical } else { FindingSeverity::High }
     }

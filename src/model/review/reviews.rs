@@ -7,21 +7,21 @@ use crate::base::actor::Actor;
 use crate::base::time::VerbatimTime;
 use crate::model::policy::Provider;
 
-/// What reviewers have said about a slice.
+/// The reviews of a slice: those of the current command, the earlier ones, and the waivers.
 #[derive(Default)]
 pub struct Reviews {
-    /// Those of this step.
+    /// The rounds that the current command ran.
     pub rounds: BTreeMap<ReviewKind, ReviewRound>,
     pub earlier: ReviewRounds,
     /// The waivers that have not expired.
     pub waived: BTreeMap<FindingId, FindingWaiver>,
-    /// Deep-verify will put the criteria to a model, if no gate refuses first.
+    /// Whether deep-verify is still going to put the criteria to a model, unless a gate refuses first.
     pub awaits_a_model: bool,
-    /// The config's provider for deep-verify, where a flag puts the mock in its place.
+    /// The configured provider of deep-verify, if a flag has replaced it with the mock.
     pub passed_over: Option<Provider>,
 }
 
-/// A person's permission for one finding to stand for a time.
+/// A person's permission to leave one finding unfixed for a time.
 pub struct FindingWaiver {
     pub reason: String,
     pub by: Actor,
@@ -29,7 +29,7 @@ pub struct FindingWaiver {
 }
 
 impl Reviews {
-    /// How many rounds have failed, if this step's did and the review is one that converges.
+    /// The number of failed rounds, if the current round failed and the review's rounds are limited.
     pub fn attempts(&self, kind: ReviewKind) -> Option<usize> {
         let objects = kind.converges() && self.rounds.get(&kind).is_some_and(ReviewRound::objects);
         objects.then(|| self.earlier.objections(kind) + 1)

@@ -1,4 +1,4 @@
-//! One asking of a reviewer, as the loop and the record keep it.
+//! The rounds of a review, as the loop state and the record keep them.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ use crate::model::policy::Provider;
 use crate::model::state::{LoopEvent, LoopStep};
 use crate::model::stored::Open;
 
+/// One request to a reviewer, and its result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewRound {
@@ -33,6 +34,7 @@ pub struct ReviewRound {
     pub bypassed: bool,
 }
 
+/// The way in which a review round ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum ReviewConclusion {
@@ -42,7 +44,7 @@ pub enum ReviewConclusion {
         message: String,
         hints: Vec<String>,
     },
-    /// Nobody was asked.
+    /// The diff was empty, so no reviewer was asked.
     NothingChanged,
 }
 
@@ -52,24 +54,29 @@ impl ReviewConclusion {
     }
 }
 
+/// A reviewer's parsed reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewAnswer {
     pub pass: bool,
     pub findings: Vec<ReviewFinding>,
-    /// From deep-verify, one for each criterion that it was asked about.
+    /// The verdict of deep-verify on each criterion that it was asked about.
     pub criteria: BTreeMap<String, CriterionReview>,
-    /// From per-task-verify.
+    /// The verdict of per-task-verify, and its reason.
     pub task: Option<(TaskVerdict, String)>,
 }
 
+/// A reviewer's verdict on one criterion.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CriterionReview {
     pub pass: bool,
     pub reason: String,
 }
 
-choice! { TaskVerdict { Pass = "pass", Concerns = "concerns", Refuse = "refuse" } }
+choice! {
+    /// A reviewer's verdict on one task.
+    TaskVerdict { Pass = "pass", Concerns = "concerns", Refuse = "refuse" }
+}
 
 impl ReviewRound {
     pub fn answer(&self) -> Option<&ReviewAnswer> {
@@ -87,7 +94,7 @@ impl ReviewRound {
         self.answer().is_some_and(|answer| !answer.pass)
     }
 
-    /// Whether a model answered, having seen all that matters.
+    /// Whether the round counts as a review: a real model answered, and saw every file that matters.
     pub fn counts(&self) -> bool {
         self.provider != Provider::Mock
             && self.answer().is_some()
@@ -118,14 +125,15 @@ impl ReviewRounds {
         Self(rounds.collect())
     }
 
-    /// Those in which the seat's reviewer answered. The mock's silence does not unsay what a model found.
+    /// The rounds of one review that got an answer. Once a model has answered, the mock's rounds are left
+    /// out, so that switching to the mock cannot clear what the model found.
     pub fn answered(&self, kind: ReviewKind) -> impl DoubleEndedIterator<Item = &(Time, ReviewRound)> {
         let all = self.0.iter().filter(move |(_, round)| round.kind == kind && round.answer().is_some());
         let by_a_model = all.clone().any(|(_, round)| round.provider != Provider::Mock);
         all.filter(move |(_, round)| !by_a_model || round.provider != Provider::Mock)
     }
 
-    /// The objection of a model that has not been asked since.
+    /// The last round of a review, if a model objected in it and has not answered again since.
     pub fn unanswered(&self, kind: ReviewKind, task: Option<TaskId>) -> Option<&ReviewRound> {
         let (_, last) = self.answered(kind).rfind(|(_, round)| round.task == task)?;
         (last.objects() && last.provider != Provider::Mock).then_some(last)
@@ -135,12 +143,13 @@ impl ReviewRounds {
         self.answered(kind).next_back().and_then(|(_, round)| round.answer())
     }
 
-    /// The count never starts again.
+    /// The number of rounds in which the reviewer objected. A pass does not reset it.
     pub fn objections(&self, kind: ReviewKind) -> usize {
         self.answered(kind).filter(|(_, round)| round.objects()).count()
     }
 
-    /// The passes that followed an objection to the very same thing, as asking until a model agrees gives.
+    /// The passes that followed an objection to the very same content, which is what asking until a model
+    /// agrees looks like.
     pub fn second_thoughts(&self) -> impl Iterator<Item = &ReviewRound> {
         let rounds = || self.0.iter().map(|(_, round)| round);
         rounds().enumerate().filter_map(move |(at, round)| {
@@ -151,10 +160,11 @@ impl ReviewRounds {
     }
 }
 
+/// The size of the diff that a reviewer was sent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DiffExtent {
     pub files: usize,
-    /// Before the cap.
+    /// The size of the diff before it was cut to the cap.
     pub bytes: usize,
     /// The files that did not fit, in whole or in part.
     pub cut: Vec<String>,

@@ -18,13 +18,14 @@ const VERSION: u32 = 1;
 pub(super) const ID_FILE: &str = "loop-id";
 pub(super) const REFS: &str = "refs/cadence-local/";
 
+/// The content of `loop.json`.
 #[derive(Serialize, Deserialize)]
-struct Stored<S> {
+struct LoopFile<S> {
     version: u32,
     state: S,
 }
 
-/// The sole right to change the loop.
+/// The exclusive lock that a process must hold to change a worktree's loop state.
 pub struct LoopLock<'a> {
     pub project: &'a Project,
     lock: Lock,
@@ -41,7 +42,7 @@ fn ref_name(project: &Project) -> Result<Option<String>> {
     }
 }
 
-/// Each project of a repository has its own file in the chain.
+/// The name of the project's file in the chain. Each project of a repository has its own.
 fn file_name(project: &Project) -> String {
     project.in_repo("loop.json")
 }
@@ -66,7 +67,7 @@ pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<LoopState> 
     let damaged = || format!("the loop state at {tip}:{name} is damaged");
     let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
     refuse_newer(version, VERSION, "the loop state")?;
-    Ok(stored::explain(serde_json::from_str::<Stored<LoopState>>(&text), damaged)?.state)
+    Ok(stored::explain(serde_json::from_str::<LoopFile<LoopState>>(&text), damaged)?.state)
 }
 
 impl<'a> LoopLock<'a> {
@@ -94,7 +95,7 @@ impl<'a> LoopLock<'a> {
             return self.commit(state, subject, parent);
         };
         let mut writer = repo.objects().writer();
-        let file = writer.file(file_name(project), files::json(&Stored { version: VERSION, state })?)?;
+        let file = writer.file(file_name(project), files::json(&LoopFile { version: VERSION, state })?)?;
         let tree = writer.tree(repo.objects().tree_of(self.tip)?, [file])?;
         let commit =
             writer.commit(tree, parent.as_slice(), &repo.author(), Time::now(), &format!("{subject}\n"))?;

@@ -19,11 +19,15 @@ use crate::model::record;
 use crate::model::record::{Proof, RecordOutcome};
 use crate::storage::git::Oid;
 
-choice! { LoopPosition { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" } }
+choice! {
+    /// The stage that a worktree's loop is in.
+    LoopPosition { Idle = "IDLE", Spec = "SPEC", Draft = "DRAFT", Build = "BUILD" }
+}
 
+/// The stored state of one worktree's loop: its open slices and specs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LoopState {
-    /// The one most recently taken up is last.
+    /// The open slices, with the most recently activated one last.
     open: Vec<OpenSlice>,
     /// The slice that was closed most recently.
     pub last: Option<Slice>,
@@ -32,13 +36,14 @@ pub struct LoopState {
     pub specs: Vec<OpenSpec>,
 }
 
+/// A spec that was started in this worktree, and has no plan yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpenSpec {
     #[serde(flatten)]
     pub slice: Slice,
-    /// That of its claim.
+    /// The time at which the spec's slice number was claimed.
     pub drafted_at: Option<Time>,
-    /// Its reviews and its approval, which its plan inherits.
+    /// The spec's reviews and approval, which its plan inherits.
     #[serde(default)]
     pub steps: Vec<LoopStep>,
 }
@@ -68,13 +73,14 @@ impl LoopState {
         }
     }
 
-    /// Those of a slice that is open here, as a plan or as a spec.
+    /// The steps of a slice that is open here, as a plan or as a spec.
     pub fn steps_of(&self, slice: &Slice) -> &[LoopStep] {
         let of_spec = || self.specs.iter().find(|spec| spec.slice == *slice).map(|spec| &spec.steps);
         self.find(slice).map(|open| &open.steps).or_else(of_spec).map_or(&[], Vec::as_slice)
     }
 
-    /// A spec that arrived by a pull is taken up with them.
+    /// Appends steps to an open slice or spec. An unknown slice is a spec that arrived by a pull, and is
+    /// opened here.
     pub fn add_steps(&mut self, slice: &Slice, steps: Vec<LoopStep>) {
         let of_plan = self.open.iter_mut().find(|open| open.slice == *slice).map(|open| &mut open.steps);
         let of_spec = self.specs.iter_mut().find(|spec| spec.slice == *slice).map(|spec| &mut spec.steps);
@@ -89,15 +95,15 @@ impl LoopState {
     }
 }
 
-/// The loop as the working tree now stands.
+/// A worktree's loop state, resolved against the plans and specs that are in the working tree now.
 pub struct Loop {
     pub state: LoopState,
     pub active: Option<ActiveSlice>,
     /// The slice that was closed last, if its plan no longer says so, as after `git checkout .`.
     pub unstamped: Option<Slice>,
-    /// With no active slice: the spec in the working tree that is being written.
+    /// The spec in the working tree that is being written. It is set only when no slice is active.
     pub spec: Option<OpenSpec>,
-    /// With no active slice: one that is approved, and waits for its plan.
+    /// An approved spec that waits for its plan. It is set only when no slice is active.
     pub specified: Option<OpenSpec>,
 }
 
@@ -109,13 +115,13 @@ pub struct ActiveSlice {
 }
 
 impl ActiveSlice {
-    /// How the plan differs from the approved one, if it does.
+    /// The diff from the approved plan to the one on disk, if they differ.
     pub fn unapproved_changes(&self) -> Option<String> {
         let (approved, now) = (self.open.approved_plan()?, plan::content(&self.text));
         (approved != now).then(|| crate::model::record::plan_diff(approved, &now))
     }
 
-    /// Says so if the plan has followed a switch to another branch.
+    /// A notice that the plan has followed a switch to another branch, if it has.
     pub fn moved(&self, project: &Project) -> Result<Option<String>> {
         let (then, now) = (&self.open.opening.branch, project.repo.branch()?);
         let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".into());
@@ -129,19 +135,19 @@ impl Loop {
     /// Reads without a lock, unless a settle was killed and has to be finished first.
     pub fn read(project: &Project) -> Result<Self> {
         let state = chain::read(project)?;
-        match interrupted(project, &state)? {
+        match find_interrupted_close(project, &state)? {
             Some(_) => Ok(Self::lock(project)?.1),
             None => Self::of(project, state),
         }
     }
 
-    /// Reads in order to write. Nobody else changes this worktree's loop while the lock is held.
+    /// Locks the loop and reads it. Nobody else changes this worktree's loop while the lock is held.
     pub fn lock(project: &Project) -> Result<(LoopLock<'_>, Self)> {
-        let (mut held, mut state) = LoopLock::acquire(project)?;
-        while let Some((slice, outcome, record)) = interrupted(project, &state)? {
-            close(&mut held, &mut state, &slice, outcome, record)?;
+        let (mut lock, mut state) = LoopLock::acquire(project)?;
+        while let Some((slice, outcome, record)) = find_interrupted_close(project, &state)? {
+            close(&mut lock, &mut state, &slice, outcome, record)?;
         }
-        Ok((held, Self::of(project, state)?))
+        Ok((lock, Self::of(project, state)?))
     }
 
     pub fn of(project: &Project, state: LoopState) -> Result<Self> {
@@ -159,8 +165,8 @@ impl Loop {
             }
         }
         let last = state.last.as_ref().map(|slice| project.read(&slice.plan_path())).transpose()?.flatten();
-        let unstamped =
-            state.last.clone().filter(|_| last.is_some_and(|text| !Frontmatter::read(&text).is_closed()));
+        let lost_its_stamp = last.is_some_and(|text| !Frontmatter::read(&text).is_closed());
+        let unstamped = if lost_its_stamp { state.last.clone() } else { None };
         let (mut spec, mut specified) = (None, None);
         for open in &state.specs {
             match project.read(&open.slice.spec_paths()[0])?.map(|text| Frontmatter::read(&text).status) {
@@ -177,13 +183,13 @@ impl Loop {
         self.active.as_ref().map_or(planless, |active| active.open.position())
     }
 
-    /// It outlasts a settle, as it did in CADENCE 1.65.
+    /// The current phase. After a settle it is still the settled slice's phase, as it was in CADENCE 1.65.
     pub fn phase(&self) -> Option<&Phase> {
         let specified = self.spec.as_ref().or(self.specified.as_ref()).map(|spec| &spec.slice);
         self.active_slice().or(specified).or(self.state.last.as_ref()).map(|slice| &slice.phase)
     }
 
-    /// One thing is open at a time.
+    /// Fails if a slice or a spec is active, because only one may be at a time.
     pub fn refuse_busy(&self) -> Result<()> {
         let (slice, stage) = match (self.active_slice(), &self.spec) {
             (Some(slice), _) => (slice, "draft abandon --reason \"...\""),
@@ -246,18 +252,18 @@ impl Loop {
     }
 }
 
-/// The steps of a settle or an abandon that follow its commit to the store.
+/// Finishes a settle or an abandon whose record is in the store: it stamps the plan and closes the slice.
 pub fn close(
-    held: &mut LoopLock,
+    lock: &mut LoopLock,
     state: &mut LoopState,
     slice: &Slice,
     outcome: RecordOutcome,
     record: Oid,
 ) -> Result<()> {
-    stamp(held.project, slice, outcome, record)?;
+    stamp(lock.project, slice, outcome, record)?;
     state.remove(slice);
     state.last = Some(slice.clone());
-    held.restart(state, &format!("Close {slice}"))
+    lock.restart(state, &format!("Close {slice}"))
 }
 
 /// Writes into the plan, if it is in the working tree, how its slice ended.
@@ -272,8 +278,12 @@ pub fn stamp(project: &Project, slice: &Slice, outcome: RecordOutcome, record: O
     project.write(&slice.plan_path(), &stamped)
 }
 
-/// An open slice that the store says is closed. One whose plan is not here waits for it.
-fn interrupted(project: &Project, state: &LoopState) -> Result<Option<(Slice, RecordOutcome, Oid)>> {
+/// Finds an open slice that the store already has a closing record for. A slice whose plan is not in the
+/// working tree is left until the plan is back, because the plan has to be stamped.
+fn find_interrupted_close(
+    project: &Project,
+    state: &LoopState,
+) -> Result<Option<(Slice, RecordOutcome, Oid)>> {
     for open in state.open.iter().filter(|open| project.root.join(open.slice.plan_path()).exists()) {
         let records = project.store().view()?.records_of(&open.slice)?;
         for record in records.into_iter().filter(|record| !open.names(record.id)) {
@@ -289,7 +299,7 @@ fn interrupted(project: &Project, state: &LoopState) -> Result<Option<(Slice, Re
     Ok(None)
 }
 
-/// Another clone adopted the slice and settled it, and its stamp has arrived here.
+/// Whether another clone adopted the slice and settled it, and the stamp has arrived here.
 fn was_finished_elsewhere(project: &Project, open: &OpenSlice, proof: &Proof, record: Oid) -> Result<bool> {
     let is_stamped =
         || Ok(Frontmatter::read(&project.plan_text(&open.slice)?).record == Some(record.to_string()));

@@ -6,8 +6,9 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::storage::git::{Oid, Repo};
 
+/// The loop state of a worktree that no longer exists.
 pub struct OrphanedLoop {
-    /// Its ref.
+    /// The name of its ref.
     pub name: String,
     tip: Oid,
     /// The slices that were open there, in any project.
@@ -16,7 +17,8 @@ pub struct OrphanedLoop {
 
 impl OrphanedLoop {
     pub fn all(repo: &Repo) -> Result<Vec<Self>> {
-        // A worktree writes its id before its ref, so in this order a new one is never taken for gone.
+        // A worktree writes its id before its ref. Reading the refs first means that a new worktree is never
+        // mistaken for a removed one.
         let mut chains = repo.refs_under(REFS)?;
         for path in repo.own_paths(ID_FILE)? {
             let own = files::read(&path)?.map(|id| format!("{REFS}{}", id.trim()));

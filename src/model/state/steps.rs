@@ -20,6 +20,7 @@ use crate::model::stored::Open;
 use crate::storage::git::Oid;
 
 choice! {
+    /// The recorded status of a task.
     TaskStatus {
         Done = "DONE",
         DoneWithConcerns = "DONE_WITH_CONCERNS",
@@ -40,8 +41,14 @@ impl TaskStatus {
     }
 }
 
-choice! { Execution { Inline = "inline", Dispatch = "dispatch" } }
-choice! { Isolation { Worktree = "worktree", Shared = "none" } }
+choice! {
+    /// The way a task was done: by the main agent, or by a subagent.
+    Execution { Inline = "inline", Dispatch = "dispatch" }
+}
+choice! {
+    /// The separation of a task's work from the main working tree.
+    Isolation { Worktree = "worktree", Shared = "none" }
+}
 
 /// A task's entry in PROGRESS.json.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +65,7 @@ pub struct TaskEntry {
     pub per_task_verify: Option<TaskReview>,
 }
 
+/// The result of per-task-verify for one task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskReview {
     pub verdict: TaskVerdict,
@@ -76,7 +84,8 @@ impl TaskProgress {
         self.0.get(&task).map_or(TaskStatus::Pending, |entry| entry.status)
     }
 
-    /// The task to work on now.
+    /// The task to work on now: the first unfinished one, preferring those with no outcome yet, and then
+    /// those whose dependencies are done.
     pub fn current<'p>(&self, plan: &'p Plan) -> Option<&'p Task> {
         let unfinished = plan.tasks.iter().filter(|task| !self.status(task.id).is_done());
         let waits = |task: &Task| !task.depends.iter().all(|first| self.status(*first).is_done());
@@ -90,6 +99,7 @@ pub type Blobs = BTreeMap<String, Option<Oid>>;
 /// The settings that gates depend on, by dotted key, with their values as JSON text.
 pub type GateSettings = BTreeMap<String, String>;
 
+/// One event in a slice's history, with its time and its author.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoopStep {
     pub at: Time,
@@ -98,24 +108,25 @@ pub struct LoopStep {
     pub event: LoopEvent,
 }
 
+/// Something that happened to an open slice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
 pub enum LoopEvent {
     Drafted {
-        /// Tells `undo` that nobody has written in the file yet.
+        /// A digest of the new plan's text, by which `undo` can tell that nobody has edited the file yet.
         scaffold: String,
     },
     Approved {
         plan: String,
         reason: Option<String>,
         gates: Vec<Ruling>,
-        /// Absent where the approval was imported.
+        /// The kind of approver, which is absent if the approval was imported.
         approver: Option<Approver>,
     },
     SpecApproved {
         gates: Vec<Ruling>,
         approver: Approver,
-        /// Of the spec and its UI-SPEC.
+        /// A digest of the spec and its UI-SPEC.
         digest: String,
     },
     Reviewed {
@@ -148,11 +159,12 @@ pub enum LoopEvent {
     },
     /// A step of the slice's flow.
     Flow(StepAttempt),
-    /// Takes back the latest step that still stands. Refusals, reviews, questions, checklists and the
-    /// steps of a flow cannot be taken back.
+    /// Takes back the latest step that is still in force. Refusals, reviews, spec approvals, questions,
+    /// checklists and flow steps cannot be taken back.
     Undone,
 }
 
+/// One item of a task's checklist.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Todo {
     pub text: String,
@@ -165,27 +177,29 @@ impl std::fmt::Display for Todo {
     }
 }
 
+/// A question to a person, with its answer if it has one.
 pub struct AskedQuestion<'a> {
     pub question: &'a str,
     pub answer: Option<&'a str>,
 }
 
-/// Where and under which settings a slice was started.
+/// The branch, commit and settings with which a slice was started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SliceStart {
     pub branch: Option<String>,
     pub head: Option<Oid>,
     pub settings: GateSettings,
-    /// The flow as it was then.
+    /// The slice's flow as it was defined at the start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<Flow>,
 }
 
+/// A slice that is being worked on, with every step taken on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenSlice {
     #[serde(flatten)]
     pub slice: Slice,
-    /// Random, and named by the one record that closes this opening of the slice.
+    /// A random id for this opening of the slice. The record that closes the slice names it.
     pub operation: String,
     pub opening: SliceStart,
     pub steps: Vec<LoopStep>,
@@ -200,7 +214,7 @@ impl OpenSlice {
         self.steps.push(LoopStep::now(by, event));
     }
 
-    /// The steps that can be and have not been undone, oldest first.
+    /// The steps that `undo` can take back and has not, oldest first.
     pub fn steps_in_force(&self) -> Vec<&LoopStep> {
         let mut steps_in_force = Vec::new();
         for step in &self.steps {
@@ -221,7 +235,7 @@ impl OpenSlice {
         self.steps_in_force().into_iter().rev().find_map(LoopStep::approved_plan)
     }
 
-    /// The step of the approval that stands, and who gave it.
+    /// The approval that is in force, and the kind of approver that gave it.
     pub fn approval(&self) -> Option<(&LoopStep, Option<Approver>)> {
         self.steps_in_force().into_iter().rev().find_map(|step| match step.event {
             LoopEvent::Approved { approver, .. } => Some((step, approver)),
@@ -245,7 +259,7 @@ impl OpenSlice {
         all
     }
 
-    /// The question that it waits on.
+    /// The unanswered question that the slice waits on.
     pub fn waiting(&self) -> Option<&str> {
         self.questions().pop().filter(|last| last.answer.is_none()).map(|last| last.question)
     }
@@ -269,7 +283,7 @@ impl OpenSlice {
         ReviewRounds::among(&self.steps)
     }
 
-    /// The rulings that the slice's progress rests on, each with who asked.
+    /// The rulings that the slice's progress rests on, each with the author of its step.
     pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
         let lasting = self.steps.iter().filter(|step| match &step.event {
             LoopEvent::Flow(attempt) => attempt.outcome.goes_on(),
@@ -284,7 +298,7 @@ impl OpenSlice {
         self.opening.flow.as_ref().map(|flow| FlowProgress::of(flow, &self.steps))
     }
 
-    /// Whether finished work has been sent back, so that changing it is just what is asked for.
+    /// Whether finished work has been sent back, so that edits to it are expected and not redundant.
     pub fn is_mending(&self) -> bool {
         self.steps.iter().any(|step| match &step.event {
             LoopEvent::Flow(attempt) => !attempt.outcome.goes_on(),
@@ -304,7 +318,7 @@ impl OpenSlice {
         TaskProgress(entries.collect())
     }
 
-    /// Whether a task other than `task` has recorded this very version of a file.
+    /// Returns a test of whether a task other than `task` has recorded exactly this version of a file.
     pub fn recorded_by_another(&self, task: TaskId) -> impl Fn(&str, Option<Oid>) -> bool {
         let steps_in_force = self.steps_in_force();
         move |path, blob| {
@@ -322,7 +336,7 @@ impl OpenSlice {
         })
     }
 
-    /// Whether a record is one that a step names, and so not the one that closes the slice.
+    /// Whether a step refers to this record, which then cannot be the one that closes the slice.
     pub fn names(&self, id: Oid) -> bool {
         let named = |step: &LoopStep| matches!(step.event, LoopEvent::Refused { record, .. } | LoopEvent::Reopened { record } if record == id);
         self.steps.iter().any(named)

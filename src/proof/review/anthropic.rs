@@ -5,19 +5,20 @@ use serde_json::{Value, json};
 
 use super::environment::{ANTHROPIC_KEY, ANTHROPIC_URL, Environment};
 use super::question::ReviewPrompt;
-use super::{Patience, Reply, Reviewer, retry};
+use super::{Reply, RetryPolicy, Reviewer, retry};
 use crate::base::error::{Error, Result};
 use crate::base::http::{Endpoint, Response};
 
-pub struct Anthropic {
+/// A reviewer that calls Anthropic's Messages API.
+pub struct AnthropicReviewer {
     endpoint: Endpoint,
     model: String,
-    patience: Patience,
+    retry_policy: RetryPolicy,
 }
 
 #[derive(Deserialize)]
-struct Message {
-    content: Vec<Block>,
+struct MessagesResponse {
+    content: Vec<ContentBlock>,
     stop_reason: Option<String>,
     model: Option<String>,
     #[serde(default)]
@@ -25,37 +26,41 @@ struct Message {
 }
 
 #[derive(Deserialize)]
-struct Block {
-    /// Only a text block has it.
+struct ContentBlock {
+    /// The text, which only a block of type `text` has.
     text: Option<String>,
 }
 
-impl Anthropic {
-    pub fn new(env: &Environment, model: Option<&str>, patience: Patience) -> Result<Self> {
+impl AnthropicReviewer {
+    pub fn new(env: &Environment, model: Option<&str>, retry_policy: RetryPolicy) -> Result<Self> {
         let key = env.require(ANTHROPIC_KEY)?;
         let base = env.address(ANTHROPIC_URL, ANTHROPIC_KEY)?.unwrap_or("https://api.anthropic.com");
         let headers = [("x-api-key", key), ("anthropic-version", "2023-06-01")];
         let endpoint = Endpoint::new(ANTHROPIC_URL, &format!("{base}/v1/messages"), headers)?;
-        Ok(Self { endpoint, model: model.unwrap_or("claude-sonnet-4-6").to_owned(), patience })
+        Ok(Self { endpoint, model: model.unwrap_or("claude-sonnet-4-6").to_owned(), retry_policy })
     }
 
-    pub fn greet(&self) -> Result<()> {
+    /// Sends the smallest possible request, to test the key and the model.
+    pub fn ping(&self) -> Result<()> {
         let messages = json!([{"role": "user", "content": "Hello"}]);
         self.send(&json!({"model": self.model, "max_tokens": 1, "messages": messages})).map(drop)
     }
 
-    fn send(&self, body: &Value) -> Result<Message> {
+    fn send(&self, body: &Value) -> Result<MessagesResponse> {
         // A 429 with no `retry-after` is a spending cap, which waiting does not lift.
         let transient = |response: &Response| {
             retry::is_transient(response) && (response.status != 429 || response.retry_after.is_some())
         };
-        retry::understood(&retry::post(&self.endpoint, body, self.patience, transient)?, ANTHROPIC_KEY)
+        retry::parse_response(
+            &retry::post(&self.endpoint, body, self.retry_policy, transient)?,
+            ANTHROPIC_KEY,
+        )
     }
 }
 
-impl Reviewer for Anthropic {
+impl Reviewer for AnthropicReviewer {
     fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
-        let Message { content, stop_reason, model, usage } = self.send(&json!({
+        let MessagesResponse { content, stop_reason, model, usage } = self.send(&json!({
             "model": self.model,
             "max_tokens": question.kind.max_tokens(),
             "system": [{"type": "text", "text": question.system(), "cache_control": {"type": "ephemeral"}}],

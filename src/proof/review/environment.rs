@@ -19,10 +19,11 @@ pub const LOCAL_MODEL: &str = "CADENCE_LOCAL_MODEL";
 pub const HOST_PROGRAM: &str = "CADENCE_HOST_CLI_BIN";
 pub const HOST_TIMEOUT: &str = "CADENCE_HOST_CLI_TIMEOUT_MS";
 
+/// The variables of one provider, kept apart by where they came from.
 #[derive(Default)]
 pub struct Environment {
-    own: BTreeMap<&'static str, String>,
-    file: BTreeMap<&'static str, String>,
+    from_process: BTreeMap<&'static str, String>,
+    from_dotenv: BTreeMap<&'static str, String>,
 }
 
 impl Environment {
@@ -34,9 +35,10 @@ impl Environment {
             Provider::HostCli => &[HOST_PROGRAM, HOST_TIMEOUT],
         };
         let mut env = Self::default();
-        env.own.extend(names.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))));
+        env.from_process.extend(names.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))));
         let text = Project::read_source(root, ".env")?.unwrap_or_default();
-        // The other lines are other programs', in whatever dialect those read.
+        // Only this provider's lines are parsed. The others belong to other programs, which may use another
+        // dialect.
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             let assigned =
                 line.split_once('=').map(|(name, _)| name.trim().trim_start_matches("export ").trim());
@@ -44,18 +46,20 @@ impl Environment {
                 // The parser's own message would quote the value.
                 let invalid = || Error::new(format!(".env:{number}: the value of {name} cannot be read"));
                 let value = value_in(line).ok_or_else(|| invalid().hint("put it in quotes, on one line"))?;
-                env.file.insert(name, value);
+                env.from_dotenv.insert(name, value);
             }
         }
-        for values in [&mut env.own, &mut env.file] {
-            values.values_mut().for_each(|value| *value = value.trim().to_owned());
+        for values in [&mut env.from_process, &mut env.from_dotenv] {
+            for value in values.values_mut() {
+                *value = value.trim().to_owned();
+            }
             values.retain(|_, value| !value.is_empty());
         }
         Ok(env)
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.own.get(name).or(self.file.get(name)).map(String::as_str)
+        self.from_process.get(name).or(self.from_dotenv.get(name)).map(String::as_str)
     }
 
     pub fn require(&self, name: &str) -> Result<&str> {
@@ -65,13 +69,13 @@ impl Environment {
         })
     }
 
-    fn only_the_file_has(&self, name: &str) -> bool {
-        self.file.contains_key(name) && !self.own.contains_key(name)
+    fn is_only_in_dotenv(&self, name: &str) -> bool {
+        self.from_dotenv.contains_key(name) && !self.from_process.contains_key(name)
     }
 
     /// The address that a key will be sent to.
     pub fn address(&self, name: &str, key: &str) -> Result<Option<&str>> {
-        if self.only_the_file_has(name) && self.own.contains_key(key) {
+        if self.is_only_in_dotenv(name) && self.from_process.contains_key(key) {
             return Err(Error::new(format!(
                 ".env sets {name}, and would so decide where your {key} is sent"
             ))
@@ -81,7 +85,7 @@ impl Environment {
     }
 
     pub fn program(&self, name: &str) -> Result<Option<&str>> {
-        if self.only_the_file_has(name) {
+        if self.is_only_in_dotenv(name) {
             return Err(Error::new(format!(
                 ".env sets {name}, and a repository's files may not choose a program"
             ))
@@ -92,13 +96,15 @@ impl Environment {
 
     /// Takes the keys out of a text, such as an error in which a server repeats one.
     pub fn scrub(&self, text: &str) -> String {
-        // Local servers take any word as a key, and taking every `none` out would garble the text.
+        // Local servers accept any word as a key, and redacting every `none` would garble the text, so short
+        // keys stay.
         let keys = [ANTHROPIC_KEY, LOCAL_KEY].into_iter().filter_map(|name| self.get(name));
         keys.filter(|key| key.len() >= 8).fold(text.to_owned(), |text, key| text.replace(key, MARK))
     }
 }
 
-/// A `$` stays as it is: substitution would let the file copy any of the user's variables.
+/// Parses the value of one line. A `$` stays as it is, because substitution would let the file copy any of
+/// the user's variables.
 fn value_in(line: &str) -> Option<String> {
     const DOLLAR: &str = "\u{e000}";
     let line = line.replace('$', DOLLAR);

@@ -7,40 +7,41 @@ use serde_json::{Value, json};
 
 use super::environment::{Environment, LOCAL_KEY, LOCAL_MODEL, LOCAL_URL};
 use super::question::ReviewPrompt;
-use super::{Patience, Reply, Reviewer, retry};
+use super::{Reply, RetryPolicy, Reviewer, retry};
 use crate::base::error::{Error, Result};
 use crate::base::http::Endpoint;
 
-pub struct Local {
+/// A reviewer that calls a server with OpenAI's chat completions API.
+pub struct LocalReviewer {
     endpoint: Endpoint,
     model: String,
-    patience: Patience,
+    retry_policy: RetryPolicy,
 }
 
 #[derive(Deserialize)]
-struct Completion {
-    choices: Vec<Choice>,
+struct ChatCompletion {
+    choices: Vec<ChatChoice>,
     #[serde(default)]
     usage: Value,
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    message: Message,
+struct ChatChoice {
+    message: ChatMessage,
     finish_reason: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Message {
+struct ChatMessage {
     content: Option<String>,
     refusal: Option<String>,
 }
 
-impl Local {
+impl LocalReviewer {
     pub fn new(
         env: &Environment,
         model: Option<&str>,
-        patience: Patience,
+        retry_policy: RetryPolicy,
         headers: &Option<BTreeMap<String, String>>,
     ) -> Result<Self> {
         let base = env.address(LOCAL_URL, LOCAL_KEY)?.map_or_else(|| env.require(LOCAL_URL), Ok)?;
@@ -51,12 +52,12 @@ impl Local {
         Ok(Self {
             endpoint: Endpoint::new(LOCAL_URL, &format!("{base}/chat/completions"), headers)?,
             model,
-            patience,
+            retry_policy,
         })
     }
 }
 
-impl Reviewer for Local {
+impl Reviewer for LocalReviewer {
     fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
         // No token limit is sent: servers disagree on its name, and some refuse one beyond their context.
         let send = |format: Value| {
@@ -65,7 +66,7 @@ impl Reviewer for Local {
                 {"role": "user", "content": question.message()},
             ]);
             let body = json!({"model": self.model, "messages": messages, "temperature": 0, "response_format": format});
-            retry::post(&self.endpoint, &body, self.patience, retry::is_transient)
+            retry::post(&self.endpoint, &body, self.retry_policy, retry::is_transient)
         };
         let schema = json!({"name": "review", "strict": true, "schema": question.schema()});
         let mut response = send(json!({"type": "json_schema", "json_schema": schema}))?;
@@ -75,8 +76,8 @@ impl Reviewer for Local {
         {
             response = send(json!({"type": "json_object"}))?;
         }
-        let Completion { choices, usage } = retry::understood(&response, LOCAL_KEY)?;
-        let Choice { message, finish_reason } = choices
+        let ChatCompletion { choices, usage } = retry::parse_response(&response, LOCAL_KEY)?;
+        let ChatChoice { message, finish_reason } = choices
             .into_iter()
             .next()
             .ok_or_else(|| Error::new("the response is malformed: it has no choices"))?;

@@ -9,9 +9,10 @@ use crate::base::pattern::pattern;
 use crate::model::plan::spec;
 use crate::model::review::ReviewKind;
 
-pub struct Mock;
+/// A reviewer that applies fixed rules, and asks no model.
+pub struct MockReviewer;
 
-impl Reviewer for Mock {
+impl Reviewer for MockReviewer {
     fn ask(&self, ReviewPrompt { kind, subject, .. }: &ReviewPrompt) -> Result<Reply> {
         let reply = match kind {
             ReviewKind::Deep => {
@@ -21,25 +22,29 @@ impl Reviewer for Mock {
                 });
                 json!({"verdicts": verdicts.collect::<Value>()})
             }
-            ReviewKind::Task => task(subject),
-            ReviewKind::Code => added(subject, "high", "a call of console.log was left in", |line| {
-                line.contains("console.log(")
-            }),
+            ReviewKind::Task => task_verdict(subject),
+            ReviewKind::Code => {
+                added_line_findings(subject, "high", "a call of console.log was left in", |line| {
+                    line.contains("console.log(")
+                })
+            }
             ReviewKind::Security => {
-                added(subject, "critical", "a credential is written in the source", |line| {
+                added_line_findings(subject, "critical", "a credential is written in the source", |line| {
                     pattern!(r#"(?i)authorization["']?\s*[:=,]\s*["'`]?(?:bearer|basic|token)\s+[\w.~+/=-]{6,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+"#)
                     .is_match(line)
                 })
             }
-            ReviewKind::Plan => lacking(criteria(subject)),
-            ReviewKind::Spec => lacking([criteria(subject), spec::gaps(subject.document)].concat()),
-            ReviewKind::UiSpec => lacking(spec::ui_gaps(subject.document)),
+            ReviewKind::Plan => gap_findings(incomplete_criteria(subject)),
+            ReviewKind::Spec => {
+                gap_findings([incomplete_criteria(subject), spec::gaps(subject.document)].concat())
+            }
+            ReviewKind::UiSpec => gap_findings(spec::ui_gaps(subject.document)),
         };
         Ok(Reply { text: reply.to_string(), ..Reply::default() })
     }
 }
 
-fn task(subject: &ReviewSubject) -> Value {
+fn task_verdict(subject: &ReviewSubject) -> Value {
     let (verdict, reason) = match subject.diff {
         _ if subject.task.is_some_and(|task| task.files.is_empty()) => {
             ("refuse", "the task declares no files")
@@ -50,7 +55,12 @@ fn task(subject: &ReviewSubject) -> Value {
     json!({"verdict": verdict, "reason": reason})
 }
 
-fn added(subject: &ReviewSubject, severity: &str, message: &str, offends: fn(&str) -> bool) -> Value {
+fn added_line_findings(
+    subject: &ReviewSubject,
+    severity: &str,
+    message: &str,
+    offends: fn(&str) -> bool,
+) -> Value {
     let lines = subject.diff.into_iter().flat_map(|diff| &diff.added).filter(|added| offends(&added.text));
     let findings = lines.map(
         |added| json!({"file": added.file, "line": added.line, "severity": severity, "message": message}),
@@ -58,14 +68,14 @@ fn added(subject: &ReviewSubject, severity: &str, message: &str, offends: fn(&st
     json!({"findings": findings.collect::<Value>()})
 }
 
-fn criteria(subject: &ReviewSubject) -> Vec<String> {
+fn incomplete_criteria(subject: &ReviewSubject) -> Vec<String> {
     let criteria = subject.plan.criteria.iter();
     let partial =
         criteria.filter(|each| [&each.given, &each.when, &each.then].iter().any(|text| text.is_empty()));
     partial.map(|each| format!("{} lacks a Given, a When or a Then", each.id)).collect()
 }
 
-fn lacking(gaps: Vec<String>) -> Value {
+fn gap_findings(gaps: Vec<String>) -> Value {
     let findings = gaps.iter().map(|message| json!({"severity": "high", "message": message}));
     json!({"pass": gaps.is_empty(), "findings": findings.collect::<Value>()})
 }

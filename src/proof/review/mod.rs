@@ -28,26 +28,28 @@ use crate::model::review::{ReviewAnswer, ReviewConclusion, ReviewKind, ReviewRou
 
 /// A provider that is ready to be asked.
 trait Reviewer {
-    /// The text of a whole reply. A refused or cut-off one is an error.
-    fn ask(&self, question: &ReviewPrompt) -> Result<Reply>;
+    /// Sends the prompt and returns the whole reply. A reply that was refused or cut off is an error.
+    fn ask(&self, prompt: &ReviewPrompt) -> Result<Reply>;
 }
 
+/// A provider's raw reply, with the tokens that it used.
 #[derive(Default)]
 struct Reply {
     text: String,
-    /// The one that answered, if the service says.
+    /// The model that answered, if the service names it.
     model: Option<String>,
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
 }
 
+/// The time limit of one request, and how often it may be repeated.
 #[derive(Clone, Copy)]
-struct Patience {
+struct RetryPolicy {
     timeout: Duration,
     retries: u32,
 }
 
-/// A seat, and the provider that fills it.
+/// A client that runs one kind of review with one provider.
 pub struct ReviewClient<'a> {
     pub kind: ReviewKind,
     pub provider: Provider,
@@ -60,22 +62,25 @@ impl<'a> ReviewClient<'a> {
         Self { kind, provider: kind.provider_in(config).0, root, config }
     }
 
-    /// The config's model is a name that only the config's provider knows.
+    /// The configured model. It applies only to the configured provider, since another would not know its
+    /// name.
     fn model(&self) -> Option<&'a str> {
         let (configured, model) = self.kind.provider_in(self.config);
-        model.filter(|_| configured == self.provider && configured != Provider::Mock)
+        if configured == self.provider && configured != Provider::Mock { model } else { None }
     }
 
     fn connect(&self, env: &Environment) -> Result<Box<dyn Reviewer>> {
         let (settings, model) = (&self.config.verifier, self.model());
-        let patience = Patience {
+        let retry_policy = RetryPolicy {
             timeout: Duration::from_millis(settings.timeout_ms.get()),
             retries: settings.max_retries,
         };
         Ok(match self.provider {
-            Provider::Mock => Box::new(mock::Mock),
-            Provider::Anthropic => Box::new(anthropic::Anthropic::new(env, model, patience)?),
-            Provider::Local => Box::new(local::Local::new(env, model, patience, &settings.local_headers)?),
+            Provider::Mock => Box::new(mock::MockReviewer),
+            Provider::Anthropic => Box::new(anthropic::AnthropicReviewer::new(env, model, retry_policy)?),
+            Provider::Local => {
+                Box::new(local::LocalReviewer::new(env, model, retry_policy, &settings.local_headers)?)
+            }
             Provider::HostCli => Box::new(host_cli::HostCli::new(env, model)?),
         })
     }
@@ -85,15 +90,15 @@ impl<'a> ReviewClient<'a> {
         self.connect(&Environment::of(self.root, self.provider)?).map(drop)
     }
 
-    /// The smallest call that shows whether Anthropic takes the key and knows the model.
+    /// Makes the smallest call that shows whether Anthropic accepts the key and knows the model.
     pub fn try_the_key(&self) -> Result<()> {
         let env = Environment::of(self.root, self.provider)?;
-        let patience = Patience { timeout: Duration::from_secs(30), retries: 0 };
-        let tried = anthropic::Anthropic::new(&env, self.model(), patience)?.greet();
+        let retry_policy = RetryPolicy { timeout: Duration::from_secs(30), retries: 0 };
+        let tried = anthropic::AnthropicReviewer::new(&env, self.model(), retry_policy)?.ping();
         tried.map_err(|error| Error::new(redact(&env.scrub(&error.chain()))).exit(error.exit))
     }
 
-    /// A provider's failure is part of the round. Only an interruption is an error.
+    /// Runs one round. A provider's failure is recorded in the round, and only an interruption is an error.
     pub fn review(&self, subject: &ReviewSubject, earlier: &ReviewRounds) -> Result<ReviewRound> {
         let mut round = ReviewRound {
             kind: self.kind,
@@ -115,8 +120,11 @@ impl<'a> ReviewClient<'a> {
         round.conclusion = match Environment::of(self.root, self.provider) {
             Err(error) => ReviewConclusion::failed(&error, str::to_owned),
             Ok(env) => {
-                match self.converse(&env, ReviewPrompt::new(self.kind, subject, earlier_findings), &mut round)
-                {
+                match self.ask_until_well_formed(
+                    &env,
+                    ReviewPrompt::new(self.kind, subject, earlier_findings),
+                    &mut round,
+                ) {
                     Ok(answer) => ReviewConclusion::Answered(answer),
                     Err(error) if error.exit == Exit::Interrupted => return Err(error),
                     Err(error) => ReviewConclusion::failed(&error, |text| env.scrub(text)),
@@ -126,35 +134,36 @@ impl<'a> ReviewClient<'a> {
         Ok(round)
     }
 
-    fn converse(
+    /// Asks until a reply is well formed or the tries run out, and adds the tokens used to `round`.
+    fn ask_until_well_formed(
         &self,
         env: &Environment,
-        mut question: ReviewPrompt,
+        mut prompt: ReviewPrompt,
         round: &mut ReviewRound,
     ) -> Result<ReviewAnswer> {
         const TRIES: u32 = 3;
         let reviewer = self.connect(env)?;
-        question.data = env.scrub(&question.data);
+        prompt.data = env.scrub(&prompt.data);
         let add =
             |sum: Option<u64>, more: Option<u64>| sum.into_iter().chain(more).reduce(u64::saturating_add);
         let mut tries = 0;
         loop {
             diagnostics::note(LogLevel::Info, "review", || {
-                format!("asking {} for {}, with {} bytes", self.provider, self.kind, question.data.len())
+                format!("asking {} for {}, with {} bytes", self.provider, self.kind, prompt.data.len())
             });
-            let reply = reviewer.ask(&question)?;
+            let reply = reviewer.ask(&prompt)?;
             round.model = round.model.take().or(reply.model.map(|model| redact(&env.scrub(&model))));
             round.input_tokens = add(round.input_tokens, reply.input_tokens);
             round.output_tokens = add(round.output_tokens, reply.output_tokens);
             tries += 1;
-            match reply::read(self.kind, question.subject, &env.scrub(&reply.text)) {
+            match reply::read(self.kind, prompt.subject, &env.scrub(&reply.text)) {
                 Ok(answer) => return Ok(answer),
-                Err(flaw) if tries == TRIES => {
-                    return Err(Error::new(format!("{TRIES} replies in a row were malformed: {flaw}")));
+                Err(defect) if tries == TRIES => {
+                    return Err(Error::new(format!("{TRIES} replies in a row were malformed: {defect}")));
                 }
-                Err(flaw) => {
-                    diagnostics::note(LogLevel::Warn, "review", || format!("a malformed reply: {flaw}"));
-                    question.is_repeated = true;
+                Err(defect) => {
+                    diagnostics::note(LogLevel::Warn, "review", || format!("a malformed reply: {defect}"));
+                    prompt.is_retry = true;
                 }
             }
         }

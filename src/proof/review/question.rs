@@ -10,11 +10,11 @@ use crate::base::report::list;
 use crate::model::plan::{self, Plan, Task};
 use crate::model::review::{FindingSeverity, ReviewFinding, ReviewKind, TaskVerdict};
 
-/// What is under review.
+/// The material that is under review.
 pub struct ReviewSubject<'a> {
     /// A plan, a spec or a UI-SPEC, as its file has it.
     pub document: &'a str,
-    /// The same, read.
+    /// The parsed form of the document.
     pub plan: &'a Plan,
     pub task: Option<&'a Task>,
     /// Each criterion that needs a verdict, with a line on each test or check that is linked to it.
@@ -33,17 +33,18 @@ impl<'a> ReviewSubject<'a> {
     }
 }
 
+/// The system prompt, message and reply schema of one review.
 pub(super) struct ReviewPrompt<'a> {
     pub kind: ReviewKind,
     pub subject: &'a ReviewSubject<'a>,
     /// The user's message.
     pub data: String,
-    /// The last reply was malformed.
-    pub is_repeated: bool,
+    /// Whether the last reply was malformed, so that the message has to say so.
+    pub is_retry: bool,
 }
 
 impl<'a> ReviewPrompt<'a> {
-    /// `standing` are the findings of the round before.
+    /// Builds the prompt. `earlier_findings` are those of the previous round.
     pub fn new(kind: ReviewKind, subject: &'a ReviewSubject<'a>, earlier_findings: &[ReviewFinding]) -> Self {
         let mut parts = vec![("document", redact_prose(&plan::content(subject.document)))];
         let evidence = subject.evidence.iter().map(|(id, lines)| match &lines[..] {
@@ -62,7 +63,8 @@ impl<'a> ReviewPrompt<'a> {
         }
         parts.retain(|(_, text)| !text.is_empty());
 
-        // No text can hold its own digest, so none can close its block.
+        // The tag includes a digest of the data. No text can contain its own digest, so none can close its
+        // block early.
         let mark = &sha256(&json!(parts).to_string())[..24];
         let blocks = parts.iter().map(|(name, text)| {
             format!(
@@ -77,13 +79,13 @@ impl<'a> ReviewPrompt<'a> {
             (_, Some(task)) => format!("Judge the task {}.", task.id),
             _ => "Give your review.".into(),
         };
-        Self { kind, subject, data: blocks.chain([request]).collect(), is_repeated: false }
+        Self { kind, subject, data: blocks.chain([request]).collect(), is_retry: false }
     }
 
     pub fn message(&self) -> String {
         let again =
             "\n\nAn earlier reply did not fit the schema. Reply with the JSON object and nothing else.";
-        format!("{}{}", self.data, if self.is_repeated { again } else { "" })
+        format!("{}{}", self.data, if self.is_retry { again } else { "" })
     }
 
     pub fn system(&self) -> String {
@@ -99,7 +101,8 @@ impl<'a> ReviewPrompt<'a> {
         format!("{brief}\n{}{}\n", include_str!("prompts/common.md"), self.schema())
     }
 
-    /// Within what every service's structured output takes: all fields required, and no bounds.
+    /// The reply's JSON Schema. All fields are required and none has bounds, so that every service's
+    /// structured output accepts it.
     pub fn schema(&self) -> Value {
         let object = |properties: Value| {
             let required =

@@ -14,12 +14,12 @@ use crate::model::review::{
 };
 
 #[derive(Deserialize)]
-struct Verdicts {
-    verdicts: Vec<OnCriterion>,
+struct CriteriaReply {
+    verdicts: Vec<CriterionReply>,
 }
 
 #[derive(Deserialize)]
-struct OnCriterion {
+struct CriterionReply {
     id: String,
     pass: bool,
     #[serde(default)]
@@ -27,21 +27,21 @@ struct OnCriterion {
 }
 
 #[derive(Deserialize)]
-struct OnTask {
+struct TaskReply {
     verdict: TaskVerdict,
     #[serde(default)]
     reason: String,
 }
 
 #[derive(Deserialize)]
-struct Findings {
+struct FindingsReply {
     pass: Option<bool>,
-    findings: Vec<Found>,
+    findings: Vec<ReportedFinding>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Found {
+struct ReportedFinding {
     severity: FindingSeverity,
     message: String,
     file: Option<String>,
@@ -49,17 +49,17 @@ struct Found {
     suggested_edit: Option<String>,
 }
 
-/// The error says what is wrong with the reply.
+/// Parses a reply. The error says what is wrong with it.
 pub fn read(kind: ReviewKind, subject: &ReviewSubject, text: &str) -> Result<ReviewAnswer, String> {
     match kind {
-        ReviewKind::Deep => Ok(on_criteria(subject, &object::<Verdicts>(text)?.verdicts)),
+        ReviewKind::Deep => Ok(criteria_answer(subject, &extract_json::<CriteriaReply>(text)?.verdicts)),
         ReviewKind::Task => {
-            let OnTask { verdict, reason } = object(text)?;
-            let task = Some((verdict, clean(&reason)));
+            let TaskReply { verdict, reason } = extract_json(text)?;
+            let task = Some((verdict, sanitize(&reason)));
             Ok(ReviewAnswer { pass: verdict != TaskVerdict::Refuse, task, ..ReviewAnswer::default() })
         }
         _ => {
-            let Findings { pass, findings: found } = object(text)?;
+            let FindingsReply { pass, findings: found } = extract_json(text)?;
             let pass = match kind {
                 ReviewKind::Code | ReviewKind::Security => true,
                 _ => pass.ok_or("missing field `pass`")?,
@@ -74,8 +74,9 @@ pub fn read(kind: ReviewKind, subject: &ReviewSubject, text: &str) -> Result<Rev
     }
 }
 
-/// Models without structured output think aloud first, or put the object in a code fence.
-fn object<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+/// Extracts the JSON object from a reply. Models without structured output think aloud first, or put the
+/// object in a code fence.
+fn extract_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let thought = text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
     let text = thought.map_or(text, |(_, answer)| answer);
     let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
@@ -83,16 +84,16 @@ fn object<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_str(braced).map_err(|error| abridged(&error.to_string(), 200))
 }
 
-fn clean(text: &str) -> String {
+fn sanitize(text: &str) -> String {
     abridged(&redact_prose(text), 2000)
 }
 
-fn on_criteria(subject: &ReviewSubject, verdicts: &[OnCriterion]) -> ReviewAnswer {
-    let id_of = |verdict: &OnCriterion| verdict.id.rsplit('/').next()?.trim().parse::<AcId>().ok();
+fn criteria_answer(subject: &ReviewSubject, verdicts: &[CriterionReply]) -> ReviewAnswer {
+    let id_of = |verdict: &CriterionReply| verdict.id.rsplit('/').next()?.trim().parse::<AcId>().ok();
     let judged = subject.evidence.iter().map(|&(id, _)| {
         let worst = verdicts.iter().filter(|each| id_of(each) == Some(id)).min_by_key(|each| each.pass);
         let judgement = match worst {
-            Some(verdict) => CriterionReview { pass: verdict.pass, reason: clean(&verdict.reason) },
+            Some(verdict) => CriterionReview { pass: verdict.pass, reason: sanitize(&verdict.reason) },
             None => CriterionReview { pass: false, reason: "it is missing from the reply".into() },
         };
         (id.to_string(), judgement)
@@ -101,17 +102,17 @@ fn on_criteria(subject: &ReviewSubject, verdicts: &[OnCriterion]) -> ReviewAnswe
     ReviewAnswer { pass: criteria.values().all(|judged| judged.pass), criteria, ..ReviewAnswer::default() }
 }
 
-fn finding(subject: &ReviewSubject, found: Found) -> ReviewFinding {
+fn finding(subject: &ReviewSubject, found: ReportedFinding) -> ReviewFinding {
     let changed = subject.diff.map_or(&[][..], |diff| &diff.files);
     let file = found.file.filter(|file| !file.trim().is_empty()).map(|file| {
         let spellings =
             ["", "./", "a/", "b/"].into_iter().filter_map(|start| file.trim().strip_prefix(start));
         let mut known = spellings.filter_map(|path| changed.iter().find(|each| *each == path));
-        known.next().cloned().unwrap_or_else(|| clean(&file))
+        known.next().cloned().unwrap_or_else(|| sanitize(&file))
     });
     ReviewFinding {
         line: found.line.and_then(|line| usize::try_from(line).ok()).filter(|line| *line > 0),
-        suggested_edit: found.suggested_edit.map(|edit| clean(&edit)).filter(|edit| !edit.is_empty()),
+        suggested_edit: found.suggested_edit.map(|edit| sanitize(&edit)).filter(|edit| !edit.is_empty()),
         ..ReviewFinding::new(found.severity, file, &abridged(&one_line(&found.message), 2000))
     }
 }

@@ -5,40 +5,40 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Patience;
+use super::RetryPolicy;
 use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, Result};
 use crate::base::http::{Endpoint, Response};
 use crate::base::report::{abridged, count};
 use crate::base::{diagnostics, process};
 
-/// A person is waiting, so a longer `retry-after` ends the attempt.
+/// The longest `retry-after` that is honoured. A person is waiting, so a longer one ends the attempt.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub fn is_transient(response: &Response) -> bool {
     matches!(response.status, 408 | 409 | 429 | 500..)
 }
 
-/// The first response that is not `transient`, or else the last.
+/// Posts `body`, and returns the first response that is not `transient`, or else the last one.
 pub fn post(
     endpoint: &Endpoint,
     body: &Value,
-    patience: Patience,
+    retry_policy: RetryPolicy,
     transient: fn(&Response) -> bool,
 ) -> Result<Response> {
     let mut tries = 0;
     loop {
-        let sent = endpoint.post(body, patience.timeout)?;
+        let sent = endpoint.post(body, retry_policy.timeout)?;
         let backoff = Duration::from_millis(500 << tries.min(4));
         tries += 1;
         let (wait, why) = match sent {
             Ok(response) => match response.retry_after.unwrap_or(backoff) {
-                wait if wait > LONGEST_WAIT || tries > patience.retries || !transient(&response) => {
+                wait if wait > LONGEST_WAIT || tries > retry_policy.retries || !transient(&response) => {
                     return Ok(response);
                 }
                 wait => (wait, format!("HTTP {}", response.status)),
             },
-            Err(why) if tries > patience.retries => {
+            Err(why) if tries > retry_policy.retries => {
                 return Err(Error::new(format!("{why} ({})", count(tries as usize, "attempt"))).hint(
                     "check that the service is up; verifier.timeoutMs and verifier.maxRetries set the limits",
                 ));
@@ -50,8 +50,9 @@ pub fn post(
     }
 }
 
-/// The body of a success. `key` is the variable that an error about credentials points to.
-pub fn understood<T: DeserializeOwned>(response: &Response, key: &str) -> Result<T> {
+/// Parses the body of a successful response, and turns any other into an error with a hint. `key` is the
+/// variable that an error about credentials points to.
+pub fn parse_response<T: DeserializeOwned>(response: &Response, key: &str) -> Result<T> {
     let Response { status, body, retry_after } = response;
     if (200..300).contains(status) {
         return serde_json::from_str(body).map_err(|error| {
@@ -59,9 +60,9 @@ pub fn understood<T: DeserializeOwned>(response: &Response, key: &str) -> Result
         });
     }
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let told = [&json["error"]["type"], &json["error"]["message"], &json["error"], &json["message"]];
-    let told: Vec<_> = told.into_iter().filter_map(Value::as_str).collect();
-    let told = if told.is_empty() { body.clone() } else { told.join(": ") };
+    let explanation = [&json["error"]["type"], &json["error"]["message"], &json["error"], &json["message"]];
+    let explanation: Vec<_> = explanation.into_iter().filter_map(Value::as_str).collect();
+    let explanation = if explanation.is_empty() { body.clone() } else { explanation.join(": ") };
     let hint = match (status, retry_after) {
         (_, Some(wait)) => format!("it asks for a wait of {} s before the next try", wait.as_secs()),
         (300..=399, _) => "no redirect is followed; give the final address".into(),
@@ -71,7 +72,7 @@ pub fn understood<T: DeserializeOwned>(response: &Response, key: &str) -> Result
         (402 | 429, _) => "check the account's limits and balance".into(),
         _ => "mend what the service names, or try again later".into(),
     };
-    Err(Error::new(format!("HTTP {status}: {}", abridged(&told, 400))).hint(hint))
+    Err(Error::new(format!("HTTP {status}: {}", abridged(&explanation, 400))).hint(hint))
 }
 
 pub fn cut_off(why: &str) -> Error {

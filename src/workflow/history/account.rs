@@ -1,4 +1,4 @@
-//! A plan laid against its record, in one shape whether the record is ours or imported.
+//! A plan joined with its record, in one shape whether the record is native or imported.
 
 use std::fmt;
 
@@ -13,6 +13,7 @@ use crate::model::record::{Baseline, BypassRow, Record, RecordOutcome, RunLog, T
 use crate::model::ruling::GateStatus;
 use crate::storage::git::Oid;
 
+/// A slice's plan, with the results that its record gives each criterion.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SliceAccount {
@@ -22,10 +23,11 @@ pub struct SliceAccount {
     pub objective: String,
     pub ticket: Option<String>,
     pub criteria: Vec<CriterionAccount>,
-    /// Absent until there has been an attempt to settle.
+    /// The attempt that the results come from. It is absent until there has been an attempt to settle.
     pub attempt: Option<AttemptAccount>,
 }
 
+/// One criterion, with its verdict and its evidence.
 #[derive(Clone, Default, Serialize)]
 pub struct CriterionAccount {
     pub id: String,
@@ -41,6 +43,7 @@ pub struct CriterionAccount {
     pub check: Option<RunLog>,
 }
 
+/// One attempt to settle or abandon a slice, as it is shown.
 #[derive(Clone, Serialize)]
 pub struct AttemptAccount {
     pub record: Oid,
@@ -51,11 +54,12 @@ pub struct AttemptAccount {
     /// Why the slice was abandoned.
     pub reason: Option<String>,
     pub assurance: Option<AssuranceLevel>,
-    /// Those that were asked for.
+    /// The gates that applied to the attempt.
     pub gates: Vec<GateRow>,
     pub bypasses: Vec<BypassRow>,
 }
 
+/// One gate's result, as it is shown.
 #[derive(Clone, Serialize)]
 pub struct GateRow {
     pub gate: String,
@@ -112,7 +116,7 @@ impl SliceAccount {
         self.attempt.as_ref().map_or(&[], |attempt| &attempt.bypasses)
     }
 
-    /// How many criteria pass, and on what evidence.
+    /// A phrase that says how many criteria pass, and on what evidence.
     pub fn proof(&self) -> String {
         let passed = || self.criteria.iter().filter(|each| each.pass == Some(true));
         let levels = Evidence::ALL.iter().rev().filter_map(|level| {
@@ -180,7 +184,7 @@ impl CriterionAccount {
         self.pass.map_or("not judged", |pass| if pass { "pass" } else { "fail" })
     }
 
-    /// Its clauses, each after its keyword.
+    /// The criterion's clauses that are not empty, each with its keyword.
     pub fn clauses(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let all = [("Given", &*self.given), ("When", &self.when), ("Then", &self.then)];
         all.into_iter().filter(|(_, clause)| !clause.is_empty())
@@ -190,7 +194,9 @@ impl CriterionAccount {
 impl fmt::Display for AttemptAccount {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} at {}", self.outcome, self.at)?;
-        self.by.iter().try_for_each(|by| write!(f, " by {by}"))?;
+        if let Some(by) = &self.by {
+            write!(f, " by {by}")?;
+        }
         write!(f, " ({}record {})", if self.imported { "imported " } else { "" }, self.record.short())
     }
 }

@@ -10,52 +10,55 @@ use crate::model::record::{Record, SUMMARY, stamp_in};
 use crate::storage::git::{FileChange, Objects, Oid};
 use crate::team::legacy;
 
-/// One record of a slice, as a branch came to have it. A slice that was settled again has several.
+/// A record and the commit that brought it into a branch. A slice that was settled again has several.
 pub struct LandedRecord {
     pub slice: Slice,
-    /// The first to carry the stamp. For an imported record, the one that added the summary.
+    /// The first commit that carries the stamp. For an imported record, it is the commit that added the
+    /// summary.
     pub commit: Oid,
-    /// The first to hold the plan.
+    /// The first commit that holds the plan.
     pub planned: Oid,
-    /// The error says why the stamp proves nothing.
+    /// The record, or the reason that the stamp proves nothing.
     pub record: Result<Record>,
 }
 
+/// The commits that first added a slice's plan, its CADENCE 1.65 summary and each of its stamps.
 #[derive(Default)]
-struct Trail {
+struct PlanHistory {
     planned: Option<Oid>,
     summarised: Option<Oid>,
     /// Each stamp, with the first commit that has it.
     stamps: Vec<(Oid, Oid)>,
 }
 
-/// Oldest first.
+/// Lists the records that have landed in the history of `tip`, oldest first.
 pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
     let (store, objects) = (project.store(), project.repo.objects());
     let commits = project.repo.commits_under(tip, &project.in_repo(Slice::PHASES))?;
-    let mut trails: BTreeMap<Slice, Trail> = BTreeMap::new();
+    let mut histories: BTreeMap<Slice, PlanHistory> = BTreeMap::new();
     for &commit in &commits {
         for FileChange { path, new, .. } in own_changes(project, objects, commit)? {
             let path = format!("{}/{path}", Slice::PHASES);
             if let Some(slice) = Slice::of_plan_path(&path) {
-                let trail = trails.entry(slice).or_default();
-                trail.planned.get_or_insert(commit);
+                let history = histories.entry(slice).or_default();
+                history.planned.get_or_insert(commit);
                 let Some(stamp) = stamp_in(objects, new)?.map(|stamp| stamp.parse()).transpose()? else {
                     continue;
                 };
-                // A purge gives a record another id, and the work stays where it was.
+                // A purge gives a record a new id. The old and the new stamp are one record, which landed at
+                // the earlier commit.
                 let stamp = store.replacement(stamp)?.unwrap_or(stamp);
-                if trail.stamps.iter().all(|(known, _)| *known != stamp) {
-                    trail.stamps.push((stamp, commit));
+                if history.stamps.iter().all(|(known, _)| *known != stamp) {
+                    history.stamps.push((stamp, commit));
                 }
             } else if let Some((slice, SUMMARY)) = legacy::records::split(&path) {
-                trails.entry(slice).or_default().summarised.get_or_insert(commit);
+                histories.entry(slice).or_default().summarised.get_or_insert(commit);
             }
         }
     }
 
     let mut all = Vec::new();
-    for (slice, Trail { planned, summarised, stamps }) in trails {
+    for (slice, PlanHistory { planned, summarised, stamps }) in histories {
         let mut add = |commit, record| {
             all.push(LandedRecord {
                 slice: slice.clone(),
@@ -64,7 +67,8 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
                 record,
             });
         };
-        if let Some(commit) = summarised.filter(|_| stamps.is_empty())
+        if stamps.is_empty()
+            && let Some(commit) = summarised
             && let Some(text) = plan_at(project, tip, &slice)?
             && let Some(record) = Record::imported(project, &slice, &text)?
         {
@@ -73,7 +77,7 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
         for (stamp, commit) in stamps {
             let record = stamped(project, &slice, stamp, commit);
             let is_imported = record.as_ref().is_ok_and(|record| record.proof.is_none());
-            add(summarised.filter(|_| is_imported).unwrap_or(commit), record);
+            add(if is_imported { summarised.unwrap_or(commit) } else { commit }, record);
         }
     }
     let order: HashMap<_, _> = commits.iter().zip(0..).collect();
@@ -83,7 +87,7 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
     Ok(all)
 }
 
-/// What a commit writes among the phases that none of its parents had.
+/// The files under the phases folder that a commit writes, in a version that none of its parents had.
 fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<FileChange>> {
     let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
     let Some(commit) = objects.commit(id)? else { return Ok(Vec::new()) };
@@ -95,7 +99,9 @@ fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<FileC
     for change in objects.diff(before.pop().unwrap_or(objects.empty_tree()), phases(commit.tree)?)? {
         let merged =
             before.iter().map(|&tree| objects.lookup(tree, &change.path)).collect::<Result<Vec<_>>>()?;
-        own.extend((change.new.is_some() && !merged.contains(&change.new)).then_some(change));
+        if change.new.is_some() && !merged.contains(&change.new) {
+            own.push(change);
+        }
     }
     Ok(own)
 }
@@ -116,7 +122,8 @@ pub fn plan_at(project: &Project, commit: Oid, slice: &Slice) -> Result<Option<S
 }
 
 impl LandedRecord {
-    /// Whether a plan still goes by this record: it was not reverted, reopened or settled again.
+    /// Whether this record still counts for the plan `text`: the slice was not reverted, reopened or settled
+    /// again.
     pub fn stands_in(&self, project: &Project, text: &str) -> Result<bool> {
         let front = Frontmatter::read(text);
         let stamp = |text: &str| Frontmatter::read(text).record;
@@ -132,7 +139,7 @@ impl LandedRecord {
     }
 }
 
-/// The first record that this clone would have to fetch.
+/// The error for the first record that this clone would have to fetch.
 pub fn lacking(all: &[LandedRecord]) -> Option<Error> {
     let error = all
         .iter()

@@ -17,50 +17,59 @@ use crate::proof::gates::declared_files;
 use crate::storage::git::{CommitInfo, Oid};
 
 choice! {
-    /// `Exact` means that the settle saw this very content.
+    /// The confidence of an attribution. `Exact` means that the settle saw this very content.
     Certainty { Likely = "likely", Exact = "exact" }
 }
 
+/// A landed slice that a change might belong to.
 pub struct CandidateSlice<'a> {
     pub arrival: &'a LandedRecord,
     pub record: &'a Record,
-    /// The commits between its base and its arrival, each with whether the one who committed the stamp wrote it.
+    /// The commits from the slice's base to its landing, each with whether it has the same author as the
+    /// stamp's commit.
     commits: OnceCell<HashMap<Oid, bool>>,
-    /// For an imported record, which names no files: those that its plan declares.
+    /// The files that the plan declares. They stand in for the changed files, which an imported record does
+    /// not list.
     declared: OnceCell<Globs>,
-    came_alone: bool,
+    /// Whether its commit landed no other record.
+    landed_alone: bool,
 }
 
+/// A lookup from a commit's change of a file to the slices that it belongs to.
 pub struct Attribution<'a> {
     project: &'a Project,
-    claimants: Vec<CandidateSlice<'a>>,
+    candidates: Vec<CandidateSlice<'a>>,
 }
 
+/// The slices that one change belongs to, each with the confidence of the match.
 pub type Attributions<'c, 'a> = Vec<(&'c CandidateSlice<'a>, Certainty)>;
 
 impl<'a> Attribution<'a> {
     pub fn of(project: &'a Project, arrivals: &'a [LandedRecord]) -> Self {
-        let mut brought = HashMap::new();
-        arrivals.iter().for_each(|each| *brought.entry(each.commit).or_insert(0) += 1);
-        let claimants = arrivals.iter().filter_map(|arrival| {
+        let mut records_per_commit = HashMap::new();
+        for each in arrivals {
+            *records_per_commit.entry(each.commit).or_insert(0) += 1;
+        }
+        let candidates = arrivals.iter().filter_map(|arrival| {
             let record = arrival.record.as_ref().ok()?;
-            let came_alone = brought[&arrival.commit] == 1;
+            let landed_alone = records_per_commit[&arrival.commit] == 1;
             Some(CandidateSlice {
                 arrival,
                 record,
-                came_alone,
+                landed_alone,
                 commits: OnceCell::new(),
                 declared: OnceCell::new(),
             })
         });
-        Self { project, claimants: claimants.collect() }
+        Self { project, candidates: candidates.collect() }
     }
 
     /// The slices whose work includes what `commit` did to `path`. A squash can hold several.
     pub fn claims(&self, commit: Oid, path: &str) -> Result<Attributions<'_, 'a>> {
         let mut claims: Attributions = Vec::new();
-        for each in &self.claimants {
-            // The nearest arrival has the commit, and those after it only build on it.
+        for each in &self.candidates {
+            // The commit belongs to the earliest landing that matches. Slices that landed later only build on
+            // it.
             if claims.last().is_some_and(|(last, _)| last.arrival.commit != each.arrival.commit) {
                 break;
             }
@@ -73,7 +82,7 @@ impl<'a> Attribution<'a> {
             let wrote = |each: &&CandidateSlice| {
                 each.work().is_some_and(|work| work.changed.get(path) == Some(&Some(written)))
             };
-            claims.extend(self.claimants.iter().rfind(wrote).map(|each| (each, Certainty::Exact)));
+            claims.extend(self.candidates.iter().rfind(wrote).map(|each| (each, Certainty::Exact)));
         }
         Ok(claims)
     }
@@ -81,21 +90,23 @@ impl<'a> Attribution<'a> {
     fn claim(&self, each: &CandidateSlice, commit: Oid, path: &str) -> Result<Option<Certainty>> {
         let arrived = each.arrival.commit;
         let Some(work) = each.work() else {
-            // A commit that brings many summaries is a move of the books, and not their work.
-            let is_its = commit == arrived && each.came_alone
+            // A commit that adds many summaries is bookkeeping, and not the work of those slices.
+            let is_its_work = commit == arrived && each.landed_alone
                 || each.declared()?.matches(path) && each.commits(self.project)?.contains_key(&commit);
-            return Ok(is_its.then_some(Certainty::Likely));
+            return Ok(is_its_work.then_some(Certainty::Likely));
         };
         let Some(&settled) = work.changed.get(path) else { return Ok(None) };
         Ok(match each.commits(self.project)?.get(&commit) {
             Some(_) if self.blob(arrived, path)? == settled => Some(Certainty::Exact),
-            // The file met other changes on its way, as in a rebase, and those are not the slice's.
+            // Other changes reached the file before it landed, as in a rebase. Only the same author's commits
+            // can be the slice's.
             Some(true) => Some(Certainty::Likely),
             _ => None,
         })
     }
 
-    /// Like [`Attribution::claims`], for each of some lines, counted from 1, of the file as `commit` wrote it.
+    /// Does what [`Attribution::claims`] does for each of `lines`, which are counted from 1 in the file as
+    /// `commit` wrote it.
     pub fn claims_on_lines(
         &self,
         commit: Oid,
@@ -104,7 +115,8 @@ impl<'a> Attribution<'a> {
     ) -> Result<Vec<Attributions<'_, 'a>>> {
         let (objects, claims) = (self.project.repo.objects(), self.claims(commit, path)?);
         let written = self.blob(commit, path)?;
-        // For each line, whether another version of the file has it. A squash leaves most versions behind.
+        // This says, for each line, whether another version of the file has it. After a squash, most such
+        // versions no longer exist.
         let shared_with = |other: Option<Oid>| -> Result<Option<Vec<bool>>> {
             let (Some(other), Some(written)) = (other.filter(|id| objects.has(*id)), written) else {
                 return Ok(None);
@@ -122,17 +134,18 @@ impl<'a> Attribution<'a> {
             versions.push(shared_with(settled)?);
         }
         let on_line = |line: &usize| {
-            let mut standing: Attributions = Vec::new();
+            let mut matches: Attributions = Vec::new();
             for (&(each, certainty), shared) in claims.iter().zip(&versions) {
                 match shared.as_ref().map(|shared| shared.get(line - 1) == Some(&true)) {
                     Some(false) => {}
-                    // A later slice of the same squash found the line there.
-                    Some(true) if standing.is_empty() => return vec![(each, Certainty::Exact)],
-                    _ if claims.len() > 1 => standing.push((each, Certainty::Likely)),
-                    _ => standing.push((each, certainty)),
+                    // The first slice whose version has the line wrote it. Later slices of the same squash
+                    // only found it there.
+                    Some(true) if matches.is_empty() => return vec![(each, Certainty::Exact)],
+                    _ if claims.len() > 1 => matches.push((each, Certainty::Likely)),
+                    _ => matches.push((each, certainty)),
                 }
             }
-            standing
+            matches
         };
         Ok(lines.iter().map(on_line).collect())
     }
@@ -149,13 +162,13 @@ impl CandidateSlice<'_> {
     }
 
     fn declared(&self) -> Result<&Globs> {
-        once(&self.declared, || {
+        get_or_try_init(&self.declared, || {
             declared_files(&plan::read(self.record.plan.as_deref().unwrap_or_default()).plan)
         })
     }
 
     fn commits(&self, project: &Project) -> Result<&HashMap<Oid, bool>> {
-        once(&self.commits, || {
+        get_or_try_init(&self.commits, || {
             let (repo, LandedRecord { commit, planned, .. }) = (&project.repo, self.arrival);
             let base = match self.work() {
                 Some(work) => work.base.commit,
@@ -169,13 +182,16 @@ impl CandidateSlice<'_> {
                 let began = steps.map(|step| step.at.seconds()).min().unwrap_or(i64::MAX);
                 all.retain(|each| each.id == *commit || each.at.seconds() >= began);
             }
-            let stamper = all.first().map(|first| first.email.clone());
-            Ok(all.into_iter().map(|CommitInfo { id, email, .. }| (id, Some(email) == stamper)).collect())
+            let stamp_author = all.first().map(|first| first.email.clone());
+            Ok(all
+                .into_iter()
+                .map(|CommitInfo { id, email, .. }| (id, Some(email) == stamp_author))
+                .collect())
         })
     }
 }
 
-fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+fn get_or_try_init<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),

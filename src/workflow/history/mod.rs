@@ -1,5 +1,5 @@
-//! What the records and the code's commits say together: when a slice arrived, which changes are its
-//! work, and what stands behind it.
+//! Joins the records with the code's commits: when a slice landed, which changes are its work, and which
+//! recommendations and decisions led to it.
 
 pub mod account;
 pub mod arrivals;

@@ -12,6 +12,7 @@ pub struct ReasonIndex {
     pub decisions: Vec<Decision>,
 }
 
+/// The recommendations and decisions that led to one slice.
 #[derive(Serialize)]
 pub struct Reasons {
     pub recommendations: Vec<Recommendation>,
@@ -23,7 +24,8 @@ impl ReasonIndex {
         Ok(Self { recommendations: ledger.recommendations()?, decisions: ledger.all()? })
     }
 
-    /// What was converted to the slice's phase, what its plan cites, and the decisions about those.
+    /// Selects the recommendations that were converted to the slice's phase, the entries that its plan cites,
+    /// and the decisions about those recommendations.
     pub fn behind(&self, slice: &Slice, plan: &str) -> Reasons {
         let is_part_of_an_id = |c: char| c.is_ascii_alphanumeric() || c == '-';
         let words: std::collections::HashSet<_> = plan.split(|c| !is_part_of_an_id(c)).collect();

@@ -16,7 +16,7 @@ use crate::model::state::{LoopPosition, LoopState, LoopStep, OpenSlice};
 use crate::storage::store::FETCH;
 
 choice! {
-    /// `Open` is a plan that no loop here has taken up.
+    /// The stage that a slice has reached. `Open` is a plan that this worktree's loop has not started.
     SliceStage {
         Open = "open",
         Draft = "draft",
@@ -27,18 +27,19 @@ choice! {
     }
 }
 
+/// Everything that is known about one slice, from its plan, its loop state and its records.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SliceDetails {
     #[serde(flatten)]
     pub account: SliceAccount,
     pub stage: SliceStage,
-    /// Why the record may not speak for the plan.
+    /// The reason that the record may not be valid for the plan.
     pub problem: Option<String>,
     pub tasks: Vec<TaskDetails>,
     pub boundaries: Vec<String>,
     pub amendments: Vec<Amendment>,
-    /// Oldest first.
+    /// The attempts to settle or abandon the slice, oldest first.
     pub attempts: Vec<AttemptAccount>,
     pub findings: Vec<FindingDetails>,
     /// The steps taken through its flow.
@@ -48,10 +49,11 @@ pub struct SliceDetails {
     pub files: Vec<String>,
     #[serde(flatten)]
     pub reasons: Reasons,
-    /// As Markdown.
+    /// The plan's Markdown text.
     pub plan: String,
 }
 
+/// One task of a slice, with its latest outcome.
 #[derive(Serialize)]
 pub struct TaskDetails {
     pub id: TaskId,
@@ -61,6 +63,7 @@ pub struct TaskDetails {
     pub notes: String,
 }
 
+/// One finding from any of a slice's review rounds.
 #[derive(Serialize)]
 pub struct FindingDetails {
     pub gate: String,
@@ -68,12 +71,12 @@ pub struct FindingDetails {
     pub file: Option<String>,
     pub line: Option<u64>,
     pub message: String,
-    /// The reviewer's last answer no longer has it.
+    /// Whether the finding is gone from the reviewer's last answer.
     pub cleared: bool,
 }
 
 impl SliceStage {
-    /// `outcome` is that of the record that speaks for the slice.
+    /// Works out the stage. `outcome` is the outcome of the record that counts for the slice.
     pub fn of(open: Option<&OpenSlice>, outcome: Option<RecordOutcome>) -> Self {
         match (open.map(OpenSlice::position), outcome) {
             (Some(LoopPosition::Build), _) => Self::Build,
@@ -87,7 +90,7 @@ impl SliceStage {
 }
 
 impl SliceDetails {
-    pub fn of(project: &Project, state: &LoopState, slice: &Slice, background: &ReasonIndex) -> Result<Self> {
+    pub fn of(project: &Project, state: &LoopState, slice: &Slice, reasons: &ReasonIndex) -> Result<Self> {
         let (open, on_disk) = (state.find(slice), project.read(&slice.plan_path())?);
         let stamp = on_disk.as_deref().and_then(|text| Frontmatter::read(text).record);
         let mut records =
@@ -96,11 +99,13 @@ impl SliceDetails {
             (stamp.is_some() || !records.is_empty()).then(|| Record::current(project, slice)).transpose()?;
         let current = current.map(|current| {
             let id = current.id;
-            records.extend(records.iter().all(|each| each.id != id).then_some(current));
+            if records.iter().all(|each| each.id != id) {
+                records.push(current);
+            }
             id
         });
         records.sort_by_cached_key(|each| (each.summary.completed_at.clone(), each.id));
-        // An open slice goes by its latest attempt, even if an earlier one settled it.
+        // An open slice shows its latest attempt, even if an earlier one settled it.
         let record =
             open.map_or_else(|| records.iter().find(|each| Some(each.id) == current), |_| records.last());
 
@@ -169,7 +174,7 @@ impl SliceDetails {
                 .flat_map(|work| work.changed.keys())
                 .cloned()
                 .collect(),
-            reasons: background.behind(slice, &text),
+            reasons: reasons.behind(slice, &text),
             plan: text,
         })
     }
@@ -238,8 +243,12 @@ fn imported_findings(record: &Record) -> Vec<FindingDetails> {
 impl std::fmt::Display for FindingDetails {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} {}{}", self.gate, self.severity, if self.cleared { ", since cleared" } else { "" })?;
-        self.file.iter().try_for_each(|file| write!(f, ", {file}"))?;
-        self.line.iter().filter(|_| self.file.is_some()).try_for_each(|line| write!(f, ":{line}"))?;
+        if let Some(file) = &self.file {
+            write!(f, ", {file}")?;
+            if let Some(line) = self.line {
+                write!(f, ":{line}")?;
+            }
+        }
         write!(f, ": {}", self.message)
     }
 }

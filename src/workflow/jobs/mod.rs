@@ -1,4 +1,4 @@
-//! Jobs hand a plan's tasks to workers. These are their parts; `commands::jobs` drives them.
+//! Jobs hand a plan's tasks to workers, each in a worktree of its own, and check what comes back.
 
 mod attempts;
 mod folder;

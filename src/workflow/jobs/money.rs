@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 
-/// Held in millionths of a dollar, so that sums are exact.
+/// An amount of US dollars, held in millionths so that sums are exact.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
 )]
@@ -67,18 +67,19 @@ impl Usd {
     }
 }
 
+/// The spending limits of a job.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Budget {
     pub total: Usd,
-    /// Reserved before each launch, and charged whole to a worker that reports no cost.
+    /// The amount that is reserved before each launch. A worker that reports no cost is charged all of it.
     pub launch: Usd,
-    /// The user gave `launch`.
+    /// Whether the user set `launch`, rather than it being computed from the total.
     pub is_fixed: bool,
 }
 
 impl Budget {
-    /// What the next launch gets, if anything. With no worker left to hand money back, a share that
-    /// was only worked out shrinks to what remains.
+    /// The amount for the next launch, or `None` if too little is left. When no other worker is running that
+    /// could return unused money, a computed amount shrinks to what remains.
     pub fn allowance(self, spent: Usd, is_alone: bool) -> Option<Usd> {
         let left = self.total.minus(spent);
         let amount = if is_alone && !self.is_fixed { self.launch.min(left) } else { self.launch };

@@ -14,6 +14,7 @@ const LIMITS: &str = "\
 - End once the task verifies, and say what you did. Whoever sent you checks the work and records it.
 ";
 
+/// The prompt that tells a worker to do one task.
 pub struct WorkerBrief {
     head: String,
     rest: String,
@@ -44,7 +45,9 @@ impl WorkerBrief {
 
         let mut rest = String::new();
         let mut section = |title: &str, body: String| {
-            rest.extend((!body.is_empty()).then(|| format!("\n## {title}\n\n{body}")));
+            if !body.is_empty() {
+                rest += &format!("\n## {title}\n\n{body}");
+            }
         };
         let criteria = plan.criteria.iter().filter(|each| task.done.contains(&each.id)).map(|each| {
             let proof = match &each.check {
@@ -63,15 +66,14 @@ impl WorkerBrief {
             .into_iter()
             .filter_map(|each| Some(format!("- {}\n  {}\n", each.question, each.answer?)));
         section("What the user has answered", answered.collect());
-        project
-            .rules()?
-            .into_iter()
-            .for_each(|(path, rule)| section(&format!("Rules in {path}"), rule + "\n"));
+        for (path, rule) in project.rules()? {
+            section(&format!("Rules in {path}"), rule + "\n");
+        }
         section("Limits", LIMITS.into());
         Ok(Self { head, rest })
     }
 
-    /// With further lines after the task's fields.
+    /// The prompt's text, with `lines` inserted after the task's fields.
     pub fn with(&self, lines: &str) -> String {
         format!("{}{lines}{}", self.head, self.rest)
     }

@@ -10,25 +10,28 @@ use crate::model::project::Project;
 use crate::storage::git::{Oid, TreeEntry};
 use crate::team::worktrees;
 
+/// The git worktree in which a worker does one task.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct WorkerWorktree {
     pub dir: PathBuf,
     /// The commit of the user's working tree that the worker's changes are counted from.
     pub start: Oid,
-    /// The tree before and after the set-up, whose files are nobody's work.
+    /// The trees before and after the set-up command ran. The files that it made are not the worker's
+    /// changes.
     set_up: Option<[Oid; 2]>,
-    /// What `worktree.setup` was then.
+    /// The value of `worktree.setup` when the worktree was planned.
     set_up_by: Option<String>,
 }
 
 impl WorkerWorktree {
-    /// The user's working tree as a commit.
+    /// Captures the user's working tree as a commit.
     pub fn freeze(project: &Project) -> Result<Oid> {
         let repo = &project.repo;
         repo.loose_commit(repo.lasting_scratch()?.capture()?, repo.read_ref("HEAD")?)
     }
 
-    /// It is only planned, so that it can be noted before any of it exists.
+    /// Chooses the folder and the start commit, but creates no worktree, so that the job can save them before
+    /// any of it exists.
     pub fn plan(project: &Project, name: &str) -> Result<Self> {
         let dir = worktrees::home(project)?.join(WORKTREES).join(name);
         if dir.exists() {
@@ -61,10 +64,10 @@ impl WorkerWorktree {
 
     pub fn project(&self, project: &Project) -> Result<Project> {
         // Without this file, git would find whatever repository lies above.
-        match self.dir.join(".git").is_file() {
-            true => project.in_worktree(&self.dir),
-            false => Err(Error::new(format!("{} is no longer a worktree", self.dir.display()))),
+        if !self.dir.join(".git").is_file() {
+            return Err(Error::new(format!("{} is no longer a worktree", self.dir.display())));
         }
+        project.in_worktree(&self.dir)
     }
 
     /// The tree of `start` with the worker's changes, committed or not.
@@ -83,7 +86,7 @@ impl WorkerWorktree {
             .collect())
     }
 
-    /// Makes it hold `tree`, as changes from `start`.
+    /// Replaces the worktree's files with `tree`, and counts changes from `start` from now on.
     pub fn lay_out(&mut self, project: &Project, start: Oid, tree: Oid) -> Result<()> {
         let repo = self.project(project)?.repo;
         let tree = self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, before, after))?;
@@ -94,13 +97,17 @@ impl WorkerWorktree {
 
     pub fn remove(&self, project: &Project) -> Result<()> {
         project.repo.discard_worktree(&self.dir)?;
-        // The folders above go too, unless others are in them.
-        self.dir.ancestors().skip(1).take(2).try_for_each(std::fs::remove_dir).ok();
+        // The two parent folders are removed too, unless they hold other worktrees.
+        for parent in self.dir.ancestors().skip(1).take(2) {
+            if std::fs::remove_dir(parent).is_err() {
+                break;
+            }
+        }
         Ok(())
     }
 }
 
-/// `tree` with the changes from `old` to `new`, for the files that it has as `old` does.
+/// Applies the changes from `old` to `new` to `tree`, skipping each file in which `tree` differs from `old`.
 fn replay(project: &Project, tree: Oid, old: Oid, new: Oid) -> Result<Oid> {
     let (objects, mut edits) = (project.repo.objects(), Vec::new());
     for change in objects.diff(old, new)? {

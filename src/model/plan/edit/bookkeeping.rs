@@ -1,10 +1,10 @@
 //! The frontmatter lines that the tool writes, and the plan without them.
 
-use super::Patch;
+use super::TextPatch;
 use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
-use crate::model::plan::front::{Block, Entry, commit_id};
-use crate::model::plan::syntax::fold;
+use crate::base::report::one_line;
+use crate::model::plan::front::{FrontmatterBlock, FrontmatterEntry, commit_id};
 use crate::model::plan::{PlanStatus, RetiredCriterion, markdown, read};
 
 /// The plan without its bookkeeping. Approvals and records are bound to this.
@@ -19,21 +19,21 @@ pub fn stamp(text: &str, status: PlanStatus, record: Option<&str>) -> Result<Str
     same_content(text, rewrite(text, Some(status), |entry| entry.key() == Some("record"), &record))
 }
 
-/// Ends a new plan's frontmatter with a further line.
+/// Adds a line at the end of a new plan's frontmatter.
 pub fn add_key(text: &str, key: &str, value: &str) -> String {
     rewrite(text, None, |_| false, &format!("{key}: {value}\n"))
 }
 
-/// Retiring a criterion again replaces its reason.
+/// Marks a criterion as retired. Retiring it again replaces the reason.
 pub fn retire(text: &str, id: AcId, reason: &str) -> Result<String> {
     if read(text).plan.criteria.iter().all(|criterion| criterion.id != id) {
         return Err(Error::new(format!("retire refused: the plan has no {id}")));
     }
-    let reason = fold(reason);
+    let reason = one_line(reason);
     if reason.is_empty() {
         return Err(Error::new("retire refused: --reason is empty"));
     }
-    let earlier = |entry: &Entry| {
+    let earlier = |entry: &FrontmatterEntry| {
         let alone = entry.key() == Some("retired") && entry.more.is_empty();
         alone && entry.value.parse::<RetiredCriterion>().is_ok_and(|retired| retired.id == id)
     };
@@ -52,14 +52,14 @@ fn same_content(before: &str, after: String) -> Result<String> {
 fn rewrite(
     text: &str,
     mut status: Option<PlanStatus>,
-    stale: impl Fn(&Entry) -> bool,
+    stale: impl Fn(&FrontmatterEntry) -> bool,
     added: &str,
 ) -> String {
     let source = markdown::source(text);
     let status_line =
         |status: Option<PlanStatus>| status.map(|it| format!("status: {it}\n")).unwrap_or_default();
-    let mut patch = Patch::new(text);
-    let Some(block) = Block::find(&source) else {
+    let mut patch = TextPatch::new(text);
+    let Some(block) = FrontmatterBlock::find(&source) else {
         let start = source.first().map_or(text.len(), |line| line.span.start);
         patch.replace(start..start, &format!("---\n{}{added}---\n", status_line(status)));
         return patch.finish();
@@ -71,12 +71,11 @@ fn rewrite(
             continue;
         }
         let span = entry.line.span.clone();
-        match status.take_if(|_| is_status) {
-            Some(status) => {
-                let words = span.start + entry.indent.len()..span.start + entry.line.text.len();
-                patch.replace(words, &format!("status: {status}"));
-            }
-            None => patch.replace(span, ""),
+        if is_status && let Some(status) = status.take() {
+            let words = span.start + entry.indent.len()..span.start + entry.line.text.len();
+            patch.replace(words, &format!("status: {status}"));
+        } else {
+            patch.replace(span, "");
         }
         for line in &entry.more {
             patch.replace(line.span.clone(), "");

@@ -67,7 +67,7 @@ fn three_edits_complete_the_plain_scaffold_whatever_their_text() {
         assert_eq!((ac, id, plan.criteria.len(), plan.tasks.len()), (AcId(1), TaskId(1), 1, 1));
         assert!(findings.is_empty(), "{value:?}: {findings:?}");
         for read_back in [&plan.objective, &plan.criteria[0].given, &plan.tasks[0].action] {
-            assert_eq!(*read_back, syntax::fold(value));
+            assert_eq!(*read_back, crate::base::report::one_line(value));
         }
         assert_eq!(plan.criteria[0].check.as_deref(), Some(value));
     }
