@@ -1,3 +1,5 @@
+//! `status anomalies` lists the local anomaly log, and can follow it.
+
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -9,7 +11,7 @@ use crate::base::report::{Report, Text};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::anomaly::{Anomaly, AnomalyKind};
+use crate::workflow::anomaly::{AnomalyKind, LoggedAnomaly};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -30,9 +32,10 @@ pub struct Args {
     follow: bool,
 }
 
+/// The logged anomalies that match the flags.
 #[derive(Serialize)]
 pub struct Anomalies {
-    events: Vec<Anomaly>,
+    events: Vec<LoggedAnomaly>,
     #[serde(skip)]
     shown_already: bool,
 }
@@ -59,7 +62,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Anomalies> {
     let limit = limit.transpose().doing(|| "CADENCE_FOLLOW_STOP_AFTER_MS is not a number")?;
     let started = Instant::now();
     loop {
-        cx.console.tell(|out| events.iter().for_each(|event| show(out, event)));
+        cx.console.tell(|out| show(out, &events));
         if limit.is_some_and(|limit| started.elapsed() >= limit) {
             return Ok(Anomalies { events, shown_already: true });
         }
@@ -69,14 +72,14 @@ pub fn run(cx: &Context, args: Args) -> Result<Anomalies> {
 }
 
 /// The wanted events after the first `skip` lines, and how many whole lines the log has.
-fn read(cx: &Context, project: &Project, args: &Args, skip: usize) -> Result<(Vec<Anomaly>, usize)> {
+fn read(cx: &Context, project: &Project, args: &Args, skip: usize) -> Result<(Vec<LoggedAnomaly>, usize)> {
     let path = project.anomaly_log();
     let log = files::read(&path)?.unwrap_or_default();
     let lines: Vec<_> = log.split_inclusive('\n').filter(|line| line.ends_with('\n')).collect();
     let mut events = Vec::new();
     for (number, line) in (1..).zip(&lines).skip(skip) {
-        match serde_json::from_str::<Anomaly>(line) {
-            Ok(event) if Some(event.ts) >= args.since && args.kind.is_none_or(|kind| kind == event.kind) => {
+        match serde_json::from_str::<LoggedAnomaly>(line) {
+            Ok(event) if Some(event.ts) >= args.since && args.kind.is_none_or(|kind| event.kind == kind) => {
                 events.push(event)
             }
             Ok(_) => {}
@@ -86,8 +89,10 @@ fn read(cx: &Context, project: &Project, args: &Args, skip: usize) -> Result<(Ve
     Ok((events, lines.len()))
 }
 
-fn show(out: &mut Text, event: &Anomaly) {
-    out.line(format!("{} [{}] {}: {}", event.ts, event.severity, event.kind, event.message));
+fn show(out: &mut Text, events: &[LoggedAnomaly]) {
+    for event in events {
+        out.line(format!("{} [{}] {}: {}", event.ts, event.severity, event.kind, event.message));
+    }
 }
 
 impl Report for Anomalies {
@@ -95,7 +100,7 @@ impl Report for Anomalies {
         match &self.events[..] {
             _ if self.shown_already => {}
             [] => out.line("No anomalies."),
-            events => events.iter().for_each(|event| show(out, event)),
+            events => show(out, events),
         }
     }
 }

@@ -6,12 +6,15 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::files;
 
 /// One of the names that this version knows, or another that is kept and shown as it was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,6 +79,12 @@ pub fn explain<T>(parsed: serde_json::Result<T>, failure: impl FnOnce() -> Strin
     let may_be_newer = parsed.as_ref().is_err_and(serde_json::Error::is_data);
     let advice = if may_be_newer { " (if a newer git cadence wrote it, upgrade this one)" } else { "" };
     parsed.doing(|| failure() + advice)
+}
+
+/// Reads a JSON file if it exists, with the advice of [`explain`] if it does not fit the types.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parse = |text: String| explain(files::from_json(&text), || format!("{} is damaged", path.display()));
+    files::read(path)?.map(parse).transpose()
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! What went around the gates or against them, and the local log of it for `status anomalies`.
+//! Anomalies are bypasses, boundary breaches and failed reviews. They go to a local log that `status
+//! anomalies` reads.
 
 use std::path::Path;
 
@@ -13,8 +14,10 @@ use crate::base::time::Time;
 use crate::model::policy::Gate;
 use crate::model::review::{ReviewConclusion, ReviewKind, Reviews, TaskVerdict};
 use crate::model::ruling::{FORCE, GateStatus, Problem, Ruling};
+use crate::model::stored::Open;
 
 choice! {
+    /// The type of an anomaly.
     AnomalyKind {
         AcBlocked = "ac-blocked",
         AcNeedsContext = "ac-needs-context",
@@ -38,19 +41,35 @@ choice! {
 }
 
 impl AnomalyKind {
-    /// A reviewer and the work are at odds.
-    fn is_dispute(self) -> bool {
+    /// Whether the anomaly is a reviewer's objection to the work. This relies on those variants being
+    /// declared together.
+    fn is_review_objection(self) -> bool {
         (Self::PerTaskFail..=Self::CodeReviewUnconverged).contains(&self)
     }
 }
 
-choice! { AnomalySeverity { Warn = "warn", Severe = "error" } }
+choice! {
+    /// The weight of an anomaly.
+    AnomalySeverity { Warn = "warn", Severe = "error" }
+}
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// One event that this process logs, and may send.
+#[derive(Clone, Debug, Serialize)]
 pub struct Anomaly {
     #[serde(rename = "type")]
     pub kind: AnomalyKind,
     pub severity: AnomalySeverity,
+    pub message: String,
+    pub context: Value,
+    pub ts: Time,
+}
+
+/// An anomaly as it is read from the log, where a later version may have written a new type or severity.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LoggedAnomaly {
+    #[serde(rename = "type")]
+    pub kind: Open<AnomalyKind>,
+    pub severity: Open<AnomalySeverity>,
     pub message: String,
     pub context: Value,
     pub ts: Time,
@@ -61,17 +80,17 @@ impl Anomaly {
         let severe = matches!(
             kind,
             AnomalyKind::ForceUsed | AnomalyKind::LoopViolation | AnomalyKind::VerifierFailure
-        ) || kind.is_dispute();
+        ) || kind.is_review_objection();
         let severity = if severe { AnomalySeverity::Severe } else { AnomalySeverity::Warn };
         Self { kind, severity, message: message.into(), context, ts: Time::now() }
     }
 
-    /// It is sent whether or not the slice has the anomaly-notify gate.
+    /// Whether the anomaly is sent even if the slice does not have the anomaly-notify gate.
     pub fn is_urgent(&self) -> bool {
         match self.kind {
             AnomalyKind::FilesOutsideBoundary => self.context["flag"].is_string(),
             AnomalyKind::CodeReviewHigh => false,
-            kind => kind.is_dispute() || kind == AnomalyKind::SkillAuditMiss,
+            kind => kind.is_review_objection() || kind == AnomalyKind::SkillAuditMiss,
         }
     }
 
@@ -151,5 +170,27 @@ pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {
     match lines.collect::<Result<String, _>>().doing(|| "could not encode JSON")? {
         lines if lines.is_empty() => Ok(()),
         lines => files::append(path, &lines),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_anomaly_is_read_back_as_it_was_logged() {
+        let line = json!(Anomaly::new(AnomalyKind::ForceUsed, "forced", json!({"flag": FORCE}))).to_string();
+        let logged: LoggedAnomaly = serde_json::from_str(&line).unwrap();
+        assert_eq!(logged.kind, AnomalyKind::ForceUsed);
+        assert_eq!(serde_json::to_string(&logged).unwrap(), line);
+    }
+
+    #[test]
+    fn a_line_from_a_later_version_keeps_its_type_and_severity() {
+        let line = json!({
+            "type": "test-flaky", "severity": "info", "message": "m", "context": {}, "ts": "2026-01-31T09:00:00.000Z",
+        });
+        let logged: LoggedAnomaly = serde_json::from_value(line.clone()).unwrap();
+        assert_eq!(json!(logged), line);
     }
 }

@@ -10,31 +10,36 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::Phase;
+use crate::model::stored;
 use crate::storage::store::StoreView;
 
 pub const FILE: &str = "RETRO.json";
 
-choice! { FrictionKind { Bypasses = "bypasses", RoughTasks = "roughTaskStatuses", Findings = "findingCategories" } }
+choice! {
+    /// A category of trouble that a retrospective counts.
+    FrictionKind { Bypasses = "bypasses", RoughTasks = "roughTaskStatuses", Findings = "findingCategories" }
+}
 
+/// The parts of a record's RETRO.json that are counted.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Digest {
-    bypasses: Vec<Bypass>,
-    rough_tasks: Vec<Task>,
+struct RetroFile {
+    bypasses: Vec<RetroBypass>,
+    rough_tasks: Vec<RetroTask>,
     findings: BTreeMap<String, Value>,
 }
 
 #[derive(Deserialize)]
-struct Bypass {
+struct RetroBypass {
     gate: String,
 }
 
 #[derive(Deserialize)]
-struct Task {
+struct RetroTask {
     status: String,
 }
 
-impl Digest {
+impl RetroFile {
     fn friction(self) -> Vec<(FrictionKind, String)> {
         let found = self.findings.into_iter().filter(|(_, found)| holds_anything(found));
         let bypasses = self.bypasses.into_iter().map(|each| (FrictionKind::Bypasses, each.gate));
@@ -51,24 +56,27 @@ fn holds_anything(value: &Value) -> bool {
     }
 }
 
+/// The friction of all settled slices, by category.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Rollup {
-    /// Like the next, it counts slices. The names are those of CADENCE 1.65.
+    /// This field and the next count slices. They say "phases" because CADENCE 1.65 did.
     pub total_phases: usize,
     pub phases_with_friction: usize,
     #[serde(flatten)]
-    pub buckets: BTreeMap<FrictionKind, Tallies>,
+    pub buckets: BTreeMap<FrictionKind, FrictionTallies>,
 }
 
+/// The friction in one category, split by whether it recurs.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Tallies {
-    /// Seen in two phases or more, the most frequent first.
+pub struct FrictionTallies {
+    /// The friction that was seen in two phases or more, the most frequent first.
     pub recurring: Vec<Friction>,
     pub one_off: Vec<Friction>,
 }
 
+/// One cause of friction, with the phases in which it was seen.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Friction {
@@ -77,7 +85,8 @@ pub struct Friction {
     pub phase_ids: BTreeSet<Phase>,
 }
 
-/// `None` when no record has a digest. Of a slice that settled twice, the later record counts.
+/// Sums up the records' retrospectives, or returns `None` when no record has one. Of a slice that settled
+/// twice, the later record counts.
 pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option<Rollup>> {
     let mut latest = BTreeMap::new();
     for (slice, record) in view.all_records()? {
@@ -86,20 +95,21 @@ pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option
             Some((earlier, _)) => Summary::of(earlier)?.completed_at < Summary::of(&record)?.completed_at,
             None => true,
         };
-        latest.extend(is_later.then_some((slice, (record, text))));
+        if is_later {
+            latest.insert(slice, (record, text));
+        }
     }
     let (mut total_phases, mut phases_with_friction, mut seen) = (0, 0, BTreeMap::<_, BTreeSet<_>>::new());
     for (slice, (record, text)) in latest {
-        match files::from_json::<Digest>(&text).map(Digest::friction) {
-            Err(error) => {
-                skipped(format!("{slice} is left out: {}:{FILE} is not valid: {error}", record.id.short()))
-            }
+        let invalid = || format!("{slice} is left out: {}:{FILE} is not valid", record.id.short());
+        match stored::explain(files::from_json(&text), invalid).map(RetroFile::friction) {
+            Err(error) => skipped(error.chain()),
             Ok(friction) => {
                 total_phases += 1;
                 phases_with_friction += usize::from(!friction.is_empty());
-                friction
-                    .into_iter()
-                    .for_each(|key| _ = seen.entry(key).or_default().insert(slice.phase.clone()));
+                for key in friction {
+                    seen.entry(key).or_default().insert(slice.phase.clone());
+                }
             }
         }
     }
@@ -114,7 +124,7 @@ pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option
             .collect();
         all.sort_by_cached_key(|each| (std::cmp::Reverse(each.count), each.key.to_lowercase()));
         let (recurring, one_off) = all.into_iter().partition(|each| each.count > 1);
-        (bucket, Tallies { recurring, one_off })
+        (bucket, FrictionTallies { recurring, one_off })
     };
     Ok((total_phases > 0).then(|| Rollup {
         total_phases,

@@ -9,18 +9,20 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::TaskId;
 use crate::model::project::Project;
+use crate::model::stored;
 
-/// Of the source of each test or check script, by its name.
+/// A digest of the source of each test or check script, by its name.
 pub type Digests = BTreeMap<String, String>;
 
+/// The failed attempts at one task.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Attempts {
     pub failures: u32,
-    /// Why the last one failed.
+    /// The reason that the last attempt failed.
     pub reason: Option<String>,
-    /// What one of them conflicted with.
+    /// The description of the conflict with other changes, if an attempt ran into one.
     pub conflict: Option<String>,
-    /// The tests that have failed, as they first stood then.
+    /// The tests that have failed, each with its digest at its first failure.
     failed_tests: Digests,
 }
 
@@ -30,7 +32,7 @@ impl Attempts {
     }
 
     pub fn read(project: &Project, operation: &str, task: TaskId) -> Result<Self> {
-        Ok(files::load(&Self::path(project, operation, task))?.unwrap_or_default())
+        Ok(stored::load(&Self::path(project, operation, task))?.unwrap_or_default())
     }
 
     pub fn change(

@@ -11,13 +11,15 @@ use crate::base::files::{self, Lock};
 use crate::base::ids::TaskId;
 use crate::base::time::Time;
 use crate::model::project::Project;
+use crate::model::stored;
 
 const JOB: &str = "job.json";
 const EVENTS: &str = "events.jsonl";
-/// Held by the supervisor for as long as it lives.
+/// The supervisor holds this lock file for as long as it lives.
 const LOCK: &str = "lock";
 const STOP: &str = "stop";
 
+/// One change in the state of a job or of one of its tasks.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct JobEvent {
     pub at: Time,
@@ -34,6 +36,7 @@ impl std::fmt::Display for JobEvent {
     }
 }
 
+/// The folder that holds one job's files.
 #[derive(Clone)]
 pub struct JobFolder {
     pub id: JobId,
@@ -49,13 +52,13 @@ impl JobFolder {
         Self { id, dir: Self::home(project).join(id.to_string()) }
     }
 
-    /// Keeps others from starting, resuming or removing a job.
+    /// Takes the lock that keeps other processes from starting, resuming or removing a job.
     pub fn alone(project: &Project) -> Result<Lock> {
         files::refuse_if_read_only()?;
         Lock::acquire(&Self::home(project).join(LOCK))
     }
 
-    /// Oldest first.
+    /// Lists this worktree's jobs, oldest first.
     pub fn all(project: &Project) -> Result<Vec<Self>> {
         let names = files::names(&Self::home(project))?;
         let mut all: Vec<_> =
@@ -69,7 +72,7 @@ impl JobFolder {
         Ok(Self::at(project, JobId(Self::all(project)?.last().map_or(1, |last| last.id.0 + 1))))
     }
 
-    /// Without an id, the one that is unfinished, or else the latest.
+    /// Finds a job. Without an id, it is the unfinished job, or else the latest.
     pub fn find(project: &Project, id: Option<u32>) -> Result<Self> {
         let wanted = id.map(JobId).or(Self::unfinished(project)?.map(|job| job.id));
         let found = Self::all(project)?.into_iter().rfind(|folder| wanted.is_none_or(|id| id == folder.id));
@@ -81,7 +84,7 @@ impl JobFolder {
 
     /// The job that is running or lost. There is one at most.
     pub fn unfinished(project: &Project) -> Result<Option<Job>> {
-        let Some(id) = files::load(&Self::home(project).join("latest.json"))? else { return Ok(None) };
+        let Some(id) = stored::load(&Self::home(project).join("latest.json"))? else { return Ok(None) };
         let folder = Self::at(project, id);
         let job = folder.path(JOB).exists().then(|| folder.read()).transpose()?;
         Ok(job.filter(|job| matches!(job.state, JobState::Running | JobState::Lost)))
@@ -100,7 +103,7 @@ impl JobFolder {
         Lock::is_held(&self.path(LOCK))
     }
 
-    /// The right to supervise it.
+    /// Takes the supervisor's lock, clears an old request to stop, and marks this job as the latest.
     pub fn take(&self) -> Result<Lock> {
         let lock = Lock::acquire(&self.path(LOCK))?;
         if self.is_asked_to_stop() {
@@ -110,9 +113,9 @@ impl JobFolder {
     }
 
     pub fn read(&self) -> Result<Job> {
-        // Asked on both sides of the read, since a supervisor may start or end meanwhile.
+        // The lock is tested before and after the read, since a supervisor may start or end in between.
         let was_live = self.is_live()?;
-        let mut job: Job = files::load(&self.path(JOB))?
+        let mut job: Job = stored::load(&self.path(JOB))?
             .ok_or_else(|| Error::new(format!("job {} was removed", self.id)))?;
         if job.state == JobState::Running && !was_live && !self.is_live()? {
             job.state = JobState::Lost;
@@ -132,20 +135,22 @@ impl JobFolder {
         self.path(STOP).exists()
     }
 
-    pub fn note(&self, happening: &JobEvent) -> Result<()> {
+    pub fn note(&self, event: &JobEvent) -> Result<()> {
         files::append(
             &self.path(EVENTS),
-            &(serde_json::to_string(happening).doing(|| "could not encode JSON")? + "\n"),
+            &(serde_json::to_string(event).doing(|| "could not encode JSON")? + "\n"),
         )
     }
 
-    /// Without a last line that is still being written.
+    /// Reads the job's events, leaving out a last line that is still being written.
     pub fn events(&self) -> Result<Vec<JobEvent>> {
         let path = self.path(EVENTS);
         let text = files::read(&path)?.unwrap_or_default();
         let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         lines
-            .map(|line| serde_json::from_str(line).doing(|| format!("{} is damaged", path.display())))
+            .map(|line| {
+                stored::explain(serde_json::from_str(line), || format!("{} is damaged", path.display()))
+            })
             .collect()
     }
 

@@ -1,4 +1,5 @@
-//! A job as it is stored.
+//! A job as it is stored. The states decide what the supervisor does next, so they are closed enums: a job
+//! with an unknown state cannot be read, and the error asks for an upgrade.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use crate::base::ids::{Slice, TaskId};
 use crate::base::process::ProcessGroup;
 use crate::base::time::Time;
 
-/// Counted from 1 in each worktree.
+/// A job's number, counted from 1 in each worktree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct JobId(pub u32);
 
@@ -22,7 +23,7 @@ impl std::fmt::Display for JobId {
 }
 
 choice! {
-    /// `Lost` is a running job whose supervisor is gone.
+    /// The state of a job. `Lost` is a running job whose supervisor is gone.
     JobState {
         Planned = "planned",
         Running = "running",
@@ -35,6 +36,7 @@ choice! {
 }
 
 choice! {
+    /// The state of one task within a job.
     TaskState {
         Queued = "queued",
         Running = "running",
@@ -46,47 +48,51 @@ choice! {
     }
 }
 
+/// One run of workers over the tasks of a slice.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub id: JobId,
     pub slice: Slice,
-    /// That of the open slice.
+    /// The operation id of the open slice, which tells this opening of the slice from a later one.
     pub operation: String,
-    /// The one that was checked out when it was last taken up.
+    /// The branch that was checked out when the job was last started or resumed.
     pub branch: Option<String>,
     pub state: JobState,
     pub worker: Worker,
     pub parallel: u32,
     pub limit_ms: u64,
     pub budget: Option<Budget>,
-    /// With what is reserved for running workers.
+    /// The money spent, including what is reserved for running workers.
     pub spent: Usd,
     pub error: Option<String>,
     pub tasks: Vec<Assignment>,
 }
 
+/// One task of a job, with the worktree and the process that work on it.
 #[derive(Serialize, Deserialize)]
 pub struct Assignment {
     pub outcome: TaskOutcome,
     #[serde(rename = "desk")]
     pub worktree: Option<WorkerWorktree>,
     pub process: Option<ProcessGroup>,
-    /// Its worker ended well, and the work has not been judged yet.
+    /// Whether the worker exited successfully, and its work has not been judged yet.
     pub delivered: bool,
     /// A digest of the task and its criteria, as its worker was given them.
     pub brief: String,
-    /// When its outcome in the loop was recorded, as it was queued. A later one is somebody else's word.
+    /// The time of the task's outcome in the loop when the task was queued. A later outcome was recorded by
+    /// somebody else.
     pub recorded_at: Option<Time>,
     pub reserved: Usd,
 }
 
+/// The result so far of one task of a job.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskOutcome {
     pub id: TaskId,
     pub wave: usize,
     pub state: TaskState,
-    /// The launches in this job.
+    /// The number of times that this job started a worker for the task.
     pub attempts: u32,
     pub reason: Option<String>,
     /// What a reviewer should know, such as a test that was edited after it failed.
@@ -128,7 +134,7 @@ impl Assignment {
 }
 
 impl Job {
-    /// For one that is running or lost.
+    /// A notice for the user about a job that is running or lost.
     pub fn notice(&self) -> String {
         match self.state {
             JobState::Lost => {
@@ -138,7 +144,7 @@ impl Job {
         }
     }
 
-    /// Whether it has a worker's changes that are nowhere else.
+    /// Whether the job holds a worker's changes that exist nowhere else.
     pub fn holds_work(&self) -> bool {
         // A task that somebody else recorded is done, and still has its worker's patch.
         self.tasks.iter().any(|Assignment { outcome, worktree, .. }| {
