@@ -11,3 +11,5 @@ pub mod review;
 pub mod ruling;
 pub mod state;
 pub mod stored;
+#[cfg(test)]
+pub mod test_values;

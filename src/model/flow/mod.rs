@@ -7,6 +7,8 @@ mod lint;
 pub mod output_schema;
 mod progress;
 mod read;
+#[cfg(test)]
+mod tests;
 
 pub use catalog::{FlowListing, FlowOrigin, all, built_in, find, load, path_of};
 pub use lint::FlowError;

@@ -16,6 +16,8 @@ mod soundness;
 mod stamp;
 pub mod streak;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use amendments::{Amendment, moved_goalposts, plan_diff};

@@ -4,6 +4,8 @@ mod finding;
 mod kind;
 mod reviews;
 mod round;
+#[cfg(test)]
+mod tests;
 
 pub use finding::{FindingAnchor, FindingId, FindingSeverity, ReviewFinding};
 pub use kind::ReviewKind;

@@ -3,6 +3,8 @@
 mod chain;
 mod orphans;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub use chain::LoopLock;
 pub use orphans::OrphanedLoop;
