@@ -123,7 +123,7 @@ impl Anomaly {
                 add(AnomalyKind::CodeReviewHigh, each.to_string(), context);
             }
             if let Some(attempts) = reviews.attempts(kind).filter(|attempts| *attempts >= max_attempts) {
-                let (kind, name) = match kind {
+                let (unconverged, name) = match kind {
                     ReviewKind::Spec => (AnomalyKind::SpecReviewUnconverged, "specId"),
                     ReviewKind::UiSpec => (AnomalyKind::UiSpecReviewUnconverged, "specId"),
                     ReviewKind::Plan => (AnomalyKind::PlanReviewUnconverged, "draftId"),
@@ -131,7 +131,11 @@ impl Anomaly {
                 };
                 let findings = round.findings().len();
                 let context = json!({name: slice.id, "attempts": attempts, "maxAttempts": max_attempts, "findings": findings});
-                add(kind, format!("{kind} of {slice} has not converged in {attempts} rounds"), context);
+                add(
+                    unconverged,
+                    format!("{kind} of {slice} has not converged in {attempts} rounds"),
+                    context,
+                );
             }
         }
         found
@@ -176,6 +180,16 @@ pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::test_values::{round, slice};
+
+    #[test]
+    fn a_review_that_does_not_converge_is_named_by_its_gate() {
+        let rounds = [(ReviewKind::Plan, round(ReviewKind::Plan, false))].into();
+        let anomalies = Anomaly::of_reviews(&slice(1), &Reviews { rounds, ..Reviews::default() }, 1);
+        let [anomaly] = &anomalies[..] else { panic!("{anomalies:?}") };
+        assert_eq!(anomaly.kind, AnomalyKind::PlanReviewUnconverged);
+        assert_eq!(anomaly.message, "plan-review of 01-cart/01-01 has not converged in 1 rounds");
+    }
 
     #[test]
     fn an_anomaly_is_read_back_as_it_was_logged() {
