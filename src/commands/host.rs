@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::hosts;
-use crate::agents::hosts::wired::HostChanges;
+use crate::agents::hosts::setup::HostChanges;
 use crate::agents::hosts::{Host, HostSetup, Unmarked};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::project::Project;

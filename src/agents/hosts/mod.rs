@@ -1,16 +1,16 @@
 //! The files through which a coding agent's host finds this tool. All edits are worked out before any is made.
 
-mod block;
 pub mod commands;
+mod instructions;
 pub mod patch;
 pub mod settings;
-pub mod wired;
+pub mod setup;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-pub use self::block::{START, Unmarked};
+pub use self::instructions::{START, Unmarked};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::files;
@@ -133,12 +133,12 @@ impl HostSetup {
     pub fn uninstall(&self, root: &Path) -> Result<Vec<FileEdit>> {
         let hooks = self.settings.iter().map(|path| settings::hooks(root, path, self.host, None));
         let commands = self.program.iter().flat_map(|_| commands::edits(root, self, None));
-        hooks.chain(commands).chain([block::remove(root, self.host.instructions())]).collect()
+        hooks.chain(commands).chain([instructions::remove(root, self.host.instructions())]).collect()
     }
 }
 
 pub fn instructions(project: &Project, host: Host, unmarked: Unmarked) -> Result<FileEdit> {
-    block::put(project, host.instructions(), unmarked)
+    instructions::put(project, host.instructions(), unmarked)
 }
 
 /// A template with the line ends of the file that it replaces.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::agents::hosts::wired::HostChanges;
+use crate::agents::hosts::setup::HostChanges;
 use crate::agents::hosts::{FileEdit, Host, HostSetup};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};

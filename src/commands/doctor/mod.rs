@@ -1,21 +1,21 @@
 //! `doctor`: runs every check of the table, and with `--fix` the repairs that can lose nothing.
 
 mod agents;
+mod env;
 mod finding;
 mod ledgers;
-mod loops;
+mod loop_state;
 mod remote;
 mod setup;
 mod store;
-mod subject;
 mod table;
 mod testing;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::env::DoctorEnv;
 use self::finding::{DoctorFinding, DoctorStatus, Fix};
-use self::subject::DoctorEnv;
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, Tone, count};
 use crate::workflow::Context;

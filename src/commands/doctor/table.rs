@@ -1,6 +1,6 @@
 //! Every check, in the order of the report. One that returns an error is `indeterminate`.
 
-use super::{DoctorEnv, DoctorFinding, agents, ledgers, loops, remote, setup, store, testing};
+use super::{DoctorEnv, DoctorFinding, agents, ledgers, loop_state, remote, setup, store, testing};
 use crate::base::error::Result;
 
 type DoctorCheck = fn(&DoctorEnv) -> Result<DoctorFinding>;
@@ -25,10 +25,10 @@ pub const CHECKS: &[(&str, DoctorCheck)] = &[
     ("verification-readiness", agents::readiness),
     ("conduction-reachability", agents::reachability),
     ("conduction-drift-streak", agents::drift_streak),
-    ("state", loops::state),
-    ("phase-freshness", loops::freshness),
-    ("orphaned-state", loops::orphans),
-    ("worktree-phases", loops::collisions),
+    ("state", loop_state::state),
+    ("phase-freshness", loop_state::freshness),
+    ("orphaned-state", loop_state::orphans),
+    ("worktree-phases", loop_state::collisions),
     ("store-integrity", store::integrity),
     ("stamp-records", store::stamp_records),
     ("stamp-soundness", store::stamp_soundness),

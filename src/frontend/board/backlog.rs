@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::decisions;
-use super::frame::{empty, filters, menu, section, tag};
+use super::layout::{empty, filters, menu, section, tag};
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::Graph;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::frame::{empty, filters, menu, tag};
+use super::layout::{empty, filters, menu, tag};
 use super::site::{BoardPage, BoardSite, safe_name};
 use crate::backlog::ledger::{Decision, DecisionStatus, EntryId};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::frame::GENERATOR;
+use super::layout::GENERATOR;
 use super::record_cache::RecordCache;
 use super::site::{BoardPage, BoardSite};
 use crate::base::error::{Error, ErrorContext, Result};

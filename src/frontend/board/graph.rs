@@ -7,7 +7,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 
 use super::backlog::{keywords, nothing, search};
-use super::frame::empty;
+use super::layout::empty;
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::graph::{Graph, Relation};
 use crate::backlog::ledger::{EntryId, Recommendation};

@@ -3,8 +3,8 @@
 mod backlog;
 mod decisions;
 mod export;
-mod frame;
 mod graph;
+mod layout;
 mod now;
 mod record_cache;
 mod server;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::frame::{empty, moment, section, tag};
+use super::layout::{empty, moment, section, tag};
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::Readiness;
 use crate::base::error::Result;

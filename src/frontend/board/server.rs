@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpListener};
 
 use tiny_http::{Header, Method, Request, Response};
 
-use super::frame;
+use super::layout;
 use super::record_cache::RecordCache;
 use super::site::BoardSite;
 use crate::base::console::CapturedConsole;
@@ -49,7 +49,7 @@ impl BoardServer {
             }
             let (status, body) = match self.admit(&request) {
                 Ok(file) => page(cx, &mut records, file),
-                Err((status, why)) => (status, frame::notice(&Error::new(why))),
+                Err((status, why)) => (status, layout::notice(&Error::new(why))),
             };
             let mut response =
                 Response::from_string(body).with_status_code(status).with_chunked_threshold(usize::MAX);
@@ -96,8 +96,8 @@ fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
         Ok(match page.map(|page| site.render(&page)) {
             Some(Ok(html)) => (200, html),
             Some(Err(html)) => (500, html),
-            None => (404, frame::notice(&Error::new("there is no such page"))),
+            None => (404, layout::notice(&Error::new("there is no such page"))),
         })
     });
-    answer.unwrap_or_else(|error| (500, frame::notice(&error)))
+    answer.unwrap_or_else(|error| (500, layout::notice(&error)))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::record_cache::RecordCache;
-use super::{backlog, decisions, frame, graph, now, slice, slices, trends};
+use super::{backlog, decisions, graph, layout, now, slice, slices, trends};
 use crate::backlog::ledger::{EntryId, Ledger, Recommendation};
 use crate::base::error::Result;
 use crate::base::hash::sha256;
@@ -110,8 +110,8 @@ impl<'a> BoardSite<'a> {
             BoardPage::Slice(which) => slice::page(self, which),
             BoardPage::Recommendation(each) => backlog::entry(self, each),
         };
-        let framed = |body| frame::page(self, page, body);
-        body.map(framed).map_err(|error| framed(frame::failure(&error)))
+        let framed = |body| layout::page(self, page, body);
+        body.map(framed).map_err(|error| framed(layout::failure(&error)))
     }
 
     /// The worktree in which a slice is open.

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::decisions;
-use super::frame::{moment, section, tag};
+use super::layout::{moment, section, tag};
 use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::ids::Slice;

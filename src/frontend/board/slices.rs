@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::frame::{empty, filters, menu, tag};
+use super::layout::{empty, filters, menu, tag};
 use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::ids::Slice;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::frame::{empty, section};
+use super::layout::{empty, section};
 use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::time::Time;

@@ -5,7 +5,8 @@ use crate::base::error::Result;
 use crate::base::report::list;
 use crate::base::time::Time;
 use crate::model::state::{Loop, LoopEvent, OrphanedLoop};
-use crate::team::numbers::{self, Renumbering};
+use crate::team::numbers;
+use crate::team::numbers::Renumbering;
 
 pub fn state(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let project = subject.project()?;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use super::{FileEdit, Host, HostSetup};
 use crate::agents::hosts;
-use crate::agents::hosts::{FileEdit, Host, HostSetup};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
