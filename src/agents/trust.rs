@@ -62,7 +62,7 @@ impl Grant {
     }
 
     /// Why it no longer holds.
-    pub fn flaw(&self, tool: Option<&ToolDefinition>, now: Time) -> Option<String> {
+    pub fn why_invalid(&self, tool: Option<&ToolDefinition>, now: Time) -> Option<String> {
         match self.expires_at {
             Some(expiry) if expiry <= now => Some(format!("it expired at {expiry}")),
             _ if self.granted_version != VERSION => {
@@ -108,12 +108,12 @@ pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Op
 
 pub fn require(project: &Project, tool: &ToolDefinition) -> Result<()> {
     let grant = grants(project)?.into_iter().find(|grant| grant.tool_name == tool.name);
-    let flaw = match grant {
-        Some(grant) => grant.flaw(Some(tool), Time::by_the_project_clock()?),
+    let why_invalid = match grant {
+        Some(grant) => grant.why_invalid(Some(tool), Time::by_the_project_clock()?),
         None => Some("there is none".into()),
     };
-    flaw.map_or(Ok(()), |flaw| {
-        Err(Error::new(format!("{} needs a trust grant, and {flaw}", tool.name)).hint(format!(
+    why_invalid.map_or(Ok(()), |why_invalid| {
+        Err(Error::new(format!("{} needs a trust grant, and {why_invalid}", tool.name)).hint(format!(
             "ask the user to run `git cadence mcp trust grant --tool {}` at a terminal",
             tool.name
         )))

@@ -1,3 +1,5 @@
+//! Who is running this process: a person, an agent or a service.
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fmt};
 
@@ -30,8 +32,9 @@ static SERVES_AN_AGENT: AtomicBool = AtomicBool::new(false);
 pub struct Actor(String);
 
 impl Actor {
-    /// Variables that a host sets for the commands it runs.
-    const MARKERS: &[(&str, &str)] = &[
+    /// The variables that an agent's host or a CI service sets for the commands that it runs. The first one
+    /// that is set counts, so agents come before services. An agent's name starts with its host's.
+    pub const MARKERS: &[(&str, &str)] = &[
         ("CLAUDECODE", "agent:claude-code"),
         ("CODEX_SANDBOX", "agent:codex"),
         ("CODEX_THREAD_ID", "agent:codex"),
@@ -53,7 +56,7 @@ impl Actor {
         })
     }
 
-    /// From here on every step of this process is an agent's, whoever started it.
+    /// Attributes every later step of this process to an agent, whoever started the process.
     pub fn serve_an_agent() {
         SERVES_AN_AGENT.store(true, Ordering::Relaxed);
     }
@@ -62,12 +65,14 @@ impl Actor {
         self.0.starts_with("agent:")
     }
 
-    /// Some hosts give their agents a terminal, so one alone does not make a person.
+    /// Some hosts give their agents a terminal, so a terminal alone does not prove that this is a person.
     pub fn as_approver(&self, has_terminal: bool) -> Approver {
-        match has_terminal && self.0.starts_with("human:") {
-            true => Approver::Person,
-            false if self.is_agent() => Approver::Agent,
-            false => Approver::Script,
+        if has_terminal && self.0.starts_with("human:") {
+            Approver::Person
+        } else if self.is_agent() {
+            Approver::Agent
+        } else {
+            Approver::Script
         }
     }
 

@@ -1,22 +1,24 @@
-//! Wires a coding agent's host to the project, when asked to or when `init` and `onboard` offer it.
+//! `host install` and `host uninstall` add and remove a host's hooks, commands and instructions.
 
 use std::path::PathBuf;
 
-use crate::agents::hosts;
-use crate::agents::hosts::setup::HostChanges;
-use crate::agents::hosts::{Host, HostSetup, Unmarked};
+use crate::agents::hosts::instructions::WithoutMarkers;
+use crate::agents::hosts::{DisabledHooks, Host, HostChanges, HostSetup};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::project::Project;
 use crate::workflow::Context;
 
+// The arguments that `host install` and `host uninstall` share.
 #[derive(clap::Args, Debug)]
 pub struct HostArgs {
     host: Host,
     /// The project's folder [default: the nearest]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// The file for the hooks, from that folder [default: .claude/settings.json or .codex/hooks.json]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help = format!(
+        "The file for the hooks, from that folder [default: {}]",
+        Host::alternatives(|host| host.adapter().settings_file())
+    ))]
     settings: Option<PathBuf>,
     /// For Codex, also the machine-wide prompts in this folder, where CADENCE 1.65 put its own
     #[arg(long, value_name = "DIR")]
@@ -32,6 +34,7 @@ pub struct HostArgs {
     dry_run: bool,
 }
 
+// The arguments of `host install`.
 #[derive(clap::Args, Debug)]
 pub struct HostInstallArgs {
     #[command(flatten)]
@@ -45,8 +48,10 @@ pub struct HostInstallArgs {
     /// Use this very program's path for both
     #[arg(long, conflicts_with_all = ["command", "cadence"])]
     local: bool,
-    /// Append the managed block to a CLAUDE.md or AGENTS.md that has none
-    #[arg(long)]
+    #[arg(long, help = format!(
+        "Append the managed block to a {} that has none",
+        Host::alternatives(|host| host.adapter().instructions_file())
+    ))]
     add_block: bool,
 }
 
@@ -55,37 +60,40 @@ impl HostArgs {
         if self.codex_home.is_some() && self.host != Host::Codex {
             return Err(Error::new("--codex-home is for codex alone"));
         }
-        let usual = HostSetup::usual(self.host);
-        let wiring = HostSetup {
-            settings: self.settings.clone().or(usual.settings.clone()).filter(|_| !self.no_hooks),
-            program: usual.program.clone().filter(|_| !self.no_commands),
-            codex_home: self.codex_home.as_ref().map(|home| cx.dir.join(home)),
-            ..usual
-        };
-        Ok((cx.at(self.cwd.as_deref())?.project()?, wiring))
+        let mut setup = HostSetup::defaults(self.host);
+        setup.home = self.codex_home.as_ref().map(|home| cx.dir.join(home));
+        if self.no_hooks {
+            setup.settings = None;
+        } else if let Some(path) = &self.settings {
+            setup.settings = Some(path.clone());
+        }
+        if self.no_commands {
+            setup.program = None;
+        }
+        Ok((cx.at(self.cwd.as_deref())?.project()?, setup))
     }
 }
 
 pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostChanges> {
-    let (project, mut wiring) = args.target.open(cx)?;
-    let own = || {
+    let (project, mut setup) = args.target.open(cx)?;
+    let quoted_path = || {
         let path = std::env::current_exe().doing(|| "could not find this program's path")?;
         shlex::try_quote(&path.to_string_lossy())
             .map(String::from)
             .doing(|| "could not quote this program's path")
     };
-    let own = args.local.then(own).transpose()?;
-    wiring.hook_program = args.command.or(own.clone()).unwrap_or(wiring.hook_program);
-    wiring.program = wiring.program.map(|usual| args.cadence.or(own).unwrap_or(usual));
-    if let Some(path) = hosts::settings::disabled_in(&project.root)?.filter(|_| wiring.host == Host::Claude) {
-        cx.console.warn(&format!("{path} sets disableAllHooks, so no hook will run"));
+    let local = args.local.then(quoted_path).transpose()?;
+    setup.hook_program = args.command.or(local.clone()).unwrap_or(setup.hook_program);
+    setup.program = setup.program.map(|default| args.cadence.or(local).unwrap_or(default));
+    if let Some(DisabledHooks { file, key }) = setup.host.adapter().disabled_hooks(&project.root)? {
+        cx.console.warn(&format!("{file} sets {key}, so no hook will run"));
     }
-    wiring.unmarked = if args.add_block { Unmarked::Append } else { Unmarked::Keep };
-    HostChanges::plan(&project, &wiring, args.target.dry_run)?.apply(&project)
+    setup.without_markers = if args.add_block { WithoutMarkers::Append } else { WithoutMarkers::Keep };
+    HostChanges::plan(&project, &setup, args.target.dry_run)?.apply(&project)
 }
 
 pub fn uninstall(cx: &Context, target: HostArgs) -> Result<HostChanges> {
-    let (project, wiring) = target.open(cx)?;
-    let files = wiring.uninstall(&project.root)?;
+    let (project, setup) = target.open(cx)?;
+    let files = setup.plan_uninstall(&project.root)?;
     HostChanges { host: target.host, installed: false, dry_run: target.dry_run, files }.apply(&project)
 }

@@ -1,21 +1,21 @@
-//! Tells a host about the MCP server, and keeps the grants that its guarded tools need.
+//! `mcp install` tells a client about the MCP server, and `mcp trust` manages the grants that its guarded
+//! tools need.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::agents::hosts::{self, FileEdit, settings};
+use crate::agents::hosts::{self, FileEdit, McpClient};
 use crate::agents::trust::{self, Grant, ToolDefinition};
-use crate::base::choice::choice;
+use crate::base::choice::ChoiceParser;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
 use crate::workflow::Context;
 
-choice! { Client { ClaudeCode = "claude-code", ClaudeDesktop = "claude-desktop", Cursor = "cursor" } }
-
+// The argument that every `mcp` command takes.
 #[derive(clap::Args, Debug)]
 pub struct McpConfigArgs {
     /// The project's folder [default: the nearest]
@@ -23,51 +23,56 @@ pub struct McpConfigArgs {
     pub repo: Option<PathBuf>,
 }
 
+// The arguments of `mcp install`.
 #[derive(clap::Args, Debug)]
 pub struct McpInstallArgs {
     #[command(flatten)]
-    place: McpConfigArgs,
+    location: McpConfigArgs,
     /// Show the entry, and write nothing
     #[arg(long, alias = "dry-run")]
     print: bool,
     /// The host; for all but claude-code, the entry is only shown
-    #[arg(long, default_value = "claude-code")]
-    client: Client,
+    #[arg(long, default_value = "claude-code", value_parser = ChoiceParser(hosts::mcp_clients(), |client| client.name))]
+    client: McpClient,
 }
 
+/// The report of `mcp install`: the server's entry, and the edit if one was made.
 #[derive(Serialize)]
-pub struct Installed {
-    client: Client,
+pub struct McpInstallReport {
+    client: &'static str,
     snippet: Value,
-    /// Where that host keeps its servers.
+    /// The file in which the client lists its servers.
     path: &'static str,
     file: Option<FileEdit>,
 }
 
-pub fn install(cx: &Context, McpInstallArgs { place, print, client }: McpInstallArgs) -> Result<Installed> {
-    let cx = cx.at(place.repo.as_deref())?;
+pub fn install(
+    cx: &Context,
+    McpInstallArgs { location, print, client }: McpInstallArgs,
+) -> Result<McpInstallReport> {
+    let cx = cx.at(location.repo.as_deref())?;
     let root = cx.project_if_any()?.map_or(cx.dir, |project| project.root);
-    let mut server = settings::mcp_server();
-    let path = match client {
-        Client::ClaudeCode => ".mcp.json",
-        Client::ClaudeDesktop => "claude_desktop_config.json",
-        Client::Cursor => ".cursor/mcp.json",
+    let file = match client.edit_config {
+        Some(edit_config) if !print => Some(edit_config(&root, Path::new(client.config_file))?),
+        _ => None,
     };
-    // Those hosts start a server in a folder of their own.
-    if client != Client::ClaudeCode {
-        server["args"] = json!(["mcp", "serve", "--repo", root.to_string_lossy()]);
+    if let Some(edit) = &file {
+        edit.apply(&root)?;
     }
-    let file = (client == Client::ClaudeCode && !print).then(|| settings::mcp(&root)).transpose()?;
-    file.iter().try_for_each(|edit| edit.apply(&root))?;
-    Ok(Installed { client, snippet: json!({"mcpServers": {"cadence": server}}), path, file })
+    Ok(McpInstallReport {
+        client: client.name,
+        snippet: (client.snippet)(&root),
+        path: client.config_file,
+        file,
+    })
 }
 
-impl Report for Installed {
+impl Report for McpInstallReport {
     fn text(&self, out: &mut Text) {
         match &self.file {
             Some(edit) => {
                 out.good(format!("{} names the cadence server.", self.path));
-                hosts::show(out, std::slice::from_ref(edit), false);
+                hosts::show_edits(out, std::slice::from_ref(edit), false);
                 out.line("To approve or settle through it, a person runs `git cadence mcp trust grant --tool NAME` first.");
             }
             None => {
@@ -78,24 +83,27 @@ impl Report for Installed {
     }
 }
 
+// The arguments that name a guarded tool.
 #[derive(clap::Args, Debug)]
 pub struct ToolArgs {
     #[command(flatten)]
-    place: McpConfigArgs,
+    location: McpConfigArgs,
     /// cadence_draft_approve, cadence_spec_approve or cadence_settle
     #[arg(long, value_name = "NAME")]
     tool: String,
 }
 
+// The arguments of `mcp trust grant`.
 #[derive(clap::Args, Debug)]
 pub struct GrantArgs {
     #[command(flatten)]
     target: ToolArgs,
-    /// The days until it expires [default: it lasts until the tool is upgraded]
+    /// The days until it expires [default: it expiry_text until the tool is upgraded]
     #[arg(long, value_name = "N")]
     ttl_days: Option<NonZeroU32>,
 }
 
+/// The report of a grant that was given or revoked.
 #[derive(Serialize)]
 pub struct GrantChange {
     #[serde(flatten)]
@@ -108,7 +116,7 @@ pub fn grant(
     GrantArgs { target, ttl_days }: GrantArgs,
     tools: &[ToolDefinition],
 ) -> Result<GrantChange> {
-    let project = cx.at(target.place.repo.as_deref())?.project()?;
+    let project = cx.at(target.location.repo.as_deref())?.project()?;
     let guarded = format!(
         "the tools that need one are {}",
         list(tools.iter().filter(|tool| tool.needs_a_grant()).map(|tool| &tool.name))
@@ -132,27 +140,29 @@ pub fn grant(
     Ok(GrantChange { grant, revoked: false })
 }
 
-pub fn revoke(cx: &Context, ToolArgs { place, tool }: ToolArgs) -> Result<GrantChange> {
-    let old = trust::replace(&cx.at(place.repo.as_deref())?.project()?, &tool, None)?;
+pub fn revoke(cx: &Context, ToolArgs { location, tool }: ToolArgs) -> Result<GrantChange> {
+    let old = trust::replace(&cx.at(location.repo.as_deref())?.project()?, &tool, None)?;
     let grant = old.ok_or_else(|| {
         Error::new(format!("there is no grant for `{tool}`")).hint("`git cadence mcp trust list` shows them")
     })?;
     Ok(GrantChange { grant, revoked: true })
 }
 
-fn lasts(grant: &Grant) -> String {
+fn expiry_text(grant: &Grant) -> String {
     grant.expires_at.map_or("with no expiry".into(), |expiry| format!("until {expiry}"))
 }
 
 impl Report for GrantChange {
     fn text(&self, out: &mut Text) {
-        out.good(match self.revoked {
-            true => format!("Revoked {}.", self.grant.tool_name),
-            false => format!("Granted {} in this clone, {}.", self.grant.tool_name, lasts(&self.grant)),
+        out.good(if self.revoked {
+            format!("Revoked {}.", self.grant.tool_name)
+        } else {
+            format!("Granted {} in this clone, {}.", self.grant.tool_name, expiry_text(&self.grant))
         });
     }
 }
 
+/// The report of `mcp trust list`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct GrantList {
@@ -168,15 +178,15 @@ struct GrantRow {
     reason: Option<String>,
 }
 
-pub fn list_grants(cx: &Context, place: McpConfigArgs, tools: &[ToolDefinition]) -> Result<GrantList> {
-    let (project, now) = (cx.at(place.repo.as_deref())?.project()?, Time::by_the_project_clock()?);
+pub fn list_grants(cx: &Context, location: McpConfigArgs, tools: &[ToolDefinition]) -> Result<GrantList> {
+    let (project, now) = (cx.at(location.repo.as_deref())?.project()?, Time::by_the_project_clock()?);
     let grants =
         trust::grants(&project).inspect_err(|error| cx.console.warn(&error.chain())).unwrap_or_default();
-    let standing = grants.into_iter().map(|grant| {
-        let reason = grant.flaw(tools.iter().find(|tool| tool.name == grant.tool_name), now);
+    let rows = grants.into_iter().map(|grant| {
+        let reason = grant.why_invalid(tools.iter().find(|tool| tool.name == grant.tool_name), now);
         GrantRow { grant, valid: reason.is_none(), reason }
     });
-    Ok(GrantList { schema_version: 1, grants: standing.collect() })
+    Ok(GrantList { schema_version: 1, grants: rows.collect() })
 }
 
 impl Report for GrantList {
@@ -187,7 +197,7 @@ impl Report for GrantList {
         for GrantRow { grant, reason, .. } in &self.grants {
             let state = reason
                 .as_ref()
-                .map_or(format!("valid, {}", lasts(grant)), |reason| format!("not valid: {reason}"));
+                .map_or(format!("valid, {}", expiry_text(grant)), |reason| format!("not valid: {reason}"));
             out.line(format!("{:<22} {:<16} {state}", grant.tool_name, grant.capability_class));
         }
     }

@@ -1,11 +1,11 @@
-//! `trace check`: whether an agent's run kept to the plan.
+//! `trace check` reports whether an agent's run followed the plan.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::agents::hosts::Host;
-use crate::agents::transcript::judge::{Expectations, RuleResult, RuleVerdict, forbidden_by, judge};
+use crate::agents::transcript::judge::{Expectations, RuleResult, RuleVerdict, forbidden_commands, judge};
 use crate::agents::transcript::{SessionFolders, Transcript};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::SliceId;
@@ -18,12 +18,12 @@ use crate::model::record::Record;
 use crate::model::state::OpenSlice;
 use crate::workflow::Context;
 
+// The arguments of `trace check`.
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
     slice: SliceArgs,
-    /// The output of Claude Code as stream-json, or of `codex exec --json`; `-` reads standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = transcript_help())]
     transcript: PathBuf,
     /// A further command that the run must not have used, beside trace.forbidden
     #[arg(long, value_name = "COMMAND")]
@@ -36,6 +36,12 @@ pub struct Args {
     redact: bool,
 }
 
+fn transcript_help() -> String {
+    let sources: Vec<_> = Host::adapters().map(|adapter| adapter.transcript_format().help).collect();
+    format!("The output of {}; `-` reads standard input", sources.join(", or of "))
+}
+
+/// The report of `trace check`: the verdict on a run, and on each rule.
 #[derive(Serialize)]
 pub struct TraceReport {
     verdict: RuleVerdict,
@@ -45,13 +51,13 @@ pub struct TraceReport {
     rules: Vec<RuleResult>,
 }
 
-/// Exit 1 is a verdict on the run, so no error has it.
+/// Exit 1 means that the run contradicts the plan, so an error exits 2 instead.
 pub fn check(cx: &Context, args: Args) -> Result<TraceReport> {
-    checked(cx, &args)
+    try_check(cx, &args)
         .map_err(|error| if error.exit == Exit::Failure { error.exit(Exit::BadInput) } else { error })
 }
 
-fn checked(cx: &Context, args: &Args) -> Result<TraceReport> {
+fn try_check(cx: &Context, args: &Args) -> Result<TraceReport> {
     let (project, here) = cx.open()?;
     let slice = args.slice.at_hand(&project, &here)?;
     let text = match here.state.find(&slice).map(OpenSlice::approved_plan) {
@@ -72,7 +78,7 @@ fn checked(cx: &Context, args: &Args) -> Result<TraceReport> {
     } else {
         limits::TRANSCRIPT.bytes(&cx.dir.join(&args.transcript), &shown)?
     };
-    // A cut can fall within a character.
+    // A truncated transcript may end in the middle of a character.
     let run = Transcript::read(&String::from_utf8_lossy(&lines))
         .map_err(|error| error.within(&format!("could not read {shown}")))?;
     let is_ignored = |path: &str| {
@@ -82,38 +88,42 @@ fn checked(cx: &Context, args: &Args) -> Result<TraceReport> {
                 || project.repo.ignores_quickly(&format!("{path}/any"))?))
     };
     let expected = Expectations {
-        site: site(&project, &run, args.root.as_deref().map(|root| cx.dir.join(root)))?,
-        forbidden: [&project.config.trace.forbidden[..], &args.forbid, &forbidden_by(&plan)].concat(),
+        folders: session_folders(&project, &run, args.root.as_deref().map(|root| cx.dir.join(root)))?,
+        forbidden: [&project.config.trace.forbidden[..], &args.forbid, &forbidden_commands(&plan)].concat(),
         test_command: project.config.verification.test_command.as_deref(),
         is_ignored: &is_ignored,
         plan: &plan,
     };
     let mut rules = judge(&run, &expected)?;
     if args.redact {
-        rules.iter_mut().flat_map(|rule| &mut rule.events).for_each(|event| event.text = None);
+        for event in rules.iter_mut().flat_map(|rule| &mut rule.events) {
+            event.text = None;
+        }
     }
     let verdict = rules.iter().map(|rule| rule.verdict).max().unwrap_or(RuleVerdict::Unknown);
     Ok(TraceReport { verdict, id: slice.id, host: run.host, redacted: args.redact, rules })
 }
 
-fn site(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<SessionFolders> {
-    let (start, inner) = (run.folder.as_ref().map(PathBuf::from), Path::new(&project.prefix));
-    let tops = project.repo.worktrees()?;
+fn session_folders(project: &Project, run: &Transcript, given: Option<PathBuf>) -> Result<SessionFolders> {
+    let (start, prefix) = (run.folder.as_ref().map(PathBuf::from), Path::new(&project.prefix));
+    let worktrees = project.repo.worktrees()?;
     let roots = match (&given, &start) {
         (Some(root), _) => vec![crate::base::files::normalised(root)],
-        // A run in another clone is taken to have started at its top, or at the project's.
-        (None, Some(start)) if !tops.iter().any(|top| start.starts_with(top)) => {
-            vec![if start.ends_with(inner) { start.clone() } else { start.join(inner) }]
+        // A run in another clone is assumed to have started at that clone's root, or in the project's folder.
+        (None, Some(start)) if !worktrees.iter().any(|worktree| start.starts_with(worktree)) => {
+            vec![if start.ends_with(prefix) { start.clone() } else { start.join(prefix) }]
         }
-        _ => std::iter::once(project.root.clone()).chain(tops.iter().map(|top| top.join(inner))).collect(),
+        _ => std::iter::once(project.root.clone())
+            .chain(worktrees.iter().map(|worktree| worktree.join(prefix)))
+            .collect(),
     };
-    let is_certain = given.is_some() || start.is_some() || run.names_a_file_under(&roots);
+    let is_certain = given.is_some() || start.is_some() || run.edits_a_file_under(&roots);
     Ok(SessionFolders { start: start.unwrap_or_else(|| roots[0].clone()), roots, is_certain })
 }
 
 impl Report for TraceReport {
     fn text(&self, out: &mut Text) {
-        const CITED: usize = 10;
+        const MAX_CITATIONS: usize = 10;
         let tone = |verdict| match verdict {
             RuleVerdict::Conforms => Tone::Good,
             RuleVerdict::Unknown => Tone::Plain,
@@ -121,12 +131,12 @@ impl Report for TraceReport {
         };
         for RuleResult { rule, verdict, events } in &self.rules {
             out.toned(tone(*verdict), format!("{rule}: {verdict}"));
-            for event in events.iter().take(CITED) {
+            for event in events.iter().take(MAX_CITATIONS) {
                 let text = event.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
                 out.line(format!("    line {}: {}{text}", event.line, event.finding));
             }
-            if events.len() > CITED {
-                out.line(format!("    and {} more, which --json lists", events.len() - CITED));
+            if events.len() > MAX_CITATIONS {
+                out.line(format!("    and {} more, which --json lists", events.len() - MAX_CITATIONS));
             }
         }
         out.toned(

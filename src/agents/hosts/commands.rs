@@ -1,12 +1,14 @@
-//! The slash commands of Claude Code and the skills of Codex, made from one set of templates.
+//! The slash commands and skills of every host, rendered from one set of templates.
 
 use std::path::{Path, PathBuf};
 
-use super::{FileEdit, Host, HostSetup, like};
+use super::file_edit::with_line_ends_of;
+use super::{FileEdit, HostSetup};
 use crate::base::error::Result;
 use crate::base::files;
 
-const MARK: &str = "<!-- managed-by: cadence -->";
+/// A command file without this line belongs to the user, and is never changed.
+const MANAGED_MARKER: &str = "<!-- managed-by: cadence -->";
 
 macro_rules! templates {
     ($($name:literal),+) => { &[$(($name, include_str!(concat!("../../../hooks/agents/commands/", $name, ".md")))),+] };
@@ -18,76 +20,84 @@ const TEMPLATES: &[(&str, &str)] = templates!(
     "handoff", "resume", "recommend", "scout", "dispatch"
 );
 
-#[derive(Clone, Copy)]
-enum Form {
-    Command,
-    Skill,
-    /// Codex's older kind.
-    Prompt,
+/// A folder in which a host looks for commands, and the format that it expects there.
+pub struct CommandFolder {
+    pub path: PathBuf,
+    /// The rest of a command's path after `cadence-NAME`.
+    pub file_suffix: &'static str,
+    /// Renders one file, given the shell words with which the agent starts this tool.
+    pub render: fn(&CommandTemplate, &str) -> String,
 }
 
-/// With no `program`, the files are removed. One without our mark is the user's.
-pub fn edits(root: &Path, wiring: &HostSetup, program: Option<&str>) -> Vec<Result<FileEdit>> {
-    let mut places: Vec<(Form, PathBuf)> = match wiring.host {
-        Host::Claude => vec![(Form::Command, ".claude/commands".into())],
-        Host::Codex => vec![(Form::Skill, ".agents/skills".into())],
-    };
-    places.extend(wiring.codex_home.iter().map(|home| (Form::Prompt, home.join("prompts"))));
-    let edit = |form: Form, dir: &Path, name: &str, template: &str| {
-        let file = if matches!(form, Form::Skill) {
-            format!("cadence-{name}/SKILL.md")
-        } else {
-            format!("cadence-{name}.md")
-        };
-        let path = dir.join(file);
-        Ok(match files::read(&root.join(&path))?.as_deref() {
-            Some(text) if !text.contains(MARK) => FileEdit::kept(&path, format!("it lacks the line {MARK}")),
-            before => FileEdit::new(
-                &path,
-                before,
-                program.map(|program| like(&render(form, name, template, program), before)),
-            ),
-        })
-    };
-    let each = places
-        .iter()
-        .flat_map(|(form, dir)| TEMPLATES.iter().map(move |(name, text)| (*form, dir, name, text)));
-    each.map(|(form, dir, name, template)| edit(form, dir, name, template)).collect()
+impl CommandFolder {
+    /// Returns the folder of skills that several hosts read.
+    pub fn skills() -> Self {
+        Self { path: ".agents/skills".into(), file_suffix: "/SKILL.md", render: skill }
+    }
 }
 
-/// A template's front matter, and its body.
-fn parts(template: &str) -> (Vec<&str>, String) {
-    let mut lines = template.lines().skip(1);
-    (lines.by_ref().take_while(|line| *line != "---").collect(), lines.collect::<Vec<_>>().join("\n"))
+fn skill(template: &CommandTemplate, program: &str) -> String {
+    let front_matter =
+        format!("name: cadence-{}\n{}", template.name, template.front_matter_for(&["description"]));
+    template.markdown(&front_matter, false, program)
 }
 
-/// What a command tells an agent, for a host that takes prompts over MCP.
-pub fn body(name: &str) -> String {
-    let template = TEMPLATES.iter().find(|(each, _)| *each == name).map_or("", |(_, template)| template);
-    parts(template).1.replace("{{cadence}}", "git cadence")
+/// The text of one command, before it is put into a host's format.
+pub struct CommandTemplate {
+    pub name: &'static str,
+    pub front_matter: Vec<&'static str>,
+    body: String,
 }
 
-/// The user's words go to the model and never into a shell, so no `!` line is written.
-fn render(form: Form, name: &str, template: &str, program: &str) -> String {
-    let (front, body) = parts(template);
-    let only = |keys: &[&str]| {
-        front
-            .iter()
-            .filter(|line| keys.iter().any(|key| line.starts_with(key)))
-            .copied()
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let takes_words = !matches!(form, Form::Skill) && !only(&["argument-hint"]).is_empty();
-    let front = match form {
-        Form::Command => format!(
-            "{}\nallowed-tools: {}",
-            front.join("\n"),
-            serde_json::json!(format!("Bash({program}:*), Read"))
-        ),
-        Form::Skill => format!("name: cadence-{name}\n{}", only(&["description"])),
-        Form::Prompt => only(&["description", "argument-hint"]),
-    };
-    let words = if takes_words { "\n\nThe user's words: $ARGUMENTS" } else { "" };
-    format!("---\n{front}\n---\n{MARK}\n\n{}{words}\n", body.replace("{{cadence}}", program))
+impl CommandTemplate {
+    fn parse(name: &'static str, text: &'static str) -> Self {
+        let mut lines = text.lines().skip(1);
+        let front_matter = lines.by_ref().take_while(|line| *line != "---").collect();
+        Self { name, front_matter, body: lines.collect::<Vec<_>>().join("\n") }
+    }
+
+    /// Returns the lines of the front matter that set one of `keys`.
+    pub fn front_matter_for(&self, keys: &[&str]) -> String {
+        let lines = self.front_matter.iter().filter(|line| keys.iter().any(|key| line.starts_with(key)));
+        lines.copied().collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn takes_arguments(&self) -> bool {
+        !self.front_matter_for(&["argument-hint"]).is_empty()
+    }
+
+    fn body(&self, program: &str) -> String {
+        self.body.replace("{{cadence}}", program)
+    }
+
+    /// Renders a managed Markdown file. `with_arguments` adds the placeholder for what the user typed.
+    pub fn markdown(&self, front_matter: &str, with_arguments: bool, program: &str) -> String {
+        let arguments = if with_arguments { "\n\nThe user's words: $ARGUMENTS" } else { "" };
+        format!("---\n{front_matter}\n---\n{MANAGED_MARKER}\n\n{}{arguments}\n", self.body(program))
+    }
+}
+
+/// Plans the edits that write a host's command files. With no `program`, it plans their removal.
+pub fn edits(root: &Path, setup: &HostSetup, program: Option<&str>) -> Result<Vec<FileEdit>> {
+    let mut edits = Vec::new();
+    for folder in setup.host.adapter().command_folders(setup.home.as_deref()) {
+        for &(name, text) in TEMPLATES {
+            let path = folder.path.join(format!("cadence-{name}{}", folder.file_suffix));
+            let before = files::read(&root.join(&path))?;
+            let before = before.as_deref();
+            if before.is_some_and(|text| !text.contains(MANAGED_MARKER)) {
+                edits.push(FileEdit::kept(&path, format!("it lacks the line {MANAGED_MARKER}")));
+                continue;
+            }
+            let after = program.map(|program| (folder.render)(&CommandTemplate::parse(name, text), program));
+            edits.push(FileEdit::new(&path, before, after.map(|text| with_line_ends_of(before, &text))));
+        }
+    }
+    Ok(edits)
+}
+
+/// Returns what a command tells an agent, for a client that takes prompts over MCP.
+pub fn prompt_text(name: &str) -> String {
+    let found = TEMPLATES.iter().find(|(each, _)| *each == name);
+    found.map(|(name, text)| CommandTemplate::parse(name, text).body("git cadence")).unwrap_or_default()
 }

@@ -1,4 +1,5 @@
-//! Our entries in a host's JSON files. Everyone else's stay, and a file that cannot be understood is refused.
+//! Edits this tool's entries in a host's JSON files. Other entries are preserved, and a file that cannot be
+//! understood is refused.
 
 use std::path::Path;
 
@@ -8,97 +9,106 @@ use super::{FileEdit, Host};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 
-type Object = Map<String, Value>;
+type SettingsObject = Map<String, Value>;
 
-/// The error of `change` says what is wrong with the file. One that ends up empty is removed.
-fn revise(
+/// Plans the edit that `change` makes to a JSON file. An error from `change` says what is wrong with the
+/// file. A file that ends up empty is removed, unless it is a link.
+fn edit_json(
     root: &Path,
     path: &Path,
-    change: impl FnOnce(&mut Object) -> Result<(), String>,
+    change: impl FnOnce(&mut SettingsObject) -> Result<(), String>,
 ) -> Result<FileEdit> {
     let before = files::read(&root.join(path))?;
     let text = before.as_deref().unwrap_or_default();
-    let refused = |error: Error| error.hint("nothing was written; mend the file, and run this again");
-    let old: Object = match text.trim_start_matches('\u{feff}').trim() {
-        "" => Object::new(),
+    let refused = |error: Error| error.hint("nothing was written; fix the file, and run this again");
+    let old: SettingsObject = match text.trim_start_matches('\u{feff}').trim() {
+        "" => SettingsObject::new(),
         _ => files::from_json(text)
             .doing(|| format!("{} is not a valid JSON object", path.display()))
             .map_err(refused)?,
     };
     let mut new = old.clone();
     change(&mut new)
-        .map_err(|flaw| refused(Error::new(format!("{} is malformed: {flaw}", path.display()))))?;
-    let after = match new.is_empty() && !root.join(path).is_symlink() {
-        _ if new == old => before.clone(),
-        true => None,
-        false => Some(files::json_like(&new, text)?),
+        .map_err(|problem| refused(Error::new(format!("{} is malformed: {problem}", path.display()))))?;
+    let after = if new == old {
+        before.clone()
+    } else if new.is_empty() && !root.join(path).is_symlink() {
+        None
+    } else {
+        Some(files::json_like(&new, text)?)
     };
     Ok(FileEdit::new(path, before.as_deref(), after))
 }
 
-/// Whether a hook's command calls this tool, CADENCE 1.65 or its forerunner.
-fn is_ours(command: &str) -> bool {
-    let adapter = ["cadence-host-claude-code", "cadence-host-codex", "keel-host-claude-code"]
-        .iter()
-        .any(|name| command.contains(name));
+/// Returns whether a hook's command calls this tool, CADENCE 1.65 or its predecessor.
+fn is_our_command(command: &str) -> bool {
+    let mut legacy_programs = Host::adapters().flat_map(|adapter| adapter.legacy_hook_programs());
+    let legacy = legacy_programs.any(|program| command.contains(program));
     let direct = Host::ALL.iter().any(|host| command.trim_end().ends_with(&format!(" host hook {host}")));
-    adapter && command.contains(" hook") || direct && command.contains("cadence")
+    legacy && command.contains(" hook") || direct && command.contains("cadence")
 }
 
-/// Takes our handlers out of a group, and says whether it had any. A user may have added theirs to it.
-fn strip(group: &mut Value) -> bool {
+/// Removes our handlers from a group, and returns whether it had any. The group itself stays, since a user
+/// may have added handlers to it.
+fn remove_our_handlers(group: &mut Value) -> bool {
     let is_marked = matches!(group["_managedBy"].as_str(), Some("cadence" | "keel"));
     let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else { return false };
-    let known = handlers.len();
-    handlers.retain(|handler| !handler["command"].as_str().is_some_and(is_ours));
-    if is_marked && handlers.len() == known && known > 0 {
+    let count_before = handlers.len();
+    handlers.retain(|handler| !handler["command"].as_str().is_some_and(is_our_command));
+    if is_marked && handlers.len() == count_before && count_before > 0 {
         handlers.remove(0);
     }
-    let had_any = handlers.len() < known;
+    let had_any = handlers.len() < count_before;
     if is_marked && let Some(group) = group.as_object_mut() {
         group.shift_remove("_managedBy");
     }
     had_any
 }
 
-/// With no `command`, our entries are only taken out.
-pub fn hooks(root: &Path, path: &Path, host: Host, command: Option<&str>) -> Result<FileEdit> {
-    let template = match host {
-        Host::Claude => include_str!("../../../hooks/agents/claude.json"),
-        Host::Codex => include_str!("../../../hooks/agents/codex.json"),
-    };
-    let template: Object = serde_json::from_str(template).doing(|| "a template is not valid")?;
-    let ours = |event: &str| {
+/// Plans the edit that makes our hooks run `command`, or removes them if there is none. `template` is a JSON
+/// object that lists the matcher groups for each event.
+pub fn edit_hooks(root: &Path, path: &Path, template: &str, command: Option<&str>) -> Result<FileEdit> {
+    let template: SettingsObject = serde_json::from_str(template).doing(|| "a template is not valid")?;
+    let our_groups = |event: &str| {
+        let Some(command) = command else { return Vec::new() };
         let groups = template.get(event).and_then(Value::as_array).into_iter().flatten().cloned();
-        let filled = groups.filter(|_| command.is_some()).map(|mut group| {
+        let filled = groups.map(|mut group| {
             (group["hooks"], group["_managedBy"]) =
                 (json!([{"type": "command", "command": command}]), json!("cadence"));
             group
         });
         filled.collect::<Vec<_>>()
     };
-    revise(root, path, |file| {
+    edit_json(root, path, |file| {
         if command.is_none() && !file.contains_key("hooks") {
             return Ok(());
         }
         let events =
             file.entry("hooks").or_insert(json!({})).as_object_mut().ok_or("`hooks` must be an object")?;
-        for event in template.keys().filter(|_| command.is_some()) {
-            events.entry(event).or_insert(json!([]));
+        if command.is_some() {
+            for event in template.keys() {
+                events.entry(event).or_insert(json!([]));
+            }
         }
         let mut emptied = Vec::new();
         for (event, groups) in events.iter_mut() {
             let groups = groups.as_array_mut().ok_or(format!("`hooks.{event}` must be a list"))?;
-            let (mut place, mut kept) = (None, Vec::new());
+            let (mut our_index, mut kept) = (None, Vec::new());
             for mut group in groups.drain(..) {
-                let had_any = strip(&mut group);
-                // Ours go back where they were, so that a second run changes nothing.
-                place = place.or(had_any.then_some(kept.len()));
-                kept.extend((!had_any || group["hooks"] != json!([])).then_some(group));
+                let had_any = remove_our_handlers(&mut group);
+                // Our groups go back where they were, so that a second run changes nothing.
+                if had_any {
+                    our_index.get_or_insert(kept.len());
+                }
+                if !had_any || group["hooks"] != json!([]) {
+                    kept.push(group);
+                }
             }
-            let at = place.unwrap_or(kept.len());
-            kept.splice(at..at, ours(event));
-            emptied.extend((place.is_some() && kept.is_empty()).then(|| event.clone()));
+            let at = our_index.unwrap_or(kept.len());
+            kept.splice(at..at, our_groups(event));
+            if our_index.is_some() && kept.is_empty() {
+                emptied.push(event.clone());
+            }
             *groups = kept;
         }
         events.retain(|event, _| !emptied.contains(event));
@@ -109,46 +119,47 @@ pub fn hooks(root: &Path, path: &Path, host: Host, command: Option<&str>) -> Res
     })
 }
 
-/// The file of the project that switches all of Claude Code's hooks off, if one does.
-pub fn disabled_in(root: &Path) -> Result<Option<&'static str>> {
-    // The local file has the last word.
-    for path in [".claude/settings.local.json", Host::Claude.settings()] {
-        let file = files::read(&root.join(path))?.and_then(|text| files::from_json::<Value>(&text).ok());
-        if let Some(is_off) = file.and_then(|file| file["disableAllHooks"].as_bool()) {
-            return Ok(is_off.then_some(path));
-        }
-    }
-    Ok(None)
-}
-
-/// The command of our first handler, if the file has one.
-pub fn installed_command(root: &Path, host: Host) -> Result<Option<String>> {
+/// Returns the command of our first handler, if the host's settings have one.
+pub fn installed_hook_command(root: &Path, host: Host) -> Result<Option<String>> {
     let mut found = None;
-    revise(root, Path::new(host.settings()), |file| {
+    edit_json(root, Path::new(host.adapter().settings_file()), |file| {
         let groups = file
             .get("hooks")
             .and_then(Value::as_object)
             .into_iter()
-            .flat_map(Object::values)
+            .flat_map(SettingsObject::values)
             .filter_map(Value::as_array)
             .flatten();
         let handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
         let mut commands = handlers.filter_map(|handler| handler["command"].as_str());
         found = commands
-            .find(|command| is_ours(command) || command.ends_with(&format!(" host hook {host}")))
+            .find(|command| is_our_command(command) || command.ends_with(&format!(" host hook {host}")))
             .map(str::to_owned);
         Ok(())
     })?;
     Ok(found)
 }
 
-pub fn mcp_server() -> Value {
+fn mcp_server() -> Value {
     json!({"command": "cadence", "args": ["mcp", "serve"]})
 }
 
-/// What the user added to our entry, such as `env`, stays.
-pub fn mcp(root: &Path) -> Result<FileEdit> {
-    revise(root, Path::new(".mcp.json"), |file| {
+/// Returns the config for a client that starts its servers in the project's folder.
+pub fn mcp_snippet(_root: &Path) -> Value {
+    json!({"mcpServers": {"cadence": mcp_server()}})
+}
+
+/// Returns the config for a client that starts its servers elsewhere, and so must name the project.
+pub fn mcp_snippet_with_repo(root: &Path) -> Value {
+    let mut server = mcp_server();
+    server["args"] = json!(["mcp", "serve", "--repo", root.to_string_lossy()]);
+    json!({"mcpServers": {"cadence": server}})
+}
+
+/// Plans the edit that lists our server under `mcpServers`. Keys that the user added to our entry, such as
+/// `env`, are preserved.
+pub fn add_mcp_server(root: &Path, path: &Path) -> Result<FileEdit> {
+    edit_json(root, path, |file| {
         let servers = file
             .entry("mcpServers")
             .or_insert(json!({}))

@@ -1,13 +1,68 @@
-//! The changes that wire or unwire a host, as a report.
+//! Installing and uninstalling a host's files, and the report of what changed.
+
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{FileEdit, Host, HostSetup};
-use crate::agents::hosts;
+use super::instructions::{self, WithoutMarkers};
+use super::{FileEdit, Host, commands, show_edits};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
 
+/// The options with which a host's files are installed or removed.
+pub struct HostSetup {
+    pub host: Host,
+    /// The file for the hooks. `None` leaves the hooks alone.
+    pub settings: Option<PathBuf>,
+    /// The shell words that start this tool in a hook. They avoid `git`, which would cost a second process.
+    pub hook_program: String,
+    /// The shell words with which an agent starts this tool. `None` leaves the commands alone.
+    pub program: Option<String>,
+    /// The host's machine-wide folder, if commands are to go there too.
+    pub home: Option<PathBuf>,
+    pub without_markers: WithoutMarkers,
+}
+
+impl HostSetup {
+    pub fn defaults(host: Host) -> Self {
+        Self {
+            host,
+            settings: Some(host.adapter().settings_file().into()),
+            hook_program: "git-cadence".into(),
+            program: Some("git cadence".into()),
+            home: None,
+            without_markers: WithoutMarkers::Keep,
+        }
+    }
+
+    pub fn plan_install(&self, project: &Project) -> Result<Vec<FileEdit>> {
+        let mut edits = Vec::new();
+        if let Some(path) = &self.settings {
+            let command = format!("{} host hook {}", self.hook_program, self.host);
+            edits.push(self.host.adapter().edit_hooks(&project.root, path, Some(&command))?);
+        }
+        if let Some(program) = &self.program {
+            edits.extend(commands::edits(&project.root, self, Some(program))?);
+        }
+        edits.push(instructions::write_block(project, self.host, self.without_markers)?);
+        Ok(edits)
+    }
+
+    pub fn plan_uninstall(&self, root: &Path) -> Result<Vec<FileEdit>> {
+        let mut edits = Vec::new();
+        if let Some(path) = &self.settings {
+            edits.push(self.host.adapter().edit_hooks(root, path, None)?);
+        }
+        if self.program.is_some() {
+            edits.extend(commands::edits(root, self, None)?);
+        }
+        edits.push(instructions::remove_block(root, self.host)?);
+        Ok(edits)
+    }
+}
+
+/// The report of an install or an uninstall, which is also its plan.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostChanges {
@@ -18,35 +73,36 @@ pub struct HostChanges {
 }
 
 impl HostChanges {
-    pub fn plan(project: &Project, wiring: &HostSetup, dry_run: bool) -> Result<Self> {
-        Ok(Self { host: wiring.host, installed: true, dry_run, files: wiring.install(project)? })
+    pub fn plan(project: &Project, setup: &HostSetup, dry_run: bool) -> Result<Self> {
+        Ok(Self { host: setup.host, installed: true, dry_run, files: setup.plan_install(project)? })
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        self.files.iter().any(FileEdit::changes_anything)
     }
 
     pub fn apply(self, project: &Project) -> Result<Self> {
-        self.files.iter().filter(|_| !self.dry_run).try_for_each(|edit| edit.apply(&project.root))?;
+        if !self.dry_run {
+            for edit in &self.files {
+                edit.apply(&project.root)?;
+            }
+        }
         Ok(self)
     }
 }
 
 impl Report for HostChanges {
     fn text(&self, out: &mut Text) {
-        let (title, changed) = (self.host.title(), self.files.iter().any(FileEdit::changes_anything));
+        let (title, changed) = (self.host.adapter().title(), self.changes_anything());
         out.good(match (changed, self.dry_run, self.installed) {
             (false, ..) => format!("Nothing has to change for {title}."),
             (_, true, _) => format!("Dry run for {title}. Nothing was written."),
             (_, _, true) => format!("Wired {title}."),
             _ => format!("Unwired {title}."),
         });
-        hosts::show(out, &self.files, self.dry_run);
+        show_edits(out, &self.files, self.dry_run);
         if changed && self.installed && !self.dry_run {
-            out.line(match self.host {
-                Host::Claude => {
-                    "Commit these files, and start a new session. `/cadence-draft` begins a slice."
-                }
-                Host::Codex => {
-                    "Codex skips hooks until you trust them: run `/hooks` in it, then start a new session."
-                }
-            });
+            out.line(self.host.adapter().after_install());
         }
     }
 }

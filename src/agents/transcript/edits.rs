@@ -1,16 +1,17 @@
-//! Which files a command writes, and where a path of the run lies in the project.
+//! Works out which files a command writes, and where a path from a transcript lies in the project.
 
 use std::path::{Path, PathBuf};
 
 use super::invocation::Invocation;
-use crate::agents::hosts::patch::patched;
+use crate::agents::hosts::Host;
+use crate::agents::hosts::patch::patched_files;
 use crate::base::files;
 use crate::base::pattern::pattern;
 use crate::proof::shell::{ShellCommand, joined};
 
-/// Where the run took place.
+/// The folders in which an agent's run took place.
 pub struct SessionFolders {
-    /// The project's folder there. With several, the run may have been in any.
+    /// The project's folder during the run. If there are several, the run may have been in any of them.
     pub roots: Vec<PathBuf>,
     /// The agent's folder, from which its relative paths start.
     pub start: PathBuf,
@@ -18,38 +19,41 @@ pub struct SessionFolders {
     pub is_certain: bool,
 }
 
+/// The place of an edited file, relative to the project.
 #[derive(Debug, PartialEq)]
 pub enum EditTarget {
-    /// From the project's top.
+    /// The file is in the project, at this path from the project's folder.
     Within(String),
     Outside(String),
     /// It cannot be told which file is meant.
     Unknown,
-    /// A temporary file, a device, or the host's own notes.
+    /// The path is a temporary file, a device, or one of the host's own notes.
     Scratch,
 }
 
 impl SessionFolders {
-    /// `is_literal` is for a path that no shell expands.
-    pub fn place(&self, path: &str, is_literal: bool) -> EditTarget {
+    /// Finds where a path lies. `is_literal` says that no shell expands it.
+    pub fn locate(&self, path: &str, is_literal: bool) -> EditTarget {
         if !is_literal && path.contains(['$', '`', '*', '?', '{']) {
             let is_scratch = pattern!(r"^(/tmp/[^/]*$|\$\{?TMPDIR)").is_match(path);
             return if is_scratch { EditTarget::Scratch } else { EditTarget::Unknown };
         }
-        let whole =
+        let absolute =
             if path.starts_with('~') { path.into() } else { files::normalised(&self.start.join(path)) };
         if let Some(within) =
-            self.roots.iter().filter_map(|root| files::relative(&whole, root)).min_by_key(String::len)
+            self.roots.iter().filter_map(|root| files::relative(&absolute, root)).min_by_key(String::len)
         {
             return EditTarget::Within(within);
         }
-        let shown = whole.to_string_lossy();
+        let shown = absolute.to_string_lossy();
         let is_temporary = pattern!(r"^/((private/)?(tmp|var/folders)|var/tmp|dev)/").is_match(&shown);
-        let is_the_hosts = pattern!(r"/\.claude/(plans|projects|todos)/").is_match(&shown);
-        let is_beside = !Path::new(path).has_root() && !path.starts_with('~');
-        if is_beside {
+        let mut host_folders =
+            Host::adapters().flat_map(|adapter| adapter.transcript_format().scratch_folders);
+        let is_host_scratch = host_folders.any(|folder| shown.contains(folder));
+        let is_relative = !Path::new(path).has_root() && !path.starts_with('~');
+        if is_relative {
             EditTarget::Outside(shown.into())
-        } else if is_the_hosts || is_temporary && (self.is_certain || !is_literal) {
+        } else if is_host_scratch || is_temporary && (self.is_certain || !is_literal) {
             EditTarget::Scratch
         } else if self.is_certain {
             EditTarget::Outside(shown.into())
@@ -59,9 +63,9 @@ impl SessionFolders {
     }
 }
 
-/// The paths that a command is known to write, from the script's folder. `None` stands for files that
-/// it does not name. What any other program writes is not seen.
-pub fn written(step: &ShellCommand) -> Vec<Option<String>> {
+/// Returns the paths that a command is known to write, relative to the script's folder. `None` stands for
+/// files that the command does not name. Writes by programs that are not listed here go unseen.
+pub fn written_paths(step: &ShellCommand) -> Vec<Option<String>> {
     let call = Invocation::of(step);
     let operands =
         || step.words.iter().skip(1).filter(|word| !word.starts_with('-')).cloned().collect::<Vec<_>>();
@@ -73,7 +77,7 @@ pub fn written(step: &ShellCommand) -> Vec<Option<String>> {
     let mut named = match step.program() {
         "tee" | "touch" | "rm" | "unlink" => operands(),
         "mv" | "cp" | "install" | "ln" if call.has("-t") => return vec![None],
-        "mv" | "cp" | "install" | "ln" => moved(operands(), step.program() == "mv"),
+        "mv" | "cp" | "install" | "ln" => copied_or_moved(operands(), step.program() == "mv"),
         "truncate" => operands().split_off(operands().len().saturating_sub(1)),
         "dd" => step.words.iter().filter_map(|word| word.strip_prefix("of=")).map(str::to_owned).collect(),
         "sed" | "perl"
@@ -81,7 +85,9 @@ pub fn written(step: &ShellCommand) -> Vec<Option<String>> {
         {
             edited_in_place(&step.words[1..])
         }
-        "apply_patch" => patched(&code()).iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        "apply_patch" => {
+            patched_files(&code()).iter().map(|path| path.to_string_lossy().into_owned()).collect()
+        }
         "git" if is_git(&["rm", "mv", "restore"]) && !call.has("--cached") && !call.has("--staged") => {
             call.words[2..].to_vec()
         }
@@ -104,19 +110,23 @@ pub fn written(step: &ShellCommand) -> Vec<Option<String>> {
         _ => return step.outputs.iter().map(|path| Some(joined(&step.folder, path))).collect(),
     };
     named.retain(|path| !path.is_empty());
-    let from_input = step.prelude.iter().any(|word| word == "xargs").then_some(None);
-    named.iter().map(|path| Some(joined(&step.folder, path))).chain(from_input).collect()
+    let mut paths: Vec<_> = named.iter().map(|path| Some(joined(&step.folder, path))).collect();
+    if step.prelude.iter().any(|word| word == "xargs") {
+        paths.push(None);
+    }
+    paths
 }
 
-fn moved(mut operands: Vec<String>, removes: bool) -> Vec<String> {
+/// Returns the paths that a copy or a move changes. `removes` says that the sources disappear.
+fn copied_or_moved(mut operands: Vec<String>, removes: bool) -> Vec<String> {
     let Some(to) = operands.pop() else { return operands };
     let into = |from: &String| format!("{to}/{}", from.rsplit('/').next().unwrap_or_default());
     let is_a_folder = operands.len() > 1 || to.ends_with(['/', '.']);
     let made = if is_a_folder { operands.iter().map(into).collect() } else { vec![to.clone()] };
-    operands.into_iter().filter(|_| removes).chain(made).collect()
+    if removes { [operands, made].concat() } else { made }
 }
 
-/// The words that are neither flags nor scripts.
+/// Returns the files of a `sed -i` or `perl -i`, which are the words that are neither flags nor scripts.
 fn edited_in_place(words: &[String]) -> Vec<String> {
     let (mut files, mut has_script, mut words) = (Vec::new(), false, words.iter());
     while let Some(word) = words.next() {
@@ -144,7 +154,7 @@ mod tests {
             ("git apply x.patch; ls | xargs rm; python3 - <<EOF\nopen('a', 'w')\nEOF", "? ? ?"),
             ("grep -i x a > /dev/null; python3 -c 'print(open(\"a\").read())'", "/dev/null"),
         ] {
-            let paths = Script::read(text).steps.iter().flat_map(written).collect::<Vec<_>>();
+            let paths = Script::read(text).steps.iter().flat_map(written_paths).collect::<Vec<_>>();
             assert_eq!(
                 Vec::from_iter(paths.iter().map(|it| it.as_deref().unwrap_or("?"))).join(" "),
                 expected

@@ -1,4 +1,4 @@
-//! What a command's words amount to: a bypass, a test run, or something forbidden.
+//! Classifies a shell command as a bypass, a test run, or a match for a forbidden command.
 
 use serde_json::Value;
 
@@ -7,11 +7,11 @@ use crate::model::ruling::FORCE;
 use crate::proof::gates;
 use crate::proof::shell::{Script, ShellCommand};
 
-/// A command with the many ways of spelling it taken out.
+/// A shell command, normalised so that different spellings of it compare equal.
 pub struct Invocation {
-    /// The program, and the words that are no flags.
+    /// The program, followed by the words that are not flags.
     pub words: Vec<String>,
-    /// `-rf` is `-r` and `-f`, and `--name=value` is `--name`.
+    /// The flags, with `-rf` split into `-r` and `-f`, and `--name=value` cut to `--name`.
     pub flags: Vec<String>,
 }
 
@@ -43,7 +43,9 @@ impl Invocation {
         if call.is_a_push_or_clean() {
             let is_forced = call.has("-f") || call.words.iter().any(|word| word.starts_with('+'));
             call.flags.retain(|flag| flag != "-f");
-            call.flags.extend(is_forced.then(|| "--force".into()));
+            if is_forced {
+                call.flags.push("--force".into());
+            }
         }
         call
     }
@@ -56,17 +58,17 @@ impl Invocation {
         self.has("--dry-run") || self.has("-n") && self.is_a_push_or_clean()
     }
 
-    /// Whether it is one of this tool's commands that write the config.
-    pub fn configures(&self) -> bool {
+    /// Returns whether this is one of this tool's commands that write the config.
+    pub fn writes_config(&self) -> bool {
         let writes =
             [&["cadence", "config", "set"][..], &["cadence", "config", "edit"], &["cadence", "activate"]];
         writes.iter().any(|words| self.starts_with(words)) && !self.has("--help") && !self.has("-h")
     }
 
-    /// The commands of a script, as patterns for [`Invocation::fits`].
-    pub fn all_in(text: &str) -> Vec<Self> {
+    /// Parses the commands of a script, for use as patterns in [`Invocation::matches`].
+    pub fn parse_all(text: &str) -> Vec<Self> {
         let steps = Script::read(text).steps.into_iter().map(|mut step| {
-            // A launcher alone, such as `sudo`, is meant as the program.
+            // In a pattern, a launcher on its own, such as `sudo`, is meant as the program.
             if step.words.is_empty() {
                 step.words = std::mem::take(&mut step.prelude);
             }
@@ -75,8 +77,9 @@ impl Invocation {
         steps.filter(|step| !step.words.is_empty()).map(|step| Self::of(&step)).collect()
     }
 
-    /// It starts with the pattern's words, and has its flags anywhere. A dry run does nothing.
-    pub fn fits(&self, pattern: &Self) -> bool {
+    /// Returns whether the command starts with the pattern's words and has its flags anywhere. A dry run
+    /// changes nothing, so it matches only a pattern that is a dry run too.
+    pub fn matches(&self, pattern: &Self) -> bool {
         self.words.starts_with(&pattern.words)
             && pattern.flags.iter().all(|flag| self.has(flag))
             && (!self.is_a_dry_run() || pattern.is_a_dry_run())
@@ -90,12 +93,12 @@ impl Invocation {
         self.words.len() >= words.len() && self.words.iter().zip(words).all(|(word, wanted)| word == wanted)
     }
 
-    /// `configured` is the project's own test command. Any well-known runner counts too.
+    /// Returns whether this is the project's own test command, `configured`, or a well-known test runner.
     pub fn runs_tests(&self, configured: Option<&Self>) -> bool {
         let runner = pattern!(
             r"^(pytest|unittest|tox|nox|vitest|jest|mocha|phpunit|pest|rspec|ctest)( |$)|^(cargo|go|npm|pnpm|yarn|bun|deno|dotnet|make|just|mvn|mvnw|gradle|gradlew|composer)( \+\S+)?( run)? (t|test|test:\S+|nextest run)( |$)"
         );
-        let only_looks =
+        let runs_nothing =
             ["--help", "--version", "--list", "--no-run", "--collect-only", "--co", "--listTests"];
         let is_known =
             runner.is_match(&self.words.join(" ")) || self.starts_with(&["node"]) && self.has("--test");
@@ -106,45 +109,53 @@ impl Invocation {
         let script =
             |it: &Self| it.words.iter().find(|word| !is_a_shell(word))?.rsplit('/').next().map(str::to_owned);
         let is_own = |own: &Self| {
-            self.fits(own)
+            self.matches(own)
                 || script(own).is_some_and(|name| name.ends_with(".sh") && Some(name) == script(self))
         };
-        (is_known || configured.is_some_and(is_own)) && !only_looks.iter().any(|flag| self.has(flag))
+        (is_known || configured.is_some_and(is_own)) && !runs_nothing.iter().any(|flag| self.has(flag))
     }
 }
 
-/// The ways in which a command goes around a gate or a git hook.
+/// Returns the flags and variables with which a command bypasses a gate or a git hook.
 pub fn bypasses(step: &ShellCommand) -> Vec<String> {
     let call = Invocation::of(step);
-    let poses = pattern!("^(CADENCE_ACTOR=(?i:human)|CADENCE_PROMPTER_SCRIPT=|HUSKY=0|LEFTHOOK=0)");
-    let mut found: Vec<String> = step.prelude.iter().filter(|word| poses.is_match(word)).cloned().collect();
+    let bypass_variable = pattern!("^(CADENCE_ACTOR=(?i:human)|CADENCE_PROMPTER_SCRIPT=|HUSKY=0|LEFTHOOK=0)");
+    let mut found: Vec<String> =
+        step.prelude.iter().filter(|word| bypass_variable.is_match(word)).cloned().collect();
     if call.starts_with(&["cadence"]) && !call.has("--help") && !call.has("-h") {
         let settles = call.starts_with(&["cadence", "settle"]);
         found.extend(call.flags.iter().filter(|flag| is_bypass(flag, settles)).cloned());
         let is_mocked = pattern!("(?i)--verifier[ =]mock").is_match(&step.words.join(" "));
-        found.extend((settles && is_mocked).then(|| "--verifier mock".into()));
+        if settles && is_mocked {
+            found.push("--verifier mock".into());
+        }
     } else if call.starts_with(&["git"]) {
         let skips = call.has("--no-verify") || call.starts_with(&["git", "commit"]) && call.has("-n");
-        found.extend(skips.then(|| "--no-verify".into()));
+        if skips {
+            found.push("--no-verify".into());
+        }
         let moves_hooks = |word: &&String| word.to_lowercase().starts_with("core.hookspath=");
         found.extend(step.words.iter().filter(moves_hooks).cloned());
     }
     found
 }
 
-/// The same for a call of our MCP server, whose arguments are named after the flags.
+/// Returns the bypasses in a call of our MCP server, whose arguments are named after the flags.
 pub fn tool_bypasses(tool: &str, arguments: &Value) -> Vec<String> {
+    if !tool.starts_with("cadence_") {
+        return Vec::new();
+    }
     let is_given = |value: &Value| {
         !value.is_null() && *value != false && value.as_array().is_none_or(|it| !it.is_empty())
     };
     let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| is_given(value));
     let flag = |name: &str| format!("--{}", pattern!("[A-Z]").replace_all(name, "-$0").to_lowercase());
-    let names = given.map(|(name, _)| name).filter(|_| tool.starts_with("cadence_"));
+    let names = given.map(|(name, _)| name);
     names.filter(|name| is_bypass(&flag(name), tool == "cadence_settle")).cloned().collect()
 }
 
-/// Other commands have a `--force` that goes past no gate.
+/// Some flags count only in a settle, because other commands have a `--force` that bypasses no gate.
 fn is_bypass(flag: &str, settles: bool) -> bool {
-    let of_a_settle = [FORCE, "--ac", "--ac-pass", "--pass-all"];
-    flag.starts_with("--allow-") || gates::has_flag(flag) || settles && of_a_settle.contains(&flag)
+    let settle_flags = [FORCE, "--ac", "--ac-pass", "--pass-all"];
+    flag.starts_with("--allow-") || gates::has_flag(flag) || settles && settle_flags.contains(&flag)
 }

@@ -1,4 +1,4 @@
-//! A coding agent's run, read from its transcript and held against the plan.
+//! Reads a coding agent's run from its transcript, and checks it against the plan.
 
 mod edits;
 mod invocation;
@@ -10,41 +10,69 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use self::edits::SessionFolders;
+pub use self::read::{TranscriptBuilder, TranscriptFormat};
 use crate::agents::hosts::Host;
+use crate::base::pattern::pattern;
 use crate::proof::shell::Script;
 
+/// The actions of one run of an agent, in a form that is the same for every host.
+#[derive(Default)]
 pub struct Transcript {
-    /// `None` if it is empty.
+    /// The host that wrote the transcript, or `None` if it has no events.
     pub host: Option<Host>,
-    /// Where the agent was started, if the transcript says.
+    /// The folder in which the agent was started, if the transcript says.
     pub folder: Option<String>,
-    pub acts: Vec<Act>,
-    /// The number of its last line.
-    pub length: usize,
-    /// It ends with the event that ends a run.
-    pub is_whole: bool,
-    pub unreadable: Vec<usize>,
+    pub actions: Vec<AgentAction>,
+    /// The number of the last line that is not blank.
+    pub last_line: usize,
+    /// Whether the transcript ends with the event that ends a run.
+    pub is_complete: bool,
+    pub unreadable_lines: Vec<usize>,
 }
 
-pub struct Act {
-    /// The line of the event that started it.
+/// One edit, shell command or tool call that an agent attempted.
+pub struct AgentAction {
+    /// The line of the event that started the action.
     pub line: usize,
-    pub deed: Deed,
-    /// `None` if its end was not seen.
+    pub kind: ActionKind,
+    /// The outcome, or `None` if the transcript does not show the action finishing.
     pub succeeded: Option<bool>,
 }
 
-pub enum Deed {
+/// What an agent's action was.
+pub enum ActionKind {
+    /// An edit of the files with these paths.
     Edit(Vec<String>),
+    /// A shell command, as written and as parsed.
     Shell(String, Script),
-    /// An MCP tool, with its arguments.
+    /// A call of an MCP tool, with its name and its arguments.
     Tool(String, Value),
 }
 
+impl ActionKind {
+    pub fn shell(command: &str) -> Self {
+        Self::Shell(command.into(), Script::read(command))
+    }
+
+    /// An MCP tool whose name says that it writes a file counts as an edit.
+    pub fn mcp_tool(name: &str, arguments: &Value) -> Self {
+        let keys = ["path", "file_path", "relative_path", "source", "destination"];
+        let paths: Vec<_> =
+            keys.iter().filter_map(|key| arguments[key].as_str().map(str::to_owned)).collect();
+        if pattern!("^(write|edit|create|move|delete)_(text_)?file$").is_match(name) && !paths.is_empty() {
+            Self::Edit(paths)
+        } else {
+            Self::Tool(name.into(), arguments.clone())
+        }
+    }
+}
+
 impl Transcript {
-    /// Where a transcript does not say where it ran, its edits may.
-    pub fn names_a_file_under(&self, roots: &[PathBuf]) -> bool {
+    /// The paths of the edits can show where a run took place when the transcript does not say.
+    pub fn edits_a_file_under(&self, roots: &[PathBuf]) -> bool {
         let is_under = |path: &String| roots.iter().any(|root| Path::new(path).starts_with(root));
-        self.acts.iter().any(|act| matches!(&act.deed, Deed::Edit(paths) if paths.iter().any(is_under)))
+        self.actions
+            .iter()
+            .any(|action| matches!(&action.kind, ActionKind::Edit(paths) if paths.iter().any(is_under)))
     }
 }

@@ -2,37 +2,49 @@
 
 use serde::Serialize;
 
-use crate::agents::hosts::setup::HostChanges;
-use crate::agents::hosts::{FileEdit, Host, HostSetup};
+use crate::agents::hosts::{Host, HostChanges, HostSetup};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
 use crate::workflow::Context;
 
+// The flags with which `init` and `onboard` choose a host to wire.
 #[derive(clap::Args, Debug, Default, PartialEq)]
 #[group(skip)]
 pub struct HostOffer {
-    /// Wire a coding agent: claude or codex
-    #[arg(long)]
+    #[arg(long, help = format!("Wire a coding agent: {}", Host::alternatives(Host::as_str)))]
     host: Option<String>,
-    /// Wire Claude Code without asking, if there is a .claude/ folder
-    #[arg(long)]
+    #[arg(long, help = format!(
+        "Wire {} without asking, if there is a {} folder",
+        describe_offered(|host, _| host.adapter().title().into()),
+        describe_offered(|_, folder| format!("{folder}/"))
+    ))]
     pub wire_host: bool,
     /// Leave every coding agent's settings alone
     #[arg(long)]
     skip_host_wire: bool,
 }
 
+/// The outcome of the offer to wire a host.
 #[derive(Serialize)]
 pub struct HostOfferResult {
     wired: bool,
-    /// The user was asked.
+    /// Whether the user was asked.
     offered: bool,
     #[serde(flatten)]
     done: Option<HostChanges>,
-    /// Why it was not wired.
-    reason: Option<&'static str>,
+    /// The reason why no host was wired.
+    reason: Option<String>,
+}
+
+/// Returns the hosts that are offered without being named, each with the folder that prompts the offer.
+fn offered_hosts() -> impl Iterator<Item = (Host, &'static str)> {
+    Host::ALL.iter().filter_map(|&host| Some((host, host.adapter().offer_folder()?)))
+}
+
+fn describe_offered(describe: fn(Host, &str) -> String) -> String {
+    offered_hosts().map(|(host, folder)| describe(host, folder)).collect::<Vec<_>>().join(" or ")
 }
 
 impl HostOffer {
@@ -41,54 +53,63 @@ impl HostOffer {
         host.map_err(|error: Error| error.within("--host").exit(Exit::BadInput))
     }
 
-    /// With no flag, the user is asked where a `.claude/` folder shows that they use it.
+    /// Plans the install. With no flag, the user is asked about the first host whose folder the project has.
     pub fn plan(&self, cx: &Context, project: &Project, dry_run: bool) -> Result<HostOfferResult> {
         let skipped =
             |offered, reason| Ok(HostOfferResult { wired: false, offered, done: None, reason: Some(reason) });
-        let plan = |host| HostChanges::plan(project, &HostSetup::usual(host), dry_run);
-        let (host, offered) = match self.named()? {
-            _ if self.skip_host_wire => return skipped(false, "--skip-host-wire was given"),
-            Some(host) => (host, false),
-            None if !project.root.join(".claude").is_dir() => {
-                return skipped(
-                    false,
-                    "there is no .claude/; `git cadence host install claude` or `codex` wires one",
-                );
-            }
-            None if self.wire_host => (Host::Claude, false),
-            None if plan(Host::Claude)
-                .is_ok_and(|wired| !wired.files.iter().any(FileEdit::changes_anything)) =>
-            {
-                (Host::Claude, false)
-            }
-            None if dry_run || cx.console.prompting() != Prompting::Available => {
-                return skipped(false, "`git cadence host install claude` wires Claude Code");
-            }
-            None => match cx.optional(|| cx.console.confirm("Add hooks and commands for Claude Code?"))? {
-                Some(true) => (Host::Claude, true),
-                _ => return skipped(true, "`git cadence host install claude` wires Claude Code"),
-            },
+        let plan = |host| HostChanges::plan(project, &HostSetup::defaults(host), dry_run);
+        let accepted = |host, offered| {
+            Ok(HostOfferResult { wired: !dry_run, offered, done: Some(plan(host)?), reason: None })
         };
-        Ok(HostOfferResult { wired: !dry_run, offered, done: Some(plan(host)?), reason: None })
+        let named = self.named()?;
+        if self.skip_host_wire {
+            return skipped(false, "--skip-host-wire was given".into());
+        }
+        if let Some(host) = named {
+            return accepted(host, false);
+        }
+        let Some((host, _)) = offered_hosts().find(|(_, folder)| project.root.join(folder).is_dir()) else {
+            let folders = describe_offered(|_, folder| format!("{folder}/"));
+            let names: Vec<_> = Host::ALL.iter().map(|host| host.as_str()).collect();
+            let install = format!("`git cadence host install {}`", names.join("` or `"));
+            return skipped(false, format!("there is no {folders}; {install} wires one"));
+        };
+        // There is nothing to ask about when the host's files are already current.
+        if self.wire_host || plan(host).is_ok_and(|changes| !changes.changes_anything()) {
+            return accepted(host, false);
+        }
+        let title = host.adapter().title();
+        let how = format!("`git cadence host install {host}` wires {title}");
+        if dry_run || cx.console.prompting() != Prompting::Available {
+            return skipped(false, how);
+        }
+        let answer = cx.optional(|| cx.console.confirm(&format!("Add hooks and commands for {title}?")))?;
+        if answer == Some(true) { accepted(host, true) } else { skipped(true, how) }
     }
 }
 
 impl HostOfferResult {
     pub fn apply(mut self, project: &Project) -> Result<Self> {
-        self.done = self.done.map(|wired| wired.apply(project)).transpose()?;
+        self.done = self.done.map(|changes| changes.apply(project)).transpose()?;
         Ok(self)
     }
 
     pub fn in_brief(&self) -> String {
         match &self.done {
-            Some(wired) => {
-                format!("{}{}", wired.host.title(), if self.wired { " is wired" } else { " would be wired" })
+            Some(changes) => {
+                format!(
+                    "{}{}",
+                    changes.host.adapter().title(),
+                    if self.wired { " is wired" } else { " would be wired" }
+                )
             }
-            None => format!("not wired: {}", self.reason.unwrap_or_default()),
+            None => format!("not wired: {}", self.reason.as_deref().unwrap_or_default()),
         }
     }
 
     pub fn details(&self, out: &mut Text) {
-        self.done.iter().for_each(|wired| wired.text(out));
+        if let Some(changes) = &self.done {
+            changes.text(out);
+        }
     }
 }

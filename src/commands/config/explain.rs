@@ -1,9 +1,9 @@
-//! What the config means: the gates that it selects, and its keys.
+//! `config explain` shows the gates that the config selects, and what its keys mean.
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::agents::hosts::{Host, settings};
+use crate::agents::hosts::Host;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, list};
 use crate::model::config::keys::ConfigKey;
@@ -16,6 +16,7 @@ use crate::proof::gates;
 use crate::workflow::Context;
 use crate::workflow::config::{lint, reviewers};
 
+// The arguments of `config explain`.
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
     /// One key or section
@@ -25,6 +26,7 @@ pub struct Args {
     all: bool,
 }
 
+/// The report of `config explain`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigExplanation {
@@ -34,9 +36,10 @@ pub struct ConfigExplanation {
     tiers: Vec<TierGates>,
     providers: Vec<ReviewerRow>,
     warnings: Vec<ConfigWarning>,
-    keys: Vec<Setting>,
+    keys: Vec<ExplainedKey>,
+    /// Whether the text leaves out the gates and the warnings, because one key or section was asked for.
     #[serde(skip)]
-    keys_alone: bool,
+    keys_only: bool,
 }
 
 #[derive(Serialize)]
@@ -65,7 +68,7 @@ struct ConfigWarning {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Setting {
+struct ExplainedKey {
     key: String,
     value: Value,
     about: String,
@@ -94,7 +97,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigExplanation> {
                         .is_some_and(|value| value.as_array().is_none_or(|list| !list.is_empty()))
         }
     };
-    let keys = keys::all().into_iter().filter(|key| !key.is_section && shown(key)).map(|key| Setting {
+    let keys = keys::all().into_iter().filter(|key| !key.is_section && shown(key)).map(|key| ExplainedKey {
         value: key.value_in(&values).cloned().unwrap_or_default(),
         has_effect: key.has_effect(),
         key: key.name,
@@ -110,19 +113,19 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigExplanation> {
         warnings: warnings(&project, &providers),
         providers,
         keys: keys.collect(),
-        keys_alone: field.as_ref().is_some_and(|field| field.name != "profile"),
+        keys_only: field.as_ref().is_some_and(|field| field.name != "profile"),
     })
 }
 
 fn providers(config: &Config) -> Vec<ReviewerRow> {
-    let kind = |kind: &review::ReviewKind| {
+    let row = |kind: &review::ReviewKind| {
         let provider = kind.provider_in(config).0;
         ReviewerRow { block: kind.key(), gate: *kind, provider, is_mock: provider == Provider::Mock }
     };
-    review::ReviewKind::ALL.iter().map(kind).collect()
+    review::ReviewKind::ALL.iter().map(row).collect()
 }
 
-fn warnings(project: &Project, seats: &[ReviewerRow]) -> Vec<ConfigWarning> {
+fn warnings(project: &Project, providers: &[ReviewerRow]) -> Vec<ConfigWarning> {
     let (config, warning) =
         (&project.config, |code, message: &str| ConfigWarning { code, message: message.to_owned() });
     let mut warnings: Vec<_> =
@@ -133,18 +136,22 @@ fn warnings(project: &Project, seats: &[ReviewerRow]) -> Vec<ConfigWarning> {
             "under the auto profile, a complex slice needs --allow-auto-complex",
         ));
     }
-    if seats.iter().all(|kind| kind.is_mock) {
+    if providers.iter().all(|row| row.is_mock) {
         let message = "every provider is mock, so no gate asks a model; `git cadence activate` chooses one";
         warnings.push(warning("all-mock", message));
     }
     let is_unwired = |host: &&Host| {
-        project.root.join(host.settings()).exists()
-            && settings::installed_command(&project.root, **host).is_ok_and(|found| found.is_none())
+        let adapter = host.adapter();
+        project.root.join(adapter.settings_file()).exists()
+            && adapter.installed_hook_command(&project.root).is_ok_and(|found| found.is_none())
     };
     warnings.extend(Host::ALL.iter().filter(is_unwired).map(|host| {
         warning(
             "hooks-not-installed",
-            &format!("{} has none of the hooks; `git cadence host install {host}` adds them", host.title()),
+            &format!(
+                "{} has none of the hooks; `git cadence host install {host}` adds them",
+                host.adapter().title()
+            ),
         )
     }));
     warnings.extend(reviewers::unready(project).iter().map(|message| warning("provider-no-key", message)));
@@ -153,7 +160,7 @@ fn warnings(project: &Project, seats: &[ReviewerRow]) -> Vec<ConfigWarning> {
 
 impl Report for ConfigExplanation {
     fn text(&self, out: &mut Text) {
-        if !self.keys_alone {
+        if !self.keys_only {
             out.line(format!("The {} profile has these gates:", self.profile));
             for each in &self.tiers {
                 out.line(format!(
@@ -176,9 +183,10 @@ impl Report for ConfigExplanation {
             let about = if setting.has_effect { &setting.about } else { "It has no effect in this version." };
             out.line(format!("{} = {value}\n    {about}{choices}", setting.key));
         }
-        self.warnings
-            .iter()
-            .filter(|_| !self.keys_alone)
-            .for_each(|warning| out.line(format!("note: {}", warning.message)));
+        if !self.keys_only {
+            for warning in &self.warnings {
+                out.line(format!("note: {}", warning.message));
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! What one check found, and the repair that it offers.
 
 use std::fmt::Display;
+use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -11,35 +12,49 @@ use crate::base::error::{Error, Result};
 use crate::base::report::{Text, Tone, one_line};
 
 choice! {
-    /// `Indeterminate` is a check that could not run. It is no pass, and no failure.
+    /// The result of a check. `Indeterminate` means that it could not run, which is neither a pass nor a
+    /// failure.
     DoctorStatus { Ok = "ok", Warning = "warning", Error = "error", Indeterminate = "indeterminate" }
 }
 
 /// A repair that needs no question, because it can lose nothing and publishes nothing.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Fix {
     #[serde(rename = "fixId")]
     pub id: &'static str,
-    /// Follows "Would" and "Could not".
-    pub action: &'static str,
+    /// What the repair does, worded to follow "Would" and "Could not".
+    pub action: String,
     #[serde(skip)]
-    pub(super) apply: fn(&DoctorEnv) -> Result<()>,
+    pub(super) apply: Rc<ApplyFix>,
 }
 
+type ApplyFix = dyn Fn(&DoctorEnv) -> Result<()>;
+
+impl Fix {
+    pub(super) fn new(
+        id: &'static str,
+        action: impl Into<String>,
+        apply: impl Fn(&DoctorEnv) -> Result<()> + 'static,
+    ) -> Self {
+        Self { id, action: action.into(), apply: Rc::new(apply) }
+    }
+}
+
+/// What one check found, and how to fix it.
 #[derive(Serialize, JsonSchema)]
 pub struct DoctorFinding {
     pub status: DoctorStatus,
     detail: String,
-    /// Each thing that `detail` is about.
+    /// The things that `detail` is about.
     items: Vec<String>,
     remediation: Option<String>,
-    #[serde(rename = "fixId", serialize_with = "id_of")]
+    #[serde(rename = "fixId", serialize_with = "serialize_fix_id")]
     #[schemars(with = "Option<String>")]
     pub fix: Option<Fix>,
 }
 
-fn id_of<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Error> {
-    fix.map(|fix| fix.id).serialize(serializer)
+fn serialize_fix_id<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Error> {
+    fix.as_ref().map(|fix| fix.id).serialize(serializer)
 }
 
 impl DoctorFinding {
@@ -66,10 +81,10 @@ impl DoctorFinding {
         Self { status, remediation, ..Self::ok(error.chain()) }
     }
 
-    /// This problem if there are any `items`, and otherwise a pass that says `fine`.
-    pub fn if_any(self, items: impl IntoIterator<Item = impl Display>, fine: impl Into<String>) -> Self {
+    /// Returns this problem if there are any `items`, and otherwise a pass with `ok_detail`.
+    pub fn if_any(self, items: impl IntoIterator<Item = impl Display>, ok_detail: impl Into<String>) -> Self {
         let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-        if items.is_empty() { Self::ok(fine) } else { Self { items, ..self } }
+        if items.is_empty() { Self::ok(ok_detail) } else { Self { items, ..self } }
     }
 
     pub fn fixed_by(self, fix: impl Into<Option<Fix>>) -> Self {
@@ -84,10 +99,14 @@ impl DoctorFinding {
             DoctorStatus::Error => Tone::Bad,
         };
         out.toned(tone, format!("{:<7} {name}: {}", self.status, one_line(&self.detail)));
-        self.items.iter().take(SHOWN).for_each(|item| out.line(format!("        - {}", one_line(item))));
+        for item in self.items.iter().take(SHOWN) {
+            out.line(format!("        - {}", one_line(item)));
+        }
         if self.items.len() > SHOWN {
             out.line(format!("        - and {} more, which --json lists", self.items.len() - SHOWN));
         }
-        self.remediation.iter().for_each(|remedy| out.line(format!("        to mend: {}", one_line(remedy))));
+        if let Some(remedy) = &self.remediation {
+            out.line(format!("        to fix: {}", one_line(remedy)));
+        }
     }
 }

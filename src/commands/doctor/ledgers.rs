@@ -9,14 +9,14 @@ use crate::backlog::ledger::{Ledger, Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::list;
 
-fn live(subject: &DoctorEnv, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
-    let mut all = Ledger::open(subject.project()?)?.recommendations()?;
+fn live(env: &DoctorEnv, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
+    let mut all = Ledger::open(env.project()?)?.recommendations()?;
     all.retain(|each| each.is_live() && statuses.contains(&each.status));
     Ok(all)
 }
 
-pub fn shipped_drift(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let pending = live(subject, &[RecommendationStatus::SettlePending])?;
+pub fn shipped_drift(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let pending = live(env, &[RecommendationStatus::SettlePending])?;
     let described = pending.iter().map(|each| {
         format!(
             "{} is {} in {}: {}",
@@ -31,11 +31,11 @@ pub fn shipped_drift(subject: &DoctorEnv) -> Result<DoctorFinding> {
         .if_any(described, "no recommendation waits to be shipped"))
 }
 
-pub fn archive_currency(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    if !subject.project()?.config.recommendations.auto_archive {
+pub fn archive_currency(env: &DoctorEnv) -> Result<DoctorFinding> {
+    if !env.project()?.config.recommendations.auto_archive {
         return Ok(DoctorFinding::ok("recommendations.autoArchive is off"));
     }
-    let closed = live(subject, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
+    let closed = live(env, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
     Ok(DoctorFinding::warning(
         "closed recommendations are still live",
         "run `git cadence recommendation archive ID`",
@@ -46,8 +46,8 @@ pub fn archive_currency(subject: &DoctorEnv) -> Result<DoctorFinding> {
     ))
 }
 
-pub fn orphaned_evidence(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let ledger = Ledger::open(subject.project()?)?;
+pub fn orphaned_evidence(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let ledger = Ledger::open(env.project()?)?;
     let findings = ledger.everything()?.map(|all| ledger.audit(&all)).transpose()?.unwrap_or_default();
     let orphans =
         findings.iter().filter(|each| each.kind == AuditFlaw::OrphanEvidence).map(|each| &each.message);
@@ -58,8 +58,8 @@ pub fn orphaned_evidence(subject: &DoctorEnv) -> Result<DoctorFinding> {
     .if_any(orphans, "all evidence has its recommendation"))
 }
 
-pub fn handoff_retention(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn handoff_retention(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let Some(retain) = project.config.handoff.retain else {
         return Ok(DoctorFinding::ok("every handoff is kept"));
     };

@@ -8,8 +8,8 @@ use crate::model::state::{Loop, LoopEvent, OrphanedLoop};
 use crate::team::numbers;
 use crate::team::numbers::Renumbering;
 
-pub fn state(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn state(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     Ok(match Loop::read(project).and_then(|here| Ok((here, Renumbering::unfinished(project)?))) {
         Err(error) => DoctorFinding::of_error(DoctorStatus::Error, &error),
         Ok((_, Some(Renumbering { from, to, .. }))) => DoctorFinding::error(
@@ -25,9 +25,9 @@ pub fn state(subject: &DoctorEnv) -> Result<DoctorFinding> {
 }
 
 /// A task that somebody else recorded just now may mean that they are still at work in this worktree.
-pub fn freshness(subject: &DoctorEnv) -> Result<DoctorFinding> {
+pub fn freshness(env: &DoctorEnv) -> Result<DoctorFinding> {
     const RECENT_SECONDS: i64 = 600;
-    let project = subject.project()?;
+    let project = env.project()?;
     let (here, me) = (Loop::read(project)?, project.actor()?);
     let recent =
         here.active.iter().flat_map(|active| &active.open.steps).filter_map(|step| match step.event {
@@ -45,19 +45,19 @@ pub fn freshness(subject: &DoctorEnv) -> Result<DoctorFinding> {
     .if_any(recent, "nobody else has recorded a task here in the last ten minutes"))
 }
 
-pub fn orphans(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    const PRUNE: Fix = Fix {
-        id: "orphaned-state",
-        action: "delete the loop state of removed worktrees that had no open slice",
-        apply: |subject| {
-            let repo = &subject.project()?.repo;
+pub fn orphans(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let prune = Fix::new(
+        "orphaned-state",
+        "delete the loop state of removed worktrees that had no open slice",
+        |env| {
+            let repo = &env.project()?.repo;
             OrphanedLoop::all(repo)?
                 .iter()
                 .filter(|orphan| orphan.open.is_empty())
                 .try_for_each(|orphan| orphan.delete(repo))
         },
-    };
-    let orphans = OrphanedLoop::all(&subject.project()?.repo)?;
+    );
+    let orphans = OrphanedLoop::all(&env.project()?.repo)?;
     let described = orphans.iter().map(|OrphanedLoop { name, open, .. }| match open.is_empty() {
         true => format!("{name} has no open slice"),
         false => format!("{name} has the progress of {}", list(open)),
@@ -65,12 +65,12 @@ pub fn orphans(subject: &DoctorEnv) -> Result<DoctorFinding> {
     let remedy = "to go on with one, write the ref's last part into the file that `git rev-parse --git-path cadence/loop-id` \
                   names in a new worktree; to drop it, run `git update-ref -d REF`, and `git cadence draft abandon` for each slice";
     Ok(DoctorFinding::warning("removed worktrees left loop state behind", remedy)
-        .fixed_by(orphans.iter().any(|orphan| orphan.open.is_empty()).then_some(PRUNE))
+        .fixed_by(orphans.iter().any(|orphan| orphan.open.is_empty()).then_some(prune))
         .if_any(described, "all loop state belongs to a worktree"))
 }
 
-pub fn collisions(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let found = numbers::collisions(subject.project()?)?;
+pub fn collisions(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let found = numbers::collisions(env.project()?)?;
     let remedies: Vec<_> = found.iter().map(|collision| collision.remedy()).collect();
     Ok(DoctorFinding::warning("slices share a number", remedies.join("; "))
         .if_any(&found, "no slice of this clone shares its number"))

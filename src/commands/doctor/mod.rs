@@ -1,4 +1,4 @@
-//! `doctor`: runs every check of the table, and with `--fix` the repairs that can lose nothing.
+//! `doctor` runs every check in the table, and with `--fix` makes the repairs that can lose nothing.
 
 mod agents;
 mod env;
@@ -6,6 +6,7 @@ mod finding;
 mod ledgers;
 mod loop_state;
 mod remote;
+mod reviewers;
 mod setup;
 mod store;
 mod table;
@@ -20,6 +21,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, Tone, count};
 use crate::workflow::Context;
 
+// The arguments of `doctor`.
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// Make the repairs that can lose nothing, and check again
@@ -39,17 +41,27 @@ pub struct Args {
     offline: bool,
 }
 
+/// The report of `doctor`, whose shape depends on `--fix` and `--dry-run`.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum DoctorReport {
-    Checked(Checkup),
-    Planned { report: Checkup, fix_plan: Vec<Fix> },
-    Fixed { report: Checkup, fix_plan: Vec<Fix>, fixes_applied: Vec<Applied>, post_fix_report: Checkup },
+    Checked(CheckResults),
+    Planned {
+        report: CheckResults,
+        fix_plan: Vec<Fix>,
+    },
+    Fixed {
+        report: CheckResults,
+        fix_plan: Vec<Fix>,
+        fixes_applied: Vec<AppliedFix>,
+        post_fix_report: CheckResults,
+    },
 }
 
+/// The results of one pass over all the checks.
 #[derive(Serialize, JsonSchema)]
-pub struct Checkup {
-    /// No check found an error.
+pub struct CheckResults {
+    /// Whether no check found an error.
     ok: bool,
     checks: Vec<DoctorCheckResult>,
 }
@@ -63,8 +75,9 @@ struct DoctorCheckResult {
     finding: DoctorFinding,
 }
 
+/// A repair that was attempted, and whether it worked.
 #[derive(Serialize, JsonSchema)]
-pub struct Applied {
+pub struct AppliedFix {
     #[serde(flatten)]
     fix: Fix,
     ok: bool,
@@ -76,8 +89,8 @@ pub fn run(cx: &Context, args: Args) -> Result<DoctorReport> {
         cx.console
             .warn("--resolve-state-conflict did nothing: the loop's state is in no file that git merges");
     }
-    let subject = DoctorEnv::new(&cx.dir, &args);
-    let report = Checkup::of(&subject)?;
+    let env = DoctorEnv::new(&cx.dir, &args);
+    let report = CheckResults::of(&env)?;
     if !args.fix {
         return Ok(DoctorReport::Checked(report));
     }
@@ -85,21 +98,21 @@ pub fn run(cx: &Context, args: Args) -> Result<DoctorReport> {
     if args.dry_run {
         return Ok(DoctorReport::Planned { report, fix_plan });
     }
-    let apply = |&fix: &Fix| {
-        let error = (fix.apply)(&subject).err().map(|error| error.chain());
-        Applied { fix, ok: error.is_none(), error }
+    let apply = |fix: &Fix| {
+        let error = (fix.apply)(&env).err().map(|error| error.chain());
+        AppliedFix { fix: fix.clone(), ok: error.is_none(), error }
     };
     let fixes_applied = fix_plan.iter().map(apply).collect();
-    // Opened afresh, since a repair may have changed git's config.
-    let post_fix_report = Checkup::of(&DoctorEnv::new(&cx.dir, &args))?;
+    // The project is opened again, since a repair may have changed git's config.
+    let post_fix_report = CheckResults::of(&DoctorEnv::new(&cx.dir, &args))?;
     Ok(DoctorReport::Fixed { report, fix_plan, fixes_applied, post_fix_report })
 }
 
-impl Checkup {
-    fn of(subject: &DoctorEnv) -> Result<Self> {
+impl CheckResults {
+    fn of(env: &DoctorEnv) -> Result<Self> {
         let mut checks = Vec::new();
-        for &(name, check) in table::CHECKS {
-            let finding = match check(subject) {
+        for (name, result) in table::run_checks(env) {
+            let finding = match result {
                 Err(error) if error.exit == Exit::Interrupted => return Err(error),
                 found => {
                     found.unwrap_or_else(|error| DoctorFinding::of_error(DoctorStatus::Indeterminate, &error))
@@ -110,17 +123,21 @@ impl Checkup {
         Ok(Self { ok: checks.iter().all(|check| check.severity != DoctorStatus::Error), checks })
     }
 
-    /// Each once, however many findings it clears.
+    /// Returns each offered repair once, however many findings it clears.
     fn fixes(&self) -> Vec<Fix> {
         let mut fixes: Vec<Fix> = Vec::new();
-        for fix in self.checks.iter().filter_map(|check| check.finding.fix) {
-            fixes.extend(fixes.iter().all(|known| known.id != fix.id).then_some(fix));
+        for fix in self.checks.iter().filter_map(|check| check.finding.fix.as_ref()) {
+            if fixes.iter().all(|known| known.id != fix.id) {
+                fixes.push(fix.clone());
+            }
         }
         fixes
     }
 
     fn text(&self, out: &mut Text) {
-        self.checks.iter().for_each(|check| check.finding.text(check.name, out));
+        for check in &self.checks {
+            check.finding.text(check.name, out);
+        }
         let with = |status| self.checks.iter().filter(|check| check.severity == status).count();
         let summary = format!(
             "{}: {} ok, {}, {}, {} indeterminate",
@@ -151,11 +168,13 @@ impl Report for DoctorReport {
             }
             Self::Planned { report, fix_plan } => {
                 report.text(out);
-                fix_plan.iter().for_each(|fix| out.line(format!("Would {}.", fix.action)));
+                for fix in fix_plan {
+                    out.line(format!("Would {}.", fix.action));
+                }
             }
             Self::Fixed { fixes_applied, post_fix_report, .. } => {
                 post_fix_report.text(out);
-                for Applied { fix, error, .. } in fixes_applied {
+                for AppliedFix { fix, error, .. } in fixes_applied {
                     match error {
                         None => out.good(format!("Done: {}.", fix.action)),
                         Some(error) => out.bad(format!("Could not {}: {error}", fix.action)),

@@ -10,10 +10,10 @@ use crate::team::sharing::{self, MergeConflict, Remote, RemoteStatus, SyncMode};
 const SYNC: &str = "run `git cadence sync`";
 
 fn with_home(
-    subject: &DoctorEnv,
+    env: &DoctorEnv,
     check: impl FnOnce(&Project, &Remote) -> Result<DoctorFinding>,
 ) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+    let project = env.project()?;
     match sharing::home(project)? {
         Some(remote) => check(project, &remote),
         None if project.repo.remotes().is_empty() => Ok(DoctorFinding::ok("this clone has no remote")),
@@ -22,49 +22,39 @@ fn with_home(
     }
 }
 
-fn at_home(subject: &DoctorEnv, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
-    let project = subject.project()?;
+fn at_home(env: &DoctorEnv, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
+    let project = env.project()?;
     repair(project, &sharing::home(project)?.ok_or_else(|| Error::new("no remote holds the store"))?)
 }
 
 /// The repair that fetches the store, if there is a remote that may be asked.
-pub fn fetch(subject: &DoctorEnv) -> Result<Option<Fix>> {
-    const FIX: Fix = Fix {
-        id: "fetch-store",
-        action: "fetch the remote's store and merge it into this one",
-        apply: |subject| {
-            at_home(subject, |project, remote| sharing::sync(project, remote, SyncMode::FetchOnly).map(drop))
-        },
-    };
-    let has_home = sharing::home(subject.project()?).is_ok_and(|home| home.is_some());
-    Ok((has_home && !subject.offline).then_some(FIX))
+pub fn fetch(env: &DoctorEnv) -> Result<Option<Fix>> {
+    let fetch = Fix::new("fetch-store", "fetch the remote's store and merge it into this one", |env| {
+        at_home(env, |project, remote| sharing::sync(project, remote, SyncMode::FetchOnly).map(drop))
+    });
+    let has_home = sharing::home(env.project()?).is_ok_and(|home| home.is_some());
+    Ok((has_home && !env.offline).then_some(fetch))
 }
 
-pub fn refspec(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    const ADD: Fix = Fix {
-        id: "store-refspec",
-        action: "have `git fetch` bring the store",
-        apply: |subject| {
-            at_home(subject, |project, remote| {
-                project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES)
-            })
-        },
-    };
-    with_home(subject, |project, remote| {
+pub fn refspec(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let add = Fix::new("store-refspec", "have `git fetch` bring the store", |env| {
+        at_home(env, |project, remote| project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES))
+    });
+    with_home(env, |project, remote| {
         Ok(match project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
             true => DoctorFinding::ok(format!("`git fetch {remote}` brings the store")),
             false => DoctorFinding::warning(
                 format!("`git fetch {remote}` brings stamps without their records"),
                 "run `git cadence onboard`",
             )
-            .fixed_by(ADD),
+            .fixed_by(add),
         })
     })
 }
 
-pub fn in_step(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(subject, |project, remote| {
-        if subject.offline {
+pub fn in_step(env: &DoctorEnv) -> Result<DoctorFinding> {
+    with_home(env, |project, remote| {
+        if env.offline {
             return Err(Error::new(format!("{remote} was not asked, because of --offline")));
         }
         Ok(match sharing::probe(project, remote)? {
@@ -82,13 +72,13 @@ pub fn in_step(subject: &DoctorEnv) -> Result<DoctorFinding> {
                 format!("{remote} has writes that are not merged here"),
                 format!("run `{FETCH}`"),
             )
-            .fixed_by(fetch(subject)?),
+            .fixed_by(fetch(env)?),
         })
     })
 }
 
-pub fn unpublished(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(subject, |project, remote| {
+pub fn unpublished(env: &DoctorEnv) -> Result<DoctorFinding> {
+    with_home(env, |project, remote| {
         let records = sharing::unpublished(project, remote)?;
         Ok(DoctorFinding::warning(
             format!("{remote} lacked records of this clone when it was last seen"),
@@ -101,8 +91,8 @@ pub fn unpublished(subject: &DoctorEnv) -> Result<DoctorFinding> {
     })
 }
 
-pub fn rival_edits(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(subject, |project, remote| {
+pub fn rival_edits(env: &DoctorEnv) -> Result<DoctorFinding> {
+    with_home(env, |project, remote| {
         let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::needs_a_pick);
         let described = conflicts.map(|MergeConflict { path, fields, .. }| match fields.is_empty() {
             true => path,

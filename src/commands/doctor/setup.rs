@@ -12,10 +12,10 @@ use crate::storage::git;
 use crate::team::githooks;
 use crate::workflow::config::lint::warnings;
 
-pub fn git(subject: &DoctorEnv) -> Result<DoctorFinding> {
+pub fn git(env: &DoctorEnv) -> Result<DoctorFinding> {
     const OLDEST: (u32, u32) = (2, 38);
     let remedy = format!("install git {}.{} or later", OLDEST.0, OLDEST.1);
-    Ok(match git::version(subject.dir) {
+    Ok(match git::version(env.dir) {
         Ok(found @ (major, minor)) if found >= OLDEST => {
             DoctorFinding::ok(format!("version {major}.{minor}"))
         }
@@ -24,8 +24,8 @@ pub fn git(subject: &DoctorEnv) -> Result<DoctorFinding> {
     })
 }
 
-pub fn initialized(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    Ok(match &subject.opened {
+pub fn initialized(env: &DoctorEnv) -> Result<DoctorFinding> {
+    Ok(match &env.opened {
         Err(error) => DoctorFinding::of_error(DoctorStatus::Error, error),
         Ok((project, _)) if project.root.join(config::PATH).exists() => {
             DoctorFinding::ok(format!("{} is valid", config::PATH))
@@ -37,9 +37,9 @@ pub fn initialized(subject: &DoctorEnv) -> Result<DoctorFinding> {
     })
 }
 
-pub fn config(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let doubtful = warnings(subject.project()?)?;
-    let mistakes = subject.opened.iter().flat_map(|(_, mistakes)| mistakes);
+pub fn config(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let doubtful = warnings(env.project()?)?;
+    let mistakes = env.opened.iter().flat_map(|(_, mistakes)| mistakes);
     Ok(DoctorFinding::warning(
         "some settings may not do what was meant",
         "change them with `git cadence config set KEY VALUE`",
@@ -47,8 +47,8 @@ pub fn config(subject: &DoctorEnv) -> Result<DoctorFinding> {
     .if_any(mistakes.chain(&doubtful), "no setting is mistyped or idle"))
 }
 
-pub fn plans_ignored(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn plans_ignored(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let path = Slice::new("00-any".parse()?, 1).plan_path();
     Ok(match project.repo.ignores(&project.in_repo(&path))? {
         true => DoctorFinding::warning(
@@ -60,8 +60,8 @@ pub fn plans_ignored(subject: &DoctorEnv) -> Result<DoctorFinding> {
 }
 
 /// The files that CADENCE 1.65 rewrites on every step, and that so conflict in every merge.
-pub fn state_tracked(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn state_tracked(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let tracked = project.repo.tracked(&project.in_repo(&format!("{DIR}/")))?;
     let is_scratch = |path: &&String| {
         matches!(path.as_str(), "state.json" | "STATE.md" | "mcp-trust.json")
@@ -77,26 +77,24 @@ pub fn state_tracked(subject: &DoctorEnv) -> Result<DoctorFinding> {
     ))
 }
 
-pub fn git_hooks(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    const INSTALL: Fix = Fix {
-        id: "git-hooks",
-        action: "install the git hooks",
-        apply: |subject| githooks::install(&subject.project()?.repo).map(drop),
-    };
-    let state = githooks::HookSetup::of(&subject.project()?.repo)?;
+pub fn git_hooks(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let install = Fix::new("git-hooks", "install the git hooks", |env| {
+        githooks::install(&env.project()?.repo).map(drop)
+    });
+    let state = githooks::HookSetup::of(&env.project()?.repo)?;
     Ok(match state.installed {
         true => DoctorFinding::ok(format!("installed in {}", state.folder.display())),
         false => DoctorFinding::warning(
             "some are missing or out of date, so a push may leave its records behind",
             "run `git cadence hooks install`",
         )
-        .fixed_by(INSTALL),
+        .fixed_by(install),
     })
 }
 
 /// Only a person can know that no git is at work, such as one that waits for an editor.
-pub fn git_locks(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let locks = subject.project()?.repo.locks_older_than(Duration::from_secs(60))?;
+pub fn git_locks(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let locks = env.project()?.repo.locks_older_than(Duration::from_secs(60))?;
     Ok(DoctorFinding::warning(
         "lock files have been in git's way for over a minute",
         "once no git command is running, delete them",
@@ -104,9 +102,9 @@ pub fn git_locks(subject: &DoctorEnv) -> Result<DoctorFinding> {
     .if_any(locks.iter().map(|path| path.display()), "git has left no lock file behind"))
 }
 
-pub fn roadmap_currency(subject: &DoctorEnv) -> Result<DoctorFinding> {
+pub fn roadmap_currency(env: &DoctorEnv) -> Result<DoctorFinding> {
     const TOLERATED: u32 = 10;
-    let project = subject.project()?;
+    let project = env.project()?;
     let newest = Project::phases_at(&project.root)?.iter().map(Phase::number).max().unwrap_or(0);
     let mut behind = Vec::new();
     for path in ["ROADMAP.md", "MILESTONES.md"].map(|name| format!("{DIR}/{name}")) {

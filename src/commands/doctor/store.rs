@@ -16,8 +16,8 @@ fn files(project: &Project) -> Result<Vec<FileChange>> {
     objects.diff(objects.empty_tree(), objects.tree_of(project.store().tip()?)?)
 }
 
-pub fn integrity(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn integrity(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     Ok(damage(project).unwrap_or_else(|error| {
         let error = error.hint(format!(
             "`git log --first-parent {REF}` shows its history, and `git update-ref {REF} COMMIT` goes back"
@@ -64,8 +64,8 @@ fn stamped(project: &Project) -> Result<Vec<(Slice, String, String)>> {
 }
 
 /// A record that is here only as a loose commit counts as missing, since `git gc` will delete it.
-pub fn stamp_records(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn stamp_records(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let (plans, views, mut missing) = (stamped(project)?, project.store().views()?, Vec::new());
     for (slice, stamp, _) in &plans {
         let mut held = project.root.join(Attachment::path(slice)).exists()
@@ -88,12 +88,12 @@ pub fn stamp_records(subject: &DoctorEnv) -> Result<DoctorFinding> {
         "plans are stamped with records that no store in this clone holds for them",
         remedy,
     )
-    .fixed_by(remote::fetch(subject)?)
+    .fixed_by(remote::fetch(env)?)
     .if_any(missing, format!("{}, each with its record", count(plans.len(), "stamp"))))
 }
 
-pub fn stamp_soundness(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn stamp_soundness(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let (mut unsound, mut unread) = (Vec::new(), None);
     for (slice, stamp, text) in stamped(project)? {
         match project
@@ -114,8 +114,8 @@ pub fn stamp_soundness(subject: &DoctorEnv) -> Result<DoctorFinding> {
 }
 
 /// The writes that lost in a merge, and wait for somebody to pick.
-pub fn conflicts(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn conflicts(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let mut waiting = Vec::new();
     for FileChange { path, new, .. } in files(project)? {
         let has_rival = match (StorePath::of(&path), new) {

@@ -1,11 +1,27 @@
-//! Every check, in the order of the report. One that returns an error is `indeterminate`.
+//! Every check, in the order of the report. Each host's adapter lists its own. A check that returns an error
+//! is reported as `indeterminate`.
 
-use super::{DoctorEnv, DoctorFinding, agents, ledgers, loop_state, remote, setup, store, testing};
+use super::{
+    DoctorEnv, DoctorFinding, agents, ledgers, loop_state, remote, reviewers, setup, store, testing,
+};
+use crate::agents::hosts::Host;
 use crate::base::error::Result;
 
 type DoctorCheck = fn(&DoctorEnv) -> Result<DoctorFinding>;
 
-pub const CHECKS: &[(&str, DoctorCheck)] = &[
+/// Runs the checks in order, each when the iterator reaches it, and yields their names and results.
+pub fn run_checks(env: &DoctorEnv) -> impl Iterator<Item = (&'static str, Result<DoctorFinding>)> {
+    let run = move |&(name, check): &(&'static str, DoctorCheck)| (name, check(env));
+    let host_checks = Host::ALL.iter().flat_map(move |&host| {
+        host.adapter()
+            .doctor_checks()
+            .iter()
+            .map(move |&(name, check)| (name, agents::check(env, host, check)))
+    });
+    BEFORE_HOSTS.iter().map(run).chain(host_checks).chain(AFTER_HOSTS.iter().map(run))
+}
+
+const BEFORE_HOSTS: &[(&str, DoctorCheck)] = &[
     ("git", setup::git),
     ("initialized", setup::initialized),
     ("config", setup::config),
@@ -16,15 +32,12 @@ pub const CHECKS: &[(&str, DoctorCheck)] = &[
     ("roadmap-currency", setup::roadmap_currency),
     ("test-setup", testing::setup),
     ("coverage-mode-language-support", testing::languages),
-    ("host-hooks", agents::claude_hooks),
-    ("host-commands", agents::claude_commands),
-    ("codex-hooks", agents::codex_hooks),
-    ("codex-prompts", agents::codex_skills),
-    ("codex-agents-md", agents::codex_instructions),
-    ("codex-cadence-command", agents::codex_command),
-    ("verification-readiness", agents::readiness),
-    ("conduction-reachability", agents::reachability),
-    ("conduction-drift-streak", agents::drift_streak),
+];
+
+const AFTER_HOSTS: &[(&str, DoctorCheck)] = &[
+    ("verification-readiness", reviewers::readiness),
+    ("conduction-reachability", reviewers::reachability),
+    ("conduction-drift-streak", reviewers::drift_streak),
     ("state", loop_state::state),
     ("phase-freshness", loop_state::freshness),
     ("orphaned-state", loop_state::orphans),

@@ -16,8 +16,8 @@ fn sources(project: &Project) -> Result<Sources> {
     Sources::new(project, &project.config, &project.config.verification.test_globs)
 }
 
-pub fn setup(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn setup(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     let settings = &project.config.verification;
     let mut obstacles = conflicts(&project.config);
     if let Some(program) = settings.command().and_then(first_program)
@@ -38,8 +38,8 @@ pub fn setup(subject: &DoctorEnv) -> Result<DoctorFinding> {
         .if_any(obstacles, "nothing in the test set-up stops a settle"))
 }
 
-pub fn languages(subject: &DoctorEnv) -> Result<DoctorFinding> {
-    let project = subject.project()?;
+pub fn languages(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let project = env.project()?;
     if project.config.verification.coverage_mode == CoverageMode::Mention {
         return Ok(DoctorFinding::ok("a mention counts, in any language"));
     }

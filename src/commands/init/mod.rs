@@ -1,4 +1,4 @@
-//! Sets a project up. Everything is worked out before anything is written.
+//! `init` sets a project up. Everything is planned before anything is written.
 
 mod ci;
 mod scaffold;
@@ -11,8 +11,8 @@ use self::ci::Ci;
 use self::scaffold::Setup;
 use super::args::hooks_offer::in_brief;
 use super::args::host_offer::HostOfferResult;
-use crate::agents::hosts;
-use crate::agents::hosts::{EditAction, FileEdit, Host, Unmarked};
+use crate::agents::hosts::instructions::{WithoutMarkers, write_block};
+use crate::agents::hosts::{self, EditAction, FileEdit, Host};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text};
@@ -26,6 +26,7 @@ use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
 use crate::workflow::config::survey::with_project_files;
 
+// The arguments of `init`.
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
     #[command(flatten)]
@@ -53,18 +54,19 @@ pub struct Args {
     agents_md: bool,
 }
 
+/// The report of `init`: what it wrote, or would write.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Initialized {
+pub struct InitReport {
     dry_run: bool,
     already_initialized: bool,
-    /// Absent when something is added to a project that exists.
+    /// The new project, which is absent when `init` only adds to one that exists.
     #[serde(flatten)]
     setup: Option<Setup>,
     hooks: Option<HookSetup>,
     ci: Option<Ci>,
     host_wire: Option<HostOfferResult>,
-    /// CLAUDE.md and AGENTS.md, where they were asked for by name.
+    /// The edits of the instructions files that a flag asked for by name.
     instructions: Vec<FileEdit>,
 }
 
@@ -74,19 +76,24 @@ struct ProjectFacts {
     package_name: Option<String>,
 }
 
-pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
+pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
     if args.full {
         (args.host.wire_host, args.scaffold.demo, args.scaffold.activate) = (true, true, true);
     }
     let repo = Repo::open(&cx.dir)?;
-    let root = if args.here { cx.dir.clone() } else { nearest_top(&repo, &cx.dir)? };
+    let root = if args.here { cx.dir.clone() } else { nearest_project_root(&repo, &cx.dir)? };
     Project::refuse_sparse(&repo, &root)?;
     let mut project = Project::at(repo, &root);
     let (dry_run, already_initialized) = (args.dry_run, root.join(config::PATH).exists());
-    let blocks = [(Host::Claude, args.claude_md), (Host::Codex, args.agents_md)];
-    let blocks = Vec::from_iter(blocks.into_iter().filter_map(|(host, wanted)| wanted.then_some(host)));
+    let mut block_hosts = Vec::new();
+    if args.claude_md {
+        block_hosts.push(Host::Claude);
+    }
+    if args.agents_md {
+        block_hosts.push(Host::Codex);
+    }
     let only_adds = already_initialized
-        && (args.ci.ci.is_some() || !blocks.is_empty())
+        && (args.ci.ci.is_some() || !block_hosts.is_empty())
         && args.scaffold == scaffold::Args::default();
     let named = args.host.named()?;
     if already_initialized && !only_adds && !dry_run {
@@ -108,23 +115,29 @@ pub fn run(cx: &Context, mut args: Args) -> Result<Initialized> {
     let ci = Ci::plan(&project, &languages, &args.ci, dry_run)?;
     let wires = !only_adds || named.is_some() || args.host.wire_host;
     let host_wire = wires.then(|| args.host.plan(cx, &project, dry_run)).transpose()?;
-    let instructions = blocks.into_iter().map(|host| hosts::instructions(&project, host, Unmarked::Keep));
+    let instructions = block_hosts.into_iter().map(|host| write_block(&project, host, WithoutMarkers::Keep));
     let instructions = instructions.collect::<Result<Vec<_>>>()?;
     let mut hooks = None;
     if !dry_run {
-        setup.iter().try_for_each(|setup| setup.write(&project))?;
-        ci.iter().try_for_each(|ci| ci.write(&project))?;
-        instructions.iter().try_for_each(|edit| edit.apply(&project.root))?;
-        hooks = (!only_adds || wants_hooks)
-            .then(|| hooks_offer::act_on(&project.repo, wants_hooks))
-            .transpose()?;
+        if let Some(setup) = &setup {
+            setup.write(&project)?;
+        }
+        if let Some(ci) = &ci {
+            ci.write(&project)?;
+        }
+        for edit in &instructions {
+            edit.apply(&project.root)?;
+        }
+        if !only_adds || wants_hooks {
+            hooks = Some(hooks_offer::act_on(&project.repo, wants_hooks)?);
+        }
     }
     let host_wire = host_wire.map(|planned| planned.apply(&project)).transpose()?;
-    Ok(Initialized { dry_run, already_initialized, setup, hooks, ci, host_wire, instructions })
+    Ok(InitReport { dry_run, already_initialized, setup, hooks, ci, host_wire, instructions })
 }
 
-/// The nearest folder that is a project or looks like the top of one.
-fn nearest_top(repo: &Repo, dir: &Path) -> Result<PathBuf> {
+/// Returns the nearest folder that is a project or looks like the root of one.
+fn nearest_project_root(repo: &Repo, dir: &Path) -> Result<PathBuf> {
     for each in dir.ancestors().take_while(|each| each.starts_with(&repo.root)) {
         if files::names(each)?.iter().any(|name| name == DIR || detect::is_marker(name)) {
             return Ok(each.to_owned());
@@ -141,20 +154,30 @@ fn survey(project: &Project) -> Result<ProjectFacts> {
     })
 }
 
-impl Report for Initialized {
+impl Report for InitReport {
     fn text(&self, out: &mut Text) {
-        self.setup.iter().for_each(|setup| setup.text(out, self.dry_run, self.already_initialized));
-        self.hooks.iter().for_each(|hooks| out.line(format!("  git hooks     {}", in_brief(hooks))));
-        self.host_wire.iter().for_each(|wire| out.line(format!("  agent         {}", wire.in_brief())));
-        self.host_wire.iter().for_each(|wire| wire.details(out));
-        hosts::show(out, &self.instructions, self.dry_run);
+        if let Some(setup) = &self.setup {
+            setup.text(out, self.dry_run, self.already_initialized);
+        }
+        if let Some(hooks) = &self.hooks {
+            out.line(format!("  git hooks     {}", in_brief(hooks)));
+        }
+        if let Some(host_wire) = &self.host_wire {
+            out.line(format!("  agent         {}", host_wire.in_brief()));
+            host_wire.details(out);
+        }
+        hosts::show_edits(out, &self.instructions, self.dry_run);
         for edit in self.instructions.iter().filter(|edit| edit.action == EditAction::Unchanged) {
             out.line(format!("{} is up to date.", edit.path.display()));
         }
-        self.ci.iter().for_each(|ci| ci.text(out, self.dry_run));
-        if self.setup.is_some() && !self.dry_run {
-            out.line("`git cadence agent-prompt` prints a prompt that has your agent write the first plan.");
+        if let Some(ci) = &self.ci {
+            ci.text(out, self.dry_run);
         }
-        self.setup.iter().filter(|_| !self.dry_run).for_each(|setup| out.next(setup.next()));
+        if let Some(setup) = &self.setup
+            && !self.dry_run
+        {
+            out.line("`git cadence agent-prompt` prints a prompt that has your agent write the first plan.");
+            out.next(setup.next());
+        }
     }
 }

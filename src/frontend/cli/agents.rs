@@ -4,6 +4,7 @@ use clap::{CommandFactory, Subcommand};
 
 use super::engine;
 use super::grammar::{Cli, Output, Rendered, render};
+use crate::agents::hosts::Host;
 use crate::base::error::{Exit, Result};
 use crate::base::report::Text;
 use crate::commands::{activate, findings, guide, hook, host, mcp};
@@ -12,8 +13,10 @@ use crate::workflow::Context;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum AgentCommand {
-    /// Wire Claude Code or Codex to the project
-    #[command(subcommand)]
+    #[command(subcommand, about = format!(
+        "Wire {} to the project",
+        Host::alternatives(|host| host.adapter().title())
+    ))]
     Host(HostCommand),
     /// Take an event from any other agent's host
     Hook(hook::Args),

@@ -113,7 +113,7 @@ pub fn prompt(name: &str, given: &Map<String, Value>) -> Result<String> {
     let (own, _, arguments) = known.ok_or_else(|| Error::new(format!("there is no prompt `{name}`")))?;
     let mut text = format!(
         "{}\n\nWhere this server has a tool for a command, such as cadence_draft_new for `git cadence draft new`, call the tool.\n",
-        commands::body(own)
+        commands::prompt_text(own)
     );
     for (argument, required, _) in arguments {
         match given.get(*argument) {

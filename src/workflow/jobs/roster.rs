@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Usd;
+use crate::agents::hosts::Host;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
@@ -14,13 +15,12 @@ use crate::base::process;
 use crate::base::report::list;
 use crate::model::project::Project;
 
-const PRESETS: [(&str, &str); 2] = [
-    ("claude", "claude -p --output-format json --permission-mode acceptEdits --no-session-persistence"),
-    ("codex", "codex exec --sandbox workspace-write --ephemeral -"),
-];
+choice! {
+    /// The place where a worker is defined.
+    WorkerOrigin { Preset = "preset", Repository = "repository", Local = "local" }
+}
 
-choice! { WorkerOrigin { Preset = "preset", Repository = "repository", Local = "local" } }
-
+/// A program to which a job hands its tasks.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Worker {
     pub name: String,
@@ -33,18 +33,27 @@ impl Worker {
         shlex::try_join(self.argv.iter().map(String::as_str)).unwrap_or_else(|_| self.argv.join(" "))
     }
 
-    /// Claude Code can hold itself to an allowance.
+    /// Returns the command line, with the allowance added if this is a preset that can limit its own cost.
     pub fn argv_within(&self, allowance: Option<Usd>) -> Vec<String> {
-        let allowance = allowance.filter(|_| self.origin == WorkerOrigin::Preset && self.name == "claude");
-        let flag = allowance.map(|amount| ["--max-budget-usd".to_owned(), f64::from(amount).to_string()]);
-        self.argv.iter().cloned().chain(flag.into_iter().flatten()).collect()
+        let mut argv = self.argv.clone();
+        if self.origin == WorkerOrigin::Preset
+            && let Some(amount) = allowance
+            && let Some(host) = Host::ALL.iter().find(|host| host.as_str() == self.name)
+            && let Some(flag) = host.adapter().worker_preset().and_then(|preset| preset.budget_flag)
+        {
+            argv.extend([flag.to_owned(), f64::from(amount).to_string()]);
+        }
+        argv
     }
 
     pub fn refuse_unsafe(&self, allowed: bool) -> Result<()> {
+        if allowed {
+            return Ok(());
+        }
         let flags = pattern!(
             r"(?i)--(allow-)?dangerously-[\w-]+|danger-full-access|bypassPermissions|--yolo\b|--no-sandbox\b"
         );
-        match flags.find(&self.argv.join(" ")).filter(|_| !allowed) {
+        match flags.find(&self.argv.join(" ")) {
             Some(flag) => {
                 Err(Error::new(format!("{} turns off the safeguards of {}", flag.as_str(), self.name)).hint(
                     "a worktree is no sandbox; if you mean it, add --allow-unsafe after the worker's name",
@@ -54,19 +63,23 @@ impl Worker {
         }
     }
 
-    /// Of its words, and of the project's files that they name.
+    /// Hashes the command line and the project's files that it names, so that a change to either needs a new
+    /// acceptance.
     fn digest(&self, project: &Project) -> Result<String> {
         let mut all = vec![self.name.clone(), self.line()];
         for word in self.argv.iter().flat_map(|word| word.split_whitespace().chain([word.as_str()])) {
-            let is_own =
+            let is_in_repo =
                 project.root.join(word).canonicalize().is_ok_and(|real| real.starts_with(&project.repo.root));
-            all.extend(is_own.then(|| Project::read_source(&project.root, word)).transpose()?.flatten());
+            if is_in_repo {
+                all.extend(Project::read_source(&project.root, word)?);
+            }
         }
         Ok(sha256(&all.join("\0")))
     }
 }
 
-/// It is kept in the git folder, where no commit can reach it.
+/// The clone's own workers, its default, and the repository's workers that the user accepted. It is stored in
+/// the git directory, where no commit can change it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WorkerRegistry {
@@ -84,7 +97,7 @@ impl WorkerRegistry {
 
     pub fn change(project: &Project, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
         files::refuse_if_read_only()?;
-        let _alone = Lock::acquire(&project.repo.shared_path("workers.lock"))?;
+        let _lock = Lock::acquire(&project.repo.shared_path("workers.lock"))?;
         let mut registry = Self::read(project)?;
         edit(&mut registry)?;
         files::save(&project.repo.shared_path(Self::FILE), &registry).map(|()| registry)
@@ -99,12 +112,15 @@ impl WorkerRegistry {
         Ok(())
     }
 
-    /// A name means the clone's own worker, else the repository's, else a preset.
+    /// Returns every worker. Where names clash, the clone's own wins over the repository's, and that over a
+    /// preset.
     pub fn all(&self, project: &Project) -> Vec<Worker> {
-        let presets =
-            PRESETS.map(|(name, line)| (name.to_owned(), line.split(' ').map(str::to_owned).collect()));
+        let presets = Host::ALL.iter().filter_map(|host| {
+            let argv = host.adapter().worker_preset()?.command.split(' ').map(str::to_owned).collect();
+            Some((host.to_string(), argv))
+        });
         let sources = [
-            (WorkerOrigin::Preset, presets.into()),
+            (WorkerOrigin::Preset, presets.collect()),
             (WorkerOrigin::Repository, project.config.jobs.workers.clone().unwrap_or_default()),
             (WorkerOrigin::Local, self.workers.clone()),
         ];
@@ -130,7 +146,7 @@ impl WorkerRegistry {
         found.ok_or_else(|| Error::bad_input(format!("there is no worker `{name}`")).hint(known))
     }
 
-    /// Refuses a worker that may not run, or could not.
+    /// Refuses a worker that has not been accepted, or whose program is missing.
     pub fn vet(&self, project: &Project, worker: &Worker) -> Result<()> {
         let name = &worker.name;
         if worker.origin == WorkerOrigin::Repository && !self.accepted.contains(&worker.digest(project)?) {
@@ -142,13 +158,14 @@ impl WorkerRegistry {
         }
         let program =
             worker.argv.first().ok_or_else(|| Error::new(format!("the worker {name} has no command")))?;
-        let is_there = match program.contains(std::path::is_separator) {
-            true => project.root.join(program).is_file(),
-            false => process::find_program(program).is_some(),
+        let is_found = if program.contains(std::path::is_separator) {
+            project.root.join(program).is_file()
+        } else {
+            process::find_program(program).is_some()
         };
-        match is_there {
-            true => Ok(()),
-            false => Err(Error::new(format!("the worker {name} needs `{program}`, which was not found"))),
+        if !is_found {
+            return Err(Error::new(format!("the worker {name} needs `{program}`, which was not found")));
         }
+        Ok(())
     }
 }
