@@ -1,4 +1,4 @@
-//! What an agent's host has reported in this worktree. It stays in the git directory.
+//! Logs of what an agent's host has reported in this worktree. They stay in the git directory.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -14,37 +14,39 @@ use crate::model::state::OpenSlice;
 const SKILLS: &str = "skills.log";
 const SUBAGENTS: &str = "subagents.log";
 
-fn line(text: &str) -> String {
+fn log_line(text: &str) -> String {
     format!("{}\n", text.replace(char::is_control, " "))
 }
 
-fn note(project: &Project, log: &str, what: &str) -> Result<()> {
-    files::append(&project.repo.own_path(log), &line(&format!("{} {what}", Time::now())))
+fn append_entry(project: &Project, log: &str, what: &str) -> Result<()> {
+    files::append(&project.repo.own_path(log), &log_line(&format!("{} {what}", Time::now())))
 }
 
-/// Each entry once, in the order of its first time. What came before the slice does not count.
-fn during(project: &Project, log: &str, open: &OpenSlice) -> Result<Vec<String>> {
+/// Returns each distinct entry of a log, in order of first appearance. Entries from before the slice was
+/// opened do not count.
+fn entries_since_opened(project: &Project, log: &str, open: &OpenSlice) -> Result<Vec<String>> {
     let (since, mut seen) = (open.steps.first().map(|step| step.at), BTreeSet::new());
     let text = files::read(&project.repo.own_path(log))?.unwrap_or_default();
     let entries = text.lines().filter_map(|line| line.split_once(' '));
-    let fresh = entries.filter(|(at, what)| at.parse::<Time>().ok() >= since && seen.insert(*what));
-    Ok(fresh.map(|(_, what)| what.to_owned()).collect())
+    let recent = entries.filter(|(at, what)| at.parse::<Time>().ok() >= since && seen.insert(*what));
+    Ok(recent.map(|(_, what)| what.to_owned()).collect())
 }
 
 pub fn note_skill(project: &Project, skill: &str) -> Result<()> {
-    note(project, SKILLS, skill)
+    append_entry(project, SKILLS, skill)
 }
 
 pub fn skills(project: &Project, open: &OpenSlice) -> Result<Vec<String>> {
-    during(project, SKILLS, open)
+    entries_since_opened(project, SKILLS, open)
 }
 
-/// How many have ended.
+/// Returns how many subagents have finished since the slice was opened.
 pub fn subagents(project: &Project, open: &OpenSlice) -> Result<usize> {
-    during(project, SUBAGENTS, open).map(|ids| ids.len())
+    entries_since_opened(project, SUBAGENTS, open).map(|ids| ids.len())
 }
 
-/// A subagent at work. Its file has the tasks that were done when it began, then each file that it edits.
+/// A running subagent, whose log lists the tasks that were done when it began and then each file that it
+/// edits.
 pub struct Subagent<'a> {
     project: &'a Project,
     id: &'a str,
@@ -55,7 +57,7 @@ impl<'a> Subagent<'a> {
         Self { project, id }
     }
 
-    /// The id is the host's, and so no safe name for a file.
+    /// The id is hashed because it comes from the host, and so is not a safe file name.
     fn path(&self) -> PathBuf {
         self.project.repo.own_path(&format!("subagents/{}", &sha256(&self.project.in_repo(self.id))[..32]))
     }
@@ -70,13 +72,14 @@ impl<'a> Subagent<'a> {
         }
         files::append(
             &self.path(),
-            &paths.iter().map(|path| line(&format!("edit {path}"))).collect::<String>(),
+            &paths.iter().map(|path| log_line(&format!("edit {path}"))).collect::<String>(),
         )
     }
 
-    /// The tasks that were done when it began, and the files that it edited.
+    /// Closes the log, and returns the tasks that were done when the subagent began and the files that it
+    /// edited.
     pub fn end(&self) -> Result<(Vec<TaskId>, BTreeSet<String>)> {
-        note(self.project, SUBAGENTS, self.id)?;
+        append_entry(self.project, SUBAGENTS, self.id)?;
         let Some(text) = files::read(&self.path())? else { return Ok(Default::default()) };
         files::delete(&self.path())?;
         let after = |word| text.lines().filter_map(move |line| line.strip_prefix(word));

@@ -1,5 +1,5 @@
-//! A person's leave for an MCP client to approve or to settle. Grants are kept in the git directory, where
-//! no commit can bring one.
+//! A person's permission for an MCP client to approve or to settle. Grants are kept in the git directory, so
+//! that no commit can add one.
 
 use std::path::PathBuf;
 
@@ -14,6 +14,7 @@ use crate::model::project::Project;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 choice! {
+    /// The kind of effect that an MCP tool has, which decides whether it needs a grant.
     CapabilityClass {
         ReadOnly = "READ_ONLY",
         LedgerWrite = "LEDGER_WRITE",
@@ -23,11 +24,11 @@ choice! {
     }
 }
 
-/// A tool, as far as trust is concerned.
+/// The facts about an MCP tool that a grant is tied to.
 pub struct ToolDefinition {
     pub name: String,
     pub class: CapabilityClass,
-    /// Of its name, its description and its arguments.
+    /// The hash of the tool's name, description and arguments.
     pub hash: String,
 }
 
@@ -37,6 +38,7 @@ impl ToolDefinition {
     }
 }
 
+/// A person's permission for MCP clients to call one guarded tool in this clone.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Grant {
@@ -61,7 +63,7 @@ impl Grant {
         })
     }
 
-    /// Why it no longer holds.
+    /// Returns the reason why the grant no longer holds, if there is one.
     pub fn why_invalid(&self, tool: Option<&ToolDefinition>, now: Time) -> Option<String> {
         match self.expires_at {
             Some(expiry) if expiry <= now => Some(format!("it expired at {expiry}")),
@@ -78,7 +80,7 @@ impl Grant {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Stored {
+struct TrustFile {
     schema_version: u32,
     grants: Vec<Grant>,
 }
@@ -89,31 +91,32 @@ fn path(project: &Project) -> PathBuf {
 
 pub fn grants(project: &Project) -> Result<Vec<Grant>> {
     let path = path(project);
-    let stored = files::load::<Stored>(&path)
+    let stored = files::load::<TrustFile>(&path)
         .map_err(|error| error.hint("it grants nothing; delete it, and grant again"));
     let Some(stored) = stored? else { return Ok(Vec::new()) };
     crate::storage::store::refuse_newer(stored.schema_version, 1, &path.display().to_string())?;
     Ok(stored.grants)
 }
 
-/// Puts `grant` in the place of the tool's, and returns the one that was there.
+/// Replaces or removes a tool's grant, and returns the one that was there.
 pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Option<Grant>> {
     files::refuse_if_read_only()?;
     let _lock = Lock::acquire(&project.repo.shared_path("trust.lock"))?;
     let mut grants = grants(project)?;
     let old = grants.extract_if(.., |each| each.tool_name == tool).last();
     grants.extend(grant);
-    files::save(&path(project), &Stored { schema_version: 1, grants }).map(|()| old)
+    files::save(&path(project), &TrustFile { schema_version: 1, grants }).map(|()| old)
 }
 
+/// Refuses a call of a guarded tool that has no valid grant.
 pub fn require(project: &Project, tool: &ToolDefinition) -> Result<()> {
     let grant = grants(project)?.into_iter().find(|grant| grant.tool_name == tool.name);
-    let why_invalid = match grant {
+    let reason = match grant {
         Some(grant) => grant.why_invalid(Some(tool), Time::by_the_project_clock()?),
         None => Some("there is none".into()),
     };
-    why_invalid.map_or(Ok(()), |why_invalid| {
-        Err(Error::new(format!("{} needs a trust grant, and {why_invalid}", tool.name)).hint(format!(
+    reason.map_or(Ok(()), |reason| {
+        Err(Error::new(format!("{} needs a trust grant, and {reason}", tool.name)).hint(format!(
             "ask the user to run `git cadence mcp trust grant --tool {}` at a terminal",
             tool.name
         )))

@@ -1,10 +1,11 @@
-//! `hook`: reports an agent's event in no host's own terms, for a host that has no adapter here.
+//! `hook` takes an agent's event in a host-neutral form, for a host that has no adapter.
 
 use crate::base::error::{Error, Exit, Result};
 use crate::model::project::Project;
 use crate::workflow::Context;
 use crate::workflow::agent_events::{HookEvent, HookOutcome, HookPayload, handle, read_payload};
 
+// The arguments of `hook`.
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// session-start, user-prompt, pre-tool-edit, post-tool-edit, session-stop, subagent-start, subagent-result

@@ -98,7 +98,7 @@ pub struct ToolArgs {
 pub struct GrantArgs {
     #[command(flatten)]
     target: ToolArgs,
-    /// The days until it expires [default: it expiry_text until the tool is upgraded]
+    /// The days until it expires [default: it lasts until the tool is upgraded]
     #[arg(long, value_name = "N")]
     ttl_days: Option<NonZeroU32>,
 }

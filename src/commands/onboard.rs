@@ -1,4 +1,5 @@
-//! Makes a fresh clone ready. It pushes nothing, and changes no tracked file but an agent's, on request.
+//! `onboard` makes a fresh clone ready. It pushes nothing, and changes no tracked file except a host's files
+//! when asked to.
 
 use serde::Serialize;
 
@@ -18,6 +19,7 @@ use crate::team::sharing::{SyncMode, Synced};
 use crate::workflow::Context;
 use crate::workflow::config::reviewers::ReviewerStatus;
 
+// The arguments of `onboard`.
 #[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
@@ -26,16 +28,17 @@ pub struct Args {
     host: host_offer::HostOffer,
 }
 
+/// The report of `onboard`: the outcome of each of its steps.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Onboarded {
+pub struct OnboardReport {
     ok: bool,
     project: String,
     gate_profile: Profile,
-    /// Absent, like the next, in a clone with no remote.
+    /// The store's refspec. It and `store` are absent in a clone with no remote.
     refspec: Option<String>,
     store: Option<Synced>,
-    /// Why the store was not fetched.
+    /// The reason why the store was not fetched.
     error: Option<String>,
     hints: Vec<String>,
     hooks: HookSetup,
@@ -44,17 +47,17 @@ pub struct Onboarded {
     verifier: ReviewerStatus,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
+pub fn run(cx: &Context, args: Args) -> Result<OnboardReport> {
     Project::locate(&cx.dir).map_err(|error| error.exit(Exit::BadInput))?;
     let project = cx.project()?;
     args.host.named()?;
     let mut refspec = None;
-    // The other steps need no network, so they are done all the same.
+    // The other steps need no network, so they run even if the fetch fails.
     let (store, failure) = match fetch(&project, &mut refspec) {
         Ok(store) => (store, None),
         Err(error) => (None, Some(error)),
     };
-    Ok(Onboarded {
+    Ok(OnboardReport {
         ok: failure.is_none(),
         project: project.name(),
         gate_profile: project.config.profile,
@@ -71,8 +74,8 @@ pub fn run(cx: &Context, args: Args) -> Result<Onboarded> {
 
 fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<Synced>> {
     let remotes = project.repo.remotes();
-    let home = match sharing::home(project)? {
-        Some(home) => home,
+    let remote = match sharing::home(project)? {
+        Some(remote) => remote,
         None if remotes.is_empty() => return Ok(None),
         None => {
             return Err(Error::new(format!("any of {} may hold the store", list(remotes))).hint(
@@ -80,21 +83,24 @@ fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<Synce
             ));
         }
     };
-    project.repo.set_refspec(home.name(), &home.refspec(), REMOTES)?;
-    *refspec = Some(home.refspec());
-    sharing::sync(project, &home, SyncMode::FetchOnly).map(Some)
+    project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES)?;
+    *refspec = Some(remote.refspec());
+    sharing::sync(project, &remote, SyncMode::FetchOnly).map(Some)
 }
 
-impl Report for Onboarded {
+impl Report for OnboardReport {
     fn text(&self, out: &mut Text) {
-        self.store.iter().flat_map(|store| &store.notices).for_each(|notice| out.warn(notice));
+        for notice in self.store.iter().flat_map(|store| &store.notices) {
+            out.warn(notice);
+        }
         self.notes.warn(out);
-        match self.ok {
-            true => out.good(format!(
+        if self.ok {
+            out.good(format!(
                 "This clone of {} is ready, with the {} profile.",
                 self.project, self.gate_profile
-            )),
-            false => out.bad(format!("This clone of {} is ready but for the store.", self.project)),
+            ))
+        } else {
+            out.bad(format!("This clone of {} is ready but for the store.", self.project))
         }
         let store = match &self.store {
             Some(Synced { found: true, remote, received, .. }) => {
@@ -104,7 +110,9 @@ impl Report for Onboarded {
             None if self.ok => "this clone has no remote; run `git cadence onboard` again once it has".into(),
             None => "not fetched".into(),
         };
-        self.refspec.iter().for_each(|refspec| out.line(format!("  refspec    {refspec}")));
+        if let Some(refspec) = &self.refspec {
+            out.line(format!("  refspec    {refspec}"));
+        }
         out.line(format!("  store      {store}"));
         out.line(format!("  git hooks  {}", in_brief(&self.hooks)));
         out.line(format!("  notes      {}", self.notes.in_brief()));
@@ -114,7 +122,9 @@ impl Report for Onboarded {
         match &self.error {
             Some(error) => out.aside(|out| {
                 out.bad(format!("error: {error}"));
-                self.hints.iter().for_each(|hint| out.line(format!("hint: {hint}")));
+                for hint in &self.hints {
+                    out.line(format!("hint: {hint}"));
+                }
             }),
             None => out.next("status"),
         }

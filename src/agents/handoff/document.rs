@@ -1,4 +1,4 @@
-//! A handoff's Markdown: frontmatter, and sections under `##` headings.
+//! Parses and renders a handoff's Markdown, which is frontmatter followed by sections under `##` headings.
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
@@ -8,7 +8,7 @@ pub const SUMMARY: &str = "TL;DR";
 pub const STATE: &str = "State on handoff";
 pub const CONTEXT: &str = "CADENCE context";
 
-/// The sections that a person writes, each with what it is for.
+/// The sections that a person writes, each with its purpose.
 const NARRATIVE: [(&str, &str); 4] = [
     (SUMMARY, "where things stand, in a few lines"),
     ("What landed this session", "what is finished"),
@@ -17,10 +17,11 @@ const NARRATIVE: [(&str, &str); 4] = [
 ];
 const BRIEF: [&str; 5] = [SUMMARY, STATE, NARRATIVE[2].0, NARRATIVE[3].0, "Quick resume commands"];
 
+/// One `##` section of a handoff.
 #[derive(Clone)]
 pub struct HandoffSection {
     pub heading: String,
-    /// The heading's line is part of it.
+    /// The whole section, including the line of its heading.
     pub text: String,
 }
 
@@ -37,7 +38,7 @@ impl HandoffSection {
         self.is(STATE) || self.is(CONTEXT)
     }
 
-    /// Its heading, without any remark.
+    /// Returns the heading without the remark that may follow a `·`.
     pub fn name(&self) -> String {
         one_line(self.heading.split('·').next().unwrap_or_default())
     }
@@ -47,10 +48,11 @@ impl HandoffSection {
     }
 }
 
+/// A handoff's Markdown, split into its frontmatter and its sections.
 #[derive(Default)]
 pub struct HandoffDocument {
     pub front: Vec<(String, String)>,
-    /// What stands before the first section.
+    /// The text before the first section.
     pub lead: String,
     pub sections: Vec<HandoffSection>,
 }
@@ -89,8 +91,9 @@ impl HandoffDocument {
             .map(|(_, value)| value.as_str())
     }
 
-    /// What a person wrote, or else the sections for them to write. Loose text goes in the summary, as
-    /// do lines under a generated heading that were not `copied` from an earlier handoff.
+    /// Returns the sections that a person wrote, or blank ones to fill in if there are none. Text outside any
+    /// section goes into the summary, and so do lines under a generated heading that were not `copied` from
+    /// an earlier handoff.
     pub fn narrative(&self, copied: &str) -> Vec<HandoffSection> {
         let is_titled = self.key("cadence_handoff").is_some() && self.lead.starts_with("# ");
         let loose = if is_titled {
@@ -106,22 +109,22 @@ impl HandoffDocument {
         let added = generated.filter(|line| !copied.lines().any(|old| old == *line));
         let loose = std::iter::once(loose).chain(added).collect::<Vec<_>>().join("\n");
         let loose = loose.trim();
-        let mut own: Vec<_> =
+        let mut written: Vec<_> =
             self.sections.iter().filter(|section| !section.is_generated()).cloned().collect();
-        match own.iter_mut().find(|section| section.is(SUMMARY)) {
+        match written.iter_mut().find(|section| section.is(SUMMARY)) {
             _ if loose.is_empty() => {}
             Some(summary) => summary.text += &format!("\n\n{loose}"),
-            None => own.insert(0, HandoffSection::new(SUMMARY, loose)),
+            None => written.insert(0, HandoffSection::new(SUMMARY, loose)),
         }
-        if own.is_empty() {
-            own.extend(NARRATIVE.map(|(heading, purpose)| {
+        if written.is_empty() {
+            written.extend(NARRATIVE.map(|(heading, purpose)| {
                 HandoffSection::new(heading, &format!("<!-- FILL IN: {purpose} -->"))
             }));
         }
-        own
+        written
     }
 
-    /// The summary, then what was generated, then the rest.
+    /// Orders the sections: first the summary, then the generated ones, then the rest.
     pub fn arrange(&mut self, narrative: Vec<HandoffSection>, generated: Vec<HandoffSection>) {
         let (summary, rest): (Vec<_>, Vec<_>) =
             narrative.into_iter().partition(|section| section.is(SUMMARY));
@@ -136,14 +139,14 @@ impl HandoffDocument {
             .collect()
     }
 
-    /// The sections that are enough to go on from, and the names of the others. `None` if that would
-    /// leave out all that a person wrote.
+    /// Returns the text of the sections that are enough to resume from, and the names of the others. It
+    /// returns `None` if that text would hold nothing that a person wrote.
     pub fn brief(&self) -> Option<(String, Vec<String>)> {
-        let (kept, left): (Vec<_>, Vec<_>) =
+        let (kept, omitted): (Vec<_>, Vec<_>) =
             self.sections.iter().partition(|section| BRIEF.iter().any(|name| section.is(name)));
         kept.iter()
             .any(|section| !section.is_generated())
-            .then(|| (joined(kept), left.into_iter().map(HandoffSection::name).collect()))
+            .then(|| (joined(kept), omitted.into_iter().map(HandoffSection::name).collect()))
     }
 
     pub fn render(&self) -> String {
@@ -157,7 +160,8 @@ pub fn joined<'a>(sections: impl IntoIterator<Item = &'a HandoffSection>) -> Str
     sections.into_iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-/// Only a handoff's own counts, so that a narrative which opens with a rule loses nothing.
+/// Splits off the frontmatter. It must have one of a handoff's keys, so that a text which opens with a
+/// horizontal rule loses nothing.
 fn frontmatter(text: &str) -> Option<(Vec<(String, String)>, &str)> {
     let (block, body) = text.strip_prefix("---\n")?.split_once("\n---\n")?;
     let pairs = block.lines().filter_map(|line| line.split_once(':'));

@@ -1,5 +1,5 @@
-//! Handoffs: what one sitting leaves for the next. Each is a document in the store, with the open
-//! slice's steps in a file beside it.
+//! A handoff is what one session leaves for the next. Each is a document in the store, with the open slice's
+//! steps in a file beside it.
 
 pub mod document;
 
@@ -13,15 +13,16 @@ use crate::storage::store::{FileVersion, Staged, StoreView, refuse_newer};
 
 pub const DIR: &str = "handoffs";
 
+/// A handoff as it was read from the store.
 pub struct Handoff {
-    /// In the store.
+    /// The document's path in the store.
     pub path: String,
     pub text: String,
     pub document: HandoffDocument,
     pub at: Option<Time>,
 }
 
-/// The slice that was open.
+/// The slice that was open when a handoff was written, with its progress.
 #[derive(Serialize, Deserialize)]
 pub struct CarriedSlice {
     pub version: u32,
@@ -39,7 +40,7 @@ impl CarriedSlice {
 }
 
 impl Handoff {
-    /// Newest first.
+    /// Returns every handoff, newest first.
     pub fn all(view: StoreView) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for (path, blob) in view.files_under(DIR)?.into_iter().filter(|(path, _)| path.ends_with(".md")) {
@@ -57,12 +58,13 @@ impl Handoff {
         self.path.rsplit('/').next().unwrap_or(&self.path)
     }
 
-    /// `None` for an imported one, which every branch carried as a file.
+    /// Returns `None` for an imported handoff, which was a tracked file and so belonged to every branch.
     pub fn branch(&self) -> Option<&str> {
         self.document.key("branch")
     }
 
-    /// The one to resume on a branch. `--no-stamp` ones count only if there is no other.
+    /// Returns the handoff to resume on a branch. One written with `--no-stamp` counts only if the branch has
+    /// no other.
     pub fn newest_for<'a>(all: &'a [Self], branch: &str) -> Option<&'a Self> {
         let own = || all.iter().filter(|each| each.branch() == Some(branch));
         let stamped = own().find(|each| each.document.key("stamped") != Some("false"));
@@ -78,13 +80,13 @@ impl Handoff {
         serde_json::from_str(&text).map(Some).doing(damaged)
     }
 
-    /// The store's history still has it.
+    /// Stages the removal of the handoff. The store's history still has it.
     pub fn remove(&self, staged: &mut Staged) {
         staged.extend([(CarriedSlice::path(&self.path), None), (self.path.clone(), None)]);
     }
 }
 
-/// The branch that handoffs are kept under.
+/// Returns the name under which handoffs are kept, which is `HEAD` when no branch is checked out.
 pub fn branch_name(branch: Option<String>) -> String {
     branch.unwrap_or_else(|| "HEAD".into())
 }

@@ -150,8 +150,11 @@ pub fn tool_bypasses(tool: &str, arguments: &Value) -> Vec<String> {
     };
     let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| is_given(value));
     let flag = |name: &str| format!("--{}", pattern!("[A-Z]").replace_all(name, "-$0").to_lowercase());
-    let names = given.map(|(name, _)| name);
-    names.filter(|name| is_bypass(&flag(name), tool == "cadence_settle")).cloned().collect()
+    given
+        .map(|(name, _)| name)
+        .filter(|name| is_bypass(&flag(name), tool == "cadence_settle"))
+        .cloned()
+        .collect()
 }
 
 /// Some flags count only in a settle, because other commands have a `--force` that bypasses no gate.

@@ -1,16 +1,17 @@
-//! What the checks look at.
+//! The project and the options that every check is given.
 
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::model::project::Project;
 
+/// The project and the options that doctor's checks and repairs work with.
 pub struct DoctorEnv<'a> {
     pub dir: &'a Path,
     pub offline: bool,
-    /// Repairs may rewrite an agent's files.
+    /// Whether repairs may rewrite a host's files.
     pub wire_host: bool,
-    /// The project and its config's typing mistakes, or why it cannot be opened.
+    /// The project with the mistyped keys of its config, or the reason why it cannot be opened.
     pub opened: Result<(Project, Vec<String>)>,
 }
 
@@ -21,7 +22,8 @@ impl<'a> DoctorEnv<'a> {
         Self { dir, offline: args.offline, wire_host: args.wire_host, opened }
     }
 
-    /// The default config is no stand-in for a broken one: it could name another part of the store.
+    /// Fails if the project could not be opened. The default config must not replace a broken one, because it
+    /// could name another part of the store.
     pub fn project(&self) -> Result<&Project> {
         self.opened
             .as_ref()

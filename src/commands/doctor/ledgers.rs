@@ -9,14 +9,14 @@ use crate::backlog::ledger::{Ledger, Recommendation, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::report::list;
 
-fn live(env: &DoctorEnv, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
+fn live_recommendations(env: &DoctorEnv, statuses: &[RecommendationStatus]) -> Result<Vec<Recommendation>> {
     let mut all = Ledger::open(env.project()?)?.recommendations()?;
     all.retain(|each| each.is_live() && statuses.contains(&each.status));
     Ok(all)
 }
 
 pub fn shipped_drift(env: &DoctorEnv) -> Result<DoctorFinding> {
-    let pending = live(env, &[RecommendationStatus::SettlePending])?;
+    let pending = live_recommendations(env, &[RecommendationStatus::SettlePending])?;
     let described = pending.iter().map(|each| {
         format!(
             "{} is {} in {}: {}",
@@ -35,7 +35,7 @@ pub fn archive_currency(env: &DoctorEnv) -> Result<DoctorFinding> {
     if !env.project()?.config.recommendations.auto_archive {
         return Ok(DoctorFinding::ok("recommendations.autoArchive is off"));
     }
-    let closed = live(env, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
+    let closed = live_recommendations(env, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
     Ok(DoctorFinding::warning(
         "closed recommendations are still live",
         "run `git cadence recommendation archive ID`",
@@ -64,7 +64,9 @@ pub fn handoff_retention(env: &DoctorEnv) -> Result<DoctorFinding> {
         return Ok(DoctorFinding::ok("every handoff is kept"));
     };
     let (all, mut counts) = (Handoff::all(project.store().view()?)?, BTreeMap::new());
-    all.iter().filter_map(Handoff::branch).for_each(|branch| *counts.entry(branch).or_insert(0) += 1);
+    for branch in all.iter().filter_map(Handoff::branch) {
+        *counts.entry(branch).or_insert(0) += 1;
+    }
     let over = counts
         .iter()
         .filter(|(_, count)| **count > retain.get())

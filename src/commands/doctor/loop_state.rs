@@ -51,16 +51,19 @@ pub fn orphans(env: &DoctorEnv) -> Result<DoctorFinding> {
         "delete the loop state of removed worktrees that had no open slice",
         |env| {
             let repo = &env.project()?.repo;
-            OrphanedLoop::all(repo)?
-                .iter()
-                .filter(|orphan| orphan.open.is_empty())
-                .try_for_each(|orphan| orphan.delete(repo))
+            for orphan in OrphanedLoop::all(repo)?.iter().filter(|orphan| orphan.open.is_empty()) {
+                orphan.delete(repo)?;
+            }
+            Ok(())
         },
     );
     let orphans = OrphanedLoop::all(&env.project()?.repo)?;
-    let described = orphans.iter().map(|OrphanedLoop { name, open, .. }| match open.is_empty() {
-        true => format!("{name} has no open slice"),
-        false => format!("{name} has the progress of {}", list(open)),
+    let described = orphans.iter().map(|OrphanedLoop { name, open, .. }| {
+        if open.is_empty() {
+            format!("{name} has no open slice")
+        } else {
+            format!("{name} has the progress of {}", list(open))
+        }
     });
     let remedy = "to go on with one, write the ref's last part into the file that `git rev-parse --git-path cadence/loop-id` \
                   names in a new worktree; to drop it, run `git update-ref -d REF`, and `git cadence draft abandon` for each slice";

@@ -1,4 +1,4 @@
-//! Checks of how this clone's store stands to the remote's. Only `in_step` uses the network.
+//! Checks that compare this clone's store with the remote's. Only `in_sync` uses the network.
 
 use super::{DoctorEnv, DoctorFinding, Fix};
 use crate::base::error::{Error, Result};
@@ -9,7 +9,7 @@ use crate::team::sharing::{self, MergeConflict, Remote, RemoteStatus, SyncMode};
 
 const SYNC: &str = "run `git cadence sync`";
 
-fn with_home(
+fn check_remote(
     env: &DoctorEnv,
     check: impl FnOnce(&Project, &Remote) -> Result<DoctorFinding>,
 ) -> Result<DoctorFinding> {
@@ -22,44 +22,49 @@ fn with_home(
     }
 }
 
-fn at_home(env: &DoctorEnv, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
+fn repair_with_remote(env: &DoctorEnv, repair: impl FnOnce(&Project, &Remote) -> Result<()>) -> Result<()> {
     let project = env.project()?;
     repair(project, &sharing::home(project)?.ok_or_else(|| Error::new("no remote holds the store"))?)
 }
 
-/// The repair that fetches the store, if there is a remote that may be asked.
-pub fn fetch(env: &DoctorEnv) -> Result<Option<Fix>> {
+/// Returns the repair that fetches the store, unless there is no remote or `--offline` was given.
+pub fn fetch_fix(env: &DoctorEnv) -> Result<Option<Fix>> {
     let fetch = Fix::new("fetch-store", "fetch the remote's store and merge it into this one", |env| {
-        at_home(env, |project, remote| sharing::sync(project, remote, SyncMode::FetchOnly).map(drop))
+        repair_with_remote(env, |project, remote| {
+            sharing::sync(project, remote, SyncMode::FetchOnly).map(drop)
+        })
     });
-    let has_home = sharing::home(env.project()?).is_ok_and(|home| home.is_some());
-    Ok((has_home && !env.offline).then_some(fetch))
+    let has_remote = sharing::home(env.project()?).is_ok_and(|remote| remote.is_some());
+    Ok((has_remote && !env.offline).then_some(fetch))
 }
 
 pub fn refspec(env: &DoctorEnv) -> Result<DoctorFinding> {
     let add = Fix::new("store-refspec", "have `git fetch` bring the store", |env| {
-        at_home(env, |project, remote| project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES))
+        repair_with_remote(env, |project, remote| {
+            project.repo.set_refspec(remote.name(), &remote.refspec(), REMOTES)
+        })
     });
-    with_home(env, |project, remote| {
-        Ok(match project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
-            true => DoctorFinding::ok(format!("`git fetch {remote}` brings the store")),
-            false => DoctorFinding::warning(
+    check_remote(env, |project, remote| {
+        Ok(if project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
+            DoctorFinding::ok(format!("`git fetch {remote}` brings the store"))
+        } else {
+            DoctorFinding::warning(
                 format!("`git fetch {remote}` brings stamps without their records"),
                 "run `git cadence onboard`",
             )
-            .fixed_by(add),
+            .fixed_by(add)
         })
     })
 }
 
-pub fn in_step(env: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(env, |project, remote| {
+pub fn in_sync(env: &DoctorEnv) -> Result<DoctorFinding> {
+    check_remote(env, |project, remote| {
         if env.offline {
             return Err(Error::new(format!("{remote} was not asked, because of --offline")));
         }
         Ok(match sharing::probe(project, remote)? {
-            RemoteStatus::Unreachable(said) => {
-                return Err(Error::new(format!("{remote} could not be asked: {said}")));
+            RemoteStatus::Unreachable(reason) => {
+                return Err(Error::new(format!("{remote} could not be asked: {reason}")));
             }
             RemoteStatus::Absent if project.store().last_seen(remote)?.is_some() => DoctorFinding::warning(
                 format!("{remote} had a store, and has none now"),
@@ -72,13 +77,13 @@ pub fn in_step(env: &DoctorEnv) -> Result<DoctorFinding> {
                 format!("{remote} has writes that are not merged here"),
                 format!("run `{FETCH}`"),
             )
-            .fixed_by(fetch(env)?),
+            .fixed_by(fetch_fix(env)?),
         })
     })
 }
 
 pub fn unpublished(env: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(env, |project, remote| {
+    check_remote(env, |project, remote| {
         let records = sharing::unpublished(project, remote)?;
         Ok(DoctorFinding::warning(
             format!("{remote} lacked records of this clone when it was last seen"),
@@ -91,13 +96,13 @@ pub fn unpublished(env: &DoctorEnv) -> Result<DoctorFinding> {
     })
 }
 
-pub fn rival_edits(env: &DoctorEnv) -> Result<DoctorFinding> {
-    with_home(env, |project, remote| {
+pub fn conflicting_edits(env: &DoctorEnv) -> Result<DoctorFinding> {
+    check_remote(env, |project, remote| {
         let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::needs_a_pick);
-        let described = conflicts.map(|MergeConflict { path, fields, .. }| match fields.is_empty() {
-            true => path,
-            false => format!("{path}: {}", list(fields)),
-        });
+        let describe = |MergeConflict { path, fields, .. }| {
+            if fields.is_empty() { path } else { format!("{path}: {}", list(fields)) }
+        };
+        let described = conflicts.map(describe);
         Ok(DoctorFinding::warning(
             format!("this clone and {remote} changed the same things since their merge base"),
             format!("{SYNC}; the later write counts, and its rival is kept"),

@@ -50,16 +50,17 @@ pub fn config(env: &DoctorEnv) -> Result<DoctorFinding> {
 pub fn plans_ignored(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     let path = Slice::new("00-any".parse()?, 1).plan_path();
-    Ok(match project.repo.ignores(&project.in_repo(&path))? {
-        true => DoctorFinding::warning(
+    Ok(if project.repo.ignores(&project.in_repo(&path))? {
+        DoctorFinding::warning(
             "git ignores new plans, so no pull request would carry one",
             format!("take out the rule that `git check-ignore -v {path}` shows"),
-        ),
-        false => DoctorFinding::ok("git sees new plans"),
+        )
+    } else {
+        DoctorFinding::ok("git sees new plans")
     })
 }
 
-/// The files that CADENCE 1.65 rewrites on every step, and that so conflict in every merge.
+/// Finds tracked files that CADENCE 1.65 rewrites on every step, and that therefore conflict in every merge.
 pub fn state_tracked(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     let tracked = project.repo.tracked(&project.in_repo(&format!("{DIR}/")))?;
@@ -82,17 +83,19 @@ pub fn git_hooks(env: &DoctorEnv) -> Result<DoctorFinding> {
         githooks::install(&env.project()?.repo).map(drop)
     });
     let state = githooks::HookSetup::of(&env.project()?.repo)?;
-    Ok(match state.installed {
-        true => DoctorFinding::ok(format!("installed in {}", state.folder.display())),
-        false => DoctorFinding::warning(
+    Ok(if state.installed {
+        DoctorFinding::ok(format!("installed in {}", state.folder.display()))
+    } else {
+        DoctorFinding::warning(
             "some are missing or out of date, so a push may leave its records behind",
             "run `git cadence hooks install`",
         )
-        .fixed_by(install),
+        .fixed_by(install)
     })
 }
 
-/// Only a person can know that no git is at work, such as one that waits for an editor.
+/// There is no repair, because only a person can know that no git command is running, such as one that waits
+/// for an editor.
 pub fn git_locks(env: &DoctorEnv) -> Result<DoctorFinding> {
     let locks = env.project()?.repo.locks_older_than(Duration::from_secs(60))?;
     Ok(DoctorFinding::warning(

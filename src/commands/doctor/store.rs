@@ -10,15 +10,15 @@ use crate::model::record::Record;
 use crate::storage::git::FileChange;
 use crate::storage::store::{Attachment, FETCH, REF, StorePath};
 
-/// Every file of the store, those of other projects included.
-fn files(project: &Project) -> Result<Vec<FileChange>> {
+/// Returns every file of the store, including those of other projects.
+fn store_files(project: &Project) -> Result<Vec<FileChange>> {
     let objects = project.repo.objects();
     objects.diff(objects.empty_tree(), objects.tree_of(project.store().tip()?)?)
 }
 
 pub fn integrity(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
-    Ok(damage(project).unwrap_or_else(|error| {
+    Ok(check_contents(project).unwrap_or_else(|error| {
         let error = error.hint(format!(
             "`git log --first-parent {REF}` shows its history, and `git update-ref {REF} COMMIT` goes back"
         ));
@@ -26,12 +26,12 @@ pub fn integrity(env: &DoctorEnv) -> Result<DoctorFinding> {
     }))
 }
 
-fn damage(project: &Project) -> Result<DoctorFinding> {
+fn check_contents(project: &Project) -> Result<DoctorFinding> {
     let (store, objects) = (project.store(), project.repo.objects());
     let Some(tip) = store.tip()? else { return Ok(DoctorFinding::ok("this clone has no store yet")) };
     store.validate(REF, tip, &[])?;
     let mut unreadable = Vec::new();
-    for FileChange { path, new, .. } in files(project)? {
+    for FileChange { path, new, .. } in store_files(project)? {
         let bytes = new.map(|entry| objects.blob(entry.id)).transpose()?.unwrap_or_default();
         if let StorePath::Entry { .. } = StorePath::of(&path)
             && let Err(error) = serde_json::from_slice::<serde_json::Map<_, _>>(&bytes)
@@ -53,8 +53,8 @@ fn damage(project: &Project) -> Result<DoctorFinding> {
     .if_any(unreadable, format!("the store is sound, with {}", count(records.len(), "record"))))
 }
 
-/// The plans in the working tree that have a stamp: each slice, its stamp and its text.
-fn stamped(project: &Project) -> Result<Vec<(Slice, String, String)>> {
+/// Returns the slice, the stamp and the text of each stamped plan in the working tree.
+fn stamped_plans(project: &Project) -> Result<Vec<(Slice, String, String)>> {
     let mut found = Vec::new();
     for slice in project.slices()? {
         let text = project.plan_text(&slice)?;
@@ -66,7 +66,7 @@ fn stamped(project: &Project) -> Result<Vec<(Slice, String, String)>> {
 /// A record that is here only as a loose commit counts as missing, since `git gc` will delete it.
 pub fn stamp_records(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
-    let (plans, views, mut missing) = (stamped(project)?, project.store().views()?, Vec::new());
+    let (plans, views, mut missing) = (stamped_plans(project)?, project.store().views()?, Vec::new());
     for (slice, stamp, _) in &plans {
         let mut held = project.root.join(Attachment::path(slice)).exists()
             && project.store().stamped(slice, stamp).is_ok();
@@ -88,14 +88,14 @@ pub fn stamp_records(env: &DoctorEnv) -> Result<DoctorFinding> {
         "plans are stamped with records that no store in this clone holds for them",
         remedy,
     )
-    .fixed_by(remote::fetch(env)?)
+    .fixed_by(remote::fetch_fix(env)?)
     .if_any(missing, format!("{}, each with its record", count(plans.len(), "stamp"))))
 }
 
 pub fn stamp_soundness(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
-    let (mut unsound, mut unread) = (Vec::new(), None);
-    for (slice, stamp, text) in stamped(project)? {
+    let (mut unsound, mut read_error) = (Vec::new(), None);
+    for (slice, stamp, text) in stamped_plans(project)? {
         match project
             .store()
             .stamped(&slice, &stamp)
@@ -103,29 +103,33 @@ pub fn stamp_soundness(env: &DoctorEnv) -> Result<DoctorFinding> {
         {
             Ok(problem) => unsound
                 .extend(problem.map(|problem| format!("{slice}: {}; {}", problem.message, problem.remedy))),
-            Err(error) => unread = unread.or(Some(error)),
+            Err(error) => read_error = read_error.or(Some(error)),
         }
     }
-    if let Some(error) = unread.filter(|_| unsound.is_empty()) {
+    if let Some(error) = read_error
+        && unsound.is_empty()
+    {
         return Err(error);
     }
     Ok(DoctorFinding::warning("records do not fit the plans that name them", "do as each line says")
         .if_any(unsound, "every stamp's record fits its plan"))
 }
 
-/// The writes that lost in a merge, and wait for somebody to pick.
+/// Finds the writes that lost in a merge and wait for somebody to pick one.
 pub fn conflicts(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     let mut waiting = Vec::new();
-    for FileChange { path, new, .. } in files(project)? {
-        let has_rival = match (StorePath::of(&path), new) {
+    for FileChange { path, new, .. } in store_files(project)? {
+        let has_conflict = match (StorePath::of(&path), new) {
             (StorePath::Entry { .. }, Some(entry)) => {
                 serde_json::from_slice::<serde_json::Value>(&project.repo.objects().blob(entry.id)?)
                     .is_ok_and(|entry| entry.get("_conflicts").is_some())
             }
             (place, _) => !place.is_record() && path.contains(".conflict-"),
         };
-        waiting.extend(has_rival.then_some(path));
+        if has_conflict {
+            waiting.push(path);
+        }
     }
     Ok(DoctorFinding::warning(
         "two clones wrote the same thing, and the earlier write is kept as a rival",

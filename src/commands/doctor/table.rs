@@ -51,7 +51,7 @@ const AFTER_HOSTS: &[(&str, DoctorCheck)] = &[
     ("orphaned-evidence", ledgers::orphaned_evidence),
     ("handoff-retention", ledgers::handoff_retention),
     ("store-refspec", remote::refspec),
-    ("store-remote", remote::in_step),
+    ("store-remote", remote::in_sync),
     ("unpublished-records", remote::unpublished),
-    ("ledger-remote-collision", remote::rival_edits),
+    ("ledger-remote-collision", remote::conflicting_edits),
 ];

@@ -1,4 +1,4 @@
-//! The backlog as columns, and a page for each recommendation.
+//! The backlog page, in columns, and a page for each recommendation.
 
 use maud::{Markup, html};
 
@@ -11,7 +11,7 @@ use crate::backlog::ledger::{Assumption, EvidenceEntry, Priority, Readiness, Rec
 use crate::base::error::Result;
 use crate::base::report::list;
 
-pub fn search() -> Markup {
+pub fn search_bar() -> Markup {
     filters(&[
         menu("column", BacklogColumn::ALL),
         menu("priority", Priority::ALL),
@@ -19,14 +19,14 @@ pub fn search() -> Markup {
     ])
 }
 
-pub fn nothing() -> Markup {
+pub fn empty_backlog() -> Markup {
     empty(
         "The backlog is empty. Note something that might be done:",
         "recommendation add --title \"...\" --summary \"...\"",
     )
 }
 
-/// What a search looks through, beyond what is shown.
+/// Returns the text that a search matches in addition to what a card shows.
 pub fn keywords(each: &Recommendation) -> String {
     [&each.title, &each.summary]
         .into_iter()
@@ -41,8 +41,8 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     let closed: Vec<_> = all.iter().rev().filter(|each| graph.column(each).is_none()).collect();
     Ok(html! {
         h1 { "Backlog" }
-        @if all.is_empty() { (nothing()) } @else {
-            (search())
+        @if all.is_empty() { (empty_backlog()) } @else {
+            (search_bar())
             div.columns {
                 @for &column in BacklogColumn::ALL {
                     @let cards = Vec::from_iter(ordered.iter().filter(|each| graph.column(each) == Some(column)));
@@ -74,7 +74,7 @@ fn card<'a>(site: &BoardSite, graph: &Graph<'a>, each: &'a Recommendation) -> Ma
     }
 }
 
-pub fn entry(site: &BoardSite, each: &Recommendation) -> Result<Markup> {
+pub fn recommendation_page(site: &BoardSite, each: &Recommendation) -> Result<Markup> {
     let (evidence, assumptions) = (site.ledger.all::<EvidenceEntry>()?, site.ledger.all::<Assumption>()?);
     let evidence = evidence.iter().filter(|it| it.recommendation_id == each.id);
     let assumptions = assumptions.iter().filter(|it| it.recommendation_id == each.id);

@@ -1,4 +1,4 @@
-//! The decisions, each with those that it replaced and the one that replaced it.
+//! The page of decisions, each with those that it replaced and the one that replaced it.
 
 use maud::{Markup, html};
 

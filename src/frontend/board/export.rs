@@ -1,4 +1,4 @@
-//! The same pages as files.
+//! Writes the board's pages to a folder, as a static site.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::model::project::Project;
 
-/// Replaces an earlier board in `dir`, and no other file. Returns how many pages there are.
+/// Replaces the pages of an earlier export in `dir`, and touches no other file. Returns the number of pages.
 pub fn write(project: &Project, dir: &Path) -> Result<usize> {
     let mut records = RecordCache::default();
     let site = BoardSite::read(project, &mut records, false)?;
@@ -31,13 +31,12 @@ pub fn write(project: &Project, dir: &Path) -> Result<usize> {
     }
     std::fs::create_dir_all(dir).doing(|| format!("could not make {}", dir.display()))?;
     for (page, name) in pages.iter().zip(&names) {
-        // A page that cannot be made says why, as it does when it is served.
+        // A page that cannot be rendered shows the error, as it does when it is served.
         let (path, html) = (dir.join(name), site.render(page).unwrap_or_else(|failure| failure));
         std::fs::write(&path, html).doing(|| format!("could not write {}", path.display()))?;
     }
-    earlier
-        .iter()
-        .filter(|name| !names.contains(name))
-        .try_for_each(|name| files::delete(&dir.join(name)))?;
+    for name in earlier.iter().filter(|name| !names.contains(name)) {
+        files::delete(&dir.join(name))?;
+    }
     Ok(pages.len())
 }

@@ -1,4 +1,4 @@
-//! The backlog's relations, drawn in layers: what must come first is on the left.
+//! The graph page draws the backlog's relations in layers, with what must come first on the left.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 
-use super::backlog::{keywords, nothing, search};
+use super::backlog::{empty_backlog, keywords, search_bar};
 use super::layout::empty;
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::graph::{Graph, Relation};
@@ -18,12 +18,12 @@ const HEIGHT: usize = 52;
 const COLUMN: usize = WIDTH + 70;
 const ROW: usize = HEIGHT + 16;
 
-/// From what comes first to what waits for it.
+/// An arrow leads from the entry that comes first to the one that waits for it.
 type Arrow<'a> = (&'a EntryId, &'a EntryId, Relation);
 
-/// A box, or the room that an arrow needs to cross a layer.
+/// A cell of the drawing, which holds an entry's box or the room that an arrow needs to cross a layer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum NodePosition<'a> {
+enum GraphSlot<'a> {
     Entry(&'a EntryId),
     Lane { arrow: usize, layer: usize },
 }
@@ -36,16 +36,18 @@ pub fn page(site: &BoardSite) -> Markup {
             each.relations().filter_map(|(relation, id)| Some((relation, graph.get(id)?)))
         {
             let (first, then) = if relation == Relation::PartOf { (each, other) } else { (other, each) };
-            arrows.extend((first.is_live() || then.is_live()).then_some((&first.id, &then.id, relation)));
+            if first.is_live() || then.is_live() {
+                arrows.push((&first.id, &then.id, relation));
+            }
         }
     }
     let groups = kosaraju_scc(&UnGraphMap::<_, Relation>::from_edges(&arrows));
     html! {
         h1 { "Graph" }
-        @if all.is_empty() { (nothing()) } @else if arrows.is_empty() {
+        @if all.is_empty() { (empty_backlog()) } @else if arrows.is_empty() {
             (empty("No recommendation is related to another. Say what waits for what:", "recommendation relate ID depends-on OTHER"))
         } @else {
-            (search())
+            (search_bar())
             p.faint { "An arrow leads to what waits. A dashed one goes from a part to its whole, and a dotted one to a duplicate. Entries with no relation are only in the backlog." }
             @for group in groups {
                 (drawing(&graph, &Vec::from_iter(arrows.iter().copied().filter(|(from, ..)| group.contains(from)))))
@@ -55,10 +57,10 @@ pub fn page(site: &BoardSite) -> Markup {
 }
 
 /// Each slot's layer and row.
-type Places<'a> = BTreeMap<NodePosition<'a>, (usize, usize)>;
+type SlotPositions<'a> = BTreeMap<GraphSlot<'a>, (usize, usize)>;
 
-/// With the slots along each arrow.
-fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<NodePosition<'a>>>) {
+/// Returns the position of every slot, and the slots along each arrow.
+fn arrange<'a>(arrows: &[Arrow<'a>]) -> (SlotPositions<'a>, Vec<Vec<GraphSlot<'a>>>) {
     let (order, mut layers) = (DiGraphMap::<_, Relation>::from_edges(arrows), BTreeMap::new());
     // A merge can leave a cycle. Its members are laid out in turn, and one arrow points back.
     for id in kosaraju_scc(&order).into_iter().rev().flatten() {
@@ -66,48 +68,48 @@ fn arrange<'a>(arrows: &[Arrow<'a>]) -> (Places<'a>, Vec<Vec<NodePosition<'a>>>)
         layers.insert(id, before.map(|layer| layer + 1).max().unwrap_or(0usize));
     }
     let route = |(arrow, &(from, to, _)): (usize, &Arrow<'a>)| {
-        let lanes = (layers[from] + 1..layers[to]).map(|layer| NodePosition::Lane { arrow, layer });
-        Vec::from_iter([NodePosition::Entry(from)].into_iter().chain(lanes).chain([NodePosition::Entry(to)]))
+        let lanes = (layers[from] + 1..layers[to]).map(|layer| GraphSlot::Lane { arrow, layer });
+        Vec::from_iter([GraphSlot::Entry(from)].into_iter().chain(lanes).chain([GraphSlot::Entry(to)]))
     };
     let routes: Vec<_> = arrows.iter().enumerate().map(route).collect();
     let hops = DiGraphMap::<_, ()>::from_edges(
         routes.iter().flat_map(|route| route.array_windows().map(|&[a, b]| (a, b))),
     );
-    let mut by_layer: BTreeMap<usize, Vec<NodePosition>> = BTreeMap::new();
+    let mut by_layer: BTreeMap<usize, Vec<GraphSlot>> = BTreeMap::new();
     for slot in hops.nodes() {
         let layer = match slot {
-            NodePosition::Entry(id) => layers[id],
-            NodePosition::Lane { layer, .. } => layer,
+            GraphSlot::Entry(id) => layers[id],
+            GraphSlot::Lane { layer, .. } => layer,
         };
         by_layer.entry(layer).or_default().push(slot);
     }
-    let mut places = Places::new();
+    let mut positions = SlotPositions::new();
     for (layer, mut slots) in by_layer {
-        // Beside what leads to it, which keeps arrows from crossing.
+        // Each slot goes near the average row of the slots that lead to it, which reduces crossings.
         slots.sort_by_cached_key(|&slot| {
             let rows = hops
                 .neighbors_directed(slot, petgraph::Incoming)
-                .filter_map(|from| Some(places.get(&from)?.1));
+                .filter_map(|from| Some(positions.get(&from)?.1));
             let (sum, number) = rows.fold((0, 0), |(sum, number), row| (sum + row, number + 1));
             (sum * 100 / usize::max(number, 1), slot)
         });
-        places.extend(slots.into_iter().enumerate().map(|(row, slot)| (slot, (layer, row))));
+        positions.extend(slots.into_iter().enumerate().map(|(row, slot)| (slot, (layer, row))));
     }
-    (places, routes)
+    (positions, routes)
 }
 
 fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
-    let (places, routes) = arrange(arrows);
-    let corner = |slot: &NodePosition| (places[slot].0 * COLUMN + 4, places[slot].1 * ROW + 4);
-    let (width, height) = places
+    let (positions, routes) = arrange(arrows);
+    let corner = |slot: &GraphSlot| (positions[slot].0 * COLUMN + 4, positions[slot].1 * ROW + 4);
+    let (width, height) = positions
         .keys()
         .map(corner)
         .fold((0, 0), |(w, h), (x, y)| (w.max(x + WIDTH + 4), h.max(y + HEIGHT + 4)));
-    let path = |route: &[NodePosition]| {
-        let hop = |[from, to]: &[NodePosition; 2]| {
+    let path = |route: &[GraphSlot]| {
+        let hop = |[from, to]: &[GraphSlot; 2]| {
             let ((x, y), (x2, y2)) = (corner(from), corner(to));
             let (start, y, y2, bend) = (x + WIDTH, y + HEIGHT / 2, y2 + HEIGHT / 2, x + WIDTH + 35);
-            let end = if matches!(to, NodePosition::Lane { .. }) {
+            let end = if matches!(to, GraphSlot::Lane { .. }) {
                 format!("h{WIDTH}")
             } else {
                 "m-7,-5l7,5l-7,5".into()
@@ -116,9 +118,9 @@ fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
         };
         route.array_windows().map(hop).collect::<String>()
     };
-    let boxes = places.keys().filter_map(|slot| match slot {
-        NodePosition::Entry(id) => Some((graph.get(id)?, corner(slot))),
-        NodePosition::Lane { .. } => None,
+    let boxes = positions.keys().filter_map(|slot| match slot {
+        GraphSlot::Entry(id) => Some((graph.get(id)?, corner(slot))),
+        GraphSlot::Lane { .. } => None,
     });
     html! {
         div.scroll tabindex="0" role="group" aria-label="Related recommendations" {
@@ -155,9 +157,9 @@ mod tests {
         let [a, b, c] = ["a", "b", "c"].map(|id| EntryId(id.into()));
         let arrows =
             [(&a, &b), (&b, &c), (&a, &c), (&c, &b)].map(|(from, to)| (from, to, Relation::DependsOn));
-        let (places, routes) = arrange(&arrows[..3]);
-        assert_eq!([&a, &b, &c].map(|id| places[&NodePosition::Entry(id)].0), [0, 1, 2]);
-        assert_ne!(places[&routes[2][1]], places[&NodePosition::Entry(&b)]);
+        let (positions, routes) = arrange(&arrows[..3]);
+        assert_eq!([&a, &b, &c].map(|id| positions[&GraphSlot::Entry(id)].0), [0, 1, 2]);
+        assert_ne!(positions[&routes[2][1]], positions[&GraphSlot::Entry(&b)]);
         assert_eq!(arrange(&arrows).1.len(), 4);
     }
 }

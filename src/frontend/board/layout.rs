@@ -1,4 +1,4 @@
-//! What every page has around it, and the small parts that several use.
+//! The layout around every page, and the small components that several pages use.
 
 use std::fmt::Display;
 use std::sync::LazyLock;
@@ -12,12 +12,13 @@ use crate::base::error::Error;
 use crate::base::report::inert;
 use crate::base::time::Time;
 
-/// Tells our pages from a user's.
+/// This tag marks a page as ours, so that an export never overwrites a user's file.
 pub const GENERATOR: &str = r#"<meta name="generator" content="git cadence board">"#;
 const STYLE: &str = include_str!("board.css");
 const SCRIPT: &str = include_str!("board.js");
 
-/// The browser runs this one script and loads nothing, whatever text should get past the escaping.
+/// The content security policy lets the browser run only our script and load nothing, even if some text gets
+/// past the escaping.
 static POLICY: LazyLock<String> = LazyLock::new(|| {
     let [style, script] = [STYLE, SCRIPT].map(|text| {
         base64::engine::general_purpose::STANDARD.encode(Sha256::digest(text.replace("\r\n", "\n")))
@@ -64,7 +65,7 @@ pub fn page(site: &BoardSite, page: &BoardPage, content: Markup) -> String {
                 }
             }
             span #pulse .faint role="status" {
-                @if !site.is_served { "As of " (moment(&Time::now().to_string())) }
+                @if !site.is_served { "As of " (timestamp(&Time::now().to_string())) }
             }
         }
         main #content data-live[site.is_served && *page == BoardPage::Now] {
@@ -75,8 +76,8 @@ pub fn page(site: &BoardSite, page: &BoardPage, content: Markup) -> String {
     document(&format!("{} · {name}", page.title()), body)
 }
 
-/// A page that gives nothing of the project away.
-pub fn notice(error: &Error) -> String {
+/// Renders an error page that reveals nothing about the project.
+pub fn error_page(error: &Error) -> String {
     document("git cadence", html! { main #content { (failure(error)) } })
 }
 
@@ -88,12 +89,12 @@ pub fn failure(error: &Error) -> Markup {
     }
 }
 
-/// What a page with nothing on it says.
+/// Renders the message of a page that has no items, with the command that adds one.
 pub fn empty(what: &str, command: &str) -> Markup {
     html! { div.empty { p { (what) } p { code { "git cadence " (command) } } } }
 }
 
-/// The word carries the meaning, and the colour only repeats it.
+/// Renders a status badge. The word carries the meaning, and the colour only repeats it.
 pub fn tag(word: impl Display) -> Markup {
     let word = word.to_string();
     let tone = match word.to_lowercase().as_str() {
@@ -110,13 +111,13 @@ pub fn tag(word: impl Display) -> Markup {
     html! { span class={ "tag " (tone) } { (word) } }
 }
 
-/// A stored time, to the minute.
-pub fn moment(stored: &str) -> String {
+/// Formats a stored time to the minute.
+pub fn timestamp(stored: &str) -> String {
     let minute = |time: Time| format!("{:.16} UTC", time.to_string().replace('T', " "));
     stored.parse().map_or_else(|_| stored.to_owned(), minute)
 }
 
-/// A search box, and a menu for each of the `data-` attributes that the page's items have.
+/// Renders a search box, and a menu for each of the `data-` attributes that the page's items have.
 pub fn filters(menus: &[(&str, Vec<String>)]) -> Markup {
     html! {
         search hidden {
@@ -136,7 +137,7 @@ pub fn menu<'a>(name: &'a str, values: &[impl Display]) -> (&'a str, Vec<String>
     (name, values.iter().map(ToString::to_string).collect())
 }
 
-/// A heading and a list, unless there are no items.
+/// Renders a heading and a list, or nothing if there are no items.
 pub fn section(heading: &str, items: impl IntoIterator<Item = impl maud::Render>) -> Markup {
     let mut items = items.into_iter().peekable();
     html! { @if items.peek().is_some() { h2 { (heading) } ul.rows { @for item in items { li { (item) } } } } }

@@ -22,6 +22,7 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
 
+// The arguments of `board`.
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// The port on 127.0.0.1 [default: any free one]
@@ -35,28 +36,29 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
+/// The report of `board`: where the pages are served, or where they were written.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Opened {
+pub enum BoardReport {
     Served { url: String, port: u16 },
     Written { index: PathBuf, pages: usize },
 }
 
-/// With the server, which is to be run once its address has been printed.
-pub fn open(cx: &Context, args: Args) -> Result<(Opened, Option<BoardServer>)> {
+/// Returns the report and the server, which the caller must run once it has printed the address.
+pub fn open(cx: &Context, args: Args) -> Result<(BoardReport, Option<BoardServer>)> {
     let project = cx.project()?;
     if let Some(dir) = args.out {
         let pages = export::write(&project, &cx.dir.join(&dir))?;
-        return Ok((Opened::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));
+        return Ok((BoardReport::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));
     }
     let server = BoardServer::bind(args.port.unwrap_or(0))?;
     if !args.no_open && cx.console.has_terminal() {
         cx.best_effort(crate::base::process::browse(&server.url(), &cx.dir));
     }
-    Ok((Opened::Served { url: server.url(), port: server.port }, Some(server)))
+    Ok((BoardReport::Served { url: server.url(), port: server.port }, Some(server)))
 }
 
-impl Report for Opened {
+impl Report for BoardReport {
     fn text(&self, out: &mut Text) {
         match self {
             Self::Served { url, .. } => {

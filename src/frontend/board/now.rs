@@ -1,8 +1,8 @@
-//! The first page: what needs a person, and what every worktree is doing.
+//! The home page shows what needs a person, and what every worktree is doing.
 
 use maud::{Markup, html};
 
-use super::layout::{empty, moment, section, tag};
+use super::layout::{empty, section, tag, timestamp};
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::Readiness;
 use crate::base::error::Result;
@@ -22,7 +22,7 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
         html! {
             (tag(attempt.outcome)) " " (site.slice_link(&account.slice)) " " (account.title)
             @if !attempt.bypasses.is_empty() { " " (tag("bypassed")) }
-            span.faint.end { (moment(&attempt.at)) }
+            span.faint.end { (timestamp(&attempt.at)) }
         }
     });
     Ok(html! {
@@ -85,7 +85,7 @@ fn worktree(
                     " " (open.tasks_done) " of " (count(open.tasks, "task")) " done"
                 }
                 @if let Some(attempt) = last(&open.slice).filter(|it| it.outcome == RecordOutcome::Refused) {
-                    p { (tag(attempt.outcome)) " by " (list(attempt.refusals().map(|row| &row.gate))) ", " (moment(&attempt.at)) }
+                    p { (tag(attempt.outcome)) " by " (list(attempt.refusals().map(|row| &row.gate))) ", " (timestamp(&attempt.at)) }
                 }
             }
             @if each.slices.is_empty() { p.faint { "No slice is open here." } }

@@ -1,4 +1,4 @@
-//! Every record in brief. A record never changes, so a server reads each only once.
+//! A cache of a summary of every record. A record never changes, so a server reads each only once.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +9,12 @@ use crate::model::record::Record;
 use crate::storage::git::Oid;
 use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
+/// The summaries of all records, kept from one request to the next.
 #[derive(Default)]
 pub struct RecordCache {
-    /// The trees of records that it stands for.
+    /// The ids of the record trees that were last read. While they stay the same, the cache is current.
     trees: Vec<Oid>,
-    /// The error says why a record cannot be read.
+    /// Each record's summary, or the reason why it cannot be read.
     records: BTreeMap<(Slice, Oid), Result<SliceAccount, String>>,
 }
 
@@ -41,7 +42,7 @@ impl RecordCache {
         self.records.keys().map(|(slice, _)| slice)
     }
 
-    /// Oldest first.
+    /// Returns every attempt to settle, oldest first.
     pub fn attempts(&self) -> Vec<(&SliceAccount, &AttemptAccount)> {
         let read = self.records.values().flatten();
         let mut all: Vec<_> = read.filter_map(|account| Some((account, account.attempt.as_ref()?))).collect();
@@ -49,7 +50,7 @@ impl RecordCache {
         all
     }
 
-    pub fn damage(&self) -> impl Iterator<Item = String> {
+    pub fn unreadable(&self) -> impl Iterator<Item = String> {
         let unread = self.records.iter().filter_map(|((slice, _), read)| Some((slice, read.as_ref().err()?)));
         unread.map(|(slice, why)| format!("a record of {slice} is left out: {why}"))
     }

@@ -13,10 +13,12 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::hash::sha256;
 use crate::workflow::Context;
 
+/// The HTTP server of the board, which listens on the loopback address.
 pub struct BoardServer {
     http: tiny_http::Server,
     pub port: u16,
-    /// The first segment of every path, so that relative links keep it. A cookie would go to every port.
+    /// The secret is the first segment of every path, so that relative links keep it. A cookie would be sent
+    /// to every port of the host.
     token: String,
 }
 
@@ -38,18 +40,20 @@ impl BoardServer {
 
     pub fn run(self, cx: &Context) -> Result<()> {
         let mut records = RecordCache::default();
-        // The first page need not wait for every record to be read. Each page says what fails.
+        // The cache is filled now so that the first request need not wait for it. An error is ignored,
+        // because each page reports it again.
         cx.project().and_then(|project| records.refresh(&project)).ok();
         loop {
             let request = self.http.recv().doing(|| "the board could not take a request")?;
-            // Dropping it would set room aside for all of the body that it announces.
+            // The request is leaked, because dropping it would allocate room for the whole body that it
+            // announces.
             if request.body_length().is_some_and(|length| length > 1 << 20) {
                 std::mem::forget(request);
                 continue;
             }
-            let (status, body) = match self.admit(&request) {
+            let (status, body) = match self.authorize(&request) {
                 Ok(file) => page(cx, &mut records, file),
-                Err((status, why)) => (status, layout::notice(&Error::new(why))),
+                Err((status, why)) => (status, layout::error_page(&Error::new(why))),
             };
             let mut response =
                 Response::from_string(body).with_status_code(status).with_chunked_threshold(usize::MAX);
@@ -60,24 +64,23 @@ impl BoardServer {
                 ("X-Frame-Options", "DENY"),
                 ("Cross-Origin-Resource-Policy", "same-origin"),
             ];
-            headers
-                .iter()
-                .flat_map(|&(name, value)| Header::from_bytes(name, value))
-                .for_each(|it| response.add_header(it));
-            // A reader that stalls or leaves holds up no other.
+            for header in headers.iter().flat_map(|&(name, value)| Header::from_bytes(name, value)) {
+                response.add_header(header);
+            }
+            // Each response has its own thread, so that a client which stalls or leaves delays no other.
             std::thread::spawn(move || request.respond(response).ok());
         }
     }
 
-    /// The name of the page that is asked for.
-    fn admit<'r>(&self, request: &'r Request) -> Result<&'r str, (u16, &'static str)> {
+    /// Checks the request, and returns the file name of the page that it asks for.
+    fn authorize<'r>(&self, request: &'r Request) -> Result<&'r str, (u16, &'static str)> {
         let hosts = request.headers().iter().filter(|header| header.field.equiv("Host"));
         let hosts: Vec<_> = hosts.map(|header| header.value.as_str().to_lowercase()).collect();
         if !["127.0.0.1", "localhost"].iter().any(|name| hosts == [format!("{name}:{}", self.port)]) {
             return Err((403, "the board answers only to 127.0.0.1 and localhost"));
         }
         let path = request.url().split('?').next().unwrap_or_default().trim_start_matches('/');
-        // Digests are compared, so that the time taken tells nothing of the token.
+        // Hashes are compared so that the time taken reveals nothing about the token.
         let file = path.split_once('/').filter(|(token, _)| sha256(token) == sha256(&self.token));
         let (_, file) = file.ok_or((403, "open the whole address that `git cadence board` printed"))?;
         match request.method() {
@@ -96,8 +99,8 @@ fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
         Ok(match page.map(|page| site.render(&page)) {
             Some(Ok(html)) => (200, html),
             Some(Err(html)) => (500, html),
-            None => (404, layout::notice(&Error::new("there is no such page"))),
+            None => (404, layout::error_page(&Error::new("there is no such page"))),
         })
     });
-    answer.unwrap_or_else(|error| (500, layout::notice(&error)))
+    answer.unwrap_or_else(|error| (500, layout::error_page(&error)))
 }

@@ -1,4 +1,4 @@
-//! Which pages there are, and what they all read.
+//! The board's pages, and the data that they all read.
 
 use std::collections::BTreeSet;
 
@@ -15,6 +15,7 @@ use crate::model::state::{Loop, LoopState};
 use crate::team::legacy;
 use crate::workflow::history::reasons::ReasonIndex;
 
+/// One page of the board.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BoardPage<'a> {
     Now,
@@ -44,7 +45,7 @@ impl BoardPage<'_> {
         }
     }
 
-    /// All are in one folder, so a link is just a name.
+    /// Returns the page's file name. All pages are in one folder, so that is also the link to it.
     pub fn file(&self) -> String {
         match self {
             Self::Now => "index.html".into(),
@@ -55,11 +56,13 @@ impl BoardPage<'_> {
     }
 }
 
-/// An id can be any text. The digest keeps those apart that differ only in what a file name cannot hold.
+/// Makes a file name from an id, which can be any text. The hash separates ids that differ only in characters
+/// that a file name cannot hold.
 pub fn safe_name(id: &str) -> String {
     format!("{:.60}-{:.8}", slug(id), sha256(id))
 }
 
+/// The data from which all pages of the board are rendered.
 pub struct BoardSite<'a> {
     pub project: &'a Project,
     pub ledger: Ledger<'a>,
@@ -68,7 +71,7 @@ pub struct BoardSite<'a> {
     /// The project in each worktree whose loop can be read.
     loops: Vec<(Project, LoopState)>,
     pub slices: BTreeSet<Slice>,
-    /// What the pages leave out.
+    /// Messages about data that the pages had to leave out.
     pub notices: Vec<String>,
     pub is_served: bool,
 }
@@ -79,13 +82,13 @@ impl<'a> BoardSite<'a> {
         let ledger = Ledger::open(project)?;
         let background = ReasonIndex::read(&ledger)?;
         let worktrees = std::iter::once(project.in_worktree(&project.root)?).chain(project.siblings()?);
-        // The first page says why a loop cannot be read.
+        // A loop that cannot be read is skipped here, because the home page reports it.
         let loops: Vec<_> =
             worktrees.filter_map(|each| Loop::read(&each).ok().map(|here| (each, here.state))).collect();
         let open = loops.iter().flat_map(|(_, state)| state.slices());
         let slices = open.chain(records.slices()).cloned().chain(project.slices()?).collect();
         let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
-        let notices = damage.chain(records.damage()).chain(project.store().unfetched()?).collect();
+        let notices = damage.chain(records.unreadable()).chain(project.store().unfetched()?).collect();
         Ok(Self { project, ledger, background, records, loops, slices, notices, is_served })
     }
 
@@ -98,7 +101,7 @@ impl<'a> BoardSite<'a> {
             .collect()
     }
 
-    /// The error is a page too, and says what went wrong.
+    /// Renders a page. The error is a whole page too, which says what went wrong.
     pub fn render(&self, page: &BoardPage) -> Result<String, String> {
         let body = match page {
             BoardPage::Now => now::page(self),
@@ -108,14 +111,14 @@ impl<'a> BoardSite<'a> {
             BoardPage::Decisions => Ok(decisions::page(self)),
             BoardPage::Trends => trends::page(self),
             BoardPage::Slice(which) => slice::page(self, which),
-            BoardPage::Recommendation(each) => backlog::entry(self, each),
+            BoardPage::Recommendation(each) => backlog::recommendation_page(self, each),
         };
         let framed = |body| layout::page(self, page, body);
         body.map(framed).map_err(|error| framed(layout::failure(&error)))
     }
 
-    /// The worktree in which a slice is open.
-    pub fn home(&self, slice: &Slice) -> Option<&(Project, LoopState)> {
+    /// Returns the project and the loop state of the worktree in which a slice is open.
+    pub fn worktree_of(&self, slice: &Slice) -> Option<&(Project, LoopState)> {
         self.loops.iter().find(|(_, state)| state.find(slice).is_some())
     }
 

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::decisions;
-use super::layout::{moment, section, tag};
+use super::layout::{section, tag, timestamp};
 use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
@@ -14,23 +14,23 @@ use crate::workflow::history::account::{AttemptAccount, CriterionAccount, GateRo
 use crate::workflow::history::slice_details::{SliceDetails, TaskDetails};
 
 pub fn details(site: &BoardSite, slice: &Slice) -> Result<SliceDetails> {
-    match site.home(slice) {
+    match site.worktree_of(slice) {
         Some((project, state)) => SliceDetails::of(project, state, slice, &site.background),
         None => SliceDetails::of(site.project, &LoopState::default(), slice, &site.background),
     }
 }
 
 pub fn page(site: &BoardSite, slice: &Slice) -> Result<Markup> {
-    let it = details(site, slice)?;
-    let (account, last) = (&it.account, it.account.attempt.as_ref());
+    let details = details(site, slice)?;
+    let (account, last) = (&details.account, details.account.attempt.as_ref());
     Ok(html! {
         p.faint.id { (slice) @if let Some(key) = &account.ticket { " · ticket " (key) } }
-        h1 { (account.title) " " (tag(it.stage)) }
-        @if let Some(problem) = &it.problem { p.notice { (problem) } }
+        h1 { (account.title) " " (tag(details.stage)) }
+        @if let Some(problem) = &details.problem { p.notice { (problem) } }
         p.prose { (account.objective) }
         @match last {
             Some(last) => p.faint {
-                (account.proof()) " · " (moment(&last.at))
+                (account.proof()) " · " (timestamp(&last.at))
                 @if let Some(assurance) = last.assurance { " · assurance " (assurance) ": " (assurance.meaning()) }
                 @if last.imported { " · imported, and so without a proof of its tests" }
             },
@@ -38,20 +38,20 @@ pub fn page(site: &BoardSite, slice: &Slice) -> Result<Markup> {
         }
         (section("Bypasses", account.bypasses().iter().map(|each| html! { (tag("bypassed")) " " (each) })))
         (section("Criteria", account.criteria.iter().map(criterion)))
-        (section("Tasks", it.tasks.iter().map(task)))
-        (section("Flow", &it.flow))
+        (section("Tasks", details.tasks.iter().map(task)))
+        (section("Flow", &details.flow))
         (section("Gates", last.iter().flat_map(|last| &last.gates).map(gate)))
-        (section("Findings", it.findings.iter().map(ToString::to_string)))
-        (section("For the reviewer", &it.notices))
-        (section("Amendments", it.amendments.iter().map(amendment)))
-        (section("Attempts", it.attempts.iter().rev().map(attempt)))
-        (section("Recommendations", it.reasons.recommendations.iter().map(|each| site.recommendation_link(&each.id))))
-        (section("Decisions", it.reasons.decisions.iter().map(decisions::link)))
+        (section("Findings", details.findings.iter().map(ToString::to_string)))
+        (section("For the reviewer", &details.notices))
+        (section("Amendments", details.amendments.iter().map(amendment)))
+        (section("Attempts", details.attempts.iter().rev().map(attempt)))
+        (section("Recommendations", details.reasons.recommendations.iter().map(|each| site.recommendation_link(&each.id))))
+        (section("Decisions", details.reasons.decisions.iter().map(decisions::link)))
         h2 { "Sources" }
-        @if !it.files.is_empty() {
-            details { summary { (count(it.files.len(), "changed file")) } pre { (it.files.join("\n")) } }
+        @if !details.files.is_empty() {
+            details { summary { (count(details.files.len(), "changed file")) } pre { (details.files.join("\n")) } }
         }
-        details { summary { "The plan" } pre { (it.plan) } }
+        details { summary { "The plan" } pre { (details.plan) } }
     })
 }
 
@@ -104,7 +104,7 @@ fn amendment(each: &Amendment) -> Markup {
 
 fn attempt(each: &AttemptAccount) -> Markup {
     html! {
-        (tag(each.outcome)) " " (moment(&each.at)) @if let Some(by) = &each.by { " by " (by) }
+        (tag(each.outcome)) " " (timestamp(&each.at)) @if let Some(by) = &each.by { " by " (by) }
         span.faint.id.end { (each.record.short()) }
         @if let Some(reason) = &each.reason { p.prose { (reason) } }
         @for refusal in each.refusals() { p { (refusal.gate) ": " span.faint { (refusal.detail) } } }

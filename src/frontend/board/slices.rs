@@ -19,11 +19,11 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     {
         closed.insert(&account.slice, (account, attempt.outcome));
     }
-    let rows = site.slices.iter().rev().map(|slice| {
-        match closed.get(slice).filter(|_| site.home(slice).is_none()) {
-            Some((account, outcome)) => row(site, account, SliceStage::of(None, Some(*outcome))),
-            None => unclosed(site, slice),
+    let rows = site.slices.iter().rev().map(|slice| match closed.get(slice) {
+        Some((account, outcome)) if site.worktree_of(slice).is_none() => {
+            row(site, account, SliceStage::of(None, Some(*outcome)))
         }
+        _ => open_row(site, slice),
     });
     Ok(html! {
         h1 { "Slices" }
@@ -34,7 +34,7 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     })
 }
 
-fn unclosed(site: &BoardSite, slice: &Slice) -> Markup {
+fn open_row(site: &BoardSite, slice: &Slice) -> Markup {
     match super::slice::details(site, slice) {
         Ok(details) => row(site, &details.account, details.stage),
         Err(error) => {

@@ -12,12 +12,12 @@ use crate::model::policy::Evidence;
 use crate::model::record::RecordOutcome;
 use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
-/// The attempts of one period, which starts on the date.
+/// A period's first date, and the attempts within the period.
 type Period<'a> = (String, Vec<(&'a SliceAccount, &'a AttemptAccount)>);
-/// A name, a colour's class, and what it counts in an attempt.
+/// A chart series has a name, the CSS class of its colour, and a function that counts it in one attempt.
 type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&SliceAccount, &AttemptAccount) -> usize>);
 
-const MOST_BARS: i64 = 40;
+const MAX_BARS: i64 = 40;
 
 pub fn page(site: &BoardSite) -> Result<Markup> {
     let attempts = site.records.attempts();
@@ -70,14 +70,16 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     })
 }
 
-/// With the length of a period, in days. Quiet periods stay in, so that the axis is even.
+/// Returns the length of a period in days, and the periods. Those with no attempts are kept, so that the axis
+/// is even.
 fn periods<'a>(attempts: &[(&'a SliceAccount, &'a AttemptAccount)]) -> Result<(i64, Vec<Period<'a>>)> {
+    // Day 4 of the Unix epoch was a Monday, so weeks that are counted from it start on Mondays.
     const A_MONDAY: i64 = 4;
     let dated = attempts.iter().filter_map(|each| Some((each.1.at.parse::<Time>().ok()?.day(), *each)));
     let dated: Vec<_> = dated.collect();
     let all_days = || dated.iter().map(|(day, _)| *day);
     let (Some(first), Some(last)) = (all_days().min(), all_days().max()) else { return Ok((1, Vec::new())) };
-    let days = if last - first < MOST_BARS { 1 } else { 7 * ((last - first) / (7 * MOST_BARS) + 1) };
+    let days = if last - first < MAX_BARS { 1 } else { 7 * ((last - first) / (7 * MAX_BARS) + 1) };
     let period = |number: i64| {
         let start = number * days + A_MONDAY;
         let within = dated.iter().filter(|(day, _)| (start..start + days).contains(day));
@@ -89,7 +91,7 @@ fn periods<'a>(attempts: &[(&'a SliceAccount, &'a AttemptAccount)]) -> Result<(i
 
 fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
     const TOP: f64 = 20.0;
-    const TALL: f64 = 140.0;
+    const HEIGHT: f64 = 140.0;
     let tally = |(_, within): &Period| {
         Vec::from_iter(
             series.iter().map(|(.., of)| within.iter().map(|(account, it)| of(account, it)).sum::<usize>()),
@@ -97,9 +99,10 @@ fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
     };
     let values: Vec<_> = periods.iter().map(tally).collect();
     let most = values.iter().map(|bar| bar.iter().sum::<usize>()).max().unwrap_or(0);
-    // A few bars stay slim. Widths are shares, so that the text keeps its size on a narrow screen.
-    let (step, unit) = (100.0 / periods.len().max(12) as f64, TALL / most.max(1) as f64);
-    let share = |value: f64| format!("{value:.2}%");
+    // A chart has room for at least twelve bars, so that a few do not grow wide. Widths are percentages, so
+    // that the text keeps its size on a narrow screen.
+    let (step, unit) = (100.0 / periods.len().max(12) as f64, HEIGHT / most.max(1) as f64);
+    let percent = |value: f64| format!("{value:.2}%");
     let used = |at: &usize| series.len() == 1 || values.iter().any(|bar| bar[*at] > 0);
     let shown: Vec<_> = (0..series.len()).filter(used).collect();
     html! {
@@ -109,20 +112,20 @@ fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
                 @for &at in &shown { span class={ "key " (series[at].1) } { (series[at].0) " " (values.iter().map(|bar| bar[at]).sum::<usize>()) } }
             }
             svg.chart width="100%" height="182" role="img" aria-label={ (title) ". The numbers follow in a table." } {
-                @for y in [TOP, TOP + TALL] { line x1="0" x2="100%" y1=(y) y2=(y) {} }
+                @for y in [TOP, TOP + HEIGHT] { line x1="0" x2="100%" y1=(y) y2=(y) {} }
                 text.faint x="0" y=(TOP - 6.0) { (most.max(1)) }
                 @for (place, ((date, _), bar)) in periods.iter().zip(&values).enumerate() {
                     @for &at in shown.iter().filter(|at| bar[**at] > 0) {
                         @let above = bar[..=at].iter().sum::<usize>() as f64;
-                        rect class=(series[at].1) x=(share(step * (place as f64 + 0.1))) width=(share(step * 0.8))
-                            y=(format!("{:.1}", TOP + TALL - above * unit)) height=(format!("{:.1}", bar[at] as f64 * unit)) {
+                        rect class=(series[at].1) x=(percent(step * (place as f64 + 0.1))) width=(percent(step * 0.8))
+                            y=(format!("{:.1}", TOP + HEIGHT - above * unit)) height=(format!("{:.1}", bar[at] as f64 * unit)) {
                             title { (date) ": " (bar[at]) " " (series[at].0) }
                         }
                     }
                 }
                 @if let Some((date, _)) = periods.first() { text.faint x="0" y="177" { (date) } }
                 @if let [_, _, _, _, _, .., (date, _)] = periods {
-                    text.faint x=(share(step * periods.len() as f64)) y="177" text-anchor="end" { (date) }
+                    text.faint x=(percent(step * periods.len() as f64)) y="177" text-anchor="end" { (date) }
                 }
             }
             details {
@@ -138,7 +141,9 @@ fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
 
 fn ranked<'a>(heading: &str, gates: impl Iterator<Item = &'a String>) -> Markup {
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-    gates.for_each(|gate| *counts.entry(gate).or_default() += 1);
+    for gate in gates {
+        *counts.entry(gate).or_default() += 1;
+    }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
     section(heading, counts.iter().map(|(gate, number)| html! { (gate) span.end { (number) } }))

@@ -2,14 +2,15 @@
 
 use clap::{CommandFactory, Subcommand};
 
-use super::engine;
 use super::grammar::{Cli, Output, Rendered, render};
+use super::run_in_process;
 use crate::agents::hosts::Host;
 use crate::base::error::{Exit, Result};
 use crate::base::report::Text;
 use crate::commands::{activate, findings, guide, hook, host, mcp};
 use crate::workflow::Context;
 
+// The top-level commands for coding agents, reviewers and first steps.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum AgentCommand {
@@ -38,6 +39,7 @@ pub enum AgentCommand {
     AgentPrompt(guide::prompt::Args),
 }
 
+// The subcommands of `host`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum HostCommand {
@@ -49,6 +51,7 @@ pub enum HostCommand {
     Hook(crate::frontend::agent_hooks::Args),
 }
 
+// The subcommands of `mcp`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum McpCommand {
@@ -61,6 +64,7 @@ pub enum McpCommand {
     Trust(TrustCommand),
 }
 
+// The subcommands of `mcp trust`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TrustCommand {
@@ -72,6 +76,7 @@ pub enum TrustCommand {
     List(mcp::McpConfigArgs),
 }
 
+// The subcommands of `findings`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum FindingsCommand {
@@ -94,7 +99,11 @@ impl AgentCommand {
             }
             Self::Hook(args) => render(hook::run(cx, args)?, output),
             Self::Mcp(McpCommand::Serve(place)) => {
-                crate::frontend::mcp::serve(cx.at(place.repo.as_deref())?.dir, Cli::command(), engine)?;
+                crate::frontend::mcp::serve(
+                    cx.at(place.repo.as_deref())?.dir,
+                    Cli::command(),
+                    run_in_process,
+                )?;
                 Ok(Rendered {
                     text: Text::default(),
                     json: Box::new(|_| Ok(())),
@@ -117,7 +126,9 @@ impl AgentCommand {
             Self::Findings(FindingsCommand::Diff(args)) => render(findings::diff(cx, args)?, output),
             Self::Findings(FindingsCommand::Waive(args)) => render(findings::waive(cx, args)?, output),
             Self::Quickstart => render(guide::quickstart::run(cx), output),
-            Self::Start(args) => render(guide::start::run(cx, args, output != Output::Text, engine)?, output),
+            Self::Start(args) => {
+                render(guide::start::run(cx, args, output != Output::Text, run_in_process)?, output)
+            }
             Self::Explain(args) => render(guide::explain::run(cx, args)?, output),
             Self::AgentPrompt(args) => render(guide::prompt::run(args), output),
         }

@@ -38,6 +38,7 @@ pub struct Cli {
     pub command: Command,
 }
 
+// The top-level commands. Clap types have `//` comments, because a doc comment would become help text.
 // `defer` builds a subcommand's flags only when it is the one called, which keeps start-up short.
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -113,17 +114,18 @@ pub enum Command {
     #[command(flatten)]
     Process(ProcessCommand),
     #[command(flatten)]
-    Past(HistoryCommand),
+    History(HistoryCommand),
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
     Tutorial(demo::Tutorial),
     /// Print a script that completes commands in your shell
-    Completions(manual::Completions),
+    Completions(manual::CompletionsArgs),
     /// Print the man page, or install all of them
-    Man(manual::Man),
+    Man(manual::ManArgs),
 }
 
+// The subcommands of `spec`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SpecCommand {
@@ -137,6 +139,7 @@ pub enum SpecCommand {
     Abandon(SliceArgs),
 }
 
+// The subcommands of `draft`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DraftCommand {
@@ -162,6 +165,7 @@ pub enum DraftCommand {
     Renumber(draft::renumber::Args),
 }
 
+// The subcommands of `build`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BuildCommand {
@@ -169,6 +173,7 @@ pub enum BuildCommand {
     Task(task::Args),
 }
 
+// The subcommands of `settle`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SettleCommand {
@@ -176,6 +181,7 @@ pub enum SettleCommand {
     Run(settle::Args),
 }
 
+// The subcommands of `status`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum StatusCommand {
@@ -183,6 +189,7 @@ pub enum StatusCommand {
     Anomalies(anomalies::Args),
 }
 
+// The subcommands of `verify`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum VerifyCommand {
@@ -196,6 +203,7 @@ pub enum VerifyCommand {
     HistoricalCoverageAudit(verify::historical::Args),
 }
 
+// The subcommands of `hooks`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum HooksCommand {
@@ -210,6 +218,7 @@ pub enum HooksCommand {
     Run(hooks::run::Args),
 }
 
+// The subcommands of `store`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum StoreCommand {
@@ -217,6 +226,7 @@ pub enum StoreCommand {
     Purge(purge::Args),
 }
 
+// The subcommands of `notes`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum NotesCommand {
@@ -224,6 +234,7 @@ pub enum NotesCommand {
     Rebuild(notes::Args),
 }
 
+// The subcommands of `summary`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SummaryCommand {
@@ -235,6 +246,7 @@ pub enum SummaryCommand {
     VerifyAll,
 }
 
+// The subcommands of `config`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ConfigCommand {
@@ -254,15 +266,17 @@ pub enum ConfigCommand {
     Schema(config::schema::Args),
 }
 
+/// A command's report, ready to be printed as text or as JSON.
 pub struct Rendered {
     pub text: Text,
-    /// Writes it straight to the output, since a ledger can run to megabytes.
+    /// Writes the report's JSON straight to the output, since a ledger can run to megabytes.
     pub json: Box<WriteJson>,
     pub exit: Exit,
-    /// To be run once the report is out.
+    /// The board's server, which must be run after the report is printed.
     pub server: Option<BoardServer>,
 }
 
+/// The format in which the user asked for the report.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Output {
     Text,
@@ -332,7 +346,7 @@ impl Command {
             Self::Config(ConfigCommand::Schema(args)) => render(config::schema::run(args), output),
             Self::Parallel(command) => command.run(cx, output),
             Self::Process(command) => command.run(cx, output),
-            Self::Past(command) => command.run(cx, output),
+            Self::History(command) => command.run(cx, output),
             Self::Agents(command) => command.run(cx, output),
             Self::Store(StoreCommand::Purge(args)) => render(purge::run(cx, args)?, output),
             Self::Completions(args) => render(manual::completions(args), output),
@@ -351,8 +365,8 @@ impl Command {
             Self::Verify(VerifyCommand::HistoricalCoverageAudit(args)) => {
                 render(verify::historical::run(cx, args)?, output)
             }
-            Self::Demo(args) => render(demo::run(cx, args, super::engine)?, output),
-            Self::Tutorial(args) => render(demo::run(cx, args.into(), super::engine)?, output),
+            Self::Demo(args) => render(demo::run(cx, args, super::run_in_process)?, output),
+            Self::Tutorial(args) => render(demo::run(cx, args.into(), super::run_in_process)?, output),
         }
     }
 }

@@ -23,12 +23,13 @@ const GROUPS: &[(&str, &str, &str)] = &[
     ),
 ];
 
-/// It is worked out only when it will be shown.
+/// Gives the command its grouped help. Call it only when the help will be shown, to keep start-up short.
 pub fn grouped(command: Command, advanced: bool) -> Command {
     let mut text = String::new();
     let (header, literal) = (*command.get_styles().get_header(), *command.get_styles().get_literal());
-    for (title, everyday, further) in GROUPS {
-        let names = everyday.split_whitespace().chain(further.split_whitespace().filter(|_| advanced));
+    for (title, everyday, rest) in GROUPS {
+        let rest = if advanced { *rest } else { "" };
+        let names = everyday.split_whitespace().chain(rest.split_whitespace());
         let rows = names.filter_map(|name| {
             Some(format!(
                 "  {literal}{name:<15}{literal:#} {}\n",
@@ -57,7 +58,7 @@ mod tests {
 
     #[test]
     fn every_command_is_in_one_group() {
-        let groups = super::GROUPS.iter().flat_map(|(_, everyday, further)| [everyday, further]);
+        let groups = super::GROUPS.iter().flat_map(|(_, everyday, rest)| [everyday, rest]);
         let mut listed: Vec<_> = groups.flat_map(|names| names.split_whitespace()).collect();
         let grammar = crate::frontend::cli::Cli::command();
         let mut real: Vec<_> = grammar.get_subcommands().map(clap::Command::get_name).collect();

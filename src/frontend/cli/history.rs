@@ -10,6 +10,7 @@ use crate::commands::trace;
 use crate::frontend::board;
 use crate::workflow::Context;
 
+// The top-level commands that show past work.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum HistoryCommand {
@@ -26,6 +27,7 @@ pub enum HistoryCommand {
     Trace(TraceCommand),
 }
 
+// The subcommands of `trace`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TraceCommand {

@@ -14,6 +14,7 @@ use crate::commands::ledger::{
 use crate::commands::{handoff, retro, search};
 use crate::workflow::Context;
 
+// The top-level commands for ledgers and handoffs.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum LedgerCommand {
@@ -66,6 +67,7 @@ pub enum LedgerCommand {
     Resume(handoff::resume::Args),
 }
 
+// The subcommands of `recommendation`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum RecommendationCommand {
@@ -94,6 +96,7 @@ pub enum RecommendationCommand {
     Evidence(EvidenceCommand),
 }
 
+// The subcommands of `recommendation evidence`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum EvidenceCommand {
@@ -103,6 +106,7 @@ pub enum EvidenceCommand {
     Renew(RenewArgs),
 }
 
+// The subcommands of `assumption`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum AssumptionCommand {
@@ -120,6 +124,7 @@ pub enum AssumptionCommand {
     Reopen(EntryArgs),
 }
 
+// The subcommands of `decision`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DecisionCommand {
@@ -139,6 +144,7 @@ pub enum DecisionCommand {
     Reactivate(EntryArgs),
 }
 
+// The subcommands of `knowledge`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum KnowledgeCommand {
@@ -156,6 +162,7 @@ pub enum KnowledgeCommand {
     Restore(EntryArgs),
 }
 
+// The subcommands of `milestone`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum MilestoneCommand {
@@ -179,6 +186,7 @@ pub enum MilestoneCommand {
     Close(milestone::Close),
 }
 
+// The subcommands of `backlog`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BacklogCommand {
@@ -194,6 +202,7 @@ pub enum BacklogCommand {
     Graph(backlog::GraphArgs),
 }
 
+// The subcommands of `intelligence`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum IntelligenceCommand {
@@ -205,6 +214,7 @@ pub enum IntelligenceCommand {
     Audit(intelligence::audit::Args),
 }
 
+// The subcommands of `conflicts`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ConflictsCommand {
@@ -212,6 +222,7 @@ pub enum ConflictsCommand {
     Resolve(conflicts::ResolveArgs),
 }
 
+// The subcommands of `retro`.
 #[derive(Subcommand)]
 pub enum RetroCommand {
     /// Add recurring friction as evidence to the recommendations that it concerns

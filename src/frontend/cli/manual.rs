@@ -12,13 +12,15 @@ use crate::base::files;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
 
+// The arguments of `completions`.
 #[derive(clap::Args, Debug)]
-pub struct Completions {
+pub struct CompletionsArgs {
     shell: Shell,
 }
 
+// The arguments of `man`.
 #[derive(clap::Args, Debug)]
-pub struct Man {
+pub struct ManArgs {
     /// Write every page to share/man beside this program's folder, where `man` and `git cadence --help` look
     #[arg(long, group = "where")]
     install: bool,
@@ -30,18 +32,19 @@ pub struct Man {
     markdown: bool,
 }
 
+/// The report of `completions` and `man`: the text itself, or the pages that were written.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Generated {
+pub enum ManualReport {
     Printed { text: String },
     Written { dir: PathBuf, pages: Vec<String> },
 }
 
-pub fn completions(Completions { shell }: Completions) -> Generated {
+pub fn completions(CompletionsArgs { shell }: CompletionsArgs) -> ManualReport {
     let mut script = Vec::new();
     for name in ["cadence", "git-cadence"] {
         clap_complete::generate(shell, &mut Cli::command().name(name), name, &mut script);
-        // In these, one function serves both names.
+        // In bash and zsh, one completion function serves both names.
         if matches!(shell, Shell::Bash | Shell::Zsh) {
             break;
         }
@@ -55,17 +58,18 @@ pub fn completions(Completions { shell }: Completions) -> Generated {
         }
         _ => {}
     }
-    Generated::Printed { text }
+    ManualReport::Printed { text }
 }
 
-/// Each command that is not hidden, before its subcommands.
+/// Returns every command that is not hidden, each before its subcommands.
 fn commands() -> Vec<Command> {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let (mut pending, mut all) = (vec![root], Vec::new());
     while let Some(command) = pending.pop() {
-        let below: Vec<_> = command.get_subcommands().filter(|each| !each.is_hide_set()).cloned().collect();
-        pending.extend(below.into_iter().rev());
+        let subcommands: Vec<_> =
+            command.get_subcommands().filter(|each| !each.is_hide_set()).cloned().collect();
+        pending.extend(subcommands.into_iter().rev());
         all.push(command);
     }
     all
@@ -77,20 +81,20 @@ fn page(command: Command) -> Result<(String, String)> {
     Ok((man.get_filename(), bstr::ByteVec::into_string_lossy(roff)))
 }
 
-pub fn man(cx: &Context, args: Man) -> Result<Generated> {
-    let beside = || {
+pub fn man(cx: &Context, args: ManArgs) -> Result<ManualReport> {
+    let install_dir = || {
         let program = std::env::current_exe().doing(|| "could not find this program's path")?;
         Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man/man1"))
     };
-    let dir = if args.install { Some(beside()?) } else { args.dir.map(|dir| cx.dir.join(dir)) };
+    let dir = if args.install { Some(install_dir()?) } else { args.dir.map(|dir| cx.dir.join(dir)) };
     let Some(dir) = dir else {
         let text =
             if args.markdown { reference() } else { page(Cli::command().disable_help_subcommand(true))?.1 };
-        return Ok(Generated::Printed { text });
+        return Ok(ManualReport::Printed { text });
     };
     let write =
         |command| page(command).and_then(|(name, roff)| files::write(&dir.join(&name), roff).map(|()| name));
-    Ok(Generated::Written { pages: commands().into_iter().map(write).collect::<Result<_>>()?, dir })
+    Ok(ManualReport::Written { pages: commands().into_iter().map(write).collect::<Result<_>>()?, dir })
 }
 
 fn reference() -> String {
@@ -101,13 +105,13 @@ fn reference() -> String {
         text += &format!("\n## {name}\n\n{}.\n", command.get_about().unwrap_or_default());
         let own = |arg: &&Arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help";
         let rows = command.get_arguments().filter(own).map(|arg| {
-            let values = arg.get_possible_values();
             let takes_values = arg.get_action().takes_values();
-            let choices: Vec<_> = values
-                .iter()
-                .filter(|_| takes_values && !arg.is_hide_possible_values_set())
-                .map(|value| value.get_name())
-                .collect();
+            let values = if takes_values && !arg.is_hide_possible_values_set() {
+                arg.get_possible_values()
+            } else {
+                Vec::new()
+            };
+            let choices: Vec<_> = values.iter().map(|value| value.get_name()).collect();
             let default = arg.get_default_values().first().filter(|value| takes_values && !value.is_empty());
             let notes = [
                 arg.get_help().map(ToString::to_string),
@@ -125,10 +129,14 @@ fn reference() -> String {
     text
 }
 
-impl Report for Generated {
+impl Report for ManualReport {
     fn text(&self, out: &mut Text) {
         match self {
-            Self::Printed { text } => text.lines().for_each(|line| out.line(line)),
+            Self::Printed { text } => {
+                for line in text.lines() {
+                    out.line(line);
+                }
+            }
             Self::Written { dir, pages } => {
                 out.good(format!("Wrote {} to {}", count(pages.len(), "page"), dir.display()))
             }

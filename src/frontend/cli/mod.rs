@@ -36,24 +36,27 @@ pub fn run() -> ExitCode {
     {
         let advanced = words.extract_if(.., |word| word == "--advanced").count() > 0;
         grammar = help::grouped(grammar, advanced);
-        words.extend((advanced && words.len() == 1).then(|| "-h".into()));
+        if advanced && words.len() == 1 {
+            words.push("-h".into());
+        }
     }
     let parsed = grammar
         .try_get_matches_from(words)
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let exit = match parsed {
         Ok((cli, matches)) => {
-            let output = match cli.json
-                || matches!(&cli.command, Command::Process(command) if command.is_an_adapter())
-            {
-                true => Output::Json,
-                false if has_format_json(&matches) => Output::IndentedJson,
-                false => Output::Text,
+            let always_json = matches!(&cli.command, Command::Process(command) if command.is_an_adapter());
+            let output = if cli.json || always_json {
+                Output::Json
+            } else if has_format_json(&matches) {
+                Output::IndentedJson
+            } else {
+                Output::Text
             };
             let terminal = Terminal::new(output != Output::Text);
-            execute(cli, output, &terminal).unwrap_or_else(|error| fail(&terminal, &error))
+            execute(cli, output, &terminal).unwrap_or_else(|error| report_error(&terminal, &error))
         }
-        Err(error) => misuse(&error),
+        Err(error) => report_usage_error(&error),
     };
     ExitCode::from(exit as u8)
 }
@@ -83,9 +86,9 @@ fn execute(cli: Cli, output: Output, terminal: &Terminal) -> Result<Exit> {
 }
 
 /// Runs a command line in this process, for the demo, the menu and the MCP server.
-fn engine(cx: &Context, words: &[&str]) -> Result<CommandOutput> {
-    let cli =
-        Cli::try_parse_from([&["cadence"], words].concat()).map_err(|error| Error::new(gist(&error)))?;
+fn run_in_process(cx: &Context, words: &[&str]) -> Result<CommandOutput> {
+    let cli = Cli::try_parse_from([&["cadence"], words].concat())
+        .map_err(|error| Error::new(usage_error_summary(&error)))?;
     let Rendered { text, json, exit, .. } = cli.command.run(cx, Output::Json)?;
     let mut bytes = Vec::new();
     let written = json(&mut BufWriter::new(&mut bytes));
@@ -93,7 +96,7 @@ fn engine(cx: &Context, words: &[&str]) -> Result<CommandOutput> {
     Ok(CommandOutput { text, json, exit })
 }
 
-fn fail(terminal: &Terminal, error: &Error) -> Exit {
+fn report_error(terminal: &Terminal, error: &Error) -> Exit {
     let mut text = Text::default();
     text.error(error);
     terminal.show(&text);
@@ -101,20 +104,20 @@ fn fail(terminal: &Terminal, error: &Error) -> Exit {
     error.exit
 }
 
-/// A usage mistake, without the usage.
-fn gist(error: &clap::Error) -> String {
+/// Returns clap's message without the usage text that follows it.
+fn usage_error_summary(error: &clap::Error) -> String {
     error.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
 }
 
-fn misuse(error: &clap::Error) -> Exit {
+fn report_usage_error(error: &clap::Error) -> Exit {
     // With nowhere to print, the exit code is all that can be said.
     error.print().ok();
     if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         return Exit::Success;
     }
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    Terminal::new(words.iter().any(|word| word == "--json")).json_error(&gist(error), &[]);
-    // From these two, exit 1 is a verdict on the change.
+    Terminal::new(words.iter().any(|word| word == "--json")).json_error(&usage_error_summary(error), &[]);
+    // For these two commands exit 1 is a verdict on the change, so a usage error exits 2.
     if words.array_windows().any(|[a, b]| a == "verify" && b == "phase" || a == "trace" && b == "check") {
         Exit::BadInput
     } else {

@@ -2,14 +2,15 @@
 
 use clap::Subcommand;
 
-use super::engine;
 use super::grammar::{Output, Rendered, render};
+use super::run_in_process;
 use crate::base::error::Result;
 use crate::commands::jobs::watch;
 use crate::commands::settle::background;
 use crate::commands::{ask, clean, dispatch, jobs, todo, workers};
 use crate::workflow::Context;
 
+// The top-level commands for parallel work.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ParallelCommand {
@@ -35,6 +36,7 @@ pub enum ParallelCommand {
     Wait(background::WaitArgs),
 }
 
+// The subcommands of `todo`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TodoCommand {
@@ -44,6 +46,7 @@ pub enum TodoCommand {
     List(todo::Of),
 }
 
+// The subcommands of `dispatch`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DispatchCommand {
@@ -51,6 +54,7 @@ pub enum DispatchCommand {
     Plan,
 }
 
+// The subcommands of `workers`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum WorkersCommand {
@@ -66,6 +70,7 @@ pub enum WorkersCommand {
     SetDefault(workers::WorkerArgs),
 }
 
+// The subcommands of `jobs`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum JobsCommand {
@@ -115,7 +120,7 @@ impl ParallelCommand {
             Self::Jobs(JobsCommand::Retry(args)) => render(jobs::retry(cx, args)?, output),
             Self::Jobs(JobsCommand::Clean(args)) => render(jobs::end::clean(cx, args)?, output),
             Self::Jobs(JobsCommand::Supervise(args)) => render(jobs::supervise(cx, args)?, output),
-            Self::Wait(args) => render(background::wait(cx, args, engine)?, output),
+            Self::Wait(args) => render(background::wait(cx, args, run_in_process)?, output),
         }
     }
 }

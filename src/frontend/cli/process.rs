@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::commands::{checks, flow, step, tickets};
 use crate::workflow::Context;
 
+// The top-level commands for a team's own process.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ProcessCommand {
@@ -24,6 +25,7 @@ pub enum ProcessCommand {
     Tickets(TicketsCommand),
 }
 
+// The subcommands of `flow`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum FlowCommand {
@@ -35,6 +37,7 @@ pub enum FlowCommand {
     Show(flow::FlowShowArgs),
 }
 
+// The subcommands of `step`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum StepCommand {
@@ -46,6 +49,7 @@ pub enum StepCommand {
     Reject(step::StepDecisionArgs),
 }
 
+// The subcommands of `checks`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ChecksCommand {
@@ -57,6 +61,7 @@ pub enum ChecksCommand {
     Done(checks::CheckDoneArgs),
 }
 
+// The subcommands of `tickets`.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TicketsCommand {
@@ -70,7 +75,7 @@ pub enum TicketsCommand {
 }
 
 impl ProcessCommand {
-    /// An adapter answers in JSON, whatever its flags.
+    /// Returns whether this is a ticket adapter, which answers in JSON whatever its flags.
     pub fn is_an_adapter(&self) -> bool {
         matches!(self, Self::Tickets(TicketsCommand::Github(tickets::Github::Show(_))))
     }

@@ -13,12 +13,14 @@ use crate::base::console::{Console, Prompting};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Text, Tone, inert, without_commands};
 
+/// A function that writes a report as JSON.
 pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
 
+/// The console of the command line, on the standard streams of this process.
 pub struct Terminal {
-    /// Standard output is kept for one JSON value.
+    /// Whether standard output is reserved for one JSON value.
     json: bool,
-    /// The answers that `CADENCE_PROMPTER_SCRIPT` has left.
+    /// The answers from `CADENCE_PROMPTER_SCRIPT` that have not been used yet.
     script: Option<RefCell<VecDeque<String>>>,
     write_error: RefCell<Option<io::Error>>,
 }
@@ -35,7 +37,7 @@ impl Terminal {
         if self.json {
             let mut stdout = io::stdout().lock();
             let mut out = BufWriter::with_capacity(1 << 16, &mut stdout as &mut dyn Write);
-            self.note(
+            self.record_error(
                 write(&mut out)
                     .map_err(io::Error::from)
                     .and_then(|()| writeln!(out))
@@ -49,8 +51,9 @@ impl Terminal {
         self.json(&move |out| serde_json::to_writer(out, &error));
     }
 
-    /// A reader that closed the pipe has had what it wanted. A full disk has not.
-    fn note(&self, written: io::Result<()>) {
+    /// Keeps a write error for `finish`. A closed pipe is not one, since its reader has all that it wanted,
+    /// but a full disk is.
+    fn record_error(&self, written: io::Result<()>) {
         if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
             self.write_error.replace(Some(error));
         }
@@ -82,9 +85,9 @@ impl Console for Terminal {
     }
 
     fn ask(&self, question: &str) -> Result<String> {
-        self.note(write!(io::stderr(), "{} ", inert(question)));
+        self.record_error(write!(io::stderr(), "{} ", inert(question)));
         if let Some(script) = &self.script {
-            self.note(writeln!(io::stderr()));
+            self.record_error(writeln!(io::stderr()));
             return script
                 .borrow_mut()
                 .pop_front()
@@ -110,9 +113,9 @@ impl Console for Terminal {
             });
             let painted: String = painted.collect();
             if run.iter().any(|line| line.aside) {
-                self.note(anstream::stderr().write_all(painted.as_bytes()));
+                self.record_error(anstream::stderr().write_all(painted.as_bytes()));
             } else if !self.json {
-                self.note(anstream::stdout().write_all(painted.as_bytes()));
+                self.record_error(anstream::stdout().write_all(painted.as_bytes()));
             }
         }
     }

@@ -25,22 +25,26 @@ use crate::commands::{CommandOutput, CommandRunner};
 use crate::workflow::Context;
 
 const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_next says what to \
-    do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, ran, passed, and \
+    do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, outcome, passed, and \
     fails without the change. Approving and settling need a grant that only the user can give.";
 
 pub fn definitions(grammar: clap::Command) -> Result<Vec<ToolDefinition>> {
     Ok(tool::all(grammar)?.iter().map(McpTool::definition).collect())
 }
 
-/// Until standard input ends.
-pub fn serve(dir: PathBuf, grammar: clap::Command, engine: CommandRunner) -> Result<()> {
+/// Serves the protocol until standard input ends.
+pub fn serve(dir: PathBuf, grammar: clap::Command, runner: CommandRunner) -> Result<()> {
     Actor::serve_an_agent();
     process::catch_interrupts()?;
-    let server =
-        McpServer(Arc::new(Shared { dir, engine, tools: tool::all(grammar)?, busy: RwLock::default() }));
+    let server = McpServer(Arc::new(McpServerState {
+        dir,
+        runner,
+        tools: tool::all(grammar)?,
+        busy: RwLock::default(),
+    }));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.doing(|| "could not start the server")?;
-    let shared = Arc::clone(&server.0);
+    let state = Arc::clone(&server.0);
     let served = runtime.block_on(async {
         let serving = tokio::spawn(async {
             match server.serve(rmcp::transport::stdio()).await {
@@ -55,65 +59,66 @@ pub fn serve(dir: PathBuf, grammar: clap::Command, engine: CommandRunner) -> Res
         }
         serving.await.doing(|| "the server failed")?
     });
-    // The thread that reads standard input may never return, but a command must end its own children.
+    // The runtime is not awaited, because the thread that reads standard input may never return. Running
+    // commands are interrupted and awaited, so that they end their own child processes.
     process::interrupt();
     runtime.shutdown_background();
-    drop(shared.busy.write());
+    drop(state.busy.write());
     served
 }
 
-struct McpServer(Arc<Shared>);
+struct McpServer(Arc<McpServerState>);
 
-struct Shared {
+struct McpServerState {
     dir: PathBuf,
-    engine: CommandRunner,
+    runner: CommandRunner,
     tools: Vec<McpTool>,
-    /// Each running command holds it for reading.
+    /// Each running command holds a read lock, so that shutdown can wait for them all with a write lock.
     busy: RwLock<()>,
 }
 
 type ToolReply<T> = Result<T, ErrorData>;
-type Request = RequestContext<RoleServer>;
+type McpRequest = RequestContext<RoleServer>;
 
-fn internal(error: impl ToString) -> ErrorData {
+fn internal_error(error: impl ToString) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
-fn typed<T: DeserializeOwned>(json: Value) -> ToolReply<T> {
-    serde_json::from_value(json).map_err(internal)
+fn from_json<T: DeserializeOwned>(json: Value) -> ToolReply<T> {
+    serde_json::from_value(json).map_err(internal_error)
 }
 
 impl McpServer {
-    /// Commands block, and a settle must not keep a ping waiting.
-    async fn work<T: Send + 'static>(
+    /// Runs `work` on another thread, because commands block and a settle must not keep a ping waiting.
+    async fn run_blocking<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Shared) -> ToolReply<T> + Send + 'static,
+        work: impl FnOnce(&McpServerState) -> ToolReply<T> + Send + 'static,
     ) -> ToolReply<T> {
-        let shared = Arc::clone(&self.0);
+        let state = Arc::clone(&self.0);
         tokio::task::spawn_blocking(move || {
-            let _busy = shared.busy.read();
-            work(&shared)
+            let _busy = state.busy.read();
+            work(&state)
         })
         .await
-        .map_err(internal)?
+        .map_err(internal_error)?
     }
 }
 
-impl Shared {
+impl McpServerState {
     fn call(&self, tool: &McpTool, arguments: &JsonObject) -> CallToolResult {
         let call = tool.call(arguments);
         let console = CapturedConsole::fed(call.as_ref().ok().and_then(|call| call.input.clone()));
         let cx = Context { dir: self.dir.clone(), console: &console };
-        let ran = call.and_then(|call| {
+        let outcome = call.and_then(|call| {
             let definition = tool.definition();
             if definition.needs_a_grant() {
                 trust::require(&cx.project()?, &definition)?;
                 console.take();
             }
-            Ok(((self.engine)(&cx, &Vec::from_iter(call.words.iter().map(String::as_str)))?, call.wants_json))
+            Ok(((self.runner)(&cx, &Vec::from_iter(call.words.iter().map(String::as_str)))?, call.wants_json))
         });
         let mut shown = console.take();
-        let (text, json, exit) = match ran {
+        let (text, json, exit) = match outcome {
             Ok((CommandOutput { json, exit, .. }, true)) => (json.to_string(), Some(json), exit),
             Ok((CommandOutput { text, json, exit }, false)) => {
                 shown.lines.extend(text.lines);
@@ -136,7 +141,8 @@ impl Shared {
     }
 }
 
-/// Nothing that is listed changes while the server runs, but any command can change what is read.
+/// Marks a result as not cacheable. The lists never change while the server runs, but any command can change
+/// what a resource holds.
 macro_rules! uncached {
     ($result:expr) => {
         $result.with_ttl_ms(0).with_cache_scope(CacheScope::Private)
@@ -152,19 +158,23 @@ impl ServerHandler for McpServer {
         .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> ToolReply<ListToolsResult> {
-        Ok(uncached!(ListToolsResult::with_all_items(typed(
-            self.0.tools.iter().map(McpTool::described).collect()
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: McpRequest,
+    ) -> ToolReply<ListToolsResult> {
+        Ok(uncached!(ListToolsResult::with_all_items(from_json(
+            self.0.tools.iter().map(McpTool::listing).collect()
         )?)))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Request) -> ToolReply<CallToolResponse> {
-        self.work(move |shared| {
-            let tool = shared.tools.iter().find(|tool| tool.name() == request.name);
+    async fn call_tool(&self, request: CallToolRequestParams, _: McpRequest) -> ToolReply<CallToolResponse> {
+        self.run_blocking(move |state| {
+            let tool = state.tools.iter().find(|tool| tool.name() == request.name);
             let tool = tool.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
             })?;
-            Ok(shared.call(tool, &request.arguments.unwrap_or_default()).into())
+            Ok(state.call(tool, &request.arguments.unwrap_or_default()).into())
         })
         .await
     }
@@ -172,29 +182,29 @@ impl ServerHandler for McpServer {
     async fn list_resources(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Request,
+        _: McpRequest,
     ) -> ToolReply<ListResourcesResult> {
-        Ok(uncached!(ListResourcesResult::with_all_items(typed(resources::fixed())?)))
+        Ok(uncached!(ListResourcesResult::with_all_items(from_json(resources::fixed())?)))
     }
 
     async fn list_resource_templates(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Request,
+        _: McpRequest,
     ) -> ToolReply<ListResourceTemplatesResult> {
-        Ok(uncached!(ListResourceTemplatesResult::with_all_items(typed(resources::templates())?)))
+        Ok(uncached!(ListResourceTemplatesResult::with_all_items(from_json(resources::templates())?)))
     }
 
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Request,
+        _: McpRequest,
     ) -> ToolReply<ReadResourceResponse> {
-        self.work(move |shared| {
+        self.run_blocking(move |state| {
             let (uri, cx) =
-                (request.uri, Context { dir: shared.dir.clone(), console: &CapturedConsole::default() });
-            let found =
-                resources::read(&cx, shared.engine, &uri).map_err(|error: Error| internal(error.chain()))?;
+                (request.uri, Context { dir: state.dir.clone(), console: &CapturedConsole::default() });
+            let found = resources::read(&cx, state.runner, &uri)
+                .map_err(|error: Error| internal_error(error.chain()))?;
             let (text, kind) = found
                 .ok_or_else(|| ErrorData::resource_not_found(format!("there is nothing at {uri}"), None))?;
             Ok(uncached!(ReadResourceResult::new(vec![
@@ -208,12 +218,16 @@ impl ServerHandler for McpServer {
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Request,
+        _: McpRequest,
     ) -> ToolReply<ListPromptsResult> {
-        Ok(uncached!(ListPromptsResult::with_all_items(typed(resources::prompts())?)))
+        Ok(uncached!(ListPromptsResult::with_all_items(from_json(resources::prompts())?)))
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Request) -> ToolReply<GetPromptResponse> {
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: McpRequest,
+    ) -> ToolReply<GetPromptResponse> {
         let text = resources::prompt(&request.name, &request.arguments.unwrap_or_default());
         let text = text.map_err(|error| ErrorData::invalid_params(error.chain(), None))?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())

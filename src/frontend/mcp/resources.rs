@@ -1,4 +1,4 @@
-//! What a client can read under `cadence://`, and the prompts that it can offer.
+//! The resources that a client can read under `cadence://`, and the prompts that it can offer.
 
 use serde_json::{Map, Value, json};
 
@@ -13,7 +13,7 @@ use crate::workflow::Context;
 const MARKDOWN: &str = "text/markdown";
 const JSON: &str = "application/json";
 
-const FIXED: [(&str, &str, &str); 5] = [
+const FIXED_RESOURCES: [(&str, &str, &str); 5] = [
     ("state", MARKDOWN, "Where the loop stands"),
     ("state.json", JSON, "Where the loop stands, as `status --json` has it"),
     ("roadmap", MARKDOWN, "The project's ROADMAP.md"),
@@ -21,7 +21,7 @@ const FIXED: [(&str, &str, &str); 5] = [
     ("recommendations", JSON, "The open recommendations, ranked"),
 ];
 
-const OF_A_PHASE: [(&str, &str, &str); 3] = [
+const PHASE_RESOURCES: [(&str, &str, &str); 3] = [
     ("draft", MARKDOWN, "The plan of a phase's last slice"),
     ("summary", MARKDOWN, "The record of a phase's last slice that has one"),
     ("summary.json", JSON, "The same, as SUMMARY.json"),
@@ -29,24 +29,24 @@ const OF_A_PHASE: [(&str, &str, &str); 3] = [
 
 pub fn fixed() -> Value {
     let each = |(name, kind, about)| json!({"uri": format!("cadence://{name}"), "name": name, "description": about, "mimeType": kind});
-    FIXED.into_iter().map(each).collect()
+    FIXED_RESOURCES.into_iter().map(each).collect()
 }
 
 pub fn templates() -> Value {
     let each = |(name, kind, about)| json!({"uriTemplate": format!("cadence://phase/{{phase}}/{name}"), "name": format!("phase-{name}"), "description": about, "mimeType": kind});
-    OF_A_PHASE.into_iter().map(each).collect()
+    PHASE_RESOURCES.into_iter().map(each).collect()
 }
 
-/// The text and its media type, or `None` if there is no such resource.
-pub fn read(cx: &Context, engine: CommandRunner, uri: &str) -> Result<Option<(String, &'static str)>> {
+/// Returns a resource's text and media type, or `None` if there is no such resource.
+pub fn read(cx: &Context, runner: CommandRunner, uri: &str) -> Result<Option<(String, &'static str)>> {
     let Some(path) = uri.strip_prefix("cadence://") else { return Ok(None) };
     let text = match path.split('/').collect::<Vec<_>>()[..] {
-        ["state"] => Some(engine(cx, &["status"])?.text.plain()),
-        ["state.json"] => Some(engine(cx, &["status"])?.json.to_string()),
-        ["recommendations"] => Some(engine(cx, &["recommend"])?.json.to_string()),
+        ["state"] => Some(runner(cx, &["status"])?.text.plain()),
+        ["state.json"] => Some(runner(cx, &["status"])?.json.to_string()),
+        ["recommendations"] => Some(runner(cx, &["recommend"])?.json.to_string()),
         [name @ ("roadmap" | "project")] => document(cx, &format!("{DIR}/{}.md", name.to_uppercase()))?,
         ["phase", phase, part] => {
-            phase.parse().ok().map(|phase| of_phase(cx, &phase, part)).transpose()?.flatten()
+            phase.parse().ok().map(|phase| phase_resource(cx, &phase, part)).transpose()?.flatten()
         }
         _ => None,
     };
@@ -59,7 +59,7 @@ fn document(cx: &Context, path: &str) -> Result<Option<String>> {
     cx.project()?.read_own(path)
 }
 
-fn of_phase(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {
+fn phase_resource(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {
     let project = cx.project()?;
     let mut slices = project.slices_in(phase)?;
     slices.sort();
@@ -80,7 +80,8 @@ fn of_phase(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Each argument has its name, whether it is required, and what it is.
+/// A prompt's name, description and arguments. Each argument has a name, whether it is required, and a
+/// description.
 type McpPrompt = (&'static str, &'static str, &'static [(&'static str, bool, &'static str)]);
 
 const PROMPTS: [McpPrompt; 4] = [

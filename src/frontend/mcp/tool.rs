@@ -1,4 +1,4 @@
-//! A row of the table, joined with the command line's own description of its arguments.
+//! Joins a row of the table with the command line's own description of its arguments.
 
 use std::any::TypeId;
 
@@ -13,13 +13,14 @@ use crate::base::report::list;
 
 type JsonObject = Map<String, Value>;
 
+/// An MCP tool, with the schemas of its parameters.
 pub struct McpTool {
     row: &'static ToolRow,
     /// The JSON Schema of each parameter.
     properties: JsonObject,
 }
 
-/// A call, as a command line.
+/// A call of a tool, translated into a command line.
 #[derive(Default)]
 pub struct ToolCall {
     pub words: Vec<String>,
@@ -70,7 +71,9 @@ fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
         _ => json!({"type": "string", "enum": choices}),
     };
     let help = arg.get_help()?.to_string();
-    schema["description"] = json!(help.split(" [default").next().filter(|_| param.required).unwrap_or(&help));
+    // A required parameter has no default, whatever the command line's help says.
+    let description = if param.required { help.split(" [default").next().unwrap_or(&help) } else { &help };
+    schema["description"] = json!(description);
     Some(schema)
 }
 
@@ -90,11 +93,11 @@ impl McpTool {
         ToolDefinition { name: self.name(), class: self.row.class, hash }
     }
 
-    /// As `tools/list` has it.
-    pub fn described(&self) -> Value {
+    /// Returns the tool's entry in `tools/list`.
+    pub fn listing(&self) -> Value {
         let ToolRow { class, reach, about, output, name, .. } = *self.row;
         let mut output = output().to_value();
-        // A union of objects is an object, and the protocol wants that said.
+        // The protocol requires `type: object`, which the schema of a union of objects does not state.
         output["type"] = json!("object");
         let read_only = class == CapabilityClass::ReadOnly && reach != ToolReach::Programs;
         json!({
@@ -104,7 +107,7 @@ impl McpTool {
             "outputSchema": output,
             "annotations": {
                 "readOnlyHint": read_only,
-                // `force` replaces a handoff, and proposing drops stale proposals.
+                // A handoff with `force` replaces another, and proposing milestones drops stale proposals.
                 "destructiveHint": reach == ToolReach::Programs || matches!(name, "handoff" | "milestone_propose"),
                 "idempotentHint": read_only,
                 "openWorldHint": reach != ToolReach::Nothing,
@@ -112,7 +115,7 @@ impl McpTool {
         })
     }
 
-    /// A value goes behind `=` or `--`, so none can act as a flag.
+    /// Translates a call. Every value goes after `=` or `--`, so that none can act as a flag.
     pub fn call(&self, arguments: &JsonObject) -> Result<ToolCall> {
         if let Some(unknown) = arguments.keys().find(|name| !self.properties.contains_key(*name)) {
             let known = if self.properties.is_empty() {
@@ -126,26 +129,32 @@ impl McpTool {
             words: self.row.command.split(' ').map(str::to_owned).collect(),
             ..ToolCall::default()
         };
-        let (mut positional, mut gap) = (Vec::new(), None);
+        let (mut positional, mut missing_positional) = (Vec::new(), None);
         for param in self.row.params {
             let given = |name: &str| arguments.get(name).filter(|value| !value.is_null());
-            let stand_in = if let ParamRole::ArgOr(_, other) = param.role { given(other) } else { None };
+            let fallback = if let ParamRole::ArgOr(_, other) = param.role { given(other) } else { None };
             let is_positional = matches!(param.role, ParamRole::Arg(name) if !name.starts_with('-'));
-            let Some(value) = given(param.name).or(stand_in) else {
+            let Some(value) = given(param.name).or(fallback) else {
                 if param.required {
                     return Err(Error::new(format!("{} needs the argument `{}`", self.name(), param.name)));
                 }
-                gap = gap.or(is_positional.then_some(param.name));
+                if is_positional {
+                    missing_positional.get_or_insert(param.name);
+                }
                 continue;
             };
-            if let Some(missing) = gap.filter(|_| is_positional) {
+            if is_positional && let Some(missing) = missing_positional {
                 return Err(Error::new(format!("`{}` needs `{missing}`", param.name)));
             }
-            let texts = self.texts(param, value)?;
+            let texts = self.words_of(param, value)?;
             match param.role {
                 ParamRole::Arg(_) if is_positional => positional.extend(texts),
                 ParamRole::Arg(flag) if *value == true => call.words.push(flag.into()),
-                ParamRole::Unless(flag) => call.words.extend((*value == false).then(|| flag.into())),
+                ParamRole::Unless(flag) => {
+                    if *value == false {
+                        call.words.push(flag.into());
+                    }
+                }
                 ParamRole::Arg(flag) | ParamRole::ArgOr(flag, _) => {
                     call.words.extend(texts.iter().map(|text| format!("{flag}={text}")))
                 }
@@ -158,8 +167,9 @@ impl McpTool {
         Ok(call)
     }
 
-    /// The words of a value that fits its schema. A model may well write a slice's number as a number.
-    fn texts(&self, param: &Param, value: &Value) -> Result<Vec<String>> {
+    /// Checks a value against its schema, and returns its words. A number is accepted for a string, because a
+    /// model may well write a slice's number that way.
+    fn words_of(&self, param: &Param, value: &Value) -> Result<Vec<String>> {
         let schema = &self.properties[param.name];
         let choices = schema["enum"].as_array();
         let texts = match (schema["type"].as_str(), value) {

@@ -1,4 +1,5 @@
-//! The user's own `claude` or `codex`, with their login, in an empty folder and with no tools.
+//! The `host-cli` provider asks the user's own `claude` or `codex`, with their login, in an empty folder and
+//! with no tools.
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use crate::base::files;
 use crate::base::process::{self, ProcessEnd, ProcessOutput, TrustedCommand};
 use crate::base::report::abridged;
 
+/// A reviewer that runs the command line of an agent's host.
 pub struct HostCli {
     program: PathBuf,
     model: Option<String>,
@@ -33,7 +35,7 @@ impl HostCli {
         Ok(Self { program, model: model.map(str::to_owned), timeout_ms })
     }
 
-    fn call(&self, dir: &Path, args: &[&str]) -> TrustedCommand {
+    fn command(&self, dir: &Path, args: &[&str]) -> TrustedCommand {
         // Claude Code takes `CLAUDECODE` as a sign that it is nested, and may then refuse to start.
         TrustedCommand::new(&self.program, dir)
             .without(&["CLAUDECODE"])
@@ -42,38 +44,40 @@ impl HostCli {
             .args(self.model.iter().flat_map(|model| ["--model", model]))
     }
 
-    fn claude(&self, dir: &Path, question: &ReviewPrompt) -> Result<Reply> {
+    fn ask_claude(&self, dir: &Path, prompt: &ReviewPrompt) -> Result<Reply> {
         // `--safe-mode` leaves out hooks, plug-ins and CLAUDE.md. `--bare` would drop the login too.
         let flags = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--safe-mode"];
         let call =
-            self.call(dir, &flags).args(["--no-session-persistence", "--system-prompt", &question.system()]);
-        let ran = call
-            .args(["--json-schema", &question.schema().to_string()])
-            .exchange(&question.message(), self.timeout_ms)?;
-        let mut result: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
-        // With `verbose` in the user's settings, it prints every message and the result last.
+            self.command(dir, &flags).args(["--no-session-persistence", "--system-prompt", &prompt.system()]);
+        let output = call
+            .args(["--json-schema", &prompt.schema().to_string()])
+            .exchange(&prompt.message(), self.timeout_ms)?;
+        let mut result: Value = serde_json::from_str(&output.stdout).unwrap_or_default();
+        // With `verbose` in the user's settings, Claude Code prints an array of all messages, with the result
+        // last.
         if let Some(last) = result.as_array_mut().and_then(Vec::pop) {
             result = last;
         }
         let subtype = result["subtype"].as_str().filter(|subtype| *subtype != "success");
         if result["is_error"] == true || subtype.is_some() {
             let errors = result["errors"].as_array().into_iter().flatten().chain([&result["result"]]);
-            let told: Vec<_> = subtype.into_iter().chain(errors.filter_map(Value::as_str)).collect();
-            return Err(self.failure(&ran, &told.join(": ")));
+            let reported: Vec<_> = subtype.into_iter().chain(errors.filter_map(Value::as_str)).collect();
+            return Err(self.failure(&output, &reported.join(": ")));
         }
         let text = match (&result["structured_output"], result["result"].as_str()) {
-            _ if !ran.ending.passed() => return Err(self.failure(&ran, "")),
+            _ if !output.ending.passed() => return Err(self.failure(&output, "")),
             _ if result["stop_reason"] == "max_tokens" => return Err(retry::cut_off("max_tokens")),
             _ if result["stop_reason"] == "refusal" => return Err(retry::declined("refusal")),
             (object @ Value::Object(_), _) => object.to_string(),
             (_, Some(text)) => text.to_owned(),
-            _ => return Err(self.failure(&ran, "it printed no result")),
+            _ => return Err(self.failure(&output, "it printed no result")),
         };
         Ok(reply(text, &result["usage"]))
     }
 
-    fn codex(&self, dir: &Path, question: &ReviewPrompt) -> Result<Reply> {
-        // Codex has no one switch for its tools. Its MCP servers are in the user's config.
+    fn ask_codex(&self, dir: &Path, prompt: &ReviewPrompt) -> Result<Reply> {
+        // Codex has no single switch for its tools. Its MCP servers are in the user's config, which
+        // `--ignore-user-config` leaves out.
         const WITHOUT_TOOLS: [&str; 5] = [
             "features.shell_tool=false",
             "features.unified_exec=false",
@@ -82,32 +86,32 @@ impl HostCli {
             "web_search=\"disabled\"",
         ];
         let schema = dir.join("schema.json");
-        files::write(&schema, question.schema().to_string())?;
+        files::write(&schema, prompt.schema().to_string())?;
         let flags = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"];
-        let call = self.call(dir, &flags).args(WITHOUT_TOOLS.iter().flat_map(|setting| ["-c", setting]));
+        let call = self.command(dir, &flags).args(WITHOUT_TOOLS.iter().flat_map(|setting| ["-c", setting]));
         let call = call.args(["--sandbox", "read-only", "--output-schema"]).args([schema]).args(["-"]);
-        let ran =
-            call.exchange(&format!("{}\n{}", question.system(), question.message()), self.timeout_ms)?;
+        let output = call.exchange(&format!("{}\n{}", prompt.system(), prompt.message()), self.timeout_ms)?;
 
         let events: Vec<Value> =
-            ran.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+            output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let last =
             |kinds: &[&str]| events.iter().rfind(|event| kinds.iter().any(|kind| event["type"] == *kind));
         let message = events
             .iter()
             .rfind(|event| event["type"] == "item.completed" && event["item"]["type"] == "agent_message");
-        // An `error` that a completed turn follows was a connection that came back.
+        // Only the last of these events counts: an `error` before a completed turn was a connection that
+        // recovered.
         match (
             last(&["turn.completed", "turn.failed", "error"]),
             message.and_then(|event| event["item"]["text"].as_str()),
         ) {
             (Some(end), _) if end["type"] != "turn.completed" => {
-                let told = end["error"]["message"].as_str().or(end["message"].as_str());
-                Err(self.failure(&ran, told.unwrap_or("its turn failed")))
+                let reported = end["error"]["message"].as_str().or(end["message"].as_str());
+                Err(self.failure(&output, reported.unwrap_or("its turn failed")))
             }
-            _ if !ran.ending.passed() => Err(self.failure(&ran, "")),
+            _ if !output.ending.passed() => Err(self.failure(&output, "")),
             (end, Some(text)) => Ok(reply(text.to_owned(), end.map_or(&Value::Null, |end| &end["usage"]))),
-            (_, None) => Err(self.failure(&ran, "it printed no message")),
+            (_, None) => Err(self.failure(&output, "it printed no message")),
         }
     }
 
@@ -115,10 +119,11 @@ impl HostCli {
         self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    fn failure(&self, ran: &ProcessOutput, told: &str) -> Error {
-        let said = [told, &ran.stderr, &ran.stdout].into_iter().find(|text| !text.trim().is_empty());
-        let said = said.map(|text| format!(": {}", abridged(text, 400))).unwrap_or_default();
-        Error::new(format!("`{}` {}{said}", self.name(), ran.ending)).hint(match ran.ending {
+    fn failure(&self, output: &ProcessOutput, reported: &str) -> Error {
+        let detail =
+            [reported, &output.stderr, &output.stdout].into_iter().find(|text| !text.trim().is_empty());
+        let detail = detail.map(|text| format!(": {}", abridged(text, 400))).unwrap_or_default();
+        Error::new(format!("`{}` {}{detail}", self.name(), output.ending)).hint(match output.ending {
             ProcessEnd::TimedOutAfterMs(_) => format!("raise {HOST_TIMEOUT}"),
             _ => format!("check that `{}` is up to date and logged in", self.name()),
         })
@@ -131,12 +136,13 @@ fn reply(text: String, usage: &Value) -> Reply {
 }
 
 impl Reviewer for HostCli {
-    fn ask(&self, question: &ReviewPrompt) -> Result<Reply> {
+    fn ask(&self, prompt: &ReviewPrompt) -> Result<Reply> {
         // In the project's folder, a host would load the repository's hooks and instructions.
         let dir = files::temporary_dir()?;
-        match self.name().to_lowercase().contains("codex") {
-            true => self.codex(dir.path(), question),
-            false => self.claude(dir.path(), question),
+        if self.name().to_lowercase().contains("codex") {
+            self.ask_codex(dir.path(), prompt)
+        } else {
+            self.ask_claude(dir.path(), prompt)
         }
     }
 }
