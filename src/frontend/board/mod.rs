@@ -39,26 +39,26 @@ pub struct Args {
 /// The report of `board`: where the pages are served, or where they were written.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum BoardReport {
+pub enum BoardLocation {
     Served { url: String, port: u16 },
     Written { index: PathBuf, pages: usize },
 }
 
 /// Returns the report and the server, which the caller must run once it has printed the address.
-pub fn open(cx: &Context, args: Args) -> Result<(BoardReport, Option<BoardServer>)> {
+pub fn open(cx: &Context, args: Args) -> Result<(BoardLocation, Option<BoardServer>)> {
     let project = cx.project()?;
     if let Some(dir) = args.out {
         let pages = export::write(&project, &cx.dir.join(&dir))?;
-        return Ok((BoardReport::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));
+        return Ok((BoardLocation::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));
     }
     let server = BoardServer::bind(args.port.unwrap_or(0))?;
     if !args.no_open && cx.console.has_terminal() {
         cx.best_effort(crate::base::process::browse(&server.url(), &cx.dir));
     }
-    Ok((BoardReport::Served { url: server.url(), port: server.port }, Some(server)))
+    Ok((BoardLocation::Served { url: server.url(), port: server.port }, Some(server)))
 }
 
-impl Report for BoardReport {
+impl Report for BoardLocation {
     fn text(&self, out: &mut Text) {
         match self {
             Self::Served { url, .. } => {
