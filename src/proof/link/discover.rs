@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::assertions::{Reach, judge};
 use super::helpers::{Project, Resolver};
-use super::judge::{Reach, judge};
 use super::outline::{Entry, Role};
 use super::syntax::{Kind, Node};
 use super::unit::Unit;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::dialect;
-use super::judge::{Call, judge};
+use super::assertions::{Call, judge};
+use super::languages;
 use super::syntax::Node;
 use super::unit::{Definition, Unit};
 use super::words::is_test_path;
@@ -110,7 +110,7 @@ impl<'a> Project<'a> {
             }
         };
         let source = source.filter(|source| wanted(&source.text));
-        let Some((source, dialect)) = source.zip(dialect::of(file)) else { return Ok(None) };
+        let Some((source, dialect)) = source.zip(languages::of(file)) else { return Ok(None) };
         if source.unit.get().is_none() {
             let unit = Unit::parse(file, source.text.clone(), dialect)?;
             source.unit.get_or_init(|| Arc::new(unit));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::dialect::Dialect;
+use super::languages::Dialect;
 use super::syntax::{Item, Kind, Node, Span};
 
 pub type Raw<'t> = tree_sitter::Node<'t>;

@@ -4,13 +4,13 @@
 //! for tests and assertions. Languages without a parser go through a regex [`profile`]. Both ways
 //! end in an [`outline`], which decides what each token links.
 
+mod assertions;
 mod comments;
 mod constant;
-mod dialect;
 mod discover;
 mod helpers;
 mod isolate;
-mod judge;
+mod languages;
 mod lower;
 mod outline;
 mod profile;
@@ -25,9 +25,9 @@ mod words;
 use std::fmt;
 use std::ops::Range;
 
+pub use languages::rust_test_items;
 use serde::{Deserialize, Serialize};
 
-pub use self::dialect::rust_test_items;
 pub use self::isolate::{Pruning, isolate, overlay_rust};
 pub use self::profile::Profiles;
 pub use self::scanner::Scanner;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::helpers::{Project, Read};
 use super::outline::Outline;
 use super::unit::Unit;
-use super::{FileScan, Profiles, Token, dialect, discover, tokens};
+use super::{FileScan, Profiles, Token, discover, languages, tokens};
 use crate::base::error::Result;
 
 /// Up to this many files are read sooner than a thread pool starts.
@@ -47,7 +47,7 @@ impl<'a> Scanner<'a> {
 
     /// Whether a parser or a profile can find the tests in a file of this name.
     pub fn understands(&self, file: &str) -> Result<bool> {
-        Ok(dialect::of(file).is_some() || self.profiles.of(file)?.is_some())
+        Ok(languages::of(file).is_some() || self.profiles.of(file)?.is_some())
     }
 
     /// One file, whether or not it holds a token; `None` if it is absent.
@@ -56,7 +56,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn parse(&self, file: &str, source: String, wanted: &dyn Fn(Token) -> bool) -> Result<FileScan> {
-        let dialect = dialect::of(file);
+        let dialect = languages::of(file);
         let language = dialect.map(|dialect| dialect.language());
         let (profile, syntax_error, entries, comments) = if let Some(dialect) = dialect {
             let unit = Arc::new(Unit::parse(file, source.clone(), dialect)?);

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::dialect::Dialect;
+use super::languages::Dialect;
 use super::lower::{self, Import, Lowering};
 use super::syntax::{Chain, Kind, Node, Span};
 use super::words::{has_word, identifiers, is_test_path};

@@ -6,9 +6,11 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
+use super::adapters::cargo::{read, select};
+use super::adapters::{go, junit};
 use super::reports::Reports;
 use super::tree::{self, Tree};
-use super::{ReportFiles, Results, cargo, events, go, junit, select, without_colour};
+use super::{ReportFiles, Results, events, without_colour};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::record::Runner;
 use crate::proof::link::TestCase;
@@ -88,7 +90,7 @@ impl Harness {
             junit::read(&xml, Runner::Pytest, tree, &mut results).doing(|| "cannot read pytest's report")?;
         }
         go::collect(home, output, tree, &mut results)?;
-        cargo::collect(home, &plain, tree, &mut results)?;
+        read::collect(home, &plain, tree, &mut results)?;
         self.reports.collect(tree, &mut results)?;
         Ok(results)
     }

@@ -4,21 +4,16 @@
 //! [`Harness`] sets variables that make each runner log to a private folder. The readers turn those
 //! logs into [`Results`], with every result placed in the file that defines its test.
 
-mod cargo;
+mod adapters;
 mod classes;
-mod crates;
 #[cfg(all(test, unix))]
 mod end_to_end;
 mod events;
-mod go;
 mod harness;
-mod junit;
 mod names;
 mod reports;
-mod select;
 #[cfg(test)]
 mod support;
-mod tap;
 mod test_outcome;
 #[cfg(test)]
 mod tests;

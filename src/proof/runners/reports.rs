@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::adapters::{junit, tap};
 use super::tree::{self, Tree};
-use super::{ReportFiles, Results, junit, tap, without_colour};
+use super::{ReportFiles, Results, without_colour};
 use crate::base::error::{ErrorContext, Result};
 use crate::model::record::Runner;
 

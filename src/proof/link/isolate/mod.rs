@@ -3,26 +3,24 @@
 //! Tests that nothing can call go first. Each language then lists what the rest declares and
 //! mentions, and [`sweep`] drops every declaration that the remaining code does not reach.
 
-mod cut;
-mod go;
-mod go_locals;
+pub mod cut;
 mod javascript;
-mod overlay;
 mod php;
 mod python;
-mod rust;
-mod sweep;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
 use self::cut::Cut;
-pub use self::overlay::overlay_rust;
 use self::sweep::{Declaration, Mention};
+use super::languages::go::{isolate as go, locals as go_locals};
+use super::languages::rust::isolate as rust;
+pub use super::languages::rust::overlay::overlay_rust;
 use super::lower::{Raw, descendants, parts};
 use super::syntax::Span;
-use super::{FileScan, Language, TestCase, dialect, unit};
+use super::{FileScan, Language, TestCase, languages, unit};
 use crate::base::error::Result;
 
 /// What to do with unmentioned code that the kept tests may need all the same.
@@ -46,7 +44,7 @@ pub fn isolate(
         |test: &Span| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
     let (kept, dropped): (Vec<_>, Vec<_>) =
         scan.tests.iter().map(|test| test.bytes.clone()).partition(is_kept);
-    let Some(dialect) = dialect::of(&scan.file) else {
+    let Some(dialect) = languages::of(&scan.file) else {
         return Ok(cut::apply(&scan.source, dropped.into_iter().map(Cut::blank).collect()));
     };
     let parse = |source: &str| unit::parse(&scan.file, source, dialect);
@@ -94,64 +92,64 @@ type Steps = (
     for<'t> fn(&File, Raw<'t>) -> Vec<Declaration<'t>>,
 );
 
-struct File<'a> {
-    path: &'a str,
-    source: &'a str,
-    kept: Vec<Span>,
-    dropped: Vec<Span>,
+pub struct File<'a> {
+    pub path: &'a str,
+    pub source: &'a str,
+    pub kept: Vec<Span>,
+    pub dropped: Vec<Span>,
     /// What was mentioned before anything was cut.
-    once_mentioned: HashSet<String>,
-    used_elsewhere: &'a dyn Fn(&str) -> bool,
-    pruning: Pruning,
+    pub once_mentioned: HashSet<String>,
+    pub used_elsewhere: &'a dyn Fn(&str) -> bool,
+    pub pruning: Pruning,
 }
 
 impl<'a> File<'a> {
-    fn text(&self, raw: Raw) -> &'a str {
+    pub fn text(&self, raw: Raw) -> &'a str {
         self.source.get(raw.byte_range()).unwrap_or_default()
     }
 
     /// Empty if there is no such field.
-    fn field(&self, raw: Raw, name: &str) -> &'a str {
+    pub fn field(&self, raw: Raw, name: &str) -> &'a str {
         raw.child_by_field_name(name).map_or("", |child| self.text(child))
     }
 
-    fn holds_kept(&self, raw: Raw) -> bool {
+    pub fn holds_kept(&self, raw: Raw) -> bool {
         self.kept.iter().any(|test| covers(&raw.byte_range(), test))
     }
 
-    fn holds_dropped(&self, raw: Raw) -> bool {
+    pub fn holds_dropped(&self, raw: Raw) -> bool {
         self.dropped.iter().any(|test| covers(&raw.byte_range(), test))
     }
 
     /// Whether a function is a test that goes. Its extent may differ by its markers.
-    fn is_dropped(&self, function: Raw) -> bool {
+    pub fn is_dropped(&self, function: Raw) -> bool {
         self.dropped.iter().any(|test| test.contains(&function.start_byte()))
     }
 
-    fn dropped_nodes<'t>(&self, root: Raw<'t>) -> impl Iterator<Item = Raw<'t>> {
+    pub fn dropped_nodes<'t>(&self, root: Raw<'t>) -> impl Iterator<Item = Raw<'t>> {
         self.dropped.iter().filter_map(move |test| root.descendant_for_byte_range(test.start, test.end))
     }
 
     /// A member that its own file never mentioned is there for a framework or a base class.
-    fn is_own_member(&self, name: &str) -> bool {
+    pub fn is_own_member(&self, name: &str) -> bool {
         self.once_mentioned.contains(&format!(".{name}")) && !(self.used_elsewhere)(name)
     }
 }
 
-fn covers(outer: &Span, inner: &Span) -> bool {
+pub fn covers(outer: &Span, inner: &Span) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-fn ancestors(raw: Raw) -> impl Iterator<Item = Raw> {
+pub fn ancestors(raw: Raw) -> impl Iterator<Item = Raw> {
     std::iter::successors(raw.parent(), Raw::parent)
 }
 
 /// Whether `raw` is the `field` of `parent`.
-fn is_field(parent: Raw, field: &str, raw: Raw) -> bool {
+pub fn is_field(parent: Raw, field: &str, raw: Raw) -> bool {
     parent.child_by_field_name(field) == Some(raw)
 }
 
 /// Every node below `root`, with its parent, which is slow to look up afterwards.
-fn family(root: Raw) -> impl Iterator<Item = (Raw, Raw)> {
+pub fn family(root: Raw) -> impl Iterator<Item = (Raw, Raw)> {
     descendants(root).flat_map(|parent| parts(parent).into_iter().map(move |child| (parent, child)))
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use fancy_regex::Regex;
 
-use super::dialect;
+use super::languages;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::config::coverage_profile::{ProfileSpec, Strategy, Syntax};
 
@@ -42,7 +42,7 @@ impl Profiles {
         for spec in custom {
             for extension in &spec.extensions {
                 let file = format!("file.{}", extension.trim_start_matches('.'));
-                let parser = dialect::of(&file).map(|dialect| dialect.language().as_str());
+                let parser = languages::of(&file).map(|dialect| dialect.language().as_str());
                 if let Some(owner) = parser.or_else(|| profiles.custom_for(&file).map(Profile::id)) {
                     let problem = format!("`{extension}` is already claimed by `{owner}`");
                     return Err(Error::new(format!("{}: {problem}", place(spec, "extensions"))));

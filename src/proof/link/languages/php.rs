@@ -1,9 +1,9 @@
 //! PHP: PHPUnit and Pest.
 
 use super::{Dialect, declare_call, declare_item, skip_statement, truth};
+use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folders};
-use crate::proof::link::judge::Effect;
 use crate::proof::link::lower::{Lowering, Raw, Shape, parts};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::crates;
-use super::tree::{self, Tree};
+use super::modules;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::proof::link::{Language, TestCase, Title};
+use crate::proof::runners::tree;
+use crate::proof::runners::tree::Tree;
 
 pub fn lists(tree: &Tree, only: &[TestCase]) -> Result<Vec<(&'static str, String)>> {
     // Any runner may be the one that runs a test of unknown language.
@@ -90,13 +91,13 @@ fn cargo_targets(tree: &Tree, tests: &[&TestCase]) -> Result<Option<String>> {
 
 fn option_for(tree: &Tree, package: &Path, file: &str) -> Result<Option<String>> {
     let mut targets = vec![("--lib".to_owned(), package.join("src/lib.rs"))];
-    targets.extend(crates::roots_in(&package.join("tests"))?.into_iter().filter_map(|(name, root)| {
+    targets.extend(modules::roots_in(&package.join("tests"))?.into_iter().filter_map(|(name, root)| {
         pattern!(r"^\w[\w-]*$").is_match(&name).then(|| (format!("--test {name}"), root))
     }));
-    let bins = crates::roots_in(&package.join("src/bin"))?.into_iter().map(|(_, root)| root);
+    let bins = modules::roots_in(&package.join("src/bin"))?.into_iter().map(|(_, root)| root);
     targets.extend(bins.chain([package.join("src/main.rs")]).map(|root| ("--bins".to_owned(), root)));
     for (option, root) in targets {
-        if crates::Modules::of(tree, &root, None)?.files().any(|held| held == file) {
+        if modules::Modules::of(tree, &root, None)?.files().any(|held| held == file) {
             return Ok(Some(option));
         }
     }

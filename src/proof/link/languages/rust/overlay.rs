@@ -1,11 +1,11 @@
 //! Lays the tests of a Rust source file over an older version of its production code.
 
-use super::covers;
-use super::cut::with_preamble;
+use crate::proof::link::isolate::covers;
+use crate::proof::link::isolate::cut::with_preamble;
 use crate::proof::link::lower::{Raw, parts};
 use crate::proof::link::syntax::Span;
 use crate::proof::link::words::among;
-use crate::proof::link::{dialect, rust_test_items, unit};
+use crate::proof::link::{languages, rust_test_items, unit};
 
 /// `base` with its test-only items replaced by those of `work`, module by inline module.
 pub fn overlay_rust(base: Option<&str>, work: &str) -> String {
@@ -45,7 +45,7 @@ fn defines_macros(item: &str) -> bool {
 
 /// Parsing fails only if the built-in grammar does, which scanning the file reports.
 fn parse(source: &str) -> Option<tree_sitter::Tree> {
-    unit::parse("lib.rs", source, dialect::of("lib.rs")?).ok()
+    unit::parse("lib.rs", source, languages::of("lib.rs")?).ok()
 }
 
 /// Where the inner attributes and documentation end.
@@ -82,7 +82,7 @@ fn inside(body: Raw) -> Span {
 }
 
 /// The test-only items of a file, those within its inline modules too.
-pub(super) fn test_items(source: &str, root: Raw) -> Vec<Span> {
+pub fn test_items(source: &str, root: Raw) -> Vec<Span> {
     let mut found = Vec::new();
     let mut stack = vec![(root, 0..source.len())];
     while let Some((parent, span)) = stack.pop() {

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::tree::{self, Tree};
-use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
+use crate::proof::runners::tree::Tree;
+use crate::proof::runners::{
+    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, tree,
+};
 
 /// Starts each line that the testing package itself writes.
 const MARKER: char = '\x16';

@@ -1,9 +1,11 @@
 //! Go: `testing`, testify, gomega, quicktest and `is`.
 
+pub mod isolate;
+pub mod locals;
 use super::{Dialect, declare_call, declare_item};
+use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folder};
-use crate::proof::link::judge::Effect;
 use crate::proof::link::lower::{Lowering, Raw, Shape};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};

@@ -1,16 +1,16 @@
 //! What differs between languages: their grammar, and how their frameworks spell things.
 
-mod go;
-mod javascript;
-mod php;
-mod python;
-mod rust;
-mod token_tree;
+pub mod go;
+pub mod javascript;
+pub mod php;
+pub mod python;
+pub mod rust;
 
-pub use self::rust::rust_test_items;
+pub use rust::rust_test_items;
+
+use super::assertions::{Call, Effect};
 use super::discover::Declared;
 use super::helpers::Files;
-use super::judge::{Call, Effect};
 use super::lower::{Lowering, Raw, Shape};
 use super::outline::{Entry, Role};
 use super::syntax::{Chain, Item, Kind, Link, Node, Span};

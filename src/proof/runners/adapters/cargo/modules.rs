@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
-use super::tree::{self, Tree};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
+use crate::proof::runners::tree;
+use crate::proof::runners::tree::Tree;
 
 /// The file of each module that has its own.
 #[derive(Debug, Default)]

@@ -2,9 +2,9 @@
 
 use super::{Dialect, declare_item, skip_statement, truth};
 use crate::proof::link::Language;
+use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folders, join};
-use crate::proof::link::judge::Effect;
 use crate::proof::link::lower::{Lowering, Raw, Shape};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};

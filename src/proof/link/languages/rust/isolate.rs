@@ -1,9 +1,9 @@
 //! Rust, where tests may share a file with production code.
 
-use super::cut::{Cut, with_preamble};
 use super::overlay::test_items;
-use super::sweep::{Declaration, Mention};
-use super::{File, Pruning, covers, family, is_field};
+use crate::proof::link::isolate::cut::{Cut, with_preamble};
+use crate::proof::link::isolate::sweep::{Declaration, Mention};
+use crate::proof::link::isolate::{File, Pruning, covers, family, is_field};
 use crate::proof::link::lower::{Raw, descendants, parts};
 use crate::proof::link::words::{among, identifiers};
 

@@ -4,13 +4,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::crates::{self, Modules};
-use super::tree::{self, Tree};
-use super::{
-    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, pattern, without_colour,
-};
+use super::modules;
+use super::modules::Modules;
 use crate::base::error::Result;
 use crate::model::record::Runner;
+use crate::proof::runners::tree::Tree;
+use crate::proof::runners::{
+    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, pattern, tree, without_colour,
+};
 
 /// One result under libtest's name for it.
 type Line<'a> = (&'a str, ReportedStatus, Option<&'a str>);
@@ -185,7 +186,7 @@ impl Reader<'_> {
 }
 
 fn named_roots(package: &Path, folder: &str, name: &str, otherwise: Option<&str>) -> Result<Vec<PathBuf>> {
-    let named = crates::roots_in(&package.join(folder))?.into_iter().find(|(found, _)| found == name);
+    let named = modules::roots_in(&package.join(folder))?.into_iter().find(|(found, _)| found == name);
     Ok(named.map(|(_, root)| root).or(otherwise.map(|root| package.join(root))).into_iter().collect())
 }
 

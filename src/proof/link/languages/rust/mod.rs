@@ -1,16 +1,19 @@
 //! Rust: the built-in harness, and the attributes and macros that build on it.
 
-use super::{Dialect, declare_item, token_tree};
+pub mod isolate;
+pub mod overlay;
+pub mod token_tree;
+use super::{Dialect, declare_item};
 use crate::base::pattern::pattern;
+use crate::proof::link::assertions::{Call, Effect};
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folders};
-use crate::proof::link::judge::{Call, Effect};
 use crate::proof::link::lower::{Lowering, Raw, Shape, parts};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Item, Kind, Link, Node, Span};
-use crate::proof::link::unit::{self, Unit};
+use crate::proof::link::unit::Unit;
 use crate::proof::link::words::{among, identifiers, sounds_asserting};
-use crate::proof::link::{Language, Title};
+use crate::proof::link::{Language, Title, unit};
 
 pub struct Rust;
 

@@ -2,12 +2,12 @@
 
 use roxmltree::{Document, Node};
 
-use super::classes::Sources;
-use super::tree::Tree;
-use super::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
+use crate::proof::runners::classes::Sources;
+use crate::proof::runners::tree::Tree;
+use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 
 pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
     let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;

@@ -1,9 +1,9 @@
 //! JavaScript and TypeScript: node:test, Jest, Vitest, Mocha, AVA, tape, Bun, Deno and Playwright.
 
 use super::{Dialect, declare_call, skip_statement, truth};
+use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, join};
-use crate::proof::link::judge::Effect;
 use crate::proof::link::lower::{Lowering, Raw, Shape, descendants};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};

@@ -1,9 +1,9 @@
 //! Go, which refuses an unused import. A top-level test is swept like a helper.
 
-use super::cut::Cut;
-use super::go_locals::Locals;
-use super::sweep::{Declaration, Mention};
-use super::{File, ancestors, family, is_field};
+use super::locals::Locals;
+use crate::proof::link::isolate::cut::Cut;
+use crate::proof::link::isolate::sweep::{Declaration, Mention};
+use crate::proof::link::isolate::{File, ancestors, family, is_field};
 use crate::proof::link::lower::{Raw, descendants, parts};
 use crate::proof::link::words::{among, identifiers};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cut::Cut;
-use super::{Pruning, ancestors};
+use crate::proof::link::isolate::cut::Cut;
+use crate::proof::link::isolate::{Pruning, ancestors};
 use crate::proof::link::lower::{Raw, descendants, parts};
 use crate::proof::link::syntax::Span;
 use crate::proof::link::words::among;

@@ -1,10 +1,10 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
-use super::tree::Tree;
-use super::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
 use crate::model::record::Runner;
+use crate::proof::runners::tree::Tree;
+use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
 
 pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let mut points: Vec<(usize, ReportedTest)> = Vec::new();

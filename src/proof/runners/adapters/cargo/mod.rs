@@ -1,0 +1,3 @@
+pub mod modules;
+pub mod read;
+pub mod select;

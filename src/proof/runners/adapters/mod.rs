@@ -1,0 +1,4 @@
+pub mod cargo;
+pub mod go;
+pub mod junit;
+pub mod tap;
