@@ -1,6 +1,7 @@
 #!/bin/sh
-# Stands first on PATH under a tool's name. It puts back the variables that the test command
-# replaced, and points cargo at the runner script. Anything else goes straight to the real tool.
+# Stands first on PATH under a tool's name. During the test run it sources that tool's script, and
+# then starts the real tool. The script can use $home, the run's private folder, and $real, the path
+# of the real tool. It can export variables, or start the tool itself and exit.
 
 tool=${0##*/}
 home=${0%/*/*}
@@ -19,30 +20,5 @@ export CADENCE_SHIM_DEPTH=$((${CADENCE_SHIM_DEPTH:-0} + 1))
 
 [ "$CADENCE_RUN" = "${home##*/}" ] || exec "$real" "$@"
 
-case $tool in
-node)
-    case $NODE_OPTIONS in
-    *"$home"*) ;;
-    *) export NODE_OPTIONS="--require \"$home/preload.cjs\" $NODE_OPTIONS" ;;
-    esac
-    ;;
-pytest | python | python3)
-    case $PYTHONPATH in *"$home"*) ;; *) export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$home/python" ;; esac
-    case $PYTHONPATH in *"$CADENCE_SCRATCH_PYTHON"*) ;; *) PYTHONPATH=$CADENCE_SCRATCH_PYTHON:$PYTHONPATH ;; esac
-    ;;
-go)
-    [ "$1" = test ] || { [ "$1" = -C ] && [ "$3" = test ]; } || exec "$real" "$@"
-    case $GOFLAGS in
-    *"$home"*) ;;
-    *) export GOFLAGS="-count=1 '-exec=sh \"$home/go-exec.sh\"' $GOFLAGS" ;;
-    esac
-    # Build failures are only in go's own output, which the command may throw away.
-    log=$(mktemp "$home/go-output/XXXXXX") || exit
-    { {
-        { "$real" "$@" 2>&4 3>&- 4>&-; echo $? >"$log.status"; } | tee -a "$log" >&3
-    } 4>&1 | tee -a "$log" >&2; } 3>&1
-    exit "$(cat "$log.status")"
-    ;;
-cargo) . "$home/cargo-shim.sh" ;;
-esac
+. "$home/shims/$tool"
 exec "$real" "$@"

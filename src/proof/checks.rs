@@ -10,6 +10,7 @@ use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
+use crate::model::ecosystem;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
 use crate::proof::run::{CommandRun, RunEnv};
@@ -141,6 +142,31 @@ pub fn programs_named(command: &str) -> Vec<String> {
     programs
 }
 
+/// The files that a command passes as settings, as in `pytest -c ci.ini`, `make -f ci.mk` or
+/// `pytest @options`. Such a file can have any name, so the ecosystem table cannot list it.
+pub fn settings_named(command: &str) -> Vec<String> {
+    let long = pattern!(
+        r"^--((experimental-)?config(uration|-file)?|(env-|make|just|task|nox)?file|options|package|settings)$"
+    );
+    // A short option can mean something else, as in `cc -c a.c`, so its value must not be plain source.
+    let is_settings = |option: &str, file: &str| {
+        long.is_match(option)
+            || ["-c", "-f", "-O"].contains(&option) && (!ecosystem::is_source(file) || file.contains("conf"))
+    };
+    let mut settings = Vec::new();
+    for ShellCommand { folder, words, .. } in steps(command) {
+        for (previous, word) in words.iter().zip(&words[1..]) {
+            let file = match word.split_once('=') {
+                Some((option, value)) if is_settings(option, value) => Some(value),
+                _ if is_settings(previous, word) => Some(word.as_str()),
+                _ => word.strip_prefix('@'),
+            };
+            settings.extend(file.map(|file| joined(&folder, file)));
+        }
+    }
+    settings
+}
+
 /// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
 pub fn runs(command: &str, path: &str) -> bool {
     let is_module = |ShellCommand { folder, words, .. }| {
@@ -168,6 +194,18 @@ pub fn lacks_its_task(run: &CommandRun) -> bool {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_settings_file_is_found_however_it_is_passed() {
+        for (command, expected) in [
+            ("cd api && python -m pytest -c ci.ini @more.txt", &["api/ci.ini", "api/more.txt"][..]),
+            ("npx jest --config=./unit.json && make -f ci.mk test", &["unit.json", "ci.mk"]),
+            ("vitest run -c unit.conf.ts a.test.ts", &["unit.conf.ts"]),
+            ("cc -c src/a.c && pytest -q tests/test_a.py", &[]),
+        ] {
+            assert_eq!(super::settings_named(command), expected, "{command}");
+        }
+    }
+
     #[test]
     fn a_script_is_found_however_it_is_started() {
         for (command, expected) in [

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::redact::redact;
 use crate::model::config::{Config, keys};
+use crate::model::ecosystem;
 use crate::model::record::{ReviewFlag, ReviewFlagKind, without_nulls};
 use crate::model::state::{GateSettings, LoopEvent, OpenSlice};
 use crate::proof::checks;
@@ -160,28 +161,30 @@ fn with_bodies(scans: &[FileScan]) -> Vec<(&TestCase, String)> {
         .collect()
 }
 
-/// How the names of test runners' own settings start.
-const SETTINGS: [&str; 7] =
-    ["pytest.ini", "tox.ini", "conftest.py", "jest.config.", "vitest.config.", "nextest.toml", "phpunit.xml"];
-
-/// A changed file through which a test could be left out, without a change to its own.
+/// The first changed file that could keep a test from running while the test's own file is unchanged.
 pub fn steering<'w>(work: &'w Work) -> Option<&'w str> {
-    const MANIFESTS: [&str; 6] =
-        ["package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "Makefile", "vite.config."];
-    let programs =
-        work.snapshot.project.config.verification.command().map(checks::programs_named).unwrap_or_default();
-    work.paths().find(|path| {
-        let name = path.rsplit('/').next().unwrap_or_default();
-        programs.iter().any(|program| program == path)
-            || SETTINGS.iter().chain(&MANIFESTS).any(|start| name.starts_with(start))
-    })
+    let named = work.snapshot.project.config.verification.command().map(files_named).unwrap_or_default();
+    work.paths().find(|path| named.iter().any(|file| file == path) || ecosystem::can_exclude_tests(path))
 }
 
-/// Changes to the files that decide what the test command runs.
+/// The scripts that a command runs, and the settings files that it passes to a program.
+fn files_named(command: &str) -> Vec<String> {
+    [checks::programs_named(command), checks::settings_named(command)].concat()
+}
+
+/// Whether `command` starts the task runner that reads `path`, at the top or in a folder that it names.
+fn uses_task_file(command: &str, path: &str) -> bool {
+    let words = checks::paths_named(command);
+    let is_named = |name: &str| words.iter().any(|word| word.trim_end_matches('/') == name);
+    ecosystem::task_runner_of(path).is_some_and(is_named)
+        && path.rsplit_once('/').is_none_or(|(folder, _)| is_named(folder))
+}
+
+/// Flags changes to the files that decide what the test command runs. Manifests are left out, apart
+/// from the test scripts of `package.json`, because nearly every change to one is about something else.
 fn runner_files(work: &Work) -> Result<Vec<ReviewFlag>> {
     let Some(command) = work.snapshot.project.config.verification.command() else { return Ok(Vec::new()) };
-    let (objects, programs) = (work.snapshot.objects(), checks::programs_named(command));
-    let uses_make = checks::paths_named(command).iter().any(|word| word == "make");
+    let (objects, named) = (work.snapshot.objects(), files_named(command));
     let mut traces = Vec::new();
     for change in &work.changes {
         let (path, name) = (&change.path, change.path.rsplit('/').next().unwrap_or_default());
@@ -189,20 +192,14 @@ fn runner_files(work: &Work) -> Result<Vec<ReviewFlag>> {
             && let (Some(old), Some(new)) = (change.old, change.new)
         {
             let [old, new] = [test_scripts(&objects.text(old.id)?), test_scripts(&objects.text(new.id)?)];
-            traces.extend((old != new).then(|| {
-                trace(
-                    ReviewFlagKind::RunnerChanged,
-                    format!("the test scripts in {path} changed from {old} to {new}"),
-                )
-            }));
-        } else if programs.contains(path)
-            || uses_make && path == "Makefile"
-            || SETTINGS.iter().any(|start| name.starts_with(start))
+            if old != new {
+                let message = format!("the test scripts in {path} changed from {old} to {new}");
+                traces.push(trace(ReviewFlagKind::RunnerChanged, message));
+            }
+        } else if named.contains(path) || uses_task_file(command, path) || ecosystem::is_runner_setting(path)
         {
-            traces.push(trace(
-                ReviewFlagKind::RunnerChanged,
-                format!("{path}, which shapes what the test command runs, changed"),
-            ));
+            let message = format!("{path}, which shapes what the test command runs, changed");
+            traces.push(trace(ReviewFlagKind::RunnerChanged, message));
         }
     }
     Ok(traces)

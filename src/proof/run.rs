@@ -7,7 +7,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::process::{self};
 use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
-use crate::model::record::RunLog;
+use crate::model::record::{RunLog, Runner};
 use crate::proof::link::TestCase;
 use crate::proof::runners::{Harness, ReportedStatus, Results};
 
@@ -52,7 +52,7 @@ impl<'a> RunEnv<'a> {
             command: redact(command),
             ending: finished.ending,
             took_ms: finished.took.as_millis() as u64,
-            runners: results.runners.clone(),
+            runners: results.runners.iter().map(|runner| Runner(runner.name().to_owned())).collect(),
         };
         Ok(CommandRun { log, results })
     }

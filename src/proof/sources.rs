@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::config::Config;
+use crate::model::ecosystem;
 use crate::model::project::Project;
 use crate::proof::link::{Profiles, Scanner};
 use crate::proof::work::Snapshot;
@@ -41,7 +42,7 @@ impl Sources {
             tests: files.iter().filter(|file| is_test_file(&globs, file)).cloned().collect(),
             files,
             replaced: BTreeMap::new(),
-            profiles: config.profiles()?,
+            profiles: Profiles::of_config(config)?,
             globs,
         })
     }
@@ -64,7 +65,7 @@ impl Sources {
             files: with_replaced(&self.files),
             tests: with_replaced(&self.tests),
             replaced,
-            profiles: config.profiles()?,
+            profiles: Profiles::of_config(config)?,
             globs: self.globs.clone(),
         })
     }
@@ -94,5 +95,5 @@ impl Sources {
 
 /// Installed packages are somebody else's tests, even where nothing ignores them.
 fn is_test_file(globs: &Globs, path: &str) -> bool {
-    globs.matches(path) && !path.split('/').any(|segment| matches!(segment, "node_modules" | "site-packages"))
+    globs.matches(path) && !ecosystem::is_installed_package(path)
 }

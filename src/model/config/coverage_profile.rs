@@ -1,7 +1,11 @@
-//! The shape of an entry of `verification.coverageProfiles`.
+//! The entries of `verification.coverageProfiles`, and the rules that make one valid.
 
+use fancy_regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, ErrorContext, Result};
+use crate::model::ecosystem;
 
 /// How to find tests in the files of one language.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -70,4 +74,75 @@ fn backslash() -> Option<char> {
 pub struct Keywords {
     pub block_open_keywords: Vec<String>,
     pub end_keyword: String,
+}
+
+/// The regular expressions of one profile, compiled.
+#[derive(Debug)]
+pub struct ProfilePatterns {
+    pub opener: Regex,
+    pub assertion: Regex,
+    pub skip: Option<Regex>,
+}
+
+/// Compiles each profile in order. It fails on the first that is invalid, or that claims an extension
+/// which a built-in parser or an earlier profile reads.
+pub fn compile_all(specs: &[ProfileSpec]) -> Result<Vec<ProfilePatterns>> {
+    let mut compiled = Vec::new();
+    for (index, spec) in specs.iter().enumerate() {
+        for extension in &spec.extensions {
+            let file = format!("file.{}", extension.trim_start_matches('.'));
+            let earlier = specs[..index].iter().find(|other| other.claims(&file));
+            if let Some(owner) = ecosystem::parser_for(&file).or(earlier.map(|other| other.id.as_str())) {
+                return Err(
+                    spec.invalid("extensions", &format!("`{extension}` is already claimed by `{owner}`"))
+                );
+            }
+        }
+        compiled.push(spec.compile()?);
+    }
+    Ok(compiled)
+}
+
+impl ProfileSpec {
+    /// Whether `file` has one of this profile's extensions.
+    pub fn claims(&self, file: &str) -> bool {
+        self.extensions.iter().any(|extension| {
+            file.strip_suffix(extension.trim_start_matches('.')).is_some_and(|stem| stem.ends_with('.'))
+        })
+    }
+
+    /// Checks the profile's fields and compiles its patterns.
+    pub fn compile(&self) -> Result<ProfilePatterns> {
+        if self.strategy == Strategy::DoEndKeyword && self.keyword.is_none() {
+            return Err(self.invalid("keyword", "the do-end-keyword strategy needs it"));
+        }
+        let Syntax { comments, strings } = &self.syntax;
+        let mut delimiters = (comments.line.iter())
+            .chain(comments.block.iter().flat_map(|(open, close)| [open, close]))
+            .chain(strings.iter().flat_map(|string| std::iter::once(&string.open).chain(&string.close)));
+        if delimiters.any(String::is_empty) {
+            return Err(self.invalid("syntax", "a delimiter is empty"));
+        }
+        let skip = self.skip_pattern.as_deref();
+        Ok(ProfilePatterns {
+            opener: self.compile_pattern("openerPattern", &self.opener_pattern)?,
+            assertion: self.compile_pattern("assertionPattern", &self.assertion_pattern)?,
+            skip: skip.map(|pattern| self.compile_pattern("skipPattern", pattern)).transpose()?,
+        })
+    }
+
+    /// Compiles a pattern in JavaScript's syntax. An error names this profile and `field`.
+    pub fn compile_pattern(&self, field: &str, pattern: &str) -> Result<Regex> {
+        // `[^]` is JavaScript's way to match any character.
+        let pattern = format!("(?m){}", pattern.replace("[^]", r"[\s\S]"));
+        Regex::new(&pattern).doing(|| format!("{}: not a regular expression", self.describe_field(field)))
+    }
+
+    fn invalid(&self, field: &str, problem: &str) -> Error {
+        Error::new(format!("{}: {problem}", self.describe_field(field)))
+    }
+
+    fn describe_field(&self, field: &str) -> String {
+        format!("coverage profile `{}`, field `{field}`", self.id)
+    }
 }

@@ -14,7 +14,6 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::{AnyGate, BaselineMode, CoverageScheme, Gate};
-use crate::proof::link::Profiles;
 
 pub const PATH: &str = ".cadence/config.json";
 /// The way forward wherever a test command is missed.
@@ -118,11 +117,9 @@ impl Config {
             "notify.transport: `webhook` needs notify.webhook.url",
         )?;
         self.validate_process()?;
-        self.profiles().map(drop)
-    }
-
-    pub fn profiles(&self) -> Result<Profiles> {
-        Profiles::new(&self.verification.coverage_profiles).doing(|| "verification.coverageProfiles")
+        coverage_profile::compile_all(&self.verification.coverage_profiles)
+            .doing(|| "verification.coverageProfiles")?;
+        Ok(())
     }
 
     /// A sealed gate cannot be turned off, or down to a warning.

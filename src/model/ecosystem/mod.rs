@@ -1,8 +1,184 @@
-//! What the tool knows about each language's files.
+//! What the files of each language's projects are called: sources, manifests, runner settings, lock
+//! files, and the folders of dependencies and build output. No other module keeps such a list.
 
-/// A package manager writes these, and one alone can fill the cap.
+mod table;
+
+use std::collections::BTreeSet;
+
+pub use self::table::*;
+
+/// The file names that one language and its tools use.
+///
+/// In a file pattern, `*` stands for any text within one path segment. A pattern is compared with
+/// the last segments of a path, so it applies in every folder.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ecosystem {
+    /// The name that `init` shows.
+    pub name: &'static str,
+    /// The extensions of the language's source files, without the dot, in the order in which an
+    /// import is resolved.
+    pub extensions: &'static [&'static str],
+    /// The extensions of other languages that are built with the same tools.
+    related_extensions: &'static [&'static str],
+    /// The id of the built-in parser for `extensions`, if `proof::link` has one.
+    pub parser: Option<&'static str>,
+    /// Whether a JUnit report names a test by its namespace and class.
+    reports_tests_by_class: bool,
+    /// Patterns for the files that mark the top folder of a project.
+    markers: &'static [&'static str],
+    /// The extensions that detection counts in a project with no marker. There are none where tests
+    /// cannot run without a manifest.
+    pub fallback_extensions: &'static [&'static str],
+    /// The globs that `init` writes to `verification.testGlobs`. An ecosystem without any is never
+    /// detected.
+    pub test_globs: &'static [&'static str],
+    /// Patterns for manifests and build settings. They can leave tests out, but mostly change for
+    /// other reasons.
+    pub build_files: &'static [&'static str],
+    /// The manifests whose dependencies on sibling folders are resolved each time the tests build.
+    path_dependency_files: &'static [&'static str],
+    /// Patterns for the files that exist to configure a test runner.
+    pub runner_settings: &'static [&'static str],
+    /// Each lock file with the program that writes it. Where a project has several, the first counts.
+    pub lock_files: &'static [(&'static str, &'static str)],
+    /// The folders into which dependencies are installed. A project's own code can have a folder of
+    /// the same name, so one holds dependencies only if git ignores it.
+    pub dependency_folders: &'static [&'static str],
+    /// The folders that hold nothing but installed packages, whether or not git ignores them.
+    package_folders: &'static [&'static str],
+    /// The folders that a build or a test run writes to.
+    output_folders: &'static [&'static str],
+}
+
+/// A program such as `make`, whose files hold the commands that start the tests.
+pub struct TaskRunner {
+    program: &'static str,
+    pub files: &'static [&'static str],
+}
+
+impl Ecosystem {
+    /// Whether a file of this name marks the top folder of a project in this ecosystem.
+    pub fn is_marked_by(&self, name: &str) -> bool {
+        self.markers.iter().any(|pattern| matches_pattern(pattern, name))
+    }
+
+    fn has_source(&self, path: &str) -> bool {
+        has_extension(path, self.extensions) || has_extension(path, self.related_extensions)
+    }
+}
+
+/// Whether `path` ends in a dot and one of `extensions`.
+pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+}
+
+/// The id of the built-in parser that reads `path`.
+pub fn parser_for(path: &str) -> Option<&'static str> {
+    ECOSYSTEMS.iter().find(|each| has_extension(path, each.extensions))?.parser
+}
+
+/// Whether `path` is source code in a known language.
+pub fn is_source(path: &str) -> bool {
+    ECOSYSTEMS.iter().any(|each| each.has_source(path))
+}
+
+/// Whether `path` is source code whose tests a JUnit report names by namespace and class.
+pub fn is_class_source(path: &str) -> bool {
+    ECOSYSTEMS.iter().any(|each| each.reports_tests_by_class && each.has_source(path))
+}
+
+/// Whether a file of this name marks the top folder of a project.
+pub fn is_project_marker(name: &str) -> bool {
+    ECOSYSTEMS.iter().any(|each| each.is_marked_by(name))
+}
+
+/// Whether `path` exists to configure a test runner.
+pub fn is_runner_setting(path: &str) -> bool {
+    ECOSYSTEMS.iter().any(|each| matches_any(each.runner_settings, path))
+}
+
+/// Whether a change to `path` can keep a test from running while the test's own file stays the same.
+pub fn can_exclude_tests(path: &str) -> bool {
+    is_runner_setting(path)
+        || ECOSYSTEMS.iter().any(|each| matches_any(each.build_files, path))
+        || task_runner_of(path).is_some()
+}
+
+/// The program, such as `make`, that reads its tasks from `path`.
+pub fn task_runner_of(path: &str) -> Option<&'static str> {
+    TASK_RUNNERS.iter().find(|each| matches_any(each.files, path)).map(|each| each.program)
+}
+
+/// Whether `path` is a manifest that can depend on a folder beside the repository.
+pub fn can_name_path_dependencies(path: &str) -> bool {
+    ECOSYSTEMS.iter().any(|each| matches_any(each.path_dependency_files, path))
+}
+
+/// Whether `path` is a package manager's record of exact versions.
 pub fn is_lock_file(path: &str) -> bool {
-    path.ends_with(".lock")
-        || ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"]
-            .contains(&path.rsplit('/').next().unwrap_or(path))
+    let mut known = ECOSYSTEMS.iter().flat_map(|each| each.lock_files);
+    path.ends_with(".lock") || known.any(|(name, _)| matches_pattern(name, path))
+}
+
+/// The names of the folders that hold installed dependencies where git ignores them.
+pub fn dependency_folders() -> BTreeSet<&'static str> {
+    ECOSYSTEMS.iter().flat_map(|each| each.dependency_folders).copied().collect()
+}
+
+/// Whether `path` is in, or is, a folder of installed packages such as `node_modules`.
+pub fn is_installed_package(path: &str) -> bool {
+    path.split('/').any(|segment| ECOSYSTEMS.iter().any(|each| each.package_folders.contains(&segment)))
+}
+
+/// Whether `path` is in a folder that a build, a test run or an installer writes to.
+pub fn is_generated(path: &str) -> bool {
+    let is_output = |segment| ECOSYSTEMS.iter().any(|each| each.output_folders.contains(&segment));
+    is_installed_package(path) || path.split('/').any(is_output)
+}
+
+/// Compares without regard to case, as `just` does, and as every tool does on macOS and Windows.
+fn matches_any(patterns: &[&str], path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    patterns.iter().any(|pattern| matches_pattern(&pattern.to_ascii_lowercase(), &path))
+}
+
+fn matches_pattern(pattern: &str, path: &str) -> bool {
+    let mut segments = path.rsplit('/');
+    pattern.rsplit('/').all(|part| segments.next().is_some_and(|segment| matches_segment(part, segment)))
+}
+
+fn matches_segment(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some(name) = name.strip_prefix(start) else { return false };
+    (0..=name.len()).filter_map(|skipped| name.get(skipped..)).any(|tail| matches_segment(rest, tail))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_whole_segments_at_the_end_of_a_path() {
+        for path in ["a/.cargo/config.toml", "vite.unit.config.mts", "JUSTFILE", "é/é.mk", "sub/go.mod"] {
+            assert!(can_exclude_tests(path), "{path}");
+        }
+        for path in ["config.toml", "my.cargo/config", "pytest.ini/a.md", "not-pytest.ini", "vite.ts"] {
+            assert!(!can_exclude_tests(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_folder_called_vendor_or_build_can_hold_the_projects_own_tests() {
+        assert!(!is_installed_package("vendor/a_test.go") && !is_installed_package("build/test_a.py"));
+        assert!(is_installed_package("a/node_modules/b/c.test.js"));
+        assert!(is_generated("dist/a.js") && is_generated("node_modules/a.js") && !is_generated("src/a.js"));
+    }
+
+    #[test]
+    fn no_extension_belongs_to_two_ecosystems() {
+        let mut seen = BTreeSet::new();
+        for extension in ECOSYSTEMS.iter().flat_map(|each| each.extensions) {
+            assert!(seen.insert(extension), "{extension}");
+        }
+    }
 }

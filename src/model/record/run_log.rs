@@ -3,14 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::choice::choice;
 use crate::base::process::ProcessEnd;
 
-choice! {
-    /// Where a result came from.
-    Runner {
-        Node = "node", Vitest = "vitest", Jest = "jest", Pytest = "pytest", Go = "go",
-        Cargo = "cargo", Nextest = "nextest", Junit = "junit", Tap = "tap",
+/// The name of a test runner or report format, such as `pytest` or `junit`.
+///
+/// Any name is valid. It only describes a run, so one that a later version wrote is kept as it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Runner(pub String);
+
+impl std::fmt::Display for Runner {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(&self.0)
     }
 }
 

@@ -8,11 +8,13 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+use super::mirror::{link, mirror_composer, mirror_packages};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids::Slice;
 use crate::base::pattern::pattern;
 use crate::model::config::VerificationSettings;
+use crate::model::ecosystem;
 use crate::model::project::Project;
 use crate::proof::link::TestCase;
 use crate::proof::run::{CommandRun, RunEnv};
@@ -49,10 +51,7 @@ impl<'a> ScratchCheckouts<'a> {
         let (ignored, submodules) = repo.outside_the_tree()?;
         let (files, mut neighbours) = (repo.files("")?, BTreeSet::new());
         let uses_cargo = files.iter().any(|file| file.ends_with("Cargo.toml"));
-        for file in files
-            .iter()
-            .filter(|file| ["Cargo.toml", "go.mod", "go.work"].iter().any(|name| file.ends_with(name)))
-        {
+        for file in files.iter().filter(|file| ecosystem::can_name_path_dependencies(file)) {
             let text = Project::read_source(&repo.root, file)?.unwrap_or_default();
             let paths = pattern!(r"((?:\.\./)+)(\w[\w.-]*)").captures_iter(&text);
             neighbours.extend(
@@ -129,7 +128,7 @@ impl<'a> ScratchCheckouts<'a> {
                 _ if !shares => {}
                 ("node_modules", _) => mirror_packages(&from, &to, real, top)?,
                 ("vendor", _) if from.join("autoload.php").exists() => mirror_composer(&from, &to)?,
-                ("vendor" | ".bundle" | ".yarn" | "deps", _) => link(&from, &to)?,
+                _ if ecosystem::dependency_folders().contains(&*name) => link(&from, &to)?,
                 _ if is_environment || name.ends_with(".egg-info") => link(&from, &to)?,
                 _ => {}
             }
@@ -146,7 +145,7 @@ impl<'a> ScratchCheckouts<'a> {
             path[..path[start..].find('.').map_or(path.len(), |dot| start + dot)].to_owned()
         };
         let project = self.work.snapshot.project;
-        let is_built = !entry.ends_with(".lock")
+        let is_built = !ecosystem::is_lock_file(entry)
             && !stem(entry).is_empty()
             && self.work.paths().any(|changed| stem(&project.in_repo(changed)) == stem(entry));
         let about = from.metadata()?;
@@ -210,50 +209,6 @@ fn keeping_python_path(command: &str) -> Cow<'_, str> {
 fn is_within(path: &Path, top: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path.starts_with(top))
 }
-
-/// A `node_modules` of links to the installed packages. A link that leads to the user's sources,
-/// as a workspace's does, is made to lead to their twin.
-fn mirror_packages(from: &Path, to: &Path, real: &Path, top: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let (source, twin, name) =
-            (entry.path(), to.join(entry.file_name()), entry.file_name().to_string_lossy().into_owned());
-        if name.starts_with('@') || name == ".bin" {
-            mirror_packages(&source, &twin, real, top)?;
-        } else if entry.file_type()?.is_file() {
-            fs::copy(&source, &twin)?;
-        } else if !(name == ".cache" || name.starts_with(".vite")) {
-            let target = source.canonicalize().unwrap_or(source);
-            let own = target
-                .strip_prefix(real)
-                .ok()
-                .filter(|path| !path.iter().any(|segment| segment == "node_modules"));
-            link(own.map_or(target.clone(), |path| top.join(path)), &twin)?;
-        }
-    }
-    Ok(())
-}
-
-/// Composer's loader finds the project from its own real path, so that part is copied.
-fn mirror_composer(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let (source, twin) = (entry.path(), to.join(entry.file_name()));
-        match entry.file_name().to_str() {
-            _ if entry.file_type()?.is_file() => drop(fs::copy(&source, &twin)?),
-            Some("composer" | "bin") => mirror_composer(&source, &twin)?,
-            _ => link(&source, &twin)?,
-        }
-    }
-    Ok(())
-}
-
-#[cfg(unix)]
-use std::os::unix::fs::symlink as link;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_dir as link;
 
 #[cfg(test)]
 mod tests {

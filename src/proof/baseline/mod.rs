@@ -3,6 +3,7 @@
 
 mod base_runner;
 mod checkout;
+mod mirror;
 mod overlay;
 mod probe;
 mod sides;

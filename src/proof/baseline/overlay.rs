@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::BaselineCheck;
-use super::sides::{declaration, is_data, module_of, split};
+use super::sides::{is_data, split};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::proof::checks;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{self, FileScan, Pruning, TestCase};
+use crate::proof::link::{self, FileScan, Pruning, TestCase, TestPlacement, language_of};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::storage::git::{FileChange, Oid, TreeEdit};
@@ -40,18 +40,19 @@ impl<'a> Overlay<'a> {
         let mut overlay =
             Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
         for change in &work.changes {
-            let (path, name) = (change.path.as_str(), split(&change.path).1);
+            let path = change.path.as_str();
             let is_checker = checks::is_named_like_a_test(path)
                 && checks.iter().any(|command| checks::runs(command, path));
             if is_checker || harness.contains(&change.path) || trial.is_placed_with_tests(path)? {
                 overlay.test_side.push(change);
-            } else if name.ends_with(".rs") {
-                let is_test_module = declaration(sources, path)?.is_some_and(|(_, for_tests)| for_tests);
-                if is_test_module { &mut overlay.test_side } else { &mut overlay.inline }.push(change);
-            } else if linked.contains(path)
-                && sources.read(path)?.is_some_and(|text| in_source_tests(&text).is_some())
+            } else if let Some(language) = language_of(path)
+                && let Some(placement) =
+                    language.test_placement(path, linked.contains(path), &|path| sources.read(path))?
             {
-                overlay.inline.push(change);
+                match placement {
+                    TestPlacement::WholeFile => overlay.test_side.push(change),
+                    TestPlacement::Inline => overlay.inline.push(change),
+                }
             } else if linked.contains(path)
                 || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
             {
@@ -98,38 +99,24 @@ impl<'a> Overlay<'a> {
             Some((tests, pruning)) => self.isolated(tests, pruning)?,
             None => BTreeMap::new(),
         };
-        let mut new_modules = Vec::new();
+        let mut declarations = Vec::new();
         for change in &self.inline {
-            let Some(work) = texts
-                .remove(&change.path)
-                .map_or_else(|| self.sources.read(&change.path), |text| Ok(Some(text)))?
+            let (path, isolated) = (&change.path, texts.remove(&change.path));
+            let Some((language, work)) = language_of(path).zip(self.sources.read(path)?) else { continue };
+            let base = change.old.map(|entry| objects.text(entry.id)).transpose()?;
+            let Some(text) = language.overlay_inline_tests(base.as_deref(), &work, isolated.as_deref())
             else {
                 continue;
             };
-            let base = change.old.map(|entry| objects.text(entry.id)).transpose()?;
-            if !change.path.ends_with(".rs") {
-                // Uncut, since pruning would take the product's code for unused.
-                let (base, work) =
-                    (base.unwrap_or_default(), self.sources.read(&change.path)?.unwrap_or_default());
-                let product = &base[..in_source_tests(&base).unwrap_or(base.len())];
-                texts.insert(
-                    change.path.clone(),
-                    format!("{product}\n{}", &work[in_source_tests(&work).unwrap_or(work.len())..]),
-                );
-                continue;
+            texts.insert(path.clone(), text);
+            if base.is_none() {
+                declarations.extend(language.declare_new_file(path, &|path| self.sources.read(path))?);
             }
-            if base.is_none() && link::rust_test_items(&work).is_empty() {
-                continue;
-            }
-            new_modules.extend(base.is_none().then_some(&change.path));
-            texts.insert(change.path.clone(), link::overlay_rust(base.as_deref(), &work));
         }
-        // The base does not know a new file, and would pass for never compiling the tests in it.
-        for path in new_modules {
-            if let Some((parent, _)) = declaration(self.sources, path)?
-                && let Some(text) = texts.get_mut(&parent)
-            {
-                text.push_str(&format!("\n#[cfg(test)]\nmod {};\n", module_of(path).1));
+        // Unless a new file is declared, the base never compiles the tests in it, and the run passes.
+        for declaration in declarations {
+            if let Some(text) = texts.get_mut(&declaration.parent) {
+                text.push_str(&declaration.text);
             }
         }
 
@@ -180,7 +167,8 @@ impl<'a> Overlay<'a> {
         let untouched =
             self.sources.test_files().filter(|file| !scans.iter().any(|scan| scan.file == **file));
         for file in untouched.filter(|file| {
-            file.ends_with(".go") && folders.contains(split(file).0)
+            language_of(file).is_some_and(|language| language.shares_names_within_folder())
+                && folders.contains(split(file).0)
                 || tests.iter().any(|linked| linked.test.file == **file)
         }) {
             words.extend(identifiers(&self.sources.read(file)?.unwrap_or_default()));
@@ -193,11 +181,6 @@ impl<'a> Overlay<'a> {
         }
         Ok(texts)
     }
-}
-
-/// Where Vitest's in-source tests start. By convention they end the file.
-fn in_source_tests(text: &str) -> Option<usize> {
-    pattern!(r"(?m)^if\s*\(\s*import\.meta\.vitest").find(text).map(|found| found.start())
 }
 
 fn identifiers(text: &str) -> BTreeSet<String> {

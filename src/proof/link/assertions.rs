@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::Language;
 use super::constant::Constants;
 use super::syntax::{Chain, Kind, Link, Node, Span};
 use super::unit::Unit;
@@ -197,7 +196,7 @@ impl<'a> Judge<'a> {
         let header = self.unit.source[handler.span.clone()].split(['{', ':']).next().unwrap_or_default();
         let catches = match identifiers(header).collect::<Vec<_>>()[..] {
             ["catch"] | ["except"] => true,
-            ["catch", _] if self.unit.dialect.language() == Language::JavaScript => true,
+            ["catch", _] if self.unit.language.has_untyped_catch() => true,
             ["catch" | "except", ref kinds @ ..] => kinds.iter().any(|kind| among(WIDE, kind)),
             _ => false,
         };
@@ -224,7 +223,7 @@ impl<'a> Judge<'a> {
             Some(_) if written.links.len() == 1 => (self.unit.unaliased(node), self.unit.unaliased(node)),
             _ => (self.unit.chain(node), written),
         };
-        match self.unit.dialect.effect(self.unit, &chain) {
+        match self.unit.language.effect(self.unit, &chain) {
             Some(effect) => self.apply(effect, node, reach),
             None => self.note_calls(&chain, &written, node, reach),
         }
@@ -249,7 +248,7 @@ impl<'a> Judge<'a> {
                 continue;
             }
             let presumed = link.call.is_some()
-                && match self.unit.dialect.presume(self.unit, chain, link) {
+                && match self.unit.language.presume(self.unit, chain, link) {
                     Some(effect) => self.can_fail(&effect, reach),
                     None if sounds_asserting(link.name) => {
                         self.can_fail(&Effect::of_assertion(link.name, link.arguments()), reach)

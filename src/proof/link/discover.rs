@@ -20,7 +20,7 @@ pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
     let mut found = Vec::new();
     collect(unit, &unit.root, None, &mut found);
     let spans: HashSet<_> = found.iter().map(|declared| declared.entry.span.clone()).collect();
-    let file_skip = unit.dialect.skips_all(unit, &unit.root);
+    let file_skip = unit.language.skips_all(unit, &unit.root);
     let mut resolver = Resolver::new(project, unit.clone());
     let judged = found.into_iter().map(|Declared { mut entry, body }| {
         entry.skip = entry.skip.or_else(|| file_skip.clone());
@@ -29,7 +29,7 @@ pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
         let named = named.map(|definition| &definition.value).filter(|value| value.function().is_some());
         let body = named.unwrap_or(&body);
         if entry.role == Role::Suite {
-            entry.skip = entry.skip.or_else(|| unit.dialect.skips_all(unit, body));
+            entry.skip = entry.skip.or_else(|| unit.language.skips_all(unit, body));
         } else {
             entry.headings.extend(named.map(|function| function.span.clone()));
             let findings = judge(unit, body, Reach::Always, &spans);
@@ -44,7 +44,7 @@ pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
 fn collect(unit: &Unit, node: &Node, mut parent: Option<usize>, found: &mut Vec<Declared>) {
     let within = parent.map(|index| found[index].entry.role);
     let mut children: Vec<_> = node.children.iter().collect();
-    if let Some(mut declared) = unit.dialect.declare(unit, node, within) {
+    if let Some(mut declared) = unit.language.declare(unit, node, within) {
         declared.entry.parent = parent;
         parent = Some(found.len());
         found.push(declared);
@@ -52,7 +52,7 @@ fn collect(unit: &Unit, node: &Node, mut parent: Option<usize>, found: &mut Vec<
         if node.kind == Kind::Call {
             children = unit.chain(node).links.iter().flat_map(|link| link.arguments()).collect();
         }
-    } else if node.function().is_some() && !unit.dialect.nests_tests_in_functions() {
+    } else if node.function().is_some() && !unit.language.nests_tests_in_functions() {
         return;
     }
     for child in children {

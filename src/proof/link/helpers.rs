@@ -9,6 +9,7 @@ use super::syntax::Node;
 use super::unit::{Definition, Unit};
 use super::words::is_test_path;
 use crate::base::error::Result;
+use crate::proof::link::language_of;
 
 pub type Read<'a> = &'a (dyn Fn(&str) -> Result<Option<String>> + Sync);
 
@@ -110,9 +111,9 @@ impl<'a> Project<'a> {
             }
         };
         let source = source.filter(|source| wanted(&source.text));
-        let Some((source, dialect)) = source.zip(languages::of(file)) else { return Ok(None) };
+        let Some((source, language)) = source.zip(language_of(file)) else { return Ok(None) };
         if source.unit.get().is_none() {
-            let unit = Unit::parse(file, source.text.clone(), dialect)?;
+            let unit = Unit::parse(file, source.text.clone(), language)?;
             source.unit.get_or_init(|| Arc::new(unit));
         }
         Ok(source.unit.get().cloned())
@@ -161,7 +162,7 @@ impl<'a> Resolver<'a> {
         let original =
             import.filter(|_| call.receiver.is_none()).and_then(|import| import.original.as_deref());
         let name = original.unwrap_or(&call.name);
-        let home = Arc::ptr_eq(unit, &self.home) && !unit.dialect.mixes_tests_with_code();
+        let home = Arc::ptr_eq(unit, &self.home) && !unit.language.mixes_tests_with_code();
         if import.is_none() {
             let local = Target::among(unit, local_definitions(unit, call), home);
             if !matches!(local, Target::Unknown) {
@@ -175,12 +176,12 @@ impl<'a> Resolver<'a> {
             && !reachable.is_empty()
             && !reachable.iter().any(|file| is_test_path(file));
         for file in reachable.iter() {
-            let wanted = |source: &str| unit.dialect.may_define(source, name);
+            let wanted = |source: &str| unit.language.may_define(source, name);
             let Some(other) = self.project.unit(file, wanted)? else { continue };
             let fits = |definition: &&Definition| match definition.owner.as_deref() {
                 _ if definition.value.function().is_none() => false,
                 Some(owner) => call.receiver.is_some() || owner.is_empty(),
-                None => import.is_some() || unit.dialect.fits_free_function(unit, call),
+                None => import.is_some() || unit.language.fits_free_function(unit, call),
             };
             match Target::among(&other, other.definitions(name).iter().filter(fits), false) {
                 Target::Unknown => is_production &= !other.supports_tests,
@@ -201,7 +202,7 @@ impl<'a> Resolver<'a> {
         }
         let files = self.project.files;
         let direct =
-            origin.map_or_else(|| in_scope(unit, files), |origin| unit.dialect.locate(unit, origin, files));
+            origin.map_or_else(|| in_scope(unit, files), |origin| unit.language.locate(unit, origin, files));
         let (mut pending, mut found) = (VecDeque::from(direct), Vec::new());
         let mut seen = HashSet::from([unit.file.as_str()]);
         while let Some(file) = pending.pop_front() {
@@ -209,7 +210,7 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             found.push(file);
-            if unit.dialect.relays_imports() && is_test_path(file) {
+            if unit.language.relays_imports() && is_test_path(file) {
                 pending.extend(
                     self.project.unit(file, |_| true)?.iter().flat_map(|other| in_scope(other, files)),
                 );
@@ -222,8 +223,8 @@ impl<'a> Resolver<'a> {
 /// The files that `unit` imports, or can use without an import.
 fn in_scope<'f>(unit: &Unit, files: Files<'f>) -> Vec<&'f str> {
     let origins: BTreeSet<_> = unit.imports.iter().map(|import| import.origin.as_str()).collect();
-    let imported = origins.into_iter().flat_map(|origin| unit.dialect.locate(unit, origin, files));
-    unit.dialect.neighbours(unit, files).into_iter().chain(imported).collect()
+    let imported = origins.into_iter().flat_map(|origin| unit.language.locate(unit, origin, files));
+    unit.language.neighbours(unit, files).into_iter().chain(imported).collect()
 }
 
 /// The functions in the caller's own file that `call` can mean.
@@ -233,13 +234,13 @@ fn local_definitions<'u>(unit: &'u Unit, call: &Call) -> Vec<&'u Definition> {
         None => functions.filter(|found| found.owner.is_none()).collect(),
         Some(receiver) => {
             let is_other_type = |owner: &str| {
-                unit.dialect.mixes_tests_with_code()
+                unit.language.mixes_tests_with_code()
                     && receiver.starts_with(char::is_uppercase)
                     && owner != receiver
             };
             let fits = |found: &&Definition| match &found.owner {
                 Some(owner) => call.is_on_self() || !is_other_type(owner),
-                None => unit.dialect.fits_free_function(unit, call),
+                None => unit.language.fits_free_function(unit, call),
             };
             functions.filter(fits).collect()
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::languages::Dialect;
+use super::languages::Language;
 use super::syntax::{Item, Kind, Node, Span};
 
 pub type Raw<'t> = tree_sitter::Node<'t>;
@@ -43,7 +43,7 @@ pub struct Import {
 
 pub struct Lowering<'s> {
     source: &'s str,
-    dialect: &'static dyn Dialect,
+    language: &'static dyn Language,
     depth: usize,
     pub imports: Vec<Import>,
 }
@@ -70,8 +70,8 @@ pub fn descendants(raw: Raw) -> impl Iterator<Item = Raw> {
 }
 
 impl<'s> Lowering<'s> {
-    pub fn new(source: &'s str, dialect: &'static dyn Dialect) -> Self {
-        Self { source, dialect, depth: 0, imports: Vec::new() }
+    pub fn new(source: &'s str, language: &'static dyn Language) -> Self {
+        Self { source, language, depth: 0, imports: Vec::new() }
     }
 
     pub fn text(&self, raw: Raw) -> &'s str {
@@ -104,15 +104,15 @@ impl<'s> Lowering<'s> {
         let mut node = None;
         if self.depth < MAX_DEPTH {
             self.depth += 1;
-            let dialect = self.dialect;
-            node = dialect.lower(self, raw).or_else(|| self.shaped(raw));
+            let language = self.language;
+            node = language.lower(self, raw).or_else(|| self.shaped(raw));
             self.depth -= 1;
         }
         node.unwrap_or_else(|| Node::new(Kind::Sequence, raw.byte_range(), []))
     }
 
     fn shaped(&mut self, raw: Raw) -> Option<Node> {
-        let (kind, children) = match self.dialect.shape(raw.kind()) {
+        let (kind, children) = match self.language.shape(raw.kind()) {
             Shape::Ignored => return None,
             Shape::Plain(kind) => (kind, self.children(raw)),
             Shape::Wrapper => match <[Node; 1]>::try_from(self.children(raw)) {

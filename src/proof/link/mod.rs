@@ -1,6 +1,6 @@
 //! Finds the tests that a token such as `12-01/AC-2` links to a criterion, by reading their source.
 //!
-//! A parser's tree is lowered to one [`syntax`] for all languages, which a [`dialect`] then reads
+//! A parser's tree is lowered to one [`syntax`] for all languages, which a [`Language`] then reads
 //! for tests and assertions. Languages without a parser go through a regex [`profile`]. Both ways
 //! end in an [`outline`], which decides what each token links.
 
@@ -11,6 +11,7 @@ mod discover;
 mod helpers;
 mod isolate;
 mod languages;
+mod layout;
 mod lower;
 mod outline;
 mod profile;
@@ -25,20 +26,13 @@ mod words;
 use std::fmt;
 use std::ops::Range;
 
-pub use languages::rust_test_items;
-use serde::{Deserialize, Serialize};
-
-pub use self::isolate::{Pruning, isolate, overlay_rust};
+pub use self::isolate::{Pruning, isolate};
+pub use self::languages::{Language, language_of};
+pub use self::layout::TestPlacement;
 pub use self::profile::Profiles;
 pub use self::scanner::Scanner;
 pub use self::token::{tokens, tokens_in_name};
-use crate::base::choice::choice;
 use crate::base::ids::{AcId, SliceId};
-
-choice! {
-    /// The languages that have a real parser. Others are read through regex profiles.
-    Language { JavaScript = "js-ts", Python = "python", Go = "go", Rust = "rust", Php = "php" }
-}
 
 /// A token as written. It is bare when no slice id stands before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,13 +42,12 @@ pub struct Token {
 }
 
 /// One test, as its source shows it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestCase {
     /// Relative to the project, with `/` between segments.
     pub file: String,
     /// `None` for a test that a regex profile found.
-    pub language: Option<Language>,
+    pub language: Option<&'static dyn Language>,
     /// Outermost first: `describe` titles, classes, inline modules, and the parents of a subtest.
     pub suites: Vec<Title>,
     pub title: Title,
@@ -62,7 +55,6 @@ pub struct TestCase {
     pub start_line: usize,
     pub end_line: usize,
     /// The same extent in bytes.
-    #[serde(skip)]
     pub bytes: Range<usize>,
     /// It can fail on something other than constants, itself or through a helper.
     pub asserts: bool,
@@ -71,8 +63,7 @@ pub struct TestCase {
 }
 
 /// The name of a test or suite.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Title {
     /// An identifier, or a string literal with its escapes resolved.
     Fixed(String),

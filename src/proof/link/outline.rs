@@ -54,7 +54,7 @@ impl<'a> Outline<'a> {
         Self { source, entries, comments: Comments::new(source, comments), line_ends }
     }
 
-    pub fn tests(&self, file: &str, language: Option<Language>) -> Vec<TestCase> {
+    pub fn tests(&self, file: &str, language: Option<&'static dyn Language>) -> Vec<TestCase> {
         let case = |(index, entry): (usize, &Entry)| {
             let mut suites: Vec<_> = self
                 .lineage(index)

@@ -9,6 +9,7 @@ use super::outline::Outline;
 use super::unit::Unit;
 use super::{FileScan, Profiles, Token, discover, languages, tokens};
 use crate::base::error::Result;
+use crate::proof::link::language_of;
 
 /// Up to this many files are read sooner than a thread pool starts.
 const HANDFUL: usize = 8;
@@ -47,7 +48,7 @@ impl<'a> Scanner<'a> {
 
     /// Whether a parser or a profile can find the tests in a file of this name.
     pub fn understands(&self, file: &str) -> Result<bool> {
-        Ok(languages::of(file).is_some() || self.profiles.of(file)?.is_some())
+        Ok(language_of(file).is_some() || self.profiles.of(file)?.is_some())
     }
 
     /// One file, whether or not it holds a token; `None` if it is absent.
@@ -56,12 +57,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn parse(&self, file: &str, source: String, wanted: &dyn Fn(Token) -> bool) -> Result<FileScan> {
-        let dialect = languages::of(file);
-        let language = dialect.map(|dialect| dialect.language());
-        let (profile, syntax_error, entries, comments) = if let Some(dialect) = dialect {
-            let unit = Arc::new(Unit::parse(file, source.clone(), dialect)?);
+        let language = language_of(file);
+        let (profile, syntax_error, entries, comments) = if let Some(language) = language {
+            let unit = Arc::new(Unit::parse(file, source.clone(), language)?);
             let entries = discover::entries(&unit, &self.project)?;
-            (Some(dialect.language().to_string()), unit.syntax_error, entries, unit.comments.clone())
+            (Some(language.id().to_owned()), unit.syntax_error, entries, unit.comments.clone())
         } else if let Some(profile) = self.profiles.of(file)? {
             let (entries, comments) = profile.read(file, &source)?;
             (Some(profile.id().to_owned()), None, entries, comments)

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Title;
+use crate::proof::link::lower::descendants;
 
 pub type Span = Range<usize>;
 

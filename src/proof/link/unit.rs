@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::languages::Dialect;
+use super::languages::Language;
 use super::lower::{self, Import, Lowering};
 use super::syntax::{Chain, Kind, Node, Span};
 use super::words::{has_word, identifiers, is_test_path};
@@ -11,7 +11,7 @@ use crate::base::error::{Error, ErrorContext, Result};
 pub struct Unit {
     pub file: String,
     pub source: String,
-    pub dialect: &'static dyn Dialect,
+    pub language: &'static dyn Language,
     pub root: Node,
     pub comments: Vec<Span>,
     pub imports: Vec<Import>,
@@ -34,15 +34,15 @@ pub struct Definition {
     pub for_tests: bool,
 }
 
-pub fn parse(file: &str, source: &str, dialect: &dyn Dialect) -> Result<tree_sitter::Tree> {
+pub fn parse(file: &str, source: &str, language: &'static dyn Language) -> Result<tree_sitter::Tree> {
     let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&dialect.grammar(file)).doing(|| format!("cannot load the parser for {file}"))?;
+    parser.set_language(&language.grammar(file)).doing(|| format!("cannot load the parser for {file}"))?;
     parser.parse(source, None).ok_or_else(|| Error::new(format!("cannot parse {file}")))
 }
 
 impl Unit {
-    pub fn parse(file: &str, source: String, dialect: &'static dyn Dialect) -> Result<Self> {
-        let tree = parse(file, &source, dialect)?;
+    pub fn parse(file: &str, source: String, language: &'static dyn Language) -> Result<Self> {
+        let tree = parse(file, &source, language)?;
         let (mut comments, mut syntax_error) = (Vec::<Span>::new(), None);
         for raw in lower::descendants(tree.root_node()) {
             if raw.is_error() || raw.is_missing() {
@@ -52,7 +52,7 @@ impl Unit {
                 comments.push(raw.start_byte()..raw.start_byte() + text.trim_end().len());
             }
         }
-        let mut lowering = Lowering::new(&source, dialect);
+        let mut lowering = Lowering::new(&source, language);
         let root = Node::new(Kind::Sequence, 0..source.len(), lowering.children(tree.root_node()));
         let imports = lowering.imports;
         let mut unit = Self {
@@ -62,7 +62,7 @@ impl Unit {
             handles: HashSet::new(),
             definitions: HashMap::new(),
             source,
-            dialect,
+            language,
             comments,
             imports,
             syntax_error,
@@ -82,11 +82,11 @@ impl Unit {
             (Kind::Function(item) | Kind::Scope(item), _) => {
                 let handles = item.parameters.iter().filter(|parameter| parameter.contains("testing."));
                 let handles: Vec<_> = handles.filter_map(|text| identifiers(text).next()).collect();
-                let for_tests = place.for_tests || !handles.is_empty() || self.dialect.is_test_code(item);
+                let for_tests = place.for_tests || !handles.is_empty() || self.language.is_test_code(item);
                 self.handles.extend(handles.into_iter().map(str::to_owned));
                 let owner = item.receiver.clone().or_else(|| place.owner.clone());
                 let own = Definition { value: node.clone(), scope: place.scope.clone(), owner, for_tests };
-                let is_type = node.function().is_none() && self.dialect.is_type(item);
+                let is_type = node.function().is_none() && self.language.is_type(item);
                 let owner = identifiers(&item.name).next().filter(|_| is_type).map(str::to_owned);
                 inner = Some(Definition { scope: node.span.clone(), owner, ..own.clone() });
                 self.definitions.entry(item.name.clone()).or_default().push(own);

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::redact::redact_code;
 use crate::base::report::inert;
-use crate::model::ecosystem::is_lock_file;
+use crate::model::ecosystem::{is_lock_file, is_source};
 use crate::model::review::DiffExtent;
 use crate::proof::work::Work;
 use crate::storage::git::{FileChange, Objects, TreeEntry};
@@ -33,12 +33,6 @@ fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// In these languages a literal has quotes.
-fn is_source(path: &str) -> bool {
-    const ENDINGS: &str = "c cc cjs cpp cs go h java js jsx kt mjs php py rb rs swift ts tsx";
-    path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.split(' ').any(|known| known == ending))
-}
-
 /// Its values are secrets, whatever their names and shapes.
 fn is_dotenv(path: &str) -> bool {
     (path.ends_with(".env") || name(path) == ".envrc" || name(path).starts_with(".env.")) && !is_source(path)
@@ -48,6 +42,7 @@ impl Diff {
     /// What `first` matches comes first, and so is the last to be cut.
     pub fn of(work: &Work, first: &Globs, cap: usize) -> Result<Self> {
         let mut changes: Vec<_> = work.changes.iter().collect();
+        // Lock files go last, because one alone can fill the cap.
         changes.sort_by_key(|change| (is_lock_file(&change.path), !first.matches(&change.path)));
         let mut diff = Self {
             text: String::new(),
@@ -111,6 +106,7 @@ impl Diff {
             return Ok(patch + "(a file of environment variables, whose content is withheld)\n");
         }
         let holds_a_key = [&before, &after].iter().any(|text| text.contains("PRIVATE KEY"));
+        // In source code a secret must be quoted, so bare words there need no redaction.
         Ok(patch
             + &redact_code(&lines.unified_diff().context_radius(8).to_string(), is_source(path), holds_a_key))
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::tree::{self, Tree};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::model::ecosystem;
 
 /// A file, and the classes within it from the outermost.
 type Place = (String, Vec<String>);
@@ -64,7 +65,7 @@ impl<'a> Sources<'a> {
             }
         }
         // Most classes are in a file of their own name, which saves reading all the others.
-        let has_classes = |file: &&String| pattern!(r"\.(java|kt|scala|groovy|cs|php)$").is_match(file);
+        let has_classes = |file: &&String| ecosystem::is_class_source(file);
         let is_named =
             |file: &&String| parts.iter().any(|part| Path::new(file).file_stem() == Some(part.as_ref()));
         let (likely, others): (Vec<_>, Vec<_>) = self.files.iter().filter(has_classes).partition(is_named);

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::support::{case, expect, project};
 use super::{Harness, Results};
-use crate::model::record::Runner;
+use crate::base::error::Error;
 use crate::proof::link::TestCase;
 
 fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (Results, Option<i32>) {
@@ -85,7 +85,8 @@ fn nextest_is_heard() {
             ("b/tests/it.rs", "same", 1, "Failed"),
         ],
     );
-    assert_eq!((results.runners, status), (vec![Runner::Nextest], Some(100)));
+    let runners: Vec<_> = results.runners.iter().map(|runner| runner.name()).collect();
+    assert_eq!((runners, status), (vec!["nextest"], Some(100)));
 }
 
 #[test]

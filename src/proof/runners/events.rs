@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::tree::Tree;
 use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
-use crate::base::error::{ErrorContext, Result};
-use crate::model::record::Runner;
+use crate::base::error::{Error, ErrorContext, Result};
+use crate::proof::runners::adapters::runner_named;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,7 +21,7 @@ enum Kind {
 
 #[derive(Deserialize)]
 struct Event {
-    runner: Runner,
+    runner: String,
     event: Kind,
     file: Option<String>,
     via: Option<String>,
@@ -37,7 +37,8 @@ pub fn read(log: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     for line in log.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
         let event: Event =
             serde_json::from_str(line).doing(|| format!("cannot read the result {}", line.trim()))?;
-        let runner = event.runner;
+        let runner = runner_named(&event.runner)
+            .ok_or_else(|| Error::new(format!("the result {} names an unknown runner", line.trim())))?;
         let reported = ReportedTest {
             file: event.file.map(|file| tree.relative(file)),
             via: event.via.map(|file| tree.relative(file)),

@@ -6,12 +6,14 @@
 
 mod adapters;
 mod classes;
+mod detection;
 #[cfg(all(test, unix))]
 mod end_to_end;
 mod events;
 mod harness;
 mod names;
 mod reports;
+mod setup;
 #[cfg(test)]
 mod support;
 mod test_outcome;
@@ -22,11 +24,13 @@ mod tree;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use self::adapters::RunnerRef;
+pub use self::adapters::{RUNNERS, is_runner_missing};
+pub use self::detection::{ProjectFiles, TestCommand};
 pub use self::harness::Harness;
 pub use self::test_outcome::TestOutcome;
 use crate::base::choice::choice;
 use crate::base::pattern::pattern;
-use crate::model::record::Runner;
 
 /// The globs of `verification.testReports`.
 pub type ReportFiles<'a> = &'a [String];
@@ -39,7 +43,7 @@ choice! {
 /// One result, as a runner gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReportedTest {
-    pub runner: Runner,
+    pub runner: RunnerRef,
     /// The file that defines the test, relative to the harness's folder.
     pub file: Option<String>,
     pub line: Option<usize>,
@@ -53,23 +57,19 @@ pub struct ReportedTest {
 }
 
 impl ReportedTest {
-    fn new(runner: Runner, path: Vec<String>, outcome: ReportedStatus) -> Self {
+    fn new(runner: RunnerRef, path: Vec<String>, outcome: ReportedStatus) -> Self {
         Self { runner, file: None, line: None, path, outcome, detail: None, via: None }
     }
 
     pub fn full_name(&self) -> String {
-        self.path.join(match self.runner {
-            Runner::Go => "/",
-            Runner::Pytest | Runner::Cargo | Runner::Nextest => "::",
-            Runner::Node | Runner::Vitest | Runner::Jest | Runner::Junit | Runner::Tap => " > ",
-        })
+        self.path.join(self.runner.name_separator())
     }
 }
 
 /// A file, package or target that did not compile, import or collect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Broken {
-    pub runner: Runner,
+    pub runner: RunnerRef,
     pub file: Option<String>,
     pub detail: String,
     reach: Reach,
@@ -89,7 +89,7 @@ enum Reach {
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     /// Those that started, even with zero tests. Empty when only the exit code is known.
-    pub runners: Vec<Runner>,
+    pub runners: Vec<RunnerRef>,
     pub tests: Vec<ReportedTest>,
     pub broken: Vec<Broken>,
     /// The output as a person would have seen it.
@@ -104,14 +104,17 @@ pub struct Results {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Absence {
     Filtered,
+    /// A filter left the test out, or it is a subtest that its parent never started.
+    FilteredOrNotStarted,
     CompiledOut,
     Unreached,
 }
 
 impl Results {
-    fn saw(&mut self, runner: Runner) {
-        if let Err(index) = self.runners.binary_search(&runner) {
-            self.runners.insert(index, runner);
+    fn saw(&mut self, runner: RunnerRef) {
+        if !self.runners.contains(&runner) {
+            self.runners.push(runner);
+            self.runners.sort_by_key(|runner| RUNNERS.iter().position(|known| known == runner));
         }
     }
 }

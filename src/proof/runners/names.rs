@@ -2,7 +2,6 @@
 
 use super::ReportedTest;
 use crate::base::pattern::pattern;
-use crate::model::record::Runner;
 use crate::proof::link::{Language, TestCase, Title};
 
 /// How well a test accounts for a name. The better of two fits owns the result.
@@ -14,7 +13,7 @@ pub struct Fit {
     literal_bytes: usize,
 }
 
-fn pieces(title: &Title) -> &[String] {
+pub fn pieces(title: &Title) -> &[String] {
     match title {
         Title::Fixed(text) => std::slice::from_ref(text),
         Title::Computed(pieces) => pieces,
@@ -26,7 +25,7 @@ pub fn titles(test: &TestCase) -> impl Iterator<Item = &Title> {
 }
 
 /// Whether `text` is the pieces in order, with anything between each two.
-fn spells(pieces: &[impl AsRef<str>], text: &str) -> bool {
+pub fn spells(pieces: &[impl AsRef<str>], text: &str) -> bool {
     match pieces {
         [] => false,
         [whole] => whole.as_ref() == text,
@@ -46,80 +45,15 @@ pub fn encloses(path: &[String], test: &TestCase) -> bool {
 }
 
 pub fn fit(test: &TestCase, result: &ReportedTest) -> Option<Fit> {
-    let path = &result.path[..];
-    let depth = test.suites.len() + 1;
-    let fits = match result.runner {
-        Runner::Node | Runner::Vitest | Runner::Jest => fits_script(test, result),
-        Runner::Junit if test.language != Some(Language::Python) => fits_report(test, result),
-        Runner::Pytest | Runner::Junit => path.split_last().is_some_and(|(name, classes)| {
-            let function = name.split('[').next().unwrap_or(name).to_owned();
-            path.len() == depth && encloses(&[classes, &[function]].concat(), test)
-        }),
-        // rstest and test_case turn a function into a module of cases.
-        Runner::Cargo | Runner::Nextest => path.get(..depth).is_some_and(|head| {
-            let plain =
-                |title| pieces(title).iter().map(|piece| piece.trim_start_matches("r#")).collect::<Vec<_>>();
-            titles(test).zip(head).all(|(title, name)| spells(&plain(title), name))
-        }),
-        Runner::Go => fits_go(test, path),
-        Runner::Tap => fits_report(test, result),
-    };
-    fits.then(|| Fit {
-        depth,
+    result.runner.matches_name(test, result).then(|| Fit {
+        depth: test.suites.len() + 1,
         fixed_titles: titles(test).filter(|title| matches!(title, Title::Fixed(_))).count(),
         literal_bytes: titles(test).flat_map(pieces).map(String::len).sum(),
     })
 }
 
-fn fits_script(test: &TestCase, result: &ReportedTest) -> bool {
-    let same = |title: &Title, name: &String| match title {
-        // Vitest trims titles.
-        Title::Fixed(text) => text.trim() == name.trim(),
-        Title::Computed(pieces) => spells(pieces, name),
-    };
-    let Some((name, suites)) = result.path.split_last() else { return false };
-    // A test in a function gets the suites of whoever calls it, and then only its line tells.
-    let is_here = result.line.is_some_and(|line| (test.start_line..=test.end_line).contains(&line));
-    let mut around = suites.iter();
-    same(&test.title, name)
-        && (is_here || suites.len() == test.suites.len())
-        && test.suites.iter().all(|title| around.any(|name| same(title, name)))
-}
-
-/// A slash in a subtest's name cannot be told from one between names, so the whole is compared.
-fn fits_go(test: &TestCase, path: &[String]) -> bool {
-    let mut whole = vec![String::new()];
-    for (index, title) in titles(test).enumerate() {
-        for (position, piece) in pieces(title).iter().enumerate() {
-            match whole.last_mut().filter(|_| position == 0) {
-                Some(last) => last.extend([if index == 0 { "" } else { "/" }, &go_spelling(piece)]),
-                None => whole.push(go_spelling(piece)),
-            }
-        }
-    }
-    let is_named = |path: &[String]| {
-        let name = path.join("/");
-        spells(&whole, &name) || spells(&whole, &pattern!(r"#\d{2,}(/|$)").replace_all(&name, "$1"))
-    };
-    // A suite's method may be given without its type, which is not named like a test.
-    let is_method = |name: &String| name.starts_with("Test");
-    is_named(path) || (path.get(1).is_some_and(is_method) && is_named(&path[1..]))
-}
-
-fn go_spelling(text: &str) -> String {
-    let spell = |c: char| match c {
-        _ if c.is_whitespace() => "_".to_owned(),
-        '\x07' => r"\a".to_owned(),
-        '\x08' => r"\b".to_owned(),
-        _ if c.is_ascii_control() => format!(r"\x{:02x}", u32::from(c)),
-        _ if pattern!(r"\p{C}").is_match(c.encode_utf8(&mut [0; 4])) => format!(r"\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    text.chars().map(spell).collect()
-}
-
 /// Reports join suites and names in any way, and add arguments after a method's name.
-fn fits_report(test: &TestCase, result: &ReportedTest) -> bool {
+pub fn matches_report_name(test: &TestCase, result: &ReportedTest) -> bool {
     let Some((name, classes)) = result.path.split_last() else { return false };
     let method = pattern!(r"^(\w+)(\s*[(\[{]| with data set )").captures(name).and_then(|found| found.get(1));
     let title = pieces(&test.title);
@@ -143,4 +77,12 @@ fn fits_report(test: &TestCase, result: &ReportedTest) -> bool {
     let is_foreign =
         |class: &String| pattern!(r"^[\w$+]+([.\\][\w$+]+)+$").is_match(class) && !class.contains(stem);
     is_named && is_in_suites && (result.file.is_some() || !classes.iter().any(is_foreign))
+}
+
+/// A title that is safe as a word and as a pattern.
+pub fn identifier(title: &Title) -> Option<&str> {
+    match title {
+        Title::Fixed(name) if pattern!(r"^\w+$").is_match(name) => Some(name),
+        _ => None,
+    }
 }

@@ -6,11 +6,10 @@ use std::time::SystemTime;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::adapters::{junit, tap};
 use super::tree::{self, Tree};
 use super::{ReportFiles, Results, without_colour};
 use crate::base::error::{ErrorContext, Result};
-use crate::model::record::Runner;
+use crate::proof::runners::adapters::RUNNERS;
 
 #[derive(Debug)]
 struct Pattern {
@@ -30,7 +29,8 @@ pub struct Reports {
 }
 
 impl Reports {
-    pub fn note(tree: &Tree, globs: ReportFiles) -> Result<Self> {
+    /// Notes the report files that exist already, so that they are not taken for results of the run.
+    pub fn before_run(tree: &Tree, globs: ReportFiles) -> Result<Self> {
         let pattern = |glob: &String| {
             let Some(wildcard) = glob.find(['*', '?', '[', '{']) else {
                 return Ok(Pattern { base: tree.root.join(glob), rest: None });
@@ -72,17 +72,14 @@ impl Reports {
             }
             let text = tree::read(&file)?.unwrap_or_default();
             let text = text.trim_start_matches('\u{feff}');
-            let read = match text.trim_start().starts_with('<') {
-                true => junit::read(text, Runner::Junit, tree, results),
-                false => tap::read(&without_colour(text), tree, results),
-            };
-            read.doing(|| format!("cannot read the test report {}", tree.relative(&file))).map_err(
-                |error| {
-                    error.hint(
-                        "have the runner write JUnit XML or TAP there in UTF-8, or narrow verification.testReports",
-                    )
-                },
-            )?;
+            for format in RUNNERS {
+                let read = format.read_report(text, tree, results);
+                let read = read.doing(|| format!("cannot read the test report {}", tree.relative(&file)));
+                let hint = "have the runner write JUnit XML or TAP there in UTF-8, or narrow verification.testReports";
+                if read.map_err(|error| error.hint(hint))? {
+                    break;
+                }
+            }
         }
         Ok(())
     }

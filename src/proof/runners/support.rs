@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::proof::link::{Language, TestCase, Title};
+use crate::proof::link::{Language, TestCase, Title, language_of};
 
 pub fn project(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::Builder::new().prefix("a project ").tempdir().unwrap();
@@ -23,13 +23,7 @@ pub fn case(file: &str, titles: &str, line: usize) -> TestCase {
         false => Title::Fixed(text.to_owned()),
     };
     let mut suites: Vec<_> = titles.split(" > ").map(title).collect();
-    let language = match file.rsplit('.').next() {
-        Some("js" | "ts") => Some(Language::JavaScript),
-        Some("py") => Some(Language::Python),
-        Some("go") => Some(Language::Go),
-        Some("rs") => Some(Language::Rust),
-        _ => None,
-    };
+    let language = language_of(file);
     let title = suites.pop().unwrap();
     TestCase {
         file: file.to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, names, tree};
-use crate::model::record::{Runner, TestResult};
+use crate::model::record::TestResult;
 use crate::proof::link::{Language, TestCase, Title};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,23 +19,6 @@ pub enum TestOutcome {
     Unknown,
 }
 
-impl Runner {
-    fn runs(self, test: &TestCase) -> bool {
-        let language = match self {
-            Self::Node | Self::Vitest | Self::Jest => Language::JavaScript,
-            Self::Pytest => Language::Python,
-            Self::Go => Language::Go,
-            Self::Cargo | Self::Nextest => Language::Rust,
-            Self::Junit | Self::Tap => return true,
-        };
-        test.language.is_none_or(|written_in| written_in == language)
-    }
-
-    fn is_report(self) -> bool {
-        matches!(self, Self::Junit | Self::Tap)
-    }
-}
-
 impl ReportedTest {
     fn is_from(&self, file: &str) -> bool {
         self.file.as_deref() == Some(file) || self.via.as_deref() == Some(file)
@@ -44,7 +27,7 @@ impl ReportedTest {
 
 impl Broken {
     fn reaches(&self, test: &TestCase) -> bool {
-        self.runner.runs(test)
+        self.runner.can_run(test)
             && match &self.reach {
                 Reach::Files(files) => files.contains(&test.file),
                 Reach::Package(folder) => tree::folder(&test.file) == folder,
@@ -90,9 +73,9 @@ impl Results {
         if let Some(passed) = with(ReportedStatus::Passed) {
             // A parent passes even when every one of its subtests skips.
             let rows: Vec<_> = self.subtests(passed).collect();
-            if let Some(row) =
-                rows.iter().find(|row| row.runner == Runner::Go && row.outcome == ReportedStatus::Failed)
-            {
+            if let Some(row) = rows.iter().find(|row| {
+                row.runner.subtest_failure_fails_parent() && row.outcome == ReportedStatus::Failed
+            }) {
                 return TestOutcome::Failed(row.detail.clone());
             }
             return match rows.first() {
@@ -108,7 +91,9 @@ impl Results {
                 rival.start_line
             ));
         }
-        if let Some(suite) = around(ReportedStatus::Failed).filter(|suite| suite.runner != Runner::Go) {
+        if let Some(suite) =
+            around(ReportedStatus::Failed).filter(|suite| suite.runner.suite_failure_fails_tests())
+        {
             return TestOutcome::Failed(suite.detail.clone());
         }
         if let Some(skipped) =
@@ -124,7 +109,7 @@ impl Results {
     }
 
     pub fn has_runner_for(&self, test: &TestCase) -> bool {
-        self.runners.iter().any(|runner| runner.runs(test))
+        self.runners.iter().any(|runner| runner.can_run(test))
     }
 
     /// Whether a result is this test's own, or one of its subtests'.
@@ -156,19 +141,20 @@ impl Results {
 
         // A report file adds nothing where the runner itself was heard, and places its tests less surely.
         let is_heard = test.language.is_some()
-            && self.runners.iter().any(|runner| !runner.is_report() && runner.runs(test));
+            && self.runners.iter().any(|runner| !runner.is_report_format() && runner.can_run(test));
         let is_covered =
-            self.tests.iter().any(|result| !result.runner.is_report() && result.is_from(&test.file));
+            self.tests.iter().any(|result| !result.runner.is_report_format() && result.is_from(&test.file));
         let is_candidate = |result: &&ReportedTest| {
-            let could_be = match (result.runner.is_report(), &result.file) {
+            let could_be = match (result.runner.is_report_format(), &result.file) {
                 (true, None) => !is_heard,
                 (true, Some(_)) if is_covered => false,
                 _ => result.is_from(&test.file),
             };
-            could_be && result.runner.runs(test) && names::fit(test, result).is_some()
+            could_be && result.runner.can_run(test) && names::fit(test, result).is_some()
         };
         let candidates: Vec<_> = self.tests.iter().filter(is_candidate).collect();
 
+        let is_replaceable = test.language.is_some_and(|language| language.redefinition_replaces_test());
         let mut share = Share::default();
         let mut turns = BTreeMap::<_, usize>::new();
         for &result in &candidates {
@@ -179,10 +165,10 @@ impl Results {
                 [] => continue,
                 [owner] => owner,
                 // A later definition replaces an earlier one.
-                [.., last] if test.language == Some(Language::Python) => last,
+                [.., last] if is_replaceable => last,
                 // Tests of one name run in the order that they are written.
                 _ if all_fixed && candidates.len().is_multiple_of(owners.len()) => {
-                    let turn = turns.entry(result.runner).or_default();
+                    let turn = turns.entry(result.runner.name()).or_default();
                     *turn += 1;
                     owners[(*turn - 1) % owners.len()]
                 }
@@ -195,7 +181,7 @@ impl Results {
             };
             if is_test(owner) {
                 share.own.push(result);
-            } else if test.language == Some(Language::Python) && owner.title == test.title {
+            } else if is_replaceable && owner.title == test.title {
                 share.replaced_by = Some(owner);
             }
         }
@@ -211,27 +197,27 @@ impl Results {
             return "was filtered out".to_owned();
         }
         if !self.has_runner_for(test) {
-            let seen: Vec<_> = self.runners.iter().map(|runner| runner.as_str()).collect();
+            let seen: Vec<_> = self.runners.iter().map(|runner| runner.name()).collect();
             return format!(
                 "was not seen to run: the test command gave results only from {}",
                 seen.join(", ")
             );
         }
-        let ran = self.tests.iter().filter(|result| result.runner.runs(test)).count();
-        let obstacle =
-            self.broken.iter().find(|broken| broken.runner.runs(test) && (ran == 0 || broken.reaches(test)));
+        let ran = self.tests.iter().filter(|result| result.runner.can_run(test)).count();
+        let obstacle = self
+            .broken
+            .iter()
+            .find(|broken| broken.runner.can_run(test) && (ran == 0 || broken.reaches(test)));
         let zero = if ran == 0 { ": the runner ran zero tests" } else { "" };
         match (self.loaded.get(file), obstacle) {
             (_, Some(Broken { file: Some(other), detail, .. })) if other != file && !other.is_empty() => {
                 format!("did not run: {other} did not build or load ({detail})")
             }
             (_, Some(broken)) => format!("did not run: the run stopped early ({})", broken.detail),
-            (Some(Absence::Filtered), _)
-                if test.language == Some(Language::Go) && !test.suites.is_empty() =>
-            {
+            (Some(Absence::FilteredOrNotStarted), _) if !test.suites.is_empty() => {
                 "was filtered out, or its parent never started it".to_owned()
             }
-            (Some(Absence::Filtered), _) => format!("was filtered out{zero}"),
+            (Some(Absence::Filtered | Absence::FilteredOrNotStarted), _) => format!("was filtered out{zero}"),
             (Some(Absence::CompiledOut), _) => {
                 "did not run: a `cfg` left it out, or its binary ended early".to_owned()
             }

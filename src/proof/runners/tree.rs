@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::base::error::{ErrorContext, Result};
+use crate::model::ecosystem;
 
 #[derive(Debug)]
 pub struct Tree {
@@ -22,6 +23,11 @@ impl Tree {
         let path = path.canonicalize().unwrap_or_else(|_| normalize(&path));
         let text = path.strip_prefix(&self.root).unwrap_or(&path).to_string_lossy();
         text.replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The full path of a project's file, spelt as a runner sees it.
+    pub fn absolute(&self, file: &str) -> String {
+        self.root.join(self.relative(file)).to_string_lossy().into_owned()
     }
 
     /// Every file that could be the project's own source.
@@ -87,11 +93,14 @@ pub fn walk(dir: &Path, depth: usize, skip: &dyn Fn(&Path) -> bool) -> Result<Ve
     for path in list(dir)? {
         if path.is_file() {
             files.push(path);
-        } else if depth > 1
-            && !(path.is_symlink() || path.ends_with(".git") || path.ends_with("node_modules") || skip(&path))
-        {
+        } else if depth > 1 && !(path.is_symlink() || is_never_source(&path) || skip(&path)) {
             files.extend(walk(&path, depth - 1, skip)?);
         }
     }
     Ok(files)
+}
+
+fn is_never_source(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    name == ".git" || ecosystem::is_installed_package(&name)
 }

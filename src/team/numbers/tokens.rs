@@ -4,6 +4,7 @@
 //! links, and a test by the slice whose commit held it before the two met.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -18,7 +19,7 @@ use crate::base::ids::{Slice, SliceId};
 use crate::model::plan;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Proof;
-use crate::proof::link::{FileScan, Occurrence, Scanner, Token};
+use crate::proof::link::{FileScan, Occurrence, Profiles, Scanner, Token};
 use crate::proof::sources::Sources;
 use crate::storage::git::Oid;
 
@@ -62,7 +63,8 @@ pub fn find(
     let own_files = declared(&project.plan_text(slice)?);
     let globs = [&project.config.verification.test_globs[..], &own_files].concat();
     let sources = Sources::new(project, &project.config, &globs)?;
-    let candidates: Vec<_> = sources.test_files().filter(|file| !file.starts_with(DIR)).cloned().collect();
+    let candidates: Vec<_> =
+        sources.test_files().filter(|file| !Path::new(file).starts_with(DIR)).cloned().collect();
     let wanted = |token: Token| token.slice == Some(slice.id);
     let now = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
 
@@ -164,7 +166,8 @@ fn scan_at(
             texts.insert(change.path, objects.text(entry.id)?);
         }
     }
-    let (files, profiles): (Vec<_>, _) = (texts.keys().cloned().collect(), project.config.profiles()?);
+    let (files, profiles): (Vec<_>, _) =
+        (texts.keys().cloned().collect(), Profiles::of_config(&project.config)?);
     Scanner::new(&|path| Ok(texts.get(path).cloned()), &files, &profiles).scan(&files, wanted)
 }
 

@@ -1,6 +1,8 @@
 //! What a CI runner needs before it can run a project's tests.
 
 use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
 use crate::model::project::Project;
 
 #[derive(Default)]
@@ -15,103 +17,109 @@ pub struct Toolchain {
     pub install: Vec<String>,
 }
 
+type ToolchainBuilder = fn(&Project) -> Result<Toolchain>;
+
+static TOOLCHAINS: &[(&Ecosystem, ToolchainBuilder)] = &[
+    (&ecosystem::JAVASCRIPT, javascript),
+    (&ecosystem::PYTHON, python),
+    (&ecosystem::GO, go),
+    (&ecosystem::RUST, rust),
+    (&ecosystem::PHP, php),
+    (&ecosystem::RUBY, ruby),
+    (&ecosystem::JAVA, java),
+    (&ecosystem::DOTNET, dotnet),
+];
+
 impl Toolchain {
-    /// `language` is a name that detection gives.
+    /// The toolchain for the ecosystem that detection calls `language`.
     pub fn of(language: &str, project: &Project) -> Result<Option<Self>> {
-        let has = |name: &str| project.root.join(name).exists();
-        let when = |name: &str, command: &str| Vec::from_iter(has(name).then(|| command.to_owned()));
-        Ok(Some(match language {
-            "JavaScript or TypeScript" => Self {
-                action: Some((
-                    "actions/setup-node@v6",
-                    vec![version(
-                        project,
-                        "node-version-file",
-                        &[".nvmrc", ".node-version"],
-                        ("node-version", "lts/*"),
-                    )],
-                )),
-                image: "node:lts",
-                install: if has("package.json") { javascript(project) } else { Vec::new() },
-                ..Self::default()
-            },
-            "Python" => Self {
-                action: Some((
-                    "actions/setup-python@v6",
-                    vec![version(
-                        project,
-                        "python-version-file",
-                        &[".python-version"],
-                        ("python-version", "3.x"),
-                    )],
-                )),
-                image: "python:3",
-                install: python(project)?,
-                ..Self::default()
-            },
-            "Go" => Self {
-                action: Some((
-                    "actions/setup-go@v6",
-                    vec![version(
-                        project,
-                        "go-version-file",
-                        &["go.mod", "go.work"],
-                        ("go-version", "stable"),
-                    )],
-                )),
-                image: "golang:1",
-                install: when("go.mod", "go mod download"),
-                ..Self::default()
-            },
-            // GitHub's runners have rustup, which follows a rust-toolchain.toml by itself.
-            "Rust" => Self { image: "rust:1", install: vec!["cargo fetch".into()], ..Self::default() },
-            "PHP" => Self {
-                action: Some(("shivammathur/setup-php@v2", vec![("php-version", "latest".into())])),
-                image: "buildpack-deps:stable",
-                image_setup: Some("apt-get update && apt-get install --yes composer php-mbstring php-xml"),
-                install: when("composer.json", "composer install --no-interaction --no-progress"),
-            },
-            "Ruby" => {
-                let pinned = has(".ruby-version").then_some("default");
-                let inputs = vec![
-                    ("ruby-version", pinned.unwrap_or("ruby").into()),
-                    ("working-directory", format!("./{}", project.prefix)),
-                ];
-                Self {
-                    action: Some(("ruby/setup-ruby@v1", inputs)),
-                    image: "ruby:3",
-                    install: when("Gemfile", "bundle install"),
-                    ..Self::default()
-                }
-            }
-            // Maven and Gradle fetch what they need as the tests run.
-            "Java" => Self {
-                action: Some((
-                    "actions/setup-java@v5",
-                    vec![
-                        ("distribution", "temurin".into()),
-                        version(project, "java-version-file", &[".java-version"], ("java-version", "21")),
-                    ],
-                )),
-                image: if has("pom.xml") { "maven:3-eclipse-temurin-21" } else { "gradle:jdk21" },
-                ..Self::default()
-            },
-            "C#" => Self {
-                action: Some((
-                    "actions/setup-dotnet@v5",
-                    vec![version(
-                        project,
-                        "global-json-file",
-                        &["global.json"],
-                        ("dotnet-version", "10.0.x"),
-                    )],
-                )),
-                image: "mcr.microsoft.com/dotnet/sdk:10.0",
-                ..Self::default()
-            },
-            _ => return Ok(None),
-        }))
+        let row = TOOLCHAINS.iter().find(|(ecosystem, _)| ecosystem.name == language);
+        row.map(|(_, build)| build(project)).transpose()
     }
+}
+
+fn javascript(project: &Project) -> Result<Toolchain> {
+    let input =
+        version(project, "node-version-file", &[".nvmrc", ".node-version"], ("node-version", "lts/*"));
+    Ok(Toolchain {
+        action: Some(("actions/setup-node@v6", vec![input])),
+        image: "node:lts",
+        install: if has(project, "package.json") { javascript_install(project) } else { Vec::new() },
+        ..Toolchain::default()
+    })
+}
+
+fn python(project: &Project) -> Result<Toolchain> {
+    let input = version(project, "python-version-file", &[".python-version"], ("python-version", "3.x"));
+    Ok(Toolchain {
+        action: Some(("actions/setup-python@v6", vec![input])),
+        image: "python:3",
+        install: python_install(project)?,
+        ..Toolchain::default()
+    })
+}
+
+fn go(project: &Project) -> Result<Toolchain> {
+    let input = version(project, "go-version-file", &["go.mod", "go.work"], ("go-version", "stable"));
+    Ok(Toolchain {
+        action: Some(("actions/setup-go@v6", vec![input])),
+        image: "golang:1",
+        install: install_if(project, "go.mod", "go mod download"),
+        ..Toolchain::default()
+    })
+}
+
+/// Needs no action, because GitHub's runners have rustup, which follows a `rust-toolchain.toml`.
+fn rust(_: &Project) -> Result<Toolchain> {
+    Ok(Toolchain { image: "rust:1", install: vec!["cargo fetch".into()], ..Toolchain::default() })
+}
+
+fn php(project: &Project) -> Result<Toolchain> {
+    Ok(Toolchain {
+        action: Some(("shivammathur/setup-php@v2", vec![("php-version", "latest".into())])),
+        image: "buildpack-deps:stable",
+        image_setup: Some("apt-get update && apt-get install --yes composer php-mbstring php-xml"),
+        install: install_if(project, "composer.json", "composer install --no-interaction --no-progress"),
+    })
+}
+
+fn ruby(project: &Project) -> Result<Toolchain> {
+    let version = if has(project, ".ruby-version") { "default" } else { "ruby" };
+    let inputs =
+        vec![("ruby-version", version.into()), ("working-directory", format!("./{}", project.prefix))];
+    Ok(Toolchain {
+        action: Some(("ruby/setup-ruby@v1", inputs)),
+        image: "ruby:3",
+        install: install_if(project, "Gemfile", "bundle install"),
+        ..Toolchain::default()
+    })
+}
+
+/// Installs nothing, because Maven and Gradle fetch what they need as the tests run.
+fn java(project: &Project) -> Result<Toolchain> {
+    let input = version(project, "java-version-file", &[".java-version"], ("java-version", "21"));
+    Ok(Toolchain {
+        action: Some(("actions/setup-java@v5", vec![("distribution", "temurin".into()), input])),
+        image: if has(project, "pom.xml") { "maven:3-eclipse-temurin-21" } else { "gradle:jdk21" },
+        ..Toolchain::default()
+    })
+}
+
+fn dotnet(project: &Project) -> Result<Toolchain> {
+    let input = version(project, "global-json-file", &["global.json"], ("dotnet-version", "10.0.x"));
+    Ok(Toolchain {
+        action: Some(("actions/setup-dotnet@v5", vec![input])),
+        image: "mcr.microsoft.com/dotnet/sdk:10.0",
+        ..Toolchain::default()
+    })
+}
+
+fn has(project: &Project, name: &str) -> bool {
+    project.root.join(name).exists()
+}
+
+fn install_if(project: &Project, manifest: &str, command: &str) -> Vec<String> {
+    if has(project, manifest) { vec![command.to_owned()] } else { Vec::new() }
 }
 
 /// The nearest file of this name in the project or above it, by its path in the repository. A
@@ -133,47 +141,68 @@ fn version(
     file.map_or_else(|| (other, default.to_owned()), |file| (input, file))
 }
 
-fn javascript(project: &Project) -> Vec<String> {
+fn javascript_install(project: &Project) -> Vec<String> {
     const COREPACK: &str = "npm install --global --force corepack";
-    const LOCKS: [(&str, &[&str]); 7] = [
-        ("pnpm-lock.yaml", &[COREPACK, "pnpm install --frozen-lockfile"]),
-        (".yarnrc.yml", &[COREPACK, "yarn install --immutable"]),
-        ("yarn.lock", &[COREPACK, "yarn install --frozen-lockfile"]),
-        ("bun.lock", &["npm install --global bun", "bun install --frozen-lockfile"]),
-        ("bun.lockb", &["npm install --global bun", "bun install --frozen-lockfile"]),
-        ("package-lock.json", &["npm ci"]),
-        ("npm-shrinkwrap.json", &["npm ci"]),
-    ];
-    let found = LOCKS.iter().filter_map(|(lock, commands)| Some((nearest(project, lock)?, *commands)));
+    let mut clues = Vec::new();
+    for &(lock, manager) in ecosystem::JAVASCRIPT.lock_files {
+        if manager == "yarn" {
+            // Yarn 2 and later keep the lock file's name, but take another flag.
+            clues.push((".yarnrc.yml", "yarn-2"));
+        }
+        clues.push((lock, manager));
+    }
+    let found = clues.into_iter().filter_map(|(file, manager)| Some((nearest(project, file)?, manager)));
     let closest = found.min_by_key(|(path, _)| std::cmp::Reverse(path.matches('/').count()));
-    let commands = closest.map_or(&["npm install --no-package-lock"][..], |(_, commands)| commands);
+    let commands: &[&str] = match closest.map(|(_, manager)| manager) {
+        Some("pnpm") => &[COREPACK, "pnpm install --frozen-lockfile"],
+        Some("yarn-2") => &[COREPACK, "yarn install --immutable"],
+        Some("yarn") => &[COREPACK, "yarn install --frozen-lockfile"],
+        Some("bun") => &["npm install --global bun", "bun install --frozen-lockfile"],
+        Some("npm") => &["npm ci"],
+        _ => &["npm install --no-package-lock"],
+    };
     commands.iter().map(|command| command.to_string()).collect()
 }
 
-fn python(project: &Project) -> Result<Vec<String>> {
-    const MANAGED: [(&str, &str, &str); 3] = [
-        ("uv.lock", "uv", "sync --locked"),
-        ("poetry.lock", "poetry", "install"),
-        ("Pipfile.lock", "pipenv", "sync --dev"),
-    ];
-    if let Some((_, manager, install)) = MANAGED.iter().find(|(lock, ..)| nearest(project, lock).is_some()) {
+fn python_install(project: &Project) -> Result<Vec<String>> {
+    let locked = ecosystem::PYTHON.lock_files.iter().find(|(lock, _)| nearest(project, lock).is_some());
+    if let Some(&(_, manager)) = locked {
+        let install = match manager {
+            "uv" => "sync --locked",
+            "pipenv" => "sync --dev",
+            _ => "install",
+        };
         return Ok(vec![format!("python3 -m pip install {manager}"), format!("{manager} {install}")]);
     }
-    let has = |name: &str| project.root.join(name).exists();
     let mut wanted = String::from("pytest");
     for file in ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"] {
-        wanted.extend(has(file).then(|| format!(" --requirement {file}")));
+        if has(project, file) {
+            wanted += &format!(" --requirement {file}");
+        }
     }
     let manifest = Project::read_source(&project.root, "pyproject.toml")?.unwrap_or_default();
-    if has("setup.py") || manifest.contains("[project]") || manifest.contains("[build-system]") {
+    if has(project, "setup.py") || manifest.contains("[project]") || manifest.contains("[build-system]") {
         // pip passes over an extra that the project does not have.
         wanted += " --editable '.[test,tests,dev]'";
     }
     let command = project.config.verification.command().unwrap_or_default();
-    Ok(match [".venv", "venv"].iter().find(|venv| command.contains(&format!("{venv}/bin/"))) {
+    let mut environments = ecosystem::PYTHON.dependency_folders.iter();
+    Ok(match environments.find(|venv| command.contains(&format!("{venv}/bin/"))) {
         Some(venv) => {
             vec![format!("python3 -m venv {venv}"), format!("{venv}/bin/python -m pip install {wanted}")]
         }
         None => vec![format!("python3 -m pip install {wanted}")],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_ecosystem_that_can_be_detected_has_a_toolchain() {
+        for each in ecosystem::ECOSYSTEMS.iter().filter(|each| !each.test_globs.is_empty()) {
+            assert!(TOOLCHAINS.iter().any(|(known, _)| known == each), "{}", each.name);
+        }
+    }
 }

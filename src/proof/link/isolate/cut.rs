@@ -49,25 +49,16 @@ pub fn apply(source: &str, mut cuts: Vec<Cut>) -> String {
 }
 
 /// Cuts out the `dead` nodes along with the separators and markers that would dangle.
-pub fn declarations(dead: &[Raw], language: Language) -> Vec<Cut> {
+pub fn declarations(dead: &[Raw], language: &dyn Language) -> Vec<Cut> {
     let ids: HashSet<_> = dead.iter().map(Raw::id).collect();
     let is_dead = |raw: &Raw| ids.contains(&raw.id());
     let mut cuts = Vec::new();
     for &node in dead {
-        let emptied = |block: &Raw| {
-            let statements = parts(*block);
-            block.kind() == "block" && statements.first() == Some(&node) && statements.iter().all(is_dead)
-        };
-        cuts.push(match language {
-            Language::Python if node.parent().as_ref().is_some_and(emptied) => Cut::replace(node, "pass"),
-            // Their comments can be directives for the whole file.
-            Language::Python | Language::JavaScript => Cut::replace(node, ""),
-            Language::Go | Language::Rust | Language::Php => Cut::blank(with_preamble(node)),
-        });
+        cuts.push(language.cut_declaration(node, &is_dead));
         let after = || successors(node.next_sibling(), Raw::next_sibling).filter(|raw| !raw.is_extra());
         let next = after().next().filter(|next| match next.kind() {
             "," => true,
-            ";" => matches!(language, Language::Python | Language::Go),
+            ";" => language.semicolon_is_separator(),
             _ => false,
         });
         let previous = successors(node.prev_sibling(), Raw::prev_sibling).find(|raw| !raw.is_extra());

@@ -4,9 +4,6 @@
 //! mentions, and [`sweep`] drops every declaration that the remaining code does not reach.
 
 pub mod cut;
-mod javascript;
-mod php;
-mod python;
 pub mod sweep;
 #[cfg(test)]
 mod tests;
@@ -15,13 +12,11 @@ use std::collections::HashSet;
 
 use self::cut::Cut;
 use self::sweep::{Declaration, Mention};
-use super::languages::go::{isolate as go, locals as go_locals};
-use super::languages::rust::isolate as rust;
-pub use super::languages::rust::overlay::overlay_rust;
 use super::lower::{Raw, descendants, parts};
 use super::syntax::Span;
 use super::{FileScan, Language, TestCase, languages, unit};
 use crate::base::error::Result;
+use crate::proof::link::language_of;
 
 /// What to do with unmentioned code that the kept tests may need all the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +24,34 @@ pub enum Pruning {
     Careful,
     /// Also drops Rust imports that may be traits, and the calls that fill unused Go variables.
     Thorough,
+}
+
+/// What a language must tell [`isolate`] about its syntax.
+pub trait Isolation {
+    /// Cuts out the dropped tests that no other code can call. The rest are left to the sweep.
+    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut>;
+
+    /// Every use of a name in the file.
+    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention>;
+
+    /// The declarations that can be removed if no remaining code mentions them.
+    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>>;
+
+    /// Cuts out local variables that nothing reads, for a compiler that refuses them. It is called
+    /// again until it changes nothing.
+    fn drop_unused_locals(&self, _source: &str, _root: Raw, _pruning: Pruning) -> Vec<Cut> {
+        Vec::new()
+    }
+
+    /// Cuts out one unreachable declaration. `is_dead` says which other nodes are being removed.
+    fn cut_declaration(&self, node: Raw, _is_dead: &dyn Fn(&Raw) -> bool) -> Cut {
+        Cut::blank(cut::with_preamble(node))
+    }
+
+    /// Whether a `;` separates statements, and so must be removed with the statement before it.
+    fn semicolon_is_separator(&self) -> bool {
+        false
+    }
 }
 
 /// The source with only the tests in `keep` and what they need, each on its own line number.
@@ -44,18 +67,10 @@ pub fn isolate(
         |test: &Span| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
     let (kept, dropped): (Vec<_>, Vec<_>) =
         scan.tests.iter().map(|test| test.bytes.clone()).partition(is_kept);
-    let Some(dialect) = languages::of(&scan.file) else {
+    let Some(language) = language_of(&scan.file) else {
         return Ok(cut::apply(&scan.source, dropped.into_iter().map(Cut::blank).collect()));
     };
-    let parse = |source: &str| unit::parse(&scan.file, source, dialect);
-    let language = dialect.language();
-    let (drop_tests, mentions, declarations): Steps = match language {
-        Language::JavaScript => (javascript::drop_tests, javascript::mentions, javascript::declarations),
-        Language::Python => (|_, _| Vec::new(), python::mentions, python::declarations),
-        Language::Go => (go::drop_subtests, go::mentions, go::declarations),
-        Language::Rust => (rust::drop_tests, rust::mentions, rust::declarations),
-        Language::Php => (php::drop_tests, php::mentions, php::declarations),
-    };
+    let parse = |source: &str| unit::parse(&scan.file, source, language);
 
     let tree = parse(&scan.source)?;
     let mut file = File {
@@ -67,30 +82,23 @@ pub fn isolate(
         used_elsewhere,
         pruning,
     };
-    file.once_mentioned = mentions(&file, tree.root_node()).into_iter().map(|(name, _)| name).collect();
-    let mut source = cut::apply(file.source, drop_tests(&file, tree.root_node()));
+    file.once_mentioned =
+        language.mentions(&file, tree.root_node()).into_iter().map(|(name, _)| name).collect();
+    let mut source = cut::apply(file.source, language.drop_tests(&file, tree.root_node()));
     let mut tree = parse(&source)?;
-    if language == Language::Go {
-        loop {
-            let next = cut::apply(&source, go_locals::drop_unused(&source, tree.root_node(), pruning));
-            if next == source {
-                break;
-            }
-            tree = parse(&next)?;
-            source = next;
+    loop {
+        let next = cut::apply(&source, language.drop_unused_locals(&source, tree.root_node(), pruning));
+        if next == source {
+            break;
         }
+        tree = parse(&next)?;
+        source = next;
     }
 
     let (file, root) = (File { source: &source, ..file }, tree.root_node());
-    let dead = sweep::unreachable(declarations(&file, root), mentions(&file, root));
+    let dead = sweep::unreachable(language.declarations(&file, root), language.mentions(&file, root));
     Ok(cut::apply(&source, cut::declarations(&dead, language)))
 }
-
-type Steps = (
-    fn(&File, Raw) -> Vec<Cut>,
-    fn(&File, Raw) -> Vec<Mention>,
-    for<'t> fn(&File, Raw<'t>) -> Vec<Declaration<'t>>,
-);
 
 pub struct File<'a> {
     pub path: &'a str,

@@ -1,4 +1,5 @@
 use super::*;
+use crate::proof::link::languages::overlay_rust;
 use crate::proof::link::{Profiles, Scanner};
 
 /// The lines that are not blank, with their numbers and indentation but single spaces within.

@@ -1,15 +1,25 @@
 //! JavaScript and TypeScript: node:test, Jest, Vitest, Mocha, AVA, tape, Bun, Deno and Playwright.
 
-use super::{Dialect, declare_call, skip_statement, truth};
+use regex::Regex;
+
+use super::{Language, declare_call, skip_statement, truth};
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::Title;
 use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
-use crate::proof::link::helpers::{Files, join};
-use crate::proof::link::lower::{Lowering, Raw, Shape, descendants};
+use crate::proof::link::helpers::{Files, Read, join};
+use crate::proof::link::isolate::cut::Cut;
+use crate::proof::link::isolate::sweep::{Declaration, Mention};
+use crate::proof::link::isolate::{File, Isolation, ancestors, family, is_field};
+use crate::proof::link::layout::{TestLayout, TestPlacement};
+use crate::proof::link::lower::{Lowering, Raw, Shape, descendants, parts};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
 use crate::proof::link::unit::Unit;
 use crate::proof::link::words::{among, arity, has_word};
-use crate::proof::link::{Language, Title};
 
 const TESTS: &str = "it test specify fit xit xtest xspecify";
 const SUITES: &str = "describe suite context fdescribe xdescribe xcontext";
@@ -21,9 +31,9 @@ const CONTEXTS: &str = "t tt st t2 ctx context this";
 
 pub struct JavaScript;
 
-impl Dialect for JavaScript {
-    fn language(&self) -> Language {
-        Language::JavaScript
+impl Language for JavaScript {
+    fn ecosystem(&self) -> &'static Ecosystem {
+        &ecosystem::JAVASCRIPT
     }
 
     fn grammar(&self, file: &str) -> tree_sitter::Language {
@@ -215,14 +225,15 @@ impl Dialect for JavaScript {
     }
 
     fn locate<'f>(&self, unit: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str> {
-        const EXTENSIONS: [&str; 8] = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"];
+        let extensions = self.ecosystem().extensions;
         // TypeScript imports a file by the name that it will be compiled to.
         let stem = origin
             .rsplit_once('.')
-            .filter(|(_, end)| EXTENSIONS.contains(end))
+            .filter(|(_, end)| extensions.contains(end))
             .map_or(origin, |(stem, _)| stem);
-        let mut forms =
-            ["", "/index"].into_iter().flat_map(|index| EXTENSIONS.map(|end| format!("{stem}{index}.{end}")));
+        let mut forms = ["", "/index"]
+            .into_iter()
+            .flat_map(|index| extensions.iter().map(move |end| format!("{stem}{index}.{end}")));
         if origin.starts_with('.') {
             return forms.find_map(|form| files.get(&join(&unit.file, &form))).into_iter().collect();
         }
@@ -230,6 +241,10 @@ impl Dialect for JavaScript {
             Some(files.ending_in(["@/", "~/", "#"].iter().find_map(|at| form.strip_prefix(at))?))
         };
         forms.filter_map(aliased).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn has_untyped_catch(&self) -> bool {
+        true
     }
 
     fn nests_tests_in_functions(&self) -> bool {
@@ -300,4 +315,130 @@ fn is_assert_library(origin: &str) -> bool {
 fn is_assertion_name(name: &str) -> bool {
     arity(name).is_some() && !among("set list string values error", name)
         || has_word(name, "throws throw rejects reject resolves snapshot fail error has type loose")
+}
+
+impl Isolation for JavaScript {
+    /// A test takes with it the suites and loops that hold no kept test.
+    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+        let cut = |test| {
+            let outermost = ancestors(test)
+                .take_while(|raw| !file.holds_kept(*raw) && !raw.kind().ends_with("_declaration"))
+                .take_while(|raw| !among("assignment_expression method_definition", raw.kind()))
+                .filter(|raw| among("expression_statement for_statement for_in_statement", raw.kind()))
+                .last();
+            match outermost {
+                Some(statement) if statement.parent().is_some_and(is_block) => Cut::replace(statement, ""),
+                Some(statement) => Cut::replace(statement, "{}"),
+                None => Cut::replace(test, "null"),
+            }
+        };
+        file.dropped_nodes(root).map(cut).collect()
+    }
+
+    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
+        let mention = |(parent, raw): (Raw, Raw)| {
+            let name = match raw.kind() {
+                _ if parent.kind() == "variable_declarator" && is_field(parent, "name", raw) => return None,
+                _ if parent.kind() == "import_specifier" => return None,
+                "identifier" | "type_identifier" => file.text(raw),
+                "shorthand_property_identifier" | "shorthand_property_identifier_pattern" => file.text(raw),
+                _ => return None,
+            };
+            Some((name.to_owned(), raw.start_byte()))
+        };
+        // JSX compiles to calls of a factory that the source does not name.
+        let factories = descendants(root)
+            .filter(|raw| among("jsx_element jsx_self_closing_element", raw.kind()))
+            .flat_map(|raw| {
+                ["React", "h", "jsx", "Fragment"].map(|name| (name.to_owned(), raw.start_byte()))
+            });
+        family(root).filter_map(mention).chain(factories).collect()
+    }
+
+    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+        let mut found = Vec::new();
+        for block in descendants(root).filter(|raw| *raw == root || is_block(*raw) && file.holds_kept(*raw)) {
+            for statement in parts(block).into_iter().filter(|statement| !file.holds_kept(*statement)) {
+                let mut own = Vec::new();
+                let exported = statement.child_by_field_name("declaration");
+                let names = declare(file, exported.unwrap_or(statement), &mut own);
+                let is_default = statement.child(1).is_some_and(|word| word.kind() == "default");
+                if exported.is_some() && (is_default || names.iter().any(|name| (file.used_elsewhere)(name)))
+                {
+                    continue;
+                }
+                own.extend((!names.is_empty()).then(|| Declaration::new(statement, names)));
+                found.extend(own.into_iter().map(|declaration| declaration.within(block)));
+            }
+        }
+        found
+    }
+
+    /// Keeps the comments above the declaration, because they can be directives for the whole file.
+    fn cut_declaration(&self, node: Raw, _: &dyn Fn(&Raw) -> bool) -> Cut {
+        Cut::replace(node, "")
+    }
+}
+
+fn is_block(raw: Raw) -> bool {
+    among("program statement_block", raw.kind())
+}
+
+/// The names that `raw` binds. Its parts that can go one by one are added to `found`.
+fn declare<'t>(file: &File, raw: Raw<'t>, found: &mut Vec<Declaration<'t>>) -> Vec<String> {
+    const NAMED: &str = "function_declaration generator_function_declaration function_signature \
+                         class_declaration abstract_class_declaration interface_declaration \
+                         type_alias_declaration enum_declaration";
+    let bound = |pattern| {
+        let is_name = |raw: &Raw| among("identifier shorthand_property_identifier_pattern", raw.kind());
+        descendants(pattern).filter(is_name).map(|raw| file.text(raw).to_owned()).collect::<Vec<_>>()
+    };
+    let mut names = Vec::new();
+    match raw.kind() {
+        "import_statement" => return raw.named_child(0).map_or(names, |clause| declare(file, clause, found)),
+        "import_clause" | "named_imports" | "lexical_declaration" | "variable_declaration" => {
+            for part in parts(raw) {
+                let own = declare(file, part, found);
+                names.extend(own.clone());
+                found.push(Declaration::new(part, own));
+            }
+        }
+        "variable_declarator" => {
+            let Some(pattern) = raw.child_by_field_name("name") else { return names };
+            // Taking a property out of the pattern would put it into the rest.
+            if pattern.kind() == "object_pattern" && !file.text(pattern).contains("...") {
+                found.extend(parts(pattern).into_iter().map(|part| Declaration::new(part, bound(part))));
+            }
+            return bound(pattern);
+        }
+        "import_specifier" => names.extend(bound(raw).pop()),
+        "identifier" | "namespace_import" | "import_require_clause" => return bound(raw),
+        kind if among(NAMED, kind) => names.push(file.field(raw, "name").to_owned()),
+        _ => {}
+    }
+    names
+}
+
+impl TestLayout for JavaScript {
+    fn import_pattern(&self) -> Option<&'static Regex> {
+        Some(pattern!(r#"(?:from|import|require)[\s(]*['"]([.@~#]/[^'"]+|\.\.[^'"]+)['"]"#))
+    }
+
+    fn test_placement(&self, path: &str, is_linked: bool, read: Read) -> Result<Option<TestPlacement>> {
+        let is_inline = is_linked && read(path)?.is_some_and(|text| in_source_tests(&text).is_some());
+        Ok(is_inline.then_some(TestPlacement::Inline))
+    }
+
+    /// Always takes all the tests, because isolation would remove the product code as unused.
+    fn overlay_inline_tests(&self, base: Option<&str>, work: &str, _: Option<&str>) -> Option<String> {
+        let base = base.unwrap_or_default();
+        let product = &base[..in_source_tests(base).unwrap_or(base.len())];
+        let tests = &work[in_source_tests(work).unwrap_or(work.len())..];
+        Some(format!("{product}\n{tests}"))
+    }
+}
+
+/// Where Vitest's in-source tests start. By convention they end the file.
+fn in_source_tests(text: &str) -> Option<usize> {
+    pattern!(r"(?m)^if\s*\(\s*import\.meta\.vitest").find(text).map(|found| found.start())
 }

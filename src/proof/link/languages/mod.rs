@@ -1,13 +1,14 @@
-//! What differs between languages: their grammar, and how their frameworks spell things.
+//! The languages that have a parser: the [`Language`] trait, and the table of its implementations.
 
-pub mod go;
-pub mod javascript;
-pub mod php;
-pub mod python;
-pub mod rust;
+mod go;
+mod javascript;
+mod php;
+mod python;
+mod rust;
 
-pub use rust::rust_test_items;
+use std::fmt;
 
+use super::Title;
 use super::assertions::{Call, Effect};
 use super::discover::Declared;
 use super::helpers::Files;
@@ -15,10 +16,19 @@ use super::lower::{Lowering, Raw, Shape};
 use super::outline::{Entry, Role};
 use super::syntax::{Chain, Item, Kind, Link, Node, Span};
 use super::unit::Unit;
-use super::{Language, Title};
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::isolate::Isolation;
+use crate::proof::link::layout::TestLayout;
 
-pub trait Dialect: Sync {
-    fn language(&self) -> Language;
+/// Every language that has a parser. Each also has a `parser` id in its row of the ecosystem table.
+static LANGUAGES: &[&dyn Language] =
+    &[&javascript::JavaScript, &python::Python, &go::Go, &rust::Rust, &php::Php];
+
+/// A programming language with a tree-sitter grammar, and the test frameworks that are written in it.
+pub trait Language: Isolation + TestLayout + Sync {
+    /// The row of the ecosystem table that gives this language's id and file extensions.
+    fn ecosystem(&self) -> &'static Ecosystem;
 
     fn grammar(&self, file: &str) -> tree_sitter::Language;
 
@@ -74,6 +84,16 @@ pub trait Dialect: Sync {
         false
     }
 
+    /// Whether `catch (name)` catches every error, because the name is a variable and not a type.
+    fn has_untyped_catch(&self) -> bool {
+        false
+    }
+
+    /// Whether a second test of the same name replaces the first, so that the first never runs.
+    fn redefinition_replaces_test(&self) -> bool {
+        false
+    }
+
     /// Whether an item exists only for tests, wherever it stands.
     fn is_test_code(&self, _: &Item) -> bool {
         false
@@ -85,15 +105,30 @@ pub trait Dialect: Sync {
     }
 }
 
-pub fn of(file: &str) -> Option<&'static dyn Dialect> {
-    Some(match file.rsplit_once('.')?.1 {
-        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => &javascript::JavaScript,
-        "py" => &python::Python,
-        "go" => &go::Go,
-        "rs" => &rust::Rust,
-        "php" => &php::Php,
-        _ => return None,
-    })
+impl dyn Language {
+    /// The name by which reports and messages refer to this language's parser.
+    pub fn id(&self) -> &'static str {
+        self.ecosystem().parser.unwrap_or_default()
+    }
+}
+
+impl PartialEq for dyn Language {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for dyn Language {}
+
+impl fmt::Debug for dyn Language {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}
+
+/// The language that parses `file`, going by its extension.
+pub fn language_of(file: &str) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| ecosystem::has_extension(file, language.ecosystem().extensions))
 }
 
 /// A test or suite that is a named function, class or module.
@@ -126,7 +161,8 @@ fn skip_statement(unit: &Unit, body: &Node) -> Option<Span> {
     };
     let set_up = statements(body).iter().filter(is_set_up).flat_map(statements);
     let skips = |node: &&Node| {
-        node.kind == Kind::Call && matches!(unit.dialect.effect(unit, &unit.chain(node)), Some(Effect::Skips))
+        node.kind == Kind::Call
+            && matches!(unit.language.effect(unit, &unit.chain(node)), Some(Effect::Skips))
     };
     statements(body).iter().chain(set_up).find(skips).map(|node| node.span.clone())
 }
@@ -134,4 +170,22 @@ fn skip_statement(unit: &Unit, body: &Node) -> Option<Span> {
 /// What `node` is as a condition, if that is always the same.
 fn truth(unit: &Unit, node: &Node) -> Option<bool> {
     super::constant::Constants::none(&unit.source).truth(node)
+}
+
+#[cfg(test)]
+pub(super) use self::rust::overlay::overlay_rust;
+#[cfg(test)]
+pub(super) use self::rust::rust_test_items;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_languages_are_exactly_the_ecosystems_that_name_a_parser() {
+        for each in ecosystem::ECOSYSTEMS {
+            let languages = LANGUAGES.iter().filter(|language| language.ecosystem() == *each).count();
+            assert_eq!(languages, usize::from(each.parser.is_some()), "{}", each.name);
+        }
+    }
 }

@@ -1,14 +1,16 @@
 //! The profiles for Ruby, Java and C#.
 
-use super::{Profile, Structure, compile};
+use super::{Profile, Structure};
 use crate::base::error::Result;
 use crate::model::config::coverage_profile::{
     CommentSyntax, Keywords, ProfileSpec, Strategy, StringSyntax, Syntax,
 };
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
 
 pub struct Builtin {
     id: &'static str,
-    pub extension: &'static str,
+    pub ecosystem: &'static Ecosystem,
     opener: &'static str,
     suite: &'static str,
     helper: &'static str,
@@ -20,10 +22,12 @@ pub struct Builtin {
 const CLASS: &str = r"\b(?:class|record)\s+(?<title>\w+)";
 const METHOD: &str = r"^[ \t]*(?:(?:public|private|protected|internal|static|async|final)\s+)*(?:void|Task)\s+(?<title>\w+)\s*\(";
 
-pub const ALL: [Builtin; 3] = [
+pub const COUNT: usize = 3;
+
+pub static ALL: [Builtin; COUNT] = [
     Builtin {
         id: "ruby",
-        extension: "rb",
+        ecosystem: &ecosystem::RUBY,
         opener: r#"^[ \t]*(?:[xf]?(?:it|specify|example|scenario|test|its)\b[ \t]*(?:[("'{]|do\b)|def[ \t]+(?<title>test_\w*[?!]?))"#,
         suite: r"^[ \t]*(?:(?:RSpec\.)?[xf]?(?:describe|context|feature)\b[ \t(]|class[ \t]+(?<title>[\w:]+))",
         helper: r"^[ \t]*def[ \t]+(?:self\.)?(?<title>\w+[?!]?)",
@@ -33,7 +37,7 @@ pub const ALL: [Builtin; 3] = [
     },
     Builtin {
         id: "java",
-        extension: "java",
+        ecosystem: &ecosystem::JAVA,
         opener: r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b",
         suite: CLASS,
         helper: METHOD,
@@ -43,7 +47,7 @@ pub const ALL: [Builtin; 3] = [
     },
     Builtin {
         id: "csharp",
-        extension: "cs",
+        ecosystem: &ecosystem::DOTNET,
         opener: r"\[\s*(?:\w+\s*,\s*)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
         suite: CLASS,
         helper: METHOD,
@@ -62,7 +66,7 @@ impl Builtin {
         let blocks = "do def class module begin case if unless while until for";
         let spec = ProfileSpec {
             id: self.id.to_owned(),
-            extensions: vec![self.extension.to_owned()],
+            extensions: self.ecosystem.extensions.iter().map(ToString::to_string).collect(),
             opener_pattern: self.opener.to_owned(),
             assertion_pattern: self.assertion.to_owned(),
             skip_pattern: Some(self.skip.to_owned()),
@@ -81,9 +85,9 @@ impl Builtin {
             opener_matches_strings: false,
         };
         let structure = Structure {
-            suite: compile(&spec, "suite", self.suite)?,
-            helper: compile(&spec, "helper", self.helper)?,
+            suite: spec.compile_pattern("suite", self.suite)?,
+            helper: spec.compile_pattern("helper", self.helper)?,
         };
-        Ok(Profile { structure: Some(structure), ..Profile::new(spec)? })
+        Ok(Profile { patterns: spec.compile()?, spec, structure: Some(structure) })
     }
 }

@@ -11,21 +11,21 @@ use fancy_regex::Regex;
 
 use super::languages;
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::model::config::coverage_profile::{ProfileSpec, Strategy, Syntax};
+use crate::model::config::Config;
+use crate::model::config::coverage_profile::{self, ProfilePatterns, ProfileSpec};
+use crate::model::ecosystem;
 
 /// The custom profiles of a config, and the built-in ones behind them.
 #[derive(Debug, Default)]
 pub struct Profiles {
     custom: Vec<Profile>,
-    builtin: [OnceLock<Profile>; builtin::ALL.len()],
+    builtin: [OnceLock<Profile>; builtin::COUNT],
 }
 
 #[derive(Debug)]
 pub struct Profile {
     spec: ProfileSpec,
-    opener: Regex,
-    assertion: Regex,
-    skip: Option<Regex>,
+    patterns: ProfilePatterns,
     /// Only a built-in profile has these, and only it tells constants from other operands.
     structure: Option<Structure>,
 }
@@ -37,24 +37,19 @@ struct Structure {
 }
 
 impl Profiles {
-    pub fn new(custom: &[ProfileSpec]) -> Result<Self> {
-        let mut profiles = Self::default();
-        for spec in custom {
-            for extension in &spec.extensions {
-                let file = format!("file.{}", extension.trim_start_matches('.'));
-                let parser = languages::of(&file).map(|dialect| dialect.language().as_str());
-                if let Some(owner) = parser.or_else(|| profiles.custom_for(&file).map(Profile::id)) {
-                    let problem = format!("`{extension}` is already claimed by `{owner}`");
-                    return Err(Error::new(format!("{}: {problem}", place(spec, "extensions"))));
-                }
-            }
-            profiles.custom.push(Profile::new(spec.clone())?);
-        }
-        Ok(profiles)
+    /// Compiles the profiles of `verification.coverageProfiles`.
+    pub fn of_config(config: &Config) -> Result<Self> {
+        Self::new(&config.verification.coverage_profiles)
+    }
+
+    pub(super) fn new(specs: &[ProfileSpec]) -> Result<Self> {
+        let compiled = specs.iter().cloned().zip(coverage_profile::compile_all(specs)?);
+        let custom = compiled.map(|(spec, patterns)| Profile { spec, patterns, structure: None }).collect();
+        Ok(Self { custom, ..Self::default() })
     }
 
     fn custom_for(&self, file: &str) -> Option<&Profile> {
-        self.custom.iter().find(|profile| profile.spec.extensions.iter().any(|end| has_extension(file, end)))
+        self.custom.iter().find(|profile| profile.spec.claims(file))
     }
 
     pub(super) fn of(&self, file: &str) -> Result<Option<&Profile>> {
@@ -62,7 +57,8 @@ impl Profiles {
             return Ok(Some(custom));
         }
         let mut all = builtin::ALL.iter().zip(&self.builtin);
-        let Some((builtin, compiled)) = all.find(|(builtin, _)| has_extension(file, builtin.extension))
+        let Some((builtin, compiled)) =
+            all.find(|(builtin, _)| ecosystem::has_extension(file, builtin.ecosystem.extensions))
         else {
             return Ok(None);
         };
@@ -75,48 +71,7 @@ impl Profiles {
 }
 
 impl Profile {
-    fn new(spec: ProfileSpec) -> Result<Self> {
-        if spec.strategy == Strategy::DoEndKeyword && spec.keyword.is_none() {
-            return Err(Error::new(format!(
-                "{}: the do-end-keyword strategy needs it",
-                place(&spec, "keyword")
-            )));
-        }
-        let Syntax { comments, strings } = &spec.syntax;
-        let delimiters = (comments.line.iter())
-            .chain(comments.block.iter().flat_map(|(open, close)| [open, close]))
-            .chain(strings.iter().flat_map(|string| std::iter::once(&string.open).chain(&string.close)));
-        if delimiters.map(String::len).min() == Some(0) {
-            return Err(Error::new(format!("{}: a delimiter is empty", place(&spec, "syntax"))));
-        }
-        Ok(Self {
-            opener: compile(&spec, "openerPattern", &spec.opener_pattern)?,
-            assertion: compile(&spec, "assertionPattern", &spec.assertion_pattern)?,
-            skip: spec
-                .skip_pattern
-                .as_ref()
-                .map(|pattern| compile(&spec, "skipPattern", pattern))
-                .transpose()?,
-            structure: None,
-            spec,
-        })
-    }
-
     pub fn id(&self) -> &str {
         &self.spec.id
     }
-}
-
-fn has_extension(file: &str, extension: &str) -> bool {
-    file.strip_suffix(extension.trim_start_matches('.')).is_some_and(|stem| stem.ends_with('.'))
-}
-
-fn place(spec: &ProfileSpec, field: &str) -> String {
-    format!("coverage profile `{}`, field `{field}`", spec.id)
-}
-
-fn compile(spec: &ProfileSpec, field: &str, pattern: &str) -> Result<Regex> {
-    // `[^]` is JavaScript's way to match any character.
-    let pattern = format!("(?m){}", pattern.replace("[^]", r"[\s\S]"));
-    Regex::new(&pattern).doing(|| format!("{}: not a regular expression", place(spec, field)))
 }

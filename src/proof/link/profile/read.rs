@@ -50,10 +50,10 @@ impl Profile {
 
 impl Reader<'_> {
     fn entries(&self) -> Matching<Vec<Entry>> {
-        let Profile { spec, opener, structure, .. } = self.profile;
+        let Profile { spec, patterns, structure } = self.profile;
         let seen = if spec.opener_matches_strings { &self.masked.with_strings } else { &self.masked.code };
         let mut blocks: Vec<_> =
-            self.blocks(opener, seen)?.into_iter().map(|test| (Role::Test, test)).collect();
+            self.blocks(&patterns.opener, seen)?.into_iter().map(|test| (Role::Test, test)).collect();
         let mut helpers = Vec::new();
         if let Some(structure) = structure {
             blocks.extend(self.blocks(&structure.suite, seen)?.into_iter().map(|suite| (Role::Suite, suite)));
@@ -140,7 +140,7 @@ impl Reader<'_> {
     }
 
     fn skip(&self, block: &Block, role: Role) -> Matching<Option<Span>> {
-        let Some(pattern) = &self.profile.skip else { return Ok(None) };
+        let Some(pattern) = &self.profile.patterns.skip else { return Ok(None) };
         let span = block.span.start..if role == Role::Test { block.span.end } else { block.body_start };
         let applies = |marker: &Span| {
             marker.start < block.body_start
@@ -166,7 +166,7 @@ impl Reader<'_> {
         let (mut pending, mut seen) = (vec![(test, test.span.clone())], HashSet::new());
         while let Some((block, span)) = pending.pop() {
             let named = |name: &str| helpers.iter().find(|helper| helper.is_named(name));
-            for found in self.matches(&self.profile.assertion, &span)? {
+            for found in self.matches(&self.profile.patterns.assertion, &span)? {
                 let name = identifiers(&code[found.clone()]).next_back().unwrap_or_default();
                 if self.profile.structure.is_none()
                     || named(name).is_none() && self.can_fail(block, &found, name)

@@ -2,6 +2,7 @@ mod files;
 mod idioms;
 mod profiles;
 
+use super::languages::rust_test_items;
 use super::*;
 
 /// What `AC-1` amounts to in a file.

@@ -1,17 +1,91 @@
 //! Reads `go test`: from each test binary's framed output, or from `-json` events in the output.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::model::record::Runner;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::harness::FinishedRun;
+use crate::proof::runners::names::{pieces, spells, titles};
+use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::tree::Tree;
 use crate::proof::runners::{
-    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, tree,
+    Absence, Broken, ProjectFiles, Reach, ReportedStatus, ReportedTest, Results, TestCommand, first_line,
+    names, tree,
 };
+
+/// The Go toolchain's runner.
+pub struct GoTest;
+
+impl TestRunner for GoTest {
+    fn name(&self) -> &'static str {
+        "go"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::GO)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        Ok(Some(TestCommand::with_results(if project.has("go.mod") {
+            "go test ./..."
+        } else {
+            "go test work"
+        })))
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup.write("go-exec.sh", include_str!("../../../../hooks/runners/go-exec.sh"))?;
+        setup.create_folder("go")?;
+        setup.create_folder("go-output")?;
+        // The `-exec` of an outer harness would win over this one's, so it is taken out.
+        let outer_harness = pattern!(r"-count=1 '-exec=sh [^']*cadence-run-[^']*'");
+        let theirs = user_go_flags()?.map(|flags| outer_harness.replace_all(&flags, "").as_ref().into());
+        let ours = format!("-count=1 '-exec=sh \"{}/go-exec.sh\"'", setup.home_text());
+        setup.set_options("GOFLAGS", &ours, theirs);
+        setup.add_shim(&["go"], include_str!("../../../../hooks/runners/go-shim.sh"))
+    }
+
+    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+        setup.write_selection("go", &selected_packages(&setup.tree, tests)?)
+    }
+
+    fn readable_output(&self, output: &str) -> Option<String> {
+        Some(readable(output))
+    }
+
+    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+        collect(run.home, run.output, run.tree, results)
+    }
+
+    fn name_separator(&self) -> &'static str {
+        "/"
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        matches_path(test, &result.path)
+    }
+
+    fn subtest_failure_fails_parent(&self) -> bool {
+        true
+    }
+
+    /// A parent is a test with assertions of its own, so its failure says nothing about a subtest.
+    fn suite_failure_fails_tests(&self) -> bool {
+        false
+    }
+}
 
 /// Starts each line that the testing package itself writes.
 const MARKER: char = '\x16';
@@ -30,13 +104,13 @@ fn event(line: &str) -> Option<Event> {
 }
 
 /// Turns `-json` events back into the text that they wrap.
-pub fn readable(output: &str) -> String {
+fn readable(output: &str) -> String {
     let text =
         |line: &str| event(line).map_or_else(|| line.to_owned(), |event| event.output.unwrap_or_default());
     output.split_inclusive('\n').map(text).collect()
 }
 
-pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let headers = tree::list(&home.join("go"))?;
     for path in headers.iter().filter(|path| path.extension().is_none()) {
         let header = tree::read(path)?.unwrap_or_default();
@@ -49,10 +123,10 @@ pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) ->
 
     let mut printed = String::new();
     for path in tree::list(&home.join("go-output"))?.iter().filter(|path| path.extension().is_none()) {
-        results.saw(Runner::Go);
+        results.saw(&GoTest);
         printed += &tree::read(path)?.unwrap_or_default();
     }
-    if printed.is_empty() && results.runners.iter().all(|&runner| runner == Runner::Go) {
+    if printed.is_empty() && results.runners.iter().all(|runner| runner.name() == GoTest.name()) {
         printed += output;
     }
     let text = readable(&printed);
@@ -68,7 +142,7 @@ pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) ->
         }
     }
     for failure in failures.captures_iter(&text) {
-        results.saw(Runner::Go);
+        results.saw(&GoTest);
         let folder = folder_of(&modules, &failure[1]).map(|folder| tree.relative(folder));
         let blocks = || pattern!(r"(?m)^# (\S+).*\n(?:#.*\n)*(.+)").captures_iter(&text);
         let own = blocks().find(|block| block[1].trim_end_matches("_test") == &failure[1]);
@@ -77,7 +151,7 @@ pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) ->
             .or_else(|| blocks().next())
             .map_or_else(|| failure[0].to_owned(), |block| block[2].to_owned());
         let reach = folder.clone().map_or(Reach::Below(String::new()), Reach::Package);
-        results.broken.push(Broken { runner: Runner::Go, file: folder, detail, reach });
+        results.broken.push(Broken { runner: &GoTest, file: folder, detail, reach });
     }
     Ok(())
 }
@@ -167,10 +241,10 @@ impl Package {
     }
 
     fn report(&self, log: &str, results: &mut Results) {
-        results.saw(Runner::Go);
-        results
-            .loaded
-            .extend(self.functions.iter().map(|function| (function.file.clone(), Absence::Filtered)));
+        results.saw(&GoTest);
+        results.loaded.extend(
+            self.functions.iter().map(|function| (function.file.clone(), Absence::FilteredOrNotStarted)),
+        );
         let mut rounds = BTreeMap::<&str, usize>::new();
         let mut running = BTreeMap::new();
         let mut said = BTreeMap::new();
@@ -202,7 +276,7 @@ impl Package {
         let unfinished = Some("its process ended before it finished".to_owned());
         ended.extend(running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone())));
         for ((file, path), outcome, detail) in ended {
-            results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(Runner::Go, path, outcome) });
+            results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(&GoTest, path, outcome) });
         }
     }
 
@@ -236,4 +310,69 @@ impl Package {
 fn message(printed: &str) -> Option<String> {
     let line = printed.lines().find(|line| line.starts_with("    ") || line.starts_with("panic: "))?;
     first_line(&line.replace(['\x0e', '\x0f'], ""))
+}
+
+/// Setting the variable hides the value that `go env -w` saved, so that one is carried over.
+fn user_go_flags() -> Result<Option<String>> {
+    let set = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+    if let Some(flags) = set("GOFLAGS") {
+        return Ok(Some(flags));
+    }
+    let config = match env::consts::OS {
+        "macos" => set("HOME").map(|home| home + "/Library/Application Support"),
+        "windows" => set("APPDATA"),
+        _ => set("XDG_CONFIG_HOME").or_else(|| set("HOME").map(|home| home + "/.config")),
+    };
+    let Some(file) = set("GOENV").or(config.map(|folder| folder + "/go/env")) else { return Ok(None) };
+    let saved = tree::read(Path::new(&file))?.unwrap_or_default();
+    Ok(saved.lines().find_map(|line| line.strip_prefix("GOFLAGS=")).map(str::to_owned))
+}
+
+/// One line for each package: a `-run` pattern, a space and the folder.
+fn selected_packages(tree: &Tree, tests: &[&TestCase]) -> Result<String> {
+    let mut packages = BTreeMap::<_, BTreeSet<_>>::new();
+    for test in tests {
+        let source = tree::read(&tree.root.join(&test.file))?.unwrap_or_default();
+        let top = names::identifier(test.suites.first().unwrap_or(&test.title));
+        // A suite's method or a helper's subtest runs under a function that is not known here.
+        let top = top.filter(|name| name.starts_with("Test") && source.contains(&format!("func {name}(")));
+        let folder = tree.root.join(tree.relative(tree::folder(&test.file)));
+        packages.entry(folder.components().as_path().to_owned()).or_default().insert(top.unwrap_or(".*"));
+    }
+    let line = |(folder, names): (PathBuf, BTreeSet<&str>)| {
+        format!("^({})$ {}\n", Vec::from_iter(names).join("|"), folder.display())
+    };
+    Ok(packages.into_iter().map(line).collect())
+}
+
+/// A slash in a subtest's name cannot be told from one between names, so the whole is compared.
+fn matches_path(test: &TestCase, path: &[String]) -> bool {
+    let mut whole = vec![String::new()];
+    for (index, title) in titles(test).enumerate() {
+        for (position, piece) in pieces(title).iter().enumerate() {
+            match whole.last_mut().filter(|_| position == 0) {
+                Some(last) => last.extend([if index == 0 { "" } else { "/" }, &go_spelling(piece)]),
+                None => whole.push(go_spelling(piece)),
+            }
+        }
+    }
+    let is_named = |path: &[String]| {
+        let name = path.join("/");
+        spells(&whole, &name) || spells(&whole, &pattern!(r"#\d{2,}(/|$)").replace_all(&name, "$1"))
+    };
+    // A suite's method may be given without its type, which is not named like a test.
+    let is_method = |name: &String| name.starts_with("Test");
+    is_named(path) || (path.get(1).is_some_and(is_method) && is_named(&path[1..]))
+}
+
+fn go_spelling(text: &str) -> String {
+    let spell = |c: char| match c {
+        _ if c.is_whitespace() => "_".to_owned(),
+        '\x07' => r"\a".to_owned(),
+        '\x08' => r"\b".to_owned(),
+        _ if c.is_ascii_control() => format!(r"\x{:02x}", u32::from(c)),
+        _ if pattern!(r"\p{C}").is_match(c.encode_utf8(&mut [0; 4])) => format!(r"\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    text.chars().map(spell).collect()
 }

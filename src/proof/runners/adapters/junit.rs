@@ -4,12 +4,45 @@ use roxmltree::{Document, Node};
 
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::pattern::pattern;
-use crate::model::record::Runner;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::{RUNNERS, RunnerRef, TestRunner};
 use crate::proof::runners::classes::Sources;
 use crate::proof::runners::tree::Tree;
-use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
+use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, names};
 
-pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Result<()> {
+/// The JUnit XML report format.
+pub struct Junit;
+
+impl TestRunner for Junit {
+    fn name(&self) -> &'static str {
+        "junit"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        None
+    }
+
+    fn read_report(&self, text: &str, tree: &Tree, results: &mut Results) -> Result<bool> {
+        if !text.trim_start().starts_with('<') {
+            return Ok(false);
+        }
+        read(text, &Junit, tree, results)?;
+        Ok(true)
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        let author = RUNNERS.iter().find(|runner| runner.keeps_names_in_junit() && runner.can_run(test));
+        match author {
+            Some(runner) if test.language.is_some() => runner.matches_name(test, result),
+            _ => names::matches_report_name(test, result),
+        }
+    }
+}
+
+/// Adds the results in `xml`, as those of `runner`.
+pub fn read(xml: &str, runner: RunnerRef, tree: &Tree, results: &mut Results) -> Result<()> {
     let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;
     let root = document.root_element();
     if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
@@ -34,7 +67,7 @@ pub fn read(xml: &str, runner: Runner, tree: &Tree, results: &mut Results) -> Re
             continue;
         }
         let stated = case.ancestors().find_map(|node| node.attribute("file").or(node.attribute("filepath")));
-        let is_node = class == "test" && runner == Runner::Junit;
+        let is_node = class == "test" && runner.is_report_format();
         let (found, mut path) = match sources.place(if is_node { "" } else { class })? {
             Some((file, classes)) => (Some(file), classes),
             None => (None, Vec::new()),

@@ -2,11 +2,34 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
-use crate::model::record::Runner;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::runners::adapters::TestRunner;
 use crate::proof::runners::tree::Tree;
-use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
+use crate::proof::runners::{
+    Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, without_colour,
+};
 
-pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+/// The TAP report format.
+pub struct Tap;
+
+impl TestRunner for Tap {
+    fn name(&self) -> &'static str {
+        "tap"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        None
+    }
+
+    /// Accepts any text, because TAP has no required header. It must be the last format in the table.
+    fn read_report(&self, text: &str, tree: &Tree, results: &mut Results) -> Result<bool> {
+        read(&without_colour(text), tree, results)?;
+        Ok(true)
+    }
+}
+
+fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
     let mut points: Vec<(usize, ReportedTest)> = Vec::new();
     let mut plans = Vec::new();
     let mut yaml = None;
@@ -25,7 +48,7 @@ pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
             bailed = true;
             let detail = first_line(reason).unwrap_or_else(|| "the run bailed out".to_owned());
             results.broken.push(Broken {
-                runner: Runner::Tap,
+                runner: &Tap,
                 file: None,
                 detail,
                 reach: Reach::Below(String::new()),
@@ -60,7 +83,7 @@ pub fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
         }
         Some(_) => {}
     }
-    results.saw(Runner::Tap);
+    results.saw(&Tap);
     results.tests.extend(points.into_iter().map(|(_, point)| point));
     Ok(())
 }
@@ -76,7 +99,7 @@ fn point(line: &str) -> Option<ReportedTest> {
     let name = parts.get(2).map_or("", |name| name.as_str().trim());
     let name = pattern!(r"\\([#\\])|\s# time=.*").replace_all(name, "$1").into_owned();
     let detail = parts.get(4).and_then(|reason| first_line(reason.as_str()));
-    Some(ReportedTest { detail, ..ReportedTest::new(Runner::Tap, vec![name], outcome) })
+    Some(ReportedTest { detail, ..ReportedTest::new(&Tap, vec![name], outcome) })
 }
 
 fn diagnose(point: &mut ReportedTest, key: &str, value: &str, tree: &Tree) {

@@ -1,83 +1,100 @@
 //! Go, which refuses an unused import. A top-level test is swept like a helper.
 
 use super::locals::Locals;
+use super::{Go, locals};
 use crate::proof::link::isolate::cut::Cut;
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, ancestors, family, is_field};
+use crate::proof::link::isolate::{File, Isolation, Pruning, ancestors, family, is_field};
 use crate::proof::link::lower::{Raw, descendants, parts};
 use crate::proof::link::words::{among, identifiers};
 
-pub fn drop_subtests(file: &File, root: Raw) -> Vec<Cut> {
-    let only_feeds_subtests = |raw: &Raw| match raw.kind() {
-        "statement_list" => parts(*raw)
-            .into_iter()
-            .all(|statement| statement.kind() == "short_var_declaration" || file.holds_dropped(statement)),
-        kind => among("expression_statement block for_statement", kind),
-    };
-    let cut = |call| {
-        let around = ancestors(call).take_while(|raw| !file.holds_kept(*raw) && only_feeds_subtests(raw));
-        let statement = around.filter(|raw| raw.kind().ends_with("_statement")).last();
-        statement.map_or(Cut::replace(call, "true"), |statement| Cut::replace(statement, ""))
-    };
-    file.dropped_nodes(root).filter(|raw| raw.kind() == "call_expression").map(cut).collect()
-}
-
-pub fn mentions(file: &File, root: Raw) -> Vec<Mention> {
-    let locals = Locals::of(file.source, root);
-    let mut found = Vec::new();
-    for (parent, raw) in family(root) {
-        let (name, at) = (file.text(raw), raw.start_byte());
-        match raw.kind() {
-            "package_identifier" if parent.kind() == "qualified_type" => found.push((format!("{name}."), at)),
-            "field_identifier" | "type_identifier" if is_field(parent, "field", raw) => {
-                found.push((format!(".{name}"), at))
-            }
-            "identifier" | "type_identifier" if !is_field(parent, "name", raw) && !locals.binds(name, at) => {
-                found.push((name.to_owned(), at));
-                found.extend(is_field(parent, "operand", raw).then(|| (format!("{name}."), at)));
-            }
-            _ => {}
-        }
+impl Isolation for Go {
+    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+        let only_feeds_subtests = |raw: &Raw| match raw.kind() {
+            "statement_list" => parts(*raw).into_iter().all(|statement| {
+                statement.kind() == "short_var_declaration" || file.holds_dropped(statement)
+            }),
+            kind => among("expression_statement block for_statement", kind),
+        };
+        let cut = |call| {
+            let around = ancestors(call).take_while(|raw| !file.holds_kept(*raw) && only_feeds_subtests(raw));
+            let statement = around.filter(|raw| raw.kind().ends_with("_statement")).last();
+            statement.map_or(Cut::replace(call, "true"), |statement| Cut::replace(statement, ""))
+        };
+        file.dropped_nodes(root).filter(|raw| raw.kind() == "call_expression").map(cut).collect()
     }
-    found
-}
 
-pub fn declarations<'t>(file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
-    let items = parts(root);
-    let receiver = |item: Raw| {
-        let mut types = descendants(item.child_by_field_name("receiver")?);
-        types.find(|raw| raw.kind() == "type_identifier").map(|raw| file.text(raw))
-    };
-    let suites: Vec<_> =
-        items.iter().filter(|item| file.holds_kept(**item)).filter_map(|item| receiver(*item)).collect();
-    let declared: Vec<_> = items.iter().flat_map(|item| names(file, *item)).collect();
-    let is_private = |name: &&str| !among("_ init main TestMain", name) && !(file.used_elsewhere)(name);
-    let mut found = imports(file, &items, &declared);
-    for &item in items.iter().filter(|item| item.kind() != "import_declaration" && !file.holds_kept(**item)) {
-        let name = file.field(item, "name");
-        match receiver(item) {
-            Some(_) if file.is_dropped(item) => found.push(Declaration::new(item, [format!(".{name}")])),
-            // Any other method may be there to satisfy an interface.
-            Some(owner) if declared.contains(&owner) && is_private(&owner) => {
-                found.push(Declaration::new(item, [owner]))
+    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
+        let locals = Locals::of(file.source, root);
+        let mut found = Vec::new();
+        for (parent, raw) in family(root) {
+            let (name, at) = (file.text(raw), raw.start_byte());
+            match raw.kind() {
+                "package_identifier" if parent.kind() == "qualified_type" => {
+                    found.push((format!("{name}."), at))
+                }
+                "field_identifier" | "type_identifier" if is_field(parent, "field", raw) => {
+                    found.push((format!(".{name}"), at))
+                }
+                "identifier" | "type_identifier"
+                    if !is_field(parent, "name", raw) && !locals.binds(name, at) =>
+                {
+                    found.push((name.to_owned(), at));
+                    found.extend(is_field(parent, "operand", raw).then(|| (format!("{name}."), at)));
+                }
+                _ => {}
             }
-            Some(_) => {}
-            // A testify suite's methods run through the test that names its type.
-            None if file.is_dropped(item)
-                && identifiers(file.text(item)).any(|word| suites.contains(&word)) => {}
-            None => {
-                // Constants go only as a group, because `iota` counts them.
-                let singly = specs(item).into_iter().filter(|spec| spec.kind() != "const_spec");
-                for part in singly.chain([item]) {
-                    let names = names(file, part);
-                    if !names.is_empty() && names.iter().all(is_private) {
-                        found.push(Declaration::new(part, names));
+        }
+        found
+    }
+
+    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+        let items = parts(root);
+        let receiver = |item: Raw| {
+            let mut types = descendants(item.child_by_field_name("receiver")?);
+            types.find(|raw| raw.kind() == "type_identifier").map(|raw| file.text(raw))
+        };
+        let suites: Vec<_> =
+            items.iter().filter(|item| file.holds_kept(**item)).filter_map(|item| receiver(*item)).collect();
+        let declared: Vec<_> = items.iter().flat_map(|item| names(file, *item)).collect();
+        let is_private = |name: &&str| !among("_ init main TestMain", name) && !(file.used_elsewhere)(name);
+        let mut found = imports(file, &items, &declared);
+        for &item in
+            items.iter().filter(|item| item.kind() != "import_declaration" && !file.holds_kept(**item))
+        {
+            let name = file.field(item, "name");
+            match receiver(item) {
+                Some(_) if file.is_dropped(item) => found.push(Declaration::new(item, [format!(".{name}")])),
+                // Any other method may be there to satisfy an interface.
+                Some(owner) if declared.contains(&owner) && is_private(&owner) => {
+                    found.push(Declaration::new(item, [owner]))
+                }
+                Some(_) => {}
+                // A testify suite's methods run through the test that names its type.
+                None if file.is_dropped(item)
+                    && identifiers(file.text(item)).any(|word| suites.contains(&word)) => {}
+                None => {
+                    // Constants go only as a group, because `iota` counts them.
+                    let singly = specs(item).into_iter().filter(|spec| spec.kind() != "const_spec");
+                    for part in singly.chain([item]) {
+                        let names = names(file, part);
+                        if !names.is_empty() && names.iter().all(is_private) {
+                            found.push(Declaration::new(part, names));
+                        }
                     }
                 }
             }
         }
+        found
     }
-    found
+
+    fn drop_unused_locals(&self, source: &str, root: Raw, pruning: Pruning) -> Vec<Cut> {
+        locals::drop_unused(source, root, pruning)
+    }
+
+    fn semicolon_is_separator(&self) -> bool {
+        true
+    }
 }
 
 /// The entries of an `import`, `const`, `var` or `type` declaration.

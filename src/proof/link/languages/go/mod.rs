@@ -1,23 +1,29 @@
 //! Go: `testing`, testify, gomega, quicktest and `is`.
 
-pub mod isolate;
-pub mod locals;
-use super::{Dialect, declare_call, declare_item};
+mod isolate;
+mod locals;
+use regex::Regex;
+
+use super::{Language, declare_call, declare_item};
+use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::Title;
 use crate::proof::link::assertions::Effect;
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folder};
+use crate::proof::link::layout::TestLayout;
 use crate::proof::link::lower::{Lowering, Raw, Shape};
 use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
 use crate::proof::link::unit::Unit;
 use crate::proof::link::words::{among, arity, has_word};
-use crate::proof::link::{Language, Title};
 
 pub struct Go;
 
-impl Dialect for Go {
-    fn language(&self) -> Language {
-        Language::Go
+impl Language for Go {
+    fn ecosystem(&self) -> &'static Ecosystem {
+        &ecosystem::GO
     }
 
     fn grammar(&self, _: &str) -> tree_sitter::Language {
@@ -143,6 +149,20 @@ impl Dialect for Go {
 
     fn relays_imports(&self) -> bool {
         false
+    }
+}
+
+impl TestLayout for Go {
+    fn is_test_file_name(&self, name: &str) -> bool {
+        name.ends_with("_test.go")
+    }
+
+    fn import_pattern(&self) -> Option<&'static Regex> {
+        Some(pattern!(r#"(?m)^\s*(?:import\s+)?(?:\w+\s+)?"([\w.-]+/[\w./-]+)"\s*$"#))
+    }
+
+    fn shares_names_within_folder(&self) -> bool {
+        true
     }
 }
 

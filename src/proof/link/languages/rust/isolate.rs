@@ -1,109 +1,114 @@
 //! Rust, where tests may share a file with production code.
 
+use super::Rust;
 use super::overlay::test_items;
 use crate::proof::link::isolate::cut::{Cut, with_preamble};
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, Pruning, covers, family, is_field};
+use crate::proof::link::isolate::{File, Isolation, Pruning, covers, family, is_field};
 use crate::proof::link::lower::{Raw, descendants, parts};
 use crate::proof::link::words::{among, identifiers};
 
 /// Stands for any call that may go through a trait.
 const METHOD_CALL: &str = ".()";
 
-pub fn drop_tests(file: &File, root: Raw) -> Vec<Cut> {
-    let cut = |test: &std::ops::Range<usize>| {
-        let first = root.named_descendant_for_byte_range(test.start, test.start + 1);
-        let first = first.filter(|raw| raw.kind() == "attribute_item");
-        let start = first.map_or(test.start, |attribute| with_preamble(attribute).start);
-        let has_semicolon = file.source.get(test.end..).is_some_and(|rest| rest.starts_with(';'));
-        Cut::blank(start..test.end + usize::from(has_semicolon))
-    };
-    file.dropped.iter().map(cut).collect()
-}
-
-pub fn mentions(file: &File, root: Raw) -> Vec<Mention> {
-    let mut found = Vec::new();
-    for (parent, raw) in family(root) {
-        let (text, at) = (file.text(raw), raw.start_byte());
-        match raw.kind() {
-            "identifier" | "type_identifier" | "field_identifier" => {
-                if parent.kind().ends_with("_item") && is_field(parent, "name", raw) {
-                    continue;
-                }
-                let before = file.source.get(..at).unwrap_or_default().trim_end();
-                let after = file.source.get(raw.end_byte()..).unwrap_or_default();
-                let is_member =
-                    file.source.get(..at).is_some_and(|all| all.ends_with('.') && !all.ends_with(".."));
-                let owner = before.strip_suffix("::").and_then(|path| identifiers(path).next_back());
-                let is_associated = owner.is_some_and(is_camel_case) && text.starts_with(char::is_lowercase);
-                if is_associated || is_member && (after.starts_with('(') || after.starts_with("::")) {
-                    found.push((METHOD_CALL.to_owned(), at));
-                }
-                found.push((if is_member { format!(".{text}") } else { text.to_owned() }, at));
-                // rstest reads a parameter `_name` as the fixture `name`.
-                found.extend(text.strip_prefix('_').map(|name| (name.to_owned(), at)));
-            }
-            "string_content" => {
-                let captures = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-                // Attributes name functions by path, as in `#[serde(default = "zero")]`.
-                let is_argument = file.source.get(..at).is_some_and(|before| before.ends_with(" = \""));
-                let path = Some(text).filter(|text| is_argument && !text.contains(' '));
-                found.extend(captures.chain(path).flat_map(identifiers).map(|name| (name.to_owned(), at)));
-            }
-            _ => {}
-        }
+impl Isolation for Rust {
+    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+        let cut = |test: &std::ops::Range<usize>| {
+            let first = root.named_descendant_for_byte_range(test.start, test.start + 1);
+            let first = first.filter(|raw| raw.kind() == "attribute_item");
+            let start = first.map_or(test.start, |attribute| with_preamble(attribute).start);
+            let has_semicolon = file.source.get(test.end..).is_some_and(|rest| rest.starts_with(';'));
+            Cut::blank(start..test.end + usize::from(has_semicolon))
+        };
+        file.dropped.iter().map(cut).collect()
     }
-    found
+
+    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
+        let mut found = Vec::new();
+        for (parent, raw) in family(root) {
+            let (text, at) = (file.text(raw), raw.start_byte());
+            match raw.kind() {
+                "identifier" | "type_identifier" | "field_identifier" => {
+                    if parent.kind().ends_with("_item") && is_field(parent, "name", raw) {
+                        continue;
+                    }
+                    let before = file.source.get(..at).unwrap_or_default().trim_end();
+                    let after = file.source.get(raw.end_byte()..).unwrap_or_default();
+                    let is_member =
+                        file.source.get(..at).is_some_and(|all| all.ends_with('.') && !all.ends_with(".."));
+                    let owner = before.strip_suffix("::").and_then(|path| identifiers(path).next_back());
+                    let is_associated =
+                        owner.is_some_and(is_camel_case) && text.starts_with(char::is_lowercase);
+                    if is_associated || is_member && (after.starts_with('(') || after.starts_with("::")) {
+                        found.push((METHOD_CALL.to_owned(), at));
+                    }
+                    found.push((if is_member { format!(".{text}") } else { text.to_owned() }, at));
+                    // rstest reads a parameter `_name` as the fixture `name`.
+                    found.extend(text.strip_prefix('_').map(|name| (name.to_owned(), at)));
+                }
+                "string_content" => {
+                    let captures = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+                    // Attributes name functions by path, as in `#[serde(default = "zero")]`.
+                    let is_argument = file.source.get(..at).is_some_and(|before| before.ends_with(" = \""));
+                    let path = Some(text).filter(|text| is_argument && !text.contains(' '));
+                    found
+                        .extend(captures.chain(path).flat_map(identifiers).map(|name| (name.to_owned(), at)));
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+        let is_test_file = file.path.split('/').any(|segment| among("tests tests.rs test.rs", segment))
+            || file.path.ends_with("_test.rs")
+            || file.path.ends_with("_tests.rs");
+        let regions = if is_test_file { vec![root.byte_range()] } else { test_items(file.source, root) };
+        let mut items = Vec::new();
+        let mut modules = vec![root];
+        while let Some(module) = modules.pop() {
+            for item in parts(module) {
+                modules.extend(item.child_by_field_name("body").filter(|_| item.kind() == "mod_item"));
+                if regions.iter().any(|region| covers(region, &item.byte_range())) {
+                    items.push((module, item));
+                }
+            }
+        }
+
+        let mut found = Vec::new();
+        for &(module, item) in &items {
+            if item.kind() == "use_declaration" {
+                let tree = item.child_by_field_name("argument");
+                let names = tree.and_then(|tree| imported(file, tree, item, module, &mut found));
+                found.extend(names.map(|names| scoped(Declaration::new(item, names), item, module)));
+            } else {
+                found.extend(
+                    definition(file, item).map(|names| scoped(Declaration::new(item, names), item, module)),
+                );
+            }
+        }
+        // An `impl` lives as long as its type, or else its trait, if that can go at all.
+        for &(_, item) in items.iter().filter(|(_, item)| item.kind() == "impl_item") {
+            let owner = ["type", "trait"].into_iter().find_map(|field| {
+                let name = identifiers(file.field(item, field)).next()?;
+                found.iter().find(|owner| {
+                    owner.node.kind().ends_with("_item") && file.field(owner.node, "name") == name
+                })
+            });
+            let own = owner.map(|owner| Declaration {
+                node: item,
+                names: owner.names.clone(),
+                scope: owner.scope.clone(),
+            });
+            found.extend(own);
+        }
+        found
+    }
 }
 
 fn is_camel_case(name: &str) -> bool {
     name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
-}
-
-pub fn declarations<'t>(file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
-    let is_test_file = file.path.split('/').any(|segment| among("tests tests.rs test.rs", segment))
-        || file.path.ends_with("_test.rs")
-        || file.path.ends_with("_tests.rs");
-    let regions = if is_test_file { vec![root.byte_range()] } else { test_items(file.source, root) };
-    let mut items = Vec::new();
-    let mut modules = vec![root];
-    while let Some(module) = modules.pop() {
-        for item in parts(module) {
-            modules.extend(item.child_by_field_name("body").filter(|_| item.kind() == "mod_item"));
-            if regions.iter().any(|region| covers(region, &item.byte_range())) {
-                items.push((module, item));
-            }
-        }
-    }
-
-    let mut found = Vec::new();
-    for &(module, item) in &items {
-        if item.kind() == "use_declaration" {
-            let tree = item.child_by_field_name("argument");
-            let names = tree.and_then(|tree| imported(file, tree, item, module, &mut found));
-            found.extend(names.map(|names| scoped(Declaration::new(item, names), item, module)));
-        } else {
-            found.extend(
-                definition(file, item).map(|names| scoped(Declaration::new(item, names), item, module)),
-            );
-        }
-    }
-    // An `impl` lives as long as its type, or else its trait, if that can go at all.
-    for &(_, item) in items.iter().filter(|(_, item)| item.kind() == "impl_item") {
-        let owner = ["type", "trait"].into_iter().find_map(|field| {
-            let name = identifiers(file.field(item, field)).next()?;
-            found
-                .iter()
-                .find(|owner| owner.node.kind().ends_with("_item") && file.field(owner.node, "name") == name)
-        });
-        let own = owner.map(|owner| Declaration {
-            node: item,
-            names: owner.names.clone(),
-            scope: owner.scope.clone(),
-        });
-        found.extend(own);
-    }
-    found
 }
 
 fn is_public(item: Raw) -> bool {

@@ -1,10 +1,12 @@
 //! Rust: the built-in harness, and the attributes and macros that build on it.
 
-pub mod isolate;
+mod isolate;
 pub mod overlay;
-pub mod token_tree;
-use super::{Dialect, declare_item};
+mod token_tree;
+use super::{Language, declare_item};
 use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
 use crate::proof::link::assertions::{Call, Effect};
 use crate::proof::link::discover::Declared;
 use crate::proof::link::helpers::{Files, folders};
@@ -13,7 +15,7 @@ use crate::proof::link::outline::Role;
 use crate::proof::link::syntax::{Chain, Item, Kind, Link, Node, Span};
 use crate::proof::link::unit::Unit;
 use crate::proof::link::words::{among, identifiers, sounds_asserting};
-use crate::proof::link::{Language, Title, unit};
+use crate::proof::link::{Title, unit};
 
 pub struct Rust;
 
@@ -37,9 +39,9 @@ pub fn rust_test_items(source: &str) -> Vec<Span> {
     items
 }
 
-impl Dialect for Rust {
-    fn language(&self) -> Language {
-        Language::Rust
+impl Language for Rust {
+    fn ecosystem(&self) -> &'static Ecosystem {
+        &ecosystem::RUST
     }
 
     fn grammar(&self, _: &str) -> tree_sitter::Language {

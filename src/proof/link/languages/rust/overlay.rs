@@ -1,11 +1,65 @@
 //! Lays the tests of a Rust source file over an older version of its production code.
 
+use super::{Rust, rust_test_items};
+use crate::base::error::Result;
+use crate::proof::link::helpers::{Read, folder};
 use crate::proof::link::isolate::covers;
 use crate::proof::link::isolate::cut::with_preamble;
+use crate::proof::link::layout::{ModuleDeclaration, TestLayout, TestPlacement};
 use crate::proof::link::lower::{Raw, parts};
 use crate::proof::link::syntax::Span;
+use crate::proof::link::unit;
 use crate::proof::link::words::among;
-use crate::proof::link::{languages, rust_test_items, unit};
+
+impl TestLayout for Rust {
+    fn is_test_folder(&self, folder: &str, read: Read) -> Result<Option<bool>> {
+        let parent = parent_module(&format!("{folder}mod.rs"), read)?;
+        Ok(Some(parent.is_none_or(|(_, for_tests)| for_tests)))
+    }
+
+    fn test_placement(&self, path: &str, _: bool, read: Read) -> Result<Option<TestPlacement>> {
+        let is_test_module = parent_module(path, read)?.is_some_and(|(_, for_tests)| for_tests);
+        Ok(Some(if is_test_module { TestPlacement::WholeFile } else { TestPlacement::Inline }))
+    }
+
+    fn overlay_inline_tests(&self, base: Option<&str>, work: &str, isolated: Option<&str>) -> Option<String> {
+        let work = isolated.unwrap_or(work);
+        if base.is_none() && rust_test_items(work).is_empty() {
+            return None;
+        }
+        Some(overlay_rust(base, work))
+    }
+
+    fn declare_new_file(&self, path: &str, read: Read) -> Result<Option<ModuleDeclaration>> {
+        let text = format!("\n#[cfg(test)]\nmod {};\n", module_of(path).1);
+        Ok(parent_module(path, read)?.map(|(parent, _)| ModuleDeclaration { parent, text }))
+    }
+}
+
+/// The file that declares `path` as its module, and whether it does so only for tests.
+fn parent_module(path: &str, read: Read) -> Result<Option<(String, bool)>> {
+    let (dir, module) = module_of(path);
+    let declared = format!("mod {module};");
+    for parent in [
+        format!("{dir}lib.rs"),
+        format!("{dir}main.rs"),
+        format!("{dir}mod.rs"),
+        format!("{}.rs", dir.trim_end_matches('/')),
+    ] {
+        if let Some(source) = read(&parent)?
+            && let Some(at) = source.find(&declared)
+        {
+            return Ok(Some((parent, rust_test_items(&source).iter().any(|item| item.contains(&at)))));
+        }
+    }
+    Ok(None)
+}
+
+/// The folder in which a file's parent module looks for it, and the name of its module.
+fn module_of(path: &str) -> (&str, &str) {
+    let module = path.strip_suffix("/mod.rs").unwrap_or(path.trim_end_matches(".rs"));
+    module.split_at(folder(module).len())
+}
 
 /// `base` with its test-only items replaced by those of `work`, module by inline module.
 pub fn overlay_rust(base: Option<&str>, work: &str) -> String {
@@ -45,7 +99,7 @@ fn defines_macros(item: &str) -> bool {
 
 /// Parsing fails only if the built-in grammar does, which scanning the file reports.
 fn parse(source: &str) -> Option<tree_sitter::Tree> {
-    unit::parse("lib.rs", source, languages::of("lib.rs")?).ok()
+    unit::parse("lib.rs", source, &Rust).ok()
 }
 
 /// Where the inner attributes and documentation end.

@@ -1,3 +1,101 @@
-pub mod modules;
-pub mod read;
-pub mod select;
+//! `cargo test` and nextest. Both start libtest binaries, so they share one shim and one reader.
+
+mod modules;
+mod read;
+mod select;
+
+use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::harness::FinishedRun;
+use crate::proof::runners::names::{pieces, spells, titles};
+use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::{ProjectFiles, ReportedTest, Results, TestCommand, names};
+
+/// Cargo's built-in runner.
+pub struct CargoTest;
+
+impl TestRunner for CargoTest {
+    fn name(&self) -> &'static str {
+        "cargo"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::RUST)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        let is_workspace = project.mentions("Cargo.toml", "[workspace")?;
+        Ok(Some(TestCommand::with_results(if is_workspace {
+            "cargo test --workspace"
+        } else {
+            "cargo test"
+        })))
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup.write("cargo-runner.sh", include_str!("../../../../../hooks/runners/cargo-runner.sh"))?;
+        setup.create_folder("cargo")?;
+        setup.add_shim(&["cargo"], include_str!("../../../../../hooks/runners/cargo-shim.sh"))
+    }
+
+    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+        let lines = tests.iter().map(|test| Some(format!("{}\n", names::identifier(&test.title)?)));
+        if let Some(lines) = lines.collect::<Option<String>>() {
+            setup.write_selection("cargo-names", &lines)?;
+        }
+        if let Some(options) = select::target_options(&setup.tree, tests)? {
+            setup.write_selection("cargo-targets", &options)?;
+        }
+        Ok(())
+    }
+
+    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+        read::collect(run.home, run.plain_output, run.tree, results)
+    }
+
+    fn name_separator(&self) -> &'static str {
+        "::"
+    }
+
+    /// Compares only the start of the path, because rstest and test_case turn a function into a module.
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        result.path.len() > test.suites.len()
+            && titles(test).zip(&result.path).all(|(title, name)| {
+                let plain: Vec<_> =
+                    pieces(title).iter().map(|piece| piece.trim_start_matches("r#")).collect();
+                spells(&plain, name)
+            })
+    }
+}
+
+/// The nextest runner, which [`CargoTest`] prepares and reads.
+pub struct Nextest;
+
+impl TestRunner for Nextest {
+    fn name(&self) -> &'static str {
+        "nextest"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::RUST)
+    }
+
+    fn is_missing(&self, output: &str) -> bool {
+        output.contains("no such command: `nextest`")
+    }
+
+    fn name_separator(&self) -> &'static str {
+        "::"
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        CargoTest.matches_name(test, result)
+    }
+}

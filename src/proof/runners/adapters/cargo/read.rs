@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::modules;
 use super::modules::Modules;
+use super::{CargoTest, Nextest, modules};
 use crate::base::error::Result;
-use crate::model::record::Runner;
+use crate::proof::runners::adapters::RunnerRef;
 use crate::proof::runners::tree::Tree;
 use crate::proof::runners::{
     Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, pattern, tree, without_colour,
@@ -28,7 +28,7 @@ pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) ->
         reader.printed_results()?;
     }
     if runs.is_empty() && is_cargos_output && reader.results.tests.is_empty() {
-        reader.build_errors(Runner::Cargo, output)?;
+        reader.build_errors(&CargoTest, output)?;
     }
     if !runs.is_empty() {
         // It is about an option that the user never gave.
@@ -48,7 +48,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn run(&mut self, run: &Path) -> Result<()> {
         let is_nextest = run.file_stem().is_some_and(|kind| kind == "nextest");
-        let runner = if is_nextest { Runner::Nextest } else { Runner::Cargo };
+        let runner: RunnerRef = if is_nextest { &Nextest } else { &CargoTest };
         let status = tree::read(&run.join("status"))?;
         if !run.join("built").exists() && status.is_some_and(|status| status.trim() != "0") {
             let probe = tree::read(&run.join("output"))?.unwrap_or_default();
@@ -78,7 +78,7 @@ impl Reader<'_> {
     /// `dependencies` is the first line of the compiler's `.d` file: the root source, then the rest.
     fn target(
         &mut self,
-        runner: Runner,
+        runner: RunnerRef,
         package: &Path,
         dependencies: &str,
         lines: &[Line],
@@ -125,13 +125,13 @@ impl Reader<'_> {
             let dependencies =
                 listed.as_deref().and_then(|text| text.lines().next()).unwrap_or(root.as_str());
             let absence = if filtered { Absence::Filtered } else { Absence::CompiledOut };
-            self.results.saw(Runner::Cargo);
-            self.target(Runner::Cargo, &self.tree.root, dependencies, &lines, absence)?;
+            self.results.saw(&CargoTest);
+            self.target(&CargoTest, &self.tree.root, dependencies, &lines, absence)?;
         }
         Ok(())
     }
 
-    fn build_errors(&mut self, runner: Runner, text: &str) -> Result<()> {
+    fn build_errors(&mut self, runner: RunnerRef, text: &str) -> Result<()> {
         let failures =
             pattern!(r#"(?m)^error: could not compile `([^`]+)`(?: \((\w+)(?: "([^"]+)")?([^)]*)\))?.*"#);
         if !failures.is_match(text) {

@@ -1,0 +1,6 @@
+# Sourced by shim.sh. Restores the preloaded script if the test command replaced NODE_OPTIONS.
+
+case $NODE_OPTIONS in
+*"$home"*) ;;
+*) export NODE_OPTIONS="--require \"$home/preload.cjs\" $NODE_OPTIONS" ;;
+esac

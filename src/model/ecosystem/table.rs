@@ -1,0 +1,239 @@
+//! The rows of the ecosystem table.
+
+use super::{Ecosystem, TaskRunner};
+
+/// Every known ecosystem, in the order in which detection joins their test commands.
+pub static ECOSYSTEMS: &[&Ecosystem] =
+    &[&JAVASCRIPT, &PYTHON, &GO, &RUST, &PHP, &RUBY, &JAVA, &DOTNET, &C, &SWIFT, &ELIXIR];
+
+/// The programs that start a test runner in a project of any language.
+pub static TASK_RUNNERS: &[TaskRunner] = &[
+    TaskRunner { program: "make", files: &["Makefile", "Makefile.*", "GNUmakefile", "*.mk"] },
+    TaskRunner { program: "just", files: &["justfile", ".justfile", "*.just"] },
+    TaskRunner { program: "task", files: &["Taskfile.*"] },
+    TaskRunner { program: "rake", files: &["Rakefile", "Rakefile.rb", "*.rake"] },
+];
+
+const EMPTY: Ecosystem = Ecosystem {
+    name: "",
+    extensions: &[],
+    related_extensions: &[],
+    parser: None,
+    reports_tests_by_class: false,
+    markers: &[],
+    fallback_extensions: &[],
+    test_globs: &[],
+    build_files: &[],
+    path_dependency_files: &[],
+    runner_settings: &[],
+    lock_files: &[],
+    dependency_folders: &[],
+    package_folders: &[],
+    output_folders: &[],
+};
+
+const JAVASCRIPT_EXTENSIONS: &[&str] = &["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"];
+
+pub static JAVASCRIPT: Ecosystem = Ecosystem {
+    name: "JavaScript or TypeScript",
+    extensions: JAVASCRIPT_EXTENSIONS,
+    parser: Some("js-ts"),
+    markers: &["package.json"],
+    fallback_extensions: JAVASCRIPT_EXTENSIONS,
+    test_globs: &[
+        "**/*{.,-,_}{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
+        "**/{test,tests,__tests__}/**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
+        "**/{test,test-*}.{js,mjs,cjs,ts}",
+    ],
+    build_files: &[
+        "package.json",
+        "pnpm-workspace.yaml",
+        ".npmrc",
+        "tsconfig*",
+        "babel.config.*",
+        ".babelrc*",
+        "vite.config.*",
+        "vite.*.config.*",
+        "vitest.*",
+        "bunfig.toml",
+        "deno.json",
+        "deno.jsonc",
+        "turbo.json",
+        "turbo.jsonc",
+        "nx.json",
+    ],
+    runner_settings: &[
+        "node.config.json",
+        "jest.config.*",
+        "jest.*.config.*",
+        "jest-*.json",
+        "jest.preset.*",
+        "jest-preset.*",
+        "jest.setup.*",
+        "setupTests.*",
+        "vitest.config.*",
+        "vitest.*.config.*",
+        "vitest.workspace.*",
+        "vitest.projects.*",
+        "vitest.setup.*",
+        ".mocharc*",
+        "mocha.opts",
+        "jasmine.json",
+        "support/jasmine.*",
+        "ava.config.*",
+        ".taprc",
+        "playwright.config.*",
+    ],
+    lock_files: &[
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+        ("package-lock.json", "npm"),
+        ("npm-shrinkwrap.json", "npm"),
+    ],
+    dependency_folders: &["node_modules", ".yarn"],
+    package_folders: &["node_modules"],
+    output_folders: &["build", "coverage", "dist", "out"],
+    ..EMPTY
+};
+
+pub static PYTHON: Ecosystem = Ecosystem {
+    name: "Python",
+    extensions: &["py"],
+    parser: Some("python"),
+    markers: &[
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "Pipfile",
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        ".pytest.toml",
+        "tox.ini",
+        "tox.toml",
+    ],
+    fallback_extensions: &["py"],
+    test_globs: &["**/test*.py", "**/*_test.py"],
+    build_files: &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "hatch.toml"],
+    runner_settings: &[
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        ".pytest.toml",
+        "conftest.py",
+        "tox.ini",
+        "tox.toml",
+        "noxfile.py",
+    ],
+    lock_files: &[("uv.lock", "uv"), ("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")],
+    dependency_folders: &[".venv", "venv"],
+    package_folders: &["site-packages"],
+    output_folders: &["build", "dist"],
+    ..EMPTY
+};
+
+pub static GO: Ecosystem = Ecosystem {
+    name: "Go",
+    extensions: &["go"],
+    parser: Some("go"),
+    markers: &["go.mod", "go.work"],
+    test_globs: &["**/*_test.go"],
+    build_files: &["go.mod", "go.work"],
+    path_dependency_files: &["go.mod", "go.work"],
+    lock_files: &[("go.sum", "go"), ("go.work.sum", "go")],
+    dependency_folders: &["vendor"],
+    ..EMPTY
+};
+
+pub static RUST: Ecosystem = Ecosystem {
+    name: "Rust",
+    extensions: &["rs"],
+    parser: Some("rust"),
+    markers: &["Cargo.toml"],
+    test_globs: &["**/*.rs"],
+    build_files: &["Cargo.toml", "build.rs", ".cargo/config.toml", ".cargo/config"],
+    path_dependency_files: &["Cargo.toml"],
+    runner_settings: &["nextest.toml"],
+    lock_files: &[("Cargo.lock", "cargo")],
+    output_folders: &["target"],
+    ..EMPTY
+};
+
+pub static PHP: Ecosystem = Ecosystem {
+    name: "PHP",
+    extensions: &["php"],
+    parser: Some("php"),
+    reports_tests_by_class: true,
+    markers: &["composer.json", "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"],
+    test_globs: &["**/*Test.php", "tests/**/*.php"],
+    build_files: &["composer.json"],
+    runner_settings: &["phpunit.xml*", "phpunit.dist.xml", "Pest.php"],
+    lock_files: &[("composer.lock", "composer")],
+    dependency_folders: &["vendor"],
+    ..EMPTY
+};
+
+pub static RUBY: Ecosystem = Ecosystem {
+    name: "Ruby",
+    extensions: &["rb"],
+    markers: &["Gemfile", "Rakefile", "*.gemspec", ".rspec"],
+    fallback_extensions: &["rb"],
+    test_globs: &["**/*_spec.rb", "**/*_test.rb", "**/test_*.rb"],
+    build_files: &["Gemfile", "*.gemspec"],
+    runner_settings: &[".rspec", ".rspec-local", "spec_helper.rb", "rails_helper.rb", "test_helper.rb"],
+    lock_files: &[("Gemfile.lock", "bundle")],
+    dependency_folders: &["vendor", ".bundle"],
+    ..EMPTY
+};
+
+pub static JAVA: Ecosystem = Ecosystem {
+    name: "Java",
+    extensions: &["java"],
+    related_extensions: &["kt", "scala", "groovy"],
+    reports_tests_by_class: true,
+    markers: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+    test_globs: &["**/src/test/**/*.java", "**/*{Test,Tests}.java"],
+    build_files: &["pom.xml", ".mvn/maven.config", "*.gradle", "*.gradle.kts", "gradle.properties"],
+    runner_settings: &["junit-platform.properties", "testng.xml"],
+    lock_files: &[("gradle.lockfile", "gradle")],
+    output_folders: &["build", "out", "target"],
+    ..EMPTY
+};
+
+pub static DOTNET: Ecosystem = Ecosystem {
+    name: "C#",
+    extensions: &["cs"],
+    reports_tests_by_class: true,
+    markers: &["*.sln", "*.slnx", "*.csproj"],
+    fallback_extensions: &["csproj"],
+    test_globs: &["**/*{Test,Tests}.cs", "**/*{Test,Tests,test,tests}/**/*.cs"],
+    build_files: &["*.sln", "*.slnx", "*.csproj", "Directory.Build.*"],
+    runner_settings: &["*.runsettings", "xunit.runner.json"],
+    lock_files: &[("packages.lock.json", "dotnet")],
+    output_folders: &["obj"],
+    ..EMPTY
+};
+
+static C: Ecosystem = Ecosystem {
+    name: "C or C++",
+    extensions: &["c", "cc", "cpp", "cxx", "h", "hpp"],
+    build_files: &["CMakeLists.txt", "CMakePresets.json", "meson.build"],
+    runner_settings: &["CTestCustom.cmake"],
+    output_folders: &["build"],
+    ..EMPTY
+};
+
+static SWIFT: Ecosystem =
+    Ecosystem { name: "Swift", extensions: &["swift"], build_files: &["Package.swift"], ..EMPTY };
+
+static ELIXIR: Ecosystem = Ecosystem {
+    name: "Elixir",
+    extensions: &["ex", "exs"],
+    build_files: &["mix.exs"],
+    runner_settings: &["test_helper.exs"],
+    dependency_folders: &["deps"],
+    ..EMPTY
+};

@@ -1,0 +1,41 @@
+//! Jest. The script that [`node`] preloads logs its results and selects its files.
+
+use super::node;
+use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::adapters::package_script::{TestScript, depends_on};
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
+
+/// The Jest runner, also as part of react-scripts.
+pub struct Jest;
+
+impl TestRunner for Jest {
+    fn name(&self) -> &'static str {
+        "jest"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVASCRIPT)
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        let is_used = depends_on(&project.package()?, "jest");
+        Ok(is_used.then(|| TestCommand::with_results("npx --no jest")))
+    }
+
+    fn is_missing(&self, output: &str) -> bool {
+        output.contains(r#"Command "jest" not found"#)
+    }
+
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.words.iter().any(|word| ["jest", "react-scripts"].contains(word))
+            || depends_on(script.package, "jest")
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        node::matches_title(test, result)
+    }
+}

@@ -1,0 +1,31 @@
+//! Maven, which is read through Surefire's JUnit reports.
+
+use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::{ProjectFiles, TestCommand};
+
+/// Maven's test phase.
+pub struct Maven;
+
+impl TestRunner for Maven {
+    fn name(&self) -> &'static str {
+        "maven"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVA)
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        if !project.has("pom.xml") {
+            return Ok(None);
+        }
+        let program = if project.has("mvnw") { "./mvnw" } else { "mvn" };
+        Ok(Some(TestCommand::with_reports(
+            format!("{program} -B test"),
+            &["**/target/surefire-reports/TEST-*.xml"],
+        )))
+    }
+}

@@ -1,0 +1,70 @@
+//! `node --test`, and the preloaded script that listens to every runner inside Node.
+
+use std::collections::BTreeSet;
+
+use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::{TestCase, Title};
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::adapters::package_script::TestScript;
+use crate::proof::runners::names::spells;
+use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
+
+/// Node's built-in runner.
+pub struct NodeTest;
+
+impl TestRunner for NodeTest {
+    fn name(&self) -> &'static str {
+        "node"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVASCRIPT)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn detect(&self, _: &ProjectFiles) -> Result<Option<TestCommand>> {
+        Ok(Some(TestCommand::with_results("node --test")))
+    }
+
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.words.contains(&"--test")
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup.write("preload.cjs", include_str!("../../../../hooks/runners/preload.cjs"))?;
+        let preload = format!("--require \"{}/preload.cjs\"", setup.home_text());
+        setup.set_options("NODE_OPTIONS", &preload, std::env::var_os("NODE_OPTIONS"));
+        setup.add_shim(&["node"], include_str!("../../../../hooks/runners/node-shim.sh"))
+    }
+
+    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+        let files: BTreeSet<_> = tests.iter().map(|test| setup.tree.absolute(&test.file)).collect();
+        setup.write_selection("js.json", &serde_json::json!(files).to_string())
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        matches_title(test, result)
+    }
+}
+
+/// Whether a JavaScript runner would report `test` under the title and suites of `result`.
+pub fn matches_title(test: &TestCase, result: &ReportedTest) -> bool {
+    let same = |title: &Title, name: &String| match title {
+        // Vitest trims titles.
+        Title::Fixed(text) => text.trim() == name.trim(),
+        Title::Computed(pieces) => spells(pieces, name),
+    };
+    let Some((name, suites)) = result.path.split_last() else { return false };
+    // A test in a function gets the suites of whoever calls it, and then only its line tells.
+    let is_here = result.line.is_some_and(|line| (test.start_line..=test.end_line).contains(&line));
+    let mut around = suites.iter();
+    same(&test.title, name)
+        && (is_here || suites.len() == test.suites.len())
+        && test.suites.iter().all(|title| around.any(|name| same(title, name)))
+}

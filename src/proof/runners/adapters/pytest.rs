@@ -1,0 +1,120 @@
+//! pytest, which logs through a plug-in, or else through its own JUnit report.
+
+use std::env;
+
+use super::junit;
+use crate::base::error::{ErrorContext, Result};
+use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::harness::FinishedRun;
+use crate::proof::runners::setup::{RunSetup, users_paths};
+use crate::proof::runners::{ProjectFiles, ReportedTest, Results, TestCommand, names, tree};
+
+/// The pytest runner.
+pub struct Pytest;
+
+impl TestRunner for Pytest {
+    fn name(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::PYTHON)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        if let Some((_, manager)) = ecosystem::PYTHON.lock_files.iter().find(|(lock, _)| project.has(lock)) {
+            return Ok(Some(TestCommand::with_results(format!("{manager} run python -m pytest"))));
+        }
+        // `-m` puts the project's folder on the import path, which a bare `pytest` does not.
+        let environments = ecosystem::PYTHON.dependency_folders.iter();
+        let mut candidates = environments
+            .map(|folder| format!("{folder}/bin/python -m pytest"))
+            .chain(["python3 -m pytest", "python -m pytest", "pytest"].map(String::from));
+        let working = candidates.find(|command| (project.works)(&format!("{command} --version")));
+        Ok(Some(TestCommand::with_results(working.as_deref().unwrap_or("python3 -m pytest"))))
+    }
+
+    fn is_missing(&self, output: &str) -> bool {
+        pattern!(r"python[\d.]*: No module named").is_match(output)
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup
+            .write("python/cadence_pytest.py", include_str!("../../../../hooks/runners/cadence_pytest.py"))?;
+        let package = "python/cadence_pytest-0.dist-info";
+        setup.write(
+            &format!("{package}/METADATA"),
+            "Metadata-Version: 2.1\nName: cadence-pytest\nVersion: 0\n",
+        )?;
+        setup.write(&format!("{package}/entry_points.txt"), "[pytest11]\ncadence = cadence_pytest\n")?;
+        let folders = users_paths("PYTHONPATH").chain([setup.home().join("python")]);
+        setup.set("PYTHONPATH", env::join_paths(folders).doing(|| "cannot extend PYTHONPATH")?);
+
+        // A JUnit report covers a pytest that does not load the plug-in. pytest writes only one such
+        // report, so none is requested if the user asks for their own.
+        if !asks_for_junit(setup)? {
+            let ours = format!("'--junitxml={}/pytest-${{CADENCE_RUN}}.xml'", setup.home_text());
+            let outer_harness = pattern!(r"'--junitxml=[^']*cadence-run-[^']*'");
+            let theirs = env::var("PYTEST_ADDOPTS").ok();
+            let theirs = theirs.map(|options| outer_harness.replace_all(&options, "").as_ref().into());
+            setup.set_options("PYTEST_ADDOPTS", &ours, theirs);
+        }
+        setup.add_shim(
+            &["pytest", "python", "python3"],
+            include_str!("../../../../hooks/runners/python-shim.sh"),
+        )
+    }
+
+    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+        let keys =
+            tests.iter().map(|test| Some((setup.tree.absolute(&test.file), names::identifier(&test.title)?)));
+        let Some(keys) = keys.collect::<Option<Vec<_>>>() else { return Ok(()) };
+        setup.write_selection("pytest.json", &serde_json::json!(keys).to_string())
+    }
+
+    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+        let Some(xml) = tree::read(&run.home.join(format!("pytest-{}.xml", run.id)))? else { return Ok(()) };
+        junit::read(&xml, &Pytest, run.tree, results).doing(|| "cannot read pytest's report")
+    }
+
+    fn name_separator(&self) -> &'static str {
+        "::"
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        let Some((name, classes)) = result.path.split_last() else { return false };
+        let function = name.split('[').next().unwrap_or(name).to_owned();
+        classes.len() == test.suites.len() && names::encloses(&[classes, &[function]].concat(), test)
+    }
+
+    fn keeps_names_in_junit(&self) -> bool {
+        true
+    }
+}
+
+/// Whether the command, or a settings file that it may read, asks for a JUnit report.
+fn asks_for_junit(setup: &RunSetup) -> Result<bool> {
+    let mentions = |text: &str| pattern!("junit-?xml").is_match(text);
+    let task_files = ecosystem::TASK_RUNNERS.iter().flat_map(|each| each.files);
+    let names =
+        ecosystem::PYTHON.runner_settings.iter().chain(ecosystem::PYTHON.build_files).chain(task_files);
+    // Python code can mention the report without asking for one.
+    let names: Vec<_> = names.filter(|name| !ecosystem::is_source(name)).collect();
+    // The command may change into a folder that has settings of its own.
+    for folder in tree::list(&setup.tree.root)?.iter().chain([&setup.tree.root]) {
+        for file in names.iter().map(|name| folder.join(name)).filter(|file| file.is_file()) {
+            if tree::read(&file)?.is_some_and(|text| mentions(&text)) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(mentions(&setup.command))
+}

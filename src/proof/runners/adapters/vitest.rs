@@ -1,0 +1,40 @@
+//! Vitest. The script that [`node`] preloads logs its results and selects its files.
+
+use super::node;
+use crate::base::error::Result;
+use crate::model::ecosystem;
+use crate::model::ecosystem::Ecosystem;
+use crate::proof::link::TestCase;
+use crate::proof::runners::adapters::TestRunner;
+use crate::proof::runners::adapters::package_script::{TestScript, depends_on};
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
+
+/// The Vitest runner.
+pub struct Vitest;
+
+impl TestRunner for Vitest {
+    fn name(&self) -> &'static str {
+        "vitest"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVASCRIPT)
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        let is_used = depends_on(&project.package()?, "vitest");
+        Ok(is_used.then(|| TestCommand::with_results("npx --no vitest run")))
+    }
+
+    fn is_missing(&self, output: &str) -> bool {
+        output.contains(r#"Command "vitest" not found"#)
+    }
+
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.words.contains(&"vitest") || depends_on(script.package, "vitest")
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        node::matches_title(test, result)
+    }
+}

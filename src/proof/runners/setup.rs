@@ -1,0 +1,136 @@
+//! The private folder and the variables through which runners are made to log one run.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use crate::base::error::{Error, ErrorContext, Result};
+use crate::proof::runners::tree;
+use crate::proof::runners::tree::Tree;
+
+/// The start of a private folder's name, by which the scripts recognise one.
+const PREFIX: &str = "cadence-run-";
+
+/// The files and environment variables for one run of a command, which each runner adds to.
+#[derive(Debug)]
+pub struct RunSetup {
+    pub tree: Tree,
+    pub command: String,
+    pub env: Vec<(OsString, OsString)>,
+    home: TempDir,
+}
+
+impl RunSetup {
+    pub fn new(tree: Tree, command: &str) -> Result<Self> {
+        let mut setup = Self { tree, command: command.to_owned(), env: Vec::new(), home: private_folder()? };
+        setup.create_folder("events")?;
+        setup.set("CADENCE_RUN", setup.id());
+        setup.set("CADENCE_SHIM_DEPTH", "0");
+        Ok(setup)
+    }
+
+    /// The private folder, which holds the scripts and the logs.
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    /// The private folder's path with `/` between segments. It is safe inside any kind of quotes.
+    pub fn home_text(&self) -> String {
+        self.home().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The value of `CADENCE_RUN`. A script logs only while the variable has this value, and changes
+    /// it for the tests that it runs, so that a runner which a test starts is not recorded.
+    pub fn id(&self) -> String {
+        self.home().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn create_folder(&self, name: &str) -> Result<()> {
+        let path = self.home().join(name);
+        fs::create_dir(&path).doing(|| format!("cannot create {}", path.display()))
+    }
+
+    /// Writes a file in the private folder.
+    pub fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.home().join(name);
+        let written =
+            fs::create_dir_all(path.parent().unwrap_or(self.home())).and_then(|()| fs::write(&path, text));
+        written.doing(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Writes the list of wanted tests to `only/NAME`. A script that finds no list runs every test.
+    pub fn write_selection(&self, name: &str, text: &str) -> Result<()> {
+        self.write(&format!("only/{name}"), text)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.push((name.into(), value.into()));
+    }
+
+    /// Sets a variable that holds options. The user's go last, so that they win over ours.
+    pub fn set_options(&mut self, name: &str, ours: &str, theirs: Option<OsString>) {
+        let mut value = OsString::from(ours);
+        if let Some(theirs) = theirs {
+            value.extend([" ".into(), theirs]);
+        }
+        self.set(name, value);
+    }
+
+    /// Has the shell code in `script` run whenever the command starts one of `programs` through `PATH`.
+    /// A program can have one such script. `shim.sh` says which variables the script can use.
+    pub fn add_shim(&self, programs: &[&str], script: &str) -> Result<()> {
+        for program in programs {
+            let name = format!("shims/{program}");
+            assert!(!self.home().join(&name).exists(), "two runners have a shim for {program}");
+            self.write(&name, script)?;
+        }
+        Ok(())
+    }
+
+    /// Puts a stand-in for each program of [`Self::add_shim`] first on `PATH`.
+    #[cfg(unix)]
+    pub fn install_shims(&mut self) -> Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+
+        let path: Vec<_> = users_paths("PATH").collect();
+        for script in tree::list(&self.home().join("shims"))? {
+            let program = script.file_name().unwrap_or_default().to_string_lossy();
+            // A script that asks whether a program is installed must get the true answer.
+            if path.iter().any(|folder| folder.join(&*program).is_file()) {
+                let name = format!("bin/{program}");
+                self.write(&name, include_str!("../../../hooks/runners/shim.sh"))?;
+                let shim = self.home().join(name);
+                let made = fs::set_permissions(&shim, fs::Permissions::from_mode(0o700));
+                made.doing(|| format!("cannot make {} executable", shim.display()))?;
+            }
+        }
+        let path = [self.home().join("bin")].into_iter().chain(path);
+        self.set("PATH", env::join_paths(path).doing(|| "cannot extend PATH")?);
+        Ok(())
+    }
+}
+
+/// Its path goes inside the quotes of several tools, which share no way to escape them.
+fn private_folder() -> Result<TempDir> {
+    let parent = env::temp_dir();
+    let parent = if cfg!(unix) { parent.canonicalize() } else { Ok(parent) };
+    let parent = parent.doing(|| "cannot open the folder for temporary files")?;
+    let is_special = |c: char| "'\"$\n".contains(c) || (cfg!(unix) && ":\\".contains(c));
+    if parent.to_str().is_none_or(|text| text.contains(is_special)) {
+        return Err(Error::new(format!("test runners cannot be given a path inside {}", parent.display()))
+            .hint("set TMPDIR to a folder with no quote, `$`, `:` or `\\` in its path"));
+    }
+    tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent).doing(|| "cannot create a temporary folder")
+}
+
+/// A search path without the folders of an outer harness.
+pub fn users_paths(name: &str) -> impl Iterator<Item = PathBuf> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    let paths: Vec<_> = value.iter().flat_map(env::split_paths).collect();
+    paths.into_iter().filter(|path| {
+        let parent = path.parent().and_then(Path::file_name);
+        !parent.is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
+    })
+}
