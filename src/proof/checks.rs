@@ -1,6 +1,4 @@
-//! Criteria that are proved by a command's exit code.
-
-use std::path::Path;
+//! The `check` commands of criteria: which are approved in this clone, and how each ran before the work.
 
 use crate::base::choice::choice;
 use crate::base::error::Result;
@@ -10,24 +8,27 @@ use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
-use crate::model::ecosystem;
 use crate::model::plan::Plan;
 use crate::model::project::Project;
+use crate::proof::command_files::paths_named;
+pub use crate::proof::command_files::{first_program, programs_named};
 use crate::proof::run::{CommandRun, RunEnv};
-use crate::proof::shell::{Script, ShellCommand, joined};
 
-/// Digests of the commands that were approved in this clone. A plan that merely arrived, by a pull
-/// or a reopen, must not get its commands run.
+/// The file that holds the digests of the commands that were approved in this clone. A plan that only
+/// arrived, by a pull or a reopen, must not get its commands run.
 const APPROVED: &str = "approved-checks";
 
+/// Each criterion that has a check, with its command.
 pub fn commands(plan: &Plan) -> impl Iterator<Item = (AcId, &str)> {
     plan.criteria.iter().filter_map(|criterion| Some((criterion.id, criterion.check.as_deref()?)))
 }
 
+/// Approves every check of `plan` in this clone.
 pub fn trust(project: &Project, plan: &Plan) -> Result<()> {
     approve(project, commands(plan).map(|(_, command)| command))
 }
 
+/// The checks of `plan` that were not approved in this clone.
 pub fn untrusted<'a>(project: &Project, plan: &'a Plan) -> Result<Vec<(AcId, &'a str)>> {
     let is_approved = approved(project)?;
     Ok(commands(plan).filter(|(_, command)| !is_approved(command)).collect())
@@ -40,13 +41,14 @@ pub fn approve<'a>(project: &Project, commands: impl IntoIterator<Item = &'a str
     if fresh.is_empty() { Ok(()) } else { files::append(&project.repo.shared_path(APPROVED), &fresh) }
 }
 
+/// A predicate that says whether a command was approved in this clone.
 pub fn approved(project: &Project) -> Result<impl Fn(&str) -> bool + use<>> {
     let digests = files::read(&project.repo.shared_path(APPROVED))?.unwrap_or_default();
     Ok(move |command: &str| digests.contains(&sha256(command)))
 }
 
 choice! {
-    /// How a check stands before the work.
+    /// The state of a check before the work is done.
     CheckState {
         AlreadyPassing = "already-passing",
         Failing = "failing",
@@ -57,9 +59,9 @@ choice! {
 }
 
 impl CheckState {
-    /// `declared` holds the files that the plan's tasks will write.
-    pub fn of(place: &RunEnv, command: &str, run: &CommandRun, declared: &Globs) -> Self {
-        let awaited = |path: &String| declared.matches(path) && !place.dir.join(path).exists();
+    /// Classifies a run of `command`. `declared` matches the files that the plan's tasks will write.
+    pub fn of(env: &RunEnv, command: &str, run: &CommandRun, declared: &Globs) -> Self {
+        let awaited = |path: &String| declared.matches(path) && !env.dir.join(path).exists();
         let output = run.results.readable.to_lowercase();
         let shell_error = output.lines().any(|line| line.contains("sh: ") && line.contains("syntax error"));
         let missing = ["no such file", "cannot find module", "can't open", "cannot open", "not found"];
@@ -67,7 +69,7 @@ impl CheckState {
             _ if run.succeeded() => Self::AlreadyPassing,
             ProcessEnd::Exited(0) if run.ran_no_tests() => Self::RanNoTests,
             ProcessEnd::Exited(2) if shell_error => Self::Broken,
-            // A bare word is looked up on PATH, where no task puts it.
+            // A program that is missing from PATH cannot be one that a task will write.
             ProcessEnd::Exited(127)
                 if first_program(command)
                     .is_some_and(|name| !name.contains('/') && output.contains(&format!("{name}: ")))
@@ -83,7 +85,7 @@ impl CheckState {
             ProcessEnd::Exited(126 | 127) => Self::Broken,
             _ if lacks_its_task(run) => Self::NotYetRunnable,
             _ if run.ran_no_tests() && run.results.broken.is_empty() => Self::RanNoTests,
-            _ if programs_named(command).iter().any(|path| !place.dir.join(path).exists()) => Self::Broken,
+            _ if programs_named(command).iter().any(|path| !env.dir.join(path).exists()) => Self::Broken,
             _ => Self::Failing,
         }
     }
@@ -99,125 +101,16 @@ impl CheckState {
     }
 }
 
-fn words(command: &str) -> Vec<String> {
-    shlex::split(command).unwrap_or_default()
-}
-
-/// The words of a command, as they would be spelt if they were paths in the project.
-pub fn paths_named(command: &str) -> Vec<String> {
-    words(command).iter().map(|word| word.trim_start_matches("./").trim_end_matches(';').to_owned()).collect()
-}
-
-/// The simple commands of a script that start a program.
-fn steps(command: &str) -> impl Iterator<Item = ShellCommand> {
-    Script::read(command).steps.into_iter().filter(|step| !step.words.is_empty())
-}
-
-/// The program that a command starts first, if a shell would look it up from the project's top.
-pub fn first_program(command: &str) -> Option<String> {
-    let ShellCommand { folder, words, .. } = steps(command).next()?;
-    let program = words.into_iter().next().filter(|word| pattern!(r"^[\w./+-]+$").is_match(word))?;
-    let is_launched = !command.trim_start().starts_with(&program);
-    (folder.is_empty() && !is_launched).then_some(program)
-}
-
-/// The project's own scripts that a command runs, directly or through an interpreter.
-pub fn programs_named(command: &str) -> Vec<String> {
-    let interpreter = pattern!(r"(^|/)(sh|bash|zsh|node|tsx|ts-node|python[\d.]*|ruby|perl|php)$");
-    let takes_no_value = pattern!(r"^(-[euxB]+|--[\w-]+=.*|--(no|experimental)-[\w-]+)$");
-    let is_path = |word: &str| pattern!(r"^[\w.][\w ./@+-]*$").is_match(word);
-    let mut programs = Vec::new();
-    for ShellCommand { folder, words, .. } in steps(command) {
-        let [first, rest @ ..] = &words[..] else { continue };
-        let rest: Vec<_> = rest.iter().skip_while(|word| takes_no_value.is_match(word)).collect();
-        let found = match rest[..] {
-            [script, ..] if interpreter.is_match(first) && is_path(script) => script,
-            [run, package, ..] if first == "go" && run == "run" && package.starts_with("./") => package,
-            _ if is_path(first) && (first.contains('/') || first.ends_with(".py")) => first,
-            _ => continue,
-        };
-        programs.push(joined(&folder, found));
-    }
-    programs.retain(|path| is_path(path) && !path.starts_with("../"));
-    programs
-}
-
-/// The files that a command passes as settings, as in `pytest -c ci.ini`, `make -f ci.mk` or
-/// `pytest @options`. Such a file can have any name, so the ecosystem table cannot list it.
-pub fn settings_named(command: &str) -> Vec<String> {
-    let long = pattern!(
-        r"^--((experimental-)?config(uration|-file)?|(env-|make|just|task|nox)?file|options|package|settings)$"
-    );
-    // A short option can mean something else, as in `cc -c a.c`, so its value must not be plain source.
-    let is_settings = |option: &str, file: &str| {
-        long.is_match(option)
-            || ["-c", "-f", "-O"].contains(&option) && (!ecosystem::is_source(file) || file.contains("conf"))
-    };
-    let mut settings = Vec::new();
-    for ShellCommand { folder, words, .. } in steps(command) {
-        for (previous, word) in words.iter().zip(&words[1..]) {
-            let file = match word.split_once('=') {
-                Some((option, value)) if is_settings(option, value) => Some(value),
-                _ if is_settings(previous, word) => Some(word.as_str()),
-                _ => word.strip_prefix('@'),
-            };
-            settings.extend(file.map(|file| joined(&folder, file)));
-        }
-    }
-    settings
-}
-
-/// Whether a command runs this file: as a script, as part of a Go program, or as a Python module.
-pub fn runs(command: &str, path: &str) -> bool {
-    let is_module = |ShellCommand { folder, words, .. }| {
-        let modules = words.windows(2).filter(|pair| pair[0] == "-m");
-        modules
-            .map(|pair| joined(&folder, &pair[1].replace('.', "/")))
-            .any(|module| matches!(path.strip_prefix(&module), Some(".py" | "/__main__.py")))
-    };
-    programs_named(command).iter().any(|program| Path::new(path).starts_with(program))
-        || steps(command).any(is_module)
-}
-
-/// A check's script or task may be a test, or the work itself. Only its name tells which.
+/// Whether a script or task is named like a test. Nothing but its name tells a test from the work
+/// itself.
 pub fn is_named_like_a_test(name: &str) -> bool {
     pattern!("(?i)test|check|verif|validat|smoke|lint").is_match(name)
 }
 
-/// Whether a run ended because its task runner has no such task, or Python no such module.
+/// Whether a run failed because its task runner has no such task, or Python has no such module.
 pub fn lacks_its_task(run: &CommandRun) -> bool {
     pattern!(
         r#"(?im)missing script|No rule to make target .[^\n,]*$|does not contain recipe|Command "\S+" not found|find a script named|Script not found|know how to build task|no \w+ target named|python[\d.]*: (No module named|Error while finding module)"#
     )
     .is_match(&run.results.readable)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_settings_file_is_found_however_it_is_passed() {
-        for (command, expected) in [
-            ("cd api && python -m pytest -c ci.ini @more.txt", &["api/ci.ini", "api/more.txt"][..]),
-            ("npx jest --config=./unit.json && make -f ci.mk test", &["unit.json", "ci.mk"]),
-            ("vitest run -c unit.conf.ts a.test.ts", &["unit.conf.ts"]),
-            ("cc -c src/a.c && pytest -q tests/test_a.py", &[]),
-        ] {
-            assert_eq!(super::settings_named(command), expected, "{command}");
-        }
-    }
-
-    #[test]
-    fn a_script_is_found_however_it_is_started() {
-        for (command, expected) in [
-            ("CI=1 .venv/bin/python -u tools/a.py src/b.py", &["tools/a.py"][..]),
-            ("cd tools && sh -eu a.sh; cd ..; ./b", &["tools/a.sh", "b"]),
-            ("uv run a.py\nnpx tsx b.ts | timeout 5 go run ./cmd/c", &["a.py", "b.ts", "cmd/c"]),
-            ("bash -c './a && ./b'", &["a", "b"]),
-            ("node --check src/a.js && node -e 'f()' && grep x a.sh && /bin/true && $HOME/b", &[]),
-            ("cd /srv && ./a", &[]),
-            ("go run ./ && python -m pytest", &[]),
-        ] {
-            assert_eq!(super::programs_named(command), expected, "{command}");
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! Which tests are linked to each criterion of a slice, and what became of them.
+//! Finds the tests that are linked to each criterion of a slice, and the outcome of each.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,46 +8,48 @@ use crate::base::hash::sha256;
 use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::CoverageScheme;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
-use crate::proof::runners::{ReportedStatus, ReportedTest, Results, TestOutcome};
+use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, TestOutcome};
 use crate::proof::sources::Sources;
 use crate::proof::table_rows;
 
-/// How one slice's tokens are spelt, and where they may stand.
+/// A search for one slice's tokens, which knows how they are spelt and which files may hold them.
 pub struct LinkSearch<'a> {
     pub sources: &'a Sources,
     pub slice: SliceId,
     pub scheme: CoverageScheme,
-    /// The slice's own files. A bare token anywhere else is another slice's.
+    /// Whether a file belongs to the slice. A bare token in any other file is another slice's.
     pub owns: &'a dyn Fn(&str) -> bool,
 }
 
-/// All that is linked to one criterion.
+/// The tests and tokens that were found for one criterion.
 #[derive(Clone)]
 pub struct Links {
-    /// The token to write.
+    /// The token that links a test to this criterion.
     pub token: String,
     /// How many test files were searched.
     pub searched: usize,
     pub tests: Vec<LinkedTest>,
     /// Tokens in test files that belong to no test.
     pub strays: Vec<StrayToken>,
-    /// What was probably meant as a token, and is none.
+    /// Text that was probably meant as a token, but is not one.
     pub near_misses: Vec<StrayToken>,
 }
 
+/// A token, or something like one, that links no test.
 #[derive(Clone)]
 pub struct StrayToken {
     pub file: String,
     pub line: usize,
-    /// It reads after the place.
+    /// The reason, as a phrase that follows the file and line in a message.
     pub why: String,
     pub remedy: String,
 }
 
+/// A test that is linked to a criterion, with its outcome in the latest run.
 #[derive(Clone)]
 pub struct LinkedTest {
     pub test: TestCase,
-    /// `None` for a test that is known only from a runner's report.
+    /// The scan of its file; `None` for a test that is known only from a runner's report.
     pub scan: Option<Arc<FileScan>>,
     /// The result whose name holds the token, where the source shows no link.
     pub named: Option<ReportedTest>,
@@ -81,7 +83,8 @@ impl LinkedTest {
         self.named.as_ref().map_or_else(|| self.test.name(), ReportedTest::full_name)
     }
 
-    /// Of its source. Spacing is left out, so that a formatter's run is not taken for an edit.
+    /// A digest of the test's source. Spacing is left out, so that reformatting is not taken for an
+    /// edit.
     pub fn digest(&self) -> Option<String> {
         Some(sha256(&self.scan.as_ref()?.source_of(&self.test).split_whitespace().collect::<String>()))
     }
@@ -95,9 +98,10 @@ impl LinkedTest {
         self.siblings().iter().map(|test| Self { test: test.clone(), ..self.clone() })
     }
 
-    /// A test that is linked by one row's name answers for that row alone.
-    pub fn outcome_in(&self, results: &Results) -> TestOutcome {
-        let Some(named) = &self.named else { return results.of(&self.test, self.siblings()) };
+    /// The test's outcome in a run. A test that is linked through one row of a table gets that row's
+    /// outcome.
+    pub fn outcome_in(&self, results: &RunResults) -> TestOutcome {
+        let Some(named) = &self.named else { return results.outcome_of(&self.test, self.siblings()) };
         let rows = || {
             results.tests.iter().filter(|result| (&result.file, &result.path) == (&named.file, &named.path))
         };
@@ -106,7 +110,7 @@ impl LinkedTest {
             (Some(failed), ..) => TestOutcome::Failed(failed.detail.clone()),
             (_, Some(_), _) => TestOutcome::Passed,
             (.., Some(skipped)) => TestOutcome::Skipped(skipped.detail.clone()),
-            _ => match results.of(&self.test, self.siblings()) {
+            _ => match results.outcome_of(&self.test, self.siblings()) {
                 outcome @ (TestOutcome::Broken(_) | TestOutcome::NotRun(_) | TestOutcome::Unknown) => outcome,
                 _ => TestOutcome::NotRun("was not reported under that name".into()),
             },
@@ -122,7 +126,8 @@ impl LinkSearch<'_> {
         }
     }
 
-    /// Whether a token is this slice's, in a file where it may stand.
+    /// Whether a token can refer to `slice` under `scheme`. A bare one must also pass
+    /// [`Self::may_link`].
     pub fn accepts(slice: SliceId, scheme: CoverageScheme, token: Token) -> bool {
         token.slice.map_or(scheme == CoverageScheme::Bare, |named| named == slice)
     }
@@ -179,8 +184,8 @@ impl LinkSearch<'_> {
         all
     }
 
-    /// Gives each linked test its fate, and links the tests whose reported names hold a token.
-    pub fn observe(&self, all: &mut BTreeMap<AcId, Links>, results: &Results) -> Result<()> {
+    /// Sets the outcome of each linked test, and links the tests whose reported names hold a token.
+    pub fn observe(&self, all: &mut BTreeMap<AcId, Links>, results: &RunResults) -> Result<()> {
         let mut scans = BTreeMap::new();
         for result in &results.tests {
             let name = result.full_name();
@@ -218,14 +223,19 @@ impl LinkSearch<'_> {
             let narrowed =
                 |linked: LinkedTest| self.rows_meant(*id, &linked, results).unwrap_or_else(|| vec![linked]);
             links.tests = std::mem::take(&mut links.tests).into_iter().flat_map(narrowed).collect();
-            links.tests.iter_mut().for_each(|linked| linked.outcome = linked.outcome_in(results));
+            for linked in &mut links.tests {
+                linked.outcome = linked.outcome_in(results);
+            }
         }
         Ok(())
     }
 
-    /// A test's rows, if each of a criterion's tokens in it is a comment on one.
-    fn rows_meant(&self, id: AcId, linked: &LinkedTest, results: &Results) -> Option<Vec<LinkedTest>> {
-        let scan = linked.scan.as_ref().filter(|_| linked.named.is_none())?;
+    /// The rows that a criterion's tokens link, if every one of them in this test is a comment on a row.
+    fn rows_meant(&self, id: AcId, linked: &LinkedTest, results: &RunResults) -> Option<Vec<LinkedTest>> {
+        if linked.named.is_some() {
+            return None;
+        }
+        let scan = linked.scan.as_ref()?;
         let links_it = |each: &&Occurrence| {
             each.token.criterion == id
                 && Self::accepts(self.slice, self.scheme, each.token)
@@ -254,8 +264,9 @@ impl LinkSearch<'_> {
     }
 }
 
-/// Where the test's source can be found it is still judged, so a name cannot excuse an empty test.
-fn linked_by_name(results: &Results, result: &ReportedTest, scan: Option<Arc<FileScan>>) -> LinkedTest {
+/// Links a result whose name holds a token. If the test's source is found, it must still assert, so that
+/// a name cannot make an empty test count.
+fn linked_by_name(results: &RunResults, result: &ReportedTest, scan: Option<Arc<FileScan>>) -> LinkedTest {
     let owner = scan.as_ref().and_then(|scan| {
         let owners = scan.tests.iter().filter(|test| results.accounts_for(test, &scan.tests, result));
         owners.max_by_key(|test| test.suites.len()).cloned()
@@ -280,6 +291,7 @@ fn linked_by_name(results: &Results, result: &ReportedTest, scan: Option<Arc<Fil
     LinkedTest { test, scan: None, named, outcome }
 }
 
+/// Explains why a token links no test.
 pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
     let (why, remedy) = match (&scan.profile, scan.syntax_error) {
         (None, _) => (
@@ -290,7 +302,7 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
             format!(
                 "has the token outside any test that could be read: the syntax on line {line} is not understood"
             ),
-            "mend that line",
+            "fix that line",
         ),
         _ => (
             "has the token outside any test".to_owned(),

@@ -8,6 +8,7 @@ use crate::model::ecosystem::{self, ECOSYSTEMS, Ecosystem};
 pub use crate::proof::runners::ProjectFiles;
 use crate::proof::runners::{RUNNERS, TestCommand};
 
+/// The test settings that detection proposes for a project.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Detected {

@@ -3,6 +3,7 @@
 
 pub mod baseline;
 pub mod checks;
+mod command_files;
 pub mod coverage;
 pub mod derive_base;
 pub mod detect;
@@ -13,6 +14,7 @@ pub mod project_gates;
 pub mod review;
 pub mod review_flags;
 pub mod run;
+mod runner_files;
 pub mod runners;
 pub mod shell;
 pub mod sources;

@@ -1,4 +1,4 @@
-//! What was meant to link a test to a criterion, and does not.
+//! Finds text that was probably meant to link a test to a criterion, and explains why it does not.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +8,11 @@ use crate::base::pattern::pattern;
 use crate::proof::coverage::{LinkSearch, Links, StrayToken};
 use crate::proof::link;
 
-const MOST: usize = 3;
+/// The number of near misses that are kept for one criterion.
+const MAX_NEAR_MISSES: usize = 3;
 
 impl LinkSearch<'_> {
-    /// Looks in the slice's own files, for each criterion that has no link.
+    /// Searches `files` for near misses of each criterion that has no link.
     pub fn explain_missing<'f>(
         &self,
         all: &mut BTreeMap<AcId, Links>,
@@ -23,22 +24,19 @@ impl LinkSearch<'_> {
         for file in files.filter(|file| !file.ends_with(".md")) {
             let text = self.sources.read(file)?.unwrap_or_default();
             for (offset, id, why, remedy) in self.misses_in(file, &text) {
-                let links =
-                    all.get_mut(&id).filter(|links| !links.is_mentioned() && links.near_misses.len() < MOST);
+                let links = all
+                    .get_mut(&id)
+                    .filter(|links| !links.is_mentioned() && links.near_misses.len() < MAX_NEAR_MISSES);
                 let line = text[..offset].matches('\n').count() + 1;
-                links.into_iter().for_each(|links| {
-                    links.near_misses.push(StrayToken {
-                        file: file.to_owned(),
-                        line,
-                        why: why.clone(),
-                        remedy: remedy.clone(),
-                    })
-                });
+                if let Some(links) = links {
+                    links.near_misses.push(StrayToken { file: file.to_owned(), line, why, remedy });
+                }
             }
         }
         Ok(())
     }
 
+    /// Each near miss in a file, as its offset, its criterion, the reason and the remedy.
     fn misses_in(&self, file: &str, text: &str) -> Vec<(usize, AcId, String, String)> {
         let is_test = self.sources.is_test_file(file);
         let write = |id| {
@@ -47,20 +45,22 @@ impl LinkSearch<'_> {
         let mut found = Vec::new();
         for (offset, token) in link::tokens(text) {
             let id = token.criterion;
-            let (why, remedy) = match Self::accepts(self.slice, self.scheme, token) {
-                true if !is_test => (
+            let is_accepted = Self::accepts(self.slice, self.scheme, token);
+            let (why, remedy) = if is_accepted && !is_test {
+                (
                     "has the token, but verification.testGlobs does not match that file".to_owned(),
                     "put the token in a test file, or add a pattern for this one to verification.testGlobs"
                         .to_owned(),
-                ),
-                true => (
+                )
+            } else if is_accepted {
+                (
                     "has the token, but git ignores that file".to_owned(),
                     "take it out of .gitignore".to_owned(),
-                ),
-                false if is_test && token.slice.is_none() => {
-                    (format!("has {id} without the slice's id"), write(id))
-                }
-                false => continue,
+                )
+            } else if is_test && token.slice.is_none() {
+                (format!("has {id} without the slice's id"), write(id))
+            } else {
+                continue;
             };
             found.push((offset, id, why, remedy));
         }

@@ -9,14 +9,15 @@ use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
 use crate::model::record::{RunLog, Runner};
 use crate::proof::link::TestCase;
-use crate::proof::runners::{Harness, ReportedStatus, Results};
+use crate::proof::runners::{Harness, ReportedStatus, RunResults};
 
+/// A finished command: what a record keeps of it, and the result of each test that it ran.
 pub struct CommandRun {
     pub log: RunLog,
-    pub results: Results,
+    pub results: RunResults,
 }
 
-/// Where and how commands run.
+/// The folder, variables, report files and time limit with which commands run.
 pub struct RunEnv<'a> {
     pub dir: &'a Path,
     pub env: Vec<(OsString, OsString)>,
@@ -32,7 +33,7 @@ impl<'a> RunEnv<'a> {
         Self { dir, env: Vec::new(), python_path: None, reports: &settings.test_reports, limit_ms }
     }
 
-    /// With `only`, runners that can select tests run just those.
+    /// Runs `command`. With `only`, the runners that can select tests run just those.
     pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
         let harness = Harness::new(self.dir, command, self.reports, only)?;
         let mut env = [harness.env(), &self.env].concat();
@@ -63,7 +64,7 @@ impl CommandRun {
         self.log.ending.passed()
     }
 
-    /// A runner started, and no test ran to a result.
+    /// Whether a runner started, but no test passed or failed.
     pub fn ran_no_tests(&self) -> bool {
         !self.results.runners.is_empty()
             && self.results.tests.iter().all(|test| test.outcome == ReportedStatus::Skipped)
@@ -79,12 +80,12 @@ impl CommandRun {
         lasting.map(|test| test.full_name()).collect()
     }
 
-    /// Whether the run is good on its own terms, as a `check` must be.
+    /// Whether the run passed, and ran a test if it started a runner. A `check` must do both.
     pub fn succeeded(&self) -> bool {
         !self.failed() && !self.ran_no_tests()
     }
 
-    /// By its exit code, or by a test whose failure the exit code hides.
+    /// Whether the command exited non-zero, or hid a failed test behind an exit code of zero.
     pub fn failed(&self) -> bool {
         !self.exited_zero() || !self.failures().is_empty()
     }
@@ -98,7 +99,7 @@ impl CommandRun {
 pub fn tail(output: &str) -> String {
     const LINES: usize = 40;
     const WIDTH: usize = 400;
-    // Secrets go before the cut, which could otherwise part one from the words that give it away.
+    // Redaction comes before shortening, which could separate a secret from the words that identify it.
     const CONTEXT: usize = 64 * 1024;
     let output = output.trim_end();
     let end = &output[output.ceil_char_boundary(output.len().saturating_sub(CONTEXT))..];

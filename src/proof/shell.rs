@@ -7,23 +7,23 @@ use tree_sitter::{Node, Parser};
 use crate::base::files;
 use crate::base::pattern::pattern;
 
-/// One simple command. Variables and globs stay as they were written.
+/// One simple command of a script, with variables and globs left as they were written.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ShellCommand {
-    /// Where `cd` has led, from the script's start.
+    /// The folder that it runs in, relative to where the script started.
     pub folder: String,
     /// The assignments and launchers before the program.
     pub prelude: Vec<String>,
-    /// Empty for a bare assignment or redirection.
+    /// The program and its arguments. A bare assignment or redirection has none.
     pub words: Vec<String>,
     /// The files that its output is sent to.
     pub outputs: Vec<String>,
-    /// Its here-document.
+    /// The text of its here-document.
     pub input: Option<String>,
     pub weight: Weight,
 }
 
-/// What the success of a script says of one of its commands.
+/// What the success of a whole script implies about one of its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
     /// It ran, and succeeded.
@@ -35,23 +35,24 @@ pub enum Weight {
     Conditional,
 }
 
+/// A shell script as the list of simple commands that it would run.
 #[derive(Debug, Default)]
 pub struct Script {
     pub steps: Vec<ShellCommand>,
-    /// Where `cd` has led at its end.
+    /// The folder that the script ends in, relative to where it started.
     pub folder: String,
-    /// Some of it could not be read.
+    /// Whether some of the script could not be parsed.
     pub garbled: bool,
-    /// That of the part being read.
+    /// The weight of the part that is being read.
     weight: Weight,
-    /// `set -e` was seen.
+    /// Whether `set -e` is in effect.
     stops_at_errors: bool,
-    /// `set -o pipefail` was seen.
+    /// Whether `set -o pipefail` is in effect.
     pipes_fail: bool,
 }
 
-/// Far beyond what anyone writes, and well within the stack.
-const DEEPEST: usize = 500;
+/// The limit on nesting, which is far more than anyone writes and too little to overflow the stack.
+const MAX_DEPTH: usize = 500;
 
 impl Script {
     pub fn read(text: &str) -> Self {
@@ -73,18 +74,24 @@ impl Script {
     }
 
     fn walk(&mut self, node: Node, text: &str, depth: usize) {
-        if depth > DEEPEST {
-            return self.garbled = true;
+        if depth > MAX_DEPTH {
+            self.garbled = true;
+            return;
         }
         let (folder, children) = (self.folder.clone(), Vec::from_iter(node.named_children(&mut node.walk())));
         let field = |name| {
             Vec::from_iter(node.children_by_field_name(name, &mut node.walk()).map(|it| word(it, text)))
         };
         let fresh = ShellCommand { folder: folder.clone(), weight: self.weight, ..ShellCommand::default() };
-        // What is inside runs first, but a here-document belongs to the command before it.
+        // A here-document is attached before its children are walked, because they would add commands
+        // after the one that it belongs to.
         if node.kind() == "heredoc_redirect" {
             let body = children.iter().find(|child| child.kind() == "heredoc_body");
-            self.feed(field("argument"), body.map(|body| text[body.byte_range()].to_owned()), depth);
+            self.extend_last_command(
+                field("argument"),
+                body.map(|body| text[body.byte_range()].to_owned()),
+                depth,
+            );
         }
         for &child in &children {
             self.weight = fresh.weight.max(self.weight_within(node, child, text, fresh.weight));
@@ -108,8 +115,9 @@ impl Script {
                 let is_a_file = |target: &String| operator != Some(">&") || target.parse::<u8>().is_err();
                 let target =
                     words.next().filter(|it| operator.is_some_and(|it| it.contains('>')) && is_a_file(it));
-                // The grammar takes the words after a redirection for further targets.
-                self.feed(words.collect(), None, depth);
+                // The grammar parses the arguments after a redirection as further targets, so they go
+                // back to the command.
+                self.extend_last_command(words.collect(), None, depth);
                 self.steps.extend(target.map(|target| ShellCommand { outputs: vec![target], ..fresh }));
             }
             "subshell" | "command_substitution" | "process_substitution" => self.folder = folder,
@@ -117,7 +125,7 @@ impl Script {
         }
     }
 
-    /// What the success of `node`, whose own weight is `outer`, says of its child.
+    /// The weight of `child` within `node`, whose own weight is `outer`.
     fn weight_within(&self, node: Node, child: Node, text: &str, outer: Weight) -> Weight {
         let later = std::iter::successors(child.next_named_sibling(), Node::next_named_sibling)
             .find(|sibling| sibling.kind() != "comment");
@@ -134,12 +142,10 @@ impl Script {
             "pipeline" => hidden_if(later.is_some() && !self.pipes_fail),
             "list" if after == Some("||") => hidden_if(!reads(later, pattern!("^(exit( [1-9]|$)|false$)"))),
             "list" if before == Some("||") => Weight::Conditional,
-            // Entering a folder or an environment is taken to work.
+            // Entering a folder or an environment is assumed to succeed, so the next command does run.
             "list" if before == Some("&&") && outer != Weight::Decides => {
-                match reads(child.prev_named_sibling(), pattern!(r"(^|&& *)(cd|source|\.|export) [^&|]*$")) {
-                    true => Weight::Hidden,
-                    false => Weight::Conditional,
-                }
+                let enters = pattern!(r"(^|&& *)(cd|source|\.|export) [^&|]*$");
+                if reads(child.prev_named_sibling(), enters) { Weight::Hidden } else { Weight::Conditional }
             }
             "negated_command" | "command_substitution" | "process_substitution" => Weight::Hidden,
             "if_statement" | "case_statement" | "do_group" | "function_definition" => Weight::Conditional,
@@ -165,9 +171,9 @@ impl Script {
             ("popd", _) => self.folder = "$OLDPWD".into(),
             ("eval", _) => self.add(&step.words[1..].join(" "), depth + 1),
             (_, Some([_, inner])) if step.is_a_shell() => {
-                self.steps.extend(
-                    (!step.prelude.is_empty()).then(|| ShellCommand { words: Vec::new(), ..step.clone() }),
-                );
+                if !step.prelude.is_empty() {
+                    self.steps.push(ShellCommand { words: Vec::new(), ..step.clone() });
+                }
                 self.add(inner, depth + 1);
                 self.folder = step.folder;
             }
@@ -175,8 +181,8 @@ impl Script {
         }
     }
 
-    /// Gives the last command more words, and its input.
-    fn feed(&mut self, words: Vec<String>, input: Option<String>, depth: usize) {
+    /// Appends arguments to the last command, and sets its here-document.
+    fn extend_last_command(&mut self, words: Vec<String>, input: Option<String>, depth: usize) {
         let Some(last) = self.steps.iter_mut().rfind(|step| !step.words.is_empty()) else { return };
         last.words.extend(words);
         match input {
@@ -191,7 +197,7 @@ impl Script {
 }
 
 impl ShellCommand {
-    /// Without its folder.
+    /// The name of the program, without its folder.
     pub fn program(&self) -> &str {
         self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
     }
@@ -206,6 +212,7 @@ fn word(node: Node, text: &str) -> String {
     shlex::split(written).map_or_else(|| written.to_owned(), |parts| parts.join(" "))
 }
 
+/// The number of leading words that are assignments or launchers, such as `CI=1 uv run`.
 fn prelude_length(words: &[String]) -> usize {
     let mut at = 0;
     loop {
@@ -224,7 +231,7 @@ fn prelude_length(words: &[String]) -> usize {
     }
 }
 
-/// A path as seen from `folder`.
+/// Resolves `path` against `folder`, unless it starts with `~` or a variable.
 pub fn joined(folder: &str, path: &str) -> String {
     let from = if path.starts_with(['~', '$']) { "" } else { folder };
     files::normalised(&Path::new(from).join(path)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

@@ -12,13 +12,14 @@ use crate::proof::link::{Profiles, Scanner};
 use crate::proof::work::Snapshot;
 use crate::storage::git::{FileChange, Objects};
 
+/// A project's files and test files, read from the working tree or as they were before a change.
 pub struct Sources {
     root: PathBuf,
     /// Every file that is tracked or not ignored, sorted.
     files: Vec<String>,
-    /// Those among them that are tests.
+    /// The files that match the test globs, sorted.
     tests: Vec<String>,
-    /// Read in place of the working tree. `None` is a file that is not there.
+    /// Texts that are read in place of the working tree's. `None` means that the file does not exist.
     replaced: BTreeMap<String, Option<String>>,
     profiles: Profiles,
     globs: Globs,
@@ -29,7 +30,7 @@ impl Sources {
         Self::among(project.repo.files(&project.prefix)?, project, config, test_globs)
     }
 
-    /// The same for a snapshot that was just taken, which has listed the files already.
+    /// Like [`Self::new`], but reuses the file list of a snapshot that was just taken.
     pub fn of(snapshot: &Snapshot, config: &Config, test_globs: &[String]) -> Result<Self> {
         let project = snapshot.project;
         Self::among(snapshot.scratch.captured_files(&project.prefix)?, project, config, test_globs)
@@ -47,7 +48,7 @@ impl Sources {
         })
     }
 
-    /// The same, with the test files as they were before `changes`.
+    /// These sources with the test files as they were before `changes`.
     pub fn before(&self, config: &Config, objects: Objects, changes: &[FileChange]) -> Result<Self> {
         let mut replaced = BTreeMap::new();
         for change in changes.iter().filter(|change| self.is_test_file(&change.path)) {
@@ -88,12 +89,13 @@ impl Sources {
             .map_or_else(|| Project::read_source(&self.root, path), |text| Ok(text.clone()))
     }
 
+    /// Calls `with` with a scanner over these sources.
     pub fn scanning<T>(&self, with: impl FnOnce(&Scanner) -> Result<T>) -> Result<T> {
         with(&Scanner::new(&|path| self.read(path), &self.files, &self.profiles))
     }
 }
 
-/// Installed packages are somebody else's tests, even where nothing ignores them.
+/// The tests of installed packages are not the project's, even where git does not ignore them.
 fn is_test_file(globs: &Globs, path: &str) -> bool {
     globs.matches(path) && !ecosystem::is_installed_package(path)
 }

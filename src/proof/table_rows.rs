@@ -6,10 +6,13 @@ use crate::base::pattern::pattern;
 use crate::proof::link::{FileScan, Occurrence, TestCase};
 use crate::proof::runners::ReportedTest;
 
-/// The source of the row that a token's comment stands beside or above, if it does.
+/// The source of the table row that a token's comment stands beside or above, if there is one.
 pub fn commented_row(scan: &FileScan, test: &TestCase, token: &Occurrence) -> Option<String> {
     let lines: Vec<_> = scan.source.lines().take(test.end_line).collect();
-    let own = lines.get(token.line - 1).filter(|_| token.line > test.start_line)?;
+    if token.line <= test.start_line {
+        return None;
+    }
+    let own = lines.get(token.line - 1)?;
     let column = token.offset - scan.source[..token.offset].rfind('\n').map_or(0, |end| end + 1);
     let comment = pattern!(r"(^|\s)(#|//|/\*)").find_iter(own.get(..column)?).last()?.start();
     let (beside, below) = (&own[..comment], &lines[token.line..]);
@@ -23,7 +26,7 @@ pub fn commented_row(scan: &FileScan, test: &TestCase, token: &Occurrence) -> Op
     Some(std::iter::once(first).chain(inner).collect::<Vec<_>>().join("\n"))
 }
 
-/// The one result whose name, where it differs from the others', is made of the row's words.
+/// The result that belongs to a row: the only one whose distinguishing words all occur in the row.
 pub fn named_after<'a>(row: &str, results: &[&'a ReportedTest]) -> Option<&'a ReportedTest> {
     let words = |text: &str| -> BTreeSet<String> {
         text.split(|c: char| !c.is_alphanumeric())
@@ -33,11 +36,14 @@ pub fn named_after<'a>(row: &str, results: &[&'a ReportedTest]) -> Option<&'a Re
     };
     let (row, names) =
         (words(row), results.iter().map(|result| words(&result.full_name())).collect::<Vec<_>>());
-    let telling = |name: &'_ BTreeSet<String>| -> BTreeSet<String> {
+    let distinguishing = |name: &'_ BTreeSet<String>| -> BTreeSet<String> {
         name.iter().filter(|word| !names.iter().all(|other| other.contains(*word))).cloned().collect()
     };
-    let fits =
-        names.iter().map(telling).zip(results).filter(|(own, _)| !own.is_empty() && own.is_subset(&row));
+    let fits = names
+        .iter()
+        .map(distinguishing)
+        .zip(results)
+        .filter(|(own, _)| !own.is_empty() && own.is_subset(&row));
     let fits: Vec<_> = fits.map(|(own, result)| (own.len(), *result)).collect();
     let best = fits.iter().map(|(words, _)| *words).max()?;
     let [(_, only)] = fits.into_iter().filter(|(words, _)| *words == best).collect::<Vec<_>>()[..] else {

@@ -6,7 +6,9 @@ use crate::support::*;
 /// A project that was given a bare `init`, on a branch of its own.
 fn adopted(files: &[(&str, &str)]) -> Sandbox {
     let repo = Sandbox::new();
-    files.iter().for_each(|(path, text)| _ = repo.write(path, text));
+    for (path, text) in files {
+        repo.write(path, text);
+    }
     adopt(repo)
 }
 
@@ -401,4 +403,95 @@ fn vitest_tests_in_the_source_leave_the_work_behind() {
          it('01-01/AC-1', () => { expect(off(150)).toBe(0) })\n}\n",
     );
     finds(&repo, "", &["proven"]);
+}
+
+/// The shop with its cap settled on `main`, and a later branch checked out.
+fn landed(test_command: &str) -> Sandbox {
+    let shop = Sandbox::shop();
+    shop.write("options", "").set("verification.testCommand", test_command).commit("Configure");
+    shop.settled().sh("git branch --force main && git switch --quiet --create later");
+    shop
+}
+
+#[test]
+fn a_change_to_any_file_that_can_leave_tests_out_runs_the_landed_tests_again() {
+    let shop = landed("sh run-tests.sh --config=options");
+    let settings = "pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg tox.ini tox.toml
+        noxfile.py api/conftest.py jest.config.cjs jest.unit.config.js vite.config.ts vitest.unit.config.ts
+        vitest.workspace.json vitest.projects.ts node.config.json .mocharc.yml pnpm-workspace.yaml
+        .config/nextest.toml .cargo/config.toml .cargo/config go.work api/go.mod phpunit.dist.xml .rspec
+        pom.xml build.gradle.kts GNUmakefile makefile Justfile options";
+    for path in settings.split_whitespace() {
+        shop.write(path, "changed\n").ok(CHECK).says(&format!("{path} can change which tests run"));
+        shop.sh("git checkout --quiet . && git clean --quiet --force -d");
+    }
+    for path in ["README.md", "config.toml", "Cargo.lock"] {
+        shop.write(path, "changed\n").ok(CHECK).omits("can change which tests run");
+    }
+}
+
+#[test]
+fn a_runners_settings_are_flagged_but_a_manifest_or_an_unused_task_file_is_not() {
+    let shop = Sandbox::shop();
+    shop.built().write(".pytest.toml", "").write("go.mod", "").write("justfile", "");
+    shop.replace(PLAN, "`src/price.sh`", "`src/price.sh`, `.pytest.toml`, `go.mod`, `justfile`");
+    shop.ok("draft approve --reason 'more files'");
+    shop.ok("settle run").says(".pytest.toml, which shapes").omits("go.mod, which").omits("justfile, which");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_landed_test_that_pytest_is_told_to_ignore_is_missed_whichever_file_says_so() {
+    let repo = adopted(&[
+        ("shop.py", "def off(percent): return 100 - percent\n"),
+        ("test_old.py", "import shop\ndef test_half(): assert shop.off(50) == 50\n"),
+        (".gitignore", "__pycache__\n.pytest_cache\n"),
+    ]);
+    claim(&repo, "01-cap", &[""]);
+    repo.replace("shop.py", "100 - percent", "max(0, 100 - percent)");
+    repo.write("test_cap.py", "import shop\n# 01-01/AC-1\ndef test_cap(): assert shop.off(150) == 0\n");
+    repo.ok("settle run");
+    repo.commit("Cap").sh("git branch --force main && git switch --quiet --create later");
+    repo.replace("shop.py", "max(0, 100 - percent)", "100 - percent");
+    let ini = "[pytest]\naddopts = --ignore=test_cap.py\n";
+    let toml = "[pytest]\naddopts = ['--ignore=test_cap.py']\n";
+    for (path, text) in
+        [(".pytest.ini", ini), ("tox.ini", ini), ("pytest.toml", toml), (".pytest.toml", toml)]
+    {
+        repo.write(path, text).exits(1, CHECK).says("was not collected");
+        repo.sh(&format!("rm {path}"));
+    }
+}
+
+#[test]
+fn a_runner_that_this_version_does_not_know_is_kept_and_shown() {
+    let shop = Sandbox::shop();
+    shop.settled().forge("PROOF.json", "\"tap\"", "\"Runner_of-tomorrow\"").commit("Later");
+    shop.ok(CHECK);
+    assert_eq!(shop.json("summary render 01-cap 01")["proof"]["suite"]["runners"][0], "Runner_of-tomorrow");
+}
+
+#[test]
+fn an_invalid_coverage_profile_is_refused_when_it_is_set_and_when_it_is_loaded() {
+    let shop = Sandbox::shop();
+    let profiles = r#"[{"id": "mine", "extensions": ["py"], "strategy": "call-expression",
+        "openerPattern": "it", "assertionPattern": "assert", "syntax": {}}]"#;
+    let message = "coverage profile `mine`, field `extensions`: `py` is already claimed by `python`";
+    shop.exits(2, &format!("config set verification.coverageProfiles '{profiles}'")).says(message);
+    shop.write(".cadence/config.json", &format!(r#"{{"verification": {{"coverageProfiles": {profiles}}}}}"#));
+    shop.exits(1, "status").says(message);
+}
+
+#[test]
+fn renumbering_rewrites_tokens_in_a_folder_whose_name_only_starts_like_the_plans_folder() {
+    let shop = Sandbox::hosted();
+    let other = shop.cloned("other");
+    other.ok("draft new 01-tax 01");
+    other.write(".cadence/phases/01-tax/01-01-DRAFT.md", &plan("01-tax", "01-01", "`.cadence-tests/tax.sh`"));
+    other.write(".cadence-tests/tax.sh", CAP_TEST).ok("draft approve");
+    shop.settled().ok("sync");
+    shop.git("push --quiet origin work:main");
+    other.git("fetch --quiet");
+    other.ok("draft renumber");
+    assert!(other.read(".cadence-tests/tax.sh").starts_with("# 02-01/AC-1"));
 }

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::ecosystem;
 
-/// How to find tests in the files of one language.
+/// A coverage profile, which says how to find tests in the files of one language.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProfileSpec {
     pub id: String,
-    /// With or without the dot.
+    /// The file extensions that the profile reads, with or without the dot.
     pub extensions: Vec<String>,
     /// Matches the start of a test. A group named `title` gives the test's name.
     pub opener_pattern: String,
@@ -30,7 +30,7 @@ pub struct ProfileSpec {
     pub opener_matches_strings: bool,
 }
 
-/// How to find the end of a test.
+/// The rule by which a profile finds the end of a test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Strategy {
@@ -40,6 +40,7 @@ pub enum Strategy {
     DoEndKeyword,
 }
 
+/// A language's comments and strings, which a profile's patterns do not see.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Syntax {
@@ -47,6 +48,7 @@ pub struct Syntax {
     pub strings: Vec<StringSyntax>,
 }
 
+/// The markers that start a line comment, and the pairs that enclose a block comment.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CommentSyntax {
@@ -54,13 +56,14 @@ pub struct CommentSyntax {
     pub block: Vec<(String, String)>,
 }
 
+/// The delimiters and the escape character of one kind of string.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StringSyntax {
     pub open: String,
-    /// The same as `open` if left out.
+    /// The closing delimiter, which is the same as `open` if left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub close: Option<String>,
-    /// A backslash if left out; null for none.
+    /// The escape character: a backslash if left out, and none if null.
     #[serde(default = "backslash")]
     pub escape: Option<char>,
 }
@@ -69,6 +72,7 @@ fn backslash() -> Option<char> {
     Some('\\')
 }
 
+/// The words that open and close a block, such as `do` and `end`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Keywords {

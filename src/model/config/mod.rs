@@ -16,11 +16,11 @@ use crate::base::ids::{AcId, SliceId};
 use crate::model::policy::{AnyGate, BaselineMode, CoverageScheme, Gate};
 
 pub const PATH: &str = ".cadence/config.json";
-/// The way forward wherever a test command is missed.
+/// The hint for every message about a missing test command.
 pub const FIND_A_COMMAND: &str =
     "once the project has tests, run `git cadence config detect`, or set verification.testCommand";
 
-/// A config, and the keys in its file that mean nothing.
+/// A parsed config, with the keys in its file that this version does not know.
 #[derive(Default)]
 pub struct LoadedConfig {
     pub config: Config,
@@ -41,7 +41,7 @@ impl LoadedConfig {
     }
 }
 
-/// The file as plain JSON, which `config set` can mend even where the values are wrong.
+/// Parses the file as plain JSON, so that `config set` can fix a config whose values are invalid.
 pub fn parse_json(text: &str) -> Result<Value> {
     let json = files::from_json(text);
     match json.doing(|| format!("{PATH} is not valid JSON"))? {
@@ -50,11 +50,11 @@ pub fn parse_json(text: &str) -> Result<Value> {
     }
 }
 
-/// No file means all the defaults.
+/// Parses and validates the config. Without a file, every setting has its default.
 pub fn load(text: Option<&str>) -> Result<LoadedConfig> {
     let Some(text) = text else { return Ok(LoadedConfig::default()) };
     let loaded = from_json(&parse_json(text)?).doing(|| format!("{PATH} is not valid"));
-    loaded.map_err(|error| error.hint("mend it by hand, or with `git cadence config set KEY VALUE`"))
+    loaded.map_err(|error| error.hint("fix it by hand, or with `git cadence config set KEY VALUE`"))
 }
 
 pub fn from_json(json: &Value) -> Result<LoadedConfig> {
@@ -66,7 +66,7 @@ pub fn from_json(json: &Value) -> Result<LoadedConfig> {
     Ok(LoadedConfig { config, unknown_keys })
 }
 
-/// Serde names Rust's number types.
+/// Replaces the names of Rust's number types in one of serde's messages.
 pub fn in_plain_words(message: &str) -> String {
     match message.rsplit_once("expected ") {
         Some((start, "a nonzero u32" | "a nonzero u64")) => format!("{start}expected a whole number above 0"),
@@ -77,7 +77,7 @@ pub fn in_plain_words(message: &str) -> String {
 }
 
 impl Config {
-    /// The rules that the types do not carry.
+    /// Checks the rules that deserializing cannot enforce.
     fn validate(&self) -> Result<()> {
         let require = |holds: bool, message: &str| if holds { Ok(()) } else { Err(Error::new(message)) };
         let plain = |key: &str| {
@@ -122,7 +122,7 @@ impl Config {
         Ok(())
     }
 
-    /// A sealed gate cannot be turned off, or down to a warning.
+    /// The baseline mode in effect. Sealing the gate overrides `off` and `warn`.
     pub fn baseline(&self) -> BaselineMode {
         if self.seals(Gate::Baseline) { BaselineMode::Require } else { self.verification.baseline }
     }
@@ -131,6 +131,7 @@ impl Config {
         self.sealed().contains(&gate.into())
     }
 
+    /// The gates that cannot be bypassed. The flow gate is among them whenever a flow is required.
     pub fn sealed(&self) -> Vec<AnyGate> {
         let required = (!self.gates.flows.is_empty()).then_some(Gate::Flow.into());
         self.gates.sealed.iter().filter_map(|name| name.parse().ok()).chain(required).collect()
@@ -138,7 +139,7 @@ impl Config {
 }
 
 impl VerificationSettings {
-    /// What links a test to a criterion.
+    /// The token that links a test to `criterion`.
     pub fn token(&self, slice: SliceId, criterion: AcId) -> String {
         match self.coverage_scheme {
             CoverageScheme::PhaseQualified => format!("{slice}/{criterion}"),
@@ -146,7 +147,7 @@ impl VerificationSettings {
         }
     }
 
-    /// A blank command would exit 0 and look like a pass.
+    /// The test command. A blank one counts as unset, because it would exit 0 and look like a pass.
     pub fn command(&self) -> Option<&str> {
         self.test_command.as_deref().filter(|command| !command.trim().is_empty())
     }

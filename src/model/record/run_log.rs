@@ -18,7 +18,7 @@ impl std::fmt::Display for Runner {
     }
 }
 
-/// What a record keeps of a run.
+/// The command, ending and duration of one test run, as a record stores them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunLog {

@@ -1,4 +1,4 @@
-//! Runs probes on the base until each has shown what it can, and says what that proves.
+//! Runs probes on the base, retries those that could not run, and turns each result into a finding.
 
 use super::checkout::ScratchCheckouts;
 use super::overlay::{Layers, Overlay};
@@ -14,26 +14,29 @@ use crate::proof::link::Pruning;
 use crate::proof::runners::TestOutcome;
 use crate::storage::git::Oid;
 
-/// The state of a trial once its control has passed.
+/// The runner of probes on the base, for probes that have passed on the finished work.
 pub struct BaseRunner<'a> {
-    pub trial: &'a BaselineCheck<'a>,
+    pub check: &'a BaselineCheck<'a>,
     pub checkouts: &'a ScratchCheckouts<'a>,
     pub overlay: &'a Overlay<'a>,
     /// Whether these tests pass when they run without the rest.
     pub select: bool,
+    /// The file names that show an early failure to come from the tests; see [`Overlay::clues`].
     pub clues: &'a [&'a str],
-    /// Without the work a test may hang, and need not be given the suite's whole time limit.
+    /// The time limit for one run. It is shorter than the suite's, because a test may hang without the
+    /// work.
     pub limit_ms: u64,
 }
 
 impl BaseRunner<'_> {
-    pub fn look(&self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
-        match self.checkouts.open(tree, self.trial.work.base.commit)? {
+    /// Runs the probes in a fresh checkout of `tree`.
+    pub fn run_probes(&self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
+        match self.checkouts.open(tree, self.check.work.base.commit)? {
             Ok(mut checkout) => {
                 checkout.limit_ms = self.limit_ms;
-                probe::look(
+                probe::run_probes(
                     &checkout,
-                    self.trial.config.verification.command(),
+                    self.check.config.verification.command(),
                     probes,
                     self.select,
                     self.clues,
@@ -43,21 +46,22 @@ impl BaseRunner<'_> {
         }
     }
 
-    /// One compile error must not prove every criterion. So until a criterion's tests have really
-    /// run, they are tried again: alone, then with the work's manifests too.
+    /// Retries a probe that did not get as far as passing or failing: first with the other tests cut
+    /// out, then with the work's manifests too. Otherwise one compile error would prove every criterion.
     pub fn retry_isolated(
         &self,
         criterion: &Criterion,
         probe: &Probe,
-        mut seen: ProbeResult,
+        mut result: ProbeResult,
         mut tried: Vec<Oid>,
     ) -> Result<ProbeResult> {
-        // A test that leans on its neighbours keeps those of its own file.
-        let leaning = probe.tests().iter().filter(|_| !self.select);
-        let neighbours: Vec<_> = leaning.flat_map(|linked| linked.with_siblings()).collect();
+        // A test that passes only together with others keeps the rest of its own file.
+        let unselectable = if self.select { &[] } else { probe.tests() };
+        let neighbours: Vec<_> = unselectable.iter().flat_map(|linked| linked.with_siblings()).collect();
         let kept: Vec<_> = probe.tests().iter().copied().chain(&neighbours).collect();
         let alone = |pruning| Some((&kept[..], pruning)).filter(|(tests, _)| !tests.is_empty());
-        // A task in a manifest may be the work itself.
+        // A check that is not named like a test may run a task that is the work itself, so it gets no
+        // manifests.
         let manifests = criterion.check.as_deref().is_none_or(checks::is_named_like_a_test);
         let attempts = [
             (alone(Pruning::Careful), false),
@@ -65,39 +69,40 @@ impl BaseRunner<'_> {
             (alone(Pruning::Thorough), manifests),
         ];
         for (alone, manifests) in attempts {
-            if matches!(seen.status, ProbeStatus::Passed | ProbeStatus::Failed) {
-                return Ok(seen);
+            if matches!(result.status, ProbeStatus::Passed | ProbeStatus::Failed) {
+                return Ok(result);
             }
             let tree = self.overlay.tree(Layers { alone, manifests })?;
             if tried.contains(&tree) {
                 continue;
             }
             tried.push(tree);
-            let Some(again) = self.look(tree, &[probe])?.pop() else { continue };
-            let is_telling = match (again.status, alone) {
+            let Some(again) = self.run_probes(tree, &[probe])?.pop() else { continue };
+            let is_better = match (again.status, alone) {
                 (ProbeStatus::Failed, Some((tests, pruning))) => {
-                    let control = self.look(self.overlay.control_tree(tests, pruning)?, &[probe])?;
-                    control.iter().all(|seen| seen.status == ProbeStatus::Passed)
+                    let control = self.run_probes(self.overlay.control_tree(tests, pruning)?, &[probe])?;
+                    control.iter().all(|result| result.status == ProbeStatus::Passed)
                 }
-                (ProbeStatus::Broken, _) if seen.status == ProbeStatus::Stopped => true,
+                (ProbeStatus::Broken, _) if result.status == ProbeStatus::Stopped => true,
                 (ProbeStatus::Broken | ProbeStatus::Stopped, _) => !manifests,
                 _ => true,
             };
-            if is_telling {
-                seen = again;
+            if is_better {
+                result = again;
             }
         }
-        match (criterion.proof, seen.status) {
+        match (criterion.proof, result.status) {
             (ProofKind::Preserves, ProbeStatus::Broken | ProbeStatus::Stopped | ProbeStatus::Absent) => {
-                Ok(self.own_version(probe)?.unwrap_or(seen))
+                Ok(self.run_base_version(probe)?.unwrap_or(result))
             }
-            _ => Ok(seen),
+            _ => Ok(result),
         }
     }
 
-    /// After a rename the work's tests cannot run on the base, but the base's own versions can.
-    fn own_version(&self, probe: &Probe) -> Result<Option<ProbeResult>> {
-        let BaselineCheck { work, config, sources, .. } = self.trial;
+    /// Runs the base's own versions of the probe's tests. After a rename in the product, only those can
+    /// run there.
+    fn run_base_version(&self, probe: &Probe) -> Result<Option<ProbeResult>> {
+        let BaselineCheck { work, config, sources, .. } = self.check;
         let before = sources.before(config, work.snapshot.objects(), &work.changes)?;
         let mut old = Vec::new();
         for linked in probe.tests() {
@@ -119,14 +124,15 @@ impl BaseRunner<'_> {
         if old.is_empty() {
             return Ok(None);
         }
-        let seen = self.look(work.base.tree, &[&Probe::Tests(old.iter().collect())])?.pop();
-        Ok(seen.map(|seen| ProbeResult { what: format!("its own version of {}", seen.what), ..seen }))
+        let result = self.run_probes(work.base.tree, &[&Probe::Tests(old.iter().collect())])?.pop();
+        Ok(result.map(|result| ProbeResult { what: format!("its own version of {}", result.what), ..result }))
     }
 
-    pub fn conclude(&self, criterion: &Criterion, probe: &Probe, seen: ProbeResult) -> Result<Baseline> {
-        let on_base = format!("without the work, {}", seen.what);
+    /// Turns a probe's result on the base into the criterion's finding.
+    pub fn conclude(&self, criterion: &Criterion, probe: &Probe, result: ProbeResult) -> Result<Baseline> {
+        let on_base = format!("without the work, {}", result.what);
         let is_new = probe.tests().iter().any(|linked| self.overlay.is_in_new_source(&linked.test));
-        let finding = match (criterion.proof, seen.status) {
+        let finding = match (criterion.proof, result.status) {
             (ProofKind::Preserves, ProbeStatus::Passed) => BaselineFinding::Preserved,
             (ProofKind::Preserves, ProbeStatus::Failed | ProbeStatus::Broken) => {
                 BaselineFinding::NotPreserved
@@ -146,7 +152,7 @@ impl BaseRunner<'_> {
             (_, ProbeStatus::Stopped) => {
                 let why = format!("{on_base}, and its output names no test and no new file");
                 let remedy = "take the step that fails there, such as a linter, out of the command. If making that step pass is the work, prove it with `- check:`";
-                return Ok(Baseline { output: Some(seen.output), ..Baseline::not_checked(why, remedy) });
+                return Ok(Baseline { output: Some(result.output), ..Baseline::not_checked(why, remedy) });
             }
             (_, ProbeStatus::Absent) => {
                 return Ok(Baseline::not_checked(
@@ -155,7 +161,7 @@ impl BaseRunner<'_> {
                 ));
             }
         };
-        Ok(match (&self.trial.work.base.doubt, finding) {
+        Ok(match (&self.check.work.base.doubt, finding) {
             (
                 Some(doubt),
                 BaselineFinding::Proven | BaselineFinding::ProvenWeakly | BaselineFinding::NotPreserved,
@@ -164,7 +170,7 @@ impl BaseRunner<'_> {
                 "name the code before this slice's work with `--base REV`",
             ),
             (_, BaselineFinding::NotPreserved) => {
-                Baseline { output: Some(seen.output), ..Baseline::new(finding, on_base) }
+                Baseline { output: Some(result.output), ..Baseline::new(finding, on_base) }
             }
             (_, BaselineFinding::PassesOnBase)
                 if let supporting @ [_, ..] = &self.overlay.supporting()?[..] =>
@@ -178,9 +184,9 @@ impl BaseRunner<'_> {
         })
     }
 
-    /// The record in the base that passed this very criterion.
+    /// The record, stamped in the base, that passed this same criterion.
     fn settled_earlier(&self, criterion: &Criterion) -> Result<Option<Oid>> {
-        let BaselineCheck { slice, work, .. } = self.trial;
+        let BaselineCheck { slice, work, .. } = self.check;
         let (project, objects) = (work.snapshot.project, work.snapshot.objects());
         let landed = objects.lookup(work.base.tree, &project.in_repo(&slice.plan_path()))?;
         let Some(stamp) = stamp_in(objects, landed)? else { return Ok(None) };
@@ -189,11 +195,10 @@ impl BaseRunner<'_> {
         let same = then.criteria.iter().any(|old| {
             old.id == criterion.id && old.says_the_same_as(criterion) && old.check == criterion.check
         });
-        let passed = record
-            .summary
-            .ac_results
-            .iter()
-            .any(|result| result.pass && result.id == criterion.id.to_string());
+        let passed =
+            record.summary.ac_results.iter().any(|criterion_result| {
+                criterion_result.pass && criterion_result.id == criterion.id.to_string()
+            });
         Ok((same && passed).then_some(record.id))
     }
 }

@@ -23,23 +23,26 @@ use crate::storage::git::Oid;
 
 const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");
 
-/// What all the checkouts of one trial share.
+/// The factory for the scratch checkouts of one baseline check, with what they share.
 pub struct ScratchCheckouts<'a> {
     work: &'a Work<'a>,
     settings: &'a VerificationSettings,
     ignored: Vec<String>,
     submodules: Vec<String>,
     /// The folders beside the repository that its manifests depend on by path.
-    neighbours: BTreeSet<String>,
-    /// Kept between runs so that dependencies are built once. Cargo tells fresh from stale by time,
-    /// so it is never the user's own, is held by one trial, and sees only newly written sources.
+    sibling_folders: BTreeSet<String>,
+    /// Cargo's target folder, kept between runs so that dependencies are built once. Cargo decides what
+    /// is stale by modification time, so the folder is never the user's own, is locked by one baseline
+    /// check at a time, and only ever builds freshly written sources.
     cargo_target: Option<(PathBuf, Lock)>,
 }
 
+/// A temporary copy of the repository at one tree, in which commands can run.
 pub struct Checkout<'a> {
     checkouts: &'a ScratchCheckouts<'a>,
-    /// The twin of the repository's top, and of the project's folder.
+    /// The copy of the repository's top folder.
     top: PathBuf,
+    /// The copy of the project's folder.
     dir: PathBuf,
     home: TempDir,
     pub limit_ms: u64,
@@ -49,12 +52,12 @@ impl<'a> ScratchCheckouts<'a> {
     pub fn new(work: &'a Work<'a>, settings: &'a VerificationSettings) -> Result<Self> {
         let repo = &work.snapshot.project.repo;
         let (ignored, submodules) = repo.outside_the_tree()?;
-        let (files, mut neighbours) = (repo.files("")?, BTreeSet::new());
+        let (files, mut sibling_folders) = (repo.files("")?, BTreeSet::new());
         let uses_cargo = files.iter().any(|file| file.ends_with("Cargo.toml"));
         for file in files.iter().filter(|file| ecosystem::can_name_path_dependencies(file)) {
             let text = Project::read_source(&repo.root, file)?.unwrap_or_default();
             let paths = pattern!(r"((?:\.\./)+)(\w[\w.-]*)").captures_iter(&text);
-            neighbours.extend(
+            sibling_folders.extend(
                 paths
                     .filter(|path| path[1].len() / 3 == file.split('/').count())
                     .map(|path| path[2].to_owned()),
@@ -62,7 +65,7 @@ impl<'a> ScratchCheckouts<'a> {
         }
         let lock = uses_cargo.then(|| Lock::acquire(&repo.shared_path("cache/cargo.lock"))).transpose()?;
         let cargo_target = lock.map(|lock| (repo.shared_path("cache/cargo"), lock));
-        Ok(Self { work, settings, ignored, submodules, neighbours, cargo_target })
+        Ok(Self { work, settings, ignored, submodules, sibling_folders, cargo_target })
     }
 
     /// A checkout of `tree`, or the run of the set-up command that failed in it.
@@ -78,7 +81,8 @@ impl<'a> ScratchCheckouts<'a> {
             .join("tree")
             .join(project.repo.root.file_name().unwrap_or("top".as_ref()));
         let dir = top.join(&project.prefix);
-        // The plan holds the words of its own checks, and must not be what makes one pass.
+        // The plans are reset to the base's, because a plan quotes its own checks and could make a
+        // `grep` pass.
         let (objects, plans) = (self.work.snapshot.objects(), project.in_repo(Slice::PHASES));
         let tree =
             objects.writer().tree(tree, [(plans.clone(), objects.lookup(self.work.base.tree, &plans)?)])?;
@@ -97,8 +101,10 @@ impl<'a> ScratchCheckouts<'a> {
         }
     }
 
+    /// Links or copies into the checkout what git does not hold: sibling folders, submodules and
+    /// dependencies.
     fn populate(&self, real: &Path, top: &Path) -> io::Result<()> {
-        for name in self.neighbours.iter().filter(|name| !top.with_file_name(name).exists()) {
+        for name in self.sibling_folders.iter().filter(|name| !top.with_file_name(name).exists()) {
             link(real.with_file_name(name), top.with_file_name(name))?;
         }
         for submodule in &self.submodules {
@@ -106,9 +112,10 @@ impl<'a> ScratchCheckouts<'a> {
                 link(real.join(submodule), top.join(submodule))?;
             }
         }
-        // An installer would write through the links into the user's own dependencies.
+        // If the set-up command installs, nothing is linked, because it would write into the user's own
+        // dependencies.
         let words = self.settings.setup_command.iter().flat_map(|command| command.split_whitespace());
-        let shares = !words
+        let links_dependencies = !words
             .into_iter()
             .any(|word| ["install", "i", "ci", "sync", "add", "venv", "develop"].contains(&word));
         for entry in &self.ignored {
@@ -125,7 +132,7 @@ impl<'a> ScratchCheckouts<'a> {
                     fs::create_dir_all(target).and_then(|()| link(target, &to))?
                 }
                 _ if from.is_file() => self.copy_ignored(entry, &from, &to)?,
-                _ if !shares => {}
+                _ if !links_dependencies => {}
                 ("node_modules", _) => mirror_packages(&from, &to, real, top)?,
                 ("vendor", _) if from.join("autoload.php").exists() => mirror_composer(&from, &to)?,
                 _ if ecosystem::dependency_folders().contains(&*name) => link(&from, &to)?,
@@ -136,8 +143,9 @@ impl<'a> ScratchCheckouts<'a> {
         Ok(())
     }
 
-    /// Lock files, generated version files and the like. One that is named like a changed source
-    /// was probably built from it, and would carry the work into the base.
+    /// Copies an ignored file, such as a lock file or a generated version file. One that is named like a
+    /// changed source is left out, because it was probably built from it and would carry the work into
+    /// the base.
     fn copy_ignored(&self, entry: &str, from: &Path, to: &Path) -> io::Result<()> {
         const LARGEST: u64 = 64 << 20;
         let stem = |path: &str| {
@@ -153,7 +161,8 @@ impl<'a> ScratchCheckouts<'a> {
             return Ok(());
         }
         fs::copy(from, to)?;
-        // Older than the sources just checked out, so that `make` builds it again.
+        // The copy keeps its old modification time, so that `make` builds it again from the sources just
+        // checked out.
         fs::File::open(to)?.set_modified(about.modified()?)
     }
 }
@@ -161,25 +170,25 @@ impl<'a> ScratchCheckouts<'a> {
 impl Checkout<'_> {
     pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
         let real = &self.checkouts.work.snapshot.project.repo.root;
-        let mut place = RunEnv::new(&self.dir, self.checkouts.settings);
-        place.limit_ms = self.limit_ms;
+        let mut run_env = RunEnv::new(&self.dir, self.checkouts.settings);
+        run_env.limit_ms = self.limit_ms;
         let python = self.home.path().join("python");
-        place.python_path = Some(python.clone());
-        place.env = vec![
+        run_env.python_path = Some(python.clone());
+        run_env.env = vec![
             ("CADENCE_SCRATCH_PYTHON".into(), python.into()),
             ("CADENCE_REAL_ROOT".into(), real.into()),
             ("CADENCE_SCRATCH_ROOT".into(), self.top.clone().into()),
-            // These would point the user's shared dependencies at this checkout.
+            // Without these, uv and pnpm would point the user's shared dependencies at this checkout.
             ("UV_NO_SYNC".into(), "1".into()),
             ("pnpm_config_verify_deps_before_run".into(), "false".into()),
         ];
         for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
-            place
+            run_env
                 .env
                 .extend(self.checkouts.cargo_target.iter().map(|(target, _)| (name.into(), target.into())));
         }
         let command = relocated(command, &real.to_string_lossy(), &self.top.to_string_lossy());
-        place.run(&keeping_python_path(&command), only)
+        run_env.run(&keeping_python_path(&command), only)
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -187,7 +196,7 @@ impl Checkout<'_> {
     }
 }
 
-/// A command that names the user's tree by its full path must not run there.
+/// Replaces the full path of the user's tree in a command, so that the command stays in the checkout.
 fn relocated(command: &str, real: &str, top: &str) -> String {
     let in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
     let mut moved = String::new();
@@ -200,7 +209,8 @@ fn relocated(command: &str, real: &str, top: &str) -> String {
     moved + rest
 }
 
-/// A command that sets `PYTHONPATH` would drop the script that redirects editable installs.
+/// Extends each assignment to `PYTHONPATH`, which would otherwise drop the script that redirects
+/// editable installs.
 fn keeping_python_path(command: &str) -> Cow<'_, str> {
     pattern!(r"(^|[;&|(\n])\s*((export|env|\w+=\S*)\s+)*PYTHONPATH=")
         .replace_all(command, "${0}$${CADENCE_SCRATCH_PYTHON}:")

@@ -25,7 +25,7 @@ use crate::proof::runners::TestOutcome;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
-/// One slice's work, ready to be tried against its base.
+/// The check that one slice's tests fail on its base, which is the code without its work.
 pub struct BaselineCheck<'a> {
     pub slice: &'a Slice,
     pub work: &'a Work<'a>,
@@ -33,7 +33,7 @@ pub struct BaselineCheck<'a> {
     pub sources: &'a Sources,
 }
 
-/// A criterion with its links, and whether its check passed in the user's tree.
+/// A criterion to check, with its links and whether its `check` passed in the user's tree.
 pub type BaselineSubject<'a> = (&'a Criterion, &'a Links, bool);
 
 impl BaselineCheck<'_> {
@@ -55,15 +55,15 @@ impl BaselineCheck<'_> {
         let control = self.control(&checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
         let limit_ms = (started.elapsed().as_millis() as u64 * 10 + 30_000)
             .min(self.config.verification.test_timeout_ms.get());
-        let mut sound = Vec::new();
-        for ((criterion, probe), (select, seen)) in probes.iter().zip(control) {
-            if seen.status == ProbeStatus::Passed {
-                sound.push((*criterion, probe, select));
+        let mut passed_control = Vec::new();
+        for ((criterion, probe), (select, result)) in probes.iter().zip(control) {
+            if result.status == ProbeStatus::Passed {
+                passed_control.push((*criterion, probe, select));
                 continue;
             }
-            let why = format!("the finished work does not pass in a scratch checkout, where {}", seen.what);
+            let why = format!("the finished work does not pass in a scratch checkout, where {}", result.what);
             let remedy = match (&self.config.verification.setup_command, probe) {
-                (Some(_), _) => "mend verification.setupCommand, so that it makes a fresh checkout ready",
+                (Some(_), _) => "fix verification.setupCommand, so that it makes a fresh checkout ready",
                 (None, Probe::Check(_)) => {
                     "a scratch checkout lacks this slice's plan and any build output; check the work itself, or set verification.setupCommand"
                 }
@@ -73,19 +73,20 @@ impl BaselineCheck<'_> {
             };
             found.insert(
                 criterion.id,
-                Baseline { output: Some(seen.output), ..Baseline::not_checked(why, remedy) },
+                Baseline { output: Some(result.output), ..Baseline::not_checked(why, remedy) },
             );
         }
-        if sound.is_empty() {
+        if passed_control.is_empty() {
             return Ok(found);
         }
 
-        let linked: BTreeSet<_> = sound
+        let linked: BTreeSet<_> = passed_control
             .iter()
             .flat_map(|(_, probe, _)| probe.tests())
             .map(|linked| linked.test.file.as_str())
             .collect();
-        let checks: Vec<_> = sound.iter().filter_map(|(criterion, ..)| criterion.check.as_deref()).collect();
+        let checks: Vec<_> =
+            passed_control.iter().filter_map(|(criterion, ..)| criterion.check.as_deref()).collect();
         let overlay = Overlay::new(self, &linked, &checks)?;
         let clues: Vec<_> = overlay
             .clues()
@@ -94,12 +95,12 @@ impl BaselineCheck<'_> {
             .collect();
         let shared = overlay.tree(Layers { alone: None, manifests: false })?;
         for select in [true, false] {
-            let group: Vec<_> = sound.iter().filter(|(.., selects)| *selects == select).collect();
+            let group: Vec<_> = passed_control.iter().filter(|(.., selects)| *selects == select).collect();
             if group.is_empty() {
                 continue;
             }
             let runner = BaseRunner {
-                trial: self,
+                check: self,
                 checkouts: &checkouts,
                 overlay: &overlay,
                 select,
@@ -107,16 +108,17 @@ impl BaselineCheck<'_> {
                 limit_ms,
             };
             let together =
-                runner.look(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
-            for (&&(criterion, probe, _), seen) in group.iter().zip(together) {
+                runner.run_probes(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
+            for (&&(criterion, probe, _), result) in group.iter().zip(together) {
                 let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
-                let seen = runner.retry_isolated(criterion, probe, seen, tried)?;
-                found.insert(criterion.id, runner.conclude(criterion, probe, seen)?);
+                let result = runner.retry_isolated(criterion, probe, result, tried)?;
+                found.insert(criterion.id, runner.conclude(criterion, probe, result)?);
             }
         }
         Ok(found)
     }
 
+    /// What to run for a criterion, or else the finding that says why nothing can be run.
     fn probe<'s>(
         &self,
         criterion: &'s Criterion,
@@ -148,8 +150,9 @@ impl BaselineCheck<'_> {
         }
     }
 
-    /// Runs the finished work in a scratch checkout. Tests that lean on their neighbours fail when
-    /// they are selected, so the whole suite gets a second chance; each flag says which way worked.
+    /// Runs the probes on the finished work, to show that a scratch checkout is not what fails them.
+    /// Tests that depend on others fail when selected, so they are retried with the whole suite. Each
+    /// result comes with whether its tests can be selected.
     fn control(&self, checkouts: &ScratchCheckouts, probes: &[&Probe]) -> Result<Vec<(bool, ProbeResult)>> {
         let checkout = match checkouts
             .open(self.work.snapshot.whole, self.work.snapshot.project.repo.read_ref("HEAD")?)?
@@ -158,16 +161,18 @@ impl BaselineCheck<'_> {
             Err(setup) => return Ok(vec![(true, failed_setup(&setup, &[])); probes.len()]),
         };
         let command = self.config.verification.command();
-        let selected = probe::look(&checkout, command, probes, true, &[])?;
-        let mut control: Vec<_> = selected.into_iter().map(|seen| (true, seen)).collect();
-        let (leaning, places): (Vec<_>, Vec<_>) = probes
+        let selected = probe::run_probes(&checkout, command, probes, true, &[])?;
+        let mut control: Vec<_> = selected.into_iter().map(|result| (true, result)).collect();
+        let (unselectable, places): (Vec<_>, Vec<_>) = probes
             .iter()
             .copied()
             .zip(&mut control)
-            .filter(|(probe, (_, seen))| !probe.tests().is_empty() && seen.status != ProbeStatus::Passed)
+            .filter(|(probe, (_, result))| !probe.tests().is_empty() && result.status != ProbeStatus::Passed)
             .unzip();
-        for (place, seen) in places.into_iter().zip(probe::look(&checkout, command, &leaning, false, &[])?) {
-            *place = (false, seen);
+        for (place, result) in
+            places.into_iter().zip(probe::run_probes(&checkout, command, &unselectable, false, &[])?)
+        {
+            *place = (false, result);
         }
         Ok(control)
     }
@@ -175,7 +180,7 @@ impl BaselineCheck<'_> {
 
 fn failed_setup(run: &crate::proof::run::CommandRun, clues: &[&str]) -> ProbeResult {
     ProbeResult {
-        status: probe::blame(run, clues),
+        status: probe::classify_early_failure(run, clues),
         what: format!("verification.setupCommand {}", run.log.ending),
         output: run.tail(),
     }

@@ -5,45 +5,47 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::BaselineCheck;
 use super::sides::{is_data, split};
 use crate::base::error::Result;
-use crate::base::pattern::pattern;
-use crate::proof::checks;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, FileScan, Pruning, TestCase, TestPlacement, language_of};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
+use crate::proof::{checks, command_files};
 use crate::storage::git::{FileChange, Oid, TreeEdit};
 
+/// The work's changed files, sorted by whether and how each is copied onto the base.
 pub struct Overlay<'a> {
     work: &'a Work<'a>,
     sources: &'a Sources,
-    /// The changed files that are tests or serve them, whole.
+    /// The changed test files and their support files, which are copied whole.
     test_side: Vec<&'a FileChange>,
-    /// The changed sources, of which only the inline tests are laid over.
+    /// The changed sources, of which only the inline tests are copied.
     inline: Vec<&'a FileChange>,
+    /// The changed files that say how tests are built or found. They can be the work itself, so they are
+    /// copied only on a retry.
     manifests: Vec<&'a FileChange>,
 }
 
-/// What to lay over the base.
+/// The parts of an [`Overlay`] that one attempt copies onto the base.
 #[derive(Clone, Copy)]
 pub struct Layers<'a> {
-    /// These tests alone, in place of all the work's.
+    /// The tests to keep, with all others cut out; `None` keeps every test of the work.
     pub alone: Option<(&'a [&'a LinkedTest], Pruning)>,
     pub manifests: bool,
 }
 
 impl<'a> Overlay<'a> {
-    pub fn new(trial: &BaselineCheck<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
-        let BaselineCheck { work, sources, config, .. } = *trial;
+    pub fn new(check: &BaselineCheck<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
+        let BaselineCheck { work, sources, config, .. } = *check;
         let settings = &config.verification;
         let harness = [settings.command(), settings.setup_command.as_deref()];
-        let harness: Vec<_> = harness.into_iter().flatten().flat_map(checks::programs_named).collect();
+        let harness: Vec<_> = harness.into_iter().flatten().flat_map(command_files::programs_named).collect();
         let mut overlay =
             Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
         for change in &work.changes {
             let path = change.path.as_str();
             let is_checker = checks::is_named_like_a_test(path)
-                && checks.iter().any(|command| checks::runs(command, path));
-            if is_checker || harness.contains(&change.path) || trial.is_placed_with_tests(path)? {
+                && checks.iter().any(|command| command_files::runs(command, path));
+            if is_checker || harness.contains(&change.path) || check.is_placed_with_tests(path)? {
                 overlay.test_side.push(change);
             } else if let Some(language) = language_of(path)
                 && let Some(placement) =
@@ -57,7 +59,7 @@ impl<'a> Overlay<'a> {
                 || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
             {
                 overlay.test_side.push(change);
-            } else if trial.shapes_tests(path)? {
+            } else if check.configures_tests(path)? {
                 overlay.manifests.push(change);
             }
         }
@@ -73,26 +75,26 @@ impl<'a> Overlay<'a> {
         self.inline.iter().any(|change| change.path == test.file && change.old.is_none())
     }
 
-    /// The files that are laid over the base for where they are, and not for any test in them.
+    /// The files that are copied because of their place or name, and that hold no test.
     pub fn supporting(&self) -> Result<Vec<&str>> {
         let mut paths = Vec::new();
         for change in &self.test_side {
-            paths.extend(
-                self.scan(&change.path)?
-                    .is_some_and(|scan| scan.tests.is_empty())
-                    .then_some(change.path.as_str()),
-            );
+            if self.scan(&change.path)?.is_some_and(|scan| scan.tests.is_empty()) {
+                paths.push(change.path.as_str());
+            }
         }
         Ok(paths)
     }
 
-    /// The names by which a failure shows that it comes from the tests, or from what the work adds.
+    /// The names of the copied and the added files. A failure that mentions one comes from the tests, or
+    /// from something that the work adds.
     pub fn clues(&self) -> impl Iterator<Item = &str> {
         let added = self.work.changes.iter().filter(|change| change.old.is_none());
         let laid_over = self.test_side.iter().chain(&self.inline).copied();
         laid_over.chain(added).map(|change| split(&change.path).1)
     }
 
+    /// Writes the base's tree with `layers` copied onto it.
     pub fn tree(&self, layers: Layers) -> Result<Oid> {
         let (project, objects) = (self.work.snapshot.project, self.work.snapshot.objects());
         let mut texts = match layers.alone {
@@ -121,7 +123,8 @@ impl<'a> Overlay<'a> {
         }
 
         let mut writer = objects.writer();
-        let whole = self.test_side.iter().chain(self.manifests.iter().filter(|_| layers.manifests));
+        let manifests = if layers.manifests { &self.manifests[..] } else { &[] };
+        let whole = self.test_side.iter().chain(manifests);
         let mut edits: Vec<TreeEdit> =
             whole.map(|change| (project.in_repo(&change.path), change.new)).collect();
         for (path, text) in texts {
@@ -159,7 +162,8 @@ impl<'a> Overlay<'a> {
                 .cloned()
                 .collect::<Vec<_>>()
         };
-        // The files with our tests go first, so that what those still need is known for the rest.
+        // The files with the kept tests are cut first, so that the names they still use are kept in the
+        // other files.
         scans.sort_by_key(|scan| kept(scan).is_empty());
 
         let folders: BTreeSet<_> = scans.iter().map(|scan| split(&scan.file).0).collect();

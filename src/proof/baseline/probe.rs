@@ -1,33 +1,36 @@
-//! What proves one criterion, and what is seen when that runs in a checkout.
+//! Runs a criterion's tests or check in a checkout, and classifies the result.
 
 use super::checkout::Checkout;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
-use crate::proof::checks;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::TestCase;
 use crate::proof::run::CommandRun;
 use crate::proof::runners::TestOutcome;
+use crate::proof::{checks, command_files};
 
+/// The tests or the check command that are run to prove one criterion.
 pub enum Probe<'a> {
     Tests(Vec<&'a LinkedTest>),
     Check(&'a str),
 }
 
+/// How a probe ended, ordered from the weakest sign that it needs the work to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProbeStatus {
     Passed,
     /// It was skipped or left out, and nothing failed.
     Absent,
-    /// The command ended before any runner started, for a cause that is not seen to be the tests.
+    /// The command failed before any runner started, and its output does not point at the tests.
     Stopped,
-    /// It did not get as far as checking anything.
+    /// It failed before it could check anything, as on a compile error or a missing name.
     Broken,
     Failed,
 }
 
+/// The status of one probe, with a description and the end of its output.
 #[derive(Clone)]
 pub struct ProbeResult {
     pub status: ProbeStatus,
@@ -37,7 +40,7 @@ pub struct ProbeResult {
 }
 
 /// Runs the probes: their tests in one run of the test command, and each check by itself.
-pub fn look(
+pub fn run_probes(
     checkout: &Checkout,
     command: Option<&str>,
     probes: &[&Probe],
@@ -47,11 +50,11 @@ pub fn look(
     let linked: Vec<&LinkedTest> = probes.iter().flat_map(|probe| probe.tests()).copied().collect();
     let only: Vec<TestCase> = linked.iter().map(|linked| linked.test.clone()).collect();
     let select = select && linked.iter().all(|linked| linked.scan.is_some());
-    let suite = command
-        .filter(|_| !only.is_empty())
-        .map(|command| checkout.run(command, select.then_some(&only)))
-        .transpose()?;
-    let seen = probes.iter().map(|probe| match (probe, &suite) {
+    let suite = match command {
+        Some(command) if !only.is_empty() => Some(checkout.run(command, select.then_some(&only))?),
+        _ => None,
+    };
+    let result = probes.iter().map(|probe| match (probe, &suite) {
         (Probe::Check(command), _) => Ok(of_check(checkout, command, &checkout.run(command, None)?)),
         (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run, clues)),
         (Probe::Tests(_), None) => Ok(ProbeResult {
@@ -60,7 +63,7 @@ pub fn look(
             output: String::new(),
         }),
     });
-    seen.collect()
+    result.collect()
 }
 
 impl<'a> Probe<'a> {
@@ -74,7 +77,7 @@ impl<'a> Probe<'a> {
 
 fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult {
     let missing: Vec<_> =
-        checks::programs_named(command).into_iter().filter(|path| !checkout.has(path)).collect();
+        command_files::programs_named(command).into_iter().filter(|path| !checkout.has(path)).collect();
     let (status, what) = match run.log.ending {
         _ if run.succeeded() => (ProbeStatus::Passed, "passes".to_owned()),
         _ if !run.failed() => (ProbeStatus::Absent, "runs no tests".to_owned()),
@@ -93,8 +96,9 @@ fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult
     ProbeResult { status, what: format!("the check `{command}` {what}"), output: run.tail() }
 }
 
-/// A step before the runner, such as a linter, can fail on the base whatever the tests say.
-pub fn blame(run: &CommandRun, clues: &[&str]) -> ProbeStatus {
+/// Classifies a run that failed before a runner started. A linter or the like can fail on the base
+/// whatever the tests say, so the failure counts only if the output mentions one of `clues`.
+pub fn classify_early_failure(run: &CommandRun, clues: &[&str]) -> ProbeStatus {
     if clues.iter().any(|name| run.results.readable.contains(name)) {
         ProbeStatus::Broken
     } else {
@@ -102,16 +106,16 @@ pub fn blame(run: &CommandRun, clues: &[&str]) -> ProbeStatus {
     }
 }
 
-/// The strongest sight among the tests speaks for them all.
+/// The result of several tests, which is that of the one with the highest status.
 fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeResult {
-    let sights = tests.iter().map(|linked| {
-        let (mut status, what) = sight_of(linked.outcome_in(&run.results), run);
+    let statuses = tests.iter().map(|linked| {
+        let (mut status, what) = status_of(linked.outcome_in(&run.results), run);
         if status == ProbeStatus::Broken && !run.results.has_runner_for(&linked.test) {
-            status = blame(run, clues);
+            status = classify_early_failure(run, clues);
         }
         (status, format!("{} {what}", linked.test))
     });
-    let (status, what) = sights
+    let (status, what) = statuses
         .rev()
         .max_by_key(|(status, _)| *status)
         .unwrap_or((ProbeStatus::Absent, "no test is linked".into()));
@@ -125,8 +129,8 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
     ProbeResult { status, what, output: run.tail() }
 }
 
-fn sight_of(outcome: TestOutcome, run: &CommandRun) -> (ProbeStatus, String) {
-    // How dynamic languages fail at run time for what a compiler would have caught.
+fn status_of(outcome: TestOutcome, run: &CommandRun) -> (ProbeStatus, String) {
+    // These are the run-time errors of dynamic languages for what a compiler would have caught.
     let missing_name = pattern!(
         r"ImportError|ModuleNotFoundError|NameError|ReferenceError|AttributeError: (module|type object|<|'([^N']|N[^o]|No[^n]))|unexpected keyword argument|Cannot find module|is not (a function|a constructor|defined)"
     );

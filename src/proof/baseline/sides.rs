@@ -1,12 +1,10 @@
-//! Whether a changed file is the work, or serves its tests.
+//! Decides whether a changed file is product code or supports the tests.
 
 use super::BaselineCheck;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
-use crate::proof::link;
 use crate::proof::link::language_of;
-use crate::proof::sources::Sources;
 
 const TEST_FOLDERS: &[&str] = &[
     "test",
@@ -26,7 +24,7 @@ const TEST_FOLDERS: &[&str] = &[
     "test_support",
     "__mocks__",
 ];
-/// What these hold is data, even where it looks like code.
+/// The folders whose files are test data, even where they look like code.
 const DATA_FOLDERS: &[&str] = &[
     "testdata",
     "test_data",
@@ -39,9 +37,10 @@ const DATA_FOLDERS: &[&str] = &[
     "goldens",
     "cassettes",
 ];
-/// Extensions, last or not, of what a test compares with.
+/// The extensions that mark expected output, wherever they stand in a file's name.
 const DATA_KINDS: &[&str] =
     &["golden", "snap", "snapshot", "expected", "approved", "verified", "fixture", "fixtures"];
+/// Splits a path into its folder, with the closing `/`, and its file name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rfind('/').map_or(("", path), |slash| path.split_at(slash + 1))
 }
@@ -50,8 +49,8 @@ fn is_under(path: &str, folders: &[&str]) -> bool {
     split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
 }
 
-/// Such as `run_tests.sh` or `jest.setup.js`, which only another script or a manifest names.
-fn serves_tests(name: &str) -> bool {
+/// Whether a file is named like test support, as `run_tests.sh` and `jest.setup.js` are.
+fn is_named_like_test_support(name: &str) -> bool {
     pattern!(r"(?i)(^|[._-])((run|setup)?tests?|test(util|helper|setup|support)s?|jest)([._-]|$)|^(factories|fixtures|mocks|fakes|stubs)\.")
         .is_match(name)
 }
@@ -61,6 +60,7 @@ pub fn is_data(path: &str) -> bool {
 }
 
 impl BaselineCheck<'_> {
+    /// Whether a file's name or folder makes it test material.
     pub(super) fn is_placed_with_tests(&self, path: &str) -> Result<bool> {
         let (name, language) = (split(path).1, language_of(path));
         if name.split('.').skip(1).any(|kind| DATA_KINDS.contains(&kind))
@@ -72,7 +72,7 @@ impl BaselineCheck<'_> {
         let Some(folder) = folders.find(|folder| is_under(folder, TEST_FOLDERS) || is_data(folder)) else {
             return Ok(false);
         };
-        // Products have modules called `spec` and `fixtures` too.
+        // Products have modules called `spec` and `fixtures` too, so the folder's name is not enough.
         if let Some(language) = language
             && let Some(is_for_tests) = language.is_test_folder(folder, &|path| self.sources.read(path))?
         {
@@ -85,8 +85,8 @@ impl BaselineCheck<'_> {
         Ok(holds_tests || !self.product_imports(split(folder.trim_end_matches('/')).1, path)?)
     }
 
-    /// Whether it says how tests are built, found or set up.
-    pub(super) fn shapes_tests(&self, path: &str) -> Result<bool> {
+    /// Whether a file says how tests are built, found or set up.
+    pub(super) fn configures_tests(&self, path: &str) -> Result<bool> {
         let name = split(path).1;
         if ecosystem::can_exclude_tests(path) || ecosystem::is_lock_file(path) {
             return Ok(true);
@@ -101,7 +101,7 @@ impl BaselineCheck<'_> {
             let mut lists = pattern!(r"(?i)setup\w*.?\s*:\s*(\[[^\]]*|.*)").find_iter(&text);
             is_named |= lists.any(|list| list.as_str().contains(name));
         }
-        Ok((is_named || serves_tests(name))
+        Ok((is_named || is_named_like_test_support(name))
             && !self.product_imports(name.split('.').next().unwrap_or(name), path)?)
     }
 
@@ -114,7 +114,7 @@ impl BaselineCheck<'_> {
             let is_for_tests = self.sources.is_test_file(file)
                 || is_under(file, TEST_FOLDERS)
                 || is_data(file)
-                || serves_tests(own_name);
+                || is_named_like_test_support(own_name);
             language_of(file) == Some(language)
                 && !is_for_tests
                 && !language.is_test_file_name(own_name)

@@ -1,18 +1,20 @@
 //! Which comments belong to a piece of code, and which are only code that was switched off.
 
-use super::syntax::Span;
-use super::words::{among, identifiers};
+use super::syntax::ByteSpan;
+use super::words::{identifiers, is_one_of};
 
+/// The comments of one file.
 pub struct Comments<'a> {
     source: &'a str,
-    each: &'a [Span],
+    /// Every comment, in source order.
+    each: &'a [ByteSpan],
     /// Runs of comments that have their lines to themselves, with no blank line between.
-    blocks: Vec<Span>,
+    blocks: Vec<ByteSpan>,
 }
 
 impl<'a> Comments<'a> {
-    pub fn new(source: &'a str, each: &'a [Span]) -> Self {
-        let mut blocks: Vec<Span> = Vec::new();
+    pub fn new(source: &'a str, each: &'a [ByteSpan]) -> Self {
+        let mut blocks: Vec<ByteSpan> = Vec::new();
         for comment in each {
             let before = source[..comment.start].trim_end_matches([' ', '\t', '\u{feff}']);
             match blocks.last_mut() {
@@ -25,14 +27,14 @@ impl<'a> Comments<'a> {
     }
 
     /// The block directly above the line that holds `offset`.
-    pub fn above(&self, offset: usize) -> Option<Span> {
+    pub fn above(&self, offset: usize) -> Option<ByteSpan> {
         let block = self.blocks[..self.blocks.partition_point(|block| block.end <= offset)].last()?;
         let line_start = self.source.get(..offset)?.rfind('\n').map_or(0, |end| end + 1);
         adjacent(self.source.get(block.end..line_start.max(block.end))).then(|| block.clone())
     }
 
     /// The comment that follows `offset` on its line.
-    pub fn trailing(&self, offset: usize) -> Option<Span> {
+    pub fn trailing(&self, offset: usize) -> Option<ByteSpan> {
         let comment = self.each.get(self.each.partition_point(|comment| comment.start < offset))?;
         (!self.source.get(offset..comment.start)?.contains('\n')).then(|| comment.clone())
     }
@@ -61,6 +63,7 @@ impl<'a> Comments<'a> {
     }
 }
 
+/// Whether the text between two pieces of source is only spacing, with no blank line.
 fn adjacent(gap: Option<&str>) -> bool {
     gap.is_some_and(|gap| gap.trim_start().is_empty() && gap.matches('\n').count() <= 1)
 }
@@ -68,11 +71,10 @@ fn adjacent(gap: Option<&str>) -> bool {
 fn strip_marker(line: &str) -> &str {
     let text = line.trim_start();
     let markers = ["///", "//", "/**", "/*", "*", "#", "--"];
-    markers
-        .iter()
-        .find_map(|marker| text.strip_prefix(marker))
-        .filter(|_| !text.starts_with("#["))
-        .unwrap_or(line)
+    if text.starts_with("#[") {
+        return line;
+    }
+    markers.iter().find_map(|marker| text.strip_prefix(marker)).unwrap_or(line)
 }
 
 fn opens_test(code: &str) -> bool {
@@ -81,14 +83,14 @@ fn opens_test(code: &str) -> bool {
     let code = code.trim_start_matches("await ");
     let first = identifiers(code).next().filter(|first| code.starts_with(first)).unwrap_or_default();
     let called = code.split_once('(').filter(|(callee, _)| !callee.contains(' '));
-    let is_call = among(CALLS, first)
+    let is_call = is_one_of(CALLS, first)
         && (called.is_some_and(|(callee, _)| {
             first.len() > 1 || callee.ends_with(".Run") || callee.ends_with(".test")
         }) && (code.contains(['\'', '"', '`']) || code.ends_with(['(', '[', '{']))
             || code.ends_with(" do") && code.contains(['\'', '"']));
-    let is_definition = among(KEYWORDS, first)
+    let is_definition = is_one_of(KEYWORDS, first)
         && (code.contains('(') && code.ends_with(['{', '}', ':', '(']) || code.starts_with("def test"));
-    is_call || is_definition || among("#[test] #[tokio::test] @Test [Fact] [Test] [TestMethod]", code)
+    is_call || is_definition || is_one_of("#[test] #[tokio::test] @Test [Fact] [Test] [TestMethod]", code)
 }
 
 fn closes_test(code: &str) -> bool {

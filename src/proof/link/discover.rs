@@ -1,38 +1,39 @@
-//! Finds the suites and tests of a parsed file, and has each test judged.
+//! Finds the suites and tests of a parsed file, and decides for each test whether it asserts or is
+//! skipped.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::assertions::{Reach, judge};
-use super::helpers::{Project, Resolver};
-use super::outline::{Entry, Role};
-use super::syntax::{Kind, Node};
-use super::unit::Unit;
+use super::assertions::{Reachability, analyze_body};
+use super::helpers::{HelperResolver, ParsedFiles};
+use super::outline::{EntryRole, OutlineEntry};
+use super::syntax::{NodeKind, SyntaxNode};
+use super::unit::SourceUnit;
 use crate::base::error::Result;
 
 /// A suite or test, with the function that is its body.
-pub struct Declared {
-    pub entry: Entry,
-    pub body: Option<Node>,
+pub struct DeclaredEntry {
+    pub entry: OutlineEntry,
+    pub body: Option<SyntaxNode>,
 }
 
-pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
+pub fn entries(unit: &Arc<SourceUnit>, project: &ParsedFiles) -> Result<Vec<OutlineEntry>> {
     let mut found = Vec::new();
     collect(unit, &unit.root, None, &mut found);
     let spans: HashSet<_> = found.iter().map(|declared| declared.entry.span.clone()).collect();
     let file_skip = unit.language.skips_all(unit, &unit.root);
-    let mut resolver = Resolver::new(project, unit.clone());
-    let judged = found.into_iter().map(|Declared { mut entry, body }| {
+    let mut resolver = HelperResolver::new(project, unit.clone());
+    let judged = found.into_iter().map(|DeclaredEntry { mut entry, body }| {
         entry.skip = entry.skip.or_else(|| file_skip.clone());
         let Some(body) = body else { return Ok(entry) };
         let named = body.name().and_then(|name| unit.visible(name, body.span.start));
         let named = named.map(|definition| &definition.value).filter(|value| value.function().is_some());
         let body = named.unwrap_or(&body);
-        if entry.role == Role::Suite {
+        if entry.role == EntryRole::Suite {
             entry.skip = entry.skip.or_else(|| unit.language.skips_all(unit, body));
         } else {
             entry.headings.extend(named.map(|function| function.span.clone()));
-            let findings = judge(unit, body, Reach::Always, &spans);
+            let findings = analyze_body(unit, body, Reachability::Always, &spans);
             entry.skip = entry.skip.or(findings.skip);
             entry.asserts = entry.asserts || findings.asserts || resolver.any_asserts(findings.calls)?;
         }
@@ -41,7 +42,7 @@ pub fn entries(unit: &Arc<Unit>, project: &Project) -> Result<Vec<Entry>> {
     judged.collect()
 }
 
-fn collect(unit: &Unit, node: &Node, mut parent: Option<usize>, found: &mut Vec<Declared>) {
+fn collect(unit: &SourceUnit, node: &SyntaxNode, mut parent: Option<usize>, found: &mut Vec<DeclaredEntry>) {
     let within = parent.map(|index| found[index].entry.role);
     let mut children: Vec<_> = node.children.iter().collect();
     if let Some(mut declared) = unit.language.declare(unit, node, within) {
@@ -49,7 +50,7 @@ fn collect(unit: &Unit, node: &Node, mut parent: Option<usize>, found: &mut Vec<
         parent = Some(found.len());
         found.push(declared);
         // The inner calls of `it.each(rows)(..)` are the same test.
-        if node.kind == Kind::Call {
+        if node.kind == NodeKind::Call {
             children = unit.chain(node).links.iter().flat_map(|link| link.arguments()).collect();
         }
     } else if node.function().is_some() && !unit.language.nests_tests_in_functions() {

@@ -3,82 +3,38 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::assertions::{Call, judge};
-use super::languages;
-use super::syntax::Node;
-use super::unit::{Definition, Unit};
+use super::assertions::{HelperCall, analyze_body};
+use super::paths::{FileList, ReadFile};
+use super::syntax::SyntaxNode;
+use super::unit::{Definition, SourceUnit};
 use super::words::is_test_path;
 use crate::base::error::Result;
 use crate::proof::link::language_of;
 
-pub type Read<'a> = &'a (dyn Fn(&str) -> Result<Option<String>> + Sync);
-
-/// The project's files, each read and parsed for its helpers at most once.
-pub struct Project<'a> {
-    pub read: Read<'a>,
-    files: Files<'a>,
-    sources: Mutex<HashMap<String, Option<Arc<Source>>>>,
+/// A cache of the project's files, in which each is read and parsed at most once.
+pub struct ParsedFiles<'a> {
+    pub read: ReadFile<'a>,
+    files: FileList<'a>,
+    sources: Mutex<HashMap<String, Option<Arc<CachedSource>>>>,
 }
 
-struct Source {
+struct CachedSource {
     text: String,
-    unit: OnceLock<Arc<Unit>>,
+    unit: OnceLock<Arc<SourceUnit>>,
 }
 
-/// Sorted paths.
-#[derive(Clone, Copy)]
-pub struct Files<'a>(&'a [String]);
-
-impl<'a> Files<'a> {
-    pub fn get(self, path: &str) -> Option<&'a str> {
-        self.0.binary_search_by(|file| file.as_str().cmp(path)).ok().map(|index| self.0[index].as_str())
-    }
-
-    pub fn starting_with(self, prefix: &str) -> impl Iterator<Item = &'a str> {
-        let rest = &self.0[self.0.partition_point(|file| file.as_str() < prefix)..];
-        rest.iter().map(String::as_str).take_while(move |file| file.starts_with(prefix))
-    }
-
-    /// The files whose path ends in the whole segments of `tail`.
-    pub fn ending_in(self, tail: &str) -> Vec<&'a str> {
-        let fits =
-            |file: &&str| file.strip_suffix(tail).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        self.starting_with("").filter(fits).collect()
-    }
-}
-
-/// The folder of `path` with its closing `/`; empty at the top.
-pub fn folder(path: &str) -> &str {
-    path.trim_end_matches(|c| c != '/')
-}
-
-/// The folders that hold `path`, innermost first.
-pub fn folders(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder(path)), |inner| inner.strip_suffix('/').map(folder))
-}
-
-/// `relative` as seen from the file `from`.
-pub fn join(from: &str, relative: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in folder(from).split('/').chain(relative.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => _ = segments.pop(),
-            _ => segments.push(segment),
-        }
-    }
-    segments.join("/")
-}
-
-enum Target {
-    Helpers(Vec<(Arc<Unit>, Node)>),
+/// What the name in a call refers to.
+enum CallTarget {
+    Helpers(Vec<(Arc<SourceUnit>, SyntaxNode)>),
     Production,
     Unknown,
 }
 
-impl Target {
-    fn among<'d>(
-        unit: &Arc<Unit>,
+impl CallTarget {
+    /// Classifies the definitions that a name may mean. With `home`, they are in the test file, so all
+    /// are helpers.
+    fn classify<'d>(
+        unit: &Arc<SourceUnit>,
         definitions: impl IntoIterator<Item = &'d Definition>,
         home: bool,
     ) -> Self {
@@ -94,59 +50,60 @@ impl Target {
     }
 }
 
-impl<'a> Project<'a> {
-    pub fn new(read: Read<'a>, files: &'a [String]) -> Self {
-        Self { read, files: Files(files), sources: Mutex::default() }
+impl<'a> ParsedFiles<'a> {
+    pub fn new(read: ReadFile<'a>, files: &'a [String]) -> Self {
+        Self { read, files: FileList(files), sources: Mutex::default() }
     }
 
     /// The parsed `file`, if it exists and its text is `wanted`.
-    fn unit(&self, file: &str, wanted: impl Fn(&str) -> bool) -> Result<Option<Arc<Unit>>> {
+    fn unit(&self, file: &str, wanted: impl Fn(&str) -> bool) -> Result<Option<Arc<SourceUnit>>> {
         let sources = || self.sources.lock().unwrap_or_else(PoisonError::into_inner);
         let known = sources().get(file).cloned();
         let source = match known {
             Some(source) => source,
             None => {
-                let source = (self.read)(file)?.map(|text| Arc::new(Source { text, unit: OnceLock::new() }));
+                let source =
+                    (self.read)(file)?.map(|text| Arc::new(CachedSource { text, unit: OnceLock::new() }));
                 sources().entry(file.to_owned()).or_insert(source).clone()
             }
         };
         let source = source.filter(|source| wanted(&source.text));
         let Some((source, language)) = source.zip(language_of(file)) else { return Ok(None) };
         if source.unit.get().is_none() {
-            let unit = Unit::parse(file, source.text.clone(), language)?;
+            let unit = SourceUnit::parse(file, source.text.clone(), language)?;
             source.unit.get_or_init(|| Arc::new(unit));
         }
         Ok(source.unit.get().cloned())
     }
 }
 
-/// Resolves the calls of one test file.
-pub struct Resolver<'a> {
-    project: &'a Project<'a>,
-    home: Arc<Unit>,
-    /// By importing file and imported module.
+/// The resolver that follows the calls of one test file to their definitions.
+pub struct HelperResolver<'a> {
+    project: &'a ParsedFiles<'a>,
+    home: Arc<SourceUnit>,
+    /// The cached results of [`Self::reachable`], by importing file and imported module.
     reachable: HashMap<(String, Option<String>), Arc<[&'a str]>>,
 }
 
-impl<'a> Resolver<'a> {
-    pub fn new(project: &'a Project<'a>, home: Arc<Unit>) -> Self {
+impl<'a> HelperResolver<'a> {
+    pub fn new(project: &'a ParsedFiles<'a>, home: Arc<SourceUnit>) -> Self {
         Self { project, home, reachable: HashMap::new() }
     }
 
     /// Whether any of the `calls`, made in the test file, leads to an assertion.
-    pub fn any_asserts(&mut self, calls: Vec<Call>) -> Result<bool> {
+    pub fn any_asserts(&mut self, calls: Vec<HelperCall>) -> Result<bool> {
         let mut pending: Vec<_> = calls.into_iter().map(|call| (self.home.clone(), call)).collect();
-        pending.sort_by_key(|(_, call)| call.presumed);
+        pending.sort_by_key(|(_, call)| call.asserts_if_unknown);
         let mut seen = HashSet::new();
         while let Some((unit, call)) = pending.pop() {
             let helpers = match self.resolve(&unit, &call)? {
-                Target::Unknown if call.presumed => return Ok(true),
-                Target::Unknown | Target::Production => continue,
-                Target::Helpers(helpers) => helpers,
+                CallTarget::Unknown if call.asserts_if_unknown => return Ok(true),
+                CallTarget::Unknown | CallTarget::Production => continue,
+                CallTarget::Helpers(helpers) => helpers,
             };
             for (unit, body) in helpers {
                 if seen.insert((unit.file.clone(), body.span.start, call.reach)) {
-                    let findings = judge(&unit, &body, call.reach, &HashSet::new());
+                    let findings = analyze_body(&unit, &body, call.reach, &HashSet::new());
                     if findings.asserts {
                         return Ok(true);
                     }
@@ -157,15 +114,15 @@ impl<'a> Resolver<'a> {
         Ok(false)
     }
 
-    fn resolve(&mut self, unit: &Arc<Unit>, call: &Call) -> Result<Target> {
+    fn resolve(&mut self, unit: &Arc<SourceUnit>, call: &HelperCall) -> Result<CallTarget> {
         let import = unit.import(call.receiver.as_deref().unwrap_or(&call.name));
         let original =
-            import.filter(|_| call.receiver.is_none()).and_then(|import| import.original.as_deref());
+            if call.receiver.is_none() { import.and_then(|import| import.original.as_deref()) } else { None };
         let name = original.unwrap_or(&call.name);
         let home = Arc::ptr_eq(unit, &self.home) && !unit.language.mixes_tests_with_code();
         if import.is_none() {
-            let local = Target::among(unit, local_definitions(unit, call), home);
-            if !matches!(local, Target::Unknown) {
+            let local = CallTarget::classify(unit, local_definitions(unit, call), home);
+            if !matches!(local, CallTarget::Unknown) {
                 return Ok(local);
             }
         }
@@ -183,19 +140,20 @@ impl<'a> Resolver<'a> {
                 Some(owner) => call.receiver.is_some() || owner.is_empty(),
                 None => import.is_some() || unit.language.fits_free_function(unit, call),
             };
-            match Target::among(&other, other.definitions(name).iter().filter(fits), false) {
-                Target::Unknown => is_production &= !other.supports_tests,
-                // The test's own class inherits nothing from the code that it tests.
-                Target::Production => is_production |= !call.is_on_self(),
+            match CallTarget::classify(&other, other.definitions(name).iter().filter(fits), false) {
+                CallTarget::Unknown => is_production &= !other.supports_tests,
+                // A call on `self` cannot mean product code, because a test class does not inherit from
+                // what it tests.
+                CallTarget::Production => is_production |= !call.is_on_self(),
                 helpers => return Ok(helpers),
             }
         }
-        Ok(if is_production { Target::Production } else { Target::Unknown })
+        Ok(if is_production { CallTarget::Production } else { CallTarget::Unknown })
     }
 
-    /// The files that `origin` names, or without one, all that `unit` can take names from; then those
-    /// that the test code among them passes on.
-    fn reachable(&mut self, unit: &Unit, origin: Option<&str>) -> Result<Arc<[&'a str]>> {
+    /// The files in which a name may be defined: those that `origin` names, or without one, all that
+    /// `unit` can use. The imports of any test code among them are followed too.
+    fn reachable(&mut self, unit: &SourceUnit, origin: Option<&str>) -> Result<Arc<[&'a str]>> {
         let key = (unit.file.clone(), origin.map(str::to_owned));
         if let Some(known) = self.reachable.get(&key) {
             return Ok(known.clone());
@@ -221,14 +179,14 @@ impl<'a> Resolver<'a> {
 }
 
 /// The files that `unit` imports, or can use without an import.
-fn in_scope<'f>(unit: &Unit, files: Files<'f>) -> Vec<&'f str> {
+fn in_scope<'f>(unit: &SourceUnit, files: FileList<'f>) -> Vec<&'f str> {
     let origins: BTreeSet<_> = unit.imports.iter().map(|import| import.origin.as_str()).collect();
     let imported = origins.into_iter().flat_map(|origin| unit.language.locate(unit, origin, files));
     unit.language.neighbours(unit, files).into_iter().chain(imported).collect()
 }
 
 /// The functions in the caller's own file that `call` can mean.
-fn local_definitions<'u>(unit: &'u Unit, call: &Call) -> Vec<&'u Definition> {
+fn local_definitions<'u>(unit: &'u SourceUnit, call: &HelperCall) -> Vec<&'u Definition> {
     let functions = unit.definitions(&call.name).iter().filter(|found| found.value.function().is_some());
     let fitting: Vec<_> = match call.receiver.as_deref() {
         None => functions.filter(|found| found.owner.is_none()).collect(),

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::helpers::Read;
+use super::paths::ReadFile;
 use crate::base::error::Result;
 
 /// How much of a source file is test code.
@@ -28,7 +28,7 @@ pub trait TestLayout {
     }
 
     /// Whether a folder that is named like a test folder really is one, if the language can tell.
-    fn is_test_folder(&self, _folder: &str, _read: Read) -> Result<Option<bool>> {
+    fn is_test_folder(&self, _folder: &str, _read: ReadFile) -> Result<Option<bool>> {
         Ok(None)
     }
 
@@ -44,7 +44,12 @@ pub trait TestLayout {
 
     /// How much of a changed file is test code, if the language can tell. `is_linked` says whether
     /// the file holds a test that is linked to a criterion.
-    fn test_placement(&self, _path: &str, _is_linked: bool, _read: Read) -> Result<Option<TestPlacement>> {
+    fn test_placement(
+        &self,
+        _path: &str,
+        _is_linked: bool,
+        _read: ReadFile,
+    ) -> Result<Option<TestPlacement>> {
         Ok(None)
     }
 
@@ -60,7 +65,7 @@ pub trait TestLayout {
     }
 
     /// What the base needs in order to build a file that it does not have.
-    fn declare_new_file(&self, _path: &str, _read: Read) -> Result<Option<ModuleDeclaration>> {
+    fn declare_new_file(&self, _path: &str, _read: ReadFile) -> Result<Option<ModuleDeclaration>> {
         Ok(None)
     }
 }

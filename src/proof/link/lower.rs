@@ -1,20 +1,21 @@
-//! Turns a parser's tree into [`Node`]s, by a table that each dialect gives.
+//! Turns a parser's tree into [`SyntaxNode`]s, by the shapes that its language gives.
 
 use std::sync::Arc;
 
 use super::languages::Language;
-use super::syntax::{Item, Kind, Node, Span};
+use super::syntax::{ByteSpan, ItemHeading, NodeKind, SyntaxNode};
 
-pub type Raw<'t> = tree_sitter::Node<'t>;
+/// A node of tree-sitter's own tree.
+pub type RawNode<'t> = tree_sitter::Node<'t>;
 
-/// Code nested deeper is not read, which bounds every later recursion.
+/// The limit on nesting. Deeper code is not read, which bounds every later recursion.
 const MAX_DEPTH: usize = 120;
 
-/// How to read one kind of node. Strings are the names of its fields.
-pub enum Shape {
+/// The rule for converting one kind of tree-sitter node. Its strings are the names of the node's fields.
+pub enum NodeShape {
     /// A node of this kind, with all the children.
-    Plain(Kind),
-    /// Stands for its only child, as parentheses do.
+    Plain(NodeKind),
+    /// The node is replaced by its only child, as parentheses are.
     Wrapper,
     Literal,
     Text,
@@ -34,13 +35,14 @@ pub enum Shape {
 /// A name that another file or a library provides.
 #[derive(Debug)]
 pub struct Import {
-    /// Empty when all of the module's names come into scope.
+    /// The name that this file uses; empty when all of the module's names come into scope.
     pub local: String,
     /// The name that it has in its module; `None` for the module itself.
     pub original: Option<String>,
     pub origin: String,
 }
 
+/// The conversion of one file's tree, which also collects the file's imports.
 pub struct Lowering<'s> {
     source: &'s str,
     language: &'static dyn Language,
@@ -48,11 +50,12 @@ pub struct Lowering<'s> {
     pub imports: Vec<Import>,
 }
 
-pub fn parts(raw: Raw) -> Vec<Raw> {
+/// The named children of a node, without comments.
+pub fn parts(raw: RawNode) -> Vec<RawNode> {
     raw.named_children(&mut raw.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
 }
 
-pub fn descendants(raw: Raw) -> impl Iterator<Item = Raw> {
+pub fn descendants(raw: RawNode) -> impl Iterator<Item = RawNode> {
     let mut cursor = Some(raw.walk());
     std::iter::from_fn(move || {
         let walker = cursor.as_mut()?;
@@ -74,15 +77,15 @@ impl<'s> Lowering<'s> {
         Self { source, language, depth: 0, imports: Vec::new() }
     }
 
-    pub fn text(&self, raw: Raw) -> &'s str {
+    pub fn text(&self, raw: RawNode) -> &'s str {
         self.source.get(raw.byte_range()).unwrap_or_default()
     }
 
-    pub fn field_text(&self, raw: Raw, field: &str) -> Option<&'s str> {
+    pub fn field_text(&self, raw: RawNode, field: &str) -> Option<&'s str> {
         raw.child_by_field_name(field).map(|child| self.text(child))
     }
 
-    pub fn field(&mut self, raw: Raw, field: &str) -> Option<Node> {
+    pub fn field(&mut self, raw: RawNode, field: &str) -> Option<SyntaxNode> {
         raw.child_by_field_name(field).map(|child| self.node(child))
     }
 
@@ -91,16 +94,16 @@ impl<'s> Lowering<'s> {
         self.imports.push(Import { local: local.to_owned(), original: original.map(str::to_owned), origin });
     }
 
-    pub fn children(&mut self, raw: Raw) -> Vec<Node> {
+    pub fn children(&mut self, raw: RawNode) -> Vec<SyntaxNode> {
         attach_markers(parts(raw).into_iter().map(|child| self.node(child)).collect())
     }
 
     /// The children of a field, such as the statements of a body.
-    pub fn contents(&mut self, raw: Raw, field: &str) -> Vec<Node> {
+    pub fn contents(&mut self, raw: RawNode, field: &str) -> Vec<SyntaxNode> {
         raw.child_by_field_name(field).map(|child| self.children(child)).unwrap_or_default()
     }
 
-    pub fn node(&mut self, raw: Raw) -> Node {
+    pub fn node(&mut self, raw: RawNode) -> SyntaxNode {
         let mut node = None;
         if self.depth < MAX_DEPTH {
             self.depth += 1;
@@ -108,69 +111,72 @@ impl<'s> Lowering<'s> {
             node = language.lower(self, raw).or_else(|| self.shaped(raw));
             self.depth -= 1;
         }
-        node.unwrap_or_else(|| Node::new(Kind::Sequence, raw.byte_range(), []))
+        node.unwrap_or_else(|| SyntaxNode::new(NodeKind::Sequence, raw.byte_range(), []))
     }
 
-    fn shaped(&mut self, raw: Raw) -> Option<Node> {
+    fn shaped(&mut self, raw: RawNode) -> Option<SyntaxNode> {
         let (kind, children) = match self.language.shape(raw.kind()) {
-            Shape::Ignored => return None,
-            Shape::Plain(kind) => (kind, self.children(raw)),
-            Shape::Wrapper => match <[Node; 1]>::try_from(self.children(raw)) {
+            NodeShape::Ignored => return None,
+            NodeShape::Plain(kind) => (kind, self.children(raw)),
+            NodeShape::Wrapper => match <[SyntaxNode; 1]>::try_from(self.children(raw)) {
                 Ok([only]) => return Some(only),
-                Err(children) => (Kind::Sequence, children),
+                Err(children) => (NodeKind::Sequence, children),
             },
-            Shape::Literal => (literal(self.text(raw)), Vec::new()),
-            Shape::Text => self.string(raw),
-            Shape::Name => (Kind::Name(self.text(raw).to_owned()), Vec::new()),
-            Shape::Member(object, name) => {
+            NodeShape::Literal => (literal(self.text(raw)), Vec::new()),
+            NodeShape::Text => self.string(raw),
+            NodeShape::Name => (NodeKind::Name(self.text(raw).to_owned()), Vec::new()),
+            NodeShape::Member(object, name) => {
                 let name = self.field_text(raw, name)?.to_owned();
                 match self.field(raw, object) {
-                    Some(object) => (Kind::Member(name), vec![object]),
-                    None => (Kind::Name(name), Vec::new()),
+                    Some(object) => (NodeKind::Member(name), vec![object]),
+                    None => (NodeKind::Name(name), Vec::new()),
                 }
             }
-            Shape::Call => (self.field(raw, "function")).map(|callee| self.call(raw, callee))?,
-            Shape::MethodCall(object) => {
-                let name = Kind::Member(self.field_text(raw, "name")?.to_owned());
-                let callee = Node::new(name, raw.byte_range(), self.field(raw, object));
+            NodeShape::Call => (self.field(raw, "function")).map(|callee| self.call(raw, callee))?,
+            NodeShape::MethodCall(object) => {
+                let name = NodeKind::Member(self.field_text(raw, "name")?.to_owned());
+                let callee = SyntaxNode::new(name, raw.byte_range(), self.field(raw, object));
                 self.call(raw, callee)
             }
-            Shape::Operator => {
+            NodeShape::Operator => {
                 let signs: Vec<_> = raw.children(&mut raw.walk()).filter(|child| !child.is_named()).collect();
-                (Kind::Operator(signs.into_iter().map(|sign| self.text(sign)).collect()), self.children(raw))
+                (
+                    NodeKind::Operator(signs.into_iter().map(|sign| self.text(sign)).collect()),
+                    self.children(raw),
+                )
             }
-            Shape::Function => {
-                (Kind::Function(self.item(raw, "name")), self.field(raw, "body").into_iter().collect())
+            NodeShape::Function => {
+                (NodeKind::Function(self.item(raw, "name")), self.field(raw, "body").into_iter().collect())
             }
-            Shape::Scope(name) => (Kind::Scope(self.item(raw, name)), self.contents(raw, "body")),
-            Shape::If => {
+            NodeShape::Scope(name) => (NodeKind::Scope(self.item(raw, name)), self.contents(raw, "body")),
+            NodeShape::If => {
                 let mut children = self.children(raw);
                 if raw.child_by_field_name("initializer").is_some() && !children.is_empty() {
                     let rest = children.split_off(1);
-                    children.push(Node::new(Kind::If, raw.byte_range(), rest));
-                    (Kind::Sequence, children)
+                    children.push(SyntaxNode::new(NodeKind::If, raw.byte_range(), rest));
+                    (NodeKind::Sequence, children)
                 } else {
-                    (Kind::If, children)
+                    (NodeKind::If, children)
                 }
             }
-            Shape::Bind(target, value) => match (self.field(raw, target)?, self.field(raw, value)) {
-                (target, Some(value)) => (Kind::Bind, vec![target, value]),
-                (target, None) => (Kind::Assign, vec![target]),
+            NodeShape::Bind(target, value) => match (self.field(raw, target)?, self.field(raw, value)) {
+                (target, Some(value)) => (NodeKind::Bind, vec![target, value]),
+                (target, None) => (NodeKind::Assign, vec![target]),
             },
         };
-        Some(Node::new(kind, raw.byte_range(), children))
+        Some(SyntaxNode::new(kind, raw.byte_range(), children))
     }
 
-    fn call(&mut self, raw: Raw, callee: Node) -> (Kind, Vec<Node>) {
-        (Kind::Call, std::iter::once(callee).chain(self.contents(raw, "arguments")).collect())
+    fn call(&mut self, raw: RawNode, callee: SyntaxNode) -> (NodeKind, Vec<SyntaxNode>) {
+        (NodeKind::Call, std::iter::once(callee).chain(self.contents(raw, "arguments")).collect())
     }
 
-    fn item(&mut self, raw: Raw, name: &str) -> Arc<Item> {
+    fn item(&mut self, raw: RawNode, name: &str) -> Arc<ItemHeading> {
         let name = raw.child_by_field_name(name);
         let parameters = raw.child_by_field_name("parameters").map(parts).unwrap_or_default();
         let parameters = parameters.into_iter().chain(raw.child_by_field_name("parameter"));
         let receiver = self.field_text(raw, "receiver");
-        Arc::new(Item {
+        Arc::new(ItemHeading {
             name: name.map(|name| self.text(name).to_owned()).unwrap_or_default(),
             parameters: parameters.map(|parameter| self.text(parameter).to_owned()).collect(),
             receiver: receiver.and_then(|text| super::words::identifiers(text).next_back()).map(Into::into),
@@ -183,7 +189,7 @@ impl<'s> Lowering<'s> {
         })
     }
 
-    fn string(&mut self, raw: Raw) -> (Kind, Vec<Node>) {
+    fn string(&mut self, raw: RawNode) -> (NodeKind, Vec<SyntaxNode>) {
         let (mut pieces, mut piece, mut holes) = (Vec::new(), String::new(), Vec::new());
         for part in parts(raw) {
             match part.kind() {
@@ -199,13 +205,13 @@ impl<'s> Lowering<'s> {
             }
         }
         pieces.push(piece);
-        (Kind::Text(pieces), holes)
+        (NodeKind::Text(pieces), holes)
     }
 }
 
-fn literal(text: &str) -> Kind {
-    let falsy = super::words::among("false null nil none undefined", &text.to_ascii_lowercase());
-    Kind::Literal(!falsy && text.parse() != Ok(0.0))
+fn literal(text: &str) -> NodeKind {
+    let falsy = super::words::is_one_of("false null nil none undefined", &text.to_ascii_lowercase());
+    NodeKind::Literal(!falsy && text.parse() != Ok(0.0))
 }
 
 fn unescape(sequence: &str) -> Option<char> {
@@ -223,16 +229,18 @@ fn unescape(sequence: &str) -> Option<char> {
 }
 
 /// Moves each run of markers into the item below it, and widens the item to include them.
-pub fn attach_markers(nodes: Vec<Node>) -> Vec<Node> {
+pub fn attach_markers(nodes: Vec<SyntaxNode>) -> Vec<SyntaxNode> {
     let mut attached = Vec::with_capacity(nodes.len());
-    let mut pending: Vec<Node> = Vec::new();
+    let mut pending: Vec<SyntaxNode> = Vec::new();
     for mut node in nodes {
-        if node.kind == Kind::Marker {
+        if node.kind == NodeKind::Marker {
             pending.push(node);
             continue;
         }
-        if let (Kind::Function(item) | Kind::Scope(item), Some(first)) = (&mut node.kind, pending.first()) {
-            node.span = Span { start: first.span.start, ..node.span };
+        if let (NodeKind::Function(item) | NodeKind::Scope(item), Some(first)) =
+            (&mut node.kind, pending.first())
+        {
+            node.span = ByteSpan { start: first.span.start, ..node.span };
             Arc::make_mut(item).markers.extend(pending.iter().flat_map(|marker| marker.children.to_vec()));
         }
         pending.clear();

@@ -14,6 +14,7 @@ mod languages;
 mod layout;
 mod lower;
 mod outline;
+mod paths;
 mod profile;
 mod scanner;
 mod syntax;
@@ -34,7 +35,8 @@ pub use self::scanner::Scanner;
 pub use self::token::{tokens, tokens_in_name};
 use crate::base::ids::{AcId, SliceId};
 
-/// A token as written. It is bare when no slice id stands before it.
+/// A reference to a criterion in a test file, such as `12-01/AC-2`. Without a slice id it is called
+/// bare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub slice: Option<SliceId>,
@@ -44,19 +46,21 @@ pub struct Token {
 /// One test, as its source shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestCase {
-    /// Relative to the project, with `/` between segments.
+    /// Its file, relative to the project and with `/` between segments.
     pub file: String,
-    /// `None` for a test that a regex profile found.
+    /// The language that parsed it; `None` for a test that a regex profile found.
     pub language: Option<&'static dyn Language>,
-    /// Outermost first: `describe` titles, classes, inline modules, and the parents of a subtest.
+    /// The suites around it, outermost first: `describe` titles, classes, inline modules and parent
+    /// tests.
     pub suites: Vec<Title>,
     pub title: Title,
-    /// Counted from 1, inclusive, with attributes and decorators but not the comment above.
+    /// Its first line, counted from 1. Attributes and decorators are included, but the comment above is
+    /// not.
     pub start_line: usize,
     pub end_line: usize,
     /// The same extent in bytes.
     pub bytes: Range<usize>,
-    /// It can fail on something other than constants, itself or through a helper.
+    /// Whether it can fail on something other than constants, directly or through a helper.
     pub asserts: bool,
     /// What keeps it from running or from failing the suite, such as "#[ignore] on line 4".
     pub skipped: Option<String>,
@@ -72,21 +76,21 @@ pub enum Title {
     Computed(Vec<String>),
 }
 
-/// One place where a token stands.
+/// One occurrence of a token in a file, with the tests that it links.
 #[derive(Clone, Debug)]
 pub struct Occurrence {
     pub token: Token,
     pub line: usize,
-    /// In bytes from the start of the file.
+    /// Its offset in bytes from the start of the file.
     pub offset: usize,
-    /// The line, trimmed.
+    /// The text of its line, trimmed.
     pub snippet: String,
     /// Indexes into [`FileScan::tests`]: the test that holds it or stands directly below its
     /// comment, or every test of the suite that it titles. Empty when it belongs to no test.
     pub tests: Vec<usize>,
 }
 
-/// What one file holds.
+/// The tests and tokens that were found in one file.
 #[derive(Clone, Debug)]
 pub struct FileScan {
     pub file: String,
@@ -117,7 +121,7 @@ impl TestCase {
         skipped.or((!self.asserts).then(|| "has no assertion, or only ones on constants".into()))
     }
 
-    /// With its suites.
+    /// The test's title with those of its suites before it.
     pub fn name(&self) -> String {
         self.suites.iter().chain([&self.title]).map(Title::to_string).collect::<Vec<_>>().join(" > ")
     }

@@ -1,52 +1,56 @@
 //! The suites and tests of one file, however they were found, and the tokens that link them.
 
 use super::comments::Comments;
-use super::syntax::Span;
+use super::syntax::ByteSpan;
 use super::{Language, Occurrence, TestCase, Title, Token, tokens};
 
+/// The kind of an outline's entry: a suite or a test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum EntryRole {
     Suite,
     Test,
 }
 
-pub struct Entry {
-    pub role: Role,
+/// One suite or test in a file's outline.
+pub struct OutlineEntry {
+    pub role: EntryRole,
     pub title: Title,
     /// A suite that the runner reports around it, but that does not enclose it in the source.
     pub implied_suite: Option<Title>,
-    pub span: Span,
-    /// Where else a token counts for it: a suite's title or docstring, a body defined elsewhere.
-    pub headings: Vec<Span>,
-    /// An earlier entry.
+    pub span: ByteSpan,
+    /// The other places in which a token links it: a suite's title or docstring, or a body defined
+    /// elsewhere.
+    pub headings: Vec<ByteSpan>,
+    /// The index of the entry around it, which always comes earlier.
     pub parent: Option<usize>,
     /// The marker that skips it.
-    pub skip: Option<Span>,
+    pub skip: Option<ByteSpan>,
     pub asserts: bool,
 }
 
-impl Entry {
-    pub fn new(role: Role, title: Title, span: Span) -> Self {
+impl OutlineEntry {
+    pub fn new(role: EntryRole, title: Title, span: ByteSpan) -> Self {
         let headings = Vec::new();
         Self { role, title, implied_suite: None, span, headings, parent: None, skip: None, asserts: false }
     }
 }
 
-pub struct Outline<'a> {
+/// The suites and tests of one file, with its comments, from which each token's tests are worked out.
+pub struct TestOutline<'a> {
     source: &'a str,
-    entries: Vec<Entry>,
+    entries: Vec<OutlineEntry>,
     comments: Comments<'a>,
     line_ends: Vec<usize>,
 }
 
-impl<'a> Outline<'a> {
-    pub fn new(source: &'a str, mut entries: Vec<Entry>, comments: &'a [Span]) -> Self {
+impl<'a> TestOutline<'a> {
+    pub fn new(source: &'a str, mut entries: Vec<OutlineEntry>, comments: &'a [ByteSpan]) -> Self {
         for index in 0..entries.len() {
             let inherited = entries[index].parent.and_then(|parent| entries[parent].skip.clone());
             entries[index].skip = entries[index].skip.take().or(inherited);
         }
         for index in (0..entries.len()).rev() {
-            if let Entry { parent: Some(parent), asserts: true, skip: None, .. } = entries[index] {
+            if let OutlineEntry { parent: Some(parent), asserts: true, skip: None, .. } = entries[index] {
                 entries[parent].asserts = true;
             }
         }
@@ -55,7 +59,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn tests(&self, file: &str, language: Option<&'static dyn Language>) -> Vec<TestCase> {
-        let case = |(index, entry): (usize, &Entry)| {
+        let case = |(index, entry): (usize, &OutlineEntry)| {
             let mut suites: Vec<_> = self
                 .lineage(index)
                 .flat_map(|index| {
@@ -86,7 +90,7 @@ impl<'a> Outline<'a> {
         let occurrence = |(offset, token)| {
             let holders = regions.iter().filter(|(span, _)| span.contains(&offset));
             let holder = holders.min_by_key(|(span, _)| span.len()).map(|&(_, index)| index);
-            let holder = holder.filter(|_| !self.comments.is_disabled_code(offset));
+            let holder = if self.comments.is_disabled_code(offset) { None } else { holder };
             let line = self.line(offset);
             let start = line.checked_sub(2).map_or(0, |above| self.line_ends[above] + 1);
             let end = self.line_ends.get(line - 1).copied().unwrap_or(self.source.len());
@@ -103,10 +107,11 @@ impl<'a> Outline<'a> {
     }
 
     /// Every stretch of source in which a token counts, and the entry that it counts for.
-    fn regions(&self) -> Vec<(Span, usize)> {
+    fn regions(&self) -> Vec<(ByteSpan, usize)> {
         let mut regions = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
-            let own = entry.headings.iter().chain((entry.role == Role::Test).then_some(&entry.span));
+            let body = if entry.role == EntryRole::Test { Some(&entry.span) } else { None };
+            let own = entry.headings.iter().chain(body);
             let trailing = own.clone().filter_map(|span| self.comments.trailing(span.end));
             let spans = own.cloned().chain(trailing).chain(self.comments.above(entry.span.start));
             regions.extend(spans.map(|span| (span, index)));
@@ -114,10 +119,11 @@ impl<'a> Outline<'a> {
         regions
     }
 
+    /// The indexes of the tests that a token in the entry `holder` links.
     fn linked(&self, holder: usize) -> Vec<usize> {
         let links = |index| match self.entries[holder].role {
-            Role::Test => index == holder,
-            Role::Suite => self.lineage(index).any(|ancestor| ancestor == holder),
+            EntryRole::Test => index == holder,
+            EntryRole::Suite => self.lineage(index).any(|ancestor| ancestor == holder),
         };
         self.test_entries()
             .enumerate()
@@ -126,8 +132,8 @@ impl<'a> Outline<'a> {
             .collect()
     }
 
-    fn test_entries(&self) -> impl Iterator<Item = (usize, &Entry)> {
-        self.entries.iter().enumerate().filter(|(_, entry)| entry.role == Role::Test)
+    fn test_entries(&self) -> impl Iterator<Item = (usize, &OutlineEntry)> {
+        self.entries.iter().enumerate().filter(|(_, entry)| entry.role == EntryRole::Test)
     }
 
     /// An entry, then its ancestors.
@@ -139,7 +145,7 @@ impl<'a> Outline<'a> {
         self.line_ends.partition_point(|&end| end < offset) + 1
     }
 
-    fn describe(&self, marker: &Span) -> String {
+    fn describe(&self, marker: &ByteSpan) -> String {
         const MAX_CHARS: usize = 60;
         let text = self.source.get(marker.clone()).unwrap_or_default().lines().next().unwrap_or_default();
         let text: String = text.trim().chars().take(MAX_CHARS).collect();

@@ -4,26 +4,28 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::helpers::{Project, Read};
-use super::outline::Outline;
-use super::unit::Unit;
-use super::{FileScan, Profiles, Token, discover, languages, tokens};
+use super::helpers::ParsedFiles;
+use super::outline::TestOutline;
+use super::paths::ReadFile;
+use super::unit::SourceUnit;
+use super::{FileScan, Profiles, Token, discover, tokens};
 use crate::base::error::Result;
 use crate::proof::link::language_of;
 
-/// Up to this many files are read sooner than a thread pool starts.
-const HANDFUL: usize = 8;
+/// Up to this many files are scanned on one thread, because starting a thread pool would take longer.
+const MAX_SERIAL_FILES: usize = 8;
 
+/// The reader that finds tests and tokens in a project's files.
 pub struct Scanner<'a> {
-    project: Project<'a>,
+    project: ParsedFiles<'a>,
     profiles: &'a Profiles,
 }
 
 impl<'a> Scanner<'a> {
     /// `read` gives the text of a project-relative file, or `None` if it is absent. `files` is the
     /// sorted list of the project's files, in which helpers are looked for.
-    pub fn new(read: Read<'a>, files: &'a [String], profiles: &'a Profiles) -> Self {
-        Self { project: Project::new(read, files), profiles }
+    pub fn new(read: ReadFile<'a>, files: &'a [String], profiles: &'a Profiles) -> Self {
+        Self { project: ParsedFiles::new(read, files), profiles }
     }
 
     /// The candidates that hold a wanted token, in order, with all their tests but only the wanted
@@ -38,7 +40,7 @@ impl<'a> Scanner<'a> {
             let source = source.filter(|source| tokens(source).any(|(_, token)| wanted(token)));
             source.map(|source| self.parse(file, source, wanted)).transpose()
         };
-        let scans: Vec<Result<_>> = if candidates.len() <= HANDFUL {
+        let scans: Vec<Result<_>> = if candidates.len() <= MAX_SERIAL_FILES {
             candidates.iter().map(scan).collect()
         } else {
             candidates.par_iter().map(scan).collect()
@@ -51,7 +53,7 @@ impl<'a> Scanner<'a> {
         Ok(language_of(file).is_some() || self.profiles.of(file)?.is_some())
     }
 
-    /// One file, whether or not it holds a token; `None` if it is absent.
+    /// Scans one file, whether or not it holds a token; `None` if it is absent.
     pub fn scan_file(&self, file: &str) -> Result<Option<FileScan>> {
         (self.project.read)(file)?.map(|source| self.parse(file, source, &|_| true)).transpose()
     }
@@ -59,7 +61,7 @@ impl<'a> Scanner<'a> {
     fn parse(&self, file: &str, source: String, wanted: &dyn Fn(Token) -> bool) -> Result<FileScan> {
         let language = language_of(file);
         let (profile, syntax_error, entries, comments) = if let Some(language) = language {
-            let unit = Arc::new(Unit::parse(file, source.clone(), language)?);
+            let unit = Arc::new(SourceUnit::parse(file, source.clone(), language)?);
             let entries = discover::entries(&unit, &self.project)?;
             (Some(language.id().to_owned()), unit.syntax_error, entries, unit.comments.clone())
         } else if let Some(profile) = self.profiles.of(file)? {
@@ -68,7 +70,7 @@ impl<'a> Scanner<'a> {
         } else {
             (None, None, Vec::new(), Vec::new())
         };
-        let outline = Outline::new(&source, entries, &comments);
+        let outline = TestOutline::new(&source, entries, &comments);
         let (tests, occurrences) = (outline.tests(file, language), outline.occurrences(wanted));
         Ok(FileScan { file: file.to_owned(), source, profile, syntax_error, tests, occurrences })
     }

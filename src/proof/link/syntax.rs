@@ -4,21 +4,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Title;
-use crate::proof::link::lower::descendants;
 
-pub type Span = Range<usize>;
+/// A range of bytes in a file's source.
+pub type ByteSpan = Range<usize>;
 
-/// Cheap to clone.
+/// A piece of code in the syntax tree that all languages share. It is cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub kind: Kind,
-    pub span: Span,
-    pub children: Arc<[Node]>,
+pub struct SyntaxNode {
+    pub kind: NodeKind,
+    pub span: ByteSpan,
+    pub children: Arc<[SyntaxNode]>,
 }
 
-/// Each variant says what its node's children are.
+/// The kind of a [`SyntaxNode`]. Each variant says what the node's children are.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum NodeKind {
     /// A number, boolean or null, and whether it is truthy.
     Literal(bool),
     /// A string's literal pieces. Children: what is interpolated between them.
@@ -34,10 +34,10 @@ pub enum Kind {
     /// Children: key and value, in an object or as a named argument.
     Pair,
     /// Children: the body.
-    Function(Arc<Item>),
+    Function(Arc<ItemHeading>),
     /// A class, `impl` or inline module. Children: its members.
-    Scope(Arc<Item>),
-    /// An attribute or decorator on its way to the item below. Children: its expressions.
+    Scope(Arc<ItemHeading>),
+    /// An attribute or decorator that is not yet attached to the item below. Children: its expressions.
     Marker,
     /// Children: the condition, the consequence, then any alternatives.
     If,
@@ -47,7 +47,7 @@ pub enum Kind {
     Try,
     /// Introduces a variable. Children: target and value.
     Bind,
-    /// Changes, or lets others change, its first child.
+    /// An assignment to its first child, or a reference through which that can be changed.
     Assign,
     /// `return`, `break` or `continue`.
     Exit,
@@ -56,9 +56,10 @@ pub enum Kind {
     Sequence,
 }
 
+/// The heading of a function, class or module.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Item {
-    /// Empty for a closure.
+pub struct ItemHeading {
+    /// Its name; empty for a closure.
     pub name: String,
     /// The source of each parameter.
     pub parameters: Vec<String>,
@@ -66,59 +67,59 @@ pub struct Item {
     pub receiver: Option<String>,
     /// Where the name ends.
     pub heading_end: usize,
-    pub markers: Vec<Node>,
+    pub markers: Vec<SyntaxNode>,
 }
 
-impl PartialEq for Node {
-    /// The same code, wherever it stands.
+impl PartialEq for SyntaxNode {
+    /// Compares the code and ignores its position.
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind && self.children == other.children
     }
 }
 
-impl Node {
-    pub fn new(kind: Kind, span: Span, children: impl IntoIterator<Item = Node>) -> Self {
+impl SyntaxNode {
+    pub fn new(kind: NodeKind, span: ByteSpan, children: impl IntoIterator<Item = SyntaxNode>) -> Self {
         Self { kind, span, children: children.into_iter().collect() }
     }
 
-    pub fn named(name: impl Into<String>, span: Span) -> Self {
-        Self::new(Kind::Name(name.into()), span, [])
+    pub fn named(name: impl Into<String>, span: ByteSpan) -> Self {
+        Self::new(NodeKind::Name(name.into()), span, [])
     }
 
-    pub fn call(callee: Node, arguments: impl IntoIterator<Item = Node>, span: Span) -> Self {
-        Self::new(Kind::Call, span, std::iter::once(callee).chain(arguments))
+    pub fn call(callee: SyntaxNode, arguments: impl IntoIterator<Item = SyntaxNode>, span: ByteSpan) -> Self {
+        Self::new(NodeKind::Call, span, std::iter::once(callee).chain(arguments))
     }
 
     pub fn name(&self) -> Option<&str> {
-        if let Kind::Name(name) = &self.kind { Some(name) } else { None }
+        if let NodeKind::Name(name) = &self.kind { Some(name) } else { None }
     }
 
-    pub fn function(&self) -> Option<&Item> {
-        if let Kind::Function(item) = &self.kind { Some(item) } else { None }
+    pub fn function(&self) -> Option<&ItemHeading> {
+        if let NodeKind::Function(item) = &self.kind { Some(item) } else { None }
     }
 
     /// This node and all below it, in source order.
-    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+    pub fn descendants(&self) -> impl Iterator<Item = &SyntaxNode> {
         let mut stack = vec![self];
         std::iter::from_fn(move || stack.pop().inspect(|node| stack.extend(node.children.iter().rev())))
     }
 
     pub fn has_call(&self) -> bool {
-        self.descendants().any(|node| node.kind == Kind::Call)
+        self.descendants().any(|node| node.kind == NodeKind::Call)
     }
 
     /// The value, if this is a pair with one of the `keys`.
-    pub fn value_of(&self, keys: &[&str]) -> Option<&Node> {
-        let (Kind::Pair, [key, value]) = (&self.kind, &*self.children) else { return None };
-        let key = if let Kind::Text(pieces) = &key.kind { pieces.first()? } else { key.name()? };
+    pub fn value_of(&self, keys: &[&str]) -> Option<&SyntaxNode> {
+        let (NodeKind::Pair, [key, value]) = (&self.kind, &*self.children) else { return None };
+        let key = if let NodeKind::Text(pieces) = &key.kind { pieces.first()? } else { key.name()? };
         keys.contains(&key).then_some(value)
     }
 
     /// The literal pieces of the string that this evaluates to.
     pub fn pieces(&self) -> Vec<String> {
         match (&self.kind, &*self.children) {
-            (Kind::Text(pieces), _) => pieces.clone(),
-            (Kind::Operator(operator), [left, right]) if operator == "+" || operator == "." => {
+            (NodeKind::Text(pieces), _) => pieces.clone(),
+            (NodeKind::Operator(operator), [left, right]) if operator == "+" || operator == "." => {
                 let (mut pieces, mut right) = (left.pieces(), right.pieces().into_iter());
                 if let Some(last) = pieces.last_mut() {
                     last.extend(right.next());
@@ -164,50 +165,53 @@ impl Title {
     }
 }
 
-/// `a.b(x).c` as the flat list `a`, `b(x)`, `c`.
+/// A chain of members and calls as a flat list: `a.b(x).c` becomes `a`, `b(x)`, `c`.
 #[derive(Default)]
-pub struct Chain<'a> {
-    /// What the first link hangs on, when that is not a name.
-    pub head: Option<&'a Node>,
-    pub links: Vec<Link<'a>>,
+pub struct CallChain<'a> {
+    /// The expression that the chain starts with, when that is not a name.
+    pub head: Option<&'a SyntaxNode>,
+    pub links: Vec<ChainLink<'a>>,
     /// The module that the first name was imported from.
     pub origin: Option<&'a str>,
 }
 
+/// One name in a [`CallChain`], with its arguments if it is called.
 #[derive(Clone, Copy)]
-pub struct Link<'a> {
-    /// Empty where the result of a call is called.
+pub struct ChainLink<'a> {
+    /// The name; empty where the result of a call is called.
     pub name: &'a str,
-    pub receiver: Option<&'a Node>,
-    /// `None` when it is not called.
-    pub call: Option<&'a [Node]>,
+    pub receiver: Option<&'a SyntaxNode>,
+    /// The arguments; `None` when the name is not called.
+    pub call: Option<&'a [SyntaxNode]>,
 }
 
-impl<'a> Link<'a> {
-    pub fn arguments(&self) -> &'a [Node] {
+impl<'a> ChainLink<'a> {
+    pub fn arguments(&self) -> &'a [SyntaxNode] {
         self.call.unwrap_or_default()
     }
 }
 
-impl<'a> Chain<'a> {
-    pub fn of(mut node: &'a Node) -> Self {
+impl<'a> CallChain<'a> {
+    pub fn of(mut node: &'a SyntaxNode) -> Self {
         let mut chain = Self::default();
         let mut call = None;
         loop {
             match (&node.kind, &*node.children) {
-                (Kind::Call, [callee, arguments @ ..]) => {
+                (NodeKind::Call, [callee, arguments @ ..]) => {
                     if let Some(outer) = call.replace(arguments) {
-                        chain.links.push(Link { name: "", receiver: Some(node), call: Some(outer) });
+                        chain.links.push(ChainLink { name: "", receiver: Some(node), call: Some(outer) });
                     }
                     node = callee;
                 }
-                (Kind::Member(name), [object]) => {
-                    chain.links.push(Link { name, receiver: Some(object), call: call.take() });
+                (NodeKind::Member(name), [object]) => {
+                    chain.links.push(ChainLink { name, receiver: Some(object), call: call.take() });
                     node = object;
                 }
-                (Kind::Name(name), _) => break chain.links.push(Link { name, receiver: None, call }),
+                (NodeKind::Name(name), _) => {
+                    break chain.links.push(ChainLink { name, receiver: None, call });
+                }
                 _ => {
-                    chain.links.extend(call.map(|_| Link { name: "", receiver: Some(node), call }));
+                    chain.links.extend(call.map(|_| ChainLink { name: "", receiver: Some(node), call }));
                     break chain.head = Some(node);
                 }
             }
@@ -218,7 +222,10 @@ impl<'a> Chain<'a> {
 
     /// The first name; empty when the chain starts with something else.
     pub fn root(&self) -> &'a str {
-        self.links.first().filter(|_| self.head.is_none()).map_or("", |link| link.name)
+        match (self.head, self.links.first()) {
+            (None, Some(first)) => first.name,
+            _ => "",
+        }
     }
 
     pub fn names(&self) -> Vec<&'a str> {

@@ -4,33 +4,35 @@ use std::collections::{HashMap, HashSet};
 
 use super::languages::Language;
 use super::lower::{self, Import, Lowering};
-use super::syntax::{Chain, Kind, Node, Span};
+use super::syntax::{ByteSpan, CallChain, NodeKind, SyntaxNode};
 use super::words::{has_word, identifiers, is_test_path};
 use crate::base::error::{Error, ErrorContext, Result};
 
-pub struct Unit {
+/// One parsed source file, with an index of the names that it defines and imports.
+pub struct SourceUnit {
     pub file: String,
     pub source: String,
     pub language: &'static dyn Language,
-    pub root: Node,
-    pub comments: Vec<Span>,
+    pub root: SyntaxNode,
+    pub comments: Vec<ByteSpan>,
     pub imports: Vec<Import>,
     pub syntax_error: Option<usize>,
     /// The names given to parameters that hold Go's `testing.T` or its like.
     pub handles: HashSet<String>,
-    /// The file as a whole exists for tests.
+    /// Whether the whole file is test code.
     pub supports_tests: bool,
     definitions: HashMap<String, Vec<Definition>>,
 }
 
+/// A function, type or variable that a file defines.
 #[derive(Clone)]
 pub struct Definition {
-    pub value: Node,
+    pub value: SyntaxNode,
     /// Where the name is visible.
-    pub scope: Span,
+    pub scope: ByteSpan,
     /// The type that it is a member of.
     pub owner: Option<String>,
-    /// It is test code, in a file that may also hold production code.
+    /// Whether it is test code. Its file may hold product code too.
     pub for_tests: bool,
 }
 
@@ -40,10 +42,10 @@ pub fn parse(file: &str, source: &str, language: &'static dyn Language) -> Resul
     parser.parse(source, None).ok_or_else(|| Error::new(format!("cannot parse {file}")))
 }
 
-impl Unit {
+impl SourceUnit {
     pub fn parse(file: &str, source: String, language: &'static dyn Language) -> Result<Self> {
         let tree = parse(file, &source, language)?;
-        let (mut comments, mut syntax_error) = (Vec::<Span>::new(), None);
+        let (mut comments, mut syntax_error) = (Vec::<ByteSpan>::new(), None);
         for raw in lower::descendants(tree.root_node()) {
             if raw.is_error() || raw.is_missing() {
                 syntax_error.get_or_insert(raw.start_position().row + 1);
@@ -53,7 +55,7 @@ impl Unit {
             }
         }
         let mut lowering = Lowering::new(&source, language);
-        let root = Node::new(Kind::Sequence, 0..source.len(), lowering.children(tree.root_node()));
+        let root = SyntaxNode::new(NodeKind::Sequence, 0..source.len(), lowering.children(tree.root_node()));
         let imports = lowering.imports;
         let mut unit = Self {
             supports_tests: is_test_path(file) || imports_test_library(file, &imports),
@@ -75,11 +77,12 @@ impl Unit {
         Ok(unit)
     }
 
-    /// `place` describes a definition that would stand where `node` does.
-    fn index(&mut self, node: &Node, place: &Definition) {
+    /// Indexes the definitions in `node`. `place` gives the scope and owner that one directly there
+    /// would have.
+    fn index(&mut self, node: &SyntaxNode, place: &Definition) {
         let mut inner = None;
         match (&node.kind, &*node.children) {
-            (Kind::Function(item) | Kind::Scope(item), _) => {
+            (NodeKind::Function(item) | NodeKind::Scope(item), _) => {
                 let handles = item.parameters.iter().filter(|parameter| parameter.contains("testing."));
                 let handles: Vec<_> = handles.filter_map(|text| identifiers(text).next()).collect();
                 let for_tests = place.for_tests || !handles.is_empty() || self.language.is_test_code(item);
@@ -87,15 +90,15 @@ impl Unit {
                 let owner = item.receiver.clone().or_else(|| place.owner.clone());
                 let own = Definition { value: node.clone(), scope: place.scope.clone(), owner, for_tests };
                 let is_type = node.function().is_none() && self.language.is_type(item);
-                let owner = identifiers(&item.name).next().filter(|_| is_type).map(str::to_owned);
+                let owner = if is_type { identifiers(&item.name).next().map(str::to_owned) } else { None };
                 inner = Some(Definition { scope: node.span.clone(), owner, ..own.clone() });
                 self.definitions.entry(item.name.clone()).or_default().push(own);
             }
-            (Kind::Bind | Kind::Assign | Kind::Pair, [target, value])
-                if node.kind == Kind::Bind || value.function().is_some() =>
+            (NodeKind::Bind | NodeKind::Assign | NodeKind::Pair, [target, value])
+                if node.kind == NodeKind::Bind || value.function().is_some() =>
             {
-                if let Kind::Name(name) | Kind::Member(name) = &target.kind {
-                    let is_member = node.kind == Kind::Pair || target.name().is_none();
+                if let NodeKind::Name(name) | NodeKind::Member(name) = &target.kind {
+                    let is_member = node.kind == NodeKind::Pair || target.name().is_none();
                     let owner = if is_member { Some(String::new()) } else { place.owner.clone() };
                     let definition = Definition { value: value.clone(), owner, ..place.clone() };
                     self.definitions.entry(name.clone()).or_default().push(definition);
@@ -108,12 +111,15 @@ impl Unit {
         }
     }
 
-    pub fn text(&self, span: &Span) -> &str {
+    pub fn text(&self, span: &ByteSpan) -> &str {
         self.source.get(span.clone()).unwrap_or_default()
     }
 
     pub fn definitions(&self, name: &str) -> &[Definition] {
-        self.definitions.get(name).filter(|_| !name.is_empty()).map_or(&[], Vec::as_slice)
+        if name.is_empty() {
+            return &[];
+        }
+        self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The innermost definition of `name` that code at `offset` can see.
@@ -129,8 +135,8 @@ impl Unit {
     }
 
     /// The chain that ends at `node`, with a renamed import under its original name.
-    pub fn chain<'a>(&'a self, node: &'a Node) -> Chain<'a> {
-        let mut chain = Chain::of(node);
+    pub fn chain<'a>(&'a self, node: &'a SyntaxNode) -> CallChain<'a> {
+        let mut chain = CallChain::of(node);
         if let (Some(import), Some(first)) = (self.import(chain.root()), chain.links.first_mut()) {
             first.name = import.original.as_deref().unwrap_or(first.name);
             chain.origin = Some(&import.origin);
@@ -138,8 +144,8 @@ impl Unit {
         chain
     }
 
-    /// Like [`Unit::chain`], but `slow` reads as `it.skip` after `slow = it.skip`.
-    pub fn unaliased<'a>(&'a self, node: &'a Node) -> Chain<'a> {
+    /// Like [`SourceUnit::chain`], but `slow` reads as `it.skip` after `slow = it.skip`.
+    pub fn unaliased<'a>(&'a self, node: &'a SyntaxNode) -> CallChain<'a> {
         const MAX_ALIASES: usize = 4;
         let mut chain = self.chain(node);
         for _ in 0..MAX_ALIASES {
@@ -158,7 +164,7 @@ impl Unit {
     }
 
     /// The comments inside `span`.
-    pub fn comments_in(&self, span: Span) -> impl DoubleEndedIterator<Item = &Span> {
+    pub fn comments_in(&self, span: ByteSpan) -> impl DoubleEndedIterator<Item = &ByteSpan> {
         let before = |offset| self.comments.partition_point(|comment| comment.start < offset);
         self.comments.get(before(span.start)..before(span.end)).unwrap_or_default().iter()
     }

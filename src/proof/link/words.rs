@@ -1,7 +1,7 @@
-//! What a name says about the thing that it names.
+//! Heuristics that tell from a name or a path whether it is an assertion or test code.
 
 /// Whether `word` is in a list separated by spaces.
-pub fn among(list: &str, word: &str) -> bool {
+pub fn is_one_of(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
 
@@ -24,15 +24,15 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub fn has_word(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| among(list, word))
+    words(name).iter().any(|word| is_one_of(list, word))
 }
 
-pub fn sounds_asserting(name: &str) -> bool {
+pub fn is_named_like_assertion(name: &str) -> bool {
     const VERBS: &str = "assert expect verify check must require should";
-    // Well-known functions that load or build something.
+    // These well-known functions start with such a verb, but only load or build something.
     const LOOKALIKES: &str = "require requireActual requireMock MustCompile MustParse";
-    let opens_with_verb = words(name).first().is_some_and(|word| among(VERBS, word));
-    (opens_with_verb || has_word(name, "assert")) && !among(LOOKALIKES, name)
+    let opens_with_verb = words(name).first().is_some_and(|word| is_one_of(VERBS, word));
+    (opens_with_verb || has_word(name, "assert")) && !is_one_of(LOOKALIKES, name)
 }
 
 /// How many leading arguments an assertion such as `assertEqual` looks at; the rest are its message.
@@ -44,7 +44,7 @@ pub fn arity(name: &str) -> Option<usize> {
     const FILLER: &str = "assert refute check debug prop is are not no deep strict almost or of to that \
                           list dict set tuple sequence array values string";
     let words = words(name);
-    if !words.iter().all(|word| [UNARY, BINARY, FILLER].iter().any(|list| among(list, word))) {
+    if !words.iter().all(|word| [UNARY, BINARY, FILLER].iter().any(|list| is_one_of(list, word))) {
         return None;
     }
     let binary = has_word(name, BINARY) || has_word(name, "is not") && !has_word(name, UNARY);

@@ -12,10 +12,11 @@ use crate::model::review::DiffExtent;
 use crate::proof::work::Work;
 use crate::storage::git::{FileChange, Objects, TreeEntry};
 
+/// The work as a patch that is safe to send to a reviewer.
 pub struct Diff {
-    /// Redacted, and within the cap.
+    /// The patch, redacted and cut to the size limit.
     pub(super) text: String,
-    /// Whole, and as the files have them. They never leave this process.
+    /// Every added line, uncut and unredacted. These never leave this process.
     pub(super) added: Vec<Added>,
     pub(super) files: Vec<String>,
     /// The ids of the changed files' contents.
@@ -23,6 +24,7 @@ pub struct Diff {
     pub(super) extent: DiffExtent,
 }
 
+/// One line that the work added.
 pub(super) struct Added {
     pub file: String,
     pub line: usize,
@@ -33,13 +35,14 @@ fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Its values are secrets, whatever their names and shapes.
+/// Whether `path` holds environment variables, all of whose values are treated as secrets.
 fn is_dotenv(path: &str) -> bool {
     (path.ends_with(".env") || name(path) == ".envrc" || name(path).starts_with(".env.")) && !is_source(path)
 }
 
 impl Diff {
-    /// What `first` matches comes first, and so is the last to be cut.
+    /// Builds a patch of at most `cap` bytes. The files that `first` matches come first, so they are cut
+    /// last.
     pub fn of(work: &Work, first: &Globs, cap: usize) -> Result<Self> {
         let mut changes: Vec<_> = work.changes.iter().collect();
         // Lock files go last, because one alone can fill the cap.
@@ -87,7 +90,8 @@ impl Diff {
         let content =
             |entry: &Option<TreeEntry>| entry.map_or(Ok(Vec::new()), |entry| objects.blob(entry.id));
         let (before, after) = (content(old)?, content(new)?);
-        // Source code still runs with a NUL or a Latin-1 byte in a comment, so it takes both.
+        // Source code still runs with a NUL or a Latin-1 byte in a comment, so a file is binary only if
+        // it has both.
         let is_binary = |bytes: &[u8]| bytes.contains(&0) && str::from_utf8(bytes).is_err();
         if is_binary(&after) || new.is_none() && is_binary(&before) {
             return Ok(patch + &format!("(a binary file, now of {} bytes)\n", after.len()));

@@ -4,26 +4,28 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::tree::{self, Tree};
+use super::tree::{self, RunFolder};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 
-/// A file, and the classes within it from the outermost.
-type Place = (String, Vec<String>);
+/// A class's file, and the names of the classes from the outermost to itself.
+type ClassLocation = (String, Vec<String>);
 
-pub struct Sources<'a> {
-    tree: &'a Tree,
+/// An index of the project's files, in which the paths and classes of a report are looked up.
+pub struct ClassIndex<'a> {
+    tree: &'a RunFolder,
     files: Vec<String>,
-    places: RefCell<BTreeMap<String, Option<Place>>>,
+    places: RefCell<BTreeMap<String, Option<ClassLocation>>>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn of(tree: &'a Tree) -> Result<Self> {
+impl<'a> ClassIndex<'a> {
+    pub fn of(tree: &'a RunFolder) -> Result<Self> {
         Ok(Self { tree, files: tree.sources()?, places: RefCell::default() })
     }
 
-    /// The runner may have started in a subfolder, or in a container with other absolute paths.
+    /// The project's file that a report means by `stated`. The runner may have started in a subfolder,
+    /// or in a container with other absolute paths.
     pub fn file(&self, stated: &str) -> Option<String> {
         let stated = stated.replace('\\', "/");
         let exact = self.tree.relative(&stated);
@@ -39,10 +41,11 @@ impl<'a> Sources<'a> {
                 .max_by_key(|file| file.len())
                 .cloned();
         }
-        sole(self.files.iter().filter(|file| Path::new(file).ends_with(stated))).cloned()
+        only_item(self.files.iter().filter(|file| Path::new(file).ends_with(stated))).cloned()
     }
 
-    pub fn place(&self, class: &str) -> Result<Option<Place>> {
+    /// The location of a class, if exactly one file declares it.
+    pub fn place(&self, class: &str) -> Result<Option<ClassLocation>> {
         if let Some(known) = self.places.borrow().get(class) {
             return Ok(known.clone());
         }
@@ -51,7 +54,7 @@ impl<'a> Sources<'a> {
         Ok(place)
     }
 
-    fn find(&self, class: &str) -> Result<Option<Place>> {
+    fn find(&self, class: &str) -> Result<Option<ClassLocation>> {
         if let Some(file) = self.file(class) {
             return Ok(Some((file, Vec::new())));
         }
@@ -76,14 +79,14 @@ impl<'a> Sources<'a> {
                 places.extend(declared(&source, &parts).map(|classes| (file.clone(), classes.to_vec())));
             }
             if !places.is_empty() {
-                return Ok(sole(places.into_iter()));
+                return Ok(only_item(places.into_iter()));
             }
         }
         Ok(None)
     }
 }
 
-/// The classes of a qualified name, if this source has both its namespace and its outer class.
+/// The class names within a qualified name, if `source` declares its namespace and its outermost class.
 fn declared<'a>(source: &str, parts: &'a [String]) -> Option<&'a [String]> {
     let namespace =
         pattern!(r"(?m)^(?:\u{feff}|<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)").captures(source);
@@ -97,6 +100,7 @@ fn declared<'a>(source: &str, parts: &'a [String]) -> Option<&'a [String]> {
         .then_some(classes)
 }
 
-fn sole<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+fn only_item<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    if items.next().is_none() { Some(first) } else { None }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 
-/// The project's files, and the two questions about it that need the disk.
+/// A project's file list, with the means to read a file and to try a command.
 pub struct ProjectFiles<'a> {
     pub files: &'a [String],
     pub read: &'a dyn Fn(&str) -> Result<Option<String>>,
@@ -18,6 +18,7 @@ impl ProjectFiles<'_> {
         self.files.iter().any(|each| each == file)
     }
 
+    /// The number of files whose path ends in `ending`.
     pub fn count(&self, ending: &str) -> usize {
         self.files.iter().filter(|file| file.ends_with(ending)).count()
     }
@@ -26,7 +27,7 @@ impl ProjectFiles<'_> {
         Ok((self.read)(file)?.is_some_and(|text| text.contains(word)))
     }
 
-    /// `package.json`, or null where there is none.
+    /// The contents of `package.json`, or null if there is none.
     pub fn package(&self) -> Result<Value> {
         self.manifest("package.json")
     }

@@ -5,11 +5,10 @@ use std::path::Path;
 use std::process::Command;
 
 use super::support::{case, expect, project};
-use super::{Harness, Results};
-use crate::base::error::Error;
+use super::{Harness, RunResults};
 use crate::proof::link::TestCase;
 
-fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (Results, Option<i32>) {
+fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (RunResults, Option<i32>) {
     let harness = Harness::new(dir, command, &[], only).unwrap();
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(format!("exec 2>&1; {}", harness.command())).current_dir(dir);
@@ -18,7 +17,7 @@ fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (Results, Option
     (harness.finish(&String::from_utf8_lossy(&output.stdout)).unwrap(), output.status.code())
 }
 
-fn names(results: &Results) -> Vec<String> {
+fn names(results: &RunResults) -> Vec<String> {
     results.tests.iter().map(super::ReportedTest::full_name).collect()
 }
 

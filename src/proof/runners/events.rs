@@ -1,15 +1,17 @@
-//! Reads the JSON lines that the Node preload and the pytest plug-in write.
+//! Reads the JSON events that runners' scripts write to the `events` folder, one on each line.
 
 use serde::Deserialize;
 
-use super::tree::Tree;
-use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line};
+use super::tree::RunFolder;
+use super::{
+    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line,
+};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::proof::runners::adapters::runner_named;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Kind {
+enum RunnerEventKind {
     Start,
     File,
     Test,
@@ -20,9 +22,9 @@ enum Kind {
 }
 
 #[derive(Deserialize)]
-struct Event {
+struct RunnerEvent {
     runner: String,
-    event: Kind,
+    event: RunnerEventKind,
     file: Option<String>,
     via: Option<String>,
     line: Option<usize>,
@@ -32,10 +34,10 @@ struct Event {
     detail: Option<String>,
 }
 
-pub fn read(log: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     // A process that was killed may leave half a line.
     for line in log.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
-        let event: Event =
+        let event: RunnerEvent =
             serde_json::from_str(line).doing(|| format!("cannot read the result {}", line.trim()))?;
         let runner = runner_named(&event.runner)
             .ok_or_else(|| Error::new(format!("the result {} names an unknown runner", line.trim())))?;
@@ -46,16 +48,18 @@ pub fn read(log: &str, tree: &Tree, results: &mut Results) -> Result<()> {
             detail: event.detail.as_deref().and_then(first_line),
             ..ReportedTest::new(runner, event.path, event.outcome.unwrap_or(ReportedStatus::Skipped))
         };
-        results.saw(runner);
+        results.note_runner(runner);
         match event.event {
-            Kind::Start => {}
-            Kind::File => results.loaded.extend(reported.file.map(|file| (file, Absence::Unreached))),
-            Kind::Test => results.tests.push(reported),
-            Kind::Suite | Kind::SkippedFile => results.suites.push(reported),
-            Kind::Filtered => results.filtered.push(reported),
-            Kind::Broken => results.broken.push(Broken {
+            RunnerEventKind::Start => {}
+            RunnerEventKind::File => {
+                results.loaded.extend(reported.file.map(|file| (file, AbsenceReason::Unreached)))
+            }
+            RunnerEventKind::Test => results.tests.push(reported),
+            RunnerEventKind::Suite | RunnerEventKind::SkippedFile => results.suites.push(reported),
+            RunnerEventKind::Filtered => results.filtered.push(reported),
+            RunnerEventKind::Broken => results.broken.push(BuildFailure {
                 runner,
-                reach: Reach::Below(reported.file.clone().unwrap_or_default()),
+                reach: FailureScope::Below(reported.file.clone().unwrap_or_default()),
                 file: reported.file,
                 detail: reported.detail.unwrap_or_else(|| "it failed to load".to_owned()),
             }),

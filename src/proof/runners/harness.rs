@@ -3,20 +3,20 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::reports::Reports;
+use super::reports::ReportWatcher;
 use super::{ReportFiles, events};
 use crate::base::error::Result;
 use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::RUNNERS;
 use crate::proof::runners::setup::RunSetup;
-use crate::proof::runners::tree::Tree;
-use crate::proof::runners::{Results, tree, without_colour};
+use crate::proof::runners::tree::RunFolder;
+use crate::proof::runners::{RunResults, tree, without_colour};
 
 /// The instrumentation around one run of a command, which learns the outcome of each test.
 #[derive(Debug)]
 pub struct Harness {
     setup: RunSetup,
-    reports: Reports,
+    reports: ReportWatcher,
 }
 
 /// What a runner can read once the command has ended.
@@ -25,7 +25,7 @@ pub struct FinishedRun<'a> {
     pub home: &'a Path,
     /// The value that `CADENCE_RUN` had.
     pub id: &'a str,
-    pub tree: &'a Tree,
+    pub tree: &'a RunFolder,
     /// The output exactly as the command printed it.
     pub output: &'a str,
     /// The output as a person would have seen it, without colour codes.
@@ -40,8 +40,8 @@ impl Harness {
         report_files: ReportFiles,
         only: Option<&[TestCase]>,
     ) -> Result<Self> {
-        let tree = Tree::new(dir)?;
-        let reports = Reports::before_run(&tree, report_files)?;
+        let tree = RunFolder::new(dir)?;
+        let reports = ReportWatcher::before_run(&tree, report_files)?;
         let mut setup = RunSetup::new(tree, command)?;
         // Any runner may be the one that runs a test of unknown language, so then none can leave tests out.
         let only = only.filter(|tests| tests.iter().all(|test| test.language.is_some())).unwrap_or_default();
@@ -68,9 +68,9 @@ impl Harness {
     }
 
     /// Reads the results. The folder must still hold the sources that were tested.
-    pub fn finish(&self, output: &str) -> Result<Results> {
+    pub fn finish(&self, output: &str) -> Result<RunResults> {
         let (home, tree) = (self.setup.home(), &self.setup.tree);
-        let mut results = Results { readable: output.to_owned(), ..Results::default() };
+        let mut results = RunResults { readable: output.to_owned(), ..RunResults::default() };
         for runner in RUNNERS {
             if let Some(readable) = runner.readable_output(&results.readable) {
                 results.readable = readable;

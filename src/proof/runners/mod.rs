@@ -1,8 +1,8 @@
 //! Learns each test's outcome from the user's unchanged test command, and ties outcomes to the
 //! tests that were found in source.
 //!
-//! [`Harness`] sets variables that make each runner log to a private folder. The readers turn those
-//! logs into [`Results`], with every result placed in the file that defines its test.
+//! [`Harness`] has each runner of [`adapters`] set the variables that make it log to a private folder.
+//! The logs become [`RunResults`], with every result placed in the file that defines its test.
 
 mod adapters;
 mod classes;
@@ -36,11 +36,12 @@ use crate::base::pattern::pattern;
 pub type ReportFiles<'a> = &'a [String];
 
 choice! {
-    /// A todo and an expected failure count as skipped, whichever way they went.
+    /// The status that a runner gave a test. A todo and an expected failure count as skipped, however
+    /// they ended.
     ReportedStatus { Passed = "passed", Failed = "failed", Skipped = "skipped" }
 }
 
-/// One result, as a runner gave it.
+/// The result of one test or subtest, as a runner reported it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReportedTest {
     pub runner: RunnerRef,
@@ -68,41 +69,43 @@ impl ReportedTest {
 
 /// A file, package or target that did not compile, import or collect.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Broken {
+pub struct BuildFailure {
     pub runner: RunnerRef,
     pub file: Option<String>,
     pub detail: String,
-    reach: Reach,
+    reach: FailureScope,
 }
 
-/// The tests that one breakage takes with it.
+/// The tests that one build failure keeps from running.
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Reach {
+enum FailureScope {
     Files(BTreeSet<String>),
     /// The files directly in a folder.
     Package(String),
-    /// A file, or all that is below a folder. The empty path is everything.
+    /// One file, or every file below a folder. The empty path stands for the whole project.
     Below(String),
 }
 
-/// All that one run of the test command showed.
+/// Everything that the runners reported during one command.
 #[derive(Clone, Debug, Default)]
-pub struct Results {
-    /// Those that started, even with zero tests. Empty when only the exit code is known.
+pub struct RunResults {
+    /// The runners that started, even with zero tests. Empty when only the exit code is known.
     pub runners: Vec<RunnerRef>,
     pub tests: Vec<ReportedTest>,
-    pub broken: Vec<Broken>,
+    pub broken: Vec<BuildFailure>,
     /// The output as a person would have seen it.
     pub readable: String,
     /// Suites that failed or were skipped as a whole; an empty path is the whole file.
     suites: Vec<ReportedTest>,
+    /// The tests that a runner says it left out.
     filtered: Vec<ReportedTest>,
     /// Each file that a runner loaded, with the likely reason for a test that is missing from it.
-    loaded: BTreeMap<String, Absence>,
+    loaded: BTreeMap<String, AbsenceReason>,
 }
 
+/// The likely reason why a test has no result although its file was loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Absence {
+enum AbsenceReason {
     Filtered,
     /// A filter left the test out, or it is a subtest that its parent never started.
     FilteredOrNotStarted,
@@ -110,8 +113,8 @@ enum Absence {
     Unreached,
 }
 
-impl Results {
-    fn saw(&mut self, runner: RunnerRef) {
+impl RunResults {
+    fn note_runner(&mut self, runner: RunnerRef) {
         if !self.runners.contains(&runner) {
             self.runners.push(runner);
             self.runners.sort_by_key(|runner| RUNNERS.iter().position(|known| known == runner));

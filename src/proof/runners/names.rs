@@ -1,18 +1,19 @@
-//! Decides whether a reported name could be that of a test in source, by each runner's spelling.
+//! Compares a reported name with the titles of a test in source.
 
 use super::ReportedTest;
 use crate::base::pattern::pattern;
-use crate::proof::link::{Language, TestCase, Title};
+use crate::proof::link::{TestCase, Title};
 
-/// How well a test accounts for a name. The better of two fits owns the result.
+/// How closely a test matches a reported name. Of two tests that match, the closer one owns the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fit {
-    /// A subtest's own result is closer to it than to its parent.
+pub struct NameMatch {
+    /// The number of titles, so that a subtest wins its own result from its parent.
     depth: usize,
     fixed_titles: usize,
     literal_bytes: usize,
 }
 
+/// The literal pieces of a title. A fixed title has one.
 pub fn pieces(title: &Title) -> &[String] {
     match title {
         Title::Fixed(text) => std::slice::from_ref(text),
@@ -25,7 +26,7 @@ pub fn titles(test: &TestCase) -> impl Iterator<Item = &Title> {
 }
 
 /// Whether `text` is the pieces in order, with anything between each two.
-pub fn spells(pieces: &[impl AsRef<str>], text: &str) -> bool {
+pub fn matches_pieces(pieces: &[impl AsRef<str>], text: &str) -> bool {
     match pieces {
         [] => false,
         [whole] => whole.as_ref() == text,
@@ -41,27 +42,31 @@ pub fn spells(pieces: &[impl AsRef<str>], text: &str) -> bool {
 /// Whether `path` is a suite around the test, or the test itself.
 pub fn encloses(path: &[String], test: &TestCase) -> bool {
     path.len() <= test.suites.len() + 1
-        && titles(test).zip(path).all(|(title, name)| spells(pieces(title), name))
+        && titles(test).zip(path).all(|(title, name)| matches_pieces(pieces(title), name))
 }
 
-pub fn fit(test: &TestCase, result: &ReportedTest) -> Option<Fit> {
-    result.runner.matches_name(test, result).then(|| Fit {
+/// How closely `test` matches the name of `result`, if the result's runner would call it that at all.
+pub fn name_match(test: &TestCase, result: &ReportedTest) -> Option<NameMatch> {
+    result.runner.matches_name(test, result).then(|| NameMatch {
         depth: test.suites.len() + 1,
         fixed_titles: titles(test).filter(|title| matches!(title, Title::Fixed(_))).count(),
         literal_bytes: titles(test).flat_map(pieces).map(String::len).sum(),
     })
 }
 
-/// Reports join suites and names in any way, and add arguments after a method's name.
+/// Whether `result` names `test`, by the loose rules that report files need: they join suites and names
+/// in any way, and add arguments after a method's name.
 pub fn matches_report_name(test: &TestCase, result: &ReportedTest) -> bool {
     let Some((name, classes)) = result.path.split_last() else { return false };
     let method = pattern!(r"^(\w+)(\s*[(\[{]| with data set )").captures(name).and_then(|found| found.get(1));
     let title = pieces(&test.title);
-    let is_whole = spells(title, name) || method.is_some_and(|method| spells(title, method.as_str()));
-    // RSpec and others put the groups' words first. With no file, that could be any test's ending.
+    let is_whole =
+        matches_pieces(title, name) || method.is_some_and(|method| matches_pieces(title, method.as_str()));
+    // RSpec and others put the suites' titles before the test's. Without a file or a suite to confirm
+    // it, a matching end of the name could belong to any test.
     let has_context = result.file.is_some() || !test.suites.is_empty();
     let mut endings = pattern!(r"\s|::").find_iter(name).map(|gap| &name[gap.end()..]);
-    let is_named = is_whole || (has_context && endings.any(|ending| spells(title, ending)));
+    let is_named = is_whole || (has_context && endings.any(|ending| matches_pieces(title, ending)));
 
     let around = if is_whole { classes.join(" ") } else { result.full_name() };
     let is_mentioned = |suite: &Title| match suite {
@@ -79,7 +84,7 @@ pub fn matches_report_name(test: &TestCase, result: &ReportedTest) -> bool {
     is_named && is_in_suites && (result.file.is_some() || !classes.iter().any(is_foreign))
 }
 
-/// A title that is safe as a word and as a pattern.
+/// The title, if it is one word and so is safe in a shell command and in a pattern.
 pub fn identifier(title: &Title) -> Option<&str> {
     match title {
         Title::Fixed(name) if pattern!(r"^\w+$").is_match(name) => Some(name),

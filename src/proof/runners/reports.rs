@@ -6,40 +6,42 @@ use std::time::SystemTime;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::tree::{self, Tree};
-use super::{ReportFiles, Results, without_colour};
+use super::tree::{self, RunFolder};
+use super::{ReportFiles, RunResults};
 use crate::base::error::{ErrorContext, Result};
 use crate::proof::runners::adapters::RUNNERS;
 
+/// One glob of `verification.testReports`, split so that only the folders it can match are walked.
 #[derive(Debug)]
-struct Pattern {
+struct ReportGlob {
     /// The part before the first wildcard.
     base: PathBuf,
-    /// What is below `base`, and how many levels that can span.
+    /// The rest of the glob, and the number of folder levels that it can span.
     rest: Option<(GlobMatcher, usize)>,
 }
 
-/// Changes whenever a file is written.
-type Version = (SystemTime, u64);
+/// A file's modification time and size, which change whenever it is written.
+type FileStamp = (SystemTime, u64);
 
+/// The report files as they were before a run, by which those that the run wrote are recognised.
 #[derive(Debug)]
-pub struct Reports {
-    patterns: Vec<Pattern>,
-    before: BTreeMap<PathBuf, Version>,
+pub struct ReportWatcher {
+    patterns: Vec<ReportGlob>,
+    before: BTreeMap<PathBuf, FileStamp>,
 }
 
-impl Reports {
+impl ReportWatcher {
     /// Notes the report files that exist already, so that they are not taken for results of the run.
-    pub fn before_run(tree: &Tree, globs: ReportFiles) -> Result<Self> {
+    pub fn before_run(tree: &RunFolder, globs: ReportFiles) -> Result<Self> {
         let pattern = |glob: &String| {
             let Some(wildcard) = glob.find(['*', '?', '[', '{']) else {
-                return Ok(Pattern { base: tree.root.join(glob), rest: None });
+                return Ok(ReportGlob { base: tree.root.join(glob), rest: None });
             };
             let (base, rest) = glob.split_at(glob[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
             let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
             let built = GlobBuilder::new(rest).literal_separator(true).build();
             let built = built.doing(|| format!("`{glob}` in verification.testReports is not a glob"))?;
-            Ok(Pattern { base: tree.root.join(base), rest: Some((built.compile_matcher(), depth)) })
+            Ok(ReportGlob { base: tree.root.join(base), rest: Some((built.compile_matcher(), depth)) })
         };
         let mut reports =
             Self { patterns: globs.iter().map(pattern).collect::<Result<_>>()?, before: BTreeMap::new() };
@@ -47,11 +49,13 @@ impl Reports {
         Ok(reports)
     }
 
-    fn present(&self) -> Result<BTreeMap<PathBuf, Version>> {
+    fn present(&self) -> Result<BTreeMap<PathBuf, FileStamp>> {
         let mut files = Vec::new();
-        for Pattern { base, rest } in &self.patterns {
+        for ReportGlob { base, rest } in &self.patterns {
             let Some((glob, depth)) = rest else {
-                files.extend(base.is_file().then(|| base.clone()));
+                if base.is_file() {
+                    files.push(base.clone());
+                }
                 continue;
             };
             let matches = |file: &PathBuf| file.strip_prefix(base).is_ok_and(|below| glob.is_match(below));
@@ -65,7 +69,7 @@ impl Reports {
         files.into_iter().map(versioned).collect()
     }
 
-    pub fn collect(&self, tree: &Tree, results: &mut Results) -> Result<()> {
+    pub fn collect(&self, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
         for (file, version) in self.present()? {
             if self.before.get(&file) == Some(&version) {
                 continue;

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::proof::runners::tree;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 
 /// The start of a private folder's name, by which the scripts recognise one.
 const PREFIX: &str = "cadence-run-";
@@ -16,14 +16,14 @@ const PREFIX: &str = "cadence-run-";
 /// The files and environment variables for one run of a command, which each runner adds to.
 #[derive(Debug)]
 pub struct RunSetup {
-    pub tree: Tree,
+    pub tree: RunFolder,
     pub command: String,
     pub env: Vec<(OsString, OsString)>,
     home: TempDir,
 }
 
 impl RunSetup {
-    pub fn new(tree: Tree, command: &str) -> Result<Self> {
+    pub fn new(tree: RunFolder, command: &str) -> Result<Self> {
         let mut setup = Self { tree, command: command.to_owned(), env: Vec::new(), home: private_folder()? };
         setup.create_folder("events")?;
         setup.set("CADENCE_RUN", setup.id());
@@ -112,7 +112,8 @@ impl RunSetup {
     }
 }
 
-/// Its path goes inside the quotes of several tools, which share no way to escape them.
+/// Creates the private folder. Its path is put inside the quotes of several tools that share no way to
+/// escape them, so special characters are refused.
 fn private_folder() -> Result<TempDir> {
     let parent = env::temp_dir();
     let parent = if cfg!(unix) { parent.canonicalize() } else { Ok(parent) };
@@ -125,7 +126,7 @@ fn private_folder() -> Result<TempDir> {
     tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent).doing(|| "cannot create a temporary folder")
 }
 
-/// A search path without the folders of an outer harness.
+/// The entries of a search path such as `PATH`, without those that an outer harness added.
 pub fn users_paths(name: &str) -> impl Iterator<Item = PathBuf> {
     let value = env::var_os(name).filter(|value| !value.is_empty());
     let paths: Vec<_> = value.iter().flat_map(env::split_paths).collect();

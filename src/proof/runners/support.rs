@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::proof::link::{Language, TestCase, Title, language_of};
+use crate::proof::link::{TestCase, Title, language_of};
 
 pub fn project(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::Builder::new().prefix("a project ").tempdir().unwrap();
@@ -18,9 +18,12 @@ pub fn project(files: &[(&str, &str)]) -> TempDir {
 
 /// A one-line test. Titles are joined by ` > `, and `*` stands for a computed part.
 pub fn case(file: &str, titles: &str, line: usize) -> TestCase {
-    let title = |text: &str| match text.contains('*') {
-        true => Title::Computed(text.split('*').map(str::to_owned).collect()),
-        false => Title::Fixed(text.to_owned()),
+    let title = |text: &str| {
+        if text.contains('*') {
+            Title::Computed(text.split('*').map(str::to_owned).collect())
+        } else {
+            Title::Fixed(text.to_owned())
+        }
     };
     let mut suites: Vec<_> = titles.split(" > ").map(title).collect();
     let language = language_of(file);
@@ -38,12 +41,12 @@ pub fn case(file: &str, titles: &str, line: usize) -> TestCase {
     }
 }
 
-/// Checks the start of each test's fate as `Debug` shows it. The rows are each other's siblings.
+/// Checks the start of each test's outcome as `Debug` shows it. The rows are each other's siblings.
 #[track_caller]
-pub fn expect(results: &super::Results, rows: &[(&str, &str, usize, &str)]) {
+pub fn expect(results: &super::RunResults, rows: &[(&str, &str, usize, &str)]) {
     let cases: Vec<_> = rows.iter().map(|&(file, titles, line, _)| case(file, titles, line)).collect();
     let check = |(test, row): (&TestCase, &(&str, &str, usize, &str))| {
-        let outcome = format!("{:?}", results.of(test, &cases));
+        let outcome = format!("{:?}", results.outcome_of(test, &cases));
         (!outcome.starts_with(row.3)).then(|| format!("{row:?} is {outcome}"))
     };
     let wrong: Vec<_> = cases.iter().zip(rows).filter_map(check).collect();

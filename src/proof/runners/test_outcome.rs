@@ -1,11 +1,14 @@
-//! Says what became of one test in source.
+//! Works out the outcome of one test in source from the results of a run.
 
 use std::collections::BTreeMap;
 
-use super::{Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, names, tree};
+use super::{
+    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, names, tree,
+};
 use crate::model::record::TestResult;
-use crate::proof::link::{Language, TestCase, Title};
+use crate::proof::link::{TestCase, Title};
 
+/// What happened to one test in a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TestOutcome {
     Passed,
@@ -13,7 +16,7 @@ pub enum TestOutcome {
     Skipped(Option<String>),
     /// Its file or package did not build or import.
     Broken(String),
-    /// Why, as a phrase that reads after the test's name.
+    /// It did not run. The reason is a phrase that follows the test's name in a message.
     NotRun(String),
     /// No runner gave per-test results.
     Unknown,
@@ -25,34 +28,35 @@ impl ReportedTest {
     }
 }
 
-impl Broken {
+impl BuildFailure {
     fn reaches(&self, test: &TestCase) -> bool {
         self.runner.can_run(test)
             && match &self.reach {
-                Reach::Files(files) => files.contains(&test.file),
-                Reach::Package(folder) => tree::folder(&test.file) == folder,
-                Reach::Below(top) => tree::is_below(&test.file, top),
+                FailureScope::Files(files) => files.contains(&test.file),
+                FailureScope::Package(folder) => tree::folder(&test.file) == folder,
+                FailureScope::Below(top) => tree::is_below(&test.file, top),
             }
     }
 }
 
-/// The results that belong to a test, and the tests that kept others from it.
+/// The results that belong to one test, and the other tests that compete with it for results.
 #[derive(Default)]
-struct Share<'a> {
+struct OwnResults<'a> {
     own: Vec<&'a ReportedTest>,
-    /// A test with as good a claim to some result.
-    rival: Option<&'a TestCase>,
+    /// Another test that matches one of the results equally well.
+    competitor: Option<&'a TestCase>,
     replaced_by: Option<&'a TestCase>,
 }
 
-impl Results {
-    /// `siblings` are the tests of the same file; the test itself may be among them.
-    pub fn of(&self, test: &TestCase, siblings: &[TestCase]) -> TestOutcome {
+impl RunResults {
+    /// The outcome of `test`. `siblings` are the tests of the same file, and may include the test
+    /// itself.
+    pub fn outcome_of(&self, test: &TestCase, siblings: &[TestCase]) -> TestOutcome {
         if self.runners.is_empty() {
             return TestOutcome::Unknown;
         }
-        let share = self.share(test, siblings);
-        let with = |outcome| share.own.iter().find(|result| result.outcome == outcome);
+        let own_results = self.own_results(test, siblings);
+        let with = |outcome| own_results.own.iter().find(|result| result.outcome == outcome);
         let around = |outcome| {
             let encloses =
                 |suite: &&ReportedTest| suite.is_from(&test.file) && names::encloses(&suite.path, test);
@@ -64,8 +68,8 @@ impl Results {
                 || self.subtests(failed).find(|row| row.outcome == ReportedStatus::Failed)?.detail.clone();
             return TestOutcome::Failed(failed.detail.clone().or_else(detail));
         }
-        if let Some(rival) = share.rival {
-            let line = rival.start_line;
+        if let Some(competitor) = own_results.competitor {
+            let line = competitor.start_line;
             return TestOutcome::NotRun(format!(
                 "cannot be told apart from the test on line {line}: name them differently"
             ));
@@ -85,10 +89,10 @@ impl Results {
                 _ => TestOutcome::Passed,
             };
         }
-        if let Some(rival) = share.replaced_by {
+        if let Some(competitor) = own_results.replaced_by {
             return TestOutcome::NotRun(format!(
                 "was replaced by the test of the same name on line {}",
-                rival.start_line
+                competitor.start_line
             ));
         }
         if let Some(suite) =
@@ -114,13 +118,13 @@ impl Results {
 
     /// Whether a result is this test's own, or one of its subtests'.
     pub fn accounts_for(&self, test: &TestCase, siblings: &[TestCase], result: &ReportedTest) -> bool {
-        let own = self.share(test, siblings).own;
+        let own = self.own_results(test, siblings).own;
         own.iter().any(|own| *own == result || self.subtests(own).any(|row| row == result))
     }
 
-    /// The results that a table gives: a test's subtests, or else its own.
+    /// The results for the rows of a table-driven test: its subtests if it has any, or else its own.
     pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a ReportedTest> {
-        let own = self.share(test, siblings).own;
+        let own = self.own_results(test, siblings).own;
         let subtests: Vec<_> = own.iter().flat_map(|own| self.subtests(own)).collect();
         if subtests.is_empty() { own } else { subtests }
     }
@@ -133,29 +137,30 @@ impl Results {
         })
     }
 
-    fn share<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Share<'a> {
+    fn own_results<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> OwnResults<'a> {
         let is_test = |case: &TestCase| (case.start_line, &case.title) == (test.start_line, &test.title);
         let others = siblings.iter().filter(|case| case.file == test.file && !is_test(case));
         let mut cases: Vec<_> = others.chain([test]).collect();
         cases.sort_by_key(|case| case.start_line);
 
-        // A report file adds nothing where the runner itself was heard, and places its tests less surely.
-        let is_heard = test.language.is_some()
+        // A report file places tests less reliably, so it is ignored where the runner's own log was
+        // read.
+        let has_runner_log = test.language.is_some()
             && self.runners.iter().any(|runner| !runner.is_report_format() && runner.can_run(test));
         let is_covered =
             self.tests.iter().any(|result| !result.runner.is_report_format() && result.is_from(&test.file));
         let is_candidate = |result: &&ReportedTest| {
             let could_be = match (result.runner.is_report_format(), &result.file) {
-                (true, None) => !is_heard,
+                (true, None) => !has_runner_log,
                 (true, Some(_)) if is_covered => false,
                 _ => result.is_from(&test.file),
             };
-            could_be && result.runner.can_run(test) && names::fit(test, result).is_some()
+            could_be && result.runner.can_run(test) && names::name_match(test, result).is_some()
         };
         let candidates: Vec<_> = self.tests.iter().filter(is_candidate).collect();
 
         let is_replaceable = test.language.is_some_and(|language| language.redefinition_replaces_test());
-        let mut share = Share::default();
+        let mut own_results = OwnResults::default();
         let mut turns = BTreeMap::<_, usize>::new();
         for &result in &candidates {
             let owners = owners(&cases, result);
@@ -174,18 +179,18 @@ impl Results {
                 }
                 _ => {
                     if owners.iter().any(|case| is_test(case)) {
-                        share.rival = owners.iter().copied().find(|case| !is_test(case));
+                        own_results.competitor = owners.iter().copied().find(|case| !is_test(case));
                     }
                     continue;
                 }
             };
             if is_test(owner) {
-                share.own.push(result);
+                own_results.own.push(result);
             } else if is_replaceable && owner.title == test.title {
-                share.replaced_by = Some(owner);
+                own_results.replaced_by = Some(owner);
             }
         }
-        share
+        own_results
     }
 
     fn why_not_run(&self, test: &TestCase, file_ran: bool, failed_parent: Option<&ReportedTest>) -> String {
@@ -193,7 +198,11 @@ impl Results {
         if let Some(parent) = failed_parent {
             return format!("did not run: {} failed first", parent.full_name());
         }
-        if self.filtered.iter().any(|result| result.is_from(file) && names::fit(test, result).is_some()) {
+        if self
+            .filtered
+            .iter()
+            .any(|result| result.is_from(file) && names::name_match(test, result).is_some())
+        {
             return "was filtered out".to_owned();
         }
         if !self.has_runner_for(test) {
@@ -210,18 +219,22 @@ impl Results {
             .find(|broken| broken.runner.can_run(test) && (ran == 0 || broken.reaches(test)));
         let zero = if ran == 0 { ": the runner ran zero tests" } else { "" };
         match (self.loaded.get(file), obstacle) {
-            (_, Some(Broken { file: Some(other), detail, .. })) if other != file && !other.is_empty() => {
+            (_, Some(BuildFailure { file: Some(other), detail, .. }))
+                if other != file && !other.is_empty() =>
+            {
                 format!("did not run: {other} did not build or load ({detail})")
             }
             (_, Some(broken)) => format!("did not run: the run stopped early ({})", broken.detail),
-            (Some(Absence::FilteredOrNotStarted), _) if !test.suites.is_empty() => {
+            (Some(AbsenceReason::FilteredOrNotStarted), _) if !test.suites.is_empty() => {
                 "was filtered out, or its parent never started it".to_owned()
             }
-            (Some(Absence::Filtered | Absence::FilteredOrNotStarted), _) => format!("was filtered out{zero}"),
-            (Some(Absence::CompiledOut), _) => {
+            (Some(AbsenceReason::Filtered | AbsenceReason::FilteredOrNotStarted), _) => {
+                format!("was filtered out{zero}")
+            }
+            (Some(AbsenceReason::CompiledOut), _) => {
                 "did not run: a `cfg` left it out, or its binary ended early".to_owned()
             }
-            (Some(Absence::Unreached), _) if !file_ran => {
+            (Some(AbsenceReason::Unreached), _) if !file_ran => {
                 format!("did not run: {file} ended without running a test")
             }
             _ if file_ran => {
@@ -236,15 +249,19 @@ impl Results {
     }
 }
 
-/// The tests with the best claim to a result: by its line where it has one, then by its name.
+/// The tests that match a result best: by its line where it has one, then by its name.
 fn owners<'a>(cases: &[&'a TestCase], result: &ReportedTest) -> Vec<&'a TestCase> {
-    let line =
-        result.line.filter(|_| cases.first().is_some_and(|case| result.file.as_ref() == Some(&case.file)));
+    let is_same_file = cases.first().is_some_and(|case| result.file.as_ref() == Some(&case.file));
+    let line = if is_same_file { result.line } else { None };
     let holds = |case: &TestCase| line.is_some_and(|line| (case.start_line..=case.end_line).contains(&line));
     let claim = |&case: &&'a TestCase| {
-        // A computed title fits too many names to be believed against a line.
+        // A computed title matches too many names to be trusted when the reported line is in another
+        // test.
         let is_elsewhere = line.is_some() && !holds(case) && matches!(case.title, Title::Computed(_));
-        Some(((holds(case), names::fit(case, result).filter(|_| !is_elsewhere)?), case))
+        if is_elsewhere {
+            return None;
+        }
+        Some(((holds(case), names::name_match(case, result)?), case))
     };
     let claims: Vec<_> = cases.iter().filter_map(claim).collect();
     let best = claims.iter().map(|(claim, _)| *claim).max();

@@ -3,17 +3,17 @@
 use std::fs;
 
 use super::support::{expect, project};
-use super::{Harness, Results};
+use super::{Harness, RunResults};
 use crate::base::error::Result;
 
 const TAP: &str = include_str!("../../../fixtures/reports/node.tap");
 
-fn from_output(sources: &[(&str, &str)], output: &str) -> Results {
+fn from_output(sources: &[(&str, &str)], output: &str) -> RunResults {
     let dir = project(sources);
     Harness::new(dir.path(), "true", &[], None).unwrap().finish(output).unwrap()
 }
 
-fn from_report(sources: &[(&str, &str)], report: &str) -> Result<Results> {
+fn from_report(sources: &[(&str, &str)], report: &str) -> Result<RunResults> {
     let dir = project(sources);
     let harness = Harness::new(dir.path(), "true", &["**/*.out".to_owned()], None)?;
     fs::write(dir.path().join("report.out"), report).unwrap();

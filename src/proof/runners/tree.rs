@@ -6,18 +6,20 @@ use std::{fs, io};
 use crate::base::error::{ErrorContext, Result};
 use crate::model::ecosystem;
 
+/// The folder that a command ran in.
 #[derive(Debug)]
-pub struct Tree {
-    /// With symbolic links resolved, since most runners report real paths.
+pub struct RunFolder {
+    /// Its path with symbolic links resolved, since most runners report real paths.
     pub root: PathBuf,
 }
 
-impl Tree {
+impl RunFolder {
     pub fn new(dir: &Path) -> Result<Self> {
         Ok(Self { root: dir.canonicalize().doing(|| format!("cannot open {}", dir.display()))? })
     }
 
-    /// A path outside the tree stays absolute, so that it equals no test's file.
+    /// Makes a path relative to the folder. One that is outside stays absolute, so that it equals no
+    /// test's file.
     pub fn relative(&self, path: impl AsRef<Path>) -> String {
         let path = self.root.join(path);
         let path = path.canonicalize().unwrap_or_else(|_| normalize(&path));
@@ -57,14 +59,16 @@ pub fn is_below(file: &str, top: &str) -> bool {
 }
 
 fn is_absent(error: &io::Error) -> bool {
-    // A name out of a runner's output may be one that no file can have.
+    // A name from a runner's output may be invalid as a path, which also means that there is no such
+    // file.
     matches!(
         error.kind(),
         io::ErrorKind::NotFound | io::ErrorKind::InvalidInput | io::ErrorKind::NotADirectory
     )
 }
 
-/// A file's text, or `None` where there is no such file. Tests may print any bytes.
+/// A file's text, or `None` if there is no such file. Invalid UTF-8 is replaced, because tests can print
+/// any bytes.
 pub fn read(path: &Path) -> Result<Option<String>> {
     match fs::File::open(path) {
         Err(error) if is_absent(&error) => Ok(None),

@@ -23,31 +23,39 @@ use crate::proof::link::{FileScan, Occurrence, Profiles, Scanner, Token};
 use crate::proof::sources::Sources;
 use crate::storage::git::Oid;
 
-choice! { TokenOwner { Own = "own", Other = "other", Unknown = "unknown" } }
+choice! {
+    /// The slice that a token belongs to, among those that share its id.
+    TokenOwner { Own = "own", Other = "other", Unknown = "unknown" }
+}
 
+/// A token that names the shared id, with its place and the slice that it belongs to.
 #[derive(Clone, Debug, Serialize)]
 pub struct FoundToken {
     pub file: String,
     pub line: usize,
     pub owner: TokenOwner,
-    /// In the file's text, in which bytes that are not UTF-8 have been replaced.
+    /// Its byte offset in the file's text, after bytes that are not UTF-8 have been replaced.
     #[serde(skip)]
     offset: usize,
 }
 
-/// A file, and in it a test's name or, for a token that links no test, its line.
-type Mark = (String, String);
+/// What identifies a token across commits: its file, and the name of its test or else the text of its
+/// line.
+type TokenKey = (String, String);
 
-fn marks(scan: &FileScan, token: &Occurrence) -> Vec<Mark> {
+fn keys(scan: &FileScan, token: &Occurrence) -> Vec<TokenKey> {
     let mut names: Vec<_> = token.tests.iter().map(|&index| scan.tests[index].name()).collect();
-    names.extend(names.is_empty().then(|| token.snippet.clone()));
+    if names.is_empty() {
+        names.push(token.snippet.clone());
+    }
     names.into_iter().map(|name| (scan.file.clone(), name)).collect()
 }
 
-fn all_marks(scans: &[FileScan]) -> BTreeSet<Mark> {
-    scans.iter().flat_map(|scan| scan.occurrences.iter().flat_map(|token| marks(scan, token))).collect()
+fn all_keys(scans: &[FileScan]) -> BTreeSet<TokenKey> {
+    scans.iter().flat_map(|scan| scan.occurrences.iter().flat_map(|token| keys(scan, token))).collect()
 }
 
+/// The file patterns that a plan's tasks declare.
 fn declared(text: &str) -> Vec<String> {
     plan::read(text).plan.tasks.into_iter().flat_map(|task| task.files).collect()
 }
@@ -68,15 +76,17 @@ pub fn find(
     let wanted = |token: Token| token.slice == Some(slice.id);
     let now = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
 
-    let twins: Vec<_> = holders.iter().filter(|each| each.id == Some(slice.id) && !each.is(slice)).collect();
+    let namesakes: Vec<_> =
+        holders.iter().filter(|each| each.id == Some(slice.id) && !each.is(slice)).collect();
     let (mut own, mut theirs) = (recorded(project, slice, ours)?, BTreeSet::new());
-    // The twins in this working tree of whose finished tests no commit gives a clean view.
+    // The other slices with this id, in this working tree, whose finished tests no commit shows apart
+    // from ours.
     let mut unseen: BTreeSet<_> =
-        twins.iter().filter(|twin| twin.here).filter_map(|twin| twin.slice()).collect();
-    for commit in witnesses(survey, holders, slice.id)? {
+        namesakes.iter().filter(|namesake| namesake.here).filter_map(|namesake| namesake.slice()).collect();
+    for commit in commits_to_compare(survey, holders, slice.id)? {
         let place = NumberSource::commit(project, NumberSourceKind::Branch, "", commit)?;
         let (mut has_ours, mut others) = (false, Vec::new());
-        for each in twins.iter().filter_map(|twin| twin.slice()).chain([slice.clone()]) {
+        for each in namesakes.iter().filter_map(|namesake| namesake.slice()).chain([slice.clone()]) {
             match place.plan(&each)? {
                 Some(text) if each == *slice && !survey.is_another(ours, &place, &text)? => has_ours = true,
                 Some(text) => others.push((plan::Frontmatter::read(&text).record.is_some(), each)),
@@ -84,25 +94,25 @@ pub fn find(
             }
         }
         if has_ours == others.is_empty() {
-            let then = all_marks(&scan_at(project, commit, &candidates, &wanted)?);
+            let then = all_keys(&scan_at(project, commit, &candidates, &wanted)?);
             if has_ours { &mut own } else { &mut theirs }.extend(then);
-            unseen.retain(|twin| !others.contains(&(true, twin.clone())));
+            unseen.retain(|namesake| !others.contains(&(true, namesake.clone())));
         }
     }
-    let their_files = unseen.iter().map(|twin| Ok(declared(&project.plan_text(twin)?)));
+    let their_files = unseen.iter().map(|namesake| Ok(declared(&project.plan_text(namesake)?)));
     let their_files = Globs::new(their_files.collect::<Result<Vec<_>>>()?.concat())?;
     let own_files = Globs::new(&own_files)?;
 
     // A test of theirs that is gone from its file may have been moved to another.
-    let present = all_marks(&now);
+    let present = all_keys(&now);
     let moved: BTreeSet<_> = theirs.difference(&present).map(|(_, name)| name).collect();
-    let owner_of = |mark: &Mark| match (own.contains(mark), theirs.contains(mark)) {
+    let owner_of = |key: &TokenKey| match (own.contains(key), theirs.contains(key)) {
         (true, false) => TokenOwner::Own,
         (false, true) => TokenOwner::Other,
         (true, true) => TokenOwner::Unknown,
-        _ if moved.contains(&mark.1) => TokenOwner::Unknown,
+        _ if moved.contains(&key.1) => TokenOwner::Unknown,
         _ if unseen.is_empty() => TokenOwner::Own,
-        _ => match (own_files.matches(&mark.0), their_files.matches(&mark.0)) {
+        _ => match (own_files.matches(&key.0), their_files.matches(&key.0)) {
             (true, false) => TokenOwner::Own,
             (false, true) => TokenOwner::Other,
             _ => TokenOwner::Unknown,
@@ -111,7 +121,7 @@ pub fn find(
     let mut found = Vec::new();
     for scan in &now {
         for token in &scan.occurrences {
-            let owners = marks(scan, token)
+            let owners = keys(scan, token)
                 .iter()
                 .map(owner_of)
                 .reduce(|a, b| if a == b { a } else { TokenOwner::Unknown });
@@ -123,7 +133,7 @@ pub fn find(
 }
 
 /// The tests on which a settled slice's record rests.
-fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<Mark>> {
+fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<TokenKey>> {
     let Some(stamp) = ours.marks.stamp else { return Ok(BTreeSet::new()) };
     let criteria = Proof::of(&project.store().stamped(slice, &stamp.to_string())?)?
         .into_iter()
@@ -133,7 +143,7 @@ fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<
 
 /// The commits that may show one slice's tests without the other's: the merge base, and those since
 /// then that change a plan with this id.
-fn witnesses(survey: &NumberSurvey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
+fn commits_to_compare(survey: &NumberSurvey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
     let project = survey.project;
     let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(BTreeSet::new()) };
     let fork = survey.fork()?;
@@ -183,7 +193,8 @@ pub fn rewrite(project: &Project, found: &[FoundToken], to: SliceId) -> Result<(
     Ok(())
 }
 
-/// `offsets` count in the text that `String::from_utf8_lossy` makes of `bytes`.
+/// Replaces the slice id at each offset. The offsets count in the text that `String::from_utf8_lossy`
+/// makes of `bytes`.
 pub fn with_id(bytes: &[u8], offsets: BTreeSet<usize>, to: SliceId) -> Vec<u8> {
     let (mut out, mut start) = (Vec::with_capacity(bytes.len()), 0);
     for chunk in bytes.utf8_chunks() {

@@ -1,10 +1,10 @@
 //! What a CI runner needs before it can run a project's tests.
 
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::model::project::Project;
 
+/// The steps that give a CI job one ecosystem's tools and the project's dependencies.
 #[derive(Default)]
 pub struct Toolchain {
     /// The GitHub action that provides it, and that action's inputs.

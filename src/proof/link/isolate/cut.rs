@@ -5,26 +5,28 @@ use std::collections::HashSet;
 use std::iter::successors;
 
 use crate::proof::link::Language;
-use crate::proof::link::lower::{Raw, parts};
-use crate::proof::link::syntax::Span;
+use crate::proof::link::lower::RawNode;
+use crate::proof::link::syntax::ByteSpan;
 
+/// A stretch of source to blank out.
 pub struct Cut {
-    pub span: Span,
-    /// What the grammar needs in its place.
+    pub span: ByteSpan,
+    /// The text that must take its place to keep the file valid.
     pub filler: &'static str,
 }
 
 impl Cut {
-    pub fn blank(span: Span) -> Self {
+    pub fn blank(span: ByteSpan) -> Self {
         Self { span, filler: "" }
     }
 
-    pub fn replace(raw: Raw, filler: &'static str) -> Self {
+    pub fn replace(raw: RawNode, filler: &'static str) -> Self {
         Self { span: raw.byte_range(), filler }
     }
 }
 
-/// Keeps line numbers, and byte offsets too unless a filler outgrows its cut.
+/// Blanks out the cuts. Line numbers stay the same, and so do byte offsets unless a filler is longer
+/// than its cut.
 pub fn apply(source: &str, mut cuts: Vec<Cut>) -> String {
     cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
     let (mut text, mut done) = (String::with_capacity(source.len()), 0);
@@ -49,31 +51,32 @@ pub fn apply(source: &str, mut cuts: Vec<Cut>) -> String {
 }
 
 /// Cuts out the `dead` nodes along with the separators and markers that would dangle.
-pub fn declarations(dead: &[Raw], language: &dyn Language) -> Vec<Cut> {
-    let ids: HashSet<_> = dead.iter().map(Raw::id).collect();
-    let is_dead = |raw: &Raw| ids.contains(&raw.id());
+pub fn declarations(dead: &[RawNode], language: &dyn Language) -> Vec<Cut> {
+    let ids: HashSet<_> = dead.iter().map(RawNode::id).collect();
+    let is_dead = |raw: &RawNode| ids.contains(&raw.id());
     let mut cuts = Vec::new();
     for &node in dead {
         cuts.push(language.cut_declaration(node, &is_dead));
-        let after = || successors(node.next_sibling(), Raw::next_sibling).filter(|raw| !raw.is_extra());
+        let after = || successors(node.next_sibling(), RawNode::next_sibling).filter(|raw| !raw.is_extra());
         let next = after().next().filter(|next| match next.kind() {
             "," => true,
             ";" => language.semicolon_is_separator(),
             _ => false,
         });
-        let previous = successors(node.prev_sibling(), Raw::prev_sibling).find(|raw| !raw.is_extra());
-        let previous = previous
-            .filter(|comma| comma.kind() == "," && after().filter(Raw::is_named).all(|raw| is_dead(&raw)));
+        let previous = successors(node.prev_sibling(), RawNode::prev_sibling).find(|raw| !raw.is_extra());
+        let previous = previous.filter(|comma| {
+            comma.kind() == "," && after().filter(RawNode::is_named).all(|raw| is_dead(&raw))
+        });
         cuts.extend(next.into_iter().chain(previous).map(|separator| Cut::replace(separator, "")));
     }
     cuts
 }
 
 /// A node's extent with the attributes, documentation and directives that stand above it.
-pub fn with_preamble(node: Raw) -> Span {
+pub fn with_preamble(node: RawNode) -> ByteSpan {
     let mut start = node.start_byte();
     let mut below = node;
-    for above in successors(node.prev_named_sibling(), Raw::prev_named_sibling) {
+    for above in successors(node.prev_named_sibling(), RawNode::prev_named_sibling) {
         let is_attached = above.kind() == "comment"
             && above.end_position().row + 1 == below.start_position().row
             && above.start_position().column == node.start_position().column;

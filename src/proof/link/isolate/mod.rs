@@ -12,13 +12,13 @@ use std::collections::HashSet;
 
 use self::cut::Cut;
 use self::sweep::{Declaration, Mention};
-use super::lower::{Raw, descendants, parts};
-use super::syntax::Span;
-use super::{FileScan, Language, TestCase, languages, unit};
+use super::lower::{RawNode, descendants, parts};
+use super::syntax::ByteSpan;
+use super::{FileScan, TestCase, unit};
 use crate::base::error::Result;
 use crate::proof::link::language_of;
 
-/// What to do with unmentioned code that the kept tests may need all the same.
+/// How much to remove of the code that the kept tests do not mention but may still need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pruning {
     Careful,
@@ -27,24 +27,24 @@ pub enum Pruning {
 }
 
 /// What a language must tell [`isolate`] about its syntax.
-pub trait Isolation {
+pub trait TestIsolation {
     /// Cuts out the dropped tests that no other code can call. The rest are left to the sweep.
-    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut>;
+    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut>;
 
     /// Every use of a name in the file.
-    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention>;
+    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention>;
 
     /// The declarations that can be removed if no remaining code mentions them.
-    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>>;
+    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>>;
 
     /// Cuts out local variables that nothing reads, for a compiler that refuses them. It is called
     /// again until it changes nothing.
-    fn drop_unused_locals(&self, _source: &str, _root: Raw, _pruning: Pruning) -> Vec<Cut> {
+    fn drop_unused_locals(&self, _source: &str, _root: RawNode, _pruning: Pruning) -> Vec<Cut> {
         Vec::new()
     }
 
     /// Cuts out one unreachable declaration. `is_dead` says which other nodes are being removed.
-    fn cut_declaration(&self, node: Raw, _is_dead: &dyn Fn(&Raw) -> bool) -> Cut {
+    fn cut_declaration(&self, node: RawNode, _is_dead: &dyn Fn(&RawNode) -> bool) -> Cut {
         Cut::blank(cut::with_preamble(node))
     }
 
@@ -64,7 +64,7 @@ pub fn isolate(
     pruning: Pruning,
 ) -> Result<String> {
     let is_kept =
-        |test: &Span| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
+        |test: &ByteSpan| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
     let (kept, dropped): (Vec<_>, Vec<_>) =
         scan.tests.iter().map(|test| test.bytes.clone()).partition(is_kept);
     let Some(language) = language_of(&scan.file) else {
@@ -73,16 +73,16 @@ pub fn isolate(
     let parse = |source: &str| unit::parse(&scan.file, source, language);
 
     let tree = parse(&scan.source)?;
-    let mut file = File {
+    let mut file = IsolatedFile {
         path: &scan.file,
         source: &scan.source,
         kept,
         dropped,
-        once_mentioned: HashSet::new(),
+        originally_mentioned: HashSet::new(),
         used_elsewhere,
         pruning,
     };
-    file.once_mentioned =
+    file.originally_mentioned =
         language.mentions(&file, tree.root_node()).into_iter().map(|(name, _)| name).collect();
     let mut source = cut::apply(file.source, language.drop_tests(&file, tree.root_node()));
     let mut tree = parse(&source)?;
@@ -95,69 +95,72 @@ pub fn isolate(
         source = next;
     }
 
-    let (file, root) = (File { source: &source, ..file }, tree.root_node());
+    let (file, root) = (IsolatedFile { source: &source, ..file }, tree.root_node());
     let dead = sweep::unreachable(language.declarations(&file, root), language.mentions(&file, root));
     Ok(cut::apply(&source, cut::declarations(&dead, language)))
 }
 
-pub struct File<'a> {
+/// A file that is being cut down to some of its tests.
+pub struct IsolatedFile<'a> {
     pub path: &'a str,
     pub source: &'a str,
-    pub kept: Vec<Span>,
-    pub dropped: Vec<Span>,
-    /// What was mentioned before anything was cut.
-    pub once_mentioned: HashSet<String>,
+    pub kept: Vec<ByteSpan>,
+    pub dropped: Vec<ByteSpan>,
+    /// The names that were mentioned before anything was cut.
+    pub originally_mentioned: HashSet<String>,
     pub used_elsewhere: &'a dyn Fn(&str) -> bool,
     pub pruning: Pruning,
 }
 
-impl<'a> File<'a> {
-    pub fn text(&self, raw: Raw) -> &'a str {
+impl<'a> IsolatedFile<'a> {
+    pub fn text(&self, raw: RawNode) -> &'a str {
         self.source.get(raw.byte_range()).unwrap_or_default()
     }
 
-    /// Empty if there is no such field.
-    pub fn field(&self, raw: Raw, name: &str) -> &'a str {
+    /// The text of a node's field; empty if there is no such field.
+    pub fn field(&self, raw: RawNode, name: &str) -> &'a str {
         raw.child_by_field_name(name).map_or("", |child| self.text(child))
     }
 
-    pub fn holds_kept(&self, raw: Raw) -> bool {
+    pub fn holds_kept(&self, raw: RawNode) -> bool {
         self.kept.iter().any(|test| covers(&raw.byte_range(), test))
     }
 
-    pub fn holds_dropped(&self, raw: Raw) -> bool {
+    pub fn holds_dropped(&self, raw: RawNode) -> bool {
         self.dropped.iter().any(|test| covers(&raw.byte_range(), test))
     }
 
-    /// Whether a function is a test that goes. Its extent may differ by its markers.
-    pub fn is_dropped(&self, function: Raw) -> bool {
+    /// Whether a function is a dropped test. Only its start is compared, because a test's extent
+    /// includes its markers.
+    pub fn is_dropped(&self, function: RawNode) -> bool {
         self.dropped.iter().any(|test| test.contains(&function.start_byte()))
     }
 
-    pub fn dropped_nodes<'t>(&self, root: Raw<'t>) -> impl Iterator<Item = Raw<'t>> {
+    pub fn dropped_nodes<'t>(&self, root: RawNode<'t>) -> impl Iterator<Item = RawNode<'t>> {
         self.dropped.iter().filter_map(move |test| root.descendant_for_byte_range(test.start, test.end))
     }
 
-    /// A member that its own file never mentioned is there for a framework or a base class.
+    /// Whether only this file uses a member. One that the file never mentioned is there for a framework
+    /// or a base class.
     pub fn is_own_member(&self, name: &str) -> bool {
-        self.once_mentioned.contains(&format!(".{name}")) && !(self.used_elsewhere)(name)
+        self.originally_mentioned.contains(&format!(".{name}")) && !(self.used_elsewhere)(name)
     }
 }
 
-pub fn covers(outer: &Span, inner: &Span) -> bool {
+pub fn covers(outer: &ByteSpan, inner: &ByteSpan) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-pub fn ancestors(raw: Raw) -> impl Iterator<Item = Raw> {
-    std::iter::successors(raw.parent(), Raw::parent)
+pub fn ancestors(raw: RawNode) -> impl Iterator<Item = RawNode> {
+    std::iter::successors(raw.parent(), RawNode::parent)
 }
 
 /// Whether `raw` is the `field` of `parent`.
-pub fn is_field(parent: Raw, field: &str, raw: Raw) -> bool {
+pub fn is_field(parent: RawNode, field: &str, raw: RawNode) -> bool {
     parent.child_by_field_name(field) == Some(raw)
 }
 
 /// Every node below `root`, with its parent, which is slow to look up afterwards.
-pub fn family(root: Raw) -> impl Iterator<Item = (Raw, Raw)> {
+pub fn descendants_with_parents(root: RawNode) -> impl Iterator<Item = (RawNode, RawNode)> {
     descendants(root).flat_map(|parent| parts(parent).into_iter().map(move |child| (parent, child)))
 }

@@ -2,31 +2,31 @@
 
 use std::collections::HashMap;
 
-use crate::proof::link::lower::Raw;
-use crate::proof::link::syntax::Span;
+use crate::proof::link::lower::RawNode;
+use crate::proof::link::syntax::ByteSpan;
 
-/// A name and its offset. A member is spelled `.name`, and a Go package `name.`.
+/// A use of a name, with its offset. A member is spelled `.name`, and a Go package `name.`.
 pub type Mention = (String, usize);
 
-/// Code that can go unless one of its names is mentioned. Declarations may nest.
+/// A piece of code that can be removed unless one of its names is mentioned. Declarations may nest.
 pub struct Declaration<'t> {
-    pub node: Raw<'t>,
+    pub node: RawNode<'t>,
     pub names: Vec<String>,
-    /// Where a mention counts.
-    pub scope: Span,
+    /// The part of the file in which a mention keeps it.
+    pub scope: ByteSpan,
 }
 
 impl<'t> Declaration<'t> {
-    pub fn new(node: Raw<'t>, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn new(node: RawNode<'t>, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { node, names: names.into_iter().map(Into::into).collect(), scope: 0..usize::MAX }
     }
 
-    pub fn within(self, scope: Raw) -> Self {
+    pub fn within(self, scope: RawNode) -> Self {
         Self { scope: scope.byte_range(), ..self }
     }
 }
 
-pub fn unreachable(mut declarations: Vec<Declaration>, mut pending: Vec<Mention>) -> Vec<Raw> {
+pub fn unreachable(mut declarations: Vec<Declaration>, mut pending: Vec<Mention>) -> Vec<RawNode> {
     declarations.sort_by_key(|declaration| declaration.node.byte_range().len());
     let spans: Vec<_> = declarations.iter().map(|declaration| declaration.node.byte_range()).collect();
     let mut named = HashMap::<&str, Vec<usize>>::new();
@@ -36,7 +36,7 @@ pub fn unreachable(mut declarations: Vec<Declaration>, mut pending: Vec<Mention>
         }
     }
     let mut live = vec![false; spans.len()];
-    // A mention waits for each declaration around it to come alive.
+    // A mention inside a declaration counts only once that declaration is known to be reachable.
     let mut waiting = vec![Vec::new(); spans.len()];
     while let Some((name, at)) = pending.pop() {
         let Some(targets) = named.get(name.as_str()) else { continue };

@@ -5,21 +5,22 @@ use regex::Regex;
 use super::{Language, declare_call, skip_statement, truth};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::Title;
-use crate::proof::link::assertions::Effect;
-use crate::proof::link::discover::Declared;
-use crate::proof::link::helpers::{Files, Read, join};
+use crate::proof::link::assertions::CallEffect;
+use crate::proof::link::discover::DeclaredEntry;
 use crate::proof::link::isolate::cut::Cut;
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, Isolation, ancestors, family, is_field};
+use crate::proof::link::isolate::{
+    IsolatedFile, TestIsolation, ancestors, descendants_with_parents, is_field,
+};
 use crate::proof::link::layout::{TestLayout, TestPlacement};
-use crate::proof::link::lower::{Lowering, Raw, Shape, descendants, parts};
-use crate::proof::link::outline::Role;
-use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
-use crate::proof::link::unit::Unit;
-use crate::proof::link::words::{among, arity, has_word};
+use crate::proof::link::lower::{Lowering, NodeShape, RawNode, descendants, parts};
+use crate::proof::link::outline::EntryRole;
+use crate::proof::link::paths::{FileList, ReadFile, join};
+use crate::proof::link::syntax::{ByteSpan, CallChain, ChainLink, NodeKind, SyntaxNode};
+use crate::proof::link::unit::SourceUnit;
+use crate::proof::link::words::{arity, has_word, is_one_of};
 
 const TESTS: &str = "it test specify fit xit xtest xspecify";
 const SUITES: &str = "describe suite context fdescribe xdescribe xcontext";
@@ -29,6 +30,7 @@ const MODIFIERS: &str =
 /// The names that a test's context goes by.
 const CONTEXTS: &str = "t tt st t2 ctx context this";
 
+/// The JavaScript and TypeScript languages.
 pub struct JavaScript;
 
 impl Language for JavaScript {
@@ -45,45 +47,47 @@ impl Language for JavaScript {
         .into()
     }
 
-    fn shape(&self, kind: &str) -> Shape {
+    fn shape(&self, kind: &str) -> NodeShape {
         match kind {
-            "true" | "false" | "null" | "undefined" | "number" | "regex" => Shape::Literal,
-            "string" | "template_string" => Shape::Text,
-            "identifier" | "this" | "property_identifier" | "shorthand_property_identifier" => Shape::Name,
-            "member_expression" => Shape::Member("object", "property"),
-            "call_expression" => Shape::Call,
-            "binary_expression" | "unary_expression" => Shape::Operator,
-            "array" | "object" => Shape::Plain(Kind::List),
-            "pair" => Shape::Plain(Kind::Pair),
+            "true" | "false" | "null" | "undefined" | "number" | "regex" => NodeShape::Literal,
+            "string" | "template_string" => NodeShape::Text,
+            "identifier" | "this" | "property_identifier" | "shorthand_property_identifier" => {
+                NodeShape::Name
+            }
+            "member_expression" => NodeShape::Member("object", "property"),
+            "call_expression" => NodeShape::Call,
+            "binary_expression" | "unary_expression" => NodeShape::Operator,
+            "array" | "object" => NodeShape::Plain(NodeKind::List),
+            "pair" => NodeShape::Plain(NodeKind::Pair),
             "arrow_function"
             | "function_expression"
             | "function_declaration"
             | "method_definition"
             | "generator_function"
-            | "generator_function_declaration" => Shape::Function,
-            "class" | "class_declaration" => Shape::Scope("name"),
-            "if_statement" | "ternary_expression" | "while_statement" => Shape::If,
+            | "generator_function_declaration" => NodeShape::Function,
+            "class" | "class_declaration" => NodeShape::Scope("name"),
+            "if_statement" | "ternary_expression" | "while_statement" => NodeShape::If,
             "for_statement" | "for_in_statement" | "do_statement" | "switch_case" | "switch_default" => {
-                Shape::Plain(Kind::Branch)
+                NodeShape::Plain(NodeKind::Branch)
             }
-            "try_statement" => Shape::Plain(Kind::Try),
-            "variable_declarator" => Shape::Bind("name", "value"),
+            "try_statement" => NodeShape::Plain(NodeKind::Try),
+            "variable_declarator" => NodeShape::Bind("name", "value"),
             "assignment_expression" | "augmented_assignment_expression" | "update_expression" => {
-                Shape::Plain(Kind::Assign)
+                NodeShape::Plain(NodeKind::Assign)
             }
-            "return_statement" | "break_statement" | "continue_statement" => Shape::Plain(Kind::Exit),
-            "throw_statement" => Shape::Plain(Kind::Throw),
+            "return_statement" | "break_statement" | "continue_statement" => NodeShape::Plain(NodeKind::Exit),
+            "throw_statement" => NodeShape::Plain(NodeKind::Throw),
             "expression_statement"
             | "parenthesized_expression"
             | "await_expression"
             | "non_null_expression"
-            | "template_substitution" => Shape::Wrapper,
-            "import_statement" | "type_annotation" | "interface_declaration" => Shape::Ignored,
-            _ => Shape::Plain(Kind::Sequence),
+            | "template_substitution" => NodeShape::Wrapper,
+            "import_statement" | "type_annotation" | "interface_declaration" => NodeShape::Ignored,
+            _ => NodeShape::Plain(NodeKind::Sequence),
         }
     }
 
-    fn lower(&self, lowering: &mut Lowering, raw: Raw) -> Option<Node> {
+    fn lower(&self, lowering: &mut Lowering, raw: RawNode) -> Option<SyntaxNode> {
         match raw.kind() {
             "as_expression" | "satisfies_expression" => return Some(lowering.node(raw.named_child(0)?)),
             "export_statement" => lowering.import("", None, lowering.field_text(raw, "source")?),
@@ -102,39 +106,48 @@ impl Language for JavaScript {
         None
     }
 
-    fn declare(&self, unit: &Unit, node: &Node, within: Option<Role>) -> Option<Declared> {
-        if node.kind != Kind::Call {
+    fn declare(
+        &self,
+        unit: &SourceUnit,
+        node: &SyntaxNode,
+        within: Option<EntryRole>,
+    ) -> Option<DeclaredEntry> {
+        if node.kind != NodeKind::Call {
             return None;
         }
-        let (chain, role) = [Unit::unaliased, Unit::chain]
+        let (chain, role) = [SourceUnit::unaliased, SourceUnit::chain]
             .into_iter()
             .map(|read| read(unit, node))
             .find_map(|chain| role(unit, &chain, node, within).map(|role| (chain, role)))?;
         let arguments = node.children.get(1..)?;
         let first = arguments.first()?;
-        let options =
-            || arguments.iter().filter(|node| node.kind == Kind::List).flat_map(|node| node.children.iter());
-        let is_function = |node: &&Node| node.function().is_some();
+        let options = || {
+            arguments.iter().filter(|node| node.kind == NodeKind::List).flat_map(|node| node.children.iter())
+        };
+        let is_function = |node: &&SyntaxNode| node.function().is_some();
         let body = (arguments.iter().find(is_function))
             .or_else(|| {
                 options().find_map(|option| option.value_of(&["fn"]).or(Some(option).filter(is_function)))
             })
             .or_else(|| {
-                arguments[1..]
-                    .iter()
-                    .rfind(|node| matches!(node.kind, Kind::Name(_) | Kind::Member(_) | Kind::Call))
+                arguments[1..].iter().rfind(|node| {
+                    matches!(node.kind, NodeKind::Name(_) | NodeKind::Member(_) | NodeKind::Call)
+                })
             });
-        let has_title = matches!(first.kind, Kind::Text(_));
+        let has_title = matches!(first.kind, NodeKind::Text(_));
         // Inside a test, Playwright's `test.skip(condition, "why")` declares nothing.
-        if body.is_none() && (!has_title || within == Some(Role::Test) && chain.root() == "test") {
+        if body.is_none() && (!has_title || within == Some(EntryRole::Test) && chain.root() == "test") {
             return None;
         }
 
-        let named =
-            options().find_map(|option| option.value_of(&["name"])).filter(|_| first.kind == Kind::List);
+        let named = if first.kind == NodeKind::List {
+            options().find_map(|option| option.value_of(&["name"]))
+        } else {
+            None
+        };
         let title = match first.function() {
             Some(item) if !item.name.is_empty() => Title::Fixed(item.name.clone()),
-            _ if chain.links.iter().any(|link| among("each for", link.name)) => {
+            _ if chain.links.iter().any(|link| is_one_of("each for", link.name)) => {
                 Title::of_format(&first.pieces())
             }
             _ => Title::of(named.unwrap_or(first).pieces()),
@@ -142,89 +155,105 @@ impl Language for JavaScript {
         let heading =
             if first.function().is_some() { node.span.start..first.span.start } else { first.span.clone() };
         let mut declared = declare_call(role, node, title, heading, body);
-        let is_set = |option: &&Node| {
+        let is_set = |option: &&SyntaxNode| {
             option
                 .value_of(&["skip", "todo", "ignore", "fails"])
                 .is_some_and(|on| truth(unit, on) == Some(true))
         };
         let callee = node.children.first()?.span.clone();
-        let marked = body.is_none() && role == Role::Test || chain.links.iter().any(|link| skips(unit, link));
+        let marked =
+            body.is_none() && role == EntryRole::Test || chain.links.iter().any(|link| skips(unit, link));
         declared.entry.skip = marked.then_some(callee).or_else(|| Some(options().find(is_set)?.span.clone()));
         Some(declared)
     }
 
-    fn skips_all(&self, unit: &Unit, body: &Node) -> Option<Span> {
+    fn skips_all(&self, unit: &SourceUnit, body: &SyntaxNode) -> Option<ByteSpan> {
         skip_statement(unit, body)
     }
 
-    fn effect<'a>(&self, unit: &'a Unit, chain: &Chain<'a>) -> Option<Effect<'a>> {
+    fn effect<'a>(&self, unit: &'a SourceUnit, chain: &CallChain<'a>) -> Option<CallEffect<'a>> {
         let (names, last) = (chain.names(), chain.links.last()?);
-        let is_expect = |link: &Link| among("expect expectTypeOf", link.name);
+        let is_expect = |link: &ChainLink| is_one_of("expect expectTypeOf", link.name);
         if let Some(at) = chain.links.iter().position(is_expect) {
             let (expect, rest) = (&chain.links[at], &chain.links[at + 1..]);
             return Some(match (expect.call, rest) {
-                // supertest's `.expect(200)`
-                (Some(_), _) if at > 0 && !among("t ctx context chai", names[at - 1]) => Effect::Asserts,
-                (Some([]), [_, ..]) if expect.name == "expectTypeOf" => Effect::Asserts,
-                (Some(arguments), _) => Effect::of_matchers(arguments.first(), rest),
-                (None, [form, rest @ ..]) if among("soft poll element", form.name) => {
-                    Effect::of_matchers(form.arguments().first(), rest)
+                // This is supertest's `.expect(200)`.
+                (Some(_), _) if at > 0 && !is_one_of("t ctx context chai", names[at - 1]) => {
+                    CallEffect::Asserts
                 }
-                (None, [form]) if among("fail unreachable", form.name) => Effect::Fails,
-                (None, _) => Effect::Nothing,
+                (Some([]), [_, ..]) if expect.name == "expectTypeOf" => CallEffect::Asserts,
+                (Some(arguments), _) => CallEffect::of_matchers(arguments.first(), rest),
+                (None, [form, rest @ ..]) if is_one_of("soft poll element", form.name) => {
+                    CallEffect::of_matchers(form.arguments().first(), rest)
+                }
+                (None, [form]) if is_one_of("fail unreachable", form.name) => CallEffect::Fails,
+                (None, _) => CallEffect::Nothing,
             });
         }
         if let Some(at) = chain.links.iter().position(|link| link.name == "should") {
             let should = &chain.links[at];
-            return Some(match should.receiver.filter(|_| should.call.is_none()) {
-                Some(subject) => Effect::of_matchers(Some(subject), &chain.links[at + 1..]),
-                None if last.arguments().is_empty() && names.len() < 3 => Effect::Nothing,
-                None => Effect::Asserts,
+            return Some(match should.receiver {
+                Some(subject) if should.call.is_none() => {
+                    CallEffect::of_matchers(Some(subject), &chain.links[at + 1..])
+                }
+                _ if last.arguments().is_empty() && names.len() < 3 => CallEffect::Nothing,
+                _ => CallEffect::Asserts,
             });
         }
         let arguments = last.call?;
         let from_assert = chain.origin.is_some_and(is_assert_library);
         let always = || arguments.first().is_none_or(|reason| truth(unit, reason) == Some(true));
         Some(match names[..] {
-            [context, "skip" | "todo"] if among(CONTEXTS, context) && always() => Effect::Skips,
+            [context, "skip" | "todo"] if is_one_of(CONTEXTS, context) && always() => CallEffect::Skips,
             ["test", "skip" | "fixme" | "fail"]
-                if arguments.first().is_none_or(|on| on.kind == Kind::Literal(true)) =>
+                if arguments.first().is_none_or(|on| on.kind == NodeKind::Literal(true)) =>
             {
-                Effect::Skips
+                CallEffect::Skips
             }
-            ["skip" | "pending"] if always() && unit.definitions(last.name).is_empty() => Effect::Skips,
-            [_] if from_assert && !is_assertion_name(last.name) => Effect::of_assertion("assert", arguments),
-            [.., "assert", name] | ["assert", "strict", name] => Effect::of_assertion(name, arguments),
-            _ if from_assert => Effect::of_assertion(last.name, arguments),
-            [context, name] if among(CONTEXTS, context) && context != "this" && is_assertion_name(name) => {
+            ["skip" | "pending"] if always() && unit.definitions(last.name).is_empty() => CallEffect::Skips,
+            [_] if from_assert && !is_assertion_name(last.name) => {
+                CallEffect::of_assertion("assert", arguments)
+            }
+            [.., "assert", name] | ["assert", "strict", name] => CallEffect::of_assertion(name, arguments),
+            _ if from_assert => CallEffect::of_assertion(last.name, arguments),
+            [context, name]
+                if is_one_of(CONTEXTS, context) && context != "this" && is_assertion_name(name) =>
+            {
                 match name {
                     "is" | "not" => {
-                        Effect::of_assertion(if name == "is" { "equal" } else { "notEqual" }, arguments)
+                        CallEffect::of_assertion(if name == "is" { "equal" } else { "notEqual" }, arguments)
                     }
-                    _ => Effect::of_assertion(name, arguments),
+                    _ => CallEffect::of_assertion(name, arguments),
                 }
             }
             _ => return None,
         })
     }
 
-    fn presume<'a>(&self, _: &'a Unit, _: &Chain<'a>, link: &Link<'a>) -> Option<Effect<'a>> {
+    fn presumed_effect<'a>(
+        &self,
+        _: &'a SourceUnit,
+        _: &CallChain<'a>,
+        link: &ChainLink<'a>,
+    ) -> Option<CallEffect<'a>> {
         const QUERIES: &str = "Role Text LabelText PlaceholderText AltText Title DisplayValue TestId";
-        let query = link.name.split_once("By").filter(|(verb, _)| among("get getAll find findAll", verb));
-        let is_locator = link.receiver.is_some_and(|receiver| Chain::of(receiver).root() == "page");
+        let query = link.name.split_once("By").filter(|(verb, _)| is_one_of("get getAll find findAll", verb));
+        let is_locator = link.receiver.is_some_and(|receiver| CallChain::of(receiver).root() == "page");
         match link.name {
-            _ if query.is_some_and(|(_, by)| among(QUERIES, by)) && !is_locator => Some(Effect::Asserts),
-            "fail" if link.receiver.is_none() => Some(Effect::Fails),
-            "done" | "reject" if link.receiver.is_none() && !link.arguments().is_empty() => {
-                Some(Effect::Throws)
+            _ if query.is_some_and(|(_, by)| is_one_of(QUERIES, by)) && !is_locator => {
+                Some(CallEffect::Asserts)
             }
-            // Playwright ticks a box with it.
-            "check" if link.receiver.is_some() && link.arguments().is_empty() => Some(Effect::Nothing),
+            "fail" if link.receiver.is_none() => Some(CallEffect::Fails),
+            "done" | "reject" if link.receiver.is_none() && !link.arguments().is_empty() => {
+                Some(CallEffect::Throws)
+            }
+            // Playwright's `check()` ticks a checkbox and asserts nothing.
+            "check" if link.receiver.is_some() && link.arguments().is_empty() => Some(CallEffect::Nothing),
             _ => None,
         }
     }
 
-    fn locate<'f>(&self, unit: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str> {
+    fn locate<'f>(&self, unit: &SourceUnit, origin: &str, files: FileList<'f>) -> Vec<&'f str> {
         let extensions = self.ecosystem().extensions;
         // TypeScript imports a file by the name that it will be compiled to.
         let stem = origin
@@ -253,7 +282,7 @@ impl Language for JavaScript {
 }
 
 /// Notes each name that an import clause or a destructured `require` brings in.
-fn note_names(lowering: &mut Lowering, pattern: Raw, origin: &str) {
+fn note_names(lowering: &mut Lowering, pattern: RawNode, origin: &str) {
     let mut read_until = 0;
     for part in descendants(pattern) {
         let text = |field| lowering.field_text(part, field);
@@ -269,62 +298,69 @@ fn note_names(lowering: &mut Lowering, pattern: Raw, origin: &str) {
     }
 }
 
-fn role(unit: &Unit, chain: &Chain, node: &Node, within: Option<Role>) -> Option<Role> {
+fn role(
+    unit: &SourceUnit,
+    chain: &CallChain,
+    node: &SyntaxNode,
+    within: Option<EntryRole>,
+) -> Option<EntryRole> {
     let names = chain.names();
     let is_context = |name: &str| {
         let has_body =
             node.children.last().is_some_and(|last| last.function().is_some() || last.name().is_some());
         has_body
             && node.children.len() > 2
-            && (within == Some(Role::Test) || unit.import(name).is_some() || name == "t")
+            && (within == Some(EntryRole::Test) || unit.import(name).is_some() || name == "t")
     };
-    let is_runner = chain.origin.is_some_and(|origin| among("node:test ava tape tap", origin));
+    let is_runner = chain.origin.is_some_and(|origin| is_one_of("node:test ava tape tap", origin));
     let (role, modifiers) = match names[..] {
         _ if chain.head.is_some() => return None,
         [_, "describe" | "suite", ref rest @ ..] if names[0] == "test" || chain.origin.is_some() => {
-            (Role::Suite, rest)
+            (EntryRole::Suite, rest)
         }
-        ["Deno", "test", ref rest @ ..] => (Role::Test, rest),
-        [context, "test" | "it", ref rest @ ..] if is_context(context) => (Role::Test, rest),
-        ["t", "step"] if is_context("t") => (Role::Test, &[][..]),
-        [name, ref rest @ ..] if among(SUITES, name) => (Role::Suite, rest),
-        [name, ref rest @ ..] if among(TESTS, name) || is_runner && among("tape ava nodeTest", name) => {
-            (Role::Test, rest)
+        ["Deno", "test", ref rest @ ..] => (EntryRole::Test, rest),
+        [context, "test" | "it", ref rest @ ..] if is_context(context) => (EntryRole::Test, rest),
+        ["t", "step"] if is_context("t") => (EntryRole::Test, &[][..]),
+        [name, ref rest @ ..] if is_one_of(SUITES, name) => (EntryRole::Suite, rest),
+        [name, ref rest @ ..]
+            if is_one_of(TESTS, name) || is_runner && is_one_of("tape ava nodeTest", name) =>
+        {
+            (EntryRole::Test, rest)
         }
         _ => return None,
     };
-    let known = |name: &&str| name.is_empty() || among(MODIFIERS, name) || among(SKIPS, name);
-    let awaits_title = names.last().is_some_and(|name| among("each for skipIf runIf todoIf if", name));
+    let known = |name: &&str| name.is_empty() || is_one_of(MODIFIERS, name) || is_one_of(SKIPS, name);
+    let awaits_title = names.last().is_some_and(|name| is_one_of("each for skipIf runIf todoIf if", name));
     let is_alias_call = node.children.first().is_some_and(|callee| callee.name().is_some());
     (modifiers.iter().all(known) && (!awaits_title || is_alias_call)).then_some(role)
 }
 
-fn skips(unit: &Unit, link: &Link) -> bool {
+fn skips(unit: &SourceUnit, link: &ChainLink) -> bool {
     let condition = link.arguments().first().and_then(|condition| truth(unit, condition));
     match link.name {
         "skipIf" | "todoIf" => condition == Some(true),
         "runIf" | "if" => condition == Some(false),
-        name => among(SKIPS, name),
+        name => is_one_of(SKIPS, name),
     }
 }
 
 fn is_assert_library(origin: &str) -> bool {
-    among("assert assert/strict node:assert node:assert/strict power-assert uvu/assert", origin)
+    is_one_of("assert assert/strict node:assert node:assert/strict power-assert uvu/assert", origin)
 }
 
 fn is_assertion_name(name: &str) -> bool {
-    arity(name).is_some() && !among("set list string values error", name)
+    arity(name).is_some() && !is_one_of("set list string values error", name)
         || has_word(name, "throws throw rejects reject resolves snapshot fail error has type loose")
 }
 
-impl Isolation for JavaScript {
-    /// A test takes with it the suites and loops that hold no kept test.
-    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+impl TestIsolation for JavaScript {
+    /// Also removes the suites and loops around a dropped test, if they hold no kept test.
+    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut> {
         let cut = |test| {
             let outermost = ancestors(test)
                 .take_while(|raw| !file.holds_kept(*raw) && !raw.kind().ends_with("_declaration"))
-                .take_while(|raw| !among("assignment_expression method_definition", raw.kind()))
-                .filter(|raw| among("expression_statement for_statement for_in_statement", raw.kind()))
+                .take_while(|raw| !is_one_of("assignment_expression method_definition", raw.kind()))
+                .filter(|raw| is_one_of("expression_statement for_statement for_in_statement", raw.kind()))
                 .last();
             match outermost {
                 Some(statement) if statement.parent().is_some_and(is_block) => Cut::replace(statement, ""),
@@ -335,8 +371,8 @@ impl Isolation for JavaScript {
         file.dropped_nodes(root).map(cut).collect()
     }
 
-    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
-        let mention = |(parent, raw): (Raw, Raw)| {
+    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention> {
+        let mention = |(parent, raw): (RawNode, RawNode)| {
             let name = match raw.kind() {
                 _ if parent.kind() == "variable_declarator" && is_field(parent, "name", raw) => return None,
                 _ if parent.kind() == "import_specifier" => return None,
@@ -348,14 +384,14 @@ impl Isolation for JavaScript {
         };
         // JSX compiles to calls of a factory that the source does not name.
         let factories = descendants(root)
-            .filter(|raw| among("jsx_element jsx_self_closing_element", raw.kind()))
+            .filter(|raw| is_one_of("jsx_element jsx_self_closing_element", raw.kind()))
             .flat_map(|raw| {
                 ["React", "h", "jsx", "Fragment"].map(|name| (name.to_owned(), raw.start_byte()))
             });
-        family(root).filter_map(mention).chain(factories).collect()
+        descendants_with_parents(root).filter_map(mention).chain(factories).collect()
     }
 
-    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>> {
         let mut found = Vec::new();
         for block in descendants(root).filter(|raw| *raw == root || is_block(*raw) && file.holds_kept(*raw)) {
             for statement in parts(block).into_iter().filter(|statement| !file.holds_kept(*statement)) {
@@ -367,7 +403,9 @@ impl Isolation for JavaScript {
                 {
                     continue;
                 }
-                own.extend((!names.is_empty()).then(|| Declaration::new(statement, names)));
+                if !names.is_empty() {
+                    own.push(Declaration::new(statement, names));
+                }
                 found.extend(own.into_iter().map(|declaration| declaration.within(block)));
             }
         }
@@ -375,22 +413,23 @@ impl Isolation for JavaScript {
     }
 
     /// Keeps the comments above the declaration, because they can be directives for the whole file.
-    fn cut_declaration(&self, node: Raw, _: &dyn Fn(&Raw) -> bool) -> Cut {
+    fn cut_declaration(&self, node: RawNode, _: &dyn Fn(&RawNode) -> bool) -> Cut {
         Cut::replace(node, "")
     }
 }
 
-fn is_block(raw: Raw) -> bool {
-    among("program statement_block", raw.kind())
+fn is_block(raw: RawNode) -> bool {
+    is_one_of("program statement_block", raw.kind())
 }
 
-/// The names that `raw` binds. Its parts that can go one by one are added to `found`.
-fn declare<'t>(file: &File, raw: Raw<'t>, found: &mut Vec<Declaration<'t>>) -> Vec<String> {
+/// The names that `raw` binds. Those of its parts that can be removed separately are added to `found`.
+fn declare<'t>(file: &IsolatedFile, raw: RawNode<'t>, found: &mut Vec<Declaration<'t>>) -> Vec<String> {
     const NAMED: &str = "function_declaration generator_function_declaration function_signature \
                          class_declaration abstract_class_declaration interface_declaration \
                          type_alias_declaration enum_declaration";
     let bound = |pattern| {
-        let is_name = |raw: &Raw| among("identifier shorthand_property_identifier_pattern", raw.kind());
+        let is_name =
+            |raw: &RawNode| is_one_of("identifier shorthand_property_identifier_pattern", raw.kind());
         descendants(pattern).filter(is_name).map(|raw| file.text(raw).to_owned()).collect::<Vec<_>>()
     };
     let mut names = Vec::new();
@@ -413,7 +452,7 @@ fn declare<'t>(file: &File, raw: Raw<'t>, found: &mut Vec<Declaration<'t>>) -> V
         }
         "import_specifier" => names.extend(bound(raw).pop()),
         "identifier" | "namespace_import" | "import_require_clause" => return bound(raw),
-        kind if among(NAMED, kind) => names.push(file.field(raw, "name").to_owned()),
+        kind if is_one_of(NAMED, kind) => names.push(file.field(raw, "name").to_owned()),
         _ => {}
     }
     names
@@ -424,7 +463,7 @@ impl TestLayout for JavaScript {
         Some(pattern!(r#"(?:from|import|require)[\s(]*['"]([.@~#]/[^'"]+|\.\.[^'"]+)['"]"#))
     }
 
-    fn test_placement(&self, path: &str, is_linked: bool, read: Read) -> Result<Option<TestPlacement>> {
+    fn test_placement(&self, path: &str, is_linked: bool, read: ReadFile) -> Result<Option<TestPlacement>> {
         let is_inline = is_linked && read(path)?.is_some_and(|text| in_source_tests(&text).is_some());
         Ok(is_inline.then_some(TestPlacement::Inline))
     }

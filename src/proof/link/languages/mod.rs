@@ -9,16 +9,15 @@ mod rust;
 use std::fmt;
 
 use super::Title;
-use super::assertions::{Call, Effect};
-use super::discover::Declared;
-use super::helpers::Files;
-use super::lower::{Lowering, Raw, Shape};
-use super::outline::{Entry, Role};
-use super::syntax::{Chain, Item, Kind, Link, Node, Span};
-use super::unit::Unit;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::link::isolate::Isolation;
+use super::assertions::{CallEffect, HelperCall};
+use super::discover::DeclaredEntry;
+use super::lower::{Lowering, NodeShape, RawNode};
+use super::outline::{EntryRole, OutlineEntry};
+use super::paths::FileList;
+use super::syntax::{ByteSpan, CallChain, ChainLink, ItemHeading, NodeKind, SyntaxNode};
+use super::unit::SourceUnit;
+use crate::model::ecosystem::{self, Ecosystem};
+use crate::proof::link::isolate::TestIsolation;
 use crate::proof::link::layout::TestLayout;
 
 /// Every language that has a parser. Each also has a `parser` id in its row of the ecosystem table.
@@ -26,36 +25,49 @@ static LANGUAGES: &[&dyn Language] =
     &[&javascript::JavaScript, &python::Python, &go::Go, &rust::Rust, &php::Php];
 
 /// A programming language with a tree-sitter grammar, and the test frameworks that are written in it.
-pub trait Language: Isolation + TestLayout + Sync {
+pub trait Language: TestIsolation + TestLayout + Sync {
     /// The row of the ecosystem table that gives this language's id and file extensions.
     fn ecosystem(&self) -> &'static Ecosystem;
 
+    /// The tree-sitter grammar for `file`.
     fn grammar(&self, file: &str) -> tree_sitter::Language;
 
-    fn shape(&self, kind: &str) -> Shape;
+    /// The rule for converting nodes of this kind.
+    fn shape(&self, kind: &str) -> NodeShape;
 
-    /// Notes imports, and lowers the nodes that no [`Shape`] fits.
-    fn lower(&self, lowering: &mut Lowering, raw: Raw) -> Option<Node>;
+    /// Notes imports, and lowers the nodes that no [`NodeShape`] fits.
+    fn lower(&self, lowering: &mut Lowering, raw: RawNode) -> Option<SyntaxNode>;
 
     /// The test or suite that `node` declares, if any.
-    fn declare(&self, unit: &Unit, node: &Node, within: Option<Role>) -> Option<Declared>;
+    fn declare(
+        &self,
+        unit: &SourceUnit,
+        node: &SyntaxNode,
+        within: Option<EntryRole>,
+    ) -> Option<DeclaredEntry>;
 
     /// The marker that skips everything in `body`, which is a file or a suite.
-    fn skips_all(&self, unit: &Unit, body: &Node) -> Option<Span>;
+    fn skips_all(&self, unit: &SourceUnit, body: &SyntaxNode) -> Option<ByteSpan>;
 
     /// The effect of a framework's own call. With `None`, the chain is searched for helpers.
-    fn effect<'a>(&self, unit: &'a Unit, chain: &Chain<'a>) -> Option<Effect<'a>>;
+    fn effect<'a>(&self, unit: &'a SourceUnit, chain: &CallChain<'a>) -> Option<CallEffect<'a>>;
 
-    /// The effect of a call whose definition is not found, where more than its name tells.
-    fn presume<'a>(&self, _: &'a Unit, _: &Chain<'a>, _: &Link<'a>) -> Option<Effect<'a>> {
+    /// The effect of a call whose definition is not found, if the language knows more than the name
+    /// suggests.
+    fn presumed_effect<'a>(
+        &self,
+        _: &'a SourceUnit,
+        _: &CallChain<'a>,
+        _: &ChainLink<'a>,
+    ) -> Option<CallEffect<'a>> {
         None
     }
 
     /// The project's files that an import names.
-    fn locate<'f>(&self, unit: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str>;
+    fn locate<'f>(&self, unit: &SourceUnit, origin: &str, files: FileList<'f>) -> Vec<&'f str>;
 
     /// The files whose definitions `unit` can use without an import.
-    fn neighbours<'f>(&self, _: &Unit, _: Files<'f>) -> Vec<&'f str> {
+    fn neighbours<'f>(&self, _: &SourceUnit, _: FileList<'f>) -> Vec<&'f str> {
         Vec::new()
     }
 
@@ -70,7 +82,7 @@ pub trait Language: Isolation + TestLayout + Sync {
     }
 
     /// Whether `call` can mean a function that belongs to no type.
-    fn fits_free_function(&self, _: &Unit, call: &Call) -> bool {
+    fn fits_free_function(&self, _: &SourceUnit, call: &HelperCall) -> bool {
         call.receiver.is_none()
     }
 
@@ -95,12 +107,12 @@ pub trait Language: Isolation + TestLayout + Sync {
     }
 
     /// Whether an item exists only for tests, wherever it stands.
-    fn is_test_code(&self, _: &Item) -> bool {
+    fn is_test_code(&self, _: &ItemHeading) -> bool {
         false
     }
 
     /// Whether a scope's functions are methods.
-    fn is_type(&self, _: &Item) -> bool {
+    fn is_type(&self, _: &ItemHeading) -> bool {
         true
     }
 }
@@ -132,43 +144,54 @@ pub fn language_of(file: &str) -> Option<&'static dyn Language> {
 }
 
 /// A test or suite that is a named function, class or module.
-fn declare_item(role: Role, node: &Node, item: &Item, skip: Option<Span>) -> Declared {
-    let mut entry = Entry::new(role, Title::Fixed(item.name.clone()), node.span.clone());
+fn declare_item(
+    role: EntryRole,
+    node: &SyntaxNode,
+    item: &ItemHeading,
+    skip: Option<ByteSpan>,
+) -> DeclaredEntry {
+    let mut entry = OutlineEntry::new(role, Title::Fixed(item.name.clone()), node.span.clone());
     entry.headings.push(node.span.start..item.heading_end);
-    Declared { entry: Entry { skip, ..entry }, body: Some(node.clone()) }
+    DeclaredEntry { entry: OutlineEntry { skip, ..entry }, body: Some(node.clone()) }
 }
 
 /// A test or suite that is a call with a title and a body.
-fn declare_call(role: Role, node: &Node, title: Title, heading: Span, body: Option<&Node>) -> Declared {
-    let mut entry = Entry::new(role, title, node.span.clone());
+fn declare_call(
+    role: EntryRole,
+    node: &SyntaxNode,
+    title: Title,
+    heading: ByteSpan,
+    body: Option<&SyntaxNode>,
+) -> DeclaredEntry {
+    let mut entry = OutlineEntry::new(role, title, node.span.clone());
     entry.headings.push(heading);
-    Declared { entry, body: body.cloned() }
+    DeclaredEntry { entry, body: body.cloned() }
 }
 
 /// The statements that stand directly in a file, class or function.
-fn statements(body: &Node) -> &[Node] {
+fn statements(body: &SyntaxNode) -> &[SyntaxNode] {
     match &*body.children {
-        [block] if body.function().is_some() && block.kind == Kind::Sequence => &block.children,
+        [block] if body.function().is_some() && block.kind == NodeKind::Sequence => &block.children,
         children => children,
     }
 }
 
 /// A skip that stands directly in `body`, or in its method that prepares each test.
-fn skip_statement(unit: &Unit, body: &Node) -> Option<Span> {
-    let is_set_up = |node: &&Node| {
+fn skip_statement(unit: &SourceUnit, body: &SyntaxNode) -> Option<ByteSpan> {
+    let is_set_up = |node: &&SyntaxNode| {
         node.function()
             .is_some_and(|item| ["setUp", "setUpClass", "setup_method"].contains(&item.name.as_str()))
     };
     let set_up = statements(body).iter().filter(is_set_up).flat_map(statements);
-    let skips = |node: &&Node| {
-        node.kind == Kind::Call
-            && matches!(unit.language.effect(unit, &unit.chain(node)), Some(Effect::Skips))
+    let skips = |node: &&SyntaxNode| {
+        node.kind == NodeKind::Call
+            && matches!(unit.language.effect(unit, &unit.chain(node)), Some(CallEffect::Skips))
     };
     statements(body).iter().chain(set_up).find(skips).map(|node| node.span.clone())
 }
 
-/// What `node` is as a condition, if that is always the same.
-fn truth(unit: &Unit, node: &Node) -> Option<bool> {
+/// The value of `node` as a condition, if that is always the same.
+fn truth(unit: &SourceUnit, node: &SyntaxNode) -> Option<bool> {
     super::constant::Constants::none(&unit.source).truth(node)
 }
 

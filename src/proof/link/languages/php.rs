@@ -1,22 +1,24 @@
 //! PHP: PHPUnit and Pest.
 
 use super::{Language, declare_call, declare_item, skip_statement, truth};
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::Title;
-use crate::proof::link::assertions::Effect;
-use crate::proof::link::discover::Declared;
-use crate::proof::link::helpers::{Files, folders};
+use crate::proof::link::assertions::CallEffect;
+use crate::proof::link::discover::DeclaredEntry;
 use crate::proof::link::isolate::cut::Cut;
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, Isolation, ancestors, family, is_field};
+use crate::proof::link::isolate::{
+    IsolatedFile, TestIsolation, ancestors, descendants_with_parents, is_field,
+};
 use crate::proof::link::layout::TestLayout;
-use crate::proof::link::lower::{Lowering, Raw, Shape, descendants, parts};
-use crate::proof::link::outline::Role;
-use crate::proof::link::syntax::{Chain, Kind, Link, Node, Span};
-use crate::proof::link::unit::Unit;
-use crate::proof::link::words::{among, identifiers};
+use crate::proof::link::lower::{Lowering, NodeShape, RawNode, descendants, parts};
+use crate::proof::link::outline::EntryRole;
+use crate::proof::link::paths::{FileList, folders};
+use crate::proof::link::syntax::{ByteSpan, CallChain, ChainLink, NodeKind, SyntaxNode};
+use crate::proof::link::unit::SourceUnit;
+use crate::proof::link::words::{identifiers, is_one_of};
 
+/// The PHP language.
 pub struct Php;
 
 impl Language for Php {
@@ -28,51 +30,55 @@ impl Language for Php {
         tree_sitter_php::LANGUAGE_PHP.into()
     }
 
-    fn shape(&self, kind: &str) -> Shape {
+    fn shape(&self, kind: &str) -> NodeShape {
         match kind {
-            "boolean" | "null" | "integer" | "float" => Shape::Literal,
-            "string" | "encapsed_string" => Shape::Text,
-            "name" | "variable_name" | "relative_scope" => Shape::Name,
+            "boolean" | "null" | "integer" | "float" => NodeShape::Literal,
+            "string" | "encapsed_string" => NodeShape::Text,
+            "name" | "variable_name" | "relative_scope" => NodeShape::Name,
             "member_access_expression" | "nullsafe_member_access_expression" => {
-                Shape::Member("object", "name")
+                NodeShape::Member("object", "name")
             }
-            "function_call_expression" => Shape::Call,
-            "member_call_expression" | "nullsafe_member_call_expression" => Shape::MethodCall("object"),
-            "scoped_call_expression" => Shape::MethodCall("scope"),
-            "binary_expression" | "unary_op_expression" => Shape::Operator,
-            "array_creation_expression" => Shape::Plain(Kind::List),
+            "function_call_expression" => NodeShape::Call,
+            "member_call_expression" | "nullsafe_member_call_expression" => NodeShape::MethodCall("object"),
+            "scoped_call_expression" => NodeShape::MethodCall("scope"),
+            "binary_expression" | "unary_op_expression" => NodeShape::Operator,
+            "array_creation_expression" => NodeShape::Plain(NodeKind::List),
             "function_definition" | "method_declaration" | "anonymous_function" | "arrow_function" => {
-                Shape::Function
+                NodeShape::Function
             }
-            "class_declaration" | "trait_declaration" => Shape::Scope("name"),
-            "if_statement" | "else_if_clause" | "while_statement" | "conditional_expression" => Shape::If,
+            "class_declaration" | "trait_declaration" => NodeShape::Scope("name"),
+            "if_statement" | "else_if_clause" | "while_statement" | "conditional_expression" => NodeShape::If,
             "for_statement" | "foreach_statement" | "do_statement" | "case_statement"
-            | "default_statement" | "match_block" => Shape::Plain(Kind::Branch),
-            "try_statement" => Shape::Plain(Kind::Try),
-            "assignment_expression" => Shape::Bind("left", "right"),
-            "augmented_assignment_expression" | "update_expression" | "by_ref" => Shape::Plain(Kind::Assign),
-            "return_statement" | "break_statement" | "continue_statement" => Shape::Plain(Kind::Exit),
-            "throw_expression" => Shape::Plain(Kind::Throw),
-            "expression_statement" | "parenthesized_expression" | "array_element_initializer" => {
-                Shape::Wrapper
+            | "default_statement" | "match_block" => NodeShape::Plain(NodeKind::Branch),
+            "try_statement" => NodeShape::Plain(NodeKind::Try),
+            "assignment_expression" => NodeShape::Bind("left", "right"),
+            "augmented_assignment_expression" | "update_expression" | "by_ref" => {
+                NodeShape::Plain(NodeKind::Assign)
             }
-            _ => Shape::Plain(Kind::Sequence),
+            "return_statement" | "break_statement" | "continue_statement" => NodeShape::Plain(NodeKind::Exit),
+            "throw_expression" => NodeShape::Plain(NodeKind::Throw),
+            "expression_statement" | "parenthesized_expression" | "array_element_initializer" => {
+                NodeShape::Wrapper
+            }
+            _ => NodeShape::Plain(NodeKind::Sequence),
         }
     }
 
-    fn lower(&self, lowering: &mut Lowering, raw: Raw) -> Option<Node> {
+    fn lower(&self, lowering: &mut Lowering, raw: RawNode) -> Option<SyntaxNode> {
         let span = raw.byte_range();
         let last_name = |raw| identifiers(lowering.text(raw)).next_back();
         match raw.kind() {
-            "qualified_name" => Some(Node::named(last_name(raw)?, span)),
+            "qualified_name" => Some(SyntaxNode::named(last_name(raw)?, span)),
             "argument" => Some(lowering.node(parts(raw).pop()?)),
-            "attribute" => Some(Node::named(last_name(raw.named_child(0)?)?, span)),
+            "attribute" => Some(SyntaxNode::named(last_name(raw.named_child(0)?)?, span)),
             "class_declaration" | "namespace_use_clause" | "use_declaration" => {
                 let bases = parts(raw).into_iter().filter(|part| {
-                    among("base_clause qualified_name", part.kind()) || raw.kind() == "use_declaration"
+                    is_one_of("base_clause qualified_name", part.kind()) || raw.kind() == "use_declaration"
                 });
                 let names: Vec<_> = bases.filter_map(last_name).collect();
-                names.into_iter().for_each(|name| lowering.import("", None, name));
+                for name in names {
+                    lowering.import("", None, name);
+                }
                 None
             }
             // `use (&$count)` is outside the body, but lets the body change the variable.
@@ -80,17 +86,22 @@ impl Language for Php {
                 let captures =
                     parts(raw).into_iter().find(|part| part.kind() == "anonymous_function_use_clause")?;
                 let body = [lowering.node(captures)].into_iter().chain(lowering.field(raw, "body"));
-                Some(Node::new(Kind::Function(Default::default()), span, body))
+                Some(SyntaxNode::new(NodeKind::Function(Default::default()), span, body))
             }
             _ => None,
         }
     }
 
-    fn declare(&self, unit: &Unit, node: &Node, within: Option<Role>) -> Option<Declared> {
+    fn declare(
+        &self,
+        unit: &SourceUnit,
+        node: &SyntaxNode,
+        within: Option<EntryRole>,
+    ) -> Option<DeclaredEntry> {
         match &node.kind {
-            _ if within == Some(Role::Test) => None,
-            Kind::Scope(item) => Some(declare_item(Role::Suite, node, item, None)),
-            Kind::Function(item) if within.is_some() && !item.name.is_empty() => {
+            _ if within == Some(EntryRole::Test) => None,
+            NodeKind::Scope(item) => Some(declare_item(EntryRole::Suite, node, item, None)),
+            NodeKind::Function(item) if within.is_some() && !item.name.is_empty() => {
                 let above = unit.comments_in(0..node.span.start).next_back();
                 let doc = above.filter(|doc| unit.text(&(doc.end..node.span.start)).trim().is_empty());
                 let is_test = item.name.starts_with("test")
@@ -99,39 +110,44 @@ impl Language for Php {
                         unit.text(doc).split([' ', '*', '\r', '\n']).any(|tag| tag == "@test")
                     });
                 let hidden = identifiers(unit.text(&(node.span.start..item.heading_end)))
-                    .any(|word| among("private protected", word));
-                (is_test && !hidden).then(|| declare_item(Role::Test, node, item, None))
+                    .any(|word| is_one_of("private protected", word));
+                (is_test && !hidden).then(|| declare_item(EntryRole::Test, node, item, None))
             }
-            Kind::Call => pest(unit, node),
+            NodeKind::Call => pest(unit, node),
             _ => None,
         }
     }
 
-    fn skips_all(&self, unit: &Unit, body: &Node) -> Option<Span> {
+    fn skips_all(&self, unit: &SourceUnit, body: &SyntaxNode) -> Option<ByteSpan> {
         skip_statement(unit, body)
     }
 
-    fn effect<'a>(&self, _: &'a Unit, chain: &Chain<'a>) -> Option<Effect<'a>> {
+    fn effect<'a>(&self, _: &'a SourceUnit, chain: &CallChain<'a>) -> Option<CallEffect<'a>> {
         let [first, rest @ ..] = &chain.links[..] else { return None };
         match chain.names()[..] {
-            ["expect", ..] => Some(Effect::of_matchers(first.arguments().first(), rest)),
-            [_, "markTestSkipped" | "markTestIncomplete"] => Some(Effect::Skips),
-            [_, "expectNotToPerformAssertions"] => Some(Effect::Nothing),
-            ["$this" | "self" | "static" | "Assert", "fail"] => Some(Effect::Fails),
+            ["expect", ..] => Some(CallEffect::of_matchers(first.arguments().first(), rest)),
+            [_, "markTestSkipped" | "markTestIncomplete"] => Some(CallEffect::Skips),
+            [_, "expectNotToPerformAssertions"] => Some(CallEffect::Nothing),
+            ["$this" | "self" | "static" | "Assert", "fail"] => Some(CallEffect::Fails),
             _ => None,
         }
     }
 
-    fn presume<'a>(&self, _: &'a Unit, _: &Chain<'a>, link: &Link<'a>) -> Option<Effect<'a>> {
-        (link.name == "expects").then_some(Effect::Asserts)
+    fn presumed_effect<'a>(
+        &self,
+        _: &'a SourceUnit,
+        _: &CallChain<'a>,
+        link: &ChainLink<'a>,
+    ) -> Option<CallEffect<'a>> {
+        (link.name == "expects").then_some(CallEffect::Asserts)
     }
 
     /// Autoloading keeps each class in a file of its name.
-    fn locate<'f>(&self, _: &Unit, origin: &str, files: Files<'f>) -> Vec<&'f str> {
+    fn locate<'f>(&self, _: &SourceUnit, origin: &str, files: FileList<'f>) -> Vec<&'f str> {
         files.ending_in(&format!("{origin}.php"))
     }
 
-    fn neighbours<'f>(&self, unit: &Unit, files: Files<'f>) -> Vec<&'f str> {
+    fn neighbours<'f>(&self, unit: &SourceUnit, files: FileList<'f>) -> Vec<&'f str> {
         let loaded = folders(&unit.file)
             .flat_map(|folder| ["Pest", "Helpers"].map(|name| format!("{folder}{name}.php")));
         loaded.filter_map(|file| files.get(&file)).collect()
@@ -142,18 +158,18 @@ impl Language for Php {
     }
 }
 
-fn pest(unit: &Unit, node: &Node) -> Option<Declared> {
-    let chain = Chain::of(node);
+fn pest(unit: &SourceUnit, node: &SyntaxNode) -> Option<DeclaredEntry> {
+    let chain = CallChain::of(node);
     let [first, modifiers @ ..] = &chain.links[..] else { return None };
     let [name, body @ ..] = first.arguments() else { return None };
     let role = match chain.root() {
-        "it" | "test" | "todo" => Role::Test,
-        "describe" => Role::Suite,
+        "it" | "test" | "todo" => EntryRole::Test,
+        "describe" => EntryRole::Suite,
         _ => return None,
     };
     let mut declared = declare_call(role, node, Title::of(name.pieces()), name.span.clone(), body.first());
-    let skips = |link: &&Link| {
-        among("skip todo", link.name)
+    let skips = |link: &&ChainLink| {
+        is_one_of("skip todo", link.name)
             && link.arguments().first().is_none_or(|on| truth(unit, on) == Some(true))
     };
     let marker = modifiers.iter().find(skips).and_then(|link| link.receiver).map(|before| {
@@ -162,14 +178,15 @@ fn pest(unit: &Unit, node: &Node) -> Option<Declared> {
     });
     declared.entry.skip = marker.or_else(|| (first.name == "todo").then(|| node.span.clone()));
     declared.entry.asserts = modifiers.iter().any(|link| {
-        among("throws throwsIf throwsUnless expect", link.name) || link.name.starts_with("assert")
+        is_one_of("throws throwsIf throwsUnless expect", link.name) || link.name.starts_with("assert")
     });
     Some(declared)
 }
 
-impl Isolation for Php {
-    /// Pest's tests, each with the `describe` blocks that hold no kept test.
-    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+impl TestIsolation for Php {
+    /// Removes Pest's tests, with the `describe` blocks that hold no kept test. A test method is left to
+    /// the sweep, because a kept test may depend on it.
+    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut> {
         let statement = |call| {
             let around = ancestors(call).take_while(|raw| !file.holds_kept(*raw));
             around.filter(|raw| raw.kind() == "expression_statement").last()
@@ -180,9 +197,9 @@ impl Isolation for Php {
             .collect()
     }
 
-    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
+    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention> {
         let mut found = Vec::new();
-        for (parent, raw) in family(root) {
+        for (parent, raw) in descendants_with_parents(root) {
             let (text, at) = (file.text(raw), raw.start_byte());
             match raw.kind() {
                 "name"
@@ -190,7 +207,7 @@ impl Isolation for Php {
                         || parent.kind() == "namespace_name" && parent.named_child(0) != Some(raw) => {}
                 "name"
                     if is_field(parent, "name", raw)
-                        && among("method_declaration class_declaration", parent.kind()) => {}
+                        && is_one_of("method_declaration class_declaration", parent.kind()) => {}
                 "name" if is_field(parent, "name", raw) => found.extend(both(text, at)),
                 "name" => found.push((text.to_owned(), at)),
                 // Providers, dependencies and callables are named by strings.
@@ -207,7 +224,7 @@ impl Isolation for Php {
         found
     }
 
-    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>> {
         let mut found = Vec::new();
         // The classes that hold or inherit a kept test.
         let mut running = Vec::new();
@@ -261,14 +278,15 @@ impl Isolation for Php {
     }
 }
 
+/// Mentions a name both as a plain name and as a member.
 fn both(name: &str, at: usize) -> [Mention; 2] {
     [(name.to_owned(), at), (format!(".{name}"), at)]
 }
 
-fn method<'t>(file: &File, member: Raw<'t>) -> Option<Declaration<'t>> {
+fn method<'t>(file: &IsolatedFile, member: RawNode<'t>) -> Option<Declaration<'t>> {
     const HOOKS: &str = "setUp tearDown setUpBeforeClass tearDownAfterClass __construct";
     let name = file.field(member, "name");
-    let is_helper = !file.holds_kept(member) && !among(HOOKS, name) && file.is_own_member(name);
+    let is_helper = !file.holds_kept(member) && !is_one_of(HOOKS, name) && file.is_own_member(name);
     (member.kind() == "method_declaration" && (file.is_dropped(member) || is_helper))
         .then(|| Declaration::new(member, [format!(".{name}")]))
 }

@@ -1,14 +1,14 @@
 //! The profiles for Ruby, Java and C#.
 
-use super::{Profile, Structure};
+use super::{RegexProfile, StructurePatterns};
 use crate::base::error::Result;
 use crate::model::config::coverage_profile::{
     CommentSyntax, Keywords, ProfileSpec, Strategy, StringSyntax, Syntax,
 };
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 
-pub struct Builtin {
+/// The patterns of a built-in regex profile, not yet compiled.
+pub struct BuiltinProfile {
     id: &'static str,
     pub ecosystem: &'static Ecosystem,
     opener: &'static str,
@@ -24,8 +24,8 @@ const METHOD: &str = r"^[ \t]*(?:(?:public|private|protected|internal|static|asy
 
 pub const COUNT: usize = 3;
 
-pub static ALL: [Builtin; COUNT] = [
-    Builtin {
+pub static ALL: [BuiltinProfile; COUNT] = [
+    BuiltinProfile {
         id: "ruby",
         ecosystem: &ecosystem::RUBY,
         opener: r#"^[ \t]*(?:[xf]?(?:it|specify|example|scenario|test|its)\b[ \t]*(?:[("'{]|do\b)|def[ \t]+(?<title>test_\w*[?!]?))"#,
@@ -35,7 +35,7 @@ pub static ALL: [Builtin; COUNT] = [
         skip: r"^[ \t]*(?:x(?:it|specify|example|scenario|describe|context|feature)\b|(?:skip|pending)\b(?![ \t]*[=.]))|,\s*(?::(?:skip|pending)\b|(?:skip|pending):[ \t]*(?:true|['\x22]))",
         strategy: Strategy::DoEndKeyword,
     },
-    Builtin {
+    BuiltinProfile {
         id: "java",
         ecosystem: &ecosystem::JAVA,
         opener: r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b",
@@ -45,7 +45,7 @@ pub static ALL: [Builtin; COUNT] = [
         skip: r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|\benabled\s*=\s*false\b|\bassumeTrue\(\s*false\b|\bthrow\s+new\s+SkipException\b",
         strategy: Strategy::BraceDelimited,
     },
-    Builtin {
+    BuiltinProfile {
         id: "csharp",
         ecosystem: &ecosystem::DOTNET,
         opener: r"\[\s*(?:\w+\s*,\s*)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
@@ -57,8 +57,8 @@ pub static ALL: [Builtin; COUNT] = [
     },
 ];
 
-impl Builtin {
-    pub fn compile(&self) -> Result<Profile> {
+impl BuiltinProfile {
+    pub fn compile(&self) -> Result<RegexProfile> {
         let is_ruby = self.strategy == Strategy::DoEndKeyword;
         let (line, block) = if is_ruby { ("#", ("=begin", "=end")) } else { ("//", ("/*", "*/")) };
         let quoted = |open: &str| StringSyntax { open: open.to_owned(), close: None, escape: Some('\\') };
@@ -84,10 +84,10 @@ impl Builtin {
             }),
             opener_matches_strings: false,
         };
-        let structure = Structure {
+        let structure = StructurePatterns {
             suite: spec.compile_pattern("suite", self.suite)?,
             helper: spec.compile_pattern("helper", self.helper)?,
         };
-        Ok(Profile { patterns: spec.compile()?, spec, structure: Some(structure) })
+        Ok(RegexProfile { patterns: spec.compile()?, spec, structure: Some(structure) })
     }
 }

@@ -1,8 +1,8 @@
 //! Finds the body of a test from its opener, in code that has been masked.
 
 use crate::model::config::coverage_profile::{Keywords, ProfileSpec, Strategy};
-use crate::proof::link::syntax::Span;
-use crate::proof::link::words::among;
+use crate::proof::link::syntax::ByteSpan;
+use crate::proof::link::words::is_one_of;
 
 pub fn line_start(code: &str, at: usize) -> usize {
     code[..at].rfind('\n').map_or(0, |end| end + 1)
@@ -16,8 +16,8 @@ pub fn indent(code: &str, at: usize) -> usize {
     code[line_start(code, at)..].bytes().take_while(|byte| b" \t".contains(byte)).count()
 }
 
-/// From the end of the heading that starts at `start` to the end of the test.
-pub fn body(spec: &ProfileSpec, code: &str, start: usize) -> Span {
+/// The body of the test whose heading starts at `start`.
+pub fn body(spec: &ProfileSpec, code: &str, start: usize) -> ByteSpan {
     let found = match (spec.strategy, &spec.keyword) {
         (Strategy::CallExpression, _) => code[start..].find('(').and_then(|open| group(code, start + open)),
         (Strategy::BraceDelimited, _) => braces(code, start),
@@ -35,7 +35,7 @@ fn depths(code: &str, start: usize) -> impl Iterator<Item = (usize, u8, isize)> 
     })
 }
 
-pub fn group(code: &str, open: usize) -> Option<Span> {
+pub fn group(code: &str, open: usize) -> Option<ByteSpan> {
     depths(code, open).find(|&(_, _, depth)| depth == 0).map(|(close, ..)| open..close + 1)
 }
 
@@ -45,7 +45,7 @@ pub fn statement_end(code: &str, start: usize, ends: &[u8]) -> usize {
     end.map_or(code.len(), |(at, ..)| at)
 }
 
-fn braces(code: &str, start: usize) -> Option<Span> {
+fn braces(code: &str, start: usize) -> Option<ByteSpan> {
     let (at, byte, _) =
         depths(code, start).find(|&(_, byte, depth)| matches!((byte, depth), (b'{', 1) | (b';', 0)))?;
     if byte == b'{' {
@@ -55,7 +55,7 @@ fn braces(code: &str, start: usize) -> Option<Span> {
     Some(code[start..at].find("=>").map_or(at, |arrow| start + arrow)..at + 1)
 }
 
-fn indented(code: &str, start: usize) -> Span {
+fn indented(code: &str, start: usize) -> ByteSpan {
     let heading_end = statement_end(code, start, b"\n");
     let (mut end, mut at) = (heading_end, heading_end);
     for line in code[heading_end..].split_inclusive('\n') {
@@ -70,7 +70,7 @@ fn indented(code: &str, start: usize) -> Span {
     heading_end..end
 }
 
-fn keyword_block(keywords: &Keywords, code: &str, start: usize) -> Option<Span> {
+fn keyword_block(keywords: &Keywords, code: &str, start: usize) -> Option<ByteSpan> {
     let mut heading_end = statement_end(code, start, b"\n");
     while code[..heading_end].trim_end().ends_with(',') && code[heading_end..].starts_with('\n') {
         heading_end = statement_end(code, heading_end + 1, b"\n");
@@ -81,7 +81,7 @@ fn keyword_block(keywords: &Keywords, code: &str, start: usize) -> Option<Span> 
         let (word, before) = (piece.trim_end_matches(|c| !is_word(c)), &code[..at]);
         let is_keyword = !before.ends_with(['.', ':', '@']) && !piece.ends_with([':', '?']);
         // After a statement, `if` is a modifier and has no `end`.
-        let is_modifier = among("if unless while until", word)
+        let is_modifier = is_one_of("if unless while until", word)
             && !before.trim_end_matches([' ', '\t']).ends_with(['\n', '=', '(', ';']);
         if depth == 0 && at > heading_end {
             break;

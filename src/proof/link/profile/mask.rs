@@ -1,19 +1,20 @@
 //! Blanks out comments and strings, so that patterns see only code. Offsets do not move.
 
 use crate::model::config::coverage_profile::{StringSyntax, Syntax};
-use crate::proof::link::syntax::Span;
+use crate::proof::link::syntax::ByteSpan;
 
-pub struct Masked {
-    /// Without comments, and without what is between the delimiters of strings.
+/// A file's source with comments and strings blanked out, at unchanged offsets.
+pub struct MaskedSource {
+    /// The source without comments and without the contents of strings.
     pub code: String,
-    /// Without comments only.
+    /// The source without comments, but with its strings.
     pub with_strings: String,
-    pub comments: Vec<Span>,
+    pub comments: Vec<ByteSpan>,
     /// The contents of each string.
-    pub strings: Vec<Span>,
+    pub strings: Vec<ByteSpan>,
 }
 
-impl Masked {
+impl MaskedSource {
     /// With `short_quotes`, a `'` that is not closed on its line opens nothing: it is usually in a
     /// heredoc or a regex literal.
     pub fn new(source: &str, syntax: &Syntax, short_quotes: bool) -> Self {
@@ -50,7 +51,7 @@ impl Masked {
 
 impl StringSyntax {
     /// The contents and whole length of the string that `text` starts with, if it is closed.
-    fn measure(&self, text: &str) -> Option<(Span, usize)> {
+    fn measure(&self, text: &str) -> Option<(ByteSpan, usize)> {
         let close = self.close.as_ref().unwrap_or(&self.open);
         let mut chars = text.char_indices().skip_while(|&(at, _)| at < self.open.len());
         while let Some((at, c)) = chars.next() {
@@ -65,7 +66,7 @@ impl StringSyntax {
     }
 }
 
-fn blank(text: &str, spans: &[Span]) -> String {
+fn blank(text: &str, spans: &[ByteSpan]) -> String {
     let mut blanked = String::with_capacity(text.len());
     for span in spans {
         blanked.push_str(&text[blanked.len()..span.start]);

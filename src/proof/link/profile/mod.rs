@@ -9,8 +9,7 @@ use std::sync::OnceLock;
 
 use fancy_regex::Regex;
 
-use super::languages;
-use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::error::Result;
 use crate::model::config::Config;
 use crate::model::config::coverage_profile::{self, ProfilePatterns, ProfileSpec};
 use crate::model::ecosystem;
@@ -18,20 +17,22 @@ use crate::model::ecosystem;
 /// The custom profiles of a config, and the built-in ones behind them.
 #[derive(Debug, Default)]
 pub struct Profiles {
-    custom: Vec<Profile>,
-    builtin: [OnceLock<Profile>; builtin::COUNT],
+    custom: Vec<RegexProfile>,
+    builtin: [OnceLock<RegexProfile>; builtin::COUNT],
 }
 
+/// A compiled coverage profile, which finds tests by regular expressions.
 #[derive(Debug)]
-pub struct Profile {
+pub struct RegexProfile {
     spec: ProfileSpec,
     patterns: ProfilePatterns,
-    /// Only a built-in profile has these, and only it tells constants from other operands.
-    structure: Option<Structure>,
+    /// The patterns for suites and helpers. Only a built-in profile has them, and only such a profile
+    /// tells constants from other operands.
+    structure: Option<StructurePatterns>,
 }
 
 #[derive(Debug)]
-struct Structure {
+struct StructurePatterns {
     suite: Regex,
     helper: Regex,
 }
@@ -44,15 +45,16 @@ impl Profiles {
 
     pub(super) fn new(specs: &[ProfileSpec]) -> Result<Self> {
         let compiled = specs.iter().cloned().zip(coverage_profile::compile_all(specs)?);
-        let custom = compiled.map(|(spec, patterns)| Profile { spec, patterns, structure: None }).collect();
+        let custom =
+            compiled.map(|(spec, patterns)| RegexProfile { spec, patterns, structure: None }).collect();
         Ok(Self { custom, ..Self::default() })
     }
 
-    fn custom_for(&self, file: &str) -> Option<&Profile> {
+    fn custom_for(&self, file: &str) -> Option<&RegexProfile> {
         self.custom.iter().find(|profile| profile.spec.claims(file))
     }
 
-    pub(super) fn of(&self, file: &str) -> Result<Option<&Profile>> {
+    pub(super) fn of(&self, file: &str) -> Result<Option<&RegexProfile>> {
         if let Some(custom) = self.custom_for(file) {
             return Ok(Some(custom));
         }
@@ -70,7 +72,7 @@ impl Profiles {
     }
 }
 
-impl Profile {
+impl RegexProfile {
     pub fn id(&self) -> &str {
         &self.spec.id
     }

@@ -4,43 +4,43 @@ use std::collections::HashSet;
 
 use fancy_regex::Regex;
 
-use super::Profile;
+use super::RegexProfile;
 use super::extent::{self, indent, line_end, line_start, statement_end};
-use super::mask::Masked;
+use super::mask::MaskedSource;
 use crate::base::error::{ErrorContext, Result};
 use crate::model::config::coverage_profile::Strategy;
 use crate::proof::link::Title;
-use crate::proof::link::outline::{Entry, Role};
-use crate::proof::link::syntax::Span;
-use crate::proof::link::words::{among, arity, has_word, identifiers};
+use crate::proof::link::outline::{EntryRole, OutlineEntry};
+use crate::proof::link::syntax::ByteSpan;
+use crate::proof::link::words::{arity, has_word, identifiers, is_one_of};
 
 /// A test, suite or helper.
-struct Block {
+struct MatchedBlock {
     title: Title,
-    /// From the first attribute.
-    span: Span,
+    /// Its extent, starting at its first attribute.
+    span: ByteSpan,
     body_start: usize,
 }
 
-impl Block {
+impl MatchedBlock {
     fn is_named(&self, name: &str) -> bool {
         matches!(&self.title, Title::Fixed(own) if own.trim_end_matches(['?', '!']) == name)
     }
 }
 
-struct Reader<'a> {
-    profile: &'a Profile,
-    masked: Masked,
+struct ProfileReader<'a> {
+    profile: &'a RegexProfile,
+    masked: MaskedSource,
 }
 
-type Matching<T> = std::result::Result<T, fancy_regex::Error>;
+type MatchResult<T> = std::result::Result<T, fancy_regex::Error>;
 
-impl Profile {
+impl RegexProfile {
     /// The suites and tests of a file, and its comments.
-    pub fn read(&self, file: &str, source: &str) -> Result<(Vec<Entry>, Vec<Span>)> {
-        let reader = Reader {
+    pub fn read(&self, file: &str, source: &str) -> Result<(Vec<OutlineEntry>, Vec<ByteSpan>)> {
+        let reader = ProfileReader {
             profile: self,
-            masked: Masked::new(source, &self.spec.syntax, self.structure.is_some()),
+            masked: MaskedSource::new(source, &self.spec.syntax, self.structure.is_some()),
         };
         let entries =
             reader.entries().doing(|| format!("cannot apply coverage profile `{}` to {file}", self.id()))?;
@@ -48,34 +48,36 @@ impl Profile {
     }
 }
 
-impl Reader<'_> {
-    fn entries(&self) -> Matching<Vec<Entry>> {
-        let Profile { spec, patterns, structure } = self.profile;
+impl ProfileReader<'_> {
+    fn entries(&self) -> MatchResult<Vec<OutlineEntry>> {
+        let RegexProfile { spec, patterns, structure } = self.profile;
         let seen = if spec.opener_matches_strings { &self.masked.with_strings } else { &self.masked.code };
         let mut blocks: Vec<_> =
-            self.blocks(&patterns.opener, seen)?.into_iter().map(|test| (Role::Test, test)).collect();
+            self.blocks(&patterns.opener, seen)?.into_iter().map(|test| (EntryRole::Test, test)).collect();
         let mut helpers = Vec::new();
         if let Some(structure) = structure {
-            blocks.extend(self.blocks(&structure.suite, seen)?.into_iter().map(|suite| (Role::Suite, suite)));
+            blocks.extend(
+                self.blocks(&structure.suite, seen)?.into_iter().map(|suite| (EntryRole::Suite, suite)),
+            );
             helpers = self.blocks(&structure.helper, seen)?;
         }
         blocks.sort_by_key(|(_, block)| block.span.start);
 
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<OutlineEntry> = Vec::new();
         for (role, block) in blocks {
-            let mut entry = Entry::new(role, block.title.clone(), block.span.clone());
+            let mut entry = OutlineEntry::new(role, block.title.clone(), block.span.clone());
             entry.headings.push(block.span.start..block.body_start);
             entry.parent = entries.iter().rposition(|outer| outer.span.contains(&block.span.start));
             entry.skip = self.skip(&block, role)?;
-            entry.asserts = role == Role::Test && self.asserts(&block, &helpers)?;
+            entry.asserts = role == EntryRole::Test && self.asserts(&block, &helpers)?;
             entries.push(entry);
         }
         Ok(entries)
     }
 
-    fn blocks(&self, opener: &Regex, text: &str) -> Matching<Vec<Block>> {
+    fn blocks(&self, opener: &Regex, text: &str) -> MatchResult<Vec<MatchedBlock>> {
         let code = &self.masked.code;
-        let mut blocks: Vec<Block> = Vec::new();
+        let mut blocks: Vec<MatchedBlock> = Vec::new();
         for captures in opener.captures_iter(text) {
             let captures = captures?;
             let Some(whole) = captures.get(0).filter(|whole| !whole.as_str().trim().is_empty()) else {
@@ -89,7 +91,11 @@ impl Reader<'_> {
             }
             let named = captures.name("title").map(|title| Title::Fixed(title.as_str().to_owned()));
             let title = named.unwrap_or_else(|| self.title(start, body.start));
-            blocks.push(Block { title, span: self.first_attribute(start)..body.end, body_start: body.start });
+            blocks.push(MatchedBlock {
+                title,
+                span: self.first_attribute(start)..body.end,
+                body_start: body.start,
+            });
         }
         Ok(blocks)
     }
@@ -112,7 +118,7 @@ impl Reader<'_> {
 
     /// A method's name, or else the string that the opener is given, or else its last name.
     fn title(&self, start: usize, body_start: usize) -> Title {
-        let Masked { code, with_strings, strings, .. } = &self.masked;
+        let MaskedSource { code, with_strings, strings, .. } = &self.masked;
         let heading = &code[start..body_start];
         let end = if self.profile.spec.strategy == Strategy::CallExpression {
             line_end(code, body_start)
@@ -120,7 +126,9 @@ impl Reader<'_> {
             body_start
         };
         let string = strings.iter().find(|string| (start..=end).contains(&string.start));
-        if let Some(string) = string.filter(|_| !heading.starts_with(['@', '['])) {
+        if let Some(string) = string
+            && !heading.starts_with(['@', '['])
+        {
             let mut pieces = with_strings[string.clone()].split("#{");
             let first = pieces.next().map(|piece| piece.replace("\\'", "'").replace("\\\"", "\""));
             let rest = pieces.map(|piece| piece.split_once('}').map_or("", |(_, after)| after).to_owned());
@@ -130,19 +138,19 @@ impl Reader<'_> {
         let parameters =
             calls.filter_map(|open| extent::group(code, start + open)).max_by_key(|group| group.end);
         let name = identifiers(&code[start..parameters.map_or(body_start, |group| group.start)]).next_back();
-        let name = name.filter(|name| !among("it specify example", name));
+        let name = name.filter(|name| !is_one_of("it specify example", name));
         name.map_or_else(|| Title::Computed(vec![String::new(); 2]), |name| Title::Fixed(name.to_owned()))
     }
 
-    fn matches(&self, pattern: &Regex, span: &Span) -> Matching<Vec<Span>> {
+    fn matches(&self, pattern: &Regex, span: &ByteSpan) -> MatchResult<Vec<ByteSpan>> {
         let found = pattern.find_iter(&self.masked.code[span.clone()]);
         found.map(|found| found.map(|found| span.start + found.start()..span.start + found.end())).collect()
     }
 
-    fn skip(&self, block: &Block, role: Role) -> Matching<Option<Span>> {
+    fn skip(&self, block: &MatchedBlock, role: EntryRole) -> MatchResult<Option<ByteSpan>> {
         let Some(pattern) = &self.profile.patterns.skip else { return Ok(None) };
-        let span = block.span.start..if role == Role::Test { block.span.end } else { block.body_start };
-        let applies = |marker: &Span| {
+        let span = block.span.start..if role == EntryRole::Test { block.span.end } else { block.body_start };
+        let applies = |marker: &ByteSpan| {
             marker.start < block.body_start
                 || !self.is_conditional(block, marker.start)
                     && !self.masked.code[marker.clone()].starts_with(',')
@@ -152,16 +160,16 @@ impl Reader<'_> {
     }
 
     /// Whether `at` shares its line with a condition, or is indented deeper than the body's start.
-    fn is_conditional(&self, block: &Block, at: usize) -> bool {
+    fn is_conditional(&self, block: &MatchedBlock, at: usize) -> bool {
         let code = &self.masked.code;
         let rest = &code[line_end(code, block.body_start)..];
         let first_statement = code.len() - rest.trim_start().len();
         let line = &code[line_start(code, at)..line_end(code, at)];
-        identifiers(line).any(|word| among("if unless catch", word))
+        identifiers(line).any(|word| is_one_of("if unless catch", word))
             || at >= first_statement && indent(code, at) > indent(code, first_statement)
     }
 
-    fn asserts(&self, test: &Block, helpers: &[Block]) -> Matching<bool> {
+    fn asserts(&self, test: &MatchedBlock, helpers: &[MatchedBlock]) -> MatchResult<bool> {
         let code = &self.masked.code;
         let (mut pending, mut seen) = (vec![(test, test.span.clone())], HashSet::new());
         while let Some((block, span)) = pending.pop() {
@@ -184,13 +192,13 @@ impl Reader<'_> {
     }
 
     /// Whether the statement around an assertion names anything but constants and matchers.
-    fn can_fail(&self, block: &Block, assertion: &Span, name: &str) -> bool {
+    fn can_fail(&self, block: &MatchedBlock, assertion: &ByteSpan, name: &str) -> bool {
         const MATCHERS: &str = "expect be eql should must wont assertions classic collection nil _";
         let code = &self.masked.code;
         if assertion.start < block.body_start {
             return true;
         }
-        if among("fail Fail flunk", name) {
+        if is_one_of("fail Fail flunk", name) {
             return self.is_conditional(block, assertion.start);
         }
         let is_ruby = self.profile.spec.strategy == Strategy::DoEndKeyword;
@@ -200,8 +208,8 @@ impl Reader<'_> {
         let statement = &code[start..statement_end(code, assertion.start, ends).min(block.span.end)];
         let is_constant = |word: &str| {
             word.starts_with(|c: char| c.is_ascii_digit())
-                || among(MATCHERS, &word.to_lowercase())
-                || among("true false null do end to not_to eq Is", word)
+                || is_one_of(MATCHERS, &word.to_lowercase())
+                || is_one_of("true false null do end to not_to eq Is", word)
                 || arity(word).is_some()
                     && (word.contains(char::is_uppercase) || has_word(word, "assert refute"))
                 || ["be_", "must_", "ShouldBe"].iter().any(|prefix| word.starts_with(prefix))

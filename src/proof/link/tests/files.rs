@@ -30,7 +30,7 @@ fn helpers_are_followed_into_test_code_only() {
         ("src/lib.rs", "pub fn check_age() { f().unwrap(); }"),
     ];
     let php = [("tests/Base.php", "<?php class Base { function same($x) { $this->assertTrue($x); } }")];
-    let with = |others: &[(&str, &str)], file, frame: &str, calls: &[(&str, Verdict)]| {
+    let with = |others: &[(&str, &str)], file, frame: &str, calls: &[(&str, LinkVerdict)]| {
         for (call, expected) in calls {
             let source = frame.replace('…', call);
             assert_eq!(

@@ -7,13 +7,13 @@ use super::*;
 
 /// What `AC-1` amounts to in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
+enum LinkVerdict {
     Unlinked,
     Skipped,
     Hollow,
     Counts,
 }
-use Verdict::*;
+use LinkVerdict::*;
 
 /// Scans the first of `sources`.
 fn scan_with(profiles: &Profiles, sources: &[(&str, &str)]) -> FileScan {
@@ -29,7 +29,7 @@ fn scan(sources: &[(&str, &str)]) -> FileScan {
     scan_with(&PROFILES, sources)
 }
 
-fn verdict(scan: &FileScan) -> Verdict {
+fn verdict(scan: &FileScan) -> LinkVerdict {
     let linked = scan.occurrences.iter().filter(|found| found.token.criterion == AcId(1));
     let verdicts = linked.flat_map(|found| &found.tests).map(|&index| match &scan.tests[index] {
         TestCase { skipped: Some(_), .. } => Skipped,
@@ -40,7 +40,7 @@ fn verdict(scan: &FileScan) -> Verdict {
 }
 
 /// Puts each case in place of the `…` in `frame`, and tries it with both kinds of line end.
-fn check(file: &str, frame: &str, table: &[(Verdict, &[&str])]) {
+fn check(file: &str, frame: &str, table: &[(LinkVerdict, &[&str])]) {
     let mut wrong = Vec::new();
     for (expected, cases) in table {
         for case in *cases {

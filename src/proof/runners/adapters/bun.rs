@@ -1,10 +1,9 @@
 //! `bun test`, of which only the exit code is read.
 
+use super::TestRunner;
+use super::package_script::package_manager;
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::TestRunner;
-use crate::proof::runners::adapters::package_script::package_manager;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// Bun's built-in runner.

@@ -6,19 +6,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::TestRunner;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
-use crate::proof::runners::adapters::TestRunner;
 use crate::proof::runners::harness::FinishedRun;
-use crate::proof::runners::names::{pieces, spells, titles};
+use crate::proof::runners::names::{matches_pieces, pieces, titles};
 use crate::proof::runners::setup::RunSetup;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
-    Absence, Broken, ProjectFiles, Reach, ReportedStatus, ReportedTest, Results, TestCommand, first_line,
-    names, tree,
+    AbsenceReason, BuildFailure, FailureScope, ProjectFiles, ReportedStatus, ReportedTest, RunResults,
+    TestCommand, first_line, names, tree,
 };
 
 /// The Go toolchain's runner.
@@ -65,7 +64,7 @@ impl TestRunner for GoTest {
         Some(readable(output))
     }
 
-    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+    fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
         collect(run.home, run.output, run.tree, results)
     }
 
@@ -87,19 +86,19 @@ impl TestRunner for GoTest {
     }
 }
 
-/// Starts each line that the testing package itself writes.
+/// The byte that starts each line which the testing package itself writes.
 const MARKER: char = '\x16';
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Event {
+struct GoEvent {
     action: String,
     package: Option<String>,
     test: Option<String>,
     output: Option<String>,
 }
 
-fn event(line: &str) -> Option<Event> {
+fn event(line: &str) -> Option<GoEvent> {
     line.starts_with("{\"").then(|| serde_json::from_str(line).ok()).flatten()
 }
 
@@ -110,7 +109,7 @@ fn readable(output: &str) -> String {
     output.split_inclusive('\n').map(text).collect()
 }
 
-fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     let headers = tree::list(&home.join("go"))?;
     for path in headers.iter().filter(|path| path.extension().is_none()) {
         let header = tree::read(path)?.unwrap_or_default();
@@ -118,12 +117,12 @@ fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Res
         let Some(folder) = header.next() else { continue };
         let compiled = header.map(|file| file.trim_start_matches('/')).collect();
         let log = tree::read(&path.with_extension("log"))?.unwrap_or_default();
-        Package::read(tree, Path::new(folder), &compiled)?.report(&log, results);
+        GoPackage::read(tree, Path::new(folder), &compiled)?.report(&log, results);
     }
 
     let mut printed = String::new();
     for path in tree::list(&home.join("go-output"))?.iter().filter(|path| path.extension().is_none()) {
-        results.saw(&GoTest);
+        results.note_runner(&GoTest);
         printed += &tree::read(path)?.unwrap_or_default();
     }
     if printed.is_empty() && results.runners.iter().all(|runner| runner.name() == GoTest.name()) {
@@ -138,11 +137,11 @@ fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Res
     let modules = modules(tree)?;
     for (package, log) in logs {
         if let Some(folder) = folder_of(&modules, &package) {
-            Package::read(tree, &tree.root.join(folder), &BTreeSet::new())?.report(&log, results);
+            GoPackage::read(tree, &tree.root.join(folder), &BTreeSet::new())?.report(&log, results);
         }
     }
     for failure in failures.captures_iter(&text) {
-        results.saw(&GoTest);
+        results.note_runner(&GoTest);
         let folder = folder_of(&modules, &failure[1]).map(|folder| tree.relative(folder));
         let blocks = || pattern!(r"(?m)^# (\S+).*\n(?:#.*\n)*(.+)").captures_iter(&text);
         let own = blocks().find(|block| block[1].trim_end_matches("_test") == &failure[1]);
@@ -150,16 +149,16 @@ fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Res
         let detail = own
             .or_else(|| blocks().next())
             .map_or_else(|| failure[0].to_owned(), |block| block[2].to_owned());
-        let reach = folder.clone().map_or(Reach::Below(String::new()), Reach::Package);
-        results.broken.push(Broken { runner: &GoTest, file: folder, detail, reach });
+        let reach = folder.clone().map_or(FailureScope::Below(String::new()), FailureScope::Package);
+        results.broken.push(BuildFailure { runner: &GoTest, file: folder, detail, reach });
     }
     Ok(())
 }
 
-/// Each package's events, in the form that its binary wrote them.
+/// Rebuilds each package's framed log from `-json` events, so that one parser reads both.
 fn framed(output: &str) -> BTreeMap<String, String> {
     let mut logs = BTreeMap::<_, String>::new();
-    for Event { action, package, test, output } in output.lines().filter_map(event) {
+    for GoEvent { action, package, test, output } in output.lines().filter_map(event) {
         let Some(package) = package else { continue };
         let log = logs.entry(package).or_default();
         *log += &match (action.as_str(), test) {
@@ -175,7 +174,7 @@ fn framed(output: &str) -> BTreeMap<String, String> {
 }
 
 /// Each module's import path and folder.
-fn modules(tree: &Tree) -> Result<BTreeMap<String, PathBuf>> {
+fn modules(tree: &RunFolder) -> Result<BTreeMap<String, PathBuf>> {
     let sources = tree.sources()?;
     let inner = sources.iter().filter(|file| Path::new(file).ends_with("go.mod"));
     let folders = inner.map(|file| tree.root.join(tree::folder(file)));
@@ -198,7 +197,7 @@ fn folder_of(modules: &BTreeMap<String, PathBuf>, package: &str) -> Option<PathB
 }
 
 /// A function or method in a package's test files.
-struct Function {
+struct GoFunction {
     file: String,
     receiver: Option<String>,
     name: String,
@@ -206,14 +205,15 @@ struct Function {
     is_external: bool,
 }
 
-struct Package {
-    /// In the order that go runs them.
-    functions: Vec<Function>,
+struct GoPackage {
+    /// The functions of its test files, in the order in which go runs them.
+    functions: Vec<GoFunction>,
 }
 
-impl Package {
-    /// `compiled` names the test files that went into the binary, and is empty when that is not known.
-    fn read(tree: &Tree, folder: &Path, compiled: &BTreeSet<&str>) -> Result<Self> {
+impl GoPackage {
+    /// Reads a package's test files. `compiled` names those in the binary, and is empty if that is not
+    /// known.
+    fn read(tree: &RunFolder, folder: &Path, compiled: &BTreeSet<&str>) -> Result<Self> {
         let mut functions = Vec::new();
         for path in tree::list(folder)? {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -227,7 +227,7 @@ impl Package {
             for (head, body) in heads.captures_iter(&source).zip(heads.split(&source).skip(1)) {
                 let receiver = head.get(1).map(|name| name.as_str().to_owned());
                 let body = body.split("\n}").next().unwrap_or(body).to_owned();
-                functions.push(Function {
+                functions.push(GoFunction {
                     file: file.clone(),
                     receiver,
                     name: head[2].to_owned(),
@@ -240,14 +240,16 @@ impl Package {
         Ok(Self { functions })
     }
 
-    fn report(&self, log: &str, results: &mut Results) {
-        results.saw(&GoTest);
+    fn report(&self, log: &str, results: &mut RunResults) {
+        results.note_runner(&GoTest);
         results.loaded.extend(
-            self.functions.iter().map(|function| (function.file.clone(), Absence::FilteredOrNotStarted)),
+            self.functions
+                .iter()
+                .map(|function| (function.file.clone(), AbsenceReason::FilteredOrNotStarted)),
         );
         let mut rounds = BTreeMap::<&str, usize>::new();
         let mut running = BTreeMap::new();
-        let mut said = BTreeMap::new();
+        let mut messages = BTreeMap::new();
         let mut ended = Vec::new();
         for frame in log.split(MARKER).skip(1) {
             let (line, printed) = frame.split_once('\n').unwrap_or((frame, ""));
@@ -264,13 +266,13 @@ impl Package {
                         running.insert(name, self.place(name, round.saturating_sub(1)));
                     }
                     if let Some(message) = message(printed) {
-                        said.entry(name).or_insert(message);
+                        messages.entry(name).or_insert(message);
                     }
                     continue;
                 }
             };
-            let detail =
-                said.remove(name).or_else(|| message(printed)).filter(|_| outcome != ReportedStatus::Passed);
+            let detail = messages.remove(name).or_else(|| message(printed));
+            let detail = if outcome == ReportedStatus::Passed { None } else { detail };
             ended.extend(running.remove(name).map(|place| (place, outcome, detail)));
         }
         let unfinished = Some("its process ended before it finished".to_owned());
@@ -280,25 +282,28 @@ impl Package {
         }
     }
 
-    /// A package and its external `_test` twin may both have the name; they then run in turn.
+    /// The file and path of a reported test. A package and its external `_test` package may both have
+    /// the name; they run in turn, and `round` counts the earlier runs of that name.
     fn place(&self, name: &str, round: usize) -> (Option<String>, Vec<String>) {
         let mut path: Vec<_> = name.split('/').map(str::to_owned).collect();
         let named = |index: usize, is_method: bool| -> Vec<_> {
-            let is_it = |f: &&Function| path.get(index) == Some(&f.name) && f.receiver.is_some() == is_method;
+            let is_it =
+                |f: &&GoFunction| path.get(index) == Some(&f.name) && f.receiver.is_some() == is_method;
             self.functions.iter().filter(is_it).collect()
         };
         let tops = named(0, false);
         let Some(top) = round.checked_rem(tops.len()).map(|index| tops[index]) else { return (None, path) };
 
-        // A suite's methods run as subtests of the function that starts it, and are named here by
-        // their type. One that is embedded or built elsewhere is not mentioned in that function.
+        // A testify suite's methods run as subtests of the function that starts it, and are reported
+        // here under their type. An embedded type is not mentioned in that function, so a method with a
+        // unique name is accepted too.
         let methods = named(1, true);
         let words: BTreeSet<_> = top.body.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let mentioned =
             methods.iter().find(|method| method.receiver.as_deref().is_some_and(|name| words.contains(name)));
-        let method = mentioned.or(methods.first().filter(|_| methods.len() == 1));
+        let method = mentioned.or(if methods.len() == 1 { methods.first() } else { None });
         match method.filter(|method| method.name.starts_with("Test")) {
-            Some(Function { file, receiver: Some(receiver), .. }) => {
+            Some(GoFunction { file, receiver: Some(receiver), .. }) => {
                 path[0].clone_from(receiver);
                 (Some(file.clone()), path)
             }
@@ -312,7 +317,8 @@ fn message(printed: &str) -> Option<String> {
     first_line(&line.replace(['\x0e', '\x0f'], ""))
 }
 
-/// Setting the variable hides the value that `go env -w` saved, so that one is carried over.
+/// The user's `GOFLAGS`. Setting the variable hides the value that `go env -w` saved, so that one is
+/// read too.
 fn user_go_flags() -> Result<Option<String>> {
     let set = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     if let Some(flags) = set("GOFLAGS") {
@@ -329,7 +335,7 @@ fn user_go_flags() -> Result<Option<String>> {
 }
 
 /// One line for each package: a `-run` pattern, a space and the folder.
-fn selected_packages(tree: &Tree, tests: &[&TestCase]) -> Result<String> {
+fn selected_packages(tree: &RunFolder, tests: &[&TestCase]) -> Result<String> {
     let mut packages = BTreeMap::<_, BTreeSet<_>>::new();
     for test in tests {
         let source = tree::read(&tree.root.join(&test.file))?.unwrap_or_default();
@@ -345,26 +351,31 @@ fn selected_packages(tree: &Tree, tests: &[&TestCase]) -> Result<String> {
     Ok(packages.into_iter().map(line).collect())
 }
 
-/// A slash in a subtest's name cannot be told from one between names, so the whole is compared.
+/// Whether `path` names `test`. A slash within a subtest's name looks like a separator, so whole names
+/// are compared.
 fn matches_path(test: &TestCase, path: &[String]) -> bool {
     let mut whole = vec![String::new()];
     for (index, title) in titles(test).enumerate() {
         for (position, piece) in pieces(title).iter().enumerate() {
-            match whole.last_mut().filter(|_| position == 0) {
-                Some(last) => last.extend([if index == 0 { "" } else { "/" }, &go_spelling(piece)]),
-                None => whole.push(go_spelling(piece)),
+            match whole.last_mut() {
+                Some(last) if position == 0 => {
+                    last.extend([if index == 0 { "" } else { "/" }, &go_spelling(piece)])
+                }
+                _ => whole.push(go_spelling(piece)),
             }
         }
     }
     let is_named = |path: &[String]| {
         let name = path.join("/");
-        spells(&whole, &name) || spells(&whole, &pattern!(r"#\d{2,}(/|$)").replace_all(&name, "$1"))
+        matches_pieces(&whole, &name)
+            || matches_pieces(&whole, &pattern!(r"#\d{2,}(/|$)").replace_all(&name, "$1"))
     };
     // A suite's method may be given without its type, which is not named like a test.
     let is_method = |name: &String| name.starts_with("Test");
     is_named(path) || (path.get(1).is_some_and(is_method) && is_named(&path[1..]))
 }
 
+/// A subtest's name as the testing package rewrites it.
 fn go_spelling(text: &str) -> String {
     let spell = |c: char| match c {
         _ if c.is_whitespace() => "_".to_owned(),

@@ -1,9 +1,8 @@
 //! Gradle, which is read through its JUnit reports.
 
+use super::TestRunner;
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::TestRunner;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// Gradle's test task.

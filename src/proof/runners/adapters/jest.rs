@@ -1,12 +1,11 @@
 //! Jest. The script that [`node`] preloads logs its results and selects its files.
 
+use super::TestRunner;
 use super::node;
+use super::package_script::{TestScript, depends_on};
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
-use crate::proof::runners::adapters::TestRunner;
-use crate::proof::runners::adapters::package_script::{TestScript, depends_on};
 use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
 
 /// The Jest runner, also as part of react-scripts.

@@ -2,15 +2,16 @@
 
 use roxmltree::{Document, Node};
 
+use super::{RUNNERS, RunnerRef, TestRunner};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::pattern::pattern;
-use crate::model::ecosystem;
 use crate::model::ecosystem::Ecosystem;
 use crate::proof::link::TestCase;
-use crate::proof::runners::adapters::{RUNNERS, RunnerRef, TestRunner};
-use crate::proof::runners::classes::Sources;
-use crate::proof::runners::tree::Tree;
-use crate::proof::runners::{Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, names};
+use crate::proof::runners::classes::ClassIndex;
+use crate::proof::runners::tree::RunFolder;
+use crate::proof::runners::{
+    BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line, names,
+};
 
 /// The JUnit XML report format.
 pub struct Junit;
@@ -24,7 +25,7 @@ impl TestRunner for Junit {
         None
     }
 
-    fn read_report(&self, text: &str, tree: &Tree, results: &mut Results) -> Result<bool> {
+    fn read_report(&self, text: &str, tree: &RunFolder, results: &mut RunResults) -> Result<bool> {
         if !text.trim_start().starts_with('<') {
             return Ok(false);
         }
@@ -42,15 +43,15 @@ impl TestRunner for Junit {
 }
 
 /// Adds the results in `xml`, as those of `runner`.
-pub fn read(xml: &str, runner: RunnerRef, tree: &Tree, results: &mut Results) -> Result<()> {
+pub fn read(xml: &str, runner: RunnerRef, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;
     let root = document.root_element();
     if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
         let (name, place) = (root.tag_name().name(), document.text_pos_at(root.range().start));
         return Err(Error::new(format!("<{name}> at {place} is not JUnit's <testsuites> or <testsuite>")));
     }
-    results.saw(runner);
-    let sources = Sources::of(tree)?;
+    results.note_runner(runner);
+    let sources = ClassIndex::of(tree)?;
     for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
         let Some(name) = case.attribute("name") else {
             let place = document.text_pos_at(case.range().start);
@@ -62,8 +63,13 @@ pub fn read(xml: &str, runner: RunnerRef, tree: &Tree, results: &mut Results) ->
             let file = sources.place(name)?.map(|(file, _)| file);
             let text = case.first_element_child().and_then(|error| error.text()).unwrap_or_default();
             let cause = text.lines().rev().find_map(|line| first_line(line.strip_prefix("E ")?));
-            let reach = Reach::Files(file.iter().cloned().collect());
-            results.broken.push(Broken { runner, file, detail: cause.or(detail).unwrap_or_default(), reach });
+            let reach = FailureScope::Files(file.iter().cloned().collect());
+            results.broken.push(BuildFailure {
+                runner,
+                file,
+                detail: cause.or(detail).unwrap_or_default(),
+                reach,
+            });
             continue;
         }
         let stated = case.ancestors().find_map(|node| node.attribute("file").or(node.attribute("filepath")));
@@ -99,7 +105,7 @@ fn verdict(case: Node) -> (ReportedStatus, Option<String>) {
     if let Some(skip) = child(&["skipped"]) {
         return (ReportedStatus::Skipped, detail(skip));
     }
-    // Dialects share no list of these words, so only a known one is taken for a pass.
+    // Report writers use different words for a status, so only a known one is taken for a pass.
     let mut states = ["status", "result"].into_iter().filter_map(|name| case.attribute(name));
     match states.find(|state| !pattern!("(?i)^(run|completed|ok|pass(ed)?|success(ful)?|)$").is_match(state))
     {

@@ -1,9 +1,8 @@
 //! Maven, which is read through Surefire's JUnit reports.
 
+use super::TestRunner;
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::TestRunner;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// Maven's test phase.

@@ -22,14 +22,13 @@ use std::fmt;
 
 use super::names;
 use crate::base::error::Result;
-use crate::model::ecosystem;
 use crate::model::ecosystem::Ecosystem;
 use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::package_script::TestScript;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
-use crate::proof::runners::tree::Tree;
-use crate::proof::runners::{ProjectFiles, ReportedTest, Results, TestCommand};
+use crate::proof::runners::tree::RunFolder;
+use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand};
 
 /// Every test runner and report format. Detection asks them in this order, their logs are read in
 /// this order, and a record lists them in this order.
@@ -107,12 +106,12 @@ pub trait TestRunner: Sync {
 
     /// Adds the results from the runner's own logs. The JSON events of every runner have been read
     /// already, so a runner that writes those needs nothing here.
-    fn read_logs(&self, _run: &FinishedRun, _results: &mut Results) -> Result<()> {
+    fn read_logs(&self, _run: &FinishedRun, _results: &mut RunResults) -> Result<()> {
         Ok(())
     }
 
     /// Reads a file of `verification.testReports`, or returns false if it is in another format.
-    fn read_report(&self, _text: &str, _tree: &Tree, _results: &mut Results) -> Result<bool> {
+    fn read_report(&self, _text: &str, _tree: &RunFolder, _results: &mut RunResults) -> Result<bool> {
         Ok(false)
     }
 
@@ -183,6 +182,7 @@ pub fn is_runner_missing(output: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::ecosystem;
 
     #[test]
     fn each_runner_has_a_name_of_its_own() {

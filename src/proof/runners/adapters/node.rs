@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::TestRunner;
+use super::package_script::TestScript;
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::{TestCase, Title};
-use crate::proof::runners::adapters::TestRunner;
-use crate::proof::runners::adapters::package_script::TestScript;
-use crate::proof::runners::names::spells;
+use crate::proof::runners::names::matches_pieces;
 use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
 
@@ -58,10 +57,11 @@ pub fn matches_title(test: &TestCase, result: &ReportedTest) -> bool {
     let same = |title: &Title, name: &String| match title {
         // Vitest trims titles.
         Title::Fixed(text) => text.trim() == name.trim(),
-        Title::Computed(pieces) => spells(pieces, name),
+        Title::Computed(pieces) => matches_pieces(pieces, name),
     };
     let Some((name, suites)) = result.path.split_last() else { return false };
-    // A test in a function gets the suites of whoever calls it, and then only its line tells.
+    // A test that a helper function declares is reported under the caller's suites, so only its line
+    // identifies it.
     let is_here = result.line.is_some_and(|line| (test.start_line..=test.end_line).contains(&line));
     let mut around = suites.iter();
     same(&test.title, name)

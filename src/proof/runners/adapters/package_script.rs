@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
+use super::{RUNNERS, TestRunner};
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::{RUNNERS, TestRunner};
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// A package's test script, started through the project's package manager.

@@ -1,9 +1,8 @@
 //! PHPUnit and Pest, which are read through the JUnit report that the proposed command writes.
 
+use super::TestRunner;
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::TestRunner;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// The PHPUnit runner, and Pest, which is built on it.

@@ -2,16 +2,15 @@
 
 use std::env;
 
+use super::TestRunner;
 use super::junit;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
-use crate::proof::runners::adapters::TestRunner;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::{RunSetup, users_paths};
-use crate::proof::runners::{ProjectFiles, ReportedTest, Results, TestCommand, names, tree};
+use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand, names, tree};
 
 /// The pytest runner.
 pub struct Pytest;
@@ -80,7 +79,7 @@ impl TestRunner for Pytest {
         setup.write_selection("pytest.json", &serde_json::json!(keys).to_string())
     }
 
-    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+    fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
         let Some(xml) = tree::read(&run.home.join(format!("pytest-{}.xml", run.id)))? else { return Ok(()) };
         junit::read(&xml, &Pytest, run.tree, results).doing(|| "cannot read pytest's report")
     }

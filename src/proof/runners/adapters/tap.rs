@@ -1,13 +1,12 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
+use super::TestRunner;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
-use crate::model::ecosystem;
 use crate::model::ecosystem::Ecosystem;
-use crate::proof::runners::adapters::TestRunner;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
-    Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, without_colour,
+    BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line, without_colour,
 };
 
 /// The TAP report format.
@@ -23,13 +22,13 @@ impl TestRunner for Tap {
     }
 
     /// Accepts any text, because TAP has no required header. It must be the last format in the table.
-    fn read_report(&self, text: &str, tree: &Tree, results: &mut Results) -> Result<bool> {
+    fn read_report(&self, text: &str, tree: &RunFolder, results: &mut RunResults) -> Result<bool> {
         read(&without_colour(text), tree, results)?;
         Ok(true)
     }
 }
 
-fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+fn read(text: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     let mut points: Vec<(usize, ReportedTest)> = Vec::new();
     let mut plans = Vec::new();
     let mut yaml = None;
@@ -47,11 +46,11 @@ fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
         } else if let Some(reason) = line.strip_prefix("Bail out!") {
             bailed = true;
             let detail = first_line(reason).unwrap_or_else(|| "the run bailed out".to_owned());
-            results.broken.push(Broken {
+            results.broken.push(BuildFailure {
                 runner: &Tap,
                 file: None,
                 detail,
-                reach: Reach::Below(String::new()),
+                reach: FailureScope::Below(String::new()),
             });
         } else if let Some(plan) = pattern!(r"^1\.\.(\d{1,9})\b").captures(whole) {
             plans.extend(plan[1].parse::<usize>().map(|count| (number, count)));
@@ -83,7 +82,7 @@ fn read(text: &str, tree: &Tree, results: &mut Results) -> Result<()> {
         }
         Some(_) => {}
     }
-    results.saw(&Tap);
+    results.note_runner(&Tap);
     results.tests.extend(points.into_iter().map(|(_, point)| point));
     Ok(())
 }
@@ -102,7 +101,8 @@ fn point(line: &str) -> Option<ReportedTest> {
     Some(ReportedTest { detail, ..ReportedTest::new(&Tap, vec![name], outcome) })
 }
 
-fn diagnose(point: &mut ReportedTest, key: &str, value: &str, tree: &Tree) {
+/// Takes the message or the file of a test point from one line of its YAML block.
+fn diagnose(point: &mut ReportedTest, key: &str, value: &str, tree: &RunFolder) {
     match key {
         "message" | "error" if point.detail.is_none() && !value.starts_with(['|', '>']) => {
             point.detail = first_line(value);

@@ -1,20 +1,23 @@
-//! Go, which refuses an unused import. A top-level test is swept like a helper.
+//! Isolates Go tests. The compiler refuses an unused import, so those must go too. A top-level test is
+//! removed like any other function that nothing mentions.
 
-use super::locals::Locals;
+use super::locals::GoLocals;
 use super::{Go, locals};
 use crate::proof::link::isolate::cut::Cut;
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, Isolation, Pruning, ancestors, family, is_field};
-use crate::proof::link::lower::{Raw, descendants, parts};
-use crate::proof::link::words::{among, identifiers};
+use crate::proof::link::isolate::{
+    IsolatedFile, Pruning, TestIsolation, ancestors, descendants_with_parents, is_field,
+};
+use crate::proof::link::lower::{RawNode, descendants, parts};
+use crate::proof::link::words::{identifiers, is_one_of};
 
-impl Isolation for Go {
-    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
-        let only_feeds_subtests = |raw: &Raw| match raw.kind() {
+impl TestIsolation for Go {
+    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut> {
+        let only_feeds_subtests = |raw: &RawNode| match raw.kind() {
             "statement_list" => parts(*raw).into_iter().all(|statement| {
                 statement.kind() == "short_var_declaration" || file.holds_dropped(statement)
             }),
-            kind => among("expression_statement block for_statement", kind),
+            kind => is_one_of("expression_statement block for_statement", kind),
         };
         let cut = |call| {
             let around = ancestors(call).take_while(|raw| !file.holds_kept(*raw) && only_feeds_subtests(raw));
@@ -24,10 +27,10 @@ impl Isolation for Go {
         file.dropped_nodes(root).filter(|raw| raw.kind() == "call_expression").map(cut).collect()
     }
 
-    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
-        let locals = Locals::of(file.source, root);
+    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention> {
+        let locals = GoLocals::of(file.source, root);
         let mut found = Vec::new();
-        for (parent, raw) in family(root) {
+        for (parent, raw) in descendants_with_parents(root) {
             let (name, at) = (file.text(raw), raw.start_byte());
             match raw.kind() {
                 "package_identifier" if parent.kind() == "qualified_type" => {
@@ -40,7 +43,9 @@ impl Isolation for Go {
                     if !is_field(parent, "name", raw) && !locals.binds(name, at) =>
                 {
                     found.push((name.to_owned(), at));
-                    found.extend(is_field(parent, "operand", raw).then(|| (format!("{name}."), at)));
+                    if is_field(parent, "operand", raw) {
+                        found.push((format!("{name}."), at));
+                    }
                 }
                 _ => {}
             }
@@ -48,16 +53,17 @@ impl Isolation for Go {
         found
     }
 
-    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
+    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>> {
         let items = parts(root);
-        let receiver = |item: Raw| {
+        let receiver = |item: RawNode| {
             let mut types = descendants(item.child_by_field_name("receiver")?);
             types.find(|raw| raw.kind() == "type_identifier").map(|raw| file.text(raw))
         };
         let suites: Vec<_> =
             items.iter().filter(|item| file.holds_kept(**item)).filter_map(|item| receiver(*item)).collect();
         let declared: Vec<_> = items.iter().flat_map(|item| names(file, *item)).collect();
-        let is_private = |name: &&str| !among("_ init main TestMain", name) && !(file.used_elsewhere)(name);
+        let is_private =
+            |name: &&str| !is_one_of("_ init main TestMain", name) && !(file.used_elsewhere)(name);
         let mut found = imports(file, &items, &declared);
         for &item in
             items.iter().filter(|item| item.kind() != "import_declaration" && !file.holds_kept(**item))
@@ -74,7 +80,7 @@ impl Isolation for Go {
                 None if file.is_dropped(item)
                     && identifiers(file.text(item)).any(|word| suites.contains(&word)) => {}
                 None => {
-                    // Constants go only as a group, because `iota` counts them.
+                    // Constants are removed only as a whole group, because `iota` counts them.
                     let singly = specs(item).into_iter().filter(|spec| spec.kind() != "const_spec");
                     for part in singly.chain([item]) {
                         let names = names(file, part);
@@ -88,7 +94,7 @@ impl Isolation for Go {
         found
     }
 
-    fn drop_unused_locals(&self, source: &str, root: Raw, pruning: Pruning) -> Vec<Cut> {
+    fn drop_unused_locals(&self, source: &str, root: RawNode, pruning: Pruning) -> Vec<Cut> {
         locals::drop_unused(source, root, pruning)
     }
 
@@ -98,32 +104,32 @@ impl Isolation for Go {
 }
 
 /// The entries of an `import`, `const`, `var` or `type` declaration.
-fn specs(item: Raw) -> Vec<Raw> {
+fn specs(item: RawNode) -> Vec<RawNode> {
     let entries = parts(item)
         .into_iter()
         .flat_map(|raw| if raw.kind().ends_with("_spec_list") { parts(raw) } else { vec![raw] });
     entries.filter(|raw| raw.kind().ends_with("_spec") || raw.kind() == "type_alias").collect()
 }
 
-fn names<'f>(file: &File<'f>, item: Raw) -> Vec<&'f str> {
-    if among("import_declaration method_declaration", item.kind()) {
+fn names<'f>(file: &IsolatedFile<'f>, item: RawNode) -> Vec<&'f str> {
+    if is_one_of("import_declaration method_declaration", item.kind()) {
         return Vec::new();
     }
-    let own = |raw: Raw| {
+    let own = |raw: RawNode| {
         raw.children_by_field_name("name", &mut raw.walk())
-            .filter(Raw::is_named)
+            .filter(RawNode::is_named)
             .map(|name| file.text(name))
             .collect::<Vec<_>>()
     };
     specs(item).into_iter().chain([item]).flat_map(own).collect()
 }
 
-fn imports<'t>(file: &File, items: &[Raw<'t>], declared: &[&str]) -> Vec<Declaration<'t>> {
+fn imports<'t>(file: &IsolatedFile, items: &[RawNode<'t>], declared: &[&str]) -> Vec<Declaration<'t>> {
     let groups: Vec<_> = items.iter().copied().filter(|item| item.kind() == "import_declaration").collect();
     let claimed: Vec<_> =
         groups.iter().flat_map(|group| specs(*group)).filter_map(|spec| qualifier(file, spec)).collect();
     let foreign = file
-        .once_mentioned
+        .originally_mentioned
         .iter()
         .filter(|name| !claimed.contains(name) && !declared.contains(&name.trim_end_matches('.')));
     let mut found = Vec::new();
@@ -139,19 +145,22 @@ fn imports<'t>(file: &File, items: &[Raw<'t>], declared: &[&str]) -> Vec<Declara
                     foreign.clone().filter(|name| name.starts_with(char::is_uppercase)).cloned().collect()
                 }
                 (_, Some(name)) => vec![name],
-                // The path does not tell its name, so it is one that nothing else explains.
+                // The path does not give the package's name, so any qualifier that no other import
+                // explains keeps it.
                 (_, None) => foreign.clone().filter(|name| name.ends_with('.')).cloned().collect(),
             };
             all.extend(names.clone());
             found.push(Declaration::new(spec, names));
         }
-        found.extend((!stays).then(|| Declaration::new(group, all)));
+        if !stays {
+            found.push(Declaration::new(group, all));
+        }
     }
     found
 }
 
 /// The likeliest name of an imported package among those that the whole file used.
-fn qualifier(file: &File, spec: Raw) -> Option<String> {
+fn qualifier(file: &IsolatedFile, spec: RawNode) -> Option<String> {
     let segments = file.field(spec, "path").trim_matches(['"', '`']).rsplit('/').take(2);
     let guesses = segments.flat_map(|segment| {
         let joined = [segment, segment.trim_start_matches("go-")].map(|name| name.replace('-', ""));
@@ -159,5 +168,5 @@ fn qualifier(file: &File, spec: Raw) -> Option<String> {
     });
     let mut names =
         std::iter::once(file.field(spec, "name").to_owned()).chain(guesses).map(|name| name + ".");
-    names.find(|name| file.once_mentioned.contains(name))
+    names.find(|name| file.originally_mentioned.contains(name))
 }

@@ -1,18 +1,20 @@
-//! Rust, where tests may share a file with production code.
+//! Isolates Rust tests. They may share a file with product code, which must stay whole.
 
 use super::Rust;
 use super::overlay::test_items;
 use crate::proof::link::isolate::cut::{Cut, with_preamble};
 use crate::proof::link::isolate::sweep::{Declaration, Mention};
-use crate::proof::link::isolate::{File, Isolation, Pruning, covers, family, is_field};
-use crate::proof::link::lower::{Raw, descendants, parts};
-use crate::proof::link::words::{among, identifiers};
+use crate::proof::link::isolate::{
+    IsolatedFile, Pruning, TestIsolation, covers, descendants_with_parents, is_field,
+};
+use crate::proof::link::lower::{RawNode, descendants, parts};
+use crate::proof::link::words::{identifiers, is_one_of};
 
-/// Stands for any call that may go through a trait.
+/// The mention that any method call makes, because the call may need a trait to be imported.
 const METHOD_CALL: &str = ".()";
 
-impl Isolation for Rust {
-    fn drop_tests(&self, file: &File, root: Raw) -> Vec<Cut> {
+impl TestIsolation for Rust {
+    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut> {
         let cut = |test: &std::ops::Range<usize>| {
             let first = root.named_descendant_for_byte_range(test.start, test.start + 1);
             let first = first.filter(|raw| raw.kind() == "attribute_item");
@@ -23,9 +25,9 @@ impl Isolation for Rust {
         file.dropped.iter().map(cut).collect()
     }
 
-    fn mentions(&self, file: &File, root: Raw) -> Vec<Mention> {
+    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention> {
         let mut found = Vec::new();
-        for (parent, raw) in family(root) {
+        for (parent, raw) in descendants_with_parents(root) {
             let (text, at) = (file.text(raw), raw.start_byte());
             match raw.kind() {
                 "identifier" | "type_identifier" | "field_identifier" => {
@@ -60,8 +62,8 @@ impl Isolation for Rust {
         found
     }
 
-    fn declarations<'t>(&self, file: &File, root: Raw<'t>) -> Vec<Declaration<'t>> {
-        let is_test_file = file.path.split('/').any(|segment| among("tests tests.rs test.rs", segment))
+    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>> {
+        let is_test_file = file.path.split('/').any(|segment| is_one_of("tests tests.rs test.rs", segment))
             || file.path.ends_with("_test.rs")
             || file.path.ends_with("_tests.rs");
         let regions = if is_test_file { vec![root.byte_range()] } else { test_items(file.source, root) };
@@ -69,7 +71,9 @@ impl Isolation for Rust {
         let mut modules = vec![root];
         while let Some(module) = modules.pop() {
             for item in parts(module) {
-                modules.extend(item.child_by_field_name("body").filter(|_| item.kind() == "mod_item"));
+                if item.kind() == "mod_item" {
+                    modules.extend(item.child_by_field_name("body"));
+                }
                 if regions.iter().any(|region| covers(region, &item.byte_range())) {
                     items.push((module, item));
                 }
@@ -88,7 +92,7 @@ impl Isolation for Rust {
                 );
             }
         }
-        // An `impl` lives as long as its type, or else its trait, if that can go at all.
+        // An `impl` is removed together with its type, or else with its trait, if that is declared here.
         for &(_, item) in items.iter().filter(|(_, item)| item.kind() == "impl_item") {
             let owner = ["type", "trait"].into_iter().find_map(|field| {
                 let name = identifiers(file.field(item, field)).next()?;
@@ -111,11 +115,11 @@ fn is_camel_case(name: &str) -> bool {
     name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
 }
 
-fn is_public(item: Raw) -> bool {
+fn is_public(item: RawNode) -> bool {
     item.child(0).is_some_and(|first| first.kind() == "visibility_modifier")
 }
 
-fn scoped<'t>(declaration: Declaration<'t>, item: Raw, module: Raw) -> Declaration<'t> {
+fn scoped<'t>(declaration: Declaration<'t>, item: RawNode, module: RawNode) -> Declaration<'t> {
     if is_public(item) || item.kind() == "macro_definition" {
         declaration
     } else {
@@ -123,8 +127,8 @@ fn scoped<'t>(declaration: Declaration<'t>, item: Raw, module: Raw) -> Declarati
     }
 }
 
-/// The names that keep an item; `None` if it stays in any case.
-fn definition(file: &File, item: Raw) -> Option<Vec<String>> {
+/// The names whose mention keeps an item; `None` if the item must stay in any case.
+fn definition(file: &IsolatedFile, item: RawNode) -> Option<Vec<String>> {
     const INERT: &str =
         "allow expect cfg cfg_attr derive doc inline must_use track_caller fixture rstest repr serde";
     let name = file.text(item.child_by_field_name("name")?);
@@ -132,12 +136,12 @@ fn definition(file: &File, item: Raw) -> Option<Vec<String>> {
     let preamble = file.source.get(span.start..item.start_byte())?;
     // An attribute such as `#[ctor]` or `#[macro_use]` makes it act without being named.
     let mut attributes = preamble.split("#[").skip(1).filter_map(|rest| identifiers(rest).next());
-    let is_marked = attributes.any(|attribute| !among(INERT, attribute));
+    let is_marked = attributes.any(|attribute| !is_one_of(INERT, attribute));
     let is_shared = is_public(item) || item.kind() == "macro_definition";
     let stays = file.kept.iter().any(|test| test.start < span.end && span.start < test.end)
-        || among("_ main", name)
+        || is_one_of("_ main", name)
         || item.kind() == "extern_crate_declaration"
-        || is_marked && !file.once_mentioned.contains(name)
+        || is_marked && !file.originally_mentioned.contains(name)
         || is_shared && (file.used_elsewhere)(name)
         || item.kind() == "mod_item" && !file.holds_dropped(item);
     let mut names = vec![name.to_owned()];
@@ -150,12 +154,13 @@ fn definition(file: &File, item: Raw) -> Option<Vec<String>> {
     (!stays).then_some(names)
 }
 
-/// The names that keep a `use` tree; `None` if it stays. Its branches are added to `found`.
+/// The names whose mention keeps a `use` tree; `None` if it must stay. Its branches are added to
+/// `found`.
 fn imported<'t>(
-    file: &File,
-    tree: Raw<'t>,
-    item: Raw,
-    module: Raw,
+    file: &IsolatedFile,
+    tree: RawNode<'t>,
+    item: RawNode,
+    module: RawNode,
     found: &mut Vec<Declaration<'t>>,
 ) -> Option<Vec<String>> {
     let list = Some(tree.child_by_field_name("list").unwrap_or(tree)).filter(|raw| raw.kind() == "use_list");
@@ -174,7 +179,7 @@ fn imported<'t>(
         _ => identifiers(file.text(tree)).next_back()?,
     };
     let may_be_trait = name == "_" || is_camel_case(name);
-    let is_standard = among("std core alloc", identifiers(file.field(item, "argument")).next()?);
+    let is_standard = is_one_of("std core alloc", identifiers(file.field(item, "argument")).next()?);
     // Modules in other files reach even a private import through `super`.
     let has_children = || {
         descendants(module).any(|raw| raw.kind() == "mod_item" && raw.child_by_field_name("body").is_none())

@@ -1,23 +1,24 @@
-//! Lays the tests of a Rust source file over an older version of its production code.
+//! Where Rust keeps its tests, and how a file's inline tests are laid over an older version of its
+//! product code.
 
 use super::{Rust, rust_test_items};
 use crate::base::error::Result;
-use crate::proof::link::helpers::{Read, folder};
 use crate::proof::link::isolate::covers;
 use crate::proof::link::isolate::cut::with_preamble;
 use crate::proof::link::layout::{ModuleDeclaration, TestLayout, TestPlacement};
-use crate::proof::link::lower::{Raw, parts};
-use crate::proof::link::syntax::Span;
+use crate::proof::link::lower::{RawNode, parts};
+use crate::proof::link::paths::{ReadFile, folder};
+use crate::proof::link::syntax::ByteSpan;
 use crate::proof::link::unit;
-use crate::proof::link::words::among;
+use crate::proof::link::words::is_one_of;
 
 impl TestLayout for Rust {
-    fn is_test_folder(&self, folder: &str, read: Read) -> Result<Option<bool>> {
+    fn is_test_folder(&self, folder: &str, read: ReadFile) -> Result<Option<bool>> {
         let parent = parent_module(&format!("{folder}mod.rs"), read)?;
         Ok(Some(parent.is_none_or(|(_, for_tests)| for_tests)))
     }
 
-    fn test_placement(&self, path: &str, _: bool, read: Read) -> Result<Option<TestPlacement>> {
+    fn test_placement(&self, path: &str, _: bool, read: ReadFile) -> Result<Option<TestPlacement>> {
         let is_test_module = parent_module(path, read)?.is_some_and(|(_, for_tests)| for_tests);
         Ok(Some(if is_test_module { TestPlacement::WholeFile } else { TestPlacement::Inline }))
     }
@@ -30,14 +31,14 @@ impl TestLayout for Rust {
         Some(overlay_rust(base, work))
     }
 
-    fn declare_new_file(&self, path: &str, read: Read) -> Result<Option<ModuleDeclaration>> {
+    fn declare_new_file(&self, path: &str, read: ReadFile) -> Result<Option<ModuleDeclaration>> {
         let text = format!("\n#[cfg(test)]\nmod {};\n", module_of(path).1);
         Ok(parent_module(path, read)?.map(|(parent, _)| ModuleDeclaration { parent, text }))
     }
 }
 
 /// The file that declares `path` as its module, and whether it does so only for tests.
-fn parent_module(path: &str, read: Read) -> Result<Option<(String, bool)>> {
+fn parent_module(path: &str, read: ReadFile) -> Result<Option<(String, bool)>> {
     let (dir, module) = module_of(path);
     let declared = format!("mod {module};");
     for parent in [
@@ -97,7 +98,7 @@ fn defines_macros(item: &str) -> bool {
     heading.contains("macro_rules!") || heading.contains("#[macro_use")
 }
 
-/// Parsing fails only if the built-in grammar does, which scanning the file reports.
+/// Parses Rust source. That fails only if the built-in grammar does, which scanning the file reports.
 fn parse(source: &str) -> Option<tree_sitter::Tree> {
     unit::parse("lib.rs", source, &Rust).ok()
 }
@@ -105,12 +106,12 @@ fn parse(source: &str) -> Option<tree_sitter::Tree> {
 /// Where the inner attributes and documentation end.
 fn first_item(source: &str) -> usize {
     let Some(tree) = parse(source) else { return source.len() };
-    let is_item = |raw: &Raw| !among("shebang inner_attribute_item", raw.kind());
+    let is_item = |raw: &RawNode| !is_one_of("shebang inner_attribute_item", raw.kind());
     parts(tree.root_node()).into_iter().find(is_item).map_or(source.len(), |item| with_preamble(item).start)
 }
 
 /// The name and the inside of each top-level inline module that is not test-only.
-fn modules(source: &str) -> Vec<(&str, Span)> {
+fn modules(source: &str) -> Vec<(&str, ByteSpan)> {
     let Some(tree) = parse(source) else { return Vec::new() };
     inline_modules(source, tree.root_node(), &rust_test_items(source))
         .map(|(name, body)| (name, inside(body)))
@@ -119,11 +120,12 @@ fn modules(source: &str) -> Vec<(&str, Span)> {
 
 fn inline_modules<'s, 't>(
     source: &'s str,
-    parent: Raw<'t>,
-    tests: &[Span],
-) -> impl Iterator<Item = (&'s str, Raw<'t>)> {
-    let is_production =
-        |item: &Raw| item.kind() == "mod_item" && !tests.iter().any(|test| covers(test, &item.byte_range()));
+    parent: RawNode<'t>,
+    tests: &[ByteSpan],
+) -> impl Iterator<Item = (&'s str, RawNode<'t>)> {
+    let is_production = |item: &RawNode| {
+        item.kind() == "mod_item" && !tests.iter().any(|test| covers(test, &item.byte_range()))
+    };
     parts(parent).into_iter().filter(is_production).filter_map(|item| {
         let body = item.child_by_field_name("body").filter(|body| source.get(inside(*body)).is_some())?;
         Some((source.get(item.child_by_field_name("name")?.byte_range())?, body))
@@ -131,12 +133,12 @@ fn inline_modules<'s, 't>(
 }
 
 /// What stands between a body's braces.
-fn inside(body: Raw) -> Span {
+fn inside(body: RawNode) -> ByteSpan {
     body.start_byte() + 1..body.end_byte().saturating_sub(1)
 }
 
 /// The test-only items of a file, those within its inline modules too.
-pub fn test_items(source: &str, root: Raw) -> Vec<Span> {
+pub fn test_items(source: &str, root: RawNode) -> Vec<ByteSpan> {
     let mut found = Vec::new();
     let mut stack = vec![(root, 0..source.len())];
     while let Some((parent, span)) = stack.pop() {

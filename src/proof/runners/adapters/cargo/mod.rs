@@ -5,14 +5,13 @@ mod read;
 mod select;
 
 use crate::base::error::Result;
-use crate::model::ecosystem;
-use crate::model::ecosystem::Ecosystem;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::TestRunner;
 use crate::proof::runners::harness::FinishedRun;
-use crate::proof::runners::names::{pieces, spells, titles};
+use crate::proof::runners::names::{matches_pieces, pieces, titles};
 use crate::proof::runners::setup::RunSetup;
-use crate::proof::runners::{ProjectFiles, ReportedTest, Results, TestCommand, names};
+use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand, names};
 
 /// Cargo's built-in runner.
 pub struct CargoTest;
@@ -56,7 +55,7 @@ impl TestRunner for CargoTest {
         Ok(())
     }
 
-    fn read_logs(&self, run: &FinishedRun, results: &mut Results) -> Result<()> {
+    fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
         read::collect(run.home, run.plain_output, run.tree, results)
     }
 
@@ -70,7 +69,7 @@ impl TestRunner for CargoTest {
             && titles(test).zip(&result.path).all(|(title, name)| {
                 let plain: Vec<_> =
                     pieces(title).iter().map(|piece| piece.trim_start_matches("r#")).collect();
-                spells(&plain, name)
+                matches_pieces(&plain, name)
             })
     }
 }

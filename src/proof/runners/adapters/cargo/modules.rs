@@ -8,21 +8,22 @@ use tree_sitter::{Node, Parser};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::proof::runners::tree;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 
-/// The file of each module that has its own.
+/// The source file of each module of one target, for the modules that have a file of their own.
 #[derive(Debug, Default)]
-pub struct Modules(BTreeMap<Vec<String>, String>);
+pub struct CrateModules(BTreeMap<Vec<String>, String>);
 
-/// Deeper than any real crate; `#[path]` can form a loop.
+/// The limit on module depth, which ends a loop of `#[path]` attributes.
 const MAX_DEPTH: usize = 24;
 
-impl Modules {
-    /// `compiled` is the compiler's list of the target's files, where it is known.
-    pub fn of(tree: &Tree, root: &Path, compiled: Option<&BTreeSet<String>>) -> Result<Self> {
+impl CrateModules {
+    /// Follows the `mod` items from `root`. `compiled` is the compiler's list of the target's files, if
+    /// known.
+    pub fn of(tree: &RunFolder, root: &Path, compiled: Option<&BTreeSet<String>>) -> Result<Self> {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_rust::LANGUAGE.into()).doing(|| "cannot load the Rust grammar")?;
-        let mut walk = Walk { tree, compiled, parser, modules: Self::default() };
+        let mut walk = ModuleWalker { tree, compiled, parser, modules: Self::default() };
         walk.file(root, &[], true)?;
         let mut modules = walk.modules;
 
@@ -64,15 +65,16 @@ pub fn roots_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(tree::list(folder)?.into_iter().filter_map(named).collect())
 }
 
-struct Walk<'a> {
-    tree: &'a Tree,
+struct ModuleWalker<'a> {
+    tree: &'a RunFolder,
     compiled: Option<&'a BTreeSet<String>>,
     parser: Parser,
-    modules: Modules,
+    modules: CrateModules,
 }
 
-impl Walk<'_> {
-    /// A file that `owns_folder` has its submodules beside it, as `mod.rs` does.
+impl ModuleWalker<'_> {
+    /// Adds a file and its submodules. With `owns_folder`, they are beside the file, as those of
+    /// `mod.rs` are.
     fn file(&mut self, path: &Path, module: &[String], owns_folder: bool) -> Result<()> {
         let file = self.tree.relative(path);
         let left_out = self.compiled.is_some_and(|files| !files.contains(&file));
@@ -88,7 +90,8 @@ impl Walk<'_> {
         self.items(syntax.root_node(), &source, module, beside, &below)
     }
 
-    /// `#[path]` counts from `beside`, and a plain `mod name;` from `below`.
+    /// Adds the modules that `list` declares. `#[path]` is relative to `beside`, and a plain `mod name;`
+    /// to `below`.
     fn items(
         &mut self,
         list: Node,
@@ -107,7 +110,10 @@ impl Walk<'_> {
                 continue;
             }
             let paths = std::mem::take(&mut paths);
-            let Some(name) = item.child_by_field_name("name").filter(|_| item.kind() == "mod_item") else {
+            if item.kind() != "mod_item" {
+                continue;
+            }
+            let Some(name) = item.child_by_field_name("name") else {
                 continue;
             };
             let name = source[name.byte_range()].trim_start_matches("r#");

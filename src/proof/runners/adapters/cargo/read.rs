@@ -1,24 +1,24 @@
-//! Reads `cargo test` and nextest: from libtest's log files, or from the output where the shim was
-//! passed by.
+//! Reads `cargo test` and nextest from libtest's log files, or from the output if the shim was bypassed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::modules::Modules;
+use super::modules::CrateModules;
 use super::{CargoTest, Nextest, modules};
 use crate::base::error::Result;
 use crate::proof::runners::adapters::RunnerRef;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
-    Absence, Broken, Reach, ReportedStatus, ReportedTest, Results, first_line, pattern, tree, without_colour,
+    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line, pattern,
+    tree, without_colour,
 };
 
-/// One result under libtest's name for it.
-type Line<'a> = (&'a str, ReportedStatus, Option<&'a str>);
+/// A test's full name in libtest, its status, and the reason for a failure or a skip.
+type LibtestResult<'a> = (&'a str, ReportedStatus, Option<&'a str>);
 
-pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) -> Result<()> {
+pub fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     let runs = tree::list(&home.join("cargo"))?;
-    let mut reader = Reader { tree, output, results, targets: BTreeMap::new() };
+    let mut reader = CargoReader { tree, output, results, targets: BTreeMap::new() };
     for run in &runs {
         reader.run(run)?;
     }
@@ -31,21 +31,22 @@ pub fn collect(home: &Path, output: &str, tree: &Tree, results: &mut Results) ->
         reader.build_errors(&CargoTest, output)?;
     }
     if !runs.is_empty() {
-        // It is about an option that the user never gave.
+        // The warning is removed because the shim gave that option, and the user did not.
         results.readable = results.readable.replace("warning: `--logfile` is deprecated\n", "");
     }
     Ok(())
 }
 
-struct Reader<'a> {
-    tree: &'a Tree,
+struct CargoReader<'a> {
+    tree: &'a RunFolder,
     output: &'a str,
-    results: &'a mut Results,
-    /// By dependency line, since nextest starts a binary once for each test.
-    targets: BTreeMap<String, Modules>,
+    results: &'a mut RunResults,
+    /// The modules of each target, by its dependency line. They are cached because nextest starts a
+    /// binary once for each test.
+    targets: BTreeMap<String, CrateModules>,
 }
 
-impl Reader<'_> {
+impl CargoReader<'_> {
     fn run(&mut self, run: &Path) -> Result<()> {
         let is_nextest = run.file_stem().is_some_and(|kind| kind == "nextest");
         let runner: RunnerRef = if is_nextest { &Nextest } else { &CargoTest };
@@ -55,41 +56,47 @@ impl Reader<'_> {
             let text = if probe.contains("could not compile") { &probe } else { self.output };
             self.build_errors(runner, &without_colour(text))?;
         }
-        self.results.saw(runner);
+        self.results.note_runner(runner);
 
         for path in tree::list(run)? {
-            let is_target = path.file_stem().is_some_and(|stem| stem == "target");
-            let Some(header) = is_target.then(|| tree::read(&path)).transpose()?.flatten() else { continue };
+            if path.file_stem().is_none_or(|stem| stem != "target") {
+                continue;
+            }
+            let Some(header) = tree::read(&path)? else { continue };
             let log = tree::read(&path.with_added_extension("log"))?.unwrap_or_default();
             let [package, dependencies, args @ ..] = &header.lines().collect::<Vec<_>>()[..] else {
                 continue;
             };
             let filter = args.iter().find(|arg| !arg.is_empty() && !arg.starts_with('-'));
             let mut lines: Vec<_> = log_lines(&log).collect();
-            if let Some(name) = filter.filter(|_| is_nextest && lines.is_empty()) {
+            if let Some(name) = filter
+                && is_nextest
+                && lines.is_empty()
+            {
                 lines.push((name, ReportedStatus::Failed, Some("its process ended before it finished")));
             }
-            let absence = if filter.is_some() { Absence::Filtered } else { Absence::CompiledOut };
+            let absence = if filter.is_some() { AbsenceReason::Filtered } else { AbsenceReason::CompiledOut };
             self.target(runner, Path::new(package), dependencies, &lines, absence)?;
         }
         Ok(())
     }
 
-    /// `dependencies` is the first line of the compiler's `.d` file: the root source, then the rest.
+    /// Adds the results of one target. `dependencies` is the first line of the compiler's `.d` file,
+    /// which lists the root source first.
     fn target(
         &mut self,
         runner: RunnerRef,
         package: &Path,
         dependencies: &str,
-        lines: &[Line],
-        absence: Absence,
+        lines: &[LibtestResult],
+        absence: AbsenceReason,
     ) -> Result<()> {
         if !self.targets.contains_key(dependencies) {
             let listed = dependencies.split_once(": ").map_or(dependencies, |(_, files)| files);
             let words = pattern!(r"(\\ |[^ ])+").find_iter(listed);
             let files: Vec<_> = words.map(|word| word.as_str().replace("\\ ", " ")).collect();
             let Some(root) = files.first() else { return Ok(()) };
-            // They are relative to the workspace, which is the package or a folder above it.
+            // The listed files are relative to the workspace, which is the package or a folder above it.
             let holds_root = |base: &&Path| base.join(root).is_file();
             let mut inside = package.ancestors().filter(|base| base.join(root).starts_with(package));
             let base =
@@ -97,7 +104,8 @@ impl Reader<'_> {
             let compiled: BTreeSet<_> =
                 files.iter().map(|file| self.tree.relative(base.join(file))).collect();
             let compiled = dependencies.contains(": ").then_some(&compiled);
-            self.targets.insert(dependencies.to_owned(), Modules::of(self.tree, &base.join(root), compiled)?);
+            self.targets
+                .insert(dependencies.to_owned(), CrateModules::of(self.tree, &base.join(root), compiled)?);
         }
         let modules = &self.targets[dependencies];
         self.results.loaded.extend(modules.files().map(|file| (file.to_owned(), absence)));
@@ -124,8 +132,8 @@ impl Reader<'_> {
             let listed = tree::read(&self.tree.root.join(binary.as_str()).with_extension("d"))?;
             let dependencies =
                 listed.as_deref().and_then(|text| text.lines().next()).unwrap_or(root.as_str());
-            let absence = if filtered { Absence::Filtered } else { Absence::CompiledOut };
-            self.results.saw(&CargoTest);
+            let absence = if filtered { AbsenceReason::Filtered } else { AbsenceReason::CompiledOut };
+            self.results.note_runner(&CargoTest);
             self.target(&CargoTest, &self.tree.root, dependencies, &lines, absence)?;
         }
         Ok(())
@@ -153,7 +161,7 @@ impl Reader<'_> {
             };
             let mut files = BTreeSet::new();
             for root in roots {
-                files.extend(Modules::of(self.tree, &root, None)?.files().map(str::to_owned));
+                files.extend(CrateModules::of(self.tree, &root, None)?.files().map(str::to_owned));
             }
             let place = |reported: &str| {
                 let candidates =
@@ -165,10 +173,15 @@ impl Reader<'_> {
                 errors.captures_iter(text).find_map(|error| Some((place(&error[2])?, error[1].to_owned())));
             let (file, detail) =
                 located.map_or((None, part(0).to_owned()), |(file, detail)| (Some(file), detail));
-            // What other targets depend on takes them all with it.
-            let reach = if files.is_empty() { Reach::Below(String::new()) } else { Reach::Files(files) };
-            self.results.saw(runner);
-            self.results.broken.push(Broken { runner, file, detail, reach });
+            // A failure outside any test target is in code that the tests depend on, so it stops them
+            // all.
+            let reach = if files.is_empty() {
+                FailureScope::Below(String::new())
+            } else {
+                FailureScope::Files(files)
+            };
+            self.results.note_runner(runner);
+            self.results.broken.push(BuildFailure { runner, file, detail, reach });
         }
         Ok(())
     }
@@ -198,8 +211,9 @@ fn outcome(word: &str) -> ReportedStatus {
     }
 }
 
-/// Entries are `ok NAME` or `failed: MESSAGE NAME`, where the message may span lines.
-fn log_lines(log: &str) -> impl Iterator<Item = Line<'_>> {
+/// Parses libtest's log. Entries are `ok NAME` or `failed: MESSAGE NAME`, where the message may span
+/// lines.
+fn log_lines(log: &str) -> impl Iterator<Item = LibtestResult<'_>> {
     let starts = pattern!(r"(?m)^(ok|failed|ignored)(?: \(time limit exceeded\))?:? ");
     starts.captures_iter(log).zip(starts.split(log).skip(1)).map(|(start, rest)| {
         let rest = rest.trim_end();
@@ -211,7 +225,7 @@ fn log_lines(log: &str) -> impl Iterator<Item = Line<'_>> {
 
 /// One binary's printed results, and whether it filtered any out. A test can print anything, so
 /// passes are believed only where they add up to the summary.
-fn printed_lines(section: &str) -> Option<(Vec<Line<'_>>, bool)> {
+fn printed_lines(section: &str) -> Option<(Vec<LibtestResult<'_>>, bool)> {
     let summaries = pattern!(r"(?m)^test result: \w+\. (\d+) passed; .* (\d+) filtered out");
     let summary = summaries.captures_iter(section).last()?;
     let live = pattern!(r"(?m)^(failures|successes):\r?$").split(section).next()?;
@@ -231,10 +245,11 @@ fn printed_lines(section: &str) -> Option<(Vec<Line<'_>>, bool)> {
     (summary[1].parse() == Ok(passes)).then(|| (lines, &summary[2] != "0"))
 }
 
-/// Targets can share a test's name, and then there is no telling whose message it is.
+/// The message with which a test panicked. If tests of one name in several targets differ in it, there
+/// is none.
 fn panic_message(output: &str, name: &str) -> Option<String> {
     let marker = format!("thread '{name}' ");
     let after = output.split(&marker).skip(1).filter_map(|rest| first_line(rest.split_once('\n')?.1));
     let mut messages: BTreeSet<_> = after.collect();
-    messages.pop_first().filter(|_| messages.is_empty())
+    if messages.len() == 1 { messages.pop_first() } else { None }
 }

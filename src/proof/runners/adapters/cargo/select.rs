@@ -1,17 +1,17 @@
 //! Works out which cargo targets hold some tests, so that the others need not be built.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::modules;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::proof::link::{Language, TestCase, Title};
+use crate::proof::link::TestCase;
 use crate::proof::runners::tree;
-use crate::proof::runners::tree::Tree;
+use crate::proof::runners::tree::RunFolder;
 
 /// Cargo's options for the targets that hold the tests, where the usual layout tells them.
-pub fn target_options(tree: &Tree, tests: &[&TestCase]) -> Result<Option<String>> {
+pub fn target_options(tree: &RunFolder, tests: &[&TestCase]) -> Result<Option<String>> {
     let mut options = BTreeSet::new();
     for file in tests.iter().map(|test| &test.file).collect::<BTreeSet<_>>() {
         let path = tree.root.join(file);
@@ -19,7 +19,8 @@ pub fn target_options(tree: &Tree, tests: &[&TestCase]) -> Result<Option<String>
             return Ok(None);
         };
         let manifest = tree::read(&package.join("Cargo.toml"))?.unwrap_or_default();
-        // Naming a target runs it even where the manifest turns it off.
+        // Naming a target runs it even where the manifest turns it off, so such a package is not
+        // narrowed.
         if pattern!(r"(?m)^\s*(\[\[test\]\]|(test|autotests)\s*=)").is_match(&manifest) {
             return Ok(None);
         }
@@ -31,7 +32,7 @@ pub fn target_options(tree: &Tree, tests: &[&TestCase]) -> Result<Option<String>
     Ok(Some(Vec::from_iter(options).join(" ")))
 }
 
-fn option_for(tree: &Tree, package: &Path, file: &str) -> Result<Option<String>> {
+fn option_for(tree: &RunFolder, package: &Path, file: &str) -> Result<Option<String>> {
     let mut targets = vec![("--lib".to_owned(), package.join("src/lib.rs"))];
     targets.extend(modules::roots_in(&package.join("tests"))?.into_iter().filter_map(|(name, root)| {
         pattern!(r"^\w[\w-]*$").is_match(&name).then(|| (format!("--test {name}"), root))
@@ -39,7 +40,7 @@ fn option_for(tree: &Tree, package: &Path, file: &str) -> Result<Option<String>>
     let bins = modules::roots_in(&package.join("src/bin"))?.into_iter().map(|(_, root)| root);
     targets.extend(bins.chain([package.join("src/main.rs")]).map(|root| ("--bins".to_owned(), root)));
     for (option, root) in targets {
-        if modules::Modules::of(tree, &root, None)?.files().any(|held| held == file) {
+        if modules::CrateModules::of(tree, &root, None)?.files().any(|held| held == file) {
             return Ok(Some(option));
         }
     }
