@@ -13,22 +13,20 @@ use crate::base::actor::Approver;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::name::Name;
-use crate::base::redact::redact;
+use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text, count};
 use crate::base::{files, limits};
-use crate::commands::settle;
-use crate::commands::settle::Examination;
 use crate::model::flow;
 use crate::model::flow::output_schema::OutputSchema;
 use crate::model::flow::{FlowPosition, StepAttempt, StepKind, StepOutcome, step_attempts};
 use crate::model::project::Project;
 use crate::model::ruling::{DECIDED, Waiver};
 use crate::model::state::{ActiveSlice, Loop, LoopEvent, LoopStep};
-use crate::proof::gates::Waivers;
+use crate::proof::gates::{GateSet, Need, Waivers};
 use crate::proof::work::Snapshot;
 use crate::workflow::anomaly::Anomaly;
+use crate::workflow::assess::{ActiveWork, Assessment, Choices, Effort, Request, assess};
 use crate::workflow::flow_guidance::Guidance;
-use crate::workflow::gather::Site;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 use crate::workflow::{Context, next_step, reviews, ruling_text};
 
@@ -205,7 +203,7 @@ fn output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<V
         .transpose()?
         .map(|shape| shape.errors(&value))
         .unwrap_or_default();
-    each_text(&mut value, &mut |text| *text = redact(text));
+    each_text(&mut value, &mut |text| *text = redact_prose(text));
     Ok(if errors.is_empty() { Ok(Some(value)) } else { Err(errors) })
 }
 
@@ -266,16 +264,22 @@ impl<'a> CurrentStep<'a> {
 
     fn examine(&self, waivers: Waivers, note: Option<String>) -> Result<StepAttempt> {
         let Self { cx, project, active, step, .. } = self;
-        let (site, args) = (Site::new(project, active, None)?, settle::Args::default());
-        let examination = Examination { cx, site: &site, args: &args, waivers, only: Some(&step.gates) };
-        let (mut suite, mut facts) = (None, examination.cheap_facts()?);
-        let litter = examination.gather(&mut facts, &mut suite)?;
-        litter.iter().for_each(|notice| cx.console.warn(notice));
-        let gates = examination.judge(&facts);
-        reviews::note_bypasses(&mut facts.reviews, &gates);
+        let work = ActiveWork::load(project, active, None)?;
+        let request = Request {
+            also_gather: &[Need::Tasks],
+            watches_tree: true,
+            choices: Choices { waivers, ..Choices::default() },
+            ..Request::new(GateSet::Only(&step.gates), Effort::UntilRefused)
+        };
+        let change = work.change();
+        let Assessment { facts, rulings: gates, notices } = assess(cx, &change, work.subject(), &request)?;
         let mut attempt = StepAttempt::new(step.id, StepOutcome::of(&gates), note);
-        attempt.tree = Some(site.work.snapshot.tested);
-        attempt.tree_left = litter.map(|_| Snapshot::take(project).map(|now| now.tested)).transpose()?;
+        attempt.tree = Some(work.work.snapshot.tested);
+        // A notice says that the run left files behind, which must not make this pass look outdated.
+        for notice in &notices {
+            cx.console.warn(notice);
+            attempt.tree_left = Some(Snapshot::take(project)?.tested);
+        }
         attempt.gates = gates;
 
         let by = project.actor()?;
@@ -283,9 +287,10 @@ impl<'a> CurrentStep<'a> {
             attempt,
             facts.reviews.rounds.values().map(|round| LoopStep::reviewed(&by, round)).collect(),
         )?;
-        let mut anomalies = Anomaly::of_reviews(facts.slice, &facts.reviews, facts.policy.max_attempts);
+        let mut anomalies =
+            Anomaly::of_reviews(&active.open.slice, &facts.reviews, facts.policy.max_attempts);
         anomalies.extend(Anomaly::among(
-            facts.slice,
+            &active.open.slice,
             if attempt.outcome.goes_on() { &attempt.gates } else { &[] },
         ));
         cx.log(project, Some(&facts.policy), anomalies);

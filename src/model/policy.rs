@@ -82,6 +82,7 @@ choice! {
         SpecReview = "spec-review",
         UiSpecReview = "ui-spec-review",
         Flow = "flow",
+        LandedCriteria = "landed-criteria",
     }
 }
 

@@ -12,14 +12,16 @@ use crate::base::process::{self, ProcessEnd};
 use crate::proof::run::tail;
 use crate::proof::work::Work;
 
+/// One of the project's own gates, and how far its run has come.
 pub struct GateRun {
     pub name: Name,
     pub command: String,
     pub progress: GateRunState,
 }
 
+/// Whether one of the project's own gates applies, and how its command ended.
 pub enum GateRunState {
-    /// With the reason that it does not apply.
+    /// The gate does not apply, for this reason.
     Exempt(String),
     Pending,
     /// A flow names it, and the config does not.
@@ -32,9 +34,10 @@ pub enum GateRunState {
     },
 }
 
-/// What a gate runs on.
+/// The work that the project's own gates run on, and the limits of their runs.
 pub struct GateEnv<'a> {
-    pub slice: &'a Slice,
+    /// The slice, unless the change has no plan.
+    pub slice: Option<&'a Slice>,
     pub work: &'a Work<'a>,
     /// The project's folder, in the worktree that holds the work.
     pub dir: &'a Path,
@@ -44,7 +47,7 @@ pub struct GateEnv<'a> {
 }
 
 impl<'a> GateEnv<'a> {
-    pub fn new(slice: &'a Slice, work: &'a Work<'a>) -> Self {
+    pub fn new(slice: Option<&'a Slice>, work: &'a Work<'a>) -> Self {
         let project = work.snapshot.project;
         let limit_ms = project.config.verification.test_timeout_ms.get();
         Self { slice, work, dir: &project.root, limit_ms, trusts_passes: true }
@@ -60,11 +63,11 @@ impl GateRun {
         let (project, tree) = (work.snapshot.project, work.snapshot.whole);
         let env = [
             ("CADENCE_GATE", self.name.to_string()),
-            ("CADENCE_SLICE", slice.to_string()),
-            ("CADENCE_PLAN", slice.plan_path()),
+            ("CADENCE_SLICE", slice.map(Slice::to_string).unwrap_or_default()),
+            ("CADENCE_PLAN", slice.map(Slice::plan_path).unwrap_or_default()),
             ("CADENCE_BASE", work.base.commit.map(|commit| commit.to_string()).unwrap_or_default()),
         ];
-        // The whole tree, since a gate may read the plan, or be a script under .cadence/.
+        // The key names the whole tree, since a gate may read the plan, or be a script under .cadence/.
         let key = sha256(&serde_json::json!([self.command, env, tree]).to_string());
         let last_pass = project.repo.own_path(&format!("cache/{}/{}", project.in_repo("passed"), self.name));
         if *trusts_passes && files::read(&last_pass)?.is_some_and(|kept| kept == key) {
@@ -77,7 +80,7 @@ impl GateRun {
             ProcessEnd::Exited(0) => GateRunState::Passed,
             ending => GateRunState::Failed { ending, tail: tail(&finished.output) },
         };
-        // One that changed the tree has not judged the tree that the key names.
+        // A gate that changed the tree has not judged the tree that the key names.
         let holds = finished.ending.passed()
             && *trusts_passes
             && (*dir != project.root || work.snapshot.scratch.capture()? == tree);

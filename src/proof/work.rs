@@ -2,6 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::globs::Globs;
+use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Base;
 use crate::model::state::Blobs;
@@ -24,7 +25,7 @@ impl<'a> Snapshot<'a> {
         Self::of(project, scratch, whole)
     }
 
-    /// As if the working tree held `whole`.
+    /// Returns the snapshot that a working tree with the content `whole` would give.
     pub fn of(project: &'a Project, scratch: Scratch<'a>, whole: Oid) -> Result<Self> {
         let tested = scratch.objects().writer().tree(whole, [(project.in_repo(DIR), None)])?;
         Ok(Self { project, scratch, whole, tested })
@@ -34,20 +35,44 @@ impl<'a> Snapshot<'a> {
         self.scratch.objects()
     }
 
-    /// The differences between two trees within the project, with paths relative to it.
+    /// Returns the differences between two trees within the project, with paths relative to it.
     pub fn between(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         let (objects, prefix) = (self.objects(), &self.project.prefix);
         objects.diff(objects.folder(old, prefix)?, objects.folder(new, prefix)?)
     }
 
-    /// What differs from `tree`, apart from plans and other bookkeeping.
+    /// Returns what differs from `tree`, apart from the `.cadence/` of this project and of those below it.
     pub fn code_changed_since(&self, tree: Oid) -> Result<Vec<FileChange>> {
-        Ok(code_only(self.between(tree, self.whole)?))
+        self.code_between(tree, self.whole)
     }
 
-    /// What has changed in the working tree since this was taken.
+    /// Returns the code that has changed in the working tree since this snapshot was taken.
     pub fn drift(&self) -> Result<Vec<FileChange>> {
-        Ok(code_only(self.between(self.whole, self.scratch.capture()?)?))
+        self.code_between(self.whole, self.scratch.capture()?)
+    }
+
+    fn code_between(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
+        let mut changes = self.between(old, new)?;
+        let mut projects = vec![String::new()];
+        for change in &changes {
+            if let Some((folder, _)) = change.path.split_once(&format!("/{DIR}/"))
+                && let folder = format!("{folder}/")
+                && !projects.contains(&folder)
+                && self.is_project(&folder, old)?
+            {
+                projects.push(folder);
+            }
+        }
+        let own_folders: Vec<_> = projects.iter().map(|folder| format!("{folder}{DIR}/")).collect();
+        changes.retain(|change| !own_folders.iter().any(|own| change.path.starts_with(own)));
+        Ok(changes)
+    }
+
+    /// Whether a folder below this project was a project of its own in `tree`. Only the older of two trees
+    /// is asked, so that a change cannot hide files by calling their folder a project.
+    fn is_project(&self, folder: &str, tree: Oid) -> Result<bool> {
+        let config = self.project.in_repo(&format!("{folder}{}", config::PATH));
+        Ok(self.objects().lookup(tree, &config)?.is_some())
     }
 
     pub fn blob(&self, path: &str) -> Result<Option<Oid>> {
@@ -55,11 +80,7 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-fn code_only(mut changes: Vec<FileChange>) -> Vec<FileChange> {
-    changes.retain(|change| !change.path.split('/').any(|segment| segment == DIR));
-    changes
-}
-
+/// A change: the working tree, the base that it is measured against, and the files that differ.
 pub struct Work<'a> {
     pub snapshot: Snapshot<'a>,
     pub base: Base,
@@ -73,10 +94,6 @@ impl<'a> Work<'a> {
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.changes.iter().map(|change| change.path.as_str())
-    }
-
-    pub fn touches(&self, patterns: &[String]) -> Result<bool> {
-        Globs::new(patterns).map(|globs| self.paths().any(|path| globs.matches(path)))
     }
 
     pub fn blobs(&self) -> Blobs {

@@ -3,11 +3,11 @@
 
 pub mod agent_events;
 pub mod anomaly;
+pub mod assess;
 pub mod backlog;
 pub mod config;
 mod context;
 pub mod flow_guidance;
-pub mod gather;
 pub mod history;
 pub mod jobs;
 pub mod next_step;
@@ -19,5 +19,6 @@ pub mod ruling_text;
 pub mod settle;
 pub mod slice;
 pub mod spec;
+pub mod task;
 
 pub use context::Context;

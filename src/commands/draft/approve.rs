@@ -10,6 +10,7 @@ use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text, list};
 use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::commands::args::slice::SliceArgs;
+use crate::commands::args::text::stored_text;
 use crate::model::config::GateMoment;
 use crate::model::flow::Flow;
 use crate::model::plan::{Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
@@ -36,7 +37,7 @@ pub struct Args {
     #[command(flatten)]
     slice: SliceArgs,
     /// Why a criterion was dropped or changed since the last approval
-    #[arg(long, value_parser = super::reason, allow_hyphen_values = true)]
+    #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Approve a complex slice under the auto profile
     #[arg(long)]
@@ -219,7 +220,7 @@ fn judge(
             &open.cloned().map_or_else(|| crate::workflow::slice::open(project, slice), Ok)?,
             None,
         )?;
-        project_gates::run(cx, &mut runs, &GateEnv::new(slice, &work))?;
+        project_gates::run(cx, &mut runs, &GateEnv::new(Some(slice), &work))?;
         rulings.extend(runs.iter().map(|run| policy.rule_on(run, &waivers)));
     }
     if policy.has(Gate::Approve) && !any_refuses(&rulings) {
@@ -277,9 +278,19 @@ fn save(
         return held.save(&here.state, &format!("Note a review of {slice}"));
     };
     open.opening.flow = flow;
-    // Approving again adds nothing, unless a person now stands behind the plan.
-    let is_news = matches!(&approval, LoopEvent::Approved { plan, approver, .. }
-        if open.approved_plan() != Some(plan) || *approver == Some(Approver::Person) && open.approver() != *approver);
+    // Approving again adds nothing, unless a person now stands behind the plan or has confirmed it.
+    let is_confirmed = |gates: &[Ruling]| {
+        gates.iter().any(|each| each.gate == Gate::Approve && each.status == GateStatus::Passed)
+    };
+    let was_confirmed = open.approval().is_some_and(|(step, _)| is_confirmed(step.gates()));
+    let is_news = match &approval {
+        LoopEvent::Approved { plan, approver, gates, .. } => {
+            open.approved_plan() != Some(plan)
+                || *approver == Some(Approver::Person) && open.approver() != *approver
+                || is_confirmed(gates) && !was_confirmed
+        }
+        _ => false,
+    };
     if is_news {
         open.push(&project.actor()?, approval);
     } else if here.active.as_ref().is_some_and(|active| active.open == open) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
-use crate::base::redact::redact;
+use crate::base::redact::redact_prose;
 use crate::base::report::list;
 use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::model::config::Config;
@@ -12,6 +12,8 @@ use crate::model::plan::Plan;
 use crate::model::policy::{Gate, Provider};
 use crate::model::ruling::Waiver;
 use crate::proof::gates::{HandVerdict, Waivers};
+use crate::workflow::assess::Choices;
+use crate::workflow::settle::SettleOptions;
 
 const VERDICTS: &str = "Verdicts";
 const BYPASSES: &str = "Bypasses (each one that is needed goes into the record)";
@@ -104,26 +106,34 @@ pub struct Args {
 
 fn with_reason(text: &str) -> Result<(AcId, String)> {
     match text.split_once(':').map(|(id, reason)| (id, reason.trim())) {
-        Some((id, reason)) if !reason.is_empty() => Ok((id.parse()?, redact(reason))),
+        Some((id, reason)) if !reason.is_empty() => Ok((id.parse()?, redact_prose(reason))),
         _ => Err(Error::new("give a criterion and a reason, as in 'AC-1:checked on the device'")),
     }
 }
 
-fn known(plan: &Plan, id: AcId) -> Result<AcId> {
-    let ids = || plan.criteria.iter().map(|criterion| criterion.id);
-    ids().find(|each| *each == id).ok_or_else(|| {
-        Error::new(format!("the plan has no {id}")).hint(format!("its criteria are {}", list(ids())))
-    })
-}
-
 impl Args {
-    /// The gates that flags add to the profile's.
-    pub fn requested(&self) -> Vec<Gate> {
-        let flags = [(Gate::DeepVerify, self.deep), (Gate::InteractiveVerdict, self.interactive)];
-        flags.into_iter().filter_map(|(gate, given)| given.then_some(gate)).collect()
+    pub(super) fn options(self, config: &Config) -> Result<SettleOptions> {
+        let added = [(Gate::DeepVerify, self.deep), (Gate::InteractiveVerdict, self.interactive)];
+        let choices = Choices {
+            waivers: self.waivers(config)?,
+            by_hand: self.verdicts()?,
+            extra_gates: added.into_iter().filter(|(_, is_given)| *is_given).map(|(gate, _)| gate).collect(),
+            baseline: None,
+            verifier: self.verifier,
+            declines_interview: self.no_interactive,
+        };
+        let default_verdict =
+            self.pass_all.then_some(HandVerdict { pass: true, note: None, flag: "--pass-all" });
+        Ok(SettleOptions {
+            base: self.base,
+            attach: self.attach,
+            ship_ref: self.ship_ref,
+            default_verdict,
+            choices,
+        })
     }
 
-    pub fn waivers(&self, plan: &Plan, config: &Config) -> Result<Waivers> {
+    fn waivers(&self, config: &Config) -> Result<Waivers> {
         let mut waivers = self.allowed.waivers(config)?.with_flags([
             (Gate::PhaseCollision, self.allow_phase_collision),
             (Gate::SoftCap, self.allow_auto_complex),
@@ -142,7 +152,7 @@ impl Args {
             [(Gate::EvidenceFloor, &self.evidence_floor_bypass), (Gate::Baseline, &self.allow_unproven)]
         {
             for (id, reason) in pairs {
-                waivers.allow(gate, Some((known(plan, *id)?, reason.clone())));
+                waivers.allow(gate, Some((*id, reason.clone())));
             }
         }
         if self.verifier == Some(Provider::Mock) {
@@ -155,18 +165,16 @@ impl Args {
     }
 
     /// `--ac` wins over `--ac-pass`, and that over `--pass-all`.
-    pub fn verdicts(&self, plan: &Plan) -> Result<BTreeMap<AcId, HandVerdict>> {
+    fn verdicts(&self) -> Result<BTreeMap<AcId, HandVerdict>> {
         let mut verdicts = BTreeMap::new();
         for pair in &self.ac {
             let (id, verdict) = explicit(pair)?;
-            if verdicts.insert(known(plan, id)?, verdict).is_some() {
+            if verdicts.insert(id, verdict).is_some() {
                 return Err(Error::new(format!("--ac gives {id} more than one verdict")));
             }
         }
-        let all =
-            plan.criteria.iter().filter(|_| self.pass_all).map(|criterion| (criterion.id, "--pass-all"));
-        for (id, flag) in self.ac_pass.iter().map(|id| (*id, "--ac-pass")).chain(all) {
-            verdicts.entry(known(plan, id)?).or_insert(HandVerdict { pass: true, note: None, flag });
+        for &id in &self.ac_pass {
+            verdicts.entry(id).or_insert(HandVerdict { pass: true, note: None, flag: "--ac-pass" });
         }
         Ok(verdicts)
     }
@@ -184,6 +192,10 @@ fn explicit(pair: &str) -> Result<(AcId, HandVerdict)> {
     };
     Ok((
         id.parse()?,
-        HandVerdict { pass, note: Some(redact(note.trim())).filter(|note| !note.is_empty()), flag: "--ac" },
+        HandVerdict {
+            pass,
+            note: Some(redact_prose(note.trim())).filter(|note| !note.is_empty()),
+            flag: "--ac",
+        },
     ))
 }

@@ -8,8 +8,8 @@ use crate::base::report::{Report, Text};
 use crate::model::policy::{BaselineMode, Gate};
 use crate::model::record::{Base, Baseline};
 use crate::model::ruling::{Ruling, any_refuses};
-use crate::proof::gates::{self, Waivers};
-use crate::workflow::gather::Site;
+use crate::proof::gates::{self, GateSet, Waivers};
+use crate::workflow::assess::{ActiveWork, Assessment, Choices, Effort, Request, assess};
 use crate::workflow::{Context, ruling_text};
 
 #[derive(clap::Args, Debug)]
@@ -19,6 +19,7 @@ pub struct Args {
     base: Option<String>,
 }
 
+/// What each criterion's tests did on the code before the work.
 #[derive(Serialize)]
 pub struct BaselineReport {
     ok: bool,
@@ -38,34 +39,46 @@ struct CriterionBaseline {
 
 pub fn run(cx: &Context, args: Args) -> Result<BaselineReport> {
     let (project, here) = cx.open()?;
-    let site = Site::new(
-        &project,
-        here.active.as_ref().ok_or_else(|| here.nothing_active())?,
-        args.base.as_deref(),
-    )?;
-    let suite = site.run_suite(cx)?;
-    let mut facts = site.facts()?;
-    // It was asked for, so it answers in full whatever the config says of it.
-    facts.policy.baseline = BaselineMode::Require;
-    site.observe(cx, &mut facts, suite.as_ref())?;
-    let found = site.try_base(cx, &facts)?;
-    facts.baselines = Some(found.clone());
+    let active = here.active.as_ref().ok_or_else(|| here.nothing_active())?;
+    let work = ActiveWork::load(&project, active, args.base.as_deref())?;
+    let (change, only) = (work.change(), [Gate::Baseline.into()]);
+    // The user asked for it, so it answers in full whatever the config says of it.
+    let choices = Choices { baseline: Some(BaselineMode::Require), ..Choices::default() };
+    let request = Request { choices, ..Request::new(GateSet::Only(&only), Effort::Complete) };
+    let Assessment { facts, rulings: mut gates, .. } = assess(cx, &change, work.subject(), &request)?;
 
-    let judge = |gate| gates::judge(&facts, &Waivers::default(), |each| each == gate);
-    let mut gates = judge(Gate::Baseline);
     let ok = !any_refuses(&gates);
     if !ok {
-        gates.splice(0..0, judge(Gate::BuildTestMustPass));
+        // Tests that fail with the work are the usual reason that nothing could be proved.
+        gates.splice(
+            0..0,
+            gates::judge(GateSet::Only(&[Gate::BuildTestMustPass.into()]), &facts, &Waivers::default()),
+        );
     }
-    gates.iter_mut().filter(|ruling| ruling.refuses()).for_each(|ruling| ruling.note = None);
-    let criteria = found.into_iter().map(|(id, baseline)| CriterionBaseline { id, baseline }).collect();
-    Ok(BaselineReport { ok, slice: facts.slice.clone(), base: site.work.base.clone(), criteria, gates })
+    // This command has no bypasses to offer.
+    for ruling in gates.iter_mut().filter(|ruling| ruling.refuses()) {
+        ruling.note = None;
+    }
+    let criteria = facts
+        .baselines
+        .get()?
+        .iter()
+        .map(|(&id, baseline)| CriterionBaseline { id, baseline: baseline.clone() });
+    Ok(BaselineReport {
+        ok,
+        slice: active.open.slice.clone(),
+        base: work.work.base.clone(),
+        criteria: criteria.collect(),
+        gates,
+    })
 }
 
 impl Report for BaselineReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("{}, against {}", self.slice, self.base));
-        self.criteria.iter().for_each(|each| out.line(format!("  {:<5} {}", each.id, each.baseline)));
+        for each in &self.criteria {
+            out.line(format!("  {:<5} {}", each.id, each.baseline));
+        }
         ruling_text::refusals(out, &self.gates);
     }
 

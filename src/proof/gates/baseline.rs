@@ -1,16 +1,16 @@
 //! A criterion's tests must not all pass without the work, unless it says that it preserves.
 
-use super::Facts;
+use super::{Facts, Judged};
 use crate::base::ids::AcId;
 use crate::model::policy::{BaselineMode, Gate};
 use crate::model::record::{Baseline, BaselineFinding};
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
     if facts.policy.baseline == BaselineMode::Off {
-        return GateVerdict::Skipped("verification.baseline is off".into());
+        return Ok(GateVerdict::Skipped("verification.baseline is off".into()));
     }
-    let Some(baselines) = &facts.baselines else { return GateVerdict::Waiting };
+    let baselines = facts.baselines.get()?;
     // Whoever bypassed a missing or failing test has already answered for its proving nothing.
     let excused = |id: AcId| {
         let on_tests = |ruling: &&Ruling| {
@@ -20,7 +20,7 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
         problems.any(|problem| problem.criterion.is_none_or(|each| each == id))
     };
     let (mut problems, mut unchecked) = (Vec::new(), Vec::new());
-    for (criterion, links) in facts.passing() {
+    for (criterion, links) in facts.passing()? {
         let Some(baseline) = baselines.get(&criterion.id) else { continue };
         let Some(problem) = problem(criterion.id, baseline) else { continue };
         if baseline.finding == BaselineFinding::NotChecked && excused(criterion.id) {
@@ -28,14 +28,14 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
         } else if let (Some(linked), None) = (links.counting().next(), &criterion.check) {
             problems.push(problem.at(&linked.test.file, linked.line()));
         } else {
-            problems.push(problem.at(&facts.slice.plan_path(), Some(criterion.line)));
+            problems.push(problem.at(&facts.slice()?.plan_path(), Some(criterion.line)));
         }
     }
-    match GateVerdict::unless(problems) {
+    Ok(match GateVerdict::unless(problems) {
         GateVerdict::Pass if !unchecked.is_empty() => GateVerdict::Unchecked(unchecked.join("; ")),
         verdict if facts.policy.baseline == BaselineMode::Warn => verdict.only_warning(),
         verdict => verdict,
-    }
+    })
 }
 
 fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {

@@ -1,6 +1,6 @@
 //! Each criterion needs a linked test that asserts, is not skipped, and was seen to run.
 
-use super::Facts;
+use super::{Facts, Judged};
 use crate::base::ids::AcId;
 use crate::model::policy::{CoverageMode, Gate};
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
@@ -8,18 +8,19 @@ use crate::proof::coverage::Links;
 use crate::proof::run::CommandRun;
 use crate::proof::runners::TestOutcome;
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
     let selected = facts.policy.has(Gate::TestCoverage);
-    // A pass given by hand is held against the evidence even where the gate is off.
-    let judged =
-        facts.claimed().filter(|(criterion, _)| selected || facts.by_hand.contains_key(&criterion.id));
-    let tested = judged.filter(|(criterion, _)| criterion.check.is_none());
-    let problems: Vec<_> =
-        tested.flat_map(|(criterion, links)| problems(facts, criterion.id, links)).collect();
-    if problems.is_empty() && !selected { facts.policy.not_selected() } else { GateVerdict::unless(problems) }
+    let mut found = Vec::new();
+    for (criterion, links) in facts.claimed()? {
+        // A pass given by hand is held against the evidence even where the gate is off.
+        if criterion.check.is_none() && (selected || facts.by_hand.contains_key(&criterion.id)) {
+            found.extend(problems(facts, criterion.id, links));
+        }
+    }
+    Ok(if found.is_empty() && !selected { facts.policy.not_selected() } else { GateVerdict::unless(found) })
 }
 
-/// Why nothing that is linked to a criterion counts. Empty if something does.
+/// Says why no test that is linked to a criterion counts. The list is empty if one does.
 pub fn problems(facts: &Facts, id: AcId, links: &Links) -> Vec<Problem> {
     if facts.policy.mode == CoverageMode::Mention && links.is_mentioned() {
         return Vec::new();
@@ -35,15 +36,15 @@ pub fn problems(facts: &Facts, id: AcId, links: &Links) -> Vec<Problem> {
     let idle = links.counting().map(|linked| {
         let remedy = "change the test, or verification.testCommand, so that the test command runs it";
         Some(
-            Problem::of(id, format!("{} {}", linked.test, idleness(&linked.outcome)?), remedy)
+            Problem::of(id, format!("{} {}", linked.test, why_not_run(&linked.outcome)?), remedy)
                 .at(&linked.test.file, linked.line()),
         )
     });
     idle.collect::<Option<_>>().unwrap_or_default()
 }
 
-/// What kept a test from running, if anything is known to have.
-fn idleness(outcome: &TestOutcome) -> Option<String> {
+/// Says what kept a test from running, if that is known.
+fn why_not_run(outcome: &TestOutcome) -> Option<String> {
     match outcome {
         TestOutcome::Skipped(None) => Some("was skipped at run time".to_owned()),
         TestOutcome::Skipped(Some(why)) => Some(format!("was skipped at run time: {why}")),

@@ -1,6 +1,6 @@
 //! No criterion passes on less evidence than the config's floor.
 
-use super::{Facts, coverage};
+use super::{Facts, Judged, coverage};
 use crate::base::ids::AcId;
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::policy::{CoverageMode, Evidence, Gate};
@@ -9,15 +9,16 @@ use crate::proof::coverage::Links;
 use crate::proof::run::CommandRun;
 use crate::proof::runners::TestOutcome;
 
-pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
+pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
     let floor = facts.policy.floor;
     let obstacles =
         |gate| earlier.iter().filter(move |ruling| ruling.gate == gate).flat_map(Ruling::obstacles);
+    // A shortfall that an earlier gate has refused already is not reported twice.
     if obstacles(Gate::BuildTestMustPass).next().is_some() {
-        return GateVerdict::Waiting;
+        return Ok(GateVerdict::Waiting);
     }
-    let (mut problems, mut deferred) = (Vec::new(), facts.runs.is_none());
-    for (criterion, links) in facts.passing() {
+    let (mut problems, mut deferred) = (Vec::new(), false);
+    for (criterion, links) in facts.passing()? {
         let (id, level) = (criterion.id, facts.evidence(criterion, links));
         if level >= floor {
             continue;
@@ -33,10 +34,10 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> GateVerdict {
         let message = format!("its evidence is `{level}`, below the floor `{floor}`: {cause}");
         problems.push(Problem::of(id, message, remedy).provisional(facts.may_link_later(links)));
     }
-    if problems.is_empty() && deferred { GateVerdict::Waiting } else { GateVerdict::unless(problems) }
+    Ok(if problems.is_empty() && deferred { GateVerdict::Waiting } else { GateVerdict::unless(problems) })
 }
 
-/// Why the evidence is no higher, and what would raise it.
+/// Says why the evidence is no higher, and what would raise it.
 fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: bool) -> (String, String) {
     let set = |key: &str, value: &str| format!("`git cadence config set {key} {value}`");
     let lower = format!("lower the floor with {}", set("gates.evidenceFloor", level.as_str()));

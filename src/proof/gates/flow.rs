@@ -1,10 +1,10 @@
 //! A slice that has a flow must have come to its end, with the code as it now is.
 
-use super::Facts;
+use super::{Facts, Judged};
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
-    let problem = match (facts.flow, facts.plan.front.flow) {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
+    let problem = match (*facts.flow.get()?, facts.plan()?.front.flow) {
         _ if let Some(objection) = &facts.policy.wrong_flow => {
             Some(Problem::new(objection, "name one in the plan's frontmatter, and approve it again"))
         }
@@ -23,5 +23,5 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
             )
         }),
     };
-    GateVerdict::unless(problem)
+    Ok(GateVerdict::unless(problem))
 }

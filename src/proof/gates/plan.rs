@@ -1,13 +1,13 @@
 //! Gates on the plan itself.
 
-use super::{Facts, Policy};
+use super::{Facts, Judged, Policy};
 use crate::base::actor::Approver;
 use crate::model::policy::{Profile, Tier};
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 
-pub fn phase_collision(facts: &Facts, _: &[Ruling]) -> GateVerdict {
+pub fn phase_collision(facts: &Facts, _: &[Ruling]) -> Judged {
     let remedy = "run `git cadence draft renumber`";
-    GateVerdict::unless(facts.collision.iter().map(|message| Problem::new(message, remedy)))
+    Ok(GateVerdict::unless(facts.collision.get()?.iter().map(|message| Problem::new(message, remedy))))
 }
 
 pub fn soft_cap(policy: &Policy) -> GateVerdict {
@@ -20,17 +20,22 @@ pub fn soft_cap(policy: &Policy) -> GateVerdict {
     )])
 }
 
-pub fn draft_read(facts: &Facts, _: &[Ruling]) -> GateVerdict {
-    let path = facts.slice.plan_path();
-    let changed = facts.unapproved_changes.iter().map(|diff| {
+pub fn draft_read(facts: &Facts, _: &[Ruling]) -> Judged {
+    let (active, path) = (facts.steps.get()?, facts.slice()?.plan_path());
+    let mut problems = Vec::new();
+    if let Some(diff) = active.unapproved_changes() {
         let remedy = "read the change, then run `git cadence draft approve` again";
-        Problem::new(format!("{path} changed after it was approved"), remedy)
-            .at(&path, None)
-            .showing(diff.clone())
-    });
-    let unseen = (facts.policy.needs_a_person && facts.approver != Some(Approver::Person)).then(|| {
+        problems.push(
+            Problem::new(format!("{path} changed after it was approved"), remedy)
+                .at(&path, None)
+                .showing(diff),
+        );
+    }
+    if facts.policy.needs_a_person && active.open.approver() != Some(Approver::Person) {
         let remedy = "have a person run `git cadence draft approve` at a terminal";
-        Problem::new("approval.human is on, and no person approved the plan", remedy).at(&path, None)
-    });
-    GateVerdict::unless(changed.chain(unseen))
+        problems.push(
+            Problem::new("approval.human is on, and no person approved the plan", remedy).at(&path, None),
+        );
+    }
+    Ok(GateVerdict::unless(problems))
 }

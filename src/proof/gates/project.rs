@@ -9,7 +9,8 @@ use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling};
 use crate::proof::project_gates::{GateRun, GateRunState};
 
 impl Policy {
-    /// `touches` says whether the work reaches any of some patterns. A sealed gate holds for every tier.
+    /// Decides whether a gate applies. `touches` says whether the work changes a file that one of some
+    /// patterns matches. A sealed gate holds for every tier.
     pub fn select(
         &self,
         gate: &ProjectGate,
@@ -27,6 +28,7 @@ impl Policy {
         Ok(GateRun { name: gate.name, command: gate.run.clone(), progress })
     }
 
+    /// Turns the run of one of the project's gates into a ruling.
     pub fn rule_on(&self, run: &GateRun, waivers: &Waivers) -> Ruling {
         let command = crate::base::redact::redact(&run.command);
         let verdict = match &run.progress {

@@ -1,27 +1,40 @@
 //! The gates that ask a model.
 
-use super::{Facts, Policy};
+use super::{Facts, Judged, Policy};
 use crate::base::report::short_list;
 use crate::model::policy::Provider;
 use crate::model::review::{
     FindingWaiver, ReviewAnswer, ReviewConclusion, ReviewFinding, ReviewKind, ReviewRound, Reviews,
     TaskVerdict,
 };
-use crate::model::ruling::{GateVerdict, Problem, WAIVED, Waiver};
+use crate::model::ruling::{GateVerdict, Problem, Ruling, WAIVED, Waiver};
 
-pub fn deep_verify(facts: &Facts) -> GateVerdict {
+pub fn per_task(facts: &Facts, _: &[Ruling]) -> Judged {
+    Ok(facts.reviews.verdict(ReviewKind::Task, &facts.policy))
+}
+
+pub fn code(facts: &Facts, _: &[Ruling]) -> Judged {
+    Ok(facts.reviews.verdict(ReviewKind::Code, &facts.policy))
+}
+
+pub fn security(facts: &Facts, _: &[Ruling]) -> Judged {
+    Ok(facts.reviews.verdict(ReviewKind::Security, &facts.policy))
+}
+
+pub fn deep_verify(facts: &Facts, _: &[Ruling]) -> Judged {
     let verdict = facts.reviews.verdict(ReviewKind::Deep, &facts.policy);
-    let Some(provider) = facts.reviews.passed_over else { return verdict };
+    let Some(provider) = facts.reviews.passed_over else { return Ok(verdict) };
     let unasked =
         Problem::new(format!("the config's provider, {provider}, was not asked"), "leave --verifier out");
-    match verdict {
+    Ok(match verdict {
         GateVerdict::Waiting => GateVerdict::Waiting,
         GateVerdict::Refuse(problems) => GateVerdict::unless(problems.into_iter().chain([unasked])),
         _ => GateVerdict::unless([unasked]),
-    }
+    })
 }
 
 impl Reviews {
+    /// Judges this step's round of one review.
     pub fn verdict(&self, kind: ReviewKind, policy: &Policy) -> GateVerdict {
         let Some(round) = self.rounds.get(&kind) else { return GateVerdict::Waiting };
         let answer = match &round.conclusion {
@@ -37,8 +50,9 @@ impl Reviews {
             }
         };
         let unseen = round.diff.iter().flat_map(|extent| extent.unseen()).collect::<Vec<_>>();
-        let standing = self.earlier.unanswered(kind, round.task).filter(|_| round.provider == Provider::Mock);
-        if let Some(objection) = standing {
+        if round.provider == Provider::Mock
+            && let Some(objection) = self.earlier.unanswered(kind, round.task)
+        {
             let message = format!(
                 "{} refused this in an earlier round, and the mock cannot take that back",
                 objection.reviewer()
@@ -71,15 +85,15 @@ impl Reviews {
         let (kind, who, most) = (round.kind, round.reviewer(), policy.max_attempts);
         let remedy = match self.attempts(kind) {
             Some(attempts) if attempts >= most => format!(
-                "{kind} has not converged in {attempts} rounds, so ask a person, who can have it mended or go past it{}",
+                "{kind} has not converged in {attempts} rounds, so ask a person, who can have it fixed or go past it{}",
                 if answer.findings.is_empty() {
                     ""
                 } else {
                     "; `git cadence findings waive` lets one finding stand"
                 }
             ),
-            Some(attempts) => format!("mend it, and run this again (round {attempts} of {most})"),
-            None => "mend it, and run this again".to_owned(),
+            Some(attempts) => format!("fix it, and run this again (round {attempts} of {most})"),
+            None => "fix it, and run this again".to_owned(),
         };
         if let Some((_, reason)) = &answer.task {
             return vec![Problem::new(format!("{who} refuses the task: {reason}"), remedy)];

@@ -1,6 +1,6 @@
 //! The test command and each criterion's `check` must pass, and no test may be seen to fail.
 
-use super::Facts;
+use super::{Facts, Judged, NotGathered};
 use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
@@ -8,8 +8,8 @@ use crate::model::config::FIND_A_COMMAND;
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 use crate::proof::run::CommandRun;
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
-    let untrusted = facts.untrusted_checks.iter().map(|&id| {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
+    let untrusted = facts.links.get()?.untrusted_checks.iter().map(|&id| {
         Problem::of(
             id,
             "its check was not approved in this clone, so it was not run",
@@ -17,24 +17,25 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
         )
     });
     let mut problems: Vec<_> = untrusted.collect();
-    let Some(runs) = &facts.runs else {
-        return if problems.is_empty() { GateVerdict::Waiting } else { GateVerdict::Refuse(problems) };
-    };
-    problems.extend(of_criteria(facts));
+    if !problems.is_empty() && !facts.runs.is_gathered() {
+        return Ok(GateVerdict::Refuse(problems));
+    }
+    let runs = facts.runs.get()?;
+    problems.extend(of_criteria(facts)?);
     match runs.suite {
         Some(run) if run.failed() => problems.push(failure(run)),
         None if problems.is_empty() => {
-            return GateVerdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}"));
+            return Ok(GateVerdict::Unchecked(format!("no test command is set; {FIND_A_COMMAND}")));
         }
         _ => {}
     }
-    GateVerdict::unless(problems)
+    Ok(GateVerdict::unless(problems))
 }
 
-/// The linked tests and the checks that failed.
-pub fn of_criteria(facts: &Facts) -> Vec<Problem> {
+/// Returns a problem for each linked test and each check that failed.
+pub fn of_criteria(facts: &Facts) -> Result<Vec<Problem>, NotGathered> {
     let mut problems = Vec::new();
-    for (criterion, links) in facts.claimed() {
+    for (criterion, links) in facts.claimed()? {
         for (linked, why) in links.failed() {
             let why = why.map(|why| format!(": {why}")).unwrap_or_default();
             let problem =
@@ -46,10 +47,10 @@ pub fn of_criteria(facts: &Facts) -> Vec<Problem> {
             problems.push(Problem::of(criterion.id, message, remedy(run)).showing(run.tail()));
         }
     }
-    problems
+    Ok(problems)
 }
 
-/// The problem with a test command that failed.
+/// Describes a run of the test command that failed.
 pub fn failure(run: &CommandRun) -> Problem {
     Problem::new(format!("the test command `{}` {}", run.log.command, what_went_wrong(run)), remedy(run))
         .showing(run.tail())

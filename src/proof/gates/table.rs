@@ -1,91 +1,77 @@
-//! The one table of gates: their order, the profiles and tiers that have them, and their bypasses.
+//! The one table of built-in gates, in the order in which they are judged.
 
-use super::{Facts, baseline, boundary, coverage, floor, flow, plan, review, skills, suite, tasks, verdicts};
+use super::InCheck::{Nothing, RecordedPass, RunAgain, RunAgainApart};
+use super::Moment::{Approve, Edit, Settle, Spec, Task};
+use super::Need::{self, Links, Plan, Review, Steps, Tasks, TestRun};
+use super::RecordedIn::{self, Facts, Ruling};
+use super::row::Row;
+use super::{
+    baseline, boundary, coverage, earlier_steps, floor, flow, landed, plan, review, skills, suite, tasks,
+    verdicts,
+};
 use crate::model::policy::{Gate, Profile, Tier};
-use crate::model::review::ReviewKind;
-use crate::model::ruling::{GateVerdict, Ruling};
+use crate::model::review::ReviewKind as Kind;
 
-/// It sees the rulings before its own, so that one cause need not be reported twice.
-type Judge = fn(&Facts, &[Ruling]) -> GateVerdict;
+const QUICK_FIX: Option<Tier> = Some(Tier::QuickFix);
+const STANDARD: Option<Tier> = Some(Tier::Standard);
+const COMPLEX: Option<Tier> = Some(Tier::Complex);
+const EVERY_TIER: [Option<Tier>; 3] = [QUICK_FIX; 3];
 
-pub struct Row {
-    pub gate: Gate,
-    /// The lowest tier that has the gate, under the profiles auto, standard and strict.
-    from: [Option<Tier>; 3],
-    /// It runs whatever the profile and tier, and decides for itself whether it applies.
-    pub always: bool,
-    pub flag: Option<&'static str>,
-    /// `--force` goes past it too.
-    pub forced: bool,
-    /// A pass given by hand goes past it, for that criterion.
-    pub by_hand: bool,
-    /// `None` for a gate of another step than settle.
-    pub judge: Option<Judge>,
-}
-
-const Q: Option<Tier> = Some(Tier::QuickFix);
-const S: Option<Tier> = Some(Tier::Standard);
-const C: Option<Tier> = Some(Tier::Complex);
-const NO: Option<Tier> = None;
-
+/// A row starts with the gate, when it runs, the facts that it needs, and what the pull-request check
+/// does with it. `tiers` gives the lowest tier that has it under the profiles auto, standard and strict.
 #[rustfmt::skip]
 pub const TABLE: &[Row] = &[
-    gate(Gate::CoherenceCheck, [Q, Q, Q]),
-    gate(Gate::Approve, [NO, S, Q]).flag("--no-approve"),
-    gate(Gate::PlanReview, [NO, NO, C]).flag("--allow-plan-review-failure"),
-    gate(Gate::PerTaskVerify, [NO, NO, S]).flag("--allow-per-task-failure"),
-    gate(Gate::AnomalyNotify, [Q, S, NO]),
-    rule(Gate::PhaseCollision).flag("--allow-phase-collision").judge(plan::phase_collision),
-    rule(Gate::SoftCap).flag("--allow-auto-complex").judge(|facts, _| plan::soft_cap(&facts.policy)),
-    gate(Gate::DraftRead, [Q, Q, Q]).flag("--allow-stale-draft").judge(plan::draft_read),
-    gate(Gate::StructuralVerifier, [Q, Q, Q]).flag("--allow-open-tasks").forced().judge(tasks::all_recorded),
-    rule(Gate::BoundaryScan).flag("--allow-boundary-scan-failure").forced().judge(boundary::judge),
-    gate(Gate::TaskVerifyRequired, [S, S, S]).judge(tasks::verify_required),
-    gate(Gate::BuildTestMustPass, [Q, Q, Q]).flag("--allow-failing-build").forced().judge(suite::judge),
-    gate(Gate::TestCoverage, [S, Q, Q]).always().flag("--allow-missing-coverage").forced().by_hand().judge(coverage::judge),
-    gate(Gate::InteractiveVerdict, [NO, NO, Q]).flag("--no-interactive").forced().judge(verdicts::interview),
-    gate(Gate::DeepVerify, [NO, C, NO]).flag("--allow-verifier-failure").forced().by_hand().judge(|facts, _| review::deep_verify(facts)),
-    gate(Gate::CodeReview, [NO, C, S]).flag("--allow-code-review-failure").forced().judge(|facts, _| facts.reviews.verdict(ReviewKind::Code, &facts.policy)),
-    gate(Gate::SecurityAudit, [NO, NO, C]).flag("--allow-security-audit-failure").forced().judge(|facts, _| facts.reviews.verdict(ReviewKind::Security, &facts.policy)),
-    rule(Gate::AcVerdict).forced().by_hand().judge(verdicts::judge),
-    rule(Gate::SkillAudit).flag("--allow-skill-audit-miss").judge(skills::judge),
-    rule(Gate::EvidenceFloor).flag("--evidence-floor-bypass").judge(floor::judge),
-    rule(Gate::Baseline).flag("--allow-unproven").judge(baseline::judge),
-    rule(Gate::SpecReview).flag("--allow-spec-review-failure"),
-    rule(Gate::UiSpecReview).flag("--allow-ui-spec-review-failure"),
-    gate(Gate::Flow, [NO, NO, NO]).judge(flow::judge),
+    Row::new(Gate::CoherenceCheck, &[Approve], &[Plan], RunAgainApart)
+        .tiers(EVERY_TIER),
+    Row::new(Gate::Approve, &[Approve], &[Plan], RecordedPass(RecordedIn::Steps(earlier_steps::approval)))
+        .tiers([None, STANDARD, QUICK_FIX]).flag("--no-approve"),
+    Row::new(Gate::PlanReview, &[Approve], &[Plan], RecordedPass(RecordedIn::Steps(earlier_steps::plan_review)))
+        .tiers([None, None, COMPLEX]).flag("--allow-plan-review-failure"),
+    Row::new(Gate::PerTaskVerify, &[Task], &[Plan, Review(Kind::Task)], RecordedPass(RecordedIn::Steps(earlier_steps::task_reviews)))
+        .tiers([None, None, STANDARD]).flag("--allow-per-task-failure").hidden_when_skipped().judge(review::per_task),
+    Row::new(Gate::AnomalyNotify, &[], &[], Nothing)
+        .tiers([QUICK_FIX, STANDARD, None]),
+    Row::new(Gate::PhaseCollision, &[Settle], &[Plan, Need::Collision], RunAgainApart)
+        .always().setting("phaseGuard.enabled").flag("--allow-phase-collision").judge(plan::phase_collision),
+    Row::new(Gate::SoftCap, &[Approve, Settle], &[Plan], RecordedPass(Facts))
+        .always().flag("--allow-auto-complex").judge(|facts, _| Ok(plan::soft_cap(&facts.policy))),
+    Row::new(Gate::DraftRead, &[Settle], &[Plan, Steps], RecordedPass(Facts))
+        .tiers(EVERY_TIER).setting("every settle").flag("--allow-stale-draft").judge(plan::draft_read),
+    Row::new(Gate::StructuralVerifier, &[Settle], &[Plan, Tasks], RecordedPass(Facts))
+        .tiers(EVERY_TIER).setting("every settle").flag("--allow-open-tasks").forced().judge(tasks::all_recorded),
+    Row::new(Gate::BoundaryScan, &[Edit, Settle], &[Plan, Need::ChangedFiles], RecordedPass(Facts))
+        .always().setting("boundaryEnforcement").flag("--allow-boundary-scan-failure").forced().judge(boundary::judge),
+    Row::new(Gate::TaskVerifyRequired, &[Settle], &[Plan, Tasks], RecordedPass(Facts))
+        .tiers([STANDARD; 3]).judge(tasks::verify_required),
+    Row::new(Gate::BuildTestMustPass, &[Settle], &[Links, TestRun], RunAgain)
+        .tiers(EVERY_TIER).setting("every settle").flag("--allow-failing-build").forced().judge(suite::judge),
+    Row::new(Gate::TestCoverage, &[Settle], &[Plan, Links, TestRun], RunAgain)
+        .tiers([STANDARD, QUICK_FIX, QUICK_FIX]).always().flag("--allow-missing-coverage").forced().by_hand().judge(coverage::judge),
+    Row::new(Gate::InteractiveVerdict, &[Settle], &[Plan, Links, Need::Terminal, Need::Answers], RecordedPass(Facts))
+        .tiers([None, None, QUICK_FIX]).flag("--no-interactive").forced().judge(verdicts::interview),
+    Row::new(Gate::DeepVerify, &[Settle], &[Plan, Links, TestRun, Review(Kind::Deep)], RecordedPass(Ruling))
+        .tiers([None, COMPLEX, None]).flag("--allow-verifier-failure").forced().by_hand().judge(review::deep_verify),
+    Row::new(Gate::CodeReview, &[Settle], &[Plan, Review(Kind::Code)], RecordedPass(Ruling))
+        .tiers([None, COMPLEX, STANDARD]).flag("--allow-code-review-failure").forced().judge(review::code),
+    Row::new(Gate::SecurityAudit, &[Settle], &[Plan, Review(Kind::Security)], RecordedPass(Ruling))
+        .tiers([None, None, COMPLEX]).flag("--allow-security-audit-failure").forced().judge(review::security),
+    Row::new(Gate::AcVerdict, &[Settle], &[Plan, Links, Tasks], RecordedPass(Facts))
+        .always().setting("every settle").forced().by_hand().judge(verdicts::judge),
+    Row::new(Gate::SkillAudit, &[Settle], &[Plan, Need::Skills], RecordedPass(Facts))
+        .always().setting("skillAudit.required, and the plan's requiredSkills").flag("--allow-skill-audit-miss").judge(skills::judge),
+    Row::new(Gate::EvidenceFloor, &[Settle], &[Plan, Links, TestRun], RunAgain)
+        .always().setting("gates.evidenceFloor").flag("--evidence-floor-bypass").judge(floor::judge),
+    Row::new(Gate::Baseline, &[Settle], &[Plan, Links, TestRun, Need::Baseline], RunAgain)
+        .always().setting("verification.baseline").flag("--allow-unproven").judge(baseline::judge),
+    Row::new(Gate::SpecReview, &[Spec], &[], RecordedPass(RecordedIn::Steps(earlier_steps::spec_review)))
+        .always().flag("--allow-spec-review-failure"),
+    Row::new(Gate::UiSpecReview, &[Spec], &[], RecordedPass(RecordedIn::Steps(earlier_steps::ui_spec_review)))
+        .always().flag("--allow-ui-spec-review-failure"),
+    Row::new(Gate::Flow, &[Settle], &[Plan, Need::Flow], RunAgainApart)
+        .setting("the plan's `flow:` line").hidden_when_skipped().judge(flow::judge),
+    Row::new(Gate::LandedCriteria, &[Settle], &[Need::LandedCriteria, TestRun], RunAgainApart)
+        .always().setting("the records of earlier slices").allow_gate().hidden_when_skipped().judge(landed::judge),
 ];
-
-const fn gate(gate: Gate, from: [Option<Tier>; 3]) -> Row {
-    Row { gate, from, always: false, flag: None, forced: false, by_hand: false, judge: None }
-}
-
-/// A gate that follows a setting of its own, and not the profile.
-const fn rule(name: Gate) -> Row {
-    gate(name, [NO; 3]).always()
-}
-
-impl Row {
-    const fn always(self) -> Self {
-        Self { always: true, ..self }
-    }
-
-    const fn flag(self, flag: &'static str) -> Self {
-        Self { flag: Some(flag), ..self }
-    }
-
-    const fn forced(self) -> Self {
-        Self { forced: true, ..self }
-    }
-
-    const fn by_hand(self) -> Self {
-        Self { by_hand: true, ..self }
-    }
-
-    const fn judge(self, judge: Judge) -> Self {
-        Self { judge: Some(judge), ..self }
-    }
-}
 
 pub fn row(gate: Gate) -> &'static Row {
     &TABLE[gate as usize]
@@ -96,26 +82,7 @@ pub fn has_flag(flag: &str) -> bool {
     TABLE.iter().any(|row| row.flag == Some(flag))
 }
 
-pub fn in_matrix(gate: Gate, profile: Profile, tier: Tier) -> bool {
-    let [auto, standard, strict] = row(gate).from;
-    let lowest = match profile {
-        Profile::Auto => auto,
-        Profile::Standard => standard,
-        Profile::Strict => strict,
-    };
-    lowest.is_some_and(|lowest| tier >= lowest)
-}
-
+/// Returns the gates that a profile selects for a tier.
 pub fn matrix(profile: Profile, tier: Tier) -> Vec<Gate> {
-    Gate::ALL.iter().copied().filter(|gate| in_matrix(*gate, profile, tier)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_gate_has_its_row_in_its_place() {
-        assert_eq!(TABLE.iter().map(|row| row.gate).collect::<Vec<_>>(), Gate::ALL);
-    }
+    TABLE.iter().filter(|row| row.is_in_matrix(profile, tier)).map(|row| row.gate).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Facts, Interview};
+use super::{Facts, Interview, Judged, NotGathered};
 use crate::base::ids::{AcId, TaskId};
 use crate::model::plan::Plan;
 use crate::model::record::summary::AcResult;
@@ -56,11 +56,12 @@ impl std::fmt::Display for UnfinishedTask {
     }
 }
 
-pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
-    let will_be_asked = matches!(facts.interview, Interview::Waiting);
-    GateVerdict::unless(facts.claimed().filter_map(|(criterion, _)| {
-        let (id, unbuilt) = (criterion.id, *facts.unbuilt.get(&criterion.id)?);
-        let mend = match unbuilt {
+pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
+    let unfinished = &facts.tasks.get()?.unfinished;
+    let will_be_asked = matches!(facts.interview.get(), Ok(Interview::Waiting));
+    Ok(GateVerdict::unless(facts.claimed()?.into_iter().filter_map(|(criterion, _)| {
+        let (id, unfinished) = (criterion.id, *unfinished.get(&criterion.id)?);
+        let fix = match unfinished {
             UnfinishedTask::NoTask => "add it to a task's `done` and run `git cadence draft approve`".into(),
             UnfinishedTask::Blocked(task)
             | UnfinishedTask::NeedsContext(task)
@@ -68,13 +69,13 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> GateVerdict {
                 format!("finish {task} and run `git cadence done {task}`")
             }
         };
-        let remedy = format!("{mend}, or settle it as failed with `--ac '{id}=fail:why'`");
-        Some(Problem::of(id, unbuilt.to_string(), remedy).provisional(will_be_asked))
-    }))
+        let remedy = format!("{fix}, or settle it as failed with `--ac '{id}=fail:why'`");
+        Some(Problem::of(id, unfinished.to_string(), remedy).provisional(will_be_asked))
+    })))
 }
 
-pub fn interview(facts: &Facts, _: &[Ruling]) -> GateVerdict {
-    match &facts.interview {
+pub fn interview(facts: &Facts, _: &[Ruling]) -> Judged {
+    Ok(match facts.interview.get()? {
         Interview::Waiting => GateVerdict::Waiting,
         Interview::Unattended => GateVerdict::Unchecked("there is no terminal to ask at".into()),
         Interview::Missed => GateVerdict::unless([Problem::new(
@@ -84,27 +85,25 @@ pub fn interview(facts: &Facts, _: &[Ruling]) -> GateVerdict {
         Interview::Held(answers) => {
             GateVerdict::unless(answers.iter().filter(|(_, answer)| !answer.pass).map(|(&id, answer)| {
                 let note = answer.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-                Problem::of(id, format!("it was answered with fail{note}"), "mend it and settle again")
+                Problem::of(id, format!("it was answered with fail{note}"), "fix it and settle again")
             }))
         }
-    }
+    })
 }
 
-pub fn ac_results(facts: &Facts) -> Vec<AcResult> {
-    let judged =
-        facts.plan.criteria.iter().filter_map(|criterion| Some((criterion, facts.links.get(&criterion.id)?)));
-    let results = judged.map(|(criterion, links)| {
-        let (pass, note) = match (facts.by_hand.get(&criterion.id), facts.unbuilt.get(&criterion.id)) {
+/// Returns each criterion's verdict and evidence, as the record keeps them.
+pub fn ac_results(facts: &Facts) -> Result<Vec<AcResult>, NotGathered> {
+    let (unfinished, links) = (&facts.tasks.get()?.unfinished, &facts.links.get()?.by_criterion);
+    let mut results = Vec::new();
+    for criterion in &facts.plan()?.criteria {
+        let Some(links) = links.get(&criterion.id) else { continue };
+        let (pass, note) = match (facts.by_hand.get(&criterion.id), unfinished.get(&criterion.id)) {
             (Some(hand), _) => (hand.pass, hand.note.clone()),
-            (None, Some(unbuilt)) => (false, Some(format!("auto: {unbuilt}"))),
+            (None, Some(unfinished)) => (false, Some(format!("auto: {unfinished}"))),
             (None, None) => (true, None),
         };
-        AcResult {
-            id: criterion.id.to_string(),
-            pass,
-            note,
-            evidence: Some(facts.evidence(criterion, links)),
-        }
-    });
-    results.collect()
+        let evidence = Some(facts.evidence(criterion, links));
+        results.push(AcResult { id: criterion.id.to_string(), pass, note, evidence });
+    }
+    Ok(results)
 }

@@ -15,10 +15,12 @@ use crate::base::report::{count, short_list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{BoundaryMode, RedundancyMode};
 use crate::model::project::{DIR, Project};
-use crate::model::state::{Loop, LoopPosition, OpenSlice, TaskProgress};
-use crate::proof::gates::Policy;
+use crate::model::ruling::any_refuses;
+use crate::model::state::{ActiveSlice, Loop, LoopPosition, OpenSlice, TaskProgress};
+use crate::proof::gates::{self, GateSet, Moment, Policy};
 use crate::workflow::Context;
 use crate::workflow::anomaly::{Anomaly, AnomalyKind, AnomalySeverity};
+use crate::workflow::assess::{Assessment, Change, Effort, Request, Subject, assess};
 
 pub fn handle(
     cx: &Context,
@@ -38,7 +40,7 @@ pub fn handle(
         };
         let within = files::relative(&file, root).unwrap_or_default();
         // The plan must stay open to edits, or no refusal could ever be cleared.
-        if !within.split('/').any(|segment| segment == DIR || segment == ".git") {
+        if !within.starts_with(&format!("{DIR}/")) && !within.split('/').any(|segment| segment == ".git") {
             by_root.entry(root.to_owned()).or_default().push(within);
         }
     }
@@ -52,77 +54,103 @@ pub fn handle(
     Ok(())
 }
 
-/// With every link followed, although the file and its folders may not exist yet.
+/// Returns the path with every link followed, although the file and its folders may not exist yet.
 fn real_path(path: &Path) -> PathBuf {
     let existing =
         path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
     existing.map_or(path.to_owned(), |(real, rest)| files::normalised(&real.join(rest)))
 }
 
-fn judge(cx: &Context, project: &Project, files: &[String], outcome: &mut HookOutcome) -> Result<()> {
-    let (config, here) = (&project.config, Loop::read(project)?);
-    let is_code = |file: &str| project.repo.ignores_quickly(&project.in_repo(file)).map(|ignored| !ignored);
-    if here.position() != LoopPosition::Build && config.hooks.pre_tool_use_build_gate {
-        let mut early = Vec::new();
-        for file in files {
-            early.extend(
-                (!any_matches(&config.verification.exempt_paths, file)? && is_code(file)?).then_some(file),
-            );
+fn judge(cx: &Context, project: &Project, edited: &[String], outcome: &mut HookOutcome) -> Result<()> {
+    let here = Loop::read(project)?;
+    let is_too_early = here.position() != LoopPosition::Build && project.config.hooks.pre_tool_use_build_gate;
+    if !is_too_early && here.active.is_none() {
+        return Ok(());
+    }
+    // An ignored file is no part of the work, so no gate will see it later either.
+    let mut files = Vec::new();
+    for file in edited {
+        if !project.repo.ignores_quickly(&project.in_repo(file))? {
+            files.push(file.clone());
         }
-        let way = if here.active.is_some() { "draft approve" } else { "next" };
-        outcome.blocks.extend((!early.is_empty()).then(|| {
-            format!(
-                "{} cannot be edited yet: the loop is in {}, and hooks.preToolUseBuildGate keeps code for BUILD, when a plan is approved. See `git cadence {way}`.",
-                short_list(&early),
-                here.position()
-            )
-        }));
-        return Ok(());
     }
-    let Some(active) = &here.active else { return Ok(()) };
+    match &here.active {
+        Some(active) if !is_too_early => hold_to_the_plan(cx, project, active, &files, outcome),
+        _ => block_before_build(project, &here, &files, outcome),
+    }
+}
+
+fn block_before_build(
+    project: &Project,
+    here: &Loop,
+    files: &[String],
+    outcome: &mut HookOutcome,
+) -> Result<()> {
+    let mut early = Vec::new();
+    for file in files {
+        if !any_matches(&project.config.verification.exempt_paths, file)? {
+            early.push(file);
+        }
+    }
+    if !early.is_empty() {
+        let command = if here.active.is_some() { "draft approve" } else { "next" };
+        outcome.blocks.push(format!(
+            "{} cannot be edited yet: the loop is in {}, and hooks.preToolUseBuildGate keeps code for BUILD, when a plan is approved. See `git cadence {command}`.",
+            short_list(&early),
+            here.position()
+        ));
+    }
+    Ok(())
+}
+
+fn hold_to_the_plan(
+    cx: &Context,
+    project: &Project,
+    active: &ActiveSlice,
+    files: &[String],
+    outcome: &mut HookOutcome,
+) -> Result<()> {
     // A file that is merely written into the plan is not declared until the plan is approved again.
-    let reading = plan::read(active.open.approved_plan().unwrap_or(&active.text));
-    if reading.errors().next().is_some() {
+    let parsed = plan::read(active.open.approved_plan().unwrap_or(&active.text));
+    if parsed.errors().next().is_some() {
         return Ok(());
     }
-    let (plan, slice) = (&reading.plan, &active.open.slice);
-    let policy = Policy::new(config, plan, &TaskProgress::default());
-    let declared: Vec<_> = plan.tasks.iter().flat_map(|task| &task.files).cloned().collect();
-    let (mut undeclared, mut anomalies) = (Vec::new(), Vec::new());
-    for file in files.iter().filter(|_| !declared.is_empty()) {
-        undeclared.extend((!any_matches(&declared, file)? && is_code(file)?).then_some(file));
-    }
-    if !undeclared.is_empty() {
-        let blocks = policy.boundary == BoundaryMode::Block;
-        if blocks { &mut outcome.blocks } else { &mut outcome.warnings }.push(format!(
+    let (plan, slice, change) = (&parsed.plan, &active.open.slice, Change::of_paths(project, files));
+    let request = Request::new(GateSet::At(Moment::Edit), Effort::ReadOnly);
+    let Assessment { facts, rulings, .. } = assess(cx, &change, Subject::Open(active, plan), &request)?;
+
+    let (undeclared, mut anomalies) = (facts.undeclared.get()?, Vec::new());
+    let declared: Vec<_> = plan.tasks.iter().flat_map(|task| &task.files).collect();
+    // A plan that declares nothing yet has no boundary to cross.
+    if !undeclared.is_empty() && !declared.is_empty() {
+        let blocks = any_refuses(&rulings);
+        outcome.object(blocks, format!(
             "No task of {slice} declares {}. The plan declares {}: {}. If the edit belongs to this slice, add the file to a task's `files` in {} and run `git cadence draft approve`.",
-            short_list(&undeclared),
+            short_list(undeclared),
             count(declared.len(), "path"),
             short_list(&declared),
             slice.plan_path()
         ));
-        anomalies.extend(undeclared.iter().map(|file| {
+        let severity = if blocks { AnomalySeverity::Severe } else { AnomalySeverity::Warn };
+        for file in undeclared {
             let context = json!({"slice": slice.to_string(), "file": file, "source": "hook"});
             let anomaly =
                 Anomaly::new(AnomalyKind::FilesOutsideBoundary, format!("no task declares {file}"), context);
-            Anomaly {
-                severity: if blocks { AnomalySeverity::Severe } else { AnomalySeverity::Warn },
-                ..anomaly
-            }
-        }));
+            anomalies.push(Anomaly { severity, ..anomaly });
+        }
     }
-    anomalies.extend(redundant(project, plan, &active.open, files.iter(), |_| true, outcome)?);
-    cx.log(project, Some(&policy), anomalies);
+    anomalies.extend(redundant(project, plan, &active.open, files, &|_| true, outcome)?);
+    cx.log(project, Some(&facts.policy), anomalies);
     Ok(())
 }
 
 /// Objects to edits of files that belong to finished tasks alone. `counts` narrows those tasks.
-pub fn redundant<'a>(
+pub fn redundant(
     project: &Project,
     plan: &Plan,
     open: &OpenSlice,
-    files: impl Iterator<Item = &'a String>,
-    counts: impl Fn(TaskId) -> bool,
+    files: &[String],
+    counts: &dyn Fn(TaskId) -> bool,
     outcome: &mut HookOutcome,
 ) -> Result<Vec<Anomaly>> {
     let mode = plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement);
@@ -130,23 +158,15 @@ pub fn redundant<'a>(
         return Ok(Vec::new());
     }
     let (progress, mut anomalies) = (open.progress(), Vec::new());
-    let (done, unfinished): (Vec<_>, Vec<_>) =
-        plan.tasks.iter().partition(|task| progress.status(task.id).is_done() && counts(task.id));
-    let awaited: Vec<_> = unfinished.iter().flat_map(|task| &task.files).cloned().collect();
-    for file in files {
-        let Some(owner) = done.iter().find(|task| task.files.contains(file)).map(|task| task.id) else {
-            continue;
-        };
-        if any_matches(&awaited, file)? {
-            continue;
-        }
-        let message =
-            format!("redundant work: {file} belongs to {owner}, which is {}", progress.status(owner));
-        if mode == RedundancyMode::Block { &mut outcome.blocks } else { &mut outcome.warnings }.push(format!(
+    for (file, owner) in
+        gates::redundant_files(plan, files, &|task| progress.status(task).is_done() && counts(task))?
+    {
+        let status = progress.status(owner);
+        let message = format!("redundant work: {file} belongs to {owner}, which is {status}");
+        outcome.object(mode == RedundancyMode::Block, format!(
             "{message}. If it needs more work, open the task again with `git cadence needs-context {owner} --notes \"why\"`."
         ));
-        let context =
-            json!({"file": file, "taskId": owner, "status": progress.status(owner), "source": "hook"});
+        let context = json!({"file": file, "taskId": owner, "status": status, "source": "hook"});
         anomalies.push(Anomaly::new(AnomalyKind::RedundantTaskWork, message, context));
     }
     Ok(anomalies)

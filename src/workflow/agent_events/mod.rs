@@ -59,7 +59,18 @@ pub struct HookOutcome {
     skill: Option<String>,
 }
 
-/// No input is an empty payload.
+impl HookOutcome {
+    /// Adds an objection, which either blocks the agent or only warns it.
+    fn object(&mut self, blocks: bool, message: String) {
+        if blocks {
+            self.blocks.push(message);
+        } else {
+            self.warnings.push(message);
+        }
+    }
+}
+
+/// Reads a hook's payload from standard input. No input is an empty payload.
 pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
     let bytes =
         cx.console.input().map(|input| limits::HOOK_PAYLOAD.take(input, "standard input")).transpose()?;

@@ -52,8 +52,8 @@ pub fn subagent(
         project,
         &plan,
         &active.open,
-        touched.iter(),
-        |task| done_before.contains(&task),
+        &Vec::from_iter(touched),
+        &|task| done_before.contains(&task),
         outcome,
     )?;
     if payload.stop_hook_active {

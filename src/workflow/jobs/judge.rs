@@ -10,13 +10,13 @@ use crate::base::globs::Globs;
 use crate::base::hash::sha256;
 use crate::base::ids::AcId;
 use crate::base::report::{list, short_list};
-use crate::commands::task::{self, Delivery, ShortArgs};
 use crate::model::plan::{Plan, Task};
 use crate::model::project::{DIR, Project};
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::{OpenSlice, TaskStatus};
 use crate::storage::git::Oid;
 use crate::workflow::Context;
+use crate::workflow::task::{self, Delivery, TaskUpdate};
 
 pub enum WorkVerdict {
     Accepted {
@@ -145,8 +145,8 @@ impl Submission<'_> {
         let dir = &worktree.project(project)?.root;
         let delivery =
             Delivery { operation: &self.open.operation, tree: merged, dir, paths: &changed, bring: &bring };
-        let args = ShortArgs { id: task.id.to_string(), notes }.with(status).by_a_worker();
-        let rulings = match task::record(cx, args, Some(&delivery)) {
+        let update = TaskUpdate::new(task.id.to_string(), status, notes).by_a_worker();
+        let rulings = match task::record(cx, &cx.project()?, &update, Some(&delivery)) {
             Err(error) if refused.get() => return Ok(conflict(error.chain())),
             recorded => recorded?.gates,
         };

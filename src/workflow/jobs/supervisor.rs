@@ -15,12 +15,11 @@ use crate::base::report::Report;
 use crate::base::time::Time;
 use crate::base::worker::ACTOR;
 use crate::base::{files, process};
-use crate::commands::task;
-use crate::commands::task::ShortArgs;
 use crate::model::plan::{Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{OpenSlice, TaskStatus};
 use crate::workflow::Context;
+use crate::workflow::task::{self, TaskUpdate};
 
 /// A task's place in the job, and how its worker ended.
 type Ended = (usize, Result<ProcessEnd>);
@@ -332,7 +331,7 @@ impl Supervisor<'_> {
     fn give_up(&mut self, at: usize, state: TaskState, reason: String) -> Result<()> {
         let assignment = &mut self.job.tasks[at];
         let notes = format!("job {}: {}", self.job.id, reason.lines().next().unwrap_or_default());
-        let args = ShortArgs { id: assignment.outcome.id.to_string(), notes }.with(TaskStatus::Blocked);
+        let update = TaskUpdate::new(assignment.outcome.id.to_string(), TaskStatus::Blocked, notes);
         assignment.outcome.reason = Some(reason.clone());
         self.set(at, state, &reason)?;
         // It may have been recorded as done meanwhile, by somebody else or just before an error.
@@ -341,7 +340,7 @@ impl Supervisor<'_> {
             .progress()
             .status(self.job.tasks[at].outcome.id)
             .is_done();
-        if is_done { Ok(()) } else { task::run(self.cx, args).map(drop) }
+        if is_done { Ok(()) } else { task::record(self.cx, &self.cx.project()?, &update, None).map(drop) }
     }
 }
 

@@ -9,17 +9,19 @@ use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{list, short_list};
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::plan::Plan;
+use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::ruling::Problem;
-use crate::model::state::OpenSlice;
+use crate::model::state::{ActiveSlice, OpenSlice};
 use crate::proof::checks::{self, CheckState};
 use crate::proof::coverage::LinkSearch;
-use crate::proof::gates::{self, Facts, Policy};
+use crate::proof::gates::{self, Facts, GateSet, Policy};
 use crate::proof::run::{CommandRun, RunEnv};
 use crate::proof::runners::ReportedStatus;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
-use crate::workflow::{Context, gather};
+use crate::workflow::Context;
+use crate::workflow::assess::{Change, Effort, Request, Subject, assess};
 
 /// In a job's folder: how the test command last stood in the user's tree.
 pub const PASSING: &str = "passing.json";
@@ -49,26 +51,17 @@ impl WorktreeTests {
         criteria: &[AcId],
     ) -> Result<Self> {
         let (settings, declared) = (&project.config.verification, gates::declared_files(plan)?);
-        let (sources, place) = (
-            Sources::new(project, &project.config, &settings.test_globs)?,
-            RunEnv::new(&project.root, settings),
-        );
-        let owns = |file: &str| declared.matches(file);
-        let search = LinkSearch {
-            sources: &sources,
-            slice: open.slice.id,
-            scheme: settings.coverage_scheme,
-            owns: &owns,
-        };
-        let (links, policy) =
-            (search.find(criteria.iter().copied())?, Policy::new(&project.config, plan, &open.progress()));
-        let suite = gather::run_suite(cx, &place, settings.command())?;
-        let mut facts = Facts::new(&open.slice, plan, policy, links, settings);
-        gather::observe(cx, &place, &search, &mut facts, suite.as_ref())?;
+        let active =
+            ActiveSlice { open: open.clone(), text: open.approved_plan().unwrap_or_default().to_owned() };
+        // The slice's work is spread over worktrees, so its tests are looked for in the files that it declares.
+        let (change, only) = (Change::of_paths(project, &[]), [Gate::BuildTestMustPass.into()]);
+        let request =
+            Request { criteria: Some(criteria), ..Request::new(GateSet::Only(&only), Effort::Complete) };
+        let facts = assess(cx, &change, Subject::Open(&active, plan), &request)?.facts;
 
         let mut graders = BTreeMap::new();
-        let mut runs = Vec::from_iter(settings.command().zip(suite.as_ref()));
-        for (criterion, links) in facts.claimed() {
+        let mut runs = Vec::from_iter(settings.command().zip(facts.suite()));
+        for (criterion, links) in facts.claimed()? {
             let tests = links.tests.iter().filter_map(|linked| Some((linked.name(), linked.digest()?)));
             let mut digests: Digests = tests.collect();
             let scripts = criterion.check.iter().flat_map(|check| checks::programs_named(check));
@@ -80,12 +73,15 @@ impl WorktreeTests {
             graders.insert(criterion.id, digests);
             runs.extend(criterion.check.as_deref().zip(facts.check(criterion.id)));
         }
-        runs.retain(|(command, run)| CheckState::of(&place, command, run, &declared) == CheckState::Broken);
+        runs.retain(|(command, run)| {
+            CheckState::of(&change.run_env(), command, run, &declared) == CheckState::Broken
+        });
         let broken = runs
             .iter()
             .map(|(_, run)| format!("`{}` {}: {}", run.log.command, run.log.ending, run.tail()))
             .collect();
-        let problems = gates::unmet(&facts);
+        let problems = gates::unmet(&facts)?;
+        let (suite, sources) = change.into_run_and_sources()?;
         Ok(Self { problems, graders, broken, suite, sources })
     }
 

@@ -1,9 +1,10 @@
 //! The check's result for a pull request: Markdown, or GitHub Actions annotations.
 
-use super::report::{CheckReport, CriterionResult};
+use super::report::CheckReport;
 use crate::base::report::{Text, Tone};
 use crate::model::record::{cell, code};
 use crate::model::ruling::Problem;
+use crate::workflow::assess::settled::CriterionResult;
 
 pub fn markdown(report: &CheckReport, out: &mut Text) {
     let mut blocks = vec![format!("## git cadence: {}", if report.ok { "passed" } else { "failed" })];

@@ -2,22 +2,18 @@
 //! the tests are found and run again, under the base branch's rules.
 
 mod base_config;
-mod imported;
 mod markup;
 mod process;
-mod recheck;
 mod report;
 mod reviewer_notes;
-mod targets;
+mod seals;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use report::CheckReport;
 
-use self::recheck::Recheck;
 use self::report::TestRun;
-use self::targets::{CheckedSlice, SliceFinder, SliceRole};
 use super::Context;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
@@ -30,6 +26,7 @@ use crate::model::project::Project;
 use crate::model::record::{Base, BaseSource};
 use crate::model::ruling::Problem;
 use crate::model::state::LoopState;
+use crate::proof::gates::GateSet;
 use crate::proof::link::Token;
 use crate::proof::run::RunEnv;
 use crate::proof::sources::Sources;
@@ -38,10 +35,17 @@ use crate::proof::{derive_base, gates, review_flags};
 use crate::storage::git::Oid;
 use crate::team::legacy;
 use crate::team::numbers::{Collision, MergeCollisions};
-use crate::workflow::gather;
+use crate::workflow::assess::settled::{Recheck, SettledSlice, SettledSlices, SliceFinder, SliceRole};
+use crate::workflow::assess::{Change, Effort, Request, Subject, assess};
 
-choice! { ConfigSide { Base = "base", Head = "head" } }
-choice! { CheckFormat { Text = "text", Markdown = "markdown", Github = "github", Json = "json" } }
+choice! {
+    /// Whose config sets the rules of the check.
+    ConfigSide { Base = "base", Head = "head" }
+}
+choice! {
+    /// The form in which the check reports.
+    CheckFormat { Text = "text", Markdown = "markdown", Github = "github", Json = "json" }
+}
 
 /// What the check is asked to look at, and how closely.
 pub struct CheckOptions {
@@ -76,63 +80,59 @@ pub fn check(
     let mut report = CheckReport::new(whole_change, options.format, project.prefix.clone());
     let config = base_config::choose(project, tip, options.config_from, &mut report)?;
     if whole_change {
-        let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
-        let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
-        // A plan that stays behind takes its slice out of the pull request.
-        paths.sort_by_key(|path| Slice::of_plan_path(path).is_none());
-        report.notices.extend((!paths.is_empty()).then(|| {
-            format!(
-                "the working tree has uncommitted changes, which were checked here and will not be in CI: {}",
-                short_list(&paths)
-            )
-        }));
-        let base = options.base.as_deref().filter(|_| fork == head);
-        report.notices.extend(base.map(|name| {
-            format!("{name} has every commit of HEAD already; for work done on it, give an earlier --base")
-        }));
+        report.notices.extend(uncommitted_notice(&work, head)?);
+        if fork == head
+            && let Some(name) = &options.base
+        {
+            report.notices.push(format!(
+                "{name} has every commit of HEAD already; for work done on it, give an earlier --base"
+            ));
+        }
     }
     report.notices.extend(legacy::quick_notice(project)?);
     let mut finder = SliceFinder::new(&work, state, options.allow_unsettled);
     match named {
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, SliceRole::Named)?,
-        None => finder.add_changed_plans()?,
+        None => finder.add_changed_plans(false)?,
     }
-    let recorded = finder.targets.iter().flat_map(CheckedSlice::recorded_globs);
-    let globs: BTreeSet<_> = recorded
-        .chain(&config.verification.test_globs)
-        .chain(&project.config.verification.test_globs)
-        .cloned()
-        .collect();
-    let sources = Sources::of(&work.snapshot, &config, &Vec::from_iter(globs))?;
-    let before = sources.before(&config, work.snapshot.objects(), &work.changes)?;
+    let recorded = finder.targets.iter().flat_map(SettledSlice::recorded_globs);
+    let globs =
+        recorded.chain(&config.verification.test_globs).chain(&project.config.verification.test_globs);
+    let globs = Vec::from_iter(BTreeSet::from_iter(globs.cloned()));
+    let change = Change::of_work(&work).judged_by(&config, &globs);
+    let before = change.sources()?.before(&config, work.snapshot.objects(), &work.changes)?;
     if whole_change {
-        finder.add_slices_in(&before, work.paths())?;
+        finder.add_touched_slices(&before)?;
     }
     let touched = finder.targets.len();
     // A test can be switched off from outside its file, which only a run shows.
-    let steering = review_flags::steering(&work).filter(|_| whole_change && options.run_tests);
+    let steering = if whole_change && options.run_tests { review_flags::steering(&work) } else { None };
     if steering.is_some() {
-        let known = finder.results.len();
-        finder.add_slices_in(&before, before.test_files().map(String::as_str))?;
-        finder.results.truncate(known);
+        finder.add_other_slices(&before)?;
     }
     let SliceFinder { targets, results, imported, reverted, .. } = finder;
+    let slices = SettledSlices::new(targets, change.sources()?, before)?;
+    let targets = &slices.all;
     report.imported = imported;
-    results.into_iter().for_each(|result| report.add(result));
-    if let Some((tip, name)) = tip.zip(options.base.as_deref()).filter(|_| config.phase_guard.enabled) {
+    for result in results {
+        report.add(result);
+    }
+    if config.phase_guard.enabled
+        && let Some((tip, name)) = tip.zip(options.base.as_deref())
+    {
         let brought =
             work.snapshot.between(work.snapshot.objects().tree_of(Some(tip))?, work.snapshot.whole)?;
         let plans = brought.iter().filter_map(|change| change.new.and(Slice::of_plan_path(&change.path)));
         let numbers = plans.map(|slice| slice.phase.number()).collect();
         let MergeCollisions { failing, looming } = MergeCollisions::check(project, name, tip, &numbers)?;
         report.notices.extend(looming.iter().map(|each| format!("{each}; {}", each.remedy())));
-        report_collisions(failing, &targets, &mut report);
+        report_collisions(failing, targets, &mut report);
     }
     if whole_change {
-        report_unplanned(unplanned(&work, &config, &targets, &reverted)?, options.require_plan, &mut report);
+        report_unplanned(unplanned(&work, &config, targets, &reverted)?, options.require_plan, &mut report);
     }
     if !targets.is_empty() {
-        recheck_all(cx, options, &targets, (&work, &config), (&sources, &before), &mut report)?;
+        recheck_all(cx, &change, &slices, options, &mut report)?;
     }
     if let (Some(path), others @ [_, ..]) = (steering, &targets[touched..]) {
         let names: BTreeSet<_> = others.iter().map(|target| target.slice.to_string()).collect();
@@ -150,62 +150,63 @@ fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
         .repo
         .read_ref("HEAD")?
         .ok_or_else(|| Error::new("this branch has no commit yet").hint("commit the work first"))?;
-    project.repo.merge_base(head, &[tip])?.ok_or_else(|| match project.repo.is_shallow() {
-        true => Error::new(format!("this clone is shallow, and does not reach the merge base with {name}"))
-            .hint("run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"),
-        false => Error::new(format!("HEAD and {name} have no history in common"))
-            .hint("name the branch that this one left with --base"),
+    project.repo.merge_base(head, &[tip])?.ok_or_else(|| {
+        if project.repo.is_shallow() {
+            Error::new(format!("this clone is shallow, and does not reach the merge base with {name}"))
+                .hint("run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`")
+        } else {
+            Error::new(format!("HEAD and {name} have no history in common"))
+                .hint("name the branch that this one left with --base")
+        }
     })
 }
 
-/// The test files are scanned once and the tests run once, however many slices there are.
+fn uncommitted_notice(work: &Work, head: Option<Oid>) -> Result<Option<String>> {
+    let changes = work.snapshot.between(work.snapshot.objects().tree_of(head)?, work.snapshot.whole)?;
+    let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+    // Plans come first, since one that stays behind takes its slice out of the pull request.
+    paths.sort_by_key(|path| Slice::of_plan_path(path).is_none());
+    Ok((!paths.is_empty()).then(|| {
+        format!(
+            "the working tree has uncommitted changes, which were checked here and will not be in CI: {}",
+            short_list(&paths)
+        )
+    }))
+}
+
+/// Assesses the change as a whole, which runs the tests, and then each slice by the results of that run.
 fn recheck_all(
     cx: &Context,
+    change: &Change,
+    slices: &SettledSlices,
     options: &CheckOptions,
-    targets: &[CheckedSlice],
-    (work, config): (&Work, &Config),
-    (sources, before): (&Sources, &Sources),
     report: &mut CheckReport,
 ) -> Result<()> {
-    let scan = |sources: &Sources, role: Option<SliceRole>| {
-        let ids: BTreeSet<_> = targets
-            .iter()
-            .filter(|target| role.is_none_or(|role| role == target.role))
-            .map(|target| target.slice.id)
-            .collect();
-        let files: Vec<_> = sources.test_files().filter(|_| !ids.is_empty()).cloned().collect();
-        let scans = sources.scanning(|scanner| {
-            scanner.scan(&files, &|token: Token| token.slice.is_some_and(|id| ids.contains(&id)))
-        })?;
-        Ok::<_, Error>(scans.into_iter().map(Arc::new).collect::<Vec<_>>())
-    };
-    let (now, then) = (scan(sources, None)?, scan(before, Some(SliceRole::Earlier))?);
-
-    let place = RunEnv::new(&work.snapshot.project.root, &config.verification);
-    let suite = gather::run_suite(cx, &place, config.verification.command().filter(|_| options.run_tests))?;
-    if options.run_tests {
-        report.test_run = Some(TestRun::of(suite.as_ref()));
+    let effort = if options.run_tests { Effort::Complete } else { Effort::ReadOnly };
+    let whole = assess(cx, change, Subject::NoPlan, &Request::new(GateSet::RunAgain, effort))?;
+    if let Ok(runs) = whole.facts.runs.get() {
+        report.test_run = Some(TestRun::of(runs.suite));
+        report.problems.extend(runs.suite.filter(|run| run.failed()).map(gates::suite_failure));
     }
-    report.problems.extend(suite.iter().filter(|run| run.failed()).map(gates::suite_failure));
 
-    let recheck = Recheck {
-        cx,
-        work,
-        config,
-        now: (sources, &now),
-        then: (before, &then),
-        run: (options.run_tests).then_some((&place, suite.as_ref())),
-        baseline: options.baseline,
-        targets,
-    };
-    for target in targets {
-        report.add(recheck.slice(target)?);
+    let recheck = Recheck { cx, change, slices, effort, baseline: options.baseline };
+    for target in &slices.all {
+        let (mut result, again) = recheck.tests(target, GateSet::RunAgain)?;
+        if target.role != SliceRole::Earlier {
+            if target.role == SliceRole::Proposed {
+                seals::enforce(&recheck, target, &again, &mut result)?;
+            }
+            reviewer_notes::add(&recheck, target, &mut result)?;
+            process::project_gates(&recheck, target, &mut result)?;
+            process::flow(change, target, &mut result)?;
+        }
+        report.add(result);
     }
     Ok(())
 }
 
 /// A shared phase number may be meant, and the record then says so. A shared id never is.
-fn report_collisions(collisions: Vec<Collision>, targets: &[CheckedSlice], report: &mut CheckReport) {
+fn report_collisions(collisions: Vec<Collision>, targets: &[SettledSlice], report: &mut CheckReport) {
     for collision in collisions {
         let mut own = targets.iter().filter(|target| collision.moves.is(&target.slice));
         if !collision.shares_tokens() && own.any(|target| target.bypassed(Gate::PhaseCollision)) {
@@ -220,7 +221,7 @@ fn report_collisions(collisions: Vec<Collision>, targets: &[CheckedSlice], repor
 fn unplanned<'a>(
     work: &'a Work,
     config: &Config,
-    targets: &[CheckedSlice],
+    targets: &[SettledSlice],
     reverted: &[String],
 ) -> Result<Vec<&'a str>> {
     let proposed = || targets.iter().filter(|target| target.role == SliceRole::Proposed);

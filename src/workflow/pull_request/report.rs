@@ -1,4 +1,4 @@
-use std::ops::Not;
+//! The report of the pull-request check.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,10 +13,10 @@ use crate::model::record::{Baseline, Bypass};
 use crate::model::ruling::{Problem, Ruling};
 use crate::proof::run::CommandRun;
 use crate::storage::git::Oid;
+use crate::workflow::assess::settled::SliceResult;
 use crate::workflow::ruling_text;
 
-choice! { SliceState { Settled = "settled", Unsettled = "unsettled", Abandoned = "abandoned", Deleted = "deleted" } }
-
+/// What the pull-request check found.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CheckReport {
@@ -25,19 +25,20 @@ pub struct CheckReport {
     pub results: Vec<SliceResult>,
     /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
     pub imported: Vec<Slice>,
-    /// `None` when no run was wanted or needed.
+    /// The run of the test command, unless none was wanted or needed.
     pub test_run: Option<TestRun>,
-    /// Those that belong to no one slice.
+    /// The problems that belong to no one slice.
     pub problems: Vec<Problem>,
     pub config_changes: Vec<String>,
     pub notices: Vec<String>,
     #[serde(skip)]
     format: CheckFormat,
-    /// Annotations name files from the repository's top.
+    /// The project's folder, since annotations name files from the repository's top.
     #[serde(skip)]
     pub prefix: String,
 }
 
+/// How the one run of the test command went.
 #[derive(Serialize, JsonSchema)]
 pub struct TestRun {
     ran: bool,
@@ -45,53 +46,6 @@ pub struct TestRun {
     passed: Option<bool>,
     #[serde(skip)]
     exit_code_only: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SliceResult {
-    pub phase: String,
-    pub id: String,
-    pub state: SliceState,
-    /// It landed before this change.
-    pub earlier: bool,
-    pub record: Option<Oid>,
-    pub per_ac: Vec<CriterionResult>,
-    pub drift_count: usize,
-    /// Its coverage cannot be judged, and `note` says why.
-    #[serde(skip_serializing_if = "<&bool>::not")]
-    pub indeterminate: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<&'static str>,
-    pub problems: Vec<Problem>,
-    pub bypasses: Vec<Bypass>,
-    /// The project's own gates, as they ran here.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub gates: Vec<Ruling>,
-    pub for_review: Vec<String>,
-    pub notices: Vec<String>,
-    pub tested_tree_checked_out: Option<bool>,
-    pub changed_since_settle: Vec<String>,
-    pub reviews_stale: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct CriterionResult {
-    pub id: AcId,
-    pub name: String,
-    pub recorded_pass: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub recorded_evidence: Option<Evidence>,
-    pub currently_covered: bool,
-    pub drift: bool,
-    /// It was not judged: failed, retired, or in need of a run.
-    #[serde(skip_serializing_if = "<&bool>::not")]
-    pub indeterminate: bool,
-    pub proved_by: Vec<String>,
-    pub baseline: Option<Baseline>,
-    /// Otherwise `baseline` is what the record says.
-    pub baseline_run_again: bool,
 }
 
 impl CheckReport {
@@ -111,7 +65,7 @@ impl CheckReport {
         }
     }
 
-    /// A slice is heard of twice only if its plan is withdrawn and its tests are touched.
+    /// A slice gets two results, which are merged, only if its plan is withdrawn and its tests are touched.
     pub(super) fn add(&mut self, mut result: SliceResult) {
         let name = result.name();
         if let Some(withdrawn) = self.results.extract_if(.., |each| each.name() == name).next() {
@@ -131,7 +85,7 @@ impl CheckReport {
         self
     }
 
-    /// What holds for the change as a whole.
+    /// Returns what holds for the change as a whole.
     pub(super) fn remarks(&self) -> impl Iterator<Item = String> {
         let imported = (!self.imported.is_empty()).then(|| {
             let plans = count(self.imported.len(), "plan");
@@ -161,84 +115,6 @@ impl TestRun {
     }
 }
 
-impl SliceResult {
-    /// `name` is `<phase>/<id>`, as a path spelt it.
-    pub(super) fn named(name: &str, state: SliceState) -> Self {
-        let (phase, id) = name.rsplit_once('/').unwrap_or(("", name));
-        Self {
-            phase: phase.into(),
-            id: id.into(),
-            state,
-            earlier: false,
-            record: None,
-            per_ac: Vec::new(),
-            drift_count: 0,
-            indeterminate: false,
-            note: None,
-            problems: Vec::new(),
-            bypasses: Vec::new(),
-            gates: Vec::new(),
-            for_review: Vec::new(),
-            notices: Vec::new(),
-            tested_tree_checked_out: None,
-            changed_since_settle: Vec::new(),
-            reviews_stale: false,
-        }
-    }
-
-    pub(super) fn name(&self) -> String {
-        format!("{}/{}", self.phase, self.id)
-    }
-
-    pub(super) fn headline(&self) -> String {
-        let verdict = match (self.state, self.drift_count) {
-            (SliceState::Deleted, _) => "its plan is deleted".to_owned(),
-            (SliceState::Abandoned, _) => "abandoned".to_owned(),
-            (SliceState::Unsettled, _) => "not settled".to_owned(),
-            (SliceState::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
-                "coverage NOT VERIFIED".to_owned()
-            }
-            (SliceState::Settled, 0) if self.problems.is_empty() => "no drift".to_owned(),
-            (SliceState::Settled, 0) => "FAILED".to_owned(),
-            (SliceState::Settled, drifted) => format!("{drifted} AC(s) drifted"),
-        };
-        format!("{}: {verdict}", self.name())
-    }
-
-    /// All that is no failure, and still worth a reviewer's eye.
-    pub(super) fn remarks(&self) -> Vec<String> {
-        let bypasses = self.bypasses.iter().map(|bypass| format!("bypass: {bypass}"));
-        let earlier = self.earlier.then(|| {
-            "it settled earlier, and this change touches its tests, how they run, or its plan".to_owned()
-        });
-        let stale = self.reviews_stale.then(|| {
-            format!(
-                "changed since it settled, so its reviews are stale: {}",
-                short_list(&self.changed_since_settle)
-            )
-        });
-        earlier
-            .into_iter()
-            .chain(self.note.map(str::to_owned))
-            .chain(bypasses)
-            .chain(self.for_review.iter().chain(&self.notices).cloned())
-            .chain(stale)
-            .collect()
-    }
-
-    pub(super) fn tree_remark(&self) -> Option<&'static str> {
-        self.tested_tree_checked_out.map(|same| {
-            if same {
-                "the tested tree is the one checked out"
-            } else if self.changed_since_settle.is_empty() {
-                "the tested tree is not the one checked out, though the slice's own files are as it settled them"
-            } else {
-                "the tested tree is not the one checked out"
-            }
-        })
-    }
-}
-
 impl Report for CheckReport {
     fn text(&self, out: &mut Text) {
         match self.format {
@@ -256,14 +132,17 @@ impl Report for CheckReport {
             let tried = result.per_ac.iter().filter(|each| each.baseline_run_again && !each.drift);
             let tried = tried.filter_map(|each| Some(format!("{} {}", each.id, each.baseline.as_ref()?)));
             let remarks = tried.chain(result.remarks()).chain(result.tree_remark().map(str::to_owned));
-            remarks.for_each(|remark| out.line(format!("  {}", remark.replace('\n', " "))));
+            for remark in remarks {
+                out.line(format!("  {}", remark.replace('\n', " ")));
+            }
         }
-        self.remarks().for_each(|remark| out.line(remark));
+        for remark in self.remarks() {
+            out.line(remark);
+        }
         ruling_text::problems(out, self.problems.iter());
-        self.config_changes
-            .iter()
-            .chain(&self.notices)
-            .for_each(|notice| out.line(format!("note: {notice}")));
+        for notice in self.config_changes.iter().chain(&self.notices) {
+            out.line(format!("note: {notice}"));
+        }
     }
 
     fn exit(&self) -> Exit {

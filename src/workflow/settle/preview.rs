@@ -7,13 +7,13 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{count, one_line};
-use crate::commands::settle::{Args, Examination};
+use crate::model::config::Config;
 use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::{GateStatus, Ruling};
 use crate::model::state::LoopPosition;
-use crate::proof::gates::Facts;
+use crate::proof::gates::{Facts, GateSet, Moment};
 use crate::workflow::Context;
-use crate::workflow::gather::Site;
+use crate::workflow::assess::{ActiveWork, Assessment, Effort, Request, assess};
 use crate::workflow::next_step::NextSteps;
 
 choice! {
@@ -21,6 +21,7 @@ choice! {
     RequirementState { Owed = "owed", ToRun = "to-run", Warning = "warning", Unchecked = "unchecked" }
 }
 
+/// One thing that a settle would ask for.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Requirement {
@@ -34,11 +35,12 @@ pub struct Requirement {
     bypass: Option<String>,
 }
 
+/// What a settle would ask for, as far as that is known without running anything.
 #[derive(Serialize, JsonSchema)]
 pub struct SettlePreview {
-    /// Absent when none is active.
+    /// The active slice, if there is one.
     slice: Option<Slice>,
-    /// Nothing refuses yet.
+    /// Whether nothing refuses yet.
     ready: bool,
     owed: Vec<Requirement>,
 }
@@ -62,19 +64,20 @@ pub fn find(cx: &Context) -> Result<SettlePreview> {
         owed.push(of_the_loop(format!("{what}. {}", next.reason), next.command));
     }
     if let Ok(active) = here.building() {
-        let (site, args) = (Site::new(&project, active, None)?, Args::default());
-        let examination = Examination::of_a_settle(cx, &site, &args)?;
-        let facts = examination.cheap_facts()?;
-        owed.extend(examination.judge(&facts).iter().flat_map(|ruling| debts(ruling, &facts, &site)));
+        let settling = ActiveWork::load(&project, active, None)?;
+        let (change, request) =
+            (settling.change(), Request::new(GateSet::At(Moment::Settle), Effort::ReadOnly));
+        let Assessment { facts, rulings, .. } = assess(cx, &change, settling.subject(), &request)?;
+        owed.extend(rulings.iter().flat_map(|ruling| requirements(ruling, &facts, &project.config)));
     }
-    owed.sort_by_key(|debt| debt.state);
-    let ready = owed.iter().all(|debt| debt.state != RequirementState::Owed);
+    owed.sort_by_key(|requirement| requirement.state);
+    let ready = owed.iter().all(|requirement| requirement.state != RequirementState::Owed);
     Ok(SettlePreview { slice: here.active_slice().cloned(), ready, owed })
 }
 
-fn debts(ruling: &Ruling, facts: &Facts, site: &Site) -> Vec<Requirement> {
+fn requirements(ruling: &Ruling, facts: &Facts, config: &Config) -> Vec<Requirement> {
     let (gate, rule) = (Some(ruling.gate), facts.policy.source(ruling.gate));
-    let debt = |state, what, cleared_by| Requirement {
+    let requirement = |state, what, cleared_by| Requirement {
         gate,
         state,
         what,
@@ -84,24 +87,24 @@ fn debts(ruling: &Ruling, facts: &Facts, site: &Site) -> Vec<Requirement> {
     };
     match ruling.status {
         GateStatus::Unchecked if ruling.waiting => {
-            vec![debt(RequirementState::ToRun, demand(ruling.gate, facts, site), None)]
+            vec![requirement(RequirementState::ToRun, demand(ruling.gate, facts, config), None)]
         }
-        GateStatus::Unchecked => vec![debt(RequirementState::Unchecked, ruling.detail(), None)],
+        GateStatus::Unchecked => vec![requirement(RequirementState::Unchecked, ruling.detail(), None)],
         GateStatus::Refused => Vec::from_iter(ruling.obstacles().map(|problem| Requirement {
             bypass: ruling.note.clone(),
-            ..debt(RequirementState::Owed, problem.message.clone(), Some(problem.remedy.clone()))
+            ..requirement(RequirementState::Owed, problem.message.clone(), Some(problem.remedy.clone()))
         })),
         GateStatus::Warned => Vec::from_iter(ruling.problems.iter().map(|problem| {
-            debt(RequirementState::Warning, problem.message.clone(), Some(problem.remedy.clone()))
+            requirement(RequirementState::Warning, problem.message.clone(), Some(problem.remedy.clone()))
         })),
         GateStatus::Passed | GateStatus::Bypassed | GateStatus::Skipped => Vec::new(),
     }
 }
 
-/// What a gate that has yet to run will ask.
-fn demand(gate: AnyGate, facts: &Facts, site: &Site) -> String {
+/// Says what a gate that has yet to run will ask.
+fn demand(gate: AnyGate, facts: &Facts, config: &Config) -> String {
     let own = facts.project_gates.iter().find(|run| gate == AnyGate::from(run.name));
-    match (gate.built_in(), site.project.config.verification.command()) {
+    match (gate.built_in(), config.verification.command()) {
         (None, _) => format!("`{}` must exit 0", own.map_or("", |run| &run.command)),
         (Some(Gate::BuildTestMustPass), Some(command)) => {
             format!("`{command}` and each criterion's check must pass")
@@ -114,6 +117,7 @@ fn demand(gate: AnyGate, facts: &Facts, site: &Site) -> String {
             format!("each criterion's evidence must reach {}", facts.policy.floor)
         }
         (Some(Gate::Baseline), _) => "each criterion's tests must fail without the work".into(),
+        (Some(Gate::LandedCriteria), _) => "the tests of earlier slices must still be seen to run".into(),
         (Some(Gate::InteractiveVerdict), _) => "a person must pass each criterion".into(),
         (Some(Gate::DeepVerify | Gate::CodeReview | Gate::SecurityAudit), _) => {
             "its reviewer must pass the work".into()
@@ -124,7 +128,8 @@ fn demand(gate: AnyGate, facts: &Facts, site: &Site) -> String {
 
 impl SettlePreview {
     pub fn text(&self) -> String {
-        let refusals = self.owed.iter().filter(|debt| debt.state == RequirementState::Owed).count();
+        let refusals =
+            self.owed.iter().filter(|requirement| requirement.state == RequirementState::Owed).count();
         let mut lines = vec![match &self.slice {
             None => "No slice is active.".into(),
             Some(slice) if self.ready => format!("{slice} owes nothing that is known without a run."),
@@ -137,12 +142,12 @@ impl SettlePreview {
                 RequirementState::Warning => "\nWarned of",
                 RequirementState::Unchecked => "\nCannot be checked",
             }));
-            for debts in group.chunk_by(|a, b| a.gate == b.gate) {
-                let Requirement { gate, rule, bypass, .. } = &debts[0];
+            for of_one_gate in group.chunk_by(|a, b| a.gate == b.gate) {
+                let Requirement { gate, rule, bypass, .. } = &of_one_gate[0];
                 lines.push(gate.map_or(format!("  asked for by {rule}"), |gate| {
                     format!("  {gate}, asked for by {rule}")
                 }));
-                for Requirement { what, cleared_by, .. } in debts {
+                for Requirement { what, cleared_by, .. } in of_one_gate {
                     lines.push(format!("    {}", one_line(what)));
                     lines.extend(cleared_by.iter().map(|way| format!("      fix: {way}")));
                 }

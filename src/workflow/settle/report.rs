@@ -1,3 +1,5 @@
+//! The report of a settle.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,13 +18,14 @@ use crate::storage::store::Attachment;
 use crate::team::githooks;
 use crate::workflow::{reviews, ruling_text};
 
+/// What a settle found, and the record that it wrote.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settlement {
     pub ok: bool,
     #[serde(flatten)]
     slice: Slice,
-    /// A refused attempt has one too, unless it was stopped before it began.
+    /// The record. A refused attempt has one too, unless it was stopped before it began.
     record: Option<Oid>,
     /// The file beside the plan that holds the record too.
     attached: Option<String>,
@@ -36,13 +39,14 @@ pub struct Settlement {
     traces: Vec<ReviewFlag>,
     pub(super) recommendations: Vec<MovedRecommendation>,
     notices: Vec<String>,
-    /// There is a remote, and no hook to publish the record there.
+    /// Whether there is a remote, and no hook to publish the record there.
     #[serde(skip)]
     needs_sync: bool,
 }
 
 impl Settlement {
     pub(super) fn new(
+        slice: &Slice,
         facts: &Facts,
         record: Option<Record>,
         gates: Vec<Ruling>,
@@ -62,7 +66,7 @@ impl Settlement {
             .unwrap_or_default();
         Self {
             ok: !any_refuses(&gates),
-            slice: facts.slice.clone(),
+            slice: slice.clone(),
             record: id,
             attached: None,
             base,
@@ -80,7 +84,7 @@ impl Settlement {
     }
 
     /// Notes how the record will reach other clones.
-    pub(super) fn note_its_way(&mut self, project: &Project) -> Result<()> {
+    pub(super) fn note_how_it_travels(&mut self, project: &Project) -> Result<()> {
         let path = Attachment::path(&self.slice);
         if self.ok && project.root.join(&path).exists() {
             if project.repo.ignores(&project.in_repo(&path))? {
@@ -100,8 +104,8 @@ impl Settlement {
         out.bad(format!("Settle refused {}: {}.", self.slice, count(problems, "problem")));
         ruling_text::refusals(out, &self.gates);
         out.line("");
-        if let Some(base) =
-            self.base.as_ref().filter(|_| self.criteria.iter().any(|each| each.baseline.is_some()))
+        if let Some(base) = &self.base
+            && self.criteria.iter().any(|each| each.baseline.is_some())
         {
             out.line(format!("The base is {base}."));
         }
@@ -112,14 +116,16 @@ impl Settlement {
 
 impl Report for Settlement {
     fn text(&self, out: &mut Text) {
-        self.notices.iter().for_each(|notice| out.warn(notice));
+        for notice in &self.notices {
+            out.warn(notice);
+        }
         if !self.ok {
             return out.aside(|out| self.refusal(out));
         }
         ruling_text::caveats(out, &self.gates);
-        self.traces.iter().for_each(|trace| {
-            out.aside(|out| out.line(format!("noted for the reviewer: {}", trace.message)))
-        });
+        for flag in &self.traces {
+            out.aside(|out| out.line(format!("noted for the reviewer: {}", flag.message)));
+        }
         out.good(format!("Settled {}", self.slice));
         for (result, criterion) in self.ac_results.iter().zip(&self.criteria) {
             let (tone, word) = if result.pass { (Tone::Plain, "PASS") } else { (Tone::Bad, "FAIL") };
@@ -129,14 +135,15 @@ impl Report for Settlement {
                 .iter()
                 .filter(|test| test.counts && test.result == TestResult::Passed)
                 .count();
-            parts.extend((passed > 0).then(|| format!("{} passed", count(passed, "test"))));
+            if passed > 0 {
+                parts.push(format!("{} passed", count(passed, "test")));
+            }
             parts.extend(criterion.check.iter().map(|check| format!("its check {}", check.ending)));
             parts.extend(result.note.iter().map(|note| format!("note: {note}")));
             out.toned(tone, format!("  {:<5} {word}  {}", result.id, parts.join(", ")));
-            criterion
-                .baseline
-                .iter()
-                .for_each(|baseline| out.toned(Tone::Faint, format!("        {baseline}")));
+            if let Some(baseline) = &criterion.baseline {
+                out.toned(Tone::Faint, format!("        {baseline}"));
+            }
         }
         reviews::passes(out, &self.reviews);
         let mut baselines = self.criteria.iter().filter_map(|criterion| criterion.baseline.as_ref());
@@ -152,7 +159,9 @@ impl Report for Settlement {
         if self.ac_results.iter().any(|result| !result.pass) {
             out.line("The pull-request check fails a record that holds a failed criterion; `git cadence draft reopen` takes the slice up again.");
         }
-        self.recommendations.iter().for_each(|moved| out.line(moved));
+        for moved in &self.recommendations {
+            out.line(moved);
+        }
         let attached = self.attached.as_ref().map(|path| format!(" and {path}")).unwrap_or_default();
         out.line(format!("Next: commit {}{attached} with the code.", self.slice.plan_path()));
         if self.needs_sync {

@@ -13,7 +13,7 @@ fn at_base(work: &Work, path: &str) -> Result<Option<String>> {
     work.snapshot.objects().file(work.base.tree, &work.snapshot.project.in_repo(path))
 }
 
-/// A plan's stamp, or else the imported record that stands in for one. Taking a stamp out reopens a
+/// Returns a plan's stamp, or else the imported record that stands in for one. Taking a stamp out reopens a
 /// slice, so none stands in where the merge base has one.
 pub fn stamp(work: &Work, state: &LoopState, slice: &Slice, text: &str) -> Result<Option<String>> {
     let project = work.snapshot.project;
@@ -53,7 +53,7 @@ pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
         && front.status != PlanStatus::Abandoned)
 }
 
-/// The way forward for a plan whose summary is still only a file.
+/// Returns the way forward for a plan whose summary is still only a file.
 pub fn remedy(work: &Work, slice: &Slice) -> Result<Option<String>> {
     let (project, file) = (work.snapshot.project, records::path(slice, SUMMARY));
     let waits = legacy::is_unimported(project, &file)?;

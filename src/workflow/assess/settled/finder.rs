@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::imported;
-use super::report::{SliceResult, SliceState};
+use super::{SettledSlice, SliceResult, SliceRole, SliceState, imported};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::short_list;
@@ -15,61 +14,22 @@ use crate::model::state;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::proof::{gates, link};
-use crate::storage::git::{FileChange, TreeEntry};
+use crate::storage::git::{FileChange, Oid, TreeEntry};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SliceRole {
-    /// The change brings its stamp.
-    Proposed,
-    /// It landed before, and the change touches its tests or its plan.
-    Earlier,
-    /// It was asked for by name.
-    Named,
-}
-
-/// A slice whose record is sound, so that its tests are worth checking.
-pub struct CheckedSlice {
-    pub slice: Slice,
-    pub role: SliceRole,
-    /// The merge base has a stamp for it, this one or one that this replaces.
-    pub has_landed: bool,
-    pub plan: Plan,
-    pub record: Record,
-}
-
-impl CheckedSlice {
-    pub fn work(&self) -> Option<&WorkProof> {
-        self.record.proof.as_ref()?.work.as_ref()
-    }
-
-    pub fn recorded_globs(&self) -> &[String] {
-        self.work().map_or(&[], |work| &work.test_globs)
-    }
-
-    pub fn bypassed(&self, gate: Gate) -> bool {
-        let rulings = self.record.proof.iter().flat_map(|proof| &proof.gates);
-        rulings
-            .filter(|ruling| ruling.gate == gate)
-            .flat_map(|ruling| &ruling.problems)
-            .any(|each| each.waiver.is_some())
-    }
-
-    pub fn changed(&self, path: &str) -> bool {
-        self.work().is_some_and(|work| work.changed.contains_key(path))
-    }
-}
-
+/// Collects the slices that a change concerns, and checks that each record is its plan's own.
 pub struct SliceFinder<'a> {
     work: &'a Work<'a>,
     open: &'a state::LoopState,
     allow_unsettled: bool,
-    pub targets: Vec<CheckedSlice>,
+    pub targets: Vec<SettledSlice>,
     /// What is known about the slices without looking at their tests.
     pub results: Vec<SliceResult>,
     /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
     pub imported: Vec<Slice>,
     /// The files that slices changed, which the change reverts whole.
     pub reverted: Vec<String>,
+    /// A slice to leave out, because the change is its own work.
+    pub ignored: Option<&'a Slice>,
     /// Landed plans that the change deletes or abandons while their code stays, as they were.
     withdrawn: Vec<(Slice, String)>,
 }
@@ -84,11 +44,14 @@ impl<'a> SliceFinder<'a> {
             targets: Vec::new(),
             results: Vec::new(),
             reverted: Vec::new(),
+            ignored: None,
             withdrawn: Vec::new(),
         }
     }
 
-    pub fn add_changed_plans(&mut self) -> Result<()> {
+    /// Adds the slices whose plans the change adds, edits or deletes. With `only_landed`, it leaves out the
+    /// plans whose stamps the change brings or takes away.
+    pub fn add_changed_plans(&mut self, only_landed: bool) -> Result<()> {
         let snapshot = &self.work.snapshot;
         let text = |entry: Option<TreeEntry>| {
             entry.filter(|entry| entry.is_file()).map(|entry| snapshot.objects().text(entry.id)).transpose()
@@ -96,9 +59,14 @@ impl<'a> SliceFinder<'a> {
         for FileChange { path, old, new } in snapshot.between(self.work.base.tree, snapshot.whole)? {
             let Some(name) = Slice::plan_name(&path) else { continue };
             let Some(slice) = Slice::of_plan_path(&path) else {
-                self.results.extend(new.map(|_| misnamed(name, &path)));
+                if new.is_some() && !only_landed {
+                    self.results.push(misnamed(name, &path));
+                }
                 continue;
             };
+            if self.ignored == Some(&slice) {
+                continue;
+            }
             if new.is_none() {
                 self.withdraw(slice, SliceState::Deleted, text(old)?)?;
                 continue;
@@ -108,13 +76,14 @@ impl<'a> SliceFinder<'a> {
             match now.status {
                 PlanStatus::Abandoned => self.withdraw(slice, SliceState::Abandoned, old)?,
                 _ if landed.is_some() && landed == now.record => self.add(slice, &new, SliceRole::Earlier)?,
+                _ if only_landed => {}
                 _ => self.add_unlanded(slice, &new, now)?,
             }
         }
         Ok(())
     }
 
-    /// A changed plan whose stamp, if it has one, the merge base lacks.
+    /// Adds a changed plan whose stamp, if it has one, the merge base lacks.
     fn add_unlanded(&mut self, slice: Slice, text: &str, front: Frontmatter) -> Result<()> {
         match self.stamp(&slice, text)? {
             Some(stamp) if imported::had_landed(self.work, &slice, &stamp)? => {
@@ -142,9 +111,9 @@ impl<'a> SliceFinder<'a> {
             let changed = self.changed_by(&slice, &stamp)?;
             let is_left = |path: &&String| !self.work.paths().any(|again| again == *path);
             let kept: Option<Vec<_>> = changed.as_ref().map(|paths| paths.iter().filter(is_left).collect());
-            self.reverted.extend(
-                changed.iter().flatten().filter(|_| kept.as_ref().is_some_and(Vec::is_empty)).cloned(),
-            );
+            if kept.as_ref().is_some_and(Vec::is_empty) {
+                self.reverted.extend(changed.iter().flatten().cloned());
+            }
             result.notices.push(match kept.as_deref() {
                 None => {
                     "it was settled; its record is imported or not in this clone, so whether its code remains is unknown"
@@ -160,32 +129,46 @@ impl<'a> SliceFinder<'a> {
                     )
                 }
             });
-            self.withdrawn.extend(kept.is_none_or(|kept| !kept.is_empty()).then_some((slice, old)));
+            if kept.is_none_or(|kept| !kept.is_empty()) {
+                self.withdrawn.push((slice, old));
+            }
         }
         self.results.push(result);
         Ok(())
     }
 
-    /// The files that a slice changed. `None` for an imported record, and in a
-    /// clone without its record, which is needed only if its tests are touched.
+    /// Returns the files that a slice changed. They are unknown for an imported record, and in a clone
+    /// without the record, which is needed only if the slice's tests are touched.
     fn changed_by(&self, slice: &Slice, stamp: &str) -> Result<Option<Vec<String>>> {
         let Ok(stored) = self.work.snapshot.project.store().stamped(slice, stamp) else { return Ok(None) };
         let work = Record::read(&stored)?.proof.and_then(|proof| proof.work);
         Ok(work.map(|work| work.changed.into_keys().collect()))
     }
 
-    /// The landed slices whose tokens stood in these test files.
-    pub fn add_slices_in<'p>(
-        &mut self,
-        before: &Sources,
-        paths: impl Iterator<Item = &'p str>,
-    ) -> Result<()> {
+    /// Adds the landed slices whose test files the change touches. `before` has those files as they were.
+    pub fn add_touched_slices(&mut self, before: &Sources) -> Result<()> {
+        self.add_slices_in(before, self.work.paths())
+    }
+
+    /// Adds every other landed slice, for a change that could switch a test off from outside its file.
+    /// What is wrong with their records is not this change's doing, and is left out.
+    pub fn add_other_slices(&mut self, before: &Sources) -> Result<()> {
+        let known = self.results.len();
+        self.add_slices_in(before, before.test_files().map(String::as_str))?;
+        self.results.truncate(known);
+        Ok(())
+    }
+
+    /// Adds the landed slices whose tokens stood in these test files.
+    fn add_slices_in<'p>(&mut self, before: &Sources, paths: impl Iterator<Item = &'p str>) -> Result<()> {
         let project = self.work.snapshot.project;
         let (mut ids, mut with_bare_tokens) = (BTreeSet::new(), BTreeSet::new());
         for path in paths.filter(|path| before.is_test_file(path)) {
             for (_, token) in link::tokens(&before.read(path)?.unwrap_or_default()) {
                 ids.extend(token.slice);
-                with_bare_tokens.extend(token.slice.is_none().then_some(path));
+                if token.slice.is_none() {
+                    with_bare_tokens.insert(path);
+                }
             }
         }
         if ids.is_empty() && with_bare_tokens.is_empty() {
@@ -207,7 +190,7 @@ impl<'a> SliceFinder<'a> {
                 let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
                 let criteria = record.proof.iter().flat_map(|proof| &proof.criteria);
                 let mut files = criteria.flat_map(|each| &each.tests).filter_map(|test| test.file.as_deref());
-                // An imported one names no tests, and its plan's files stand in for them.
+                // An imported record names no tests, and its plan's files stand in for them.
                 let declared = || gates::declared_files(&plan::read(&text).plan);
                 Ok(record.summary.coverage_scheme == Some(CoverageScheme::Bare)
                     && match record.proof {
@@ -225,7 +208,8 @@ impl<'a> SliceFinder<'a> {
     }
 
     fn has_seen(&self, slice: &Slice) -> bool {
-        self.targets.iter().any(|target| target.slice == *slice)
+        self.ignored == Some(slice)
+            || self.targets.iter().any(|target| target.slice == *slice)
             || self.results.iter().any(|result| result.name() == slice.to_string())
     }
 
@@ -267,17 +251,9 @@ impl<'a> SliceFinder<'a> {
                 ..result(SliceState::Settled)
             }),
             None => {
-                let objects = self.work.snapshot.objects();
-                let has_landed =
-                    stamp_in(objects, objects.lookup(self.work.base.tree, &project.in_repo(&path))?)?
-                        .is_some();
-                self.targets.push(CheckedSlice {
-                    slice,
-                    role,
-                    has_landed,
-                    plan: plan::read(text).plan,
-                    record,
-                });
+                let may_retire =
+                    role != SliceRole::Proposed || is_stamped_in(self.work, self.work.base.tree, &slice)?;
+                self.targets.push(SettledSlice::new(slice, role, may_retire, text, record));
             }
         }
         Ok(())
@@ -306,4 +282,10 @@ fn misnamed(name: &str, path: &str) -> SliceResult {
     let remedy = "name it like .cadence/phases/12-retry/12-01-DRAFT.md";
     let problem = Problem::new(format!("{path} is not named as a plan"), remedy).at(path, None);
     SliceResult { problems: vec![problem], ..SliceResult::named(name, SliceState::Unsettled) }
+}
+
+/// Whether a tree has a stamp for a slice, which may be one that a later settle has replaced.
+pub(super) fn is_stamped_in(work: &Work, tree: Oid, slice: &Slice) -> Result<bool> {
+    let (project, objects) = (work.snapshot.project, work.snapshot.objects());
+    Ok(stamp_in(objects, objects.lookup(tree, &project.in_repo(&slice.plan_path()))?)?.is_some())
 }

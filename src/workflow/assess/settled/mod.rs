@@ -1,0 +1,116 @@
+//! Slices that have a record: finding those that a change concerns, and checking their tests again.
+//!
+//! The pull-request check does this for every such slice. A settle does it for the earlier slices whose
+//! tests its work touches, with the same code, so that the two agree.
+
+mod finder;
+mod imported;
+mod landed;
+mod recheck;
+mod result;
+mod slice;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+pub use finder::SliceFinder;
+pub(super) use landed::LandedSlices;
+pub use recheck::Recheck;
+pub use result::{CriterionResult, SliceResult, SliceState};
+pub use slice::{SettledSlice, SliceRole};
+
+use crate::base::error::Result;
+use crate::base::ids::AcId;
+use crate::model::config::Config;
+use crate::model::policy::{BaselineMode, CoverageScheme};
+use crate::model::record::{Baseline, BaselineFinding};
+use crate::proof::coverage::{LinkSearch, Links};
+use crate::proof::link::{FileScan, Token};
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
+
+/// The settled slices that one change concerns. The test files are scanned once for them all.
+pub struct SettledSlices {
+    pub all: Vec<SettledSlice>,
+    /// The test files as they were before the change.
+    before: Sources,
+    /// The test files that hold a qualified token of one of the slices.
+    scans_now: Vec<Arc<FileScan>>,
+    /// The same before the change, for the earlier slices alone.
+    scans_before: Vec<Arc<FileScan>>,
+}
+
+impl SettledSlices {
+    pub fn new(all: Vec<SettledSlice>, now: &Sources, before: Sources) -> Result<Self> {
+        let scans_now = scan(now, &Vec::from_iter(&all))?;
+        let scans_before =
+            scan(&before, &Vec::from_iter(all.iter().filter(|each| each.role == SliceRole::Earlier)))?;
+        Ok(Self { all, before, scans_now, scans_before })
+    }
+
+    /// Returns the slices that the change brings.
+    pub fn proposed(&self) -> impl Iterator<Item = &SettledSlice> {
+        self.all.iter().filter(|each| each.role == SliceRole::Proposed)
+    }
+
+    pub(super) fn links_now(&self, search: &LinkSearch, criteria: &[AcId]) -> Result<BTreeMap<AcId, Links>> {
+        links(search, &self.scans_now, criteria)
+    }
+
+    /// Returns the changed files that one slice answers for. A record can leave a file out, so a file that
+    /// no other slice claims is this one's.
+    pub(super) fn paths_of<'a>(&self, own: &'a SettledSlice, changed: &[&'a str]) -> Vec<&'a str> {
+        let is_anothers =
+            |path: &str| self.proposed().any(|other| other.slice != own.slice && other.changed(path));
+        let recorded = own.work().into_iter().flat_map(|work| work.changed.keys().map(String::as_str));
+        changed.iter().copied().filter(|path| !is_anothers(path)).chain(recorded).collect()
+    }
+
+    /// Where a change brings several slices, returns the work since the commit of the slice before `own`.
+    pub(super) fn own_work<'a>(&self, own: &SettledSlice, whole: &Work<'a>) -> Result<Option<Work<'a>>> {
+        match &own.steps {
+            Some(steps) if self.proposed().count() > 1 => whole.after_previous_slice(&steps.open),
+            _ => Ok(None),
+        }
+    }
+
+    /// Takes out the results on the base that do not count against a settled slice, and says why for each.
+    pub(super) fn excuse(&self, found: &mut BTreeMap<AcId, Baseline>, config: &Config) -> Vec<String> {
+        let mut notices = Vec::new();
+        found.retain(|id, baseline| {
+            let excuse = match baseline.finding {
+                BaselineFinding::NotPreserved if self.proposed().count() > 1 => {
+                    "what it preserves may come from another slice of this change"
+                }
+                BaselineFinding::NotChecked if config.baseline() != BaselineMode::Require => {
+                    "verification.baseline does not require it"
+                }
+                _ => return true,
+            };
+            notices.push(format!("{id}: {baseline}; {excuse}"));
+            false
+        });
+        notices
+    }
+}
+
+fn scan(sources: &Sources, slices: &[&SettledSlice]) -> Result<Vec<Arc<FileScan>>> {
+    if slices.is_empty() {
+        return Ok(Vec::new());
+    }
+    let ids: BTreeSet<_> = slices.iter().map(|each| each.slice.id).collect();
+    let files: Vec<_> = sources.test_files().cloned().collect();
+    let is_wanted = |token: Token| token.slice.is_some_and(|id| ids.contains(&id));
+    Ok(sources.scanning(|scanner| scanner.scan(&files, &is_wanted))?.into_iter().map(Arc::new).collect())
+}
+
+/// A bare token does not name its slice, so the shared scans cannot serve a slice that uses them.
+fn links(search: &LinkSearch, scans: &[Arc<FileScan>], criteria: &[AcId]) -> Result<BTreeMap<AcId, Links>> {
+    let criteria = criteria.iter().copied();
+    match search.scheme {
+        CoverageScheme::Bare => search.find(criteria),
+        CoverageScheme::PhaseQualified => {
+            Ok(search.link(scans, search.sources.test_files().count(), criteria))
+        }
+    }
+}

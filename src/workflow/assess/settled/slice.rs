@@ -1,0 +1,160 @@
+//! A slice that has a record, as the subject of an assessment.
+
+use crate::base::error::Result;
+use crate::base::ids::{AcId, Slice};
+use crate::base::redact::redact;
+use crate::model::config::Config;
+use crate::model::plan::{self, Plan};
+use crate::model::policy::{BaselineMode, CoverageMode, Evidence, Gate};
+use crate::model::record::summary::AcResult;
+use crate::model::record::{Record, TestProof, WorkProof};
+use crate::model::ruling::Waiver;
+use crate::model::state::{ActiveSlice, OpenSlice};
+use crate::proof::coverage::{LinkSearch, LinkedTest};
+use crate::proof::gates::{self, Facts, Policy, Waivers};
+use crate::proof::sources::Sources;
+use crate::workflow::assess::Change;
+
+/// Why a settled slice is being looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SliceRole {
+    /// The change brings its stamp.
+    Proposed,
+    /// It landed before, and the change touches its tests or its plan.
+    Earlier,
+    /// It was asked for by name.
+    Named,
+}
+
+/// A slice whose record is sound, so that its tests are worth checking.
+pub struct SettledSlice {
+    pub slice: Slice,
+    pub role: SliceRole,
+    /// Whether a `retired:` line counts. A criterion that has not landed is taken out of the plan instead.
+    pub may_retire: bool,
+    pub plan: Plan,
+    pub record: Record,
+    /// The slice as it stood at its settle. An imported record has no steps, and an earlier slice's are not needed.
+    pub steps: Option<ActiveSlice>,
+}
+
+impl SettledSlice {
+    pub(super) fn new(slice: Slice, role: SliceRole, may_retire: bool, text: &str, record: Record) -> Self {
+        let steps = match &record.proof {
+            Some(proof) if role != SliceRole::Earlier => {
+                let open = OpenSlice::new(slice.clone(), proof.opening.clone(), proof.steps.clone());
+                Some(ActiveSlice { open, text: text.to_owned() })
+            }
+            _ => None,
+        };
+        Self { slice, role, may_retire, plan: plan::read(text).plan, record, steps }
+    }
+
+    pub fn work(&self) -> Option<&WorkProof> {
+        self.record.proof.as_ref()?.work.as_ref()
+    }
+
+    pub fn recorded_globs(&self) -> &[String] {
+        self.work().map_or(&[], |work| &work.test_globs)
+    }
+
+    pub fn bypassed(&self, gate: Gate) -> bool {
+        let rulings = self.record.proof.iter().flat_map(|proof| &proof.gates);
+        rulings
+            .filter(|ruling| ruling.gate == gate)
+            .flat_map(|ruling| &ruling.problems)
+            .any(|each| each.waiver.is_some())
+    }
+
+    pub fn changed(&self, path: &str) -> bool {
+        self.work().is_some_and(|work| work.changed.contains_key(path))
+    }
+
+    pub fn result(&self, id: AcId) -> Option<&AcResult> {
+        self.record.summary.ac_results.iter().find(|result| result.id == id.to_string())
+    }
+
+    /// Returns the tests that a criterion's pass rested on.
+    pub(super) fn tests(&self, id: AcId) -> impl Iterator<Item = &TestProof> {
+        let criterion = self.record.proof.as_ref().and_then(|proof| proof.criterion(id));
+        criterion.into_iter().flat_map(|criterion| &criterion.tests).filter(|test| test.counts)
+    }
+
+    pub(super) fn retirement(&self, id: AcId) -> Option<&str> {
+        self.plan.front.retired.iter().find(|retired| retired.id == id).map(|retired| retired.reason.as_str())
+    }
+
+    /// Returns the policy for checking the slice again. The baseline is off, since trying it takes a flag.
+    pub fn policy(&self, config: &Config) -> Policy {
+        let progress = self.steps.as_ref().map(|steps| steps.open.progress()).unwrap_or_default();
+        let mut policy = Policy::new(config, &self.plan, &progress);
+        if self.role != SliceRole::Proposed {
+            // Today's floor and seals are for new work.
+            (policy.floor, policy.sealed) = (Evidence::Unverified, Vec::new());
+        }
+        let recorded_mode = self.record.summary.coverage_mode.unwrap_or(policy.mode);
+        policy.mode =
+            if policy.seals(Gate::TestCoverage) { policy.mode.max(recorded_mode) } else { recorded_mode };
+        // Whoever runs the check asks for no bypass. Those of the record are held to `approval.human` apart.
+        policy.needs_a_person = false;
+        policy.baseline = BaselineMode::Off;
+        policy
+    }
+
+    /// Returns the record's bypasses that still count. A failing build is never excused twice.
+    pub(super) fn waivers(&self, config: &Config) -> Waivers {
+        let (policy, mut waivers) = (self.policy(config), Waivers::default());
+        let recorded = self.record.proof.iter().flat_map(|proof| &proof.bypasses);
+        for bypass in recorded.filter(|bypass| bypass.gate != Gate::BuildTestMustPass) {
+            waivers.add(
+                bypass.gate,
+                bypass.criterion,
+                Waiver { flag: bypass.flag.clone(), reason: bypass.reason.clone() },
+            );
+        }
+        // Where the profile asks for no test, a criterion that settled without one still needs none.
+        if self.role != SliceRole::Proposed || !policy.has(Gate::TestCoverage) {
+            let needed =
+                if policy.mode == CoverageMode::Mention { Evidence::Mention } else { Evidence::Assertion };
+            for criterion in &self.plan.criteria {
+                if self.result(criterion.id).is_some_and(|result| result.evidence < Some(needed)) {
+                    waivers.allow(Gate::TestCoverage, Some((criterion.id, String::new())));
+                }
+            }
+        }
+        waivers
+    }
+
+    /// Calls `with` on the search for the slice's tokens in `sources`, by the scheme that its record names.
+    pub fn with_search<T>(
+        &self,
+        change: &Change,
+        sources: &Sources,
+        with: impl FnOnce(&LinkSearch) -> Result<T>,
+    ) -> Result<T> {
+        let (declared, changes) = (gates::declared_files(&self.plan)?, &change.work()?.changes);
+        let is_added = |file: &str| changes.iter().any(|change| change.path == file && change.old.is_none());
+        let owns = |file: &str| declared.matches(file) || self.changed(file) || is_added(file);
+        let scheme =
+            self.record.summary.coverage_scheme.unwrap_or(change.config.verification.coverage_scheme);
+        with(&LinkSearch { sources, slice: self.slice.id, scheme, owns: &owns })
+    }
+
+    /// Returns the criteria of a proposed slice that now rest on other tests than its record names.
+    pub fn with_replaced_tests(&self, facts: &Facts) -> Result<Vec<AcId>> {
+        let mut replaced = Vec::new();
+        if self.role == SliceRole::Proposed {
+            for (criterion, links) in facts.claimed()? {
+                let is_gone = |test| !links.counting().any(|linked| is_recorded_as(linked, test));
+                if self.tests(criterion.id).any(is_gone) && links.counting().next().is_some() {
+                    replaced.push(criterion.id);
+                }
+            }
+        }
+        Ok(replaced)
+    }
+}
+
+pub(super) fn is_recorded_as(linked: &LinkedTest, recorded: &TestProof) -> bool {
+    redact(&linked.name()) == recorded.name
+}
