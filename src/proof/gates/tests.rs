@@ -339,3 +339,17 @@ fn a_file_is_redundant_work_when_every_task_that_declares_it_is_finished() {
     assert_eq!(redundant(&|task| task == first), [("src/a.rs", first)]);
     assert_eq!(redundant(&|_| true), [("src/a.rs", first), ("src/shared/b.rs", first)]);
 }
+
+#[test]
+fn the_manual_says_what_the_check_does_with_each_gate() {
+    let section = include_str!("../../../docs/gates.md").split("## In the pull-request check").nth(1).unwrap();
+    for row in TABLE {
+        let start = match row.in_check {
+            InCheck::RunAgain | InCheck::RunAgainApart => "| Runs it again",
+            InCheck::RecordedPass(_) => "| Demands a recorded pass",
+            InCheck::Nothing => "| Nothing",
+        };
+        let line = section.lines().find(|line| line.starts_with(start)).unwrap();
+        assert!(line.contains(&format!("`{}`", row.gate)), "{}", row.gate);
+    }
+}
