@@ -82,7 +82,7 @@ fn page(command: Command) -> Result<(String, String)> {
 }
 
 pub fn man(cx: &Context, args: ManArgs) -> Result<ManualReport> {
-    let install_dir = || {
+    let install_dir = || -> Result<_> {
         let program = std::env::current_exe().doing(|| "could not find this program's path")?;
         Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man/man1"))
     };
