@@ -9,6 +9,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::name::Name;
+use crate::base::report::list;
 use crate::base::time::Time;
 use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
@@ -93,4 +94,16 @@ pub fn record(
         Ok((format!("Note the check {name}: {result}"), staged))
     })?;
     Ok(run)
+}
+
+/// Returns a notice of the checks that are due. An unreadable result becomes the notice instead of an error,
+/// because it must not stop `status`.
+pub fn notice(project: &Project) -> Option<String> {
+    let due = match all(project) {
+        Ok(checks) => {
+            list(checks.iter().filter(|scheduled| scheduled.due).map(|scheduled| scheduled.check.name))
+        }
+        Err(error) => return Some(error.chain()),
+    };
+    (!due.is_empty()).then(|| format!("periodic checks are due: {due}; see `git cadence checks list`"))
 }

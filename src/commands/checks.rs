@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::args::text::stored_text;
 use crate::backlog::periodic;
+pub use crate::backlog::periodic::notice;
 use crate::backlog::periodic::{PeriodicOutcome, PeriodicRun, ScheduledCheck};
 use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::name::Name;
 use crate::base::report::{Report, Text, count};
-use crate::base::{files, process, report};
+use crate::base::{files, process};
 use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
 use crate::proof::run::tail;
@@ -48,18 +49,6 @@ struct NamedCheckRun {
     name: Name,
     #[serde(flatten)]
     last_run: PeriodicRun,
-}
-
-/// Returns a notice of the checks that are due. An unreadable result becomes the notice instead of an error,
-/// because it must not stop `status`.
-pub fn notice(project: &Project) -> Option<String> {
-    let due = match periodic::all(project) {
-        Ok(all) => {
-            report::list(all.iter().filter(|scheduled| scheduled.due).map(|scheduled| scheduled.check.name))
-        }
-        Err(error) => return Some(error.chain()),
-    };
-    (!due.is_empty()).then(|| format!("periodic checks are due: {due}; see `git cadence checks list`"))
 }
 
 pub fn list(cx: &Context) -> Result<CheckList> {

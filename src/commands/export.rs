@@ -10,7 +10,6 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count};
-use crate::commands::import::tally;
 use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::{DIR, Project};
 use crate::model::record::{Record, RecordOutcome};
@@ -154,7 +153,7 @@ fn write(dir: &Path, out: &FileContents) -> Result<()> {
 
 impl Report for ExportReport {
     fn text(&self, out: &mut Text) {
-        let tally = tally(self.records, self.ledger_entries, self.handoffs);
+        let tally = legacy::tally(self.records, self.ledger_entries, self.handoffs);
         out.good(format!("Exported {tally} to {}.", self.path));
         if self.omitted_records > 0 {
             let omitted = count(self.omitted_records, "record");

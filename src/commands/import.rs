@@ -15,7 +15,7 @@ use crate::storage::git::Oid;
 use crate::storage::store::Attachment;
 use crate::team::legacy::open_loop::{self, LegacyOpenSlice};
 use crate::team::legacy::records::{self, RecordLocation};
-use crate::team::legacy::{self, ImportPlan, ImportRemark, LegacyFiles, handoffs, ledgers};
+use crate::team::legacy::{self, ImportPlan, ImportRemark, LegacyFiles, handoffs, ledgers, tally};
 use crate::workflow::Context;
 
 #[derive(clap::Args, Debug)]
@@ -146,15 +146,6 @@ fn why_left(path: &str) -> Option<&'static str> {
         _ if is_under(Slice::PHASES) || is_under(handoffs::DIR) => Some("not a file that 1.65 writes"),
         _ => None,
     }
-}
-
-pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
-    format!(
-        "{}, {} and {}",
-        count(records, "record"),
-        count(entries, "ledger entry"),
-        count(handoffs, "handoff")
-    )
 }
 
 impl Report for ImportReport {

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
 use crate::base::report::{Report, Text};
@@ -118,7 +119,7 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
             .into_iter()
             .chain(here.lost_stamp())
             .chain(job)
-            .chain(super::checks::notice(&project))
+            .chain(periodic::notice(&project))
             .chain(legacy::quick_notice(&project)?)
             .collect(),
     })

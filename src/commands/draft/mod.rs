@@ -12,7 +12,6 @@ mod worktree;
 
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
-use crate::commands::args::text::stored_text as reason;
 use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::is_settled_by_import;

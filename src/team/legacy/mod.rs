@@ -13,6 +13,7 @@ use serde::Serialize;
 pub use source::{LegacyFiles, walk};
 pub use unimported::{IMPORT, is_unimported, notice, notice_of, quick_notice, unimported};
 
+use crate::base::report::count;
 use crate::storage::store::imports::ImportBatch;
 
 /// What an import would do, worked out before anything is written.
@@ -38,4 +39,14 @@ impl ImportRemark {
     pub fn new(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.to_owned(), reason: reason.into() }
     }
+}
+
+/// Describes in words how much an import or an export moved.
+pub fn tally(records: usize, entries: usize, handoffs: usize) -> String {
+    format!(
+        "{}, {} and {}",
+        count(records, "record"),
+        count(entries, "ledger entry"),
+        count(handoffs, "handoff")
+    )
 }
