@@ -135,15 +135,22 @@ pub fn routes(flow: &Flow) -> Vec<FlowError> {
     }
     for step in &flow.steps {
         let returns = |from| flow.steps_from(from).any(|each| each.id == step.id);
+        let is_reachable = reached.contains(&step.id);
+        let failure_skips_it = back(step).is_some() && !returns(back(step));
         let rules = [
-            (!reached.contains(&step.id), "it is unreachable: no step leads to it"),
+            (!is_reachable, "it is unreachable: no step leads to it"),
             (
                 step.next.is_some() && returns(flow.after(step)),
                 "its `next` leads back to it, in a loop with no limit",
             ),
             (
-                back(step).is_some() && !returns(back(step)),
+                failure_skips_it && step.on_fail.is_some(),
                 "`onFail.goto` does not lead back to it, so a failure would go past it",
+            ),
+            // An approval's default route goes to the main path, so it never returns to a step off that path.
+            (
+                failure_skips_it && step.on_fail.is_none() && is_reachable,
+                "it needs an `onFail.goto` that leads back to it, or a rejection would go past it",
             ),
         ];
         errors.extend(

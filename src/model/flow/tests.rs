@@ -339,6 +339,22 @@ fn every_step_must_be_reachable_and_every_path_must_end() {
 }
 
 #[test]
+fn an_unreachable_approval_has_no_error_about_its_default_route() {
+    let build = with(agent("build"), "next", json!("settle"));
+    assert_error(&[build, approval("ship")], "step ship: it is unreachable");
+}
+
+#[test]
+fn an_approval_off_the_main_path_needs_a_route_of_its_own() {
+    let test = with(check("test"), "onFail", json!({"goto": "triage", "maxRounds": 2}));
+    let triage = with(approval("triage"), "next", json!("build"));
+    assert_error(
+        &[agent("build"), with(test, "next", json!("settle")), triage],
+        "step triage: it needs an `onFail.goto`",
+    );
+}
+
+#[test]
 fn all_errors_are_listed_but_no_transition_is_blamed_for_an_unreadable_step() {
     let steps = [with(agent("build"), "type", json!("robot")), with(check("test"), "gates", json!([]))];
     let found = parse(&steps).unwrap_err();

@@ -142,31 +142,30 @@ impl Proof {
 impl Bypass {
     /// Collects one bypass for each gate, criterion, flag and author, however many problems it covered.
     pub fn collect<'a>(rulings: impl IntoIterator<Item = (&'a Actor, &'a Ruling)>) -> Vec<Self> {
-        let mut all: Vec<Self> = Vec::new();
+        // The messages stay apart until the end, because one can be a part of another.
+        let mut groups: Vec<(Self, Vec<&str>)> = Vec::new();
         for (by, ruling) in rulings {
             for problem in &ruling.problems {
                 let Some(Waiver { flag, reason }) = problem.waiver.clone() else { continue };
-                let (gate, criterion) = (ruling.gate, problem.criterion);
-                match all.iter_mut().find(|b| {
+                let (gate, criterion, message) = (ruling.gate, problem.criterion, problem.message.as_str());
+                let group = groups.iter_mut().find(|(bypass, _)| {
                     // A settle repeats what a person decided at a flow step, so whoever settles is not a
                     // second author of it.
-                    (b.gate, b.criterion, &b.flag) == (gate, criterion, &flag)
-                        && (b.by == *by || flag == DECIDED)
-                }) {
-                    Some(same) if same.problem.contains(&problem.message) => {}
-                    Some(same) => same.problem += &format!("; {}", problem.message),
-                    None => all.push(Self {
-                        gate,
-                        criterion,
-                        flag,
-                        problem: problem.message.clone(),
-                        reason,
-                        by: by.clone(),
-                    }),
+                    (bypass.gate, bypass.criterion, &bypass.flag) == (gate, criterion, &flag)
+                        && (bypass.by == *by || flag == DECIDED)
+                });
+                match group {
+                    Some((_, messages)) if messages.contains(&message) => {}
+                    Some((_, messages)) => messages.push(message),
+                    None => {
+                        let bypass =
+                            Self { gate, criterion, flag, problem: String::new(), reason, by: by.clone() };
+                        groups.push((bypass, vec![message]));
+                    }
                 }
             }
         }
-        all
+        groups.into_iter().map(|(bypass, messages)| Self { problem: messages.join("; "), ..bypass }).collect()
     }
 }
 

@@ -34,6 +34,14 @@ fn one_flag_on_one_gate_is_one_bypass_that_lists_each_problem_once() {
 }
 
 #[test]
+fn a_bypass_lists_a_problem_whose_message_is_part_of_an_earlier_one() {
+    assert_eq!(
+        bypasses(&[("ada", bypassed(Gate::BoundaryScan, FORCE, &["data.py", "a.py", "x; y", "x; y"]))]),
+        ["boundary-scan bypassed with --force by human:ada: data.py; a.py; x; y"]
+    );
+}
+
+#[test]
 fn another_gate_flag_criterion_or_author_is_another_bypass() {
     let first = || bypassed(Gate::Baseline, FORCE, &["x"]);
     let mut of_a_criterion = first();
