@@ -11,10 +11,11 @@ use serde::de::DeserializeOwned;
 use super::cache::LedgerCache;
 use super::layout::{self, escape};
 use super::{EntryId, LedgerEntry, LedgerKind};
-use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::error::{Error, Result};
 use crate::base::report::short_list;
 use crate::base::time::Time;
 use crate::model::project::Project;
+use crate::model::stored;
 use crate::storage::git::Oid;
 use crate::storage::store::StoreView;
 
@@ -98,7 +99,7 @@ impl<'a> Ledger<'a> {
 
     fn parse<T: DeserializeOwned>(&self, path: &str, blob: Oid) -> Result<T> {
         let parsed = serde_json::from_slice(&self.view.objects().blob(blob)?);
-        parsed.doing(|| format!("{} cannot be read", self.project.store().address(path)))
+        stored::explain(parsed, || format!("{} cannot be read", self.project.store().address(path)))
     }
 
     pub fn at_path<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {

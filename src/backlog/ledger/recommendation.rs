@@ -12,6 +12,7 @@ use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
 use crate::base::time::VerbatimTime;
+use crate::model::stored::Open;
 use crate::storage::git::Oid;
 
 choice! {
@@ -79,7 +80,7 @@ stored! {
         id: EntryId,
         title: String,
         summary: String,
-        source: RecommendationSource,
+        source: Open<RecommendationSource>,
         status: RecommendationStatus,
         readiness: Readiness,
         priority: Priority,
@@ -112,7 +113,7 @@ stored! {
         #[serde(skip_serializing_if = "Option::is_none")]
         archived_at: Option<VerbatimTime>,
         #[serde(skip_serializing_if = "Option::is_none")]
-        archive_reason: Option<ArchiveReason>,
+        archive_reason: Option<Open<ArchiveReason>>,
         created_at: VerbatimTime,
         updated_at: VerbatimTime,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -159,7 +160,7 @@ impl Recommendation {
             id,
             title,
             summary,
-            source: RecommendationSource::Manual,
+            source: RecommendationSource::Manual.into(),
             status: RecommendationStatus::Candidate,
             readiness: Readiness::RawIdea,
             priority: Priority::Medium,
@@ -213,7 +214,7 @@ impl Recommendation {
     pub fn is_done(&self) -> bool {
         self.status == RecommendationStatus::Shipped
             || self.landed
-            || self.archive_reason == Some(ArchiveReason::ConvertedSettled)
+            || self.archive_reason == Some(ArchiveReason::ConvertedSettled.into())
     }
 
     pub fn needs_attention(&self) -> bool {
@@ -241,7 +242,7 @@ impl Recommendation {
     }
 
     pub fn archive(&mut self, reason: ArchiveReason, now: &VerbatimTime) {
-        (self.archived_at, self.archive_reason) = (Some(now.clone()), Some(reason));
+        (self.archived_at, self.archive_reason) = (Some(now.clone()), Some(reason.into()));
     }
 
     /// Archives the recommendation if its status is shipped or rejected.
@@ -280,5 +281,37 @@ impl Score {
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.value().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::model::stored::explain;
+
+    fn stored_with(key: &str, name: &str) -> Value {
+        let now = serde_json::from_value(json!("2026-01-01T00:00:00.000Z")).unwrap();
+        let mut entry =
+            json!(Recommendation::new(EntryId("rec".into()), "Title".into(), String::new(), &now));
+        entry[key] = json!(name);
+        entry
+    }
+
+    #[test]
+    fn a_source_or_archive_reason_from_a_later_version_is_written_back_unchanged() {
+        for key in ["source", "archiveReason"] {
+            let written = stored_with(key, "Later_Name");
+            let read: Recommendation = serde_json::from_value(written.clone()).unwrap();
+            assert!(!read.is_done());
+            assert_eq!(json!(read), written);
+        }
+    }
+
+    #[test]
+    fn a_status_from_a_later_version_asks_for_an_upgrade() {
+        let parsed = serde_json::from_value::<Recommendation>(stored_with("status", "parked"));
+        assert!(explain(parsed, String::new).unwrap_err().chain().contains("upgrade"));
     }
 }

@@ -40,7 +40,7 @@ impl Revision<'_> {
                 unknown: Fields::new(),
             };
             let mut new = Recommendation {
-                source: RecommendationSource::Review,
+                source: RecommendationSource::Review.into(),
                 source_finding_id: Some(finding.id.0.clone()),
                 readiness: Readiness::NeedsDecision,
                 priority: match finding.severity {

@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::JobArgs;
 use super::watch::JobStatus;
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::process::ProcessGroup;
 use crate::base::report::{Report, Text};
 use crate::commands::args::wait::WaitLimit;
+use crate::model::stored;
 use crate::workflow::Context;
 use crate::workflow::jobs::supervisor::clear_up;
 use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
@@ -24,7 +24,7 @@ pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     if folder.is_live()? {
         folder.ask_to_stop()?;
         if !wait_for_exit()?
-            && let Some(process) = files::load::<ProcessGroup>(&folder.path(SUPERVISOR_FILE))?
+            && let Some(process) = stored::load::<ProcessGroup>(&folder.path(SUPERVISOR_FILE))?
         {
             process.end_group()?;
         }

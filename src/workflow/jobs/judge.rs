@@ -14,6 +14,7 @@ use crate::model::plan::{Plan, Task};
 use crate::model::project::{DIR, Project};
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::{OpenSlice, TaskStatus};
+use crate::model::stored;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
 use crate::workflow::task::{self, Delivery, TaskUpdate};
@@ -96,7 +97,7 @@ impl Submission<'_> {
         moved(worktree)?;
         let trial = WorktreeTests::run(cx, &worktree.project(project)?, self.open, self.plan, &due)?;
         worktree.lay_out(project, now, merged)?;
-        let before = files::load(&self.folder.path(PASSING))?.unwrap_or_default();
+        let before = stored::load(&self.folder.path(PASSING))?.unwrap_or_default();
         let is_part = due.is_empty() || due.len() < task.done.len();
         let problems: Vec<_> = match trial.problems.is_empty() {
             true => trial.regression(&before, &changed, is_part).into_iter().collect(),
