@@ -45,6 +45,7 @@ fn folder(name: Name) -> String {
     format!("checks/{name}")
 }
 
+/// Lists the periodic checks of the config, each with its last run.
 pub fn all(project: &Project) -> Result<Vec<ScheduledCheck>> {
     if project.config.checks.is_empty() {
         return Ok(Vec::new());

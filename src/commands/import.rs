@@ -54,7 +54,7 @@ struct ResumedSlice {
 
 pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
     let project = cx.project()?;
-    let (mut held, mut here) = Loop::lock(&project)?;
+    let (mut lock, mut here) = Loop::lock(&project)?;
     let _working = cx.console.working("Importing");
     let (source, store) = (LegacyFiles::new(&project)?, project.store());
     let (paths, view, mut import) = (legacy::walk(&project.root, DIR)?, store.view()?, ImportPlan::default());
@@ -72,7 +72,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ImportReport> {
             let open = legacy_slice.open(&source, &mut import.faults)?;
             resumed = Some(ResumedSlice { slice: legacy_slice.slice.clone(), position: open.position() });
             here.state.put(open);
-            held.save(&here.state, &format!("Import {}", legacy_slice.slice))?;
+            lock.save(&here.state, &format!("Import {}", legacy_slice.slice))?;
         }
         Ok(_) => {}
         Err(error) => import.faults.push(ImportRemark::new(open_loop::STATE, error.chain())),

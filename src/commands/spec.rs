@@ -1,4 +1,4 @@
-//! The SPEC stage: agreeing on the objective and the criteria before there is a plan.
+//! The `spec` commands, which agree on the objective and the criteria before there is a plan.
 
 use std::path::PathBuf;
 
@@ -39,6 +39,7 @@ pub struct SpecNewArgs {
     ui: bool,
 }
 
+/// The report of `spec new` names the slice and the files that were created.
 #[derive(Serialize, JsonSchema)]
 pub struct SpecStarted {
     #[serde(flatten)]
@@ -50,10 +51,13 @@ pub struct SpecStarted {
 pub fn new(cx: &Context, SpecNewArgs { start, ui }: SpecNewArgs) -> Result<SpecStarted> {
     let project = cx.project()?;
     let recommendation = start.recommendation(cx, &project)?;
-    let (mut held, mut here) = Loop::lock(&project)?;
+    let (mut lock, mut here) = Loop::lock(&project)?;
     let named = start.named()?;
-    let mut paths = named.iter().flat_map(|slice| slice.spec_paths().into_iter().chain([slice.plan_path()]));
-    paths.try_for_each(|path| slice::refuse_existing(&project, &path))?;
+    if let Some(slice) = &named {
+        for path in slice.spec_paths().into_iter().chain([slice.plan_path()]) {
+            slice::refuse_existing(&project, &path)?;
+        }
+    }
     here.refuse_busy()?;
 
     let title = start.title(recommendation.as_ref().map(|each| each.title.as_str()));
@@ -77,14 +81,18 @@ pub fn new(cx: &Context, SpecNewArgs { start, ui }: SpecNewArgs) -> Result<SpecS
         .collect::<Result<_>>()
         .or_else(|error| numbers::release(&project, &slice, claim.drafted_at).and(Err(error)))?;
     here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: claim.drafted_at, steps: Vec::new() });
-    held.save(&here.state, &format!("Specify {slice}"))?;
+    lock.save(&here.state, &format!("Specify {slice}"))?;
     Ok(SpecStarted { converted: recommendations::convert(cx, recommendation, &slice)?, slice, paths })
 }
 
 impl Report for SpecStarted {
     fn text(&self, out: &mut Text) {
-        self.paths.iter().for_each(|path| out.good(format!("Created {path}")));
-        self.converted.iter().for_each(|id| out.line(format!("{id} is now converted.")));
+        for path in &self.paths {
+            out.good(format!("Created {path}"));
+        }
+        if let Some(id) = &self.converted {
+            out.line(format!("{id} is now converted."));
+        }
         out.next("spec approve");
     }
 }
@@ -95,6 +103,7 @@ pub struct SpecCheckArgs {
     path: Option<PathBuf>,
 }
 
+/// The report of `spec check` and `spec approve` gives the findings, and the outcome of any review.
 #[derive(Serialize, JsonSchema)]
 pub struct SpecReport {
     ok: bool,
@@ -113,7 +122,7 @@ struct SpecFinding {
 }
 
 impl SpecReport {
-    /// Each file by its path and its text.
+    /// Checks the files of a spec, each given as its path and its text.
     fn of(files: &[(String, String)]) -> Self {
         let mut findings = Vec::new();
         for (path, text) in files {
@@ -134,10 +143,10 @@ impl SpecReport {
     }
 }
 
-/// The spec that was named, else the one at hand, with its files.
-fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Vec<(String, String)>)> {
-    let at_hand = || here.spec.as_ref().or(here.specified.as_ref()).map(|spec| spec.slice.clone());
-    let slice = args.named(project, here)?.or_else(at_hand);
+/// Returns the slice that was named, or else the one with the current spec, and reads its spec files.
+fn choose_spec(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Vec<(String, String)>)> {
+    let current = || here.spec.as_ref().or(here.specified.as_ref()).map(|spec| spec.slice.clone());
+    let slice = args.named(project, here)?.or_else(current);
     let slice = slice.ok_or_else(|| {
         Error::new("no spec is open")
             .hint("start one with `git cadence spec new`, or name one by its phase and number")
@@ -149,7 +158,7 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<(Slice, Ve
 pub fn check(cx: &Context, args: SpecCheckArgs) -> Result<SpecReport> {
     let Some(path) = args.path else {
         let (project, here) = cx.open()?;
-        return Ok(SpecReport::of(&choose(&project, &here, &SliceArgs::default())?.1));
+        return Ok(SpecReport::of(&choose_spec(&project, &here, &SliceArgs::default())?.1));
     };
     let text = limits::DOCUMENT.named(&cx.dir.join(&path), path.display())?;
     Ok(SpecReport::of(&[(path.display().to_string(), text)]))
@@ -170,7 +179,7 @@ pub struct SpecApproveArgs {
 pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
     files::refuse_if_read_only()?;
     let (project, here) = cx.open()?;
-    let (slice, texts) = choose(&project, &here, &args.slice)?;
+    let (slice, texts) = choose_spec(&project, &here, &args.slice)?;
     let approver = cx.entitled(&project, "approving a spec")?;
     let checked = SpecReport::of(&texts);
     if !checked.ok {
@@ -191,13 +200,13 @@ pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
     if texts.len() == 1
         && session.reviews.earlier.last_answer(ReviewKind::UiSpec).is_some_and(|answer| !answer.pass)
     {
-        let problem = Problem::new("the UI-SPEC was refused, and is gone", "restore it, and mend it");
+        let problem = Problem::new("the UI-SPEC was refused, and is gone", "restore it, and fix it");
         gates.push(policy.rule(Gate::UiSpecReview, GateVerdict::unless([problem]), &waivers));
     }
 
     let (ok, mut steps) = (!any_refuses(&gates), session.steps()?);
-    let (mut held, mut here) = Loop::lock(&project)?;
-    if choose(&project, &here, &args.slice)?.1 != texts {
+    let (mut lock, mut here) = Loop::lock(&project)?;
+    if choose_spec(&project, &here, &args.slice)?.1 != texts {
         return Err(
             Error::new(format!("the spec of {slice} changed while it was reviewed")).hint("approve it again")
         );
@@ -211,21 +220,21 @@ pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
         anomalies.extend(Anomaly::among(&slice, &gates));
     }
     here.state.add_steps(&slice, steps);
-    held.save(&here.state, &format!("Note a review of the spec of {slice}"))?;
+    lock.save(&here.state, &format!("Note a review of the spec of {slice}"))?;
     if ok {
         set_status(&project, &texts, PlanStatus::Approved)?;
     }
-    drop(held);
+    drop(lock);
     cx.log(&project, Some(&policy), anomalies);
     Ok(SpecReport { ok, approved: ok.then_some(slice), gates, reviews: session.rounds(), ..checked })
 }
 
-/// The SPEC is last, since it is the one that moves the loop.
+/// Sets the status in each file. The SPEC is written last, because its status is what advances the loop.
 fn set_status(project: &Project, files: &[(String, String)], status: PlanStatus) -> Result<()> {
-    files
-        .iter()
-        .rev()
-        .try_for_each(|(path, text)| project.write(path, &plan::edit::stamp(text, status, None)?))
+    for (path, text) in files.iter().rev() {
+        project.write(path, &plan::edit::stamp(text, status, None)?)?;
+    }
+    Ok(())
 }
 
 impl Report for SpecReport {
@@ -250,14 +259,17 @@ impl Report for SpecReport {
     }
 
     fn exit(&self) -> Exit {
-        match (self.ok, self.gates.is_empty()) {
-            (true, _) => Exit::Success,
-            (false, true) => Exit::BadInput,
-            (false, false) => Exit::Failure,
+        if self.ok {
+            Exit::Success
+        } else if self.gates.is_empty() {
+            Exit::BadInput
+        } else {
+            Exit::Failure
         }
     }
 }
 
+/// The report of `spec abandon` names the slice.
 #[derive(Serialize)]
 pub struct SpecAbandoned {
     #[serde(flatten)]
@@ -266,8 +278,8 @@ pub struct SpecAbandoned {
 
 pub fn abandon(cx: &Context, args: SliceArgs) -> Result<SpecAbandoned> {
     let project = cx.project()?;
-    let (mut held, mut here) = Loop::lock(&project)?;
-    let (slice, files) = choose(&project, &here, &args)?;
+    let (mut lock, mut here) = Loop::lock(&project)?;
+    let (slice, files) = choose_spec(&project, &here, &args)?;
     if project.root.join(slice.plan_path()).exists() {
         return Err(Error::new(format!("{slice} has a plan already"))
             .hint("close that with `git cadence draft abandon`"));
@@ -280,7 +292,7 @@ pub fn abandon(cx: &Context, args: SliceArgs) -> Result<SpecAbandoned> {
         revision.abandon(&slice)
     })?;
     set_status(&project, &files, PlanStatus::Abandoned)?;
-    held.save(&here.state, &format!("Abandon the spec of {slice}"))?;
+    lock.save(&here.state, &format!("Abandon the spec of {slice}"))?;
     Ok(SpecAbandoned { slice })
 }
 

@@ -1,3 +1,5 @@
+//! `status`: shows the position of the loop, and the tasks and criteria of the active slice.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,6 +17,7 @@ use crate::workflow::Context;
 use crate::workflow::jobs::JobFolder;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 
+/// The report of `status` describes the loop, the active slice and the next step.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StatusReport {
@@ -28,8 +31,8 @@ pub struct StatusReport {
     draft_title: Option<String>,
     profile: Profile,
     tasks: Vec<TaskStatusRow>,
-    acs: Vec<CriterionState>,
-    conduction_drift_streak: Streak,
+    acs: Vec<CriterionStatusRow>,
+    conduction_drift_streak: UnreviewedStreak,
     next: Suggestion,
     parked: Vec<ParkedSlice>,
     /// The question that the active slice waits on.
@@ -49,10 +52,10 @@ struct TaskStatusRow {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct CriterionState {
+struct CriterionStatusRow {
     id: AcId,
     name: String,
-    /// Never `pass`: only a settle decides that.
+    /// The state is never `pass`, because only a settle decides that.
     state: &'static str,
     tasks_done: bool,
 }
@@ -64,8 +67,9 @@ struct ParkedSlice {
     branch: Option<String>,
 }
 
+/// The number of settles in a row that no model reviewed.
 #[derive(Serialize, JsonSchema)]
-struct Streak {
+struct UnreviewedStreak {
     severity: &'static str,
     streak: Option<usize>,
     detail: String,
@@ -78,12 +82,12 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
     let plan = reading.as_ref().map(|reading| &reading.plan);
     let progress = active.map(|active| active.open.progress()).unwrap_or_default();
     let conduction_drift_streak = match streak::without_a_model(&project) {
-        Ok(streak) => Streak {
+        Ok(streak) => UnreviewedStreak {
             severity: "ok",
             streak: Some(streak),
             detail: format!("settles in a row that no model reviewed: {streak}"),
         },
-        Err(error) => Streak { severity: "indeterminate", streak: None, detail: error.chain() },
+        Err(error) => UnreviewedStreak { severity: "indeterminate", streak: None, detail: error.chain() },
     };
     let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
     let job = JobFolder::unfinished(&project)?.map(|job| job.notice());
@@ -126,26 +130,26 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
 }
 
 fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskStatusRow> {
-    let state = |task: &plan::Task| TaskStatusRow {
+    let row = |task: &plan::Task| TaskStatusRow {
         id: task.id,
         name: task.name.clone(),
         status: progress.status(task.id),
         acs: task.done.clone(),
         todos: open.todos(task.id).to_vec(),
     };
-    plan.tasks.iter().map(state).collect()
+    plan.tasks.iter().map(row).collect()
 }
 
-fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionState> {
-    let unbuilt = UnfinishedTask::all(plan, progress);
+fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionStatusRow> {
+    let unfinished = UnfinishedTask::all(plan, progress);
     let states = plan.criteria.iter().map(|criterion| {
-        let unbuilt = unbuilt.get(&criterion.id);
-        let state = unbuilt.map_or("pending", |unbuilt| unbuilt.state());
-        CriterionState {
+        let unfinished = unfinished.get(&criterion.id);
+        let state = unfinished.map_or("pending", |unfinished| unfinished.state());
+        CriterionStatusRow {
             id: criterion.id,
             name: criterion.name.clone(),
             state,
-            tasks_done: unbuilt.is_none(),
+            tasks_done: unfinished.is_none(),
         }
     });
     states.collect()
@@ -161,8 +165,9 @@ impl Report for StatusReport {
             out.line("\nTasks");
             for task in &self.tasks {
                 out.line(format!("  {:<5} {:<19} {}", task.id, task.status, task.name).trim_end());
-                let todos = task.todos.iter().filter(|todo| !todo.done || !task.status.is_done());
-                todos.for_each(|todo| out.line(format!("        {todo}")));
+                for todo in task.todos.iter().filter(|todo| !todo.done || !task.status.is_done()) {
+                    out.line(format!("        {todo}"));
+                }
             }
             out.line("\nCriteria");
             for criterion in &self.acs {
@@ -175,7 +180,9 @@ impl Report for StatusReport {
                 parked.branch.as_ref().map(|branch| format!(", started on {branch}")).unwrap_or_default();
             out.line(format!("Parked: {}{branch}", parked.slice));
         }
-        self.notices.iter().for_each(|notice| out.line(format!("Note: {notice}")));
+        for notice in &self.notices {
+            out.line(format!("Note: {notice}"));
+        }
         out.line("");
         self.next.text(out);
     }

@@ -1,4 +1,4 @@
-//! `step done`, `step approve` and `step reject`: taking the steps of the active slice's flow.
+//! `step done`, `step approve` and `step reject`: take the steps of the active slice's flow.
 
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ use crate::workflow::anomaly::Anomaly;
 use crate::workflow::assess::{ActiveWork, Assessment, Choices, Effort, Request, assess};
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::next_step::{NextSteps, Suggestion};
-use crate::workflow::{Context, next_step, reviews, ruling_text};
+use crate::workflow::{Context, next_step, ruling_text};
 
 #[derive(clap::Args, Debug)]
 pub struct StepDoneArgs {
@@ -56,12 +56,13 @@ pub struct StepDecisionArgs {
     reason: Option<String>,
 }
 
+/// The report of a `step` command lists the steps that were taken, and says what comes next.
 #[derive(Serialize, JsonSchema)]
 pub struct StepReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
-    /// All that is wrong with what was handed in. With any, nothing was recorded.
+    /// The errors in the output that was given. If there are any, nothing was recorded.
     errors: Vec<String>,
     /// The steps that this command took, in order.
     taken: Vec<StepAttempt>,
@@ -69,7 +70,7 @@ pub struct StepReport {
     next: Suggestion,
 }
 
-/// The active slice, at a step of its flow.
+/// The step of its flow that the active slice has reached.
 struct CurrentStep<'a> {
     cx: &'a Context<'a>,
     project: &'a Project,
@@ -80,97 +81,102 @@ struct CurrentStep<'a> {
 
 pub fn done(cx: &Context, args: StepDoneArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = CurrentStep::begin(cx, &project, args.step)?;
-    let (slice, id) = (turn.active.open.slice.clone(), turn.step.id);
+    let current = CurrentStep::require(cx, &project, args.step)?;
+    let (slice, id) = (current.active.open.slice.clone(), current.step.id);
     args.allowed.waivers(&project.config)?;
-    if turn.flow_position.awaits_a_person() {
-        return Err(turn.misplaced().hint(format!(
+    if current.flow_position.awaits_a_person() {
+        return Err(current.position_error().hint(format!(
             "ask the user to run `git cadence step approve {id}` or `git cadence step reject {id} --reason \"...\"`"
         )));
     }
     let mut taken = Vec::new();
-    if turn.step.kind == StepKind::Agent {
-        match output(&turn.step, args.text(cx, turn.step.output.is_some())?)? {
-            Ok(output) => taken.push(turn.record(
+    if current.step.kind == StepKind::Agent {
+        match parse_output(&current.step, args.read_output(cx, current.step.output.is_some())?)? {
+            Ok(output) => taken.push(current.record(
                 StepAttempt { output, ..StepAttempt::new(id, StepOutcome::Done, args.notes) },
                 Vec::new(),
             )?),
             Err(errors) => return report(&project, slice, taken, errors),
         }
     } else if args.output.is_some() || args.file.is_some() {
-        return Err(turn.misplaced().hint("it takes no output; run `git cadence step done` alone"));
+        return Err(current.position_error().hint("it takes no output; run `git cadence step done` alone"));
     } else {
-        taken.push(turn.examine(args.allowed.waivers(&project.config)?, args.notes)?);
+        taken.push(current.run_gates(args.allowed.waivers(&project.config)?, args.notes)?);
     }
-    run_on(cx, &project, &args.allowed, &mut taken)?;
+    run_automatic_steps(cx, &project, &args.allowed, &mut taken)?;
     report(&project, slice, taken, Vec::new())
 }
 
 pub fn approve(cx: &Context, StepDecisionArgs { step, reason }: StepDecisionArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = CurrentStep::of_a_person(cx, &project, step)?;
-    let attempt = if turn.step.kind == StepKind::Approval {
+    let current = CurrentStep::awaiting_a_person(cx, &project, step)?;
+    let attempt = if current.step.kind == StepKind::Approval {
         let tree = Some(Snapshot::take(&project)?.tested);
-        turn.record(
-            StepAttempt { tree, ..StepAttempt::new(turn.step.id, StepOutcome::Approved, reason) },
+        current.record(
+            StepAttempt { tree, ..StepAttempt::new(current.step.id, StepOutcome::Approved, reason) },
             Vec::new(),
         )?
     } else {
-        // The gates run once more, so that the record says what the person let stand.
-        let waiver =
-            Waiver { flag: DECIDED.into(), reason: Some(required(reason, "going past a step that fails")?) };
+        // The gates run once more, so that the record lists the problems that the person accepted.
+        let waiver = Waiver {
+            flag: DECIDED.into(),
+            reason: Some(require_reason(reason, "going past a step that fails")?),
+        };
         let mut waivers = Waivers::default();
-        turn.step.gates.iter().for_each(|gate| waivers.add(*gate, None, waiver.clone()));
-        turn.examine(waivers, waiver.reason)?
+        for gate in &current.step.gates {
+            waivers.add(*gate, None, waiver.clone());
+        }
+        current.run_gates(waivers, waiver.reason)?
     };
     let mut taken = vec![attempt];
-    run_on(cx, &project, &AllowGateArgs::default(), &mut taken)?;
-    report(&project, turn.active.open.slice, taken, Vec::new())
+    run_automatic_steps(cx, &project, &AllowGateArgs::default(), &mut taken)?;
+    report(&project, current.active.open.slice, taken, Vec::new())
 }
 
 pub fn reject(cx: &Context, StepDecisionArgs { step, reason }: StepDecisionArgs) -> Result<StepReport> {
     let project = cx.project()?;
-    let turn = CurrentStep::of_a_person(cx, &project, step)?;
+    let current = CurrentStep::awaiting_a_person(cx, &project, step)?;
     let attempt = StepAttempt::new(
-        turn.step.id,
+        current.step.id,
         StepOutcome::Rejected,
-        Some(required(reason, "sending the work back")?),
+        Some(require_reason(reason, "sending the work back")?),
     );
-    let taken = vec![turn.record(attempt, Vec::new())?];
-    report(&project, turn.active.open.slice, taken, Vec::new())
+    let taken = vec![current.record(attempt, Vec::new())?];
+    report(&project, current.active.open.slice, taken, Vec::new())
 }
 
-fn required(reason: Option<String>, what: &str) -> Result<String> {
+fn require_reason(reason: Option<String>, what: &str) -> Result<String> {
     reason.ok_or_else(|| Error::new(format!("{what} needs a reason")).hint("give it with `--reason \"...\"`"))
 }
 
-/// Takes the checks and reviews that come next, until one fails or somebody has a turn.
-fn run_on(
+/// Runs the checks and reviews that come next, until one fails or the flow needs an agent or a person.
+fn run_automatic_steps(
     cx: &Context,
     project: &Project,
     allowed: &AllowGateArgs,
     taken: &mut Vec<StepAttempt>,
 ) -> Result<()> {
     while let Some(last) = taken.last().filter(|last| last.outcome.goes_on()).map(|last| last.id) {
-        let Some(turn) = CurrentStep::now(cx, project)?
-            .filter(|turn| turn.step.kind.runs() && !turn.flow_position.is_held)
+        let Some(current) = CurrentStep::find(cx, project)?
+            .filter(|current| current.step.kind.runs() && !current.flow_position.is_held)
         else {
             break;
         };
-        if taken.iter().any(|earlier| earlier.id == turn.step.id) {
+        if taken.iter().any(|earlier| earlier.id == current.step.id) {
             break;
         }
-        let kept = |error: Error| {
-            error.hint(format!("{last} is recorded; `git cadence step done` runs {} again", turn.step.id))
+        let with_resume_hint = |error: Error| {
+            error.hint(format!("{last} is recorded; `git cadence step done` runs {} again", current.step.id))
         };
-        taken.push(turn.examine(allowed.waivers(&project.config)?, None).map_err(kept)?);
+        taken.push(current.run_gates(allowed.waivers(&project.config)?, None).map_err(with_resume_hint)?);
     }
     Ok(())
 }
 
 impl StepDoneArgs {
-    /// Standard input may be a pipe that nobody closes, so it is read only when output is needed.
-    fn text(&self, cx: &Context, is_needed: bool) -> Result<Option<String>> {
+    /// Reads the step's output. Standard input may be a pipe that nobody closes, so it is read by default
+    /// only when the step needs an output.
+    fn read_output(&self, cx: &Context, is_needed: bool) -> Result<Option<String>> {
         let piped =
             || cx.console.input().map(|input| limits::DOCUMENT.text(input, "standard input")).transpose();
         let text = match (&self.output, &self.file) {
@@ -184,8 +190,8 @@ impl StepDoneArgs {
     }
 }
 
-/// What was handed in, or all that is wrong with it.
-fn output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<Value>, Vec<String>>> {
+/// Parses, validates and redacts a step's output. The inner error lists everything that is wrong with it.
+fn parse_output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<Value>, Vec<String>>> {
     let mut value = match text.as_deref().map(files::from_json::<Value>) {
         Some(Ok(value)) => value,
         Some(Err(error)) => return Ok(Err(vec![format!("the output is not valid JSON: {error}")])),
@@ -201,15 +207,15 @@ fn output(step: &flow::FlowStep, text: Option<String>) -> Result<Result<Option<V
         .as_ref()
         .map(OutputSchema::new)
         .transpose()?
-        .map(|shape| shape.errors(&value))
+        .map(|schema| schema.errors(&value))
         .unwrap_or_default();
     each_text(&mut value, &mut |text| *text = redact_prose(text));
     Ok(if errors.is_empty() { Ok(Some(value)) } else { Err(errors) })
 }
 
 impl<'a> CurrentStep<'a> {
-    /// `None` when only the settle is left.
-    fn now(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
+    /// Finds the current step, or returns `None` if only the settle is left.
+    fn find(cx: &'a Context<'a>, project: &'a Project) -> Result<Option<Self>> {
         let here = Loop::read(project)?;
         let ActiveSlice { open, text } = cx.building(project, &here, "step")?;
         let (Some(flow), Some(flow_position)) =
@@ -228,41 +234,42 @@ impl<'a> CurrentStep<'a> {
         }))
     }
 
-    fn begin(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
+    /// Finds the current step, and fails if it cannot be taken now or is not the one that was `named`.
+    fn require(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
         files::refuse_if_read_only()?;
-        let over =
+        let finished =
             || Error::new("every step of the flow is taken").hint("`git cadence next` shows what is left");
-        let turn = Self::now(cx, project)?.ok_or_else(over)?;
-        turn.active.open.refuse_waiting()?;
-        if turn.active.unapproved_changes().is_some() {
+        let current = Self::find(cx, project)?.ok_or_else(finished)?;
+        current.active.open.refuse_waiting()?;
+        if current.active.unapproved_changes().is_some() {
             return Err(Error::new("the plan changed after it was approved")
                 .hint("run `git cadence draft approve` first"));
         }
-        match named.filter(|named| *named != turn.step.id) {
-            Some(named) => Err(turn.misplaced().within(&format!("the slice is not at {named}"))),
-            None => Ok(turn),
+        match named.filter(|named| *named != current.step.id) {
+            Some(named) => Err(current.position_error().within(&format!("the slice is not at {named}"))),
+            None => Ok(current),
         }
     }
 
-    fn of_a_person(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
-        let turn = Self::begin(cx, project, named)?;
-        if !turn.flow_position.awaits_a_person() {
-            return Err(turn
-                .misplaced()
+    fn awaiting_a_person(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
+        let current = Self::require(cx, project, named)?;
+        if !current.flow_position.awaits_a_person() {
+            return Err(current
+                .position_error()
                 .within("nothing waits for a person")
                 .hint("`git cadence step done` takes it"));
         }
         match cx.approver(project)? {
-            Approver::Person => Ok(turn),
+            Approver::Person => Ok(current),
             _ => Err(cx.not_a_person(project, "approving or rejecting a step")?),
         }
     }
 
-    fn misplaced(&self) -> Error {
+    fn position_error(&self) -> Error {
         Error::new(format!("in {}", self.flow_position.owed().unwrap_or_default().0))
     }
 
-    fn examine(&self, waivers: Waivers, note: Option<String>) -> Result<StepAttempt> {
+    fn run_gates(&self, waivers: Waivers, note: Option<String>) -> Result<StepAttempt> {
         let Self { cx, project, active, step, .. } = self;
         let work = ActiveWork::load(project, active, None)?;
         let request = Request {
@@ -275,7 +282,8 @@ impl<'a> CurrentStep<'a> {
         let Assessment { facts, rulings: gates, notices } = assess(cx, &change, work.subject(), &request)?;
         let mut attempt = StepAttempt::new(step.id, StepOutcome::of(&gates), note);
         attempt.tree = Some(work.work.snapshot.tested);
-        // A notice says that the run left files behind, which must not make this pass look outdated.
+        // A notice means that the run left files behind. The resulting tree is recorded too, so that those
+        // files do not make this pass look outdated.
         for notice in &notices {
             cx.console.warn(notice);
             attempt.tree_left = Some(Snapshot::take(project)?.tested);
@@ -289,16 +297,16 @@ impl<'a> CurrentStep<'a> {
         )?;
         let mut anomalies =
             Anomaly::of_reviews(&active.open.slice, &facts.reviews, facts.policy.max_attempts);
-        anomalies.extend(Anomaly::among(
-            &active.open.slice,
-            if attempt.outcome.goes_on() { &attempt.gates } else { &[] },
-        ));
+        if attempt.outcome.goes_on() {
+            anomalies.extend(Anomaly::among(&active.open.slice, &attempt.gates));
+        }
         cx.log(project, Some(&facts.policy), anomalies);
         Ok(attempt)
     }
 
+    /// Stores an attempt, unless another process has advanced the slice since it was read.
     fn record(&self, attempt: StepAttempt, reviews: Vec<LoopStep>) -> Result<StepAttempt> {
-        let ((mut held, mut here), before) = (Loop::lock(self.project)?, &self.active.open);
+        let ((mut lock, mut here), before) = (Loop::lock(self.project)?, &self.active.open);
         let mut open = here.building()?.open.clone();
         if open.operation != before.operation
             || step_attempts(&open.steps).count() != step_attempts(&before.steps).count()
@@ -312,7 +320,7 @@ impl<'a> CurrentStep<'a> {
         open.steps.extend(reviews);
         open.push(&self.project.actor()?, LoopEvent::Flow(attempt.clone()));
         here.state.put(open);
-        held.save(
+        lock.save(
             &here.state,
             &format!("Take the step {} of {}: {}", attempt.id, before.slice, attempt.outcome),
         )?;
@@ -327,15 +335,15 @@ fn report(
     errors: Vec<String>,
 ) -> Result<StepReport> {
     let here = Loop::read(project)?;
-    let moves = NextSteps::of(project, &here)?;
+    let next_steps = NextSteps::of(project, &here)?;
     let ok = errors.is_empty() && taken.iter().all(|each| each.outcome != StepOutcome::Failed);
     Ok(StepReport {
         ok,
         slice,
         errors,
         taken,
-        flow: Guidance::of(project, &here, &moves)?,
-        next: moves.first(),
+        flow: Guidance::of(project, &here, &next_steps)?,
+        next: next_steps.first(),
     })
 }
 
@@ -344,7 +352,9 @@ impl Report for StepReport {
         if !self.errors.is_empty() {
             out.aside(|out| {
                 out.bad(format!("The step was not taken: {}.", count(self.errors.len(), "error")));
-                self.errors.iter().for_each(|error| out.line(format!("  {error}")));
+                for error in &self.errors {
+                    out.line(format!("  {error}"));
+                }
             });
         }
         for attempt in &self.taken {
@@ -358,7 +368,9 @@ impl Report for StepReport {
                 out.good(attempt);
             }
         }
-        self.flow.iter().for_each(|flow| flow.step_text(out));
+        if let Some(flow) = &self.flow {
+            flow.step_text(out);
+        }
         out.line("");
         self.next.text(out);
     }

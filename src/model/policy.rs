@@ -15,10 +15,12 @@ choice! {
 }
 
 choice! {
+    /// The response to an edit outside the files that the plan declares.
     BoundaryMode { Warn = "warn", Block = "block" }
 }
 
 choice! {
+    /// The response to an edit of the files of a task that is already done.
     RedundancyMode { Off = "off", Warn = "warn", Block = "block" }
 }
 
@@ -28,15 +30,17 @@ choice! {
 }
 
 choice! {
+    /// The rule for whether a token must be in a test that asserts, or only be mentioned in a test file.
     CoverageMode { Mention = "mention", Assertion = "assertion" }
 }
 
 choice! {
+    /// The form of a criterion's token, which is either bare or qualified by its slice's id.
     CoverageScheme { Bare = "bare", PhaseQualified = "phase-qualified" }
 }
 
 choice! {
-    /// How much shows that a criterion is met, from least to most.
+    /// The strength of the evidence that a criterion is met, from weakest to strongest.
     Evidence {
         Unverified = "unverified",
         Mention = "mention",
@@ -52,11 +56,12 @@ choice! {
 }
 
 choice! {
+    /// The service that answers a review.
     Provider { Mock = "mock", Anthropic = "anthropic", Local = "local", HostCli = "host-cli" }
 }
 
 choice! {
-    /// Everything that can refuse a step, and so everything that can be bypassed or sealed.
+    /// A built-in gate, which can refuse a step and so can be bypassed or sealed.
     Gate {
         CoherenceCheck = "coherence-check",
         Approve = "approve",

@@ -1,4 +1,4 @@
-//! What a gate found, and what came of it once bypasses and seals are applied.
+//! The verdict of a gate, and the ruling that results once bypasses and seals are applied.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,21 +8,22 @@ use crate::base::ids::AcId;
 use crate::base::redact::redact;
 use crate::model::policy::AnyGate;
 
-/// A gate's own answer.
+/// The answer of a gate, before bypasses and seals are applied.
 pub enum GateVerdict {
     Pass,
     Refuse(Vec<Problem>),
-    /// Problems under a setting that only warns.
+    /// The gate found problems, under a setting that only warns.
     Warn(Vec<Problem>),
-    /// It should have run and could not. This is never a pass.
+    /// The gate should have run and could not. This is never a pass.
     Unchecked(String),
-    /// It was not asked for.
+    /// The gate does not apply.
     Skipped(String),
-    /// Its facts are slow to get, and have not been gathered.
+    /// The gate needs facts that are slow to gather, and that have not been gathered yet.
     Waiting,
 }
 
 impl GateVerdict {
+    /// Passes if there are no problems, and refuses otherwise.
     pub fn unless(problems: impl IntoIterator<Item = Problem>) -> Self {
         let problems: Vec<_> = problems.into_iter().collect();
         if problems.is_empty() { Self::Pass } else { Self::Refuse(problems) }
@@ -36,23 +37,25 @@ impl GateVerdict {
     }
 }
 
+/// One thing that a gate found wrong, with the way to fix it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub criterion: Option<AcId>,
-    /// The cause and the place.
+    /// What is wrong, and where.
     pub message: String,
-    /// The command or edit that clears it.
+    /// The command or edit that fixes the problem.
     pub remedy: String,
     /// The end of a command's output, or a diff.
     pub detail: Option<String>,
     pub file: Option<String>,
     pub line: Option<usize>,
     pub waiver: Option<Waiver>,
-    /// A later, slower fact may yet clear it.
+    /// Whether a fact that has not been gathered yet may still clear the problem.
     #[serde(skip)]
     pub provisional: bool,
 }
 
+/// The flag with which a problem was bypassed, and the reason that was given.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Waiver {
     pub flag: String,
@@ -91,6 +94,7 @@ impl Problem {
 }
 
 choice! {
+    /// The outcome of a gate, after bypasses and seals are applied.
     GateStatus {
         Passed = "passed",
         Refused = "refused",
@@ -107,14 +111,16 @@ impl GateStatus {
     }
 }
 
+/// The outcome of one gate, with the problems that it found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
     pub gate: AnyGate,
     pub status: GateStatus,
-    /// Why it was skipped or not checked, or what passed; for a refusal, how it can be bypassed.
+    /// Why the gate was skipped or not checked, or what passed. For a refusal, it says how to bypass the
+    /// gate.
     pub note: Option<String>,
     pub problems: Vec<Problem>,
-    /// It had no facts yet.
+    /// Whether the gate's facts had not been gathered yet.
     #[serde(skip)]
     pub waiting: bool,
 }
@@ -124,12 +130,12 @@ impl Ruling {
         self.status == GateStatus::Refused
     }
 
-    /// The problems that refuse.
+    /// Returns the problems that cause a refusal, which excludes those that were waived.
     pub fn obstacles(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| self.refuses() && problem.waiver.is_none())
     }
 
-    /// Whether it refuses whatever the facts still to come may be.
+    /// Whether the gate refuses regardless of the facts that have not been gathered yet.
     pub fn is_final_refusal(&self) -> bool {
         self.obstacles().any(|problem| !problem.provisional)
     }
@@ -142,7 +148,7 @@ impl Ruling {
         flags
     }
 
-    /// Its problems, or else its note, on one line.
+    /// Returns the messages of the problems, joined by semicolons, or the note if there are none.
     pub fn detail(&self) -> String {
         let messages: Vec<_> = self.problems.iter().map(|problem| problem.message.as_str()).collect();
         if messages.is_empty() { self.note.clone().unwrap_or_default() } else { messages.join("; ") }
@@ -153,14 +159,14 @@ pub fn any_refuses(rulings: &[Ruling]) -> bool {
     rulings.iter().any(Ruling::refuses)
 }
 
-/// Goes past every gate whose row allows it.
+/// The flag that bypasses every gate whose row in the gate table allows it.
 pub const FORCE: &str = "--force";
 
-/// Goes past one of the project's own gates.
+/// The flag that bypasses one of the project's own gates.
 pub const ALLOW_GATE: &str = "--allow-gate";
 
-/// What stands for the flag where a person lets a slice go past a step that is out of rounds.
+/// The name that is recorded as the flag when a person lets a slice past a step that is out of rounds.
 pub const DECIDED: &str = "step approve";
 
-/// What stands for the flag in the bypass of a waived finding.
+/// The name that is recorded as the flag when a waived finding is bypassed.
 pub const WAIVED: &str = "findings waive";

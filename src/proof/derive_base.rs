@@ -1,5 +1,5 @@
-//! A slice's base is the code before its work. It is derived at each run, so that a rebase does
-//! not strand it.
+//! Derives a slice's base, which is the code before its work. It is derived at each run, so that it stays
+//! correct after a rebase.
 
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
@@ -11,7 +11,8 @@ use crate::proof::work::{Snapshot, Work};
 use crate::storage::git::{FileChange, Objects, Oid, TreeEntry};
 
 impl<'a> Work<'a> {
-    /// `given` is the user's `--base`.
+    /// Returns the slice's work in the working tree. `given` is the user's `--base`, which overrides the
+    /// derived base.
     pub fn of(project: &'a Project, open: &OpenSlice, given: Option<&str>) -> Result<Self> {
         let snapshot = Snapshot::take(project)?;
         let base = match given {
@@ -23,15 +24,15 @@ impl<'a> Work<'a> {
         Self::since(snapshot, base)
     }
 
-    /// As it would be if the working tree held `tree`.
+    /// Returns the slice's work as it would be if the working tree held `tree`.
     pub fn proposed(project: &'a Project, open: &OpenSlice, tree: Oid) -> Result<Self> {
         let snapshot = Snapshot::of(project, project.repo.scratch()?, tree)?;
         let base = derive(&snapshot, open)?;
         Self::since(snapshot, base)
     }
 
-    /// The same work as one slice of several saw it: since the commit, after this base, that stamped
-    /// the slice before it.
+    /// Narrows the work to one of several slices on a branch: what changed since the commit that stamped the
+    /// previous slice. It returns `None` if no such commit follows this base, or if the new base is in doubt.
     pub fn after_previous_slice(&self, open: &OpenSlice) -> Result<Option<Self>> {
         let project = self.snapshot.project;
         let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(None) };
@@ -39,16 +40,16 @@ impl<'a> Work<'a> {
             return Ok(None);
         };
         let snapshot = Snapshot::take(project)?;
-        let base = after_both(&snapshot, open, previous, self.base.commit, head)?;
+        let base = merged_base(&snapshot, open, previous, self.base.commit, head)?;
         base.doubt.is_none().then(|| Self::since(snapshot, base)).transpose()
     }
 
-    /// Sets aside the changed files that no commit holds yet. If the next slice edits them before
-    /// they are committed, this is the only copy from which its base can be made.
+    /// Saves copies of the changed files that no commit holds yet. If the next slice edits them before they
+    /// are committed, its base can be built only from these copies.
     pub fn keep_for_the_next_slice(&self) -> Result<()> {
-        const LARGEST: usize = 1 << 20;
+        const MAX_BYTES: usize = 1 << 20;
         let (repo, objects) = (&self.snapshot.project.repo, self.snapshot.objects());
-        let dir = repo.own_path(KEPT);
+        let dir = repo.own_path(UNCOMMITTED_DIR);
         if self.base.includes.is_empty() {
             files::optional(std::fs::remove_dir_all(&dir), &dir)?;
         }
@@ -56,7 +57,7 @@ impl<'a> Work<'a> {
         for entry in self.snapshot.code_changed_since(committed)?.iter().filter_map(|change| change.new) {
             if entry.is_file()
                 && let content = objects.blob(entry.id)?
-                && content.len() <= LARGEST
+                && content.len() <= MAX_BYTES
             {
                 let written = std::fs::create_dir_all(&dir)
                     .and_then(|()| std::fs::write(dir.join(entry.id.to_string()), content));
@@ -67,16 +68,17 @@ impl<'a> Work<'a> {
     }
 }
 
-const KEPT: &str = "uncommitted";
+/// The folder that holds copies of settled files which were not committed, each named by its blob id.
+const UNCOMMITTED_DIR: &str = "uncommitted";
 
-/// The commit that a user's revision names, or how to get it.
+/// Resolves a revision that the user gave. If it is unknown, the error says how to fetch it.
 pub fn resolve(project: &Project, revision: &str) -> Result<Oid> {
     if let Some(commit) = project.repo.resolve(revision)? {
         return Ok(commit);
     }
     let branch = revision.strip_prefix("origin/").unwrap_or(revision);
     let fetch = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
-    let (fetch, usual) = (shlex::try_quote(&fetch).unwrap_or_default(), project.integration_branch());
+    let (fetch, integration) = (shlex::try_quote(&fetch).unwrap_or_default(), project.integration_branch());
     let hint = if project.repo.resolve(&format!("origin/{branch}"))?.is_some() {
         format!("use origin/{branch}")
     } else if project.repo.is_shallow() {
@@ -86,32 +88,34 @@ pub fn resolve(project: &Project, revision: &str) -> Result<Oid> {
     } else {
         format!("check its spelling, or run `git fetch origin {fetch}` and use origin/{branch}")
     };
-    let other = (usual != branch).then(|| format!("this project's integration branch is {usual}"));
-    let error = Error::bad_input(format!("the base `{revision}` is unknown to this clone"));
-    Err(other.into_iter().chain([hint]).fold(error, Error::hint))
+    let mut error = Error::bad_input(format!("the base `{revision}` is unknown to this clone"));
+    if integration != branch {
+        error = error.hint(format!("this project's integration branch is {integration}"));
+    }
+    Err(error.hint(hint))
 }
 
 fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     let (project, objects) = (snapshot.project, snapshot.objects());
     let head = project.repo.read_ref("HEAD")?;
     let mut base = Base::at(objects, None, BaseSource::Opening)?;
-    let mut apart = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
+    let mut without_own_commit = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
     if let Some(head) = head {
         let (start, source) = starting_point(project, open, head)?;
         let earlier = earlier_stamps(project, open, start, head)?;
-        apart.extend(earlier.bundled);
+        without_own_commit.extend(earlier.bundled);
         base = match earlier.commit {
-            Some(previous) => after_both(snapshot, open, previous, start, head)?,
+            Some(previous) => merged_base(snapshot, open, previous, start, head)?,
             None => Base::at(objects, start, source)?,
         };
     }
-    include_settled(snapshot, open, &apart, &mut base)?;
+    include_settled(snapshot, open, &without_own_commit, &mut base)?;
     Ok(base)
 }
 
-/// After a newer main was merged in, neither the previous slice's commit nor the starting point is
-/// the later one: the base is both.
-fn after_both(
+/// Returns a base that includes both the previous slice's commit and the starting point. After a newer main
+/// was merged in, neither descends from the other, so they are merged.
+fn merged_base(
     snapshot: &Snapshot,
     open: &OpenSlice,
     previous: Oid,
@@ -119,10 +123,10 @@ fn after_both(
     head: Oid,
 ) -> Result<Base> {
     let (repo, objects) = (&snapshot.project.repo, snapshot.objects());
-    let reaches = |later, earlier| Ok::<_, Error>(repo.merge_base(later, &[earlier])? == Some(earlier));
+    let descends_from = |later, earlier| Ok::<_, Error>(repo.merge_base(later, &[earlier])? == Some(earlier));
     let base = Base::at(objects, Some(previous), BaseSource::Previous)?;
     let Some(start) = start else { return Ok(base) };
-    if reaches(previous, start)? {
+    if descends_from(previous, start)? {
         return Ok(base);
     }
     if let Some(tree) = snapshot.scratch.merge(previous, start)? {
@@ -131,9 +135,9 @@ fn after_both(
     // The user may have resolved the conflict before this slice began.
     if let Some(opened) = open.opening.head
         && objects.has(opened)
-        && reaches(head, opened)?
-        && reaches(opened, previous)?
-        && reaches(opened, start)?
+        && descends_from(head, opened)?
+        && descends_from(opened, previous)?
+        && descends_from(opened, start)?
     {
         return Base::at(objects, Some(opened), BaseSource::Opening);
     }
@@ -142,8 +146,8 @@ fn after_both(
     Ok(Base { doubt: Some(doubt), ..base })
 }
 
-/// Where the slice's branch left the integration branch. On that branch itself, or without one,
-/// where HEAD was when the slice was started.
+/// Finds where the slice's branch left the integration branch. On that branch itself, or without one, it
+/// returns where HEAD was when the slice was started.
 fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Option<Oid>, BaseSource)> {
     let repo = &project.repo;
     if repo.branch()?.as_deref() != Some(project.integration_branch())
@@ -154,7 +158,8 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
     let Some(opened) = open.opening.head else { return Ok((None, BaseSource::Opening)) };
     let known = repo.objects().commit(opened)?.map(|_| opened);
     if repo.merge_base(head, known.as_slice())? == Some(opened) {
-        // What was pulled since, and is all other people's, is no work of this slice.
+        // Commits that were pulled since then are not this slice's work, provided that other people wrote
+        // them all.
         let pulled = repo.merge_base(head, project.upstream_tip()?.as_slice())?;
         return Ok(match pulled {
             Some(pulled)
@@ -166,7 +171,7 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
             _ => (Some(opened), BaseSource::Opening),
         });
     }
-    // That commit was amended or rebased away.
+    // The commit at which the slice was started has been amended or rebased away.
     let anchors: Vec<_> = known.into_iter().chain(project.upstream_tip()?).collect();
     match (repo.merge_base(head, &anchors)?, known) {
         (Some(fork), _) => Ok((Some(fork), BaseSource::MergeBase)),
@@ -182,27 +187,33 @@ fn starting_point(project: &Project, open: &OpenSlice, head: Oid) -> Result<(Opt
 
 /// The other slices that a branch stamped before this one.
 #[derive(Default)]
-struct Earlier {
-    /// The newest commit that first stamps one.
+struct EarlierStamps {
+    /// The newest commit that adds the stamp of such a slice.
     commit: Option<Oid>,
-    /// Those stamped since, by the commit that also adds this slice's plan, and so may hold its work.
+    /// The slices that were stamped later, by the commit that also adds this slice's plan and so may hold its
+    /// work.
     bundled: Vec<(Slice, String)>,
 }
 
-fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head: Oid) -> Result<Earlier> {
+fn earlier_stamps(
+    project: &Project,
+    open: &OpenSlice,
+    since: Option<Oid>,
+    head: Oid,
+) -> Result<EarlierStamps> {
     let (objects, own) = (project.repo.objects(), &open.slice);
     let has_plan = |tree| objects.lookup(tree, &project.in_repo(&own.plan_path())).map(|plan| plan.is_some());
-    let mut earlier = Earlier::default();
+    let mut earlier = EarlierStamps::default();
     for id in project.repo.commits_touching(since, head, &project.in_repo(Slice::PHASES))? {
         let Some(commit) = objects.commit(id)? else { continue };
-        // The parent of a shallow clone's oldest commit is not here.
+        // A shallow clone lacks the parent of its oldest commit.
         let parent = commit.parents.first().map(|parent| objects.commit(*parent)).transpose()?.flatten();
         let before = parent.map_or(objects.empty_tree(), |parent| parent.tree);
         let stamped = newly_stamped(project, objects, before, commit.tree)?;
         if stamped.iter().any(|(slice, stamp)| is_own(open, slice, stamp)) {
-            earlier = Earlier::default();
+            earlier = EarlierStamps::default();
         } else if has_plan(commit.tree)? && are_imported(project, &stamped)? {
-            // Moving over stamps old plans at any moment, so it says nothing of where this work began.
+            // An import can stamp old plans at any moment, so its commit does not show where this work began.
         } else if earlier.commit.is_none() && !stamped.is_empty() {
             if has_plan(commit.tree)?
                 && !has_plan(before)?
@@ -217,7 +228,8 @@ fn earlier_stamps(project: &Project, open: &OpenSlice, since: Option<Oid>, head:
     Ok(earlier)
 }
 
-/// A slice that was renumbered knows its old name only by the record that it had.
+/// Whether a stamp belongs to the open slice. After a renumbering, only the record links the slice to its old
+/// name.
 fn is_own(open: &OpenSlice, slice: &Slice, stamp: &str) -> bool {
     *slice == open.slice || stamp.parse().is_ok_and(|record| open.names(record))
 }
@@ -232,7 +244,7 @@ fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> 
     Ok(true)
 }
 
-/// The slices that have a stamp in `new` and had none in `old`, with their stamps.
+/// Lists the slices that have a stamp in `new` and had none in `old`, with their stamps.
 fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Result<Vec<(Slice, String)>> {
     let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
     let mut stamped = Vec::new();
@@ -247,7 +259,7 @@ fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Res
     Ok(stamped)
 }
 
-/// The changes of those among `stamped` that settled before this slice began, oldest first.
+/// Returns the changes of the slices in `stamped` that settled before this slice began, oldest first.
 fn settled_before(
     project: &Project,
     open: &OpenSlice,
@@ -281,19 +293,19 @@ fn include_settled(
     for (slice, changed) in settled_before(project, open, stamped)? {
         let mut edits = Vec::new();
         for (path, blob) in changed {
-            let place = project.in_repo(&path);
-            let now = objects.lookup(snapshot.whole, &place)?;
+            let repo_path = project.in_repo(&path);
+            let now = objects.lookup(snapshot.whole, &repo_path)?;
             let Some(blob) = blob.filter(|blob| now.is_none_or(|now| now.id != *blob)) else {
-                edits.push((place, blob.and(now)));
+                edits.push((repo_path, blob.and(now)));
                 continue;
             };
-            let kept = project.repo.own_path(KEPT).join(blob.to_string());
+            let kept = project.repo.own_path(UNCOMMITTED_DIR).join(blob.to_string());
             if let Some(content) = files::optional(std::fs::read(&kept), &kept)? {
-                writer.file(&place, content)?;
+                writer.file(&repo_path, content)?;
             }
             if objects.has(blob) {
                 edits.push((
-                    place,
+                    repo_path,
                     Some(
                         now.filter(|now| now.is_file())
                             .map_or(TreeEntry::file(blob), |now| now.holding(blob)),

@@ -1,4 +1,4 @@
-//! What every step is given: the folder that it runs in and the console that it talks to.
+//! The context that every command is given.
 
 use std::path::{Path, PathBuf};
 
@@ -17,14 +17,15 @@ use crate::team::legacy;
 use crate::workflow::anomaly::{self, Anomaly, AnomalyKind};
 use crate::workflow::notify;
 
+/// The folder that a command runs in, and the console that it talks to.
 pub struct Context<'a> {
-    /// Where the command was run.
+    /// The folder in which the command was run.
     pub dir: PathBuf,
     pub console: &'a dyn Console,
 }
 
 impl Context<'_> {
-    /// As if the command had been run in `dir`.
+    /// Returns the context that the command would have if it had been run in `dir`.
     pub fn at(&self, dir: Option<&Path>) -> Result<Self> {
         let dir = self.dir.join(dir.unwrap_or(Path::new(".")));
         Ok(Self {
@@ -33,7 +34,8 @@ impl Context<'_> {
         })
     }
 
-    /// For a question whose step can be left out, as when scripted answers have run out.
+    /// Asks a question whose step can be skipped. A failure, as when scripted answers have run out, becomes a
+    /// warning and `None`. An interrupt is still an error.
     pub fn optional<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         match ask() {
             Err(error) if error.exit != Exit::Interrupted => {
@@ -44,42 +46,49 @@ impl Context<'_> {
         }
     }
 
-    /// The nearest project, with its config.
+    /// Finds the nearest project and loads its config.
     pub fn project(&self) -> Result<Project> {
         self.configured(Project::locate(&self.dir)?)
     }
 
+    /// Loads a project's config, and warns about each mistake in it.
     pub fn configured(&self, mut project: Project) -> Result<Project> {
-        project.load_config()?.iter().for_each(|mistake| self.console.warn(mistake));
+        for mistake in project.load_config()? {
+            self.console.warn(&mistake);
+        }
         Ok(project)
     }
 
-    /// For a report that has something to say before `init`, and outside a repository.
+    /// Finds the nearest project, or returns `None` before `init` and outside a repository.
     pub fn project_if_any(&self) -> Result<Option<Project>> {
         let found =
             Repo::discover(&self.dir)?.and_then(|repo| Some((Project::nearest(&repo, &self.dir)?, repo)));
         found.map(|(root, repo)| self.configured(Project::at(repo, root))).transpose()
     }
 
+    /// Finds the nearest project and reads its loop state.
     pub fn open(&self) -> Result<(Project, Loop)> {
         let project = self.project()?;
         let here = Loop::read(&project)?;
         Ok((project, here))
     }
 
-    /// For a command whose answer leaves the files of 1.65 out.
+    /// Warns about CADENCE 1.65 files that were not imported, for a command whose answer leaves them out.
     pub fn mention_unimported(&self, project: &Project) -> Result<()> {
-        legacy::notice(project).map(|notice| notice.iter().for_each(|notice| self.console.warn(notice)))
+        if let Some(notice) = legacy::notice(project)? {
+            self.console.warn(&notice);
+        }
+        Ok(())
     }
 
-    /// For what follows a step that is already stored, and so must not fail it.
+    /// Turns an error into a warning, for follow-up work that must not fail a step which is already stored.
     pub fn best_effort(&self, result: Result<()>) {
         if let Err(error) = result {
             self.console.warn(&error.chain());
         }
     }
 
-    /// Logs them all, and sends those that the slice's gates call for.
+    /// Logs every anomaly and sends the urgent ones. It sends them all if the `anomaly-notify` gate applies.
     pub fn log(&self, project: &Project, policy: Option<&Policy>, mut anomalies: Vec<Anomaly>) {
         if anomalies.is_empty() {
             return;
@@ -101,7 +110,8 @@ impl Context<'_> {
         Ok(Policy { attended, ..Policy::new(&project.config, plan, progress) })
     }
 
-    /// Who is at hand for a step that `approval.human` keeps for a person.
+    /// Returns who is approving, or fails if `approval.human` reserves the step for a person and none is
+    /// present.
     pub fn entitled(&self, project: &Project, step: &str) -> Result<Approver> {
         let approver = self.approver(project)?;
         if approver == Approver::Person || !project.config.approval.human {
@@ -110,18 +120,20 @@ impl Context<'_> {
         Err(self.not_a_person(project, &format!("approval.human is on, so {step}"))?)
     }
 
+    /// Builds the error for a step that needs a person at a terminal.
     pub fn not_a_person(&self, project: &Project, step: &str) -> Result<Error> {
-        let hint = match self.console.has_terminal() {
-            true => format!(
+        let hint = if self.console.has_terminal() {
+            format!(
                 "this shell says that it is {}; if it is yours, set CADENCE_ACTOR=human:NAME",
                 project.actor()?
-            ),
-            false => "ask the user to run this command in their own terminal".into(),
+            )
+        } else {
+            "ask the user to run this command in their own terminal".into()
         };
         Ok(Error::new(format!("{step} needs a person at a terminal (TTY)")).hint(hint))
     }
 
-    /// The slice in BUILD. Asking for one when there is none is worth a line in the log.
+    /// Returns the slice that is in BUILD. If there is none, it logs a loop violation and fails.
     pub fn building<'l>(&self, project: &Project, here: &'l Loop, source: &str) -> Result<&'l ActiveSlice> {
         here.building().inspect_err(|error| {
             let context =

@@ -1,4 +1,4 @@
-//! The project's own gates, the same way for every step that has them.
+//! Selects and runs the project's own gates, in the same way for every step that has them.
 
 use super::Context;
 use crate::base::error::Result;
@@ -6,7 +6,7 @@ use crate::model::config::{Config, GateMoment};
 use crate::proof::gates::Policy;
 use crate::proof::project_gates::{GateEnv, GateRun};
 
-/// Those that run at one moment of the loop.
+/// Selects the gates that are configured for one moment of the loop.
 pub fn at(
     moment: GateMoment,
     config: &Config,
@@ -17,10 +17,11 @@ pub fn at(
     due.map(|gate| policy.select(gate, &touches)).collect()
 }
 
-/// One that fails does not stop the others, so that a refusal lists them all.
-pub fn run(cx: &Context, runs: &mut [GateRun], ground: &GateEnv) -> Result<()> {
-    runs.iter_mut().filter(|run| run.is_pending()).try_for_each(|run| {
+/// Runs the pending gates. One that fails does not stop the others, so that a refusal lists them all.
+pub fn run(cx: &Context, runs: &mut [GateRun], env: &GateEnv) -> Result<()> {
+    for run in runs.iter_mut().filter(|run| run.is_pending()) {
         let _working = cx.console.working(&format!("Running the gate {}", run.name));
-        run.run(ground)
-    })
+        run.run(env)?;
+    }
+    Ok(())
 }

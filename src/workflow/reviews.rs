@@ -1,4 +1,4 @@
-//! Asking a reviewer, the same way for every step that has one.
+//! Asks a reviewer, in the same way for every step that has one.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,8 @@ use crate::proof::gates::{Policy, Waivers};
 use crate::proof::review::{Diff, ReviewClient, ReviewSubject};
 use crate::proof::work::Work;
 
+/// Builds the diff for a reviewer, within the configured size and with the files that match `first` at the
+/// start.
 pub fn diff(work: &Work, first: &Globs) -> Result<Diff> {
     Diff::of(work, first, work.snapshot.project.config.verifier.diff_cap_bytes.get() as usize)
 }
@@ -24,6 +26,7 @@ pub fn client(project: &Project, kind: ReviewKind) -> ReviewClient<'_> {
     ReviewClient::new(&project.root, &project.config, kind)
 }
 
+/// Returns the waivers of findings that have not expired.
 pub fn waivers_in_force(project: &Project) -> Result<BTreeMap<FindingId, ledger::WaiverEntry>> {
     let ledger = Ledger::open(project)?;
     let waivers =
@@ -32,6 +35,7 @@ pub fn waivers_in_force(project: &Project) -> Result<BTreeMap<FindingId, ledger:
 }
 
 impl Context<'_> {
+    /// Asks the reviewer for one round, and adds it to `reviews` with the waivers that are in force.
     pub fn consult(
         &self,
         project: &Project,
@@ -54,7 +58,7 @@ impl Context<'_> {
     }
 }
 
-/// A review outside a settle, which is asked and ruled on at once.
+/// A series of reviews outside a settle, each of which is requested and ruled on at once.
 pub struct ReviewSession<'a> {
     pub cx: &'a Context<'a>,
     pub project: &'a Project,
@@ -66,6 +70,7 @@ impl<'a> ReviewSession<'a> {
         Self { cx, project, reviews: Reviews { earlier, ..Reviews::default() } }
     }
 
+    /// Runs one review and returns its gate's ruling.
     pub fn hold(
         &mut self,
         kind: ReviewKind,
@@ -89,6 +94,7 @@ impl<'a> ReviewSession<'a> {
     }
 }
 
+/// Marks each round whose gate was bypassed.
 pub fn note_bypasses(reviews: &mut Reviews, rulings: &[Ruling]) {
     for (kind, round) in &mut reviews.rounds {
         round.bypassed =
@@ -96,12 +102,14 @@ pub fn note_bypasses(reviews: &mut Reviews, rulings: &[Ruling]) {
     }
 }
 
-/// Who passed the work, and what they found that does not refuse it.
+/// Shows which reviewers passed the work, and their findings that do not refuse it.
 pub fn passes(out: &mut Text, rounds: &[ReviewRound]) {
     for round in rounds.iter().filter(|round| round.provider != Provider::Mock && !round.objects()) {
         if round.counts() {
             out.line(format!("  {} passed, by {}", round.kind, round.reviewer()));
         }
-        round.findings().iter().for_each(|finding| out.toned(Tone::Faint, format!("    {finding}")));
+        for finding in round.findings() {
+            out.toned(Tone::Faint, format!("    {finding}"));
+        }
     }
 }

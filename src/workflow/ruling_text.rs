@@ -1,19 +1,21 @@
-//! Gate rulings as text, the same for every command that has them.
+//! Renders gate rulings as text, in the same way for every command.
 
 use crate::base::report::{Text, Tone};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
 
-/// Each gate that refused, with all its problems and the ways forward.
+/// Shows each gate that refused, with all its problems and how to get past them.
 pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
     for ruling in rulings.iter().filter(|ruling| ruling.refuses()) {
         out.line("");
         out.bad(ruling.gate);
         problems(out, ruling.obstacles());
-        ruling.note.iter().for_each(|note| out.toned(Tone::Faint, format!("  {note}")));
+        if let Some(note) = &ruling.note {
+            out.toned(Tone::Faint, format!("  {note}"));
+        }
     }
 }
 
-/// What went through, but not cleanly: warnings, bypasses, and gates that could not run.
+/// Shows what did not refuse and did not pass cleanly: warnings, bypasses, and gates that could not run.
 pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
     out.aside(|out| {
         for ruling in rulings.iter().filter(|ruling| !ruling.waiting) {
@@ -37,12 +39,14 @@ pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
     });
 }
 
-/// A remedy that several problems in a row share is given once, after them.
+/// Shows problems with their remedies. A remedy that consecutive problems share is given once, after them.
 pub fn problems<'a>(out: &mut Text, problems: impl Iterator<Item = &'a Problem>) {
     let mut problems = problems.peekable();
     while let Some(problem) = problems.next() {
         out.line(format!("  {}", problem.message.replace('\n', "\n  | ")));
-        problem.detail.iter().for_each(|detail| out.quote(detail));
+        if let Some(detail) = &problem.detail {
+            out.quote(detail);
+        }
         if problems.peek().is_none_or(|next| next.remedy != problem.remedy) {
             out.line(format!("    fix: {}", problem.remedy));
         }

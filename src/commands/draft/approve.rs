@@ -1,3 +1,5 @@
+//! `draft approve`: runs the gates on a plan and, if they pass, moves its slice to BUILD.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -7,7 +9,7 @@ use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs;
 use crate::base::ids::{AcId, Slice};
-use crate::base::report::{Report, Text, list};
+use crate::base::report::{Report, Text, list, short_list};
 use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::args::text::stored_text;
@@ -52,14 +54,15 @@ pub struct Args {
     allowed: AllowGateArgs,
 }
 
+/// The report of `draft approve` gives the rulings on a plan, and what its tests must contain.
 #[derive(Serialize, JsonSchema)]
 pub struct ApproveReport {
     ok: bool,
     #[serde(flatten)]
     slice: Slice,
-    /// What to write in tests, one for each criterion that has no `check`.
+    /// The tokens to write in tests, one for each criterion that has no `check`.
     tokens: Vec<String>,
-    checks: Vec<CheckTrial>,
+    checks: Vec<InitialCheckRun>,
     /// How the plan differs from the one approved before.
     diff: Option<String>,
     warnings: Vec<String>,
@@ -68,8 +71,9 @@ pub struct ApproveReport {
     approver: Option<Approver>,
 }
 
+/// The result of running a criterion's `check` command at approval.
 #[derive(Serialize, JsonSchema)]
-struct CheckTrial {
+struct InitialCheckRun {
     id: AcId,
     command: String,
     state: CheckState,
@@ -79,7 +83,7 @@ struct CheckTrial {
 
 pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     let (project, here) = cx.open()?;
-    let slice = choose(&project, &here, &args.slice)?;
+    let slice = choose_slice(&project, &here, &args.slice)?;
     let text = project.plan_text(&slice)?;
     super::refuse_closed(&project, &here.state, &slice, &text)?;
     let approver = cx.entitled(&project, "approving a plan")?;
@@ -93,22 +97,21 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
         .filter(|before| *before != content);
     let diff = before.map(|before| plan_diff(before, &content));
     cx.console.tell(|out| out.aside(|out| preview(out, plan, diff.as_deref())));
-    if let (moved @ [_, ..], None) =
-        (&before.map(|before| moved_goalposts(before, &content)).unwrap_or_default()[..], &args.reason)
-    {
-        return Err(Error::new(format!("since the last approval, {}", list(moved)))
+    let moved = before.map(|before| moved_goalposts(before, &content)).unwrap_or_default();
+    if !moved.is_empty() && args.reason.is_none() {
+        return Err(Error::new(format!("since the last approval, {}", list(&moved)))
             .hint("say why with `--reason \"...\"`; the record keeps it with the diff"));
     }
 
     let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
     let mut session = ReviewSession::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
-    let gates = judge(&mut session, &args, (&slice, open), &policy, &ReviewSubject::new(&text, plan))?;
+    let gates = run_gates(&mut session, &args, (&slice, open), &policy, &ReviewSubject::new(&text, plan))?;
     let ok = !any_refuses(&gates);
-    let (mut classified, mut anomalies) =
+    let (mut check_runs, mut anomalies) =
         (Vec::new(), Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
     if ok {
         checks::trust(&project, plan)?;
-        classified = classify(cx, &project, plan)?;
+        check_runs = try_checks(cx, &project, plan)?;
         let warned = checked
             .shown(PlanSeverity::Warning)
             .map(|line| Anomaly::new(AnomalyKind::CoherenceWarn, line, json!({"source": "draft.approve"})));
@@ -128,7 +131,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
         ok,
         slice,
         tokens,
-        checks: classified,
+        checks: check_runs,
         diff,
         warnings: checked.shown(PlanSeverity::Warning).collect(),
         gates,
@@ -137,8 +140,9 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     })
 }
 
-/// With no slice named or active, the one open plan that arrived without loop state.
-fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
+/// Returns the named or active slice. Without either, it returns the only open plan, which may have arrived
+/// without loop state.
+fn choose_slice(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
     if args.phase.is_some() || here.active.is_some() {
         return args.or_active(project, here);
     }
@@ -149,42 +153,45 @@ fn choose(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slice> {
             Frontmatter::read(&text).status,
             PlanStatus::Settled | PlanStatus::Abandoned | PlanStatus::Done
         ) || is_settled_by_import(project, &here.state, &slice, &text)?;
-        open.extend((!closed).then_some(slice));
+        if !closed {
+            open.push(slice);
+        }
     }
     match &open[..] {
         [] => Err(here.nothing_active()),
         [only] => Ok(only.clone()),
-        [first, ..] => {
-            Err(Error::new(format!("several plans are open: {}", crate::base::report::short_list(&open)))
-                .hint(format!("name one, as in `git cadence draft approve {}`", first.args())))
-        }
+        [first, ..] => Err(Error::new(format!("several plans are open: {}", short_list(&open)))
+            .hint(format!("name one, as in `git cadence draft approve {}`", first.args()))),
     }
 }
 
-/// The flow that the slice began with. Until its first approval, the plan can still name another.
+/// Returns the flow that the slice began with. Until its first approval, the plan can still name another.
 fn flow_of(project: &Project, open: Option<&OpenSlice>, plan: &Plan) -> Result<Option<Flow>> {
     let config = &project.config;
     if let Some(objection) = config.objection_to(plan.front.flow) {
         return Err(Error::new(objection).hint("name one in the plan's frontmatter, in a `flow:` line"));
     }
     let was_approved = open.is_some_and(|open| open.steps.iter().any(|step| step.approved_plan().is_some()));
-    let kept = open.and_then(|open| open.opening.flow.as_ref());
-    match kept.filter(|kept| config.objection_to(Some(kept.name)).is_none()) {
-        Some(kept) if Some(kept.name) == plan.front.flow => {
-            // The pull-request check holds a required flow to the steps that it has by then.
-            let current = config.seals(Gate::Flow).then(|| flow::load(project, kept.name)).transpose()?;
-            Ok(current.filter(|current| !kept.lacks(current).is_empty()).or(Some(kept.clone())))
+    let recorded = open.and_then(|open| open.opening.flow.as_ref());
+    match recorded.filter(|recorded| config.objection_to(Some(recorded.name)).is_none()) {
+        Some(recorded) if Some(recorded.name) == plan.front.flow => {
+            // The pull-request check compares a required flow with its current definition, so a slice whose
+            // copy lacks a step takes the current one.
+            let current = config.seals(Gate::Flow).then(|| flow::load(project, recorded.name)).transpose()?;
+            Ok(current.filter(|current| !recorded.lacks(current).is_empty()).or(Some(recorded.clone())))
         }
-        Some(kept) if was_approved => {
-            Err(Error::new(format!("the slice was approved with the flow {}, and keeps it", kept.name)).hint(
-                format!("put `flow: {}` back into the plan's frontmatter, or abandon the slice", kept.name),
-            ))
+        Some(recorded) if was_approved => {
+            Err(Error::new(format!("the slice was approved with the flow {}, and keeps it", recorded.name))
+                .hint(format!(
+                    "put `flow: {}` back into the plan's frontmatter, or abandon the slice",
+                    recorded.name
+                )))
         }
         _ => plan.front.flow.map(|name| flow::load(project, name)).transpose(),
     }
 }
 
-/// What an approver must see before saying yes.
+/// Shows what an approver must see before agreeing: the changes to the plan, and the commands that will run.
 fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
     if let Some(diff) = diff {
         out.line("The plan changed since it was approved:");
@@ -196,7 +203,7 @@ fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
     }
 }
 
-fn judge(
+fn run_gates(
     session: &mut ReviewSession,
     args: &Args,
     (slice, open): (&Slice, Option<&OpenSlice>),
@@ -210,7 +217,7 @@ fn judge(
         (Gate::PlanReview, args.allow_plan_review_failure),
     ]);
     let mut rulings = vec![policy.rule(Gate::SoftCap, gates::soft_cap(policy), &waivers)];
-    // No work is there yet, so the files that the plan declares stand for it.
+    // Nothing has been changed yet, so the files that the plan declares stand in for the changed files.
     let declared = || subject.plan.tasks.iter().flat_map(|task| &task.files);
     let touches = |patterns: &[String]| Ok(patterns.iter().any(|a| declared().any(|b| globs::overlap(a, b))));
     let mut runs = project_gates::at(GateMoment::Approve, &project.config, policy, touches)?;
@@ -228,9 +235,10 @@ fn judge(
         let verdict = match cx.console.prompting() {
             Prompting::Unavailable => GateVerdict::Unchecked("there is no terminal to confirm at".into()),
             Prompting::Available if !args.no_approve => {
-                match cx.console.confirm(&format!("Approve {slice}?"))? {
-                    true => GateVerdict::Pass,
-                    false => refuse("the plan was not confirmed", "change it, and approve again"),
+                if cx.console.confirm(&format!("Approve {slice}?"))? {
+                    GateVerdict::Pass
+                } else {
+                    refuse("the plan was not confirmed", "change it, and approve again")
                 }
             }
             Prompting::Available | Prompting::Missing => {
@@ -246,20 +254,20 @@ fn judge(
     Ok(rulings)
 }
 
-fn classify(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<CheckTrial>> {
-    let place = RunEnv::new(&project.root, &project.config.verification);
+fn try_checks(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<InitialCheckRun>> {
+    let env = RunEnv::new(&project.root, &project.config.verification);
     let declared = gates::declared_files(plan)?;
-    let classified = checks::commands(plan).map(|(id, command)| {
+    let check_runs = checks::commands(plan).map(|(id, command)| {
         let _working = cx.console.working(&format!("Trying the check of {id}"));
-        let state = CheckState::of(&place, command, &place.run(command, None)?, &declared);
+        let state = CheckState::of(&env, command, &env.run(command, None)?, &declared);
         let must_fail_first =
             plan.criteria.iter().any(|each| each.id == id && each.proof == ProofKind::Changes);
-        Ok(CheckTrial { id, command: command.to_owned(), state, must_fail_first })
+        Ok(InitialCheckRun { id, command: command.to_owned(), state, must_fail_first })
     });
-    classified.collect()
+    check_runs.collect()
 }
 
-/// A review counts as a round even when no approval follows it.
+/// Stores the reviews and any approval. A review counts as a round even when no approval follows it.
 fn save(
     project: &Project,
     slice: &Slice,
@@ -269,21 +277,22 @@ fn save(
     if reviews.is_empty() && approval.is_none() {
         return Ok(());
     }
-    let (mut held, mut here) = Loop::lock(project)?;
+    let (mut lock, mut here) = Loop::lock(project)?;
     let mut open =
         here.state.find(slice).cloned().map_or_else(|| crate::workflow::slice::open(project, slice), Ok)?;
     open.steps.extend(reviews);
     let Some((approval, flow)) = approval else {
         here.state.update(open);
-        return held.save(&here.state, &format!("Note a review of {slice}"));
+        return lock.save(&here.state, &format!("Note a review of {slice}"));
     };
     open.opening.flow = flow;
-    // Approving again adds nothing, unless a person now stands behind the plan or has confirmed it.
+    // A repeated approval of the same plan is stored only if it is the first by a person, or the first that
+    // was confirmed.
     let is_confirmed = |gates: &[Ruling]| {
         gates.iter().any(|each| each.gate == Gate::Approve && each.status == GateStatus::Passed)
     };
     let was_confirmed = open.approval().is_some_and(|(step, _)| is_confirmed(step.gates()));
-    let is_news = match &approval {
+    let adds_something = match &approval {
         LoopEvent::Approved { plan, approver, gates, .. } => {
             open.approved_plan() != Some(plan)
                 || *approver == Some(Approver::Person) && open.approver() != *approver
@@ -291,18 +300,20 @@ fn save(
         }
         _ => false,
     };
-    if is_news {
+    if adds_something {
         open.push(&project.actor()?, approval);
     } else if here.active.as_ref().is_some_and(|active| active.open == open) {
         return Ok(());
     }
     here.state.put(open);
-    held.save(&here.state, &format!("Approve {slice}"))
+    lock.save(&here.state, &format!("Approve {slice}"))
 }
 
 impl Report for ApproveReport {
     fn text(&self, out: &mut Text) {
-        self.warnings.iter().for_each(|warning| out.warn(warning));
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
         if !self.ok {
             return out.aside(|out| {
                 out.bad(format!("{} was not approved.", self.slice));

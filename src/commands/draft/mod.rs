@@ -1,4 +1,4 @@
-//! Commands on a plan.
+//! The `draft` commands, which work on a slice's plan.
 
 pub mod abandon;
 pub mod approve;
@@ -17,6 +17,7 @@ use crate::model::project::Project;
 use crate::model::record::is_settled_by_import;
 use crate::model::state::LoopState;
 
+/// Fails if the slice is already closed, whether by its plan's status or by an imported record.
 fn refuse_closed(project: &Project, state: &LoopState, slice: &Slice, text: &str) -> Result<()> {
     let front = Frontmatter::read(text);
     if front.is_closed() || is_settled_by_import(project, state, slice, text)? {

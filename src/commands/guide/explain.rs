@@ -1,3 +1,5 @@
+//! `explain`: describes one concept, or previews what a settle of the active slice would refuse.
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,7 +15,7 @@ pub struct Args {
     concept: Option<String>,
 }
 
-/// Each by its names. A text's first line sums it up.
+/// The names and the text of each concept. The first line of a text is its summary.
 const CONCEPTS: [(&[&str], &str); 9] = [
     (&["loop"], include_str!("concepts/loop.md")),
     (&["gates", "gate"], include_str!("concepts/gates.md")),
@@ -26,12 +28,13 @@ const CONCEPTS: [(&[&str], &str); 9] = [
     (&["flows", "flow", "steps", "step"], include_str!("concepts/flows.md")),
 ];
 
+/// The report of `explain` holds the text about one concept, or the list of concepts.
 #[derive(Serialize, JsonSchema)]
 pub struct Explanation {
     concept: Option<&'static str>,
     text: String,
     #[serde(flatten)]
-    owed: Option<SettlePreview>,
+    preview: Option<SettlePreview>,
 }
 
 const SETTLE: &str = "settle";
@@ -46,26 +49,28 @@ pub fn run(cx: &Context, args: Args) -> Result<Explanation> {
                 "git cadence explain CONCEPT\n\n{}  {SETTLE:<10} What the active slice still owes.",
                 rows.concat()
             ),
-            owed: None,
+            preview: None,
         });
     };
     if typed == SETTLE {
-        let owed = preview::find(cx)?;
-        return Ok(Explanation { concept: Some(SETTLE), text: owed.text(), owed: Some(owed) });
+        let preview = preview::find(cx)?;
+        return Ok(Explanation { concept: Some(SETTLE), text: preview.text(), preview: Some(preview) });
     }
     let Some((names, text)) = CONCEPTS.into_iter().find(|(names, _)| names.contains(&typed.as_str())) else {
-        let meant = did_you_mean(
+        let advice = did_you_mean(
             &typed,
             CONCEPTS.iter().flat_map(|(names, _)| names.iter().copied()).chain([SETTLE]),
         );
-        return Err(Error::new(format!("there is no concept `{typed}`{meant}"))
+        return Err(Error::new(format!("there is no concept `{typed}`{advice}"))
             .hint(format!("there are {} and {SETTLE}", list(CONCEPTS.map(|(names, _)| names[0])))));
     };
-    Ok(Explanation { concept: Some(names[0]), text: text.to_owned(), owed: None })
+    Ok(Explanation { concept: Some(names[0]), text: text.to_owned(), preview: None })
 }
 
 impl Report for Explanation {
     fn text(&self, out: &mut Text) {
-        self.text.lines().for_each(|line| out.line(line));
+        for line in self.text.lines() {
+            out.line(line);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! `jobs stop` and `jobs clean`.
+//! `jobs stop` and `jobs clean`: end a job, and remove what finished jobs left behind.
 
 use serde::Serialize;
 
@@ -10,7 +10,6 @@ use crate::base::report::{Report, Text};
 use crate::commands::args::wait::WaitLimit;
 use crate::model::stored;
 use crate::workflow::Context;
-use crate::workflow::jobs::supervisor::clear_up;
 use crate::workflow::jobs::{JobFolder, JobId, JobState, supervisor};
 
 /// This file in a job's folder identifies the supervisor's process, if it runs in the background.
@@ -35,7 +34,7 @@ pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     }
     let mut job = folder.read()?;
     if job.state == JobState::Lost {
-        clear_up(cx, &project, &folder, &mut job);
+        supervisor::clear_up(cx, &project, &folder, &mut job);
         job.state = JobState::Stopped;
         folder.save(&job)?;
         supervisor::announce(cx, &folder, None, job.state.as_str(), "")?;

@@ -1,4 +1,4 @@
-//! `settle run --background`, and `wait`.
+//! `settle run --background` and `wait`: run a settle in a detached process, and collect its report.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::files::Lock;
 use crate::base::ids::Slice;
-use crate::base::report::{Report, Text, TextLine};
+use crate::base::report::{Report, Text, TextLine, json_error};
 use crate::base::{files, process};
 use crate::commands::args::wait::WaitLimit;
 use crate::commands::{CommandOutput, CommandRunner};
@@ -22,6 +22,7 @@ pub struct WaitArgs {
     serve: bool,
 }
 
+/// The report of `settle run --background` names the slice and the process that settles it.
 #[derive(Serialize)]
 pub struct BackgroundStart {
     #[serde(flatten)]
@@ -29,7 +30,7 @@ pub struct BackgroundStart {
     pid: u32,
 }
 
-/// A command's report, to be shown by another process.
+/// A command's report, saved so that another process can show it.
 #[derive(Serialize, Deserialize)]
 struct SavedReport {
     lines: Vec<TextLine>,
@@ -37,6 +38,7 @@ struct SavedReport {
     exit: Exit,
 }
 
+/// The report of `wait` is that of the background settle, or says that it is still running.
 pub struct WaitReport(SavedReport);
 
 pub fn start(cx: &Context) -> Result<BackgroundStart> {
@@ -44,26 +46,26 @@ pub fn start(cx: &Context) -> Result<BackgroundStart> {
     let (project, here) = cx.open()?;
     let open = &cx.building(&project, &here, "settle.run")?.open;
     open.refuse_waiting()?;
-    let _alone = Lock::acquire(&path(&project, "start.lock"))?;
+    let _start_lock = Lock::acquire(&path(&project, "start.lock"))?;
     if is_in_background(&project)? {
         return Err(
             Error::new("a settle is running here already").hint("`git cadence wait` gives its result")
         );
     }
     let lock = Lock::acquire(&path(&project, "lock"))?;
-    let words = std::env::args_os().skip(1).filter(|word| word != "--background");
+    let argv = std::env::args_os().skip(1).filter(|arg| arg != "--background");
     files::save(
         &path(&project, "words.json"),
-        &Vec::from_iter(words.map(|word| word.to_string_lossy().into_owned())),
+        &Vec::from_iter(argv.map(|arg| arg.to_string_lossy().into_owned())),
     )?;
     files::save(&path(&project, "result.json"), &None::<SavedReport>)?;
     let started = process::detach(&["wait", "--serve"], &cx.dir, lock, &path(&project, "log"))?;
     Ok(BackgroundStart { slice: open.slice.clone(), pid: started.pid })
 }
 
-pub fn wait(cx: &Context, args: WaitArgs, engine: CommandRunner) -> Result<WaitReport> {
+pub fn wait(cx: &Context, args: WaitArgs, run_command: CommandRunner) -> Result<WaitReport> {
     let project = cx.project()?;
-    let words: Vec<String> = files::load(&path(&project, "words.json"))?.ok_or_else(|| {
+    let argv: Vec<String> = files::load(&path(&project, "words.json"))?.ok_or_else(|| {
         Error::new("no settle was started in the background here").hint(
             "start one with `git cadence settle run --background`; for a job, use `git cadence jobs wait`",
         )
@@ -76,14 +78,10 @@ pub fn wait(cx: &Context, args: WaitArgs, engine: CommandRunner) -> Result<WaitR
     if args.serve {
         process::tether_children();
         let CommandOutput { text, json, exit } =
-            engine(cx, &Vec::from_iter(words.iter().map(String::as_str))).unwrap_or_else(|error| {
+            run_command(cx, &Vec::from_iter(argv.iter().map(String::as_str))).unwrap_or_else(|error| {
                 let mut text = Text::default();
                 text.error(&error);
-                CommandOutput {
-                    text,
-                    json: crate::base::report::json_error(&error.chain(), &error.hints),
-                    exit: error.exit,
-                }
+                CommandOutput { text, json: json_error(&error.chain(), &error.hints), exit: error.exit }
             });
         files::save(&path(&project, "result.json"), &SavedReport { lines: text.lines, json, exit })?;
         return Ok(report(|_| {}, Value::Null, Exit::Success));
@@ -93,7 +91,13 @@ pub fn wait(cx: &Context, args: WaitArgs, engine: CommandRunner) -> Result<WaitR
         return Ok(report(line, json!({"running": true}), Exit::Incomplete));
     }
     let log = files::read(&path(&project, "log"))?.unwrap_or_default();
-    cx.console.tell(|out| out.aside(|out| log.lines().for_each(|line| out.line(line))));
+    cx.console.tell(|out| {
+        out.aside(|out| {
+            for line in log.lines() {
+                out.line(line);
+            }
+        })
+    });
     files::load::<Option<SavedReport>>(&path(&project, "result.json"))?.flatten().map(WaitReport).ok_or_else(
         || {
             Error::new("the settle was killed before it gave a result")

@@ -1,4 +1,4 @@
-//! Shows what the coverage gate sees for one criterion. It reads sources and runs no test.
+//! `verify coverage`: shows what the coverage gate sees for one criterion. It reads sources and runs no test.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,6 +24,7 @@ pub struct Args {
     explain: String,
 }
 
+/// The report of `verify coverage` lists each occurrence of a criterion's token, and whether it counts.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CoverageExplanation {
@@ -32,7 +33,7 @@ pub struct CoverageExplanation {
     globs: Vec<String>,
     any_files_matched: bool,
     files_matched: usize,
-    /// Those that hold the token. No other is parsed.
+    /// The files that contain the token. No other file is parsed.
     files: Vec<SearchedFile>,
     satisfied: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,7 +55,7 @@ struct SearchedFile {
 struct TokenOccurrence {
     line: usize,
     snippet: String,
-    /// In UTF-16 units, as are a span's ends.
+    /// The offset in UTF-16 code units, which is also the unit of a span's `start` and `end`.
     offset: usize,
     satisfies: bool,
     reason: String,
@@ -72,7 +73,7 @@ struct TestSpan {
     skipped: bool,
 }
 
-/// What decides whether an occurrence is the slice's own.
+/// The settings that decide whether an occurrence of a token counts for the slice.
 struct CoverageRule<'a> {
     mode: CoverageMode,
     scheme: CoverageScheme,
@@ -92,10 +93,10 @@ pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
         cx.console.warn("no slice is active, so every slice's tokens are shown, which is more than a settle would count; name one as in 12-01/AC-2");
     }
     let active = here.active.as_ref().filter(|active| Some(active.open.slice.id) == slice);
-    let own_files = active
-        .filter(|_| scheme == CoverageScheme::Bare)
-        .map(|active| own_files(&project, active))
-        .transpose()?;
+    let own_files = match active {
+        Some(active) if scheme == CoverageScheme::Bare => Some(own_files(&project, active)?),
+        _ => None,
+    };
     if active.is_some_and(|active| {
         plan::read(&active.text).plan.criteria.iter().all(|each| each.id != asked.criterion)
     }) {
@@ -104,7 +105,8 @@ pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
 
     let sources = Sources::new(&project, &project.config, &settings.test_globs)?;
     let candidates: Vec<_> = sources.test_files().cloned().collect();
-    // Every slice has an AC-1, so another slice's tokens are left out; a bare one may be a slip.
+    // Every slice has an AC-1, so the tokens of other slices are left out. A token with no slice id is shown,
+    // because the id may have been forgotten.
     let wanted = |token: Token| {
         token.criterion == asked.criterion
             && (slice.is_none() || token.slice.is_none() || token.slice == slice)
@@ -121,10 +123,11 @@ pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
         files_matched: candidates.len(),
         satisfied: files.iter().flat_map(|file| &file.occurrences).any(|found| found.satisfies),
         files,
-        expected_qualifier: slice.filter(|_| scheme == CoverageScheme::PhaseQualified),
+        expected_qualifier: if scheme == CoverageScheme::PhaseQualified { slice } else { None },
     })
 }
 
+/// Returns a predicate for the files that the slice declares or has changed.
 fn own_files(project: &Project, active: &ActiveSlice) -> Result<impl Fn(&str) -> bool + use<>> {
     let declared = gates::declared_files(&plan::read(&active.text).plan)?;
     let changed = Work::of(project, &active.open, None)?.blobs();
@@ -140,7 +143,7 @@ fn describe(scan: &FileScan, rule: &CoverageRule) -> SearchedFile {
     let occurrences = scan.occurrences.iter().map(|occurrence| {
         let tests = occurrence.tests.iter().filter_map(|index| scan.tests.get(*index));
         let test = tests.rev().max_by_key(|test| test.counts());
-        let (satisfies, reason) = judge(scan, occurrence, test, rule);
+        let (satisfies, reason) = judge_occurrence(scan, occurrence, test, rule);
         let span = test.map(|test| TestSpan {
             start: utf16(test.bytes.start),
             end: utf16(test.bytes.end),
@@ -168,7 +171,8 @@ fn describe(scan: &FileScan, rule: &CoverageRule) -> SearchedFile {
     }
 }
 
-fn judge(
+/// Returns whether an occurrence satisfies the criterion, and the reason.
+fn judge_occurrence(
     scan: &FileScan,
     occurrence: &Occurrence,
     test: Option<&TestCase>,
@@ -217,12 +221,12 @@ impl Report for CoverageExplanation {
                 out.quote(&found.snippet);
             }
         }
-        match (self.satisfied, self.files.is_empty()) {
-            (true, _) => out.good(format!("\n{} is SATISFIED as far as the source shows.", self.ac_id)),
-            (false, true) => {
-                out.bad(format!("\n{} is NOT SATISFIED: no test file holds {token}.", self.ac_id))
-            }
-            (false, false) => out.bad(format!("\n{} is NOT SATISFIED.", self.ac_id)),
+        if self.satisfied {
+            out.good(format!("\n{} is SATISFIED as far as the source shows.", self.ac_id));
+        } else if self.files.is_empty() {
+            out.bad(format!("\n{} is NOT SATISFIED: no test file holds {token}.", self.ac_id));
+        } else {
+            out.bad(format!("\n{} is NOT SATISFIED.", self.ac_id));
         }
     }
 }

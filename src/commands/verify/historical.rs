@@ -1,5 +1,5 @@
-//! How far today's tests back up the records that name no coverage scheme. Their tokens do not say
-//! which slice they belong to, so only the test files that a plan declares can speak for it.
+//! Audits how well the current tests support the records that name no coverage scheme. The tokens of such a
+//! record do not say which slice they belong to, so only the test files that its plan declares count for it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,6 +24,7 @@ use crate::workflow::Context;
 pub struct Args {}
 
 choice! {
+    /// The strength of the link between a recorded criterion and the current tests.
     CoverageBucket {
         Own = "self-attested",
         Shared = "self-attested-shared",
@@ -32,17 +33,18 @@ choice! {
     }
 }
 
+/// The report of the historical audit puts each recorded criterion in a bucket.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CoverageAudit {
-    per_phase: Vec<Audited>,
+    per_phase: Vec<AuditedRecord>,
     bucket_totals: BTreeMap<CoverageBucket, usize>,
-    unreadable_records: Vec<Unreadable>,
+    unreadable_records: Vec<UnreadableSummary>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Audited {
+struct AuditedRecord {
     #[serde(flatten)]
     slice: Slice,
     declared_test_files: Vec<String>,
@@ -57,7 +59,7 @@ struct AuditedCriterion {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Unreadable {
+struct UnreadableSummary {
     #[serde(flatten)]
     slice: Slice,
     summary_path: String,
@@ -67,42 +69,45 @@ struct Unreadable {
 pub fn run(cx: &Context, _: Args) -> Result<CoverageAudit> {
     let (project, _) = cx.open()?;
     cx.mention_unimported(&project)?;
-    // 1.65 audited these two endings whatever the config said.
+    // CADENCE 1.65 audited files with these two endings, whatever the config said.
     let always = ["**/*.test.ts", "**/*.test.tsx"].map(str::to_owned);
     let globs = [&project.config.verification.test_globs[..], &always].concat();
     let sources = Sources::new(&project, &project.config, &globs)?;
     let test_files: Vec<_> = sources.test_files().collect();
 
-    let (mut old, mut unreadable_records) = (Vec::new(), Vec::new());
-    let mut declarers: BTreeMap<String, BTreeSet<Phase>> = BTreeMap::new();
+    let (mut audited, mut unreadable_records) = (Vec::new(), Vec::new());
+    let mut declaring_phases: BTreeMap<String, BTreeSet<Phase>> = BTreeMap::new();
     for slice in project.slices()? {
         let read = project.plan_text(&slice).and_then(|text| {
-            let files = declared(&text, &test_files)?;
+            let files = declared_test_files(&text, &test_files)?;
             for file in &files {
-                declarers.entry(file.clone()).or_default().insert(slice.phase.clone());
+                declaring_phases.entry(file.clone()).or_default().insert(slice.phase.clone());
             }
-            Ok(without_a_scheme(&project, &slice, &text)?.map(|summary| (summary, files)))
+            Ok(summary_without_scheme(&project, &slice, &text)?.map(|summary| (summary, files)))
         });
         match read {
-            Ok(read) => old.extend(read.map(|(summary, files)| (slice, summary, files))),
+            Ok(read) => audited.extend(read.map(|(summary, files)| (slice, summary, files))),
             Err(error) => {
                 let summary_path = records::path(&slice, SUMMARY);
-                unreadable_records.push(Unreadable { slice, summary_path, reason: error.chain() });
+                unreadable_records.push(UnreadableSummary { slice, summary_path, reason: error.chain() });
             }
         }
     }
 
-    let wanted: BTreeSet<_> = old.iter().flat_map(|(_, _, files)| files).cloned().collect();
+    let wanted: BTreeSet<_> = audited.iter().flat_map(|(_, _, files)| files).cloned().collect();
     let scans = sources.scanning(|scanner| scanner.scan(&Vec::from_iter(wanted), &|_| true))?;
     let mut bucket_totals: BTreeMap<_, _> = CoverageBucket::ALL.iter().map(|bucket| (*bucket, 0)).collect();
     let mut per_phase = Vec::new();
-    for (slice, summary, files) in old {
+    for (slice, summary, files) in audited {
         let mut per_ac = Vec::new();
         for result in summary.ac_results {
             let id = result.id.parse().ok();
             let attesting =
                 scans.iter().filter(|scan| files.contains(&scan.file) && attests(scan, &slice, id));
-            let bucket = match attesting.filter_map(|scan| declarers.get(&scan.file)).map(BTreeSet::len).min()
+            let bucket = match attesting
+                .filter_map(|scan| declaring_phases.get(&scan.file))
+                .map(BTreeSet::len)
+                .min()
             {
                 Some(1) => CoverageBucket::Own,
                 Some(_) => CoverageBucket::Shared,
@@ -112,19 +117,20 @@ pub fn run(cx: &Context, _: Args) -> Result<CoverageAudit> {
             *bucket_totals.entry(bucket).or_default() += 1;
             per_ac.push(AuditedCriterion { id: result.id, bucket });
         }
-        per_phase.push(Audited { slice, declared_test_files: files, per_ac });
+        per_phase.push(AuditedRecord { slice, declared_test_files: files, per_ac });
     }
     Ok(CoverageAudit { per_phase, bucket_totals, unreadable_records })
 }
 
-/// A wildcard would claim tests that were written later, for other slices.
-fn declared(plan: &str, test_files: &[&String]) -> Result<Vec<String>> {
+/// Returns the test files that a plan declares. Wildcards are ignored, because they would claim tests that
+/// were written later for other slices.
+fn declared_test_files(plan: &str, test_files: &[&String]) -> Result<Vec<String>> {
     let entries = plan::read(plan).plan.tasks.into_iter().flat_map(|task| task.files);
     let named = Globs::new(entries.filter(|entry| !entry.contains('*')))?;
     Ok(test_files.iter().filter(|file| named.matches(file)).map(ToString::to_string).collect())
 }
 
-fn without_a_scheme(project: &Project, slice: &Slice, plan: &str) -> Result<Option<Summary>> {
+fn summary_without_scheme(project: &Project, slice: &Slice, plan: &str) -> Result<Option<Summary>> {
     let record = match Frontmatter::read(plan).record {
         Some(stamp) => Some(Record::read(&project.store().stamped(slice, &stamp)?)?),
         None => Record::imported(project, slice, plan)?,
@@ -138,7 +144,7 @@ fn without_a_scheme(project: &Project, slice: &Slice, plan: &str) -> Result<Opti
     Ok(record.map(|record| record.summary).filter(|summary| summary.coverage_scheme.is_none()))
 }
 
-/// Whether the criterion's token stands in a test that asserts and is not skipped.
+/// Whether the criterion's token occurs in a test that asserts and is not skipped.
 fn attests(scan: &FileScan, slice: &Slice, id: Option<AcId>) -> bool {
     let own = scan.occurrences.iter().filter(|each| {
         Some(each.token.criterion) == id && LinkSearch::accepts(slice.id, CoverageScheme::Bare, each.token)
@@ -149,7 +155,9 @@ fn attests(scan: &FileScan, slice: &Slice, id: Option<AcId>) -> bool {
 impl Report for CoverageAudit {
     fn text(&self, out: &mut Text) {
         out.line(format!("Audited {} with no coverage scheme.", count(self.per_phase.len(), "record")));
-        self.bucket_totals.iter().for_each(|(bucket, total)| out.line(format!("  {bucket}: {total}")));
+        for (bucket, total) in &self.bucket_totals {
+            out.line(format!("  {bucket}: {total}"));
+        }
         out.line(format!("Unreadable: {}", self.unreadable_records.len()));
         out.line("--json lists each criterion, and why a record is unreadable.");
     }

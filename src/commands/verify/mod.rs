@@ -1,4 +1,4 @@
-//! Commands that check, and write nothing.
+//! The `verify` commands, which check something and write nothing.
 
 pub mod baseline;
 pub mod coverage;

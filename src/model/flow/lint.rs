@@ -53,7 +53,7 @@ impl fmt::Display for FlowError {
 
 /// Finds the errors within each step.
 pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
-    let each = |step: &FlowStep| {
+    let errors_of = |step: &FlowStep| {
         let (kind, is_agent) = (step.kind, step.kind == StepKind::Agent);
         let rules = [
             (step.id.as_str() == END, "that id stands for the end of the flow; choose another"),
@@ -78,7 +78,7 @@ pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
         found.extend(schema_error.map(|error| format!("`output` is no JSON Schema: {error}")));
         found.into_iter().map(|message| FlowError::of(step.id, message)).collect::<Vec<_>>()
     };
-    flow.steps.iter().flat_map(each).collect()
+    flow.steps.iter().flat_map(errors_of).collect()
 }
 
 /// Explains why a step of this kind cannot run `gate`, if it cannot.
@@ -126,17 +126,17 @@ pub fn routes(flow: &Flow) -> Vec<FlowError> {
     if !errors.is_empty() {
         return errors;
     }
-    let back = |step: &FlowStep| flow.step(flow.failure_route(step)?.goto);
+    let failure_target = |step: &FlowStep| flow.step(flow.failure_route(step)?.goto);
     let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(flow.steps.first()));
     while let Some(step) = pending.pop() {
         if reached.insert(step.id) {
-            pending.extend(flow.after(step).into_iter().chain(back(step)));
+            pending.extend(flow.after(step).into_iter().chain(failure_target(step)));
         }
     }
     for step in &flow.steps {
         let returns = |from| flow.steps_from(from).any(|each| each.id == step.id);
         let is_reachable = reached.contains(&step.id);
-        let failure_skips_it = back(step).is_some() && !returns(back(step));
+        let failure_skips_it = failure_target(step).is_some() && !returns(failure_target(step));
         let rules = [
             (!is_reachable, "it is unreachable: no step leads to it"),
             (

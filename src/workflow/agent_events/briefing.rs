@@ -1,5 +1,5 @@
-//! What an agent is told about the loop. It is worded as facts, since a host may take orders from a
-//! hook for an injection.
+//! Writes what an agent is told about the loop. It is worded as facts, because a host may treat commands from
+//! a hook as a prompt injection.
 
 use crate::base::error::Result;
 use crate::base::report::{abridged, inert, list, short_list};
@@ -9,10 +9,10 @@ use crate::model::state::{ActiveSlice, Loop, LoopPosition};
 use crate::workflow::flow_guidance::Guidance;
 use crate::workflow::next_step::NextSteps;
 
-/// In bytes. Both hosts cut a hook's text at 10,000 characters.
+/// The longest briefing, in bytes. Both hosts cut a hook's text at 10,000 characters.
 const LIMIT: usize = 9000;
 
-fn named(task: &Task) -> String {
+fn task_label(task: &Task) -> String {
     if task.name.is_empty() {
         task.id.to_string()
     } else {
@@ -27,27 +27,30 @@ fn tokens(project: &Project, active: &ActiveSlice, plan: &Plan, task: &Task) -> 
         .collect()
 }
 
-/// For every prompt.
+/// Returns the one-line briefing that goes with every prompt.
 pub fn line(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Result<String> {
     let (position, plan) = (active.open.position(), &reading.plan);
-    let task = active.open.progress().current(plan).filter(|_| position == LoopPosition::Build).map(|task| {
+    let mut current_task = String::new();
+    if position == LoopPosition::Build
+        && let Some(task) = active.open.progress().current(plan)
+    {
         let tokens = match &tokens(project, active, plan, task)[..] {
             [] => String::new(),
             tokens => format!(", whose tests carry {}", short_list(tokens)),
         };
-        format!(" The current task is {}{tokens}.", named(task))
-    });
+        current_task = format!(" The current task is {}{tokens}.", task_label(task));
+    }
     let next = NextSteps::given(project, active, reading)?.first().command;
     Ok(format!(
-        "git cadence: {} is in {position}.{} The next step is `git {next}`.",
-        active.open.slice,
-        task.unwrap_or_default()
+        "git cadence: {} is in {position}.{current_task} The next step is `git {next}`.",
+        active.open.slice
     ))
 }
 
+/// Returns the briefing for the start of a session or a subagent, cut to fit [`LIMIT`].
 pub fn full(project: &Project, here: &Loop) -> Result<String> {
-    let moves = NextSteps::of(project, here)?;
-    let (guidance, next) = (Guidance::of(project, here, &moves)?, moves.first());
+    let next_steps = NextSteps::of(project, here)?;
+    let (guidance, next) = (Guidance::of(project, here, &next_steps)?, next_steps.first());
     let mut lines = vec![
         format!(
             "The project {} is run with git cadence, and its loop is in {}.",
@@ -59,21 +62,21 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     if project.config.approval.human {
         lines.push("Only a person at a terminal can approve a plan or bypass a gate here.".into());
     }
-    lines.extend(
-        guidance.and_then(|guidance| guidance.step).filter(|step| !step.instructions.is_empty()).map(
-            |step| {
-                format!(
-                    "The instructions of the step {}, which `git cadence next` gives in full: {}",
-                    step.id,
-                    abridged(&step.instructions, 800)
-                )
-            },
-        ),
-    );
+    if let Some(step) = guidance.and_then(|guidance| guidance.step)
+        && !step.instructions.is_empty()
+    {
+        lines.push(format!(
+            "The instructions of the step {}, which `git cadence next` gives in full: {}",
+            step.id,
+            abridged(&step.instructions, 800)
+        ));
+    }
     let parked: Vec<_> = here.parked().map(|open| &open.slice).collect();
-    lines.extend((!parked.is_empty()).then(|| format!("Open on other branches: {}.", short_list(&parked))));
+    if !parked.is_empty() {
+        lines.push(format!("Open on other branches: {}.", short_list(&parked)));
+    }
     match &here.active {
-        Some(active) => lines.extend(slice(project, active)),
+        Some(active) => lines.extend(describe_slice(project, active)),
         None => lines.push("Work starts as a plan with acceptance criteria, and is done when `git cadence settle run` passes.".into()),
     }
     let rules = project.rules()?;
@@ -89,9 +92,10 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     let mut left_out = Vec::new();
     for (path, rule) in rules {
         let section = inert(&format!("\nThe project's rules in {path}:\n{rule}\n"));
-        match text.len() + section.len() + 400 <= LIMIT {
-            true => text += &section,
-            false => left_out.push(path),
+        if text.len() + section.len() + 400 <= LIMIT {
+            text += &section;
+        } else {
+            left_out.push(path);
         }
     }
     if !left_out.is_empty() {
@@ -104,8 +108,8 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     Ok(text.trim_end().to_owned())
 }
 
-/// What matters most comes first, since the end may be cut.
-fn slice(project: &Project, active: &ActiveSlice) -> Vec<String> {
+/// Describes the active slice. The most important lines come first, because the end may be cut.
+fn describe_slice(project: &Project, active: &ActiveSlice) -> Vec<String> {
     let (slice, plan, progress) = (&active.open.slice, plan::read(&active.text).plan, active.open.progress());
     let mut lines = vec![
         format!(
@@ -115,13 +119,13 @@ fn slice(project: &Project, active: &ActiveSlice) -> Vec<String> {
         ),
         format!("Objective: {}", abridged(&plan.objective, 400)),
     ];
-    lines.extend(active.open.questions().last().map(|asked| {
+    if let Some(asked) = active.open.questions().last() {
         let answer = asked.answer.map_or("not given yet".into(), |answer| abridged(answer, 500));
-        format!("The user was asked: {} The answer: {answer}", abridged(asked.question, 300))
-    }));
+        lines.push(format!("The user was asked: {} The answer: {answer}", abridged(asked.question, 300)));
+    }
     let task = progress.current(&plan);
     if let Some(task) = task {
-        lines.push(format!("\nThe current task is {}", named(task)));
+        lines.push(format!("\nThe current task is {}", task_label(task)));
         let (files, tokens) = (list(&task.files), list(tokens(project, active, &plan, task)));
         let stop = task.stop.clone().unwrap_or_default();
         let fields = [

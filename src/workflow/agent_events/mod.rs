@@ -1,4 +1,4 @@
-//! Events that a coding agent's host reports, in no host's own terms.
+//! Handles the events that a coding agent's host reports, in terms that are the same for every host.
 
 mod briefing;
 mod edits;
@@ -21,6 +21,7 @@ use crate::model::project::Project;
 use crate::model::state::Loop;
 
 choice! {
+    /// An event in an agent's session that a host reports through a hook.
     HookEvent {
         SessionStart = "session-start",
         UserPrompt = "user-prompt",
@@ -33,27 +34,29 @@ choice! {
     }
 }
 
+/// The details that a host sends with an event.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HookPayload {
-    /// Absolute, or from the folder that the hook runs in.
+    /// The edited files, each absolute or relative to the folder that the hook runs in.
     pub files: Vec<PathBuf>,
     pub skill: Option<String>,
-    /// Words of a prompt that call a skill, if there is one of that name.
+    /// The words of a prompt that would invoke a skill, if one has that name.
     #[serde(skip)]
     pub mentions: Vec<String>,
     pub agent_id: Option<String>,
-    /// The agent is going on because a stop hook sent it back.
+    /// Whether the agent is continuing because a stop hook blocked its last stop.
     pub stop_hook_active: bool,
 }
 
+/// The answer to an event, which can block the agent, warn it or give it context.
 #[derive(Default, Serialize)]
 pub struct HookOutcome {
-    /// Why the agent may not go ahead. Empty if it may.
+    /// The reasons why the agent may not go ahead. The list is empty if it may.
     pub blocks: Vec<String>,
-    /// For the agent and the user both.
+    /// The warnings, which both the agent and the user see.
     pub warnings: Vec<String>,
-    /// For the agent.
+    /// The text that only the agent is given.
     pub context: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skill: Option<String>,
@@ -80,17 +83,17 @@ pub fn read_payload<T: DeserializeOwned + Default>(cx: &Context) -> Result<T> {
     }
 }
 
-/// Outside a project there is nothing to say.
+/// Answers one event. Outside a project the outcome is empty.
 pub fn handle(cx: &Context, event: HookEvent, payload: HookPayload) -> Result<HookOutcome> {
     let mut outcome = HookOutcome::default();
-    // A worker has its packet, and its job judges its edits.
+    // Hooks do nothing for a job's worker: it already has its instructions, and the job checks its edits.
     if crate::base::worker::owns_folder(&cx.dir) {
         return Ok(outcome);
     }
     if matches!(event, HookEvent::PreToolEdit | HookEvent::PostToolEdit) {
         edits::handle(cx, event, &payload, &mut outcome)?;
     } else if let Some(project) = cx.project_if_any()? {
-        in_project(cx, &project, event, payload, &mut outcome)?;
+        handle_in_project(cx, &project, event, payload, &mut outcome)?;
     }
     diagnostics::note(LogLevel::Debug, "hook", || {
         format!("{event}: {} blocks, {} warnings", outcome.blocks.len(), outcome.warnings.len())
@@ -98,7 +101,7 @@ pub fn handle(cx: &Context, event: HookEvent, payload: HookPayload) -> Result<Ho
     Ok(outcome)
 }
 
-fn in_project(
+fn handle_in_project(
     cx: &Context,
     project: &Project,
     event: HookEvent,
@@ -106,9 +109,8 @@ fn in_project(
     outcome: &mut HookOutcome,
 ) -> Result<()> {
     let (config, here) = (&project.config, Loop::read(project)?);
-    let note_skill = |skill: &str| match config.telemetry.skill_invocations {
-        true => telemetry::note_skill(project, skill),
-        false => Ok(()),
+    let note_skill = |skill: &str| {
+        if config.telemetry.skill_invocations { telemetry::note_skill(project, skill) } else { Ok(()) }
     };
     match event {
         HookEvent::SessionStart if config.hooks.session_start => {
@@ -118,14 +120,12 @@ fn in_project(
             if let Some(active) = &here.active {
                 let reading = plan::read(&active.text);
                 let required = config.skill_audit.required.iter().chain(&reading.plan.front.required_skills);
-                required
-                    .filter(|skill| payload.mentions.contains(skill))
-                    .try_for_each(|skill| note_skill(skill))?;
-                outcome.context = config
-                    .hooks
-                    .user_prompt_submit
-                    .then(|| briefing::line(project, active, &reading))
-                    .transpose()?;
+                for skill in required.filter(|skill| payload.mentions.contains(skill)) {
+                    note_skill(skill)?;
+                }
+                if config.hooks.user_prompt_submit {
+                    outcome.context = Some(briefing::line(project, active, &reading)?);
+                }
             }
         }
         HookEvent::SessionStop => stops::session(project, &here, &payload, outcome)?,
@@ -135,7 +135,9 @@ fn in_project(
                 let done = progress.0.iter().filter(|(_, entry)| entry.status.is_done());
                 Subagent::new(project, id).begin(done.map(|(task, _)| *task))?;
             }
-            outcome.context = here.active.as_ref().map(|_| briefing::full(project, &here)).transpose()?;
+            if here.active.is_some() {
+                outcome.context = Some(briefing::full(project, &here)?);
+            }
         }
         HookEvent::SubagentResult => stops::subagent(cx, project, &here, &payload, outcome)?,
         HookEvent::SkillInvoke => {
@@ -151,9 +153,17 @@ fn in_project(
 
 impl Report for HookOutcome {
     fn text(&self, out: &mut Text) {
-        self.context.iter().for_each(|context| out.line(context));
-        self.warnings.iter().for_each(|warning| out.warn(warning));
-        out.aside(|out| self.blocks.iter().for_each(|reason| out.line(reason)));
+        if let Some(context) = &self.context {
+            out.line(context);
+        }
+        for warning in &self.warnings {
+            out.warn(warning);
+        }
+        out.aside(|out| {
+            for reason in &self.blocks {
+                out.line(reason);
+            }
+        });
     }
 
     fn exit(&self) -> Exit {

@@ -1,4 +1,4 @@
-//! An agent or a subagent ends its turn. Neither is sent back twice in a row.
+//! Handles the end of an agent's or a subagent's turn. Neither is blocked from stopping twice in a row.
 
 use super::{HookOutcome, HookPayload, edits};
 use crate::agents::telemetry::Subagent;
@@ -11,6 +11,8 @@ use crate::proof::gates::Policy;
 use crate::workflow::Context;
 use crate::workflow::next_step::NextSteps;
 
+/// Reminds the agent of the open slice. Under strict enforcement it blocks the stop, unless the next step is
+/// a person's.
 pub fn session(
     project: &Project,
     here: &Loop,
@@ -18,8 +20,8 @@ pub fn session(
     outcome: &mut HookOutcome,
 ) -> Result<()> {
     let (config, Some(active)) = (&project.config, &here.active) else { return Ok(()) };
-    let moves = NextSteps::of(project, here)?;
-    let (awaits_a_person, next) = (moves.is_a_persons(project), moves.first());
+    let next_steps = NextSteps::of(project, here)?;
+    let (awaits_a_person, next) = (next_steps.is_a_persons(project), next_steps.first());
     let reminder = format!(
         "{} is still open, in {}. {} Next: `git {}`.",
         active.open.slice,
@@ -37,6 +39,7 @@ pub fn session(
     Ok(())
 }
 
+/// Objects if the subagent edited the files of tasks that were done before it started.
 pub fn subagent(
     cx: &Context,
     project: &Project,
@@ -46,7 +49,10 @@ pub fn subagent(
 ) -> Result<()> {
     let Some(id) = &payload.agent_id else { return Ok(()) };
     let (done_before, touched) = Subagent::new(project, id).end()?;
-    let Some(active) = here.active.as_ref().filter(|_| !touched.is_empty()) else { return Ok(()) };
+    let Some(active) = &here.active else { return Ok(()) };
+    if touched.is_empty() {
+        return Ok(());
+    }
     let plan = plan::read(active.open.approved_plan().unwrap_or(&active.text)).plan;
     let anomalies = edits::redundant(
         project,

@@ -1,4 +1,4 @@
-//! Checks what a worker left, and brings it into the user's tree if it holds.
+//! Checks a worker's changes, and applies them to the user's working tree if they pass.
 
 use std::cell::Cell;
 
@@ -19,18 +19,20 @@ use crate::storage::git::Oid;
 use crate::workflow::Context;
 use crate::workflow::task::{self, Delivery, TaskUpdate};
 
+/// The result of checking a worker's changes.
 pub enum WorkVerdict {
     Accepted {
         files: Vec<String>,
         flags: Vec<String>,
         notes: String,
     },
-    /// The worker can mend it.
+    /// The changes have a problem that the worker can fix.
     Rejected(String),
-    /// The worker must start again from the work as it now is.
+    /// The changes conflict with others, so the worker must start again from the current code.
     Conflict(String),
 }
 
+/// A task whose worker has finished, with what is needed to check its changes.
 pub struct Submission<'a> {
     pub project: &'a Project,
     pub folder: &'a JobFolder,
@@ -40,14 +42,14 @@ pub struct Submission<'a> {
 }
 
 impl Submission<'_> {
-    /// A digest of what the plan asks of the task.
+    /// Returns a digest of what the plan asks of the task.
     pub fn brief(plan: &Plan, task: &Task) -> String {
         let criteria: Vec<_> = plan.criteria.iter().filter(|each| task.done.contains(&each.id)).collect();
         sha256(&serde_json::json!([task, criteria]).to_string())
     }
 
-    /// The criteria that wait for no other task.
-    fn due(&self) -> Vec<AcId> {
+    /// Returns the task's criteria that wait for no other task.
+    fn due_criteria(&self) -> Vec<AcId> {
         let progress = self.open.progress();
         let others = || {
             self.plan
@@ -58,18 +60,19 @@ impl Submission<'_> {
         self.task.done.iter().copied().filter(|id| !others().any(|other| other.done.contains(id))).collect()
     }
 
-    /// `moved` is told whenever the desk's starting point changes.
+    /// Checks the changes and, if they pass, applies them and records the task. It calls `on_new_start`
+    /// whenever the worktree's starting commit changes, so that the caller can store it.
     pub fn judge(
         &self,
         cx: &Context,
         worktree: &mut WorkerWorktree,
-        mut moved: impl FnMut(&WorkerWorktree) -> Result<()>,
+        mut on_new_start: impl FnMut(&WorkerWorktree) -> Result<()>,
     ) -> Result<WorkVerdict> {
         let Self { project, task, .. } = self;
-        let (repo, objects, due) = (&project.repo, project.repo.objects(), self.due());
+        let (repo, objects, due) = (&project.repo, project.repo.objects(), self.due_criteria());
         let theirs = worktree.collect(project)?;
-        let changed = self.paths(objects.tree_of(Some(worktree.start))?, theirs)?;
-        if let Some(reason) = self.out_of_bounds(&changed, &due)? {
+        let changed = self.changed_paths(objects.tree_of(Some(worktree.start))?, theirs)?;
+        if let Some(reason) = self.boundary_violation(&changed, &due)? {
             return Ok(WorkVerdict::Rejected(reason));
         }
         if let nested @ [_, ..] = &worktree.nested(project, theirs)?[..] {
@@ -86,49 +89,48 @@ impl Submission<'_> {
             WorkVerdict::Conflict(format!("its changes conflict with others made meanwhile: {detail}"))
         };
         let Some(merged) = repo.lasting_scratch()?.merge(side(ours)?, side(theirs)?)? else {
-            let mut both = self.paths(objects.tree_of(Some(worktree.start))?, ours)?;
+            let mut both = self.changed_paths(objects.tree_of(Some(worktree.start))?, ours)?;
             both.retain(|path| changed.contains(path));
             return Ok(conflict(short_list(if both.is_empty() { &changed } else { &both })));
         };
 
-        // The checks see the work together with all else that has arrived.
+        // The tests run on the worker's changes merged with everything else that has arrived since it
+        // started.
         let is_new = merged != ours;
         worktree.lay_out(project, now, merged)?;
-        moved(worktree)?;
-        let trial = WorktreeTests::run(cx, &worktree.project(project)?, self.open, self.plan, &due)?;
+        on_new_start(worktree)?;
+        let tests = WorktreeTests::run(cx, &worktree.project(project)?, self.open, self.plan, &due)?;
         worktree.lay_out(project, now, merged)?;
         let before = stored::load(&self.folder.path(PASSING))?.unwrap_or_default();
-        let is_part = due.is_empty() || due.len() < task.done.len();
-        let problems: Vec<_> = match trial.problems.is_empty() {
-            true => trial.regression(&before, &changed, is_part).into_iter().collect(),
-            false => trial.problems.clone(),
+        let is_partial = due.is_empty() || due.len() < task.done.len();
+        let problems: Vec<_> = if tests.problems.is_empty() {
+            tests.regression(&before, &changed, is_partial).into_iter().collect()
+        } else {
+            tests.problems.clone()
         };
         let attempts = Attempts::change(project, &self.open.operation, task.id, |each| {
-            each.saw_fail(trial.failed_graders(&due))
+            each.saw_fail(tests.failed_test_digests(&due))
         })?;
         if !problems.is_empty() {
-            return Ok(WorkVerdict::Rejected(explain(problems.iter())));
+            return Ok(WorkVerdict::Rejected(describe_problems(problems.iter())));
         }
 
-        let graders = trial.graders(&due);
-        let edited = attempts.edited(&graders).filter(|_| !is_part);
-        let mut flags: Vec<_> =
-            edited.map(|name| format!("{name} was edited between a failure and the pass")).collect();
-        flags.extend(
-            (!is_new && !changed.is_empty())
-                .then(|| "its changes were in the working tree already".to_owned()),
-        );
-        flags.extend(
-            attempts
-                .conflict
-                .iter()
-                .map(|what| format!("it started again because {what}; see that those are still there")),
-        );
-        let vanished = trial.vanished(&before);
-        flags.extend(
-            (!vanished.is_empty())
-                .then(|| format!("tests that passed before no longer run: {}", short_list(&vanished))),
-        );
+        let mut flags = Vec::new();
+        if !is_partial {
+            for name in attempts.edited(&tests.test_digests(&due)) {
+                flags.push(format!("{name} was edited between a failure and the pass"));
+            }
+        }
+        if !is_new && !changed.is_empty() {
+            flags.push("its changes were in the working tree already".to_owned());
+        }
+        if let Some(conflict) = &attempts.conflict {
+            flags.push(format!("it started again because {conflict}; see that those are still there"));
+        }
+        let vanished = tests.vanished(&before);
+        if !vanished.is_empty() {
+            flags.push(format!("tests that passed before no longer run: {}", short_list(&vanished)));
+        }
         let checked = if due.is_empty() {
             "no criterion is complete yet".into()
         } else {
@@ -152,21 +154,22 @@ impl Submission<'_> {
             recorded => recorded?.gates,
         };
         if rulings.iter().any(Ruling::refuses) {
-            return Ok(WorkVerdict::Rejected(explain(rulings.iter().flat_map(Ruling::obstacles))));
+            return Ok(WorkVerdict::Rejected(describe_problems(rulings.iter().flat_map(Ruling::obstacles))));
         }
-        cx.best_effort(files::save(&self.folder.path(PASSING), &trial.passing()));
+        cx.best_effort(files::save(&self.folder.path(PASSING), &tests.passing()));
         Ok(WorkVerdict::Accepted { files: changed, flags, notes: checked })
     }
 
-    /// Relative to the project; one outside it starts with `:/`, as in git.
-    fn paths(&self, old: Oid, new: Oid) -> Result<Vec<String>> {
+    /// Lists the paths that differ, relative to the project. A path outside it starts with `:/`, as in git.
+    fn changed_paths(&self, old: Oid, new: Oid) -> Result<Vec<String>> {
         let relative = |path: &str| {
             path.strip_prefix(&self.project.prefix).map_or_else(|| format!(":/{path}"), str::to_owned)
         };
         Ok(self.project.repo.objects().diff(old, new)?.iter().map(|change| relative(&change.path)).collect())
     }
 
-    fn out_of_bounds(&self, changed: &[String], due: &[AcId]) -> Result<Option<String>> {
+    /// Returns the reason to reject changes that go outside the task's files, or that are missing.
+    fn boundary_violation(&self, changed: &[String], due: &[AcId]) -> Result<Option<String>> {
         let (task, own) = (self.task, Globs::new(&self.task.files)?);
         let is_own = |path: &&String| {
             own.matches(path) && !path.starts_with(":/") && !path.split('/').any(|part| part == DIR)
@@ -186,11 +189,11 @@ impl Submission<'_> {
     }
 }
 
-fn explain<'a>(problems: impl Iterator<Item = &'a Problem>) -> String {
-    let each = |problem: &Problem| {
+fn describe_problems<'a>(problems: impl Iterator<Item = &'a Problem>) -> String {
+    let describe = |problem: &Problem| {
         let detail =
             problem.detail.iter().flat_map(|detail| detail.lines()).map(|line| format!("\n    {line}"));
         format!("{}\n  fix: {}{}", problem.message, problem.remedy, detail.collect::<String>())
     };
-    problems.map(each).collect::<Vec<_>>().join("\n")
+    problems.map(describe).collect::<Vec<_>>().join("\n")
 }

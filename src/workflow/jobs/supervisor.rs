@@ -1,4 +1,4 @@
-//! Runs a job's waves. Workers run side by side, and their work is judged one at a time.
+//! Runs the waves of a job. Workers run in parallel, and their changes are checked one at a time.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
@@ -11,7 +11,7 @@ use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::ids::TaskId;
 use crate::base::process::{Launch, ProcessEnd};
 use crate::base::redact::redact;
-use crate::base::report::Report;
+use crate::base::report::abridged;
 use crate::base::time::Time;
 use crate::base::worker::ACTOR;
 use crate::base::{files, process};
@@ -21,8 +21,8 @@ use crate::model::state::{OpenSlice, TaskStatus};
 use crate::workflow::Context;
 use crate::workflow::task::{self, TaskUpdate};
 
-/// A task's place in the job, and how its worker ended.
-type Ended = (usize, Result<ProcessEnd>);
+/// The index of a task in the job, and how its worker ended.
+type WorkerExit = (usize, Result<ProcessEnd>);
 
 struct Supervisor<'a> {
     cx: &'a Context<'a>,
@@ -30,9 +30,10 @@ struct Supervisor<'a> {
     folder: &'a JobFolder,
     job: Job,
     running: u32,
-    ended: (Sender<Ended>, Receiver<Ended>),
+    exits: (Sender<WorkerExit>, Receiver<WorkerExit>),
 }
 
+/// Shows an event of a job on the console, and adds it to the job's log.
 pub fn announce(
     cx: &Context,
     folder: &JobFolder,
@@ -41,15 +42,16 @@ pub fn announce(
     message: &str,
 ) -> Result<()> {
     let message = message.lines().next().unwrap_or_default().to_owned();
-    let happening = JobEvent { at: Time::now(), task, state: state.into(), message };
-    cx.console.tell(|out| out.aside(|out| out.line(&happening)));
-    folder.note(&happening)
+    let event = JobEvent { at: Time::now(), task, state: state.into(), message };
+    cx.console.tell(|out| out.aside(|out| out.line(&event)));
+    folder.note(&event)
 }
 
+/// Runs a job until it ends or is stopped, and returns its final state.
 pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Result<Job> {
     process::catch_interrupts()?;
     process::tether_children();
-    let mut supervisor = Supervisor { cx, project, folder, job, running: 0, ended: mpsc::channel() };
+    let mut supervisor = Supervisor { cx, project, folder, job, running: 0, exits: mpsc::channel() };
     let is_over = AtomicBool::new(false);
     let outcome = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -60,13 +62,14 @@ pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Res
                 std::thread::sleep(Duration::from_millis(50));
             }
         });
-        let outcome = supervisor.waves();
+        let outcome = supervisor.run_waves();
         is_over.store(true, Ordering::Relaxed);
         outcome
     });
     process::interrupt();
-    let Supervisor { mut job, running, ended, .. } = supervisor;
-    ended.1.iter().take(running as usize).for_each(drop);
+    let Supervisor { mut job, running, exits, .. } = supervisor;
+    // Each interrupted worker must have exited before its worktree is read.
+    for _exit in exits.1.iter().take(running as usize) {}
     process::resume();
     clear_up(cx, project, folder, &mut job);
     (job.state, job.error) = match outcome {
@@ -80,7 +83,7 @@ pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Res
 }
 
 impl Supervisor<'_> {
-    fn waves(&mut self) -> Result<JobState> {
+    fn run_waves(&mut self) -> Result<JobState> {
         announce(
             self.cx,
             self.folder,
@@ -98,19 +101,20 @@ impl Supervisor<'_> {
                 return Ok(if all_done { JobState::Done } else { JobState::Failed });
             };
             let next = tasks().position(|task| task.state == TaskState::Queued && task.wave == wave);
-            let affords = |at: &usize| {
-                self.job.tasks[*at].delivered || self.job.budget.is_none() || self.allowance().is_some()
+            let is_affordable = |index: &usize| {
+                self.job.tasks[*index].delivered || self.job.budget.is_none() || self.allowance().is_some()
             };
-            let (at, ending) = match next.filter(|at| self.running < self.job.parallel && affords(at)) {
-                Some(at) => (at, None),
-                None if self.running == 0 => return Ok(JobState::OverBudget),
-                None => {
-                    let (at, ending) =
-                        self.ended.1.recv().doing(|| "a worker's thread ended without a result")?;
-                    self.running -= 1;
-                    (at, Some(ending))
-                }
-            };
+            let (index, ending) =
+                match next.filter(|index| self.running < self.job.parallel && is_affordable(index)) {
+                    Some(index) => (index, None),
+                    None if self.running == 0 => return Ok(JobState::OverBudget),
+                    None => {
+                        let (index, ending) =
+                            self.exits.1.recv().doing(|| "a worker's thread ended without a result")?;
+                        self.running -= 1;
+                        (index, Some(ending))
+                    }
+                };
             // The user may have switched branch, or changed the plan.
             let (open, plan) = crate::workflow::slice::approved(self.project)?;
             if open.operation != self.job.operation {
@@ -121,14 +125,14 @@ impl Supervisor<'_> {
                     "another branch was checked out; `git cadence jobs retry` goes on there",
                 ));
             }
-            let task = plan.find_task(&open.slice, &self.job.tasks[at].outcome.id.to_string())?;
-            let stepped = match ending {
-                Some(ending) => self.receive(at, ending, (&open, &plan, task)),
-                None => self.begin(at, (&open, &plan, task)),
+            let task = plan.find_task(&open.slice, &self.job.tasks[index].outcome.id.to_string())?;
+            let result = match ending {
+                Some(ending) => self.handle_exit(index, ending, (&open, &plan, task)),
+                None => self.start_task(index, (&open, &plan, task)),
             };
-            if let Err(error) = stepped {
+            if let Err(error) = result {
                 process::interrupted()?;
-                self.give_up(at, TaskState::Failed, error.chain())?;
+                self.give_up(index, TaskState::Failed, error.chain())?;
             }
         }
     }
@@ -137,9 +141,10 @@ impl Supervisor<'_> {
         self.job.budget?.allowance(self.job.spent, self.running == 0)
     }
 
-    /// Takes the word of somebody who recorded an outcome since the task was queued.
-    fn defers(&mut self, at: usize, open: &OpenSlice) -> Result<bool> {
-        let (progress, task) = (open.progress(), &mut self.job.tasks[at]);
+    /// Adopts an outcome that somebody else recorded since the task was queued, and returns whether there was
+    /// one.
+    fn adopt_recorded_outcome(&mut self, index: usize, open: &OpenSlice) -> Result<bool> {
+        let (progress, task) = (open.progress(), &mut self.job.tasks[index]);
         let entry = progress.0.get(&task.outcome.id);
         let Some(entry) = entry.filter(|entry| Some(entry.updated_at) != task.recorded_at) else {
             return Ok(false);
@@ -147,50 +152,54 @@ impl Supervisor<'_> {
         let reason =
             format!("somebody else recorded it as {} {}", entry.status, entry.notes).trim_end().to_owned();
         task.outcome.reason = Some(reason.clone());
-        self.set(at, if entry.status.is_done() { TaskState::Done } else { TaskState::Blocked }, &reason)
-            .map(|()| true)
+        self.set_state(
+            index,
+            if entry.status.is_done() { TaskState::Done } else { TaskState::Blocked },
+            &reason,
+        )
+        .map(|()| true)
     }
 
-    fn set(&mut self, at: usize, state: TaskState, message: &str) -> Result<()> {
-        let outcome = &mut self.job.tasks[at].outcome;
+    fn set_state(&mut self, index: usize, state: TaskState, message: &str) -> Result<()> {
+        let outcome = &mut self.job.tasks[index].outcome;
         outcome.state = state;
         let id = outcome.id;
         self.folder.save(&self.job)?;
         announce(self.cx, self.folder, Some(id), state.as_str(), message)
     }
 
-    fn begin(&mut self, at: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
-        if self.defers(at, open)? {
+    fn start_task(&mut self, index: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
+        if self.adopt_recorded_outcome(index, open)? {
             return Ok(());
         }
         let progress = open.progress();
         let attempts = Attempts::read(self.project, &open.operation, task.id)?;
-        let assignment = &self.job.tasks[at];
+        let assignment = &self.job.tasks[index];
         if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
-            self.give_up(at, TaskState::Blocked, format!("it depends on {first}, which is not done"))
+            self.give_up(index, TaskState::Blocked, format!("it depends on {first}, which is not done"))
         } else if assignment.delivered && assignment.worktree.as_ref().is_some_and(WorkerWorktree::is_there) {
-            self.check(at, (open, plan, task))
+            self.check(index, (open, plan, task))
         } else if attempts.failures >= self.project.config.jobs.max_attempts.get() {
             let (times, reason) = (attempts.failures, attempts.reason.unwrap_or_default());
-            self.give_up(at, TaskState::Failed, format!("{reason}\nThat is its limit of failed attempts ({times}); --force-retry counts from zero again."))
+            self.give_up(index, TaskState::Failed, format!("{reason}\nThat is its limit of failed attempts ({times}); --force-retry counts from zero again."))
         } else if assignment.delivered {
-            self.job.tasks[at].delivered = false;
+            self.job.tasks[index].delivered = false;
             Ok(())
         } else {
-            self.job.tasks[at].brief = Submission::brief(plan, task);
-            self.launch(at, task.id, &WorkerBrief::new(self.project, open, plan, task)?, &attempts)
+            self.job.tasks[index].brief = Submission::brief(plan, task);
+            self.launch(index, task.id, &WorkerBrief::new(self.project, open, plan, task)?, &attempts)
         }
     }
 
-    /// The task's worktree, which is made unless an earlier attempt left one.
-    fn worktree(&mut self, at: usize, id: TaskId) -> Result<WorkerWorktree> {
-        match self.job.tasks[at].worktree.clone() {
+    /// Returns the task's worktree, which is created unless an earlier attempt left a usable one.
+    fn worktree(&mut self, index: usize, id: TaskId) -> Result<WorkerWorktree> {
+        match self.job.tasks[index].worktree.clone() {
             Some(worktree) if worktree.is_there() && worktree.is_as_configured(self.project) => {
                 return Ok(worktree);
             }
-            Some(unfit) => {
-                self.folder.salvage(self.project, &mut self.job.tasks[at])?;
-                unfit.remove(self.project)?;
+            Some(stale) => {
+                self.folder.salvage(self.project, &mut self.job.tasks[index])?;
+                stale.remove(self.project)?;
             }
             None => {}
         }
@@ -198,17 +207,17 @@ impl Supervisor<'_> {
             self.project,
             &format!("{}-{}-{id}", &self.job.operation[..8], self.job.id),
         )?;
-        self.job.tasks[at].worktree = Some(worktree.clone());
+        self.job.tasks[index].worktree = Some(worktree.clone());
         self.folder.save(&self.job)?;
         worktree.make(self.project, &self.folder.path(&format!("{id}-setup.log")))?;
-        self.job.tasks[at].worktree = Some(worktree.clone());
+        self.job.tasks[index].worktree = Some(worktree.clone());
         Ok(worktree)
     }
 
-    fn launch(&mut self, at: usize, id: TaskId, packet: &WorkerBrief, earlier: &Attempts) -> Result<()> {
-        let dir = self.worktree(at, id)?.project(self.project)?.root;
+    fn launch(&mut self, index: usize, id: TaskId, brief: &WorkerBrief, earlier: &Attempts) -> Result<()> {
+        let dir = self.worktree(index, id)?.project(self.project)?.root;
         let (allowance, job) = (self.allowance(), &mut self.job);
-        let outcome = &mut job.tasks[at].outcome;
+        let outcome = &mut job.tasks[index].outcome;
         outcome.attempts += 1;
         let [input, log] =
             ["packet.md", "log"].map(|kind| self.folder.path(&format!("{id}-{}.{kind}", outcome.attempts)));
@@ -216,7 +225,7 @@ impl Supervisor<'_> {
         let feedback = earlier.reason.as_ref().map(|reason| {
             format!("\n## The last attempt failed\n\n{reason}\n\n`git status` shows what of it is still in this worktree.\n")
         });
-        files::write(&input, packet.with("") + &feedback.unwrap_or_default())?;
+        files::write(&input, brief.with("") + &feedback.unwrap_or_default())?;
         let mut env = vec![
             ("CADENCE_READ_ONLY", "1".into()),
             ("CADENCE_ACTOR", ACTOR.into()),
@@ -224,24 +233,24 @@ impl Supervisor<'_> {
             ("CADENCE_ATTEMPT", (earlier.failures + 1).to_string()),
         ];
         env.extend(allowance.map(|amount| ("CADENCE_BUDGET_USD", f64::from(amount).to_string())));
-        job.tasks[at].reserved = allowance.unwrap_or_default();
-        job.spent = job.spent.plus(job.tasks[at].reserved);
+        job.tasks[index].reserved = allowance.unwrap_or_default();
+        job.spent = job.spent.plus(job.tasks[index].reserved);
         let (argv, limit_ms) = (job.worker.argv_within(allowance), job.limit_ms);
-        self.set(at, TaskState::Running, &format!("attempt {}", earlier.failures + 1))?;
-        let sender = self.ended.0.clone();
+        self.set_state(index, TaskState::Running, &format!("attempt {}", earlier.failures + 1))?;
+        let sender = self.exits.0.clone();
         let launch = Launch { argv: &argv, dir: &dir, env: &env, input: &input, log: &log, limit_ms };
-        self.job.tasks[at].process = Some(launch.start(move |ending| drop(sender.send((at, ending))))?);
+        self.job.tasks[index].process = Some(launch.start(move |ending| drop(sender.send((index, ending))))?);
         self.running += 1;
         self.folder.save(&self.job)
     }
 
-    fn receive(
+    fn handle_exit(
         &mut self,
-        at: usize,
+        index: usize,
         ending: Result<ProcessEnd>,
         subject: (&OpenSlice, &Plan, &Task),
     ) -> Result<()> {
-        let assignment = &mut self.job.tasks[at];
+        let assignment = &mut self.job.tasks[index];
         assignment.process = None;
         let ending = ending?;
         let log = assignment
@@ -255,37 +264,34 @@ impl Supervisor<'_> {
             self.job.spent = self.job.spent.minus(assignment.reserved).plus(cost);
         }
         if !ending.passed() {
-            let said = output
-                .trim_end()
-                .lines()
-                .last()
-                .map(|line| format!(": {}", crate::base::report::abridged(&redact(line), 300)));
-            return self.reject(at, format!("the worker {ending}{}", said.unwrap_or_default()));
+            let last_line =
+                output.trim_end().lines().last().map(|line| format!(": {}", abridged(&redact(line), 300)));
+            return self.reject(index, format!("the worker {ending}{}", last_line.unwrap_or_default()));
         }
         assignment.delivered = true;
-        self.check(at, subject)
+        self.check(index, subject)
     }
 
-    fn check(&mut self, at: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
+    fn check(&mut self, index: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
         let (project, folder) = (self.project, self.folder);
-        // Judging rewrites the worktree, so the work is made safe first.
-        folder.salvage(project, &mut self.job.tasks[at])?;
-        if self.defers(at, open)? {
+        // Checking rewrites the worktree, so the worker's changes are saved as a patch first.
+        folder.salvage(project, &mut self.job.tasks[index])?;
+        if self.adopt_recorded_outcome(index, open)? {
             return Ok(());
         }
-        if self.job.tasks[at].brief != Submission::brief(plan, task) {
-            self.job.tasks[at].delivered = false;
-            return self.reject(at, "the task or its criteria changed while the worker ran".into());
+        if self.job.tasks[index].brief != Submission::brief(plan, task) {
+            self.job.tasks[index].delivered = false;
+            return self.reject(index, "the task or its criteria changed while the worker ran".into());
         }
-        self.set(at, TaskState::Checking, "")?;
+        self.set_state(index, TaskState::Checking, "")?;
         let mut worktree =
-            self.job.tasks[at].worktree.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
+            self.job.tasks[index].worktree.clone().ok_or_else(|| Error::new("its worktree is gone"))?;
         let verdict =
             Submission { project, folder, open, plan, task }.judge(self.cx, &mut worktree, |worktree| {
-                self.job.tasks[at].worktree = Some(worktree.clone());
+                self.job.tasks[index].worktree = Some(worktree.clone());
                 folder.save(&self.job)
             })?;
-        let assignment = &mut self.job.tasks[at];
+        let assignment = &mut self.job.tasks[index];
         assignment.delivered = false;
         match verdict {
             WorkVerdict::Accepted { files, flags, notes } => {
@@ -294,9 +300,9 @@ impl Supervisor<'_> {
                 (outcome.files, outcome.flags, outcome.reason, outcome.patches) =
                     (files, flags, None, Vec::new());
                 self.cx.best_effort(worktree.remove(project).map(|()| assignment.worktree = None));
-                self.set(at, TaskState::Done, &message)
+                self.set_state(index, TaskState::Done, &message)
             }
-            WorkVerdict::Rejected(reason) => self.reject(at, reason),
+            WorkVerdict::Rejected(reason) => self.reject(index, reason),
             WorkVerdict::Conflict(reason) => {
                 Attempts::change(project, &open.operation, task.id, |each| {
                     each.conflict = Some(reason.clone())
@@ -308,43 +314,43 @@ impl Supervisor<'_> {
                     .patches
                     .last()
                     .map(|patch| format!("\n  They are kept in {}", patch.display()));
-                self.reject(at, reason + &kept.unwrap_or_default())
+                self.reject(index, reason + &kept.unwrap_or_default())
             }
         }
     }
 
-    /// Sends it back to its worker, while it has attempts left.
-    fn reject(&mut self, at: usize, reason: String) -> Result<()> {
-        let assignment = &mut self.job.tasks[at];
+    /// Counts a failed attempt, and queues the task again if it has attempts left.
+    fn reject(&mut self, index: usize, reason: String) -> Result<()> {
+        let assignment = &mut self.job.tasks[index];
         self.folder.salvage(self.project, assignment)?;
         let attempts =
             Attempts::change(self.project, &self.job.operation, assignment.outcome.id, |attempts| {
                 (attempts.failures, attempts.reason) = (attempts.failures + 1, Some(reason.clone()));
             })?;
         if attempts.failures >= self.project.config.jobs.max_attempts.get() {
-            return self.give_up(at, TaskState::Failed, reason);
+            return self.give_up(index, TaskState::Failed, reason);
         }
         assignment.outcome.reason = Some(reason.clone());
-        self.set(at, TaskState::Queued, &format!("sent back: {reason}"))
+        self.set_state(index, TaskState::Queued, &format!("sent back: {reason}"))
     }
 
-    fn give_up(&mut self, at: usize, state: TaskState, reason: String) -> Result<()> {
-        let assignment = &mut self.job.tasks[at];
+    fn give_up(&mut self, index: usize, state: TaskState, reason: String) -> Result<()> {
+        let assignment = &mut self.job.tasks[index];
         let notes = format!("job {}: {}", self.job.id, reason.lines().next().unwrap_or_default());
         let update = TaskUpdate::new(assignment.outcome.id.to_string(), TaskStatus::Blocked, notes);
         assignment.outcome.reason = Some(reason.clone());
-        self.set(at, state, &reason)?;
-        // It may have been recorded as done meanwhile, by somebody else or just before an error.
+        self.set_state(index, state, &reason)?;
+        // The task may have been recorded as done in the meantime, by somebody else or just before an error.
         let is_done = crate::workflow::slice::approved(self.project)?
             .0
             .progress()
-            .status(self.job.tasks[at].outcome.id)
+            .status(self.job.tasks[index].outcome.id)
             .is_done();
         if is_done { Ok(()) } else { task::record(self.cx, &self.cx.project()?, &update, None).map(drop) }
     }
 }
 
-/// Ends the workers that are left, and keeps their changes.
+/// Ends the workers that are still running, and saves their changes as patches.
 pub fn clear_up(cx: &Context, project: &Project, folder: &JobFolder, job: &mut Job) {
     for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
         cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));

@@ -1,4 +1,4 @@
-//! Runs the tests and some criteria's checks in one worktree.
+//! Runs the tests and the checks of some criteria in one worktree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,29 +14,31 @@ use crate::model::project::Project;
 use crate::model::ruling::Problem;
 use crate::model::state::{ActiveSlice, OpenSlice};
 use crate::proof::checks::{self, CheckState};
-use crate::proof::coverage::LinkSearch;
-use crate::proof::gates::{self, Facts, GateSet, Policy};
-use crate::proof::run::{CommandRun, RunEnv};
+use crate::proof::gates::{self, GateSet};
+use crate::proof::run::CommandRun;
 use crate::proof::runners::ReportedStatus;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::workflow::Context;
 use crate::workflow::assess::{Change, Effort, Request, Subject, assess};
 
-/// In a job's folder: how the test command last stood in the user's tree.
+/// This file in a job's folder holds the latest [`PassingTests`] of the user's working tree.
 pub const PASSING: &str = "passing.json";
 
+/// The tests that passed in one run, against which a later run is checked for regressions.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct Passing {
+pub struct PassingTests {
+    /// Whether the test command as a whole passed.
     whole: bool,
     tests: BTreeSet<String>,
 }
 
+/// The results of running the tests and checks in one worktree.
 pub struct WorktreeTests {
     pub problems: Vec<Problem>,
-    /// The tests and scripts of each criterion.
-    graders: BTreeMap<AcId, Digests>,
-    /// Commands that could not run at all.
+    /// The digests of the tests and check scripts of each criterion.
+    test_digests: BTreeMap<AcId, Digests>,
+    /// The commands that could not run at all, each with its error.
     broken: Vec<String>,
     suite: Option<CommandRun>,
     sources: Sources,
@@ -53,13 +55,14 @@ impl WorktreeTests {
         let (settings, declared) = (&project.config.verification, gates::declared_files(plan)?);
         let active =
             ActiveSlice { open: open.clone(), text: open.approved_plan().unwrap_or_default().to_owned() };
-        // The slice's work is spread over worktrees, so its tests are looked for in the files that it declares.
+        // The slice's changes are spread over several worktrees, so its tests are looked for in the files
+        // that it declares.
         let (change, only) = (Change::of_paths(project, &[]), [Gate::BuildTestMustPass.into()]);
         let request =
             Request { criteria: Some(criteria), ..Request::new(GateSet::Only(&only), Effort::Complete) };
         let facts = assess(cx, &change, Subject::Open(&active, plan), &request)?.facts;
 
-        let mut graders = BTreeMap::new();
+        let mut test_digests = BTreeMap::new();
         let mut runs = Vec::from_iter(settings.command().zip(facts.suite()));
         for (criterion, links) in facts.claimed()? {
             let tests = links.tests.iter().filter_map(|linked| Some((linked.name(), linked.digest()?)));
@@ -70,7 +73,7 @@ impl WorktreeTests {
                     Project::read_source(&project.root, &script)?.map(|text| (script, sha256(&text))),
                 );
             }
-            graders.insert(criterion.id, digests);
+            test_digests.insert(criterion.id, digests);
             runs.extend(criterion.check.as_deref().zip(facts.check(criterion.id)));
         }
         runs.retain(|(command, run)| {
@@ -82,32 +85,32 @@ impl WorktreeTests {
             .collect();
         let problems = gates::unmet(&facts)?;
         let (suite, sources) = change.into_run_and_sources()?;
-        Ok(Self { problems, graders, broken, suite, sources })
+        Ok(Self { problems, test_digests, broken, suite, sources })
     }
 
     fn is_met(&self, criterion: AcId) -> bool {
         !self.problems.iter().any(|problem| problem.criterion == Some(criterion))
     }
 
-    pub fn graders(&self, criteria: &[AcId]) -> Digests {
-        criteria.iter().filter_map(|id| self.graders.get(id)).flat_map(Digests::clone).collect()
+    pub fn test_digests(&self, criteria: &[AcId]) -> Digests {
+        criteria.iter().filter_map(|id| self.test_digests.get(id)).flat_map(Digests::clone).collect()
     }
 
-    pub fn failed_graders(&self, criteria: &[AcId]) -> Digests {
-        self.graders(&Vec::from_iter(criteria.iter().copied().filter(|id| !self.is_met(*id))))
+    pub fn failed_test_digests(&self, criteria: &[AcId]) -> Digests {
+        self.test_digests(&Vec::from_iter(criteria.iter().copied().filter(|id| !self.is_met(*id))))
     }
 
-    pub fn passing(&self) -> Passing {
+    pub fn passing(&self) -> PassingTests {
         let tests = self.suite.iter().flat_map(|run| &run.results.tests);
         let tests = tests
             .filter(|test| test.outcome == ReportedStatus::Passed)
             .map(|test| test.full_name())
             .collect();
-        Passing { whole: self.suite.as_ref().is_some_and(|run| !run.failed()), tests }
+        PassingTests { whole: self.suite.as_ref().is_some_and(|run| !run.failed()), tests }
     }
 
-    /// The tests that passed before, and did not run now.
-    pub fn vanished(&self, before: &Passing) -> Vec<String> {
+    /// Lists the tests that passed before and did not run now.
+    pub fn vanished(&self, before: &PassingTests) -> Vec<String> {
         let failures = self.suite.iter().flat_map(CommandRun::failures).collect::<BTreeSet<_>>();
         before
             .tests
@@ -117,9 +120,9 @@ impl WorktreeTests {
             .collect()
     }
 
-    /// What passed before and fails now. Where another task completes the criteria, new tests may
-    /// fail, and a change to tests alone may keep the others from building.
-    pub fn regression(&self, before: &Passing, changed: &[String], is_part: bool) -> Option<Problem> {
+    /// Finds what passed before and fails now. `is_partial` means that another task completes the criteria:
+    /// new tests may then fail, and a change to tests alone may keep the other tests from building.
+    pub fn regression(&self, before: &PassingTests, changed: &[String], is_partial: bool) -> Option<Problem> {
         let run = self.suite.as_ref().filter(|run| run.failed())?;
         let mut failures = run.failures();
         failures.retain(|name| before.tests.contains(name));
@@ -129,22 +132,24 @@ impl WorktreeTests {
         }
         let tests = changed.iter().filter(|path| self.sources.is_test_file(path)).count();
         let is_expected =
-            is_part && tests > 0 && (tests == changed.len() || self.vanished(before).is_empty());
+            is_partial && tests > 0 && (tests == changed.len() || self.vanished(before).is_empty());
         let is_worse = before.whole || !before.tests.is_empty() && self.passing().tests.is_empty();
         (is_worse && !is_expected).then(|| gates::suite_failure(run))
     }
 }
 
-type Warning = (Option<TaskId>, String);
+/// A warning, with the task that it is about if there is one.
+type PreflightWarning = (Option<TaskId>, String);
 
-/// Tries the tasks' checks before any worker is paid for.
+/// Runs the tasks' tests and checks before any worker starts, so that no money is spent on a job that cannot
+/// pass.
 pub fn preflight(
     cx: &Context,
     project: &Project,
     open: &OpenSlice,
     plan: &Plan,
     queued: &[TaskId],
-) -> Result<(Passing, Vec<Warning>)> {
+) -> Result<(PassingTests, Vec<PreflightWarning>)> {
     let tasks = || plan.tasks.iter().filter(|task| queued.contains(&task.id));
     let criteria: Vec<_> =
         plan.criteria.iter().filter(|each| tasks().any(|task| task.done.contains(&each.id))).collect();
@@ -178,34 +183,37 @@ pub fn preflight(
             }
         }
     }
-    let trial =
+    let tests =
         WorktreeTests::run(cx, project, open, plan, &Vec::from_iter(criteria.iter().map(|each| each.id)))?;
-    if let Some(broken) = trial.broken.first() {
+    if let Some(broken) = tests.broken.first() {
         return Err(refuse(format!("a command is broken: {broken}"))
             .hint("no worker could pass it; correct it, or install what it needs"));
     }
     let mut warnings = Vec::new();
     for task in tasks() {
-        let failed = trial.failed_graders(&task.done);
+        let failed = tests.failed_test_digests(&task.done);
         Attempts::change(project, &open.operation, task.id, |attempts| attempts.saw_fail(failed))?;
-        let met = list(task.done.iter().filter(|id| trial.is_met(**id)));
-        warnings.extend(
-            (!met.is_empty()).then(|| (Some(task.id), format!("{met} passes already, before any work"))),
-        );
-    }
-    let (work, declared) = (Work::of(project, open, None)?, gates::declared_files(plan)?);
-    let stray: Vec<_> = work.paths().filter(|path| !declared.matches(path)).collect();
-    warnings.extend((!stray.is_empty()).then(|| {
-        (None, format!("settle will refuse changes that no task declares: {}", short_list(&stray)))
-    }));
-    for folder in
-        ["node_modules", ".venv", "vendor"].iter().filter(|_| project.config.worktree.setup.is_none())
-    {
-        if project.root.join(folder).is_dir()
-            && project.repo.ignores_quickly(&project.in_repo(&format!("{folder}/any")))?
-        {
-            warnings.push((None, format!("a worker's worktree has no {folder}/; if the tests need it, stop the job and set worktree.setup")));
+        let met = list(task.done.iter().filter(|id| tests.is_met(**id)));
+        if !met.is_empty() {
+            warnings.push((Some(task.id), format!("{met} passes already, before any work")));
         }
     }
-    Ok((trial.passing(), warnings))
+    let (work, declared) = (Work::of(project, open, None)?, gates::declared_files(plan)?);
+    let undeclared: Vec<_> = work.paths().filter(|path| !declared.matches(path)).collect();
+    if !undeclared.is_empty() {
+        warnings.push((
+            None,
+            format!("settle will refuse changes that no task declares: {}", short_list(&undeclared)),
+        ));
+    }
+    if project.config.worktree.setup.is_none() {
+        for folder in ["node_modules", ".venv", "vendor"] {
+            if project.root.join(folder).is_dir()
+                && project.repo.ignores_quickly(&project.in_repo(&format!("{folder}/any")))?
+            {
+                warnings.push((None, format!("a worker's worktree has no {folder}/; if the tests need it, stop the job and set worktree.setup")));
+            }
+        }
+    }
+    Ok((tests.passing(), warnings))
 }

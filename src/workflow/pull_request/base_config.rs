@@ -1,4 +1,4 @@
-//! Whose config judges a change, and where the change would loosen it.
+//! Chooses the config that judges a change, and finds where the change would weaken it.
 
 use super::{CheckReport, ConfigSide};
 use crate::base::error::{ErrorContext, Result};
@@ -7,6 +7,7 @@ use crate::model::project::Project;
 use crate::proof::review_flags;
 use crate::storage::git::Oid;
 
+/// Returns the config of the base at `tip`, unless there is none or `side` asks for the head's.
 pub fn choose(
     project: &Project,
     tip: Option<Oid>,
@@ -24,15 +25,16 @@ pub fn choose(
     if side == Some(ConfigSide::Head) {
         report.notices.push("the rules are the head's own, as --config-from asks".into());
         match loaded {
-            Ok(base) => report.config_changes = changed_here(project, tip, &base.config)?,
+            Ok(base) => report.config_changes = weakenings_on_branch(project, tip, &base.config)?,
             Err(error) => report.notices.push(error.chain()),
         }
         return Ok(head.clone());
     }
     let mut base =
-        loaded.map_err(|error| error.hint("`--config-from head` checks a change that mends it"))?.config;
-    report.config_changes = changed_here(project, tip, &base)?;
-    // Running the head's tests, and the gates that it adds, is stricter than running none.
+        loaded.map_err(|error| error.hint("`--config-from head` checks a change that fixes it"))?.config;
+    report.config_changes = weakenings_on_branch(project, tip, &base)?;
+    // The head's test command is used if the base has none, and so are the gates that the head adds, because
+    // running them is stricter than running nothing.
     if base.verification.command().is_none() {
         base.verification.test_command.clone_from(&head.verification.test_command);
     }
@@ -41,8 +43,9 @@ pub fn choose(
     Ok(base)
 }
 
-/// A branch that is merely behind the base has not weakened it, so only its own edits are looked at.
-fn changed_here(project: &Project, tip: Oid, base: &Config) -> Result<Vec<String>> {
+/// Lists how the branch's own edits weaken the config. It compares with the merge base, because a branch that
+/// is merely behind the base has weakened nothing.
+fn weakenings_on_branch(project: &Project, tip: Oid, base: &Config) -> Result<Vec<String>> {
     let (repo, objects) = (&project.repo, project.repo.objects());
     let fork = repo.read_ref("HEAD")?.map(|head| repo.merge_base(head, &[tip])).transpose()?.flatten();
     let at_fork = objects.file(objects.tree_of(fork)?, &project.in_repo(config::PATH))?;
@@ -54,31 +57,34 @@ fn weakenings(old: &Config, new: &Config) -> Result<Vec<String>> {
     let (was, is) = (&old.verification, &new.verification);
     let loses = |old: &[String], new: &[String]| old.iter().any(|item| !new.contains(item));
     let (before, after) = (review_flags::settings(old)?, review_flags::settings(new)?);
-    let told = review_flags::settings_changed(&before, &after).into_iter().filter_map(|(key, from, to)| {
-        let weaker = match key {
-            "profile" => new.profile > old.profile,
-            "boundaryEnforcement" => new.boundary_enforcement < old.boundary_enforcement,
-            "gates.evidenceFloor" => new.gates.evidence_floor < old.gates.evidence_floor,
-            "gates.sealed" => loses(&old.gates.sealed, &new.gates.sealed),
-            "gates.custom" => old.gates.custom.iter().any(|gate| !new.gates.custom.contains(gate)),
-            "gates.flows" => {
-                let (was, is) = (&old.gates.flows, &new.gates.flows);
-                !was.is_empty() && (is.is_empty() || is.iter().any(|name| !was.contains(name)))
-            }
-            "phaseGuard.enabled" => !new.phase_guard.enabled,
-            "skillAudit.required" => loses(&old.skill_audit.required, &new.skill_audit.required),
-            "verification.baseline" => is.baseline < was.baseline,
-            "verification.coverageMode" => is.coverage_mode < was.coverage_mode,
-            "verification.coverageScheme" => is.coverage_scheme < was.coverage_scheme,
-            "verification.exemptPaths" => loses(&is.exempt_paths, &was.exempt_paths),
-            "verification.testTimeoutMs" => false,
-            "approval.human" => !new.approval.human,
-            _ if key.ends_with(".provider") => to == "\"mock\"",
-            _ if key.ends_with(".model") && from == "unset" => false,
-            // Whether another command or pattern demands less cannot be told from its text.
-            _ => return Some(format!("the change may weaken the config: {key} goes from {from} to {to}")),
-        };
-        weaker.then(|| format!("the change weakens the config: {key} goes from {from} to {to}"))
-    });
-    Ok(told.collect())
+    let messages =
+        review_flags::settings_changed(&before, &after).into_iter().filter_map(|(key, from, to)| {
+            let weaker = match key {
+                "profile" => new.profile > old.profile,
+                "boundaryEnforcement" => new.boundary_enforcement < old.boundary_enforcement,
+                "gates.evidenceFloor" => new.gates.evidence_floor < old.gates.evidence_floor,
+                "gates.sealed" => loses(&old.gates.sealed, &new.gates.sealed),
+                "gates.custom" => old.gates.custom.iter().any(|gate| !new.gates.custom.contains(gate)),
+                "gates.flows" => {
+                    let (was, is) = (&old.gates.flows, &new.gates.flows);
+                    !was.is_empty() && (is.is_empty() || is.iter().any(|name| !was.contains(name)))
+                }
+                "phaseGuard.enabled" => !new.phase_guard.enabled,
+                "skillAudit.required" => loses(&old.skill_audit.required, &new.skill_audit.required),
+                "verification.baseline" => is.baseline < was.baseline,
+                "verification.coverageMode" => is.coverage_mode < was.coverage_mode,
+                "verification.coverageScheme" => is.coverage_scheme < was.coverage_scheme,
+                "verification.exemptPaths" => loses(&is.exempt_paths, &was.exempt_paths),
+                "verification.testTimeoutMs" => false,
+                "approval.human" => !new.approval.human,
+                _ if key.ends_with(".provider") => to == "\"mock\"",
+                _ if key.ends_with(".model") && from == "unset" => false,
+                // The text of a command or a pattern does not show whether it is less strict than another.
+                _ => {
+                    return Some(format!("the change may weaken the config: {key} goes from {from} to {to}"));
+                }
+            };
+            weaker.then(|| format!("the change weakens the config: {key} goes from {from} to {to}"))
+        });
+    Ok(messages.collect())
 }

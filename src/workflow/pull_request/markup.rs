@@ -1,4 +1,4 @@
-//! The check's result for a pull request: Markdown, or GitHub Actions annotations.
+//! Renders the result of the pull-request check as Markdown, or as GitHub Actions annotations.
 
 use super::report::CheckReport;
 use crate::base::report::{Text, Tone};
@@ -13,19 +13,24 @@ pub fn markdown(report: &CheckReport, out: &mut Text) {
             .then(|| items.iter().map(|item| format!("- {}", cell(item))).collect::<Vec<_>>().join("\n"))
     };
     let problems = |problems: &[Problem]| {
-        let told = problems.iter().flat_map(|problem| {
+        let blocks = problems.iter().flat_map(|problem| {
             let sentence =
                 format!("**Problem:** {}. Fix: {}.", cell(&problem.message), cell(&problem.remedy));
             std::iter::once(sentence).chain(problem.detail.iter().map(|detail| code("text", detail)))
         });
-        told.collect::<Vec<_>>()
+        blocks.collect::<Vec<_>>()
     };
     for result in &report.results {
         blocks.push(format!("### {}", cell(&result.headline())));
         if !result.per_ac.is_empty() {
             let head = ["| Criterion | Recorded | Now | On the base | Proved by |", "|---|---|---|---|---|"]
                 .map(str::to_owned);
-            blocks.push(head.into_iter().chain(result.per_ac.iter().map(row)).collect::<Vec<_>>().join("\n"));
+            blocks.push(
+                head.into_iter()
+                    .chain(result.per_ac.iter().map(criterion_row))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
         }
         blocks.extend(problems(&result.problems));
         blocks.extend(bullets(
@@ -41,7 +46,7 @@ pub fn markdown(report: &CheckReport, out: &mut Text) {
     out.line(blocks.join("\n\n"));
 }
 
-fn row(criterion: &CriterionResult) -> String {
+fn criterion_row(criterion: &CriterionResult) -> String {
     let evidence = criterion.recorded_evidence.map(|level| format!(", {level}")).unwrap_or_default();
     let now = match criterion {
         CriterionResult { drift: true, .. } => "**drifted**",
@@ -67,14 +72,14 @@ fn row(criterion: &CriterionResult) -> String {
 
 pub fn github(report: &CheckReport, out: &mut Text) {
     let error = |out: &mut Text, title: &str, problem: &Problem| {
-        let place = problem
+        let location = problem
             .file
             .iter()
             .map(|file| ("file", format!("{}{file}", report.prefix)))
             .chain(problem.line.map(|line| ("line", line.to_string())));
-        let properties: Vec<_> = place
+        let properties: Vec<_> = location
             .chain([("title", title.to_owned())])
-            .map(|(name, value)| format!("{name}={}", property(&value)))
+            .map(|(name, value)| format!("{name}={}", escape_property(&value)))
             .collect();
         let detail = problem.detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
         out.toned(
@@ -82,34 +87,44 @@ pub fn github(report: &CheckReport, out: &mut Text) {
             format!(
                 "::error {}::{}",
                 properties.join(","),
-                data(&format!("{}\nFix: {}{detail}", problem.message, problem.remedy))
+                escape_data(&format!("{}\nFix: {}{detail}", problem.message, problem.remedy))
             ),
         );
     };
-    let say = |out: &mut Text, level: &str, title: &str, message: &str| {
-        out.toned(Tone::Annotation, format!("::{level} title={}::{}", property(title), data(message)))
+    let annotate = |out: &mut Text, level: &str, title: &str, message: &str| {
+        out.toned(
+            Tone::Annotation,
+            format!("::{level} title={}::{}", escape_property(title), escape_data(message)),
+        )
     };
     for result in &report.results {
         let name = result.name();
-        result.problems.iter().for_each(|problem| error(out, &name, problem));
-        result.remarks().iter().for_each(|remark| say(out, "warning", &name, remark));
+        for problem in &result.problems {
+            error(out, &name, problem);
+        }
+        for remark in result.remarks() {
+            annotate(out, "warning", &name, &remark);
+        }
         if result.problems.is_empty() {
-            say(out, "notice", &name, &result.headline());
+            annotate(out, "notice", &name, &result.headline());
         }
     }
-    report.problems.iter().for_each(|problem| error(out, "git cadence", problem));
-    report.config_changes.iter().for_each(|change| say(out, "warning", "git cadence", change));
-    report
-        .remarks()
-        .chain(report.notices.iter().cloned())
-        .for_each(|notice| say(out, "notice", "git cadence", &notice));
+    for problem in &report.problems {
+        error(out, "git cadence", problem);
+    }
+    for change in &report.config_changes {
+        annotate(out, "warning", "git cadence", change);
+    }
+    for notice in report.remarks().chain(report.notices.iter().cloned()) {
+        annotate(out, "notice", "git cadence", &notice);
+    }
 }
 
-/// A workflow command ends at the line's end, so no text may hold one.
-fn data(text: &str) -> String {
+/// Escapes the text of a workflow command, which would otherwise end at the first line break.
+fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }
