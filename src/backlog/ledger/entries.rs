@@ -5,6 +5,7 @@ use super::{EntryId, entry, stored};
 use crate::base::actor::Actor;
 use crate::base::choice::choice;
 use crate::base::time::{Time, VerbatimTime};
+use crate::model::stored::Open;
 
 choice! {
     /// What a piece of evidence refers to.
@@ -28,7 +29,7 @@ stored! {
     EvidenceEntry {
         id: EntryId,
         recommendation_id: EntryId,
-        kind: EvidenceKind,
+        kind: Open<EvidenceKind>,
         summary: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         path: Option<String>,
@@ -140,4 +141,25 @@ impl Decision {
 impl EvidenceEntry {
     /// The prefix of the summary of evidence that `retro feedback` adds.
     pub const FRICTION: &str = "[retro-friction:";
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn evidence_of_a_kind_from_a_later_version_is_shown_and_written_back_unchanged() {
+        let written = json!({
+            "id": "ev",
+            "recommendationId": "rec",
+            "kind": "Benchmark_Run",
+            "summary": "It is slow.",
+            "createdAt": "2026-01-01T00:00:00.000Z",
+        });
+        let read: EvidenceEntry = serde_json::from_value(written.clone()).unwrap();
+        assert_eq!(read.kind.to_string(), "Benchmark_Run");
+        assert_eq!(json!(read), written);
+    }
 }

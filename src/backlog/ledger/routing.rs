@@ -32,7 +32,7 @@ impl Revision<'_> {
             let mut evidence = EvidenceEntry {
                 id: self.new_id(LedgerKind::Evidence)?,
                 recommendation_id: id.clone(),
-                kind: EvidenceKind::Artifact,
+                kind: EvidenceKind::Artifact.into(),
                 summary: format!("{kind} of {slice}: {finding}"),
                 path: Some(format!("{record}:SUMMARY.json")),
                 created_at: now.clone(),

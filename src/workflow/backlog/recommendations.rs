@@ -39,7 +39,7 @@ pub fn attach(
     let mut evidence = EvidenceEntry {
         id: revision.new_id(LedgerKind::Evidence)?,
         recommendation_id: to.id.clone(),
-        kind,
+        kind: kind.into(),
         summary: summary.to_owned(),
         path: None,
         created_at: revision.time(),

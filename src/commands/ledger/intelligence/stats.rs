@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::backlog::ledger::audit::{AllEntries, AuditFinding, AuditFlaw};
 use crate::backlog::ledger::{
-    AssumptionStatus, DecisionStatus, EntryId, EvidenceKind, KnowledgeStatus, MilestoneStatus, Readiness,
-    RecommendationStatus,
+    AssumptionStatus, DecisionStatus, EntryId, EvidenceEntry, EvidenceKind, KnowledgeStatus, MilestoneStatus,
+    Readiness, RecommendationStatus,
 };
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list};
@@ -63,6 +63,16 @@ pub fn count_by_value<T: Copy + Ord>(all: &[T], found: impl IntoIterator<Item = 
     counts
 }
 
+/// Counts evidence by kind. The known kinds come first, and then any that a later version wrote.
+fn count_by_kind(evidence: &[EvidenceEntry]) -> Value {
+    let mut counts = json!(count_by_value(EvidenceKind::ALL, []));
+    for entry in evidence {
+        let count = &mut counts[entry.kind.to_string()];
+        *count = json!(count.as_u64().unwrap_or_default() + 1);
+    }
+    counts
+}
+
 pub fn run(cx: &Context, args: Args) -> Result<StatsReport> {
     let counts = cx.reading(|ledger| {
         ledger.everything()?.map(|all| Ok(LedgerCounts::of(&all, &ledger.audit(&all)?))).transpose()
@@ -81,7 +91,7 @@ impl LedgerCounts {
                 "byStatus": count_by_value(RecommendationStatus::ALL, live().map(|each| each.status)),
                 "byReadiness": count_by_value(Readiness::ALL, live().map(|each| each.readiness)),
             },
-            "evidence": {"total": evidence.len(), "byKind": count_by_value(EvidenceKind::ALL, evidence.iter().map(|each| each.kind))},
+            "evidence": {"total": evidence.len(), "byKind": count_by_kind(evidence)},
             "assumptions": {"total": assumptions.len(), "byStatus": count_by_value(AssumptionStatus::ALL, assumptions.iter().map(|each| each.status))},
             "decisions": {
                 "total": decisions.len(),
