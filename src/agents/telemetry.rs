@@ -32,7 +32,7 @@ fn entries_since_opened(project: &Project, log: &str, open: &OpenSlice) -> Resul
     Ok(recent.map(|(_, what)| what.to_owned()).collect())
 }
 
-pub fn note_skill(project: &Project, skill: &str) -> Result<()> {
+pub fn record_skill(project: &Project, skill: &str) -> Result<()> {
     append_entry(project, SKILLS, skill)
 }
 
@@ -66,7 +66,7 @@ impl<'a> Subagent<'a> {
         files::append(&self.path(), &done.map(|task| format!("done {task}\n")).collect::<String>())
     }
 
-    pub fn touch(&self, paths: &[String]) -> Result<()> {
+    pub fn record_edits(&self, paths: &[String]) -> Result<()> {
         if !self.path().exists() {
             return Ok(());
         }

@@ -52,7 +52,7 @@ pub struct Grant {
 
 impl Grant {
     pub fn new(tool: &ToolDefinition, days: Option<u32>) -> Result<Self> {
-        let now = Time::by_the_project_clock()?;
+        let now = Time::now_or_override()?;
         Ok(Self {
             tool_name: tool.name.clone(),
             capability_class: tool.class,
@@ -112,7 +112,7 @@ pub fn replace(project: &Project, tool: &str, grant: Option<Grant>) -> Result<Op
 pub fn require(project: &Project, tool: &ToolDefinition) -> Result<()> {
     let grant = grants(project)?.into_iter().find(|grant| grant.tool_name == tool.name);
     let reason = match grant {
-        Some(grant) => grant.why_invalid(Some(tool), Time::by_the_project_clock()?),
+        Some(grant) => grant.why_invalid(Some(tool), Time::now_or_override()?),
         None => Some("there is none".into()),
     };
     reason.map_or(Ok(()), |reason| {

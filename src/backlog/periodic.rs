@@ -13,7 +13,7 @@ use crate::base::report::list;
 use crate::base::time::Time;
 use crate::model::config::PeriodicCheck;
 use crate::model::project::Project;
-use crate::storage::store::{Staged, StoreView};
+use crate::storage::store::{StagedFiles, StoreView};
 
 choice! {
     /// How one run of a periodic check ended.
@@ -50,7 +50,7 @@ pub fn all(project: &Project) -> Result<Vec<ScheduledCheck>> {
     if project.config.checks.is_empty() {
         return Ok(Vec::new());
     }
-    let (view, now) = (project.store().view()?, Time::by_the_project_clock()?);
+    let (view, now) = (project.store().view()?, Time::now_or_override()?);
     let schedule = |check: &PeriodicCheck| {
         let last = last(project, view, check.name)?;
         let due = last.as_ref().is_none_or(|last| {
@@ -80,7 +80,7 @@ pub fn record(
     result: PeriodicOutcome,
     note: Option<String>,
 ) -> Result<PeriodicRun> {
-    let run = PeriodicRun { at: Time::by_the_project_clock()?, by: project.actor()?, result, note };
+    let run = PeriodicRun { at: Time::now_or_override()?, by: project.actor()?, result, note };
     let text = files::json(&run)?;
     let path = format!(
         "{}/{}-{}.json",
@@ -89,7 +89,7 @@ pub fn record(
         &sha256(&text)[..8]
     );
     project.store().put(&run.by, |view| {
-        let mut staged: Staged =
+        let mut staged: StagedFiles =
             view.files_under(&folder(name))?.into_iter().map(|(path, _)| (path, None)).collect();
         staged.insert(path.clone(), Some(text.clone()));
         Ok((format!("Note the check {name}: {result}"), staged))

@@ -15,7 +15,7 @@ choice! {
 }
 
 impl Approver {
-    pub fn words(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Person => "a person at a terminal",
             Self::Agent => "an agent",

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
-use crate::base::report::{inert, one_line};
+use crate::base::report::{escape_controls, one_line};
 use crate::base::time::Time;
 
 choice! {
@@ -48,7 +48,7 @@ pub fn note(level: LogLevel, scope: &str, message: impl FnOnce() -> String) {
 fn write_line(level: LogLevel, format: Option<LogFormat>, scope: &str, message: &str) {
     let (ts, message, mut out) = (Time::now(), redact(message), std::io::stderr());
     let line = match format.unwrap_or(if out.is_terminal() { LogFormat::Pretty } else { LogFormat::Json }) {
-        LogFormat::Pretty => format!("{ts} {level:<5} {scope}: {}\n", inert(&one_line(&message))),
+        LogFormat::Pretty => format!("{ts} {level:<5} {scope}: {}\n", escape_controls(&one_line(&message))),
         LogFormat::Json => {
             format!("{}\n", json!({"ts": ts, "level": level, "scope": scope, "message": message}))
         }

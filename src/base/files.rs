@@ -192,13 +192,13 @@ pub fn cached<T: Serialize + DeserializeOwned>(
         return Ok(value);
     }
     let value = compute()?;
-    keep(path, serde_json::to_vec(&(key, &value)).doing(|| "could not encode JSON")?);
+    write_cache(path, serde_json::to_vec(&(key, &value)).doing(|| "could not encode JSON")?);
     Ok(value)
 }
 
 /// Writes a cache file without flushing it, and ignores any failure. A cache that is missing, or that a
 /// crash cut short, gives the same answers, only slower.
-pub fn keep(path: &Path, content: impl AsRef<[u8]>) {
+pub fn write_cache(path: &Path, content: impl AsRef<[u8]>) {
     fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         let mut file = temporary_file_beside(path)?;
         file.write_all(content)?;

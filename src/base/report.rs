@@ -97,7 +97,7 @@ impl Text {
 
     /// Joins all the lines, without colour.
     pub fn plain(&self) -> String {
-        inert(&self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n"))
+        escape_controls(&self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n"))
     }
 
     pub fn error(&mut self, error: &Error) {
@@ -146,7 +146,7 @@ pub fn json_error(message: &str, hints: &[String]) -> serde_json::Value {
 }
 
 /// Escapes control characters, so that users' text cannot move the cursor or reorder the line.
-pub fn inert(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
@@ -160,7 +160,7 @@ pub fn inert(text: &str) -> String {
 }
 
 /// Escapes CI commands: a runner obeys a log line that starts with `::`, or contains `##[` or `##vso[`.
-pub fn without_commands(text: String) -> String {
+pub fn escape_ci_commands(text: String) -> String {
     if !text.contains("::") && !text.contains("##") {
         return text;
     }

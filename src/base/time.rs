@@ -18,7 +18,7 @@ impl Time {
     }
 
     /// Returns the current time for ledgers and handoffs, which `CADENCE_NOW` can override.
-    pub fn by_the_project_clock() -> Result<Self> {
+    pub fn now_or_override() -> Result<Self> {
         match std::env::var("CADENCE_NOW").ok().filter(|text| !text.is_empty()) {
             Some(text) => text.parse().map_err(|error: Error| error.within("CADENCE_NOW")),
             None => Ok(Self::now()),

@@ -66,13 +66,13 @@ pub fn run(cx: &Context, args: Args) -> Result<ActivateReport> {
             changes.push((keys::find(&format!("{}.model", kind.key()))?, serde_json::json!(args.model)));
         }
     }
-    project.config = edit::revise(&project, &changes, !args.print)?;
+    project.config = edit::set_values(&project, &changes, !args.print)?;
 
     let reviewer = ReviewerStatus::of(&project, ReviewKind::Deep);
     let should_try_key = provider == Provider::Anthropic && reviewer.ready && !args.no_check && !args.print;
     let key_check = should_try_key.then(|| {
         let _working = cx.console.working("Trying the key");
-        reviews::client(&project, ReviewKind::Deep).try_the_key()
+        reviews::client(&project, ReviewKind::Deep).check_api_key()
     });
     Ok(ActivateReport {
         ok: key_check.as_ref().is_none_or(Result::is_ok),

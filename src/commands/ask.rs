@@ -8,7 +8,7 @@ use crate::base::report::{Report, Text};
 use crate::commands::args::text::stored_text;
 use crate::model::state::{LoopEvent, OpenSlice};
 use crate::workflow::Context;
-use crate::workflow::slice::note;
+use crate::workflow::slice::add_step;
 
 #[derive(clap::Args, Debug)]
 pub struct AskArgs {
@@ -36,17 +36,17 @@ pub struct QuestionReport {
 pub fn ask(cx: &Context, AskArgs { question }: AskArgs) -> Result<QuestionReport> {
     let asked =
         |open: &OpenSlice| open.refuse_waiting().map(|()| LoopEvent::Asked { question: question.clone() });
-    Ok(QuestionReport { slice: note(cx, "a question", asked)?.slice, question, answer: None })
+    Ok(QuestionReport { slice: add_step(cx, "a question", asked)?.slice, question, answer: None })
 }
 
 pub fn answer(cx: &Context, AnswerArgs { answer }: AnswerArgs) -> Result<QuestionReport> {
     let mut question = String::new();
-    let open = note(cx, "an answer", |open| {
+    let open = add_step(cx, "an answer", |open| {
         let no_question = || {
             Error::new(format!("{} waits for no answer", open.slice))
                 .hint("`git cadence status --all` shows the worktrees that do")
         };
-        question = open.waiting().ok_or_else(no_question)?.to_owned();
+        question = open.open_question().ok_or_else(no_question)?.to_owned();
         Ok(LoopEvent::Answered { answer: answer.clone() })
     })?;
     Ok(QuestionReport { slice: open.slice, question, answer: Some(answer) })

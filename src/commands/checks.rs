@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::args::text::stored_text;
 use crate::backlog::periodic;
-pub use crate::backlog::periodic::notice;
 use crate::backlog::periodic::{PeriodicOutcome, PeriodicRun, ScheduledCheck};
 use crate::base::choice::did_you_mean;
 use crate::base::error::{Error, Exit, Result};
@@ -53,7 +52,7 @@ struct NamedCheckRun {
 
 pub fn list(cx: &Context) -> Result<CheckList> {
     let project = cx.project()?;
-    if let Some(hint) = project.store().unfetched()?
+    if let Some(hint) = project.store().unfetched_hint()?
         && !project.config.checks.is_empty()
     {
         cx.console.warn(&hint);

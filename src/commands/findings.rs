@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::args::expiry::Expiry;
 use super::args::text::non_blank;
-use crate::backlog::ledger::{EntryId, Fields, WaiverEntry};
+use crate::backlog::ledger::{EntryFields, EntryId, WaiverEntry};
 use crate::base::error::{Error, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count, one_line, short_list};
@@ -251,7 +251,7 @@ pub fn waive(cx: &Context, args: WaiveArgs) -> Result<WaiverEntry> {
         })?;
         let known = revision.get::<WaiverEntry>(&id)?;
         let (created_at, unknown) =
-            known.map_or((now.clone(), Fields::new()), |known| (known.created_at, known.unknown));
+            known.map_or((now.clone(), EntryFields::new()), |known| (known.created_at, known.unknown));
         let (reason, by) = (args.reason.clone(), project.actor()?);
         let mut waiver = WaiverEntry {
             id,

@@ -131,7 +131,7 @@ pub fn show(cx: &Context, args: FlowShowArgs) -> Result<FlowDrawing> {
     let active_flow =
         here.active.as_ref().and_then(|active| Some((&active.open, active.open.opening.flow.as_ref()?)));
     let flow = match (&args.flow, active_flow) {
-        (Some(typed), _) => find_flow(cx, &project, typed)?.sound()?,
+        (Some(typed), _) => find_flow(cx, &project, typed)?.into_flow()?,
         (None, Some((_, flow))) => flow.clone(),
         (None, None) => {
             return Err(

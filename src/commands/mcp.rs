@@ -179,7 +179,7 @@ struct GrantRow {
 }
 
 pub fn list_grants(cx: &Context, location: McpConfigArgs, tools: &[ToolDefinition]) -> Result<GrantList> {
-    let (project, now) = (cx.at(location.repo.as_deref())?.project()?, Time::by_the_project_clock()?);
+    let (project, now) = (cx.at(location.repo.as_deref())?.project()?, Time::now_or_override()?);
     let grants =
         trust::grants(&project).inspect_err(|error| cx.console.warn(&error.chain())).unwrap_or_default();
     let rows = grants.into_iter().map(|grant| {

@@ -8,27 +8,27 @@ use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{Report, Text, list};
 use crate::model::state::LoopPosition;
 use crate::workflow::Context;
-use crate::workflow::flow_guidance::Guidance;
+use crate::workflow::flow_guidance::FlowGuidance;
 use crate::workflow::next_step::{NextStep, NextSteps};
 
 /// The report of `next` gives the loop's position and the steps that are allowed from it.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Next {
+pub struct NextReport {
     schema_version: u32,
     position: LoopPosition,
     remaining_tasks: Vec<TaskId>,
     blocked_on: Vec<AcId>,
     legal_moves: Vec<NextStep>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    flow: Option<Guidance>,
+    flow: Option<FlowGuidance>,
 }
 
-pub fn run(cx: &Context) -> Result<Next> {
+pub fn run(cx: &Context) -> Result<NextReport> {
     let (project, here) = cx.open()?;
     let steps = NextSteps::of(&project, &here)?;
-    let (flow, NextSteps { best, others, .. }) = (Guidance::of(&project, &here, &steps)?, steps);
-    Ok(Next {
+    let (flow, NextSteps { best, others, .. }) = (FlowGuidance::of(&project, &here, &steps)?, steps);
+    Ok(NextReport {
         schema_version: 1,
         position: here.position(),
         remaining_tasks: best.remaining_tasks.clone(),
@@ -38,7 +38,7 @@ pub fn run(cx: &Context) -> Result<Next> {
     })
 }
 
-impl Report for Next {
+impl Report for NextReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("Position: {}", self.position));
         for (rank, step) in (1..).zip(&self.legal_moves) {

@@ -3,19 +3,19 @@
 
 use serde::Serialize;
 
-use super::args::hooks_offer::in_brief;
+use super::args::hooks_offer::summary;
 use super::args::host_offer::HostOfferResult;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text, count, list};
 use crate::commands::args::{hooks_offer, host_offer};
-use crate::commands::notes::Rebuilt;
 use crate::model::policy::Profile;
 use crate::model::project::Project;
 use crate::model::review::ReviewKind;
 use crate::storage::store::REMOTES;
 use crate::team::githooks::HookSetup;
+use crate::team::notes::NotesRebuilt;
 use crate::team::sharing;
-use crate::team::sharing::{SyncMode, Synced};
+use crate::team::sharing::{SyncMode, SyncOutcome};
 use crate::workflow::Context;
 use crate::workflow::config::reviewers::ReviewerStatus;
 
@@ -37,12 +37,12 @@ pub struct OnboardReport {
     gate_profile: Profile,
     /// The store's refspec. It and `store` are absent in a clone with no remote.
     refspec: Option<String>,
-    store: Option<Synced>,
+    store: Option<SyncOutcome>,
     /// The reason why the store was not fetched.
     error: Option<String>,
     hints: Vec<String>,
     hooks: HookSetup,
-    notes: Rebuilt,
+    notes: NotesRebuilt,
     host_wire: HostOfferResult,
     verifier: ReviewerStatus,
 }
@@ -65,14 +65,14 @@ pub fn run(cx: &Context, args: Args) -> Result<OnboardReport> {
         store,
         error: failure.as_ref().map(Error::chain),
         hints: failure.map(|error| error.hints).unwrap_or_default(),
-        hooks: hooks_offer::act_on(&project.repo, args.hooks.is_taken(cx, &project.repo)?)?,
-        notes: Rebuilt::of(&project.repo)?,
+        hooks: hooks_offer::install_if_accepted(&project.repo, args.hooks.is_accepted(cx, &project.repo)?)?,
+        notes: NotesRebuilt::of(&project.repo)?,
         host_wire: args.host.plan(cx, &project, false)?.apply(&project)?,
         verifier: ReviewerStatus::of(&project, ReviewKind::Deep),
     })
 }
 
-fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<Synced>> {
+fn fetch(project: &Project, refspec: &mut Option<String>) -> Result<Option<SyncOutcome>> {
     let remotes = project.repo.remotes();
     let remote = match sharing::home(project)? {
         Some(remote) => remote,
@@ -103,10 +103,10 @@ impl Report for OnboardReport {
             out.bad(format!("This clone of {} is ready but for the store.", self.project))
         }
         let store = match &self.store {
-            Some(Synced { found: true, remote, received, .. }) => {
+            Some(SyncOutcome { found: true, remote, received, .. }) => {
                 format!("{} from {remote}", count(received.records, "new record"))
             }
-            Some(Synced { remote, .. }) => format!("{remote} has no store yet"),
+            Some(SyncOutcome { remote, .. }) => format!("{remote} has no store yet"),
             None if self.ok => "this clone has no remote; run `git cadence onboard` again once it has".into(),
             None => "not fetched".into(),
         };
@@ -114,8 +114,8 @@ impl Report for OnboardReport {
             out.line(format!("  refspec    {refspec}"));
         }
         out.line(format!("  store      {store}"));
-        out.line(format!("  git hooks  {}", in_brief(&self.hooks)));
-        out.line(format!("  notes      {}", self.notes.in_brief()));
+        out.line(format!("  git hooks  {}", summary(&self.hooks)));
+        out.line(format!("  notes      {}", self.notes.summary()));
         out.line(format!("  reviewer   {}", self.verifier.reason));
         out.line(format!("  agent      {}", self.host_wire.in_brief()));
         self.host_wire.details(out);

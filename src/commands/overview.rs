@@ -18,7 +18,7 @@ use crate::workflow::settle::running;
 
 /// The report of `status --all` lists every worktree, with those that need a person first.
 #[derive(Serialize)]
-pub struct Overview {
+pub struct AllWorktreesReport {
     pub worktrees: Vec<WorktreeOverview>,
 }
 
@@ -53,11 +53,11 @@ pub struct OpenSliceOverview {
     pub tasks: usize,
 }
 
-pub fn run(cx: &Context) -> Result<Overview> {
-    Overview::of(&cx.project()?)
+pub fn run(cx: &Context) -> Result<AllWorktreesReport> {
+    AllWorktreesReport::of(&cx.project()?)
 }
 
-impl Overview {
+impl AllWorktreesReport {
     pub fn of(project: &Project) -> Result<Self> {
         let mut worktrees = Vec::new();
         for each in std::iter::once(project).chain(&project.siblings()?) {
@@ -91,7 +91,7 @@ impl WorktreeOverview {
             }
             let owed = flow_position(project, &active.open)?
                 .filter(|place| place.awaits_a_person())
-                .and_then(FlowPosition::owed);
+                .and_then(FlowPosition::required_action);
             self.needs.extend(owed.map(|(what, _)| format!("{}: in {what}", active.open.slice)));
         }
         for open in here.parked() {
@@ -111,7 +111,7 @@ impl WorktreeOverview {
 
     fn add(&mut self, open: &OpenSlice, text: Option<&str>, parked: bool) {
         let (slice, progress, plan) = (&open.slice, open.progress(), text.map(|text| plan::read(text).plan));
-        self.needs.extend(open.waiting().map(|question| format!("{slice} asks: {question}")));
+        self.needs.extend(open.open_question().map(|question| format!("{slice} asks: {question}")));
         for (id, entry) in progress.0.iter().filter(|(_, entry)| !entry.status.is_done()) {
             let stalled = format!("{id} of {slice} is {}: {}", entry.status, entry.notes);
             self.needs.push(stalled.trim_end_matches([':', ' ']).to_owned());
@@ -128,7 +128,7 @@ impl WorktreeOverview {
     }
 }
 
-impl Report for Overview {
+impl Report for AllWorktreesReport {
     fn text(&self, out: &mut Text) {
         for worktree in &self.worktrees {
             let branch = worktree.branch.as_deref().unwrap_or("detached");

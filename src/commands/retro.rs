@@ -8,16 +8,16 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, short_list};
 use crate::model::project::Project;
 use crate::model::record::retro;
-use crate::model::record::retro::{Friction, FrictionKind, Rollup};
+use crate::model::record::retro::{Friction, FrictionKind, RetroRollup};
 use crate::workflow::Context;
 use crate::workflow::backlog::recommendations;
 
 /// The report of `retro` sums up the friction in the records, and is null if there are none.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct RetroReport(Option<Rollup>);
+pub struct RetroReport(Option<RetroRollup>);
 
-fn read(cx: &Context, project: &Project) -> Result<Option<Rollup>> {
+fn read(cx: &Context, project: &Project) -> Result<Option<RetroRollup>> {
     cx.mention_unimported(project)?;
     retro::rollup(project.store().view()?, |why| cx.console.warn(&why))
 }
@@ -114,7 +114,7 @@ pub fn feedback(cx: &Context) -> Result<FeedbackReport> {
                     None,
                 )?;
                 // Nobody has reviewed the recommendation, so its update time must not change.
-                revision.put_untouched(each)?;
+                revision.put_keeping_time(each)?;
                 matches.push(found(FeedbackOutcome::Wrote, Some(each.id.clone()), Some(evidence.id)));
             }
             if matches.len() == before {

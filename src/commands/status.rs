@@ -111,14 +111,14 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
             .zip(reading.as_ref())
             .map_or_else(
                 || NextSteps::planless(&project, &here),
-                |(active, reading)| NextSteps::given(&project, active, reading),
+                |(active, reading)| NextSteps::for_plan(&project, active, reading),
             )?
             .first(),
         parked: here
             .parked()
             .map(|open| ParkedSlice { slice: open.slice.clone(), branch: open.opening.branch.clone() })
             .collect(),
-        waiting: active.and_then(|active| active.open.waiting()).map(str::to_owned),
+        waiting: active.and_then(|active| active.open.open_question()).map(str::to_owned),
         notices: moved
             .into_iter()
             .chain(here.lost_stamp())

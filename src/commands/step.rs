@@ -26,7 +26,7 @@ use crate::proof::gates::{GateSet, Need, Waivers};
 use crate::proof::work::Snapshot;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::assess::{ActiveWork, Assessment, Choices, Effort, Request, assess};
-use crate::workflow::flow_guidance::Guidance;
+use crate::workflow::flow_guidance::FlowGuidance;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 use crate::workflow::{Context, next_step, ruling_text};
 
@@ -66,7 +66,7 @@ pub struct StepReport {
     errors: Vec<String>,
     /// The steps that this command took, in order.
     taken: Vec<StepAttempt>,
-    flow: Option<Guidance>,
+    flow: Option<FlowGuidance>,
     next: Suggestion,
 }
 
@@ -156,9 +156,9 @@ fn run_automatic_steps(
     allowed: &AllowGateArgs,
     taken: &mut Vec<StepAttempt>,
 ) -> Result<()> {
-    while let Some(last) = taken.last().filter(|last| last.outcome.goes_on()).map(|last| last.id) {
+    while let Some(last) = taken.last().filter(|last| last.outcome.advances()).map(|last| last.id) {
         let Some(current) = CurrentStep::find(cx, project)?
-            .filter(|current| current.step.kind.runs() && !current.flow_position.is_held)
+            .filter(|current| current.step.kind.is_run_by_gates() && !current.flow_position.is_held)
         else {
             break;
         };
@@ -266,7 +266,7 @@ impl<'a> CurrentStep<'a> {
     }
 
     fn position_error(&self) -> Error {
-        Error::new(format!("in {}", self.flow_position.owed().unwrap_or_default().0))
+        Error::new(format!("in {}", self.flow_position.required_action().unwrap_or_default().0))
     }
 
     fn run_gates(&self, waivers: Waivers, note: Option<String>) -> Result<StepAttempt> {
@@ -297,7 +297,7 @@ impl<'a> CurrentStep<'a> {
         )?;
         let mut anomalies =
             Anomaly::of_reviews(&active.open.slice, &facts.reviews, facts.policy.max_attempts);
-        if attempt.outcome.goes_on() {
+        if attempt.outcome.advances() {
             anomalies.extend(Anomaly::among(&active.open.slice, &attempt.gates));
         }
         cx.log(project, Some(&facts.policy), anomalies);
@@ -342,7 +342,7 @@ fn report(
         slice,
         errors,
         taken,
-        flow: Guidance::of(project, &here, &next_steps)?,
+        flow: FlowGuidance::of(project, &here, &next_steps)?,
         next: next_steps.first(),
     })
 }

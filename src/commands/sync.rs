@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, list};
 use crate::commands::args::remote::choose_remote;
 use crate::team::numbers::Collision;
-use crate::team::sharing::{Fingerprint, SyncCounts, SyncMode, Synced};
+use crate::team::sharing::{Fingerprint, SyncCounts, SyncMode, SyncOutcome};
 use crate::team::{numbers, sharing};
 use crate::workflow::Context;
 use crate::workflow::backlog::tickets;
@@ -30,7 +30,7 @@ pub struct Args {
 #[derive(Serialize)]
 pub struct SyncReport {
     #[serde(flatten)]
-    synced: Synced,
+    synced: SyncOutcome,
     /// Slices that were given one number in different clones.
     collisions: Vec<Collision>,
 }
@@ -71,7 +71,7 @@ fn describe(moved: SyncCounts) -> Option<String> {
 
 impl Report for SyncReport {
     fn text(&self, out: &mut Text) {
-        let Synced { remote, mode, found, pushed, .. } = &self.synced;
+        let SyncOutcome { remote, mode, found, pushed, .. } = &self.synced;
         for notice in &self.synced.notices {
             out.warn(notice);
         }
@@ -89,7 +89,7 @@ impl Report for SyncReport {
         for each in &self.synced.shipped {
             out.line(format!("{ship} {}, which landed in {}.", each.id, each.commit.short()));
         }
-        tickets::closed(out, &self.synced.tickets);
+        tickets::write_closed(out, &self.synced.tickets);
         match (pushed, found, mode) {
             (true, ..) => {
                 let what = describe(self.synced.sent).unwrap_or_else(|| "the store's history".into());

@@ -8,7 +8,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::files;
 use crate::base::report::{Report, Text, one_line};
 use crate::workflow::Context;
-use crate::workflow::backlog::tickets::closed;
+use crate::workflow::backlog::tickets::write_closed;
 
 #[derive(clap::Args, Debug)]
 pub struct TicketArgs {
@@ -17,7 +17,7 @@ pub struct TicketArgs {
 }
 
 #[derive(clap::Subcommand, Debug)]
-pub enum Github {
+pub enum GithubAdapterCommand {
     /// Print an issue as JSON
     Show(TicketArgs),
     /// Close an issue
@@ -51,13 +51,13 @@ pub fn land(cx: &Context) -> Result<TicketUpdates> {
 #[derive(Serialize)]
 pub struct AdapterAnswer(Option<Ticket>);
 
-pub fn github(cx: &Context, command: Github) -> Result<AdapterAnswer> {
+pub fn github(cx: &Context, command: GithubAdapterCommand) -> Result<AdapterAnswer> {
     match command {
-        Github::Show(TicketArgs { key }) => github::show(&cx.dir, &key).map(Some),
-        Github::SetStatus { issue, status } => {
+        GithubAdapterCommand::Show(TicketArgs { key }) => github::show(&cx.dir, &key).map(Some),
+        GithubAdapterCommand::SetStatus { issue, status } => {
             github::set_status(&cx.dir, &issue.key, &status).map(|()| None)
         }
-        Github::Link { issue, text } => github::link(&cx.dir, &issue.key, &text).map(|()| None),
+        GithubAdapterCommand::Link { issue, text } => github::link(&cx.dir, &issue.key, &text).map(|()| None),
     }
     .map(AdapterAnswer)
 }
@@ -80,7 +80,7 @@ impl Report for Ticket {
 
 impl Report for TicketUpdates {
     fn text(&self, out: &mut Text) {
-        closed(out, &self.done);
+        write_closed(out, &self.done);
         for PendingTicket { slice, ticket } in &self.waiting {
             out.line(format!("{ticket} waits for {slice} to land."));
         }

@@ -13,16 +13,16 @@ use crate::model::state::{LoopEvent, OpenSlice, Todo};
 use crate::workflow::{Context, slice};
 
 #[derive(clap::Args, Debug)]
-pub struct Of {
+pub struct TodoTaskArgs {
     /// The task [default: the one to work on now]
     #[arg(long, value_name = "ID")]
     task: Option<String>,
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Set {
+pub struct TodoSetArgs {
     #[command(flatten)]
-    of: Of,
+    of: TodoTaskArgs,
     /// The items, one an argument or a line; `[x]` before one ticks it
     #[arg(required = true, value_name = "ITEM", value_parser = text::stored_text)]
     items: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Checklist {
     items: Vec<Todo>,
 }
 
-impl Of {
+impl TodoTaskArgs {
     fn find(&self, cx: &Context) -> Result<(OpenSlice, TaskId)> {
         let (_, here) = cx.open()?;
         let active = here.building()?;
@@ -50,12 +50,12 @@ impl Of {
     }
 }
 
-pub fn list(cx: &Context, of: Of) -> Result<Checklist> {
+pub fn list(cx: &Context, of: TodoTaskArgs) -> Result<Checklist> {
     let (open, task) = of.find(cx)?;
     Ok(Checklist { task, items: open.todos(task).to_vec() })
 }
 
-pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
+pub fn set(cx: &Context, args: TodoSetArgs) -> Result<Checklist> {
     files::refuse_if_read_only()?;
     let (_, task) = args.of.find(cx)?;
     let item = |line: &str| {
@@ -64,7 +64,7 @@ pub fn set(cx: &Context, args: Set) -> Result<Checklist> {
         (!text.is_empty()).then(|| Todo { text, done: parts.get(1).is_some() })
     };
     let items: Vec<_> = args.items.iter().flat_map(|given| given.lines()).filter_map(item).collect();
-    slice::note(cx, "a checklist", |_| Ok(LoopEvent::Todos { task, items: items.clone() }))?;
+    slice::add_step(cx, "a checklist", |_| Ok(LoopEvent::Todos { task, items: items.clone() }))?;
     Ok(Checklist { task, items })
 }
 

@@ -59,7 +59,7 @@ pub fn check(cx: &Context, args: Args) -> Result<TraceReport> {
 
 fn try_check(cx: &Context, args: &Args) -> Result<TraceReport> {
     let (project, here) = cx.open()?;
-    let slice = args.slice.at_hand(&project, &here)?;
+    let slice = args.slice.or_current(&project, &here)?;
     let text = match here.state.find(&slice).map(OpenSlice::approved_plan) {
         Some(Some(approved)) => approved.to_owned(),
         Some(None) => project.plan_text(&slice)?,

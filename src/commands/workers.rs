@@ -21,7 +21,7 @@ pub struct WorkerCheckArgs {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Accept {
+pub struct WorkerAcceptArgs {
     /// The worker
     name: String,
     /// Let it run with a flag that turns its sandbox or its permission checks off
@@ -32,7 +32,7 @@ pub struct Accept {
 #[derive(clap::Args, Debug)]
 pub struct WorkerAddArgs {
     #[command(flatten)]
-    worker: Accept,
+    worker: WorkerAcceptArgs,
     /// Its command line, which gets a task's packet on standard input
     #[arg(last = true, required = true)]
     argv: Vec<String>,
@@ -64,7 +64,7 @@ fn worker_list(
     let row = |worker: Worker| WorkerRow {
         default: registry.default.as_ref() == Some(&worker.name),
         problem: registry
-            .vet(project, &worker)
+            .check_runnable(project, &worker)
             .err()
             .map(|error| [vec![error.chain()], error.hints].concat().join("; ")),
         worker,
@@ -97,7 +97,7 @@ fn change(
 
 pub fn add(
     cx: &Context,
-    WorkerAddArgs { worker: Accept { name, allow_unsafe }, mut argv }: WorkerAddArgs,
+    WorkerAddArgs { worker: WorkerAcceptArgs { name, allow_unsafe }, mut argv }: WorkerAddArgs,
 ) -> Result<WorkerList> {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
         return Err(Error::bad_input(format!("`{name}` cannot be a worker's name"))
@@ -120,7 +120,7 @@ pub fn add(
     })
 }
 
-pub fn accept(cx: &Context, Accept { name, allow_unsafe }: Accept) -> Result<WorkerList> {
+pub fn accept(cx: &Context, WorkerAcceptArgs { name, allow_unsafe }: WorkerAcceptArgs) -> Result<WorkerList> {
     change(cx, &name, |project, registry| {
         let worker = registry.find(project, Some(&name))?;
         worker.refuse_unsafe(allow_unsafe)?;
@@ -139,7 +139,7 @@ impl Report for WorkerList {
     fn text(&self, out: &mut Text) {
         for WorkerRow { worker, default, problem } in &self.workers {
             let default = if *default { ", default" } else { "" };
-            out.line(format!("{} ({}{default}): {}", worker.name, worker.origin, worker.line()));
+            out.line(format!("{} ({}{default}): {}", worker.name, worker.origin, worker.command_line()));
             match problem {
                 Some(problem) => out.bad(format!("  cannot run: {problem}")),
                 None => out.good("  can run"),

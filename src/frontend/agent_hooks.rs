@@ -6,7 +6,7 @@ use crate::agents::hosts::hook::{AgentEvent, HookAnswer, HookCall, HookResponse}
 use crate::base::console::CapturedConsole;
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::base::report::inert;
+use crate::base::report::escape_controls;
 use crate::model::config;
 use crate::workflow::Context;
 use crate::workflow::agent_events::{self, HookEvent, HookOutcome, HookPayload};
@@ -59,7 +59,7 @@ fn answer(cx: &Context, call: HookCall) -> Result<HookAnswer> {
         .collect();
     Ok(HookAnswer {
         for_user: paragraph(warnings.iter().chain(&console_warnings)),
-        for_model: for_model.map(|text| inert(&text)),
+        for_model: for_model.map(|text| escape_controls(&text)),
         block: if blocks.is_empty() { None } else { paragraph(blocks.iter().chain(&warnings)) },
     })
 }
@@ -88,6 +88,6 @@ fn workflow_event(event: AgentEvent, agent_id: Option<String>) -> (HookEvent, Ho
 
 /// Joins lines into one message of limited length. It returns `None` if there is nothing to say.
 fn paragraph<'a>(lines: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let text = inert(&lines.into_iter().map(String::as_str).collect::<Vec<_>>().join("\n"));
+    let text = escape_controls(&lines.into_iter().map(String::as_str).collect::<Vec<_>>().join("\n"));
     (!text.is_empty()).then(|| format!("git cadence: {}", &text[..text.floor_char_boundary(9000)]))
 }

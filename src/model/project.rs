@@ -110,7 +110,7 @@ impl Project {
 
     pub fn store(&self) -> Store<'_> {
         Store::new(&self.repo, self.config.project.as_deref())
-            .reaching(&self.root, self.config.store.remote_ref.as_deref())
+            .with_record_sources(&self.root, self.config.store.remote_ref.as_deref())
     }
 
     /// Reads one of the tool's own documents, such as a plan, by its path in the project.
@@ -120,7 +120,7 @@ impl Project {
 
     /// Reads a file that an agent will be shown. A symbolic link must not expose a file from outside the
     /// repository.
-    pub fn read_own(&self, path: &str) -> Result<Option<String>> {
+    pub fn read_inside_repo(&self, path: &str) -> Result<Option<String>> {
         let is_own = self
             .root
             .join(path)
@@ -136,7 +136,8 @@ impl Project {
             files::names(&self.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
         {
             let path = format!("{RULES}/{name}");
-            let text = self.read_own(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
+            let text =
+                self.read_inside_repo(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
             let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
             if !text.is_empty() {
                 rules.push((path, text));

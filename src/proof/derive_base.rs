@@ -231,7 +231,7 @@ fn earlier_stamps(
 /// Whether a stamp belongs to the open slice. After a renumbering, only the record links the slice to its old
 /// name.
 fn is_own(open: &OpenSlice, slice: &Slice, stamp: &str) -> bool {
-    *slice == open.slice || stamp.parse().is_ok_and(|record| open.names(record))
+    *slice == open.slice || stamp.parse().is_ok_and(|record| open.refers_to_record(record))
 }
 
 fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> {

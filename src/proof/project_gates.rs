@@ -84,7 +84,7 @@ impl GateRun {
         let holds = finished.ending.passed()
             && *trusts_passes
             && (*dir != project.root || work.snapshot.scratch.capture()? == tree);
-        files::keep(&last_pass, if holds { &key } else { "" });
+        files::write_cache(&last_pass, if holds { &key } else { "" });
         Ok(())
     }
 }

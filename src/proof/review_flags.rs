@@ -17,7 +17,7 @@ use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
 fn flag(kind: ReviewFlagKind, message: String) -> ReviewFlag {
-    ReviewFlag { kind, message: redact(&message) }
+    ReviewFlag { kind: kind.into(), message: redact(&message) }
 }
 
 /// The settings that decide what a settle demands.
@@ -70,7 +70,7 @@ pub fn find(
         flag(ReviewFlagKind::SettingChanged, format!("{key} changed from {old} to {new} during the slice"))
     });
     let rounds = open.rounds();
-    let repeated = rounds.second_thoughts().map(|round| {
+    let repeated = rounds.passes_on_retry().map(|round| {
         flag(
             ReviewFlagKind::ReviewRepeated,
             format!("{} passed what it had refused, with nothing changed", round.kind),

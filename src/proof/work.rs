@@ -1,17 +1,16 @@
 //! What a slice changed: the working tree against its base.
 
 use crate::base::error::Result;
-use crate::base::globs::Globs;
 use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Base;
 use crate::model::state::Blobs;
-use crate::storage::git::{FileChange, Objects, Oid, Scratch};
+use crate::storage::git::{FileChange, Objects, Oid, ScratchIndex};
 
 /// The working tree at one moment.
 pub struct Snapshot<'a> {
     pub project: &'a Project,
-    pub scratch: Scratch<'a>,
+    pub scratch: ScratchIndex<'a>,
     /// Everything that `git add -A` would store.
     pub whole: Oid,
     /// The same without the project's `.cadence/`, which settling itself changes.
@@ -26,7 +25,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns the snapshot that a working tree with the content `whole` would give.
-    pub fn of(project: &'a Project, scratch: Scratch<'a>, whole: Oid) -> Result<Self> {
+    pub fn of(project: &'a Project, scratch: ScratchIndex<'a>, whole: Oid) -> Result<Self> {
         let tested = scratch.objects().writer().tree(whole, [(project.in_repo(DIR), None)])?;
         Ok(Self { project, scratch, whole, tested })
     }

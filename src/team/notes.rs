@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use crate::base::error::Result;
 use crate::base::files::Lock;
-use crate::base::report::{count, list};
+use crate::base::report::{Report, Text, count, list};
 use crate::base::time::Time;
 use crate::model::record::Record;
 use crate::storage::git::{Oid, Repo};
@@ -97,4 +99,48 @@ fn settled(record: &Record) -> String {
     let bypassed = if gates.is_empty() { String::new() } else { format!(", bypassing {}", list(gates)) };
     let verb = if record.proof.is_some() { "settled" } else { "imported" };
     format!("{verb}: {passed} of {} criteria pass{bypassed} (record {})", results.len(), record.id.short())
+}
+
+/// What rebuilding every note found, with the records that this clone lacks.
+#[derive(Serialize)]
+pub struct NotesRebuilt {
+    #[serde(flatten)]
+    update: NotesUpdate,
+    shallow: bool,
+}
+
+impl NotesRebuilt {
+    pub fn of(repo: &Repo) -> Result<Self> {
+        Ok(Self { update: rebuild(repo)?, shallow: repo.is_shallow() })
+    }
+
+    pub fn warn(&self, out: &mut Text) {
+        if self.shallow {
+            out.warn(
+                "this clone is shallow, so older commits have no note; `git fetch --unshallow` brings them",
+            );
+        }
+        if self.update.lacking_records > 0 {
+            out.warn(format!(
+                "this clone lacks the record of {}; run `git cadence sync` where it was settled, and then \
+                 `git cadence onboard` here",
+                count(self.update.lacking_records, "stamp")
+            ));
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        format!("{}; `git log --notes=cadence` shows them", count(self.update.notes, "note"))
+    }
+}
+
+impl Report for NotesRebuilt {
+    fn text(&self, out: &mut Text) {
+        self.warn(out);
+        out.good(format!(
+            "{}: {}",
+            if self.update.changed { "Rebuilt" } else { "Up to date" },
+            self.summary()
+        ));
+    }
 }

@@ -26,7 +26,7 @@ choice! {
 /// The current step of a flow, with everything that an agent needs to take it.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Guidance {
+pub struct FlowGuidance {
     name: Name,
     /// The current step, which is absent when only the settle is left.
     pub step: Option<StepGuidance>,
@@ -73,7 +73,7 @@ struct RuleFile {
     text: String,
 }
 
-impl Guidance {
+impl FlowGuidance {
     pub fn of(project: &Project, here: &Loop, next_steps: &NextSteps) -> Result<Option<Self>> {
         let Some((open, flow_position)) =
             here.active.as_ref().map(|active| &active.open).zip(next_steps.flow_position)

@@ -64,7 +64,7 @@ pub struct NextSteps {
 impl NextSteps {
     pub fn of(project: &Project, here: &Loop) -> Result<Self> {
         match &here.active {
-            Some(active) => Self::given(project, active, &plan::read(&active.text)),
+            Some(active) => Self::for_plan(project, active, &plan::read(&active.text)),
             None => Self::planless(project, here),
         }
     }
@@ -134,7 +134,7 @@ impl NextSteps {
         Ok(Self { best: steps.remove(0), others: steps, flow_position: None })
     }
 
-    pub fn given(project: &Project, active: &ActiveSlice, parsed: &ParsedPlan) -> Result<Self> {
+    pub fn for_plan(project: &Project, active: &ActiveSlice, parsed: &ParsedPlan) -> Result<Self> {
         let flow_position = flow_position(project, &active.open)?;
         let (plan, progress) = (&parsed.plan, active.open.progress());
         let remaining: Vec<&Task> =
@@ -168,7 +168,7 @@ impl NextSteps {
         let (mut open, stalled): (Vec<&Task>, Vec<&Task>) =
             remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
         open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
-        let best = if let Some(question) = active.open.waiting() {
+        let best = if let Some(question) = active.open.open_question() {
             make(
                 NextStepKind::Answer,
                 "answer \"...\"".into(),
@@ -191,7 +191,7 @@ impl NextSteps {
             };
             make(NextStepKind::FollowJob, command.into(), format!("Job {} {state}.", job.id))
         } else if let Some((position, (what, command))) =
-            flow_position.and_then(|position| Some((position, position.owed()?)))
+            flow_position.and_then(|position| Some((position, position.required_action()?)))
         {
             let kind = if position.awaits_a_person() { NextStepKind::Decide } else { NextStepKind::Step };
             let best = make(kind, command, format!("In {what}."));
@@ -228,7 +228,7 @@ impl NextSteps {
     }
 
     /// Whether the best next step is one that only a person can take.
-    pub fn is_a_persons(&self, project: &Project) -> bool {
+    pub fn needs_a_person(&self, project: &Project) -> bool {
         match self.best.position {
             NextStepKind::ApproveDraft => project.config.approval.human,
             kind => matches!(kind, NextStepKind::Answer | NextStepKind::Decide),

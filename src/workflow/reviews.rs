@@ -104,8 +104,8 @@ pub fn note_bypasses(reviews: &mut Reviews, rulings: &[Ruling]) {
 
 /// Shows which reviewers passed the work, and their findings that do not refuse it.
 pub fn passes(out: &mut Text, rounds: &[ReviewRound]) {
-    for round in rounds.iter().filter(|round| round.provider != Provider::Mock && !round.objects()) {
-        if round.counts() {
+    for round in rounds.iter().filter(|round| round.provider != Provider::Mock && !round.is_objection()) {
+        if round.counts_as_review() {
             out.line(format!("  {} passed, by {}", round.kind, round.reviewer()));
         }
         for finding in round.findings() {

@@ -35,7 +35,7 @@ impl SliceRequest {
 }
 
 /// Adds a step to the active slice.
-pub fn note(
+pub fn add_step(
     cx: &Context,
     what: &str,
     step: impl FnOnce(&OpenSlice) -> Result<LoopEvent>,
@@ -51,7 +51,7 @@ pub fn note(
 }
 
 /// Returns the active slice and its plan, which must not have changed since it was approved.
-pub fn approved(project: &Project) -> Result<(OpenSlice, Plan)> {
+pub fn approved_plan(project: &Project) -> Result<(OpenSlice, Plan)> {
     let here = Loop::read(project)?;
     let active = here.building()?;
     if active.unapproved_changes().is_some() {

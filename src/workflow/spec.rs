@@ -16,7 +16,7 @@ pub fn digest(files: &[(String, String)]) -> String {
 
 /// Checks the approval of a spec that a plan starts from, because anybody can type the status APPROVED. A
 /// spec that arrived by a pull was approved elsewhere, and is trusted.
-pub fn hold_to_its_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
+pub fn check_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<()> {
     let Some(spec) = here.state.specs.iter().find(|spec| spec.slice == *slice) else { return Ok(()) };
     let current_digest = digest(&files(project, slice)?);
     let (problem, was_refused) = match spec.steps.last().map(|step| &step.event) {

@@ -35,13 +35,15 @@ fn write_a_spec(shop: &Sandbox) {
     shop.ok("spec new 01-cap 01 --ui");
     shop.sh("sed -i.bak -e 's/\\[fill in: \\(.*\\)\\]/\\1/' -e 's/^<!-- One bullet for each existing.*/- The old page/' \
              .cadence/phases/01-cap/* && rm .cadence/phases/01-cap/*.bak");
-    shop.replace(".cadence/phases/01-cap/01-01-SPEC.md", "## Constraints\n", "## Constraints\n\n- None\n").ok("spec approve");
+    shop.replace(".cadence/phases/01-cap/01-01-SPEC.md", "## Constraints\n", "## Constraints\n\n- None\n")
+        .ok("spec approve");
 }
 
 /// Builds a second slice, whose test goes into `file`.
 fn build_the_floor<'a>(shop: &'a Sandbox, file: &str) -> &'a Sandbox {
     shop.ok("draft new 02-floor 01");
-    shop.write(SECOND_PLAN, &plan("02-floor", "02-01", "`src/price.sh`, `tests/**`, `run-tests.sh`")).ok("draft approve");
+    shop.write(SECOND_PLAN, &plan("02-floor", "02-01", "`src/price.sh`, `tests/**`, `run-tests.sh`"))
+        .ok("draft approve");
     shop.write("src/price.sh", &format!("{CAPPED}least() {{ echo 1; }}\n"));
     shop.write(file, "# 02-01/AC-1\ntest_least() {\n    assert_is \"$(least)\" 1\n}\n").ok("done T1");
     shop
@@ -54,32 +56,58 @@ fn settle_without(gate: &str, shop: &Sandbox) {
     let approve_edited = |old, new| shop.drafted().replace(PLAN, old, new).ok("draft approve");
     let mut flags = "";
     match gate {
-        "coherence-check" => drop((approve_edited("`src/price.sh`", "`src/price.sh`, `run-tests.sh`"), shop.work())),
+        "coherence-check" => {
+            drop((approve_edited("`src/price.sh`", "`src/price.sh`, `run-tests.sh`"), shop.work()))
+        }
         "phase-collision" => {
             shop.sh("git worktree add --quiet ../main main");
             shop.set("phaseGuard.enabled", "false").built();
-            shop.at("../main").write(".cadence/phases/01-other/01-01-DRAFT.md", &plan("01-other", "01-01", "a")).commit("Take 01");
+            shop.at("../main")
+                .write(".cadence/phases/01-other/01-01-DRAFT.md", &plan("01-other", "01-01", "a"))
+                .commit("Take 01");
         }
-        "soft-cap" => drop((shop.set("profile", "standard"), approve_edited("standard", "complex"), shop.work())),
-        "draft-read" => (_, flags) = (shop.built().replace(PLAN, "Then it is 0", "Then it is low"), "--allow-stale-draft"),
+        "soft-cap" => {
+            drop((shop.set("profile", "standard"), approve_edited("standard", "complex"), shop.work()))
+        }
+        "draft-read" => {
+            (_, flags) = (shop.built().replace(PLAN, "Then it is 0", "Then it is low"), "--allow-stale-draft")
+        }
         "structural-verifier" | "ac-verdict" => {
             shop.approved().write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
             flags = "--allow-open-tasks --pass-all";
         }
         "boundary-scan" => drop(shop.built().write("stray.txt", "")),
         "task-verify-required" => {
-            shop.drafted().replace(PLAN, "standard", "quick-fix").replace(PLAN, "- verify: run the tests\n", "").ok("draft approve");
+            shop.drafted()
+                .replace(PLAN, "standard", "quick-fix")
+                .replace(PLAN, "- verify: run the tests\n", "")
+                .ok("draft approve");
             shop.work();
         }
-        "build-test-must-pass" => drop(shop.set("verification.testCommand", "true").built().replace("src/price.sh", "> 100", "> 200")),
+        "build-test-must-pass" => drop(shop.set("verification.testCommand", "true").built().replace(
+            "src/price.sh",
+            "> 100",
+            "> 200",
+        )),
         "test-coverage" | "evidence-floor" => {
             approve_edited("standard", "quick-fix");
             shop.write("src/price.sh", CAPPED).ok("done T1");
         }
         "spec-review" | "ui-spec-review" => drop((write_a_spec(shop), shop.built())),
-        "landed-criteria" => (_, flags) = (build_the_floor(shop, "tests/cap.sh"), "--allow-gate landed-criteria:unneeded"),
-        "approve" | "plan-review" | "per-task-verify" | "anomaly-notify" | "interactive-verdict" | "deep-verify"
-        | "code-review" | "security-audit" | "skill-audit" | "baseline" | "flow" => drop(shop.built()),
+        "landed-criteria" => {
+            (_, flags) = (build_the_floor(shop, "tests/cap.sh"), "--allow-gate landed-criteria:unneeded")
+        }
+        "approve"
+        | "plan-review"
+        | "per-task-verify"
+        | "anomaly-notify"
+        | "interactive-verdict"
+        | "deep-verify"
+        | "code-review"
+        | "security-audit"
+        | "skill-audit"
+        | "baseline"
+        | "flow" => drop(shop.built()),
         _ => panic!("no way to dodge {gate} is written down"),
     }
     shop.ok(&format!("settle run {flags}"));
@@ -93,13 +121,18 @@ fn settle_with(gate: &str, shop: &Sandbox, service: &Service) {
         "plan-review" | "code-review" | "security-audit" => drop(service.will([says(findings(&[]))])),
         "per-task-verify" => drop(service.will([says(json!({"verdict": "pass", "reason": "it is done"}))])),
         "deep-verify" => drop(service.will([says(verdict(true))])),
-        "spec-review" | "ui-spec-review" => drop((service.will([says(findings(&[])), says(findings(&[]))]), write_a_spec(shop))),
+        "spec-review" | "ui-spec-review" => {
+            drop((service.will([says(findings(&[])), says(findings(&[]))]), write_a_spec(shop)))
+        }
         _ => {}
     }
     match gate {
         "approve" => drop((shop.drafted().answering("y").ok("draft approve"), shop.work())),
         "skill-audit" => drop(shop.built().fed("hook skill-invoke", r#"{"skill": "tdd"}"#).exits(0)),
-        "flow" => drop((shop.drafted().replace(PLAN, "tier:", "flow: chore\ntier:").ok("draft approve"), shop.work().ok("step done"))),
+        "flow" => drop((
+            shop.drafted().replace(PLAN, "tier:", "flow: chore\ntier:").ok("draft approve"),
+            shop.work().ok("step done"),
+        )),
         "landed-criteria" => drop(build_the_floor(shop, "tests/least.sh")),
         _ => drop(shop.built()),
     }
@@ -149,7 +182,9 @@ fn a_review_that_passed_other_code_is_no_pass_of_a_sealed_gate() {
     let shop = sealing("code-review", &service);
     service.will([says(findings(&[]))]);
     shop.built().answering("fail\n\n").exits(1, "settle run --interactive");
-    shop.write("src/price.sh", &format!("{CAPPED}# Unreviewed.\n")).set("gates.sealed", "null").ok("settle run");
+    shop.write("src/price.sh", &format!("{CAPPED}# Unreviewed.\n"))
+        .set("gates.sealed", "null")
+        .ok("settle run");
     shop.git(&format!("checkout main -- {CONFIG}"));
     shop.commit("Slip by").exits(1, CHECK).says("code-review is sealed, and no model reviewed the slice");
 }
@@ -175,7 +210,8 @@ fn a_settle_refuses_to_replace_a_landed_test_until_its_criterion_is_retired() {
     let shop = landed();
     build_the_floor(&shop, "tests/cap.sh").ok("explain settle").says("landed-criteria");
     for flags in ["", "--force --pass-all"] {
-        let refused = shop.exits(1, &format!("settle run {flags}")).says("01-cap/01-01: AC-1: no test is linked");
+        let refused =
+            shop.exits(1, &format!("settle run {flags}")).says("01-cap/01-01: AC-1: no test is linked");
         refused.says("git cadence draft retire 01-cap 01 AC-1");
     }
     shop.ok("draft retire 01-cap 01 AC-1 --reason 'the till caps it'");
@@ -193,9 +229,15 @@ fn a_settle_and_the_check_agree_on_each_thing_that_can_happen_to_a_landed_test()
         (0, "echo '# Tidy.' >> run-tests.sh"),
         (1, "rm tests/cap.sh"),
         (1, "sed -i.bak s/assert_is/echo/ tests/cap.sh"),
-        (1, "rm tests/cap.sh && { echo '# 01-01/AC-1'; sed -n '/^test_/,$p' tests/price.sh; } > new && mv new tests/price.sh"),
+        (
+            1,
+            "rm tests/cap.sh && { echo '# 01-01/AC-1'; sed -n '/^test_/,$p' tests/price.sh; } > new && mv new tests/price.sh",
+        ),
         (1, "sed -i.bak 's|tests/\\*.sh; do|tests/least.sh; do|' run-tests.sh"),
-        (1, "rm tests/cap.sh .cadence/phases/01-cap/01-01-DRAFT.md && git checkout main -- src && echo 'least() { echo 1; }' > src/more.sh && echo '. src/more.sh' >> tests/least.sh && echo '# Kept.' > tests/cap.sh"),
+        (
+            1,
+            "rm tests/cap.sh .cadence/phases/01-cap/01-01-DRAFT.md && git checkout main -- src && echo 'least() { echo 1; }' > src/more.sh && echo '. src/more.sh' >> tests/least.sh && echo '# Kept.' > tests/cap.sh",
+        ),
         (1, "sed -i.bak 's/Then it is 0/Then it is low/' .cadence/phases/01-cap/01-01-DRAFT.md"),
     ] {
         let shop = start.copy();
@@ -210,7 +252,9 @@ fn a_settle_and_the_check_agree_on_each_thing_that_can_happen_to_a_landed_test()
 #[test]
 fn a_slice_that_has_not_landed_is_settled_again_and_not_retired() {
     let shop = Sandbox::shop();
-    build_the_floor(shop.settled(), "tests/cap.sh").exits(1, "settle run").says("git cadence draft reopen 01-cap 01");
+    build_the_floor(shop.settled(), "tests/cap.sh")
+        .exits(1, "settle run")
+        .says("git cadence draft reopen 01-cap 01");
     shop.ok("draft retire 01-cap 01 AC-1 --reason unneeded");
     shop.exits(1, "settle run").says("only a criterion that has landed");
 }
@@ -220,7 +264,10 @@ fn a_clone_without_the_records_settles_and_says_what_it_could_not_check() {
     let shop = Sandbox::hosted();
     shop.settled().git("push --quiet origin work:main");
     let clone = shop.cloned("next");
-    build_the_floor(&clone, "tests/cap.sh").ok("settle run").says("landed-criteria was not checked").says("git fetch");
+    build_the_floor(&clone, "tests/cap.sh")
+        .ok("settle run")
+        .says("landed-criteria was not checked")
+        .says("git fetch");
 }
 
 fn edit(shop: &Sandbox, file: &str) -> Ran {
@@ -251,27 +298,42 @@ fn a_finished_tasks_glob_makes_an_edit_redundant_unless_an_open_task_declares_th
     shop.set("redundantWorkEnforcement", "block").ok("done T1");
     edit(&shop, "src/price.sh").exits(2).says("src/price.sh belongs to T1");
     edit(&shop, "src/shared.sh").exits(0).omits("redundant");
-    shop.write("src/price.sh", "").write("src/shared.sh", "").ok("done T2").says("src/price.sh belongs to T1").omits("shared.sh belongs");
+    shop.write("src/price.sh", "")
+        .write("src/shared.sh", "")
+        .ok("done T2")
+        .says("src/price.sh belongs to T1")
+        .omits("shared.sh belongs");
 }
 
 #[test]
 fn only_a_projects_own_cadence_folder_is_bookkeeping() {
     let shop = Sandbox::new();
-    shop.stock().write("tool/.cadence/config.json", r#"{"project": "tool"}"#).commit("Open").git("switch --quiet --create work");
+    shop.stock()
+        .write("tool/.cadence/config.json", r#"{"project": "tool"}"#)
+        .commit("Open")
+        .git("switch --quiet --create work");
     let strict = format!("{CHECK} --require-plan");
     shop.write("tool/.cadence/PROJECT.md", "A project of its own.\n").commit("Describe it").ok(&strict);
     shop.write("lib/.cadence/x.sh", "").commit("Hide").exits(1, &strict).says("lib/.cadence/x.sh changed");
-    shop.write("lib/.cadence/config.json", "{}").commit("Pose as a project").exits(1, &strict).says("lib/.cadence/x.sh changed");
+    shop.write("lib/.cadence/config.json", "{}")
+        .commit("Pose as a project")
+        .exits(1, &strict)
+        .says("lib/.cadence/x.sh changed");
 }
 
 #[test]
 fn a_later_versions_record_is_read_unless_its_verdict_is_in_doubt() {
     let shop = Sandbox::shop();
     shop.built().write("tests/price.sh", "").ok("settle run");
-    for (old, new) in [("\"tap\"", "\"new-runner\""), ("merge-base", "new-source"), ("test-deleted", "new-flag")] {
+    for (old, new) in
+        [("\"tap\"", "\"new-runner\""), ("merge-base", "new-source"), ("test-deleted", "new-flag")]
+    {
         shop.forge("PROOF.json", old, new);
     }
     shop.commit("Cap").ok(CHECK).says("no drift").says("was deleted");
     shop.ok("summary render").says("new-source");
-    shop.forge("PROOF.json", "\"proven\"", "\"proven-somehow\"").exits(2, CHECK).says("upgrade").says("proven-somehow");
+    shop.forge("PROOF.json", "\"proven\"", "\"proven-somehow\"")
+        .exits(2, CHECK)
+        .says("upgrade")
+        .says("proven-somehow");
 }

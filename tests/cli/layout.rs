@@ -7,7 +7,8 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each folder of `src/` imports only those after it.
-const LAYERS: [&str; 10] = ["frontend", "commands", "workflow", "agents", "team", "backlog", "proof", "model", "storage", "base"];
+const LAYERS: [&str; 10] =
+    ["frontend", "commands", "workflow", "agents", "team", "backlog", "proof", "model", "storage", "base"];
 
 /// A source file by its module's path, with its text less comments and string literals.
 struct Module {
@@ -23,7 +24,10 @@ fn modules_in(dir: &Path, path: &[String], all: &mut Vec<Module>) {
         if entry.is_dir() {
             modules_in(&entry, &path, all);
         } else if entry.extension().is_some_and(|ending| ending == "rs") {
-            all.push(Module { path, code: noise.replace_all(&fs::read_to_string(&entry).unwrap(), "").into_owned() });
+            all.push(Module {
+                path,
+                code: noise.replace_all(&fs::read_to_string(&entry).unwrap(), "").into_owned(),
+            });
         }
     }
 }
@@ -31,7 +35,11 @@ fn modules_in(dir: &Path, path: &[String], all: &mut Vec<Module>) {
 fn modules() -> Vec<Module> {
     let mut all = Vec::new();
     for layer in LAYERS {
-        modules_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer), &[layer.to_owned()], &mut all);
+        modules_in(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer),
+            &[layer.to_owned()],
+            &mut all,
+        );
     }
     all
 }
@@ -66,8 +74,11 @@ fn imports(module: &Module) -> Vec<Vec<String>> {
     let tests_start = module.code.find("mod tests {").unwrap_or(usize::MAX);
     let mut found = Vec::new();
     for mention in PATH.with(|path| path.find_iter(&module.code).collect::<Vec<_>>()) {
-        let tokens: Vec<_> = TOKEN.with(|token| token.find_iter(mention.as_str()).map(|token| token.as_str()).collect());
-        for written in expand(&[], &mut tokens.into_iter().peekable()).into_iter().filter(|path| path.len() > 1) {
+        let tokens: Vec<_> =
+            TOKEN.with(|token| token.find_iter(mention.as_str()).map(|token| token.as_str()).collect());
+        for written in
+            expand(&[], &mut tokens.into_iter().peekable()).into_iter().filter(|path| path.len() > 1)
+        {
             let mut path = module.path.clone();
             if mention.start() > tests_start {
                 path.push("tests".into());
@@ -99,7 +110,9 @@ fn offending(is_wrong: impl Fn(&[String], &[String]) -> bool) -> Vec<String> {
 fn imports_are_found_however_they_are_written() {
     let module = Module {
         path: vec!["model".into(), "plan".into()],
-        code: "use crate::{base::{a as b, c}, proof}; fn f() { super::super::team::g(); } pub(crate) fn h() {}".into(),
+        code:
+            "use crate::{base::{a as b, c}, proof}; fn f() { super::super::team::g(); } pub(crate) fn h() {}"
+                .into(),
     };
     let found: Vec<_> = imports(&module).iter().map(|path| path.join("::")).collect();
     assert_eq!(found, ["base::a", "base::c", "proof", "team::g"]);
@@ -113,7 +126,9 @@ fn the_source_has_the_folders_that_the_manual_names_in_its_order() {
     others.sort();
     assert_eq!(others, ["bin", "lib.rs"]);
 
-    let rows = include_str!("../../docs/architecture.md").lines().filter_map(|line| line.strip_prefix("| `")?.split_once("/` |"));
+    let rows = include_str!("../../docs/architecture.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split_once("/` |"));
     assert_eq!(rows.map(|(folder, _)| folder).collect::<Vec<_>>(), LAYERS);
 }
 
@@ -121,7 +136,10 @@ fn the_source_has_the_folders_that_the_manual_names_in_its_order() {
 fn every_file_that_the_manual_names_exists() {
     let named = Regex::new(r"`(\w+(/\w+)+(\.rs|/))`").unwrap();
     let top = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let paths: Vec<_> = named.captures_iter(include_str!("../../docs/architecture.md")).map(|found| found[1].to_owned()).collect();
+    let paths: Vec<_> = named
+        .captures_iter(include_str!("../../docs/architecture.md"))
+        .map(|found| found[1].to_owned())
+        .collect();
     assert!(paths.len() > 10);
     for path in paths {
         assert!(top.join("src").join(&path).exists() || top.join(&path).exists(), "{path}");
@@ -137,11 +155,14 @@ fn each_folder_imports_only_those_below_it() {
 #[test]
 fn no_command_calls_another() {
     let command = |path: &[String]| match path {
-        [layer, name, ..] if layer == "commands" && name.starts_with(char::is_lowercase) => Some(name.clone()),
+        [layer, name, ..] if layer == "commands" && name.starts_with(char::is_lowercase) => {
+            Some(name.clone())
+        }
         _ => None,
     };
     let calls_another = |module: &[String], import: &[String]| {
-        command(import).is_some_and(|called| called != "args" && command(module).is_some_and(|own| own != called))
+        command(import)
+            .is_some_and(|called| called != "args" && command(module).is_some_and(|own| own != called))
     };
     assert_eq!(offending(calls_another), [""; 0]);
 }
@@ -149,14 +170,18 @@ fn no_command_calls_another() {
 #[test]
 fn the_engines_take_no_command_line_types() {
     let mut modules = modules();
-    modules.retain(|module| module.code.contains("clap::") && !matches!(module.path[0].as_str(), "frontend" | "commands"));
+    modules.retain(|module| {
+        module.code.contains("clap::") && !matches!(module.path[0].as_str(), "frontend" | "commands")
+    });
     // The macro for named choices lets a flag parse one.
     assert_eq!(modules.iter().map(|module| module.path.join("::")).collect::<Vec<_>>(), ["base::choice"]);
 }
 
 #[test]
 fn no_two_types_share_a_name() {
-    let definition = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)|^choice! \{\s*(\w+)").unwrap();
+    let definition =
+        Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)|^choice! \{\s*(\w+)")
+            .unwrap();
     let mut places: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for module in modules().iter().filter(|module| !module.path.iter().any(|segment| segment == "tests")) {
         for found in definition.captures_iter(&module.code) {

@@ -146,17 +146,17 @@ impl HandoffDocument {
             self.sections.iter().partition(|section| BRIEF.iter().any(|name| section.is(name)));
         kept.iter()
             .any(|section| !section.is_generated())
-            .then(|| (joined(kept), omitted.into_iter().map(HandoffSection::name).collect()))
+            .then(|| (join_sections(kept), omitted.into_iter().map(HandoffSection::name).collect()))
     }
 
     pub fn render(&self) -> String {
         let front: String =
             self.front.iter().map(|(key, value)| one_line(&format!("{key}: {value}")) + "\n").collect();
-        format!("---\n{front}---\n\n{}\n\n{}", self.lead, joined(&self.sections))
+        format!("---\n{front}---\n\n{}\n\n{}", self.lead, join_sections(&self.sections))
     }
 }
 
-pub fn joined<'a>(sections: impl IntoIterator<Item = &'a HandoffSection>) -> String {
+pub fn join_sections<'a>(sections: impl IntoIterator<Item = &'a HandoffSection>) -> String {
     sections.into_iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 

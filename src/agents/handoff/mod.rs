@@ -9,7 +9,7 @@ use self::document::HandoffDocument;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::time::Time;
 use crate::model::state::OpenSlice;
-use crate::storage::store::{FileVersion, Staged, StoreView, refuse_newer};
+use crate::storage::store::{FileVersion, StagedFiles, StoreView, refuse_newer};
 
 pub const DIR: &str = "handoffs";
 
@@ -81,7 +81,7 @@ impl Handoff {
     }
 
     /// Stages the removal of the handoff. The store's history still has it.
-    pub fn remove(&self, staged: &mut Staged) {
+    pub fn remove(&self, staged: &mut StagedFiles) {
         staged.extend([(CarriedSlice::path(&self.path), None), (self.path.clone(), None)]);
     }
 }

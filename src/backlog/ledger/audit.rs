@@ -6,10 +6,10 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::graph::{Graph, arrows};
+use super::graph::{DependencyGraph, arrows};
 use super::{
     Assumption, Decision, EntryId, EvidenceEntry, Knowledge, KnowledgeStatus, Ledger, LedgerEntry, Milestone,
-    Recommendation, lapsed,
+    Recommendation, expired,
 };
 use crate::base::choice::choice;
 use crate::base::error::Result;
@@ -99,7 +99,8 @@ impl Ledger<'_> {
             .iter()
             .filter(|each| each.status == KnowledgeStatus::Active)
             .map(|each| (&each.id, &each.expires_at));
-        for (id, at) in evidence.chain(notes).filter_map(|(id, expiry)| Some((id, lapsed(expiry, self.now)?)))
+        for (id, at) in
+            evidence.chain(notes).filter_map(|(id, expiry)| Some((id, expired(expiry, self.now)?)))
         {
             found.add(
                 AuditFlaw::Expired,
@@ -206,8 +207,8 @@ impl AuditFindings {
     fn relations(&mut self, all: &[Recommendation]) {
         let related = all.iter().flat_map(|each| each.relations().map(|(_, id)| (&each.id, id)));
         self.dangling(AuditFlaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));
-        let (graph, mut named) = (Graph::of(all), BTreeSet::new());
-        for edge in graph.tangled() {
+        let (graph, mut named) = (DependencyGraph::of(all), BTreeSet::new());
+        for edge in graph.cyclic_edges() {
             if !named.contains(edge.0) {
                 let cycle = graph.cycle(edge);
                 self.add(

@@ -1,6 +1,6 @@
 //! Where each recommendation stands in the plan of work.
 
-use super::graph::Graph;
+use super::graph::DependencyGraph;
 use super::{Ledger, Readiness, Recommendation, RecommendationStatus};
 use crate::base::choice::choice;
 use crate::base::error::Result;
@@ -28,7 +28,7 @@ impl Ledger<'_> {
     }
 }
 
-impl<'a> Graph<'a> {
+impl<'a> DependencyGraph<'a> {
     /// Returns a recommendation's column, or `None` if it is archived or rejected.
     pub fn column(&self, each: &'a Recommendation) -> Option<BacklogColumn> {
         Some(match each.status {

@@ -44,6 +44,6 @@ impl LedgerCache {
             bytes.extend(format!("{id} {}\n", blob.len()).as_bytes());
             bytes.extend(blob);
         }
-        files::keep(&self.path, bytes);
+        files::write_cache(&self.path, bytes);
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Fields, Ledger, LedgerKind};
+use super::{EntryFields, Ledger, LedgerKind};
 use crate::base::error::Result;
 use crate::storage::store::merge::entry::{CONFLICTS, STATUS};
 
@@ -15,8 +15,8 @@ pub struct FieldConflict {
     /// The field's name, dotted if it is nested.
     pub field: String,
     /// The write that readers see. Like each rival, it is an object of the fields that it set.
-    pub current: Fields,
-    pub rivals: Vec<Fields>,
+    pub current: EntryFields,
+    pub rivals: Vec<EntryFields>,
 }
 
 impl Ledger<'_> {
@@ -24,7 +24,7 @@ impl Ledger<'_> {
         let mut found = Vec::new();
         for &kind in LedgerKind::ALL {
             found.extend(
-                self.read::<Fields>(kind)?.iter().flat_map(|entry| FieldConflict::all_in(kind, entry)),
+                self.read::<EntryFields>(kind)?.iter().flat_map(|entry| FieldConflict::all_in(kind, entry)),
             );
         }
         Ok(found)
@@ -32,7 +32,7 @@ impl Ledger<'_> {
 }
 
 impl FieldConflict {
-    pub fn all_in(kind: LedgerKind, entry: &Fields) -> Vec<Self> {
+    pub fn all_in(kind: LedgerKind, entry: &EntryFields) -> Vec<Self> {
         let contested = entry.get(CONFLICTS).and_then(Value::as_object).into_iter().flatten();
         let conflict = |(field, rivals): (&String, &Value)| {
             let (parents, names) = field_location(field);
@@ -57,7 +57,7 @@ impl FieldConflict {
     }
 
     /// Resolves the conflict in favour of `write`, and discards the other writes.
-    pub fn resolve(&self, entry: &mut Fields, write: &Fields) {
+    pub fn resolve(&self, entry: &mut EntryFields, write: &EntryFields) {
         if let Some(Value::Object(contested)) = entry.get_mut(CONFLICTS) {
             contested.shift_remove(&self.field);
             if contested.is_empty() {
@@ -66,7 +66,7 @@ impl FieldConflict {
         }
         let (parents, names) = field_location(&self.field);
         let holder = parents.iter().try_fold(entry, |within, name| {
-            within.entry(*name).or_insert(Fields::new().into()).as_object_mut()
+            within.entry(*name).or_insert(EntryFields::new().into()).as_object_mut()
         });
         if let Some(holder) = holder {
             holder.retain(|name, _| write.contains_key(name) || !names.contains(&name.as_str()));

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::backlog::BacklogColumn;
-use super::graph::Graph;
+use super::graph::DependencyGraph;
 use super::{EntryId, Ledger, Milestone, MilestoneStatus, RecommendationStatus};
 use crate::base::error::Result;
 use crate::base::files;
@@ -53,7 +53,7 @@ impl BacklogDigest {
             .iter()
             .filter(|each| each.is_live() && each.status == RecommendationStatus::SettlePending)
             .count();
-        let (graph, mut digest) = (Graph::of(&all), Self { settle_pending, ..Self::default() });
+        let (graph, mut digest) = (DependencyGraph::of(&all), Self { settle_pending, ..Self::default() });
         for each in ledger
             .rank(&all)?
             .ranked

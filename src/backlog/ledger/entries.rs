@@ -117,7 +117,7 @@ lifecycle!(Knowledge, KnowledgeStatus {
 });
 
 /// Returns the expiry time if its day has come.
-pub fn lapsed(expiry: &Option<VerbatimTime>, now: Time) -> Option<&VerbatimTime> {
+pub fn expired(expiry: &Option<VerbatimTime>, now: Time) -> Option<&VerbatimTime> {
     expiry.as_ref().filter(|expiry| expiry.at.day() <= now.day())
 }
 

@@ -37,14 +37,14 @@ impl Recommendation {
 
 /// The graph of which recommendation waits for which. An entry waits for its dependencies, for those of any
 /// entry that it is part of, and for its own parts. A duplicate waits for its original.
-pub struct Graph<'a> {
+pub struct DependencyGraph<'a> {
     by_id: HashMap<&'a EntryId, &'a Recommendation>,
     waits: DiGraphMap<&'a EntryId, Relation>,
     /// For each dependency that a part inherits, the entry that it inherits it from.
     inherited_from: HashMap<(&'a EntryId, &'a EntryId), &'a EntryId>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> DependencyGraph<'a> {
     pub fn of(all: &'a [Recommendation]) -> Self {
         let mut graph = Self {
             by_id: all.iter().map(|each| (&each.id, each)).collect(),
@@ -107,7 +107,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The edges that lie on a cycle.
-    pub fn tangled(&self) -> BTreeSet<(&'a EntryId, &'a EntryId)> {
+    pub fn cyclic_edges(&self) -> BTreeSet<(&'a EntryId, &'a EntryId)> {
         let groups = kosaraju_scc(&self.waits).into_iter().enumerate();
         let group: HashMap<_, _> =
             groups.flat_map(|(number, ids)| ids.into_iter().map(move |id| (id, number))).collect();
@@ -118,7 +118,7 @@ impl<'a> Graph<'a> {
             .collect()
     }
 
-    /// Returns the shortest cycle through an edge from [`Graph::tangled`]. The cycle ends with its first id.
+    /// Returns the shortest cycle through an edge from [`DependencyGraph::tangled`]. The cycle ends with its first id.
     pub fn cycle(&self, (from, to): (&'a EntryId, &'a EntryId)) -> Vec<&'a EntryId> {
         let back = astar(&self.waits, to, |id| id == from, |_| 1, |_| 0).map(|(_, path)| path);
         let mut cycle = vec![from];

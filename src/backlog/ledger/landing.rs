@@ -93,7 +93,7 @@ impl Revision<'_> {
 
 /// A recommendation that was shipped, and the commit that landed it.
 #[derive(Debug, Serialize)]
-pub struct Shipped {
+pub struct ShippedRecommendation {
     pub id: EntryId,
     pub commit: Oid,
 }
@@ -160,15 +160,15 @@ impl Ledger<'_> {
 
 /// Marks the landed recommendations as shipped. It uses the landing commit's time, so that two clones which
 /// both do this write the same bytes.
-pub fn ship_landed(project: &Project) -> Result<Vec<Shipped>> {
+pub fn ship_landed(project: &Project) -> Result<Vec<ShippedRecommendation>> {
     revise(project, |revision| {
         let mut shipped = Vec::new();
         for (mut each, commit) in revision.shippable()? {
             let at = VerbatimTime::from(project.repo.commit_time(commit)?).max(each.updated_at.clone());
             revision.ship(&mut each, &commit.to_string(), &at);
             each.updated_at = at;
-            revision.put_untouched(&mut each)?;
-            shipped.push(Shipped { id: each.id, commit });
+            revision.put_keeping_time(&mut each)?;
+            shipped.push(ShippedRecommendation { id: each.id, commit });
         }
         revision.subject = format!("Ship {}", list(shipped.iter().map(|each| &each.id)));
         Ok(shipped)

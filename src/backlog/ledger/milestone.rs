@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::moves::lifecycle;
 use super::premortem::PreMortem;
-use super::{EntryId, Fields, Recommendation, entry, stored};
+use super::{EntryFields, EntryId, Recommendation, entry, stored};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::slug;
@@ -135,7 +135,7 @@ fn build_milestone(
         created_at: since.clone(),
         updated_at: since.clone(),
         closed_ref: None,
-        unknown: Fields::new(),
+        unknown: EntryFields::new(),
     });
     (milestone.name, milestone.objective) = (name, objective);
     milestone.recommendation_ids = members.iter().map(|each| each.id.clone()).collect();

@@ -34,7 +34,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::time::VerbatimTime;
-pub use crate::storage::store::merge::entry::Fields;
+pub use crate::storage::store::merge::entry::EntryFields;
 
 /// An entry of any ledger.
 pub trait LedgerEntry: Clone + Send + Serialize + DeserializeOwned {
@@ -62,7 +62,7 @@ macro_rules! stored {
         pub struct $name {
             $($(#[$each])* pub $field: $kind,)+
             #[serde(flatten)]
-            pub unknown: $crate::backlog::ledger::Fields,
+            pub unknown: $crate::backlog::ledger::EntryFields,
         }
     )+};
 }

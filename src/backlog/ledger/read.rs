@@ -34,7 +34,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn at(project: &'a Project, view: StoreView<'a>) -> Result<Self> {
-        Ok(Self { project, view, now: Time::by_the_project_clock()?, damage: RefCell::default() })
+        Ok(Self { project, view, now: Time::now_or_override()?, damage: RefCell::default() })
     }
 
     pub fn is_empty(&self) -> Result<bool> {
@@ -152,7 +152,7 @@ impl<'a> Ledger<'a> {
             [] => Err(self
                 .project
                 .store()
-                .unfetched()?
+                .unfetched_hint()?
                 .into_iter()
                 .fold(Error::new(format!("{noun} {typed} not found")), Error::hint)),
             several => {

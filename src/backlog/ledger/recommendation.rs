@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 use super::moves::lifecycle;
-use super::{EntryId, Fields, entry, stored};
+use super::{EntryFields, EntryId, entry, stored};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
@@ -192,7 +192,7 @@ impl Recommendation {
             settled_record: None,
             decay_reason: None,
             landed: false,
-            unknown: Fields::new(),
+            unknown: EntryFields::new(),
         }
     }
 

@@ -6,19 +6,19 @@ use std::ops::Deref;
 use serde_json::Value;
 
 use super::layout::{self, month_folder};
-use super::{EntryId, Fields, Ledger, LedgerEntry, LedgerKind};
+use super::{EntryFields, EntryId, Ledger, LedgerEntry, LedgerKind};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 use crate::base::redact::redact_prose;
 use crate::base::time::VerbatimTime;
 use crate::model::project::Project;
-use crate::storage::store::Staged;
+use crate::storage::store::StagedFiles;
 use crate::storage::store::merge::derived;
 
 /// A set of staged changes to the ledgers. Reads through it show the store as it was before those changes.
 pub struct Revision<'a> {
     ledger: Ledger<'a>,
-    pub staged: Staged,
+    pub staged: StagedFiles,
     /// The subject of the commit.
     pub subject: String,
     pub has_redacted: bool,
@@ -52,7 +52,7 @@ impl<'a> Deref for Revision<'a> {
 
 impl<'a> Revision<'a> {
     pub fn new(ledger: Ledger<'a>) -> Self {
-        Self { ledger, staged: Staged::new(), subject: String::new(), has_redacted: false }
+        Self { ledger, staged: StagedFiles::new(), subject: String::new(), has_redacted: false }
     }
 
     pub fn time(&self) -> VerbatimTime {
@@ -75,19 +75,19 @@ impl<'a> Revision<'a> {
         if let Some(updated) = entry.updated() {
             *updated = self.time();
         }
-        self.put_untouched(entry)
+        self.put_keeping_time(entry)
     }
 
     /// Like [`Revision::put`], but keeps `updatedAt`. New text is redacted here, so that no command can
     /// forget to.
-    pub fn put_untouched<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
+    pub fn put_keeping_time<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
         let stored = self.stage_redacted(layout::path(E::KIND, &entry.id().0), fields(entry)?)?;
         *entry = serde_json::from_value(stored).doing(|| "could not decode an entry")?;
         Ok(())
     }
 
     /// Redacts the texts that the stored entry does not have already, and returns what was staged.
-    fn stage_redacted(&mut self, path: String, fields: Fields) -> Result<Value> {
+    fn stage_redacted(&mut self, path: String, fields: EntryFields) -> Result<Value> {
         let mut new = Value::Object(fields);
         let mut old: Value = self.at_path(&path)?.unwrap_or_default();
         // These fields are references, which redaction would break.
@@ -114,7 +114,7 @@ impl<'a> Revision<'a> {
         let mut entries = BTreeMap::new();
         for kind in derived::KINDS {
             let kind = kind.parse()?;
-            for fields in self.read::<Fields>(kind)? {
+            for fields in self.read::<EntryFields>(kind)? {
                 if let Some(id) = fields.get("id").and_then(Value::as_str) {
                     entries.insert(layout::path(kind, id), fields);
                 }
@@ -137,7 +137,7 @@ impl<'a> Revision<'a> {
     }
 }
 
-fn fields(entry: &impl LedgerEntry) -> Result<Fields> {
+fn fields(entry: &impl LedgerEntry) -> Result<EntryFields> {
     serde_json::to_value(entry).and_then(serde_json::from_value).doing(|| "could not encode an entry")
 }
 

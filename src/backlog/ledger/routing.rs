@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    EvidenceEntry, EvidenceKind, Fields, LedgerKind, Priority, Readiness, Recommendation,
+    EntryFields, EvidenceEntry, EvidenceKind, LedgerKind, Priority, Readiness, Recommendation,
     RecommendationSource, Revision, Score,
 };
 use crate::base::error::Result;
@@ -37,7 +37,7 @@ impl Revision<'_> {
                 path: Some(format!("{record}:SUMMARY.json")),
                 created_at: now.clone(),
                 expires_at: None,
-                unknown: Fields::new(),
+                unknown: EntryFields::new(),
             };
             let mut new = Recommendation {
                 source: RecommendationSource::Review.into(),

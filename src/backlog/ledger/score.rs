@@ -7,33 +7,33 @@ use serde::Serialize;
 
 use super::{
     Decay, EntryId, EvidenceEntry, Ledger, Priority, Readiness, Recommendation, RecommendationStatus, Score,
-    lapsed,
+    expired,
 };
 use crate::base::error::Result;
 
 /// One labelled term of a recommendation's score.
 #[derive(Serialize, JsonSchema)]
-pub struct Term {
+pub struct ScoreTerm {
     pub label: String,
     pub value: Score,
 }
 
 /// A recommendation with its score and the terms that make it up.
-pub struct Scored<'a> {
+pub struct ScoredRecommendation<'a> {
     pub of: &'a Recommendation,
     pub raw: f64,
     /// The raw score, scaled to run from 0 to 100.
     pub score: u8,
-    pub terms: Vec<Term>,
+    pub terms: Vec<ScoreTerm>,
 }
 
 /// The open recommendations, sorted into what to do with them.
 #[derive(Default)]
 pub struct Ranking<'a> {
     /// The recommendations to work on, best first.
-    pub ranked: Vec<Scored<'a>>,
+    pub ranked: Vec<ScoredRecommendation<'a>>,
     pub parked: Vec<&'a Recommendation>,
-    pub needs_attention: Vec<Scored<'a>>,
+    pub needs_attention: Vec<ScoredRecommendation<'a>>,
 }
 
 impl Ledger<'_> {
@@ -41,7 +41,7 @@ impl Ledger<'_> {
     pub fn rank<'r>(&self, all: &'r [Recommendation]) -> Result<Ranking<'r>> {
         let mut evidence = self.all::<EvidenceEntry>()?;
         evidence.retain(|each| {
-            each.summary.starts_with(EvidenceEntry::FRICTION) && lapsed(&each.expires_at, self.now).is_none()
+            each.summary.starts_with(EvidenceEntry::FRICTION) && expired(&each.expires_at, self.now).is_none()
         });
         let friction: HashMap<&EntryId, &EntryId> =
             evidence.iter().map(|each| (&each.id, &each.recommendation_id)).collect();
@@ -63,7 +63,7 @@ impl Ledger<'_> {
     }
 }
 
-fn score(of: &Recommendation, friction: usize) -> Scored<'_> {
+fn score(of: &Recommendation, friction: usize) -> ScoredRecommendation<'_> {
     const LOWEST: f64 = -23.0;
     const HIGHEST: f64 = 44.0;
     let Recommendation { status, readiness, priority, decay_state, .. } = *of;
@@ -103,10 +103,10 @@ fn score(of: &Recommendation, friction: usize) -> Scored<'_> {
     let tenths = |value: f64| round(value * 10.0) / 10.0;
     let raw = tenths(terms.iter().map(|(_, value)| value).sum());
     let score = round((raw - LOWEST) / (HIGHEST - LOWEST) * 100.0).clamp(0.0, 100.0) as u8;
-    Scored {
+    ScoredRecommendation {
         of,
         raw,
         score,
-        terms: terms.map(|(label, value)| Term { label, value: Score::of(tenths(value)) }).into(),
+        terms: terms.map(|(label, value)| ScoreTerm { label, value: Score::of(tenths(value)) }).into(),
     }
 }

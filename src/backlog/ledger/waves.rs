@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::backlog::BacklogColumn;
-use super::graph::Graph;
+use super::graph::DependencyGraph;
 use super::{EntryId, Readiness, Recommendation};
 use crate::base::globs::GlobSegments;
 
 /// A schedule of recommendations in waves, where the members of one wave can be worked on in parallel.
 #[derive(Default)]
-pub struct Waves<'a> {
+pub struct WaveSchedule<'a> {
     /// The waves in order. No two members of one share a file, and each comes after everything that it waits
     /// for.
     pub waves: Vec<Vec<&'a Recommendation>>,
@@ -21,9 +21,9 @@ pub struct Waves<'a> {
     in_use: BTreeMap<GlobSegments<'a>, Vec<usize>>,
 }
 
-impl<'a> Waves<'a> {
+impl<'a> WaveSchedule<'a> {
     /// Schedules `wanted`. If two need the same file, the one that is listed earlier goes first.
-    pub fn of(graph: &Graph<'a>, wanted: &[&'a Recommendation]) -> Self {
+    pub fn of(graph: &DependencyGraph<'a>, wanted: &[&'a Recommendation]) -> Self {
         let (mut plan, mut wave_of) = (Self::default(), HashMap::new());
         let has_started =
             |each| matches!(graph.column(each), Some(BacklogColumn::Underway | BacklogColumn::Settled));

@@ -9,7 +9,7 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::model::project::Project;
 use crate::model::record::stamp_in;
-use crate::storage::store::{Staged, StoreView};
+use crate::storage::store::{StagedFiles, StoreView};
 
 const DIR: &str = "tickets";
 
@@ -23,7 +23,12 @@ pub struct PendingTicket {
 
 /// Returns the change to the ticket queue that goes with a record. With no ticket, it removes any that an
 /// earlier record queued.
-pub fn staged(project: &Project, view: StoreView, slice: &Slice, ticket: Option<&str>) -> Result<Staged> {
+pub fn staged(
+    project: &Project,
+    view: StoreView,
+    slice: &Slice,
+    ticket: Option<&str>,
+) -> Result<StagedFiles> {
     let (path, ticket) = (format!("{DIR}/{slice}.json"), ticket.and_then(|ticket| ticket.parse().ok()));
     let text = match ticket {
         Some(ticket) if TicketAdapter::of(project).is_some() => {
@@ -31,7 +36,11 @@ pub fn staged(project: &Project, view: StoreView, slice: &Slice, ticket: Option<
         }
         _ => None,
     };
-    Ok(if text.is_some() || view.blob_at(&path)?.is_some() { [(path, text)].into() } else { Staged::new() })
+    Ok(if text.is_some() || view.blob_at(&path)?.is_some() {
+        [(path, text)].into()
+    } else {
+        StagedFiles::new()
+    })
 }
 
 /// The result of trying to close the queued tickets.

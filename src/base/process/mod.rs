@@ -121,7 +121,7 @@ impl TrustedCommand {
     /// Like [`TrustedCommand::reply`], with a time limit. Standard error is mixed into the answer.
     pub fn reply_within(self, limit: Duration) -> Result<ProgramReply<String>> {
         let shown = self.shown();
-        let Finished { ending, output, .. } =
+        let FinishedProcess { ending, output, .. } =
             run_captured(self.0, &shown, limit.as_millis().try_into().unwrap_or(u64::MAX))?;
         Ok(match (ending, output.trim_end().to_owned()) {
             (ProcessEnd::Exited(0), answer) => Ok(answer),
@@ -186,7 +186,7 @@ impl std::fmt::Display for ProcessEnd {
 }
 
 /// The result of a command whose two output streams were captured together.
-pub struct Finished {
+pub struct FinishedProcess {
     pub ending: ProcessEnd,
     /// Standard output and standard error, in the order they were written.
     pub output: String,
@@ -212,7 +212,12 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 /// Runs a user's shell command in its own process group, none of which outlives this call.
-pub fn shell(script: &str, dir: &Path, env: &[(OsString, OsString)], limit_ms: u64) -> Result<Finished> {
+pub fn shell(
+    script: &str,
+    dir: &Path,
+    env: &[(OsString, OsString)],
+    limit_ms: u64,
+) -> Result<FinishedProcess> {
     let TrustedCommand(mut command) = if background::tethers_children() {
         TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?
     } else {
@@ -249,12 +254,12 @@ fn read_back(mut file: File) -> Result<String> {
     Ok(bstr::ByteVec::into_string_lossy(bytes))
 }
 
-fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<Finished> {
+fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<FinishedProcess> {
     let (log, started) = (temporary_file()?, Instant::now());
     let copy = || log.try_clone().doing(|| format!("could not run `{script}`"));
     command.stdout(copy()?).stderr(copy()?);
     let ending = run_in_group(command, script, limit_ms, &[&log])?;
-    Ok(Finished { ending, output: read_back(log)?, took: started.elapsed() })
+    Ok(FinishedProcess { ending, output: read_back(log)?, took: started.elapsed() })
 }
 
 const POLL: Duration = Duration::from_millis(20);

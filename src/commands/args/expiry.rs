@@ -14,7 +14,7 @@ impl std::str::FromStr for Expiry {
         let lower = text.trim().to_lowercase();
         let at = match lower.strip_suffix('d').and_then(|days| days.parse().ok()) {
             _ if lower == "never" => return Ok(Self(None)),
-            Some(days) => Time::by_the_project_clock()?.days_later(days),
+            Some(days) => Time::now_or_override()?.days_later(days),
             None => text.trim().parse(),
         };
         let at = at.map_err(|_| {

@@ -19,7 +19,7 @@ pub struct HooksOffer {
 
 impl HooksOffer {
     /// Returns whether the user wants the hooks. With no flag and no terminal to ask at, the answer is no.
-    pub fn is_taken(&self, cx: &Context, repo: &Repo) -> Result<bool> {
+    pub fn is_accepted(&self, cx: &Context, repo: &Repo) -> Result<bool> {
         const QUESTION: &str = "Install git hooks that check stamps and publish records when you push?";
         let may_ask = !self.no_hooks && cx.console.prompting() == Prompting::Available;
         Ok(self.hooks
@@ -30,11 +30,11 @@ impl HooksOffer {
 }
 
 /// Installs the hooks if the user accepted the offer, and returns their state either way.
-pub fn act_on(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
+pub fn install_if_accepted(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
     if is_taken { githooks::install(repo) } else { HookSetup::of(repo) }
 }
 
 /// Describes the hooks in one line, for the summary that `init` and `onboard` print.
-pub fn in_brief(state: &HookSetup) -> &'static str {
+pub fn summary(state: &HookSetup) -> &'static str {
     if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
 }

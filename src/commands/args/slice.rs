@@ -36,7 +36,7 @@ impl SliceArgs {
 
     /// Returns the slice for a command that only reads: the named one, or else the active one, or else the
     /// one closed last. A named slice is also found if only its records remain.
-    pub fn at_hand(&self, project: &Project, here: &Loop) -> Result<Slice> {
+    pub fn or_current(&self, project: &Project, here: &Loop) -> Result<Slice> {
         let Some(typed) = &self.phase else {
             return here.active_slice().cloned().map_or_else(|| self.or_last(project, here), Ok);
         };

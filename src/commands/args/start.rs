@@ -2,7 +2,7 @@
 
 use super::slice;
 use crate::backlog::ledger::Recommendation;
-use crate::backlog::ledger::graph::Graph;
+use crate::backlog::ledger::graph::DependencyGraph;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
 use crate::base::redact::redact_prose;
@@ -40,7 +40,7 @@ impl StartArgs {
         let find = |typed: &String| {
             cx.reading_in(project, |ledger| {
                 let (found, all) = (convertible(ledger.find(typed)?)?, ledger.recommendations()?);
-                let blockers = list(Graph::of(&all).blockers(&found.id));
+                let blockers = list(DependencyGraph::of(&all).blockers(&found.id));
                 if !blockers.is_empty() {
                     cx.console.warn(&format!("{} still waits for {blockers}", found.id));
                 }

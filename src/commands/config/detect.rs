@@ -32,7 +32,11 @@ pub fn run(cx: &Context) -> Result<DetectReport> {
     }
     let mut set = Vec::new();
     for (name, value) in values {
-        set.push(edit::store(&project, &keys::find(&format!("verification.{name}"))?, &value.to_string())?);
+        set.push(edit::set_value(
+            &project,
+            &keys::find(&format!("verification.{name}"))?,
+            &value.to_string(),
+        )?);
     }
     let mut warnings = Vec::new();
     if detected.is_exit_code_only() {

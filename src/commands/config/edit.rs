@@ -69,7 +69,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ConfigEditReport> {
     if !edits.is_empty() && cx.console.confirm("Write these changes?")? {
         changes = edits
             .iter()
-            .map(|(key, value)| edit::store(&project, key, &value.to_string()))
+            .map(|(key, value)| edit::set_value(&project, key, &value.to_string()))
             .collect::<Result<_>>()?;
         project.load_config()?;
     }

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::model::config::keys;
 use crate::model::project::Project;
 use crate::workflow::Context;
-use crate::workflow::config::edit::{ConfigChange, store};
+use crate::workflow::config::edit::{ConfigChange, set_value};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -18,5 +18,5 @@ pub struct Args {
 /// Edits the file as plain JSON without loading the config, so that no defaults are written out and an
 /// invalid file can be fixed.
 pub fn run(cx: &Context, args: Args) -> Result<ConfigChange> {
-    store(&Project::locate(&cx.dir)?, &keys::find(&args.key)?, &args.value)
+    set_value(&Project::locate(&cx.dir)?, &keys::find(&args.key)?, &args.value)
 }

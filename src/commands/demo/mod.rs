@@ -32,14 +32,14 @@ pub struct Args {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Tutorial {
+pub struct TutorialArgs {
     /// Go straight through
     #[arg(long)]
     no_pause: bool,
 }
 
-impl From<Tutorial> for Args {
-    fn from(tutorial: Tutorial) -> Self {
+impl From<TutorialArgs> for Args {
+    fn from(tutorial: TutorialArgs) -> Self {
         Self { interactive: !tutorial.no_pause, ..Self::default() }
     }
 }

@@ -98,7 +98,7 @@ pub fn unpublished(env: &DoctorEnv) -> Result<DoctorFinding> {
 
 pub fn conflicting_edits(env: &DoctorEnv) -> Result<DoctorFinding> {
     check_remote(env, |project, remote| {
-        let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::needs_a_pick);
+        let conflicts = sharing::conflicts(project, remote)?.into_iter().filter(MergeConflict::is_unresolved);
         let describe = |MergeConflict { path, fields, .. }| {
             if fields.is_empty() { path } else { format!("{path}: {}", list(fields)) }
         };

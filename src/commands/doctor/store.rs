@@ -99,7 +99,7 @@ pub fn stamp_soundness(env: &DoctorEnv) -> Result<DoctorFinding> {
         match project
             .store()
             .stamped(&slice, &stamp)
-            .and_then(|stored| Record::read(&stored)?.unsound(&slice, &text))
+            .and_then(|stored| Record::read(&stored)?.stamp_problem(&slice, &text))
         {
             Ok(problem) => unsound
                 .extend(problem.map(|problem| format!("{slice}: {}; {}", problem.message, problem.remedy))),

@@ -18,7 +18,7 @@ use crate::model::flow::Flow;
 use crate::model::plan::{Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
 use crate::model::policy::Gate;
 use crate::model::project::Project;
-use crate::model::record::{is_settled_by_import, moved_goalposts, plan_diff};
+use crate::model::record::{changed_criteria, is_settled_by_import, plan_diff};
 use crate::model::review::{ReviewKind, ReviewRound};
 use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling, any_refuses};
 use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
@@ -97,7 +97,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
         .filter(|before| *before != content);
     let diff = before.map(|before| plan_diff(before, &content));
     cx.console.tell(|out| out.aside(|out| preview(out, plan, diff.as_deref())));
-    let moved = before.map(|before| moved_goalposts(before, &content)).unwrap_or_default();
+    let moved = before.map(|before| changed_criteria(before, &content)).unwrap_or_default();
     if !moved.is_empty() && args.reason.is_none() {
         return Err(Error::new(format!("since the last approval, {}", list(&moved)))
             .hint("say why with `--reason \"...\"`; the record keeps it with the diff"));
@@ -168,17 +168,19 @@ fn choose_slice(project: &Project, here: &Loop, args: &SliceArgs) -> Result<Slic
 /// Returns the flow that the slice began with. Until its first approval, the plan can still name another.
 fn flow_of(project: &Project, open: Option<&OpenSlice>, plan: &Plan) -> Result<Option<Flow>> {
     let config = &project.config;
-    if let Some(objection) = config.objection_to(plan.front.flow) {
+    if let Some(objection) = config.flow_choice_error(plan.front.flow) {
         return Err(Error::new(objection).hint("name one in the plan's frontmatter, in a `flow:` line"));
     }
     let was_approved = open.is_some_and(|open| open.steps.iter().any(|step| step.approved_plan().is_some()));
     let recorded = open.and_then(|open| open.opening.flow.as_ref());
-    match recorded.filter(|recorded| config.objection_to(Some(recorded.name)).is_none()) {
+    match recorded.filter(|recorded| config.flow_choice_error(Some(recorded.name)).is_none()) {
         Some(recorded) if Some(recorded.name) == plan.front.flow => {
             // The pull-request check compares a required flow with its current definition, so a slice whose
             // copy lacks a step takes the current one.
             let current = config.seals(Gate::Flow).then(|| flow::load(project, recorded.name)).transpose()?;
-            Ok(current.filter(|current| !recorded.lacks(current).is_empty()).or(Some(recorded.clone())))
+            Ok(current
+                .filter(|current| !recorded.missing_steps(current).is_empty())
+                .or(Some(recorded.clone())))
         }
         Some(recorded) if was_approved => {
             Err(Error::new(format!("the slice was approved with the flow {}, and keeps it", recorded.name))

@@ -12,7 +12,7 @@ use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
 use crate::commands::args::start::StartArgs;
 use crate::model::plan::spec::Spec;
-use crate::model::plan::{Frontmatter, PlanStatus, Template};
+use crate::model::plan::{Frontmatter, PlanStatus, PlanTemplate};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
 use crate::model::state::Loop;
@@ -31,7 +31,7 @@ pub struct Args {
     tier: Tier,
     /// Start from criteria and tasks that fit this kind of work, and not from a spec
     #[arg(long)]
-    template: Option<Template>,
+    template: Option<PlanTemplate>,
     /// The steps that it takes between approve and settle; `flow list` names them
     #[arg(long, value_name = "NAME")]
     flow: Option<Name>,
@@ -49,7 +49,7 @@ pub struct Args {
 /// The report of `draft new` names the new slice and its plan file.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Drafted {
+pub struct DraftNewReport {
     #[serde(flatten)]
     pub slice: Slice,
     /// The plan's path, relative to the project.
@@ -64,7 +64,7 @@ pub struct Drafted {
 pub fn run(
     cx: &Context,
     Args { mut start, tier, template, flow, ticket, worktree, branch }: Args,
-) -> Result<Drafted> {
+) -> Result<DraftNewReport> {
     let (project, here) = cx.open()?;
     let recommendation = start.recommendation(cx, &project)?;
     let extras = PlanExtras::gather(&project, flow, ticket)?;
@@ -83,7 +83,7 @@ pub fn run(
             recommendation,
             &slice,
         )?;
-        return Ok(Drafted {
+        return Ok(DraftNewReport {
             path: slice.plan_path(),
             seeded_from: None,
             converted,
@@ -114,7 +114,7 @@ pub fn run(
         (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
         if spec.is_some() {
             seeded_from = Some(path);
-            spec::hold_to_its_approval(cx, &project, &Loop::read(&project)?, &slice)?;
+            spec::check_approval(cx, &project, &Loop::read(&project)?, &slice)?;
         }
     }
     let default_title = spec.as_ref().map(|spec| &spec.title).or(suggested_title);
@@ -123,7 +123,7 @@ pub fn run(
         Some(spec) => extras.add_to(plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())), false),
         None => extras.add_to(plan::scaffold(slice, title, tier, template), true),
     })?;
-    Ok(Drafted {
+    Ok(DraftNewReport {
         path: slice.plan_path(),
         seeded_from,
         converted: recommendations::convert(cx, recommendation, &slice)?,
@@ -167,7 +167,7 @@ impl PlanExtras {
     }
 }
 
-impl Report for Drafted {
+impl Report for DraftNewReport {
     fn text(&self, out: &mut Text) {
         out.good(format!("Created {}", self.path));
         if let Some(SliceWorktree { dir, branch, .. }) = &self.worktree {

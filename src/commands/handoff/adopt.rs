@@ -70,7 +70,7 @@ fn was_closed_since(project: &Project, open: &OpenSlice) -> Result<bool> {
     for record in project.store().records_anywhere(&open.slice)? {
         if Proof::of(&record)?.is_some_and(|proof| {
             proof.outcome != RecordOutcome::Refused
-                && !open.names(record.id)
+                && !open.refers_to_record(record.id)
                 && proof.steps.starts_with(&open.steps)
         }) {
             return Ok(true);

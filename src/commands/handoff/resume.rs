@@ -19,7 +19,7 @@ use crate::model::project::Project;
 use crate::model::state::{Loop, LoopPosition};
 use crate::storage::store::FETCH;
 use crate::workflow::Context;
-use crate::workflow::backlog::context_packet::{ContextPacket, ContextScope, USUAL_LIMIT};
+use crate::workflow::backlog::context_packet::{ContextPacket, ContextScope, DEFAULT_MAX_BYTES};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -90,7 +90,7 @@ struct ResumedHandoff {
     handoff_path: String,
     generated_at: Option<Time>,
     doc: String,
-    #[schemars(with = "Option<crate::backlog::ledger::Fields>")]
+    #[schemars(with = "Option<crate::backlog::ledger::EntryFields>")]
     context: Option<ContextPacket>,
     drift: Option<LoopDrift>,
     mode: ResumeMode,
@@ -219,7 +219,7 @@ fn resume_handoff(
         generated_at: chosen.at,
         doc,
         context: (is_ours && mode == ResumeMode::Full)
-            .then(|| ContextPacket::of(cx, Some(project), ContextScope::Handoff, USUAL_LIMIT))
+            .then(|| ContextPacket::of(cx, Some(project), ContextScope::Handoff, DEFAULT_MAX_BYTES))
             .transpose()?,
         drift,
         mode,

@@ -116,7 +116,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
         .map(|typed| sanitize_label(&redact_prose(typed)))
         .unwrap_or_default();
     // The new handoff is dated after the newest one, even if this machine's clock is behind.
-    let now = Time::by_the_project_clock()?;
+    let now = Time::now_or_override()?;
     let at = newest.and_then(|newest| newest.at).map_or(now, |last| now.max(last.just_after()));
     let branch_status = (!args.no_git).then(|| branch_status(cx, &project, args.no_fetch)).transpose()?;
     let mut document = HandoffDocument {
@@ -183,7 +183,10 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
 /// again.
 fn edit(project: &Project, draft: &Path, start: &HandoffDocument) -> Result<String> {
     if !draft.exists() {
-        files::write(draft, document::joined(&start.narrative(&document::joined(&start.sections))))?;
+        files::write(
+            draft,
+            document::join_sections(&start.narrative(&document::join_sections(&start.sections))),
+        )?;
     }
     process::edit(&project.repo.editor()?, draft, &project.root)?;
     files::read(draft).map(Option::unwrap_or_default)
@@ -244,7 +247,7 @@ fn generated_sections(
     const CONTEXT_BYTES: usize = 8 * 1024;
     let packet = ContextPacket::of(cx, Some(project), ContextScope::Handoff, CONTEXT_BYTES)?;
     let (mut state, mut context) = (Text::default(), Text::default());
-    state.field("loop", packet.situation.words());
+    state.field("loop", packet.situation.summary());
     state.field("git", git.map_or("unavailable".into(), BranchStatus::to_string));
     state.field("last commit", list(git.and_then(|git| git.recent_commits.first())));
     if let Some(active) = &here.active {

@@ -87,7 +87,7 @@ pub fn run(cx: &Context, args: Args) -> Result<HotspotsReport> {
     cx.mention_unimported(&project)?;
     let (mut total, mut folders, mut files) = (ChangeCounts::default(), BTreeMap::new(), BTreeMap::new());
     if let Some(head) = super::head(&project)? {
-        let recent = project.repo.authored(
+        let recent = project.repo.commit_infos(
             None,
             head,
             &["--no-merges".into(), format!("--max-count={}", args.recent)],
@@ -99,7 +99,7 @@ pub fn run(cx: &Context, args: Args) -> Result<HotspotsReport> {
             }
         }
         let arrivals = arrivals::up_to(&project, head)?;
-        if let Some(error) = arrivals::lacking(&arrivals) {
+        if let Some(error) = arrivals::first_missing_record(&arrivals) {
             return Err(error);
         }
         let attribution = Attribution::of(&project, &arrivals);

@@ -73,10 +73,10 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
         });
     };
     let path_globs = globs_for(cx, &project, tip, &args.paths)?;
-    let (commits, integrated) = (project.repo.authored(since, tip, &[])?, project.integration_tips()?);
+    let (commits, integrated) = (project.repo.commit_infos(since, tip, &[])?, project.integration_tips()?);
     // Gives the slice's plan at a commit, if the record is still the slice's current one there.
     let current_plan_at = |arrival: &LandedRecord, commit| match plan_at(&project, commit, &arrival.slice)? {
-        Some(text) => arrival.stands_in(&project, &text).map(|stands| stands.then_some(text)),
+        Some(text) => arrival.is_current_for(&project, &text).map(|stands| stands.then_some(text)),
         None => Ok(None),
     };
 
@@ -123,7 +123,12 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
         slices.push(LogEntry { account, commit: commits[&arrival.commit].clone(), landed, problem });
         shown.push(arrival);
     }
-    Ok(LogReport { slices, withdrawn, format: args.format, missing_records: arrivals::lacking(&shown) })
+    Ok(LogReport {
+        slices,
+        withdrawn,
+        format: args.format,
+        missing_records: arrivals::first_missing_record(&shown),
+    })
 }
 
 /// Returns globs that match each path, everything below it, and its earlier names.

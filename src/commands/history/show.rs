@@ -10,7 +10,7 @@ use crate::workflow::history::slice_details::SliceDetails;
 pub fn run(cx: &Context, args: SliceArgs) -> Result<SliceDetails> {
     let (project, here) = cx.open()?;
     cx.mention_unimported(&project)?;
-    let slice = args.at_hand(&project, &here)?;
+    let slice = args.or_current(&project, &here)?;
     SliceDetails::of(&project, &here.state, &slice, &cx.reading_in(&project, ReasonIndex::read)?)
 }
 

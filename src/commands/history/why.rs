@@ -145,7 +145,7 @@ pub fn run(cx: &Context, args: Args) -> Result<WhyReport> {
     let mut slices: Vec<LineOrigin> = by_record.into_values().collect();
     // A record that this clone lacks may be the one that covers the line.
     if uncovered.iter().any(|each| each.commit.is_some())
-        && let Some(error) = arrivals::lacking(&arrivals)
+        && let Some(error) = arrivals::first_missing_record(&arrivals)
     {
         if slices.is_empty() {
             return Err(error);
@@ -216,7 +216,7 @@ impl LineOrigin {
             certainty: Certainty::Exact,
             commit: project.repo.describe(candidate.arrival.commit)?,
             file_criteria: criteria.into_iter().map(ToString::to_string).collect(),
-            reasons: reason_index.behind(slice, text),
+            reasons: reason_index.for_slice(slice, text),
         })
     }
 

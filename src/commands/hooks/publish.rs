@@ -110,7 +110,7 @@ impl PendingPush<'_> {
                     conflict.path
                 ));
             }
-            out.aside(|out| tickets::closed(out, &synced.tickets));
+            out.aside(|out| tickets::write_closed(out, &synced.tickets));
             if synced.pushed {
                 out.aside(|out| {
                     out.good(format!("Published {} to {home}.", count(synced.sent.records, "record")))

@@ -28,7 +28,7 @@ pub fn run(cx: &Context, args: Args) -> Result<PushVerdict> {
     // The user's git command has already succeeded, so any failure from here on is only a warning.
     let maintained = Repo::open(&cx.dir).and_then(|repo| {
         cx.best_effort(update_notes(&repo, &args, &input).doing(|| "git cadence could not write its notes"));
-        githooks::keep_up(&repo)
+        githooks::repair_if_displaced(&repo)
     });
     cx.best_effort(maintained.doing(|| "git cadence could not look after its hooks"));
     Ok(PushVerdict::default())

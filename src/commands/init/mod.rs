@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use self::ci::Ci;
-use self::scaffold::Setup;
-use super::args::hooks_offer::in_brief;
+use self::ci::CiSetup;
+use self::scaffold::ProjectScaffold;
+use super::args::hooks_offer::summary;
 use super::args::host_offer::HostOfferResult;
 use crate::agents::hosts::instructions::{WithoutMarkers, write_block};
 use crate::agents::hosts::{self, EditAction, FileEdit, Host};
@@ -62,9 +62,9 @@ pub struct InitReport {
     already_initialized: bool,
     /// The new project, which is absent when `init` only adds to one that exists.
     #[serde(flatten)]
-    setup: Option<Setup>,
+    setup: Option<ProjectScaffold>,
     hooks: Option<HookSetup>,
-    ci: Option<Ci>,
+    ci: Option<CiSetup>,
     host_wire: Option<HostOfferResult>,
     /// The edits of the instructions files that a flag asked for by name.
     instructions: Vec<FileEdit>,
@@ -105,14 +105,14 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
     let found = survey(&project)?;
     let languages = found.detected.languages.clone();
     let wants_hooks =
-        !dry_run && (!only_adds || args.hooks.hooks) && args.hooks.is_taken(cx, &project.repo)?;
+        !dry_run && (!only_adds || args.hooks.hooks) && args.hooks.is_accepted(cx, &project.repo)?;
     let setup = if only_adds {
         project = cx.configured(project)?;
         None
     } else {
         Some(scaffold::plan(cx, &mut project, args.scaffold, found, dry_run)?)
     };
-    let ci = Ci::plan(&project, &languages, &args.ci, dry_run)?;
+    let ci = CiSetup::plan(&project, &languages, &args.ci, dry_run)?;
     let wires = !only_adds || named.is_some() || args.host.wire_host;
     let host_wire = wires.then(|| args.host.plan(cx, &project, dry_run)).transpose()?;
     let instructions = block_hosts.into_iter().map(|host| write_block(&project, host, WithoutMarkers::Keep));
@@ -129,7 +129,7 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
             edit.apply(&project.root)?;
         }
         if !only_adds || wants_hooks {
-            hooks = Some(hooks_offer::act_on(&project.repo, wants_hooks)?);
+            hooks = Some(hooks_offer::install_if_accepted(&project.repo, wants_hooks)?);
         }
     }
     let host_wire = host_wire.map(|planned| planned.apply(&project)).transpose()?;
@@ -160,7 +160,7 @@ impl Report for InitReport {
             setup.text(out, self.dry_run, self.already_initialized);
         }
         if let Some(hooks) = &self.hooks {
-            out.line(format!("  git hooks     {}", in_brief(hooks)));
+            out.line(format!("  git hooks     {}", summary(hooks)));
         }
         if let Some(host_wire) = &self.host_wire {
             out.line(format!("  agent         {}", host_wire.in_brief()));

@@ -60,7 +60,7 @@ pub struct Args {
 /// A setup holds the files that `init` plans and then writes for a new project.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Setup {
+pub struct ProjectScaffold {
     root: PathBuf,
     preset: Preset,
     detected: Detected,
@@ -90,7 +90,7 @@ pub(super) fn plan(
     args: Args,
     found: ProjectFacts,
     dry_run: bool,
-) -> Result<Setup> {
+) -> Result<ProjectScaffold> {
     if args.profile.is_some() {
         cx.console
             .warn("--profile is deprecated; it means --preset, and the gates' profile is --gate-profile");
@@ -128,7 +128,7 @@ pub(super) fn plan(
         writes.push((RULES, format!("# {}\n\n{RULES_TEXT}", name.replace(char::is_control, " "))));
     }
     let demo = args.demo.then_some(Slice::new("01-demo".parse()?, 1));
-    Ok(Setup {
+    Ok(ProjectScaffold {
         root: project.root.clone(),
         preset: preset.unwrap_or(Preset::Team),
         warnings: warnings(project, &detected)?,
@@ -264,7 +264,7 @@ fn record_provider_decision(project: &Project, provider: Provider) -> Result<()>
     })
 }
 
-impl Setup {
+impl ProjectScaffold {
     pub fn write(&self, project: &Project) -> Result<()> {
         for (path, text) in &self.writes {
             project.write(path, text)?;

@@ -17,7 +17,7 @@ pub const SUPERVISOR_FILE: &str = "supervisor.json";
 
 pub fn stop(cx: &Context, which: JobArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let _lock = JobFolder::alone(&project)?;
+    let _lock = JobFolder::lock_jobs(&project)?;
     let folder = JobFolder::find(&project, which.job)?;
     let wait_for_exit = || WaitLimit::of(10).until(|| Ok(!folder.is_live()?));
     if folder.is_live()? {
@@ -64,7 +64,7 @@ struct KeptJob {
 
 pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobCleanReport> {
     let project = cx.project()?;
-    let (_lock, mut report) = (JobFolder::alone(&project)?, JobCleanReport::default());
+    let (_lock, mut report) = (JobFolder::lock_jobs(&project)?, JobCleanReport::default());
     for folder in JobFolder::all(&project)? {
         let mut job = folder.read()?;
         if matches!(job.state, JobState::Running | JobState::Lost) {
@@ -74,12 +74,12 @@ pub fn clean(cx: &Context, JobCleanArgs { all }: JobCleanArgs) -> Result<JobClea
         for task in &mut job.tasks {
             if !all
                 && let Some(worktree) = &task.worktree
-                && worktree.is_there()
+                && worktree.exists()
             {
                 if !worktree.nested(&project, worktree.collect(&project)?)?.is_empty() {
                     continue;
                 }
-                folder.salvage(&project, task)?;
+                folder.save_patch(&project, task)?;
             }
             if let Some(worktree) = task.worktree.take() {
                 worktree.remove(&project)?;

@@ -16,7 +16,7 @@ use crate::workflow::jobs::{
     Assignment, Attempts, Budget, Job, JobFolder, JobState, TaskState, Usd, WorkerRegistry, supervisor,
     test_run,
 };
-use crate::workflow::slice::approved;
+use crate::workflow::slice::approved_plan;
 use crate::workflow::{Context, jobs};
 
 #[derive(clap::Args, Debug)]
@@ -66,14 +66,14 @@ pub struct JobRetryArgs {
 
 pub fn start(cx: &Context, args: JobStartArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let start_lock = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    let start_lock = (!args.dry_run).then(|| JobFolder::lock_jobs(&project)).transpose()?;
     if let Some(job) = JobFolder::unfinished(&project)? {
         return Err(
             Error::new(job.notice()).hint("`git cadence jobs stop` ends it, and keeps its workers' changes")
         );
     }
     let ((open, plan), folder, settings) =
-        (approved(&project)?, JobFolder::next(&project)?, &project.config.jobs);
+        (approved_plan(&project)?, JobFolder::next(&project)?, &project.config.jobs);
     let mut job = Job {
         id: folder.id,
         slice: open.slice.clone(),
@@ -94,14 +94,14 @@ pub fn start(cx: &Context, args: JobStartArgs) -> Result<JobStatus> {
 
 pub fn retry(cx: &Context, JobRetryArgs { which, start: args }: JobRetryArgs) -> Result<JobStatus> {
     let project = cx.project()?;
-    let start_lock = (!args.dry_run).then(|| JobFolder::alone(&project)).transpose()?;
+    let start_lock = (!args.dry_run).then(|| JobFolder::lock_jobs(&project)).transpose()?;
     let folder = JobFolder::find(&project, which.job)?;
     if let Some(job) =
         JobFolder::unfinished(&project)?.filter(|job| job.state == JobState::Running || job.id != folder.id)
     {
         return Err(Error::new(job.notice()));
     }
-    let (mut job, (open, plan)) = (folder.read()?, approved(&project)?);
+    let (mut job, (open, plan)) = (folder.read()?, approved_plan(&project)?);
     if job.operation != open.operation {
         return Err(Error::new(format!(
             "job {} was for {}, which is no longer the active slice",
@@ -137,7 +137,7 @@ impl JobStartArgs {
         all: Vec<TaskId>,
     ) -> Result<()> {
         open.refuse_waiting()?;
-        WorkerRegistry::read(project)?.vet(project, &job.worker)?;
+        WorkerRegistry::read(project)?.check_runnable(project, &job.worker)?;
         let progress = open.progress();
         let named = self.tasks.iter().map(|typed| Ok(plan.find_task(&open.slice, typed.trim())?.id));
         let chosen = if self.tasks.is_empty() { all } else { named.collect::<Result<_>>()? };
@@ -201,7 +201,7 @@ impl JobStartArgs {
                 Attempts::change(project, &open.operation, task, |attempts| attempts.failures = 0)?;
             }
         }
-        let lock = folder.take()?;
+        let lock = folder.lock_as_supervisor()?;
         files::save(&folder.path(test_run::PASSING), &passing)?;
         job.state = JobState::Running;
         folder.save(&job)?;

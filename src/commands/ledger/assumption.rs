@@ -6,7 +6,9 @@ use super::listing::{ListFilters, Listable, Listing, SortKey, resolve_filter_rec
 use super::{
     EntryArgs, ShowEntryArgs, clear_revalidation, link_to_recommendation, recommendation, status_message,
 };
-use crate::backlog::ledger::{Assumption, AssumptionStatus, Fields, LedgerKind, Lifecycle, Recommendation};
+use crate::backlog::ledger::{
+    Assumption, AssumptionStatus, EntryFields, LedgerKind, Lifecycle, Recommendation,
+};
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, one_line};
 use crate::commands::args::text::non_blank;
@@ -34,7 +36,7 @@ pub fn add(cx: &Context, args: AssumptionAddArgs) -> Result<ChangedEntry<Assumpt
             text: args.text.clone(),
             status: AssumptionStatus::Open,
             created_at: revision.time(),
-            unknown: Fields::new(),
+            unknown: EntryFields::new(),
         };
         ChangedEntry::added(revision, assumption)
     })

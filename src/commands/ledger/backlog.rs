@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::backlog::ledger::backlog::BacklogColumn;
-use crate::backlog::ledger::graph::{Graph, Relation};
+use crate::backlog::ledger::graph::{DependencyGraph, Relation};
 use crate::backlog::ledger::{
     EntryId, Ledger, Milestone, Priority, Readiness, Recommendation, RecommendationStatus, waves,
 };
@@ -30,7 +30,7 @@ pub struct BacklogCard {
 }
 
 impl BacklogCard {
-    fn of<'a>(graph: &Graph<'a>, each: &'a Recommendation) -> Self {
+    fn of<'a>(graph: &DependencyGraph<'a>, each: &'a Recommendation) -> Self {
         Self {
             id: each.id.clone(),
             title: each.title.clone(),
@@ -62,15 +62,19 @@ fn write_group<'a>(
 /// Calls `with` on the dependency graph and on the live recommendations in backlog order.
 fn with_backlog<T>(
     cx: &Context,
-    with: impl for<'a> FnOnce(&Ledger, &Graph<'a>, Vec<&'a Recommendation>) -> Result<T>,
+    with: impl for<'a> FnOnce(&Ledger, &DependencyGraph<'a>, Vec<&'a Recommendation>) -> Result<T>,
 ) -> Result<T> {
     cx.reading(|ledger| {
         let all = ledger.recommendations()?;
-        with(ledger, &Graph::of(&all), ledger.in_order(&all)?)
+        with(ledger, &DependencyGraph::of(&all), ledger.in_order(&all)?)
     })
 }
 
-fn cards<'a>(graph: &Graph<'a>, all: &[&'a Recommendation], column: BacklogColumn) -> Vec<BacklogCard> {
+fn cards<'a>(
+    graph: &DependencyGraph<'a>,
+    all: &[&'a Recommendation],
+    column: BacklogColumn,
+) -> Vec<BacklogCard> {
     all.iter()
         .filter(|each| graph.column(each) == Some(column))
         .map(|each| BacklogCard::of(graph, each))
@@ -219,7 +223,7 @@ pub fn waves(cx: &Context, args: WavesArgs) -> Result<WavesReport> {
                 )
             ) && milestone.as_ref().is_none_or(|milestone| milestone.recommendation_ids.contains(&each.id))
         });
-        let plan = waves::Waves::of(graph, &all);
+        let plan = waves::WaveSchedule::of(graph, &all);
         let cards = |entries: Vec<_>| entries.into_iter().map(|each| BacklogCard::of(graph, each)).collect();
         let unassessed = plan.unassessed.into_iter().map(|(each, wave)| UnassessedCard {
             card: BacklogCard::of(graph, each),

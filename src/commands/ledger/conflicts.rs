@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::backlog::ledger::conflicts::FieldConflict;
-use crate::backlog::ledger::{Fields, LedgerKind};
+use crate::backlog::ledger::{EntryFields, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::report::{self, Report, Text};
@@ -19,7 +19,7 @@ pub fn list(cx: &Context) -> Result<ConflictList> {
     cx.reading(|ledger| Ok(ConflictList { conflicts: ledger.conflicts()? }))
 }
 
-fn format_write(write: &Fields) -> String {
+fn format_write(write: &EntryFields) -> String {
     match Vec::from_iter(write.values())[..] {
         [] => "(none)".into(),
         [only] => only.to_string(),
@@ -61,13 +61,13 @@ pub struct ResolveArgs {
 pub struct ResolveReport {
     id: String,
     field: String,
-    kept: Fields,
+    kept: EntryFields,
 }
 
 pub fn resolve(cx: &Context, args: ResolveArgs) -> Result<ResolveReport> {
     cx.revising("conflicts resolve", |revision| {
         let (kind, path, _) = revision.locate(LedgerKind::ALL, &args.id)?;
-        let mut entry: Fields = revision.at_path(&path)?.unwrap_or_default();
+        let mut entry: EntryFields = revision.at_path(&path)?.unwrap_or_default();
         let all = FieldConflict::all_in(kind, &entry);
         let matching = all
             .iter()

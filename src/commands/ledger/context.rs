@@ -2,14 +2,14 @@
 
 use crate::base::error::{Error, Exit, Result};
 use crate::workflow::Context;
-use crate::workflow::backlog::context_packet::{ContextPacket, USUAL_LIMIT};
+use crate::workflow::backlog::context_packet::{ContextPacket, DEFAULT_MAX_BYTES};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
     /// Who it is for: phase, handoff, review or agent
     scope: String,
     /// The most that the output may take, as text or as JSON; 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = USUAL_LIMIT)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_BYTES)]
     max_bytes: usize,
 }
 

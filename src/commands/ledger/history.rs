@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::ShowEntryArgs;
-use crate::backlog::ledger::{self, Fields, Ledger, LedgerKind};
+use crate::backlog::ledger::{self, EntryFields, Ledger, LedgerKind};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::report::{Report, Text, Tone};
 use crate::storage::git::Oid;
@@ -58,7 +58,7 @@ pub fn run(cx: &Context, args: ShowEntryArgs) -> Result<EntryHistory> {
 }
 
 fn event(ledger: &Ledger, write: StoreWrite) -> Result<HistoryEvent> {
-    let read = |blob: Oid| -> Result<Fields> {
+    let read = |blob: Oid| -> Result<EntryFields> {
         serde_json::from_slice(&ledger.view.objects().blob(blob)?)
             .doing(|| format!("the version {blob} is not an entry"))
     };
@@ -72,7 +72,7 @@ fn event(ledger: &Ledger, write: StoreWrite) -> Result<HistoryEvent> {
 }
 
 /// Lists the fields that differ. The names of nested fields are joined with dots, after `prefix`.
-fn changes(prefix: &str, old: &Fields, new: &Fields) -> Vec<FieldChange> {
+fn changes(prefix: &str, old: &EntryFields, new: &EntryFields) -> Vec<FieldChange> {
     let mut found = Vec::new();
     for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
         match (format!("{prefix}{name}"), old.get(name), new.get(name)) {

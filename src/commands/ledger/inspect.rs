@@ -100,7 +100,7 @@ pub fn run(cx: &Context) -> Result<InspectReport> {
     let raised = flags.into_iter().filter(|(.., evidence)| !evidence.is_empty());
     Ok(InspectReport {
         schema_version: 1,
-        generated_at: Time::by_the_project_clock()?,
+        generated_at: Time::now_or_override()?,
         repo: json!({
             "git": git, "pkg": package(root)?, "docs": docs, "surfaces": {"turbo": has("turbo.json")},
             "phases": {"count": phases.len(), "latestId": phases.iter().max()},
@@ -112,7 +112,7 @@ pub fn run(cx: &Context) -> Result<InspectReport> {
             .collect(),
         overview: vec![
             ("git", branch_status.as_ref().map_or("this is no repository".into(), BranchStatus::to_string)),
-            ("loop", situation.words()),
+            ("loop", situation.summary()),
             ("phases", phases.len().to_string()),
             ("latest phase", list(phases.iter().max())),
             ("live recommendations", live.len().to_string()),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::listing::{ListFilters, Listable, Listing, SortKey};
 use super::{ShowEntryArgs, project_paths};
-use crate::backlog::ledger::{Fields, Knowledge, KnowledgeStatus, LedgerKind};
+use crate::backlog::ledger::{EntryFields, Knowledge, KnowledgeStatus, LedgerKind};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
 use crate::base::report;
@@ -55,7 +55,7 @@ pub fn add(cx: &Context, args: KnowledgeAddArgs) -> Result<ChangedEntry<Knowledg
             created_at: revision.time(),
             updated_at: revision.time(),
             expires_at: args.expires.clone().and_then(|expiry| expiry.0),
-            unknown: Fields::new(),
+            unknown: EntryFields::new(),
         };
         ChangedEntry::added(revision, note)
     })

@@ -65,7 +65,7 @@ fn clear_revalidation(
     };
     match recommendation.revalidated.extract_if(.., |id| id == reason).count() {
         0 => Ok(()),
-        _ => revision.put_untouched(&mut recommendation),
+        _ => revision.put_keeping_time(&mut recommendation),
     }
 }
 
@@ -83,7 +83,7 @@ fn link_to_recommendation(
 ) -> Result<EntryId> {
     let mut recommendation = revision.find::<Recommendation>(typed)?.live()?;
     list(&mut recommendation).push(id.clone());
-    revision.put_untouched(&mut recommendation).map(|()| recommendation.id)
+    revision.put_keeping_time(&mut recommendation).map(|()| recommendation.id)
 }
 
 /// Splits comma-separated flags into items, without duplicates. A comma inside braces belongs to a glob.

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backlog::ledger::graph::Graph;
-use crate::backlog::ledger::score::{Ranking, Scored, Term};
+use crate::backlog::ledger::graph::DependencyGraph;
+use crate::backlog::ledger::score::{Ranking, ScoreTerm, ScoredRecommendation};
 use crate::backlog::ledger::{
     Decay, EntryId, Priority, Readiness, Recommendation, RecommendationStatus, Score,
 };
@@ -39,7 +39,7 @@ choice! {
 /// The report of `recommend` ranks the live recommendations and advises the next step.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Recommended {
+pub struct RecommendReport {
     schema_version: u32,
     generated_at: Time,
     ranked: Vec<RankedEntry>,
@@ -60,7 +60,7 @@ struct RankedEntry {
     readiness: Readiness,
     priority: Priority,
     decay_state: Decay,
-    terms: Vec<Term>,
+    terms: Vec<ScoreTerm>,
     #[serde(skip_serializing_if = "Option::is_none")]
     suggested_backend_action: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -105,9 +105,15 @@ struct RankingTotals {
     excluded: usize,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
+pub fn run(cx: &Context, args: Args) -> Result<RecommendReport> {
     let Some(mut project) = cx.project_if_any()? else {
-        return Recommended::of(Ranking::default(), &Graph::of(&[]), 0, &LoopOverview::default(), None);
+        return RecommendReport::of(
+            Ranking::default(),
+            &DependencyGraph::of(&[]),
+            0,
+            &LoopOverview::default(),
+            None,
+        );
     };
     project.config.recommendations.derive_decay &= !args.no_decay;
     cx.reading_in(&project, |ledger| {
@@ -116,9 +122,9 @@ pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
             each.is_live() && (args.scout_id.is_none() || each.scout_id == args.scout_id)
         };
         let wanted: Vec<_> = all.iter().filter(is_wanted).cloned().collect();
-        Recommended::of(
+        RecommendReport::of(
             ledger.rank(&wanted)?,
-            &Graph::of(&all),
+            &DependencyGraph::of(&all),
             wanted.len(),
             &LoopOverview::of(Some(&project)),
             args.top,
@@ -126,10 +132,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Recommended> {
     })
 }
 
-impl Recommended {
+impl RecommendReport {
     fn of<'a>(
         ranking: Ranking<'a>,
-        graph: &Graph<'a>,
+        graph: &DependencyGraph<'a>,
         total: usize,
         situation: &LoopOverview,
         top: Option<NonZeroUsize>,
@@ -147,7 +153,7 @@ impl Recommended {
             situation,
         );
         let shown = ranked.into_iter().take(top.map_or(usize::MAX, NonZeroUsize::get));
-        let ranked = shown.map(|Scored { of, raw, score, terms }| RankedEntry {
+        let ranked = shown.map(|ScoredRecommendation { of, raw, score, terms }| RankedEntry {
             id: of.id.clone(),
             title: of.title.clone(),
             raw: Score::of(raw),
@@ -167,7 +173,7 @@ impl Recommended {
             status: of.status,
             readiness: of.readiness,
         });
-        let decayed = needs_attention.iter().map(|Scored { of, .. }| DecayedEntry {
+        let decayed = needs_attention.iter().map(|ScoredRecommendation { of, .. }| DecayedEntry {
             id: of.id.clone(),
             title: of.title.clone(),
             decay_state: of.decay_state,
@@ -175,7 +181,7 @@ impl Recommended {
         });
         Ok(Self {
             schema_version: 1,
-            generated_at: Time::by_the_project_clock()?,
+            generated_at: Time::now_or_override()?,
             ranked: ranked.collect(),
             parked: parked.collect(),
             needs_attention: decayed.collect(),
@@ -208,7 +214,7 @@ fn advise(best: Option<&Recommendation>, situation: &LoopOverview) -> Advisory {
     }
 }
 
-impl Report for Recommended {
+impl Report for RecommendReport {
     fn text(&self, out: &mut Text) {
         for (rank, each) in (1..).zip(&self.ranked) {
             out.line(format!("{rank:>3}. {:>3}  {}  {}", each.score, each.id, one_line(&each.title)));

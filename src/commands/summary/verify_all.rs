@@ -87,7 +87,7 @@ pub fn run(cx: &Context) -> Result<VerifyAllReport> {
     let count_of = |verdict| results.iter().filter(|each| each.verdict == Some(verdict)).count();
     let (checked, matched, no_hash) =
         (results.len(), count_of(HashVerdict::Match), count_of(HashVerdict::NoHash));
-    let unfetched = project.store().unfetched()?;
+    let unfetched = project.store().unfetched_hint()?;
     Ok(VerifyAllReport { checked, matched, no_hash, failed: checked - matched - no_hash, results, unfetched })
 }
 

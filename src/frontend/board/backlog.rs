@@ -6,7 +6,7 @@ use super::decisions;
 use super::layout::{empty, filters, menu, section, tag};
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::backlog::BacklogColumn;
-use crate::backlog::ledger::graph::Graph;
+use crate::backlog::ledger::graph::DependencyGraph;
 use crate::backlog::ledger::{Assumption, EvidenceEntry, Priority, Readiness, Recommendation};
 use crate::base::error::Result;
 use crate::base::report::list;
@@ -37,7 +37,7 @@ pub fn keywords(each: &Recommendation) -> String {
 
 pub fn page(site: &BoardSite) -> Result<Markup> {
     let all = &site.background.recommendations;
-    let (graph, ordered) = (Graph::of(all), site.ledger.in_order(all)?);
+    let (graph, ordered) = (DependencyGraph::of(all), site.ledger.in_order(all)?);
     let closed: Vec<_> = all.iter().rev().filter(|each| graph.column(each).is_none()).collect();
     Ok(html! {
         h1 { "Backlog" }
@@ -64,7 +64,7 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     })
 }
 
-fn card<'a>(site: &BoardSite, graph: &Graph<'a>, each: &'a Recommendation) -> Markup {
+fn card<'a>(site: &BoardSite, graph: &DependencyGraph<'a>, each: &'a Recommendation) -> Markup {
     html! {
         article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) {
             a href=(BoardPage::Recommendation(each).file()) { (each.title) }
@@ -106,6 +106,6 @@ pub fn recommendation_page(site: &BoardSite, each: &Recommendation) -> Result<Ma
         (section("Slices", slices.map(|slice| site.slice_link(slice))))
         (section("Decisions", site.background.decisions.iter().filter(|it| it.is_about(each)).map(decisions::link)))
         (section("Assumptions", assumptions.map(|it| html! { (tag(it.status)) " " (it.text) })))
-        (section("Evidence", evidence.map(|it| html! { (tag(it.kind)) " " span.prose { (it.summary) } " " span.faint.id { (list(&it.path)) } })))
+        (section("Evidence", evidence.map(|it| html! { (tag(&it.kind)) " " span.prose { (it.summary) } " " span.faint.id { (list(&it.path)) } })))
     })
 }

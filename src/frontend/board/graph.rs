@@ -9,7 +9,7 @@ use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 use super::backlog::{empty_backlog, keywords, search_bar};
 use super::layout::empty;
 use super::site::{BoardPage, BoardSite};
-use crate::backlog::ledger::graph::{Graph, Relation};
+use crate::backlog::ledger::graph::{DependencyGraph, Relation};
 use crate::backlog::ledger::{EntryId, Recommendation};
 use crate::base::report::abridged;
 
@@ -30,7 +30,7 @@ enum GraphSlot<'a> {
 
 pub fn page(site: &BoardSite) -> Markup {
     let all = &site.background.recommendations;
-    let (graph, mut arrows) = (Graph::of(all), Vec::new());
+    let (graph, mut arrows) = (DependencyGraph::of(all), Vec::new());
     for each in all {
         for (relation, other) in
             each.relations().filter_map(|(relation, id)| Some((relation, graph.get(id)?)))
@@ -98,7 +98,7 @@ fn arrange<'a>(arrows: &[Arrow<'a>]) -> (SlotPositions<'a>, Vec<Vec<GraphSlot<'a
     (positions, routes)
 }
 
-fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
+fn drawing<'a>(graph: &DependencyGraph<'a>, arrows: &[Arrow<'a>]) -> Markup {
     let (positions, routes) = arrange(arrows);
     let corner = |slot: &GraphSlot| (positions[slot].0 * COLUMN + 4, positions[slot].1 * ROW + 4);
     let (width, height) = positions
@@ -134,7 +134,7 @@ fn drawing<'a>(graph: &Graph<'a>, arrows: &[Arrow<'a>]) -> Markup {
     }
 }
 
-fn node<'a>(graph: &Graph<'a>, each: &'a Recommendation, (x, y): (usize, usize)) -> Markup {
+fn node<'a>(graph: &DependencyGraph<'a>, each: &'a Recommendation, (x, y): (usize, usize)) -> Markup {
     let column = graph.column(each);
     html! {
         a href=(BoardPage::Recommendation(each).file()) data-item=(keywords(each)) data-column=[column] data-priority=(each.priority) data-readiness=(each.readiness) {

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::site::{BoardPage, BoardSite};
 use crate::base::error::Error;
-use crate::base::report::inert;
+use crate::base::report::escape_controls;
 use crate::base::time::Time;
 
 /// This tag marks a page as ours, so that an export never overwrites a user's file.
@@ -45,7 +45,7 @@ fn document(title: &str, body: Markup) -> String {
             body { (body) script { (PreEscaped(SCRIPT)) } }
         }
     };
-    inert(&page.into_string().replace("\r\n", "\n"))
+    escape_controls(&page.into_string().replace("\r\n", "\n"))
 }
 
 pub fn page(site: &BoardSite, page: &BoardPage, content: Markup) -> String {

@@ -5,18 +5,18 @@ use maud::{Markup, html};
 use super::layout::{empty, section, tag, timestamp};
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::Readiness;
+use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::{abridged, count, list};
-use crate::commands::checks;
-use crate::commands::overview::{Overview, WorktreeOverview};
+use crate::commands::overview::{AllWorktreesReport, WorktreeOverview};
 use crate::model::record::RecordOutcome;
 use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 const LATEST: usize = 6;
 
 pub fn page(site: &BoardSite) -> Result<Markup> {
-    let Overview { worktrees } = Overview::of(site.project)?;
+    let AllWorktreesReport { worktrees } = AllWorktreesReport::of(site.project)?;
     let (needs, attempts) = (needs(site, &worktrees)?, site.records.attempts());
     let latest = attempts.iter().rev().take(LATEST).map(|(account, attempt)| {
         html! {
@@ -50,7 +50,10 @@ fn needs(site: &BoardSite, worktrees: &[WorktreeOverview]) -> Result<Vec<Markup>
     let conflicts = conflicts
         .map(|each| format!("two clones changed {} of {}; see `git cadence conflicts`", each.field, each.id));
     all.extend(
-        conflicts.chain(checks::notice(site.project)).chain(site.unimported()?).map(|need| html! { (need) }),
+        conflicts
+            .chain(periodic::notice(site.project))
+            .chain(site.unimported()?)
+            .map(|need| html! { (need) }),
     );
     let open = || site.background.recommendations.iter().filter(|each| each.is_open());
     let waiting = [

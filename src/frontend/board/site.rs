@@ -88,7 +88,7 @@ impl<'a> BoardSite<'a> {
         let open = loops.iter().flat_map(|(_, state)| state.slices());
         let slices = open.chain(records.slices()).cloned().chain(project.slices()?).collect();
         let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
-        let notices = damage.chain(records.unreadable()).chain(project.store().unfetched()?).collect();
+        let notices = damage.chain(records.unreadable()).chain(project.store().unfetched_hint()?).collect();
         Ok(Self { project, ledger, background, records, loops, slices, notices, is_served })
     }
 

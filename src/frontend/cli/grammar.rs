@@ -118,7 +118,7 @@ pub enum Command {
     /// See a false claim refused and honest work settled, in a throwaway repository
     Demo(demo::Args),
     /// The demo, with pauses
-    Tutorial(demo::Tutorial),
+    Tutorial(demo::TutorialArgs),
     /// Print a script that completes commands in your shell
     Completions(manual::CompletionsArgs),
     /// Print the man page, or install all of them

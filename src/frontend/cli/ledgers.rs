@@ -42,7 +42,7 @@ pub enum LedgerCommand {
     Context(context::Args),
     /// Show the project at a glance
     Inspect(hotspots::Args),
-    /// Count, audit and mend the ledgers
+    /// Count, audit and fix the ledgers
     #[command(subcommand)]
     Intelligence(IntelligenceCommand),
     /// Show who changed what in a ledger entry, and when
@@ -61,7 +61,7 @@ pub enum LedgerCommand {
         #[command(subcommand)]
         command: Option<RetroCommand>,
     },
-    /// Store what the next sitting needs, with the open slice's progress
+    /// Store what the next session needs, with the open slice's progress
     Handoff(handoff::write::Args),
     /// Pick up from this branch's newest handoff
     Resume(handoff::resume::Args),
@@ -177,13 +177,13 @@ pub enum MilestoneCommand {
     /// Propose a deferred one again
     Reopen(EntryArgs),
     /// Work out how it could fail, and add your own worries
-    Premortem(milestone::Premortem),
+    Premortem(milestone::PremortemArgs),
     /// Print a spec for an accepted one
     Export(milestone::export::Args),
     /// Show where each member's phase stands
     Status(EntryArgs),
     /// Finish an exported one
-    Close(milestone::Close),
+    Close(milestone::MilestoneCloseArgs),
 }
 
 // The subcommands of `backlog`.
@@ -341,13 +341,13 @@ impl MilestoneCommand {
             Self::Propose => render(milestone::propose(cx)?, output),
             Self::List(_) => render(milestone::list(cx)?, output),
             Self::Accept(target) => {
-                render(milestone::take_up(cx, target, ledger::Milestone::ACCEPT)?, output)
+                render(milestone::accept_or_reopen(cx, target, ledger::Milestone::ACCEPT)?, output)
             }
             Self::Defer(target) => {
                 render(transition::<ledger::Milestone>(cx, target, ledger::Milestone::DEFER)?, output)
             }
             Self::Reopen(target) => {
-                render(milestone::take_up(cx, target, ledger::Milestone::REOPEN)?, output)
+                render(milestone::accept_or_reopen(cx, target, ledger::Milestone::REOPEN)?, output)
             }
             Self::Premortem(args) => render(milestone::premortem(cx, args)?, output),
             Self::Export(args) => render(milestone::export::run(cx, args)?, output),

@@ -41,9 +41,9 @@ pub enum ParallelCommand {
 #[command(defer = true)]
 pub enum TodoCommand {
     /// Replace the checklist
-    Set(todo::Set),
+    Set(todo::TodoSetArgs),
     /// Show the checklist
-    List(todo::Of),
+    List(todo::TodoTaskArgs),
 }
 
 // The subcommands of `dispatch`.
@@ -63,7 +63,7 @@ pub enum WorkersCommand {
     /// Add a worker to this clone, or replace one
     Add(workers::WorkerAddArgs),
     /// Let a worker of the project's config run in this clone
-    Accept(workers::Accept),
+    Accept(workers::WorkerAcceptArgs),
     /// Say whether a worker can run, without running it
     Check(workers::WorkerCheckArgs),
     /// Choose the worker that jobs use

@@ -71,13 +71,13 @@ pub enum TicketsCommand {
     Land,
     /// The adapter for GitHub issues, which calls gh
     #[command(subcommand)]
-    Github(tickets::Github),
+    Github(tickets::GithubAdapterCommand),
 }
 
 impl ProcessCommand {
     /// Returns whether this is a ticket adapter, which answers in JSON whatever its flags.
     pub fn is_an_adapter(&self) -> bool {
-        matches!(self, Self::Tickets(TicketsCommand::Github(tickets::Github::Show(_))))
+        matches!(self, Self::Tickets(TicketsCommand::Github(tickets::GithubAdapterCommand::Show(_))))
     }
 
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::base::console::{Console, Prompting};
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::report::{Text, Tone, inert, without_commands};
+use crate::base::report::{Text, Tone, escape_ci_commands, escape_controls};
 
 /// A function that writes a report as JSON.
 pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
@@ -85,7 +85,7 @@ impl Console for Terminal {
     }
 
     fn ask(&self, question: &str) -> Result<String> {
-        self.record_error(write!(io::stderr(), "{} ", inert(question)));
+        self.record_error(write!(io::stderr(), "{} ", escape_controls(question)));
         if let Some(script) = &self.script {
             self.record_error(writeln!(io::stderr()));
             return script
@@ -103,13 +103,13 @@ impl Console for Terminal {
         for run in text.lines.chunk_by(|a, b| a.aside == b.aside) {
             let painted = run.iter().map(|line| {
                 let style = match line.tone {
-                    Tone::Annotation => return inert(&line.text) + "\n",
+                    Tone::Annotation => return escape_controls(&line.text) + "\n",
                     Tone::Plain => Style::new(),
                     Tone::Good => AnsiColor::Green.on_default(),
                     Tone::Bad => AnsiColor::Red.on_default().bold(),
                     Tone::Faint => Style::new().dimmed(),
                 };
-                format!("{style}{}{style:#}\n", without_commands(inert(&line.text)))
+                format!("{style}{}{style:#}\n", escape_ci_commands(escape_controls(&line.text)))
             });
             let painted: String = painted.collect();
             if run.iter().any(|line| line.aside) {
@@ -121,8 +121,9 @@ impl Console for Terminal {
     }
 
     fn working(&self, what: &str) -> Box<dyn Any> {
-        let spinner =
-            ProgressBar::new_spinner().with_message(inert(what)).with_finish(ProgressFinish::AndClear);
+        let spinner = ProgressBar::new_spinner()
+            .with_message(escape_controls(what))
+            .with_finish(ProgressFinish::AndClear);
         if !spinner.is_hidden() {
             spinner.tick();
             spinner.enable_steady_tick(Duration::from_millis(100));

@@ -83,7 +83,7 @@ impl Config {
     }
 
     /// The reason that `gates.flows` does not allow a slice's choice of flow, if it does not.
-    pub fn objection_to(&self, flow: Option<Name>) -> Option<String> {
+    pub fn flow_choice_error(&self, flow: Option<Name>) -> Option<String> {
         let allowed = &self.gates.flows;
         let has = flow.map_or("none".into(), |name| name.to_string());
         (!allowed.is_empty() && flow.is_none_or(|name| !allowed.contains(&name))).then(|| {

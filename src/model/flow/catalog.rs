@@ -46,7 +46,7 @@ impl FlowListing {
     }
 
     /// Returns the flow, or one error that lists everything wrong with it.
-    pub fn sound(self) -> Result<Flow> {
+    pub fn into_flow(self) -> Result<Flow> {
         self.flow.map_err(|errors| {
             let (place, lines) =
                 (self.path.unwrap_or(self.name), errors.iter().map(|error| format!("\n  {error}")));
@@ -99,5 +99,5 @@ pub fn find(project: &Project, name: Name) -> Result<FlowListing> {
 }
 
 pub fn load(project: &Project, name: Name) -> Result<Flow> {
-    find(project, name)?.sound()
+    find(project, name)?.into_flow()
 }

@@ -53,7 +53,7 @@ fn nodes(flow: &Flow) -> Vec<DiagramNode<'_>> {
 impl DiagramNode<'_> {
     fn caption(&self) -> Option<String> {
         self.step.map(|step| match step.kind {
-            kind if kind.runs() => format!("{kind}: {}", list(&step.gates)),
+            kind if kind.is_run_by_gates() => format!("{kind}: {}", list(&step.gates)),
             kind => kind.to_string(),
         })
     }

@@ -60,17 +60,20 @@ pub fn steps(flow: &Flow, config: &Config) -> Vec<FlowError> {
             (is_agent && step.instructions.trim().is_empty(), "an agent's step needs `instructions`"),
             (is_agent && step.on_fail.is_some(), "an agent's step cannot fail, so it takes no `onFail`"),
             (!is_agent && step.output.is_some(), "only an agent's step has an `output`"),
-            (kind.runs() && step.gates.is_empty(), "it names no `gates`, so it could not fail"),
-            (!kind.runs() && !step.gates.is_empty(), "only a check or a review has `gates`"),
-            (kind.runs() && step.on_fail.is_none(), "it needs `onFail`, with `goto` and `maxRounds`"),
+            (kind.is_run_by_gates() && step.gates.is_empty(), "it names no `gates`, so it could not fail"),
+            (!kind.is_run_by_gates() && !step.gates.is_empty(), "only a check or a review has `gates`"),
             (
-                kind.runs() && step.on_fail.is_some_and(|route| route.max_rounds.is_none()),
+                kind.is_run_by_gates() && step.on_fail.is_none(),
+                "it needs `onFail`, with `goto` and `maxRounds`",
+            ),
+            (
+                kind.is_run_by_gates() && step.on_fail.is_some_and(|route| route.max_rounds.is_none()),
                 "its `onFail` has no `maxRounds`, so it is a loop with no limit",
             ),
         ];
         let mut found: Vec<_> =
             rules.iter().filter(|(holds, _)| *holds).map(|(_, message)| (*message).to_owned()).collect();
-        if kind.runs() {
+        if kind.is_run_by_gates() {
             found.extend(step.gates.iter().filter_map(|gate| gate_error(*gate, kind, config)));
         }
         let schema_error =

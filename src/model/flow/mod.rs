@@ -76,7 +76,7 @@ pub struct FailureRoute {
 
 impl StepKind {
     /// Whether gates decide the step, rather than an agent or a person.
-    pub fn runs(self) -> bool {
+    pub fn is_run_by_gates(self) -> bool {
         matches!(self, Self::Check | Self::Review)
     }
 }
@@ -105,7 +105,7 @@ impl Flow {
     }
 
     /// The checks, reviews and approvals that `other` requires of every slice, and that this flow does not.
-    pub fn lacks(&self, other: &Self) -> Vec<Name> {
+    pub fn missing_steps(&self, other: &Self) -> Vec<Name> {
         let has = |wanted: &FlowStep| {
             self.main_path().any(|own| {
                 (own.id, own.kind) == (wanted.id, wanted.kind)

@@ -12,7 +12,7 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::name::Name;
 use crate::model::policy::AnyGate;
-use crate::model::record::moved_goalposts;
+use crate::model::record::changed_criteria;
 use crate::model::ruling::{GateStatus, Ruling};
 use crate::model::state::{self, LoopEvent};
 use crate::storage::git::Oid;
@@ -32,7 +32,7 @@ choice! {
 }
 
 impl StepOutcome {
-    pub fn goes_on(self) -> bool {
+    pub fn advances(self) -> bool {
         !matches!(self, Self::Failed | Self::Rejected)
     }
 
@@ -75,7 +75,7 @@ impl StepAttempt {
     fn counts_for(&self, step: &FlowStep) -> bool {
         let ruled_on = |gate: &AnyGate| self.gates.iter().any(|ruling| ruling.gate == *gate);
         match step.kind {
-            _ if !self.outcome.goes_on() => true,
+            _ if !self.outcome.advances() => true,
             StepKind::Agent => self.outcome == StepOutcome::Done,
             StepKind::Approval => self.outcome == StepOutcome::Approved,
             StepKind::Check | StepKind::Review => step.gates.iter().all(ruled_on),
@@ -165,7 +165,7 @@ impl<'a> FlowProgress<'a> {
             } else if let Some(new) = step.approved_plan()
                 && let Some(old) = plan.replace(new)
                 && !progress.passes.is_empty()
-                && !moved_goalposts(old, new).is_empty()
+                && !changed_criteria(old, new).is_empty()
             {
                 let approvals =
                     progress.passes.iter().filter(|(_, (it, _))| it.outcome == StepOutcome::Approved);
@@ -189,7 +189,7 @@ impl<'a> FlowProgress<'a> {
         self.stale_approvals.remove(&step.id);
         self.open_failures
             .retain(|earlier| earlier.id != step.id || was_held && attempt.outcome == StepOutcome::Rejected);
-        if attempt.outcome.goes_on() {
+        if attempt.outcome.advances() {
             self.passes.extend(attempt.tree_left.or(attempt.tree).map(|tree| (step.id, (attempt, tree))));
             self.failures.remove(&step.id);
             // A step that was only repeated for changed code does not move the cursor, so later steps keep
@@ -224,9 +224,9 @@ impl<'a> FlowProgress<'a> {
         // the last judgement of the code.
         let is_of_code = |at: usize| {
             let (before, after) = (&line[..at], &line[at + 1..]);
-            line[at].kind.runs()
+            line[at].kind.is_run_by_gates()
                 || !after.iter().any(is_work)
-                || after.iter().all(is_work) && before.iter().any(|step| step.kind.runs())
+                || after.iter().all(is_work) && before.iter().any(|step| step.kind.is_run_by_gates())
         };
         (0..completed).map(|at| (line[at], is_of_code(at))).collect()
     }
@@ -280,7 +280,7 @@ impl FlowPosition {
     }
 
     /// What the flow still asks for, and the command that gives it.
-    pub fn owed(self) -> Option<(String, String)> {
+    pub fn required_action(self) -> Option<(String, String)> {
         let ((id, kind), flow) = (self.step?, self.flow);
         let state = match kind {
             _ if self.is_override_refused => "is out of rounds, and waits for a person, who sends it back",

@@ -149,7 +149,7 @@ fn a_step_that_is_out_of_rounds_waits_for_a_person() {
     assert_eq!(at(&flow, &out_of_rounds(&[]), 1), "test (out of rounds)");
     let position = position(&flow, &out_of_rounds(&[]), 1);
     assert!(position.awaits_a_person());
-    assert_eq!(position.owed().unwrap().1, "step approve test");
+    assert_eq!(position.required_action().unwrap().1, "step approve test");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn rejecting_a_step_that_is_out_of_rounds_grants_a_full_set_of_new_ones() {
 fn when_a_seal_refuses_a_persons_approval_only_rejecting_is_left() {
     let position = position(&build_test_ship(), &out_of_rounds(&[checked("test", Failed, 1)]), 1);
     assert!(position.is_held);
-    assert_eq!(position.owed().unwrap().1, "step reject test --reason \"...\"");
+    assert_eq!(position.required_action().unwrap().1, "step reject test --reason \"...\"");
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn the_working_tree_is_read_only_when_a_pass_depends_on_it() {
 #[test]
 fn a_flow_lacks_the_checks_and_approvals_that_it_drops_or_weakens() {
     let lacks = |steps: &[Value]| {
-        flow(steps).lacks(&build_test_ship()).iter().map(Name::to_string).collect::<Vec<_>>()
+        flow(steps).missing_steps(&build_test_ship()).iter().map(Name::to_string).collect::<Vec<_>>()
     };
     assert_eq!(lacks(&[agent("build"), check("test"), approval("ship"), approval("extra")]), [""; 0]);
     assert_eq!(lacks(&[agent("other")]), ["test", "ship"]);

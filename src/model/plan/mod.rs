@@ -52,7 +52,7 @@ choice! {
 
 choice! {
     /// A built-in starting point for a new plan.
-    Template { Bugfix = "bugfix", Feature = "feature", Refactor = "refactor" }
+    PlanTemplate { Bugfix = "bugfix", Feature = "feature", Refactor = "refactor" }
 }
 
 choice! {

@@ -1,6 +1,6 @@
 //! The text of a new plan.
 
-use super::Template;
+use super::PlanTemplate;
 use super::syntax::encode;
 use crate::base::ids::Slice;
 use crate::model::policy::Tier;
@@ -23,12 +23,12 @@ pub const BLANK_TASK: &str = "\
 - done: AC-1
 ";
 
-pub fn scaffold(slice: &Slice, title: &str, tier: Tier, template: Option<Template>) -> String {
+pub fn scaffold(slice: &Slice, title: &str, tier: Tier, template: Option<PlanTemplate>) -> String {
     let body = match template {
         None => include_str!("templates/plain.md"),
-        Some(Template::Bugfix) => include_str!("templates/bugfix.md"),
-        Some(Template::Feature) => include_str!("templates/feature.md"),
-        Some(Template::Refactor) => include_str!("templates/refactor.md"),
+        Some(PlanTemplate::Bugfix) => include_str!("templates/bugfix.md"),
+        Some(PlanTemplate::Feature) => include_str!("templates/feature.md"),
+        Some(PlanTemplate::Refactor) => include_str!("templates/refactor.md"),
     };
     // A checkout may have given the templates CRLF line ends.
     let body =

@@ -40,7 +40,7 @@ impl Amendment {
                 by: (*by).clone(),
                 approved: *approved,
                 reason: reason.clone(),
-                moved: moved_goalposts(old, new),
+                moved: changed_criteria(old, new),
                 diff: plan_diff(old, new),
             })
             .collect()
@@ -71,7 +71,7 @@ pub fn plan_diff(old: &str, new: &str) -> String {
 
 /// Lists the criteria that were dropped or changed between two versions of a plan. Such a change needs a
 /// reason.
-pub fn moved_goalposts(old: &str, new: &str) -> Vec<String> {
+pub fn changed_criteria(old: &str, new: &str) -> Vec<String> {
     let (old, new) = (plan::read(old).plan, plan::read(new).plan);
     let mut moved = Vec::new();
     for before in &old.criteria {

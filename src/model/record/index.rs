@@ -61,7 +61,7 @@ pub fn of(project: &Project, own: StoreView, others: &[StoreView]) -> Result<Vec
         cache.entries.extend(added);
         cache.tree = tree;
         if let Ok(bytes) = serde_json::to_vec(&cache) {
-            files::keep(&path, bytes);
+            files::write_cache(&path, bytes);
         }
     }
     for other in others {

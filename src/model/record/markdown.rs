@@ -141,7 +141,10 @@ fn heading(summary: &Summary, proof: Option<&Proof>) -> String {
         .extend(summary.assurance.as_ref().map(|assurance| format!("Assurance: {}.", assurance.overall)));
     if let Some(proof) = proof {
         sentences.extend(
-            proof.approval.iter().map(|each| format!("Approved by {} ({}).", each.approver.words(), each.by)),
+            proof
+                .approval
+                .iter()
+                .map(|each| format!("Approved by {} ({}).", each.approver.description(), each.by)),
         );
         sentences
             .extend(proof.supersedes.map(|record| format!("It replaces the record {}.", record.short())));

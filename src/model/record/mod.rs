@@ -20,7 +20,7 @@ pub mod summary;
 mod tests;
 mod write;
 
-pub use amendments::{Amendment, moved_goalposts, plan_diff};
+pub use amendments::{Amendment, changed_criteria, plan_diff};
 pub use base::{Base, BaseSource};
 pub use baseline::{Baseline, BaselineFinding};
 pub use hash::{HashVerdict, rehash};
@@ -31,7 +31,7 @@ pub use review_flag::{ReviewFlag, ReviewFlagKind};
 pub use run_log::{RunLog, Runner};
 use serde::Serialize;
 use serde_json::Value;
-pub use soundness::again;
+pub use soundness::resettle_hint;
 pub use stamp::{attach, follow_stamp, require_own, stamp_in};
 pub use summary::Summary;
 pub use write::RecordBuilder;

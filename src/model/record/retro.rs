@@ -59,7 +59,7 @@ fn holds_anything(value: &Value) -> bool {
 /// The friction of all settled slices, by category.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Rollup {
+pub struct RetroRollup {
     /// This field and the next count slices. They say "phases" because CADENCE 1.65 did.
     pub total_phases: usize,
     pub phases_with_friction: usize,
@@ -87,7 +87,7 @@ pub struct Friction {
 
 /// Sums up the records' retrospectives, or returns `None` when no record has one. Of a slice that settled
 /// twice, the later record counts.
-pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option<Rollup>> {
+pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option<RetroRollup>> {
     let mut latest = BTreeMap::new();
     for (slice, record) in view.all_records()? {
         let Some(text) = record.file(FILE)? else { continue };
@@ -126,7 +126,7 @@ pub fn rollup(view: StoreView, mut skipped: impl FnMut(String)) -> Result<Option
         let (recurring, one_off) = all.into_iter().partition(|each| each.count > 1);
         (bucket, FrictionTallies { recurring, one_off })
     };
-    Ok((total_phases > 0).then(|| Rollup {
+    Ok((total_phases > 0).then(|| RetroRollup {
         total_phases,
         phases_with_friction,
         buckets: FrictionKind::ALL.iter().map(tallies).collect(),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::choice::choice;
+use crate::model::stored::Open;
 
 choice! {
     /// A kind of change that makes a slice easier to settle.
@@ -21,6 +22,6 @@ choice! {
 /// One change that a person should look at, because it made the slice easier to settle.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewFlag {
-    pub kind: ReviewFlagKind,
+    pub kind: Open<ReviewFlagKind>,
     pub message: String,
 }

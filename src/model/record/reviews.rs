@@ -97,7 +97,7 @@ fn finding(finding: &ReviewFinding, reviews: &Reviews) -> summary::SummaryFindin
 /// The models that saw the whole change, with how many gates each served.
 pub(super) fn rollup<'a>(rounds: impl Iterator<Item = &'a ReviewRound>) -> Vec<SummaryVerifier> {
     let mut counts = BTreeMap::new();
-    for round in rounds.filter(|round| round.counts()) {
+    for round in rounds.filter(|round| round.counts_as_review()) {
         *counts.entry((round.provider.to_string(), round.model.clone())).or_default() += 1;
     }
     counts
@@ -121,8 +121,8 @@ pub(super) fn sidecars(
     let sidecar = |(kind, file, name): (ReviewKind, _, &str)| {
         let mut attempts = 0;
         let history = rounds.answered(kind).map(|(at, round)| {
-            attempts += usize::from(round.objects());
-            let verdict = if round.objects() { if attempts >= max_attempts { "escalate" } else { "reloop" } } else if round.counts() { "pass" } else { "abstained" };
+            attempts += usize::from(round.is_objection());
+            let verdict = if round.is_objection() { if attempts >= max_attempts { "escalate" } else { "reloop" } } else if round.counts_as_review() { "pass" } else { "abstained" };
             json!({
                 "at": at, "pass": verdict == "pass", "findingsCount": round.findings().len(),
                 "provider": round.provider, "model": round.model, "providerSelection": provider_selection(round),

@@ -7,19 +7,19 @@ use crate::model::plan;
 use crate::model::ruling::Problem;
 
 /// The advice on how to get a new record for a settled slice.
-pub fn again(slice: &Slice) -> String {
+pub fn resettle_hint(slice: &Slice) -> String {
     format!("run `git cadence draft reopen {}` and settle it again", slice.args())
 }
 
 impl Record {
     /// The reason that this record is not valid for the plan `text` of `slice`, if there is one.
-    pub fn unsound(&self, slice: &Slice, text: &str) -> Result<Option<Problem>> {
+    pub fn stamp_problem(&self, slice: &Slice, text: &str) -> Result<Option<Problem>> {
         Ok(self.mismatch(slice)?.or_else(|| self.plan_edited(slice, text)))
     }
 
     /// The reason that this record settles no version of `slice`, if there is one. An imported record is
     /// history, so its hash is not checked.
-    pub fn foreign(&self, slice: &Slice) -> Result<Option<Problem>> {
+    pub fn ownership_problem(&self, slice: &Slice) -> Result<Option<Problem>> {
         if self.proof.is_none() && self.summary.is_settled() && self.summary.draft_id == slice.id.to_string()
         {
             return Ok(None);
@@ -51,7 +51,7 @@ impl Record {
         } else if self.summary.verify()? == HashVerdict::Mismatch {
             Some(Problem::new(
                 format!("the summary in the record {id} does not match its hash"),
-                again(slice),
+                resettle_hint(slice),
             ))
         } else {
             None
@@ -63,7 +63,7 @@ impl Record {
         (self.plan.as_ref() != Some(&content)).then(|| {
             let problem = Problem::new(
                 "the plan differs from the one that was settled",
-                format!("undo the edit, or {}", again(slice)),
+                format!("undo the edit, or {}", resettle_hint(slice)),
             );
             problem.showing(plan_diff(self.plan.as_deref().unwrap_or_default(), &content))
         })

@@ -1,5 +1,5 @@
 use super::summary::{AcResult, Assurance, AssuranceLevel, SummaryGateStatus, SummaryVerifier};
-use super::{Amendment, Bypass, Record, RecordBuilder, RecordOutcome, moved_goalposts};
+use super::{Amendment, Bypass, Record, RecordBuilder, RecordOutcome, changed_criteria};
 use crate::base::ids::AcId;
 use crate::model::plan;
 use crate::model::policy::Evidence::{self, Assertion, Executed, Unverified};
@@ -102,7 +102,7 @@ fn any_bypass_makes_the_assurance_weak() {
 
 #[test]
 fn a_dropped_or_changed_criterion_needs_a_reason() {
-    let moved = |from, to| moved_goalposts(PLAN, &plan_with(from, to));
+    let moved = |from, to| changed_criteria(PLAN, &plan_with(from, to));
     assert_eq!(moved("### AC-2", "### AC-3"), ["AC-2 was dropped"]);
     assert_eq!(moved("is 180", "is 190"), ["AC-1 was reworded"]);
     assert_eq!(moved("is 180", "is 180\n- proof: preserves"), ["AC-1 has another `proof`"]);
@@ -114,7 +114,7 @@ fn a_new_criterion_a_task_edit_or_rewrapping_needs_no_reason() {
     for (from, to) in
         [("## Tasks", "### AC-3: More\nThen more\n## Tasks"), ("never round", "round"), ("is 180", "is\n180")]
     {
-        assert_eq!(moved_goalposts(PLAN, &plan_with(from, to)), [""; 0], "{to}");
+        assert_eq!(changed_criteria(PLAN, &plan_with(from, to)), [""; 0], "{to}");
     }
 }
 
@@ -185,7 +185,7 @@ fn record(outcome: RecordOutcome) -> Record {
 #[test]
 fn a_stamp_is_valid_only_for_an_intact_settle_of_the_same_slice_and_plan() {
     let problem = |record: &Record, number, text: &str| {
-        let problem = record.unsound(&slice(number), text).unwrap();
+        let problem = record.stamp_problem(&slice(number), text).unwrap();
         problem.map(|problem| problem.message.replace(&record.id.short(), "R")).unwrap_or_default()
     };
     let mut settled = record(RecordOutcome::Settled);

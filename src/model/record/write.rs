@@ -21,7 +21,7 @@ use crate::model::review::{ReviewKind, ReviewRounds, Reviews};
 use crate::model::ruling::{FORCE, GateStatus, Ruling};
 use crate::model::state::{LoopEvent, OpenSlice, TaskProgress, TaskStatus};
 use crate::storage::git::Oid;
-use crate::storage::store::{NewRecord, Staged, StoreView};
+use crate::storage::store::{NewRecord, StagedFiles, StoreView};
 
 /// A record that is being put together. A settle fills in more of it than an abandon does.
 pub struct RecordBuilder {
@@ -103,7 +103,7 @@ impl RecordBuilder {
     pub fn commit(
         self,
         project: &Project,
-        consequences: &mut dyn FnMut(StoreView, Oid) -> Result<Staged>,
+        consequences: &mut dyn FnMut(StoreView, Oid) -> Result<StagedFiles>,
     ) -> Result<Record> {
         let Self { summary, proof, plan, progress, at, .. } = self;
         let summary = summary.hashed()?;

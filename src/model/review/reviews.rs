@@ -31,7 +31,7 @@ pub struct FindingWaiver {
 impl Reviews {
     /// The number of failed rounds, if the current round failed and the review's rounds are limited.
     pub fn attempts(&self, kind: ReviewKind) -> Option<usize> {
-        let objects = kind.converges() && self.rounds.get(&kind).is_some_and(ReviewRound::objects);
+        let objects = kind.converges() && self.rounds.get(&kind).is_some_and(ReviewRound::is_objection);
         objects.then(|| self.earlier.objections(kind) + 1)
     }
 }

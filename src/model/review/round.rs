@@ -90,12 +90,12 @@ impl ReviewRound {
         self.answer().map_or(&[], |answer| &answer.findings)
     }
 
-    pub fn objects(&self) -> bool {
+    pub fn is_objection(&self) -> bool {
         self.answer().is_some_and(|answer| !answer.pass)
     }
 
     /// Whether the round counts as a review: a real model answered, and saw every file that matters.
-    pub fn counts(&self) -> bool {
+    pub fn counts_as_review(&self) -> bool {
         self.provider != Provider::Mock
             && self.answer().is_some()
             && self.diff.as_ref().is_none_or(|extent| extent.unseen().is_empty())
@@ -103,7 +103,7 @@ impl ReviewRound {
 
     pub fn confirms(&self, id: AcId) -> bool {
         let judged = self.answer().and_then(|answer| answer.criteria.get(&id.to_string()));
-        self.counts() && judged.is_some_and(|judged| judged.pass)
+        self.counts_as_review() && judged.is_some_and(|judged| judged.pass)
     }
 
     /// The provider, with its model if that is known.
@@ -134,9 +134,9 @@ impl ReviewRounds {
     }
 
     /// The last round of a review, if a model objected in it and has not answered again since.
-    pub fn unanswered(&self, kind: ReviewKind, task: Option<TaskId>) -> Option<&ReviewRound> {
+    pub fn open_objection(&self, kind: ReviewKind, task: Option<TaskId>) -> Option<&ReviewRound> {
         let (_, last) = self.answered(kind).rfind(|(_, round)| round.task == task)?;
-        (last.objects() && last.provider != Provider::Mock).then_some(last)
+        (last.is_objection() && last.provider != Provider::Mock).then_some(last)
     }
 
     pub fn last_answer(&self, kind: ReviewKind) -> Option<&ReviewAnswer> {
@@ -145,17 +145,17 @@ impl ReviewRounds {
 
     /// The number of rounds in which the reviewer objected. A pass does not reset it.
     pub fn objections(&self, kind: ReviewKind) -> usize {
-        self.answered(kind).filter(|(_, round)| round.objects()).count()
+        self.answered(kind).filter(|(_, round)| round.is_objection()).count()
     }
 
     /// The passes that followed an objection to the very same content, which is what asking until a model
     /// agrees looks like.
-    pub fn second_thoughts(&self) -> impl Iterator<Item = &ReviewRound> {
+    pub fn passes_on_retry(&self) -> impl Iterator<Item = &ReviewRound> {
         let rounds = || self.0.iter().map(|(_, round)| round);
         rounds().enumerate().filter_map(move |(at, round)| {
             let is_same = |other: &ReviewRound| (other.kind, &other.subject) == (round.kind, &round.subject);
             let before = rounds().take(at).rfind(|other| is_same(other) && other.answer().is_some())?;
-            (round.counts() && !round.objects() && before.objects()).then_some(round)
+            (round.counts_as_review() && !round.is_objection() && before.is_objection()).then_some(round)
         })
     }
 }

@@ -34,12 +34,12 @@ fn a_round_counts_only_if_a_model_answered_and_saw_every_file_but_lock_files() {
         diff: Some(DiffExtent { files: 2, bytes: 9, cut: vec![file.into()] }),
         ..pass()
     };
-    assert!(pass().counts());
-    assert!(with_cut("Cargo.lock").counts());
-    assert!(!with_cut("src/cart.rs").counts());
-    assert!(!by_mock(pass()).counts());
-    assert!(!outage().counts());
-    assert!(!ReviewRound { conclusion: ReviewConclusion::NothingChanged, ..pass() }.counts());
+    assert!(pass().counts_as_review());
+    assert!(with_cut("Cargo.lock").counts_as_review());
+    assert!(!with_cut("src/cart.rs").counts_as_review());
+    assert!(!by_mock(pass()).counts_as_review());
+    assert!(!outage().counts_as_review());
+    assert!(!ReviewRound { conclusion: ReviewConclusion::NothingChanged, ..pass() }.counts_as_review());
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_criterion_is_confirmed_only_by_a_models_pass_of_that_criterion() {
 
 #[test]
 fn a_models_objection_stands_until_a_model_passes_the_same_review() {
-    let stands_after = |later| history([objection(), later]).unanswered(Code, None).is_some();
+    let stands_after = |later| history([objection(), later]).open_objection(Code, None).is_some();
     assert!(!stands_after(pass()));
     assert!(stands_after(by_mock(pass())));
     assert!(stands_after(outage()));
@@ -65,14 +65,14 @@ fn a_models_objection_stands_until_a_model_passes_the_same_review() {
 
 #[test]
 fn the_mocks_objection_does_not_stand() {
-    assert_eq!(history([by_mock(objection())]).unanswered(Code, None), None);
+    assert_eq!(history([by_mock(objection())]).open_objection(Code, None), None);
 }
 
 #[test]
 fn the_pass_of_one_task_does_not_clear_the_objection_to_another() {
     let of_task = |id, pass| ReviewRound { task: Some(TaskId(id)), ..round(Task, pass) };
     let rounds = history([of_task(1, false), of_task(2, true)]);
-    assert_eq!([1, 2].map(|id| rounds.unanswered(Task, Some(TaskId(id))).is_some()), [true, false]);
+    assert_eq!([1, 2].map(|id| rounds.open_objection(Task, Some(TaskId(id))).is_some()), [true, false]);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn the_mocks_rounds_are_counted_only_until_a_model_answers() {
 
 #[test]
 fn a_pass_is_suspect_if_it_follows_an_objection_to_the_same_content() {
-    let suspect = |rounds: &[ReviewRound]| history(rounds.to_vec()).second_thoughts().count();
+    let suspect = |rounds: &[ReviewRound]| history(rounds.to_vec()).passes_on_retry().count();
     assert_eq!(suspect(&[objection(), pass()]), 1);
     assert_eq!(suspect(&[objection(), outage(), pass(), pass()]), 1);
     assert_eq!(suspect(&[objection(), ReviewRound { subject: "second version".into(), ..pass() }]), 0);

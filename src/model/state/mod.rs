@@ -288,7 +288,7 @@ fn find_interrupted_close(
 ) -> Result<Option<(Slice, RecordOutcome, Oid)>> {
     for open in state.open.iter().filter(|open| project.root.join(open.slice.plan_path()).exists()) {
         let records = project.store().view()?.records_of(&open.slice)?;
-        for record in records.into_iter().filter(|record| !open.names(record.id)) {
+        for record in records.into_iter().filter(|record| !open.refers_to_record(record.id)) {
             if let Some(proof) = Proof::of(&record)?
                 && (proof.operation == open.operation
                     || was_finished_elsewhere(project, open, &proof, record.id)?)

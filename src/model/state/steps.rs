@@ -260,12 +260,12 @@ impl OpenSlice {
     }
 
     /// The unanswered question that the slice waits on.
-    pub fn waiting(&self) -> Option<&str> {
+    pub fn open_question(&self) -> Option<&str> {
         self.questions().pop().filter(|last| last.answer.is_none()).map(|last| last.question)
     }
 
     pub fn refuse_waiting(&self) -> Result<()> {
-        self.waiting().map_or(Ok(()), |question| {
+        self.open_question().map_or(Ok(()), |question| {
             Err(Error::new(format!("{} waits for an answer to: {question}", self.slice))
                 .hint("give it with `git cadence answer \"...\"`"))
         })
@@ -286,7 +286,7 @@ impl OpenSlice {
     /// The rulings that the slice's progress rests on, each with the author of its step.
     pub fn rulings(&self) -> impl Iterator<Item = (&Actor, &Ruling)> {
         let lasting = self.steps.iter().filter(|step| match &step.event {
-            LoopEvent::Flow(attempt) => attempt.outcome.goes_on(),
+            LoopEvent::Flow(attempt) => attempt.outcome.advances(),
             event => matches!(event, LoopEvent::SpecApproved { .. }),
         });
         lasting
@@ -299,9 +299,9 @@ impl OpenSlice {
     }
 
     /// Whether finished work has been sent back, so that edits to it are expected and not redundant.
-    pub fn is_mending(&self) -> bool {
+    pub fn was_sent_back(&self) -> bool {
         self.steps.iter().any(|step| match &step.event {
-            LoopEvent::Flow(attempt) => !attempt.outcome.goes_on(),
+            LoopEvent::Flow(attempt) => !attempt.outcome.advances(),
             event => matches!(event, LoopEvent::Refused { .. } | LoopEvent::Reopened { .. }),
         })
     }
@@ -337,7 +337,7 @@ impl OpenSlice {
     }
 
     /// Whether a step refers to this record, which then cannot be the one that closes the slice.
-    pub fn names(&self, id: Oid) -> bool {
+    pub fn refers_to_record(&self, id: Oid) -> bool {
         let named = |step: &LoopStep| matches!(step.event, LoopEvent::Refused { record, .. } | LoopEvent::Reopened { record } if record == id);
         self.steps.iter().any(named)
     }

@@ -198,10 +198,10 @@ fn a_checklist_replaces_only_that_of_its_own_task() {
 #[test]
 fn a_slice_waits_until_its_last_question_is_answered() {
     let mut open = open_slice([asked("Round up?"), answered("No"), asked("Which tax?")]);
-    assert_eq!(open.waiting(), Some("Which tax?"));
+    assert_eq!(open.open_question(), Some("Which tax?"));
     assert!(open.refuse_waiting().is_err());
     open.push(&person("ada"), answered("VAT"));
-    assert_eq!(open.waiting(), None);
+    assert_eq!(open.open_question(), None);
     assert!(open.refuse_waiting().is_ok());
     let pairs: Vec<_> = open.questions().iter().map(|each| (each.question, each.answer)).collect();
     assert_eq!(pairs, [("Round up?", Some("No")), ("Which tax?", Some("VAT"))]);
@@ -224,7 +224,7 @@ fn rulings_leave_out_undone_steps_and_failed_flow_steps() {
 
 #[test]
 fn work_is_being_fixed_once_anything_has_sent_it_back() {
-    let after = |event| open_slice([approved(PLAN), task(1, Done), event]).is_mending();
+    let after = |event| open_slice([approved(PLAN), task(1, Done), event]).was_sent_back();
     assert!(after(refused(1)));
     assert!(after(Reopened { record: oid(1) }));
     assert!(after(flow_step(StepOutcome::Rejected, Vec::new())));
@@ -236,7 +236,7 @@ fn a_reopened_slice_supersedes_the_record_that_it_was_last_reopened_from() {
     assert_eq!(open_slice([refused(1)]).supersedes(), None);
     let open = open_slice([Reopened { record: oid(1) }, Reopened { record: oid(2) }, refused(3)]);
     assert_eq!(open.supersedes(), Some(oid(2)));
-    assert_eq!([1, 2, 3, 4].map(|record| open.names(oid(record))), [true, true, true, false]);
+    assert_eq!([1, 2, 3, 4].map(|record| open.refers_to_record(oid(record))), [true, true, true, false]);
 }
 
 #[test]

@@ -59,8 +59,10 @@ fn optional_review(open: &OpenSlice, kind: ReviewKind) -> GateVerdict {
 /// Says why the last round of a review is no pass by a model, if it is none.
 fn review_lapse(rounds: &ReviewRounds, kind: ReviewKind, task: Option<TaskId>) -> Option<&'static str> {
     match rounds.0.iter().rfind(|(_, round)| round.kind == kind && round.task == task) {
-        Some((_, round)) if round.counts() && round.objects() => Some("its last review refused the slice"),
-        Some((_, round)) if round.counts() => None,
+        Some((_, round)) if round.counts_as_review() && round.is_objection() => {
+            Some("its last review refused the slice")
+        }
+        Some((_, round)) if round.counts_as_review() => None,
         _ => Some("no model reviewed the slice"),
     }
 }

@@ -16,7 +16,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
             format!("the plan names the flow {named}, and was not approved with it"),
             "run `git cadence draft approve`",
         )),
-        (Some(flow_position), _) => flow_position.owed().map(|(what, command)| {
+        (Some(flow_position), _) => flow_position.required_action().map(|(what, command)| {
             Problem::new(
                 format!("in {what}"),
                 format!("see `git cadence next`, then `git cadence {command}`"),

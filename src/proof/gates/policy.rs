@@ -70,7 +70,7 @@ impl Policy {
             tier: plan.tier,
             boundary,
             required_skills,
-            wrong_flow: config.objection_to(plan.front.flow),
+            wrong_flow: config.flow_choice_error(plan.front.flow),
             ..Self::of_config(config)
         }
     }

@@ -51,7 +51,7 @@ impl Reviews {
         };
         let unseen = round.diff.iter().flat_map(|extent| extent.unseen()).collect::<Vec<_>>();
         if round.provider == Provider::Mock
-            && let Some(objection) = self.earlier.unanswered(kind, round.task)
+            && let Some(objection) = self.earlier.open_objection(kind, round.task)
         {
             let message = format!(
                 "{} refused this in an earlier round, and the mock cannot take that back",

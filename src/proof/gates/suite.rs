@@ -1,12 +1,12 @@
 //! The test command and each criterion's `check` must pass, and no test may be seen to fail.
 
 use super::{Facts, Judged, NotGathered};
-use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 use crate::proof::run::CommandRun;
+use crate::proof::runners;
 
 pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
     let untrusted = facts.links.get()?.untrusted_checks.iter().map(|&id| {
@@ -64,11 +64,6 @@ fn what_went_wrong(run: &CommandRun) -> String {
     }
 }
 
-fn lacks_its_runner(output: &str) -> bool {
-    pattern!(r#"python[\d.]*: No module named|npx canceled due to missing packages|no such command: `nextest`|Command "(vitest|jest|mocha)" not found"#)
-        .is_match(output)
-}
-
 fn remedy(run: &CommandRun) -> &'static str {
     match run.log.ending {
         ProcessEnd::TimedOutAfterMs(_) => "end what hangs, or raise verification.testTimeoutMs",
@@ -76,7 +71,7 @@ fn remedy(run: &CommandRun) -> &'static str {
         ProcessEnd::Exited(0) => {
             "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
         }
-        _ if run.results.tests.is_empty() && lacks_its_runner(&run.results.readable) => {
+        _ if run.results.tests.is_empty() && runners::is_runner_missing(&run.results.readable) => {
             "its runner is not installed here: install the project's dependencies, or activate its environment"
         }
         _ if run.log.command.contains("grep") => {

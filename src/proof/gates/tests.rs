@@ -342,7 +342,8 @@ fn a_file_is_redundant_work_when_every_task_that_declares_it_is_finished() {
 
 #[test]
 fn the_manual_says_what_the_check_does_with_each_gate() {
-    let section = include_str!("../../../docs/gates.md").split("## In the pull-request check").nth(1).unwrap();
+    let section =
+        include_str!("../../../docs/gates.md").split("## In the pull-request check").nth(1).unwrap();
     for row in TABLE {
         let start = match row.in_check {
             InCheck::RunAgain | InCheck::RunAgainApart => "| Runs it again",

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::base::redact::redact_code;
-use crate::base::report::inert;
+use crate::base::report::escape_controls;
 use crate::model::ecosystem::{is_lock_file, is_source};
 use crate::model::review::DiffExtent;
 use crate::proof::work::Work;
@@ -74,7 +74,7 @@ impl Diff {
     }
 
     fn patch(&mut self, objects: Objects, FileChange { path, old, new }: &FileChange) -> Result<String> {
-        let shown = inert(path).replace('\n', "\\n");
+        let shown = escape_controls(path).replace('\n', "\\n");
         let side = |entry: &Option<TreeEntry>, letter| {
             entry.map_or("/dev/null".into(), |_| format!("{letter}/{shown}"))
         };

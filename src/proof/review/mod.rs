@@ -91,7 +91,7 @@ impl<'a> ReviewClient<'a> {
     }
 
     /// Makes the smallest call that shows whether Anthropic accepts the key and knows the model.
-    pub fn try_the_key(&self) -> Result<()> {
+    pub fn check_api_key(&self) -> Result<()> {
         let env = Environment::of(self.root, self.provider)?;
         let retry_policy = RetryPolicy { timeout: Duration::from_secs(30), retries: 0 };
         let tried = anthropic::AnthropicReviewer::new(&env, self.model(), retry_policy)?.ping();

@@ -70,7 +70,7 @@ pub fn parse_response<T: DeserializeOwned>(response: &Response, key: &str) -> Re
         (404, _) => "check the model's name and the address".into(),
         (413, _) => "lower verifier.diffCapBytes, or split the slice".into(),
         (402 | 429, _) => "check the account's limits and balance".into(),
-        _ => "mend what the service names, or try again later".into(),
+        _ => "fix what the service names, or try again later".into(),
     };
     Err(Error::new(format!("HTTP {status}: {}", abridged(&explanation, 400))).hint(hint))
 }

@@ -61,7 +61,7 @@ impl Repo {
     }
 
     /// Lists the commits that `tip` has and `since` lacks, newest first. `flags` go to `git rev-list`.
-    pub fn authored(&self, since: Option<Oid>, tip: Oid, flags: &[String]) -> Result<Vec<CommitInfo>> {
+    pub fn commit_infos(&self, since: Option<Oid>, tip: Oid, flags: &[String]) -> Result<Vec<CommitInfo>> {
         let listed = self
             .git(["rev-list", "--topo-order", "--no-commit-header", "--format=%H%x00%aN%x00%aE%x00%at%x00%s"])
             .args(flags)
@@ -80,7 +80,7 @@ impl Repo {
     }
 
     pub fn describe(&self, commit: Oid) -> Result<CommitInfo> {
-        let found = self.authored(None, commit, &["--max-count=1".into()])?.pop();
+        let found = self.commit_infos(None, commit, &["--max-count=1".into()])?.pop();
         found.ok_or_else(|| Error::new(format!("this clone lacks the commit {commit}")))
     }
 

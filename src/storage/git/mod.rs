@@ -24,7 +24,7 @@ use std::str::FromStr;
 pub use health::version;
 pub use log::{Churn, CommitInfo};
 pub use objects::{FileChange, Objects, TreeEdit, TreeEntry};
-pub use scratch::Scratch;
+pub use scratch::ScratchIndex;
 pub use status::BranchStatus;
 pub use writer::{Identity, Writer};
 

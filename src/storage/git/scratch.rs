@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::base::process::{self, ProgramReply, TrustedCommand};
 
 /// A temporary index and object database, which are deleted when it is dropped.
-pub struct Scratch<'a> {
+pub struct ScratchIndex<'a> {
     repo: &'a Repo,
     odb: gix::OdbHandle,
     dir: TempDir,
@@ -25,11 +25,11 @@ pub struct Scratch<'a> {
 
 impl Repo {
     /// Like [`Repo::scratch`], but new objects go into the repository, where other worktrees can use them.
-    pub fn lasting_scratch(&self) -> Result<Scratch<'_>> {
-        Ok(Scratch { target: self.common_dir.join("objects"), ..self.scratch()? })
+    pub fn scratch_with_shared_objects(&self) -> Result<ScratchIndex<'_>> {
+        Ok(ScratchIndex { target: self.common_dir.join("objects"), ..self.scratch()? })
     }
 
-    pub fn scratch(&self) -> Result<Scratch<'_>> {
+    pub fn scratch(&self) -> Result<ScratchIndex<'_>> {
         let failed = || "could not set up a scratch object database";
         process::catch_interrupts()?;
         let dir = files::temporary_dir()?;
@@ -38,7 +38,7 @@ impl Repo {
         let hash = self.gix.object_hash();
         let store = gix::odb::at(&objects, hash).doing(failed)?;
         let odb = gix::odb::memory::Proxy::new(store, hash).with_write_passthrough();
-        Ok(Scratch { repo: self, odb, dir, target: objects })
+        Ok(ScratchIndex { repo: self, odb, dir, target: objects })
     }
 }
 
@@ -47,7 +47,7 @@ fn add_alternate(objects: &Path, alternate: &Path) -> io::Result<()> {
     fs::write(objects.join("info/alternates"), alternate.as_os_str().as_encoded_bytes())
 }
 
-impl Scratch<'_> {
+impl ScratchIndex<'_> {
     pub fn objects(&self) -> Objects<'_> {
         Objects::new(self.repo, &self.odb)
     }
@@ -88,7 +88,7 @@ impl Scratch<'_> {
 
     /// Applies the changes from `old` to `new` to the working tree: all of them, or none if one of their
     /// files has changed meanwhile.
-    pub fn bring(&self, old: Oid, new: Oid) -> Result<ProgramReply<()>> {
+    pub fn apply_changes(&self, old: Oid, new: Oid) -> Result<ProgramReply<()>> {
         self.capture()?;
         let merge = self.git(["read-tree", "--no-recurse-submodules", "-m", "-u"]);
         Ok(merge.args([old.to_string(), new.to_string()]).reply()?.map(drop))

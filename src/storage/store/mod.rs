@@ -77,9 +77,9 @@ pub struct StoreUpdate<'a> {
 }
 
 /// The files that a store commit will change, as contents by path. `None` removes a file.
-pub type Staged = BTreeMap<String, Option<String>>;
+pub type StagedFiles = BTreeMap<String, Option<String>>;
 
-fn write_staged(writer: &mut Writer, staged: Staged) -> Result<Vec<TreeEdit>> {
+fn write_staged(writer: &mut Writer, staged: StagedFiles) -> Result<Vec<TreeEdit>> {
     let write = |(path, text): (String, Option<String>)| match text {
         Some(text) => writer.file(path, text),
         None => Ok((path, None)),
@@ -95,7 +95,7 @@ impl<'a> Store<'a> {
 
     /// Adds the other places where a record can be: attached in the project's folder, or under a remote's
     /// ref.
-    pub fn reaching(self, checkout: &'a Path, remote_ref: Option<&'a str>) -> Self {
+    pub fn with_record_sources(self, checkout: &'a Path, remote_ref: Option<&'a str>) -> Self {
         Self { checkout: Some(checkout), remote_ref, ..self }
     }
 
@@ -109,7 +109,7 @@ impl<'a> Store<'a> {
     }
 
     /// Returns a hint for a search that found nothing, if the reason may be that the store was never fetched.
-    pub fn unfetched(&self) -> Result<Option<String>> {
+    pub fn unfetched_hint(&self) -> Result<Option<String>> {
         let Some(remote) = Remote::home(self.repo, self.remote_ref)? else { return Ok(None) };
         let is_missing = match self.last_seen(&remote)? {
             Some(_) => self.tip()?.is_none(),
@@ -244,7 +244,7 @@ impl<'a> Store<'a> {
     pub fn put(
         &self,
         actor: &Actor,
-        mut work_out: impl FnMut(StoreView<'a>) -> Result<(String, Staged)>,
+        mut work_out: impl FnMut(StoreView<'a>) -> Result<(String, StagedFiles)>,
     ) -> Result<()> {
         self.commit_files(actor, &mut work_out)
     }
@@ -252,7 +252,7 @@ impl<'a> Store<'a> {
     fn commit_files(
         &self,
         actor: &Actor,
-        work_out: &mut dyn FnMut(StoreView<'a>) -> Result<(String, Staged)>,
+        work_out: &mut dyn FnMut(StoreView<'a>) -> Result<(String, StagedFiles)>,
     ) -> Result<()> {
         self.revise(self.repo.objects().writer(), |view, writer| {
             let (subject, staged) = work_out(view)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::imports::{ImportBatch, ImportedRecord};
-use super::{Attachment, Remote, Staged, Store, StoreUpdate, StoreView, write_staged};
+use super::{Attachment, Remote, StagedFiles, Store, StoreUpdate, StoreView, write_staged};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
@@ -86,7 +86,7 @@ pub struct NewRecord<'a> {
     pub operation: &'a str,
     /// A callback that returns the other files to change in the same commit, given the store and the record's
     /// id.
-    pub consequences: &'a mut dyn FnMut(StoreView, Oid) -> Result<Staged>,
+    pub consequences: &'a mut dyn FnMut(StoreView, Oid) -> Result<StagedFiles>,
 }
 
 impl<'a> Store<'a> {

@@ -117,7 +117,7 @@ pub fn install(repo: &Repo) -> Result<HookSetup> {
 }
 
 /// Reinstalls the hooks if another tool has replaced one, or has added one that the overlay does not forward.
-pub fn keep_up(repo: &Repo) -> Result<()> {
+pub fn repair_if_displaced(repo: &Repo) -> Result<()> {
     if in_place::is_displaced(repo)? || overlay::hides_a_hook(repo)? {
         install(repo).map(drop)
     } else {

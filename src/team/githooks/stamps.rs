@@ -129,7 +129,8 @@ impl StampStatus {
             };
             let record = Record::read(&stored)?;
             // An imported record has no proof to check, so it is accepted as it is.
-            let problem = if record.proof.is_some() { record.unsound(&place.slice, &text)? } else { None };
+            let problem =
+                if record.proof.is_some() { record.stamp_problem(&place.slice, &text)? } else { None };
             Ok(problem.map_or(Self::Sound(Box::new(record)), Self::Unsound))
         };
         Ok(judge().unwrap_or_else(|error| {

@@ -16,7 +16,7 @@ use crate::base::files;
 use crate::base::hash::sha256;
 use crate::base::time::Time;
 use crate::storage::store::StoreView;
-use crate::storage::store::merge::entry::{self, EntrySide, Fields};
+use crate::storage::store::merge::entry::{self, EntryFields, EntrySide};
 
 pub const DIR: &str = ".cadence/intelligence";
 const AT: &str = ".at-";
@@ -35,15 +35,15 @@ pub fn receipt_of(source: &LegacyFiles, kind: LedgerKind) -> Result<String> {
     source.text(&path(kind)).map(|text| receipt(kind, &text))
 }
 
-fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+fn text<'a>(fields: &'a EntryFields, name: &str) -> Option<&'a str> {
     fields.get(name)?.as_str()
 }
 
-fn created(fields: &Fields) -> Option<&str> {
+fn created(fields: &EntryFields) -> Option<&str> {
     text(fields, "createdAt").or(text(fields, "decidedAt"))
 }
 
-fn updated(fields: &Fields) -> Option<Time> {
+fn updated(fields: &EntryFields) -> Option<Time> {
     text(fields, "updatedAt")?.parse().ok()
 }
 
@@ -69,9 +69,9 @@ pub fn take(
 }
 
 /// Parses a ledger file into its entries by id.
-fn read(kind: LedgerKind, content: &str, import: &mut ImportPlan) -> Result<BTreeMap<String, Fields>> {
+fn read(kind: LedgerKind, content: &str, import: &mut ImportPlan) -> Result<BTreeMap<String, EntryFields>> {
     let (path, mut entries) = (path(kind), BTreeMap::new());
-    let mut file: Fields = files::from_json(content).doing(|| "it is not a JSON object")?;
+    let mut file: EntryFields = files::from_json(content).doing(|| "it is not a JSON object")?;
     if file.shift_remove("schemaVersion") != Some(json!(1)) {
         return Err(Error::new("its schemaVersion is not 1"));
     }
@@ -108,7 +108,7 @@ fn read(kind: LedgerKind, content: &str, import: &mut ImportPlan) -> Result<BTre
 /// Makes `archivedAt` agree with the list that a recommendation is in, and returns a note of any change. In
 /// 1.65 the list decides whether it is archived, and here the field does. The list wins, since that is what
 /// users saw.
-fn reconcile_archived_at(fields: &mut Fields, is_archived: bool) -> Option<String> {
+fn reconcile_archived_at(fields: &mut EntryFields, is_archived: bool) -> Option<String> {
     if !is_archived {
         let at = fields.shift_remove(ARCHIVED_AT)?;
         return Some(format!("is in the live list, so its {ARCHIVED_AT}, {at}, was dropped"));
@@ -125,7 +125,7 @@ fn take_entries(
     source: &LegacyFiles,
     view: StoreView,
     kind: LedgerKind,
-    entries: BTreeMap<String, Fields>,
+    entries: BTreeMap<String, EntryFields>,
     content: &str,
     import: &mut ImportPlan,
 ) -> Result<usize> {
@@ -172,14 +172,14 @@ fn take_entries(
 
 /// An entry as an earlier import took it.
 struct ImportedVersion {
-    fields: Fields,
+    fields: EntryFields,
     /// Whether the file now being imported is known to be newer than the file that this version came from.
     is_earlier: bool,
 }
 
 /// Merges an imported entry with the store's. The base is the newest version imported before, unless the
 /// file's may be older still, as on a stale branch. Without a base, every difference is kept as a conflict.
-fn merge(ours: &Fields, theirs: &Fields, before: &[ImportedVersion]) -> entry::MergedEntry {
+fn merge(ours: &EntryFields, theirs: &EntryFields, before: &[ImportedVersion]) -> entry::MergedEntry {
     let newest = before.iter().map(|each| updated(&each.fields)).max().flatten();
     let is_later =
         |than: &ImportedVersion| updated(theirs) > newest || updated(theirs) == newest && than.is_earlier;
@@ -189,7 +189,7 @@ fn merge(ours: &Fields, theirs: &Fields, before: &[ImportedVersion]) -> entry::M
         _ => candidates.iter().copied().find(|each| each.fields == *ours),
     };
     let sides = [EntrySide { fields: theirs, written: 0 }, EntrySide { fields: ours, written: 1 }];
-    entry::merge(base.filter(|base| is_later(base)).map_or(&Fields::new(), |base| &base.fields), sides)
+    entry::merge(base.filter(|base| is_later(base)).map_or(&EntryFields::new(), |base| &base.fields), sides)
 }
 
 /// Returns, by id, each distinct version in which an entry was imported before. `content` is the ledger
@@ -211,7 +211,7 @@ fn imported_before(
         for head in heads {
             is_earlier |= source.has_changed_since(head, &path(kind), content)?;
         }
-        for fields in parse::<Vec<Fields>>(receipt, &view.objects().blob(*blob)?)? {
+        for fields in parse::<Vec<EntryFields>>(receipt, &view.objects().blob(*blob)?)? {
             let versions = all.entry(text(&fields, "id").unwrap_or_default().to_owned()).or_default();
             match versions.iter_mut().find(|known| known.fields == fields) {
                 Some(known) => known.is_earlier |= is_earlier,
@@ -230,7 +230,7 @@ fn parse<T: serde::de::DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> 
 pub fn export(view: StoreView, kind: LedgerKind) -> Result<(String, usize)> {
     let stored = ledger::raw(view, kind)?;
     let mut entries =
-        stored.iter().map(|(path, bytes)| parse(path, bytes)).collect::<Result<Vec<Fields>>>()?;
+        stored.iter().map(|(path, bytes)| parse(path, bytes)).collect::<Result<Vec<EntryFields>>>()?;
     entries.sort_by(|a, b| (created(a), text(a, "id")).cmp(&(created(b), text(b, "id"))));
     let has_archive = kind == LedgerKind::Recommendations;
     let (archived, live): (Vec<_>, Vec<_>) =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::holder::{Holder, drafted_step};
+use super::holder::{NumberHolder, drafted_step};
 use super::place::NumberSource;
 use super::survey::{NumberSurvey, is_released};
 use crate::base::error::{Error, Result};
@@ -184,14 +184,14 @@ impl<'a> TakenNumbers<'a> {
         for place in &self.branches {
             for phase in place.phases_numbered(number) {
                 for other in place.slices(phase)?.iter().filter(|other| !is_released(&claims, other)) {
-                    let mut holder = Holder::of(other, &place.description);
+                    let mut holder = NumberHolder::of(other, &place.description);
                     holder.marks.phase_integrated = self.survey.is_integrated(phase);
                     holders.push(holder);
                 }
             }
         }
         holders.retain(|holder| !holder.is(slice) || replaces != Some(holder.drafted_at));
-        let mut new = Holder::of(slice, "");
+        let mut new = NumberHolder::of(slice, "");
         new.marks.phase_integrated = self.survey.is_integrated(&slice.phase);
         let Some(rival) = holders.iter().find(|holder| holder.clashes_with(&new)) else { return Ok(()) };
         let error = if rival.phase == slice.phase {

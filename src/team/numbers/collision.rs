@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::holder::Holder;
+use super::holder::NumberHolder;
 use super::survey::NumberSurvey;
 use crate::base::error::Result;
 use crate::base::ids::Phase;
@@ -16,8 +16,8 @@ use crate::storage::git::Oid;
 /// Two slices that share a number: the one that keeps it, and the one that must be renumbered.
 #[derive(Clone, Debug, Serialize)]
 pub struct Collision {
-    pub keeps: Holder,
-    pub moves: Holder,
+    pub keeps: NumberHolder,
+    pub moves: NumberHolder,
 }
 
 /// Finds the collisions that involve a slice of this clone that has not landed. It uses no network: the
@@ -72,8 +72,8 @@ impl NumberSurvey<'_> {
 }
 
 /// Returns one collision for each slice that must be renumbered. `holders` must be sorted by rank.
-pub(super) fn collisions_among(holders: &[Holder]) -> Vec<Collision> {
-    let (mut kept, mut found): (Vec<&Holder>, _) = (Vec::new(), Vec::new());
+pub(super) fn collisions_among(holders: &[NumberHolder]) -> Vec<Collision> {
+    let (mut kept, mut found): (Vec<&NumberHolder>, _) = (Vec::new(), Vec::new());
     for holder in holders {
         let rivals = || kept.iter().filter(|other| other.clashes_with(holder));
         // A rival with the very same id is the one that matters most, so it is the one named.

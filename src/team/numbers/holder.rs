@@ -14,7 +14,7 @@ use crate::storage::git::Oid;
 /// A slice or phase folder that holds a number, combined from all the places where it was seen.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Holder {
+pub struct NumberHolder {
     pub phase: Phase,
     /// The slice's id, or `None` for a phase folder that has no plan yet.
     pub id: Option<SliceId>,
@@ -49,7 +49,7 @@ pub(super) struct HolderFacts {
     pub reopened: Vec<Oid>,
 }
 
-impl Holder {
+impl NumberHolder {
     pub(super) fn new(phase: Phase, id: Option<SliceId>, place: impl Into<String>) -> Self {
         let (place, marks) = (place.into(), HolderFacts::default());
         Self { phase, id, place, by: None, drafted_at: None, landed: false, here: false, marks }
@@ -135,7 +135,7 @@ pub fn drafted_step(steps: &[LoopStep]) -> Option<&LoopStep> {
     steps.first().filter(|step| matches!(step.event, LoopEvent::Drafted { .. }))
 }
 
-impl fmt::Display for Holder {
+impl fmt::Display for NumberHolder {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = self.slice().map_or_else(|| self.phase.to_string(), |slice| slice.to_string());
         write!(f, "{name} ({}{}", if self.landed { "landed " } else { "" }, self.place)?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{self, ClaimRequest, TakenNumbers};
-use super::holder::Holder;
+use super::holder::NumberHolder;
 use super::rename::renamed;
 use super::survey::NumberSurvey;
 use super::tokens::{self, FoundToken};
@@ -120,7 +120,7 @@ impl Renumbering {
     }
 }
 
-fn own_holder<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
+fn own_holder<'h>(holders: &'h [NumberHolder], slice: &Slice) -> Result<&'h NumberHolder> {
     let ours = holders.iter().find(|holder| holder.here && holder.is(slice));
     ours.ok_or_else(|| {
         Error::new(format!("{slice} is abandoned, so it holds no number"))
@@ -132,8 +132,8 @@ fn own_holder<'h>(holders: &'h [Holder], slice: &Slice) -> Result<&'h Holder> {
 /// new phase, which the rest of its old phase joins later.
 fn destination(
     taken: &TakenNumbers,
-    holders: &[Holder],
-    ours: &Holder,
+    holders: &[NumberHolder],
+    ours: &NumberHolder,
     from: &Slice,
     to: Option<&Phase>,
 ) -> Result<Slice> {
@@ -166,7 +166,7 @@ fn destination(
 
 /// Lists the files to move: the slice's own, and the rest of its folder if no other slice shares it. The plan
 /// comes last, so that it stays at the old path until everything else has moved.
-fn files_of(survey: &NumberSurvey, ours: &Holder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
+fn files_of(survey: &NumberSurvey, ours: &NumberHolder, from: &Slice, to: &Slice) -> Result<Vec<MovedFile>> {
     let (project, objects) = (survey.project, survey.project.repo.objects());
     let [old_dir, new_dir] = [from, to].map(|slice| format!("{}/{}", Slice::PHASES, slice.phase));
     let alone = from.phase != to.phase && project.slices_in(&from.phase)?.len() == 1;

@@ -1,7 +1,7 @@
 //! Taking a number that no other clone can get, by publishing the claim before the slice starts.
 
 use super::claim::{ClaimRequest, release, take};
-use super::holder::Holder;
+use super::holder::NumberHolder;
 use super::survey::NumberSurvey;
 use crate::base::error::{Error, Result};
 use crate::model::project::Project;
@@ -43,7 +43,7 @@ pub fn reserve(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> R
 fn has_rival(project: &Project, state: &LoopState, ours: &Claim) -> Result<bool> {
     let survey = NumberSurvey::new(project, state)?;
     let holder = |claim: &Claim| {
-        let mut holder = Holder::of(&claim.slice, "");
+        let mut holder = NumberHolder::of(&claim.slice, "");
         holder.marks.phase_integrated = survey.is_integrated(&claim.slice.phase);
         holder
     };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::holder::Holder;
+use super::holder::NumberHolder;
 use super::place::{NumberSource, NumberSourceKind};
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
@@ -25,7 +25,7 @@ pub struct NumberSurvey<'a> {
 
 /// A plan's holder, and whether its stamp names a record that this clone lacks.
 struct SeenPlan {
-    holder: Holder,
+    holder: NumberHolder,
     lacks_record: bool,
 }
 
@@ -89,13 +89,13 @@ impl<'a> NumberSurvey<'a> {
     }
 
     /// Returns the holders of a number, with the one that has the best right to it first.
-    pub fn holders(&self, number: u32) -> Result<Vec<Holder>> {
+    pub fn holders(&self, number: u32) -> Result<Vec<NumberHolder>> {
         let (claims, mut holders) = (self.claims(number)?, Vec::new());
         for place in &self.places {
             for phase in place.phases_numbered(number) {
                 let slices = place.slices(phase)?;
                 if slices.is_empty() && place.kind != NumberSourceKind::Here {
-                    add(&mut holders, Holder::new(phase.clone(), None, &place.description));
+                    add(&mut holders, NumberHolder::new(phase.clone(), None, &place.description));
                 }
                 for slice in slices {
                     // A copy of an abandoned or renumbered plan in another worktree or branch holds no
@@ -123,7 +123,7 @@ impl<'a> NumberSurvey<'a> {
             }
         }
         for claim in claims.into_iter().filter(|claim| !claim.released) {
-            let mut holder = Holder::of(&claim.slice, "claimed in the store");
+            let mut holder = NumberHolder::of(&claim.slice, "claimed in the store");
             (holder.by, holder.drafted_at) = (Some(claim.by), claim.drafted_at);
             holder.marks.reserved = claim.reserved;
             add(&mut holders, holder);
@@ -131,15 +131,15 @@ impl<'a> NumberSurvey<'a> {
         for holder in &mut holders {
             holder.marks.phase_integrated = self.is_integrated(&holder.phase);
         }
-        holders.sort_by_key(Holder::rank);
+        holders.sort_by_key(NumberHolder::rank);
         Ok(holders)
     }
 
-    fn add_open(&self, number: u32, holders: &mut Vec<Holder>) {
+    fn add_open(&self, number: u32, holders: &mut Vec<NumberHolder>) {
         let numbered = self.open_slices().filter(|slice| slice.phase.number() == number);
         for open in numbered.filter_map(|slice| self.state?.find(slice)) {
             let branch = open.opening.branch.as_ref().map(|branch| format!(", started on {branch}"));
-            let mut holder = Holder::of(&open.slice, format!("parked{}", branch.unwrap_or_default()));
+            let mut holder = NumberHolder::of(&open.slice, format!("parked{}", branch.unwrap_or_default()));
             holder.marks.local = true;
             holder.read_steps(&open.steps);
             add(holders, holder);
@@ -152,7 +152,7 @@ impl<'a> NumberSurvey<'a> {
         if front.status == PlanStatus::Abandoned {
             return Ok(None);
         }
-        let (mut holder, mut lacks_record) = (Holder::of(slice, &place.description), false);
+        let (mut holder, mut lacks_record) = (NumberHolder::of(slice, &place.description), false);
         if let Some(stamp) = &front.record {
             holder.marks.stamp = Some(stamp.parse()?);
             // Without its record a plan still holds its number, and less is known about it.
@@ -175,7 +175,7 @@ impl<'a> NumberSurvey<'a> {
     }
 
     /// Whether the plan that an earlier commit has at our plan's path is known to belong to another slice.
-    pub fn is_another(&self, ours: &Holder, place: &NumberSource, text: &str) -> Result<bool> {
+    pub fn is_another(&self, ours: &NumberHolder, place: &NumberSource, text: &str) -> Result<bool> {
         let Some(slice) = ours.slice() else { return Ok(false) };
         let known = self.read_plan(place, &slice, text)?.and_then(|seen| ours.is_same_slice(&seen.holder));
         let integrated = self.integration().map_or(Ok(None), |line| line.plan(&slice))?;
@@ -185,7 +185,7 @@ impl<'a> NumberSurvey<'a> {
     /// Whether the integration branch's plan is the slice that this worktree has at the same path. If no
     /// record settles the question, it is ours when our own history has held the same plan, as after a squash
     /// merge.
-    fn is_ours(&self, ours: &Holder, theirs: &SeenPlan, text: &str) -> Result<bool> {
+    fn is_ours(&self, ours: &NumberHolder, theirs: &SeenPlan, text: &str) -> Result<bool> {
         if let Some(known) = ours.is_same_slice(&theirs.holder) {
             return Ok(known);
         }
@@ -222,7 +222,7 @@ pub fn is_released(claims: &[Claim], slice: &Slice) -> bool {
 }
 
 /// Merges `seen` into the holder that is known to be the same slice, else into one that may be, else adds it.
-fn add(holders: &mut Vec<Holder>, seen: Holder) {
+fn add(holders: &mut Vec<NumberHolder>, seen: NumberHolder) {
     let find = |answer| {
         holders.iter().position(|each| {
             (&each.phase, each.id) == (&seen.phase, seen.id) && each.is_same_slice(&seen) == answer

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::holder::Holder;
+use super::holder::NumberHolder;
 use super::place::{NumberSource, NumberSourceKind};
 use super::survey::NumberSurvey;
 use crate::base::choice::choice;
@@ -63,8 +63,8 @@ fn declared(text: &str) -> Vec<String> {
 /// Every token of `slice`'s id in the test files and in the files that its plan declares.
 pub fn find(
     survey: &NumberSurvey,
-    holders: &[Holder],
-    ours: &Holder,
+    holders: &[NumberHolder],
+    ours: &NumberHolder,
     slice: &Slice,
 ) -> Result<Vec<FoundToken>> {
     let project = survey.project;
@@ -133,7 +133,7 @@ pub fn find(
 }
 
 /// The tests on which a settled slice's record rests.
-fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<TokenKey>> {
+fn recorded(project: &Project, slice: &Slice, ours: &NumberHolder) -> Result<BTreeSet<TokenKey>> {
     let Some(stamp) = ours.marks.stamp else { return Ok(BTreeSet::new()) };
     let criteria = Proof::of(&project.store().stamped(slice, &stamp.to_string())?)?
         .into_iter()
@@ -143,14 +143,14 @@ fn recorded(project: &Project, slice: &Slice, ours: &Holder) -> Result<BTreeSet<
 
 /// The commits that may show one slice's tests without the other's: the merge base, and those since
 /// then that change a plan with this id.
-fn commits_to_compare(survey: &NumberSurvey, holders: &[Holder], id: SliceId) -> Result<BTreeSet<Oid>> {
+fn commits_to_compare(survey: &NumberSurvey, holders: &[NumberHolder], id: SliceId) -> Result<BTreeSet<Oid>> {
     let project = survey.project;
     let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(BTreeSet::new()) };
     let fork = survey.fork()?;
     let mut commits = BTreeSet::from_iter(fork);
     // Where the work is on the integration branch itself, the merge base already holds both.
     let since = fork.filter(|fork| *fork != head);
-    for slice in holders.iter().filter(|each| each.id == Some(id)).filter_map(Holder::slice) {
+    for slice in holders.iter().filter(|each| each.id == Some(id)).filter_map(NumberHolder::slice) {
         commits.extend(project.repo.commits_ever_touching(
             since,
             head,

@@ -13,7 +13,7 @@ use crate::storage::store::{Attachment, StoredRecord};
 
 /// An attached record that a sync copied into the store.
 #[derive(Debug, Serialize)]
-pub struct Adopted {
+pub struct AdoptedRecord {
     #[serde(flatten)]
     pub slice: Slice,
     pub record: Oid,

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use secrets::Fingerprint;
-pub use sync::{SyncCounts, SyncMode, Synced, sync, sync_allowing};
+pub use sync::{SyncCounts, SyncMode, SyncOutcome, sync, sync_allowing};
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::attach::Adopted;
+use super::attach::AdoptedRecord;
 use super::secrets::{self, Fingerprint};
 use super::{attach, purge};
 use crate::backlog::ledger::Ledger;
-use crate::backlog::ledger::landing::{Shipped, ship_landed};
+use crate::backlog::ledger::landing::{ShippedRecommendation, ship_landed};
 use crate::backlog::tickets::landing::{PendingTicket, land};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
@@ -60,7 +60,7 @@ impl SyncCounts {
 /// What a sync did, or in a dry run would do.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Synced {
+pub struct SyncOutcome {
     pub remote: String,
     pub remote_ref: String,
     pub mode: SyncMode,
@@ -71,9 +71,9 @@ pub struct Synced {
     pub pushed: bool,
     /// The number of attempts, which is more than one if other clones pushed first.
     pub attempts: usize,
-    pub adopted: Vec<Adopted>,
+    pub adopted: Vec<AdoptedRecord>,
     /// The recommendations whose slices have landed.
-    pub shipped: Vec<Shipped>,
+    pub shipped: Vec<ShippedRecommendation>,
     /// The tickets that were set done, since their slices have landed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tickets: Vec<PendingTicket>,
@@ -82,7 +82,7 @@ pub struct Synced {
     pub notices: Vec<String>,
 }
 
-pub fn sync(project: &Project, remote: &Remote, mode: SyncMode) -> Result<Synced> {
+pub fn sync(project: &Project, remote: &Remote, mode: SyncMode) -> Result<SyncOutcome> {
     sync_allowing(project, remote, mode, &[])
 }
 
@@ -92,13 +92,13 @@ pub fn sync_allowing(
     remote: &Remote,
     mode: SyncMode,
     allowed: &[Fingerprint],
-) -> Result<Synced> {
+) -> Result<SyncOutcome> {
     if mode != SyncMode::DryRun {
         files::refuse_if_read_only()?;
     }
     // This is not the store's own lock, so that a settle never waits for the network.
     let lock = Lock::acquire(&project.repo.shared_path("sync.lock"))?;
-    let report = Synced {
+    let report = SyncOutcome {
         remote: remote.to_string(),
         remote_ref: remote.store_ref().to_owned(),
         mode,
@@ -147,7 +147,7 @@ struct SyncSession<'a> {
     remote: &'a Remote,
     allowed: &'a [Fingerprint],
     lock: &'a Lock,
-    report: Synced,
+    report: SyncOutcome,
 }
 
 impl SyncSession<'_> {
@@ -228,7 +228,7 @@ impl SyncSession<'_> {
     }
 
     fn report_merge(&mut self, objects: Objects, merged: MergedStore) -> Result<()> {
-        self.report.conflicts.extend(merged.conflicts.into_iter().filter(MergeConflict::needs_a_pick));
+        self.report.conflicts.extend(merged.conflicts.into_iter().filter(MergeConflict::is_unresolved));
         for FileChange { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
             if let (StorePath::Entry { .. }, Some(entry)) = (StorePath::of(&path), new)
                 && serde_json::from_slice::<serde::de::IgnoredAny>(&objects.blob(entry.id)?).is_err()
@@ -247,7 +247,7 @@ impl SyncSession<'_> {
         self.store.adopt(&landed, &self.project.actor()?)?;
         self.report
             .adopted
-            .extend(landed.into_iter().map(|(slice, record)| Adopted { slice, record: record.id }));
+            .extend(landed.into_iter().map(|(slice, record)| AdoptedRecord { slice, record: record.id }));
         self.report.shipped.extend(ship_landed(self.project)?);
         if self.report.attempts == 1 {
             let landing = land(self.project, false)?;
@@ -295,13 +295,13 @@ impl SyncSession<'_> {
             attach::landed(self.project, |slice, id| view.holds(slice, id), &mut self.report.notices)?;
         let shippable = Ledger::at(self.project, view)?.shippable()?;
         self.report.sent.ledger_entries += shippable.len();
-        self.report
-            .shipped
-            .extend(shippable.into_iter().map(|(each, commit)| Shipped { id: each.id, commit }));
+        self.report.shipped.extend(
+            shippable.into_iter().map(|(each, commit)| ShippedRecommendation { id: each.id, commit }),
+        );
         self.report.sent.records += landed.len();
         self.report
             .adopted
-            .extend(landed.into_iter().map(|(slice, record)| Adopted { slice, record: record.id }));
+            .extend(landed.into_iter().map(|(slice, record)| AdoptedRecord { slice, record: record.id }));
         self.report.pushed = self.report.sent != SyncCounts::default();
         let Some(ours) = ours else { return Ok(()) };
         self.report.pushed |= !repo.commits_beyond(ours, theirs.as_slice())?.is_empty();

@@ -2,11 +2,11 @@
 //! a hook as a prompt injection.
 
 use crate::base::error::Result;
-use crate::base::report::{abridged, inert, list, short_list};
+use crate::base::report::{abridged, escape_controls, list, short_list};
 use crate::model::plan::{self, ParsedPlan, Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{ActiveSlice, Loop, LoopPosition};
-use crate::workflow::flow_guidance::Guidance;
+use crate::workflow::flow_guidance::FlowGuidance;
 use crate::workflow::next_step::NextSteps;
 
 /// The longest briefing, in bytes. Both hosts cut a hook's text at 10,000 characters.
@@ -40,7 +40,7 @@ pub fn line(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Re
         };
         current_task = format!(" The current task is {}{tokens}.", task_label(task));
     }
-    let next = NextSteps::given(project, active, reading)?.first().command;
+    let next = NextSteps::for_plan(project, active, reading)?.first().command;
     Ok(format!(
         "git cadence: {} is in {position}.{current_task} The next step is `git {next}`.",
         active.open.slice
@@ -50,7 +50,7 @@ pub fn line(project: &Project, active: &ActiveSlice, reading: &ParsedPlan) -> Re
 /// Returns the briefing for the start of a session or a subagent, cut to fit [`LIMIT`].
 pub fn full(project: &Project, here: &Loop) -> Result<String> {
     let next_steps = NextSteps::of(project, here)?;
-    let (guidance, next) = (Guidance::of(project, here, &next_steps)?, next_steps.first());
+    let (guidance, next) = (FlowGuidance::of(project, here, &next_steps)?, next_steps.first());
     let mut lines = vec![
         format!(
             "The project {} is run with git cadence, and its loop is in {}.",
@@ -82,7 +82,7 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     let rules = project.rules()?;
     let room = if rules.is_empty() { LIMIT } else { LIMIT * 2 / 3 };
     let mut text = String::new();
-    for line in lines.iter().map(|line| inert(line)) {
+    for line in lines.iter().map(|line| escape_controls(line)) {
         if text.len() + line.len() + 100 > room {
             text += "More does not fit here; `git cadence status` and the plan have it.\n";
             break;
@@ -91,7 +91,7 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
     }
     let mut left_out = Vec::new();
     for (path, rule) in rules {
-        let section = inert(&format!("\nThe project's rules in {path}:\n{rule}\n"));
+        let section = escape_controls(&format!("\nThe project's rules in {path}:\n{rule}\n"));
         if text.len() + section.len() + 400 <= LIMIT {
             text += &section;
         } else {
@@ -99,7 +99,7 @@ pub fn full(project: &Project, here: &Loop) -> Result<String> {
         }
     }
     if !left_out.is_empty() {
-        let named = inert(&short_list(&left_out));
+        let named = escape_controls(&short_list(&left_out));
         text += &format!(
             "\nThese rules apply too, and do not fit here: {}\n",
             &named[..named.floor_char_boundary(340)]

@@ -13,11 +13,11 @@ use crate::base::globs::any_matches;
 use crate::base::ids::TaskId;
 use crate::base::report::{count, short_list};
 use crate::model::plan::{self, Plan};
-use crate::model::policy::{BoundaryMode, RedundancyMode};
+use crate::model::policy::RedundancyMode;
 use crate::model::project::{DIR, Project};
 use crate::model::ruling::any_refuses;
-use crate::model::state::{ActiveSlice, Loop, LoopPosition, OpenSlice, TaskProgress};
-use crate::proof::gates::{self, GateSet, Moment, Policy};
+use crate::model::state::{ActiveSlice, Loop, LoopPosition, OpenSlice};
+use crate::proof::gates::{self, GateSet, Moment};
 use crate::workflow::Context;
 use crate::workflow::anomaly::{Anomaly, AnomalyKind, AnomalySeverity};
 use crate::workflow::assess::{Assessment, Change, Effort, Request, Subject, assess};
@@ -47,7 +47,7 @@ pub fn handle(
     for (dir, files) in by_root {
         let Some(project) = (Context { dir, console: cx.console }).project_if_any()? else { continue };
         match (event, &payload.agent_id) {
-            (HookEvent::PostToolEdit, Some(id)) => Subagent::new(&project, id).touch(&files)?,
+            (HookEvent::PostToolEdit, Some(id)) => Subagent::new(&project, id).record_edits(&files)?,
             _ => judge(cx, &project, &files, outcome)?,
         }
     }
@@ -154,7 +154,7 @@ pub fn redundant(
     outcome: &mut HookOutcome,
 ) -> Result<Vec<Anomaly>> {
     let mode = plan.front.redundancy.unwrap_or(project.config.redundant_work_enforcement);
-    if mode == RedundancyMode::Off || open.is_mending() {
+    if mode == RedundancyMode::Off || open.was_sent_back() {
         return Ok(Vec::new());
     }
     let (progress, mut anomalies) = (open.progress(), Vec::new());

@@ -110,7 +110,7 @@ fn handle_in_project(
 ) -> Result<()> {
     let (config, here) = (&project.config, Loop::read(project)?);
     let note_skill = |skill: &str| {
-        if config.telemetry.skill_invocations { telemetry::note_skill(project, skill) } else { Ok(()) }
+        if config.telemetry.skill_invocations { telemetry::record_skill(project, skill) } else { Ok(()) }
     };
     match event {
         HookEvent::SessionStart if config.hooks.session_start => {

@@ -21,7 +21,7 @@ pub fn session(
 ) -> Result<()> {
     let (config, Some(active)) = (&project.config, &here.active) else { return Ok(()) };
     let next_steps = NextSteps::of(project, here)?;
-    let (awaits_a_person, next) = (next_steps.is_a_persons(project), next_steps.first());
+    let (awaits_a_person, next) = (next_steps.needs_a_person(project), next_steps.first());
     let reminder = format!(
         "{} is still open, in {}. {} Next: `git {}`.",
         active.open.slice,

@@ -4,15 +4,12 @@ use super::Subject;
 use crate::base::error::{Error, Result};
 use crate::base::globs::Globs;
 use crate::base::report::short_list;
+use crate::model::ecosystem;
 use crate::proof::work::Work;
 use crate::storage::git::FileChange;
 
 /// Fails if code changed while the tests ran. Files that they merely left behind get a notice.
 pub(super) fn require_unchanged_code(work: &Work, subject: Subject) -> Result<Option<String>> {
-    const SOURCES: [&str; 16] = [
-        "c", "cjs", "cpp", "cs", "go", "h", "java", "js", "jsx", "mjs", "php", "py", "rb", "rs", "ts", "tsx",
-    ];
-    const OUTPUT: [&str; 7] = ["build", "coverage", "dist", "node_modules", "obj", "out", "target"];
     let (project, objects) = (work.snapshot.project, work.snapshot.objects());
     let declared = Globs::new(
         subject.planned().into_iter().flat_map(|(_, plan)| &plan.tasks).flat_map(|task| &task.files),
@@ -20,10 +17,10 @@ pub(super) fn require_unchanged_code(work: &Work, subject: Subject) -> Result<Op
     let committed = objects.tree_of(project.repo.read_ref("HEAD")?)?;
     let (mut code, mut left_behind) = (Vec::new(), Vec::new());
     for FileChange { path, old, .. } in work.snapshot.drift()? {
-        let is_source = path.rsplit_once('.').is_some_and(|(_, ending)| SOURCES.contains(&ending))
-            && !path.split('/').any(|segment| OUTPUT.contains(&segment));
+        let is_source = ecosystem::is_source(&path) && !ecosystem::is_generated(&path);
+        // A first run of the tests may write the lock file, even where the plan declares it.
         let is_code = is_source
-            || declared.matches(&path) && !(old.is_none() && path.ends_with(".lock"))
+            || declared.matches(&path) && !(old.is_none() && ecosystem::is_lock_file(&path))
             || objects.lookup(committed, &project.in_repo(&path))?.is_some();
         if is_code { &mut code } else { &mut left_behind }.push(path);
     }

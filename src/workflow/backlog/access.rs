@@ -26,7 +26,7 @@ impl Context<'_> {
             self.console.warn(&format!("an entry is left out: {why}"));
         }
         if ledger.is_empty()?
-            && let Some(notice) = project.store().unfetched()?
+            && let Some(notice) = project.store().unfetched_hint()?
         {
             self.console.warn(&notice);
         }

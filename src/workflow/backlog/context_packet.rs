@@ -6,15 +6,15 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::situation::LoopOverview;
-use crate::backlog::ledger::score::Scored;
+use crate::backlog::ledger::score::ScoredRecommendation;
 use crate::backlog::ledger::{
     Assumption, AssumptionStatus, Decision, DecisionStatus, EntryId, EvidenceEntry, Knowledge,
-    KnowledgeStatus, Ledger, each_text, lapsed,
+    KnowledgeStatus, Ledger, each_text, expired,
 };
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
-use crate::base::report::{Report, Text, inert, list, one_line};
+use crate::base::report::{Report, Text, escape_controls, list, one_line};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::model::record::without_nulls;
@@ -51,7 +51,7 @@ impl PacketPart {
 }
 
 /// This is a packet's size limit in bytes, unless `--max-bytes` gives another.
-pub const USUAL_LIMIT: usize = 32 * 1024;
+pub const DEFAULT_MAX_BYTES: usize = 32 * 1024;
 
 struct PacketItem {
     part: PacketPart,
@@ -76,7 +76,7 @@ pub struct ContextPacket {
 
 impl ContextPacket {
     pub fn of(cx: &Context, project: Option<&Project>, scope: ContextScope, limit: usize) -> Result<Self> {
-        let (at, situation) = (Time::by_the_project_clock()?, LoopOverview::of(project));
+        let (at, situation) = (Time::now_or_override()?, LoopOverview::of(project));
         let mut packet = Self {
             scope,
             at,
@@ -111,7 +111,7 @@ impl ContextPacket {
             let applies = note.paths.iter().any(|path| touched.iter().any(|file| overlap(path, file)));
             if applies
                 && note.status == KnowledgeStatus::Active
-                && lapsed(&note.expires_at, ledger.now).is_none()
+                && expired(&note.expires_at, ledger.now).is_none()
             {
                 let Knowledge { id, title, text, paths, .. } = note;
                 let line = format!("{id} ({}): {text}", list(&paths));
@@ -139,7 +139,7 @@ impl ContextPacket {
         let chosen: Vec<_> = best
             .chain(ranking.needs_attention.iter().map(|each| (PacketPart::NeedsAttention, each)))
             .collect();
-        for &(part, Scored { of, score, .. }) in &chosen {
+        for &(part, ScoredRecommendation { of, score, .. }) in &chosen {
             let json = json!({
                 "id": of.id, "title": of.title, "score": score, "status": of.status, "readiness": of.readiness,
                 "priority": of.priority, "suggestedBackendAction": of.suggested_backend_action,
@@ -157,7 +157,7 @@ impl ContextPacket {
         let is_chosen = |id: &EntryId| chosen.iter().any(|(_, each)| each.of.id == *id);
         self.add_reasons(ledger, &|about| about.is_some_and(is_chosen))?;
         let (evidence, mut files) = (ledger.all::<EvidenceEntry>()?, Vec::new());
-        for (_, Scored { of, .. }) in &chosen {
+        for (_, ScoredRecommendation { of, .. }) in &chosen {
             let why = |how| format!("{how} {} {}", of.id, of.title);
             let shown = evidence
                 .iter()
@@ -208,7 +208,7 @@ impl ContextPacket {
     }
 
     fn size(&self) -> usize {
-        let text: usize = Text::of(self).lines.iter().map(|line| inert(&line.text).len() + 1).sum();
+        let text: usize = Text::of(self).lines.iter().map(|line| escape_controls(&line.text).len() + 1).sum();
         text.max(self.json().to_string().len() + 1)
     }
 
@@ -232,7 +232,7 @@ impl ContextPacket {
         })?;
         for item in all {
             let heading = if self.in_part(item.part).next().is_none() { HEADING_BYTES } else { 0 };
-            let cost = heading + 3 + inert(&item.line).len().max(item.json.to_string().len());
+            let cost = heading + 3 + escape_controls(&item.line).len().max(item.json.to_string().len());
             if let Some(left) = room.checked_sub(cost) {
                 room = left;
                 self.omitted.entry(item.part).and_modify(|count| *count -= 1);
@@ -270,7 +270,7 @@ impl ContextPacket {
 
     /// Writes everything below the title.
     pub fn body(&self, out: &mut Text) {
-        out.field("loop", self.situation.words());
+        out.field("loop", self.situation.summary());
         if self.scope != ContextScope::Agent
             && let Some(state) = &self.situation.state
         {

@@ -3,7 +3,7 @@
 use super::access::ChangedEntry;
 use crate::backlog::ledger::audit::knows_phase;
 use crate::backlog::ledger::{
-    EntryId, EvidenceEntry, EvidenceKind, Fields, LedgerKind, Lifecycle, Recommendation, Revision,
+    EntryFields, EntryId, EvidenceEntry, EvidenceKind, LedgerKind, Lifecycle, Recommendation, Revision,
 };
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};
@@ -44,7 +44,7 @@ pub fn attach(
         path: None,
         created_at: revision.time(),
         expires_at,
-        unknown: Fields::new(),
+        unknown: EntryFields::new(),
     };
     to.evidence_ids.push(evidence.id.clone());
     revision.put(&mut evidence).map(|()| evidence)

@@ -54,7 +54,7 @@ impl LoopOverview {
     }
 
     /// Describes the loop's state in one line.
-    pub fn words(&self) -> String {
+    pub fn summary(&self) -> String {
         match (&self.state, &self.state_error) {
             (
                 Some(LoopDetails {

@@ -10,7 +10,13 @@ use crate::model::record::Record;
 
 /// Posts the settle to the slice's ticket. A failure is returned as a warning, because the settle is valid
 /// either way.
-pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &Record) -> Option<String> {
+pub fn post_settle(
+    project: &Project,
+    key: &str,
+    plan: &Plan,
+    slice: &Slice,
+    record: &Record,
+) -> Option<String> {
     let results = &record.summary.ac_results;
     let passed = results.iter().filter(|result| result.pass).count();
     let text = format!(
@@ -24,7 +30,7 @@ pub fn link(project: &Project, key: &str, plan: &Plan, slice: &Slice, record: &R
 }
 
 /// Writes a line for each ticket that was closed.
-pub fn closed(out: &mut Text, done: &[PendingTicket]) {
+pub fn write_closed(out: &mut Text, done: &[PendingTicket]) {
     for PendingTicket { slice, ticket } in done {
         out.line(format!("Set {ticket} done, since {slice} has landed."));
     }

@@ -24,7 +24,7 @@ pub struct ConfigChange {
 }
 
 /// Parses `typed` as the key's value, and writes it to the config file.
-pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigChange> {
+pub fn set_value(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigChange> {
     let _lock = lock(project)?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;
@@ -52,7 +52,7 @@ pub fn store(project: &Project, key: &ConfigKey, typed: &str) -> Result<ConfigCh
 }
 
 /// Returns the config with several keys changed at once, and writes it only if `save` is set.
-pub fn revise(project: &Project, changes: &[(ConfigKey, Value)], save: bool) -> Result<Config> {
+pub fn set_values(project: &Project, changes: &[(ConfigKey, Value)], save: bool) -> Result<Config> {
     let _lock = save.then(|| lock(project)).transpose()?;
     let before = project.read(config::PATH)?;
     let mut file = before.as_deref().map_or(Ok(json!({})), config::parse_json)?;

@@ -110,7 +110,7 @@ fn stamped(project: &Project, slice: &Slice, id: Oid, commit: Oid) -> Result<Rec
     let store = project.store();
     let attached = store.attached_at(commit, &project.prefix, slice, id)?;
     let record = Record::read(&attached.map_or_else(|| store.stamped(slice, &id.to_string()), Ok)?)?;
-    match record.foreign(slice)? {
+    match record.ownership_problem(slice)? {
         Some(problem) => Err(Error::new(format!("the stamp of {slice} proves nothing: {}", problem.message))),
         None => Ok(record),
     }
@@ -124,7 +124,7 @@ pub fn plan_at(project: &Project, commit: Oid, slice: &Slice) -> Result<Option<S
 impl LandedRecord {
     /// Whether this record still counts for the plan `text`: the slice was not reverted, reopened or settled
     /// again.
-    pub fn stands_in(&self, project: &Project, text: &str) -> Result<bool> {
+    pub fn is_current_for(&self, project: &Project, text: &str) -> Result<bool> {
         let front = Frontmatter::read(text);
         let stamp = |text: &str| Frontmatter::read(text).record;
         Ok(match (&self.record, front.record) {
@@ -140,7 +140,7 @@ impl LandedRecord {
 }
 
 /// The error for the first record that this clone would have to fetch.
-pub fn lacking(all: &[LandedRecord]) -> Option<Error> {
+pub fn first_missing_record(all: &[LandedRecord]) -> Option<Error> {
     let error = all
         .iter()
         .filter_map(|each| each.record.as_ref().err())

@@ -175,7 +175,7 @@ impl CandidateSlice<'_> {
                 None => repo.objects().commit(*planned)?.and_then(|planned| planned.parents.first().copied()),
             };
             let known = base.filter(|base| repo.objects().has(*base));
-            let mut all = repo.authored(known, *commit, &[])?;
+            let mut all = repo.commit_infos(known, *commit, &[])?;
             if base != known {
                 // The base was rebased away, so only the time tells the slice's commits from older ones.
                 let steps = self.record.proof.iter().flat_map(|proof| &proof.steps);

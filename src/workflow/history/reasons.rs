@@ -26,7 +26,7 @@ impl ReasonIndex {
 
     /// Selects the recommendations that were converted to the slice's phase, the entries that its plan cites,
     /// and the decisions about those recommendations.
-    pub fn behind(&self, slice: &Slice, plan: &str) -> Reasons {
+    pub fn for_slice(&self, slice: &Slice, plan: &str) -> Reasons {
         let is_part_of_an_id = |c: char| c.is_ascii_alphanumeric() || c == '-';
         let words: std::collections::HashSet<_> = plan.split(|c| !is_part_of_an_id(c)).collect();
         let (is_cited, phase) = (|id: &EntryId| words.contains(id.0.as_str()), Some(slice.phase.to_string()));

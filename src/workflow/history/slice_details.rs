@@ -10,7 +10,7 @@ use crate::base::ids::{Slice, TaskId};
 use crate::model::flow::step_attempts;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::project::Project;
-use crate::model::record::{Amendment, Record, RecordOutcome, moved_goalposts};
+use crate::model::record::{Amendment, Record, RecordOutcome, changed_criteria};
 use crate::model::review::ReviewRounds;
 use crate::model::state::{LoopPosition, LoopState, LoopStep, OpenSlice};
 use crate::storage::store::FETCH;
@@ -122,15 +122,15 @@ impl SliceDetails {
         })?;
         let plan = plan::read(&text).plan;
         let judged =
-            record.filter(|it| it.plan.as_ref().is_none_or(|then| moved_goalposts(then, &text).is_empty()));
+            record.filter(|it| it.plan.as_ref().is_none_or(|then| changed_criteria(then, &text).is_empty()));
         let problem = match (settled.filter(|record| record.outcome() == RecordOutcome::Settled), &on_disk) {
             (Some(record), Some(_)) if record.proof.is_some() && stamp.is_none() => {
                 Some("the plan in this checkout has no stamp".into())
             }
             (Some(record), Some(text)) if record.proof.is_some() => {
-                record.unsound(slice, text)?.map(|it| it.message)
+                record.stamp_problem(slice, text)?.map(|it| it.message)
             }
-            (Some(record), plan) => record.foreign(slice)?.map(|it| it.message).or(plan
+            (Some(record), plan) => record.ownership_problem(slice)?.map(|it| it.message).or(plan
                 .is_none()
                 .then(|| "this checkout lacks its plan, so it is on another branch or was reverted".into())),
             (None, _) => None,
@@ -174,7 +174,7 @@ impl SliceDetails {
                 .flat_map(|work| work.changed.keys())
                 .cloned()
                 .collect(),
-            reasons: reasons.behind(slice, &text),
+            reasons: reasons.for_slice(slice, &text),
             plan: text,
         })
     }

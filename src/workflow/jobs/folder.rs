@@ -53,7 +53,7 @@ impl JobFolder {
     }
 
     /// Takes the lock that keeps other processes from starting, resuming or removing a job.
-    pub fn alone(project: &Project) -> Result<Lock> {
+    pub fn lock_jobs(project: &Project) -> Result<Lock> {
         files::refuse_if_read_only()?;
         Lock::acquire(&Self::home(project).join(LOCK))
     }
@@ -104,7 +104,7 @@ impl JobFolder {
     }
 
     /// Takes the supervisor's lock, clears an old request to stop, and marks this job as the latest.
-    pub fn take(&self) -> Result<Lock> {
+    pub fn lock_as_supervisor(&self) -> Result<Lock> {
         let lock = Lock::acquire(&self.path(LOCK))?;
         if self.is_asked_to_stop() {
             files::delete(&self.path(STOP))?;
@@ -135,7 +135,7 @@ impl JobFolder {
         self.path(STOP).exists()
     }
 
-    pub fn note(&self, event: &JobEvent) -> Result<()> {
+    pub fn append_event(&self, event: &JobEvent) -> Result<()> {
         files::append(
             &self.path(EVENTS),
             &(serde_json::to_string(event).doing(|| "could not encode JSON")? + "\n"),
@@ -155,8 +155,8 @@ impl JobFolder {
     }
 
     /// Keeps what is in a task's worktree as a patch.
-    pub fn salvage(&self, project: &Project, task: &mut Assignment) -> Result<()> {
-        let Some(worktree) = task.worktree.as_ref().filter(|worktree| worktree.is_there()) else {
+    pub fn save_patch(&self, project: &Project, task: &mut Assignment) -> Result<()> {
+        let Some(worktree) = task.worktree.as_ref().filter(|worktree| worktree.exists()) else {
             return Ok(());
         };
         let (patch, outcome) =

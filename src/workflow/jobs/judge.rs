@@ -82,13 +82,13 @@ impl Submission<'_> {
                 worktree.dir.display()
             )));
         }
-        let now = WorkerWorktree::freeze(project)?;
+        let now = WorkerWorktree::snapshot_commit(project)?;
         let ours = objects.tree_of(Some(now))?;
         let side = |tree| repo.loose_commit(tree, Some(worktree.start));
         let conflict = |detail: String| {
             WorkVerdict::Conflict(format!("its changes conflict with others made meanwhile: {detail}"))
         };
-        let Some(merged) = repo.lasting_scratch()?.merge(side(ours)?, side(theirs)?)? else {
+        let Some(merged) = repo.scratch_with_shared_objects()?.merge(side(ours)?, side(theirs)?)? else {
             let mut both = self.changed_paths(objects.tree_of(Some(worktree.start))?, ours)?;
             both.retain(|path| changed.contains(path));
             return Ok(conflict(short_list(if both.is_empty() { &changed } else { &both })));
@@ -97,10 +97,10 @@ impl Submission<'_> {
         // The tests run on the worker's changes merged with everything else that has arrived since it
         // started.
         let is_new = merged != ours;
-        worktree.lay_out(project, now, merged)?;
+        worktree.reset_to(project, now, merged)?;
         on_new_start(worktree)?;
         let tests = WorktreeTests::run(cx, &worktree.project(project)?, self.open, self.plan, &due)?;
-        worktree.lay_out(project, now, merged)?;
+        worktree.reset_to(project, now, merged)?;
         let before = stored::load(&self.folder.path(PASSING))?.unwrap_or_default();
         let is_partial = due.is_empty() || due.len() < task.done.len();
         let problems: Vec<_> = if tests.problems.is_empty() {
@@ -140,8 +140,8 @@ impl Submission<'_> {
         let status = if flags.is_empty() { TaskStatus::Done } else { TaskStatus::DoneWithConcerns };
         let refused = Cell::new(false);
         let bring = || {
-            repo.lasting_scratch()?
-                .bring(ours, merged)?
+            repo.scratch_with_shared_objects()?
+                .apply_changes(ours, merged)?
                 .map_err(Error::new)
                 .inspect_err(|_| refused.set(true))
         };

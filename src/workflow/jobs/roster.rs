@@ -14,6 +14,7 @@ use crate::base::pattern::pattern;
 use crate::base::process;
 use crate::base::report::list;
 use crate::model::project::Project;
+use crate::model::stored;
 
 choice! {
     /// The place where a worker is defined.
@@ -29,7 +30,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn line(&self) -> String {
+    pub fn command_line(&self) -> String {
         shlex::try_join(self.argv.iter().map(String::as_str)).unwrap_or_else(|_| self.argv.join(" "))
     }
 
@@ -66,7 +67,7 @@ impl Worker {
     /// Hashes the command line and the project's files that it names, so that a change to either needs a new
     /// acceptance.
     fn digest(&self, project: &Project) -> Result<String> {
-        let mut all = vec![self.name.clone(), self.line()];
+        let mut all = vec![self.name.clone(), self.command_line()];
         for word in self.argv.iter().flat_map(|word| word.split_whitespace().chain([word.as_str()])) {
             let is_in_repo =
                 project.root.join(word).canonicalize().is_ok_and(|real| real.starts_with(&project.repo.root));
@@ -92,7 +93,7 @@ impl WorkerRegistry {
     const FILE: &str = "workers.json";
 
     pub fn read(project: &Project) -> Result<Self> {
-        Ok(files::load(&project.repo.shared_path(Self::FILE))?.unwrap_or_default())
+        Ok(stored::load(&project.repo.shared_path(Self::FILE))?.unwrap_or_default())
     }
 
     pub fn change(project: &Project, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
@@ -147,14 +148,17 @@ impl WorkerRegistry {
     }
 
     /// Refuses a worker that has not been accepted, or whose program is missing.
-    pub fn vet(&self, project: &Project, worker: &Worker) -> Result<()> {
+    pub fn check_runnable(&self, project: &Project, worker: &Worker) -> Result<()> {
         let name = &worker.name;
         if worker.origin == WorkerOrigin::Repository && !self.accepted.contains(&worker.digest(project)?) {
             let word = shlex::try_quote(name).unwrap_or_default();
             return Err(Error::new(format!(
                 "the worker {name} comes from the repository, and is not accepted as it stands"
             ))
-            .hint(format!("read `{}`, then run `git cadence workers accept {word}`", worker.line())));
+            .hint(format!(
+                "read `{}`, then run `git cadence workers accept {word}`",
+                worker.command_line()
+            )));
         }
         let program =
             worker.argv.first().ok_or_else(|| Error::new(format!("the worker {name} has no command")))?;

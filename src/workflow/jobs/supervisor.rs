@@ -44,7 +44,7 @@ pub fn announce(
     let message = message.lines().next().unwrap_or_default().to_owned();
     let event = JobEvent { at: Time::now(), task, state: state.into(), message };
     cx.console.tell(|out| out.aside(|out| out.line(&event)));
-    folder.note(&event)
+    folder.append_event(&event)
 }
 
 /// Runs a job until it ends or is stopped, and returns its final state.
@@ -116,7 +116,7 @@ impl Supervisor<'_> {
                     }
                 };
             // The user may have switched branch, or changed the plan.
-            let (open, plan) = crate::workflow::slice::approved(self.project)?;
+            let (open, plan) = crate::workflow::slice::approved_plan(self.project)?;
             if open.operation != self.job.operation {
                 return Err(Error::new(format!("{} is no longer the active slice", self.job.slice)));
             }
@@ -177,7 +177,7 @@ impl Supervisor<'_> {
         let assignment = &self.job.tasks[index];
         if let Some(first) = task.depends.iter().find(|first| !progress.status(**first).is_done()) {
             self.give_up(index, TaskState::Blocked, format!("it depends on {first}, which is not done"))
-        } else if assignment.delivered && assignment.worktree.as_ref().is_some_and(WorkerWorktree::is_there) {
+        } else if assignment.delivered && assignment.worktree.as_ref().is_some_and(WorkerWorktree::exists) {
             self.check(index, (open, plan, task))
         } else if attempts.failures >= self.project.config.jobs.max_attempts.get() {
             let (times, reason) = (attempts.failures, attempts.reason.unwrap_or_default());
@@ -194,11 +194,11 @@ impl Supervisor<'_> {
     /// Returns the task's worktree, which is created unless an earlier attempt left a usable one.
     fn worktree(&mut self, index: usize, id: TaskId) -> Result<WorkerWorktree> {
         match self.job.tasks[index].worktree.clone() {
-            Some(worktree) if worktree.is_there() && worktree.is_as_configured(self.project) => {
+            Some(worktree) if worktree.exists() && worktree.is_as_configured(self.project) => {
                 return Ok(worktree);
             }
             Some(stale) => {
-                self.folder.salvage(self.project, &mut self.job.tasks[index])?;
+                self.folder.save_patch(self.project, &mut self.job.tasks[index])?;
                 stale.remove(self.project)?;
             }
             None => {}
@@ -275,7 +275,7 @@ impl Supervisor<'_> {
     fn check(&mut self, index: usize, (open, plan, task): (&OpenSlice, &Plan, &Task)) -> Result<()> {
         let (project, folder) = (self.project, self.folder);
         // Checking rewrites the worktree, so the worker's changes are saved as a patch first.
-        folder.salvage(project, &mut self.job.tasks[index])?;
+        folder.save_patch(project, &mut self.job.tasks[index])?;
         if self.adopt_recorded_outcome(index, open)? {
             return Ok(());
         }
@@ -322,7 +322,7 @@ impl Supervisor<'_> {
     /// Counts a failed attempt, and queues the task again if it has attempts left.
     fn reject(&mut self, index: usize, reason: String) -> Result<()> {
         let assignment = &mut self.job.tasks[index];
-        self.folder.salvage(self.project, assignment)?;
+        self.folder.save_patch(self.project, assignment)?;
         let attempts =
             Attempts::change(self.project, &self.job.operation, assignment.outcome.id, |attempts| {
                 (attempts.failures, attempts.reason) = (attempts.failures + 1, Some(reason.clone()));
@@ -341,7 +341,7 @@ impl Supervisor<'_> {
         assignment.outcome.reason = Some(reason.clone());
         self.set_state(index, state, &reason)?;
         // The task may have been recorded as done in the meantime, by somebody else or just before an error.
-        let is_done = crate::workflow::slice::approved(self.project)?
+        let is_done = crate::workflow::slice::approved_plan(self.project)?
             .0
             .progress()
             .status(self.job.tasks[index].outcome.id)
@@ -354,7 +354,7 @@ impl Supervisor<'_> {
 pub fn clear_up(cx: &Context, project: &Project, folder: &JobFolder, job: &mut Job) {
     for task in job.tasks.iter_mut().filter(|task| task.is_under_way()) {
         cx.best_effort(task.process.take().map_or(Ok(()), |process| process.end_group()));
-        cx.best_effort(folder.salvage(project, task));
+        cx.best_effort(folder.save_patch(project, task));
         task.outcome.state = TaskState::Stopped;
     }
 }

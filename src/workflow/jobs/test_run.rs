@@ -8,6 +8,7 @@ use crate::base::hash::sha256;
 use crate::base::ids::{AcId, TaskId};
 use crate::base::report::{list, short_list};
 use crate::model::config::FIND_A_COMMAND;
+use crate::model::ecosystem;
 use crate::model::plan::Plan;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
@@ -207,7 +208,7 @@ pub fn preflight(
         ));
     }
     if project.config.worktree.setup.is_none() {
-        for folder in ["node_modules", ".venv", "vendor"] {
+        for folder in ecosystem::dependency_folders() {
             if project.root.join(folder).is_dir()
                 && project.repo.ignores_quickly(&project.in_repo(&format!("{folder}/any")))?
             {

@@ -25,9 +25,9 @@ pub struct WorkerWorktree {
 
 impl WorkerWorktree {
     /// Captures the user's working tree as a commit.
-    pub fn freeze(project: &Project) -> Result<Oid> {
+    pub fn snapshot_commit(project: &Project) -> Result<Oid> {
         let repo = &project.repo;
-        repo.loose_commit(repo.lasting_scratch()?.capture()?, repo.read_ref("HEAD")?)
+        repo.loose_commit(repo.scratch_with_shared_objects()?.capture()?, repo.read_ref("HEAD")?)
     }
 
     /// Chooses the folder and the start commit, but creates no worktree, so that the job can save them before
@@ -39,7 +39,7 @@ impl WorkerWorktree {
         }
         Ok(Self {
             dir,
-            start: Self::freeze(project)?,
+            start: Self::snapshot_commit(project)?,
             set_up: None,
             set_up_by: project.config.worktree.setup.clone(),
         })
@@ -50,11 +50,11 @@ impl WorkerWorktree {
         let inside = project.in_worktree(&self.dir)?;
         worktrees::set_up(project, &inside.root, log)?;
         let before = project.repo.objects().tree_of(Some(self.start))?;
-        self.set_up = Some([before, inside.repo.lasting_scratch()?.capture()?]);
+        self.set_up = Some([before, inside.repo.scratch_with_shared_objects()?.capture()?]);
         Ok(())
     }
 
-    pub fn is_there(&self) -> bool {
+    pub fn exists(&self) -> bool {
         self.set_up.is_some() && self.dir.exists()
     }
 
@@ -72,7 +72,7 @@ impl WorkerWorktree {
 
     /// The tree of `start` with the worker's changes, committed or not.
     pub fn collect(&self, project: &Project) -> Result<Oid> {
-        let tree = self.project(project)?.repo.lasting_scratch()?.capture()?;
+        let tree = self.project(project)?.repo.scratch_with_shared_objects()?.capture()?;
         self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, after, before))
     }
 
@@ -87,10 +87,10 @@ impl WorkerWorktree {
     }
 
     /// Replaces the worktree's files with `tree`, and counts changes from `start` from now on.
-    pub fn lay_out(&mut self, project: &Project, start: Oid, tree: Oid) -> Result<()> {
+    pub fn reset_to(&mut self, project: &Project, start: Oid, tree: Oid) -> Result<()> {
         let repo = self.project(project)?.repo;
         let tree = self.set_up.map_or(Ok(tree), |[before, after]| replay(project, tree, before, after))?;
-        repo.lasting_scratch()?.overwrite(tree)?;
+        repo.scratch_with_shared_objects()?.overwrite(tree)?;
         self.start = start;
         repo.detach_at(start)
     }

@@ -9,7 +9,6 @@ mod reviewer_notes;
 mod seals;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 pub use report::CheckReport;
 
@@ -27,9 +26,6 @@ use crate::model::record::{Base, BaseSource};
 use crate::model::ruling::Problem;
 use crate::model::state::LoopState;
 use crate::proof::gates::GateSet;
-use crate::proof::link::Token;
-use crate::proof::run::RunEnv;
-use crate::proof::sources::Sources;
 use crate::proof::work::{Snapshot, Work};
 use crate::proof::{derive_base, gates, review_flags};
 use crate::storage::git::Oid;

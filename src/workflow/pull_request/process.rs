@@ -6,7 +6,7 @@ use crate::base::name::Name;
 use crate::base::report::list;
 use crate::model::flow::{self, FlowProgress, StepOutcome, step_attempts};
 use crate::model::policy::{AnyGate, Gate};
-use crate::model::record::again;
+use crate::model::record::resettle_hint;
 use crate::model::ruling::{GateStatus, Problem, Ruling};
 use crate::proof::gates::{GateSet, Waivers};
 use crate::workflow::assess::settled::{Recheck, SettledSlice, SliceResult, SliceRole};
@@ -35,7 +35,7 @@ pub fn project_gates<'a>(
             let mut problem = problem.clone().at(&target.slice.plan_path(), None);
             if !assessment.facts.policy.seals(gate) {
                 problem.remedy +=
-                    &format!(", or {} with `--allow-gate '{gate}:reason'`", again(&target.slice));
+                    &format!(", or {} with `--allow-gate '{gate}:reason'`", resettle_hint(&target.slice));
             }
             result.problems.push(problem);
         }
@@ -81,7 +81,7 @@ pub fn flow(change: &Change, target: &SettledSlice, result: &mut SliceResult) ->
     match (kept, target.plan.front.flow) {
         (kept, _)
             if target.role == SliceRole::Proposed
-                && let Some(objection) = change.config.objection_to(kept.map(|kept| kept.name)) =>
+                && let Some(objection) = change.config.flow_choice_error(kept.map(|kept| kept.name)) =>
         {
             lapses.push(objection);
         }
@@ -97,7 +97,7 @@ pub fn flow(change: &Change, target: &SettledSlice, result: &mut SliceResult) ->
         lapses.extend(
             FlowProgress::of(kept, steps)
                 .flow_position(|| Ok(work.tested_tree))?
-                .owed()
+                .required_action()
                 .map(|(what, _)| format!("in {what}")),
         );
         let approvals = step_attempts(steps).filter(|(step, each)| {
@@ -117,7 +117,7 @@ pub fn flow(change: &Change, target: &SettledSlice, result: &mut SliceResult) ->
         }
         let bases = flow_on_the_base(change, kept.name)?;
         if target.role == SliceRole::Proposed && bases.as_ref().is_none_or(|flow| flow.steps != kept.steps) {
-            let lacking = list(bases.iter().flat_map(|flow| kept.lacks(flow)));
+            let lacking = list(bases.iter().flat_map(|flow| kept.missing_steps(flow)));
             let differs = format!("it followed a flow {} that is not the base's", kept.name);
             match (lacking.is_empty(), change.config.seals(Gate::Flow)) {
                     (true, _) => result.for_review.push(differs),
@@ -132,7 +132,8 @@ pub fn flow(change: &Change, target: &SettledSlice, result: &mut SliceResult) ->
                 }
         }
     }
-    let problem = |message| Problem::new(message, again(&target.slice)).at(&target.slice.plan_path(), None);
+    let problem =
+        |message| Problem::new(message, resettle_hint(&target.slice)).at(&target.slice.plan_path(), None);
     result.problems.extend(lapses.into_iter().map(problem));
     Ok(())
 }

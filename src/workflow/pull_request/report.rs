@@ -4,15 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CheckFormat, markup};
-use crate::base::choice::choice;
 use crate::base::error::Exit;
-use crate::base::ids::{AcId, Slice};
-use crate::base::report::{Report, Text, count, short_list};
-use crate::model::policy::Evidence;
-use crate::model::record::{Baseline, Bypass};
-use crate::model::ruling::{Problem, Ruling};
+use crate::base::ids::Slice;
+use crate::base::report::{Report, Text, count};
+use crate::model::ruling::Problem;
 use crate::proof::run::CommandRun;
-use crate::storage::git::Oid;
 use crate::workflow::assess::settled::SliceResult;
 use crate::workflow::ruling_text;
 

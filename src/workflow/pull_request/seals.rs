@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::model::config::Config;
 use crate::model::policy::{Gate, Provider};
 use crate::model::record::summary::SummaryGateStatus;
-use crate::model::record::{Proof, Record, again};
+use crate::model::record::{Proof, Record, resettle_hint};
 use crate::model::review::ReviewKind;
 use crate::model::ruling::{GateStatus, Problem, WAIVED};
 use crate::proof::gates::{GateSet, InCheck, TABLE};
@@ -23,7 +23,7 @@ pub fn enforce<'a>(
 ) -> Result<()> {
     let (config, path) = (recheck.change.config, target.slice.plan_path());
     let mut fail = |message: String| {
-        let remedy = format!("meet the gate, then {}", again(&target.slice));
+        let remedy = format!("meet the gate, then {}", resettle_hint(&target.slice));
         result.problems.push(Problem::new(message, remedy).at(&path, None));
     };
 
@@ -68,7 +68,7 @@ pub fn enforce<'a>(
         && let Some(proof) = &target.record.proof
     {
         for message in without_a_person(proof) {
-            result.problems.push(Problem::new(message, again(&target.slice)).at(&path, None));
+            result.problems.push(Problem::new(message, resettle_hint(&target.slice)).at(&path, None));
         }
     }
     Ok(())
@@ -117,7 +117,7 @@ fn without_a_person(proof: &Proof) -> Vec<String> {
     let mut lapses = Vec::new();
     let approver = proof.approval.as_ref().map(|approval| approval.approver);
     if approver != Some(Approver::Person) {
-        let who = approver.map_or("nobody known", Approver::words);
+        let who = approver.map_or("nobody known", Approver::description);
         lapses.push(format!("approval.human is on, and the plan was approved by {who}"));
     }
     for bypass in &proof.bypasses {

@@ -80,7 +80,7 @@ pub fn settle(cx: &Context, project: &Project, here: &Loop, options: &SettleOpti
             );
         }
         if let Some(ticket) = &settling.plan.front.ticket {
-            notices.extend(tickets::link(project, ticket, &settling.plan, slice, &record));
+            notices.extend(tickets::post_settle(project, ticket, &settling.plan, slice, &record));
         }
     }
     let mut settlement = Settlement::new(slice, &facts, Some(record), rulings, notices);

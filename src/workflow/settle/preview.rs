@@ -57,7 +57,7 @@ pub fn find(cx: &Context) -> Result<SettlePreview> {
     };
     let mut owed = Vec::new();
     if here.position() != LoopPosition::Build
-        || here.active.as_ref().is_some_and(|active| active.open.waiting().is_some())
+        || here.active.as_ref().is_some_and(|active| active.open.open_question().is_some())
     {
         let next = NextSteps::of(&project, &here)?.first();
         let what = if here.position() == LoopPosition::Build { "an answer" } else { "an approved plan" };

@@ -8,7 +8,6 @@ use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
 use crate::base::redact::redact;
-use crate::base::report::short_list;
 use crate::model::policy::{BoundaryMode, Gate};
 use crate::model::record::summary::{BoundaryScan, InteractiveVerdict, SkillAudit};
 use crate::model::record::{
@@ -20,7 +19,6 @@ use crate::model::{plan, record};
 use crate::proof::coverage::LinkedTest;
 use crate::proof::gates::{self, Facts, Interview};
 use crate::proof::review_flags;
-use crate::storage::git::FileChange;
 use crate::workflow::Context;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::assess::{ActiveWork, Change};

@@ -39,7 +39,7 @@ pub struct Args {
 /// This is the CI job that `init --ci` plans and then writes.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Ci {
+pub struct CiSetup {
     host: CiProvider,
     /// The name of the check to require.
     check: String,
@@ -54,7 +54,7 @@ pub struct Ci {
     warnings: Vec<String>,
 }
 
-impl Ci {
+impl CiSetup {
     /// Works out what to write. A file that is in the way is an error, except in a dry run, which only warns
     /// of it.
     pub fn plan(project: &Project, languages: &[&str], args: &Args, dry_run: bool) -> Result<Option<Self>> {

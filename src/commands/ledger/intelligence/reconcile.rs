@@ -28,7 +28,7 @@ pub fn run(cx: &Context) -> Result<ReconcileReport> {
                 *ids = ids.drain(..).map(kept).filter_map(Result::transpose).collect::<Result<_>>()?;
             }
             if recommendation != before {
-                revision.put_untouched(&mut recommendation)?;
+                revision.put_keeping_time(&mut recommendation)?;
             }
         }
         revision.relink()?;

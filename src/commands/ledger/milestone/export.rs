@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::backlog::ledger::layout::escape;
 use crate::backlog::ledger::milestone::ExportTarget;
-use crate::backlog::ledger::{Fields, Lifecycle, Milestone, Recommendation};
+use crate::backlog::ledger::{EntryFields, Lifecycle, Milestone, Recommendation};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text};
@@ -58,7 +58,7 @@ pub fn run(cx: &Context, args: Args) -> Result<MilestoneExport> {
             backend: args.to.to_string(),
             artifact_path: artifact_path.clone(),
             exported_at: revision.time(),
-            unknown: Fields::new(),
+            unknown: EntryFields::new(),
         });
         revision.put(&mut milestone)?;
         revision.staged.insert(path, Some(spec.clone()));

@@ -21,7 +21,7 @@ use crate::workflow::backlog::access::ChangedEntry;
 /// The report of `milestone list`, `propose` and `premortem` gives all milestones.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Milestones {
+pub struct MilestoneList {
     schema_version: u32,
     milestones: Vec<Milestone>,
     /// Which milestones the text shows. The JSON always has all of them.
@@ -35,7 +35,7 @@ enum MilestoneSelection {
     One(Box<Milestone>),
 }
 
-impl Milestones {
+impl MilestoneList {
     fn of(ledger: &Ledger, selection: MilestoneSelection) -> Result<Self> {
         let mut milestones = ledger.all::<Milestone>()?;
         milestones
@@ -44,11 +44,11 @@ impl Milestones {
     }
 }
 
-pub fn list(cx: &Context) -> Result<Milestones> {
-    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::All))
+pub fn list(cx: &Context) -> Result<MilestoneList> {
+    cx.reading(|ledger| MilestoneList::of(ledger, MilestoneSelection::All))
 }
 
-pub fn propose(cx: &Context) -> Result<Milestones> {
+pub fn propose(cx: &Context) -> Result<MilestoneList> {
     let dropped = cx.revising("milestone propose", |revision| {
         let existing = revision.all::<Milestone>()?;
         let mut proposed = milestone::propose(&revision.recommendations()?, &existing);
@@ -56,7 +56,7 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
             if existing.iter().any(|old| old.id == each.id) {
                 revision.put(each)?;
             } else {
-                revision.put_untouched(each)?;
+                revision.put_keeping_time(each)?;
             }
         }
         let is_dropped = |old: &Milestone| {
@@ -76,11 +76,11 @@ pub fn propose(cx: &Context) -> Result<Milestones> {
             old.id
         ));
     }
-    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::Proposed))
+    cx.reading(|ledger| MilestoneList::of(ledger, MilestoneSelection::Proposed))
 }
 
 /// Accepts or reopens a milestone. Both require that no other milestone has taken any of its members.
-pub fn take_up(
+pub fn accept_or_reopen(
     cx: &Context,
     target: EntryArgs,
     wanted: Transition<MilestoneStatus>,
@@ -92,7 +92,7 @@ pub fn take_up(
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Close {
+pub struct MilestoneCloseArgs {
     #[command(flatten)]
     target: EntryArgs,
     /// Where it shipped: a pull request, a tag or a commit
@@ -100,7 +100,7 @@ pub struct Close {
     reference: Option<String>,
 }
 
-pub fn close(cx: &Context, args: Close) -> Result<ChangedEntry<Milestone>> {
+pub fn close(cx: &Context, args: MilestoneCloseArgs) -> Result<ChangedEntry<Milestone>> {
     cx.amend_entry("close", &args.target.id, |revision, entry: &mut Milestone| {
         entry.make(&Milestone::CLOSE)?;
         entry.closed_ref.clone_from(&args.reference);
@@ -116,7 +116,7 @@ pub fn close(cx: &Context, args: Close) -> Result<ChangedEntry<Milestone>> {
 }
 
 #[derive(clap::Args, Debug)]
-pub struct Premortem {
+pub struct PremortemArgs {
     #[command(flatten)]
     target: EntryArgs,
     /// Something that the milestone leaves out
@@ -130,7 +130,7 @@ pub struct Premortem {
     add_hidden_dependency: Vec<String>,
 }
 
-pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
+pub fn premortem(cx: &Context, args: PremortemArgs) -> Result<MilestoneList> {
     let changed = cx.amend_entry("premortem", &args.target.id, |revision, entry: &mut Milestone| {
         if !Milestone::DEFER.from.contains(&entry.status) {
             return Err(entry.refusal("reassess"));
@@ -156,7 +156,7 @@ pub fn premortem(cx: &Context, args: Premortem) -> Result<Milestones> {
         );
         Ok(String::new())
     })?;
-    cx.reading(|ledger| Milestones::of(ledger, MilestoneSelection::One(changed.entry.into())))
+    cx.reading(|ledger| MilestoneList::of(ledger, MilestoneSelection::One(changed.entry.into())))
 }
 
 fn write_milestone(out: &mut Text, each: &Milestone) {
@@ -170,7 +170,7 @@ fn write_milestone(out: &mut Text, each: &Milestone) {
     out.section("Out of scope", &each.pre_mortem.out_of_scope);
 }
 
-impl Report for Milestones {
+impl Report for MilestoneList {
     fn text(&self, out: &mut Text) {
         match &self.selection {
             MilestoneSelection::One(each) => write_milestone(out, each),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::backlog::ledger::graph::{Graph, Relation, arrows};
+use crate::backlog::ledger::graph::{DependencyGraph, Relation, arrows};
 use crate::backlog::ledger::{EntryId, Recommendation, Revision};
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text};
@@ -61,8 +61,8 @@ pub fn relate(cx: &Context, args: Args) -> Result<RelationReport> {
             before.iter().map(|each| if each.id == source.id { &source } else { each }).cloned().collect();
         // Only a new cycle is refused. One that came from a merge is reported by `intelligence audit`, and
         // must not block other work.
-        let (known, graph) = (Graph::of(&before).tangled(), Graph::of(&after));
-        let new_edges = graph.tangled().into_iter().filter(|edge| !known.contains(edge));
+        let (known, graph) = (DependencyGraph::of(&before).cyclic_edges(), DependencyGraph::of(&after));
+        let new_edges = graph.cyclic_edges().into_iter().filter(|edge| !known.contains(edge));
         if let Some(edge) = new_edges.min_by_key(|(from, _)| **from != source.id) {
             return Err(Error::new(format!("that would make a cycle: {}", arrows(&graph.cycle(edge))))
                 .hint("take one of those relations away with `git cadence recommendation unrelate`"));

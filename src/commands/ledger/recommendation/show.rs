@@ -19,7 +19,7 @@ pub struct Args {
     filters: ShowFilters,
 }
 
-/// They shape the text. JSON repeats them, and holds everything.
+// These flags shape the text alone. The JSON repeats them, and holds everything.
 #[derive(clap::Args, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ShowFilters {

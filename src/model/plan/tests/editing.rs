@@ -23,13 +23,13 @@ fn task(text: &str) -> NewTask {
     }
 }
 
-fn new_plan(template: Option<Template>) -> String {
+fn new_plan(template: Option<PlanTemplate>) -> String {
     scaffold(&Slice::new("12-retry".parse().unwrap(), 1), "Retry <!--\n## now", Tier::QuickFix, template)
 }
 
 #[test]
 fn a_scaffold_is_refused_only_for_its_placeholders() {
-    for template in Template::ALL.iter().copied().map(Some).chain([None]) {
+    for template in PlanTemplate::ALL.iter().copied().map(Some).chain([None]) {
         let text = new_plan(template);
         assert!(text.contains("12-01/AC-1"));
         assert_eq!(errors(&text).len(), text.lines().filter(|line| line.contains("[fill in:")).count());

@@ -1,8 +1,7 @@
 //! Jest. The script that [`node`] preloads logs its results and selects its files.
 
-use super::TestRunner;
-use super::node;
 use super::package_script::{TestScript, depends_on};
+use super::{TestRunner, node};
 use crate::base::error::Result;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;

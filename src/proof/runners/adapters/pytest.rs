@@ -2,8 +2,7 @@
 
 use std::env;
 
-use super::TestRunner;
-use super::junit;
+use super::{TestRunner, junit};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::entry::Fields;
+use super::entry::EntryFields;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, Writer};
@@ -35,7 +35,7 @@ pub const KINDS: [&str; 3] = ["recommendations", "assumptions", "decisions"];
 
 /// Recomputes the derived lists of entries that are keyed by their paths from `ledger/` on. Returns the paths
 /// of the entries that changed.
-pub fn recompute_lists(entries: &mut BTreeMap<String, Fields>) -> BTreeSet<String> {
+pub fn recompute_lists(entries: &mut BTreeMap<String, EntryFields>) -> BTreeSet<String> {
     let is_of = |path: &str, kind| path.split('/').nth(1) == Some(kind);
     let mut changed = BTreeSet::new();
     for InverseLink { of, list, from, link } in INVERSES {
@@ -69,7 +69,7 @@ pub(super) fn recompute(objects: Objects, writer: &mut Writer, tree: Oid, projec
 }
 
 /// Makes a list hold exactly `ids`, keeping its existing order. Returns whether the list changed.
-fn set_list(fields: &mut Fields, list: &str, mut ids: BTreeSet<String>) -> bool {
+fn set_list(fields: &mut EntryFields, list: &str, mut ids: BTreeSet<String>) -> bool {
     let old = fields.get(list).and_then(Value::as_array).cloned().unwrap_or_default();
     let mut new: Vec<_> =
         old.iter().filter(|id| id.as_str().is_some_and(|id| ids.remove(id))).cloned().collect();
@@ -81,12 +81,12 @@ fn set_list(fields: &mut Fields, list: &str, mut ids: BTreeSet<String>) -> bool 
     changes
 }
 
-fn text<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+fn text<'a>(fields: &'a EntryFields, name: &str) -> Option<&'a str> {
     fields.get(name)?.as_str()
 }
 
 /// Reads the entries under a folder, by path. Other files are skipped, since a merge must not fail on them.
-fn entries(objects: Objects, tree: Oid, folder: &str) -> Result<Vec<(String, Fields)>> {
+fn entries(objects: Objects, tree: Oid, folder: &str) -> Result<Vec<(String, EntryFields)>> {
     let mut found = Vec::new();
     for FileChange { path, new, .. } in objects.diff(objects.empty_tree(), objects.folder(tree, folder)?)? {
         if path.ends_with(".json")

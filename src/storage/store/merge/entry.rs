@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::base::time::Time;
 
 /// A ledger entry as a raw JSON object.
-pub type Fields = Map<String, Value>;
+pub type EntryFields = Map<String, Value>;
 
 /// The field that keeps, for each conflicting field, the writes that lost. Each is an object of the fields
 /// that it set, so an empty one is a removal.
@@ -27,7 +27,7 @@ pub const STATUS: [&str; 9] = [
 /// One side's version of the entry.
 #[derive(Clone, Copy)]
 pub struct EntrySide<'a> {
-    pub fields: &'a Fields,
+    pub fields: &'a EntryFields,
     /// The commit time in seconds, which breaks a tie in `updatedAt`.
     pub written: i64,
 }
@@ -35,14 +35,14 @@ pub struct EntrySide<'a> {
 /// The result of merging two versions of an entry.
 #[derive(Debug, PartialEq)]
 pub struct MergedEntry {
-    pub fields: Fields,
+    pub fields: EntryFields,
     /// The fields that both sides set differently, dotted where they are nested.
     pub contested: Vec<String>,
 }
 
 /// Merges two versions of an entry. An entry that both sides added has an empty `base`. Swapping the sides
 /// gives the same bytes.
-pub fn merge(base: &Fields, mut sides: [EntrySide; 2]) -> MergedEntry {
+pub fn merge(base: &EntryFields, mut sides: [EntrySide; 2]) -> MergedEntry {
     sides.sort_by_cached_key(|side| {
         let updated = side.fields.get(UPDATED).and_then(Value::as_str).and_then(|at| at.parse::<Time>().ok());
         (updated, side.written, Value::from(side.fields.clone()).to_string())
@@ -55,7 +55,7 @@ pub fn merge(base: &Fields, mut sides: [EntrySide; 2]) -> MergedEntry {
     if early_status != was && early_status != *status {
         rivals.push((STATUS[0].to_owned(), early_status.clone()));
     }
-    let mut fields = Fields::new();
+    let mut fields = EntryFields::new();
     for name in field_names(early, late) {
         let value = match name.as_str() {
             UPDATED => late.get(name).or(early.get(name)).cloned(),
@@ -69,11 +69,11 @@ pub fn merge(base: &Fields, mut sides: [EntrySide; 2]) -> MergedEntry {
     MergedEntry { fields, contested }
 }
 
-fn select_fields(fields: &Fields, names: &[&str]) -> Fields {
+fn select_fields(fields: &EntryFields, names: &[&str]) -> EntryFields {
     names.iter().filter_map(|name| Some(((*name).to_owned(), fields.get(*name)?.clone()))).collect()
 }
 
-fn field_names<'a>(early: &'a Fields, late: &'a Fields) -> impl Iterator<Item = &'a String> {
+fn field_names<'a>(early: &'a EntryFields, late: &'a EntryFields) -> impl Iterator<Item = &'a String> {
     late.keys().chain(early.keys().filter(|name| !late.contains_key(*name)))
 }
 
@@ -81,8 +81,8 @@ fn field_names<'a>(early: &'a Fields, late: &'a Fields) -> impl Iterator<Item = 
 fn merge_field(
     name: &str,
     path: &str,
-    sides: [&Fields; 3],
-    rivals: &mut Vec<(String, Fields)>,
+    sides: [&EntryFields; 3],
+    rivals: &mut Vec<(String, EntryFields)>,
 ) -> Option<Value> {
     let [base, early, late] = sides.map(|fields| fields.get(name));
     if early == late || early == base {
@@ -99,7 +99,7 @@ fn merge_field(
         return Some(merge_list(items).into());
     }
     if both(Value::is_object) {
-        let empty = Fields::new();
+        let empty = EntryFields::new();
         let inner = [base, early, late].map(|object| object.and_then(Value::as_object).unwrap_or(&empty));
         let merged = field_names(inner[1], inner[2]).filter_map(|name| {
             Some((name.clone(), merge_field(name, &format!("{path}.{name}"), inner, rivals)?))
@@ -124,11 +124,11 @@ fn merge_list([base, early, late]: [&[Value]; 3]) -> Vec<Value> {
 }
 
 /// Adds the losing writes to the conflicts that are still unresolved.
-fn record_conflicts(fields: &mut Fields, rivals: Vec<(String, Fields)>) {
+fn record_conflicts(fields: &mut EntryFields, rivals: Vec<(String, EntryFields)>) {
     let mut all = match fields.shift_remove(CONFLICTS) {
         Some(Value::Object(all)) => all,
-        Some(other) => Fields::from_iter([(CONFLICTS.to_owned(), other)]),
-        None => Fields::new(),
+        Some(other) => EntryFields::from_iter([(CONFLICTS.to_owned(), other)]),
+        None => EntryFields::new(),
     };
     for (path, rival) in rivals {
         let slot = all.entry(path).or_insert(Value::Array(Vec::new()));

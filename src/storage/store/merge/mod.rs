@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use self::entry::Fields;
+use self::entry::EntryFields;
 use super::layout::StorePath;
 use super::{REF, Store};
 use crate::base::actor::Actor;
@@ -29,7 +29,7 @@ pub struct MergeConflict {
 }
 
 impl MergeConflict {
-    pub fn needs_a_pick(&self) -> bool {
+    pub fn is_unresolved(&self) -> bool {
         !self.fields.is_empty() || self.rival.is_some()
     }
 }
@@ -290,7 +290,7 @@ fn set_aside(
 }
 
 /// Parses a file as a JSON object, or returns `None` if it is not one.
-fn fields_of(objects: Objects, file: Option<TreeEntry>) -> Result<Option<Fields>> {
+fn fields_of(objects: Objects, file: Option<TreeEntry>) -> Result<Option<EntryFields>> {
     let bytes = file.filter(|file| file.is_file()).map(|file| objects.blob(file.id)).transpose()?;
     Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
 }

@@ -6,9 +6,9 @@ use super::{SettledSlice, SliceResult, SliceRole, SliceState, imported};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::short_list;
-use crate::model::plan::{self, Frontmatter, Plan, PlanStatus, PlanValidation};
-use crate::model::policy::{CoverageScheme, Gate};
-use crate::model::record::{Record, WorkProof, again, stamp_in};
+use crate::model::plan::{self, Frontmatter, PlanStatus, PlanValidation};
+use crate::model::policy::CoverageScheme;
+use crate::model::record::{Record, resettle_hint, stamp_in};
 use crate::model::ruling::Problem;
 use crate::model::state;
 use crate::proof::sources::Sources;
@@ -242,9 +242,9 @@ impl<'a> SliceFinder<'a> {
         // What an imported record says of itself was accepted when it landed.
         let unsound = match (role, &record.proof) {
             (SliceRole::Earlier, None) => record.plan_edited(&slice, text),
-            _ => record.unsound(&slice, text)?,
+            _ => record.stamp_problem(&slice, text)?,
         };
-        match unsound.or(invalid.map(|error| Problem::new(error.to_string(), again(&slice)))) {
+        match unsound.or(invalid.map(|error| Problem::new(error.to_string(), resettle_hint(&slice)))) {
             Some(problem) => self.results.push(SliceResult {
                 record: Some(record.id),
                 problems: vec![problem.at(&path, None)],

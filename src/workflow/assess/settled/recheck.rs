@@ -10,7 +10,7 @@ use crate::base::report::{count, list, short_list};
 use crate::model::plan::Criterion;
 use crate::model::policy::{BaselineMode, CoverageMode, Gate};
 use crate::model::record::summary::AcResult;
-use crate::model::record::{TestResult, again};
+use crate::model::record::{TestResult, resettle_hint};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
 use crate::proof::coverage::{LinkedTest, Links};
 use crate::proof::gates::{Facts, GateSet};
@@ -122,9 +122,9 @@ impl<'a> Recheck<'a> {
         for criterion in &target.plan.criteria {
             let id = criterion.id;
             let mut fail = |message: String| {
-                result
-                    .problems
-                    .push(Problem::of(id, message, again(&target.slice)).at(&path, Some(criterion.line)))
+                result.problems.push(
+                    Problem::of(id, message, resettle_hint(&target.slice)).at(&path, Some(criterion.line)),
+                )
             };
             let only_by_name = target.tests(id).next().is_some() && target.tests(id).all(|test| test.by_name);
             match (target.result(id), target.retirement(id)) {
@@ -186,7 +186,8 @@ impl<'a> Recheck<'a> {
                 _ => (None, format!("gone: {gone}")),
             };
             let message = format!("it settled on {}, and has {own} now; {what}", count(had, "linked test"));
-            let problem = Problem::of(id, message, format!("restore the test, or {}", again(&target.slice)));
+            let problem =
+                Problem::of(id, message, format!("restore the test, or {}", resettle_hint(&target.slice)));
             return Ok(Some(match place {
                 Some(linked) => problem.at(&linked.test.file, linked.line()),
                 None => problem,
@@ -217,7 +218,7 @@ fn release_remedy(target: &SettledSlice, criterion: Option<AcId>) -> String {
         Some(id) if target.may_retire => {
             format!("run `git cadence draft retire {} {id} --reason \"...\"`", target.slice.args())
         }
-        _ => again(&target.slice),
+        _ => resettle_hint(&target.slice),
     }
 }
 
