@@ -123,7 +123,9 @@ impl Project {
             // Its boundary holds the earlier slices of the branch against this one.
             succeed(self.command("config set boundaryEnforcement warn"));
         }
-        (1..=3).for_each(|task| drop(succeed(self.command(&format!("done T{task}")))));
+        for task in 1..=3 {
+            succeed(self.command(&format!("done T{task}")));
+        }
         succeed(self.command("config set boundaryEnforcement block"));
     }
 

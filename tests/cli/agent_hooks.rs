@@ -110,7 +110,9 @@ fn the_build_gate_leaves_the_plan_open() {
     shop.set("hooks.preToolUseBuildGate", "true").set("verification.exemptPaths", "docs/**");
     shop.edit("src/price.sh").exits(2).says("IDLE");
     shop.drafted().edit("src/price.sh").exits(2).says("DRAFT");
-    [PLAN, "docs/a.md", "out/a"].into_iter().for_each(|path| silent(shop.edit(path)));
+    for path in [PLAN, "docs/a.md", "out/a"] {
+        silent(shop.edit(path));
+    }
     shop.ok("draft approve");
     silent(shop.edit("src/price.sh"));
 }

@@ -39,7 +39,9 @@ fn a_cycle_that_two_clones_make_is_audited_and_hangs_nothing() {
     other.ok("sync");
     shop.relate(0, &a, "part-of", &b);
     other.relate(0, &b, "part-of", &a);
-    [&shop, &other].iter().for_each(|clone| drop(clone.ok("sync")));
+    for clone in [&shop, &other] {
+        clone.ok("sync");
+    }
     other.exits(1, "intelligence audit").says("relation-cycle");
     assert_eq!(each(&other.json("backlog waves")["blocked"], "title"), ["A", "B"]);
 }

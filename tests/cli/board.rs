@@ -129,7 +129,9 @@ fn the_served_and_the_static_board_show_the_same_and_users_text_stays_text() {
             ("trends", &["executed 1", "refused 1", "bypasses 1", "draft-read"]),
         ] {
             let (_, html) = pages.iter().find(|(name, _)| name.starts_with(start)).unwrap();
-            words.iter().for_each(|word| assert!(html.contains(word), "{start} lacks {word}"));
+            for word in words.iter() {
+                assert!(html.contains(word), "{start} lacks {word}");
+            }
         }
     }
     assert_eq!([shop.git("for-each-ref"), shop.git("status --porcelain")], [before, String::new()]);
@@ -155,9 +157,9 @@ fn the_server_wants_its_own_host_its_token_and_a_read() {
     }
     assert_ne!(Served::start(&shop).path(""), home);
     shop.exits(1, &format!("board --port {port}")).says(&format!("could not listen on {host}"));
-    MAIN.iter().for_each(|name| {
+    for name in &MAIN {
         assert!(served.page(&format!("{name}.html")).contains("<code>git cadence "), "{name}")
-    });
+    }
     shop.write(".cadence/config.json", "{");
     assert!(served.ask(&format!("GET {home}"), host).1.contains("config.json"));
 }
@@ -205,7 +207,9 @@ fn in_a_browser_it_filters_by_keyboard_fits_a_phone_and_follows_the_loop() {
             browser.eval("[...document.querySelectorAll('.card > a')].filter(a => a.checkVisibility()).map(a => a.innerText)")
         };
         assert_eq!(cards().as_array().unwrap().len(), 2);
-        "/ROUND".chars().for_each(|key| browser.press(&key.to_string()));
+        for key in "/ROUND".chars() {
+            browser.press(&key.to_string());
+        }
         assert_eq!(cards(), json!(["**Round** [prices](javascript:alert(2))"]));
         browser.open(&format!("{base}backlog.html?priority=high"));
         assert_eq!(cards(), json!([HOSTILE]));

@@ -42,7 +42,9 @@ impl Browser {
 
     pub fn call(&self, method: &str, params: Value) -> Value {
         let mut request = json!({"id": 1, "method": method, "params": params});
-        self.session.iter().for_each(|session| request["sessionId"] = session.clone());
+        if let Some(session) = &self.session {
+            request["sessionId"] = session.clone();
+        }
         write!(self.child.stdin.as_ref().unwrap(), "{request}\0").unwrap();
         loop {
             let mut bytes = Vec::new();

@@ -20,11 +20,21 @@ fn sealing(gate: &str, service: &Service) -> Sandbox {
     let shop = service.reviewing(&Sandbox::shop());
     shop.set("verification.baseline", "off");
     match gate {
-        "coherence-check" => drop(shop.write(".cadence/PROJECT.md", "DO NOT edit `run-tests.sh`.\n")),
-        "soft-cap" => drop(shop.set("profile", "auto")),
-        "boundary-scan" => drop(shop.set("boundaryEnforcement", "block")),
-        "skill-audit" => drop(shop.set("skillAudit.required", "tdd")),
-        "landed-criteria" => drop(shop.settled()),
+        "coherence-check" => {
+            shop.write(".cadence/PROJECT.md", "DO NOT edit `run-tests.sh`.\n");
+        }
+        "soft-cap" => {
+            shop.set("profile", "auto");
+        }
+        "boundary-scan" => {
+            shop.set("boundaryEnforcement", "block");
+        }
+        "skill-audit" => {
+            shop.set("skillAudit.required", "tdd");
+        }
+        "landed-criteria" => {
+            shop.settled();
+        }
         _ => {}
     }
     shop.set("gates.sealed", gate).commit("Seal").git("branch --force main");
@@ -57,7 +67,8 @@ fn settle_without(gate: &str, shop: &Sandbox) {
     let mut flags = "";
     match gate {
         "coherence-check" => {
-            drop((approve_edited("`src/price.sh`", "`src/price.sh`, `run-tests.sh`"), shop.work()))
+            approve_edited("`src/price.sh`", "`src/price.sh`, `run-tests.sh`");
+            shop.work();
         }
         "phase-collision" => {
             shop.sh("git worktree add --quiet ../main main");
@@ -67,16 +78,21 @@ fn settle_without(gate: &str, shop: &Sandbox) {
                 .commit("Take 01");
         }
         "soft-cap" => {
-            drop((shop.set("profile", "standard"), approve_edited("standard", "complex"), shop.work()))
+            shop.set("profile", "standard");
+            approve_edited("standard", "complex");
+            shop.work();
         }
         "draft-read" => {
-            (_, flags) = (shop.built().replace(PLAN, "Then it is 0", "Then it is low"), "--allow-stale-draft")
+            shop.built().replace(PLAN, "Then it is 0", "Then it is low");
+            flags = "--allow-stale-draft";
         }
         "structural-verifier" | "ac-verdict" => {
             shop.approved().write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
             flags = "--allow-open-tasks --pass-all";
         }
-        "boundary-scan" => drop(shop.built().write("stray.txt", "")),
+        "boundary-scan" => {
+            shop.built().write("stray.txt", "");
+        }
         "task-verify-required" => {
             shop.drafted()
                 .replace(PLAN, "standard", "quick-fix")
@@ -84,18 +100,20 @@ fn settle_without(gate: &str, shop: &Sandbox) {
                 .ok("draft approve");
             shop.work();
         }
-        "build-test-must-pass" => drop(shop.set("verification.testCommand", "true").built().replace(
-            "src/price.sh",
-            "> 100",
-            "> 200",
-        )),
+        "build-test-must-pass" => {
+            shop.set("verification.testCommand", "true").built().replace("src/price.sh", "> 100", "> 200");
+        }
         "test-coverage" | "evidence-floor" => {
             approve_edited("standard", "quick-fix");
             shop.write("src/price.sh", CAPPED).ok("done T1");
         }
-        "spec-review" | "ui-spec-review" => drop((write_a_spec(shop), shop.built())),
+        "spec-review" | "ui-spec-review" => {
+            write_a_spec(shop);
+            shop.built();
+        }
         "landed-criteria" => {
-            (_, flags) = (build_the_floor(shop, "tests/cap.sh"), "--allow-gate landed-criteria:unneeded")
+            build_the_floor(shop, "tests/cap.sh");
+            flags = "--allow-gate landed-criteria:unneeded";
         }
         "approve"
         | "plan-review"
@@ -107,7 +125,9 @@ fn settle_without(gate: &str, shop: &Sandbox) {
         | "security-audit"
         | "skill-audit"
         | "baseline"
-        | "flow" => drop(shop.built()),
+        | "flow" => {
+            shop.built();
+        }
         _ => panic!("no way to dodge {gate} is written down"),
     }
     shop.ok(&format!("settle run {flags}"));
@@ -118,23 +138,39 @@ fn settle_without(gate: &str, shop: &Sandbox) {
 /// Settles work that meets `gate`, with the seal in place.
 fn settle_with(gate: &str, shop: &Sandbox, service: &Service) {
     match gate {
-        "plan-review" | "code-review" | "security-audit" => drop(service.will([says(findings(&[]))])),
-        "per-task-verify" => drop(service.will([says(json!({"verdict": "pass", "reason": "it is done"}))])),
-        "deep-verify" => drop(service.will([says(verdict(true))])),
+        "plan-review" | "code-review" | "security-audit" => {
+            service.will([says(findings(&[]))]);
+        }
+        "per-task-verify" => {
+            service.will([says(json!({"verdict": "pass", "reason": "it is done"}))]);
+        }
+        "deep-verify" => {
+            service.will([says(verdict(true))]);
+        }
         "spec-review" | "ui-spec-review" => {
-            drop((service.will([says(findings(&[])), says(findings(&[]))]), write_a_spec(shop)))
+            service.will([says(findings(&[])), says(findings(&[]))]);
+            write_a_spec(shop);
         }
         _ => {}
     }
     match gate {
-        "approve" => drop((shop.drafted().answering("y").ok("draft approve"), shop.work())),
-        "skill-audit" => drop(shop.built().fed("hook skill-invoke", r#"{"skill": "tdd"}"#).exits(0)),
-        "flow" => drop((
-            shop.drafted().replace(PLAN, "tier:", "flow: chore\ntier:").ok("draft approve"),
-            shop.work().ok("step done"),
-        )),
-        "landed-criteria" => drop(build_the_floor(shop, "tests/least.sh")),
-        _ => drop(shop.built()),
+        "approve" => {
+            shop.drafted().answering("y").ok("draft approve");
+            shop.work();
+        }
+        "skill-audit" => {
+            shop.built().fed("hook skill-invoke", r#"{"skill": "tdd"}"#).exits(0);
+        }
+        "flow" => {
+            shop.drafted().replace(PLAN, "tier:", "flow: chore\ntier:").ok("draft approve");
+            shop.work().ok("step done");
+        }
+        "landed-criteria" => {
+            build_the_floor(shop, "tests/least.sh");
+        }
+        _ => {
+            shop.built();
+        }
     }
     shop.answering("pass\n\n").ok("settle run");
 }

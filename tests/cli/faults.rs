@@ -243,7 +243,9 @@ fn thirty_two_writers_in_four_worktrees_beside_gc_lose_nothing_and_leave_few_loo
             let writers: Vec<_> = writers.collect();
             while round == 0 && !writers.iter().all(|writer| writer.is_finished()) {
                 // Either may find a ref locked, and give up.
-                ["gc --quiet", "pack-refs --all"].iter().for_each(|line| drop(shop.run("git", line)));
+                for line in ["gc --quiet", "pack-refs --all"] {
+                    shop.run("git", line);
+                }
             }
             writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect::<Vec<_>>()
         })

@@ -133,7 +133,11 @@ fn an_approval_of_a_design_outlasts_the_work_and_a_side_step_is_taken_only_on_a_
 fn at_its_limit_a_step_waits_for_a_person_who_sends_it_back_or_lets_it_by() {
     let shop = started(&example());
     edit(shop.work(), "TODO");
-    let exhaust = || (0..3).for_each(|_| drop(shop.exits(1, HAND_IN).says("check: failed")));
+    let exhaust = || {
+        for _ in 0..3 {
+            shop.exits(1, HAND_IN).says("check: failed");
+        }
+    };
     exhaust();
     shop.exits(1, HAND_IN).says("out of rounds");
     shop.exits(1, "step done --allow-gate lint:please").says("out of rounds");
@@ -183,7 +187,9 @@ fn each_built_in_flow_settles_honest_work_and_sends_unfinished_work_back() {
     ] {
         let shop = Sandbox::shop();
         start(&shop, flow);
-        before.iter().for_each(|line| drop(shop.ok(line)));
+        if let Some(line) = before {
+            shop.ok(line);
+        }
         shop.exits(1, last).says("T1");
         shop.work().ok(last);
         shop.ok("settle run");
@@ -328,7 +334,9 @@ fn a_sealed_check_that_is_out_of_rounds_leads_back_and_a_skipped_gate_is_named()
     skipping.work().ok(HAND_IN).says("lint was skipped: the work does not touch *.sh");
 
     edit(shop.set("gates.sealed", r#"["lint"]"#).work(), "TODO");
-    (0..3).for_each(|_| drop(shop.exits(1, HAND_IN)));
+    for _ in 0..3 {
+        shop.exits(1, HAND_IN);
+    }
     person(&shop, "step approve --reason Fine").exits(1).says("step reject check").omits("4 of 3");
     shop.write(
         FILE,

@@ -46,7 +46,9 @@ fn parallel_steps_beside_pack_refs_are_all_recorded() {
             (1..=8).map(|n| scope.spawn(move || shop.run(BINARY, &format!("done T{n}")))).collect();
         let ended: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
         over.store(true, Ordering::Relaxed);
-        ended.into_iter().for_each(|ran| drop(ran.unwrap().exits(0)));
+        for ran in ended {
+            ran.unwrap().exits(0);
+        }
     });
     let status = shop.json("status");
     let states: Vec<_> = status["tasks"].as_array().unwrap().iter().map(|task| &task["status"]).collect();

@@ -272,9 +272,9 @@ fn context_has_the_knowledge_for_the_plan_and_keeps_to_its_size() {
     let note = shop.add("knowledge add --path 'src/*.{sh,py}' --text 'Prices are cents' --expires 30d");
     shop.ok("knowledge add --path docs --text 'Not this'");
     let id = shop.recommend("Cap", "--file src/price.sh");
-    (0..12).for_each(|n| {
+    for n in 0..12 {
         drop(shop.add(&format!("decision add --title D{n} --rationale '{}'", "é\"".repeat(60))))
-    });
+    }
     shop.ok("context agent").omits("cents");
     shop.drafted().ok("context agent").says("Prices are cents").omits("Not this");
     shop.ok("context phase").says(&id).omits("D11");

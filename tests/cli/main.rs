@@ -35,6 +35,7 @@ mod mcp;
 mod milestones;
 mod notify;
 mod numbers;
+mod outputs;
 mod periodic;
 mod project_gates;
 mod providers;

@@ -58,8 +58,12 @@ fn two_clones_propose_alike_and_a_dropped_proposal_keeps_its_history() {
     shop.ok("sync");
     let other = shop.cloned("other");
     other.ok("sync");
-    [&shop, &other].iter().for_each(|clone| drop(clone.ok("milestone propose")));
-    [&shop, &other].iter().for_each(|clone| drop(clone.ok("sync").omits("both sides")));
+    for clone in [&shop, &other] {
+        clone.ok("milestone propose");
+    }
+    for clone in [&shop, &other] {
+        clone.ok("sync").omits("both sides");
+    }
 
     other.ok(&format!("milestone premortem mil-rec-{id} --add-out-of-scope Refunds"));
     other.ok(&format!("recommendation promote {id} --status deferred"));

@@ -51,7 +51,9 @@ fn it_asks_first_and_says_which_records_and_stamps_change() {
     );
 
     shop.answering("y").ok(PURGE).says("Revoke");
-    [&shop, &shop.at("../origin.git")].into_iter().for_each(assert_clean);
+    for each in [&shop, &shop.at("../origin.git")] {
+        assert_clean(each);
+    }
     assert!(shop.stamp(PLAN) != old && !shop.read(PLAN).contains("sesame"));
     assert_eq!(shop.recommendation(&id)["settledRecord"], shop.stamp(PLAN));
     shop.ok("summary verify-all").says("1 MATCH");
@@ -68,7 +70,9 @@ fn it_asks_first_and_says_which_records_and_stamps_change() {
 fn a_stale_clone_keeps_its_own_writes_and_does_not_bring_the_secret_back() {
     let (shop, id) = leaked();
     let (stale, idle) = (shop.cloned("stale"), shop.cloned("idle"));
-    [&stale, &idle].iter().for_each(|clone| drop(clone.ok("onboard")));
+    for clone in [&stale, &idle] {
+        clone.ok("onboard");
+    }
     stale.ok(&format!("recommendation edit {id} --priority high"));
     stale.recommend("Unpublished", "");
     stale.ok("draft new --title Other");
@@ -117,7 +121,9 @@ fn a_second_remote_is_purged_too_and_a_secret_can_be_named_by_its_id() {
     shop.exits(1, "sync mirror").says("store purge REMOTE");
     shop.ok("store purge mirror --yes").says("epoch 1");
     shop.ok("sync");
-    ["../origin.git", "../mirror.git"].iter().for_each(|path| assert_clean(&shop.at(path)));
+    for path in ["../origin.git", "../mirror.git"] {
+        assert_clean(&shop.at(path));
+    }
 }
 
 #[test]

@@ -9,10 +9,14 @@ use crate::support::*;
 fn assert_holds(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (_, Value::Object(fields)) => {
-            fields.iter().for_each(|(name, then)| assert_holds(&now[name], then, &format!("{place}.{name}")))
+            for (name, then) in fields {
+                assert_holds(&now[name], then, &format!("{place}.{name}"));
+            }
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, place));
+            for (now, then) in now.iter().zip(then) {
+                assert_holds(now, then, place);
+            }
         }
         _ => assert_eq!(now, then, "{place}"),
     }

@@ -72,9 +72,9 @@ impl Service {
                     continue;
                 };
                 let mut response = tiny_http::Response::from_string(body).with_status_code(status);
-                header.into_iter().for_each(|(name, value)| {
+                if let Some((name, value)) = header {
                     response.add_header(tiny_http::Header::from_bytes(name, value).unwrap())
-                });
+                }
                 request.respond(response).unwrap();
             }
         });

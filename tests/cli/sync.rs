@@ -45,7 +45,9 @@ fn three_clones_that_write_and_sync_in_any_order_end_with_every_write() {
         shop.abandons("first");
         shop.put_in_store(ENTRY, r#"{"id": "dec-20260101-001", "tags": []}"#).ok("sync");
         let clones = [shop.clone(), shop.cloned("b"), shop.cloned("c")];
-        clones.iter().for_each(|clone| drop(clone.ok("sync")));
+        for clone in &clones {
+            clone.ok("sync");
+        }
         let entry = |clone: &Sandbox| {
             serde_json::from_str::<Value>(&clone.git(&format!("show {STORE}:{ENTRY}"))).unwrap()
         };
@@ -69,7 +71,9 @@ fn three_clones_that_write_and_sync_in_any_order_end_with_every_write() {
                 _ => drop(clone.ok("sync")),
             }
         }
-        clones.iter().chain(&clones).for_each(|clone| drop(clone.ok("sync")));
+        for clone in clones.iter().chain(&clones) {
+            clone.ok("sync");
+        }
         assert!(clones.iter().all(|clone| clone.store_tree() == shop.store_tree()), "seed {seed}");
         let files = shop.store_files();
         assert!(records.iter().chain(&titles).all(|name| files.contains(name)), "seed {seed}: {files}");
@@ -103,7 +107,11 @@ fn clones_that_push_at_one_moment_all_get_through() {
     let shop = Sandbox::hosted();
     let clones = ["a", "b", "c", "d"].map(|name| shop.cloned(name));
     let records = clones.each_ref().map(|clone| clone.abandons("same"));
-    std::thread::scope(|scope| clones.iter().for_each(|clone| drop(scope.spawn(|| clone.ok("sync")))));
+    std::thread::scope(|scope| {
+        for clone in &clones {
+            scope.spawn(|| clone.ok("sync"));
+        }
+    });
     let files = shop.at("../origin.git").store_files();
     assert!(records.iter().all(|record| files.contains(record)), "{files}");
 }

@@ -170,7 +170,7 @@ impl Report for ConfigExplanation {
                     list(&each.gates)
                 ));
             }
-            out.line("Every slice also faces ac-verdict, evidence-floor, baseline, boundary-scan and skill-audit, as set below.\n");
+            out.line("Every slice also faces ac-verdict, evidence-floor, baseline, boundary-scan, skill-audit and landed-criteria, as set below.\n");
         }
         for setting in &self.keys {
             let value =

@@ -134,10 +134,14 @@ impl Policy {
     /// Says which flag goes past a refusal, and what follows from using it.
     fn bypass_advice(&self, gate: AnyGate, problem: &Problem) -> Option<String> {
         let flag = match gate.built_in().map(row) {
-            Some(row) => row
-                .flag
-                .filter(|_| !is_a_rejection(gate, problem.criterion))
-                .or(row.forced.then_some(FORCE))?,
+            Some(row)
+                if let Some(flag) = row.flag
+                    && !is_a_rejection(gate, problem.criterion) =>
+            {
+                flag
+            }
+            Some(row) if row.forced => FORCE,
+            Some(_) => return None,
             None => ALLOW_GATE,
         };
         if !self.may_bypass(gate) {
