@@ -19,6 +19,8 @@ macro_rules! choice {
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
+            const NAMES: &[&str] = &[$($text),+];
+
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text),+
@@ -30,7 +32,7 @@ macro_rules! choice {
             type Err = $crate::base::error::Error;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                $crate::base::choice::pick(text, Self::ALL, Self::as_str)
+                $crate::base::choice::position(text, Self::NAMES).map(|index| Self::ALL[index])
             }
         }
 
@@ -53,19 +55,26 @@ macro_rules! choice {
 }
 pub(crate) use choice;
 
-/// Finds the value that `text` names, ignoring case and treating `-`, `_` and a space alike.
-pub fn pick<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
+/// Returns the index of the name that `text` spells, ignoring case and treating `-`, `_` and a space alike.
+/// It is not generic, so that over a hundred enums share its code.
+pub fn position(text: &str, names: &[&str]) -> Result<usize> {
     let normalize = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
-    let same = |value: &T| name(*value).bytes().map(normalize).eq(text.trim().bytes().map(normalize));
-    all.iter().copied().find(same).ok_or_else(|| {
-        let names: Vec<_> = all.iter().copied().map(name).collect();
-        Error::new(format!("`{text}` is not one of {}", names.join(", ")))
-    })
+    let same = |name: &&str| name.bytes().map(normalize).eq(text.trim().bytes().map(normalize));
+    names
+        .iter()
+        .position(same)
+        .ok_or_else(|| Error::new(format!("`{text}` is not one of {}", names.join(", "))))
 }
 
 /// A clap value parser that reads a choice from a flag, and lists its values in the help.
 #[derive(Clone)]
 pub struct ChoiceParser<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
+
+impl<T: Copy> ChoiceParser<T> {
+    fn names(&self) -> Vec<&'static str> {
+        self.0.iter().copied().map(self.1).collect()
+    }
+}
 
 impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
     type Value = T;
@@ -76,23 +85,31 @@ impl<T: Copy + Send + Sync> TypedValueParser for ChoiceParser<T> {
         arg: Option<&clap::Arg>,
         value: &OsStr,
     ) -> Result<T, clap::Error> {
-        let Self(all, name) = *self;
-        // The plain `--format` has two names: `terminal`, as in CADENCE 1.65, and the usual `text`.
-        let synonym = |text: &str| match text {
-            "text" => Some("terminal"),
-            "terminal" => Some("text"),
-            _ => None,
-        };
-        let read = move |text: &str| {
-            pick(text, all, name)
-                .or_else(|error| synonym(text).and_then(|it| pick(it, all, name).ok()).ok_or(error))
-        };
-        read.parse_ref(command, arg, value)
+        parse_flag(self.names(), command, arg, value).map(|index| self.0[index])
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(self.0.iter().map(|value| PossibleValue::new(self.1(*value)))))
+        Some(Box::new(self.names().into_iter().map(PossibleValue::new)))
     }
+}
+
+fn parse_flag(
+    names: Vec<&'static str>,
+    command: &clap::Command,
+    arg: Option<&clap::Arg>,
+    value: &OsStr,
+) -> Result<usize, clap::Error> {
+    // The plain `--format` has two names: `terminal`, as in CADENCE 1.65, and the usual `text`.
+    let synonym = |text: &str| match text {
+        "text" => Some("terminal"),
+        "terminal" => Some("text"),
+        _ => None,
+    };
+    let read = move |text: &str| {
+        position(text, &names)
+            .or_else(|error| synonym(text).and_then(|it| position(it, &names).ok()).ok_or(error))
+    };
+    read.parse_ref(command, arg, value)
 }
 
 /// The candidate that `typed` most likely meant, if any is close.

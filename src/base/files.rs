@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::fault;
+use crate::base::json::{self, JsonLayout};
 
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
@@ -159,7 +160,7 @@ pub fn remove_folder(dir: &Path) -> Result<()> {
 
 /// Encodes JSON in the style of every stored file: a two-space indent and a final newline.
 pub fn json(value: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string_pretty(value).doing(|| "could not encode JSON")? + "\n")
+    Ok(json::to_string(value, JsonLayout::indented()).doing(|| "could not encode JSON")? + "\n")
 }
 
 /// Encodes JSON for a user's file, with the indent and line ends of its previous text, `before`.
@@ -176,7 +177,8 @@ pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
 
 /// Parses JSON, ignoring the byte-order mark that some editors add and JSON does not allow.
 pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    // Stored blobs are parsed as bytes, and a second kind of reader would double each type's code.
+    serde_json::from_slice(text.trim_start_matches('\u{feff}').as_bytes())
 }
 
 /// Returns the value cached at `path` if it was stored under `key`; otherwise computes and caches it.
@@ -192,7 +194,10 @@ pub fn cached<T: Serialize + DeserializeOwned>(
         return Ok(value);
     }
     let value = compute()?;
-    write_cache(path, serde_json::to_vec(&(key, &value)).doing(|| "could not encode JSON")?);
+    write_cache(
+        path,
+        json::to_string(&(key, &value), JsonLayout::OneLine).doing(|| "could not encode JSON")?,
+    );
     Ok(value)
 }
 

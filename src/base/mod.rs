@@ -11,6 +11,7 @@ pub mod globs;
 pub mod hash;
 pub mod http;
 pub mod ids;
+pub mod json;
 pub mod limits;
 #[cfg(test)]
 pub mod mutants;

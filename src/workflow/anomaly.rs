@@ -10,6 +10,7 @@ use crate::base::choice::choice;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
+use crate::base::json::{self, JsonLayout};
 use crate::base::time::Time;
 use crate::model::policy::Gate;
 use crate::model::review::{ReviewConclusion, ReviewKind, Reviews, TaskVerdict};
@@ -170,7 +171,8 @@ impl Anomaly {
 }
 
 pub fn append(path: &Path, anomalies: &[Anomaly]) -> Result<()> {
-    let lines = anomalies.iter().map(|anomaly| serde_json::to_string(anomaly).map(|line| line + "\n"));
+    let lines =
+        anomalies.iter().map(|anomaly| json::to_string(anomaly, JsonLayout::OneLine).map(|line| line + "\n"));
     match lines.collect::<Result<String, _>>().doing(|| "could not encode JSON")? {
         lines if lines.is_empty() => Ok(()),
         lines => files::append(path, &lines),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use self::document::HandoffDocument;
 use crate::base::error::{ErrorContext, Result};
+use crate::base::files;
 use crate::base::time::Time;
 use crate::model::state::OpenSlice;
 use crate::storage::store::{FileVersion, StagedFiles, StoreView, refuse_newer};
@@ -75,9 +76,9 @@ impl Handoff {
         let path = CarriedSlice::path(&self.path);
         let Some(blob) = view.blob_at(&path)? else { return Ok(None) };
         let (text, damaged) = (view.objects().text(blob)?, || format!("{path} in the store is damaged"));
-        let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
+        let FileVersion { version } = files::from_json(&text).doing(damaged)?;
         refuse_newer(version, CarriedSlice::VERSION, &path)?;
-        serde_json::from_str(&text).map(Some).doing(damaged)
+        files::from_json(&text).map(Some).doing(damaged)
     }
 
     /// Stages the removal of the handoff. The store's history still has it.

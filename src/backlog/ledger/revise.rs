@@ -82,7 +82,8 @@ impl<'a> Revision<'a> {
     /// forget to.
     pub fn put_keeping_time<E: LedgerEntry>(&mut self, entry: &mut E) -> Result<()> {
         let stored = self.stage_redacted(layout::path(E::KIND, &entry.id().0), fields(entry)?)?;
-        *entry = serde_json::from_value(stored).doing(|| "could not decode an entry")?;
+        *entry =
+            serde_json::from_slice(stored.to_string().as_bytes()).doing(|| "could not decode an entry")?;
         Ok(())
     }
 

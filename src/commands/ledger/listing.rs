@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use serde::Serialize;
 
 use crate::backlog::ledger::{EntryId, Ledger, LedgerKind, Lifecycle, Recommendation};
-use crate::base::choice::pick;
+use crate::base::choice::position;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::report::{Report, Text, list};
 use crate::commands::args::format::FormatArgs;
@@ -117,8 +117,9 @@ impl ListFilters {
         }
         if let Some(typed) = &self.sort_by {
             let (key, direction) = typed.split_once(':').unwrap_or((typed, "asc"));
-            let chosen = pick(key, E::SORT_KEYS, |(name, _)| name)
-                .and_then(|(_, order)| Ok((order, pick(direction, &["asc", "desc"], |word| word)?)));
+            const DIRECTIONS: [&str; 2] = ["asc", "desc"];
+            let chosen = position(key, &Vec::from_iter(E::SORT_KEYS.iter().map(|(name, _)| *name)))
+                .and_then(|index| Ok((E::SORT_KEYS[index].1, DIRECTIONS[position(direction, &DIRECTIONS)?])));
             let (order, direction) = chosen.map_err(|error| error.within("--sort-by"))?;
             entries.sort_by(|a, b| if direction == "desc" { order(b, a) } else { order(a, b) });
         }

@@ -1,7 +1,5 @@
 //! The tree of commands, and which function each one calls.
 
-use std::io::{BufWriter, Write};
-
 use clap::{Parser, Subcommand};
 
 use super::agents::AgentCommand;
@@ -12,6 +10,7 @@ use super::parallel::ParallelCommand;
 use super::process::ProcessCommand;
 use super::terminal::WriteJson;
 use crate::base::error::{Exit, Result};
+use crate::base::json::{self, JsonLayout, JsonWriter};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
 use crate::commands::settle::background;
@@ -286,12 +285,15 @@ pub enum Output {
     IndentedJson,
 }
 
+impl Output {
+    fn layout(self) -> JsonLayout {
+        if self == Self::IndentedJson { JsonLayout::indented() } else { JsonLayout::OneLine }
+    }
+}
+
 pub fn render(report: impl Report + 'static, output: Output) -> Result<Rendered> {
     let (text, exit) = (Text::of(&report), report.exit());
-    let json = Box::new(move |out: &mut BufWriter<&mut dyn Write>| match output {
-        Output::IndentedJson => serde_json::to_writer_pretty(out, &report),
-        Output::Json | Output::Text => serde_json::to_writer(out, &report),
-    });
+    let json = Box::new(move |out: &mut JsonWriter| json::write(out, &report, output.layout()));
     Ok(Rendered { text, json, exit, server: None })
 }
 

@@ -11,10 +11,11 @@ use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::base::console::{Console, Prompting};
 use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::json::{self, JsonLayout, JsonWriter};
 use crate::base::report::{Text, Tone, escape_ci_commands, escape_controls};
 
 /// A function that writes a report as JSON.
-pub type WriteJson = dyn Fn(&mut BufWriter<&mut dyn Write>) -> serde_json::Result<()>;
+pub type WriteJson = dyn Fn(&mut JsonWriter) -> serde_json::Result<()>;
 
 /// The console of the command line, on the standard streams of this process.
 pub struct Terminal {
@@ -48,7 +49,7 @@ impl Terminal {
 
     pub fn json_error(&self, message: &str, hints: &[String]) {
         let error = crate::base::report::json_error(message, hints);
-        self.json(&move |out| serde_json::to_writer(out, &error));
+        self.json(&move |out| json::write(out, &error, JsonLayout::OneLine));
     }
 
     /// Keeps a write error for `finish`. A closed pipe is not one, since its reader has all that it wanted,

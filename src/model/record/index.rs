@@ -9,6 +9,7 @@ use super::{HashVerdict, SUMMARY, Summary};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::Slice;
+use crate::base::json::{self, JsonLayout};
 use crate::model::project::Project;
 use crate::storage::git::{FileChange, Oid};
 use crate::storage::store::StoreView;
@@ -60,7 +61,7 @@ pub fn of(project: &Project, own: StoreView, others: &[StoreView]) -> Result<Vec
         cache.entries.retain(|(slice, id, _)| removed.get(id) != Some(slice));
         cache.entries.extend(added);
         cache.tree = tree;
-        if let Ok(bytes) = serde_json::to_vec(&cache) {
+        if let Ok(bytes) = json::to_string(&cache, JsonLayout::OneLine) {
             files::write_cache(&path, bytes);
         }
     }

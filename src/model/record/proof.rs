@@ -8,6 +8,7 @@ use super::{Base, Baseline, ReviewFlag, RunLog};
 use crate::base::actor::{Actor, Approver};
 use crate::base::choice::choice;
 use crate::base::error::{ErrorContext, Result};
+use crate::base::files;
 use crate::base::ids::{AcId, Slice};
 use crate::base::time::Time;
 use crate::model::plan::ProofKind;
@@ -110,10 +111,9 @@ impl Proof {
     pub fn of(record: &StoredRecord) -> Result<Option<Self>> {
         let Some(text) = record.file(Self::FILE)? else { return Ok(None) };
         let place = format!("{}:{}", record.id, Self::FILE);
-        let FileVersion { version } =
-            serde_json::from_str(&text).doing(|| format!("{place} is not valid"))?;
+        let FileVersion { version } = files::from_json(&text).doing(|| format!("{place} is not valid"))?;
         refuse_newer(version, Self::VERSION, &place)?;
-        stored::explain(serde_json::from_str(&text), || format!("{place} is not valid")).map(Some)
+        stored::explain(files::from_json(&text), || format!("{place} is not valid")).map(Some)
     }
 
     /// The last ruling on each of the project's own gates that applied.

@@ -65,9 +65,9 @@ pub(super) fn read_file(repo: &Repo, tip: Oid, name: &str) -> Result<LoopState> 
         return Ok(LoopState::default());
     };
     let damaged = || format!("the loop state at {tip}:{name} is damaged");
-    let FileVersion { version } = serde_json::from_str(&text).doing(damaged)?;
+    let FileVersion { version } = files::from_json(&text).doing(damaged)?;
     refuse_newer(version, VERSION, "the loop state")?;
-    Ok(stored::explain(serde_json::from_str::<LoopFile<LoopState>>(&text), damaged)?.state)
+    Ok(stored::explain(files::from_json::<LoopFile<LoopState>>(&text), damaged)?.state)
 }
 
 impl<'a> LoopLock<'a> {

@@ -9,6 +9,7 @@ use super::{Assignment, Job, JobId, JobState};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids::TaskId;
+use crate::base::json::{self, JsonLayout};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::model::stored;
@@ -138,7 +139,7 @@ impl JobFolder {
     pub fn append_event(&self, event: &JobEvent) -> Result<()> {
         files::append(
             &self.path(EVENTS),
-            &(serde_json::to_string(event).doing(|| "could not encode JSON")? + "\n"),
+            &(json::to_string(event, JsonLayout::OneLine).doing(|| "could not encode JSON")? + "\n"),
         )
     }
 

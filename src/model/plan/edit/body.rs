@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::TextPatch;
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::{AcId, TaskId};
+use crate::base::json::{self, JsonLayout};
 use crate::base::report::one_line;
 use crate::model::plan::front::FrontmatterBlock;
 use crate::model::plan::lists::{self, NumberedId, distinct};
@@ -255,7 +256,7 @@ impl<'a> PlanEditor<'a> {
     fn verify_round_trip(&self, edited: String, expected: &Plan) -> Result<String> {
         let meaning = |plan: &Plan| {
             let stops: Vec<_> = plan.tasks.iter().map(|task| &task.stop).collect();
-            serde_json::to_string(&(plan, stops)).doing(|| "comparing the edited plan")
+            json::to_string(&(plan, stops), JsonLayout::OneLine).doing(|| "comparing the edited plan")
         };
         if meaning(&read(&edited).plan)? == meaning(expected)? {
             return Ok(edited);
