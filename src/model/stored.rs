@@ -17,10 +17,11 @@ use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
 
 /// One of the names that this version knows, or another that is kept and shown as it was written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Open<T> {
-    Known(T),
+    /// It sorts before every known name.
     Unknown(String),
+    Known(T),
 }
 
 impl<T> From<T> for Open<T> {

@@ -286,13 +286,62 @@ fn a_settle_and_the_check_agree_on_each_thing_that_can_happen_to_a_landed_test()
 }
 
 #[test]
-fn a_slice_that_has_not_landed_is_settled_again_and_not_retired() {
+fn a_slice_that_has_not_landed_is_superseded_and_not_retired() {
     let shop = Sandbox::shop();
     build_the_floor(shop.settled(), "tests/cap.sh")
         .exits(1, "settle run")
-        .says("git cadence draft reopen 01-cap 01");
-    shop.ok("draft retire 01-cap 01 AC-1 --reason unneeded");
-    shop.exits(1, "settle run").says("only a criterion that has landed");
+        .says(&format!("merge it first, or delete {PLAN}"));
+    shop.ok("draft retire 01-cap 01 AC-1 --reason unneeded").says("has not landed on main");
+    shop.exits(1, "settle run").says("only a criterion that has landed").says("take the `retired:` line out");
+    shop.sh(&format!("rm {PLAN}"));
+    shop.ok("settle run");
+    shop.commit("Supersede the cap").ok(CHECK);
+}
+
+#[test]
+fn a_changed_test_of_a_slice_that_has_not_landed_is_proved_again_as_the_check_will() {
+    let start = Sandbox::shop();
+    build_the_floor(start.settled(), "tests/least.sh");
+    for (code, name, percent) in [(0, "test_limit", "150"), (1, "test_limit", "100"), (1, "test_cap", "100")]
+    {
+        let shop = start.copy();
+        shop.write("tests/cap.sh", &CAP_TEST.replace("test_cap", name).replace("150", percent));
+        let settled = shop.exits(code, "settle run");
+        if code == 1 {
+            settled.says("01-cap/01-01: AC-1: not proven");
+            shop.ok("settle run --allow-gate landed-criteria:unneeded");
+        }
+        shop.commit("Floor").exits(code, &format!("{CHECK} --baseline"));
+    }
+}
+
+#[test]
+fn a_setting_hides_no_landed_test_from_the_settle() {
+    let start = landed();
+    build_the_floor(&start, "tests/least.sh");
+    let narrowed = start.copy();
+    narrowed.set("verification.testGlobs", "tests/least.sh").sh("rm tests/cap.sh");
+    narrowed.exits(1, "settle run").says("01-cap/01-01: AC-1: no test is linked");
+
+    let runner = start.read("run-tests.sh");
+    start.write("tests/run", &runner.replace("tests/*.sh; do", "tests/least.sh; do"));
+    start.set("verification.testCommand", "sh tests/run").exits(1, "settle run").says("test_cap");
+    start.write("tests/run", &runner).sh("rm run-tests.sh");
+    start.ok("settle run").says("the pull-request check runs the base's, `sh run-tests.sh`");
+    start
+        .commit("Move the runner")
+        .exits(1, CHECK)
+        .says("`--config-from head` runs the one that the change sets");
+    start.ok(&format!("{CHECK} --config-from head"));
+}
+
+#[test]
+fn the_reviewer_hears_of_a_landed_test_that_is_replaced() {
+    let shop = landed();
+    shop.write("tests/cap.sh", &CAP_TEST.replace("test_cap", "test_other").replace("150", "100"));
+    shop.commit("Swap")
+        .ok(CHECK)
+        .says("`test_other` (tests/cap.sh:2), which this change puts in the place of another");
 }
 
 #[test]
@@ -303,7 +352,7 @@ fn a_clone_without_the_records_settles_and_says_what_it_could_not_check() {
     build_the_floor(&clone, "tests/cap.sh")
         .ok("settle run")
         .says("landed-criteria was not checked")
-        .says("git fetch");
+        .says("git cadence sync --fetch-only");
 }
 
 fn edit(shop: &Sandbox, file: &str) -> Ran {
@@ -342,6 +391,15 @@ fn a_finished_tasks_glob_makes_an_edit_redundant_unless_an_open_task_declares_th
 }
 
 #[test]
+fn a_stray_cadence_folder_does_not_switch_the_edit_hook_off() {
+    let shop = with_two_tasks();
+    shop.set("boundaryEnforcement", "block").write("lib/.cadence/notes.txt", "");
+    for file in ["lib/a.sh", "lib/.cadence/b.sh"] {
+        edit(&shop, file).exits(2).says(file);
+    }
+}
+
+#[test]
 fn only_a_projects_own_cadence_folder_is_bookkeeping() {
     let shop = Sandbox::new();
     shop.stock()
@@ -372,4 +430,20 @@ fn a_later_versions_record_is_read_unless_its_verdict_is_in_doubt() {
         .exits(2, CHECK)
         .says("upgrade")
         .says("proven-somehow");
+}
+
+#[test]
+fn a_later_versions_ledger_entry_is_listed_and_kept_unless_its_status_is_unknown() {
+    let shop = Sandbox::shop();
+    let id = shop.recommend("Cap", "");
+    let path = shop.git(&format!("ls-tree -r --name-only {STORE} ledger/recommendations"));
+    let mut entry: serde_json::Value =
+        serde_json::from_str(&shop.git(&format!("show {STORE}:{path}"))).unwrap();
+    (entry["source"], entry["priority"]) = (json!("scanner"), json!("urgent"));
+    shop.put_in_store(&path, &entry.to_string()).ok("recommend").says("Cap");
+    shop.ok(&format!("recommendation edit {id} --title Limit"));
+    let kept = shop.recommendation(&id);
+    assert_eq!([&kept["source"], &kept["priority"]], ["scanner", "urgent"]);
+    entry["status"] = json!("parked");
+    shop.put_in_store(&path, &entry.to_string()).ok("recommendation list").says("upgrade").says("parked");
 }

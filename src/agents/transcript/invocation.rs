@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::base::pattern::pattern;
 use crate::model::ruling::FORCE;
-use crate::proof::gates;
 use crate::proof::shell::{Script, ShellCommand};
+use crate::proof::{gates, runners};
 
 /// A shell command, normalised so that different spellings of it compare equal.
 pub struct Invocation {
@@ -95,13 +95,15 @@ impl Invocation {
 
     /// Returns whether this is the project's own test command, `configured`, or a well-known test runner.
     pub fn runs_tests(&self, configured: Option<&Self>) -> bool {
+        // These start tests without being in the table of runners.
         let runner = pattern!(
-            r"^(pytest|unittest|tox|nox|vitest|jest|mocha|phpunit|pest|rspec|ctest)( |$)|^(cargo|go|npm|pnpm|yarn|bun|deno|dotnet|make|just|mvn|mvnw|gradle|gradlew|composer)( \+\S+)?( run)? (t|test|test:\S+|nextest run)( |$)"
+            r"^(unittest|tox|nox|pest|ctest)( |$)|^(cargo|go|npm|pnpm|yarn|bun|deno|dotnet|make|just|mvn|mvnw|gradle|gradlew|composer)( \+\S+)?( run)? (t|test|test:\S+|nextest run)( |$)"
         );
         let runs_nothing =
             ["--help", "--version", "--list", "--no-run", "--collect-only", "--co", "--listTests"];
-        let is_known =
-            runner.is_match(&self.words.join(" ")) || self.starts_with(&["node"]) && self.has("--test");
+        let is_known = self.words.first().is_some_and(|program| runners::is_runner(program))
+            || runner.is_match(&self.words.join(" "))
+            || self.starts_with(&["node"]) && self.has("--test");
         let is_a_shell = |word: &String| matches!(word.as_str(), "sh" | "bash");
         if self.words.first().is_some_and(is_a_shell) && self.has("-n") {
             return false;

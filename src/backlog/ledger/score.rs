@@ -10,6 +10,7 @@ use super::{
     expired,
 };
 use crate::base::error::Result;
+use crate::model::stored::Open;
 
 /// One labelled term of a recommendation's score.
 #[derive(Serialize, JsonSchema)]
@@ -66,7 +67,7 @@ impl Ledger<'_> {
 fn score(of: &Recommendation, friction: usize) -> ScoredRecommendation<'_> {
     const LOWEST: f64 = -23.0;
     const HIGHEST: f64 = 44.0;
-    let Recommendation { status, readiness, priority, decay_state, .. } = *of;
+    let Recommendation { status, readiness, ref priority, decay_state, .. } = *of;
     let for_readiness = match readiness {
         Readiness::RawIdea => 0.0,
         Readiness::NeedsEvidence => 1.0,
@@ -83,10 +84,10 @@ fn score(of: &Recommendation, friction: usize) -> ScoredRecommendation<'_> {
         Decay::Superseded | Decay::Contradicted => 0.0,
     };
     let for_priority = match priority {
-        Priority::Low => 0.0,
-        Priority::Medium => 2.0,
-        Priority::High => 5.0,
-        Priority::Critical => 8.0,
+        Open::Known(Priority::Low) | Open::Unknown(_) => 0.0,
+        Open::Known(Priority::Medium) => 2.0,
+        Open::Known(Priority::High) => 5.0,
+        Open::Known(Priority::Critical) => 8.0,
     };
     let terms = [
         (format!("lev {}", of.leverage_score), of.leverage_score.value()),

@@ -22,7 +22,8 @@ enum SecretKind {
     Cookie,
     /// A token with a well-known prefix, or a JWT.
     ProviderToken,
-    UrlPassword,
+    /// The password beside a user's name, in a URL or among a client's flags.
+    LoginPassword,
     /// A value after a name such as `password=` or `--token`.
     NamedValue,
 }
@@ -68,11 +69,23 @@ const SHAPES: &[(SecretKind, &str, &str)] = &[
         "sk-ant-|xox|k_live_|k_test_",
         r"\b(?:sk-ant-|xox[abprs]-|[sr]k_(?:live|test)_)[\w-]{10,}",
     ),
-    (SecretKind::UrlPassword, "://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
+    (SecretKind::LoginPassword, "://", r"(?<keep>://[^\s/:@]*:)[^\s/@]+(?<after>@)"),
+    (
+        SecretKind::LoginPassword,
+        "curl",
+        r#"(?<keep>\bcurl [^\n]*?(?:-u ?|--user[ =])["']?[\w.@-]+:)[^\s"'/][^\s"']*"#,
+    ),
+    (SecretKind::LoginPassword, "mysql", r#"(?<keep>\bmysql[a-z]* (?:[^\n]* )?-p)[^\s-]\S{5,}"#),
+    // In the name of an environment variable, these words run together with others.
+    (
+        SecretKind::NamedValue,
+        "password=|_pass=|_pwd=",
+        r#"(?<keep>[A-Z0-9](?:PASSWORD|_PASS|_PWD)=)(?:"[^"\n]{6,}"|'[^'\n]{6,}'|[^\s"']{6,})"#,
+    ),
     (
         SecretKind::NamedValue,
         "key|token|secret|passw",
-        r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["'`*]{0,2}[ \t]*[:=][ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
+        r#"(?i)(?<keep>(?:^|[^a-z0-9])(?:(?:api|access|auth|client|secret)?(?:key|token|secret)|passw(?:or)?d)\\?["'`*]{0,2}[ \t]*[:=](?:\*\* )?[ \t]*)(?:\[REDACTED\](?<after>[,;)}\]])|"[^"\n]{6,}"|'[^'\n]{6,}'|\\"[^"\n]{6,}"|[^\s"':=][^\s"']{5,})"#,
     ),
 ];
 
@@ -180,7 +193,9 @@ pub fn secrets(text: &str) -> Vec<(usize, &str)> {
         // After a word such as `token`, ids and paths are far more common than secrets.
         let is_vague = name.is_some_and(|name| {
             let name = name.as_str().to_lowercase();
-            !["://", "passw", "authorization"].iter().any(|word| name.contains(word))
+            !["://", "passw", "_pass=", "_pwd=", "authorization", "curl ", "mysql"]
+                .iter()
+                .any(|word| name.contains(word))
         });
         let min_length = if whole.as_str().starts_with("-----") {
             40
@@ -252,6 +267,12 @@ mod tests {
                 "db --password hunter2 --api-key 'a b' -v".to_owned(),
                 "db --password [REDACTED] --api-key [REDACTED] -v",
             ),
+            (
+                "PGPASSWORD=hunter22 DB_PASS='a b c d' ok".to_owned(),
+                "PGPASSWORD=[REDACTED] DB_PASS=[REDACTED] ok",
+            ),
+            ("curl -s -u admin:hunter2 host".to_owned(), "curl -s -u admin:[REDACTED] host"),
+            ("mysql -u root -phunter2 db".to_owned(), "mysql -u root -p[REDACTED] db"),
             ("DB_PASSWORD=hunter22 ok".to_owned(), "DB_PASSWORD=[REDACTED] ok"),
             (r#"{"apiKey": "two words", "n": 1}"#.to_owned(), r#"{"apiKey": [REDACTED], "n": 1}"#),
         ] {
@@ -291,6 +312,9 @@ mod tests {
             "token::parses_words",
             "a bearer token",
             "--key --verbose",
+            "curl -u https://example.com/a",
+            "mysql -u root -p shop_database",
+            "OLDPWD=/home/ada",
         ] {
             assert_eq!(redact(text), text);
         }

@@ -16,6 +16,10 @@ const IDENTIFIER_KEYS: &str = "cache composite config dedup dedupe foreign idemp
 const CREDENTIAL_KEYS: &str =
     "access api app auth client encryption licence license master private secret signing";
 
+/// The words that make a name the topic of a sentence, as in "Expired password: redirect".
+const TOPICS: &str = "bad blank change changed confirm empty expired forgot forgotten hide incorrect invalid missing no \
+    reset show update weak wrong";
+
 /// The words that describe a secret where its value could stand, as in "password: optional".
 const DESCRIPTIONS: &str = "argument bcrypt boolean default empty env environment false field flag hidden \
     mandatory none null option optional parameter pass password plaintext scrypt string support switch true \
@@ -68,7 +72,7 @@ fn is_secret(kind: SecretKind, before: &str, value: &str, after: &str) -> bool {
         SecretKind::ProviderToken => {
             value.starts_with("sk-ant-") || !pattern!("^sk(?:-[a-z]{1,14})+$").is_match(value)
         }
-        SecretKind::UrlPassword => !is_placeholder(value) && !is_listed("pass password", value),
+        SecretKind::LoginPassword => !is_placeholder(value) && !is_listed("pass password", value),
         SecretKind::Header => value.split_whitespace().last().is_some_and(is_opaque_value),
         SecretKind::Cookie => value
             .split([' ', ';'])
@@ -118,6 +122,7 @@ fn name_strength(before: &str) -> NameStrength {
         "key" if is_qualified_by(CREDENTIAL_KEYS) => NameStrength::Ambiguous,
         "key" => NameStrength::BareKey,
         "token" | "secret" if !is_compound => NameStrength::Ambiguous,
+        _ if !is_compound && is_qualified_by(TOPICS) => NameStrength::Ambiguous,
         _ => NameStrength::Credential,
     }
 }
@@ -168,6 +173,7 @@ fn is_description(value: &str) -> bool {
     let is_word = value.chars().skip(1).all(|c| c.is_ascii_lowercase() || c == '-');
     is_listed(DESCRIPTIONS, value)
         || is_standard_name(value)
+        || pattern!("^[A-Z][A-Za-z]*(?:Error|Exception)$").is_match(value)
         || is_word && WORD_ENDINGS.iter().any(|ending| value.ends_with(ending))
 }
 
@@ -190,6 +196,7 @@ fn is_opaque_value(written: &str) -> bool {
 fn looks_like_password(value: &str) -> bool {
     let is_number = value.len() >= 6 && value.chars().all(|c| c.is_ascii_digit());
     is_number
+        || pattern!("[A-Za-z]_[0-9]{2,}$").is_match(value)
         || value.contains(['!', '@', '#', '$', '%', '^', '&', '*'])
         || parts(value)
             .any(|part| part.len() >= 6 && mixes_letters_and_digits(part) && !is_standard_name(part))
@@ -248,6 +255,11 @@ mod tests {
             "password: minimum 12 characters",
             "password: argon2id hashes",
             "API key: rotate",
+            "Missing api_key: ValueError",
+            "Login with no password: TypeError",
+            "Expired password: redirect",
+            "Change password: Safari",
+            "curl -u user:password and PGPASSWORD=$SECRET",
             "access_token: short-lived, refresh_token: long-lived",
             "token: base64 encoded",
             "api_key = os.environ[\"API_KEY\"]",
@@ -291,6 +303,16 @@ mod tests {
             ("password: ", "\"correct horse battery\"", " works"),
             ("run db --password ", "hunter2", " first"),
             ("secret: ", "hunter2", ""),
+            ("secret: ", "my_super_secret_2024", ""),
+            ("WEBHOOK_SECRET=", "my_super_secret_2024", ""),
+            ("ENCRYPTION_KEY=", "prod_key_2024", ""),
+            ("password: ", "Summer_2024", " for admin"),
+            ("Reset password: ", "hunter2", ""),
+            ("PGPASSWORD=", "Zx9kQ2mP7v", " psql"),
+            ("DB_PASS=", "Winter2024", ""),
+            ("**password:** ", "Zx9kQ2mP7v", ""),
+            ("curl -u admin:", "S3cr3tPw9", " localhost"),
+            ("mysql -u root -p", "S3cr3tPw", " db"),
             ("the token: ", &random, " expires"),
             ("the key = ", &random, " expires"),
             ("API key: ", UUID, " from the portal"),

@@ -11,6 +11,7 @@ use crate::model::plan::{self, Frontmatter};
 use crate::model::record::is_settled_by_import;
 use crate::model::state::Loop;
 use crate::workflow::Context;
+use crate::workflow::assess::settled::has_landed;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -45,6 +46,12 @@ pub fn run(cx: &Context, mut args: Args) -> Result<RetireReport> {
             .hint("take the criterion out of the plan, and approve that with `--reason`"));
     }
     project.write(&slice.plan_path(), &plan::edit::retire(&text, criterion, &args.reason)?)?;
+    if Frontmatter::read(&text).record.is_some() && !has_landed(&project, &slice)? {
+        cx.console.warn(&format!(
+            "{slice} has not landed on {}, and until it has, a settle and the pull-request check refuse this retirement",
+            project.integration_branch()
+        ));
+    }
     Ok(RetireReport { slice, criterion, reason: args.reason })
 }
 

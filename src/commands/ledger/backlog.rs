@@ -13,6 +13,7 @@ use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
 use crate::commands::args::format::FormatArgs;
+use crate::model::stored::Open;
 use crate::workflow::Context;
 
 /// A backlog card is the summary of one recommendation that the `backlog` commands show.
@@ -23,7 +24,7 @@ pub struct BacklogCard {
     title: String,
     status: RecommendationStatus,
     readiness: Readiness,
-    priority: Priority,
+    priority: Open<Priority>,
     column: Option<BacklogColumn>,
     files: Vec<String>,
     blocked_by: Vec<EntryId>,
@@ -36,7 +37,7 @@ impl BacklogCard {
             title: each.title.clone(),
             status: each.status,
             readiness: each.readiness,
-            priority: each.priority,
+            priority: each.priority.clone(),
             column: graph.column(each),
             files: each.affected_files.clone(),
             blocked_by: graph.blockers(&each.id).into_iter().cloned().collect(),

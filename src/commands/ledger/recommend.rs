@@ -15,6 +15,7 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, Tone, list, one_line};
 use crate::base::time::Time;
 use crate::model::state::LoopPosition;
+use crate::model::stored::Open;
 use crate::workflow::Context;
 use crate::workflow::backlog::situation::LoopOverview;
 
@@ -58,7 +59,7 @@ struct RankedEntry {
     score: u8,
     status: RecommendationStatus,
     readiness: Readiness,
-    priority: Priority,
+    priority: Open<Priority>,
     decay_state: Decay,
     terms: Vec<ScoreTerm>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -160,7 +161,7 @@ impl RecommendReport {
             score,
             status: of.status,
             readiness: of.readiness,
-            priority: of.priority,
+            priority: of.priority.clone(),
             decay_state: of.decay_state,
             terms,
             suggested_backend_action: of.suggested_backend_action.clone(),

@@ -68,7 +68,7 @@ fn card<'a>(site: &BoardSite, graph: &DependencyGraph<'a>, each: &'a Recommendat
     html! {
         article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) {
             a href=(BoardPage::Recommendation(each).file()) { (each.title) }
-            p { (tag(each.priority)) " " span.faint { (each.status) " · " span.id { (each.id) } } }
+            p { (tag(&each.priority)) " " span.faint { (each.status) " · " span.id { (each.id) } } }
             @for id in graph.blockers(&each.id) { p.faint { "Waits for " (site.recommendation_link(id)) } }
         }
     }

@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::adapters::RunnerRef;
-pub use self::adapters::{RUNNERS, is_runner_missing};
+pub use self::adapters::{RUNNERS, is_runner, is_runner_missing};
 pub use self::detection::{ProjectFiles, TestCommand};
 pub use self::harness::Harness;
 pub use self::test_outcome::TestOutcome;

@@ -12,6 +12,7 @@ use crate::base::files;
 use crate::base::globs::any_matches;
 use crate::base::ids::TaskId;
 use crate::base::report::{count, short_list};
+use crate::model::config;
 use crate::model::plan::{self, Plan};
 use crate::model::policy::RedundancyMode;
 use crate::model::project::{DIR, Project};
@@ -33,11 +34,7 @@ pub fn handle(
     }
     let mut by_root: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
     for file in payload.files.iter().map(|file| real_path(&cx.dir.join(file))) {
-        let Some(root) =
-            file.ancestors().skip(1).find(|each| each.join(DIR).is_dir() || each.join(".git").exists())
-        else {
-            continue;
-        };
+        let Some(root) = project_root(&file) else { continue };
         let within = files::relative(&file, root).unwrap_or_default();
         // The plan must stay open to edits, or no refusal could ever be cleared.
         if !within.starts_with(&format!("{DIR}/")) && !within.split('/').any(|segment| segment == ".git") {
@@ -52,6 +49,24 @@ pub fn handle(
         }
     }
     Ok(())
+}
+
+/// Returns the folder of the project that a file belongs to, or else the top of its repository. A `.cadence`
+/// folder with no config, such as a test's fixture, does not take files out of the project around it.
+fn project_root(file: &Path) -> Option<&Path> {
+    let mut unconfigured = None;
+    for folder in file.ancestors().skip(1) {
+        if folder.join(config::PATH).is_file() {
+            return Some(folder);
+        }
+        if folder.join(DIR).is_dir() {
+            unconfigured = Some(folder);
+        }
+        if folder.join(".git").exists() {
+            return unconfigured.or(Some(folder));
+        }
+    }
+    unconfigured
 }
 
 /// Returns the path with every link followed, although the file and its folders may not exist yet.

@@ -20,7 +20,6 @@ pub struct Change<'a> {
     /// The project's folder in the worktree that holds the change, where commands run.
     pub dir: &'a Path,
     content: Content<'a>,
-    test_globs: &'a [String],
     sources: OnceCell<Sources>,
     suite: OnceCell<Option<CommandRun>>,
 }
@@ -49,15 +48,14 @@ impl<'a> Change<'a> {
             config: &project.config,
             dir: &project.root,
             content,
-            test_globs: &project.config.verification.test_globs,
             sources: OnceCell::new(),
             suite: OnceCell::new(),
         }
     }
 
-    /// Has another config judge the change, and looks for its tests with other patterns.
-    pub fn judged_by(self, config: &'a Config, test_globs: &'a [String]) -> Self {
-        Self { config, test_globs, ..self }
+    /// Has another config than the project's own judge the change.
+    pub fn judged_by(self, config: &'a Config) -> Self {
+        Self { config, ..self }
     }
 
     /// Has commands run in another worktree, which holds the change.
@@ -84,8 +82,12 @@ impl<'a> Change<'a> {
             return Ok(sources);
         }
         let sources = match self.content {
-            Content::Work(work) => Sources::of(&work.snapshot, self.config, self.test_globs)?,
-            Content::Paths(_) => Sources::new(self.project, self.config, self.test_globs)?,
+            Content::Work(work) => {
+                Sources::of(&work.snapshot, self.config, &self.config.verification.test_globs)?
+            }
+            Content::Paths(_) => {
+                Sources::new(self.project, self.config, &self.config.verification.test_globs)?
+            }
         };
         Ok(self.sources.get_or_init(|| sources))
     }

@@ -77,6 +77,7 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             (Need::LandedCriteria, Subject::NoPlan | Subject::Open(..)) => {
                 let landed = LandedSlices::touched_by(change, facts.slice().ok())?;
                 facts.landed.set(landed.check(cx, change, Effort::ReadOnly)?);
+                self.notices.extend(landed.notice.clone());
                 self.landed = Some(landed);
             }
             (Need::ProjectGates, _) => {
@@ -158,15 +159,15 @@ impl<'a, 'r> Gatherer<'a, 'r> {
     /// Runs the criteria's tests on the code before the work.
     fn try_base(&mut self, facts: &mut Facts<'a>) -> Result<()> {
         let Self { cx, change, subject, .. } = *self;
-        let own_work = match subject {
-            Subject::Settled(settled, among) => among.own_work(settled, change.work()?)?,
-            Subject::NoPlan | Subject::Open(..) => None,
+        let (own_work, sources) = match subject {
+            Subject::Settled(settled, among) => (among.own_work(settled, change.work()?)?, &among.files.now),
+            Subject::NoPlan | Subject::Open(..) => (None, change.sources()?),
         };
         let check = BaselineCheck {
             slice: facts.slice()?,
             work: own_work.as_ref().unwrap_or(change.work()?),
             config: change.config,
-            sources: change.sources()?,
+            sources,
         };
         let passed_check = |id| facts.check(id).is_some_and(CommandRun::succeeded);
         let criteria = facts
@@ -175,8 +176,8 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             .map(|(criterion, links)| (criterion, links, passed_check(criterion.id)));
         let _working = cx.console.working("Trying the tests without the work");
         let mut found = check.run(&criteria.collect::<Vec<_>>())?;
-        if let Subject::Settled(_, among) = subject {
-            self.notices.extend(among.excuse(&mut found, change.config));
+        if let Subject::Settled(settled, among) = subject {
+            self.notices.extend(among.excuse(settled, &mut found, change.config));
         }
         facts.baselines.set(found);
         Ok(())

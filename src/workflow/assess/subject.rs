@@ -100,8 +100,8 @@ impl<'a> Subject<'a> {
         (slice, plan): (&Slice, &Plan),
         with: impl FnOnce(&LinkSearch) -> Result<T>,
     ) -> Result<T> {
-        if let Self::Settled(settled, _) = self {
-            return settled.with_search(change, change.sources()?, with);
+        if let Self::Settled(settled, among) = self {
+            return settled.with_search(change, &among.files.now, with);
         }
         let (declared, changed) = (gates::declared_files(plan)?, change.paths());
         let owns = |file: &str| declared.matches(file) || changed.contains(&file);

@@ -31,7 +31,9 @@ use crate::proof::{derive_base, gates, review_flags};
 use crate::storage::git::Oid;
 use crate::team::legacy;
 use crate::team::numbers::{Collision, MergeCollisions};
-use crate::workflow::assess::settled::{Recheck, SettledSlice, SettledSlices, SliceFinder, SliceRole};
+use crate::workflow::assess::settled::{
+    Recheck, Rechecked, SettledSlice, SettledSlices, SliceFinder, SliceRole, TestFiles,
+};
 use crate::workflow::assess::{Change, Effort, Request, Subject, assess};
 
 choice! {
@@ -91,23 +93,19 @@ pub fn check(
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, SliceRole::Named)?,
         None => finder.add_changed_plans(false)?,
     }
-    let recorded = finder.targets.iter().flat_map(SettledSlice::recorded_globs);
-    let globs =
-        recorded.chain(&config.verification.test_globs).chain(&project.config.verification.test_globs);
-    let globs = Vec::from_iter(BTreeSet::from_iter(globs.cloned()));
-    let change = Change::of_work(&work).judged_by(&config, &globs);
-    let before = change.sources()?.before(&config, work.snapshot.objects(), &work.changes)?;
+    let change = Change::of_work(&work).judged_by(&config);
+    let files = TestFiles::find(&work, [&config, &project.config], &finder.targets)?;
     if whole_change {
-        finder.add_touched_slices(&before)?;
+        finder.add_touched_slices(&files.before)?;
     }
     let touched = finder.targets.len();
     // A test can be switched off from outside its file, which only a run shows.
     let steering = if whole_change && options.run_tests { review_flags::steering(&work) } else { None };
     if steering.is_some() {
-        finder.add_other_slices(&before)?;
+        finder.add_other_slices(&files.before)?;
     }
     let SliceFinder { targets, results, imported, reverted, .. } = finder;
-    let slices = SettledSlices::new(targets, change.sources()?, before)?;
+    let slices = SettledSlices::new(targets, files)?;
     let targets = &slices.all;
     report.imported = imported;
     for result in results {
@@ -182,15 +180,20 @@ fn recheck_all(
     let whole = assess(cx, change, Subject::NoPlan, &Request::new(GateSet::RunAgain, effort))?;
     if let Ok(runs) = whole.facts.runs.get() {
         report.test_run = Some(TestRun::of(runs.suite));
-        report.problems.extend(runs.suite.filter(|run| run.failed()).map(gates::suite_failure));
+        if let Some(mut problem) = runs.suite.filter(|run| run.failed()).map(gates::suite_failure) {
+            if change.project.config.verification.command() != change.config.verification.command() {
+                problem.remedy += "; this is the base's command, and `--config-from head` runs the one that the change sets";
+            }
+            report.problems.push(problem);
+        }
     }
 
     let recheck = Recheck { cx, change, slices, effort, baseline: options.baseline };
     for target in &slices.all {
-        let (mut result, again) = recheck.tests(target, GateSet::RunAgain)?;
+        let Rechecked { mut result, assessment, .. } = recheck.tests(target, GateSet::RunAgain)?;
         if target.role != SliceRole::Earlier {
             if target.role == SliceRole::Proposed {
-                seals::enforce(&recheck, target, &again, &mut result)?;
+                seals::enforce(&recheck, target, &assessment, &mut result)?;
             }
             reviewer_notes::add(&recheck, target, &mut result)?;
             process::project_gates(&recheck, target, &mut result)?;

@@ -67,7 +67,7 @@ impl RecommendationFieldArgs {
     /// Sets the fields that were given. An empty value clears a list or an optional field.
     fn apply(&self, cx: &Context, project: &Project, to: &mut Recommendation) {
         let optional = |given: &Option<String>| given.as_deref().map(|text| non_blank(text).ok());
-        set_if_given(&mut to.priority, &self.priority);
+        set_if_given(&mut to.priority, &self.priority.map(Into::into));
         set_if_given(&mut to.readiness, &self.readiness);
         if !self.area.is_empty() {
             to.affected_areas = split_items(&self.area);

@@ -15,6 +15,10 @@ impl TestRunner for Jest {
         "jest"
     }
 
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
     fn ecosystem(&self) -> Option<&'static Ecosystem> {
         Some(&ecosystem::JAVASCRIPT)
     }

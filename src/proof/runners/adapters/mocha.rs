@@ -14,6 +14,10 @@ impl TestRunner for Mocha {
         "mocha"
     }
 
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
     fn ecosystem(&self) -> Option<&'static Ecosystem> {
         Some(&ecosystem::JAVASCRIPT)
     }

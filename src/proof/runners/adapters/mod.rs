@@ -67,6 +67,12 @@ pub trait TestRunner: Sync {
     /// The ecosystem whose tests it runs; `None` for a report format, which can hold any test.
     fn ecosystem(&self) -> Option<&'static Ecosystem>;
 
+    /// Whether a program of the runner's name does nothing but run tests, as `pytest` does and `go` does not.
+    /// A transcript that starts it has then run tests.
+    fn is_a_program(&self) -> bool {
+        false
+    }
+
     /// The command for `init` to propose, if the project uses this runner.
     fn detect(&self, _project: &ProjectFiles) -> Result<Option<TestCommand>> {
         Ok(None)
@@ -172,6 +178,11 @@ impl fmt::Debug for dyn TestRunner {
 /// The runner that is stored and logged under `name`.
 pub fn runner_named(name: &str) -> Option<RunnerRef> {
     RUNNERS.iter().copied().find(|runner| runner.name() == name)
+}
+
+/// Whether `program` is a test runner.
+pub fn is_runner(program: &str) -> bool {
+    RUNNERS.iter().any(|runner| runner.is_a_program() && runner.name() == program)
 }
 
 /// Whether a command's output says that its test runner is not installed.

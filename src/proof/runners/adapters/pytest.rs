@@ -19,6 +19,10 @@ impl TestRunner for Pytest {
         "pytest"
     }
 
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
     fn ecosystem(&self) -> Option<&'static Ecosystem> {
         Some(&ecosystem::PYTHON)
     }

@@ -13,6 +13,10 @@ impl TestRunner for RSpec {
         "rspec"
     }
 
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
     fn ecosystem(&self) -> Option<&'static Ecosystem> {
         Some(&ecosystem::RUBY)
     }

@@ -15,6 +15,10 @@ impl TestRunner for Vitest {
         "vitest"
     }
 
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
     fn ecosystem(&self) -> Option<&'static Ecosystem> {
         Some(&ecosystem::JAVASCRIPT)
     }

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use super::landed::is_stamped_at;
 use super::{SettledSlice, SliceResult, SliceRole, SliceState, imported};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Frontmatter, PlanStatus, PlanValidation};
 use crate::model::policy::CoverageScheme;
-use crate::model::record::{Record, resettle_hint, stamp_in};
+use crate::model::record::{Record, resettle_hint};
 use crate::model::ruling::Problem;
 use crate::model::state;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::proof::{gates, link};
-use crate::storage::git::{FileChange, Oid, TreeEntry};
+use crate::storage::git::{FileChange, TreeEntry};
 
 /// Collects the slices that a change concerns, and checks that each record is its plan's own.
 pub struct SliceFinder<'a> {
@@ -237,7 +238,7 @@ impl<'a> SliceFinder<'a> {
         let record = Record::read(&project.store().stamped(&slice, &stamp)?)?;
         let invalid = match role {
             SliceRole::Proposed => PlanValidation::of_slice(project, &slice, text)?.valid().err(),
-            SliceRole::Earlier | SliceRole::Named => None,
+            SliceRole::Earlier | SliceRole::Stacked | SliceRole::Named => None,
         };
         // What an imported record says of itself was accepted when it landed.
         let unsound = match (role, &record.proof) {
@@ -252,7 +253,7 @@ impl<'a> SliceFinder<'a> {
             }),
             None => {
                 let may_retire =
-                    role != SliceRole::Proposed || is_stamped_in(self.work, self.work.base.tree, &slice)?;
+                    role != SliceRole::Proposed || is_stamped_at(project, self.work.base.commit, &slice)?;
                 self.targets.push(SettledSlice::new(slice, role, may_retire, text, record));
             }
         }
@@ -282,10 +283,4 @@ fn misnamed(name: &str, path: &str) -> SliceResult {
     let remedy = "name it like .cadence/phases/12-retry/12-01-DRAFT.md";
     let problem = Problem::new(format!("{path} is not named as a plan"), remedy).at(path, None);
     SliceResult { problems: vec![problem], ..SliceResult::named(name, SliceState::Unsettled) }
-}
-
-/// Whether a tree has a stamp for a slice, which may be one that a later settle has replaced.
-pub(super) fn is_stamped_in(work: &Work, tree: Oid, slice: &Slice) -> Result<bool> {
-    let (project, objects) = (work.snapshot.project, work.snapshot.objects());
-    Ok(stamp_in(objects, objects.lookup(tree, &project.in_repo(&slice.plan_path()))?)?.is_some())
 }

@@ -1,63 +1,83 @@
 //! What a slice's work does to the criteria of slices that settled before it.
 
-use super::finder::is_stamped_in;
-use super::{Recheck, SettledSlices, SliceFinder, SliceResult};
+use super::recheck::release_remedy;
+use super::{
+    Recheck, Rechecked, SettledSlice, SettledSlices, SliceFinder, SliceResult, SliceRole, SliceState,
+    TestFiles,
+};
 use crate::base::error::Result;
-use crate::base::ids::Slice;
+use crate::base::ids::{AcId, Slice};
+use crate::model::config::{self, Config};
 use crate::model::policy::Gate;
-use crate::model::record::BaseSource;
-use crate::model::ruling::Problem;
+use crate::model::project::Project;
+use crate::model::record::{BaseSource, stamp_in};
+use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::Loop;
 use crate::proof::gates::{GateSet, LandedCriteria};
 use crate::proof::review_flags;
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
-use crate::workflow::assess::{Change, Effort};
+use crate::workflow::assess::{Change, Choices, Effort, Request};
 
 /// The earlier slices whose tests or plans a change touches.
-pub enum LandedSlices {
-    Found {
-        slices: Box<SettledSlices>,
-        /// What is known about some without looking at their tests.
-        results: Vec<SliceResult>,
-    },
-    /// A record is needed and cannot be read, as in a clone that has not fetched the store. That must not
-    /// stop the work, so it makes the gate unchecked.
-    Unreadable(String),
+pub struct LandedSlices {
+    /// The slices, and what is known about some without looking at their tests. The error is for a record that
+    /// is needed and cannot be read, as in a clone that has not fetched the store. That must not stop the work.
+    found: Result<(SettledSlices, Vec<SliceResult>), String>,
+    /// A warning that the pull-request check will run another test command than the settle.
+    pub notice: Option<String>,
 }
 
 impl LandedSlices {
     /// `own` is the slice whose work the change is.
     pub fn touched_by(change: &Change, own: Option<&Slice>) -> Result<Self> {
-        let (work, sources) = (change.work()?, change.sources()?);
-        let before = sources.before(change.config, work.snapshot.objects(), &work.changes)?;
-        let state = Loop::read(change.project)?.state;
+        let (work, project) = (change.work()?, change.project);
+        let old_config = config_in(work, work.base.tree)?.unwrap_or_else(|| change.config.clone());
+        let old_command = old_config
+            .verification
+            .command()
+            .filter(|old| Some(*old) != change.config.verification.command());
+        let notice = old_command.map(|old| {
+            format!("the work changes the test command, and the pull-request check runs the base's, `{old}`; if that cannot pass any more, run the check with `--config-from head`")
+        });
+        let files = TestFiles::find(work, [change.config, &old_config], &[])?;
+        let state = Loop::read(project)?.state;
         let mut finder = SliceFinder::new(work, &state, true);
         finder.ignored = own;
+        let can_exclude_tests = old_command.is_some() || review_flags::steering(work).is_some();
         let mut find = || {
             finder.add_changed_plans(true)?;
-            finder.add_touched_slices(&before)?;
-            if review_flags::steering(work).is_some() { finder.add_other_slices(&before) } else { Ok(()) }
+            finder.add_touched_slices(&files.before)?;
+            if can_exclude_tests { finder.add_other_slices(&files.before) } else { Ok(()) }
         };
         if let Err(error) = find() {
-            return Ok(Self::Unreadable([vec![error.chain()], error.hints].concat().join("; ")));
+            let advice = error.hints.first().map(|hint| format!("; {hint}")).unwrap_or_default();
+            return Ok(Self { found: Err(error.chain() + &advice), notice });
         }
-        let SliceFinder { mut targets, results, .. } = finder;
-        if !targets.is_empty() {
-            let landed = landed_tree(work)?;
-            for target in &mut targets {
-                target.may_retire =
-                    target.record.proof.is_none() || is_stamped_in(work, landed, &target.slice)?;
+
+        let SliceFinder { targets, results, .. } = finder;
+        let base = if targets.is_empty() { None } else { pull_request_base(work)? };
+        let mut slices = Vec::new();
+        for target in targets {
+            let is_withdrawn = results
+                .iter()
+                .any(|each| each.name() == target.slice.to_string() && each.state != SliceState::Settled);
+            if target.record.proof.is_none() || is_stamped_at(project, base, &target.slice)? {
+                slices.push(target);
+            } else if !is_withdrawn {
+                // A pull request never sees a slice that its branch both adds and withdraws.
+                let text = project.plan_text(&target.slice)?;
+                slices.push(SettledSlice::new(target.slice, SliceRole::Stacked, false, &text, target.record));
             }
         }
-        Ok(Self::Found { slices: Box::new(SettledSlices::new(targets, sources, before)?), results })
+        Ok(Self { found: Ok((SettledSlices::new(slices, files)?, results)), notice })
     }
 
     pub fn check(&self, cx: &Context, change: &Change, effort: Effort) -> Result<LandedCriteria> {
-        let (slices, results) = match self {
-            Self::Found { slices, results } => (slices, results),
-            Self::Unreadable(why) => return Ok(LandedCriteria::Unreadable(why.clone())),
+        let (slices, results) = match &self.found {
+            Ok(found) => found,
+            Err(why) => return Ok(LandedCriteria::Unreadable(why.clone())),
         };
         if slices.all.is_empty() && results.is_empty() {
             return Ok(LandedCriteria::Untouched);
@@ -66,24 +86,70 @@ impl LandedSlices {
         let recheck = Recheck { cx, change, slices, effort, baseline: false };
         for target in &slices.all {
             // A test that fails is left to build-test-must-pass, which has its own bypass.
-            let (result, _) = recheck.tests(target, GateSet::Only(&[Gate::TestCoverage.into()]))?;
+            let Rechecked { mut result, assessment, with_changed_tests } =
+                recheck.tests(target, GateSet::Only(&[Gate::TestCoverage.into()]))?;
+            let has_passed =
+                assessment.facts.suite().is_some_and(|run| !run.failed()) && result.problems.is_empty();
+            if target.role == SliceRole::Stacked && has_passed && !with_changed_tests.is_empty() {
+                result.problems = prove_again(&recheck, target, &with_changed_tests)?;
+            }
             problems.extend(problems_of(&result));
         }
         Ok(LandedCriteria::Checked(problems))
     }
 }
 
-/// Returns the tree that a pull request with this work would be compared with. A slice that is stamped
-/// there has landed.
-fn landed_tree(work: &Work) -> Result<Oid> {
-    let project = work.snapshot.project;
-    let fork = match project.repo.read_ref("HEAD")? {
-        Some(head) if work.base.source != BaseSource::Given => {
-            project.repo.merge_base(head, &project.integration_tips()?)?
+/// The pull request will propose a stacked slice too, and prove it by the tests that it has then.
+fn prove_again<'a>(
+    recheck: &Recheck<'a>,
+    target: &'a SettledSlice,
+    criteria: &[AcId],
+) -> Result<Vec<Problem>> {
+    let (config, only) = (recheck.change.config, [Gate::Baseline.into()]);
+    let choices =
+        Choices { waivers: target.waivers(config), baseline: Some(config.baseline()), ..Choices::default() };
+    let request =
+        Request { criteria: Some(criteria), choices, ..Request::new(GateSet::Only(&only), Effort::Complete) };
+    let rulings = recheck.assess(target, &request)?.rulings;
+    let mut problems: Vec<_> = rulings.iter().flat_map(Ruling::obstacles).cloned().collect();
+    for problem in &mut problems {
+        if let Some(id) = problem.criterion {
+            problem.remedy =
+                format!("make it check that slice's work again, or {}", release_remedy(target, id, true));
         }
-        _ => None,
-    };
-    work.snapshot.objects().tree_of(fork.or(work.base.commit))
+    }
+    Ok(problems)
+}
+
+/// Returns the config that a tree holds. One that is not valid has no rules to go by.
+fn config_in(work: &Work, tree: Oid) -> Result<Option<Config>> {
+    let text = work.snapshot.objects().file(tree, &work.snapshot.project.in_repo(config::PATH))?;
+    Ok(text.and_then(|text| config::load(Some(&text)).ok()).map(|loaded| loaded.config))
+}
+
+/// Returns the commit at which HEAD left the integration branch.
+fn fork(project: &Project) -> Result<Option<Oid>> {
+    let Some(head) = project.repo.read_ref("HEAD")? else { return Ok(None) };
+    project.repo.merge_base(head, &project.integration_tips()?)
+}
+
+/// Returns the commit that a pull request with this work would be compared with.
+pub(super) fn pull_request_base(work: &Work) -> Result<Option<Oid>> {
+    let fork = if work.base.source == BaseSource::Given { None } else { fork(work.snapshot.project)? };
+    Ok(fork.or(work.base.commit))
+}
+
+/// Whether a slice is stamped where this branch left the integration branch. With no such branch, it is
+/// taken to be.
+pub fn has_landed(project: &Project, slice: &Slice) -> Result<bool> {
+    fork(project)?.map_or(Ok(true), |fork| is_stamped_at(project, Some(fork), slice))
+}
+
+/// Whether a commit has a stamp for a slice, which may be one that a later settle has replaced.
+pub(super) fn is_stamped_at(project: &Project, commit: Option<Oid>, slice: &Slice) -> Result<bool> {
+    let objects = project.repo.objects();
+    let plan = objects.lookup(objects.tree_of(commit)?, &project.in_repo(&slice.plan_path()))?;
+    Ok(stamp_in(objects, plan)?.is_some())
 }
 
 /// The problems name their slice in words, since their criteria are not those of the slice that settles.

@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 pub use finder::SliceFinder;
 pub(super) use landed::LandedSlices;
-pub use recheck::Recheck;
+pub use landed::has_landed;
+pub use recheck::{Recheck, Rechecked};
 pub use result::{CriterionResult, SliceResult, SliceState};
 pub use slice::{SettledSlice, SliceRole};
 
@@ -23,29 +24,46 @@ use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::model::config::Config;
 use crate::model::policy::{BaselineMode, CoverageScheme};
-use crate::model::record::{Baseline, BaselineFinding};
+use crate::model::record::{Base, BaseSource, Baseline, BaselineFinding};
 use crate::proof::coverage::{LinkSearch, Links};
 use crate::proof::link::{FileScan, Token};
 use crate::proof::sources::Sources;
-use crate::proof::work::Work;
+use crate::proof::work::{Snapshot, Work};
 
 /// The settled slices that one change concerns. The test files are scanned once for them all.
 pub struct SettledSlices {
     pub all: Vec<SettledSlice>,
-    /// The test files as they were before the change.
-    before: Sources,
+    pub(super) files: TestFiles,
     /// The test files that hold a qualified token of one of the slices.
     scans_now: Vec<Arc<FileScan>>,
     /// The same before the change, for the earlier slices alone.
     scans_before: Vec<Arc<FileScan>>,
 }
 
+/// The test files with and without a change.
+pub struct TestFiles {
+    pub now: Sources,
+    pub before: Sources,
+}
+
+impl TestFiles {
+    /// Finds them with the patterns of each of `configs` and of each slice's record, so that a change cannot
+    /// hide a test by narrowing `verification.testGlobs`. The first config has the coverage profiles.
+    pub fn find(work: &Work, configs: [&Config; 2], slices: &[SettledSlice]) -> Result<Self> {
+        let configured = configs.iter().flat_map(|config| &config.verification.test_globs);
+        let globs: BTreeSet<_> =
+            slices.iter().flat_map(SettledSlice::recorded_globs).chain(configured).cloned().collect();
+        let now = Sources::of(&work.snapshot, configs[0], &Vec::from_iter(globs))?;
+        Ok(Self { before: now.before(configs[0], work.snapshot.objects(), &work.changes)?, now })
+    }
+}
+
 impl SettledSlices {
-    pub fn new(all: Vec<SettledSlice>, now: &Sources, before: Sources) -> Result<Self> {
-        let scans_now = scan(now, &Vec::from_iter(&all))?;
+    pub fn new(all: Vec<SettledSlice>, files: TestFiles) -> Result<Self> {
+        let scans_now = scan(&files.now, &Vec::from_iter(&all))?;
         let scans_before =
-            scan(&before, &Vec::from_iter(all.iter().filter(|each| each.role == SliceRole::Earlier)))?;
-        Ok(Self { all, before, scans_now, scans_before })
+            scan(&files.before, &Vec::from_iter(all.iter().filter(|each| each.role.came_before())))?;
+        Ok(Self { all, files, scans_now, scans_before })
     }
 
     /// Returns the slices that the change brings.
@@ -66,20 +84,33 @@ impl SettledSlices {
         changed.iter().copied().filter(|path| !is_anothers(path)).chain(recorded).collect()
     }
 
-    /// Where a change brings several slices, returns the work since the commit of the slice before `own`.
+    /// Returns the work that a slice's tests must depend on, where that is not the whole change: the work since
+    /// the commit of the slice before it, or since its branch began.
     pub(super) fn own_work<'a>(&self, own: &SettledSlice, whole: &Work<'a>) -> Result<Option<Work<'a>>> {
-        match &own.steps {
-            Some(steps) if self.proposed().count() > 1 => whole.after_previous_slice(&steps.open),
-            _ => Ok(None),
+        let Some(steps) = &own.steps else { return Ok(None) };
+        if own.role == SliceRole::Stacked {
+            let snapshot = Snapshot::take(whole.snapshot.project)?;
+            let base =
+                Base::at(snapshot.objects(), landed::pull_request_base(whole)?, BaseSource::MergeBase)?;
+            let branch = Work::since(snapshot, base)?;
+            return Ok(branch.after_previous_slice(&steps.open)?.or(Some(branch)));
         }
+        if self.proposed().count() > 1 { whole.after_previous_slice(&steps.open) } else { Ok(None) }
     }
 
     /// Takes out the results on the base that do not count against a settled slice, and says why for each.
-    pub(super) fn excuse(&self, found: &mut BTreeMap<AcId, Baseline>, config: &Config) -> Vec<String> {
+    pub(super) fn excuse(
+        &self,
+        own: &SettledSlice,
+        found: &mut BTreeMap<AcId, Baseline>,
+        config: &Config,
+    ) -> Vec<String> {
         let mut notices = Vec::new();
         found.retain(|id, baseline| {
             let excuse = match baseline.finding {
-                BaselineFinding::NotPreserved if self.proposed().count() > 1 => {
+                BaselineFinding::NotPreserved
+                    if own.role == SliceRole::Stacked || self.proposed().count() > 1 =>
+                {
                     "what it preserves may come from another slice of this change"
                 }
                 BaselineFinding::NotChecked if config.baseline() != BaselineMode::Require => {

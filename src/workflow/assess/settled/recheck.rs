@@ -29,14 +29,22 @@ pub struct Recheck<'a> {
     pub baseline: bool,
 }
 
+/// What a second look at one slice's tests found.
+pub struct Rechecked<'a> {
+    pub result: SliceResult,
+    pub assessment: Assessment<'a>,
+    /// The criteria of an earlier slice that now rest on a test which the change wrote or edited.
+    pub with_changed_tests: Vec<AcId>,
+}
+
 impl<'a> Recheck<'a> {
     pub fn assess(&self, target: &'a SettledSlice, request: &Request) -> Result<Assessment<'a>> {
         assess(self.cx, self.change, Subject::Settled(target, self.slices), request)
     }
 
     /// Has `gates` judge a slice's criteria again, and looks for tests that they have lost.
-    pub fn tests(&self, target: &'a SettledSlice, gates: GateSet) -> Result<(SliceResult, Assessment<'a>)> {
-        let is_earlier = target.role == SliceRole::Earlier;
+    pub fn tests(&self, target: &'a SettledSlice, gates: GateSet) -> Result<Rechecked<'a>> {
+        let is_earlier = target.role.came_before();
         let mut result = SliceResult::named(&target.slice.to_string(), SliceState::Settled);
         (result.record, result.earlier) = (Some(target.record.id), is_earlier);
 
@@ -68,24 +76,28 @@ impl<'a> Recheck<'a> {
         }
         let obstacles = rulings.iter().flat_map(Ruling::obstacles);
         let mut drift: Vec<_> = obstacles.filter(|problem| problem.criterion.is_some()).cloned().collect();
+        let mut with_changed_tests = Vec::new();
         for (criterion, links) in facts.claimed()? {
             if !drift.iter().any(|problem| problem.criterion == Some(criterion.id)) {
                 drift.extend(self.loss(target, facts, criterion.id, links, before.get(&criterion.id))?);
             }
-            for old in before.get(&criterion.id).into_iter().flat_map(in_source) {
-                if let Some(new) =
-                    in_source(links).find(|new| new.name() == old.name() && new.digest() != old.digest())
-                {
-                    result
-                        .for_review
-                        .push(format!("{} rests on {}, which this change edits", criterion.id, new.test));
+            if let Some(before) = before.get(&criterion.id) {
+                let changed = changed_tests(criterion.id, before, links);
+                if !changed.is_empty() {
+                    with_changed_tests.push(criterion.id);
                 }
+                result.for_review.extend(changed);
             }
         }
         if is_earlier {
             for problem in &mut drift {
-                problem.remedy =
-                    format!("restore the test, or {}", release_remedy(target, problem.criterion));
+                let has_a_test = |id| {
+                    facts.claimed().is_ok_and(|all| {
+                        all.iter().any(|(each, links)| each.id == id && links.counting().next().is_some())
+                    })
+                };
+                let Some(id) = problem.criterion else { continue };
+                problem.remedy = release_remedy(target, id, has_a_test(id));
             }
         }
         result.notices.extend_from_slice(notices);
@@ -96,13 +108,13 @@ impl<'a> Recheck<'a> {
             target.plan.criteria.iter().map(|criterion| describe(target, facts, criterion, &drift)).collect();
         result.drift_count = result.per_ac.iter().filter(|criterion| criterion.drift).count();
         result.problems.extend(drift);
-        Ok((result, assessment))
+        Ok(Rechecked { result, assessment, with_changed_tests })
     }
 
     /// Returns an earlier slice's links before the change, and drops from `ids` the criteria that had none.
     /// What was gone before this change is not its doing.
     fn links_before(&self, target: &SettledSlice, ids: &mut Vec<AcId>) -> Result<BTreeMap<AcId, Links>> {
-        let before = target.with_search(self.change, &self.slices.before, |search| {
+        let before = target.with_search(self.change, &self.slices.files.before, |search| {
             super::links(search, &self.slices.scans_before, ids)
         })?;
         // 1.65 read tests more loosely, so its records are held only to those that counted here.
@@ -128,7 +140,7 @@ impl<'a> Recheck<'a> {
             };
             let only_by_name = target.tests(id).next().is_some() && target.tests(id).all(|test| test.by_name);
             match (target.result(id), target.retirement(id)) {
-                (Some(AcResult { pass: false, .. }) | None, _) if target.role == SliceRole::Earlier => {}
+                (Some(AcResult { pass: false, .. }) | None, _) if target.role.came_before() => {}
                 (None, _) => fail("the record has no verdict for it".into()),
                 (Some(AcResult { pass: false, note, .. }), _) => {
                     fail(format!(
@@ -138,6 +150,12 @@ impl<'a> Recheck<'a> {
                 }
                 (_, Some(_)) if !target.may_retire => {
                     fail("it is retired, and only a criterion that has landed can be".into());
+                    if let (SliceRole::Stacked, Some(problem)) = (target.role, result.problems.last_mut()) {
+                        problem.remedy = format!(
+                            "take the `retired:` line out, and {}",
+                            release_remedy(target, id, false)
+                        );
+                    }
                 }
                 (_, Some(reason)) => result.notices.push(format!("{id} is retired: {reason}")),
                 _ if self.effort == Effort::ReadOnly && (only_by_name || criterion.check.is_some()) => {
@@ -207,18 +225,44 @@ impl<'a> Recheck<'a> {
 
     /// Whether the merge base has a test of this name in this file, so that it is no renamed one.
     fn stood_before(&self, linked: &LinkedTest) -> Result<bool> {
-        let scan = self.slices.before.scanning(|scanner| scanner.scan_file(&linked.test.file))?;
+        let scan = self.slices.files.before.scanning(|scanner| scanner.scan_file(&linked.test.file))?;
         Ok(scan.is_some_and(|scan| scan.tests.iter().any(|test| test.name() == linked.test.name())))
     }
 }
 
-/// Says how an earlier slice can let go of a criterion's test.
-fn release_remedy(target: &SettledSlice, criterion: Option<AcId>) -> String {
-    match criterion {
-        Some(id) if target.may_retire => {
-            format!("run `git cadence draft retire {} {id} --reason \"...\"`", target.slice.args())
+/// Describes each test of a criterion that the change edits, or puts in the place of one that is gone.
+fn changed_tests(id: AcId, before: &Links, now: &Links) -> Vec<String> {
+    let has = |links, test: &LinkedTest| in_source(links).any(|each| each.name() == test.name());
+    let has_lost_one = in_source(before).any(|old| !has(now, old));
+    let mut notes = Vec::new();
+    for new in in_source(now).filter(|new| !in_source(before).any(|old| old.digest() == new.digest())) {
+        if has(before, new) {
+            notes.push(format!("{id} rests on {}, which this change edits", new.test));
+        } else if has_lost_one {
+            notes.push(format!("{id} rests on {}, which this change puts in the place of another", new.test));
         }
-        _ => resettle_hint(&target.slice),
+    }
+    notes
+}
+
+/// Says how an earlier slice's criterion can get its test back, or let go of it.
+pub(super) fn release_remedy(target: &SettledSlice, id: AcId, has_a_test: bool) -> String {
+    let slice = &target.slice;
+    if target.role == SliceRole::Stacked {
+        return format!(
+            "restore the test. {slice} has not landed, so it cannot retire a criterion: merge it first, or delete {} if this work supersedes it",
+            slice.plan_path()
+        );
+    }
+    let retire =
+        format!("restore the test, or run `git cadence draft retire {} {id} --reason \"...\"`", slice.args());
+    if has_a_test {
+        format!(
+            "{retire}; to keep {id} on the tests that are left, with no slice open, {}",
+            resettle_hint(slice)
+        )
+    } else {
+        retire
     }
 }
 

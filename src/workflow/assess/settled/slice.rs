@@ -22,8 +22,18 @@ pub enum SliceRole {
     Proposed,
     /// It landed before, and the change touches its tests or its plan.
     Earlier,
+    /// It settled on this branch and has not landed, and a later slice's work touches its tests. Only a
+    /// settle sees this, since a pull request proposes both slices.
+    Stacked,
     /// It was asked for by name.
     Named,
+}
+
+impl SliceRole {
+    /// Whether the slice's work is in the change's base, so that only the change's effect on it is judged.
+    pub fn came_before(self) -> bool {
+        matches!(self, Self::Earlier | Self::Stacked)
+    }
 }
 
 /// A slice whose record is sound, so that its tests are worth checking.
@@ -34,7 +44,7 @@ pub struct SettledSlice {
     pub may_retire: bool,
     pub plan: Plan,
     pub record: Record,
-    /// The slice as it stood at its settle. An imported record has no steps, and an earlier slice's are not needed.
+    /// The slice as it stood at its settle. An imported record has no steps, and a landed slice's are not needed.
     pub steps: Option<ActiveSlice>,
 }
 
