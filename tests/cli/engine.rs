@@ -336,6 +336,32 @@ fn a_setting_hides_no_landed_test_from_the_settle() {
 }
 
 #[test]
+fn reopening_does_not_move_a_landed_criterion_onto_an_unrelated_test() {
+    let shop = landed();
+    shop.sh("rm tests/cap.sh");
+    shop.write("tests/price.sh", &shop.read("tests/price.sh").replacen("test_", "# 01-01/AC-1\ntest_", 1));
+    shop.commit("Borrow").exits(1, CHECK).says("an older test that took the token").omits("draft reopen");
+    shop.ok("draft reopen 01-cap 01");
+    shop.exits(1, "settle run").says("AC-1: not proven");
+}
+
+#[test]
+fn two_landed_tests_can_become_one_by_the_steps_that_the_refusal_gives() {
+    let shop = Sandbox::shop();
+    let second = CAP_TEST.replace("test_cap", "test_more").replace("150", "200");
+    shop.built().write("tests/cap.sh", &format!("{CAP_TEST}{second}")).ok("settle run");
+    shop.commit("Cap").sh("git branch --force main && git switch --quiet --create next");
+    build_the_floor(&shop, "tests/least.sh")
+        .write("tests/cap.sh", &CAP_TEST.replace("test_cap", "test_both"));
+    shop.exits(1, "settle run")
+        .says("settle any open slice with `--allow-gate`, then run `git cadence draft reopen 01-cap 01`");
+    shop.ok("settle run --allow-gate landed-criteria:merged");
+    shop.commit("Floor").ok("draft reopen 01-cap 01");
+    shop.ok("settle run").says("proven earlier");
+    shop.commit("One test").ok(&format!("{CHECK} --baseline"));
+}
+
+#[test]
 fn the_reviewer_hears_of_a_landed_test_that_is_replaced() {
     let shop = landed();
     shop.write("tests/cap.sh", &CAP_TEST.replace("test_cap", "test_other").replace("150", "100"));

@@ -73,14 +73,18 @@ const SHAPES: &[(SecretKind, &str, &str)] = &[
     (
         SecretKind::LoginPassword,
         "curl",
-        r#"(?<keep>\bcurl [^\n]*?(?:-u ?|--user[ =])["']?[\w.@-]+:)[^\s"'/][^\s"']*"#,
+        r#"(?<keep>\bcurl [^\n]*?(?:-[a-zA-Z]*u ?|--user[ =])["']?[\w.@-]+:)[^\s"'/][^\s"']*"#,
     ),
-    (SecretKind::LoginPassword, "mysql", r#"(?<keep>\bmysql[a-z]* (?:[^\n]* )?-p)[^\s-]\S{5,}"#),
+    (
+        SecretKind::LoginPassword,
+        "mysql",
+        r#"(?<keep>\bmysql[a-z]* (?:[^\n]* )?(?:-u|-h|--user|--host)[^\n]* -p)[^\s-]\S{5,}"#,
+    ),
     // In the name of an environment variable, these words run together with others.
     (
         SecretKind::NamedValue,
         "password=|_pass=|_pwd=",
-        r#"(?<keep>[A-Z0-9](?:PASSWORD|_PASS|_PWD)=)(?:"[^"\n]{6,}"|'[^'\n]{6,}'|[^\s"']{6,})"#,
+        r#"(?<keep>(?:[A-Z0-9]PASSWORD|_PWD|(?:ADMIN|AUTH|DB|FTP|MAIL|MYSQL|PG|PROXY|REDIS|ROOT|SMTP|USER)_PASS)=)(?:"[^"\n]{6,}"|'[^'\n]{6,}'|[^\s"']{6,})"#,
     ),
     (
         SecretKind::NamedValue,
@@ -272,6 +276,7 @@ mod tests {
                 "PGPASSWORD=[REDACTED] DB_PASS=[REDACTED] ok",
             ),
             ("curl -s -u admin:hunter2 host".to_owned(), "curl -s -u admin:[REDACTED] host"),
+            ("curl -su bob:hunter2x host".to_owned(), "curl -su bob:[REDACTED] host"),
             ("mysql -u root -phunter2 db".to_owned(), "mysql -u root -p[REDACTED] db"),
             ("DB_PASSWORD=hunter22 ok".to_owned(), "DB_PASSWORD=[REDACTED] ok"),
             (r#"{"apiKey": "two words", "n": 1}"#.to_owned(), r#"{"apiKey": [REDACTED], "n": 1}"#),
@@ -314,7 +319,8 @@ mod tests {
             "--key --verbose",
             "curl -u https://example.com/a",
             "mysql -u root -p shop_database",
-            "OLDPWD=/home/ada",
+            "OLDPWD=/home/ada SECOND_PASS=optimize",
+            "docker run --name mysql -p3306:3306 image",
         ] {
             assert_eq!(redact(text), text);
         }

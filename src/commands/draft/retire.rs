@@ -30,6 +30,9 @@ pub struct RetireReport {
     slice: Slice,
     criterion: AcId,
     reason: String,
+    /// Whether the retirement counts already, as it does once the slice has landed.
+    #[serde(skip)]
+    counts: bool,
 }
 
 pub fn run(cx: &Context, mut args: Args) -> Result<RetireReport> {
@@ -46,17 +49,21 @@ pub fn run(cx: &Context, mut args: Args) -> Result<RetireReport> {
             .hint("take the criterion out of the plan, and approve that with `--reason`"));
     }
     project.write(&slice.plan_path(), &plan::edit::retire(&text, criterion, &args.reason)?)?;
-    if Frontmatter::read(&text).record.is_some() && !has_landed(&project, &slice)? {
+    let counts = Frontmatter::read(&text).record.is_none() || has_landed(&project, &slice)?;
+    if !counts {
         cx.console.warn(&format!(
             "{slice} has not landed on {}, and until it has, a settle and the pull-request check refuse this retirement",
             project.integration_branch()
         ));
     }
-    Ok(RetireReport { slice, criterion, reason: args.reason })
+    Ok(RetireReport { slice, criterion, reason: args.reason, counts })
 }
 
 impl Report for RetireReport {
     fn text(&self, out: &mut Text) {
+        if !self.counts {
+            return out.line(format!("Marked {} of {} as retired.", self.criterion, self.slice));
+        }
         out.good(format!("Retired {} of {}. Its tests may go.", self.criterion, self.slice));
         out.line(format!(
             "Commit {} with that change, so that the reviewer sees why.",

@@ -5,12 +5,13 @@ use super::overlay::{Layers, Overlay};
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use super::{BaselineCheck, failed_setup};
 use crate::base::error::Result;
+use crate::base::redact::redact;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, Record, stamp_in};
 use crate::proof::checks;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::Pruning;
+use crate::proof::link::{self, Pruning, Token};
 use crate::proof::runners::TestOutcome;
 use crate::storage::git::Oid;
 
@@ -137,7 +138,7 @@ impl BaseRunner<'_> {
             (ProofKind::Preserves, ProbeStatus::Failed | ProbeStatus::Broken) => {
                 BaselineFinding::NotPreserved
             }
-            (ProofKind::Changes, ProbeStatus::Passed) => match self.settled_earlier(criterion)? {
+            (ProofKind::Changes, ProbeStatus::Passed) => match self.settled_earlier(criterion, probe)? {
                 Some(record) => {
                     return Ok(Baseline::new(
                         BaselineFinding::ProvenEarlier,
@@ -184,8 +185,28 @@ impl BaseRunner<'_> {
         })
     }
 
-    /// The record, stamped in the base, that passed this same criterion.
-    fn settled_earlier(&self, criterion: &Criterion) -> Result<Option<Oid>> {
+    /// Whether the base has the criterion's token in the file of one of its tests. If not, the token was put
+    /// on a test that no earlier settle can have proved.
+    fn was_linked_on_the_base(&self, criterion: &Criterion, probe: &Probe) -> Result<bool> {
+        let BaselineCheck { slice, work, .. } = self.check;
+        let is_own =
+            |token: Token| token.criterion == criterion.id && token.slice.is_none_or(|id| id == slice.id);
+        for linked in probe.tests() {
+            let path = work.snapshot.project.in_repo(&linked.test.file);
+            // A test that only a runner's report names has no source to compare.
+            if linked.named.is_some() {
+                return Ok(true);
+            }
+            let old = work.snapshot.objects().file(work.base.tree, &path)?.unwrap_or_default();
+            if link::tokens(&old).any(|(_, token)| is_own(token)) {
+                return Ok(true);
+            }
+        }
+        Ok(probe.tests().is_empty())
+    }
+
+    /// Returns the record, stamped in the base, that passed this same criterion on these tests.
+    fn settled_earlier(&self, criterion: &Criterion, probe: &Probe) -> Result<Option<Oid>> {
         let BaselineCheck { slice, work, .. } = self.check;
         let (project, objects) = (work.snapshot.project, work.snapshot.objects());
         let landed = objects.lookup(work.base.tree, &project.in_repo(&slice.plan_path()))?;
@@ -199,6 +220,15 @@ impl BaseRunner<'_> {
             record.summary.ac_results.iter().any(|criterion_result| {
                 criterion_result.pass && criterion_result.id == criterion.id.to_string()
             });
-        Ok((same && passed).then_some(record.id))
+        let recorded = record
+            .proof
+            .iter()
+            .filter_map(|proof| proof.criterion(criterion.id))
+            .flat_map(|each| &each.tests);
+        let recorded: Vec<_> = recorded.map(|test| test.name.as_str()).collect();
+        let keeps_a_test =
+            probe.tests().iter().any(|linked| recorded.contains(&redact(&linked.name()).as_str()));
+        let is_proved = same && passed && (keeps_a_test || self.was_linked_on_the_base(criterion, probe)?);
+        Ok(is_proved.then_some(record.id))
     }
 }

@@ -161,7 +161,7 @@ impl Policy {
             Some(Gate::BuildTestMustPass) if self.floor >= Evidence::Executed => below_the_floor(),
             Some(Gate::TestCoverage) if self.floor > Evidence::Unverified => below_the_floor(),
             Some(Gate::StructuralVerifier) => "; its criteria then need a verdict with `--ac`".into(),
-            Some(Gate::LandedCriteria) => "; the pull-request check does not accept that".into(),
+            Some(Gate::LandedCriteria) => "; the pull-request check does not go by this bypass".into(),
             Some(Gate::AcVerdict) => "; the criterion is then recorded as failed".into(),
             _ => String::new(),
         };

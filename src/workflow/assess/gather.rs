@@ -15,6 +15,7 @@ use crate::proof::run::CommandRun;
 use crate::team::numbers;
 use crate::workflow::{Context, project_gates};
 
+/// Gathers the facts of one assessment.
 pub(super) struct Gatherer<'a, 'r> {
     cx: &'r Context<'r>,
     change: &'a Change<'a>,

@@ -115,7 +115,7 @@ fn prove_again<'a>(
     for problem in &mut problems {
         if let Some(id) = problem.criterion {
             problem.remedy =
-                format!("make it check that slice's work again, or {}", release_remedy(target, id, true));
+                format!("make it check that slice's work again, or {}", release_remedy(target, id, false));
         }
     }
     Ok(problems)

@@ -87,17 +87,10 @@ impl<'a> Recheck<'a> {
                     with_changed_tests.push(criterion.id);
                 }
                 result.for_review.extend(changed);
-            }
-        }
-        if is_earlier {
-            for problem in &mut drift {
-                let has_a_test = |id| {
-                    facts.claimed().is_ok_and(|all| {
-                        all.iter().any(|(each, links)| each.id == id && links.counting().next().is_some())
-                    })
-                };
-                let Some(id) = problem.criterion else { continue };
-                problem.remedy = release_remedy(target, id, has_a_test(id));
+                let keeps_a_test = self.keeps_a_test(before, links)?;
+                for problem in drift.iter_mut().filter(|problem| problem.criterion == Some(criterion.id)) {
+                    problem.remedy = release_remedy(target, criterion.id, keeps_a_test);
+                }
             }
         }
         result.notices.extend_from_slice(notices);
@@ -223,6 +216,18 @@ impl<'a> Recheck<'a> {
         }))
     }
 
+    /// Whether a criterion still rests on a test of its own that runs, and not only on one that took its token.
+    fn keeps_a_test(&self, before: &Links, now: &Links) -> Result<bool> {
+        for linked in in_source(now)
+            .filter(|linked| matches!(linked.outcome, TestOutcome::Passed | TestOutcome::Unknown))
+        {
+            if in_source(before).any(|old| old.name() == linked.name()) || !self.stood_before(linked)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether the merge base has a test of this name in this file, so that it is no renamed one.
     fn stood_before(&self, linked: &LinkedTest) -> Result<bool> {
         let scan = self.slices.files.before.scanning(|scanner| scanner.scan_file(&linked.test.file))?;
@@ -246,24 +251,23 @@ fn changed_tests(id: AcId, before: &Links, now: &Links) -> Vec<String> {
 }
 
 /// Says how an earlier slice's criterion can get its test back, or let go of it.
-pub(super) fn release_remedy(target: &SettledSlice, id: AcId, has_a_test: bool) -> String {
-    let slice = &target.slice;
-    if target.role == SliceRole::Stacked {
-        return format!(
-            "restore the test. {slice} has not landed, so it cannot retire a criterion: merge it first, or delete {} if this work supersedes it",
-            slice.plan_path()
-        );
-    }
-    let retire =
-        format!("restore the test, or run `git cadence draft retire {} {id} --reason \"...\"`", slice.args());
-    if has_a_test {
+pub(super) fn release_remedy(target: &SettledSlice, id: AcId, keeps_a_test: bool) -> String {
+    let (slice, restore) = (&target.slice, "restore the test, or whatever ran it");
+    let mut remedy = if target.role == SliceRole::Stacked {
         format!(
-            "{retire}; to keep {id} on the tests that are left, with no slice open, {}",
-            resettle_hint(slice)
+            "{restore}. {slice} has not landed, so it cannot retire a criterion: merge it first, or delete {} if this work supersedes it",
+            slice.plan_path()
         )
     } else {
-        retire
+        format!("{restore}; or run `git cadence draft retire {} {id} --reason \"...\"`", slice.args())
+    };
+    if keeps_a_test {
+        remedy += &format!(
+            ". To keep {id} on the tests that are left, settle any open slice with `--allow-gate`, then {}",
+            resettle_hint(slice)
+        );
     }
+    remedy
 }
 
 /// Returns the tests that count and that the source links, as opposed to a name in a runner's report.
