@@ -118,21 +118,27 @@ impl Operation {
     #[track_caller]
     fn recover(&self, shop: &Sandbox) {
         shop.git("fsck --strict --no-dangling");
+        // Any command finishes a settle that had reached the store, and may be the one that meets the lock.
+        run_past_a_stale_lock(shop, "status");
         if !(self.is_whole)(shop) {
-            let again = shop.run(BINARY, self.line);
-            if again.code != Some(0) {
-                // Git itself was killed while it held a lock, and the error must say which.
-                let locks = shop.sh("find .. -name '*.lock' -not -path '*/.git/cadence/*.lock'").stdout;
-                let [lock] = locks.lines().collect::<Vec<_>>()[..] else {
-                    panic!("{again:?} with the locks {locks}")
-                };
-                again.says(lock.rsplit(".git/").next().unwrap());
-                shop.sh(&format!("rm '{lock}'"));
-                shop.ok(self.line);
-            }
+            run_past_a_stale_lock(shop, self.line);
             assert!((self.is_whole)(shop), "{}", self.line);
         }
         shop.ok("recommendation list").says("Earlier");
+    }
+}
+
+/// Runs a command that must work, unless git itself was killed while it held a lock. The error must then say
+/// which, and the command must work once that is gone.
+#[track_caller]
+fn run_past_a_stale_lock(shop: &Sandbox, line: &str) {
+    let ran = shop.run(BINARY, line);
+    if ran.code != Some(0) {
+        let locks = shop.sh("find .. -name '*.lock' -not -path '*/.git/cadence/*.lock'").stdout;
+        let [lock] = locks.lines().collect::<Vec<_>>()[..] else { panic!("{ran:?} with the locks {locks}") };
+        ran.says(lock.rsplit(".git/").next().unwrap());
+        shop.sh(&format!("rm '{lock}'"));
+        shop.ok(line);
     }
 }
 
