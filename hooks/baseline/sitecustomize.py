@@ -1,7 +1,8 @@
-"""Makes Python import a project from its scratch checkout.
+"""Keeps a Python that is not a copy, such as the system's or conda's, inside a scratch checkout.
 
-An editable install points at the user's real sources, by a path entry or by a finder of its own.
-Left alone, it would hand the finished work to a test that is meant to run without it.
+Its editable installs point at the user's real sources, by a path entry or by a finder of their own.
+Left alone, they would hand the finished work to a test that is meant to run without it. And its pip
+would point the user's own installation at the scratch checkout.
 """
 
 from __future__ import annotations
@@ -9,12 +10,15 @@ from __future__ import annotations
 import importlib.machinery
 import importlib.util
 import os
+import site
 import sys
 from collections.abc import Sequence
 from types import ModuleType
 
 REAL = os.environ.get("CADENCE_REAL_ROOT", "")
 SCRATCH = os.environ.get("CADENCE_SCRATCH_ROOT", "")
+# The folder into which pip installs in place of the user's own. It lies at the top of the copied files.
+USER_BASE = os.environ.get("CADENCE_SCRATCH_USER_BASE", "")
 
 
 def moved(path: str) -> str:
@@ -48,6 +52,32 @@ class Redirect:
         return importlib.util.spec_from_file_location(name, origin) if os.path.exists(origin) else None
 
 
+class ConfinePip:
+    """Has pip install into USER_BASE, and remove nothing. It watches imports, so other programs pay nothing."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> None:
+        if name == "pip._internal":
+            import sysconfig
+
+            os.environ.update(PIP_USER="1", PYTHONUSERBASE=USER_BASE)
+            site.USER_BASE = site.USER_SITE = None
+            sysconfig.get_config_vars()["userbase"] = USER_BASE
+        elif name == "pip._internal.commands.uninstall":
+            sys.exit(f"git cadence: a command in a scratch checkout may not uninstall from {sys.prefix}")
+
+
+def prefer_what_pip_installed_here() -> None:
+    before = list(sys.path)
+    version = "{}.{}".format(*sys.version_info)
+    for folder in ("python" + version, "python"):
+        packages = os.path.join(USER_BASE, "lib", folder, "site-packages")
+        if os.path.isdir(packages):
+            site.addsitedir(packages)
+    added = [entry for entry in sys.path if entry not in before]
+    first = next((at for at, entry in enumerate(before) if entry.endswith("-packages")), len(before))
+    sys.path[:] = before[:first] + added + before[first:]
+
+
 def run_the_usual_sitecustomize() -> None:
     here = os.path.dirname(__file__)
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if entry != here])
@@ -60,6 +90,12 @@ def is_editable(finder: object) -> bool:
 
 
 if REAL and SCRATCH:
+    # Bytecode that is kept elsewhere would outlast the checkout, and is checked only to the second.
+    sys.pycache_prefix = None
+    if not os.path.realpath(sys.prefix).startswith(os.path.dirname(USER_BASE) + os.sep):
+        sys.meta_path.insert(0, ConfinePip())
+        if sys.prefix == sys.base_prefix:
+            prefer_what_pip_installed_here()
     sys.path[:] = [moved(entry) if os.path.isabs(entry) else entry for entry in sys.path]
     sys.meta_path[:] = [Redirect(finder) if is_editable(finder) else finder for finder in sys.meta_path]  # type: ignore[misc]
     for module_name, module in list(sys.modules.items()):

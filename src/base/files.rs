@@ -8,8 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::fault;
 use crate::base::json::{self, JsonLayout};
+use crate::base::{fault, file_names, folders, limits, process};
+
+const TEMPORARY_PREFIX: &str = ".cadence-";
 
 /// Turns "no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
@@ -20,7 +22,24 @@ pub fn optional<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
 }
 
 pub fn read(path: &Path) -> Result<Option<String>> {
-    optional(fs::read_to_string(path), path)
+    limits::OTHER_FILE.read(path)
+}
+
+/// Returns the place of a project's file, unless a link leads from there out of the repository. What is read may be
+/// shown to an agent, stored or published, and anybody who can open a pull request can add a link.
+pub fn in_repository(root: &Path, path: &str) -> Result<PathBuf> {
+    let place = file_names::below(root, path);
+    let Some(real) = place.ancestors().find_map(|each| each.canonicalize().ok()) else { return Ok(place) };
+    let is_below =
+        |top: &Path| real.starts_with(top) || top.canonicalize().is_ok_and(|top| real.starts_with(top));
+    if !root.exists()
+        || is_below(root)
+        || root.ancestors().find(|dir| dir.join(".git").exists()).is_some_and(is_below)
+    {
+        return Ok(place);
+    }
+    Err(Error::new(format!("{} leads out of the repository, to {}", place.display(), real.display()))
+        .hint("put a copy in the link's place, or remove the link"))
 }
 
 /// Lists the names in a folder, sorted. A missing folder counts as empty.
@@ -42,6 +61,8 @@ fn write_bytes(path: &Path, content: &[u8]) -> Result<()> {
     let target = optional(path.canonicalize(), path)?.unwrap_or_else(|| path.to_owned());
     let replace = || -> io::Result<()> {
         let mut file = temporary_file_beside(&target)?;
+        // The lock tells this file from one that a killed process left.
+        file.as_file().lock()?;
         if let Ok(existing) = fs::metadata(&target) {
             file.as_file().set_permissions(existing.permissions())?;
         }
@@ -52,13 +73,33 @@ fn write_bytes(path: &Path, content: &[u8]) -> Result<()> {
         fault::point();
         Ok(())
     };
-    replace().doing(|| format!("could not write {}", path.display()))
+    process::uninterrupted(replace)?.doing(|| format!("could not write {}", path.display()))
 }
 
 /// Creates a temporary file next to `path`. It is opened with `File` so that a new file gets the user's
 /// umask, not the private mode of a temporary file.
 fn temporary_file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    tempfile::Builder::new().prefix(".cadence-").make_in(create_parent(path)?, |path| File::create_new(path))
+    tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .make_in(create_parent(path)?, |path| File::create_new(path))
+}
+
+/// Deletes the temporary files that a killed [`write`] left beside `path`. An empty one may belong to a write
+/// that has only just begun, and stays.
+pub fn remove_abandoned_beside(path: &Path) -> Result<()> {
+    let Some(dir) = path.parent() else { return Ok(()) };
+    for name in names(dir)? {
+        let is_temporary =
+            |random: &str| random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let file = dir.join(&name);
+        if name.strip_prefix(TEMPORARY_PREFIX).is_some_and(is_temporary)
+            && file.symlink_metadata().is_ok_and(|about| about.is_file() && about.len() > 0)
+            && !Lock::is_held(&file)?
+        {
+            optional(fs::remove_file(&file), &file)?;
+        }
+    }
+    Ok(())
 }
 
 /// Appends in one write, so that parallel writers do not interleave.
@@ -85,8 +126,10 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Creates a temporary folder that other users cannot read, since it may get copies of private files.
 pub fn temporary_dir() -> Result<tempfile::TempDir> {
     let made = tempfile::Builder::new().prefix("cadence-").tempdir();
+    let made = made.and_then(|dir| folders::make_private(dir.path()).map(|_| dir));
     made.doing(|| format!("could not make a folder in {}", std::env::temp_dir().display()))
 }
 
@@ -152,10 +195,7 @@ pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 pub fn remove_folder(dir: &Path) -> Result<()> {
-    if !dir.exists() {
-        return Ok(());
-    }
-    fs::remove_dir_all(dir).doing(|| format!("could not remove {}", dir.display()))
+    folders::remove(dir).doing(|| format!("could not remove {}", dir.display()))
 }
 
 /// Encodes JSON in the style of every stored file: a two-space indent and a final newline.
@@ -175,10 +215,11 @@ pub fn json_like(value: &impl Serialize, before: &str) -> Result<String> {
     Ok(json(value)?.lines().map(line).collect())
 }
 
-/// Parses JSON, ignoring the byte-order mark that some editors add and JSON does not allow.
+/// Parses JSON, ignoring the byte-order mark that some editors add and JSON does not allow. Half of an emoji
+/// becomes U+FFFD.
 pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     // Stored blobs are parsed as bytes, and a second kind of reader would double each type's code.
-    serde_json::from_slice(text.trim_start_matches('\u{feff}').as_bytes())
+    serde_json::from_slice(json::without_lone_surrogates(text.trim_start_matches('\u{feff}')).as_bytes())
 }
 
 /// Returns the value cached at `path` if it was stored under `key`; otherwise computes and caches it.
@@ -187,7 +228,7 @@ pub fn cached<T: Serialize + DeserializeOwned>(
     key: &str,
     compute: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    if let Ok(bytes) = fs::read(path)
+    if let Some(bytes) = read_cache(path)
         && let Ok((cached_key, value)) = serde_json::from_slice::<(String, T)>(&bytes)
         && cached_key == key
     {
@@ -199,6 +240,11 @@ pub fn cached<T: Serialize + DeserializeOwned>(
         json::to_string(&(key, &value), JsonLayout::OneLine).doing(|| "could not encode JSON")?,
     );
     Ok(value)
+}
+
+/// Reads a cache file. One that cannot be read counts as missing.
+pub fn read_cache(path: &Path) -> Option<Vec<u8>> {
+    limits::OTHER_FILE.read_raw(path).ok().flatten()
 }
 
 /// Writes a cache file without flushing it, and ignores any failure. A cache that is missing, or that a

@@ -110,7 +110,8 @@ impl Phase {
     const SLUG_LIMIT: usize = 80;
 
     pub fn derive(number: u32, title: &str) -> Self {
-        let mut slug = slug(title);
+        // The name stays ASCII, because a teammate's earlier release would not see a plan in any other folder.
+        let mut slug = slug(&deunicode::deunicode_with_tofu(title, " "));
         slug.truncate(Self::SLUG_LIMIT);
         let slug = if slug.is_empty() { "untitled" } else { slug.trim_end_matches('-') };
         Self { number, name: format!("{number:02}-{slug}") }
@@ -256,6 +257,14 @@ mod tests {
     #[test]
     fn a_phase_is_derived_from_a_title() {
         assert_eq!(Phase::derive(7, " Retry: on 503! ").to_string(), "07-retry-on-503");
-        assert_eq!(Phase::derive(130, "東京").to_string(), "130-untitled");
+        for (title, name) in [
+            ("Größe prüfen", "130-grosse-prufen"),
+            ("Gro\u{308}ße", "130-grosse"),
+            ("Лимит скидки", "130-limit-skidki"),
+            ("北京", "130-bei-jing"),
+            ("?!", "130-untitled"),
+        ] {
+            assert_eq!(Phase::derive(130, title).to_string(), name);
+        }
     }
 }

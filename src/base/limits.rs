@@ -20,6 +20,8 @@ pub const HOOK_PAYLOAD: Limit = Limit { of: "a hook's payload", mebibytes: 64 };
 pub const STORED_FILE: Limit = Limit { of: "a file in the store", mebibytes: 64 };
 pub const TEST_REPORT: Limit = Limit { of: "a test report", mebibytes: 256 };
 pub const TRANSCRIPT: Limit = Limit { of: "an agent's transcript", mebibytes: 256 };
+pub const SOURCE: Limit = Limit { of: "a file of the project", mebibytes: 256 };
+pub const OTHER_FILE: Limit = Limit { of: "a log, a cache or a settings file", mebibytes: 256 };
 pub const OUTPUT: Limit = Limit { of: "a command's output", mebibytes: 256 };
 
 impl Limit {
@@ -63,12 +65,33 @@ impl Limit {
         self.take(File::open(path).doing(|| format!("could not read {shown}"))?, shown)
     }
 
-    /// Reads a file that the user named, so a missing one is an error.
+    /// Reads a file that the user named, so a missing one is an error, and a pipe is not.
     pub fn named(self, path: &Path, shown: impl Display) -> Result<String> {
         self.text(File::open(path).doing(|| format!("could not read {shown}"))?, shown)
     }
 
+    /// Reads a text file, if it exists.
     pub fn read(self, path: &Path) -> Result<Option<String>> {
-        files::optional(File::open(path), path)?.map(|file| self.text(file, path.display())).transpose()
+        open_regular(path)?.map(|file| self.text(file, path.display())).transpose()
+    }
+
+    /// Reads a file that need not be text, if it exists.
+    pub fn read_raw(self, path: &Path) -> Result<Option<Vec<u8>>> {
+        open_regular(path)?.map(|file| self.take(file, path.display())).transpose()
+    }
+
+    /// Reads a text file that need not be valid UTF-8, if it exists.
+    pub fn read_lossy(self, path: &Path) -> Result<Option<String>> {
+        Ok(self.read_raw(path)?.map(bstr::ByteVec::into_string_lossy))
+    }
+}
+
+/// Opens a file that the user did not name. A pipe would wait for a writer, and a device may never end.
+fn open_regular(path: &Path) -> Result<Option<File>> {
+    match files::optional(path.metadata(), path)? {
+        Some(about) if about.is_file() => files::optional(File::open(path), path),
+        Some(_) => Err(Error::new(format!("{} is not a regular file", path.display()))
+            .hint("put a plain file in its place, or remove it")),
+        None => Ok(None),
     }
 }

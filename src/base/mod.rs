@@ -6,12 +6,15 @@ pub mod console;
 pub mod diagnostics;
 pub mod error;
 pub mod fault;
+pub mod file_names;
 pub mod files;
+pub mod folders;
 pub mod globs;
 pub mod hash;
 pub mod http;
 pub mod ids;
 pub mod json;
+pub mod json_patch;
 pub mod limits;
 #[cfg(test)]
 pub mod mutants;

@@ -1,4 +1,5 @@
-//! `clean`: removes the worktrees and branches that `draft new --worktree` made, once nothing in them can be lost.
+//! `clean`: removes the worktrees and branches that `draft new --worktree` made, once nothing in them can be lost,
+//! and empties the scratch areas.
 
 use serde::Serialize;
 
@@ -10,6 +11,7 @@ use crate::base::{files, process};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::state::{Loop, OrphanedLoop};
+use crate::proof::scratch::area::IdleArea;
 use crate::storage::git::Oid;
 use crate::team::worktrees::SliceWorktree;
 use crate::workflow::Context;
@@ -30,6 +32,8 @@ pub struct CleanReport {
     dry_run: bool,
     removed: Vec<SliceWorktree>,
     kept: Vec<KeptWorktree>,
+    /// The scratch areas that were deleted. One that a run is using stays.
+    scratch: Vec<IdleArea>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +48,8 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
     if !dry_run {
         files::refuse_if_read_only()?;
     }
-    let mut report = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new() };
+    let scratch = IdleArea::of(&project.repo.worktrees()?)?;
+    let mut report = CleanReport { dry_run, removed: Vec::new(), kept: Vec::new(), scratch };
     for worktree in SliceWorktree::all(&project)? {
         let outcome = match reason_to_keep(&project, &worktree)? {
             Some(reason) => Err(reason),
@@ -60,6 +65,13 @@ pub fn run(cx: &Context, Args { dry_run }: Args) -> Result<CleanReport> {
         let orphans = OrphanedLoop::all(&project.repo)?;
         for orphan in orphans.iter().filter(|orphan| orphan.open.is_empty()) {
             orphan.delete(&project.repo)?;
+        }
+        // Earlier releases kept Cargo's output for scratch checkouts here.
+        files::remove_folder(&project.repo.shared_path("cache/cargo"))?;
+        for area in &report.scratch {
+            area.delete().map_err(|error| {
+                error.hint("a test may have written files there as another user; delete it as that user")
+            })?;
         }
     }
     Ok(report)
@@ -172,8 +184,15 @@ impl Report for CleanReport {
         for KeptWorktree { worktree, reason } in &self.kept {
             out.line(format!("Kept {} ({}): {reason}", worktree.dir.display(), worktree.branch));
         }
-        if self.removed.is_empty() && self.kept.is_empty() {
-            out.line("Nothing to clean: no worktree of `draft new --worktree` is left.");
+        for area in &self.scratch {
+            out.good(format!(
+                "{verb} the scratch area {} ({} MiB)",
+                area.dir.display(),
+                area.bytes().div_ceil(1 << 20)
+            ));
+        }
+        if self.removed.is_empty() && self.kept.is_empty() && self.scratch.is_empty() {
+            out.line("Nothing to clean: no worktree of `draft new --worktree` and no scratch area is left.");
         }
     }
 }

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::backlog::ledger::LedgerKind;
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count};
+use crate::base::{files, limits};
 use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::{DIR, Project};
 use crate::model::record::{Record, RecordOutcome};
@@ -76,14 +76,11 @@ pub fn run(cx: &Context, args: Args) -> Result<ExportReport> {
 fn working_files(project: &Project) -> Result<FileContents> {
     let mut out = FileContents::new();
     for path in legacy::walk(&project.root, DIR)? {
-        let absolute = project.root.join(&path);
+        let absolute = files::in_repository(&project.root, &path)?;
         if absolute.is_file()
             && records::split(&path).is_none_or(|(slice, _)| Attachment::path(&slice) != path)
         {
-            out.insert(
-                path,
-                std::fs::read(&absolute).doing(|| format!("could not read {}", absolute.display()))?,
-            );
+            out.insert(path, limits::STORED_FILE.bytes(&absolute, absolute.display())?);
         }
     }
     Ok(out)

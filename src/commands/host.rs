@@ -94,6 +94,5 @@ pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostChanges> {
 
 pub fn uninstall(cx: &Context, target: HostArgs) -> Result<HostChanges> {
     let (project, setup) = target.open(cx)?;
-    let files = setup.plan_uninstall(&project.root)?;
-    HostChanges { host: target.host, installed: false, dry_run: target.dry_run, files }.apply(&project)
+    HostChanges::plan_uninstall(&project, &setup, target.dry_run)?.apply(&project)
 }

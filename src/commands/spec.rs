@@ -50,6 +50,7 @@ pub struct SpecStarted {
 
 pub fn new(cx: &Context, SpecNewArgs { start, ui }: SpecNewArgs) -> Result<SpecStarted> {
     let project = cx.project()?;
+    cx.mention_set_aside(&project)?;
     let recommendation = start.recommendation(cx, &project)?;
     let (mut lock, mut here) = Loop::lock(&project)?;
     let named = start.named()?;

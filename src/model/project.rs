@@ -115,18 +115,7 @@ impl Project {
 
     /// Reads one of the tool's own documents, such as a plan, by its path in the project.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        limits::DOCUMENT.read(&self.root.join(path))
-    }
-
-    /// Reads a file that an agent will be shown. A symbolic link must not expose a file from outside the
-    /// repository.
-    pub fn read_inside_repo(&self, path: &str) -> Result<Option<String>> {
-        let is_own = self
-            .root
-            .join(path)
-            .canonicalize()
-            .is_ok_and(|real| real.starts_with(&self.repo.root) && real.is_file());
-        if is_own { self.read(path) } else { Ok(None) }
+        limits::DOCUMENT.read(&files::in_repository(&self.root, path)?)
     }
 
     /// The rules for agents, each by its path, in the order of their names.
@@ -136,8 +125,7 @@ impl Project {
             files::names(&self.root.join(RULES))?.iter().filter(|name| name.to_lowercase().ends_with(".md"))
         {
             let path = format!("{RULES}/{name}");
-            let text =
-                self.read_inside_repo(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
+            let text = self.read(&path).unwrap_or_else(|error| Some(error.chain())).unwrap_or_default();
             let text = text.trim_start_matches('\u{feff}').trim().lines().collect::<Vec<_>>().join("\n");
             if !text.is_empty() {
                 rules.push((path, text));
@@ -148,18 +136,16 @@ impl Project {
 
     /// Reads one of the user's source files, which need not be valid UTF-8.
     pub fn read_source(root: &Path, path: &str) -> Result<Option<String>> {
-        let path = root.join(path);
-        let bytes = match std::fs::read(&path) {
-            Err(_) if path.is_dir() => None,
-            read => files::optional(read, &path)?,
-        };
-        Ok(bytes.map(bstr::ByteVec::into_string_lossy))
+        let path = files::in_repository(root, path)?;
+        if path.is_dir() { Ok(None) } else { limits::SOURCE.read_lossy(&path) }
     }
 
     pub fn write(&self, path: &str, content: &str) -> Result<()> {
         files::refuse_if_read_only()?;
         limits::DOCUMENT.check(content.len() as u64, format_args!("with this change, {path}"))?;
-        files::write(&self.root.join(path), content)
+        let path = files::in_repository(&self.root, path)?;
+        files::remove_abandoned_beside(&path)?;
+        files::write(&path, content)
     }
 
     pub fn plan_text(&self, slice: &Slice) -> Result<String> {

@@ -2,8 +2,8 @@
 //! correct after a rebase.
 
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
 use crate::base::ids::Slice;
+use crate::base::{files, limits};
 use crate::model::project::Project;
 use crate::model::record::{Base, BaseSource, Proof, Record, stamp_in};
 use crate::model::state::{Blobs, OpenSlice};
@@ -300,7 +300,7 @@ fn include_settled(
                 continue;
             };
             let kept = project.repo.own_path(UNCOMMITTED_DIR).join(blob.to_string());
-            if let Some(content) = files::optional(std::fs::read(&kept), &kept)? {
+            if let Some(content) = limits::SOURCE.read_raw(&kept)? {
                 writer.file(&repo_path, content)?;
             }
             if objects.has(blob) {

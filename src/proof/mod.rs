@@ -16,6 +16,7 @@ pub mod review_flags;
 pub mod run;
 mod runner_files;
 pub mod runners;
+pub mod scratch;
 pub mod shell;
 pub mod sources;
 mod table_rows;

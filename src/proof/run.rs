@@ -1,9 +1,10 @@
 //! One run of a test, check or set-up command.
 
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::base::error::{ErrorContext, Result};
+use crate::base::error::Result;
 use crate::base::process::{self};
 use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
@@ -17,12 +18,16 @@ pub struct CommandRun {
     pub results: RunResults,
 }
 
+/// The environment variables of a command.
+pub type Variables = BTreeMap<OsString, OsString>;
+
+type AdjustVariables<'a> = &'a dyn Fn(&mut Variables) -> Result<()>;
+
 /// The folder, variables, report files and time limit with which commands run.
 pub struct RunEnv<'a> {
     pub dir: &'a Path,
-    pub env: Vec<(OsString, OsString)>,
-    /// A folder to put first on `PYTHONPATH`.
-    pub python_path: Option<PathBuf>,
+    /// Changes the variables, which are the user's with those of the runners added.
+    pub adjust: Option<AdjustVariables<'a>>,
     pub reports: &'a [String],
     pub limit_ms: u64,
 }
@@ -30,25 +35,18 @@ pub struct RunEnv<'a> {
 impl<'a> RunEnv<'a> {
     pub fn new(dir: &'a Path, settings: &'a VerificationSettings) -> Self {
         let limit_ms = settings.test_timeout_ms.get();
-        Self { dir, env: Vec::new(), python_path: None, reports: &settings.test_reports, limit_ms }
+        Self { dir, adjust: None, reports: &settings.test_reports, limit_ms }
     }
 
     /// Runs `command`. With `only`, the runners that can select tests run just those.
     pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
         let harness = Harness::new(self.dir, command, self.reports, only)?;
-        let mut env = [harness.env(), &self.env].concat();
-        if let Some(first) = &self.python_path {
-            const NAME: &str = "PYTHONPATH";
-            let given = env.iter().find(|(name, _)| name == NAME).map(|(_, value)| value.clone());
-            let rest = given.or_else(|| std::env::var_os(NAME));
-            let folders = std::iter::once(first.clone()).chain(rest.iter().flat_map(std::env::split_paths));
-            env.push((
-                NAME.into(),
-                std::env::join_paths(folders).doing(|| format!("could not extend {NAME}"))?,
-            ));
+        let mut env: Variables = std::env::vars_os().chain(harness.env().iter().cloned()).collect();
+        if let Some(adjust) = self.adjust {
+            adjust(&mut env)?;
         }
-        let finished = process::shell(harness.command(), self.dir, &env, self.limit_ms)?;
-        let results = harness.finish(&finished.output)?;
+        let finished = process::shell(harness.command(), self.dir, &Vec::from_iter(env), self.limit_ms)?;
+        let results = harness.finish(finished.output)?;
         let log = RunLog {
             command: redact(command),
             ending: finished.ending,
@@ -73,10 +71,10 @@ impl CommandRun {
     /// The tests that failed and did not pass on a retry.
     pub fn failures(&self) -> Vec<String> {
         let with = |outcome| self.results.tests.iter().filter(move |test| test.outcome == outcome);
-        let failed = with(ReportedStatus::Failed);
-        let lasting = failed.filter(|a| {
-            !with(ReportedStatus::Passed).any(|b| (&a.file, a.line, &a.path) == (&b.file, b.line, &b.path))
-        });
+        let passed: HashSet<_> =
+            with(ReportedStatus::Passed).map(|test| (&test.file, test.line, &test.path)).collect();
+        let lasting = with(ReportedStatus::Failed)
+            .filter(|test| !passed.contains(&(&test.file, test.line, &test.path)));
         lasting.map(|test| test.full_name()).collect()
     }
 

@@ -11,7 +11,7 @@ use crate::base::report::{Report, Text, count, list};
 use crate::base::time::Time;
 use crate::model::record::Record;
 use crate::storage::git::{Oid, Repo};
-use crate::team::githooks::stamps::{self, PlanLocation, StampStatus};
+use crate::team::githooks::stamps::{self, ChangedPlan, PlanLocation, StampStatus};
 
 pub const REF: &str = "refs/notes/cadence";
 /// The most slices that one note lists, since one import can stamp hundreds of plans.
@@ -41,9 +41,9 @@ pub fn update(repo: &Repo, commits: &[Oid]) -> Result<NotesUpdate> {
 fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<NotesUpdate> {
     let objects = repo.objects();
     let (mut writer, mut noted, mut fresh) = (objects.writer(), NotesUpdate::default(), BTreeMap::new());
-    for &commit in commits {
-        let text = note(repo, commit, &mut noted)?;
-        fresh.extend(text.map(|text| writer.file(commit.to_string(), text)).transpose()?);
+    for plans in stamps::changed_by(repo, commits)?.chunk_by(|a, b| a.commit == b.commit) {
+        let text = note(repo, plans, &mut noted)?;
+        fresh.extend(text.map(|text| writer.file(plans[0].commit.to_string(), text)).transpose()?);
     }
     noted.notes = fresh.len();
     if fresh.is_empty() && keep_others {
@@ -66,10 +66,10 @@ fn write(repo: &Repo, commits: &[Oid], keep_others: bool) -> Result<NotesUpdate>
     Ok(noted)
 }
 
-fn note(repo: &Repo, commit: Oid, noted: &mut NotesUpdate) -> Result<Option<String>> {
+fn note(repo: &Repo, plans: &[ChangedPlan], noted: &mut NotesUpdate) -> Result<Option<String>> {
     let mut lines = Vec::new();
-    for (place, _) in stamps::changed_by(repo, commit)?.into_iter().filter(|(_, is_new)| *is_new) {
-        let what = match StampStatus::of(repo, commit, &place)? {
+    for plan in plans.iter().filter(|plan| plan.has_new_stamp) {
+        let what = match StampStatus::of_changed(repo, plan)? {
             StampStatus::None | StampStatus::Unstamped => continue,
             StampStatus::Lacking(id) => {
                 noted.lacking_records += 1;
@@ -78,7 +78,7 @@ fn note(repo: &Repo, commit: Oid, noted: &mut NotesUpdate) -> Result<Option<Stri
             StampStatus::Unsound(problem) => format!("stamped, but {}", problem.message),
             StampStatus::Sound(record) => settled(&record),
         };
-        let PlanLocation { prefix, slice } = place;
+        let PlanLocation { prefix, slice } = &plan.place;
         let project = prefix.strip_suffix('/').map(|folder| format!(" in {folder}")).unwrap_or_default();
         lines.push(format!("{slice}{project} {what}").replace(char::is_control, " ") + "\n");
     }

@@ -81,6 +81,14 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// Warns about each fetched store that cannot be read, for a command whose answer would draw on it.
+    pub fn mention_set_aside(&self, project: &Project) -> Result<()> {
+        for notice in project.store().set_aside()? {
+            self.console.warn(&notice);
+        }
+        Ok(())
+    }
+
     /// Turns an error into a warning, for follow-up work that must not fail a step which is already stored.
     pub fn best_effort(&self, result: Result<()>) {
         if let Err(error) = result {

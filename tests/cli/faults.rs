@@ -209,23 +209,81 @@ pub fn is_alive(shop: &Sandbox, file: &str) -> bool {
         && !shop.run("ps", &format!("-o stat= -p {pid}")).stdout.trim().starts_with('Z')
 }
 
+/// A settle that was started as users start it, and whose test command hangs if `hangs_if` succeeds.
+fn hanging_settle(hangs_if: &str, on_signal: &str, limit_ms: &str) -> (Sandbox, Child) {
+    let shop = Sandbox::shop();
+    let home = shop.dir.parent().unwrap().display().to_string();
+    let hang = format!(
+        "trap '{on_signal}' INT TERM HUP; echo $$ >{home}/new; mv {home}/new {home}/pid; while :; do sleep 0.1; done"
+    );
+    shop.write("hang.sh", &hang.replace("HOME", &home)).commit("Hang").git("branch --force main");
+    shop.set("verification.testCommand", &format!("if {hangs_if}; then sh hang.sh; fi; sh run-tests.sh"));
+    shop.set("verification.testTimeoutMs", limit_ms).built().sh("mkdir ../tmp");
+    let mut command = with_own_tmp(&shop).command("git", "cadence settle run");
+    let settle = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the hang", || shop.has("../pid"));
+    (shop, settle)
+}
+
+const CLEAN_UP: &str = "sleep 0.5; touch HOME/cleaned; exit 1";
+
 #[test]
-fn ctrl_c_in_the_tests_or_the_baseline_leaves_no_child_and_no_scratch_checkout() {
-    for hangs_if in ["true", "! grep -q '> 100' src/price.sh"] {
-        let shop = Sandbox::shop();
-        let pid = shop.dir.with_file_name("pid").display().to_string();
-        let command = format!(
-            "if {hangs_if}; then sleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait; fi; sh run-tests.sh"
-        );
-        shop.set("verification.testCommand", &command).built().sh("mkdir ../tmp");
-        let mut settle = start(&shop, "settle run");
-        eventually("the hang", || shop.has("../pid"));
-        kill_process_group(Pid::from_child(&settle), Signal::INT).unwrap();
-        assert_eq!(settle.wait().unwrap().code(), Some(130));
-        eventually("the end of the test's child", || !is_alive(&shop, "../pid"));
-        assert_eq!(shop.sh("ls -A ../tmp; find .git/cadence -name price.sh").stdout, "");
+fn ctrl_c_in_the_tests_or_the_baseline_lets_them_clean_up_and_leaves_no_child() {
+    let on_the_base = "! grep -q '> 100' src/price.sh";
+    for (hangs_if, signal) in [("true", Signal::INT), (on_the_base, Signal::INT), ("true", Signal::TERM)] {
+        let (shop, mut settle) = hanging_settle(hangs_if, CLEAN_UP, "600000");
+        kill_process_group(Pid::from_child(&settle), signal).unwrap();
+        assert!(!settle.wait().unwrap().success());
+        assert!(shop.has("../cleaned"));
+        eventually("the end of the test", || !is_alive(&shop, "../pid"));
+        assert_eq!(shop.sh("ls -A ../tmp").stdout, "");
         assert_eq!(shop.json("status")["loopPosition"], "BUILD");
     }
+}
+
+#[test]
+fn a_test_that_times_out_can_clean_up() {
+    let (shop, mut settle) = hanging_settle("true", CLEAN_UP, "2000");
+    assert_eq!(settle.wait().unwrap().code(), Some(1));
+    assert!(shop.has("../cleaned"));
+}
+
+#[test]
+fn a_test_that_ignores_signals_ends_with_the_settle_however_that_ends() {
+    for signals in [&[Signal::INT][..], &[Signal::INT, Signal::INT], &[Signal::KILL]] {
+        let (shop, mut settle) = hanging_settle("true", "", "600000");
+        for (index, signal) in signals.iter().enumerate() {
+            std::thread::sleep(Duration::from_secs(index as u64));
+            kill_process_group(Pid::from_child(&settle), *signal).unwrap();
+        }
+        assert!(!settle.wait().unwrap().success());
+        eventually("the end of the test", || !is_alive(&shop, "../pid"));
+    }
+}
+
+#[test]
+fn no_temporary_file_stays_among_the_plans() {
+    let (ready, temporary) = (IMPORT.ready(), "find .cadence -name '.cadence-*'");
+    for _ in 0..5 {
+        let shop = ready.copy();
+        let (mut import, dir) = (start(&shop, IMPORT.line), shop.dir.join(PLAN).with_file_name(""));
+        let is_writing = || {
+            std::fs::read_dir(&dir)
+                .unwrap()
+                .any(|each| each.unwrap().file_name().to_string_lossy().starts_with('.'))
+        };
+        while import.try_wait().unwrap().is_none() {
+            if is_writing() {
+                kill_process_group(Pid::from_child(&import), Signal::INT).unwrap();
+                import.wait().unwrap();
+            }
+        }
+        assert_eq!(shop.sh(temporary).stdout, "");
+    }
+    // A kill cannot be put off, so the next write in that folder removes what it left.
+    let shop = Sandbox::shop();
+    shop.built().write(".cadence/phases/01-cap/.cadence-a1B2c3", "half a plan").ok("settle run");
+    assert_eq!(shop.sh(temporary).stdout, "");
 }
 
 #[test]
@@ -289,7 +347,7 @@ fn a_disk_that_takes_nothing_more_gives_a_clear_error_and_loses_nothing() {
 #[test]
 fn a_read_only_repository_can_be_read_and_refuses_writes() {
     let shop = SETTLE.ready();
-    shop.sh(&format!("rm -rf .git/cadence/cache; cp '{BINARY}' ../tool; git config --global safe.directory '*'; chmod -R a+rX,a-w ..; chmod a+w ../tmp"));
+    shop.sh(&format!("rm -rf .git/cadence/cache; cp '{BINARY}' ../tool; git config --global safe.directory '*'; chmod -R a+rX,a-w ..; chmod a+w ../tmp; mkdir -m 777 out"));
     let run = |line: &str| {
         let mut command = with_own_tmp(&shop)
             .env("HOME", shop.dir.to_str().unwrap())
@@ -302,10 +360,12 @@ fn a_read_only_repository_can_be_read_and_refuses_writes() {
     };
     run("status").exits(0).says("BUILD");
     run("recommendation list").exits(0).says("Earlier");
+    // The cache folder cannot be written to either, as in an agent's sandbox.
+    run("verify baseline").exits(0).says("proven");
     for line in [SETTLE.line, ADD.line, "undo"] {
         run(line).exits(1).says("Permission denied").says(".git/");
     }
-    shop.sh("chmod -R u+w ..");
+    shop.sh("chmod -R u+w ..; rm -r out");
     assert!(!(SETTLE.is_whole)(&shop));
     SETTLE.recover(&shop);
 }

@@ -373,3 +373,22 @@ fn lines_that_were_added_to_our_hook_are_never_lost() {
     shop.ok("doctor --fix").says("Could not install");
     assert!(shop.read(".git/hooks/pre-push").contains("my-lint"));
 }
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn git_lfs_can_be_installed_after_our_hooks_and_both_run() {
+    for before in ["git lfs install", "echo '*.bin filter=lfs' >.gitattributes"] {
+        let shop = Sandbox::hosted();
+        shop.sh(before);
+        shop.ok("hooks install");
+        shop.sh("git lfs install && git lfs update && git lfs track '*.bin' && echo large >a.bin");
+        assert_eq!(shop.json("hooks status")["standing"], "installed");
+        shop.commit("Track").git("branch --force main");
+        shop.settled().git("push --quiet origin work");
+        shop.sh(&format!(
+            "git -C ../origin.git rev-parse {STORE} && find ../origin.git/lfs/objects -type f | grep -q ."
+        ));
+        shop.ok("hooks uninstall");
+        assert!(shop.read(".git/hooks/pre-push").contains("git lfs pre-push"));
+    }
+}

@@ -65,7 +65,7 @@ fn each_input_has_a_limit() {
         ("../endless.md", "handoff -F ../endless.md"),
     ] {
         let copy = shop.copy();
-        copy.sh(&format!("ln -sf /dev/zero {path}"));
+        copy.sh(&format!("head -c 3000000 /dev/zero >{path}"));
         copy.exits(1, line).says("over the limit of 2 MiB").says(path.trim_start_matches("../"));
     }
     shop.sh("git-cadence host hook claude < /dev/zero").says("over the limit of 64 MiB");
@@ -121,6 +121,8 @@ fn text_from_plans_and_ledgers_never_acts() {
         assert!(!shown.lines().any(|each| each.trim_start().starts_with("::")), "{line}: {shown}");
     }
     assert_eq!(shop.sh("find .. -name acted").stdout, "");
+    let history = shop.git("log --all");
+    assert!(history.contains("upload-pack") && !history.contains(['\u{1b}', '\u{9b}']), "{history}");
 }
 
 #[test]
@@ -138,4 +140,94 @@ fn a_damaged_entry_is_named_on_arrival_and_never_beats_an_edit() {
     reader.ok("sync").says("arrived damaged");
     editor.ok("sync");
     assert_eq!(editor.recommendation(&id)["title"], "Mine");
+}
+
+#[test]
+fn a_file_that_is_not_regular_or_lies_outside_the_repository_is_not_read() {
+    let shop = Sandbox::shop();
+    shop.built().write("../private", "open-sesame").ok("settle run --attach");
+    for (path, line) in [
+        (".cadence/phases/01-cap/01-01-RECORD.txt", CHECK),
+        (".cadence/phases/01-cap/01-02-DRAFT.md", "search sesame"),
+        (".cadence/config.json", "status"),
+        (".cadence/flows/own.json", "flow check"),
+        (".cadence/PROJECT.md", &format!("draft check {PLAN}")),
+    ] {
+        for (make, cause) in [
+            ("ln -s /dev/zero", "leads out of the repository"),
+            ("ln -s \"$PWD/../private\"", "leads out of the repository"),
+            ("mkfifo", "is not a regular file"),
+        ] {
+            let copy = shop.copy();
+            copy.commit("Cap").sh(&format!("mkdir -p .cadence/flows; rm -f {path}; {make} {path}"));
+            let ran = copy.run(BINARY, line).says(path).omits("open-sesame");
+            // Git itself refuses a pipe in the place of a tracked file.
+            assert_ne!(ran.code, Some(0), "{path}");
+            if line != CHECK || make != "mkfifo" {
+                ran.says(cause);
+            }
+        }
+    }
+    shop.sh("mv .cadence/config.json shared.json && ln -s ../shared.json .cadence/config.json");
+    shop.ok("status");
+}
+
+#[test]
+fn a_schema_whose_references_go_too_deep_or_too_wide_is_refused() {
+    let shop = Sandbox::shop();
+    for (count, body, cause) in [
+        (20_000, "NEXT", "a chain of over 32 schemas"),
+        (12, r#"{"anyOf": [NEXT, NEXT, NEXT, NEXT]}"#, "over 100000 schemas"),
+    ] {
+        let define = |n: usize| {
+            format!(r#""d{n}": {},"#, body.replace("NEXT", &format!(r##"{{"$ref": "#/$defs/d{}"}}"##, n + 1)))
+        };
+        let output = format!(
+            r##"{{"$ref": "#/$defs/d0", "$defs": {{{} "d{count}": {{}}}}}}"##,
+            String::from_iter((0..count).map(define))
+        );
+        let flow = format!(
+            r#"{{"steps": [{{"id": "b", "type": "agent", "instructions": "x", "output": {output}}}]}}"#
+        );
+        shop.write(".cadence/flows/own.json", &flow).run(BINARY, "flow check").says(cause);
+    }
+}
+
+#[test]
+fn the_flow_that_is_shown_can_be_saved_as_ones_own() {
+    let shop = Sandbox::shop();
+    shop.write(".cadence/flows/own.json", &shop.json("flow show feature")["flow"].to_string())
+        .ok("flow check own");
+}
+
+#[test]
+fn half_an_emoji_does_not_turn_a_hook_off() {
+    let shop = Sandbox::shop();
+    shop.set("boundaryEnforcement", "block").approved();
+    let edit = r#"{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "x.py", "content": "\ud83d"}}"#;
+    shop.fed("host hook claude", edit).exits(2).says("x.py");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn names_that_are_not_utf8_stay_apart() {
+    let shop = Sandbox::shop();
+    shop.sh(r"echo 1 >$(printf 'caf\350'); echo 1 >$(printf 'caf\351')");
+    shop.set("boundaryEnforcement", "block").commit("Names").git("branch --force main");
+    shop.built().sh(r"echo 2 >$(printf 'caf\350')");
+    shop.exits(1, "settle run").says(r"caf\xE8").omits(r"caf\xE9");
+    shop.git("checkout --quiet -- 'caf*'");
+    shop.sh(r"mv tests/cap.sh $(printf 'tests/cap\350.sh')");
+    shop.ok("verify baseline").says("proven").says(r"cap\xE8.sh");
+}
+
+#[test]
+fn a_minified_test_file_is_quoted_in_part() {
+    let shop = Sandbox::shop();
+    let tests: String =
+        (0..50).map(|n| format!("it('é 01-01/AC-1 {n}',()=>{{expect(f({n})).toBe(1)}});")).collect();
+    shop.set("verification.testGlobs", "tests/*").approved().write("tests/min.js", &tests);
+    let found = &shop.json("verify coverage --explain AC-1")["files"][0]["occurrences"];
+    assert!(each(found, "snippet").iter().all(|snippet| snippet.len() < 500 && snippet.contains("AC-1")));
+    assert_eq!(found[1]["offset"], tests.chars().take_while(|c| *c != ';').count() + 7);
 }

@@ -7,7 +7,7 @@ use crate::support::*;
 const SETTINGS: &str = ".claude/settings.json";
 
 fn parsed(shop: &Sandbox, path: &str) -> Value {
-    serde_json::from_str(&shop.read(path)).unwrap()
+    serde_json::from_str(shop.read(path).trim_start_matches('\u{feff}')).unwrap()
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn old_entries_are_replaced_and_everyone_elses_stay() {
 
     let text = shop.read(SETTINGS);
     assert!(
-        !text.contains("npx") && !text.contains("keel") && text.starts_with("{\r\n\t\"model\""),
+        !text.contains("npx") && !text.contains("keel") && text.starts_with("\u{feff}{\r\n\t\"model\""),
         "{text}"
     );
     assert!(shop.read(".claude/commands/cadence-done.md").contains("git cadence done"));
@@ -128,4 +128,24 @@ fn init_and_onboard_reach_the_installer() {
         (&onboarded["hostWire"]["wired"], &onboarded["verifier"]["ready"]),
         (&json!(true), &json!(false))
     );
+}
+
+#[test]
+fn uninstall_gives_the_users_files_back_byte_for_byte() {
+    const SETTINGS: &str = ".claude/settings.json";
+    let usual =
+        "{\n  \"permissions\": {\"allow\": [\"Bash(ls)\"]},\n  \"hooks\": {\"Stop\": [{\"hooks\": []}]}\n}";
+    for text in [usual, "{}\n", "\n", "\u{feff}{ \"hooks\": { \"Stop\": [ ] }, \"n\": 1.50 }\r\n"] {
+        let shop = Sandbox::shop();
+        shop.write(SETTINGS, text).write("CLAUDE.md", "No line end").ok("host install claude --add-block");
+        shop.ok("host install claude --command ./cadence");
+        let teammate = shop.copy();
+        shop.ok("host uninstall claude");
+        assert_eq!([shop.read(SETTINGS), shop.read("CLAUDE.md")], [text, "No line end"]);
+        if text == usual {
+            teammate.sh("rm -r .git/cadence");
+            teammate.replace(SETTINGS, "ls", "pwd").ok("host uninstall claude");
+            assert_eq!(teammate.read(SETTINGS), text.replace("ls", "pwd"));
+        }
+    }
 }

@@ -276,9 +276,7 @@ fn an_editable_install_does_not_carry_the_work_into_the_base() {
         let (repo, source) = (Sandbox::new(), format!("{folder}/__init__.py"));
         repo.write("pyproject.toml", &format!("[project]\nname = 'shop'\nversion = '1'\n{layout}"));
         repo.write(&source, PYTHON_BEFORE).write(".gitignore", ".venv\n*.egg-info\n__pycache__\nbuild\n");
-        let pip = std::env::vars().filter(|(name, _)| name.starts_with("PIP_"));
-        let installer = pip.fold(repo.clone(), |repo, (name, value)| repo.env(&name, &value));
-        installer.sh("python3 -m venv --without-pip .venv && python3 -m pip --python .venv/bin/python install pytest -e .");
+        repo.with_registries().sh("python3 -m venv --without-pip .venv && python3 -m pip --python .venv/bin/python install pytest -e .");
         let repo = adopt(repo);
         claim(&repo, "01-cap", &["", "", ""]);
         tells_the_three_apart(repo.write(&source, PYTHON_AFTER).write("tests/test_shop.py", PYTHON_TESTS));

@@ -157,6 +157,14 @@ impl Sandbox {
         changed
     }
 
+    /// With the machine's settings for reaching pip's and npm's registries.
+    pub fn with_registries(&self) -> Self {
+        let is_setting =
+            |name: &str| ["PIP_", "NPM_CONFIG_"].iter().any(|start| name.to_uppercase().starts_with(start));
+        let settings = std::env::vars().filter(|(name, _)| is_setting(name));
+        Self { env: self.env.iter().cloned().chain(settings).collect(), ..self.clone() }
+    }
+
     /// With a person at hand who gives these answers, one a line.
     pub fn answering(&self, answers: &str) -> Self {
         self.env("CADENCE_PROMPTER_SCRIPT", answers)
@@ -237,12 +245,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str, line: &str) -> Command {
-        const KEPT: [&str; 9] = [
+        const KEPT: [&str; 8] = [
             "HOME",
             "CARGO_HOME",
             "RUSTUP_HOME",
             "RUSTUP_TOOLCHAIN",
-            "GOCACHE",
             "GOROOT",
             "PYENV_ROOT",
             "PYENV_VERSION",
@@ -260,6 +267,9 @@ impl Sandbox {
             .envs(std::env::vars().filter(|(name, _)| KEPT.contains(&name.as_str())))
             .env("PATH", std::env::join_paths(path).unwrap())
             .env("GIT_CONFIG_GLOBAL", self.home.path().join("gitconfig"))
+            .env("XDG_CACHE_HOME", self.home.path().join("cache"))
+            // Go would follow XDG_CACHE_HOME, and build its standard library for every test.
+            .env("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-build"))
             .env("GIT_CEILING_DIRECTORIES", self.home.path().parent().unwrap())
             .envs([
                 ("GIT_CONFIG_NOSYSTEM", "1"),

@@ -25,7 +25,9 @@ pub struct FileEdit {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip)]
-    content: Option<String>,
+    pub(super) before: Option<String>,
+    #[serde(skip)]
+    pub(super) content: Option<String>,
 }
 
 impl FileEdit {
@@ -37,11 +39,17 @@ impl FileEdit {
             (_, None) => EditAction::Remove,
             _ => EditAction::Update,
         };
-        Self { path: path.to_owned(), action, note: None, content: after }
+        Self { path: path.to_owned(), action, note: None, before: before.map(str::to_owned), content: after }
     }
 
     pub(super) fn kept(path: &Path, note: String) -> Self {
-        Self { path: path.to_owned(), action: EditAction::Kept, note: Some(note), content: None }
+        Self {
+            path: path.to_owned(),
+            action: EditAction::Kept,
+            note: Some(note),
+            before: None,
+            content: None,
+        }
     }
 
     pub fn changes_anything(&self) -> bool {

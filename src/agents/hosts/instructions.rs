@@ -40,7 +40,7 @@ fn block_range(text: &str) -> Result<Option<Range<usize>>, String> {
 /// Plans the edit that adds or refreshes the block.
 pub fn write_block(project: &Project, host: Host, without_markers: WithoutMarkers) -> Result<FileEdit> {
     let name = host.adapter().instructions_file();
-    let (path, before, config) = (Path::new(name), project.read(name)?, &project.config);
+    let (path, before, config) = (Path::new(name), files::read(&project.root.join(name))?, &project.config);
     let body = include_str!("../../../hooks/agents/instructions.md")
         .replace("{{profile}}", config.profile.as_str())
         .replace("{{token}}", &config.verification.token(SliceId { phase: 12, num: 1 }, AcId(2)))

@@ -11,6 +11,7 @@ mod common_hooks;
 mod file_edit;
 pub mod hook;
 pub mod instructions;
+mod originals;
 pub mod patch;
 mod settings;
 mod setup;

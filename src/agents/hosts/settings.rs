@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{FileEdit, Host};
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
+use crate::base::{files, json_patch};
 
 type SettingsObject = Map<String, Value>;
 
@@ -35,7 +35,7 @@ fn edit_json(
     } else if new.is_empty() && !root.join(path).is_symlink() {
         None
     } else {
-        Some(files::json_like(&new, text)?)
+        Some(json_patch::patched(text, &Value::Object(new))?)
     };
     Ok(FileEdit::new(path, before.as_deref(), after))
 }

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::file_edit::EditAction;
 use super::instructions::{self, WithoutMarkers};
-use super::{FileEdit, Host, commands, show_edits};
+use super::{FileEdit, Host, commands, originals, show_edits};
 use crate::base::error::Result;
+use crate::base::files;
 use crate::base::report::{Report, Text};
 use crate::model::project::Project;
 
@@ -70,11 +72,24 @@ pub struct HostChanges {
     pub installed: bool,
     pub dry_run: bool,
     pub files: Vec<FileEdit>,
+    /// The files that hold nothing of ours before an install.
+    #[serde(skip)]
+    untouched: Vec<PathBuf>,
 }
 
 impl HostChanges {
     pub fn plan(project: &Project, setup: &HostSetup, dry_run: bool) -> Result<Self> {
-        Ok(Self { host: setup.host, installed: true, dry_run, files: setup.plan_install(project)? })
+        let files = setup.plan_install(project)?;
+        let untouched = setup.plan_uninstall(&project.root)?.into_iter();
+        let untouched =
+            untouched.filter(|edit| edit.action == EditAction::Unchanged).map(|edit| edit.path).collect();
+        Ok(Self { host: setup.host, installed: true, dry_run, files, untouched })
+    }
+
+    pub fn plan_uninstall(project: &Project, setup: &HostSetup, dry_run: bool) -> Result<Self> {
+        let edits = setup.plan_uninstall(&project.root)?.into_iter();
+        let files = edits.map(|edit| originals::restore(project, edit)).collect::<Result<_>>()?;
+        Ok(Self { host: setup.host, installed: false, dry_run, files, untouched: Vec::new() })
     }
 
     pub fn changes_anything(&self) -> bool {
@@ -83,7 +98,11 @@ impl HostChanges {
 
     pub fn apply(self, project: &Project) -> Result<Self> {
         if !self.dry_run {
-            for edit in &self.files {
+            for edit in self.files.iter().filter(|edit| edit.changes_anything()) {
+                files::refuse_if_read_only()?;
+                if self.installed {
+                    originals::remember(project, edit, self.untouched.contains(&edit.path))?;
+                }
                 edit.apply(&project.root)?;
             }
         }

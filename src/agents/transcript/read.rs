@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{ActionKind, AgentAction, Transcript};
 use crate::agents::hosts::Host;
 use crate::base::error::{Error, Result};
+use crate::base::files;
 
 /// How one host's transcripts are recognised and read.
 pub struct TranscriptFormat {
@@ -30,15 +31,14 @@ impl Transcript {
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
         for (line, text) in lines.filter(|(_, text)| !text.trim().is_empty()) {
             builder.transcript.last_line = line;
-            match serde_json::from_str::<Value>(text) {
+            match files::from_json::<Value>(text) {
                 Ok(event) if builder.read_event(&event).is_some() => {}
                 _ => builder.transcript.unreadable_lines.push(line),
             }
             events += 1;
         }
         // A single truncated line is a run that had barely begun, and not a file of the wrong kind.
-        let is_truncated =
-            |text: &str| serde_json::from_str::<Value>(text).is_err_and(|error| error.is_eof());
+        let is_truncated = |text: &str| files::from_json::<Value>(text).is_err_and(|error| error.is_eof());
         if builder.transcript.host.is_none() && events > 0 && !(events == 1 && is_truncated(text)) {
             let titles = Host::alternatives(|host| host.adapter().title());
             let commands: Vec<_> =

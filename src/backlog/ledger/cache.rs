@@ -19,7 +19,7 @@ impl LedgerCache {
     const MIN_MISSES: usize = 48;
 
     pub fn open(path: PathBuf) -> Self {
-        Self { bytes: std::fs::read(&path).unwrap_or_default(), path }
+        Self { bytes: files::read_cache(&path).unwrap_or_default(), path }
     }
 
     /// Returns the cached blobs, stopping at the first damaged one.

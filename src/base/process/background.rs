@@ -3,24 +3,12 @@
 use std::fs::File;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 use super::{ProcessEnd, TrustedCommand, catch_interrupts, os, wait_within_limits};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files::Lock;
-
-static TETHERS: AtomicBool = AtomicBool::new(false);
-
-/// Makes all later shell commands end when this process does, even if it is killed.
-pub fn tether_children() {
-    TETHERS.store(true, Ordering::Relaxed);
-}
-
-pub(super) fn tethers_children() -> bool {
-    TETHERS.load(Ordering::Relaxed)
-}
 
 /// A process group that we started. The leader's start time is stored too, because process ids are reused.
 #[derive(Clone, Serialize, Deserialize)]

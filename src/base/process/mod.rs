@@ -4,23 +4,23 @@ mod background;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 mod os;
+mod signals;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in, tether_children};
+pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in};
+pub use self::signals::{catch_interrupts, interrupt, interrupted, resume, uninterrupted};
 use super::diagnostics::LogLevel;
-use crate::base::error::{Error, ErrorContext, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::{diagnostics, limits};
 
 /// What git exports to its hooks. A test that inherited these would act on the user's repository.
@@ -67,9 +67,9 @@ impl TrustedCommand {
         self
     }
 
-    pub fn input(mut self, text: &str) -> Result<Self> {
+    pub fn input(mut self, text: impl AsRef<[u8]>) -> Result<Self> {
         let mut file = temporary_file()?;
-        file.write_all(text.as_bytes())
+        file.write_all(text.as_ref())
             .and_then(|()| file.rewind())
             .doing(|| "could not write a program's input")?;
         self.0.stdin(file);
@@ -211,19 +211,18 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&dirs).map(|dir| dir.join(&file)).find(|path| path.is_absolute() && path.is_file())
 }
 
-/// Runs a user's shell command in its own process group, none of which outlives this call.
+/// Runs a user's shell command in its own process group, none of which outlives this call or this
+/// process, even if that is killed.
 pub fn shell(
     script: &str,
     dir: &Path,
     env: &[(OsString, OsString)],
     limit_ms: u64,
 ) -> Result<FinishedProcess> {
-    let TrustedCommand(mut command) = if background::tethers_children() {
-        TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?
-    } else {
-        TrustedCommand::new(os::SHELL[0], dir).args([os::SHELL[1], script])
-    };
-    command.envs(env.iter().cloned());
+    let TrustedCommand(mut command) =
+        TrustedCommand::tethered(&[os::SHELL[0], os::SHELL[1], script], None, dir)?;
+    command
+        .envs(env.iter().filter(|(name, _)| !REPOSITORY_VARIABLES.iter().any(|each| name == each)).cloned());
     run_captured(command, script, limit_ms)
 }
 
@@ -251,7 +250,11 @@ fn read_back(mut file: File) -> Result<String> {
     file.rewind()
         .and_then(|()| file.read_to_end(&mut bytes))
         .doing(|| "could not read a program's output")?;
-    Ok(bstr::ByteVec::into_string_lossy(bytes))
+    // A byte that is not UTF-8 becomes `?`, since U+FFFD would make binary output three times as large.
+    Ok(bytes
+        .utf8_chunks()
+        .flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "?" }])
+        .collect())
 }
 
 fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<FinishedProcess> {
@@ -263,6 +266,8 @@ fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<Fin
 }
 
 const POLL: Duration = Duration::from_millis(20);
+/// How long a command that is stopped has to clean up, as by removing its containers, before it is killed.
+const GRACE: Duration = Duration::from_secs(5);
 
 fn run_in_group(mut command: Command, script: &str, limit_ms: u64, outputs: &[&File]) -> Result<ProcessEnd> {
     catch_interrupts()?;
@@ -278,7 +283,7 @@ fn wait_within_limits(
 ) -> Result<ProcessEnd> {
     let failed = || format!("could not run `{script}`");
     // `Child::wait` closes standard input, which would kill a tethered child, so the pipe is taken out first.
-    let (started, leader, _tether) = (Instant::now(), child.id(), child.stdin.take());
+    let (started, leader, tether) = (Instant::now(), child.id(), child.stdin.take());
     let (sender, exited) = mpsc::channel();
     std::thread::spawn(move || sender.send(Child::wait(&mut child)));
 
@@ -296,7 +301,11 @@ fn wait_within_limits(
             Err(_) => break None,
         }
     };
-    os::kill_group(leader).doing(|| format!("could not end the processes of `{script}`"))?;
+    let not_ended = || format!("could not end the processes of `{script}`");
+    if status.is_none() {
+        os::ask_group_to_end(leader, tether, signals::received(), GRACE).doing(not_ended)?;
+    }
+    os::kill_group(leader).doing(not_ended)?;
     interrupted()?;
     within_limit()?;
     let ending = match status.transpose().doing(failed)? {
@@ -317,38 +326,4 @@ pub fn interruptibly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
             result => return result.doing(|| "a thread ended without a result"),
         }
     }
-}
-
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// From here on a first Ctrl-C unwinds as an error, so that children and scratch folders are
-/// removed. A second one ends the process at once.
-pub fn catch_interrupts() -> Result<()> {
-    static CAUGHT: AtomicBool = AtomicBool::new(false);
-    if CAUGHT.swap(true, Ordering::SeqCst) {
-        return Ok(());
-    }
-    for &signal in os::ENDING_SIGNALS {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED))
-            .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED)))
-            .doing(|| "could not install a signal handler")?;
-    }
-    Ok(())
-}
-
-/// Makes what other threads are doing unwind, as Ctrl-C would.
-pub fn interrupt() {
-    INTERRUPTED.store(true, Ordering::SeqCst);
-}
-
-/// Clears the interruption, so that programs can run again for the cleanup.
-pub fn resume() {
-    INTERRUPTED.store(false, Ordering::SeqCst);
-}
-
-pub fn interrupted() -> Result<()> {
-    if INTERRUPTED.load(Ordering::SeqCst) {
-        return Err(Error::new("interrupted").exit(Exit::Interrupted));
-    }
-    Ok(())
 }

@@ -1,13 +1,14 @@
 //! Process groups and signals on Unix.
 
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub const SHELL: [&str; 2] = ["/bin/sh", "-c"];
@@ -18,8 +19,39 @@ pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
 }
 
 pub fn kill_group(leader: u32) -> io::Result<()> {
-    let pid = leader.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
-    match kill_process_group(pid, Signal::KILL) {
+    signal_group(leader, Signal::KILL)
+}
+
+/// Sends a group the signal that this process received, or else SIGTERM, and waits for it to end. Runners such
+/// as pytest clean up on SIGINT alone, so Ctrl-C must reach them as what it is.
+pub fn ask_group_to_end(
+    leader: u32,
+    tether: Option<ChildStdin>,
+    received: Option<i32>,
+    grace: Duration,
+) -> io::Result<()> {
+    // The shell of `tethered` would keep the group from ever being empty, so one outside it takes over. A line
+    // releases either of them, unless it has gone already.
+    let mut command = Command::new(SHELL[0]);
+    command.args([SHELL[1], r#"read -r _ || kill -s KILL -- "-$0""#, &leader.to_string()]);
+    let mut guard = spawn_group(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()))?;
+    let release = |pipe: Option<ChildStdin>| pipe.map(|mut pipe| pipe.write_all(b"\n"));
+    release(tether);
+    signal_group(leader, received.and_then(Signal::from_named_raw).unwrap_or(Signal::TERM))?;
+    let started = Instant::now();
+    while test_kill_process_group(pid(leader)?).is_ok() && started.elapsed() < grace {
+        std::thread::sleep(super::POLL);
+    }
+    release(guard.stdin.take());
+    guard.wait().map(drop)
+}
+
+fn pid(id: u32) -> io::Result<Pid> {
+    Ok(id.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?)
+}
+
+fn signal_group(leader: u32, signal: Signal) -> io::Result<()> {
+    match kill_process_group(pid(leader)?, signal) {
         // These errors mean that the group is empty or, on macOS, holds only zombies.
         Ok(()) | Err(Errno::SRCH | Errno::PERM) => Ok(()),
         Err(errno) => Err(errno.into()),
@@ -30,7 +62,7 @@ pub fn kill_group(leader: u32) -> io::Result<()> {
 /// group waits for our end of a pipe to close.
 pub fn tethered(argv: &[impl AsRef<OsStr>], input: Option<&Path>) -> io::Result<Command> {
     const SCRIPT: &str =
-        r#"exec 3<&0 <"$1"; shift; ( (read -r _ <&3; kill -s KILL 0) & ) >/dev/null 2>&1; exec "$@" 3<&-"#;
+        r#"exec 3<&0 <"$1"; shift; ( (read -r _ <&3 || kill -s KILL 0) & ) >/dev/null 2>&1; exec "$@" 3<&-"#;
     let mut command = Command::new(SHELL[0]);
     command.args([SHELL[1], SCRIPT, "sh"]).arg(input.unwrap_or(Path::new("/dev/null"))).args(argv);
     command.stdin(Stdio::piped());

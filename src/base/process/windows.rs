@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::time::Duration;
 
 pub const SHELL: [&str; 2] = ["cmd", "/C"];
 pub const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
@@ -14,6 +15,12 @@ pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
 
 pub fn kill_group(leader: u32) -> io::Result<()> {
     Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output().map(drop)
+}
+
+/// Does nothing, because Ctrl-C reaches every process of the console, and there is no gentler way than
+/// [`kill_group`] to end one.
+pub fn ask_group_to_end(_: u32, _: Option<ChildStdin>, _: Option<i32>, _: Duration) -> io::Result<()> {
+    Ok(())
 }
 
 /// Builds a plain command: on Windows, nothing ends the child when this process is killed.

@@ -15,6 +15,7 @@ use crate::base::process::{self, TrustedCommand};
 use crate::base::report::{Report, Text, Tone, list};
 use crate::commands::{CommandOutput, CommandRunner};
 use crate::model::project::DIR;
+use crate::proof::scratch::area::IdleArea;
 use crate::storage::git::git_in;
 use crate::workflow::Context;
 
@@ -87,7 +88,11 @@ pub fn run(cx: &Context, args: Args, run_command: CommandRunner) -> Result<DemoR
         pauses,
         steps: Vec::new(),
     };
-    demo.run_steps(project)?;
+    let outcome = demo.run_steps(project);
+    for area in IdleArea::of(std::slice::from_ref(&dir))? {
+        cx.best_effort(area.delete());
+    }
+    outcome?;
     let kept = match sandbox {
         Some(sandbox) => args.keep.then(|| sandbox.keep()),
         None => Some(dir),

@@ -1,14 +1,17 @@
 //! Checks of this clone's store, and of the stamps that lead into it.
 
-use super::{DoctorEnv, DoctorFinding, DoctorStatus, remote};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix, remote};
 use crate::base::error::Result;
+use crate::base::files::{self, Lock};
 use crate::base::ids::Slice;
 use crate::base::report::count;
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::record::Record;
+use crate::model::state;
 use crate::storage::git::FileChange;
-use crate::storage::store::{Attachment, FETCH, REF, StorePath};
+use crate::storage::store::{Attachment, FETCH, REF, StorePath, damage_in};
+use crate::team::notes;
 
 /// Returns every file of the store, including those of other projects.
 fn store_files(project: &Project) -> Result<Vec<FileChange>> {
@@ -18,12 +21,51 @@ fn store_files(project: &Project) -> Result<Vec<FileChange>> {
 
 pub fn integrity(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
+    if let broken @ [_, ..] = &broken_refs(project)?[..] {
+        let restore = Fix::new("restore-store", "restore the last whole state of those refs", |env| {
+            restore(env.project()?)
+        });
+        let finding = DoctorFinding::error(
+            "refs name objects that this clone lacks, as after `git prune` beside a write",
+            "run `git cadence doctor --fix`",
+        );
+        return Ok(finding.if_any(broken, "").fixed_by(restore));
+    }
     Ok(check_contents(project).unwrap_or_else(|error| {
         let error = error.hint(format!(
             "`git log --first-parent {REF}` shows its history, and `git update-ref {REF} COMMIT` goes back"
         ));
         DoctorFinding::of_error(DoctorStatus::Error, &error)
     }))
+}
+
+/// Lists our refs that are not whole. Any of them also makes the user's own `git fetch` and `git gc` fail.
+fn broken_refs(project: &Project) -> Result<Vec<String>> {
+    let (repo, mut broken) = (&project.repo, Vec::new());
+    let mut refs = repo.refs_under(state::REFS)?;
+    for name in [REF, notes::REF] {
+        refs.extend(repo.read_ref(name)?.map(|tip| (name.to_owned(), tip)));
+    }
+    for (name, tip) in refs {
+        if !repo.is_whole(tip)? {
+            broken.push(name);
+        }
+    }
+    Ok(broken)
+}
+
+fn restore(project: &Project) -> Result<()> {
+    files::refuse_if_read_only()?;
+    for name in broken_refs(project)? {
+        match name.as_str() {
+            REF => project.store().restore()?,
+            // No command can write to a loop or to notes that it cannot read, so any lock will do.
+            _ => {
+                project.repo.restore(&name, &[], &Lock::acquire(&project.repo.shared_path("notes.lock"))?)?
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_contents(project: &Project) -> Result<DoctorFinding> {
@@ -33,11 +75,13 @@ fn check_contents(project: &Project) -> Result<DoctorFinding> {
     let mut unreadable = Vec::new();
     for FileChange { path, new, .. } in store_files(project)? {
         let bytes = new.map(|entry| objects.blob(entry.id)).transpose()?.unwrap_or_default();
-        if let StorePath::Entry { .. } = StorePath::of(&path)
-            && let Err(error) = serde_json::from_slice::<serde_json::Map<_, _>>(&bytes)
-        {
-            unreadable.push(format!("{path} is not a ledger entry: {error}"));
-        }
+        let what = match StorePath::of(&path) {
+            // The claims are read in full below.
+            StorePath::Claim => continue,
+            StorePath::Entry { .. } => "is not a ledger entry",
+            _ => "is damaged",
+        };
+        unreadable.extend(damage_in(&path, &bytes).map(|error| format!("{path} {what}: {error}")));
     }
     let records = store.view()?.all_records()?;
     unreadable.extend(
@@ -46,6 +90,7 @@ fn check_contents(project: &Project) -> Result<DoctorFinding> {
             .filter_map(|(slice, record)| Some(format!("{slice}: {}", Record::read(record).err()?.chain()))),
     );
     unreadable.extend(store.claims()?.damage()?);
+    unreadable.extend(store.set_aside()?);
     Ok(DoctorFinding::warning(
         "the store holds files that cannot be read",
         format!("`git log {REF} -- PATH` shows who wrote one; a later git cadence may read it"),

@@ -66,6 +66,7 @@ pub fn run(
     Args { mut start, tier, template, flow, ticket, worktree, branch }: Args,
 ) -> Result<DraftNewReport> {
     let (project, here) = cx.open()?;
+    cx.mention_set_aside(&project)?;
     let recommendation = start.recommendation(cx, &project)?;
     let extras = PlanExtras::gather(&project, flow, ticket)?;
     let suggested_title = extras

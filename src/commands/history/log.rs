@@ -85,10 +85,20 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
     let is_wanted = |arrival: &LandedRecord, text: &str| {
         Ok::<_, Error>(path_globs.is_empty() || touches(arrival, text, &path_globs)?)
     };
-    let (within, earlier): (Vec<_>, Vec<_>) = arrivals::up_to(&project, tip)?
-        .into_iter()
-        .rev()
-        .partition(|arrival| commits.contains_key(&arrival.commit));
+    let (mut within, mut earlier) = (arrivals::between(&project, since, tip)?, Vec::new());
+    within.reverse();
+    if let Some(since) = since {
+        for slice in arrivals::plans_changed(&project, since, tip)?.iter().rev() {
+            earlier.extend(arrivals::standing_at(&project, since, slice)?);
+        }
+        // A plan can be edited, or stamped by an import, long after its record landed.
+        for arrival in std::mem::take(&mut within) {
+            let had_landed = arrivals::standing_at(&project, since, &arrival.slice)?.is_some();
+            if !had_landed || current_plan_at(&arrival, since)?.is_none() {
+                within.push(arrival);
+            }
+        }
+    }
     for (arrival, since) in earlier.iter().filter_map(|arrival| Some(arrival).zip(since)) {
         if current_plan_at(arrival, tip)?.is_none()
             && within.iter().all(|again| again.slice != arrival.slice)

@@ -9,6 +9,7 @@ use crate::workflow::history::slice_details::SliceDetails;
 
 pub fn run(cx: &Context, args: SliceArgs) -> Result<SliceDetails> {
     let (project, here) = cx.open()?;
+    cx.mention_set_aside(&project)?;
     cx.mention_unimported(&project)?;
     let slice = args.or_current(&project, &here)?;
     SliceDetails::of(&project, &here.state, &slice, &cx.reading_in(&project, ReasonIndex::read)?)

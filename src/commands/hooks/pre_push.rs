@@ -61,10 +61,8 @@ impl RefUpdate {
     fn problems(&self, repo: &Repo) -> Result<Vec<Problem>> {
         let Some(tip) = self.tip else { return Ok(Vec::new()) };
         let range = [tip.to_string(), "--not".into(), self.replaces.to_string(), "--remotes".into()];
-        let mut locations = BTreeSet::new();
-        for commit in stamps::commits(repo, &range)? {
-            locations.extend(stamps::changed_by(repo, commit)?.into_keys());
-        }
+        let changed = stamps::changed_by(repo, &stamps::commits(repo, &range)?)?;
+        let locations: BTreeSet<_> = changed.into_iter().map(|plan| plan.place).collect();
         let mut problems = Vec::new();
         for location in locations {
             let problem = match StampStatus::of(repo, tip, &location)? {

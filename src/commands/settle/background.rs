@@ -76,7 +76,6 @@ pub fn wait(cx: &Context, args: WaitArgs, run_command: CommandRunner) -> Result<
         WaitReport(SavedReport { lines: text.lines, json, exit })
     };
     if args.serve {
-        process::tether_children();
         let CommandOutput { text, json, exit } =
             run_command(cx, &Vec::from_iter(argv.iter().map(String::as_str))).unwrap_or_else(|error| {
                 let mut text = Text::default();

@@ -43,6 +43,7 @@ struct CheckedSummary {
 /// Checks one record for each slice: the stamped one, or else the newest one that settled it.
 pub fn run(cx: &Context) -> Result<VerifyAllReport> {
     let (project, _) = cx.open()?;
+    cx.mention_set_aside(&project)?;
     let (store, root) = (project.store(), &project.root);
     let views = store.views()?;
     // Reading every plan takes about as long as all the rest, so it runs on its own thread.
@@ -104,7 +105,9 @@ fn stamps(root: &Path) -> Result<BTreeMap<Slice, PlanStamp>> {
         let paths: Vec<_> =
             files::names(&root.join(&dir))?.iter().map(|name| format!("{dir}/{name}")).collect();
         for slice in paths.iter().filter_map(|path| Slice::of_plan_path(path)) {
-            let text = limits::DOCUMENT.read(&root.join(slice.plan_path())).map_err(|error| error.chain());
+            let text = files::in_repository(root, &slice.plan_path())
+                .and_then(|path| limits::DOCUMENT.read(&path))
+                .map_err(|error| error.chain());
             let record = text.map(|text| Frontmatter::read(&text?).record);
             let is_attached = paths.contains(&Attachment::path(&slice));
             found.insert(slice, PlanStamp { record, is_attached });

@@ -45,7 +45,10 @@ pub fn run(cx: &Context, args: Args) -> Result<BaselineReport> {
     // The user asked for it, so it answers in full whatever the config says of it.
     let choices = Choices { baseline: Some(BaselineMode::Require), ..Choices::default() };
     let request = Request { choices, ..Request::new(GateSet::Only(&only), Effort::Complete) };
-    let Assessment { facts, rulings: mut gates, .. } = assess(cx, &change, work.subject(), &request)?;
+    let Assessment { facts, rulings: mut gates, notices } = assess(cx, &change, work.subject(), &request)?;
+    for notice in &notices {
+        cx.console.warn(notice);
+    }
 
     let ok = !any_refuses(&gates);
     if !ok {

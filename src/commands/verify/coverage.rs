@@ -135,7 +135,12 @@ fn own_files(project: &Project, active: &ActiveSlice) -> Result<impl Fn(&str) ->
 }
 
 fn describe(scan: &FileScan, rule: &CoverageRule) -> SearchedFile {
-    let utf16 = |offset: usize| scan.source.get(..offset).unwrap_or_default().encode_utf16().count();
+    // For the end of each character beyond ASCII, this has how many more bytes than UTF-16 units lie before it.
+    let mut surplus = vec![(0, 0)];
+    for (at, c) in scan.source.char_indices().filter(|(_, c)| !c.is_ascii()) {
+        surplus.push((at + c.len_utf8(), surplus[surplus.len() - 1].1 + c.len_utf8() - c.len_utf16()));
+    }
+    let utf16 = |offset: usize| offset - surplus[surplus.partition_point(|(end, _)| *end <= offset) - 1].1;
     let extension = std::path::Path::new(&scan.file)
         .extension()
         .map(|ending| format!(".{}", ending.display()))

@@ -47,6 +47,7 @@ pub enum BoardLocation {
 /// Returns the report and the server, which the caller must run once it has printed the address.
 pub fn open(cx: &Context, args: Args) -> Result<(BoardLocation, Option<BoardServer>)> {
     let project = cx.project()?;
+    cx.mention_set_aside(&project)?;
     if let Some(dir) = args.out {
         let pages = export::write(&project, &cx.dir.join(&dir))?;
         return Ok((BoardLocation::Written { index: dir.join(site::BoardPage::Now.file()), pages }, None));

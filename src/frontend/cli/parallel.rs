@@ -21,7 +21,7 @@ pub enum ParallelCommand {
     /// Keep a task's own checklist
     #[command(subcommand)]
     Todo(TodoCommand),
-    /// Remove the worktrees and branches of slices that have landed
+    /// Remove scratch checkouts, and the worktrees and branches of slices that have landed
     Clean(clean::Args),
     /// Work out which tasks can be done side by side
     #[command(subcommand)]

@@ -94,10 +94,9 @@ impl Console for Terminal {
                 .pop_front()
                 .ok_or_else(|| Error::new("CADENCE_PROMPTER_SCRIPT has too few answers"));
         }
-        let mut answer = String::new();
-        let read = io::stdin().read_line(&mut answer).doing(|| "could not read an answer")?;
-        crate::base::process::interrupted()?;
-        if read == 0 { Err(Error::new("the input ended before there was an answer")) } else { Ok(answer) }
+        let answer = crate::base::process::interruptibly(|| io::stdin().lines().next())?;
+        let answer = answer.ok_or_else(|| Error::new("the input ended before there was an answer"))?;
+        answer.doing(|| "could not read an answer")
     }
 
     fn show(&self, text: &Text) {

@@ -56,7 +56,7 @@ pub fn read(cx: &Context, runner: CommandRunner, uri: &str) -> Result<Option<(St
 }
 
 fn document(cx: &Context, path: &str) -> Result<Option<String>> {
-    cx.project()?.read_inside_repo(path)
+    cx.project()?.read(path)
 }
 
 fn phase_resource(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {

@@ -62,7 +62,7 @@ impl Ecosystem {
         self.markers.iter().any(|pattern| matches_pattern(pattern, name))
     }
 
-    fn has_source(&self, path: &str) -> bool {
+    pub fn has_source(&self, path: &str) -> bool {
         has_extension(path, self.extensions) || has_extension(path, self.related_extensions)
     }
 }

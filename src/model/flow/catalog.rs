@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::{Flow, FlowError, read};
 use crate::base::choice::{choice, did_you_mean};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::name::Name;
 use crate::base::report::list;
+use crate::base::{files, limits};
 use crate::model::project::Project;
 
 const DIR: &str = ".cadence/flows";
@@ -37,7 +37,13 @@ impl FlowListing {
     /// Reads the flow file at `path`, which is absolute or relative to the project.
     pub fn of_file(project: &Project, path: &str) -> Self {
         let stem = std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-        let text = || crate::base::limits::DOCUMENT.named(&project.root.join(path), path);
+        let text = || {
+            if path.starts_with(DIR) {
+                project.read(path)?.ok_or_else(|| Error::new(format!("there is no file {path}")))
+            } else {
+                limits::DOCUMENT.named(&project.root.join(path), path)
+            }
+        };
         let flow = match stem.parse().and_then(|name| Ok((name, text()?))) {
             Ok((name, text)) => read(name, &text, &project.config),
             Err(error) => Err(vec![FlowError::new(None, error.chain())]),

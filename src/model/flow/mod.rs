@@ -7,6 +7,7 @@ mod lint;
 pub mod output_schema;
 mod progress;
 mod read;
+mod schema_depth;
 #[cfg(test)]
 mod tests;
 

@@ -3,6 +3,7 @@
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::Value;
 
+use super::schema_depth;
 use crate::base::error::{Error, Result};
 use crate::base::report::one_line;
 
@@ -12,6 +13,7 @@ pub struct OutputSchema(Schemas, SchemaIndex);
 impl OutputSchema {
     pub fn new(schema: &Value) -> Result<Self> {
         const ADDRESS: &str = "step:///output";
+        schema_depth::check(schema)?;
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         // The loader knows no URL scheme, so a `$ref` can reach neither a file nor a host.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
@@ -29,8 +31,17 @@ impl OutputSchema {
 
     /// Every way in which `value` does not fit, each with its place.
     pub fn errors(&self, value: &Value) -> Vec<String> {
+        // The check recurses through a chain of references at each level of the value.
+        const MOST_LEVELS: usize = 32;
+        if levels(value) > MOST_LEVELS {
+            return vec![format!("output: it is nested over {MOST_LEVELS} levels deep")];
+        }
         self.0.validate(value, self.1).err().map(|error| leaf_messages(&error)).unwrap_or_default()
     }
+}
+
+fn levels(value: &Value) -> usize {
+    1 + schema_depth::children(value).map(levels).max().unwrap_or(0)
 }
 
 fn has_ref_cycle(error: &ValidationError) -> bool {

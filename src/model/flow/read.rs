@@ -19,6 +19,9 @@ pub struct FlowFile {
     /// Where an editor finds the output of `git cadence config schema flow`.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
+    /// Ignored, since the file's name is the flow's name. `flow show --json` prints one.
+    #[serde(rename = "name")]
+    _name: Option<String>,
     /// What kind of work it is for.
     #[serde(default)]
     description: String,

@@ -71,9 +71,10 @@ pub fn plan(plan: &Plan, outline: &PlanOutline, findings: &mut PlanFindings) {
     duplicates(plan.tasks.iter().map(|task| (task.id, task.line)), findings);
     cycles(&plan.tasks, findings);
 
+    let named: BTreeSet<_> = plan.tasks.iter().flat_map(|task| &task.done).collect();
     for criterion in &plan.criteria {
         let id = criterion.id;
-        if !plan.tasks.iter().any(|task| task.done.contains(&id)) {
+        if !named.contains(&id) {
             let message =
                 format!("no task's `done` names {id}, so settle will refuse it as pending: add it to one");
             findings.warn(criterion.line, message);
@@ -104,25 +105,35 @@ pub fn duplicates<I: Copy + Ord + Display>(
 /// Reports dependency cycles. The depth-first walk keeps its own stack, so that a long chain cannot overflow
 /// the thread's.
 fn cycles(tasks: &[Task], findings: &mut PlanFindings) {
+    // Tasks that all depend on each other form far more cycles than anybody would read.
+    const MOST_REPORTED: usize = 20;
     let by_id: BTreeMap<TaskId, &Task> = tasks.iter().map(|task| (task.id, task)).collect();
-    let mut seen = BTreeSet::new();
+    let (mut seen, mut reported) = (BTreeSet::new(), 0);
     for root in tasks {
         if !seen.insert(root.id) {
             continue;
         }
-        let mut path = vec![(root, root.depends.iter())];
-        while let Some((_, pending)) = path.last_mut() {
+        let (mut path, mut on_path) = (vec![(root, root.depends.iter())], BTreeMap::from([(root.id, 0)]));
+        while let Some((task, pending)) = path.last_mut() {
             let Some(next) = pending.next() else {
+                on_path.remove(&task.id);
                 path.pop();
                 continue;
             };
-            if let Some(start) = path.iter().position(|(task, _)| task.id == *next) {
+            if let Some(&start) = on_path.get(next) {
                 let cycle: String =
                     path[start..].iter().map(|(task, _)| format!("{} -> ", task.id)).collect();
                 let message = format!("dependency cycle {cycle}{next}: remove one of these from `depends`");
                 findings.error(path[start].0.line, message);
-            } else if seen.insert(*next) {
-                path.extend(by_id.get(next).map(|&task| (task, task.depends.iter())));
+                reported += 1;
+                if reported == MOST_REPORTED {
+                    return;
+                }
+            } else if let Some(&task) = by_id.get(next)
+                && seen.insert(*next)
+            {
+                on_path.insert(task.id, path.len());
+                path.push((task, task.depends.iter()));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The values that are lists: paths in `files`, and ids in `done` and `depends`.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::PlanFindings;
@@ -11,6 +12,10 @@ use crate::base::ids::{AcId, TaskId};
 
 /// The longest range of ids. It keeps a typo such as `AC-1..AC-999999999` from filling the memory.
 const RANGE_LIMIT: u32 = 1000;
+/// The most ids that one list may name, with its ranges written out.
+const LIST_LIMIT: usize = 20_000;
+/// The longest remark in parentheses. Without a limit, each unclosed one would be searched to the list's end.
+const REMARK_LIMIT: usize = 4000;
 
 pub fn is_nothing(value: &str) -> bool {
     let word =
@@ -31,7 +36,7 @@ pub fn looks_like_path(word: &str) -> bool {
 fn remark(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix('(')?;
     let mut depth = 1;
-    let end = inside.find(|c| {
+    let end = inside[..inside.floor_char_boundary(REMARK_LIMIT)].find(|c| {
         depth += i32::from(c == '(') - i32::from(c == ')');
         depth == 0
     })?;
@@ -97,18 +102,13 @@ pub fn files(field: &ItemField, findings: &mut PlanFindings) -> Vec<String> {
     files
 }
 
-pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
+pub fn distinct<T: Clone + Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
 /// An id that is a prefix and a number, so that lists and ranges of it can be parsed.
-pub trait NumberedId: Copy + PartialEq + Display {
+pub trait NumberedId: Copy + Ord + Display {
     fn new(number: u32) -> Self;
     fn number_of(id: ItemId) -> Option<u32>;
 }
@@ -173,6 +173,9 @@ pub fn ids<I: NumberedId>(value: &str) -> Result<Vec<I>> {
                 return Err(Error::new(format!("the range from {from} to {to} is backwards or too long")));
             }
             numbers.extend(first..=last);
+            if numbers.len() > LIST_LIMIT {
+                return Err(Error::new(format!("it names over {LIST_LIMIT} ids")));
+            }
             (rest, in_list) = (after, true);
         } else {
             let length = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len());

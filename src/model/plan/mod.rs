@@ -191,13 +191,14 @@ pub fn read(text: &str) -> ParsedPlan {
     let ParsedFrontmatter { id, tier, front, body } = ParsedFrontmatter::read(&source, &mut findings);
     let lines = markdown::lines(&source[body..], &mut findings);
     let outline = PlanOutline::of(&lines, &mut findings);
+    let known = task::KnownIds::of(&outline);
     let plan = Plan {
         id,
         title: outline.title().or_else(|| id.map(|id| id.to_string())).unwrap_or_default(),
         tier,
         objective: outline.objective(),
         criteria: outline.criteria.iter().map(|item| criterion::read(item, &mut findings)).collect(),
-        tasks: outline.tasks.iter().map(|item| task::read(item, &outline, &mut findings)).collect(),
+        tasks: outline.tasks.iter().map(|item| task::read(item, &known, &mut findings)).collect(),
         boundaries: outline.boundaries(),
         front,
     };

@@ -1,10 +1,13 @@
 //! Reads one task.
 
+use std::collections::BTreeSet;
+
 use super::fields::{FieldKey, ItemFields};
 use super::outline::{PlanItem, PlanOutline};
-use super::syntax::{decode, is_list_item, list};
+use super::syntax::{decode, is_list_item};
 use super::{PlanFindings, Task, lists};
-use crate::base::ids::TaskId;
+use crate::base::ids::{AcId, TaskId};
+use crate::base::report::short_list;
 
 const KEYS: [FieldKey; 7] = [
     FieldKey::Files,
@@ -16,7 +19,20 @@ const KEYS: [FieldKey; 7] = [
     FieldKey::Class,
 ];
 
-pub fn read(item: &PlanItem<TaskId>, outline: &PlanOutline, findings: &mut PlanFindings) -> Task {
+/// The ids that a task may refer to.
+pub struct KnownIds {
+    criteria: BTreeSet<AcId>,
+    tasks: BTreeSet<TaskId>,
+}
+
+impl KnownIds {
+    pub fn of(outline: &PlanOutline) -> Self {
+        let criteria = outline.criteria.iter().map(|item| item.id).collect();
+        Self { criteria, tasks: outline.tasks.iter().map(|item| item.id).collect() }
+    }
+}
+
+pub fn read(item: &PlanItem<TaskId>, known: &KnownIds, findings: &mut PlanFindings) -> Task {
     let fields = ItemFields::read(&item.body, &KEYS, |_| false, findings);
     for line in fields.prose.iter().filter(|line| line.indent <= item.head.indent && is_list_item(&line.text))
     {
@@ -32,8 +48,8 @@ pub fn read(item: &PlanItem<TaskId>, outline: &PlanOutline, findings: &mut PlanF
         files: fields.get(FieldKey::Files).map(|field| lists::files(field, findings)).unwrap_or_default(),
         action: fields.text(FieldKey::Action),
         verify: fields.text(FieldKey::Verify),
-        done: references(&fields, FieldKey::Done, &outline.criteria, findings),
-        depends: references(&fields, FieldKey::Depends, &outline.tasks, findings),
+        done: references(&fields, FieldKey::Done, &known.criteria, findings),
+        depends: references(&fields, FieldKey::Depends, &known.tasks, findings),
         stop: Some(fields.text(FieldKey::Stop)).filter(|stop| !stop.is_empty()),
         class: fields.choice(FieldKey::Class, findings),
         line: item.head.number,
@@ -62,7 +78,7 @@ pub fn read(item: &PlanItem<TaskId>, outline: &PlanOutline, findings: &mut PlanF
 fn references<I: lists::NumberedId>(
     fields: &ItemFields,
     key: FieldKey,
-    known: &[PlanItem<I>],
+    known: &BTreeSet<I>,
     findings: &mut PlanFindings,
 ) -> Vec<I> {
     let Some(field) = fields.get(key) else { return Vec::new() };
@@ -71,9 +87,9 @@ fn references<I: lists::NumberedId>(
         findings.error(line, format!("correct `{key}`: {error}"));
         Vec::new()
     });
-    let unknown: Vec<_> = ids.iter().filter(|&&id| known.iter().all(|item| item.id != id)).collect();
+    let unknown: Vec<_> = ids.iter().filter(|id| !known.contains(id)).collect();
     if !unknown.is_empty() {
-        let unknown = list(unknown);
+        let unknown = short_list(&unknown);
         findings
             .error(line, format!("`{key}` names {unknown}, unknown in this plan: correct the id or add it"));
     } else if key == FieldKey::Depends && ids.is_empty() && !lists::is_nothing(&value) {

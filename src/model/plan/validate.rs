@@ -8,8 +8,8 @@ use serde::Serialize;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::globs::Globs;
 use crate::base::ids::Slice;
+use crate::base::redact;
 use crate::base::report::{Report, Text, count};
-use crate::base::{files, redact};
 use crate::model::plan::{self, ParsedPlan, Plan, PlanFinding, PlanSeverity};
 use crate::model::project::{DIR, Project};
 
@@ -54,7 +54,8 @@ impl PlanValidation {
             message: "this looks like a secret, and the store keeps an approved plan word for word: take it out".into(),
         }));
         let unreadable = findings.iter().any(|finding| finding.severity == PlanSeverity::Error);
-        let rules = root.map(|root| files::read(&root.join(DIR).join("PROJECT.md"))).transpose()?.flatten();
+        let rules =
+            root.map(|root| Project::read_source(root, &format!("{DIR}/PROJECT.md"))).transpose()?.flatten();
         let forbidden = plan::coherence(&plan, &rules.unwrap_or_default());
         let exit = if unreadable {
             Exit::Failure

@@ -49,7 +49,7 @@ fn brief(summary: &Summary) -> Result<RecordBrief> {
 pub fn of(project: &Project, own: StoreView, others: &[StoreView]) -> Result<Vec<IndexEntry>> {
     let (objects, tree) = (own.objects(), own.records_id()?);
     let path = project.repo.shared_path(&format!("cache/{}", project.in_repo("records")));
-    let cache = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<IndexCache>(&bytes).ok());
+    let cache = files::read_cache(&path).and_then(|bytes| serde_json::from_slice::<IndexCache>(&bytes).ok());
     let cache = cache.filter(|cache| cache.version == VERSION && objects.has(cache.tree));
     let mut cache = cache.unwrap_or(IndexCache {
         version: VERSION.into(),

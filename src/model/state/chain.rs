@@ -16,7 +16,7 @@ use crate::storage::store::{FileVersion, refuse_newer};
 
 const VERSION: u32 = 1;
 pub(super) const ID_FILE: &str = "loop-id";
-pub(super) const REFS: &str = "refs/cadence-local/";
+pub const REFS: &str = "refs/cadence-local/";
 
 /// The content of `loop.json`.
 #[derive(Serialize, Deserialize)]

@@ -11,6 +11,7 @@ pub use orphans::OrphanedLoop;
 use serde::{Deserialize, Serialize};
 pub use steps::*;
 
+pub use self::chain::REFS;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Phase, Slice};

@@ -1,6 +1,5 @@
 //! Runs probes on the base, retries those that could not run, and turns each result into a finding.
 
-use super::checkout::ScratchCheckouts;
 use super::overlay::{Layers, Overlay};
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use super::{BaselineCheck, failed_setup};
@@ -13,12 +12,13 @@ use crate::proof::checks;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, Pruning, Token};
 use crate::proof::runners::TestOutcome;
+use crate::proof::scratch::ScratchCheckouts;
 use crate::storage::git::Oid;
 
 /// The runner of probes on the base, for probes that have passed on the finished work.
-pub struct BaseRunner<'a> {
+pub struct BaseRunner<'a, 'w> {
     pub check: &'a BaselineCheck<'a>,
-    pub checkouts: &'a ScratchCheckouts<'a>,
+    pub checkouts: &'a mut ScratchCheckouts<'w>,
     pub overlay: &'a Overlay<'a>,
     /// Whether these tests pass when they run without the rest.
     pub select: bool,
@@ -29,9 +29,9 @@ pub struct BaseRunner<'a> {
     pub limit_ms: u64,
 }
 
-impl BaseRunner<'_> {
+impl BaseRunner<'_, '_> {
     /// Runs the probes in a fresh checkout of `tree`.
-    pub fn run_probes(&self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
+    pub fn run_probes(&mut self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
         match self.checkouts.open(tree, self.check.work.base.commit)? {
             Ok(mut checkout) => {
                 checkout.limit_ms = self.limit_ms;
@@ -50,7 +50,7 @@ impl BaseRunner<'_> {
     /// Retries a probe that did not get as far as passing or failing: first with the other tests cut
     /// out, then with the work's manifests too. Otherwise one compile error would prove every criterion.
     pub fn retry_isolated(
-        &self,
+        &mut self,
         criterion: &Criterion,
         probe: &Probe,
         mut result: ProbeResult,
@@ -102,7 +102,7 @@ impl BaseRunner<'_> {
 
     /// Runs the base's own versions of the probe's tests. After a rename in the product, only those can
     /// run there.
-    fn run_base_version(&self, probe: &Probe) -> Result<Option<ProbeResult>> {
+    fn run_base_version(&mut self, probe: &Probe) -> Result<Option<ProbeResult>> {
         let BaselineCheck { work, config, sources, .. } = self.check;
         let before = sources.before(config, work.snapshot.objects(), &work.changes)?;
         let mut old = Vec::new();

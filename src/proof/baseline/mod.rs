@@ -2,8 +2,6 @@
 //! nothing about the work.
 
 mod base_runner;
-mod checkout;
-mod mirror;
 mod overlay;
 mod probe;
 mod sides;
@@ -12,16 +10,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use self::base_runner::BaseRunner;
-use self::checkout::ScratchCheckouts;
 use self::overlay::{Layers, Overlay};
 use self::probe::{Probe, ProbeResult, ProbeStatus};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
+use crate::base::report::short_list;
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::Criterion;
 use crate::model::record::Baseline;
 use crate::proof::coverage::Links;
 use crate::proof::runners::TestOutcome;
+use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
@@ -37,7 +36,12 @@ pub struct BaselineCheck<'a> {
 pub type BaselineSubject<'a> = (&'a Criterion, &'a Links, bool);
 
 impl BaselineCheck<'_> {
-    pub fn run(&self, subjects: &[BaselineSubject]) -> Result<BTreeMap<AcId, Baseline>> {
+    /// Returns each criterion's finding, and adds to `notices` what the user should know beside them.
+    pub fn run(
+        &self,
+        subjects: &[BaselineSubject],
+        notices: &mut Vec<String>,
+    ) -> Result<BTreeMap<AcId, Baseline>> {
         let mut found = BTreeMap::new();
         let mut probes = Vec::new();
         for &(criterion, links, check_passed) in subjects {
@@ -50,11 +54,18 @@ impl BaselineCheck<'_> {
             return Ok(found);
         }
 
-        let checkouts = ScratchCheckouts::new(self.work, &self.config.verification)?;
+        let checks: Vec<_> = probes.iter().filter_map(|(criterion, _)| criterion.check.as_deref()).collect();
+        let mut checkouts = ScratchCheckouts::new(self.work, &self.config.verification, &checks)?;
         let started = Instant::now();
-        let control = self.control(&checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
+        let control =
+            self.control(&mut checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
         let limit_ms = (started.elapsed().as_millis() as u64 * 10 + 30_000)
             .min(self.config.verification.test_timeout_ms.get());
+        let lacking = match checkouts.left_out() {
+            [] => None,
+            paths => Some(format!("a scratch checkout lacks {}", short_list(paths))),
+        };
+        notices.extend(lacking.clone());
         let mut passed_control = Vec::new();
         for ((criterion, probe), (select, result)) in probes.iter().zip(control) {
             if result.status == ProbeStatus::Passed {
@@ -71,9 +82,12 @@ impl BaselineCheck<'_> {
                     "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready"
                 }
             };
+            let remedy = lacking.as_ref().map_or(remedy.to_owned(), |lacking| {
+                format!("{lacking}; if the tests need that, have verification.setupCommand bring it from $CADENCE_REAL_ROOT. Otherwise, {remedy}")
+            });
             found.insert(
                 criterion.id,
-                Baseline { output: Some(result.output), ..Baseline::not_checked(why, remedy) },
+                Baseline { output: Some(result.output), ..Baseline::not_checked(why, &remedy) },
             );
         }
         if passed_control.is_empty() {
@@ -99,9 +113,9 @@ impl BaselineCheck<'_> {
             if group.is_empty() {
                 continue;
             }
-            let runner = BaseRunner {
+            let mut runner = BaseRunner {
                 check: self,
-                checkouts: &checkouts,
+                checkouts: &mut checkouts,
                 overlay: &overlay,
                 select,
                 clues: &clues,
@@ -153,7 +167,11 @@ impl BaselineCheck<'_> {
     /// Runs the probes on the finished work, to show that a scratch checkout is not what fails them.
     /// Tests that depend on others fail when selected, so they are retried with the whole suite. Each
     /// result comes with whether its tests can be selected.
-    fn control(&self, checkouts: &ScratchCheckouts, probes: &[&Probe]) -> Result<Vec<(bool, ProbeResult)>> {
+    fn control(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        probes: &[&Probe],
+    ) -> Result<Vec<(bool, ProbeResult)>> {
         let checkout = match checkouts
             .open(self.work.snapshot.whole, self.work.snapshot.project.repo.read_ref("HEAD")?)?
         {

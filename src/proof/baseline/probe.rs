@@ -1,6 +1,5 @@
 //! Runs a criterion's tests or check in a checkout, and classifies the result.
 
-use super::checkout::Checkout;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
@@ -9,6 +8,7 @@ use crate::proof::coverage::LinkedTest;
 use crate::proof::link::TestCase;
 use crate::proof::run::CommandRun;
 use crate::proof::runners::TestOutcome;
+use crate::proof::scratch::Checkout;
 use crate::proof::{checks, command_files};
 
 /// The tests or the check command that are run to prove one criterion.

@@ -26,22 +26,22 @@ impl<'a> Comments<'a> {
         Self { source, each, blocks }
     }
 
-    /// The block directly above the line that holds `offset`.
-    pub fn above(&self, offset: usize) -> Option<ByteSpan> {
-        let block = self.blocks[..self.blocks.partition_point(|block| block.end <= offset)].last()?;
-        let line_start = self.source.get(..offset)?.rfind('\n').map_or(0, |end| end + 1);
-        adjacent(self.source.get(block.end..line_start.max(block.end))).then(|| block.clone())
+    /// The block directly above a piece of code, given the part of its line that comes before it.
+    pub fn above(&self, before: ByteSpan) -> Option<ByteSpan> {
+        let block = self.blocks[..self.blocks.partition_point(|block| block.end <= before.end)].last()?;
+        adjacent(self.source.get(block.end..before.start.max(block.end))).then(|| block.clone())
     }
 
-    /// The comment that follows `offset` on its line.
-    pub fn trailing(&self, offset: usize) -> Option<ByteSpan> {
-        let comment = self.each.get(self.each.partition_point(|comment| comment.start < offset))?;
-        (!self.source.get(offset..comment.start)?.contains('\n')).then(|| comment.clone())
+    /// The comment that starts in the rest of a line.
+    pub fn trailing(&self, rest: ByteSpan) -> Option<ByteSpan> {
+        let comment = self.each.get(self.each.partition_point(|comment| comment.start < rest.start))?;
+        rest.contains(&comment.start).then(|| comment.clone())
     }
 
     /// Whether `offset` is in a commented-out test or assertion, or in the comment of such a test.
     pub fn is_disabled_code(&self, offset: usize) -> bool {
-        let Some(block) = self.blocks.iter().find(|block| block.contains(&offset)) else { return false };
+        let next = self.blocks.get(self.blocks.partition_point(|block| block.end <= offset));
+        let Some(block) = next.filter(|block| block.contains(&offset)) else { return false };
         let (mut end, mut disabled_until, mut test_indent) = (block.start, 0, None);
         for line in self.source[block.clone()].split_inclusive('\n') {
             let is_asked = (end..end + line.len()).contains(&offset);

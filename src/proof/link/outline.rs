@@ -86,24 +86,41 @@ impl<'a> TestOutline<'a> {
     }
 
     pub fn occurrences(&self, wanted: &dyn Fn(Token) -> bool) -> Vec<Occurrence> {
-        let regions = self.regions();
+        let mut regions = self.regions();
+        regions.sort_by_key(|(span, _)| span.start);
+        let (mut ahead, mut around) = (regions.iter().peekable(), Vec::new());
+        let linked = self.linked();
+        // Tokens come in the order of the source, so one pass over the regions serves them all.
         let occurrence = |(offset, token)| {
-            let holders = regions.iter().filter(|(span, _)| span.contains(&offset));
-            let holder = holders.min_by_key(|(span, _)| span.len()).map(|&(_, index)| index);
+            around.extend(std::iter::from_fn(|| ahead.next_if(|(span, _)| span.start <= offset)));
+            around.retain(|(span, _)| span.contains(&offset));
+            let holder =
+                around.iter().min_by_key(|(span, index)| (span.len(), index)).map(|(_, index)| *index);
             let holder = if self.comments.is_disabled_code(offset) { None } else { holder };
-            let line = self.line(offset);
-            let start = line.checked_sub(2).map_or(0, |above| self.line_ends[above] + 1);
-            let end = self.line_ends.get(line - 1).copied().unwrap_or(self.source.len());
-            let snippet = self.source[start..end].trim_start_matches('\u{feff}').trim().to_owned();
-            Occurrence {
-                token,
-                line,
-                offset,
-                snippet,
-                tests: holder.map_or_else(Vec::new, |i| self.linked(i)),
-            }
+            let tests = holder.map_or_else(Vec::new, |holder| linked[holder].clone());
+            Occurrence { token, line: self.line(offset), offset, snippet: self.snippet(offset), tests }
         };
         tokens(self.source).filter(|&(_, token)| wanted(token)).map(occurrence).collect()
+    }
+
+    /// The line around `offset`, or the near part of it. In a minified file, one line holds every test.
+    fn snippet(&self, offset: usize) -> String {
+        const REACH: usize = 200;
+        let line = self.line_around(offset);
+        let start = self.source.ceil_char_boundary(line.start.max(offset.saturating_sub(REACH)));
+        let end = self.source.floor_char_boundary(line.end.min(offset + REACH));
+        let text = self.source[start..end].trim_start_matches('\u{feff}').trim();
+        format!(
+            "{}{text}{}",
+            if start > line.start { "…" } else { "" },
+            if end < line.end { "…" } else { "" }
+        )
+    }
+
+    fn line_around(&self, offset: usize) -> ByteSpan {
+        let line = self.line(offset);
+        let start = line.checked_sub(2).map_or(0, |above| self.line_ends[above] + 1);
+        start..self.line_ends.get(line - 1).copied().unwrap_or(self.source.len())
     }
 
     /// Every stretch of source in which a token counts, and the entry that it counts for.
@@ -112,24 +129,28 @@ impl<'a> TestOutline<'a> {
         for (index, entry) in self.entries.iter().enumerate() {
             let body = if entry.role == EntryRole::Test { Some(&entry.span) } else { None };
             let own = entry.headings.iter().chain(body);
-            let trailing = own.clone().filter_map(|span| self.comments.trailing(span.end));
-            let spans = own.cloned().chain(trailing).chain(self.comments.above(entry.span.start));
+            let trailing = own
+                .clone()
+                .filter_map(|span| self.comments.trailing(span.end..self.line_around(span.end).end));
+            let spans = own
+                .cloned()
+                .chain(trailing)
+                .chain(self.comments.above(self.line_around(entry.span.start).start..entry.span.start));
             regions.extend(spans.map(|span| (span, index)));
         }
         regions
     }
 
-    /// The indexes of the tests that a token in the entry `holder` links.
-    fn linked(&self, holder: usize) -> Vec<usize> {
-        let links = |index| match self.entries[holder].role {
-            EntryRole::Test => index == holder,
-            EntryRole::Suite => self.lineage(index).any(|ancestor| ancestor == holder),
-        };
-        self.test_entries()
-            .enumerate()
-            .filter(|&(_, (index, _))| links(index))
-            .map(|(test, _)| test)
-            .collect()
+    /// For each entry, the indexes of the tests that a token in it links.
+    fn linked(&self) -> Vec<Vec<usize>> {
+        let mut linked = vec![Vec::new(); self.entries.len()];
+        for (test, (index, _)) in self.test_entries().enumerate() {
+            let suites = self.lineage(index).filter(|above| self.entries[*above].role == EntryRole::Suite);
+            for holder in suites.chain([index]) {
+                linked[holder].push(test);
+            }
+        }
+        linked
     }
 
     fn test_entries(&self) -> impl Iterator<Item = (usize, &OutlineEntry)> {

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::base::redact::MARK;
 use crate::model::policy::Provider;
-use crate::model::project::Project;
 
 pub const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 pub const ANTHROPIC_URL: &str = "ANTHROPIC_BASE_URL";
@@ -36,7 +36,7 @@ impl Environment {
         };
         let mut env = Self::default();
         env.from_process.extend(names.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))));
-        let text = Project::read_source(root, ".env")?.unwrap_or_default();
+        let text = limits::DOCUMENT.read_lossy(&root.join(".env"))?.unwrap_or_default();
         // Only this provider's lines are parsed. The others belong to other programs, which may use another
         // dialect.
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {

@@ -52,7 +52,7 @@ impl HostCli {
         let output = call
             .args(["--json-schema", &prompt.schema().to_string()])
             .exchange(&prompt.message(), self.timeout_ms)?;
-        let mut result: Value = serde_json::from_str(&output.stdout).unwrap_or_default();
+        let mut result: Value = files::from_json(&output.stdout).unwrap_or_default();
         // With `verbose` in the user's settings, Claude Code prints an array of all messages, with the result
         // last.
         if let Some(last) = result.as_array_mut().and_then(Vec::pop) {
@@ -93,7 +93,7 @@ impl HostCli {
         let output = call.exchange(&format!("{}\n{}", prompt.system(), prompt.message()), self.timeout_ms)?;
 
         let events: Vec<Value> =
-            output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+            output.stdout.lines().filter_map(|line| files::from_json(line).ok()).collect();
         let last =
             |kinds: &[&str]| events.iter().rfind(|event| kinds.iter().any(|kind| event["type"] == *kind));
         let message = events

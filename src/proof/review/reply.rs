@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::ReviewSubject;
+use crate::base::files;
 use crate::base::ids::AcId;
 use crate::base::redact::redact_prose;
 use crate::base::report::{abridged, one_line};
@@ -81,7 +82,7 @@ fn extract_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let text = thought.map_or(text, |(_, answer)| answer);
     let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let braced = braced.ok_or_else(|| format!("there is no JSON object in {:?}", abridged(text, 80)))?;
-    serde_json::from_str(braced).map_err(|error| abridged(&error.to_string(), 200))
+    files::from_json(braced).map_err(|error| abridged(&error.to_string(), 200))
 }
 
 fn sanitize(text: &str) -> String {

@@ -10,7 +10,7 @@ use crate::base::diagnostics::LogLevel;
 use crate::base::error::{Error, Result};
 use crate::base::http::{Endpoint, Response};
 use crate::base::report::{abridged, count};
-use crate::base::{diagnostics, process};
+use crate::base::{diagnostics, files, process};
 
 /// The longest `retry-after` that is honoured. A person is waiting, so a longer one ends the attempt.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -55,11 +55,11 @@ pub fn post(
 pub fn parse_response<T: DeserializeOwned>(response: &Response, key: &str) -> Result<T> {
     let Response { status, body, retry_after } = response;
     if (200..300).contains(status) {
-        return serde_json::from_str(body).map_err(|error| {
+        return files::from_json(body).map_err(|error| {
             Error::new(format!("the response is malformed: {}", abridged(&error.to_string(), 200)))
         });
     }
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let json: Value = files::from_json(body).unwrap_or_default();
     let explanation = [&json["error"]["type"], &json["error"]["message"], &json["error"], &json["message"]];
     let explanation: Vec<_> = explanation.into_iter().filter_map(Value::as_str).collect();
     let explanation = if explanation.is_empty() { body.clone() } else { explanation.join(": ") };

@@ -1,7 +1,7 @@
 //! Finds the source file behind the path or class name in a report.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::tree::{self, RunFolder};
@@ -12,16 +12,41 @@ use crate::model::ecosystem;
 /// A class's file, and the names of the classes from the outermost to itself.
 type ClassLocation = (String, Vec<String>);
 
+/// The files that declare each class, by its namespace and name, each with the length of that namespace.
+type Declarations = HashMap<Vec<String>, Vec<(String, usize)>>;
+
+/// What is known of the project's files, for all the reports of one run.
+#[derive(Debug, Default)]
+pub struct ClassCache {
+    /// The files by their names without the last extension.
+    by_stem: OnceCell<HashMap<String, Vec<String>>>,
+    declarations: OnceCell<Declarations>,
+    places: RefCell<BTreeMap<String, Option<ClassLocation>>>,
+}
+
 /// An index of the project's files, in which the paths and classes of a report are looked up.
 pub struct ClassIndex<'a> {
     tree: &'a RunFolder,
-    files: Vec<String>,
-    places: RefCell<BTreeMap<String, Option<ClassLocation>>>,
+    by_stem: &'a HashMap<String, Vec<String>>,
+}
+
+fn stem(path: &str) -> &str {
+    Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
 }
 
 impl<'a> ClassIndex<'a> {
     pub fn of(tree: &'a RunFolder) -> Result<Self> {
-        Ok(Self { tree, files: tree.sources()?, places: RefCell::default() })
+        let mut by_stem = HashMap::<_, Vec<_>>::new();
+        if tree.classes.by_stem.get().is_none() {
+            for file in tree.sources()? {
+                by_stem.entry(stem(&file).to_owned()).or_default().push(file);
+            }
+        }
+        Ok(Self { tree, by_stem: tree.classes.by_stem.get_or_init(|| by_stem) })
+    }
+
+    fn named(&self, stem: &str) -> impl Iterator<Item = &'a String> + use<'a> {
+        self.by_stem.get(stem).into_iter().flatten()
     }
 
     /// The project's file that a report means by `stated`. The runner may have started in a subfolder,
@@ -29,28 +54,24 @@ impl<'a> ClassIndex<'a> {
     pub fn file(&self, stated: &str) -> Option<String> {
         let stated = stated.replace('\\', "/");
         let exact = self.tree.relative(&stated);
-        if self.files.contains(&exact) {
+        if self.named(stem(&exact)).any(|file| *file == exact) {
             return Some(exact);
         }
-        let stated = Path::new(stated.trim_start_matches("./"));
+        let (candidates, stated) = (self.named(stem(&stated)), Path::new(stated.trim_start_matches("./")));
         if stated.is_absolute() {
-            return self
-                .files
-                .iter()
-                .filter(|file| stated.ends_with(file))
-                .max_by_key(|file| file.len())
-                .cloned();
+            return candidates.filter(|file| stated.ends_with(file)).max_by_key(|file| file.len()).cloned();
         }
-        only_item(self.files.iter().filter(|file| Path::new(file).ends_with(stated))).cloned()
+        only_item(candidates.filter(|file| Path::new(file).ends_with(stated))).cloned()
     }
 
     /// The location of a class, if exactly one file declares it.
     pub fn place(&self, class: &str) -> Result<Option<ClassLocation>> {
-        if let Some(known) = self.places.borrow().get(class) {
+        let places = &self.tree.classes.places;
+        if let Some(known) = places.borrow().get(class) {
             return Ok(known.clone());
         }
         let place = if class.is_empty() { None } else { self.find(class)? };
-        self.places.borrow_mut().insert(class.to_owned(), place.clone());
+        places.borrow_mut().insert(class.to_owned(), place.clone());
         Ok(place)
     }
 
@@ -68,36 +89,40 @@ impl<'a> ClassIndex<'a> {
             }
         }
         // Most classes are in a file of their own name, which saves reading all the others.
-        let has_classes = |file: &&String| ecosystem::is_class_source(file);
-        let is_named =
-            |file: &&String| parts.iter().any(|part| Path::new(file).file_stem() == Some(part.as_ref()));
-        let (likely, others): (Vec<_>, Vec<_>) = self.files.iter().filter(has_classes).partition(is_named);
-        for files in [likely, others] {
-            let mut places = Vec::new();
-            for file in files {
-                let source = tree::read(&self.tree.root.join(file))?.unwrap_or_default();
-                places.extend(declared(&source, &parts).map(|classes| (file.clone(), classes.to_vec())));
-            }
-            if !places.is_empty() {
-                return Ok(only_item(places.into_iter()));
+        let likely = self.declarations(
+            parts.iter().collect::<BTreeSet<_>>().into_iter().flat_map(|part| self.named(part)),
+        )?;
+        let mut places = locations(&likely, &parts);
+        if places.is_empty() {
+            let all = &self.tree.classes.declarations;
+            let unread = all.get().is_none().then_some(self.by_stem.values().flatten());
+            let read = self.declarations(unread.into_iter().flatten())?;
+            places = locations(all.get_or_init(|| read), &parts);
+        }
+        Ok(only_item(places.into_iter()))
+    }
+
+    fn declarations(&self, files: impl Iterator<Item = &'a String>) -> Result<Declarations> {
+        let mut found = Declarations::new();
+        for file in files.filter(|file| ecosystem::is_class_source(file)) {
+            let source = tree::read(&self.tree.root.join(file))?.unwrap_or_default();
+            let namespace =
+                pattern!(r"(?m)^(?:\u{feff}|<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)").captures(&source);
+            let namespace: Vec<_> = namespace.iter().flat_map(|found| found[1].split(['.', '\\'])).collect();
+            let classes = pattern!(r"\b(?:class|object)\s+(\w+)").captures_iter(&source);
+            for class in classes.map(|found| found.extract::<1>().1[0]).collect::<BTreeSet<_>>() {
+                let name = namespace.iter().chain([&class]).map(|part| part.to_string()).collect();
+                found.entry(name).or_default().push((file.clone(), namespace.len()));
             }
         }
-        Ok(None)
+        Ok(found)
     }
 }
 
-/// The class names within a qualified name, if `source` declares its namespace and its outermost class.
-fn declared<'a>(source: &str, parts: &'a [String]) -> Option<&'a [String]> {
-    let namespace =
-        pattern!(r"(?m)^(?:\u{feff}|<\?php)?\s*(?:package|namespace)\s+([\w.\\]+)").captures(source);
-    let namespace: Vec<_> =
-        namespace.iter().flat_map(|found| found[1].split(['.', '\\'])).map(str::to_owned).collect();
-    let classes = parts.strip_prefix(&namespace[..])?;
-    let outer = classes.first()?;
-    pattern!(r"\b(?:class|object)\s+(\w+)")
-        .captures_iter(source)
-        .any(|found| &found[1] == outer)
-        .then_some(classes)
+/// Finds the files that declare the namespace and the outermost class of a qualified name.
+fn locations(declarations: &Declarations, parts: &[String]) -> Vec<ClassLocation> {
+    let files = (1..=parts.len()).filter_map(|length| declarations.get(&parts[..length])).flatten();
+    files.map(|(file, namespace)| (file.clone(), parts[*namespace..].to_vec())).collect()
 }
 
 fn only_item<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -14,7 +14,7 @@ fn run(dir: &Path, command: &str, only: Option<&[TestCase]>) -> (RunResults, Opt
     shell.arg("-c").arg(format!("exec 2>&1; {}", harness.command())).current_dir(dir);
     shell.env("CARGO_TARGET_DIR", dir.join("target")).envs(harness.env().iter().cloned());
     let output = shell.output().unwrap();
-    (harness.finish(&String::from_utf8_lossy(&output.stdout)).unwrap(), output.status.code())
+    (harness.finish(String::from_utf8_lossy(&output.stdout).into()).unwrap(), output.status.code())
 }
 
 fn names(results: &RunResults) -> Vec<String> {

@@ -7,6 +7,7 @@ use super::{
     AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line,
 };
 use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::files;
 use crate::proof::runners::adapters::runner_named;
 
 #[derive(Deserialize)]
@@ -38,7 +39,7 @@ pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()>
     // A process that was killed may leave half a line.
     for line in log.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
         let event: RunnerEvent =
-            serde_json::from_str(line).doing(|| format!("cannot read the result {}", line.trim()))?;
+            files::from_json(line).doing(|| format!("cannot read the result {}", line.trim()))?;
         let runner = runner_named(&event.runner)
             .ok_or_else(|| Error::new(format!("the result {} names an unknown runner", line.trim())))?;
         let reported = ReportedTest {

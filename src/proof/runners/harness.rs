@@ -68,23 +68,25 @@ impl Harness {
     }
 
     /// Reads the results. The folder must still hold the sources that were tested.
-    pub fn finish(&self, output: &str) -> Result<RunResults> {
+    pub fn finish(&self, output: String) -> Result<RunResults> {
         let (home, tree) = (self.setup.home(), &self.setup.tree);
-        let mut results = RunResults { readable: output.to_owned(), ..RunResults::default() };
+        let mut results = RunResults::default();
+        // The output can be large, so it is copied only if a runner changes it.
+        let mut readable = None::<String>;
         for runner in RUNNERS {
-            if let Some(readable) = runner.readable_output(&results.readable) {
-                results.readable = readable;
-            }
+            readable = runner.readable_output(readable.as_deref().unwrap_or(&output)).or(readable);
         }
-        let plain_output = without_colour(&results.readable).into_owned();
+        let plain_output = without_colour(readable.as_deref().unwrap_or(&output));
         for log in tree::list(&home.join("events"))? {
             events::read(&tree::read(&log)?.unwrap_or_default(), tree, &mut results)?;
         }
-        let run = FinishedRun { home, id: &self.setup.id(), tree, output, plain_output: &plain_output };
+        let run =
+            FinishedRun { home, id: &self.setup.id(), tree, output: &output, plain_output: &plain_output };
         for runner in RUNNERS {
             runner.read_logs(&run, &mut results)?;
         }
         self.reports.collect(tree, &mut results)?;
+        results.readable = readable.unwrap_or(output);
         Ok(results)
     }
 }

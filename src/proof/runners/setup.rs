@@ -7,6 +7,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::folders;
 use crate::proof::runners::tree;
 use crate::proof::runners::tree::RunFolder;
 
@@ -123,7 +124,9 @@ fn private_folder() -> Result<TempDir> {
         return Err(Error::new(format!("test runners cannot be given a path inside {}", parent.display()))
             .hint("set TMPDIR to a folder with no quote, `$`, `:` or `\\` in its path"));
     }
-    tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent).doing(|| "cannot create a temporary folder")
+    let made = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent);
+    made.and_then(|dir| folders::make_private(dir.path()).map(|_| dir))
+        .doing(|| "cannot create a temporary folder")
 }
 
 /// The entries of a search path such as `PATH`, without those that an outer harness added.

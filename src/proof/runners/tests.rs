@@ -10,14 +10,14 @@ const TAP: &str = include_str!("../../../fixtures/reports/node.tap");
 
 fn from_output(sources: &[(&str, &str)], output: &str) -> RunResults {
     let dir = project(sources);
-    Harness::new(dir.path(), "true", &[], None).unwrap().finish(output).unwrap()
+    Harness::new(dir.path(), "true", &[], None).unwrap().finish(output.into()).unwrap()
 }
 
 fn from_report(sources: &[(&str, &str)], report: &str) -> Result<RunResults> {
     let dir = project(sources);
     let harness = Harness::new(dir.path(), "true", &["**/*.out".to_owned()], None)?;
     fs::write(dir.path().join("report.out"), report).unwrap();
-    harness.finish("")
+    harness.finish(String::new())
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn only_a_known_status_is_a_pass() {
 fn a_report_from_an_earlier_run_is_neither_read_nor_removed() {
     let dir = project(&[("out/old.tap", TAP)]);
     let harness = Harness::new(dir.path(), "true", &["out/*.tap".to_owned()], None).unwrap();
-    expect(&harness.finish("").unwrap(), &[("a.test.js", "later", 4, "Unknown")]);
+    expect(&harness.finish(String::new()).unwrap(), &[("a.test.js", "later", 4, "Unknown")]);
     assert!(dir.path().join("out/old.tap").exists());
 }
 
@@ -176,7 +176,7 @@ fn no_damage_makes_a_reader_of_reports_panic() {
     ]);
     let no_file_has_this_name = outputs[1].replace("deps/m-", "deps/m-\0");
     for output in crate::base::mutants::of(&outputs).chain([no_file_has_this_name]) {
-        let read = Harness::new(dir.path(), "true", &[], None).unwrap().finish(&output);
+        let read = Harness::new(dir.path(), "true", &[], None).unwrap().finish(output.clone());
         assert!(read.is_ok(), "{output:?}");
         crate::base::redact::secrets(&crate::base::redact::redact_code(&output, true, true));
     }

@@ -3,7 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use super::classes::ClassCache;
 use crate::base::error::{ErrorContext, Result};
+use crate::base::limits;
 use crate::model::ecosystem;
 
 /// The folder that a command ran in.
@@ -11,11 +13,15 @@ use crate::model::ecosystem;
 pub struct RunFolder {
     /// Its path with symbolic links resolved, since most runners report real paths.
     pub root: PathBuf,
+    pub classes: ClassCache,
 }
 
 impl RunFolder {
     pub fn new(dir: &Path) -> Result<Self> {
-        Ok(Self { root: dir.canonicalize().doing(|| format!("cannot open {}", dir.display()))? })
+        Ok(Self {
+            root: dir.canonicalize().doing(|| format!("cannot open {}", dir.display()))?,
+            classes: ClassCache::default(),
+        })
     }
 
     /// Makes a path relative to the folder. One that is outside stays absolute, so that it equals no
@@ -70,13 +76,9 @@ fn is_absent(error: &io::Error) -> bool {
 /// A file's text, or `None` if there is no such file. Invalid UTF-8 is replaced, because tests can print
 /// any bytes.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    match fs::File::open(path) {
+    match path.metadata() {
         Err(error) if is_absent(&error) => Ok(None),
-        file => {
-            let file = file.doing(|| format!("cannot read {}", path.display()))?;
-            let bytes = crate::base::limits::TEST_REPORT.take(file, path.display())?;
-            Ok(Some(bstr::ByteVec::into_string_lossy(bytes)))
-        }
+        _ => limits::TEST_REPORT.read_lossy(path),
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Repo, git_in};
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
+use crate::base::{file_names, files};
 
 /// The major and minor version of the git command.
 pub fn version(dir: &Path) -> Result<(u32, u32)> {
@@ -26,10 +26,7 @@ impl Repo {
     pub fn tracked(&self, prefix: &str) -> Result<Vec<String>> {
         let index = self.gix.index_or_empty().doing(|| "could not read the index")?;
         let entries = index.prefixed_entries(prefix.into()).unwrap_or_default();
-        Ok(entries
-            .iter()
-            .map(|entry| String::from_utf8_lossy(&entry.path(&index)[prefix.len()..]).into_owned())
-            .collect())
+        Ok(entries.iter().map(|entry| file_names::to_text(&entry.path(&index)[prefix.len()..])).collect())
     }
 
     /// The git directory of each worktree that git still knows of.

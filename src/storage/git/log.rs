@@ -84,10 +84,11 @@ impl Repo {
         found.ok_or_else(|| Error::new(format!("this clone lacks the commit {commit}")))
     }
 
-    /// The commits that may change something under `path`, merges among them, oldest first.
-    pub fn commits_under(&self, tip: Oid, path: &str) -> Result<Vec<Oid>> {
-        let walk = ["rev-list", "--full-history", "--topo-order", "--reverse", &tip.to_string(), "--"];
-        self.git(walk).args([format!(":(top,literal){path}")]).text()?.lines().map(str::parse).collect()
+    /// The commits after `since` that may change something under `path`, merges among them, oldest first.
+    pub fn commits_under(&self, since: Option<Oid>, tip: Oid, path: &str) -> Result<Vec<Oid>> {
+        let walk = self.git(["rev-list", "--full-history", "--topo-order", "--reverse", &tip.to_string()]);
+        let walk = walk.args(since.map(|since| format!("^{since}")));
+        walk.args(["--", &format!(":(top,literal){path}")]).text()?.lines().map(str::parse).collect()
     }
 
     /// Every name that a file has had up to `tip`.

@@ -1,12 +1,15 @@
 //! The only code that touches refs and objects. Objects go through gix. Ref writes, history and the
 //! working tree's id go through the git command, which gets right what gix does not.
 
+mod checkout_source;
 mod checkouts;
 mod health;
 mod history;
+mod journal;
 mod log;
 mod objects;
 mod open;
+mod own_changes;
 mod packing;
 mod refs;
 pub mod remote;
@@ -16,14 +19,17 @@ mod status;
 mod worktree;
 mod writer;
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub use checkout_source::{CheckoutSource, TrackedKind};
 pub use health::version;
 pub use log::{Churn, CommitInfo};
 pub use objects::{FileChange, Objects, TreeEdit, TreeEntry};
+pub use own_changes::OwnChange;
 pub use scratch::ScratchIndex;
 pub use status::BranchStatus;
 pub use writer::{Identity, Writer};
@@ -68,6 +74,9 @@ pub struct Repo {
     reftable: bool,
     /// Whether this is a partial clone, whose missing objects only git can fetch.
     partial: bool,
+    /// The objects that were written for a ref that has not moved yet.
+    unnamed: RefCell<Vec<journal::WrittenObject>>,
+    large_trees: objects::LargeTrees,
 }
 
 impl Repo {

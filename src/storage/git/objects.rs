@@ -1,12 +1,14 @@
 //! Reading and writing blobs, trees and commits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gix::objs::tree::{EntryKind, EntryMode};
 use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind, TreeRefIter};
 
 use super::{Oid, Repo, Writer};
 use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::file_names;
 use crate::base::time::Time;
 
 /// A view of an object database: the repository's own, or a scratch one laid over it.
@@ -15,6 +17,9 @@ pub struct Objects<'a> {
     pub(super) repo: &'a Repo,
     pub(super) odb: &'a gix::OdbHandle,
 }
+
+/// The large trees in which a path was looked up lately, with their entries once there was a second lookup.
+pub(super) type LargeTrees = RefCell<HashMap<Oid, Option<BTreeMap<String, TreeEntry>>>>;
 
 /// A commit's tree and parents.
 pub struct Commit {
@@ -112,8 +117,7 @@ impl<'a> Objects<'a> {
             None if self.repo.partial => {
                 self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
             }
-            None => Err(Error::new(format!("the {kind} {id} is missing from this repository"))
-                .hint("`git fsck` shows the damage; `git fetch --refetch REMOTE refs/cadence/store` restores what a remote's store has")),
+            None => Err(missing(id, kind)),
         }
     }
 
@@ -147,7 +151,7 @@ impl<'a> Objects<'a> {
     /// Returns the tree of a commit that must exist, or the empty tree for `None`.
     pub fn tree_of(self, commit: Option<Oid>) -> Result<Oid> {
         let Some(id) = commit else { return Ok(self.empty_tree()) };
-        let commit = self.commit(id)?.ok_or_else(|| Error::new(format!("the commit {id} is missing")))?;
+        let commit = self.commit(id)?.ok_or_else(|| missing(id, Kind::Commit))?;
         Ok(commit.tree)
     }
 
@@ -155,7 +159,9 @@ impl<'a> Objects<'a> {
         let data = self.require(tree, Kind::Tree)?;
         TreeRefIter::from_bytes(&data, tree.0.kind())
             .map(|entry| {
-                entry.map(|e| (e.filename.to_string(), TreeEntry { id: Oid(e.oid.to_owned()), mode: e.mode }))
+                entry.map(|e| {
+                    (file_names::to_text(e.filename), TreeEntry { id: Oid(e.oid.to_owned()), mode: e.mode })
+                })
             })
             .collect::<Result<_, _>>()
             .doing(|| format!("could not parse the tree {tree}"))
@@ -167,15 +173,38 @@ impl<'a> Objects<'a> {
             if !at.mode.is_tree() {
                 return Ok(None);
             }
+            if let Some(Some(entries)) = self.repo.large_trees.borrow().get(&at.id) {
+                let Some(entry) = entries.get(segment) else { return Ok(None) };
+                at = *entry;
+                continue;
+            }
             let data = self.require(at.id, Kind::Tree)?;
+            self.note_lookup(at.id, data.len())?;
             let mut entries = TreeRefIter::from_bytes(&data, tree.0.kind());
-            let found = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == segment));
+            let name = file_names::to_bytes(segment);
+            let found = entries.find(|entry| entry.as_ref().map_or(true, |entry| **entry.filename == *name));
             match found.transpose().doing(|| format!("could not parse the tree {}", at.id))? {
                 Some(entry) => at = TreeEntry { id: Oid(entry.oid.to_owned()), mode: entry.mode },
                 None => return Ok(None),
             }
         }
         Ok(Some(at))
+    }
+
+    /// Keeps a large tree parsed from its second lookup on. A lookup for each of its entries, such as each phase's
+    /// plan, would otherwise take time in the square of their number.
+    fn note_lookup(self, tree: Oid, bytes: usize) -> Result<()> {
+        const LARGE: usize = 4096;
+        const MOST_KEPT: usize = 64;
+        if bytes >= LARGE {
+            let mut trees = self.repo.large_trees.borrow_mut();
+            let entries = trees.contains_key(&tree).then(|| self.entries(tree)).transpose()?;
+            if trees.len() == MOST_KEPT {
+                trees.clear();
+            }
+            trees.insert(tree, entries);
+        }
+        Ok(())
     }
 
     /// Returns the folder at a path, or the empty tree if there is none.
@@ -195,7 +224,7 @@ impl<'a> Objects<'a> {
         for entry in TreeRefIter::from_bytes(&data, tree.0.kind()) {
             let entry = entry.doing(|| format!("could not parse the tree {tree}"))?;
             let (path, id) =
-                ([dir, "/", &String::from_utf8_lossy(entry.filename)].concat(), Oid(entry.oid.to_owned()));
+                ([dir, "/", &file_names::to_text(entry.filename)].concat(), Oid(entry.oid.to_owned()));
             if entry.mode.is_tree() {
                 files.extend(self.files_under(id, &path)?);
             } else if entry.mode.is_blob() {
@@ -244,4 +273,10 @@ impl<'a> Objects<'a> {
     pub fn writer(self) -> Writer<'a> {
         Writer::new(self)
     }
+}
+
+fn missing(id: Oid, kind: Kind) -> Error {
+    Error::new(format!("the {kind} {id} is missing from this repository"))
+        .hint("if it belongs to the store or the loop, `git cadence doctor --fix` restores it")
+    .hint("`git fsck` shows the damage; `git fetch --refetch REMOTE refs/cadence/store` restores what a remote's store has")
 }

@@ -63,6 +63,8 @@ impl Repo {
             common_dir: gix.common_dir().canonicalize().doing(failed)?,
             reftable: config.string("extensions.refStorage").is_some_and(|storage| storage != "files"),
             partial: promised || config.string("extensions.partialClone").is_some(),
+            unnamed: Default::default(),
+            large_trees: Default::default(),
             gix,
         }))
     }

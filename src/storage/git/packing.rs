@@ -20,25 +20,24 @@ impl Repo {
         self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
     }
 
-    /// Packs our loose objects if enough have piled up, and returns whether it did. The objects are intact
+    /// Packs our loose objects if enough have piled up. The objects are intact
     /// either way, so a failure is only logged.
-    pub(super) fn pack_if_due(&self, written: &[Oid]) -> bool {
+    pub(super) fn pack_if_due(&self, written: &[Oid]) {
         let config = self.gix.config_snapshot();
         if config.integer("gc.auto") == Some(0) || config.string("extensions.preciousObjects").is_some() {
-            return false;
+            return;
         }
-        self.note_and_pack(written).unwrap_or_else(|error| {
+        if let Err(error) = self.note_and_pack(written) {
             diagnostics::note(LogLevel::Warn, "store", || format!("could not pack: {}", error.chain()));
-            false
-        })
+        }
     }
 
-    fn note_and_pack(&self, written: &[Oid]) -> Result<bool> {
+    fn note_and_pack(&self, written: &[Oid]) -> Result<()> {
         let (list, _lock) = (self.shared_path(LIST), Lock::acquire(&self.shared_path("pack.lock"))?);
         files::append(&list, &written.iter().map(|id| format!("{id}\n")).collect::<String>())?;
         let size = list.metadata().doing(|| format!("could not read {}", list.display()))?.len();
         if size < PACK_THRESHOLD * (self.gix.object_hash().len_in_hex() as u64 + 1) {
-            return Ok(false);
+            return Ok(());
         }
         let noted = files::read(&list)?.unwrap_or_default();
         File::create(&list).doing(|| format!("could not empty {}", list.display()))?;
@@ -53,12 +52,12 @@ impl Repo {
         ]);
         // Short chains of deltas keep each read quick.
         let pack = pack.args(["--depth=4"]).args([self.gix.objects.store_ref().path().join("pack/pack")]);
-        pack.input(&loose.map(|line| format!("{line}\n")).collect::<String>())?.bytes()?;
+        pack.input(loose.map(|line| format!("{line}\n")).collect::<String>())?.bytes()?;
         fault::point();
         #[cfg(unix)]
         File::open(self.gix.objects.store_ref().path().join("pack"))
             .and_then(|dir| dir.sync_all())
             .doing(|| "could not flush a pack")?;
-        self.git(["prune-packed", "--quiet"]).bytes().map(|_| true)
+        self.git(["prune-packed", "--quiet"]).bytes().map(drop)
     }
 }

@@ -96,21 +96,40 @@ impl Repo {
         for _ in 0..ATTEMPTS {
             let Some(new) = next(old)? else { return Ok(()) };
             fault::point();
-            let moved = self
-                .update_ref()
-                .args([name, &new.to_string()])
-                .args([old.map(|old| old.to_string()).unwrap_or_default()])
-                .bytes();
+            let update = || {
+                let old = old.map(|old| old.to_string()).unwrap_or_default();
+                self.update_ref().args([name, &new.to_string(), &old]).bytes()
+            };
+            let mut moved = update();
+            // Git refuses a commit that `git prune` has just deleted.
+            for _ in 0..ATTEMPTS {
+                if moved.is_ok() || !self.rewrite_pruned()? {
+                    break;
+                }
+                moved = update();
+            }
             fault::point();
-            let Err(error) = moved else { return Ok(()) };
+            let Err(error) = moved else { return self.confirm_move(name, new) };
             match self.ask_git_for(name)? {
-                now if now == Some(new) => return Ok(()),
+                now if now == Some(new) => return self.confirm_move(name, new),
                 now if now == old => return Err(error),
                 now => old = now,
             }
         }
         Err(Error::new(format!("{name} kept moving while it was being written"))
             .hint("run the command again"))
+    }
+
+    /// Makes sure that the objects of a write are all there now that its ref names them.
+    fn confirm_move(&self, name: &str, new: Oid) -> Result<()> {
+        for _ in 0..ATTEMPTS {
+            if !self.rewrite_pruned()? {
+                self.note_move(name, new);
+                return Ok(());
+            }
+        }
+        Err(Error::new(format!("the objects of {name} keep being deleted as they are written"))
+            .hint("let `git prune` or `git gc` end, and run `git cadence doctor --fix`"))
     }
 
     /// Sets or deletes a ref without checking its old value. This is safe only for a ref that mirrors

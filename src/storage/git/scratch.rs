@@ -10,15 +10,15 @@ use tempfile::TempDir;
 
 use super::worktree::{regular_files, sorted_within};
 use super::{Objects, Oid, Repo, git_in};
-use crate::base::error::{ErrorContext, Result};
-use crate::base::files;
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::process::{self, ProgramReply, TrustedCommand};
+use crate::base::{file_names, files};
 
 /// A temporary index and object database, which are deleted when it is dropped.
 pub struct ScratchIndex<'a> {
-    repo: &'a Repo,
+    pub(super) repo: &'a Repo,
     odb: gix::OdbHandle,
-    dir: TempDir,
+    pub(super) dir: TempDir,
     /// Where git puts the objects that it makes.
     target: PathBuf,
 }
@@ -42,7 +42,7 @@ impl Repo {
     }
 }
 
-fn add_alternate(objects: &Path, alternate: &Path) -> io::Result<()> {
+pub(super) fn add_alternate(objects: &Path, alternate: &Path) -> io::Result<()> {
     fs::create_dir_all(objects.join("info"))?;
     fs::write(objects.join("info/alternates"), alternate.as_os_str().as_encoded_bytes())
 }
@@ -59,8 +59,33 @@ impl ScratchIndex<'_> {
         if let Some(real) = files::optional(File::open(&index), &index)? {
             self.copy_index(real).doing(|| format!("could not copy {}", index.display()))?;
         }
-        self.git(["add", "--all", "--sparse"]).bytes()?;
+        let add = || self.git(["add", "--all", "--sparse"]);
+        // Listing what git cannot store takes a second walk, so it is done only after a failure.
+        if add().reply()?.is_err() {
+            let all_others = add().args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
+            all_others.input(self.without_unstorable()?)?.reply()?.map_err(|said| {
+                Error::new(format!("git could not read the working tree: {said}"))
+                    .hint("`git add --all --dry-run` shows the same; fix that path, or add it to .gitignore")
+            })?;
+        }
         self.git(["write-tree"]).text()?.parse()
+    }
+
+    /// Returns the pathspecs for everything but the untracked devices, pipes, and repositories without a commit.
+    fn without_unstorable(&self) -> Result<Vec<u8>> {
+        let mut pathspecs = b":/\0".to_vec();
+        let untracked = self.git(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
+        for name in untracked.split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+            let path = self.repo.root.join(file_names::to_path(name));
+            let is_storable = match files::optional(path.symlink_metadata(), &path)? {
+                Some(about) if about.is_dir() => git_in(&path, ["rev-parse", "--verify", "HEAD"]).works(),
+                about => about.is_none_or(|about| about.is_file() || about.is_symlink()),
+            };
+            if !is_storable {
+                pathspecs.extend([b":(top,literal,exclude)", name, b"\0"].concat());
+            }
+        }
+        Ok(pathspecs)
     }
 
     /// Like [`Repo::files`], as of the last capture, and without walking the folders again.
@@ -102,35 +127,7 @@ impl ScratchIndex<'_> {
             .map(drop)
     }
 
-    /// Writes a tree into a new folder, with the user's filters and line ends. The folder becomes a
-    /// repository of its own at `head`, so that a test that runs git finds one, and not the user's.
-    pub fn check_out(&self, tree: Oid, head: Option<Oid>, dir: &Path) -> Result<()> {
-        let failed = || format!("could not set up {}", dir.display());
-        fs::create_dir_all(dir).doing(failed)?;
-        let format =
-            format!("--object-format={}", if tree.to_string().len() > 40 { "sha256" } else { "sha1" });
-        git_in(dir, ["init", "--quiet", "--template=", &format])
-            .env("GIT_DEFAULT_REF_FORMAT", "files")
-            .bytes()?;
-        let own = dir.join(".git");
-        add_alternate(&own.join("objects"), &self.dir.path().join("objects")).doing(failed)?;
-        head.map_or(Ok(()), |head| fs::write(own.join("HEAD"), format!("{head}\n"))).doing(failed)?;
-        self.git([
-            "-c",
-            "core.sparseCheckout=false",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "submodule.recurse=false",
-        ])
-        .args(["read-tree", "--reset", "-u", &tree.to_string()])
-        .env("GIT_INDEX_FILE", own.join("index"))
-        .env("GIT_WORK_TREE", dir)
-        .bytes()
-        .map(drop)
-    }
-
-    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
+    pub(super) fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> TrustedCommand {
         self.git_command().args(args)
     }
 

@@ -1,6 +1,7 @@
 //! What the working tree holds.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use gix::dir::entry::{Kind, Status};
@@ -9,6 +10,7 @@ use gix::index::entry::Mode;
 
 use super::Repo;
 use crate::base::error::{ErrorContext, Result};
+use crate::base::file_names;
 
 impl Repo {
     /// The regular files under `prefix` that are tracked or not ignored, sorted and relative to it.
@@ -23,7 +25,7 @@ impl Repo {
         let untracked = untracked.unorded_entries.iter().map(|(entry, _)| entry);
         let untracked = untracked
             .filter(|entry| entry.status == Status::Untracked && entry.disk_kind == Some(Kind::File))
-            .map(|entry| entry.rela_path.to_string());
+            .map(|entry| file_names::to_text(&entry.rela_path));
         Ok(sorted_within(prefix, regular_files(&index).chain(untracked)))
     }
 
@@ -45,23 +47,20 @@ impl Repo {
         Ok(self.objects().lookup(self.objects().tree_of(self.read_ref("HEAD")?)?, path)?.is_none())
     }
 
-    /// Lists what a fresh checkout would lack: the ignored files and folders (which end in `/`), and the
-    /// submodules.
-    pub fn outside_the_tree(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let ignored = self
+    /// Lists the ignored files and folders. A folder that is ignored as a whole is not entered.
+    pub fn ignored_entries(&self) -> Result<Vec<PathBuf>> {
+        let listed = self
             .git(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
-            .text()?;
-        let index = self.gix.index_or_empty().doing(|| "could not read the index")?;
-        let submodules = index.entries().iter().filter(|entry| entry.mode.is_submodule());
-        let submodules = submodules.map(|entry| entry.path(&index).to_string()).collect();
-        Ok((ignored.split_terminator('\0').map(str::to_owned).collect(), submodules))
+            .bytes()?;
+        let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| file_names::to_path(name.strip_suffix(b"/").unwrap_or(name))).collect())
     }
 }
 
 pub(super) fn regular_files(index: &gix::index::State) -> impl Iterator<Item = String> {
     let entries = index.entries().iter();
     let files = entries.filter(|entry| [Mode::FILE, Mode::FILE_EXECUTABLE].contains(&entry.mode));
-    files.map(|entry| entry.path(index).to_string())
+    files.map(|entry| file_names::to_text(entry.path(index)))
 }
 
 pub(super) fn sorted_within(prefix: &str, paths: impl Iterator<Item = String>) -> Vec<String> {

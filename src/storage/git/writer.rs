@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 use gix::objs::{Kind, Write};
 
+use super::journal::WrittenObject;
 use super::{Objects, Oid, TreeEdit, TreeEntry};
 use crate::base::error::{ErrorContext, Result};
+use crate::base::report::escape_controls;
 use crate::base::time::Time;
-use crate::base::{fault, limits};
+use crate::base::{fault, file_names, limits};
 
 /// An author's name and email address, cleaned so that they are safe in a commit header.
 #[derive(Clone, Debug)]
@@ -29,7 +32,7 @@ impl Identity {
 /// A writer of objects that remembers them, so that they can be flushed to disk before a ref names them.
 pub struct Writer<'a> {
     objects: Objects<'a>,
-    written: Vec<Oid>,
+    written: Vec<WrittenObject>,
 }
 
 impl<'a> Writer<'a> {
@@ -38,13 +41,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes an object even if it exists, because `git gc` may be about to prune the existing copy.
-    fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
+    pub(super) fn write(&mut self, kind: Kind, data: &[u8]) -> Result<Oid> {
         let attempt = || self.objects.odb.write_buf(kind, data);
         // The write is retried because `git gc` removes empty object folders, even one just made for it.
         let id = attempt().or_else(|_| attempt()).or_else(|_| attempt()).map(Oid);
         let id =
             id.doing(|| format!("could not write to {}", self.objects.odb.store_ref().path().display()))?;
-        self.written.push(id);
+        self.written.push(WrittenObject { id, kind, data: data.to_vec() });
         Ok(id)
     }
 
@@ -75,9 +78,11 @@ impl<'a> Writer<'a> {
         let root = gix::objs::TreeRef::from_bytes(&data, base.0.kind()).doing(failed)?.into();
         let mut editor = gix::objs::tree::Editor::new(root, &objects, base.0.kind());
         for (path, entry) in edits {
+            let path = file_names::to_bytes(&path);
+            let segments = path.split_str("/").map(ByteSlice::as_bstr);
             match entry {
-                Some(entry) => editor.upsert(path.split('/'), entry.mode.kind(), entry.id.0),
-                None => editor.remove(path.split('/')),
+                Some(entry) => editor.upsert(segments, entry.mode.kind(), entry.id.0),
+                None => editor.remove(segments),
             }
             .doing(failed)?;
         }
@@ -103,22 +108,29 @@ impl<'a> Writer<'a> {
             author: signature.clone(),
             committer: signature,
             encoding: None,
-            message: message.into(),
+            // A message can hold a title, and `git log` prints it as it is.
+            message: escape_controls(message).into(),
             extra_headers: Vec::new(),
         })
     }
 
+    /// Makes what was written safe for a ref to name.
+    pub fn sync(&mut self) -> Result<()> {
+        fault::point();
+        self.objects.repo.pack_if_due(&Vec::from_iter(self.written.iter().map(|each| each.id)));
+        self.flush()?;
+        self.objects.repo.note_objects(std::mem::take(&mut self.written))
+    }
+
     /// Flushes what was written to the disk, which gix never does. The file system can commit
     /// flushes that arrive together in one go, so they are issued in parallel.
-    pub fn sync(&mut self) -> Result<()> {
+    pub(super) fn flush(&self) -> Result<()> {
         const THREADS: usize = 16;
         let root = self.objects.odb.store_ref().path();
-        fault::point();
-        if self.objects.repo.pack_if_due(&self.written) {
-            self.written.retain(|id| self.objects.repo.loose_path(*id).exists());
-        }
+        let loose =
+            self.written.iter().map(|each| each.id).filter(|id| self.objects.repo.loose_path(*id).exists());
         let mut paths = BTreeSet::new();
-        for hex in self.written.drain(..).map(|id| id.to_string()) {
+        for hex in loose.map(|id| id.to_string()) {
             let (fan, rest) = hex.split_at(2);
             paths.insert(root.join(fan).join(rest));
             if cfg!(unix) {

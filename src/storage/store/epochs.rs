@@ -9,13 +9,13 @@ use super::records::record_commit;
 use super::scrub::{SecretDigest, SecretDigests};
 use super::{MergeConflict, REF, Store, StoreFormat, StorePath};
 use crate::base::actor::Actor;
-use crate::base::error::{Error, ErrorContext, Result};
+use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::pattern::pattern;
 use crate::base::time::Time;
 use crate::storage::git::{FileChange, Objects, Oid, TreeEdit, TreeEntry, Writer};
 
-const DIR: &str = "purges";
+pub(super) const DIR: &str = "purges";
 
 /// What a purge stores about itself: digests of the secrets, and the commits of the old history.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,26 +62,41 @@ impl Store<'_> {
         for (name, entry) in
             objects.entries(objects.folder(root, DIR)?)?.into_iter().filter(|(_, entry)| entry.is_file())
         {
-            let each: PurgeManifest = serde_json::from_slice(&objects.blob(entry.id)?)
-                .doing(|| format!("{DIR}/{name} in the store is damaged"))?;
+            let Some(each) = self.manifest(objects, &format!("{DIR}/{name}"), entry.id)? else { continue };
             all.prints.extend(each.prints);
             all.commits.extend(each.commits);
         }
         Ok(all)
     }
 
-    /// Returns the record with which a purge replaced `old`.
+    /// Reads a manifest. If it is damaged, the version that this clone had before counts, so that its secrets stay
+    /// out. Sync and `doctor` name the damage.
+    fn manifest(&self, objects: Objects, path: &str, blob: Oid) -> Result<Option<PurgeManifest>> {
+        if let Ok(manifest) = serde_json::from_slice(&objects.blob(blob)?) {
+            return Ok(Some(manifest));
+        }
+        let Some(tip) = self.tip()? else { return Ok(None) };
+        for commit in self.repo.commits_ever_touching(None, tip, path)? {
+            let text = objects.file(objects.tree_of(Some(commit))?, path)?.unwrap_or_default();
+            if let Ok(manifest) = serde_json::from_str(&text) {
+                return Ok(Some(manifest));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the record with which a purge replaced `old`. A damaged note of that counts as none.
     pub fn replacement(&self, old: Oid) -> Result<Option<Oid>> {
         let objects = self.repo.objects();
-        objects
-            .file(objects.tree_of(self.tip()?)?, &format!("{DIR}/records/{old}"))?
-            .map(|text| text.trim().parse())
-            .transpose()
+        let text = objects.file(objects.tree_of(self.tip()?)?, &format!("{DIR}/records/{old}"))?;
+        Ok(text.and_then(|text| text.trim().parse().ok()))
     }
 
     /// Moves the store to a commit that need not descend from its tip.
     pub fn replace(&self, next: impl FnMut(Option<Oid>) -> Result<Oid>) -> Result<()> {
-        self.repo.advance(REF, &self.lock()?, next)
+        let lock = self.lock()?;
+        self.repo.forget_journal()?;
+        self.repo.advance(REF, &lock, next)
     }
 }
 

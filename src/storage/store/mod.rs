@@ -22,10 +22,12 @@ pub use merge::{MergeConflict, MergedStore};
 pub use records::{FETCH, NewRecord, StoredRecord};
 pub use remote::Remote;
 use serde::{Deserialize, Serialize};
+pub use validate::damage_in;
 
 use crate::base::actor::Actor;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files::{self, Lock};
+use crate::base::report::one_line;
 use crate::base::time::Time;
 use crate::storage::git::{Objects, Oid, Repo, TreeEdit, Writer};
 
@@ -138,13 +140,36 @@ impl<'a> Store<'a> {
         self.view_at(REF, self.tip()?)
     }
 
-    /// This clone's store, then each remote's as it was last fetched.
+    /// This clone's store, then each remote's as it was last fetched. A plain `git fetch` checks nothing, so one that
+    /// cannot be read is left out here, and named by [`Store::set_aside`].
     pub fn views(&self) -> Result<Vec<StoreView<'a>>> {
-        let remotes = self.repo.refs_under(REMOTES)?;
-        let remotes = remotes.iter().filter(|(name, _)| name.ends_with("/store"));
-        std::iter::once(self.view())
-            .chain(remotes.map(|(name, tip)| self.view_at(name, Some(*tip))))
-            .collect()
+        Ok(std::iter::once(self.view()?).chain(self.fetched()?.into_iter().flatten()).collect())
+    }
+
+    /// Says for each fetched store that is not used why it is not.
+    pub fn set_aside(&self) -> Result<Vec<String>> {
+        let errors = self.fetched()?.into_iter().filter_map(Result::err);
+        Ok(errors
+            .map(|error| [error.chain()].into_iter().chain(error.hints).collect::<Vec<_>>().join("; "))
+            .collect())
+    }
+
+    fn fetched(&self) -> Result<Vec<Result<StoreView<'a>>>> {
+        let remotes = self.repo.refs_under(REMOTES)?.into_iter().filter(|(name, _)| name.ends_with("/store"));
+        let open = |(name, tip): (String, Oid)| {
+            self.view_at(&name, Some(tip))
+                .map_err(|error| error.within(&format!("the fetched store {name} is set aside")))
+        };
+        Ok(remotes.map(open).collect())
+    }
+
+    /// Makes this clone's store whole again after git has lost some of its objects.
+    pub fn restore(&self) -> Result<()> {
+        let mut fetched = Vec::new();
+        for (name, tip) in self.repo.refs_under(REMOTES)? {
+            fetched.extend(self.validate(&name, tip, &[]).is_ok().then_some(tip));
+        }
+        self.repo.restore(REF, &fetched, &self.lock()?)
     }
 
     fn view_at(&self, name: &str, tip: Option<Oid>) -> Result<StoreView<'a>> {
@@ -232,7 +257,7 @@ impl<'a> Store<'a> {
             let edits = edits.into_iter().map(|(path, entry)| (self.whole_path(&path), entry));
             let tree = writer.tree(self.root_at(REF, Some(parent))?, edits)?;
             let operation = operation.map(|id| format!("Operation: {id}\n")).unwrap_or_default();
-            let message = format!("{subject}\n\nActor: {actor}\n{operation}");
+            let message = format!("{}\n\nActor: {actor}\n{operation}", one_line(&subject));
             let commit =
                 writer.commit(tree, &[vec![parent], adopts].concat(), &author, Time::now(), &message)?;
             writer.sync()?;

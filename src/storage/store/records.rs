@@ -7,10 +7,10 @@ use super::imports::{ImportBatch, ImportedRecord};
 use super::{Attachment, Remote, StagedFiles, Store, StoreUpdate, StoreView, write_staged};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, ErrorContext, Exit, Result};
-use crate::base::files;
 use crate::base::ids::{Phase, Slice};
 use crate::base::report::short_list;
 use crate::base::time::Time;
+use crate::base::{files, limits};
 use crate::storage::git::{Identity, Objects, Oid, TreeEntry, Writer};
 
 /// The command that fetches the store into a clone, from whichever remote and ref hold it.
@@ -122,7 +122,10 @@ impl<'a> Store<'a> {
     /// Finds a record by its id, either attached beside the slice's plan or among the repository's objects.
     pub fn record(&self, slice: &Slice, id: Oid) -> Result<Option<StoredRecord<'a>>> {
         // The attachment is checked even if the store has the record, because reviewers rely on that file.
-        let text = self.checkout.map(|root| files::read(&root.join(Attachment::path(slice)))).transpose()?;
+        let text = self
+            .checkout
+            .map(|root| limits::STORED_FILE.read(&files::in_repository(root, &Attachment::path(slice))?))
+            .transpose()?;
         let attached = text.flatten().map(|text| self.read_attachment(slice, &text)).transpose()?;
         if let Some(attached) = attached.filter(|attached| attached.id == id) {
             return Ok(Some(attached));

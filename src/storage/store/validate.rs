@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::epochs::{self, PurgeManifest};
 use super::layout::StorePath;
 use super::records::record_commit;
 use super::{Store, StoreFormat};
@@ -137,4 +138,24 @@ impl Store<'_> {
         }
         Ok(None)
     }
+}
+
+/// Says what is wrong with a ledger entry, a claim or a file that a purge wrote. Readers leave such a file out.
+pub fn damage_in(path: &str, bytes: &[u8]) -> Option<String> {
+    let error =
+        match (StorePath::of(path), path.strip_prefix(epochs::DIR).and_then(|rest| rest.strip_prefix('/'))) {
+            (StorePath::Entry { .. } | StorePath::Claim, _) => {
+                serde_json::from_slice::<serde_json::Map<_, _>>(bytes).err()?.to_string()
+            }
+            (_, Some(name)) if name.starts_with("records/") => String::from_utf8_lossy(bytes)
+                .trim()
+                .parse::<Oid>()
+                .err()
+                .map(|_| "it holds no record id".to_owned())?,
+            (_, Some(name)) if !name.contains('/') => {
+                serde_json::from_slice::<PurgeManifest>(bytes).err()?.to_string()
+            }
+            _ => return None,
+        };
+    Some(error)
 }

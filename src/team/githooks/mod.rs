@@ -93,14 +93,14 @@ pub fn install(repo: &Repo) -> Result<HookSetup> {
     let program = std::env::current_exe().doing(|| "could not find the path of this program")?;
     files::write(&repo.shared_path(PROGRAM), program.as_os_str().as_encoded_bytes())?;
     let found = HookSetup::of(repo)?;
-    if found.installed && found.forwards_to.is_none() {
+    if found.installed && found.forwards_to.is_none() && !must_yield_to_lfs(repo)? {
         return Ok(found);
     }
     let stranded = in_place::remove(repo)?;
     // In a fresh clone, husky has yet to set `core.hooksPath`.
     let is_redirected =
         overlay::underlying(repo)? != repo.default_hooks() || repo.root.join(".husky").is_dir();
-    if stranded.is_empty() && !is_redirected && in_place::is_possible(repo)? {
+    if stranded.is_empty() && !is_redirected && in_place::is_possible(repo)? && !must_yield_to_lfs(repo)? {
         in_place::add(repo)?;
         overlay::remove(repo)?;
     } else {
@@ -116,9 +116,16 @@ pub fn install(repo: &Repo) -> Result<HookSetup> {
     Ok(state)
 }
 
+/// Whether Git LFS needs the hooks folder to itself. pre-commit and lefthook have that folder already, and refuse to
+/// work with an overlay.
+fn must_yield_to_lfs(repo: &Repo) -> Result<bool> {
+    Ok(in_place::meets_lfs(repo)? && !in_place::has_a_manager(repo)?)
+}
+
 /// Reinstalls the hooks if another tool has replaced one, or has added one that the overlay does not forward.
 pub fn repair_if_displaced(repo: &Repo) -> Result<()> {
-    if in_place::is_displaced(repo)? || overlay::hides_a_hook(repo)? {
+    let blocks_lfs = were_installed(repo) && !overlay::folder(repo).exists() && must_yield_to_lfs(repo)?;
+    if blocks_lfs || in_place::is_displaced(repo)? || overlay::hides_a_hook(repo)? {
         install(repo).map(drop)
     } else {
         Ok(())

@@ -5,7 +5,10 @@
 //! user's own setting is never edited, husky can set it again, and in a repository that has been
 //! moved git finds no such file and runs the user's hooks as before.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
 
 use super::script::{self, CHAIN, is_executable, is_ours};
 use super::{Hook, HookState};
@@ -14,6 +17,7 @@ use crate::base::files;
 use crate::storage::git::{Repo, settings};
 
 const CONFIG: &str = "hooks.config";
+const LFS_KEY: &str = "forGitLfs";
 
 /// The other hooks that git looks for by name.
 const FORWARDED: &str = "applypatch-msg commit-msg p4-changelist p4-post-changelist p4-pre-submit \
@@ -49,13 +53,28 @@ pub fn inspect(folder: &Path, underlying: &Path, name: Hook) -> Result<HookState
     })
 }
 
-/// Whether the user's folder has gained a hook that the overlay does not forward.
+/// Whether the user's folder has gained a hook that the overlay does not forward, or Git LFS would put its hooks in
+/// a folder that is no longer forwarded to.
 pub fn hides_a_hook(repo: &Repo) -> Result<bool> {
     if !repo.shared_path(CONFIG).exists() {
         return Ok(false);
     }
     let (folder, underlying) = (folder(repo), underlying(repo)?);
-    Ok(ON_DEMAND.iter().any(|name| underlying.join(name).exists() && !folder.join(name).exists()))
+    let written = script::read(&repo.shared_path(CONFIG))?.unwrap_or_default();
+    Ok(ON_DEMAND.iter().any(|name| underlying.join(name).exists() && !folder.join(name).exists())
+        || written.contains_str(LFS_KEY) && !written.ends_with(&note_for_lfs(repo, &underlying)))
+}
+
+/// Returns the config that has Git LFS keep its hooks in the user's folder.
+///
+/// It refuses a folder in which any other script has the name of one of its hooks, and it has no setting for a
+/// folder of its own. But it reads `git config --list` line by line, so it takes the second line of this value for
+/// the last `core.hooksPath`, which git does not.
+fn note_for_lfs(repo: &Repo, underlying: &Path) -> Vec<u8> {
+    let in_worktree = underlying.strip_prefix(&repo.root).ok().filter(|path| !path.starts_with(".git"));
+    let mut value = OsString::from("\ncore.hookspath=");
+    value.push(in_worktree.unwrap_or(underlying));
+    [b"[cadence]\n\t", LFS_KEY.as_bytes(), b" = ", &settings::quoted(Path::new(&value)), b"\n"].concat()
 }
 
 pub fn add(repo: &Repo) -> Result<()> {
@@ -69,7 +88,11 @@ pub fn add(repo: &Repo) -> Result<()> {
         }
         script::write(&path, &script(name))?;
     }
-    files::write(&config, [b"[core]\n\thooksPath = ", &settings::quoted(&folder)[..], b"\n"].concat())?;
+    files::write(
+        &config,
+        [b"[core]\n\thooksPath = ", &settings::quoted(&folder)[..], b"\n", &note_for_lfs(repo, &underlying)]
+            .concat(),
+    )?;
     repo.include_last(Some(&config))
 }
 

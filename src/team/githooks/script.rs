@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 
 use super::HookPresence;
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
 use crate::base::hash::sha256;
+use crate::base::{files, limits};
 
 /// The text by which our scripts are recognised.
 const MARK: &str = "# Written by git cadence;";
@@ -44,7 +44,8 @@ pub fn refuse_edited(folder: &Path) -> Result<()> {
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    files::optional(fs::read(path), path)
+    // A link to /dev/null is a common way to turn a hook off.
+    if path.exists() && !path.is_file() { Ok(Some(Vec::new())) } else { limits::OTHER_FILE.read_raw(path) }
 }
 
 pub fn holds(path: &Path, mark: &str) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! Reading plans and their stamps from commits, for every project of the repository and whatever is checked
 //! out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
@@ -10,7 +10,7 @@ use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::{Record, stamp_in};
 use crate::model::ruling::Problem;
-use crate::storage::git::{FileChange, Oid, Repo};
+use crate::storage::git::{Oid, Repo};
 use crate::storage::store::Store;
 
 const PLANS: &str = "**/.cadence/phases/*/*-DRAFT.md";
@@ -52,35 +52,32 @@ pub fn projects_in(repo: &Repo, commit: Oid) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-/// Returns the plans that a commit itself changed, which are those that differ from every parent's. Each
-/// comes with whether its stamp is new too.
-pub fn changed_by(repo: &Repo, id: Oid) -> Result<BTreeMap<PlanLocation, bool>> {
-    let objects = repo.objects();
-    let Some(commit) = objects.commit(id)? else { return Ok(BTreeMap::new()) };
-    let mut before = Vec::new();
-    for &parent in &commit.parents {
-        // What the oldest commit of a shallow clone changed is unknown.
-        let Some(parent) = objects.commit(parent)? else { return Ok(BTreeMap::new()) };
-        before.push(parent.tree);
-    }
-    let (&first, others) =
-        (before.first().unwrap_or(&objects.empty_tree()), before.get(1..).unwrap_or_default());
-    let changes = objects.diff(first, commit.tree)?;
-    let plans: Vec<_> =
-        changes.iter().filter_map(|change| Some((PlanLocation::of(&change.path)?, change))).collect();
-    // The old stamps come from all the changed plans, so that a stamp which has only moved does not count as
-    // new.
-    let earlier =
-        plans.iter().map(|(_, change)| stamp_in(objects, change.old)).collect::<Result<Vec<_>>>()?;
+/// A plan that a commit itself changed, so that it differs from every parent's.
+pub struct ChangedPlan {
+    pub commit: Oid,
+    pub place: PlanLocation,
+    pub has_new_stamp: bool,
+    pub blob: Oid,
+}
 
-    let mut changed = BTreeMap::new();
-    for (place, FileChange { path, new, .. }) in plans {
-        let merged = others.iter().map(|&tree| objects.lookup(tree, path)).collect::<Result<Vec<_>>>()?;
-        if new.is_some() && !merged.contains(new) {
-            let stamp = stamp_in(objects, *new)?;
-            let merged =
-                merged.into_iter().map(|plan| stamp_in(objects, plan)).collect::<Result<Vec<_>>>()?;
-            changed.insert(place, stamp.is_some() && !earlier.contains(&stamp) && !merged.contains(&stamp));
+pub fn changed_by(repo: &Repo, commits: &[Oid]) -> Result<Vec<ChangedPlan>> {
+    let (objects, mut changed) = (repo.objects(), Vec::new());
+    for (commit, changes) in repo.own_changes(commits, "")? {
+        // What the oldest commit of a shallow clone changed is unknown.
+        if repo.is_cut_off(commit)? {
+            continue;
+        }
+        let plans: Vec<_> =
+            changes.iter().filter_map(|change| Some((PlanLocation::of(&change.path)?, change))).collect();
+        // The old stamps come from all the changed plans, so that a stamp which has only moved does not count as
+        // new.
+        let earlier = plans.iter().flat_map(|(_, change)| &change.old).map(|old| stamp_in(objects, *old));
+        let earlier: BTreeSet<_> = earlier.collect::<Result<_>>()?;
+        for (place, change) in plans {
+            let Some(entry) = change.new else { continue };
+            let stamp = stamp_in(objects, change.new)?;
+            let has_new_stamp = stamp.is_some() && !earlier.contains(&stamp);
+            changed.push(ChangedPlan { commit, place, has_new_stamp, blob: entry.id });
         }
     }
     Ok(changed)
@@ -115,7 +112,22 @@ impl StampStatus {
         let Some(text) = objects.file(objects.tree_of(Some(commit))?, &place.path())? else {
             return Ok(Self::None);
         };
-        let front = Frontmatter::read(&text);
+        Self::of_text(repo, commit, place, &text, true)
+    }
+
+    /// Like [`StampStatus::of`], but reads the commit's folders only if the store lacks the record.
+    pub fn of_changed(repo: &Repo, plan: &ChangedPlan) -> Result<Self> {
+        Self::of_text(repo, plan.commit, &plan.place, &repo.objects().text(plan.blob)?, false)
+    }
+
+    fn of_text(
+        repo: &Repo,
+        commit: Oid,
+        place: &PlanLocation,
+        text: &str,
+        checks_attachment: bool,
+    ) -> Result<Self> {
+        let front = Frontmatter::read(text);
         let id = match (front.status, front.record) {
             (PlanStatus::Settled, None) => return Self::unstamped(repo, commit, place),
             (PlanStatus::Abandoned, _) | (_, None) => return Ok(Self::None),
@@ -123,14 +135,15 @@ impl StampStatus {
         };
         let judge = || -> Result<Self> {
             let store = Store::new(repo, None);
-            let stored = store.record(&place.slice, id)?;
-            let Some(stored) = store.attached_at(commit, &place.prefix, &place.slice, id)?.or(stored) else {
-                return Ok(Self::Lacking(id));
-            };
+            let mut stored = store.record(&place.slice, id)?;
+            if checks_attachment || stored.is_none() {
+                stored = store.attached_at(commit, &place.prefix, &place.slice, id)?.or(stored);
+            }
+            let Some(stored) = stored else { return Ok(Self::Lacking(id)) };
             let record = Record::read(&stored)?;
             // An imported record has no proof to check, so it is accepted as it is.
             let problem =
-                if record.proof.is_some() { record.stamp_problem(&place.slice, &text)? } else { None };
+                if record.proof.is_some() { record.stamp_problem(&place.slice, text)? } else { None };
             Ok(problem.map_or(Self::Sound(Box::new(record)), Self::Unsound))
         };
         Ok(judge().unwrap_or_else(|error| {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::files;
+use crate::base::{files, limits};
 use crate::model::project::Project;
 use crate::storage::git::Oid;
 
@@ -27,7 +27,10 @@ impl<'a> LegacyFiles<'a> {
         if !fs::symlink_metadata(&place).doing(failed)?.is_file() {
             return Err(Error::new("it is not a regular file"));
         }
-        let (bytes, objects) = (fs::read(&place).doing(failed)?, self.project.repo.objects());
+        let (bytes, objects) = (
+            limits::STORED_FILE.bytes(&files::in_repository(&self.project.root, path)?, "it")?,
+            self.project.repo.objects(),
+        );
         if bytes.contains(&b'\r')
             && let Some(entry) = objects.lookup(self.committed, &self.project.in_repo(path))?
             && entry.is_file()

@@ -13,9 +13,9 @@ use super::place::{NumberSource, NumberSourceKind};
 use super::survey::NumberSurvey;
 use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::base::files;
 use crate::base::globs::Globs;
 use crate::base::ids::{Slice, SliceId};
+use crate::base::{files, limits};
 use crate::model::plan;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Proof;
@@ -185,8 +185,8 @@ fn scan_at(
 pub fn rewrite(project: &Project, found: &[FoundToken], to: SliceId) -> Result<()> {
     let own: Vec<_> = found.iter().filter(|token| token.owner == TokenOwner::Own).collect();
     for tokens in own.chunk_by(|a, b| a.file == b.file) {
-        let path = project.root.join(&tokens[0].file);
-        if let Some(bytes) = files::optional(std::fs::read(&path), &path)? {
+        let path = files::in_repository(&project.root, &tokens[0].file)?;
+        if let Some(bytes) = limits::SOURCE.read_raw(&path)? {
             files::write(&path, with_id(&bytes, tokens.iter().map(|token| token.offset).collect(), to))?;
         }
     }

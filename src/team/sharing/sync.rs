@@ -1,6 +1,7 @@
 //! One exchange with a remote: fetch, validate, merge, push. It only ever adds, on both sides.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -10,16 +11,16 @@ use super::{attach, purge};
 use crate::backlog::ledger::Ledger;
 use crate::backlog::ledger::landing::{ShippedRecommendation, ship_landed};
 use crate::backlog::tickets::landing::{PendingTicket, land};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files::{self, Lock};
+use crate::base::process;
 use crate::base::redact::redact;
 use crate::model::project::Project;
 use crate::storage::git::{FileChange, Objects, Oid};
-use crate::storage::store::{MergeConflict, MergedStore, REF, Remote, Store, StorePath};
+use crate::storage::store::{MergeConflict, MergedStore, REF, Remote, Store, StorePath, damage_in};
 
-/// The most pushes to try. Each lost race is another clone's win, so this many clones can push at the same
-/// time.
-const ATTEMPTS: usize = 16;
+/// The most pushes to try. Each lost race is another clone's win, so the store as a whole always gets on.
+const ATTEMPTS: usize = 200;
 
 /// How much of a sync to carry out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -140,6 +141,15 @@ pub(super) fn fetch_validated(project: &Project, remote: &Remote, lock: &Lock) -
     })
 }
 
+/// Waits for a random time after a failed push, so that the clones that lost do not all meet again. It is measured
+/// in attempts, which take milliseconds on a disk and seconds over a network.
+fn back_off(attempt: usize, took: Duration) -> Result<()> {
+    const LONGEST: Duration = Duration::from_secs(10);
+    let longest = (took * (1 << attempt.min(4))).min(LONGEST);
+    let share = f64::from(getrandom::u32().doing(|| "could not draw a random number")?) / f64::from(u32::MAX);
+    process::interruptibly(move || std::thread::sleep(longest.mul_f64(share)))
+}
+
 /// The state of one sync while it runs.
 struct SyncSession<'a> {
     project: &'a Project,
@@ -157,6 +167,7 @@ impl SyncSession<'_> {
         // These are the commits that the remote is known to have had, whether or not it still does.
         let mut published: Vec<_> = self.lost_by_the_remote(theirs)?.into_iter().collect();
         for attempt in 1..=ATTEMPTS {
+            let started = Instant::now();
             (self.report.attempts, self.report.found) = (attempt, theirs.is_some());
             published.extend(theirs);
             if self.report.mode == SyncMode::DryRun {
@@ -188,6 +199,7 @@ impl SyncSession<'_> {
                 self.report.sent.add(repo.objects(), theirs, repo.objects().tree_of(Some(ours))?)?;
                 return repo.set_ref(&remote.tracking_ref(), Some(ours), self.lock);
             };
+            back_off(attempt, started.elapsed())?;
             // Hosts word a lost race in many ways, so it is told from a refusal by whether the remote's store
             // has moved.
             if std::mem::replace(&mut theirs, self.fetch()?) == theirs {
@@ -230,8 +242,9 @@ impl SyncSession<'_> {
     fn report_merge(&mut self, objects: Objects, merged: MergedStore) -> Result<()> {
         self.report.conflicts.extend(merged.conflicts.into_iter().filter(MergeConflict::is_unresolved));
         for FileChange { path, new, .. } in objects.diff(objects.tree_of(merged.ours)?, merged.tree)? {
-            if let (StorePath::Entry { .. }, Some(entry)) = (StorePath::of(&path), new)
-                && serde_json::from_slice::<serde::de::IgnoredAny>(&objects.blob(entry.id)?).is_err()
+            if let Some(entry) = new
+                && !StorePath::of(&path).is_record()
+                && damage_in(&path, &objects.blob(entry.id)?).is_some()
             {
                 self.report.notices.push(format!("{path} arrived damaged, and is left out; `git log -p {REF} -- {path}` has its earlier versions"));
             }

@@ -176,7 +176,7 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             .into_iter()
             .map(|(criterion, links)| (criterion, links, passed_check(criterion.id)));
         let _working = cx.console.working("Trying the tests without the work");
-        let mut found = check.run(&criteria.collect::<Vec<_>>())?;
+        let mut found = check.run(&criteria.collect::<Vec<_>>(), &mut self.notices)?;
         if let Subject::Settled(settled, among) = subject {
             self.notices.extend(among.excuse(settled, &mut found, change.config));
         }

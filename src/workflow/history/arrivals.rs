@@ -1,13 +1,13 @@
 //! The commits that brought each settled slice into a branch.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::{Record, SUMMARY, stamp_in};
-use crate::storage::git::{FileChange, Objects, Oid};
+use crate::storage::git::{Oid, OwnChange};
 use crate::team::legacy;
 
 /// A record and the commit that brought it into a branch. A slice that was settled again has several.
@@ -33,13 +33,20 @@ struct PlanHistory {
 
 /// Lists the records that have landed in the history of `tip`, oldest first.
 pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
+    between(project, None, tip)
+}
+
+/// Like [`up_to`], but reads no commit that `since` has. A plan that is older counts as planned in the first commit
+/// that changes it.
+pub fn between(project: &Project, since: Option<Oid>, tip: Oid) -> Result<Vec<LandedRecord>> {
     let (store, objects) = (project.store(), project.repo.objects());
-    let commits = project.repo.commits_under(tip, &project.in_repo(Slice::PHASES))?;
+    let phases = project.in_repo(Slice::PHASES);
+    let commits = project.repo.commits_under(since, tip, &phases)?;
     let mut histories: BTreeMap<Slice, PlanHistory> = BTreeMap::new();
-    for &commit in &commits {
-        for FileChange { path, new, .. } in own_changes(project, objects, commit)? {
-            let path = format!("{}/{path}", Slice::PHASES);
-            if let Some(slice) = Slice::of_plan_path(&path) {
+    for (commit, changes) in project.repo.own_changes(&commits, &phases)? {
+        for OwnChange { path, new, .. } in changes.into_iter().filter(|change| change.new.is_some()) {
+            let path = path.strip_prefix(&project.prefix).unwrap_or(&path);
+            if let Some(slice) = Slice::of_plan_path(path) {
                 let history = histories.entry(slice).or_default();
                 history.planned.get_or_insert(commit);
                 let Some(stamp) = stamp_in(objects, new)?.map(|stamp| stamp.parse()).transpose()? else {
@@ -51,7 +58,7 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
                 if history.stamps.iter().all(|(known, _)| *known != stamp) {
                     history.stamps.push((stamp, commit));
                 }
-            } else if let Some((slice, SUMMARY)) = legacy::records::split(&path) {
+            } else if let Some((slice, SUMMARY)) = legacy::records::split(path) {
                 histories.entry(slice).or_default().summarised.get_or_insert(commit);
             }
         }
@@ -87,29 +94,40 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
     Ok(all)
 }
 
-/// The files under the phases folder that a commit writes, in a version that none of its parents had.
-fn own_changes(project: &Project, objects: Objects, id: Oid) -> Result<Vec<FileChange>> {
-    let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
-    let Some(commit) = objects.commit(id)? else { return Ok(Vec::new()) };
-    let mut before = Vec::new();
-    for parent in commit.parents {
-        before.extend(objects.commit(parent)?.map(|parent| phases(parent.tree)).transpose()?);
-    }
-    let mut own = Vec::new();
-    for change in objects.diff(before.pop().unwrap_or(objects.empty_tree()), phases(commit.tree)?)? {
-        let merged =
-            before.iter().map(|&tree| objects.lookup(tree, &change.path)).collect::<Result<Vec<_>>>()?;
-        if change.new.is_some() && !merged.contains(&change.new) {
-            own.push(change);
+/// Returns the record that a slice has landed with at `commit`, which stands for the commits that brought it.
+pub fn standing_at(project: &Project, commit: Oid, slice: &Slice) -> Result<Option<LandedRecord>> {
+    let Some(text) = plan_at(project, commit, slice)? else { return Ok(None) };
+    let record = match Frontmatter::read(&text).record {
+        Some(stamp) => {
+            let stamp = stamp.parse()?;
+            Some(stamped(project, slice, project.store().replacement(stamp)?.unwrap_or(stamp), commit))
         }
-    }
-    Ok(own)
+        None => {
+            let (objects, summary) = (project.repo.objects(), slice.plan_path().replace("DRAFT.md", SUMMARY));
+            let has_summary =
+                objects.lookup(objects.tree_of(Some(commit))?, &project.in_repo(&summary))?.is_some();
+            if has_summary { Record::imported(project, slice, &text)?.map(Ok) } else { None }
+        }
+    };
+    Ok(record.map(|record| LandedRecord { slice: slice.clone(), commit, planned: commit, record }))
+}
+
+/// Lists the slices whose plans differ between two commits.
+pub fn plans_changed(project: &Project, old: Oid, new: Oid) -> Result<BTreeSet<Slice>> {
+    let objects = project.repo.objects();
+    let phases = |commit| objects.folder(objects.tree_of(Some(commit))?, &project.in_repo(Slice::PHASES));
+    let changes = objects.diff(phases(old)?, phases(new)?)?.into_iter();
+    Ok(changes
+        .filter_map(|change| Slice::of_plan_path(&format!("{}/{}", Slice::PHASES, change.path)))
+        .collect())
 }
 
 fn stamped(project: &Project, slice: &Slice, id: Oid, commit: Oid) -> Result<Record> {
     let store = project.store();
-    let attached = store.attached_at(commit, &project.prefix, slice, id)?;
-    let record = Record::read(&attached.map_or_else(|| store.stamped(slice, &id.to_string()), Ok)?)?;
+    // The store is asked first, because looking into each slice's own commit reads the whole folder of phases again.
+    let stored = store.stamped(slice, &id.to_string());
+    let stored = stored.or_else(|error| store.attached_at(commit, &project.prefix, slice, id)?.ok_or(error));
+    let record = Record::read(&stored?)?;
     match record.ownership_problem(slice)? {
         Some(problem) => Err(Error::new(format!("the stamp of {slice} proves nothing: {}", problem.message))),
         None => Ok(record),

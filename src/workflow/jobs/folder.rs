@@ -162,8 +162,10 @@ impl JobFolder {
         };
         let (patch, outcome) =
             (project.repo.patch(worktree.start, worktree.collect(project)?)?, &mut task.outcome);
-        let is_known =
-            outcome.patches.last().is_some_and(|last| std::fs::read(last).is_ok_and(|kept| kept == patch));
+        let is_known = outcome
+            .patches
+            .last()
+            .is_some_and(|last| files::read_cache(last).is_some_and(|kept| kept == patch));
         if !patch.is_empty() && !is_known {
             let path = self.path(&format!("{}-{}.patch", outcome.id, outcome.patches.len() + 1));
             files::write(&path, patch)?;

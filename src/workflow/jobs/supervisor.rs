@@ -14,7 +14,7 @@ use crate::base::redact::redact;
 use crate::base::report::abridged;
 use crate::base::time::Time;
 use crate::base::worker::ACTOR;
-use crate::base::{files, process};
+use crate::base::{files, limits, process};
 use crate::model::plan::{Plan, Task};
 use crate::model::project::Project;
 use crate::model::state::{OpenSlice, TaskStatus};
@@ -50,7 +50,6 @@ pub fn announce(
 /// Runs a job until it ends or is stopped, and returns its final state.
 pub fn run(cx: &Context, project: &Project, folder: &JobFolder, job: Job) -> Result<Job> {
     process::catch_interrupts()?;
-    process::tether_children();
     let mut supervisor = Supervisor { cx, project, folder, job, running: 0, exits: mpsc::channel() };
     let is_over = AtomicBool::new(false);
     let outcome = std::thread::scope(|scope| {
@@ -253,12 +252,7 @@ impl Supervisor<'_> {
         let assignment = &mut self.job.tasks[index];
         assignment.process = None;
         let ending = ending?;
-        let log = assignment
-            .outcome
-            .log
-            .as_ref()
-            .map(|log| files::optional(std::fs::read(log), log))
-            .transpose()?;
+        let log = assignment.outcome.log.as_ref().map(|log| limits::OUTPUT.read_raw(log)).transpose()?;
         let output = bstr::ByteVec::into_string_lossy(log.flatten().unwrap_or_default());
         if let Some(cost) = Usd::reported_in(&output) {
             self.job.spent = self.job.spent.minus(assignment.reserved).plus(cost);

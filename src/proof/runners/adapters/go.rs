@@ -61,7 +61,7 @@ impl TestRunner for GoTest {
     }
 
     fn readable_output(&self, output: &str) -> Option<String> {
-        Some(readable(output))
+        output.contains("{\"").then(|| readable(output))
     }
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
@@ -125,7 +125,9 @@ fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults
         results.note_runner(&GoTest);
         printed += &tree::read(path)?.unwrap_or_default();
     }
-    if printed.is_empty() && results.runners.iter().all(|runner| runner.name() == GoTest.name()) {
+    let may_be_go = output.contains("{\"") || output.contains("FAIL");
+    if printed.is_empty() && may_be_go && results.runners.iter().all(|runner| runner.name() == GoTest.name())
+    {
         printed += output;
     }
     let text = readable(&printed);

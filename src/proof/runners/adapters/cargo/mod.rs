@@ -55,6 +55,12 @@ impl TestRunner for CargoTest {
         Ok(())
     }
 
+    fn readable_output(&self, output: &str) -> Option<String> {
+        // The warning is removed because the shim gave that option, and the user did not.
+        const WARNING: &str = "warning: `--logfile` is deprecated\n";
+        output.contains(WARNING).then(|| output.replace(WARNING, ""))
+    }
+
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
         read::collect(run.home, run.plain_output, run.tree, results)
     }

@@ -30,10 +30,6 @@ pub fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunRes
     if runs.is_empty() && is_cargos_output && reader.results.tests.is_empty() {
         reader.build_errors(&CargoTest, output)?;
     }
-    if !runs.is_empty() {
-        // The warning is removed because the shim gave that option, and the user did not.
-        results.readable = results.readable.replace("warning: `--logfile` is deprecated\n", "");
-    }
     Ok(())
 }
 
