@@ -192,7 +192,9 @@ impl Report for CleanReport {
             ));
         }
         if self.removed.is_empty() && self.kept.is_empty() && self.scratch.is_empty() {
-            out.line("Nothing to clean: no worktree of `draft new --worktree` and no scratch area is left.");
+            out.line(
+                "Nothing to clean: no worktree of `draft new --worktree` and no idle scratch area is left.",
+            );
         }
     }
 }

@@ -81,14 +81,16 @@ fn a_write_survives_a_prune_between_its_objects_and_its_ref() {
 }
 
 #[test]
-fn doctor_writes_again_what_a_late_prune_deleted_from_the_store_and_the_loop() {
+fn what_a_late_prune_deleted_from_the_store_and_the_loop_is_written_again() {
     let shop = Sandbox::hosted();
     shop.recommend("First", "");
     shop.approved().recommend("Second", "");
     shop.sh(r"for id in $(git rev-list --objects --glob='refs/cadence*' --not work | cut -d' ' -f1); do
         rm .git/objects/$(echo $id | sed 's,..,&/,'); done");
-    shop.exits(1, "recommendation list").says("doctor --fix");
-    shop.exits(1, "doctor --offline").says(STORE).says("refs/cadence-local/");
+    shop.copy().ok("recommendation list").says("First").says("Second");
+    let reader = shop.env("CADENCE_READ_ONLY", "1");
+    reader.exits(1, "recommendation list").says("doctor --fix");
+    reader.exits(1, "doctor --offline").says(STORE).says("refs/cadence-local/");
     shop.ok("doctor --offline --fix");
     shop.ok("recommendation list").says("First").says("Second");
     assert_eq!(shop.json("status")["loopPosition"], "BUILD");
@@ -127,4 +129,20 @@ fn nine_clones_that_sync_at_once_all_get_through() {
     });
     shop.ok("sync");
     assert_eq!(each(&shop.json("recommendation list"), "id").len(), 27);
+}
+
+#[test]
+fn a_fetched_store_cannot_put_other_files_in_a_records_place() {
+    let shop = Sandbox::hosted();
+    shop.settled().ok("onboard");
+    shop.ok("sync");
+    let other = shop.cloned("other");
+    other.ok("sync");
+    let path = format!("records/01-cap/01-01/{}/PROOF.json", shop.stamp(PLAN));
+    other.put_in_store(&path, "{}").git(&format!("push --quiet origin {STORE}"));
+    shop.git("fetch --quiet");
+    for line in ["show 01-01", "summary verify-all", "board --out ../site"] {
+        shop.ok(line);
+    }
+    shop.ok("doctor --offline").says("refs/cadence-remotes/origin/store is not a sound store");
 }

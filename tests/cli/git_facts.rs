@@ -188,7 +188,11 @@ fn a_missing_object_is_named_and_its_hint_restores_it() {
     shop.recommend("Kept", "");
     shop.ok("sync");
     let blob = shop.sh(&format!("git ls-tree -r --object-only {STORE} ledger")).stdout;
-    shop.sh(&format!("rm -rf .git/cadence/cache .git/objects/{}/{}", &blob[..2], &blob[2..]));
+    shop.sh(&format!(
+        "rm -rf .git/cadence/cache .git/cadence/journal .git/objects/{}/{}",
+        &blob[..2],
+        &blob[2..]
+    ));
     shop.exits(1, "recommendation list").says("git fetch --refetch REMOTE refs/cadence/store");
     shop.git(&format!("fetch --quiet --refetch origin {STORE}"));
     shop.ok("recommendation list").says("Kept");

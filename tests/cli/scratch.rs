@@ -71,6 +71,8 @@ fn no_path_link_or_variable_leads_a_command_to_the_users_files() {
     let worst = format!(
         r#"set -e
         for file in {files} "$PROJECT_HOME/.gitignore"; do test -s "$file"; echo theirs >"$file"; done
+        rm -rf "$OUT_DIR" "${{OPTIONS#--to=}}" "${{DATABASE#sqlite:///}}" "$OLDPWD/new"
+        git reset -q --hard; git describe --tags; git rev-parse main
         echo >>runner; touch node_modules/own/new "${{PATH##*:}}/new"
         (cd third/lib && git checkout -q . && git clean -fdxq && git commit -q --allow-empty -m X && git gc -q --prune=now)
         git commit -qam X; git branch -f main; git config user.name Other; git gc -q --prune=now
@@ -80,7 +82,17 @@ fn no_path_link_or_variable_leads_a_command_to_the_users_files() {
     shop.built().write("third/lib/notes", "mine").write("third/lib/most", "edited");
     let path = shop.sh("echo $PATH").stdout;
     let shop = shop.env("PATH", &format!("{}:{}/vendor/a", path.trim(), shop.dir.display()));
-    settles_and_changes_nothing(&shop.env("PROJECT_HOME", shop.dir.to_str().unwrap()));
+    shop.write("new/f", "mine").write("built/f", "mine").sh("echo built >.git/info/exclude; git tag v1");
+    let named = [("PROJECT_HOME", ""), ("OUT_DIR", "/built"), ("OPTIONS", "/new"), ("DATABASE", "/.env")];
+    let shop = named.iter().fold(shop.clone(), |with, (name, path)| {
+        let before = match *name {
+            "OPTIONS" => "--to=",
+            "DATABASE" => "sqlite:///",
+            _ => "",
+        };
+        with.env(name, &format!("{before}{}{path}", shop.dir.display()))
+    });
+    settles_and_changes_nothing(&shop.env("OLDPWD", shop.dir.to_str().unwrap()));
 }
 
 #[test]
@@ -120,6 +132,21 @@ fn real_pip_and_npm_do_their_worst_and_change_nothing() {
             &repo.env("VIRTUAL_ENV", &env).env("PATH", &format!("{env}/bin:{}", path.trim())),
         );
     }
+}
+
+#[test]
+#[ignore = "needs pnpm with a registry"]
+fn a_package_that_pnpm_installs_again_is_not_the_users_file() {
+    let shop = Sandbox::shop().with_registries();
+    let install = format!(
+        "pnpm install --silent --store-dir {}",
+        shop.dir.with_file_name("cache").join("pnpm").display()
+    );
+    shop.write("package.json", r#"{"dependencies": {"ms": "2.1.3"}}"#)
+        .write(".gitignore", "out/\nnode_modules\n")
+        .sh(&install);
+    let patch = format!("rm -r node_modules && {install} && echo >>node_modules/ms/index.js");
+    settles_and_changes_nothing(land(shop.set("verification.setupCommand", &patch)).built());
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn check_contents(project: &Project) -> Result<DoctorFinding> {
             .filter_map(|(slice, record)| Some(format!("{slice}: {}", Record::read(record).err()?.chain()))),
     );
     unreadable.extend(store.claims()?.damage()?);
-    unreadable.extend(store.set_aside()?);
+    unreadable.extend(store.unsound_fetched()?);
     Ok(DoctorFinding::warning(
         "the store holds files that cannot be read",
         format!("`git log {REF} -- PATH` shows who wrote one; a later git cadence may read it"),

@@ -114,7 +114,9 @@ fn replace_path(text: &str, real: &str, copy: &str) -> String {
     let mut moved = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once(real) {
-        let starts_a_path = before.ends_with("file://") || !before.ends_with(|c| in_name(c) || c == '/');
+        let starts_a_path = before.ends_with("://")
+            || before.ends_with(":///")
+            || !before.ends_with(|c| in_name(c) || c == '/');
         moved.extend([before, if starts_a_path && !after.starts_with(in_name) { copy } else { real }]);
         rest = after;
     }
@@ -134,8 +136,9 @@ mod tests {
     #[test]
     fn only_the_whole_path_is_relocated() {
         assert_eq!(
-            relocation("/s").in_text("cd /app && /app/bin/t /app-tools/x /usr/app/y file:///app"),
-            "cd /s/app && /s/app/bin/t /app-tools/x /usr/app/y file:///s/app"
+            relocation("/s")
+                .in_text("cd /app && /app/bin/t /app-tools/x /usr/app/y file:///app db:////app/a http://app"),
+            "cd /s/app && /s/app/bin/t /app-tools/x /usr/app/y file:///s/app db:////s/app/a http://app"
         );
     }
 

@@ -37,9 +37,10 @@ impl<'a> ScratchVariables<'a> {
     }
 
     pub fn adjust(&self, variables: &mut Variables) -> Result<()> {
-        // Where the repository is the home folder, tools must still find their settings and caches.
-        for (name, value) in variables.iter_mut().filter(|(name, _)| *name != "HOME") {
-            if let Some(moved) = self.relocated(value, name.eq_ignore_ascii_case("PATH")) {
+        for (name, value) in variables.iter_mut() {
+            let name = name.to_string_lossy().to_uppercase();
+            let moved = if name == "PATH" { self.search_path(value) } else { self.relocated(&name, value) };
+            if let Some(moved) = moved {
                 *value = moved;
             }
         }
@@ -47,7 +48,7 @@ impl<'a> ScratchVariables<'a> {
         prepend(variables, "PYTHONPATH", python.clone())?;
         prepend(variables, "PATH", user_base.join("bin"))?;
         prepend(variables, "GIT_CEILING_DIRECTORIES", self.area.own_path(""))?;
-        let own: [(&str, OsString); 9] = [
+        let own: [(&str, OsString); 11] = [
             ("CADENCE_SCRATCH_PYTHON", python.into()),
             ("CADENCE_SCRATCH_USER_BASE", user_base.into()),
             ("CADENCE_REAL_ROOT", self.root.into()),
@@ -59,27 +60,36 @@ impl<'a> ScratchVariables<'a> {
             ("pnpm_config_verify_deps_before_run", "false".into()),
             // A package that is linked to a shared cache could be edited there through the link.
             ("UV_LINK_MODE", "copy".into()),
+            ("npm_config_package_import_method", "clone-or-copy".into()),
+            ("pnpm_config_package_import_method", "clone-or-copy".into()),
         ];
         variables.extend(own.map(|(name, value)| (name.into(), value)));
         Ok(())
     }
 
-    /// Returns a path, or a list of paths, with the copies in place of the originals, if it names any.
-    ///
-    /// A folder that was not copied keeps its path, since it is a tool or a cache that the user pointed at.
-    /// In `PATH` its place in the checkout comes before it, in case the set-up command builds it.
-    fn relocated(&self, value: &OsStr, is_search_path: bool) -> Option<OsString> {
-        let (mut paths, mut has_moved) = (Vec::new(), false);
-        for path in split_paths(value) {
-            let copy = self.relocation.find_copy(&path).filter(|copy| is_search_path || copy.exists());
-            let is_replaced = copy.as_ref().is_some_and(|copy| copy.exists());
-            has_moved |= copy.is_some();
-            paths.extend(copy);
-            if !is_replaced {
-                paths.push(path);
-            }
+    /// Returns a value with the copies in place of the originals, if it names any. A path that the checkout lacks is
+    /// replaced too, unless it is a tool's own folder, which CI jobs often put inside the project.
+    fn relocated(&self, name: &str, value: &OsStr) -> Option<OsString> {
+        let copy = self.relocation.find_copy(Path::new(value));
+        let is_a_tools = pattern!(r"CACHE|_HOME$|^GO(PATH|ROOT)$|BROWSERS_PATH|^TE?MP").is_match(name);
+        if name == "HOME" || is_a_tools && !copy.as_ref().is_some_and(|copy| copy.exists()) {
+            return None;
         }
-        if has_moved { join_paths(paths).ok() } else { None }
+        let (text, temporary) = (value.to_str()?, std::env::temp_dir());
+        // The runners' own scripts lie in the temporary folder, which may be inside the project.
+        let [real, copied] = [&temporary, &self.relocation.copy_of(&temporary)]
+            .map(|dir| dir.join("cadence-").display().to_string());
+        let moved = self.relocation.in_text(text).replace(&copied, &real);
+        if moved == text { copy.map(Into::into) } else { Some(moved.into()) }
+    }
+
+    /// Puts the copy of each folder in its place. One that was not copied holds the user's tools, and stays behind it.
+    fn search_path(&self, value: &OsStr) -> Option<OsString> {
+        let folders = split_paths(value).flat_map(|folder| match self.relocation.find_copy(&folder) {
+            Some(copy) if copy.exists() => vec![copy],
+            copy => copy.into_iter().chain([folder]).collect(),
+        });
+        join_paths(folders).ok()
     }
 }
 

@@ -10,6 +10,7 @@ use super::{Oid, Repo, ScratchIndex, git_in};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::file_names;
 use crate::base::process::TrustedCommand;
+use crate::base::time::Time;
 
 /// A tree that is ready to be written out.
 pub struct CheckoutSource<'a> {
@@ -84,10 +85,28 @@ impl CheckoutSource<'_> {
         })
     }
 
-    /// Makes `top` a repository at `head`, so that a test that runs git finds one, and not the user's.
+    /// Makes `top` a repository, so that a test that runs git finds one, and not the user's. Its files are committed
+    /// on top of `head`, so that `git reset --hard` keeps the version under test.
     pub fn make_repository(&self, top: &Path, head: Option<Oid>) -> Result<()> {
         let objects = self.scratch.dir.path().join("objects");
-        self.scratch.repo.lend_objects(top, &objects, head, &self.index)
+        let (repo, stored) = (self.scratch.repo, self.scratch.objects());
+        let head = match head {
+            Some(head) if stored.tree_of(Some(head))? == self.tree => head,
+            _ => stored.writer().commit(
+                self.tree,
+                head.as_slice(),
+                &repo.author(),
+                Time::now(),
+                "The version under test\n",
+            )?,
+        };
+        // A link in the checkout leads to a copy. Git must not put back the stored one, which may lead to the original.
+        let links = self.files.iter().filter(|file| file.kind == TrackedKind::Link);
+        let links = bstr::join([0], links.map(|link| link.path.as_os_str().as_encoded_bytes()));
+        if !links.is_empty() {
+            self.git().args(["update-index", "--skip-worktree", "-z", "--stdin"]).input(links)?.bytes()?;
+        }
+        repo.lend_objects(top, &objects, Some(head), &self.index)
     }
 }
 
@@ -116,9 +135,16 @@ impl Repo {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         };
+        // Tools such as setuptools-scm take a version from the tags.
+        let mut refs = String::new();
+        for prefix in ["refs/heads/", "refs/remotes/", "refs/tags/"] {
+            refs.extend(self.refs_under(prefix)?.iter().map(|(name, id)| format!("{id} {name}\n")));
+        }
         let write = || {
             add_alternate(&own.join("objects"), objects)?;
-            fs::create_dir_all(own.join("refs/heads"))?;
+            fs::create_dir_all(own.join("refs/remotes/origin"))?;
+            fs::write(own.join("packed-refs"), refs)?;
+            copy_if_present(&self.common_dir.join("refs/remotes/origin/HEAD"), "refs/remotes/origin/HEAD")?;
             fs::write(
                 own.join("HEAD"),
                 head.map_or("ref: refs/heads/main\n".into(), |head| format!("{head}\n")),
@@ -140,7 +166,7 @@ impl Repo {
                 if url.starts_with('.') { self.root.join(url).to_string_lossy().into_owned() } else { url };
             let quoted = url.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
             config += &format!(
-                "[remote \"origin\"]\n\turl = \"{quoted}\"\n\tpushUrl = no-push-from-a-scratch-checkout\n"
+                "[remote \"origin\"]\n\turl = \"{quoted}\"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n\tpushUrl = no-push-from-a-scratch-checkout\n"
             );
         }
         config

@@ -78,24 +78,42 @@ impl Repo {
         Ok(self.objects().has(commit) && walk.reply()?.is_ok())
     }
 
-    /// Makes a ref whole again from the journal: by writing its objects again, or else by going back to its last
-    /// whole value, or to one of `others`.
-    pub fn restore(&self, name: &str, others: &[Oid], held: &Lock) -> Result<()> {
-        let mut text = String::new();
+    /// Returns the journal's lines, each as its first word and the rest.
+    fn journal_lines(&self) -> Result<Vec<(String, String)>> {
+        let mut lines = Vec::new();
         for file in FILES {
-            text += &files::read(&self.shared_path(file))?.unwrap_or_default();
+            let text = files::read(&self.shared_path(file))?.unwrap_or_default();
+            lines.extend(
+                text.lines()
+                    .filter_map(|line| line.split_once(' '))
+                    .map(|(word, rest)| (word.into(), rest.into())),
+            );
         }
-        let (mut objects, mut values) = (Vec::new(), others.to_vec());
+        Ok(lines)
+    }
+
+    /// Writes again every object of the journal that is missing, and returns whether there were any.
+    pub(super) fn rewrite_from_journal(&self) -> Result<bool> {
+        files::refuse_if_read_only()?;
+        let mut objects = Vec::new();
         // A line that was cut short is skipped, or gives an object that nothing names.
-        for (word, rest) in text.lines().filter_map(|line| line.split_once(' ')) {
+        for (word, rest) in self.journal_lines()? {
             if let (Ok(kind), Ok(data)) = (Kind::from_bytes(word.as_bytes()), BASE64_STANDARD.decode(rest)) {
                 let id = gix::objs::compute_hash(self.gix.object_hash(), kind, &data);
                 objects.push((Oid(id.doing(|| "could not hash an object of the journal")?), kind, data));
-            } else if let Some((_, id)) = rest.split_once(' ').filter(|(moved, _)| *moved == name) {
-                values.extend(id.parse::<Oid>().ok());
             }
         }
-        self.write_missing(objects.iter().map(|(id, kind, data)| (*id, *kind, &data[..])))?;
+        self.write_missing(objects.iter().map(|(id, kind, data)| (*id, *kind, &data[..])))
+    }
+
+    /// Makes a ref whole again from the journal: by writing its objects again, or else by going back to its last
+    /// whole value, or to one of `others`.
+    pub fn restore(&self, name: &str, others: &[Oid], held: &Lock) -> Result<()> {
+        self.rewrite_from_journal()?;
+        let moves = self.journal_lines()?.into_iter();
+        let moves =
+            moves.filter_map(|(_, rest)| rest.strip_prefix(name)?.strip_prefix(' ')?.parse::<Oid>().ok());
+        let mut values: Vec<_> = others.iter().copied().chain(moves).collect();
         let Some(broken) = self.read_ref(name)? else { return Ok(()) };
         let mut readable = 0;
         values.retain(|value| *value != broken);

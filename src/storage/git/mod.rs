@@ -19,7 +19,7 @@ mod status;
 mod worktree;
 mod writer;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -77,6 +77,8 @@ pub struct Repo {
     /// The objects that were written for a ref that has not moved yet.
     unnamed: RefCell<Vec<journal::WrittenObject>>,
     large_trees: objects::LargeTrees,
+    /// The last commit with many parents that was asked for its tree, and that tree.
+    last_commit: Cell<Option<(Oid, Oid)>>,
 }
 
 impl Repo {

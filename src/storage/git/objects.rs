@@ -117,6 +117,7 @@ impl<'a> Objects<'a> {
             None if self.repo.partial => {
                 self.repo.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes()
             }
+            None if self.is_back_from_the_journal(id) => self.require(id, kind),
             None => Err(missing(id, kind)),
         }
     }
@@ -151,8 +152,27 @@ impl<'a> Objects<'a> {
     /// Returns the tree of a commit that must exist, or the empty tree for `None`.
     pub fn tree_of(self, commit: Option<Oid>) -> Result<Oid> {
         let Some(id) = commit else { return Ok(self.empty_tree()) };
-        let commit = self.commit(id)?.ok_or_else(|| missing(id, Kind::Commit))?;
-        Ok(commit.tree)
+        // An import's commit has a parent for each record, and is asked for its tree once for each.
+        if let Some((last, tree)) = self.repo.last_commit.get()
+            && last == id
+        {
+            return Ok(tree);
+        }
+        match self.commit(id)? {
+            Some(Commit { tree, parents }) => {
+                if parents.len() > 8 {
+                    self.repo.last_commit.set(Some((id, tree)));
+                }
+                Ok(tree)
+            }
+            None if self.is_back_from_the_journal(id) => self.tree_of(commit),
+            None => Err(missing(id, Kind::Commit)),
+        }
+    }
+
+    /// Tries to get back an object that a late `git prune` deleted. If that fails, the caller reports the loss.
+    fn is_back_from_the_journal(self, id: Oid) -> bool {
+        self.repo.rewrite_from_journal().is_ok_and(|wrote| wrote) && self.has(id)
     }
 
     pub fn entries(self, tree: Oid) -> Result<BTreeMap<String, TreeEntry>> {

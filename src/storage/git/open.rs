@@ -65,6 +65,7 @@ impl Repo {
             partial: promised || config.string("extensions.partialClone").is_some(),
             unnamed: Default::default(),
             large_trees: Default::default(),
+            last_commit: Default::default(),
             gix,
         }))
     }

@@ -63,6 +63,8 @@ pub struct StoreView<'a> {
     objects: Objects<'a>,
     /// This project's folder in it.
     tree: Oid,
+    /// Whether a plain `git fetch` may have brought it, so that nothing in it has been checked.
+    is_fetched: bool,
 }
 
 /// What one command adds to the store, all in one commit.
@@ -132,7 +134,7 @@ impl<'a> Store<'a> {
 
     /// This project's part of a whole store tree.
     pub fn view_in<'o>(&self, objects: Objects<'o>, root: Oid) -> Result<StoreView<'o>> {
-        Ok(StoreView { objects, tree: objects.folder(root, &self.prefix)? })
+        Ok(StoreView { objects, tree: objects.folder(root, &self.prefix)?, is_fetched: false })
     }
 
     /// This clone's own store, which is empty until its first write.
@@ -154,10 +156,25 @@ impl<'a> Store<'a> {
             .collect())
     }
 
+    /// Like [`Store::set_aside`], but checks each fetched store in full, as a sync would.
+    pub fn unsound_fetched(&self) -> Result<Vec<String>> {
+        let mut flaws = self.set_aside()?;
+        for (name, tip) in self.repo.refs_under(REMOTES)?.iter().filter(|(name, _)| name.ends_with("/store"))
+        {
+            if self.view_at(name, Some(*tip)).is_ok() {
+                flaws.extend(
+                    self.validate(name, *tip, self.tip()?.as_slice()).err().map(|error| error.chain()),
+                );
+            }
+        }
+        Ok(flaws)
+    }
+
     fn fetched(&self) -> Result<Vec<Result<StoreView<'a>>>> {
         let remotes = self.repo.refs_under(REMOTES)?.into_iter().filter(|(name, _)| name.ends_with("/store"));
         let open = |(name, tip): (String, Oid)| {
             self.view_at(&name, Some(tip))
+                .map(|view| StoreView { is_fetched: true, ..view })
                 .map_err(|error| error.within(&format!("the fetched store {name} is set aside")))
         };
         Ok(remotes.map(open).collect())

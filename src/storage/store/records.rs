@@ -253,10 +253,17 @@ impl<'a> StoreView<'a> {
         Ok(all)
     }
 
+    /// In a fetched store, a folder counts only if it holds the files of the record that it is named after.
     fn records_in(self, folder: Oid) -> Result<Vec<StoredRecord<'a>>> {
-        Ok(self
-            .named(folder)?
-            .into_iter()
+        let is_sound = |(id, tree): &(Oid, Oid)| {
+            !self.is_fetched
+                || self
+                    .objects
+                    .commit(*id)
+                    .is_ok_and(|commit| commit.is_some_and(|commit| commit.tree == *tree))
+        };
+        let folders = self.named(folder)?.into_iter().filter(is_sound);
+        Ok(folders
             .map(|(id, tree)| StoredRecord { id, source: RecordSource::Tree(self.objects, tree) })
             .collect())
     }
