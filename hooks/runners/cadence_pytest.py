@@ -9,6 +9,7 @@ from __future__ import annotations
 import inspect
 import json
 import os
+import traceback
 import uuid
 from pathlib import Path
 from typing import Any, Generator
@@ -54,11 +55,20 @@ def reason(report: Any) -> str:
     return next((line[1:].strip() for line in reversed(text.splitlines()) if line.startswith("E ")), text)
 
 
+def stack_of_crash(item: Any, error: Any) -> str | None:
+    """The stack of an error that is not a failed assertion, a failed doctest or a call of `pytest.fail`."""
+    if not isinstance(item, pytest.Function) or error.errisinstance((AssertionError, pytest.fail.Exception)):
+        return None
+    return "".join(f"{frame.f_code.co_filename}:{line}\n" for frame, line in traceback.walk_tb(error.tb))
+
+
 class Recorder:
     def __init__(self, config: Any) -> None:
         self.name = uuid.uuid4().hex
         self.root = Path(str(config.rootdir))
         self.running: dict[str, Any] | None = None
+        # The message and the stack of the error that the step being reported has raised.
+        self.error: tuple[str, str | None] | None = None
         self.only: list[list[str]] | None = None
         only = HOME / "only" / "pytest.json"
         if only.exists():
@@ -100,6 +110,14 @@ class Recorder:
         self.running = None
         os.environ["CADENCE_RUN"] = HOME.name
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Wrapper:
+        raised = call.excinfo
+        yield
+        # The error of a unittest case is known only afterwards.
+        error = call.excinfo or raised
+        self.error = (error.exconly(), stack_of_crash(item, error)) if error else None
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         if self.running is not None:
             self.record(report)
@@ -111,17 +129,21 @@ class Recorder:
 
     def record(self, report: Any) -> None:
         is_subtest = hasattr(report, "context")
+        (message, crash), self.error = self.error or (None, None), None
         if hasattr(report, "wasxfail"):
             outcome, detail = "skipped", f"xfail {report.wasxfail}".strip()
         elif report.failed:
             outcome, detail = "failed", reason(report)
+        elif report.passed and message:
+            # Another plug-in has rewritten the report.
+            outcome, detail = "failed", message
         elif report.skipped and not is_subtest:
             outcome, detail = "skipped", reason(report)
         elif report.passed and report.when == "call" and not is_subtest:
             outcome, detail = "passed", None
         else:
             return
-        log(self.name, "test", outcome=outcome, detail=detail, **(self.running or {}))
+        log(self.name, "test", outcome=outcome, detail=detail, crash=crash, **(self.running or {}))
 
 
 @pytest.hookimpl(hookwrapper=True)

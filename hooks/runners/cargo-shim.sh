@@ -64,7 +64,8 @@ if [ -f "$home/only/cargo-targets" ] && [ $targets != chosen ]; then
     cargo_with "--no-run $narrow" "$@" >"$run/output" 2>&1
     grep -Eq 'no (library|test|bin) target' "$run/output" && narrow=
 fi
-[ -f "$home/only/cargo-names" ] && case $* in *fail-fast* | *--max-fail*) ;; *) narrow="$narrow --no-fail-fast" ;; esac
+# One failing test binary must not keep the results of the others from being known.
+case $* in *fail-fast* | *--max-fail*) ;; *) narrow="$narrow --no-fail-fast" ;; esac
 
 cargo_with "$narrow" "$@"
 status=$?

@@ -53,6 +53,16 @@ function onNodeTestEvent(listener) {
   Object.defineProperty(readable, 'emit', { value: emit, writable: true, configurable: true });
 }
 
+/**
+ * Describes a failure. An error that an assertion did not expect counts as the crash that it is.
+ * @param {string} message @param {string} stack
+ */
+function describeFailure(message, stack) {
+  const unexpected = /(?:Actual|Error) message:[^"\n]*"(.*)"/.exec(message);
+  const isCrash = unexpected || /^(?!Assert)\w*Error\b(?!: (\W|\d+m)*(expect|assert))/.test(stack);
+  return { detail: unexpected?.[1] ?? message, crash: isCrash && !/\bAssertionError\b/.test(stack) ? stack : undefined };
+}
+
 /** @param {string} file */
 const toPath = (file) => (file.startsWith('file:') ? url.fileURLToPath(file) : path.resolve(file));
 
@@ -86,7 +96,8 @@ function watchNode() {
     if (type !== 'test:pass' && type !== 'test:fail') return;
 
     const error = data.details?.error;
-    const failure = String(error?.cause?.message ?? error?.message ?? '');
+    const cause = error?.cause?.operator?.startsWith('doesNot') && error.cause.actual?.stack ? error.cause.actual : error?.cause;
+    const failure = String(cause?.message ?? error?.message ?? '');
     if (isFile && type === 'test:fail') log('node', 'broken', { file, detail: errors.get(file) ?? failure });
     if (isFile || startsFiles) return;
 
@@ -101,7 +112,8 @@ function watchNode() {
       line: linesAreTrue ? data.line : undefined,
       path: [...titles.slice(0, data.nesting), data.name],
       outcome,
-      detail: excuse ? (typeof data[excuse] === 'string' && data[excuse]) || excuse : failure,
+      ...describeFailure(failure, String(cause?.stack)),
+      ...(excuse && { detail: (typeof data[excuse] === 'string' && data[excuse]) || excuse }),
     });
   });
 }
@@ -114,13 +126,14 @@ function logJestFile(file, result) {
     log('jest', 'broken', { file, detail });
   }
   for (const test of result.testResults ?? []) {
+    const failure = test.failureMessages?.[0];
     const ran = test.status === 'failed' || (test.status === 'passed' && !test.failing);
     log('jest', 'test', {
       file,
       line: test.location?.line,
       path: [...test.ancestorTitles, test.title],
       outcome: ran ? test.status : 'skipped',
-      detail: test.failureMessages?.[0] ?? (test.status === 'todo' ? 'todo' : undefined),
+      ...(failure ? describeFailure(failure, failure) : { detail: test.status === 'todo' ? 'todo' : undefined }),
     });
   }
 }
@@ -157,8 +170,10 @@ function watchJest() {
 /** @param {string} file @param {any} task @param {string[]} titles */
 function logVitestTask(file, task, titles) {
   const state = task.result?.state;
-  const detail = task.result?.errors?.[0]?.message ?? task.result?.note ?? (task.mode === 'todo' ? 'todo' : undefined);
-  const fields = { file, line: task.location?.line, path: titles, detail };
+  const error = task.result?.errors?.[0];
+  const note = { detail: task.result?.note ?? (task.mode === 'todo' ? 'todo' : undefined) };
+  const failure = error && describeFailure(String(error.message), `${error.name}: ${error.message}\n${error.stack}`);
+  const fields = { file, line: task.location?.line, path: titles, ...(failure ?? note) };
   if (!task.tasks) {
     const outcome = state === 'fail' ? 'failed' : state === 'pass' && !task.fails ? 'passed' : 'skipped';
     log('vitest', 'test', { ...fields, outcome });

@@ -51,7 +51,7 @@ choice! {
 }
 
 choice! {
-    /// What happens when a criterion's tests are not seen to fail without the work.
+    /// What happens when a criterion's tests are not seen to fail where they should.
     BaselineMode { Off = "off", Warn = "warn", Require = "require" }
 }
 
@@ -84,6 +84,7 @@ choice! {
         SkillAudit = "skill-audit",
         EvidenceFloor = "evidence-floor",
         Baseline = "baseline",
+        WrongAnswer = "wrong-answer",
         SpecReview = "spec-review",
         UiSpecReview = "ui-spec-review",
         Flow = "flow",

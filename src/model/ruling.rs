@@ -53,6 +53,9 @@ pub struct Problem {
     /// Whether a fact that has not been gathered yet may still clear the problem.
     #[serde(skip)]
     pub provisional: bool,
+    /// A way to be rid of the problem without doing the work. It is added to the remedy, unless an agent asks.
+    #[serde(skip)]
+    pub way_around: Option<String>,
 }
 
 /// The flag with which a problem was bypassed, and the reason that was given.
@@ -73,6 +76,7 @@ impl Problem {
             line: None,
             waiver: None,
             provisional: false,
+            way_around: None,
         }
     }
 
@@ -86,6 +90,10 @@ impl Problem {
 
     pub fn showing(self, detail: String) -> Self {
         Self { detail: Some(detail).filter(|detail| !detail.is_empty()), ..self }
+    }
+
+    pub fn or_else(self, way_around: impl Into<String>) -> Self {
+        Self { way_around: Some(way_around.into()), ..self }
     }
 
     pub fn provisional(self, provisional: bool) -> Self {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::base::hash::sha256;
 use crate::base::ids::{AcId, SliceId};
+use crate::base::pattern::pattern;
 use crate::model::policy::CoverageScheme;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
-use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, TestOutcome};
+use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, StackFrame, TestOutcome};
 use crate::proof::sources::Sources;
 use crate::proof::table_rows;
 
@@ -43,6 +44,8 @@ pub struct StrayToken {
     /// The reason, as a phrase that follows the file and line in a message.
     pub why: String,
     pub remedy: String,
+    /// Whether it may still turn up in the name of a test as the runner reports it, which one in a comment cannot.
+    pub may_name_a_test: bool,
 }
 
 /// A test that is linked to a criterion, with its outcome in the latest run.
@@ -54,12 +57,31 @@ pub struct LinkedTest {
     /// The result whose name holds the token, where the source shows no link.
     pub named: Option<ReportedTest>,
     pub outcome: TestOutcome,
+    /// Whether it has no assertion, and counts because the product crashes under it without the work.
+    pub shows_a_crash_is_gone: bool,
 }
 
 impl Links {
-    /// The tests that assert and are not skipped.
+    /// The tests that stand as evidence.
     pub fn counting(&self) -> impl Iterator<Item = &LinkedTest> {
-        self.tests.iter().filter(|linked| linked.test.counts())
+        self.tests.iter().filter(|linked| linked.counts())
+    }
+
+    /// The tests that only call code, where no test counts. They can still show that a crash is gone.
+    pub fn only_calling(&self) -> impl Iterator<Item = &LinkedTest> {
+        let has_none = self.counting().next().is_none();
+        self.tests
+            .iter()
+            .filter(move |linked| has_none && linked.test.skipped.is_none() && linked.calls_code())
+    }
+
+    /// Lets the tests of [`Self::only_calling`] count, once they are known to show that a crash is gone.
+    pub fn count_tests_that_only_call(&mut self) {
+        if self.counting().next().is_none() {
+            for linked in &mut self.tests {
+                linked.shows_a_crash_is_gone = linked.calls_code();
+            }
+        }
     }
 
     pub fn is_mentioned(&self) -> bool {
@@ -75,6 +97,29 @@ impl Links {
 }
 
 impl LinkedTest {
+    pub fn new(test: TestCase, scan: Option<Arc<FileScan>>) -> Self {
+        Self { test, scan, named: None, outcome: TestOutcome::Unknown, shows_a_crash_is_gone: false }
+    }
+
+    pub fn counts(&self) -> bool {
+        self.test.counts() || self.shows_a_crash_is_gone && self.test.skipped.is_none()
+    }
+
+    /// Returns its source, which is empty for a test that is known only from a runner's report.
+    pub fn source(&self) -> &str {
+        self.scan.as_ref().map_or("", |scan| scan.source_of(&self.test))
+    }
+
+    /// Whether it calls something other than an assertion or its runner.
+    fn calls_code(&self) -> bool {
+        let title = self.test.title.to_string();
+        let calls = pattern!(r"([\w.]+)\(").captures_iter(self.source()).map(|call| call.extract::<1>().1[0]);
+        calls.into_iter().any(|call| {
+            !link::is_named_like_assertion(call)
+                && !["it", "test", "function", "func", "t.Run", &title].contains(&call)
+        })
+    }
+
     pub fn line(&self) -> Option<usize> {
         Some(self.test.start_line).filter(|line| *line > 0)
     }
@@ -96,6 +141,31 @@ impl LinkedTest {
     /// Each test of its file, as if it were linked too.
     pub fn with_siblings(&self) -> impl Iterator<Item = Self> {
         self.siblings().iter().map(|test| Self { test: test.clone(), ..self.clone() })
+    }
+
+    /// Returns the project's part of the stack, if the test crashed in a run and failed no assertion.
+    pub fn crash_in<'r>(&'r self, results: &'r RunResults) -> Option<&'r [StackFrame]> {
+        let is_meant =
+            |result: &&ReportedTest| self.named.as_ref().is_none_or(|named| named.path == result.path);
+        let rows = results.rows(&self.test, self.siblings());
+        let mut failed =
+            rows.into_iter().filter(is_meant).filter(|row| row.outcome == ReportedStatus::Failed);
+        if failed.any(|row| row.crash.is_none() && row.detail.is_some()) {
+            return None;
+        }
+        let mut crashes = results
+            .tests
+            .iter()
+            .filter(|result| result.crash.is_some() && result.outcome == ReportedStatus::Failed);
+        crashes.find(|result| self.accounts_for(results, result))?.crash.as_deref()
+    }
+
+    /// Whether a result is this test's own, or one of its subtests'.
+    pub fn accounts_for(&self, results: &RunResults, result: &ReportedTest) -> bool {
+        match &self.named {
+            Some(named) => (&named.file, &named.path) == (&result.file, &result.path),
+            None => results.accounts_for(&self.test, self.siblings(), result),
+        }
     }
 
     /// The test's outcome in a run. A test that is linked through one row of a table gets that row's
@@ -171,12 +241,7 @@ impl LinkSearch<'_> {
                 }
                 for test in occurrence.tests.iter().filter_map(|index| scan.tests.get(*index)) {
                     if !links.tests.iter().any(|linked| linked.test == *test) {
-                        links.tests.push(LinkedTest {
-                            test: test.clone(),
-                            scan: Some(Arc::clone(scan)),
-                            named: None,
-                            outcome: TestOutcome::Unknown,
-                        });
+                        links.tests.push(LinkedTest::new(test.clone(), Some(Arc::clone(scan))));
                     }
                 }
             }
@@ -193,10 +258,7 @@ impl LinkSearch<'_> {
                 .filter(|(_, token)| Self::accepts(self.slice, self.scheme, *token))
             {
                 let Some(links) = all.get_mut(&token.criterion) else { continue };
-                let is_known = |linked: &LinkedTest| match &linked.named {
-                    Some(named) => (&named.file, &named.path) == (&result.file, &result.path),
-                    None => results.accounts_for(&linked.test, linked.siblings(), result),
-                };
+                let is_known = |linked: &LinkedTest| linked.accounts_for(results, result);
                 let in_reach =
                     token.slice.is_some() || result.file.as_deref().is_some_and(|file| self.may_link(file));
                 if !in_reach {
@@ -271,9 +333,9 @@ fn linked_by_name(results: &RunResults, result: &ReportedTest, scan: Option<Arc<
         let owners = scan.tests.iter().filter(|test| results.accounts_for(test, &scan.tests, result));
         owners.max_by_key(|test| test.suites.len()).cloned()
     });
-    let (named, outcome) = (Some(result.clone()), TestOutcome::Unknown);
+    let named = Some(result.clone());
     if let Some(test) = owner {
-        return LinkedTest { test, scan, named, outcome };
+        return LinkedTest { named, ..LinkedTest::new(test, scan) };
     }
     let mut titles: Vec<_> = result.path.iter().cloned().map(Title::Fixed).collect();
     let line = result.line.unwrap_or(0);
@@ -288,7 +350,7 @@ fn linked_by_name(results: &RunResults, result: &ReportedTest, scan: Option<Arc<
         asserts: true,
         skipped: None,
     };
-    LinkedTest { test, scan: None, named, outcome }
+    LinkedTest { named, ..LinkedTest::new(test, None) }
 }
 
 /// Explains why a token links no test.
@@ -309,5 +371,12 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
             "move it into a live test's title or body, or into the comment directly above one",
         ),
     };
-    StrayToken { file: scan.file.clone(), line: occurrence.line, why, remedy: remedy.to_owned() }
+    let may_name_a_test = !pattern!(r"^(//|/\*|\* |#[^\[])").is_match(&occurrence.snippet);
+    StrayToken {
+        file: scan.file.clone(),
+        line: occurrence.line,
+        why,
+        remedy: remedy.to_owned(),
+        may_name_a_test,
+    }
 }

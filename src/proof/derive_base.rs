@@ -4,9 +4,11 @@
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::{files, limits};
+use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
 use crate::model::record::{Base, BaseSource, Proof, Record, stamp_in};
 use crate::model::state::{Blobs, OpenSlice};
+use crate::proof::other_branches;
 use crate::proof::work::{Snapshot, Work};
 use crate::storage::git::{FileChange, Objects, Oid, TreeEntry};
 
@@ -101,13 +103,20 @@ fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     let mut base = Base::at(objects, None, BaseSource::Opening)?;
     let mut without_own_commit = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
     if let Some(head) = head {
-        let (start, source) = starting_point(project, open, head)?;
+        let (mut start, mut source) = starting_point(project, open, head)?;
+        let mut branch = None;
+        if let Some((fork, name)) = other_branches::nearer_fork(project, open.opening.head, start, head)? {
+            (start, source, branch) = (Some(fork), BaseSource::OtherBranch, Some(name));
+        }
         let earlier = earlier_stamps(project, open, start, head)?;
         without_own_commit.extend(earlier.bundled);
         base = match earlier.commit {
             Some(previous) => merged_base(snapshot, open, previous, start, head)?,
-            None => Base::at(objects, start, source)?,
+            None => Base { branch, ..Base::at(objects, start, source)? },
         };
+    }
+    if project.repo.ignores(&project.in_repo(&open.slice.plan_path()))? {
+        without_own_commit.extend(settled_since(project, open, base.commit)?);
     }
     include_settled(snapshot, open, &without_own_commit, &mut base)?;
     Ok(base)
@@ -253,6 +262,24 @@ fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Res
             && let Some(stamp) = stamp_in(objects, new)?
             && stamp_in(objects, old)?.is_none()
         {
+            stamped.push((slice, stamp));
+        }
+    }
+    Ok(stamped)
+}
+
+/// Lists the slices that settled on this branch, on `base` or later. Where git ignores the plans, no commit shows them.
+fn settled_since(project: &Project, open: &OpenSlice, base: Option<Oid>) -> Result<Vec<(Slice, String)>> {
+    let (repo, mut stamped) = (&project.repo, Vec::new());
+    let branch = repo.branch()?;
+    for slice in project.slices()?.into_iter().filter(|slice| *slice != open.slice) {
+        let Some(stamp) = Frontmatter::read(&project.plan_text(&slice)?).record else { continue };
+        let Some(record) = project.store().record(&slice, stamp.parse()?)? else { continue };
+        let Some(work) = Proof::of(&record)?.and_then(|proof| proof.work) else { continue };
+        let is_later = |then: Oid| {
+            Ok::<_, Error>(repo.objects().has(then) && repo.merge_base(then, base.as_slice())? == base)
+        };
+        if work.branch == branch && work.base.commit.map_or(Ok(base.is_none()), is_later)? {
             stamped.push((slice, stamp));
         }
     }

@@ -3,21 +3,24 @@
 
 pub mod baseline;
 pub mod checks;
+pub mod code;
 mod command_files;
 pub mod coverage;
 pub mod derive_base;
 pub mod detect;
+pub mod flags;
 pub mod gates;
 pub mod link;
 mod near_miss;
+mod other_branches;
 pub mod project_gates;
 pub mod review;
-pub mod review_flags;
 pub mod run;
-mod runner_files;
+pub mod runner_files;
 pub mod runners;
 pub mod scratch;
 pub mod shell;
+pub mod sides;
 pub mod sources;
 mod table_rows;
 pub mod work;

@@ -29,7 +29,13 @@ impl LinkSearch<'_> {
                     .filter(|links| !links.is_mentioned() && links.near_misses.len() < MAX_NEAR_MISSES);
                 let line = text[..offset].matches('\n').count() + 1;
                 if let Some(links) = links {
-                    links.near_misses.push(StrayToken { file: file.to_owned(), line, why, remedy });
+                    links.near_misses.push(StrayToken {
+                        file: file.to_owned(),
+                        line,
+                        why,
+                        remedy,
+                        may_name_a_test: false,
+                    });
                 }
             }
         }

@@ -10,12 +10,16 @@ use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
 use crate::model::record::{RunLog, Runner};
 use crate::proof::link::TestCase;
-use crate::proof::runners::{Harness, ReportedStatus, RunResults};
+use crate::proof::runners::{Harness, ReportedStatus, ReportedTest, RunResults};
 
 /// A finished command: what a record keeps of it, and the result of each test that it ran.
 pub struct CommandRun {
     pub log: RunLog,
     pub results: RunResults,
+    /// The names of the failed tests that fail in the same way without the work.
+    pub existing_failures: Vec<String>,
+    /// Whether those are all that went wrong, and the config lets them through. The run then counts as a pass.
+    pub is_excused: bool,
 }
 
 /// The environment variables of a command.
@@ -53,13 +57,13 @@ impl<'a> RunEnv<'a> {
             took_ms: finished.took.as_millis() as u64,
             runners: results.runners.iter().map(|runner| Runner(runner.name().to_owned())).collect(),
         };
-        Ok(CommandRun { log, results })
+        Ok(CommandRun { log, results, existing_failures: Vec::new(), is_excused: false })
     }
 }
 
 impl CommandRun {
     pub fn exited_zero(&self) -> bool {
-        self.log.ending.passed()
+        self.log.ending.passed() || self.is_excused
     }
 
     /// Whether a runner started, but no test passed or failed.
@@ -68,14 +72,19 @@ impl CommandRun {
             && self.results.tests.iter().all(|test| test.outcome == ReportedStatus::Skipped)
     }
 
-    /// The tests that failed and did not pass on a retry.
+    /// The names of [`Self::failed_tests`].
     pub fn failures(&self) -> Vec<String> {
+        self.failed_tests().into_iter().map(ReportedTest::full_name).collect()
+    }
+
+    /// The tests that failed and did not pass on a retry.
+    pub fn failed_tests(&self) -> Vec<&ReportedTest> {
         let with = |outcome| self.results.tests.iter().filter(move |test| test.outcome == outcome);
         let passed: HashSet<_> =
             with(ReportedStatus::Passed).map(|test| (&test.file, test.line, &test.path)).collect();
         let lasting = with(ReportedStatus::Failed)
             .filter(|test| !passed.contains(&(&test.file, test.line, &test.path)));
-        lasting.map(|test| test.full_name()).collect()
+        lasting.collect()
     }
 
     /// Whether the run passed, and ran a test if it started a runner. A `check` must do both.
@@ -85,7 +94,7 @@ impl CommandRun {
 
     /// Whether the command exited non-zero, or hid a failed test behind an exit code of zero.
     pub fn failed(&self) -> bool {
-        !self.exited_zero() || !self.failures().is_empty()
+        !self.is_excused && (!self.exited_zero() || !self.failed_tests().is_empty())
     }
 
     pub fn tail(&self) -> String {

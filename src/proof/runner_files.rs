@@ -1,12 +1,18 @@
-//! Finds the changed files that decide which tests the test command runs.
+//! Finds the changed files that decide which tests run, and how their results are reported.
+
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::pattern::pattern;
+use crate::model::config::Config;
 use crate::model::ecosystem;
 use crate::proof::command_files;
+use crate::proof::sources::Sources;
 use crate::proof::work::Work;
+use crate::storage::git::FileChange;
 
 /// The first changed file that could keep a test from running while the test's own file is unchanged.
 pub fn steering<'w>(work: &'w Work) -> Option<&'w str> {
@@ -27,38 +33,117 @@ fn uses_task_file(command: &str, path: &str) -> bool {
         && path.rsplit_once('/').is_none_or(|(folder, _)| is_named(folder))
 }
 
-/// Describes changes to the files that decide what the test command runs. Manifests are left out, apart
-/// from the test scripts of `package.json`, because nearly every change to one is about something else.
-pub fn describe_changes(work: &Work) -> Result<Vec<String>> {
-    let Some(command) = work.snapshot.project.config.verification.command() else { return Ok(Vec::new()) };
-    let (objects, named) = (work.snapshot.objects(), files_named(command));
-    let mut messages = Vec::new();
-    for change in &work.changes {
-        let (path, name) = (&change.path, change.path.rsplit('/').next().unwrap_or_default());
-        if name == "package.json"
-            && let (Some(old), Some(new)) = (change.old, change.new)
-        {
-            let [old, new] = [test_scripts(&objects.text(old.id)?), test_scripts(&objects.text(new.id)?)];
-            if old != new {
-                messages.push(format!("the test scripts in {path} changed from {old} to {new}"));
-            }
-        } else if named.contains(path) || uses_task_file(command, path) || ecosystem::is_runner_setting(path)
-        {
-            messages.push(format!("{path}, which shapes what the test command runs, changed"));
-        }
-    }
-    Ok(messages)
+/// Whether a changed file is a script or a task file that the test command names.
+pub fn is_named_by_the_command(config: &Config, path: &str) -> bool {
+    config.verification.command().is_some_and(|command| {
+        files_named(command).iter().any(|file| file == path) || uses_task_file(command, path)
+    })
 }
 
-/// The scripts whose names contain `test`. A manifest that is not valid JSON gives none, because the
-/// package manager reports that better than we could.
-fn test_scripts(package: &str) -> Value {
+/// Whether a change alters the settings of a runner. The rest of a manifest is about something else.
+pub fn changes_settings(work: &Work, change: &FileChange) -> Result<bool> {
+    if !ecosystem::can_exclude_tests(&change.path) {
+        return Ok(false);
+    }
+    // Even an empty file of settings takes the place of those in a manifest.
+    let comes_or_goes = change.old.is_none() || change.new.is_none();
+    if comes_or_goes && ecosystem::is_runner_setting(&change.path) && !change.path.ends_with("conftest.py") {
+        return Ok(true);
+    }
+    Ok(settings_in(&change.path, &work.text_of(change.old)?)
+        != settings_in(&change.path, &work.text_of(change.new)?))
+}
+
+/// Returns the part of a file that sets up a test runner, as lines without their comments and indentation.
+pub fn settings_in(path: &str, text: &str) -> Vec<String> {
+    let is_content = |line: &&str| !line.is_empty() && !pattern!(r"^(#[^\[]|#$|//|;)").is_match(line);
+    let lines = text.lines().map(str::trim).filter(is_content);
+    match path.rsplit('/').next().unwrap_or_default() {
+        "package.json" => package_settings(text),
+        "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml" | "config.toml" => {
+            let (mut is_inside, mut kept) = (false, Vec::new());
+            for line in lines {
+                if pattern!(r#"^\[[\w.:"' \[\]-]+\]$"#).is_match(line) {
+                    is_inside = pattern!(r"pytest|^\[(profile\.test|testenv)\]").is_match(line);
+                } else if is_inside
+                    || pattern!(r"^(harness|test|autotests)\s*=\s*false|^runner\s*=").is_match(line)
+                {
+                    kept.push(line.to_owned());
+                }
+            }
+            kept
+        }
+        // Most changes to it add a fixture, which only the tests that ask for it meet.
+        "conftest.py" => {
+            let for_every_test = pattern!(
+                r"(?m)^(?:@.*autouse\s*=\s*True.*\n)+.*\n(?:[ \t].*\n|\r?\n)*|^(?:def pytest_|pytest_plugins|collect_ignore).*\n(?:[ \t)\]].*\n|\r?\n)*"
+            );
+            let text = format!("{text}\n");
+            let blocks = for_every_test.find_iter(&text).flat_map(|block| block.as_str().lines());
+            blocks.map(str::trim).filter(is_content).map(str::to_owned).collect()
+        }
+        _ if ecosystem::is_runner_setting(path) => lines.map(str::to_owned).collect(),
+        name if name.starts_with("vite.") => {
+            lines.skip_while(|line| !line.starts_with("test:")).map(str::to_owned).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A manifest that is not valid JSON has none, because the package manager reports that better than we could.
+fn package_settings(package: &str) -> Vec<String> {
     let package: Value = files::from_json(package).unwrap_or_default();
-    let scripts = package["scripts"].as_object().into_iter().flatten();
-    Value::Object(
-        scripts
-            .filter(|(name, _)| name.contains("test"))
-            .map(|(name, script)| (name.clone(), script.clone()))
-            .collect(),
-    )
+    let scripts =
+        package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| name.contains("test"));
+    let runners = package.as_object().into_iter().flatten();
+    let runners =
+        runners.filter(|(name, _)| ["jest", "mocha", "ava", "tap", "vitest"].contains(&name.as_str()));
+    scripts.chain(runners).map(|(name, value)| format!("{name}: {value}")).collect()
+}
+
+/// Returns the modules that the test command or a runner's settings load, each by its name without folder or extension.
+pub fn plug_ins(config: &Config, sources: &Sources) -> Result<BTreeSet<String>> {
+    let mut texts = Vec::from_iter(config.verification.command().map(str::to_owned));
+    for path in sources.files().filter(|path| ecosystem::can_exclude_tests(path)) {
+        texts.push(settings_in(path, &sources.read(path)?.unwrap_or_default()).join("\n"));
+    }
+    let loads = pattern!(
+        r#"(?i)(?:[\s"'](?:-p|-r|--require|--import|--test-reporter)[= ]|PYTEST_PLUGINS=)([\w./-]+)|(?:setup\w*|reporters|pytest_plugins|testEnvironment|testRunner|"require")["']?\s*[:=]\s*(\[[^\]]*|["'][^"']*)"#
+    );
+    let lists = texts
+        .iter()
+        .flat_map(|text| loads.captures_iter(text))
+        .filter_map(|found| found.get(1).or(found.get(2)));
+    let paths =
+        lists.flat_map(|list| pattern!(r"[\w./-]+").find_iter(list.as_str())).map(|path| path.as_str());
+    let names = paths.filter_map(|path| match path.rsplit('/').next()? {
+        name if ecosystem::is_source(name) => name.rsplit_once('.').map(|(stem, _)| stem),
+        // Python names a module with dots.
+        name if !path.contains('/') => name.rsplit('.').next(),
+        name => Some(name),
+    });
+    Ok(names.filter(|name| *name != "index").map(str::to_owned).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_part_of_a_file_that_sets_up_the_runner_counts() {
+        let toml = "[project]\nversion = '2'\n[tool.pytest.ini_options]\n# why\naddopts = '-p calm'\n[tool.ruff]\nx = 1\n";
+        assert_eq!(settings_in("a/pyproject.toml", toml), ["addopts = '-p calm'"]);
+        let package = r#"{"version": "2", "scripts": {"lint": "x", "test": "jest"}, "jest": {"bail": 1}}"#;
+        assert_eq!(settings_in("package.json", package), [r#"test: "jest""#, r#"jest: {"bail":1}"#]);
+        let conftest =
+            "@pytest.fixture\ndef a():\n    return 1\n\n@pytest.fixture(autouse=True)\ndef b():\n    patch()";
+        assert_eq!(
+            settings_in("conftest.py", conftest),
+            ["@pytest.fixture(autouse=True)", "def b():", "patch()"]
+        );
+        assert_eq!(
+            settings_in("Cargo.toml", "[package]\nname = 'a'\n[[test]]\nharness = false\n"),
+            ["harness = false"]
+        );
+    }
 }

@@ -5,7 +5,7 @@ use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::model::record::Base;
 use crate::model::state::Blobs;
-use crate::storage::git::{FileChange, Objects, Oid, ScratchIndex};
+use crate::storage::git::{FileChange, Objects, Oid, ScratchIndex, TreeEntry};
 
 /// The working tree at one moment.
 pub struct Snapshot<'a> {
@@ -93,6 +93,26 @@ impl<'a> Work<'a> {
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.changes.iter().map(|change| change.path.as_str())
+    }
+
+    /// Returns one side of a changed file as text, which is empty where there is no file.
+    pub fn text_of(&self, entry: Option<TreeEntry>) -> Result<String> {
+        entry
+            .filter(|entry| entry.is_file())
+            .map_or(Ok(String::new()), |entry| self.snapshot.objects().text(entry.id))
+    }
+
+    /// Returns the finished work with other texts for some of its files.
+    pub fn with_texts(&self, texts: impl IntoIterator<Item = (String, String)>) -> Result<Oid> {
+        let (snapshot, mut edits) = (&self.snapshot, Vec::new());
+        let mut writer = snapshot.objects().writer();
+        for (path, text) in texts {
+            let (path, new) = writer.file(snapshot.project.in_repo(&path), text)?;
+            // A script must stay executable.
+            let old = snapshot.objects().lookup(snapshot.whole, &path)?.filter(|old| old.is_file());
+            edits.push((path, new.map(|new| old.map_or(new, |old| old.holding(new.id)))));
+        }
+        writer.tree(snapshot.whole, edits)
     }
 
     pub fn blobs(&self) -> Blobs {

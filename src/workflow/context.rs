@@ -114,8 +114,12 @@ impl Context<'_> {
     }
 
     pub fn policy(&self, project: &Project, plan: &Plan, progress: &TaskProgress) -> Result<Policy> {
-        let attended = self.approver(project)? == Approver::Person;
-        Ok(Policy { attended, ..Policy::new(&project.config, plan, progress) })
+        let approver = self.approver(project)?;
+        Ok(Policy {
+            attended: approver == Approver::Person,
+            is_for_an_agent: approver == Approver::Agent,
+            ..Policy::new(&project.config, plan, progress)
+        })
     }
 
     /// Returns who is approving, or fails if `approval.human` reserves the step for a person and none is

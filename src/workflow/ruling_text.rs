@@ -1,6 +1,7 @@
 //! Renders gate rulings as text, in the same way for every command.
 
-use crate::base::report::{Text, Tone};
+use crate::base::report::{Text, Tone, one_line, short_list};
+use crate::model::record::{Baseline, ReviewFlag, WrongAnswer, WrongAnswerFinding};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
 
 /// Shows each gate that refused, with all its problems and how to get past them.
@@ -50,5 +51,37 @@ pub fn problems<'a>(out: &mut Text, problems: impl Iterator<Item = &'a Problem>)
         if problems.peek().is_none_or(|next| next.remedy != problem.remedy) {
             out.line(format!("    fix: {}", problem.remedy));
         }
+    }
+}
+
+/// Shows what a person should look at.
+pub fn flags<'a>(out: &mut Text, flags: impl IntoIterator<Item = &'a ReviewFlag>) {
+    for flag in flags {
+        out.line(format!("  review: {}", one_line(&flag.message)));
+        if let Some(detail) = &flag.detail {
+            out.quote(detail);
+        }
+    }
+}
+
+/// Shows, below a criterion, what its tests did without the work and against wrong answers, unless a flag says it.
+pub fn proof(
+    out: &mut Text,
+    baseline: Option<&Baseline>,
+    wrong_answer: Option<&WrongAnswer>,
+    flags: &[ReviewFlag],
+) {
+    let wrong_answer = wrong_answer.filter(|answer| answer.finding != WrongAnswerFinding::NotApplicable);
+    for line in baseline.map(ToString::to_string).into_iter().chain(wrong_answer.map(ToString::to_string)) {
+        if !flags.iter().any(|flag| flag.message.ends_with(&line)) {
+            out.toned(Tone::Faint, format!("        {}", one_line(&line)));
+        }
+    }
+}
+
+/// Names the changed functions that could answer wrongly without any linked test noticing.
+pub fn unpinned<'a>(out: &mut Text, wrong_answers: impl IntoIterator<Item = &'a WrongAnswer>) {
+    if let Some(answer) = wrong_answers.into_iter().find(|answer| !answer.unpinned.is_empty()) {
+        out.line(format!("  No linked test pins the answer of {}.", short_list(&answer.unpinned)));
     }
 }

@@ -8,7 +8,7 @@ use crate::model::flow;
 use crate::model::plan::{Frontmatter, Plan, PlanValidation};
 use crate::model::project::Project;
 use crate::model::state::{Loop, LoopEvent, LoopState, LoopStep, OpenSlice, SliceStart};
-use crate::proof::review_flags;
+use crate::proof::flags;
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
 use crate::team::numbers::ClaimRequest;
@@ -70,7 +70,7 @@ pub fn open(project: &Project, slice: &Slice) -> Result<OpenSlice> {
     let (branch, head) = (project.repo.branch()?, project.repo.read_ref("HEAD")?);
     Ok(OpenSlice::new(
         slice.clone(),
-        SliceStart { branch, head, settings: review_flags::settings(&project.config)?, flow: None },
+        SliceStart { branch, head, settings: flags::settings(&project.config)?, flow: None },
         Vec::new(),
     ))
 }

@@ -274,7 +274,7 @@ fn a_check_faces_the_baseline_like_a_test() {
     shop.write("src/report.sh", ":");
     finds(&shop, "", &["proven", "passes-on-base", "passes-on-base", "proven-weakly"]);
     shop.ok("settle run --allow-unproven AC-2:trivial AC-3:old")
-        .says("AC-1  PASS  executed, its check exited 0");
+        .says("AC-1  REVIEW  executed, its check exited 0");
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn the_rules_are_the_base_branchs() {
     let failure =
         shop.commit("Nothing").exits(1, CHECK).says("baseline is sealed, and the record bypasses it");
     failure.says("weakens the config: gates.sealed").says("weakens the config: verification.exemptPaths");
-    shop.ok(&format!("{CHECK} --config-from head")).says("bypass: baseline").says("obvious");
+    shop.ok(&format!("{CHECK} --config-from head")).says("review: baseline bypassed").says("obvious");
 }
 
 #[test]

@@ -125,6 +125,7 @@ fn settle_without(gate: &str, shop: &Sandbox) {
         | "security-audit"
         | "skill-audit"
         | "baseline"
+        | "wrong-answer"
         | "flow" => {
             shop.built();
         }
@@ -328,10 +329,7 @@ fn a_setting_hides_no_landed_test_from_the_settle() {
     start.set("verification.testCommand", "sh tests/run").exits(1, "settle run").says("test_cap");
     start.write("tests/run", &runner).sh("rm run-tests.sh");
     start.ok("settle run").says("the pull-request check runs the base's, `sh run-tests.sh`");
-    start
-        .commit("Move the runner")
-        .exits(1, CHECK)
-        .says("`--config-from head` runs the one that the change sets");
+    start.commit("Move the runner").exits(1, CHECK).says("run the check with `--config-from head`");
     start.ok(&format!("{CHECK} --config-from head"));
 }
 

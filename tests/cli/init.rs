@@ -49,7 +49,10 @@ fn the_flags_shape_the_config() {
     project.exits(2, "init --preset huge").says("solo, team, production");
     let flags = "--preset production --gate-profile strict --verifier-provider local";
     let config = project.json(&format!("init {flags}"))["config"].clone();
-    assert_eq!(config["gates"]["sealed"], json!(["test-coverage", "build-test-must-pass"]));
+    assert_eq!(
+        config["gates"]["sealed"],
+        json!(["test-coverage", "build-test-must-pass", "baseline", "wrong-answer"])
+    );
     assert_eq!([&config["profile"], &config["verifier"]["provider"]], ["strict", "local"]);
 }
 

@@ -53,4 +53,6 @@ mod sync;
 mod tasks;
 mod tickets;
 mod transcripts;
+mod verdict;
 mod worktrees;
+mod wrong_answers;

@@ -4,7 +4,7 @@ use crate::baseline::{claim, finds};
 use crate::support::*;
 
 /// A project that was given a bare `init`, on a branch of its own.
-fn adopted(files: &[(&str, &str)]) -> Sandbox {
+pub fn adopted(files: &[(&str, &str)]) -> Sandbox {
     let repo = Sandbox::new();
     for (path, text) in files {
         repo.write(path, text);
@@ -22,14 +22,16 @@ fn adopt(repo: Sandbox) -> Sandbox {
 /// That the new function is missing from the base must not prove the other two.
 #[track_caller]
 fn tells_the_three_apart(repo: &Sandbox) {
-    finds(repo, "", &["proven", "proven-weakly", "passes-on-base"]);
+    let report = finds(repo, "", &["proven", "proven", "passes-on-base"]);
+    assert_eq!(each(&report["criteria"], "id"), ["AC-1", "AC-2", "AC-3"]);
+    assert_eq!(report["criteria"][1]["wrongAnswer"]["finding"], "noticed", "{report:#}");
 }
 
 #[track_caller]
 fn settles_once_the_third_preserves(repo: &Sandbox, runner: &str) {
     repo.replace(PLAN, "\n## Tasks", "- proof: preserves\n\n## Tasks")
         .ok("draft approve --reason 'old behaviour'");
-    repo.ok("settle run").says("proven: without").says("weakly proven:").says("preserved:");
+    repo.ok("settle run").says("proven: without").says("a wrong answer is noticed:").says("preserved:");
     assert_eq!(repo.record("PROOF.json")["suite"]["runners"][0], runner);
 }
 
@@ -42,7 +44,7 @@ fn a_stale_report_is_not_read_and_an_exit_code_alone_is_called_that() {
         .says("only the suite's exit code is known");
     shop.set("gates.evidenceFloor", "assertion");
     shop.exits(1, "settle run").says("not checked").says("verification.testReports");
-    shop.set("verification.baseline", "warn").ok("settle run").says("AC-1  PASS  assertion");
+    shop.set("verification.baseline", "warn").ok("settle run").says("AC-1  REVIEW  assertion");
     assert_eq!(shop.record("PROOF.json")["criteria"][0]["tests"][0]["result"], "unknown");
 }
 
@@ -235,7 +237,7 @@ def test_filed():  # 01-01/AC-4
     assert shop.off(50) == int(open('half.txt').read())
 ";
     let repo = adopted(&[("shop.py", PYTHON_BEFORE)]);
-    claim(&repo, "01-cap", &[""; 4]);
+    claim(repo.set("verification.wrongAnswers", "off"), "01-cap", &[""; 4]);
     repo.write("shop.py", PYTHON_AFTER).write("half.txt", "50").write("test_shop.py", tests);
     finds(&repo, "", &["proven", "passes-on-base", "proven-weakly", "proven-weakly"]);
 }
@@ -255,7 +257,7 @@ def test_leans():  # 01-01/AC-4
     let repo = adopted(&[("shop.py", PYTHON_BEFORE)]);
     claim(&repo, "01-cap", &[""; 4]);
     repo.write("shop.py", PYTHON_AFTER).write("test_shop.py", PYTHON_TESTS).write("test_leaning.py", leaning);
-    finds(&repo, "", &["proven", "proven-weakly", "passes-on-base", "proven"]);
+    finds(&repo, "", &["proven", "proven", "passes-on-base", "proven"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub struct HostOffer {
 /// The outcome of the offer to wire a host.
 #[derive(Serialize)]
 pub struct HostOfferResult {
-    wired: bool,
+    pub wired: bool,
     /// Whether the user was asked.
     offered: bool,
     #[serde(flatten)]

@@ -93,7 +93,7 @@ fn check_contents(project: &Project) -> Result<DoctorFinding> {
     unreadable.extend(store.unsound_fetched()?);
     Ok(DoctorFinding::warning(
         "the store holds files that cannot be read",
-        format!("`git log {REF} -- PATH` shows who wrote one; a later git cadence may read it"),
+        format!("`git log {REF} --glob=refs/cadence-remotes -- PATH` shows who wrote one; a later git cadence may read it"),
     )
     .if_any(unreadable, format!("the store is sound, with {}", count(records.len(), "record"))))
 }

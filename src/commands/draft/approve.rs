@@ -17,14 +17,14 @@ use crate::model::config::GateMoment;
 use crate::model::flow::Flow;
 use crate::model::plan::{Frontmatter, Plan, PlanSeverity, PlanStatus, PlanValidation, ProofKind};
 use crate::model::policy::Gate;
-use crate::model::project::Project;
+use crate::model::project::{DIR, Project};
 use crate::model::record::{changed_criteria, is_settled_by_import, plan_diff};
 use crate::model::review::{ReviewKind, ReviewRound};
 use crate::model::ruling::{GateStatus, GateVerdict, Problem, Ruling, any_refuses};
 use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSlice};
 use crate::model::{flow, plan};
 use crate::proof::checks::CheckState;
-use crate::proof::gates::Policy;
+use crate::proof::gates::{Policy, Waivers};
 use crate::proof::project_gates::GateEnv;
 use crate::proof::review::ReviewSubject;
 use crate::proof::run::RunEnv;
@@ -79,6 +79,23 @@ struct InitialCheckRun {
     state: CheckState,
     #[serde(skip)]
     must_fail_first: bool,
+    #[serde(skip)]
+    runs_tests: bool,
+}
+
+impl InitialCheckRun {
+    /// Under `proof: preserves` a check need never fail, so only a test in it can make it say anything.
+    fn problem(&self, slice: &Slice) -> Option<Problem> {
+        if self.must_fail_first || self.runs_tests || self.state != CheckState::AlreadyPassing {
+            return None;
+        }
+        let message = format!(
+            "its check `{}` passes already and runs no test, so under `proof: preserves` it proves nothing",
+            self.command
+        );
+        let remedy = "link a test of the behaviour that must stay, or take `proof: preserves` out and use a check that fails until the work is done";
+        Some(Problem::of(self.id, message, remedy).at(&slice.plan_path(), None))
+    }
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
@@ -94,7 +111,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     let flow = flow_of(&project, open, plan)?;
     let before = open
         .and_then(|open| open.steps.iter().rev().find_map(LoopStep::approved_plan))
-        .filter(|before| *before != content);
+        .filter(|before| !plan::says_the_same(before, &content));
     let diff = before.map(|before| plan_diff(before, &content));
     cx.console.tell(|out| out.aside(|out| preview(out, plan, diff.as_deref())));
     let moved = before.map(|before| changed_criteria(before, &content)).unwrap_or_default();
@@ -105,13 +122,23 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
 
     let policy = cx.policy(&project, plan, &open.map(OpenSlice::progress).unwrap_or_default())?;
     let mut session = ReviewSession::new(cx, &project, open.map(OpenSlice::rounds).unwrap_or_default());
-    let gates = run_gates(&mut session, &args, (&slice, open), &policy, &ReviewSubject::new(&text, plan))?;
-    let ok = !any_refuses(&gates);
+    let mut gates =
+        run_gates(&mut session, &args, (&slice, open), &policy, &ReviewSubject::new(&text, plan))?;
     let (mut check_runs, mut anomalies) =
         (Vec::new(), Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
+    if !any_refuses(&gates) {
+        check_runs = try_checks(cx, &project, plan)?;
+        // A plan that declares no code, as the one of `init --demo` does, claims nothing about any.
+        let declares_code = plan.tasks.iter().flat_map(|task| &task.files).any(|file| !file.starts_with(DIR));
+        let problems = check_runs.iter().filter_map(|run| run.problem(&slice));
+        let verdict = if declares_code { GateVerdict::unless(problems) } else { GateVerdict::Pass };
+        gates.extend(
+            Some(policy.rule(Gate::CoherenceCheck, verdict, &Waivers::default())).filter(Ruling::refuses),
+        );
+    }
+    let ok = !any_refuses(&gates);
     if ok {
         checks::trust(&project, plan)?;
-        check_runs = try_checks(cx, &project, plan)?;
         let warned = checked
             .shown(PlanSeverity::Warning)
             .map(|line| Anomaly::new(AnomalyKind::CoherenceWarn, line, json!({"source": "draft.approve"})));
@@ -261,10 +288,13 @@ fn try_checks(cx: &Context, project: &Project, plan: &Plan) -> Result<Vec<Initia
     let declared = gates::declared_files(plan)?;
     let check_runs = checks::commands(plan).map(|(id, command)| {
         let _working = cx.console.working(&format!("Trying the check of {id}"));
-        let state = CheckState::of(&env, command, &env.run(command, None)?, &declared);
+        let run = env.run(command, None)?;
+        let state = CheckState::of(&env, command, &run, &declared);
+        let runs_tests = !run.results.tests.is_empty()
+            || project.config.verification.command().is_some_and(|tests| command.starts_with(tests));
         let must_fail_first =
             plan.criteria.iter().any(|each| each.id == id && each.proof == ProofKind::Changes);
-        Ok(InitialCheckRun { id, command: command.to_owned(), state, must_fail_first })
+        Ok(InitialCheckRun { id, command: command.to_owned(), state, must_fail_first, runs_tests })
     });
     check_runs.collect()
 }
@@ -296,7 +326,7 @@ fn save(
     let was_confirmed = open.approval().is_some_and(|(step, _)| is_confirmed(step.gates()));
     let adds_something = match &approval {
         LoopEvent::Approved { plan, approver, gates, .. } => {
-            open.approved_plan() != Some(plan)
+            !open.approved_plan().is_some_and(|approved| plan::says_the_same(approved, plan))
                 || *approver == Some(Approver::Person) && open.approver() != *approver
                 || is_confirmed(gates) && !was_confirmed
         }

@@ -52,7 +52,7 @@ pub fn adopt(
             project.write(&path, &text)?;
             notices.push(format!("{path} was not in this working tree, and is written from the handoff"));
         }
-        Some(ours) if plan::content(&ours) != plan::content(&text) => {
+        Some(ours) if !plan::says_the_same(&ours, &text) => {
             notices.push(format!("{path} differs from the plan that was handed off, and stays as it is"));
         }
         Some(_) => {}

@@ -136,7 +136,7 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
         let carried = here.active.as_ref().map(|ActiveSlice { open, text }| {
             // An approval is bound to the plan's exact text, so an approved plan is not redacted. `sync`
             // scans it for secrets before publishing it.
-            let plan = if open.approved_plan().is_some_and(|approved| approved == plan::content(text)) {
+            let plan = if open.approved_plan().is_some_and(|approved| plan::says_the_same(approved, text)) {
                 text.clone()
             } else {
                 revision.redacted(text)

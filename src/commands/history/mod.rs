@@ -12,6 +12,7 @@ use crate::base::files;
 use crate::base::report::{Text, Tone, abridged, one_line};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
+use crate::model::record::Verdict;
 use crate::model::state::Loop;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
@@ -60,7 +61,7 @@ fn head(project: &Project) -> Result<Option<Oid>> {
 
 fn write_criterion(out: &mut Text, criterion: &CriterionAccount) {
     let evidence = criterion.evidence.map(|level| format!(", {level}")).unwrap_or_default();
-    let tone = criterion.pass.map_or(Tone::Plain, |pass| if pass { Tone::Good } else { Tone::Bad });
+    let tone = criterion.pass.map_or(Tone::Plain, |pass| Verdict::of(!pass, criterion.is_flagged).tone());
     out.toned(
         tone,
         one_line(&format!("{} {} ({}{evidence})", criterion.id, criterion.name, criterion.verdict())),
@@ -69,6 +70,7 @@ fn write_criterion(out: &mut Text, criterion: &CriterionAccount) {
     let tests = criterion.tests.iter().map(|test| format!("test: {test}"));
     let check = criterion.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
     let baseline = criterion.baseline.iter().map(|baseline| format!("on the base, {baseline}"));
+    let baseline = baseline.chain(criterion.wrong_answer.iter().map(ToString::to_string));
     let note = criterion.note.iter().map(|note| format!("note: {note}"));
     for line in clauses.chain(tests).chain(check).chain(baseline).chain(note) {
         out.line(format!("    {}", one_line(&line)));

@@ -176,6 +176,12 @@ impl Report for InitReport {
         if let Some(setup) = &self.setup
             && !self.dry_run
         {
+            if self.host_wire.as_ref().is_some_and(|host| host.wired) && setup.provider.is_none() {
+                out.line(
+                    "Your agent's model can review each flagged change, for what no check can see: run `git cadence config set \
+                     verifier.provider host-cli` and `git cadence config set verifier.when review`.",
+                );
+            }
             out.line("`git cadence agent-prompt` prints a prompt that has your agent write the first plan.");
             out.next(setup.next());
         }

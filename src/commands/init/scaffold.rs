@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Text, list};
 use crate::model::config;
-use crate::model::config::{Config, FIND_A_COMMAND};
+use crate::model::config::{Config, ExistingFailures, FIND_A_COMMAND, VerifyWhen};
 use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider};
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
@@ -71,7 +71,7 @@ pub struct ProjectScaffold {
     #[serde(skip)]
     demo: Option<Slice>,
     /// The provider for deep-verify, if the user chose one.
-    provider: Option<Provider>,
+    pub(super) provider: Option<Provider>,
     warnings: Vec<String>,
 }
 
@@ -172,6 +172,7 @@ fn config_file(
         Some(Preset::Production) => Some("strict"),
         _ => None,
     };
+    let proof = if detected.is_exit_code_only() { BaselineMode::Warn } else { BaselineMode::Require };
     let production = preset == Some(Preset::Production);
     let key: String = project
         .prefix
@@ -188,17 +189,19 @@ fn config_file(
         "project": key,
         "profile": profile,
         "loopEnforcement": enforcement,
-        "gates": {"evidenceFloor": floor, "sealed": production.then_some([Gate::TestCoverage, Gate::BuildTestMustPass])},
+        "gates": {"evidenceFloor": floor, "sealed": production.then_some([Gate::TestCoverage, Gate::BuildTestMustPass, Gate::Baseline, Gate::WrongAnswer])},
         "verification": {
             "testCommand": detected.test_command,
             "testGlobs": detected.test_globs,
             "testReports": Some(&detected.test_reports).filter(|reports| !reports.is_empty()),
             "coverageScheme": "phase-qualified",
-            "baseline": if detected.is_exit_code_only() { BaselineMode::Warn } else { BaselineMode::Require },
+            "baseline": proof,
+            "wrongAnswers": proof,
+            "existingFailures": ExistingFailures::Flag,
         },
         "phaseGuard": branch.map(|branch| json!({"integrationRef": branch})),
         "hooks": production.then(|| json!({"preToolUseBuildGate": true})),
-        "verifier": provider.filter(|provider| *provider != Provider::Mock).map(|provider| json!({"provider": provider})),
+        "verifier": provider.filter(|provider| *provider != Provider::Mock).map(|provider| json!({"provider": provider, "when": VerifyWhen::Review})),
     }))
 }
 
@@ -228,7 +231,7 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     if detected.is_exit_code_only() {
         warnings.push(
             "each test's result will not be known, so the baseline only warns; once it is (see verification.testReports), set \
-             verification.baseline to require and gates.evidenceFloor to executed"
+             verification.baseline and verification.wrongAnswers to require, and gates.evidenceFloor to executed"
                 .into(),
         );
     }

@@ -30,6 +30,9 @@ pub struct Args {
     /// Return at once; `git cadence wait` gives the result
     #[arg(long)]
     pub background: bool,
+    /// Exit 1 on the verdict `review` too; the slice still settles
+    #[arg(long)]
+    strict: bool,
     /// Add the deep-verify gate
     #[arg(long)]
     deep: bool,
@@ -119,6 +122,7 @@ impl Args {
             baseline: None,
             verifier: self.verifier,
             declines_interview: self.no_interactive,
+            asks_again_with: None,
         };
         let default_verdict =
             self.pass_all.then_some(HandVerdict { pass: true, note: None, flag: "--pass-all" });
@@ -127,6 +131,7 @@ impl Args {
             attach: self.attach,
             ship_ref: self.ship_ref,
             default_verdict,
+            is_strict: self.strict,
             choices,
         })
     }
@@ -146,9 +151,11 @@ impl Args {
             (Gate::SecurityAudit, self.allow_security_audit_failure),
             (Gate::SkillAudit, self.allow_skill_audit_miss),
         ]);
-        for (gate, pairs) in
-            [(Gate::EvidenceFloor, &self.evidence_floor_bypass), (Gate::Baseline, &self.allow_unproven)]
-        {
+        for (gate, pairs) in [
+            (Gate::EvidenceFloor, &self.evidence_floor_bypass),
+            (Gate::Baseline, &self.allow_unproven),
+            (Gate::WrongAnswer, &self.allow_unproven),
+        ] {
             for (id, reason) in pairs {
                 waivers.allow(gate, Some((*id, reason.clone())));
             }

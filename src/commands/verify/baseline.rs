@@ -1,4 +1,4 @@
-//! The baseline gate alone, on the active slice.
+//! The baseline and wrong-answer gates alone, on the active slice.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::{Report, Text};
 use crate::model::policy::{BaselineMode, Gate};
-use crate::model::record::{Base, Baseline};
+use crate::model::record::{Base, Baseline, WrongAnswer};
 use crate::model::ruling::{Ruling, any_refuses};
 use crate::proof::gates::{self, GateSet, Waivers};
 use crate::workflow::assess::{ActiveWork, Assessment, Choices, Effort, Request, assess};
@@ -35,13 +35,15 @@ struct CriterionBaseline {
     id: AcId,
     #[serde(flatten)]
     baseline: Baseline,
+    #[serde(rename = "wrongAnswer")]
+    wrong_answer: Option<WrongAnswer>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<BaselineReport> {
     let (project, here) = cx.open()?;
     let active = here.active.as_ref().ok_or_else(|| here.nothing_active())?;
     let work = ActiveWork::load(&project, active, args.base.as_deref())?;
-    let (change, only) = (work.change(), [Gate::Baseline.into()]);
+    let (change, only) = (work.change(), [Gate::Baseline.into(), Gate::WrongAnswer.into()]);
     // The user asked for it, so it answers in full whatever the config says of it.
     let choices = Choices { baseline: Some(BaselineMode::Require), ..Choices::default() };
     let request = Request { choices, ..Request::new(GateSet::Only(&only), Effort::Complete) };
@@ -62,11 +64,11 @@ pub fn run(cx: &Context, args: Args) -> Result<BaselineReport> {
     for ruling in gates.iter_mut().filter(|ruling| ruling.refuses()) {
         ruling.note = None;
     }
-    let criteria = facts
-        .baselines
-        .get()?
-        .iter()
-        .map(|(&id, baseline)| CriterionBaseline { id, baseline: baseline.clone() });
+    let criteria = facts.proof.get()?.baselines.iter().map(|(&id, baseline)| CriterionBaseline {
+        id,
+        baseline: baseline.clone(),
+        wrong_answer: facts.wrong_answer(id).cloned(),
+    });
     Ok(BaselineReport {
         ok,
         slice: active.open.slice.clone(),
@@ -81,7 +83,9 @@ impl Report for BaselineReport {
         out.line(format!("{}, against {}", self.slice, self.base));
         for each in &self.criteria {
             out.line(format!("  {:<5} {}", each.id, each.baseline));
+            ruling_text::proof(out, None, each.wrong_answer.as_ref(), &[]);
         }
+        ruling_text::unpinned(out, self.criteria.iter().filter_map(|each| each.wrong_answer.as_ref()));
         ruling_text::refusals(out, &self.gates);
     }
 

@@ -27,6 +27,9 @@ pub struct Args {
     /// Fail on a changed file that no settled slice covers, apart from verification.exemptPaths
     #[arg(long)]
     require_plan: bool,
+    /// Exit 1 on the verdict `review` too
+    #[arg(long)]
+    strict: bool,
     /// Whose config sets the rules [default: base]
     #[arg(long, value_name = "SIDE")]
     config_from: Option<ConfigSide>,
@@ -54,6 +57,7 @@ fn check(cx: &Context, args: Args) -> Result<CheckReport> {
         allow_unsettled: args.allow_unsettled,
         require_plan: args.require_plan,
         config_from: args.config_from,
+        is_strict: args.strict,
         format: args.format.unwrap_or(CheckFormat::Text),
     };
     pull_request::check(cx, &project, &here.state, &options)

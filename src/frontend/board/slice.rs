@@ -31,7 +31,7 @@ pub fn page(site: &BoardSite, slice: &Slice) -> Result<Markup> {
         @match last {
             Some(last) => p.faint {
                 (account.proof()) " · " (timestamp(&last.at))
-                @if let Some(assurance) = last.assurance { " · assurance " (assurance) ": " (assurance.meaning()) }
+                @if let Some(assurance) = last.assurance { " · assurance " (assurance) @if last.flags.is_empty() { ": " (assurance.meaning()) } }
                 @if last.imported { " · imported, and so without a proof of its tests" }
             },
             None => p.faint { "Nothing is proved until " code { "git cadence settle run" } " has judged this plan." },
@@ -70,6 +70,7 @@ fn criterion(each: &CriterionAccount) -> Markup {
                 @if let Some(check) = &each.check { p { "Check " code { (check.command) } " " (check.ending) } }
                 @if let Some(evidence) = each.evidence { p { b { "Evidence" } " " (evidence) } }
                 @if let Some(baseline) = &each.baseline { p { b { "On the base" } " " (baseline) } }
+                @if let Some(answer) = &each.wrong_answer { p { b { "Wrong answers" } " " (answer) } }
                 @if let Some(note) = &each.note { p.prose { b { "Note" } " " (note) } }
             }
         }

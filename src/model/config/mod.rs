@@ -122,9 +122,19 @@ impl Config {
         Ok(())
     }
 
-    /// The baseline mode in effect. Sealing the gate overrides `off` and `warn`.
+    /// The baseline mode in effect. Sealing the gate, or the wrong-answer gate that builds on it, overrides `off`
+    /// and `warn`.
     pub fn baseline(&self) -> BaselineMode {
-        if self.seals(Gate::Baseline) { BaselineMode::Require } else { self.verification.baseline }
+        if self.seals(Gate::Baseline) || self.seals(Gate::WrongAnswer) {
+            BaselineMode::Require
+        } else {
+            self.verification.baseline
+        }
+    }
+
+    /// The mode of the wrong-answer gate in effect. Sealing the gate overrides `off` and `warn`.
+    pub fn wrong_answers(&self) -> BaselineMode {
+        if self.seals(Gate::WrongAnswer) { BaselineMode::Require } else { self.verification.wrong_answers }
     }
 
     pub fn seals(&self, gate: impl Into<AnyGate>) -> bool {

@@ -42,6 +42,14 @@ choice! {
     CommitCadence { Task = "task", Draft = "draft", Manual = "manual" }
 }
 choice! {
+    /// The response to a test that fails with the work and without it.
+    ExistingFailures { Refuse = "refuse", Flag = "flag" }
+}
+choice! {
+    /// The changes that deep-verify is asked about: those that the profile selects, flagged ones too, or all.
+    VerifyWhen { Profile = "profile", Review = "review", Always = "always" }
+}
+choice! {
     /// The destination that anomalies are sent to.
     Transport { Stderr = "stderr", File = "file", Nowhere = "none", Webhook = "webhook" }
 }
@@ -180,6 +188,12 @@ sections! {
         /// What happens when a criterion's tests are not seen to fail on the code before the work.
         #[default(BaselineMode::Warn)]
         baseline: BaselineMode,
+        /// What happens when a criterion's tests notice no wrong answer from the changed functions.
+        #[default(BaselineMode::Warn)]
+        wrong_answers: BaselineMode,
+        /// What happens when the only tests that fail are those that fail without the work too.
+        #[default(ExistingFailures::Refuse)]
+        existing_failures: ExistingFailures,
         /// A shell command that makes a scratch checkout ready for the tests.
         setup_command: Option<String>,
         /// Files that `verify phase --require-plan` lets change without a slice.
@@ -242,6 +256,9 @@ sections! {
         provider: Provider,
         /// The model, as its provider names it.
         model: Option<String>,
+        /// When deep-verify is asked. With `review` or `always`, the pull-request check asks it too.
+        #[default(VerifyWhen::Profile)]
+        when: VerifyWhen,
         /// The most bytes of a diff that any reviewer is sent.
         #[default(positive(262_144))]
         diff_cap_bytes: NonZeroU32,

@@ -131,7 +131,7 @@ pub static PYTHON: Ecosystem = Ecosystem {
     lock_files: &[("uv.lock", "uv"), ("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")],
     dependency_folders: &[".venv", "venv"],
     package_folders: &["site-packages"],
-    output_folders: &["build", "dist"],
+    output_folders: &["build", "dist", "__pycache__", ".pytest_cache"],
     ..EMPTY
 };
 

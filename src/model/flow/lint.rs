@@ -14,7 +14,7 @@ use crate::model::policy::{AnyGate, Gate};
 use crate::model::review::ReviewKind;
 
 /// The built-in gates that a check step may run: they can judge unfinished work, and ask no person or model.
-const CHECKS: [Gate; 8] = [
+const CHECKS: [Gate; 9] = [
     Gate::StructuralVerifier,
     Gate::BoundaryScan,
     Gate::TaskVerifyRequired,
@@ -23,6 +23,7 @@ const CHECKS: [Gate; 8] = [
     Gate::SkillAudit,
     Gate::EvidenceFloor,
     Gate::Baseline,
+    Gate::WrongAnswer,
 ];
 
 /// One error in a flow's file, with the step that it is in.

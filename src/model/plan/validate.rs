@@ -11,12 +11,16 @@ use crate::base::ids::Slice;
 use crate::base::redact;
 use crate::base::report::{Report, Text, count};
 use crate::model::plan::{self, ParsedPlan, Plan, PlanFinding, PlanSeverity};
+use crate::model::policy::Tier;
 use crate::model::project::{DIR, Project};
 
 /// The result of checking a plan: its content and its findings.
 #[derive(Serialize, JsonSchema)]
 pub struct PlanValidation {
     ok: bool,
+    /// Whether the plan is valid, and none of its warnings is one for which a settle will refuse it.
+    #[serde(rename = "canSettle")]
+    can_settle: bool,
     pub plan: Plan,
     pub findings: Vec<PlanFinding>,
     #[serde(skip)]
@@ -66,7 +70,13 @@ impl PlanValidation {
         };
         findings.extend(forbidden);
         findings.sort_by_key(|finding| finding.line);
-        Ok(Self { ok: exit == Exit::Success, plan, findings, path, exit })
+        let is_worked_on = |id| plan.tasks.iter().any(|task| task.done.contains(id));
+        let can_be_verified =
+            plan.tier == Tier::QuickFix || plan.tasks.iter().all(|task| !task.verify.is_empty());
+        let ok = exit == Exit::Success;
+        let can_settle =
+            ok && can_be_verified && plan.criteria.iter().all(|criterion| is_worked_on(&criterion.id));
+        Ok(Self { ok, can_settle, plan, findings, path, exit })
     }
 
     /// Turns a plan with errors into an error that lists them all.
@@ -114,7 +124,9 @@ impl Report for PlanValidation {
                 out.bad(format!("error: {line}"));
             }
         });
-        if self.ok {
+        if self.ok && !self.can_settle {
+            out.bad("The plan can be approved, but it cannot settle until you fix what the warnings say a settle refuses.");
+        } else if self.ok {
             let criteria = self.plan.criteria.len();
             let noun = if criteria == 1 { "criterion" } else { "criteria" };
             out.good(format!("coherence: OK ({criteria} {noun}, {})", count(self.plan.tasks.len(), "task")));

@@ -33,7 +33,7 @@ impl Amendment {
             _ => None,
         });
         let versions: Vec<_> = approvals.chain([(settled_plan, at, by, false, None)]).collect();
-        let changed = versions.array_windows().filter(|[old, new]| old.0 != new.0);
+        let changed = versions.array_windows().filter(|[old, new]| !plan::says_the_same(old.0, new.0));
         changed
             .map(|[(old, ..), (new, at, by, approved, reason)]| Self {
                 at: *at,

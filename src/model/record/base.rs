@@ -13,7 +13,13 @@ use crate::storage::git::{Objects, Oid};
 
 choice! {
     /// The rule by which a base was chosen.
-    BaseSource { Given = "--base", MergeBase = "merge-base", Opening = "draft-new", Previous = "previous-slice" }
+    BaseSource {
+        Given = "--base",
+        MergeBase = "merge-base",
+        Opening = "draft-new",
+        Previous = "previous-slice",
+        OtherBranch = "other-branch",
+    }
 }
 
 /// The code before a slice's work.
@@ -23,6 +29,9 @@ pub struct Base {
     pub source: Open<BaseSource>,
     /// The base commit, which is absent before the repository's first commit.
     pub commit: Option<Oid>,
+    /// The branch that the work left, where that is not the integration branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// The commit's tree, unless earlier work had to be added to it.
     pub tree: Oid,
     /// Settled slices that have no commit of their own, and whose changes `tree` includes.
@@ -36,12 +45,15 @@ impl fmt::Display for Base {
         let Some(commit) = self.commit else { return f.write_str("the empty tree, before the first commit") };
         let source = match &self.source {
             Open::Known(BaseSource::Given) => "given with --base",
-            Open::Known(BaseSource::MergeBase) => "the merge base",
+            Open::Known(BaseSource::MergeBase | BaseSource::OtherBranch) => "the merge base",
             Open::Known(BaseSource::Opening) => "HEAD when the slice was started",
             Open::Known(BaseSource::Previous) => "the previous slice's commit",
             Open::Unknown(name) => name,
         };
         write!(f, "{}, {source}", commit.short())?;
+        if let Some(branch) = &self.branch {
+            write!(f, " with {branch}")?;
+        }
         for slice in &self.includes {
             write!(f, ", with the work of {slice}")?;
         }
@@ -54,6 +66,7 @@ impl Base {
         Ok(Self {
             source: source.into(),
             commit,
+            branch: None,
             tree: objects.tree_of(commit)?,
             includes: Vec::new(),
             doubt: None,

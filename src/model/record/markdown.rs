@@ -2,7 +2,7 @@
 //! markup.
 
 use super::summary::{Summary, SummaryGateStatus};
-use super::{CriterionProof, Proof, RecordOutcome};
+use super::{CriterionProof, Proof, RecordOutcome, ReviewFlag, ReviewFlagKind, Verdict};
 use crate::model::flow::step_attempts;
 use crate::model::state::LoopEvent;
 
@@ -30,6 +30,12 @@ pub fn code(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+}
+
+/// A flag as an item of a list, with its lines of code below it.
+pub fn flag_item(flag: &ReviewFlag) -> String {
+    let detail = flag.detail.as_ref().map(|detail| format!("\n\n{}\n", code("diff", detail)));
+    format!("- {}{}", cell(&flag.message), detail.unwrap_or_default())
 }
 
 pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> String {
@@ -97,7 +103,9 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
             _ => None,
         });
         section("Questions", bullets(&mut exchanges));
-        section("For the reviewer", bullets(&mut proof.traces.iter().map(|trace| trace.message.clone())));
+        let notes = proof.traces.iter().filter(|trace| trace.is_note);
+        let flags = proof.flags.iter().filter(|flag| flag.kind != ReviewFlagKind::Bypass);
+        section("For the reviewer", flags.chain(notes).map(flag_item).collect());
         let amendments = proof
             .amendments
             .iter()
@@ -137,6 +145,9 @@ fn heading(summary: &Summary, proof: Option<&Proof>) -> String {
     };
     let by = proof.map(|proof| format!(" by {}", proof.by)).unwrap_or_default();
     let mut sentences = vec![format!("{verb} at {}{by}.", summary.completed_at)];
+    sentences.extend(
+        proof.and_then(|proof| Some(format!("Verdict: {}.", proof.verdict?.with_count(proof.flags.len())))),
+    );
     sentences
         .extend(summary.assurance.as_ref().map(|assurance| format!("Assurance: {}.", assurance.overall)));
     if let Some(proof) = proof {
@@ -165,10 +176,14 @@ fn criteria(summary: &Summary, proof: Option<&Proof>) -> Vec<String> {
         let proved = proof.and_then(|proof| proof.criterion(result.id.parse().ok()?));
         let name = format!("{} {}", result.id, proved.map_or("", |proved| &proved.name));
         let note = result.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        let verdict = format!("{}{note}", if result.pass { "PASS" } else { "FAIL" });
+        let mut flags = proof.iter().flat_map(|proof| &proof.flags);
+        let is_flagged =
+            flags.any(|flag| flag.criterion.is_some() && flag.criterion == result.id.parse().ok());
+        let verdict = format!("{}{note}", Verdict::of(!result.pass, is_flagged).as_str().to_uppercase());
         let evidence = result.evidence.map(|level| level.to_string()).unwrap_or_default();
-        let baseline =
-            proved.and_then(|proved| proved.baseline.as_ref()).map(ToString::to_string).unwrap_or_default();
+        let baseline = proved.and_then(|proved| proved.baseline.as_ref()).map(ToString::to_string);
+        let wrong_answer = proved.and_then(|proved| proved.wrong_answer.as_ref()).map(ToString::to_string);
+        let baseline = Vec::from_iter(baseline.into_iter().chain(wrong_answer)).join("; ");
         let tests = proved.map(proved_by).unwrap_or_default();
         format!("| {} | {} | {evidence} | {} | {tests} |", cell(&name), cell(&verdict), cell(&baseline))
     });

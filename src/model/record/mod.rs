@@ -18,14 +18,16 @@ pub mod streak;
 pub mod summary;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod write;
+mod wrong_answer;
 
 pub use amendments::{Amendment, changed_criteria, plan_diff};
 pub use base::{Base, BaseSource};
 pub use baseline::{Baseline, BaselineFinding};
 pub use hash::{HashVerdict, rehash};
 pub use imported::is_settled_by_import;
-pub use markdown::{cell, code, render};
+pub use markdown::{cell, code, flag_item, render};
 pub use proof::*;
 pub use review_flag::{ReviewFlag, ReviewFlagKind};
 pub use run_log::{RunLog, Runner};
@@ -34,7 +36,9 @@ use serde_json::Value;
 pub use soundness::resettle_hint;
 pub use stamp::{attach, follow_stamp, require_own, stamp_in};
 pub use summary::Summary;
+pub use verdict::{Verdict, criterion_flags};
 pub use write::RecordBuilder;
+pub use wrong_answer::{WrongAnswer, WrongAnswerFinding};
 
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
@@ -83,12 +87,13 @@ impl Summary {
 
 impl Record {
     pub fn read(stored: &StoredRecord) -> Result<Self> {
-        Ok(Self {
+        let record = Self {
             id: stored.id,
             summary: Summary::of(stored)?,
             proof: Proof::of(stored)?,
             plan: stored.file(PLAN)?,
-        })
+        };
+        Ok(record.with_verdict())
     }
 
     pub fn outcome(&self) -> RecordOutcome {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amendments::Amendment;
 use super::summary::shapes;
-use super::{Base, Baseline, ReviewFlag, RunLog};
+use super::{Base, Baseline, ReviewFlag, RunLog, Verdict, WrongAnswer};
 use crate::base::actor::{Actor, Approver};
 use crate::base::choice::choice;
 use crate::base::error::{ErrorContext, Result};
@@ -36,6 +36,11 @@ shapes! {
         #[serde(flatten)]
         slice: Slice,
         outcome: RecordOutcome,
+        /// The verdict, which an abandoned slice lacks.
+        verdict: Option<Verdict>,
+        /// Everything that a person should look at.
+        #[serde(default)]
+        flags: Vec<ReviewFlag>,
         operation: String,
         by: Actor,
         /// Why the slice was abandoned.
@@ -50,6 +55,7 @@ shapes! {
         gates: Vec<Ruling>,
         bypasses: Vec<Bypass>,
         amendments: Vec<Amendment>,
+        /// The flags and notes that came from looking at the work itself.
         traces: Vec<ReviewFlag>,
         steps: Vec<LoopStep>,
     }
@@ -75,6 +81,7 @@ shapes! {
         tests: Vec<TestProof>,
         check: Option<RunLog>,
         baseline: Option<Baseline>,
+        wrong_answer: Option<WrongAnswer>,
     }
 
     /// One test that is linked to a criterion, with its result.

@@ -60,7 +60,7 @@ impl Record {
 
     pub fn plan_edited(&self, slice: &Slice, text: &str) -> Option<Problem> {
         let content = plan::content(text);
-        (self.plan.as_ref() != Some(&content)).then(|| {
+        (!self.plan.as_ref().is_some_and(|settled| plan::says_the_same(settled, &content))).then(|| {
             let problem = Problem::new(
                 "the plan differs from the one that was settled",
                 format!("undo the edit, or {}", resettle_hint(slice)),

@@ -53,6 +53,8 @@ impl RecordBuilder {
             version: Proof::VERSION,
             slice: open.slice.clone(),
             outcome,
+            verdict: None,
+            flags: Vec::new(),
             operation: open.operation.clone(),
             by: by.clone(),
             reason: None,
@@ -105,7 +107,8 @@ impl RecordBuilder {
         project: &Project,
         consequences: &mut dyn FnMut(StoreView, Oid) -> Result<StagedFiles>,
     ) -> Result<Record> {
-        let Self { summary, proof, plan, progress, at, .. } = self;
+        let Self { summary, mut proof, plan, progress, at, .. } = self;
+        proof.judge(&summary, &plan::read(&plan).plan);
         let summary = summary.hashed()?;
         let progress = json!({"draftId": summary.draft_id, "tasks": progress});
         let mut files = BTreeMap::from([
@@ -213,7 +216,7 @@ fn gate_bypass(bypass: &Bypass) -> GateBypass {
     let forced = bypass.flag == FORCE;
     let gate = match (bypass.gate.built_in(), bypass.criterion) {
         (Some(Gate::AcVerdict), _) if forced => "settle".to_owned(),
-        (Some(gate @ (Gate::EvidenceFloor | Gate::Baseline)), Some(criterion)) => {
+        (Some(gate @ (Gate::EvidenceFloor | Gate::Baseline | Gate::WrongAnswer)), Some(criterion)) => {
             format!("{gate}:{criterion}")
         }
         _ => bypass.gate.to_string(),

@@ -121,7 +121,7 @@ impl ActiveSlice {
     /// The diff from the approved plan to the one on disk, if they differ.
     pub fn unapproved_changes(&self) -> Option<String> {
         let (approved, now) = (self.open.approved_plan()?, plan::content(&self.text));
-        (approved != now).then(|| crate::model::record::plan_diff(approved, &now))
+        (!plan::says_the_same(approved, &now)).then(|| crate::model::record::plan_diff(approved, &now))
     }
 
     /// A notice that the plan has followed a switch to another branch, if it has.

@@ -1,5 +1,8 @@
 //! Runs probes on the base, retries those that could not run, and turns each result into a finding.
 
+use std::collections::BTreeMap;
+
+use super::failure::{self, FailureKind};
 use super::overlay::{Layers, Overlay};
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use super::{BaselineCheck, failed_setup};
@@ -9,9 +12,9 @@ use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, Record, stamp_in};
 use crate::proof::checks;
+use crate::proof::code::ChangedSource;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, Pruning, Token};
-use crate::proof::runners::TestOutcome;
 use crate::proof::scratch::ScratchCheckouts;
 use crate::storage::git::Oid;
 
@@ -27,11 +30,52 @@ pub struct BaseRunner<'a, 'w> {
     /// The time limit for one run. It is shorter than the suite's, because a test may hang without the
     /// work.
     pub limit_ms: u64,
+    /// The changed product files that could be parsed.
+    pub files: &'a [ChangedSource],
 }
 
+/// A probe's result, and the tree on which it came about.
+type BaseAttempt = (ProbeResult, Oid);
+
 impl BaseRunner<'_, '_> {
+    /// Returns the finding for each criterion, and the way in which its test failed on the base.
+    pub fn try_all(
+        &mut self,
+        group: &[(&Criterion, &Probe)],
+    ) -> Result<Vec<(Baseline, Option<FailureKind>)>> {
+        if group.is_empty() {
+            return Ok(Vec::new());
+        }
+        let shared = self.overlay.tree(Layers { alone: None, manifests: false })?;
+        let probes: Vec<_> = group.iter().map(|(_, probe)| *probe).collect();
+        let mut attempts = Vec::new();
+        for ((criterion, probe), result) in group.iter().zip(self.run_probes(shared, &probes)?) {
+            let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
+            attempts.push(self.retry_isolated(criterion, probe, (result, shared), tried)?);
+        }
+        let flaky = self.find_flaky(&Vec::from_iter(probes.into_iter().zip(&attempts)))?;
+        let mut findings = Vec::new();
+        for (((criterion, probe), (result, _)), is_flaky) in group.iter().zip(attempts).zip(flaky) {
+            let failure = result.failure;
+            let baseline = if is_flaky {
+                let why = format!(
+                    "it is flaky: without the work, {} on one run and passes on the next",
+                    result.what
+                );
+                Baseline::not_checked(
+                    why,
+                    "make its result depend on the code alone, and not on time, order or chance",
+                )
+            } else {
+                self.conclude(criterion, probe, result)?
+            };
+            findings.push((baseline, failure));
+        }
+        Ok(findings)
+    }
+
     /// Runs the probes in a fresh checkout of `tree`.
-    pub fn run_probes(&mut self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
+    fn run_probes(&mut self, tree: Oid, probes: &[&Probe]) -> Result<Vec<ProbeResult>> {
         match self.checkouts.open(tree, self.check.work.base.commit)? {
             Ok(mut checkout) => {
                 checkout.limit_ms = self.limit_ms;
@@ -49,13 +93,13 @@ impl BaseRunner<'_, '_> {
 
     /// Retries a probe that did not get as far as passing or failing: first with the other tests cut
     /// out, then with the work's manifests too. Otherwise one compile error would prove every criterion.
-    pub fn retry_isolated(
+    fn retry_isolated(
         &mut self,
         criterion: &Criterion,
         probe: &Probe,
-        mut result: ProbeResult,
+        (mut result, mut result_tree): BaseAttempt,
         mut tried: Vec<Oid>,
-    ) -> Result<ProbeResult> {
+    ) -> Result<BaseAttempt> {
         // A test that passes only together with others keeps the rest of its own file.
         let unselectable = if self.select { &[] } else { probe.tests() };
         let neighbours: Vec<_> = unselectable.iter().flat_map(|linked| linked.with_siblings()).collect();
@@ -71,7 +115,7 @@ impl BaseRunner<'_, '_> {
         ];
         for (alone, manifests) in attempts {
             if matches!(result.status, ProbeStatus::Passed | ProbeStatus::Failed) {
-                return Ok(result);
+                return Ok((result, result_tree));
             }
             let tree = self.overlay.tree(Layers { alone, manifests })?;
             if tried.contains(&tree) {
@@ -89,15 +133,36 @@ impl BaseRunner<'_, '_> {
                 _ => true,
             };
             if is_better {
-                result = again;
+                (result, result_tree) = (again, tree);
             }
         }
         match (criterion.proof, result.status) {
             (ProofKind::Preserves, ProbeStatus::Broken | ProbeStatus::Stopped | ProbeStatus::Absent) => {
-                Ok(self.run_base_version(probe)?.unwrap_or(result))
+                Ok((self.run_base_version(probe)?.unwrap_or(result), result_tree))
             }
-            _ => Ok(result),
+            _ => Ok((result, result_tree)),
         }
+    }
+
+    /// Runs the probes that failed once more, each on the tree on which it failed, and says for each probe whether it
+    /// passes this time.
+    fn find_flaky(&mut self, attempts: &[(&Probe, &BaseAttempt)]) -> Result<Vec<bool>> {
+        let mut by_tree = BTreeMap::<Oid, Vec<usize>>::new();
+        for (index, (_, (result, tree))) in attempts.iter().enumerate() {
+            // A missing name or a build error does not come by chance.
+            if result.status == ProbeStatus::Failed || result.failure == Some(FailureKind::CrashInTest) {
+                by_tree.entry(*tree).or_default().push(index);
+            }
+        }
+        let mut is_flaky = vec![false; attempts.len()];
+        for (tree, indexes) in by_tree {
+            let again =
+                self.run_probes(tree, &Vec::from_iter(indexes.iter().map(|index| attempts[*index].0)))?;
+            for (index, result) in indexes.into_iter().zip(again) {
+                is_flaky[index] = result.status == ProbeStatus::Passed;
+            }
+        }
+        Ok(is_flaky)
     }
 
     /// Runs the base's own versions of the probe's tests. After a rename in the product, only those can
@@ -115,12 +180,7 @@ impl BaseRunner<'_, '_> {
             else {
                 return Ok(None);
             };
-            old.push(LinkedTest {
-                test,
-                scan: Some(scan.into()),
-                named: None,
-                outcome: TestOutcome::Unknown,
-            });
+            old.push(LinkedTest::new(test, Some(scan.into())));
         }
         if old.is_empty() {
             return Ok(None);
@@ -130,8 +190,8 @@ impl BaseRunner<'_, '_> {
     }
 
     /// Turns a probe's result on the base into the criterion's finding.
-    pub fn conclude(&self, criterion: &Criterion, probe: &Probe, result: ProbeResult) -> Result<Baseline> {
-        let on_base = format!("without the work, {}", result.what);
+    fn conclude(&self, criterion: &Criterion, probe: &Probe, result: ProbeResult) -> Result<Baseline> {
+        let mut on_base = format!("without the work, {}", result.what);
         let is_new = probe.tests().iter().any(|linked| self.overlay.is_in_new_source(&linked.test));
         let finding = match (criterion.proof, result.status) {
             (ProofKind::Preserves, ProbeStatus::Passed) => BaselineFinding::Preserved,
@@ -147,7 +207,17 @@ impl BaseRunner<'_, '_> {
                 }
                 None => BaselineFinding::PassesOnBase,
             },
-            (ProofKind::Changes, ProbeStatus::Failed) => BaselineFinding::Proven,
+            (ProofKind::Changes, ProbeStatus::Failed) => {
+                let exports =
+                    probe.tests().iter().map(|linked| failure::new_export_used_by(linked, self.files));
+                match exports.collect::<Option<Vec<_>>>().as_deref() {
+                    Some([name, ..]) => {
+                        on_base += &format!(", where `{name}` is not there yet");
+                        BaselineFinding::ProvenWeakly
+                    }
+                    _ => BaselineFinding::Proven,
+                }
+            }
             (ProofKind::Changes, ProbeStatus::Broken) => BaselineFinding::ProvenWeakly,
             (ProofKind::Changes, ProbeStatus::Absent) if is_new => BaselineFinding::ProvenWeakly,
             (_, ProbeStatus::Stopped) => {

@@ -1,26 +1,30 @@
-//! Tries each criterion's tests on the code before the work. A test that passes there proves
-//! nothing about the work.
+//! Tries each criterion's tests where they must fail: on the code before the work, and on the work with its
+//! functions made to answer wrongly.
 
 mod base_runner;
+mod failure;
 mod overlay;
 mod probe;
-mod sides;
+mod wrong_answers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use self::base_runner::BaseRunner;
-use self::overlay::{Layers, Overlay};
+use self::failure::FailureKind;
+use self::overlay::Overlay;
 use self::probe::{Probe, ProbeResult, ProbeStatus};
+use self::wrong_answers::{ProvenClaim, WrongAnswerTrial};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::short_list;
 use crate::model::config::{Config, FIND_A_COMMAND};
-use crate::model::plan::Criterion;
-use crate::model::record::Baseline;
+use crate::model::plan::{Criterion, ProofKind};
+use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding};
 use crate::proof::coverage::Links;
 use crate::proof::runners::TestOutcome;
 use crate::proof::scratch::ScratchCheckouts;
+use crate::proof::sides::Sides;
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 
@@ -30,24 +34,28 @@ pub struct BaselineCheck<'a> {
     pub work: &'a Work<'a>,
     pub config: &'a Config,
     pub sources: &'a Sources,
+    pub tries_wrong_answers: bool,
+}
+
+/// What the runs showed about each criterion.
+#[derive(Default)]
+pub struct ProofFindings {
+    pub baselines: BTreeMap<AcId, Baseline>,
+    pub wrong_answers: BTreeMap<AcId, WrongAnswer>,
 }
 
 /// A criterion to check, with its links and whether its `check` passed in the user's tree.
 pub type BaselineSubject<'a> = (&'a Criterion, &'a Links, bool);
 
 impl BaselineCheck<'_> {
-    /// Returns each criterion's finding, and adds to `notices` what the user should know beside them.
-    pub fn run(
-        &self,
-        subjects: &[BaselineSubject],
-        notices: &mut Vec<String>,
-    ) -> Result<BTreeMap<AcId, Baseline>> {
-        let mut found = BTreeMap::new();
+    /// Returns each criterion's findings, and adds to `notices` what the user should know beside them.
+    pub fn run(&self, subjects: &[BaselineSubject], notices: &mut Vec<String>) -> Result<ProofFindings> {
+        let mut found = ProofFindings::default();
         let mut probes = Vec::new();
         for &(criterion, links, check_passed) in subjects {
             match self.probe(criterion, links, check_passed) {
                 Ok(probe) => probes.push((criterion, probe)),
-                Err(baseline) => drop(found.insert(criterion.id, baseline)),
+                Err(baseline) => drop(found.baselines.insert(criterion.id, baseline)),
             }
         }
         if probes.is_empty() {
@@ -57,10 +65,87 @@ impl BaselineCheck<'_> {
         let checks: Vec<_> = probes.iter().filter_map(|(criterion, _)| criterion.check.as_deref()).collect();
         let mut checkouts = ScratchCheckouts::new(self.work, &self.config.verification, &checks)?;
         let started = Instant::now();
-        let control =
-            self.control(&mut checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
-        let limit_ms = (started.elapsed().as_millis() as u64 * 10 + 30_000)
-            .min(self.config.verification.test_timeout_ms.get());
+        let passed_control = self.passing_control(&mut checkouts, &probes, &mut found.baselines, notices)?;
+        let (control_ms, most_ms) =
+            (started.elapsed().as_millis() as u64, self.config.verification.test_timeout_ms.get());
+        if passed_control.is_empty() {
+            return Ok(found);
+        }
+
+        let linked: BTreeSet<_> = passed_control
+            .iter()
+            .flat_map(|(_, probe, _)| probe.tests())
+            .map(|linked| linked.test.file.as_str())
+            .collect();
+        let checks: Vec<_> =
+            passed_control.iter().filter_map(|(criterion, ..)| criterion.check.as_deref()).collect();
+        let overlay = Overlay(Sides::of(self.work, self.config, self.sources, &linked, &checks)?);
+        let files = overlay.0.changed_sources()?;
+        let clues: Vec<_> = overlay
+            .clues()
+            .chain(linked.iter().filter_map(|file| file.rsplit('/').next()))
+            .filter(|name| !name.is_empty())
+            .collect();
+        let mut claims = Vec::new();
+        for select in [true, false] {
+            let group = passed_control.iter().filter(|(.., selects)| *selects == select);
+            let group: Vec<_> = group.map(|(criterion, probe, _)| (*criterion, *probe)).collect();
+            let mut runner = BaseRunner {
+                check: self,
+                checkouts: &mut checkouts,
+                overlay: &overlay,
+                select,
+                clues: &clues,
+                limit_ms: (control_ms * 10 + 30_000).min(most_ms),
+                files: &files,
+            };
+            for ((criterion, probe), (baseline, on_base)) in group.iter().zip(runner.try_all(&group)?) {
+                let is_proof =
+                    matches!(baseline.finding, BaselineFinding::Proven | BaselineFinding::ProvenWeakly);
+                if is_proof && !probe.tests().is_empty() {
+                    let is_strong = baseline.finding == BaselineFinding::Proven;
+                    claims.push(ProvenClaim { id: criterion.id, probe, select, is_strong, on_base });
+                }
+                found.baselines.insert(criterion.id, baseline);
+            }
+        }
+
+        for claim in
+            claims.extract_if(.., |claim| !claim.probe.tests().iter().any(|linked| linked.test.asserts))
+        {
+            if claim.on_base == Some(FailureKind::CrashInProduct) {
+                let detail = format!("{} has no assertion", claim.probe.tests()[0].test);
+                found.wrong_answers.insert(claim.id, WrongAnswer::new(WrongAnswerFinding::CrashOnly, detail));
+            }
+        }
+        if self.tries_wrong_answers {
+            let limit_ms = (control_ms * 5 + 20_000).min(most_ms);
+            let mut trial =
+                WrongAnswerTrial { sides: &overlay.0, checkouts: &mut checkouts, files: &files, limit_ms };
+            trial.run(&claims, &mut found)?;
+        }
+        for (criterion, links, _) in subjects {
+            if links.counting().next().is_none()
+                && criterion.check.is_none()
+                && !found.wrong_answers.contains_key(&criterion.id)
+                && links.only_calling().next().is_some()
+            {
+                found.baselines.insert(criterion.id, without_a_test(links));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Returns the probes that pass on the finished work in a scratch checkout, each with whether its tests can be
+    /// selected. The criteria of the others get their finding.
+    fn passing_control<'p>(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        probes: &'p [(&'p Criterion, Probe<'p>)],
+        found: &mut BTreeMap<AcId, Baseline>,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<(&'p Criterion, &'p Probe<'p>, bool)>> {
+        let control = self.control(checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
         let lacking = match checkouts.left_out() {
             [] => None,
             paths => Some(format!("a scratch checkout lacks {}", short_list(paths))),
@@ -90,46 +175,7 @@ impl BaselineCheck<'_> {
                 Baseline { output: Some(result.output), ..Baseline::not_checked(why, &remedy) },
             );
         }
-        if passed_control.is_empty() {
-            return Ok(found);
-        }
-
-        let linked: BTreeSet<_> = passed_control
-            .iter()
-            .flat_map(|(_, probe, _)| probe.tests())
-            .map(|linked| linked.test.file.as_str())
-            .collect();
-        let checks: Vec<_> =
-            passed_control.iter().filter_map(|(criterion, ..)| criterion.check.as_deref()).collect();
-        let overlay = Overlay::new(self, &linked, &checks)?;
-        let clues: Vec<_> = overlay
-            .clues()
-            .chain(linked.iter().filter_map(|file| file.rsplit('/').next()))
-            .filter(|name| !name.is_empty())
-            .collect();
-        let shared = overlay.tree(Layers { alone: None, manifests: false })?;
-        for select in [true, false] {
-            let group: Vec<_> = passed_control.iter().filter(|(.., selects)| *selects == select).collect();
-            if group.is_empty() {
-                continue;
-            }
-            let mut runner = BaseRunner {
-                check: self,
-                checkouts: &mut checkouts,
-                overlay: &overlay,
-                select,
-                clues: &clues,
-                limit_ms,
-            };
-            let together =
-                runner.run_probes(shared, &group.iter().map(|(_, probe, _)| *probe).collect::<Vec<_>>())?;
-            for (&&(criterion, probe, _), result) in group.iter().zip(together) {
-                let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
-                let result = runner.retry_isolated(criterion, probe, result, tried)?;
-                found.insert(criterion.id, runner.conclude(criterion, probe, result)?);
-            }
-        }
-        Ok(found)
+        Ok(passed_control)
     }
 
     /// What to run for a criterion, or else the finding that says why nothing can be run.
@@ -139,8 +185,9 @@ impl BaselineCheck<'_> {
         links: &'s Links,
         check_passed: bool,
     ) -> Result<Probe<'s>, Baseline> {
-        let passed: Vec<_> =
-            links.counting().filter(|linked| linked.outcome == TestOutcome::Passed).collect();
+        let only_calling = (criterion.proof == ProofKind::Changes).then(|| links.only_calling());
+        let tests = links.counting().chain(only_calling.into_iter().flatten());
+        let passed: Vec<_> = tests.filter(|linked| linked.outcome == TestOutcome::Passed).collect();
         match &criterion.check {
             Some(command) if check_passed => Ok(Probe::Check(command)),
             Some(_) => Err(Baseline::not_checked(
@@ -154,13 +201,10 @@ impl BaselineCheck<'_> {
             None if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) => {
                 Err(Baseline::not_checked(
                     "the runner gives no result for each test",
-                    "have it write JUnit XML or TAP and name the files in verification.testReports, or set verification.baseline to `off`",
+                    "have it write JUnit XML or TAP and name the files in verification.testReports",
                 ))
             }
-            None => Err(Baseline::not_checked(
-                "no linked test was seen to pass",
-                &format!("write `{}` in a test that asserts and runs", links.token),
-            )),
+            None => Err(without_a_test(links)),
         }
     }
 
@@ -196,10 +240,14 @@ impl BaselineCheck<'_> {
     }
 }
 
+fn without_a_test(links: &Links) -> Baseline {
+    Baseline::not_checked(
+        "no linked test was seen to pass",
+        &format!("write `{}` in a test that asserts and runs", links.token),
+    )
+}
+
 fn failed_setup(run: &crate::proof::run::CommandRun, clues: &[&str]) -> ProbeResult {
-    ProbeResult {
-        status: probe::classify_early_failure(run, clues),
-        what: format!("verification.setupCommand {}", run.log.ending),
-        output: run.tail(),
-    }
+    let what = format!("verification.setupCommand {}", run.log.ending);
+    ProbeResult::new(probe::classify_early_failure(run, clues), what, run.tail())
 }

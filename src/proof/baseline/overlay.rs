@@ -2,28 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::BaselineCheck;
-use super::sides::{is_data, split};
 use crate::base::error::Result;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{self, FileScan, Pruning, TestCase, TestPlacement, language_of};
-use crate::proof::sources::Sources;
-use crate::proof::work::Work;
-use crate::proof::{checks, command_files};
-use crate::storage::git::{FileChange, Oid, TreeEdit};
+use crate::proof::link::{self, FileScan, Pruning, TestCase, language_of};
+use crate::proof::sides::{Sides, is_data, split};
+use crate::storage::git::{Oid, TreeEdit};
 
-/// The work's changed files, sorted by whether and how each is copied onto the base.
-pub struct Overlay<'a> {
-    work: &'a Work<'a>,
-    sources: &'a Sources,
-    /// The changed test files and their support files, which are copied whole.
-    test_side: Vec<&'a FileChange>,
-    /// The changed sources, of which only the inline tests are copied.
-    inline: Vec<&'a FileChange>,
-    /// The changed files that say how tests are built or found. They can be the work itself, so they are
-    /// copied only on a retry.
-    manifests: Vec<&'a FileChange>,
-}
+/// The work's tests, ready to be copied onto the base: test files whole, the inline tests of sources, and on a retry
+/// the manifests.
+pub struct Overlay<'a>(pub Sides<'a>);
 
 /// The parts of an [`Overlay`] that one attempt copies onto the base.
 #[derive(Clone, Copy)]
@@ -33,53 +20,17 @@ pub struct Layers<'a> {
     pub manifests: bool,
 }
 
-impl<'a> Overlay<'a> {
-    pub fn new(check: &BaselineCheck<'a>, linked: &BTreeSet<&str>, checks: &[&str]) -> Result<Self> {
-        let BaselineCheck { work, sources, config, .. } = *check;
-        let settings = &config.verification;
-        let harness = [settings.command(), settings.setup_command.as_deref()];
-        let harness: Vec<_> = harness.into_iter().flatten().flat_map(command_files::programs_named).collect();
-        let mut overlay =
-            Self { work, sources, test_side: Vec::new(), inline: Vec::new(), manifests: Vec::new() };
-        for change in &work.changes {
-            let path = change.path.as_str();
-            let is_checker = checks::is_named_like_a_test(path)
-                && checks.iter().any(|command| command_files::runs(command, path));
-            if is_checker || harness.contains(&change.path) || check.is_placed_with_tests(path)? {
-                overlay.test_side.push(change);
-            } else if let Some(language) = language_of(path)
-                && let Some(placement) =
-                    language.test_placement(path, linked.contains(path), &|path| sources.read(path))?
-            {
-                match placement {
-                    TestPlacement::WholeFile => overlay.test_side.push(change),
-                    TestPlacement::Inline => overlay.inline.push(change),
-                }
-            } else if linked.contains(path)
-                || sources.is_test_file(path) && overlay.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
-            {
-                overlay.test_side.push(change);
-            } else if check.configures_tests(path)? {
-                overlay.manifests.push(change);
-            }
-        }
-        Ok(overlay)
-    }
-
-    fn scan(&self, path: &str) -> Result<Option<FileScan>> {
-        self.sources.scanning(|scanner| scanner.scan_file(path))
-    }
-
+impl Overlay<'_> {
     /// Whether a test sits in a source file that the base does not have at all.
     pub fn is_in_new_source(&self, test: &TestCase) -> bool {
-        self.inline.iter().any(|change| change.path == test.file && change.old.is_none())
+        self.0.inline.iter().any(|change| change.path == test.file && change.old.is_none())
     }
 
     /// The files that are copied because of their place or name, and that hold no test.
     pub fn supporting(&self) -> Result<Vec<&str>> {
         let mut paths = Vec::new();
-        for change in &self.test_side {
-            if self.scan(&change.path)?.is_some_and(|scan| scan.tests.is_empty()) {
+        for change in &self.0.tests {
+            if self.0.scan(&change.path)?.is_some_and(|scan| scan.tests.is_empty()) {
                 paths.push(change.path.as_str());
             }
         }
@@ -89,22 +40,22 @@ impl<'a> Overlay<'a> {
     /// The names of the copied and the added files. A failure that mentions one comes from the tests, or
     /// from something that the work adds.
     pub fn clues(&self) -> impl Iterator<Item = &str> {
-        let added = self.work.changes.iter().filter(|change| change.old.is_none());
-        let laid_over = self.test_side.iter().chain(&self.inline).copied();
+        let added = self.0.work.changes.iter().filter(|change| change.old.is_none());
+        let laid_over = self.0.tests.iter().chain(&self.0.inline).copied();
         laid_over.chain(added).map(|change| split(&change.path).1)
     }
 
     /// Writes the base's tree with `layers` copied onto it.
     pub fn tree(&self, layers: Layers) -> Result<Oid> {
-        let (project, objects) = (self.work.snapshot.project, self.work.snapshot.objects());
+        let (project, objects) = (self.0.work.snapshot.project, self.0.work.snapshot.objects());
         let mut texts = match layers.alone {
             Some((tests, pruning)) => self.isolated(tests, pruning)?,
             None => BTreeMap::new(),
         };
         let mut declarations = Vec::new();
-        for change in &self.inline {
+        for change in &self.0.inline {
             let (path, isolated) = (&change.path, texts.remove(&change.path));
-            let Some((language, work)) = language_of(path).zip(self.sources.read(path)?) else { continue };
+            let Some((language, work)) = language_of(path).zip(self.0.sources.read(path)?) else { continue };
             let base = change.old.map(|entry| objects.text(entry.id)).transpose()?;
             let Some(text) = language.overlay_inline_tests(base.as_deref(), &work, isolated.as_deref())
             else {
@@ -112,7 +63,7 @@ impl<'a> Overlay<'a> {
             };
             texts.insert(path.clone(), text);
             if base.is_none() {
-                declarations.extend(language.declare_new_file(path, &|path| self.sources.read(path))?);
+                declarations.extend(language.declare_new_file(path, &|path| self.0.sources.read(path))?);
             }
         }
         // Unless a new file is declared, the base never compiles the tests in it, and the run passes.
@@ -123,32 +74,26 @@ impl<'a> Overlay<'a> {
         }
 
         let mut writer = objects.writer();
-        let manifests = if layers.manifests { &self.manifests[..] } else { &[] };
-        let whole = self.test_side.iter().chain(manifests);
+        let manifests = if layers.manifests { &self.0.manifests[..] } else { &[] };
+        let whole = self.0.tests.iter().chain(manifests);
         let mut edits: Vec<TreeEdit> =
             whole.map(|change| (project.in_repo(&change.path), change.new)).collect();
         for (path, text) in texts {
             edits.push(writer.file(project.in_repo(&path), text)?);
         }
-        writer.tree(self.work.base.tree, edits)
+        writer.tree(self.0.work.base.tree, edits)
     }
 
     /// The finished work with the same cut made in its tests, to show that the cut broke nothing.
     pub fn control_tree(&self, tests: &[&LinkedTest], pruning: Pruning) -> Result<Oid> {
-        let snapshot = &self.work.snapshot;
-        let mut writer = snapshot.objects().writer();
-        let texts = self.isolated(tests, pruning)?.into_iter();
-        let edits = texts
-            .map(|(path, text)| writer.file(snapshot.project.in_repo(&path), text))
-            .collect::<Result<Vec<_>>>()?;
-        writer.tree(snapshot.whole, edits)
+        self.0.work.with_texts(self.isolated(tests, pruning)?)
     }
 
     /// The changed test code, cut down to `tests` and what they need.
     fn isolated(&self, tests: &[&LinkedTest], pruning: Pruning) -> Result<BTreeMap<String, String>> {
-        let changed = self.test_side.iter().chain(&self.inline).filter(|change| !is_data(&change.path));
+        let changed = self.0.tests.iter().chain(&self.0.inline).filter(|change| !is_data(&change.path));
         let mut scans =
-            changed.filter_map(|change| self.scan(&change.path).transpose()).collect::<Result<Vec<_>>>()?;
+            changed.filter_map(|change| self.0.scan(&change.path).transpose()).collect::<Result<Vec<_>>>()?;
         // A test that is known only by its reported name cannot be told from its neighbours.
         scans.retain(|scan| {
             scan.profile.is_some()
@@ -169,13 +114,13 @@ impl<'a> Overlay<'a> {
         let folders: BTreeSet<_> = scans.iter().map(|scan| split(&scan.file).0).collect();
         let mut words = BTreeSet::new();
         let untouched =
-            self.sources.test_files().filter(|file| !scans.iter().any(|scan| scan.file == **file));
+            self.0.sources.test_files().filter(|file| !scans.iter().any(|scan| scan.file == **file));
         for file in untouched.filter(|file| {
             language_of(file).is_some_and(|language| language.shares_names_within_folder())
                 && folders.contains(split(file).0)
                 || tests.iter().any(|linked| linked.test.file == **file)
         }) {
-            words.extend(identifiers(&self.sources.read(file)?.unwrap_or_default()));
+            words.extend(identifiers(&self.0.sources.read(file)?.unwrap_or_default()));
         }
         let mut texts = BTreeMap::new();
         for scan in &scans {
@@ -187,6 +132,6 @@ impl<'a> Overlay<'a> {
     }
 }
 
-fn identifiers(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned).collect()
+fn identifiers(text: &str) -> impl Iterator<Item = String> {
+    link::identifiers(text).map(str::to_owned)
 }

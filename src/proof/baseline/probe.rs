@@ -1,7 +1,7 @@
 //! Runs a criterion's tests or check in a checkout, and classifies the result.
 
+use super::failure::FailureKind;
 use crate::base::error::Result;
-use crate::base::pattern::pattern;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
 use crate::proof::coverage::LinkedTest;
@@ -34,9 +34,17 @@ pub enum ProbeStatus {
 #[derive(Clone)]
 pub struct ProbeResult {
     pub status: ProbeStatus,
+    /// How a test failed, if one got as far as that.
+    pub failure: Option<FailureKind>,
     /// A sentence about the test or check, without its full stop.
     pub what: String,
     pub output: String,
+}
+
+impl ProbeResult {
+    pub fn new(status: ProbeStatus, what: String, output: String) -> Self {
+        Self { status, failure: None, what, output }
+    }
 }
 
 /// Runs the probes: their tests in one run of the test command, and each check by itself.
@@ -57,11 +65,9 @@ pub fn run_probes(
     let result = probes.iter().map(|probe| match (probe, &suite) {
         (Probe::Check(command), _) => Ok(of_check(checkout, command, &checkout.run(command, None)?)),
         (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run, clues)),
-        (Probe::Tests(_), None) => Ok(ProbeResult {
-            status: ProbeStatus::Absent,
-            what: "no test command is set".into(),
-            output: String::new(),
-        }),
+        (Probe::Tests(_), None) => {
+            Ok(ProbeResult::new(ProbeStatus::Absent, "no test command is set".into(), String::new()))
+        }
     });
     result.collect()
 }
@@ -93,7 +99,7 @@ fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult
         }
         _ => (ProbeStatus::Failed, "fails".to_owned()),
     };
-    ProbeResult { status, what: format!("the check `{command}` {what}"), output: run.tail() }
+    ProbeResult::new(status, format!("the check `{command}` {what}"), run.tail())
 }
 
 /// Classifies a run that failed before a runner started. A linter or the like can fail on the base
@@ -109,16 +115,16 @@ pub fn classify_early_failure(run: &CommandRun, clues: &[&str]) -> ProbeStatus {
 /// The result of several tests, which is that of the one with the highest status.
 fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeResult {
     let statuses = tests.iter().map(|linked| {
-        let (mut status, what) = status_of(linked.outcome_in(&run.results), run);
+        let (mut status, failure, what) = status_of(linked, run);
         if status == ProbeStatus::Broken && !run.results.has_runner_for(&linked.test) {
             status = classify_early_failure(run, clues);
         }
-        (status, format!("{} {what}", linked.test))
+        ((status, failure), format!("{} {what}", linked.test))
     });
-    let (status, what) = statuses
+    let ((status, failure), what) = statuses
         .rev()
         .max_by_key(|(status, _)| *status)
-        .unwrap_or((ProbeStatus::Absent, "no test is linked".into()));
+        .unwrap_or(((ProbeStatus::Absent, None), "no test is linked".into()));
     let what = match tests.len() {
         2.. if status == ProbeStatus::Passed => format!(
             "each of {} passes",
@@ -126,26 +132,23 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         ),
         _ => what,
     };
-    ProbeResult { status, what, output: run.tail() }
+    ProbeResult { status, failure, what, output: run.tail() }
 }
 
-fn status_of(outcome: TestOutcome, run: &CommandRun) -> (ProbeStatus, String) {
-    // These are the run-time errors of dynamic languages for what a compiler would have caught.
-    let missing_name = pattern!(
-        r"ImportError|ModuleNotFoundError|NameError|ReferenceError|AttributeError: (module|type object|<|'([^N']|N[^o]|No[^n]))|unexpected keyword argument|Cannot find module|is not (a function|a constructor|defined)"
-    );
-    let missing_file = pattern!(r"ENOENT|FileNotFoundError|(?i:no such file or directory)");
+fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<FailureKind>, String) {
     let unreached = if run.exited_zero() { ProbeStatus::Absent } else { ProbeStatus::Broken };
-    match outcome {
+    let (status, what) = match linked.outcome_in(&run.results) {
         TestOutcome::Passed => (ProbeStatus::Passed, "passes".into()),
-        TestOutcome::Failed(Some(why)) if missing_name.is_match(&why) => {
-            (ProbeStatus::Broken, format!("needs a name that is not there ({why})"))
+        TestOutcome::Failed(why) => {
+            let kind = FailureKind::of(
+                &linked.test,
+                why.as_deref().unwrap_or_default(),
+                linked.crash_in(&run.results),
+            );
+            let status = if kind.is_proof() { ProbeStatus::Failed } else { ProbeStatus::Broken };
+            let why = why.map(|why| format!(" ({why})")).unwrap_or_default();
+            return (status, Some(kind), format!("{}{why}", kind.words()));
         }
-        TestOutcome::Failed(Some(why)) if missing_file.is_match(&why) => {
-            (ProbeStatus::Broken, format!("needs a file that is not there ({why})"))
-        }
-        TestOutcome::Failed(Some(why)) => (ProbeStatus::Failed, format!("fails ({why})")),
-        TestOutcome::Failed(None) => (ProbeStatus::Failed, "fails".into()),
         TestOutcome::Broken(why) => (ProbeStatus::Broken, format!("does not build or import ({why})")),
         TestOutcome::Skipped(_) => (ProbeStatus::Absent, "is skipped".into()),
         _ if matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_)) => {
@@ -155,5 +158,6 @@ fn status_of(outcome: TestOutcome, run: &CommandRun) -> (ProbeStatus, String) {
         TestOutcome::Unknown => {
             (unreached, format!("did not run: the test command {} without starting a runner", run.log.ending))
         }
-    }
+    };
+    (status, None, what)
 }

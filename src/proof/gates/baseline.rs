@@ -10,7 +10,7 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
     if facts.policy.baseline == BaselineMode::Off {
         return Ok(GateVerdict::Skipped("verification.baseline is off".into()));
     }
-    let baselines = facts.baselines.get()?;
+    let baselines = &facts.proof.get()?.baselines;
     // Whoever bypassed a missing or failing test has already answered for its proving nothing.
     let excused = |id: AcId| {
         let on_tests = |ruling: &&Ruling| {
@@ -39,19 +39,29 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
 }
 
 fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {
-    let remedy = match baseline.finding {
+    let (remedy, way_around) = match baseline.finding {
         BaselineFinding::Proven
         | BaselineFinding::ProvenWeakly
         | BaselineFinding::Preserved
         | BaselineFinding::ProvenEarlier => return None,
-        BaselineFinding::PassesOnBase => format!(
-            "make it check what the work changes. If {id} only keeps existing behaviour, write `- proof: preserves` under it in the \
-             plan. If the work is in the base already, settle against an earlier one with `settle run --base REV`"
+        BaselineFinding::PassesOnBase => (
+            "make it check what the work changes".to_owned(),
+            format!(
+                ". If {id} only keeps existing behaviour, write `- proof: preserves` under it in the plan. If the work is in \
+                 the base already, settle against an earlier one with `settle run --base REV`"
+            ),
         ),
-        BaselineFinding::NotPreserved => format!(
-            "if {id} changes behaviour, take `proof: preserves` out of it; otherwise test it through what the base has too"
+        BaselineFinding::NotPreserved => (
+            format!(
+                "if {id} changes behaviour, take `proof: preserves` out of it; otherwise test it through what the base has too"
+            ),
+            String::new(),
         ),
-        BaselineFinding::NotChecked => baseline.remedy.clone().unwrap_or_default(),
+        BaselineFinding::NotChecked => (baseline.remedy.clone().unwrap_or_default(), String::new()),
     };
-    Some(Problem::of(id, baseline.to_string(), remedy).showing(baseline.output.clone().unwrap_or_default()))
+    Some(
+        Problem::of(id, baseline.to_string(), remedy)
+            .or_else(way_around)
+            .showing(baseline.output.clone().unwrap_or_default()),
+    )
 }

@@ -80,11 +80,20 @@ impl Policy {
     pub(super) fn rule_with(
         &self,
         gate: AnyGate,
-        verdict: GateVerdict,
+        mut verdict: GateVerdict,
         waivers: &Waivers,
         by_hand: &BTreeMap<AcId, HandVerdict>,
     ) -> Ruling {
         let sealed = self.seals(gate);
+        if let GateVerdict::Refuse(problems) | GateVerdict::Warn(problems) = &mut verdict {
+            for problem in problems {
+                if let Some(way_around) = problem.way_around.take()
+                    && !self.is_for_an_agent
+                {
+                    problem.remedy += &way_around;
+                }
+            }
+        }
         let ruling = |status, note, problems| Ruling { gate, status, note, problems, waiting: false };
         let mut problems = match verdict {
             GateVerdict::Pass => return ruling(GateStatus::Passed, None, Vec::new()),
@@ -98,9 +107,10 @@ impl Policy {
                 return ruling(GateStatus::Unchecked, Some(why), Vec::new());
             }
             GateVerdict::Unchecked(why) => {
+                let unseal = if self.is_for_an_agent { "" } else { ", or take it out of gates.sealed" };
                 vec![Problem::new(
                     format!("it could not be checked: {why}"),
-                    "give it what it needs, or take it out of gates.sealed",
+                    format!("give it what it needs{unseal}"),
                 )]
             }
             GateVerdict::Refuse(problems) => problems,
@@ -144,6 +154,10 @@ impl Policy {
             Some(_) => return None,
             None => ALLOW_GATE,
         };
+        if self.is_for_an_agent {
+            let why = "approval.human is on, so only a person at a terminal can go past this gate";
+            return (!self.may_bypass(gate)).then(|| why.to_owned());
+        }
         if !self.may_bypass(gate) {
             return Some(format!(
                 "approval.human is on, so only a person at a terminal can go past this gate, with `{flag}`"
@@ -152,7 +166,7 @@ impl Policy {
         let id = problem.criterion.unwrap_or(AcId(1));
         let argument = match gate.built_in() {
             _ if flag == ALLOW_GATE => format!(" '{gate}:reason'"),
-            Some(Gate::EvidenceFloor | Gate::Baseline) => format!(" '{id}:reason'"),
+            Some(Gate::EvidenceFloor | Gate::Baseline | Gate::WrongAnswer) => format!(" '{id}:reason'"),
             _ => String::new(),
         };
         let below_the_floor =

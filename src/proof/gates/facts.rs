@@ -8,11 +8,12 @@ use crate::base::ids::{AcId, Slice};
 use crate::model::config::VerificationSettings;
 use crate::model::flow::FlowPosition;
 use crate::model::plan::{Criterion, Plan};
-use crate::model::policy::{CoverageMode, Evidence};
-use crate::model::record::Baseline;
+use crate::model::policy::{BaselineMode, CoverageMode, Evidence};
+use crate::model::record::{Baseline, ReviewFlag, WrongAnswer, criterion_flags};
 use crate::model::review::{ReviewKind, Reviews};
 use crate::model::ruling::{GateVerdict, Problem};
 use crate::model::state::{ActiveSlice, TaskProgress};
+use crate::proof::baseline::ProofFindings;
 use crate::proof::coverage::Links;
 use crate::proof::project_gates::GateRun;
 use crate::proof::run::CommandRun;
@@ -80,7 +81,9 @@ pub struct Facts<'a> {
     /// The project's own gates that apply. Each one says whether it has run.
     pub project_gates: Vec<GateRun>,
     pub runs: Fact<Runs<'a>>,
-    pub baselines: Fact<BTreeMap<AcId, Baseline>>,
+    pub proof: Fact<ProofFindings>,
+    /// The flags and notes that come from looking at the work itself.
+    pub work_flags: Fact<Vec<ReviewFlag>>,
     /// A reviewer who was not asked has no round here.
     pub reviews: Reviews,
 }
@@ -161,7 +164,8 @@ impl<'a> Facts<'a> {
             landed: Fact::NOT_GATHERED,
             project_gates: Vec::new(),
             runs: Fact::NOT_GATHERED,
-            baselines: Fact::NOT_GATHERED,
+            proof: Fact::NOT_GATHERED,
+            work_flags: Fact::NOT_GATHERED,
             reviews: Reviews::default(),
         }
     }
@@ -206,14 +210,33 @@ impl<'a> Facts<'a> {
 
     /// Returns a criterion's result on the base, if it has been tried there.
     pub fn baseline(&self, id: AcId) -> Option<&Baseline> {
-        self.baselines.get().ok()?.get(&id)
+        self.proof.get().ok()?.baselines.get(&id)
     }
 
-    /// Whether running the tests could still link one that no parser has found.
+    /// Returns a criterion's result against wrong answers, if it has been tried on them.
+    pub fn wrong_answer(&self, id: AcId) -> Option<&WrongAnswer> {
+        self.proof.get().ok()?.wrong_answers.get(&id)
+    }
+
+    /// Returns the flags on the criteria's proofs and on the work, as far as they are known.
+    pub fn flags(&self) -> Result<Vec<ReviewFlag>, NotGathered> {
+        let mut flags = Vec::new();
+        for (criterion, _) in self.passing()? {
+            let (baseline, wrong_answer) = (self.baseline(criterion.id), self.wrong_answer(criterion.id));
+            flags.extend(criterion_flags(criterion, &self.slice()?.plan_path(), baseline, wrong_answer));
+        }
+        flags.extend(self.work_flags.get().into_iter().flatten().filter(|flag| !flag.is_note).cloned());
+        Ok(flags)
+    }
+
+    /// Whether a run could still give a criterion a test that counts: one that no parser has found, or one without an
+    /// assertion that shows a crash to be gone.
     pub fn may_link_later(&self, links: &Links) -> bool {
-        !self.runs.is_gathered()
-            && self.has_test_command
-            && (self.has_test_reports || !links.strays.is_empty())
+        let may_be_named = self.has_test_reports || links.strays.iter().any(|stray| stray.may_name_a_test);
+        let may_show_a_crash =
+            self.policy.baseline != BaselineMode::Off && links.only_calling().next().is_some();
+        self.has_test_command
+            && (may_be_named && !self.runs.is_gathered() || may_show_a_crash && !self.proof.is_gathered())
     }
 
     /// Returns a criterion's evidence. Before the tests have run, that is the most that it can reach.

@@ -32,7 +32,16 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
         }
         let (cause, remedy) = shortfall(facts, id, links, level, criterion.check.is_some());
         let message = format!("its evidence is `{level}`, below the floor `{floor}`: {cause}");
-        problems.push(Problem::of(id, message, remedy).provisional(facts.may_link_later(links)));
+        let mut problem = Problem::of(id, message, remedy).provisional(facts.may_link_later(links));
+        // These tests pass as far as anybody can tell, so the floor may simply be too high for the project.
+        let is_unknown =
+            facts.runs.is_gathered() && links.counting().any(|linked| linked.outcome == TestOutcome::Unknown);
+        if level == Evidence::Executed || is_unknown {
+            problem = problem.or_else(format!(
+                "; or lower the floor with `git cadence config set gates.evidenceFloor {level}`"
+            ));
+        }
+        problems.push(problem);
     }
     Ok(if problems.is_empty() && deferred { GateVerdict::Waiting } else { GateVerdict::unless(problems) })
 }
@@ -40,14 +49,13 @@ pub fn judge(facts: &Facts, earlier: &[Ruling]) -> Judged {
 /// Says why the evidence is no higher, and what would raise it.
 fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: bool) -> (String, String) {
     let set = |key: &str, value: &str| format!("`git cadence config set {key} {value}`");
-    let lower = format!("lower the floor with {}", set("gates.evidenceFloor", level.as_str()));
     if !checked && let Some(problem) = coverage::problems(facts, id, links).into_iter().next() {
         return (problem.message.trim_start_matches(&format!("{id}: ")).to_owned(), problem.remedy);
     }
     let (cause, remedy) = if level == Evidence::Executed {
         (
             "no model has confirmed it",
-            format!("have deep-verify pass it, with a provider from `git cadence activate`; or {lower}"),
+            "have deep-verify pass it, with a provider from `git cadence activate`".to_owned(),
         )
     } else if links.failed().next().is_some() {
         ("its test did not pass", "make it pass".to_owned())
@@ -62,9 +70,7 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
     } else if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) {
         (
             "the runner gave no result for each test, so only the suite's exit code is known",
-            format!(
-                "have it write JUnit XML or TAP and name the files in verification.testReports, or {lower}"
-            ),
+            "have it write JUnit XML or TAP and name the files in verification.testReports".to_owned(),
         )
     } else {
         ("no linked test was seen to pass", "make one pass".to_owned())

@@ -24,6 +24,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod verdicts;
+mod wrong_answer;
 
 pub use boundary::{declared_files, redundant_files, undeclared_files};
 pub use bypass::Waivers;
@@ -38,7 +39,7 @@ pub use tasks::unmet;
 pub use verdicts::{UnfinishedTask, ac_results};
 
 use self::row::Row;
-use crate::model::policy::AnyGate;
+use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::{GateStatus, GateVerdict, Ruling};
 
 /// A set of gates that judge a change together.
@@ -81,6 +82,12 @@ impl GateSet<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether a gate is among these, and applies.
+    pub fn judges(self, gate: Gate, facts: &Facts) -> bool {
+        matches!(self.demand(row(gate), &facts.policy), Some(Demand::Judge))
+            && !matches!(verdict(row(gate), facts, &[]), GateVerdict::Skipped(_))
     }
 
     /// Whether one of these gates still waits for a fact.

@@ -30,8 +30,10 @@ pub enum Need {
     ProjectGates,
     /// The runs of the test command and of each criterion's check.
     TestRun,
-    /// The runs of the linked tests on the code before the work.
+    /// The runs of the linked tests on the code before the work, and against wrong answers.
     Baseline,
+    /// What a reviewer should look at in the work. No gate refuses on it.
+    Flags,
     /// A reviewer's answer.
     Review(ReviewKind),
     /// A person's verdict on each criterion.
@@ -54,10 +56,11 @@ impl Need {
 
     /// The facts that take a command or a model, cheapest first. [`Need::Answers`] comes after them all,
     /// since a person's time costs most.
-    pub const SLOW: [Self; 7] = [
+    pub const SLOW: [Self; 8] = [
         Self::ProjectGates,
         Self::TestRun,
         Self::Baseline,
+        Self::Flags,
         Self::Review(ReviewKind::Task),
         Self::Review(ReviewKind::Deep),
         Self::Review(ReviewKind::Code),
@@ -85,7 +88,8 @@ impl Facts<'_> {
             Need::LandedCriteria => self.landed.is_gathered(),
             Need::ProjectGates => !self.project_gates.iter().any(|run| run.is_pending()),
             Need::TestRun => self.runs.is_gathered(),
-            Need::Baseline => self.baselines.is_gathered(),
+            Need::Baseline => self.proof.is_gathered(),
+            Need::Flags => self.work_flags.is_gathered(),
             Need::Review(kind) => self.reviews.rounds.contains_key(&kind),
             Need::Answers => self.interview.get().is_ok_and(|state| !matches!(state, Interview::Waiting)),
         }

@@ -1,7 +1,7 @@
 //! What is asked of one change: the config, with what its plan overrides.
 
 use super::row;
-use crate::model::config::Config;
+use crate::model::config::{Config, VerifyWhen};
 use crate::model::plan::Plan;
 use crate::model::policy::{
     AnyGate, BaselineMode, BoundaryMode, CoverageMode, Evidence, Gate, Profile, Tier,
@@ -18,6 +18,7 @@ pub struct Policy {
     pub mode: CoverageMode,
     pub floor: Evidence,
     pub baseline: BaselineMode,
+    pub wrong_answers: BaselineMode,
     pub required_skills: Vec<String>,
     /// Whether the use of skills is logged, without which none can be required.
     pub sees_skills: bool,
@@ -31,6 +32,8 @@ pub struct Policy {
     pub needs_a_person: bool,
     /// Whether a person at a terminal gave the command.
     pub attended: bool,
+    /// Whether an agent gave the command. It is then shown no way around a gate.
+    pub is_for_an_agent: bool,
 }
 
 impl Policy {
@@ -43,14 +46,18 @@ impl Policy {
             mode: config.verification.coverage_mode,
             floor: config.gates.evidence_floor,
             baseline: config.baseline(),
+            wrong_answers: config.wrong_answers(),
             required_skills: config.skill_audit.required.clone(),
             sees_skills: config.telemetry.skill_invocations,
             sealed: config.sealed(),
             wrong_flow: None,
-            requested: Vec::new(),
+            requested: Vec::from_iter(
+                (config.verifier.when == VerifyWhen::Always).then_some(Gate::DeepVerify),
+            ),
             max_attempts: config.convergence.max_attempts.get() as usize,
             needs_a_person: config.approval.human,
             attended: false,
+            is_for_an_agent: false,
         }
     }
 
@@ -99,6 +106,9 @@ impl Policy {
             Some(row) if let Some(setting) = row.setting => setting,
             Some(row) if row.gate == Gate::SoftCap || row.is_in_matrix(self.profile, self.tier) => {
                 return format!("the {} profile, for a {} slice", self.profile, self.tier);
+            }
+            Some(row) if row.gate == Gate::DeepVerify && self.floor != Evidence::AiVerified => {
+                "verifier.when"
             }
             Some(_) => "gates.evidenceFloor",
         };

@@ -52,8 +52,19 @@ pub fn of_criteria(facts: &Facts) -> Result<Vec<Problem>, NotGathered> {
 
 /// Describes a run of the test command that failed.
 pub fn failure(run: &CommandRun) -> Problem {
-    Problem::new(format!("the test command `{}` {}", run.log.command, what_went_wrong(run)), remedy(run))
-        .showing(run.tail())
+    let mut message = format!("the test command `{}` {}", run.log.command, what_went_wrong(run));
+    let existing = &run.existing_failures;
+    if !existing.is_empty() {
+        message += &format!(
+            "; these fail without the work too, so they are not its fault: {}",
+            short_list(existing)
+        );
+    }
+    let problem = Problem::new(message, remedy(run)).showing(run.tail());
+    if existing.is_empty() || existing.len() < run.failed_tests().len() {
+        return problem;
+    }
+    problem.or_else(", or let such failures through as a flag with `git cadence config set verification.existingFailures flag`")
 }
 
 fn what_went_wrong(run: &CommandRun) -> String {

@@ -7,7 +7,7 @@ use super::RecordedIn::{self, Facts, Ruling};
 use super::row::Row;
 use super::{
     baseline, boundary, coverage, earlier_steps, floor, flow, landed, plan, review, skills, suite, tasks,
-    verdicts,
+    verdicts, wrong_answer,
 };
 use crate::model::policy::{Gate, Profile, Tier};
 use crate::model::review::ReviewKind as Kind;
@@ -63,6 +63,8 @@ pub const TABLE: &[Row] = &[
         .always().setting("gates.evidenceFloor").flag("--evidence-floor-bypass").judge(floor::judge),
     Row::new(Gate::Baseline, &[Settle], &[Plan, Links, TestRun, Need::Baseline], RunAgain)
         .always().setting("verification.baseline").flag("--allow-unproven").judge(baseline::judge),
+    Row::new(Gate::WrongAnswer, &[Settle], &[Plan, Links, TestRun, Need::Baseline], RunAgain)
+        .always().setting("verification.wrongAnswers").flag("--allow-unproven").judge(wrong_answer::judge),
     Row::new(Gate::SpecReview, &[Spec], &[], RecordedPass(RecordedIn::Steps(earlier_steps::spec_review)))
         .always().flag("--allow-spec-review-failure"),
     Row::new(Gate::UiSpecReview, &[Spec], &[], RecordedPass(RecordedIn::Steps(earlier_steps::ui_spec_review)))

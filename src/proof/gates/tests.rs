@@ -12,6 +12,7 @@ use crate::model::ruling::GateStatus::{Bypassed, Passed, Refused, Skipped, Unche
 use crate::model::ruling::Problem;
 use crate::model::state::{ActiveSlice, LoopEvent, TaskProgress};
 use crate::model::test_values::{self as values, PLAN};
+use crate::proof::baseline::ProofFindings;
 use crate::proof::coverage::{LinkedTest, Links};
 use crate::proof::link::{TestCase, Title};
 use crate::proof::run::CommandRun;
@@ -28,6 +29,10 @@ struct World {
     suite: CommandRun,
 }
 
+fn on_base(finding: BaselineFinding) -> ProofFindings {
+    ProofFindings { baselines: [(AC_1, Baseline::new(finding, "it ran"))].into(), ..ProofFindings::default() }
+}
+
 fn run(exit_code: i32) -> CommandRun {
     let log = RunLog {
         command: "make test".into(),
@@ -35,7 +40,7 @@ fn run(exit_code: i32) -> CommandRun {
         took_ms: 1,
         runners: Vec::new(),
     };
-    CommandRun { log, results: Default::default() }
+    CommandRun { log, results: Default::default(), existing_failures: Vec::new(), is_excused: false }
 }
 
 fn links(outcome: TestOutcome) -> Links {
@@ -50,7 +55,7 @@ fn links(outcome: TestOutcome) -> Links {
         asserts: true,
         skipped: None,
     };
-    let tests = vec![LinkedTest { test, scan: None, named: None, outcome }];
+    let tests = vec![LinkedTest { outcome, ..LinkedTest::new(test, None) }];
     Links { token: "01-01/AC-1".into(), searched: 1, tests, strays: Vec::new(), near_misses: Vec::new() }
 }
 
@@ -99,9 +104,8 @@ impl World {
                 Need::TestRun => {
                     facts.runs.set(Runs { suite: Some(&self.suite), checks: Default::default() })
                 }
-                Need::Baseline => {
-                    facts.baselines.set([(AC_1, Baseline::new(BaselineFinding::Proven, "it fails"))].into())
-                }
+                Need::Flags => facts.work_flags.set(Vec::new()),
+                Need::Baseline => facts.proof.set(on_base(BaselineFinding::Proven)),
                 Need::Review(kind) => drop(facts.reviews.rounds.insert(kind, values::round(kind, true))),
                 Need::Plan | Need::ProjectGates | Need::Answers => {}
             }
@@ -248,7 +252,7 @@ fn evidence_is_executed_only_for_a_test_that_was_seen_to_pass() {
 fn a_test_that_passes_on_the_base_refuses_warns_or_is_skipped_as_the_setting_says() {
     let world = World::new();
     let mut facts = world.facts();
-    facts.baselines.set([(AC_1, Baseline::new(BaselineFinding::PassesOnBase, "it passes"))].into());
+    facts.proof.set(on_base(BaselineFinding::PassesOnBase));
     for (mode, expected) in
         [(BaselineMode::Require, Refused), (BaselineMode::Warn, Warned), (BaselineMode::Off, Skipped)]
     {

@@ -30,9 +30,12 @@ use std::ops::Range;
 pub use self::isolate::{Pruning, isolate};
 pub use self::languages::{Language, language_of};
 pub use self::layout::TestPlacement;
+pub use self::lower::descendants;
 pub use self::profile::Profiles;
 pub use self::scanner::Scanner;
 pub use self::token::{tokens, tokens_in_name};
+pub use self::unit::parse;
+pub use self::words::{identifiers, is_named_like_assertion, is_test_path};
 use crate::base::ids::{AcId, SliceId};
 
 /// A reference to a criterion in a test file, such as `12-01/AC-2`. Without a slice id it is called

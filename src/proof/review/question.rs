@@ -8,6 +8,7 @@ use crate::base::ids::AcId;
 use crate::base::redact::{redact, redact_prose};
 use crate::base::report::list;
 use crate::model::plan::{self, Plan, Task};
+use crate::model::record::ReviewFlag;
 use crate::model::review::{FindingSeverity, ReviewFinding, ReviewKind, TaskVerdict};
 
 /// The material that is under review.
@@ -19,12 +20,14 @@ pub struct ReviewSubject<'a> {
     pub task: Option<&'a Task>,
     /// Each criterion that needs a verdict, with a line on each test or check that is linked to it.
     pub evidence: Vec<(AcId, Vec<String>)>,
+    /// What the checks without a model found suspect.
+    pub flags: Vec<ReviewFlag>,
     pub diff: Option<&'a Diff>,
 }
 
 impl<'a> ReviewSubject<'a> {
     pub fn new(document: &'a str, plan: &'a Plan) -> Self {
-        Self { document, plan, task: None, evidence: Vec::new(), diff: None }
+        Self { document, plan, task: None, evidence: Vec::new(), flags: Vec::new(), diff: None }
     }
 
     pub(super) fn digest(&self) -> String {
@@ -52,6 +55,11 @@ impl<'a> ReviewPrompt<'a> {
             _ => lines.iter().map(|line| format!("{id}: {}\n", redact(line))).collect(),
         });
         parts.push(("evidence", evidence.collect()));
+        let flags = subject
+            .flags
+            .iter()
+            .map(|flag| format!("{}: {flag}\n{}\n", flag.kind, flag.detail.as_deref().unwrap_or_default()));
+        parts.push(("flags", flags.collect()));
         let earlier_findings = earlier_findings.iter().map(|each| {
             format!("{}\n", json!({"file": each.file, "severity": each.severity, "message": each.message}))
         });

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::tree::RunFolder;
 use super::{
-    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line,
+    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, crash, first_line,
 };
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
@@ -33,6 +33,8 @@ struct RunnerEvent {
     path: Vec<String>,
     outcome: Option<ReportedStatus>,
     detail: Option<String>,
+    /// The stack trace of an error that is not a failed assertion.
+    crash: Option<String>,
 }
 
 pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
@@ -47,6 +49,7 @@ pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()>
             via: event.via.map(|file| tree.relative(file)),
             line: event.line,
             detail: event.detail.as_deref().and_then(first_line),
+            crash: event.crash.map(|trace| crash::frames(&trace, tree)),
             ..ReportedTest::new(runner, event.path, event.outcome.unwrap_or(ReportedStatus::Skipped))
         };
         results.note_runner(runner);

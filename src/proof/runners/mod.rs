@@ -6,6 +6,7 @@
 
 mod adapters;
 mod classes;
+mod crash;
 mod detection;
 #[cfg(all(test, unix))]
 mod end_to_end;
@@ -26,6 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::adapters::RunnerRef;
 pub use self::adapters::{RUNNERS, is_runner, is_runner_missing};
+pub use self::crash::StackFrame;
 pub use self::detection::{ProjectFiles, TestCommand};
 pub use self::harness::Harness;
 pub use self::test_outcome::TestOutcome;
@@ -53,13 +55,15 @@ pub struct ReportedTest {
     pub outcome: ReportedStatus,
     /// The first line of the failure or of the reason for skipping.
     pub detail: Option<String>,
+    /// The project's part of the stack, if the test is known to have crashed and not to have failed an assertion.
+    pub crash: Option<Vec<StackFrame>>,
     /// The test file that was running, when `file` may be only a wrapper that it called.
     via: Option<String>,
 }
 
 impl ReportedTest {
     fn new(runner: RunnerRef, path: Vec<String>, outcome: ReportedStatus) -> Self {
-        Self { runner, file: None, line: None, path, outcome, detail: None, via: None }
+        Self { runner, file: None, line: None, path, outcome, detail: None, crash: None, via: None }
     }
 
     pub fn full_name(&self) -> String {

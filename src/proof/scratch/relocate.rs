@@ -22,6 +22,13 @@ impl Relocation {
     pub fn add(&mut self, folder: &Path) {
         if !self.covers(folder) {
             self.add_spelling(&folder.to_string_lossy(), folder);
+            // A shell keeps the path by which the user came here, links and all, and passes it on in `$PWD`.
+            let entered = PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
+            let is_alias =
+                |path: &&Path| *path != folder && path.canonicalize().is_ok_and(|real| real == folder);
+            if let Some(alias) = entered.ancestors().find(is_alias) {
+                self.add_spelling(&alias.to_string_lossy(), folder);
+            }
             self.folders.push(folder.to_owned());
         }
     }
@@ -36,7 +43,11 @@ impl Relocation {
     }
 
     fn add_spelling(&mut self, text: &str, folder: &Path) {
-        self.spellings.push((text.to_owned(), self.copy_of(folder).to_string_lossy().into_owned()));
+        let spelling = [text.to_owned(), self.copy_of(folder).to_string_lossy().into_owned()];
+        if text.contains(' ') {
+            self.spellings.push(spelling.clone().map(|path| path.replace(' ', "%20")).into());
+        }
+        self.spellings.push(spelling.into());
         self.spellings.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
     }
 
@@ -91,7 +102,7 @@ impl Relocation {
     }
 }
 
-/// Whether a file is one in which an installer writes down the full path of the project or of its packages.
+/// Whether a file is one in which an installer or a `.env` writes down the full path of the project or of its packages.
 /// No other file is changed, since a short path such as `/app` also occurs in code that means something else.
 pub fn records_full_paths(file: &Path) -> bool {
     let (name, Some(folder)) = (file.file_name().unwrap_or_default().to_string_lossy(), file.parent()) else {
@@ -100,6 +111,7 @@ pub fn records_full_paths(file: &Path) -> bool {
     let is_path_entry = name.ends_with(".pth") || name.ends_with(".egg-link") || name.contains("editable");
     is_path_entry && folder.ends_with("site-packages")
         || name == "direct_url.json"
+        || name.starts_with(".env")
         || folder.ends_with("node_modules/.bin")
         || folder.ends_with("bin") && folder.parent().is_some_and(is_environment)
 }
@@ -114,8 +126,7 @@ fn replace_path(text: &str, real: &str, copy: &str) -> String {
     let mut moved = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once(real) {
-        let starts_a_path = before.ends_with("://")
-            || before.ends_with(":///")
+        let starts_a_path = pattern!(r"(:///?|file://localhost|(^|\s)-[a-zA-Z])$").is_match(before)
             || !before.ends_with(|c| in_name(c) || c == '/');
         moved.extend([before, if starts_a_path && !after.starts_with(in_name) { copy } else { real }]);
         rest = after;
@@ -139,6 +150,16 @@ mod tests {
             relocation("/s")
                 .in_text("cd /app && /app/bin/t /app-tools/x /usr/app/y file:///app db:////app/a http://app"),
             "cd /s/app && /s/app/bin/t /app-tools/x /usr/app/y file:///s/app db:////s/app/a http://app"
+        );
+    }
+
+    #[test]
+    fn a_path_is_found_in_an_address_and_behind_a_short_option() {
+        let mut relocation = relocation("/s");
+        relocation.add(Path::new("/my app"));
+        assert_eq!(
+            relocation.in_text("-o/app/out file://localhost/app file:///my%20app/f"),
+            "-o/s/app/out file://localhost/s/app file:///s/my%20app/f"
         );
     }
 

@@ -135,8 +135,10 @@ fn copy(original: &Path, path: &Path, role: Role, relocation: &Relocation) -> io
     // A program in a folder of scripts is not text, and is copied as it is.
     if records_full_paths(original)
         && let Ok(Some(text)) = limits::DOCUMENT.read(original)
+        && let moved = relocation.in_script(&text)
+        && moved != text
     {
-        fs::write(path, relocation.in_script(&text))?;
+        fs::write(path, moved)?;
         return fs::set_permissions(path, about.permissions());
     }
     // This clones the file where the file system can.

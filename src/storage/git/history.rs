@@ -69,6 +69,39 @@ impl Repo {
         Ok(!authors.is_empty() && !authors.lines().any(|email| email.eq_ignore_ascii_case(&own)))
     }
 
+    /// Describes the commits after `since` up to `until` that change something under `folder`, and that the configured
+    /// git author did not write. Merges are left out.
+    pub fn commits_by_others(&self, since: Oid, until: Oid, folder: &str) -> Result<Vec<String>> {
+        if since == until {
+            return Ok(Vec::new());
+        }
+        let range = [format!("{since}..{until}"), "--".into(), format!(":(top,literal){folder}")];
+        let listed = self
+            .git(["rev-list", "--no-merges", "--no-commit-header", "--format=%ae%x00%an%x00%h"])
+            .args(range)
+            .text()?;
+        let own = self.author();
+        let commits = listed.lines().filter_map(|line| match line.split('\0').collect::<Vec<_>>()[..] {
+            // People commit under one name from several addresses.
+            [email, name, id] if !email.eq_ignore_ascii_case(&own.email) && name != own.name => {
+                Some(format!("{id} by {name}"))
+            }
+            _ => None,
+        });
+        Ok(commits.collect())
+    }
+
+    /// Returns the local and remote branches that pass a filter of `git for-each-ref`, by their full names.
+    pub fn branches(&self, filter: &[&str]) -> Result<Vec<(String, Oid)>> {
+        let list = self.git(["for-each-ref", "--format=%(objectname) %(refname)"]).args(filter);
+        let listed = list.args(["refs/heads", "refs/remotes"]).text()?;
+        let branches = listed
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .filter(|(_, name)| !name.ends_with("/HEAD"));
+        branches.map(|(id, name)| Ok((name.to_owned(), id.parse()?))).collect()
+    }
+
     /// How many commits HEAD has, counting no further than `limit`.
     pub fn count_commits(&self, limit: usize) -> Result<usize> {
         let Some(head) = self.read_ref("HEAD")? else { return Ok(0) };

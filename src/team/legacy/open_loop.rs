@@ -15,7 +15,7 @@ use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::project::Project;
 use crate::model::record::{Record, RecordOutcome, SUMMARY, Summary, without_nulls};
 use crate::model::state::{Blobs, Loop, LoopEvent, LoopStep, OpenSlice, SliceStart, TaskEntry};
-use crate::proof::review_flags;
+use crate::proof::flags;
 use crate::storage::git::Oid;
 use crate::storage::store::imports::FileContents;
 
@@ -88,8 +88,7 @@ impl LegacyOpenSlice {
             steps.push(LoopStep { at, by: by.clone(), event });
         }
         let (branch, head) = (project.repo.branch()?, self.start(project)?);
-        let opening =
-            SliceStart { branch, head, settings: review_flags::settings(&project.config)?, flow: None };
+        let opening = SliceStart { branch, head, settings: flags::settings(&project.config)?, flow: None };
         Ok(OpenSlice::new(self.slice.clone(), opening, steps))
     }
 

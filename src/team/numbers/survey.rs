@@ -190,8 +190,7 @@ impl<'a> NumberSurvey<'a> {
             return Ok(known);
         }
         let (repo, Some(slice)) = (&self.project.repo, ours.slice()) else { return Ok(true) };
-        let alike =
-            |other: Option<String>| other.is_some_and(|other| plan::content(&other) == plan::content(text));
+        let alike = |other: Option<String>| other.is_some_and(|other| plan::says_the_same(&other, text));
         // Our slice began with `draft new` and never had the stamp that landed, so it is a different one.
         if theirs.lacks_record && ours.drafted_at.is_some() {
             return Ok(false);

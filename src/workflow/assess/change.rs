@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::base::error::Result;
 use crate::model::config::Config;
 use crate::model::project::Project;
+use crate::proof::flags::existing_failures;
 use crate::proof::gates::NotGathered;
 use crate::proof::run::{CommandRun, RunEnv};
 use crate::proof::sources::Sources;
@@ -97,7 +98,15 @@ impl<'a> Change<'a> {
         if let Some(suite) = self.suite.get() {
             return Ok(suite.as_ref());
         }
-        let suite = self.config.verification.command().map(|command| self.run(cx, command)).transpose()?;
+        let mut suite =
+            self.config.verification.command().map(|command| self.run(cx, command)).transpose()?;
+        if let Some(run) = suite.as_mut().filter(|run| run.failed())
+            && let Content::Work(work) = self.content
+            && self.dir == self.project.root
+        {
+            let _working = cx.console.working("Trying the failing tests without the work");
+            existing_failures::mark(run, work, self.config, self.sources()?)?;
+        }
         Ok(self.suite.get_or_init(|| suite).as_ref())
     }
 

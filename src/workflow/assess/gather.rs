@@ -7,8 +7,12 @@ use super::{Change, Effort, Request, Subject, interview, reviewers};
 use crate::agents::telemetry;
 use crate::base::error::Result;
 use crate::base::ids::AcId;
+use crate::model::config::VerifyWhen;
+use crate::model::policy::Gate;
+use crate::model::record::WrongAnswerFinding;
 use crate::proof::baseline::BaselineCheck;
 use crate::proof::checks;
+use crate::proof::flags::{FlagSearch, steps};
 use crate::proof::gates::{self, Facts, LinkFacts, Need, Runs, TaskFacts, UnfinishedTask};
 use crate::proof::project_gates::GateEnv;
 use crate::proof::run::CommandRun;
@@ -93,8 +97,15 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             }
             (Need::TestRun, _) => self.run_tests(facts)?,
             (Need::Baseline, Subject::Open(..) | Subject::Settled(..)) => self.try_base(facts)?,
+            (Need::Flags, _) => self.find_flags(facts, true)?,
             (Need::Review(kind), Subject::Open(active, plan)) => {
-                reviewers::ask(cx, change, (active, plan), request, kind, facts)?;
+                reviewers::ask(cx, change, (&active.text, plan), request, kind, facts)?;
+            }
+            (Need::Review(kind), Subject::Settled(settled, _))
+                if request.choices.asks_again_with.is_some() =>
+            {
+                let text = settled.record.plan.as_deref().unwrap_or_default();
+                reviewers::ask(cx, change, (text, &settled.plan), request, kind, facts)?;
             }
             (Need::Answers, Subject::Open(..)) => interview::hold(cx.console, facts)?,
             _ => {}
@@ -108,12 +119,10 @@ impl<'a, 'r> Gatherer<'a, 'r> {
         let all: Vec<AcId> = plan.criteria.iter().map(|criterion| criterion.id).collect();
         let criteria = request.criteria.unwrap_or(&all);
         subject.with_search(change, planned, |search| {
-            if let Subject::Settled(_, among) = subject {
+            if let Subject::Settled(settled, among) = subject {
+                let by_criterion = settled.with_crash_tests(among.links_now(search, criteria)?);
                 // The check runs the commands of the plans under review, and says so in its manual.
-                return Ok(LinkFacts {
-                    by_criterion: among.links_now(search, criteria)?,
-                    untrusted_checks: Vec::new(),
-                });
+                return Ok(LinkFacts { by_criterion, untrusted_checks: Vec::new() });
             }
             let mut by_criterion = search.find(criteria.iter().copied())?;
             let declared = plan.tasks.iter().flat_map(|task| &task.files).map(String::as_str);
@@ -169,6 +178,7 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             work: own_work.as_ref().unwrap_or(change.work()?),
             config: change.config,
             sources,
+            tries_wrong_answers: self.request.gates.judges(Gate::WrongAnswer, facts),
         };
         let passed_check = |id| facts.check(id).is_some_and(CommandRun::succeeded);
         let criteria = facts
@@ -178,9 +188,42 @@ impl<'a, 'r> Gatherer<'a, 'r> {
         let _working = cx.console.working("Trying the tests without the work");
         let mut found = check.run(&criteria.collect::<Vec<_>>(), &mut self.notices)?;
         if let Subject::Settled(settled, among) = subject {
-            self.notices.extend(among.excuse(settled, &mut found, change.config));
+            self.notices.extend(among.excuse(settled, &mut found.baselines, change.config));
         }
-        facts.baselines.set(found);
+        for (id, links) in &mut facts.links.get_mut()?.by_criterion {
+            if found
+                .wrong_answers
+                .get(id)
+                .is_some_and(|answer| answer.finding == WrongAnswerFinding::CrashOnly)
+            {
+                links.count_tests_that_only_call();
+            }
+        }
+        facts.proof.set(found);
+        Ok(())
+    }
+
+    /// Looks for what a reviewer should know about an open slice's work. `may_run` is whether that may take a run.
+    pub fn find_flags(&self, facts: &mut Facts<'a>, may_run: bool) -> Result<()> {
+        let Self { cx, change, subject, .. } = *self;
+        let Subject::Open(active, plan) = subject else { return Ok(()) };
+        let (work, config) = (change.work()?, change.config);
+        let _working = cx.console.working("Looking for what a reviewer should know");
+        let search = FlagSearch {
+            work,
+            config,
+            sources: change.sources()?,
+            claims: facts.claimed()?,
+            suite: facts.suite(),
+            may_run,
+        };
+        let mut found = search.find()?;
+        let tests = facts.links.get()?.by_criterion.values().flat_map(|links| &links.tests);
+        found.extend(steps::find(&active.open, plan, work, &steps::digests(tests))?);
+        facts.work_flags.set(found);
+        if config.verifier.when == VerifyWhen::Review && may_run && !facts.flags()?.is_empty() {
+            facts.policy.requested.push(Gate::DeepVerify);
+        }
         Ok(())
     }
 }

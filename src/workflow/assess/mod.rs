@@ -22,6 +22,7 @@ use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::model::plan::Task;
 use crate::model::policy::{BaselineMode, Gate, Provider};
+use crate::model::record::ReviewFlag;
 use crate::model::ruling::{GateStatus, Problem, Ruling, any_refuses};
 use crate::proof::gates::{self, Facts, GateSet, HandVerdict, Need, Waivers};
 use crate::workflow::{Context, reviews};
@@ -41,7 +42,7 @@ pub enum Effort {
 pub struct Request<'a> {
     pub gates: GateSet<'a>,
     pub effort: Effort,
-    /// The quick facts that the caller wants, whether or not a gate needs them.
+    /// The facts that the caller wants, whether or not a gate needs them.
     pub also_gather: &'a [Need],
     /// The criteria to judge, where not all of the plan's are meant.
     pub criteria: Option<&'a [AcId]>,
@@ -63,6 +64,8 @@ pub struct Choices {
     /// The provider for deep-verify.
     pub verifier: Option<Provider>,
     pub declines_interview: bool,
+    /// The flags with which the model is asked again about a settled slice. Without them, its record answers.
+    pub asks_again_with: Option<Vec<ReviewFlag>>,
 }
 
 impl<'a> Request<'a> {
@@ -114,7 +117,7 @@ pub fn assess<'a>(
             Effort::UntilRefused => !judge(facts).iter().any(Ruling::is_final_refusal),
             Effort::Complete => true,
         };
-        may_go_on && request.gates.needs(need, facts)
+        may_go_on && (request.gates.needs(need, facts) || request.also_gather.contains(&need))
     };
     let mut took_time = false;
     for need in Need::SLOW {
@@ -122,6 +125,9 @@ pub fn assess<'a>(
             gatherer.gather(need, &mut facts)?;
             took_time = true;
         }
+    }
+    if request.also_gather.contains(&Need::Flags) && !facts.has(Need::Flags) {
+        gatherer.find_flags(&mut facts, false)?;
     }
     let mut notices = std::mem::take(&mut gatherer.notices);
     // This comes before the interview, so that nobody types answers which cannot be recorded.

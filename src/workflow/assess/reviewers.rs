@@ -8,9 +8,8 @@ use crate::model::plan::Plan;
 use crate::model::policy::{Gate, Provider};
 use crate::model::record::TestResult;
 use crate::model::review::{FindingAnchor, ReviewConclusion, ReviewKind, Reviews};
-use crate::model::state::ActiveSlice;
 use crate::proof::gates::{self, Facts, Policy};
-use crate::proof::review::ReviewSubject;
+use crate::proof::review::{ReviewClient, ReviewSubject};
 use crate::proof::run::CommandRun;
 use crate::workflow::{Context, reviews};
 
@@ -23,7 +22,7 @@ pub(super) fn before_asking(
 ) -> Reviews {
     let earlier = subject.steps().map(|active| active.open.rounds()).unwrap_or_default();
     if let Subject::Settled(..) = subject {
-        // No model is asked again, so the evidence rests on the settle's last round of deep-verify.
+        // Unless a model is asked again, the evidence rests on the settle's last round of deep-verify.
         let last = earlier.0.into_iter().rfind(|(_, round)| round.kind == ReviewKind::Deep);
         let rounds = last.into_iter().map(|(_, round)| (ReviewKind::Deep, round)).collect();
         return Reviews { rounds, ..Reviews::default() };
@@ -41,7 +40,7 @@ pub(super) fn before_asking(
 pub(super) fn ask(
     cx: &Context,
     change: &Change,
-    (active, plan): (&ActiveSlice, &Plan),
+    (text, plan): (&str, &Plan),
     request: &Request,
     kind: ReviewKind,
     facts: &mut Facts,
@@ -51,12 +50,13 @@ pub(super) fn ask(
         None => gates::declared_files(plan)?,
     };
     let diff = reviews::diff(change.work()?, &shown_first)?;
-    let mut client = reviews::client(change.project, kind);
+    let mut client = ReviewClient::new(&change.project.root, change.config, kind);
     let mut subject =
-        ReviewSubject { diff: Some(&diff), task: request.task, ..ReviewSubject::new(&active.text, plan) };
+        ReviewSubject { diff: Some(&diff), task: request.task, ..ReviewSubject::new(text, plan) };
     if kind == ReviewKind::Deep {
         client.provider = request.choices.verifier.unwrap_or(client.provider);
         subject.evidence = evidence(facts)?;
+        subject.flags = request.choices.asks_again_with.clone().map_or_else(|| facts.flags(), Ok)?;
     }
     cx.consult(change.project, &client, &subject, &mut facts.reviews)?;
 
@@ -77,7 +77,7 @@ pub(super) fn ask(
 fn evidence(facts: &Facts) -> Result<Vec<(AcId, Vec<String>)>> {
     let each = facts.claimed()?.into_iter().map(|(criterion, links)| {
         let tests = links.tests.iter().map(|linked| {
-            let source = linked.scan.as_ref().map_or("", |scan| scan.source_of(&linked.test));
+            let source = linked.source();
             let source = &source[..source.floor_char_boundary(4000)];
             format!("{}, result: {}\n{source}", linked.test, TestResult::from(&linked.outcome))
         });

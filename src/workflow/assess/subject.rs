@@ -84,7 +84,9 @@ impl<'a> Subject<'a> {
             }
             Self::Settled(settled, _) => settled.policy(change.config),
         };
-        policy.attended = policy.needs_a_person && cx.approver(change.project)? == Approver::Person;
+        let approver = cx.approver(change.project)?;
+        policy.attended = policy.needs_a_person && approver == Approver::Person;
+        policy.is_for_an_agent = approver == Approver::Agent;
         policy.baseline = request.choices.baseline.unwrap_or(policy.baseline);
         policy.requested.extend(&request.choices.extra_gates);
         if let GateSet::Only(gates) = request.gates {

@@ -18,9 +18,10 @@ pub(super) fn require_unchanged_code(work: &Work, subject: Subject) -> Result<Op
     let (mut code, mut left_behind) = (Vec::new(), Vec::new());
     for FileChange { path, old, .. } in work.snapshot.drift()? {
         let is_source = ecosystem::is_source(&path) && !ecosystem::is_generated(&path);
-        // A first run of the tests may write the lock file, even where the plan declares it.
+        // A run of the tests may write a first lock file, or compiled files, even where the plan declares them.
+        let is_output = old.is_none() && ecosystem::is_lock_file(&path) || ecosystem::is_generated(&path);
         let is_code = is_source
-            || declared.matches(&path) && !(old.is_none() && ecosystem::is_lock_file(&path))
+            || declared.matches(&path) && !is_output
             || objects.lookup(committed, &project.in_repo(&path))?.is_some();
         if is_code { &mut code } else { &mut left_behind }.push(path);
     }

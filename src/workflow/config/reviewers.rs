@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::report::list;
-use crate::model::config::Config;
+use crate::model::config::{Config, VerifyWhen};
 use crate::model::policy::{Evidence, Provider, Tier};
 use crate::model::project::Project;
 use crate::model::review::ReviewKind;
@@ -58,5 +58,6 @@ pub fn is_selected(config: &Config, kind: ReviewKind) -> bool {
     matches!(kind, ReviewKind::Spec | ReviewKind::UiSpec)
         || gates::matrix(config.profile, Tier::Complex).contains(&kind.gate())
         || config.seals(kind.gate())
+        || kind == ReviewKind::Deep && config.verifier.when != VerifyWhen::Profile
         || kind == ReviewKind::Deep && config.gates.evidence_floor == Evidence::AiVerified
 }

@@ -9,7 +9,9 @@ use crate::base::report::{count, list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::Evidence;
 use crate::model::record::summary::{AssuranceLevel, SummaryGateStatus};
-use crate::model::record::{Baseline, BypassRow, Record, RecordOutcome, RunLog, TestProof};
+use crate::model::record::{
+    Baseline, BypassRow, Record, RecordOutcome, ReviewFlag, RunLog, TestProof, Verdict, WrongAnswer,
+};
 use crate::model::ruling::GateStatus;
 use crate::storage::git::Oid;
 
@@ -39,6 +41,11 @@ pub struct CriterionAccount {
     pub note: Option<String>,
     pub evidence: Option<Evidence>,
     pub baseline: Option<Baseline>,
+    #[serde(rename = "wrongAnswer")]
+    pub wrong_answer: Option<WrongAnswer>,
+    /// Whether one of the attempt's flags is about it.
+    #[serde(skip)]
+    pub is_flagged: bool,
     pub tests: Vec<TestProof>,
     pub check: Option<RunLog>,
 }
@@ -48,6 +55,9 @@ pub struct CriterionAccount {
 pub struct AttemptAccount {
     pub record: Oid,
     pub outcome: RecordOutcome,
+    /// The verdict, which an imported or abandoned attempt lacks.
+    pub verdict: Option<Verdict>,
+    pub flags: Vec<ReviewFlag>,
     pub at: String,
     pub by: Option<String>,
     pub imported: bool,
@@ -100,6 +110,9 @@ impl SliceAccount {
             {
                 (each.baseline, each.tests, each.check) =
                     (proved.baseline.clone(), proved.tests.clone(), proved.check.clone());
+                each.wrong_answer.clone_from(&proved.wrong_answer);
+                let mut flags = record.iter().flat_map(|record| &record.proof).flat_map(|proof| &proof.flags);
+                each.is_flagged = flags.any(|flag| flag.criterion == Some(proved.id));
             }
         }
         Self {
@@ -116,7 +129,7 @@ impl SliceAccount {
         self.attempt.as_ref().map_or(&[], |attempt| &attempt.bypasses)
     }
 
-    /// A phrase that says how many criteria pass, and on what evidence.
+    /// A phrase that gives the verdict, and says how many criteria pass, and on what evidence.
     pub fn proof(&self) -> String {
         let passed = || self.criteria.iter().filter(|each| each.pass == Some(true));
         let levels = Evidence::ALL.iter().rev().filter_map(|level| {
@@ -125,7 +138,10 @@ impl SliceAccount {
         });
         let levels =
             Some(list(levels)).filter(|it| !it.is_empty()).map(|it| format!(" ({it})")).unwrap_or_default();
-        format!("{} of {} passed{levels}", passed().count(), count(self.criteria.len(), "criterion"))
+        let verdict =
+            self.attempt.as_ref().and_then(|attempt| Some(attempt.verdict?.with_count(attempt.flags.len())));
+        let verdict = verdict.map(|verdict| format!("{verdict}: ")).unwrap_or_default();
+        format!("{verdict}{} of {} passed{levels}", passed().count(), count(self.criteria.len(), "criterion"))
     }
 }
 
@@ -164,6 +180,8 @@ impl AttemptAccount {
         Self {
             record: record.id,
             outcome: record.outcome(),
+            verdict: proof.and_then(|proof| proof.verdict),
+            flags: proof.map(|proof| proof.flags.clone()).unwrap_or_default(),
             at: summary.completed_at.clone(),
             by: proof.map(|proof| proof.by.to_string()),
             imported: proof.is_none(),
@@ -181,7 +199,7 @@ impl AttemptAccount {
 
 impl CriterionAccount {
     pub fn verdict(&self) -> &'static str {
-        self.pass.map_or("not judged", |pass| if pass { "pass" } else { "fail" })
+        self.pass.map_or("not judged", |pass| Verdict::of(!pass, self.is_flagged).as_str())
     }
 
     /// The criterion's clauses that are not empty, each with its keyword.

@@ -10,7 +10,7 @@ use crate::base::ids::{Slice, TaskId};
 use crate::model::flow::step_attempts;
 use crate::model::plan::{self, Frontmatter};
 use crate::model::project::Project;
-use crate::model::record::{Amendment, Record, RecordOutcome, changed_criteria};
+use crate::model::record::{Amendment, Record, RecordOutcome, ReviewFlagKind, changed_criteria};
 use crate::model::review::ReviewRounds;
 use crate::model::state::{LoopPosition, LoopState, LoopStep, OpenSlice};
 use crate::storage::store::FETCH;
@@ -165,7 +165,8 @@ impl SliceDetails {
                 .collect(),
             notices: proof
                 .iter()
-                .flat_map(|proof| &proof.traces)
+                .flat_map(|proof| proof.flags.iter().chain(proof.traces.iter().filter(|trace| trace.is_note)))
+                .filter(|flag| flag.kind != ReviewFlagKind::Bypass)
                 .map(|trace| trace.message.clone())
                 .collect(),
             files: proof

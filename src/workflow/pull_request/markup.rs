@@ -2,12 +2,12 @@
 
 use super::report::CheckReport;
 use crate::base::report::{Text, Tone};
-use crate::model::record::{cell, code};
+use crate::model::record::{ReviewFlag, Verdict, cell, code, flag_item};
 use crate::model::ruling::Problem;
 use crate::workflow::assess::settled::CriterionResult;
 
 pub fn markdown(report: &CheckReport, out: &mut Text) {
-    let mut blocks = vec![format!("## git cadence: {}", if report.ok { "passed" } else { "failed" })];
+    let mut blocks = vec![format!("## git cadence: {}", report.verdict.with_count(report.flags.len()))];
     let bullets = |items: Vec<String>| {
         (!items.is_empty())
             .then(|| items.iter().map(|item| format!("- {}", cell(item))).collect::<Vec<_>>().join("\n"))
@@ -27,30 +27,42 @@ pub fn markdown(report: &CheckReport, out: &mut Text) {
                 .map(str::to_owned);
             blocks.push(
                 head.into_iter()
-                    .chain(result.per_ac.iter().map(criterion_row))
+                    .chain(
+                        result
+                            .per_ac
+                            .iter()
+                            .map(|criterion| criterion_row(criterion, result.is_flagged(criterion.id))),
+                    )
                     .collect::<Vec<_>>()
                     .join("\n"),
             );
         }
         blocks.extend(problems(&result.problems));
+        blocks.extend(flags(&result.flags));
         blocks.extend(bullets(
             result.remarks().into_iter().chain(result.tree_remark().map(str::to_owned)).collect(),
         ));
     }
     blocks.push("### The change as a whole".into());
     blocks.extend(problems(&report.problems));
-    blocks.extend(bullets(
-        report.remarks().chain(report.config_changes.iter().chain(&report.notices).cloned()).collect(),
-    ));
+    blocks.extend(flags(report.own_flags()));
+    blocks.extend(bullets(report.remarks().chain(report.notes().cloned()).collect()));
     blocks.pop_if(|last| last.starts_with("### The change"));
     out.line(blocks.join("\n\n"));
 }
 
-fn criterion_row(criterion: &CriterionResult) -> String {
+fn flags(flags: &[ReviewFlag]) -> Option<String> {
+    (!flags.is_empty()).then(|| {
+        format!("**To review:**\n\n{}", Vec::from_iter(flags.iter().map(flag_item)).join("\n").trim_end())
+    })
+}
+
+fn criterion_row(criterion: &CriterionResult, is_flagged: bool) -> String {
     let evidence = criterion.recorded_evidence.map(|level| format!(", {level}")).unwrap_or_default();
     let now = match criterion {
         CriterionResult { drift: true, .. } => "**drifted**",
         CriterionResult { indeterminate: true, .. } => "not checked",
+        CriterionResult { currently_covered: true, .. } if is_flagged => "**to review**",
         CriterionResult { currently_covered: true, .. } => "holds",
         _ => "no test",
     };
@@ -61,7 +73,7 @@ fn criterion_row(criterion: &CriterionResult) -> String {
         .map(|baseline| format!("{}{source}", baseline.finding))
         .unwrap_or_default();
     let tests: Vec<_> = criterion.proved_by.iter().map(|test| cell(test)).collect();
-    let verdict = if criterion.recorded_pass { "PASS" } else { "FAIL" };
+    let verdict = Verdict::of(!criterion.recorded_pass, is_flagged).as_str().to_uppercase();
     format!(
         "| {} {} | {verdict}{evidence} | {now} | {baseline} | {} |",
         criterion.id,
@@ -71,52 +83,47 @@ fn criterion_row(criterion: &CriterionResult) -> String {
 }
 
 pub fn github(report: &CheckReport, out: &mut Text) {
-    let error = |out: &mut Text, title: &str, problem: &Problem| {
-        let location = problem
-            .file
-            .iter()
-            .map(|file| ("file", format!("{}{file}", report.prefix)))
-            .chain(problem.line.map(|line| ("line", line.to_string())));
-        let properties: Vec<_> = location
-            .chain([("title", title.to_owned())])
-            .map(|(name, value)| format!("{name}={}", escape_property(&value)))
-            .collect();
-        let detail = problem.detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
-        out.toned(
-            Tone::Annotation,
-            format!(
-                "::error {}::{}",
-                properties.join(","),
-                escape_data(&format!("{}\nFix: {}{detail}", problem.message, problem.remedy))
-            ),
-        );
+    let mut annotate = |level: &str,
+                        title: &str,
+                        (file, line): (Option<&String>, Option<usize>),
+                        message: &str| {
+        let file = file.map(|file| ("file", format!("{}{file}", report.prefix)));
+        let properties = file
+            .into_iter()
+            .chain(line.map(|line| ("line", line.to_string())))
+            .chain([("title", title.to_owned())]);
+        let properties: Vec<_> =
+            properties.map(|(name, value)| format!("{name}={}", escape_property(&value))).collect();
+        out.toned(Tone::Annotation, format!("::{level} {}::{}", properties.join(","), escape_data(message)));
     };
-    let annotate = |out: &mut Text, level: &str, title: &str, message: &str| {
-        out.toned(
-            Tone::Annotation,
-            format!("::{level} title={}::{}", escape_property(title), escape_data(message)),
-        )
-    };
-    for result in &report.results {
-        let name = result.name();
-        for problem in &result.problems {
-            error(out, &name, problem);
+    let below =
+        |detail: &Option<String>| detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
+    let of_slices = report.results.iter().map(|result| {
+        let headline = result.problems.is_empty().then(|| result.headline());
+        (result.name(), &result.problems, &result.flags[..], result.remarks(), Vec::from_iter(headline))
+    });
+    let verdict = format!("The verdict is {}.", report.verdict.with_count(report.flags.len()));
+    let notices = report.remarks().chain(report.notes().cloned()).chain([verdict]).collect();
+    let of_the_change = ("git cadence".to_owned(), &report.problems, report.own_flags(), Vec::new(), notices);
+    for (title, problems, flags, warnings, notices) in of_slices.chain([of_the_change]) {
+        for problem in problems {
+            let message = format!("{}\nFix: {}{}", problem.message, problem.remedy, below(&problem.detail));
+            annotate("error", &title, (problem.file.as_ref(), problem.line), &message);
         }
-        for remark in result.remarks() {
-            annotate(out, "warning", &name, &remark);
+        for flag in flags {
+            annotate(
+                "warning",
+                &title,
+                (flag.file.as_ref(), flag.line),
+                &format!("{flag}{}", below(&flag.detail)),
+            );
         }
-        if result.problems.is_empty() {
-            annotate(out, "notice", &name, &result.headline());
+        for warning in warnings {
+            annotate("warning", &title, (None, None), &warning);
         }
-    }
-    for problem in &report.problems {
-        error(out, "git cadence", problem);
-    }
-    for change in &report.config_changes {
-        annotate(out, "warning", "git cadence", change);
-    }
-    for notice in report.remarks().chain(report.notices.iter().cloned()) {
-        annotate(out, "notice", "git cadence", &notice);
+        for notice in notices {
+            annotate("notice", &title, (None, None), &notice);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod base_config;
 mod markup;
+mod model_review;
 mod process;
 mod report;
 mod reviewer_notes;
@@ -20,14 +21,16 @@ use crate::base::globs::Globs;
 use crate::base::ids::Slice;
 use crate::base::report::{count, short_list};
 use crate::model::config::Config;
+use crate::model::ecosystem;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
-use crate::model::record::{Base, BaseSource};
+use crate::model::record::{Base, BaseSource, ReviewFlag, ReviewFlagKind};
 use crate::model::ruling::Problem;
 use crate::model::state::LoopState;
+use crate::proof::flags::FlagSearch;
 use crate::proof::gates::GateSet;
 use crate::proof::work::{Snapshot, Work};
-use crate::proof::{derive_base, gates, review_flags};
+use crate::proof::{derive_base, gates, runner_files};
 use crate::storage::git::Oid;
 use crate::team::legacy;
 use crate::team::numbers::{Collision, MergeCollisions};
@@ -58,6 +61,8 @@ pub struct CheckOptions {
     pub require_plan: bool,
     pub config_from: Option<ConfigSide>,
     pub format: CheckFormat,
+    /// Whether the verdict `review` exits 1.
+    pub is_strict: bool,
 }
 
 pub fn check(
@@ -75,7 +80,7 @@ pub fn check(
     let base = Base::at(snapshot.objects(), fork.or(head), BaseSource::MergeBase)?;
     let work = Work::since(snapshot, base)?;
 
-    let mut report = CheckReport::new(whole_change, options.format, project.prefix.clone());
+    let mut report = CheckReport::new(options, project.prefix.clone());
     let config = base_config::choose(project, tip, options.config_from, &mut report)?;
     if whole_change {
         report.notices.extend(uncommitted_notice(&work, head)?);
@@ -100,7 +105,7 @@ pub fn check(
     }
     let touched = finder.targets.len();
     // A test can be switched off from outside its file, which only a run shows.
-    let steering = if whole_change && options.run_tests { review_flags::steering(&work) } else { None };
+    let steering = if whole_change && options.run_tests { runner_files::steering(&work) } else { None };
     if steering.is_some() {
         finder.add_other_slices(&files.before)?;
     }
@@ -136,6 +141,7 @@ pub fn check(
             count(others.len(), "earlier slice")
         ));
     }
+    base_config::explain_failures(&config, &project.config, &mut report)?;
     Ok(report.finish())
 }
 
@@ -180,15 +186,16 @@ fn recheck_all(
     let whole = assess(cx, change, Subject::NoPlan, &Request::new(GateSet::RunAgain, effort))?;
     if let Ok(runs) = whole.facts.runs.get() {
         report.test_run = Some(TestRun::of(runs.suite));
-        if let Some(mut problem) = runs.suite.filter(|run| run.failed()).map(gates::suite_failure) {
-            if change.project.config.verification.command() != change.config.verification.command() {
-                problem.remedy += "; this is the base's command, and `--config-from head` runs the one that the change sets";
-            }
-            report.problems.push(problem);
-        }
+        report.problems.extend(runs.suite.filter(|run| run.failed()).map(gates::suite_failure));
+    }
+    if !options.run_tests {
+        report
+            .flags
+            .push(ReviewFlag::new(ReviewFlagKind::NotChecked, "no test was run, as --no-test-run asks"));
     }
 
     let recheck = Recheck { cx, change, slices, effort, baseline: options.baseline };
+    let (mut results, mut assessments) = (Vec::new(), Vec::new());
     for target in &slices.all {
         let Rechecked { mut result, assessment, .. } = recheck.tests(target, GateSet::RunAgain)?;
         if target.role != SliceRole::Earlier {
@@ -198,6 +205,29 @@ fn recheck_all(
             reviewer_notes::add(&recheck, target, &mut result)?;
             process::project_gates(&recheck, target, &mut result)?;
             process::flow(change, target, &mut result)?;
+        }
+        results.push(result);
+        if target.role == SliceRole::Proposed {
+            assessments.push(assessment);
+        }
+    }
+
+    // The code may have changed since its record was written, and a record can be forged.
+    if options.slice.is_none() {
+        let claims =
+            assessments.iter().map(|each| each.facts.claimed()).collect::<Result<Vec<_>, _>>()?.concat();
+        let (work, sources, suite) = (change.work()?, &slices.files.now, whole.facts.suite());
+        let found =
+            FlagSearch { work, config: change.config, sources, claims, suite, may_run: options.baseline }
+                .find()?;
+        let is_recorded = |flag: &ReviewFlag| {
+            results.iter().flat_map(|result| &result.flags).any(|known| known.repeats(flag))
+        };
+        report.flags.extend(found.into_iter().filter(|flag| !is_recorded(flag)));
+    }
+    for (target, mut result) in slices.all.iter().zip(results) {
+        if target.role == SliceRole::Proposed {
+            model_review::ask(&recheck, target, &report.flags, &mut result)?;
         }
         report.add(result);
     }
@@ -238,9 +268,13 @@ fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut CheckR
     if must_be_planned {
         report.problems.extend(paths.into_iter().map(problem));
     } else if !paths.is_empty() {
-        report.notices.push(format!(
+        let message = format!(
             "no settled slice covers the change to {}; --require-plan would fail on that",
             short_list(&paths)
-        ));
+        );
+        if let Some(code) = paths.iter().find(|path| ecosystem::is_source(path)) {
+            report.flags.push(ReviewFlag::new(ReviewFlagKind::Unplanned, &message).at(code, None));
+        }
+        report.notices.push(message);
     }
 }

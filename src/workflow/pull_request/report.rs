@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{CheckFormat, markup};
+use super::{CheckFormat, CheckOptions, markup};
 use crate::base::error::Exit;
 use crate::base::ids::Slice;
-use crate::base::report::{Report, Text, count};
+use crate::base::report::{Report, Text, count, one_line};
+use crate::model::config;
+use crate::model::record::{ReviewFlag, ReviewFlagKind, Verdict};
 use crate::model::ruling::Problem;
 use crate::proof::run::CommandRun;
-use crate::workflow::assess::settled::SliceResult;
+use crate::workflow::assess::settled::{SliceResult, SliceState};
 use crate::workflow::ruling_text;
 
 /// What the pull-request check found.
@@ -17,6 +19,9 @@ use crate::workflow::ruling_text;
 #[serde(rename_all = "camelCase")]
 pub struct CheckReport {
     pub ok: bool,
+    pub verdict: Verdict,
+    /// What a person should look at, in the slices and in the change as a whole.
+    pub flags: Vec<ReviewFlag>,
     mode: &'static str,
     pub results: Vec<SliceResult>,
     /// Slices that landed under CADENCE 1.65, and whose plans the change only stamps.
@@ -29,6 +34,8 @@ pub struct CheckReport {
     pub notices: Vec<String>,
     #[serde(skip)]
     format: CheckFormat,
+    #[serde(skip)]
+    is_strict: bool,
     /// The project's folder, since annotations name files from the repository's top.
     #[serde(skip)]
     pub prefix: String,
@@ -42,13 +49,17 @@ pub struct TestRun {
     passed: Option<bool>,
     #[serde(skip)]
     exit_code_only: bool,
+    #[serde(skip)]
+    is_excused: bool,
 }
 
 impl CheckReport {
-    pub(super) fn new(changed: bool, format: CheckFormat, prefix: String) -> Self {
-        let mode = if changed { "changed" } else { "single" };
+    pub(super) fn new(options: &CheckOptions, prefix: String) -> Self {
+        let mode = if options.slice.is_none() { "changed" } else { "single" };
         Self {
             ok: true,
+            verdict: Verdict::Pass,
+            flags: Vec::new(),
             mode,
             results: Vec::new(),
             imported: Vec::new(),
@@ -56,7 +67,8 @@ impl CheckReport {
             problems: Vec::new(),
             config_changes: Vec::new(),
             notices: Vec::new(),
-            format,
+            format: options.format,
+            is_strict: options.is_strict,
             prefix,
         }
     }
@@ -78,7 +90,33 @@ impl CheckReport {
     pub(super) fn finish(mut self) -> Self {
         self.results.sort_by_key(SliceResult::name);
         self.ok = self.problems.is_empty() && self.results.iter().all(|result| result.problems.is_empty());
+        for result in self.results.iter_mut().filter(|result| result.problems.is_empty()) {
+            let message = match result.state {
+                SliceState::Unsettled => "its plan is not settled, so nothing about it is proven",
+                SliceState::Abandoned | SliceState::Deleted if !result.notices.is_empty() => {
+                    "it had settled, and the change withdraws it"
+                }
+                _ if result.indeterminate => "its tests could not be checked",
+                _ => continue,
+            };
+            result.flag(ReviewFlag::new(ReviewFlagKind::NotChecked, message));
+        }
+        let weakenings =
+            self.config_changes.iter().map(|change| ReviewFlag::new(ReviewFlagKind::SettingChanged, change));
+        self.flags.extend(weakenings.map(|flag| flag.at(config::PATH, None)));
+        self.flags.splice(0..0, self.results.iter().flat_map(|result| result.flags.clone()));
+        self.verdict = Verdict::of(!self.ok, !self.flags.is_empty());
         self
+    }
+
+    /// Returns the flags that belong to no one slice.
+    pub(super) fn own_flags(&self) -> &[ReviewFlag] {
+        &self.flags[self.results.iter().map(|result| result.flags.len()).sum()..]
+    }
+
+    /// Returns the notices that no flag repeats.
+    pub(super) fn notes(&self) -> impl Iterator<Item = &String> {
+        self.notices.iter().filter(|notice| self.flags.iter().all(|flag| flag.message != **notice))
     }
 
     /// Returns what holds for the change as a whole.
@@ -93,6 +131,9 @@ impl CheckReport {
         });
         let run = self.test_run.as_ref().map(|run| match run.passed {
             None => "test command: none is set, so no test was run",
+            Some(false) if run.is_excused => {
+                "test command: failed, but only in tests that fail on the base too"
+            }
             Some(false) => "test command: FAILED",
             Some(true) if run.exit_code_only => "test command: passed, and only its exit code is known",
             Some(true) => "test command: passed",
@@ -105,7 +146,8 @@ impl TestRun {
     pub(super) fn of(run: Option<&CommandRun>) -> Self {
         Self {
             ran: run.is_some(),
-            passed: run.map(|run| !run.failed()),
+            passed: run.map(|run| !run.failed() && !run.is_excused),
+            is_excused: run.is_some_and(|run| run.is_excused),
             exit_code_only: run.is_some_and(|run| run.log.runners.is_empty()),
         }
     }
@@ -119,16 +161,19 @@ impl Report for CheckReport {
             CheckFormat::Text | CheckFormat::Json => {}
         }
         for result in &self.results {
-            if result.problems.is_empty() {
-                out.good(result.headline())
-            } else {
-                out.bad(result.headline())
-            }
+            out.toned(
+                Verdict::of(!result.problems.is_empty(), !result.flags.is_empty()).tone(),
+                result.headline(),
+            );
             ruling_text::problems(out, result.problems.iter());
             let tried = result.per_ac.iter().filter(|each| each.baseline_run_again && !each.drift);
-            let tried = tried.filter_map(|each| Some(format!("{} {}", each.id, each.baseline.as_ref()?)));
-            let remarks = tried.chain(result.remarks()).chain(result.tree_remark().map(str::to_owned));
-            for remark in remarks {
+            for (criterion, baseline) in tried.filter_map(|each| Some((each, each.baseline.as_ref()?))) {
+                out.line(format!("  {} {}", criterion.id, one_line(&baseline.to_string())));
+                ruling_text::proof(out, None, criterion.wrong_answer.as_ref(), &result.flags);
+            }
+            ruling_text::unpinned(out, result.per_ac.iter().filter_map(|each| each.wrong_answer.as_ref()));
+            ruling_text::flags(out, &result.flags);
+            for remark in result.remarks().into_iter().chain(result.tree_remark().map(str::to_owned)) {
                 out.line(format!("  {}", remark.replace('\n', " ")));
             }
         }
@@ -136,12 +181,17 @@ impl Report for CheckReport {
             out.line(remark);
         }
         ruling_text::problems(out, self.problems.iter());
-        for notice in self.config_changes.iter().chain(&self.notices) {
+        ruling_text::flags(out, self.own_flags());
+        for notice in self.notes() {
             out.line(format!("note: {notice}"));
         }
+        out.toned(
+            self.verdict.tone(),
+            format!("The verdict is {}.", self.verdict.with_count(self.flags.len())),
+        );
     }
 
     fn exit(&self) -> Exit {
-        if self.ok { Exit::Success } else { Exit::Failure }
+        self.verdict.exit(self.is_strict)
     }
 }

@@ -1,61 +1,50 @@
 //! What the check tells a reviewer about a slice, beyond whether its tests hold.
 
 use crate::base::error::Result;
-use crate::model::plan::ProofKind;
-use crate::model::record::{BaseSource, BaselineFinding};
-use crate::model::ruling::GateStatus;
+use crate::model::record::{ReviewFlag, ReviewFlagKind as Kind, criterion_flags};
 use crate::workflow::assess::settled::{Recheck, SettledSlice, SliceResult};
 
 pub fn add(recheck: &Recheck, target: &SettledSlice, result: &mut SliceResult) -> Result<()> {
-    let notes = &mut result.for_review;
-    for criterion in &target.plan.criteria {
-        if let Some(check) = &criterion.check {
-            notes.push(format!("{} is proved by the check `{check}`", criterion.id));
+    let (plan_path, mut flags) = (target.slice.plan_path(), Vec::new());
+    for (criterion, found) in target.plan.criteria.iter().zip(&result.per_ac) {
+        let id = criterion.id;
+        if found.drift || !found.recorded_pass || target.retirement(id).is_some() {
+            continue;
         }
-        if criterion.proof == ProofKind::Preserves {
-            notes.push(format!(
-                "{} says `proof: preserves`, so it need not fail without the work",
-                criterion.id
-            ));
+        flags.extend(criterion_flags(
+            criterion,
+            &plan_path,
+            found.baseline.as_ref(),
+            found.wrong_answer.as_ref(),
+        ));
+        if recheck.baseline && !found.baseline_run_again {
+            let flag = ReviewFlag::new(Kind::NotChecked, format!("{id} could not be proven again"));
+            flags.push(flag.about(id).at(&plan_path, Some(criterion.line)));
         }
     }
-    let Some(proof) = &target.record.proof else {
-        notes.push("its record is imported from CADENCE 1.65, and holds no proof".into());
-        for bypass in target.record.summary.gate_bypasses.iter().flatten() {
-            notes.push(format!("bypass: {} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason));
+    match &target.record.proof {
+        Some(proof) => flags.extend(proof.slice_flags()),
+        None => {
+            flags = vec![ReviewFlag::new(
+                Kind::NotChecked,
+                "its record is imported from CADENCE 1.65, and holds no proof",
+            )];
+            for bypass in target.record.summary.gate_bypasses.iter().flatten() {
+                let message =
+                    format!("bypass: {} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason);
+                result.for_review.push(message.clone());
+                flags.push(ReviewFlag::new(Kind::Bypass, message));
+            }
         }
-        return Ok(());
-    };
+    }
+    for flag in flags {
+        result.flag(flag);
+    }
+    let Some(proof) = &target.record.proof else { return Ok(()) };
     result.bypasses.clone_from(&proof.bypasses);
-
-    for ruling in &proof.gates {
-        if matches!(ruling.status, GateStatus::Unchecked | GateStatus::Warned) {
-            notes.push(format!(
-                "at the settle, {} {}: {}",
-                ruling.gate,
-                ruling.status.words(),
-                ruling.detail()
-            ));
-        }
-    }
-    for criterion in &proof.criteria {
-        if let Some(baseline) = &criterion.baseline
-            && baseline.finding == BaselineFinding::ProvenWeakly
-            && !recheck.baseline
-        {
-            notes.push(format!("{} is {baseline}", criterion.id));
-        }
-    }
-    notes.extend(proof.traces.iter().map(|flag| flag.message.clone()));
-    for amendment in proof.amendments.iter().filter(|each| !each.moved.is_empty()) {
-        let reason = amendment.reason.as_deref().unwrap_or("none");
-        notes.push(format!("after the first approval, {} (reason: {reason})", amendment.moved.join(", ")));
-    }
+    result.for_review.extend(proof.traces.iter().filter(|trace| trace.is_note).map(ToString::to_string));
 
     let Some(work) = &proof.work else { return Ok(()) };
-    if work.base.source == BaseSource::Given {
-        notes.push(format!("its base was chosen by hand: {}", work.base));
-    }
     let snapshot = &recheck.change.work()?.snapshot;
     result.tested_tree_checked_out = Some(work.tested_tree == snapshot.tested);
     for (path, blob) in &work.changed {

@@ -31,11 +31,13 @@ pub struct SettleOptions {
     pub ship_ref: Option<String>,
     /// The verdict for every criterion that `choices` gives none.
     pub default_verdict: Option<HandVerdict>,
+    /// Whether the verdict `review` exits 1.
+    pub is_strict: bool,
     pub choices: Choices,
 }
 
 /// The facts that a record keeps, whichever gates the slice has.
-const RECORDED: &[Need] = &[Need::Tasks, Need::Links, Need::ChangedFiles, Need::Skills];
+const RECORDED: &[Need] = &[Need::Tasks, Need::Links, Need::ChangedFiles, Need::Skills, Need::Flags];
 
 pub fn settle(cx: &Context, project: &Project, here: &Loop, options: &SettleOptions) -> Result<Settlement> {
     let active = cx.building(project, here, "settle.run")?;
@@ -85,6 +87,7 @@ pub fn settle(cx: &Context, project: &Project, here: &Loop, options: &SettleOpti
     }
     let mut settlement = Settlement::new(slice, &facts, Some(record), rulings, notices);
     settlement.recommendations = moved;
+    settlement.is_strict = options.is_strict;
     settlement.note_how_it_travels(project)?;
     Ok(settlement)
 }

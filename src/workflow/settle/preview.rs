@@ -117,6 +117,9 @@ fn demand(gate: AnyGate, facts: &Facts, config: &Config) -> String {
             format!("each criterion's evidence must reach {}", facts.policy.floor)
         }
         (Some(Gate::Baseline), _) => "each criterion's tests must fail without the work".into(),
+        (Some(Gate::WrongAnswer), _) => {
+            "each criterion's tests must notice a wrong answer from a changed function".into()
+        }
         (Some(Gate::LandedCriteria), _) => "the tests of earlier slices must still be seen to run".into(),
         (Some(Gate::InteractiveVerdict), _) => "a person must pass each criterion".into(),
         (Some(Gate::DeepVerify | Gate::CodeReview | Gate::SecurityAudit), _) => {

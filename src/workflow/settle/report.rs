@@ -9,7 +9,9 @@ use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count};
 use crate::model::project::Project;
 use crate::model::record::summary::{AcResult, AssuranceLevel};
-use crate::model::record::{Base, BaselineFinding, Bypass, CriterionProof, Record, ReviewFlag, TestResult};
+use crate::model::record::{
+    Base, Bypass, CriterionProof, Record, ReviewFlag, ReviewFlagKind, TestResult, Verdict,
+};
 use crate::model::review::ReviewRound;
 use crate::model::ruling::{Ruling, any_refuses};
 use crate::proof::gates::Facts;
@@ -23,6 +25,9 @@ use crate::workflow::{reviews, ruling_text};
 #[serde(rename_all = "camelCase")]
 pub struct Settlement {
     pub ok: bool,
+    verdict: Verdict,
+    /// What a person should look at.
+    flags: Vec<ReviewFlag>,
     #[serde(flatten)]
     slice: Slice,
     /// The record. A refused attempt has one too, unless it was stopped before it began.
@@ -42,6 +47,8 @@ pub struct Settlement {
     /// Whether there is a remote, and no hook to publish the record there.
     #[serde(skip)]
     needs_sync: bool,
+    #[serde(skip)]
+    pub(super) is_strict: bool,
 }
 
 impl Settlement {
@@ -61,11 +68,16 @@ impl Settlement {
         }
         let (id, summary, proof) =
             record.map(|record| (Some(record.id), record.summary, record.proof)).unwrap_or_default();
-        let (base, criteria, bypasses, traces) = proof
-            .map(|proof| (proof.work.map(|work| work.base), proof.criteria, proof.bypasses, proof.traces))
+        let verdict = proof.as_ref().and_then(|proof| proof.verdict).unwrap_or(Verdict::Fail);
+        let (base, criteria, bypasses, traces, flags) = proof
+            .map(|proof| {
+                (proof.work.map(|work| work.base), proof.criteria, proof.bypasses, proof.traces, proof.flags)
+            })
             .unwrap_or_default();
         Self {
             ok: !any_refuses(&gates),
+            verdict,
+            flags,
             slice: slice.clone(),
             record: id,
             attached: None,
@@ -80,6 +92,7 @@ impl Settlement {
             recommendations: Vec::new(),
             notices,
             needs_sync: false,
+            is_strict: false,
         }
     }
 
@@ -101,7 +114,11 @@ impl Settlement {
 
     fn refusal(&self, out: &mut Text) {
         let problems = self.gates.iter().flat_map(Ruling::obstacles).count();
-        out.bad(format!("Settle refused {}: {}.", self.slice, count(problems, "problem")));
+        out.bad(format!(
+            "Settle refused {}: {}. The verdict is fail.",
+            self.slice,
+            count(problems, "problem")
+        ));
         ruling_text::refusals(out, &self.gates);
         out.line("");
         if let Some(base) = &self.base
@@ -111,6 +128,7 @@ impl Settlement {
         }
         let kept = self.record.map(|record| format!(" The attempt is recorded as {}.", record.short()));
         out.line(format!("The loop stays in BUILD.{}", kept.unwrap_or_default()));
+        out.line("If it cannot be done as planned, say so with `git cadence block TASK --notes WHY`, or `git cadence ask QUESTION`.");
     }
 }
 
@@ -123,12 +141,15 @@ impl Report for Settlement {
             return out.aside(|out| self.refusal(out));
         }
         ruling_text::caveats(out, &self.gates);
-        for flag in &self.traces {
-            out.aside(|out| out.line(format!("noted for the reviewer: {}", flag.message)));
-        }
-        out.good(format!("Settled {}", self.slice));
+        out.toned(
+            self.verdict.tone(),
+            format!("Settled {}. The verdict is {}.", self.slice, self.verdict.with_count(self.flags.len())),
+        );
         for (result, criterion) in self.ac_results.iter().zip(&self.criteria) {
-            let (tone, word) = if result.pass { (Tone::Plain, "PASS") } else { (Tone::Bad, "FAIL") };
+            let verdict =
+                Verdict::of(!result.pass, self.flags.iter().any(|flag| flag.criterion == Some(criterion.id)));
+            let (tone, word) =
+                (if result.pass { Tone::Plain } else { Tone::Bad }, verdict.as_str().to_uppercase());
             let mut parts: Vec<_> = result.evidence.iter().map(ToString::to_string).collect();
             let passed = criterion
                 .tests
@@ -141,20 +162,30 @@ impl Report for Settlement {
             parts.extend(criterion.check.iter().map(|check| format!("its check {}", check.ending)));
             parts.extend(result.note.iter().map(|note| format!("note: {note}")));
             out.toned(tone, format!("  {:<5} {word}  {}", result.id, parts.join(", ")));
-            if let Some(baseline) = &criterion.baseline {
-                out.toned(Tone::Faint, format!("        {baseline}"));
-            }
+            ruling_text::proof(
+                out,
+                criterion.baseline.as_ref(),
+                criterion.wrong_answer.as_ref(),
+                &self.flags,
+            );
         }
+        ruling_text::unpinned(
+            out,
+            self.criteria.iter().filter_map(|criterion| criterion.wrong_answer.as_ref()),
+        );
         reviews::passes(out, &self.reviews);
-        let mut baselines = self.criteria.iter().filter_map(|criterion| criterion.baseline.as_ref());
-        if baselines.any(|baseline| baseline.finding == BaselineFinding::ProvenWeakly) {
+        ruling_text::flags(out, &self.flags);
+        if self.flags.iter().any(|flag| flag.kind == ReviewFlagKind::WeakProof) {
             out.toned(
                 Tone::Faint,
                 "  A weak proof shows that a test needs the new code, and not that its assertions can fail.",
             );
         }
-        if let (Some(record), Some(assurance)) = (self.record, self.assurance) {
-            out.line(format!("Record {}, assurance {assurance}: {}.", record.short(), assurance.meaning()));
+        for note in self.traces.iter().filter(|trace| trace.is_note) {
+            out.toned(Tone::Faint, format!("  noted for the reviewer: {note}"));
+        }
+        if let (Some(record), Some(base)) = (self.record, &self.base) {
+            out.line(format!("Record {}. The base is {base}.", record.short()));
         }
         if self.ac_results.iter().any(|result| !result.pass) {
             out.line("The pull-request check fails a record that holds a failed criterion; `git cadence draft reopen` takes the slice up again.");
@@ -170,6 +201,11 @@ impl Report for Settlement {
     }
 
     fn exit(&self) -> Exit {
-        if self.ok { Exit::Success } else { Exit::Failure }
+        // A slice that settles with a criterion failed by hand has always exited 0.
+        if self.ok && (!self.is_strict || self.verdict == Verdict::Pass) {
+            Exit::Success
+        } else {
+            Exit::Failure
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! The end of a settle: writing its facts and rulings into a record.
 
-use std::collections::BTreeMap;
-
 use super::SettleOptions;
 use crate::agents::telemetry;
 use crate::backlog::ledger::landing::{MovedRecommendation, commit_with_record};
@@ -17,8 +15,8 @@ use crate::model::ruling::{Ruling, any_refuses};
 use crate::model::state::{self, Loop, LoopEvent, LoopStep};
 use crate::model::{plan, record};
 use crate::proof::coverage::LinkedTest;
+use crate::proof::flags;
 use crate::proof::gates::{self, Facts, Interview};
-use crate::proof::review_flags;
 use crate::workflow::Context;
 use crate::workflow::anomaly::Anomaly;
 use crate::workflow::assess::{ActiveWork, Change};
@@ -44,13 +42,13 @@ pub(super) fn write(
     let mut anomalies = Anomaly::among(slice, &rulings.iter().filter(noted).cloned().collect::<Vec<_>>());
     anomalies.extend(Anomaly::of_reviews(slice, &facts.reviews, facts.policy.max_attempts));
     let linked = facts.links.get()?.by_criterion.values().flat_map(|links| &links.tests);
-    let digests: BTreeMap<_, _> = linked.filter_map(digest).collect();
+    let digests = flags::steps::digests(linked);
 
     let mut open = active.open.clone();
     open.steps.extend(facts.reviews.rounds.values().map(|round| LoopStep::reviewed(by, round)));
     let mut builder = RecordBuilder::new(&open, &active.text, by, outcome, rulings);
     describe(&mut builder, settling, facts)?;
-    builder.proof.traces = review_flags::find(&open, &settling.work, change.sources()?, &digests)?;
+    builder.proof.traces = [flags::steps::repeated_reviews(&open), facts.work_flags.get()?.clone()].concat();
     if outcome == RecordOutcome::Settled {
         builder.conclude(gates::ac_results(facts)?, &facts.reviews, telemetry::subagents(project, &open)?);
         cx.best_effort(settling.work.keep_for_the_next_slice());
@@ -81,10 +79,6 @@ pub(super) fn write(
     drop(held);
     cx.log(project, Some(&facts.policy), anomalies);
     Ok((record, moved))
-}
-
-fn digest(linked: &LinkedTest) -> Option<(String, String)> {
-    Some((redact(&format!("`{}` in {}", linked.test.name(), linked.test.file)), linked.digest()?))
 }
 
 fn describe(builder: &mut RecordBuilder, settling: &ActiveWork, facts: &Facts) -> Result<()> {
@@ -133,6 +127,7 @@ fn describe(builder: &mut RecordBuilder, settling: &ActiveWork, facts: &Facts) -
             tests: tests.map(|linked| test_proof(settling, linked)).collect::<Result<_>>()?,
             check: facts.check(criterion.id).map(|run| run.log.clone()),
             baseline: facts.baseline(criterion.id).cloned(),
+            wrong_answer: facts.wrong_answer(criterion.id).cloned(),
         });
     }
     Ok(())
@@ -145,7 +140,7 @@ fn test_proof(settling: &ActiveWork, linked: &LinkedTest) -> Result<TestProof> {
         blob: file.as_deref().map(|file| settling.work.snapshot.blob(file)).transpose()?.flatten(),
         file,
         line: linked.line(),
-        counts: linked.test.counts(),
+        counts: linked.counts(),
         by_name: linked.named.is_some(),
         result: TestResult::from(&linked.outcome),
     })

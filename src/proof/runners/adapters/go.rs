@@ -17,7 +17,7 @@ use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
     AbsenceReason, BuildFailure, FailureScope, ProjectFiles, ReportedStatus, ReportedTest, RunResults,
-    TestCommand, first_line, names, tree,
+    TestCommand, crash, first_line, names, tree,
 };
 
 /// The Go toolchain's runner.
@@ -117,7 +117,7 @@ fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults
         let Some(folder) = header.next() else { continue };
         let compiled = header.map(|file| file.trim_start_matches('/')).collect();
         let log = tree::read(&path.with_extension("log"))?.unwrap_or_default();
-        GoPackage::read(tree, Path::new(folder), &compiled)?.report(&log, results);
+        GoPackage::read(tree, Path::new(folder), &compiled)?.report(&log, tree, results);
     }
 
     let mut printed = String::new();
@@ -139,7 +139,7 @@ fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults
     let modules = modules(tree)?;
     for (package, log) in logs {
         if let Some(folder) = folder_of(&modules, &package) {
-            GoPackage::read(tree, &tree.root.join(folder), &BTreeSet::new())?.report(&log, results);
+            GoPackage::read(tree, &tree.root.join(folder), &BTreeSet::new())?.report(&log, tree, results);
         }
     }
     for failure in failures.captures_iter(&text) {
@@ -242,7 +242,7 @@ impl GoPackage {
         Ok(Self { functions })
     }
 
-    fn report(&self, log: &str, results: &mut RunResults) {
+    fn report(&self, log: &str, tree: &RunFolder, results: &mut RunResults) {
         results.note_runner(&GoTest);
         results.loaded.extend(
             self.functions
@@ -275,12 +275,20 @@ impl GoPackage {
             };
             let detail = messages.remove(name).or_else(|| message(printed));
             let detail = if outcome == ReportedStatus::Passed { None } else { detail };
-            ended.extend(running.remove(name).map(|place| (place, outcome, detail)));
+            let crash = printed.split_once("panic: ").map(|(_, trace)| crash::frames(trace, tree));
+            ended.extend(running.remove(name).map(|place| (place, outcome, detail, crash)));
         }
         let unfinished = Some("its process ended before it finished".to_owned());
-        ended.extend(running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone())));
-        for ((file, path), outcome, detail) in ended {
-            results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(&GoTest, path, outcome) });
+        ended.extend(
+            running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone(), None)),
+        );
+        for ((file, path), outcome, detail, crash) in ended {
+            results.tests.push(ReportedTest {
+                file,
+                detail,
+                crash,
+                ..ReportedTest::new(&GoTest, path, outcome)
+            });
         }
     }
 

@@ -10,7 +10,7 @@ use crate::proof::link::TestCase;
 use crate::proof::runners::classes::ClassIndex;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
-    BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line, names,
+    BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, crash, first_line, names,
 };
 
 /// The JUnit XML report format.
@@ -90,7 +90,10 @@ pub fn read(xml: &str, runner: RunnerRef, tree: &RunFolder, results: &mut RunRes
         // .NET loggers put the class before the method's name.
         let qualified = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
         path.push(qualified.unwrap_or(name).to_owned());
-        results.tests.push(ReportedTest { file, detail, ..ReportedTest::new(runner, path, outcome) });
+        let trace = case.children().find(|node| node.has_tag_name("error")).and_then(|error| error.text());
+        // Some runners give a frame's file without its folder, and nothing can be told from those.
+        let crash = trace.map(|trace| crash::frames(trace, tree)).filter(|frames| !frames.is_empty());
+        results.tests.push(ReportedTest { file, detail, crash, ..ReportedTest::new(runner, path, outcome) });
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ pub fn had_landed(work: &Work, slice: &Slice, stamp: &str) -> Result<bool> {
     };
     Ok(is_same
         && record.summary.is_settled()
-        && record.plan == Some(plan::content(&old))
+        && record.plan.as_ref().is_some_and(|settled| plan::says_the_same(settled, &old))
         && front.record.is_none()
         && front.status != PlanStatus::Abandoned)
 }

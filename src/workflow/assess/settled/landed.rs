@@ -14,7 +14,7 @@ use crate::model::record::{BaseSource, stamp_in};
 use crate::model::ruling::{Problem, Ruling};
 use crate::model::state::Loop;
 use crate::proof::gates::{GateSet, LandedCriteria};
-use crate::proof::review_flags;
+use crate::proof::runner_files;
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
@@ -45,7 +45,7 @@ impl LandedSlices {
         let state = Loop::read(project)?.state;
         let mut finder = SliceFinder::new(work, &state, true);
         finder.ignored = own;
-        let can_exclude_tests = old_command.is_some() || review_flags::steering(work).is_some();
+        let can_exclude_tests = old_command.is_some() || runner_files::steering(work).is_some();
         let mut find = || {
             finder.add_changed_plans(true)?;
             finder.add_touched_slices(&files.before)?;

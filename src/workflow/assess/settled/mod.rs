@@ -33,7 +33,7 @@ use crate::proof::work::{Snapshot, Work};
 /// The settled slices that one change concerns. The test files are scanned once for them all.
 pub struct SettledSlices {
     pub all: Vec<SettledSlice>,
-    pub(super) files: TestFiles,
+    pub files: TestFiles,
     /// The test files that hold a qualified token of one of the slices.
     scans_now: Vec<Arc<FileScan>>,
     /// The same before the change, for the earlier slices alone.

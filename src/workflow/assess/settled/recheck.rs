@@ -10,7 +10,7 @@ use crate::base::report::{count, list, short_list};
 use crate::model::plan::Criterion;
 use crate::model::policy::{BaselineMode, CoverageMode, Gate};
 use crate::model::record::summary::AcResult;
-use crate::model::record::{TestResult, resettle_hint};
+use crate::model::record::{ReviewFlag, ReviewFlagKind, TestResult, resettle_hint};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
 use crate::proof::coverage::{LinkedTest, Links};
 use crate::proof::gates::{Facts, GateSet};
@@ -56,7 +56,11 @@ impl<'a> Recheck<'a> {
             (result.indeterminate, result.note) = (true, Some(note));
             ids.clear();
         }
-        let before = if is_earlier { self.links_before(target, &mut ids)? } else { BTreeMap::new() };
+        let before = if is_earlier {
+            target.with_crash_tests(self.links_before(target, &mut ids)?)
+        } else {
+            BTreeMap::new()
+        };
 
         let choices = Choices {
             waivers: target.waivers(self.change.config),
@@ -70,9 +74,8 @@ impl<'a> Recheck<'a> {
 
         let replaced = target.with_replaced_tests(facts)?;
         if !replaced.is_empty() {
-            result
-                .for_review
-                .push(format!("the tests of {} are not those that it settled on", list(&replaced)));
+            let message = format!("the tests of {} are not those that it settled on", list(&replaced));
+            result.flag(ReviewFlag::new(ReviewFlagKind::TestsReplaced, message));
         }
         let obstacles = rulings.iter().flat_map(Ruling::obstacles);
         let mut drift: Vec<_> = obstacles.filter(|problem| problem.criterion.is_some()).cloned().collect();
@@ -86,17 +89,20 @@ impl<'a> Recheck<'a> {
                 if !changed.is_empty() {
                     with_changed_tests.push(criterion.id);
                 }
-                result.for_review.extend(changed);
+                for flag in changed {
+                    result.flag(flag);
+                }
                 let keeps_a_test = self.keeps_a_test(before, links)?;
                 for problem in drift.iter_mut().filter(|problem| problem.criterion == Some(criterion.id)) {
-                    problem.remedy = release_remedy(target, criterion.id, keeps_a_test);
+                    problem.remedy =
+                        release_remedy(target, criterion.id, keeps_a_test && !facts.policy.is_for_an_agent);
                 }
             }
         }
         result.notices.extend_from_slice(notices);
-        result
-            .notices
-            .extend(rulings.iter().filter(|ruling| ruling.status == GateStatus::Warned).map(Ruling::detail));
+        let is_a_warning =
+            |ruling: &&Ruling| ruling.status == GateStatus::Warned && ruling.gate != Gate::WrongAnswer;
+        result.notices.extend(rulings.iter().filter(is_a_warning).map(Ruling::detail));
         result.per_ac =
             target.plan.criteria.iter().map(|criterion| describe(target, facts, criterion, &drift)).collect();
         result.drift_count = result.per_ac.iter().filter(|criterion| criterion.drift).count();
@@ -235,19 +241,27 @@ impl<'a> Recheck<'a> {
     }
 }
 
-/// Describes each test of a criterion that the change edits, or puts in the place of one that is gone.
-fn changed_tests(id: AcId, before: &Links, now: &Links) -> Vec<String> {
+/// Flags each test of a criterion that the change edits, or puts in the place of one that is gone.
+fn changed_tests(id: AcId, before: &Links, now: &Links) -> Vec<ReviewFlag> {
     let has = |links, test: &LinkedTest| in_source(links).any(|each| each.name() == test.name());
     let has_lost_one = in_source(before).any(|old| !has(now, old));
-    let mut notes = Vec::new();
+    let mut flags = Vec::new();
     for new in in_source(now).filter(|new| !in_source(before).any(|old| old.digest() == new.digest())) {
-        if has(before, new) {
-            notes.push(format!("{id} rests on {}, which this change edits", new.test));
+        let what = if has(before, new) {
+            "edits"
         } else if has_lost_one {
-            notes.push(format!("{id} rests on {}, which this change puts in the place of another", new.test));
-        }
+            "puts in the place of another"
+        } else {
+            continue;
+        };
+        let message = format!("{id} rests on {}, which this change {what}", new.test);
+        flags.push(
+            ReviewFlag::new(ReviewFlagKind::OlderTestChanged, message)
+                .about(id)
+                .at(&new.test.file, new.line()),
+        );
     }
-    notes
+    flags
 }
 
 /// Says how an earlier slice's criterion can get its test back, or let go of it.
@@ -294,8 +308,13 @@ fn describe(
         links.counting().next().is_some()
             || facts.policy.mode == CoverageMode::Mention && links.is_mentioned()
     };
-    let recorded = target.record.proof.as_ref().and_then(|proof| proof.criterion(id)?.baseline.clone());
+    let recorded = target.record.proof.as_ref().and_then(|proof| proof.criterion(id));
     let again = facts.baseline(id).cloned();
+    let wrong_answer = if again.is_some() {
+        facts.wrong_answer(id)
+    } else {
+        recorded.and_then(|each| each.wrong_answer.as_ref())
+    };
     CriterionResult {
         id,
         name: criterion.name.clone(),
@@ -307,6 +326,7 @@ fn describe(
         indeterminate: links.is_none(),
         proved_by: tests.chain(criterion.check.iter().map(|check| format!("check: {check}"))).collect(),
         baseline_run_again: again.is_some(),
-        baseline: again.or(recorded),
+        baseline: again.or(recorded.and_then(|each| each.baseline.clone())),
+        wrong_answer: wrong_answer.cloned(),
     }
 }

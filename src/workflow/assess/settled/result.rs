@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::choice::choice;
-use crate::base::ids::AcId;
-use crate::base::report::short_list;
+use crate::base::ids::{AcId, Slice};
+use crate::base::report::{count, short_list};
 use crate::model::policy::Evidence;
-use crate::model::record::{Baseline, Bypass};
+use crate::model::record::{Baseline, Bypass, ReviewFlag, ReviewFlagKind, WrongAnswer};
 use crate::model::ruling::{Problem, Ruling};
 use crate::storage::git::Oid;
 
@@ -40,6 +40,9 @@ pub struct SliceResult {
     /// The project's own gates, as they ran here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<Ruling>,
+    /// What a person should look at.
+    pub flags: Vec<ReviewFlag>,
+    /// The messages of the flags other than bypasses, and notes that leave the verdict as it is.
     pub for_review: Vec<String>,
     pub notices: Vec<String>,
     pub tested_tree_checked_out: Option<bool>,
@@ -63,7 +66,8 @@ pub struct CriterionResult {
     pub indeterminate: bool,
     pub proved_by: Vec<String>,
     pub baseline: Option<Baseline>,
-    /// Whether `baseline` was found just now. Otherwise it is what the record says.
+    pub wrong_answer: Option<WrongAnswer>,
+    /// Whether `baseline` and `wrongAnswer` were found just now. Otherwise they are what the record says.
     pub baseline_run_again: bool,
 }
 
@@ -84,12 +88,28 @@ impl SliceResult {
             problems: Vec::new(),
             bypasses: Vec::new(),
             gates: Vec::new(),
+            flags: Vec::new(),
             for_review: Vec::new(),
             notices: Vec::new(),
             tested_tree_checked_out: None,
             changed_since_settle: Vec::new(),
             reviews_stale: false,
         }
+    }
+
+    /// Adds a flag, unless the slice has it already. One that names no file is placed in the slice's plan.
+    pub fn flag(&mut self, mut flag: ReviewFlag) {
+        if !self.flags.iter().any(|known| known.repeats(&flag)) {
+            if flag.kind != ReviewFlagKind::Bypass {
+                self.for_review.push(flag.message.clone());
+            }
+            flag.file.get_or_insert_with(|| format!("{}/{}/{}-DRAFT.md", Slice::PHASES, self.phase, self.id));
+            self.flags.push(flag);
+        }
+    }
+
+    pub fn is_flagged(&self, id: AcId) -> bool {
+        self.flags.iter().any(|flag| flag.criterion == Some(id))
     }
 
     pub fn name(&self) -> String {
@@ -104,16 +124,20 @@ impl SliceResult {
             (SliceState::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
                 "coverage NOT VERIFIED".to_owned()
             }
-            (SliceState::Settled, 0) if self.problems.is_empty() => "no drift".to_owned(),
+            (SliceState::Settled, 0) if self.problems.is_empty() => match self.flags.len() {
+                0 => "no drift".to_owned(),
+                flags => format!("no drift, and {} to review", count(flags, "flag")),
+            },
             (SliceState::Settled, 0) => "FAILED".to_owned(),
             (SliceState::Settled, drifted) => format!("{drifted} AC(s) drifted"),
         };
         format!("{}: {verdict}", self.name())
     }
 
-    /// Returns what is no failure, and what a reviewer should still know.
+    /// Returns what is neither a failure nor a flag, and what a reviewer should still know.
     pub fn remarks(&self) -> Vec<String> {
-        let bypasses = self.bypasses.iter().map(|bypass| format!("bypass: {bypass}"));
+        let notes =
+            self.for_review.iter().filter(|note| self.flags.iter().all(|flag| flag.message != **note));
         let earlier = self.earlier.then(|| {
             "it settled earlier, and this change touches its tests, how they run, or its plan".to_owned()
         });
@@ -126,8 +150,7 @@ impl SliceResult {
         earlier
             .into_iter()
             .chain(self.note.map(str::to_owned))
-            .chain(bypasses)
-            .chain(self.for_review.iter().chain(&self.notices).cloned())
+            .chain(notes.chain(&self.notices).cloned())
             .chain(stale)
             .collect()
     }

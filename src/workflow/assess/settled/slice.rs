@@ -1,5 +1,7 @@
 //! A slice that has a record, as the subject of an assessment.
 
+use std::collections::BTreeMap;
+
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
 use crate::base::redact::redact;
@@ -7,10 +9,10 @@ use crate::model::config::Config;
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{BaselineMode, CoverageMode, Evidence, Gate};
 use crate::model::record::summary::AcResult;
-use crate::model::record::{Record, TestProof, WorkProof};
+use crate::model::record::{Record, TestProof, WorkProof, WrongAnswerFinding};
 use crate::model::ruling::Waiver;
 use crate::model::state::{ActiveSlice, OpenSlice};
-use crate::proof::coverage::{LinkSearch, LinkedTest};
+use crate::proof::coverage::{LinkSearch, LinkedTest, Links};
 use crate::proof::gates::{self, Facts, Policy, Waivers};
 use crate::proof::sources::Sources;
 use crate::workflow::assess::Change;
@@ -90,7 +92,19 @@ impl SettledSlice {
         criterion.into_iter().flat_map(|criterion| &criterion.tests).filter(|test| test.counts)
     }
 
-    pub(super) fn retirement(&self, id: AcId) -> Option<&str> {
+    /// Lets the tests without an assertion count that the settle saw to show a crash to be gone.
+    pub fn with_crash_tests(&self, mut all: BTreeMap<AcId, Links>) -> BTreeMap<AcId, Links> {
+        for (id, links) in &mut all {
+            let recorded =
+                self.record.proof.as_ref().and_then(|proof| proof.criterion(*id)?.wrong_answer.as_ref());
+            if recorded.is_some_and(|answer| answer.finding == WrongAnswerFinding::CrashOnly) {
+                links.count_tests_that_only_call();
+            }
+        }
+        all
+    }
+
+    pub fn retirement(&self, id: AcId) -> Option<&str> {
         self.plan.front.retired.iter().find(|retired| retired.id == id).map(|retired| retired.reason.as_str())
     }
 
@@ -112,7 +126,7 @@ impl SettledSlice {
     }
 
     /// Returns the record's bypasses that still count. A failing build is never excused twice.
-    pub(super) fn waivers(&self, config: &Config) -> Waivers {
+    pub fn waivers(&self, config: &Config) -> Waivers {
         let (policy, mut waivers) = (self.policy(config), Waivers::default());
         let recorded = self.record.proof.iter().flat_map(|proof| &proof.bypasses);
         for bypass in recorded.filter(|bypass| bypass.gate != Gate::BuildTestMustPass) {

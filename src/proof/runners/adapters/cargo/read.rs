@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::proof::runners::adapters::RunnerRef;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
-    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, first_line, pattern,
-    tree, without_colour,
+    AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, StackFrame,
+    first_line, pattern, tree, without_colour,
 };
 
 /// A test's full name in libtest, its status, and the reason for a failure or a skip.
@@ -110,9 +110,15 @@ impl CargoReader<'_> {
             let panic =
                 || (outcome == ReportedStatus::Failed).then(|| panic_message(self.output, name)).flatten();
             let detail = detail.and_then(first_line).or_else(panic);
+            let crash = if outcome == ReportedStatus::Failed {
+                panic_in_product(self.output, name, package, self.tree)?
+            } else {
+                None
+            };
             self.results.tests.push(ReportedTest {
                 file,
                 detail,
+                crash,
                 ..ReportedTest::new(runner, path, outcome)
             });
         }
@@ -248,4 +254,25 @@ fn panic_message(output: &str, name: &str) -> Option<String> {
     let after = output.split(&marker).skip(1).filter_map(|rest| first_line(rest.split_once('\n')?.1));
     let mut messages: BTreeSet<_> = after.collect();
     if messages.len() == 1 { messages.pop_first() } else { None }
+}
+
+/// The place at which a test panicked, if that is in the product. A panic in a test is how it asserts.
+fn panic_in_product(
+    output: &str,
+    name: &str,
+    package: &Path,
+    tree: &RunFolder,
+) -> Result<Option<Vec<StackFrame>>> {
+    let report = output.split(&format!("thread '{name}' ")).nth(1).unwrap_or_default();
+    let Some(place) = pattern!(r"^.*panicked at (.+?):(\d+)").captures(report) else { return Ok(None) };
+    // The path is relative to the workspace, which is the package or a folder above it.
+    let Some(path) = package.ancestors().map(|folder| folder.join(&place[1])).find(|path| path.is_file())
+    else {
+        return Ok(None);
+    };
+    let source = tree::read(&path)?.unwrap_or_default();
+    let product =
+        pattern!(r"#\[cfg\(test\)\]\s*mod \w+\s*\{|#\[test\]").split(&source).next().unwrap_or_default();
+    let frame = StackFrame { file: tree.relative(&path), line: place[2].parse().unwrap_or_default() };
+    Ok((frame.line <= product.lines().count() && frame.file.contains("src/")).then(|| vec![frame]))
 }

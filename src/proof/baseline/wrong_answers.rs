@@ -1,0 +1,324 @@
+//! Makes the changed functions answer wrongly, and sees whether each criterion's tests notice.
+//!
+//! The usual case takes at most three runs, and one more on a skeleton. Before a criterion is refused, further runs
+//! look for every other way in which its tests could be honest.
+
+use super::ProofFindings;
+use super::failure::FailureKind;
+use super::probe::{self, Probe, ProbeResult, ProbeStatus};
+use crate::base::error::Result;
+use crate::base::ids::AcId;
+use crate::base::pattern::pattern;
+use crate::base::report::short_list;
+use crate::model::ecosystem;
+use crate::model::record::{BaselineFinding, WrongAnswer, WrongAnswerFinding as Finding};
+use crate::proof::code::{Alteration, ChangedFunction, ChangedSource, suspects};
+use crate::proof::link::{self, language_of};
+use crate::proof::scratch::ScratchCheckouts;
+use crate::proof::sides::Sides;
+
+/// The most runs in which functions give their first wrong answer.
+const MOST_GROUPS: usize = 3;
+
+/// A criterion whose tests pass with the work, and do not pass without it.
+pub struct ProvenClaim<'a> {
+    pub id: AcId,
+    pub probe: &'a Probe<'a>,
+    /// Whether its tests pass when they run without the rest.
+    pub select: bool,
+    /// Whether the result on the base is a full proof.
+    pub is_strong: bool,
+    pub on_base: Option<FailureKind>,
+}
+
+/// The runs against wrong answers for one change.
+pub struct WrongAnswerTrial<'a, 'w> {
+    pub sides: &'a Sides<'a>,
+    pub checkouts: &'a mut ScratchCheckouts<'w>,
+    pub files: &'a [ChangedSource],
+    /// The time limit for one run. A wrong answer can make a loop endless.
+    pub limit_ms: u64,
+}
+
+/// What one claim's tests did with the first wrong answers.
+#[derive(Default)]
+struct FirstRound<'a> {
+    /// A sentence on the wrong answer that a test noticed.
+    noticed: Option<String>,
+    /// The same for one on which other code of the product crashed, which any test would show.
+    crashed: Option<String>,
+    unnoticed: Vec<&'a ChangedFunction>,
+    /// A sentence on a run that did not build or finish.
+    not_run: Option<String>,
+}
+
+impl ProvenClaim<'_> {
+    fn source_matches(&self, is_match: impl Fn(&str) -> bool) -> bool {
+        self.probe.tests().iter().any(|linked| is_match(linked.source()))
+    }
+
+    fn names(&self, function: &ChangedFunction) -> bool {
+        self.source_matches(|source| link::identifiers(source).any(|word| word == function.name))
+    }
+}
+
+impl<'a> WrongAnswerTrial<'a, '_> {
+    pub fn run(&mut self, claims: &[ProvenClaim], found: &mut ProofFindings) -> Result<()> {
+        let all: Vec<_> = self.files.iter().flat_map(|file| &file.functions).collect();
+        if all.is_empty() || claims.is_empty() {
+            found.wrong_answers.extend(
+                claims
+                    .iter()
+                    .map(|claim| (claim.id, self.without_functions(claim, "the work changes no function"))),
+            );
+            return Ok(());
+        }
+        let claims = Vec::from_iter(claims);
+        let mut rounds: Vec<_> = claims.iter().map(|_| FirstRound::default()).collect();
+        let mut unpinned = Vec::new();
+        for group in groups(&all, &claims) {
+            let results = self.run_altered(&group, Alteration::Wrong, &claims)?;
+            if results.iter().all(|result| result.status == ProbeStatus::Passed) {
+                unpinned.extend(group.iter().map(ToString::to_string));
+            }
+            for (round, result) in rounds.iter_mut().zip(results) {
+                let sentence = format!("{} when {} answers wrongly", result.what, short_list(&group));
+                match result.failure {
+                    Some(FailureKind::Assertion | FailureKind::CrashInTest) => {
+                        round.noticed = round.noticed.take().or(Some(sentence));
+                    }
+                    Some(_) => round.crashed = Some(sentence),
+                    None if result.status == ProbeStatus::Passed => round.unnoticed.extend(&group),
+                    None => round.not_run = Some(sentence),
+                }
+            }
+        }
+
+        let mut answers = Vec::new();
+        for (claim, round) in claims.iter().zip(rounds) {
+            let is_noticed_at_once = round.noticed.is_some();
+            let answer = self.conclude(claim, round, &all)?;
+            // The later runs alter all the functions together, and so do not show which of them is pinned.
+            if answer.finding == Finding::Noticed && !is_noticed_at_once {
+                unpinned.clear();
+            }
+            answers.push(answer);
+        }
+        self.try_skeleton(&claims, &all, &mut answers, found)?;
+        for (claim, answer) in claims.iter().zip(answers) {
+            let unpinned = if answer.finding == Finding::Noticed { unpinned.clone() } else { Vec::new() };
+            found.wrong_answers.insert(claim.id, WrongAnswer { unpinned, ..answer });
+        }
+        Ok(())
+    }
+
+    /// Runs the claims' tests on the work with some functions altered.
+    fn run_altered(
+        &mut self,
+        functions: &[&ChangedFunction],
+        how: Alteration,
+        claims: &[&ProvenClaim],
+    ) -> Result<Vec<ProbeResult>> {
+        let work = self.sides.work;
+        let tree = work.with_texts(self.files.iter().flat_map(|file| file.altered(functions, how)))?;
+        let mut checkout = match self.checkouts.open(tree, work.snapshot.project.repo.read_ref("HEAD")?)? {
+            Ok(checkout) => checkout,
+            Err(setup) => return Ok(vec![super::failed_setup(&setup, &[]); claims.len()]),
+        };
+        checkout.limit_ms = self.limit_ms;
+        let run = |claims: &[&ProvenClaim]| {
+            let probes: Vec<_> = claims.iter().map(|claim| claim.probe).collect();
+            let select = claims.iter().all(|claim| claim.select);
+            probe::run_probes(&checkout, self.sides.config.verification.command(), &probes, select, &[])
+        };
+        let mut results = run(claims)?;
+        // A test that crashes can take its process down, and the tests after it with it.
+        if results.iter().any(|result| result.failure.is_some()) {
+            for (claim, result) in claims.iter().zip(&mut results) {
+                if result.failure.is_none()
+                    && result.status != ProbeStatus::Passed
+                    && let Some(alone) = run(&[claim])?.pop()
+                {
+                    *result = alone;
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    fn run_one(
+        &mut self,
+        functions: &[&ChangedFunction],
+        how: Alteration,
+        claim: &ProvenClaim,
+    ) -> Result<ProbeResult> {
+        Ok(self.run_altered(functions, how, &[claim])?.swap_remove(0))
+    }
+
+    fn conclude(
+        &mut self,
+        claim: &ProvenClaim,
+        round: FirstRound<'a>,
+        all: &[&'a ChangedFunction],
+    ) -> Result<WrongAnswer> {
+        let noticed = |sentence: String| Ok(WrongAnswer::new(Finding::Noticed, sentence));
+        let named: Vec<_> =
+            round.unnoticed.iter().copied().filter(|function| claim.names(function)).collect();
+        if let Some(sentence) = round.noticed {
+            return noticed(sentence);
+        }
+        if let Some(sentence) =
+            round.crashed.filter(|_| claim.on_base == Some(FailureKind::Assertion) || named.is_empty())
+        {
+            return noticed(sentence);
+        }
+        let suspects = if named.is_empty() { all } else { &named };
+        let shown = short_list(suspects);
+        let otherwise = self.run_one(all, Alteration::WrongOtherwise, claim)?;
+        if matches!(otherwise.failure, Some(FailureKind::Assertion | FailureKind::CrashInTest)) {
+            return noticed(format!("{} when {} answers wrongly", otherwise.what, short_list(all)));
+        }
+        // A function may have an effect beside its value. A test that merely wants some value fails both these runs.
+        let skipped = self.run_one(all, Alteration::Skip, claim)?;
+        if skipped.failure == Some(FailureKind::Assertion)
+            && self.run_one(all, Alteration::Discard, claim)?.status == ProbeStatus::Passed
+        {
+            return noticed(format!("{} when {} does nothing", skipped.what, short_list(all)));
+        }
+        if let Some(sentence) = round.not_run {
+            return Ok(WrongAnswer::new(Finding::NotChecked, sentence));
+        }
+        let is_reached = skipped.status != ProbeStatus::Passed
+            || self.run_one(all, Alteration::Crash, claim)?.status != ProbeStatus::Passed;
+        let names_one = all.iter().any(|function| claim.names(function));
+        let reads_source = claim.source_matches(|source| suspects::reads_source(source, self.files));
+        if !is_reached && !names_one && !reads_source {
+            return Ok(self.without_functions(claim, "its tests run none of the changed functions"));
+        }
+        if is_reached && let Some(answer) = self.excuse(claim, all) {
+            return Ok(answer);
+        }
+        let tests = short_list(&Vec::from_iter(claim.probe.tests().iter().map(|linked| &linked.test)));
+        let detail = match suspects.iter().find_map(|function| function.wrong_answer.as_ref()) {
+            Some(wrong_answer) if is_reached => {
+                format!("{tests} still passes when {shown} is made to {wrong_answer}")
+            }
+            _ => format!("{tests} still passes when {shown} is made to crash, so it never runs that code"),
+        };
+        Ok(WrongAnswer::new(Finding::Unnoticed, detail))
+    }
+
+    /// Returns the finding for honest tests that no wrong answer made here can fail.
+    fn excuse(&self, claim: &ProvenClaim, all: &[&ChangedFunction]) -> Option<WrongAnswer> {
+        let is_asserted = claim.is_strong && claim.on_base == Some(FailureKind::Assertion);
+        let unalterable: Vec<_> = all.iter().filter(|function| function.wrong_answer.is_none()).collect();
+        let says_what_is_absent = claim.source_matches(|source| {
+            pattern!(r"(?i)not in |assertNot(In|Regex|Contains)|not\.to\w*(Contain|Match|HaveProp|include|HaveBeenCalled)|doesNotMatch|NotContains|not_called|assert\w*\W+(!|not ).*(contains|includes)|if \w+\.Contains|assertLess|toBeLess").is_match(source)
+        });
+        let expects_no_error = all.iter().any(|function| function.can_fail)
+            || claim.source_matches(|source| {
+                pattern!(
+                    r"(?i)not\.(to\.?)?throw|doesNot(Throw|Reject)|NotPanics|recover\(\)|(pytest|self)\.fail"
+                )
+                .is_match(source)
+            });
+        let names_new_code = all.iter().any(|function| function.is_new() && claim.names(function));
+        if is_asserted && (says_what_is_absent || !unalterable.is_empty()) {
+            Some(WrongAnswer::new(Finding::Noticed, "its tests notice the answer that the base gives"))
+        } else if !unalterable.is_empty() {
+            let detail =
+                format!("no wrong value of the type that {} returns can be built", short_list(&unalterable));
+            Some(WrongAnswer::new(Finding::NotChecked, detail))
+        } else if claim.is_strong
+            && !names_new_code
+            && (claim.on_base == Some(FailureKind::CrashInProduct) || expects_no_error)
+            && !self.files.iter().any(suspects::drops_an_error)
+        {
+            Some(WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error"))
+        } else {
+            None
+        }
+    }
+
+    /// Returns the finding for tests that need no changed function which could be found.
+    fn without_functions(&self, claim: &ProvenClaim, why: &str) -> WrongAnswer {
+        let is_unparsed = |path: &&str| ecosystem::is_source(path) && language_of(path).is_none();
+        let unparsed: Vec<_> =
+            self.sides.product.iter().map(|change| change.path.as_str()).filter(is_unparsed).collect();
+        if claim.source_matches(|source| suspects::reads_source(source, self.files)) {
+            WrongAnswer::new(
+                Finding::Unnoticed,
+                "its tests read the source as text, and the work changes no function",
+            )
+        } else if unparsed.is_empty() {
+            WrongAnswer::new(Finding::NotApplicable, why)
+        } else {
+            WrongAnswer::new(
+                Finding::NoParser,
+                format!("git cadence cannot find the functions in {}", short_list(&unparsed)),
+            )
+        }
+    }
+
+    /// Runs the tests that may need no more of the work than its new names. A weak proof becomes a full one once
+    /// its tests have noticed both a wrong answer and the skeleton.
+    fn try_skeleton(
+        &mut self,
+        claims: &[&ProvenClaim],
+        all: &[&ChangedFunction],
+        answers: &mut [WrongAnswer],
+        found: &mut ProofFindings,
+    ) -> Result<()> {
+        let is_in_doubt = |claim: &ProvenClaim| {
+            !claim.is_strong || all.iter().any(|function| function.is_new() && claim.names(function))
+        };
+        let doubted = claims
+            .iter()
+            .copied()
+            .zip(answers)
+            .filter(|(claim, answer)| answer.finding == Finding::Noticed && is_in_doubt(claim));
+        let (doubted, answers): (Vec<_>, Vec<_>) = doubted.unzip();
+        if doubted.is_empty() {
+            return Ok(());
+        }
+        let results = self.run_altered(all, Alteration::Skeleton, &doubted)?;
+        // One criterion may be about the case in which the right answer is an empty one.
+        let is_needed_by_another = results.iter().any(|result| result.failure.is_some());
+        for ((claim, answer), result) in doubted.into_iter().zip(answers).zip(results) {
+            let Some(baseline) = found.baselines.get_mut(&claim.id) else { continue };
+            if result.status != ProbeStatus::Passed {
+                baseline.finding = BaselineFinding::Proven;
+            } else if is_needed_by_another {
+                baseline.finding = BaselineFinding::ProvenWeakly;
+                baseline.detail += ", but it passes once the new functions exist and are empty";
+            } else {
+                let edits = all.iter().map(|function| {
+                    format!("{function} {}", if function.is_new() { "is empty" } else { "has its old body" })
+                });
+                *answer = WrongAnswer::new(
+                    Finding::PassesOnSkeleton,
+                    format!("{} when {}", result.what, short_list(&Vec::from_iter(edits))),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Splits the functions that can be given a wrong answer into the groups that are altered together. Those that a
+/// test names are kept apart from each other and from the rest, as far as the number of runs allows.
+fn groups<'f>(all: &[&'f ChangedFunction], claims: &[&ProvenClaim]) -> Vec<Vec<&'f ChangedFunction>> {
+    let alterable = all.iter().copied().filter(|function| function.wrong_answer.is_some());
+    let (named, others): (Vec<_>, Vec<_>) =
+        alterable.partition(|function| claims.iter().any(|claim| claim.names(function)));
+    let for_named = named.len().min(MOST_GROUPS - usize::from(!others.is_empty()));
+    let mut groups = vec![Vec::new(); MOST_GROUPS];
+    for (index, function) in named.into_iter().enumerate() {
+        groups[index % for_named].push(function);
+    }
+    for (index, function) in others.into_iter().enumerate() {
+        groups[for_named + index % (MOST_GROUPS - for_named)].push(function);
+    }
+    groups.retain(|group| !group.is_empty());
+    groups
+}

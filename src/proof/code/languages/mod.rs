@@ -1,0 +1,83 @@
+//! What each parsed language's functions look like, and how one is altered.
+
+mod go;
+mod javascript;
+mod php;
+mod python;
+mod rust;
+mod rust_values;
+
+use tree_sitter::Node;
+
+use super::{Alteration, ChangedSource, FunctionNode, SourceEdits};
+use crate::proof::link::Language;
+
+const ANOTHER_VALUE: &str = "return another value of the same type (a number plus 1, a text with other letters, the opposite boolean)";
+const NO_EFFECT: &str = "do nothing at all";
+
+/// The functions of one language's product code.
+pub(super) trait CodeSyntax: Sync {
+    /// Whether nodes of this kind are functions, closures included.
+    fn is_function(&self, kind: &str) -> bool;
+
+    /// Whether a node of a product file exists only for tests.
+    fn is_test_code(&self, _node: Node, _source: &str) -> bool {
+        false
+    }
+
+    /// Whether a node is documentation that the grammar does not take for a comment.
+    fn is_documentation(&self, _node: Node) -> bool {
+        false
+    }
+
+    /// Whether a function gives a value, as opposed to only having an effect.
+    fn gives_a_value(&self, function: &FunctionNode) -> bool;
+
+    /// Says what [`Alteration::Wrong`] makes a function do, unless no wrong answer of its type can be built.
+    fn describe_wrong_answer(&self, function: &FunctionNode) -> Option<String> {
+        Some(if self.gives_a_value(function) { ANOTHER_VALUE } else { NO_EFFECT }.to_owned())
+    }
+
+    /// Whether a function's type says that it can return an error.
+    fn can_fail(&self, _function: &FunctionNode) -> bool {
+        false
+    }
+
+    /// Adds the edits that alter a function. `how` is never [`Alteration::Skeleton`].
+    fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits);
+
+    fn restore(&self, function: &FunctionNode, old_body: &str, edits: &mut SourceEdits) {
+        edits.replacements.push((function.body.byte_range(), old_body.to_owned()));
+    }
+
+    /// Adds what the altered functions of a file need, once.
+    fn add_support(&self, _file: &ChangedSource, _edits: &mut SourceEdits) {}
+}
+
+pub(super) fn syntax_of(language: &'static dyn Language) -> Option<&'static dyn CodeSyntax> {
+    Some(match language.id() {
+        "go" => &go::GoCode,
+        "js-ts" => &javascript::JavaScriptCode,
+        "php" => &php::PhpCode,
+        "python" => &python::PythonCode,
+        "rust" => &rust::RustCode,
+        _ => return None,
+    })
+}
+
+/// A function without a value has only its effect to get wrong.
+fn fitted(function: &FunctionNode, how: Alteration) -> Option<Alteration> {
+    match how {
+        _ if function.syntax.gives_a_value(function) => Some(how),
+        Alteration::Wrong | Alteration::WrongOtherwise => Some(Alteration::Skip),
+        Alteration::Discard => None,
+        _ => Some(how),
+    }
+}
+
+/// The values of a function's own `return` statements and `yield` expressions.
+fn returned<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
+    let exits = function.own_nodes().into_iter();
+    let exits = exits.filter(|node| matches!(node.kind(), "return_statement" | "yield_expression" | "yield"));
+    exits.filter_map(|exit| exit.named_children(&mut exit.walk()).find(|child| !child.is_extra())).collect()
+}

@@ -1,0 +1,41 @@
+//! Python's functions. One is altered by a decorator, which leaves its own text as it is.
+
+use tree_sitter::Node;
+
+use super::{CodeSyntax, fitted, returned};
+use crate::proof::code::{Alteration, ChangedSource, FunctionNode, SourceEdits};
+
+pub struct PythonCode;
+
+impl CodeSyntax for PythonCode {
+    fn is_function(&self, kind: &str) -> bool {
+        kind == "function_definition"
+    }
+
+    fn is_documentation(&self, node: Node) -> bool {
+        node.kind() == "expression_statement" && node.child(0).is_some_and(|only| only.kind() == "string")
+    }
+
+    fn gives_a_value(&self, function: &FunctionNode) -> bool {
+        returned(function).iter().any(|value| value.kind() != "none")
+    }
+
+    fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits) {
+        let Some(how) = fitted(function, how) else { return };
+        let start = function.node.start_byte();
+        let indent =
+            function.source[..start].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        edits.insert(start, format!("@_cadence_alter(\"{}\")\n{indent}", how.word()));
+    }
+
+    fn add_support(&self, file: &ChangedSource, edits: &mut SourceEdits) {
+        // Only the module's documentation and its `__future__` imports must come first.
+        let root = file.tree.root_node();
+        let first = root.named_children(&mut root.walk()).find(|node| {
+            !node.is_extra() && !self.is_documentation(*node) && node.kind() != "future_import_statement"
+        });
+        let at = first.map_or(0, |node| node.start_byte());
+        let script = include_str!("../../../../hooks/wrong-answers/alter.py");
+        edits.replacements.insert(0, (at..at, format!("{script}\n\n")));
+    }
+}

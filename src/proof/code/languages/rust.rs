@@ -1,0 +1,113 @@
+//! Rust's functions. One is altered by running its body in a closure, and changing the value by its written type.
+
+use tree_sitter::Node;
+
+use super::rust_values::RustValues;
+use super::{CodeSyntax, NO_EFFECT, fitted};
+use crate::base::pattern::pattern;
+use crate::proof::code::{Alteration, ChangedSource, FunctionNode, SourceEdits};
+
+pub struct RustCode;
+
+fn has_modifier(function: &FunctionNode, word: &str) -> bool {
+    let modifiers =
+        function.node.children(&mut function.node.walk()).find(|node| node.kind() == "function_modifiers");
+    modifiers.is_some_and(|node| function.text(node).contains(word))
+}
+
+/// Returns what the function gives when it only has an effect, as a builder's method gives `self`.
+fn value_without_effect(function: &FunctionNode) -> Option<&'static str> {
+    let Some(written) = function.field("return_type") else { return Some("()") };
+    let receiver =
+        function.field("parameters").and_then(|list| pattern!(r"^\(\s*(&mut |mut )?self\b").captures(list));
+    match (receiver.map(|found| found.get(1).is_some_and(|word| word.as_str() == "&mut ")), written) {
+        (_, "()") => Some("()"),
+        (Some(true), "&mut Self") | (Some(false), "Self") => Some("self"),
+        _ if pattern!(r"^(\w+::)*Result(<\(\)\s*[,>]|$)").is_match(written) => Some("Ok(())"),
+        _ => None,
+    }
+}
+
+/// Returns an expression that turns the function's value, `v`, into a wrong one.
+fn wrong_value(function: &FunctionNode, how: Alteration) -> Option<String> {
+    let written = function.node.child_by_field_name("return_type")?;
+    // A constant function can call no closure, and a closure's type cannot be written with `impl`.
+    if has_modifier(function, "const") || function.text(written).contains("impl ") {
+        return None;
+    }
+    let values = RustValues { function: *function, is_first: how == Alteration::Wrong };
+    if how == Alteration::Discard { values.empty(written) } else { values.wrong(written, 0) }
+}
+
+impl CodeSyntax for RustCode {
+    fn is_function(&self, kind: &str) -> bool {
+        kind == "function_item"
+    }
+
+    fn is_test_code(&self, node: Node, source: &str) -> bool {
+        let is_marked = |item: Node| {
+            let before = std::iter::successors(item.prev_named_sibling(), Node::prev_named_sibling);
+            let mut attributes = before.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
+            attributes.any(|node| {
+                pattern!(r"^#\[(cfg\((all\()?|(\w+::)*)test\b").is_match(&source[node.byte_range()])
+            })
+        };
+        std::iter::successors(Some(node), Node::parent)
+            .filter(|item| item.kind().ends_with("_item") || item.kind() == "use_declaration")
+            .any(is_marked)
+    }
+
+    fn gives_a_value(&self, function: &FunctionNode) -> bool {
+        value_without_effect(function).is_none()
+    }
+
+    fn describe_wrong_answer(&self, function: &FunctionNode) -> Option<String> {
+        if !self.gives_a_value(function) {
+            return Some(NO_EFFECT.to_owned());
+        }
+        wrong_value(function, Alteration::Wrong)?;
+        let written = function.field("return_type")?;
+        Some(format!(
+            "return another `{written}` (a number plus 1, a text with other letters, the opposite boolean)"
+        ))
+    }
+
+    fn can_fail(&self, function: &FunctionNode) -> bool {
+        function.field("return_type").is_some_and(|written| written.contains("Result"))
+    }
+
+    fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits) {
+        let Some(how) = fitted(function, how) else { return };
+        let (body, written) = (function.body, function.field("return_type").unwrap_or("()"));
+        edits.insert(function.node.start_byte(), "#[allow(warnings)] ");
+        if matches!(how, Alteration::Skip | Alteration::Crash) {
+            let values = RustValues { function: *function, is_first: true };
+            let empty = value_without_effect(function).map(str::to_owned);
+            let empty = empty.or_else(|| values.empty(function.node.child_by_field_name("return_type")?));
+            let leave = match (how, empty) {
+                (Alteration::Skip, Some(empty)) => format!("return {empty}"),
+                _ => "panic!()".to_owned(),
+            };
+            return edits.surround(body, format!("{{ if true {{ {leave}; }} "), " }");
+        }
+        let Some(wrong) = wrong_value(function, how) else { return };
+        if has_modifier(function, "async") {
+            edits.surround(body, format!("{{ let v: {written} = async move "), format!(".await; {wrong} }}"));
+        } else {
+            // A closure that is known to be called once may return what it borrowed.
+            let once = "fn once<R, F: FnOnce() -> R>(body: F) -> R { body() }";
+            edits.surround(
+                body,
+                format!("{{ {once} let v = once(move || -> {written} "),
+                format!("); {wrong} }}"),
+            );
+        }
+    }
+
+    fn add_support(&self, file: &ChangedSource, edits: &mut SourceEdits) {
+        // `allow` cannot lift what a crate forbids.
+        for found in pattern!(r"#!\[(forbid)\(").captures_iter(&file.text).filter_map(|found| found.get(1)) {
+            edits.replacements.push((found.range(), "deny".into()));
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Reads the product code of a change: which functions it changes, how to make them answer wrongly, and what in it
+//! looks like a shortcut.
+
+mod languages;
+pub mod suspects;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::ops::Range;
+
+use tree_sitter::{Node, Tree};
+
+use self::languages::{CodeSyntax, syntax_of};
+use crate::base::error::Result;
+use crate::proof::link::{self, language_of};
+
+/// A way to change what a function does, while its callers still build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alteration {
+    /// It gives another value of the same type, and no error. One that gives no value skips its effect. The type is
+    /// kept, since a test that only checks for "not null" would notice null.
+    Wrong,
+    /// It gives yet another value, for a test that looks only at a length, a key or an upper bound.
+    WrongOtherwise,
+    /// It does nothing, and gives an empty value.
+    Skip,
+    /// It does its work, and gives an empty value.
+    Discard,
+    Crash,
+    /// It gets its old body back, or does nothing if it is new.
+    Skeleton,
+}
+
+impl Alteration {
+    /// The word by which the scripts in `hooks/wrong-answers` know it.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::WrongOtherwise => "wrong-otherwise",
+            Self::Skip | Self::Skeleton => "skip",
+            Self::Discard => "discard",
+            Self::Crash => "crash",
+        }
+    }
+}
+
+/// A changed source file in a language that has a parser.
+pub struct ChangedSource {
+    pub path: String,
+    pub text: String,
+    /// The file before the change, which is empty if it is new.
+    pub before: String,
+    pub functions: Vec<ChangedFunction>,
+    tree: Tree,
+    syntax: &'static dyn CodeSyntax,
+}
+
+/// A function that is new, or whose own code differs from the base's.
+pub struct ChangedFunction {
+    /// Its name, which is empty for a callback that stands outside any named function.
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    /// What [`Alteration::Wrong`] makes it do, unless no wrong answer of its type can be built.
+    pub wrong_answer: Option<String>,
+    /// Whether its type says that it can return an error.
+    pub can_fail: bool,
+    bytes: Range<usize>,
+    old_body: Option<String>,
+}
+
+impl ChangedFunction {
+    pub fn is_new(&self) -> bool {
+        self.old_body.is_none()
+    }
+}
+
+impl fmt::Display for ChangedFunction {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.name.as_str() {
+            "" => write!(f, "the function at {}:{}", self.file, self.line),
+            name => write!(f, "`{name}` ({}:{})", self.file, self.line),
+        }
+    }
+}
+
+/// A function with a body, as the parser found it.
+#[derive(Clone, Copy)]
+struct FunctionNode<'t> {
+    node: Node<'t>,
+    body: Node<'t>,
+    source: &'t str,
+    syntax: &'static dyn CodeSyntax,
+}
+
+impl<'t> FunctionNode<'t> {
+    fn of(node: Node<'t>, source: &'t str, syntax: &'static dyn CodeSyntax) -> Option<Self> {
+        if !syntax.is_function(node.kind()) {
+            return None;
+        }
+        let body = node.child_by_field_name("body")?;
+        Some(Self { node, body, source, syntax })
+    }
+
+    fn text(&self, node: Node) -> &'t str {
+        &self.source[node.byte_range()]
+    }
+
+    fn field(&self, name: &str) -> Option<&'t str> {
+        self.node.child_by_field_name(name).map(|node| self.text(node))
+    }
+
+    /// Its own name, or that of the variable, key or member that it is assigned to.
+    fn name(&self) -> Option<&'t str> {
+        let holder = self.node.parent().filter(|parent| {
+            ["value", "right"].iter().any(|field| parent.child_by_field_name(field) == Some(self.node))
+        });
+        let assigned = holder.and_then(|holder| {
+            ["name", "key", "property", "left"].iter().find_map(|field| holder.child_by_field_name(field))
+        });
+        self.field("name").or(assigned.and_then(|name| self.text(name).rsplit('.').next()))
+    }
+
+    /// Its name, after those of the classes, types and functions around it.
+    fn qualified_name(&self) -> Vec<&'t str> {
+        let scopes = std::iter::successors(self.node.parent(), Node::parent);
+        let names =
+            scopes.flat_map(|scope| ["name", "type", "trait"].map(|field| scope.child_by_field_name(field)));
+        let receiver = self.field("receiver").and_then(|text| link::identifiers(text).next_back());
+        names.flatten().map(|name| self.text(name)).chain(receiver).chain(self.name()).collect()
+    }
+
+    /// The nodes below `top`, without those of the functions in it for which `is_apart` holds.
+    fn nodes_below(&self, top: Node<'t>, is_apart: impl Fn(&Self) -> bool) -> Vec<Node<'t>> {
+        let (mut nodes, mut pending) = (Vec::new(), vec![top]);
+        while let Some(node) = pending.pop() {
+            if node == self.node
+                || !Self::of(node, self.source, self.syntax).is_some_and(|inner| is_apart(&inner))
+            {
+                nodes.push(node);
+                pending.extend(Vec::from_iter(node.children(&mut node.walk())).into_iter().rev());
+            }
+        }
+        nodes
+    }
+
+    /// The nodes of its body, without those of any function in it.
+    fn own_nodes(&self) -> Vec<Node<'t>> {
+        self.nodes_below(self.body, |_| true)
+    }
+
+    /// Its words and signs, without comments, documentation, or the named functions in it.
+    fn tokens(&self) -> Vec<&'t str> {
+        let ignored = |node: &Node| {
+            std::iter::successors(Some(*node), Node::parent)
+                .take(4)
+                .any(|each| each.is_extra() || self.syntax.is_documentation(each))
+        };
+        let nodes = self.nodes_below(self.node, |inner| inner.name().is_some()).into_iter();
+        // Some grammars give a string children for its escapes alone.
+        let leaves = nodes.filter(|node| node.child_count() == 0 || node.kind().contains("string"));
+        leaves.filter(|node| !ignored(node)).map(|node| self.text(node)).collect()
+    }
+}
+
+/// Lists the named functions of the product, and the nameless ones that stand in none.
+fn functions<'t>(tree: &'t Tree, source: &'t str, syntax: &'static dyn CodeSyntax) -> Vec<FunctionNode<'t>> {
+    let (mut found, mut named_until) = (Vec::new(), 0);
+    for node in link::descendants(tree.root_node()) {
+        if let Some(function) = FunctionNode::of(node, source, syntax)
+            && !syntax.is_test_code(node, source)
+            && (function.name().is_some() || node.start_byte() >= named_until)
+        {
+            named_until = named_until.max(node.end_byte());
+            found.push(function);
+        }
+    }
+    found
+}
+
+/// Changes to a file's text, and the files that must be added beside it.
+#[derive(Default)]
+struct SourceEdits {
+    replacements: Vec<(Range<usize>, String)>,
+    added_files: BTreeMap<&'static str, String>,
+}
+
+impl SourceEdits {
+    fn insert(&mut self, at: usize, text: impl Into<String>) {
+        self.replacements.push((at..at, text.into()));
+    }
+
+    fn surround(&mut self, node: Node, before: impl Into<String>, after: impl Into<String>) {
+        self.insert(node.start_byte(), before);
+        self.insert(node.end_byte(), after);
+    }
+
+    /// An edit within a part that another one replaces is dropped.
+    fn apply(&mut self, source: &str) -> String {
+        self.replacements.sort_by_key(|(range, _)| range.start);
+        let (mut text, mut done) = (String::new(), 0);
+        for (range, new) in &self.replacements {
+            if range.start >= done {
+                text.extend([&source[done..range.start], new]);
+                done = range.end;
+            }
+        }
+        text + &source[done..]
+    }
+}
+
+impl ChangedSource {
+    /// Returns `None` if the file's language has no parser.
+    pub fn read(path: &str, before: String, text: String) -> Result<Option<Self>> {
+        let Some((language, syntax)) = language_of(path).and_then(|it| Some((it, syntax_of(it)?))) else {
+            return Ok(None);
+        };
+        let (old_tree, tree) = (link::parse(path, &before, language)?, link::parse(path, &text, language)?);
+        let mut old = HashMap::<_, Vec<_>>::new();
+        for function in functions(&old_tree, &before, syntax) {
+            old.entry(function.qualified_name()).or_default().push(function);
+        }
+        let mut changed = Vec::new();
+        for function in functions(&tree, &text, syntax) {
+            let (namesakes, tokens) =
+                (old.get(&function.qualified_name()).map_or(&[][..], Vec::as_slice), function.tokens());
+            if namesakes.iter().all(|old| old.tokens() != tokens) {
+                // Of several with one name, such as a getter and a setter, the one with the same parameters is meant.
+                let same = namesakes
+                    .iter()
+                    .rev()
+                    .max_by_key(|old| old.field("parameters") == function.field("parameters"));
+                changed.push(ChangedFunction {
+                    name: function.name().unwrap_or_default().trim_matches(['"', '\'', '$']).to_owned(),
+                    file: path.to_owned(),
+                    line: function.node.start_position().row + 1,
+                    wrong_answer: syntax.describe_wrong_answer(&function),
+                    can_fail: syntax.can_fail(&function),
+                    bytes: function.node.byte_range(),
+                    old_body: same.map(|old| old.text(old.body).to_owned()),
+                });
+            }
+        }
+        Ok(Some(Self { path: path.to_owned(), text, before, functions: changed, tree, syntax }))
+    }
+
+    fn node_of(&self, function: &ChangedFunction) -> Option<FunctionNode<'_>> {
+        let innermost =
+            self.tree.root_node().descendant_for_byte_range(function.bytes.start, function.bytes.end);
+        std::iter::successors(innermost, Node::parent)
+            .find_map(|node| FunctionNode::of(node, &self.text, self.syntax))
+    }
+
+    /// Returns the files to write, by path, in order to alter those of `functions` that are in this file.
+    pub fn altered(&self, functions: &[&ChangedFunction], how: Alteration) -> BTreeMap<String, String> {
+        let mut edits = SourceEdits::default();
+        for changed in functions.iter().filter(|function| function.file == self.path) {
+            let Some(function) = self.node_of(changed) else { continue };
+            match (how, &changed.old_body) {
+                (Alteration::Skeleton, Some(old)) => self.syntax.restore(&function, old, &mut edits),
+                (Alteration::Skeleton, None) => self.syntax.alter(&function, Alteration::Skip, &mut edits),
+                _ => self.syntax.alter(&function, how, &mut edits),
+            }
+        }
+        if edits.replacements.is_empty() {
+            return BTreeMap::new();
+        }
+        self.syntax.add_support(self, &mut edits);
+        let (text, folder) =
+            (edits.apply(&self.text), self.path.rfind('/').map_or("", |slash| &self.path[..=slash]));
+        let added = edits.added_files.into_iter().map(|(name, text)| (format!("{folder}{name}"), text));
+        added.chain([(self.path.clone(), text)]).collect()
+    }
+}

@@ -1,0 +1,234 @@
+//! Sorts the files of a change into the product, its tests, and the settings by which the tests run.
+
+use std::collections::BTreeSet;
+
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+use crate::model::config::Config;
+use crate::model::ecosystem;
+use crate::proof::code::ChangedSource;
+use crate::proof::link::{FileScan, TestPlacement, language_of};
+use crate::proof::sources::Sources;
+use crate::proof::work::Work;
+use crate::proof::{checks, command_files, runner_files};
+use crate::storage::git::FileChange;
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "specs",
+    "e2e",
+    "test-utils",
+    "test_utils",
+    "testutil",
+    "testutils",
+    "testhelpers",
+    "test-helpers",
+    "test_helpers",
+    "test-support",
+    "test_support",
+    "__mocks__",
+];
+/// The folders whose files are test data, even where they look like code.
+const DATA_FOLDERS: &[&str] = &[
+    "testdata",
+    "test_data",
+    "test-data",
+    "fixtures",
+    "__fixtures__",
+    "snapshots",
+    "__snapshots__",
+    "golden",
+    "goldens",
+    "cassettes",
+];
+/// The extensions that mark expected output, wherever they stand in a file's name.
+const DATA_KINDS: &[&str] =
+    &["golden", "snap", "snapshot", "expected", "approved", "verified", "fixture", "fixtures"];
+/// Splits a path into its folder, with the closing `/`, and its file name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rfind('/').map_or(("", path), |slash| path.split_at(slash + 1))
+}
+
+fn is_under(path: &str, folders: &[&str]) -> bool {
+    split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
+}
+
+/// Whether a file is named like test support, as `run_tests.sh` and `jest.setup.js` are.
+fn is_named_like_test_support(name: &str) -> bool {
+    pattern!(r"(?i)(^|[._-])((run|setup)?tests?|test(util|helper|setup|support)s?|jest)([._-]|$)|^(factories|fixtures|mocks|fakes|stubs)\.")
+        .is_match(name)
+}
+
+pub fn is_data(path: &str) -> bool {
+    is_under(path, DATA_FOLDERS)
+}
+
+/// A change's files, by their part in a proof.
+pub struct Sides<'a> {
+    pub work: &'a Work<'a>,
+    pub config: &'a Config,
+    pub sources: &'a Sources,
+    /// The tests and their support files. The runner's changed settings and plug-ins are among them, since those must
+    /// be the same on both sides of a proof.
+    pub tests: Vec<&'a FileChange>,
+    /// The product's files that can hold inline tests.
+    pub inline: Vec<&'a FileChange>,
+    /// The files that say how the project is built. They can be the work itself.
+    pub manifests: Vec<&'a FileChange>,
+    /// The product's files, those of `inline` included.
+    pub product: Vec<&'a FileChange>,
+    /// The modules that the runner's settings load, by their names without folder or extension.
+    plug_ins: BTreeSet<String>,
+}
+
+impl<'a> Sides<'a> {
+    /// `linked` are the files that hold linked tests, and `checks` are the criteria's commands.
+    pub fn of(
+        work: &'a Work<'a>,
+        config: &'a Config,
+        sources: &'a Sources,
+        linked: &BTreeSet<&str>,
+        checks: &[&str],
+    ) -> Result<Self> {
+        let settings = &config.verification;
+        let harness = [settings.command(), settings.setup_command.as_deref()];
+        let harness: Vec<_> = harness.into_iter().flatten().flat_map(command_files::programs_named).collect();
+        let mut sides = Self {
+            work,
+            config,
+            sources,
+            tests: Vec::new(),
+            inline: Vec::new(),
+            manifests: Vec::new(),
+            product: Vec::new(),
+            plug_ins: runner_files::plug_ins(config, sources)?,
+        };
+        for change in &work.changes {
+            let path = change.path.as_str();
+            let is_checker = checks::is_named_like_a_test(path)
+                && checks.iter().any(|command| command_files::runs(command, path));
+            // A check may test the runner's settings themselves, as one that asks for a new task does.
+            let sets_up_the_runner = checks.is_empty() && runner_files::changes_settings(work, change)?
+                || sides.is_plug_in(path)?;
+            if is_checker
+                || sets_up_the_runner
+                || harness.contains(&change.path)
+                || sides.is_placed_with_tests(path)?
+            {
+                sides.tests.push(change);
+            } else if let Some(language) = language_of(path)
+                && let Some(placement) =
+                    language.test_placement(path, linked.contains(path), &|path| sources.read(path))?
+            {
+                match placement {
+                    TestPlacement::WholeFile => sides.tests.push(change),
+                    TestPlacement::Inline => {
+                        sides.inline.push(change);
+                        sides.product.push(change);
+                    }
+                }
+            } else if linked.contains(path)
+                || sources.is_test_file(path) && sides.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
+            {
+                sides.tests.push(change);
+            } else if sides.configures_tests(path)? {
+                sides.manifests.push(change);
+            } else {
+                sides.product.push(change);
+            }
+        }
+        Ok(sides)
+    }
+
+    pub fn scan(&self, path: &str) -> Result<Option<FileScan>> {
+        self.sources.scanning(|scanner| scanner.scan_file(path))
+    }
+
+    /// Parses the product's changed files, where their language has a parser.
+    pub fn changed_sources(&self) -> Result<Vec<ChangedSource>> {
+        // A larger file is generated or bundled, and takes seconds to parse.
+        const MAX_BYTES: u64 = 1 << 20;
+        let (objects, mut parsed) = (self.work.snapshot.objects(), Vec::new());
+        for change in &self.product {
+            if let Some(new) = change.new.filter(|entry| entry.is_file())
+                && language_of(&change.path).is_some()
+                && !ecosystem::is_installed_package(&change.path)
+                && objects.size(new.id)? <= MAX_BYTES
+            {
+                let (before, text) = (self.work.text_of(change.old)?, objects.text(new.id)?);
+                parsed.extend(ChangedSource::read(&change.path, before, text)?);
+            }
+        }
+        Ok(parsed)
+    }
+
+    /// Whether the runner's settings load a file, as a plug-in, a reporter or a set-up script.
+    pub fn is_plug_in(&self, path: &str) -> Result<bool> {
+        let stem = split(path).1.rsplit_once('.').unwrap_or_default().0;
+        Ok(ecosystem::is_source(path) && self.plug_ins.contains(stem) && !self.product_imports(stem, path)?)
+    }
+
+    /// Whether a file's name or folder makes it test material.
+    fn is_placed_with_tests(&self, path: &str) -> Result<bool> {
+        let (name, language) = (split(path).1, language_of(path));
+        if name.split('.').skip(1).any(|kind| DATA_KINDS.contains(&kind))
+            || language.is_some_and(|language| language.is_test_file_name(name))
+        {
+            return Ok(true);
+        }
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+        let Some(folder) = folders.find(|folder| is_under(folder, TEST_FOLDERS) || is_data(folder)) else {
+            return Ok(false);
+        };
+        // Products have modules called `spec` and `fixtures` too, so the folder's name is not enough.
+        if let Some(language) = language
+            && let Some(is_for_tests) = language.is_test_folder(folder, &|path| self.sources.read(path))?
+        {
+            return Ok(is_for_tests);
+        }
+        let holds_tests = self
+            .sources
+            .scanning(|scanner| scanner.scan_file(path))?
+            .is_some_and(|scan| !scan.tests.is_empty());
+        Ok(holds_tests || !self.product_imports(split(folder.trim_end_matches('/')).1, path)?)
+    }
+
+    /// Whether a file says how tests are built, found or set up.
+    fn configures_tests(&self, path: &str) -> Result<bool> {
+        let name = split(path).1;
+        if ecosystem::can_exclude_tests(path) || ecosystem::is_lock_file(path) {
+            return Ok(true);
+        }
+        Ok(is_named_like_test_support(name)
+            && !self.product_imports(name.split('.').next().unwrap_or(name), path)?)
+    }
+
+    /// Whether code in the language of `path`, and outside the tests, imports something of this name.
+    fn product_imports(&self, name: &str, path: &str) -> Result<bool> {
+        let Some(language) = language_of(path) else { return Ok(false) };
+        let Some(imports) = language.import_pattern() else { return Ok(false) };
+        let is_product = |file: &&String| {
+            let own_name = split(file).1;
+            let is_for_tests = self.sources.is_test_file(file)
+                || is_under(file, TEST_FOLDERS)
+                || is_data(file)
+                || is_named_like_test_support(own_name);
+            language_of(file) == Some(language)
+                && !is_for_tests
+                && !language.is_test_file_name(own_name)
+                && !own_name.contains(".config.")
+        };
+        for file in self.sources.files().filter(is_product) {
+            let Some(text) = self.sources.read(file)?.filter(|text| text.contains(name)) else { continue };
+            let mut modules =
+                imports.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next());
+            if modules.any(|module| module.as_str().split(['.', '/', ' ', ',']).any(|part| part == name)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
