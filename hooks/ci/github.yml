@@ -54,8 +54,8 @@ jobs:
           @FETCH@
 
       @TOOLCHAIN@
-      - name: Check the settled slices
+      - name: Prove the change
         env:
           BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
         run: |
-          git cadence verify phase --changed --base "$BASE" --baseline --format github
+          git cadence prove --base "$BASE" --format github

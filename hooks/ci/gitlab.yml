@@ -52,4 +52,4 @@
       @FETCH@
     - |
       base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME}
-      git cadence verify phase --changed --base "$base" --baseline
+      git cadence prove --base "$base"

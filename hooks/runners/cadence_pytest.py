@@ -77,6 +77,20 @@ class Recorder:
             config.option.continue_on_collection_errors = True
         log(self.name, "start")
 
+    def ignores(self, collection_path: Path) -> bool | None:
+        """Leaves out a file that neither holds a wanted test nor can inherit one, which saves importing it."""
+        if self.only is None or collection_path.suffix != ".py" or not collection_path.name.startswith("test"):
+            return None
+        files = {Path(file) for file, _ in self.only}
+        if collection_path.resolve() in files or any(file.name == "__init__.py" for file in files):
+            return None
+        text = collection_path.read_text(encoding="utf-8", errors="replace")
+        return None if any(file.stem in text for file in files) else True
+
+    # Earlier versions give this hook another argument, and refuse a plug-in that names one they lack.
+    if int(pytest.__version__.partition(".")[0]) >= 7:
+        pytest_ignore_collect = ignores
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         def key(item: Any) -> list[str]:
@@ -135,8 +149,7 @@ class Recorder:
         elif report.failed:
             outcome, detail = "failed", reason(report)
         elif report.passed and message:
-            # Another plug-in has rewritten the report.
-            outcome, detail = "failed", message
+            outcome, detail = "failed", f"a plug-in reports it as passed, although it raised {message}"
         elif report.skipped and not is_subtest:
             outcome, detail = "skipped", reason(report)
         elif report.passed and report.when == "call" and not is_subtest:

@@ -100,7 +100,8 @@ func cadenceWrong(value cadenceReflect.Value, isFirst bool, depth int) {
 			value.Set(cadenceReflect.ValueOf("wrong"))
 		}
 	case cadenceReflect.Func:
-		if depth == 0 && !value.IsNil() {
+		// A function is often returned inside an interface.
+		if depth <= 1 && !value.IsNil() {
 			value.Set(cadenceReflect.MakeFunc(kind, func([]cadenceReflect.Value) (zeros []cadenceReflect.Value) {
 				for at := 0; at < kind.NumOut(); at++ {
 					zeros = append(zeros, cadenceReflect.Zero(kind.Out(at)))

@@ -8,6 +8,10 @@ def _cadence_alter(how: str) -> "object":
         letters = "".join(("y" if c == "x" else "x") if c.isalpha() else str((int(c) + 1) % 10) if c.isdecimal() else c for c in text)
         return letters if is_first and letters != text else text + "x"
 
+    def fields_of(value: "object") -> "list[str]":
+        slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ()) if name[:2] != "__"]
+        return [*getattr(value, "__dict__", ()), *slots]
+
     def wrong(value: "object", depth: int = 0) -> "object":
         kind, inner = type(value), lambda item: wrong(item, depth + 1)
         if depth > 3 or value is NotImplemented:
@@ -45,8 +49,7 @@ def _cadence_alter(how: str) -> "object":
             return alter(value)
         if isinstance(value, (functools.partial, types.MethodType)):
             return alter(lambda *args, **kwargs: value(*args, **kwargs))
-        slots = [name for base in kind.__mro__ for name in getattr(base, "__slots__", ()) if name[:2] != "__"]
-        fields = [] if callable(value) else [*getattr(value, "__dict__", ()), *slots]
+        fields = [] if callable(value) else fields_of(value)
         if not fields:
             # Nothing else of this type can be made, and no answer is better than the right one.
             return value if is_first or depth else None
@@ -76,6 +79,12 @@ def _cadence_alter(how: str) -> "object":
             except dropped:
                 return None
 
+        def construct(*args: "object", **kwargs: "object") -> None:
+            if runs():
+                function(*args, **kwargs)
+                for name in fields_of(args[0]) if how != "discard" else ():
+                    object.__setattr__(args[0], name, wrong(getattr(args[0], name, None), 1))
+
         async def awaited(*args: "object", **kwargs: "object") -> "object":
             try:
                 return answer(await function(*args, **kwargs)) if runs() else None
@@ -95,6 +104,7 @@ def _cadence_alter(how: str) -> "object":
                     yield wrong(item, 1)
 
         kinds = [
+            (lambda it: it.__name__ == "__init__", construct),
             (inspect.iscoroutinefunction, awaited),
             (inspect.isgeneratorfunction, each),
             (inspect.isasyncgenfunction, each_awaited),

@@ -33,6 +33,11 @@ pub trait Console {
 
     /// Shows that slow work is going on, until the value is dropped.
     fn working(&self, what: &str) -> Box<dyn std::any::Any>;
+
+    /// Like [`Console::working`], for one of a few long steps. A log, which shows no spinner, gets a line for it.
+    fn step(&self, what: &str) -> Box<dyn std::any::Any> {
+        self.working(what)
+    }
 }
 
 impl dyn Console + '_ {

@@ -7,6 +7,7 @@ use crate::agents::hosts::{DisabledHooks, Host, HostChanges, HostSetup};
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::model::project::Project;
 use crate::workflow::Context;
+use crate::workflow::config::survey;
 
 // The arguments that `host install` and `host uninstall` share.
 #[derive(clap::Args, Debug)]
@@ -39,6 +40,9 @@ pub struct HostArgs {
 pub struct HostInstallArgs {
     #[command(flatten)]
     target: HostArgs,
+    /// Prove each turn's change when the agent stops, and send it back once if that fails; it needs no `init`
+    #[arg(long, conflicts_with = "no_hooks")]
+    prove: bool,
     /// How a hook starts this tool [default: git-cadence]
     #[arg(long, value_name = "COMMAND")]
     command: Option<String>,
@@ -56,7 +60,7 @@ pub struct HostInstallArgs {
 }
 
 impl HostArgs {
-    fn open(&self, cx: &Context) -> Result<(Project, HostSetup)> {
+    fn open(&self, cx: &Context, needs_init: bool) -> Result<(Project, HostSetup)> {
         if self.codex_home.is_some() && self.host != Host::Codex {
             return Err(Error::new("--codex-home is for codex alone"));
         }
@@ -70,12 +74,14 @@ impl HostArgs {
         if self.no_commands {
             setup.program = None;
         }
-        Ok((cx.at(self.cwd.as_deref())?.project()?, setup))
+        let cx = cx.at(self.cwd.as_deref())?;
+        Ok((if needs_init { cx.project()? } else { survey::project_or_bare(&cx)?.0 }, setup))
     }
 }
 
 pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostChanges> {
-    let (project, mut setup) = args.target.open(cx)?;
+    let (project, mut setup) = args.target.open(cx, !args.prove)?;
+    setup.proves_each_turn = args.prove;
     let quoted_path = || {
         let path = std::env::current_exe().doing(|| "could not find this program's path")?;
         shlex::try_quote(&path.to_string_lossy())
@@ -93,6 +99,6 @@ pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostChanges> {
 }
 
 pub fn uninstall(cx: &Context, target: HostArgs) -> Result<HostChanges> {
-    let (project, setup) = target.open(cx)?;
+    let (project, setup) = target.open(cx, false)?;
     HostChanges::plan_uninstall(&project, &setup, target.dry_run)?.apply(&project)
 }

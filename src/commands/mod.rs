@@ -30,6 +30,7 @@ pub mod notes;
 pub mod onboard;
 pub mod overview;
 pub mod progress;
+pub mod prove;
 pub mod purge;
 pub mod retro;
 pub mod search;

@@ -15,36 +15,42 @@ use crate::workflow::agent_events::{self, HookEvent, HookOutcome, HookPayload};
 #[derive(clap::Args, Debug)]
 pub struct Args {
     pub host: Host,
+    /// Prove each turn's change when the agent stops
+    #[arg(long)]
+    pub prove: bool,
     /// Accepted for entries that CADENCE 1.65 wrote; no second program is started
     #[arg(long, value_name = "COMMAND", hide = true)]
     pub cadence: Option<String>,
 }
 
 /// Answers a hook. An error of ours must not stop the agent, so it becomes a message to the user.
-pub fn hook(cx: &Context, host: Host) -> HookResponse {
-    try_hook(cx, host).unwrap_or_else(|error| {
+pub fn hook(cx: &Context, Args { host, prove, .. }: Args) -> HookResponse {
+    try_hook(cx, host, prove).unwrap_or_else(|error| {
         let message = format!("this hook checked nothing: {}", error.chain());
         let for_user = paragraph([message].iter().chain(&error.hints));
         host.adapter().write_hook("", HookAnswer { for_user, ..HookAnswer::default() })
     })
 }
 
-fn try_hook(cx: &Context, host: Host) -> Result<HookResponse> {
+fn try_hook(cx: &Context, host: Host, proves_each_turn: bool) -> Result<HookResponse> {
     let adapter = host.adapter();
     let input =
         cx.console.input().map(|input| limits::HOOK_PAYLOAD.take(input, "standard input")).transpose()?;
     Ok(match adapter.read_hook(&String::from_utf8_lossy(&input.unwrap_or_default()))? {
-        Some(call) => adapter.write_hook(&call.event_name.clone(), answer(cx, call)?),
+        Some(call) => adapter.write_hook(&call.event_name.clone(), answer(cx, call, proves_each_turn)?),
         None => adapter.write_hook("", HookAnswer::default()),
     })
 }
 
-fn answer(cx: &Context, call: HookCall) -> Result<HookAnswer> {
+fn answer(cx: &Context, call: HookCall, proves_each_turn: bool) -> Result<HookAnswer> {
     let dir = call.cwd.and_then(|cwd| cx.dir.join(cwd).canonicalize().ok()).unwrap_or_else(|| cx.dir.clone());
     let (event, payload) = workflow_event(call.event, call.agent_id);
     let console = CapturedConsole::default();
-    let HookOutcome { blocks, warnings, context, .. } =
-        agent_events::handle(&Context { dir, console: &console }, event, payload)?;
+    let HookOutcome { blocks, warnings, context, .. } = agent_events::handle(
+        &Context { dir, console: &console },
+        event,
+        HookPayload { proves_each_turn, ..payload },
+    )?;
 
     // At a stop, any text for the model would make it go on.
     let is_stop = matches!(event, HookEvent::SessionStop | HookEvent::SubagentResult);

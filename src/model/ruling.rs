@@ -170,7 +170,10 @@ pub fn any_refuses(rulings: &[Ruling]) -> bool {
 /// The flag that bypasses every gate whose row in the gate table allows it.
 pub const FORCE: &str = "--force";
 
-/// The flag that bypasses one of the project's own gates.
+/// The flag that bypasses any gate which has a bypass.
+pub const ALLOW: &str = "--allow";
+
+/// The older flag that bypasses one of the project's own gates.
 pub const ALLOW_GATE: &str = "--allow-gate";
 
 /// The name that is recorded as the flag when a person lets a slice past a step that is out of rounds.

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::hash::sha256;
-use crate::base::ids::{AcId, SliceId};
+use crate::base::ids::{AcId, Slice, SliceId};
 use crate::base::pattern::pattern;
+use crate::base::redact::redact;
+use crate::base::report::{abridged, one_line};
+use crate::model::plan::{NamedTest, Plan};
 use crate::model::policy::CoverageScheme;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
 use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, StackFrame, TestOutcome};
@@ -17,6 +20,8 @@ use crate::proof::table_rows;
 pub struct LinkSearch<'a> {
     pub sources: &'a Sources,
     pub slice: SliceId,
+    /// The slice with its plan, whose criteria may name tests with `- test:`.
+    pub planned: (&'a Slice, &'a Plan),
     pub scheme: CoverageScheme,
     /// Whether a file belongs to the slice. A bare token in any other file is another slice's.
     pub owns: &'a dyn Fn(&str) -> bool,
@@ -62,6 +67,11 @@ pub struct LinkedTest {
 }
 
 impl Links {
+    /// Returns links that no token made.
+    pub fn to(tests: Vec<LinkedTest>) -> Self {
+        Self { token: String::new(), searched: 0, tests, strays: Vec::new(), near_misses: Vec::new() }
+    }
+
     /// The tests that stand as evidence.
     pub fn counting(&self) -> impl Iterator<Item = &LinkedTest> {
         self.tests.iter().filter(|linked| linked.counts())
@@ -153,15 +163,25 @@ impl LinkedTest {
         if failed.any(|row| row.crash.is_none() && row.detail.is_some()) {
             return None;
         }
-        let mut crashes = results
-            .tests
-            .iter()
-            .filter(|result| result.crash.is_some() && result.outcome == ReportedStatus::Failed);
-        crashes.find(|result| self.accounts_for(results, result))?.crash.as_deref()
+        let mut failed =
+            self.results_in(results).into_iter().filter(|result| result.outcome == ReportedStatus::Failed);
+        failed.find_map(|result| result.crash.as_deref())
     }
 
-    /// Whether a result is this test's own, or one of its subtests'.
-    pub fn accounts_for(&self, results: &RunResults, result: &ReportedTest) -> bool {
+    /// Returns this test's own results in a run, and those of its subtests.
+    pub fn results_in<'r>(&'r self, results: &'r RunResults) -> Vec<&'r ReportedTest> {
+        match &self.named {
+            Some(named) => results
+                .tests
+                .iter()
+                .filter(|result| (&named.file, &named.path) == (&result.file, &result.path))
+                .collect(),
+            None => results.results_of(&self.test, self.siblings()),
+        }
+    }
+
+    /// Whether a result is one of [`Self::results_in`].
+    fn accounts_for(&self, results: &RunResults, result: &ReportedTest) -> bool {
         match &self.named {
             Some(named) => (&named.file, &named.path) == (&result.file, &result.path),
             None => results.accounts_for(&self.test, self.siblings(), result),
@@ -213,7 +233,42 @@ impl LinkSearch<'_> {
         let scans = self
             .sources
             .scanning(|scanner| scanner.scan(&candidates, &|token| Self::accepts(slice, scheme, token)))?;
-        Ok(self.link(&scans.into_iter().map(Arc::new).collect::<Vec<_>>(), candidates.len(), criteria))
+        self.link(&scans.into_iter().map(Arc::new).collect::<Vec<_>>(), candidates.len(), criteria)
+    }
+
+    /// Adds the tests that the plan names.
+    fn link_named(&self, all: &mut BTreeMap<AcId, Links>) -> Result<()> {
+        let ((slice, plan), mut scans) = (self.planned, BTreeMap::new());
+        for criterion in &plan.criteria {
+            let Some(links) = all.get_mut(&criterion.id) else { continue };
+            for NamedTest { file, name } in &criterion.tests {
+                let scan = self.scan_once(&mut scans, file)?;
+                let (tests, path) =
+                    (scan.as_ref().map_or(&[][..], |scan| &scan.tests), name.replace("::", " > "));
+                let mut found: Vec<_> =
+                    tests.iter().filter(|test| [name, &path].contains(&&one_line(&test.name()))).collect();
+                if found.is_empty() {
+                    found = tests.iter().filter(|test| test.title.to_string() == *name).collect();
+                }
+                if found.is_empty() {
+                    let why = format!("names the test `{name}`, and {file} has none of that name");
+                    let remedy = format!(
+                        "correct the `- test:` line, or write `{}` in the test if it was renamed or moved",
+                        links.token
+                    );
+                    links.near_misses.push(StrayToken {
+                        file: slice.plan_path(),
+                        line: criterion.line,
+                        why,
+                        remedy,
+                        may_name_a_test: false,
+                    });
+                }
+                found.retain(|test| links.tests.iter().all(|linked| linked.test != **test));
+                links.tests.extend(found.into_iter().map(|test| LinkedTest::new(test.clone(), scan.clone())));
+            }
+        }
+        Ok(())
     }
 
     /// Like [`LinkSearch::find`], among files that were scanned for several slices at once.
@@ -222,14 +277,8 @@ impl LinkSearch<'_> {
         scans: &[Arc<FileScan>],
         searched: usize,
         criteria: impl IntoIterator<Item = AcId>,
-    ) -> BTreeMap<AcId, Links> {
-        let empty = |id| Links {
-            token: self.token(id),
-            searched,
-            tests: Vec::new(),
-            strays: Vec::new(),
-            near_misses: Vec::new(),
-        };
+    ) -> Result<BTreeMap<AcId, Links>> {
+        let empty = |id| Links { token: self.token(id), searched, ..Links::to(Vec::new()) };
         let mut all: BTreeMap<_, _> = criteria.into_iter().map(|id| (id, empty(id))).collect();
         for scan in scans.iter().filter(|scan| self.may_link(&scan.file)) {
             for occurrence in
@@ -246,7 +295,8 @@ impl LinkSearch<'_> {
                 }
             }
         }
-        all
+        self.link_named(&mut all)?;
+        Ok(all)
     }
 
     /// Sets the outcome of each linked test, and links the tests whose reported names hold a token.
@@ -308,7 +358,8 @@ impl LinkSearch<'_> {
             let result = table_rows::named_after(&source, &results.rows(&linked.test, &scan.tests))?;
             Some(LinkedTest { named: Some(result.clone()), ..linked.clone() })
         };
-        scan.occurrences.iter().filter(links_it).map(row).collect()
+        let rows: Option<Vec<_>> = scan.occurrences.iter().filter(links_it).map(row).collect();
+        rows.filter(|rows| !rows.is_empty())
     }
 
     fn scan_once(
@@ -379,4 +430,17 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
         remedy: remedy.to_owned(),
         may_name_a_test,
     }
+}
+
+/// Returns the lines of a test in which it asserts, or else its first lines, for a reviewer to read.
+pub fn assertion_in(source: &str) -> String {
+    const MOST_LINES: usize = 4;
+    let asserts = pattern!(
+        r"(?i)assert|expect|should|raises|throws|require\.|t\.(error|fatal|is|deep)|^\s*if .*[!=]=.*\{"
+    );
+    let mut lines: Vec<_> = source.lines().filter(|line| asserts.is_match(line)).collect();
+    if lines.is_empty() {
+        lines = source.lines().collect();
+    }
+    redact(&Vec::from_iter(lines.into_iter().take(MOST_LINES).map(|line| abridged(line, 200))).join("\n"))
 }

@@ -105,7 +105,9 @@ fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     if let Some(head) = head {
         let (mut start, mut source) = starting_point(project, open, head)?;
         let mut branch = None;
-        if let Some((fork, name)) = other_branches::nearer_fork(project, open.opening.head, start, head)? {
+        if let Some((fork, name)) =
+            other_branches::nearer_fork(project, open.opening.head, start, head, false)?
+        {
             (start, source, branch) = (Some(fork), BaseSource::OtherBranch, Some(name));
         }
         let earlier = earlier_stamps(project, open, start, head)?;

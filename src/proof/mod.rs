@@ -2,17 +2,19 @@
 //! criterion, and how those tests ran with the change and without it.
 
 pub mod baseline;
+pub mod changed_tests;
 pub mod checks;
 pub mod code;
 mod command_files;
 pub mod coverage;
 pub mod derive_base;
 pub mod detect;
+pub mod doctests;
 pub mod flags;
 pub mod gates;
 pub mod link;
 mod near_miss;
-mod other_branches;
+pub mod other_branches;
 pub mod project_gates;
 pub mod review;
 pub mod run;

@@ -6,12 +6,14 @@ use crate::model::project::Project;
 use crate::storage::git::Oid;
 
 /// Returns the newest commit after `start` that HEAD shares with another branch, and that cannot hold the work, with
-/// the name of that branch. `opened` is where HEAD was when the work began, if that is known.
+/// the name of that branch. `opened` is where HEAD was when the work began, if that is known. With `head_is_work`, HEAD's
+/// own commit is part of the work, so a branch that has it is no base.
 pub fn nearer_fork(
     project: &Project,
     opened: Option<Oid>,
     start: Option<Oid>,
     head: Oid,
+    head_is_work: bool,
 ) -> Result<Option<(Oid, String)>> {
     let (repo, integration) = (&project.repo, project.integration_branch());
     let own = repo.branch()?;
@@ -19,7 +21,8 @@ pub fn nearer_fork(
         return Ok(None);
     }
     // A detached HEAD does not say which branch is its own.
-    let mut others = repo.branches(if own.is_some() { &[] } else { &["--no-contains", "HEAD"] })?;
+    let mut others =
+        repo.branches(if own.is_some() && !head_is_work { &[] } else { &["--no-contains", "HEAD"] })?;
     others.retain(|(name, _)| {
         Some(branch_name(name)) != own.as_deref()
             && *name != format!("refs/heads/{integration}")

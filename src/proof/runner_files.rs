@@ -93,8 +93,10 @@ pub fn settings_in(path: &str, text: &str) -> Vec<String> {
 /// A manifest that is not valid JSON has none, because the package manager reports that better than we could.
 fn package_settings(package: &str) -> Vec<String> {
     let package: Value = files::from_json(package).unwrap_or_default();
-    let scripts =
-        package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| name.contains("test"));
+    let only_lints =
+        |script: &Value| script.as_str().unwrap_or_default().split("&&").all(ecosystem::is_a_linter);
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    let scripts = scripts.filter(|(name, script)| name.contains("test") && !only_lints(script));
     let runners = package.as_object().into_iter().flatten();
     let runners =
         runners.filter(|(name, _)| ["jest", "mocha", "ava", "tap", "vitest"].contains(&name.as_str()));
@@ -133,7 +135,7 @@ mod tests {
     fn only_the_part_of_a_file_that_sets_up_the_runner_counts() {
         let toml = "[project]\nversion = '2'\n[tool.pytest.ini_options]\n# why\naddopts = '-p calm'\n[tool.ruff]\nx = 1\n";
         assert_eq!(settings_in("a/pyproject.toml", toml), ["addopts = '-p calm'"]);
-        let package = r#"{"version": "2", "scripts": {"lint": "x", "test": "jest"}, "jest": {"bail": 1}}"#;
+        let package = r#"{"version": "2", "scripts": {"lint": "x", "test:types": "tsc --noEmit", "test": "jest"}, "jest": {"bail": 1}}"#;
         assert_eq!(settings_in("package.json", package), [r#"test: "jest""#, r#"jest: {"bail":1}"#]);
         let conftest =
             "@pytest.fixture\ndef a():\n    return 1\n\n@pytest.fixture(autouse=True)\ndef b():\n    patch()";

@@ -50,8 +50,18 @@ impl Sources {
 
     /// These sources with the test files as they were before `changes`.
     pub fn before(&self, config: &Config, objects: Objects, changes: &[FileChange]) -> Result<Self> {
-        let mut replaced = BTreeMap::new();
-        for change in changes.iter().filter(|change| self.is_test_file(&change.path)) {
+        self.undoing(config, objects, changes.iter().filter(|change| self.is_test_file(&change.path)))
+    }
+
+    /// These sources with some files as they were before `changes`.
+    pub fn undoing<'c>(
+        &self,
+        config: &Config,
+        objects: Objects,
+        changes: impl Iterator<Item = &'c FileChange>,
+    ) -> Result<Self> {
+        let mut replaced = self.replaced.clone();
+        for change in changes {
             let old = change.old.filter(|entry| entry.is_file()).map(|entry| objects.text(entry.id));
             replaced.insert(change.path.clone(), old.transpose()?);
         }
@@ -64,7 +74,7 @@ impl Sources {
         Ok(Self {
             root: self.root.clone(),
             files: with_replaced(&self.files),
-            tests: with_replaced(&self.tests),
+            tests: with_replaced(&self.tests).into_iter().filter(|file| self.is_test_file(file)).collect(),
             replaced,
             profiles: Profiles::of_config(config)?,
             globs: self.globs.clone(),

@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod next_step;
 pub mod notify;
 pub mod project_gates;
+pub mod prove;
 pub mod pull_request;
 pub mod reviews;
 pub mod ruling_text;

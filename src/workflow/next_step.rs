@@ -208,6 +208,9 @@ impl NextSteps {
             });
         } else {
             let reason = match &stalled[..] {
+                [] if plan.tasks.is_empty() => {
+                    "Once the work is done, settling decides whether the criteria are met.".to_owned()
+                }
                 [] => {
                     "Every task is done. Settling runs the gates, which decide whether the criteria are met."
                         .to_owned()

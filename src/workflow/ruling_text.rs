@@ -1,5 +1,7 @@
 //! Renders gate rulings as text, in the same way for every command.
 
+use std::collections::BTreeMap;
+
 use crate::base::report::{Text, Tone, one_line, short_list};
 use crate::model::record::{Baseline, ReviewFlag, WrongAnswer, WrongAnswerFinding};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
@@ -56,11 +58,24 @@ pub fn problems<'a>(out: &mut Text, problems: impl Iterator<Item = &'a Problem>)
 
 /// Shows what a person should look at.
 pub fn flags<'a>(out: &mut Text, flags: impl IntoIterator<Item = &'a ReviewFlag>) {
+    const MOST_OF_A_KIND: usize = 5;
+    let mut seen = BTreeMap::<_, usize>::new();
     for flag in flags {
+        let number = seen.entry((&flag.kind, flag.criterion)).or_default();
+        *number += 1;
+        if *number > MOST_OF_A_KIND {
+            continue;
+        }
         out.line(format!("  review: {}", one_line(&flag.message)));
         if let Some(detail) = &flag.detail {
             out.quote(detail);
         }
+    }
+    for ((kind, _), number) in seen.into_iter().filter(|(_, number)| *number > MOST_OF_A_KIND) {
+        out.line(format!(
+            "  review: {} more of the kind `{kind}`, which `--json` lists",
+            number - MOST_OF_A_KIND
+        ));
     }
 }
 

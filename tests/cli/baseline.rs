@@ -198,7 +198,7 @@ fn a_bypass_covers_one_criterion_and_is_recorded_unless_the_gate_is_sealed() {
     shop.exits(1, "settle run --force")
         .says("tests/old.sh:3")
         .says("proof: preserves")
-        .says("--allow-unproven");
+        .says("--allow 'baseline:AC-1:reason'");
     shop.exits(1, "settle run --allow-unproven AC-1:known").says("1 problem").says("AC-2");
     shop.exits(1, "settle run --allow-unproven AC-1").says("a reason");
 

@@ -1,5 +1,7 @@
 //! The pull-request check.
 
+use serde_json::json;
+
 use crate::support::*;
 
 /// The cap has landed on main, and the branch `next` is checked out.
@@ -16,7 +18,7 @@ fn the_stamp_survives_an_amend_a_rebase_and_a_squash() {
     shop.ok(CHECK).says("01-cap/01-01: no drift");
     shop.git("switch --quiet main");
     shop.write("NEWS", "Open.\n").commit("Tell the news").git("rebase --quiet main work");
-    shop.ok(CHECK).says("no drift").says("the tested tree is not the one checked out");
+    shop.ok(CHECK).says("no drift").omits("tested tree");
     shop.sh("git switch --quiet main && git merge --quiet --squash work && git commit --quiet -m Squash");
     shop.sh("git branch -D work && git reflog expire --expire=now --all && git gc --quiet --prune=now");
     shop.ok("verify phase --changed --base HEAD^ --baseline").says("no drift").says("AC-1 proven");
@@ -157,23 +159,22 @@ fn later_changes_are_listed_and_a_plan_can_be_required() {
     shop.stock().set("verification.exemptPaths", "*.md").commit("Open").git("switch --quiet --create work");
     shop.settled().write("src/price.sh", &format!("{CAPPED}# Later.\n")).write("NEWS.md", "").commit("Later");
     let strict = format!("{CHECK} --require-plan");
-    shop.ok(&strict).says("its reviews are stale: src/price.sh");
+    shop.ok(&strict).omits("stale");
+    assert_eq!(shop.json(&strict)["results"][0]["changedSinceSettle"], json!(["src/price.sh"]));
     shop.write("src/tax.sh", "").commit("Unplanned").ok(CHECK);
     shop.exits(1, &strict).says("src/tax.sh changed, and no settled slice covers it").omits("NEWS.md");
 }
 
 #[test]
-fn a_pull_request_gets_a_table_or_annotations_with_its_text_kept_as_text() {
+fn a_pull_request_gets_a_report_or_annotations_with_its_text_kept_as_text() {
     let shop = Sandbox::shop();
     shop.drafted().replace(PLAN, "The discount is capped", "100% | <b>capped</b>").ok("draft approve");
     shop.work().ok("settle run");
-    let table = shop.commit("Cap").ok(&format!("{CHECK} --format markdown")).omits("<b>").stdout;
-    let row = table.lines().find(|line| line.starts_with("| AC-1")).unwrap();
-    assert!(
-        row.ends_with("| PASS, executed | holds | proven (recorded) | tests/cap.sh: test_cap (passed) |"),
-        "{row}"
-    );
-    assert_eq!(row.replace("\\|", "").matches('|').count(), 6, "{row}");
+    shop.commit("Cap")
+        .ok(&format!("{CHECK} --format markdown"))
+        .omits("<b>")
+        .says("tests/cap.sh: test_cap (passed)")
+        .says("proven: without the work");
 
     let annotated =
         shop.replace("src/price.sh", "> 100", "> 200").exits(1, &format!("{CHECK} --format github"));

@@ -80,7 +80,7 @@ fn approval_asks_where_there_is_someone_to_ask() {
 fn a_complex_slice_under_the_auto_profile_needs_its_flag() {
     let shop = Sandbox::shop();
     shop.set("profile", "auto").drafted().replace(PLAN, "tier: standard", "tier: complex");
-    shop.exits(1, "draft approve").says("--allow-auto-complex");
+    shop.exits(1, "draft approve").says("--allow soft-cap");
     shop.ok("draft approve --allow-auto-complex");
     shop.work().exits(1, "settle run").says("soft-cap");
     shop.ok("settle run --allow-auto-complex");

@@ -25,7 +25,7 @@ fn a_false_claim_is_refused_and_honest_work_settles() {
         shop.record("SUMMARY.json")["acResults"],
         json!([{"id": "AC-1", "pass": true, "evidence": "executed"}])
     );
-    shop.ok(CHECK).says("01-cap/01-01: no drift").says("the tested tree is the one checked out");
+    shop.ok(CHECK).says("01-cap/01-01: no drift");
 }
 
 fn turn_the_loop_after_git_init(flags: &str) {
@@ -128,10 +128,10 @@ fn settling_leaves_the_index_the_branches_and_untracked_files_alone() {
 fn the_demo_and_the_tutorial_run_the_real_loop() {
     let place = Sandbox::new();
     let steps = place.json("demo")["steps"].clone();
-    let settles =
-        steps.as_array().unwrap().iter().filter(|step| step["command"].to_string().contains("settle"));
-    assert_eq!(settles.map(|step| step["exit"].clone()).collect::<Vec<_>>(), [1, 0]);
-    place.ok("tutorial --no-pause").says("has no assertion").says("no drift");
+    assert_eq!(each(&steps, "command")[..2], ["git cadence prove"; 2]);
+    let exits = steps.as_array().unwrap().iter().map(|step| step["exit"].clone());
+    assert_eq!(exits.collect::<Vec<_>>(), [1, 0, 0, 0, 0, 0, 0, 0, 0]);
+    place.ok("tutorial --no-pause").says("No test proves the change").says("no drift");
     assert_eq!(place.git("status --porcelain"), "");
 }
 

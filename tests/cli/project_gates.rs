@@ -26,7 +26,7 @@ fn litter(shop: &Sandbox) -> &Sandbox {
 fn a_gate_refuses_is_bypassed_with_a_reason_and_is_run_again_for_a_pull_request() {
     let shop = shop_with(json!([{"name": "lint", "run": LINT, "at": "settle"}]));
     litter(shop.built());
-    shop.exits(1, "settle run --force").says("src/price.sh:2:# TODO").says("--allow-gate 'lint:reason'");
+    shop.exits(1, "settle run --force").says("src/price.sh:2:# TODO").says("--allow 'lint:reason'");
     shop.exits(1, "settle run --allow-gate lint").says("give a gate and a reason");
     shop.exits(2, "settle run --allow-gate lnit:later").says("did you mean `lint`");
     shop.ok("settle run --allow-gate 'lint:after the release'").says("lint was bypassed");

@@ -46,7 +46,7 @@ fn a_flag_that_bypassed_nothing_is_not_recorded() {
 fn a_bypass_is_recorded_with_who_asked_and_lowers_the_evidence() {
     let shop = Sandbox::shop();
     shop.built().write("tests/price.sh", "test_other() {\n    assert_is \"$(discounted 1 0)\" 2\n}\n");
-    shop.exits(1, "settle run").says("got 1, want 2").says("--allow-failing-build");
+    shop.exits(1, "settle run").says("got 1, want 2").says("--allow build-test-must-pass");
     shop.exits(1, "settle run --allow-failing-build").says("below the floor `executed`");
     shop.env("CADENCE_ACTOR", "agent:builder")
         .ok("settle run --allow-failing-build --evidence-floor-bypass AC-1:flaky");

@@ -37,7 +37,7 @@ fn a_flag_makes_it_a_review_everywhere_and_only_strict_fails_on_it() {
     shop.commit("Keep").exits(1, &format!("{CHECK} --strict")).says("The verdict is review (1 flag)");
     shop.ok(&format!("{CHECK} --format markdown"))
         .says("## git cadence: review")
-        .says("| REVIEW")
+        .says("**AC-1 Rule 1: review**")
         .omits("holds");
     shop.ok("show 01-01").says("review (1 flag): 1 of 1").says("(review, executed)");
 }
@@ -174,7 +174,7 @@ fn an_agent_is_told_how_to_do_the_work_and_no_way_around_it() {
     claim(&shop, "01-cap", &[""]);
     shop.write("tests/cap.sh", OLD_TEST)
         .exits(1, "settle run")
-        .says("--allow-unproven")
+        .says("--allow 'baseline:AC-1:reason'")
         .says("proof: preserves");
     let agent = shop.env("CLAUDECODE", "1");
     agent

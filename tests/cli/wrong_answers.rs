@@ -173,13 +173,17 @@ test('limits 01-01/AC-4', () => assert.equal(LIMIT, 7));
 fn go_tests_are_told_apart_by_what_they_notice() {
     let before = "package shop\n\nfunc First(all []int) int { return all[0] }\n";
     let work = "package shop\n\nfunc First(all []int) int {\n\tif len(all) == 0 {\n\t\treturn 0\n\t}\n\treturn all[0]\n}
-type Cart struct{ Total int }\nfunc New(total int) (*Cart, error) { return &Cart{total}, nil }\n";
+type Cart struct{ Total int }\nfunc Hook() any { return func() int { return 1 } }\nfunc New(total int) (*Cart, error) { return &Cart{total}, nil }\n";
     let tests = "package shop\nimport \"testing\"
 // 01-01/AC-1\nfunc TestTotal(t *testing.T) { if cart, _ := New(3); cart.Total != 3 { t.Fatal(cart) } }
 // 01-01/AC-2\nfunc TestMade(t *testing.T) { if cart, err := New(3); cart == nil || err != nil { t.Fatal(err) } }
-// 01-01/AC-3\nfunc TestSurvives(t *testing.T) { First(nil) }\n";
+// 01-01/AC-3\nfunc TestSurvives(t *testing.T) { First(nil) }
+// 01-01/AC-4\nfunc TestHook(t *testing.T) { if Hook().(func() int)() != 1 { t.Fatal() } }\n";
     let repo = adopted(&[("go.mod", "module example.test/shop\n\ngo 1.21\n"), ("shop.go", before)]);
-    finds(repo.write("shop.go", work).write("shop_test.go", tests), &["noticed", "unnoticed", "crash-only"]);
+    finds(
+        repo.write("shop.go", work).write("shop_test.go", tests),
+        &["noticed", "unnoticed", "crash-only", "noticed"],
+    );
 }
 
 #[test]
@@ -230,4 +234,49 @@ def test_stored():\n    assert shop.off(60) == int(open('tests/off.expected').re
     repo.forge("PROOF.json", "test_half", "test_other").commit("Cap");
     repo.ok(&format!("{CHECK} --baseline --format github"))
         .says("::warning file=tests/test_old.py,line=2,title=git cadence::the test `test_half`");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn tests_of_new_code_that_show_little_stay_weak_and_a_guard_may_let_things_through() {
+    let work = "LIMIT = 3\nclass Forms:\n    def __init__(self, word):\n        self.one = word\n\ndef forms(word):\n    return {'one': word}\n
+def guard(word):\n    if not word:\n        raise ValueError()\n";
+    let tests = "import pytest, shop
+def test_some():  # 01-01/AC-1
+    assert shop.Forms('a').one is not None
+def test_keys():  # 01-01/AC-2
+    assert 'one' in shop.forms('a')
+def test_exists():  # 01-01/AC-3
+    assert hasattr(shop, 'LIMIT')
+def test_refuses():  # 01-01/AC-4
+    with pytest.raises(ValueError):
+        shop.guard('')
+def test_accepts():  # 01-01/AC-5
+    assert shop.guard('a') is None
+";
+    let repo = adopted(&[("shop.py", "")]);
+    let report = finds(
+        repo.write("shop.py", work).write("test_shop.py", tests),
+        &["unnoticed", "noticed", "not-applicable", "noticed", "crash-only"],
+    );
+    assert_eq!(each(&report["criteria"], "finding")[1..4], ["proven-weakly", "proven-weakly", "proven"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_older_test_that_is_defined_again_or_switched_off_from_outside_is_flagged() {
+    let (before, old) = (
+        "def off(percent):\n    \"\"\"\n    >>> off(50)\n    50\n    \"\"\"\n    return 100 - percent\n",
+        "import shop\ndef test_half():\n    assert shop.off(50) == 50\n",
+    );
+    let repo = adopted(&[("shop.py", before), ("test_shop.py", old)]);
+    repo.replace("shop.py", "100 - percent", "0").replace("shop.py", "    50\n", "    0\n");
+    let new = "def test_cap():\n    assert shop.off(150) == 0\n";
+    repo.write("test_shop.py", &[old, &new.replace("cap", "half")].concat())
+        .ok("prove")
+        .says("is defined twice now")
+        .says("the example `>>> off(50)`");
+    repo.write("test_shop.py", &[old, "test_half.__test__ = False\n", new].concat())
+        .ok("prove")
+        .says("`test_half` (test_shop.py:2) was changed");
 }

@@ -40,11 +40,15 @@ fn edit_json(
     Ok(FileEdit::new(path, before.as_deref(), after))
 }
 
+fn calls_the_hook(command: &str, host: Host) -> bool {
+    command.trim_end().trim_end_matches(" --prove").ends_with(&format!(" host hook {host}"))
+}
+
 /// Returns whether a hook's command calls this tool, CADENCE 1.65 or its predecessor.
 fn is_our_command(command: &str) -> bool {
     let mut legacy_programs = Host::adapters().flat_map(|adapter| adapter.legacy_hook_programs());
     let legacy = legacy_programs.any(|program| command.contains(program));
-    let direct = Host::ALL.iter().any(|host| command.trim_end().ends_with(&format!(" host hook {host}")));
+    let direct = Host::ALL.iter().any(|host| calls_the_hook(command, *host));
     legacy && command.contains(" hook") || direct && command.contains("cadence")
 }
 
@@ -133,7 +137,7 @@ pub fn installed_hook_command(root: &Path, host: Host) -> Result<Option<String>>
         let handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
         let mut commands = handlers.filter_map(|handler| handler["command"].as_str());
         found = commands
-            .find(|command| is_our_command(command) || command.ends_with(&format!(" host hook {host}")))
+            .find(|command| is_our_command(command) || calls_the_hook(command, host))
             .map(str::to_owned);
         Ok(())
     })?;

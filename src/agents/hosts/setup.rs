@@ -10,7 +10,7 @@ use super::{FileEdit, Host, commands, originals, show_edits};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::report::{Report, Text};
-use crate::model::project::Project;
+use crate::model::project::{DIR, Project};
 
 /// The options with which a host's files are installed or removed.
 pub struct HostSetup {
@@ -24,6 +24,8 @@ pub struct HostSetup {
     /// The host's machine-wide folder, if commands are to go there too.
     pub home: Option<PathBuf>,
     pub without_markers: WithoutMarkers,
+    /// Whether the stop hook proves each turn's change.
+    pub proves_each_turn: bool,
 }
 
 impl HostSetup {
@@ -35,14 +37,28 @@ impl HostSetup {
             program: Some("git cadence".into()),
             home: None,
             without_markers: WithoutMarkers::Keep,
+            proves_each_turn: false,
         }
     }
 
     pub fn plan_install(&self, project: &Project) -> Result<Vec<FileEdit>> {
         let mut edits = Vec::new();
         if let Some(path) = &self.settings {
-            let command = format!("{} host hook {}", self.hook_program, self.host);
+            // A later install keeps what an earlier one was asked for.
+            let installed = self.host.adapter().installed_hook_command(&project.root).ok().flatten();
+            let proves =
+                self.proves_each_turn || installed.is_some_and(|command| command.ends_with(" --prove"));
+            let command = format!(
+                "{} host hook {}{}",
+                self.hook_program,
+                self.host,
+                if proves { " --prove" } else { "" }
+            );
             edits.push(self.host.adapter().edit_hooks(&project.root, path, Some(&command))?);
+        }
+        // The commands and the instructions teach the loop, which needs a project that is set up.
+        if self.proves_each_turn && !project.root.join(DIR).is_dir() {
+            return Ok(edits);
         }
         if let Some(program) = &self.program {
             edits.extend(commands::edits(&project.root, self, Some(program))?);

@@ -127,57 +127,41 @@ impl DemoRun<'_> {
         for (path, text) in project.scaffolding.iter().chain(&[(project.source, project.code[0])]) {
             files::write(&self.cx.dir.join(path), text)?;
         }
-        self.cadence(&["init", "--name", "shop", "--no-hooks"], Exit::Success)?;
         self.commit("Open the shop")?;
         self.git(&["switch", "--quiet", "--create", "cap-discount"])?;
 
-        self.announce("Plan the fix as a criterion and a task, and approve it.")?;
-        let files = format!("{},{}", project.source, project.test);
+        self.announce("Cap the discount, with a test that would pass on any code. No set-up is needed to find that out.")?;
+        self.write(project.source, project.code[1])?;
+        self.write(project.test, project.tests[0])?;
+        self.cadence(&["prove"], Exit::Failure)?;
+
+        self.announce("Test it for real.")?;
+        self.write(project.test, project.tests[1])?;
+        self.cadence(&["prove"], Exit::Success)?;
+
+        self.announce("Keep a record of that, in one command.")?;
+        self.cadence(&["init", "--name", "shop", "--no-hooks"], Exit::Success)?;
+        self.cadence(&["settle", "--title", "No price is below zero"], Exit::Success)?;
+        self.commit("Cap the discount")?;
+
+        self.announce(
+            "Larger work is planned first, as criteria that you approve before any code is written.",
+        )?;
         for command in [
-            &["draft", "new", "--title", "Cap the discount"][..],
-            &["draft", "set-objective", "--text", "No price is below zero."],
-            &[
-                "draft",
-                "add-ac",
-                "--given",
-                "a price of 1000",
-                "--when",
-                "150% is taken off",
-                "--then",
-                "the price is 0",
-            ],
-            &[
-                "draft",
-                "add-task",
-                "--files",
-                &files,
-                "--action",
-                "cap the discount",
-                "--verify",
-                "run the tests",
-                "--done",
-                "AC-1",
-                "--stop",
-                "when they pass",
-            ],
+            &["draft", "new", "--title", "Ignore a negative discount"][..],
+            &["draft", "add-ac", "--then", "a negative discount leaves the price as it is"],
             &["draft", "approve"],
         ] {
             self.cadence(command, Exit::Success)?;
         }
+        self.write(project.source, project.code[2])?;
+        let (path, test) = project.planned_test;
+        self.write(path, test)?;
+        self.cadence(&["settle"], Exit::Success)?;
 
-        self.announce("Claim that it is done, with a test that asserts nothing.")?;
-        self.write(project.test, project.tests[0])?;
-        self.cadence(&["done", "T1"], Exit::Success)?;
-        self.cadence(&["settle", "run"], Exit::Failure)?;
-
-        self.announce("Do the work, and test it for real.")?;
-        self.write(project.source, project.code[1])?;
-        self.write(project.test, project.tests[1])?;
-        self.cadence(&["settle", "run"], Exit::Success)?;
-
-        self.announce("Commit the plan with the code, and check it as a pull request would be checked.")?;
-        self.commit("Cap the discount")?;
-        self.cadence(&["verify", "phase", "--changed", "--base", "main"], Exit::Success)
+        self.announce("Commit the plan with the code. CI checks both records again, with the command that you began with.")?;
+        self.commit("Ignore a negative discount")?;
+        self.cadence(&["prove", "--base", "main"], Exit::Success)
     }
 
     fn announce(&self, heading: &str) -> Result<()> {
@@ -239,11 +223,11 @@ impl DemoRun<'_> {
 impl Report for DemoReport {
     fn text(&self, out: &mut Text) {
         out.good(
-            "\nThe false claim was refused, the honest work settled, and the pull-request check passed.",
+            "\nThe hollow test was refused, the honest work settled, and the pull-request check passed.",
         );
         if let Some(dir) = &self.kept {
             out.line(format!("The repository is at {}", dir.display()));
         }
-        out.line("To start in a project of your own, run `git cadence init` there.");
+        out.line("To start in a project of your own, run `git cadence prove` there.");
     }
 }

@@ -7,11 +7,13 @@ pub struct DemoProject {
     pub probe: &'static [&'static str],
     pub scaffolding: &'static [(&'static str, &'static str)],
     pub source: &'static str,
-    /// The text of the source file before the fix and after it.
-    pub code: [&'static str; 2],
+    /// The text of the source file at the start, after the first fix, and after the planned one.
+    pub code: [&'static str; 3],
     pub test: &'static str,
     /// The text of the test file, first with no assertion and then with a real one.
     pub tests: [&'static str; 2],
+    /// The path and the text of the planned fix's test.
+    pub planned_test: (&'static str, &'static str),
 }
 
 /// The demo uses the first project whose runner is installed, so the fastest comes first.
@@ -24,14 +26,20 @@ pub const DEMO_PROJECTS: &[DemoProject] = &[
         code: [
             "export const discounted = (cents, percent) => cents - (cents * percent) / 100;\n",
             "export const discounted = (cents, percent) => Math.max(0, cents - (cents * percent) / 100);\n",
+            "export const discounted = (cents, percent) => Math.max(0, cents - (cents * Math.max(0, percent)) / 100);\n",
         ],
         test: "price.test.mjs",
         tests: [
             "import { test } from 'node:test';\nimport { discounted } from './price.mjs';\n\n\
-             test('01-01/AC-1 never goes below zero', () => {\n  discounted(1000, 150);\n});\n",
+             test('never goes below zero', () => {\n  discounted(1000, 150);\n});\n",
             "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\nimport { discounted } from './price.mjs';\n\n\
-             test('01-01/AC-1 never goes below zero', () => {\n  assert.equal(discounted(1000, 150), 0);\n});\n",
+             test('never goes below zero', () => {\n  assert.equal(discounted(1000, 150), 0);\n});\n",
         ],
+        planned_test: (
+            "negative.test.mjs",
+            "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\nimport { discounted } from './price.mjs';\n\n\
+             // 02-01/AC-1\ntest('never goes up', () => {\n  assert.equal(discounted(1000, -10), 1000);\n});\n",
+        ),
     },
     DemoProject {
         runner: "pytest",
@@ -41,12 +49,17 @@ pub const DEMO_PROJECTS: &[DemoProject] = &[
         code: [
             "def discounted(cents: int, percent: int) -> int:\n    return cents - cents * percent // 100\n",
             "def discounted(cents: int, percent: int) -> int:\n    return max(0, cents - cents * percent // 100)\n",
+            "def discounted(cents: int, percent: int) -> int:\n    return max(0, cents - cents * max(0, percent) // 100)\n",
         ],
         test: "test_price.py",
         tests: [
-            "from price import discounted\n\n\n# 01-01/AC-1\ndef test_never_goes_below_zero():\n    discounted(1000, 150)\n",
-            "from price import discounted\n\n\n# 01-01/AC-1\ndef test_never_goes_below_zero():\n    assert discounted(1000, 150) == 0\n",
+            "from price import discounted\n\n\ndef test_never_goes_below_zero():\n    discounted(1000, 150)\n",
+            "from price import discounted\n\n\ndef test_never_goes_below_zero():\n    assert discounted(1000, 150) == 0\n",
         ],
+        planned_test: (
+            "test_negative.py",
+            "from price import discounted\n\n\n# 02-01/AC-1\ndef test_never_goes_up():\n    assert discounted(1000, -10) == 1000\n",
+        ),
     },
     DemoProject {
         runner: "cargo test",
@@ -62,12 +75,17 @@ pub const DEMO_PROJECTS: &[DemoProject] = &[
         code: [
             "pub fn discounted(cents: i64, percent: i64) -> i64 {\n    cents - cents * percent / 100\n}\n",
             "pub fn discounted(cents: i64, percent: i64) -> i64 {\n    (cents - cents * percent / 100).max(0)\n}\n",
+            "pub fn discounted(cents: i64, percent: i64) -> i64 {\n    (cents - cents * percent.max(0) / 100).max(0)\n}\n",
         ],
         test: "tests/price.rs",
         tests: [
-            "// 01-01/AC-1\n#[test]\nfn never_goes_below_zero() {\n    shop::discounted(1000, 150);\n}\n",
-            "// 01-01/AC-1\n#[test]\nfn never_goes_below_zero() {\n    assert_eq!(shop::discounted(1000, 150), 0);\n}\n",
+            "#[test]\nfn never_goes_below_zero() {\n    shop::discounted(1000, 150);\n}\n",
+            "#[test]\nfn never_goes_below_zero() {\n    assert_eq!(shop::discounted(1000, 150), 0);\n}\n",
         ],
+        planned_test: (
+            "tests/negative.rs",
+            "// 02-01/AC-1\n#[test]\nfn never_goes_up() {\n    assert_eq!(shop::discounted(1000, -10), 1000);\n}\n",
+        ),
     },
     DemoProject {
         runner: "go test",
@@ -77,12 +95,18 @@ pub const DEMO_PROJECTS: &[DemoProject] = &[
         code: [
             "package shop\n\nfunc Discounted(cents, percent int) int {\n\treturn cents - cents*percent/100\n}\n",
             "package shop\n\nfunc Discounted(cents, percent int) int {\n\treturn max(0, cents-cents*percent/100)\n}\n",
+            "package shop\n\nfunc Discounted(cents, percent int) int {\n\treturn max(0, cents-cents*max(0, percent)/100)\n}\n",
         ],
         test: "price_test.go",
         tests: [
-            "package shop\n\nimport \"testing\"\n\n// 01-01/AC-1\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\tDiscounted(1000, 150)\n}\n",
-            "package shop\n\nimport \"testing\"\n\n// 01-01/AC-1\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\
+            "package shop\n\nimport \"testing\"\n\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\tDiscounted(1000, 150)\n}\n",
+            "package shop\n\nimport \"testing\"\n\nfunc TestNeverGoesBelowZero(t *testing.T) {\n\
              \tif got := Discounted(1000, 150); got != 0 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n",
         ],
+        planned_test: (
+            "negative_test.go",
+            "package shop\n\nimport \"testing\"\n\n// 02-01/AC-1\nfunc TestNeverGoesUp(t *testing.T) {\n\
+             \tif got := Discounted(1000, -10); got != 1000 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n",
+        ),
     },
 ];

@@ -101,10 +101,15 @@ impl InitialCheckRun {
 pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     let (project, here) = cx.open()?;
     let slice = choose_slice(&project, &here, &args.slice)?;
-    let text = project.plan_text(&slice)?;
-    super::refuse_closed(&project, &here.state, &slice, &text)?;
+    let as_written = project.plan_text(&slice)?;
+    super::refuse_closed(&project, &here.state, &slice, &as_written)?;
     let approver = cx.entitled(&project, "approving a plan")?;
-    let checked = PlanValidation::of_slice(&project, &slice, &text)?.valid()?;
+    let mut checked = PlanValidation::of_slice(&project, &slice, &as_written)?.valid()?;
+    let text = plan::without_blanks(&as_written, false);
+    if text != as_written {
+        project.write(&slice.plan_path(), &text)?;
+        checked = PlanValidation::of_slice(&project, &slice, &text)?;
+    }
     let (plan, content) = (&checked.plan, plan::content(&text));
 
     let open = here.state.find(&slice);
@@ -128,8 +133,9 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
         (Vec::new(), Anomaly::of_reviews(&slice, &session.reviews, policy.max_attempts));
     if !any_refuses(&gates) {
         check_runs = try_checks(cx, &project, plan)?;
-        // A plan that declares no code, as the one of `init --demo` does, claims nothing about any.
-        let declares_code = plan.tasks.iter().flat_map(|task| &task.files).any(|file| !file.starts_with(DIR));
+        // A plan that declares only files of its own folder, as the one of `init --demo` does, claims nothing about any.
+        let mut declared = plan.tasks.iter().flat_map(|task| &task.files).peekable();
+        let declares_code = declared.peek().is_none() || declared.any(|file| !file.starts_with(DIR));
         let problems = check_runs.iter().filter_map(|run| run.problem(&slice));
         let verdict = if declares_code { GateVerdict::unless(problems) } else { GateVerdict::Pass };
         gates.extend(
@@ -152,7 +158,8 @@ pub fn run(cx: &Context, args: Args) -> Result<ApproveReport> {
     };
     save(&project, &slice, session.steps()?, ok.then_some((approval, flow)))?;
     cx.log(&project, Some(&policy), anomalies);
-    let tested = plan.criteria.iter().filter(|criterion| criterion.check.is_none());
+    let tested =
+        plan.criteria.iter().filter(|criterion| criterion.check.is_none() && criterion.tests.is_empty());
     let tokens = tested.map(|each| project.config.verification.token(slice.id, each.id)).collect();
     Ok(ApproveReport {
         ok,
@@ -232,6 +239,14 @@ fn preview(out: &mut Text, plan: &Plan, diff: Option<&str>) {
     }
 }
 
+fn show_criteria(out: &mut Text, plan: &Plan) {
+    for criterion in &plan.criteria {
+        let parts = [criterion.name.clone(), criterion.words()].into_iter().filter(|part| !part.is_empty());
+        let preserves = if criterion.proof == ProofKind::Preserves { " (preserves)" } else { "" };
+        out.line(format!("  {}{preserves}: {}", criterion.id, Vec::from_iter(parts).join(". ")));
+    }
+}
+
 fn run_gates(
     session: &mut ReviewSession,
     args: &Args,
@@ -264,6 +279,7 @@ fn run_gates(
         let verdict = match cx.console.prompting() {
             Prompting::Unavailable => GateVerdict::Unchecked("there is no terminal to confirm at".into()),
             Prompting::Available if !args.no_approve => {
+                cx.console.tell(|out| out.aside(|out| show_criteria(out, subject.plan)));
                 if cx.console.confirm(&format!("Approve {slice}?"))? {
                     GateVerdict::Pass
                 } else {

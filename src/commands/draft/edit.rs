@@ -7,7 +7,7 @@ use crate::base::ids::{AcId, Slice, TaskId};
 use crate::base::report::{Report, Text};
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan::edit::{self, NewCriterion, NewTask};
-use crate::model::plan::{Frontmatter, PlanStatus, ProofKind};
+use crate::model::plan::{Frontmatter, NamedTest, PlanStatus, ProofKind};
 use crate::model::state::Loop;
 use crate::workflow::Context;
 
@@ -26,11 +26,11 @@ pub struct CriterionArgs {
     slice: SliceArgs,
     /// The state before
     #[arg(long, allow_hyphen_values = true)]
-    given: String,
+    given: Option<String>,
     /// What happens
     #[arg(long, allow_hyphen_values = true)]
-    when: String,
-    /// What must hold afterwards
+    when: Option<String>,
+    /// What must hold afterwards, which alone is enough
     #[arg(long, allow_hyphen_values = true)]
     then: String,
     /// A short name
@@ -42,6 +42,9 @@ pub struct CriterionArgs {
     /// A shell command that proves it by its exit code, in place of a test
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
+    /// A test that proves it, which then needs no token
+    #[arg(long = "test", value_name = "FILE::NAME")]
+    tests: Vec<NamedTest>,
 }
 
 #[derive(clap::Args, Debug)]
@@ -87,9 +90,9 @@ pub fn set_objective(cx: &Context, args: ObjectiveArgs) -> Result<PlanEditReport
 }
 
 pub fn add_criterion(cx: &Context, args: CriterionArgs) -> Result<PlanEditReport> {
-    let CriterionArgs { slice, given, when, then, name, proof, check } = args;
+    let CriterionArgs { slice, given, when, then, name, proof, check, tests } = args;
     apply(cx, &slice, |text| {
-        edit::add_criterion(text, &NewCriterion { name, given, when, then, proof, check })
+        edit::add_criterion(text, &NewCriterion { name, given, when, then, proof, check, tests })
     })
 }
 

@@ -1,18 +1,21 @@
 //! `draft new`: starts a slice and writes its plan.
 
+use std::path::{Path, PathBuf};
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::backlog::ledger::EntryId;
 use crate::backlog::tickets::{Ticket, TicketAdapter, TicketKey};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::Slice;
+use crate::base::limits;
 use crate::base::name::Name;
 use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
 use crate::commands::args::start::StartArgs;
 use crate::model::plan::spec::Spec;
-use crate::model::plan::{Frontmatter, PlanStatus, PlanTemplate};
+use crate::model::plan::{Frontmatter, PlanStatus, PlanTemplate, PlanValidation};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
 use crate::model::state::Loop;
@@ -32,6 +35,9 @@ pub struct Args {
     /// Start from criteria and tasks that fit this kind of work, and not from a spec
     #[arg(long)]
     template: Option<PlanTemplate>,
+    /// Take the whole plan from this Markdown file, or from standard input with `-`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["template", "worktree"])]
+    from: Option<PathBuf>,
     /// The steps that it takes between approve and settle; `flow list` names them
     #[arg(long, value_name = "NAME")]
     flow: Option<Name>,
@@ -59,11 +65,14 @@ pub struct DraftNewReport {
     converted: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     worktree: Option<SliceWorktree>,
+    /// Whether the plan was given, and has nothing to fill in.
+    #[serde(skip)]
+    is_whole: bool,
 }
 
 pub fn run(
     cx: &Context,
-    Args { mut start, tier, template, flow, ticket, worktree, branch }: Args,
+    Args { mut start, tier, template, from, flow, ticket, worktree, branch }: Args,
 ) -> Result<DraftNewReport> {
     let (project, here) = cx.open()?;
     cx.mention_set_aside(&project)?;
@@ -90,6 +99,29 @@ pub fn run(
             converted,
             slice,
             worktree: Some(created),
+            is_whole: false,
+        });
+    }
+    if let Some(path) = from {
+        let text = read_plan(cx, &path)?;
+        let own_title = Some(plan::read(&text).plan.title).filter(|title| !title.is_empty());
+        let title = start.title(own_title.as_ref().or(suggested_title).map(String::as_str));
+        let slice = create(&project, &start.request()?, title, |slice| {
+            let whole = extras.add_to(plan::from_text(slice, title, tier, &text), false)?;
+            let checked = PlanValidation::of_slice(&project, slice, &whole)?.valid();
+            checked.map(|_| whole).map_err(|mut error| {
+                error.hints.clear();
+                error.within("no slice was started").hint("fix them, and give the plan again")
+            })
+        })?;
+        let converted = recommendations::convert(cx, recommendation, &slice)?;
+        return Ok(DraftNewReport {
+            path: slice.plan_path(),
+            seeded_from: None,
+            converted,
+            slice,
+            worktree: None,
+            is_whole: true,
         });
     }
     // If an approved spec is waiting, the plan is for that spec, unless the arguments ask for something else.
@@ -130,7 +162,20 @@ pub fn run(
         converted: recommendations::convert(cx, recommendation, &slice)?,
         slice,
         worktree: None,
+        is_whole: false,
     })
+}
+
+fn read_plan(cx: &Context, path: &Path) -> Result<String> {
+    if path != Path::new("-") {
+        return limits::DOCUMENT.named(&cx.dir.join(path), path.display());
+    }
+    let input = cx
+        .console
+        .input()
+        .ok_or_else(|| Error::new("--from - reads the plan from standard input, and nothing is piped in"))?;
+    String::from_utf8(limits::DOCUMENT.take(input, "standard input")?)
+        .doing(|| "standard input is not UTF-8 text")
 }
 
 /// Plan extras are what `--flow` and `--ticket` add to a new plan.
@@ -180,7 +225,9 @@ impl Report for DraftNewReport {
         if let Some(id) = &self.converted {
             out.line(format!("{id} is now converted."));
         }
-        out.line("Fill it in by hand, or with `draft set-objective`, `draft add-ac` and `draft add-task`.");
+        if !self.is_whole {
+            out.line("Fill it in by hand, or with `draft add-ac`. Its objective and tasks are optional.");
+        }
         out.next("draft approve");
     }
 }

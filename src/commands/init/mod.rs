@@ -3,8 +3,6 @@
 mod ci;
 mod scaffold;
 
-use std::path::{Path, PathBuf};
-
 use serde::Serialize;
 
 use self::ci::CiSetup;
@@ -14,16 +12,16 @@ use super::args::host_offer::HostOfferResult;
 use crate::agents::hosts::instructions::{WithoutMarkers, write_block};
 use crate::agents::hosts::{self, EditAction, FileEdit, Host};
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::report::{Report, Text};
 use crate::commands::args::{hooks_offer, host_offer};
 use crate::model::config;
-use crate::model::project::{DIR, Project};
+use crate::model::project::Project;
 use crate::proof::detect;
 use crate::proof::detect::Detected;
 use crate::storage::git::Repo;
 use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
+use crate::workflow::config::survey;
 use crate::workflow::config::survey::with_project_files;
 
 // The arguments of `init`.
@@ -81,7 +79,7 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
         (args.host.wire_host, args.scaffold.demo, args.scaffold.activate) = (true, true, true);
     }
     let repo = Repo::open(&cx.dir)?;
-    let root = if args.here { cx.dir.clone() } else { nearest_project_root(&repo, &cx.dir)? };
+    let root = if args.here { cx.dir.clone() } else { survey::nearest_project_root(&repo, &cx.dir)? };
     Project::refuse_sparse(&repo, &root)?;
     let mut project = Project::at(repo, &root);
     let (dry_run, already_initialized) = (args.dry_run, root.join(config::PATH).exists());
@@ -134,16 +132,6 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
     }
     let host_wire = host_wire.map(|planned| planned.apply(&project)).transpose()?;
     Ok(InitReport { dry_run, already_initialized, setup, hooks, ci, host_wire, instructions })
-}
-
-/// Returns the nearest folder that is a project or looks like the root of one.
-fn nearest_project_root(repo: &Repo, dir: &Path) -> Result<PathBuf> {
-    for each in dir.ancestors().take_while(|each| each.starts_with(&repo.root)) {
-        if files::names(each)?.iter().any(|name| name == DIR || detect::is_marker(name)) {
-            return Ok(each.to_owned());
-        }
-    }
-    Ok(repo.root.clone())
 }
 
 fn survey(project: &Project) -> Result<ProjectFacts> {

@@ -21,7 +21,6 @@ use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::model::review::ReviewKind;
 use crate::proof::detect::Detected;
-use crate::storage::git::Repo;
 use crate::workflow::config::{lint, reviewers};
 use crate::workflow::slice::SliceRequest;
 use crate::workflow::{Context, reviews, slice};
@@ -181,7 +180,7 @@ fn config_file(
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
         .collect();
     let key = (!key.is_empty()).then(|| if key.starts_with('-') { format!("p{key}") } else { key });
-    let branch = Some(integration_branch(&project.repo)?)
+    let branch = Some(project.repo.likely_integration_branch()?)
         .filter(|branch| *branch != Config::default().phase_guard.integration_ref);
     without_nulls(&json!({
         "schemaVersion": 1,
@@ -203,22 +202,6 @@ fn config_file(
         "hooks": production.then(|| json!({"preToolUseBuildGate": true})),
         "verifier": provider.filter(|provider| *provider != Provider::Mock).map(|provider| json!({"provider": provider, "when": VerifyWhen::Review})),
     }))
-}
-
-fn integration_branch(repo: &Repo) -> Result<String> {
-    if let Some(branch) = repo.default_branch()? {
-        return Ok(branch);
-    }
-    for name in ["main", "master", "trunk", "develop"] {
-        if repo
-            .read_ref(&format!("refs/heads/{name}"))?
-            .or(repo.read_ref(&format!("refs/remotes/origin/{name}"))?)
-            .is_some()
-        {
-            return Ok(name.to_owned());
-        }
-    }
-    Ok(repo.branch()?.unwrap_or_else(|| "main".into()))
 }
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {

@@ -18,6 +18,9 @@ const BYPASSES: &str = "Bypasses (each one that is needed goes into the record)"
 
 #[derive(clap::Args, Debug, Default)]
 pub struct Args {
+    /// With no slice open: write a short plan that says this about the change, and settle that
+    #[arg(long, value_name = "TEXT", conflicts_with = "background", value_parser = crate::commands::args::text::stored_text, allow_hyphen_values = true)]
+    pub(super) title: Option<String>,
     /// The code before the work [default: derived from the branch]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
@@ -62,44 +65,45 @@ pub struct Args {
     /// Go past open tasks, the boundary, failing or missing tests, reviews and verdicts
     #[arg(long, help_heading = BYPASSES)]
     force: bool,
+    // `--allow` serves for each of these, which scripts may still use.
     /// A criterion has no linked test that counts
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_missing_coverage: bool,
     /// The tests or a check fail
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_failing_build: bool,
     /// A criterion's tests are not seen to fail without the work
-    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES)]
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES, hide_short_help = true)]
     allow_unproven: Vec<(AcId, String)>,
     /// A criterion's evidence is below gates.evidenceFloor
-    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES)]
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES, hide_short_help = true)]
     evidence_floor_bypass: Vec<(AcId, String)>,
     /// A task has no outcome
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_open_tasks: bool,
     /// The plan changed after it was approved
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_stale_draft: bool,
     /// Files changed that no task declares
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_boundary_scan_failure: bool,
     /// The slice is complex and the profile is auto
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_auto_complex: bool,
     /// Another phase has this one's number
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_phase_collision: bool,
     /// A required skill was not used
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_skill_audit_miss: bool,
     /// The deep-verify provider fails
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_verifier_failure: bool,
     /// The code review refuses
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_code_review_failure: bool,
     /// The security audit refuses
-    #[arg(long, help_heading = BYPASSES)]
+    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
     allow_security_audit_failure: bool,
     #[command(flatten, next_help_heading = BYPASSES)]
     pub allowed: AllowGateArgs,

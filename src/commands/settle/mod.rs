@@ -2,17 +2,35 @@
 
 mod args;
 pub mod background;
+mod from_change;
 
 pub use args::Args;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::files;
+use crate::commands::CommandRunner;
+use crate::model::state::Loop;
 use crate::workflow::Context;
 pub use crate::workflow::settle::Settlement;
 use crate::workflow::settle::settle;
 
-pub fn run(cx: &Context, args: Args) -> Result<Settlement> {
+pub fn run(cx: &Context, mut args: Args, run_command: CommandRunner) -> Result<Settlement> {
     files::refuse_if_read_only()?;
-    let (project, here) = cx.open()?;
-    settle(cx, &project, &here, &args.options(&project.config)?)
+    let (project, mut here) = cx.open()?;
+    let (title, options) = (args.title.take(), args.options(&project.config)?);
+    if let Some(title) = title {
+        if let Some(slice) = here.active_slice() {
+            return Err(Error::new(format!("--title writes a new plan, and {slice} is open already"))
+                .hint("leave --title out to settle it"));
+        }
+        from_change::open_a_slice(cx, &project, &title, options.base.as_deref(), run_command)?;
+        here = Loop::read(&project)?;
+    }
+    settle(cx, &project, &here, &options).map_err(|error| {
+        if here.active.is_some() {
+            error
+        } else {
+            error.hint("to record a finished change that has no plan, give it a `--title`")
+        }
+    })
 }

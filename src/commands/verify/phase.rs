@@ -57,6 +57,7 @@ fn check(cx: &Context, args: Args) -> Result<CheckReport> {
         allow_unsettled: args.allow_unsettled,
         require_plan: args.require_plan,
         config_from: args.config_from,
+        test_command: None,
         is_strict: args.strict,
         format: args.format.unwrap_or(CheckFormat::Text),
     };

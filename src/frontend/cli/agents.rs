@@ -95,7 +95,7 @@ impl AgentCommand {
             Self::Host(HostCommand::Install(args)) => render(host::install(cx, args)?, output),
             Self::Host(HostCommand::Uninstall(args)) => render(host::uninstall(cx, args)?, output),
             Self::Host(HostCommand::Hook(args)) => {
-                render(crate::frontend::agent_hooks::hook(cx, args.host), output)
+                render(crate::frontend::agent_hooks::hook(cx, args), output)
             }
             Self::Hook(args) => render(hook::run(cx, args)?, output),
             Self::Mcp(McpCommand::Serve(place)) => {

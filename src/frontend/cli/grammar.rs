@@ -16,14 +16,13 @@ use crate::commands::args::slice::SliceArgs;
 use crate::commands::settle::background;
 use crate::commands::{
     anomalies, config, demo, doctor, draft, export, hooks, import, init, next, notes, onboard, overview,
-    progress, purge, settle, spec, status, summary, sync, task, undo, verify,
+    progress, prove, purge, settle, spec, status, summary, sync, task, undo, verify,
 };
 use crate::frontend::board::BoardServer;
 use crate::model::state::TaskStatus;
 use crate::workflow::Context;
 
-/// Makes "done" a checked fact: plan acceptance criteria, build, and settle through gates that
-/// prove each one.
+/// Makes "done" a checked fact: proves that a change's tests depend on it, and keeps a record of that.
 #[derive(Parser)]
 #[command(name = "git-cadence", bin_name = "git cadence", version, max_term_width = 100)]
 pub struct Cli {
@@ -42,6 +41,8 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Show whether a change's tests really depend on it; it needs no set-up
+    Prove(prove::Args),
     /// Set a project up, and detect how it runs its tests
     Init(init::Args),
     /// Agree on the objective and the criteria, before there is a plan
@@ -60,8 +61,13 @@ pub enum Command {
     #[command(subcommand)]
     Build(BuildCommand),
     /// Run the gates, and record the result
-    #[command(subcommand)]
-    Settle(SettleCommand),
+    #[command(args_conflicts_with_subcommands = true)]
+    Settle {
+        #[command(flatten)]
+        args: settle::Args,
+        #[command(subcommand)]
+        command: Option<SettleCommand>,
+    },
     /// Show the active slice, its tasks and its criteria
     Status {
         /// Show every worktree's loop, with what needs a person first
@@ -176,7 +182,7 @@ pub enum BuildCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SettleCommand {
-    /// Prove each criterion of the active slice, write its record, and stamp its plan
+    /// The same as `settle`: prove each criterion of the active slice, write its record, and stamp its plan
     Run(settle::Args),
 }
 
@@ -321,10 +327,15 @@ impl Command {
             Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
             Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
             Self::Build(BuildCommand::Task(args)) => render(task::run(cx, args)?, output),
-            Self::Settle(SettleCommand::Run(args)) if args.background => {
-                render(background::start(cx)?, output)
+            Self::Prove(args) => render(prove::run(cx, args)?, output),
+            Self::Settle { command: Some(SettleCommand::Run(args)), .. }
+            | Self::Settle { args, command: None } => {
+                if args.background {
+                    render(background::start(cx)?, output)
+                } else {
+                    render(settle::run(cx, args, super::run_in_process)?, output)
+                }
             }
-            Self::Settle(SettleCommand::Run(args)) => render(settle::run(cx, args)?, output),
             Self::Status { command: None, all: true } => render(overview::run(cx)?, output),
             Self::Status { command: None, all: false } => render(status::run(cx)?, output),
             Self::Status { command: Some(StatusCommand::Anomalies(args)), .. } => {

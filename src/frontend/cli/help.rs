@@ -4,6 +4,7 @@ use clap::Command;
 
 /// Each group's title, its everyday commands, and those that `--advanced` adds.
 const GROUPS: &[(&str, &str, &str)] = &[
+    ("Proof", "prove", ""),
     ("The loop", "status next draft done block settle undo", "progress needs-context build spec"),
     ("First steps", "quickstart demo init explain", "start tutorial agent-prompt"),
     ("Checking", "verify", "summary findings retro trace"),

@@ -117,8 +117,10 @@ fn report_usage_error(error: &clap::Error) -> Exit {
     }
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     Terminal::new(words.iter().any(|word| word == "--json")).json_error(&usage_error_summary(error), &[]);
-    // For these two commands exit 1 is a verdict on the change, so a usage error exits 2.
-    if words.array_windows().any(|[a, b]| a == "verify" && b == "phase" || a == "trace" && b == "check") {
+    // For these commands exit 1 is a verdict on the change, so a usage error exits 2.
+    if words.first().is_some_and(|word| word == "prove")
+        || words.array_windows().any(|[a, b]| a == "verify" && b == "phase" || a == "trace" && b == "check")
+    {
         Exit::BadInput
     } else {
         Exit::Failure

@@ -4,10 +4,10 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::base::console::{Console, Prompting};
 use crate::base::error::{Error, ErrorContext, Result};
@@ -24,6 +24,7 @@ pub struct Terminal {
     /// The answers from `CADENCE_PROMPTER_SCRIPT` that have not been used yet.
     script: Option<RefCell<VecDeque<String>>>,
     write_error: RefCell<Option<io::Error>>,
+    started: Instant,
 }
 
 impl Terminal {
@@ -31,7 +32,7 @@ impl Terminal {
         let script = std::env::var("CADENCE_PROMPTER_SCRIPT").ok();
         let script = script
             .map(|script| RefCell::new(script.split('\n').map(|line| line.trim().to_owned()).collect()));
-        Self { json, script, write_error: RefCell::default() }
+        Self { json, script, write_error: RefCell::default(), started: Instant::now() }
     }
 
     pub fn json(&self, write: &WriteJson) {
@@ -120,8 +121,19 @@ impl Console for Terminal {
         }
     }
 
+    fn step(&self, what: &str) -> Box<dyn Any> {
+        if !io::stderr().is_terminal() {
+            let line = format!("{what} (at {:.1} s)", self.started.elapsed().as_secs_f64());
+            self.record_error(writeln!(io::stderr(), "{}", escape_ci_commands(escape_controls(&line))));
+        }
+        self.working(what)
+    }
+
     fn working(&self, what: &str) -> Box<dyn Any> {
+        let style =
+            ProgressStyle::with_template("{spinner} {msg} ({elapsed})").expect("the template is valid");
         let spinner = ProgressBar::new_spinner()
+            .with_style(style)
             .with_message(escape_controls(what))
             .with_finish(ProgressFinish::AndClear);
         if !spinner.is_hidden() {

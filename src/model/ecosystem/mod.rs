@@ -5,6 +5,7 @@ mod table;
 
 use std::collections::BTreeSet;
 
+use self::table::LINTERS;
 pub use self::table::*;
 
 /// The file names that one language and its tools use.
@@ -82,6 +83,15 @@ pub fn is_source(path: &str) -> bool {
     ECOSYSTEMS.iter().any(|each| each.has_source(path))
 }
 
+/// Whether `path` holds code of any kind, as opposed to data, settings or prose.
+pub fn is_code(path: &str) -> bool {
+    let other_languages =
+        ["sh", "bash", "sql", "vue", "svelte", "lua", "pl", "dart", "zig", "hs", "erl", "clj", "r", "jl"];
+    (is_source(path) || has_extension(path, &other_languages))
+        && !is_installed_package(path)
+        && !path.starts_with('.')
+}
+
 /// Whether `path` is source code whose tests a JUnit report names by namespace and class.
 pub fn is_class_source(path: &str) -> bool {
     ECOSYSTEMS.iter().any(|each| each.reports_tests_by_class && each.has_source(path))
@@ -114,6 +124,13 @@ pub fn can_name_path_dependencies(path: &str) -> bool {
     ECOSYSTEMS.iter().any(|each| matches_any(each.path_dependency_files, path))
 }
 
+/// Whether a simple command starts a linter, a formatter or a type checker, and so runs no test and builds nothing.
+pub fn is_a_linter(command: &str) -> bool {
+    let program = command.split_whitespace().find(|word| *word != "npx").unwrap_or_default();
+    LINTERS.contains(&program)
+        || ["tsc", "tsgo", "vue-tsc"].contains(&program) && command.contains("--noEmit")
+}
+
 /// Whether `path` is a package manager's record of exact versions.
 pub fn is_lock_file(path: &str) -> bool {
     let mut known = ECOSYSTEMS.iter().flat_map(|each| each.lock_files);
@@ -132,8 +149,12 @@ pub fn is_installed_package(path: &str) -> bool {
 
 /// Whether `path` is in a folder that a build, a test run or an installer writes to.
 pub fn is_generated(path: &str) -> bool {
-    let is_output = |segment| ECOSYSTEMS.iter().any(|each| each.output_folders.contains(&segment));
-    is_installed_package(path) || path.split('/').any(is_output)
+    is_installed_package(path) || is_build_output(path)
+}
+
+/// Whether `path` is in a folder that a build or a test run writes to.
+pub fn is_build_output(path: &str) -> bool {
+    path.split('/').any(|segment| ECOSYSTEMS.iter().any(|each| each.output_folders.contains(&segment)))
 }
 
 /// Compares without regard to case, as `just` does, and as every tool does on macOS and Windows.

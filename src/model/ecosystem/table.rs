@@ -14,6 +14,30 @@ pub static TASK_RUNNERS: &[TaskRunner] = &[
     TaskRunner { program: "rake", files: &["Rakefile", "Rakefile.rb", "*.rake"] },
 ];
 
+/// The programs that a package's test script often starts before or after its runner, and that only read the code.
+pub(super) const LINTERS: &[&str] = &[
+    "attw",
+    "biome",
+    "dprint",
+    "eclint",
+    "eslint",
+    "jshint",
+    "knip",
+    "oxfmt",
+    "oxlint",
+    "prettier",
+    "publint",
+    "semistandard",
+    "size-limit",
+    "standard",
+    "stylelint",
+    "ts-standard",
+    "tsd",
+    "tslint",
+    "tstyche",
+    "xo",
+];
+
 const EMPTY: Ecosystem = Ecosystem {
     name: "",
     extensions: &[],

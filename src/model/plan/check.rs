@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::markdown::{LineKind, MarkdownLine, SourceLine};
 use super::outline::{PlanOutline, SectionKind};
 use super::scaffold::PLACEHOLDER;
-use super::syntax::{list, outside_code};
+use super::syntax::outside_code;
 use super::{Plan, PlanFindings, PlanStatus, Task};
 use crate::base::ids::TaskId;
 
@@ -56,16 +56,8 @@ pub fn plan(plan: &Plan, outline: &PlanOutline, findings: &mut PlanFindings) {
         let message = "the status is SETTLED, with no `record:` line: set it to PENDING, since only a settle closes a plan";
         findings.warn(1, message);
     }
-    if plan.objective.is_empty() {
-        let message = "no objective: say what the slice is for under `## Objective`";
-        findings.warn(outline.line_of(SectionKind::Objective), message);
-    }
     if plan.criteria.is_empty() {
         findings.error(outline.line_of(SectionKind::Criteria), NO_CRITERIA);
-    }
-    if plan.tasks.is_empty() {
-        findings
-            .error(outline.line_of(SectionKind::Tasks), "no tasks: add `### T1: <name>` under `## Tasks`");
     }
     duplicates(plan.criteria.iter().map(|criterion| (criterion.id, criterion.line)), findings);
     duplicates(plan.tasks.iter().map(|task| (task.id, task.line)), findings);
@@ -74,18 +66,11 @@ pub fn plan(plan: &Plan, outline: &PlanOutline, findings: &mut PlanFindings) {
     let named: BTreeSet<_> = plan.tasks.iter().flat_map(|task| &task.done).collect();
     for criterion in &plan.criteria {
         let id = criterion.id;
-        if !named.contains(&id) {
+        if !named.contains(&id) && !plan.tasks.is_empty() {
             let message =
                 format!("no task's `done` names {id}, so settle will refuse it as pending: add it to one");
             findings.warn(criterion.line, message);
         }
-    }
-    let without_stop: Vec<_> =
-        plan.tasks.iter().filter(|task| !task.files.is_empty() && task.stop.is_none()).collect();
-    if let Some(first) = without_stop.first() {
-        let ids = list(without_stop.iter().map(|task| task.id));
-        let message = format!("STOP_CONDITION_MISSING: add `- stop:` to {ids}, saying when to stop and ask");
-        findings.warn(first.line, message);
     }
 }
 

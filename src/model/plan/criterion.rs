@@ -4,7 +4,7 @@ use super::fields::{FieldKey, ItemField, ItemFields};
 use super::markdown::MarkdownLine;
 use super::outline::PlanItem;
 use super::syntax::{self, CLAUSES, KeyedLine, code_span, decode, without_markers};
-use super::{Criterion, PlanFindings, ProofKind};
+use super::{Criterion, NamedTest, PlanFindings, ProofKind};
 use crate::base::ids::AcId;
 
 /// The text of Given, When and Then, where the keyword was found.
@@ -12,7 +12,12 @@ type Clauses = [Option<String>; 3];
 
 pub fn read(item: &PlanItem<AcId>, findings: &mut PlanFindings) -> Criterion {
     let (id, line) = (item.id, item.head.number);
-    let fields = ItemFields::read(&item.body, &[FieldKey::Proof, FieldKey::Check], is_clause, findings);
+    let fields = ItemFields::read(
+        &item.body,
+        &[FieldKey::Proof, FieldKey::Check, FieldKey::Test],
+        is_clause,
+        findings,
+    );
     let (lead, mut clauses) = clauses_by_line(&fields.prose, findings);
     let mut name = decode(item.name);
     if clauses.iter().all(Option::is_none) {
@@ -31,13 +36,35 @@ pub fn read(item: &PlanItem<AcId>, findings: &mut PlanFindings) -> Criterion {
     let missing: Vec<_> = CLAUSES.iter().zip(&clauses).filter(|(_, text)| text.is_empty()).collect();
     if missing.len() == CLAUSES.len() && name.is_empty() && check.is_none() {
         findings.error(line, format!("{id} has no text: add Given, When and Then lines, or remove it"));
-    } else if !missing.is_empty() {
+    } else if !missing.is_empty() && clauses[..2].iter().any(|clause| !clause.is_empty()) {
+        // A criterion may be one sentence. One that has a Given or a When was meant to have all three.
         let missing = syntax::list(missing.iter().map(|(keyword, _)| keyword));
         findings.warn(line, format!("{id} lacks {missing}: add a line that starts with each missing word"));
     }
     let [given, when, then] = clauses;
     let proof = fields.choice(FieldKey::Proof, findings).unwrap_or(ProofKind::Changes);
-    Criterion { id, name, given, when, then, proof, check, line }
+    let tests = fields.all(FieldKey::Test).flat_map(|field| named_tests(field, findings)).collect();
+    Criterion { id, name, given, when, then, proof, check, tests, line }
+}
+
+/// A value without `::` was prose before plans could name tests, so it is only warned of.
+fn named_tests(field: &ItemField, findings: &mut PlanFindings) -> Vec<NamedTest> {
+    let mut tests = Vec::new();
+    for item in field.joined("\n").split('\n') {
+        let mut rest = item;
+        loop {
+            let (text, after) = code_span(rest).unwrap_or((rest, ""));
+            match decode(text).parse() {
+                Ok(test) => tests.push(test),
+                Err(error) => findings.warn(field.line.number, format!("this line links no test: {error}")),
+            }
+            rest = after.trim_start_matches([',', '.', ' ']);
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+    tests
 }
 
 fn is_clause(line: &MarkdownLine) -> bool {

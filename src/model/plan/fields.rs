@@ -20,6 +20,7 @@ choice! {
         Class = "class",
         Proof = "proof",
         Check = "check",
+        Test = "test",
     }
 }
 
@@ -27,6 +28,7 @@ impl FieldKey {
     pub fn named(typed: &str) -> Option<Self> {
         match typed.to_ascii_lowercase().as_str() {
             "file" => Some(Self::Files),
+            "tests" => Some(Self::Test),
             "depends on" | "depends-on" | "depends_on" | "dependson" | "dependencies" => Some(Self::Depends),
             typed => Self::ALL.iter().copied().find(|key| key.as_str() == typed),
         }
@@ -112,7 +114,8 @@ impl<'a> ItemFields<'a> {
                             |meant| format!("did you mean `{meant}`?"),
                         );
                         findings.warn(line.number, format!("unknown field `{typed}` is not read: {advice}"));
-                    } else if key.take_if(|key| read.get(*key).is_some()).is_some() {
+                    } else if key.take_if(|key| *key != FieldKey::Test && read.get(*key).is_some()).is_some()
+                    {
                         let message = format!(
                             "`{typed}` is repeated, and only the first is read: merge them, or start a new item with its own `###` heading and id"
                         );
@@ -139,6 +142,11 @@ impl<'a> ItemFields<'a> {
 
     pub fn get(&self, key: FieldKey) -> Option<&ItemField<'a>> {
         self.fields.iter().find(|field| field.key == Some(key))
+    }
+
+    /// Returns each line of a field that may be repeated.
+    pub fn all(&self, key: FieldKey) -> impl Iterator<Item = &ItemField<'a>> {
+        self.fields.iter().filter(move |field| field.key == Some(key))
     }
 
     pub fn text(&self, key: FieldKey) -> String {

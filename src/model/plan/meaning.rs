@@ -18,7 +18,7 @@ fn words(text: &str) -> Vec<String> {
             Event::Start(tag @ (Tag::CodeBlock(_) | Tag::MetadataBlock(_))) => around = Some(tag.to_end()),
             Event::End(TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => around = None,
             Event::Text(text) if around.is_some_and(|tag| tag != TagEnd::CodeBlock) => {
-                prose += &text.replace('\'', "\"")
+                prose += &text.replace(['\'', '"'], "")
             }
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) if around.is_none() => {
                 prose += &text
@@ -50,6 +50,7 @@ fn commands(plan: &Plan) -> impl PartialEq + use<> {
             each.id,
             each.proof,
             each.check.clone(),
+            each.tests.clone(),
             [&each.name, &each.given, &each.when, &each.then].map(letters),
         )
     });

@@ -27,12 +27,12 @@ pub use self::edit::content;
 use self::front::ParsedFrontmatter;
 pub use self::meaning::says_the_same;
 use self::outline::PlanOutline;
-pub use self::scaffold::{scaffold, with_body};
+pub use self::scaffold::{for_a_change, from_text, scaffold, with_body, without_blanks};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{AcId, Slice, SliceId, TaskId};
 use crate::base::name::Name;
-use crate::base::report::list;
+use crate::base::report::{list, one_line};
 use crate::model::policy::{BoundaryMode, Profile, RedundancyMode, TaskClass, Tier};
 
 choice! {
@@ -117,11 +117,54 @@ pub struct Criterion {
     /// A shell command that proves the criterion by its exit code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// The tests that the plan links to it by name, which need no token.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<NamedTest>,
     #[serde(skip)]
     pub line: usize,
 }
 
+/// The value of a `- test: FILE::NAME` line.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct NamedTest {
+    pub file: String,
+    /// The test's title, which may have those of its suites before it.
+    pub name: String,
+}
+
+impl std::str::FromStr for NamedTest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split_once("::").map(|(file, name)| (lists::path(file.trim()), one_line(name))) {
+            Some((file, name)) if !file.is_empty() && !name.is_empty() => Ok(Self { file, name }),
+            _ => Err(Error::new(
+                "`test` takes a file and a test's name, as in `tests/test_price.py::test_cap`",
+            )),
+        }
+    }
+}
+
 impl Criterion {
+    /// Returns a criterion with no words, which stands for a test of a change that has no plan.
+    pub fn unnamed(id: AcId, proof: ProofKind) -> Self {
+        let [name, given, when, then] = Default::default();
+        Self { id, name, given, when, then, proof, check: None, tests: Vec::new(), line: 0 }
+    }
+
+    /// Returns its clauses as one sentence.
+    pub fn words(&self) -> String {
+        if self.given.is_empty() && self.when.is_empty() {
+            return self.then.clone();
+        }
+        let clauses = [("Given", &self.given), ("when", &self.when), ("then", &self.then)].into_iter();
+        list(
+            clauses
+                .filter(|(_, text)| !text.is_empty())
+                .map(|(word, text)| format!("{word} {}", text.trim_end_matches(','))),
+        )
+    }
+
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         [&self.name, &self.given, &self.when, &self.then]
             == [&other.name, &other.given, &other.when, &other.then]

@@ -35,7 +35,7 @@ impl PlanValidation {
     }
 
     pub fn new(path: String, text: &str, root: Option<&Path>, slice: Option<&Slice>) -> Result<Self> {
-        let ParsedPlan { plan, mut findings } = plan::read(text);
+        let ParsedPlan { plan, mut findings } = plan::read(&plan::without_blanks(text, true));
         findings.extend(slice.into_iter().flat_map(|slice| path_mismatches(&plan, slice)));
         for task in &plan.tasks {
             let invalid = Globs::new(&task.files).err();
@@ -70,7 +70,7 @@ impl PlanValidation {
         };
         findings.extend(forbidden);
         findings.sort_by_key(|finding| finding.line);
-        let is_worked_on = |id| plan.tasks.iter().any(|task| task.done.contains(id));
+        let is_worked_on = |id| plan.tasks.is_empty() || plan.tasks.iter().any(|task| task.done.contains(id));
         let can_be_verified =
             plan.tier == Tier::QuickFix || plan.tasks.iter().all(|task| !task.verify.is_empty());
         let ok = exit == Exit::Success;

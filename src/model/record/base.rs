@@ -19,6 +19,8 @@ choice! {
         Opening = "draft-new",
         Previous = "previous-slice",
         OtherBranch = "other-branch",
+        Head = "head",
+        Parent = "parent",
     }
 }
 
@@ -48,6 +50,8 @@ impl fmt::Display for Base {
             Open::Known(BaseSource::MergeBase | BaseSource::OtherBranch) => "the merge base",
             Open::Known(BaseSource::Opening) => "HEAD when the slice was started",
             Open::Known(BaseSource::Previous) => "the previous slice's commit",
+            Open::Known(BaseSource::Head) => "HEAD",
+            Open::Known(BaseSource::Parent) => "the commit's parent",
             Open::Unknown(name) => name,
         };
         write!(f, "{}, {source}", commit.short())?;

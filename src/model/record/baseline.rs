@@ -36,18 +36,23 @@ pub struct Baseline {
     pub output: Option<String>,
 }
 
+impl BaselineFinding {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Proven => "proven",
+            Self::ProvenWeakly => "weakly proven",
+            Self::ProvenEarlier => "proven earlier",
+            Self::Preserved => "preserved",
+            Self::PassesOnBase => "not proven",
+            Self::NotPreserved => "not preserved",
+            Self::NotChecked => "not checked",
+        }
+    }
+}
+
 impl fmt::Display for Baseline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let verdict = match self.finding {
-            BaselineFinding::Proven => "proven",
-            BaselineFinding::ProvenWeakly => "weakly proven",
-            BaselineFinding::ProvenEarlier => "proven earlier",
-            BaselineFinding::Preserved => "preserved",
-            BaselineFinding::PassesOnBase => "not proven",
-            BaselineFinding::NotPreserved => "not preserved",
-            BaselineFinding::NotChecked => "not checked",
-        };
-        write!(f, "{verdict}: {}", self.detail)
+        write!(f, "{}: {}", self.finding.words(), self.detail)
     }
 }
 

@@ -36,7 +36,7 @@ use serde_json::Value;
 pub use soundness::resettle_hint;
 pub use stamp::{attach, follow_stamp, require_own, stamp_in};
 pub use summary::Summary;
-pub use verdict::{Verdict, criterion_flags};
+pub use verdict::{Verdict, criterion_flags, gate_flags};
 pub use write::RecordBuilder;
 pub use wrong_answer::{WrongAnswer, WrongAnswerFinding};
 

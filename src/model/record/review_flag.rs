@@ -45,6 +45,7 @@ choice! {
         BaseGiven = "base-given",
         OthersCommits = "other-peoples-commits",
         Unplanned = "unplanned",
+        Untested = "untested",
     }
 }
 

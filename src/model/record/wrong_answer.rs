@@ -33,11 +33,23 @@ pub struct WrongAnswer {
     pub detail: String,
     /// The changed functions whose wrong answers the tests of no criterion noticed, each with its place.
     pub unpinned: Vec<String>,
+    /// What would make the tests notice, if they do not.
+    #[serde(skip)]
+    pub remedy: Option<&'static str>,
 }
 
 impl WrongAnswer {
     pub fn new(finding: WrongAnswerFinding, detail: impl AsRef<str>) -> Self {
-        Self { finding, detail: redact(detail.as_ref()), unpinned: Vec::new() }
+        Self { finding, detail: redact(detail.as_ref()), unpinned: Vec::new(), remedy: None }
+    }
+
+    pub fn remedy(&self) -> &'static str {
+        self.remedy.unwrap_or(match self.finding {
+            WrongAnswerFinding::PassesOnSkeleton => {
+                "make the test check a case in which the new code makes a difference"
+            }
+            _ => "make the test compare the result with the exact value that is expected",
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use super::overlay::{Layers, Overlay};
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use super::{BaselineCheck, failed_setup};
 use crate::base::error::Result;
+use crate::base::ids::Slice;
 use crate::base::redact::redact;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
@@ -51,7 +52,14 @@ impl BaseRunner<'_, '_> {
         let mut attempts = Vec::new();
         for ((criterion, probe), result) in group.iter().zip(self.run_probes(shared, &probes)?) {
             let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
-            attempts.push(self.retry_isolated(criterion, probe, (result, shared), tried)?);
+            let is_told_apart = self.check.slice.is_some()
+                || criterion.proof == ProofKind::Preserves
+                || result.status == ProbeStatus::Stopped && tried.len() == 1;
+            attempts.push(if is_told_apart {
+                self.retry_isolated(criterion, probe, (result, shared), tried)?
+            } else {
+                (result, shared)
+            });
         }
         let flaky = self.find_flaky(&Vec::from_iter(probes.into_iter().zip(&attempts)))?;
         let mut findings = Vec::new();
@@ -195,6 +203,10 @@ impl BaseRunner<'_, '_> {
         let is_new = probe.tests().iter().any(|linked| self.overlay.is_in_new_source(&linked.test));
         let finding = match (criterion.proof, result.status) {
             (ProofKind::Preserves, ProbeStatus::Passed) => BaselineFinding::Preserved,
+            // A refactor may bring a test of a new helper, which is no criterion's evidence.
+            (ProofKind::Preserves, ProbeStatus::Broken) if self.check.slice.is_none() => {
+                BaselineFinding::ProvenWeakly
+            }
             (ProofKind::Preserves, ProbeStatus::Failed | ProbeStatus::Broken) => {
                 BaselineFinding::NotPreserved
             }
@@ -213,6 +225,10 @@ impl BaseRunner<'_, '_> {
                 match exports.collect::<Option<Vec<_>>>().as_deref() {
                     Some([name, ..]) => {
                         on_base += &format!(", where `{name}` is not there yet");
+                        BaselineFinding::ProvenWeakly
+                    }
+                    None if probe.tests().iter().all(|linked| failure::only_asks_for_a_name(linked)) => {
+                        on_base += ", and asks only whether a name exists";
                         BaselineFinding::ProvenWeakly
                     }
                     _ => BaselineFinding::Proven,
@@ -257,8 +273,8 @@ impl BaseRunner<'_, '_> {
 
     /// Whether the base has the criterion's token in the file of one of its tests. If not, the token was put
     /// on a test that no earlier settle can have proved.
-    fn was_linked_on_the_base(&self, criterion: &Criterion, probe: &Probe) -> Result<bool> {
-        let BaselineCheck { slice, work, .. } = self.check;
+    fn was_linked_on_the_base(&self, criterion: &Criterion, probe: &Probe, slice: &Slice) -> Result<bool> {
+        let work = self.check.work;
         let is_own =
             |token: Token| token.criterion == criterion.id && token.slice.is_none_or(|id| id == slice.id);
         for linked in probe.tests() {
@@ -277,7 +293,7 @@ impl BaseRunner<'_, '_> {
 
     /// Returns the record, stamped in the base, that passed this same criterion on these tests.
     fn settled_earlier(&self, criterion: &Criterion, probe: &Probe) -> Result<Option<Oid>> {
-        let BaselineCheck { slice, work, .. } = self.check;
+        let BaselineCheck { slice: Some(slice), work, .. } = self.check else { return Ok(None) };
         let (project, objects) = (work.snapshot.project, work.snapshot.objects());
         let landed = objects.lookup(work.base.tree, &project.in_repo(&slice.plan_path()))?;
         let Some(stamp) = stamp_in(objects, landed)? else { return Ok(None) };
@@ -298,7 +314,8 @@ impl BaseRunner<'_, '_> {
         let recorded: Vec<_> = recorded.map(|test| test.name.as_str()).collect();
         let keeps_a_test =
             probe.tests().iter().any(|linked| recorded.contains(&redact(&linked.name()).as_str()));
-        let is_proved = same && passed && (keeps_a_test || self.was_linked_on_the_base(criterion, probe)?);
+        let is_proved =
+            same && passed && (keeps_a_test || self.was_linked_on_the_base(criterion, probe, slice)?);
         Ok(is_proved.then_some(record.id))
     }
 }

@@ -93,3 +93,13 @@ pub fn new_export_used_by<'a>(linked: &LinkedTest, files: &'a [ChangedSource]) -
     let before: BTreeSet<_> = scripts.clone().flat_map(|file| exported(&file.before)).collect();
     scripts.flat_map(|file| &exported(&file.text) - &before).find(is_used)
 }
+
+/// Whether all that a test asserts is that some name exists, which fails on the base like any missing name.
+pub fn only_asks_for_a_name(linked: &LinkedTest) -> bool {
+    let asks = pattern!(
+        r"^\s*(assert |self\.assertTrue\()(hasattr\(|callable\(|\S+ in dir\()|assertIn\(.*dir\(|typeof [\w.]+\W+(toBe\W+)?function"
+    );
+    let mut assertions =
+        linked.source().lines().filter(|line| pattern!(r"assert|expect\(").is_match(line)).peekable();
+    assertions.peek().is_some() && assertions.all(|line| asks.is_match(line))
+}

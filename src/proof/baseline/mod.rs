@@ -21,7 +21,7 @@ use crate::base::report::short_list;
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::{Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding};
-use crate::proof::coverage::Links;
+use crate::proof::coverage::{LinkedTest, Links};
 use crate::proof::runners::TestOutcome;
 use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::sides::Sides;
@@ -30,11 +30,15 @@ use crate::proof::work::Work;
 
 /// The check that one slice's tests fail on its base, which is the code without its work.
 pub struct BaselineCheck<'a> {
-    pub slice: &'a Slice,
+    /// The slice whose criteria are tried. Without one, each criterion stands for one of a change's tests, and it is
+    /// enough that some test proves the change, so the runs that only tell tests apart are left out.
+    pub slice: Option<&'a Slice>,
     pub work: &'a Work<'a>,
     pub config: &'a Config,
     pub sources: &'a Sources,
     pub tries_wrong_answers: bool,
+    /// Is told when the runs against wrong answers begin, and how many functions have changed.
+    pub on_wrong_answers: &'a dyn Fn(usize),
 }
 
 /// What the runs showed about each criterion.
@@ -66,12 +70,58 @@ impl BaselineCheck<'_> {
         let mut checkouts = ScratchCheckouts::new(self.work, &self.config.verification, &checks)?;
         let started = Instant::now();
         let passed_control = self.passing_control(&mut checkouts, &probes, &mut found.baselines, notices)?;
-        let (control_ms, most_ms) =
-            (started.elapsed().as_millis() as u64, self.config.verification.test_timeout_ms.get());
-        if passed_control.is_empty() {
-            return Ok(found);
+        self.try_where_they_must_fail(
+            &mut checkouts,
+            &passed_control,
+            started.elapsed().as_millis() as u64,
+            &mut found,
+        )?;
+        for (criterion, links, _) in subjects {
+            if links.counting().next().is_none()
+                && criterion.check.is_none()
+                && !found.wrong_answers.contains_key(&criterion.id)
+                && links.only_calling().next().is_some()
+            {
+                found.baselines.insert(criterion.id, without_a_test(links));
+            }
         }
+        Ok(found)
+    }
 
+    /// Tries tests that have just passed on the finished work in `checkouts`, in a run that took `control_ms`. A
+    /// criterion without a test has a check.
+    pub fn run_passing(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        tests: &[(&Criterion, Option<&LinkedTest>)],
+        select: bool,
+        control_ms: u64,
+    ) -> Result<ProofFindings> {
+        let probes: Vec<_> = tests
+            .iter()
+            .map(|(criterion, linked)| match linked {
+                Some(linked) => Probe::Tests(vec![linked]),
+                None => Probe::Check(criterion.check.as_deref().unwrap_or_default()),
+            })
+            .collect();
+        let passed: Vec<_> =
+            tests.iter().zip(&probes).map(|((criterion, _), probe)| (*criterion, probe, select)).collect();
+        let mut found = ProofFindings::default();
+        self.try_where_they_must_fail(checkouts, &passed, control_ms, &mut found)?;
+        Ok(found)
+    }
+
+    fn try_where_they_must_fail(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        passed_control: &[(&Criterion, &Probe, bool)],
+        control_ms: u64,
+        found: &mut ProofFindings,
+    ) -> Result<()> {
+        if passed_control.is_empty() {
+            return Ok(());
+        }
+        let most_ms = self.config.verification.test_timeout_ms.get();
         let linked: BTreeSet<_> = passed_control
             .iter()
             .flat_map(|(_, probe, _)| probe.tests())
@@ -92,7 +142,7 @@ impl BaselineCheck<'_> {
             let group: Vec<_> = group.map(|(criterion, probe, _)| (*criterion, *probe)).collect();
             let mut runner = BaseRunner {
                 check: self,
-                checkouts: &mut checkouts,
+                checkouts,
                 overlay: &overlay,
                 select,
                 clues: &clues,
@@ -119,21 +169,19 @@ impl BaselineCheck<'_> {
             }
         }
         if self.tries_wrong_answers {
+            (self.on_wrong_answers)(files.iter().map(|file| file.functions.len()).sum());
             let limit_ms = (control_ms * 5 + 20_000).min(most_ms);
-            let mut trial =
-                WrongAnswerTrial { sides: &overlay.0, checkouts: &mut checkouts, files: &files, limit_ms };
-            trial.run(&claims, &mut found)?;
+            let mut trial = WrongAnswerTrial {
+                sides: &overlay.0,
+                checkouts,
+                files: &files,
+                limit_ms,
+                one_is_enough: self.slice.is_none(),
+                later_runs: Vec::new(),
+            };
+            trial.run(&claims, found)?;
         }
-        for (criterion, links, _) in subjects {
-            if links.counting().next().is_none()
-                && criterion.check.is_none()
-                && !found.wrong_answers.contains_key(&criterion.id)
-                && links.only_calling().next().is_some()
-            {
-                found.baselines.insert(criterion.id, without_a_test(links));
-            }
-        }
-        Ok(found)
+        Ok(())
     }
 
     /// Returns the probes that pass on the finished work in a scratch checkout, each with whether its tests can be

@@ -38,12 +38,15 @@ pub struct ProbeResult {
     pub failure: Option<FailureKind>,
     /// A sentence about the test or check, without its full stop.
     pub what: String,
+    /// The part of that sentence after the test's name, if a test failed.
+    pub why: Option<String>,
     pub output: String,
+    pub timed_out: bool,
 }
 
 impl ProbeResult {
     pub fn new(status: ProbeStatus, what: String, output: String) -> Self {
-        Self { status, failure: None, what, output }
+        Self { status, failure: None, what, why: None, output, timed_out: false }
     }
 }
 
@@ -119,12 +122,13 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         if status == ProbeStatus::Broken && !run.results.has_runner_for(&linked.test) {
             status = classify_early_failure(run, clues);
         }
-        ((status, failure), format!("{} {what}", linked.test))
+        ((status, failure), format!("{} {what}", linked.test), failure.and(Some(what)))
     });
-    let ((status, failure), what) = statuses
-        .rev()
-        .max_by_key(|(status, _)| *status)
-        .unwrap_or(((ProbeStatus::Absent, None), "no test is linked".into()));
+    let ((status, failure), what, why) = statuses.rev().max_by_key(|(status, ..)| *status).unwrap_or((
+        (ProbeStatus::Absent, None),
+        "no test is linked".into(),
+        None,
+    ));
     let what = match tests.len() {
         2.. if status == ProbeStatus::Passed => format!(
             "each of {} passes",
@@ -132,7 +136,8 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         ),
         _ => what,
     };
-    ProbeResult { status, failure, what, output: run.tail() }
+    let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_));
+    ProbeResult { status, failure, what, why, output: run.tail(), timed_out }
 }
 
 fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<FailureKind>, String) {

@@ -9,9 +9,10 @@ use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
+use crate::base::redact::redact;
 use crate::base::report::short_list;
 use crate::model::ecosystem;
-use crate::model::record::{BaselineFinding, WrongAnswer, WrongAnswerFinding as Finding};
+use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding as Finding};
 use crate::proof::code::{Alteration, ChangedFunction, ChangedSource, suspects};
 use crate::proof::link::{self, language_of};
 use crate::proof::scratch::ScratchCheckouts;
@@ -38,6 +39,10 @@ pub struct WrongAnswerTrial<'a, 'w> {
     pub files: &'a [ChangedSource],
     /// The time limit for one run. A wrong answer can make a loop endless.
     pub limit_ms: u64,
+    /// Whether one claim that notices a wrong answer spares the others the later runs.
+    pub one_is_enough: bool,
+    /// The results of the runs before a refusal, each of which is made once for all the claims that need it.
+    pub later_runs: Vec<(Alteration, AcId, ProbeResult)>,
 }
 
 /// What one claim's tests did with the first wrong answers.
@@ -48,8 +53,12 @@ struct FirstRound<'a> {
     /// The same for one on which other code of the product crashed, which any test would show.
     crashed: Option<String>,
     unnoticed: Vec<&'a ChangedFunction>,
-    /// A sentence on a run that did not build or finish.
+    /// Whether a wrong answer that a test noticed may have come from a function with a new signature.
+    pins_a_new_signature: bool,
+    /// A sentence on a run that did not build.
     not_run: Option<String>,
+    /// A sentence on a run that did not end in time.
+    hung: Option<String>,
 }
 
 impl ProvenClaim<'_> {
@@ -75,41 +84,99 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
         let claims = Vec::from_iter(claims);
         let mut rounds: Vec<_> = claims.iter().map(|_| FirstRound::default()).collect();
-        let mut unpinned = Vec::new();
+        let mut unpinned: Vec<&ChangedFunction> = Vec::new();
         for group in groups(&all, &claims) {
             let results = self.run_altered(&group, Alteration::Wrong, &claims)?;
             if results.iter().all(|result| result.status == ProbeStatus::Passed) {
-                unpinned.extend(group.iter().map(ToString::to_string));
+                unpinned.extend(&group);
             }
             for (round, result) in rounds.iter_mut().zip(results) {
                 let sentence = format!("{} when {} answers wrongly", result.what, short_list(&group));
                 match result.failure {
                     Some(FailureKind::Assertion | FailureKind::CrashInTest) => {
                         round.noticed = round.noticed.take().or(Some(sentence));
+                        round.pins_a_new_signature |=
+                            group.iter().any(|function| function.has_a_new_signature);
                     }
                     Some(_) => round.crashed = Some(sentence),
                     None if result.status == ProbeStatus::Passed => round.unnoticed.extend(&group),
+                    None if result.timed_out => round.hung = Some(sentence),
                     None => round.not_run = Some(sentence),
                 }
             }
         }
 
-        let mut answers = Vec::new();
+        let is_settled = self.one_is_enough && rounds.iter().any(|round| round.noticed.is_some());
+        let pending = claims.iter().zip(&rounds).filter(|(_, round)| round.noticed.is_none());
+        let pending: Vec<_> = pending.map(|(claim, _)| *claim).collect();
+        let (has_a_noticing_claim, mut answers) = (pending.len() < claims.len(), Vec::new());
+        let pinning = claims.iter().zip(&rounds).filter(|(_, round)| round.pins_a_new_signature);
+        let pinning: Vec<_> = pinning.map(|(claim, _)| claim.id).collect();
         for (claim, round) in claims.iter().zip(rounds) {
             let is_noticed_at_once = round.noticed.is_some();
-            let answer = self.conclude(claim, round, &all)?;
+            if is_settled && !is_noticed_at_once {
+                answers.push(WrongAnswer::new(Finding::NotApplicable, "another test notices a wrong answer"));
+                continue;
+            }
+            let mut answer = self.conclude(claim, round, &all, &pending)?;
+            // One criterion may say what a guard refuses, and another only that it lets the rest through.
+            let mut named = all.iter().filter(|function| claim.names(function)).peekable();
+            let calls_only_guards = named.peek().is_some()
+                && named.all(|function| {
+                    !function.gives_a_value && !unpinned.iter().any(|each| std::ptr::eq(*each, *function))
+                });
+            if answer.finding == Finding::Unnoticed
+                && answer.remedy.is_none()
+                && has_a_noticing_claim
+                && calls_only_guards
+            {
+                answer =
+                    WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error");
+            }
             // The later runs alter all the functions together, and so do not show which of them is pinned.
             if answer.finding == Finding::Noticed && !is_noticed_at_once {
                 unpinned.clear();
             }
             answers.push(answer);
         }
-        self.try_skeleton(&claims, &all, &mut answers, found)?;
+        self.try_skeleton(&claims, &all, &pinning, &mut answers, found)?;
         for (claim, answer) in claims.iter().zip(answers) {
-            let unpinned = if answer.finding == Finding::Noticed { unpinned.clone() } else { Vec::new() };
+            let unpinned = if answer.finding == Finding::Noticed { &unpinned[..] } else { &[] };
+            if let Some(baseline) = found
+                .baselines
+                .get_mut(&claim.id)
+                .filter(|baseline| baseline.finding == BaselineFinding::Proven)
+                && let Some(doubt) = self.doubt(claim, unpinned)
+            {
+                baseline.finding = BaselineFinding::ProvenWeakly;
+                baseline.detail += &format!("; but {doubt}");
+            }
+            let unpinned = unpinned.iter().map(ToString::to_string).collect();
             found.wrong_answers.insert(claim.id, WrongAnswer { unpinned, ..answer });
         }
         Ok(())
+    }
+
+    /// Says why a test of new code that noticed a wrong answer still falls short of a full proof, if it does.
+    fn doubt(&self, claim: &ProvenClaim, unpinned: &[&ChangedFunction]) -> Option<String> {
+        let is_about_the_shape = |(how, id, result): &(Alteration, AcId, ProbeResult)| {
+            (*how, *id) == (Alteration::WrongOtherwise, claim.id) && result.failure.is_some()
+        };
+        if claim.is_strong {
+            None
+        } else if let Some(function) = unpinned
+            .iter()
+            .find(|function| function.is_new() && function.gives_a_value && claim.names(function))
+        {
+            Some(format!("it calls the new {function}, and passes when that answers wrongly"))
+        } else if self.later_runs.iter().any(is_about_the_shape) {
+            Some("it checks only the size, the keys or the bounds of the answer".into())
+        } else if claim.source_matches(|source| pattern!(r"(?i)raises\((Base)?Exception\)").is_match(source))
+        {
+            Some("it accepts any error at all".into())
+        } else {
+            None
+        }
     }
 
     /// Runs the claims' tests on the work with some functions altered.
@@ -146,13 +213,25 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         Ok(results)
     }
 
-    fn run_one(
+    /// Returns one claim's result with all the functions altered. `pending` are the claims that may ask for it too.
+    fn later_run(
         &mut self,
-        functions: &[&ChangedFunction],
+        all: &[&ChangedFunction],
         how: Alteration,
         claim: &ProvenClaim,
+        pending: &[&ProvenClaim],
     ) -> Result<ProbeResult> {
-        Ok(self.run_altered(functions, how, &[claim])?.swap_remove(0))
+        if let Some((.., result)) =
+            self.later_runs.iter().find(|(tried, id, _)| (*tried, *id) == (how, claim.id))
+        {
+            return Ok(result.clone());
+        }
+        let others = pending.iter().copied().filter(|other| other.id > claim.id);
+        let claims: Vec<_> = [claim].into_iter().chain(others).collect();
+        let results = self.run_altered(all, how, &claims)?;
+        self.later_runs
+            .extend(claims.iter().zip(&results).map(|(claim, result)| (how, claim.id, result.clone())));
+        Ok(results[0].clone())
     }
 
     fn conclude(
@@ -160,6 +239,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         claim: &ProvenClaim,
         round: FirstRound<'a>,
         all: &[&'a ChangedFunction],
+        pending: &[&ProvenClaim],
     ) -> Result<WrongAnswer> {
         let noticed = |sentence: String| Ok(WrongAnswer::new(Finding::Noticed, sentence));
         let named: Vec<_> =
@@ -172,16 +252,20 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         {
             return noticed(sentence);
         }
+        // Each later run alters the same function, and would hang too.
+        if let Some(sentence) = round.hung {
+            return Ok(WrongAnswer::new(Finding::NotChecked, sentence));
+        }
         let suspects = if named.is_empty() { all } else { &named };
         let shown = short_list(suspects);
-        let otherwise = self.run_one(all, Alteration::WrongOtherwise, claim)?;
+        let otherwise = self.later_run(all, Alteration::WrongOtherwise, claim, pending)?;
         if matches!(otherwise.failure, Some(FailureKind::Assertion | FailureKind::CrashInTest)) {
             return noticed(format!("{} when {} answers wrongly", otherwise.what, short_list(all)));
         }
         // A function may have an effect beside its value. A test that merely wants some value fails both these runs.
-        let skipped = self.run_one(all, Alteration::Skip, claim)?;
+        let skipped = self.later_run(all, Alteration::Skip, claim, pending)?;
         if skipped.failure == Some(FailureKind::Assertion)
-            && self.run_one(all, Alteration::Discard, claim)?.status == ProbeStatus::Passed
+            && self.later_run(all, Alteration::Discard, claim, pending)?.status == ProbeStatus::Passed
         {
             return noticed(format!("{} when {} does nothing", skipped.what, short_list(all)));
         }
@@ -189,7 +273,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             return Ok(WrongAnswer::new(Finding::NotChecked, sentence));
         }
         let is_reached = skipped.status != ProbeStatus::Passed
-            || self.run_one(all, Alteration::Crash, claim)?.status != ProbeStatus::Passed;
+            || self.later_run(all, Alteration::Crash, claim, pending)?.status != ProbeStatus::Passed;
         let names_one = all.iter().any(|function| claim.names(function));
         let reads_source = claim.source_matches(|source| suspects::reads_source(source, self.files));
         if !is_reached && !names_one && !reads_source {
@@ -199,13 +283,19 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             return Ok(answer);
         }
         let tests = short_list(&Vec::from_iter(claim.probe.tests().iter().map(|linked| &linked.test)));
-        let detail = match suspects.iter().find_map(|function| function.wrong_answer.as_ref()) {
-            Some(wrong_answer) if is_reached => {
-                format!("{tests} still passes when {shown} is made to {wrong_answer}")
-            }
-            _ => format!("{tests} still passes when {shown} is made to crash, so it never runs that code"),
-        };
-        Ok(WrongAnswer::new(Finding::Unnoticed, detail))
+        Ok(match suspects.iter().find_map(|function| function.wrong_answer.as_ref()) {
+            Some(wrong_answer) if is_reached => WrongAnswer::new(
+                Finding::Unnoticed,
+                format!("{tests} still passes when {shown} is made to {wrong_answer}"),
+            ),
+            _ => WrongAnswer {
+                remedy: Some("make the test call the real function, and not a mock, a copy or its source"),
+                ..WrongAnswer::new(
+                    Finding::Unnoticed,
+                    format!("{tests} still passes when {shown} is made to crash, so it never runs that code"),
+                )
+            },
+        })
     }
 
     /// Returns the finding for honest tests that no wrong answer made here can fail.
@@ -266,6 +356,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         &mut self,
         claims: &[&ProvenClaim],
         all: &[&ChangedFunction],
+        pinning_new_signatures: &[AcId],
         answers: &mut [WrongAnswer],
         found: &mut ProofFindings,
     ) -> Result<()> {
@@ -287,10 +378,22 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         for ((claim, answer), result) in doubted.into_iter().zip(answers).zip(results) {
             let Some(baseline) = found.baselines.get_mut(&claim.id) else { continue };
             if result.status != ProbeStatus::Passed {
+                if let Some(why) = result.why
+                    && !claim.is_strong
+                {
+                    baseline.detail += &redact(&format!("; with the new names alone, it {why}"));
+                }
                 baseline.finding = BaselineFinding::Proven;
+            } else if is_needed_by_another && pinning_new_signatures.contains(&claim.id) {
+                baseline.finding = BaselineFinding::Proven;
+            } else if is_needed_by_another && self.one_is_enough {
+                *baseline = Baseline::new(
+                    BaselineFinding::PassesOnBase,
+                    "it needs only the new names, and no new behaviour",
+                );
             } else if is_needed_by_another {
                 baseline.finding = BaselineFinding::ProvenWeakly;
-                baseline.detail += ", but it passes once the new functions exist and are empty";
+                baseline.detail += "; but it needs only the new names, and no new behaviour";
             } else {
                 let edits = all.iter().map(|function| {
                     format!("{function} {}", if function.is_new() { "is empty" } else { "has its old body" })

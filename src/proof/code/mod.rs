@@ -55,6 +55,8 @@ pub struct ChangedSource {
     pub functions: Vec<ChangedFunction>,
     tree: Tree,
     syntax: &'static dyn CodeSyntax,
+    /// Whether anything but its inline tests has changed.
+    pub changes_the_product: bool,
 }
 
 /// A function that is new, or whose own code differs from the base's.
@@ -67,6 +69,9 @@ pub struct ChangedFunction {
     pub wrong_answer: Option<String>,
     /// Whether its type says that it can return an error.
     pub can_fail: bool,
+    pub gives_a_value: bool,
+    /// Whether it is new, or has other parameters than it had.
+    pub has_a_new_signature: bool,
     bytes: Range<usize>,
     old_body: Option<String>,
 }
@@ -180,6 +185,24 @@ fn functions<'t>(tree: &'t Tree, source: &'t str, syntax: &'static dyn CodeSynta
     found
 }
 
+/// Returns the words of a file outside its inline tests, and outside the attributes and comments before those.
+fn product_words<'t>(tree: &Tree, source: &'t str, syntax: &'static dyn CodeSyntax) -> Vec<&'t str> {
+    let root = tree.root_node();
+    let (mut words, mut waiting) = (Vec::new(), Vec::new());
+    for item in root.children(&mut root.walk()) {
+        waiting.extend(source[item.byte_range()].split_whitespace());
+        if item.is_extra() || item.kind() == "attribute_item" {
+            continue;
+        }
+        if syntax.is_test_code(item.child(0).unwrap_or(item), source) {
+            waiting.clear();
+        }
+        words.append(&mut waiting);
+    }
+    words.append(&mut waiting);
+    words
+}
+
 /// Changes to a file's text, and the files that must be added beside it.
 #[derive(Default)]
 struct SourceEdits {
@@ -238,12 +261,25 @@ impl ChangedSource {
                     line: function.node.start_position().row + 1,
                     wrong_answer: syntax.describe_wrong_answer(&function),
                     can_fail: syntax.can_fail(&function),
+                    gives_a_value: syntax.gives_a_value(&function),
+                    has_a_new_signature: same
+                        .is_none_or(|old| old.field("parameters") != function.field("parameters")),
                     bytes: function.node.byte_range(),
                     old_body: same.map(|old| old.text(old.body).to_owned()),
                 });
             }
         }
-        Ok(Some(Self { path: path.to_owned(), text, before, functions: changed, tree, syntax }))
+        let changes_the_product =
+            product_words(&old_tree, &before, syntax) != product_words(&tree, &text, syntax);
+        Ok(Some(Self {
+            changes_the_product,
+            path: path.to_owned(),
+            text,
+            before,
+            functions: changed,
+            tree,
+            syntax,
+        }))
     }
 
     fn node_of(&self, function: &ChangedFunction) -> Option<FunctionNode<'_>> {

@@ -47,6 +47,7 @@ pub fn in_product(file: &ChangedSource, linked: &LinkedSources) -> Vec<ReviewFla
         SuspectSearch { file, linked, added, lines: file.text.lines().collect(), flags: Vec::new() };
     search.added.retain(|row| !is_in_test_code(file, *row, search.lines.get(*row).unwrap_or(&"")));
     search.in_lines();
+    search.in_doctests();
     for changed in &file.functions {
         if let Some(function) = file.node_of(changed) {
             search.in_function(changed, &function);
@@ -101,6 +102,27 @@ impl SuspectSearch<'_> {
             }
             if pattern!(r"__eq__\s*=\s*lambda[^:]*:\s*True").is_match(line) {
                 self.flag(Kind::AlwaysEqual, row, "compares equal to everything");
+            }
+        }
+    }
+
+    /// Flags an example in Python's documentation that now expects another result.
+    fn in_doctests(&mut self) {
+        let examples = pattern!(r"(?m)^\s*(>>> .*\S)\s*\n[ \t]*([^>\s.].*)");
+        let before: Vec<_> =
+            examples.captures_iter(&self.file.before).map(|example| example.extract::<2>().1).collect();
+        let now: Vec<_> =
+            examples.captures_iter(&self.file.text).map(|example| example.extract::<2>().1).collect();
+        for [call, result] in before.iter().filter(|example| !now.contains(example)) {
+            if let Some([_, new]) =
+                now.iter().find(|example| example[0] == *call && !before.contains(example))
+            {
+                let line = self.lines.iter().position(|line| line.trim() == *call).map(|row| row + 1);
+                let flag = ReviewFlag::new(
+                    Kind::OlderTestChanged,
+                    format!("the example `{call}` in {} expects another result", self.file.path),
+                );
+                self.flags.push(flag.at(&self.file.path, line).showing(&format!("- {result}\n+ {new}")));
             }
         }
     }
@@ -210,10 +232,10 @@ fn swallows_an_error(changed: &ChangedFunction, function: &FunctionNode, node: N
     match node.kind() {
         // A comment in the handler is the usual way to say that it is meant.
         "catch_clause" => pattern!(r"\{\s*\}$").is_match(text),
-        "except_clause" => {
-            pattern!(r"^except\s*((Base)?Exception|OSError|IOError)?(\s+as\s+\w+)?\s*:\s*(pass|\.\.\.)\s*$")
-                .is_match(text)
-        }
+        "except_clause" => pattern!(
+            r#"^except\s*((Base)?Exception|OSError|IOError)?(\s+as\s+\w+)?\s*:\s*(pass|\.\.\.)\s*$|^except\s*((Base)?Exception)?\s*:\s*return\s*(None|0|""|''|\[\]|\{\})?\s*$"#
+        ).is_match(text),
+        "with_clause" => pattern!(r"\bsuppress\((Base)?Exception\)").is_match(text),
         "short_var_declaration" | "assignment_statement" => {
             let call = pattern!(r"^(?:\w+\s*,\s*)*_\s*:?=\s*([\w.]+\()").captures(text);
             changed.can_fail

@@ -103,7 +103,7 @@ fn runner_changes(sides: &Sides) -> Result<Vec<ReviewFlag>> {
 }
 
 /// Returns the first lines that differ between two texts, each after a `-` or a `+`.
-fn changed_lines(before: &str, after: &str) -> String {
+pub fn changed_lines(before: &str, after: &str) -> String {
     const MOST_OF_EACH: usize = 6;
     let trimmed = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>();
     let (before, after) = (trimmed(before), trimmed(after));

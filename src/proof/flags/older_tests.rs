@@ -3,7 +3,7 @@
 //! An edit is flagged only if the test, as the base has it, fails on the work. Most edits add to a test, or follow a
 //! rename, and would otherwise bury the few that loosen one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::changed_lines;
@@ -12,6 +12,7 @@ use crate::base::pattern::pattern;
 use crate::base::redact::redact;
 use crate::model::ecosystem;
 use crate::model::record::{ReviewFlag, ReviewFlagKind as Kind};
+use crate::proof::changed_tests::{TestVersions, outside_tests, with_bodies};
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{FileScan, TestCase, language_of};
 use crate::proof::run::CommandRun;
@@ -19,7 +20,6 @@ use crate::proof::runner_files;
 use crate::proof::runners::{ReportedTest, TestOutcome};
 use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::sides::Sides;
-use crate::proof::sources::Sources;
 use crate::storage::git::{FileChange, Oid};
 
 /// The most failures that are shown. A change of format can fail hundreds of tests for one reason.
@@ -41,19 +41,7 @@ pub(super) fn find(sides: &Sides, suite: Option<&CommandRun>) -> Result<Vec<Revi
     if edited().all(|change| change.old.is_none() && !ecosystem::can_exclude_tests(&change.path)) {
         return Ok(Vec::new());
     }
-    let scan = |sources: &Sources| -> Result<Vec<Arc<FileScan>>> {
-        let files = work.paths().filter(|path| sources.is_test_file(path));
-        sources.scanning(|scanner| {
-            files
-                .filter_map(|file| scanner.scan_file(file).transpose())
-                .map(|scan| scan.map(Arc::new))
-                .collect()
-        })
-    };
-    let (before, after) = (
-        scan(&sides.sources.before(sides.config, work.snapshot.objects(), &work.changes)?)?,
-        scan(sides.sources)?,
-    );
+    let TestVersions { before, after } = TestVersions::of(sides)?;
     let mut touched = touched_tests(sides, &before, &after);
 
     // A snapshot, a helper or a setting can change what any test asks for.
@@ -71,23 +59,18 @@ pub(super) fn find(sides: &Sides, suite: Option<&CommandRun>) -> Result<Vec<Revi
     {
         flags = run_on_the_work(sides, suite, &mut touched, &shared)?;
     }
-    flags.splice(0..0, touched.into_iter().filter_map(|test| test.flag));
+    let mut own: Vec<_> = touched.into_iter().filter_map(|test| test.flag).collect();
+    own.sort_by_key(|flag| flag.detail.is_none());
+    for flag in own.iter_mut().skip(MOST_SHOWN) {
+        flag.detail = None;
+    }
+    flags.splice(0..0, own);
     Ok(flags)
 }
 
 fn touched_tests(sides: &Sides, before: &[Arc<FileScan>], after: &[Arc<FileScan>]) -> Vec<OlderTest> {
-    let tests = |scans: &[Arc<FileScan>]| -> Vec<(LinkedTest, String)> {
-        let linked = scans.iter().flat_map(|scan| {
-            scan.tests.iter().map(|test| LinkedTest::new(test.clone(), Some(Arc::clone(scan))))
-        });
-        // A renamed test is recognised by its source without its name and spacing.
-        let body = |linked: &LinkedTest| {
-            linked.source().replacen(&linked.test.title.to_string(), "", 1).split_whitespace().collect()
-        };
-        linked.map(|linked| (linked.clone(), body(&linked))).collect()
-    };
     let same = |a: &TestCase, b: &TestCase| (&a.title, &a.file, &a.suites) == (&b.title, &b.file, &b.suites);
-    let (old_tests, new_tests) = (tests(before), tests(after));
+    let (old_tests, new_tests) = (with_bodies(before), with_bodies(after));
     let fresh: Vec<_> = new_tests
         .iter()
         .filter(|(new, _)| !old_tests.iter().any(|(old, _)| same(&old.test, &new.test)))
@@ -97,7 +80,8 @@ fn touched_tests(sides: &Sides, before: &[Arc<FileScan>], after: &[Arc<FileScan>
         let is_whole_file = sides.tests.iter().any(|change| change.path == scan.file);
         let now = after.iter().find(|new| new.file == scan.file && is_whole_file);
         let edit = now.map(|now| changed_lines(&outside_tests(scan), &outside_tests(now)));
-        (scan.file.clone(), edit.filter(|edit| edit.starts_with('-')))
+        let switches_tests_off = |edit: &str| pattern!(r"__test__|pytestmark|\bdel test").is_match(edit);
+        (scan.file.clone(), edit.filter(|edit| edit.starts_with('-') || switches_tests_off(edit)))
     };
     let around: BTreeMap<_, _> = before.iter().map(around_tests).collect();
 
@@ -117,7 +101,15 @@ fn touched_tests(sides: &Sides, before: &[Arc<FileScan>], after: &[Arc<FileScan>
         let flag = |kind, test: &TestCase, what: &str| {
             Some(ReviewFlag::new(kind, format!("{test} {what}")).at(&test.file, Some(test.start_line)))
         };
+        let namesakes = |tests: &[(LinkedTest, String)]| {
+            tests.iter().filter(|(each, _)| same(&old.test, &each.test)).count()
+        };
+        let is_replaced = old.test.language.is_some_and(|language| language.redefinition_replaces_test())
+            && namesakes(&new_tests) > namesakes(&old_tests);
         let flag = match now.map(|(new, _)| (&new.test, &new.test.skipped)) {
+            Some((new, _)) if is_replaced => {
+                flag(Kind::TestSkipped, new, "is defined twice now, so only the later one runs")
+            }
             None => flag(Kind::TestDeleted, &old.test, "was deleted"),
             Some((new, Some(marker))) if old.test.skipped.is_none() => {
                 flag(Kind::TestSkipped, new, &format!("is newly skipped: {marker}"))
@@ -136,15 +128,6 @@ fn touched_tests(sides: &Sides, before: &[Arc<FileScan>], after: &[Arc<FileScan>
         touched.extend(edit.map(|edit| OlderTest { old: old.clone(), flag, edit }));
     }
     touched
-}
-
-fn outside_tests(scan: &FileScan) -> String {
-    let is_in_a_test =
-        |line: usize| scan.tests.iter().any(|test| (test.start_line..=test.end_line).contains(&line));
-    let is_import = |line: &str| pattern!(r"^\s*(import|from|use|//|#)|require\(").is_match(line);
-    let lines =
-        scan.source.lines().zip(1..).filter(|(line, number)| !is_in_a_test(*number) && !is_import(line));
-    Vec::from_iter(lines.map(|(line, _)| line)).join("\n")
 }
 
 /// Runs the base's tests on the work. It flags each of `touched` that fails, and returns flags for the other tests that
@@ -198,16 +181,18 @@ fn run_on_the_work(
         test.flag = Some(flag.showing(&test.edit));
     }
 
-    let passed_before = |failed: &&ReportedTest| {
-        let is_it = |other: &ReportedTest| (&other.file, &other.path) == (&failed.file, &failed.path);
-        on_base.results.tests.iter().any(is_it)
-            && !on_base.failed_tests().into_iter().chain(suite.failed_tests()).any(is_it)
-    };
+    fn name(test: &ReportedTest) -> (&Option<String>, &[String]) {
+        (&test.file, &test.path)
+    }
+    let ran_before: HashSet<_> = on_base.results.tests.iter().map(name).collect();
+    let of_touched = touched.iter().flat_map(|test| test.old.results_in(&on_work.results));
+    let explained: HashSet<_> =
+        of_touched.chain(on_base.failed_tests()).chain(suite.failed_tests()).map(name).collect();
     let others = on_work
         .failed_tests()
         .into_iter()
-        .filter(|failed| !touched.iter().any(|test| test.old.accounts_for(&on_work.results, failed)));
-    let flags = others.filter(passed_before).take(MOST_SHOWN).enumerate().map(|(index, failed)| {
+        .filter(|failed| ran_before.contains(&name(failed)) && !explained.contains(&name(failed)));
+    let flags = others.take(MOST_SHOWN).enumerate().map(|(index, failed)| {
         let why = failed.detail.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
         let message = format!(
             "the test `{}` fails on the work with the base's snapshots, helpers and settings{why}",

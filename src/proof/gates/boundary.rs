@@ -51,6 +51,9 @@ pub fn redundant_files<'p>(
 
 pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
     const MOST_NAMED: usize = 20;
+    if facts.plan()?.tasks.is_empty() && facts.policy.boundary == BoundaryMode::Warn {
+        return Ok(GateVerdict::Skipped("the plan has no tasks".into()));
+    }
     if facts.plan()?.tasks.iter().all(|task| task.files.is_empty()) {
         return Ok(GateVerdict::Unchecked("no task declares any file".into()));
     }

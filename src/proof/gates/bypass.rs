@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::{HandVerdict, Policy, TABLE, row};
 use crate::base::ids::AcId;
 use crate::model::policy::{AnyGate, Evidence, Gate};
-use crate::model::ruling::{ALLOW_GATE, DECIDED, FORCE, GateStatus, GateVerdict, Problem, Ruling, Waiver};
+use crate::model::ruling::{
+    ALLOW, ALLOW_GATE, DECIDED, FORCE, GateStatus, GateVerdict, Problem, Ruling, Waiver,
+};
 
 /// The bypasses that somebody asked for: of a whole gate, or of a gate for one criterion.
 #[derive(Clone, Default)]
@@ -64,6 +66,12 @@ impl Waivers {
         });
         found.map(|(.., waiver)| waiver.clone())
     }
+}
+
+/// Whether a bypass of a gate must say why.
+pub fn needs_a_reason(gate: AnyGate) -> bool {
+    let with_reason = [Gate::EvidenceFloor, Gate::Baseline, Gate::WrongAnswer, Gate::LandedCriteria];
+    gate.built_in().is_none_or(|gate| with_reason.contains(&gate))
 }
 
 /// The flag of deep-verify is for a provider that fails, and not for a verdict that it gives.
@@ -158,19 +166,23 @@ impl Policy {
             let why = "approval.human is on, so only a person at a terminal can go past this gate";
             return (!self.may_bypass(gate)).then(|| why.to_owned());
         }
+        let id = problem.criterion.unwrap_or(AcId(1));
+        // The other flags do more than bypass a gate: they also keep a question from being asked.
+        let flag = match gate.built_in() {
+            _ if !flag.starts_with(ALLOW) && gate != Gate::EvidenceFloor => flag.to_owned(),
+            Some(Gate::EvidenceFloor | Gate::Baseline | Gate::WrongAnswer) => {
+                format!("{ALLOW} '{gate}:{id}:reason'")
+            }
+            _ if needs_a_reason(gate) => format!("{ALLOW} '{gate}:reason'"),
+            _ => format!("{ALLOW} {gate}"),
+        };
         if !self.may_bypass(gate) {
             return Some(format!(
                 "approval.human is on, so only a person at a terminal can go past this gate, with `{flag}`"
             ));
         }
-        let id = problem.criterion.unwrap_or(AcId(1));
-        let argument = match gate.built_in() {
-            _ if flag == ALLOW_GATE => format!(" '{gate}:reason'"),
-            Some(Gate::EvidenceFloor | Gate::Baseline | Gate::WrongAnswer) => format!(" '{id}:reason'"),
-            _ => String::new(),
-        };
         let below_the_floor =
-            || format!("; the evidence floor then needs `--evidence-floor-bypass '{id}:reason'`");
+            || format!("; the evidence floor then needs `--allow 'evidence-floor:{id}:reason'`");
         let consequence = match gate.built_in() {
             Some(Gate::BuildTestMustPass) if self.floor >= Evidence::Executed => below_the_floor(),
             Some(Gate::TestCoverage) if self.floor > Evidence::Unverified => below_the_floor(),
@@ -179,6 +191,6 @@ impl Policy {
             Some(Gate::AcVerdict) => "; the criterion is then recorded as failed".into(),
             _ => String::new(),
         };
-        Some(format!("`{flag}{argument}` goes past this gate, and the record will say so{consequence}"))
+        Some(format!("`{flag}` goes past this gate, and the record will say so{consequence}"))
     }
 }

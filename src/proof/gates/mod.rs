@@ -27,7 +27,7 @@ mod verdicts;
 mod wrong_answer;
 
 pub use boundary::{declared_files, redundant_files, undeclared_files};
-pub use bypass::Waivers;
+pub use bypass::{Waivers, needs_a_reason};
 pub use facts::*;
 pub use need::Need;
 pub use plan::soft_cap;

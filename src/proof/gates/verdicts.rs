@@ -32,7 +32,7 @@ impl UnfinishedTask {
         (first(|status| status == TaskStatus::Blocked).map(Self::Blocked))
             .or(first(|status| status == TaskStatus::NeedsContext).map(Self::NeedsContext))
             .or(first(|status| !status.is_done()).map(Self::Pending))
-            .or(tasks().next().is_none().then_some(Self::NoTask))
+            .or((tasks().next().is_none() && !plan.tasks.is_empty()).then_some(Self::NoTask))
     }
 
     pub fn state(self) -> &'static str {

@@ -16,12 +16,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
     for (criterion, links) in facts.passing()? {
         let Some(answer) = facts.proof.get()?.wrong_answers.get(&criterion.id) else { continue };
         let remedy = match answer.finding {
-            WrongAnswerFinding::Unnoticed => {
-                "make the test compare the result with the exact value that the criterion asks for"
-            }
-            WrongAnswerFinding::PassesOnSkeleton => {
-                "make the test check a case in which the new code makes a difference"
-            }
+            WrongAnswerFinding::Unnoticed | WrongAnswerFinding::PassesOnSkeleton => answer.remedy(),
             WrongAnswerFinding::NotChecked => {
                 unchecked.push(format!("{}: {}", criterion.id, answer.detail));
                 continue;

@@ -1,6 +1,6 @@
 //! Works out the outcome of one test in source from the results of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{
     AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, names, tree,
@@ -64,8 +64,13 @@ impl RunResults {
             self.suites.iter().chain(parents).filter(encloses).find(|suite| suite.outcome == outcome)
         };
         if let Some(failed) = with(ReportedStatus::Failed) {
-            let detail =
-                || self.subtests(failed).find(|row| row.outcome == ReportedStatus::Failed)?.detail.clone();
+            let detail = || {
+                self.subtests(&[failed])
+                    .into_iter()
+                    .find(|row| row.outcome == ReportedStatus::Failed)?
+                    .detail
+                    .clone()
+            };
             return TestOutcome::Failed(failed.detail.clone().or_else(detail));
         }
         if let Some(competitor) = own_results.competitor {
@@ -76,7 +81,7 @@ impl RunResults {
         }
         if let Some(passed) = with(ReportedStatus::Passed) {
             // A parent passes even when every one of its subtests skips.
-            let rows: Vec<_> = self.subtests(passed).collect();
+            let rows = self.subtests(&[passed]);
             if let Some(row) = rows.iter().find(|row| {
                 row.runner.subtest_failure_fails_parent() && row.outcome == ReportedStatus::Failed
             }) {
@@ -118,23 +123,32 @@ impl RunResults {
 
     /// Whether a result is this test's own, or one of its subtests'.
     pub fn accounts_for(&self, test: &TestCase, siblings: &[TestCase], result: &ReportedTest) -> bool {
+        self.results_of(test, siblings).contains(&result)
+    }
+
+    /// A test's own results, and then those of its subtests.
+    pub fn results_of<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a ReportedTest> {
         let own = self.own_results(test, siblings).own;
-        own.iter().any(|own| *own == result || self.subtests(own).any(|row| row == result))
+        let subtests = self.subtests(&own);
+        [own, subtests].concat()
     }
 
     /// The results for the rows of a table-driven test: its subtests if it has any, or else its own.
     pub fn rows<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> Vec<&'a ReportedTest> {
         let own = self.own_results(test, siblings).own;
-        let subtests: Vec<_> = own.iter().flat_map(|own| self.subtests(own)).collect();
+        let subtests = self.subtests(&own);
         if subtests.is_empty() { own } else { subtests }
     }
 
-    fn subtests<'a>(&'a self, parent: &'a ReportedTest) -> impl Iterator<Item = &'a ReportedTest> {
-        self.tests.iter().filter(move |result| {
-            (result.runner, &result.file) == (parent.runner, &parent.file)
-                && result.path.len() > parent.path.len()
-                && result.path.starts_with(&parent.path)
-        })
+    /// A table can have tens of thousands of rows, so the results are walked once for all the parents.
+    fn subtests(&self, parents: &[&ReportedTest]) -> Vec<&ReportedTest> {
+        let parents: HashSet<_> =
+            parents.iter().map(|parent| (parent.runner.name(), &parent.file, &parent.path[..])).collect();
+        let has_a_parent = |result: &&ReportedTest| {
+            (0..result.path.len())
+                .any(|depth| parents.contains(&(result.runner.name(), &result.file, &result.path[..depth])))
+        };
+        self.tests.iter().filter(has_a_parent).collect()
     }
 
     fn own_results<'a>(&'a self, test: &'a TestCase, siblings: &'a [TestCase]) -> OwnResults<'a> {

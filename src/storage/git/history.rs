@@ -108,6 +108,41 @@ impl Repo {
         Ok(self.git(["rev-list", &format!("--max-count={limit}"), &head.to_string()]).text()?.lines().count())
     }
 
+    /// Returns the branch that work is most likely merged into.
+    pub fn likely_integration_branch(&self) -> Result<String> {
+        if let Some(branch) = self.default_branch()? {
+            return Ok(branch);
+        }
+        for name in ["main", "master", "trunk", "develop"] {
+            if self
+                .read_ref(&format!("refs/heads/{name}"))?
+                .or(self.read_ref(&format!("refs/remotes/origin/{name}"))?)
+                .is_some()
+            {
+                return Ok(name.to_owned());
+            }
+        }
+        Ok(self.branch()?.unwrap_or_else(|| "main".into()))
+    }
+
+    /// Returns the message of each commit after `since` up to `until`, apart from merges.
+    pub fn messages(&self, since: Option<Oid>, until: Oid) -> Result<Vec<String>> {
+        let list = self.git([
+            "rev-list",
+            "--no-merges",
+            "--no-commit-header",
+            "--format=%B%x00",
+            &until.to_string(),
+        ]);
+        let listed = list.args(since.map(|since| format!("^{since}"))).args(["--"]).text()?;
+        Ok(listed
+            .split('\0')
+            .map(str::trim)
+            .filter(|message| !message.is_empty())
+            .map(str::to_owned)
+            .collect())
+    }
+
     /// The branch that `origin` calls its default.
     pub fn default_branch(&self) -> Result<Option<String>> {
         let target = self.git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;

@@ -3,6 +3,7 @@
 mod briefing;
 mod edits;
 mod stops;
+mod turn_proof;
 
 use std::path::PathBuf;
 
@@ -47,6 +48,9 @@ pub struct HookPayload {
     pub agent_id: Option<String>,
     /// Whether the agent is continuing because a stop hook blocked its last stop.
     pub stop_hook_active: bool,
+    /// Whether the hooks were installed with `--prove`.
+    #[serde(skip)]
+    pub proves_each_turn: bool,
 }
 
 /// The answer to an event, which can block the agent, warn it or give it context.
@@ -89,6 +93,9 @@ pub fn handle(cx: &Context, event: HookEvent, payload: HookPayload) -> Result<Ho
     // Hooks do nothing for a job's worker: it already has its instructions, and the job checks its edits.
     if crate::base::worker::owns_folder(&cx.dir) {
         return Ok(outcome);
+    }
+    if payload.proves_each_turn {
+        turn_proof::handle(cx, event, &payload, &mut outcome)?;
     }
     if matches!(event, HookEvent::PreToolEdit | HookEvent::PostToolEdit) {
         edits::handle(cx, event, &payload, &mut outcome)?;

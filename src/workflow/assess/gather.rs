@@ -174,11 +174,12 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             Subject::NoPlan | Subject::Open(..) => (None, change.sources()?),
         };
         let check = BaselineCheck {
-            slice: facts.slice()?,
+            slice: Some(facts.slice()?),
             work: own_work.as_ref().unwrap_or(change.work()?),
             config: change.config,
             sources,
             tries_wrong_answers: self.request.gates.judges(Gate::WrongAnswer, facts),
+            on_wrong_answers: &|_| {},
         };
         let passed_check = |id| facts.check(id).is_some_and(CommandRun::succeeded);
         let criteria = facts

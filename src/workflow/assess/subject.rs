@@ -108,7 +108,13 @@ impl<'a> Subject<'a> {
         let (declared, changed) = (gates::declared_files(plan)?, change.paths());
         let owns = |file: &str| declared.matches(file) || changed.contains(&file);
         let scheme = change.config.verification.coverage_scheme;
-        with(&LinkSearch { sources: change.sources()?, slice: slice.id, scheme, owns: &owns })
+        with(&LinkSearch {
+            sources: change.sources()?,
+            slice: slice.id,
+            planned: (slice, plan),
+            scheme,
+            owns: &owns,
+        })
     }
 }
 

@@ -2,12 +2,14 @@
 
 use super::report::CheckReport;
 use crate::base::report::{Text, Tone};
-use crate::model::record::{ReviewFlag, Verdict, cell, code, flag_item};
+use crate::model::record::{ReviewFlag, Verdict, WrongAnswerFinding, cell, code, flag_item};
 use crate::model::ruling::Problem;
 use crate::workflow::assess::settled::CriterionResult;
 
-pub fn markdown(report: &CheckReport, out: &mut Text) {
+/// `summary` follows the verdict, and `on_the_change` are further blocks about the change as a whole.
+pub fn markdown(report: &CheckReport, summary: Option<&str>, on_the_change: Vec<String>) -> String {
     let mut blocks = vec![format!("## git cadence: {}", report.verdict.with_count(report.flags.len()))];
+    blocks.extend(summary.map(cell));
     let bullets = |items: Vec<String>| {
         (!items.is_empty())
             .then(|| items.iter().map(|item| format!("- {}", cell(item))).collect::<Vec<_>>().join("\n"))
@@ -20,35 +22,25 @@ pub fn markdown(report: &CheckReport, out: &mut Text) {
         });
         blocks.collect::<Vec<_>>()
     };
-    for result in &report.results {
+    for result in report.in_reading_order() {
         blocks.push(format!("### {}", cell(&result.headline())));
-        if !result.per_ac.is_empty() {
-            let head = ["| Criterion | Recorded | Now | On the base | Proved by |", "|---|---|---|---|---|"]
-                .map(str::to_owned);
-            blocks.push(
-                head.into_iter()
-                    .chain(
-                        result
-                            .per_ac
-                            .iter()
-                            .map(|criterion| criterion_row(criterion, result.is_flagged(criterion.id))),
-                    )
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
-        }
         blocks.extend(problems(&result.problems));
         blocks.extend(flags(&result.flags));
-        blocks.extend(bullets(
-            result.remarks().into_iter().chain(result.tree_remark().map(str::to_owned)).collect(),
-        ));
+        // Of an earlier slice, only what the change affects is worth reading.
+        let shown =
+            result.per_ac.iter().filter(|each| !result.earlier || each.drift || result.is_flagged(each.id));
+        blocks
+            .extend(shown.flat_map(|criterion| criterion_blocks(criterion, result.is_flagged(criterion.id))));
+        let approval = result.approved_by.iter().map(|approver| format!("approved by {approver}"));
+        blocks.extend(bullets(approval.chain(result.remarks()).collect()));
     }
-    blocks.push("### The change as a whole".into());
+    blocks.extend((!report.results.is_empty()).then(|| "### The change as a whole".into()));
     blocks.extend(problems(&report.problems));
     blocks.extend(flags(report.own_flags()));
+    blocks.extend(on_the_change);
     blocks.extend(bullets(report.remarks().chain(report.notes().cloned()).collect()));
     blocks.pop_if(|last| last.starts_with("### The change"));
-    out.line(blocks.join("\n\n"));
+    blocks.join("\n\n")
 }
 
 fn flags(flags: &[ReviewFlag]) -> Option<String> {
@@ -57,29 +49,23 @@ fn flags(flags: &[ReviewFlag]) -> Option<String> {
     })
 }
 
-fn criterion_row(criterion: &CriterionResult, is_flagged: bool) -> String {
-    let evidence = criterion.recorded_evidence.map(|level| format!(", {level}")).unwrap_or_default();
-    let now = match criterion {
-        CriterionResult { drift: true, .. } => "**drifted**",
-        CriterionResult { indeterminate: true, .. } => "not checked",
-        CriterionResult { currently_covered: true, .. } if is_flagged => "**to review**",
-        CriterionResult { currently_covered: true, .. } => "holds",
-        _ => "no test",
-    };
-    let source = if criterion.baseline_run_again { "" } else { " (recorded)" };
-    let baseline = criterion
-        .baseline
-        .as_ref()
-        .map(|baseline| format!("{}{source}", baseline.finding))
-        .unwrap_or_default();
-    let tests: Vec<_> = criterion.proved_by.iter().map(|test| cell(test)).collect();
-    let verdict = Verdict::of(!criterion.recorded_pass, is_flagged).as_str().to_uppercase();
-    format!(
-        "| {} {} | {verdict}{evidence} | {now} | {baseline} | {} |",
-        criterion.id,
-        cell(&criterion.name),
-        tests.join("<br>")
-    )
+/// Returns what a reviewer needs of a criterion: its words, its tests' assertions, and what those did without the work.
+fn criterion_blocks(criterion: &CriterionResult, is_flagged: bool) -> Vec<String> {
+    let has_failed = criterion.drift || !criterion.recorded_pass;
+    let is_in_doubt = is_flagged || criterion.indeterminate || !criterion.currently_covered;
+    let heading =
+        format!("**{} {}: {}**", criterion.id, cell(&criterion.name), Verdict::of(has_failed, is_in_doubt));
+    let source = if criterion.baseline_run_again { "" } else { " (as recorded)" };
+    let on_base = criterion.baseline.iter().map(|baseline| format!("{baseline}{source}"));
+    let wrong_answer =
+        criterion.wrong_answer.iter().filter(|answer| answer.finding != WrongAnswerFinding::NotApplicable);
+    let facts =
+        criterion.proved_by.iter().cloned().chain(on_base).chain(wrong_answer.map(ToString::to_string));
+    let facts = Vec::from_iter(facts.map(|fact| format!("- {}", cell(&fact)))).join("\n");
+    let assertions = criterion.assertions.iter().take(3).map(|lines| code("", lines));
+    let blocks =
+        [heading.replace(" :", ":"), cell(&criterion.words)].into_iter().chain(assertions).chain([facts]);
+    blocks.filter(|block| !block.is_empty()).collect()
 }
 
 pub fn github(report: &CheckReport, out: &mut Text) {
@@ -98,7 +84,7 @@ pub fn github(report: &CheckReport, out: &mut Text) {
     };
     let below =
         |detail: &Option<String>| detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
-    let of_slices = report.results.iter().map(|result| {
+    let of_slices = report.in_reading_order().map(|result| {
         let headline = result.problems.is_empty().then(|| result.headline());
         (result.name(), &result.problems, &result.flags[..], result.remarks(), Vec::from_iter(headline))
     });

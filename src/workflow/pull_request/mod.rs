@@ -2,7 +2,7 @@
 //! the tests are found and run again, under the base branch's rules.
 
 mod base_config;
-mod markup;
+pub mod markup;
 mod model_review;
 mod process;
 mod report;
@@ -60,6 +60,8 @@ pub struct CheckOptions {
     pub allow_unsettled: bool,
     pub require_plan: bool,
     pub config_from: Option<ConfigSide>,
+    /// The test command, in the place of the config's.
+    pub test_command: Option<String>,
     pub format: CheckFormat,
     /// Whether the verdict `review` exits 1.
     pub is_strict: bool,
@@ -71,6 +73,18 @@ pub fn check(
     state: &LoopState,
     options: &CheckOptions,
 ) -> Result<CheckReport> {
+    let (mut report, _) = examine(cx, project, state, options)?;
+    report.expects_a_plan = true;
+    Ok(report.finish())
+}
+
+/// Returns a report that more can be added to, and the config that set the rules.
+pub fn examine(
+    cx: &Context,
+    project: &Project,
+    state: &LoopState,
+    options: &CheckOptions,
+) -> Result<(CheckReport, Config)> {
     let (named, whole_change) = (options.slice.clone(), options.slice.is_none());
     let tip = options.base.as_deref().map(|revision| derive_base::resolve(project, revision)).transpose()?;
     let fork =
@@ -81,7 +95,8 @@ pub fn check(
     let work = Work::since(snapshot, base)?;
 
     let mut report = CheckReport::new(options, project.prefix.clone());
-    let config = base_config::choose(project, tip, options.config_from, &mut report)?;
+    let mut config = base_config::choose(project, tip, options.config_from, &mut report)?;
+    config.verification.test_command = options.test_command.clone().or(config.verification.test_command);
     if whole_change {
         report.notices.extend(uncommitted_notice(&work, head)?);
         if fork == head
@@ -142,7 +157,7 @@ pub fn check(
         ));
     }
     base_config::explain_failures(&config, &project.config, &mut report)?;
-    Ok(report.finish())
+    Ok((report, config.clone()))
 }
 
 fn merge_base(project: &Project, tip: Oid, name: &str) -> Result<Oid> {
@@ -272,7 +287,7 @@ fn report_unplanned(paths: Vec<&str>, must_be_planned: bool, report: &mut CheckR
             "no settled slice covers the change to {}; --require-plan would fail on that",
             short_list(&paths)
         );
-        if let Some(code) = paths.iter().find(|path| ecosystem::is_source(path)) {
+        if let Some(code) = paths.iter().find(|path| ecosystem::is_code(path)) {
             report.flags.push(ReviewFlag::new(ReviewFlagKind::Unplanned, &message).at(code, None));
         }
         report.notices.push(message);

@@ -33,9 +33,12 @@ pub struct CheckReport {
     pub config_changes: Vec<String>,
     pub notices: Vec<String>,
     #[serde(skip)]
-    format: CheckFormat,
+    pub format: CheckFormat,
     #[serde(skip)]
     is_strict: bool,
+    /// Whether a change that concerns no slice is worth a remark.
+    #[serde(skip)]
+    pub(super) expects_a_plan: bool,
     /// The project's folder, since annotations name files from the repository's top.
     #[serde(skip)]
     pub prefix: String,
@@ -54,7 +57,7 @@ pub struct TestRun {
 }
 
 impl CheckReport {
-    pub(super) fn new(options: &CheckOptions, prefix: String) -> Self {
+    pub fn new(options: &CheckOptions, prefix: String) -> Self {
         let mode = if options.slice.is_none() { "changed" } else { "single" };
         Self {
             ok: true,
@@ -69,6 +72,7 @@ impl CheckReport {
             notices: Vec::new(),
             format: options.format,
             is_strict: options.is_strict,
+            expects_a_plan: false,
             prefix,
         }
     }
@@ -87,9 +91,41 @@ impl CheckReport {
         self.results.push(result);
     }
 
-    pub(super) fn finish(mut self) -> Self {
+    pub fn has_problems(&self) -> bool {
+        !self.problems.is_empty() || self.results.iter().any(|result| !result.problems.is_empty())
+    }
+
+    fn brings_a_slice(&self) -> bool {
+        self.results.iter().any(|result| !result.earlier && result.state == SliceState::Settled)
+    }
+
+    /// Whether the change brings slices, and has no code outside them.
+    pub fn has_proved_every_change(&self) -> bool {
+        self.brings_a_slice() && self.flags.iter().all(|flag| flag.kind != ReviewFlagKind::Unplanned)
+    }
+
+    /// Drops what is said only because a change has no plan, for a caller that proves it without one. Outside a pull
+    /// request, the notices on which rules apply and on what is not committed go too.
+    pub fn keep_what_concerns_slices(&mut self, is_a_pull_request: bool) {
+        if !self.brings_a_slice() {
+            self.flags.retain(|flag| flag.kind != ReviewFlagKind::Unplanned);
+        }
+        self.notices.retain(|notice| !notice.contains("--require-plan"));
+        if !is_a_pull_request {
+            self.notices.clear();
+        }
+    }
+
+    /// Returns the slices, with the change's own before the earlier ones that it touches.
+    pub(super) fn in_reading_order(&self) -> impl Iterator<Item = &SliceResult> {
+        [false, true]
+            .into_iter()
+            .flat_map(|earlier| self.results.iter().filter(move |result| result.earlier == earlier))
+    }
+
+    pub fn finish(mut self) -> Self {
         self.results.sort_by_key(SliceResult::name);
-        self.ok = self.problems.is_empty() && self.results.iter().all(|result| result.problems.is_empty());
+        self.ok = !self.has_problems();
         for result in self.results.iter_mut().filter(|result| result.problems.is_empty()) {
             let message = match result.state {
                 SliceState::Unsettled => "its plan is not settled, so nothing about it is proven",
@@ -125,7 +161,11 @@ impl CheckReport {
             let plans = count(self.imported.len(), "plan");
             format!("imported: {plans} that CADENCE 1.65 settled before this change, taken as history")
         });
-        let empty = (self.results.is_empty() && imported.is_none() && self.test_run.is_none()).then(|| {
+        let empty = (self.expects_a_plan
+            && self.results.is_empty()
+            && imported.is_none()
+            && self.test_run.is_none())
+        .then(|| {
             "nothing to verify: no plan, and no test of a settled slice, has changed, so no test was run"
                 .to_owned()
         });
@@ -153,14 +193,10 @@ impl TestRun {
     }
 }
 
-impl Report for CheckReport {
-    fn text(&self, out: &mut Text) {
-        match self.format {
-            CheckFormat::Markdown => return markup::markdown(self, out),
-            CheckFormat::Github => return markup::github(self, out),
-            CheckFormat::Text | CheckFormat::Json => {}
-        }
-        for result in &self.results {
+impl CheckReport {
+    /// Shows each slice, and then the problems, flags and notes of the change as a whole.
+    pub fn findings(&self, out: &mut Text) {
+        for result in self.in_reading_order() {
             out.toned(
                 Verdict::of(!result.problems.is_empty(), !result.flags.is_empty()).tone(),
                 result.headline(),
@@ -173,7 +209,7 @@ impl Report for CheckReport {
             }
             ruling_text::unpinned(out, result.per_ac.iter().filter_map(|each| each.wrong_answer.as_ref()));
             ruling_text::flags(out, &result.flags);
-            for remark in result.remarks().into_iter().chain(result.tree_remark().map(str::to_owned)) {
+            for remark in result.remarks() {
                 out.line(format!("  {}", remark.replace('\n', " ")));
             }
         }
@@ -185,6 +221,17 @@ impl Report for CheckReport {
         for notice in self.notes() {
             out.line(format!("note: {notice}"));
         }
+    }
+}
+
+impl Report for CheckReport {
+    fn text(&self, out: &mut Text) {
+        match self.format {
+            CheckFormat::Markdown => return out.line(markup::markdown(self, None, Vec::new())),
+            CheckFormat::Github => return markup::github(self, out),
+            CheckFormat::Text | CheckFormat::Json => {}
+        }
+        self.findings(out);
         out.toned(
             self.verdict.tone(),
             format!("The verdict is {}.", self.verdict.with_count(self.flags.len())),

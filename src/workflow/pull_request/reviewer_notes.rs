@@ -1,6 +1,7 @@
 //! What the check tells a reviewer about a slice, beyond whether its tests hold.
 
 use crate::base::error::Result;
+use crate::model::policy::Provider;
 use crate::model::record::{ReviewFlag, ReviewFlagKind as Kind, criterion_flags};
 use crate::workflow::assess::settled::{Recheck, SettledSlice, SliceResult};
 
@@ -42,6 +43,13 @@ pub fn add(recheck: &Recheck, target: &SettledSlice, result: &mut SliceResult) -
     }
     let Some(proof) = &target.record.proof else { return Ok(()) };
     result.bypasses.clone_from(&proof.bypasses);
+    result.approved_by = proof
+        .approval
+        .as_ref()
+        .map(|approval| format!("{} ({})", approval.approver.description(), approval.by));
+    let mut reviewers =
+        target.record.summary.assurance.iter().flat_map(|assurance| &assurance.verifier_rollup);
+    result.had_a_model_review = reviewers.any(|reviewer| reviewer.provider != Provider::Mock.as_str());
     result.for_review.extend(proof.traces.iter().filter(|trace| trace.is_note).map(ToString::to_string));
 
     let Some(work) = &proof.work else { return Ok(()) };

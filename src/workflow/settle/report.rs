@@ -9,9 +9,7 @@ use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, Tone, count};
 use crate::model::project::Project;
 use crate::model::record::summary::{AcResult, AssuranceLevel};
-use crate::model::record::{
-    Base, Bypass, CriterionProof, Record, ReviewFlag, ReviewFlagKind, TestResult, Verdict,
-};
+use crate::model::record::{Base, Bypass, CriterionProof, Record, ReviewFlag, TestResult, Verdict};
 use crate::model::review::ReviewRound;
 use crate::model::ruling::{Ruling, any_refuses};
 use crate::proof::gates::Facts;
@@ -175,12 +173,6 @@ impl Report for Settlement {
         );
         reviews::passes(out, &self.reviews);
         ruling_text::flags(out, &self.flags);
-        if self.flags.iter().any(|flag| flag.kind == ReviewFlagKind::WeakProof) {
-            out.toned(
-                Tone::Faint,
-                "  A weak proof shows that a test needs the new code, and not that its assertions can fail.",
-            );
-        }
         for note in self.traces.iter().filter(|trace| trace.is_note) {
             out.toned(Tone::Faint, format!("  noted for the reviewer: {note}"));
         }

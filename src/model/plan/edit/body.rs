@@ -13,17 +13,18 @@ use crate::model::plan::markdown::{self, MarkdownLine, SourceLine};
 use crate::model::plan::outline::{PlanItem, PlanOutline, SectionKind};
 use crate::model::plan::scaffold::{BLANK_CRITERION, BLANK_TASK};
 use crate::model::plan::syntax::{encode, escape_start, list};
-use crate::model::plan::{Criterion, Plan, PlanFindings, ProofKind, Task, read};
+use crate::model::plan::{Criterion, NamedTest, Plan, PlanFindings, ProofKind, Task, read};
 
 /// A criterion to add to a plan.
 #[derive(Clone, Debug)]
 pub struct NewCriterion {
     pub name: Option<String>,
-    pub given: String,
-    pub when: String,
+    pub given: Option<String>,
+    pub when: Option<String>,
     pub then: String,
     pub proof: ProofKind,
     pub check: Option<String>,
+    pub tests: Vec<NamedTest>,
 }
 
 /// A task to add to a plan.
@@ -55,20 +56,30 @@ pub fn add_criterion(text: &str, new: &NewCriterion) -> Result<(String, AcId)> {
     let (outline, mut plan) = (editor.outline(), read(text).plan);
     let slot = editor.slot(&outline.criteria, BLANK_CRITERION, |id| id.0);
     let check = new.check.as_deref().map(|check| editor.required("--check", check).map(|_| check.trim()));
+    let optional = |flag, text: &Option<String>| {
+        text.as_ref().map_or(Ok(String::new()), |text| editor.required(flag, text))
+    };
     let criterion = Criterion {
         id: slot.id,
         name: one_line(new.name.as_deref().unwrap_or_default()),
-        given: editor.required("--given", &new.given)?,
-        when: editor.required("--when", &new.when)?,
+        given: optional("--given", &new.given)?,
+        when: optional("--when", &new.when)?,
         then: editor.required("--then", &new.then)?,
         proof: new.proof,
         // White space means something to a shell, so a command is not folded.
         check: check.transpose()?.map(|check| check.replace("\r\n", "\n").replace('\r', "\n")),
+        tests: new.tests.clone(),
         line: 0,
     };
     let mut block = heading(criterion.id, &criterion.name);
-    block +=
-        &format!("Given {}\nWhen {}\nThen {}\n", encode(&new.given), encode(&new.when), encode(&new.then));
+    for (keyword, text) in
+        [("Given", new.given.as_ref()), ("When", new.when.as_ref()), ("Then", Some(&new.then))]
+    {
+        block.extend(text.map(|text| format!("{keyword} {}\n", encode(text))));
+    }
+    block.extend(
+        new.tests.iter().map(|test| field("test", &code(&encode(&format!("{}::{}", test.file, test.name))))),
+    );
     if !new.proof.is_default() {
         block += &field("proof", new.proof.as_str());
     }
@@ -139,7 +150,7 @@ fn backticks(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let (ticks, pad) = (backticks(text, 1), if text.contains('`') { " " } else { "" });
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }

@@ -5,7 +5,7 @@ mod bookkeeping;
 
 use std::ops::Range;
 
-pub use self::body::{NewCriterion, NewTask, add_criterion, add_task, set_objective};
+pub use self::body::{NewCriterion, NewTask, add_criterion, add_task, code, set_objective};
 pub use self::bookkeeping::{add_key, content, retire, stamp};
 
 /// A copy of a text in which ranges are replaced. The ranges must be given in order.

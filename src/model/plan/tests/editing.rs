@@ -7,7 +7,15 @@ const RECORD: &str = "0123456789abcdef0123456789abcdef01234567";
 fn criterion(text: &str) -> NewCriterion {
     let text = || text.to_owned();
     let proof = ProofKind::Preserves;
-    NewCriterion { name: Some(text()), given: text(), when: text(), then: text(), proof, check: Some(text()) }
+    NewCriterion {
+        name: Some(text()),
+        given: Some(text()),
+        when: Some(text()),
+        then: text(),
+        proof,
+        check: Some(text()),
+        tests: Vec::new(),
+    }
 }
 
 fn task(text: &str) -> NewTask {
@@ -35,9 +43,9 @@ fn a_scaffold_is_refused_only_for_its_placeholders() {
         assert_eq!(errors(&text).len(), text.lines().filter(|line| line.contains("[fill in:")).count());
         let filled = text.replace("[fill in: ", "`").replace(']', "`");
         let ParsedPlan { plan, findings } = read(&filled);
-        assert_eq!(findings.len(), usize::from(template.is_none()), "{findings:?}");
+        assert!(findings.is_empty(), "{findings:?}");
         assert_eq!(plan.title, "Retry <!-- ## now");
-        assert_eq!(plan.criteria.iter().any(|it| it.proof == ProofKind::Preserves), template.is_some());
+        assert_eq!(plan.criteria.len(), 1);
     }
 }
 

@@ -33,8 +33,7 @@ fn the_clean_plan_is_read() {
             "action": "reject values outside 0 to 100", "verify": "run the limit tests",
             "done": ["AC-1", "AC-2"], "depends": ["T1"]})
     );
-    assert_eq!(read(CLEAN).findings.len(), 1);
-    assert!(reports(CLEAN, PlanSeverity::Warning, 28, "STOP_CONDITION_MISSING: add `- stop:` to T1, T2"));
+    assert!(read(CLEAN).findings.is_empty());
 }
 
 #[test]
@@ -96,7 +95,7 @@ fn other_ways_to_type_it_give_the_same_plan() {
     for (from, tos) in ways {
         texts.extend(tos.iter().map(|to| (format!("{from:?} as {to:?}"), variant(from, to))));
     }
-    texts.retain(|(_, text)| json(text) != json(CLEAN) || read(text).findings.len() != 1);
+    texts.retain(|(_, text)| json(text) != json(CLEAN) || !read(text).findings.is_empty());
     let wrong: Vec<_> = texts.iter().map(|(name, text)| (name, read(text).findings)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -158,7 +157,6 @@ fn what_is_doubtful_is_a_warning() {
     let cases = [
         ("tier:", "teir:", 4, "did you mean `tier`"),
         ("## Objective", "## Objectve", 10, "did you mean `## Objective`"),
-        ("## Objective", "## Why", 1, "no objective"),
         (THEN, "", 16, "lacks Then"),
         (THEN, "Then x\nGiven y", 20, "second Given"),
         (THEN, "Then x\n- [ ] The docs say so", 20, "part of the Then above"),

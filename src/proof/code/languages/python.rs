@@ -17,7 +17,8 @@ impl CodeSyntax for PythonCode {
     }
 
     fn gives_a_value(&self, function: &FunctionNode) -> bool {
-        returned(function).iter().any(|value| value.kind() != "none")
+        // A constructor's value is the object that it fills in.
+        function.name() == Some("__init__") || returned(function).iter().any(|value| value.kind() != "none")
     }
 
     fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits) {
@@ -26,6 +27,15 @@ impl CodeSyntax for PythonCode {
         let indent =
             function.source[..start].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
         edits.insert(start, format!("@_cadence_alter(\"{}\")\n{indent}", how.word()));
+    }
+
+    /// The documentation stays, since its examples may be the tests.
+    fn restore(&self, function: &FunctionNode, old_body: &str, edits: &mut SourceEdits) {
+        let body = function.body;
+        let code = body
+            .named_children(&mut body.walk())
+            .find(|node| !node.is_extra() && !self.is_documentation(*node));
+        edits.replacements.push((code.unwrap_or(body).start_byte()..body.end_byte(), old_body.to_owned()));
     }
 
     fn add_support(&self, file: &ChangedSource, edits: &mut SourceEdits) {

@@ -3,6 +3,7 @@
 
 use tree_sitter::Node;
 
+use crate::base::pattern::pattern;
 use crate::proof::code::FunctionNode;
 use crate::proof::link;
 
@@ -32,7 +33,9 @@ impl<'t> RustValues<'t> {
                 written.child_by_field_name("type_arguments").map(types).unwrap_or_default(),
             ),
             "tuple_type" => ("(,)", types(written)),
-            "reference_type" if self.function.text(written).ends_with("str") => ("&str", Vec::new()),
+            "reference_type" if pattern!(r"^&('\w+ )?str$").is_match(self.function.text(written)) => {
+                ("&str", Vec::new())
+            }
             "reference_type" => ("&", Vec::new()),
             _ => (name(Some(written)), Vec::new()),
         }

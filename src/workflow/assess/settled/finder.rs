@@ -7,7 +7,7 @@ use super::{SettledSlice, SliceResult, SliceRole, SliceState, imported};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::base::report::short_list;
-use crate::model::plan::{self, Frontmatter, PlanStatus, PlanValidation};
+use crate::model::plan::{self, Criterion, Frontmatter, PlanStatus, PlanValidation};
 use crate::model::policy::CoverageScheme;
 use crate::model::record::{Record, resettle_hint};
 use crate::model::ruling::Problem;
@@ -164,7 +164,21 @@ impl<'a> SliceFinder<'a> {
     fn add_slices_in<'p>(&mut self, before: &Sources, paths: impl Iterator<Item = &'p str>) -> Result<()> {
         let project = self.work.snapshot.project;
         let (mut ids, mut with_bare_tokens) = (BTreeSet::new(), BTreeSet::new());
-        for path in paths.filter(|path| before.is_test_file(path)) {
+        let paths: BTreeSet<_> = paths.filter(|path| before.is_test_file(path)).collect();
+        // A test that a plan names has no token, so the plans are searched for its file.
+        if !paths.is_empty() {
+            let on_disk = project.slices()?.into_iter().map(|slice| Ok((project.plan_text(&slice)?, slice)));
+            let withdrawn = self.withdrawn.iter().map(|(slice, text)| Ok((text.clone(), slice.clone())));
+            for (text, slice) in on_disk.chain(withdrawn).collect::<Result<Vec<_>>>()? {
+                let names_one = |criterion: &Criterion| {
+                    criterion.tests.iter().any(|test| paths.contains(test.file.as_str()))
+                };
+                if text.contains("::") && plan::read(&text).plan.criteria.iter().any(names_one) {
+                    ids.insert(slice.id);
+                }
+            }
+        }
+        for path in paths {
             for (_, token) in link::tokens(&before.read(path)?.unwrap_or_default()) {
                 ids.extend(token.slice);
                 if token.slice.is_none() {

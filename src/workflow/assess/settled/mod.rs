@@ -140,8 +140,6 @@ fn links(search: &LinkSearch, scans: &[Arc<FileScan>], criteria: &[AcId]) -> Res
     let criteria = criteria.iter().copied();
     match search.scheme {
         CoverageScheme::Bare => search.find(criteria),
-        CoverageScheme::PhaseQualified => {
-            Ok(search.link(scans, search.sources.test_files().count(), criteria))
-        }
+        CoverageScheme::PhaseQualified => search.link(scans, search.sources.test_files().count(), criteria),
     }
 }

@@ -12,7 +12,7 @@ use crate::model::policy::{BaselineMode, CoverageMode, Gate};
 use crate::model::record::summary::AcResult;
 use crate::model::record::{ReviewFlag, ReviewFlagKind, TestResult, resettle_hint};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
-use crate::proof::coverage::{LinkedTest, Links};
+use crate::proof::coverage::{LinkedTest, Links, assertion_in};
 use crate::proof::gates::{Facts, GateSet};
 use crate::proof::run::CommandRun;
 use crate::proof::runners::TestOutcome;
@@ -318,6 +318,13 @@ fn describe(
     CriterionResult {
         id,
         name: criterion.name.clone(),
+        words: criterion.words(),
+        assertions: links
+            .into_iter()
+            .flat_map(Links::counting)
+            .map(|linked| assertion_in(linked.source()))
+            .filter(|lines| !lines.is_empty())
+            .collect(),
         recorded_pass: target.result(id).is_some_and(|result| result.pass),
         recorded_evidence: target.result(id).and_then(|result| result.evidence),
         currently_covered: !drifted

@@ -48,6 +48,10 @@ pub struct SliceResult {
     pub tested_tree_checked_out: Option<bool>,
     pub changed_since_settle: Vec<String>,
     pub reviews_stale: bool,
+    #[serde(skip)]
+    pub had_a_model_review: bool,
+    /// Who approved the plan, and how.
+    pub approved_by: Option<String>,
 }
 
 /// What the check found about one criterion.
@@ -56,6 +60,10 @@ pub struct SliceResult {
 pub struct CriterionResult {
     pub id: AcId,
     pub name: String,
+    /// What the criterion says, as one sentence.
+    pub words: String,
+    /// The lines in which its tests assert.
+    pub assertions: Vec<String>,
     pub recorded_pass: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_evidence: Option<Evidence>,
@@ -94,6 +102,8 @@ impl SliceResult {
             tested_tree_checked_out: None,
             changed_since_settle: Vec::new(),
             reviews_stale: false,
+            had_a_model_review: false,
+            approved_by: None,
         }
     }
 
@@ -141,7 +151,7 @@ impl SliceResult {
         let earlier = self.earlier.then(|| {
             "it settled earlier, and this change touches its tests, how they run, or its plan".to_owned()
         });
-        let stale = self.reviews_stale.then(|| {
+        let stale = (self.reviews_stale && self.had_a_model_review).then(|| {
             format!(
                 "changed since it settled, so its reviews are stale: {}",
                 short_list(&self.changed_since_settle)
@@ -153,17 +163,5 @@ impl SliceResult {
             .chain(notes.chain(&self.notices).cloned())
             .chain(stale)
             .collect()
-    }
-
-    pub fn tree_remark(&self) -> Option<&'static str> {
-        self.tested_tree_checked_out.map(|same| {
-            if same {
-                "the tested tree is the one checked out"
-            } else if self.changed_since_settle.is_empty() {
-                "the tested tree is not the one checked out, though the slice's own files are as it settled them"
-            } else {
-                "the tested tree is not the one checked out"
-            }
-        })
     }
 }

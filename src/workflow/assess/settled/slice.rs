@@ -161,7 +161,13 @@ impl SettledSlice {
         let owns = |file: &str| declared.matches(file) || self.changed(file) || is_added(file);
         let scheme =
             self.record.summary.coverage_scheme.unwrap_or(change.config.verification.coverage_scheme);
-        with(&LinkSearch { sources, slice: self.slice.id, scheme, owns: &owns })
+        with(&LinkSearch {
+            sources,
+            slice: self.slice.id,
+            planned: (&self.slice, &self.plan),
+            scheme,
+            owns: &owns,
+        })
     }
 
     /// Returns the criteria of a proposed slice that now rest on other tests than its record names.

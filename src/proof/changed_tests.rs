@@ -1,0 +1,210 @@
+//! Finds the tests that a change adds or edits, with no token to go by.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::proof::coverage::LinkedTest;
+use crate::proof::link::{self, FileScan};
+use crate::proof::runner_files;
+use crate::proof::sides::{Sides, is_data, split};
+use crate::proof::sources::Sources;
+
+/// The scans of a change's test files, with the change and without it.
+pub struct TestVersions {
+    pub before: Vec<Arc<FileScan>>,
+    pub after: Vec<Arc<FileScan>>,
+}
+
+/// What a change does to a test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TestChange {
+    /// The test is new, or has gained lines and lost none, as by a row in its table.
+    Added,
+    Edited,
+    /// The test is as it was, and may read a table, a data file or a snapshot that has changed.
+    MayRead,
+}
+
+/// One test that a change concerns.
+pub struct ChangedTest {
+    pub linked: LinkedTest,
+    pub change: TestChange,
+    /// The lines of its source that are new.
+    pub new_lines: String,
+}
+
+impl TestVersions {
+    pub fn of(sides: &Sides) -> Result<Self> {
+        let work = sides.work;
+        let scan = |sources: &Sources| -> Result<Vec<Arc<FileScan>>> {
+            let files = work.paths().filter(|path| sources.is_test_file(path) && !is_data(path));
+            sources.scanning(|scanner| {
+                files
+                    .filter_map(|file| scanner.scan_file(file).transpose())
+                    .map(|scan| scan.map(Arc::new))
+                    .collect()
+            })
+        };
+        let before = sides.sources.before(sides.config, work.snapshot.objects(), &work.changes)?;
+        Ok(Self { before: scan(&before)?, after: scan(sides.sources)? })
+    }
+}
+
+/// Returns each test with its source less its name and spacing, by which a renamed test is recognised.
+pub fn with_bodies(scans: &[Arc<FileScan>]) -> Vec<(LinkedTest, String)> {
+    let body = |linked: &LinkedTest| {
+        linked.source().replacen(&linked.test.title.to_string(), "", 1).split_whitespace().collect()
+    };
+    scans.iter().flat_map(tests_of).map(|linked| (linked.clone(), body(&linked))).collect()
+}
+
+fn tests_of(scan: &Arc<FileScan>) -> impl Iterator<Item = LinkedTest> {
+    scan.tests.iter().map(|test| LinkedTest::new(test.clone(), Some(Arc::clone(scan))))
+}
+
+/// Returns the lines of a file that are in no test, and are neither imports nor comments.
+pub fn outside_tests(scan: &FileScan) -> String {
+    let is_in_a_test =
+        |line: usize| scan.tests.iter().any(|test| (test.start_line..=test.end_line).contains(&line));
+    let is_import = |line: &str| pattern!(r"^\s*(import|from|use|//|#)|require\(").is_match(line);
+    let lines =
+        scan.source.lines().zip(1..).filter(|(line, number)| !is_in_a_test(*number) && !is_import(line));
+    Vec::from_iter(lines.map(|(line, _)| line)).join("\n")
+}
+
+pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
+    let TestVersions { before, after } = TestVersions::of(sides)?;
+    let old_tests = with_bodies(&before);
+    let old_bodies: HashSet<_> =
+        old_tests.iter().map(|(old, body)| (old.test.skipped.is_some(), body)).collect();
+    let mut found: Vec<ChangedTest> = Vec::new();
+    for (linked, body) in with_bodies(&after) {
+        let test = &linked.test;
+        let is_in_a_found_test = found.iter().any(|outer| {
+            outer.linked.test.file == test.file && outer.linked.test.bytes.contains(&test.bytes.start)
+        });
+        if is_in_a_found_test || old_bodies.contains(&(test.skipped.is_some(), &body)) {
+            continue;
+        }
+        let old = old_tests.iter().map(|(old, _)| old).find(|old| {
+            (&old.test.title, &old.test.file, &old.test.suites) == (&test.title, &test.file, &test.suites)
+        });
+        let old_source = old.map_or("", LinkedTest::source);
+        let change = if lines_not_in(old_source, linked.source()).is_empty() {
+            TestChange::Added
+        } else {
+            TestChange::Edited
+        };
+        // An older test that is switched off gets a flag of its own.
+        if test.skipped.is_none() || old.is_none() {
+            found.push(ChangedTest {
+                new_lines: lines_not_in(linked.source(), old_source).join("\n"),
+                linked,
+                change,
+            });
+        }
+    }
+
+    let mut readers = Vec::new();
+    for change in
+        sides.tests.iter().filter(|change| change.new.is_some() && !ecosystem::is_generated(&change.path))
+    {
+        match after.iter().find(|scan| scan.file == change.path && !scan.tests.is_empty()) {
+            Some(scan) => {
+                let old = before.iter().find(|old| old.file == scan.file).map(|old| outside_tests(old));
+                let has_changed_tests = found.iter().any(|each| each.linked.test.file == scan.file);
+                readers.extend(
+                    old.map(|old| readers_of_tables(scan, &old, has_changed_tests)).unwrap_or_default(),
+                );
+            }
+            None if runner_files::changes_settings(sides.work, change)? => {}
+            // A new helper is there for the new tests.
+            None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {}
+            None => readers.extend(readers_of_file(sides, &change.path, found.is_empty())?),
+        }
+    }
+    let place = |linked: &LinkedTest| (linked.test.file.clone(), linked.test.bytes.start);
+    let mut seen: BTreeSet<_> = found.iter().map(|each| place(&each.linked)).collect();
+    readers.retain(|linked| linked.test.counts() && seen.insert(place(linked)));
+    found.extend(readers.into_iter().map(|linked| ChangedTest {
+        linked,
+        change: TestChange::MayRead,
+        new_lines: String::new(),
+    }));
+    Ok(found)
+}
+
+/// Returns the lines of `text` that `other` lacks. A comma that a new last row brings is no difference.
+fn lines_not_in<'t>(text: &'t str, other: &str) -> Vec<&'t str> {
+    let known: HashSet<_> = other.lines().map(|line| line.trim().trim_end_matches(',')).collect();
+    text.lines()
+        .filter(|line| !line.trim().is_empty() && !known.contains(line.trim().trim_end_matches(',')))
+        .collect()
+}
+
+/// Returns the tests of a file that name something outside them which has changed, such as a table of cases.
+fn readers_of_tables(scan: &Arc<FileScan>, old_outside: &str, has_changed_tests: bool) -> Vec<LinkedTest> {
+    let outside = outside_tests(scan);
+    let changed: HashSet<_> = lines_not_in(&outside, old_outside).into_iter().collect();
+    let declares = pattern!(
+        r"^\s{0,4}(?:(?:export|pub|const|let|var|static|public|private|async|def|fn|func|function)\s+)*\$?(\w+)\s*(?:[=(:]|\S*\s*=)"
+    );
+    let (mut names, mut current) = (BTreeSet::new(), None);
+    for line in outside.lines() {
+        current =
+            declares.captures(line).and_then(|found| found.get(1)).map(|name| name.as_str()).or(current);
+        if changed.contains(line) {
+            names.extend(current);
+        }
+    }
+    // A data provider is named in the comment above its test, so the lines there count too.
+    let names_one = |linked: &LinkedTest| {
+        let above = scan.source[..linked.test.bytes.start]
+            .lines()
+            .rev()
+            .take(5)
+            .take_while(|line| line.trim().is_empty() || line.contains('*'));
+        above.chain([linked.source()]).flat_map(link::identifiers).any(|word| names.contains(word))
+    };
+    let named: Vec<_> = tests_of(scan).filter(names_one).collect();
+    if named.is_empty() && !changed.is_empty() && !has_changed_tests {
+        tests_of(scan).collect()
+    } else {
+        named
+    }
+}
+
+/// Returns the tests of the files that name a data file, a snapshot or a helper, or else its folder. With
+/// `or_else_all`, a file that nothing names may be read by any test.
+fn readers_of_file(sides: &Sides, path: &str, or_else_all: bool) -> Result<Vec<LinkedTest>> {
+    let (folder, name) = split(path);
+    let stem = name.split('.').next().unwrap_or(name);
+    let mut texts = Vec::new();
+    for file in sides.sources.test_files().filter(|file| *file != path && !is_data(file)) {
+        texts.push((file, sides.sources.read(file)?.unwrap_or_default()));
+    }
+    // A folder called `tests` says nothing about who reads a file in it.
+    let clues = [name, stem]
+        .into_iter()
+        .chain(folder.rsplit('/').filter(|part| !["test", "tests", "src"].contains(part)));
+    let mut readers = Vec::new();
+    for clue in clues.filter(|clue| clue.len() > 2) {
+        let is_a_reader =
+            |(file, text): &&(&String, String)| text.contains(clue) || name.starts_with(split(file).1);
+        readers = texts.iter().filter(is_a_reader).collect();
+        if !readers.is_empty() {
+            break;
+        }
+    }
+    if readers.is_empty() && or_else_all {
+        readers = texts.iter().collect();
+    }
+    let mut tests = Vec::new();
+    for (file, _) in readers {
+        tests.extend(sides.scan(file)?.map(Arc::new).iter().flat_map(tests_of));
+    }
+    Ok(tests)
+}

@@ -1,0 +1,426 @@
+//! Runs a change's own tests: with the change, without it, and against wrong answers.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use super::judge::{self, ChangeShape};
+use super::{ProofOutcome, ProofTarget, ProvedTest};
+use crate::base::error::{Error, Result};
+use crate::base::ids::AcId;
+use crate::base::process::ProcessEnd;
+use crate::base::redact::redact;
+use crate::base::report::{count, short_list};
+use crate::model::config::{Config, ExistingFailures};
+use crate::model::ecosystem;
+use crate::model::plan::{Criterion, ProofKind};
+use crate::model::policy::BaselineMode;
+use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAnswer, WrongAnswerFinding};
+use crate::model::ruling::Problem;
+use crate::proof::baseline::BaselineCheck;
+use crate::proof::changed_tests::{self, ChangedTest, TestChange};
+use crate::proof::code::ChangedSource;
+use crate::proof::coverage::{Links, assertion_in};
+use crate::proof::doctests::{self, Doctest, DoctestResult};
+use crate::proof::flags::{self, FlagSearch, existing_failures};
+use crate::proof::gates;
+use crate::proof::link::TestCase;
+use crate::proof::run::CommandRun;
+use crate::proof::runners::{self, ReportedStatus, TestOutcome};
+use crate::proof::scratch::ScratchCheckouts;
+use crate::proof::sides::Sides;
+use crate::workflow::Context;
+
+/// The runs for one change, and what they have shown so far.
+struct ChangeTrial<'a> {
+    cx: &'a Context<'a>,
+    sides: &'a Sides<'a>,
+    command: &'a str,
+    proof: ProofKind,
+    outcome: ProofOutcome,
+    /// The step that is being shown.
+    step: RefCell<Option<Box<dyn Any>>>,
+}
+
+pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool) -> Result<ProofOutcome> {
+    let (work, sources) = (&target.work, target.sources(config)?);
+    let sides = Sides::of(work, config, &sources, &BTreeSet::new(), &[])?;
+    let (mut tests, files) = (changed_tests::find(&sides)?, sides.changed_sources()?);
+    let command = config.verification.command().unwrap_or_default();
+    let doctests = doctests::find(&files, command);
+    let is_only_tests = |path: &str| files.iter().any(|file| file.path == path && !file.changes_the_product);
+    let code: Vec<_> = sides
+        .product
+        .iter()
+        .map(|change| change.path.as_str())
+        .filter(|path| ecosystem::is_code(path) && !is_only_tests(path))
+        .collect();
+    // The tests in these files cannot be told apart, so the whole command stands for them.
+    let mut has_unread_tests = false;
+    for change in sides.tests.iter().filter(|change| change.new.is_some() && ecosystem::is_code(&change.path))
+    {
+        has_unread_tests |=
+            tests.is_empty() && !sources.scanning(|scanner| scanner.understands(&change.path))?;
+    }
+    let runs_the_suite = has_unread_tests || preserves && tests.is_empty() && !code.is_empty();
+    if command.is_empty() && (runs_the_suite || !tests.is_empty()) {
+        return Err(Error::bad_input(
+            "the change has tests, and no command that runs them could be detected",
+        )
+        .hint("give it with `--test-command COMMAND`"));
+    }
+
+    let proof = if preserves { ProofKind::Preserves } else { ProofKind::Changes };
+    let mut trial = ChangeTrial {
+        cx,
+        sides: &sides,
+        command,
+        proof,
+        outcome: ProofOutcome::default(),
+        step: RefCell::default(),
+    };
+    let has_new_tests = tests.iter().any(|test| test.change == TestChange::Added) || has_unread_tests;
+    let has_product =
+        sides.product.iter().any(|change| !is_only_tests(&change.path)) || !sides.manifests.is_empty();
+    let suite = if runs_the_suite || !tests.is_empty() {
+        Some(trial.try_tests(&mut tests, has_product)?)
+    } else {
+        None
+    };
+    trial.try_doctests(&doctests, &files)?;
+
+    let (claim, links) = (
+        Criterion::unnamed(AcId(1), proof),
+        Links::to(
+            tests
+                .into_iter()
+                .filter(|test| test.change != TestChange::MayRead)
+                .map(|test| test.linked)
+                .collect(),
+        ),
+    );
+    let may_run = trial.outcome.problems.is_empty() && suite.is_some();
+    if may_run {
+        trial.show(4, "Looking for what a reviewer should know");
+    }
+    let claim = Criterion { then: target.messages.join("\n"), ..claim };
+    let search = FlagSearch {
+        work,
+        config,
+        sources: &sources,
+        claims: vec![(&claim, &links)],
+        suite: suite.as_ref(),
+        may_run,
+    };
+    let mut outcome = trial.outcome;
+    let mut found = search.find()?;
+    // The commits of a pull request are its author's, whoever runs this.
+    if !target.is_committed {
+        found.extend(flags::steps::others_commits(work)?);
+    }
+    judge::conclude(
+        &mut outcome,
+        &ChangeShape { code: &code, has_new_tests, preserves, is_empty: work.changes.is_empty() },
+        config,
+    );
+    outcome.flags.extend(found);
+    Ok(outcome)
+}
+
+impl ChangeTrial<'_> {
+    fn show(&self, number: u8, what: &str) {
+        self.step.take();
+        self.step.replace(Some(self.cx.console.step(&format!("[{number}/4] {what}"))));
+    }
+
+    fn checkouts(&self) -> Result<ScratchCheckouts<'_>> {
+        ScratchCheckouts::new(self.sides.work, &self.sides.config.verification, &[])
+    }
+
+    /// Returns the run with the change. `has_product` is whether the base differs from it in more than tests.
+    fn try_tests(&mut self, tests: &mut Vec<ChangedTest>, has_product: bool) -> Result<CommandRun> {
+        let Sides { work, config, sources, .. } = *self.sides;
+        let how_many =
+            |number| if number == 0 { "the test command".to_owned() } else { count(number, "test") };
+        self.show(1, &format!("Running {} with the change", how_many(tests.len())));
+        let (mut checkouts, started) =
+            (ScratchCheckouts::new(work, &config.verification, &[])?, Instant::now());
+        let (mut run, select) = self.run_with_the_change(&mut checkouts, tests)?;
+        let control_ms = started.elapsed().as_millis() as u64;
+        if run.failed() {
+            drop(checkouts);
+            existing_failures::mark(&mut run, work, config, sources)?;
+            checkouts = ScratchCheckouts::new(work, &config.verification, &[])?;
+        }
+        let by_exit_code = run.log.runners.is_empty() || tests.is_empty();
+        if by_exit_code {
+            self.outcome.problems.extend(run.failed().then(|| gates::suite_failure(&run)));
+        } else {
+            self.set_aside_those_that_do_not_pass(tests, &run);
+        }
+        if !self.outcome.problems.is_empty() {
+            self.outcome.may_change = true;
+            let lacking = checkouts.left_out();
+            self.outcome.notices.extend((!lacking.is_empty()).then(|| {
+                format!("the tests ran in a copy of the project that lacks {}", short_list(lacking))
+            }));
+            return Ok(run);
+        }
+
+        let whole_command =
+            Criterion { check: Some(self.command.to_owned()), ..Criterion::unnamed(AcId(1), self.proof) };
+        let criteria: Vec<_> =
+            (1..).take(tests.len()).map(|number| Criterion::unnamed(AcId(number), self.proof)).collect();
+        let subjects: Vec<_> = if by_exit_code {
+            vec![(&whole_command, None)]
+        } else {
+            criteria.iter().zip(tests.iter().map(|test| Some(&test.linked))).collect()
+        };
+        let mut found = Default::default();
+        if has_product && !subjects.is_empty() {
+            self.show(
+                2,
+                &format!(
+                    "Running {} without the change",
+                    how_many(if by_exit_code { 0 } else { tests.len() })
+                ),
+            );
+            let on_wrong_answers = |functions| {
+                self.show(3, &format!("Trying wrong answers from {}", count(functions, "changed function")))
+            };
+            let tries_wrong_answers = config.wrong_answers() != BaselineMode::Off;
+            let check = BaselineCheck {
+                slice: None,
+                work,
+                config,
+                sources,
+                tries_wrong_answers,
+                on_wrong_answers: &on_wrong_answers,
+            };
+            found = check.run_passing(&mut checkouts, &subjects, select, control_ms)?;
+        }
+        for (index, (criterion, linked)) in subjects.into_iter().enumerate() {
+            let (finding, detail) = match found.baselines.remove(&criterion.id) {
+                Some(baseline) => (baseline.finding, baseline.detail),
+                None => (BaselineFinding::PassesOnBase, "it passes, and only tests have changed".to_owned()),
+            };
+            let mut wrong_answer = found.wrong_answers.remove(&criterion.id);
+            let Some(linked) = linked else {
+                let detail = detail.replace(&format!("the check `{}`", self.command), "it");
+                let is_proof = matches!(finding, BaselineFinding::Proven | BaselineFinding::ProvenWeakly);
+                let wrong_answer = is_proof.then(|| {
+                    WrongAnswer::new(
+                        WrongAnswerFinding::NotChecked,
+                        "only the test command's exit code is known",
+                    )
+                });
+                let name = self.command.to_owned();
+                self.outcome.proof.tests.push(ProvedTest {
+                    name,
+                    file: String::new(),
+                    line: None,
+                    finding,
+                    detail,
+                    wrong_answer,
+                    assertion: String::new(),
+                    can_be_linked: false,
+                });
+                continue;
+            };
+            let is_as_before = matches!(finding, BaselineFinding::PassesOnBase | BaselineFinding::Preserved);
+            if !linked.test.asserts && !is_as_before && wrong_answer.is_none() {
+                wrong_answer = Some(WrongAnswer::new(
+                    WrongAnswerFinding::Unnoticed,
+                    format!("{} has no assertion", linked.test),
+                ));
+            }
+            if tests[index].change != TestChange::MayRead || !is_as_before {
+                let detail = detail.replace(&redact(&linked.test.to_string()), "it");
+                self.outcome
+                    .proof
+                    .tests
+                    .push(ProvedTest { wrong_answer, ..proved(&tests[index], finding, detail) });
+            }
+        }
+        Ok(run)
+    }
+
+    /// Runs the tests alone, and sets each one's outcome. It also says whether they can be run alone again.
+    fn run_with_the_change(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        tests: &mut [ChangedTest],
+    ) -> Result<(CommandRun, bool)> {
+        let work = self.sides.work;
+        let checkout = checkouts
+            .open(work.snapshot.whole, work.snapshot.project.repo.read_ref("HEAD")?)?
+            .map_err(|setup| {
+                Error::bad_input(format!("verification.setupCommand {}:\n{}", setup.log.ending, setup.tail()))
+            })?;
+        let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
+        let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
+        let cannot_start = matches!(run.log.ending, ProcessEnd::Exited(126 | 127))
+            || runners::is_runner_missing(&run.results.readable);
+        if cannot_start && run.results.tests.is_empty() && !run.exited_zero() {
+            return Err(Error::bad_input(format!("the test command `{}` cannot run here:\n{}", self.command, run.tail()))
+                .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`"));
+        }
+        let outcomes =
+            |run: &CommandRun| Vec::from_iter(tests.iter().map(|test| test.linked.outcome_in(&run.results)));
+        let own = |run: &CommandRun| {
+            Vec::from_iter(
+                outcomes(run).into_iter().zip(&*tests).filter(|(_, test)| test.change != TestChange::MayRead),
+            )
+        };
+        // A test may lean on the ones before it in its file, and a runner may not find one by its name.
+        let mut select = true;
+        let has_failed = own(&run).iter().any(|(outcome, _)| matches!(outcome, TestOutcome::Failed(_)));
+        if has_failed || own(&run).iter().any(|(outcome, _)| matches!(outcome, TestOutcome::NotRun(_))) {
+            let files: Vec<_> =
+                tests.iter().flat_map(|test| test.linked.with_siblings()).map(|linked| linked.test).collect();
+            let again = checkout.run(self.command, has_failed.then_some(&files))?;
+            let passes =
+                |run| outcomes(run).into_iter().filter(|outcome| *outcome == TestOutcome::Passed).count();
+            if passes(&again) > passes(&run) {
+                (run, select) = (again, false);
+            }
+        }
+        for test in tests {
+            test.linked.outcome = test.linked.outcome_in(&run.results);
+        }
+        Ok((run, select))
+    }
+
+    /// Takes the tests that did not pass with the change out of `tests`, and says what follows from each.
+    fn set_aside_those_that_do_not_pass(&mut self, tests: &mut Vec<ChangedTest>, run: &CommandRun) {
+        let lets_old_failures_through =
+            self.sides.config.verification.existing_failures == ExistingFailures::Flag;
+        for test in tests.extract_if(.., |test| test.linked.outcome != TestOutcome::Passed) {
+            let (linked, is_new) = (&test.linked, test.change == TestChange::Added);
+            let failed_before = !run.existing_failures.is_empty()
+                && linked.results_in(&run.results).into_iter().all(|result| {
+                    result.outcome != ReportedStatus::Failed
+                        || run.existing_failures.contains(&result.full_name())
+                })
+                && matches!(linked.outcome, TestOutcome::Failed(_));
+            let (what, remedy) = match &linked.outcome {
+                TestOutcome::Failed(why) => (
+                    format!("fails{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
+                    "make it pass",
+                ),
+                _ if test.change == TestChange::MayRead => continue,
+                TestOutcome::Broken(why) => (
+                    format!("does not build or import ({why})"),
+                    "make it pass; if it needs a build first, put that into `--test-command`",
+                ),
+                TestOutcome::Skipped(why) => (
+                    format!("is skipped{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
+                    "let it run",
+                ),
+                TestOutcome::NotRun(what) => (
+                    what.clone(),
+                    "have the test command run it, or give one that does with `--test-command`",
+                ),
+                TestOutcome::Passed | TestOutcome::Unknown => continue,
+            };
+            let message = format!("{} {what}", linked.test);
+            let flag = |kind, message| ReviewFlag::new(kind, message).at(&linked.test.file, linked.line());
+            if failed_before && lets_old_failures_through {
+                self.outcome.flags.extend((!run.is_excused).then(|| {
+                    flag(
+                        ReviewFlagKind::ExistingFailure,
+                        format!("{message}, and did so without the change too"),
+                    )
+                }));
+            } else if !is_new && matches!(linked.outcome, TestOutcome::Skipped(_)) {
+                self.outcome.flags.push(flag(ReviewFlagKind::NotChecked, message));
+            } else {
+                let is_first = self.outcome.problems.is_empty() && run.failed();
+                let problem = Problem::new(message, remedy).at(&linked.test.file, linked.line());
+                self.outcome.problems.push(if is_first { problem.showing(run.tail()) } else { problem });
+            }
+            self.outcome.proof.tests.push(proved(
+                &test,
+                BaselineFinding::NotChecked,
+                format!("with the change, it {what}"),
+            ));
+        }
+    }
+
+    fn try_doctests(&mut self, doctests: &[Doctest], files: &[ChangedSource]) -> Result<()> {
+        if doctests.is_empty() || !self.outcome.problems.is_empty() {
+            return Ok(());
+        }
+        self.show(3, &format!("Trying {}", count(doctests.len(), "doctest")));
+        let results = doctests::run(doctests, files, self.sides.work, &mut self.checkouts()?)?;
+        for (doctest, result) in doctests.iter().zip(results) {
+            let name = format!(
+                "the example for {}",
+                if doctest.item.is_empty() { "the module" } else { &doctest.item }
+            );
+            let (finding, detail, wrong_answer) = match result {
+                DoctestResult::Failed(run) => {
+                    let problem = Problem::new(
+                        format!("{name} ({}:{}) fails", doctest.file, doctest.line),
+                        "make it pass",
+                    );
+                    self.outcome
+                        .problems
+                        .push(problem.at(&doctest.file, Some(doctest.line)).showing(run.tail()));
+                    self.outcome.may_change = true;
+                    (BaselineFinding::NotChecked, "with the change, it fails", None)
+                }
+                DoctestResult::NotRun => continue,
+                DoctestResult::PassesWithoutTheChange => {
+                    (BaselineFinding::PassesOnBase, "without the work, it passes", None)
+                }
+                DoctestResult::NeedsTheChange(notices) => {
+                    let answer = if notices {
+                        WrongAnswer::new(
+                            WrongAnswerFinding::Noticed,
+                            "it fails when the changed functions answer wrongly",
+                        )
+                    } else {
+                        WrongAnswer::new(
+                            WrongAnswerFinding::CrashOnly,
+                            format!("{name} passes on wrong answers"),
+                        )
+                    };
+                    (
+                        BaselineFinding::Proven,
+                        "with the old bodies back and the new functions empty, it fails",
+                        Some(answer),
+                    )
+                }
+            };
+            let (file, line, assertion) =
+                (doctest.file.clone(), Some(doctest.line), redact(&doctest.new_lines));
+            self.outcome.proof.tests.push(ProvedTest {
+                name,
+                file,
+                line,
+                finding,
+                detail: detail.into(),
+                wrong_answer,
+                assertion,
+                can_be_linked: false,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn proved(test: &ChangedTest, finding: BaselineFinding, detail: String) -> ProvedTest {
+    let (linked, is_whole) = (&test.linked, test.new_lines.is_empty());
+    ProvedTest {
+        name: linked.test.name(),
+        file: linked.test.file.clone(),
+        line: linked.line(),
+        finding,
+        detail: redact(&detail),
+        wrong_answer: None,
+        assertion: assertion_in(if is_whole { linked.source() } else { &test.new_lines }),
+        can_be_linked: true,
+    }
+}

@@ -1,0 +1,258 @@
+//! `prove`, on projects that nobody has set up, and on ones with slices.
+
+use serde_json::json;
+
+use crate::service::*;
+use crate::support::*;
+
+const BEFORE: &str = "pub fn off(percent: i32) -> i32 {\n    100 - percent\n}\n";
+const AFTER: &str = "pub fn off(percent: i32) -> i32 {\n    (100 - percent).max(0)\n}\n";
+const CAPS: &str = "#[test]\nfn caps() {\n    assert_eq!(shop::off(150), 0);\n}\n";
+const HALVES: &str = "#[test]\nfn halves() {\n    assert_eq!(shop::off(50), 50);\n}\n";
+
+/// A project that has never met git cadence, on `main`.
+fn bare(files: &[(&str, &str)]) -> Sandbox {
+    let repo = Sandbox::new();
+    for (path, text) in files {
+        repo.write(path, text);
+    }
+    repo.commit("Start");
+    repo
+}
+
+fn rust() -> Sandbox {
+    let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    bare(&[("Cargo.toml", manifest), ("src/lib.rs", BEFORE)])
+}
+
+#[test]
+fn a_fix_is_proven_with_no_set_up_and_leaves_nothing_behind() {
+    let repo = rust();
+    repo.ok("prove").says("pass: There is nothing to prove");
+    repo.write("src/lib.rs", &format!("{AFTER}pub fn tax() -> i32 {{ 10 }}\n"))
+        .write("tests/shop.rs", &[CAPS, HALVES].concat());
+    let state = || repo.sh("git status --porcelain --ignored; git for-each-ref; git count-objects").stdout;
+    let before = state();
+    let first =
+        repo.ok("prove").says("pass: The change is proven by 1 test.").says("`cargo test`, as detected");
+    first.says("[2/4] Running 2 tests without the change").says("pins the answer of `tax` (src/lib.rs:4)");
+    assert_eq!(state(), before);
+
+    let again = repo.ok("prove --json").omits("[1/4]").json();
+    assert_eq!(
+        (&again["verdict"], &again["cached"], &again["flags"]),
+        (&json!("pass"), &json!(true), &json!([]))
+    );
+    assert_eq!(each(&again["tests"], "finding"), ["proven", "passes-on-base"]);
+    assert_eq!(
+        (&again["tests"][0]["name"], &again["tests"][0]["file"]),
+        (&json!("caps"), &json!("tests/shop.rs"))
+    );
+    assert_eq!(again["base"]["commit"], repo.git("rev-parse HEAD"));
+    repo.replace("tests/shop.rs", "(150), 0", "(150), 1")
+        .exits(1, "prove")
+        .says("`caps` (tests/shop.rs:1) fails");
+}
+
+#[test]
+fn code_is_a_review_without_a_test_and_a_failure_with_one_that_proves_nothing() {
+    let repo = rust();
+    repo.write("tests/shop.rs", HALVES).ok("prove").says("the change has no code, and its tests pass");
+    repo.write("src/lib.rs", AFTER).exits(1, "prove").says("passes without it too").says("src/lib.rs");
+    assert_eq!(each(&repo.json("prove --preserves")["flags"], "kind"), ["preserves"]);
+    repo.write("tests/shop.rs", CAPS).exits(1, "prove --preserves").says("changes behaviour");
+    repo.write("tests/shop.rs", &format!("#[ignore]\n{CAPS}")).exits(1, "prove").says("is skipped");
+    repo.sh("rm tests/shop.rs");
+    assert_eq!(each(&repo.json("prove")["flags"], "kind"), ["untested"]);
+    repo.exits(1, "prove --strict").says("review (1 flag)");
+}
+
+#[test]
+fn a_commit_or_a_range_is_proven_whatever_is_checked_out() {
+    let repo = rust();
+    repo.git("switch --quiet --create work");
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", CAPS).commit("Cap");
+    repo.replace("src/lib.rs", "percent", "share")
+        .write("tests/half.rs", HALVES)
+        .commit("refactor(shop): rename");
+    repo.ok("prove").says("proven by 1 test").says("the merge base with main");
+    repo.git("switch --quiet main");
+    repo.ok("prove work~1").says("proven by 1 test").says("the commit's parent");
+    repo.ok("prove work").says("called a refactor");
+    repo.ok("prove main..work").says("proven by 1 test");
+    repo.exits(2, "prove nowhere").says("`nowhere` is no commit");
+    repo.exits(2, "prove work~1 --test-command no-such-runner").says("cannot run here");
+}
+
+#[test]
+fn the_branch_below_in_a_stack_is_the_base() {
+    let repo = rust();
+    repo.git("switch --quiet --create lower");
+    repo.write("src/lib.rs", AFTER).commit("Cap").git("switch --quiet --create upper");
+    repo.write("src/lib.rs", &format!("{AFTER}pub fn tax() {{}}\n")).write("tests/shop.rs", CAPS);
+    repo.exits(1, "prove").says("the merge base with lower");
+    repo.commit("Claim it").exits(1, "prove").says("the merge base with lower");
+    repo.ok("prove --base main");
+}
+
+#[test]
+fn a_new_row_of_a_table_or_of_a_data_file_is_a_test_and_so_is_a_doctest() {
+    let tests = "const ROWS: &[(i32, i32)] = &[\n    (50, 50),\n];\n
+#[test]\nfn rows() { for (percent, left) in ROWS { assert_eq!(shop::off(*percent), *left); } }
+#[test]\nfn free() { assert_eq!(shop::off(100), 0); }\n";
+    let reader = "#[test]\nfn filed() { for line in include_str!(\"free.txt\").lines() { assert_eq!(shop::off(line.parse().unwrap()), 0); } }\n";
+    let repo = rust();
+    repo.write("tests/rows.rs", tests)
+        .write("tests/filed.rs", reader)
+        .write("tests/free.txt", "100\n")
+        .commit("Test");
+    repo.write("src/lib.rs", AFTER).replace("tests/rows.rs", "(50, 50),", "(50, 50),\n    (150, 0),");
+    assert_eq!(each(&repo.json("prove")["tests"], "name"), ["rows"]);
+    repo.write("tests/rows.rs", tests).write("tests/free.txt", "100\n150\n");
+    assert_eq!(each(&repo.json("prove")["tests"], "name"), ["filed"]);
+    repo.write("tests/free.txt", "100\n")
+        .write("src/lib.rs", &format!("/// ```\n/// assert_eq!(shop::off(150), 0);\n/// ```\n{AFTER}"));
+    repo.ok("prove --strict").says("the example for off (src/lib.rs:2)");
+    repo.replace("src/lib.rs", "150), 0", "150), 1")
+        .exits(1, "prove")
+        .says("the example for off (src/lib.rs:2) fails");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_python_doctest_and_an_inherited_test_are_found() {
+    let before = "def off(percent):\n    \"\"\"Takes off.\"\"\"\n    return 100 - percent\n";
+    let mixin = "import shop\nclass Cases:\n    def test_half(self):\n        assert shop.off(50) == 50\n";
+    let child = "from test_cases import Cases\nclass TestShop(Cases):\n    pass\n";
+    let repo = bare(&[
+        ("shop.py", before),
+        ("test_cases.py", mixin),
+        ("test_shop.py", child),
+        ("test_slow.py", "raise SystemExit(3)\n"),
+    ]);
+    repo.replace("shop.py", "100 - percent", "max(0, 100 - percent)");
+    repo.replace("shop.py", "off.\"", "off.\n\n    >>> off(150)\n    0\n    \"")
+        .ok("prove --strict")
+        .says("the example for off");
+    repo.write(
+        "test_cases.py",
+        &format!("{mixin}    def test_cap(self):\n        assert shop.off(150) == 0\n"),
+    );
+    repo.ok("prove --strict").says("proven by 2 tests");
+}
+
+#[test]
+fn a_runner_that_gives_only_an_exit_code_is_never_a_pass() {
+    let repo = bare(&[("price.sh", "echo 1\n"), ("test.sh", "true\n")]);
+    repo.write("price.sh", "echo 2\n").write("tests/price.sh", "test $(sh price.sh) = 2\n");
+    repo.exits(2, "prove").says("--test-command");
+    repo.ok("prove --test-command 'sh tests/price.sh'")
+        .says("review")
+        .says("only the test command's exit code");
+    repo.write("tests/price.sh", "true\n").exits(1, "prove --test-command 'sh tests/price.sh'");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_git_directory_that_cannot_be_written_to_is_no_obstacle() {
+    let repo = rust();
+    // A file in the place of the folder stops root too.
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", CAPS).sh("touch .git/cadence; chmod -R a-w .git");
+    repo.ok("prove").says("proven by 1 test");
+    repo.sh("chmod -R u+w .git");
+}
+
+#[test]
+fn an_open_slice_is_previewed_and_a_settled_one_is_checked_again() {
+    let shop = Sandbox::shop();
+    shop.approved().write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
+    shop.exits(1, "prove").says("would be refused").says("T1 has no outcome").says("proven        test_cap");
+    shop.ok("done T1");
+    shop.ok("prove").says("pass: A settle of 01-cap/01-01 would pass");
+    shop.exits(1, "summary render 01-cap 01").says("has no record");
+
+    shop.ok("settle");
+    let summary = shop.dir.with_file_name("summary.md");
+    let in_ci = shop.commit("Cap").env("GITHUB_STEP_SUMMARY", summary.to_str().unwrap());
+    in_ci.ok("prove --base main --format github").says("::notice title=01-cap/01-01::01-cap/01-01: no drift");
+    let report = shop.read("../summary.md");
+    for part in [
+        "## git cadence: pass\n",
+        "Given a price, when 150% is taken off, then it is 0",
+        "assert_is",
+        "without the work",
+        "approved by",
+    ] {
+        assert!(report.contains(part), "{part} in {report}");
+    }
+    assert!(!report.contains("tested tree"));
+
+    shop.git("branch --force main");
+    shop.sh("git rm --quiet tests/cap.sh");
+    shop.exits(1, "prove").says("fail: The change does not hold to its settled slices").says("draft retire");
+}
+
+#[test]
+fn a_model_is_asked_about_the_claim() {
+    let service = Service::start();
+    let shop = service.reviewing(&Sandbox::shop());
+    shop.write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST).commit("No price is negative");
+    service.will([says(verdict(true)), says(verdict(false))]);
+    shop.ok("prove --review").says("does what it says");
+    shop.exits(1, "prove --review --claim 'Prices are rounded'").says("fails it");
+    let asked: Vec<_> = service.requests().iter().map(|request| request.message().to_owned()).collect();
+    assert!(
+        asked[0].contains("No price is negative")
+            && asked[0].contains("+discounted()")
+            && asked[1].contains("are rounded")
+    );
+    Sandbox::shop().exits(2, "prove --review").says("needs a model");
+}
+
+#[test]
+fn the_stop_hook_sends_an_agent_back_once_if_its_turn_is_not_proven() {
+    let repo = rust();
+    repo.ok("host install claude --prove");
+    assert!(
+        repo.read(".claude/settings.json").contains("host hook claude --prove")
+            && !repo.has(".cadence")
+            && !repo.has("CLAUDE.md")
+    );
+    let event = |name: &str, was_sent_back: bool| {
+        let payload = json!({"hook_event_name": name, "stop_hook_active": was_sent_back, "prompt": "go"});
+        repo.fed("host hook claude --prove", &payload.to_string())
+    };
+    event("UserPromptSubmit", false).exits(0);
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", HALVES);
+    event("Stop", false).exits(2).says("add a test that fails without the change");
+    repo.write("README.md", "Shop\n");
+    event("Stop", true).exits(0).says("the verdict is fail");
+    // A turn that changes nothing is not answerable for the one before it.
+    event("UserPromptSubmit", false).exits(0);
+    event("Stop", false).exits(0).omits("verdict");
+    repo.write("tests/shop.rs", CAPS);
+    event("Stop", false).exits(0).omits("verdict");
+    repo.ok("host uninstall claude");
+    assert!(!repo.has(".claude/settings.json"));
+}
+
+#[test]
+fn the_action_proves_a_pull_request_and_writes_its_summary() {
+    let action = include_str!("../../hooks/action/action.yml");
+    let step = action.split("    - name: ").find(|step| step.starts_with("Prove the change")).unwrap();
+    assert!(!step.split("\n\n").next().unwrap().contains("token"));
+    let script = step.split_once("run: |\n").unwrap().1;
+    let repo = rust();
+    repo.git("switch --quiet --create work");
+    repo.write("src/lib.rs", AFTER).commit("Cap");
+    let temporary = repo.dir.parent().unwrap().to_str().unwrap();
+    let job = repo
+        .env("RUNNER_TEMP", temporary)
+        .env("GITHUB_STEP_SUMMARY", &format!("{temporary}/summary"))
+        .env("BASE", "main");
+    repo.write("../step.sh", script);
+    job.run("bash", "-e ../step.sh").exits(0).says("::warning file=src/lib.rs");
+    job.env("STRICT", "true").run("bash", "-e ../step.sh").exits(1);
+    assert!(repo.read("../summary").starts_with("## git cadence: review (1 flag)"));
+    assert!(repo.read("../git-cadence-report.md").contains("no new or changed test"));
+}
