@@ -57,6 +57,15 @@ cargo_with() {
     "$real" "$@"
 }
 
+# Cargo cannot be asked for doctests together with other targets, so the wanted ones get a run of their own.
+doctests=0
+if [ -f "$home/only/cargo-doctests" ] && [ $kind:$targets = cargo:default ]; then
+    case " $* " in *" -- "*) names= ;; *) names=-- ;; esac
+    cargo_with --doc "$@" $names $(cat "$home/only/cargo-doctests")
+    doctests=$?
+    [ -f "$home/only/cargo-tests" ] || { echo $doctests >"$run/status" && exit $doctests; }
+fi
+
 narrow=
 if [ -f "$home/only/cargo-targets" ] && [ $targets != chosen ]; then
     narrow=$(cat "$home/only/cargo-targets")
@@ -69,5 +78,6 @@ case $* in *fail-fast* | *--max-fail*) ;; *) narrow="$narrow --no-fail-fast" ;; 
 
 cargo_with "$narrow" "$@"
 status=$?
+[ $status != 0 ] || status=$doctests
 echo $status >"$run/status"
 exit $status

@@ -7,9 +7,10 @@ use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{self, FileScan};
+use crate::proof::link::FileScan;
+use crate::proof::readers::{self, tests_of};
 use crate::proof::runner_files;
-use crate::proof::sides::{Sides, is_data, split};
+use crate::proof::sides::{Sides, is_data};
 use crate::proof::sources::Sources;
 
 /// The scans of a change's test files, with the change and without it.
@@ -26,6 +27,15 @@ pub enum TestChange {
     Edited,
     /// The test is as it was, and may read a table, a data file or a snapshot that has changed.
     MayRead,
+    /// The test is a new or edited example in the documentation, which the project may never run.
+    Doctest,
+}
+
+impl TestChange {
+    /// Whether the change may rightly have a test of this kind that does not run.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::MayRead | Self::Doctest)
+    }
 }
 
 /// One test that a change concerns.
@@ -59,10 +69,6 @@ pub fn with_bodies(scans: &[Arc<FileScan>]) -> Vec<(LinkedTest, String)> {
         linked.source().replacen(&linked.test.title.to_string(), "", 1).split_whitespace().collect()
     };
     scans.iter().flat_map(tests_of).map(|linked| (linked.clone(), body(&linked))).collect()
-}
-
-fn tests_of(scan: &Arc<FileScan>) -> impl Iterator<Item = LinkedTest> {
-    scan.tests.iter().map(|test| LinkedTest::new(test.clone(), Some(Arc::clone(scan))))
 }
 
 /// Returns the lines of a file that are in no test, and are neither imports nor comments.
@@ -108,32 +114,33 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
         }
     }
 
-    let mut readers = Vec::new();
+    let mut may_read = Vec::new();
     for change in
         sides.tests.iter().filter(|change| change.new.is_some() && !ecosystem::is_generated(&change.path))
     {
-        match after.iter().find(|scan| scan.file == change.path && !scan.tests.is_empty()) {
+        match after.iter().find(|scan| scan.file == change.path && scan.holds_tests()) {
             Some(scan) => {
                 let old = before.iter().find(|old| old.file == scan.file).map(|old| outside_tests(old));
                 let has_changed_tests = found.iter().any(|each| each.linked.test.file == scan.file);
-                readers.extend(
+                may_read.extend(
                     old.map(|old| readers_of_tables(scan, &old, has_changed_tests)).unwrap_or_default(),
                 );
             }
             None if runner_files::changes_settings(sides.work, change)? => {}
             // A new helper is there for the new tests.
             None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {}
-            None => readers.extend(readers_of_file(sides, &change.path, found.is_empty())?),
+            None => may_read.extend(readers::of_file(sides.sources, &change.path, found.is_empty())?),
         }
     }
     let place = |linked: &LinkedTest| (linked.test.file.clone(), linked.test.bytes.start);
     let mut seen: BTreeSet<_> = found.iter().map(|each| place(&each.linked)).collect();
-    readers.retain(|linked| linked.test.counts() && seen.insert(place(linked)));
-    found.extend(readers.into_iter().map(|linked| ChangedTest {
+    may_read.retain(|linked| linked.test.counts() && seen.insert(place(linked)));
+    found.extend(may_read.into_iter().map(|linked| ChangedTest {
         linked,
         change: TestChange::MayRead,
         new_lines: String::new(),
     }));
+    found.extend(changed_doctests(sides)?);
     Ok(found)
 }
 
@@ -149,27 +156,7 @@ fn lines_not_in<'t>(text: &'t str, other: &str) -> Vec<&'t str> {
 fn readers_of_tables(scan: &Arc<FileScan>, old_outside: &str, has_changed_tests: bool) -> Vec<LinkedTest> {
     let outside = outside_tests(scan);
     let changed: HashSet<_> = lines_not_in(&outside, old_outside).into_iter().collect();
-    let declares = pattern!(
-        r"^\s{0,4}(?:(?:export|pub|const|let|var|static|public|private|async|def|fn|func|function)\s+)*\$?(\w+)\s*(?:[=(:]|\S*\s*=)"
-    );
-    let (mut names, mut current) = (BTreeSet::new(), None);
-    for line in outside.lines() {
-        current =
-            declares.captures(line).and_then(|found| found.get(1)).map(|name| name.as_str()).or(current);
-        if changed.contains(line) {
-            names.extend(current);
-        }
-    }
-    // A data provider is named in the comment above its test, so the lines there count too.
-    let names_one = |linked: &LinkedTest| {
-        let above = scan.source[..linked.test.bytes.start]
-            .lines()
-            .rev()
-            .take(5)
-            .take_while(|line| line.trim().is_empty() || line.contains('*'));
-        above.chain([linked.source()]).flat_map(link::identifiers).any(|word| names.contains(word))
-    };
-    let named: Vec<_> = tests_of(scan).filter(names_one).collect();
+    let named = readers::of_table(scan, |line| changed.contains(line));
     if named.is_empty() && !changed.is_empty() && !has_changed_tests {
         tests_of(scan).collect()
     } else {
@@ -177,34 +164,20 @@ fn readers_of_tables(scan: &Arc<FileScan>, old_outside: &str, has_changed_tests:
     }
 }
 
-/// Returns the tests of the files that name a data file, a snapshot or a helper, or else its folder. With
-/// `or_else_all`, a file that nothing names may be read by any test.
-fn readers_of_file(sides: &Sides, path: &str, or_else_all: bool) -> Result<Vec<LinkedTest>> {
-    let (folder, name) = split(path);
-    let stem = name.split('.').next().unwrap_or(name);
-    let mut texts = Vec::new();
-    for file in sides.sources.test_files().filter(|file| *file != path && !is_data(file)) {
-        texts.push((file, sides.sources.read(file)?.unwrap_or_default()));
-    }
-    // A folder called `tests` says nothing about who reads a file in it.
-    let clues = [name, stem]
-        .into_iter()
-        .chain(folder.rsplit('/').filter(|part| !["test", "tests", "src"].contains(part)));
-    let mut readers = Vec::new();
-    for clue in clues.filter(|clue| clue.len() > 2) {
-        let is_a_reader =
-            |(file, text): &&(&String, String)| text.contains(clue) || name.starts_with(split(file).1);
-        readers = texts.iter().filter(is_a_reader).collect();
-        if !readers.is_empty() {
-            break;
+/// Returns the doctests to which the change adds a line.
+fn changed_doctests(sides: &Sides) -> Result<Vec<ChangedTest>> {
+    let mut found = Vec::new();
+    for change in sides.product.iter().filter(|change| ecosystem::has_extension(&change.path, &["py", "rs"]))
+    {
+        let Some(scan) = sides.scan(&change.path)?.map(Arc::new) else { continue };
+        let before = sides.work.text_of(change.old)?;
+        for test in scan.tests.iter().filter(|test| test.is_doctest()) {
+            let new_lines = lines_not_in(scan.source_of(test), &before).join("\n");
+            if !new_lines.is_empty() {
+                let linked = LinkedTest::new(test.clone(), Some(Arc::clone(&scan)));
+                found.push(ChangedTest { linked, change: TestChange::Doctest, new_lines });
+            }
         }
     }
-    if readers.is_empty() && or_else_all {
-        readers = texts.iter().collect();
-    }
-    let mut tests = Vec::new();
-    for (file, _) in readers {
-        tests.extend(sides.scan(file)?.map(Arc::new).iter().flat_map(tests_of));
-    }
-    Ok(tests)
+    Ok(found)
 }

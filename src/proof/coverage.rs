@@ -13,8 +13,8 @@ use crate::model::plan::{NamedTest, Plan};
 use crate::model::policy::CoverageScheme;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
 use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, StackFrame, TestOutcome};
-use crate::proof::sources::Sources;
-use crate::proof::table_rows;
+use crate::proof::sources::{Sources, is_for_tests};
+use crate::proof::{readers, table_rows};
 
 /// A search for one slice's tokens, which knows how they are spelt and which files may hold them.
 pub struct LinkSearch<'a> {
@@ -70,6 +70,14 @@ impl Links {
     /// Returns links that no token made.
     pub fn to(tests: Vec<LinkedTest>) -> Self {
         Self { token: String::new(), searched: 0, tests, strays: Vec::new(), near_misses: Vec::new() }
+    }
+
+    fn add(&mut self, tests: Vec<LinkedTest>) {
+        for new in tests {
+            if self.tests.iter().all(|linked| linked.test != new.test) {
+                self.tests.push(new);
+            }
+        }
     }
 
     /// The tests that stand as evidence.
@@ -264,8 +272,8 @@ impl LinkSearch<'_> {
                         may_name_a_test: false,
                     });
                 }
-                found.retain(|test| links.tests.iter().all(|linked| linked.test != **test));
-                links.tests.extend(found.into_iter().map(|test| LinkedTest::new(test.clone(), scan.clone())));
+                links
+                    .add(found.into_iter().map(|test| LinkedTest::new(test.clone(), scan.clone())).collect());
             }
         }
         Ok(())
@@ -285,18 +293,59 @@ impl LinkSearch<'_> {
                 scan.occurrences.iter().filter(|each| Self::accepts(self.slice, self.scheme, each.token))
             {
                 let Some(links) = all.get_mut(&occurrence.token.criterion) else { continue };
-                if occurrence.tests.is_empty() {
+                let tests = self.tests_linked_by(scan, occurrence)?;
+                if tests.is_empty() {
                     links.strays.push(stray(scan, occurrence));
                 }
-                for test in occurrence.tests.iter().filter_map(|index| scan.tests.get(*index)) {
-                    if !links.tests.iter().any(|linked| linked.test == *test) {
-                        links.tests.push(LinkedTest::new(test.clone(), Some(Arc::clone(scan))));
-                    }
-                }
+                links.add(tests);
             }
         }
         self.link_named(&mut all)?;
+        self.link_outside_test_files(&mut all)?;
         Ok(all)
+    }
+
+    fn tests_linked_by(&self, scan: &Arc<FileScan>, token: &Occurrence) -> Result<Vec<LinkedTest>> {
+        if token.tests.is_empty() {
+            return readers::of_token(self.sources, scan, token);
+        }
+        let tests = token.tests.iter().filter_map(|index| scan.tests.get(*index));
+        Ok(tests.map(|test| LinkedTest::new(test.clone(), Some(Arc::clone(scan)))).collect())
+    }
+
+    /// Looks in data files and in Python's doctests for the criteria that have no test yet.
+    fn link_outside_test_files(&self, all: &mut BTreeMap<AcId, Links>) -> Result<()> {
+        let has_a_check =
+            |id: &AcId| self.planned.1.criteria.iter().any(|each| each.id == *id && each.check.is_some());
+        let unlinked: Vec<_> = all
+            .iter()
+            .filter(|(id, links)| links.tests.is_empty() && !has_a_check(id))
+            .map(|(id, _)| *id)
+            .collect();
+        if unlinked.is_empty() {
+            return Ok(());
+        }
+        let (slice, scheme) = (self.slice, self.scheme);
+        let is_wanted =
+            |token: Token| Self::accepts(slice, scheme, token) && unlinked.contains(&token.criterion);
+        let files = Vec::from_iter(
+            self.sources.other_files_with_tokens()?.iter().filter(|file| self.may_link(file)).cloned(),
+        );
+        for scan in
+            self.sources.scanning(|scanner| scanner.scan(&files, &is_wanted))?.into_iter().map(Arc::new)
+        {
+            for occurrence in &scan.occurrences {
+                let mut tests = self.tests_linked_by(&scan, occurrence)?;
+                // The test globs say which files' own tests count.
+                tests.retain(|linked| {
+                    linked.test.is_doctest() || linked.test.file != scan.file && is_for_tests(&scan.file)
+                });
+                if let Some(links) = all.get_mut(&occurrence.token.criterion) {
+                    links.add(tests);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Sets the outcome of each linked test, and links the tests whose reported names hold a token.

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::process::{self};
+use crate::base::process::{self, ProcessEnd};
 use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
 use crate::model::record::{RunLog, Runner};
+use crate::proof::command_parts;
 use crate::proof::link::TestCase;
-use crate::proof::runners::{Harness, ReportedStatus, ReportedTest, RunResults};
+use crate::proof::runners::{Harness, ReportedStatus, ReportedTest, RunResults, is_runner_missing};
 
 /// A finished command: what a record keeps of it, and the result of each test that it ran.
 pub struct CommandRun {
@@ -44,7 +45,9 @@ impl<'a> RunEnv<'a> {
 
     /// Runs `command`. With `only`, the runners that can select tests run just those.
     pub fn run(&self, command: &str, only: Option<&[TestCase]>) -> Result<CommandRun> {
-        let harness = Harness::new(self.dir, command, self.reports, only)?;
+        let narrowed =
+            command_parts::concerning(command, only.into_iter().flatten().map(|test| test.file.as_str()));
+        let harness = Harness::new(self.dir, &narrowed, self.reports, only)?;
         let mut env: Variables = std::env::vars_os().chain(harness.env().iter().cloned()).collect();
         if let Some(adjust) = self.adjust {
             adjust(&mut env)?;
@@ -70,6 +73,13 @@ impl CommandRun {
     pub fn ran_no_tests(&self) -> bool {
         !self.results.runners.is_empty()
             && self.results.tests.iter().all(|test| test.outcome == ReportedStatus::Skipped)
+    }
+
+    /// Whether it failed because its runner, or another program that it needs, is not installed.
+    pub fn could_not_start(&self) -> bool {
+        let is_missing = matches!(self.log.ending, ProcessEnd::Exited(126 | 127))
+            || is_runner_missing(&self.results.readable);
+        is_missing && self.results.tests.is_empty() && !self.exited_zero()
     }
 
     /// The names of [`Self::failed_tests`].

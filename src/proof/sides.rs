@@ -7,7 +7,7 @@ use crate::base::pattern::pattern;
 use crate::model::config::Config;
 use crate::model::ecosystem;
 use crate::proof::code::ChangedSource;
-use crate::proof::link::{FileScan, TestPlacement, language_of};
+use crate::proof::link::{self, FileScan, TestPlacement, language_of};
 use crate::proof::sources::Sources;
 use crate::proof::work::Work;
 use crate::proof::{checks, command_files, runner_files};
@@ -20,6 +20,8 @@ const TEST_FOLDERS: &[&str] = &[
     "spec",
     "specs",
     "e2e",
+    "unittests",
+    "testsuite",
     "test-utils",
     "test_utils",
     "testutil",
@@ -53,7 +55,18 @@ pub fn split(path: &str) -> (&str, &str) {
 }
 
 fn is_under(path: &str, folders: &[&str]) -> bool {
-    split(path).0.split('/').any(|segment| folders.contains(&segment.to_lowercase().as_str()))
+    let is_listed = |segment: &str| folders.contains(&segment.to_lowercase().as_str());
+    // Go passes over a folder such as `_test`, and .NET calls one `Shop.Tests`.
+    let plain = |segment| str::rsplit(segment, '.').next().unwrap_or_default().trim_start_matches('_');
+    split(path).0.split('/').any(|segment| is_listed(segment) || is_listed(plain(segment)))
+}
+
+/// Whether a file is there to measure or to show the product, and so may use the tests' data without being part of it.
+fn is_beside_the_product(path: &str) -> bool {
+    pattern!(
+        r"(?i)(^|[/._-])(bench(es|marks?)?|perf|examples?|demos?|docs?|fuzz(ing)?|scripts|stories)[/._-]"
+    )
+    .is_match(path)
 }
 
 /// Whether a file is named like test support, as `run_tests.sh` and `jest.setup.js` are.
@@ -117,6 +130,7 @@ impl<'a> Sides<'a> {
                 || sets_up_the_runner
                 || harness.contains(&change.path)
                 || sides.is_placed_with_tests(path)?
+                || sides.is_read_by_tests_alone(path)?
             {
                 sides.tests.push(change);
             } else if let Some(language) = language_of(path)
@@ -131,7 +145,7 @@ impl<'a> Sides<'a> {
                     }
                 }
             } else if linked.contains(path)
-                || sources.is_test_file(path) && sides.scan(path)?.is_none_or(|scan| !scan.tests.is_empty())
+                || sources.is_test_file(path) && sides.scan(path)?.is_none_or(|scan| scan.holds_tests())
             {
                 sides.tests.push(change);
             } else if sides.configures_tests(path)? {
@@ -189,11 +203,40 @@ impl<'a> Sides<'a> {
         {
             return Ok(is_for_tests);
         }
-        let holds_tests = self
-            .sources
-            .scanning(|scanner| scanner.scan_file(path))?
-            .is_some_and(|scan| !scan.tests.is_empty());
+        let holds_tests =
+            self.sources.scanning(|scanner| scanner.scan_file(path))?.is_some_and(|scan| scan.holds_tests());
         Ok(holds_tests || !self.product_imports(split(folder.trim_end_matches('/')).1, path)?)
+    }
+
+    /// Whether a file holds cases that a test names and no other code does, wherever it lies.
+    fn is_read_by_tests_alone(&self, path: &str) -> Result<bool> {
+        let holds_cases = pattern!(
+            r"(?i)(^|[/._-])(test\w*|specs?|cases?|samples?|examples?|corpus|vectors?|expected|inputs?)[/._-]"
+        );
+        if ecosystem::is_code(path)
+            || ecosystem::can_exclude_tests(path)
+            || path.starts_with('.')
+            || !holds_cases.is_match(path)
+        {
+            return Ok(false);
+        }
+        let (folder, name) = split(path);
+        let folder = split(folder.trim_end_matches('/')).1;
+        let mentions = [name.to_owned(), format!("{folder}/"), format!("{folder}\""), format!("{folder}'")];
+        let mentions = &mentions[..if holds_cases.is_match(&format!("{folder}/")) { 4 } else { 1 }];
+        let mut has_a_reader = false;
+        for file in
+            self.sources.files().filter(|file| ecosystem::is_code(file) && !is_beside_the_product(file))
+        {
+            let text = self.sources.read(file)?.unwrap_or_default();
+            if mentions.iter().any(|mention| text.contains(mention)) {
+                if !link::is_test_path(file) {
+                    return Ok(false);
+                }
+                has_a_reader = true;
+            }
+        }
+        Ok(has_a_reader)
     }
 
     /// Whether a file says how tests are built, found or set up.
@@ -215,6 +258,7 @@ impl<'a> Sides<'a> {
             let is_for_tests = self.sources.is_test_file(file)
                 || is_under(file, TEST_FOLDERS)
                 || is_data(file)
+                || is_beside_the_product(file)
                 || is_named_like_test_support(own_name);
             language_of(file) == Some(language)
                 && !is_for_tests

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::config::Config;
 use crate::model::ecosystem;
 use crate::model::project::Project;
-use crate::proof::link::{Profiles, Scanner};
+use crate::proof::link::{self, Profiles, Scanner};
+use crate::proof::sides;
 use crate::proof::work::Snapshot;
 use crate::storage::git::{FileChange, Objects};
 
@@ -23,6 +25,7 @@ pub struct Sources {
     replaced: BTreeMap<String, Option<String>>,
     profiles: Profiles,
     globs: Globs,
+    other_files_with_tokens: OnceLock<Vec<String>>,
 }
 
 impl Sources {
@@ -45,6 +48,7 @@ impl Sources {
             replaced: BTreeMap::new(),
             profiles: Profiles::of_config(config)?,
             globs,
+            other_files_with_tokens: OnceLock::new(),
         })
     }
 
@@ -78,6 +82,7 @@ impl Sources {
             replaced,
             profiles: Profiles::of_config(config)?,
             globs: self.globs.clone(),
+            other_files_with_tokens: OnceLock::new(),
         })
     }
 
@@ -91,6 +96,34 @@ impl Sources {
 
     pub fn test_files(&self) -> impl Iterator<Item = &String> {
         self.tests.iter()
+    }
+
+    /// The files outside the test globs in which a token may still link a test: test data, and Python's sources.
+    pub fn other_files_with_tokens(&self) -> Result<&[String]> {
+        const MAX_BYTES: u64 = 1 << 20;
+        if let Some(known) = self.other_files_with_tokens.get() {
+            return Ok(known);
+        }
+        let is_small = |file: &str| {
+            self.root
+                .join(file)
+                .symlink_metadata()
+                .is_ok_and(|about| about.is_file() && about.len() <= MAX_BYTES)
+        };
+        let mut found = Vec::new();
+        for file in self
+            .files()
+            .filter(|file| !file.starts_with('.') && (is_for_tests(file) || file.ends_with(".py")))
+        {
+            if !self.is_test_file(file)
+                && !ecosystem::is_installed_package(file)
+                && (self.replaced.contains_key(file) || is_small(file))
+                && self.read(file)?.is_some_and(|text| link::tokens(&text).next().is_some())
+            {
+                found.push(file.clone());
+            }
+        }
+        Ok(self.other_files_with_tokens.get_or_init(|| found))
     }
 
     pub fn read(&self, path: &str) -> Result<Option<String>> {
@@ -108,4 +141,9 @@ impl Sources {
 /// The tests of installed packages are not the project's, even where git does not ignore them.
 fn is_test_file(globs: &Globs, path: &str) -> bool {
     globs.matches(path) && !ecosystem::is_installed_package(path)
+}
+
+/// Whether a file's folder says that it is there for the tests.
+pub fn is_for_tests(path: &str) -> bool {
+    link::is_test_path(sides::split(path).0) || sides::is_data(path)
 }

@@ -76,7 +76,7 @@ fn orphaned_state_is_deleted_only_if_nothing_was_open() {
 fn a_test_set_up_under_which_nothing_settles_is_an_error() {
     let shop = Sandbox::shop();
     shop.finds("", "test-setup", "ok", "").set("verification.testCommand", "no-such-runner --all");
-    shop.finds("", "test-setup", "error", "no-such-runner, which is not installed");
+    shop.finds("", "test-setup", "error", "no-such-runner is not installed");
     shop.set("verification.testCommand", "null").finds(
         "",
         "test-setup",

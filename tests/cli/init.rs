@@ -8,25 +8,25 @@ const CONFIG: &str = ".cadence/config.json";
 fn each_ecosystem_gets_its_test_command_and_globs() {
     const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
     type Files = &'static [(&'static str, &'static str)];
-    let cases: &[(Files, &str, &str, &str)] = &[
-        (&[("package.json", VITEST)], "src/a.test.ts", "npm test", "require"),
-        (&[("package.json", VITEST), ("pnpm-lock.yaml", "")], "test/a.js", "pnpm test", "require"),
-        (&[("package.json", VITEST), ("yarn.lock", "")], "src/a.spec.tsx", "yarn test", "require"),
-        (&[("package.json", "{}"), ("bun.lock", "")], "a.test.ts", "bun test", "warn"),
-        (&[("pyproject.toml", ""), ("uv.lock", "")], "tests/test_a.py", "uv run python -m pytest", "require"),
-        (&[("go.mod", "")], "a/a_test.go", "go test ./...", "require"),
-        (&[("Cargo.toml", "[workspace]")], "a/src/lib.rs", "cargo test --workspace", "require"),
-        (&[("composer.json", "{}")], "tests/ATest.php", "vendor/bin/phpunit", "require"),
-        (&[("Gemfile", "gem 'rspec'")], "spec/a_spec.rb", "bundle exec rspec", "warn"),
-        (&[("pom.xml", "")], "src/test/java/ATest.java", "mvn -B test", "require"),
-        (&[("Shop.sln", "")], "Shop.Tests/Price.cs", "dotnet test", "warn"),
+    let cases: &[(Files, &str, &str)] = &[
+        (&[("package.json", VITEST)], "src/a.test.ts", "npm test"),
+        (&[("package.json", VITEST), ("pnpm-lock.yaml", "")], "test/a.js", "pnpm test"),
+        (&[("package.json", VITEST), ("yarn.lock", "")], "src/a.spec.tsx", "yarn test"),
+        (&[("package.json", "{}"), ("bun.lock", "")], "a.test.ts", "bun test"),
+        (&[("pyproject.toml", ""), ("uv.lock", "")], "tests/test_a.py", "uv run python -m pytest"),
+        (&[("go.mod", "")], "a/a_test.go", "go test ./..."),
+        (&[("Cargo.toml", "[workspace]")], "a/src/lib.rs", "cargo test --workspace"),
+        (&[("composer.json", "{}")], "tests/ATest.php", "vendor/bin/phpunit"),
+        (&[("Gemfile", "gem 'rspec'")], "spec/a_spec.rb", "bundle exec rspec"),
+        (&[("pom.xml", "")], "src/test/java/ATest.java", "mvn -B test"),
+        (&[("Shop.sln", "")], "Shop.Tests/Price.cs", "dotnet test"),
     ];
-    for (files, test, command, baseline) in cases {
+    for (files, test, command) in cases {
         let project = Sandbox::new();
         files.iter().fold(project.write(test, ""), |project, (path, text)| project.write(path, text));
         let settings = project.json("init")["config"]["verification"].clone();
         assert!(settings["testCommand"].as_str().unwrap().starts_with(command), "{settings}");
-        assert_eq!(settings["baseline"], *baseline, "{command}");
+        assert_eq!(settings["baseline"], "require", "{command}");
         project.ok("config doctor").omits("no file matches");
     }
 }

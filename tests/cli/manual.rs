@@ -58,8 +58,8 @@ fn the_installed_pages_make_git_help_work() {
     shop.sh(&format!("mkdir -p ../prefix/bin && cp '{BINARY}' ../prefix/bin/"));
     let installed = |line: &str| shop.sh(&format!("PATH=\"$(cd ../prefix/bin && pwd):$PATH\"; {line}"));
     installed("git cadence man --install").says("share/man/man1");
-    installed("git cadence --help").says("acceptance criteria");
-    installed("man git-cadence-settle-run").says("allow-unproven");
+    installed("git cadence --help").says("git-cadence-prove(1)");
+    installed("man git-cadence-settle-run").says("--allow");
 }
 
 /// All that a command shows on a terminal.

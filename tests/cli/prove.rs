@@ -11,7 +11,7 @@ const CAPS: &str = "#[test]\nfn caps() {\n    assert_eq!(shop::off(150), 0);\n}\
 const HALVES: &str = "#[test]\nfn halves() {\n    assert_eq!(shop::off(50), 50);\n}\n";
 
 /// A project that has never met git cadence, on `main`.
-fn bare(files: &[(&str, &str)]) -> Sandbox {
+pub fn bare(files: &[(&str, &str)]) -> Sandbox {
     let repo = Sandbox::new();
     for (path, text) in files {
         repo.write(path, text);
@@ -112,10 +112,10 @@ fn a_new_row_of_a_table_or_of_a_data_file_is_a_test_and_so_is_a_doctest() {
     assert_eq!(each(&repo.json("prove")["tests"], "name"), ["filed"]);
     repo.write("tests/free.txt", "100\n")
         .write("src/lib.rs", &format!("/// ```\n/// assert_eq!(shop::off(150), 0);\n/// ```\n{AFTER}"));
-    repo.ok("prove --strict").says("the example for off (src/lib.rs:2)");
+    repo.ok("prove --strict").says("(doctest) > off (src/lib.rs:1)");
     repo.replace("src/lib.rs", "150), 0", "150), 1")
         .exits(1, "prove")
-        .says("the example for off (src/lib.rs:2) fails");
+        .says("`(doctest) > off` (src/lib.rs:1) fails (assertion");
 }
 
 #[test]
@@ -133,7 +133,8 @@ fn a_python_doctest_and_an_inherited_test_are_found() {
     repo.replace("shop.py", "100 - percent", "max(0, 100 - percent)");
     repo.replace("shop.py", "off.\"", "off.\n\n    >>> off(150)\n    0\n    \"")
         .ok("prove --strict")
-        .says("the example for off");
+        .says("(doctest) > off")
+        .says("Expected: 0 Got: -50");
     repo.write(
         "test_cases.py",
         &format!("{mixin}    def test_cap(self):\n        assert shop.off(150) == 0\n"),
@@ -146,9 +147,7 @@ fn a_runner_that_gives_only_an_exit_code_is_never_a_pass() {
     let repo = bare(&[("price.sh", "echo 1\n"), ("test.sh", "true\n")]);
     repo.write("price.sh", "echo 2\n").write("tests/price.sh", "test $(sh price.sh) = 2\n");
     repo.exits(2, "prove").says("--test-command");
-    repo.ok("prove --test-command 'sh tests/price.sh'")
-        .says("review")
-        .says("only the test command's exit code");
+    repo.ok("prove --test-command 'sh tests/price.sh'").says("review").says("only its exit code is known");
     repo.write("tests/price.sh", "true\n").exits(1, "prove --test-command 'sh tests/price.sh'");
 }
 
@@ -193,6 +192,41 @@ fn an_open_slice_is_previewed_and_a_settled_one_is_checked_again() {
 }
 
 #[test]
+fn a_test_behind_a_cargo_feature_is_run_with_that_feature() {
+    let repo = rust();
+    repo.replace("Cargo.toml", "[package]", "[features]\ncaps = []\n[package]").commit("Add a feature");
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", &format!("#[cfg(feature = \"caps\")]\n{CAPS}"));
+    repo.ok("prove").says("pass: The change is proven").says("cargo test --features caps");
+}
+
+#[test]
+fn one_honest_test_covers_neither_for_a_hollow_one_nor_for_an_untested_file() {
+    let repo = rust();
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", CAPS).ok("init");
+    repo.git("switch --quiet --create work");
+    repo.write(".gitignore", "target\nCargo.lock\n").ok("settle --title Cap");
+    repo.commit("Cap").write("src/lib.rs", &format!("{AFTER}pub fn tax() -> Option<i32> {{ Some(3) }}\n"));
+    repo.write("tests/tax.rs", "#[test]\nfn taxes() { assert!(shop::tax().is_some()); }\n").commit("Tax");
+    repo.exits(1, "prove --base main --strict").says("`taxes`").says("goes unnoticed");
+
+    let repo = rust();
+    repo.write("src/lib.rs", &format!("{AFTER}pub mod safe;\n"))
+        .write("src/safe.rs", "pub fn is_open() -> bool { true }\n");
+    repo.write("tests/shop.rs", CAPS).exits(1, "prove --strict").says("depends on the change to src/safe.rs");
+}
+
+#[test]
+fn a_refactor_answers_for_the_whole_suite_and_a_comment_is_no_code() {
+    let repo = rust();
+    repo.write("tests/old.rs", &HALVES.replace("(50), 50", "(1), 99")).commit("Test");
+    repo.write("src/lib.rs", &format!("// Why.\n{BEFORE}"))
+        .ok("prove")
+        .says("pass: There is nothing to prove");
+    repo.write("src/lib.rs", "pub fn off(_: i32) -> i32 { 50 }\n").write("tests/shop.rs", HALVES);
+    repo.exits(1, "prove --preserves").says("the test command `cargo test` exited");
+}
+
+#[test]
 fn a_model_is_asked_about_the_claim() {
     let service = Service::start();
     let shop = service.reviewing(&Sandbox::shop());
@@ -225,7 +259,6 @@ fn the_stop_hook_sends_an_agent_back_once_if_its_turn_is_not_proven() {
     event("UserPromptSubmit", false).exits(0);
     repo.write("src/lib.rs", AFTER).write("tests/shop.rs", HALVES);
     event("Stop", false).exits(2).says("add a test that fails without the change");
-    repo.write("README.md", "Shop\n");
     event("Stop", true).exits(0).says("the verdict is fail");
     // A turn that changes nothing is not answerable for the one before it.
     event("UserPromptSubmit", false).exits(0);

@@ -43,7 +43,7 @@ fn a_stale_report_is_not_read_and_an_exit_code_alone_is_called_that() {
         .exits(1, "settle run")
         .says("only the suite's exit code is known");
     shop.set("gates.evidenceFloor", "assertion");
-    shop.exits(1, "settle run").says("not checked").says("verification.testReports");
+    shop.exits(1, "settle run").says("the test command `true` passes").says("verification.testReports");
     shop.set("verification.baseline", "warn").ok("settle run").says("AC-1  REVIEW  assertion");
     assert_eq!(shop.record("PROOF.json")["criteria"][0]["tests"][0]["result"], "unknown");
 }

@@ -157,6 +157,14 @@ impl Sandbox {
         changed
     }
 
+    /// With a stand-in for a program first on PATH.
+    pub fn with_program(&self, name: &str, script: &str) -> Self {
+        self.executable(&format!("../bin/{name}"), script);
+        let folders = [&self.dir.join("../bin"), Path::new(BINARY).parent().unwrap()]
+            .map(|folder| folder.display().to_string());
+        self.env("PATH", &format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap()))
+    }
+
     /// With the machine's settings for reaching pip's and npm's registries.
     pub fn with_registries(&self) -> Self {
         let is_setting =

@@ -66,7 +66,7 @@ impl HostAdapter for ClaudeCode {
     }
 
     fn after_install(&self) -> &'static str {
-        "Commit these files, and start a new session. `/cadence-draft` begins a slice."
+        "Commit these files, and start a new session."
     }
 
     fn read_hook(&self, payload: &str) -> Result<Option<HookCall>> {

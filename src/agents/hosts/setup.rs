@@ -138,6 +138,9 @@ impl Report for HostChanges {
         show_edits(out, &self.files, self.dry_run);
         if changed && self.installed && !self.dry_run {
             out.line(self.host.adapter().after_install());
+            if self.files.iter().any(|edit| edit.path.ends_with(".claude/commands/cadence-draft.md")) {
+                out.line("`/cadence-draft` begins a slice.");
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::base::error::{Error, Result};
 use crate::base::report::{Report, Text};
 use crate::model::config::keys;
-use crate::proof::detect;
+use crate::proof::{command_trial, detect};
 use crate::workflow::Context;
 use crate::workflow::config::edit;
 use crate::workflow::config::edit::ConfigChange;
@@ -38,11 +38,12 @@ pub fn run(cx: &Context) -> Result<DetectReport> {
             &value.to_string(),
         )?);
     }
-    let mut warnings = Vec::new();
+    let mut warnings =
+        Vec::from_iter(with_project_files(&project, |files| command_trial::obstacle(command, files))?);
     if detected.is_exit_code_only() {
         warnings.push(
             "this runner gives no result for each test; have it write a report for verification.testReports, or \
-             set gates.evidenceFloor to assertion and verification.baseline to warn".to_owned());
+             set gates.evidenceFloor to assertion".to_owned());
     }
     Ok(DetectReport { set, warnings })
 }

@@ -2,13 +2,11 @@
 
 use super::{DoctorEnv, DoctorFinding};
 use crate::base::error::Result;
-use crate::base::process;
 use crate::base::report::{list, short_list};
 use crate::model::policy::CoverageMode;
 use crate::model::project::Project;
-use crate::proof::checks::first_program;
-use crate::proof::detect;
 use crate::proof::sources::Sources;
+use crate::proof::{command_trial, detect};
 use crate::workflow::config::lint::conflicts;
 use crate::workflow::config::survey::with_project_files;
 
@@ -20,11 +18,8 @@ pub fn setup(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     let settings = &project.config.verification;
     let mut obstacles = conflicts(&project.config);
-    if let Some(program) = settings.command().and_then(first_program)
-        && !process::shell(&format!("command -v {program}"), &project.root, &[], 20_000)?.ending.passed()
-    {
-        obstacles.push(format!("verification.testCommand starts {program}, which is not installed"));
-    }
+    let command = settings.command().unwrap_or_default();
+    obstacles.extend(with_project_files(project, |files| command_trial::obstacle(command, files))?);
     if sources(project)?.test_files().next().is_none() {
         let usual: Vec<_> =
             with_project_files(project, detect::detect)?.test_globs.into_iter().map(String::from).collect();

@@ -16,8 +16,8 @@ use crate::base::report::{Report, Text};
 use crate::commands::args::{hooks_offer, host_offer};
 use crate::model::config;
 use crate::model::project::Project;
-use crate::proof::detect;
 use crate::proof::detect::Detected;
+use crate::proof::{command_trial, detect};
 use crate::storage::git::Repo;
 use crate::team::githooks::HookSetup;
 use crate::workflow::Context;
@@ -72,6 +72,8 @@ pub struct InitReport {
 struct ProjectFacts {
     detected: Detected,
     package_name: Option<String>,
+    /// What keeps the detected test command from running on this machine.
+    obstacle: Option<String>,
 }
 
 pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
@@ -136,9 +138,9 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
 
 fn survey(project: &Project) -> Result<ProjectFacts> {
     with_project_files(project, |survey| {
-        let package_name =
-            survey.package()?["name"].as_str().and_then(|name| name.rsplit('/').next()).map(str::to_owned);
-        Ok(ProjectFacts { detected: detect::detect(survey)?, package_name })
+        let detected = detect::detect(survey)?;
+        let obstacle = command_trial::obstacle(detected.test_command.as_deref().unwrap_or_default(), survey)?;
+        Ok(ProjectFacts { detected, package_name: detect::project_name(survey)?, obstacle })
     })
 }
 

@@ -112,7 +112,7 @@ pub(super) fn plan(
         given => given,
     };
 
-    let ProjectFacts { detected, package_name } = found;
+    let ProjectFacts { detected, package_name, obstacle } = found;
     let name = args.name.or(package_name).unwrap_or_else(|| project.name());
     let profile = match profile {
         Some(profile) => profile,
@@ -130,7 +130,7 @@ pub(super) fn plan(
     Ok(ProjectScaffold {
         root: project.root.clone(),
         preset: preset.unwrap_or(Preset::Team),
-        warnings: warnings(project, &detected)?,
+        warnings: obstacle.into_iter().chain(warnings(project, &detected)?).collect(),
         detected,
         config: file,
         files: writes
@@ -171,7 +171,6 @@ fn config_file(
         Some(Preset::Production) => Some("strict"),
         _ => None,
     };
-    let proof = if detected.is_exit_code_only() { BaselineMode::Warn } else { BaselineMode::Require };
     let production = preset == Some(Preset::Production);
     let key: String = project
         .prefix
@@ -194,8 +193,8 @@ fn config_file(
             "testGlobs": detected.test_globs,
             "testReports": Some(&detected.test_reports).filter(|reports| !reports.is_empty()),
             "coverageScheme": "phase-qualified",
-            "baseline": proof,
-            "wrongAnswers": proof,
+            "baseline": BaselineMode::Require,
+            "wrongAnswers": BaselineMode::Require,
             "existingFailures": ExistingFailures::Flag,
         },
         "phaseGuard": branch.map(|branch| json!({"integrationRef": branch})),
@@ -213,8 +212,8 @@ fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {
     };
     if detected.is_exit_code_only() {
         warnings.push(
-            "each test's result will not be known, so the baseline only warns; once it is (see verification.testReports), set \
-             verification.baseline and verification.wrongAnswers to require, and gates.evidenceFloor to executed"
+            "each test's result may not be known, and a proof by the exit code alone is a weak one; once it is (see \
+             verification.testReports), set gates.evidenceFloor to executed"
                 .into(),
         );
     }

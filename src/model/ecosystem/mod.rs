@@ -5,7 +5,6 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use self::table::LINTERS;
 pub use self::table::*;
 
 /// The file names that one language and its tools use.
@@ -23,10 +22,16 @@ pub struct Ecosystem {
     related_extensions: &'static [&'static str],
     /// The id of the built-in parser for `extensions`, if `proof::link` has one.
     pub parser: Option<&'static str>,
+    /// Whether a custom coverage profile may read its tests in place of that parser.
+    allows_a_profile: bool,
     /// Whether a JUnit report names a test by its namespace and class.
     reports_tests_by_class: bool,
     /// Patterns for the files that mark the top folder of a project.
     markers: &'static [&'static str],
+    /// The files that mark a project only at its top, because its subfolders have one each too.
+    pub top_level_markers: &'static [&'static str],
+    /// Each manifest that names the project, with a pattern whose first group is that name.
+    pub name_patterns: &'static [(&'static str, &'static str)],
     /// The extensions that detection counts in a project with no marker. There are none where tests
     /// cannot run without a manifest.
     pub fallback_extensions: &'static [&'static str],
@@ -73,14 +78,19 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
-/// The id of the built-in parser that reads `path`.
+/// The ecosystem in whose language `path` is written.
+pub fn of(path: &str) -> Option<&'static Ecosystem> {
+    ECOSYSTEMS.iter().copied().find(|each| each.has_source(path))
+}
+
+/// The id of the built-in parser that reads `path`, if no custom profile may take its place.
 pub fn parser_for(path: &str) -> Option<&'static str> {
-    ECOSYSTEMS.iter().find(|each| has_extension(path, each.extensions))?.parser
+    ECOSYSTEMS.iter().find(|each| has_extension(path, each.extensions) && !each.allows_a_profile)?.parser
 }
 
 /// Whether `path` is source code in a known language.
 pub fn is_source(path: &str) -> bool {
-    ECOSYSTEMS.iter().any(|each| each.has_source(path))
+    of(path).is_some()
 }
 
 /// Whether `path` holds code of any kind, as opposed to data, settings or prose.
@@ -128,6 +138,7 @@ pub fn can_name_path_dependencies(path: &str) -> bool {
 pub fn is_a_linter(command: &str) -> bool {
     let program = command.split_whitespace().find(|word| *word != "npx").unwrap_or_default();
     LINTERS.contains(&program)
+        || ["attw", "tsd", "tstyche"].contains(&program)
         || ["tsc", "tsgo", "vue-tsc"].contains(&program) && command.contains("--noEmit")
 }
 
@@ -163,7 +174,7 @@ fn matches_any(patterns: &[&str], path: &str) -> bool {
     patterns.iter().any(|pattern| matches_pattern(&pattern.to_ascii_lowercase(), &path))
 }
 
-fn matches_pattern(pattern: &str, path: &str) -> bool {
+pub fn matches_pattern(pattern: &str, path: &str) -> bool {
     let mut segments = path.rsplit('/');
     pattern.rsplit('/').all(|part| segments.next().is_some_and(|segment| matches_segment(part, segment)))
 }

@@ -14,9 +14,8 @@ pub static TASK_RUNNERS: &[TaskRunner] = &[
     TaskRunner { program: "rake", files: &["Rakefile", "Rakefile.rb", "*.rake"] },
 ];
 
-/// The programs that a package's test script often starts before or after its runner, and that only read the code.
-pub(super) const LINTERS: &[&str] = &[
-    "attw",
+/// The programs that a package's test script often starts beside its runner, and that judge only style or size.
+pub const LINTERS: &[&str] = &[
     "biome",
     "dprint",
     "eclint",
@@ -32,9 +31,7 @@ pub(super) const LINTERS: &[&str] = &[
     "standard",
     "stylelint",
     "ts-standard",
-    "tsd",
     "tslint",
-    "tstyche",
     "xo",
 ];
 
@@ -43,8 +40,11 @@ const EMPTY: Ecosystem = Ecosystem {
     extensions: &[],
     related_extensions: &[],
     parser: None,
+    allows_a_profile: false,
     reports_tests_by_class: false,
     markers: &[],
+    top_level_markers: &[],
+    name_patterns: &[],
     fallback_extensions: &[],
     test_globs: &[],
     build_files: &[],
@@ -56,18 +56,22 @@ const EMPTY: Ecosystem = Ecosystem {
     output_folders: &[],
 };
 
+const JSON_NAME: &str = r#""name"\s*:\s*"(?:[^"]*/)?([^"]+)""#;
+
 const JAVASCRIPT_EXTENSIONS: &[&str] = &["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"];
 
 pub static JAVASCRIPT: Ecosystem = Ecosystem {
     name: "JavaScript or TypeScript",
     extensions: JAVASCRIPT_EXTENSIONS,
     parser: Some("js-ts"),
-    markers: &["package.json"],
+    markers: &["package.json", "deno.json", "deno.jsonc"],
+    name_patterns: &[("deno.json*", JSON_NAME)],
     fallback_extensions: JAVASCRIPT_EXTENSIONS,
     test_globs: &[
         "**/*{.,-,_}{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
         "**/{test,tests,__tests__}/**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
         "**/{test,test-*}.{js,mjs,cjs,ts}",
+        "**/spec/**/*Spec.{js,mjs,cjs,ts}",
     ],
     build_files: &[
         "package.json",
@@ -131,6 +135,7 @@ pub static PYTHON: Ecosystem = Ecosystem {
         "setup.py",
         "setup.cfg",
         "requirements.txt",
+        "manage.py",
         "Pipfile",
         "pytest.ini",
         ".pytest.ini",
@@ -138,6 +143,11 @@ pub static PYTHON: Ecosystem = Ecosystem {
         ".pytest.toml",
         "tox.ini",
         "tox.toml",
+    ],
+    name_patterns: &[
+        ("pyproject.toml", r#"(?ms)^\[(?:project|tool\.poetry)\].*?^name\s*=\s*["']([^"']+)"#),
+        ("setup.cfg", r"(?ms)^\[metadata\].*?^name\s*=\s*(\S+)"),
+        ("setup.py", r#"\bname\s*=\s*["']([^"']+)"#),
     ],
     fallback_extensions: &["py"],
     test_globs: &["**/test*.py", "**/*_test.py"],
@@ -152,8 +162,13 @@ pub static PYTHON: Ecosystem = Ecosystem {
         "tox.toml",
         "noxfile.py",
     ],
-    lock_files: &[("uv.lock", "uv"), ("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")],
-    dependency_folders: &[".venv", "venv"],
+    lock_files: &[
+        ("uv.lock", "uv"),
+        ("poetry.lock", "poetry"),
+        ("pdm.lock", "pdm"),
+        ("Pipfile.lock", "pipenv"),
+    ],
+    dependency_folders: &[".venv", "venv", ".tox", ".nox"],
     package_folders: &["site-packages"],
     output_folders: &["build", "dist", "__pycache__", ".pytest_cache"],
     ..EMPTY
@@ -164,6 +179,7 @@ pub static GO: Ecosystem = Ecosystem {
     extensions: &["go"],
     parser: Some("go"),
     markers: &["go.mod", "go.work"],
+    name_patterns: &[("go.mod", r"(?m)^module\s+(?:\S*?/)*?([^/\s]+)(?:/v\d+)?\s*$")],
     test_globs: &["**/*_test.go"],
     build_files: &["go.mod", "go.work"],
     path_dependency_files: &["go.mod", "go.work"],
@@ -177,6 +193,7 @@ pub static RUST: Ecosystem = Ecosystem {
     extensions: &["rs"],
     parser: Some("rust"),
     markers: &["Cargo.toml"],
+    name_patterns: &[("Cargo.toml", r#"(?ms)^\[package\].*?^name\s*=\s*["']([^"']+)"#)],
     test_globs: &["**/*.rs"],
     build_files: &["Cargo.toml", "build.rs", ".cargo/config.toml", ".cargo/config"],
     path_dependency_files: &["Cargo.toml"],
@@ -192,6 +209,7 @@ pub static PHP: Ecosystem = Ecosystem {
     parser: Some("php"),
     reports_tests_by_class: true,
     markers: &["composer.json", "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"],
+    name_patterns: &[("composer.json", JSON_NAME)],
     test_globs: &["**/*Test.php", "tests/**/*.php"],
     build_files: &["composer.json"],
     runner_settings: &["phpunit.xml*", "phpunit.dist.xml", "Pest.php"],
@@ -203,9 +221,12 @@ pub static PHP: Ecosystem = Ecosystem {
 pub static RUBY: Ecosystem = Ecosystem {
     name: "Ruby",
     extensions: &["rb"],
+    parser: Some("ruby"),
+    allows_a_profile: true,
+    name_patterns: &[("*.gemspec", r#"(?:\.name\s*=|Specification\.new)[\s(]*["']([^"']+)"#)],
     markers: &["Gemfile", "Rakefile", "*.gemspec", ".rspec"],
     fallback_extensions: &["rb"],
-    test_globs: &["**/*_spec.rb", "**/*_test.rb", "**/test_*.rb"],
+    test_globs: &["**/*_spec.rb", "**/*_test.rb", "**/test_*.rb", "{test,spec}/**/spec_*.rb"],
     build_files: &["Gemfile", "*.gemspec"],
     runner_settings: &[".rspec", ".rspec-local", "spec_helper.rb", "rails_helper.rb", "test_helper.rb"],
     lock_files: &[("Gemfile.lock", "bundle")],
@@ -216,10 +237,16 @@ pub static RUBY: Ecosystem = Ecosystem {
 pub static JAVA: Ecosystem = Ecosystem {
     name: "Java",
     extensions: &["java"],
+    parser: Some("java"),
+    allows_a_profile: true,
+    name_patterns: &[
+        ("pom.xml", r"(?s)\A(?:.*?</parent>)?.*?<artifactId>\s*([^<\s]+)"),
+        ("settings.gradle*", r#"rootProject\.name\s*=\s*["']([^"']+)"#),
+    ],
     related_extensions: &["kt", "scala", "groovy"],
     reports_tests_by_class: true,
     markers: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
-    test_globs: &["**/src/test/**/*.java", "**/*{Test,Tests}.java"],
+    test_globs: &["**/src/test/**/*.{java,kt}", "**/*{Test,Tests}.{java,kt}"],
     build_files: &["pom.xml", ".mvn/maven.config", "*.gradle", "*.gradle.kts", "gradle.properties"],
     runner_settings: &["junit-platform.properties", "testng.xml"],
     lock_files: &[("gradle.lockfile", "gradle")],
@@ -230,6 +257,9 @@ pub static JAVA: Ecosystem = Ecosystem {
 pub static DOTNET: Ecosystem = Ecosystem {
     name: "C#",
     extensions: &["cs"],
+    parser: Some("csharp"),
+    allows_a_profile: true,
+    name_patterns: &[("*.sln*", r#"([\w.-]+?)(?:\.Tests?)?\.csproj"#)],
     reports_tests_by_class: true,
     markers: &["*.sln", "*.slnx", "*.csproj"],
     fallback_extensions: &["csproj"],
@@ -237,13 +267,20 @@ pub static DOTNET: Ecosystem = Ecosystem {
     build_files: &["*.sln", "*.slnx", "*.csproj", "Directory.Build.*"],
     runner_settings: &["*.runsettings", "xunit.runner.json"],
     lock_files: &[("packages.lock.json", "dotnet")],
-    output_folders: &["obj"],
+    output_folders: &["obj", "TestResults"],
     ..EMPTY
 };
 
-static C: Ecosystem = Ecosystem {
+pub static C: Ecosystem = Ecosystem {
     name: "C or C++",
     extensions: &["c", "cc", "cpp", "cxx", "h", "hpp"],
+    top_level_markers: &["CMakeLists.txt"],
+    name_patterns: &[("CMakeLists.txt", r#"(?im)^\s*project\s*\(\s*"?([\w.+-]+)"#)],
+    fallback_extensions: &["c", "cc", "cpp", "cxx"],
+    test_globs: &[
+        "**/{test,tests,unittest,unittests}/**/*.{c,cc,cpp,cxx}",
+        "**/{test*,*test,*tests,*Test,*Tests}.{c,cc,cpp,cxx}",
+    ],
     build_files: &["CMakeLists.txt", "CMakePresets.json", "meson.build"],
     runner_settings: &["CTestCustom.cmake"],
     output_folders: &["build"],

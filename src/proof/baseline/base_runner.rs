@@ -13,7 +13,7 @@ use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, Record, stamp_in};
 use crate::proof::checks;
-use crate::proof::code::ChangedSource;
+use crate::proof::code::{Alteration, ChangedSource};
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, Pruning, Token};
 use crate::proof::scratch::ScratchCheckouts;
@@ -26,6 +26,9 @@ pub struct BaseRunner<'a, 'w> {
     pub overlay: &'a Overlay<'a>,
     /// Whether these tests pass when they run without the rest.
     pub select: bool,
+    /// Whether they are doctests. Those lie in the product's own files, so the skeleton stands in for the base: it has
+    /// the new documentation, the old bodies, and the new functions empty.
+    pub on_skeleton: bool,
     /// The file names that show an early failure to come from the tests; see [`Overlay::clues`].
     pub clues: &'a [&'a str],
     /// The time limit for one run. It is shorter than the suite's, because a test may hang without the
@@ -47,7 +50,14 @@ impl BaseRunner<'_, '_> {
         if group.is_empty() {
             return Ok(Vec::new());
         }
-        let shared = self.overlay.tree(Layers { alone: None, manifests: false })?;
+        let shared = if self.on_skeleton {
+            let all = Vec::from_iter(self.files.iter().flat_map(|file| &file.functions));
+            self.check
+                .work
+                .with_texts(self.files.iter().flat_map(|file| file.altered(&all, Alteration::Skeleton)))?
+        } else {
+            self.overlay.tree(Layers { alone: None, manifests: false })?
+        };
         let probes: Vec<_> = group.iter().map(|(_, probe)| *probe).collect();
         let mut attempts = Vec::new();
         for ((criterion, probe), result) in group.iter().zip(self.run_probes(shared, &probes)?) {
@@ -55,7 +65,7 @@ impl BaseRunner<'_, '_> {
             let is_told_apart = self.check.slice.is_some()
                 || criterion.proof == ProofKind::Preserves
                 || result.status == ProbeStatus::Stopped && tried.len() == 1;
-            attempts.push(if is_told_apart {
+            attempts.push(if is_told_apart && !self.on_skeleton {
                 self.retry_isolated(criterion, probe, (result, shared), tried)?
             } else {
                 (result, shared)
@@ -219,6 +229,10 @@ impl BaseRunner<'_, '_> {
                 }
                 None => BaselineFinding::PassesOnBase,
             },
+            (ProofKind::Changes, ProbeStatus::Failed) if matches!(probe, Probe::Suite(_)) => {
+                on_base += ", and only its exit code is known";
+                BaselineFinding::ProvenWeakly
+            }
             (ProofKind::Changes, ProbeStatus::Failed) => {
                 let exports =
                     probe.tests().iter().map(|linked| failure::new_export_used_by(linked, self.files));
@@ -259,12 +273,18 @@ impl BaseRunner<'_, '_> {
             (_, BaselineFinding::NotPreserved) => {
                 Baseline { output: Some(result.output), ..Baseline::new(finding, on_base) }
             }
-            (_, BaselineFinding::PassesOnBase)
-                if let supporting @ [_, ..] = &self.overlay.supporting()?[..] =>
-            {
+            (_, BaselineFinding::PassesOnBase) if self.check.slice.is_some() => {
+                // A file that was put on the wrong side is the usual cause of a wrong refusal.
+                let product =
+                    Vec::from_iter(self.overlay.0.product.iter().map(|change| change.path.as_str()));
+                let sides = [("the product", product), ("part of the tests", self.overlay.supporting()?)];
+                let sides = sides.iter().filter(|(_, paths)| !paths.is_empty());
+                let sides = Vec::from_iter(
+                    sides.map(|(side, paths)| format!("taken as {side}: {}", short_list(paths))),
+                );
                 Baseline::new(
                     finding,
-                    format!("{on_base} (taken as part of the tests: {})", short_list(supporting)),
+                    if sides.is_empty() { on_base } else { format!("{on_base} ({})", sides.join("; ")) },
                 )
             }
             _ => Baseline::new(finding, on_base),

@@ -32,10 +32,10 @@ impl FailureKind {
         };
         // A decorator or a dispatcher can put the product on the stack of these.
         let lacks_a_name = pattern!(
-            r"ImportError|ModuleNotFoundError|AttributeError: (module|type object)|unexpected keyword argument|positional arguments? but|required (positional|keyword-only) argument|Cannot find module|Call to undefined (function|method)|Unknown named parameter"
+            r"ImportError|ModuleNotFoundError|AttributeError: (module|type object)|unexpected keyword argument|positional arguments? but|required (positional|keyword-only) argument|Cannot find module|Call to undefined (function|method)|LoadError|wrong number of arguments|unknown keyword|uninitialized constant|does not provide an export named|Unknown named parameter"
         );
         let may_lack_a_name = pattern!(
-            r#"NameError|ReferenceError|AttributeError: (<|'([^N']|N[^o]|No[^n]))|is not (a function|a constructor|defined)|Class "\S+" not found|Undefined constant"#
+            r#"NameError|undefined method \S+ for ([^n]|n[^i])|ReferenceError|AttributeError: (<|'([^N']|N[^o]|No[^n]))|is not (a function|a constructor|defined)|Class "\S+" not found|Undefined constant"#
         );
         if lacks_a_name.is_match(message) {
             Self::MissingName

@@ -46,6 +46,8 @@ pub struct BaselineCheck<'a> {
 pub struct ProofFindings {
     pub baselines: BTreeMap<AcId, Baseline>,
     pub wrong_answers: BTreeMap<AcId, WrongAnswer>,
+    /// The files whose changed functions no test needs, in a change that has no slice and is otherwise proven.
+    pub untested_files: BTreeSet<String>,
 }
 
 /// A criterion to check, with its links and whether its `check` passed in the user's tree.
@@ -89,7 +91,7 @@ impl BaselineCheck<'_> {
     }
 
     /// Tries tests that have just passed on the finished work in `checkouts`, in a run that took `control_ms`. A
-    /// criterion without a test has a check.
+    /// criterion without a test stands for the whole test command.
     pub fn run_passing(
         &self,
         checkouts: &mut ScratchCheckouts,
@@ -99,9 +101,9 @@ impl BaselineCheck<'_> {
     ) -> Result<ProofFindings> {
         let probes: Vec<_> = tests
             .iter()
-            .map(|(criterion, linked)| match linked {
+            .map(|(_, linked)| match linked {
                 Some(linked) => Probe::Tests(vec![linked]),
-                None => Probe::Check(criterion.check.as_deref().unwrap_or_default()),
+                None => Probe::Suite(self.config.verification.command().unwrap_or_default()),
             })
             .collect();
         let passed: Vec<_> =
@@ -125,6 +127,7 @@ impl BaselineCheck<'_> {
         let linked: BTreeSet<_> = passed_control
             .iter()
             .flat_map(|(_, probe, _)| probe.tests())
+            .filter(|linked| !linked.test.is_doctest())
             .map(|linked| linked.test.file.as_str())
             .collect();
         let checks: Vec<_> =
@@ -137,14 +140,17 @@ impl BaselineCheck<'_> {
             .filter(|name| !name.is_empty())
             .collect();
         let mut claims = Vec::new();
-        for select in [true, false] {
-            let group = passed_control.iter().filter(|(.., selects)| *selects == select);
+        for (select, on_skeleton) in [(true, false), (false, false), (true, true), (false, true)] {
+            let group = passed_control
+                .iter()
+                .filter(|(_, probe, selects)| (*selects, probe.is_doctests()) == (select, on_skeleton));
             let group: Vec<_> = group.map(|(criterion, probe, _)| (*criterion, *probe)).collect();
             let mut runner = BaseRunner {
                 check: self,
                 checkouts,
                 overlay: &overlay,
                 select,
+                on_skeleton,
                 clues: &clues,
                 limit_ms: (control_ms * 10 + 30_000).min(most_ms),
                 files: &files,
@@ -211,7 +217,7 @@ impl BaselineCheck<'_> {
                 (None, Probe::Check(_)) => {
                     "a scratch checkout lacks this slice's plan and any build output; check the work itself, or set verification.setupCommand"
                 }
-                (None, Probe::Tests(_)) => {
+                (None, Probe::Tests(_) | Probe::Suite(_)) => {
                     "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready"
                 }
             };
@@ -228,7 +234,7 @@ impl BaselineCheck<'_> {
 
     /// What to run for a criterion, or else the finding that says why nothing can be run.
     fn probe<'s>(
-        &self,
+        &'s self,
         criterion: &'s Criterion,
         links: &'s Links,
         check_passed: bool,
@@ -243,16 +249,13 @@ impl BaselineCheck<'_> {
                 "have it run and pass",
             )),
             None if !passed.is_empty() => Ok(Probe::Tests(passed)),
-            None if self.config.verification.command().is_none() => {
-                Err(Baseline::not_checked("no test command is set", FIND_A_COMMAND))
-            }
-            None if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) => {
-                Err(Baseline::not_checked(
-                    "the runner gives no result for each test",
-                    "have it write JUnit XML or TAP and name the files in verification.testReports",
-                ))
-            }
-            None => Err(without_a_test(links)),
+            None => match self.config.verification.command() {
+                None => Err(Baseline::not_checked("no test command is set", FIND_A_COMMAND)),
+                Some(command) if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) => {
+                    Ok(Probe::Suite(command))
+                }
+                Some(_) => Err(without_a_test(links)),
+            },
         }
     }
 

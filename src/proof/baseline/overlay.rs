@@ -30,7 +30,7 @@ impl Overlay<'_> {
     pub fn supporting(&self) -> Result<Vec<&str>> {
         let mut paths = Vec::new();
         for change in &self.0.tests {
-            if self.0.scan(&change.path)?.is_some_and(|scan| scan.tests.is_empty()) {
+            if self.0.scan(&change.path)?.is_some_and(|scan| !scan.holds_tests()) {
                 paths.push(change.path.as_str());
             }
         }

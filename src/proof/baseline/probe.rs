@@ -15,6 +15,8 @@ use crate::proof::{checks, command_files};
 pub enum Probe<'a> {
     Tests(Vec<&'a LinkedTest>),
     Check(&'a str),
+    /// The whole test command, of which only the exit code is known.
+    Suite(&'a str),
 }
 
 /// How a probe ended, ordered from the weakest sign that it needs the work to the strongest.
@@ -65,8 +67,17 @@ pub fn run_probes(
         Some(command) if !only.is_empty() => Some(checkout.run(command, select.then_some(&only))?),
         _ => None,
     };
+    let mut whole = None;
     let result = probes.iter().map(|probe| match (probe, &suite) {
-        (Probe::Check(command), _) => Ok(of_check(checkout, command, &checkout.run(command, None)?)),
+        (Probe::Check(command), _) => {
+            Ok(of_command(checkout, "the check", command, &checkout.run(command, None)?))
+        }
+        (Probe::Suite(command), _) => match &whole {
+            Some(result) => Ok(ProbeResult::clone(result)),
+            None => Ok(whole
+                .insert(of_command(checkout, "the test command", command, &checkout.run(command, None)?))
+                .clone()),
+        },
         (Probe::Tests(tests), Some(run)) => Ok(of_tests(tests, run, clues)),
         (Probe::Tests(_), None) => {
             Ok(ProbeResult::new(ProbeStatus::Absent, "no test command is set".into(), String::new()))
@@ -79,12 +90,16 @@ impl<'a> Probe<'a> {
     pub fn tests(&self) -> &[&'a LinkedTest] {
         match self {
             Self::Tests(tests) => tests,
-            Self::Check(_) => &[],
+            Self::Check(_) | Self::Suite(_) => &[],
         }
+    }
+
+    pub fn is_doctests(&self) -> bool {
+        !self.tests().is_empty() && self.tests().iter().all(|linked| linked.test.is_doctest())
     }
 }
 
-fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult {
+fn of_command(checkout: &Checkout, role: &str, command: &str, run: &CommandRun) -> ProbeResult {
     let missing: Vec<_> =
         command_files::programs_named(command).into_iter().filter(|path| !checkout.has(path)).collect();
     let (status, what) = match run.log.ending {
@@ -102,7 +117,7 @@ fn of_check(checkout: &Checkout, command: &str, run: &CommandRun) -> ProbeResult
         }
         _ => (ProbeStatus::Failed, "fails".to_owned()),
     };
-    ProbeResult::new(status, format!("the check `{command}` {what}"), run.tail())
+    ProbeResult::new(status, format!("{role} `{command}` {what}"), run.tail())
 }
 
 /// Classifies a run that failed before a runner started. A linter or the like can fail on the base

@@ -3,6 +3,8 @@
 //! The usual case takes at most three runs, and one more on a skeleton. Before a criterion is refused, further runs
 //! look for every other way in which its tests could be honest.
 
+use std::collections::BTreeSet;
+
 use super::ProofFindings;
 use super::failure::FailureKind;
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
@@ -114,11 +116,15 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let pinning: Vec<_> = pinning.map(|(claim, _)| claim.id).collect();
         for (claim, round) in claims.iter().zip(rounds) {
             let is_noticed_at_once = round.noticed.is_some();
-            if is_settled && !is_noticed_at_once {
+            // A test of a new function is all that stands for it, so it is never spared.
+            let tests_new_code =
+                round.unnoticed.iter().any(|function| function.is_new() && claim.names(function));
+            if is_settled && !is_noticed_at_once && !tests_new_code {
                 answers.push(WrongAnswer::new(Finding::NotApplicable, "another test notices a wrong answer"));
                 continue;
             }
-            let mut answer = self.conclude(claim, round, &all, &pending)?;
+            let own = if is_settled && !is_noticed_at_once { round.unnoticed.clone() } else { all.clone() };
+            let mut answer = self.conclude(claim, round, &own, &pending)?;
             // One criterion may say what a guard refuses, and another only that it lets the rest through.
             let mut named = all.iter().filter(|function| claim.names(function)).peekable();
             let calls_only_guards = named.peek().is_some()
@@ -139,6 +145,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             }
             answers.push(answer);
         }
+        if is_settled {
+            found.untested_files = self.untested_files(&mut unpinned, &claims)?;
+        }
         self.try_skeleton(&claims, &all, &pinning, &mut answers, found)?;
         for (claim, answer) in claims.iter().zip(answers) {
             let unpinned = if answer.finding == Finding::Noticed { &unpinned[..] } else { &[] };
@@ -155,6 +164,30 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             found.wrong_answers.insert(claim.id, WrongAnswer { unpinned, ..answer });
         }
         Ok(())
+    }
+
+    /// Returns the files none of whose changed functions any test needs. A function may be called for its effect
+    /// alone, so they are made to do nothing as well, and are taken out of `unpinned` if a test notices that.
+    fn untested_files(
+        &mut self,
+        unpinned: &mut Vec<&'a ChangedFunction>,
+        claims: &[&ProvenClaim],
+    ) -> Result<BTreeSet<String>> {
+        let is_unpinned =
+            |function: &ChangedFunction| unpinned.iter().any(|each| std::ptr::eq(*each, function));
+        let files = self.files.iter().filter(|file| file.functions.iter().all(is_unpinned));
+        let functions: Vec<_> = files.flat_map(|file| &file.functions).collect();
+        let files: BTreeSet<_> = functions.iter().map(|function| function.file.clone()).collect();
+        if !files.is_empty()
+            && self
+                .run_altered(&functions, Alteration::Skip, claims)?
+                .iter()
+                .any(|result| result.status != ProbeStatus::Passed)
+        {
+            unpinned.retain(|function| !files.contains(&function.file));
+            return Ok(BTreeSet::new());
+        }
+        Ok(files)
     }
 
     /// Says why a test of new code that noticed a wrong answer still falls short of a full proof, if it does.
@@ -264,7 +297,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
         // A function may have an effect beside its value. A test that merely wants some value fails both these runs.
         let skipped = self.later_run(all, Alteration::Skip, claim, pending)?;
-        if skipped.failure == Some(FailureKind::Assertion)
+        let needs_the_effect = skipped.failure == Some(FailureKind::Assertion)
+            || skipped.failure.is_some() && claim.on_base == Some(FailureKind::Assertion);
+        if needs_the_effect
             && self.later_run(all, Alteration::Discard, claim, pending)?.status == ProbeStatus::Passed
         {
             return noticed(format!("{} when {} does nothing", skipped.what, short_list(all)));

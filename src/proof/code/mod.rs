@@ -57,6 +57,8 @@ pub struct ChangedSource {
     syntax: &'static dyn CodeSyntax,
     /// Whether anything but its inline tests has changed.
     pub changes_the_product: bool,
+    /// Whether its code is as it was, apart from spacing, comments and documentation.
+    pub changes_only_comments: bool,
 }
 
 /// A function that is new, or whose own code differs from the base's.
@@ -105,7 +107,7 @@ impl<'t> FunctionNode<'t> {
         if !syntax.is_function(node.kind()) {
             return None;
         }
-        let body = node.child_by_field_name("body")?;
+        let body = syntax.body_of(node)?;
         Some(Self { node, body, source, syntax })
     }
 
@@ -158,16 +160,27 @@ impl<'t> FunctionNode<'t> {
 
     /// Its words and signs, without comments, documentation, or the named functions in it.
     fn tokens(&self) -> Vec<&'t str> {
-        let ignored = |node: &Node| {
-            std::iter::successors(Some(*node), Node::parent)
-                .take(4)
-                .any(|each| each.is_extra() || self.syntax.is_documentation(each))
-        };
-        let nodes = self.nodes_below(self.node, |inner| inner.name().is_some()).into_iter();
-        // Some grammars give a string children for its escapes alone.
-        let leaves = nodes.filter(|node| node.child_count() == 0 || node.kind().contains("string"));
-        leaves.filter(|node| !ignored(node)).map(|node| self.text(node)).collect()
+        tokens(self.nodes_below(self.node, |inner| inner.name().is_some()), self.source, self.syntax)
     }
+}
+
+/// The words and signs among `nodes`, without comments and documentation.
+fn tokens<'t>(nodes: Vec<Node>, source: &'t str, syntax: &dyn CodeSyntax) -> Vec<&'t str> {
+    // A comment such as `//go:build` is an order to the compiler.
+    let is_prose = |node: Node| {
+        node.is_extra() && !source[node.byte_range()].starts_with("//go:") && node.kind() != "heredoc_body"
+    };
+    let is_ignored = |node: &Node| {
+        std::iter::successors(Some(*node), Node::parent)
+            .take(4)
+            .any(|each| is_prose(each) || syntax.is_documentation(each))
+    };
+    // Some grammars give a string children for its escapes alone.
+    let leaves = nodes.into_iter().filter(|node| node.child_count() == 0 || node.kind().contains("string"));
+    leaves
+        .filter(|node| !is_ignored(node))
+        .flat_map(|node| [syntax.indentation(node, source), &source[node.byte_range()]])
+        .collect()
 }
 
 /// Lists the named functions of the product, and the nameless ones that stand in none.
@@ -190,7 +203,10 @@ fn product_words<'t>(tree: &Tree, source: &'t str, syntax: &'static dyn CodeSynt
     let root = tree.root_node();
     let (mut words, mut waiting) = (Vec::new(), Vec::new());
     for item in root.children(&mut root.walk()) {
-        waiting.extend(source[item.byte_range()].split_whitespace());
+        let indentation = link::descendants(item).map(|node| syntax.indentation(node, source));
+        waiting.extend(
+            source[item.byte_range()].split_whitespace().chain(indentation.filter(|text| !text.is_empty())),
+        );
         if item.is_extra() || item.kind() == "attribute_item" {
             continue;
         }
@@ -273,6 +289,8 @@ impl ChangedSource {
             product_words(&old_tree, &before, syntax) != product_words(&tree, &text, syntax);
         Ok(Some(Self {
             changes_the_product,
+            changes_only_comments: tokens(link::descendants(old_tree.root_node()).collect(), &before, syntax)
+                == tokens(link::descendants(tree.root_node()).collect(), &text, syntax),
             path: path.to_owned(),
             text,
             before,

@@ -57,6 +57,18 @@ fn every_language_that_has_a_parser_can_be_altered_and_still_parses() {
             "a.php",
             "<?php\nclass A { function f(): int { return 1; } function g() { yield 1 => 2; } function h(): void { g(); } }",
         ),
+        (
+            "a.rb",
+            "class A\n  def f(a)\n    return 1 if a\n    <<~X\n      b\n    X\n  end\n  def g = 1\n  def h=(a) @a = a end\nend\n",
+        ),
+        (
+            "A.java",
+            "class A { A() { super(); } byte f() { return 1; } Object g() { return h(() -> { return 1; }); } void h() { g(); } }",
+        ),
+        (
+            "A.cs",
+            "class A { int F() => 1; int P => 2; int Q { get { return 1; } } async Task<int> G() { return 1; } void H() => F(); }",
+        ),
     ];
     let parsed = crate::model::ecosystem::ECOSYSTEMS.iter().filter(|each| each.parser.is_some());
     assert_eq!(samples.len(), parsed.count());
@@ -188,4 +200,13 @@ fn each_shortcut_is_flagged_and_its_honest_neighbour_is_not() {
     }
     assert_eq!(flags("src/a.js", "", "1", "readFileSync('src/a.js')"), ["test-reads-source"]);
     assert_eq!(flags("src/a.js", "", "1", "readFileSync('data/a.json')"), [""; 0]);
+}
+
+#[test]
+fn moving_a_python_statement_out_of_a_loop_is_a_change_and_a_comment_is_none() {
+    let before = "def f(items):\n    for item in items:\n        g(item)\n        return 1\n";
+    let moved = read("a.py", before, &before.replace("        return", "    return"));
+    assert!(moved.changes_the_product && !moved.changes_only_comments && moved.functions.len() == 1);
+    let commented = read("a.py", before, &before.replace("g(item)", "g(item)  # Why."));
+    assert!(commented.changes_only_comments && commented.functions.is_empty());
 }

@@ -38,7 +38,11 @@ pub struct FlagSearch<'a> {
 impl FlagSearch<'_> {
     pub fn find(&self) -> Result<Vec<ReviewFlag>> {
         let linked: Vec<&LinkedTest> = self.claims.iter().flat_map(|(_, links)| &links.tests).collect();
-        let linked_files: BTreeSet<_> = linked.iter().map(|linked| linked.test.file.as_str()).collect();
+        let linked_files: BTreeSet<_> = linked
+            .iter()
+            .filter(|linked| !linked.test.is_doctest())
+            .map(|linked| linked.test.file.as_str())
+            .collect();
         let sides = Sides::of(self.work, self.config, self.sources, &linked_files, &[])?;
         let mut flags = runner_changes(&sides)?;
         flags.extend(older_tests::find(&sides, self.suite.filter(|_| self.may_run))?);

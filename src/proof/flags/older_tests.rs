@@ -47,7 +47,7 @@ pub(super) fn find(sides: &Sides, suite: Option<&CommandRun>) -> Result<Vec<Revi
     // A snapshot, a helper or a setting can change what any test asks for.
     let mut shared = Vec::new();
     for change in sides.tests.iter().filter(|change| !ecosystem::is_generated(&change.path)) {
-        let holds_tests = before.iter().any(|scan| scan.file == change.path && !scan.tests.is_empty());
+        let holds_tests = before.iter().any(|scan| scan.file == change.path && scan.holds_tests());
         let edit = changed_lines(&work.text_of(change.old)?, &work.text_of(change.new)?);
         if !holds_tests && (edit.starts_with('-') || runner_files::changes_settings(work, change)?) {
             shared.push(edit);

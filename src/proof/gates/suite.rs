@@ -6,7 +6,6 @@ use crate::base::report::short_list;
 use crate::model::config::FIND_A_COMMAND;
 use crate::model::ruling::{GateVerdict, Problem, Ruling};
 use crate::proof::run::CommandRun;
-use crate::proof::runners;
 
 pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
     let untrusted = facts.links.get()?.untrusted_checks.iter().map(|&id| {
@@ -69,6 +68,7 @@ pub fn failure(run: &CommandRun) -> Problem {
 
 fn what_went_wrong(run: &CommandRun) -> String {
     match &run.failures()[..] {
+        _ if run.could_not_start() => format!("cannot run here: it {}", run.log.ending),
         _ if !run.exited_zero() => run.log.ending.to_string(),
         [] => "exited 0, but ran no tests".into(),
         failures => format!("exited 0, but that hides the failure of {}", short_list(failures)),
@@ -82,7 +82,7 @@ fn remedy(run: &CommandRun) -> &'static str {
         ProcessEnd::Exited(0) => {
             "make the tests run and pass, and take out any `|| true` or pipe that hides their exit code"
         }
-        _ if run.results.tests.is_empty() && runners::is_runner_missing(&run.results.readable) => {
+        _ if run.could_not_start() => {
             "its runner is not installed here: install the project's dependencies, or activate its environment"
         }
         _ if run.log.command.contains("grep") => {

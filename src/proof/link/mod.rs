@@ -8,6 +8,7 @@ mod assertions;
 mod comments;
 mod constant;
 mod discover;
+mod doctests;
 mod helpers;
 mod isolate;
 mod languages;
@@ -27,6 +28,7 @@ mod words;
 use std::fmt;
 use std::ops::Range;
 
+pub use self::doctests::{DOCTEST_SUITE, MODULE_DOCTEST};
 pub use self::isolate::{Pruning, isolate};
 pub use self::languages::{Language, language_of};
 pub use self::layout::TestPlacement;
@@ -107,12 +109,25 @@ pub struct FileScan {
 }
 
 impl FileScan {
+    /// The tests that are not doctests, which stand in the product's own code.
+    pub fn ordinary_tests(&self) -> impl Iterator<Item = &TestCase> {
+        self.tests.iter().filter(|test| !test.is_doctest())
+    }
+
+    pub fn holds_tests(&self) -> bool {
+        self.ordinary_tests().next().is_some()
+    }
+
     pub fn source_of(&self, test: &TestCase) -> &str {
         self.source.get(test.bytes.clone()).unwrap_or_default()
     }
 }
 
 impl TestCase {
+    pub fn is_doctest(&self) -> bool {
+        matches!(&self.suites[..], [Title::Fixed(suite)] if suite == DOCTEST_SUITE)
+    }
+
     /// Whether it can stand as evidence, as far as its source shows.
     pub fn counts(&self) -> bool {
         self.asserts && self.skipped.is_none()

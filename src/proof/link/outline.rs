@@ -33,6 +33,10 @@ impl OutlineEntry {
         let headings = Vec::new();
         Self { role, title, implied_suite: None, span, headings, parent: None, skip: None, asserts: false }
     }
+
+    fn is_doctest(&self) -> bool {
+        matches!(&self.implied_suite, Some(Title::Fixed(suite)) if suite == super::DOCTEST_SUITE)
+    }
 }
 
 /// The suites and tests of one file, with its comments, from which each token's tests are worked out.
@@ -96,7 +100,11 @@ impl<'a> TestOutline<'a> {
             around.retain(|(span, _)| span.contains(&offset));
             let holder =
                 around.iter().min_by_key(|(span, index)| (span.len(), index)).map(|(_, index)| *index);
-            let holder = if self.comments.is_disabled_code(offset) { None } else { holder };
+            // A doctest is code in a comment too.
+            let is_live = |holder: &usize| {
+                self.entries[*holder].is_doctest() || !self.comments.is_disabled_code(offset)
+            };
+            let holder = holder.filter(is_live);
             let tests = holder.map_or_else(Vec::new, |holder| linked[holder].clone());
             Occurrence { token, line: self.line(offset), offset, snippet: self.snippet(offset), tests }
         };

@@ -8,7 +8,7 @@ use super::helpers::ParsedFiles;
 use super::outline::TestOutline;
 use super::paths::ReadFile;
 use super::unit::SourceUnit;
-use super::{FileScan, Profiles, Token, discover, tokens};
+use super::{FileScan, Profiles, Token, discover, doctests, tokens};
 use crate::base::error::Result;
 use crate::proof::link::language_of;
 
@@ -59,10 +59,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn parse(&self, file: &str, source: String, wanted: &dyn Fn(Token) -> bool) -> Result<FileScan> {
-        let language = language_of(file);
+        let language = if self.profiles.custom_for(file).is_some() { None } else { language_of(file) };
         let (profile, syntax_error, entries, comments) = if let Some(language) = language {
             let unit = Arc::new(SourceUnit::parse(file, source.clone(), language)?);
-            let entries = discover::entries(&unit, &self.project)?;
+            let mut entries = discover::entries(&unit, &self.project)?;
+            doctests::add(file, &source, &mut entries);
             (Some(language.id().to_owned()), unit.syntax_error, entries, unit.comments.clone())
         } else if let Some(profile) = self.profiles.of(file)? {
             let (entries, comments) = profile.read(file, &source)?;

@@ -1,19 +1,52 @@
 //! Finds the source file behind the path or class name in a report.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::rc::Rc;
+
+use regex::Captures;
 
 use super::tree::{self, RunFolder};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
+use crate::proof::link::identifiers;
 
 /// A class's file, and the names of the classes from the outermost to itself.
-type ClassLocation = (String, Vec<String>);
+pub type ClassLocation = (String, Vec<String>);
 
 /// The files that declare each class, by its namespace and name, each with the length of that namespace.
 type Declarations = HashMap<Vec<String>, Vec<(String, usize)>>;
+
+/// What the classes of one file declare, as far as a search of its text shows.
+#[derive(Debug)]
+struct ClassMembers {
+    methods: BTreeSet<String>,
+    /// The method that each display name stands for.
+    display_names: BTreeMap<String, String>,
+    /// The classes, interfaces and traits from which they inherit.
+    parents: Vec<String>,
+}
+
+impl ClassMembers {
+    fn of(source: &str) -> Self {
+        let methods =
+            pattern!(r"\b(?:void|function|fun|Task|def)\s+`?([\w -]+?)`?\s*[(<]").captures_iter(source);
+        let displayed = pattern!(r#"(?s)DisplayName\s*[(=]\s*"([^"]*)".*?\b(?:void|fun|Task)\s+(\w+)"#)
+            .captures_iter(source);
+        let inherited =
+            pattern!(r"\b(?:class|interface|trait)\s+\w+([^{;]*)\{|(?m)^[ \t]+use\s+([\w\\, ]+);")
+                .captures_iter(source);
+        let lists = inherited.filter_map(|found| found.get(1).or(found.get(2)));
+        Self {
+            methods: methods.map(|found| found[1].to_owned()).collect(),
+            display_names: displayed.map(|found| (found[1].to_owned(), found[2].to_owned())).collect(),
+            parents: lists.flat_map(|list| identifiers(list.as_str())).map(str::to_owned).collect(),
+        }
+    }
+}
 
 /// What is known of the project's files, for all the reports of one run.
 #[derive(Debug, Default)]
@@ -21,6 +54,7 @@ pub struct ClassCache {
     /// The files by their names without the last extension.
     by_stem: OnceCell<HashMap<String, Vec<String>>>,
     declarations: OnceCell<Declarations>,
+    members: RefCell<HashMap<String, Rc<ClassMembers>>>,
     places: RefCell<BTreeMap<String, Option<ClassLocation>>>,
 }
 
@@ -64,6 +98,17 @@ impl<'a> ClassIndex<'a> {
         only_item(candidates.filter(|file| Path::new(file).ends_with(stated))).cloned()
     }
 
+    /// Gives each frame of a Java stack trace, which names its file without the folder, that file's path.
+    pub fn with_full_paths<'t>(&self, trace: &'t str) -> Cow<'t, str> {
+        pattern!(r"at (?:\S+/)?([\w.]+)\.[\w$]+\.[\w$<>]+\((\w+\.\w+):").replace_all(
+            trace,
+            |frame: &Captures| {
+                let file = self.file(&format!("{}/{}", frame[1].replace('.', "/"), &frame[2]));
+                format!("at ({}:", file.unwrap_or_default())
+            },
+        )
+    }
+
     /// The location of a class, if exactly one file declares it.
     pub fn place(&self, class: &str) -> Result<Option<ClassLocation>> {
         let places = &self.tree.classes.places;
@@ -73,6 +118,42 @@ impl<'a> ClassIndex<'a> {
         let place = if class.is_empty() { None } else { self.find(class)? };
         places.borrow_mut().insert(class.to_owned(), place.clone());
         Ok(place)
+    }
+
+    /// Finds the method behind a result that `file` does not spell out under the reported name: it is inherited, or
+    /// has a display name. `path` is the reported classes and name.
+    pub fn definition(&self, file: &str, path: &[String]) -> Result<Option<ClassLocation>> {
+        const MOST_ANCESTORS: usize = 20;
+        let (Some((reported, classes)), true) = (path.split_last(), ecosystem::is_class_source(file)) else {
+            return Ok(None);
+        };
+        let name = pattern!(r"\s*[(\[{]| with data set ").split(reported).next().unwrap_or_default();
+        let mut pending = vec![(file.to_owned(), classes.to_vec())];
+        for index in 0..MOST_ANCESTORS {
+            let Some((file, mut classes)) = pending.get(index).cloned() else { break };
+            let members = self.members(&file)?;
+            let method = members.display_names.get(reported).map(String::as_str);
+            if method.is_some() || members.methods.contains(name) {
+                classes.push(method.unwrap_or(reported).to_owned());
+                return Ok((index > 0 || method.is_some()).then_some((file, classes)));
+            }
+            for parent in &members.parents {
+                let files =
+                    self.named(parent).filter(|other| ecosystem::is_class_source(other) && **other != file);
+                pending.extend(files.map(|other| (other.clone(), vec![parent.clone()])));
+            }
+        }
+        Ok(None)
+    }
+
+    fn members(&self, file: &str) -> Result<Rc<ClassMembers>> {
+        let known = &self.tree.classes.members;
+        if let Some(members) = known.borrow().get(file) {
+            return Ok(Rc::clone(members));
+        }
+        let members = Rc::new(ClassMembers::of(&tree::read(&self.tree.root.join(file))?.unwrap_or_default()));
+        known.borrow_mut().insert(file.to_owned(), Rc::clone(&members));
+        Ok(members)
     }
 
     fn find(&self, class: &str) -> Result<Option<ClassLocation>> {
@@ -121,7 +202,9 @@ impl<'a> ClassIndex<'a> {
 
 /// Finds the files that declare the namespace and the outermost class of a qualified name.
 fn locations(declarations: &Declarations, parts: &[String]) -> Vec<ClassLocation> {
-    let files = (1..=parts.len()).filter_map(|length| declarations.get(&parts[..length])).flatten();
+    // A namespace may have the name of a class, so the longest match counts.
+    let files =
+        (1..=parts.len()).rev().find_map(|length| declarations.get(&parts[..length])).into_iter().flatten();
     files.map(|(file, namespace)| (file.clone(), parts[*namespace..].to_vec())).collect()
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
+use crate::model::ecosystem;
 
 /// A project's file list, with the means to read a file and to try a command.
 pub struct ProjectFiles<'a> {
@@ -14,6 +15,20 @@ pub struct ProjectFiles<'a> {
 }
 
 impl ProjectFiles<'_> {
+    /// Calls `with` on the project in `folder`, which is empty or ends in a slash, and is safe in a shell command.
+    pub fn within<T>(&self, folder: &str, with: impl FnOnce(&ProjectFiles) -> T) -> T {
+        if folder.is_empty() {
+            return with(self);
+        }
+        with(&ProjectFiles {
+            files: &Vec::from_iter(
+                self.files.iter().filter_map(|file| file.strip_prefix(folder)).map(str::to_owned),
+            ),
+            read: &|file| (self.read)(&format!("{folder}{file}")),
+            works: &|command| (self.works)(&format!("cd {folder} && {{ {command}; }}")),
+        })
+    }
+
     pub fn has(&self, file: &str) -> bool {
         self.files.iter().any(|each| each == file)
     }
@@ -25,6 +40,29 @@ impl ProjectFiles<'_> {
 
     pub fn mentions(&self, file: &str, word: &str) -> Result<bool> {
         Ok((self.read)(file)?.is_some_and(|text| text.contains(word)))
+    }
+
+    /// The text of every file whose whole path matches one of `patterns`, in which `*` stands for part of a name.
+    pub fn texts(&self, patterns: &[&str]) -> Result<String> {
+        let matches = |file: &&String| {
+            let depth = file.matches('/').count();
+            patterns
+                .iter()
+                .any(|each| each.matches('/').count() == depth && ecosystem::matches_pattern(each, file))
+        };
+        self.files
+            .iter()
+            .filter(matches)
+            .map(|file| Ok((self.read)(file)?.unwrap_or_default() + "\n"))
+            .collect()
+    }
+
+    /// The text of the files in which a project writes down how its tests are started.
+    pub fn recipes(&self) -> Result<String> {
+        let in_ci = [".github/workflows/*", ".gitlab-ci.yml", ".travis.yml", ".circleci/config.yml"];
+        let for_python = ["tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "pyproject.toml"];
+        let tasks = ecosystem::TASK_RUNNERS.iter().flat_map(|each| each.files).copied();
+        self.texts(&Vec::from_iter(in_ci.into_iter().chain(for_python).chain(tasks)))
     }
 
     /// The contents of `package.json`, or null if there is none.
@@ -54,9 +92,5 @@ impl TestCommand {
 
     pub fn with_reports(command: impl Into<String>, reports: &'static [&'static str]) -> Self {
         Self { command: command.into(), reports, per_test_results: true }
-    }
-
-    pub fn exit_code_only(command: impl Into<String>) -> Self {
-        Self { per_test_results: false, ..Self::with_results(command) }
     }
 }

@@ -180,7 +180,8 @@ fn pytest_is_heard_beside_the_users_own_report() {
     expect(&results, &[(file, "test_twice", 3, "NotRun(\"was replaced"), (file, "test_twice", 4, "Passed")]);
 
     fs::write(dir.path().join("py/test_bad.py"), "import missing").unwrap();
-    let (results, _) = run(dir.path(), "pytest", Some(&[case(file, "test_wrapped", 7)]));
+    let wanted = [case(file, "test_wrapped", 7), case("py/test_bad.py", "test_x", 2)];
+    let (results, _) = run(dir.path(), "pytest", Some(&wanted));
     assert_eq!(names(&results), ["test_wrapped"]);
     expect(&results, &[("py/test_bad.py", "test_x", 2, "Broken(\"ModuleNotFoundError")]);
 }

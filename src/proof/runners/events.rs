@@ -5,12 +5,15 @@ use serde::Deserialize;
 use super::tree::RunFolder;
 use super::{
     AbsenceReason, BuildFailure, FailureScope, ReportedStatus, ReportedTest, RunResults, crash, first_line,
+    without_colour,
 };
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::files;
+use crate::base::pattern::pattern;
+use crate::base::report::{abridged, one_line};
 use crate::proof::runners::adapters::runner_named;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "camelCase")]
 enum RunnerEventKind {
     Start,
@@ -20,6 +23,7 @@ enum RunnerEventKind {
     Filtered,
     SkippedFile,
     Broken,
+    OtherTree,
 }
 
 #[derive(Deserialize)]
@@ -48,13 +52,18 @@ pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()>
             file: event.file.map(|file| tree.relative(file)),
             via: event.via.map(|file| tree.relative(file)),
             line: event.line,
-            detail: event.detail.as_deref().and_then(first_line),
+            detail: event
+                .detail
+                .and_then(|text| summary(&text.replace(&format!("{}/", tree.root.display()), ""))),
             crash: event.crash.map(|trace| crash::frames(&trace, tree)),
             ..ReportedTest::new(runner, event.path, event.outcome.unwrap_or(ReportedStatus::Skipped))
         };
-        results.note_runner(runner);
+        if event.event != RunnerEventKind::OtherTree {
+            results.note_runner(runner);
+        }
         match event.event {
             RunnerEventKind::Start => {}
+            RunnerEventKind::OtherTree => results.other_tree = reported.detail,
             RunnerEventKind::File => {
                 results.loaded.extend(reported.file.map(|file| (file, AbsenceReason::Unreached)))
             }
@@ -70,4 +79,16 @@ pub fn read(log: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()>
         }
     }
     Ok(())
+}
+
+/// Returns the first line of a failure, and the values below it where that line is only a heading.
+fn summary(message: &str) -> Option<String> {
+    const MOST_CHARS: usize = 200;
+    let first = first_line(message)?;
+    if !pattern!(r":$|^(Error: )?expect\(").is_match(&first) {
+        return Some(first);
+    }
+    let plain = without_colour(message);
+    let lines = plain.lines().map(str::trim).take_while(|line| !line.starts_with("at "));
+    Some(abridged(&one_line(&Vec::from_iter(lines).join(" ")), MOST_CHARS))
 }

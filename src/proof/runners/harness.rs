@@ -6,6 +6,7 @@ use std::path::Path;
 use super::reports::ReportWatcher;
 use super::{ReportFiles, events};
 use crate::base::error::Result;
+use crate::model::ecosystem;
 use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::RUNNERS;
 use crate::proof::runners::setup::RunSetup;
@@ -44,12 +45,14 @@ impl Harness {
         let reports = ReportWatcher::before_run(&tree, report_files)?;
         let mut setup = RunSetup::new(tree, command)?;
         // Any runner may be the one that runs a test of unknown language, so then none can leave tests out.
-        let only = only.filter(|tests| tests.iter().all(|test| test.language.is_some())).unwrap_or_default();
+        let only = only
+            .filter(|tests| tests.iter().all(|test| ecosystem::is_source(&test.file)))
+            .unwrap_or_default();
         for runner in RUNNERS {
             runner.prepare(&mut setup)?;
             let wanted: Vec<_> = only.iter().filter(|test| runner.can_run(test)).collect();
             if !wanted.is_empty() {
-                runner.select(&setup, &wanted)?;
+                runner.select(&mut setup, &wanted)?;
             }
         }
         #[cfg(unix)]
@@ -62,7 +65,7 @@ impl Harness {
         &self.setup.env
     }
 
-    /// The command to run. It is never edited, because tests are selected inside the runners.
+    /// The command to run. Its programs and their filters are the user's, because tests are selected inside the runners.
     pub fn command(&self) -> &str {
         &self.setup.command
     }

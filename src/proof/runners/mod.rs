@@ -26,6 +26,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::adapters::RunnerRef;
+pub use self::adapters::package_script::test_script;
+pub use self::adapters::python::can_import;
 pub use self::adapters::{RUNNERS, is_runner, is_runner_missing};
 pub use self::crash::StackFrame;
 pub use self::detection::{ProjectFiles, TestCommand};
@@ -99,6 +101,8 @@ pub struct RunResults {
     pub broken: Vec<BuildFailure>,
     /// The output as a person would have seen it.
     pub readable: String,
+    /// Another worktree of the repository, whose code the tests would have imported if they had been left alone.
+    other_tree: Option<String>,
     /// Suites that failed or were skipped as a whole; an empty path is the whole file.
     suites: Vec<ReportedTest>,
     /// The tests that a runner says it left out.
@@ -118,6 +122,13 @@ enum AbsenceReason {
 }
 
 impl RunResults {
+    /// What the user should know about how the tests were run.
+    pub fn notice(&self) -> Option<String> {
+        self.other_tree.as_ref().map(|tree| {
+            format!("an editable install points at another worktree, {tree}; these tests were made to import this one, but your own runs are not")
+        })
+    }
+
     fn note_runner(&mut self, runner: RunnerRef) {
         if !self.runners.contains(&runner) {
             self.runners.push(runner);

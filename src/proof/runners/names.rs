@@ -64,7 +64,10 @@ pub fn matches_report_name(test: &TestCase, result: &ReportedTest) -> bool {
         matches_pieces(title, name) || method.is_some_and(|method| matches_pieces(title, method.as_str()));
     // RSpec and others put the suites' titles before the test's. Without a file or a suite to confirm
     // it, a matching end of the name could belong to any test.
-    let has_context = result.file.is_some() || !test.suites.is_empty();
+    let stem = test.file.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
+    // AVA puts the file's folders and name before the title.
+    let names_the_file = name.split(" › ").take(name.matches(" › ").count()).any(|part| part == stem);
+    let has_context = result.file.is_some() || !test.suites.is_empty() || names_the_file;
     let mut endings = pattern!(r"\s|::").find_iter(name).map(|gap| &name[gap.end()..]);
     let is_named = is_whole || (has_context && endings.any(|ending| matches_pieces(title, ending)));
 
@@ -78,7 +81,6 @@ pub fn matches_report_name(test: &TestCase, result: &ReportedTest) -> bool {
     let is_in_suites = (around.is_empty() && result.file.is_some()) || test.suites.iter().all(is_mentioned);
 
     // A class that was not traced to a file must at least be named like the test's.
-    let stem = test.file.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
     let is_foreign =
         |class: &String| pattern!(r"^[\w$+]+([.\\][\w$+]+)+$").is_match(class) && !class.contains(stem);
     is_named && is_in_suites && (result.file.is_some() || !classes.iter().any(is_foreign))
@@ -90,4 +92,9 @@ pub fn identifier(title: &Title) -> Option<&str> {
         Title::Fixed(name) if pattern!(r"^\w+$").is_match(name) => Some(name),
         _ => None,
     }
+}
+
+/// The name of a test that is a method of a class, if it is one word.
+pub fn method(test: &TestCase) -> Option<&str> {
+    test.suites.first().and_then(identifier).and(identifier(&test.title))
 }

@@ -167,13 +167,24 @@ impl RunResults {
             let could_be = match (result.runner.is_report_format(), &result.file) {
                 (true, None) => !has_runner_log,
                 (true, Some(_)) if is_covered => false,
+                (false, None) => result.runner.may_omit_the_file(),
                 _ => result.is_from(&test.file),
             };
             could_be && result.runner.can_run(test) && names::name_match(test, result).is_some()
         };
         let candidates: Vec<_> = self.tests.iter().filter(is_candidate).collect();
 
-        let is_replaceable = test.language.is_some_and(|language| language.redefinition_replaces_test());
+        let programs = self
+            .tests
+            .iter()
+            .filter(|result| result.runner.reports_whole_programs() && result.is_from(&test.file));
+        let programs: Vec<_> = programs.collect();
+        if !programs.is_empty() && programs.iter().all(|result| owners(&cases, result).is_empty()) {
+            return OwnResults { own: programs, ..OwnResults::default() };
+        }
+
+        let is_replaceable =
+            !test.is_doctest() && test.language.is_some_and(|language| language.redefinition_replaces_test());
         let mut own_results = OwnResults::default();
         let mut turns = BTreeMap::<_, usize>::new();
         for &result in &candidates {

@@ -50,6 +50,8 @@ pub struct Originals {
     ignored: Vec<(PathBuf, Role)>,
     /// The virtualenvs that a variable or a command names, wherever they are.
     virtualenvs: BTreeSet<PathBuf>,
+    /// The one of those in which a manager such as Poetry runs the project.
+    pub managed_virtualenv: Option<PathBuf>,
     listings: HashMap<(PathBuf, Role), FolderListing>,
 }
 
@@ -88,7 +90,9 @@ impl Originals {
                 virtualenvs.extend(found.and_then(|dir| dir.canonicalize().ok()));
             }
         }
-        Ok(Self { ignored, virtualenvs, listings: HashMap::new() })
+        let managed_virtualenv = super::managed_python::virtualenv(&project.root, commands)?;
+        virtualenvs.extend(managed_virtualenv.clone());
+        Ok(Self { ignored, virtualenvs, managed_virtualenv, listings: HashMap::new() })
     }
 }
 

@@ -7,6 +7,7 @@ pub mod area;
 mod cargo;
 mod contents;
 mod listing;
+mod managed_python;
 mod relocate;
 mod update;
 mod variables;
@@ -80,7 +81,9 @@ impl<'a> ScratchCheckouts<'a> {
         self.left_out.sort();
         self.left_out.dedup();
 
-        let variables = ScratchVariables::new(&self.area, contents.relocation, &project.repo.root)?;
+        let virtualenv = self.originals.managed_virtualenv.as_deref();
+        let variables =
+            ScratchVariables::new(&self.area, contents.relocation, &project.repo.root, virtualenv);
         let limit_ms = self.settings.test_timeout_ms.get();
         let checkout = Checkout { settings: self.settings, dir, variables, limit_ms };
         match self.settings.setup_command.as_deref().map(|command| checkout.run(command, None)).transpose()? {

@@ -111,6 +111,7 @@ pub fn records_full_paths(file: &Path) -> bool {
     let is_path_entry = name.ends_with(".pth") || name.ends_with(".egg-link") || name.contains("editable");
     is_path_entry && folder.ends_with("site-packages")
         || name == "direct_url.json"
+        || name == ".tox-info.json"
         || name.starts_with(".env")
         || folder.ends_with("node_modules/.bin")
         || folder.ends_with("bin") && folder.parent().is_some_and(is_environment)

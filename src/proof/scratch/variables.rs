@@ -1,9 +1,7 @@
 //! The environment of a command in a scratch checkout, in which no variable leads to a copied original.
 
-use std::borrow::Cow;
 use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::area::ScratchArea;
@@ -13,27 +11,28 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::proof::run::Variables;
 
-const SITE_CUSTOMIZE: &str = include_str!("../../../hooks/baseline/sitecustomize.py");
-
 /// The changes to the user's variables and commands that keep a command inside one scratch checkout.
 pub struct ScratchVariables<'a> {
     area: &'a ScratchArea,
     relocation: Relocation,
     /// The top folder of the user's repository.
     root: &'a Path,
+    virtualenv: Option<&'a Path>,
 }
 
 impl<'a> ScratchVariables<'a> {
-    pub fn new(area: &'a ScratchArea, relocation: Relocation, root: &'a Path) -> Result<Self> {
-        let python = area.own_path("python");
-        fs::create_dir_all(&python)
-            .and_then(|()| fs::write(python.join("sitecustomize.py"), SITE_CUSTOMIZE))
-            .doing(|| format!("could not write to {}", python.display()))?;
-        Ok(Self { area, relocation, root })
+    /// `virtualenv` is the one in which a manager such as Poetry runs the project.
+    pub fn new(
+        area: &'a ScratchArea,
+        relocation: Relocation,
+        root: &'a Path,
+        virtualenv: Option<&'a Path>,
+    ) -> Self {
+        Self { area, relocation, root, virtualenv }
     }
 
     pub fn command(&self, command: &str) -> String {
-        keeping_python_path(&self.relocation.in_text(command)).into_owned()
+        self.relocation.in_text(command)
     }
 
     pub fn adjust(&self, variables: &mut Variables) -> Result<()> {
@@ -44,12 +43,17 @@ impl<'a> ScratchVariables<'a> {
                 *value = moved;
             }
         }
-        let (python, user_base) = (self.area.own_path("python"), self.area.tree().join(".python-user"));
-        prepend(variables, "PYTHONPATH", python.clone())?;
+        if let Some(copy) = self.virtualenv.map(|original| self.relocation.copy_of(original)) {
+            // The manager would find its environment by the project's path, and so make a new, empty one here.
+            for name in ["VIRTUAL_ENV", "HATCH_ENV_TYPE_VIRTUAL_PATH"] {
+                variables.insert(name.into(), copy.clone().into());
+            }
+            variables.insert("PDM_PYTHON".into(), copy.join("bin/python").into());
+        }
+        let user_base = self.area.tree().join(".python-user");
         prepend(variables, "PATH", user_base.join("bin"))?;
         prepend(variables, "GIT_CEILING_DIRECTORIES", self.area.own_path(""))?;
-        let own: [(&str, OsString); 11] = [
-            ("CADENCE_SCRATCH_PYTHON", python.into()),
+        let own: [(&str, OsString); 10] = [
             ("CADENCE_SCRATCH_USER_BASE", user_base.into()),
             ("CADENCE_REAL_ROOT", self.root.into()),
             ("CADENCE_SCRATCH_ROOT", self.relocation.copy_of(self.root).into()),
@@ -98,22 +102,4 @@ fn prepend(variables: &mut Variables, name: &str, first: PathBuf) -> Result<()> 
     let paths = std::iter::once(first).chain(rest.into_iter().flat_map(split_paths));
     variables.insert(name.into(), join_paths(paths).doing(|| format!("could not extend {name}"))?);
     Ok(())
-}
-
-/// Extends each assignment to `PYTHONPATH`, which would otherwise drop the script that redirects
-/// editable installs.
-fn keeping_python_path(command: &str) -> Cow<'_, str> {
-    pattern!(r"(^|[;&|(\n])\s*((export|env|\w+=\S*)\s+)*PYTHONPATH=")
-        .replace_all(command, "${0}$${CADENCE_SCRATCH_PYTHON}:")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_an_assignment_to_the_python_path_is_extended() {
-        assert_eq!(
-            super::keeping_python_path("grep PYTHONPATH= f && A=1 PYTHONPATH=src t"),
-            "grep PYTHONPATH= f && A=1 PYTHONPATH=${CADENCE_SCRATCH_PYTHON}:src t"
-        );
-    }
 }

@@ -86,6 +86,10 @@ pub fn handle(
         Verdict::Pass => {}
         Verdict::Review => outcome.warnings.push(message),
         Verdict::Fail => {
+            // The user must hear of it if the agent stops again with nothing changed.
+            if !payload.stop_hook_active {
+                files::write_cache(&marker(&project), "");
+            }
             outcome.object(!payload.stop_hook_active, message + "\n`git cadence prove` tries it again.")
         }
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::base::error::Result;
 use crate::model::config::Config;
 use crate::model::project::Project;
+use crate::proof::command_parts;
 use crate::proof::flags::existing_failures;
 use crate::proof::gates::NotGathered;
 use crate::proof::run::{CommandRun, RunEnv};
@@ -94,12 +95,14 @@ impl<'a> Change<'a> {
     }
 
     /// Returns the run of the test command, if the project has one.
-    pub(super) fn suite(&self, cx: &Context) -> Result<Option<&CommandRun>> {
+    /// With `concerned` files, only those parts of a command for several folders are run.
+    pub(super) fn suite(&self, cx: &Context, concerned: &[&str]) -> Result<Option<&CommandRun>> {
         if let Some(suite) = self.suite.get() {
             return Ok(suite.as_ref());
         }
-        let mut suite =
-            self.config.verification.command().map(|command| self.run(cx, command)).transpose()?;
+        let command = self.config.verification.command();
+        let command = command.map(|command| command_parts::concerning(command, concerned.iter().copied()));
+        let mut suite = command.map(|command| self.run(cx, &command)).transpose()?;
         if let Some(run) = suite.as_mut().filter(|run| run.failed())
             && let Content::Work(work) = self.content
             && self.dir == self.project.root

@@ -135,9 +135,16 @@ impl<'a, 'r> Gatherer<'a, 'r> {
     }
 
     /// Runs the test command and each criterion's check, and gives each linked test its result.
-    fn run_tests(&self, facts: &mut Facts<'a>) -> Result<()> {
+    fn run_tests(&mut self, facts: &mut Facts<'a>) -> Result<()> {
         let Self { cx, change, subject, .. } = *self;
-        let suite = change.suite(cx)?;
+        // The tests of an earlier slice may lie in any folder.
+        let mut concerned = Vec::new();
+        if matches!(subject, Subject::Open(..)) && self.landed.as_ref().is_none_or(LandedSlices::is_empty) {
+            let linked = facts.links.get()?.by_criterion.values().flat_map(|links| &links.tests);
+            concerned.extend(linked.map(|linked| linked.test.file.as_str()).chain(change.paths()));
+        }
+        let suite = change.suite(cx, &concerned)?;
+        self.notices.extend(suite.and_then(|run| run.results.notice()));
         if let (Some(run), Some(planned)) = (suite, subject.planned()) {
             let links = &mut facts.links.get_mut()?.by_criterion;
             subject.with_search(change, planned, |search| search.observe(links, &run.results))?;

@@ -1,5 +1,6 @@
 //! Keeps the last answer, so that a change which has not moved is not proved again.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -8,6 +9,7 @@ use super::{ProofOutcome, ProofTarget};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::hash::sha256;
+use crate::base::pattern::pattern;
 use crate::model::config::Config;
 use crate::model::ecosystem;
 
@@ -30,7 +32,12 @@ impl CacheEntry {
         let ignored = ignored.map(|path| project.repo.root.join(path));
         let installed: Vec<_> =
             ignored.map(|path| (path.to_string_lossy().into_owned(), modified(path))).collect();
-        let variables = ["PATH", "VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| std::env::var(name).ok());
+        // Any variable can steer a test, apart from those that only say how this command was started.
+        let differs_each_time = pattern!(r"^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|GIT_\w+)$");
+        let variables = std::env::vars_os()
+            .map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
+        let variables: BTreeSet<_> =
+            variables.filter(|[name, _]| !differs_each_time.is_match(name)).collect();
         let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(modified));
         let code = (snapshot.whole, &target.work.base, project.repo.read_ref("HEAD")?);
         let key =

@@ -100,6 +100,14 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
             .into()
         }
         Some((_, Strength::Full)) => {
+            let hollow = tests
+                .iter()
+                .filter(|test| test.strength() == Strength::Hollow && test.finding == OnBase::ProvenWeakly);
+            flags.extend(
+                hollow
+                    .take(1)
+                    .map(|test| ReviewFlag::new(Kind::WeakProof, test.shortfall()).at(&test.file, test.line)),
+            );
             let full = tests.iter().filter(|test| test.strength() == Strength::Full);
             format!("The change is proven by {}.", count(full.count(), "test"))
         }
@@ -133,6 +141,10 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
                 flags.push(ReviewFlag::new(Kind::Unproven, message).at(&test.file, test.line));
             }
             "No test proves the change.".into()
+        }
+        Some((test, Strength::Hollow)) => {
+            flags.push(ReviewFlag::new(Kind::Untested, test.shortfall()).at(&test.file, test.line));
+            "The change has code, and no test that proves it.".into()
         }
         _ => {
             flags.push(at_the_code(ReviewFlag::new(

@@ -8,12 +8,15 @@ mod report;
 mod target;
 mod trial;
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::report::ProveReport;
 pub use self::target::ProofTarget;
 use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::model::config::Config;
 use crate::model::project::Project;
 use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAnswer};
@@ -68,7 +71,7 @@ pub struct ProvedTest {
     pub wrong_answer: Option<WrongAnswer>,
     /// The lines in which it asserts, or which the change adds to it.
     pub assertion: String,
-    /// Whether a plan can name it with `- test:`, which a doctest or a whole command cannot be.
+    /// Whether a plan can name it with `- test:`, which the whole test command cannot be.
     pub can_be_linked: bool,
 }
 
@@ -132,6 +135,16 @@ pub fn prove(cx: &Context, options: &ProveOptions) -> Result<ProveReport> {
     if options.asks_a_model && outcome.problems.is_empty() {
         model_review::ask(cx, &target, &config, options.claim.as_deref(), &mut outcome)?;
     }
+    if let Some(branch) =
+        target.work.base.branch.as_ref().filter(|branch| !branch.ends_with(project.integration_branch()))
+        && options.base.is_none()
+        && options.revision.is_none()
+    {
+        let integration = project.integration_branch();
+        outcome.notices.push(format!(
+            "the commits that {branch} has too were left out; `--base {integration}` proves them as well"
+        ));
+    }
     Ok(ProveReport::new(report, target.work.base.clone(), outcome, is_cached))
 }
 
@@ -150,6 +163,10 @@ pub fn by_its_tests(
     }
     let detected = detect_what_is_missing(target.work.snapshot.project, &mut config)?;
     let mut outcome = trial::run(cx, target, &config, preserves)?;
+    if detected && let Some(command) = with_cargo_features(target, &config, &outcome.proof)? {
+        config.verification.test_command = Some(command);
+        outcome = trial::run(cx, target, &config, preserves)?;
+    }
     (outcome.proof.test_command, outcome.proof.detected) =
         (config.verification.command().map(str::to_owned), detected);
     outcome.proof.preserves = preserves;
@@ -179,4 +196,23 @@ fn detect_what_is_missing(project: &Project, config: &mut Config) -> Result<bool
         settings.test_command = detected.test_command;
     }
     Ok(lacks_a_command && settings.command().is_some())
+}
+
+/// Returns a detected `cargo test` with the features turned on that stand in the files of the tests which it left out.
+fn with_cargo_features(target: &ProofTarget, config: &Config, proof: &ChangeProof) -> Result<Option<String>> {
+    let Some(command) = config.verification.command().filter(|command| command.starts_with("cargo test"))
+    else {
+        return Ok(None);
+    };
+    let (sources, mut features) = (target.sources(config)?, BTreeSet::new());
+    for test in proof.tests.iter().filter(|test| {
+        test.finding == BaselineFinding::NotChecked && pattern!("`cfg`|filtered out").is_match(&test.detail)
+    }) {
+        let text = sources.read(&test.file)?.unwrap_or_default();
+        let above = Vec::from_iter(text.lines().take(test.line.unwrap_or_default() + 2)).join("\n");
+        let gates =
+            pattern!(r#"cfg\((?:all\(|any\()?(?:test, )?feature ?= ?"([\w-]+)""#).captures_iter(&above);
+        features.extend(gates.last().map(|found| found[1].to_owned()));
+    }
+    Ok((!features.is_empty()).then(|| format!("{command} --features {}", Vec::from_iter(features).join(","))))
 }

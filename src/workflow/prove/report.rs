@@ -78,7 +78,7 @@ impl ProveReport {
                 "**{}** ({}): {}",
                 cell(&test.name),
                 cell(&test.place()),
-                cell(&format!("{}; {}", test.finding.words(), test.detail))
+                cell(&format!("{}; {}", test.label(), test.detail))
             ));
             blocks.extend((!test.assertion.is_empty()).then(|| code("", &test.assertion)));
         }
@@ -90,6 +90,10 @@ impl ProveReport {
 }
 
 impl ProvedTest {
+    fn label(&self) -> &str {
+        if self.detail.starts_with("with the change, it fails") { "fails" } else { self.finding.words() }
+    }
+
     fn place(&self) -> String {
         self.line.map_or("the test command".to_owned(), |line| format!("{}:{line}", self.file))
     }
@@ -107,12 +111,7 @@ impl Report for ProveReport {
         );
         let (tests, rest) = self.listed();
         for test in tests {
-            out.line(format!(
-                "  {:<13} {} ({})",
-                test.finding.words(),
-                abridged(&test.name, 80),
-                test.place()
-            ));
+            out.line(format!("  {:<13} {} ({})", test.label(), abridged(&test.name, 80), test.place()));
             out.toned(
                 Tone::Faint,
                 format!(

@@ -9,7 +9,7 @@ use super::judge::{self, ChangeShape};
 use super::{ProofOutcome, ProofTarget, ProvedTest};
 use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
-use crate::base::process::ProcessEnd;
+use crate::base::pattern::pattern;
 use crate::base::redact::redact;
 use crate::base::report::{count, short_list};
 use crate::model::config::{Config, ExistingFailures};
@@ -18,18 +18,17 @@ use crate::model::plan::{Criterion, ProofKind};
 use crate::model::policy::BaselineMode;
 use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAnswer, WrongAnswerFinding};
 use crate::model::ruling::Problem;
-use crate::proof::baseline::BaselineCheck;
+use crate::proof::baseline::{BaselineCheck, ProofFindings};
 use crate::proof::changed_tests::{self, ChangedTest, TestChange};
-use crate::proof::code::ChangedSource;
 use crate::proof::coverage::{Links, assertion_in};
-use crate::proof::doctests::{self, Doctest, DoctestResult};
 use crate::proof::flags::{self, FlagSearch, existing_failures};
 use crate::proof::gates;
 use crate::proof::link::TestCase;
 use crate::proof::run::CommandRun;
-use crate::proof::runners::{self, ReportedStatus, TestOutcome};
-use crate::proof::scratch::ScratchCheckouts;
+use crate::proof::runners::{ReportedStatus, TestOutcome};
+use crate::proof::scratch::{Checkout, ScratchCheckouts};
 use crate::proof::sides::Sides;
+use crate::proof::work::Work;
 use crate::workflow::Context;
 
 /// The runs for one change, and what they have shown so far.
@@ -48,22 +47,38 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     let sides = Sides::of(work, config, &sources, &BTreeSet::new(), &[])?;
     let (mut tests, files) = (changed_tests::find(&sides)?, sides.changed_sources()?);
     let command = config.verification.command().unwrap_or_default();
-    let doctests = doctests::find(&files, command);
     let is_only_tests = |path: &str| files.iter().any(|file| file.path == path && !file.changes_the_product);
+    let has_new_tests = tests.iter().any(|test| test.change == TestChange::Added);
+    // New tests claim that something has changed, and a comment cannot bear that out.
+    let is_only_comments = |path: &str| {
+        !has_new_tests && files.iter().any(|file| file.path == path && file.changes_only_comments)
+    };
     let code: Vec<_> = sides
         .product
         .iter()
+        .filter(|change| {
+            ecosystem::is_code(&change.path) || change.new.is_some_and(|entry| entry.is_submodule())
+        })
         .map(|change| change.path.as_str())
-        .filter(|path| ecosystem::is_code(path) && !is_only_tests(path))
+        .filter(|path| !is_only_tests(path) && !is_only_comments(path))
         .collect();
     // The tests in these files cannot be told apart, so the whole command stands for them.
-    let mut has_unread_tests = false;
+    let (mut has_unread_tests, mut has_scripts) = (false, false);
     for change in sides.tests.iter().filter(|change| change.new.is_some() && ecosystem::is_code(&change.path))
     {
         has_unread_tests |=
             tests.is_empty() && !sources.scanning(|scanner| scanner.understands(&change.path))?;
+        // A test may also be a plain script, or a file of type tests.
+        has_scripts |= tests.is_empty()
+            && sides.scan(&change.path)?.is_some_and(|scan| {
+                !scan.holds_tests()
+                    && pattern!(r"(?m)^\s*(t\.\w+|assert[\w.]*|expect\w*)[ (<]").is_match(&scan.source)
+            });
     }
-    let runs_the_suite = has_unread_tests || preserves && tests.is_empty() && !code.is_empty();
+    let runs_the_suite = has_unread_tests || has_scripts || preserves && tests.is_empty() && !code.is_empty();
+    if command.is_empty() {
+        tests.retain(|test| test.change != TestChange::Doctest);
+    }
     if command.is_empty() && (runs_the_suite || !tests.is_empty()) {
         return Err(Error::bad_input(
             "the change has tests, and no command that runs them could be detected",
@@ -80,7 +95,7 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         outcome: ProofOutcome::default(),
         step: RefCell::default(),
     };
-    let has_new_tests = tests.iter().any(|test| test.change == TestChange::Added) || has_unread_tests;
+    let has_new_tests = has_new_tests || has_unread_tests;
     let has_product =
         sides.product.iter().any(|change| !is_only_tests(&change.path)) || !sides.manifests.is_empty();
     let suite = if runs_the_suite || !tests.is_empty() {
@@ -88,7 +103,6 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     } else {
         None
     };
-    trial.try_doctests(&doctests, &files)?;
 
     let (claim, links) = (
         Criterion::unnamed(AcId(1), proof),
@@ -134,10 +148,6 @@ impl ChangeTrial<'_> {
         self.step.replace(Some(self.cx.console.step(&format!("[{number}/4] {what}"))));
     }
 
-    fn checkouts(&self) -> Result<ScratchCheckouts<'_>> {
-        ScratchCheckouts::new(self.sides.work, &self.sides.config.verification, &[])
-    }
-
     /// Returns the run with the change. `has_product` is whether the base differs from it in more than tests.
     fn try_tests(&mut self, tests: &mut Vec<ChangedTest>, has_product: bool) -> Result<CommandRun> {
         let Sides { work, config, sources, .. } = *self.sides;
@@ -153,11 +163,35 @@ impl ChangeTrial<'_> {
             existing_failures::mark(&mut run, work, config, sources)?;
             checkouts = ScratchCheckouts::new(work, &config.verification, &[])?;
         }
+        self.outcome.notices.extend(run.results.notice());
+        // A runner that ran no doctest says nothing about the change by its exit code.
+        if run.log.runners.is_empty()
+            && !tests.is_empty()
+            && tests.iter().all(|test| test.change == TestChange::Doctest)
+        {
+            tests.clear();
+            return Ok(run);
+        }
         let by_exit_code = run.log.runners.is_empty() || tests.is_empty();
         if by_exit_code {
             self.outcome.problems.extend(run.failed().then(|| gates::suite_failure(&run)));
         } else {
             self.set_aside_those_that_do_not_pass(tests, &run);
+        }
+        // A refactor claims that nothing has changed, and only the whole suite speaks for that.
+        if self.proof == ProofKind::Preserves
+            && has_product
+            && !by_exit_code
+            && self.outcome.problems.is_empty()
+        {
+            self.show(1, "Running the whole suite with the change");
+            let mut whole = open_the_work(work, &mut checkouts)?.run(self.command, None)?;
+            if whole.failed() {
+                drop(checkouts);
+                existing_failures::mark(&mut whole, work, config, sources)?;
+                checkouts = ScratchCheckouts::new(work, &config.verification, &[])?;
+            }
+            self.outcome.problems.extend(whole.failed().then(|| gates::suite_failure(&whole)));
         }
         if !self.outcome.problems.is_empty() {
             self.outcome.may_change = true;
@@ -168,8 +202,7 @@ impl ChangeTrial<'_> {
             return Ok(run);
         }
 
-        let whole_command =
-            Criterion { check: Some(self.command.to_owned()), ..Criterion::unnamed(AcId(1), self.proof) };
+        let whole_command = Criterion::unnamed(AcId(1), self.proof);
         let criteria: Vec<_> =
             (1..).take(tests.len()).map(|number| Criterion::unnamed(AcId(number), self.proof)).collect();
         let subjects: Vec<_> = if by_exit_code {
@@ -177,7 +210,7 @@ impl ChangeTrial<'_> {
         } else {
             criteria.iter().zip(tests.iter().map(|test| Some(&test.linked))).collect()
         };
-        let mut found = Default::default();
+        let mut found = ProofFindings::default();
         if has_product && !subjects.is_empty() {
             self.show(
                 2,
@@ -200,6 +233,10 @@ impl ChangeTrial<'_> {
             };
             found = check.run_passing(&mut checkouts, &subjects, select, control_ms)?;
         }
+        self.outcome.flags.extend(found.untested_files.iter().map(|file| {
+            let message = format!("no new or changed test depends on the change to {file}");
+            ReviewFlag::new(ReviewFlagKind::Untested, message).at(file, None)
+        }));
         for (index, (criterion, linked)) in subjects.into_iter().enumerate() {
             let (finding, detail) = match found.baselines.remove(&criterion.id) {
                 Some(baseline) => (baseline.finding, baseline.detail),
@@ -207,14 +244,7 @@ impl ChangeTrial<'_> {
             };
             let mut wrong_answer = found.wrong_answers.remove(&criterion.id);
             let Some(linked) = linked else {
-                let detail = detail.replace(&format!("the check `{}`", self.command), "it");
-                let is_proof = matches!(finding, BaselineFinding::Proven | BaselineFinding::ProvenWeakly);
-                let wrong_answer = is_proof.then(|| {
-                    WrongAnswer::new(
-                        WrongAnswerFinding::NotChecked,
-                        "only the test command's exit code is known",
-                    )
-                });
+                let detail = detail.replace(&format!("the test command `{}`", self.command), "it");
                 let name = self.command.to_owned();
                 self.outcome.proof.tests.push(ProvedTest {
                     name,
@@ -222,7 +252,7 @@ impl ChangeTrial<'_> {
                     line: None,
                     finding,
                     detail,
-                    wrong_answer,
+                    wrong_answer: None,
                     assertion: String::new(),
                     can_be_linked: false,
                 });
@@ -252,17 +282,10 @@ impl ChangeTrial<'_> {
         checkouts: &mut ScratchCheckouts,
         tests: &mut [ChangedTest],
     ) -> Result<(CommandRun, bool)> {
-        let work = self.sides.work;
-        let checkout = checkouts
-            .open(work.snapshot.whole, work.snapshot.project.repo.read_ref("HEAD")?)?
-            .map_err(|setup| {
-                Error::bad_input(format!("verification.setupCommand {}:\n{}", setup.log.ending, setup.tail()))
-            })?;
+        let checkout = open_the_work(self.sides.work, checkouts)?;
         let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
         let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
-        let cannot_start = matches!(run.log.ending, ProcessEnd::Exited(126 | 127))
-            || runners::is_runner_missing(&run.results.readable);
-        if cannot_start && run.results.tests.is_empty() && !run.exited_zero() {
+        if run.could_not_start() {
             return Err(Error::bad_input(format!("the test command `{}` cannot run here:\n{}", self.command, run.tail()))
                 .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`"));
         }
@@ -270,7 +293,7 @@ impl ChangeTrial<'_> {
             |run: &CommandRun| Vec::from_iter(tests.iter().map(|test| test.linked.outcome_in(&run.results)));
         let own = |run: &CommandRun| {
             Vec::from_iter(
-                outcomes(run).into_iter().zip(&*tests).filter(|(_, test)| test.change != TestChange::MayRead),
+                outcomes(run).into_iter().zip(&*tests).filter(|(_, test)| !test.change.is_optional()),
             )
         };
         // A test may lean on the ones before it in its file, and a runner may not find one by its name.
@@ -296,6 +319,8 @@ impl ChangeTrial<'_> {
     fn set_aside_those_that_do_not_pass(&mut self, tests: &mut Vec<ChangedTest>, run: &CommandRun) {
         let lets_old_failures_through =
             self.sides.config.verification.existing_failures == ExistingFailures::Flag;
+        let has_one_that_passes =
+            tests.iter().any(|test| test.linked.outcome == TestOutcome::Passed && !test.change.is_optional());
         for test in tests.extract_if(.., |test| test.linked.outcome != TestOutcome::Passed) {
             let (linked, is_new) = (&test.linked, test.change == TestChange::Added);
             let failed_before = !run.existing_failures.is_empty()
@@ -309,7 +334,7 @@ impl ChangeTrial<'_> {
                     format!("fails{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
                     "make it pass",
                 ),
-                _ if test.change == TestChange::MayRead => continue,
+                _ if test.change.is_optional() => continue,
                 TestOutcome::Broken(why) => (
                     format!("does not build or import ({why})"),
                     "make it pass; if it needs a build first, put that into `--test-command`",
@@ -324,6 +349,13 @@ impl ChangeTrial<'_> {
                 ),
                 TestOutcome::Passed | TestOutcome::Unknown => continue,
             };
+            // A test may be meant for another platform or version, and then it is enough that others run here.
+            let is_for_elsewhere = linked.test.skipped.is_none() && has_one_that_passes;
+            let may_be_left_out = match linked.outcome {
+                TestOutcome::Skipped(_) => !is_new || is_for_elsewhere,
+                TestOutcome::NotRun(_) => !is_new,
+                _ => false,
+            };
             let message = format!("{} {what}", linked.test);
             let flag = |kind, message| ReviewFlag::new(kind, message).at(&linked.test.file, linked.line());
             if failed_before && lets_old_failures_through {
@@ -333,12 +365,16 @@ impl ChangeTrial<'_> {
                         format!("{message}, and did so without the change too"),
                     )
                 }));
-            } else if !is_new && matches!(linked.outcome, TestOutcome::Skipped(_)) {
+            } else if may_be_left_out {
                 self.outcome.flags.push(flag(ReviewFlagKind::NotChecked, message));
             } else {
                 let is_first = self.outcome.problems.is_empty() && run.failed();
                 let problem = Problem::new(message, remedy).at(&linked.test.file, linked.line());
-                self.outcome.problems.push(if is_first { problem.showing(run.tail()) } else { problem });
+                self.outcome.problems.push(if is_first {
+                    problem.showing(last_lines(&run.tail()))
+                } else {
+                    problem
+                });
             }
             self.outcome.proof.tests.push(proved(
                 &test,
@@ -346,68 +382,6 @@ impl ChangeTrial<'_> {
                 format!("with the change, it {what}"),
             ));
         }
-    }
-
-    fn try_doctests(&mut self, doctests: &[Doctest], files: &[ChangedSource]) -> Result<()> {
-        if doctests.is_empty() || !self.outcome.problems.is_empty() {
-            return Ok(());
-        }
-        self.show(3, &format!("Trying {}", count(doctests.len(), "doctest")));
-        let results = doctests::run(doctests, files, self.sides.work, &mut self.checkouts()?)?;
-        for (doctest, result) in doctests.iter().zip(results) {
-            let name = format!(
-                "the example for {}",
-                if doctest.item.is_empty() { "the module" } else { &doctest.item }
-            );
-            let (finding, detail, wrong_answer) = match result {
-                DoctestResult::Failed(run) => {
-                    let problem = Problem::new(
-                        format!("{name} ({}:{}) fails", doctest.file, doctest.line),
-                        "make it pass",
-                    );
-                    self.outcome
-                        .problems
-                        .push(problem.at(&doctest.file, Some(doctest.line)).showing(run.tail()));
-                    self.outcome.may_change = true;
-                    (BaselineFinding::NotChecked, "with the change, it fails", None)
-                }
-                DoctestResult::NotRun => continue,
-                DoctestResult::PassesWithoutTheChange => {
-                    (BaselineFinding::PassesOnBase, "without the work, it passes", None)
-                }
-                DoctestResult::NeedsTheChange(notices) => {
-                    let answer = if notices {
-                        WrongAnswer::new(
-                            WrongAnswerFinding::Noticed,
-                            "it fails when the changed functions answer wrongly",
-                        )
-                    } else {
-                        WrongAnswer::new(
-                            WrongAnswerFinding::CrashOnly,
-                            format!("{name} passes on wrong answers"),
-                        )
-                    };
-                    (
-                        BaselineFinding::Proven,
-                        "with the old bodies back and the new functions empty, it fails",
-                        Some(answer),
-                    )
-                }
-            };
-            let (file, line, assertion) =
-                (doctest.file.clone(), Some(doctest.line), redact(&doctest.new_lines));
-            self.outcome.proof.tests.push(ProvedTest {
-                name,
-                file,
-                line,
-                finding,
-                detail: detail.into(),
-                wrong_answer,
-                assertion,
-                can_be_linked: false,
-            });
-        }
-        Ok(())
     }
 }
 
@@ -423,4 +397,18 @@ fn proved(test: &ChangedTest, finding: BaselineFinding, detail: String) -> Prove
         assertion: assertion_in(if is_whole { linked.source() } else { &test.new_lines }),
         can_be_linked: true,
     }
+}
+
+fn open_the_work<'c>(work: &Work, checkouts: &'c mut ScratchCheckouts) -> Result<Checkout<'c>> {
+    let opened = checkouts.open(work.snapshot.whole, work.snapshot.project.repo.read_ref("HEAD")?)?;
+    opened.map_err(|setup| {
+        Error::bad_input(format!("verification.setupCommand {}:\n{}", setup.log.ending, setup.tail()))
+    })
+}
+
+/// Shortens a runner's output, so that the report fits a screen.
+fn last_lines(output: &str) -> String {
+    const MOST: usize = 12;
+    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(MOST)..].join("\n")
 }

@@ -7,9 +7,9 @@ use super::{CheckFormat, CheckOptions, markup};
 use crate::base::error::Exit;
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text, count, one_line};
-use crate::model::config;
 use crate::model::record::{ReviewFlag, ReviewFlagKind, Verdict};
 use crate::model::ruling::Problem;
+use crate::model::{config, ecosystem};
 use crate::proof::run::CommandRun;
 use crate::workflow::assess::settled::{SliceResult, SliceState};
 use crate::workflow::ruling_text;
@@ -101,7 +101,14 @@ impl CheckReport {
 
     /// Whether the change brings slices, and has no code outside them.
     pub fn has_proved_every_change(&self) -> bool {
-        self.brings_a_slice() && self.flags.iter().all(|flag| flag.kind != ReviewFlagKind::Unplanned)
+        let mut changed_later = self
+            .results
+            .iter()
+            .filter(|result| !result.earlier)
+            .flat_map(|result| &result.changed_since_settle);
+        !changed_later.any(|path| ecosystem::is_code(path))
+            && self.brings_a_slice()
+            && self.flags.iter().all(|flag| flag.kind != ReviewFlagKind::Unplanned)
     }
 
     /// Drops what is said only because a change has no plan, for a caller that proves it without one. Outside a pull

@@ -28,6 +28,7 @@ static TOOLCHAINS: &[(&Ecosystem, ToolchainBuilder)] = &[
     (&ecosystem::RUBY, ruby),
     (&ecosystem::JAVA, java),
     (&ecosystem::DOTNET, dotnet),
+    (&ecosystem::C, cmake),
 ];
 
 impl Toolchain {
@@ -112,6 +113,12 @@ fn dotnet(project: &Project) -> Result<Toolchain> {
         image: "mcr.microsoft.com/dotnet/sdk:10.0",
         ..Toolchain::default()
     })
+}
+
+/// Needs no action, because GitHub's runners have CMake and a compiler.
+fn cmake(_: &Project) -> Result<Toolchain> {
+    let image_setup = Some("apt-get update && apt-get install --yes cmake");
+    Ok(Toolchain { image: "buildpack-deps:stable", image_setup, ..Toolchain::default() })
 }
 
 fn has(project: &Project, name: &str) -> bool {

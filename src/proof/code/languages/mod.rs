@@ -1,9 +1,12 @@
 //! What each parsed language's functions look like, and how one is altered.
 
+mod csharp;
 mod go;
+mod java;
 mod javascript;
 mod php;
 mod python;
+mod ruby;
 mod rust;
 mod rust_values;
 
@@ -20,6 +23,11 @@ pub(super) trait CodeSyntax: Sync {
     /// Whether nodes of this kind are functions, closures included.
     fn is_function(&self, kind: &str) -> bool;
 
+    /// The body of a function, unless it is only declared.
+    fn body_of<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        function.child_by_field_name("body")
+    }
+
     /// Whether a node of a product file exists only for tests.
     fn is_test_code(&self, _node: Node, _source: &str) -> bool {
         false
@@ -28,6 +36,11 @@ pub(super) trait CodeSyntax: Sync {
     /// Whether a node is documentation that the grammar does not take for a comment.
     fn is_documentation(&self, _node: Node) -> bool {
         false
+    }
+
+    /// The indentation before a node that starts a statement, in a language where that has a meaning.
+    fn indentation<'t>(&self, _node: Node, _source: &'t str) -> &'t str {
+        ""
     }
 
     /// Whether a function gives a value, as opposed to only having an effect.
@@ -56,6 +69,9 @@ pub(super) trait CodeSyntax: Sync {
 
 pub(super) fn syntax_of(language: &'static dyn Language) -> Option<&'static dyn CodeSyntax> {
     Some(match language.id() {
+        "csharp" => &csharp::CSharpCode,
+        "java" => &java::JavaCode,
+        "ruby" => &ruby::RubyCode,
         "go" => &go::GoCode,
         "js-ts" => &javascript::JavaScriptCode,
         "php" => &php::PhpCode,
@@ -80,4 +96,26 @@ fn returned<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
     let exits = function.own_nodes().into_iter();
     let exits = exits.filter(|node| matches!(node.kind(), "return_statement" | "yield_expression" | "yield"));
     exits.filter_map(|exit| exit.named_children(&mut exit.walk()).find(|child| !child.is_extra())).collect()
+}
+
+/// The values of [`returned`] that are not those of a closure, for a language whose closures are not altered.
+fn returned_past_closures<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
+    let is_own = |value: &Node| {
+        let mut around =
+            std::iter::successors(value.parent(), Node::parent).take_while(|node| *node != function.node);
+        !around.any(|node| matches!(node.kind(), "lambda_expression" | "anonymous_method_expression"))
+    };
+    returned(function).into_iter().filter(is_own).collect()
+}
+
+/// Stands for the name of the class that is added to a file. It differs for each file, since they share a namespace.
+const HELPER: &str = "CadenceAlter";
+
+/// Appends the class in `script` to a file, and gives it a name that no other file's has.
+fn add_helper_class(file: &ChangedSource, script: &str, edits: &mut SourceEdits) {
+    edits.insert(file.text.len(), script);
+    let name = format!("{HELPER}{}", &crate::base::hash::sha256(&file.path)[..8]);
+    for (_, text) in &mut edits.replacements {
+        *text = text.replace(HELPER, &name);
+    }
 }

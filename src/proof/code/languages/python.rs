@@ -16,6 +16,15 @@ impl CodeSyntax for PythonCode {
         node.kind() == "expression_statement" && node.child(0).is_some_and(|only| only.kind() == "string")
     }
 
+    fn indentation<'t>(&self, node: Node, source: &'t str) -> &'t str {
+        let start = node.start_byte();
+        let before = source.get(start - node.start_position().column..start).unwrap_or_default();
+        let mut starting_here =
+            std::iter::successors(Some(node), Node::parent).take_while(|each| each.start_byte() == start);
+        let is_a_statement = |each: Node| each.parent().is_some_and(|parent| parent.kind() == "block");
+        if before.trim().is_empty() && starting_here.any(is_a_statement) { before } else { "" }
+    }
+
     fn gives_a_value(&self, function: &FunctionNode) -> bool {
         // A constructor's value is the object that it fills in.
         function.name() == Some("__init__") || returned(function).iter().any(|value| value.kind() != "none")

@@ -29,13 +29,19 @@ pub enum Pruning {
 /// What a language must tell [`isolate`] about its syntax.
 pub trait TestIsolation {
     /// Cuts out the dropped tests that no other code can call. The rest are left to the sweep.
-    fn drop_tests(&self, file: &IsolatedFile, root: RawNode) -> Vec<Cut>;
+    fn drop_tests(&self, file: &IsolatedFile, _root: RawNode) -> Vec<Cut> {
+        file.dropped.iter().cloned().map(Cut::blank).collect()
+    }
 
     /// Every use of a name in the file.
-    fn mentions(&self, file: &IsolatedFile, root: RawNode) -> Vec<Mention>;
+    fn mentions(&self, _file: &IsolatedFile, _root: RawNode) -> Vec<Mention> {
+        Vec::new()
+    }
 
     /// The declarations that can be removed if no remaining code mentions them.
-    fn declarations<'t>(&self, file: &IsolatedFile, root: RawNode<'t>) -> Vec<Declaration<'t>>;
+    fn declarations<'t>(&self, _file: &IsolatedFile, _root: RawNode<'t>) -> Vec<Declaration<'t>> {
+        Vec::new()
+    }
 
     /// Cuts out local variables that nothing reads, for a compiler that refuses them. It is called
     /// again until it changes nothing.
@@ -66,7 +72,7 @@ pub fn isolate(
     let is_kept =
         |test: &ByteSpan| keep.iter().any(|kept| covers(&kept.bytes, test) || covers(test, &kept.bytes));
     let (kept, dropped): (Vec<_>, Vec<_>) =
-        scan.tests.iter().map(|test| test.bytes.clone()).partition(is_kept);
+        scan.ordinary_tests().map(|test| test.bytes.clone()).partition(is_kept);
     let Some(language) = language_of(&scan.file) else {
         return Ok(cut::apply(&scan.source, dropped.into_iter().map(Cut::blank).collect()));
     };

@@ -177,13 +177,23 @@ it('KEEP', fn () => expect(f())->toBe(1));
 }
 
 #[test]
-fn a_regex_profile_loses_only_tests() {
-    let java = "import a.B;
+fn java_loses_the_imports_that_only_other_tests_use() {
+    let java = "-import a.B;
 class ATest {
   @Test void a() { assertTrue(KEEP); }
 -  @Test void b() { assertTrue(B.b()); }
 }";
     check("ATest.java", Pruning::Careful, &[java]);
+}
+
+#[test]
+fn a_regex_profile_loses_only_tests() {
+    let kotlin = "import a.B
+class ATest {
+  @Test fun a() { assertTrue(KEEP) }
+-  @Test fun b() { assertTrue(B.b()) }
+}";
+    check("ATest.kt", Pruning::Careful, &[kotlin]);
 }
 
 #[test]

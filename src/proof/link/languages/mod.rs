@@ -1,9 +1,13 @@
 //! The languages that have a parser: the [`Language`] trait, and the table of its implementations.
 
+mod annotated;
+mod csharp;
 mod go;
+mod java;
 mod javascript;
 mod php;
 mod python;
+mod ruby;
 mod rust;
 
 use std::fmt;
@@ -21,8 +25,16 @@ use crate::proof::link::isolate::TestIsolation;
 use crate::proof::link::layout::TestLayout;
 
 /// Every language that has a parser. Each also has a `parser` id in its row of the ecosystem table.
-static LANGUAGES: &[&dyn Language] =
-    &[&javascript::JavaScript, &python::Python, &go::Go, &rust::Rust, &php::Php];
+static LANGUAGES: &[&dyn Language] = &[
+    &javascript::JavaScript,
+    &python::Python,
+    &go::Go,
+    &rust::Rust,
+    &php::Php,
+    &ruby::Ruby,
+    &java::Java,
+    &csharp::CSharp,
+];
 
 /// A programming language with a tree-sitter grammar, and the test frameworks that are written in it.
 pub trait Language: TestIsolation + TestLayout + Sync {

@@ -1,93 +1,72 @@
-//! The profiles for Ruby, Java and C#.
+//! The profiles for Kotlin, and for C and C++.
 
 use super::{RegexProfile, StructurePatterns};
 use crate::base::error::Result;
-use crate::model::config::coverage_profile::{
-    CommentSyntax, Keywords, ProfileSpec, Strategy, StringSyntax, Syntax,
-};
-use crate::model::ecosystem::{self, Ecosystem};
+use crate::model::config::coverage_profile::{CommentSyntax, ProfileSpec, Strategy, StringSyntax, Syntax};
 
 /// The patterns of a built-in regex profile, not yet compiled.
 pub struct BuiltinProfile {
     id: &'static str,
-    pub ecosystem: &'static Ecosystem,
+    pub extensions: &'static [&'static str],
     opener: &'static str,
-    suite: &'static str,
-    helper: &'static str,
+    /// The patterns for a suite and for a helper.
+    structure: Option<[&'static str; 2]>,
     assertion: &'static str,
     skip: &'static str,
-    strategy: Strategy,
 }
 
-const CLASS: &str = r"\b(?:class|record)\s+(?<title>\w+)";
-const METHOD: &str = r"^[ \t]*(?:(?:public|private|protected|internal|static|async|final)\s+)*(?:void|Task)\s+(?<title>\w+)\s*\(";
-
-pub const COUNT: usize = 3;
+pub const COUNT: usize = 2;
 
 pub static ALL: [BuiltinProfile; COUNT] = [
     BuiltinProfile {
-        id: "ruby",
-        ecosystem: &ecosystem::RUBY,
-        opener: r#"^[ \t]*(?:[xf]?(?:it|specify|example|scenario|test|its)\b[ \t]*(?:[("'{]|do\b)|def[ \t]+(?<title>test_\w*[?!]?))"#,
-        suite: r"^[ \t]*(?:(?:RSpec\.)?[xf]?(?:describe|context|feature)\b[ \t(]|class[ \t]+(?<title>[\w:]+))",
-        helper: r"^[ \t]*def[ \t]+(?:self\.)?(?<title>\w+[?!]?)",
-        assertion: r"\b(?:(?:assert|refute)(?:_\w+)?\b|expect[ \t]*[({](?=[\s\S]*?\.(?:to|not_to|to_not|must_\w+|wont_\w+)\b)|is_expected\b|should(?:_not)?\b|flunk\b)|\b_\(|\.(?:must|wont)_\w+|\.verify\b",
-        skip: r"^[ \t]*(?:x(?:it|specify|example|scenario|describe|context|feature)\b|(?:skip|pending)\b(?![ \t]*[=.]))|,\s*(?::(?:skip|pending)\b|(?:skip|pending):[ \t]*(?:true|['\x22]))",
-        strategy: Strategy::DoEndKeyword,
+        id: "kotlin",
+        extensions: &["kt"],
+        opener: r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b[\s\S]*?\bfun\s+`?(?<title>[^`(\n]+)",
+        structure: Some([
+            r"(?<!::)\b(?:class|object)\s+(?<title>\w+)",
+            r"^[ \t]*(?:(?:private|internal|suspend)\s+)*fun\s+(?<title>\w+)\s*\(",
+        ]),
+        assertion: r"\b(?:assert\w*|verify\w*|coVerify|expect\w*|fail)\s*[({<]|\bshould\w+|\bexpected\s*=\s*[\w.]+::class",
+        skip: r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b",
     },
+    // Beside the frameworks' macros, any function without parameters may be a test, and a whole program may be one.
     BuiltinProfile {
-        id: "java",
-        ecosystem: &ecosystem::JAVA,
-        opener: r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b",
-        suite: CLASS,
-        helper: METHOD,
-        assertion: r"\b(?:assert\w*|verify\w*|expectThrows|andExpect\w*|fail)\s*\(|\bassert\s|\bexpected(?:Exceptions)?\s*=\s*\{?\s*[\w.]+\.class",
-        skip: r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|\benabled\s*=\s*false\b|\bassumeTrue\(\s*false\b|\bthrow\s+new\s+SkipException\b",
-        strategy: Strategy::BraceDelimited,
-    },
-    BuiltinProfile {
-        id: "csharp",
-        ecosystem: &ecosystem::DOTNET,
-        opener: r"\[\s*(?:\w+\s*,\s*)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
-        suite: CLASS,
-        helper: METHOD,
-        assertion: r"\b\w*Assert\.(?!Pass|Ignore|Inconclusive|Skip)\w+|\.Should\w*\s*[(<]|\bShould\.\w+|\.(?:Verify\w*|Received|DidNotReceive)\s*\(|\bExpected(?:Exception|Result)\b",
-        skip: r"\bSkip\s*=\s*(?!null)(?![^\]]*Skip(?:When|Unless))|[\[,]\s*(?:Ignore|Explicit)\b|\bAssert\.(?:Ignore|Inconclusive|Skip)\s*\(",
-        strategy: Strategy::BraceDelimited,
+        id: "c",
+        extensions: &["c", "cc", "cpp", "cxx"],
+        opener: r"^[ \t]*(?:(?:TEST(?:_[FP])?|TYPED_TEST|Test)\s*\(\s*\w+\s*,\s*|(?:BOOST_\w+_TEST_CASE|START_TEST|TEST|TEST_CASE|SCENARIO)\s*\(\s*|(?:static\s+)?(?:void|int|bool)\s+(?:[A-Z_]+\s+)?(?=\w+\s*\(\s*(?:void|int argc[^)]*|void\s*\*\*\s*\w+)?\s*\)\s*\{))(?<title>\w+)?",
+        structure: None,
+        assertion: r"(?i)[{};)]\s*\w*(?:assert|expect|require|check|verify|test|fail|abort|exit|equal)\w*\s*\(|\breturn\s+[^0;\s]",
+        skip: r"\b(?:GTEST_SKIP|TEST_IGNORE\w*)\s*\(|\bDISABLED_",
     },
 ];
 
 impl BuiltinProfile {
     pub fn compile(&self) -> Result<RegexProfile> {
-        let is_ruby = self.strategy == Strategy::DoEndKeyword;
-        let (line, block) = if is_ruby { ("#", ("=begin", "=end")) } else { ("//", ("/*", "*/")) };
         let quoted = |open: &str| StringSyntax { open: open.to_owned(), close: None, escape: Some('\\') };
-        let verbatim = StringSyntax { open: "@\"".to_owned(), close: Some("\"".to_owned()), escape: None };
-        let blocks = "do def class module begin case if unless while until for";
         let spec = ProfileSpec {
             id: self.id.to_owned(),
-            extensions: self.ecosystem.extensions.iter().map(ToString::to_string).collect(),
+            extensions: self.extensions.iter().map(ToString::to_string).collect(),
             opener_pattern: self.opener.to_owned(),
             assertion_pattern: self.assertion.to_owned(),
             skip_pattern: Some(self.skip.to_owned()),
-            strategy: self.strategy,
+            strategy: Strategy::BraceDelimited,
             syntax: Syntax {
                 comments: CommentSyntax {
-                    line: vec![line.to_owned()],
-                    block: vec![(block.0.to_owned(), block.1.to_owned())],
+                    line: vec!["//".to_owned()],
+                    block: vec![("/*".to_owned(), "*/".to_owned())],
                 },
-                strings: vec![quoted("\"\"\""), verbatim, quoted("\""), quoted("'")],
+                strings: vec![quoted("\"\"\""), quoted("\""), quoted("'")],
             },
-            keyword: is_ruby.then(|| Keywords {
-                block_open_keywords: blocks.split(' ').map(str::to_owned).collect(),
-                end_keyword: "end".to_owned(),
-            }),
+            keyword: None,
             opener_matches_strings: false,
         };
-        let structure = StructurePatterns {
-            suite: spec.compile_pattern("suite", self.suite)?,
-            helper: spec.compile_pattern("helper", self.helper)?,
+        let structure = match self.structure {
+            Some([suite, helper]) => Some(StructurePatterns {
+                suite: spec.compile_pattern("suite", suite)?,
+                helper: spec.compile_pattern("helper", helper)?,
+            }),
+            None => None,
         };
-        Ok(RegexProfile { patterns: spec.compile()?, spec, structure: Some(structure) })
+        Ok(RegexProfile { patterns: spec.compile()?, spec, structure })
     }
 }

@@ -50,7 +50,7 @@ impl Profiles {
         Ok(Self { custom, ..Self::default() })
     }
 
-    fn custom_for(&self, file: &str) -> Option<&RegexProfile> {
+    pub(super) fn custom_for(&self, file: &str) -> Option<&RegexProfile> {
         self.custom.iter().find(|profile| profile.spec.claims(file))
     }
 
@@ -60,7 +60,7 @@ impl Profiles {
         }
         let mut all = builtin::ALL.iter().zip(&self.builtin);
         let Some((builtin, compiled)) =
-            all.find(|(builtin, _)| ecosystem::has_extension(file, builtin.ecosystem.extensions))
+            all.find(|(builtin, _)| ecosystem::has_extension(file, builtin.extensions))
         else {
             return Ok(None);
         };

@@ -193,26 +193,23 @@ impl ProfileReader<'_> {
 
     /// Whether the statement around an assertion names anything but constants and matchers.
     fn can_fail(&self, block: &MatchedBlock, assertion: &ByteSpan, name: &str) -> bool {
-        const MATCHERS: &str = "expect be eql should must wont assertions classic collection nil _";
+        const MATCHERS: &str = "expect should shouldbe assertions";
         let code = &self.masked.code;
         if assertion.start < block.body_start {
             return true;
         }
-        if is_one_of("fail Fail flunk", name) {
+        if name == "fail" {
             return self.is_conditional(block, assertion.start);
         }
-        let is_ruby = self.profile.spec.strategy == Strategy::DoEndKeyword;
-        let ends: &[u8] = if is_ruby { b";\n" } else { b";" };
-        let before = code[..assertion.start].rfind(|c| c == '{' || c == ';' || is_ruby && c == '\n');
+        let before = code[..assertion.start].rfind(['{', ';', '\n']);
         let start = before.map_or(0, |at| at + 1).max(block.body_start);
-        let statement = &code[start..statement_end(code, assertion.start, ends).min(block.span.end)];
+        let statement = &code[start..statement_end(code, assertion.start, b";\n").min(block.span.end)];
         let is_constant = |word: &str| {
             word.starts_with(|c: char| c.is_ascii_digit())
                 || is_one_of(MATCHERS, &word.to_lowercase())
-                || is_one_of("true false null do end to not_to eq Is", word)
+                || is_one_of("true false null", word)
                 || arity(word).is_some()
                     && (word.contains(char::is_uppercase) || has_word(word, "assert refute"))
-                || ["be_", "must_", "ShouldBe"].iter().any(|prefix| word.starts_with(prefix))
         };
         statement.trim_end().ends_with(',') || !identifiers(statement).all(is_constant)
     }

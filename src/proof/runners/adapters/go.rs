@@ -56,7 +56,7 @@ impl TestRunner for GoTest {
         setup.add_shim(&["go"], include_str!("../../../../hooks/runners/go-shim.sh"))
     }
 
-    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+    fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
         setup.write_selection("go", &selected_packages(&setup.tree, tests)?)
     }
 

@@ -28,13 +28,8 @@ impl TestRunner for Jest {
         Ok(is_used.then(|| TestCommand::with_results("npx --no jest")))
     }
 
-    fn is_missing(&self, output: &str) -> bool {
-        output.contains(r#"Command "jest" not found"#)
-    }
-
     fn reports_from(&self, script: &TestScript) -> bool {
-        script.words.iter().any(|word| ["jest", "react-scripts"].contains(word))
-            || depends_on(script.package, "jest")
+        script.uses("jest", "jest") || script.words.contains(&"react-scripts")
     }
 
     fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {

@@ -1,5 +1,7 @@
 //! Reads JUnit XML in its many dialects.
 
+use std::borrow::Cow;
+
 use roxmltree::{Document, Node};
 
 use super::{RUNNERS, RunnerRef, TestRunner};
@@ -44,7 +46,8 @@ impl TestRunner for Junit {
 
 /// Adds the results in `xml`, as those of `runner`.
 pub fn read(xml: &str, runner: RunnerRef, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
-    let document = Document::parse(xml).doing(|| "it is not well-formed XML")?;
+    let xml = without_control_characters(xml);
+    let document = Document::parse(&xml).doing(|| "it is not well-formed XML")?;
     let root = document.root_element();
     if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
         let (name, place) = (root.tag_name().name(), document.text_pos_at(root.range().start));
@@ -78,7 +81,10 @@ pub fn read(xml: &str, runner: RunnerRef, tree: &RunFolder, results: &mut RunRes
             Some((file, classes)) => (Some(file), classes),
             None => (None, Vec::new()),
         };
-        let file = stated.map(|file| sources.file(file).unwrap_or_else(|| tree.relative(file))).or(found);
+        // Pest puts the test's name after its file.
+        let stated = stated.and_then(|file| file.split("::").next());
+        let mut file =
+            stated.map(|file| sources.file(file).unwrap_or_else(|| tree.relative(file))).or(found.clone());
         if is_node {
             // Node gives every test that class, and nests a <testsuite> for each `describe`.
             let suites = case.ancestors().filter(|node| node.has_tag_name("testsuite"));
@@ -90,18 +96,31 @@ pub fn read(xml: &str, runner: RunnerRef, tree: &RunFolder, results: &mut RunRes
         // .NET loggers put the class before the method's name.
         let qualified = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
         path.push(qualified.unwrap_or(name).to_owned());
+        if let Some(definition) = found.map(|found| sources.definition(&found, &path)).transpose()?.flatten()
+        {
+            (file, path) = (Some(definition.0), definition.1);
+        }
         let trace = case.children().find(|node| node.has_tag_name("error")).and_then(|error| error.text());
-        // Some runners give a frame's file without its folder, and nothing can be told from those.
-        let crash = trace.map(|trace| crash::frames(trace, tree)).filter(|frames| !frames.is_empty());
+        let crash = trace
+            .map(|trace| crash::frames(&sources.with_full_paths(trace), tree))
+            .filter(|frames| !frames.is_empty());
         results.tests.push(ReportedTest { file, detail, crash, ..ReportedTest::new(runner, path, outcome) });
     }
     Ok(())
 }
 
-fn verdict(case: Node) -> (ReportedStatus, Option<String>) {
+/// Runners copy a test's output into their reports, colour codes and all, and XML forbids those.
+pub fn without_control_characters(xml: &str) -> Cow<'_, str> {
+    pattern!(r"[\x00-\x08\x0b\x0c\x0e-\x1f]").replace_all(xml, "")
+}
+
+pub fn verdict(case: Node) -> (ReportedStatus, Option<String>) {
     let child = |names: &[&str]| case.children().find(|node| names.contains(&node.tag_name().name()));
-    let detail =
-        |node: Node| node.attribute("message").and_then(first_line).or_else(|| first_line(node.text()?));
+    // PHPUnit starts the text with the test's own name.
+    let is_its_name =
+        |line: &&str| case.attribute("name").is_some_and(|name| line.contains(&format!("::{name}")));
+    let in_text = |node: Node| node.text()?.lines().skip_while(is_its_name).find_map(first_line);
+    let detail = |node: Node| node.attribute("message").and_then(first_line).or_else(|| in_text(node));
     if let Some(failure) = child(&["failure", "error", "flakyFailure", "flakyError"]) {
         return (ReportedStatus::Failed, detail(failure));
     }

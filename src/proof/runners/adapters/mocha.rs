@@ -1,10 +1,11 @@
-//! Mocha, of which only the exit code is read.
+//! Mocha. The script that [`node`] preloads logs its results and selects its files.
 
-use super::TestRunner;
-use super::package_script::depends_on;
+use super::package_script::{TestScript, depends_on};
+use super::{TestRunner, node};
 use crate::base::error::Result;
 use crate::model::ecosystem::{self, Ecosystem};
-use crate::proof::runners::{ProjectFiles, TestCommand};
+use crate::proof::link::TestCase;
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
 
 /// The Mocha runner.
 pub struct Mocha;
@@ -23,11 +24,14 @@ impl TestRunner for Mocha {
     }
 
     fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
-        let is_used = depends_on(&project.package()?, "mocha");
-        Ok(is_used.then(|| TestCommand::exit_code_only("npx --no mocha")))
+        Ok(depends_on(&project.package()?, "mocha").then(|| TestCommand::with_results("npx --no mocha")))
     }
 
-    fn is_missing(&self, output: &str) -> bool {
-        output.contains(r#"Command "mocha" not found"#)
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.uses("mocha", "mocha")
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        node::matches_title(test, result)
     }
 }

@@ -1,28 +1,39 @@
 //! The test runners: the [`TestRunner`] trait, and the table of its implementations.
 
+mod ava;
 mod bun;
 mod cargo;
+mod ctest;
+mod deno;
+mod django;
 mod dotnet;
 mod go;
 mod gradle;
+mod jasmine;
+mod javascript_junit;
 mod jest;
 mod junit;
 mod maven;
 mod minitest;
 mod mocha;
 mod node;
-mod package_script;
+pub mod package_script;
 mod phpunit;
+mod playwright;
 mod pytest;
+pub mod python;
 mod rspec;
 mod tap;
+mod tape;
+mod unittest;
 mod vitest;
 
 use std::fmt;
 
 use super::names;
 use crate::base::error::Result;
-use crate::model::ecosystem::Ecosystem;
+use crate::base::pattern::pattern;
+use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::package_script::TestScript;
 use crate::proof::runners::harness::FinishedRun;
@@ -38,7 +49,15 @@ pub static RUNNERS: &[RunnerRef] = &[
     &vitest::Vitest,
     &jest::Jest,
     &mocha::Mocha,
+    &jasmine::Jasmine,
+    &ava::Ava,
+    &tape::Tape,
+    &tape::NodeTap,
+    &playwright::Playwright,
     &bun::Bun,
+    &deno::Deno,
+    &django::Django,
+    &unittest::Unittest,
     &pytest::Pytest,
     &go::GoTest,
     &cargo::CargoTest,
@@ -49,6 +68,7 @@ pub static RUNNERS: &[RunnerRef] = &[
     &maven::Maven,
     &gradle::Gradle,
     &dotnet::DotnetTest,
+    &ctest::Ctest,
     &junit::Junit,
     &tap::Tap,
 ];
@@ -101,7 +121,7 @@ pub trait TestRunner: Sync {
 
     /// Tells the runner's scripts to run only `tests`, which are all of its ecosystem. Running more
     /// than these is always safe.
-    fn select(&self, _setup: &RunSetup, _tests: &[&TestCase]) -> Result<()> {
+    fn select(&self, _setup: &mut RunSetup, _tests: &[&TestCase]) -> Result<()> {
         Ok(())
     }
 
@@ -136,6 +156,16 @@ pub trait TestRunner: Sync {
         false
     }
 
+    /// Whether a result may lack its file, and must then be told by its name alone.
+    fn may_omit_the_file(&self) -> bool {
+        false
+    }
+
+    /// Whether a result that names no test of its file is that of a program which runs them all.
+    fn reports_whole_programs(&self) -> bool {
+        false
+    }
+
     /// Whether a test is failed by a failed subtest, even if the runner reports it as passed.
     fn subtest_failure_fails_parent(&self) -> bool {
         false
@@ -155,9 +185,7 @@ impl dyn TestRunner {
 
     /// Whether `test` could be one of this runner's. Any runner may run a test of unknown language.
     pub fn can_run(&self, test: &TestCase) -> bool {
-        self.ecosystem()
-            .zip(test.language)
-            .is_none_or(|(own, language)| own.name == language.ecosystem().name)
+        self.ecosystem().zip(ecosystem::of(&test.file)).is_none_or(|(own, its)| own.name == its.name)
     }
 }
 
@@ -187,13 +215,14 @@ pub fn is_runner(program: &str) -> bool {
 
 /// Whether a command's output says that its test runner is not installed.
 pub fn is_runner_missing(output: &str) -> bool {
-    RUNNERS.iter().any(|runner| runner.is_missing(output))
+    // A package manager or `make` hides the shell's exit code for that, but passes its words on.
+    pattern!(r"(?m)^(\S*sh|make|\S*env): .*(not found|No such file or directory)\r?$").is_match(output)
+        || RUNNERS.iter().any(|runner| runner.is_missing(output))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::ecosystem;
 
     #[test]
     fn each_runner_has_a_name_of_its_own() {
@@ -204,7 +233,9 @@ mod tests {
     #[test]
     fn each_ecosystem_that_can_be_detected_has_one_default_runner_with_a_command() {
         let project = ProjectFiles { files: &[], read: &|_| Ok(None), works: &|_| false };
-        for &each in ecosystem::ECOSYSTEMS.iter().filter(|each| !each.test_globs.is_empty()) {
+        for &each in
+            ecosystem::ECOSYSTEMS.iter().filter(|each| !each.test_globs.is_empty() && **each != &ecosystem::C)
+        {
             let defaults =
                 RUNNERS.iter().filter(|runner| runner.is_default() && runner.ecosystem() == Some(each));
             let commands = defaults.filter_map(|runner| runner.detect(&project).unwrap());
@@ -220,7 +251,9 @@ mod tests {
             "error: no such command: `nextest`",
             "Command \"vitest\" not found",
             "Command \"jest\" not found",
-            "Command \"mocha\" not found",
+            "sh: 1: mocha: not found",
+            "make: ava: No such file or directory",
+            "Could not find gem 'rspec' in locally installed gems.",
         ] {
             assert!(is_runner_missing(output), "{output}");
         }

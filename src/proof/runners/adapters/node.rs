@@ -11,6 +11,21 @@ use crate::proof::runners::names::matches_pieces;
 use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
 
+/// The script that every Node process loads first, and those that it loads in turn.
+const SCRIPTS: &[(&str, &str)] = &[
+    ("preload.cjs", include_str!("../../../../hooks/runners/javascript/preload.cjs")),
+    ("shared.cjs", include_str!("../../../../hooks/runners/javascript/shared.cjs")),
+    ("node-test.cjs", include_str!("../../../../hooks/runners/javascript/node-test.cjs")),
+    ("jest.cjs", include_str!("../../../../hooks/runners/javascript/jest.cjs")),
+    ("vitest.cjs", include_str!("../../../../hooks/runners/javascript/vitest.cjs")),
+    ("mocha.cjs", include_str!("../../../../hooks/runners/javascript/mocha.cjs")),
+    ("jasmine.cjs", include_str!("../../../../hooks/runners/javascript/jasmine.cjs")),
+    ("ava.cjs", include_str!("../../../../hooks/runners/javascript/ava.cjs")),
+    ("tape.cjs", include_str!("../../../../hooks/runners/javascript/tape.cjs")),
+    ("tap.cjs", include_str!("../../../../hooks/runners/javascript/tap.cjs")),
+    ("playwright.cjs", include_str!("../../../../hooks/runners/javascript/playwright.cjs")),
+];
+
 /// Node's built-in runner.
 pub struct NodeTest;
 
@@ -36,14 +51,19 @@ impl TestRunner for NodeTest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.write("preload.cjs", include_str!("../../../../hooks/runners/preload.cjs"))?;
+        for (name, script) in SCRIPTS {
+            setup.write(name, script)?;
+        }
         let preload = format!("--require \"{}/preload.cjs\"", setup.home_text());
         setup.set_options("NODE_OPTIONS", &preload, std::env::var_os("NODE_OPTIONS"));
         setup.add_shim(&["node"], include_str!("../../../../hooks/runners/node-shim.sh"))
     }
 
-    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+    fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
         let files: BTreeSet<_> = tests.iter().map(|test| setup.tree.absolute(&test.file)).collect();
+        setup
+            .write_selection("js-files", &String::from_iter(files.iter().map(|file| format!("{file}\n"))))?;
+        setup.write_selection("linters.json", &serde_json::json!(ecosystem::LINTERS).to_string())?;
         setup.write_selection("js.json", &serde_json::json!(files).to_string())
     }
 

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::{RUNNERS, TestRunner};
 use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};
+use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::{ProjectFiles, TestCommand};
 
 /// A package's test script, started through the project's package manager.
@@ -28,10 +30,16 @@ impl TestRunner for PackageScript {
                 members.extend(project.manifest(file).ok().filter(|member| test_script(member).is_some()));
             }
         }
-        let command = match (test_script(&package), package_manager(project)?) {
+        let mut manager = package_manager(project)?;
+        // Somebody who has installed the packages without the project's own manager has used npm.
+        if manager != "npm" && (project.works)(&format!("test -d node_modules && ! command -v {manager}")) {
+            manager = "npm";
+        }
+        let command = match (test_script(&package).map(|(name, _)| name), manager) {
             // `bun test` is Bun's own runner, whatever the script says.
-            (Some(_), "bun") => "bun run test".to_owned(),
-            (Some(_), manager) => format!("{manager} test"),
+            (Some("test"), manager) if manager != "bun" => format!("{manager} test"),
+            (Some(name), manager) => format!("{manager} run {name}"),
+            (None, _) if project.has("nx.json") => "npx --no nx run-many --targets test".to_owned(),
             (None, "npm") if !members.is_empty() => "npm test --workspaces --if-present".to_owned(),
             (None, "pnpm") if !members.is_empty() => "pnpm --recursive test".to_owned(),
             _ => return Ok(None),
@@ -41,7 +49,22 @@ impl TestRunner for PackageScript {
     }
 
     fn is_missing(&self, output: &str) -> bool {
-        output.contains("npx canceled due to missing packages")
+        pattern!(r#"npx canceled due to missing packages|Command "[\w-]+" not found"#).is_match(output)
+    }
+
+    /// A task runner would answer from its cache, hide the run's variables, or cache a run of a few tests for them all.
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        for (name, value) in [
+            ("TURBO_ENV_MODE", "loose"),
+            ("TURBO_CACHE", "local:,remote:"),
+            ("TURBO_DAEMON", "false"),
+            ("NX_SKIP_NX_CACHE", "true"),
+            ("NX_SKIP_REMOTE_CACHE", "true"),
+            ("NX_DAEMON", "false"),
+        ] {
+            setup.set(name, value);
+        }
+        Ok(())
     }
 }
 
@@ -52,8 +75,15 @@ pub struct TestScript<'a> {
     pub words: Vec<&'a str>,
 }
 
+impl TestScript<'_> {
+    /// Whether the script starts `program`, or may do so through another one, since `package` is installed.
+    pub fn uses(&self, program: &str, package: &str) -> bool {
+        self.words.contains(&program) || depends_on(self.package, package)
+    }
+}
+
 fn gives_per_test_results(package: &Value) -> bool {
-    let words = scripts_reached(&package["scripts"], test_script(package).unwrap_or_default());
+    let words = scripts_reached(&package["scripts"], test_script(package).unwrap_or_default().1);
     let script = TestScript { package, words };
     RUNNERS.iter().any(|runner| runner.reports_from(&script))
 }
@@ -71,8 +101,11 @@ pub fn depends_on(package: &Value, name: &str) -> bool {
     ["dependencies", "devDependencies"].iter().any(|group| package[group][name].is_string())
 }
 
-fn test_script(package: &Value) -> Option<&str> {
-    package["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))
+/// The name and the text of the script that runs a package's tests.
+pub fn test_script(package: &Value) -> Option<(&'static str, &str)> {
+    let scripts = ["tests-only", "test", "test:unit", "test:ci", "unit"]
+        .map(|name| Some((name, package["scripts"][name].as_str()?)));
+    scripts.into_iter().flatten().find(|(_, script)| !script.contains("no test specified"))
 }
 
 /// The words of a script and of the scripts that it names.

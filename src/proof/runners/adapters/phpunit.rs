@@ -1,9 +1,12 @@
-//! PHPUnit and Pest, which are read through the JUnit report that the proposed command writes.
+//! PHPUnit and Pest, which are read through a JUnit report.
 
-use super::TestRunner;
-use crate::base::error::Result;
+use super::{TestRunner, junit};
+use crate::base::error::{ErrorContext, Result};
 use crate::model::ecosystem::{self, Ecosystem};
-use crate::proof::runners::{ProjectFiles, TestCommand};
+use crate::proof::link::TestCase;
+use crate::proof::runners::harness::FinishedRun;
+use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::{ProjectFiles, RunResults, TestCommand, names, tree};
 
 /// The PHPUnit runner, and Pest, which is built on it.
 pub struct PhpUnit;
@@ -32,8 +35,32 @@ impl TestRunner for PhpUnit {
             .iter()
             .any(|file| file.starts_with("phpunit.") && ecosystem::PHP.is_marked_by(file));
         let folder = if is_configured { "" } else { " tests" };
-        // `vendor` is ignored already, so the report does not show up as a change.
-        let command = format!("vendor/bin/{program} --log-junit vendor/.junit.xml{folder}");
-        Ok(Some(TestCommand::with_reports(command, &["vendor/.junit.xml"])))
+        let is_the_systems =
+            (project.works)(&format!("! test -e vendor/bin/{program} && command -v {program}"));
+        let place = if is_the_systems { "" } else { "vendor/bin/" };
+        Ok(Some(TestCommand::with_results(format!("{place}{program}{folder}"))))
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup.create_folder("phpunit")?;
+        setup.add_shim(&["php", "phpunit"], include_str!("../../../../hooks/runners/php-shim.sh"))
+    }
+
+    fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
+        // The filter names no class, since a subclass may be what runs a test.
+        let Some(methods) = tests.iter().map(|test| names::method(test)).collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
+        setup.write_selection("phpunit", &format!(r"/::({})\b/", methods.join("|")))
+    }
+
+    fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
+        for report in tree::list(&run.home.join("phpunit"))? {
+            // The file is left empty if PHP ends on a fatal error.
+            if let Some(xml) = tree::read(&report)?.filter(|xml| !xml.trim().is_empty()) {
+                junit::read(&xml, &PhpUnit, run.tree, results).doing(|| "cannot read PHPUnit's report")?;
+            }
+        }
+        Ok(())
     }
 }

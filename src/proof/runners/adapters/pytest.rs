@@ -2,13 +2,13 @@
 
 use std::env;
 
-use super::{TestRunner, junit};
+use super::{TestRunner, junit, python};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
-use crate::proof::runners::setup::{RunSetup, users_paths};
+use crate::proof::runners::setup::RunSetup;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand, names, tree};
 
 /// The pytest runner.
@@ -32,16 +32,28 @@ impl TestRunner for Pytest {
     }
 
     fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
-        if let Some((_, manager)) = ecosystem::PYTHON.lock_files.iter().find(|(lock, _)| project.has(lock)) {
-            return Ok(Some(TestCommand::with_results(format!("{manager} run python -m pytest"))));
-        }
         // `-m` puts the project's folder on the import path, which a bare `pytest` does not.
-        let environments = ecosystem::PYTHON.dependency_folders.iter();
-        let mut candidates = environments
-            .map(|folder| format!("{folder}/bin/python -m pytest"))
-            .chain(["python3 -m pytest", "python -m pytest", "pytest"].map(String::from));
-        let working = candidates.find(|command| (project.works)(&format!("{command} --version")));
-        Ok(Some(TestCommand::with_results(working.as_deref().unwrap_or("python3 -m pytest"))))
+        if let Some(python) = python::installed_interpreter(project, "pytest")? {
+            return Ok(Some(TestCommand::with_results(format!("{python} -m pytest"))));
+        }
+        // Hatch and tox keep environments of their own, in which alone pytest may be installed.
+        let recipes = project.recipes()?;
+        let others = [
+            (project.has("hatch.toml") || recipes.contains("[tool.hatch.envs"), "hatch", "hatch test"),
+            (
+                project.has("tox.toml") || pattern!(r"\[(tool\.tox|testenv)").is_match(&recipes),
+                "tox",
+                "tox -e py",
+            ),
+            (true, "pytest", "pytest"),
+        ];
+        let working = others
+            .iter()
+            .find(|(is_used, program, _)| *is_used && (project.works)(&format!("{program} --version")));
+        Ok(Some(TestCommand::with_results(match working {
+            Some((.., command)) => (*command).to_owned(),
+            None => format!("{} -m pytest", python::interpreter(project, "pytest")?),
+        })))
     }
 
     fn is_missing(&self, output: &str) -> bool {
@@ -49,16 +61,12 @@ impl TestRunner for Pytest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup
-            .write("python/cadence_pytest.py", include_str!("../../../../hooks/runners/cadence_pytest.py"))?;
         let package = "python/cadence_pytest-0.dist-info";
         setup.write(
             &format!("{package}/METADATA"),
             "Metadata-Version: 2.1\nName: cadence-pytest\nVersion: 0\n",
         )?;
         setup.write(&format!("{package}/entry_points.txt"), "[pytest11]\ncadence = cadence_pytest\n")?;
-        let folders = users_paths("PYTHONPATH").chain([setup.home().join("python")]);
-        setup.set("PYTHONPATH", env::join_paths(folders).doing(|| "cannot extend PYTHONPATH")?);
 
         // A JUnit report covers a pytest that does not load the plug-in. pytest writes only one such
         // report, so none is requested if the user asks for their own.
@@ -69,17 +77,7 @@ impl TestRunner for Pytest {
             let theirs = theirs.map(|options| outer_harness.replace_all(&options, "").as_ref().into());
             setup.set_options("PYTEST_ADDOPTS", &ours, theirs);
         }
-        setup.add_shim(
-            &["pytest", "python", "python3"],
-            include_str!("../../../../hooks/runners/python-shim.sh"),
-        )
-    }
-
-    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
-        let keys =
-            tests.iter().map(|test| Some((setup.tree.absolute(&test.file), names::identifier(&test.title)?)));
-        let Some(keys) = keys.collect::<Option<Vec<_>>>() else { return Ok(()) };
-        setup.write_selection("pytest.json", &serde_json::json!(keys).to_string())
+        Ok(())
     }
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {

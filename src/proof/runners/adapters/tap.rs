@@ -1,6 +1,6 @@
 //! Reads the Test Anything Protocol, with indented subtests.
 
-use super::TestRunner;
+use super::{RunnerRef, TestRunner};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
 use crate::model::ecosystem::Ecosystem;
@@ -28,63 +28,97 @@ impl TestRunner for Tap {
     }
 }
 
-fn read(text: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
-    let mut points: Vec<(usize, ReportedTest)> = Vec::new();
-    let mut plans = Vec::new();
-    let mut yaml = None;
-    let mut bailed = false;
-    for (number, whole) in (1..).zip(text.lines()) {
-        let line = whole.trim();
-        let indent = whole.len() - whole.trim_start().len();
-        if let Some(opened) = yaml {
-            yaml = (line != "..." || indent != opened).then_some(opened);
-            if let (Some((_, point)), Some((key, value))) = (points.last_mut(), line.split_once(": ")) {
-                diagnose(point, key, value.trim_matches(['\'', '"']), tree);
+/// The contents of one TAP text.
+#[derive(Default)]
+struct TapStream {
+    /// Each test point, with its indentation.
+    points: Vec<(usize, ReportedTest)>,
+    /// The line of each top-level plan, and the number of tests that it promises.
+    plans: Vec<(usize, usize)>,
+    bail_out: Option<String>,
+}
+
+impl TapStream {
+    fn parse(text: &str, tree: &RunFolder) -> Self {
+        let (mut stream, mut yaml) = (Self::default(), None);
+        for (number, whole) in (1..).zip(text.lines()) {
+            let line = whole.trim();
+            let indent = whole.len() - whole.trim_start().len();
+            if let Some(opened) = yaml {
+                yaml = (line != "..." || indent != opened).then_some(opened);
+                if let (Some((_, point)), Some((key, value))) =
+                    (stream.points.last_mut(), line.split_once(": "))
+                {
+                    diagnose(point, key, value.trim_matches(['\'', '"']), tree);
+                }
+            } else if line == "---" && indent > 0 {
+                yaml = Some(indent);
+            } else if let Some(reason) = line.strip_prefix("Bail out!") {
+                stream.bail_out = Some(first_line(reason).unwrap_or_else(|| "the run bailed out".to_owned()));
+            } else if let Some(plan) = pattern!(r"^1\.\.(\d{1,9})\b").captures(whole) {
+                stream.plans.extend(plan[1].parse::<usize>().map(|count| (number, count)));
+            } else if let Some(point) = point(line) {
+                // Subtests come before the point that sums them up.
+                for (_, child) in stream.points.iter_mut().rev().take_while(|(depth, _)| *depth > indent) {
+                    child.path.splice(..0, point.path.clone());
+                    if point.outcome == ReportedStatus::Skipped && child.outcome == ReportedStatus::Passed {
+                        child.outcome = ReportedStatus::Skipped;
+                    }
+                }
+                stream.points.push((indent, point));
             }
-        } else if line == "---" && indent > 0 {
-            yaml = Some(indent);
-        } else if let Some(reason) = line.strip_prefix("Bail out!") {
-            bailed = true;
-            let detail = first_line(reason).unwrap_or_else(|| "the run bailed out".to_owned());
+        }
+        stream
+    }
+}
+
+fn read(text: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
+    let TapStream { points, plans, bail_out } = TapStream::parse(text, tree);
+    let planned: usize = plans.iter().map(|(_, count)| count).sum();
+    let ran = points.iter().filter(|(indent, _)| *indent == 0).count();
+    match (bail_out, plans.last()) {
+        (Some(detail), _) => {
             results.broken.push(BuildFailure {
                 runner: &Tap,
                 file: None,
                 detail,
                 reach: FailureScope::Below(String::new()),
             });
-        } else if let Some(plan) = pattern!(r"^1\.\.(\d{1,9})\b").captures(whole) {
-            plans.extend(plan[1].parse::<usize>().map(|count| (number, count)));
-        } else if let Some(point) = point(line) {
-            // Subtests come before the point that sums them up.
-            for (_, child) in points.iter_mut().rev().take_while(|(depth, _)| *depth > indent) {
-                child.path.splice(..0, point.path.clone());
-                if point.outcome == ReportedStatus::Skipped && child.outcome == ReportedStatus::Passed {
-                    child.outcome = ReportedStatus::Skipped;
-                }
-            }
-            points.push((indent, point));
         }
-    }
-    let planned: usize = plans.iter().map(|(_, count)| count).sum();
-    let ran = points.iter().filter(|(indent, _)| *indent == 0).count();
-    match plans.last() {
-        _ if bailed => {}
-        None => {
+        (None, None) => {
             return Err(Error::new(format!(
                 "it ends on line {} with no TAP plan such as 1..3",
                 text.lines().count()
             )));
         }
-        Some((line, _)) if planned != ran => {
+        (None, Some((line, _))) if planned != ran => {
             return Err(Error::new(format!(
                 "the plan on line {line} is for {planned} tests, but it has {ran}"
             )));
         }
-        Some(_) => {}
+        (None, Some(_)) => {}
     }
     results.note_runner(&Tap);
     results.tests.extend(points.into_iter().map(|(_, point)| point));
     Ok(())
+}
+
+/// Adds what one test file printed under `runner`. It may have crashed before its end.
+pub fn read_output(
+    output: &str,
+    runner: RunnerRef,
+    file: String,
+    tree: &RunFolder,
+    results: &mut RunResults,
+) {
+    results.note_runner(runner);
+    for (indent, mut point) in TapStream::parse(output, tree).points {
+        // Each assertion is a point of its own, and the name of one that failed says why its test did.
+        if point.outcome == ReportedStatus::Failed && indent > 0 {
+            point.detail = point.detail.or(point.path.last().cloned());
+        }
+        results.tests.push(ReportedTest { runner, file: Some(file.clone()), ..point });
+    }
 }
 
 fn point(line: &str) -> Option<ReportedTest> {

@@ -28,12 +28,8 @@ impl TestRunner for Vitest {
         Ok(is_used.then(|| TestCommand::with_results("npx --no vitest run")))
     }
 
-    fn is_missing(&self, output: &str) -> bool {
-        output.contains(r#"Command "vitest" not found"#)
-    }
-
     fn reports_from(&self, script: &TestScript) -> bool {
-        script.words.contains(&"vitest") || depends_on(script.package, "vitest")
+        script.uses("vitest", "vitest")
     }
 
     fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {

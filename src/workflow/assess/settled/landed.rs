@@ -30,6 +30,10 @@ pub struct LandedSlices {
 }
 
 impl LandedSlices {
+    pub fn is_empty(&self) -> bool {
+        self.found.as_ref().is_ok_and(|(slices, _)| slices.all.is_empty())
+    }
+
     /// `own` is the slice whose work the change is.
     pub fn touched_by(change: &Change, own: Option<&Slice>) -> Result<Self> {
         let (work, project) = (change.work()?, change.project);

@@ -273,7 +273,11 @@ pub(super) fn release_remedy(target: &SettledSlice, id: AcId, keeps_a_test: bool
             slice.plan_path()
         )
     } else {
-        format!("{restore}; or run `git cadence draft retire {} {id} --reason \"...\"`", slice.args())
+        let token = format!("{}/{id}", slice.id);
+        format!(
+            "{restore}; write `{token}` in it if it was renamed; or run `git cadence draft retire {} {id} --reason \"...\"`",
+            slice.args()
+        )
     };
     if keeps_a_test {
         remedy += &format!(

@@ -1,5 +1,6 @@
 //! `cargo test` and nextest. Both start libtest binaries, so they share one shim and one reader.
 
+mod doctests;
 mod modules;
 mod read;
 mod select;
@@ -44,12 +45,20 @@ impl TestRunner for CargoTest {
         setup.add_shim(&["cargo"], include_str!("../../../../../hooks/runners/cargo-shim.sh"))
     }
 
-    fn select(&self, setup: &RunSetup, tests: &[&TestCase]) -> Result<()> {
+    fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
+        let (doctests, tests): (Vec<&TestCase>, Vec<_>) = tests.iter().partition(|test| test.is_doctest());
+        if !doctests.is_empty() {
+            setup.write_selection("cargo-doctests", &doctests::filters(&doctests))?;
+        }
+        if tests.is_empty() {
+            return Ok(());
+        }
         let lines = tests.iter().map(|test| Some(format!("{}\n", names::identifier(&test.title)?)));
         if let Some(lines) = lines.collect::<Option<String>>() {
             setup.write_selection("cargo-names", &lines)?;
         }
-        if let Some(options) = select::target_options(&setup.tree, tests)? {
+        setup.write_selection("cargo-tests", "")?;
+        if let Some(options) = select::target_options(&setup.tree, &tests)? {
             setup.write_selection("cargo-targets", &options)?;
         }
         Ok(())
@@ -62,7 +71,8 @@ impl TestRunner for CargoTest {
     }
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
-        read::collect(run.home, run.plain_output, run.tree, results)
+        read::collect(run.home, run.plain_output, run.tree, results)?;
+        doctests::collect(run.plain_output, run.tree, results)
     }
 
     fn name_separator(&self) -> &'static str {

@@ -1,0 +1,37 @@
+//! AVA. The script that [`node`] preloads logs its results and selects its files.
+
+use super::package_script::{TestScript, depends_on};
+use super::{TestRunner, node};
+use crate::base::error::Result;
+use crate::model::ecosystem::{self, Ecosystem};
+use crate::proof::link::TestCase;
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
+
+/// The AVA runner.
+pub struct Ava;
+
+impl TestRunner for Ava {
+    fn name(&self) -> &'static str {
+        "ava"
+    }
+
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVASCRIPT)
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        Ok(depends_on(&project.package()?, "ava").then(|| TestCommand::with_results("npx --no ava")))
+    }
+
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.uses("ava", "ava")
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        node::matches_title(test, result)
+    }
+}

@@ -1,0 +1,146 @@
+//! CMake's ctest. Each of its tests starts a program, whose result belongs to the sources that it was built from.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use roxmltree::Document;
+
+use super::{TestRunner, junit};
+use crate::base::error::{ErrorContext, Result};
+use crate::base::pattern::pattern;
+use crate::model::ecosystem::{self, Ecosystem};
+use crate::proof::link::{TestCase, Title, is_test_path};
+use crate::proof::runners::classes::ClassIndex;
+use crate::proof::runners::harness::FinishedRun;
+use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::{
+    ProjectFiles, ReportedStatus, ReportedTest, RunResults, TestCommand, first_line, tree,
+};
+
+/// The ctest runner.
+pub struct Ctest;
+
+impl TestRunner for Ctest {
+    fn name(&self) -> &'static str {
+        "ctest"
+    }
+
+    fn is_a_program(&self) -> bool {
+        true
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::C)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        let lists = project.texts(&["CMakeLists.txt", "*/CMakeLists.txt", "cmake/*.cmake"])?;
+        if !project.has("CMakeLists.txt")
+            || !pattern!(r"(?i)enable_testing|include\s*\(\s*CTest|add_test").is_match(&lists)
+        {
+            return Ok(None);
+        }
+        // Many projects build their tests only when an option asks for them.
+        let options = pattern!(
+            r#"(?i)\boption\s*\(\s*(\w*(?:BUILD_TEST(?:S|ING)?|ENABLE_(?:\w+_)?TEST(?:S|ING)?|_TESTS?))\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)"#
+        );
+        let top = project.texts(&["CMakeLists.txt"])?;
+        let first =
+            options.captures_iter(&top).map(|found| found.extract::<1>().1[0]).min_by_key(|name| name.len());
+        let option = first.map(|name| format!(" -D{name}=ON")).unwrap_or_default();
+        let command = format!(
+            "cmake -S . -B build{option} && cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"
+        );
+        Ok(Some(TestCommand::with_results(command)))
+    }
+
+    fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
+        setup.create_folder("ctest")?;
+        setup.add_shim(&["ctest"], include_str!("../../../../hooks/runners/ctest-shim.sh"))
+    }
+
+    fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
+        let names: BTreeSet<_> = tests.iter().filter_map(|test| test.file.rsplit('/').next()).collect();
+        setup.write_selection("ctest", &String::from_iter(names.iter().map(|name| format!("{name}\n"))))
+    }
+
+    fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
+        for log in tree::list(&run.home.join("ctest"))? {
+            let Some(xml) = tree::read(&log.join("report.xml"))? else { continue };
+            let xml = junit::without_control_characters(&xml);
+            let report = Document::parse(&xml).doing(|| "cannot read ctest's report")?;
+            let [listing, objects] = [tree::read(&log.join("tests"))?, tree::read(&log.join("objects"))?]
+                .map(Option::unwrap_or_default);
+            let commands =
+                pattern!(r"(?ms)^\d+: Test command: (.*?)$.*?^ *Test +#\d+: (.*?)$").captures_iter(&listing);
+            let commands: Vec<_> = commands.map(|found| found.extract::<2>().1).collect();
+            let sources = test_sources(&objects, run)?;
+            results.note_runner(&Ctest);
+            for case in report.descendants().filter(|node| node.has_tag_name("testcase")) {
+                let name = case.attribute("name").unwrap_or_default();
+                let command =
+                    commands.iter().find(|[_, test]| *test == name).map_or("", |[command, _]| command);
+                let starts = |target: &str| {
+                    command.split([' ', '"']).any(|word| word.rsplit('/').next() == Some(target))
+                };
+                let (outcome, detail) = junit::verdict(case);
+                let output =
+                    case.children().find(|node| node.has_tag_name("system-out")).and_then(|node| node.text());
+                let complaint = output
+                    .and_then(|text| pattern!(r"(?m)^.*(FAIL|[Ff]ail|[Aa]ssert|[Ee]rror).*").find(text));
+                let detail = if outcome == ReportedStatus::Failed {
+                    complaint.and_then(|line| first_line(line.as_str())).or(detail)
+                } else {
+                    detail
+                };
+                let result =
+                    ReportedTest { detail, ..ReportedTest::new(&Ctest, vec![name.to_owned()], outcome) };
+                let files: Vec<_> =
+                    sources.iter().filter(|(target, _)| starts(target)).map(|(_, file)| file).collect();
+                results.tests.extend(
+                    files.iter().map(|file| ReportedTest { file: Some((*file).clone()), ..result.clone() }),
+                );
+                results.tests.extend(files.is_empty().then_some(result));
+            }
+        }
+        Ok(())
+    }
+
+    /// A framework that registers each of its tests names it `Suite.Title`, `Suite.Title/Row`, or by its title alone.
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        let (Title::Fixed(title), [name]) = (&test.title, &result.path[..]) else { return false };
+        let is_the_programs =
+            result.file.as_ref().is_some_and(|file| Path::new(file).file_stem() == Some(name.as_ref()));
+        !is_the_programs && (name == title || name.split(['.', '/']).any(|part| part == title))
+    }
+
+    fn reports_whole_programs(&self) -> bool {
+        true
+    }
+}
+
+/// Returns each target with each file of tests that went into it, given the paths of the build's object files.
+fn test_sources(objects: &str, run: &FinishedRun) -> Result<BTreeSet<(String, String)>> {
+    let (index, mut found) = (ClassIndex::of(run.tree)?, BTreeSet::new());
+    for object in objects.lines() {
+        let Some(parts) = pattern!(r"/CMakeFiles/([^/]+)\.dir/(?:__/)*(.+)\.o$").captures(object) else {
+            continue;
+        };
+        // The compiler's list of what it read has full paths, and also the files that a test program includes.
+        let listed = tree::read(Path::new(&format!("{object}.d")))?.unwrap_or_default().replace("\\ ", "\0");
+        let listed = listed
+            .split_whitespace()
+            .map(|path| path.replace('\0', " "))
+            .filter(|path| Path::new(path).starts_with(&run.tree.root));
+        let files = listed.map(|path| run.tree.relative(path)).chain(index.file(&parts[2]));
+        let is_for_tests = |file: &String| {
+            (is_test_path(file) || file.contains("test")) && !ecosystem::has_extension(file, &["h", "hpp"])
+        };
+        found.extend(files.filter(is_for_tests).map(|file| (parts[1].to_owned(), file)));
+    }
+    Ok(found)
+}

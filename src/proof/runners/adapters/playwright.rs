@@ -1,0 +1,34 @@
+//! Playwright. The script that [`node`] preloads logs its results and selects its files.
+
+use super::package_script::{TestScript, depends_on};
+use super::{TestRunner, node};
+use crate::base::error::Result;
+use crate::model::ecosystem::{self, Ecosystem};
+use crate::proof::link::TestCase;
+use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
+
+/// The Playwright runner.
+pub struct Playwright;
+
+impl TestRunner for Playwright {
+    fn name(&self) -> &'static str {
+        "playwright"
+    }
+
+    fn ecosystem(&self) -> Option<&'static Ecosystem> {
+        Some(&ecosystem::JAVASCRIPT)
+    }
+
+    fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
+        Ok(depends_on(&project.package()?, "@playwright/test")
+            .then(|| TestCommand::with_results("npx --no playwright test")))
+    }
+
+    fn reports_from(&self, script: &TestScript) -> bool {
+        script.uses("playwright", "@playwright/test")
+    }
+
+    fn matches_name(&self, test: &TestCase, result: &ReportedTest) -> bool {
+        node::matches_title(test, result)
+    }
+}
