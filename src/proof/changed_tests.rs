@@ -29,12 +29,14 @@ pub enum TestChange {
     MayRead,
     /// The test is a new or edited example in the documentation, which the project may never run.
     Doctest,
+    /// The test is new or edited, in a helper's file. It runs only if a test elsewhere inherits or includes it.
+    Shared,
 }
 
 impl TestChange {
     /// Whether the change may rightly have a test of this kind that does not run.
     pub fn is_optional(self) -> bool {
-        matches!(self, Self::MayRead | Self::Doctest)
+        matches!(self, Self::MayRead | Self::Doctest | Self::Shared)
     }
 }
 
@@ -44,6 +46,35 @@ pub struct ChangedTest {
     pub change: TestChange,
     /// The lines of its source that are new.
     pub new_lines: String,
+}
+
+/// Where a change may have tests that cannot be told apart, so that the whole test command must stand for them.
+#[derive(Default)]
+pub struct UnreadTests {
+    pub in_another_language: bool,
+    /// In a plain script, or in a file of type tests.
+    pub in_scripts: bool,
+    /// In a data file, which some script of the suite may read.
+    pub in_data: bool,
+}
+
+impl UnreadTests {
+    pub fn of(sides: &Sides) -> Result<Self> {
+        let mut unread = Self::default();
+        for change in sides.tests.iter().filter(|change| change.new.is_some()) {
+            if !ecosystem::is_code(&change.path) {
+                unread.in_data |= !runner_files::changes_settings(sides.work, change)?;
+                continue;
+            }
+            unread.in_another_language |=
+                !sides.sources.scanning(|scanner| scanner.understands(&change.path))?;
+            unread.in_scripts |= sides.scan(&change.path)?.is_some_and(|scan| {
+                !scan.holds_tests()
+                    && pattern!(r"(?m)^\s*(t\.\w+|assert[\w.]*|expect\w*)[ (<]").is_match(&scan.source)
+            });
+        }
+        Ok(unread)
+    }
 }
 
 impl TestVersions {
@@ -99,7 +130,9 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
             (&old.test.title, &old.test.file, &old.test.suites) == (&test.title, &test.file, &test.suites)
         });
         let old_source = old.map_or("", LinkedTest::source);
-        let change = if lines_not_in(old_source, linked.source()).is_empty() {
+        let change = if is_a_helper(&test.file) {
+            TestChange::Shared
+        } else if lines_not_in(old_source, linked.source()).is_empty() {
             TestChange::Added
         } else {
             TestChange::Edited
@@ -142,6 +175,11 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
     }));
     found.extend(changed_doctests(sides)?);
     Ok(found)
+}
+
+/// Whether a runner would pass over a file by its name.
+fn is_a_helper(file: &str) -> bool {
+    ecosystem::has_extension(file, &["py", "rb"]) && !pattern!(r"(test|spec)[^/]*$").is_match(file)
 }
 
 /// Returns the lines of `text` that `other` lacks. A comma that a new last row brings is no difference.

@@ -1,11 +1,14 @@
-//! A quick trial of whether a test command can run on this machine. It runs no test and builds nothing.
+//! Finds out whether a test command can run on this machine.
 
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::model::ecosystem;
+use crate::proof::run::CommandRun;
 use crate::proof::runners::{ProjectFiles, can_import, test_script};
 use crate::proof::shell::{Script, ShellCommand};
+use crate::proof::sources::Sources;
 
-/// Says what the command needs and does not find.
+/// Says what the command needs and does not find. This runs no test and builds nothing.
 pub fn obstacle(command: &str, project: &ProjectFiles) -> Result<Option<String>> {
     for (index, step) in Script::read(command).steps.iter().enumerate() {
         let folder = if step.folder.is_empty() { String::new() } else { format!("{}/", step.folder) };
@@ -80,4 +83,32 @@ fn lacks_a_package(program: &str, project: &ProjectFiles) -> bool {
     is_plain(program)
         && !program.contains('/')
         && !(project.works)(&format!("command -v {program} || {}", search.join(" || ")))
+}
+
+/// Whether a run could not import a package that the project declares as a dependency, and does not hold itself.
+pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
+    let missing = pattern!(
+        r"(?:No module named|Cannot find (?:module|package)) '(@?[A-Za-z][\w/-]*)'|cannot load such file -- ([\w-]+)\s"
+    );
+    let Some(name) = missing.captures(&run.results.readable).and_then(|found| found.get(1).or(found.get(2)))
+    else {
+        return Ok(false);
+    };
+    let name = name.as_str();
+    let own_name = name.rsplit('/').next().unwrap_or(name);
+    if run.exited_zero() || sources.files().any(|file| file.split(['/', '.']).any(|part| part == own_name)) {
+        return Ok(false);
+    }
+    let is_manifest = pattern!(
+        r"(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.txt|Gemfile)$|\.gemspec$"
+    );
+    for file in
+        sources.files().filter(|file| is_manifest.is_match(file) && !ecosystem::is_installed_package(file))
+    {
+        let text = sources.read(file)?.unwrap_or_default();
+        if pattern!(r"[\w@/-]+").find_iter(&text).any(|word| word.as_str().eq_ignore_ascii_case(name)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -179,6 +179,37 @@ impl<'a> Sides<'a> {
         Ok(parsed)
     }
 
+    /// Whether one of the product's files is a template or data that its code reads, as opposed to prose or a setting.
+    pub fn is_read_by_the_product(&self, path: &str) -> Result<bool> {
+        let is_prose = pattern!(
+            r"(?i)\.(md|markdown|rst|adoc|rdoc)$|(^|/)(\.|readme|licen[sc]e|change|news|history|authors)"
+        );
+        if ecosystem::is_code(path) || is_prose.is_match(path) || is_beside_the_product(path) {
+            return Ok(false);
+        }
+        let (folder, name) = split(path);
+        let folder_name = split(folder.trim_end_matches('/')).1;
+        let names_it = |text: String| {
+            text.contains(name)
+                || !folder.is_empty() && text.split(['"', '\'', '`', '/']).any(|part| part == folder_name)
+        };
+        let is_product = |file: &&String| {
+            ecosystem::is_code(file)
+                && !link::is_test_path(file)
+                && !is_beside_the_product(file)
+                && !ecosystem::can_exclude_tests(file)
+        };
+        for file in self.sources.files().filter(is_product) {
+            // What lies in a package beside its code is shipped with it.
+            let home = split(file).0;
+            if !home.is_empty() && folder.starts_with(home) || self.sources.read(file)?.is_some_and(names_it)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether the runner's settings load a file, as a plug-in, a reporter or a set-up script.
     pub fn is_plug_in(&self, path: &str) -> Result<bool> {
         let stem = split(path).1.rsplit_once('.').unwrap_or_default().0;

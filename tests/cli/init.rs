@@ -13,19 +13,23 @@ fn each_ecosystem_gets_its_test_command_and_globs() {
         (&[("package.json", VITEST), ("pnpm-lock.yaml", "")], "test/a.js", "pnpm test"),
         (&[("package.json", VITEST), ("yarn.lock", "")], "src/a.spec.tsx", "yarn test"),
         (&[("package.json", "{}"), ("bun.lock", "")], "a.test.ts", "bun test"),
-        (&[("pyproject.toml", ""), ("uv.lock", "")], "tests/test_a.py", "uv run python -m pytest"),
+        (
+            &[("pyproject.toml", ""), ("uv.lock", ""), (".venv/pyvenv.cfg", "")],
+            "tests/test_a.py",
+            "uv run python -m pytest",
+        ),
         (&[("go.mod", "")], "a/a_test.go", "go test ./..."),
         (&[("Cargo.toml", "[workspace]")], "a/src/lib.rs", "cargo test --workspace"),
-        (&[("composer.json", "{}")], "tests/ATest.php", "vendor/bin/phpunit"),
-        (&[("Gemfile", "gem 'rspec'")], "spec/a_spec.rb", "bundle exec rspec"),
+        (&[("composer.json", "{}")], "tests/ATest.php", "phpunit"),
+        (&[("Gemfile", "gem 'rspec'")], "spec/a_spec.rb", "rspec"),
         (&[("pom.xml", "")], "src/test/java/ATest.java", "mvn -B test"),
         (&[("Shop.sln", "")], "Shop.Tests/Price.cs", "dotnet test"),
     ];
     for (files, test, command) in cases {
-        let project = Sandbox::new();
+        let project = Sandbox::new().with_program("uv", "#!/bin/sh\n");
         files.iter().fold(project.write(test, ""), |project, (path, text)| project.write(path, text));
         let settings = project.json("init")["config"]["verification"].clone();
-        assert!(settings["testCommand"].as_str().unwrap().starts_with(command), "{settings}");
+        assert!(settings["testCommand"].as_str().unwrap().contains(command), "{settings}");
         assert_eq!(settings["baseline"], "require", "{command}");
         project.ok("config doctor").omits("no file matches");
     }

@@ -188,7 +188,7 @@ fn an_open_slice_is_previewed_and_a_settled_one_is_checked_again() {
 
     shop.git("branch --force main");
     shop.sh("git rm --quiet tests/cap.sh");
-    shop.exits(1, "prove").says("fail: The change does not hold to its settled slices").says("draft retire");
+    shop.exits(1, "prove").says("fail: The check of the settled slices").says("draft retire");
 }
 
 #[test]

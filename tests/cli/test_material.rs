@@ -177,3 +177,100 @@ grep -q '=> Math.Max' Shop/Shop.cs && outcome=Passed\ncat >\"${{3#*=}}.trx\" <<E
         "{report:#}"
     );
 }
+
+#[test]
+fn a_row_that_only_a_script_reads_is_tried_through_the_whole_command() {
+    let repo = bare(&[("off.sh", "echo $((100 - $1))\n"), ("test/rows.txt", "50 50\n")]);
+    let script = "while read from to; do [ $(sh off.sh $from) = $to ] || exit 1; done <test/rows.txt\n";
+    repo.write("test/run.sh", script).commit("Test");
+    let command = "--test-command 'sh test/run.sh'";
+    repo.write("off.sh", "echo $(($1 > 100 ? 0 : 100 - $1))\n").write("test/rows.txt", "50 50\n150 0\n");
+    let report = repo.json(&format!("prove {command}"));
+    assert_eq!(each(&report["tests"], "finding"), ["proven-weakly"], "{report:#}");
+    repo.write("test/rows.txt", "50 50\n150 1\n").exits(1, &format!("prove {command}"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_row_that_hangs_does_not_pass_with_the_rows_before_it() {
+    let endless = "def down(n):\n    while n != 0:\n        n = n - 1 if n > 0 else n\n    return n\n";
+    let rows = |rows: &str| {
+        format!(
+            "import pytest\nfrom shop import down\n@pytest.mark.parametrize('n', [{rows}])\ndef test_down(n):\n    assert down(n) == 0\n"
+        )
+    };
+    let repo = adopted(&[("pyproject.toml", "\n"), ("shop.py", endless), ("test_shop.py", &rows("1, 2"))]);
+    repo.set("verification.testTimeoutMs", "8000").commit("Limit the time").git("branch --force main");
+    repo.write("test_shop.py", &rows("1, 2, -1")).write("shop.py", &endless.replace("> 0", ">= 1"));
+    repo.exits(1, "prove").says("timed out");
+    repo.write("shop.py", &endless.replace("else n", "else 0")).ok("prove").says("did not finish");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn taking_an_effect_away_is_not_refused_although_nothing_uses_the_functions_value() {
+    let code = |guard: &str| {
+        format!(
+            "def _save(log, item):\n{guard}    log.append(item)\n    return len(log)\ndef order(log, item):\n    _save(log, item)\n"
+        )
+    };
+    let test = |check: &str| {
+        format!(
+            "from shop import order\ndef test_empty():\n    log = []\n    order(log, '')\n    assert {check}\n"
+        )
+    };
+    let repo = bare(&[("pyproject.toml", "\n"), ("shop.py", &code("")), ("test_old.py", "import pytest\n")]);
+    repo.write("shop.py", &code("    if not item:\n        return 0\n"));
+    repo.write("test_shop.py", &test("log == []")).ok("prove").says("an unwanted effect is shown to be gone");
+    repo.write("test_shop.py", &test("log != ['']")).exits(1, "prove").says("a wrong answer goes unnoticed");
+}
+
+#[test]
+fn data_that_the_product_reads_is_code_and_prose_is_not() {
+    let code = "pub const RATES: &str = include_str!(\"../data/rates.txt\");\n";
+    for (path, verdict) in [
+        ("data/rates.txt", "review"),
+        ("src/templates/bill.html", "review"),
+        ("src/README.md", "pass"),
+        ("notes.txt", "pass"),
+    ] {
+        let repo = bare(&[MANIFEST, ("src/lib.rs", code), (path, "1\n")]);
+        assert_eq!(repo.write(path, "2\n").json("prove")["verdict"], verdict, "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_in_a_helpers_file_counts_where_another_inherits_it() {
+    let shared = |test: &str| {
+        format!("class Prices:\n    def test_half(self):\n        assert self.off(50) == 50\n{test}")
+    };
+    let repo = adopted(&[
+        ("pyproject.toml", "[tool.pytest.ini_options]\n"),
+        ("shop.py", "def off(percent):\n    return 100 - percent\n"),
+        ("tests/__init__.py", ""),
+        ("tests/base.py", &shared("")),
+        (
+            "tests/test_shop.py",
+            "import shop\nfrom .base import Prices\nclass TestShop(Prices):\n    off = staticmethod(shop.off)\n",
+        ),
+    ]);
+    let tests = "    def test_cap(self):\n        assert self.off(150) == 0\ndef test_nobody_runs(shop):\n    assert shop.is_open\n";
+    repo.write("tests/base.py", &shared(tests)).replace("shop.py", "100 - percent", "max(1, 100 - percent)");
+    repo.exits(1, "prove").says("test_cap` (tests/base.py:4) fails");
+    repo.replace("shop.py", "max(1", "max(0").ok("prove --strict").omits("test_nobody_runs");
+    repo.ok("settle --title Cap");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_declared_dependency_that_is_not_installed_is_no_fault_of_the_change() {
+    for (module, exit) in [("not_installed", 2), ("never_declared", 1)] {
+        let repo =
+            bare(&[("pyproject.toml", "[project]\ndependencies = ['not_installed>=1']\n"), ("shop.py", "")]);
+        repo.write("shop.py", &format!("import {module}\nLIMIT = 1\n"))
+            .write("test_shop.py", "import shop\ndef test_limit():\n    assert shop.LIMIT == 1\n")
+            .exits(exit, "prove")
+            .says(module);
+    }
+}

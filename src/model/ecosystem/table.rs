@@ -150,7 +150,7 @@ pub static PYTHON: Ecosystem = Ecosystem {
         ("setup.py", r#"\bname\s*=\s*["']([^"']+)"#),
     ],
     fallback_extensions: &["py"],
-    test_globs: &["**/test*.py", "**/*_test.py"],
+    test_globs: &["**/test*.py", "**/*_test.py", "**/{test,tests}/**/*.py"],
     build_files: &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "hatch.toml"],
     runner_settings: &[
         "pytest.ini",
@@ -226,7 +226,7 @@ pub static RUBY: Ecosystem = Ecosystem {
     name_patterns: &[("*.gemspec", r#"(?:\.name\s*=|Specification\.new)[\s(]*["']([^"']+)"#)],
     markers: &["Gemfile", "Rakefile", "*.gemspec", ".rspec"],
     fallback_extensions: &["rb"],
-    test_globs: &["**/*_spec.rb", "**/*_test.rb", "**/test_*.rb", "{test,spec}/**/spec_*.rb"],
+    test_globs: &["**/*_spec.rb", "**/*_test.rb", "**/test_*.rb", "{test,spec}/**/*.rb"],
     build_files: &["Gemfile", "*.gemspec"],
     runner_settings: &[".rspec", ".rspec-local", "spec_helper.rb", "rails_helper.rb", "test_helper.rb"],
     lock_files: &[("Gemfile.lock", "bundle")],

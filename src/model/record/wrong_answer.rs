@@ -15,7 +15,7 @@ choice! {
         Unnoticed = "unnoticed",
         /// The tests pass when the new functions are empty and the older ones have their old bodies.
         PassesOnSkeleton = "passes-on-skeleton",
-        /// The tests notice no wrong answer, and show that a crash in existing code is gone.
+        /// The tests notice no wrong answer, and show that a crash or an unwanted effect of existing code is gone.
         CrashOnly = "crash-only",
         /// The altered code did not build, or its tests did not finish.
         NotChecked = "not-checked",
@@ -59,7 +59,7 @@ impl fmt::Display for WrongAnswer {
             WrongAnswerFinding::Noticed => "a wrong answer is noticed",
             WrongAnswerFinding::Unnoticed => "a wrong answer goes unnoticed",
             WrongAnswerFinding::PassesOnSkeleton => "the new code is not needed",
-            WrongAnswerFinding::CrashOnly => "only a crash is shown to be gone",
+            WrongAnswerFinding::CrashOnly => "only a crash or an unwanted effect is shown to be gone",
             WrongAnswerFinding::NotChecked | WrongAnswerFinding::NoParser => "wrong answers were not checked",
             WrongAnswerFinding::NotApplicable => "there is no wrong answer to try",
         };

@@ -7,7 +7,7 @@ use crate::base::report::short_list;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::TestCase;
 use crate::proof::run::CommandRun;
-use crate::proof::runners::TestOutcome;
+use crate::proof::runners::{ReportedTest, TestOutcome};
 use crate::proof::scratch::Checkout;
 use crate::proof::{checks, command_files};
 
@@ -157,7 +157,10 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
 
 fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<FailureKind>, String) {
     let unreached = if run.exited_zero() { ProbeStatus::Absent } else { ProbeStatus::Broken };
+    let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_));
+    let unfinished = || (ProbeStatus::Broken, format!("did not finish: the run {}", run.log.ending));
     let (status, what) = match linked.outcome_in(&run.results) {
+        TestOutcome::Passed if timed_out && was_amid_its_rows(linked, run) => unfinished(),
         TestOutcome::Passed => (ProbeStatus::Passed, "passes".into()),
         TestOutcome::Failed(why) => {
             let kind = FailureKind::of(
@@ -171,13 +174,20 @@ fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<Fail
         }
         TestOutcome::Broken(why) => (ProbeStatus::Broken, format!("does not build or import ({why})")),
         TestOutcome::Skipped(_) => (ProbeStatus::Absent, "is skipped".into()),
-        _ if matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_)) => {
-            (ProbeStatus::Broken, format!("did not finish: the run {}", run.log.ending))
-        }
+        _ if timed_out => unfinished(),
         TestOutcome::NotRun(what) => (unreached, what),
         TestOutcome::Unknown => {
             (unreached, format!("did not run: the test command {} without starting a runner", run.log.ending))
         }
     };
     (status, None, what)
+}
+
+/// Whether the last result of a run is one of the rows of this test. A further row may then be the one that hung.
+fn was_amid_its_rows(linked: &LinkedTest, run: &CommandRun) -> bool {
+    let rows = linked.results_in(&run.results);
+    let is_last = |row: &ReportedTest| run.results.tests.last().is_some_and(|last| std::ptr::eq(last, row));
+    let has_rows =
+        rows.len() > 1 || rows.iter().any(|row| row.path.last() != Some(&linked.test.title.to_string()));
+    has_rows && rows.into_iter().any(is_last)
 }

@@ -314,7 +314,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         if !is_reached && !names_one && !reads_source {
             return Ok(self.without_functions(claim, "its tests run none of the changed functions"));
         }
-        if is_reached && let Some(answer) = self.excuse(claim, all) {
+        if is_reached && let Some(answer) = self.excuse(claim, all, skipped.status == ProbeStatus::Passed) {
             return Ok(answer);
         }
         let tests = short_list(&Vec::from_iter(claim.probe.tests().iter().map(|linked| &linked.test)));
@@ -333,8 +333,14 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         })
     }
 
-    /// Returns the finding for honest tests that no wrong answer made here can fail.
-    fn excuse(&self, claim: &ProvenClaim, all: &[&ChangedFunction]) -> Option<WrongAnswer> {
+    /// Returns the finding for honest tests that no wrong answer made here can fail. `needs_no_answer` is whether they
+    /// also pass when the functions do nothing.
+    fn excuse(
+        &self,
+        claim: &ProvenClaim,
+        all: &[&ChangedFunction],
+        needs_no_answer: bool,
+    ) -> Option<WrongAnswer> {
         let is_asserted = claim.is_strong && claim.on_base == Some(FailureKind::Assertion);
         let unalterable: Vec<_> = all.iter().filter(|function| function.wrong_answer.is_none()).collect();
         let says_what_is_absent = claim.source_matches(|source| {
@@ -347,6 +353,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
                 )
                 .is_match(source)
             });
+        let rules_out_one_value = claim.source_matches(|source| {
+            pattern!(r"(?i)assert.*(!=|is not)|assert_ne|not_?(strict|deep)*equal|not\.to").is_match(source)
+        });
         let names_new_code = all.iter().any(|function| function.is_new() && claim.names(function));
         if is_asserted && (says_what_is_absent || !unalterable.is_empty()) {
             Some(WrongAnswer::new(Finding::Noticed, "its tests notice the answer that the base gives"))
@@ -360,6 +369,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             && !self.files.iter().any(suspects::drops_an_error)
         {
             Some(WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error"))
+        } else if is_asserted && needs_no_answer && !names_new_code && !rules_out_one_value {
+            // The work takes an effect away, such as a change to an argument or a needless copy.
+            Some(WrongAnswer::new(Finding::CrashOnly, "its tests use no answer of the changed functions"))
         } else {
             None
         }

@@ -68,6 +68,10 @@ pub fn failure(run: &CommandRun) -> Problem {
 
 fn what_went_wrong(run: &CommandRun) -> String {
     match &run.failures()[..] {
+        // The parts of the command before the missing program may have run their tests.
+        [] if matches!(run.log.ending, ProcessEnd::Exited(126 | 127)) => {
+            format!("cannot run here: it {}", run.log.ending)
+        }
         _ if run.could_not_start() => format!("cannot run here: it {}", run.log.ending),
         _ if !run.exited_zero() => run.log.ending.to_string(),
         [] => "exited 0, but ran no tests".into(),

@@ -150,7 +150,13 @@ impl SourceUnit {
         let mut chain = self.chain(node);
         for _ in 0..MAX_ALIASES {
             let Some(alias) = self.visible(chain.root(), node.span.start) else { break };
-            let mut target = self.chain(&alias.value);
+            let mut target = match (&alias.value.kind, &alias.value.children[..]) {
+                // Of `is_supported ? it : it.skip`, only a run can tell the branch, so the plainer one is taken.
+                (NodeKind::If, [_, one, other]) => {
+                    std::cmp::min_by_key(self.chain(one), self.chain(other), |branch| branch.links.len())
+                }
+                _ => self.chain(&alias.value),
+            };
             let (None, Some(last), [first, rest @ ..]) =
                 (target.head, target.links.last_mut(), &*chain.links)
             else {

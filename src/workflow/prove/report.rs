@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{ChangeProof, ProofOutcome, ProvedTest};
 use crate::base::error::Exit;
 use crate::base::report::{Report, Text, Tone, abridged, count, short_list};
-use crate::model::record::{Base, BaselineFinding, cell, code};
+use crate::model::record::{Base, BaselineFinding, WrongAnswerFinding, cell, code};
 use crate::workflow::pull_request::{CheckFormat, CheckReport, markup};
 
 /// The most tests that are listed for a person. The JSON has them all.
@@ -30,7 +30,7 @@ impl ProveReport {
         let known = || check.flags.iter().chain(check.results.iter().flat_map(|result| &result.flags));
         flags.retain(|flag| !known().any(|known| known.repeats(flag)));
         if problems.is_empty() && check.has_problems() {
-            proof.summary = "The change does not hold to its settled slices.".into();
+            proof.summary = "The check of the settled slices that it touches does not pass.".into();
         }
         check.problems.extend(problems);
         check.flags.extend(flags);
@@ -91,7 +91,11 @@ impl ProveReport {
 
 impl ProvedTest {
     fn label(&self) -> &str {
-        if self.detail.starts_with("with the change, it fails") { "fails" } else { self.finding.words() }
+        match self.wrong_answer.as_ref().map(|answer| answer.finding) {
+            _ if self.detail.starts_with("with the change, it fails") => "fails",
+            Some(WrongAnswerFinding::Unnoticed | WrongAnswerFinding::PassesOnSkeleton) => "too weak",
+            _ => self.finding.words(),
+        }
     }
 
     fn place(&self) -> String {

@@ -9,7 +9,7 @@ use super::judge::{self, ChangeShape};
 use super::{ProofOutcome, ProofTarget, ProvedTest};
 use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
-use crate::base::pattern::pattern;
+use crate::base::process::ProcessEnd;
 use crate::base::redact::redact;
 use crate::base::report::{count, short_list};
 use crate::model::config::{Config, ExistingFailures};
@@ -19,16 +19,16 @@ use crate::model::policy::BaselineMode;
 use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAnswer, WrongAnswerFinding};
 use crate::model::ruling::Problem;
 use crate::proof::baseline::{BaselineCheck, ProofFindings};
-use crate::proof::changed_tests::{self, ChangedTest, TestChange};
+use crate::proof::changed_tests::{self, ChangedTest, TestChange, UnreadTests};
 use crate::proof::coverage::{Links, assertion_in};
 use crate::proof::flags::{self, FlagSearch, existing_failures};
-use crate::proof::gates;
 use crate::proof::link::TestCase;
 use crate::proof::run::CommandRun;
 use crate::proof::runners::{ReportedStatus, TestOutcome};
 use crate::proof::scratch::{Checkout, ScratchCheckouts};
 use crate::proof::sides::Sides;
 use crate::proof::work::Work;
+use crate::proof::{command_trial, gates};
 use crate::workflow::Context;
 
 /// The runs for one change, and what they have shown so far.
@@ -53,29 +53,24 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     let is_only_comments = |path: &str| {
         !has_new_tests && files.iter().any(|file| file.path == path && file.changes_only_comments)
     };
-    let code: Vec<_> = sides
-        .product
-        .iter()
-        .filter(|change| {
-            ecosystem::is_code(&change.path) || change.new.is_some_and(|entry| entry.is_submodule())
-        })
-        .map(|change| change.path.as_str())
-        .filter(|path| !is_only_tests(path) && !is_only_comments(path))
-        .collect();
-    // The tests in these files cannot be told apart, so the whole command stands for them.
-    let (mut has_unread_tests, mut has_scripts) = (false, false);
-    for change in sides.tests.iter().filter(|change| change.new.is_some() && ecosystem::is_code(&change.path))
-    {
-        has_unread_tests |=
-            tests.is_empty() && !sources.scanning(|scanner| scanner.understands(&change.path))?;
-        // A test may also be a plain script, or a file of type tests.
-        has_scripts |= tests.is_empty()
-            && sides.scan(&change.path)?.is_some_and(|scan| {
-                !scan.holds_tests()
-                    && pattern!(r"(?m)^\s*(t\.\w+|assert[\w.]*|expect\w*)[ (<]").is_match(&scan.source)
-            });
+    let mut code = Vec::new();
+    for change in &sides.product {
+        let path = change.path.as_str();
+        let is_code = ecosystem::is_code(path) && !is_only_tests(path) && !is_only_comments(path);
+        if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {
+            code.push(path);
+        }
     }
-    let runs_the_suite = has_unread_tests || has_scripts || preserves && tests.is_empty() && !code.is_empty();
+    // Each of these is looked for in all the code, so the search stops at the first.
+    for change in &sides.product {
+        if code.is_empty() && sides.is_read_by_the_product(&change.path)? {
+            code.push(&change.path);
+        }
+    }
+    let unread = if tests.is_empty() { UnreadTests::of(&sides)? } else { UnreadTests::default() };
+    let runs_the_suite = unread.in_another_language
+        || unread.in_scripts
+        || tests.is_empty() && !code.is_empty() && (preserves || unread.in_data && !command.is_empty());
     if command.is_empty() {
         tests.retain(|test| test.change != TestChange::Doctest);
     }
@@ -95,7 +90,7 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         outcome: ProofOutcome::default(),
         step: RefCell::default(),
     };
-    let has_new_tests = has_new_tests || has_unread_tests;
+    let has_new_tests = has_new_tests || unread.in_another_language;
     let has_product =
         sides.product.iter().any(|change| !is_only_tests(&change.path)) || !sides.manifests.is_empty();
     let suite = if runs_the_suite || !tests.is_empty() {
@@ -177,6 +172,10 @@ impl ChangeTrial<'_> {
             self.outcome.problems.extend(run.failed().then(|| gates::suite_failure(&run)));
         } else {
             self.set_aside_those_that_do_not_pass(tests, &run);
+            // A row that hangs gives no result, and the rows before it have passed.
+            if self.outcome.problems.is_empty() && matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_)) {
+                self.outcome.problems.push(gates::suite_failure(&run));
+            }
         }
         // A refactor claims that nothing has changed, and only the whole suite speaks for that.
         if self.proof == ProofKind::Preserves
@@ -285,7 +284,7 @@ impl ChangeTrial<'_> {
         let checkout = open_the_work(self.sides.work, checkouts)?;
         let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
         let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
-        if run.could_not_start() {
+        if run.could_not_start() || command_trial::lacks_a_dependency(&run, self.sides.sources)? {
             return Err(Error::bad_input(format!("the test command `{}` cannot run here:\n{}", self.command, run.tail()))
                 .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`"));
         }
