@@ -1,6 +1,6 @@
 //! Finds the tests that a change adds or edits, with no token to go by.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::base::error::Result;
@@ -115,15 +115,13 @@ pub fn outside_tests(scan: &FileScan) -> String {
 pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
     let TestVersions { before, after } = TestVersions::of(sides)?;
     let old_tests = with_bodies(&before);
-    let old_bodies: HashSet<_> =
-        old_tests.iter().map(|(old, body)| (old.test.skipped.is_some(), body)).collect();
     let mut found: Vec<ChangedTest> = Vec::new();
-    for (linked, body) in with_bodies(&after) {
+    for linked in without_a_twin(with_bodies(&after), &old_tests) {
         let test = &linked.test;
         let is_in_a_found_test = found.iter().any(|outer| {
             outer.linked.test.file == test.file && outer.linked.test.bytes.contains(&test.bytes.start)
         });
-        if is_in_a_found_test || old_bodies.contains(&(test.skipped.is_some(), &body)) {
+        if is_in_a_found_test {
             continue;
         }
         let old = old_tests.iter().map(|(old, _)| old).find(|old| {
@@ -175,6 +173,26 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
     }));
     found.extend(changed_doctests(sides)?);
     Ok(found)
+}
+
+/// Returns the tests that are not an older one, as it was or renamed. An older test accounts for one only, because the
+/// same body checks something else under another set-up.
+fn without_a_twin(mut tests: Vec<(LinkedTest, String)>, older: &[(LinkedTest, String)]) -> Vec<LinkedTest> {
+    let mut unmatched = HashMap::<_, Vec<&LinkedTest>>::new();
+    for (old, body) in older {
+        unmatched.entry((old.test.skipped.is_some(), body.clone())).or_default().push(old);
+    }
+    for needs_the_same_name in [true, false] {
+        tests.retain(|(linked, body)| {
+            let test = &linked.test;
+            let Some(twins) = unmatched.get_mut(&(test.skipped.is_some(), body.clone())) else { return true };
+            let is_twin = |old: &&LinkedTest| {
+                !needs_the_same_name || old.test.file == test.file && old.test.name() == test.name()
+            };
+            twins.iter().position(is_twin).map(|at| twins.remove(at)).is_none()
+        });
+    }
+    tests.into_iter().map(|(linked, _)| linked).collect()
 }
 
 /// Whether a runner would pass over a file by its name.

@@ -274,3 +274,48 @@ fn a_declared_dependency_that_is_not_installed_is_no_fault_of_the_change() {
             .says(module);
     }
 }
+
+#[test]
+fn a_test_with_an_older_ones_body_is_new_unless_that_one_is_gone() {
+    let module = |name: &str, percent: i32| {
+        format!(
+            "mod {name} {{\n    use shop::off;\n    fn percent() -> i32 {{ {percent} }}\n    #[test]\n    fn free() {{ assert_eq!(off(percent()), 0); }}\n}}\n"
+        )
+    };
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE), ("tests/shop.rs", &module("all", 100))]);
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", &(module("more", 150) + &module("all", 100)));
+    let report = repo.json("prove");
+    assert_eq!(each(&report["tests"], "name"), ["more > free"], "{report:#}");
+    assert_eq!(report["verdict"], "pass");
+}
+
+#[test]
+fn an_option_that_turns_the_tests_off_is_not_turned_on() {
+    let lists = "option(SHOP_NO_TESTS \"\" OFF)\noption(SHOP_BUILD_TESTS \"\" OFF)\nenable_testing()\n";
+    let repo = bare(&[("CMakeLists.txt", lists), ("tests/test_a.c", "\n")]);
+    repo.ok("init --dry-run").says("-DSHOP_BUILD_TESTS=ON").omits("SHOP_NO_TESTS");
+}
+
+#[test]
+#[ignore = "needs pytest and setuptools"]
+fn a_python_extension_is_built_again_on_each_side() {
+    let source = |limit: i32| {
+        format!("#include <Python.h>\nstatic PyModuleDef module = {{PyModuleDef_HEAD_INIT, \"fast\"}};
+PyMODINIT_FUNC PyInit_fast(void) {{ PyObject *m = PyModule_Create(&module); PyModule_AddIntConstant(m, \"LIMIT\", {limit}); return m; }}\n")
+    };
+    let setup = "from setuptools import Extension, setup\nsetup(name='fast', ext_modules=[Extension('fast', ['fast.c'])])\n";
+    let repo = bare(&[("setup.py", setup), ("fast.c", &source(1)), (".gitignore", "*.so\nbuild\n")]);
+    repo.write("fast.c", &source(2)).sh("python3 setup.py -q build_ext --inplace");
+    repo.write("test_fast.py", "import fast\ndef test_limit():\n    assert fast.LIMIT == 2\n");
+    assert_eq!(each(&repo.json("prove")["tests"], "finding"), ["proven"]);
+}
+
+#[test]
+#[ignore = "needs RSpec"]
+fn a_ruby_method_that_is_made_to_do_nothing_skips_its_ensure_clause_too() {
+    let repo = bare(&[(".rspec", "\n"), ("lib/shop.rb", "SALES = []\n")]);
+    let code = "SALES = []\ndef during(sale)\n  open = SALES << sale\n  yield\nensure\n  open.pop\nend\n";
+    let test = "require 'shop'\nRSpec.describe 'during' do\n  it 'opens' do\n    seen = nil
+    during(:spring) { seen = SALES.dup }\n    expect(seen).to eq([:spring])\n  end\nend\n";
+    repo.write("lib/shop.rb", code).write("spec/shop_spec.rb", test).ok("prove --strict");
+}

@@ -166,9 +166,12 @@ impl BaselineCheck<'_> {
             }
         }
 
-        for claim in
-            claims.extract_if(.., |claim| !claim.probe.tests().iter().any(|linked| linked.test.asserts))
-        {
+        // Without a plan nothing else asks for an assertion, so one that the runner reported counts too.
+        let asserts = |claim: &ProvenClaim| {
+            claim.probe.tests().iter().any(|linked| linked.test.asserts)
+                || self.slice.is_none() && claim.on_base == Some(FailureKind::Assertion)
+        };
+        for claim in claims.extract_if(.., |claim| !asserts(claim)) {
             if claim.on_base == Some(FailureKind::CrashInProduct) {
                 let detail = format!("{} has no assertion", claim.probe.tests()[0].test);
                 found.wrong_answers.insert(claim.id, WrongAnswer::new(WrongAnswerFinding::CrashOnly, detail));

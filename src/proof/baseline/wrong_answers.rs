@@ -379,22 +379,23 @@ impl<'a> WrongAnswerTrial<'a, '_> {
 
     /// Returns the finding for tests that need no changed function which could be found.
     fn without_functions(&self, claim: &ProvenClaim, why: &str) -> WrongAnswer {
-        let is_unparsed = |path: &&str| ecosystem::is_source(path) && language_of(path).is_none();
-        let unparsed: Vec<_> =
-            self.sides.product.iter().map(|change| change.path.as_str()).filter(is_unparsed).collect();
         if claim.source_matches(|source| suspects::reads_source(source, self.files)) {
             WrongAnswer::new(
                 Finding::Unnoticed,
                 "its tests read the source as text, and the work changes no function",
             )
-        } else if unparsed.is_empty() {
-            WrongAnswer::new(Finding::NotApplicable, why)
         } else {
-            WrongAnswer::new(
-                Finding::NoParser,
-                format!("git cadence cannot find the functions in {}", short_list(&unparsed)),
-            )
+            self.unparsed_code().unwrap_or_else(|| WrongAnswer::new(Finding::NotApplicable, why))
         }
+    }
+
+    /// Returns the finding for work that is partly in a language with no parser, on which the tests may rest.
+    fn unparsed_code(&self) -> Option<WrongAnswer> {
+        let is_unparsed = |path: &&str| ecosystem::is_source(path) && language_of(path).is_none();
+        let unparsed: Vec<_> =
+            self.sides.product.iter().map(|change| change.path.as_str()).filter(is_unparsed).collect();
+        let detail = format!("git cadence cannot find the functions in {}", short_list(&unparsed));
+        (!unparsed.is_empty()).then(|| WrongAnswer::new(Finding::NoParser, detail))
     }
 
     /// Runs the tests that may need no more of the work than its new names. A weak proof becomes a full one once
@@ -441,6 +442,8 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             } else if is_needed_by_another {
                 baseline.finding = BaselineFinding::ProvenWeakly;
                 baseline.detail += "; but it needs only the new names, and no new behaviour";
+            } else if let Some(unparsed) = self.unparsed_code() {
+                *answer = unparsed;
             } else {
                 let edits = all.iter().map(|function| {
                     format!("{function} {}", if function.is_new() { "is empty" } else { "has its old body" })

@@ -34,9 +34,13 @@ impl CodeSyntax for RubyCode {
             Alteration::Crash => "::Kernel.raise 'crash' if ::Object; ",
             _ => "",
         };
-        let call =
-            if first.is_empty() { format!("::CadenceAlter.call('{}', ", how.word()) } else { "(".to_owned() };
-        edits.insert(start, format!("{call}-> do {first}"));
+        // These stand outside the lambda, since the method's `ensure` clause is inside it and must not run.
+        let call = if first.is_empty() {
+            format!("::CadenceAlter.call('{}', ", how.word())
+        } else {
+            format!("({first}")
+        };
+        edits.insert(start, format!("{call}-> do "));
         edits.insert(
             end.unwrap_or(function.body.end_byte()),
             if end.is_some() { "end.call); " } else { " end.call)" },

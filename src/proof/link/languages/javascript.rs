@@ -216,9 +216,7 @@ impl Language for JavaScript {
             }
             [.., "assert", name] | ["assert", "strict", name] => CallEffect::of_assertion(name, arguments),
             _ if from_assert => CallEffect::of_assertion(last.name, arguments),
-            [context, name]
-                if is_one_of(CONTEXTS, context) && context != "this" && is_assertion_name(name) =>
-            {
+            [context, name] if is_context(unit, context) && context != "this" && is_assertion_name(name) => {
                 match name {
                     "is" | "not" => {
                         CallEffect::of_assertion(if name == "is" { "equal" } else { "notEqual" }, arguments)
@@ -342,6 +340,14 @@ fn skips(unit: &SourceUnit, link: &ChainLink) -> bool {
         "runIf" | "if" => condition == Some(false),
         name => is_one_of(SKIPS, name),
     }
+}
+
+/// Whether a name stands for a test's context. Under the runners that assert through it, any short parameter may.
+fn is_context(unit: &SourceUnit, name: &str) -> bool {
+    is_one_of(CONTEXTS, name)
+        || pattern!(r"^(\w?t\d?|test|sub|child|subtest)$").is_match(name)
+            && unit.definitions(name).is_empty()
+            && unit.imports.iter().any(|import| is_one_of("ava tape tap", &import.origin))
 }
 
 fn is_assert_library(origin: &str) -> bool {

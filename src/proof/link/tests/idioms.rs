@@ -68,6 +68,7 @@ fn javascript_declarations() {
         "test.concurrent('AC-1', { skip: false }, ok)",
         "Deno.test({ name: 'AC-1', fn() { ok() } })",
         "it.skipIf(win)('AC-1', ok)",
+        "const t = require('tap');\nt.test('AC-1', (ct) => { ct.same(f(), 1) })",
         "const unix = win ? it.skip : it;\nunix('AC-1', ok)",
         "function body() { ok() /* AC-1 */ }\nit('a', body)",
         "// AC-1: f(x) gives {}\nit('a', ok)",

@@ -49,8 +49,9 @@ impl TestRunner for Ctest {
             r#"(?i)\boption\s*\(\s*(\w*(?:BUILD_TEST(?:S|ING)?|ENABLE_(?:\w+_)?TEST(?:S|ING)?|_TESTS?))\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)"#
         );
         let top = project.texts(&["CMakeLists.txt"])?;
-        let first =
-            options.captures_iter(&top).map(|found| found.extract::<1>().1[0]).min_by_key(|name| name.len());
+        let turns_them_off = pattern!(r"(?i)(^|_)(WITHOUT|NO|DISABLE|SKIP|EXCLUDE)_");
+        let names = options.captures_iter(&top).map(|found| found.extract::<1>().1[0]);
+        let first = names.filter(|name| !turns_them_off.is_match(name)).min_by_key(|name| name.len());
         let option = first.map(|name| format!(" -D{name}=ON")).unwrap_or_default();
         let command = format!(
             "cmake -S . -B build{option} && cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"

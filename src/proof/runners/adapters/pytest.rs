@@ -34,7 +34,7 @@ impl TestRunner for Pytest {
     fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
         // `-m` puts the project's folder on the import path, which a bare `pytest` does not.
         if let Some(python) = python::installed_interpreter(project, "pytest")? {
-            return Ok(Some(TestCommand::with_results(format!("{python} -m pytest"))));
+            return Ok(Some(TestCommand::with_results(python::module_command(project, &python, "pytest")?)));
         }
         // Hatch and tox keep environments of their own, in which alone pytest may be installed.
         let recipes = project.recipes()?;

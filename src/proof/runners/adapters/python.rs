@@ -91,6 +91,17 @@ fn manager(project: &ProjectFiles) -> Result<Option<&'static str>> {
     Ok(locked.map(|(_, manager)| *manager).or(declared))
 }
 
+/// Returns the command that runs a module of Python. Extensions that are built in place are built again first, since
+/// the tests would otherwise run the same binary with the change and without it.
+pub fn module_command(project: &ProjectFiles, python: &str, module: &str) -> Result<String> {
+    let finds_a_binary = "git ls-files --others -- '*.so' | grep -qvE '^build/|site-packages/'";
+    let builds = project.mentions("setup.py", "ext_modules")?
+        && (project.works)(finds_a_binary)
+        && (project.works)(&can_import(python, "setuptools"));
+    let build = if builds { format!("{python} setup.py -q build_ext --inplace && ") } else { String::new() };
+    Ok(format!("{build}{python} -m {module}"))
+}
+
 /// The project's files that hold its tests.
 pub fn test_files<'a>(project: &'a ProjectFiles) -> impl Iterator<Item = &'a String> {
     project.files.iter().filter(|file| pattern!(r"(^|/)(test[^/]*|[^/]*_test)\.py$").is_match(file))

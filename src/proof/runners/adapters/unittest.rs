@@ -29,7 +29,7 @@ impl TestRunner for Unittest {
         }
         let (python, files) =
             (python::interpreter(project, "unittest")?, Vec::from_iter(python::test_files(project)));
-        let mut command = format!("{python} -m unittest discover");
+        let mut command = python::module_command(project, &python, "unittest discover")?;
         // Discovery enters only the folders that are packages.
         let folder = ["tests", "test"]
             .into_iter()
