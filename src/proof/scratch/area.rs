@@ -116,7 +116,7 @@ impl ScratchArea {
     }
 
     /// The folder that stands for the root of the file system. Every copy lies at its original's full path
-    /// below it, so a relative path such as `../../shared` leads to a copy too.
+    /// below it, so a relative path such as `../../common` leads to a copy too.
     pub fn tree(&self) -> PathBuf {
         self.dir.join("tree")
     }
