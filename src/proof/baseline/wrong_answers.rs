@@ -363,13 +363,12 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             let detail =
                 format!("no wrong value of the type that {} returns can be built", short_list(&unalterable));
             Some(WrongAnswer::new(Finding::NotChecked, detail))
-        } else if claim.is_strong
-            && !names_new_code
-            && (claim.on_base == Some(FailureKind::CrashInProduct) || expects_no_error)
-            && !self.files.iter().any(suspects::drops_an_error)
+        } else if names_new_code || self.files.iter().any(suspects::drops_an_error) {
+            None
+        } else if claim.is_strong && (claim.on_base == Some(FailureKind::CrashInProduct) || expects_no_error)
         {
             Some(WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error"))
-        } else if is_asserted && needs_no_answer && !names_new_code && !rules_out_one_value {
+        } else if is_asserted && needs_no_answer && !rules_out_one_value {
             // The work takes an effect away, such as a change to an argument or a needless copy.
             Some(WrongAnswer::new(Finding::CrashOnly, "its tests use no answer of the changed functions"))
         } else {
