@@ -198,9 +198,8 @@ impl Language for Ruby {
 
 /// A test or a suite that is a call with a block.
 fn example(unit: &SourceUnit, node: &SyntaxNode) -> Option<DeclaredEntry> {
-    let name = match CallChain::of(node).names()[..] {
-        [name] | ["RSpec", name] => name,
-        _ => return None,
+    let ([name] | ["RSpec", name]) = CallChain::of(node).names()[..] else {
+        return None;
     };
     let arguments = node.children.get(1..)?;
     let body = arguments.last().filter(|last| last.function().is_some());
