@@ -6,6 +6,7 @@ for arg in "$tool" "$@"; do
 done
 [ -n "$runner" ] || exec "$real" "$@"
 export CADENCE_RUN=nested
+: >"$home/phpunit/started"
 
 case " $* " in *" --log-junit"*) ;; *) set -- "$@" --log-junit "$home/phpunit/$$.xml" ;; esac
 case " $* " in *" --filter"*) ;; *) [ ! -f "$home/only/phpunit" ] || set -- "$@" --filter "$(cat "$home/only/phpunit")" ;; esac

@@ -62,6 +62,9 @@ impl UnreadTests {
     pub fn of(sides: &Sides) -> Result<Self> {
         let mut unread = Self::default();
         for change in sides.tests.iter().filter(|change| change.new.is_some()) {
+            if sides.keeps_its_code(change)? {
+                continue;
+            }
             if !ecosystem::is_code(&change.path) {
                 unread.in_data |= !runner_files::changes_settings(sides.work, change)?;
                 continue;
@@ -157,7 +160,8 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
                     old.map(|old| readers_of_tables(scan, &old, has_changed_tests)).unwrap_or_default(),
                 );
             }
-            None if runner_files::changes_settings(sides.work, change)? => {}
+            None if runner_files::changes_settings(sides.work, change)?
+                || sides.keeps_its_code(change)? => {}
             // A new helper is there for the new tests.
             None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {}
             None => may_read.extend(readers::of_file(sides.sources, &change.path, found.is_empty())?),

@@ -1,11 +1,19 @@
 //! Finds out whether a test command can run on this machine.
 
+use std::sync::Arc;
+
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::base::process::ProcessEnd;
 use crate::model::ecosystem;
+use crate::proof::coverage::LinkedTest;
+use crate::proof::link::language_of;
+use crate::proof::readers::tests_of;
 use crate::proof::run::CommandRun;
-use crate::proof::runners::{ProjectFiles, can_import, test_script};
+use crate::proof::runners::{ProjectFiles, TestOutcome, can_import, test_script};
+use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::shell::{Script, ShellCommand};
+use crate::proof::sides::{Sides, split};
 use crate::proof::sources::Sources;
 
 /// Says what the command needs and does not find. This runs no test and builds nothing.
@@ -111,4 +119,66 @@ pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Whether `run`, on the work, stopped before any test, and the untouched base stops in the same way. The fault then
+/// lies with what is installed, and not with the change.
+pub fn stops_on_the_base_too(
+    sides: &Sides,
+    checkouts: &mut ScratchCheckouts,
+    linked: &LinkedTest,
+    run: &CommandRun,
+) -> Result<bool> {
+    if !has_stopped_early(run) {
+        return Ok(false);
+    }
+    let Some((older, on_base)) = run_an_older_test(sides, checkouts, linked)? else { return Ok(false) };
+    let outcome = linked.outcome_in(&run.results);
+    Ok(has_stopped_early(&on_base)
+        && older.outcome_in(&on_base.results) == outcome
+        && (outcome != TestOutcome::Unknown || on_base.tail() == run.tail()))
+}
+
+/// Whether the change updates a manifest, and the base cannot even run its own tests with what is installed now. A test
+/// that does not build there then shows nothing about the change.
+pub fn base_needs_other_dependencies(
+    sides: &Sides,
+    checkouts: &mut ScratchCheckouts,
+    linked: &LinkedTest,
+) -> Result<bool> {
+    let mut edited = sides.work.changes.iter().filter(|change| change.old.is_some());
+    if !edited.any(|change| {
+        ecosystem::is_project_marker(split(&change.path).1) || ecosystem::is_lock_file(&change.path)
+    }) {
+        return Ok(false);
+    }
+    Ok(run_an_older_test(sides, checkouts, linked)?.is_some_and(|(older, run)| {
+        run.failed()
+            && !matches!(older.outcome_in(&run.results), TestOutcome::Passed | TestOutcome::Failed(_))
+    }))
+}
+
+fn has_stopped_early(run: &CommandRun) -> bool {
+    run.results.tests.is_empty() && matches!(run.log.ending, ProcessEnd::Exited(1..))
+}
+
+/// Runs the base's test that lies nearest to `linked` on the untouched base, if the base has one in that language.
+fn run_an_older_test(
+    sides: &Sides,
+    checkouts: &mut ScratchCheckouts,
+    linked: &LinkedTest,
+) -> Result<Option<(LinkedTest, CommandRun)>> {
+    let (work, near) = (sides.work, linked.test.file.as_str());
+    let before = sides.sources.before(sides.config, work.snapshot.objects(), &work.changes)?;
+    let mut files = Vec::from_iter(before.test_files().filter(|file| language_of(file) == language_of(near)));
+    files.sort_by_key(|file| (*file != near, split(file).0 != split(near).0));
+    for file in files {
+        let scan = before.scanning(|scanner| scanner.scan_file(file))?.map(Arc::new);
+        let Some(older) = scan.iter().flat_map(tests_of).find(LinkedTest::counts) else { continue };
+        let Ok(checkout) = checkouts.open(work.base.tree, work.base.commit)? else { break };
+        let command = sides.config.verification.command().unwrap_or_default();
+        let run = checkout.run(command, Some(std::slice::from_ref(&older.test)))?;
+        return Ok(Some((older, run)));
+    }
+    Ok(None)
 }

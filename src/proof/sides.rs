@@ -49,6 +49,9 @@ const DATA_FOLDERS: &[&str] = &[
 /// The extensions that mark expected output, wherever they stand in a file's name.
 const DATA_KINDS: &[&str] =
     &["golden", "snap", "snapshot", "expected", "approved", "verified", "fixture", "fixtures"];
+/// A larger source file is generated or bundled, and takes seconds to parse.
+const MAX_PARSED_BYTES: u64 = 1 << 20;
+
 /// Splits a path into its folder, with the closing `/`, and its file name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rfind('/').map_or(("", path), |slash| path.split_at(slash + 1))
@@ -163,20 +166,30 @@ impl<'a> Sides<'a> {
 
     /// Parses the product's changed files, where their language has a parser.
     pub fn changed_sources(&self) -> Result<Vec<ChangedSource>> {
-        // A larger file is generated or bundled, and takes seconds to parse.
-        const MAX_BYTES: u64 = 1 << 20;
         let (objects, mut parsed) = (self.work.snapshot.objects(), Vec::new());
         for change in &self.product {
             if let Some(new) = change.new.filter(|entry| entry.is_file())
                 && language_of(&change.path).is_some()
                 && !ecosystem::is_installed_package(&change.path)
-                && objects.size(new.id)? <= MAX_BYTES
+                && objects.size(new.id)? <= MAX_PARSED_BYTES
             {
                 let (before, text) = (self.work.text_of(change.old)?, objects.text(new.id)?);
                 parsed.extend(ChangedSource::read(&change.path, before, text)?);
             }
         }
         Ok(parsed)
+    }
+
+    /// Whether a source file's code is as it was. Without a parser, only its line ends may differ.
+    pub fn keeps_its_code(&self, change: &FileChange) -> Result<bool> {
+        if change.old.is_none() || !ecosystem::is_source(&change.path) || is_data(&change.path) {
+            return Ok(false);
+        }
+        let (before, text) = (self.work.text_of(change.old)?, self.work.text_of(change.new)?);
+        Ok(before.lines().eq(text.lines())
+            || text.len() as u64 <= MAX_PARSED_BYTES
+                && ChangedSource::read(&change.path, before, text)?
+                    .is_some_and(|file| file.changes_only_comments))
     }
 
     /// Whether one of the product's files is a template or data that its code reads, as opposed to prose or a setting.

@@ -319,3 +319,68 @@ fn a_ruby_method_that_is_made_to_do_nothing_skips_its_ensure_clause_too() {
     during(:spring) { seen = SALES.dup }\n    expect(seen).to eq([:spring])\n  end\nend\n";
     repo.write("lib/shop.rb", code).write("spec/shop_spec.rb", test).ok("prove --strict");
 }
+
+const OLDER_TEST: (&str, &str) = ("tests/old.rs", "#[test]\nfn half() { assert_eq!(shop::off(50), 50); }\n");
+const NEW_TEST: &str = "#[test]\nfn caps() { assert_eq!(shop::off(150), 0); }\n";
+
+#[test]
+fn a_suite_that_stops_in_the_same_way_without_the_change_is_no_fault_of_the_change() {
+    let lacking = format!("{}[dependencies]\nabsent = {{ path = \"absent\" }}\n", MANIFEST.1);
+    for (manifest, exit, says) in
+        [(lacking.as_str(), 2, "with the change and without it"), (MANIFEST.1, 1, "fail: ")]
+    {
+        let repo = bare(&[("Cargo.toml", manifest), IGNORED, ("src/lib.rs", BEFORE), OLDER_TEST]);
+        repo.write("Cargo.toml", &lacking).write("src/lib.rs", AFTER).write("tests/new.rs", NEW_TEST);
+        repo.exits(exit, "prove").says(says);
+    }
+}
+
+#[test]
+fn a_base_that_needs_a_dependency_which_is_gone_gives_only_a_weak_proof() {
+    let caller = "pub fn off(percent: i32) -> i32 { floor(100 - percent) }\n";
+    let needs_it = format!("use tables::floor;\n{caller}");
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", &needs_it), OLDER_TEST]);
+    repo.replace("Cargo.toml", "0.1.0", "0.2.0")
+        .write("src/lib.rs", &format!("{caller}fn floor(n: i32) -> i32 {{ n.max(0) }}\n"));
+    repo.write("tests/new.rs", "#[test]\nfn tenth() { assert_eq!(shop::off(10), 90); }\n");
+    repo.ok("prove").says("review").says("the base cannot run its own tests either");
+}
+
+#[test]
+fn new_line_ends_and_a_comment_in_a_helper_leave_nothing_to_prove() {
+    let test = "mod common;\n#[test]\nfn slow() { assert_eq!(common::one(), 2); }\n";
+    let repo = bare(&[
+        MANIFEST,
+        IGNORED,
+        ("src/lib.rs", BEFORE),
+        ("src/fast.c", "int one(void) {\r\n  return 1;\r\n}\r\n"),
+        ("tests/slow.rs", test),
+        ("tests/common/mod.rs", "pub fn one() -> i32 { 1 }\n"),
+    ]);
+    repo.write("src/fast.c", "int one(void) {\n  return 1;\n}\n")
+        .write("tests/common/mod.rs", "// This is the least.\npub fn one() -> i32 { 1 }\n");
+    repo.ok("prove --strict").says("nothing to prove").omits("Running");
+}
+
+#[test]
+fn a_doctest_that_needs_no_new_constant_function_is_not_proven_by_it() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let example = "/// ```\n/// assert_eq!(shop::off(50), 50);\n/// ```\n";
+    repo.write("src/lib.rs", &format!("{example}{AFTER}pub const fn is_free() -> bool {{ true }}\n"));
+    assert_eq!(each(&repo.json("prove")["tests"], "finding"), ["passes-on-base"]);
+}
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_fatal_error_of_php_is_named() {
+    let class = |body: &str| format!("<?php\nabstract class Price {{ {body} }}\n");
+    let repo = bare(&[
+        ("composer.json", "{}"),
+        ("src/Price.php", &class("abstract function off(): string;")),
+        ("tests/.keep", ""),
+    ]);
+    let test = "<?php\nrequire 'src/Price.php';\nclass Free extends Price { function off(): int { return 0; } }
+class PriceTest extends PHPUnit\\Framework\\TestCase {\n  function testFree() { $this->assertSame(0, (new Free)->off()); }\n}\n";
+    repo.write("src/Price.php", &class("abstract function off(): int;")).write("tests/PriceTest.php", test);
+    repo.ok("prove").says("does not build or import (Fatal error:");
+}

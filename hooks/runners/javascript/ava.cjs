@@ -12,7 +12,7 @@ function logMessage(file, { type, title, err, knownFailing, skip, todo }) {
   const shown = String(err?.formattedDetails?.[0]?.formatted ?? err?.values?.[0]?.formatted ?? '').replace(/\s+/g, ' ').trim();
   const cause = err?.originalError?.cause ?? err;
   const failure = isAssertion
-    ? { detail: err.message || `t.${err.assertion} fails: ${shown.slice(0, 200)}` }
+    ? { detail: err.message || `t.${String(err.assertion).replace(/^t\./, '')} fails: ${shown.slice(0, 200)}` }
     : err && describeFailure(String(cause.message || shown), `Error\n${cause.stack}`);
   const test = (/** @type {string} */ outcome) => log('ava', 'test', { file, path: [title], outcome, ...failure });
   if (type === 'test-passed') test(knownFailing ? 'skipped' : 'passed');

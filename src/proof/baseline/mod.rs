@@ -21,6 +21,7 @@ use crate::base::report::short_list;
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::{Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding};
+use crate::proof::command_trial;
 use crate::proof::coverage::{LinkedTest, Links};
 use crate::proof::runners::TestOutcome;
 use crate::proof::scratch::ScratchCheckouts;
@@ -178,6 +179,15 @@ impl BaselineCheck<'_> {
             }
         }
         if self.tries_wrong_answers {
+            let is_base_unusable =
+                match claims.iter().find(|claim| !claim.is_strong && !claim.names_new_code(&files)) {
+                    Some(claim) => command_trial::base_needs_other_dependencies(
+                        &overlay.0,
+                        checkouts,
+                        claim.probe.tests()[0],
+                    )?,
+                    None => false,
+                };
             (self.on_wrong_answers)(files.iter().map(|file| file.functions.len()).sum());
             let limit_ms = (control_ms * 5 + 20_000).min(most_ms);
             let mut trial = WrongAnswerTrial {
@@ -186,6 +196,7 @@ impl BaselineCheck<'_> {
                 files: &files,
                 limit_ms,
                 one_is_enough: self.slice.is_none(),
+                is_base_unusable,
                 later_runs: Vec::new(),
             };
             trial.run(&claims, found)?;

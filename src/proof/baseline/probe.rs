@@ -5,9 +5,9 @@ use crate::base::error::Result;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::TestCase;
+use crate::proof::link::{TestCase, Title};
 use crate::proof::run::CommandRun;
-use crate::proof::runners::{ReportedTest, TestOutcome};
+use crate::proof::runners::{ReportedStatus, ReportedTest, TestOutcome};
 use crate::proof::scratch::Checkout;
 use crate::proof::{checks, command_files};
 
@@ -170,7 +170,7 @@ fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<Fail
             );
             let status = if kind.is_proof() { ProbeStatus::Failed } else { ProbeStatus::Broken };
             let why = why.map(|why| format!(" ({why})")).unwrap_or_default();
-            return (status, Some(kind), format!("{}{why}", kind.words()));
+            return (status, Some(kind), format!("{}{}{why}", kind.words(), failing_case(linked, run)));
         }
         TestOutcome::Broken(why) => (ProbeStatus::Broken, format!("does not build or import ({why})")),
         TestOutcome::Skipped(_) => (ProbeStatus::Absent, "is skipped".into()),
@@ -181,6 +181,15 @@ fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<Fail
         }
     };
     (status, None, what)
+}
+
+/// Names the case that failed, for a test whose source does not show its name.
+fn failing_case(linked: &LinkedTest, run: &CommandRun) -> String {
+    let mut results = linked.results_in(&run.results).into_iter();
+    match (&linked.test.title, results.find(|result| result.outcome == ReportedStatus::Failed)) {
+        (Title::Computed(_), Some(failed)) => format!(" in the case `{}`", failed.full_name()),
+        _ => String::new(),
+    }
 }
 
 /// Whether the last result of a run is one of the rows of this test. A further row may then be the one that hung.

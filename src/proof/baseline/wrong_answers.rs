@@ -43,6 +43,8 @@ pub struct WrongAnswerTrial<'a, 'w> {
     pub limit_ms: u64,
     /// Whether one claim that notices a wrong answer spares the others the later runs.
     pub one_is_enough: bool,
+    /// Whether the base cannot run its own tests, because it needs other dependencies than those installed.
+    pub is_base_unusable: bool,
     /// The results of the runs before a refusal, each of which is made once for all the claims that need it.
     pub later_runs: Vec<(Alteration, AcId, ProbeResult)>,
 }
@@ -70,6 +72,14 @@ impl ProvenClaim<'_> {
 
     fn names(&self, function: &ChangedFunction) -> bool {
         self.source_matches(|source| link::identifiers(source).any(|word| word == function.name))
+    }
+
+    /// Whether its tests name a new function, and so could not have run on any base.
+    pub fn names_new_code(&self, files: &[ChangedSource]) -> bool {
+        files
+            .iter()
+            .flat_map(|file| &file.functions)
+            .any(|function| function.is_new() && self.names(function))
     }
 }
 
@@ -116,9 +126,11 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let pinning: Vec<_> = pinning.map(|(claim, _)| claim.id).collect();
         for (claim, round) in claims.iter().zip(rounds) {
             let is_noticed_at_once = round.noticed.is_some();
-            // A test of a new function is all that stands for it, so it is never spared.
-            let tests_new_code =
-                round.unnoticed.iter().any(|function| function.is_new() && claim.names(function));
+            // A test of a new function is all that stands for it, so it is never spared. Where an older function has
+            // the same name, the test may mean that one.
+            let tests_new_code = round.unnoticed.iter().any(|function| {
+                claim.names(function) && all.iter().all(|other| other.name != function.name || other.is_new())
+            });
             if is_settled && !is_noticed_at_once && !tests_new_code {
                 answers.push(WrongAnswer::new(Finding::NotApplicable, "another test notices a wrong answer"));
                 continue;
@@ -202,6 +214,8 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             .find(|function| function.is_new() && function.gives_a_value && claim.names(function))
         {
             Some(format!("it calls the new {function}, and passes when that answers wrongly"))
+        } else if self.is_base_unusable && !claim.names_new_code(self.files) {
+            Some("the base cannot run its own tests either, with the dependencies that are installed".into())
         } else if self.later_runs.iter().any(is_about_the_shape) {
             Some("it checks only the size, the keys or the bounds of the answer".into())
         } else if claim.source_matches(|source| pattern!(r"(?i)raises\((Base)?Exception\)").is_match(source))
@@ -407,9 +421,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         answers: &mut [WrongAnswer],
         found: &mut ProofFindings,
     ) -> Result<()> {
-        let is_in_doubt = |claim: &ProvenClaim| {
-            !claim.is_strong || all.iter().any(|function| function.is_new() && claim.names(function))
-        };
+        let is_in_doubt = |claim: &ProvenClaim| !claim.is_strong || claim.names_new_code(self.files);
         let doubted = claims
             .iter()
             .copied()

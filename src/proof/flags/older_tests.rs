@@ -186,11 +186,16 @@ fn run_on_the_work(
     }
     let ran_before: HashSet<_> = on_base.results.tests.iter().map(name).collect();
     let of_touched = touched.iter().flat_map(|test| test.old.results_in(&on_work.results));
-    let explained: HashSet<_> =
-        of_touched.chain(on_base.failed_tests()).chain(suite.failed_tests()).map(name).collect();
-    let others = on_work
-        .failed_tests()
-        .into_iter()
+    let explained = of_touched.chain(on_base.failed_tests()).chain(suite.failed_tests()).map(name);
+    let all_failed = on_work.failed_tests();
+    // A test fails along with its subtest, which says more.
+    let parents = all_failed
+        .iter()
+        .filter(|failed| ran_before.contains(&name(failed)))
+        .filter_map(|failed| Some((&failed.file, failed.path.split_last()?.1)));
+    let explained: HashSet<_> = explained.chain(parents).collect();
+    let others = all_failed
+        .iter()
         .filter(|failed| ran_before.contains(&name(failed)) && !explained.contains(&name(failed)));
     let flags = others.take(MOST_SHOWN).enumerate().map(|(index, failed)| {
         let why = failed.detail.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();

@@ -49,14 +49,13 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     let command = config.verification.command().unwrap_or_default();
     let is_only_tests = |path: &str| files.iter().any(|file| file.path == path && !file.changes_the_product);
     let has_new_tests = tests.iter().any(|test| test.change == TestChange::Added);
-    // New tests claim that something has changed, and a comment cannot bear that out.
-    let is_only_comments = |path: &str| {
-        !has_new_tests && files.iter().any(|file| file.path == path && file.changes_only_comments)
-    };
     let mut code = Vec::new();
     for change in &sides.product {
         let path = change.path.as_str();
-        let is_code = ecosystem::is_code(path) && !is_only_tests(path) && !is_only_comments(path);
+        // New tests claim that something has changed, and a comment cannot bear that out.
+        let is_code = ecosystem::is_code(path)
+            && !is_only_tests(path)
+            && (has_new_tests || !sides.keeps_its_code(change)?);
         if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {
             code.push(path);
         }
@@ -143,6 +142,11 @@ impl ChangeTrial<'_> {
         self.step.replace(Some(self.cx.console.step(&format!("[{number}/4] {what}"))));
     }
 
+    fn cannot_run(&self, what: &str, run: &CommandRun) -> Error {
+        Error::bad_input(format!("the test command `{}` {what}:\n{}", self.command, run.tail()))
+            .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`")
+    }
+
     /// Returns the run with the change. `has_product` is whether the base differs from it in more than tests.
     fn try_tests(&mut self, tests: &mut Vec<ChangedTest>, has_product: bool) -> Result<CommandRun> {
         let Sides { work, config, sources, .. } = *self.sides;
@@ -153,6 +157,11 @@ impl ChangeTrial<'_> {
             (ScratchCheckouts::new(work, &config.verification, &[])?, Instant::now());
         let (mut run, select) = self.run_with_the_change(&mut checkouts, tests)?;
         let control_ms = started.elapsed().as_millis() as u64;
+        if let Some(first) = tests.first()
+            && command_trial::stops_on_the_base_too(self.sides, &mut checkouts, &first.linked, &run)?
+        {
+            return Err(self.cannot_run("stops before any test, with the change and without it", &run));
+        }
         if run.failed() {
             drop(checkouts);
             existing_failures::mark(&mut run, work, config, sources)?;
@@ -285,8 +294,7 @@ impl ChangeTrial<'_> {
         let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
         let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
         if run.could_not_start() || command_trial::lacks_a_dependency(&run, self.sides.sources)? {
-            return Err(Error::bad_input(format!("the test command `{}` cannot run here:\n{}", self.command, run.tail()))
-                .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`"));
+            return Err(self.cannot_run("cannot run here", &run));
         }
         let outcomes =
             |run: &CommandRun| Vec::from_iter(tests.iter().map(|test| test.linked.outcome_in(&run.results)));

@@ -83,7 +83,12 @@ impl CodeSyntax for RustCode {
         if matches!(how, Alteration::Skip | Alteration::Crash) {
             let values = RustValues { function: *function, is_first: true };
             let empty = value_without_effect(function).map(str::to_owned);
-            let empty = empty.or_else(|| values.empty(function.node.child_by_field_name("return_type")?));
+            // A constant function cannot call `Default::default`.
+            let written = function.node.child_by_field_name("return_type");
+            let empty = match written {
+                Some(written) if empty.is_none() && !has_modifier(function, "const") => values.empty(written),
+                _ => empty,
+            };
             let leave = match (how, empty) {
                 (Alteration::Skip, Some(empty)) => format!("return {empty}"),
                 _ => "panic!()".to_owned(),

@@ -2,11 +2,12 @@
 
 use super::{TestRunner, junit};
 use crate::base::error::{ErrorContext, Result};
+use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
-use crate::proof::runners::{ProjectFiles, RunResults, TestCommand, names, tree};
+use crate::proof::runners::{BuildFailure, FailureScope, ProjectFiles, RunResults, TestCommand, names, tree};
 
 /// The PHPUnit runner, and Pest, which is built on it.
 pub struct PhpUnit;
@@ -56,10 +57,20 @@ impl TestRunner for PhpUnit {
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {
         for report in tree::list(&run.home.join("phpunit"))? {
-            // The file is left empty if PHP ends on a fatal error.
+            // The file is empty or missing if PHP ends on a fatal error.
             if let Some(xml) = tree::read(&report)?.filter(|xml| !xml.trim().is_empty()) {
                 junit::read(&xml, &PhpUnit, run.tree, results).doing(|| "cannot read PHPUnit's report")?;
             }
+        }
+        let fatal =
+            pattern!(r"(?m)^(?:PHP )?((?:Fatal|Parse) error: .*?)(?: in /.*)?$").captures(run.plain_output);
+        if let Some(found) = fatal
+            && results.runners.is_empty()
+            && run.home.join("phpunit/started").exists()
+        {
+            results.note_runner(&PhpUnit);
+            let (detail, reach) = (found[1].to_owned(), FailureScope::Below(String::new()));
+            results.broken.push(BuildFailure { runner: &PhpUnit, file: None, detail, reach });
         }
         Ok(())
     }
