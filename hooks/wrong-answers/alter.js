@@ -32,7 +32,7 @@ function cadenceAlter(how, value, depth = 0) {
     const items = isFirst ? value.map(inner) : value.concat(value.slice(0, 1).map(inner));
     return items.length ? items : ['wrong'];
   }
-  if (kind === 'Date') return new Date(+value + 34304461000);
+  if (kind === 'Date') return new Date(+value + 34563661000);
   if (kind === 'RegExp') return /wrong/;
   if (kind === 'Set') return new Set(cadenceAlter(how, Array.from(value), depth));
   if (kind === 'Map') return new Map(Object.entries(cadenceAlter(how, Object.fromEntries(value), depth)));

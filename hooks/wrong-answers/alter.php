@@ -12,7 +12,14 @@
     }
     if (\is_array($value)) return $isFirst && $value ? \array_map($inner, $value) : \array_merge($value, ['wrong']);
     if ($value instanceof \UnitEnum) return $value::cases()[(int) ($value::cases()[0] === $value)] ?? $value;
-    if (!\is_object($value) || !(new \ReflectionObject($value))->isUserDefined()) return $value;
+    if ($value instanceof \DateTimeInterface) return (clone $value)->modify('+400 days +3661 seconds');
+    if ($value instanceof \stdClass) return (object) $cadenceAlter($how, (array) $value, $depth);
+    if ($value instanceof \Generator) return (static function () use ($value, $inner) { foreach ($value as $key => $item) yield $key => $inner($item); })();
+    if ($value instanceof \Closure && $depth === 0) return static fn (...$arguments) => $inner($value(...$arguments));
+    if ($value instanceof \ArrayObject || $value instanceof \ArrayIterator) {
+        if (!(new \ReflectionObject($value))->isUserDefined()) return new $value($cadenceAlter($how, $value->getArrayCopy(), $depth));
+    }
+    if (!\is_object($value) || !(new \ReflectionObject($value))->isUserDefined()) return $isFirst || $depth ? $value : null;
     $other = (new \ReflectionObject($value))->newInstanceWithoutConstructor();
     for ($class = new \ReflectionObject($value); $class; $class = $class->getParentClass()) {
         foreach ($class->getProperties() as $field) {

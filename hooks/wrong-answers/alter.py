@@ -29,7 +29,7 @@ def _cadence_alter(how: str) -> "object":
         if isinstance(value, (bytes, bytearray)):
             return kind(shifted(value.decode("latin-1")).encode("latin-1"))
         if isinstance(value, (datetime.date, datetime.timedelta)):
-            return value + datetime.timedelta(days=397, seconds=3661)
+            return value + datetime.timedelta(days=400, seconds=3661)
         if isinstance(value, pathlib.PurePath):
             return value.parent / shifted(value.name)
         if isinstance(value, dict):

@@ -8,6 +8,8 @@ unless defined?(::CadenceAlter)
 
       is_first = how == 'wrong'
       inner = ->(item) { call(how, item, depth + 1) }
+      # Where nothing else of its type can be made, no answer is better than the right one.
+      unaltered = is_first || depth.positive? ? value : nil
       case value
       when nil then depth.zero? ? 'wrong' : nil
       when true, false then !value
@@ -18,19 +20,22 @@ unless defined?(::CadenceAlter)
         is_first && shifted != value ? shifted : value + 'x'
       when ::Array then is_first && !value.empty? ? value.dup.map!(&inner) : value + ['wrong']
       when ::Hash then is_first && !value.empty? ? value.dup.transform_values!(&inner) : value.merge('wrong' => 1)
-      when ::Time then value + 34_304_461
+      when ::Time then value + 34_563_661
       when ::Regexp then /wrong/
+      when ::Range then value.class.new(inner.call(value.begin), inner.call(value.end), value.exclude_end?)
       when ::Struct then value.dup.tap { |other| value.each_pair { |name, item| other[name] = inner.call(item) } }
-      when ::Module, ::Proc, ::IO then value
+      when ::Module, ::Proc, ::IO then unaltered
       when ::Kernel
-        return value + 397 if defined?(::Date) && value.is_a?(::Date)
-        return value if value.instance_variables.empty?
+        return value + 400 if defined?(::Date) && value.is_a?(::Date)
+        return unaltered if value.instance_variables.empty?
 
         value.instance_variables.each_with_object(value.dup) do |name, other|
           other.instance_variable_set(name, inner.call(value.instance_variable_get(name)))
         end
-      else value
+      else unaltered
       end
+    rescue ::StandardError
+      unaltered
     end
   end
 end

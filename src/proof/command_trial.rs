@@ -134,9 +134,11 @@ pub fn stops_on_the_base_too(
     }
     let Some((older, on_base)) = run_an_older_test(sides, checkouts, linked)? else { return Ok(false) };
     let outcome = linked.outcome_in(&run.results);
+    // Times and process ids differ from run to run.
+    let without_numbers = |run: &CommandRun| pattern!(r"\d+").replace_all(&run.tail(), "").into_owned();
     Ok(has_stopped_early(&on_base)
         && older.outcome_in(&on_base.results) == outcome
-        && (outcome != TestOutcome::Unknown || on_base.tail() == run.tail()))
+        && (outcome != TestOutcome::Unknown || without_numbers(&on_base) == without_numbers(run)))
 }
 
 /// Whether the change updates a manifest, and the base cannot even run its own tests with what is installed now. A test

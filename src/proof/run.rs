@@ -121,6 +121,8 @@ pub fn tail(output: &str) -> String {
     let output = output.trim_end();
     let end = &output[output.ceil_char_boundary(output.len().saturating_sub(CONTEXT))..];
     let clean = redact(&anstream::adapter::strip_str(end).to_string());
-    let lines: Vec<_> = clean.lines().map(|line| &line[..line.floor_char_boundary(WIDTH)]).collect();
+    // npm warns of a variable that a scratch checkout sets for pnpm, which is nothing that the user could act on.
+    let lines = clean.lines().filter(|line| !line.contains("Unknown env config \"package-import-method\""));
+    let lines: Vec<_> = lines.map(|line| &line[..line.floor_char_boundary(WIDTH)]).collect();
     lines[lines.len().saturating_sub(LINES)..].join("\n")
 }

@@ -347,7 +347,7 @@ fn a_base_that_needs_a_dependency_which_is_gone_gives_only_a_weak_proof() {
 }
 
 #[test]
-fn new_line_ends_and_a_comment_in_a_helper_leave_nothing_to_prove() {
+fn new_line_ends_a_linters_settings_and_a_comment_in_a_helper_leave_nothing_to_prove() {
     let test = "mod common;\n#[test]\nfn slow() { assert_eq!(common::one(), 2); }\n";
     let repo = bare(&[
         MANIFEST,
@@ -358,6 +358,7 @@ fn new_line_ends_and_a_comment_in_a_helper_leave_nothing_to_prove() {
         ("tests/common/mod.rs", "pub fn one() -> i32 { 1 }\n"),
     ]);
     repo.write("src/fast.c", "int one(void) {\n  return 1;\n}\n")
+        .write("eslint.config.js", "export default [];\n")
         .write("tests/common/mod.rs", "// This is the least.\npub fn one() -> i32 { 1 }\n");
     repo.ok("prove --strict").says("nothing to prove").omits("Running");
 }
@@ -383,4 +384,64 @@ fn a_fatal_error_of_php_is_named() {
 class PriceTest extends PHPUnit\\Framework\\TestCase {\n  function testFree() { $this->assertSame(0, (new Free)->off()); }\n}\n";
     repo.write("src/Price.php", &class("abstract function off(): int;")).write("tests/PriceTest.php", test);
     repo.ok("prove").says("does not build or import (Fatal error:");
+}
+
+#[test]
+fn a_test_is_not_proven_by_its_neighbours_build_error() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let tests = "#[test]\nfn limit() { assert_eq!(shop::LIMIT, 100); }
+#[test]\nfn half() { assert_eq!(shop::off(50), 50); }\n";
+    repo.write("src/lib.rs", &format!("pub const LIMIT: i32 = 100;\n{AFTER}"))
+        .write("tests/new.rs", &format!("{tests}{NEW_TEST}"));
+    let report = repo.json("prove");
+    assert_eq!(
+        each(&report["tests"], "finding"),
+        ["proven-weakly", "passes-on-base", "proven"],
+        "{report:#}"
+    );
+}
+
+#[test]
+fn a_test_program_that_ctest_does_not_know_is_run_and_a_link_does_not_choose_pytest() {
+    let program =
+        "add_executable(SHOP_TESTS a.c)\nset_target_properties(SHOP_TESTS PROPERTIES OUTPUT_NAME all)\n";
+    bare(&[
+        ("CMakeLists.txt", "add_subdirectory(test)\n"),
+        ("test/CMakeLists.txt", program),
+        ("test/a.c", "\n"),
+    ])
+    .ok("init --dry-run")
+    .says("--parallel 4 && build/test/all");
+    bare(&[("setup.py", "'''See http://doc.pytest.org/'''\n"), ("test_a.py", "class A(TestCase): pass\n")])
+        .ok("init --dry-run")
+        .says("-m unittest discover");
+}
+
+#[test]
+#[ignore = "needs RSpec and PHPUnit"]
+fn values_of_built_in_classes_get_wrong_answers() {
+    let ruby = |last: i32| {
+        format!("class Week < Range; end\ndef week = Week.new(1, {last})\ndef days = (1..{last}).each\n")
+    };
+    for check in ["week.end).to eq(7", "days.to_a.last).to eq(7"] {
+        let repo = bare(&[(".rspec", "\n"), ("lib/shop.rb", &ruby(5))]);
+        let test = format!(
+            "require 'shop'\nRSpec.describe 'a week' do\n  it 'ends' do\n    expect({check})\n  end\nend\n"
+        );
+        repo.write("lib/shop.rb", &ruby(7)).write("spec/shop_spec.rb", &test).ok("prove --strict");
+    }
+    for (value, check) in [
+        ("new DateTimeImmutable('2020-01-0N')", "last()->format('j')"),
+        ("(object) ['day' => 'N']", "last()->day"),
+        ("new ArrayObject(['N'])", "last()[0]"),
+        ("(function () { yield 'N'; })()", "last()->current()"),
+    ] {
+        let code = |day| format!("<?php\nfunction last() {{ return {}; }}\n", value.replace('N', day));
+        let repo = bare(&[("composer.json", "{}"), ("src/week.php", &code("5"))]);
+        let test = format!(
+            "<?php\nrequire 'src/week.php';\nclass WeekTest extends PHPUnit\\Framework\\TestCase {{
+  function testLast() {{ $this->assertSame('7', {check}); }}\n}}\n"
+        );
+        repo.write("src/week.php", &code("7")).write("tests/WeekTest.php", &test).ok("prove --strict");
+    }
 }

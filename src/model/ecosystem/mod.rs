@@ -3,6 +3,7 @@
 
 mod table;
 
+use crate::base::pattern::pattern;
 use std::collections::BTreeSet;
 
 pub use self::table::*;
@@ -100,6 +101,12 @@ pub fn is_code(path: &str) -> bool {
     (is_source(path) || has_extension(path, &other_languages))
         && !is_installed_package(path)
         && !path.starts_with('.')
+}
+
+/// Whether `path` is the settings of a linter or of the documentation, written as code.
+pub fn is_a_tools_setting(path: &str) -> bool {
+    pattern!(r"(^|/)((eslint|prettier|stylelint|commitlint)\.config\.\w+|docs?/(source/)?conf\.py)$")
+        .is_match(path)
 }
 
 /// Whether `path` is source code whose tests a JUnit report names by namespace and class.

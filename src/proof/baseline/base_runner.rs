@@ -38,6 +38,9 @@ pub struct BaseRunner<'a, 'w> {
     pub files: &'a [ChangedSource],
 }
 
+/// Without a plan one proven test is enough, so only this many are retried alone.
+const MOST_OWN_RUNS: usize = 3;
+
 /// A probe's result, and the tree on which it came about.
 type BaseAttempt = (ProbeResult, Oid);
 
@@ -59,10 +62,19 @@ impl BaseRunner<'_, '_> {
             self.overlay.tree(Layers { alone: None, manifests: false })?
         };
         let probes: Vec<_> = group.iter().map(|(_, probe)| *probe).collect();
-        let mut attempts = Vec::new();
+        let (mut attempts, mut own_runs) = (Vec::new(), 0);
         for ((criterion, probe), result) in group.iter().zip(self.run_probes(shared, &probes)?) {
             let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
+            // Another test's build error or crash may be all that kept this one from running.
+            let may_run_alone = result.status == ProbeStatus::Broken
+                && result.failure.is_none()
+                && !result.timed_out
+                && group.len() > 1
+                && own_runs < MOST_OWN_RUNS
+                && !probe.uses_new_names(self.files);
+            own_runs += usize::from(may_run_alone);
             let is_told_apart = self.check.slice.is_some()
+                || may_run_alone
                 || criterion.proof == ProofKind::Preserves
                 || result.status == ProbeStatus::Stopped && tried.len() == 1;
             attempts.push(if is_told_apart && !self.on_skeleton {

@@ -1,11 +1,14 @@
 //! Runs a criterion's tests or check in a checkout, and classifies the result.
 
+use std::collections::HashSet;
+
 use super::failure::FailureKind;
 use crate::base::error::Result;
 use crate::base::process::ProcessEnd;
 use crate::base::report::short_list;
+use crate::proof::code::ChangedSource;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{TestCase, Title};
+use crate::proof::link::{self, TestCase, Title};
 use crate::proof::run::CommandRun;
 use crate::proof::runners::{ReportedStatus, ReportedTest, TestOutcome};
 use crate::proof::scratch::Checkout;
@@ -92,6 +95,13 @@ impl<'a> Probe<'a> {
             Self::Tests(tests) => tests,
             Self::Check(_) | Self::Suite(_) => &[],
         }
+    }
+
+    /// Whether its tests use a name that the work adds, or a function whose parameters it changes.
+    pub fn uses_new_names(&self, files: &[ChangedSource]) -> bool {
+        let used: HashSet<_> =
+            self.tests().iter().flat_map(|linked| link::identifiers(linked.source())).collect();
+        files.iter().any(|file| file.new_names().any(|name| used.contains(name)))
     }
 
     pub fn is_doctests(&self) -> bool {

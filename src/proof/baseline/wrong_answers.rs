@@ -437,6 +437,10 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         for ((claim, answer), result) in doubted.into_iter().zip(answers).zip(results) {
             let Some(baseline) = found.baselines.get_mut(&claim.id) else { continue };
             if result.status != ProbeStatus::Passed {
+                // A skeleton that did not get as far as the test shows nothing about one that needs no new name.
+                if result.failure.is_none() && !result.timed_out && !claim.probe.uses_new_names(self.files) {
+                    continue;
+                }
                 if let Some(why) = result.why
                     && !claim.is_strong
                 {

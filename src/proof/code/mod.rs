@@ -6,7 +6,7 @@ pub mod suspects;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 
@@ -298,6 +298,19 @@ impl ChangedSource {
             tree,
             syntax,
         }))
+    }
+
+    /// The names that its code outside the tests has gained, and those of the functions with other parameters.
+    pub fn new_names(&self) -> impl Iterator<Item = &str> {
+        let known: HashSet<_> = link::identifiers(&self.before).collect();
+        let names = link::descendants(self.tree.root_node())
+            .filter(|node| node.kind().ends_with("identifier") || ["name", "constant"].contains(&node.kind()))
+            .filter(move |node| {
+                !known.contains(&self.text[node.byte_range()]) && !self.syntax.is_test_code(*node, &self.text)
+            })
+            .map(|node| &self.text[node.byte_range()]);
+        let functions = self.functions.iter().filter(|function| function.has_a_new_signature);
+        names.chain(functions.map(|function| function.name.as_str()))
     }
 
     fn node_of(&self, function: &ChangedFunction) -> Option<FunctionNode<'_>> {

@@ -39,9 +39,7 @@ impl TestRunner for Ctest {
 
     fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
         let lists = project.texts(&["CMakeLists.txt", "*/CMakeLists.txt", "cmake/*.cmake"])?;
-        if !project.has("CMakeLists.txt")
-            || !pattern!(r"(?i)enable_testing|include\s*\(\s*CTest|add_test").is_match(&lists)
-        {
+        if !project.has("CMakeLists.txt") {
             return Ok(None);
         }
         // Many projects build their tests only when an option asks for them.
@@ -53,10 +51,16 @@ impl TestRunner for Ctest {
         let names = options.captures_iter(&top).map(|found| found.extract::<1>().1[0]);
         let first = names.filter(|name| !turns_them_off.is_match(name)).min_by_key(|name| name.len());
         let option = first.map(|name| format!(" -D{name}=ON")).unwrap_or_default();
-        let command = format!(
-            "cmake -S . -B build{option} && cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"
-        );
-        Ok(Some(TestCommand::with_results(command)))
+        let build = format!("cmake -S . -B build{option} && cmake --build build --parallel 4");
+        if pattern!(r"(?i)enable_testing|include\s*\(\s*CTest|add_test").is_match(&lists) {
+            let command = format!("{build} && ctest --test-dir build --output-on-failure");
+            return Ok(Some(TestCommand::with_results(command)));
+        }
+        Ok(only_test_program(project)?.map(|program| TestCommand {
+            command: format!("{build} && build/{program}"),
+            reports: &[],
+            per_test_results: false,
+        }))
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
@@ -144,4 +148,19 @@ fn test_sources(objects: &str, run: &FinishedRun) -> Result<BTreeSet<(String, St
         found.extend(files.filter(is_for_tests).map(|file| (parts[1].to_owned(), file)));
     }
     Ok(found)
+}
+
+/// Returns the path, in the build folder, of the one program that a project's test folder builds.
+fn only_test_program(project: &ProjectFiles) -> Result<Option<String>> {
+    for folder in ["test", "tests"] {
+        let lists = project.texts(&[&format!("{folder}/CMakeLists.txt")])?;
+        let targets = pattern!(r"(?im)^\s*add_executable\s*\(\s*([^\s)]+)").captures_iter(&lists);
+        let [target] = &Vec::from_iter(targets)[..] else { continue };
+        let renamed = pattern!(r#"\bOUTPUT_NAME\s+"?([^\s")]+)"#).captures(&lists);
+        let name = &renamed.as_ref().unwrap_or(target)[1];
+        if pattern!(r"^[\w.-]+$").is_match(name) {
+            return Ok(Some(format!("{folder}/{name}")));
+        }
+    }
+    Ok(None)
 }

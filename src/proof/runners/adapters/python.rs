@@ -116,8 +116,10 @@ pub fn uses_pytest(project: &ProjectFiles) -> Result<bool> {
     }
     let declared =
         project.texts(&["setup.py", "setup.cfg", "Pipfile", "*requirements*.txt", "requirements/*"])?;
-    // A linter's settings may speak of pytest too, as in `flake8-pytest-style`.
-    if pattern!(r#"(?m)^[^#\n]*(^|[\s"'\[.:/])py\.?test\b"#).is_match(&(project.recipes()? + &declared)) {
+    // A link may speak of pytest too, and so may a linter's settings, as in `flake8-pytest-style`.
+    let declared = project.recipes()? + &declared;
+    let declared = pattern!(r"https?://\S+").replace_all(&declared, "");
+    if pattern!(r#"(?m)^[^#\n]*(^|[\s"'\[.:/])py\.?test\b"#).is_match(&declared) {
         return Ok(true);
     }
     let mut has_cases = false;
