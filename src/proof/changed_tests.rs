@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::FileScan;
+use crate::proof::link::{FileScan, TestCase};
 use crate::proof::readers::{self, tests_of};
 use crate::proof::runner_files;
 use crate::proof::sides::{Sides, is_data};
@@ -131,20 +131,17 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
             (&old.test.title, &old.test.file, &old.test.suites) == (&test.title, &test.file, &test.suites)
         });
         let old_source = old.map_or("", LinkedTest::source);
+        let new_lines = lines_not_in(linked.source(), old_source).join("\n");
         let change = if is_a_helper(&test.file) {
             TestChange::Shared
-        } else if lines_not_in(old_source, linked.source()).is_empty() {
+        } else if lines_not_in(old_source, linked.source()).is_empty() && !new_lines.is_empty() {
             TestChange::Added
         } else {
             TestChange::Edited
         };
         // An older test that is switched off gets a flag of its own.
         if test.skipped.is_none() || old.is_none() {
-            found.push(ChangedTest {
-                new_lines: lines_not_in(linked.source(), old_source).join("\n"),
-                linked,
-                change,
-            });
+            found.push(ChangedTest { new_lines, linked: together_with_its_namesakes(linked), change });
         }
     }
 
@@ -197,6 +194,23 @@ fn without_a_twin(mut tests: Vec<(LinkedTest, String)>, older: &[(LinkedTest, St
         });
     }
     tests.into_iter().map(|(linked, _)| linked).collect()
+}
+
+/// Lets a test take the results of all that have its name in its file, as a copied test often does. They all answer
+/// for the same change, so nothing needs them told apart.
+fn together_with_its_namesakes(linked: LinkedTest) -> LinkedTest {
+    let test = &linked.test;
+    let is_namesake = |other: &TestCase| other.bytes != test.bytes && other.name() == test.name();
+    let all_run = test.skipped.is_none()
+        && !test.language.is_some_and(|language| language.redefinition_replaces_test());
+    match &linked.scan {
+        Some(scan) if all_run && scan.tests.iter().any(is_namesake) => {
+            let tests = scan.tests.iter().filter(|other| !is_namesake(other)).cloned().collect();
+            let scan = FileScan { tests, occurrences: Vec::new(), ..FileScan::clone(scan) };
+            LinkedTest::new(linked.test, Some(Arc::new(scan)))
+        }
+        _ => linked,
+    }
 }
 
 /// Whether a runner would pass over a file by its name.

@@ -445,3 +445,76 @@ fn values_of_built_in_classes_get_wrong_answers() {
         repo.write("src/week.php", &code("7")).write("tests/WeekTest.php", &test).ok("prove --strict");
     }
 }
+
+#[test]
+fn a_benchmark_needs_no_test_and_a_new_comma_makes_no_new_test() {
+    let test = |comma: &str| {
+        format!(
+            "#[test]\nfn half() {{\n    assert_eq!(\n        shop::off(50),\n        50{comma}\n    );\n}}\n"
+        )
+    };
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE), ("tests/old.rs", &test(""))]);
+    repo.write("src/lib.rs", AFTER).write("tests/old.rs", &test(",")).ok("prove").says("review");
+    repo.write("benches/speed.rs", "fn main() { shop::off(1); }\n")
+        .write("tests/new.rs", NEW_TEST)
+        .ok("prove --strict");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn two_tests_with_one_name_prove_a_change_together() {
+    let code = |body: &str| format!("exports.off = (percent) => {body};\n");
+    let repo = bare(&[
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("shop.js", &code("100 - percent")),
+    ]);
+    let tests = "const test = require('node:test'), assert = require('assert'), { off } = require('./shop');
+test('caps', () => assert.equal(off(150), 0));\ntest('caps', () => assert.equal(off(200), 0));\n";
+    repo.write("shop.js", &code("Math.max(0, 100 - percent)"))
+        .write("shop.test.js", tests)
+        .ok("prove --strict");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_that_other_code_passes_is_no_empty_skeleton() {
+    let code = |extra: &str| {
+        format!(
+            "def _label(value{extra}):\n    return value\ndef shown():\n    return _label('item', wrap=1)\n"
+        )
+    };
+    let repo = bare(&[("pytest.ini", "[pytest]\n"), ("shop.py", &code(""))]);
+    repo.write("shop.py", &code(", wrap=0"))
+        .write("test_shop.py", "import shop\ndef test_shown():\n    assert shop.shown() == 'item'\n");
+    repo.ok("prove").says("other code can call a function with its new parameters");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn unittest_stands_in_for_a_declared_pytest_that_is_not_installed() {
+    let case = "import unittest\nclass Shop(unittest.TestCase):\n    def test_a(self): pass\n";
+    for (tests, command) in [(case, "-m unittest"), (&format!("{case}def test_b(): pass\n"), "-m pytest")] {
+        let repo = bare(&[
+            ("requirements.txt", "pytest\n"),
+            ("tests/test_shop.py", tests),
+            (".gitignore", ".venv\n"),
+        ]);
+        repo.sh("python3 -m venv --without-pip .venv");
+        let path = "PATH=.venv/bin:$(dirname \"$(command -v git-cadence)\"):/usr/bin:/bin";
+        repo.sh(&format!("{path} git cadence init --dry-run")).says(command);
+    }
+}
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_php_method_that_returns_its_object_is_known_by_its_effect() {
+    let code = |step: i32| {
+        format!(
+            "<?php\nclass Clock {{ function tick(&$hour): Clock {{ $hour += {step}; return $this; }} }}\n"
+        )
+    };
+    let repo = bare(&[("composer.json", "{}"), ("src/Clock.php", &code(2))]);
+    let test = "<?php\nrequire 'src/Clock.php';\nclass ClockTest extends PHPUnit\\Framework\\TestCase {
+  function testTick() { $hour = 0; (new Clock)->tick($hour); $this->assertSame(1, $hour); }\n}\n";
+    repo.write("src/Clock.php", &code(1)).write("tests/ClockTest.php", test).ok("prove --strict");
+}

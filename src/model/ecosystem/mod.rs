@@ -103,9 +103,10 @@ pub fn is_code(path: &str) -> bool {
         && !path.starts_with('.')
 }
 
-/// Whether `path` is the settings of a linter or of the documentation, written as code.
-pub fn is_a_tools_setting(path: &str) -> bool {
-    pattern!(r"(^|/)((eslint|prettier|stylelint|commitlint)\.config\.\w+|docs?/(source/)?conf\.py)$")
+/// Whether `path` is code that no test is expected to need: a benchmark, an example, or the settings of a linter or
+/// of the documentation.
+pub fn needs_no_test(path: &str) -> bool {
+    pattern!(r"^(benches|benchmarks?|examples|fuzz)/|(^|/)((eslint|prettier|stylelint|commitlint)\.config\.\w+|docs?/(source/)?conf\.py)$")
         .is_match(path)
 }
 

@@ -71,7 +71,11 @@ impl ProvenClaim<'_> {
     }
 
     fn names(&self, function: &ChangedFunction) -> bool {
-        self.source_matches(|source| link::identifiers(source).any(|word| word == function.name))
+        // A test's calls to its framework, such as Go's `t.Error`, name nothing of the product.
+        self.source_matches(|source| {
+            let own = pattern!(r"\bt\.\w+\(").replace_all(source, "(");
+            link::identifiers(&own).any(|word| word == function.name)
+        })
     }
 
     /// Whether its tests name a new function, and so could not have run on any base.
@@ -187,7 +191,10 @@ impl<'a> WrongAnswerTrial<'a, '_> {
     ) -> Result<BTreeSet<String>> {
         let is_unpinned =
             |function: &ChangedFunction| unpinned.iter().any(|each| std::ptr::eq(*each, function));
-        let files = self.files.iter().filter(|file| file.functions.iter().all(is_unpinned));
+        let files = self
+            .files
+            .iter()
+            .filter(|file| !ecosystem::needs_no_test(&file.path) && file.functions.iter().all(is_unpinned));
         let functions: Vec<_> = files.flat_map(|file| &file.functions).collect();
         let files: BTreeSet<_> = functions.iter().map(|function| function.file.clone()).collect();
         if !files.is_empty()
@@ -411,6 +418,17 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         (!unparsed.is_empty()).then(|| WrongAnswer::new(Finding::NoParser, detail))
     }
 
+    /// Whether the work gives an older function parameters that something other than the tests passes, as a framework
+    /// does to a hook. The skeleton keeps those parameters.
+    fn needs_only_parameters_for_other_callers(&self, claim: &ProvenClaim) -> bool {
+        let mut functions = self.files.iter().flat_map(|file| &file.functions);
+        let scans = claim.probe.tests().iter().filter_map(|linked| linked.scan.as_ref());
+        let used: BTreeSet<_> = scans.flat_map(|scan| link::identifiers(&scan.source)).collect();
+        claim.on_base == Some(FailureKind::MissingName)
+            && functions.any(|function| function.has_a_new_signature && !function.is_new())
+            && !self.files.iter().flat_map(ChangedSource::new_names).any(|name| used.contains(name))
+    }
+
     /// Runs the tests that may need no more of the work than its new names. A weak proof becomes a full one once
     /// its tests have noticed both a wrong answer and the skeleton.
     fn try_skeleton(
@@ -433,7 +451,8 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
         let results = self.run_altered(all, Alteration::Skeleton, &doubted)?;
         // One criterion may be about the case in which the right answer is an empty one.
-        let is_needed_by_another = results.iter().any(|result| result.failure.is_some());
+        let is_needed_by_another = results.iter().any(|result| result.failure.is_some())
+            || self.one_is_enough && claims.iter().any(|claim| claim.is_strong && !is_in_doubt(claim));
         for ((claim, answer), result) in doubted.into_iter().zip(answers).zip(results) {
             let Some(baseline) = found.baselines.get_mut(&claim.id) else { continue };
             if result.status != ProbeStatus::Passed {
@@ -457,6 +476,11 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             } else if is_needed_by_another {
                 baseline.finding = BaselineFinding::ProvenWeakly;
                 baseline.detail += "; but it needs only the new names, and no new behaviour";
+            } else if self.needs_only_parameters_for_other_callers(claim) {
+                *answer = WrongAnswer::new(
+                    Finding::CrashOnly,
+                    "its tests need only that other code can call a function with its new parameters",
+                );
             } else if let Some(unparsed) = self.unparsed_code() {
                 *answer = unparsed;
             } else {

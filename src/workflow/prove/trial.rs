@@ -54,7 +54,7 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         let path = change.path.as_str();
         // New tests claim that something has changed, and a comment cannot bear that out.
         let is_code = ecosystem::is_code(path)
-            && !ecosystem::is_a_tools_setting(path)
+            && !ecosystem::needs_no_test(path)
             && !is_only_tests(path)
             && (has_new_tests || !sides.keeps_its_code(change)?);
         if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {

@@ -7,6 +7,10 @@ pub struct PhpCode;
 
 /// Returns an empty value that the function's declared type allows.
 fn empty_value(function: &FunctionNode) -> &'static str {
+    let values = returned(function);
+    if !values.is_empty() && values.iter().all(|value| function.text(*value) == "$this") {
+        return "$this";
+    }
     match function.field("return_type").unwrap_or("?").to_lowercase().as_str() {
         "void" => "",
         "int" | "float" => "0",

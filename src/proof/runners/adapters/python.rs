@@ -133,6 +133,28 @@ pub fn uses_pytest(project: &ProjectFiles) -> Result<bool> {
     Ok(!has_cases)
 }
 
+/// Whether pytest is nowhere to be had, and the project's test folder holds only what unittest runs as well.
+pub fn can_do_without_pytest(project: &ProjectFiles) -> Result<bool> {
+    let is_in_the_suite = |file: &&String| pattern!(r"^tests?/").is_match(file);
+    let suite = Vec::from_iter(test_files(project).filter(is_in_the_suite));
+    let has_fixtures = project.has("conftest.py")
+        || project.files.iter().filter(is_in_the_suite).any(|file| file.ends_with("conftest.py"));
+    if suite.is_empty() || has_fixtures {
+        return Ok(false);
+    }
+    for file in suite {
+        let text = (project.read)(file)?.unwrap_or_default();
+        if !text.contains("TestCase")
+            || pattern!(r"(?m)pytest|^(async )?def test|^class Test\w*(\(object\))?:").is_match(&text)
+        {
+            return Ok(false);
+        }
+    }
+    let has_a_manager =
+        ["pytest", "tox", "hatch"].iter().any(|name| (project.works)(&format!("command -v {name}")));
+    Ok(!has_a_manager && installed_interpreter(project, "pytest")?.is_none())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -24,7 +24,7 @@ impl TestRunner for Unittest {
     fn detect(&self, project: &ProjectFiles) -> Result<Option<TestCommand>> {
         let recipes = project.recipes()?;
         let is_named = pattern!(r"-m +unittest\b").is_match(&recipes) && !recipes.contains("pytest");
-        if !is_named && python::uses_pytest(project)? {
+        if !is_named && python::uses_pytest(project)? && !python::can_do_without_pytest(project)? {
             return Ok(None);
         }
         let (python, files) =
