@@ -442,3 +442,25 @@ add_executable(${name} ${source} shop.c)\nadd_test(NAME runs-${name} COMMAND ${n
     repo.ok("init");
     repo.ok("settle --title Cap").says("proven: without").says("unwanted");
 }
+
+#[test]
+#[ignore = "needs Mocha, AVA, Jasmine and Vitest in CADENCE_TEST_NODE_MODULES"]
+fn a_runner_that_stops_at_the_first_failure_still_reaches_the_new_test() {
+    for (script, header, argument) in [
+        ("mocha --bail", "", ""),
+        ("jasmine --fail-fast --random=false test/shop.test.js", "", ""),
+        ("ava --fail-fast --serial", "const it = require('ava')", "t.pass();"),
+        ("vitest run --globals --bail 1", "", ""),
+    ] {
+        let parameter = if argument.is_empty() { "" } else { "t" };
+        let test = |percent: i32, price: i32| {
+            format!(
+                "it('takes {percent}', ({parameter}) => {{ {argument} assert.equal(off({percent}), {price}) }})\n"
+            )
+        };
+        let older = format!("{ASSERT}\n{header}\nconst {{ off }} = require('../shop.js')\n{}", test(50, 50));
+        let repo = with_packages(&[("package.json", &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#))]);
+        changed(repo, &[SCRIPT, ("test/shop.test.js", &older, &(older.clone() + &test(150, 0)))])
+            .ok("prove --strict");
+    }
+}

@@ -518,3 +518,21 @@ fn a_php_method_that_returns_its_object_is_known_by_its_effect() {
   function testTick() { $hour = 0; (new Clock)->tick($hour); $this->assertSame(1, $hour); }\n}\n";
     repo.write("src/Clock.php", &code(1)).write("tests/ClockTest.php", test).ok("prove --strict");
 }
+
+#[test]
+fn a_test_with_threads_that_passes_by_luck_without_the_change_is_not_refused() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let count = tempfile::NamedTempFile::new().unwrap();
+    // The file stands in for chance: the test looks at the code from its third run on.
+    let test = format!(
+        "#[test]\nfn races() {{\n    let runs = std::fs::read_to_string({path:?}).unwrap() + \"x\";
+    std::fs::write({path:?}, &runs).unwrap();
+    assert!(std::thread::spawn(|| shop::off(150)).join().unwrap() == 0 || runs.len() < 3);\n}}\n",
+        path = count.path()
+    );
+    repo.write("src/lib.rs", AFTER)
+        .write("tests/new.rs", &test)
+        .ok("prove")
+        .says("review")
+        .says("it is flaky");
+}

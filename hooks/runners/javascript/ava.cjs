@@ -36,6 +36,9 @@ module.exports = () => {
   claim();
   log('ava', 'start');
   runOnce(/^(--watch|-w)$/);
+  // An older test's failure must not keep the wanted ones from running.
+  if (declaring()) runOnce(/^--fail-fast$/);
+  if (declaring()) process.argv.splice(2, 0, '--fail-fast=false');
   // File patterns add up, so ours go in only where the user has none.
   if (process.argv.slice(2).every((arg) => arg.startsWith('-') && arg !== '--')) process.argv.splice(2, 0, ...(declaring() ?? []));
 

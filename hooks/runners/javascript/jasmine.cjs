@@ -53,6 +53,8 @@ module.exports = () => {
     log('jasmine', 'start');
     const only = declaring();
     if (only) this.specFiles = this.specFiles.filter((/** @type {string} */ file) => only.includes(path.resolve(file)));
+    // An older test's failure must not keep the wanted ones from running.
+    if (only) this.env.configure?.({ stopOnSpecFailure: false });
     listen(this.env, () => (hasStarted = true));
     return loadSpecs.call(this);
   };

@@ -46,6 +46,8 @@ function joinVitest(vitest) {
 function watchVitest() {
   claim();
   runOnce(/^(--watch(=true)?|-w|--ui)$/);
+  // An older test's failure must not keep the wanted ones from running.
+  if (wanted()) process.argv = process.argv.map((arg, at, all) => (all[at - 1] === '--bail' ? '0' : arg.replace(/^--bail=\d+$/, '--bail=0')));
   if (['watch', 'dev'].includes(process.argv[2])) process.argv[2] = 'run';
   const only = wanted();
   // File filters add up, so ours go in only where the user has none.

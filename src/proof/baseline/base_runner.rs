@@ -8,6 +8,7 @@ use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use super::{BaselineCheck, failed_setup};
 use crate::base::error::Result;
 use crate::base::ids::Slice;
+use crate::base::pattern::pattern;
 use crate::base::redact::redact;
 use crate::base::report::short_list;
 use crate::model::plan::{self, Criterion, ProofKind};
@@ -40,6 +41,8 @@ pub struct BaseRunner<'a, 'w> {
 
 /// Without a plan one proven test is enough, so only this many are retried alone.
 const MOST_OWN_RUNS: usize = 3;
+
+const MOST_RUNS_FOR_A_RACE: usize = 6;
 
 /// A probe's result, and the tree on which it came about.
 type BaseAttempt = (ProbeResult, Oid);
@@ -83,11 +86,14 @@ impl BaseRunner<'_, '_> {
                 (result, shared)
             });
         }
+        if !attempts.iter().any(|(result, _)| result.status == ProbeStatus::Failed) {
+            self.look_for_a_race(group, &mut attempts)?;
+        }
         let flaky = self.find_flaky(&Vec::from_iter(probes.into_iter().zip(&attempts)))?;
         let mut findings = Vec::new();
         for (((criterion, probe), (result, _)), is_flaky) in group.iter().zip(attempts).zip(flaky) {
             let failure = result.failure;
-            let baseline = if is_flaky {
+            let baseline = if is_flaky || result.has_passed_too {
                 let why = format!(
                     "it is flaky: without the work, {} on one run and passes on the next",
                     result.what
@@ -172,6 +178,33 @@ impl BaseRunner<'_, '_> {
             }
             _ => Ok((result, result_tree)),
         }
+    }
+
+    /// Gives the tests that passed and start threads more runs in which to fail. A race does not show on every run,
+    /// and one that passes by luck would be refused.
+    fn look_for_a_race(
+        &mut self,
+        group: &[(&Criterion, &Probe)],
+        attempts: &mut [BaseAttempt],
+    ) -> Result<()> {
+        let starts_threads = pattern!(
+            r"\bgo (func|\w+[.(])|thread::s|\bThread[.(]|Thread(Pool)?Executor|ExecutorService|Task\.Run"
+        );
+        let racing = group.iter().zip(attempts).find(|((criterion, probe), (result, _))| {
+            criterion.proof == ProofKind::Changes
+                && result.status == ProbeStatus::Passed
+                && probe.tests().iter().any(|linked| starts_threads.is_match(linked.source()))
+        });
+        let Some(((_, probe), (result, tree))) = racing else { return Ok(()) };
+        for _ in 0..MOST_RUNS_FOR_A_RACE {
+            if let Some(again) = self.run_probes(*tree, &[probe])?.pop()
+                && again.status != ProbeStatus::Passed
+            {
+                *result = ProbeResult { has_passed_too: true, ..again };
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Runs the probes that failed once more, each on the tree on which it failed, and says for each probe whether it

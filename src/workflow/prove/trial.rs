@@ -268,7 +268,8 @@ impl ChangeTrial<'_> {
                 continue;
             };
             let is_as_before = matches!(finding, BaselineFinding::PassesOnBase | BaselineFinding::Preserved);
-            if !linked.test.asserts && !is_as_before && wrong_answer.is_none() {
+            let needs_the_change = !is_as_before && finding != BaselineFinding::NotChecked;
+            if !linked.test.asserts && needs_the_change && wrong_answer.is_none() {
                 wrong_answer = Some(WrongAnswer::new(
                     WrongAnswerFinding::Unnoticed,
                     format!("{} has no assertion", linked.test),
