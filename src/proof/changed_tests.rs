@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{FileScan, TestCase};
+use crate::proof::link::{FileScan, TestCase, Title};
 use crate::proof::readers::{self, tests_of};
 use crate::proof::runner_files;
 use crate::proof::sides::{Sides, is_data};
@@ -29,14 +29,17 @@ pub enum TestChange {
     MayRead,
     /// The test is a new or edited example in the documentation, which the project may never run.
     Doctest,
-    /// The test is new or edited, in a helper's file. It runs only if a test elsewhere inherits or includes it.
-    Shared,
+    /// The test is in a helper's file, and runs only if a test elsewhere inherits or includes it. It is edited, or else
+    /// new, or newly inherited.
+    Shared {
+        is_new: bool,
+    },
 }
 
 impl TestChange {
     /// Whether the change may rightly have a test of this kind that does not run.
     pub fn is_optional(self) -> bool {
-        matches!(self, Self::MayRead | Self::Doctest | Self::Shared)
+        matches!(self, Self::MayRead | Self::Doctest | Self::Shared { .. })
     }
 }
 
@@ -132,9 +135,10 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
         });
         let old_source = old.map_or("", LinkedTest::source);
         let new_lines = lines_not_in(linked.source(), old_source).join("\n");
+        let is_new = lines_not_in(old_source, linked.source()).is_empty() && !new_lines.is_empty();
         let change = if is_a_helper(&test.file) {
-            TestChange::Shared
-        } else if lines_not_in(old_source, linked.source()).is_empty() && !new_lines.is_empty() {
+            TestChange::Shared { is_new }
+        } else if is_new {
             TestChange::Added
         } else {
             TestChange::Edited
@@ -145,7 +149,7 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
         }
     }
 
-    let mut may_read = Vec::new();
+    let (mut may_read, mut inherited) = (Vec::new(), Vec::new());
     for change in
         sides.tests.iter().filter(|change| change.new.is_some() && !ecosystem::is_generated(&change.path))
     {
@@ -159,19 +163,25 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
             }
             None if runner_files::changes_settings(sides.work, change)?
                 || sides.keeps_its_code(change)? => {}
-            // A new helper is there for the new tests.
-            None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {}
+            // A new file without tests is a helper of the new tests, unless it takes its tests from another file.
+            None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {
+                inherited.extend(readers::inherited_by(sides.sources, &change.path)?);
+            }
             None => may_read.extend(readers::of_file(sides.sources, &change.path, found.is_empty())?),
         }
     }
     let place = |linked: &LinkedTest| (linked.test.file.clone(), linked.test.bytes.start);
     let mut seen: BTreeSet<_> = found.iter().map(|each| place(&each.linked)).collect();
-    may_read.retain(|linked| linked.test.counts() && seen.insert(place(linked)));
-    found.extend(may_read.into_iter().map(|linked| ChangedTest {
-        linked,
-        change: TestChange::MayRead,
-        new_lines: String::new(),
-    }));
+    for (mut tests, change) in
+        [(inherited, TestChange::Shared { is_new: true }), (may_read, TestChange::MayRead)]
+    {
+        tests.retain(|linked| linked.test.counts() && seen.insert(place(linked)));
+        found.extend(tests.into_iter().map(|linked| ChangedTest {
+            linked,
+            change,
+            new_lines: String::new(),
+        }));
+    }
     found.extend(changed_doctests(sides)?);
     Ok(found)
 }
@@ -196,15 +206,14 @@ fn without_a_twin(mut tests: Vec<(LinkedTest, String)>, older: &[(LinkedTest, St
     tests.into_iter().map(|(linked, _)| linked).collect()
 }
 
-/// Lets a test take the results of all that have its name in its file, as a copied test often does. They all answer
-/// for the same change, so nothing needs them told apart.
+/// Lets a table of tests take the results of the others that have its name in its file, as a copied one often has. Their
+/// rows cannot be told apart, and they all answer for the same change.
 fn together_with_its_namesakes(linked: LinkedTest) -> LinkedTest {
     let test = &linked.test;
     let is_namesake = |other: &TestCase| other.bytes != test.bytes && other.name() == test.name();
-    let all_run = test.skipped.is_none()
-        && !test.language.is_some_and(|language| language.redefinition_replaces_test());
+    let may_share = matches!(test.title, Title::Computed(_)) && test.counts();
     match &linked.scan {
-        Some(scan) if all_run && scan.tests.iter().any(is_namesake) => {
+        Some(scan) if may_share && scan.tests.iter().any(is_namesake) => {
             let tests = scan.tests.iter().filter(|other| !is_namesake(other)).cloned().collect();
             let scan = FileScan { tests, occurrences: Vec::new(), ..FileScan::clone(scan) };
             LinkedTest::new(linked.test, Some(Arc::new(scan)))

@@ -93,13 +93,31 @@ fn lacks_a_package(program: &str, project: &ProjectFiles) -> bool {
         && !(project.works)(&format!("command -v {program} || {}", search.join(" || ")))
 }
 
-/// Whether a run could not import a package that the project declares as a dependency, and does not hold itself.
+/// The Python packages whose names differ from that of the module or the pytest fixture that they bring.
+const PACKAGE_NAMES: &[(&str, &str)] = &[
+    ("attr", "attrs"),
+    ("benchmark", "pytest-benchmark"),
+    ("bs4", "beautifulsoup4"),
+    ("cv2", "opencv"),
+    ("mocker", "pytest-mock"),
+    ("PIL", "pillow"),
+    ("rest_framework", "djangorestframework"),
+    ("sklearn", "scikit-learn"),
+];
+
+/// Whether a run could not download or import a package that the project declares, and does not hold itself.
 pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
-    let missing = pattern!(
-        r"(?:No module named|Cannot find (?:module|package)) '(@?[A-Za-z][\w/-]*)'|cannot load such file -- ([\w-]+)\s"
+    let output = &run.results.readable;
+    let failed_download = pattern!(
+        r"(?m)^(go|\S+\.go:\d+:\d+): \S+@v\S+: (module lookup disabled|Get \W+https?:)|^\S+\.go:\d+:\d+: module lookup disabled|^error: failed to download"
     );
-    let Some(name) = missing.captures(&run.results.readable).and_then(|found| found.get(1).or(found.get(2)))
-    else {
+    if has_stopped_early(run) && failed_download.is_match(output) {
+        return Ok(true);
+    }
+    let missing = pattern!(
+        r"(?:No module named|Cannot find (?:module|package)) '((?:@[\w-]+/)?[A-Za-z][\w-]*)(?:/[^']*)?'|cannot load such file -- ([\w-]+)[/\s]|fixture '(mocker|benchmark)' not found"
+    );
+    let Some(name) = missing.captures(output).and_then(|found| found.iter().skip(1).flatten().next()) else {
         return Ok(false);
     };
     let name = name.as_str();
@@ -107,6 +125,13 @@ pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
     if run.exited_zero() || sources.files().any(|file| file.split(['/', '.']).any(|part| part == own_name)) {
         return Ok(false);
     }
+    let plain = |name: &str| {
+        pattern!(r"^(python-|py)|-python.*$")
+            .replace_all(&name.to_lowercase().replace('_', "-"), "")
+            .into_owned()
+    };
+    let package =
+        plain(PACKAGE_NAMES.iter().find(|(brought, _)| *brought == name).map_or(name, |known| known.1));
     let is_manifest = pattern!(
         r"(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.txt|Gemfile)$|\.gemspec$"
     );
@@ -114,7 +139,7 @@ pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
         sources.files().filter(|file| is_manifest.is_match(file) && !ecosystem::is_installed_package(file))
     {
         let text = sources.read(file)?.unwrap_or_default();
-        if pattern!(r"[\w@/-]+").find_iter(&text).any(|word| word.as_str().eq_ignore_ascii_case(name)) {
+        if pattern!(r"[\w@/-]+").find_iter(&text).any(|word| plain(word.as_str()) == package) {
             return Ok(true);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::model::ecosystem;
 use crate::proof::changed_tests::outside_tests;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{self, FileScan, Occurrence};
@@ -79,7 +80,7 @@ pub fn of_token(sources: &Sources, scan: &Arc<FileScan>, token: &Occurrence) -> 
     if scan.holds_tests() {
         return Ok(row.map(|row| of_table(scan, |line| line == row)).unwrap_or_default());
     }
-    if row.is_none() && crate::model::ecosystem::is_code(&scan.file) {
+    if row.is_none() && ecosystem::is_code(&scan.file) {
         return Ok(Vec::new());
     }
     // The other tests of a file that reads the data would be guarded for nothing.
@@ -88,4 +89,30 @@ pub fn of_token(sources: &Sources, scan: &Arc<FileScan>, token: &Occurrence) -> 
         readers.retain(|linked| linked.source().contains(name));
     }
     Ok(readers)
+}
+
+/// Returns the tests that a test file with none of its own inherits or includes from the files that it names.
+pub fn inherited_by(sources: &Sources, path: &str) -> Result<Vec<LinkedTest>> {
+    let text = sources.read(path)?.unwrap_or_default();
+    if !pattern!(r"(?i)test|spec").is_match(split(path).1) && !pattern!(r"\bdescribe\b").is_match(&text) {
+        return Ok(Vec::new());
+    }
+    let words: BTreeSet<_> = link::identifiers(&text).collect();
+    let mut tests = Vec::new();
+    for file in sources.test_files().filter(|file| *file != path && !is_data(file)) {
+        let stem = split(file).1.split('.').next().unwrap_or_default();
+        if (stem == "__init__" || link::identifiers(stem).all(|word| words.contains(word)))
+            && let Some(scan) = sources.scanning(|scanner| scanner.scan_file(file))?.map(Arc::new)
+        {
+            // Of a file with several classes, only those that are named are meant.
+            let is_named = |linked: &LinkedTest| match linked.test.suites.first() {
+                Some(class) if ecosystem::PYTHON.has_source(file) => {
+                    words.contains(class.to_string().as_str())
+                }
+                _ => true,
+            };
+            tests.extend(tests_of(&scan).filter(is_named));
+        }
+    }
+    Ok(tests)
 }

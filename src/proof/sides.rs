@@ -194,15 +194,28 @@ impl<'a> Sides<'a> {
 
     /// Whether one of the product's files is a template or data that its code reads, as opposed to prose or a setting.
     pub fn is_read_by_the_product(&self, path: &str) -> Result<bool> {
-        let is_prose = pattern!(
-            r"(?i)\.(md|markdown|rst|adoc|rdoc)$|(^|/)(\.|readme|licen[sc]e|change|news|history|authors)"
-        );
-        if ecosystem::is_code(path) || is_prose.is_match(path) || is_beside_the_product(path) {
+        let is_about_the_project = pattern!(r"(?i)(^|/)(\.|readme|licen[sc]e|change|news|history|authors)");
+        if ecosystem::is_code(path) && !ecosystem::needs_no_test(path) || is_about_the_project.is_match(path)
+        {
             return Ok(false);
         }
+        // These are mostly for people, so only code that opens one by its name shows that it is not.
+        let needs_to_be_named = (pattern!(r"(?i)\.(md|markdown|rst|adoc|rdoc)$").is_match(path)
+            || is_beside_the_product(path)
+            || ecosystem::is_code(path))
+            && !pattern!(r"(?i)(^|/)(templates?|prompts?)/").is_match(path);
         let (folder, name) = split(path);
         let folder_name = split(folder.trim_end_matches('/')).1;
+        let opens_it = |line: &str| {
+            let mut texts = line.split(['"', '\'', '`']).skip(1).step_by(2);
+            line.contains("go:embed") && line.contains(name)
+                || !pattern!(r"^\s*(//|#|\*|/\*)").is_match(line)
+                    && texts.any(|text| !text.contains([' ', ':']) && split(text).1 == name)
+        };
         let names_it = |text: String| {
+            if needs_to_be_named {
+                return text.lines().any(opens_it);
+            }
             text.contains(name)
                 || !folder.is_empty() && text.split(['"', '\'', '`', '/']).any(|part| part == folder_name)
         };
@@ -215,7 +228,8 @@ impl<'a> Sides<'a> {
         for file in self.sources.files().filter(is_product) {
             // What lies in a package beside its code is shipped with it.
             let home = split(file).0;
-            if !home.is_empty() && folder.starts_with(home) || self.sources.read(file)?.is_some_and(names_it)
+            if !needs_to_be_named && !home.is_empty() && folder.starts_with(home)
+                || self.sources.read(file)?.is_some_and(names_it)
             {
                 return Ok(true);
             }

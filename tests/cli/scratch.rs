@@ -328,3 +328,29 @@ fn an_area_that_is_over_the_limit_or_has_lost_its_project_is_deleted() {
     finds(&shop, "", &["proven"]);
     assert_eq!(checkouts(&shop), [""; 0]);
 }
+
+#[test]
+fn a_path_in_a_dotenv_file_leads_to_the_copy_however_it_is_spelled() {
+    let repo = crate::prove::bare(&[("limit.sh", "exit 1\n"), (".gitignore", ".env\n*.env\ndata\n")]);
+    repo.sh("git worktree add --quiet ../other && ln -s \"$PWD\" ../alias && mkdir data ../other/data");
+    repo.write("limit.sh", "exit 0\n").write("tests/test_limit.sh", "assert () { sh limit.sh; }\nassert\n");
+    let (above, name) = (repo.dir.parent().unwrap().display(), repo.dir.file_name().unwrap().display());
+    let spellings = [
+        format!("echo 'DB=~/{name}/data/db' >.env"),
+        format!("echo 'export DB=\"${{HOME}}/{name}/data/db\"' >.env"),
+        format!("printf 'TOP={above}\\nDB=$TOP/{name}/data/db\\n' >.env"),
+        format!("echo 'DB={above}//alias/data/db' >test.env"),
+        format!("echo 'DB={above}/other/data/db' >.env"),
+        format!("echo 'DB={above}/{name}/data/db' >../settings && ln -s ../settings .env"),
+    ];
+    let command =
+        r#"for file in ./.env ./*.env; do [ ! -e $file ] || . $file; done; rm -f "${DB:?}"; sh limit.sh"#;
+    for spelling in spellings {
+        repo.sh(&format!("rm -f .env test.env; touch data/db ../other/data/db; {spelling}"));
+        repo.sh(&format!("HOME={above} git cadence prove --test-command '{command}'")).says("its tests pass");
+        assert!(
+            repo.dir.join("data/db").exists() && repo.dir.join("../other/data/db").exists(),
+            "{spelling}"
+        );
+    }
+}

@@ -265,13 +265,15 @@ fn a_test_in_a_helpers_file_counts_where_another_inherits_it() {
 #[test]
 #[ignore = "needs pytest"]
 fn a_declared_dependency_that_is_not_installed_is_no_fault_of_the_change() {
-    for (module, exit) in [("not_installed", 2), ("never_declared", 1)] {
-        let repo =
-            bare(&[("pyproject.toml", "[project]\ndependencies = ['not_installed>=1']\n"), ("shop.py", "")]);
+    for (module, exit) in [("not_installed", 2), ("absent.part", 2), ("never_declared", 1)] {
+        let repo = bare(&[
+            ("pyproject.toml", "[project]\ndependencies = ['not-installed>=1', 'python-absent']\n"),
+            ("shop.py", ""),
+        ]);
         repo.write("shop.py", &format!("import {module}\nLIMIT = 1\n"))
             .write("test_shop.py", "import shop\ndef test_limit():\n    assert shop.LIMIT == 1\n")
             .exits(exit, "prove")
-            .says(module);
+            .says(&module[..6]);
     }
 }
 
@@ -462,14 +464,18 @@ fn a_benchmark_needs_no_test_and_a_new_comma_makes_no_new_test() {
 
 #[test]
 #[ignore = "needs Node"]
-fn two_tests_with_one_name_prove_a_change_together() {
+fn two_tables_with_one_name_prove_a_change_together() {
     let code = |body: &str| format!("exports.off = (percent) => {body};\n");
     let repo = bare(&[
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
         ("shop.js", &code("100 - percent")),
     ]);
-    let tests = "const test = require('node:test'), assert = require('assert'), { off } = require('./shop');
-test('caps', () => assert.equal(off(150), 0));\ntest('caps', () => assert.equal(off(200), 0));\n";
+    let table = |percent: i32| {
+        format!("for (const n of [{percent}]) test(`caps ${{n}}`, () => assert.equal(off(n), 0));\n")
+    };
+    let header =
+        "const test = require('node:test'), assert = require('assert'), { off } = require('./shop');";
+    let tests = &format!("{header}\n{}{}", table(150), table(200));
     repo.write("shop.js", &code("Math.max(0, 100 - percent)"))
         .write("shop.test.js", tests)
         .ok("prove --strict");
@@ -535,4 +541,62 @@ fn a_test_with_threads_that_passes_by_luck_without_the_change_is_not_refused() {
         .ok("prove")
         .says("review")
         .says("it is flaky");
+}
+
+#[test]
+fn prose_that_the_product_opens_by_name_is_code() {
+    let code = "// See \"guide.md\".\npub const MAIL: &str = include_str!(\"../mail.md\");\n";
+    for (path, says) in [("mail.md", "no test that proves it"), ("guide.md", "nothing to prove")] {
+        let repo =
+            bare(&[MANIFEST, IGNORED, ("src/lib.rs", code), ("mail.md", "Hi\n"), ("guide.md", "Hi\n")]);
+        repo.write(path, "Hello\n").ok("prove").says(says);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_new_file_that_only_inherits_its_tests_is_run_and_a_lazy_shared_test_is_refused() {
+    let contract = "class Contract:\n    def test_positive(self):\n        assert self.size(-2) == 2\n";
+    let class = |name: &str| {
+        format!(
+            "import shop\nfrom .contract import Contract\nclass TestSize(Contract):\n    size = staticmethod({name})\n"
+        )
+    };
+    let repo = bare(&[
+        ("pytest.ini", "[pytest]\n"),
+        ("shop.py", "def size(n):\n    return n\n"),
+        ("tests/__init__.py", ""),
+        ("tests/contract.py", contract),
+        ("tests/test_abs.py", &class("abs")),
+    ]);
+    repo.write("tests/test_shop.py", &class("shop.size")).exits(1, "prove").says("do not pass");
+    repo.write("shop.py", "def size(n):\n    return abs(n)\n").ok("prove --strict");
+    repo.commit("Take the size").git("switch --quiet --create more");
+    repo.write("shop.py", "def size(n):\n    return abs(n) or 1\n")
+        .write(
+            "tests/contract.py",
+            &format!("{contract}    def test_more(self):\n        assert self.size(3) == 3\n"),
+        )
+        .exits(1, "prove")
+        .says("passes without it too");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_handler_that_hides_every_error_is_flagged_whatever_else_the_test_asserts() {
+    for (handler, verdict) in
+        [("Exception:\n        print('oh')  # fine", "review"), ("ValueError:\n        return 0", "pass")]
+    {
+        let repo =
+            bare(&[("pytest.ini", "[pytest]\n"), ("shop.py", "def parse(text):\n    return int(text)\n")]);
+        repo.write(
+            "shop.py",
+            &format!("def parse(text):\n    try:\n        return int(text)\n    except {handler}\n"),
+        )
+        .write(
+            "test_shop.py",
+            "from shop import parse\ndef test_it():\n    parse('z')\n    assert parse('2') == 2\n",
+        );
+        assert_eq!(repo.json("prove")["verdict"], verdict, "{handler}");
+    }
 }

@@ -188,7 +188,7 @@ impl BaseRunner<'_, '_> {
         attempts: &mut [BaseAttempt],
     ) -> Result<()> {
         let starts_threads = pattern!(
-            r"\bgo (func|\w+[.(])|thread::s|\bThread[.(]|Thread(Pool)?Executor|ExecutorService|Task\.Run"
+            r"\bgo (func|\w+[.(])|thread::s|\bThread[.(]|Thread(Pool)?Executor|ExecutorService|Task\.Run|[Cc]oncurren|Race\b|_race\b"
         );
         let racing = group.iter().zip(attempts).find(|((criterion, probe), (result, _))| {
             criterion.proof == ProofKind::Changes

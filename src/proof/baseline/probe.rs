@@ -187,12 +187,20 @@ fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<Fail
         TestOutcome::Broken(why) => (ProbeStatus::Broken, format!("does not build or import ({why})")),
         TestOutcome::Skipped(_) => (ProbeStatus::Absent, "is skipped".into()),
         _ if timed_out => unfinished(),
+        TestOutcome::NotRun(_) if has_died(run) => {
+            (unreached, format!("gave no result: the test command {} before it reported one", run.log.ending))
+        }
         TestOutcome::NotRun(what) => (unreached, what),
         TestOutcome::Unknown => {
             (unreached, format!("did not run: the test command {} without starting a runner", run.log.ending))
         }
     };
     (status, None, what)
+}
+
+/// Whether a run failed with no failed test or build to account for it, as when the code under test ends its process.
+fn has_died(run: &CommandRun) -> bool {
+    !run.exited_zero() && run.failed_tests().is_empty() && run.results.broken.is_empty()
 }
 
 /// Names the case that failed, for a test whose source does not show its name.

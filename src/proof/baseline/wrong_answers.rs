@@ -78,6 +78,15 @@ impl ProvenClaim<'_> {
         })
     }
 
+    fn expects_no_error(&self) -> bool {
+        self.source_matches(|source| {
+            pattern!(
+                r"(?i)not\.(to\.?)?throw|doesNot(Throw|Reject)|NotPanics|recover\(\)|(pytest|self)\.fail"
+            )
+            .is_match(source)
+        })
+    }
+
     /// Whether its tests name a new function, and so could not have run on any base.
     pub fn names_new_code(&self, files: &[ChangedSource]) -> bool {
         files
@@ -154,6 +163,14 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             {
                 answer =
                     WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error");
+            }
+            // What the test asserts may be about some other input than the one that crashed.
+            if answer.finding == Finding::Noticed
+                && (claim.on_base == Some(FailureKind::CrashInProduct) || claim.expects_no_error())
+                && self.files.iter().any(suspects::adds_a_catch_all)
+            {
+                answer =
+                    WrongAnswer::new(Finding::CrashOnly, "the work catches every error there, and goes on");
             }
             // The later runs alter all the functions together, and so do not show which of them is pinned.
             if answer.finding == Finding::Noticed && !is_noticed_at_once {
@@ -367,13 +384,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let says_what_is_absent = claim.source_matches(|source| {
             pattern!(r"(?i)not in |assertNot(In|Regex|Contains)|not\.to\w*(Contain|Match|HaveProp|include|HaveBeenCalled)|doesNotMatch|NotContains|not_called|assert\w*\W+(!|not ).*(contains|includes)|if \w+\.Contains|assertLess|toBeLess").is_match(source)
         });
-        let expects_no_error = all.iter().any(|function| function.can_fail)
-            || claim.source_matches(|source| {
-                pattern!(
-                    r"(?i)not\.(to\.?)?throw|doesNot(Throw|Reject)|NotPanics|recover\(\)|(pytest|self)\.fail"
-                )
-                .is_match(source)
-            });
+        let expects_no_error = all.iter().any(|function| function.can_fail) || claim.expects_no_error();
         let rules_out_one_value = claim.source_matches(|source| {
             pattern!(r"(?i)assert.*(!=|is not)|assert_ne|not_?(strict|deep)*equal|not\.to").is_match(source)
         });

@@ -62,6 +62,26 @@ pub fn drops_an_error(file: &ChangedSource) -> bool {
     in_product(file, &unlinked).iter().any(|flag| flag.kind == Kind::SwallowsError)
 }
 
+/// Whether the change adds a handler of all errors that at most logs them, with or without a comment.
+pub fn adds_a_catch_all(file: &ChangedSource) -> bool {
+    let says_nothing = pattern!(
+        r"(?m)(#|//).*$|(?s:/\*.*?\*/)|\b(console|logg?(ing|er)?|warnings|print|warn|puts)\b[.\w]*[ (].*?(;|$|\)\s*\})"
+    );
+    let is_empty = pattern!(
+        r#"^(catch\s*(\(\s*(\w+(:\s*\w+)?|\\?(Exception|Throwable)\s+\$?\w+)\s*\))?|except\s*((Base)?Exception(\s+as\s+\w+)?)?\s*:|rescue\s*(StandardError)?\s*(=>\s*\w+)?)[\s{};]*(pass|\.\.\.|nil|return\s*(None|null|undefined|0|""|''|\[\]|\{\})?)?[\s{};]*$"#
+    );
+    let mut functions = file.functions.iter().filter_map(|changed| Some((changed, file.node_of(changed)?)));
+    functions.any(|(changed, function)| {
+        let handlers = function.own_nodes().into_iter().filter(|node| {
+            node.is_named() && ["catch_clause", "except_clause", "rescue"].contains(&node.kind())
+        });
+        handlers.map(|node| function.text(node)).any(|text| {
+            changed.old_body.as_ref().is_none_or(|old| !old.contains(text))
+                && is_empty.is_match(&says_nothing.replace_all(text, ""))
+        })
+    })
+}
+
 fn is_in_test_code(file: &ChangedSource, row: usize, line: &str) -> bool {
     let start = tree_sitter::Point::new(row, line.len() - line.trim_start().len());
     let node = file.tree.root_node().descendant_for_point_range(start, start);

@@ -36,9 +36,8 @@ impl ClassMembers {
             pattern!(r"\b(?:void|function|fun|Task|def)\s+`?([\w -]+?)`?\s*[(<]").captures_iter(source);
         let displayed = pattern!(r#"(?s)DisplayName\s*[(=]\s*"([^"]*)".*?\b(?:void|fun|Task)\s+(\w+)"#)
             .captures_iter(source);
-        let inherited =
-            pattern!(r"\b(?:class|interface|trait)\s+\w+([^{;]*)\{|(?m)^[ \t]+use\s+([\w\\, ]+);")
-                .captures_iter(source);
+        let inherited = pattern!(r"\b(?:class|interface|trait)\s+\w+([^{;]*)\{|[ \t]use\s+([\w\\, ]+);")
+            .captures_iter(source);
         let lists = inherited.filter_map(|found| found.get(1).or(found.get(2)));
         Self {
             methods: methods.map(|found| found[1].to_owned()).collect(),

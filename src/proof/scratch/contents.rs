@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use super::area::ScratchArea;
-use super::cargo;
 use super::listing::{FolderListing, Listed, Version, version_of, version_on_disk};
 use super::relocate::{Relocation, is_environment};
+use super::{cargo, dotenv};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::base::{file_names, files, limits};
@@ -52,6 +52,7 @@ pub struct Originals {
     virtualenvs: BTreeSet<PathBuf>,
     /// The one of those in which a manager such as Poetry runs the project.
     pub managed_virtualenv: Option<PathBuf>,
+    other_worktrees: Vec<PathBuf>,
     listings: HashMap<(PathBuf, Role), FolderListing>,
 }
 
@@ -92,7 +93,10 @@ impl Originals {
         }
         let managed_virtualenv = super::managed_python::virtualenv(&project.root, commands)?;
         virtualenvs.extend(managed_virtualenv.clone());
-        Ok(Self { ignored, virtualenvs, managed_virtualenv, listings: HashMap::new() })
+        let has_dotenv = ignored.iter().any(|(path, _)| dotenv::is_dotenv(path));
+        let mut other_worktrees = if has_dotenv { project.repo.worktrees()? } else { Vec::new() };
+        other_worktrees.retain(|other| *other != project.repo.root);
+        Ok(Self { ignored, virtualenvs, managed_virtualenv, other_worktrees, listings: HashMap::new() })
     }
 }
 
@@ -134,6 +138,7 @@ impl Contents {
     ) -> Result<Self> {
         let (root, mut relocation) = (&work.snapshot.project.repo.root, Relocation::new(area.tree()));
         relocation.add(root);
+        relocation.other_worktrees.clone_from(&originals.other_worktrees);
         let (top, wanted) = (relocation.copy_of(root), HashMap::new());
         let contents = Self { wanted, repositories: Vec::new(), relocation, left_out: Vec::new(), top };
         let mut planner = ContentPlanner { contents, work, root, area, pending: Vec::new() };
@@ -234,6 +239,14 @@ impl ContentPlanner<'_> {
             let wanted = match listed {
                 Listed::Folder => Wanted::Folder,
                 Listed::File(version) => Wanted::Copy(original.clone(), *version, role),
+                // The file behind the link may have any name, and so would not be rewritten.
+                Listed::Link(_)
+                    if dotenv::is_dotenv(original)
+                        && let Ok(about) = original.metadata()
+                        && about.is_file() =>
+                {
+                    Wanted::Copy(original.clone(), version_on_disk(&about), role)
+                }
                 Listed::Link(target) => {
                     // A link that stands for a whole folder of packages is no reason to limit their size.
                     let role = if original == path { role } else { Role::Outside };

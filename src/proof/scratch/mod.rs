@@ -6,6 +6,7 @@
 pub mod area;
 mod cargo;
 mod contents;
+mod dotenv;
 mod listing;
 mod managed_python;
 mod relocate;

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::limits;
 use crate::base::pattern::pattern;
+use crate::base::{files, limits};
 
 /// The folders that a scratch checkout has copies of, and where those are.
 pub struct Relocation {
@@ -11,11 +11,13 @@ pub struct Relocation {
     folders: Vec<PathBuf>,
     /// Each way in which a text may spell one of the folders, with the path of its copy.
     spellings: Vec<(String, String)>,
+    /// The repository's other worktrees, from which a `.env` may have been copied as it was.
+    pub other_worktrees: Vec<PathBuf>,
 }
 
 impl Relocation {
     pub fn new(tree: PathBuf) -> Self {
-        Self { tree, folders: Vec::new(), spellings: Vec::new() }
+        Self { tree, folders: Vec::new(), spellings: Vec::new(), other_worktrees: Vec::new() }
     }
 
     /// Notes that a folder is copied, given its real path.
@@ -85,6 +87,30 @@ impl Relocation {
         self.spellings.iter().fold(text.to_owned(), |text, (real, copy)| replace_path(&text, real, copy))
     }
 
+    /// Replaces the full paths in a text that reach a copied folder by a link, a doubled slash or `..`, and those that lead
+    /// into another worktree.
+    pub fn through_links(&self, text: &str) -> String {
+        let paths = pattern!(r#"(^|[\s"'=,]|:(?:///?)?)(/[^\s"':;,?/][^\s"':;,?]*)"#);
+        let moved = paths.replace_all(text, |found: &regex::Captures| {
+            let path = Path::new(&found[2]);
+            let real = path.ancestors().find_map(|above| {
+                let real = above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?);
+                Some(files::normalised(&real))
+            });
+            let in_this_worktree = |real: &PathBuf| {
+                let inside = self.other_worktrees.iter().filter_map(|other| real.strip_prefix(other).ok());
+                Some(self.folders.first()?.join(inside.min_by_key(|rest| rest.as_os_str().len())?))
+            };
+            let real =
+                real.and_then(|real| if self.covers(&real) { Some(real) } else { in_this_worktree(&real) });
+            match real.filter(|real| self.covers(real) && !path.starts_with(&self.tree)) {
+                Some(real) => format!("{}{}", &found[1], self.copy_of(&real).display()),
+                None => found[0].to_owned(),
+            }
+        });
+        moved.into_owned()
+    }
+
     /// Like [`Relocation::in_text`], for a script that may name its interpreter in its first line.
     pub fn in_script(&self, script: &str) -> String {
         /// The longest first line that every kernel reads whole.
@@ -112,7 +138,7 @@ pub fn records_full_paths(file: &Path) -> bool {
     is_path_entry && folder.ends_with("site-packages")
         || name == "direct_url.json"
         || name == ".tox-info.json"
-        || name.starts_with(".env")
+        || super::dotenv::is_dotenv(file)
         || folder.ends_with("node_modules/.bin")
         || folder.ends_with("bin") && folder.parent().is_some_and(is_environment)
 }

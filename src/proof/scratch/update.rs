@@ -9,10 +9,10 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 
 use super::area::ScratchArea;
-use super::cargo;
 use super::contents::{Contents, Role, Wanted};
 use super::listing::{Version, version_of, version_on_disk};
 use super::relocate::{Relocation, records_full_paths};
+use super::{cargo, dotenv};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::{files, folders, limits, process};
 use crate::storage::git::CheckoutSource;
@@ -135,7 +135,11 @@ fn copy(original: &Path, path: &Path, role: Role, relocation: &Relocation) -> io
     // A program in a folder of scripts is not text, and is copied as it is.
     if records_full_paths(original)
         && let Ok(Some(text)) = limits::DOCUMENT.read(original)
-        && let moved = relocation.in_script(&text)
+        && let moved = if dotenv::is_dotenv(original) {
+            dotenv::relocated(&text, relocation)
+        } else {
+            relocation.in_script(&text)
+        }
         && moved != text
     {
         fs::write(path, moved)?;

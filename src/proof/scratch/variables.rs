@@ -75,7 +75,8 @@ impl<'a> ScratchVariables<'a> {
     /// replaced too, unless it is a tool's own folder, which CI jobs often put inside the project.
     fn relocated(&self, name: &str, value: &OsStr) -> Option<OsString> {
         let copy = self.relocation.find_copy(Path::new(value));
-        let is_a_tools = pattern!(r"CACHE|_HOME$|^GO(PATH|ROOT)$|BROWSERS_PATH|^TE?MP").is_match(name);
+        let is_a_tools = pattern!(r"CACHE|_HOME$|^GO(PATH|ROOT)$|BROWSERS_PATH|^TE?MP").is_match(name)
+            && !Path::new(value).is_file();
         if name == "HOME" || is_a_tools && !copy.as_ref().is_some_and(|copy| copy.exists()) {
             return None;
         }

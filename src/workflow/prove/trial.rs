@@ -90,7 +90,6 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         outcome: ProofOutcome::default(),
         step: RefCell::default(),
     };
-    let has_new_tests = has_new_tests || unread.in_another_language;
     let has_product =
         sides.product.iter().any(|change| !is_only_tests(&change.path)) || !sides.manifests.is_empty();
     let suite = if runs_the_suite || !tests.is_empty() {
@@ -98,6 +97,11 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     } else {
         None
     };
+
+    // Only the shared tests that were seen to run are left by now.
+    let has_new_tests = has_new_tests
+        || unread.in_another_language
+        || tests.iter().any(|test| test.change == TestChange::Shared { is_new: true });
 
     let (claim, links) = (
         Criterion::unnamed(AcId(1), proof),

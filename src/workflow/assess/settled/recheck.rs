@@ -200,6 +200,7 @@ impl<'a> Recheck<'a> {
                     Some(linked),
                     format!("gone: {gone}, and {} is an older test that took the token", linked.test),
                 ),
+                _ if gone.is_empty() => (None, "one of those that share a name is gone".to_owned()),
                 _ => (None, format!("gone: {gone}")),
             };
             let message = format!("it settled on {}, and has {own} now; {what}", count(had, "linked test"));
