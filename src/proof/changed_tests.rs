@@ -154,6 +154,9 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
         sides.tests.iter().filter(|change| change.new.is_some() && !ecosystem::is_generated(&change.path))
     {
         match after.iter().find(|scan| scan.file == change.path && scan.holds_tests()) {
+            Some(_) if change.old.is_none() => {
+                may_read.extend(readers::inherited_by(sides.sources, &change.path)?)
+            }
             Some(scan) => {
                 let old = before.iter().find(|old| old.file == scan.file).map(|old| outside_tests(old));
                 let has_changed_tests = found.iter().any(|each| each.linked.test.file == scan.file);
@@ -166,6 +169,7 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
             // A new file without tests is a helper of the new tests, unless it takes its tests from another file.
             None if change.old.is_none() && ecosystem::is_code(&change.path) && !is_data(&change.path) => {
                 inherited.extend(readers::inherited_by(sides.sources, &change.path)?);
+                inherited.extend(readers::included_by(sides.sources, &change.path)?);
             }
             None => may_read.extend(readers::of_file(sides.sources, &change.path, found.is_empty())?),
         }

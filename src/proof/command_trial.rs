@@ -14,7 +14,6 @@ use crate::proof::runners::{ProjectFiles, TestOutcome, can_import, test_script};
 use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::shell::{Script, ShellCommand};
 use crate::proof::sides::{Sides, split};
-use crate::proof::sources::Sources;
 
 /// Says what the command needs and does not find. This runs no test and builds nothing.
 pub fn obstacle(command: &str, project: &ProjectFiles) -> Result<Option<String>> {
@@ -106,8 +105,8 @@ const PACKAGE_NAMES: &[(&str, &str)] = &[
 ];
 
 /// Whether a run could not download or import a package that the project declares, and does not hold itself.
-pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
-    let output = &run.results.readable;
+pub fn lacks_a_dependency(run: &CommandRun, sides: &Sides) -> Result<bool> {
+    let (output, sources) = (&run.results.readable, sides.sources);
     let failed_download = pattern!(
         r"(?m)^(go|\S+\.go:\d+:\d+): \S+@v\S+: (module lookup disabled|Get \W+https?:)|^\S+\.go:\d+:\d+: module lookup disabled|^error: failed to download"
     );
@@ -123,6 +122,12 @@ pub fn lacks_a_dependency(run: &CommandRun, sources: &Sources) -> Result<bool> {
     let name = name.as_str();
     let own_name = name.rsplit('/').next().unwrap_or(name);
     if run.exited_zero() || sources.files().any(|file| file.split(['/', '.']).any(|part| part == own_name)) {
+        return Ok(false);
+    }
+    // These are slips in the import: a wrong path in a package that is there, and a package's name for its module's.
+    if sides.work.snapshot.project.root.join("node_modules").join(name).exists()
+        || name.starts_with("python_")
+    {
         return Ok(false);
     }
     let plain = |name: &str| {

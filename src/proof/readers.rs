@@ -91,27 +91,53 @@ pub fn of_token(sources: &Sources, scan: &Arc<FileScan>, token: &Occurrence) -> 
     Ok(readers)
 }
 
-/// Returns the tests that a test file with none of its own inherits or includes from the files that it names.
+/// Returns the tests that a file's classes inherit from other files, through any number of classes.
 pub fn inherited_by(sources: &Sources, path: &str) -> Result<Vec<LinkedTest>> {
+    let parents_in = |text: &str| -> Vec<String> {
+        let lists = pattern!(
+            r"(?m)^\s*(?:(?:abstract|final|public) )*class \w+([^\n{]*)|^[ \t]+(?:include|use) (.+)"
+        );
+        let lists = lists.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+        lists.flat_map(|list| link::identifiers(list.as_str())).map(str::to_owned).collect()
+    };
+    let mut parents = BTreeSet::from_iter(parents_in(&sources.read(path)?.unwrap_or_default()));
+    let mut others = Vec::from_iter(sources.test_files().filter(|file| *file != path && !is_data(file)));
+    others.retain(|file| !parents.is_empty() && link::language_of(file) == link::language_of(path));
+    let (mut tests, declarations) = (Vec::new(), pattern!(r"\b(?:class|module|trait) (\w+)[^\n]*"));
+    let mut known = 0;
+    while parents.len() > known {
+        known = parents.len();
+        for file in &others {
+            let text = sources.read(file)?.unwrap_or_default();
+            let declared = declarations.captures_iter(&text).filter(|found| parents.contains(&found[1]));
+            let declared = Vec::from_iter(declared.map(|found| found[0].to_owned()));
+            if !declared.is_empty()
+                && let Some(scan) = sources.scanning(|scanner| scanner.scan_file(file))?
+            {
+                let is_inherited = |linked: &LinkedTest| {
+                    linked.test.suites.iter().any(|suite| parents.contains(&suite.to_string()))
+                };
+                tests.extend(tests_of(&Arc::new(scan)).filter(is_inherited));
+            }
+            parents.extend(declared.iter().flat_map(|line| parents_in(line)));
+        }
+    }
+    Ok(tests)
+}
+
+/// Returns the tests of the files that a suite with none of its own loads, as it does to include shared examples.
+pub fn included_by(sources: &Sources, path: &str) -> Result<Vec<LinkedTest>> {
     let text = sources.read(path)?.unwrap_or_default();
-    if !pattern!(r"(?i)test|spec").is_match(split(path).1) && !pattern!(r"\bdescribe\b").is_match(&text) {
+    if !pattern!(r"\bdescribe\b").is_match(&text) && !pattern!(r"\.(test|spec)\.").is_match(path) {
         return Ok(Vec::new());
     }
     let words: BTreeSet<_> = link::identifiers(&text).collect();
     let mut tests = Vec::new();
     for file in sources.test_files().filter(|file| *file != path && !is_data(file)) {
         let stem = split(file).1.split('.').next().unwrap_or_default();
-        if (stem == "__init__" || link::identifiers(stem).all(|word| words.contains(word)))
-            && let Some(scan) = sources.scanning(|scanner| scanner.scan_file(file))?.map(Arc::new)
-        {
-            // Of a file with several classes, only those that are named are meant.
-            let is_named = |linked: &LinkedTest| match linked.test.suites.first() {
-                Some(class) if ecosystem::PYTHON.has_source(file) => {
-                    words.contains(class.to_string().as_str())
-                }
-                _ => true,
-            };
-            tests.extend(tests_of(&scan).filter(is_named));
+        if link::identifiers(stem).all(|word| words.contains(word)) {
+            let scan = sources.scanning(|scanner| scanner.scan_file(file))?.map(Arc::new);
+            tests.extend(scan.iter().flat_map(tests_of));
         }
     }
     Ok(tests)

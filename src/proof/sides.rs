@@ -206,11 +206,18 @@ impl<'a> Sides<'a> {
             && !pattern!(r"(?i)(^|/)(templates?|prompts?)/").is_match(path);
         let (folder, name) = split(path);
         let folder_name = split(folder.trim_end_matches('/')).1;
+        let is_its_name = |text: &str| {
+            let (above, last) = split(text);
+            let is_filled_in =
+                last.contains(['{', '*', '%']) && last.rsplit('.').next() == name.rsplit('.').next();
+            last == name || is_filled_in && !folder.is_empty() && above.ends_with(&format!("{folder_name}/"))
+        };
         let opens_it = |line: &str| {
             let mut texts = line.split(['"', '\'', '`']).skip(1).step_by(2);
-            line.contains("go:embed") && line.contains(name)
+            line.contains("go:embed")
+                && line.split([' ', '/']).any(|part| part == name || part == folder_name)
                 || !pattern!(r"^\s*(//|#|\*|/\*)").is_match(line)
-                    && texts.any(|text| !text.contains([' ', ':']) && split(text).1 == name)
+                    && texts.any(|text| !text.contains([' ', ':']) && is_its_name(text))
         };
         let names_it = |text: String| {
             if needs_to_be_named {

@@ -339,6 +339,8 @@ fn a_path_in_a_dotenv_file_leads_to_the_copy_however_it_is_spelled() {
         format!("echo 'DB=~/{name}/data/db' >.env"),
         format!("echo 'export DB=\"${{HOME}}/{name}/data/db\"' >.env"),
         format!("printf 'TOP={above}\\nDB=$TOP/{name}/data/db\\n' >.env"),
+        format!("echo 'TOP={above}' >.env; echo 'DB=$TOP/{name}/data/db' >test.env"),
+        format!("echo 'DB=${{UNSET:-${{HOME}}/{name}/data/db}}' >.env"),
         format!("echo 'DB={above}//alias/data/db' >test.env"),
         format!("echo 'DB={above}/other/data/db' >.env"),
         format!("echo 'DB={above}/{name}/data/db' >../settings && ln -s ../settings .env"),

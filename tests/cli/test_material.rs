@@ -569,7 +569,12 @@ fn a_new_file_that_only_inherits_its_tests_is_run_and_a_lazy_shared_test_is_refu
         ("tests/contract.py", contract),
         ("tests/test_abs.py", &class("abs")),
     ]);
-    repo.write("tests/test_shop.py", &class("shop.size")).exits(1, "prove").says("do not pass");
+    let indirect = "import shop\nfrom . import test_abs
+class TestShop(test_abs.TestSize):\n    size = staticmethod(shop.size)\n    def test_own(self):\n        assert shop.size(1) == 1\n";
+    let bare_heir = indirect.split("    def").next().unwrap();
+    for file in [indirect, bare_heir, &class("shop.size")] {
+        repo.write("tests/test_shop.py", file).exits(1, "prove").says("do not pass");
+    }
     repo.write("shop.py", "def size(n):\n    return abs(n)\n").ok("prove --strict");
     repo.commit("Take the size").git("switch --quiet --create more");
     repo.write("shop.py", "def size(n):\n    return abs(n) or 1\n")

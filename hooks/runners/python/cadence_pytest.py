@@ -7,6 +7,7 @@ without it and does not fail.
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Generator
 
@@ -70,7 +71,8 @@ class Recorder:
         if collection_path.resolve() in files or any(file.name == "__init__.py" for file in files):
             return None
         text = collection_path.read_text(encoding="utf-8", errors="replace")
-        return None if any(file.stem in text for file in files) else True
+        may_inherit = re.search(r"^class \w+\((?!(unittest\.)?TestCase\)|object\))", text, re.MULTILINE)
+        return None if may_inherit or any(file.stem in text for file in files) else True
 
     def collect_doctests(self, file_path: Path, parent: Any) -> Any:
         if file_path.resolve() in self.documented and not getattr(parent.config.option, "doctestmodules", True):

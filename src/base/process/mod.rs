@@ -251,10 +251,13 @@ fn read_back(mut file: File) -> Result<String> {
         .and_then(|()| file.read_to_end(&mut bytes))
         .doing(|| "could not read a program's output")?;
     // A byte that is not UTF-8 becomes `?`, since U+FFFD would make binary output three times as large.
-    Ok(bytes
-        .utf8_chunks()
-        .flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "?" }])
-        .collect())
+    let mut text = String::with_capacity(bytes.len());
+    text.extend(
+        bytes
+            .utf8_chunks()
+            .flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "?" }]),
+    );
+    Ok(text)
 }
 
 fn run_captured(mut command: Command, script: &str, limit_ms: u64) -> Result<FinishedProcess> {

@@ -166,7 +166,8 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             }
             // What the test asserts may be about some other input than the one that crashed.
             if answer.finding == Finding::Noticed
-                && (claim.on_base == Some(FailureKind::CrashInProduct) || claim.expects_no_error())
+                && (matches!(claim.on_base, Some(FailureKind::CrashInProduct | FailureKind::CrashInTest))
+                    || claim.expects_no_error())
                 && self.files.iter().any(suspects::adds_a_catch_all)
             {
                 answer =

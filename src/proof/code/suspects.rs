@@ -68,14 +68,19 @@ pub fn adds_a_catch_all(file: &ChangedSource) -> bool {
         r"(?m)(#|//).*$|(?s:/\*.*?\*/)|\b(console|logg?(ing|er)?|warnings|print|warn|puts)\b[.\w]*[ (].*?(;|$|\)\s*\})"
     );
     let is_empty = pattern!(
-        r#"^(catch\s*(\(\s*(\w+(:\s*\w+)?|\\?(Exception|Throwable)\s+\$?\w+)\s*\))?|except\s*((Base)?Exception(\s+as\s+\w+)?)?\s*:|rescue\s*(StandardError)?\s*(=>\s*\w+)?)[\s{};]*(pass|\.\.\.|nil|return\s*(None|null|undefined|0|""|''|\[\]|\{\})?)?[\s{};]*$"#
+        r#"^(catch\s*(\(\s*(\w+(:\s*\w+)?|\\?(Exception|Throwable)\s+\$?\w+)\s*\))?|except\s*([\w(, ]*\b(Base)?Exception\b[\w,) ]*)?:|\(?\w*\)?\s*=>|rescue\s*(StandardError)?\s*(=>\s*\w+)?)[\s{};]*(pass|\.\.\.|nil|return\s*(None|null|undefined|0|""|''|\[\]|\{\})?)?[\s{};]*$"#
     );
     let mut functions = file.functions.iter().filter_map(|changed| Some((changed, file.node_of(changed)?)));
     functions.any(|(changed, function)| {
         let handlers = function.own_nodes().into_iter().filter(|node| {
             node.is_named() && ["catch_clause", "except_clause", "rescue"].contains(&node.kind())
         });
-        handlers.map(|node| function.text(node)).any(|text| {
+        let calls = function.own_nodes().into_iter().filter(|node| {
+            node.child_by_field_name("function")
+                .is_some_and(|called| function.text(called).ends_with(".catch"))
+        });
+        let callbacks = calls.filter_map(|call| call.child_by_field_name("arguments")?.named_child(0));
+        handlers.chain(callbacks).map(|node| function.text(node)).any(|text| {
             changed.old_body.as_ref().is_none_or(|old| !old.contains(text))
                 && is_empty.is_match(&says_nothing.replace_all(text, ""))
         })

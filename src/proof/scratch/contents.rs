@@ -78,6 +78,9 @@ impl Originals {
                 ignored.push((path, Role::Installed));
             } else if path.is_file() && !is_built {
                 ignored.push((path, Role::Ignored));
+            } else if path.is_dir() && path.join(".env").is_file() {
+                // Git lists a folder whose every file is ignored, and not those files.
+                ignored.push((path.join(".env"), Role::Ignored));
             }
         }
         let values = std::env::vars_os().map(|(_, value)| value.to_string_lossy().into_owned());
@@ -151,8 +154,10 @@ impl Contents {
         planner.pending.extend(virtualenvs.map(|dir| (dir.clone(), Role::Installed)));
         for (path, role) in &originals.ignored {
             let folder = path.parent().map(|folder| planner.contents.relocation.copy_of(folder));
-            if folder
-                .is_some_and(|folder| matches!(planner.contents.wanted.get(&folder), Some(Wanted::Folder)))
+            if path.ends_with(".env")
+                || folder.is_some_and(|folder| {
+                    matches!(planner.contents.wanted.get(&folder), Some(Wanted::Folder))
+                })
             {
                 planner.pending.push((path.clone(), *role));
             }

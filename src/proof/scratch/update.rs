@@ -136,7 +136,7 @@ fn copy(original: &Path, path: &Path, role: Role, relocation: &Relocation) -> io
     if records_full_paths(original)
         && let Ok(Some(text)) = limits::DOCUMENT.read(original)
         && let moved = if dotenv::is_dotenv(original) {
-            dotenv::relocated(&text, relocation)
+            dotenv::relocated(original, &text, relocation)
         } else {
             relocation.in_script(&text)
         }

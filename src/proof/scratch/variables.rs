@@ -74,7 +74,10 @@ impl<'a> ScratchVariables<'a> {
     /// Returns a value with the copies in place of the originals, if it names any. A path that the checkout lacks is
     /// replaced too, unless it is a tool's own folder, which CI jobs often put inside the project.
     fn relocated(&self, name: &str, value: &OsStr) -> Option<OsString> {
-        let copy = self.relocation.find_copy(Path::new(value));
+        // A program may expand a `~` that the shell has left alone.
+        let in_home =
+            Path::new(value).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let copy = self.relocation.find_copy(in_home.as_deref().unwrap_or(Path::new(value)));
         let is_a_tools = pattern!(r"CACHE|_HOME$|^GO(PATH|ROOT)$|BROWSERS_PATH|^TE?MP").is_match(name)
             && !Path::new(value).is_file();
         if name == "HOME" || is_a_tools && !copy.as_ref().is_some_and(|copy| copy.exists()) {

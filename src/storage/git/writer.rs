@@ -153,7 +153,14 @@ impl<'a> Writer<'a> {
         };
         std::thread::scope(|scope| {
             let chunks = paths.chunks(paths.len().div_ceil(THREADS).max(1));
-            let workers: Vec<_> = chunks.map(|chunk| scope.spawn(|| flush_all(chunk))).collect();
+            let mut workers = Vec::new();
+            for chunk in chunks {
+                // The threads only save time, so a limit on them or on memory must not fail the write.
+                match std::thread::Builder::new().spawn_scoped(scope, || flush_all(chunk)) {
+                    Ok(worker) => workers.push(worker),
+                    Err(_) => flush_all(chunk)?,
+                }
+            }
             for worker in workers {
                 worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             }

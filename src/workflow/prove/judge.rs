@@ -72,7 +72,7 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
         .map(|answer| answer.unpinned.clone())
         .unwrap_or_default();
     let (tests, code) = (&proof.tests, short_list(change.code));
-    let best = tests.iter().rev().max_by_key(|test| test.strength());
+    let best = tests.iter().rev().max_by_key(|test| (test.is_evidence(), test.strength()));
     let at_the_code = |flag: ReviewFlag| flag.at(change.code.first().unwrap_or(&""), None);
     let problem = |test: &ProvedTest, message: String, remedy: &str| {
         Problem::new(message, remedy).at(&test.file, test.line)
@@ -116,7 +116,14 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
             "There is nothing to prove: the change has no code, and its tests pass.".into()
         }
         Some((test, Strength::Partial(kind))) => {
-            flags.push(ReviewFlag::new(kind, test.shortfall()).at(&test.file, test.line));
+            let flag = ReviewFlag::new(kind, test.shortfall()).at(&test.file, test.line);
+            // A test that did not run with the change has its flag already.
+            if !flags
+                .iter()
+                .any(|known| (&known.kind, &known.file, known.line) == (&flag.kind, &flag.file, flag.line))
+            {
+                flags.push(flag);
+            }
             "The change is proven only in part.".into()
         }
         Some((test, strength)) if change.has_new_tests => {

@@ -299,7 +299,7 @@ impl ChangeTrial<'_> {
         let checkout = open_the_work(self.sides.work, checkouts)?;
         let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
         let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
-        if run.could_not_start() || command_trial::lacks_a_dependency(&run, self.sides.sources)? {
+        if run.could_not_start() || command_trial::lacks_a_dependency(&run, self.sides)? {
             return Err(self.cannot_run("cannot run here", &run));
         }
         let outcomes =

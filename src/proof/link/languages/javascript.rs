@@ -27,6 +27,8 @@ const SUITES: &str = "describe suite context fdescribe xdescribe xcontext";
 const SKIPS: &str = "skip todo failing fails fail fixme ignore xit xtest xspecify xdescribe xcontext";
 const MODIFIERS: &str =
     "only concurrent sequential serial parallel shuffle each for skipIf runIf todoIf if prop";
+/// The packages that are themselves the function which declares a test.
+const RUNNERS: &str = "node:test ava tape tap";
 /// The names that a test's context goes by.
 const CONTEXTS: &str = "t tt st t2 ctx context this";
 
@@ -201,7 +203,7 @@ impl Language for JavaScript {
             });
         }
         let arguments = last.call?;
-        let from_assert = chain.origin.is_some_and(is_assert_library);
+        let from_assert = chain.origin.or(required(unit, chain)).is_some_and(is_assert_library);
         let always = || arguments.first().is_none_or(|reason| truth(unit, reason) == Some(true));
         Some(match names[..] {
             [context, "skip" | "todo"] if is_one_of(CONTEXTS, context) && always() => CallEffect::Skips,
@@ -310,11 +312,25 @@ fn role(
             && node.children.len() > 2
             && (within == Some(EntryRole::Test) || unit.import(name).is_some() || name == "t")
     };
-    let is_runner = chain.origin.is_some_and(|origin| is_one_of("node:test ava tape tap", origin));
+    let is_runner = chain.origin.is_some_and(|origin| is_one_of(RUNNERS, origin));
     let (role, modifiers) = match names[..] {
         _ if chain.head.is_some() => return None,
         [_, "describe" | "suite", ref rest @ ..] if names[0] == "test" || chain.origin.is_some() => {
             (EntryRole::Suite, rest)
+        }
+        ["require", name, ref rest @ ..]
+            if required(unit, chain).is_some_and(|module| is_one_of(RUNNERS, module)) =>
+        {
+            (
+                if is_one_of(SUITES, name) {
+                    EntryRole::Suite
+                } else if name.is_empty() || is_one_of(TESTS, name) {
+                    EntryRole::Test
+                } else {
+                    return None;
+                },
+                rest,
+            )
         }
         ["Deno", "test", ref rest @ ..] => (EntryRole::Test, rest),
         [context, "test" | "it", ref rest @ ..] if is_context(context) => (EntryRole::Test, rest),
@@ -331,6 +347,16 @@ fn role(
     let awaits_title = names.last().is_some_and(|name| is_one_of("each for skipIf runIf todoIf if", name));
     let is_alias_call = node.children.first().is_some_and(|callee| callee.name().is_some());
     (modifiers.iter().all(known) && (!awaits_title || is_alias_call)).then_some(role)
+}
+
+/// Returns the module of a chain that starts with its own `require`, as `require('assert').ok(x)` does.
+fn required<'a>(unit: &'a SourceUnit, chain: &CallChain) -> Option<&'a str> {
+    match &chain.links[..] {
+        [first, _, ..] if chain.root() == "require" => {
+            Some(unit.text(&first.arguments().first()?.span).trim_matches(['"', '\'']))
+        }
+        _ => None,
+    }
 }
 
 fn skips(unit: &SourceUnit, link: &ChainLink) -> bool {

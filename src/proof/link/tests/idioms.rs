@@ -7,6 +7,7 @@ fn javascript_bodies() {
                  test('AC-1', async (t) => {\n…\n});";
     let counts = [
         "same(f(), 1)",
+        "require('node:assert').equal(f(), 1)",
         "assert(f())",
         "t.assert.ok(f())",
         "t.is(f(), 1)",
@@ -274,6 +275,7 @@ fn rust_tests() {
     check("tests/a.rs", "…\n/// AC-1\nfn a() { assert!(f()); }", &table);
     let counts = [
         "/// AC-1\n#[test]\n#[should_panic]\nfn a() { f(); }",
+        "quickcheck! {\n// AC-1\n#[test]\nfn a(x: u8) -> bool { f(x) == g(x) }\n}",
         "proptest! {\n// AC-1\n#[test]\nfn a(x in 0..9u8, y in any::<u8>()) { prop_assert!(f(x)); }\n}",
         "macro_rules! case { ($n:ident) => { #[test] fn $n() { assert!(f()); } } }\ncase!(a); // AC-1",
     ];
@@ -285,6 +287,13 @@ fn rust_tests() {
             (Unlinked, &["// #[test]\n// fn old() {\n//     // AC-1\n// }\n#[test]\nfn a() {}"]),
         ],
     );
+}
+
+#[test]
+fn javascript_runners_that_are_required_in_place() {
+    let counts = ["require('node:test')", "require('tape').test", "require(\"node:test\").it"];
+    let table = [(Counts, &counts[..]), (Unlinked, &["require('./other')", "require('node:test').mock"])];
+    check("a.test.js", "// AC-1\n…('a', () => { assert(f()) })", &table);
 }
 
 #[test]

@@ -158,7 +158,10 @@ impl Language for Rust {
         let compares = |marker: &SyntaxNode| {
             attribute(marker).0 == "test_case" && unit.text(&marker.span).contains("=>")
         };
-        declared.entry.asserts = names().any(|name| name == "should_panic")
+        // A property, as in `quickcheck!`, fails by what it returns.
+        let heading = unit.text(&(item.heading_end..node.span.end)).split('{').next().unwrap_or_default();
+        declared.entry.asserts = pattern!(r"(?s)^\(\s*\w.*->\s*(bool|TestResult)\s*$").is_match(heading)
+            || names().any(|name| name == "should_panic")
             || item.markers.iter().any(|marker| compares(marker) || attribute(marker).0 == "quickcheck");
         Some(declared)
     }
