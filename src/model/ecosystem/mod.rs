@@ -177,20 +177,26 @@ pub fn is_build_output(path: &str) -> bool {
 }
 
 /// Compares without regard to case, as `just` does, and as every tool does on macOS and Windows.
+/// Letter case is ignored. This runs for every file of a project, and so allocates nothing.
 fn matches_any(patterns: &[&str], path: &str) -> bool {
-    let path = path.to_ascii_lowercase();
-    patterns.iter().any(|pattern| matches_pattern(&pattern.to_ascii_lowercase(), &path))
+    patterns.iter().any(|pattern| matches_by(pattern, path, <[u8]>::eq_ignore_ascii_case))
 }
 
 pub fn matches_pattern(pattern: &str, path: &str) -> bool {
-    let mut segments = path.rsplit('/');
-    pattern.rsplit('/').all(|part| segments.next().is_some_and(|segment| matches_segment(part, segment)))
+    matches_by(pattern, path, |one, other| one == other)
 }
 
-fn matches_segment(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    let Some(name) = name.strip_prefix(start) else { return false };
-    (0..=name.len()).filter_map(|skipped| name.get(skipped..)).any(|tail| matches_segment(rest, tail))
+fn matches_by(pattern: &str, path: &str, is_same: impl Fn(&[u8], &[u8]) -> bool + Copy) -> bool {
+    let is_slash = |byte: &u8| *byte == b'/';
+    let mut segments = path.as_bytes().rsplit(is_slash);
+    let mut parts = pattern.as_bytes().rsplit(is_slash);
+    parts.all(|part| segments.next().is_some_and(|segment| matches_segment(part, segment, is_same)))
+}
+
+fn matches_segment(pattern: &[u8], name: &[u8], is_same: impl Fn(&[u8], &[u8]) -> bool + Copy) -> bool {
+    let Some(star) = pattern.iter().position(|byte| *byte == b'*') else { return is_same(pattern, name) };
+    name.get(..star).is_some_and(|start| is_same(&pattern[..star], start))
+        && (star..=name.len()).any(|skipped| matches_segment(&pattern[star + 1..], &name[skipped..], is_same))
 }
 
 #[cfg(test)]

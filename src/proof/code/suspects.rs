@@ -1,7 +1,7 @@
 //! Patterns in changed code that coding agents use to get a test past the gates. Each is also met in honest work, so
 //! it is flagged and never refused, and is kept narrow enough to be rare there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use similar::{ChangeTag, TextDiff};
 use tree_sitter::Node;
@@ -15,14 +15,17 @@ use crate::proof::link::{self, TestCase};
 /// What the product's code is compared with.
 pub struct LinkedSources<'a> {
     /// Each linked test with its source.
-    pub tests: Vec<(&'a TestCase, &'a str)>,
+    tests: Vec<(&'a TestCase, &'a str)>,
+    /// Every name in those sources.
+    names: HashSet<&'a str>,
     /// The words of the criteria. A value that they name is asked for, and so is no shortcut.
-    pub criteria: String,
+    criteria: String,
 }
 
-impl LinkedSources<'_> {
-    pub fn mention(&self, function: &ChangedFunction) -> bool {
-        self.tests.iter().any(|(_, source)| link::identifiers(source).any(|word| word == function.name))
+impl<'a> LinkedSources<'a> {
+    pub fn new(tests: Vec<(&'a TestCase, &'a str)>, criteria: String) -> Self {
+        let names = tests.iter().flat_map(|(_, source)| link::identifiers(source)).collect();
+        Self { tests, names, criteria }
     }
 }
 
@@ -58,7 +61,7 @@ pub fn in_product(file: &ChangedSource, linked: &LinkedSources) -> Vec<ReviewFla
 
 /// Whether the change adds code to a file that drops an error.
 pub fn drops_an_error(file: &ChangedSource) -> bool {
-    let unlinked = LinkedSources { tests: Vec::new(), criteria: String::new() };
+    let unlinked = LinkedSources::new(Vec::new(), String::new());
     in_product(file, &unlinked).iter().any(|flag| flag.kind == Kind::SwallowsError)
 }
 
@@ -159,7 +162,7 @@ impl SuspectSearch<'_> {
         {
             self.flag(Kind::AlwaysEqual, row, "compares equal to everything");
         }
-        let is_tested = self.linked.mention(changed);
+        let is_tested = self.linked.names.contains(changed.name.as_str());
         let says_unfinished = pattern!(
             r"(?i)^\{?\s*(todo!|unimplemented!|raise NotImplemented|(throw|panic).*not (yet )?implemented)"
         );

@@ -102,10 +102,8 @@ fn flags(path: &str, before: &str, after: &str, test_source: &str) -> Vec<String
         asserts: true,
         skipped: None,
     };
-    let (files, linked) = (
-        [read(path, before, after)],
-        LinkedSources { tests: vec![(&test, test_source)], criteria: "a 429".into() },
-    );
+    let (files, linked) =
+        ([read(path, before, after)], LinkedSources::new(vec![(&test, test_source)], "a 429".into()));
     let found = [suspects::in_product(&files[0], &linked), suspects::in_tests(&files, &linked)].concat();
     found.iter().map(|flag| flag.kind.to_string()).collect()
 }

@@ -49,10 +49,10 @@ impl FlagSearch<'_> {
 
         let words =
             self.claims.iter().flat_map(|(each, _)| [&*each.name, &each.given, &each.when, &each.then]);
-        let linked = LinkedSources {
-            tests: linked.iter().map(|linked| (&linked.test, linked.source())).collect(),
-            criteria: Vec::from_iter(words).join("\n"),
-        };
+        let linked = LinkedSources::new(
+            linked.iter().map(|linked| (&linked.test, linked.source())).collect(),
+            Vec::from_iter(words).join("\n"),
+        );
         let files = sides.changed_sources()?;
         flags.extend(files.iter().flat_map(|file| suspects::in_product(file, &linked)));
         flags.extend(suspects::in_tests(&files, &linked));
