@@ -32,6 +32,14 @@ fn no_template_can_be_approved_unfilled() {
 }
 
 #[test]
+fn the_untouched_parts_of_a_template_stay_optional_when_an_editor_pads_their_lines() {
+    let shop = Sandbox::shop();
+    shop.ok("draft new --title Cap");
+    shop.ok("draft add-ac --then 'the price is 0'");
+    shop.write(PLAN, &shop.read(PLAN).replace('\n', "  \r\n")).ok("draft check");
+}
+
+#[test]
 fn a_plan_can_be_written_by_commands_alone() {
     let shop = Sandbox::shop();
     assert_eq!(shop.json("draft new --title 'Cap!'")["path"], PLAN);

@@ -54,12 +54,15 @@ pub fn with_body(Slice { phase, id }: &Slice, title: &str, tier: Tier, body: &st
 /// Takes out the objective and the task of a new plan if nobody has touched them, since both are optional. With
 /// `keeps_lines`, empty lines take their place, so that every other line keeps its number.
 pub fn without_blanks(text: &str, keeps_lines: bool) -> String {
-    let mut text = text.to_owned();
-    for blank in ["[fill in: what this slice achieves, in one sentence]\n", BLANK_TASK] {
-        let left = if keeps_lines { "\n".repeat(blank.lines().count()) } else { String::new() };
-        text = text.replace(blank, &left).replace(&blank.replace('\n', "\r\n"), &left);
+    let mut lines = Vec::from_iter(text.split_inclusive('\n'));
+    for blank in ["[fill in: what this slice achieves, in one sentence]", BLANK_TASK] {
+        let length = blank.lines().count();
+        let is_blank = |window: &[&str]| window.iter().map(|line| line.trim_end()).eq(blank.lines());
+        while let Some(start) = lines.windows(length).position(is_blank) {
+            lines.splice(start..start + length, vec!["\n"; if keeps_lines { length } else { 0 }]);
+        }
     }
-    text
+    lines.concat()
 }
 
 /// Returns the plan of a change that is finished already: one criterion with its tests, and the changed files.
