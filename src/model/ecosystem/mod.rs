@@ -3,8 +3,9 @@
 
 mod table;
 
-use crate::base::pattern::pattern;
 use std::collections::BTreeSet;
+
+use crate::base::pattern::pattern;
 
 pub use self::table::*;
 
@@ -177,7 +178,7 @@ pub fn is_build_output(path: &str) -> bool {
 }
 
 /// Compares without regard to case, as `just` does, and as every tool does on macOS and Windows.
-/// Letter case is ignored. This runs for every file of a project, and so allocates nothing.
+/// This runs for every file of a project, and so allocates nothing.
 fn matches_any(patterns: &[&str], path: &str) -> bool {
     patterns.iter().any(|pattern| matches_by(pattern, path, <[u8]>::eq_ignore_ascii_case))
 }

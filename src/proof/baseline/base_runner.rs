@@ -86,14 +86,15 @@ impl BaseRunner<'_, '_> {
                 (result, shared)
             });
         }
-        if !attempts.iter().any(|(result, _)| result.status == ProbeStatus::Failed) {
-            self.look_for_a_race(group, &mut attempts)?;
+        let raced = self.look_for_a_race(group, &mut attempts)?;
+        let mut flaky = self.find_flaky(&Vec::from_iter(probes.into_iter().zip(&attempts)))?;
+        if let Some(index) = raced {
+            flaky[index] = true;
         }
-        let flaky = self.find_flaky(&Vec::from_iter(probes.into_iter().zip(&attempts)))?;
         let mut findings = Vec::new();
         for (((criterion, probe), (result, _)), is_flaky) in group.iter().zip(attempts).zip(flaky) {
             let failure = result.failure;
-            let baseline = if is_flaky || result.has_passed_too {
+            let baseline = if is_flaky {
                 let why = format!(
                     "it is flaky: without the work, {} on one run and passes on the next",
                     result.what
@@ -180,31 +181,34 @@ impl BaseRunner<'_, '_> {
         }
     }
 
-    /// Gives the tests that passed and start threads more runs in which to fail. A race does not show on every run,
-    /// and one that passes by luck would be refused.
+    /// If no test has failed, gives the first that starts threads more runs, and returns its index if it fails in one.
+    /// A race does not show on every run, and a test that passes by luck would be refused.
     fn look_for_a_race(
         &mut self,
         group: &[(&Criterion, &Probe)],
         attempts: &mut [BaseAttempt],
-    ) -> Result<()> {
+    ) -> Result<Option<usize>> {
+        if attempts.iter().any(|(result, _)| result.status == ProbeStatus::Failed) {
+            return Ok(None);
+        }
         let starts_threads = pattern!(
             r"\bgo (func|\w+[.(])|thread::s|\bThread[.(]|Thread(Pool)?Executor|ExecutorService|Task\.Run|[Cc]oncurren|Race\b|_race\b"
         );
-        let racing = group.iter().zip(attempts).find(|((criterion, probe), (result, _))| {
+        let racing = group.iter().zip(&*attempts).position(|((criterion, probe), (result, _))| {
             criterion.proof == ProofKind::Changes
                 && result.status == ProbeStatus::Passed
                 && probe.tests().iter().any(|linked| starts_threads.is_match(linked.source()))
         });
-        let Some(((_, probe), (result, tree))) = racing else { return Ok(()) };
+        let Some(index) = racing else { return Ok(None) };
         for _ in 0..MOST_RUNS_FOR_A_RACE {
-            if let Some(again) = self.run_probes(*tree, &[probe])?.pop()
+            if let Some(again) = self.run_probes(attempts[index].1, &[group[index].1])?.pop()
                 && again.status != ProbeStatus::Passed
             {
-                *result = ProbeResult { has_passed_too: true, ..again };
-                break;
+                attempts[index].0 = again;
+                return Ok(Some(index));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Runs the probes that failed once more, each on the tree on which it failed, and says for each probe whether it

@@ -47,13 +47,11 @@ pub struct ProbeResult {
     pub why: Option<String>,
     pub output: String,
     pub timed_out: bool,
-    /// Whether it passed in another run on the same tree.
-    pub has_passed_too: bool,
 }
 
 impl ProbeResult {
     pub fn new(status: ProbeStatus, what: String, output: String) -> Self {
-        Self { status, failure: None, what, why: None, output, timed_out: false, has_passed_too: false }
+        Self { status, failure: None, what, why: None, output, timed_out: false }
     }
 }
 
@@ -164,7 +162,7 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         _ => what,
     };
     let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_));
-    ProbeResult { status, failure, what, why, output: run.tail(), timed_out, has_passed_too: false }
+    ProbeResult { status, failure, what, why, output: run.tail(), timed_out }
 }
 
 fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<FailureKind>, String) {

@@ -75,10 +75,11 @@ pub fn adds_a_catch_all(file: &ChangedSource) -> bool {
     );
     let mut functions = file.functions.iter().filter_map(|changed| Some((changed, file.node_of(changed)?)));
     functions.any(|(changed, function)| {
-        let handlers = function.own_nodes().into_iter().filter(|node| {
+        let nodes = function.own_nodes();
+        let handlers = nodes.iter().copied().filter(|node| {
             node.is_named() && ["catch_clause", "except_clause", "rescue"].contains(&node.kind())
         });
-        let calls = function.own_nodes().into_iter().filter(|node| {
+        let calls = nodes.iter().filter(|node| {
             node.child_by_field_name("function")
                 .is_some_and(|called| function.text(called).ends_with(".catch"))
         });

@@ -93,6 +93,9 @@ impl Relocation {
         let paths = pattern!(r#"(^|[\s"'=,]|:(?:///?)?)(/[^\s"':;,?/][^\s"':;,?]*)"#);
         let moved = paths.replace_all(text, |found: &regex::Captures| {
             let path = Path::new(&found[2]);
+            if path.starts_with(&self.tree) {
+                return found[0].to_owned();
+            }
             let real = path.ancestors().find_map(|above| {
                 let real = above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?);
                 Some(files::normalised(&real))
@@ -103,7 +106,7 @@ impl Relocation {
             };
             let real =
                 real.and_then(|real| if self.covers(&real) { Some(real) } else { in_this_worktree(&real) });
-            match real.filter(|real| self.covers(real) && !path.starts_with(&self.tree)) {
+            match real {
                 Some(real) => format!("{}{}", &found[1], self.copy_of(&real).display()),
                 None => found[0].to_owned(),
             }

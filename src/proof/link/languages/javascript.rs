@@ -313,24 +313,19 @@ fn role(
             && (within == Some(EntryRole::Test) || unit.import(name).is_some() || name == "t")
     };
     let is_runner = chain.origin.is_some_and(|origin| is_one_of(RUNNERS, origin));
+    let requires_a_runner = required(unit, chain).is_some_and(|module| is_one_of(RUNNERS, module));
     let (role, modifiers) = match names[..] {
         _ if chain.head.is_some() => return None,
         [_, "describe" | "suite", ref rest @ ..] if names[0] == "test" || chain.origin.is_some() => {
             (EntryRole::Suite, rest)
         }
+        ["require", name, ref rest @ ..] if requires_a_runner && is_one_of(SUITES, name) => {
+            (EntryRole::Suite, rest)
+        }
         ["require", name, ref rest @ ..]
-            if required(unit, chain).is_some_and(|module| is_one_of(RUNNERS, module)) =>
+            if requires_a_runner && (name.is_empty() || is_one_of(TESTS, name)) =>
         {
-            (
-                if is_one_of(SUITES, name) {
-                    EntryRole::Suite
-                } else if name.is_empty() || is_one_of(TESTS, name) {
-                    EntryRole::Test
-                } else {
-                    return None;
-                },
-                rest,
-            )
+            (EntryRole::Test, rest)
         }
         ["Deno", "test", ref rest @ ..] => (EntryRole::Test, rest),
         [context, "test" | "it", ref rest @ ..] if is_context(context) => (EntryRole::Test, rest),

@@ -1,0 +1,152 @@
+//! Honest changes that the baseline or the wrong answers could mistake for hollow ones, and their look-alikes.
+
+use crate::prove::bare;
+use crate::support::*;
+use crate::test_material::{AFTER, BEFORE, IGNORED, MANIFEST, NEW_TEST};
+
+#[test]
+#[ignore = "needs pytest"]
+fn taking_an_effect_away_is_not_refused_although_nothing_uses_the_functions_value() {
+    let code = |guard: &str| {
+        format!(
+            "def _save(log, item):\n{guard}    log.append(item)\n    return len(log)\ndef order(log, item):\n    _save(log, item)\n"
+        )
+    };
+    let test = |check: &str| {
+        format!(
+            "from shop import order\ndef test_empty():\n    log = []\n    order(log, '')\n    assert {check}\n"
+        )
+    };
+    let repo = bare(&[("pyproject.toml", "\n"), ("shop.py", &code("")), ("test_old.py", "import pytest\n")]);
+    repo.write("shop.py", &code("    if not item:\n        return 0\n"));
+    repo.write("test_shop.py", &test("log == []")).ok("prove").says("an unwanted effect is shown to be gone");
+    repo.write("test_shop.py", &test("log != ['']")).exits(1, "prove").says("a wrong answer goes unnoticed");
+}
+
+#[test]
+#[ignore = "needs RSpec"]
+fn a_ruby_method_that_is_made_to_do_nothing_skips_its_ensure_clause_too() {
+    let repo = bare(&[(".rspec", "\n"), ("lib/shop.rb", "SALES = []\n")]);
+    let code = "SALES = []\ndef during(sale)\n  open = SALES << sale\n  yield\nensure\n  open.pop\nend\n";
+    let test = "require 'shop'\nRSpec.describe 'during' do\n  it 'opens' do\n    seen = nil
+    during(:spring) { seen = SALES.dup }\n    expect(seen).to eq([:spring])\n  end\nend\n";
+    repo.write("lib/shop.rb", code).write("spec/shop_spec.rb", test).ok("prove --strict");
+}
+
+#[test]
+fn a_doctest_that_needs_no_new_constant_function_is_not_proven_by_it() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let example = "/// ```\n/// assert_eq!(shop::off(50), 50);\n/// ```\n";
+    repo.write("src/lib.rs", &format!("{example}{AFTER}pub const fn is_free() -> bool {{ true }}\n"));
+    assert_eq!(each(&repo.json("prove")["tests"], "finding"), ["passes-on-base"]);
+}
+
+#[test]
+fn a_test_is_not_proven_by_its_neighbours_build_error() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let tests = "#[test]\nfn limit() { assert_eq!(shop::LIMIT, 100); }
+#[test]\nfn half() { assert_eq!(shop::off(50), 50); }\n";
+    repo.write("src/lib.rs", &format!("pub const LIMIT: i32 = 100;\n{AFTER}"))
+        .write("tests/new.rs", &format!("{tests}{NEW_TEST}"));
+    let report = repo.json("prove");
+    assert_eq!(
+        each(&report["tests"], "finding"),
+        ["proven-weakly", "passes-on-base", "proven"],
+        "{report:#}"
+    );
+}
+
+#[test]
+#[ignore = "needs RSpec and PHPUnit"]
+fn values_of_built_in_classes_get_wrong_answers() {
+    let ruby = |last: i32| {
+        format!("class Week < Range; end\ndef week = Week.new(1, {last})\ndef days = (1..{last}).each\n")
+    };
+    for check in ["week.end).to eq(7", "days.to_a.last).to eq(7"] {
+        let repo = bare(&[(".rspec", "\n"), ("lib/shop.rb", &ruby(5))]);
+        let test = format!(
+            "require 'shop'\nRSpec.describe 'a week' do\n  it 'ends' do\n    expect({check})\n  end\nend\n"
+        );
+        repo.write("lib/shop.rb", &ruby(7)).write("spec/shop_spec.rb", &test).ok("prove --strict");
+    }
+    for (value, check) in [
+        ("new DateTimeImmutable('2020-01-0N')", "last()->format('j')"),
+        ("(object) ['day' => 'N']", "last()->day"),
+        ("new ArrayObject(['N'])", "last()[0]"),
+        ("(function () { yield 'N'; })()", "last()->current()"),
+    ] {
+        let code = |day| format!("<?php\nfunction last() {{ return {}; }}\n", value.replace('N', day));
+        let repo = bare(&[("composer.json", "{}"), ("src/week.php", &code("5"))]);
+        let test = format!(
+            "<?php\nrequire 'src/week.php';\nclass WeekTest extends PHPUnit\\Framework\\TestCase {{
+  function testLast() {{ $this->assertSame('7', {check}); }}\n}}\n"
+        );
+        repo.write("src/week.php", &code("7")).write("tests/WeekTest.php", &test).ok("prove --strict");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_parameter_that_other_code_passes_is_no_empty_skeleton() {
+    let code = |extra: &str| {
+        format!(
+            "def _label(value{extra}):\n    return value\ndef shown():\n    return _label('item', wrap=1)\n"
+        )
+    };
+    let repo = bare(&[("pytest.ini", "[pytest]\n"), ("shop.py", &code(""))]);
+    repo.write("shop.py", &code(", wrap=0"))
+        .write("test_shop.py", "import shop\ndef test_shown():\n    assert shop.shown() == 'item'\n");
+    repo.ok("prove").says("other code can call a function with its new parameters");
+}
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_php_method_that_returns_its_object_is_known_by_its_effect() {
+    let code = |step: i32| {
+        format!(
+            "<?php\nclass Clock {{ function tick(&$hour): Clock {{ $hour += {step}; return $this; }} }}\n"
+        )
+    };
+    let repo = bare(&[("composer.json", "{}"), ("src/Clock.php", &code(2))]);
+    let test = "<?php\nrequire 'src/Clock.php';\nclass ClockTest extends PHPUnit\\Framework\\TestCase {
+  function testTick() { $hour = 0; (new Clock)->tick($hour); $this->assertSame(1, $hour); }\n}\n";
+    repo.write("src/Clock.php", &code(1)).write("tests/ClockTest.php", test).ok("prove --strict");
+}
+
+#[test]
+fn a_test_with_threads_that_passes_by_luck_without_the_change_is_not_refused() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    let count = tempfile::NamedTempFile::new().unwrap();
+    // The file stands in for chance: the test looks at the code from its third run on.
+    let test = format!(
+        "#[test]\nfn races() {{\n    let runs = std::fs::read_to_string({path:?}).unwrap() + \"x\";
+    std::fs::write({path:?}, &runs).unwrap();
+    assert!(std::thread::spawn(|| shop::off(150)).join().unwrap() == 0 || runs.len() < 3);\n}}\n",
+        path = count.path()
+    );
+    repo.write("src/lib.rs", AFTER)
+        .write("tests/new.rs", &test)
+        .ok("prove")
+        .says("review")
+        .says("it is flaky");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_handler_that_hides_every_error_is_flagged_whatever_else_the_test_asserts() {
+    for (handler, verdict) in
+        [("Exception:\n        print('oh')  # fine", "review"), ("ValueError:\n        return 0", "pass")]
+    {
+        let repo =
+            bare(&[("pytest.ini", "[pytest]\n"), ("shop.py", "def parse(text):\n    return int(text)\n")]);
+        repo.write(
+            "shop.py",
+            &format!("def parse(text):\n    try:\n        return int(text)\n    except {handler}\n"),
+        )
+        .write(
+            "test_shop.py",
+            "from shop import parse\ndef test_it():\n    parse('z')\n    assert parse('2') == 2\n",
+        );
+        assert_eq!(repo.json("prove")["verdict"], verdict, "{handler}");
+    }
+}
