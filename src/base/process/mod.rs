@@ -1,6 +1,7 @@
 //! The one place that starts child processes. It owns their time limits and their cleanup.
 
 mod background;
+mod forward;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 mod os;
@@ -18,6 +19,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in};
+pub use self::forward::ForwardedCall;
+pub use self::os::link_program;
 pub use self::signals::{catch_interrupts, interrupt, interrupted, resume, uninterrupted};
 use super::diagnostics::LogLevel;
 use crate::base::error::{Error, ErrorContext, Result};

@@ -2,9 +2,9 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -16,6 +16,19 @@ pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
 
 pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
     command.process_group(0).spawn()
+}
+
+pub fn replace_this_process(command: &mut Command) -> io::Result<i32> {
+    Err(command.exec())
+}
+
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
+}
+
+/// Makes `link` another name under which `program` can be started.
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(program, link)
 }
 
 pub fn kill_group(leader: u32) -> io::Result<()> {

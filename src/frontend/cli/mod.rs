@@ -27,6 +27,14 @@ use crate::commands::CommandOutput;
 use crate::workflow::{Context, outbox};
 
 pub fn run() -> ExitCode {
+    if let Some(ended) = crate::proof::runners::run_if_started_as_a_shim() {
+        // A shell gives this code for a program that it cannot start.
+        const CANNOT_START: i32 = 127;
+        std::process::exit(ended.unwrap_or_else(|error| {
+            report_error(&Terminal::new(false), &error);
+            CANNOT_START
+        }));
+    }
     let mut words: Vec<_> = std::env::args_os().collect();
     let mut grammar = Cli::command();
     if words

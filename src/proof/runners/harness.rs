@@ -55,7 +55,6 @@ impl Harness {
                 runner.select(&mut setup, &wanted)?;
             }
         }
-        #[cfg(unix)]
         setup.install_shims()?;
         Ok(Self { setup, reports })
     }

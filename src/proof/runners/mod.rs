@@ -15,6 +15,7 @@ mod harness;
 mod names;
 mod reports;
 mod setup;
+mod shim;
 #[cfg(test)]
 mod support;
 mod test_outcome;
@@ -33,6 +34,7 @@ pub use self::adapters::{RUNNERS, is_runner, is_runner_missing};
 pub use self::crash::StackFrame;
 pub use self::detection::{ProjectFiles, TestCommand};
 pub use self::harness::Harness;
+pub use self::shim::run_if_started_as_one as run_if_started_as_a_shim;
 pub use self::test_outcome::TestOutcome;
 use crate::base::choice::choice;
 use crate::base::pattern::pattern;

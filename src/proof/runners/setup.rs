@@ -7,9 +7,8 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use crate::base::error::{Error, ErrorContext, Result};
-use crate::base::folders;
-#[cfg(unix)]
-use crate::proof::runners::tree;
+use crate::base::{folders, process};
+use crate::proof::runners::shim::{self, ShimKind};
 use crate::proof::runners::tree::RunFolder;
 
 /// The start of a private folder's name, by which the scripts recognise one.
@@ -29,7 +28,7 @@ impl RunSetup {
         let mut setup = Self { tree, command: command.to_owned(), env: Vec::new(), home: private_folder()? };
         setup.create_folder("events")?;
         setup.set("CADENCE_RUN", setup.id());
-        setup.set("CADENCE_SHIM_DEPTH", "0");
+        setup.set(shim::DEPTH, "0");
         Ok(setup)
     }
 
@@ -38,9 +37,9 @@ impl RunSetup {
         self.home.path()
     }
 
-    /// The private folder's path with `/` between segments. It is safe inside any kind of quotes.
+    /// The private folder's path, as [`quotable`] spells it.
     pub fn home_text(&self) -> String {
-        self.home().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        quotable(self.home())
     }
 
     /// The value of `CADENCE_RUN`. A script logs only while the variable has this value, and changes
@@ -80,38 +79,31 @@ impl RunSetup {
         self.set(name, value);
     }
 
-    /// Has the shell code in `script` run whenever the command starts one of `programs` through `PATH`.
-    /// A program can have one such script. `shim.sh` says which variables the script can use.
-    pub fn add_shim(&self, programs: &[&str], script: &str) -> Result<()> {
-        for program in programs {
-            let name = format!("shims/{program}");
-            assert!(!self.home().join(&name).exists(), "two runners have a shim for {program}");
-            self.write(&name, script)?;
-        }
-        Ok(())
-    }
-
-    /// Puts a stand-in for each program of [`Self::add_shim`] first on `PATH`.
-    #[cfg(unix)]
+    /// Gives this program the name of each shim, in a folder that comes first on `PATH`.
     pub fn install_shims(&mut self) -> Result<()> {
-        use std::os::unix::fs::PermissionsExt;
-
-        let path: Vec<_> = users_paths("PATH").collect();
-        for script in tree::list(&self.home().join("shims"))? {
-            let program = script.file_name().unwrap_or_default().to_string_lossy();
-            // A script that asks whether a program is installed must get the true answer.
-            if path.iter().any(|folder| folder.join(&*program).is_file()) {
-                let name = format!("bin/{program}");
-                self.write(&name, include_str!("../../../hooks/runners/shim.sh"))?;
-                let shim = self.home().join(name);
-                let made = fs::set_permissions(&shim, fs::Permissions::from_mode(0o700));
-                made.doing(|| format!("cannot make {} executable", shim.display()))?;
-            }
+        let own_file = shim::OWN_FILE.as_ref().map_err(|error| Error::new(error.to_string()));
+        let own_file = own_file.doing(|| "could not find this program's path")?;
+        self.create_folder("bin")?;
+        // A script that asks whether a program is installed must get the true answer.
+        for shim in
+            shim::all().filter(|it| it.kind == ShimKind::Wrapper || shim::find_real(it.name).is_some())
+        {
+            let link = shim.path_in(self.home());
+            process::link_program(own_file, &link).doing(|| format!("cannot create {}", link.display()))?;
         }
-        let path = [self.home().join("bin")].into_iter().chain(path);
+        let path = [self.home().join("bin")].into_iter().chain(users_paths("PATH"));
         self.set("PATH", env::join_paths(path).doing(|| "cannot extend PATH")?);
         Ok(())
     }
+}
+
+/// Returns a path in the private folder with `/` between segments. It is safe inside any kind of quotes.
+pub fn quotable(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+pub fn is_private_folder(dir: &Path) -> bool {
+    dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
 }
 
 /// Creates the private folder. Its path is put inside the quotes of several tools that share no way to
@@ -134,8 +126,5 @@ fn private_folder() -> Result<TempDir> {
 pub fn users_paths(name: &str) -> impl Iterator<Item = PathBuf> {
     let value = env::var_os(name).filter(|value| !value.is_empty());
     let paths: Vec<_> = value.iter().flat_map(env::split_paths).collect();
-    paths.into_iter().filter(|path| {
-        let parent = path.parent().and_then(Path::file_name);
-        !parent.is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
-    })
+    paths.into_iter().filter(|path| !path.parent().is_some_and(is_private_folder))
 }

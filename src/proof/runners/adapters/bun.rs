@@ -7,6 +7,7 @@ use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand};
 
 /// Bun's built-in runner.
@@ -30,7 +31,15 @@ impl TestRunner for Bun {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        javascript_junit::prepare(self, setup)
+        setup.create_folder(self.name())
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const {
+            &[Shim::program("bun", |call| {
+                javascript_junit::start(call, &["--reporter=junit", "--reporter-outfile"])
+            })]
+        }
     }
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {

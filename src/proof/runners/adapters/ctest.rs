@@ -12,7 +12,8 @@ use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::{TestCase, Title, is_test_path};
 use crate::proof::runners::classes::ClassIndex;
 use crate::proof::runners::harness::FinishedRun;
-use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::setup::{RunSetup, quotable};
+use crate::proof::runners::shim::{self, Shim, ShimCall};
 use crate::proof::runners::{
     ProjectFiles, ReportedStatus, ReportedTest, RunResults, TestCommand, first_line, tree,
 };
@@ -64,8 +65,11 @@ impl TestRunner for Ctest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.create_folder("ctest")?;
-        setup.add_shim(&["ctest"], include_str!("../../../../hooks/runners/ctest-shim.sh"))
+        setup.create_folder("ctest")
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[Shim::program("ctest", start_ctest)] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
@@ -89,9 +93,6 @@ impl TestRunner for Ctest {
                 let name = case.attribute("name").unwrap_or_default();
                 let command =
                     commands.iter().find(|[_, test]| *test == name).map_or("", |[command, _]| command);
-                let starts = |target: &str| {
-                    command.split([' ', '"']).any(|word| word.rsplit('/').next() == Some(target))
-                };
                 let (outcome, detail) = junit::verdict(case);
                 let output =
                     case.children().find(|node| node.has_tag_name("system-out")).and_then(|node| node.text());
@@ -104,8 +105,11 @@ impl TestRunner for Ctest {
                 };
                 let result =
                     ReportedTest { detail, ..ReportedTest::new(&Ctest, vec![name.to_owned()], outcome) };
-                let files: Vec<_> =
-                    sources.iter().filter(|(target, _)| starts(target)).map(|(_, file)| file).collect();
+                let files: Vec<_> = sources
+                    .iter()
+                    .filter(|(target, _)| starts(command, target))
+                    .map(|(_, file)| file)
+                    .collect();
                 results.tests.extend(
                     files.iter().map(|file| ReportedTest { file: Some((*file).clone()), ..result.clone() }),
                 );
@@ -128,24 +132,73 @@ impl TestRunner for Ctest {
     }
 }
 
+/// Has ctest write a JUnit report, and notes which program each test starts and what that was built from.
+fn start_ctest(mut call: ShimCall) -> Result<i32> {
+    let runs_no_tests = ["-N", "--show-only", "--version", "--help", "--build-and-test", "-S"];
+    if call.real.has_option(&runs_no_tests) || call.real.has_option(&["--output-junit"]) {
+        return call.real.hand_over();
+    }
+    call.claim();
+    let logs = call.new_folder("ctest", "run.")?;
+    let mut list = call.real.clone();
+    list.append(["-N", "-V"]);
+    // If this fails, so does the real call, which then says why.
+    list.run_into(shim::create(&logs.join("tests"))?)?;
+    let listing = tree::read(&logs.join("tests"))?.unwrap_or_default();
+    let build = listing.lines().find_map(|line| line.strip_prefix("Test project ")).unwrap_or(".");
+    let built = tree::walk(Path::new(build), usize::MAX, &|_| false)?;
+    let objects = built.iter().map(|path| quotable(path)).filter(|path| object_parts(path).is_some());
+    let objects = Vec::from_iter(objects).join("\n");
+    shim::write(&logs.join("objects"), &objects)?;
+
+    if let Some(files) = call.selection("ctest")?
+        && !call.real.has_option(&["-I"])
+        && let Some(numbers) =
+            files.lines().map(|file| numbers_of(file, &objects, &listing)).collect::<Option<String>>()
+    {
+        call.real.append(["-I", &format!("0,0,0{numbers}")]);
+    }
+    call.real.append(["--output-junit".into(), logs.join("report.xml")]);
+    call.real.hand_over()
+}
+
+/// Returns the numbers of the tests whose program was built from a file of this name, each after a comma.
+fn numbers_of(file: &str, objects: &str, listing: &str) -> Option<String> {
+    let targets =
+        objects.lines().filter_map(object_parts).filter(|[_, source]| Path::new(source).ends_with(file));
+    let targets = Vec::from_iter(targets.map(|[target, _]| target));
+    let tests = pattern!(r"(?m)^(\d+): Test command: (.*)").captures_iter(listing);
+    let wanted = tests.filter(|test| targets.iter().any(|target| starts(&test[2], target)));
+    Some(String::from_iter(wanted.map(|test| format!(",{}", &test[1])))).filter(|numbers| !numbers.is_empty())
+}
+
+/// Whether a test's command starts the program of `target`.
+fn starts(command: &str, target: &str) -> bool {
+    let mut programs = command.split([' ', '"', '\r']).filter_map(|word| word.rsplit(['/', '\\']).next());
+    programs.any(|name| name.trim_end_matches(".exe") == target)
+}
+
+/// Returns the target and the source of an object file, by its path.
+fn object_parts(object: &str) -> Option<[&str; 2]> {
+    Some(pattern!(r"/CMakeFiles/([^/]+)\.dir/(?:__/)*(.+)\.o(?:bj)?$").captures(object)?.extract().1)
+}
+
 /// Returns each target with each file of tests that went into it, given the paths of the build's object files.
 fn test_sources(objects: &str, run: &FinishedRun) -> Result<BTreeSet<(String, String)>> {
     let (index, mut found) = (ClassIndex::of(run.tree)?, BTreeSet::new());
     for object in objects.lines() {
-        let Some(parts) = pattern!(r"/CMakeFiles/([^/]+)\.dir/(?:__/)*(.+)\.o$").captures(object) else {
-            continue;
-        };
+        let Some([target, source]) = object_parts(object) else { continue };
         // The compiler's list of what it read has full paths, and also the files that a test program includes.
         let listed = tree::read(Path::new(&format!("{object}.d")))?.unwrap_or_default().replace("\\ ", "\0");
         let listed = listed
             .split_whitespace()
             .map(|path| path.replace('\0', " "))
             .filter(|path| Path::new(path).starts_with(&run.tree.root));
-        let files = listed.map(|path| run.tree.relative(path)).chain(index.file(&parts[2]));
+        let files = listed.map(|path| run.tree.relative(path)).chain(index.file(source));
         let is_for_tests = |file: &String| {
             (is_test_path(file) || file.contains("test")) && !ecosystem::has_extension(file, &["h", "hpp"])
         };
-        found.extend(files.filter(is_for_tests).map(|file| (parts[1].to_owned(), file)));
+        found.extend(files.filter(is_for_tests).map(|file| (target.to_owned(), file)));
     }
     Ok(found)
 }

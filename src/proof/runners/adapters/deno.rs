@@ -8,6 +8,7 @@ use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand};
 
 /// Deno's built-in runner.
@@ -35,7 +36,11 @@ impl TestRunner for Deno {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        javascript_junit::prepare(self, setup)
+        setup.create_folder(self.name())
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[Shim::program("deno", |call| javascript_junit::start(call, &["--junit-path"]))] }
     }
 
     fn read_logs(&self, run: &FinishedRun, results: &mut RunResults) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::proof::link::TestCase;
 use crate::proof::runners::classes::ClassIndex;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::{Shim, ShimCall};
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
     ProjectFiles, ReportedStatus, ReportedTest, RunResults, TestCommand, crash, first_line, names, tree,
@@ -39,8 +40,11 @@ impl TestRunner for DotnetTest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.create_folder("dotnet")?;
-        setup.add_shim(&["dotnet"], include_str!("../../../../hooks/runners/dotnet-shim.sh"))
+        setup.create_folder("dotnet")
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[Shim::program("dotnet", start_dotnet)] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
@@ -109,4 +113,26 @@ impl TestRunner for DotnetTest {
 
 fn below<'a, 'i>(node: Node<'a, 'i>, tag: &str) -> Option<Node<'a, 'i>> {
     node.descendants().find(|each| each.has_tag_name(tag))
+}
+
+/// Has `dotnet test` write a TRX report for each project, and run only the wanted tests.
+fn start_dotnet(mut call: ShimCall) -> Result<i32> {
+    if call.real.words().take(2).eq(["watch", "test"]) {
+        call.real.args.remove(0);
+    }
+    // Microsoft.Testing.Platform takes other options.
+    if call.real.words().next() != Some("test")
+        || tree::read("global.json".as_ref())?.is_some_and(|text| text.contains("Microsoft.Testing.Platform"))
+    {
+        return call.real.hand_over();
+    }
+    call.claim();
+    if let Some(filter) = call.selection("dotnet")?
+        && !call.real.has_option(&["--filter"])
+    {
+        call.real.insert(1, ["--filter", &filter]);
+    }
+    let prefix = call.home.join("dotnet").join(std::process::id().to_string());
+    call.real.insert(1, ["--logger", &format!("trx;LogFilePrefix={}", prefix.display())]);
+    call.real.hand_over()
 }

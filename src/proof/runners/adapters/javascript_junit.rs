@@ -4,16 +4,37 @@ use std::path::Path;
 
 use roxmltree::Document;
 
-use super::{RunnerRef, TestRunner, junit};
+use super::{RunnerRef, junit};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::pattern::pattern;
 use crate::proof::runners::harness::FinishedRun;
-use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::{self, ShimCall};
 use crate::proof::runners::{BuildFailure, FailureScope, ReportedTest, RunResults, crash, tree};
 
-pub fn prepare(runner: &dyn TestRunner, setup: &mut RunSetup) -> Result<()> {
-    setup.create_folder(runner.name())?;
-    setup.add_shim(&[runner.name()], include_str!("../../../../hooks/runners/bun-deno-shim.sh"))
+/// Has `bun test` or `deno test` run once, and write a report beside its usual output. The last of
+/// `report_options` takes the report's path.
+pub fn start(mut call: ShimCall, report_options: &[&str]) -> Result<i32> {
+    if call.real.words().next() != Some("test") {
+        return call.real.hand_over();
+    }
+    call.claim();
+    call.real.args.retain(|arg| !pattern!("^--(watch(=|$)|hot$)").is_match(&arg.to_string_lossy()));
+    let folder = shim::current_folder()?;
+    // File filters add up, so ours go in only where the user has none.
+    if call.real.words().skip(1).all(|word| word.starts_with('-') && word != "--") {
+        let wanted = call.selection("js-files")?.unwrap_or_default();
+        call.real.append(wanted.lines().filter(|file| Path::new(file).starts_with(&folder)));
+    }
+    // Each writes one report, and the user's own comes first.
+    if let [others @ .., takes_the_path] = report_options
+        && !call.real.has_option(&[takes_the_path])
+    {
+        let logs = call.new_folder(call.name, "run.")?;
+        shim::write(&logs.join("folder"), &folder.to_string_lossy())?;
+        call.real.insert(1, [format!("{takes_the_path}={}", logs.join("report.xml").display())]);
+        call.real.insert(1, others);
+    }
+    call.real.hand_over()
 }
 
 pub fn read(runner: RunnerRef, run: &FinishedRun, results: &mut RunResults) -> Result<()> {

@@ -39,6 +39,7 @@ use crate::proof::link::TestCase;
 use crate::proof::runners::adapters::package_script::TestScript;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand};
 
@@ -133,6 +134,11 @@ pub trait TestRunner: Sync {
     /// before every run, because any command can start any runner.
     fn prepare(&self, _setup: &mut RunSetup) -> Result<()> {
         Ok(())
+    }
+
+    /// The programs whose calls must be adjusted for that. A program can have one shim.
+    fn shims(&self) -> &'static [Shim] {
+        &[]
     }
 
     /// Tells the runner's scripts to run only `tests`, which are all of its ecosystem. Running more
@@ -248,6 +254,8 @@ mod tests {
     fn each_runner_has_a_name_of_its_own() {
         let names: std::collections::BTreeSet<_> = RUNNERS.iter().map(|runner| runner.name()).collect();
         assert_eq!(names.len(), RUNNERS.len());
+        let shims = || RUNNERS.iter().flat_map(|runner| runner.shims()).map(|shim| shim.name);
+        assert_eq!(shims().collect::<std::collections::BTreeSet<_>>().len(), shims().count());
     }
 
     #[test]

@@ -8,7 +8,8 @@ use crate::base::error::Result;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::{TestCase, Title};
 use crate::proof::runners::names::matches_pieces;
-use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::setup::{RunSetup, quotable};
+use crate::proof::runners::shim::{Shim, ShimCall};
 use crate::proof::runners::{ProjectFiles, ReportedTest, TestCommand};
 
 /// The script that every Node process loads first, and those that it loads in turn.
@@ -55,9 +56,12 @@ impl TestRunner for NodeTest {
         for (name, script) in SCRIPTS {
             setup.write(name, script)?;
         }
-        let preload = format!("--require \"{}/preload.cjs\"", setup.home_text());
-        setup.set_options("NODE_OPTIONS", &preload, std::env::var_os("NODE_OPTIONS"));
-        setup.add_shim(&["node"], include_str!("../../../../hooks/runners/node-shim.sh"))
+        setup.set_options("NODE_OPTIONS", &preload(setup.home()), std::env::var_os("NODE_OPTIONS"));
+        Ok(())
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[Shim::program("node", start_node)] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
@@ -88,4 +92,17 @@ pub fn matches_title(test: &TestCase, result: &ReportedTest) -> bool {
     same(&test.title, name)
         && (is_here || suites.len() == test.suites.len())
         && test.suites.iter().all(|title| around.any(|name| same(title, name)))
+}
+
+fn preload(home: &std::path::Path) -> String {
+    format!("--require \"{}/preload.cjs\"", quotable(home))
+}
+
+fn start_node(mut call: ShimCall) -> Result<i32> {
+    call.restore_options("NODE_OPTIONS", &preload(&call.home));
+    // A watcher would never end, and Node reads this flag before any script can take it out.
+    if call.real.words().any(|word| word == "--test") {
+        call.real.args.retain(|arg| arg != "--watch");
+    }
+    call.real.hand_over()
 }

@@ -7,6 +7,7 @@ use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::{self, Shim, ShimCall};
 use crate::proof::runners::{BuildFailure, FailureScope, ProjectFiles, RunResults, TestCommand, names, tree};
 
 /// The PHPUnit runner, and Pest, which is built on it.
@@ -43,8 +44,11 @@ impl TestRunner for PhpUnit {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.create_folder("phpunit")?;
-        setup.add_shim(&["php", "phpunit"], include_str!("../../../../hooks/runners/php-shim.sh"))
+        setup.create_folder("phpunit")
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[Shim::program("php", start_php), Shim::program("phpunit", start_php)] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
@@ -74,4 +78,24 @@ impl TestRunner for PhpUnit {
         }
         Ok(())
     }
+}
+
+/// Has PHPUnit and Pest write a JUnit report, and run only the wanted tests.
+fn start_php(mut call: ShimCall) -> Result<i32> {
+    let is_a_runner = pattern!(r"(^|[/\\])(phpunit([^/\\]*\.phar)?|pest|simple-phpunit)$");
+    if !call.real.words().chain([call.name]).any(|word| is_a_runner.is_match(word)) {
+        return call.real.hand_over();
+    }
+    call.claim();
+    let logs = call.home.join("phpunit");
+    shim::write(&logs.join("started"), "")?;
+    if !call.real.has_option(&["--log-junit"]) {
+        call.real.append(["--log-junit".into(), logs.join(format!("{}.xml", std::process::id()))]);
+    }
+    if let Some(filter) = call.selection("phpunit")?
+        && !call.real.has_option(&["--filter"])
+    {
+        call.real.append(["--filter", &filter]);
+    }
+    call.real.hand_over()
 }

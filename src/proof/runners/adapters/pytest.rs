@@ -9,6 +9,7 @@ use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand, names, tree};
 
 /// The pytest runner.
@@ -62,6 +63,10 @@ impl TestRunner for Pytest {
 
     fn is_missing(&self, output: &str) -> bool {
         pattern!(r"python[\d.]*: No module named").is_match(output)
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        python::SHIMS
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {

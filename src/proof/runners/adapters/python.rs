@@ -7,6 +7,7 @@ use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 use crate::proof::link::TestCase;
 use crate::proof::runners::setup::{RunSetup, users_paths};
+use crate::proof::runners::shim::{Shim, ShimCall};
 use crate::proof::runners::{ProjectFiles, names};
 
 const SCRIPTS: &[(&str, &str)] = &[
@@ -24,8 +25,7 @@ pub fn prepare(setup: &mut RunSetup) -> Result<()> {
         setup.write(&format!("python/{name}"), script)?;
     }
     let scripts = setup.home().join("python");
-    let folders = [scripts.clone()].into_iter().chain(users_paths("PYTHONPATH"));
-    setup.set("PYTHONPATH", env::join_paths(folders).doing(|| "cannot extend PYTHONPATH")?);
+    setup.set("PYTHONPATH", python_path(scripts.clone())?);
     setup.set("CADENCE_PYTHON", scripts);
     setup.set("CADENCE_RUN_FOLDER", setup.tree.root.clone());
     setup.command = keeping_python_path(&setup.command);
@@ -35,7 +35,27 @@ pub fn prepare(setup: &mut RunSetup) -> Result<()> {
         .map(|section| format!("{section}.pass_env+=CADENCE_*,PYTHONPATH,PYTEST_ADDOPTS"));
     let overrides = env::var("TOX_OVERRIDE").into_iter().chain(ours);
     setup.set("TOX_OVERRIDE", Vec::from_iter(overrides).join(";"));
-    setup.add_shim(&["pytest", "python", "python3"], include_str!("../../../../hooks/runners/python-shim.sh"))
+    Ok(())
+}
+
+pub const SHIMS: &[Shim] = &[
+    Shim::program("pytest", start_python),
+    Shim::program("python", start_python),
+    Shim::program("python3", start_python),
+];
+
+/// Restores the scripts that Python loads, if the test command has replaced `PYTHONPATH`.
+fn start_python(mut call: ShimCall) -> Result<i32> {
+    let scripts = call.home.join("python");
+    if !env::split_paths(&env::var_os("PYTHONPATH").unwrap_or_default()).any(|folder| folder == scripts) {
+        call.real.set("PYTHONPATH", python_path(scripts)?);
+    }
+    call.real.hand_over()
+}
+
+fn python_path(scripts: std::path::PathBuf) -> Result<std::ffi::OsString> {
+    env::join_paths([scripts].into_iter().chain(users_paths("PYTHONPATH")))
+        .doing(|| "cannot extend PYTHONPATH")
 }
 
 /// Extends each assignment to `PYTHONPATH`, which would otherwise drop the scripts.

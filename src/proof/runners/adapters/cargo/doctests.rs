@@ -9,7 +9,7 @@ use crate::proof::runners::classes::ClassIndex;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, first_line, names};
 
-/// Returns words that are in the names of these doctests, and are safe in a shell command.
+/// Returns words that are in the names of these doctests, one on each line.
 pub fn filters(doctests: &[&TestCase]) -> String {
     let filter = |test: &&TestCase| {
         let file = pattern!(r"[\w.-]*$").find(&test.file).map_or("", |name| name.as_str());

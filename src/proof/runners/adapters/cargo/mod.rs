@@ -4,6 +4,7 @@ mod doctests;
 mod modules;
 mod read;
 mod select;
+mod shims;
 
 use crate::base::error::Result;
 use crate::model::ecosystem::{self, Ecosystem};
@@ -12,6 +13,7 @@ use crate::proof::runners::adapters::TestRunner;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::names::{matches_pieces, pieces, titles};
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::{ProjectFiles, ReportedTest, RunResults, TestCommand, names};
 
 /// Cargo's built-in runner.
@@ -40,9 +42,11 @@ impl TestRunner for CargoTest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.write("cargo-runner.sh", include_str!("../../../../../hooks/runners/cargo-runner.sh"))?;
-        setup.create_folder("cargo")?;
-        setup.add_shim(&["cargo"], include_str!("../../../../../hooks/runners/cargo-shim.sh"))
+        setup.create_folder("cargo")
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[shims::CARGO, shims::RUNNER] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {

@@ -58,8 +58,8 @@ impl CargoReader<'_> {
             if path.file_stem().is_none_or(|stem| stem != "target") {
                 continue;
             }
-            let Some(header) = tree::read(&path)? else { continue };
-            let log = tree::read(&path.with_added_extension("log"))?.unwrap_or_default();
+            let Some(header) = tree::read(&path.join("call"))? else { continue };
+            let log = tree::read(&path.join("log"))?.unwrap_or_default();
             let [package, dependencies, args @ ..] = &header.lines().collect::<Vec<_>>()[..] else {
                 continue;
             };

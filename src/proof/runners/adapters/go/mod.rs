@@ -1,5 +1,7 @@
 //! Reads `go test`: from each test binary's framed output, or from `-json` events in the output.
 
+mod shims;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,7 @@ use crate::proof::link::TestCase;
 use crate::proof::runners::harness::FinishedRun;
 use crate::proof::runners::names::{matches_pieces, pieces, titles};
 use crate::proof::runners::setup::RunSetup;
+use crate::proof::runners::shim::Shim;
 use crate::proof::runners::tree::RunFolder;
 use crate::proof::runners::{
     AbsenceReason, BuildFailure, FailureScope, ProjectFiles, ReportedStatus, ReportedTest, RunResults,
@@ -45,15 +48,17 @@ impl TestRunner for GoTest {
     }
 
     fn prepare(&self, setup: &mut RunSetup) -> Result<()> {
-        setup.write("go-exec.sh", include_str!("../../../../hooks/runners/go-exec.sh"))?;
         setup.create_folder("go")?;
         setup.create_folder("go-output")?;
         // The `-exec` of an outer harness would win over this one's, so it is taken out.
-        let outer_harness = pattern!(r"-count=1 '-exec=sh [^']*cadence-run-[^']*'");
+        let outer_harness = pattern!(r"-count=1 '-exec=[^']*cadence-run-[^']*'");
         let theirs = user_go_flags()?.map(|flags| outer_harness.replace_all(&flags, "").as_ref().into());
-        let ours = format!("-count=1 '-exec=sh \"{}/go-exec.sh\"'", setup.home_text());
-        setup.set_options("GOFLAGS", &ours, theirs);
-        setup.add_shim(&["go"], include_str!("../../../../hooks/runners/go-shim.sh"))
+        setup.set_options("GOFLAGS", &shims::flags(setup.home()), theirs);
+        Ok(())
+    }
+
+    fn shims(&self) -> &'static [Shim] {
+        const { &[shims::GO, shims::EXEC] }
     }
 
     fn select(&self, setup: &mut RunSetup, tests: &[&TestCase]) -> Result<()> {
@@ -111,19 +116,19 @@ fn readable(output: &str) -> String {
 
 fn collect(home: &Path, output: &str, tree: &RunFolder, results: &mut RunResults) -> Result<()> {
     let headers = tree::list(&home.join("go"))?;
-    for path in headers.iter().filter(|path| path.extension().is_none()) {
-        let header = tree::read(path)?.unwrap_or_default();
+    for logs in &headers {
+        let header = tree::read(&logs.join("package"))?.unwrap_or_default();
         let mut header = header.lines();
         let Some(folder) = header.next() else { continue };
         let compiled = header.map(|file| file.trim_start_matches('/')).collect();
-        let log = tree::read(&path.with_extension("log"))?.unwrap_or_default();
+        let log = tree::read(&logs.join("log"))?.unwrap_or_default();
         GoPackage::read(tree, Path::new(folder), &compiled)?.report(&log, tree, results);
     }
 
     let mut printed = String::new();
-    for path in tree::list(&home.join("go-output"))?.iter().filter(|path| path.extension().is_none()) {
+    for logs in tree::list(&home.join("go-output"))? {
         results.note_runner(&GoTest);
-        printed += &tree::read(path)?.unwrap_or_default();
+        printed += &tree::read(&logs.join("log"))?.unwrap_or_default();
     }
     let may_be_go = output.contains("{\"") || output.contains("FAIL");
     if printed.is_empty() && may_be_go && results.runners.iter().all(|runner| runner.name() == GoTest.name())
