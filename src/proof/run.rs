@@ -1,10 +1,11 @@
 //! One run of a test, check or set-up command.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::Path;
 
 use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::base::process::{self, ProcessEnd};
 use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
@@ -48,7 +49,10 @@ impl<'a> RunEnv<'a> {
         let narrowed =
             command_parts::concerning(command, only.into_iter().flatten().map(|test| test.file.as_str()));
         let harness = Harness::new(self.dir, &narrowed, self.reports, only)?;
-        let mut env: Variables = std::env::vars_os().chain(harness.env().iter().cloned()).collect();
+        // Windows ignores the case of a name, so the user's `Path` must not stand beside our `PATH`.
+        let spelt = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        let env = std::env::vars_os().chain(harness.env().iter().cloned());
+        let mut env: Variables = env.map(|(name, value)| (spelt(name), value)).collect();
         if let Some(adjust) = self.adjust {
             adjust(&mut env)?;
         }
@@ -62,6 +66,18 @@ impl<'a> RunEnv<'a> {
         };
         Ok(CommandRun { log, results, existing_failures: Vec::new(), is_excused: false })
     }
+}
+
+/// Describes what this process brings to a run: its own build, and its variables. The result of a run may be
+/// used again only while this is the same.
+pub fn conditions() -> serde_json::Value {
+    // Any variable can steer a test, apart from those that only say how this command was started.
+    let differs_each_time = pattern!(r"^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|GIT_\w+)$");
+    let variables = std::env::vars_os()
+        .map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
+    let variables: BTreeSet<_> = variables.filter(|[name, _]| !differs_each_time.is_match(name)).collect();
+    let built = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
+    serde_json::json!([env!("CARGO_PKG_VERSION"), built, variables])
 }
 
 impl CommandRun {

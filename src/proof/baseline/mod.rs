@@ -1,19 +1,25 @@
 //! Tries each criterion's tests where they must fail: on the code before the work, and on the work with its
 //! functions made to answer wrongly.
 
+mod altered;
 mod base_runner;
 mod failure;
 pub mod older;
 mod overlay;
+mod passed;
 mod probe;
 mod wrong_answers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
+use self::altered::AlteredRunner;
 use self::base_runner::BaseRunner;
 use self::failure::FailureKind;
 use self::overlay::Overlay;
+use self::passed::PassedTrial;
 use self::probe::{Probe, ProbeResult, ProbeStatus};
 use self::wrong_answers::{ProvenClaim, WrongAnswerTrial};
 use crate::base::error::Result;
@@ -39,12 +45,14 @@ pub struct BaselineCheck<'a> {
     pub config: &'a Config,
     pub sources: &'a Sources,
     pub tries_wrong_answers: bool,
+    /// Whether the runs are left out if they have lately proved the same criteria on the same files.
+    pub trusts_passes: bool,
     /// Is told when the runs against wrong answers begin, and how many functions have changed.
     pub on_wrong_answers: &'a dyn Fn(usize),
 }
 
 /// What the runs showed about each criterion.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ProofFindings {
     pub baselines: BTreeMap<AcId, Baseline>,
     pub wrong_answers: BTreeMap<AcId, WrongAnswer>,
@@ -72,14 +80,10 @@ impl BaselineCheck<'_> {
 
         let checks: Vec<_> = probes.iter().filter_map(|(criterion, _)| criterion.check.as_deref()).collect();
         let mut checkouts = ScratchCheckouts::new(self.work, &self.config.verification, &checks)?;
-        let started = Instant::now();
-        let passed_control = self.passing_control(&mut checkouts, &probes, &mut found.baselines, notices)?;
-        self.try_where_they_must_fail(
-            &mut checkouts,
-            &passed_control,
-            started.elapsed().as_millis() as u64,
-            &mut found,
-        )?;
+        let tried = self.try_probes(&mut checkouts, &probes)?;
+        notices.extend(lacking(&checkouts));
+        found.baselines.extend(tried.baselines);
+        found.wrong_answers = tried.wrong_answers;
         for (criterion, links, _) in subjects {
             if links.counting().next().is_none()
                 && criterion.check.is_none()
@@ -88,6 +92,25 @@ impl BaselineCheck<'_> {
             {
                 found.baselines.insert(criterion.id, without_a_test(links));
             }
+        }
+        Ok(found)
+    }
+
+    fn try_probes(
+        &self,
+        checkouts: &mut ScratchCheckouts,
+        probes: &[(&Criterion, Probe)],
+    ) -> Result<ProofFindings> {
+        let earlier = self.trusts_passes.then(|| PassedTrial::of(self, checkouts, probes)).transpose()?;
+        if let Some(found) = earlier.as_ref().and_then(PassedTrial::read) {
+            return Ok(found);
+        }
+        let (mut found, started) = (ProofFindings::default(), Instant::now());
+        let passed_control = self.passing_control(checkouts, probes, &mut found.baselines)?;
+        let control_ms = started.elapsed().as_millis() as u64;
+        self.try_where_they_must_fail(checkouts, &passed_control, control_ms, &mut found)?;
+        if let Some(earlier) = earlier {
+            earlier.keep(&found);
         }
         Ok(found)
     }
@@ -193,9 +216,8 @@ impl BaselineCheck<'_> {
             let limit_ms = (control_ms * 5 + 20_000).min(most_ms);
             let mut trial = WrongAnswerTrial {
                 sides: &overlay.0,
-                checkouts,
+                runner: AlteredRunner::new(&overlay.0, checkouts, &files, limit_ms)?,
                 files: &files,
-                limit_ms,
                 one_is_enough: self.slice.is_none(),
                 is_base_unusable,
                 later_runs: Vec::new(),
@@ -212,14 +234,9 @@ impl BaselineCheck<'_> {
         checkouts: &mut ScratchCheckouts,
         probes: &'p [(&'p Criterion, Probe<'p>)],
         found: &mut BTreeMap<AcId, Baseline>,
-        notices: &mut Vec<String>,
     ) -> Result<Vec<(&'p Criterion, &'p Probe<'p>, bool)>> {
         let control = self.control(checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
-        let lacking = match checkouts.left_out() {
-            [] => None,
-            paths => Some(format!("a scratch checkout lacks {}", short_list(paths))),
-        };
-        notices.extend(lacking.clone());
+        let lacking = lacking(checkouts);
         let mut passed_control = Vec::new();
         for ((criterion, probe), (select, result)) in probes.iter().zip(control) {
             if result.status == ProbeStatus::Passed {
@@ -303,6 +320,13 @@ impl BaselineCheck<'_> {
             *place = (false, result);
         }
         Ok(control)
+    }
+}
+
+fn lacking(checkouts: &ScratchCheckouts) -> Option<String> {
+    match checkouts.left_out() {
+        [] => None,
+        paths => Some(format!("a scratch checkout lacks {}", short_list(paths))),
     }
 }
 

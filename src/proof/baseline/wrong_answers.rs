@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::ProofFindings;
+use super::altered::AlteredRunner;
 use super::failure::FailureKind;
-use super::probe::{self, Probe, ProbeResult, ProbeStatus};
+use super::probe::{Probe, ProbeResult, ProbeStatus};
 use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
@@ -18,7 +19,6 @@ use crate::model::record::PinnedFunction;
 use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding as Finding};
 use crate::proof::code::{Alteration, ChangedFunction, ChangedSource, suspects};
 use crate::proof::link::{self, language_of};
-use crate::proof::scratch::ScratchCheckouts;
 use crate::proof::sides::Sides;
 
 /// The most runs in which functions give their first wrong answer.
@@ -38,10 +38,8 @@ pub struct ProvenClaim<'a> {
 /// The runs against wrong answers for one change.
 pub struct WrongAnswerTrial<'a, 'w> {
     pub sides: &'a Sides<'a>,
-    pub checkouts: &'a mut ScratchCheckouts<'w>,
+    pub runner: AlteredRunner<'a, 'w>,
     pub files: &'a [ChangedSource],
-    /// The time limit for one run. A wrong answer can make a loop endless.
-    pub limit_ms: u64,
     /// Whether one claim that notices a wrong answer spares the others the later runs.
     pub one_is_enough: bool,
     /// Whether the base cannot run its own tests, because it needs other dependencies than those installed.
@@ -274,31 +272,11 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         how: Alteration,
         claims: &[&ProvenClaim],
     ) -> Result<Vec<ProbeResult>> {
-        let work = self.sides.work;
-        let tree = work.with_texts(self.files.iter().flat_map(|file| file.altered(functions, how)))?;
-        let mut checkout = match self.checkouts.open(tree, work.snapshot.project.repo.read_ref("HEAD")?)? {
-            Ok(checkout) => checkout,
-            Err(setup) => return Ok(vec![super::failed_setup(&setup, &[]); claims.len()]),
-        };
-        checkout.limit_ms = self.limit_ms;
-        let run = |claims: &[&ProvenClaim]| {
-            let probes: Vec<_> = claims.iter().map(|claim| claim.probe).collect();
-            let select = claims.iter().all(|claim| claim.select);
-            probe::run_probes(&checkout, self.sides.config.verification.command(), &probes, select, &[])
-        };
-        let mut results = run(claims)?;
-        // A test that crashes can take its process down, and the tests after it with it.
-        if results.iter().any(|result| result.failure.is_some()) {
-            for (claim, result) in claims.iter().zip(&mut results) {
-                if result.failure.is_none()
-                    && result.status != ProbeStatus::Passed
-                    && let Some(alone) = run(&[claim])?.pop()
-                {
-                    *result = alone;
-                }
-            }
-        }
-        Ok(results)
+        self.runner.run(
+            functions,
+            how,
+            &Vec::from_iter(claims.iter().map(|claim| (claim.probe, claim.select))),
+        )
     }
 
     /// Returns one claim's result with all the functions altered. `pending` are the claims that may ask for it too.

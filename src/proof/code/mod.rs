@@ -3,6 +3,7 @@
 
 mod languages;
 pub mod suspects;
+pub mod switch;
 #[cfg(test)]
 mod tests;
 
@@ -346,6 +347,10 @@ impl ChangedSource {
                 _ => self.syntax.alter(&function, how, &mut edits),
             }
         }
+        self.edited(edits)
+    }
+
+    fn edited(&self, mut edits: SourceEdits) -> BTreeMap<String, String> {
         if edits.replacements.is_empty() {
             return BTreeMap::new();
         }

@@ -1,6 +1,6 @@
 //! Keeps Cargo's build output between checkouts, without letting an old build pass for a new one.
 //!
-//! It is the only build output that is kept. Cargo builds again whatever has a newer source, and every file
+//! Cargo builds again whatever has a newer source, and every file
 //! that differs between two checkouts is written anew. What is left to do is the cases that Cargo misses.
 
 use std::path::{Path, PathBuf};
@@ -45,7 +45,8 @@ pub fn plan(contents: &mut Contents, area: &ScratchArea) {
             _ => {}
         }
     }
-    for manifest in &manifests {
+    // Windows lets few users make a link. `CARGO_TARGET_DIR` is all that Cargo itself needs.
+    for manifest in if cfg!(unix) { &manifests[..] } else { &[] } {
         let mut above = manifest.ancestors().skip(2);
         if !above.any(|dir| contents.wanted.contains_key(&dir.join("Cargo.toml"))) {
             contents.wanted.entry(manifest.with_file_name("target")).or_insert(Wanted::Link(target(area)));

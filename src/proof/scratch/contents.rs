@@ -52,6 +52,8 @@ pub struct Originals {
     virtualenvs: BTreeSet<PathBuf>,
     /// The one of those in which a manager such as Poetry runs the project.
     pub managed_virtualenv: Option<PathBuf>,
+    /// The folders that hold a `Cargo.lock`, and may have been built.
+    pub cargo_projects: BTreeSet<PathBuf>,
     other_worktrees: Vec<PathBuf>,
     listings: HashMap<(PathBuf, Role), FolderListing>,
 }
@@ -61,8 +63,12 @@ impl Originals {
         let project = work.snapshot.project;
         let changed: BTreeSet<_> = work.paths().filter_map(|path| stem(&project.in_repo(path))).collect();
         let (dependency_folders, mut ignored) = (ecosystem::dependency_folders(), Vec::new());
+        let mut cargo_projects = BTreeSet::from([project.root.clone()]);
         for entry in project.repo.ignored_entries()? {
             let (path, text) = (project.repo.root.join(&entry), entry.to_string_lossy());
+            if path.ends_with("target") {
+                cargo_projects.extend(path.parent().map(Path::to_owned));
+            }
             // If some of a folder of packages is tracked, git lists the other packages one by one.
             let is_installed = text
                 .rsplit('/')
@@ -99,7 +105,15 @@ impl Originals {
         let has_dotenv = ignored.iter().any(|(path, _)| dotenv::is_dotenv(path));
         let mut other_worktrees = if has_dotenv { project.repo.worktrees()? } else { Vec::new() };
         other_worktrees.retain(|other| *other != project.repo.root);
-        Ok(Self { ignored, virtualenvs, managed_virtualenv, other_worktrees, listings: HashMap::new() })
+        cargo_projects.retain(|dir| dir.join("Cargo.lock").is_file());
+        Ok(Self {
+            ignored,
+            virtualenvs,
+            managed_virtualenv,
+            cargo_projects,
+            other_worktrees,
+            listings: HashMap::new(),
+        })
     }
 }
 
@@ -172,6 +186,17 @@ impl Contents {
         }
         cargo::plan(&mut planner.contents, area);
         Ok(planner.contents)
+    }
+
+    /// Returns a version of all the entries that do not come from the tree.
+    pub fn version_of_the_copies(&self) -> Version {
+        let versions = self.wanted.iter().map(|(path, wanted)| match wanted {
+            Wanted::Copy(_, version, _) => version_of((path, version)),
+            Wanted::Link(target) => version_of((path, target)),
+            Wanted::Folder | Wanted::Tracked(..) => version_of(path),
+        });
+        // A sum does not depend on the order of the entries.
+        versions.fold(0, Version::wrapping_add)
     }
 }
 

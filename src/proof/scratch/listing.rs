@@ -42,7 +42,7 @@ pub struct FolderListing {
     pub repositories: Vec<PathBuf>,
     /// What had to be left out, each with the reason.
     pub left_out: Vec<(PathBuf, String)>,
-    bytes: u64,
+    pub bytes: u64,
 }
 
 impl FolderListing {

@@ -5,6 +5,7 @@
 
 pub mod area;
 mod cargo;
+mod cargo_dependencies;
 mod contents;
 mod dotenv;
 mod listing;
@@ -24,7 +25,7 @@ use crate::model::config::VerificationSettings;
 use crate::proof::link::TestCase;
 use crate::proof::run::{CommandRun, RunEnv};
 use crate::proof::work::Work;
-use crate::storage::git::{Oid, Repo};
+use crate::storage::git::{CheckoutSource, Oid, Repo};
 
 /// A scratch area that is turned into a checkout of one tree after another.
 pub struct ScratchCheckouts<'a> {
@@ -51,6 +52,7 @@ impl<'a> ScratchCheckouts<'a> {
         let commands: Vec<_> = configured.into_iter().flatten().chain(checks.iter().copied()).collect();
         let area = ScratchArea::acquire(&work.snapshot.project.repo.root)?;
         let originals = Originals::find(work, &commands)?;
+        cargo_dependencies::copy_builds(&originals.cargo_projects, &cargo::target(&area))?;
         Ok(Self { work, settings, area, originals, left_out: Vec::new() })
     }
 
@@ -59,8 +61,18 @@ impl<'a> ScratchCheckouts<'a> {
         &self.left_out
     }
 
-    /// Returns a checkout of `tree`, or the run of the set-up command that failed in it.
-    pub fn open(&mut self, tree: Oid, head: Option<Oid>) -> Result<Result<Checkout<'_>, Box<CommandRun>>> {
+    /// A path beside the checkouts, which stays the same from one command to the next.
+    pub fn own_path(&self, name: &str) -> PathBuf {
+        self.area.own_path(name)
+    }
+
+    /// Returns a value that changes whenever anything in a checkout of `tree` would.
+    pub fn digest(&mut self, tree: Oid) -> Result<(Oid, u64)> {
+        let (tree, _, contents) = self.plan(tree)?;
+        Ok((tree, contents.version_of_the_copies()))
+    }
+
+    fn plan(&mut self, tree: Oid) -> Result<(Oid, CheckoutSource<'a>, Contents)> {
         let (snapshot, project) = (&self.work.snapshot, self.work.snapshot.project);
         // The plans are reset to the base's, because a plan quotes its own checks and could make a
         // `grep` pass.
@@ -68,7 +80,16 @@ impl<'a> ScratchCheckouts<'a> {
         let tree =
             objects.writer().tree(tree, [(plans.clone(), objects.lookup(self.work.base.tree, &plans)?)])?;
         let source = snapshot.scratch.checkout_source(tree)?;
-        let contents = Contents::plan(self.work, &source, &mut self.originals, &self.area)?;
+        let mut contents = Contents::plan(self.work, &source, &mut self.originals, &self.area)?;
+        self.left_out.append(&mut contents.left_out);
+        self.left_out.sort();
+        self.left_out.dedup();
+        Ok((tree, source, contents))
+    }
+
+    /// Returns a checkout of `tree`, or the run of the set-up command that failed in it.
+    pub fn open(&mut self, tree: Oid, head: Option<Oid>) -> Result<Result<Checkout<'_>, Box<CommandRun>>> {
+        let (project, (_, source, contents)) = (self.work.snapshot.project, self.plan(tree)?);
         update::apply(&self.area, &contents, &source)?;
 
         let top = contents.relocation.copy_of(&project.repo.root);
@@ -78,9 +99,6 @@ impl<'a> ScratchCheckouts<'a> {
         }
         let dir = top.join(&project.prefix);
         std::fs::create_dir_all(&dir).doing(|| format!("could not make {}", dir.display()))?;
-        self.left_out.extend(contents.left_out);
-        self.left_out.sort();
-        self.left_out.dedup();
 
         let virtualenv = self.originals.managed_virtualenv.as_deref();
         let variables =

@@ -53,12 +53,13 @@ impl<'a> ScratchVariables<'a> {
         let user_base = self.area.tree().join(".python-user");
         prepend(variables, "PATH", user_base.join("bin"))?;
         prepend(variables, "GIT_CEILING_DIRECTORIES", self.area.own_path(""))?;
-        let own: [(&str, OsString); 10] = [
+        let own: [(&str, OsString); 11] = [
             ("CADENCE_SCRATCH_USER_BASE", user_base.into()),
             ("CADENCE_REAL_ROOT", self.root.into()),
             ("CADENCE_SCRATCH_ROOT", self.relocation.copy_of(self.root).into()),
             ("CARGO_TARGET_DIR", cargo::target(self.area).into()),
             ("CARGO_BUILD_BUILD_DIR", cargo::target(self.area).into()),
+            ("CADENCE_GO_BINARIES", self.area.own_path("go").into()),
             // Running a test would have uv and pnpm install the copied packages again, from the network.
             ("UV_NO_SYNC", "1".into()),
             ("pnpm_config_verify_deps_before_run", "false".into()),

@@ -194,6 +194,8 @@ impl<'a, 'r> Gatherer<'a, 'r> {
             config: change.config,
             sources,
             tries_wrong_answers: self.request.gates.judges(Gate::WrongAnswer, facts),
+            // The pull-request check believes no earlier run.
+            trusts_passes: matches!(subject, Subject::Open(..)),
             on_wrong_answers: &|_| {},
         };
         let passed_check = |id| facts.check(id).is_some_and(CommandRun::succeeded);

@@ -1,6 +1,5 @@
 //! Keeps the last answer, so that a change which has not moved is not proved again.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -9,9 +8,9 @@ use super::{ProofOutcome, ProofTarget};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::hash::sha256;
-use crate::base::pattern::pattern;
 use crate::model::config::Config;
 use crate::model::ecosystem;
+use crate::proof::run;
 
 /// The place of the last answer, and a digest of everything that this one depends on.
 pub struct CacheEntry {
@@ -32,16 +31,9 @@ impl CacheEntry {
         let ignored = ignored.map(|path| project.repo.root.join(path));
         let installed: Vec<_> =
             ignored.map(|path| (path.to_string_lossy().into_owned(), modified(path))).collect();
-        // Any variable can steer a test, apart from those that only say how this command was started.
-        let differs_each_time = pattern!(r"^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|GIT_\w+)$");
-        let variables = std::env::vars_os()
-            .map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
-        let variables: BTreeSet<_> =
-            variables.filter(|[name, _]| !differs_each_time.is_match(name)).collect();
-        let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(modified));
         let code = (snapshot.whole, &target.work.base, project.repo.read_ref("HEAD")?);
         let key =
-            sha256(&json!([program, code, config.verification, preserves, installed, variables]).to_string());
+            sha256(&json!([run::conditions(), code, config.verification, preserves, installed]).to_string());
         Ok(Self { path: project.repo.own_path(&format!("cache/{}", project.in_repo("proof"))), key })
     }
 

@@ -242,6 +242,7 @@ impl ChangeTrial<'_> {
                 config,
                 sources,
                 tries_wrong_answers,
+                trusts_passes: false,
                 on_wrong_answers: &on_wrong_answers,
             };
             found = check.run_passing(&mut checkouts, &subjects, select, control_ms)?;

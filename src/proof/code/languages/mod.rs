@@ -59,6 +59,18 @@ pub(super) trait CodeSyntax: Sync {
     /// Adds the edits that alter a function. `how` is never [`Alteration::Skeleton`].
     fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits);
 
+    /// Adds the edits that have a function obey its letter of the [switch](super::switch) in `folder`. Returns false
+    /// if it cannot, or if its language has no build to save.
+    fn add_switch(
+        &self,
+        _function: &FunctionNode,
+        _number: usize,
+        _folder: &str,
+        _edits: &mut SourceEdits,
+    ) -> bool {
+        false
+    }
+
     fn restore(&self, function: &FunctionNode, old_body: &str, edits: &mut SourceEdits) {
         edits.replacements.push((function.body.byte_range(), old_body.to_owned()));
     }
@@ -82,7 +94,7 @@ pub(super) fn syntax_of(language: &'static dyn Language) -> Option<&'static dyn 
 }
 
 /// A function without a value has only its effect to get wrong.
-fn fitted(function: &FunctionNode, how: Alteration) -> Option<Alteration> {
+pub(super) fn fitted(function: &FunctionNode, how: Alteration) -> Option<Alteration> {
     match how {
         _ if function.syntax.gives_a_value(function) => Some(how),
         Alteration::Wrong | Alteration::WrongOtherwise => Some(Alteration::Skip),
@@ -107,6 +119,9 @@ fn returned_past_closures<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
     };
     returned(function).into_iter().filter(is_own).collect()
 }
+
+/// Stands for the switch's folder, with its quotes, in the scripts that read the switch.
+const SWITCH_FOLDER: &str = "\"SWITCH_FOLDER\"";
 
 /// Stands for the name of the class that is added to a file. It differs for each file, since they share a namespace.
 const HELPER: &str = "CadenceAlter";

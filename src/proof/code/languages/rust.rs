@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::rust_values::RustValues;
-use super::{CodeSyntax, NO_EFFECT, fitted};
+use super::{CodeSyntax, NO_EFFECT, SWITCH_FOLDER, fitted};
 use crate::base::pattern::pattern;
 use crate::proof::code::{Alteration, ChangedSource, FunctionNode, SourceEdits};
 
@@ -37,6 +37,33 @@ fn wrong_value(function: &FunctionNode, how: Alteration) -> Option<String> {
     }
     let values = RustValues { function: *function, is_first: how == Alteration::Wrong };
     if how == Alteration::Discard { values.empty(written) } else { values.wrong(written, 0) }
+}
+
+/// Returns the expression that leaves a function before it has done anything, for a skip or a crash.
+fn leave(function: &FunctionNode, how: Alteration) -> String {
+    let empty = value_without_effect(function).map(str::to_owned);
+    let empty = match function.node.child_by_field_name("return_type") {
+        // A constant function cannot call `Default::default`.
+        Some(written) if empty.is_none() && !has_modifier(function, "const") => {
+            RustValues { function: *function, is_first: true }.empty(written)
+        }
+        _ => empty,
+    };
+    match (how, empty) {
+        (Alteration::Skip, Some(empty)) => format!("return {empty}"),
+        _ => "panic!()".to_owned(),
+    }
+}
+
+/// Returns the code before and after a function's body that puts its value into `v`, however it returns.
+fn keeping_the_value(function: &FunctionNode) -> (String, &'static str) {
+    let written = function.field("return_type").unwrap_or("()");
+    if has_modifier(function, "async") {
+        return (format!("let v: {written} = async move "), ".await;");
+    }
+    // A closure that is known to be called once may return what it borrowed.
+    let once = "fn once<R, F: FnOnce() -> R>(body: F) -> R { body() }";
+    (format!("{once} let v = once(move || -> {written} "), ");")
 }
 
 impl CodeSyntax for RustCode {
@@ -78,35 +105,43 @@ impl CodeSyntax for RustCode {
 
     fn alter(&self, function: &FunctionNode, how: Alteration, edits: &mut SourceEdits) {
         let Some(how) = fitted(function, how) else { return };
-        let (body, written) = (function.body, function.field("return_type").unwrap_or("()"));
         edits.insert(function.node.start_byte(), "#[allow(warnings)] ");
         if matches!(how, Alteration::Skip | Alteration::Crash) {
-            let values = RustValues { function: *function, is_first: true };
-            let empty = value_without_effect(function).map(str::to_owned);
-            // A constant function cannot call `Default::default`.
-            let written = function.node.child_by_field_name("return_type");
-            let empty = match written {
-                Some(written) if empty.is_none() && !has_modifier(function, "const") => values.empty(written),
-                _ => empty,
-            };
-            let leave = match (how, empty) {
-                (Alteration::Skip, Some(empty)) => format!("return {empty}"),
-                _ => "panic!()".to_owned(),
-            };
-            return edits.surround(body, format!("{{ if true {{ {leave}; }} "), " }");
+            edits.surround(function.body, format!("{{ if true {{ {}; }} ", leave(function, how)), " }");
+        } else if let Some(wrong) = wrong_value(function, how) {
+            let (before, after) = keeping_the_value(function);
+            edits.surround(function.body, format!("{{ {before}"), format!("{after} {wrong} }}"));
         }
-        let Some(wrong) = wrong_value(function, how) else { return };
-        if has_modifier(function, "async") {
-            edits.surround(body, format!("{{ let v: {written} = async move "), format!(".await; {wrong} }}"));
+    }
+
+    fn add_switch(
+        &self,
+        function: &FunctionNode,
+        number: usize,
+        folder: &str,
+        edits: &mut SourceEdits,
+    ) -> bool {
+        if has_modifier(function, "const") {
+            return false;
+        }
+        // It all goes on one line, because results and panics are placed by their lines.
+        let script = include_str!("../../../../hooks/wrong-answers/switch.rs").lines();
+        let script = Vec::from_iter(script.filter(|line| !line.starts_with("//"))).join(" ");
+        let script = script.replace(SWITCH_FOLDER, &format!("{folder:?}"));
+        let arm = |how: Alteration, code: String| format!("b'{}' => {code}, ", how.letter());
+        let exits = [Alteration::Skip, Alteration::Crash].map(|how| arm(how, leave(function, how))).concat();
+        let start = format!("{{ {script} match cadence_switch({number}) {{ {exits}_ => {{}} }} ");
+        let values = Alteration::OF_THE_VALUE.map(|how| Some(arm(how, wrong_value(function, how)?)));
+        let values: String = values.into_iter().flatten().collect();
+        edits.insert(function.node.start_byte(), "#[allow(warnings)] ");
+        if values.is_empty() || !self.gives_a_value(function) {
+            edits.surround(function.body, start, " }");
         } else {
-            // A closure that is known to be called once may return what it borrowed.
-            let once = "fn once<R, F: FnOnce() -> R>(body: F) -> R { body() }";
-            edits.surround(
-                body,
-                format!("{{ {once} let v = once(move || -> {written} "),
-                format!("); {wrong} }}"),
-            );
+            let (before, after) = keeping_the_value(function);
+            let end = format!("{after} match cadence_switch({number}) {{ {values}_ => v }} }}");
+            edits.surround(function.body, start + &before, end);
         }
+        true
     }
 
     fn add_support(&self, file: &ChangedSource, edits: &mut SourceEdits) {
