@@ -47,6 +47,7 @@ pub mod trace;
 pub mod undo;
 pub mod verify;
 pub mod workers;
+pub mod workspace;
 
 use crate::base::error::{Exit, Result};
 use crate::base::report::Text;

@@ -18,3 +18,4 @@ pub mod state;
 pub mod stored;
 #[cfg(test)]
 pub mod test_values;
+pub mod workspace;

@@ -74,12 +74,21 @@ impl Project {
 
     /// Loads the config, and returns a message for each mistyped key or name in it.
     pub fn load_config(&mut self) -> Result<Vec<String>> {
-        let loaded = config::load(self.read(config::PATH)?.as_deref())?;
+        let loaded = self.read_config()?;
         let mistakes = loaded.mistakes();
         self.config = loaded.config;
         // The front end has already reported any invalid logging variable, so the error is dropped here.
         crate::base::diagnostics::configure(self.config.logging.level, self.config.logging.format).ok();
         Ok(mistakes)
+    }
+
+    pub fn read_config(&self) -> Result<config::LoadedConfig> {
+        config::load(self.read(config::PATH)?.as_deref())
+    }
+
+    /// Returns a value that is the same for this project in every worktree of this clone, and for no other project.
+    pub fn identity(&self) -> PathBuf {
+        self.repo.shared_path(&self.prefix)
     }
 
     /// This project in each other worktree that has it, read with this one's config.

@@ -2,6 +2,7 @@
 
 pub mod githooks;
 pub mod legacy;
+pub mod members;
 pub mod notes;
 pub mod numbers;
 pub mod sharing;

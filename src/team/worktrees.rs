@@ -20,7 +20,7 @@ const MARK: &str = "made";
 
 /// Returns the folder that holds our worktrees, creating it if necessary.
 pub fn home(project: &Project) -> Result<PathBuf> {
-    let main = project.repo.worktrees()?.into_iter().next().unwrap_or_else(|| project.repo.root.clone());
+    let main = project.repo.main_worktree()?;
     let beside = || format!("../{}.worktrees", main.file_name().unwrap_or_default().to_string_lossy());
     let mut home = main.clone();
     for part in Path::new(&project.config.worktree.dir.clone().unwrap_or_else(beside)).components() {

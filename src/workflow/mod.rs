@@ -19,11 +19,13 @@ pub mod prove;
 pub mod pull_request;
 pub mod reviews;
 pub mod ruling_text;
+pub mod search;
 pub mod settle;
 pub mod signing;
 pub mod slice;
 pub mod source_spec;
 pub mod spec;
 pub mod task;
+pub mod workspace;
 
 pub use context::Context;

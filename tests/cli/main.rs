@@ -70,5 +70,6 @@ mod test_material;
 mod tickets;
 mod transcripts;
 mod verdict;
+mod workspace;
 mod worktrees;
 mod wrong_answers;

@@ -1,7 +1,7 @@
 //! The ledger audit, which finds broken links and expired entries. A link to an archived recommendation is
 //! not broken.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ use super::{
     Assumption, Decision, EntryId, EvidenceEntry, Knowledge, KnowledgeStatus, Ledger, LedgerEntry, Milestone,
     Recommendation, expired,
 };
+use crate::backlog::workspace::{DependencyState, MemberDependency};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
@@ -75,7 +76,8 @@ impl Ledger<'_> {
     pub fn audit(&self, all: &AllEntries) -> Result<Vec<AuditFinding>> {
         let mut found = AuditFindings::default();
         found.links(all);
-        found.relations(&all.recommendations);
+        let depended_on = all.recommendations.iter().flat_map(|each| &each.depends_on);
+        found.relations(&all.recommendations, &self.member_dependencies(depended_on)?);
         for each in all.recommendations.iter().filter(|each| each.is_live()) {
             let Some(phase) = &each.converted_to_phase_id else { continue };
             if !knows_phase(self.project, phase)? {
@@ -204,9 +206,14 @@ impl AuditFindings {
 
     /// Reports broken relations and cycles. No command makes a cycle, but two clones can each add one half of
     /// it.
-    fn relations(&mut self, all: &[Recommendation]) {
+    fn relations(&mut self, all: &[Recommendation], in_members: &BTreeMap<EntryId, MemberDependency>) {
         let related = all.iter().flat_map(|each| each.relations().map(|(_, id)| (&each.id, id)));
-        self.dangling(AuditFlaw::BrokenRelation, ["recId", "missingRecId"], related, &ids(all));
+        // What an absent member holds cannot be known, so a reference to it is not taken for broken.
+        let mut known = ids(all);
+        known.extend(
+            in_members.values().filter(|each| each.state != DependencyState::Broken).map(|each| &each.id),
+        );
+        self.dangling(AuditFlaw::BrokenRelation, ["recId", "missingRecId"], related, &known);
         let (graph, mut named) = (DependencyGraph::of(all), BTreeSet::new());
         for edge in graph.cyclic_edges() {
             if !named.contains(edge.0) {

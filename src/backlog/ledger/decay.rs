@@ -33,8 +33,8 @@ impl Ledger<'_> {
         Ok(InvalidatedPremises(doubts))
     }
 
-    /// Returns every recommendation with its derived fields: its decay, and whether it has landed. The
-    /// results are for reading, and must not be stored.
+    /// Returns every recommendation with its derived fields: its decay, whether it has landed, and the state of
+    /// what it waits for in other members. The results are for reading, and must not be stored.
     pub fn recommendations(&self) -> Result<Vec<Recommendation>> {
         let mut all = self.all()?;
         self.derive(&mut all).map(|()| all)
@@ -42,6 +42,7 @@ impl Ledger<'_> {
 
     pub fn derive(&self, recommendations: &mut [Recommendation]) -> Result<()> {
         self.mark_landed(recommendations)?;
+        self.mark_member_dependencies(recommendations)?;
         if !self.project.config.recommendations.derive_decay {
             return Ok(());
         }

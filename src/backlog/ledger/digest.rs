@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::backlog::BacklogColumn;
 use super::graph::DependencyGraph;
-use super::{EntryId, Ledger, Milestone, MilestoneStatus, RecommendationStatus};
+use super::{EntryId, Ledger, Milestone, MilestoneStatus, Recommendation, RecommendationStatus};
+use crate::backlog::workspace::MemberReference;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::report::abridged;
 use crate::model::project::Project;
+use crate::model::workspace;
 
 /// The best recommendations that can start now, and the number that wait to ship.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,12 +39,22 @@ impl BacklogDigest {
             return Ok(Self::default());
         }
         let (tree, tips) = (ledger.view.folder_id("ledger")?, project.integration_tips()?);
-        let key = format!("{tree} {tips:?} {} {:?}", ledger.now.day(), project.config.recommendations);
-        files::cached(
-            &project.repo.shared_path(&format!("cache/{}", project.in_repo("digest"))),
-            &key,
-            || Self::compute(&ledger),
-        )
+        let cache = |name| project.repo.shared_path(&format!("cache/{}", project.in_repo(name)));
+        let mut key = format!("{tree} {tips:?} {} {:?}", ledger.now.day(), project.config.recommendations);
+        // Work lands in another member without any change here, so the key says which of it has.
+        if project.root.join(workspace::PATH).exists() {
+            let ids: Vec<EntryId> = files::cached(&cache("member-references"), &tree.to_string(), || {
+                let live = ledger.all::<Recommendation>()?.into_iter().filter(Recommendation::is_live);
+                Ok(live
+                    .flat_map(|each| each.depends_on)
+                    .filter(|id| MemberReference::parse(&id.0).is_some())
+                    .collect())
+            })?;
+            for dependency in ledger.member_dependencies(&ids)?.values() {
+                key += &format!(" {}", dependency.state);
+            }
+        }
+        files::cached(&cache("digest"), &key, || Self::compute(&ledger))
     }
 
     fn compute(ledger: &Ledger) -> Result<Self> {

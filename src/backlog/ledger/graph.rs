@@ -6,6 +6,7 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 
 use super::{EntryId, Recommendation, RecommendationStatus};
+use crate::backlog::workspace::{DependencyState, MemberDependency};
 use crate::base::choice::choice;
 
 choice! {
@@ -39,6 +40,7 @@ impl Recommendation {
 /// entry that it is part of, and for its own parts. A duplicate waits for its original.
 pub struct DependencyGraph<'a> {
     by_id: HashMap<&'a EntryId, &'a Recommendation>,
+    in_members: HashMap<&'a EntryId, &'a MemberDependency>,
     waits: DiGraphMap<&'a EntryId, Relation>,
     /// For each dependency that a part inherits, the entry that it inherits it from.
     inherited_from: HashMap<(&'a EntryId, &'a EntryId), &'a EntryId>,
@@ -48,6 +50,11 @@ impl<'a> DependencyGraph<'a> {
     pub fn of(all: &'a [Recommendation]) -> Self {
         let mut graph = Self {
             by_id: all.iter().map(|each| (&each.id, each)).collect(),
+            in_members: all
+                .iter()
+                .flat_map(|each| &each.member_dependencies)
+                .map(|each| (&each.id, each))
+                .collect(),
             waits: DiGraphMap::new(),
             inherited_from: HashMap::new(),
         };
@@ -75,6 +82,16 @@ impl<'a> DependencyGraph<'a> {
         self.by_id.get(id).copied()
     }
 
+    /// Returns what is known of an id that belongs to another member of the workspace.
+    pub fn member_dependency(&self, id: &EntryId) -> Option<&'a MemberDependency> {
+        self.in_members.get(id).copied()
+    }
+
+    /// Whether a recommendation is done, or is the duplicate of one that is.
+    pub fn is_done(&self, each: &'a Recommendation) -> bool {
+        each.is_done() || self.reachable(each, |each| &each.duplicates).iter().any(|each| each.is_done())
+    }
+
     /// Returns every entry that can be reached by following one relation repeatedly.
     fn reachable(
         &self,
@@ -97,11 +114,13 @@ impl<'a> DependencyGraph<'a> {
     /// does, until somebody decides that it is not needed.
     pub fn blockers(&self, id: &'a EntryId) -> Vec<&'a EntryId> {
         let still_blocks = |(_, other, relation): &(&EntryId, &EntryId, &Relation)| {
-            let Some(other) = self.get(other) else { return true };
-            let is_done = other.is_done()
-                || self.reachable(other, |each| &each.duplicates).iter().any(|each| each.is_done());
+            let Some(other) = self.get(other) else {
+                return self
+                    .member_dependency(other)
+                    .is_none_or(|each| each.state != DependencyState::Landed);
+            };
             let is_dropped = !other.is_live() || other.status == RecommendationStatus::Rejected;
-            !(is_done || is_dropped && **relation == Relation::PartOf)
+            !(self.is_done(other) || is_dropped && **relation == Relation::PartOf)
         };
         self.waits.edges(id).filter(still_blocks).map(|(_, other, _)| other).collect()
     }

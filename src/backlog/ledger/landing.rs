@@ -99,7 +99,7 @@ pub struct ShippedRecommendation {
 }
 
 impl Ledger<'_> {
-    pub(super) fn mark_landed(&self, recommendations: &mut [Recommendation]) -> Result<()> {
+    pub fn mark_landed(&self, recommendations: &mut [Recommendation]) -> Result<()> {
         let is_pending = |each: &Recommendation| each.status == RecommendationStatus::SettlePending;
         if !recommendations.iter().any(is_pending) {
             return Ok(());

@@ -45,6 +45,16 @@ impl<'a> Ledger<'a> {
         self.damage.borrow().clone()
     }
 
+    /// Says what the lists read so far leave out: damaged entries, or a store that was never fetched.
+    pub fn omissions(&self) -> Result<Vec<String>> {
+        let mut notices =
+            Vec::from_iter(self.damage().values().map(|why| format!("an entry is left out: {why}")));
+        if self.is_empty()? {
+            notices.extend(self.project.store().unfetched_hint()?);
+        }
+        Ok(notices)
+    }
+
     fn files(&self, kind: LedgerKind) -> Result<Vec<(String, Oid)>> {
         let mut files = self.view.files_under(&kind.folder())?;
         files.retain(|(path, _)| path.ends_with(".json"));

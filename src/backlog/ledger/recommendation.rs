@@ -8,6 +8,7 @@ use serde_json::Number;
 
 use super::moves::lifecycle;
 use super::{EntryFields, EntryId, entry, stored};
+use crate::backlog::workspace::MemberDependency;
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::ids::SliceId;
@@ -138,6 +139,9 @@ stored! {
         decay_reason: Option<String>,
         #[serde(skip_deserializing, skip_serializing_if = "std::ops::Not::not")]
         landed: bool,
+        /// The state of those in `depends_on` that belong to other members of the workspace. It is derived too.
+        #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+        member_dependencies: Vec<MemberDependency>,
     }
 }
 
@@ -192,6 +196,7 @@ impl Recommendation {
             settled_record: None,
             decay_reason: None,
             landed: false,
+            member_dependencies: Vec::new(),
             unknown: EntryFields::new(),
         }
     }

@@ -92,7 +92,8 @@ impl<'a> Revision<'a> {
         let mut new = Value::Object(fields);
         let mut old: Value = self.at_path(&path)?.unwrap_or_default();
         // These fields are references, which redaction would break.
-        let names = ["id", "convertedToPhaseId"].into_iter().filter_map(|name| new[name].as_str());
+        let names = ["id", "convertedToPhaseId"].into_iter().map(|name| &new[name]);
+        let names = names.chain(new["dependsOn"].as_array().into_iter().flatten()).filter_map(Value::as_str);
         let mut known: BTreeSet<_> = names.map(str::to_owned).collect();
         each_text(&mut old, &mut |text| _ = known.insert(text.clone()));
         each_text(&mut new, &mut |text| {

@@ -6,6 +6,7 @@ pub mod format;
 pub mod hooks_offer;
 pub mod host_offer;
 pub mod remote;
+pub mod search;
 pub mod slice;
 pub mod start;
 pub mod text;

@@ -109,7 +109,7 @@ fn filter(cx: &Context, project: &Project, typed: &str) -> PromiseFilter {
     match cx.project_path(project, Path::new(typed)) {
         Ok(path) if is_a_path && path.is_empty() => PromiseFilter::All,
         Ok(path) if is_a_path => PromiseFilter::Path(path),
-        _ => PromiseFilter::Words(typed.to_lowercase().split_whitespace().map(str::to_owned).collect()),
+        _ => PromiseFilter::words(typed),
     }
 }
 

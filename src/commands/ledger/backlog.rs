@@ -6,48 +6,13 @@ use serde::Serialize;
 
 use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::{DependencyGraph, Relation};
-use crate::backlog::ledger::{
-    EntryId, Ledger, Milestone, Priority, Readiness, Recommendation, RecommendationStatus, waves,
-};
+use crate::backlog::ledger::{EntryId, Ledger, Milestone, Readiness, Recommendation, waves};
 use crate::base::choice::choice;
 use crate::base::error::Result;
 use crate::base::report::{Report, Text, abridged, list, one_line};
 use crate::commands::args::format::FormatArgs;
-use crate::model::stored::Open;
 use crate::workflow::Context;
-
-/// A backlog card is the summary of one recommendation that the `backlog` commands show.
-#[derive(Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct BacklogCard {
-    id: EntryId,
-    title: String,
-    status: RecommendationStatus,
-    readiness: Readiness,
-    priority: Open<Priority>,
-    column: Option<BacklogColumn>,
-    files: Vec<String>,
-    blocked_by: Vec<EntryId>,
-}
-
-impl BacklogCard {
-    fn of<'a>(graph: &DependencyGraph<'a>, each: &'a Recommendation) -> Self {
-        Self {
-            id: each.id.clone(),
-            title: each.title.clone(),
-            status: each.status,
-            readiness: each.readiness,
-            priority: each.priority.clone(),
-            column: graph.column(each),
-            files: each.affected_files.clone(),
-            blocked_by: graph.blockers(&each.id).into_iter().cloned().collect(),
-        }
-    }
-
-    fn row(&self) -> String {
-        format!("{}  {}  {}  {}", self.id, self.priority, self.status, one_line(&self.title))
-    }
-}
+use crate::workflow::backlog::cards::{BacklogCard, cards, columns};
 
 fn write_group<'a>(
     out: &mut Text,
@@ -69,17 +34,6 @@ fn with_backlog<T>(
         let all = ledger.recommendations()?;
         with(ledger, &DependencyGraph::of(&all), ledger.in_order(&all)?)
     })
-}
-
-fn cards<'a>(
-    graph: &DependencyGraph<'a>,
-    all: &[&'a Recommendation],
-    column: BacklogColumn,
-) -> Vec<BacklogCard> {
-    all.iter()
-        .filter(|each| graph.column(each) == Some(column))
-        .map(|each| BacklogCard::of(graph, each))
-        .collect()
 }
 
 /// The report of `backlog ready` lists the recommendations that can start now.
@@ -129,7 +83,10 @@ pub fn blocked(cx: &Context) -> Result<BlockedReport> {
         let describe = |(blocker, entries): (Option<EntryId>, _)| {
             let about = match blocker.as_ref().map(|id| (id, graph.get(id))) {
                 None => "Marked as blocked".into(),
-                Some((id, None)) => format!("Waiting for {id}, which does not exist"),
+                Some((id, None)) => match graph.member_dependency(id) {
+                    Some(dependency) => one_line(&format!("Waiting for {dependency}")),
+                    None => format!("Waiting for {id}, which does not exist"),
+                },
                 Some((id, Some(each))) => {
                     format!("Waiting for {id} ({}) {}", each.status_text(), one_line(&each.title))
                 }
@@ -160,11 +117,7 @@ pub struct BoardReport {
 }
 
 pub fn board(cx: &Context) -> Result<BoardReport> {
-    with_backlog(cx, |_, graph, all| {
-        Ok(BoardReport {
-            columns: BacklogColumn::ALL.iter().map(|&column| (column, cards(graph, &all, column))).collect(),
-        })
-    })
+    with_backlog(cx, |_, graph, all| Ok(BoardReport { columns: columns(graph, &all) }))
 }
 
 impl Report for BoardReport {

@@ -154,7 +154,14 @@ impl<'a> BoardSite<'a> {
     pub fn recommendation_link(&self, id: &EntryId) -> Markup {
         match self.background.recommendations.iter().find(|each| each.id == *id) {
             Some(each) => html! { a href=(BoardPage::Recommendation(each).file()) { (each.title) } },
-            None => html! { (id) " (which does not exist)" },
+            None => {
+                let mut in_members =
+                    self.background.recommendations.iter().flat_map(|each| &each.member_dependencies);
+                match in_members.find(|each| each.id == *id) {
+                    Some(dependency) => html! { (dependency) },
+                    None => html! { (id) " (which does not exist)" },
+                }
+            }
         }
     }
 

@@ -20,7 +20,7 @@ const GROUPS: &[(&str, &str, &str)] = &[
     (
         "Backlog and knowledge",
         "",
-        "recommend recommendation backlog milestone decision assumption knowledge search history inspect intelligence",
+        "recommend recommendation backlog milestone decision assumption knowledge search history inspect intelligence workspace",
     ),
 ];
 

@@ -11,7 +11,7 @@ use crate::commands::ledger::{
     EntryArgs, RenewArgs, ShowEntryArgs, assumption, backlog, conflicts, context, decision, history, inspect,
     intelligence, knowledge, milestone, recommend, recommendation, renew, transition,
 };
-use crate::commands::{handoff, retro, search};
+use crate::commands::{handoff, retro, search, workspace};
 use crate::workflow::Context;
 
 // The top-level commands for ledgers and handoffs.
@@ -54,6 +54,9 @@ pub enum LedgerCommand {
     },
     /// Find a phrase in the ledgers, plans, records and handoffs
     Search(search::Args),
+    /// Ask across the repositories that .cadence/workspace.json names
+    #[command(subcommand)]
+    Workspace(WorkspaceCommand),
     /// Sum up the friction that settles have noted
     Retro {
         #[command(flatten)]
@@ -229,6 +232,22 @@ pub enum RetroCommand {
     Feedback,
 }
 
+// The subcommands of `workspace`.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum WorkspaceCommand {
+    /// Show where each member is, and what it depends on in the others
+    Members(workspace::WorkspaceArgs),
+    /// Show each member's loop, and the size of its backlog
+    Status(workspace::WorkspaceArgs),
+    /// List what each member guarantees
+    Promises(workspace::promises::Args),
+    /// Show what can start in each member, and what the rest waits for
+    Backlog(workspace::WorkspaceArgs),
+    /// Find a phrase in each member's ledgers, plans, records and handoffs
+    Search(workspace::search::Args),
+}
+
 impl LedgerCommand {
     pub fn run(self, cx: &Context, output: Output) -> Result<Rendered> {
         match self {
@@ -261,6 +280,21 @@ impl LedgerCommand {
                 render(conflicts::resolve(cx, args)?, output)
             }
             Self::Search(args) => render(search::run(cx, args)?, output),
+            Self::Workspace(WorkspaceCommand::Members(args)) => {
+                render(workspace::members::run(cx, args)?, output)
+            }
+            Self::Workspace(WorkspaceCommand::Status(args)) => {
+                render(workspace::status::run(cx, args)?, output)
+            }
+            Self::Workspace(WorkspaceCommand::Promises(args)) => {
+                render(workspace::promises::run(cx, args)?, output)
+            }
+            Self::Workspace(WorkspaceCommand::Backlog(args)) => {
+                render(workspace::backlog::run(cx, args)?, output)
+            }
+            Self::Workspace(WorkspaceCommand::Search(args)) => {
+                render(workspace::search::run(cx, args)?, output)
+            }
             Self::Retro { command: None, .. } => render(retro::run(cx)?, output),
             Self::Retro { command: Some(RetroCommand::Feedback), .. } => render(retro::feedback(cx)?, output),
             Self::Handoff(args) => render(handoff::write::run(cx, args, cx.console.input())?, output),

@@ -12,12 +12,7 @@ pub struct Renumberings(Vec<Claim>);
 
 impl Renumberings {
     pub fn read(project: &Project) -> Result<Self> {
-        let (store, mut moves) = (project.store(), Vec::new());
-        let claims = store.claims()?;
-        for number in claims.numbers()? {
-            moves.extend(claims.of(number)?.into_iter().filter(|claim| claim.moved_from.is_some()));
-        }
-        Ok(Self(moves))
+        project.store().claims()?.moves().map(Self)
     }
 
     /// Returns the name that the slice of a record has now. Another slice may still have the old name, and the time of

@@ -24,6 +24,13 @@ impl Repo {
             .collect())
     }
 
+    pub fn main_worktree(&self) -> Result<PathBuf> {
+        if self.git_dir == self.common_dir {
+            return Ok(self.root.clone());
+        }
+        Ok(self.worktrees()?.into_iter().next().unwrap_or_else(|| self.root.clone()))
+    }
+
     /// Lists the roots of the other worktrees, except those of job workers.
     pub fn siblings(&self) -> Result<Vec<PathBuf>> {
         let mut roots = self.worktrees()?;

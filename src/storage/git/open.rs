@@ -73,6 +73,15 @@ impl Repo {
         Ok(Some(repo))
     }
 
+    /// Opens the repository whose top is `dir`. One that is damaged is an error, and not a reason to look further up.
+    pub fn open_top(dir: &Path) -> Result<Self> {
+        let top = dir.canonicalize().doing(|| format!("could not find {}", dir.display()))?;
+        match Self::discover(dir)? {
+            Some(repo) if repo.root == top => Ok(repo),
+            _ => Err(Error::new(format!("{} is not the top of a git repository", dir.display()))),
+        }
+    }
+
     pub fn open(dir: &Path) -> Result<Self> {
         Self::discover(dir)?.ok_or_else(|| {
             Error::new(format!("{} is not in a git repository", dir.display()))

@@ -56,6 +56,12 @@ impl Claim {
     }
 }
 
+/// Whether a slice has claims among `claims`, and has given all of them up.
+pub fn is_released(claims: &[Claim], slice: &Slice) -> bool {
+    let mut own = claims.iter().filter(|claim| claim.slice == *slice).peekable();
+    own.peek().is_some() && own.all(|claim| claim.released)
+}
+
 /// The claims in this clone's store and in the fetched ones.
 pub struct Claims<'a>(Vec<StoreView<'a>>);
 
@@ -115,6 +121,15 @@ impl Claims<'_> {
         let mut claims: Vec<_> = by_path.into_values().collect();
         claims.sort_by_key(|claim| claim.drafted_at);
         Ok(claims)
+    }
+
+    /// Returns the claims that slices took when they were renumbered.
+    pub fn moves(&self) -> Result<Vec<Claim>> {
+        let mut moves = Vec::new();
+        for number in self.numbers()? {
+            moves.extend(self.of(number)?.into_iter().filter(|claim| claim.moved_from.is_some()));
+        }
+        Ok(moves)
     }
 
     /// What is wrong with each claim that cannot be read.

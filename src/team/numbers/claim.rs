@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::holder::{NumberHolder, drafted_step};
 use super::place::NumberSource;
-use super::survey::{NumberSurvey, is_released};
+use super::survey::NumberSurvey;
 use crate::base::error::{Error, Result};
 use crate::base::files::Lock;
 use crate::base::ids::{Phase, Slice};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::model::state::{LoopState, OpenSlice};
-use crate::storage::store::claims::Claim;
+use crate::storage::store::claims::{Claim, is_released};
 
 /// A request for a slice number. A missing phase or number means the next free one.
 pub struct ClaimRequest<'a> {

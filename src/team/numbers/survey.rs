@@ -11,7 +11,7 @@ use crate::model::project::Project;
 use crate::model::record::Proof;
 use crate::model::state::LoopState;
 use crate::storage::git::Oid;
-use crate::storage::store::claims::Claim;
+use crate::storage::store::claims::{Claim, is_released};
 
 /// A search for the holders of phase numbers.
 pub struct NumberSurvey<'a> {
@@ -215,11 +215,6 @@ impl<'a> NumberSurvey<'a> {
 }
 
 /// Whether a slice was claimed, and every claim to it has been released.
-pub fn is_released(claims: &[Claim], slice: &Slice) -> bool {
-    let mut own = claims.iter().filter(|claim| claim.slice == *slice).peekable();
-    own.peek().is_some() && own.all(|claim| claim.released)
-}
-
 /// Merges `seen` into the holder that is known to be the same slice, else into one that may be, else adds it.
 fn add(holders: &mut Vec<NumberHolder>, seen: NumberHolder) {
     let find = |answer| {

@@ -22,12 +22,7 @@ impl Context<'_> {
         let ledger = Ledger::open(project)?;
         self.mention_old_ledgers(project)?;
         let answer = read(&ledger)?;
-        for why in ledger.damage().values() {
-            self.console.warn(&format!("an entry is left out: {why}"));
-        }
-        if ledger.is_empty()?
-            && let Some(notice) = project.store().unfetched_hint()?
-        {
+        for notice in ledger.omissions()? {
             self.console.warn(&notice);
         }
         Ok(answer)

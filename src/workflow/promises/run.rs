@@ -29,6 +29,10 @@ pub enum PromiseFilter {
 }
 
 impl PromiseFilter {
+    pub fn words(text: &str) -> Self {
+        Self::Words(text.to_lowercase().split_whitespace().map(str::to_owned).collect())
+    }
+
     /// Finds what [`Self::matches`] needs to know about some promises.
     pub fn prepare(&self, project: &Project, promises: &mut [Promise]) -> Result<()> {
         if matches!(self, Self::Path(_)) { find_subjects(project, promises) } else { Ok(()) }

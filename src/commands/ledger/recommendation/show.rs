@@ -119,6 +119,7 @@ impl Report for RecommendationDetails {
         }
         out.line(format!("\n{}", each.summary));
 
+        out.section("Dependencies on other members", &each.member_dependencies);
         let assumptions = self
             .linked_assumptions
             .iter()

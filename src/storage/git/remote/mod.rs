@@ -1,5 +1,6 @@
 //! The network. It goes through the git command, which brings the user's credentials and can push.
 
+mod copy;
 mod graph;
 mod quarantine;
 
@@ -18,6 +19,17 @@ const INCOMING: &str = "refs/cadence-incoming/";
 impl Repo {
     pub fn remotes(&self) -> Vec<String> {
         self.gix.remote_names().iter().map(ToString::to_string).collect()
+    }
+
+    /// Whether one of the remotes is configured with this URL.
+    pub fn has_remote_at(&self, url: &str) -> bool {
+        let config = self.gix.config_snapshot();
+        let plain = |url: &str| url.trim_end_matches('/').trim_end_matches(".git").to_owned();
+        let mut urls = self
+            .remotes()
+            .into_iter()
+            .filter_map(|name| config.string(format!("remote.{name}.url").as_str()));
+        urls.any(|each| plain(&each.to_string()) == plain(url))
     }
 
     /// The remote that this clone's `cadence.remote` names.
