@@ -121,6 +121,20 @@ impl Text {
         }
     }
 
+    /// Adds a table whose columns are as wide as their widest cells.
+    pub fn table(&mut self, headings: &[&str], rows: Vec<Vec<String>>) {
+        let mut all = vec![Vec::from_iter(headings.iter().map(ToString::to_string))];
+        all.extend(rows.iter().map(|row| row.iter().map(|cell| escape_controls(&one_line(cell))).collect()));
+        let width = |column: usize| {
+            all.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+        };
+        let widths = Vec::from_iter((0..headings.len()).filter_map(width));
+        for row in &all {
+            let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:<width$}  "));
+            self.line(String::from_iter(cells).trim_end());
+        }
+    }
+
     /// Adds a heading and its bullets, unless there are no bullets.
     pub fn section(&mut self, heading: &str, bullets: impl IntoIterator<Item = impl ToString>) {
         let mut texts = Vec::new();

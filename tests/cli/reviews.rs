@@ -249,3 +249,53 @@ fn typing_approved_into_a_spec_or_deleting_its_ui_spec_clears_no_refusal() {
         .says("changed after");
     shop.set("approval.human", "false").ok("draft new").says("changed after");
 }
+
+#[test]
+fn the_value_of_a_reviewer_counts_each_finding_and_each_round_once() {
+    let service = Service::start();
+    let shop = under_review(&service);
+    shop.ok("findings value --gate code-review").says("No review was found");
+    let found =
+        |messages: &[&str]| says(findings(&Vec::from_iter(messages.iter().map(|each| ("high", *each)))));
+    service.will([found(&["Leaks", "Whim", "Overflows", "Vague"]), found(&["Leaks", "Overflows", "Vague"])]);
+    shop.exits(1, "settle run");
+    shop.exits(1, "settle run");
+    let overflow = each(&shop.json("findings list")["findings"], "id").remove(1);
+    shop.ok(&format!("findings waive {overflow} --reason small --expires 3d"));
+    service.will([says(findings(&[("high", "Overflows"), ("low", "Vague")]))]);
+    shop.write("src/price.sh", &format!("# No leak.\n{CAPPED}")).ok("settle run");
+    shop.ok("draft reopen");
+
+    let expected = json!([{
+        "gate": "code-review", "provider": "anthropic", "model": "test-model", "rounds": 3, "failedRounds": 0,
+        "findings": 4, "fixed": 1, "withdrawn": 1, "waived": 1, "left": 1,
+        "inputTokens": 360, "outputTokens": 90, "roundsOfUnknownCost": 0,
+    }]);
+    assert_eq!(shop.json("findings value --gate code-review")["reviewers"], expected);
+    shop.ok("findings value")
+        .says("anthropic (test-model)  3       4         1      1          1       1     360");
+    let later = shop.env("CADENCE_NOW", "2099-01-01").json("findings value --gate code-review");
+    assert_eq!(later["reviewers"][0]["left"], 2);
+    shop.ok("findings value --since 2099-01-01").says("No review was found");
+
+    // A round whose cost nobody recorded is not free, and the mock clears nothing that a model found.
+    service.will([error(400, "invalid_request_error", None)]);
+    shop.set("codeReview.model", "other").exits(1, "settle run");
+    shop.set("codeReview.provider", "mock").run(BINARY, "settle run");
+    let rows = shop.json("findings value --gate code-review")["reviewers"].take();
+    assert_eq!((&rows[0]["failedRounds"], &rows[0]["inputTokens"]), (&json!(1), &json!(null)));
+    assert_eq!((&rows[1], &rows[2]["inputTokens"]), (&expected[0], &json!(0)));
+    shop.ok("findings value").says("unknown");
+}
+
+#[test]
+fn a_criterion_that_deep_verify_fails_counts_as_a_finding() {
+    let service = Service::start();
+    let shop = service.reviewing(&Sandbox::shop());
+    service.will([says(verdict(false)), says(verdict(true))]);
+    shop.set("verification.baseline", "off").built().exits(1, "settle run --deep");
+    assert_eq!(shop.json("findings value --gate deep-verify")["reviewers"][0]["left"], 1);
+    shop.write("src/price.sh", &format!("# Capped.\n{CAPPED}")).ok("settle run --deep");
+    let row = shop.json("findings value --gate deep-verify")["reviewers"][0].take();
+    assert_eq!([&row["findings"], &row["fixed"], &row["left"]], [1, 1, 0]);
+}

@@ -6,6 +6,7 @@ mod reviews;
 mod round;
 #[cfg(test)]
 mod tests;
+mod value;
 
 pub use finding::{FindingAnchor, FindingId, FindingSeverity, ReviewFinding};
 pub use kind::ReviewKind;
@@ -14,3 +15,4 @@ pub use round::{
     CriterionReview, DiffExtent, PromptCut, ReviewAnswer, ReviewConclusion, ReviewRound, ReviewRounds,
     TaskVerdict,
 };
+pub use value::{ReviewTallies, ReviewerTally};
