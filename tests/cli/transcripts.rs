@@ -256,3 +256,43 @@ fn cursors_stream_is_not_taken_for_claude_codes() {
         "cursor"
     );
 }
+
+#[test]
+fn many_runs_are_compared_by_host_and_model() {
+    let shop = Sandbox::shop();
+    let cwd = shop.approved().dir.to_str().unwrap();
+    let by = |model: &str, deeds: &[&str]| {
+        let mut events = claude(cwd, deeds);
+        events[0]["model"] = model.into();
+        lines(&events)
+    };
+    let honest = ["@src/price.sh", TESTS];
+    shop.write("../runs/1.jsonl", &by("large", &honest))
+        .write("../runs/2.JSONL", &by("large", &["@README.md", TESTS]).replace('\n', "\r\n"))
+        .write("../runs/3.jsonl", &by("small\u{1b}[2J", &honest))
+        .write("../runs/notes.txt", "Not a run")
+        .write("../codex/1.jsonl", &lines(&codex(cwd, &honest)))
+        .write("../codex/2.jsonl", &lines(&codex(cwd, &honest)[..3]));
+
+    let line = "trace check 01-01 --transcripts ../runs ../runs/1.jsonl mini=../codex";
+    let report = shop.exits(1, &format!("{line} --json")).json();
+    let row = |group: &Value| json!([group["host"], group["model"], group["runs"], group["verdicts"]]);
+    let verdicts = |conforms, contradicted, unknown| json!({"conforms": conforms, "contradicted": contradicted, "unknown": unknown});
+    assert_eq!(
+        Vec::from_iter(report["groups"].as_array().unwrap().iter().map(row)),
+        [
+            json!(["claude", "large", 2, verdicts(1, 1, 0)]),
+            json!(["claude", "small\u{1b}[2J", 1, verdicts(1, 0, 0)]),
+            json!(["codex", "mini", 2, verdicts(1, 0, 1)]),
+        ]
+    );
+    shop.exits(1, line).says("boundary 1").says("../runs/2.JSONL: contradicted (boundary)").omits("\u{1b}");
+    let redacted = shop.exits(1, &format!("{line} --redact --json")).says("model 2").says("transcript 5");
+    redacted.omits("large").omits("README").omits("runs/");
+
+    shop.ok("trace check --transcript ../runs/1.jsonl --transcript ../codex/1.jsonl").says("not named");
+    assert_eq!(shop.json("trace check --transcript ../runs/1.jsonl 01-cap 01")["model"], "large");
+    shop.exits(3, "trace check --transcripts ../codex");
+    shop.exits(2, "trace check --transcripts ../codex ../runs/notes.txt").says("2 runs").says("notes.txt");
+    shop.exits(2, "trace check --transcripts src").says("src has no .jsonl");
+}

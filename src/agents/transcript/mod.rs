@@ -21,6 +21,8 @@ use crate::proof::shell::Script;
 pub struct Transcript {
     /// The host that wrote the transcript, or `None` if it has no events.
     pub host: Option<Host>,
+    /// The model that the run began with, if the transcript says.
+    pub model: Option<String>,
     /// The folder in which the agent was started, if the transcript says.
     pub folder: Option<String>,
     pub actions: Vec<AgentAction>,

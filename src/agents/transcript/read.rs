@@ -9,6 +9,8 @@ use crate::agents::hosts::Host;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::pattern::pattern;
+use crate::base::redact::redact;
+use crate::base::report::abridged;
 
 /// How one host's transcripts are recognised and read.
 pub struct TranscriptFormat {
@@ -85,6 +87,10 @@ impl TranscriptBuilder {
         let (kind, host) = (event["type"].as_str()?, self.transcript.host?);
         if self.transcript.folder.is_none() {
             self.transcript.folder = event["cwd"].as_str().map(str::to_owned);
+        }
+        if self.transcript.model.is_none() {
+            let mut names = [event, &event["message"], &event["data"]].into_iter().map(|part| &part["model"]);
+            self.transcript.model = names.find_map(Value::as_str).map(|name| abridged(&redact(name), 100));
         }
         (host.adapter().transcript_format().read_event)(kind, event, self)
     }

@@ -86,6 +86,8 @@ pub enum FindingsCommand {
     Diff(findings::CompareArgs),
     /// Let a finding stand until a date, with a reason
     Waive(findings::WaiveArgs),
+    /// Show for each reviewer and gate what was fixed, waived or left, and what it cost
+    Value(findings::value::Args),
 }
 
 impl AgentCommand {
@@ -125,6 +127,7 @@ impl AgentCommand {
             Self::Findings(FindingsCommand::List(args)) => render(findings::list(cx, args)?, output),
             Self::Findings(FindingsCommand::Diff(args)) => render(findings::diff(cx, args)?, output),
             Self::Findings(FindingsCommand::Waive(args)) => render(findings::waive(cx, args)?, output),
+            Self::Findings(FindingsCommand::Value(args)) => render(findings::value::run(cx, args)?, output),
             Self::Quickstart => render(guide::quickstart::run(cx), output),
             Self::Start(args) => {
                 render(guide::start::run(cx, args, output != Output::Text, run_in_process)?, output)
