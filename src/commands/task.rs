@@ -9,22 +9,23 @@ use crate::workflow::Context;
 pub use crate::workflow::task::TaskReport;
 use crate::workflow::task::{self, ALLOW_BREACH, ALLOW_OPEN_TODOS, TaskUpdate};
 
-#[derive(clap::Args, Debug, Default)]
-pub struct ShortArgs {
-    /// The task, such as T1
-    pub id: String,
-    /// What the record should say about it
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
-    pub notes: String,
-}
-
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Debug)]
 pub struct Args {
     #[command(flatten)]
     task: ShortArgs,
     /// DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED
     #[arg(long, default_value = "DONE")]
     status: String,
+}
+
+// The arguments of the commands whose name gives the status.
+#[derive(clap::Args, Debug)]
+pub struct ShortArgs {
+    /// The task, such as T1
+    id: String,
+    /// What the record should say about it
+    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    notes: String,
     /// Record it even if the task's review refuses
     #[arg(long)]
     allow_per_task_failure: bool,
@@ -49,16 +50,15 @@ pub struct Args {
 
 impl ShortArgs {
     pub fn with(self, status: TaskStatus) -> Args {
-        Args { task: self, status: status.to_string(), ..Args::default() }
+        Args { task: self, status: status.to_string() }
     }
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<TaskReport> {
-    let status =
-        args.status.parse().ok().filter(|status: &TaskStatus| status.is_outcome()).ok_or_else(|| {
-            Error::bad_input(format!("`{}` is not a task status", args.status))
-                .hint("use DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED")
-        })?;
+pub fn run(cx: &Context, Args { task: args, status: typed }: Args) -> Result<TaskReport> {
+    let status = typed.parse().ok().filter(|status: &TaskStatus| status.is_outcome()).ok_or_else(|| {
+        Error::bad_input(format!("`{typed}` is not a task status"))
+            .hint("use DONE, DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED")
+    })?;
     crate::base::files::refuse_if_read_only()?;
     let project = cx.project()?;
     let mut waivers = args
@@ -78,7 +78,7 @@ pub fn run(cx: &Context, args: Args) -> Result<TaskReport> {
         isolation: args.isolation,
         model_class: args.model_class,
         waivers,
-        ..TaskUpdate::new(args.task.id, status, args.task.notes)
+        ..TaskUpdate::new(args.id, status, args.notes)
     };
     task::record(cx, &project, &update, None)
 }

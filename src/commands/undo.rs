@@ -52,7 +52,7 @@ pub fn run(cx: &Context) -> Result<UndoReport> {
                 numbers::release(&project, &slice, Some(step.at))?;
                 ledger::revise(&project, |revision| {
                     revision.subject = format!("Undo the start of {slice}");
-                    revision.abandon(&slice)
+                    revision.undo_start(&slice)
                 })?;
             }
             files::remove(&project.root.join(&path))?;

@@ -12,7 +12,7 @@ use crate::proof::flags;
 use crate::storage::store::claims::Claim;
 use crate::team::numbers;
 use crate::team::numbers::ClaimRequest;
-use crate::workflow::Context;
+use crate::workflow::{Context, spec};
 
 /// A slice request says which number a new slice should get, where any part left out is the next free one.
 #[derive(Default)]
@@ -90,11 +90,7 @@ pub fn create(
     let mut spec_claim = None;
     if let Some(slice) = &request.named {
         refuse_in_use(project, &here, slice, request)?;
-        if project.root.join(&slice.spec_paths()[0]).exists() {
-            let drafted_at =
-                here.state.specs.iter().find(|spec| spec.slice == *slice).and_then(|spec| spec.drafted_at);
-            spec_claim = numbers::own_claims(project, slice, drafted_at)?.pop();
-        }
+        spec_claim = spec::claim(project, &here, slice)?;
     }
 
     let is_new = spec_claim.is_none();

@@ -7,6 +7,8 @@ use crate::model::plan;
 use crate::model::policy::Gate;
 use crate::model::project::Project;
 use crate::model::state::{Loop, LoopEvent};
+use crate::storage::store::claims::Claim;
+use crate::team::numbers;
 use crate::workflow::Context;
 
 /// Hashes the content of a spec's files, to detect a change after approval.
@@ -31,6 +33,21 @@ pub fn check_approval(cx: &Context, project: &Project, here: &Loop, slice: &Slic
     }
     cx.console.warn(&message);
     Ok(())
+}
+
+/// Reads one file of a spec, if it exists and says that it is approved.
+pub fn approved(project: &Project, path: &str) -> Result<Option<String>> {
+    Ok(project.read(path)?.filter(|text| plan::Frontmatter::read(text).status == plan::PlanStatus::Approved))
+}
+
+/// Returns the claim that a slice's spec took, which its plan goes on with.
+pub fn claim(project: &Project, here: &Loop, slice: &Slice) -> Result<Option<Claim>> {
+    if !project.root.join(&slice.spec_paths()[0]).exists() {
+        return Ok(None);
+    }
+    let drafted_at =
+        here.state.specs.iter().find(|spec| spec.slice == *slice).and_then(|spec| spec.drafted_at);
+    Ok(numbers::own_claims(project, slice, drafted_at)?.pop())
 }
 
 /// Returns the path and text of the SPEC, and then those of the UI-SPEC if there is one.

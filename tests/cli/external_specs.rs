@@ -223,3 +223,20 @@ fn the_files_beside_an_openspec_change_are_read_or_explained() {
     shop.ok(&format!("draft new --from {change}"));
     shop.ok("draft approve").says("`Scenario: Too much`");
 }
+
+#[test]
+fn a_worktree_starts_from_a_spec_that_the_integration_branch_has() {
+    let (shop, line) = (Sandbox::shop(), "draft new --worktree --from specs/001-cap#US1");
+    shop.write(STORIES, SPEC_KIT).exits(1, line).says("commit specs/001-cap#US1 there");
+    shop.commit("Specify").git("branch --force main");
+    shop.replace(STORIES, "150%", "200%").exits(2, line).says("has other criteria on main");
+    assert_eq!(shop.git("worktree list").lines().count(), 1);
+
+    shop.git("checkout --quiet .");
+    let made = shop.json(line);
+    let apart = shop.at(made["worktree"]["dir"].as_str().unwrap());
+    assert!(apart.read(PLAN).contains("150% is taken off"));
+    apart.ok("draft approve");
+    shop.fed("draft new --worktree --title Piped --from -", &plan("02-piped", "02-01", "`a`")).exits(0);
+    shop.at("../repo.worktrees/02-piped").ok("draft approve");
+}

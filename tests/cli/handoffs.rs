@@ -129,3 +129,18 @@ fn words_under_a_generated_heading_stay_and_a_drafts_secret_does_not() {
     assert_eq!(resumed.matches("- git:").count(), 1, "{resumed}");
     assert!(!shop.git(&format!("log --patch {STORE}")).contains(&secret[4..]));
 }
+
+#[test]
+fn a_clone_that_lacks_a_handoff_is_told_to_sync() {
+    let shop = Sandbox::hosted();
+    let other = shop.cloned("other");
+    other.git("switch --quiet --create work");
+    other.ok("sync");
+    shop.built().hands_off("Half way.", "");
+    shop.ok("sync");
+    for (code, line) in [(0, "resume"), (0, "resume --list"), (1, "resume --adopt"), (1, "handoff --check")] {
+        other.exits(code, line).says("git cadence sync --fetch-only");
+    }
+    other.ok("sync --fetch-only");
+    other.ok("resume").says("Half way.");
+}

@@ -231,6 +231,11 @@ fn a_recommendation_follows_its_slice_until_it_ships() {
     let id = shop.recommend("Cap", "");
     let status = || shop.recommendation(&id)["status"].take();
     shop.ok(&format!("draft new --from-rec {id}")).says("01-cap/01-01-DRAFT.md");
+    shop.ok(&format!("recommendation edit {id} --priority high"));
+    shop.ok("undo");
+    assert_eq!(status(), "candidate");
+    shop.ok(&format!("recommendation promote {id} --status accepted"));
+    shop.ok(&format!("draft new --from-rec {id}"));
     shop.ok("undo");
     assert_eq!(status(), "accepted");
     shop.ok(&format!("draft new --from-rec {id}"));

@@ -48,3 +48,27 @@ fn abandoning_a_spec_frees_its_number_and_its_recommendation() {
     shop.sh("rm -r .cadence/phases");
     assert_eq!(shop.add("draft new"), "01-01");
 }
+
+#[test]
+fn a_worktree_takes_an_approved_spec_with_its_number_and_its_approval() {
+    let shop = Sandbox::shop();
+    shop.ok("spec new --title Cap");
+    shop.exits(2, "draft new 01-cap 01 --worktree").says("approve its spec first");
+    let text = plan("01-cap", "01-01", "`a`") + "\n## Constraints\n\n- None\n";
+    shop.write(SPEC, &text).ok("spec approve");
+    shop.set("worktree.setup", "exit 7").exits(1, "draft new --worktree");
+    assert!(shop.has(SPEC));
+
+    let made = shop.set("worktree.setup", "true").json("draft new --worktree");
+    assert_eq!((&made["id"], &made["seededFrom"]), (&"01-01".into(), &SPEC.into()));
+    let apart = shop.at(made["worktree"]["dir"].as_str().unwrap());
+    assert!(apart.read(PLAN).contains("When 150% is taken off") && apart.has(SPEC) && !shop.has(SPEC));
+    assert_eq!(shop.git(&format!("ls-tree {STORE}:claims/1")).lines().count(), 1);
+    shop.ok("next").omits("01-cap");
+
+    apart.write(PLAN, &plan("01-cap", "01-01", "`src/price.sh`, `tests/cap.sh`")).ok("draft approve");
+    apart.work().ok("settle run");
+    assert!(each(&apart.record("PROOF.json")["steps"], "step").contains(&"spec-approved".into()));
+    apart.commit("Cap");
+    shop.git("merge --quiet 01-cap");
+}

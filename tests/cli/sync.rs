@@ -221,3 +221,36 @@ fn a_secret_in_a_plan_stops_the_first_push_until_it_is_allowed() {
     let id = refused.stderr.split("--allow-secret ").nth(1).unwrap().split('`').next().unwrap();
     shop.ok(&format!("sync --allow-secret {id}")).says("Sent");
 }
+
+#[test]
+fn a_separate_push_url_loses_nothing_and_is_merged_with() {
+    let shop = Sandbox::hosted();
+    let (other, upstream) = (shop.cloned("other"), shop.cloned("upstream"));
+    shop.git("init --quiet --bare ../fork.git");
+    for clone in [&shop, &other] {
+        clone.git("remote set-url --push origin ../fork.git");
+    }
+    shop.recommend("First", "");
+    shop.ok("sync").says("Sent 1 ledger entry");
+    shop.ok("sync").says("in step").omits("lost");
+    shop.ok("sync --dry-run").says("in step").omits("lost");
+    shop.run(BINARY, "doctor").omits("has none now");
+    shop.ok("sync --fetch-only").omits("lost");
+
+    other.recommend("Second", "");
+    other.ok("sync").says("Received 1 ledger entry").says("Sent 1 ledger entry");
+    upstream.recommend("Third", "");
+    upstream.ok("sync");
+    shop.ok("sync").says("Received 2 ledger entries").says("Sent 1 ledger entry").omits("lost");
+    assert_eq!(shop.at("../fork.git").store_tree(), shop.store_tree());
+    assert_eq!(shop.at("../origin.git").store_tree(), upstream.store_tree());
+
+    shop.at("../fork.git").git(&format!("update-ref -d {STORE}"));
+    shop.ok("sync").says("has lost writes").says("Sent 3 ledger entries");
+
+    // A push URL that leads nowhere is how people forbid pushing.
+    upstream.git("remote set-url --push origin no_push");
+    upstream.ok("sync").says("in step");
+    upstream.recommend("Fourth", "");
+    upstream.exits(1, "sync").says("refused the push");
+}

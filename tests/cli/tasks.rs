@@ -67,3 +67,21 @@ fn a_blocked_task_shows_in_status_and_among_the_anomalies() {
     shop.ok("status anomalies --type ac-blocked").says("[31mprices").omits("\u{1b}").omits("NEEDS_CONTEXT");
     shop.ok("status anomalies --since 2999-01-01").says("No anomalies");
 }
+
+#[test]
+fn the_short_forms_take_the_flags_of_build_task() {
+    let shop = Sandbox::shop();
+    let flags = |line: &str| {
+        let help = shop.ok(&format!("{line} -h")).stdout;
+        Vec::from_iter(help.split_whitespace().filter(|word| word.starts_with("--")).map(str::to_owned))
+    };
+    assert_eq!(flags("done"), flags("build task"));
+    shop.built().write("src/stray.sh", "").set("boundaryEnforcement", "block");
+    shop.ok("block T1 --execution dispatch --notes stuck");
+    shop.exits(1, "done T1");
+    shop.ok("done T1 --allow-boundary-breach --status done_with_concerns --isolation worktree");
+    shop.ok("settle run --allow-boundary-scan-failure");
+    assert_eq!(shop.bypass_flags()[0], "--allow-boundary-breach");
+    let task = shop.record("PROGRESS.json")["tasks"]["T1"].take();
+    assert_eq!((&task["status"], &task["isolation"]), (&json!("DONE_WITH_CONCERNS"), &json!("worktree")));
+}

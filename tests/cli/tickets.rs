@@ -117,3 +117,42 @@ fn a_pull_request_is_no_ticket_and_is_never_closed() {
     shop.ok("tickets github set-status 12 done");
     assert_eq!(closes(&shop), 1);
 }
+
+#[test]
+fn a_ticket_that_several_slices_share_is_closed_by_the_last() {
+    const HALF: &str = ".cadence/phases/02-half/02-01-DRAFT.md";
+    let shop = shop();
+    build(&shop).ok("settle run");
+    shop.commit("Cap").git("push --quiet origin work:main");
+    shop.ok("draft new 02-half 01 --ticket 12");
+    shop.ok("sync").omits("Set");
+    shop.ok("tickets land").says("#12 waits for 02-half/02-01 to land");
+
+    // Another clone sees a slice on a branch that was pushed, and one whose record is in the store.
+    let other = shop.cloned("other");
+    other.ok("sync --fetch-only");
+    other.ok("draft new 03-tip 01 --ticket 12");
+    other.commit("Plan a tip").git("push --quiet origin other");
+    let text = plan("02-half", "02-01", "`src/half.sh`, `tests/half.sh`");
+    shop.write(HALF, &text.replace("tier:", "ticket: 12\ntier:")).ok("draft approve");
+    shop.write("src/half.sh", "half() { echo $(($1 / 2)); }\n");
+    shop.write(
+        "tests/half.sh",
+        "# 02-01/AC-1\ntest_half() {\n    assert_is \"$(. src/half.sh; half 8)\" 4\n}\n",
+    );
+    shop.ok("done T1");
+    shop.ok("settle run");
+    shop.commit("Halve").ok("sync");
+    other.ok("sync");
+    other.ok("tickets land").says("waits for 02-half/02-01").says("waits for 03-tip/03-01");
+    shop.git("push --quiet origin work:main");
+    shop.git("fetch --quiet");
+    shop.ok("tickets land").says("waits for 03-tip/03-01").omits("02-half");
+    assert_eq!(closes(&shop), 0);
+
+    other.ok("draft abandon --reason later");
+    other.ok("sync");
+    shop.ok("sync").says("12 done");
+    shop.ok("tickets land").says("No ticket waits");
+    assert_eq!(closes(&shop), 1);
+}

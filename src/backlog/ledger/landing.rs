@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{EntryId, Ledger, Recommendation, RecommendationStatus, Revision, revise};
+use super::{EntryId, Ledger, LedgerKind, Recommendation, RecommendationStatus, Revision, layout, revise};
 use crate::backlog::tickets;
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
@@ -64,6 +64,29 @@ impl Revision<'_> {
             self.put(each)?;
         }
         Ok(moved)
+    }
+
+    /// Like [`Revision::abandon`], but as if the slice had never been started: a candidate does not become accepted.
+    pub fn undo_start(&mut self, slice: &Slice) -> Result<()> {
+        for mut each in self.abandon(slice)? {
+            if self.status_before_conversion(&each.id)? == Some(RecommendationStatus::Candidate) {
+                each.status = RecommendationStatus::Candidate;
+                self.put(&mut each)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads from the store's history the last status of a recommendation other than `converted`.
+    fn status_before_conversion(&self, id: &EntryId) -> Result<Option<RecommendationStatus>> {
+        let path = layout::path(LedgerKind::Recommendations, &id.0);
+        for blob in self.project.store().history(&path)?.iter().rev().filter_map(|write| write.versions[1]) {
+            let Recommendation { status, .. } = self.parse(&path, blob)?;
+            if status != RecommendationStatus::Converted {
+                return Ok(Some(status));
+            }
+        }
+        Ok(None)
     }
 
     /// Moves the recommendations that wait on a slice to its new number. `reopens` is the slice's record, if

@@ -107,7 +107,7 @@ impl<'a> Ledger<'a> {
         Ok(blobs)
     }
 
-    fn parse<T: DeserializeOwned>(&self, path: &str, blob: Oid) -> Result<T> {
+    pub(super) fn parse<T: DeserializeOwned>(&self, path: &str, blob: Oid) -> Result<T> {
         let parsed = serde_json::from_slice(&self.view.objects().blob(blob)?);
         stored::explain(parsed, || format!("{} cannot be read", self.project.store().address(path)))
     }

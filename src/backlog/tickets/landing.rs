@@ -1,8 +1,9 @@
-//! Closing tickets. A settle queues its ticket in the store, where it waits until the slice has landed and
-//! the adapter has set it done.
+//! Closing tickets. A settle queues its ticket in the store, where it waits until every slice that names it has landed
+//! and the adapter has set it done.
 
 use serde::{Deserialize, Serialize};
 
+use super::sharing::TicketPlans;
 use super::{TicketAdapter, TicketKey};
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
@@ -47,7 +48,7 @@ pub fn staged(
 #[derive(Default, Serialize)]
 pub struct TicketUpdates {
     pub done: Vec<PendingTicket>,
-    /// The tickets whose slices have not landed.
+    /// The slices that have not landed, each with the ticket that waits for it.
     pub waiting: Vec<PendingTicket>,
     /// A message for each ticket that could not be read or closed. Those tickets stay queued.
     pub failures: Vec<String>,
@@ -58,19 +59,38 @@ pub struct TicketUpdates {
 pub fn land(project: &Project, is_asked_for: bool) -> Result<TicketUpdates> {
     let (mut landing, view) = (TicketUpdates::default(), project.store().view()?);
     let (Some(adapter), objects) = (TicketAdapter::of(project), view.objects()) else { return Ok(landing) };
-    let shared = objects.tree_of(project.integration_tips()?.first().copied())?;
-    let mut all = Vec::new();
+    let tip = project.integration_tips()?.first().copied();
+    let (shared, mut landed) = (objects.tree_of(tip)?, Vec::new());
     for (path, blob) in view.files_under(DIR)? {
         let read = serde_json::from_slice::<PendingTicket>(&objects.blob(blob)?);
         match read.doing(|| format!("{} cannot be read", project.store().address(&path))) {
-            Ok(pending) => all.push((path, pending)),
+            Ok(pending) => {
+                let plan = objects.lookup(shared, &project.in_repo(&pending.slice.plan_path()))?;
+                match stamp_in(objects, plan)? {
+                    Some(_) => landed.push((path, pending)),
+                    None => landing.waiting.push(pending),
+                }
+            }
             Err(error) => landing.failures.push(error.chain()),
         }
     }
-    for (path, pending) in all {
+    if landed.is_empty() {
+        return Ok(landing);
+    }
+    let plans = TicketPlans::read(project, tip)?;
+    while let Some((path, pending)) = landed.pop() {
         let PendingTicket { slice, ticket } = &pending;
-        if stamp_in(objects, objects.lookup(shared, &project.in_repo(&slice.plan_path()))?)?.is_none() {
-            landing.waiting.push(pending);
+        let sharers = landed.extract_if(.., |(_, other)| other.ticket.is_same_as(ticket));
+        let removals =
+            StagedFiles::from_iter(sharers.map(|(path, _)| path).chain([path]).map(|path| (path, None)));
+        let settled = landing.waiting.iter().filter(|other| other.ticket.is_same_as(ticket));
+        let settled = Vec::from_iter(settled.map(|other| other.slice.clone()));
+        let unfinished = plans.unfinished(project, ticket, settled.iter())?;
+        if !unfinished.is_empty() {
+            let open = unfinished.into_iter().filter(|slice| !settled.contains(slice));
+            landing
+                .waiting
+                .extend(open.map(|slice| PendingTicket { slice: slice.clone(), ticket: ticket.clone() }));
             continue;
         }
         let closed = if is_asked_for || adapter.is_approved()? {
@@ -86,7 +106,7 @@ pub fn land(project: &Project, is_asked_for: bool) -> Result<TicketUpdates> {
             )),
             Ok(()) => {
                 let subject = format!("Set the ticket of {slice} done");
-                project.store().put(&project.actor()?, |_| Ok((subject.clone(), [(path.clone(), None)].into())))?;
+                project.store().put(&project.actor()?, |_| Ok((subject.clone(), removals.clone())))?;
                 landing.done.push(pending);
             }
         }

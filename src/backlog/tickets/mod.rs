@@ -2,6 +2,7 @@
 
 pub mod github;
 pub mod landing;
+mod sharing;
 
 use std::fmt;
 use std::path::Path;
@@ -26,6 +27,13 @@ pub const DONE: &str = "done";
 /// frontmatter.
 #[derive(Clone, Debug)]
 pub struct TicketKey(String);
+
+impl TicketKey {
+    /// Whether two keys name one ticket, as `12` and `#12` do, or `shop-12` and `SHOP-12`.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.0.trim_start_matches('#').eq_ignore_ascii_case(other.0.trim_start_matches('#'))
+    }
+}
 
 impl FromStr for TicketKey {
     type Err = Error;

@@ -116,6 +116,37 @@ impl PlanOrigin {
         limits::DOCUMENT.named(&cx.dir.join(typed), typed.display()).map(Self::Text)
     }
 
+    /// Reads a spec or tests again in a new worktree, because a plan stays bound to those that its own worktree has. It
+    /// returns `None` where the first reading holds.
+    pub fn reread(
+        &self,
+        cx: &Context,
+        home: &Project,
+        inside: &Project,
+        preserves: bool,
+    ) -> Result<Option<Self>> {
+        let path = match self {
+            Self::Spec { source: path, .. } | Self::Tests(_, path) if home.root != inside.root => path,
+            _ => return Ok(None),
+        };
+        let branch = home.integration_branch();
+        let hint = format!("the worktree starts from {branch}; commit {path} there, or leave --worktree out");
+        let there = Self::read(&cx.at(Some(&inside.root))?, inside, Path::new(path), preserves)
+            .map_err(|error| error.within(&format!("on {branch}")).hint(&hint))?;
+        if let (Self::Spec { spec: ours, .. }, Self::Spec { spec: theirs, .. }) = (self, &there)
+            && ours
+                .criteria_as_copied()
+                .iter()
+                .map(Criterion::words)
+                .ne(theirs.criteria_as_copied().iter().map(Criterion::words))
+        {
+            return Err(
+                Error::bad_input(format!("{path} has other criteria on {branch} than here")).hint(hint)
+            );
+        }
+        Ok(Some(there))
+    }
+
     pub fn title(&self) -> Option<String> {
         let title = match self {
             Self::Text(text) => plan::read(text).plan.title,

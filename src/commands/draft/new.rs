@@ -15,7 +15,7 @@ use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text};
 use crate::commands::args::start::StartArgs;
 use crate::model::plan::spec::Spec;
-use crate::model::plan::{Frontmatter, PlanStatus, PlanTemplate, PlanValidation};
+use crate::model::plan::{PlanTemplate, PlanValidation};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
 use crate::model::state::Loop;
@@ -38,7 +38,7 @@ pub struct Args {
     template: Option<PlanTemplate>,
     /// Make the plan of a Markdown file, or of standard input with `-`; of a Spec Kit, OpenSpec, Kiro or Gherkin spec, or
     /// of its part after `#`; or of existing tests, to adopt them as promises
-    #[arg(long, value_name = "PATH", conflicts_with = "worktree")]
+    #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
     /// The steps that it takes between approve and settle; `flow list` names them
     #[arg(long, value_name = "NAME")]
@@ -85,94 +85,93 @@ pub fn run(
         .as_ref()
         .map(|(_, ticket)| &ticket.title)
         .or(recommendation.as_ref().map(|each| &each.title));
-    if worktree {
-        let title = start.title(suggested_title.map(String::as_str));
-        let write = |slice: &Slice| extras.add_to(plan::scaffold(slice, title, tier, template), true);
-        let created = super::worktree::create(cx, (&project, &here), &start, title, branch, write)?;
-        let slice = created.slice.clone();
-        let converted = recommendations::convert(
-            &cx.at(Some(&created.dir.join(&project.prefix)))?,
-            recommendation,
-            &slice,
-        )?;
-        return Ok(DraftNewReport {
-            path: slice.plan_path(),
-            seeded_from: None,
-            converted,
-            slice,
-            worktree: Some(created),
-            is_whole: false,
-        });
-    }
-    if let Some(path) = from {
-        let origin = PlanOrigin::read(cx, &project, &path, template.is_some())?;
-        if template.is_some_and(|template| {
-            template != PlanTemplate::Refactor || matches!(origin, PlanOrigin::Text(_))
-        }) {
-            return Err(Error::bad_input(
-                "--from gives the whole plan, so it takes no --template but `refactor` with a spec",
-            ));
-        }
-        let own_title = origin.title();
-        let title = start.title(own_title.as_ref().or(suggested_title).map(String::as_str));
-        let slice = create(&project, &start.request()?, title, |slice| {
-            let whole = extras.add_to(origin.plan_text(slice, title, tier), false)?;
-            let checked = PlanValidation::of_slice(&project, slice, &whole)?.valid();
-            checked.map(|_| whole).map_err(|mut error| {
-                error.hints.clear();
-                error.within("no slice was started").hint("fix them, and give the plan again")
-            })
-        })?;
-        let converted = recommendations::convert(cx, recommendation, &slice)?;
-        return Ok(DraftNewReport {
-            path: slice.plan_path(),
-            seeded_from: if let PlanOrigin::Spec { source, .. } = origin { Some(source) } else { None },
-            converted,
-            slice,
-            worktree: None,
-            is_whole: true,
-        });
+    let origin = from.map(|path| PlanOrigin::read(cx, &project, &path, template.is_some())).transpose()?;
+    if let (Some(origin), Some(template)) = (&origin, template)
+        && (template != PlanTemplate::Refactor || matches!(origin, PlanOrigin::Text(_)))
+    {
+        return Err(Error::bad_input(
+            "--from gives the whole plan, so it takes no --template but `refactor` with a spec",
+        ));
     }
     // If an approved spec is waiting, the plan is for that spec, unless the arguments ask for something else.
-    if start.num.is_none()
-        && let Some(waiting) = here.specified.map(|spec| spec.slice)
+    if origin.is_none()
+        && start.num.is_none()
+        && let Some(waiting) = here.specified.as_ref().map(|spec| &spec.slice)
         && start
             .phase
             .as_ref()
             .map_or(start.title.is_none() && suggested_title.is_none(), |phase| *phase == waiting.phase)
     {
-        (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase));
+        (start.num, start.phase) = (Some(waiting.id.to_string()), Some(waiting.phase.clone()));
     }
-    let approved = |path: &String| {
-        Ok::<_, Error>(
-            project.read(path)?.filter(|text| Frontmatter::read(text).status == PlanStatus::Approved),
-        )
+    let seed = match start.named()? {
+        Some(slice) if origin.is_none() && template.is_none() => SpecSeed::read(cx, &project, &here, &slice)?,
+        _ => None,
     };
-    let (mut spec, mut ui, mut seeded_from) = (None, None, None);
-    if let Some(slice) = start.named()?
-        && template.is_none()
-    {
-        let [path, ui_path] = slice.spec_paths();
-        (spec, ui) = (approved(&path)?.map(|text| Spec::read(&text)), approved(&ui_path)?);
-        if spec.is_some() {
-            seeded_from = Some(path);
-            spec::check_approval(cx, &project, &Loop::read(&project)?, &slice)?;
+    let own_title =
+        origin.as_ref().and_then(PlanOrigin::title).or(seed.as_ref().map(|seed| seed.title.clone()));
+    let title = start.title(own_title.as_ref().or(suggested_title).map(String::as_str));
+
+    // `inside` is the project in the worktree where the slice starts.
+    let write = |inside: &Project, slice: &Slice| match (&origin, &seed) {
+        (Some(origin), _) => {
+            let there = origin.reread(cx, &project, inside, template.is_some())?;
+            let whole =
+                extras.add_to(there.as_ref().unwrap_or(origin).plan_text(slice, title, tier), false)?;
+            validate(inside, slice, &whole).map(|()| whole)
         }
-    }
-    let default_title = spec.as_ref().map(|spec| &spec.title).or(suggested_title);
-    let title = start.title(default_title.map(String::as_str));
-    let slice = create(&project, &start.request()?, title, |slice| match &spec {
-        Some(spec) => extras.add_to(plan::with_body(slice, title, tier, &spec.seed(ui.as_deref())), false),
-        None => extras.add_to(plan::scaffold(slice, title, tier, template), true),
-    })?;
+        (_, Some(seed)) => extras.add_to(plan::with_body(slice, title, tier, &seed.body), false),
+        _ => extras.add_to(plan::scaffold(slice, title, tier, template), true),
+    };
+    let (slice, worktree) = if worktree {
+        let created = super::worktree::create(cx, (&project, &here), &start, title, branch, &write)?;
+        (created.slice.clone(), Some(created))
+    } else {
+        let write_here =
+            |slice: &Slice| write(&project, slice).map_err(|error| error.within("no slice was started"));
+        (create(&project, &start.request()?, title, write_here)?, None)
+    };
+    let dir = worktree.as_ref().map(|created| created.dir.join(&project.prefix));
     Ok(DraftNewReport {
         path: slice.plan_path(),
-        seeded_from,
-        converted: recommendations::convert(cx, recommendation, &slice)?,
+        is_whole: origin.is_some(),
+        seeded_from: match origin {
+            Some(PlanOrigin::Spec { source, .. }) => Some(source),
+            _ => seed.map(|seed| seed.path),
+        },
+        converted: recommendations::convert(&cx.at(dir.as_deref())?, recommendation, &slice)?,
         slice,
-        worktree: None,
-        is_whole: false,
+        worktree,
     })
+}
+
+/// Checks a plan that was given whole. There is no file yet to point the user to.
+fn validate(project: &Project, slice: &Slice, text: &str) -> Result<()> {
+    PlanValidation::of_slice(project, slice, text)?.valid().map(drop).map_err(|mut error| {
+        error.hints.clear();
+        error.hint("fix them, and give the plan again")
+    })
+}
+
+/// What a slice's approved spec gives its plan.
+struct SpecSeed {
+    path: String,
+    title: String,
+    body: String,
+}
+
+impl SpecSeed {
+    fn read(cx: &Context, project: &Project, here: &Loop, slice: &Slice) -> Result<Option<Self>> {
+        let [path, ui_path] = slice.spec_paths();
+        let Some(text) = spec::approved(project, &path)? else { return Ok(None) };
+        spec::check_approval(cx, project, here, slice)?;
+        let read = Spec::read(&text);
+        Ok(Some(Self {
+            path,
+            body: read.seed(spec::approved(project, &ui_path)?.as_deref()),
+            title: read.title,
+        }))
+    }
 }
 
 /// Plan extras are what `--flow` and `--ticket` add to a new plan.

@@ -147,9 +147,9 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
         _ if args.list => return menu(),
         Some(Some(found)) => Some(found),
         Some(None) if args.adopt => {
-            return Err(
-                Error::new("no handoff is the one asked for").hint("`git cadence resume --list` lists them")
-            );
+            return Err(Error::new("no handoff is the one asked for")
+                .hint("`git cadence resume --list` lists them")
+                .hint(format!("`{FETCH}` brings those of other clones")));
         }
         None if others > 0 && settings.auto_list => {
             if cx.console.prompting() != Prompting::Available {
@@ -288,7 +288,9 @@ impl Report for ResumeReport {
                     out.line(format!("{number}. [{}] {}", each.source, facts.join("  ")));
                 }
             }
-            _ => out.line("No handoff was found. `git cadence handoff` writes one."),
+            _ => out.line(format!(
+                "No handoff was found. `git cadence handoff` writes one, and `{FETCH}` brings those that other clones have synced."
+            )),
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::state::{ActiveSlice, Loop};
 use crate::storage::git::BranchStatus;
+use crate::storage::store::FETCH;
 use crate::workflow::Context;
 use crate::workflow::backlog::context_packet::{ContextPacket, ContextScope};
 
@@ -84,7 +85,9 @@ pub fn run(cx: &Context, args: Args, input: Option<impl Read>) -> Result<Handoff
     let newest = Handoff::newest_for(&earlier, &branch);
     if args.check {
         let newest = newest.ok_or_else(|| {
-            Error::new(format!("{branch} has no handoff")).hint("write one with `git cadence handoff`")
+            Error::new(format!("{branch} has no handoff"))
+                .hint("write one with `git cadence handoff`")
+                .hint(format!("`{FETCH}` brings those of other clones"))
         })?;
         let unfilled = newest.document.unfilled();
         return Ok(HandoffReport::Checked {

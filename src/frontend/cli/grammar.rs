@@ -52,12 +52,12 @@ pub enum Command {
     #[command(subcommand)]
     Draft(DraftCommand),
     /// Record a task as done
-    Done(task::ShortArgs),
+    Done(task::Args),
     /// Record a task as blocked
     Block(task::ShortArgs),
     /// Record that a task cannot go on without an answer
     NeedsContext(task::ShortArgs),
-    /// Record a task's outcome, with every option
+    /// Record a task's outcome, as `done` does
     #[command(subcommand)]
     Build(BuildCommand),
     /// Run the gates, and record the result
@@ -326,10 +326,9 @@ impl Command {
             Self::Draft(DraftCommand::Abandon(args)) => render(draft::abandon::run(cx, args)?, output),
             Self::Draft(DraftCommand::Reopen(args)) => render(draft::reopen::run(cx, args)?, output),
             Self::Draft(DraftCommand::Retire(args)) => render(draft::retire::run(cx, args)?, output),
-            Self::Done(args) => render(task::run(cx, args.with(TaskStatus::Done))?, output),
             Self::Block(args) => render(task::run(cx, args.with(TaskStatus::Blocked))?, output),
             Self::NeedsContext(args) => render(task::run(cx, args.with(TaskStatus::NeedsContext))?, output),
-            Self::Build(BuildCommand::Task(args)) => render(task::run(cx, args)?, output),
+            Self::Done(args) | Self::Build(BuildCommand::Task(args)) => render(task::run(cx, args)?, output),
             Self::Prove(args) => render(prove::run(cx, args)?, output),
             Self::Settle { command: Some(SettleCommand::Run(args)), .. }
             | Self::Settle { args, command: None } => {

@@ -30,12 +30,28 @@ impl Repo {
 
     /// Whether a push to `url` reaches the repository that pushes to `remote` do.
     pub fn pushes_to(&self, remote: &str, url: &str) -> Result<bool> {
+        Ok(self.push_urls(remote)?.iter().any(|each| self.is_same_url(each, url)))
+    }
+
+    /// Returns the URL that a remote's pushes go to, if none of them goes to the URL that it fetches from.
+    pub fn separate_push_url(&self, remote: &str) -> Result<Option<String>> {
+        let (fetch_url, urls) =
+            (self.git(["remote", "get-url", "--", remote]).text()?, self.push_urls(remote)?);
+        let is_separate = !urls.iter().any(|each| self.is_same_url(each, &fetch_url));
+        Ok(if is_separate { urls.into_iter().next() } else { None })
+    }
+
+    fn push_urls(&self, remote: &str) -> Result<Vec<String>> {
+        let listed = self.git(["remote", "get-url", "--push", "--all", "--", remote]).text()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    pub(super) fn is_same_url(&self, one: &str, other: &str) -> bool {
         let plain = |url: &str| {
             let url = url.strip_prefix("file://").unwrap_or(url).trim_end_matches('/');
             self.root.join(url).canonicalize().unwrap_or_else(|_| url.trim_end_matches(".git").into())
         };
-        let listed = self.git(["remote", "get-url", "--push", "--all", "--", remote]).text()?;
-        Ok(listed.lines().any(|each| plain(each) == plain(url)))
+        plain(one) == plain(other)
     }
 
     /// Where the hooks are unless `core.hooksPath` says otherwise.

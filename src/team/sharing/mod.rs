@@ -66,7 +66,15 @@ pub enum RemoteStatus {
 pub fn probe(project: &Project, remote: &Remote) -> Result<RemoteStatus> {
     const LIMIT: Duration = Duration::from_secs(5);
     let repo = &project.repo;
-    Ok(match (repo.peek_ref(remote.name(), remote.store_ref(), LIMIT)?, project.store().tip()?) {
+    let mut theirs = repo.peek_ref(remote.name(), remote.store_ref(), LIMIT)?;
+    // A store that was pushed to another URL is not lost for being absent from this one.
+    if theirs == Ok(None)
+        && project.store().last_seen(remote)?.is_some()
+        && let Some(url) = repo.separate_push_url(remote.name())?
+    {
+        theirs = repo.peek_ref(&url, remote.store_ref(), LIMIT)?;
+    }
+    Ok(match (theirs, project.store().tip()?) {
         (Err(message), _) => RemoteStatus::Unreachable(redact(&message)),
         (Ok(None), _) => RemoteStatus::Absent,
         (Ok(theirs), ours) if theirs == ours => RemoteStatus::InStep,

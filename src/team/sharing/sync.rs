@@ -1,5 +1,6 @@
 //! One exchange with a remote: fetch, validate, merge, push. It only ever adds, on both sides.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -114,7 +115,16 @@ pub fn sync_allowing(
         conflicts: Vec::new(),
         notices: Vec::new(),
     };
-    let mut session = SyncSession { project, store: project.store(), remote, allowed, lock: &lock, report };
+    let mut session = SyncSession {
+        project,
+        store: project.store(),
+        remote,
+        allowed,
+        lock: &lock,
+        report,
+        at_fetch_url: None,
+        is_push_url_unknown: false,
+    };
     let outcome = session.run();
     outcome.and(project.repo.release_fetched(&lock)).map(|()| session.report)
 }
@@ -158,6 +168,10 @@ struct SyncSession<'a> {
     allowed: &'a [Fingerprint],
     lock: &'a Lock,
     report: SyncOutcome,
+    /// The store at the remote's fetch URL, while the one at a separate push URL is what a push must build on.
+    at_fetch_url: Option<Oid>,
+    /// Whether the remote has a separate push URL that was not read, and that may hold what the fetch URL lacks.
+    is_push_url_unknown: bool,
 }
 
 impl SyncSession<'_> {
@@ -168,16 +182,17 @@ impl SyncSession<'_> {
         let mut published: Vec<_> = self.lost_by_the_remote(theirs)?.into_iter().collect();
         for attempt in 1..=ATTEMPTS {
             let started = Instant::now();
-            (self.report.attempts, self.report.found) = (attempt, theirs.is_some());
-            published.extend(theirs);
+            let newest = theirs.or(self.at_fetch_url);
+            (self.report.attempts, self.report.found) = (attempt, newest.is_some());
+            published.extend(theirs.into_iter().chain(self.at_fetch_url));
             if self.report.mode == SyncMode::DryRun {
                 return self.dry_run(theirs, &published);
             }
-            if let Some(tip) = theirs
+            if let Some(tip) = newest
                 && let Some(moved) = purge::follow(self.project, remote, tip, &mut self.report.notices)?
             {
                 self.report_merge(repo.objects(), moved)?;
-                published = vec![tip];
+                published = theirs.into_iter().chain(self.at_fetch_url).collect();
             }
             self.report.notices.extend(purge::finish(self.project)?);
             let merged = self.store.merge(
@@ -186,8 +201,8 @@ impl SyncSession<'_> {
                 &self.project.actor()?,
             )?;
             self.report_merge(repo.objects(), merged)?;
-            repo.set_ref(&remote.tracking_ref(), theirs, self.lock)?;
-            if theirs.is_none() {
+            repo.set_ref(&remote.tracking_ref(), newest, self.lock)?;
+            if newest.is_none() {
                 files::write(&self.store.asked(remote), "")?;
             }
             if self.report.mode == SyncMode::FetchOnly {
@@ -210,8 +225,39 @@ impl SyncSession<'_> {
             .hint("nothing is lost; run `git cadence sync` again"))
     }
 
-    fn fetch(&self) -> Result<Option<Oid>> {
-        fetch_validated(self.project, self.remote, self.lock)
+    /// Fetches the remote's store, and returns the tip that a push has to build on. Where the fetch URL lacks writes, a
+    /// separate push URL is read too, since it may be a fork or run ahead of a mirror.
+    fn fetch(&mut self) -> Result<Option<Oid>> {
+        let (repo, remote) = (&self.project.repo, self.remote);
+        let fetched = fetch_validated(self.project, remote, self.lock)?;
+        (self.at_fetch_url, self.is_push_url_unknown) = (None, false);
+        let mut lacks_writes = false;
+        for tip in self.store.tip()?.into_iter().chain(self.store.last_seen(remote)?) {
+            lacks_writes |= Some(tip) != fetched && !repo.commits_beyond(tip, fetched.as_slice())?.is_empty();
+        }
+        let push_url = if lacks_writes { repo.separate_push_url(remote.name())? } else { None };
+        let Some(url) = push_url else { return Ok(fetched) };
+        self.is_push_url_unknown = true;
+        if self.report.mode == SyncMode::FetchOnly {
+            return Ok(fetched);
+        }
+        // A push URL need not be readable. If it cannot be written either, the push says so.
+        let Ok(pushed) = repo.fetch_ref(&url, remote.store_ref(), self.lock)? else { return Ok(fetched) };
+        self.is_push_url_unknown = false;
+        if let Some(tip) = pushed {
+            let name = format!("{} at the push URL of {remote}", remote.store_ref());
+            self.store.validate(&name, tip, self.store.tip()?.as_slice())?;
+            // After a purge, the side that still has the old history must not be merged back.
+            if let Some(other) = fetched {
+                match self.store.epoch_at(&name, tip)?.cmp(&self.store.epoch_at(remote.name(), other)?) {
+                    Ordering::Less => return Ok(fetched),
+                    Ordering::Greater => return Ok(pushed),
+                    Ordering::Equal => {}
+                }
+            }
+        }
+        self.at_fetch_url = fetched;
+        Ok(pushed)
     }
 
     /// Returns the remote's last seen store, if the remote has deleted or rewound it since. A plain `git
@@ -219,15 +265,17 @@ impl SyncSession<'_> {
     fn lost_by_the_remote(&mut self, theirs: Option<Oid>) -> Result<Option<Oid>> {
         let (remote, name) = (self.remote, self.remote.tracking_ref());
         let Some(seen) = self.store.last_seen(remote)? else { return Ok(None) };
-        if self.project.repo.commits_beyond(seen, theirs.as_slice())?.is_empty() {
+        let there = Vec::from_iter(theirs.into_iter().chain(self.at_fetch_url));
+        if self.project.repo.commits_beyond(seen, &there)?.is_empty() {
             return Ok(None);
         }
-        let known: Vec<_> = theirs.into_iter().chain(self.store.tip()?).collect();
+        let known: Vec<_> = there.into_iter().chain(self.store.tip()?).collect();
         let fits = self.store.validate(&name, seen, &known).and_then(|()| {
             let epochs = known.iter().chain([&seen]).map(|tip| self.store.epoch_at(&name, *tip));
             Ok(epochs.collect::<Result<BTreeSet<_>>>()?.len() == 1)
         });
         match &fits {
+            Ok(true) if self.is_push_url_unknown => {}
             Ok(true) => self.report.notices.push(format!(
                 "{remote} has lost writes that its store had before; a full sync puts them back"
             )),

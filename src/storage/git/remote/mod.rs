@@ -24,12 +24,11 @@ impl Repo {
     /// Whether one of the remotes is configured with this URL.
     pub fn has_remote_at(&self, url: &str) -> bool {
         let config = self.gix.config_snapshot();
-        let plain = |url: &str| url.trim_end_matches('/').trim_end_matches(".git").to_owned();
         let mut urls = self
             .remotes()
             .into_iter()
             .filter_map(|name| config.string(format!("remote.{name}.url").as_str()));
-        urls.any(|each| plain(&each.to_string()) == plain(url))
+        urls.any(|each| self.is_same_url(&each.to_string(), url))
     }
 
     /// The remote that this clone's `cadence.remote` names.
