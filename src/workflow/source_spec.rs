@@ -16,14 +16,22 @@ use crate::model::state::{ActiveSlice, TaskStatus};
 /// the spec may restate or remove.
 pub fn prepare(project: &Project, spec: &mut ExternalSpec) -> Result<Vec<LandedPart>> {
     PlanValidation::of_external(String::new(), spec).valid()?;
+    let landed = match spec.format {
+        SpecFormat::SpecKit | SpecFormat::Kiro => Vec::new(),
+        SpecFormat::OpenSpec | SpecFormat::Gherkin | SpecFormat::OpenApi => landed_parts(project)?,
+    };
+    match spec.format {
+        SpecFormat::OpenSpec => spec.learn_earlier_renames(&project.root)?,
+        SpecFormat::OpenApi => spec.note_landed(&landed),
+        SpecFormat::SpecKit | SpecFormat::Kiro | SpecFormat::Gherkin => {}
+    }
     let objects = project.repo.objects();
     let base = objects.tree_of(project.landed_commit()?)?;
     spec.compare_with_base(&|path| objects.file(base, &project.in_repo(path)))?;
-    match spec.format {
-        SpecFormat::SpecKit | SpecFormat::Kiro => return Ok(Vec::new()),
-        SpecFormat::OpenSpec => spec.learn_earlier_renames(&project.root)?,
-        SpecFormat::Gherkin => {}
-    }
+    Ok(landed)
+}
+
+fn landed_parts(project: &Project) -> Result<Vec<LandedPart>> {
     let mut promises = Promises::at(project, project.repo.read_ref("HEAD")?)?;
     if let Some(error) = promises.unreadable.pop() {
         return Err(error.within("the criteria that the spec replaces cannot be known"));
@@ -71,6 +79,7 @@ pub fn how_to_cite(project: &Project, plan: &Plan) -> Option<String> {
             "with a scenario's title as its own, or in a comment such as `Scenario: {}`",
             first.criterion.name
         ),
+        SpecFormat::OpenApi => format!("with a criterion's title as its own, such as `{}`", first.criterion.name),
         SpecFormat::Gherkin => return None,
     })
 }

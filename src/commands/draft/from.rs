@@ -7,7 +7,7 @@ use crate::base::ids::{AcId, Slice};
 use crate::base::pattern::pattern;
 use crate::base::report::one_line;
 use crate::base::{files, limits};
-use crate::model::plan::external::{ExternalSpec, LandedPart, split_selection};
+use crate::model::plan::external::{ExternalSpec, LandedPart, may_describe_an_api, split_selection};
 use crate::model::plan::{self, Criterion, NamedTest, PlanSeverity, PlanValidation, ProofKind};
 use crate::model::policy::Tier;
 use crate::model::project::Project;
@@ -27,7 +27,7 @@ pub struct FoundSpec {
 pub fn find_spec(dir: &Path, project_root: Option<&Path>, typed: &str) -> Result<Option<FoundSpec>> {
     let (typed_path, chosen) = split_selection(dir, typed);
     let path = files::normalised(&dir.join(typed_path));
-    if path.is_file() {
+    if path.is_file() && !may_describe_an_api(typed_path) {
         let text = limits::DOCUMENT.named(&path, typed_path)?;
         let plan = plan::read(&text).plan;
         if plan.id.is_some() || !plan.criteria.is_empty() || pattern!(r"(?im)^#+\s*AC-?\d").is_match(&text) {

@@ -72,6 +72,16 @@ impl ExternalSpec {
         }
     }
 
+    /// Marks the criteria that have landed before as restatements. An API description does not say which of its parts are
+    /// new, and it is often written long before the code.
+    pub fn note_landed(&mut self, landed: &[LandedPart]) {
+        for each in &mut self.criteria {
+            if landed.iter().any(|old| old.source == each.source) {
+                each.delta = SpecDelta::Modified;
+            }
+        }
+    }
+
     /// Marks the criteria that restate what the system does already as `preserves`. `read_base` gives a file as it was
     /// before the work.
     pub fn compare_with_base(&mut self, read_base: &dyn Fn(&str) -> Result<Option<String>>) -> Result<()> {

@@ -113,7 +113,7 @@ impl ExternalSpec {
         } else if homes.len() > 1 {
             whole.objective.clear();
         }
-        if whole.is_empty() && whole.criteria.is_empty() {
+        if whole.is_empty() && whole.criteria.is_empty() && !whole.has_errors() {
             let message = format!("no acceptance criteria were found in {}", whole.format.words());
             whole.report(PlanSeverity::Error, &paths[0], 1, message);
         }
@@ -140,7 +140,7 @@ impl ExternalSpec {
     /// Returns the folder that holds the `tasks.md` of a spec's file.
     fn home_of(&self, file: &str) -> Option<String> {
         match self.format {
-            SpecFormat::Gherkin => None,
+            SpecFormat::Gherkin | SpecFormat::OpenApi => None,
             SpecFormat::OpenSpec => Some(pattern!(r"^(.*changes/.+?)/specs/").captures(file)?[1].to_owned()),
             SpecFormat::SpecKit | SpecFormat::Kiro => {
                 Some(file.rsplit_once('/').unwrap_or_default().0.to_owned())

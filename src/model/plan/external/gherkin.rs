@@ -176,6 +176,8 @@ pub(super) fn read(path: &str, text: &str) -> ExternalSpec {
             file: path.to_owned(),
             text,
             is_optional: false,
+            exact_names: Vec::new(),
+            findings: Vec::new(),
         });
     }
     spec

@@ -1,4 +1,4 @@
-//! The specs of other tools: Spec Kit, OpenSpec, Kiro and Gherkin.
+//! The specs of other tools: Spec Kit, OpenSpec, Kiro, Gherkin and OpenAPI.
 //!
 //! Such a spec is never written to. A plan copies its criteria and tasks, and keeps its path and a digest of its text.
 
@@ -8,6 +8,7 @@ mod files;
 pub mod gherkin;
 mod kiro;
 mod mentions;
+mod open_api;
 mod open_spec;
 mod spec_kit;
 mod tasks;
@@ -21,16 +22,17 @@ pub use self::as_plan::LandedPart;
 use self::blocks::SpecDocument;
 pub use self::files::{is_spec_file, living_spec_of, split_selection};
 pub use self::mentions::{SpecMention, mentions, title_key};
+pub use self::open_api::may_describe_an_api;
 use super::{Criterion, PlanFinding, PlanSeverity, ProofKind};
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
 use crate::base::ids::{AcId, serde_as_text};
-use crate::base::report::short_list;
+use crate::base::report::{one_line, short_list};
 
 choice! {
     /// A tool whose specs can be read.
-    SpecFormat { SpecKit = "spec-kit", OpenSpec = "openspec", Kiro = "kiro", Gherkin = "gherkin" }
+    SpecFormat { SpecKit = "spec-kit", OpenSpec = "openspec", Kiro = "kiro", Gherkin = "gherkin", OpenApi = "openapi" }
 }
 
 impl SpecFormat {
@@ -40,6 +42,7 @@ impl SpecFormat {
             Self::OpenSpec => "an OpenSpec spec",
             Self::Kiro => "a Kiro spec",
             Self::Gherkin => "Gherkin",
+            Self::OpenApi => "an OpenAPI description",
         }
     }
 }
@@ -102,6 +105,10 @@ pub struct SpecCriterion {
     pub text: String,
     /// Whether it is read only if it is chosen by its id.
     is_optional: bool,
+    /// If there are any, only these names choose it. In a path such as `/pets/{id}`, the punctuation matters.
+    exact_names: Vec<String>,
+    /// What is wrong with it, which is reported only if it is chosen.
+    findings: Vec<PlanFinding>,
 }
 
 impl SpecCriterion {
@@ -122,6 +129,8 @@ impl SpecCriterion {
             file: document.path.clone(),
             text,
             is_optional: false,
+            exact_names: Vec::new(),
+            findings: Vec::new(),
         }
     }
 
@@ -131,6 +140,10 @@ impl SpecCriterion {
     }
 
     fn is_chosen_by(&self, typed: &str) -> bool {
+        if !self.exact_names.is_empty() {
+            let typed = one_line(typed).to_lowercase();
+            return self.exact_names.iter().any(|name| name.to_lowercase() == typed);
+        }
         let typed = part_key(typed);
         [&self.group, &self.source.part, &self.criterion.name, &self.source.spec]
             .iter()
@@ -196,6 +209,9 @@ impl ExternalSpec {
         if gherkin::is_feature_file(path) {
             return Some(gherkin::read(path, text));
         }
+        if may_describe_an_api(path) {
+            return open_api::read(path, text);
+        }
         let document = SpecDocument::new(path, text);
         let mut spec =
             [open_spec::read, spec_kit::read, kiro::read].iter().find_map(|read| read(&document))?;
@@ -237,10 +253,25 @@ impl ExternalSpec {
 
     /// Keeps the parts that `chosen` lists with commas between them, or without a list all but the optional ones.
     pub fn select(&mut self, chosen: Option<&str>) -> Result<()> {
-        let Some(chosen) = chosen else {
-            self.criteria.retain(|each| !each.is_optional);
-            return Ok(());
-        };
+        match chosen {
+            // A file that could not be parsed has no parts, and its own error says more than that.
+            Some(_) if self.criteria.is_empty() && self.has_errors() => {}
+            Some(chosen) => self.keep_parts(chosen)?,
+            None => self.criteria.retain(|each| !each.is_optional),
+        }
+        for finding in self.criteria.iter_mut().flat_map(|each| std::mem::take(&mut each.findings)) {
+            if self.findings.iter().all(|known| known.message != finding.message) {
+                self.findings.push(finding);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == PlanSeverity::Error)
+    }
+
+    fn keep_parts(&mut self, chosen: &str) -> Result<()> {
         let is_removed =
             |each: &RemovedRequirement, typed: &str| part_key(&each.source.part) == part_key(typed);
         let exists = |typed: &str| {
@@ -260,8 +291,11 @@ impl ExternalSpec {
         self.removed.retain(|each| parts.iter().any(|typed| is_removed(each, typed)));
         self.tasks.retain(|task| self.criteria.iter().any(|criterion| task.serves(criterion)));
         self.sections.retain(|(section, _)| {
-            self.criteria.iter().any(|each| each.source.spec == section.spec && each.group == section.part)
-                || self.removed.iter().any(|each| each.source == *section)
+            let is_its_own = |each: &SpecCriterion| match self.format {
+                SpecFormat::OpenApi => each.source == *section,
+                _ => each.source.spec == section.spec && each.group == section.part,
+            };
+            self.criteria.iter().any(is_its_own) || self.removed.iter().any(|each| each.source == *section)
         });
         self.findings.retain(|finding| finding.severity == PlanSeverity::Error);
         if let [first, rest @ ..] = &self.criteria[..]
@@ -274,7 +308,11 @@ impl ExternalSpec {
 
     /// Returns a digest of the chosen text, which layout and the ticking of tasks do not change.
     pub fn digest(&self) -> String {
-        let texts = self.sections.iter().map(|(_, text)| text.as_str());
-        sha256(&Vec::from_iter(texts).join("\n"))[..16].to_owned()
+        let mut texts = Vec::from_iter(self.sections.iter().map(|(_, text)| text.as_str()));
+        // The order of an API's operations and responses means nothing.
+        if self.format == SpecFormat::OpenApi {
+            texts.sort_unstable();
+        }
+        sha256(&texts.join("\n"))[..16].to_owned()
     }
 }
