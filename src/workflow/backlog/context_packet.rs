@@ -13,11 +13,13 @@ use crate::backlog::ledger::{
 };
 use crate::base::choice::choice;
 use crate::base::error::{Error, Result};
-use crate::base::report::{Report, Text, escape_controls, list, one_line};
+use crate::base::report::{Report, Text, count, escape_controls, list, one_line};
 use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::model::record::without_nulls;
+use crate::model::state::Loop;
 use crate::workflow::Context;
+use crate::workflow::promises::SourceMap;
 
 choice! {
     /// A context scope says who a packet is for, which decides how much it includes.
@@ -33,6 +35,8 @@ choice! {
         Assumptions = "assumptions",
         Decisions = "decisions",
         Files = "files",
+        SourceMap = "sourceMap",
+        Promises = "promises",
     }
 }
 
@@ -45,6 +49,17 @@ impl PacketPart {
             Self::Assumptions => "Open assumptions",
             Self::Decisions => "Active decisions",
             Self::Files => "Files",
+            Self::SourceMap => "What rests on this slice's files",
+            Self::Promises => "Those promises, and their tests",
+        }
+    }
+
+    /// A handoff's packet is stored, so it leaves out the source map, which is large and can be made again.
+    fn is_in(self, scope: ContextScope) -> bool {
+        match self {
+            Self::NeedsAttention => scope == ContextScope::Review,
+            Self::SourceMap | Self::Promises => scope != ContextScope::Handoff,
+            _ => true,
         }
     }
 }
@@ -87,6 +102,10 @@ impl ContextPacket {
         };
         if let Some(project) = project {
             cx.reading_in(project, |ledger| packet.gather(ledger))?;
+            if PacketPart::SourceMap.is_in(scope) && packet.situation.state.is_some() {
+                let added = packet.add_source_map(cx, project);
+                cx.best_effort(added.map_err(|error| error.within("the source map is left out")));
+            }
         }
         packet.fit()?;
         packet.items.sort_by_key(|item| item.created);
@@ -175,6 +194,28 @@ impl ContextPacket {
         }
     }
 
+    fn add_source_map(&mut self, cx: &Context, project: &Project) -> Result<()> {
+        let Some(active) = Loop::read(project)?.active else { return Ok(()) };
+        let map = SourceMap::of(project, &active)?;
+        if let Some(first) = map.unreadable.first() {
+            let slices = count(map.unreadable.len(), "landed slice");
+            cx.console.warn(&format!("the source map leaves out {slices}: {}", first.chain()));
+        }
+        let or_none = |names: String| if names.is_empty() { "none".to_owned() } else { names };
+        for file in &map.files {
+            let (promises, tests) = (or_none(list(&file.promises)), or_none(list(&file.test_files)));
+            self.add(PacketPart::SourceMap, json!(file), format!("{}: promises: {promises}; tests: {tests}", file.path))?;
+        }
+        for promise in &map.promises {
+            let (name, statement) = (promise.full_name(), promise.statement());
+            let evidence = promise.tests.iter().map(ToString::to_string).chain(promise.check.clone());
+            let line = format!("{name}: {statement}; checked by: {}", or_none(list(evidence)));
+            let json = json!({"name": name, "statement": statement, "tests": promise.tests, "check": promise.check});
+            self.add(PacketPart::Promises, json, line)?;
+        }
+        Ok(())
+    }
+
     /// Adds the open assumptions and active decisions whose recommendation is `wanted`, newest first.
     fn add_reasons(&mut self, ledger: &Ledger, wanted: &dyn Fn(Option<&EntryId>) -> bool) -> Result<()> {
         for Assumption { id, recommendation_id, text, status, created_at, .. } in
@@ -242,10 +283,7 @@ impl ContextPacket {
     fn json(&self) -> Value {
         let mut json =
             json!({"schemaVersion": 1, "generatedAt": self.at, "scope": self.scope, "loop": self.situation});
-        for &part in PacketPart::ALL
-            .iter()
-            .filter(|part| **part != PacketPart::NeedsAttention || self.scope == ContextScope::Review)
-        {
+        for &part in PacketPart::ALL.iter().filter(|part| part.is_in(self.scope)) {
             json[part.as_str()] = self.in_part(part).map(|item| item.json.clone()).collect();
         }
         let total = |part| self.in_part(part).count();

@@ -7,6 +7,7 @@ mod promise;
 mod released;
 mod reminders;
 mod run;
+mod source_map;
 mod spec_edits;
 mod subjects;
 
@@ -17,5 +18,6 @@ pub use promise::{Promise, PromiseProof, PromiseStatus};
 pub use released::released_tests;
 pub use reminders::Reminders;
 pub use run::{PromiseFilter, run_at_head};
+pub use source_map::SourceMap;
 pub use spec_edits::edited_sources;
 pub use subjects::find_subjects;

@@ -18,6 +18,9 @@ pub struct Reminders {
 }
 
 impl Reminders {
+    /// The number of characters of a note that are shown.
+    pub const NOTE_LENGTH: usize = 400;
+
     /// Collects those for the files of `tasks`. What concerns an earlier task comes first.
     pub fn for_tasks<'t>(
         project: &Project,
@@ -50,7 +53,7 @@ impl Reminders {
                 .collect(),
             knowledge: notes
                 .iter()
-                .map(|note| format!("{}: {}", list(&note.paths), abridged(&note.text, 400)))
+                .map(|note| format!("{}: {}", list(&note.paths), abridged(&note.text, Self::NOTE_LENGTH)))
                 .collect(),
         })
     }

@@ -11,7 +11,7 @@ use crate::proof::link::is_test_path;
 use crate::proof::sides::split;
 
 /// The product's code files, each under the name by which it is imported.
-struct ModuleIndex(HashMap<String, Vec<String>>);
+pub(super) struct ModuleIndex(HashMap<String, Vec<String>>);
 
 /// Adds to each promise that was never seen to fail the files that its tests import, or are named after.
 pub fn find_subjects<'p>(
@@ -45,7 +45,7 @@ impl ModuleIndex {
         Ok(Self::of(files.map(|(path, _)| path.trim_start_matches('/').to_owned())))
     }
 
-    fn of(files: impl Iterator<Item = String>) -> Self {
+    pub fn of(files: impl Iterator<Item = String>) -> Self {
         let mut index = HashMap::<_, Vec<_>>::new();
         for file in files.filter(|file| ecosystem::is_code(file) && !is_test_path(file)) {
             let stem = split(&file).1.split('.').next().unwrap_or_default();
@@ -60,7 +60,7 @@ impl ModuleIndex {
         self.0.get(name).into_iter().flatten()
     }
 
-    fn subjects_of(&self, test_file: &str, text: &str) -> BTreeSet<String> {
+    pub fn subjects_of(&self, test_file: &str, text: &str) -> BTreeSet<String> {
         let mut found =
             BTreeSet::from_iter(imports(text).iter().flat_map(|import| self.resolve(test_file, import)));
         let (folder, name) = split(test_file);
