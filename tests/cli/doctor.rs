@@ -34,7 +34,8 @@ fn fix_makes_a_fresh_clone_well_and_a_dry_run_changes_nothing() {
     fresh.ok("doctor --fix");
     fresh
         .ok("doctor")
-        .says("2 warnings, 0 errors, 0 indeterminate")
+        .says("3 warnings, 0 errors, 0 indeterminate")
+        .says("warning newer-settings")
         .says("warning verification-readiness")
         .says("warning conduction-reachability");
 }

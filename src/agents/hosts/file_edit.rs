@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use similar::{ChangeTag, TextDiff};
 
 use crate::base::choice::choice;
 use crate::base::error::Result;
@@ -54,6 +55,19 @@ impl FileEdit {
 
     pub fn changes_anything(&self) -> bool {
         !matches!(self.action, EditAction::Unchanged | EditAction::Kept)
+    }
+
+    /// Whether the file held anything but white space.
+    pub fn had_text(&self) -> bool {
+        self.before.as_ref().is_some_and(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
+    }
+
+    /// Lists the lines that the edit drops and adds, marked as in a diff. Blank ones are left out.
+    pub fn changed_lines(&self) -> Vec<String> {
+        let [old, new] = [&self.before, &self.content].map(|text| text.as_deref().unwrap_or_default());
+        let diff = TextDiff::from_lines(old, new);
+        let changes = diff.iter_all_changes().filter(|each| each.tag() != ChangeTag::Equal && !each.value().trim().is_empty());
+        changes.map(|each| format!("{} {}", each.tag(), each.value().trim_end())).collect()
     }
 
     pub fn apply(&self, root: &Path) -> Result<()> {

@@ -19,7 +19,7 @@ impl<'a> DoctorEnv<'a> {
     pub fn new(dir: &'a Path, args: &super::Args) -> Self {
         let opened = Project::locate(dir)
             .and_then(|mut project| project.load_config().map(|mistakes| (project, mistakes)));
-        Self { dir, offline: args.offline, wire_host: args.wire_host, opened }
+        Self { dir, offline: args.offline || args.report, wire_host: args.wire_host, opened }
     }
 
     /// Fails if the project could not be opened. The default config must not replace a broken one, because it

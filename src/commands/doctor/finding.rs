@@ -46,7 +46,7 @@ pub struct DoctorFinding {
     pub status: DoctorStatus,
     detail: String,
     /// The things that `detail` is about.
-    items: Vec<String>,
+    pub items: Vec<String>,
     remediation: Option<String>,
     #[serde(rename = "fixId", serialize_with = "serialize_fix_id")]
     #[schemars(with = "Option<String>")]

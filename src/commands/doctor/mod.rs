@@ -1,20 +1,25 @@
 //! `doctor` runs every check in the table, and with `--fix` makes the repairs that can lose nothing.
 
 mod agents;
+mod bug_report;
 mod env;
 mod finding;
+mod guidance;
 mod ledgers;
 mod loop_state;
+mod named_paths;
 mod remote;
 mod reviewers;
 mod setup;
 mod store;
 mod table;
 mod testing;
+mod upgrade;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::bug_report::BugReport;
 use self::env::DoctorEnv;
 use self::finding::{DoctorFinding, DoctorStatus, Fix};
 use crate::base::error::{Exit, Result};
@@ -39,9 +44,12 @@ pub struct Args {
     /// Ask no remote
     #[arg(long)]
     offline: bool,
+    /// Print a bug report that holds none of the project's own text, and send nothing
+    #[arg(long, conflicts_with = "fix")]
+    report: bool,
 }
 
-/// The report of `doctor`, whose shape depends on `--fix` and `--dry-run`.
+/// The report of `doctor`, whose shape depends on `--fix`, `--dry-run` and `--report`.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum DoctorReport {
@@ -56,6 +64,9 @@ pub enum DoctorReport {
         fixes_applied: Vec<AppliedFix>,
         post_fix_report: CheckResults,
     },
+    /// The MCP tool never gives this, so it is kept out of that tool's schema.
+    #[schemars(skip)]
+    Reported(BugReport),
 }
 
 /// The results of one pass over all the checks.
@@ -91,6 +102,9 @@ pub fn run(cx: &Context, args: Args) -> Result<DoctorReport> {
     }
     let env = DoctorEnv::new(&cx.dir, &args);
     let report = CheckResults::of(&env)?;
+    if args.report {
+        return BugReport::of(&env, &report).map(DoctorReport::Reported);
+    }
     if !args.fix {
         return Ok(DoctorReport::Checked(report));
     }
@@ -154,6 +168,7 @@ impl CheckResults {
 impl Report for DoctorReport {
     fn text(&self, out: &mut Text) {
         match self {
+            Self::Reported(report) => report.text(out),
             Self::Checked(report) => {
                 report.text(out);
                 if !report.fixes().is_empty() {
@@ -185,9 +200,9 @@ impl Report for DoctorReport {
     }
 
     fn exit(&self) -> Exit {
-        let (Self::Checked(last)
-        | Self::Planned { report: last, .. }
-        | Self::Fixed { post_fix_report: last, .. }) = self;
-        if last.ok { Exit::Success } else { Exit::Failure }
+        match self {
+            Self::Checked(last) | Self::Planned { report: last, .. } | Self::Fixed { post_fix_report: last, .. } if !last.ok => Exit::Failure,
+            _ => Exit::Success,
+        }
     }
 }

@@ -2,7 +2,7 @@
 //! is reported as `indeterminate`.
 
 use super::{
-    DoctorEnv, DoctorFinding, agents, ledgers, loop_state, remote, reviewers, setup, store, testing,
+    DoctorEnv, DoctorFinding, agents, guidance, ledgers, loop_state, remote, reviewers, setup, store, testing, upgrade,
 };
 use crate::agents::hosts::Host;
 use crate::base::error::Result;
@@ -33,6 +33,12 @@ const BEFORE_HOSTS: &[(&str, DoctorCheck)] = &[
     ("roadmap-currency", setup::roadmap_currency),
     ("test-setup", testing::setup),
     ("coverage-mode-language-support", testing::languages),
+    ("guidance-paths", guidance::missing_paths),
+    ("briefing-size", guidance::briefing_size),
+    ("flows", guidance::flows),
+    ("newer-settings", upgrade::settings),
+    ("managed-blocks", upgrade::managed_blocks),
+    ("ci-job", upgrade::ci_job),
 ];
 
 const AFTER_HOSTS: &[(&str, DoctorCheck)] = &[

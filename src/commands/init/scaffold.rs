@@ -15,8 +15,8 @@ use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::report::{Text, list};
 use crate::model::config;
-use crate::model::config::{CollisionMode, Config, ExistingFailures, FIND_A_COMMAND, VerifyWhen};
-use crate::model::policy::{BaselineMode, Evidence, Gate, Profile, Provider};
+use crate::model::config::{Config, FIND_A_COMMAND, VerifyWhen};
+use crate::model::policy::{Evidence, Gate, Profile, Provider};
 use crate::model::project::{DIR, Project};
 use crate::model::record::without_nulls;
 use crate::model::review::ReviewKind;
@@ -181,7 +181,7 @@ fn config_file(
     let key = (!key.is_empty()).then(|| if key.starts_with('-') { format!("p{key}") } else { key });
     let branch = Some(project.repo.likely_integration_branch()?)
         .filter(|branch| *branch != Config::default().phase_guard.integration_ref);
-    without_nulls(&json!({
+    let mut file = json!({
         "schemaVersion": 1,
         "name": name,
         "project": key,
@@ -192,15 +192,15 @@ fn config_file(
             "testCommand": detected.test_command,
             "testGlobs": detected.test_globs,
             "testReports": Some(&detected.test_reports).filter(|reports| !reports.is_empty()),
-            "coverageScheme": "phase-qualified",
-            "baseline": BaselineMode::Require,
-            "wrongAnswers": BaselineMode::Require,
-            "existingFailures": ExistingFailures::Flag,
         },
-        "phaseGuard": {"collisions": CollisionMode::Warn, "integrationRef": branch},
+        "phaseGuard": {"integrationRef": branch},
         "hooks": production.then(|| json!({"preToolUseBuildGate": true})),
         "verifier": provider.filter(|provider| *provider != Provider::Mock).map(|provider| json!({"provider": provider, "when": VerifyWhen::Review})),
-    }))
+    });
+    for (section, name, value) in config::NEW_PROJECT_SETTINGS {
+        file[section][name] = value.into();
+    }
+    without_nulls(&file)
 }
 
 fn warnings(project: &Project, detected: &Detected) -> Result<Vec<String>> {

@@ -20,6 +20,16 @@ pub const PATH: &str = ".cadence/config.json";
 pub const FIND_A_COMMAND: &str =
     "once the project has tests, run `git cadence config detect`, or set verification.testCommand";
 
+/// The section, name and value of each setting that `init` writes for every project. A config without the key gets
+/// another value, which keeps an older project working as it did.
+pub const NEW_PROJECT_SETTINGS: [(&str, &str, &str); 5] = [
+    ("verification", "coverageScheme", "phase-qualified"),
+    ("verification", "baseline", "require"),
+    ("verification", "wrongAnswers", "require"),
+    ("verification", "existingFailures", "flag"),
+    ("phaseGuard", "collisions", "warn"),
+];
+
 /// A parsed config, with the keys in its file that this version does not know.
 #[derive(Default)]
 pub struct LoadedConfig {

@@ -125,6 +125,7 @@ sections! {
         worktree: WorktreeSettings,
         jobs: JobSettings,
         hooks: HookSettings,
+        mcp: McpSettings,
         notify: NotifySettings,
         logging: LoggingSettings,
         handoff: HandoffSettings,
@@ -141,6 +142,12 @@ sections! {
         tier: TierSettings,
         templates: TemplateSettings,
         packs: PackSettings,
+    }
+
+    /// The settings of the MCP server.
+    McpSettings {
+        /// Whether the server lists the tools log, show and why too.
+        all_tools: bool,
     }
 
     /// The settings that seal gates, add gates and require flows.

@@ -54,6 +54,16 @@ pub enum BriefingReader {
 
 /// Returns the briefing for the start of a session or a subagent, cut to fit [`LIMIT`].
 pub fn full(project: &Project, here: &Loop, reader: BriefingReader) -> Result<String> {
+    compose(project, here, reader).map(|(text, _)| text)
+}
+
+/// Returns the paths of the rules for which the main agent's briefing has no room, as the loop stands now.
+pub fn rules_left_out(project: &Project, here: &Loop) -> Result<Vec<String>> {
+    compose(project, here, BriefingReader::MainAgent).map(|(_, left_out)| left_out)
+}
+
+/// Returns a briefing, and the paths of the rules that it only names.
+fn compose(project: &Project, here: &Loop, reader: BriefingReader) -> Result<(String, Vec<String>)> {
     let next_steps = NextSteps::of(project, here)?;
     let (guidance, next) = match reader {
         BriefingReader::MainAgent => (FlowGuidance::of(project, here, &next_steps)?, next_steps.in_words()),
@@ -123,7 +133,7 @@ pub fn full(project: &Project, here: &Loop, reader: BriefingReader) -> Result<St
             &named[..named.floor_char_boundary(340)]
         );
     }
-    Ok(text.trim_end().to_owned())
+    Ok((text.trim_end().to_owned(), left_out))
 }
 
 /// Describes the active slice. The most important lines come first, because the end may be cut.

@@ -1,6 +1,6 @@
 //! Handles the events that a coding agent's host reports, in terms that are the same for every host.
 
-mod briefing;
+pub mod briefing;
 mod edits;
 mod stops;
 mod turn_proof;
