@@ -79,7 +79,9 @@ pub fn how_to_cite(project: &Project, plan: &Plan) -> Option<String> {
             "with a scenario's title as its own, or in a comment such as `Scenario: {}`",
             first.criterion.name
         ),
-        SpecFormat::OpenApi => format!("with a criterion's title as its own, such as `{}`", first.criterion.name),
+        SpecFormat::OpenApi => {
+            format!("with a criterion's title as its own, such as `{}`", first.criterion.name)
+        }
         SpecFormat::Gherkin => return None,
     })
 }

@@ -1,22 +1,35 @@
 //! The MCP server, its installer and its grants.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::faults::{eventually, is_alive};
 use crate::support::*;
 
 struct Session {
     server: Child,
-    replies: BufReader<ChildStdout>,
+    messages: Receiver<Value>,
+    /// The messages that came while another was awaited.
+    unread: Vec<Value>,
 }
 
 impl Session {
-    fn open(shop: &Sandbox) -> Self {
+    fn start(shop: &Sandbox) -> Self {
         let mut command = shop.at("..").command(BINARY, "mcp serve --repo repo");
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut session = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
+        let (output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || {
+            output.lines().all(|line| sender.send(serde_json::from_str(&line.unwrap()).unwrap()).is_ok())
+        });
+        Self { server, messages, unread: Vec::new() }
+    }
+
+    fn open(shop: &Sandbox) -> Self {
+        let mut session = Self::start(shop);
         let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         assert_eq!(session.ask("initialize", hello)["result"]["serverInfo"]["name"], "cadence");
         session.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
@@ -29,9 +42,46 @@ impl Session {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
+        self.receive(|message| message["id"] == 1)
+    }
+
+    #[track_caller]
+    fn receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            if let Some(at) = self.unread.iter().position(&is_wanted) {
+                return self.unread.remove(at);
+            }
+            let message = self.messages.recv_timeout(Duration::from_secs(120));
+            assert!(message.is_ok(), "the message never came; there are only {:?}", self.unread);
+            self.unread.extend(message);
+        }
+    }
+
+    #[track_caller]
+    fn is_told_of(&mut self, uri: &str) -> Value {
+        self.receive(|message| {
+            message["method"] == "notifications/resources/updated" && message["params"]["uri"] == uri
+        })
+    }
+
+    /// Reads a resource each time that it is said to have changed, until it has this state.
+    #[track_caller]
+    fn is_told_that(&mut self, uri: &str, key: &str, state: &str) -> Value {
+        loop {
+            self.is_told_of(uri);
+            let reply = self.ask("resources/read", json!({"uri": uri}));
+            let json: Value =
+                serde_json::from_str(reply["result"]["contents"][0]["text"].as_str().unwrap()).unwrap();
+            if json[key] == state {
+                return json;
+            }
+        }
+    }
+
+    fn cancel(&mut self, id: &str) {
+        self.send(
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}),
+        );
     }
 
     #[track_caller]
@@ -142,6 +192,132 @@ fn released_grants_hold_and_a_slice_need_not_be_named() {
     let text = plan("02-round", "02-01", "`src/price.sh`") + "\n## Constraints\n\n- None\n";
     shop.write(spec["paths"][0].as_str().unwrap(), &text);
     assert_eq!(session.call("spec_approve", json!({}), false, "")["approved"]["id"], "02-01");
+}
+
+const STATE: &str = "cadence://state.json";
+const JOB: &str = "cadence://job/latest";
+
+#[test]
+fn a_subscriber_is_told_when_another_process_moves_the_loop_or_a_job() {
+    let shop = Sandbox::shop();
+    let mut session = Session::open(shop.drafted());
+    for uri in [STATE, JOB, "cadence://job/1", "cadence://recommendations", "cadence://project"] {
+        assert_eq!(session.ask("resources/subscribe", json!({"uri": uri}))["result"], json!({}));
+    }
+    for (method, uri) in [("subscribe", "cadence://job/--help"), ("subscribe", "file:///repo"), ("read", JOB)]
+    {
+        let reply = session.ask(&format!("resources/{method}"), json!({"uri": uri}));
+        assert!(reply["error"]["message"].as_str().unwrap().contains("there is nothing at"), "{reply}");
+    }
+    shop.ok("draft approve");
+    session.is_told_that(STATE, "loopPosition", "BUILD");
+
+    shop.ok("workers add slow -- sleep 600");
+    shop.ok("jobs start --worker slow --background");
+    session.is_told_that(JOB, "state", "running");
+    shop.ok("jobs stop");
+    let job = session.is_told_that("cadence://job/1", "state", "stopped");
+    assert_eq!(
+        (&job["tasks"][0]["id"], &job["events"][0]),
+        (&json!("T1"), &shop.json("jobs log")["events"][0])
+    );
+
+    // Two changes that are heard one after the other leave room for any notice that should not come.
+    let lets_time_pass = |session: &mut Session, round: &str| {
+        for text in [round, "again"] {
+            shop.write(".cadence/PROJECT.md", text);
+            session.is_told_of("cadence://project");
+        }
+    };
+    session.ask("resources/unsubscribe", json!({"uri": STATE}));
+    lets_time_pass(&mut session, "first");
+    session.unread.clear();
+    lets_time_pass(&mut session, "second");
+    assert_eq!(session.unread, [Value::Null; 0]);
+    shop.ok("block T1 --notes Later");
+    lets_time_pass(&mut session, "third");
+    assert!(session.unread.iter().all(|message| message["params"]["uri"] != STATE), "{:?}", session.unread);
+}
+
+#[test]
+fn a_client_of_the_newest_revision_listens_for_changes() {
+    let shop = Sandbox::shop();
+    let mut session = Session::start(shop.drafted());
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"}});
+    assert_eq!(
+        session.ask("server/discover", json!({"_meta": meta}))["result"]["capabilities"]["resources"]["subscribe"],
+        true
+    );
+    let params =
+        json!({"_meta": meta, "notifications": {"resourceSubscriptions": [STATE, "cadence://other"]}});
+    session.send(json!({"jsonrpc": "2.0", "id": "ear", "method": "subscriptions/listen", "params": params}));
+    let accepted = session.receive(|message| message["method"] == "notifications/subscriptions/acknowledged");
+    assert_eq!(accepted["params"]["notifications"], json!({"resourceSubscriptions": [STATE]}));
+    session.is_told_of(STATE);
+    shop.ok("draft approve");
+    assert_eq!(session.is_told_of(STATE)["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"], "ear");
+    session.cancel("ear");
+}
+
+#[test]
+fn a_cancelled_call_ends_its_tests_and_no_other_call() {
+    let shop = Sandbox::shop();
+    let home = shop.dir.parent().unwrap().display();
+    let wait = |name: &str| {
+        format!(
+            "echo $$ >{home}/new; mv {home}/new {home}/{name}; while [ -d {home} ] && [ ! -e {home}/go ]; do sleep 0.1; done"
+        )
+    };
+    let gate = json!([{"name": "slow", "run": wait("gate"), "when": "task"}]);
+    shop.set("verification.testCommand", &format!("{}; sh run-tests.sh", wait("tests")))
+        .set("gates.custom", &gate.to_string());
+    shop.commit("Wait").land().write("../go", "").approved().sh("rm -f ../go ../tests ../gate");
+    shop.write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
+
+    let mut session = Session::open(&shop);
+    for (tool, arguments, file) in
+        [("prove", json!({}), "../tests"), ("build_task", json!({"taskId": "T1"}), "../gate")]
+    {
+        let params = json!({"name": format!("cadence_{tool}"), "arguments": arguments});
+        session.send(json!({"jsonrpc": "2.0", "id": tool, "method": "tools/call", "params": params}));
+        eventually(tool, || shop.has(file));
+    }
+    session.cancel("prove");
+    eventually("the end of the tests", || !is_alive(&shop, "../tests"));
+    assert!(is_alive(&shop, "../gate"));
+    shop.write("../go", "");
+    assert_eq!(session.receive(|message| message["id"] == "build_task")["result"]["isError"], false);
+    session.call("prove", json!({}), false, "pass");
+    assert_eq!(session.unread, [Value::Null; 0]);
+}
+
+#[test]
+fn the_history_tools_answer_as_their_commands_do_and_are_listed_on_request() {
+    let shop = Sandbox::shop();
+    let mut session = Session::open(shop.settled());
+    let listed = |session: &mut Session| session.ask("tools/list", json!({}))["result"]["tools"].take();
+    let by_default = each(&listed(&mut session), "name").len();
+    shop.set("mcp.allTools", "true");
+    let all = listed(&mut session);
+    assert_eq!(each(&all, "name")[by_default..], ["cadence_log", "cadence_show", "cadence_why"]);
+
+    let calls = [
+        ("log", json!({"range": "main..HEAD", "paths": ["src"]}), "log --json main..HEAD -- src"),
+        ("show", json!({"phase": "01-01"}), "show --json 01-01"),
+        ("why", json!({"place": "src/price.sh:1"}), "why --json src/price.sh:1"),
+    ];
+    for ((tool, arguments, line), listing) in calls.into_iter().zip(&all.as_array().unwrap()[by_default..]) {
+        let answer = session.call(tool, arguments, false, "01-01");
+        assert_eq!(answer, shop.ok(line).json());
+        for key in listing["outputSchema"]["required"].as_array().unwrap() {
+            assert!(answer.get(key.as_str().unwrap()).is_some(), "{key} of {tool}");
+        }
+    }
+    assert_eq!(session.call("log", json!({"paths": ["run-tests.sh"]}), false, "")["slices"], json!([]));
+    session.call("log", json!({"range": "--help"}), true, "must not start with `-`");
+    shop.write(".cadence/config.json", "{");
+    assert_eq!(each(&listed(&mut session), "name").len(), by_default);
 }
 
 fn formats_in(schema: &Value) -> Vec<&str> {

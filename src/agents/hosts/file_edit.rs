@@ -66,7 +66,9 @@ impl FileEdit {
     pub fn changed_lines(&self) -> Vec<String> {
         let [old, new] = [&self.before, &self.content].map(|text| text.as_deref().unwrap_or_default());
         let diff = TextDiff::from_lines(old, new);
-        let changes = diff.iter_all_changes().filter(|each| each.tag() != ChangeTag::Equal && !each.value().trim().is_empty());
+        let changes = diff
+            .iter_all_changes()
+            .filter(|each| each.tag() != ChangeTag::Equal && !each.value().trim().is_empty());
         changes.map(|each| format!("{} {}", each.tag(), each.value().trim_end())).collect()
     }
 

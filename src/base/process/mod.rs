@@ -1,6 +1,7 @@
 //! The one place that starts child processes. It owns their time limits and their cleanup.
 
 mod background;
+mod cancellation;
 mod forward;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
@@ -19,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in};
+pub use self::cancellation::Cancellation;
 pub use self::forward::ForwardedCall;
 pub use self::os::link_program;
 pub use self::signals::{catch_interrupts, interrupt, interrupted, resume, uninterrupted};

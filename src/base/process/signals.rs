@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use signal_hook::consts::SIGTERM;
 
-use super::os;
+use super::{cancellation, os};
 use crate::base::error::{Error, ErrorContext, Exit, Result};
 
 /// The signal that asked this process to end, or zero.
@@ -91,9 +91,10 @@ pub fn resume() {
     RECEIVED.store(0, Ordering::SeqCst);
 }
 
+/// Fails if this process was asked to end, or the work on this thread was cancelled.
 pub fn interrupted() -> Result<()> {
-    match received() {
-        Some(_) => Err(Error::new("interrupted").exit(Exit::Interrupted)),
-        None => Ok(()),
+    if received().is_some() || cancellation::is_cancelled() {
+        return Err(Error::new("interrupted").exit(Exit::Interrupted));
     }
+    Ok(())
 }

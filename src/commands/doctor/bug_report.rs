@@ -52,19 +52,26 @@ impl BugReport {
     }
 
     pub(super) fn text(&self, out: &mut Text) {
-        out.line("## What happened\n\nSay what you ran, what you expected, and what you got.\n\n## Versions\n");
+        out.line(
+            "## What happened\n\nSay what you ran, what you expected, and what you got.\n\n## Versions\n",
+        );
         out.field("git cadence", self.version);
         out.field("git", self.git.as_deref().unwrap_or("unknown"));
         out.field("platform", &self.platform);
         let settings = self.settings.iter().flatten().map(|(key, value)| format!("{key}: {value}"));
         out.section("Settings that differ from the defaults", settings);
-        let (passed, others): (Vec<_>, Vec<_>) = self.checks.iter().partition(|check| check.status == DoctorStatus::Ok);
+        let (passed, others): (Vec<_>, Vec<_>) =
+            self.checks.iter().partition(|check| check.status == DoctorStatus::Ok);
         let others = others.iter().map(|ReportedCheck { name, status, items }| match items {
             0 => format!("{name}: {status}"),
             _ => format!("{name}: {status}, {}", count(*items, "item")),
         });
         out.section("Checks", others.chain([format!("{} ok", count(passed.len(), "check"))]));
-        out.aside(|out| out.line("Nothing was sent, and no remote was asked. The report holds none of the project's own text."));
+        out.aside(|out| {
+            out.line(
+                "Nothing was sent, and no remote was asked. The report holds none of the project's own text.",
+            )
+        });
     }
 }
 

@@ -23,7 +23,9 @@ pub fn missing_paths(env: &DoctorEnv) -> Result<DoctorFinding> {
     let is_known = |pattern: &str, path: &str| -> Result<bool> {
         Ok(project.root.join(path).exists()
             || files.iter().any(|file| overlap(pattern, file))
-            || project.repo.ignores_quickly(&project.in_repo(&format!("{}/any", path.trim_end_matches('/'))))?)
+            || project
+                .repo
+                .ignores_quickly(&project.in_repo(&format!("{}/any", path.trim_end_matches('/'))))?)
     };
     let rule_files = project.rules()?.into_iter().map(|(path, _)| path);
     for file in std::iter::once(format!("{DIR}/PROJECT.md")).chain(rule_files) {
@@ -33,8 +35,11 @@ pub fn missing_paths(env: &DoctorEnv) -> Result<DoctorFinding> {
             let path = named.path.trim_start_matches("./");
             let is_beside = project.root.join(&file).with_file_name(path).exists();
             // A rule may give a path from any folder, as in `models/user.rb` for `app/models/user.rb`.
-            let is_there =
-                if path.starts_with("../") { project.root.join(path).exists() } else { is_known(&format!("**/{path}"), path)? };
+            let is_there = if path.starts_with("../") {
+                project.root.join(path).exists()
+            } else {
+                is_known(&format!("**/{path}"), path)?
+            };
             if !is_beside && !is_there {
                 missing.push(format!("{file}:{} names {}", named.line, named.path));
             }
@@ -61,7 +66,11 @@ pub fn briefing_size(env: &DoctorEnv) -> Result<DoctorFinding> {
     for note in notes_in_force(project)? {
         let length = one_line(&note.text).chars().count();
         if length > Reminders::NOTE_LENGTH {
-            too_long.push(format!("the note {} is cut to {} of its {length} characters", note.id, Reminders::NOTE_LENGTH));
+            too_long.push(format!(
+                "the note {} is cut to {} of its {length} characters",
+                note.id,
+                Reminders::NOTE_LENGTH
+            ));
         }
     }
     Ok(DoctorFinding::warning(
@@ -76,13 +85,18 @@ pub fn flows(env: &DoctorEnv) -> Result<DoctorFinding> {
     let (all, mut faults) = (flow::all(project)?, Vec::new());
     for listing in &all {
         let place = listing.path.as_ref().unwrap_or(&listing.name);
-        faults.extend(listing.flow.as_ref().err().into_iter().flatten().map(|fault| format!("{place}: {fault}")));
+        faults.extend(
+            listing.flow.as_ref().err().into_iter().flatten().map(|fault| format!("{place}: {fault}")),
+        );
     }
     for name in &project.config.gates.flows {
         if all.iter().all(|listing| listing.name != name.as_str()) {
             faults.push(format!("gates.flows names `{name}`, and there is no such flow"));
         }
     }
-    Ok(DoctorFinding::warning("some flows cannot be followed", "fix them; `git cadence flow check` reads them again")
-        .if_any(faults, "every flow is valid"))
+    Ok(DoctorFinding::warning(
+        "some flows cannot be followed",
+        "fix them; `git cadence flow check` reads them again",
+    )
+    .if_any(faults, "every flow is valid"))
 }

@@ -201,7 +201,13 @@ impl Report for DoctorReport {
 
     fn exit(&self) -> Exit {
         match self {
-            Self::Checked(last) | Self::Planned { report: last, .. } | Self::Fixed { post_fix_report: last, .. } if !last.ok => Exit::Failure,
+            Self::Checked(last)
+            | Self::Planned { report: last, .. }
+            | Self::Fixed { post_fix_report: last, .. }
+                if !last.ok =>
+            {
+                Exit::Failure
+            }
             _ => Exit::Success,
         }
     }

@@ -44,7 +44,9 @@ mod tests {
     #[test]
     fn a_path_is_found_without_its_line_or_anchor() {
         assert_eq!(
-            paths("`lib/a.rs:12`, `src/old`, `docs/`, `tests/a.py::test_b`, `web/**/*.ts` and [this](guide.md#top)"),
+            paths(
+                "`lib/a.rs:12`, `src/old`, `docs/`, `tests/a.py::test_b`, `web/**/*.ts` and [this](guide.md#top)"
+            ),
             ["lib/a.rs", "src/old", "docs/", "tests/a.py", "web/**/*.ts", "guide.md"]
         );
     }

@@ -2,7 +2,8 @@
 //! is reported as `indeterminate`.
 
 use super::{
-    DoctorEnv, DoctorFinding, agents, guidance, ledgers, loop_state, remote, reviewers, setup, store, testing, upgrade,
+    DoctorEnv, DoctorFinding, agents, guidance, ledgers, loop_state, remote, reviewers, setup, store,
+    testing, upgrade,
 };
 use crate::agents::hosts::Host;
 use crate::base::error::Result;

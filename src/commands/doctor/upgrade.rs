@@ -16,7 +16,10 @@ fn stale_blocks(project: &Project) -> Result<Vec<FileEdit>> {
     let mut edits: Vec<FileEdit> = Vec::new();
     for &host in Host::ALL {
         let edit = write_block(project, host, WithoutMarkers::Keep)?;
-        if edit.action == EditAction::Update && edit.had_text() && edits.iter().all(|known| known.path != edit.path) {
+        if edit.action == EditAction::Update
+            && edit.had_text()
+            && edits.iter().all(|known| known.path != edit.path)
+        {
             edits.push(edit);
         }
     }
@@ -33,7 +36,8 @@ pub fn managed_blocks(env: &DoctorEnv) -> Result<DoctorFinding> {
             changes.push(format!("{file}: only the layout differs"));
         }
     }
-    let action = format!("rewrite the managed block of {}", list(edits.iter().map(|edit| edit.path.display())));
+    let action =
+        format!("rewrite the managed block of {}", list(edits.iter().map(|edit| edit.path.display())));
     let rewrite = Fix::new("managed-blocks", action, |env| {
         let project = env.project()?;
         for edit in stale_blocks(project)? {
@@ -57,7 +61,8 @@ pub fn ci_job(env: &DoctorEnv) -> Result<DoctorFinding> {
     ];
     let (top, mut outdated) = (&env.project()?.repo.root, Vec::new());
     for folder in [".github/workflows", ".gitlab"].into_iter().filter(|folder| top.join(folder).is_dir()) {
-        for name in files::names(&top.join(folder))?.iter().filter(|name| name.starts_with("cadence-verify")) {
+        for name in files::names(&top.join(folder))?.iter().filter(|name| name.starts_with("cadence-verify"))
+        {
             let path = format!("{folder}/{name}");
             let job = Project::read_source(top, &path)?.unwrap_or_default();
             if !job.contains("Written by `git cadence init --ci") {
@@ -65,9 +70,12 @@ pub fn ci_job(env: &DoctorEnv) -> Result<DoctorFinding> {
             }
             for (purpose, script) in SCRIPTS {
                 let commands = script.lines().map(str::trim).filter(|line| !line.starts_with('#'));
-                if let lacking @ [first, ..] = &Vec::from_iter(commands.filter(|line| !job.contains(line)))[..] {
+                if let lacking @ [first, ..] =
+                    &Vec::from_iter(commands.filter(|line| !job.contains(line)))[..]
+                {
                     let (lines, first) = (count(lacking.len(), "line"), abridged(first, 80));
-                    outdated.push(format!("{path} lacks {lines} of the script that {purpose}, from `{first}`"));
+                    outdated
+                        .push(format!("{path} lacks {lines} of the script that {purpose}, from `{first}`"));
                 }
             }
         }
@@ -89,7 +97,8 @@ pub fn settings(env: &DoctorEnv) -> Result<DoctorFinding> {
         if file[section][name].is_null() {
             let key = keys::find(&format!("{section}.{name}"))?;
             let now = in_effect[section][name].as_str().unwrap_or_default();
-            unset.push(format!("{} is `{now}` here, and `{value}` in a new project. {}", key.name, key.about));
+            unset
+                .push(format!("{} is `{now}` here, and `{value}` in a new project. {}", key.name, key.about));
         }
     }
     Ok(DoctorFinding::warning(

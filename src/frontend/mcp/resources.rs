@@ -6,9 +6,10 @@ use crate::agents::hosts::commands;
 use crate::base::error::{Error, Result};
 use crate::base::ids::Phase;
 use crate::commands::CommandRunner;
-use crate::model::project::DIR;
+use crate::model::project::{DIR, Project};
 use crate::model::record::{Record, render, without_nulls};
 use crate::workflow::Context;
+use crate::workflow::jobs::{JobFolder, JobId};
 
 const MARKDOWN: &str = "text/markdown";
 const JSON: &str = "application/json";
@@ -34,50 +35,107 @@ pub fn fixed() -> Value {
 
 pub fn templates() -> Value {
     let each = |(name, kind, about)| json!({"uriTemplate": format!("cadence://phase/{{phase}}/{name}"), "name": format!("phase-{name}"), "description": about, "mimeType": kind});
-    PHASE_RESOURCES.into_iter().map(each).collect()
+    let job = json!({"uriTemplate": "cadence://job/{job}", "name": "job", "mimeType": JSON,
+        "description": "A job's status and events, by its number or as `latest`"});
+    PHASE_RESOURCES.into_iter().map(each).chain([job]).collect()
 }
 
-/// Returns a resource's text and media type, or `None` if there is no such resource.
-pub fn read(cx: &Context, runner: CommandRunner, uri: &str) -> Result<Option<(String, &'static str)>> {
-    let Some(path) = uri.strip_prefix("cadence://") else { return Ok(None) };
-    let text = match path.split('/').collect::<Vec<_>>()[..] {
-        ["state"] => Some(runner(cx, &["status"])?.text.plain()),
-        ["state.json"] => Some(runner(cx, &["status"])?.json.to_string()),
-        ["recommendations"] => Some(runner(cx, &["recommend"])?.json.to_string()),
-        [name @ ("roadmap" | "project")] => document(cx, &format!("{DIR}/{}.md", name.to_uppercase()))?,
-        ["phase", phase, part] => {
-            phase.parse().ok().map(|phase| phase_resource(cx, &phase, part)).transpose()?.flatten()
+/// What a URI names. It need not exist yet, so a client can subscribe to a job before it starts.
+#[derive(Clone)]
+pub enum McpResource {
+    State,
+    StateJson,
+    Recommendations,
+    /// A file of `.cadence/`, by its name.
+    Document(&'static str),
+    Draft(Phase),
+    Summary(Phase),
+    SummaryJson(Phase),
+    /// A job. Without an id, it is the unfinished job, or else the latest.
+    Job(Option<JobId>),
+}
+
+impl McpResource {
+    pub fn at(uri: &str) -> Option<Self> {
+        Some(match uri.strip_prefix("cadence://")?.split('/').collect::<Vec<_>>()[..] {
+            ["state"] => Self::State,
+            ["state.json"] => Self::StateJson,
+            ["recommendations"] => Self::Recommendations,
+            ["roadmap"] => Self::Document("ROADMAP.md"),
+            ["project"] => Self::Document("PROJECT.md"),
+            ["phase", phase, "draft"] => Self::Draft(phase.parse().ok()?),
+            ["phase", phase, "summary"] => Self::Summary(phase.parse().ok()?),
+            ["phase", phase, "summary.json"] => Self::SummaryJson(phase.parse().ok()?),
+            ["job", "latest"] => Self::Job(None),
+            ["job", number] => Self::Job(Some(JobId(number.parse().ok()?))),
+            _ => return None,
+        })
+    }
+
+    pub fn media_type(&self) -> &'static str {
+        match self {
+            Self::StateJson | Self::Recommendations | Self::SummaryJson(_) | Self::Job(_) => JSON,
+            Self::State | Self::Document(_) | Self::Draft(_) | Self::Summary(_) => MARKDOWN,
         }
-        _ => None,
-    };
-    Ok(text.map(|text| {
-        (text, if path.ends_with(".json") || path == "recommendations" { JSON } else { MARKDOWN })
-    }))
+    }
+
+    /// Returns the resource's text, or `None` if it does not exist.
+    pub fn content(&self, cx: &Context, runner: CommandRunner) -> Result<Option<String>> {
+        Ok(match self {
+            Self::State => Some(runner(cx, &["status"])?.text.plain()),
+            Self::StateJson => Some(runner(cx, &["status"])?.json.to_string()),
+            Self::Recommendations => Some(runner(cx, &["recommend"])?.json.to_string()),
+            Self::Document(name) => cx.project()?.read(&format!("{DIR}/{name}"))?,
+            Self::Draft(phase) => last_plan(&cx.project()?, phase)?,
+            Self::Summary(phase) => last_record(&cx.project()?, phase)?
+                .map(|record| render(&record.summary, record.proof.as_ref(), record.plan.as_deref())),
+            Self::SummaryJson(phase) => match last_record(&cx.project()?, phase)? {
+                Some(record) => Some(without_nulls(&record.summary)?.to_string()),
+                None => None,
+            },
+            Self::Job(id) => job(cx, runner, *id)?,
+        })
+    }
+
+    /// Like [`Self::content`], but without the time of the read, which would make every read differ.
+    pub fn comparable_content(&self, cx: &Context, runner: CommandRunner) -> Result<Option<String>> {
+        if !matches!(self, Self::Recommendations) {
+            return self.content(cx, runner);
+        }
+        let mut json = runner(cx, &["recommend"])?.json;
+        json["generatedAt"].take();
+        Ok(Some(json.to_string()))
+    }
 }
 
-fn document(cx: &Context, path: &str) -> Result<Option<String>> {
-    cx.project()?.read(path)
+fn last_plan(project: &Project, phase: &Phase) -> Result<Option<String>> {
+    project.slices_in(phase)?.iter().max().map_or(Ok(None), |slice| project.read(&slice.plan_path()))
 }
 
-fn phase_resource(cx: &Context, phase: &Phase, part: &str) -> Result<Option<String>> {
-    let project = cx.project()?;
+fn last_record(project: &Project, phase: &Phase) -> Result<Option<Record>> {
     let mut slices = project.slices_in(phase)?;
     slices.sort();
     for slice in slices.iter().rev() {
-        if part == "draft" {
-            return document(cx, &slice.plan_path());
+        if !project.store().records_anywhere(slice)?.is_empty() {
+            return Record::current(project, slice).map(Some);
         }
-        if project.store().records_anywhere(slice)?.is_empty() {
-            continue;
-        }
-        let Record { summary, proof, plan, .. } = Record::current(&project, slice)?;
-        return Ok(match part {
-            "summary" => Some(render(&summary, proof.as_ref(), plan.as_deref())),
-            "summary.json" => Some(without_nulls(&summary)?.to_string()),
-            _ => None,
-        });
     }
     Ok(None)
+}
+
+/// Returns what `jobs status` says, with the events and the cursor of `jobs log`.
+fn job(cx: &Context, runner: CommandRunner, id: Option<JobId>) -> Result<Option<String>> {
+    let project = cx.project()?;
+    if !JobFolder::all(&project)?.iter().any(|folder| id.is_none_or(|id| id == folder.id)) {
+        return Ok(None);
+    }
+    let id = JobFolder::find(&project, id.map(|id| id.0))?.id.to_string();
+    let mut status = runner(cx, &["jobs", "status", &id])?.json;
+    let mut log = runner(cx, &["jobs", "log", &id])?.json;
+    for key in ["events", "cursor"] {
+        status[key] = log[key].take();
+    }
+    Ok(Some(status.to_string()))
 }
 
 /// A prompt's name, description and arguments. Each argument has a name, whether it is required, and a

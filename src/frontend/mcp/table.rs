@@ -2,7 +2,7 @@
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, json_schema};
 
 use crate::agents::trust::CapabilityClass;
 use crate::backlog::ledger::Recommendation;
@@ -52,6 +52,8 @@ pub struct Param {
 pub enum ParamRole {
     /// The value goes to the flag or positional argument that has this long name or id.
     Arg(&'static str),
+    /// The value goes to this positional argument, of a command that takes other arguments after `--`.
+    BeforeDashes(&'static str),
     /// The value goes to this flag. If it is absent, the value of the other named parameter is used.
     ArgOr(&'static str, &'static str),
     /// The value `false` adds this flag.
@@ -90,6 +92,11 @@ fn schema_of<T: JsonSchema>() -> Schema {
         .with_transform(RecursiveTransform(drop_number_format))
         .into_generator()
         .into_root_schema_for::<T>()
+}
+
+/// Returns the schema of a report by its main keys alone. A whole one would take more room in the list than it is worth.
+fn object_with(keys: &[&str]) -> Schema {
+    json_schema!({"type": "object", "required": keys})
 }
 
 /// JSON Schema defines formats for strings only. Hosts warn about each `uint32` or `double` that schemars adds.
@@ -205,4 +212,21 @@ pub const TOOLS: &[ToolRow] = &[
             optional("allowSecurityAuditFailure", "--allow-security-audit-failure"), optional("allowSkillAuditMiss", "--allow-skill-audit-miss"),
             optional("allowAutoComplex", "--allow-auto-complex"), optional("allowGate", "--allow-gate")],
         output: schema_of::<settle::Settlement> },
+];
+
+/// The tools that are listed only under `mcp.allTools`, because every listed tool takes room in a model's context.
+#[rustfmt::skip]
+pub const FURTHER_TOOLS: &[ToolRow] = &[
+    ToolRow { name: "log", class: CapabilityClass::ReadOnly, command: "log", reach: ToolReach::Nothing,
+        about: "The settled slices in a range of commits, newest first, with their proof and bypasses.",
+        params: &[param("range", ParamRole::BeforeDashes("range")), optional("paths", "paths"), JSON],
+        output: || object_with(&["slices", "withdrawn", "retired"]) },
+    ToolRow { name: "show", class: CapabilityClass::ReadOnly, command: "show", reach: ToolReach::Nothing,
+        about: "One slice: its plan, tests, amendments, attempts and findings.",
+        params: &[optional("phase", "phase"), optional("num", "num"), JSON],
+        output: || object_with(&["title", "stage", "criteria", "tasks", "attempts"]) },
+    ToolRow { name: "why", class: CapabilityClass::ReadOnly, command: "why", reach: ToolReach::Nothing,
+        about: "Traces FILE or FILE:LINE to the slice that settled it, and to its criteria, tests and decisions.",
+        params: &[required("place", "place"), JSON],
+        output: || object_with(&["file", "covered", "slices", "uncovered"]) },
 ];

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use clap::ArgAction;
 use serde_json::{Map, Value, json};
 
-use super::table::{Param, ParamRole, TOOLS, ToolReach, ToolRow};
+use super::table::{FURTHER_TOOLS, Param, ParamRole, TOOLS, ToolReach, ToolRow};
 use crate::agents::trust::{CapabilityClass, ToolDefinition};
 use crate::base::error::{Error, Result};
 use crate::base::hash::sha256;
@@ -46,7 +46,7 @@ pub fn all(mut grammar: clap::Command) -> Result<Vec<McpTool>> {
         let granted_schema = input_schema(&released, &properties(&released)?);
         Ok(McpTool { row, properties: properties(row.params)?, granted_schema })
     };
-    TOOLS.iter().map(tool).collect()
+    TOOLS.iter().chain(FURTHER_TOOLS).map(tool).collect()
 }
 
 fn input_schema(params: &[Param], properties: &JsonObject) -> Value {
@@ -56,7 +56,7 @@ fn input_schema(params: &[Param], properties: &JsonObject) -> Value {
 
 fn schema(command: &clap::Command, param: &Param) -> Option<Value> {
     let name = match param.role {
-        ParamRole::Arg(name) | ParamRole::ArgOr(name, _) => name,
+        ParamRole::Arg(name) | ParamRole::BeforeDashes(name) | ParamRole::ArgOr(name, _) => name,
         ParamRole::Unless(_) => return Some(json!({"type": "boolean", "default": true})),
         ParamRole::OneOf(flags) => return Some(json!({"type": "string", "enum": flags})),
         ParamRole::Json => {
@@ -93,6 +93,10 @@ impl McpTool {
         format!("cadence_{}", self.row.name)
     }
 
+    pub fn is_listed_by_default(&self) -> bool {
+        TOOLS.iter().any(|row| row.name == self.row.name)
+    }
+
     pub fn definition(&self) -> ToolDefinition {
         let hash = sha256(&json!([self.name(), self.row.about, self.granted_schema]).to_string());
         ToolDefinition { name: self.name(), class: self.row.class, hash }
@@ -120,7 +124,7 @@ impl McpTool {
         })
     }
 
-    /// Translates a call. Every value goes after `=` or `--`, so that none can act as a flag.
+    /// Translates a call. Every value goes after `=` or `--`, or may not start with `-`, so that none can act as a flag.
     pub fn call(&self, arguments: &JsonObject) -> Result<ToolCall> {
         if let Some(unknown) = arguments.keys().find(|name| !self.properties.contains_key(*name)) {
             let known = if self.properties.is_empty() {
@@ -155,6 +159,10 @@ impl McpTool {
             match param.role {
                 ParamRole::Arg(_) if is_positional => positional.extend(texts),
                 ParamRole::Arg(flag) if *value == true => call.words.push(flag.into()),
+                ParamRole::BeforeDashes(_) if texts.iter().any(|text| text.starts_with('-')) => {
+                    return Err(Error::new(format!("the argument `{}` must not start with `-`", param.name)));
+                }
+                ParamRole::BeforeDashes(_) => call.words.extend(texts),
                 ParamRole::Unless(flag) => {
                     if *value == false {
                         call.words.push(flag.into());

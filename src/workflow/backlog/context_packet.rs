@@ -204,13 +204,18 @@ impl ContextPacket {
         let or_none = |names: String| if names.is_empty() { "none".to_owned() } else { names };
         for file in &map.files {
             let (promises, tests) = (or_none(list(&file.promises)), or_none(list(&file.test_files)));
-            self.add(PacketPart::SourceMap, json!(file), format!("{}: promises: {promises}; tests: {tests}", file.path))?;
+            self.add(
+                PacketPart::SourceMap,
+                json!(file),
+                format!("{}: promises: {promises}; tests: {tests}", file.path),
+            )?;
         }
         for promise in &map.promises {
             let (name, statement) = (promise.full_name(), promise.statement());
             let evidence = promise.tests.iter().map(ToString::to_string).chain(promise.check.clone());
             let line = format!("{name}: {statement}; checked by: {}", or_none(list(evidence)));
-            let json = json!({"name": name, "statement": statement, "tests": promise.tests, "check": promise.check});
+            let json =
+                json!({"name": name, "statement": statement, "tests": promise.tests, "check": promise.check});
             self.add(PacketPart::Promises, json, line)?;
         }
         Ok(())

@@ -42,7 +42,8 @@ impl SourceMap {
             return Ok(Self::default());
         }
         let mut landed = Promises::landed(project)?;
-        let sources = Sources::new(project, &project.config, &landed.test_globs(project))?.for_display(project);
+        let sources =
+            Sources::new(project, &project.config, &landed.test_globs(project))?.for_display(project);
         landed.locate(project, &sources, None)?;
         find_subjects(project, &mut landed.in_force)?;
         let mut promises = landed.in_force;
@@ -72,7 +73,8 @@ impl SourceMap {
 
 /// Returns the files that the plan declares. A plan may have no tasks, and then its files are those that have changed.
 fn files_of(project: &Project, active: &ActiveSlice) -> Result<BTreeSet<String>> {
-    let declared = BTreeSet::from_iter(plan::read(&active.text).plan.tasks.into_iter().flat_map(|task| task.files));
+    let declared =
+        BTreeSet::from_iter(plan::read(&active.text).plan.tasks.into_iter().flat_map(|task| task.files));
     if !declared.is_empty() {
         return Ok(declared);
     }

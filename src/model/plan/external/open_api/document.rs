@@ -63,15 +63,21 @@ impl<'t> ApiDocument<'t> {
     }
 
     pub fn finding(&self, severity: PlanSeverity, offset: usize, message: String) -> PlanFinding {
-        PlanFinding { file: Some(self.path.to_owned()), ..PlanFinding::new(severity, self.line_at(offset), message) }
+        PlanFinding {
+            file: Some(self.path.to_owned()),
+            ..PlanFinding::new(severity, self.line_at(offset), message)
+        }
     }
 
     /// Returns what a reference within this file points at. It is a JSON Pointer, encoded as the fragment of a URI.
     fn target(&self, reference: &str) -> Option<&Value> {
-        let decoded = pattern!(r"(%[0-9A-Fa-f]{2})+").replace_all(reference.strip_prefix('#')?, |run: &regex::Captures| {
-            let bytes = run[0].split('%').filter_map(|hex| u8::from_str_radix(hex, 16).ok());
-            String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
-        });
+        let decoded = pattern!(r"(%[0-9A-Fa-f]{2})+").replace_all(
+            reference.strip_prefix('#')?,
+            |run: &regex::Captures| {
+                let bytes = run[0].split('%').filter_map(|hex| u8::from_str_radix(hex, 16).ok());
+                String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
+            },
+        );
         self.root.pointer(&decoded)
     }
 
@@ -117,12 +123,19 @@ impl<'t> ApiDocument<'t> {
 
     /// Says why a reference was not followed, at the first place that has it.
     pub fn not_followed(&self, reference: &str) -> PlanFinding {
-        let ends_there = |at: &usize| !self.text[at + reference.len()..].starts_with(|c: char| c.is_alphanumeric());
+        let ends_there =
+            |at: &usize| !self.text[at + reference.len()..].starts_with(|c: char| c.is_alphanumeric());
         let offset = self.text.match_indices(reference).map(|(at, _)| at).find(ends_there).unwrap_or(0);
         if reference.starts_with("#/") {
-            return self.finding(PlanSeverity::Error, offset, format!("the $ref `{reference}` leads to nothing in this file"));
+            return self.finding(
+                PlanSeverity::Error,
+                offset,
+                format!("the $ref `{reference}` leads to nothing in this file"),
+            );
         }
-        let message = format!("the $ref `{reference}` is not followed, since it does not start with `#/`; bundle the description into one file");
+        let message = format!(
+            "the $ref `{reference}` is not followed, since it does not start with `#/`; bundle the description into one file"
+        );
         self.finding(PlanSeverity::Warning, offset, message)
     }
 }

@@ -90,19 +90,26 @@ fn add_responses(document: &ApiDocument, operation: &ApiOperation, spec: &mut Ex
     let id = Some(wording::text(&fields["operationId"])).filter(|id| !id.is_empty());
     let titles = Vec::from_iter(id.iter().chain([label]));
     let tags = Vec::from_iter(fields["tags"].as_array().into_iter().flatten().map(wording::text));
-    let request = Value::from_iter(entries(fields).filter(|(key, _)| *key != "responses").map(|(key, value)| (key.clone(), value.clone())));
+    let request = Value::from_iter(
+        entries(fields)
+            .filter(|(key, _)| *key != "responses")
+            .map(|(key, value)| (key.clone(), value.clone())),
+    );
     for (status, written) in responses {
         let (status, mut findings) = (one_line(status), Vec::new());
         let offset = document.find_key(&status, *offset);
         if !pattern!(r"(?i)^([1-5](\d\d|XX)|default)$").is_match(&status) {
-            let message = format!("`{status}` of {label} is not a status: write a code such as 200, a range such as 4XX, or `default`");
+            let message = format!(
+                "`{status}` of {label} is not a status: write a code such as 200, a range such as 4XX, or `default`"
+            );
             findings.push(document.finding(PlanSeverity::Error, offset, message));
         }
         let response = document.resolve(written);
         if let (None, Some(reference)) = (response, written["$ref"].as_str()) {
             findings.push(document.not_followed(reference));
         }
-        let text = document.digest(&json!([label, operation.shared_parameters, request, status, written]), &mut findings);
+        let text = document
+            .digest(&json!([label, operation.shared_parameters, request, status, written]), &mut findings);
         let source = SpecPart { spec: document.path.to_owned(), part: format!("{label} {status}") };
         let with_status = titles.iter().flat_map(|title| [title.to_string(), format!("{title} {status}")]);
         spec.sections.push((source.clone(), text.clone()));

@@ -37,9 +37,11 @@ pub fn response(document: &ApiDocument, status: &str, response: &Value) -> Strin
         words += &format!(", with {body}");
     }
     if !media.is_empty() {
-        words += &format!(", as {}", Vec::from_iter(media.iter().map(|(kind, _)| one_line(kind))).join(" or "));
+        words +=
+            &format!(", as {}", Vec::from_iter(media.iter().map(|(kind, _)| one_line(kind))).join(" or "));
     }
-    let headers = Vec::from_iter(response["headers"].as_object().into_iter().flatten().map(|(name, _)| one_line(name)));
+    let headers =
+        Vec::from_iter(response["headers"].as_object().into_iter().flatten().map(|(name, _)| one_line(name)));
     match &headers[..] {
         [] => words,
         [header] => format!("{words}, and the header {header}"),
@@ -50,13 +52,19 @@ pub fn response(document: &ApiDocument, status: &str, response: &Value) -> Strin
 /// Describes a schema by its name or its type, and by the fields that it requires.
 fn body(document: &ApiDocument, schema: &Value) -> Option<String> {
     let resolved = document.resolve(schema).unwrap_or(&Value::Null);
-    let (start, item) = if resolved["items"].is_object() { ("a list of ", &resolved["items"]) } else { ("", schema) };
+    let (start, item) =
+        if resolved["items"].is_object() { ("a list of ", &resolved["items"]) } else { ("", schema) };
     let resolved = document.resolve(item).unwrap_or(&Value::Null);
-    let name = item["$ref"].as_str().and_then(|reference| reference.rsplit('/').next()).or(resolved["type"].as_str());
+    let name = item["$ref"]
+        .as_str()
+        .and_then(|reference| reference.rsplit('/').next())
+        .or(resolved["type"].as_str());
     let parts = resolved["allOf"].as_array().into_iter().flatten().filter_map(|part| document.resolve(part));
     let required = parts.chain([resolved]).flat_map(|part| part["required"].as_array().into_iter().flatten());
     Some(match (name.map(one_line), &Vec::from_iter(required.map(text))[..]) {
         (name, []) => format!("{start}{}", name?),
-        (name, fields) => format!("{start}{} having {}", name.as_deref().unwrap_or("object"), short_list(fields)),
+        (name, fields) => {
+            format!("{start}{} having {}", name.as_deref().unwrap_or("object"), short_list(fields))
+        }
     })
 }
