@@ -1,4 +1,4 @@
-//! The board: read-only pages, served on the loopback address or written out as a static site.
+//! The board: read-only pages, served on the loopback address written out as a static site, or shown in the terminal.
 
 mod backlog;
 mod decisions;
@@ -6,6 +6,7 @@ mod export;
 mod graph;
 mod layout;
 mod now;
+mod now_summary;
 mod promises;
 mod record_cache;
 mod server;
@@ -13,6 +14,7 @@ mod site;
 mod slice;
 mod slices;
 mod trends;
+pub mod tui;
 
 use std::path::PathBuf;
 
@@ -35,6 +37,9 @@ pub struct Args {
     /// Write the pages to this folder, and serve nothing
     #[arg(long, value_name = "DIR", conflicts_with = "port")]
     out: Option<PathBuf>,
+    /// Show the Now page in this terminal, with each job's log and each slice's proof a key away
+    #[arg(long, conflicts_with_all = ["port", "no_open", "out"])]
+    pub tui: bool,
 }
 
 /// The report of `board`: where the pages are served, or where they were written.

@@ -44,6 +44,7 @@ impl HistoryCommand {
             Self::Log(args) => render(log::run(cx, args)?, output),
             Self::Show(args) => render(show::run(cx, args)?, output),
             Self::Why(args) => render(why::run(cx, args)?, output),
+            Self::Board(args) if args.tui => render(board::tui::run(cx, output != Output::Text)?, output),
             Self::Board(args) => {
                 let (opened, server) = board::open(cx, args)?;
                 Ok(Rendered { server, ..render(opened, output)? })
