@@ -88,8 +88,16 @@ fn each_response_of_the_chosen_operations_is_a_criterion() {
 fn a_fault_is_named_with_its_line_and_stops_only_the_operations_that_have_it() {
     let shop = Sandbox::shop();
     for (old, new, said) in [
-        ("responses/Refused", "responses/Gone", "openapi.yaml:18: the $ref `#/components/responses/Gone` leads to nothing"),
-        ("{description: The share is too large}", "{$ref: '#/components/responses/Refused'}", "leads to nothing"),
+        (
+            "responses/Refused",
+            "responses/Gone",
+            "openapi.yaml:18: the $ref `#/components/responses/Gone` leads to nothing",
+        ),
+        (
+            "{description: The share is too large}",
+            "{$ref: '#/components/responses/Refused'}",
+            "leads to nothing",
+        ),
         ("'422'", "'42'", "openapi.yaml:17: `42` of POST /prices is not a status"),
     ] {
         shop.write(API, &YAML.replace(old, new));
@@ -98,12 +106,17 @@ fn a_fault_is_named_with_its_line_and_stops_only_the_operations_that_have_it() {
     }
     shop.write(API, &YAML.replace("      tags: [sales]", "\ttags: [sales]"));
     shop.exits(1, "draft new --from openapi.yaml#discount").says("openapi.yaml:8: this is not valid YAML");
-    shop.write("api.json", "{\"openapi\": \"3.1.0\",\n}").exits(1, "draft new --from api.json").says("api.json:2: this is not valid JSON");
-    shop.write("api.json", r#"{"openapi": "3.1.0"}"#).exits(1, "draft new --from api.json").says("no acceptance criteria");
+    shop.write("api.json", "{\"openapi\": \"3.1.0\",\n}")
+        .exits(1, "draft new --from api.json")
+        .says("api.json:2: this is not valid JSON");
+    shop.write("api.json", r#"{"openapi": "3.1.0"}"#)
+        .exits(1, "draft new --from api.json")
+        .says("no acceptance criteria");
     assert!(!shop.has(".cadence/phases"));
 
     shop.write(API, &YAML.replace("#/components/responses/Refused", "errors.yaml#/Refused"));
-    shop.ok("draft new --from openapi.yaml#discount").says("openapi.yaml:18: the $ref `errors.yaml#/Refused` is not followed");
+    shop.ok("draft new --from openapi.yaml#discount")
+        .says("openapi.yaml:18: the $ref `errors.yaml#/Refused` is not followed");
 }
 
 #[test]
@@ -117,15 +130,24 @@ fn a_described_operation_is_proved_and_an_edit_to_its_schema_needs_a_new_approva
     shop.write("src/price.sh", CAPPED).exits(1, "settle run").says("AC-1");
     shop.replace("tests/cap.sh", "1000 100", "1000 120");
 
-    shop.replace(API, "Anything", "Something else").replace(API, "{type: integer}", "\n          type: integer");
+    shop.replace(API, "Anything", "Something else").replace(
+        API,
+        "{type: integer}",
+        "\n          type: integer",
+    );
     shop.copy().ok("settle run");
-    shop.replace(API, "type: integer", "type: string").exits(1, "settle run").says("no longer says what was approved");
+    shop.replace(API, "type: integer", "type: string")
+        .exits(1, "settle run")
+        .says("no longer says what was approved");
     shop.ok("draft approve");
     shop.ok("settle run");
 
     shop.commit("Cap").land().replace(API, "too large", "over 100");
     shop.ok("draft new 02-words 01 --from openapi.yaml#discount");
     let again = shop.json("draft check")["plan"]["acceptanceCriteria"].take();
-    assert_eq!([&again[0]["replaces"], &again[1]["replaces"]], [&json!(["01-cap/01-01/AC-1"]), &json!(["01-cap/01-01/AC-2"])]);
+    assert_eq!(
+        [&again[0]["replaces"], &again[1]["replaces"]],
+        [&json!(["01-cap/01-01/AC-1"]), &json!(["01-cap/01-01/AC-2"])]
+    );
     assert!(again[0]["proof"] == "preserves" && again[1]["proof"] != "preserves", "{again}");
 }

@@ -8,7 +8,9 @@ use crate::support::*;
 fn each_declared_file_has_its_promises_and_its_tests() {
     let shop = Sandbox::shop();
     shop.settled().write("src/tax.sh", "taxed() { echo 1; }\n");
-    shop.write("tests/vat.sh", ". src/tax.sh\r\ntest_vat() {\r\n    assert_is \"$(taxed)\" 1\r\n}\r\n").commit("Tax").land();
+    shop.write("tests/vat.sh", ". src/tax.sh\r\ntest_vat() {\r\n    assert_is \"$(taxed)\" 1\r\n}\r\n")
+        .commit("Tax")
+        .land();
     assert_eq!(shop.json("context agent")["sourceMap"], json!([]));
 
     shop.ok("draft new 02-more 01");
@@ -42,6 +44,10 @@ fn a_plan_without_tasks_is_mapped_by_what_it_has_changed() {
     let shop = Sandbox::shop();
     shop.settled().land().claims("Round", "Prices are rounded", "");
     assert_eq!(shop.json("context phase")["sourceMap"], json!([]));
-    let map = shop.write("src/price.sh", &format!("# Rounded\n{CAPPED}")).json("context phase")["sourceMap"].take();
-    assert_eq!((each(&map, "path"), &map[0]["promises"]), (vec!["src/price.sh".into()], &json!(["01-cap/01-01/AC-1"])));
+    let map =
+        shop.write("src/price.sh", &format!("# Rounded\n{CAPPED}")).json("context phase")["sourceMap"].take();
+    assert_eq!(
+        (each(&map, "path"), &map[0]["promises"]),
+        (vec!["src/price.sh".into()], &json!(["01-cap/01-01/AC-1"]))
+    );
 }

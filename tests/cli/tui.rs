@@ -26,7 +26,8 @@ struct Window {
 
 impl Window {
     fn open(shop: &Sandbox, rows: u16, columns: u16) -> Self {
-        let ((keyboard, terminal), mut command) = (terminal(), shop.env("TERM", "xterm").command(BINARY, "board --tui"));
+        let ((keyboard, terminal), mut command) =
+            (terminal(), shop.env("TERM", "xterm").command(BINARY, "board --tui"));
         set_size(&keyboard, rows, columns);
         let end = || terminal.try_clone().unwrap();
         command.stdin(end()).stdout(end()).stderr(end());
@@ -106,7 +107,11 @@ fn set_size(terminal: &File, rows: u16, columns: u16) {
 fn the_view_follows_the_loop_and_a_key_opens_the_proof() {
     let shop = Sandbox::shop();
     let mut window = Window::open(&shop, 40, 120);
-    window.shows("Nothing waits for you.").shows("work: IDLE").press("p").shows("This row is about no slice.");
+    window
+        .shows("Nothing waits for you.")
+        .shows("work: IDLE")
+        .press("p")
+        .shows("This row is about no slice.");
     assert!(window.is_raw());
     window.press("l").shows("this worktree has no job").press(ESCAPE).shows("git cadence: Now");
     shop.drafted();

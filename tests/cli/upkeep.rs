@@ -50,7 +50,12 @@ fn a_faulty_or_missing_flow_is_found() {
 #[test]
 fn what_an_older_version_wrote_is_named_and_only_the_managed_block_is_rewritten() {
     let shop = Sandbox::shop();
-    shop.finds("", "newer-settings", "warning", "verification.wrongAnswers is `warn` here, and `require` in a new project");
+    shop.finds(
+        "",
+        "newer-settings",
+        "warning",
+        "verification.wrongAnswers is `warn` here, and `require` in a new project",
+    );
     shop.ok("doctor").omits("verification.baseline is");
     shop.sh("rm -r .cadence");
     shop.ok("init --claude-md --ci --ci-source preinstalled");
@@ -64,7 +69,10 @@ fn what_an_older_version_wrote_is_named_and_only_the_managed_block_is_rewritten(
     let current = format!("Ours.\n\n{}", shop.read("CLAUDE.md")).replace('\n', "\r\n");
     let older = current.replace("## How work gets done here", "## The old way");
     shop.write("CLAUDE.md", &older).replace(job, "sync origin --fetch-only", "sync");
-    shop.write(".cadence/config.json", &shop.read(".cadence/config.json").replace("\"wrongAnswers\": \"require\",", ""));
+    shop.write(
+        ".cadence/config.json",
+        &shop.read(".cadence/config.json").replace("\"wrongAnswers\": \"require\",", ""),
+    );
     let theirs = [shop.read(job), shop.read(".cadence/config.json")];
     shop.run(BINARY, "doctor --fix --dry-run")
         .says("CLAUDE.md: - ## The old way")
@@ -81,7 +89,9 @@ fn what_an_older_version_wrote_is_named_and_only_the_managed_block_is_rewritten(
 #[test]
 fn a_bug_report_has_none_of_the_projects_text_and_asks_no_remote() {
     let shop = Sandbox::hosted();
-    shop.set("name", "private-name").set("verification.testCommand", "sh run-tests.sh private-flag").set("jobs.parallel", "7");
+    shop.set("name", "private-name")
+        .set("verification.testCommand", "sh run-tests.sh private-flag")
+        .set("jobs.parallel", "7");
     shop.write(".cadence/rules/private.md", "See `src/private.sh`.\n");
     shop.sh("git config remote.origin.uploadpack 'touch ../asked; git-upload-pack'");
     for flag in ["", "--json"] {
@@ -101,6 +111,9 @@ fn a_bug_report_has_none_of_the_projects_text_and_asks_no_remote() {
     shop.ok("doctor");
     assert!(shop.has("../asked"));
 
-    shop.write(".cadence/config.json", "{private").ok("doctor --report").says("initialized: error").omits("private");
+    shop.write(".cadence/config.json", "{private")
+        .ok("doctor --report")
+        .says("initialized: error")
+        .omits("private");
     shop.at("..").ok("doctor --report").says("initialized: error");
 }

@@ -142,14 +142,22 @@ impl NowRows {
                 _ => Tone::Plain,
             };
             let (bypassed, at) = (if attempt.bypassed { ", bypassed" } else { "" }, timestamp(&attempt.at));
-            out.row(tone, 1, &format!("{} {}: {}{bypassed}, {at}", attempt.slice, attempt.title, attempt.outcome));
+            out.row(
+                tone,
+                1,
+                &format!("{} {}: {}{bypassed}, {at}", attempt.slice, attempt.title, attempt.outcome),
+            );
         }
         out.rows
     }
 
     fn heading(&mut self, text: &str) {
         self.subject = RowSubject::default();
-        self.rows.push(NowRow { text: text.into(), style: RowStyle::Heading, subject: RowSubject::default() });
+        self.rows.push(NowRow {
+            text: text.into(),
+            style: RowStyle::Heading,
+            subject: RowSubject::default(),
+        });
     }
 
     fn row(&mut self, tone: Tone, depth: usize, text: &str) {
@@ -183,7 +191,11 @@ impl NowRows {
             let progress = format!("{} of {} done", open.tasks_done, count(open.tasks, "task"));
             self.row(Tone::Plain, 2, &format!("{} {title}: {parked}{progress}", open.slice));
             if let Some(attempt) = summary.refusal_of(&open.slice) {
-                self.row(Tone::Bad, 3, &format!("refused by {}, {}", list(&attempt.refused_by), timestamp(&attempt.at)));
+                self.row(
+                    Tone::Bad,
+                    3,
+                    &format!("refused by {}, {}", list(&attempt.refused_by), timestamp(&attempt.at)),
+                );
             }
         }
         if worktree.slices.is_empty() {

@@ -23,7 +23,8 @@ pub struct FullScreen(ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>);
 impl FullScreen {
     pub fn enter() -> Result<Self> {
         let failed = || "could not set the terminal up";
-        let screen = Self(ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout())).doing(failed)?));
+        let screen =
+            Self(ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout())).doing(failed)?));
         enable_raw_mode().doing(failed)?;
         match execute!(io::stdout(), EnterAlternateScreen) {
             Ok(()) => Ok(screen),

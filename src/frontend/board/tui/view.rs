@@ -64,7 +64,9 @@ impl BoardView {
         let rows = reader.now().unwrap_or_else(|error| {
             let lines = error_text(&error).lines.into_iter();
             let subject = RowSubject::default;
-            lines.map(|line| NowRow { text: line.text, style: RowStyle::Toned(line.tone), subject: subject() }).collect()
+            lines
+                .map(|line| NowRow { text: line.text, style: RowStyle::Toned(line.tone), subject: subject() })
+                .collect()
         });
         self.selection.select(Some(self.place_among(&rows)));
         self.rows = rows;
@@ -132,7 +134,8 @@ impl BoardView {
 
     pub fn draw(&mut self, frame: &mut Frame) {
         let [top, body, bottom] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
+                .areas(frame.area());
         self.height = body.height.into();
         let (title, keys) = match &mut self.pager {
             Some(pager) => (pager.draw(frame, body), "j/k scroll  p proof  l job log  Esc back  q quit"),
@@ -152,7 +155,8 @@ impl BoardView {
             };
             // A list draws nothing of an item that is taller than it.
             let lines = wrap(&row.text, usize::from(area.width).saturating_sub(MARK.len()));
-            ListItem::new(Vec::from_iter(lines.into_iter().take(area.height.into()).map(Line::raw))).style(style)
+            ListItem::new(Vec::from_iter(lines.into_iter().take(area.height.into()).map(Line::raw)))
+                .style(style)
         });
         let list = List::new(items).highlight_symbol(MARK).highlight_style(Style::new().reversed());
         frame.render_stateful_widget(list, area, &mut self.selection);
