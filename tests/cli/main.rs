@@ -53,6 +53,7 @@ mod providers;
 mod purge;
 mod real_hosts;
 mod released;
+mod reuse;
 mod reviews;
 mod runners;
 mod scenarios;

@@ -8,7 +8,7 @@ use crate::support::*;
 
 /// Gives each of a slice's criteria one of the tests, and requires these findings against wrong answers.
 #[track_caller]
-fn finds(repo: &Sandbox, expected: &[&str]) -> Value {
+pub fn finds(repo: &Sandbox, expected: &[&str]) -> Value {
     claim(repo, "01-cap", &vec![""; expected.len()]);
     let report = repo.run(BINARY, "verify baseline --json").json();
     let criteria = report["criteria"].as_array().unwrap();
@@ -18,7 +18,7 @@ fn finds(repo: &Sandbox, expected: &[&str]) -> Value {
     report
 }
 
-fn rust(before: &str) -> Sandbox {
+pub fn rust(before: &str) -> Sandbox {
     let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
     adopted(&[("Cargo.toml", manifest), ("src/lib.rs", before), (".gitignore", "target\nCargo.lock\n")])
 }
