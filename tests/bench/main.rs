@@ -2,7 +2,9 @@
 //!
 //! `cargo bench --bench speed -- --scale 1,10 --peer "node cadence.cjs"`
 
+mod past;
 mod project;
+mod proof;
 mod texts;
 
 use std::path::{Path, PathBuf};
@@ -19,10 +21,22 @@ struct Args {
     #[arg(long, value_delimiter = ',', default_value = "1,10")]
     scale: Vec<usize>,
     /// A real project that has a `.cadence/`, to time in the place of generated ones. It is cloned, and not changed
-    #[arg(long, value_name = "DIR", requires_all = ["criterion", "line"])]
+    #[arg(long, value_name = "DIR", requires = "work")]
     repo: Option<PathBuf>,
+    /// With --repo, time the proof of this commit instead. The project needs no `.cadence/` for that
+    #[arg(long, value_name = "REV", group = "work", requires_all = ["repo", "suite"])]
+    commit: Option<String>,
+    /// With --commit, the project's own test command, which is the yardstick
+    #[arg(long, value_name = "CMD")]
+    suite: Option<String>,
+    /// With --commit, a command that judges the commit when it is HEAD, such as a mutation tester
+    #[arg(long, value_name = "CMD")]
+    judge: Option<String>,
+    /// With --commit, the number of turns from which a median is taken
+    #[arg(long, default_value = "5")]
+    turns: std::num::NonZeroUsize,
     /// With --repo, the criterion to explain, such as 12-01/AC-1
-    #[arg(long, value_name = "AC")]
+    #[arg(long, value_name = "AC", group = "work", requires_all = ["repo", "line"])]
     criterion: Option<String>,
     /// With --repo, the line to ask `why` about
     #[arg(long, value_name = "FILE:LINE")]
@@ -69,7 +83,10 @@ const ROWS: &[Row] = &[
         before: |project| project.forget(),
         ..row("summary verify-all, no cache", "summary verify-all", [10, 70])
     },
-    row("verify coverage", "verify coverage --explain AC-1", [20, 150]),
+    row("verify coverage", "verify coverage --explain 290-01/AC-1", [20, 150]),
+    row("log", "log", [40, 400]),
+    row("why", "why packages/p0/src/d0/f1.ts:3", [60, 600]),
+    row("promises", "promises", [100, 1000]),
     row(
         "verify phase, 9 slices",
         "verify phase --changed --base main --no-test-run --allow-unsettled",
@@ -90,6 +107,9 @@ fn main() {
     let args = Args::parse();
     let temporary = tempfile::tempdir().expect("a temporary folder");
     let home = args.keep.clone().unwrap_or_else(|| temporary.path().to_owned());
+    if let (Some(repo), Some(commit), Some(suite)) = (&args.repo, &args.commit, &args.suite) {
+        return proof::time_a_proof(&args, repo, commit, suite, &home);
+    }
     if let Some(repo) = &args.repo {
         return time_a_real_project(&args, repo, &home);
     }
@@ -111,7 +131,8 @@ fn main() {
             let ratio = |(own, git): (Duration, Duration)| format!("{:.1}", own.div_duration_f64(git));
             let (first, second) =
                 (measure(&mut loose, row, args.seconds), measure(&mut packed, row, args.seconds));
-            let is_ours_alone = ["baseline", "no cache"].iter().any(|word| row.name.contains(word));
+            let is_ours_alone =
+                ["baseline", "no cache", "log", "why", "promises"].iter().any(|word| row.name.contains(word));
             let other =
                 peer.as_mut().filter(|_| !is_ours_alone).map(|peer| ratio(measure(peer, row, args.seconds)));
             let target =
@@ -147,7 +168,9 @@ fn time_a_real_project(args: &Args, repo: &Path, home: &Path) {
             true,
         ),
         (row("log", "log", [40; 2]), false),
+        (uncached("log, no cache", "log", 40), false),
         (row("why", &why, [60; 2]), false),
+        (uncached("why, no cache", &why, 60), false),
         (row("promises", "promises", [100; 2]), false),
     ];
     let mut own = Project::cloned(repo, home.join("real"), None);
@@ -184,8 +207,11 @@ fn measure(project: &mut Project, row: &Row, seconds: f64) -> (Duration, Duratio
         };
         own.push(time(project.command(row.line), expected));
     }
-    let median = |times: &mut [Duration]| *times.select_nth_unstable(times.len() / 2).1;
     (median(&mut own[1..]), median(&mut git[1..]))
+}
+
+fn median(times: &mut [Duration]) -> Duration {
+    *times.select_nth_unstable(times.len() / 2).1
 }
 
 /// A run that ends otherwise than expected did not do the work, and has no time.

@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::texts;
+use crate::{past, texts};
 
 #[derive(Clone)]
 pub struct Project {
-    dir: PathBuf,
+    pub dir: PathBuf,
     tool: Vec<String>,
     is_peer: bool,
     /// The last phase that was opened.
@@ -21,7 +21,7 @@ pub struct Project {
 }
 
 #[track_caller]
-fn succeed(mut command: Command) -> String {
+pub fn succeed(mut command: Command) -> String {
     let output = command.output().expect("the program starts");
     let said = String::from_utf8_lossy(&output.stderr).into_owned();
     assert!(output.status.success(), "{command:?}: {}{said}", String::from_utf8_lossy(&output.stdout));
@@ -36,12 +36,16 @@ impl Project {
         Self { dir, tool, is_peer: peer.is_some(), phase: 0, is_open: false }
     }
 
-    /// A packed clone of a real project. The files of CADENCE 1.65 are imported, and left where they are.
-    pub fn cloned(repo: &Path, dir: PathBuf, peer: Option<&str>) -> Self {
+    pub fn fresh_clone(repo: &Path, dir: PathBuf, peer: Option<&str>) -> Self {
         let mut clone = Command::new("git");
         clone.args(["clone", "--quiet", "--no-local"]).args([repo, &dir]);
         succeed(clone);
-        let project = Self::new(dir, peer);
+        Self::new(dir, peer)
+    }
+
+    /// A packed clone of a real project. The files of CADENCE 1.65 are imported, and left where they are.
+    pub fn cloned(repo: &Path, dir: PathBuf, peer: Option<&str>) -> Self {
+        let project = Self::fresh_clone(repo, dir, peer);
         if project.is_peer {
             succeed(project.command("onboard"));
         } else {
@@ -62,14 +66,14 @@ impl Project {
             ".git/config",
             "[core]\nrepositoryformatversion = 0\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
         );
-        if project.is_peer {
-            succeed(project.command("init"));
-        }
-        project.configure("off");
         project.lay_the_past(scale);
+        project.configure("off");
+        if project.is_peer {
+            succeed(project.command("onboard"));
+        }
         if !project.is_peer {
             let started = Instant::now();
-            succeed(project.command("import --remove-files"));
+            succeed(project.command("import"));
             println!("\nImported {} records in {:.1?}.", 300 * scale, started.elapsed());
         }
         project.commit();
@@ -96,25 +100,12 @@ impl Project {
     }
 
     fn lay_the_past(&self, scale: usize) {
-        let (phases, tests) = (300 * scale, 500 * scale);
-        // Beside the tests and a plan for each record.
-        for file in 0..2700 * scale - tests - phases {
-            self.write(
-                &format!("packages/p{}/src/d{}/f{file}.ts", file / 400, file / 12),
-                &texts::source(file),
-            );
-        }
-        for file in 0..tests {
-            let path = format!("packages/p{}/tests/d{}/f{file}.test.ts", file / 100, file / 12);
-            self.write(&path, &texts::tests(file % phases + 1, file));
-        }
-        for phase in 1..=phases {
-            self.write(&format!("{}-DRAFT.md", texts::stem(phase)), &texts::plan(phase));
-            self.write(&format!("{}-SUMMARY.json", texts::stem(phase)), &texts::summary(phase));
-        }
-        for (name, ledger) in texts::ledgers(scale) {
-            self.write(&format!(".cadence/intelligence/{name}.json"), &ledger.to_string());
-        }
+        self.write(".git/past", &past::commits(scale));
+        // Without the limit, git would pack the objects at once.
+        let mut import = self.git("-c fastimport.unpackLimit=999999999 fast-import --quiet");
+        import.stdin(File::open(self.dir.join(".git/past")).expect("it was just written"));
+        succeed(import);
+        succeed(self.git("reset --quiet --hard"));
     }
 
     /// The test command does nothing, so all the time is the tool's own.
@@ -139,7 +130,10 @@ impl Project {
         self.write(&format!("{}-DRAFT.md", texts::stem(phase)), &texts::plan(phase));
         succeed(self.command(&format!("draft approve {phase:02}-work 01")));
         self.write(&format!("packages/new/src/s{phase}.ts"), &texts::source(phase));
-        self.write(&format!("packages/new/tests/s{phase}.test.ts"), &texts::tests(phase, phase));
+        self.write(
+            &format!("packages/new/tests/s{phase}.test.ts"),
+            &texts::tests(phase, &format!("{phase:02}-01/"), 12),
+        );
         if self.is_peer {
             // Its boundary holds the earlier slices of the branch against this one.
             succeed(self.command("config set boundaryEnforcement warn"));
@@ -167,7 +161,7 @@ impl Project {
         assert!(!cache.exists() || fs::remove_dir_all(cache).is_ok());
     }
 
-    fn commit(&self) {
+    pub fn commit(&self) {
         succeed(self.git("add --all"));
         succeed(self.git("commit --quiet --allow-empty --message Work"));
     }
@@ -180,9 +174,13 @@ impl Project {
             .expect("the file is written");
     }
 
-    fn program(&self, words: &[String], line: &str) -> Command {
+    pub fn program(&self, words: &[String], line: &str) -> Command {
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).args(line.split(' ')).current_dir(&self.dir).stdin(Stdio::null());
+        command
+            .args(&words[1..])
+            .args(shlex::split(line).expect("shell words"))
+            .current_dir(&self.dir)
+            .stdin(Stdio::null());
         let identity = ["AUTHOR", "COMMITTER"].map(|role| {
             [(format!("GIT_{role}_NAME"), "Bench"), (format!("GIT_{role}_EMAIL"), "bench@example.invalid")]
         });

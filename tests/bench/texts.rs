@@ -27,9 +27,10 @@ pub fn source(seed: usize) -> String {
     (0..20).map(function).collect()
 }
 
-pub fn tests(phase: usize, seed: usize) -> String {
+/// A file of `count` tests, of some 570 bytes each. The first four have a token, with `slice` before its `AC-`.
+pub fn tests(seed: usize, slice: &str, count: usize) -> String {
     let test = |n: usize| {
-        let token = if n < 4 { format!("{phase:02}-01/AC-{} ", n + 1) } else { String::new() };
+        let token = if n < 4 { format!("{slice}AC-{} ", n + 1) } else { String::new() };
         let checks = (0..4).map(|k| {
             format!(
                 "    const r{k} = f{n}({k}); // {}\n    expect(r{k}).toBe({});\n",
@@ -39,8 +40,8 @@ pub fn tests(phase: usize, seed: usize) -> String {
         });
         format!("  it('{token}{}', () => {{\n{}  }});\n\n", prose(seed + n, 8), checks.collect::<String>())
     };
-    let imports = (0..12).map(|n| format!("f{n}")).collect::<Vec<_>>().join(", ");
-    let body: String = (0..12).map(test).collect();
+    let imports = (0..count).map(|n| format!("f{n}")).collect::<Vec<_>>().join(", ");
+    let body: String = (0..count).map(test).collect();
     format!(
         "import {{ describe, expect, it }} from 'vitest';\nimport {{ {imports} }} from '../src/s{seed}';\n\ndescribe('unit {seed}', () => {{\n{body}}});\n"
     )
