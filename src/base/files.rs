@@ -29,6 +29,16 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 /// shown to an agent, stored or published, and anybody who can open a pull request can add a link.
 pub fn in_repository(root: &Path, path: &str) -> Result<PathBuf> {
     let place = file_names::below(root, path);
+    // Resolving a path takes a system call for each folder from the top of the disk, and few paths hold a link.
+    let is_plain = |part: &Path| {
+        let is_no_link = |about: Option<fs::Metadata>| about.is_none_or(|about| !about.is_symlink());
+        optional(part.symlink_metadata(), part).is_ok_and(is_no_link)
+    };
+    if Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        && place.ancestors().take_while(|part| *part != root).all(is_plain)
+    {
+        return Ok(place);
+    }
     let Some(real) = place.ancestors().find_map(|each| each.canonicalize().ok()) else { return Ok(place) };
     let is_below =
         |top: &Path| real.starts_with(top) || top.canonicalize().is_ok_and(|top| real.starts_with(top));

@@ -229,3 +229,17 @@ fn the_explanation_of_coverage_follows_every_edit_although_scans_are_cached() {
     shop.write("tests/cap.test.js", &test.replace("check(price(1))", "expect(price(1)).toBe(0)"));
     assert_eq!(explain()["satisfied"], true);
 }
+
+#[test]
+fn tokens_without_an_id_are_explained_only_while_no_other_counts() {
+    let shop = Sandbox::shop();
+    let test = |title: &str| format!("test('{title}', () => {{ expect(price(1)).toBe(0); }});\n");
+    let explain = "verify coverage --explain 01-01/AC-1";
+    shop.set("verification.testGlobs", r#"["tests/*.test.js"]"#).write("tests/old.test.js", &test("AC-1"));
+    shop.write("tests/cap.test.js", "test('01-01/AC-1', () => {});\n");
+    shop.ok(explain).says("tests/old.test.js").says("lacks the slice's id").says("NOT SATISFIED");
+
+    shop.write("tests/cap.test.js", &test("01-01/AC-1"));
+    shop.ok(explain).says("tests/cap.test.js").omits("tests/old.test.js").says("in 1 file more");
+    assert_eq!(each(&shop.json(explain)["files"], "file"), ["tests/cap.test.js", "tests/old.test.js"]);
+}

@@ -1,5 +1,6 @@
 //! `verify coverage`: shows what the coverage gate sees for one criterion. It reads sources and runs no test.
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,6 +39,9 @@ pub struct CoverageExplanation {
     satisfied: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     expected_qualifier: Option<SliceId>,
+    /// The number of files that are left out because their tokens have no slice id.
+    #[serde(skip)]
+    files_left_out: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,7 +85,9 @@ struct CoverageRule<'a> {
     owns: &'a dyn Fn(&str) -> bool,
 }
 
-pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
+/// A report that `is_for_a_person` leaves out the files whose tokens cannot count, once another file's does. An older
+/// project has hundreds of them.
+pub fn run(cx: &Context, args: Args, is_for_a_person: bool) -> Result<CoverageExplanation> {
     let asked = link::tokens(&args.explain).next().map(|(_, token)| token);
     let asked = asked.map_or_else(|| args.explain.parse().map(Token::bare), Ok)?;
     let (project, here) = cx.open()?;
@@ -102,7 +108,7 @@ pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
         cx.console.warn(&format!("the active plan has no {}", asked.criterion));
     }
 
-    let sources = Sources::new(&project, &project.config, &settings.test_globs)?.for_display(&project);
+    let sources = Sources::new(&project, &project.config, &settings.test_globs)?;
     let candidates: Vec<_> = sources.test_files().cloned().collect();
     // Every slice has an AC-1, so the tokens of other slices are left out. A token with no slice id is shown,
     // because the id may have been forgotten.
@@ -112,20 +118,52 @@ pub fn run(cx: &Context, args: Args) -> Result<CoverageExplanation> {
             && (slice.is_none() || token.slice.is_none() || token.slice == slice)
             && token.phase.as_ref().zip(phase).is_none_or(|(its, meant)| its == meant)
     };
-    let scans = sources.scanning(|scanner| scanner.scan(&candidates, &wanted))?;
     let rule =
         CoverageRule { mode, scheme, slice, owns: &|file| own_files.as_ref().is_none_or(|owns| owns(file)) };
-    let files: Vec<_> = scans.iter().map(|scan| describe(scan, &rule)).collect();
+    let explain = |sources: &Sources, files: &[String]| -> Result<Vec<SearchedFile>> {
+        let scans = sources.scanning(|scanner| scanner.scan(files, &wanted))?;
+        Ok(Vec::from_iter(scans.iter().map(|scan| describe(scan, &rule))))
+    };
+    let (mut files, mut files_left_out) = (Vec::new(), 0);
+    if is_for_a_person && slice.is_some() && scheme == CoverageScheme::PhaseQualified {
+        let (with_the_id, others) = files_with_a_slice_id(&sources, &candidates, &wanted)?;
+        (files, files_left_out) = (explain(&sources, &with_the_id)?, others);
+    }
+    if !is_satisfied_by(&files) {
+        (files, files_left_out) = (explain(&sources.for_display(&project), &candidates)?, 0);
+    }
     Ok(CoverageExplanation {
         ac_id: asked.criterion,
         mode,
         globs: settings.test_globs.clone(),
         any_files_matched: !candidates.is_empty(),
         files_matched: candidates.len(),
-        satisfied: files.iter().flat_map(|file| &file.occurrences).any(|found| found.satisfies),
+        satisfied: is_satisfied_by(&files),
         files,
+        files_left_out,
         expected_qualifier: if scheme == CoverageScheme::PhaseQualified { slice } else { None },
     })
+}
+
+fn is_satisfied_by(files: &[SearchedFile]) -> bool {
+    files.iter().flat_map(|file| &file.occurrences).any(|found| found.satisfies)
+}
+
+/// Returns the files in which a wanted token has a slice id, and the number of those that have only bare ones.
+fn files_with_a_slice_id(
+    sources: &Sources,
+    candidates: &[String],
+    wanted: &(dyn Fn(&Token) -> bool + Sync),
+) -> Result<(Vec<String>, usize)> {
+    let has_an_id = |file: &String| {
+        let text = sources.read(file)?.unwrap_or_default();
+        let tokens = link::tokens(&text).map(|(_, token)| token).filter(wanted);
+        Ok(tokens.map(|token| token.slice.is_some()).max())
+    };
+    let found = candidates.par_iter().map(has_an_id).collect::<Result<Vec<_>>>()?;
+    let with_an_id = candidates.iter().zip(&found).filter(|(_, found)| **found == Some(true));
+    let bare = found.iter().filter(|found| **found == Some(false)).count();
+    Ok((with_an_id.map(|(file, _)| file.clone()).collect(), bare))
 }
 
 /// Returns a predicate for the files that the slice declares or has changed.
@@ -226,6 +264,13 @@ impl Report for CoverageExplanation {
                 out.toned(tone, format!("  line {} {word}: {}", found.line, found.reason));
                 out.quote(&found.snippet);
             }
+        }
+        if self.files_left_out > 0 {
+            out.line(format!(
+                "\n{} without a slice's id does not count. `--json` lists it in {} more.",
+                self.ac_id,
+                count(self.files_left_out, "file")
+            ));
         }
         if self.satisfied {
             out.good(format!("\n{} is SATISFIED as far as the source shows.", self.ac_id));

@@ -346,7 +346,9 @@ impl Command {
             Self::Progress => render(progress::run(cx)?, output),
             Self::Next => render(next::run(cx)?, output),
             Self::Undo => render(undo::run(cx)?, output),
-            Self::Verify(VerifyCommand::Coverage(args)) => render(verify::coverage::run(cx, args)?, output),
+            Self::Verify(VerifyCommand::Coverage(args)) => {
+                render(verify::coverage::run(cx, args, output == Output::Text)?, output)
+            }
             Self::Verify(VerifyCommand::Baseline(args)) => render(verify::baseline::run(cx, args)?, output),
             Self::Verify(VerifyCommand::Phase(args)) => render(verify::phase::run(cx, args)?, output),
             Self::Summary(SummaryCommand::Render(args)) => render(summary::render::run(cx, args)?, output),

@@ -34,17 +34,24 @@ pub fn is_unimported(project: &Project, path: &String) -> Result<bool> {
     Ok(project.root.join(path).exists() && unimported(project)?.contains(path))
 }
 
-/// Like [`notice`], for a command that cannot afford to list every phase. 1.65 leaves its state, its
-/// ledgers, or a summary in the first or the latest phases, so only those are looked for first.
+/// Like [`notice`], for a command that cannot afford to list every phase. Whoever still works with 1.65 leaves a
+/// trace in its state, its ledgers, its latest handoffs, or the first or the latest phases. The rest is looked at
+/// only if one of those is not imported.
 pub fn quick_notice(project: &Project) -> Result<Option<String>> {
-    let mut has_signs =
-        [open_loop::STATE, ledgers::DIR, handoffs::DIR].iter().any(|path| project.root.join(path).exists());
+    let mut summaries = Vec::new();
     for phase in outer_phases(project)? {
-        has_signs |= walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?
-            .iter()
-            .any(|path| records::is_summary(path));
+        summaries.extend(walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?);
     }
-    if has_signs { notice(project) } else { Ok(None) }
+    let mut handoffs = handoff_paths(project)?;
+    let latest = handoffs.split_off(handoffs.len().saturating_sub(3));
+    if unimported_among(project, summaries, latest, "unimported-lately")?.is_empty() {
+        return Ok(None);
+    }
+    notice(project)
+}
+
+fn handoff_paths(project: &Project) -> Result<Vec<String>> {
+    Ok(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()).collect())
 }
 
 /// Returns the first phase and the latest three. The folder's modification time keys the cache, since it
@@ -64,14 +71,23 @@ fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
 /// one, and `state.json` if it has an open slice that the loop state lacks. It starts no process, and in a
 /// project without such files it only lists the phases.
 pub fn unimported(project: &Project) -> Result<Vec<String>> {
-    let mut paths = walk(&project.root, Slice::PHASES)?;
+    unimported_among(project, walk(&project.root, Slice::PHASES)?, handoff_paths(project)?, "unimported")
+}
+
+/// Does the work of [`unimported`] for some of the phases' files and some handoffs, with a cache of this name.
+fn unimported_among(
+    project: &Project,
+    mut paths: Vec<String>,
+    handoffs: Vec<String>,
+    cache: &str,
+) -> Result<Vec<String>> {
     paths.retain(|path| records::is_summary(path));
     paths.extend(
         LedgerKind::ALL.iter().map(|kind| ledgers::path(*kind)).filter(|it| project.root.join(it).exists()),
     );
-    paths.extend(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()));
+    paths.extend(handoffs);
     if !paths.is_empty() {
-        paths = lacking(project, paths)?;
+        paths = lacking(project, paths, cache)?;
     }
     // A `state.json` that cannot be read counts as not imported, and `import` says why.
     let has_open_slice = match LegacyOpenSlice::find(project) {
@@ -87,7 +103,7 @@ pub fn unimported(project: &Project) -> Result<Vec<String>> {
 
 /// Returns the paths that no store has imported. Comparing hundreds of files is too slow for `status`, so the
 /// answer is cached under their sizes and times and the ids of the folders that an import writes to.
-fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
+fn lacking(project: &Project, paths: Vec<String>, cache: &str) -> Result<Vec<String>> {
     let (views, mut key) = (project.store().views()?, String::new());
     for view in &views {
         write!(key, "{} {} ", view.records_id()?, view.folder_id("imports")?).ok();
@@ -96,7 +112,7 @@ fn lacking(project: &Project, paths: Vec<String>) -> Result<Vec<String>> {
         let seen = std::fs::metadata(project.root.join(path)).map(|it| (it.len(), it.modified().ok()));
         write!(key, "{path} {:?} ", seen.ok()).ok();
     }
-    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("unimported")));
+    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo(cache)));
     files::cached(&cache, &sha256(&key), || {
         let (source, mut lacking) = (LegacyFiles::new(project)?, Vec::new());
         for path in paths {

@@ -1,14 +1,14 @@
 //! The commits that brought each settled slice into a branch.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
+use super::plan_history::{PlanHistories, PlanHistory};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::model::plan::{Frontmatter, PlanStatus};
 use crate::model::project::Project;
-use crate::model::record::{Record, SUMMARY, stamp_in};
-use crate::storage::git::{Oid, OwnChange};
-use crate::team::legacy;
+use crate::model::record::{Record, SUMMARY};
+use crate::storage::git::Oid;
 
 /// A record and the commit that brought it into a branch. A slice that was settled again has several.
 pub struct LandedRecord {
@@ -22,15 +22,6 @@ pub struct LandedRecord {
     pub record: Result<Record>,
 }
 
-/// The commits that first added a slice's plan, its CADENCE 1.65 summary and each of its stamps.
-#[derive(Default)]
-struct PlanHistory {
-    planned: Option<Oid>,
-    summarised: Option<Oid>,
-    /// Each stamp, with the first commit that has it.
-    stamps: Vec<(Oid, Oid)>,
-}
-
 /// Lists the records that have landed in the history of `tip`, oldest first.
 pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
     between(project, None, tip)
@@ -39,33 +30,19 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
 /// Like [`up_to`], but reads no commit that `since` has. A plan that is older counts as planned in the first commit
 /// that changes it.
 pub fn between(project: &Project, since: Option<Oid>, tip: Oid) -> Result<Vec<LandedRecord>> {
-    let (store, objects) = (project.store(), project.repo.objects());
-    let phases = project.in_repo(Slice::PHASES);
-    let commits = project.repo.commits_under(since, tip, &phases)?;
-    let mut histories: BTreeMap<Slice, PlanHistory> = BTreeMap::new();
-    for (commit, changes) in project.repo.own_changes(&commits, &phases)? {
-        for OwnChange { path, new, .. } in changes.into_iter().filter(|change| change.new.is_some()) {
-            let path = path.strip_prefix(&project.prefix).unwrap_or(&path);
-            if let Some(slice) = Slice::of_plan_path(path) {
-                let history = histories.entry(slice).or_default();
-                history.planned.get_or_insert(commit);
-                let Some(stamp) = stamp_in(objects, new)?.map(|stamp| stamp.parse()).transpose()? else {
-                    continue;
-                };
-                // A purge gives a record a new id. The old and the new stamp are one record, which landed at
-                // the earlier commit.
-                let stamp = store.replacement(stamp)?.unwrap_or(stamp);
-                if history.stamps.iter().all(|(known, _)| *known != stamp) {
-                    history.stamps.push((stamp, commit));
-                }
-            } else if let Some((slice, SUMMARY)) = legacy::records::split(path) {
-                histories.entry(slice).or_default().summarised.get_or_insert(commit);
+    let (store, PlanHistories { commits, histories }) =
+        (project.store(), PlanHistories::of(project, since, tip)?);
+    let (mut all, stores) = (Vec::new(), store.views()?);
+    for (slice, PlanHistory { planned, summarised, stamps: written }) in histories {
+        // A purge gives a record a new id. The old and the new stamp are one record, which landed at the earlier
+        // commit.
+        let mut stamps = Vec::new();
+        for (stamp, commit) in written {
+            let stamp = store.replacement(stamp)?.unwrap_or(stamp);
+            if stamps.iter().all(|(known, _)| *known != stamp) {
+                stamps.push((stamp, commit));
             }
         }
-    }
-
-    let (mut all, stores) = (Vec::new(), store.views()?);
-    for (slice, PlanHistory { planned, summarised, stamps }) in histories {
         let mut add = |commit, record| {
             all.push(LandedRecord {
                 slice: slice.clone(),

@@ -4,5 +4,6 @@
 pub mod account;
 pub mod arrivals;
 pub mod attribution;
+mod plan_history;
 pub mod reasons;
 pub mod slice_details;

@@ -110,7 +110,7 @@ pub fn examine(
             ));
         }
     }
-    report.notices.extend(legacy::quick_notice(project)?);
+    report.notices.extend(legacy::notice(project)?);
     let mut finder = SliceFinder::new(&work, state, options.allow_unsettled);
     match named {
         Some(slice) => finder.add(slice.clone(), &project.plan_text(&slice)?, SliceRole::Named)?,
