@@ -235,7 +235,7 @@ fn a_worktree_starts_from_a_spec_that_the_integration_branch_has() {
     shop.git("checkout --quiet .");
     let made = shop.json(line);
     let apart = shop.at(made["worktree"]["dir"].as_str().unwrap());
-    assert!(apart.read(PLAN).contains("150% is taken off"));
+    assert!(apart.read(made["path"].as_str().unwrap()).contains("150% is taken off"));
     apart.ok("draft approve");
     shop.fed("draft new --worktree --title Piped --from -", &plan("02-piped", "02-01", "`a`")).exits(0);
     shop.at("../repo.worktrees/02-piped").ok("draft approve");

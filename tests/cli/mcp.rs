@@ -269,7 +269,7 @@ fn a_cancelled_call_ends_its_tests_and_no_other_call() {
             "echo $$ >{home}/new; mv {home}/new {home}/{name}; while [ -d {home} ] && [ ! -e {home}/go ]; do sleep 0.1; done"
         )
     };
-    let gate = json!([{"name": "slow", "run": wait("gate"), "when": "task"}]);
+    let gate = json!([{"name": "slow", "run": wait("gate"), "at": "task"}]);
     shop.set("verification.testCommand", &format!("{}; sh run-tests.sh", wait("tests")))
         .set("gates.custom", &gate.to_string());
     shop.commit("Wait").land().write("../go", "").approved().sh("rm -f ../go ../tests ../gate");

@@ -105,7 +105,7 @@ fn a_fault_is_named_with_its_line_and_stops_only_the_operations_that_have_it() {
         shop.ok("draft check openapi.yaml#prices").says("1 criterion");
     }
     shop.write(API, &YAML.replace("      tags: [sales]", "\ttags: [sales]"));
-    shop.exits(1, "draft new --from openapi.yaml#discount").says("openapi.yaml:8: this is not valid YAML");
+    shop.exits(1, "draft new --from openapi.yaml#discount").says("openapi.yaml:7: this is not valid YAML");
     shop.write("api.json", "{\"openapi\": \"3.1.0\",\n}")
         .exits(1, "draft new --from api.json")
         .says("api.json:2: this is not valid JSON");

@@ -80,7 +80,7 @@ fn the_first_proof_in_a_rust_clone_builds_no_dependency_again_but_always_the_pro
 #[test]
 fn a_trial_is_repeated_only_if_something_that_it_depends_on_has_changed() {
     let shop = Sandbox::shop();
-    let log = shop.write("../trials", "").dir.join("../trials");
+    let log = shop.write("../trials", "").dir.with_file_name("trials");
     shop.sh("echo node_modules >.git/info/exclude");
     shop.set("verification.setupCommand", &format!("echo >>{}", log.display())).commit("Count");
     shop.git("branch --force main");

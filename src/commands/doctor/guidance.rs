@@ -4,7 +4,7 @@ use super::named_paths::named_paths;
 use super::{DoctorEnv, DoctorFinding};
 use crate::backlog::ledger::{Knowledge, Ledger};
 use crate::base::error::Result;
-use crate::base::globs::overlap;
+use crate::base::globs::Globs;
 use crate::base::report::one_line;
 use crate::model::flow;
 use crate::model::project::{DIR, Project};
@@ -21,8 +21,10 @@ pub fn missing_paths(env: &DoctorEnv) -> Result<DoctorFinding> {
     let (files, mut missing) = (project.repo.files(&project.prefix)?, Vec::new());
     // What git ignores, such as a build's output, may be absent from a fresh clone and still be rightly named.
     let is_known = |pattern: &str, path: &str| -> Result<bool> {
+        let pattern = pattern.trim_end_matches('/');
+        let file_or_folder = Globs::new([pattern, &format!("{pattern}/**")])?;
         Ok(project.root.join(path).exists()
-            || files.iter().any(|file| overlap(pattern, file))
+            || files.iter().any(|file| file_or_folder.matches(file))
             || project
                 .repo
                 .ignores_quickly(&project.in_repo(&format!("{}/any", path.trim_end_matches('/'))))?)
