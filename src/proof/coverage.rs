@@ -380,9 +380,9 @@ impl LinkSearch<'_> {
         }
         let accepts = self.acceptor();
         let is_wanted = |token: &Token| accepts(token) && unlinked.contains(&token.criterion);
-        let files = Vec::from_iter(
-            self.sources.other_files_with_tokens()?.iter().filter(|file| self.may_link(file)).cloned(),
-        );
+        let files = self.sources.other_files_with_tokens()?.iter();
+        let files = files.filter(|(file, tokens)| tokens.iter().any(is_wanted) && self.may_link(file));
+        let files = Vec::from_iter(files.map(|(file, _)| file.clone()));
         for scan in
             self.sources.scanning(|scanner| scanner.scan(&files, &is_wanted))?.into_iter().map(Arc::new)
         {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::error::Result;
 use crate::base::globs::Globs;
 use crate::model::config::Config;
 use crate::model::ecosystem;
 use crate::model::project::Project;
-use crate::proof::link::{self, Profiles, ScanCache, Scanner, WholeScans};
+use crate::proof::link::{self, Profiles, ScanCache, Scanner, Token};
 use crate::proof::sides;
 use crate::proof::work::Snapshot;
 use crate::storage::git::{FileChange, Objects};
@@ -25,9 +25,8 @@ pub struct Sources {
     replaced: BTreeMap<String, Option<String>>,
     profiles: Profiles,
     globs: Globs,
-    other_files_with_tokens: OnceLock<Vec<String>>,
-    whole_scans: WholeScans,
-    cache: Option<ScanCache>,
+    other_files_with_tokens: OnceLock<Vec<(String, Vec<Token>)>>,
+    cache: Arc<ScanCache>,
 }
 
 impl Sources {
@@ -51,15 +50,14 @@ impl Sources {
             profiles: Profiles::of_config(config)?,
             globs,
             other_files_with_tokens: OnceLock::new(),
-            whole_scans: WholeScans::default(),
-            cache: None,
+            cache: Arc::default(),
         })
     }
 
     /// Lets scans reuse what earlier commands parsed. It is for a command that only shows tests, and judges nothing.
     pub fn for_display(self, project: &Project) -> Self {
         let path = project.repo.own_path(&format!("cache/{}", project.in_repo("scans")));
-        Self { cache: Some(ScanCache::open(path, &self.files)), ..self }
+        Self { cache: Arc::new(ScanCache::open(path, &self.files)), ..self }
     }
 
     /// These sources with the test files as they were before `changes`.
@@ -85,15 +83,16 @@ impl Sources {
             all.dedup();
             all
         };
+        let files = with_replaced(&self.files);
         Ok(Self {
             root: self.root.clone(),
-            files: with_replaced(&self.files),
+            // Imports are resolved by the list of files, so scans hold only for the list that they were made with.
+            cache: if files == self.files { Arc::clone(&self.cache) } else { Arc::default() },
+            files,
             tests: with_replaced(&self.tests).into_iter().filter(|file| self.is_test_file(file)).collect(),
             replaced,
             profiles: Profiles::of_config(config)?,
             globs: self.globs.clone(),
-            whole_scans: WholeScans::default(),
-            cache: None,
             other_files_with_tokens: OnceLock::new(),
         })
     }
@@ -111,7 +110,8 @@ impl Sources {
     }
 
     /// The files outside the test globs in which a token may still link a test: test data, and Python's sources.
-    pub fn other_files_with_tokens(&self) -> Result<&[String]> {
+    /// Each comes with its tokens.
+    pub fn other_files_with_tokens(&self) -> Result<&[(String, Vec<Token>)]> {
         const MAX_BYTES: u64 = 1 << 20;
         if let Some(known) = self.other_files_with_tokens.get() {
             return Ok(known);
@@ -130,9 +130,11 @@ impl Sources {
             if !self.is_test_file(file)
                 && !ecosystem::is_installed_package(file)
                 && (self.replaced.contains_key(file) || is_small(file))
-                && self.read(file)?.is_some_and(|text| link::tokens(&text).next().is_some())
+                && let Some(text) = self.read(file)?
+                && let tokens = Vec::from_iter(link::tokens(&text).map(|(_, token)| token))
+                && !tokens.is_empty()
             {
-                found.push(file.clone());
+                found.push((file.clone(), tokens));
             }
         }
         Ok(self.other_files_with_tokens.get_or_init(|| found))
@@ -146,10 +148,7 @@ impl Sources {
 
     /// Calls `with` with a scanner over these sources.
     pub fn scanning<T>(&self, with: impl FnOnce(&Scanner) -> Result<T>) -> Result<T> {
-        with(
-            &Scanner::new(&|path| self.read(path), &self.files, &self.profiles)
-                .reusing(&self.whole_scans, self.cache.as_ref()),
-        )
+        with(&Scanner::new(&|path| self.read(path), &self.files, &self.profiles).reusing(&self.cache))
     }
 }
 

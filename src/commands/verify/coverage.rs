@@ -108,7 +108,7 @@ pub fn run(cx: &Context, args: Args, is_for_a_person: bool) -> Result<CoverageEx
         cx.console.warn(&format!("the active plan has no {}", asked.criterion));
     }
 
-    let sources = Sources::new(&project, &project.config, &settings.test_globs)?;
+    let sources = Sources::new(&project, &project.config, &settings.test_globs)?.for_display(&project);
     let candidates: Vec<_> = sources.test_files().cloned().collect();
     // Every slice has an AC-1, so the tokens of other slices are left out. A token with no slice id is shown,
     // because the id may have been forgotten.
@@ -120,17 +120,17 @@ pub fn run(cx: &Context, args: Args, is_for_a_person: bool) -> Result<CoverageEx
     };
     let rule =
         CoverageRule { mode, scheme, slice, owns: &|file| own_files.as_ref().is_none_or(|owns| owns(file)) };
-    let explain = |sources: &Sources, files: &[String]| -> Result<Vec<SearchedFile>> {
+    let explain = |files: &[String]| -> Result<Vec<SearchedFile>> {
         let scans = sources.scanning(|scanner| scanner.scan(files, &wanted))?;
         Ok(Vec::from_iter(scans.iter().map(|scan| describe(scan, &rule))))
     };
     let (mut files, mut files_left_out) = (Vec::new(), 0);
     if is_for_a_person && slice.is_some() && scheme == CoverageScheme::PhaseQualified {
         let (with_the_id, others) = files_with_a_slice_id(&sources, &candidates, &wanted)?;
-        (files, files_left_out) = (explain(&sources, &with_the_id)?, others);
+        (files, files_left_out) = (explain(&with_the_id)?, others);
     }
     if !is_satisfied_by(&files) {
-        (files, files_left_out) = (explain(&sources.for_display(&project), &candidates)?, 0);
+        (files, files_left_out) = (explain(&candidates)?, 0);
     }
     Ok(CoverageExplanation {
         ac_id: asked.criterion,

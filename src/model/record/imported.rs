@@ -29,6 +29,22 @@ impl Record {
         Ok(settled.into_iter().max_by_key(|record| record.precedence(Some(text))))
     }
 
+    /// The imported record by which a plan counts as settled though it has no stamp. A reopened plan has none.
+    pub fn settling_by_import(
+        project: &Project,
+        state: &LoopState,
+        slice: &Slice,
+        text: &str,
+    ) -> Result<Option<Self>> {
+        let front = Frontmatter::read(text);
+        let is_unmarked = front.record.is_none() && front.status != PlanStatus::Abandoned;
+        if is_unmarked && state.find(slice).is_none() {
+            Self::imported(project, slice, text)
+        } else {
+            Ok(None)
+        }
+    }
+
     /// The sort key of a slice's imported records: the record that applies to the plan `text` has the
     /// greatest.
     pub fn precedence(&self, text: Option<&str>) -> (bool, String, bool, Oid) {
@@ -37,9 +53,7 @@ impl Record {
     }
 }
 
-/// Whether a plan counts as settled though it has no stamp. A reopened one does not.
+/// Whether [`Record::settling_by_import`] finds a record.
 pub fn is_settled_by_import(project: &Project, state: &LoopState, slice: &Slice, text: &str) -> Result<bool> {
-    let front = Frontmatter::read(text);
-    let is_unmarked = front.record.is_none() && front.status != PlanStatus::Abandoned;
-    Ok(is_unmarked && state.find(slice).is_none() && Record::imported(project, slice, text)?.is_some())
+    Ok(Record::settling_by_import(project, state, slice, text)?.is_some())
 }

@@ -279,8 +279,12 @@ impl ChangedSource {
         }
         let mut changed = Vec::new();
         for function in functions(&tree, &text, syntax) {
-            let (namesakes, tokens) =
-                (old.get(&function.qualified_name()).map_or(&[][..], Vec::as_slice), function.tokens());
+            let namesakes = old.get(&function.qualified_name()).map_or(&[][..], Vec::as_slice);
+            // Most functions are untouched, and texts are much quicker to compare than tokens.
+            if namesakes.iter().any(|old| old.text(old.node) == function.text(function.node)) {
+                continue;
+            }
+            let tokens = function.tokens();
             if namesakes.iter().all(|old| old.tokens() != tokens) {
                 // Of several with one name, such as a getter and a setter, the one with the same parameters is meant.
                 let same = namesakes
@@ -305,8 +309,9 @@ impl ChangedSource {
             product_words(&old_tree, &before, syntax) != product_words(&tree, &text, syntax);
         Ok(Some(Self {
             changes_the_product,
-            changes_only_comments: tokens(link::descendants(old_tree.root_node()).collect(), &before, syntax)
-                == tokens(link::descendants(tree.root_node()).collect(), &text, syntax),
+            changes_only_comments: changed.is_empty()
+                && tokens(link::descendants(old_tree.root_node()).collect(), &before, syntax)
+                    == tokens(link::descendants(tree.root_node()).collect(), &text, syntax),
             path: path.to_owned(),
             text,
             before,

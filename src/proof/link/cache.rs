@@ -1,14 +1,15 @@
-//! Keeps what the parser found in test files from one command to the next.
+//! Keeps what the parser found in test files, so that no file is parsed twice.
 //!
-//! Only commands that show tests use it. Anything that can write to the git directory could forge an entry, so a
-//! gate always parses.
+//! Only commands that show tests keep it from one run to the next. Anything that can write to the git directory could
+//! forge an entry, so a gate starts with an empty cache.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::paths::ReadFile;
 use super::{FileScan, Occurrence, TestCase, Title, language_of, tokens};
@@ -17,17 +18,21 @@ use crate::base::files;
 use crate::base::hash::sha256;
 
 /// The scans of a project's files, each of which is used only while everything that it was made from is unchanged.
+#[derive(Default)]
 pub struct ScanCache {
-    path: PathBuf,
+    /// The file that the scans are kept in, if they outlive this command.
+    path: Option<PathBuf>,
     stored: StoredScans,
-    fresh: Mutex<BTreeMap<String, CachedScan>>,
+    /// The scans that this command made. A file has several if it was read with and without a change.
+    fresh: Mutex<BTreeMap<String, Vec<Arc<CachedScan>>>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct StoredScans {
     /// A digest of this program's build and of the list of source files, by which imports are resolved.
     key: String,
-    scans: BTreeMap<String, CachedScan>,
+    /// Each is a [`CachedScan`], which is decoded only if it is asked for.
+    scans: BTreeMap<String, Box<RawValue>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,20 +60,32 @@ impl ScanCache {
             files::read_cache(&path).and_then(|bytes| serde_json::from_slice::<StoredScans>(&bytes).ok());
         let stored =
             stored.filter(|stored| stored.key == key).unwrap_or(StoredScans { key, ..Default::default() });
-        Self { path, stored, fresh: Mutex::default() }
+        Self { path: Some(path), stored, fresh: Mutex::default() }
+    }
+
+    fn fresh(&self) -> MutexGuard<'_, BTreeMap<String, Vec<Arc<CachedScan>>>> {
+        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Finds a scan that was made from this text of a file, and from the same helpers.
+    fn find(&self, file: &str, source: &str, read: ReadFile) -> Result<Option<Arc<CachedScan>>> {
+        let fresh = self.fresh().get(file).cloned().unwrap_or_default();
+        let stored = self.stored.scans.get(file).and_then(|raw| serde_json::from_str(raw.get()).ok());
+        let digest = sha256(source);
+        'scans: for cached in fresh.into_iter().chain(stored.map(Arc::new)).filter(|it| it.digest == digest) {
+            for (other, digest) in &cached.consulted {
+                if read(other)?.as_deref().map(sha256) != *digest {
+                    continue 'scans;
+                }
+            }
+            return Ok(Some(cached));
+        }
+        Ok(None)
     }
 
     /// Returns the scan of a file, with all its tokens.
     pub(super) fn get(&self, file: &str, source: &str, read: ReadFile) -> Result<Option<FileScan>> {
-        let Some(cached) = self.stored.scans.get(file).filter(|cached| cached.digest == sha256(source))
-        else {
-            return Ok(None);
-        };
-        for (other, digest) in &cached.consulted {
-            if read(other)?.as_deref().map(sha256) != *digest {
-                return Ok(None);
-            }
-        }
+        let Some(cached) = self.find(file, source, read)? else { return Ok(None) };
         let language = language_of(file);
         let test = |CachedTest(suites, title, lines, bytes, asserts, skipped): &CachedTest| TestCase {
             file: file.to_owned(),
@@ -125,19 +142,20 @@ impl ScanCache {
                 .map(|each| (each.line, each.snippet, each.tests))
                 .collect(),
         };
-        self.fresh.lock().unwrap_or_else(PoisonError::into_inner).insert(scan.file.clone(), cached);
+        self.fresh().entry(scan.file.clone()).or_default().push(Arc::new(cached));
         Ok(())
     }
 }
 
 impl Drop for ScanCache {
     fn drop(&mut self) {
-        let fresh = self.fresh.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if !fresh.is_empty() {
-            self.stored.scans.append(fresh);
-            if let Ok(bytes) = serde_json::to_vec(&self.stored) {
-                files::write_cache(&self.path, bytes);
-            }
+        let fresh = std::mem::take(&mut *self.fresh());
+        let (Some(path), false) = (&self.path, fresh.is_empty()) else { return };
+        for (file, scans) in fresh {
+            self.stored.scans.extend(to_raw_value(&*scans[0]).map(|raw| (file, raw)));
+        }
+        if let Ok(bytes) = serde_json::to_vec(&self.stored) {
+            files::write_cache(path, bytes);
         }
     }
 }

@@ -37,7 +37,7 @@ pub use self::languages::{Language, language_of};
 pub use self::layout::TestPlacement;
 pub use self::lower::descendants;
 pub use self::profile::Profiles;
-pub use self::scanner::{Scanner, WholeScans};
+pub use self::scanner::Scanner;
 pub use self::token::{tokens, tokens_in_name};
 pub use self::unit::parse;
 pub use self::words::{identifiers, is_named_like_assertion, is_test_path};

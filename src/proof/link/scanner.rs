@@ -1,7 +1,7 @@
 //! Reads candidate files and hands each to the parser or profile for its extension.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -15,7 +15,7 @@ use crate::model::plan::external::gherkin::is_feature_file;
 use crate::proof::link::language_of;
 
 /// Up to this many files are scanned on one thread, because starting a thread pool would take longer.
-const MAX_SERIAL_FILES: usize = 8;
+const MAX_SERIAL_FILES: usize = 2;
 
 fn scan_each<F: Sync>(
     files: &[F],
@@ -33,23 +33,19 @@ fn scan_each<F: Sync>(
 pub struct Scanner<'a> {
     project: ParsedFiles<'a>,
     profiles: &'a Profiles,
-    whole_scans: Option<&'a WholeScans>,
     cache: Option<&'a ScanCache>,
 }
-
-/// The results of [`Scanner::scan_file`], which several gates ask for about the same files.
-pub type WholeScans = Mutex<HashMap<String, FileScan>>;
 
 impl<'a> Scanner<'a> {
     /// `read` gives the text of a project-relative file, or `None` if it is absent. `files` is the
     /// sorted list of the project's files, in which helpers are looked for.
     pub fn new(read: ReadFile<'a>, files: &'a [String], profiles: &'a Profiles) -> Self {
-        Self { project: ParsedFiles::new(read, files), profiles, whole_scans: None, cache: None }
+        Self { project: ParsedFiles::new(read, files), profiles, cache: None }
     }
 
-    /// Lets the scanner reuse this command's earlier scans, and those of earlier commands if there is a `cache`.
-    pub fn reusing(self, whole_scans: &'a WholeScans, cache: Option<&'a ScanCache>) -> Self {
-        Self { whole_scans: Some(whole_scans), cache, ..self }
+    /// Lets the scanner reuse earlier scans, which must have been made with the same list of files.
+    pub fn reusing(self, cache: &'a ScanCache) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// The candidates that hold a wanted token, in order, with all their tests but only the wanted
@@ -61,27 +57,30 @@ impl<'a> Scanner<'a> {
     ) -> Result<Vec<FileScan>> {
         let scan = |file: &String| {
             let Some(source) = (self.project.read)(file)? else { return Ok(None) };
-            let found: Vec<_> = tokens(&source).filter(|(_, token)| wanted(token)).collect();
-            match self.cache {
-                _ if found.is_empty() => Ok(None),
-                Some(cache) if self.parser_for(file).is_some() => {
-                    let mut scan = self.scan_through(cache, file, source)?;
-                    scan.occurrences.retain(|each| wanted(&each.token));
-                    Ok(Some(scan))
-                }
-                _ => self.parse(file, source, found).map(Some),
+            if !tokens(&source).any(|(_, token)| wanted(&token)) {
+                return Ok(None);
             }
+            let mut scan = self.scan_text(file, source)?;
+            scan.occurrences.retain(|each| wanted(&each.token));
+            Ok(Some(scan))
         };
         scan_each(candidates, scan)
     }
 
-    fn scan_through(&self, cache: &ScanCache, file: &str, source: String) -> Result<FileScan> {
-        if let Some(scan) = cache.get(file, &source, self.project.read)? {
+    /// Scans a file with all its tokens. What a profile finds depends on the config, and so is not cached.
+    fn scan_text(&self, file: &str, source: String) -> Result<FileScan> {
+        let cache = self.parser_for(file).and(self.cache);
+        if let Some(cache) = cache
+            && let Some(scan) = cache.get(file, &source, self.project.read)?
+        {
             return Ok(scan);
         }
         let found = tokens(&source).collect();
         let (scan, consulted) = self.parse_consulting(file, source, found)?;
-        cache.put(&scan, consulted, self.project.read).map(|()| scan)
+        if let Some(cache) = cache {
+            cache.put(&scan, consulted, self.project.read)?;
+        }
+        Ok(scan)
     }
 
     fn parser_for(&self, file: &str) -> Option<&'static dyn Language> {
@@ -104,19 +103,7 @@ impl<'a> Scanner<'a> {
 
     /// Scans one file, whether or not it holds a token; `None` if it is absent.
     pub fn scan_file(&self, file: &str) -> Result<Option<FileScan>> {
-        let Some(source) = (self.project.read)(file)? else { return Ok(None) };
-        let known = || self.whole_scans.map(|scans| scans.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(scan) =
-            known().and_then(|scans| scans.get(file).filter(|scan| scan.source == source).cloned())
-        {
-            return Ok(Some(scan));
-        }
-        let found = tokens(&source).collect();
-        let scan = self.parse(file, source, found)?;
-        if let Some(mut scans) = known() {
-            scans.insert(file.to_owned(), scan.clone());
-        }
-        Ok(Some(scan))
+        (self.project.read)(file)?.map(|source| self.scan_text(file, source)).transpose()
     }
 
     /// Scans a file's text, and finds the tests that the tokens at these offsets link.

@@ -4,7 +4,7 @@
 use crate::base::error::Result;
 use crate::base::ids::Slice;
 use crate::model::plan::{self, Frontmatter, PlanStatus};
-use crate::model::record::{Record, SUMMARY, is_settled_by_import};
+use crate::model::record::{Record, SUMMARY};
 use crate::model::state::LoopState;
 use crate::proof::work::Work;
 use crate::team::legacy::{self, records};
@@ -16,14 +16,12 @@ fn at_base(work: &Work, path: &str) -> Result<Option<String>> {
 /// Returns a plan's stamp, or else the imported record that stands in for one. Taking a stamp out reopens a
 /// slice, so none stands in where the merge base has one.
 pub fn stamp(work: &Work, state: &LoopState, slice: &Slice, text: &str) -> Result<Option<String>> {
-    let project = work.snapshot.project;
-    if !is_settled_by_import(project, state, slice, text)? {
+    let Some(record) = Record::settling_by_import(work.snapshot.project, state, slice, text)? else {
         return Ok(Frontmatter::read(text).record);
-    }
-    if at_base(work, &slice.plan_path())?.is_some_and(|old| Frontmatter::read(&old).record.is_some()) {
-        return Ok(None);
-    }
-    Ok(Record::imported(project, slice, text)?.map(|record| record.id.to_string()))
+    };
+    let was_stamped =
+        at_base(work, &slice.plan_path())?.is_some_and(|old| Frontmatter::read(&old).record.is_some());
+    Ok((!was_stamped).then(|| record.id.to_string()))
 }
 
 /// Whether the merge base has this record's summary as a file, beside the same plan, not yet stamped.
