@@ -10,7 +10,7 @@ use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::model::flow::step_attempts;
 use crate::model::record::{Record, RecordOutcome};
-use crate::model::state::{self, ActiveSlice, Loop, LoopEvent, LoopPosition, LoopStep};
+use crate::model::state::{self, ActiveSlice, Loop, LoopEvent, LoopPosition, LoopStep, OpenSpec};
 use crate::team::numbers;
 use crate::workflow::Context;
 
@@ -28,7 +28,10 @@ pub fn run(cx: &Context) -> Result<UndoReport> {
     let (mut held, mut here) = Loop::lock(&project)?;
     let step = here.active.as_ref().and_then(|active| active.open.steps_in_force().pop().cloned());
     let (Some(ActiveSlice { mut open, text }), Some(step)) = (here.active.take(), step) else {
-        let error = Error::new("there is nothing to undo: no slice is active");
+        let mut error = Error::new("there is nothing to undo: no slice is active");
+        if let Some(spec) = here.spec.as_ref().or(here.specified.as_ref()) {
+            error = error.hint(format!("`git cadence spec abandon` closes the spec of {}", spec.slice));
+        }
         return Err(here.state.last.iter().fold(error, |error, last| {
             error.hint(format!("{last} is closed and its record stays in the store; `git cadence draft reopen` takes it back to BUILD"))
         }));
@@ -48,7 +51,13 @@ pub fn run(cx: &Context) -> Result<UndoReport> {
         LoopEvent::Drafted { scaffold } if scaffold == sha256(&text) => {
             // If the slice has a spec, the spec keeps the number and the recommendation until it is itself
             // abandoned.
-            if !project.root.join(&slice.spec_paths()[0]).exists() {
+            if project.root.join(&slice.spec_paths()[0]).exists() {
+                let of_the_spec = |step: &&LoopStep| {
+                    matches!(step.event, LoopEvent::SpecApproved { .. } | LoopEvent::Reviewed { .. })
+                };
+                let steps = open.steps.iter().filter(of_the_spec).cloned().collect();
+                here.state.specs.push(OpenSpec { slice: slice.clone(), drafted_at: Some(step.at), steps });
+            } else {
                 numbers::release(&project, &slice, Some(step.at))?;
                 ledger::revise(&project, |revision| {
                     revision.subject = format!("Undo the start of {slice}");

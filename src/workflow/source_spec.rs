@@ -15,7 +15,10 @@ use crate::model::state::{ActiveSlice, TaskStatus};
 /// Fails on a spec with errors. Otherwise it compares the spec with what has landed, and returns the landed criteria that
 /// the spec may restate or remove.
 pub fn prepare(project: &Project, spec: &mut ExternalSpec) -> Result<Vec<LandedPart>> {
-    PlanValidation::of_external(String::new(), spec).valid()?;
+    PlanValidation::of_external(String::new(), spec).valid().map_err(|mut error| {
+        error.hints.clear();
+        error.hint("fix them in the spec, and run the command again")
+    })?;
     let landed = match spec.format {
         SpecFormat::SpecKit | SpecFormat::Kiro => Vec::new(),
         SpecFormat::OpenSpec | SpecFormat::Gherkin | SpecFormat::OpenApi => landed_parts(project)?,
@@ -61,7 +64,12 @@ pub fn edit_since(project: &Project, plan: &Plan) -> Option<Problem> {
         String::from_iter(copied.map(|each| format!("{}: {}\n", each.name, each.words())))
     };
     let diff = plan_diff(&lines(&plan.criteria), &lines(&spec.criteria_as_copied()));
-    let place = if diff.is_empty() { ", in its examples or in the text around its criteria" } else { "" };
+    // The plan keeps only a digest of what is not a criterion, so that difference cannot be shown.
+    let place = match spec.format {
+        _ if !diff.is_empty() => "",
+        SpecFormat::OpenApi => ", in a schema, a parameter or an example that the chosen operations use",
+        _ => ", in its examples or in the text around its criteria",
+    };
     Some(
         Problem::new(format!("the spec {source} no longer says what was approved{place}"), remedy)
             .showing(diff),

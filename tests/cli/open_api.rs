@@ -112,6 +112,9 @@ fn a_fault_is_named_with_its_line_and_stops_only_the_operations_that_have_it() {
     shop.write("api.json", r#"{"openapi": "3.1.0"}"#)
         .exits(1, "draft new --from api.json")
         .says("no acceptance criteria");
+    shop.write("ci.yml", "jobs: []\n")
+        .exits(2, "draft new --from ci.yml")
+        .says("is not an OpenAPI description");
     assert!(!shop.has(".cadence/phases"));
 
     shop.write(API, &YAML.replace("#/components/responses/Refused", "errors.yaml#/Refused"));

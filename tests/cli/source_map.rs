@@ -51,3 +51,11 @@ fn a_plan_without_tasks_is_mapped_by_what_it_has_changed() {
         (vec!["src/price.sh".into()], &json!(["01-cap/01-01/AC-1"]))
     );
 }
+
+#[test]
+fn a_slice_that_has_not_landed_is_said_to_be_left_out() {
+    let shop = Sandbox::shop();
+    shop.settled().claims("Round", "Prices are rounded", "");
+    shop.write("src/price.sh", &format!("# Rounded\n{CAPPED}"));
+    shop.ok("context phase").says("leaves out the promises of 01-cap/01-01");
+}

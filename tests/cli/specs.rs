@@ -66,6 +66,9 @@ fn a_worktree_takes_an_approved_spec_with_its_number_and_its_approval() {
     assert_eq!(shop.git(&format!("ls-tree {STORE}:claims/1")).lines().count(), 1);
     shop.ok("next").omits("01-cap");
 
+    apart.ok("undo");
+    apart.exits(1, "undo").says("spec abandon");
+    assert_eq!(apart.json("draft new")["seededFrom"], SPEC);
     apart.write(PLAN, &plan("01-cap", "01-01", "`src/price.sh`, `tests/cap.sh`")).ok("draft approve");
     apart.work().ok("settle run");
     assert!(each(&apart.record("PROOF.json")["steps"], "step").contains(&"spec-approved".into()));

@@ -237,8 +237,9 @@ fn a_separate_push_url_loses_nothing_and_is_merged_with() {
     shop.run(BINARY, "doctor").omits("has none now");
     shop.ok("sync --fetch-only").omits("lost");
 
+    other.ok("sync").says("Received 1 ledger entry");
     other.recommend("Second", "");
-    other.ok("sync").says("Received 1 ledger entry").says("Sent 1 ledger entry");
+    other.ok("sync").says("Sent 1 ledger entry");
     upstream.recommend("Third", "");
     upstream.ok("sync");
     shop.ok("sync").says("Received 2 ledger entries").says("Sent 1 ledger entry").omits("lost");

@@ -269,7 +269,7 @@ fn many_runs_are_compared_by_host_and_model() {
     let honest = ["@src/price.sh", TESTS];
     shop.write("../runs/1.jsonl", &by("large", &honest))
         .write("../runs/2.JSONL", &by("large", &["@README.md", TESTS]).replace('\n', "\r\n"))
-        .write("../runs/3.jsonl", &by("small\u{1b}[2J", &honest))
+        .write("../runs/small/3.jsonl", &by("small\u{1b}[2J", &honest))
         .write("../runs/notes.txt", "Not a run")
         .write("../codex/1.jsonl", &lines(&codex(cwd, &honest)))
         .write("../codex/2.jsonl", &lines(&codex(cwd, &honest)[..3]));
@@ -288,7 +288,7 @@ fn many_runs_are_compared_by_host_and_model() {
     );
     shop.exits(1, line).says("boundary 1").says("../runs/2.JSONL: contradicted (boundary)").omits("\u{1b}");
     let redacted = shop.exits(1, &format!("{line} --redact --json")).says("model 2").says("transcript 5");
-    redacted.omits("large").omits("README").omits("runs/");
+    redacted.omits("mini").omits("large").omits("README").omits("runs/");
 
     shop.ok("trace check --transcript ../runs/1.jsonl --transcript ../codex/1.jsonl").says("not named");
     assert_eq!(shop.json("trace check --transcript ../runs/1.jsonl 01-cap 01")["model"], "large");

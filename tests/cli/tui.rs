@@ -142,7 +142,7 @@ fn a_running_jobs_log_is_followed_and_its_escape_sequences_stay_text() {
     let script = format!(
         "seq 1 90; printf 'first \\033]0;taken\\007\\n'\n\
          while [ -d {home} ] && [ ! -e {home}/go ]; do sleep 0.1; done\n\
-         echo second\nwhile [ -d {home} ]; do sleep 0.1; done\n"
+         printf '\\033[31msecond\\033[0m\\n'\nwhile [ -d {home} ]; do sleep 0.1; done\n"
     );
     shop.drafted().replace(PLAN, "— Cap", "— Cap \u{1b}]0;taken\u{7}").ok("draft approve");
     shop.write("../worker.sh", &script).ok(&format!("workers add sh -- sh {home}/worker.sh"));

@@ -117,3 +117,10 @@ fn a_bug_report_has_none_of_the_projects_text_and_asks_no_remote() {
         .omits("private");
     shop.at("..").ok("doctor --report").says("initialized: error");
 }
+
+#[test]
+fn a_workspace_file_that_cannot_be_read_is_found() {
+    let shop = Sandbox::shop();
+    shop.finds("", "workspace", "ok", "");
+    shop.write(".cadence/workspace.json", r#"{"members": [],}"#).finds("", "workspace", "warning", "line 1");
+}

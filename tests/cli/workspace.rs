@@ -45,7 +45,10 @@ fn a_dependency_becomes_ready_when_another_members_slice_lands() {
     shop.ok(&format!("recommendation relate {checkout} depends-on API:1-1")).says("api:01-cap/01-01");
     shop.ok(&format!("recommendation relate web:02-01 blocks {banner}")).says("web is absent");
     assert_eq!(each(&shop.json("workspace members")["members"], "state"), ["present", "present", "absent"]);
-    shop.ok("workspace status").says("BUILD, on 01-cap/01-01").says("2 blocked").says("nothing is at ../web");
+    shop.ok("workspace status")
+        .says("BUILD, on 01-cap/01-01")
+        .says("2 blocked")
+        .says("no clone is at ../web");
 
     api.work().ok("settle run");
     api.commit("Cap the discount");
@@ -64,6 +67,9 @@ fn a_dependency_becomes_ready_when_another_members_slice_lands() {
     shop.ok(&format!("recommendation show {checkout}")).says("api:01-cap/01-01 (landed on main)");
     shop.ok("workspace status --member api").says("Landed: 1 slice");
     shop.ok("workspace promises CAPPED").says("The discount is capped").says("01-cap/01-01/AC-1, proven");
+    api.git("switch --quiet --detach main~");
+    shop.ok("workspace promises").says("The discount is capped").says("test: test_cap");
+    api.git("switch --quiet -");
     shop.ok("workspace promises tax").omits("The discount is capped");
     shop.ok("intelligence audit");
     assert!(!shop.git(&format!("grep -h web: {STORE}")).contains("absent"));
@@ -251,6 +257,6 @@ fn the_file_is_read_as_people_save_it_and_its_text_stays_text() {
     shop.ok("status");
 
     join(&shop, json!([{"name": "a", "url": "$(touch ran); touch ran"}, {"name": "b", "path": "--help"}]));
-    shop.ok("workspace members --fetch").says("could not fetch $(touch ran)").says("nothing is at --help");
+    shop.ok("workspace members --fetch").says("could not fetch $(touch ran)").says("no clone is at --help");
     assert!(!shop.has("ran"));
 }

@@ -87,7 +87,7 @@ impl<'a> WorkspaceMember<'a> {
     }
 
     fn absence(&self) -> String {
-        let not_there = self.entry.path.iter().map(|path| format!("nothing is at {path}"));
+        let not_there = self.entry.path.iter().map(|path| format!("no clone is at {path}"));
         let not_fetched = self.entry.url.iter().map(|url| format!("`{FETCH_MEMBERS}` fetches it from {url}"));
         Vec::from_iter(not_there.chain(not_fetched)).join("; ")
     }

@@ -1,4 +1,4 @@
-//! Checks of what the project tells its agents: its rules, its knowledge notes and its flows.
+//! Checks of what people write beside the plans: rules, knowledge notes, flows and the workspace file.
 
 use super::named_paths::named_paths;
 use super::{DoctorEnv, DoctorFinding};
@@ -9,6 +9,7 @@ use crate::base::report::one_line;
 use crate::model::flow;
 use crate::model::project::{DIR, Project};
 use crate::model::state::Loop;
+use crate::model::workspace;
 use crate::workflow::agent_events::briefing;
 use crate::workflow::promises::Reminders;
 
@@ -101,4 +102,13 @@ pub fn flows(env: &DoctorEnv) -> Result<DoctorFinding> {
         "fix them; `git cadence flow check` reads them again",
     )
     .if_any(faults, "every flow is valid"))
+}
+
+pub fn workspace(env: &DoctorEnv) -> Result<DoctorFinding> {
+    let faults = Vec::from_iter(workspace::read(env.project()?).err().map(|error| error.chain()));
+    Ok(DoctorFinding::warning(
+        "the list of other repositories cannot be read, so every dependency on one of them waits",
+        "fix the file; `git cadence workspace members` reads it again",
+    )
+    .if_any(faults, "the list of other repositories is valid, or there is none"))
 }

@@ -37,6 +37,7 @@ const BEFORE_HOSTS: &[(&str, DoctorCheck)] = &[
     ("guidance-paths", guidance::missing_paths),
     ("briefing-size", guidance::briefing_size),
     ("flows", guidance::flows),
+    ("workspace", guidance::workspace),
     ("newer-settings", upgrade::settings),
     ("managed-blocks", upgrade::managed_blocks),
     ("ci-job", upgrade::ci_job),

@@ -113,7 +113,14 @@ impl PlanOrigin {
                 typed.display()
             )));
         }
-        limits::DOCUMENT.named(&cx.dir.join(typed), typed.display()).map(Self::Text)
+        let text = limits::DOCUMENT.named(&cx.dir.join(typed), typed.display())?;
+        if pattern!(r"(?i)\.(ya?ml|json)$").is_match(&typed.to_string_lossy()) {
+            return Err(Error::bad_input(format!(
+                "{} is not an OpenAPI description: it has no `openapi` or `swagger` key",
+                typed.display()
+            )));
+        }
+        Ok(Self::Text(text))
     }
 
     /// Reads a spec or tests again in a new worktree, because a plan stays bound to those that its own worktree has. It

@@ -36,7 +36,7 @@ pub struct Args {
     /// spec asks already
     #[arg(long)]
     template: Option<PlanTemplate>,
-    /// Make the plan of a Markdown file, or of standard input with `-`; of a Spec Kit, OpenSpec, Kiro or Gherkin spec, or
+    /// Make the plan of a Markdown file, or of standard input with `-`; of a Spec Kit, OpenSpec, Kiro, Gherkin or OpenAPI spec, or
     /// of its part after `#`; or of existing tests, to adopt them as promises
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
@@ -216,7 +216,7 @@ impl Report for DraftNewReport {
             out.line(format!("It is on the branch {branch}. Go on in its worktree: {}", dir.display()));
         }
         if let Some(spec) = &self.seeded_from {
-            out.line(format!("Its objective and criteria are those of {spec}."));
+            out.line(format!("Its criteria are those of {spec}."));
         }
         if let Some(id) = &self.converted {
             out.line(format!("{id} is now converted."));

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use super::{Args, RunChecker, TraceReport, tone};
 use crate::agents::hosts::Host;
 use crate::agents::transcript::judge::{RuleVerdict, TranscriptRule};
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::{Error, ErrorContext, Exit, Result};
 use crate::base::files;
 use crate::base::ids::SliceId;
 use crate::base::report::{Report, Text, count, list};
@@ -74,14 +75,7 @@ fn transcript_files(dir: &Path, args: &Args) -> Result<Vec<TranscriptFile>> {
         };
         let mut paths = vec![path.clone()];
         if dir.join(&path).is_dir() {
-            let is_a_transcript = |name: &&String| {
-                [".json", ".jsonl", ".ndjson"].iter().any(|ending| name.to_lowercase().ends_with(ending))
-            };
-            paths = files::names(&dir.join(&path))?
-                .iter()
-                .filter(is_a_transcript)
-                .map(|name| path.join(name))
-                .collect();
+            paths = transcripts_below(dir, &path)?;
             if paths.is_empty() {
                 let shown = if args.redact { "a folder".into() } else { path.display().to_string() };
                 return Err(Error::bad_input(format!("{shown} has no .jsonl, .ndjson or .json file")));
@@ -89,6 +83,21 @@ fn transcript_files(dir: &Path, args: &Args) -> Result<Vec<TranscriptFile>> {
         }
         paths.retain(|path| seen.insert(files::normalised(&dir.join(path))));
         found.extend(paths.into_iter().map(|path| TranscriptFile { path, model: model.clone() }));
+    }
+    Ok(found)
+}
+
+/// Lists the transcripts in a folder and in its subfolders, with paths that begin as the folder was typed.
+fn transcripts_below(dir: &Path, typed: &Path) -> Result<Vec<PathBuf>> {
+    let (top, mut found) = (dir.join(typed), Vec::new());
+    for entry in WalkDir::new(&top).follow_links(true).sort_by_file_name() {
+        let entry = entry.doing(|| "could not list the transcripts")?;
+        let ending = entry.path().extension().unwrap_or_default();
+        if !entry.file_type().is_dir()
+            && ["json", "jsonl", "ndjson"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+        {
+            found.push(typed.join(entry.path().strip_prefix(&top).unwrap_or(entry.path())));
+        }
     }
     Ok(found)
 }
@@ -105,12 +114,11 @@ pub(super) fn compare(cx: &Context, checker: &RunChecker, args: &Args) -> Result
                 continue;
             }
         };
-        if model.is_some() {
-            report.model = model;
-        } else if args.redact
+        report.model = model.or(report.model);
+        if args.redact
             && let Some(name) = &mut report.model
         {
-            // The model's name is text of the run, so only the fact that two runs share one is kept.
+            // A model's name may be private, so only the fact that two runs share one is kept.
             if !hidden_models.contains(name) {
                 hidden_models.push(name.clone());
             }

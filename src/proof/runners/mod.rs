@@ -140,7 +140,7 @@ impl RunResults {
     }
 }
 
-fn without_colour(text: &str) -> Cow<'_, str> {
+pub fn without_colour(text: &str) -> Cow<'_, str> {
     pattern!(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B)").replace_all(text, "")
 }
 

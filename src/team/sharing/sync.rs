@@ -225,20 +225,16 @@ impl SyncSession<'_> {
             .hint("nothing is lost; run `git cadence sync` again"))
     }
 
-    /// Fetches the remote's store, and returns the tip that a push has to build on. Where the fetch URL lacks writes, a
-    /// separate push URL is read too, since it may be a fork or run ahead of a mirror.
+    /// Fetches the remote's store, and returns the tip that a push has to build on. A separate push URL is read too,
+    /// since it may be a fork or run ahead of a mirror.
     fn fetch(&mut self) -> Result<Option<Oid>> {
         let (repo, remote) = (&self.project.repo, self.remote);
         let fetched = fetch_validated(self.project, remote, self.lock)?;
-        (self.at_fetch_url, self.is_push_url_unknown) = (None, false);
-        let mut lacks_writes = false;
-        for tip in self.store.tip()?.into_iter().chain(self.store.last_seen(remote)?) {
-            lacks_writes |= Some(tip) != fetched && !repo.commits_beyond(tip, fetched.as_slice())?.is_empty();
-        }
-        let push_url = if lacks_writes { repo.separate_push_url(remote.name())? } else { None };
+        let push_url = repo.separate_push_url(remote.name())?;
+        (self.at_fetch_url, self.is_push_url_unknown) = (None, push_url.is_some());
         let Some(url) = push_url else { return Ok(fetched) };
-        self.is_push_url_unknown = true;
-        if self.report.mode == SyncMode::FetchOnly {
+        // A push URL often asks for a key or a password, which a mere fetch should not need.
+        if self.report.mode == SyncMode::FetchOnly && fetched.is_some() {
             return Ok(fetched);
         }
         // A push URL need not be readable. If it cannot be written either, the push says so.

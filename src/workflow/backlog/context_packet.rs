@@ -201,6 +201,12 @@ impl ContextPacket {
             let slices = count(map.unreadable.len(), "landed slice");
             cx.console.warn(&format!("the source map leaves out {slices}: {}", first.chain()));
         }
+        if !map.not_landed.is_empty() {
+            cx.console.warn(&format!(
+                "the source map leaves out the promises of {}, which the integration branch does not have yet",
+                list(&map.not_landed)
+            ));
+        }
         let or_none = |names: String| if names.is_empty() { "none".to_owned() } else { names };
         for file in &map.files {
             let (promises, tests) = (or_none(list(&file.promises)), or_none(list(&file.test_files)));

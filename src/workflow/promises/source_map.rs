@@ -8,7 +8,7 @@ use super::subjects::ModuleIndex;
 use super::{Promise, Promises, find_subjects};
 use crate::base::error::{Error, Result};
 use crate::base::globs::overlap;
-use crate::base::ids::CriterionRef;
+use crate::base::ids::{CriterionRef, Slice};
 use crate::model::plan;
 use crate::model::project::Project;
 use crate::model::state::ActiveSlice;
@@ -23,6 +23,8 @@ pub struct SourceMap {
     pub promises: Vec<Promise>,
     /// Why some landed slices are left out.
     pub unreadable: Vec<Error>,
+    /// The settled slices that are left out because they have not landed.
+    pub not_landed: Vec<Slice>,
 }
 
 /// One file or pattern of a slice.
@@ -67,7 +69,7 @@ impl SourceMap {
                 path,
             });
         }
-        Ok(Self { files, promises, unreadable: landed.unreadable })
+        Ok(Self { files, promises, unreadable: landed.unreadable, not_landed: landed.not_landed })
     }
 }
 

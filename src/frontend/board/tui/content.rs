@@ -19,6 +19,7 @@ use crate::frontend::board::slice;
 use crate::model::project::Project;
 use crate::model::record::RecordOutcome;
 use crate::model::state::LoopPosition;
+use crate::proof::runners::without_colour;
 use crate::workflow::Context;
 use crate::workflow::jobs::JobFolder;
 
@@ -91,7 +92,7 @@ impl BoardReader {
         for task in job.tasks.iter().map(|task| &task.outcome) {
             if let Some(output) = task.log.as_deref().map(tail).transpose()?.flatten() {
                 text.line(format!("\nThe last output of {}", task.id));
-                text.quote(&output);
+                text.quote(&without_colour(&output));
             }
         }
         Ok(text)
