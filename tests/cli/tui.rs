@@ -124,7 +124,7 @@ fn the_view_follows_the_loop_and_a_key_opens_the_proof() {
 
     window.press("Gk").shows(">   01-cap/01-01 Cap: settled").press("\r").shows("git cadence: Proof");
     window.shows("AC-1 The discount is capped (pass").shows("test_cap (passed)");
-    window.resize(8, 50).press("G").shows("## Attempts").press("g").shows("- stage: settled");
+    window.resize(8, 50).press("G").shows("- settled at").press("g").shows("- stage: settled");
     window.press(ESCAPE).shows("git cadence: Now").resize(40, 120).shows("Latest attempts");
 
     let config = shop.read(".cadence/config.json");

@@ -27,13 +27,13 @@ pub struct Args {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewValueReport {
-    reviewers: Vec<ReviewerRow>,
+    reviewers: Vec<ReviewerValue>,
     /// The number of slices that are left out, because an imported record has no rounds.
     imported_slices: usize,
 }
 
 #[derive(Serialize)]
-struct ReviewerRow {
+struct ReviewerValue {
     gate: ReviewKind,
     provider: String,
     model: Option<String>,
@@ -87,13 +87,13 @@ pub fn run(cx: &Context, args: Args) -> Result<ReviewValueReport> {
     let wanted = tallies.0.into_iter().filter(|((gate, ..), _)| args.gate.is_none_or(|only| only == *gate));
     Ok(ReviewValueReport {
         reviewers: wanted
-            .map(|((gate, provider, model), tally)| ReviewerRow { gate, provider, model, tally })
+            .map(|((gate, provider, model), tally)| ReviewerValue { gate, provider, model, tally })
             .collect(),
         imported_slices: imported.len(),
     })
 }
 
-impl ReviewerRow {
+impl ReviewerValue {
     fn cells(&self) -> Vec<String> {
         let (tally, provider) = (&self.tally, &self.provider);
         let reviewer = self.model.as_ref().map_or(provider.clone(), |model| format!("{provider} ({model})"));
@@ -129,7 +129,7 @@ impl Report for ReviewValueReport {
                     "tokens in",
                     "tokens out",
                 ],
-                self.reviewers.iter().map(ReviewerRow::cells).collect(),
+                self.reviewers.iter().map(ReviewerValue::cells).collect(),
             );
         }
         if self.imported_slices > 0 {
