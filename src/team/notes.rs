@@ -92,8 +92,7 @@ fn note(repo: &Repo, plans: &[ChangedPlan], noted: &mut NotesUpdate) -> Result<O
 fn settled(record: &Record) -> String {
     let results = &record.summary.ac_results;
     let passed = results.iter().filter(|result| result.pass).count();
-    let mut gates: Vec<_> =
-        record.summary.gate_bypasses.iter().flatten().map(|bypass| &bypass.gate).collect();
+    let mut gates: Vec<_> = record.summary.bypasses().into_iter().map(|bypass| bypass.gate).collect();
     gates.sort();
     gates.dedup();
     let bypassed = if gates.is_empty() { String::new() } else { format!(", bypassing {}", list(gates)) };

@@ -118,14 +118,7 @@ pub fn render(summary: &Summary, proof: Option<&Proof>, plan: Option<&str>) -> S
             noted(format!("{} {}", gate.gate, gate.status), why.as_deref())
         });
         section("Gates", bullets(&mut gates.into_iter()));
-        let bypasses = summary.gate_bypasses.iter().flatten();
-        section(
-            "Bypasses",
-            bullets(
-                &mut bypasses
-                    .map(|each| format!("{} bypassed with {}: {}", each.gate, each.flag, each.reason)),
-            ),
-        );
+        section("Bypasses", bullets(&mut summary.bypasses().iter().map(ToString::to_string)));
     }
     section(
         "Decisions",
@@ -148,8 +141,7 @@ fn heading(summary: &Summary, proof: Option<&Proof>) -> String {
     sentences.extend(
         proof.and_then(|proof| Some(format!("Verdict: {}.", proof.verdict?.with_count(proof.flags.len())))),
     );
-    sentences
-        .extend(summary.assurance.as_ref().map(|assurance| format!("Assurance: {}.", assurance.overall)));
+    sentences.extend(summary.assurance_level(proof).map(|level| format!("Evidence: {}.", level.meaning())));
     if let Some(proof) = proof {
         sentences.extend(
             proof

@@ -5,6 +5,7 @@ mod base;
 mod baseline;
 mod hash;
 mod imported;
+mod imported_bypasses;
 pub mod index;
 mod markdown;
 mod proof;

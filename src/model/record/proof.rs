@@ -12,7 +12,7 @@ use crate::base::files;
 use crate::base::ids::{AcId, CriterionRef, Slice};
 use crate::base::time::Time;
 use crate::model::plan::ProofKind;
-use crate::model::policy::AnyGate;
+use crate::model::policy::{AnyGate, Gate};
 use crate::model::ruling::{DECIDED, GateStatus, Ruling, Waiver};
 use crate::model::state::{Blobs, LoopStep, SliceStart};
 use crate::model::stored;
@@ -185,17 +185,30 @@ impl Bypass {
 /// A bypass as it is shown. An imported bypass can name any gate, and has no author.
 #[derive(Clone, Serialize)]
 pub struct BypassRow {
+    /// The gate as the record names it. CADENCE 1.65 writes the criterion after it, as in `evidence-floor:AC-2`.
     pub gate: String,
+    pub criterion: Option<AcId>,
     pub flag: String,
     pub by: Option<String>,
     pub problem: String,
     pub reason: Option<String>,
 }
 
+impl BypassRow {
+    /// Returns the name of the gate alone.
+    pub fn gate_name(&self) -> &str {
+        self.gate.split_once(':').map_or(&self.gate, |(name, _)| name)
+    }
+
+    pub fn is_of(&self, gate: Gate) -> bool {
+        self.gate_name() == gate.as_str()
+    }
+}
+
 impl From<&Bypass> for BypassRow {
     fn from(bypass: &Bypass) -> Self {
-        let Bypass { gate, flag, by, problem, reason, .. } = bypass.clone();
-        Self { gate: gate.to_string(), flag, by: Some(by.to_string()), problem, reason }
+        let Bypass { gate, criterion, flag, by, problem, reason } = bypass.clone();
+        Self { gate: gate.to_string(), criterion, flag, by: Some(by.to_string()), problem, reason }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The one word in which every judgement of a change ends, and the flags that keep it from being `pass`.
 
 use super::{
-    BaseSource, Baseline, BaselineFinding, Proof, Record, RecordOutcome, ReviewFlag, ReviewFlagKind as Kind,
-    Summary, WrongAnswer, WrongAnswerFinding,
+    BaseSource, Baseline, BaselineFinding, BypassRow, Proof, Record, RecordOutcome, ReviewFlag,
+    ReviewFlagKind as Kind, Summary, WrongAnswer, WrongAnswerFinding,
 };
 use crate::base::choice::choice;
 use crate::base::error::Exit;
@@ -178,6 +178,26 @@ impl Proof {
 }
 
 impl Record {
+    pub fn bypasses(&self) -> Vec<BypassRow> {
+        match &self.proof {
+            Some(proof) => proof.bypasses.iter().map(BypassRow::from).collect(),
+            None => self.summary.bypasses(),
+        }
+    }
+
+    pub fn flags(&self) -> Vec<ReviewFlag> {
+        self.proof.as_ref().map_or_else(|| self.summary.flags(), |proof| proof.flags.clone())
+    }
+
+    /// Returns the verdict, which an abandoned slice lacks. An imported record holds no proof, and so is never a pass.
+    pub fn verdict(&self) -> Option<Verdict> {
+        if let Some(proof) = &self.proof {
+            return proof.verdict;
+        }
+        let has_failed = !self.summary.is_settled() || self.summary.ac_results.iter().any(|each| !each.pass);
+        Some(Verdict::of(has_failed, true))
+    }
+
     /// Gives a verdict to a record from a version that stored none.
     pub(super) fn with_verdict(mut self) -> Self {
         if let Some(proof) = self.proof.as_mut().filter(|proof| proof.verdict.is_none()) {

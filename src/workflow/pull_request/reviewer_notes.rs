@@ -29,16 +29,10 @@ pub fn add(recheck: &Recheck, target: &SettledSlice, result: &mut SliceResult) -
     match &target.record.proof {
         Some(proof) => flags.extend(proof.slice_flags()),
         None => {
-            flags = vec![ReviewFlag::new(
-                Kind::NotChecked,
-                "its record is imported from CADENCE 1.65, and holds no proof",
-            )];
-            for bypass in target.record.summary.gate_bypasses.iter().flatten() {
-                let message =
-                    format!("bypass: {} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason);
-                result.for_review.push(message.clone());
-                flags.push(ReviewFlag::new(Kind::Bypass, message));
-            }
+            flags = target.record.flags();
+            result
+                .for_review
+                .extend(target.record.bypasses().iter().map(|bypass| format!("bypass: {bypass}")));
         }
     }
     for flag in flags {

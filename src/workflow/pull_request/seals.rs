@@ -87,13 +87,9 @@ fn sealed_bypasses(record: &Record, config: &Config) -> Vec<(Option<Gate>, Strin
             })
             .collect();
     }
-    let imported = record.summary.gate_bypasses.iter().flatten().filter_map(|bypass| {
-        // CADENCE 1.65 writes the criterion after the gate's name.
-        let gate = bypass.gate.split(':').next()?.parse::<Gate>().ok().filter(|gate| config.seals(*gate))?;
-        Some((
-            Some(gate),
-            format!("the gate is sealed: {} bypassed with {}: {}", bypass.gate, bypass.flag, bypass.reason),
-        ))
+    let imported = record.bypasses().into_iter().filter_map(|bypass| {
+        let gate = bypass.gate_name().parse::<Gate>().ok().filter(|gate| config.seals(*gate))?;
+        Some((Some(gate), format!("the gate is sealed: {bypass}")))
     });
     imported.collect()
 }

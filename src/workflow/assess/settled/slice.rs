@@ -142,14 +142,29 @@ impl SettledSlice {
                 Waiver { flag: bypass.flag.clone(), reason: bypass.reason.clone() },
             );
         }
-        // Where the profile asks for no test, a criterion that settled without one still needs none.
-        if self.role != SliceRole::Proposed || !policy.has(Gate::TestCoverage) {
-            let needed =
-                if policy.mode == CoverageMode::Mention { Evidence::Mention } else { Evidence::Assertion };
-            for criterion in &self.plan.criteria {
-                if self.result(criterion.id).is_some_and(|result| result.evidence < Some(needed)) {
-                    waivers.allow(Gate::TestCoverage, Some((criterion.id, String::new())));
-                }
+        // An imported record does not say who bypassed a gate, so `approval.human` lets no new work rest on that.
+        let needs_a_known_person = self.role == SliceRole::Proposed && config.approval.human;
+        let imported = match self.record.proof {
+            None if !needs_a_known_person => self.record.bypasses(),
+            _ => Vec::new(),
+        };
+        let needed =
+            if policy.mode == CoverageMode::Mention { Evidence::Mention } else { Evidence::Assertion };
+        for id in self.plan.criteria.iter().map(|criterion| criterion.id) {
+            let of_the_floor = imported
+                .iter()
+                .find(|bypass| bypass.is_of(Gate::EvidenceFloor) && bypass.criterion == Some(id));
+            if let Some(bypass) = of_the_floor {
+                waivers.allow(Gate::EvidenceFloor, Some((id, bypass.problem.clone())));
+            }
+            // A criterion that settled without a test still needs none, where the profile asks for none or that was
+            // bypassed. CADENCE 1.65 lets a pass by hand past its coverage gate, and records only the floor's bypass.
+            let is_excused = self.role != SliceRole::Proposed
+                || !policy.has(Gate::TestCoverage)
+                || of_the_floor.is_some()
+                || imported.iter().any(|bypass| bypass.is_of(Gate::TestCoverage));
+            if is_excused && self.result(id).is_some_and(|result| result.evidence < Some(needed)) {
+                waivers.allow(Gate::TestCoverage, Some((id, String::new())));
             }
         }
         waivers
