@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::report::{Report, Text, abridged, one_line};
-use crate::model::flow::FlowPosition;
+use crate::base::report::{Report, Text, one_line};
 use crate::model::plan;
-use crate::model::project::Project;
-use crate::model::state::{Loop, LoopPosition, OpenSlice};
+use crate::model::state::{LoopPosition, OpenSlice};
 use crate::workflow::Context;
+use crate::workflow::history::needs::{self, NeedKind, PersonNeed};
+use crate::workflow::history::stage::SliceStage;
+use crate::workflow::history::worktree_loops::{WorktreeLoop, WorktreeLoops};
 use crate::workflow::jobs::{Job, JobFolder, JobState};
-use crate::workflow::next_step::flow_position;
 use crate::workflow::settle::running;
 
 /// The report of `status --all` lists every worktree, with those that need a person first.
@@ -32,12 +32,16 @@ pub struct WorktreeOverview {
     /// The loop's position, or `None` if the loop cannot be read.
     pub loop_position: Option<LoopPosition>,
     pub slices: Vec<OpenSliceOverview>,
+    /// The slice whose spec is open, and has no plan yet.
+    pub spec: Option<Slice>,
     pub settling: bool,
     pub job: Option<String>,
     #[serde(skip)]
     pub unfinished: Option<Job>,
-    /// The things that only a person can resolve.
-    pub needs: Vec<String>,
+    /// The text of each of `need_details`.
+    needs: Vec<String>,
+    /// What waits for a person.
+    pub need_details: Vec<PersonNeed>,
 }
 
 /// An open slice's overview gives its position and how many of its tasks are done.
@@ -48,29 +52,31 @@ pub struct OpenSliceOverview {
     pub slice: Slice,
     pub title: Option<String>,
     pub position: LoopPosition,
+    pub stage: SliceStage,
     pub parked: bool,
     pub tasks_done: usize,
     pub tasks: usize,
 }
 
 pub fn run(cx: &Context) -> Result<AllWorktreesReport> {
-    AllWorktreesReport::of(&cx.project()?)
+    AllWorktreesReport::of(&WorktreeLoops::read(&cx.project()?)?)
 }
 
 impl AllWorktreesReport {
-    pub fn of(project: &Project) -> Result<Self> {
-        let mut worktrees = Vec::new();
-        for each in std::iter::once(project).chain(&project.siblings()?) {
-            let (path, current) = (each.root.clone(), each.root == project.root);
+    pub fn of(loops: &WorktreeLoops) -> Result<Self> {
+        let (mut worktrees, arrivals) = (Vec::new(), needs::outside_loops(loops)?);
+        for each in loops.iter() {
             let mut worktree = WorktreeOverview {
-                path,
-                current,
-                branch: each.repo.branch()?,
+                path: each.project.root.clone(),
+                current: each.is_current,
+                branch: each.project.repo.branch()?,
                 ..WorktreeOverview::default()
             };
-            if let Err(error) = worktree.read(each) {
-                worktree.needs.push(error.chain());
-            }
+            let failure = each.why_unreadable.clone().or_else(|| Some(worktree.read(each).err()?.chain()));
+            worktree.need_details.extend(failure.map(|why| PersonNeed::new(NeedKind::Upkeep, why, "doctor")));
+            let own = arrivals.iter().filter(|(home, _)| home.project.root == worktree.path);
+            worktree.need_details.extend(own.map(|(_, need)| need.clone()));
+            worktree.needs = worktree.need_details.iter().map(|need| need.text.clone()).collect();
             worktrees.push(worktree);
         }
         worktrees.sort_by_key(|each| (each.needs.is_empty(), each.slices.is_empty(), each.path.clone()));
@@ -79,47 +85,29 @@ impl AllWorktreesReport {
 }
 
 impl WorktreeOverview {
-    fn read(&mut self, project: &Project) -> Result<()> {
-        let here = Loop::read(project)?;
+    fn read(&mut self, worktree: &WorktreeLoop) -> Result<()> {
+        let WorktreeLoop { project, here, .. } = worktree;
         (self.loop_position, self.settling) = (Some(here.position()), running::is_under_way(project)?);
         if let Some(active) = &here.active {
             self.add(&active.open, Some(&active.text), false);
-            let is_ready = active.open.position() == LoopPosition::Draft
-                && plan::read(&active.text).errors().count() == 0;
-            if is_ready || active.unapproved_changes().is_some() {
-                self.needs.push(format!("{} waits for approval", active.open.slice));
-            }
-            let owed = flow_position(project, &active.open)?
-                .filter(|place| place.awaits_a_person())
-                .and_then(FlowPosition::required_action);
-            self.needs.extend(owed.map(|(what, _)| format!("{}: in {what}", active.open.slice)));
         }
         for open in here.parked() {
             self.add(open, open.approved_plan(), true);
         }
-        self.needs.extend(here.lost_stamp());
-        if let Some(job) = JobFolder::unfinished(project)? {
-            match job.state {
-                JobState::Lost => self.needs.push(job.notice()),
-                JobState::Running => self.job = Some(job.notice()),
-                _ => {}
-            }
-            self.unfinished = Some(job);
-        }
+        self.spec = here.spec.as_ref().or(here.specified.as_ref()).map(|spec| spec.slice.clone());
+        self.unfinished = JobFolder::unfinished(project)?;
+        self.job = self.unfinished.as_ref().filter(|job| job.state == JobState::Running).map(Job::notice);
+        self.need_details = needs::in_worktree(worktree)?;
         Ok(())
     }
 
     fn add(&mut self, open: &OpenSlice, text: Option<&str>, parked: bool) {
         let (slice, progress, plan) = (&open.slice, open.progress(), text.map(|text| plan::read(text).plan));
-        self.needs.extend(open.open_question().map(|question| format!("{slice} asks: {question}")));
-        for (id, entry) in progress.0.iter().filter(|(_, entry)| !entry.status.is_done()) {
-            let stalled = format!("{id} of {slice} is {}: {}", entry.status, entry.notes);
-            self.needs.push(stalled.trim_end_matches([':', ' ']).to_owned());
-        }
         let tasks = plan.as_ref().map_or(&[][..], |plan| &plan.tasks);
         self.slices.push(OpenSliceOverview {
             slice: slice.clone(),
             position: open.position(),
+            stage: SliceStage::of_open(open),
             parked,
             tasks_done: tasks.iter().filter(|task| progress.status(task.id).is_done()).count(),
             tasks: tasks.len(),
@@ -135,15 +123,21 @@ impl Report for AllWorktreesReport {
             let position = worktree.loop_position.map_or("unknown", LoopPosition::as_str);
             let mark = if worktree.current { '*' } else { ' ' };
             out.line(format!("{mark} {} ({branch}): {position}", worktree.path.display()));
-            for need in &worktree.needs {
-                out.bad(format!("    Needs you: {}", abridged(&one_line(need), 300)));
+            for need in &worktree.need_details {
+                out.bad(format!("    Needs you: {}", one_line(&need.text)));
+                out.line(format!("        {}", need.command));
             }
-            for OpenSliceOverview { slice, title, position, parked, tasks_done, tasks } in &worktree.slices {
+            for OpenSliceOverview { slice, title, position, parked, tasks_done, tasks, .. } in
+                &worktree.slices
+            {
                 let title = title.as_ref().map(|title| format!(" {title}")).unwrap_or_default();
                 let parked = if *parked { "parked in " } else { "" };
                 out.line(format!(
                     "    {slice}{title}: {parked}{position}, {tasks_done} of {tasks} tasks done"
                 ));
+            }
+            if let Some(slice) = &worktree.spec {
+                out.line(format!("    {slice}: {}", SliceStage::Spec));
             }
             if worktree.settling {
                 out.line("    a settle is running");

@@ -6,13 +6,16 @@ use serde::Serialize;
 use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
-use crate::base::report::{Report, Text};
+use crate::base::report::{Report, Text, one_line};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{Profile, Tier};
 use crate::model::record::streak;
 use crate::model::state::{LoopPosition, OpenSlice, TaskProgress, TaskStatus, Todo};
 use crate::proof::gates::UnfinishedTask;
 use crate::team::legacy;
+use crate::workflow::flow_guidance::FlowGuidance;
+use crate::workflow::history::needs::{self, NeedKind, PersonNeed};
+use crate::workflow::history::stage::{SliceHeadline, SliceStage};
 use crate::workflow::jobs::JobFolder;
 use crate::workflow::next_step::{NextSteps, Suggestion};
 use crate::workflow::{Context, source_spec};
@@ -27,6 +30,8 @@ pub struct StatusReport {
     active_phase: Option<Phase>,
     active_spec: Option<SliceId>,
     active_draft: Option<SliceId>,
+    /// The stage of the active slice.
+    stage: Option<SliceStage>,
     tier: Option<Tier>,
     draft_title: Option<String>,
     profile: Profile,
@@ -37,6 +42,10 @@ pub struct StatusReport {
     parked: Vec<ParkedSlice>,
     /// The question that the active slice waits on.
     waiting: Option<String>,
+    /// What this worktree's loop waits for from a person.
+    needs: Vec<PersonNeed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flow: Option<FlowGuidance>,
     notices: Vec<String>,
 }
 
@@ -97,6 +106,10 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
     let moved = active.map(|active| active.moved(&project)).transpose()?.flatten();
     let job = JobFolder::unfinished(&project)?.map(|job| job.notice());
     let source_edit = plan.and_then(|plan| source_spec::edit_since(&project, plan));
+    let steps = match active.zip(reading.as_ref()) {
+        Some((active, reading)) => NextSteps::for_plan(&project, active, reading)?,
+        None => NextSteps::planless(&project, &here)?,
+    };
     Ok(StatusReport {
         schema_version: 1,
         project: project.name(),
@@ -104,6 +117,7 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
         active_phase: here.phase().cloned(),
         active_spec: here.spec.as_ref().map(|spec| spec.slice.id),
         active_draft: here.active_slice().map(|slice| slice.id),
+        stage: active.map(|active| SliceStage::of_open(&active.open)),
         tier: plan.map(|plan| plan.tier),
         draft_title: plan.map(|plan| plan.title.clone()),
         profile: plan.and_then(|plan| plan.front.profile).unwrap_or(project.config.profile),
@@ -113,13 +127,9 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
             .unwrap_or_default(),
         acs: plan.map(|plan| criteria(plan, &progress)).unwrap_or_default(),
         conduction_drift_streak,
-        next: active
-            .zip(reading.as_ref())
-            .map_or_else(
-                || NextSteps::planless(&project, &here),
-                |(active, reading)| NextSteps::for_plan(&project, active, reading),
-            )?
-            .first(),
+        needs: needs::in_loop(&project, &here, steps.flow_position)?,
+        flow: FlowGuidance::of(&project, &here, &steps)?,
+        next: steps.first(),
         parked: here
             .parked()
             .map(|open| ParkedSlice { slice: open.slice.clone(), branch: open.opening.branch.clone() })
@@ -162,6 +172,16 @@ fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionStatusRow> {
     states.collect()
 }
 
+impl StatusReport {
+    /// Whether the stage, a note or the next step tells of a need already.
+    fn says_elsewhere(&self, need: &PersonNeed) -> bool {
+        let is_active = need.slice.as_ref().is_some_and(|slice| Some(slice.id) == self.active_draft);
+        need.kind == NeedKind::Refusal && is_active
+            || self.notices.contains(&need.text)
+            || need.command.strip_prefix("git ") == Some(&self.next.command)
+    }
+}
+
 impl Report for StatusReport {
     fn text(&self, out: &mut Text) {
         out.line(format!("{}: {} (profile {})", self.project, self.loop_position, self.profile));
@@ -169,6 +189,10 @@ impl Report for StatusReport {
             (&self.active_phase, self.active_draft, &self.draft_title, self.tier)
         {
             out.line(format!("{phase}/{id}: {title} (tier {tier})"));
+            if let Some(stage @ SliceStage::Refused) = self.stage {
+                let headline = SliceHeadline::of_stage(stage);
+                out.bad(format!("Stage: {headline}. `git cadence show` lists what the gates found."));
+            }
             out.line("\nTasks");
             for task in &self.tasks {
                 out.line(format!("  {:<5} {:<19} {}", task.id, task.status, task.name).trim_end());
@@ -187,10 +211,16 @@ impl Report for StatusReport {
                 parked.branch.as_ref().map(|branch| format!(", started on {branch}")).unwrap_or_default();
             out.line(format!("Parked: {}{branch}", parked.slice));
         }
+        for need in self.needs.iter().filter(|need| !self.says_elsewhere(need)) {
+            out.line(format!("Needs a person: {} (`{}`)", one_line(&need.text), need.command));
+        }
         for notice in &self.notices {
             out.line(format!("Note: {notice}"));
         }
         out.line("");
         self.next.text(out);
+        if let Some(flow) = &self.flow {
+            flow.text(out);
+        }
     }
 }

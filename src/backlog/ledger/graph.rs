@@ -125,6 +125,11 @@ impl<'a> DependencyGraph<'a> {
         self.waits.edges(id).filter(still_blocks).map(|(_, other, _)| other).collect()
     }
 
+    /// Returns the entry from which `part` inherits its dependency on `first`, unless that is its own.
+    pub fn inherited_from(&self, part: &'a EntryId, first: &'a EntryId) -> Option<&'a EntryId> {
+        self.inherited_from.get(&(part, first)).copied()
+    }
+
     /// The edges that lie on a cycle.
     pub fn cyclic_edges(&self) -> BTreeSet<(&'a EntryId, &'a EntryId)> {
         let groups = kosaraju_scc(&self.waits).into_iter().enumerate();

@@ -13,7 +13,7 @@ use crate::base::report::{Report, Text, list, one_line};
 use crate::model::plan;
 use crate::model::plan_set::PlanSet;
 use crate::model::project::Project;
-use crate::model::record::cell;
+use crate::model::record::{ReviewFlag, ReviewFlagKind, cell};
 use crate::model::retirement::Retirements;
 use crate::storage::git::{CommitInfo, Oid};
 use crate::workflow::Context;
@@ -224,11 +224,24 @@ impl LogEntry {
             account.slice
         ));
         if let Some(attempt) = &account.attempt {
-            out.line(format!("    {}{}", account.proof(), if attempt.imported { "; imported" } else { "" }));
+            out.line(format!(
+                "    {}{}",
+                account.proof(),
+                if attempt.imported { "; imported, with no proof" } else { "" }
+            ));
         }
         for criterion in &account.criteria {
             for line in criterion.succession() {
                 out.line(format!("    {} {}", criterion.id, one_line(&line)));
+            }
+        }
+        // Every imported record has the flag that it holds no proof, which the line above has said already.
+        if let Some(attempt) = &account.attempt {
+            let is_news = |flag: &&ReviewFlag| {
+                flag.kind != ReviewFlagKind::Bypass && !(attempt.imported && flag.criterion.is_none())
+            };
+            for flag in attempt.flags.iter().filter(is_news) {
+                out.line(format!("    flag: {}", one_line(&flag.message)));
             }
         }
         let warnings = account.bypasses().iter().map(ToString::to_string).chain(problem.clone());
@@ -252,7 +265,7 @@ impl LogEntry {
             out.line(format!(
                 "- {} ({}{evidence}){succession}",
                 cell(label.unwrap_or(&criterion.id)),
-                criterion.verdict()
+                criterion.verdict_words()
             ));
         }
         let warnings = account.bypasses().iter().map(ToString::to_string).chain(problem.clone());

@@ -10,10 +10,9 @@ use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::base::files;
-use crate::base::report::{Text, Tone, abridged, one_line};
+use crate::base::report::{Text, abridged, one_line};
 use crate::model::plan::Frontmatter;
 use crate::model::project::Project;
-use crate::model::record::Verdict;
 use crate::model::state::Loop;
 use crate::storage::git::Oid;
 use crate::workflow::Context;
@@ -78,20 +77,20 @@ fn head(project: &Project) -> Result<Option<Oid>> {
 
 fn write_criterion(out: &mut Text, criterion: &CriterionAccount) {
     let evidence = criterion.evidence.map(|level| format!(", {level}")).unwrap_or_default();
-    let in_force = if criterion.retired.is_none() { criterion.pass } else { None };
-    let tone = in_force.map_or(Tone::Plain, |pass| Verdict::of(!pass, criterion.is_flagged).tone());
     out.toned(
-        tone,
-        one_line(&format!("{} {} ({}{evidence})", criterion.id, criterion.name, criterion.verdict())),
+        criterion.tone(),
+        one_line(&format!("{} {} ({}{evidence})", criterion.id, criterion.name, criterion.verdict_words())),
     );
     let clauses = criterion.clauses().map(|(word, clause)| format!("{word} {clause}"));
     let tests = criterion.tests.iter().map(|test| match criterion.retired {
         Some(_) => format!("its test was: {}", test.name),
         None => format!("test: {test}"),
     });
+    let assertions = criterion.assertions.iter().flat_map(|lines| lines.lines());
+    let tests = tests.chain(assertions.map(|line| format!("asserts: {line}")));
     let check = criterion.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
     let baseline = criterion.baseline.iter().map(|baseline| format!("on the base, {baseline}"));
-    let baseline = baseline.chain(criterion.wrong_answer.iter().map(ToString::to_string));
+    let baseline = baseline.chain(criterion.wrong_answer_lines());
     let note = criterion.note.iter().map(|note| format!("note: {note}"));
     for line in criterion.succession().chain(clauses).chain(tests).chain(check).chain(baseline).chain(note) {
         out.line(format!("    {}", one_line(&line)));

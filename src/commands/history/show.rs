@@ -8,15 +8,20 @@ use crate::model::signature::{Statement, signers};
 use crate::workflow::Context;
 use crate::workflow::history::reasons::ReasonIndex;
 use crate::workflow::history::slice_details::SliceDetails;
+use crate::workflow::history::worktree_loops::WorktreeLoops;
 use crate::workflow::signing::SignatureSurvey;
 
 pub fn run(cx: &Context, args: SliceArgs) -> Result<SliceDetails> {
     let (project, here) = cx.open()?;
     cx.mention_set_aside(&project)?;
     cx.mention_unimported(&project)?;
-    let slice = args.or_current(&project, &here)?;
-    let mut details =
-        SliceDetails::of(&project, &here.state, &slice, &cx.reading_in(&project, ReasonIndex::read)?)?;
+    let loops = WorktreeLoops::read(&project)?;
+    let in_another_worktree = || loops.iter().find_map(|each| args.named(&each.project, &each.here).ok()?);
+    let slice = match here.spec.as_ref().or(here.specified.as_ref()) {
+        Some(spec) if args.phase.is_none() => spec.slice.clone(),
+        _ => args.or_current(&project, &here).or_else(|error| in_another_worktree().ok_or(error))?,
+    };
+    let mut details = SliceDetails::of(&loops, &slice, &cx.reading_in(&project, ReasonIndex::read)?)?;
     details.account.note_retirements(&Retirements::on_disk(&project)?);
     if let Some(keyring) = signers::expected(&project)? {
         let plan = Statement::approving(&project, &slice, &details.plan, Vec::new());
@@ -31,7 +36,8 @@ impl Report for SliceDetails {
     fn text(&self, out: &mut Text) {
         let account = &self.account;
         out.line(format!("# {} {}\n", account.slice, one_line(&account.title)));
-        out.field("stage", self.stage);
+        out.field("stage", self.headline);
+        out.field("worktree", list(self.worktree.as_ref().map(|path| path.display())));
         out.field("objective", &account.objective);
         out.field("ticket", list(&account.ticket));
         out.field("proof", list(account.attempt.as_ref().map(|_| account.proof())));
@@ -39,6 +45,18 @@ impl Report for SliceDetails {
         if let Some(problem) = &self.problem {
             out.bad(format!("- problem: {}", one_line(problem)));
         }
+        out.section(
+            "Needs a person",
+            self.needs.iter().map(|need| format!("{} (`{}`)", need.text, need.command)),
+        );
+        let refusals = account.attempt.iter().flat_map(|attempt| attempt.refusals());
+        let problems = refusals.flat_map(|gate| gate.problems.iter().map(move |problem| (gate, problem)));
+        out.section(
+            "Why it was refused",
+            problems.map(|(gate, problem)| {
+                format!("{}: {}; fix: {}", gate.gate, problem.message, problem.remedy)
+            }),
+        );
         if !account.criteria.is_empty() {
             out.line("\n## Criteria\n");
             for each in &account.criteria {
@@ -57,6 +75,8 @@ impl Report for SliceDetails {
                 )
             }),
         );
+        let answered = self.questions.iter().filter_map(|each| Some((&each.question, each.answer.as_ref()?)));
+        out.section("Questions", answered.map(|(question, answer)| format!("{question} Answer: {answer}")));
         out.section("Boundaries", &self.boundaries);
         out.section("Flow", &self.flow);
         let gates = account.attempt.iter().flat_map(|attempt| &attempt.gates);

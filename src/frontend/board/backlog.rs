@@ -9,14 +9,53 @@ use crate::backlog::ledger::backlog::BacklogColumn;
 use crate::backlog::ledger::graph::DependencyGraph;
 use crate::backlog::ledger::{Assumption, EvidenceEntry, Priority, Readiness, Recommendation};
 use crate::base::error::Result;
-use crate::base::report::list;
+use crate::base::report::{count, list};
 
 pub fn search_bar() -> Markup {
     filters(&[
         menu("column", BacklogColumn::ALL),
         menu("priority", Priority::ALL),
         menu("readiness", Readiness::ALL),
+        menu("open", &["yes", "no"]),
     ])
+}
+
+/// Returns the value that the menu `open` looks for.
+pub fn openness(each: &Recommendation) -> &'static str {
+    if each.is_open() { "yes" } else { "no" }
+}
+
+/// Some recommendations that wait for a person, with a link that lists exactly those.
+pub struct WaitingRecommendations {
+    pub text: String,
+    pub command: &'static str,
+    pub link: String,
+}
+
+pub fn waiting(site: &BoardSite) -> Vec<WaitingRecommendations> {
+    let all = &site.background.recommendations;
+    let graph = DependencyGraph::of(all);
+    let (column, readiness) = (BacklogColumn::NeedsAttention, Readiness::NeedsDecision);
+    let groups = [
+        (
+            all.iter().filter(|each| graph.column(each) == Some(column)).count(),
+            "to look at again",
+            "recommend",
+            format!("column={column}"),
+        ),
+        (
+            all.iter().filter(|each| each.is_open() && each.readiness == readiness).count(),
+            "to decide on",
+            "recommendation promote ID --status accepted --readiness ready-for-milestone",
+            format!("readiness={readiness}&open=yes"),
+        ),
+    ];
+    let groups = groups.into_iter().filter(|(number, ..)| *number > 0);
+    Vec::from_iter(groups.map(|(number, why, command, filter)| WaitingRecommendations {
+        text: format!("{} {why}", count(number, "recommendation")),
+        command,
+        link: format!("{}?{filter}", BoardPage::Backlog.file()),
+    }))
 }
 
 pub fn empty_backlog() -> Markup {
@@ -66,12 +105,25 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
 
 fn card<'a>(site: &BoardSite, graph: &DependencyGraph<'a>, each: &'a Recommendation) -> Markup {
     html! {
-        article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) {
+        article.card data-item=(keywords(each)) data-column=[graph.column(each)] data-priority=(each.priority) data-readiness=(each.readiness) data-open=(openness(each)) {
             a href=(BoardPage::Recommendation(each).file()) { (each.title) }
             p { (tag(&each.priority)) " " span.faint { (each.status) " · " span.id { (each.id) } } }
-            @for id in graph.blockers(&each.id) { p.faint { "Waits for " (site.recommendation_link(id)) } }
+            @for blocker in blockers(site, graph, each) { p.faint { "Waits for " (blocker) } }
         }
     }
+}
+
+/// Renders what an entry still waits for, and for an inherited dependency, the whole that it comes from.
+fn blockers<'a>(site: &BoardSite, graph: &DependencyGraph<'a>, each: &'a Recommendation) -> Vec<Markup> {
+    let blocker = |id| {
+        html! {
+            (site.recommendation_link(id))
+            @if let Some(whole) = graph.inherited_from(&each.id, id) {
+                ", as a part of " (site.recommendation_link(whole))
+            }
+        }
+    };
+    graph.blockers(&each.id).into_iter().map(blocker).collect()
 }
 
 pub fn recommendation_page(site: &BoardSite, each: &Recommendation) -> Result<Markup> {
@@ -87,7 +139,11 @@ pub fn recommendation_page(site: &BoardSite, each: &Recommendation) -> Result<Ma
     });
     let slices =
         site.slices.iter().filter(|slice| each.converted_to_phase_id == Some(slice.phase.to_string()));
+    let graph = DependencyGraph::of(&site.background.recommendations);
+    let column = graph.column(each);
+    let waits_for = if each.is_open() { blockers(site, &graph, each) } else { Vec::new() };
     let facts = [
+        ("Column", list(column)),
         ("Priority", each.priority.to_string()),
         ("Readiness", each.readiness.to_string()),
         ("Decay", list([each.decay_state.to_string()].iter().chain(&each.decay_reason))),
@@ -102,6 +158,7 @@ pub fn recommendation_page(site: &BoardSite, each: &Recommendation) -> Result<Ma
         h1 { (each.title) " " (tag(each.status_text())) }
         p.prose { (each.summary) }
         dl { @for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) { dt { (name) } dd { (value) } } }
+        (section("Waits for", waits_for))
         (section("Relations", outward.chain(inward)))
         (section("Slices", slices.map(|slice| site.slice_link(slice))))
         (section("Decisions", site.background.decisions.iter().filter(|it| it.is_about(each)).map(decisions::link)))

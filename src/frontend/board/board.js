@@ -27,6 +27,8 @@ function offerFilters(bar) {
     for (const group of document.querySelectorAll("[data-group]")) {
       const left = group.querySelectorAll("[data-item]:not(.out)").length;
       group.classList.toggle("out", left === 0);
+      // A match must not hide in a folded group.
+      if (group instanceof HTMLDetailsElement) group.open = chosen.length > 0 && left > 0;
       group.querySelector("[data-count]")?.replaceChildren(String(left));
     }
     bar.querySelector("output")?.replaceChildren(chosen.length ? `${shown} of ${items.length}` : "");
@@ -51,24 +53,41 @@ function offerFilters(bar) {
 /**
  * Fetches the page again, and shows it if it has changed.
  * @param {HTMLElement} main
+ * @returns {Promise<string | null>} the reason why the page may be out of date, if there is one
+ */
+async function refresh(main) {
+  let text;
+  try {
+    const response = await fetch(location.href);
+    // Each start of the board has its own address.
+    if (response.status === 403) return "The board was restarted, so this may be out of date. Open the new address that it printed.";
+    text = await response.text();
+  } catch {
+    return "The board has stopped, so this may be out of date.";
+  }
+  const page = new DOMParser().parseFromString(text, "text/html");
+  const fresh = page.querySelector('meta[content="git cadence board"]') && page.querySelector("main");
+  if (!fresh) return "Another program has the board's port, so this may be out of date.";
+  if (fresh.innerHTML !== main.innerHTML) {
+    const focused = main.contains(document.activeElement) && document.activeElement?.getAttribute("href");
+    main.replaceChildren(...fresh.childNodes);
+    [...main.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();
+  }
+  return null;
+}
+
+/**
+ * Refreshes the page for as long as it is open, and says whether that works.
+ * @param {HTMLElement} main
  * @returns {Promise<void>}
  */
 async function keepFresh(main) {
-  let state = "Live";
-  if (!document.hidden) {
-    try {
-      const text = await (await fetch(location.href)).text();
-      const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("main");
-      if (fresh && fresh.innerHTML !== main.innerHTML) {
-        const focused = main.contains(document.activeElement) && document.activeElement?.getAttribute("href");
-        main.replaceChildren(...fresh.childNodes);
-        [...main.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();
-      }
-    } catch {
-      state = "The board has stopped, so this may be out of date";
-    }
-    const pulse = document.getElementById("pulse");
-    if (pulse && pulse.textContent !== state) pulse.textContent = state;
+  const pulse = document.getElementById("pulse");
+  if (pulse && !document.hidden) {
+    const trouble = await refresh(main);
+    const state = trouble ?? "Live";
+    pulse.classList.toggle("stale", trouble !== null);
+    if (pulse.textContent !== state) pulse.textContent = state;
   }
   setTimeout(keepFresh, 1500, main);
 }

@@ -6,20 +6,30 @@ use maud::{Markup, html};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 
-use super::backlog::{empty_backlog, keywords, search_bar};
+use super::backlog::{empty_backlog, keywords, openness, search_bar};
 use super::layout::empty;
 use super::site::{BoardPage, BoardSite};
 use crate::backlog::ledger::graph::{DependencyGraph, Relation};
 use crate::backlog::ledger::{EntryId, Recommendation};
-use crate::base::report::abridged;
+use crate::base::choice::choice;
 
 const WIDTH: usize = 250;
-const HEIGHT: usize = 52;
 const COLUMN: usize = WIDTH + 70;
-const ROW: usize = HEIGHT + 16;
+const ROW_GAP: usize = 16;
+
+choice! {
+    /// The reason for an arrow, which is also the CSS class of its line.
+    ArrowKind {
+        DependsOn = "depends-on",
+        /// A part waits for what its whole depends on.
+        Inherited = "inherited",
+        PartOf = "part-of",
+        Duplicates = "duplicates",
+    }
+}
 
 /// An arrow leads from the entry that comes first to the one that waits for it.
-type Arrow<'a> = (&'a EntryId, &'a EntryId, Relation);
+type Arrow<'a> = (&'a EntryId, &'a EntryId, ArrowKind);
 
 /// A cell of the drawing, which holds an entry's box or the room that an arrow needs to cross a layer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,25 +40,16 @@ enum GraphSlot<'a> {
 
 pub fn page(site: &BoardSite) -> Markup {
     let all = &site.background.recommendations;
-    let (graph, mut arrows) = (DependencyGraph::of(all), Vec::new());
-    for each in all {
-        for (relation, other) in
-            each.relations().filter_map(|(relation, id)| Some((relation, graph.get(id)?)))
-        {
-            let (first, then) = if relation == Relation::PartOf { (each, other) } else { (other, each) };
-            if first.is_live() || then.is_live() {
-                arrows.push((&first.id, &then.id, relation));
-            }
-        }
-    }
-    let groups = kosaraju_scc(&UnGraphMap::<_, Relation>::from_edges(&arrows));
+    let graph = DependencyGraph::of(all);
+    let arrows = arrows(&graph, all);
+    let groups = kosaraju_scc(&UnGraphMap::<_, ArrowKind>::from_edges(&arrows));
     html! {
         h1 { "Graph" }
         @if all.is_empty() { (empty_backlog()) } @else if arrows.is_empty() {
             (empty("No recommendation is related to another. Say what waits for what:", "recommendation relate ID depends-on OTHER"))
         } @else {
             (search_bar())
-            p.faint { "An arrow leads to what waits. A dashed one goes from a part to its whole, and a dotted one to a duplicate. Entries with no relation are only in the backlog." }
+            p.faint { "An arrow leads to what waits. A dashed one goes from a part to its whole, and a dotted one to a duplicate. A red one leads to a part that waits because its whole does. Entries with no relation are only in the backlog." }
             @for group in groups {
                 (drawing(&graph, &Vec::from_iter(arrows.iter().copied().filter(|(from, ..)| group.contains(from)))))
             }
@@ -56,12 +57,35 @@ pub fn page(site: &BoardSite) -> Markup {
     }
 }
 
+fn arrows<'a>(graph: &DependencyGraph<'a>, all: &'a [Recommendation]) -> Vec<Arrow<'a>> {
+    let mut arrows = Vec::new();
+    for each in all {
+        for (relation, id) in each.relations() {
+            let Some(other) = graph.get(id).filter(|other| each.is_live() || other.is_live()) else {
+                continue;
+            };
+            arrows.push(match relation {
+                Relation::PartOf => (&each.id, &other.id, ArrowKind::PartOf),
+                Relation::Duplicates => (&other.id, &each.id, ArrowKind::Duplicates),
+                Relation::DependsOn | Relation::Blocks => (&other.id, &each.id, ArrowKind::DependsOn),
+            });
+        }
+        for first in graph.blockers(&each.id) {
+            if each.is_open() && graph.get(first).is_some() && graph.inherited_from(&each.id, first).is_some()
+            {
+                arrows.push((first, &each.id, ArrowKind::Inherited));
+            }
+        }
+    }
+    arrows
+}
+
 /// Each slot's layer and row.
 type SlotPositions<'a> = BTreeMap<GraphSlot<'a>, (usize, usize)>;
 
 /// Returns the position of every slot, and the slots along each arrow.
 fn arrange<'a>(arrows: &[Arrow<'a>]) -> (SlotPositions<'a>, Vec<Vec<GraphSlot<'a>>>) {
-    let (order, mut layers) = (DiGraphMap::<_, Relation>::from_edges(arrows), BTreeMap::new());
+    let (order, mut layers) = (DiGraphMap::<_, ArrowKind>::from_edges(arrows), BTreeMap::new());
     // A merge can leave a cycle. Its members are laid out in turn, and one arrow points back.
     for id in kosaraju_scc(&order).into_iter().rev().flatten() {
         let before = order.neighbors_directed(id, petgraph::Incoming).filter_map(|from| layers.get(from));
@@ -100,15 +124,18 @@ fn arrange<'a>(arrows: &[Arrow<'a>]) -> (SlotPositions<'a>, Vec<Vec<GraphSlot<'a
 
 fn drawing<'a>(graph: &DependencyGraph<'a>, arrows: &[Arrow<'a>]) -> Markup {
     let (positions, routes) = arrange(arrows);
-    let corner = |slot: &GraphSlot| (positions[slot].0 * COLUMN + 4, positions[slot].1 * ROW + 4);
+    let entries = arrows.iter().flat_map(|(from, to, _)| [from, to]).filter_map(|id| graph.get(id));
+    let box_height = entries.map(|each| height_for(&each.title)).max().unwrap_or_default();
+    let corner =
+        |slot: &GraphSlot| (positions[slot].0 * COLUMN + 4, positions[slot].1 * (box_height + ROW_GAP) + 4);
     let (width, height) = positions
         .keys()
         .map(corner)
-        .fold((0, 0), |(w, h), (x, y)| (w.max(x + WIDTH + 4), h.max(y + HEIGHT + 4)));
+        .fold((0, 0), |(w, h), (x, y)| (w.max(x + WIDTH + 4), h.max(y + box_height + 4)));
     let path = |route: &[GraphSlot]| {
         let hop = |[from, to]: &[GraphSlot; 2]| {
             let ((x, y), (x2, y2)) = (corner(from), corner(to));
-            let (start, y, y2, bend) = (x + WIDTH, y + HEIGHT / 2, y2 + HEIGHT / 2, x + WIDTH + 35);
+            let (start, y, y2, bend) = (x + WIDTH, y + box_height / 2, y2 + box_height / 2, x + WIDTH + 35);
             let end = if matches!(to, GraphSlot::Lane { .. }) {
                 format!("h{WIDTH}")
             } else {
@@ -125,24 +152,47 @@ fn drawing<'a>(graph: &DependencyGraph<'a>, arrows: &[Arrow<'a>]) -> Markup {
     html! {
         div.scroll tabindex="0" role="group" aria-label="Related recommendations" {
             svg.graph width=(width) height=(height) {
-                @for (route, (from, to, relation)) in routes.iter().zip(arrows) {
-                    path class=(relation) d=(path(route)) { title { (from) " before " (to) " (" (relation) ")" } }
+                @for (route, (from, to, kind)) in routes.iter().zip(arrows) {
+                    path class=(kind) d=(path(route)) { title { (from) " before " (to) " (" (kind) ")" } }
                 }
-                @for (each, corner) in boxes { (node(graph, each, corner)) }
+                @for (each, corner) in boxes { (node(graph, each, corner, box_height)) }
             }
         }
     }
 }
 
-fn node<'a>(graph: &DependencyGraph<'a>, each: &'a Recommendation, (x, y): (usize, usize)) -> Markup {
+/// Returns the height of a box in which a title fits. Only the browser knows the font, so this assumes a wide one,
+/// and a box scrolls if its title still overflows.
+fn height_for(title: &str) -> usize {
+    const LINE_HEIGHT: usize = 17;
+    const MOST_LINES: usize = 10;
+    /// The padding, and the two lines for the column and the id.
+    const REST: usize = 50;
+    /// The width that a line fills on average, since it breaks only between words.
+    const FILLED_WIDTH: usize = WIDTH - 60;
+    let width = |c: char| match c {
+        'M' | 'W' | 'm' | 'w' => 13,
+        'A'..='Z' => 10,
+        _ if c.is_ascii() => 7,
+        _ => 14,
+    };
+    let lines = title.chars().map(width).sum::<usize>().div_ceil(FILLED_WIDTH);
+    REST + LINE_HEIGHT * lines.clamp(1, MOST_LINES)
+}
+
+fn node<'a>(
+    graph: &DependencyGraph<'a>,
+    each: &'a Recommendation,
+    (x, y): (usize, usize),
+    height: usize,
+) -> Markup {
     let column = graph.column(each);
     html! {
-        a href=(BoardPage::Recommendation(each).file()) data-item=(keywords(each)) data-column=[column] data-priority=(each.priority) data-readiness=(each.readiness) {
-            title { (each.title) }
-            svg x=(x) y=(y) width=(WIDTH) height=(HEIGHT) {
-                rect x="1" y="1" width=(WIDTH - 2) height=(HEIGHT - 2) rx="6" {}
-                text x="12" y="22" { (abridged(&each.title, 32)) }
-                text.faint x="12" y="40" { (column.map_or(each.status_text(), |it| it.to_string())) " · " (abridged(&each.id.0, 22)) }
+        foreignObject x=(x) y=(y) width=(WIDTH) height=(height) {
+            a.node href=(BoardPage::Recommendation(each).file()) data-item=(keywords(each)) data-column=[column]
+                data-priority=(each.priority) data-readiness=(each.readiness) data-open=(openness(each)) {
+                span { (each.title) }
+                small.faint { (column.map_or(each.status_text(), |it| it.to_string())) br; (each.id) }
             }
         }
     }
@@ -156,7 +206,7 @@ mod tests {
     fn an_arrow_that_skips_a_layer_gets_a_lane_and_a_cycle_is_still_laid_out() {
         let [a, b, c] = ["a", "b", "c"].map(|id| EntryId(id.into()));
         let arrows =
-            [(&a, &b), (&b, &c), (&a, &c), (&c, &b)].map(|(from, to)| (from, to, Relation::DependsOn));
+            [(&a, &b), (&b, &c), (&a, &c), (&c, &b)].map(|(from, to)| (from, to, ArrowKind::DependsOn));
         let (positions, routes) = arrange(&arrows[..3]);
         assert_eq!([&a, &b, &c].map(|id| positions[&GraphSlot::Entry(id)].0), [0, 1, 2]);
         assert_ne!(positions[&routes[2][1]], positions[&GraphSlot::Entry(&b)]);

@@ -1,6 +1,7 @@
 //! The layout around every page, and the small components that several pages use.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use base64::Engine;
@@ -11,6 +12,9 @@ use super::site::{BoardPage, BoardSite};
 use crate::base::error::Error;
 use crate::base::report::escape_controls;
 use crate::base::time::Time;
+use crate::model::record::Verdict;
+use crate::workflow::history::needs::{NeedKind, PersonNeed};
+use crate::workflow::history::stage::SliceHeadline;
 
 /// This tag marks a page as ours, so that an export never overwrites a user's file.
 pub const GENERATOR: &str = r#"<meta name="generator" content="git cadence board">"#;
@@ -69,23 +73,48 @@ pub fn page(site: &BoardSite, page: &BoardPage, content: Markup) -> String {
             }
         }
         main #content data-live[site.is_served && *page == BoardPage::Now] {
-            @for notice in &site.notices { p.notice { (notice) } }
+            @for notice in &site.notices { p.notice { (sentence(notice)) } }
             (content)
         }
     };
     document(&format!("{} · {name}", page.title()), body)
 }
 
-/// Renders an error page that reveals nothing about the project.
-pub fn error_page(error: &Error) -> String {
-    document("git cadence", html! { main #content { (failure(error)) } })
+/// Renders an error page that reveals nothing about the project. `home` is the path of the board, for a visitor who
+/// has shown that they know it.
+pub fn error_page(error: &Error, home: Option<&str>) -> String {
+    let body = html! {
+        @if let Some(home) = home {
+            header {
+                nav aria-label="Pages" {
+                    @for each in &BoardPage::MAIN { a href={ (home) (each.file()) } { (each.title()) } }
+                }
+            }
+        }
+        main #content {
+            (failure(error))
+            @if let Some(home) = home { p { a href=(home) { "Back to the board" } } }
+        }
+    };
+    document("git cadence", body)
 }
 
 pub fn failure(error: &Error) -> Markup {
     html! {
         h1 { "This page cannot be shown" }
-        p.notice.prose { (error.chain()) }
-        @for hint in &error.hints { p { (hint) } }
+        p.notice.prose { (sentence(&error.chain())) }
+        @for hint in &error.hints { p { (sentence(hint)) } }
+    }
+}
+
+/// Renders one of our own messages, which put code between backticks. What a user wrote is shown as typed instead.
+pub fn sentence(text: &(impl Display + ?Sized)) -> Markup {
+    let text = text.to_string();
+    let parts: Vec<_> = text.split('`').collect();
+    html! {
+        @for (at, part) in parts.iter().enumerate() {
+            @if at % 2 == 0 { (part) } @else if at + 1 < parts.len() { code { (part) } } @else { "`" (part) }
+        }
     }
 }
 
@@ -98,17 +127,55 @@ pub fn empty(what: &str, command: &str) -> Markup {
 pub fn tag(word: impl Display) -> Markup {
     let word = word.to_string();
     let tone = match word.to_lowercase().as_str() {
-        "pass" | "passed" | "settled" | "done" | "ready" | "active" | "shipped" | "strong" | "proven" => {
-            "good"
-        }
+        "pass" | "passed" | "done" | "ready" | "active" | "shipped" | "proven" => "good",
         "fail" | "failed" | "refused" | "blocked" | "lost" | "critical" | "over-budget" | "problem" => "bad",
-        "bypassed" | "warned" | "not checked" | "high" | "weak" | "needs_context" | "needs-attention" => {
-            "warn"
+        "review" | "bypassed" | "warned" | "not checked" | "weakly proven" | "not proven" => "warn",
+        "high" | "needs_context" | "needs-attention" => "warn",
+        "spec" | "draft" | "build" | "running" | "settling" | "checking" | "underway" | "in_progress" => {
+            "busy"
         }
-        "build" | "draft" | "running" | "settling" | "checking" | "underway" | "in_progress" => "busy",
         _ => "plain",
     };
+    toned_tag(word, tone)
+}
+
+/// Renders a badge with the colour of the CSS class `tone`.
+pub fn toned_tag(word: impl Display, tone: &str) -> Markup {
     html! { span class={ "tag " (tone) } { (word) } }
+}
+
+/// Renders a slice's stage and verdict. Settling says nothing about how well it went, so only the verdict is green.
+pub fn badges(headline: SliceHeadline) -> Markup {
+    html! {
+        (tag(headline.stage))
+        @if let Some((verdict, words)) = headline.verdict.zip(headline.verdict_words()) {
+            " " (toned_tag(words, match verdict { Verdict::Pass => "good", Verdict::Review => "warn", Verdict::Fail => "bad" }))
+        }
+        @if headline.is_bypassed { " " (tag("bypassed")) }
+    }
+}
+
+/// Renders the text of something that waits for a person. A question and a task's notes are a user's own words.
+pub fn need_text(need: &PersonNeed) -> Markup {
+    match need.kind {
+        NeedKind::Question | NeedKind::Task => html! { (need.text) },
+        _ => sentence(&need.text),
+    }
+}
+
+/// Renders a command, and the worktree in which to run it.
+pub fn command_to_run(command: &str, worktree: Option<&Path>) -> Markup {
+    html! {
+        p {
+            code.command { (command) }
+            @if let Some(path) = worktree { span.faint { " in " span.id { (path.display()) } } }
+        }
+    }
+}
+
+/// Formats a stored time as its date in UTC.
+pub fn date(stored: &str) -> String {
+    stored.parse().map_or_else(|_| stored.to_owned(), Time::date)
 }
 
 /// Formats a stored time to the minute.

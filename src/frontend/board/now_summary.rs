@@ -4,15 +4,17 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::site::{BoardPage, BoardSite};
-use crate::backlog::ledger::Readiness;
+use super::backlog;
+use super::site::{BoardPage, BoardSite, safe_name};
 use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::Slice;
-use crate::base::report::{abridged, count};
 use crate::commands::overview::{AllWorktreesReport, WorktreeOverview};
-use crate::model::record::RecordOutcome;
-use crate::workflow::history::account::{AttemptAccount, SliceAccount};
+use crate::model::record::{RecordOutcome, Verdict};
+use crate::team::legacy;
+use crate::workflow::history::account::{AttemptAccount, GateRow, SliceAccount};
+use crate::workflow::history::needs::{NeedKind, PersonNeed};
+use crate::workflow::history::stage::{SliceHeadline, SliceStage};
 
 const LATEST: usize = 6;
 
@@ -27,10 +29,11 @@ pub struct NowSummary {
     pub latest: Vec<NowAttempt>,
 }
 
-/// One thing that only a person can resolve.
+/// One thing that waits for a person, with where to deal with it and where to read more.
 #[derive(Serialize)]
 pub struct NowNeed {
-    pub text: String,
+    #[serde(flatten)]
+    pub need: PersonNeed,
     pub worktree: Option<PathBuf>,
     /// The address of the page that has more about it.
     #[serde(skip)]
@@ -44,20 +47,27 @@ pub struct NowAttempt {
     #[serde(flatten)]
     pub slice: Slice,
     pub title: String,
-    pub outcome: RecordOutcome,
+    outcome: RecordOutcome,
+    verdict: Option<Verdict>,
     pub at: String,
-    pub bypassed: bool,
+    bypassed: bool,
     pub refused_by: Vec<String>,
+    #[serde(skip)]
+    pub headline: SliceHeadline,
+    #[serde(skip)]
+    pub refusals: Vec<GateRow>,
 }
 
 impl NowSummary {
     pub fn of(site: &BoardSite) -> Result<Self> {
-        let AllWorktreesReport { worktrees } = AllWorktreesReport::of(site.project)?;
+        let AllWorktreesReport { worktrees } = AllWorktreesReport::of(&site.loops)?;
         let attempts = site.records.attempts();
         let open_slices = worktrees.iter().flat_map(|worktree| &worktree.slices);
-        let refusals = open_slices
-            .filter_map(|open| attempts.iter().rfind(|(account, _)| account.slice == open.slice))
-            .filter(|(_, attempt)| attempt.outcome == RecordOutcome::Refused);
+        let refusals = open_slices.filter(|open| open.stage == SliceStage::Refused).filter_map(|open| {
+            attempts
+                .iter()
+                .rfind(|(account, it)| account.slice == open.slice && it.outcome == RecordOutcome::Refused)
+        });
         Ok(Self {
             needs: needs(site, &worktrees)?,
             refusals: refusals.map(NowAttempt::of).collect(),
@@ -69,17 +79,31 @@ impl NowSummary {
     pub fn refusal_of(&self, slice: &Slice) -> Option<&NowAttempt> {
         self.refusals.iter().find(|attempt| attempt.slice == *slice)
     }
+
+    /// Returns the gates that refused, if the need is a refusal.
+    pub fn gates_behind(&self, need: &PersonNeed) -> &[GateRow] {
+        match &need.slice {
+            Some(slice) if need.kind == NeedKind::Refusal => {
+                self.refusal_of(slice).map_or(&[], |attempt| &attempt.refusals)
+            }
+            _ => &[],
+        }
+    }
 }
 
 impl NowAttempt {
     fn of((account, attempt): &(&SliceAccount, &AttemptAccount)) -> Self {
+        let headline = SliceHeadline::of_attempt(attempt);
         Self {
             slice: account.slice.clone(),
             title: account.title.clone(),
             outcome: attempt.outcome,
+            verdict: headline.verdict,
             at: attempt.at.clone(),
-            bypassed: !attempt.bypasses.is_empty(),
+            bypassed: headline.is_bypassed,
             refused_by: attempt.refusals().map(|row| row.gate.clone()).collect(),
+            headline,
+            refusals: attempt.refusals().cloned().collect(),
         }
     }
 }
@@ -87,31 +111,35 @@ impl NowAttempt {
 fn needs(site: &BoardSite, worktrees: &[WorktreeOverview]) -> Result<Vec<NowNeed>> {
     let mut all = Vec::new();
     for each in worktrees {
-        for need in &each.needs {
-            all.push(NowNeed { text: abridged(need, 400), worktree: Some(each.path.clone()), link: None });
+        for need in &each.need_details {
+            let link = need.slice.as_ref().map(|slice| BoardPage::Slice(slice).file());
+            all.push(NowNeed { need: need.clone(), worktree: Some(each.path.clone()), link });
         }
     }
-    let conflicts = site.ledger.conflicts()?.into_iter();
-    let conflicts = conflicts
-        .map(|each| format!("two clones changed {} of {}; see `git cadence conflicts`", each.field, each.id));
-    for text in conflicts.chain(periodic::notice(site.project)).chain(site.unimported()?) {
-        all.push(NowNeed { text, worktree: None, link: None });
+    let mut add = |kind, text, command, link| {
+        all.push(NowNeed { need: PersonNeed::new(kind, text, command), worktree: None, link });
+    };
+    for conflict in site.ledger.conflicts()? {
+        let text = format!("two clones changed {} of {}", conflict.field, conflict.id);
+        add(NeedKind::Upkeep, text, "conflicts", page_of_entry(site, &conflict.id));
     }
-    let open = || site.background.recommendations.iter().filter(|each| each.is_open());
-    let waiting = [
-        (open().filter(|each| each.needs_attention()).count(), "to look at again", "column=needs-attention"),
-        (
-            open().filter(|each| each.readiness == Readiness::NeedsDecision).count(),
-            "to decide on",
-            "readiness=needs-decision",
-        ),
-    ];
-    for (number, why, filter) in waiting.into_iter().filter(|(number, ..)| *number > 0) {
-        all.push(NowNeed {
-            text: format!("{} {why}", count(number, "recommendation")),
-            worktree: None,
-            link: Some(format!("{}?{filter}", BoardPage::Backlog.file())),
-        });
+    if let Some(text) = periodic::notice(site.project) {
+        add(NeedKind::Upkeep, text, "checks list", None);
+    }
+    if let Some(text) = legacy::notice(site.project)? {
+        add(NeedKind::Upkeep, text, "import", Some(BoardPage::Slices.file()));
+    }
+    for waiting in backlog::waiting(site) {
+        add(NeedKind::Backlog, waiting.text, waiting.command, Some(waiting.link));
     }
     Ok(all)
+}
+
+/// Returns the address at which the board shows a ledger entry, if it does.
+fn page_of_entry(site: &BoardSite, id: &str) -> Option<String> {
+    let recommendation = site.background.recommendations.iter().find(|each| each.id.0 == id);
+    let is_a_decision = site.background.decisions.iter().any(|each| each.id.0 == id);
+    recommendation
+        .map(|each| BoardPage::Recommendation(each).file())
+        .or(is_a_decision.then(|| format!("{}#{}", BoardPage::Decisions.file(), safe_name(id))))
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::layout::{empty, filters, menu, tag};
+use super::layout::{empty, filters, menu, sentence, tag};
 use super::site::BoardSite;
 use crate::base::error::Result;
 use crate::base::report::list;
@@ -21,7 +21,7 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     let areas = Vec::from_iter(all.in_force.chunk_by(|a, b| a.area == b.area).map(|area| &area[0].area));
     Ok(html! {
         h1 { "Promises" }
-        @for error in all.unreadable.iter().take(1) { p.notice { "Some are left out: " (error.chain()) } }
+        @for error in all.unreadable.iter().take(1) { p.notice { "Some are left out: " (sentence(&error.chain())) } }
         @if all.in_force.is_empty() && all.retired.is_empty() {
             (empty("A criterion becomes a promise when its slice lands. To adopt tests that exist already:", "draft new --from TESTS"))
         } @else {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
+use crate::base::time::Time;
 use crate::model::project::Project;
 use crate::model::record::{Record, Renumberings};
 use crate::storage::git::Oid;
@@ -49,7 +50,8 @@ impl RecordCache {
     pub fn attempts(&self) -> Vec<(&SliceAccount, &AttemptAccount)> {
         let read = self.records.values().flatten();
         let mut all: Vec<_> = read.filter_map(|account| Some((account, account.attempt.as_ref()?))).collect();
-        all.sort_by_key(|(_, attempt)| &attempt.at);
+        // An imported time can have any offset, so its text does not sort.
+        all.sort_by_cached_key(|(_, attempt)| attempt.at.parse::<Time>().ok());
         all
     }
 

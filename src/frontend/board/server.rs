@@ -35,7 +35,11 @@ impl BoardServer {
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/{}/", self.port, self.token)
+        format!("http://127.0.0.1:{}{}", self.port, self.home())
+    }
+
+    fn home(&self) -> String {
+        format!("/{}/", self.token)
     }
 
     pub fn run(self, cx: &Context) -> Result<()> {
@@ -52,8 +56,8 @@ impl BoardServer {
                 continue;
             }
             let (status, body) = match self.authorize(&request) {
-                Ok(file) => page(cx, &mut records, file),
-                Err((status, why)) => (status, layout::error_page(&Error::new(why))),
+                Ok(file) => page(cx, &mut records, &self.home(), file),
+                Err((status, why)) => (status, layout::error_page(&Error::new(why), None)),
             };
             let mut response =
                 Response::from_string(body).with_status_code(status).with_chunked_threshold(usize::MAX);
@@ -91,7 +95,7 @@ impl BoardServer {
 }
 
 /// The project is opened anew each time, so that a page is never older than its request.
-fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
+fn page(cx: &Context, records: &mut RecordCache, home: &str, file: &str) -> (u16, String) {
     let project = Context { dir: cx.dir.clone(), console: &CapturedConsole::default() }.project();
     let answer = project.and_then(|project| {
         let site = BoardSite::read(&project, records, true)?;
@@ -99,8 +103,10 @@ fn page(cx: &Context, records: &mut RecordCache, file: &str) -> (u16, String) {
         Ok(match page.map(|page| site.render(&page)) {
             Some(Ok(html)) => (200, html),
             Some(Err(html)) => (500, html),
-            None => (404, layout::error_page(&Error::new("there is no such page"))),
+            None => {
+                (404, layout::error_page(&Error::new("The board has no page at this address."), Some(home)))
+            }
         })
     });
-    answer.unwrap_or_else(|error| (500, layout::error_page(&error)))
+    answer.unwrap_or_else(|error| (500, layout::error_page(&error, Some(home))))
 }

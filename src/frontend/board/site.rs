@@ -13,9 +13,9 @@ use crate::base::hash::sha256;
 use crate::base::ids::{Slice, slug};
 use crate::model::project::Project;
 use crate::model::retirement::Retirements;
-use crate::model::state::{Loop, LoopState};
-use crate::team::legacy;
 use crate::workflow::history::reasons::ReasonIndex;
+use crate::workflow::history::slice_details::SliceDetails;
+use crate::workflow::history::worktree_loops::WorktreeLoops;
 
 /// One page of the board.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,8 +72,7 @@ pub struct BoardSite<'a> {
     pub ledger: Ledger<'a>,
     pub background: ReasonIndex,
     pub records: &'a RecordCache,
-    /// The project in each worktree whose loop can be read.
-    loops: Vec<(Project, LoopState)>,
+    pub loops: WorktreeLoops,
     pub slices: BTreeSet<Slice>,
     /// The retirements, which are read from every plan when the first page needs them.
     retirements: OnceCell<Retirements>,
@@ -87,12 +86,9 @@ impl<'a> BoardSite<'a> {
         records.refresh(project)?;
         let ledger = Ledger::open(project)?;
         let background = ReasonIndex::read(&ledger)?;
-        let worktrees = std::iter::once(project.in_worktree(&project.root)?).chain(project.siblings()?);
-        // A loop that cannot be read is skipped here, because the home page reports it.
-        let loops: Vec<_> =
-            worktrees.filter_map(|each| Loop::read(&each).ok().map(|here| (each, here.state))).collect();
-        let open = loops.iter().flat_map(|(_, state)| state.slices());
-        let slices = open.chain(records.slices()).cloned().chain(project.slices()?).collect();
+        let loops = WorktreeLoops::read(project)?;
+        let mut slices = loops.slices()?;
+        slices.extend(records.slices().cloned());
         let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
         let notices = damage.chain(records.unreadable()).chain(project.store().unfetched_hint()?).collect();
         Ok(Self {
@@ -108,7 +104,7 @@ impl<'a> BoardSite<'a> {
         })
     }
 
-    pub fn retirements(&self) -> Result<&Retirements> {
+    fn retirements(&self) -> Result<&Retirements> {
         if let Some(known) = self.retirements.get() {
             return Ok(known);
         }
@@ -142,9 +138,11 @@ impl<'a> BoardSite<'a> {
         body.map(framed).map_err(|error| framed(layout::failure(&error)))
     }
 
-    /// Returns the project and the loop state of the worktree in which a slice is open.
-    pub fn worktree_of(&self, slice: &Slice) -> Option<&(Project, LoopState)> {
-        self.loops.iter().find(|(_, state)| state.find(slice).is_some())
+    /// Returns what `show` says of a slice.
+    pub fn details(&self, slice: &Slice) -> Result<SliceDetails> {
+        let mut details = SliceDetails::of(&self.loops, slice, &self.background)?;
+        details.account.note_retirements(self.retirements()?);
+        Ok(details)
     }
 
     pub fn slice_link(&self, slice: &Slice) -> Markup {
@@ -163,9 +161,5 @@ impl<'a> BoardSite<'a> {
                 }
             }
         }
-    }
-
-    pub fn unimported(&self) -> Result<Option<String>> {
-        legacy::notice(self.project)
     }
 }

@@ -1,71 +1,97 @@
 //! Charts over time: evidence, refusals and bypasses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
 
 use super::layout::{empty, section};
 use super::site::BoardSite;
 use crate::base::error::Result;
+use crate::base::ids::Slice;
+use crate::base::report::count;
 use crate::base::time::Time;
 use crate::model::policy::Evidence;
-use crate::model::record::RecordOutcome;
+use crate::model::record::{RecordOutcome, Verdict};
 use crate::workflow::history::account::{AttemptAccount, SliceAccount};
 
 /// A period's first date, and the attempts within the period.
 type Period<'a> = (String, Vec<(&'a SliceAccount, &'a AttemptAccount)>);
 /// A chart series has a name, the CSS class of its colour, and a function that counts it in one attempt.
-type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&SliceAccount, &AttemptAccount) -> usize>);
+type Series<'a> = (&'a str, &'a str, Box<dyn Fn(&SliceAccount, &AttemptAccount) -> usize + 'a>);
 
 const MAX_BARS: i64 = 40;
 
 pub fn page(site: &BoardSite) -> Result<Markup> {
     let attempts = site.records.attempts();
     let (days, periods) = periods(&attempts)?;
-    if periods.is_empty() {
+    let (Some((first, _)), Some((last, _))) = (periods.first(), periods.last()) else {
         return Ok(
-            html! { h1 { "Trends" } (empty("The charts start with the first attempt to settle:", "settle run")) },
+            html! { h1 { "Trends" } (empty("The charts start with the first attempt to settle:", "settle")) },
         );
-    }
-    let graded = |name, colour, level: Option<Evidence>| -> Series {
-        let of_level = move |account: &SliceAccount, attempt: &AttemptAccount| {
-            account
-                .criteria
-                .iter()
-                .filter(|each| attempt.outcome == RecordOutcome::Settled && each.evidence == level)
-                .count()
+    };
+    // A slice that was reopened has closed more than once, and only its last closing record counts.
+    let closing = attempts.iter().filter(|(_, attempt)| attempt.outcome != RecordOutcome::Refused);
+    let last_closed: BTreeMap<_, _> =
+        closing.map(|(account, attempt)| (&account.slice, attempt.record)).collect();
+    let counts = &|account: &SliceAccount, attempt: &AttemptAccount| {
+        attempt.outcome == RecordOutcome::Settled && last_closed.get(&account.slice) == Some(&attempt.record)
+    };
+
+    let of_verdict = |&verdict: &Verdict| -> Series {
+        let tally = move |account: &SliceAccount, attempt: &AttemptAccount| {
+            usize::from(counts(account, attempt) && attempt.verdict == Some(verdict))
         };
-        (name, colour, Box::new(of_level))
+        (verdict.as_str(), verdict.as_str(), Box::new(tally))
+    };
+    let graded = |name, colour, level: Option<Evidence>| -> Series {
+        let tally = move |account: &SliceAccount, attempt: &AttemptAccount| {
+            let of_level = account.criteria.iter().filter(|each| each.evidence == level);
+            if counts(account, attempt) { of_level.count() } else { 0 }
+        };
+        (name, colour, Box::new(tally))
     };
     let levels = Evidence::ALL.iter().rev().map(|&level| graded(level.as_str(), level.as_str(), Some(level)));
     let evidence: Vec<_> = levels.chain([graded("not graded", "none", None)]).collect();
-    let ended = |&outcome: &RecordOutcome| -> Series {
-        (
-            outcome.as_str(),
-            outcome.as_str(),
-            Box::new(move |_, attempt| usize::from(attempt.outcome == outcome)),
-        )
+    let ended = |name, colour, outcome, is_counted| -> Series {
+        let tally = move |account: &SliceAccount, attempt: &AttemptAccount| {
+            usize::from(attempt.outcome == outcome && counts(account, attempt) == is_counted)
+        };
+        (name, colour, Box::new(tally))
     };
-    let settled = || attempts.iter().map(|(_, it)| it).filter(|it| it.outcome == RecordOutcome::Settled);
+    let outcomes = [
+        ended("settled", "settled", RecordOutcome::Settled, true),
+        ended("replaced by a later record", "replaced", RecordOutcome::Settled, false),
+        ended("refused", "refused", RecordOutcome::Refused, false),
+        ended("abandoned", "abandoned", RecordOutcome::Abandoned, false),
+    ];
     let bypasses: Series = (
         "bypasses",
         "bypassed",
-        Box::new(|_, it| if it.outcome == RecordOutcome::Settled { it.bypasses.len() } else { 0 }),
+        Box::new(|account, it| if counts(account, it) { it.bypasses.len() } else { 0 }),
     );
+
+    let refused =
+        attempts.iter().flat_map(|(account, it)| it.refusals().map(|gate| (&*gate.gate, &account.slice)));
+    let settled = attempts.iter().filter(|(account, it)| counts(account, it));
+    let bypassed =
+        settled.flat_map(|(account, it)| it.bypasses.iter().map(|each| (each.gate_name(), &account.slice)));
     let undated = attempts.len() - periods.iter().map(|(_, within)| within.len()).sum::<usize>();
     Ok(html! {
         h1 { "Trends" }
         p.faint {
-            "Every record in the store, whichever branch it is from. A bar is "
-            @match days { 1 => "a day", 7 => "a week", _ => { (days) " days" } } "."
-            @if undated > 0 { " Left out for want of a date: " (undated) "." }
+            "These charts cover every record in the store, whichever branch it is from. A bar is "
+            @match days { 1 => "a day", 7 => "a week", _ => { (days) " days" } } " in UTC. "
+            @if first == last { "There is one, for " (first) "." } @else { "The first starts on " (first) ", and the last on " (last) "." }
+            @if attempts.iter().any(|(_, it)| it.imported) { " An imported record holds no proof, so its verdict is review at best." }
+            @if undated > 0 { " They leave out " (count(undated, "record")) " with no valid date." }
         }
+        (chart("Verdicts of settled slices", &periods, &Vec::from_iter(Verdict::ALL.iter().map(of_verdict))))
         (chart("Evidence of settled criteria", &periods, &evidence))
-        (chart("Attempts and refusals", &periods, &Vec::from_iter(RecordOutcome::ALL.iter().map(ended))))
-        (chart("Bypasses in settled records", &periods, &[bypasses]))
+        (chart("Attempts and refusals", &periods, &outcomes))
+        (chart("Bypasses in settled slices", &periods, &[bypasses]))
         div.pair {
-            div { (ranked("Gates that refused", attempts.iter().flat_map(|(_, it)| it.refusals()).map(|it| &it.gate))) }
-            div { (ranked("Gates that were bypassed", settled().flat_map(|it| &it.bypasses).map(|it| &it.gate))) }
+            div { (ranked("Gates that refused", refused)) }
+            div { (ranked("Gates that were bypassed", bypassed)) }
         }
     })
 }
@@ -139,12 +165,18 @@ fn chart(title: &str, periods: &[Period], series: &[Series]) -> Markup {
     }
 }
 
-fn ranked<'a>(heading: &str, gates: impl Iterator<Item = &'a String>) -> Markup {
-    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-    for gate in gates {
-        *counts.entry(gate).or_default() += 1;
+/// Lists gates by how often they occur, each with the number of slices that it occurs in.
+fn ranked<'a>(heading: &str, gates: impl Iterator<Item = (&'a str, &'a Slice)>) -> Markup {
+    let mut counts: BTreeMap<_, (usize, BTreeSet<_>)> = BTreeMap::new();
+    for (gate, slice) in gates {
+        let (times, slices) = counts.entry(gate).or_default();
+        *times += 1;
+        slices.insert(slice);
     }
     let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
-    section(heading, counts.iter().map(|(gate, number)| html! { (gate) span.end { (number) } }))
+    counts.sort_by_key(|(_, (times, slices))| std::cmp::Reverse((*times, slices.len())));
+    let rows = counts.iter().map(|(gate, (times, slices))| {
+        html! { (gate) " " span.end { (count(*times, "time")) span.faint { ", in " (count(slices.len(), "slice")) } } }
+    });
+    section(heading, rows)
 }

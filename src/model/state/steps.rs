@@ -183,6 +183,20 @@ pub struct AskedQuestion<'a> {
     pub answer: Option<&'a str>,
 }
 
+impl<'a> AskedQuestion<'a> {
+    pub fn among(steps: &'a [LoopStep]) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for step in steps {
+            match (&step.event, all.last_mut()) {
+                (LoopEvent::Asked { question }, _) => all.push(Self { question, answer: None }),
+                (LoopEvent::Answered { answer }, Some(last)) => last.answer = Some(answer),
+                _ => {}
+            }
+        }
+        all
+    }
+}
+
 /// The branch, commit and settings with which a slice was started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SliceStart {
@@ -248,15 +262,15 @@ impl OpenSlice {
     }
 
     pub fn questions(&self) -> Vec<AskedQuestion<'_>> {
-        let mut all: Vec<AskedQuestion> = Vec::new();
-        for step in &self.steps {
-            match (&step.event, all.last_mut()) {
-                (LoopEvent::Asked { question }, _) => all.push(AskedQuestion { question, answer: None }),
-                (LoopEvent::Answered { answer }, Some(last)) => last.answer = Some(answer),
-                _ => {}
-            }
-        }
-        all
+        AskedQuestion::among(&self.steps)
+    }
+
+    /// Whether its last attempt to settle was refused. A slice that was reopened had closed after its refusals.
+    pub fn was_refused(&self) -> bool {
+        let mut events = self.steps.iter().rev().map(|step| &step.event);
+        let last =
+            events.find(|event| matches!(event, LoopEvent::Refused { .. } | LoopEvent::Reopened { .. }));
+        matches!(last, Some(LoopEvent::Refused { .. }))
     }
 
     /// The unanswered question that the slice waits on.

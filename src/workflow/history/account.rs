@@ -4,16 +4,17 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::base::ids::{CriterionRef, Slice};
-use crate::base::report::{count, list};
+use super::stage::SliceHeadline;
+use crate::base::ids::{AcId, CriterionRef, Slice};
+use crate::base::report::{Tone, count, list};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::Evidence;
-use crate::model::record::summary::{AssuranceLevel, SummaryGateStatus};
+use crate::model::record::summary::{AssuranceLevel, GateResult, SummaryGateStatus};
 use crate::model::record::{
     Baseline, BypassRow, Record, RecordOutcome, ReviewFlag, RunLog, TestProof, Verdict, WrongAnswer,
 };
 use crate::model::retirement::{Retirement, Retirements};
-use crate::model::ruling::GateStatus;
+use crate::model::ruling::{GateStatus, Problem, Ruling};
 use crate::storage::git::Oid;
 
 /// A slice's plan, with the results that its record gives each criterion.
@@ -44,10 +45,12 @@ pub struct CriterionAccount {
     pub baseline: Option<Baseline>,
     #[serde(rename = "wrongAnswer")]
     pub wrong_answer: Option<WrongAnswer>,
-    /// Whether one of the attempt's flags is about it.
-    #[serde(skip)]
-    pub is_flagged: bool,
+    /// It is absent if no attempt came as far as judging the criterion.
+    pub verdict: Option<Verdict>,
     pub tests: Vec<TestProof>,
+    /// The lines in which its tests assert. Finding them parses the tests, so only a slice's details have them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<String>,
     pub check: Option<RunLog>,
     /// The criteria of other slices that it takes the place of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -62,7 +65,7 @@ pub struct CriterionAccount {
 pub struct AttemptAccount {
     pub record: Oid,
     pub outcome: RecordOutcome,
-    /// The verdict, which an imported or abandoned attempt lacks.
+    /// The verdict, which an abandoned attempt lacks.
     pub verdict: Option<Verdict>,
     pub flags: Vec<ReviewFlag>,
     pub at: String,
@@ -82,6 +85,9 @@ pub struct GateRow {
     pub gate: String,
     pub status: GateStatus,
     pub detail: String,
+    /// What made it refuse, each with its fix.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
 }
 
 impl SliceAccount {
@@ -108,6 +114,7 @@ impl SliceAccount {
                     .map(|each| CriterionAccount { id: each.id.clone(), ..CriterionAccount::default() }),
             );
         }
+        let attempt = record.map(AttemptAccount::of);
         for each in &mut criteria {
             if let Some(result) = results.clone().find(|result| result.id == each.id) {
                 (each.pass, each.note, each.evidence) =
@@ -119,9 +126,8 @@ impl SliceAccount {
                 (each.baseline, each.tests, each.check) =
                     (proved.baseline.clone(), proved.tests.clone(), proved.check.clone());
                 each.wrong_answer.clone_from(&proved.wrong_answer);
-                let mut flags = record.iter().flat_map(|record| &record.proof).flat_map(|proof| &proof.flags);
-                each.is_flagged = flags.any(|flag| flag.criterion == Some(proved.id));
             }
+            each.verdict = attempt.as_ref().and_then(|attempt| attempt.verdict_on(each));
         }
         Self {
             slice: slice.clone(),
@@ -129,7 +135,7 @@ impl SliceAccount {
             objective: plan.objective.clone(),
             ticket: plan.front.ticket.clone(),
             criteria,
-            attempt: record.map(AttemptAccount::of),
+            attempt,
         }
     }
 
@@ -144,8 +150,16 @@ impl SliceAccount {
         self.attempt.as_ref().map_or(&[], |attempt| &attempt.bypasses)
     }
 
-    /// A phrase that gives the verdict, and says how many criteria pass, and on what evidence.
+    /// A phrase that gives the verdict, and then the [`Self::tally`].
     pub fn proof(&self) -> String {
+        match self.attempt.as_ref().and_then(|attempt| SliceHeadline::of_attempt(attempt).verdict_words()) {
+            Some(verdict) => format!("{verdict}: {}", self.tally()),
+            None => self.tally(),
+        }
+    }
+
+    /// A phrase that says how many criteria pass, and on what evidence.
+    pub fn tally(&self) -> String {
         let passed = || self.criteria.iter().filter(|each| each.pass == Some(true));
         let levels = Evidence::ALL.iter().rev().filter_map(|level| {
             let number = passed().filter(|each| each.evidence == Some(*level)).count();
@@ -153,9 +167,6 @@ impl SliceAccount {
         });
         let levels =
             Some(list(levels)).filter(|it| !it.is_empty()).map(|it| format!(" ({it})")).unwrap_or_default();
-        let verdict =
-            self.attempt.as_ref().and_then(|attempt| Some(attempt.verdict?.with_count(attempt.flags.len())));
-        let verdict = verdict.map(|verdict| format!("{verdict}: ")).unwrap_or_default();
         let retired = match self
             .criteria
             .iter()
@@ -165,56 +176,28 @@ impl SliceAccount {
             0 => String::new(),
             number => format!("; {number} retired since"),
         };
-        format!(
-            "{verdict}{} of {} passed{levels}{retired}",
-            passed().count(),
-            count(self.criteria.len(), "criterion")
-        )
+        format!("{} of {} passed{levels}{retired}", passed().count(), count(self.criteria.len(), "criterion"))
     }
 }
 
 impl AttemptAccount {
     pub fn of(record: &Record) -> Self {
         let (summary, proof) = (&record.summary, record.proof.as_ref());
-        let (gates, bypasses) = match proof {
-            Some(proof) => {
-                let gates = proof.shown_gates().map(|ruling| GateRow {
-                    gate: ruling.gate.to_string(),
-                    status: ruling.status,
-                    detail: ruling.detail(),
-                });
-                (gates.collect(), proof.bypasses.iter().map(BypassRow::from).collect())
-            }
-            None => {
-                let gates = summary.gates.iter().flatten().map(|each| GateRow {
-                    gate: each.gate.to_string(),
-                    status: match each.status {
-                        SummaryGateStatus::Ran => GateStatus::Passed,
-                        SummaryGateStatus::Skipped => GateStatus::Skipped,
-                        SummaryGateStatus::Refused => GateStatus::Refused,
-                    },
-                    detail: each.reason.clone().or(each.skip_reason.clone()).unwrap_or_default(),
-                });
-                let bypasses = summary.gate_bypasses.iter().flatten().map(|each| BypassRow {
-                    gate: each.gate.clone(),
-                    flag: each.flag.clone(),
-                    by: None,
-                    problem: each.reason.clone(),
-                    reason: None,
-                });
-                (gates.collect(), bypasses.collect())
-            }
+        let bypasses = record.bypasses();
+        let gates = match proof {
+            Some(proof) => proof.shown_gates().map(GateRow::of).collect(),
+            None => summary.gates.iter().flatten().map(|each| GateRow::imported(each, &bypasses)).collect(),
         };
         Self {
             record: record.id,
             outcome: record.outcome(),
-            verdict: proof.and_then(|proof| proof.verdict),
-            flags: proof.map(|proof| proof.flags.clone()).unwrap_or_default(),
+            verdict: record.verdict(),
+            flags: record.flags(),
             at: summary.completed_at.clone(),
             by: proof.map(|proof| proof.by.to_string()),
             imported: proof.is_none(),
             reason: proof.and_then(|proof| proof.reason.clone()),
-            assurance: summary.assurance.as_ref().map(|each| each.overall),
+            assurance: summary.assurance_level(proof),
             gates,
             bypasses,
         }
@@ -223,14 +206,82 @@ impl AttemptAccount {
     pub fn refusals(&self) -> impl Iterator<Item = &GateRow> {
         self.gates.iter().filter(|each| each.status == GateStatus::Refused)
     }
+
+    /// Returns the flags that are about one criterion.
+    pub fn flags_on(&self, criterion: &CriterionAccount) -> impl Iterator<Item = &ReviewFlag> {
+        let id = criterion.id.parse::<AcId>().ok();
+        self.flags.iter().filter(move |flag| id.is_some() && flag.criterion == id)
+    }
+
+    /// A refused attempt records no results, but a criterion that a gate refused has failed.
+    fn verdict_on(&self, criterion: &CriterionAccount) -> Option<Verdict> {
+        let id = criterion.id.parse::<AcId>().ok();
+        let mut problems = self.refusals().flat_map(|gate| &gate.problems);
+        if problems.any(|problem| id.is_some() && problem.criterion == id) {
+            return Some(Verdict::Fail);
+        }
+        Some(Verdict::of(!criterion.pass?, self.flags_on(criterion).next().is_some()))
+    }
+
+    /// Says what its evidence amounts to, unless a failure or a bypass says more.
+    pub fn evidence_words(&self) -> Option<&'static str> {
+        let is_sound = self.verdict != Some(Verdict::Fail) && self.bypasses.is_empty();
+        if is_sound { self.assurance.map(AssuranceLevel::meaning) } else { None }
+    }
+}
+
+impl GateRow {
+    fn of(ruling: &Ruling) -> Self {
+        Self {
+            gate: ruling.gate.to_string(),
+            status: ruling.status,
+            detail: ruling.detail(),
+            problems: ruling.obstacles().cloned().collect(),
+        }
+    }
+
+    /// CADENCE 1.65 says of a bypassed gate that it ran, or that it was skipped.
+    fn imported(result: &GateResult, bypasses: &[BypassRow]) -> Self {
+        let bypass = bypasses.iter().find(|bypass| bypass.is_of(result.gate));
+        let status = match result.status {
+            SummaryGateStatus::Refused => GateStatus::Refused,
+            _ if bypass.is_some() => GateStatus::Bypassed,
+            SummaryGateStatus::Ran => GateStatus::Passed,
+            SummaryGateStatus::Skipped => GateStatus::Skipped,
+        };
+        let detail = result.reason.clone().or(result.skip_reason.clone());
+        let detail = detail.or(bypass.map(|bypass| format!("bypassed with {}", bypass.flag)));
+        Self {
+            gate: result.gate.to_string(),
+            status,
+            detail: detail.unwrap_or_default(),
+            problems: Vec::new(),
+        }
+    }
 }
 
 impl CriterionAccount {
-    pub fn verdict(&self) -> &'static str {
-        if self.retired.is_some() {
-            return "retired";
+    pub fn verdict_words(&self) -> &'static str {
+        if self.retired.is_some() { "retired" } else { self.verdict.map_or("not judged", Verdict::as_str) }
+    }
+
+    /// An imported pass was never tried without the work, so it does not look like a proven one.
+    pub fn tone(&self) -> Tone {
+        match self.verdict {
+            Some(Verdict::Pass) if self.baseline.is_none() => Tone::Plain,
+            Some(verdict) if self.retired.is_none() => verdict.tone(),
+            _ => Tone::Plain,
         }
-        self.pass.map_or("not judged", |pass| Verdict::of(!pass, self.is_flagged).as_str())
+    }
+
+    /// Says what its tests made of the wrong answers that were tried.
+    pub fn wrong_answer_lines(&self) -> Vec<String> {
+        let Some(answer) = &self.wrong_answer else { return Vec::new() };
+        let mut lines = vec![answer.to_string()];
+        if !answer.unpinned.is_empty() {
+            lines.push(format!("no test notices a wrong answer from {}", list(&answer.unpinned)));
+        }
+        lines
     }
 
     /// Says what it replaces, and how it ended.

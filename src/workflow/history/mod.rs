@@ -3,7 +3,11 @@
 
 pub mod account;
 pub mod arrivals;
+mod assertions;
 pub mod attribution;
+pub mod needs;
 mod plan_history;
 pub mod reasons;
 pub mod slice_details;
+pub mod stage;
+pub mod worktree_loops;

@@ -1,32 +1,23 @@
 //! All that is known of one slice.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::account::{AttemptAccount, SliceAccount};
+use super::needs::{self, PersonNeed};
 use super::reasons::{ReasonIndex, Reasons};
-use crate::base::choice::choice;
+use super::stage::{SliceHeadline, SliceStage};
+use super::worktree_loops::WorktreeLoops;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{Slice, TaskId};
 use crate::model::flow::step_attempts;
-use crate::model::plan::{self, Frontmatter};
-use crate::model::project::Project;
+use crate::model::plan::{self, Frontmatter, PlanStatus};
 use crate::model::record::{Amendment, Record, RecordOutcome, ReviewFlagKind, changed_criteria};
 use crate::model::review::ReviewRounds;
-use crate::model::state::{LoopPosition, LoopState, LoopStep, OpenSlice};
+use crate::model::state::{AskedQuestion, LoopStep, OpenSlice};
 use crate::storage::store::FETCH;
 use crate::workflow::signing::VerifiedSignature;
-
-choice! {
-    /// The stage that a slice has reached. `Open` is a plan that this worktree's loop has not started.
-    SliceStage {
-        Open = "open",
-        Draft = "draft",
-        Build = "build",
-        Refused = "refused",
-        Settled = "settled",
-        Abandoned = "abandoned",
-    }
-}
 
 /// Everything that is known about one slice, from its plan, its loop state and its records.
 #[derive(Serialize)]
@@ -35,6 +26,13 @@ pub struct SliceDetails {
     #[serde(flatten)]
     pub account: SliceAccount,
     pub stage: SliceStage,
+    #[serde(skip)]
+    pub headline: SliceHeadline,
+    /// The worktree that has the slice, if that is not the current one.
+    pub worktree: Option<PathBuf>,
+    /// What it waits for from a person.
+    pub needs: Vec<PersonNeed>,
+    pub questions: Vec<QuestionDetails>,
     /// The reason that the record may not be valid for the plan.
     pub problem: Option<String>,
     pub tasks: Vec<TaskDetails>,
@@ -53,7 +51,7 @@ pub struct SliceDetails {
     pub signatures: Vec<VerifiedSignature>,
     #[serde(flatten)]
     pub reasons: Reasons,
-    /// The plan's Markdown text.
+    /// The Markdown text of the plan, or of the spec while there is no plan.
     pub plan: String,
 }
 
@@ -79,23 +77,18 @@ pub struct FindingDetails {
     pub cleared: bool,
 }
 
-impl SliceStage {
-    /// Works out the stage. `outcome` is the outcome of the record that counts for the slice.
-    pub fn of(open: Option<&OpenSlice>, outcome: Option<RecordOutcome>) -> Self {
-        match (open.map(OpenSlice::position), outcome) {
-            (Some(LoopPosition::Build), _) => Self::Build,
-            (Some(_), _) => Self::Draft,
-            (None, Some(RecordOutcome::Settled)) => Self::Settled,
-            (None, Some(RecordOutcome::Abandoned)) => Self::Abandoned,
-            (None, Some(RecordOutcome::Refused)) => Self::Refused,
-            (None, None) => Self::Open,
-        }
-    }
+/// A question that was put to a person, with the answer once there is one.
+#[derive(Serialize)]
+pub struct QuestionDetails {
+    pub question: String,
+    pub answer: Option<String>,
 }
 
 impl SliceDetails {
-    pub fn of(project: &Project, state: &LoopState, slice: &Slice, reasons: &ReasonIndex) -> Result<Self> {
-        let (open, on_disk) = (state.find(slice), project.read(&slice.plan_path())?);
+    pub fn of(loops: &WorktreeLoops, slice: &Slice, reasons: &ReasonIndex) -> Result<Self> {
+        let home = loops.home_of(slice)?;
+        let project = &home.project;
+        let (open, on_disk) = (home.here.state.find(slice), project.read(&slice.plan_path())?);
         let stamp = on_disk.as_deref().and_then(|text| Frontmatter::read(text).record);
         let mut records = Record::attempts_of(project, slice)?;
         let has_its_name = |record: &Record| record.proof.as_ref().is_none_or(|proof| proof.slice == *slice);
@@ -121,7 +114,18 @@ impl SliceDetails {
             .or(on_disk.as_deref().map(plan::content))
             .or_else(approved)
             .or(recorded(record));
-        let text = text.or(record.map(|_| String::new())).ok_or_else(|| {
+        let text = text.or(record.map(|_| String::new()));
+        let spec = if text.is_none() { project.read(&slice.spec_paths()[0])? } else { None };
+        let stage = match (open, record, &spec) {
+            (Some(open), ..) => SliceStage::of_open(open),
+            (_, Some(record), _) => SliceStage::after(record.outcome()),
+            (.., Some(spec)) if Frontmatter::read(spec).status == PlanStatus::Abandoned => {
+                SliceStage::Abandoned
+            }
+            (.., Some(_)) => SliceStage::Spec,
+            _ => SliceStage::Open,
+        };
+        let text = text.or(spec).ok_or_else(|| {
             Error::bad_input(format!("{slice} has neither a plan here nor a record"))
                 .hint(format!("if it was settled in another clone, run `{FETCH}`"))
         })?;
@@ -135,9 +139,12 @@ impl SliceDetails {
             (Some(record), Some(text)) if record.proof.is_some() => {
                 record.stamp_problem(slice, text)?.map(|it| it.message)
             }
-            (Some(record), plan) => record.ownership_problem(slice)?.map(|it| it.message).or(plan
-                .is_none()
-                .then(|| "this checkout lacks its plan, so it is on another branch or was reverted".into())),
+            (Some(record), plan) => {
+                record.ownership_problem(slice)?.map(|it| it.message).or(plan.is_none().then(|| {
+                    "no worktree of this clone has its plan, so it is on another branch or was reverted"
+                        .into()
+                }))
+            }
             (None, _) => None,
         };
 
@@ -152,9 +159,21 @@ impl SliceDetails {
             (Some(_), Some((last, plan))) => Amendment::all(steps, plan, last.at, &last.by),
             _ => proof.map(|proof| proof.amendments.clone()).unwrap_or_default(),
         };
+        let (mut account, last) =
+            (SliceAccount::against(slice, &plan, judged), record.map(AttemptAccount::of));
+        account.find_assertions(project)?;
+        let questions = AskedQuestion::among(steps).into_iter().map(|each| QuestionDetails {
+            question: each.question.into(),
+            answer: each.answer.map(str::to_owned),
+        });
+        let notes = proof.iter().flat_map(|proof| &proof.traces).filter(|trace| trace.is_note);
         Ok(Self {
-            account: SliceAccount::against(slice, &plan, judged),
-            stage: SliceStage::of(open, record.map(Record::outcome)),
+            account,
+            stage,
+            headline: SliceHeadline::of(stage, last.as_ref()),
+            worktree: (!home.is_current).then(|| project.root.clone()),
+            needs: needs::of_slice(home, slice)?,
+            questions: questions.collect(),
             problem,
             tasks: tasks(&plan, open, record),
             boundaries: plan.boundaries,
@@ -168,9 +187,10 @@ impl SliceDetails {
             flow: step_attempts(steps)
                 .map(|(step, attempt)| format!("{attempt} ({}, {})", step.by, step.at))
                 .collect(),
-            notices: proof
+            notices: last
                 .iter()
-                .flat_map(|proof| proof.flags.iter().chain(proof.traces.iter().filter(|trace| trace.is_note)))
+                .flat_map(|attempt| &attempt.flags)
+                .chain(notes)
                 .filter(|flag| flag.kind != ReviewFlagKind::Bypass)
                 .map(|trace| trace.message.clone())
                 .collect(),

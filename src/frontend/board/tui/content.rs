@@ -12,15 +12,15 @@ use crate::base::report::{Report, Text, Tone, abridged, count, list, one_line};
 use crate::commands::jobs::watch::JobStatus;
 use crate::commands::overview::WorktreeOverview;
 use crate::frontend::board::layout::timestamp;
-use crate::frontend::board::now_summary::NowSummary;
+use crate::frontend::board::now_summary::{NowNeed, NowSummary};
 use crate::frontend::board::record_cache::RecordCache;
 use crate::frontend::board::site::BoardSite;
-use crate::frontend::board::slice;
 use crate::model::project::Project;
-use crate::model::record::RecordOutcome;
+use crate::model::record::Verdict;
 use crate::model::state::LoopPosition;
 use crate::proof::runners::without_colour;
 use crate::workflow::Context;
+use crate::workflow::history::stage::SliceStage;
 use crate::workflow::jobs::JobFolder;
 
 /// One row of the Now view.
@@ -72,11 +72,7 @@ impl BoardReader {
 
     /// Returns what `show` prints of a slice.
     pub fn proof(&mut self, which: &Slice) -> Result<Text> {
-        self.with_site(|site| {
-            let mut details = slice::details(site, which)?;
-            details.account.note_retirements(site.retirements()?);
-            Ok(Text::of(&details))
-        })
+        self.with_site(|site| Ok(Text::of(&site.details(which)?)))
     }
 
     /// Returns the status and the events of a worktree's latest job, and the end of each worker's output.
@@ -137,17 +133,9 @@ impl NowRows {
         }
         for attempt in &summary.latest {
             out.subject.slice = Some(attempt.slice.clone());
-            let tone = match attempt.outcome {
-                RecordOutcome::Refused => Tone::Bad,
-                RecordOutcome::Settled if !attempt.bypassed => Tone::Good,
-                _ => Tone::Plain,
-            };
-            let (bypassed, at) = (if attempt.bypassed { ", bypassed" } else { "" }, timestamp(&attempt.at));
-            out.row(
-                tone,
-                1,
-                &format!("{} {}: {}{bypassed}, {at}", attempt.slice, attempt.title, attempt.outcome),
-            );
+            let (tone, at) =
+                (attempt.headline.verdict.map_or(Tone::Plain, Verdict::tone), timestamp(&attempt.at));
+            out.row(tone, 1, &format!("{} {}: {}, {at}", attempt.slice, attempt.title, attempt.headline));
         }
         out.rows
     }
@@ -171,11 +159,15 @@ impl NowRows {
         if summary.needs.is_empty() {
             self.row(Tone::Faint, 1, "Nothing waits for you.");
         }
-        for need in &summary.needs {
-            let worktree = summary.worktrees.iter().find(|each| Some(&each.path) == need.worktree.as_ref());
-            self.subject = worktree.map(RowSubject::of).unwrap_or_default();
-            let place = worktree.map(|each| format!(" ({})", each.path.display())).unwrap_or_default();
-            self.row(Tone::Bad, 1, &format!("{}{place}", need.text));
+        for NowNeed { need, worktree, .. } in &summary.needs {
+            self.subject =
+                RowSubject { slice: need.slice.clone(), worktree: worktree.clone(), is_a_job: false };
+            self.row(Tone::Bad, 1, &need.text);
+            for gate in summary.gates_behind(need) {
+                self.row(Tone::Plain, 2, &format!("{}: {}", gate.gate, gate.detail));
+            }
+            let place = worktree.as_ref().map(|path| format!(" (in {})", path.display())).unwrap_or_default();
+            self.row(Tone::Faint, 2, &format!("{}{place}", need.command));
         }
     }
 
@@ -190,7 +182,7 @@ impl NowRows {
             let title = open.title.as_deref().unwrap_or_default();
             let parked = if open.parked { "parked, " } else { "" };
             let progress = format!("{} of {} done", open.tasks_done, count(open.tasks, "task"));
-            self.row(Tone::Plain, 2, &format!("{} {title}: {parked}{progress}", open.slice));
+            self.row(Tone::Plain, 2, &format!("{} {title}: {}, {parked}{progress}", open.slice, open.stage));
             if let Some(attempt) = summary.refusal_of(&open.slice) {
                 self.row(
                     Tone::Bad,
@@ -199,7 +191,10 @@ impl NowRows {
                 );
             }
         }
-        if worktree.slices.is_empty() {
+        if let Some(slice) = &worktree.spec {
+            self.subject.slice = Some(slice.clone());
+            self.row(Tone::Plain, 2, &format!("{slice}: {}", SliceStage::Spec));
+        } else if worktree.slices.is_empty() {
             self.row(Tone::Faint, 2, "No slice is open here.");
         }
         if let Some(job) = &worktree.unfinished {
