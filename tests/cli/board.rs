@@ -4,25 +4,29 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use serde_json::{Value, json};
+use regex::Regex;
+use serde_json::Value;
 
-use crate::browser::Browser;
 use crate::faults::eventually;
 use crate::support::*;
 
-const HOSTILE: &str = "<script>alert(1)</script>";
+pub const HOSTILE: &str = "<script>alert(1)</script>";
 const MAIN: [&str; 6] = ["index", "slices", "backlog", "graph", "decisions", "trends"];
 
-struct Served {
+pub struct Served {
     child: Child,
-    url: String,
-    host: String,
+    pub url: String,
+    pub host: String,
 }
 
 impl Served {
-    fn start(shop: &Sandbox) -> Self {
+    pub fn start(shop: &Sandbox) -> Self {
+        Self::with(shop, "")
+    }
+
+    pub fn with(shop: &Sandbox, flags: &str) -> Self {
         let mut child = shop
-            .command(BINARY, "board --json")
+            .command(BINARY, &format!("board --json {flags}"))
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
@@ -44,7 +48,7 @@ impl Served {
     }
 
     #[track_caller]
-    fn page(&self, file: &str) -> String {
+    pub fn page(&self, file: &str) -> String {
         let (status, answer) = self.ask(&format!("GET {}", self.path(file)), &self.host);
         assert_eq!(status, 200, "{file}: {answer}");
         answer
@@ -57,8 +61,87 @@ impl Drop for Served {
     }
 }
 
+/// The board's static pages, as they were when this was made.
+pub struct Site(Sandbox);
+
+impl Site {
+    pub fn of(shop: &Sandbox) -> Self {
+        shop.ok("board --out ../site");
+        Self(shop.at("../site"))
+    }
+
+    /// The content of the one page whose file name starts so.
+    #[track_caller]
+    pub fn page(&self, start: &str) -> Html {
+        let names = std::fs::read_dir(&self.0.dir).unwrap().map(|entry| entry.unwrap().file_name());
+        let names = names.map(|name| name.into_string().unwrap()).filter(|name| name.starts_with(start));
+        let [name] = <[_; 1]>::try_from(Vec::from_iter(names)).unwrap();
+        Html(self.0.read(&name).split("<main").nth(1).unwrap().split_once('>').unwrap().1.into())
+            .before("</main>")
+    }
+}
+
+/// A part of a page.
+#[derive(Clone)]
+pub struct Html(pub String);
+
+impl Html {
+    fn before(&self, end: &str) -> Self {
+        Self(self.0.split(end).next().unwrap().into())
+    }
+
+    /// What a reader sees.
+    pub fn text(&self) -> String {
+        let blocks = Regex::new(r"</(p|h\d|li|div|t[dhr]|pre|d[td])>").unwrap().replace_all(&self.0, " ");
+        let text = Regex::new(r"<[^>]*>").unwrap().replace_all(&blocks, "").replace("&quot;", "\"");
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    }
+
+    /// What follows a heading, up to the next one.
+    #[track_caller]
+    pub fn section(&self, heading: &str) -> Self {
+        let found = Regex::new(&format!(r"<h[12]>{heading}</h[12]>")).unwrap().find(&self.0);
+        let found = found.unwrap_or_else(|| panic!("no heading {heading:?} in {}", self.text()));
+        Self(self.0[found.end()..].into()).before("<h2>")
+    }
+
+    pub fn rows(&self) -> Vec<Self> {
+        self.0.split("<li").skip(1).map(|rest| Self(format!("<li{rest}")).before("</li>")).collect()
+    }
+
+    #[track_caller]
+    pub fn row(&self, text: &str) -> Self {
+        let found = self.rows().into_iter().find(|row| row.text().contains(text));
+        found.unwrap_or_else(|| panic!("no row has {text:?} in {}", self.text()))
+    }
+
+    /// The words of the badges that have this colour.
+    pub fn tags(&self, tone: &str) -> Vec<String> {
+        let start = format!("class=\"tag {tone}\">");
+        self.0.split(&start).skip(1).map(|rest| rest.split('<').next().unwrap().into()).collect()
+    }
+
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(self.text().contains(text), "no {text:?} in: {}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(&self, text: &str) -> &Self {
+        assert!(!self.text().contains(text), "{text:?} is in: {}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn has(&self, markup: &str) -> &Self {
+        assert!(self.0.contains(markup), "no {markup:?} in: {}", self.0);
+        self
+    }
+}
+
 /// A settled slice with a refusal, an amendment and a bypass; a backlog; and markup wherever text can go.
-fn busy_shop() -> Sandbox {
+pub fn busy_shop() -> Sandbox {
     let shop = Sandbox::shop();
     let first = shop.recommend(HOSTILE, "--priority high");
     let second = shop.recommend("**Round** [prices](javascript:alert(2))", "");
@@ -83,7 +166,7 @@ fn links(html: &str) -> Vec<&str> {
 }
 
 /// Every page that links lead to from the first, by name.
-fn crawl(read: impl Fn(&str) -> String) -> Vec<(String, String)> {
+pub fn crawl(read: impl Fn(&str) -> String) -> Vec<(String, String)> {
     let (mut pages, mut pending) = (Vec::<(String, String)>::new(), vec!["index.html".to_owned()]);
     while let Some(name) = pending.pop() {
         if pages.iter().all(|(seen, _)| *seen != name) {
@@ -113,7 +196,7 @@ fn the_served_and_the_static_board_show_the_same_and_users_text_stays_text() {
                 "backlog",
                 &["&lt;script&gt;alert(1)&lt;/script&gt;</a>", "**Round** [prices]", "Waits for"][..],
             ),
-            ("graph", &["class=\"depends-on\"", "blocked ·"]),
+            ("graph", &["class=\"depends-on\"", ">blocked<"]),
             ("decisions", &["Superseded by", "Supersedes"]),
             (
                 "slice-",
@@ -165,6 +248,38 @@ fn the_server_wants_its_own_host_its_token_and_a_read() {
 }
 
 #[test]
+fn a_missing_page_leads_back_to_the_board_and_a_refused_request_does_not() {
+    let shop = Sandbox::shop();
+    let served = Served::start(&shop);
+    let home = served.path("");
+    let (status, missing) = served.ask(&format!("GET {home}no/such.html"), &served.host);
+    assert_eq!(status, 404);
+    assert!(missing.contains(&format!("<a href=\"{home}\">Back to the board</a>")), "{missing}");
+    for link in links(&missing) {
+        assert_eq!(served.ask(&format!("GET {link}"), &served.host).0, 200, "{link}");
+    }
+    let (_, refused) = served.ask("GET /index.html", &served.host);
+    assert!(!refused.contains(&home) && refused.contains("<code>git cadence board</code>"), "{refused}");
+}
+
+#[test]
+fn our_own_sentences_show_code_and_no_backticks() {
+    let shop = busy_shop();
+    shop.ok("draft new 02-tax 01");
+    shop.write(".cadence/phases/02-tax/02-01-DRAFT.md", &plan("02-tax", "02-01", "`src/tax.sh`"));
+    shop.ok("draft approve");
+    shop.ok("done T1");
+    shop.exits(1, "settle");
+    shop.write(".cadence/handoff/SESSION-2026-03-01-cap.md", "# Handoff\n");
+    let site = Site::of(&shop);
+    site.page("index").has("<code>git cadence import</code>").has("<code>02-01/AC-1</code>").omits("`");
+    site.page("slice-01").has("<code>test_cap</code> (tests/cap.sh:2) fails");
+    for start in ["slice-01", "slice-02"] {
+        site.page(start).before("<h2>Amendments").before("<h2>Sources").omits("`");
+    }
+}
+
+#[test]
 fn a_static_board_replaces_an_earlier_one_and_nobody_elses_files() {
     let shop = Sandbox::shop();
     shop.ok("draft new --title Brief");
@@ -176,63 +291,6 @@ fn a_static_board_replaces_an_earlier_one_and_nobody_elses_files() {
         .exits(2, "board --out ../site")
         .says("graph.html is there already");
     assert_eq!(shop.read("../site/graph.html"), "mine");
-}
-
-#[test]
-#[ignore = "needs chromium"]
-fn in_a_browser_it_filters_by_keyboard_fits_a_phone_and_follows_the_loop() {
-    let shop = busy_shop();
-    shop.ok("board --out ../site");
-    let (served, browser) = (Served::start(&shop), Browser::start(&shop));
-    let files = format!("file://{}/site/", shop.dir.parent().unwrap().display());
-    let names = crawl(|name| served.page(name));
-    browser.call(
-        "Emulation.setDeviceMetricsOverride",
-        json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false}),
-    );
-    for base in [&served.url, &files] {
-        for (scheme, ground) in [("light", "rgb(246, 247, 249)"), ("dark", "rgb(18, 22, 29)")] {
-            browser.call(
-                "Emulation.setEmulatedMedia",
-                json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
-            );
-            for (name, _) in &names {
-                browser.open(&format!("{base}{name}"));
-                let seen = browser.eval("[getComputedStyle(document.body).backgroundColor, document.documentElement.scrollWidth <= innerWidth, document.scripts.length]");
-                assert_eq!(seen, json!([ground, true, 1]), "{name}");
-            }
-        }
-        browser.open(&format!("{base}backlog.html"));
-        let cards = || {
-            browser.eval("[...document.querySelectorAll('.card > a')].filter(a => a.checkVisibility()).map(a => a.innerText)")
-        };
-        assert_eq!(cards().as_array().unwrap().len(), 2);
-        for key in "/ROUND".chars() {
-            browser.press(&key.to_string());
-        }
-        assert_eq!(cards(), json!(["**Round** [prices](javascript:alert(2))"]));
-        browser.open(&format!("{base}backlog.html?priority=high"));
-        assert_eq!(cards(), json!([HOSTILE]));
-        browser.press("Tab");
-        assert_eq!(browser.eval("document.activeElement.innerText"), "Skip to the content");
-    }
-
-    browser.open(&served.url);
-    let shows = |text: &str| {
-        eventually(text, || browser.eval("document.body.innerText").as_str().unwrap().contains(text))
-    };
-    shows("Nothing waits for you");
-    shop.git("worktree add --quiet -b beside ../beside");
-    let beside = shop.at("../beside");
-    beside.ok("draft new 02-tax 01");
-    beside.write(".cadence/phases/02-tax/02-01-DRAFT.md", &plan("02-tax", "02-01", "`src/tax.sh`"));
-    shows("02-tax/02-01 waits for approval");
-    beside.ok("draft approve");
-    beside.ok("ask 'Which rate?'");
-    shows("asks: Which rate?");
-    assert_eq!(browser.complaints(), Vec::<Value>::new());
-    drop(served);
-    shows("The board has stopped");
 }
 
 #[test]

@@ -68,7 +68,8 @@ fn a_flow_goes_through_work_a_failing_check_the_way_back_an_approval_and_a_settl
     assert!(back["problems"][0]["detail"].as_str().unwrap().contains("TODO"));
 
     edit(&shop, "Clamped").ok(HAND_IN).says("check: passed");
-    shop.ok("status --all").says("Needs you").says("sign-off");
+    shop.ok("status --all").says("Needs you").says("git cadence step approve sign-off");
+    shop.ok("status").says("Step 3 of 3 in the flow reviewed: sign-off");
     shop.exits(1, "step done").says("waits for a person");
     shop.exits(1, "step approve").says("needs a person at a terminal");
     person(&shop.env("CLAUDECODE", "1"), "step approve").exits(1).says("agent:claude-code");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const SUMMARY: &str = ".cadence/phases/01-cap/01-01-SUMMARY.json";
+pub const SUMMARY: &str = ".cadence/phases/01-cap/01-01-SUMMARY.json";
 const PROGRESS: &str = ".cadence/phases/01-cap/01-01-PROGRESS.json";
 const SNAPSHOT: &str = ".cadence/phases/01-cap/01-01-refused-2026-03-01T08-00-00-000Z-SUMMARY-snapshot.json";
 const IDEAS: &str = ".cadence/intelligence/recommendations.json";
@@ -12,7 +12,7 @@ const HANDOFF: &str = ".cadence/handoff/SESSION-2026-03-01-cap.md";
 const IDEA: &str = "ledger/recommendations/202603/rec-20260301-001.json";
 const UNIMPORTED: &str = "not imported";
 
-fn summary(id: &str, more: Value) -> String {
+pub fn summary(id: &str, more: Value) -> String {
     let mut summary = json!({
         "schemaVersion": 2, "draftId": id, "completedAt": "2026-03-01T09:00:00.000Z",
         "acResults": [{"id": "AC-1", "pass": true, "evidence": "executed"}],

@@ -118,7 +118,7 @@ fn the_view_follows_the_loop_and_a_key_opens_the_proof() {
     window.shows("01-cap/01-01 waits for approval");
     shop.ok("draft approve");
     shop.exits(1, "settle run");
-    window.shows("01-cap/01-01 Cap: 0 of 1 task done").shows("refused by");
+    window.shows("01-cap/01-01 Cap: refused, 0 of 1 task done").shows("refused by");
     shop.work().ok("settle run");
     window.shows("01-cap/01-01 Cap: settled").shows("No slice is open here.");
 

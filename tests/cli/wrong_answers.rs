@@ -51,6 +51,11 @@ pub const LIMIT: u32 = 7;\n";
         each(&settled["flags"], "kind")[..5],
         ["weak-proof", "unproven", "crash-only", "weak-proof", "bypass"]
     );
+    let criteria = crate::board::Site::of(&repo).page("slice-").section("Criteria");
+    let (hollow, sound) = (criteria.row("AC-1"), criteria.row("AC-2"));
+    hollow.says("review AC-1").says("assert!(shop::mean(").says("another Option");
+    sound.says("pass AC-2").says("when label (src/lib.rs:2) answers wrongly");
+    sound.says("no test notices a wrong answer from").says("mean (src/lib.rs:4)");
     repo.commit("Average").ok(CHECK);
     assert_eq!(repo.json(&format!("{CHECK} --baseline"))["verdict"], "review");
 }
