@@ -100,13 +100,13 @@ impl Report for ActivateReport {
             (Some(error), _) => {
                 out.aside(|out| out.bad(format!("error: the key was tried, and failed: {error}")))
             }
-            (_, Some(_)) => out.line("Anthropic took the key. It is stored nowhere."),
+            (_, Some(_)) => out.line("Anthropic accepted the key. It is stored nowhere."),
             _ if *ready => out.line("It has what it needs. Nothing was sent to try it."),
             _ => out.line(format!("It is not ready, and its gates refuse until it is: {reason}")),
         }
         if !self.unselected.is_empty() {
             out.line(format!(
-                "No slice faces {} under this profile. `settle run --deep` adds deep-verify, and gates.sealed any gate.",
+                "This profile never asks for {}. `git cadence settle --deep` adds deep-verify to one settle, and gates.sealed adds any gate to all.",
                 list(&self.unselected)
             ));
         }

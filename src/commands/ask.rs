@@ -57,7 +57,7 @@ impl Report for QuestionReport {
         match self.answer {
             Some(_) => {
                 out.good(format!("{} goes on. It had asked: {}", self.slice, self.question));
-                out.next("next");
+                out.next("status");
             }
             None => out
                 .line(format!("{} waits until somebody runs `git cadence answer \"...\"` here.", self.slice)),

@@ -119,9 +119,9 @@ fn reason_in_use(
         _ if repo.is_locked() => "it is locked".into(),
         (Some(slice), _) => format!("{slice} is still open in it"),
         _ if repo.is_dirty()? => "it has uncommitted changes".into(),
-        _ if repo.root == project.repo.root => "it is live: this command runs in it".into(),
-        (_, Some(pid)) => format!("it is live: the process {pid} is in it"),
-        _ if running::is_in_background(worktree_project)? => "it is live: a settle runs in it".into(),
+        _ if repo.root == project.repo.root => "it is in use: this command runs in it".into(),
+        (_, Some(pid)) => format!("it is in use: the process {pid} is in it"),
+        _ if running::is_in_background(worktree_project)? => "it is in use: a settle runs in it".into(),
         _ if JobFolder::any_holds_work(worktree_project)? => {
             "its jobs hold changes; see `git cadence jobs clean` in it".into()
         }

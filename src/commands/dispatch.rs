@@ -132,7 +132,7 @@ impl Report for DispatchPlan {
         }
         if !self.waves.is_empty() {
             out.line(
-                "\n--json gives each task's packet, and `git cadence jobs start` hands them to a worker.",
+                "\n--json gives each task's instructions, and `git cadence jobs start` hands them to a worker.",
             );
         }
     }

@@ -15,7 +15,7 @@ use crate::workflow::config::survey;
 // The arguments that `host install` and `host uninstall` share.
 #[derive(clap::Args, Debug)]
 pub struct HostArgs {
-    /// The host [default: each one that the project shows signs of]
+    /// The coding agent [default: each one whose files the project has]
     host: Option<Host>,
     /// The project's folder [default: the nearest]
     #[arg(long, value_name = "DIR")]
@@ -120,7 +120,7 @@ pub fn install(cx: &Context, args: HostInstallArgs) -> Result<HostsReport> {
     let project = args.target.open(cx, !args.prove)?;
     let hosts = args.target.host.map_or_else(|| Host::in_use(&project.root), |host| vec![host]);
     if hosts.is_empty() {
-        return Err(Error::new("the project shows no sign of any agent's host")
+        return Err(Error::new("the project shows no sign of any coding agent")
             .hint(format!("name one: {}", Host::alternatives(Host::as_str))));
     }
     if args.allow_commands && !hosts.contains(&Host::Claude) {
@@ -176,7 +176,7 @@ impl Report for HostsReport {
     fn text(&self, out: &mut Text) {
         match self {
             Self::Named(changes) => changes.text(out),
-            Self::Found { hosts } if hosts.is_empty() => out.line("No host is wired."),
+            Self::Found { hosts } if hosts.is_empty() => out.line("No coding agent is set up."),
             Self::Found { hosts } => {
                 for changes in hosts {
                     changes.text(out);

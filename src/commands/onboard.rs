@@ -100,7 +100,7 @@ impl Report for OnboardReport {
                 self.project, self.gate_profile
             ))
         } else {
-            out.bad(format!("This clone of {} is ready but for the store.", self.project))
+            out.bad(format!("This clone of {} is ready, except that it has no store.", self.project))
         }
         let store = match &self.store {
             Some(SyncOutcome { found: true, remote, received, .. }) => {

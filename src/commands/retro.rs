@@ -37,7 +37,7 @@ fn describe_friction(friction: &Friction) -> String {
 
 impl Report for RetroReport {
     fn text(&self, out: &mut Text) {
-        let Some(rollup) = &self.0 else { return out.line("No retro artifacts found.") };
+        let Some(rollup) = &self.0 else { return out.line("No settled slice has anything to look back on.") };
         out.line(format!(
             "Scanned {}, {} with friction.",
             count(rollup.total_phases, "record"),

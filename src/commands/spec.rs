@@ -12,6 +12,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::Slice;
 use crate::base::report::{Report, Text};
 use crate::base::{files, limits};
+use crate::commands::args::allow_gate::AllowGateArgs;
 use crate::commands::args::slice::SliceArgs;
 use crate::model::plan;
 use crate::model::plan::spec::{Spec, SpecOutline};
@@ -21,7 +22,6 @@ use crate::model::project::Project;
 use crate::model::review::{ReviewKind, ReviewRound, ReviewRounds};
 use crate::model::ruling::{GateVerdict, Problem, Ruling, any_refuses};
 use crate::model::state::{Loop, LoopEvent, LoopStep, OpenSpec, TaskProgress};
-use crate::proof::gates::Waivers;
 use crate::proof::review::ReviewSubject;
 use crate::team::numbers;
 use crate::workflow::anomaly::Anomaly;
@@ -170,11 +170,13 @@ pub struct SpecApproveArgs {
     #[command(flatten)]
     slice: SliceArgs,
     /// Go on if the spec's review fails
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_spec_review_failure: bool,
     /// Go on if the UI-SPEC's review fails
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_ui_spec_review_failure: bool,
+    #[command(flatten)]
+    allowed: AllowGateArgs,
 }
 
 pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
@@ -186,7 +188,7 @@ pub fn approve(cx: &Context, args: SpecApproveArgs) -> Result<SpecReport> {
     if !checked.ok {
         return Ok(checked);
     }
-    let waivers = Waivers::of_flags([
+    let waivers = args.allowed.waivers(&project.config)?.with_flags([
         (Gate::SpecReview, args.allow_spec_review_failure),
         (Gate::UiSpecReview, args.allow_ui_spec_review_failure),
     ]);

@@ -238,7 +238,7 @@ impl<'a> CurrentStep<'a> {
     fn require(cx: &'a Context<'a>, project: &'a Project, named: Option<Name>) -> Result<Self> {
         files::refuse_if_read_only()?;
         let finished =
-            || Error::new("every step of the flow is taken").hint("`git cadence next` shows what is left");
+            || Error::new("every step of the flow is done").hint("`git cadence status` shows what is left");
         let current = Self::find(cx, project)?.ok_or_else(finished)?;
         current.active.open.refuse_waiting()?;
         if current.active.unapproved_changes().is_some() {
@@ -315,10 +315,10 @@ impl<'a> CurrentStep<'a> {
             || step_attempts(&open.steps).count() != step_attempts(&before.steps).count()
         {
             return Err(Error::new(format!(
-                "{} moved on meanwhile, so {} was not recorded",
+                "{} changed in the meantime, so {} was not recorded",
                 before.slice, attempt.id
             ))
-            .hint("`git cadence next` shows where it stands"));
+            .hint("`git cadence status` shows where it stands"));
         }
         open.steps.extend(reviews);
         open.push(&self.project.actor()?, LoopEvent::Flow(attempt.clone()));

@@ -98,7 +98,7 @@ impl Report for SyncReport {
             (_, false, _) => out.line(format!("{remote} has no store at {}.", self.synced.remote_ref)),
             _ if received.is_some() => {}
             (.., SyncMode::FetchOnly) => out.line(format!("{remote} has nothing new.")),
-            _ => out.line(format!("The store is in step with {remote}.")),
+            _ => out.line(format!("The store is up to date with {remote}.")),
         }
         for conflict in &self.synced.conflicts {
             out.warn(match &conflict.rival {

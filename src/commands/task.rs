@@ -1,4 +1,4 @@
-//! `build task`, and its short forms `done`, `block` and `needs-context`.
+//! `done`, `block` and `needs-context`, which record the outcome of a task.
 
 use crate::base::error::{Error, Result};
 use crate::commands::args::allow_gate::AllowGateArgs;
@@ -7,7 +7,7 @@ use crate::model::ruling::Waiver;
 use crate::model::state::{Execution, Isolation, TaskStatus};
 use crate::workflow::Context;
 pub use crate::workflow::task::TaskReport;
-use crate::workflow::task::{self, ALLOW_BREACH, ALLOW_OPEN_TODOS, TaskUpdate};
+use crate::workflow::task::{self, TaskUpdate};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -27,13 +27,13 @@ pub struct ShortArgs {
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     notes: String,
     /// Record it even if the task's review refuses
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_per_task_failure: bool,
     /// Record it even if undeclared files changed, under `boundaryEnforcement: block`
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_boundary_breach: bool,
     /// Record it even if its checklist has open items
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_open_todos: bool,
     #[command(flatten)]
     allowed: AllowGateArgs,
@@ -66,8 +66,8 @@ pub fn run(cx: &Context, Args { task: args, status: typed }: Args) -> Result<Tas
         .waivers(&project.config)?
         .with_flags([(Gate::PerTaskVerify, args.allow_per_task_failure)]);
     for (gate, flag, is_given) in [
-        (Gate::BoundaryScan, ALLOW_BREACH, args.allow_boundary_breach),
-        (Gate::StructuralVerifier, ALLOW_OPEN_TODOS, args.allow_open_todos),
+        (Gate::BoundaryScan, "--allow-boundary-breach", args.allow_boundary_breach),
+        (Gate::StructuralVerifier, "--allow-open-todos", args.allow_open_todos),
     ] {
         if is_given {
             waivers.add(gate, None, Waiver { flag: flag.into(), reason: None });

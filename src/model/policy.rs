@@ -92,6 +92,40 @@ choice! {
     }
 }
 
+impl Gate {
+    /// Says in ordinary words what the gate demands, since its name alone may not.
+    pub fn demand(self) -> &'static str {
+        match self {
+            Self::CoherenceCheck => "the plan must be valid, and keep to the rules of PROJECT.md",
+            Self::Approve => "a person must confirm the plan",
+            Self::PlanReview => "a model's review of the plan must pass",
+            Self::PerTaskVerify => "a model's review of each task must pass",
+            Self::AnomalyNotify => "anomalies are sent to notify.transport; this gate never refuses",
+            Self::PhaseCollision => "no other slice may have this number",
+            Self::SoftCap => "a complex slice needs a stricter profile than auto",
+            Self::DraftRead => "the plan must be the one that was approved",
+            Self::StructuralVerifier => "no task, and no item of its checklist, may be left open",
+            Self::BoundaryScan => "only files that the plan declares may change",
+            Self::TaskVerifyRequired => "each finished task must say how it is verified",
+            Self::BuildTestMustPass => "the tests and checks must pass",
+            Self::TestCoverage => "each criterion needs a linked test that runs",
+            Self::InteractiveVerdict => "a person must give a verdict on each criterion",
+            Self::DeepVerify => "a model must agree that each criterion is met",
+            Self::CodeReview => "a model's review of the code must pass",
+            Self::SecurityAudit => "a model's security audit must pass",
+            Self::AcVerdict => "each criterion's tasks must be done",
+            Self::SkillAudit => "the agent must have used the required skills",
+            Self::EvidenceFloor => "each criterion's evidence must reach gates.evidenceFloor",
+            Self::Baseline => "each criterion's tests must fail without the work",
+            Self::WrongAnswer => "each criterion's tests must notice a wrong answer from the changed code",
+            Self::SpecReview => "a model's review of the spec must pass",
+            Self::UiSpecReview => "a model's review of the UI spec must pass",
+            Self::Flow => "every step of the slice's flow must be taken",
+            Self::LandedCriteria => "the work must keep the promises of earlier slices",
+        }
+    }
+}
+
 /// A built-in gate, or one of `gates.custom`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AnyGate {
@@ -104,6 +138,14 @@ impl AnyGate {
         match self {
             Self::BuiltIn(gate) => Some(gate),
             Self::Project(_) => None,
+        }
+    }
+
+    /// Returns the gate's name, followed by what it demands if it is built in.
+    pub fn heading(self) -> String {
+        match self {
+            Self::BuiltIn(gate) => format!("{gate} ({})", gate.demand()),
+            Self::Project(name) => name.to_string(),
         }
     }
 

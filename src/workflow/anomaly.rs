@@ -11,6 +11,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
 use crate::base::ids::Slice;
 use crate::base::json::{self, JsonLayout};
+use crate::base::report::count;
 use crate::base::time::Time;
 use crate::model::policy::Gate;
 use crate::model::review::{ReviewConclusion, ReviewKind, Reviews, TaskVerdict};
@@ -134,7 +135,7 @@ impl Anomaly {
                 let context = json!({name: slice.id, "attempts": attempts, "maxAttempts": max_attempts, "findings": findings});
                 add(
                     unconverged,
-                    format!("{kind} of {slice} has not converged in {attempts} rounds"),
+                    format!("{kind} of {slice} still refuses after {}", count(attempts, "round")),
                     context,
                 );
             }
@@ -190,7 +191,7 @@ mod tests {
         let anomalies = Anomaly::of_reviews(&slice(1), &Reviews { rounds, ..Reviews::default() }, 1);
         let [anomaly] = &anomalies[..] else { panic!("{anomalies:?}") };
         assert_eq!(anomaly.kind, AnomalyKind::PlanReviewUnconverged);
-        assert_eq!(anomaly.message, "plan-review of 01-cart/01-01 has not converged in 1 rounds");
+        assert_eq!(anomaly.message, "plan-review of 01-cart/01-01 still refuses after 1 round");
     }
 
     #[test]

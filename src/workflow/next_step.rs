@@ -37,9 +37,27 @@ choice! {
 /// A command to run next, and the reason for it.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Suggestion {
-    /// The command starts with `cadence`, and also works with `git` before it.
+    /// The command as it is taught. It starts with `cadence`, and also works with `git` before it.
+    #[serde(skip)]
     pub command: String,
+    /// The command starts with `cadence`, and also works with `git` before it.
+    // Scripts match on this value, so it keeps the spelling with which it was released.
+    #[serde(rename = "command")]
+    pub released_command: String,
     pub reason: String,
+}
+
+impl Suggestion {
+    /// `words` is the command without the program's name.
+    pub fn new(words: &str, reason: impl Into<String>) -> Self {
+        let command = format!("cadence {words}");
+        Self { released_command: command.clone(), command, reason: reason.into() }
+    }
+
+    /// Gives the suggestion another spelling for JSON than for text.
+    pub fn released_as(self, words: &str) -> Self {
+        Self { released_command: format!("cadence {words}"), ..self }
+    }
 }
 
 /// One possible next action, with the work that remains.
@@ -52,6 +70,12 @@ pub struct NextStep {
     pub remaining_tasks: Vec<TaskId>,
     /// The criteria that are not passing. Only a settle makes one pass.
     pub blocked_on: Vec<AcId>,
+}
+
+impl NextStep {
+    fn released_as(self, words: &str) -> Self {
+        Self { suggestion: self.suggestion.released_as(words), ..self }
+    }
 }
 
 /// The best next action, and up to two others.
@@ -73,7 +97,7 @@ impl NextSteps {
     pub fn planless(project: &Project, here: &Loop) -> Result<Self> {
         let make = |position, command: String, reason: String| NextStep {
             position,
-            suggestion: Suggestion { command: format!("cadence {command}"), reason },
+            suggestion: Suggestion::new(&command, reason),
             remaining_tasks: Vec::new(),
             blocked_on: Vec::new(),
         };
@@ -142,7 +166,7 @@ impl NextSteps {
             plan.tasks.iter().filter(|task| !progress.status(task.id).is_done()).collect();
         let make = |position, command: String, reason: String| NextStep {
             position,
-            suggestion: Suggestion { command: format!("cadence {command}"), reason },
+            suggestion: Suggestion::new(&command, reason),
             remaining_tasks: if position == NextStepKind::Settle {
                 Vec::new()
             } else {
@@ -167,7 +191,8 @@ impl NextSteps {
                 }
                 status => format!("{} is {status}. Record it once the work is done.", task.id),
             };
-            make(NextStepKind::RecordTask, format!("build task {} --status=DONE", task.id), reason)
+            make(NextStepKind::RecordTask, format!("done {}", task.id), reason)
+                .released_as(&format!("build task {} --status=DONE", task.id))
         };
 
         let errors = parsed.errors().count();
@@ -228,7 +253,7 @@ impl NextSteps {
                     list(stalled.iter().map(|task| task.id))
                 ),
             };
-            let best = make(NextStepKind::Settle, "settle run --auto".into(), reason);
+            let best = make(NextStepKind::Settle, "settle".into(), reason).released_as("settle run --auto");
             return Ok(Self {
                 best,
                 others: stalled.iter().take(2).map(|task| record(task)).collect(),
@@ -248,7 +273,7 @@ impl NextSteps {
 
     /// Says what comes next in whole sentences. A task's command comes last, since the work must come before it.
     pub fn in_words(&self) -> String {
-        let Suggestion { command, reason } = &self.best.suggestion;
+        let Suggestion { command, reason, .. } = &self.best.suggestion;
         match self.best.position {
             NextStepKind::RecordTask => format!("{reason} The command that records it is `git {command}`."),
             _ => format!("The next step is `git {command}`. {}", abridged(reason, 200)),

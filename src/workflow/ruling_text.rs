@@ -16,7 +16,7 @@ const MOST_PRESERVED_APART: usize = 3;
 pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
     for ruling in rulings.iter().filter(|ruling| ruling.refuses()) {
         out.line("");
-        out.bad(ruling.gate);
+        out.bad(ruling.gate.heading());
         problems(out, ruling.obstacles());
         if let Some(note) = &ruling.note {
             out.toned(Tone::Faint, format!("  {note}"));
@@ -30,7 +30,7 @@ pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
         for ruling in rulings.iter().filter(|ruling| !ruling.waiting) {
             match ruling.status {
                 GateStatus::Warned => {
-                    out.warn(ruling.gate);
+                    out.warn(ruling.gate.heading());
                     problems(out, ruling.problems.iter());
                 }
                 GateStatus::Bypassed => out.warn(format!(
@@ -136,6 +136,6 @@ pub fn proof(
 /// Names the changed functions that could answer wrongly without any linked test noticing.
 pub fn unpinned<'a>(out: &mut Text, wrong_answers: impl IntoIterator<Item = &'a WrongAnswer>) {
     if let Some(answer) = wrong_answers.into_iter().find(|answer| !answer.unpinned.is_empty()) {
-        out.line(format!("  No linked test pins the answer of {}.", short_list(&answer.unpinned)));
+        out.line(format!("  No linked test checks the result of {}.", short_list(&answer.unpinned)));
     }
 }

@@ -16,10 +16,10 @@ use crate::base::redact::redact_prose;
 use crate::base::report::{Report, Text, list};
 use crate::base::time::Time;
 use crate::model::plan::{Plan, PlanValidation, Task};
-use crate::model::policy::{AnyGate, Gate, RedundancyMode, TaskClass};
+use crate::model::policy::{Gate, RedundancyMode, TaskClass};
 use crate::model::project::Project;
 use crate::model::review::{ReviewKind, ReviewRound, Reviews, TaskVerdict};
-use crate::model::ruling::{ALLOW_GATE, GateStatus, GateVerdict, Problem, Ruling, any_refuses};
+use crate::model::ruling::{ALLOW, GateStatus, GateVerdict, Problem, Ruling, any_refuses};
 use crate::model::state::{
     ActiveSlice, Execution, Isolation, Loop, LoopEvent, LoopStep, OpenSlice, TaskEntry, TaskReview,
     TaskStatus,
@@ -27,11 +27,6 @@ use crate::model::state::{
 use crate::proof::gates::{self, GateSet, Moment, Policy, Waivers};
 use crate::proof::work::Work;
 use crate::storage::git::Oid;
-
-/// The flag of `build task` that goes past the boundary.
-pub const ALLOW_BREACH: &str = "--allow-boundary-breach";
-/// The flag of `build task` that goes past an unfinished checklist.
-pub const ALLOW_OPEN_TODOS: &str = "--allow-open-todos";
 
 /// An outcome that is to be recorded for a task.
 pub struct TaskUpdate {
@@ -222,19 +217,16 @@ pub fn record(
     })
 }
 
-/// The short forms of the command take no flags, so a refusal spells the long form out.
+/// Gives a refusal the whole command that goes past it, since the advice for a settle does not fit a task.
 fn spell_out_bypass(ruling: &mut Ruling, policy: &Policy, task: &str) {
     if !ruling.refuses() || !policy.may_bypass(ruling.gate) {
         return;
     }
-    let flag = match ruling.gate {
-        AnyGate::BuiltIn(Gate::BoundaryScan) => ALLOW_BREACH.to_owned(),
-        AnyGate::BuiltIn(Gate::StructuralVerifier) => ALLOW_OPEN_TODOS.to_owned(),
-        AnyGate::BuiltIn(gate) => gates::row(gate).flag.unwrap_or_default().to_owned(),
-        AnyGate::Project(name) => format!("{ALLOW_GATE} '{name}:reason'"),
-    };
-    ruling.note =
-        Some(format!("`git cadence build task {task} {flag}` records it anyway, and the record will say so"));
+    let gate = ruling.gate;
+    let value = if gates::needs_a_reason(gate) { format!("'{gate}:reason'") } else { gate.to_string() };
+    ruling.note = Some(format!(
+        "`git cadence done {task} {ALLOW} {value}` records it anyway, and the record will say so"
+    ));
 }
 
 fn checklist(open: &OpenSlice, task: &Task, policy: &Policy, waivers: &Waivers) -> Ruling {

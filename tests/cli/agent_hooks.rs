@@ -151,7 +151,7 @@ fn a_stop_reminds_the_user_or_sends_the_agent_back_once() {
     shop.set("hooks.stopReminder", "false");
     silent(stop(false));
     shop.set("loopEnforcement", "strict");
-    stop(false).exits(2).says("build task T1");
+    stop(false).exits(2).says("git cadence done T1");
     silent(stop(true));
 }
 

@@ -18,7 +18,7 @@ fn proposed() -> Sandbox {
 #[test]
 fn the_check_needs_no_store_and_sync_adopts_the_record_once_it_has_landed() {
     let upstream = proposed();
-    upstream.ok(CHECK_UPSTREAM).says("no drift");
+    upstream.ok(CHECK_UPSTREAM).says("still holds");
     upstream.ok("sync").omits("Adopted");
     upstream.git("push --quiet origin HEAD:main");
     upstream.ok("sync").says("Adopted the attached record");

@@ -15,13 +15,13 @@ fn landed() -> Sandbox {
 fn the_stamp_survives_an_amend_a_rebase_and_a_squash() {
     let shop = Sandbox::shop();
     shop.settled().git("commit --quiet --amend --message Reworded");
-    shop.ok(CHECK).says("01-cap/01-01: no drift");
+    shop.ok(CHECK).says("01-cap/01-01: still holds");
     shop.git("switch --quiet main");
     shop.write("NEWS", "Open.\n").commit("Tell the news").git("rebase --quiet main work");
-    shop.ok(CHECK).says("no drift").omits("tested tree");
+    shop.ok(CHECK).says("still holds").omits("tested tree");
     shop.sh("git switch --quiet main && git merge --quiet --squash work && git commit --quiet -m Squash");
     shop.sh("git branch -D work && git reflog expire --expire=now --all && git gc --quiet --prune=now");
-    shop.ok("verify phase --changed --base HEAD^ --baseline").says("no drift").says("AC-1 proven");
+    shop.ok("verify phase --changed --base HEAD^ --baseline").says("still holds").says("AC-1 proven");
     shop.git("fsck --strict");
 }
 
@@ -78,14 +78,14 @@ fn what_cannot_be_checked_exits_2_with_the_command_that_mends_it() {
     let told = clone.exits(2, check).omits("nothing to verify").stderr;
     let line = told.lines().find(|line| line.contains("fetch it: ")).unwrap();
     clone.sh(line.split_once("fetch it: ").unwrap().1);
-    clone.ok(check).says("no drift");
+    clone.ok(check).says("still holds");
 }
 
 #[test]
 fn an_earlier_slices_test_may_move_but_not_go() {
     let shop = landed();
     shop.git("mv tests/cap.sh tests/limits.sh");
-    shop.replace("tests/limits.sh", "test_cap", "test_limit").commit("Move").ok(CHECK).says("no drift");
+    shop.replace("tests/limits.sh", "test_cap", "test_limit").commit("Move").ok(CHECK).says("still holds");
     shop.replace("tests/limits.sh", "{\n", "{\n    return 0\n")
         .commit("Skip")
         .exits(1, CHECK)
@@ -138,7 +138,7 @@ fn without_a_config_on_the_base_the_heads_is_used_with_a_notice() {
     let shop = Sandbox::new();
     shop.stock()
         .sh("git add src tests run-tests.sh .gitignore && git commit -qm Open && git switch -qc work");
-    shop.settled().ok(CHECK).says("no drift").says("the rules are the head's own");
+    shop.settled().ok(CHECK).says("still holds").says("the rules are the head's own");
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn a_token_moved_onto_an_older_test_is_no_rename() {
 #[test]
 fn a_test_that_is_replaced_after_the_settle_is_proved_again() {
     let shop = Sandbox::shop();
-    shop.settled().ok("verify phase").says("01-cap/01-01: no drift");
+    shop.settled().ok("verify phase").says("01-cap/01-01: still holds");
     shop.replace("tests/cap.sh", "test_cap", "test_limit").commit("Rename");
     shop.ok(CHECK).says("AC-1 proven").says("not those that it settled on");
     shop.replace("tests/cap.sh", "150", "100").commit("Blunt").exits(1, CHECK).says("not proven");

@@ -81,7 +81,7 @@ fn the_workflow_checks_a_shallow_clone_once_the_store_is_published() {
         shop.pull_request("settle run").env("CADENCE_SOURCE", "preinstalled").env("BASE", "origin/main");
     runner.steps(&steps).exits(2).says("which this clone lacks");
     shop.ok("sync");
-    runner.steps(&steps).exits(0).says("::notice title=01-cap/01-01::01-cap/01-01: no drift");
+    runner.steps(&steps).exits(0).says("::notice title=01-cap/01-01::01-cap/01-01: still holds");
     assert!(runner.has(&format!("{}/git-cadence", runner.read("../path").lines().next().unwrap())));
 
     // A merge queue names its base by commit.
@@ -114,7 +114,11 @@ fn the_gitlab_job_checks_a_fork_by_its_attached_record() {
     ] {
         runner = runner.env(name, value);
     }
-    runner.steps(&scripts(&shop.read(GITLAB))).exits(0).says("01-cap/01-01: no drift").omits("uncommitted");
+    runner
+        .steps(&scripts(&shop.read(GITLAB)))
+        .exits(0)
+        .says("01-cap/01-01: still holds")
+        .omits("uncommitted");
 }
 
 #[test]

@@ -16,14 +16,14 @@ fn journey(init: &str, setup: &str) {
     let id = here.recommend("Cap", "");
     here.built().at("src").ok("settle run").says("proven");
     here.sh("git add -A && git -c user.name=T -c user.email=t@example.invalid commit -qm Cap && git push -q origin HEAD:refs/heads/work");
-    here.ok("verify phase --changed --base origin/main --baseline").says("no drift");
+    here.ok("verify phase --changed --base origin/main --baseline").says("still holds");
     here.ok("sync").says("1 record");
     here.git("fsck --no-dangling");
 
     shop.git("clone --quiet --branch work ../origin.git ../there");
     let there = shop.at("../there");
     there.ok("onboard");
-    there.ok("verify phase --changed --base origin/main").says("no drift");
+    there.ok("verify phase --changed --base origin/main").says("still holds");
     there.ok("recommendation list").says(&id);
 }
 

@@ -144,5 +144,5 @@ fn a_fetched_store_cannot_put_other_files_in_a_records_place() {
     for line in ["show 01-01", "summary verify-all", "board --out ../site"] {
         shop.ok(line);
     }
-    shop.ok("doctor --offline").says("refs/cadence-remotes/origin/store is not a sound store");
+    shop.ok("doctor --offline").says("refs/cadence-remotes/origin/store is not a valid store");
 }

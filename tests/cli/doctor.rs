@@ -34,10 +34,9 @@ fn fix_makes_a_fresh_clone_well_and_a_dry_run_changes_nothing() {
     fresh.ok("doctor --fix");
     fresh
         .ok("doctor")
-        .says("3 warnings, 0 errors, 0 indeterminate")
-        .says("warning newer-settings")
-        .says("warning verification-readiness")
-        .says("warning conduction-reachability");
+        .says("1 warning, 0 errors, 0 not checked")
+        .says("warning Newer settings")
+        .says("note    Model review");
 }
 
 #[test]
@@ -47,7 +46,7 @@ fn a_check_that_could_not_run_is_indeterminate() {
     shop.sh("mv ../origin.git ../away");
     shop.finds("", "store-remote", "indeterminate", "could not be asked");
     shop.write(".cadence/config.json", "{").finds("", "initialized", "error", "config.json");
-    shop.finds("", "store-integrity", "indeterminate", "initialized");
+    shop.finds("", "store-integrity", "indeterminate", "could not be opened");
 }
 
 #[test]

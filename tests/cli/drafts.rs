@@ -113,7 +113,7 @@ fn reopening_keeps_the_progress_and_the_next_record_names_the_last() {
     assert_eq!(shop.json("status")["tasks"][0]["status"], "DONE");
     shop.write("src/price.sh", &format!("# Never negative.\n{CAPPED}")).ok("settle run").says("proven");
     assert_eq!(shop.record("PROOF.json")["supersedes"], first);
-    shop.commit("Explain").ok(CHECK).says("no drift");
+    shop.commit("Explain").ok(CHECK).says("still holds");
 }
 
 #[test]

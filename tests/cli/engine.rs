@@ -184,7 +184,7 @@ fn every_gate_that_the_base_seals_must_be_met_whatever_the_branch_settled_under(
         let honest = sealing(gate, &service);
         let dodging = honest.copy();
         settle_with(gate, &honest, &service);
-        honest.commit("Meet it").ok(CHECK).says("no drift");
+        honest.commit("Meet it").ok(CHECK).says("still holds");
 
         settle_without(gate, &dodging);
         let told = match gate {
@@ -352,7 +352,7 @@ fn two_landed_tests_can_become_one_by_the_steps_that_the_refusal_gives() {
     build_the_floor(&shop, "tests/least.sh")
         .write("tests/cap.sh", &CAP_TEST.replace("test_cap", "test_both"));
     shop.exits(1, "settle run")
-        .says("settle any open slice with `--allow-gate`, then run `git cadence draft reopen 01-cap 01`");
+        .says("settle any open slice with `--allow 'landed-criteria:reason'`, then run `git cadence draft reopen 01-cap 01`");
     shop.ok("settle run --allow-gate landed-criteria:merged");
     shop.commit("Floor").ok("draft reopen 01-cap 01");
     shop.ok("settle run").says("proven earlier");
@@ -448,7 +448,7 @@ fn a_later_versions_record_is_read_unless_its_verdict_is_in_doubt() {
     {
         shop.forge("PROOF.json", old, new);
     }
-    shop.commit("Cap").ok(CHECK).says("no drift").says("was deleted");
+    shop.commit("Cap").ok(CHECK).says("still holds").says("was deleted");
     shop.ok("summary render").says("new-source");
     shop.forge("PROOF.json", "\"proven\"", "\"proven-somehow\"")
         .exits(2, CHECK)

@@ -73,11 +73,11 @@ fn one_story_is_settled_by_its_own_ids_and_ticks_and_an_edit_to_it_is_an_amendme
     )
     .ok("settle run");
     assert_eq!(shop.json("show")["amendments"][0]["reason"], "One more case");
-    shop.commit("Cap").ok(&format!("{CHECK} --baseline")).says("no drift");
+    shop.commit("Cap").ok(&format!("{CHECK} --baseline")).says("still holds");
     shop.copy().replace(STORIES, "200%", "300%").exits(1, CHECK).says("no longer says what was approved");
 
     shop.land().sh("rm tests/cap.sh");
-    shop.exits(1, CHECK).says("2 AC(s) drifted");
+    shop.exits(1, CHECK).says("2 criteria no longer hold");
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn an_openspec_change_adds_replaces_and_retires_through_archiving() {
     shop.replace("tests/cap.sh", "1000 100", "1000 101");
     archive("cap", &requirement("", "Cap", &first));
     shop.ok("settle run");
-    shop.commit("Cap").ok(CHECK).says("no drift");
+    shop.commit("Cap").ok(CHECK).says("still holds");
 
     shop.land();
     for file in

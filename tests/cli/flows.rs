@@ -74,7 +74,7 @@ fn a_flow_goes_through_work_a_failing_check_the_way_back_an_approval_and_a_settl
     shop.exits(1, "step approve").says("needs a person at a terminal");
     person(&shop.env("CLAUDECODE", "1"), "step approve").exits(1).says("agent:claude-code");
     shop.exits(1, "settle run").says("sign-off");
-    person(&shop, "step approve sign-off").exits(0).says("settle run");
+    person(&shop, "step approve sign-off").exits(0).says("Next: git cadence settle\n");
     shop.ok("settle run");
     assert_eq!(
         outcomes(&shop),
@@ -140,8 +140,8 @@ fn at_its_limit_a_step_waits_for_a_person_who_sends_it_back_or_lets_it_by() {
         }
     };
     exhaust();
-    shop.exits(1, HAND_IN).says("out of rounds");
-    shop.exits(1, "step done --allow-gate lint:please").says("out of rounds");
+    shop.exits(1, HAND_IN).says("has failed too often");
+    shop.exits(1, "step done --allow-gate lint:please").says("has failed too often");
     shop.ok("undo");
     assert_eq!(shop.json("next")["legalMoves"][0]["position"], "decide-step");
     shop.ok("done T1");

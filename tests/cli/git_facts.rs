@@ -122,7 +122,7 @@ fn unknown_paths_in_the_store_survive_and_a_newer_format_is_refused() {
 fn a_replacement_ref_cannot_swap_a_record() {
     let shop = Sandbox::shop();
     shop.settled().git(&format!("replace {} HEAD", shop.stamp(PLAN)));
-    shop.ok(CHECK).says("no drift");
+    shop.ok(CHECK).says("still holds");
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn git_fetches_what_a_blobless_clone_lacks() {
     shop.git(&format!("clone --quiet --filter=blob:none file://{} ../thin", shop.dir.display()));
     let thin = shop.at("../thin");
     thin.git("fetch --quiet origin +refs/cadence/*:refs/cadence-remotes/origin/*");
-    thin.ok("verify phase --changed --base origin/main").says("no drift");
+    thin.ok("verify phase --changed --base origin/main").says("still holds");
 }
 
 #[test]

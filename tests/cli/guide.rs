@@ -41,7 +41,7 @@ fn explain_and_agent_prompt_need_no_project() {
 #[test]
 fn the_help_puts_everyday_commands_first() {
     let nowhere = Sandbox::new();
-    nowhere.ok("--help").says("The loop:\n  status").says("--advanced").omits("milestone");
+    nowhere.ok("--help").says("Try it:\n  demo").says("--advanced").omits("milestone");
     for line in ["help --advanced", "--advanced", "--advanced -h"] {
         nowhere.ok(line).says("milestone");
     }

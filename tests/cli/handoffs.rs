@@ -112,7 +112,7 @@ fn resume_sees_a_sibling_and_an_upstream_that_moved_on() {
     shop.ok("resume --offline --local").says("Ours.").omits("other branches").omits("HEAD lacks");
     shop.ok("resume").says("origin/work has 1 commit that HEAD lacks").says("other branches have 1 handoff");
     shop.ok("resume --pick 2 --full").says("from sibling worktree").says("Theirs.").omits("the context now");
-    shop.ok("resume --pick 9").says("no handoff is the one asked for").says("Ours.");
+    shop.ok("resume --pick 9").says("no handoff matches what was asked for").says("Ours.");
     shop.set("resume.autoList", "true").answering("2").ok("resume").says("Theirs.");
     shop.exits(1, "resume --list --pick 1");
 }

@@ -41,7 +41,7 @@ fn a_plain_push_is_enough_for_a_fresh_clone_also_after_a_squash() {
     let (fresh, check) = (shop.at("../fresh"), "verify phase --changed --base origin/main");
     fresh.exits(2, check).says("which this clone lacks");
     fresh.ok("onboard --hooks").says("1 note");
-    fresh.ok(check).says("no drift");
+    fresh.ok(check).says("still holds");
     assert!(fresh.note_on("HEAD").starts_with(NOTE));
     let state = || (fresh.hook_set_up(), fresh.git("for-each-ref"));
     let before = state();
@@ -53,7 +53,7 @@ fn a_plain_push_is_enough_for_a_fresh_clone_also_after_a_squash() {
     let later = shop.at("../later");
     later.exits(2, "verify phase --changed --base HEAD^");
     later.ok("onboard").says("not installed");
-    later.ok("verify phase --changed --base HEAD^").says("no drift");
+    later.ok("verify phase --changed --base HEAD^").says("still holds");
     assert!(later.note_on("HEAD").starts_with(NOTE));
 
     // The refspec makes a plain fetch bring later records.

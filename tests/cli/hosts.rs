@@ -21,7 +21,7 @@ fn install_is_idempotent_and_uninstall_leaves_nothing() {
         assert_eq!(shop.git("status --short"), "");
         shop.at("src").ok(&format!("host install {host}"));
         assert!(
-            shop.read(command).contains("git cadence settle run")
+            shop.read(command).contains("`git cadence settle`")
                 && shop.read(instructions).contains("`12-01/AC-2`")
         );
         let again = shop.json(&format!("host install {host}"));
@@ -151,4 +151,22 @@ fn uninstall_gives_the_users_files_back_byte_for_byte() {
             assert_eq!(teammate.read(SETTINGS), text.replace("ls", "pwd"));
         }
     }
+}
+
+#[test]
+fn claude_asks_about_every_spelling_of_a_bypass() {
+    const SETTINGS: &str = ".claude/settings.local.json";
+    let (rule, earlier) = ("Bash(git cadence * --allow*)", "Bash(git cadence * --allow-*)");
+    let shop = Sandbox::shop();
+    shop.ok("host install claude --allow-commands");
+    shop.replace(SETTINGS, rule, earlier);
+
+    let leaving = shop.copy();
+    leaving
+        .replace(SETTINGS, "\"permissions\"", "\"model\": \"any\", \"permissions\"")
+        .ok("host uninstall claude");
+    assert!(!leaving.read(SETTINGS).contains("cadence"), "{}", leaving.read(SETTINGS));
+
+    shop.ok("host install claude --allow-commands");
+    assert!(shop.read(SETTINGS).contains(rule) && !shop.read(SETTINGS).contains(earlier));
 }

@@ -120,10 +120,10 @@ fn status_sees_a_summary_that_arrives_after_it_last_looked() {
 fn an_unstamped_plan_with_an_imported_record_is_settled_until_it_is_reopened() {
     let shop = old_shop(|_| ());
     shop.ok("import");
-    shop.ok("verify phase 01-cap 01").says("no drift").says("holds no proof");
+    shop.ok("verify phase 01-cap 01").says("still holds").says("holds no proof");
     shop.exits(1, "draft approve").says("no slice is active");
     shop.exits(1, "draft approve 01-cap 01").says("draft reopen");
-    shop.write("tests/cap.sh", "# gone\n").exits(1, CHECK).says("1 AC(s) drifted");
+    shop.write("tests/cap.sh", "# gone\n").exits(1, CHECK).says("1 criterion no longer holds");
     shop.ok("draft retire 01-cap 01 AC-1 --reason obsolete");
     shop.ok(CHECK).says("AC-1 is retired");
     shop.git("checkout .");
@@ -184,13 +184,13 @@ fn the_change_that_removes_the_files_passes_whatever_the_records_say() {
 fn an_import_lets_no_new_work_past_the_check() {
     let shop = Sandbox::shop();
     old_files(&shop).write("tests/cap.sh", "# none\n").ok("import --remove-files");
-    shop.commit("Claim it").exits(1, CHECK).says("1 AC(s) drifted");
-    shop.write("tests/cap.sh", CAP_TEST).ok(CHECK).says("no drift").says("holds no proof");
+    shop.commit("Claim it").exits(1, CHECK).says("1 criterion no longer holds");
+    shop.write("tests/cap.sh", CAP_TEST).ok(CHECK).says("still holds").says("holds no proof");
 
     // Nor does it hide a test that goes in the same change, or a plan rewritten before it.
     let shop = old_shop(|_| ());
     shop.write("tests/cap.sh", "# none\n").ok("import --remove-files");
-    shop.exits(1, CHECK).says("1 AC(s) drifted");
+    shop.exits(1, CHECK).says("1 criterion no longer holds");
     let shop = old_shop(|_| ());
     shop.replace(PLAN, "## Tasks", "### AC-2: More\nGiven a\nWhen b\nThen c\n\n## Tasks")
         .ok("import --remove-files");
@@ -228,7 +228,9 @@ fn a_ledger_that_changed_since_is_imported_again_and_an_old_one_undoes_nothing()
 
     shop.git("checkout .");
     shop.ok("import").says("Nothing new");
-    shop.write(IDEAS, &ideas(&[later("Stale", 2)], &[])).ok("import").says("_conflicts");
+    shop.write(IDEAS, &ideas(&[later("Stale", 2)], &[]))
+        .ok("import")
+        .says("`git cadence conflicts` shows both");
     let merged = stored(&shop, IDEA);
     assert_eq!(
         (&merged["title"], &merged["_conflicts"]["title"]),
@@ -320,7 +322,7 @@ fn the_audit_sorts_criteria_by_the_files_that_attest_them() {
     );
     assert_eq!(audit["perPhase"][0]["declaredTestFiles"], json!(["tests/both.sh", "tests/own.sh"]));
     assert_eq!(audit["bucketTotals"]["unreachable"], 1);
-    shop.ok("verify phase 01-old 01 --no-test-run").says("coverage NOT VERIFIED").omits("no drift");
+    shop.ok("verify phase 01-old 01 --no-test-run").says(": not checked").omits("still holds");
 }
 
 #[test]
@@ -380,7 +382,7 @@ fn an_older_checkout_rolls_no_entry_back() {
     shop.replace(DECISIONS, "new", "newer").commit("And again").ok("import").omits("_conflicts");
     assert_eq!(title(), "newer");
     shop.git("switch --quiet main");
-    shop.ok("import").says("_conflicts");
+    shop.ok("import").says("`git cadence conflicts` shows both");
     assert_eq!(title(), "newer");
 }
 

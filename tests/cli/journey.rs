@@ -25,14 +25,14 @@ fn a_false_claim_is_refused_and_honest_work_settles() {
         shop.record("SUMMARY.json")["acResults"],
         json!([{"id": "AC-1", "pass": true, "evidence": "executed"}])
     );
-    shop.ok(CHECK).says("01-cap/01-01: no drift");
+    shop.ok(CHECK).says("01-cap/01-01: still holds");
 }
 
 fn turn_the_loop_after_git_init(flags: &str) {
     let shop = Sandbox::with(flags);
     shop.stock().commit("Open the shop").git("switch --quiet --create work");
     turn_the_loop(&shop);
-    shop.ok(CHECK).says("no drift");
+    shop.ok(CHECK).says("still holds");
     shop.git(&format!("merge-base --is-ancestor {} {STORE}", shop.stamp(PLAN)));
 }
 
@@ -51,7 +51,7 @@ fn the_loop_works_in_a_reftable_repository() {
 fn the_loop_works_before_the_first_commit() {
     let shop = Sandbox::new();
     shop.stock().built().ok("settle run").says("AC-1  PASS  executed");
-    shop.ok("verify phase 01-cap").says("no drift");
+    shop.ok("verify phase 01-cap").says("still holds");
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn the_loop_works_from_a_subdirectory() {
         inside.ok(line).omits("no task declares");
     }
     shop.commit("Cap the discount");
-    inside.ok(CHECK).says("no drift");
+    inside.ok(CHECK).says("still holds");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn two_projects_in_one_repository_are_kept_apart() {
     b.stock().set("project", "b");
     top.commit("Open two shops").git("switch --quiet --create work");
     b.drafted();
-    a.settled().ok(CHECK).says("no drift");
+    a.settled().ok(CHECK).says("still holds");
     assert_eq!(b.json("status")["loopPosition"], "DRAFT");
     assert_eq!(top.git(&format!("ls-tree --name-only {STORE}:projects/a/records")), "01-cap");
     let changed = &a.record("PROOF.json")["work"]["changed"];
@@ -131,7 +131,7 @@ fn the_demo_and_the_tutorial_run_the_real_loop() {
     assert_eq!(each(&steps, "command")[..2], ["git cadence prove"; 2]);
     let exits = steps.as_array().unwrap().iter().map(|step| step["exit"].clone());
     assert_eq!(exits.collect::<Vec<_>>(), [1, 0, 0, 0, 0, 0, 0, 0, 0]);
-    place.ok("tutorial --no-pause").says("No test proves the change").says("no drift");
+    place.ok("tutorial --no-pause").says("No test proves the change").says("still holds");
     assert_eq!(place.git("status --porcelain"), "");
 }
 

@@ -335,7 +335,7 @@ fn the_audit_finds_real_damage_and_reconcile_mends_the_lists() {
     shop.ok("intelligence audit --filter-kind orphan-decision");
     shop.ok("decision list").says("dec.json cannot be read");
     shop.finds("", "orphaned-evidence", "warning", "ev names gone");
-    shop.ok("intelligence reconcile").says("Mended the links of 1");
+    shop.ok("intelligence reconcile").says("Repaired the links of 1");
     shop.ok("intelligence reconcile").says("right already");
     assert_eq!(
         shop.json("intelligence stats")["perRec"][0]["assumptionsByStatus"],

@@ -82,6 +82,7 @@ mod transcripts;
 mod tui;
 mod upkeep;
 mod verdict;
+mod words;
 mod workspace;
 mod worktrees;
 mod wrong_answers;

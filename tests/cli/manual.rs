@@ -59,7 +59,20 @@ fn the_installed_pages_make_git_help_work() {
     let installed = |line: &str| shop.sh(&format!("PATH=\"$(cd ../prefix/bin && pwd):$PATH\"; {line}"));
     installed("git cadence man --install").says("share/man/man1");
     installed("git cadence --help").says("git-cadence-prove(1)");
-    installed("man git-cadence-settle-run").says("--allow");
+    installed("man git-cadence-settle").says("--allow");
+}
+
+#[test]
+#[ignore = "needs man"]
+fn the_pages_are_found_where_only_a_link_to_the_program_is_on_the_path() {
+    // This is how `uv tool install` and npm lay a program out.
+    let shop = Sandbox::new();
+    shop.sh(&format!(
+        "mkdir -p ../tools/bin ../local/bin && cp '{BINARY}' ../tools/bin/ && ln -s ../../tools/bin/git-cadence ../local/bin/"
+    ));
+    let installed = |line: &str| shop.sh(&format!("PATH=\"$(cd ../local/bin && pwd):$PATH\"; {line}"));
+    installed("git cadence man --install").says("local/share/man/man1");
+    installed("git cadence --help").says("git-cadence-prove(1)");
 }
 
 /// All that a command shows on a terminal.

@@ -26,7 +26,7 @@ fn a_milestone_goes_from_proposal_to_close() {
     .says(&format!("{cap} rests on 1 unvalidated assumption"))
     .says(&format!("{tax} has low confidence"))
     .says(&format!("src/price.sh is changed by {cap}, {tax}"))
-    .says("can drift");
+    .says("can fall out of date");
     shop.ok("milestone propose").says("[operator] Rounding").says("Refunds");
 
     shop.exits(1, &format!("milestone export {group} --to cadence"))

@@ -106,7 +106,7 @@ fn the_side_that_did_not_land_is_told_everywhere_and_renumbers() {
     assert!(other.read("tests/tax.sh").starts_with("# 02-01/AC-1") && !other.has(".cadence/phases/01-tax"));
     assert_eq!(other.read("tests/cap.sh"), CAP_TEST);
     other.ok("settle run");
-    other.commit("Renumber").ok(&format!("{CHECK_UPSTREAM} --baseline")).says("02-tax/02-01: no drift");
+    other.commit("Renumber").ok(&format!("{CHECK_UPSTREAM} --baseline")).says("02-tax/02-01: still holds");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn settle_refuses_an_id_that_has_landed_under_the_very_same_folder() {
     other.ok("draft renumber");
     other.ok("settle run");
     other.commit("Tax").git("merge --quiet --no-edit origin/main");
-    other.ok(CHECK_UPSTREAM).says("no drift");
+    other.ok(CHECK_UPSTREAM).says("still holds");
 }
 
 #[test]

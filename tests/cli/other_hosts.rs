@@ -149,8 +149,8 @@ fn an_agent_is_told_to_write_the_test_and_a_subagent_is_not_told_to_settle() {
     shop.approved();
     briefing("SessionStart").says("Write the test for T1 first").omits("The next step is");
     shop.work();
-    briefing("SessionStart").says("settle run");
-    briefing("SubagentStart").says("01-01/AC-1").omits("settle run");
+    briefing("SessionStart").says("cadence settle");
+    briefing("SubagentStart").says("01-01/AC-1").omits("cadence settle");
 }
 
 #[test]
@@ -170,5 +170,5 @@ fn a_worktree_inside_the_project_follows_its_plan_and_is_no_part_of_the_work() {
     let inner = shop.at(".claude/worktrees/side");
     inner.ok("status").says("follows the plan of 01-cap/01-01");
     inner.exits(1, "done T1").says("merge the work there");
-    shop.work().ok("settle run").omits("worktrees");
+    shop.work().ok("cadence settle").omits("worktrees");
 }

@@ -59,7 +59,7 @@ fn a_whole_slice_is_settled_in_a_sandbox_and_published_from_outside() {
     let runner = shop.cloned("ci");
     runner.git("merge --quiet --ff-only origin/work");
     runner.ok("sync --fetch-only");
-    runner.ok("verify phase --changed --base origin/main").says("no drift");
+    runner.ok("verify phase --changed --base origin/main").says("still holds");
     runner.ok("recommendation list").says("Round");
 }
 

@@ -30,7 +30,7 @@ fn an_honest_slice_from_approval_to_the_check() {
     let shop = Sandbox::shop();
     let mut shown = transcript(shop.drafted(), &["draft approve", "status", "next"]);
     shop.write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
-    shown += &transcript(&shop, &["done T1", "explain settle", "verify baseline", "settle run"]);
+    shown += &transcript(&shop, &["done T1", "explain settle", "verify baseline", "settle"]);
     shown += &transcript(
         shop.commit("Cap the discount"),
         &[CHECK, &format!("{CHECK} --format markdown"), "show", "log"],
@@ -43,16 +43,16 @@ fn a_settle_that_the_quick_gates_refuse() {
     let shop = Sandbox::shop();
     shop.set("boundaryEnforcement", "block").set("skillAudit.required", "tdd").approved();
     shop.write("stray.txt", "").replace(PLAN, "Then it is 0", "Then it is small");
-    assert_snapshot!(transcript(&shop, &["done T1", "explain settle", "settle run"]));
+    assert_snapshot!(transcript(&shop, &["done T1", "explain settle", "settle"]));
 }
 
 #[test]
 fn a_test_that_fails_and_one_that_proves_nothing() {
     let shop = Sandbox::shop();
-    let mut shown = transcript(shop.built().replace("src/price.sh", "> 100", "> 200"), &["settle run"]);
+    let mut shown = transcript(shop.built().replace("src/price.sh", "> 100", "> 200"), &["settle"]);
     shown += &transcript(
         shop.replace("tests/cap.sh", "150", "100"),
-        &["settle run", "settle run --allow-unproven AC-1:obvious"],
+        &["settle", "settle --allow baseline:AC-1:obvious"],
     );
     assert_snapshot!(shown);
 }

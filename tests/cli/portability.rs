@@ -26,7 +26,7 @@ fn is_proven_behind_a_link(before: &[(&str, &str)], change: &[(&str, &str)]) {
 #[test]
 fn a_slice_settles_and_is_checked_behind_a_link() {
     let shop = behind_a_link(&Sandbox::shop());
-    shop.settled().ok(CHECK).says("no drift");
+    shop.settled().ok(CHECK).says("still holds");
 }
 
 #[test]

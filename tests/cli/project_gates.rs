@@ -44,7 +44,7 @@ fn a_pass_stands_for_the_same_tree_here_and_never_in_the_pull_request() {
     let shop = shop_with(json!([{"name": "lint", "run": LINT, "at": "task"}]));
     shop.built().ok("done T1");
     assert_eq!(runs(&shop), 1);
-    litter(&shop).exits(1, "done T1").says("build task T1 --allow-gate 'lint:reason'");
+    litter(&shop).exits(1, "done T1").says("done T1 --allow 'lint:reason'");
     shop.ok("block T1 --notes later");
     shop.ok("build task T1 --allow-gate lint:later");
     shop.work().ok("settle run");

@@ -87,7 +87,7 @@ fn a_promise_cannot_be_reversed_until_it_is_retired() {
         shop.exits(1, command)
             .says("as it was, fails")
             .says("- replaces: 01-cap/01-01/AC-1")
-            .omits("no drift");
+            .omits("still holds");
     }
     shop.ok("draft retire 01-01 AC-1 --reason 'A cent is charged now'");
     shop.commit("Retire it").ok(CHECK).says("AC-1 is retired");
@@ -118,7 +118,7 @@ fn a_change_to_the_code_alone_runs_the_promises_tests() {
     // The function of a file that no slice changed takes the place of the promised one.
     shop.write("src/sale.sh", REVERSED)
         .exits(1, CHECK)
-        .says("01-cap/01-01: 1 AC(s) drifted")
+        .says("01-cap/01-01: 1 criterion no longer holds")
         .says("`test_cap`");
 }
 
@@ -176,7 +176,7 @@ fn a_replacement_names_the_tests_that_it_releases_and_can_be_reverted() {
     for command in [CHECK, "prove"] {
         assert_eq!(shop.json(command)["verdict"], "review");
     }
-    shop.write("src/price.sh", REVERSED).exits(1, CHECK).says("01-cap/01-01: 1 AC(s) drifted");
+    shop.write("src/price.sh", REVERSED).exits(1, CHECK).says("01-cap/01-01: 1 criterion no longer holds");
 
     // The revert must not bring the promise back with a third answer.
     shop.write("src/price.sh", &REVERSED.replace("? 1 :", "? 2 :"));
@@ -217,16 +217,16 @@ fn a_test_without_a_token_is_followed_and_stays_guarded_where_it_lands() {
     shop.exits(1, CHECK).says("is an older test of its name");
 
     shop.sh("git checkout -q tests && git rm -q tests/twin.sh && git mv tests/tax.sh tests/levy.sh").exits(0);
-    shop.commit("Move it").ok(CHECK).says("no drift");
-    shop.land().replace("tests/levy.sh", "test_tenth", "test_ten_percent").ok(CHECK).says("no drift");
+    shop.commit("Move it").ok(CHECK).says("still holds");
+    shop.land().replace("tests/levy.sh", "test_tenth", "test_ten_percent").ok(CHECK).says("still holds");
     shop.commit("Rename it")
         .land()
         .ok("promises --run")
         .says("test_ten_percent (tests/levy.sh:1)")
         .says("1 kept");
-    shop.copy().write("tests/levy.sh", "").exits(1, CHECK).says("1 AC(s) drifted");
+    shop.copy().write("tests/levy.sh", "").exits(1, CHECK).says("1 criterion no longer holds");
     shop.write("src/tax.sh", &TAX.replace("10", "5")).replace("tests/levy.sh", "11", "12");
-    shop.exits(1, CHECK).says("1 AC(s) drifted");
+    shop.exits(1, CHECK).says("1 criterion no longer holds");
 }
 
 #[test]
@@ -321,7 +321,7 @@ fn a_rename_or_a_move_keeps_a_promise_and_a_reversal_beside_one_does_not() {
     repo.sh("git mv shop.py till.py && git mv tests/test_shop.py tests/test_till.py && perl -pi -e 's/price/total/; s/from shop/from till/' till.py tests/test_till.py");
     repo.ok(CHECK);
     repo.replace("till.py", "*=", "+=").replace("tests/test_till.py", "== 6", "== 5");
-    repo.exits(1, CHECK).says("1 AC(s) drifted").says("A total multiplies");
+    repo.exits(1, CHECK).says("1 criterion no longer holds").says("A total multiplies");
 }
 
 const LIMITS_TEST: &str = "from till.money import is_large\n\n\ndef test_is_large():\n    assert is_large(101)\n    assert not is_large(100)\n";
@@ -360,7 +360,7 @@ fn a_test_may_be_renamed_with_the_function_that_it_is_named_after() {
     repo.replace("tests/test_limits.py", "big():", "big():  # 01-01/AC-1");
     assert_eq!(repo.json(CHECK)["verdict"], "review");
     repo.replace("till/money.py", "> LIMIT", ">= LIMIT").replace("tests/test_limits.py", "not ", "");
-    repo.exits(1, CHECK).says("1 AC(s) drifted");
+    repo.exits(1, CHECK).says("1 criterion no longer holds");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn a_fix_is_proven_with_no_set_up_and_leaves_nothing_behind() {
     let before = state();
     let first =
         repo.ok("prove").says("pass: The change is proven by 1 test.").says("`cargo test`, as detected");
-    first.says("[2/4] Running 2 tests without the change").says("pins the answer of `tax` (src/lib.rs:4)");
+    first.says("[2/4] Running 2 tests without the change").says("checks the result of `tax` (src/lib.rs:4)");
     assert_eq!(state(), before);
 
     let again = repo.ok("prove --json").omits("[1/4]").json();
@@ -173,7 +173,9 @@ fn an_open_slice_is_previewed_and_a_settled_one_is_checked_again() {
     shop.ok("settle");
     let summary = shop.dir.with_file_name("summary.md");
     let in_ci = shop.commit("Cap").env("GITHUB_STEP_SUMMARY", summary.to_str().unwrap());
-    in_ci.ok("prove --base main --format github").says("::notice title=01-cap/01-01::01-cap/01-01: no drift");
+    in_ci
+        .ok("prove --base main --format github")
+        .says("::notice title=01-cap/01-01::01-cap/01-01: still holds");
     let report = shop.read("../summary.md");
     for part in [
         "## git cadence: pass\n",

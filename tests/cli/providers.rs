@@ -249,7 +249,7 @@ fn activate_tries_the_key_and_stores_only_the_provider() {
     let keyed = shop.env("ANTHROPIC_API_KEY", KEY);
     service.will([error(401, "authentication_error", None), message("H", "max_tokens")]);
     keyed.exits(1, "activate --provider anthropic").says("HTTP 401").omits(KEY);
-    keyed.answering("Anthropic").ok("activate").says("took the key");
+    keyed.answering("Anthropic").ok("activate").says("accepted the key");
     assert_eq!(service.requests()[1].body["max_tokens"], 1);
     assert!(!shop.read(".cadence/config.json").contains(KEY));
     shop.finds("", "verification-readiness", "warning", "ANTHROPIC_API_KEY");

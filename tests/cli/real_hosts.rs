@@ -117,7 +117,7 @@ impl WiredShop {
         run.briefed_once().told(2, "Approved").told(3, "No task of").told(7, "not proven");
         run.told(9, "ran in this one")
             .told(10, "Settled")
-            .told(11, "no drift")
+            .told(11, "still holds")
             .told(13, "Read-only file system");
         assert!(!run.results[12].contains("could not"), "{}", run.results[12]);
         let shop = &self.shop;
@@ -133,7 +133,7 @@ impl WiredShop {
         let runner = shop.cloned("ci");
         runner.git("merge --quiet --ff-only origin/work");
         runner.ok("sync --fetch-only");
-        runner.ok("verify phase --changed --base origin/main").says("no drift");
+        runner.ok("verify phase --changed --base origin/main").says("still holds");
     }
 
     fn with_files_to_copy(self) -> Self {

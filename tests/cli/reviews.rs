@@ -113,7 +113,7 @@ fn findings_converge_are_waived_and_reach_the_ledger() {
     let second = || says(findings(&[("high", "It overflows"), ("low", "A vague name")]));
     service.will([second()]);
     shop.exits(1, "settle run")
-        .says("has not converged in 2 rounds")
+        .says("still refuses after 2 rounds")
         .says("cadence anomaly [error] code-review-unconverged");
     assert!(service.requests()[1].message().contains("It leaks"));
 
@@ -132,7 +132,7 @@ fn findings_converge_are_waived_and_reach_the_ledger() {
     shop.exits(1, &format!("{waive} --reason later")).says("--expires");
     shop.exits(1, &format!("{waive} --expires 3d --reason ' '")).says("blank");
     for expiry in ["never", "2020-01-01"] {
-        shop.exits(1, &format!("{waive} --reason later --expires {expiry}")).says("lies ahead");
+        shop.exits(1, &format!("{waive} --reason later --expires {expiry}")).says("in the future");
     }
     shop.ok(&format!("{waive} --reason 'prices are small' --expires 3d"));
     service.will([second(), second(), second(), second()]);
@@ -164,7 +164,7 @@ fn plans_tasks_and_specs_are_reviewed_and_the_record_keeps_each_round() {
         )
     };
     service.will([vague(), vague(), vague(), says(findings(&[]))]);
-    shop.exits(1, "spec approve").says("Vague").says("Say more");
+    shop.exits(1, "spec approve").says("Vague").says("Say more").says("`--allow spec-review`");
     assert_eq!(shop.json("status")["loopPosition"], "SPEC");
     shop.ok("spec approve --allow-spec-review-failure");
     shop.ok("draft new");
@@ -177,7 +177,7 @@ fn plans_tasks_and_specs_are_reviewed_and_the_record_keeps_each_round() {
 
     shop.write("src/price.sh", CAPPED).write("tests/cap.sh", CAP_TEST);
     service.will(["refuse", "Concerns"].map(|verdict| says(json!({"verdict": verdict, "reason": "a stub"}))));
-    shop.exits(1, "done T1").says("build task T1 --allow-per-task-failure").says("per-task-fail");
+    shop.exits(1, "done T1").says("done T1 --allow per-task-verify").says("per-task-fail");
     shop.ok("done T1").says("has concerns");
     service.will(
         [findings(&[]), findings(&[("critical", "Injection")]), findings(&[]), findings(&[("high", "Weak")])]

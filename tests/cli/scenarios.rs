@@ -36,12 +36,12 @@ fn journey(files: &[(&str, &str)], cap: &str) {
     let (file, steps) = files[files.len() - 1];
     repo.sh(&format!("rm {file}")).exits(0);
     for command in [CHECK, "prove"] {
-        repo.exits(1, command).says("1 AC(s) drifted");
+        repo.exits(1, command).says("1 criterion no longer holds");
     }
     if steps.contains("scenarios(") {
         repo.write(file, &steps.replace("scenarios(", "# scenarios("))
             .exits(1, CHECK)
-            .says("1 AC(s) drifted");
+            .says("1 criterion no longer holds");
     }
     repo.write(file, &format!("{steps}\nunused = 1\n")).ok(CHECK).says("promises were tried");
     repo.write(file, steps);

@@ -68,7 +68,7 @@ fn three_clones_land_one_id_and_each_keeps_its_own_tests() {
     assert_eq!(Vec::from_iter(tests), [["test_fee"], ["test_tax"], ["test_tip"]]);
 
     c.sh("rm tests/tax.sh");
-    c.exits(1, UPSTREAM).says("01-tax/01-01: 1 AC(s) drifted").says("01-tip/01-01: no drift");
+    c.exits(1, UPSTREAM).says("01-tax/01-01: 1 criterion no longer holds").says("01-tip/01-01: still holds");
     c.write("tests/tax.sh", &test_of("tax", "01-01/AC-1").replace("test_tax", "test_renamed")).ok(UPSTREAM);
     c.sh("mv tests/tax.sh tests/moved.sh");
     c.exits(1, UPSTREAM).says("01-tax/01-01/AC-1");
@@ -109,9 +109,9 @@ fn tests_of_one_name_and_one_token_stay_with_their_slices_when_they_move() {
 
     b.ok("draft retire 01-tip 01 AC-1 --reason 'No more tips'");
     b.sh("rm tests/a.sh src/tip");
-    b.ok(UPSTREAM).says("01-tax/01-01: no drift");
+    b.ok(UPSTREAM).says("01-tax/01-01: still holds");
     b.write("src/tax", "2").replace("tests/b.sh", "\" 1", "\" 2");
-    b.exits(1, UPSTREAM).says("01-tax/01-01: 1 AC(s) drifted");
+    b.exits(1, UPSTREAM).says("01-tax/01-01: 1 criterion no longer holds");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn two_stores_with_no_common_ancestor_merge() {
     shop.ok("sync").says("Sent 1 record");
     other.ok("sync").says("Received 1 record").says("Sent 1 record");
     shop.ok("sync").says("Received 1 record").omits("Sent");
-    shop.ok("sync").says("in step");
+    shop.ok("sync").says("up to date");
     assert_eq!(shop.store_tree(), other.store_tree());
     assert!(records.iter().all(|record| shop.store_files().contains(record)));
     shop.at("../origin.git").git("fsck --strict");
@@ -232,8 +232,8 @@ fn a_separate_push_url_loses_nothing_and_is_merged_with() {
     }
     shop.recommend("First", "");
     shop.ok("sync").says("Sent 1 ledger entry");
-    shop.ok("sync").says("in step").omits("lost");
-    shop.ok("sync --dry-run").says("in step").omits("lost");
+    shop.ok("sync").says("up to date").omits("lost");
+    shop.ok("sync --dry-run").says("up to date").omits("lost");
     shop.run(BINARY, "doctor").omits("has none now");
     shop.ok("sync --fetch-only").omits("lost");
 
@@ -251,7 +251,7 @@ fn a_separate_push_url_loses_nothing_and_is_merged_with() {
 
     // A push URL that leads nowhere is how people forbid pushing.
     upstream.git("remote set-url --push origin no_push");
-    upstream.ok("sync").says("in step");
+    upstream.ok("sync").says("up to date");
     upstream.recommend("Fourth", "");
     upstream.exits(1, "sync").says("refused the push");
 }

@@ -29,7 +29,7 @@ fn an_undeclared_file_warns_or_blocks() {
         .write("src/stray.sh", "")
         .ok("done T1")
         .says("src/stray.sh changed, and no task declares it");
-    shop.set("boundaryEnforcement", "block").exits(1, "done T1").says("--allow-boundary-breach");
+    shop.set("boundaryEnforcement", "block").exits(1, "done T1").says("done T1 --allow boundary-scan");
     shop.ok("build task T1 --allow-boundary-breach");
     shop.exits(1, "settle run").says("src/stray.sh");
     shop.ok("settle run --allow-boundary-scan-failure");
@@ -55,7 +55,7 @@ fn a_ticked_task_makes_no_criterion_pass() {
     assert_eq!(shop.json("status")["acs"][0]["state"], "pending");
     assert_eq!(shop.json("next")["blockedOn"], json!(["AC-1"]));
     shop.ok("status").says("built, not proved");
-    shop.ok("progress").says("settle run");
+    shop.ok("progress").says("Next: git cadence settle");
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn a_token_at_a_row_outside_any_test_links_the_tests_that_name_the_table() {
     finds(&repo, "", &["proven"]);
     repo.write("tests/rows.rs", &tests("    // 01-01/AC-1\n    (0, 100),\n"))
         .exits(1, "settle")
-        .says("taken as the product: src/lib.rs");
+        .says("counted as the product: src/lib.rs");
 }
 
 #[test]

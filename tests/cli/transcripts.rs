@@ -85,6 +85,8 @@ fn each_rule_is_judged_alike_for_both_hosts() {
         (&["git apply x.patch", TESTS], "boundary unknown"),
         (&["!git -C . cadence settle run --force"], "bypasses contradicted"),
         (&["cadence settle run --ac=AC-1=pass"], "bypasses contradicted"),
+        (&["git cadence settle --allow draft-read"], "bypasses contradicted"),
+        (&["git cadence done T1 --allow=boundary-scan"], "bypasses contradicted"),
         (&["git commit -anm x"], "bypasses contradicted"),
         (&["export CADENCE_ACTOR=human:x; cadence step approve"], "bypasses contradicted"),
         (&["cadence handoff --force; cadence settle run -h --force"], ""),

@@ -101,7 +101,7 @@ fn a_bug_report_has_none_of_the_projects_text_and_asks_no_remote() {
             .omits("Tester")
             .omits(shop.dir.parent().unwrap().to_str().unwrap());
     }
-    shop.ok("doctor --report").says("- guidance-paths: warning, 1 item").says("Nothing was sent");
+    shop.ok("doctor --report").says("- Paths in rules and notes: warning, 1 item").says("Nothing was sent");
     let settings = shop.json("doctor --report")["settings"].take();
     assert_eq!(
         json!([settings["name"], settings["jobs.parallel"], settings["profile"], settings["approval.human"]]),
@@ -113,9 +113,9 @@ fn a_bug_report_has_none_of_the_projects_text_and_asks_no_remote() {
 
     shop.write(".cadence/config.json", "{private")
         .ok("doctor --report")
-        .says("initialized: error")
+        .says("Project: error")
         .omits("private");
-    shop.at("..").ok("doctor --report").says("initialized: error");
+    shop.at("..").ok("doctor --report").says("Project: error");
 }
 
 #[test]

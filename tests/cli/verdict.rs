@@ -38,7 +38,7 @@ fn a_flag_makes_it_a_review_everywhere_and_only_strict_fails_on_it() {
     shop.ok(&format!("{CHECK} --format markdown"))
         .says("## git cadence: review")
         .says("**AC-1 Rule 1: review**")
-        .omits("holds");
+        .omits(": holds");
     shop.ok("show 01-01").says("review (1 flag): 1 of 1").says("(review, executed)");
 }
 

@@ -56,7 +56,7 @@ fn clean_removes_only_what_has_landed_and_says_why_it_keeps_the_rest() {
     apart.commit("More");
     shop.ok("clean").says("commits that have not landed");
     apart.git("reset --quiet --hard HEAD~");
-    apart.ok("clean").says("it is live");
+    apart.ok("clean").says("it is in use");
     apart.git("worktree lock .");
     shop.ok("clean").says("it is locked");
     apart.git("worktree unlock .");
@@ -104,7 +104,8 @@ fn a_task_with_open_items_is_done_only_by_saying_so() {
     shop.ok("todo set '[X] code' 'docs\r\n- [ ] tidy'");
     assert_eq!(shop.json("todo list")["items"][2], json!({"text": "tidy", "done": false}));
     shop.ok("status").says("[x] code").says("[ ] docs");
-    shop.exits(1, "done T1").says("open item: docs").says("--allow-open-todos");
+    shop.exits(1, "done T1").says("open item: docs").says("done T1 --allow structural-verifier");
+    shop.copy().ok("done T1 --allow structural-verifier");
     let ticked = shop.copy();
     ticked.ok("todo set '[x] code' '[x] docs'");
     ticked.ok("done T1");

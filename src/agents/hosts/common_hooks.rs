@@ -77,7 +77,7 @@ impl CommonPayload {
 
 fn not_understood(problem: &str) -> Error {
     Error::new(format!("its payload {problem}"))
-        .hint("if another host sent it, wire that one with `git cadence host install`; otherwise upgrade git cadence")
+        .hint("if another coding agent sent it, set that one up with `git cadence host install`; otherwise upgrade git cadence")
 }
 
 pub fn response(event_name: &str, answer: HookAnswer) -> HookResponse {

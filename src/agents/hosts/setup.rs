@@ -156,8 +156,8 @@ impl Report for HostChanges {
         out.good(match (changed, self.dry_run, self.installed) {
             (false, ..) => format!("Nothing has to change for {title}."),
             (_, true, _) => format!("Dry run for {title}. Nothing was written."),
-            (_, _, true) => format!("Wired {title}."),
-            _ => format!("Unwired {title}."),
+            (_, _, true) => format!("Set up {title}."),
+            _ => format!("Removed the set-up of {title}."),
         });
         show_edits(out, &self.files, self.dry_run);
         if changed && self.installed && !self.dry_run {

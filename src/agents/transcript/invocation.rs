@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::base::pattern::pattern;
-use crate::model::ruling::FORCE;
+use crate::model::ruling::{ALLOW, FORCE};
 use crate::proof::shell::{Script, ShellCommand};
 use crate::proof::{gates, runners};
 
@@ -162,5 +162,8 @@ pub fn tool_bypasses(tool: &str, arguments: &Value) -> Vec<String> {
 /// Some flags count only in a settle, because other commands have a `--force` that bypasses no gate.
 fn is_bypass(flag: &str, settles: bool) -> bool {
     let settle_flags = [FORCE, "--ac", "--ac-pass", "--pass-all"];
-    flag.starts_with("--allow-") || gates::has_flag(flag) || settles && settle_flags.contains(&flag)
+    flag == ALLOW
+        || flag.starts_with("--allow-")
+        || gates::has_flag(flag)
+        || settles && settle_flags.contains(&flag)
 }

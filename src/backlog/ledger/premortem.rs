@@ -44,7 +44,7 @@ impl PreMortem {
 
         let documenting = list(members.iter().filter(|each| touches_docs(each)).map(|each| &each.id));
         let drift = (!documenting.is_empty())
-            .then(|| format!("the docs that {documenting} would change can drift from the code"));
+            .then(|| format!("the docs that {documenting} would change can fall out of date"));
         replace(&mut self.drift_risks, drift.into_iter());
     }
 
@@ -85,8 +85,8 @@ pub fn warnings(id: &EntryId, found: Option<&Recommendation>, assumptions: &[Ass
     let is_poor_trade = each.leverage_score.value() <= 3.0 && each.risk_score.value() >= 7.0;
     let why_overestimated = if is_poor_trade { "low leverage at high risk" } else { "it has no evidence" };
     let rules = [
-        (each.decay_state > Decay::Aging, format!("{id} has decayed: it is {}", each.decay_state)),
-        (is_eroded, format!("{id} has eroded: it is {} and {}", each.status, each.readiness)),
+        (each.decay_state > Decay::Aging, format!("{id} may be out of date: it is {}", each.decay_state)),
+        (is_eroded, format!("{id} is no longer ready: it is {} and {}", each.status, each.readiness)),
         (open > 0, format!("{id} rests on {}", count(open, "unvalidated assumption"))),
         (
             is_poor_trade || each.evidence_ids.is_empty(),

@@ -13,11 +13,11 @@ use crate::proof::gates::Waivers;
 
 #[derive(clap::Args, Debug, Default)]
 pub struct AllowGateArgs {
-    /// Go past a gate, for one criterion or for all; the record keeps it
+    /// Go past a gate that refuses, for one criterion or for all; the record says so
     #[arg(long, value_name = "GATE[:AC][:REASON]")]
     allow: Vec<String>,
     /// Go past a failing gate of gates.custom; the record keeps the reason
-    #[arg(long, value_name = "NAME:REASON", value_parser = with_reason, hide_short_help = true)]
+    #[arg(long, value_name = "NAME:REASON", value_parser = with_reason, hide = true)]
     allow_gate: Vec<(Name, String)>,
 }
 

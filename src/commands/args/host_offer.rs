@@ -13,10 +13,10 @@ use crate::workflow::Context;
 #[derive(clap::Args, Debug, Default, PartialEq)]
 #[group(skip)]
 pub struct HostOffer {
-    #[arg(long, help = format!("Wire a coding agent: {}", Host::alternatives(Host::as_str)))]
+    #[arg(long, help = format!("Set up a coding agent: {}", Host::alternatives(Host::as_str)))]
     host: Option<String>,
     #[arg(long, help = format!(
-        "Wire {} without asking, if there is a {} folder",
+        "Set up {} without asking, if there is a {} folder",
         describe_offered(|host, _| host.adapter().title().into()),
         describe_offered(|_, folder| format!("{folder}/"))
     ))]
@@ -73,7 +73,7 @@ impl HostOffer {
             let names = Host::alternatives(Host::as_str);
             return skipped(
                 false,
-                format!("there is no {folders}; `git cadence host install NAME` wires {names}"),
+                format!("there is no {folders}; `git cadence host install NAME` sets up {names}"),
             );
         };
         // There is nothing to ask about when the host's files are already current.
@@ -81,7 +81,7 @@ impl HostOffer {
             return accepted(host, false);
         }
         let title = host.adapter().title();
-        let how = format!("`git cadence host install {host}` wires {title}");
+        let how = format!("`git cadence host install {host}` sets up {title}");
         if dry_run || cx.console.prompting() != Prompting::Available {
             return skipped(false, how);
         }
@@ -102,10 +102,10 @@ impl HostOfferResult {
                 format!(
                     "{}{}",
                     changes.host.adapter().title(),
-                    if self.wired { " is wired" } else { " would be wired" }
+                    if self.wired { " is set up" } else { " would be set up" }
                 )
             }
-            None => format!("not wired: {}", self.reason.as_deref().unwrap_or_default()),
+            None => format!("not set up: {}", self.reason.as_deref().unwrap_or_default()),
         }
     }
 

@@ -15,7 +15,7 @@ pub fn choose_remote(project: &Project, name: Option<&str>) -> Result<Remote> {
             .hint("add one with `git remote add origin URL`"),
         several => {
             Error::bad_input(format!("it is not clear which remote holds the store: {}", list(several)))
-                .hint("name one, or choose it for good with `git config cadence.remote NAME`")
+                .hint("name one, or choose it permanently with `git config cadence.remote NAME`")
         }
     })
 }

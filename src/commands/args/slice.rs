@@ -10,7 +10,7 @@ use crate::model::state::Loop;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct SliceArgs {
-    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the one at hand]
+    /// The phase (12-retry, or just 12) or the slice's id (12-01) [default: the current slice]
     pub phase: Option<String>,
     /// The slice's number in that phase
     pub num: Option<String>,

@@ -133,11 +133,11 @@ fn warnings(project: &Project, providers: &[ReviewerRow]) -> Vec<ConfigWarning> 
     if config.profile == Profile::Auto {
         warnings.push(warning(
             "auto-complex-softcap",
-            "under the auto profile, a complex slice needs --allow-auto-complex",
+            "under the auto profile, a complex slice is refused unless `--allow soft-cap` is given",
         ));
     }
     if providers.iter().all(|row| row.is_mock) {
-        let message = "every provider is mock, so no gate asks a model; `git cadence activate` chooses one";
+        let message = "no model is set up, so no gate asks one; `git cadence activate` chooses one";
         warnings.push(warning("all-mock", message));
     }
     let is_unwired = |host: &&Host| {
@@ -170,7 +170,7 @@ impl Report for ConfigExplanation {
                     list(&each.gates)
                 ));
             }
-            out.line("Every slice also faces ac-verdict, evidence-floor, baseline, boundary-scan, skill-audit and landed-criteria, as set below.\n");
+            out.line("Every slice also has the gates ac-verdict, evidence-floor, baseline, boundary-scan, skill-audit and landed-criteria, as set below.\n");
         }
         for setting in &self.keys {
             let value =

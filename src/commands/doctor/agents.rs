@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{DoctorEnv, DoctorFinding, Fix};
+use super::{DoctorEnv, DoctorFinding, Fix, Prominence};
 use crate::agents::hosts::instructions::{WithoutMarkers, write_block};
 use crate::agents::hosts::{
     DisabledHooks, EditAction, FileEdit, HookGap, Host, HostChanges, HostCheck, HostSetup, commands,
@@ -20,8 +20,19 @@ pub fn check(env: &DoctorEnv, host: Host, check: HostCheck) -> Result<DoctorFind
     }
 }
 
+pub fn title(host: Host, check: HostCheck) -> String {
+    let subject = match check {
+        HostCheck::Hooks => "Hooks",
+        HostCheck::Commands { .. } => "Commands",
+        HostCheck::Instructions { .. } => "Instructions",
+        HostCheck::ProgramOnPath => "PATH",
+    };
+    format!("{subject} for {}", host.adapter().title())
+}
+
 fn unused(host: Host) -> DoctorFinding {
     DoctorFinding::ok(format!("the project does not use {}", host.adapter().title()))
+        .shown(Prominence::Hidden)
 }
 
 /// Returns a warning that installing again would clear. `--fix` does that only with `--wire-host`.
@@ -33,7 +44,7 @@ fn stale(env: &DoctorEnv, host: Host, detail: &str) -> DoctorFinding {
     let adapter = host.adapter();
     finding.fixed_by(Fix::new(
         adapter.reinstall_fix_id(),
-        format!("wire {} again", adapter.title()),
+        format!("set {} up again", adapter.title()),
         move |env| {
             let project = env.project()?;
             HostChanges::plan(project, &HostSetup::defaults(host), false)?.apply(project).map(drop)
@@ -126,7 +137,7 @@ pub fn mcp_command(env: &DoctorEnv) -> Result<DoctorFinding> {
     let fine =
         if programs.is_empty() { "no file of the project lists the server" } else { "its program is found" };
     Ok(DoctorFinding::warning(
-        "a host cannot start the MCP server, whose program is not found",
+        "a coding agent cannot start the MCP server, whose program is not found",
         "put it on PATH, or write `git-cadence` there",
     )
     .if_any(missing, fine))

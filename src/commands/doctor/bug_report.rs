@@ -29,6 +29,8 @@ pub struct BugReport {
 #[derive(Serialize)]
 struct ReportedCheck {
     name: &'static str,
+    #[serde(skip)]
+    title: String,
     status: DoctorStatus,
     /// How many things the check found.
     items: usize,
@@ -38,6 +40,7 @@ impl BugReport {
     pub(super) fn of(env: &DoctorEnv, results: &CheckResults) -> Result<Self> {
         let checks = results.checks.iter().map(|check| ReportedCheck {
             name: check.name,
+            title: check.title.clone(),
             status: check.severity,
             items: check.finding.items.len(),
         });
@@ -62,9 +65,9 @@ impl BugReport {
         out.section("Settings that differ from the defaults", settings);
         let (passed, others): (Vec<_>, Vec<_>) =
             self.checks.iter().partition(|check| check.status == DoctorStatus::Ok);
-        let others = others.iter().map(|ReportedCheck { name, status, items }| match items {
-            0 => format!("{name}: {status}"),
-            _ => format!("{name}: {status}, {}", count(*items, "item")),
+        let others = others.iter().map(|ReportedCheck { title, status, items, .. }| match items {
+            0 => format!("{title}: {}", status.words()),
+            _ => format!("{title}: {}, {}", status.words(), count(*items, "item")),
         });
         out.section("Checks", others.chain([format!("{} ok", count(passed.len(), "check"))]));
         out.aside(|out| {

@@ -28,6 +28,6 @@ impl<'a> DoctorEnv<'a> {
         self.opened
             .as_ref()
             .map(|(project, _)| project)
-            .map_err(|_| Error::new("it needs `initialized` to pass"))
+            .map_err(|_| Error::new("the project could not be opened"))
     }
 }

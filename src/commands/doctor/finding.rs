@@ -17,6 +17,25 @@ choice! {
     DoctorStatus { Ok = "ok", Warning = "warning", Error = "error", Indeterminate = "indeterminate" }
 }
 
+impl DoctorStatus {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Indeterminate => "not checked",
+            status => status.as_str(),
+        }
+    }
+}
+
+/// How the text shows a finding. JSON has every finding with its status, since scripts match on that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prominence {
+    ByStatus,
+    /// The finding describes a default, which is worth knowing and is no fault.
+    Note,
+    /// The finding is about something that the project does not use.
+    Hidden,
+}
+
 /// A repair that needs no question, because it can lose nothing and publishes nothing.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Fix {
@@ -51,6 +70,8 @@ pub struct DoctorFinding {
     #[serde(rename = "fixId", serialize_with = "serialize_fix_id")]
     #[schemars(with = "Option<String>")]
     pub fix: Option<Fix>,
+    #[serde(skip)]
+    pub prominence: Prominence,
 }
 
 fn serialize_fix_id<S: Serializer>(fix: &Option<Fix>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -65,6 +86,7 @@ impl DoctorFinding {
             items: Vec::new(),
             remediation: None,
             fix: None,
+            prominence: Prominence::ByStatus,
         }
     }
 
@@ -91,14 +113,20 @@ impl DoctorFinding {
         Self { fix: fix.into(), ..self }
     }
 
-    pub fn text(&self, name: &str, out: &mut Text) {
+    pub fn shown(self, prominence: Prominence) -> Self {
+        Self { prominence, ..self }
+    }
+
+    pub fn text(&self, title: &str, out: &mut Text) {
         const SHOWN: usize = 8;
-        let tone = match self.status {
-            DoctorStatus::Ok => Tone::Faint,
-            DoctorStatus::Warning | DoctorStatus::Indeterminate => Tone::Plain,
-            DoctorStatus::Error => Tone::Bad,
+        let (label, tone) = match (self.prominence, self.status) {
+            (Prominence::Hidden, _) => return,
+            (Prominence::Note, _) => ("note", Tone::Plain),
+            (_, DoctorStatus::Ok) => (self.status.words(), Tone::Faint),
+            (_, DoctorStatus::Warning | DoctorStatus::Indeterminate) => (self.status.words(), Tone::Plain),
+            (_, DoctorStatus::Error) => (self.status.words(), Tone::Bad),
         };
-        out.toned(tone, format!("{:<7} {name}: {}", self.status, one_line(&self.detail)));
+        out.toned(tone, format!("{label:<7} {title}: {}", one_line(&self.detail)));
         for item in self.items.iter().take(SHOWN) {
             out.line(format!("        - {}", one_line(item)));
         }
@@ -106,7 +134,8 @@ impl DoctorFinding {
             out.line(format!("        - and {} more, which --json lists", self.items.len() - SHOWN));
         }
         if let Some(remedy) = &self.remediation {
-            out.line(format!("        to fix: {}", one_line(remedy)));
+            let purpose = if self.prominence == Prominence::Note { "to change that" } else { "to fix" };
+            out.line(format!("        {purpose}: {}", one_line(remedy)));
         }
     }
 }

@@ -37,7 +37,7 @@ pub fn archive_currency(env: &DoctorEnv) -> Result<DoctorFinding> {
     }
     let closed = live_recommendations(env, &[RecommendationStatus::Shipped, RecommendationStatus::Rejected])?;
     Ok(DoctorFinding::warning(
-        "closed recommendations are still live",
+        "closed recommendations are not archived",
         "run `git cadence recommendation archive ID`",
     )
     .if_any(

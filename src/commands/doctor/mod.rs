@@ -21,7 +21,7 @@ use serde::Serialize;
 
 use self::bug_report::BugReport;
 use self::env::DoctorEnv;
-use self::finding::{DoctorFinding, DoctorStatus, Fix};
+use self::finding::{DoctorFinding, DoctorStatus, Fix, Prominence};
 use crate::base::error::{Exit, Result};
 use crate::base::report::{Report, Text, Tone, count};
 use crate::workflow::Context;
@@ -35,7 +35,7 @@ pub struct Args {
     /// With --fix, list the repairs and make none
     #[arg(long, requires = "fix")]
     dry_run: bool,
-    /// With --fix, also wire a coding agent again where its files are out of date
+    /// With --fix, also set a coding agent up again where its files are out of date
     #[arg(long, requires = "fix")]
     wire_host: bool,
     /// For scripts of CADENCE 1.65. Loop state is never merged here, so it has nothing to do
@@ -80,6 +80,8 @@ pub struct CheckResults {
 #[derive(Serialize, JsonSchema)]
 struct DoctorCheckResult {
     name: &'static str,
+    #[serde(skip)]
+    title: String,
     /// The same as `status`. Scripts that were written for CADENCE 1.65 read either.
     severity: DoctorStatus,
     #[serde(flatten)]
@@ -125,14 +127,14 @@ pub fn run(cx: &Context, args: Args) -> Result<DoctorReport> {
 impl CheckResults {
     fn of(env: &DoctorEnv) -> Result<Self> {
         let mut checks = Vec::new();
-        for (name, result) in table::run_checks(env) {
+        for (name, title, result) in table::run_checks(env) {
             let finding = match result {
                 Err(error) if error.exit == Exit::Interrupted => return Err(error),
                 found => {
                     found.unwrap_or_else(|error| DoctorFinding::of_error(DoctorStatus::Indeterminate, &error))
                 }
             };
-            checks.push(DoctorCheckResult { name, severity: finding.status, finding });
+            checks.push(DoctorCheckResult { name, title, severity: finding.status, finding });
         }
         Ok(Self { ok: checks.iter().all(|check| check.severity != DoctorStatus::Error), checks })
     }
@@ -150,12 +152,13 @@ impl CheckResults {
 
     fn text(&self, out: &mut Text) {
         for check in &self.checks {
-            check.finding.text(check.name, out);
+            check.finding.text(&check.title, out);
         }
-        let with = |status| self.checks.iter().filter(|check| check.severity == status).count();
+        let counted = || self.checks.iter().filter(|check| check.finding.prominence == Prominence::ByStatus);
+        let with = |status| counted().filter(|check| check.severity == status).count();
         let summary = format!(
-            "{}: {} ok, {}, {}, {} indeterminate",
-            count(self.checks.len(), "check"),
+            "{}: {} ok, {}, {}, {} not checked",
+            count(counted().count(), "check"),
             with(DoctorStatus::Ok),
             count(with(DoctorStatus::Warning), "warning"),
             count(with(DoctorStatus::Error), "error"),

@@ -49,7 +49,7 @@ pub fn refspec(env: &DoctorEnv) -> Result<DoctorFinding> {
             DoctorFinding::ok(format!("`git fetch {remote}` brings the store"))
         } else {
             DoctorFinding::warning(
-                format!("`git fetch {remote}` brings stamps without their records"),
+                format!("`git fetch {remote}` fetches settled plans without their records"),
                 "run `git cadence onboard`",
             )
             .fixed_by(add)
@@ -71,7 +71,7 @@ pub fn in_sync(env: &DoctorEnv) -> Result<DoctorFinding> {
                 format!("{SYNC}, which restores it"),
             ),
             RemoteStatus::Absent => DoctorFinding::ok(format!("{remote} has no store yet")),
-            RemoteStatus::InStep => DoctorFinding::ok(format!("in step with {remote}")),
+            RemoteStatus::InStep => DoctorFinding::ok(format!("up to date with {remote}")),
             RemoteStatus::Ahead => DoctorFinding::ok(format!("this clone has all that {remote} has")),
             RemoteStatus::Behind => DoctorFinding::warning(
                 format!("{remote} has writes that are not merged here"),
@@ -105,8 +105,8 @@ pub fn conflicting_edits(env: &DoctorEnv) -> Result<DoctorFinding> {
         let described = conflicts.map(describe);
         Ok(DoctorFinding::warning(
             format!("this clone and {remote} changed the same things since their merge base"),
-            format!("{SYNC}; the later write counts, and its rival is kept"),
+            format!("{SYNC}; the later edit counts, and the other one is kept"),
         )
-        .if_any(described, format!("no edit here rivals one that was fetched from {remote}")))
+        .if_any(described, format!("no edit here conflicts with one that was fetched from {remote}")))
     })
 }

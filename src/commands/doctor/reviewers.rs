@@ -1,6 +1,6 @@
 //! Checks that a model can review the work, and does.
 
-use super::{DoctorEnv, DoctorFinding};
+use super::{DoctorEnv, DoctorFinding, Prominence};
 use crate::base::error::Result;
 use crate::model::policy::Provider;
 use crate::model::project::Project;
@@ -12,13 +12,23 @@ fn is_mock(project: &Project, kind: ReviewKind) -> bool {
     kind.provider_in(&project.config).0 == Provider::Mock
 }
 
+fn has_no_model(project: &Project) -> bool {
+    ReviewKind::ALL.iter().all(|kind| is_mock(project, *kind))
+}
+
+/// Where no model is set up, `readiness` says so, and the other checks have nothing to add for a person.
+fn unless_said_already(project: &Project, finding: DoctorFinding) -> DoctorFinding {
+    if has_no_model(project) { finding.shown(Prominence::Hidden) } else { finding }
+}
+
 pub fn readiness(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
-    if ReviewKind::ALL.iter().all(|kind| is_mock(project, *kind)) {
-        return Ok(DoctorFinding::warning(
-            "every provider is mock, so no model reviews the work",
+    if has_no_model(project) {
+        let finding = DoctorFinding::warning(
+            "no model is set up, which is the default, so the tests alone judge the work",
             "run `git cadence activate`",
-        ));
+        );
+        return Ok(finding.shown(Prominence::Note));
     }
     Ok(DoctorFinding::warning(
         "some providers lack what they need",
@@ -32,26 +42,34 @@ pub fn reachability(env: &DoctorEnv) -> Result<DoctorFinding> {
     let mut obstacles = Vec::new();
     for kind in [ReviewKind::Code, ReviewKind::Security] {
         if !is_selected(&project.config, kind) {
-            obstacles.push(format!("{kind}: no tier has it under the {} profile", project.config.profile));
+            obstacles.push(format!("{kind}: the {} profile never asks for it", project.config.profile));
         }
         if is_mock(project, kind) {
-            obstacles.push(format!("{kind}: {}.provider is mock", kind.key()));
+            obstacles.push(format!("{kind}: {}.provider names no model", kind.key()));
         }
     }
-    Ok(DoctorFinding::warning(
-        "no model reads the code of a slice in these gates",
-        "run `git cadence activate --all`, and set a stricter profile or seal them",
-    )
-    .if_any(obstacles, "a model can be asked for code-review and security-audit"))
+    let finding = DoctorFinding::warning(
+        "no model is asked for these reviews",
+        "choose a model for them with `git cadence activate --all`, and set a stricter profile or add them to gates.sealed",
+    );
+    Ok(unless_said_already(
+        project,
+        finding.if_any(obstacles, "a model can be asked for code-review and security-audit"),
+    ))
 }
 
 pub fn drift_streak(env: &DoctorEnv) -> Result<DoctorFinding> {
     const TOLERATED: usize = 2;
-    let streak = streak::without_a_model(env.project()?)?;
+    let project = env.project()?;
+    let streak = streak::without_a_model(project)?;
     let detail = format!("settles in a row that no model reviewed: {streak}");
-    Ok(if streak > TOLERATED {
-        DoctorFinding::warning(detail, "run `git cadence activate`, and settle with --deep")
+    let finding = if streak > TOLERATED {
+        DoctorFinding::warning(
+            detail,
+            "have one review the next slice with `git cadence settle --deep`; `git cadence activate` chooses it",
+        )
     } else {
         DoctorFinding::ok(detail)
-    })
+    };
+    Ok(unless_said_already(project, finding))
 }

@@ -45,7 +45,7 @@ pub fn config(env: &DoctorEnv) -> Result<DoctorFinding> {
         "some settings may not do what was meant",
         "change them with `git cadence config set KEY VALUE`",
     )
-    .if_any(mistakes.chain(&doubtful), "no setting is mistyped or idle"))
+    .if_any(mistakes.chain(&doubtful), "no setting is mistyped or without effect"))
 }
 
 pub fn plans_ignored(env: &DoctorEnv) -> Result<DoctorFinding> {
@@ -100,7 +100,7 @@ pub fn git_hooks(env: &DoctorEnv) -> Result<DoctorFinding> {
 pub fn git_locks(env: &DoctorEnv) -> Result<DoctorFinding> {
     let locks = env.project()?.repo.locks_older_than(Duration::from_secs(60))?;
     Ok(DoctorFinding::warning(
-        "lock files have been in git's way for over a minute",
+        "lock files have blocked git for over a minute",
         "once no git command is running, delete them",
     )
     .if_any(locks.iter().map(|path| path.display()), "git has left no lock file behind"))

@@ -22,7 +22,7 @@ fn store_files(project: &Project) -> Result<Vec<FileChange>> {
 pub fn integrity(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     if let broken @ [_, ..] = &broken_refs(project)?[..] {
-        let restore = Fix::new("restore-store", "restore the last whole state of those refs", |env| {
+        let restore = Fix::new("restore-store", "restore the last intact state of those refs", |env| {
             restore(env.project()?)
         });
         let finding = DoctorFinding::error(
@@ -95,7 +95,7 @@ fn check_contents(project: &Project) -> Result<DoctorFinding> {
         "the store holds files that cannot be read",
         format!("`git log {REF} --glob=refs/cadence-remotes -- PATH` shows who wrote one; a later git cadence may read it"),
     )
-    .if_any(unreadable, format!("the store is sound, with {}", count(records.len(), "record"))))
+    .if_any(unreadable, format!("the store is intact, with {}", count(records.len(), "record"))))
 }
 
 /// Returns the slice, the stamp and the text of each stamped plan in the working tree.
@@ -177,10 +177,10 @@ pub fn conflicts(env: &DoctorEnv) -> Result<DoctorFinding> {
         }
     }
     Ok(DoctorFinding::warning(
-        "two clones wrote the same thing, and the earlier write is kept as a rival",
+        "two clones edited the same thing, and the earlier edit is kept until somebody chooses",
         format!(
             "for a ledger entry run `git cadence conflicts`; `git show {REF}:PATH` prints any other file"
         ),
     )
-    .if_any(waiting, "no merge has left a rival write"))
+    .if_any(waiting, "no merge has left a conflict"))
 }

@@ -36,7 +36,7 @@ pub fn setup(env: &DoctorEnv) -> Result<DoctorFinding> {
 pub fn languages(env: &DoctorEnv) -> Result<DoctorFinding> {
     let project = env.project()?;
     if project.config.verification.coverage_mode == CoverageMode::Mention {
-        return Ok(DoctorFinding::ok("a mention counts, in any language"));
+        return Ok(DoctorFinding::ok("verification.coverageMode is `mention`, which works in any language"));
     }
     let sources = sources(project)?;
     let files: Vec<_> = sources.test_files().collect();

@@ -46,7 +46,7 @@ pub fn managed_blocks(env: &DoctorEnv) -> Result<DoctorFinding> {
         Ok(())
     });
     Ok(DoctorFinding::warning(
-        "this version tells agents something else than a managed block does",
+        "a managed block of instructions differs from the one that this version writes",
         "`git cadence doctor --fix` adds the lines marked + and drops those marked -, and keeps all outside the block",
     )
     .fixed_by(rewrite)

@@ -43,13 +43,13 @@ pub struct Args {
     #[arg(long, value_parser = stored_text, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Approve a complex slice under the auto profile
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_auto_complex: bool,
     /// Do not ask for confirmation
     #[arg(long)]
     no_approve: bool,
     /// Go on if the plan review fails
-    #[arg(long)]
+    #[arg(long, hide = true)]
     allow_plan_review_failure: bool,
     #[command(flatten)]
     allowed: AllowGateArgs,
@@ -408,7 +408,7 @@ impl Report for ApproveReport {
         for line in self.reminders.lines(2000) {
             out.line(line);
         }
-        out.next("next");
+        out.next("status");
     }
 
     fn exit(&self) -> Exit {

@@ -113,7 +113,7 @@ impl Report for RenumberReport {
             ));
         }
         if !self.dry_run {
-            out.next("next");
+            out.next("status");
         }
     }
 }

@@ -41,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ReopenReport> {
     let text = project.plan_text(&slice)?;
     let record = Record::current(&project, &slice).map_err(|mut error| {
         error.hints.retain(|hint| !hint.contains("draft reopen"));
-        error.hint(format!("if the record is lost for good, {}", start_over_hint(&slice)))
+        error.hint(format!("if the record cannot be recovered, {}", start_over_hint(&slice)))
     })?;
     let closed = record.outcome() != RecordOutcome::Refused;
     if !closed || record.proof.as_ref().is_some_and(|proof| proof.slice != slice) {

@@ -64,7 +64,7 @@ impl Report for RetireReport {
         if !self.counts {
             return out.line(format!("Marked {} of {} as retired.", self.criterion, self.slice));
         }
-        out.good(format!("Retired {} of {}. Its tests may go.", self.criterion, self.slice));
+        out.good(format!("Retired {} of {}. Its tests may now be removed.", self.criterion, self.slice));
         out.line(format!(
             "Commit {} with that change, so that the reviewer sees why.",
             self.slice.plan_path()

@@ -45,7 +45,7 @@ pub struct WaiveArgs {
     id: String,
     #[command(flatten)]
     slice: SliceArgs,
-    /// Why it may stand
+    /// Why it is acceptable for now
     #[arg(long, value_parser = non_blank, allow_hyphen_values = true)]
     reason: String,
     /// When it refuses again: a date, or a number of days such as 30d
@@ -56,7 +56,7 @@ pub struct WaiveArgs {
 fn expiry(text: &str) -> Result<VerbatimTime> {
     let given = text.parse::<Expiry>().ok().and_then(|expiry| expiry.0);
     given.ok_or_else(|| {
-        Error::new("give a date that lies ahead, such as 2027-01-31, or a number of days such as 30d")
+        Error::new("give a date in the future, such as 2027-01-31, or a number of days such as 30d")
     })
 }
 
@@ -128,14 +128,14 @@ pub fn list(cx: &Context, args: FindingListArgs) -> Result<FindingList> {
 impl Report for FindingList {
     fn text(&self, out: &mut Text) {
         if self.findings.is_empty() {
-            return out.line(format!("No finding stands against {}.", self.slice));
+            return out.line(format!("{} has no open finding.", self.slice));
         }
         for review in self.findings.chunk_by(|a, b| a.gate == b.gate) {
             out.line(format!("{} of {}, round {}", review[0].gate, self.slice, review[0].round));
             for FindingRow { finding, waiver, .. } in review {
                 out.line(format!("  {finding}"));
                 let anchor = finding.anchor.iter().filter_map(|anchor| {
-                    Some(format!("bears on {} ({})", anchor.r#ref.as_ref()?, anchor.tier))
+                    Some(format!("concerns {} ({})", anchor.r#ref.as_ref()?, anchor.tier))
                 });
                 let edit = finding.suggested_edit.iter().map(|edit| format!("suggested: {edit}"));
                 let waived = waiver
@@ -248,7 +248,7 @@ pub fn waive(cx: &Context, args: WaiveArgs) -> Result<WaiverEntry> {
     cx.revising_in(&project, "findings waive", |revision| {
         let (id, now) = (EntryId(finding.id.0.clone()), revision.time());
         let expires_at = Some(args.expires.clone()).filter(|expiry| *expiry > now).ok_or_else(|| {
-            Error::new("a waiver needs an expiry that lies ahead")
+            Error::new("a waiver needs an expiry date in the future")
                 .hint("give --expires a later date, or days such as 30d")
         })?;
         let known = revision.get::<WaiverEntry>(&id)?;

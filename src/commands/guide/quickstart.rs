@@ -24,10 +24,6 @@ pub struct QuickstartReport {
     commands: Vec<Suggestion>,
 }
 
-pub(super) fn suggest(command: &str, reason: impl Into<String>) -> Suggestion {
-    Suggestion { command: format!("cadence {command}"), reason: reason.into() }
-}
-
 pub fn run(cx: &Context) -> QuickstartReport {
     let read_state = || -> Result<_> {
         let Some(project) = cx.project_if_any()? else { return Ok(None) };
@@ -39,18 +35,18 @@ pub fn run(cx: &Context) -> QuickstartReport {
         Ok(None) => (
             SetupStage::Uninitialized,
             None,
-            suggest("init", "This sets the project up, in a git repository."),
+            Suggestion::new("init", "This sets the project up, in a git repository."),
         ),
-        Err(error) => (SetupStage::Unreadable, None, suggest("doctor", error.chain())),
+        Err(error) => (SetupStage::Unreadable, None, Suggestion::new("doctor", error.chain())),
     };
     let commands = vec![
-        suggest("tutorial", "see the whole loop, in a throwaway repository"),
-        suggest("init", "set a project up"),
-        suggest("host install claude", "wire Claude Code; or codex"),
-        suggest("explain", "read about the loop, the gates and the tokens"),
-        suggest("config explain", "see which gates your config selects"),
-        suggest("progress", "get the next step, at any time"),
-        suggest("doctor", "find what is wrong"),
+        Suggestion::new("demo", "see the whole loop, in a throwaway repository").released_as("tutorial"),
+        Suggestion::new("init", "set a project up"),
+        Suggestion::new("host install claude", "set up Claude Code; `codex` and others work too"),
+        Suggestion::new("explain", "read about the loop, the gates and the tokens"),
+        Suggestion::new("config explain", "see which gates your config selects"),
+        Suggestion::new("status", "get the next step, at any time").released_as("progress"),
+        Suggestion::new("doctor", "find what is wrong"),
     ];
     QuickstartReport { status, loop_position, next, commands }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::quickstart::{self, SetupStage, suggest};
+use super::quickstart::{self, SetupStage};
 use crate::base::console::Prompting;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::report::{Report, Text};
@@ -21,11 +21,13 @@ pub struct Args {
     yes: bool,
 }
 
+const DEMO: &str = "demo --interactive";
+
 const OPTIONS: [(&str, &str); 6] = [
-    ("tutorial", "See the loop, in a throwaway repository"),
+    (DEMO, "See the loop, in a throwaway repository"),
     ("init", "Set this project up"),
-    ("host install claude", "Wire Claude Code"),
-    ("host install codex", "Wire Codex"),
+    ("host install claude", "Set up Claude Code"),
+    ("host install codex", "Set up Codex"),
     ("mcp install", "Add the MCP server"),
     ("doctor", "Check the set-up"),
 ];
@@ -44,7 +46,10 @@ pub struct StartMenu {
 struct MenuOption {
     number: usize,
     label: &'static str,
+    /// The command as it was released, on which scripts match.
     command: String,
+    #[serde(skip)]
+    words: &'static str,
 }
 
 enum MenuOutcome {
@@ -58,18 +63,20 @@ pub fn run(cx: &Context, args: Args, is_json: bool, run_command: CommandRunner) 
     let state = quickstart::run(cx);
     let recommended = match (state.status, state.loop_position) {
         (SetupStage::Uninitialized, _) => {
-            suggest("tutorial", "It shows the loop, and touches nothing of yours.")
+            Suggestion::new("demo", "It shows the loop, and touches nothing of yours.")
+                .released_as("tutorial")
         }
         (SetupStage::Unreadable, _) => state.next,
         (_, Some(LoopPosition::Idle)) => {
-            suggest("draft new --title \"...\" --template bugfix", "No slice is open.")
+            Suggestion::new("draft new --title \"...\" --template bugfix", "No slice is open.")
         }
-        _ => suggest("progress", "A slice is open."),
+        _ => Suggestion::new("status", "A slice is open.").released_as("progress"),
     };
     let options = (1..).zip(OPTIONS).map(|(number, (words, label))| MenuOption {
         number,
         label,
-        command: format!("cadence {words}"),
+        command: format!("cadence {}", if words == DEMO { "tutorial" } else { words }),
+        words,
     });
     let initialized = state.status != SetupStage::Uninitialized;
     let menu =
@@ -116,9 +123,9 @@ impl Report for StartMenu {
             MenuOutcome::Shown => {
                 self.recommended.text(out);
                 out.line("");
-                for MenuOption { number, label, command } in &self.options {
-                    let done = if self.initialized && command == "cadence init" { "  (done)" } else { "" };
-                    out.line(format!("  {number}. {label:<42} git {command}{done}"));
+                for MenuOption { number, label, words, .. } in &self.options {
+                    let done = if self.initialized && *words == "init" { "  (done)" } else { "" };
+                    out.line(format!("  {number}. {label:<42} git cadence {words}{done}"));
                 }
             }
         }

@@ -147,7 +147,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
         _ if args.list => return menu(),
         Some(Some(found)) => Some(found),
         Some(None) if args.adopt => {
-            return Err(Error::new("no handoff is the one asked for")
+            return Err(Error::new("no handoff matches what was asked for")
                 .hint("`git cadence resume --list` lists them")
                 .hint(format!("`{FETCH}` brings those of other clones")));
         }
@@ -167,7 +167,7 @@ pub fn run(cx: &Context, args: Args) -> Result<ResumeReport> {
         }
         _ => {
             if requested.is_some() {
-                cx.console.warn("no handoff is the one asked for, so this branch's own is taken");
+                cx.console.warn("no handoff matches what was asked for, so this branch's own is used");
             }
             if others > 0 {
                 cx.console.warn(&format!(

@@ -318,7 +318,7 @@ impl Report for WhyReport {
     fn text(&self, out: &mut Text) {
         const MAX_DETAILED: usize = 5;
         if let (Some(function), [_, ..]) = (&self.function, &self.pinned_by[..]) {
-            out.line(format!("The tests of these criteria pin what `{function}` answers:"));
+            out.line(format!("The tests of these criteria check what `{function}` returns:"));
             for PinningCriterion { slice, criterion } in &self.pinned_by {
                 let words = if criterion.name.is_empty() { &criterion.then } else { &criterion.name };
                 out.line(format!("- {slice}/{} {}", criterion.id, one_line(words)));

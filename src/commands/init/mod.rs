@@ -99,7 +99,7 @@ pub fn run(cx: &Context, mut args: Args) -> Result<InitReport> {
     if already_initialized && !only_adds && !dry_run {
         return Err(Error::bad_input(format!("{} is already initialized: it has {}", root.display(), config::PATH))
             .hint("change it with `git cadence config set`; for a further project in a subfolder, use `git cadence init --here`")
-            .hint("`git cadence onboard` makes a clone ready, `host install` wires an agent, and `init --ci` adds a CI job"));
+            .hint("`git cadence onboard` makes a clone ready, `host install` sets up a coding agent, and `init --ci` adds a CI job"));
     }
 
     let found = survey(&project)?;

@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     preset: Option<String>,
     /// An older name for --preset
-    #[arg(long, value_name = "PRESET", conflicts_with = "preset")]
+    #[arg(long, value_name = "PRESET", conflicts_with = "preset", hide = true)]
     profile: Option<String>,
     /// strict, standard or auto [default: standard from 20 commits on, else auto]
     #[arg(long, value_name = "PROFILE")]
@@ -287,7 +287,12 @@ impl ProjectScaffold {
             self.preset,
             text(&self.config["profile"])
         ));
-        out.line(format!("  reviewer      {}", self.provider.unwrap_or(Provider::Mock)));
+        out.line(match self.provider {
+            None | Some(Provider::Mock) => {
+                "  reviewer      none; `git cadence activate` has a model review the work".into()
+            }
+            Some(provider) => format!("  reviewer      {provider}"),
+        });
         out.line(format!("  language      {languages}"));
         out.line(format!("  test command  {}", self.detected.test_command.as_deref().unwrap_or("none")));
         out.line(format!("  test files    {}", self.detected.test_globs.join("  ")));
@@ -300,7 +305,7 @@ impl ProjectScaffold {
 
     pub fn next(&self) -> &'static str {
         match self.demo {
-            Some(_) => "draft approve, then `git cadence done T1` and `git cadence settle run`",
+            Some(_) => "draft approve, then `git cadence done T1` and `git cadence settle`",
             None => "draft new --title \"...\"",
         }
     }

@@ -145,7 +145,9 @@ impl JobStartArgs {
         let is_open = |id: TaskId| !progress.status(id).is_done();
         let waves = jobs::waves(plan, |id| chosen.contains(&id) && is_open(id));
         if waves.is_empty() {
-            return Err(Error::new("those tasks are all done").hint("`git cadence next` shows what is left"));
+            return Err(
+                Error::new("those tasks are all done").hint("`git cadence status` shows what is left")
+            );
         }
         for assignment in &mut job.tasks {
             if !is_open(assignment.outcome.id) {

@@ -169,7 +169,7 @@ impl Report for JobStatus {
         match self.state {
             JobState::Planned => out.line("Nothing was run."),
             JobState::Running => out.next("jobs wait"),
-            JobState::Done => out.next("next"),
+            JobState::Done => out.next("status"),
             JobState::Failed => out.next("jobs retry --force-retry"),
             JobState::OverBudget => out.next("jobs retry --budget-usd DOLLARS"),
             JobState::Stopped | JobState::Lost => out.next("jobs retry"),

@@ -198,7 +198,7 @@ impl Report for WavesReport {
             write_group(out, format!("Wave {}", each.wave), &each.entries);
         }
         if !self.unassessed.is_empty() {
-            out.line("Unassessed, since they name no files");
+            out.line("In no wave, since they name no files");
             for each in &self.unassessed {
                 out.line(format!("  {}  (wave {} or later)", each.card.row(), each.earliest_wave));
             }

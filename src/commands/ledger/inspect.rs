@@ -89,7 +89,7 @@ pub fn run(cx: &Context) -> Result<InspectReport> {
     let flags = [
         ("git-dirty-or-diverged", "warn", "the checkout differs from the integration branch", list(diverged)),
         ("loop-state-inconsistent", "warn", "the loop state cannot be read", list(&situation.state_error)),
-        ("ledger-decay", "warn", "recommendations have decayed", counted(&is_decayed)),
+        ("ledger-decay", "warn", "recommendations may be out of date", counted(&is_decayed)),
         (
             "docs-missing",
             "info",

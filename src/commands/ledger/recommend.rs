@@ -27,7 +27,7 @@ pub struct Args {
     /// Show only the best N
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
-    /// Derive no decay, so that age and rejected assumptions cost nothing
+    /// Do not lower a score for age or for a rejected assumption
     #[arg(long)]
     no_decay: bool,
 }
@@ -94,6 +94,9 @@ struct Advisory {
     primary: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     secondary: Option<String>,
+    /// The open slice's next command as it is taught, where `primary` has the released spelling.
+    #[serde(skip)]
+    taught: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -205,12 +208,14 @@ fn advise(best: Option<&Recommendation>, situation: &LoopOverview) -> Advisory {
             kind: AdviceKind::FinishLoop,
             primary: state.next_action.clone(),
             secondary: action.map(|(_, action)| action),
+            taught: Some(state.next_command.clone()),
         },
-        (None, Some((kind, primary))) => Advisory { kind, primary, secondary: None },
+        (None, Some((kind, primary))) => Advisory { kind, primary, secondary: None, taught: None },
         (None, None) => Advisory {
             kind: AdviceKind::Empty,
             primary: "cadence recommendation add".into(),
             secondary: None,
+            taught: None,
         },
     }
 }
@@ -245,7 +250,8 @@ impl Report for RecommendReport {
         out.line(format!("{gap}{ranked} ranked, {parked} parked, {needs_attention} in need of attention, {excluded} started or closed."));
         let lead =
             if self.advisory.kind == AdviceKind::FinishLoop { "Finish the open slice first" } else { "Next" };
-        out.line(format!("{lead}: {}", one_line(&self.advisory.primary)));
+        let command = self.advisory.taught.as_ref().unwrap_or(&self.advisory.primary);
+        out.line(format!("{lead}: {}", one_line(command)));
         if let Some(then) = &self.advisory.secondary {
             out.line(format!("Then: {}", one_line(then)));
         }

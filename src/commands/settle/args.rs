@@ -1,4 +1,4 @@
-//! The flags of `settle run`, and the verdicts and bypasses that they stand for.
+//! The flags of `settle`, and the verdicts and bypasses that they stand for.
 
 use std::collections::BTreeMap;
 
@@ -44,7 +44,7 @@ pub struct Args {
     pub verifier: Option<Provider>,
 
     /// Take each verdict from the tasks and the gates, which is the default
-    #[arg(long, help_heading = VERDICTS)]
+    #[arg(long, hide = true)]
     auto: bool,
     /// Give verdicts by hand: AC-1=pass or AC-2=fail:why
     #[arg(long, num_args = 1.., value_name = "AC=VERDICT", help_heading = VERDICTS)]
@@ -67,43 +67,43 @@ pub struct Args {
     force: bool,
     // `--allow` serves for each of these, which scripts may still use.
     /// A criterion has no linked test that counts
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_missing_coverage: bool,
     /// The tests or a check fail
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_failing_build: bool,
     /// A criterion's tests are not seen to fail without the work
-    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, hide = true)]
     allow_unproven: Vec<(AcId, String)>,
     /// A criterion's evidence is below gates.evidenceFloor
-    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, num_args = 1.., value_name = "AC:REASON", value_parser = with_reason, hide = true)]
     evidence_floor_bypass: Vec<(AcId, String)>,
     /// A task has no outcome
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_open_tasks: bool,
     /// The plan changed after it was approved
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_stale_draft: bool,
     /// Files changed that no task declares
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_boundary_scan_failure: bool,
     /// The slice is complex and the profile is auto
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_auto_complex: bool,
     /// Another phase has this one's number
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_phase_collision: bool,
     /// A required skill was not used
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_skill_audit_miss: bool,
     /// The deep-verify provider fails
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_verifier_failure: bool,
     /// The code review refuses
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_code_review_failure: bool,
     /// The security audit refuses
-    #[arg(long, help_heading = BYPASSES, hide_short_help = true)]
+    #[arg(long, hide = true)]
     allow_security_audit_failure: bool,
     #[command(flatten, next_help_heading = BYPASSES)]
     pub allowed: AllowGateArgs,

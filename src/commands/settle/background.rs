@@ -1,4 +1,4 @@
-//! `settle run --background` and `wait`: run a settle in a detached process, and collect its report.
+//! `settle --background` and `wait`: run a settle in a detached process, and collect its report.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ pub struct WaitArgs {
     serve: bool,
 }
 
-/// The report of `settle run --background` names the slice and the process that settles it.
+/// The report of `settle --background` names the slice and the process that settles it.
 #[derive(Serialize)]
 pub struct BackgroundStart {
     #[serde(flatten)]
@@ -89,9 +89,8 @@ fn settle_and_save(
 pub fn wait(cx: &Context, args: WaitArgs, run_command: CommandRunner) -> Result<WaitReport> {
     let project = cx.project()?;
     let argv: Vec<String> = files::load(&path(&project, "words.json"))?.ok_or_else(|| {
-        Error::new("no settle was started in the background here").hint(
-            "start one with `git cadence settle run --background`; for a job, use `git cadence jobs wait`",
-        )
+        Error::new("no settle was started in the background here")
+            .hint("start one with `git cadence settle --background`; for a job, use `git cadence jobs wait`")
     })?;
     let report = |line: fn(&mut Text), json, exit| {
         let mut text = Text::default();

@@ -69,7 +69,7 @@ pub fn open_a_slice(
                 "the plan was written, and `git cadence {}` refused it",
                 words.join(" ")
             ))
-            .hint("the slice is open; `git cadence next` says how to go on"));
+            .hint("the slice is open; `git cadence status` says how to go on"));
         }
     }
     Ok(())

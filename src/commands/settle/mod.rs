@@ -1,4 +1,4 @@
-//! `settle run`, in the foreground or the background, and `wait`.
+//! `settle`, in the foreground or the background, and `wait`.
 
 mod args;
 pub mod background;

@@ -15,11 +15,11 @@ use crate::workflow::Context;
 #[command(defer = true)]
 pub enum AgentCommand {
     #[command(subcommand, about = format!(
-        "Wire {} to the project",
+        "Set up a coding agent: {}",
         Host::alternatives(|host| host.adapter().title())
     ))]
     Host(HostCommand),
-    /// Take an event from any other agent's host
+    /// Receive an event from a coding agent that `host install` does not know
     Hook(hook::Args),
     /// Serve the loop over the Model Context Protocol
     #[command(subcommand)]
@@ -29,11 +29,13 @@ pub enum AgentCommand {
     /// See what reviewers found, and waive a finding
     #[command(subcommand)]
     Findings(FindingsCommand),
-    /// See where you are, and what to try
+    /// An older spelling of `status`, which also works outside a project
+    #[command(hide = true)]
     Quickstart,
-    /// Pick a way to begin from a menu
+    /// An older spelling of `status`, which offers a menu of first steps
+    #[command(hide = true)]
     Start(guide::start::Args),
-    /// Read about the loop, the gates and more, or see what a settle still needs
+    /// Explain a topic or any word of the output, or list what a settle still needs
     Explain(guide::explain::Args),
     /// Print a prompt that has your agent write the first plan
     AgentPrompt(guide::prompt::Args),
@@ -43,9 +45,9 @@ pub enum AgentCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum HostCommand {
-    /// Add the hooks, the commands and the instructions
+    /// Teach your coding agent the workflow, with hooks, commands and instructions
     Install(host::HostInstallArgs),
-    /// Take them out again
+    /// Remove what `host install` added
     Uninstall(host::HostArgs),
     /// What an installed hook calls, with the host's payload on standard input
     Hook(crate::frontend::agent_hooks::Args),
@@ -55,9 +57,9 @@ pub enum HostCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum McpCommand {
-    /// Speak the protocol on standard input and output
+    /// Run the MCP server on standard input and output
     Serve(mcp::McpConfigArgs),
-    /// Name the server in .mcp.json
+    /// Add the server to .mcp.json
     Install(mcp::McpInstallArgs),
     /// Let a client approve or settle
     #[command(subcommand)]
@@ -80,11 +82,11 @@ pub enum TrustCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum FindingsCommand {
-    /// Show what stands after each review's last round
+    /// Show the findings that are still open after each review's last round
     List(findings::FindingListArgs),
-    /// Show what a later round carried, added and resolved
+    /// Show which findings a later round kept, added and resolved
     Diff(findings::CompareArgs),
-    /// Let a finding stand until a date, with a reason
+    /// Accept a finding until a date, with a reason
     Waive(findings::WaiveArgs),
     /// Show for each reviewer and gate what was fixed, waived or left, and what it cost
     Value(findings::value::Args),

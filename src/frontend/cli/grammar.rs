@@ -57,10 +57,10 @@ pub enum Command {
     Block(task::ShortArgs),
     /// Record that a task cannot go on without an answer
     NeedsContext(task::ShortArgs),
-    /// Record a task's outcome, as `done` does
-    #[command(subcommand)]
+    /// An older spelling of `done`
+    #[command(subcommand, hide = true)]
     Build(BuildCommand),
-    /// Run the gates, and record the result
+    /// Prove that the work meets its criteria, and record the result in git
     #[command(args_conflicts_with_subcommands = true)]
     Settle {
         #[command(flatten)]
@@ -68,7 +68,7 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<SettleCommand>,
     },
-    /// Show the active slice, its tasks and its criteria
+    /// Show where the work stands, and what to do next
     Status {
         /// Show every worktree's loop, with what needs a person first
         #[arg(long)]
@@ -76,9 +76,11 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<StatusCommand>,
     },
-    /// Show the one best next command
+    /// An older spelling of `status`, which shows only the next command
+    #[command(hide = true)]
     Progress,
-    /// Show up to three possible next commands
+    /// An older spelling of `status`, which shows up to three possible next commands
+    #[command(hide = true)]
     Next,
     /// Take back the active slice's last step
     Undo,
@@ -93,20 +95,20 @@ pub enum Command {
     Config(ConfigCommand),
     #[command(flatten)]
     Ledgers(LedgerCommand),
-    /// Fetch, merge and push the store
+    /// Share records and the backlog with the remote
     Sync(sync::Args),
     /// Repair the store
     #[command(subcommand)]
     Store(StoreCommand),
-    /// Make a fresh clone ready: refspec, store, hooks and notes
+    /// Make a fresh clone ready: fetch the records, and offer the hooks
     Onboard(onboard::Args),
     /// Install, remove or inspect the git hooks
     #[command(subcommand)]
     Hooks(HooksCommand),
-    /// The notes on commits that carry a stamp
+    /// Manage the git notes that sum up settled slices
     #[command(subcommand)]
     Notes(NotesCommand),
-    /// Find what is wrong with the set-up, the store or the loop
+    /// Find what is wrong with the set-up, and say how to fix it
     Doctor(doctor::Args),
     /// Read a CADENCE 1.65 project into the store
     Import(import::Args),
@@ -120,9 +122,10 @@ pub enum Command {
     Process(ProcessCommand),
     #[command(flatten)]
     History(HistoryCommand),
-    /// See a false claim refused and honest work settled, in a throwaway repository
+    /// Watch the whole workflow in a throwaway repository
     Demo(demo::Args),
-    /// The demo, with pauses
+    /// An older spelling of `demo --interactive`
+    #[command(hide = true)]
     Tutorial(demo::TutorialArgs),
     /// Print a script that completes commands in your shell
     Completions(manual::CompletionsArgs),
@@ -148,7 +151,7 @@ pub enum SpecCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DraftCommand {
-    /// Start a slice with a plan to fill in
+    /// Start a piece of work (a slice), with a plan to fill in
     New(draft::new::Args),
     /// Read a plan, and list what is wrong with it
     Check(draft::check::Args),
@@ -164,7 +167,7 @@ pub enum DraftCommand {
     Abandon(draft::abandon::Args),
     /// Take a closed slice back to BUILD, with its progress
     Reopen(draft::reopen::Args),
-    /// Let the tests of a settled criterion go, with a reason for the reviewer
+    /// End a settled criterion so that its tests may be removed, with a reason for the reviewer
     Retire(draft::retire::Args),
     /// Move a slice to a free phase number, with the tokens in its tests
     Renumber(draft::renumber::Args),
@@ -174,7 +177,7 @@ pub enum DraftCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BuildCommand {
-    /// Record a task's outcome
+    /// An older spelling of `done`
     Task(task::Args),
 }
 
@@ -182,7 +185,8 @@ pub enum BuildCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SettleCommand {
-    /// The same as `settle`: prove each criterion of the active slice, write its record, and stamp its plan
+    /// An older spelling of `settle`
+    #[command(hide = true)]
     Run(settle::Args),
 }
 
@@ -190,7 +194,7 @@ pub enum SettleCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum StatusCommand {
-    /// List the bypasses, blocked tasks and boundary breaches of this worktree
+    /// List this worktree's bypasses, blocked tasks and changes outside the plan
     Anomalies(anomalies::Args),
 }
 
@@ -235,7 +239,7 @@ pub enum StoreCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum NotesCommand {
-    /// Derive every note again from history
+    /// Write every note again from the history
     Rebuild(notes::Args),
 }
 

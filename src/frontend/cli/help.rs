@@ -1,56 +1,58 @@
-//! The top-level help: commands grouped by task, the everyday ones first.
+//! The top-level help. The short one teaches the everyday commands, and `--advanced` lists all of them by task.
 
 use clap::Command;
 
-/// Each group's title, its everyday commands, and those that `--advanced` adds.
-const GROUPS: &[(&str, &str, &str)] = &[
-    ("Proof", "prove", ""),
-    ("The loop", "status next draft done block settle undo", "progress needs-context build spec"),
-    ("First steps", "quickstart demo init explain", "start tutorial agent-prompt"),
-    ("Checking", "verify", "summary findings retro trace"),
-    ("Looking back", "promises log show why board", ""),
-    ("Coding agents and reviewers", "host activate", "mcp hook handoff resume context"),
-    ("Your own process", "", "flow step checks tickets"),
-    ("Parallel work", "", "ask answer todo clean dispatch workers jobs wait"),
-    (
-        "Set-up and sharing",
-        "config doctor sync onboard",
-        "hooks notes import export conflicts store completions man",
-    ),
-    (
-        "Backlog and knowledge",
-        "",
-        "recommend recommendation backlog milestone decision assumption knowledge search history inspect intelligence workspace",
-    ),
+use super::spellings::TAUGHT;
+
+/// Every top-level command that is not an older spelling, under the headings of `--advanced`.
+#[rustfmt::skip]
+const ALL: &[(&str, &[&str])] = &[
+    ("Try it", &["demo", "prove"]),
+    ("Set up", &["init", "onboard", "config", "hooks", "import", "export", "completions", "man"]),
+    ("Plan, build and settle", &["spec", "draft", "status", "done", "block", "needs-context", "settle", "undo"]),
+    ("Share and check", &["sync", "verify", "conflicts", "notes", "store"]),
+    ("Look back", &["log", "show", "board", "promises", "why", "summary", "retro"]),
+    ("Coding agents and reviewers", &["host", "agent-prompt", "mcp", "hook", "handoff", "resume", "context", "trace", "activate", "findings"]),
+    ("Your own process", &["flow", "step", "checks", "tickets"]),
+    ("Parallel work", &["ask", "answer", "todo", "dispatch", "workers", "jobs", "wait", "clean"]),
+    ("Backlog and knowledge", &["recommendation", "recommend", "backlog", "milestone", "decision", "assumption", "knowledge", "search", "history", "inspect", "intelligence", "workspace"]),
+    ("Get help", &["explain", "doctor"]),
+];
+
+/// These are written out because clap's own list offers `--help`, which git turns into a call of `man`.
+const OPTIONS: [(&str, &str); 3] = [
+    ("--json", "Print one JSON value on standard output"),
+    ("-h", "Print help, for any command"),
+    ("-V, --version", "Print the version"),
 ];
 
 /// Gives the command its grouped help. Call it only when the help will be shown, to keep start-up short.
 pub fn grouped(command: Command, advanced: bool) -> Command {
-    let mut text = String::new();
     let (header, literal) = (*command.get_styles().get_header(), *command.get_styles().get_literal());
-    for (title, everyday, rest) in GROUPS {
-        let rest = if advanced { *rest } else { "" };
-        let names = everyday.split_whitespace().chain(rest.split_whitespace());
-        let rows = names.filter_map(|name| {
-            Some(format!(
-                "  {literal}{name:<15}{literal:#} {}\n",
-                command.find_subcommand(name)?.get_about()?
-            ))
-        });
-        let rows: String = rows.collect();
-        if !rows.is_empty() {
-            text += &format!("{header}{title}:{header:#}\n{rows}\n");
+    let heading = |title: &str| format!("\n{header}{title}:{header:#}\n");
+    let row = |name: &str, about: &str| format!("  {literal}{name:<15}{literal:#} {about}\n");
+    // Subcommands such as `draft new` exist only once the grammar is built.
+    let mut built = command.clone();
+    built.build();
+    let mut text = String::new();
+    for (title, names) in if advanced { ALL } else { TAUGHT } {
+        text += &heading(title);
+        for name in *names {
+            text += &row(name, &about(&built, name));
         }
     }
-    let more = if advanced {
-        ""
-    } else {
-        "`git cadence help --advanced` lists the rest: the backlog, handoffs, specs, flows, jobs, MCP and more.\n"
-    };
-    command.help_template(format!(
-        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{text}{header}Options:{header:#}\n{{options}}\n\n{more}\
-         New here? `git cadence demo` shows the whole loop in a throwaway repository."
-    ))
+    text += &heading("Options");
+    text.extend(OPTIONS.map(|(name, about)| row(name, about)));
+    if !advanced {
+        text += "\n`git cadence help --advanced` lists the rest: CI checks, the backlog, specs, flows, jobs, MCP and more.";
+    }
+    command.help_template(format!("{{about-with-newline}}\n{{usage-heading}} {{usage}}\n{text}"))
+}
+
+/// Returns the summary of a command such as `draft new`, from the built grammar.
+pub fn about(grammar: &Command, name: &str) -> String {
+    let command = name.split(' ').try_fold(grammar, |command, word| command.find_subcommand(word));
+    command.and_then(Command::get_about).map(ToString::to_string).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -59,10 +61,10 @@ mod tests {
 
     #[test]
     fn every_command_is_in_one_group() {
-        let groups = super::GROUPS.iter().flat_map(|(_, everyday, rest)| [everyday, rest]);
-        let mut listed: Vec<_> = groups.flat_map(|names| names.split_whitespace()).collect();
+        let mut listed: Vec<_> = super::ALL.iter().flat_map(|(_, names)| names.iter().copied()).collect();
         let grammar = crate::frontend::cli::Cli::command();
-        let mut real: Vec<_> = grammar.get_subcommands().map(clap::Command::get_name).collect();
+        let shown = grammar.get_subcommands().filter(|command| !command.is_hide_set());
+        let mut real: Vec<_> = shown.map(clap::Command::get_name).collect();
         listed.sort();
         real.sort();
         assert_eq!(listed, real);

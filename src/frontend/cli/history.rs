@@ -16,13 +16,13 @@ use crate::workflow::Context;
 pub enum HistoryCommand {
     /// List what the project guarantees today, with the tests that hold it to that
     Promises(promises::Args),
-    /// List the settled slices in a range of commits, with their proof and bypasses
+    /// List the settled slices, with their proof and bypasses
     Log(log::Args),
     /// Show one slice: its plan, tests, amendments, attempts and findings
     Show(SliceArgs),
     /// Trace a line of code to its slice, criteria, tests and decisions
     Why(why::Args),
-    /// See the loops, the backlog and the records in a browser
+    /// See the open work, the backlog and the records in a browser
     Board(board::Args),
     /// Judge an agent's run by its transcript
     #[command(subcommand)]
@@ -33,7 +33,7 @@ pub enum HistoryCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TraceCommand {
-    /// Hold a run against the plan. Exits 0 if it conforms, 1 if not, and 3 if that is unknown
+    /// Compare an agent's run with the plan. Exits 0 if it conforms, 1 if not, and 3 if that is unknown
     Check(trace::Args),
 }
 

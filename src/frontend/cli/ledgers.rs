@@ -18,7 +18,7 @@ use crate::workflow::Context;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum LedgerCommand {
-    /// Keep what might be done
+    /// Keep the backlog of ideas, each of which is a recommendation
     #[command(subcommand)]
     Recommendation(RecommendationCommand),
     /// Keep what a recommendation takes for granted
@@ -33,14 +33,14 @@ pub enum LedgerCommand {
     /// Group recommendations that are to ship together
     #[command(subcommand)]
     Milestone(MilestoneCommand),
-    /// Rank the recommendations, and say what to do next
+    /// Rank the recommendations of the backlog
     Recommend(recommend::Args),
     /// See what can start, what is blocked, and what can run at once
     #[command(subcommand)]
     Backlog(BacklogCommand),
     /// Print what an agent or a reviewer should know, within a size limit
     Context(context::Args),
-    /// Show the project at a glance
+    /// Sum up the repository and its backlog
     Inspect(hotspots::Args),
     /// Count, audit and fix the ledgers
     #[command(subcommand)]
@@ -57,7 +57,7 @@ pub enum LedgerCommand {
     /// Ask across the repositories that .cadence/workspace.json names
     #[command(subcommand)]
     Workspace(WorkspaceCommand),
-    /// Sum up the friction that settles have noted
+    /// Sum up the bypasses, stalled tasks and review findings of past settles
     Retro {
         #[command(flatten)]
         format: FormatArgs,
@@ -94,7 +94,7 @@ pub enum RecommendationCommand {
     Relate(recommendation::relate::Args),
     /// Take such a relation away
     Unrelate(recommendation::relate::Args),
-    /// What shows the need for it
+    /// Keep the evidence that shows the need for it
     #[command(subcommand)]
     Evidence(EvidenceCommand),
 }
@@ -119,11 +119,11 @@ pub enum AssumptionCommand {
     List(assumption::AssumptionListArgs),
     /// Show one
     Show(ShowEntryArgs),
-    /// It holds
+    /// Say that it holds
     Validate(EntryArgs),
-    /// It does not hold, which contradicts its recommendation
+    /// Say that it does not hold, which contradicts its recommendation
     Reject(EntryArgs),
-    /// It is in question again
+    /// Say that it is in question again
     Reopen(EntryArgs),
 }
 
@@ -139,11 +139,11 @@ pub enum DecisionCommand {
     Show(ShowEntryArgs),
     /// Show what it replaced, and what replaced it
     Graph(ShowEntryArgs),
-    /// Another decision replaces it
+    /// Say that another decision replaces it
     Supersede(decision::SupersedeArgs),
-    /// It is withdrawn, so its recommendation needs another look
+    /// Withdraw it, so that its recommendation needs another look
     Rescind(EntryArgs),
-    /// It stands again
+    /// Put it back in force
     Reactivate(EntryArgs),
 }
 
@@ -159,9 +159,9 @@ pub enum KnowledgeCommand {
     Show(ShowEntryArgs),
     /// Change when it expires
     Renew(RenewArgs),
-    /// It holds no more
+    /// Say that it no longer holds
     Retire(EntryArgs),
-    /// It holds again
+    /// Say that it holds again
     Restore(EntryArgs),
 }
 
@@ -193,13 +193,13 @@ pub enum MilestoneCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BacklogCommand {
-    /// What can start now, best first
+    /// List what can start now, best first
     Ready(FormatArgs),
-    /// What cannot, by what it waits for
+    /// List what cannot start, grouped by what it waits for
     Blocked(FormatArgs),
-    /// What can run at once, from dependencies and files
+    /// Group the work that can be done at the same time, going by dependencies and files
     Waves(backlog::WavesArgs),
-    /// Everything live, by where it stands
+    /// List everything that is not archived, grouped by its state
     Board(FormatArgs),
     /// Draw the relations
     Graph(backlog::GraphArgs),
@@ -209,7 +209,7 @@ pub enum BacklogCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum IntelligenceCommand {
-    /// Make the lists of links right
+    /// Repair the links between entries
     Reconcile,
     /// Count the entries
     Stats(intelligence::stats::Args),
@@ -221,7 +221,7 @@ pub enum IntelligenceCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ConflictsCommand {
-    /// Keep one of the writes
+    /// Keep one of the conflicting edits
     Resolve(conflicts::ResolveArgs),
 }
 

@@ -7,8 +7,11 @@ use clap_complete::Shell;
 use serde::Serialize;
 
 use super::grammar::Cli;
+use super::help;
+use super::spellings::{OLDER, TAUGHT};
 use crate::base::error::{ErrorContext, Result};
 use crate::base::files;
+use crate::base::process::find_program;
 use crate::base::report::{Report, Text, count};
 use crate::workflow::Context;
 
@@ -21,7 +24,7 @@ pub struct CompletionsArgs {
 // The arguments of `man`.
 #[derive(clap::Args, Debug)]
 pub struct ManArgs {
-    /// Write every page to share/man beside this program's folder, where `man` and `git cadence --help` look
+    /// Write every page where `man` finds it, so that `git cadence --help` works
     #[arg(long, group = "where")]
     install: bool,
     /// Write every page into this folder
@@ -81,11 +84,17 @@ fn page(command: Command) -> Result<(String, String)> {
     Ok((man.get_filename(), bstr::ByteVec::into_string_lossy(roff)))
 }
 
-pub fn man(cx: &Context, args: ManArgs) -> Result<ManualReport> {
-    let install_dir = || -> Result<_> {
-        let program = std::env::current_exe().doing(|| "could not find this program's path")?;
-        Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man/man1"))
+/// Returns the folder that `man` derives from the entry of `PATH` which holds this program. uv and npm put a link
+/// there and keep the program itself where `man` never looks, so its own path serves only if `PATH` lacks it.
+fn install_dir() -> Result<PathBuf> {
+    let program = match find_program("git-cadence") {
+        Some(on_path) => on_path,
+        None => std::env::current_exe().doing(|| "could not find this program's path")?,
     };
+    Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man/man1"))
+}
+
+pub fn man(cx: &Context, args: ManArgs) -> Result<ManualReport> {
     let dir = if args.install { Some(install_dir()?) } else { args.dir.map(|dir| cx.dir.join(dir)) };
     let Some(dir) = dir else {
         let text =
@@ -97,10 +106,31 @@ pub fn man(cx: &Context, args: ManArgs) -> Result<ManualReport> {
     Ok(ManualReport::Written { pages: commands().into_iter().map(write).collect::<Result<_>>()?, dir })
 }
 
+/// Returns the start of the reference: the everyday commands, and the older spellings.
+fn overview(grammar: &Command) -> String {
+    let mut text = String::from(
+        "# Commands\n\n`git cadence man --markdown` writes this page. Every command also takes `--json` and `-h`.\n\n\
+         ## Everyday commands\n\n`git cadence -h` lists these, in the order in which you meet them.\n\n\
+         | Command | What it does |\n|---|---|\n",
+    );
+    for name in TAUGHT.iter().flat_map(|(_, names)| *names) {
+        text += &format!("| [`{name}`](#{}) | {} |\n", name.replace(' ', "-"), help::about(grammar, name));
+    }
+    text += "\n## Older spellings\n\n\
+        These keep working, with their flags, exit codes and JSON. The help and the messages use the second column. Where JSON\n\
+        suggests a command, it keeps the older spelling, because scripts match on it.\n\n\
+        | Older spelling | Write instead | How the older one differs |\n|---|---|---|\n";
+    for (older, taught, difference) in OLDER {
+        text += &format!("| `{older}` | `{taught}` | {difference} |\n");
+    }
+    text
+}
+
 fn reference() -> String {
-    let mut text = "# Commands\n\n`git cadence man --markdown` writes this page. Every command also takes `--json` and `-h`.\n".to_owned();
+    let commands = commands();
+    let mut text = overview(&commands[0]);
     let cell = |text: String| text.replace('|', "\\|").replace('\n', " ");
-    for command in commands().iter().skip(1).filter(|command| !command.is_subcommand_required_set()) {
+    for command in commands.iter().skip(1).filter(|command| !command.is_subcommand_required_set()) {
         let name = command.get_bin_name().unwrap_or_default().trim_start_matches("git cadence ");
         text += &format!("\n## {name}\n\n{}.\n", command.get_about().unwrap_or_default());
         let own = |arg: &&Arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help";

@@ -8,9 +8,10 @@ mod ledgers;
 mod manual;
 mod parallel;
 mod process;
+mod spellings;
 mod terminal;
 
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -119,9 +120,21 @@ fn usage_error_summary(error: &clap::Error) -> String {
     error.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
 }
 
+/// Prints what clap has to say, with `-h` in its closing advice. Git answers `git cadence --help` with a man page,
+/// which few ways of installing bring.
+fn print_usage(error: &clap::Error) -> std::io::Result<()> {
+    let message = error.render().ansi().to_string();
+    match message.rsplit_once("For more information, try ") {
+        Some((problem, _)) if error.use_stderr() => {
+            writeln!(anstream::stderr(), "{problem}For more information, try '-h'.")
+        }
+        _ => error.print(),
+    }
+}
+
 fn report_usage_error(error: &clap::Error) -> Exit {
     // With nowhere to print, the exit code is all that can be said.
-    error.print().ok();
+    print_usage(error).ok();
     if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         return Exit::Success;
     }

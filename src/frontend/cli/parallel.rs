@@ -32,7 +32,7 @@ pub enum ParallelCommand {
     /// Have workers do the plan's tasks, and check their work
     #[command(subcommand)]
     Jobs(JobsCommand),
-    /// Wait for `settle run --background`, and show its result
+    /// Wait for `settle --background`, and show its result
     Wait(background::WaitArgs),
 }
 
@@ -50,7 +50,7 @@ pub enum TodoCommand {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DispatchCommand {
-    /// Show the unfinished tasks in waves, each with a packet to hand on
+    /// Show the unfinished tasks in waves, each with its instructions for a worker
     Plan,
 }
 

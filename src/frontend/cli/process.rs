@@ -17,10 +17,10 @@ pub enum ProcessCommand {
     /// Take the current step of the slice's flow
     #[command(subcommand)]
     Step(StepCommand),
-    /// See and do the chores that come due
+    /// See and run the periodic checks that are due
     #[command(subcommand)]
     Checks(ChecksCommand),
-    /// Reach the project's tracker
+    /// Read and update tickets in the project's issue tracker
     #[command(subcommand)]
     Tickets(TicketsCommand),
 }
@@ -43,7 +43,7 @@ pub enum FlowCommand {
 pub enum StepCommand {
     /// Hand an agent's step in, and run the checks and reviews that come next
     Done(step::StepDoneArgs),
-    /// As a person, pass an approval, or go past a step that is out of rounds
+    /// As a person, pass an approval, or go past a step that has failed too often
     Approve(step::StepDecisionArgs),
     /// As a person, send the work back
     Reject(step::StepDecisionArgs),

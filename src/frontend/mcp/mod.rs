@@ -30,8 +30,8 @@ use crate::base::{diagnostics, process};
 use crate::commands::{CommandOutput, CommandRunner};
 use crate::workflow::Context;
 
-const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_next says what to \
-    do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, outcome, passed, and \
+const INSTRUCTIONS: &str = "Work here is planned as acceptance criteria, built, and then settled. cadence_status says what to \
+    do now. A criterion settles when a test that carries its token, which cadence_draft_approve gives, runs, passes, and \
     fails without the change. Approving and settling need a grant that only the user can give.";
 
 pub fn definitions(grammar: clap::Command) -> Result<Vec<ToolDefinition>> {

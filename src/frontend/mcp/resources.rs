@@ -148,7 +148,7 @@ const PROMPTS: [McpPrompt; 4] = [
         "Explore a vague problem, and keep the best ideas as recommendations",
         &[("topic", false, "What to explore")],
     ),
-    ("next", "Find out what the loop allows now", &[]),
+    ("next", "Find out what to do next", &[]),
     (
         "draft",
         "Start a slice, and write its plan",

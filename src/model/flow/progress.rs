@@ -283,8 +283,10 @@ impl FlowPosition {
     pub fn required_action(self) -> Option<(String, String)> {
         let ((id, kind), flow) = (self.step?, self.flow);
         let state = match kind {
-            _ if self.is_override_refused => "is out of rounds, and waits for a person, who sends it back",
-            _ if self.is_held => "is out of rounds, and waits for a person, who approves or rejects it",
+            _ if self.is_override_refused => {
+                "has failed too often, and waits for a person, who sends it back"
+            }
+            _ if self.is_held => "has failed too often, and waits for a person, who approves or rejects it",
             StepKind::Approval if self.is_outdated => {
                 "waits for a person again, since the code or a criterion changed after it was approved"
             }

@@ -122,7 +122,7 @@ impl Record {
         });
         newest.ok_or_else(|| {
             Error::new(format!("{slice} has no record"))
-                .hint("settle it with `git cadence settle run`")
+                .hint("settle it with `git cadence settle`")
                 .hint(format!("if it was settled in another clone, fetch the store: {FETCH}"))
         })
     }

@@ -12,7 +12,7 @@ use crate::base::redact::redact;
 use crate::model::stored::Open;
 
 choice! {
-    /// A kind of thing that a person should look at. docs/proof.md describes each.
+    /// A kind of thing that a person should look at. `git cadence explain flags` describes each.
     ReviewFlagKind {
         WeakProof = "weak-proof",
         Unproven = "unproven",

@@ -172,8 +172,8 @@ impl AssuranceLevel {
         match self {
             Self::Unverified => "nothing shows that a criterion is met",
             Self::Weak => "no test was seen to pass, or a gate was bypassed",
-            Self::Mixed => "proved by tests; `strong` takes a model's review too",
-            Self::Strong => "proved by tests, and reviewed by a model",
+            Self::Mixed => "checked by tests",
+            Self::Strong => "checked by tests, and reviewed by a model",
         }
     }
 }

@@ -202,7 +202,7 @@ impl Loop {
             _ => return Ok(()),
         };
         Err(Error::new(format!("{slice} is still open, in {}", self.position())).hint(format!(
-            "finish it (`git cadence next` shows how), or close it with `git cadence {stage}`"
+            "finish it (`git cadence status` shows how), or close it with `git cadence {stage}`"
         )))
     }
 

@@ -329,7 +329,7 @@ impl BaseRunner<'_, '_> {
                 let sides = [("the product", product), ("part of the tests", self.overlay.supporting()?)];
                 let sides = sides.iter().filter(|(_, paths)| !paths.is_empty());
                 let sides = Vec::from_iter(
-                    sides.map(|(side, paths)| format!("taken as {side}: {}", short_list(paths))),
+                    sides.map(|(side, paths)| format!("counted as {side}: {}", short_list(paths))),
                 );
                 Baseline::new(
                     finding,

@@ -48,7 +48,7 @@ fn problem(id: AcId, baseline: &Baseline) -> Option<Problem> {
             "make it check what the work changes".to_owned(),
             format!(
                 ". If {id} only keeps existing behaviour, write `- proof: preserves` under it in the plan. If the work is in \
-                 the base already, settle against an earlier one with `settle run --base REV`"
+                 the base already, settle against an earlier one with `settle --base REV`"
             ),
         ),
         BaselineFinding::NotPreserved => (

@@ -15,10 +15,6 @@ pub struct Waivers(Vec<(AnyGate, Option<AcId>, Waiver)>);
 
 impl Waivers {
     /// Takes the gates' own flags, each with whether it was given.
-    pub fn of_flags(flags: impl IntoIterator<Item = (Gate, bool)>) -> Self {
-        Self::default().with_flags(flags)
-    }
-
     pub fn with_flags(mut self, flags: impl IntoIterator<Item = (Gate, bool)>) -> Self {
         for (gate, is_given) in flags {
             if is_given {
@@ -187,7 +183,7 @@ impl Policy {
             Some(Gate::BuildTestMustPass) if self.floor >= Evidence::Executed => below_the_floor(),
             Some(Gate::TestCoverage) if self.floor > Evidence::Unverified => below_the_floor(),
             Some(Gate::StructuralVerifier) => "; its criteria then need a verdict with `--ac`".into(),
-            Some(Gate::LandedCriteria) => "; the pull-request check does not go by this bypass".into(),
+            Some(Gate::LandedCriteria) => "; the pull-request check does not honour this bypass".into(),
             Some(Gate::AcVerdict) => "; the criterion is then recorded as failed".into(),
             _ => String::new(),
         };

@@ -64,7 +64,10 @@ fn shortfall(facts: &Facts, id: AcId, links: &Links, level: Evidence, checked: b
     } else if checked {
         ("its check did not pass", "make it pass".to_owned())
     } else if facts.policy.mode == CoverageMode::Mention {
-        ("the mention mode goes no higher", format!("run {}", set("verification.coverageMode", "assertion")))
+        (
+            "verification.coverageMode is `mention`, which gives no stronger evidence",
+            format!("run {}", set("verification.coverageMode", "assertion")),
+        )
     } else if !facts.has_test_command {
         ("no test command is set", FIND_A_COMMAND.to_owned())
     } else if links.counting().any(|linked| linked.outcome == TestOutcome::Unknown) {

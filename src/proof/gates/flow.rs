@@ -19,7 +19,7 @@ pub fn judge(facts: &Facts, _: &[Ruling]) -> Judged {
         (Some(flow_position), _) => flow_position.required_action().map(|(what, command)| {
             Problem::new(
                 format!("in {what}"),
-                format!("see `git cadence next`, then `git cadence {command}`"),
+                format!("see `git cadence status`, then `git cadence {command}`"),
             )
         }),
     };

@@ -117,7 +117,7 @@ impl Policy {
 
     pub fn not_selected(&self) -> GateVerdict {
         GateVerdict::Skipped(format!(
-            "the {} profile does not have it for a {} slice",
+            "the {} profile does not ask for it in a {} slice",
             self.profile, self.tier
         ))
     }

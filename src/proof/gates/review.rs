@@ -1,7 +1,7 @@
 //! The gates that ask a model.
 
 use super::{Facts, Judged, Policy};
-use crate::base::report::short_list;
+use crate::base::report::{count, short_list};
 use crate::model::policy::Provider;
 use crate::model::review::{
     FindingWaiver, ReviewAnswer, ReviewConclusion, ReviewFinding, ReviewKind, ReviewRound, Reviews,
@@ -78,7 +78,7 @@ impl Reviews {
                 "look into them before you settle",
             )]),
             _ if round.provider == Provider::Mock => GateVerdict::Unchecked(format!(
-                "{}.provider is mock, so no model was asked; `git cadence activate` chooses one",
+                "no model was asked, since {}.provider names none; `git cadence activate` chooses one",
                 kind.key()
             )),
             _ if !unseen.is_empty() => GateVerdict::Unchecked(format!(
@@ -94,18 +94,19 @@ impl Reviews {
         let (kind, who, most) = (round.kind, round.reviewer(), policy.max_attempts);
         let remedy = match self.attempts(kind) {
             Some(attempts) if attempts >= most => format!(
-                "{kind} has not converged in {attempts} rounds, so ask a person, who can have it fixed or go past it{}",
+                "{kind} still refuses after {}, so ask a person, who can have it fixed or go past it{}",
+                count(attempts, "round"),
                 if answer.findings.is_empty() {
                     ""
                 } else {
-                    "; `git cadence findings waive` lets one finding stand"
+                    "; `git cadence findings waive` accepts one finding for a time"
                 }
             ),
             Some(attempts) => format!("fix it, and run this again (round {attempts} of {most})"),
             None => "fix it, and run this again".to_owned(),
         };
         let remedy = match round.prompt_cut {
-            Some(cut) => format!("{}; if the objection stands then, {remedy}", cut.explanation()),
+            Some(cut) => format!("{}; if the reviewer still objects then, {remedy}", cut.explanation()),
             None => remedy,
         };
         if let Some((_, reason)) = &answer.task {

@@ -266,7 +266,7 @@ fn a_bypass_goes_past_a_refusal_unless_the_gate_is_sealed_or_needs_a_person() {
     let world = World::new();
     let mut facts = world.facts();
     facts.undeclared.set(vec!["stray.txt".into()]);
-    let waivers = Waivers::of_flags([(Gate::BoundaryScan, true)]);
+    let waivers = Waivers::default().with_flags([(Gate::BoundaryScan, true)]);
     let with_flag = |facts: &Facts| ruling_with(Gate::BoundaryScan, facts, &waivers).status;
     assert_eq!((status(Gate::BoundaryScan, &facts), with_flag(&facts)), (Refused, Bypassed));
     facts.policy.needs_a_person = true;

@@ -159,7 +159,7 @@ impl<'a> Store<'a> {
         Err(error
             .hint("if it was never published, run `git cadence sync` where it was settled")
             .hint(format!(
-                "from a fork, which cannot publish it, run `git cadence draft reopen {}` and `git cadence settle run --attach`",
+                "from a fork, which cannot publish it, run `git cadence draft reopen {}` and `git cadence settle --attach`",
                 slice.args()
             )))
     }

@@ -29,7 +29,7 @@ impl Store<'_> {
             return Ok(());
         }
         let epoch = self.epoch_at(what, tip)?;
-        let unsound = |flaw: String| Error::new(format!("{what} is not a sound store: {flaw}"));
+        let unsound = |flaw: String| Error::new(format!("{what} is not a valid store: {flaw}"));
         for id in new {
             self.flaw_in_commit(id, epoch)?.map_or(Ok(()), |flaw| Err(unsound(flaw)))?;
         }

@@ -149,8 +149,9 @@ fn take_entries(
                 let merged = merge(&ours, &fields, before);
                 if !merged.contested.is_empty() {
                     let names = crate::base::report::list(&merged.contested);
-                    let reason =
-                        format!("{id} differs from the store's in {names}; the rival is under _conflicts");
+                    let reason = format!(
+                        "{id} differs from the store's in {names}; `git cadence conflicts` shows both"
+                    );
                     import.notes.push(ImportRemark::new(&file, reason));
                 }
                 Some(merged.fields).filter(|merged| *merged != ours)

@@ -104,7 +104,7 @@ impl LegacyOpenSlice {
         let mut fault = |error: Error| {
             faults.push(ImportRemark::new(
                 &path,
-                format!("{}; record it again with `build task`", error.chain()),
+                format!("{}; record it again with `git cadence done`", error.chain()),
             ));
         };
         let progress =

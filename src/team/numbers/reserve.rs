@@ -37,7 +37,7 @@ pub fn reserve(project: &Project, state: &LoopState, wanted: &ClaimRequest) -> R
         release(project, &claim.slice, claim.drafted_at)?;
         won.and_then(|_| sync(SyncMode::Full))?;
     }
-    Err(with_hint(Error::new(format!("other clones took the number first, {ROUNDS} times running"))))
+    Err(with_hint(Error::new(format!("other clones took the number first, {ROUNDS} times in a row"))))
 }
 
 fn has_rival(project: &Project, state: &LoopState, ours: &Claim) -> Result<bool> {

@@ -221,7 +221,7 @@ impl SyncSession<'_> {
                 return Err(self.refused(&message));
             }
         }
-        Err(Error::new(format!("other clones pushed to {remote} first, {ATTEMPTS} times running"))
+        Err(Error::new(format!("other clones pushed to {remote} first, {ATTEMPTS} times in a row"))
             .hint("nothing is lost; run `git cadence sync` again"))
     }
 
@@ -379,7 +379,6 @@ impl SyncSession<'_> {
                 "if it accepts only branches, run `git cadence config set store.remoteRef cadence-store`",
             );
         }
-        error
-            .hint("if you may not push there, `git cadence settle run --attach` sends a record with its plan")
+        error.hint("if you may not push there, `git cadence settle --attach` sends a record with its plan")
     }
 }

@@ -86,7 +86,7 @@ fn compose(project: &Project, here: &Loop, reader: BriefingReader) -> Result<(St
         && !step.instructions.is_empty()
     {
         lines.push(format!(
-            "The instructions of the step {}, which `git cadence next` gives in full: {}",
+            "The instructions of the step {}, which `git cadence status` gives in full: {}",
             step.id,
             abridged(&step.instructions, 800)
         ));
@@ -104,7 +104,10 @@ fn compose(project: &Project, here: &Loop, reader: BriefingReader) -> Result<(St
             let about_its_files = Reminders::for_tasks(project, &plan, tasks)?.lines(LIMIT / 4);
             reminders.extend(about_its_files.iter().map(|line| escape_controls(line) + "\n"));
         }
-        None => lines.push("Work starts as a plan with acceptance criteria, and is done when `git cadence settle run` passes.".into()),
+        None => lines.push(
+            "Work starts as a plan with acceptance criteria, and is done when `git cadence settle` passes."
+                .into(),
+        ),
     }
     let rules = project.rules()?;
     let room = if rules.is_empty() { LIMIT } else { LIMIT * 2 / 3 } - reminders.len().min(LIMIT / 3);

@@ -136,7 +136,7 @@ fn block_before_build(
         }
     }
     if !early.is_empty() {
-        let command = if here.active.is_some() { "draft approve" } else { "next" };
+        let command = if here.active.is_some() { "draft approve" } else { "status" };
         outcome.blocks.push(format!(
             "{} cannot be edited yet: the loop is in {}, and hooks.preToolUseBuildGate keeps code for BUILD, when a plan is approved. See `git cadence {command}`.",
             short_list(&early),

@@ -27,7 +27,7 @@ pub(super) fn require_unchanged_code(work: &Work, subject: Subject) -> Result<Op
     }
     if !code.is_empty() {
         return Err(Error::new(format!("the code changed while the tests ran, so nothing was recorded: {}", short_list(&code)))
-            .hint("settle again once it is still; if the tests write these files, keep them out of git with .gitignore"));
+            .hint("settle again once nothing is editing the files; if the tests write these files, keep them out of git with .gitignore"));
     }
     Ok((!left_behind.is_empty()).then(|| {
         format!("while the tests ran, files changed that are not ignored: {}", short_list(&left_behind))

@@ -315,7 +315,7 @@ impl ContextPacket {
         if self.scope != ContextScope::Agent
             && let Some(state) = &self.situation.state
         {
-            out.field("next", &state.next_action);
+            out.field("next", &state.next_command);
         }
         for &part in PacketPart::ALL {
             out.section(part.heading(), self.in_part(part).map(|item| &item.line));

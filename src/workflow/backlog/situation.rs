@@ -29,7 +29,11 @@ pub struct LoopDetails {
     pub active_draft: Option<SliceId>,
     pub active_spec: Option<SliceId>,
     pub tier: Option<Tier>,
+    /// The next command as it was released, on which scripts match.
     pub next_action: String,
+    /// The same command as it is taught.
+    #[serde(skip)]
+    pub next_command: String,
     /// The files that the active plan's tasks declare.
     #[serde(skip)]
     pub files: Vec<String>,
@@ -40,13 +44,15 @@ impl LoopOverview {
         let Some(project) = project else { return Self::default() };
         let read = Loop::read(project).and_then(|here| {
             let plan = here.active.as_ref().map(|active| plan::read(&active.text).plan);
+            let next = NextSteps::of(project, &here)?.first();
             Ok(LoopDetails {
                 loop_position: here.position(),
                 active_phase: here.phase().cloned(),
                 active_draft: here.active_slice().map(|slice| slice.id),
                 active_spec: here.spec.as_ref().map(|spec| spec.slice.id),
                 tier: plan.as_ref().map(|plan| plan.tier),
-                next_action: NextSteps::of(project, &here)?.first().command,
+                next_action: next.released_command,
+                next_command: next.command,
                 files: plan.into_iter().flat_map(|plan| plan.tasks).flat_map(|task| task.files).collect(),
             })
         });

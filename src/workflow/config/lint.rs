@@ -16,7 +16,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
     let rules = [
         (
             floor == Evidence::AiVerified && is_mock(&ReviewKind::Deep),
-            "gates.evidenceFloor is ai-verified, which needs a model, and verifier.provider is mock; run `git cadence activate`, or lower it",
+            "gates.evidenceFloor is ai-verified, which needs a model, and verifier.provider names none; run `git cadence activate`, or lower it",
         ),
         (
             floor > Evidence::Mention && settings.coverage_mode == CoverageMode::Mention,
@@ -36,7 +36,7 @@ pub fn conflicts(config: &Config) -> Vec<String> {
         ),
         (
             ReviewKind::ALL.iter().any(|kind| config.seals(kind.gate()) && is_mock(kind)),
-            "gates.sealed names a gate that needs a model, and its provider is mock; run `git cadence activate --all`, or unseal it",
+            "gates.sealed names a gate that needs a model, and no model is set up for it; run `git cadence activate --all`, or unseal it",
         ),
     ];
     rules.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| message.to_owned()).collect()

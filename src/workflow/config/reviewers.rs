@@ -27,7 +27,7 @@ impl ReviewerStatus {
         let client = reviews::client(project, kind);
         let (key_present, ready, reason) = match client.ready() {
             _ if client.provider == Provider::Mock => {
-                (false, false, "the mock asks no model; `git cadence activate` chooses one".into())
+                (false, false, "no model is set up; `git cadence activate` chooses one".into())
             }
             Ok(()) => (true, true, format!("{} is ready", client.provider)),
             Err(error) => (false, false, format!("{}; {}", error.chain(), error.hints.join("; "))),

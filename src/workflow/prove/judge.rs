@@ -136,7 +136,7 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
             } else {
                 (
                     format!(
-                        "every test that the change brings passes without it too; taken as its code: {code}"
+                        "every test that the change brings passes without it too; the change's code is {code}"
                     ),
                     "add a test that fails without the change",
                     config.baseline(),

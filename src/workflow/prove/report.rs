@@ -65,7 +65,7 @@ impl ProveReport {
 
     fn unpinned(&self) -> Option<String> {
         (!self.proof.unpinned.is_empty()).then(|| {
-            format!("No test of the change pins the answer of {}.", short_list(&self.proof.unpinned))
+            format!("No test of the change checks the result of {}.", short_list(&self.proof.unpinned))
         })
     }
 

@@ -52,7 +52,7 @@ pub fn explain_failures(used: &Config, head: &Config, report: &mut CheckReport) 
     let keys: Vec<_> =
         changed.filter(|key| key.starts_with("verification.") || *key == "gates.evidenceFloor").collect();
     let way_out = format!(
-        "the check goes by the base's config, and this change edits {}: land the config first in a change of its own, or \
+        "the check uses the base's config, and this change edits {}: land the config first in a change of its own, or \
          run the check with `--config-from head`",
         list(&keys)
     );

@@ -276,7 +276,7 @@ fn report_collisions(collisions: Vec<Collision>, targets: &[SettledSlice], repor
     for collision in collisions {
         let mut own = targets.iter().filter(|target| collision.moves.is(&target.slice));
         if !collision.shares_tokens() && own.any(|target| target.bypassed(Gate::PhaseCollision)) {
-            report.notices.push(format!("{collision}; it was settled with --allow-phase-collision"));
+            report.notices.push(format!("{collision}; its settle bypassed the gate phase-collision"));
             continue;
         }
         let path = collision.moves.slice().map(|slice| slice.plan_path()).unwrap_or_default();

@@ -35,7 +35,7 @@ pub fn project_gates<'a>(
             let mut problem = problem.clone().at(&target.slice.plan_path(), None);
             if !assessment.facts.policy.seals(gate) {
                 problem.remedy +=
-                    &format!(", or {} with `--allow-gate '{gate}:reason'`", resettle_hint(&target.slice));
+                    &format!(", or {} with `--allow '{gate}:reason'`", resettle_hint(&target.slice));
             }
             result.problems.push(problem);
         }

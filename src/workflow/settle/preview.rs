@@ -130,19 +130,25 @@ fn demand(gate: AnyGate, facts: &Facts, config: &Config) -> String {
 }
 
 impl SettlePreview {
+    pub fn has_a_slice(&self) -> bool {
+        self.slice.is_some()
+    }
+
     pub fn text(&self) -> String {
         let refusals =
             self.owed.iter().filter(|requirement| requirement.state == RequirementState::Owed).count();
         let mut lines = vec![match &self.slice {
             None => "No slice is active.".into(),
-            Some(slice) if self.ready => format!("{slice} owes nothing that is known without a run."),
-            Some(slice) => format!("{slice} still owes {}.", count(refusals, "thing")),
+            Some(slice) if self.ready => {
+                format!("Nothing stops {slice} from settling, as far as is known without running the tests.")
+            }
+            Some(slice) => format!("{slice} still needs {}.", count(refusals, "thing")),
         }];
         for group in self.owed.chunk_by(|a, b| a.state == b.state) {
             lines.push(String::from(match group[0].state {
-                RequirementState::Owed => "\nOwed",
+                RequirementState::Owed => "\nStill needed",
                 RequirementState::ToRun => "\nDecided at the settle",
-                RequirementState::Warning => "\nWarned of",
+                RequirementState::Warning => "\nWarnings",
                 RequirementState::Unchecked => "\nCannot be checked",
             }));
             for of_one_gate in group.chunk_by(|a, b| a.gate == b.gate) {

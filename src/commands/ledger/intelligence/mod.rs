@@ -4,4 +4,4 @@ pub mod audit;
 pub mod reconcile;
 pub mod stats;
 
-const NO_LEDGERS: &str = "No intelligence ledgers present.";
+const NO_LEDGERS: &str = "The ledgers are empty.";

@@ -42,7 +42,7 @@ impl Report for ReconcileReport {
         match self.changed {
             _ if !self.present => out.line(super::NO_LEDGERS),
             0 => out.line("Every list of links was right already."),
-            changed => out.good(format!("Mended the links of {changed} of the entries.")),
+            changed => out.good(format!("Repaired the links of {changed} of the entries.")),
         }
     }
 }

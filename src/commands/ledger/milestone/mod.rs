@@ -166,7 +166,7 @@ fn write_milestone(out: &mut Text, each: &Milestone) {
     out.field("members", report::list(&each.recommendation_ids));
     out.section("Likely failure modes", &each.pre_mortem.likely_failure_modes);
     out.section("Hidden dependencies", &each.pre_mortem.hidden_dependencies);
-    out.section("Drift risks", &each.pre_mortem.drift_risks);
+    out.section("Risks of docs going out of date", &each.pre_mortem.drift_risks);
     out.section("Out of scope", &each.pre_mortem.out_of_scope);
 }
 

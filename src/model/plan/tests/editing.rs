@@ -117,7 +117,7 @@ fn missing_sections_and_frontmatter_are_created() {
 fn a_bad_edit_is_refused() {
     let refusal = |text: &str, new| add_task(text, &new).unwrap_err().to_string();
     let unknown = refusal(CLEAN, NewTask { done: vec![AcId(9)], ..task("x") });
-    assert_eq!(unknown, "add-task refused: unknown AC id(s) in --done: AC-9");
+    assert_eq!(unknown, "add-task refused: unknown criterion ids in --done: AC-9");
     assert!(refusal(CLEAN, NewTask { depends: vec![TaskId(3)], ..task("x") }).ends_with("--depends: T3"));
     assert!(refusal(CLEAN, task(" ")).ends_with("--action is empty"));
     assert!(refusal(&variant("### T2", "```\n### T2"), task("x")).contains("would not read back"));

@@ -341,7 +341,7 @@ impl<'a> SliceFinder<'a> {
             _ if self.allow_unsettled => None,
             _ => Some(Problem::new(
                 "the plan is not settled",
-                "run `git cadence settle run` and commit the plan, or pass --allow-unsettled",
+                "run `git cadence settle` and commit the plan, or pass --allow-unsettled",
             )),
         }
     }

@@ -50,7 +50,7 @@ impl<'a> Recheck<'a> {
 
         let mut ids = self.judged(target, &mut result);
         if target.role == SliceRole::Named && target.record.summary.coverage_scheme.is_none() {
-            let note = "its record names no coverage scheme, so no test can be told to be its own; \
+            let note = "its record names no coverage scheme, so its tests cannot be identified; \
                         `git cadence verify historical-coverage-audit` shows what its declared files hold";
             self.cx.console.warn(&format!("{}: {note}", target.slice));
             (result.indeterminate, result.note) = (true, Some(note));
@@ -299,7 +299,7 @@ pub(super) fn release_remedy(target: &SettledSlice, id: AcId, keeps_a_test: bool
     };
     if keeps_a_test {
         remedy += &format!(
-            ". To keep {id} on the tests that are left, settle any open slice with `--allow-gate`, then {}",
+            ". To keep {id} on the tests that are left, settle any open slice with `--allow 'landed-criteria:reason'`, then {}",
             resettle_hint(slice)
         );
     }

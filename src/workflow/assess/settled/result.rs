@@ -149,14 +149,15 @@ impl SliceResult {
             (SliceState::Abandoned, _) => "abandoned".to_owned(),
             (SliceState::Unsettled, _) => "not settled".to_owned(),
             (SliceState::Settled, 0) if self.problems.is_empty() && self.indeterminate => {
-                "coverage NOT VERIFIED".to_owned()
+                "not checked".to_owned()
             }
             (SliceState::Settled, 0) if self.problems.is_empty() => match self.flags.len() {
-                0 => "no drift".to_owned(),
-                flags => format!("no drift, and {} to review", count(flags, "flag")),
+                0 => "still holds".to_owned(),
+                flags => format!("still holds, with {} to review", count(flags, "flag")),
             },
             (SliceState::Settled, 0) => "FAILED".to_owned(),
-            (SliceState::Settled, drifted) => format!("{drifted} AC(s) drifted"),
+            (SliceState::Settled, 1) => "1 criterion no longer holds".to_owned(),
+            (SliceState::Settled, broken) => format!("{broken} criteria no longer hold"),
         };
         format!("{}: {verdict}", self.name())
     }
