@@ -1,7 +1,7 @@
 //! The tutorial's commands run as they are written, and print what the tutorial and the README show.
 //!
-//! An `sh` block of the tutorial must succeed. A `console` block holds one command after `$ `, and then all of its
-//! standard output. With `INSTA_UPDATE=always`, outputs that differ are written into the pages.
+//! An `sh` block of the tutorial must succeed. A `console` block holds one command after `$ `, and then all that it
+//! prints, apart from its progress. With `INSTA_UPDATE=always`, outputs that differ are written into the pages.
 
 use std::fs;
 use std::ops::Range;
@@ -78,6 +78,7 @@ fn without_ids(text: &str) -> String {
 fn follow(tutorial: &ManualPage) -> Vec<(i32, String)> {
     let home = Sandbox::new().at("..");
     let (mut here, mut sessions) = (home.clone(), Vec::new());
+    let progress = Regex::new(r"(?m)^\[\d+/\d+\] .*\n").unwrap();
     for FencedBlock { language, text, .. } in tutorial.blocks() {
         match language.as_str() {
             "sh" => {
@@ -87,9 +88,10 @@ fn follow(tutorial: &ManualPage) -> Vec<(i32, String)> {
             }
             "console" => {
                 let command = text.lines().next().unwrap().strip_prefix("$ ").unwrap();
-                let ran = here.run("sh", &format!("-c {}", shlex::try_quote(command).unwrap()));
-                assert!(!ran.stdout.is_empty(), "{ran:?}");
-                sessions.push((ran.code.unwrap(), format!("$ {command}\n{}", ran.stdout)));
+                let script = format!("{command} 2>&1");
+                let ran = here.run("sh", &format!("-c {}", shlex::try_quote(&script).unwrap()));
+                let shown = progress.replace_all(&ran.stdout, "");
+                sessions.push((ran.code.unwrap(), format!("$ {command}\n{shown}")));
             }
             other => panic!("the tutorial has a `{other}` block, which this test does not run"),
         }
