@@ -131,3 +131,18 @@ fn go_builds_only_the_packages_of_the_wanted_tests_and_never_runs_an_old_binary(
     repo.write("price/price_test.go", &test.replace("Cap(150); got != 100", "Cap(50); got != 50"));
     finds(&repo, "", &["passes-on-base"]);
 }
+
+#[test]
+fn a_wrong_answer_that_makes_the_caller_loop_for_ever_is_noticed() {
+    let source = |step: &str| {
+        format!(
+            "fn take(left: &mut u32) {{ *left -= {step}; }}\n\
+             pub fn coins(mut left: u32) -> u32 {{ let mut n = 0u32; while left > 0 {{ take(&mut left); n = n.wrapping_add(1); }} n }}\n"
+        )
+    };
+    let repo = rust(&source("1"));
+    repo.write("src/lib.rs", &source("(*left).min(5)"))
+        .write("tests/cap.rs", "// 01-01/AC-1\n#[test]\nfn pays() { assert_eq!(shop::coins(12), 3); }\n");
+    let report = wrong_answers::finds(&repo, &["noticed"]);
+    assert!(report["criteria"][0]["wrongAnswer"]["detail"].as_str().unwrap().contains("did not finish"));
+}

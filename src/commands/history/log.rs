@@ -85,10 +85,18 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
     };
     let path_globs = globs_for(cx, &project, tip, &args.paths)?;
     let (commits, integrated) = (project.repo.commit_infos(since, tip, &[])?, project.integration_tips()?);
+    let at_tip = PlanSet::at(&project, Some(tip))?;
     // Gives the slice's plan at a commit, if the record is still the slice's current one there.
-    let current_plan_at = |arrival: &LandedRecord, commit| match plan_at(&project, commit, &arrival.slice)? {
-        Some(text) => arrival.is_current_for(&project, &text).map(|stands| stands.then_some(text)),
-        None => Ok(None),
+    let current_plan_at = |arrival: &LandedRecord, commit| {
+        let text = if commit == tip {
+            at_tip.texts.get(&arrival.slice).cloned()
+        } else {
+            plan_at(&project, commit, &arrival.slice)?
+        };
+        match text {
+            Some(text) => arrival.is_current_for(&project, &text).map(|stands| stands.then_some(text)),
+            None => Ok(None),
+        }
     };
 
     let (mut slices, mut withdrawn, mut shown) = (Vec::new(), Vec::new(), Vec::new());
@@ -123,7 +131,7 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
             ));
         }
     }
-    let retirements = Retirements::among(&project, &PlanSet::at(&project, Some(tip))?, None)?;
+    let retirements = Retirements::among(&project, &at_tip, None)?;
     let records = Vec::from_iter(within.iter().map(|arrival| (&arrival.slice, arrival.record.as_ref().ok())));
     let accounts: Vec<_> =
         records.par_iter().map(|(slice, record)| Some(SliceAccount::of(slice, (*record)?))).collect();

@@ -213,10 +213,9 @@ impl BaselineCheck<'_> {
                     None => false,
                 };
             (self.on_wrong_answers)(files.iter().map(|file| file.functions.len()).sum());
-            let limit_ms = (control_ms * 5 + 20_000).min(most_ms);
             let mut trial = WrongAnswerTrial {
                 sides: &overlay.0,
-                runner: AlteredRunner::new(&overlay.0, checkouts, &files, limit_ms)?,
+                runner: AlteredRunner::new(&overlay.0, checkouts, &files, control_ms)?,
                 files: &files,
                 one_is_enough: self.slice.is_none(),
                 is_base_unusable,

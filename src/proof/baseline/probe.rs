@@ -47,11 +47,13 @@ pub struct ProbeResult {
     pub why: Option<String>,
     pub output: String,
     pub timed_out: bool,
+    /// Whether it timed out long after it was seen to call an altered function.
+    pub is_endless: bool,
 }
 
 impl ProbeResult {
     pub fn new(status: ProbeStatus, what: String, output: String) -> Self {
-        Self { status, failure: None, what, why: None, output, timed_out: false }
+        Self { status, failure: None, what, why: None, output, timed_out: false, is_endless: false }
     }
 }
 
@@ -162,7 +164,7 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         _ => what,
     };
     let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_));
-    ProbeResult { status, failure, what, why, output: run.tail(), timed_out }
+    ProbeResult { status, failure, what, why, output: run.tail(), timed_out, is_endless: false }
 }
 
 fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<FailureKind>, String) {

@@ -127,7 +127,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             if results.iter().all(|result| result.status == ProbeStatus::Passed) {
                 unpinned.extend(&group);
             }
-            for (round, result) in rounds.iter_mut().zip(results) {
+            for ((round, result), claim) in rounds.iter_mut().zip(results).zip(&claims) {
                 let sentence = format!("{} when {} answers wrongly", result.what, short_list(&group));
                 match result.failure {
                     Some(FailureKind::Assertion | FailureKind::CrashInTest) => {
@@ -138,6 +138,10 @@ impl<'a> WrongAnswerTrial<'a, '_> {
                     }
                     Some(_) => round.crashed = Some(sentence),
                     None if result.status == ProbeStatus::Passed => round.unnoticed.extend(&group),
+                    // An endless loop shows no more than a crash does, so the test must have asserted on the base.
+                    None if result.is_endless && claim.on_base == Some(FailureKind::Assertion) => {
+                        round.crashed = Some(sentence);
+                    }
                     None if result.timed_out => round.hung = Some(sentence),
                     None => round.not_run = Some(sentence),
                 }
