@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
-use crate::base::report::{Report, Text, one_line};
+use crate::base::report::{Report, Text, abridged, one_line};
 use crate::model::plan::{self, Plan};
 use crate::model::policy::{Profile, Tier};
 use crate::model::record::streak;
@@ -64,6 +64,9 @@ struct TaskStatusRow {
 struct CriterionStatusRow {
     id: AcId,
     name: String,
+    /// Its name, or its words if it has no name.
+    #[serde(skip)]
+    label: String,
     /// The state is never `pass`, because only a settle decides that.
     state: &'static str,
     tasks_done: bool,
@@ -165,6 +168,7 @@ fn criteria(plan: &Plan, progress: &TaskProgress) -> Vec<CriterionStatusRow> {
         CriterionStatusRow {
             id: criterion.id,
             name: criterion.name.clone(),
+            label: abridged(if criterion.name.is_empty() { &criterion.then } else { &criterion.name }, 100),
             state,
             tasks_done: unfinished.is_none(),
         }
@@ -193,7 +197,9 @@ impl Report for StatusReport {
                 let headline = SliceHeadline::of_stage(stage);
                 out.bad(format!("Stage: {headline}. `git cadence show` lists what the gates found."));
             }
-            out.line("\nTasks");
+            if !self.tasks.is_empty() {
+                out.line("\nTasks");
+            }
             for task in &self.tasks {
                 out.line(format!("  {:<5} {:<19} {}", task.id, task.status, task.name).trim_end());
                 for todo in task.todos.iter().filter(|todo| !todo.done || !task.status.is_done()) {
@@ -202,8 +208,8 @@ impl Report for StatusReport {
             }
             out.line("\nCriteria");
             for criterion in &self.acs {
-                let state = if criterion.tasks_done { "built, not proved" } else { criterion.state };
-                out.line(format!("  {:<5} {state:<19} {}", criterion.id, criterion.name).trim_end());
+                let state = if criterion.tasks_done { "not proved" } else { criterion.state };
+                out.line(format!("  {:<5} {state:<19} {}", criterion.id, criterion.label).trim_end());
             }
         }
         for parked in &self.parked {

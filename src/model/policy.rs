@@ -115,11 +115,13 @@ impl Gate {
             Self::SecurityAudit => "a model's security audit must pass",
             Self::AcVerdict => "each criterion's tasks must be done",
             Self::SkillAudit => "the agent must have used the required skills",
-            Self::EvidenceFloor => "each criterion's evidence must reach gates.evidenceFloor",
+            Self::EvidenceFloor => {
+                "each criterion needs evidence at least as strong as the level in gates.evidenceFloor"
+            }
             Self::Baseline => "each criterion's tests must fail without the work",
             Self::WrongAnswer => "each criterion's tests must notice a wrong answer from the changed code",
-            Self::SpecReview => "a model's review of the spec must pass",
-            Self::UiSpecReview => "a model's review of the UI spec must pass",
+            Self::SpecReview => "the spec must pass a review, which with no model checks only its form",
+            Self::UiSpecReview => "the UI spec must pass a review, which with no model checks only its form",
             Self::Flow => "every step of the slice's flow must be taken",
             Self::LandedCriteria => "the work must keep the promises of earlier slices",
         }

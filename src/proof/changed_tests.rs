@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
+use crate::proof::code_lines::without_layout;
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{FileScan, TestCase, Title};
 use crate::proof::readers::{self, tests_of};
@@ -99,7 +100,7 @@ impl TestVersions {
 /// Returns each test with its source less its name and spacing, by which a renamed test is recognised.
 pub fn with_bodies(scans: &[Arc<FileScan>]) -> Vec<(LinkedTest, String)> {
     let body = |linked: &LinkedTest| {
-        linked.source().replacen(&linked.test.title.to_string(), "", 1).split_whitespace().collect()
+        without_layout(&linked.source().replacen(&linked.test.title.to_string(), "", 1), char::is_whitespace)
     };
     scans.iter().flat_map(tests_of).map(|linked| (linked.clone(), body(&linked))).collect()
 }

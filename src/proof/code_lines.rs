@@ -23,6 +23,24 @@ pub fn code_lines(file: &str, text: &str) -> Vec<String> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
 }
 
+/// Finds the string literals of a source in any of the usual languages. A comment may hold a lone quote, and is skipped.
+pub fn string_literals(source: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    let comment_or_literal =
+        pattern!(r#"(?m)(?:^|\s)(?://|#) [^\n]*|("(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)"#);
+    comment_or_literal.captures_iter(source).filter_map(|found| found.get(1))
+}
+
+/// Returns a source without the characters that a formatter may add or remove. Within a string they are data.
+pub fn without_layout(source: &str, is_layout: fn(char) -> bool) -> String {
+    let (mut kept, mut done) = (String::new(), 0);
+    for literal in string_literals(source) {
+        kept += &source[done..literal.start()].replace(is_layout, "");
+        kept += &literal.as_str().replace('\r', "");
+        done = literal.end();
+    }
+    kept + &source[done..].replace(is_layout, "")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -33,5 +51,12 @@ mod tests {
         assert_eq!(code_lines("t.py", python), ["def t():", "m.X = 1", "assert b('x # y') == 4 // 2"]);
         let script = "import {\n  a,\n} from './a';\nconst { b } = require('b');\n/* why */\nis(a('x // y'), b); // why\n";
         assert_eq!(code_lines("t.js", script), ["is(a('x // y'), b);"]);
+    }
+
+    #[test]
+    fn spacing_is_layout_everywhere_but_in_a_string() {
+        let plain = |source| without_layout(source, char::is_whitespace);
+        assert_eq!(plain("is( f( 'a b' ),\r\n  `c\r\n d` ) // it's \"so"), "is(f('a b'),`c\n d`)//it's\"so");
+        assert_eq!(plain(r##"eq( r#"a b"#, "\" c" )"##), r##"eq(r#"a b"#,"\" c")"##);
     }
 }

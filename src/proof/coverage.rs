@@ -11,6 +11,7 @@ use crate::base::redact::redact;
 use crate::base::report::{abridged, one_line};
 use crate::model::plan::{NamedTest, Plan};
 use crate::model::policy::CoverageScheme;
+use crate::proof::code_lines::without_layout;
 use crate::proof::link::{self, FileScan, Occurrence, TestCase, Title, Token};
 use crate::proof::ownership::{TestOwnership, TokenHolder, unclear_token};
 use crate::proof::runners::{ReportedStatus, ReportedTest, RunResults, StackFrame, TestOutcome};
@@ -150,7 +151,7 @@ impl LinkedTest {
     /// A digest of the test's source. Spacing is left out, so that reformatting is not taken for an
     /// edit.
     pub fn digest(&self) -> Option<String> {
-        Some(sha256(&self.scan.as_ref()?.source_of(&self.test).split_whitespace().collect::<String>()))
+        Some(sha256(&without_layout(self.scan.as_ref()?.source_of(&self.test), char::is_whitespace)))
     }
 
     fn siblings(&self) -> &[TestCase] {
@@ -537,7 +538,13 @@ pub fn assertion_in(source: &str) -> String {
     let asserts = pattern!(
         r"(?i)assert|expect|should|raises|throws|require\.|t\.(error|fatal|is|deep)|^\s*if .*[!=]=.*\{"
     );
-    let mut lines: Vec<_> = source.lines().filter(|line| asserts.is_match(line)).collect();
+    // In Go, the condition is on the line before the call that fails the test.
+    let is_a_condition = |line: &str, next: &str| {
+        line.trim_start().starts_with("if ") && pattern!(r"^\s*t\.(Error|Fatal)").is_match(next)
+    };
+    let with_the_next = source.lines().zip(source.lines().skip(1).chain([""]));
+    let asserting = with_the_next.filter(|(line, next)| asserts.is_match(line) || is_a_condition(line, next));
+    let mut lines: Vec<_> = asserting.map(|(line, _)| line).collect();
     if lines.is_empty() {
         lines = source.lines().collect();
     }

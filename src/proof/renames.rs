@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
-use crate::proof::code_lines::code_lines;
+use crate::proof::code_lines::{code_lines, without_layout};
 use crate::proof::coverage::LinkedTest;
 use crate::proof::link::{FileScan, identifiers, is_named_like_assertion};
 use crate::proof::readers;
@@ -124,7 +124,7 @@ impl Renames {
             _ => found[0].to_owned(),
         };
         let marked = pattern!(r"(\w+)(\.|::)?").replace_all(line, word).replace('\'', "\"");
-        marked.replace(|c: char| c.is_whitespace() || c == ',' || c == ';', "")
+        without_layout(&marked, |c| c.is_whitespace() || c == ',' || c == ';')
     }
 }
 

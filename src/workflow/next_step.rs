@@ -195,7 +195,7 @@ impl NextSteps {
                 .released_as(&format!("build task {} --status=DONE", task.id))
         };
 
-        let errors = parsed.errors().count();
+        let errors = parsed.errors().next().map_or(0, |_| plan::errors_to_fix(&active.text));
         let (mut open, stalled): (Vec<&Task>, Vec<&Task>) =
             remaining.iter().partition(|task| !progress.status(task.id).is_outcome());
         open.sort_by_key(|task| !task.depends.iter().all(|first| progress.status(*first).is_done()));
@@ -241,6 +241,9 @@ impl NextSteps {
             });
         } else {
             let reason = match &stalled[..] {
+                [] if active.open.was_refused() => {
+                    "The last settle was refused, so fix what the gates found first.".to_owned()
+                }
                 [] if plan.tasks.is_empty() => {
                     "Once the work is done, settling decides whether the criteria are met.".to_owned()
                 }

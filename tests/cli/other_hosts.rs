@@ -170,5 +170,5 @@ fn a_worktree_inside_the_project_follows_its_plan_and_is_no_part_of_the_work() {
     let inner = shop.at(".claude/worktrees/side");
     inner.ok("status").says("follows the plan of 01-cap/01-01");
     inner.exits(1, "done T1").says("merge the work there");
-    shop.work().ok("cadence settle").omits("worktrees");
+    shop.work().ok("settle").omits("worktrees");
 }

@@ -291,3 +291,53 @@ fn the_action_proves_a_pull_request_and_writes_its_summary() {
     assert!(repo.read("../summary").starts_with("## git cadence: review (1 flag)"));
     assert!(repo.read("../git-cadence-report.md").contains("no new or changed test"));
 }
+
+#[test]
+fn a_space_inside_a_string_is_a_change_and_other_spacing_is_not() {
+    let code = |gap: &str| format!("pub const GAP: &str = \"{gap}\";\n");
+    let test = |gap: &str| format!("#[test]\nfn parts() {{\n    assert_eq!(shop::GAP, \"{gap}\");\n}}\n");
+    let repo = rust();
+    repo.write("src/lib.rs", &code(", ")).write("tests/shop.rs", &test(", ")).commit("Part");
+    repo.write("tests/shop.rs", &test(", ").replace("    ", "\t")).ok("prove").says("nothing to prove");
+    repo.write("tests/shop.rs", &test(",  ")).exits(1, "prove").says("parts");
+    let report = repo.write("src/lib.rs", &code(",  ")).json("prove");
+    assert_eq!(each(&report["tests"], "finding"), ["proven"]);
+    assert_eq!(each(&report["flags"], "kind"), ["older-test-changed"]);
+}
+
+#[test]
+fn the_last_answer_is_dropped_when_a_file_that_no_tree_holds_changes() {
+    let repo = rust();
+    let manifest = repo.read("Cargo.toml");
+    repo.write("../rates/Cargo.toml", &manifest.replace("shop", "rates"))
+        .write("../rates/src/lib.rs", "pub const SALE: i32 = 150;\n")
+        .write("Cargo.toml", &format!("{manifest}[dependencies]\nrates = {{ path = \"../rates\" }}\n"))
+        .write(".gitignore", "vendor\n")
+        .write("vendor/shop/free", "0")
+        .commit("Depend");
+    let free = "include_str!(\"../vendor/shop/free\").parse().unwrap()";
+    repo.write("src/lib.rs", AFTER)
+        .write("tests/shop.rs", &CAPS.replace("150), 0", &format!("rates::SALE), {free}")));
+    for (file, old, new) in [("../rates/src/lib.rs", "150", "50"), ("vendor/shop/free", "0", "1")] {
+        assert_eq!(repo.json("prove")["verdict"], "pass");
+        assert_eq!(repo.json("prove")["cached"], true);
+        repo.replace(file, old, new).exits(1, "prove");
+        repo.replace(file, new, old);
+    }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_test_that_another_ones_crash_kept_from_running_is_run_alone() {
+    let code = |body: &str| format!("package shop\n\nfunc First(all []int) int {{\n{body}\n}}\n");
+    let repo = bare(&[("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", &code("return all[0]"))]);
+    let test = |name: &str, list: &str, want: i32| {
+        format!(
+            "func Test{name}(t *testing.T) {{\n\tif got := First({list}); got != {want} {{\n\t\tt.Fatal(\"wrong\")\n\t}}\n}}\n"
+        )
+    };
+    let tests = test("Empty", "nil", 0) + &test("Negative", "[]int{-1, 2}", 2);
+    repo.write("shop.go", &code("for _, got := range all {\nif got > 0 {\nreturn got\n}\n}\nreturn 0"))
+        .write("shop_test.go", &format!("package shop\n\nimport \"testing\"\n\n{tests}"));
+    repo.ok("prove").says("proven by 2 tests").omits("filtered out");
+}

@@ -75,3 +75,12 @@ fn a_worktree_takes_an_approved_spec_with_its_number_and_its_approval() {
     apart.commit("Cap");
     shop.git("merge --quiet 01-cap");
 }
+
+#[test]
+fn a_slice_that_has_only_a_spec_is_found_by_its_name() {
+    let shop = Sandbox::shop();
+    shop.ok("spec new --title Cap");
+    for name in ["01-01", "01-cap"] {
+        assert_eq!(shop.json(&format!("show {name}"))["stage"], "spec");
+    }
+}

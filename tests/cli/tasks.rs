@@ -54,7 +54,7 @@ fn a_ticked_task_makes_no_criterion_pass() {
     shop.ok("done T1");
     assert_eq!(shop.json("status")["acs"][0]["state"], "pending");
     assert_eq!(shop.json("next")["blockedOn"], json!(["AC-1"]));
-    shop.ok("status").says("built, not proved");
+    shop.ok("status").says("not proved");
     shop.ok("progress").says("Next: git cadence settle");
 }
 
@@ -84,4 +84,20 @@ fn the_short_forms_take_the_flags_of_build_task() {
     assert_eq!(shop.bypass_flags()[0], "--allow-boundary-breach");
     let task = shop.record("PROGRESS.json")["tasks"]["T1"].take();
     assert_eq!((&task["status"], &task["isolation"]), (&json!("DONE_WITH_CONCERNS"), &json!("worktree")));
+}
+
+#[test]
+fn a_plan_with_no_tasks_is_told_the_truth_at_each_step() {
+    let shop = Sandbox::shop();
+    shop.ok("draft new --title Cap");
+    shop.ok("status").says("4 errors to fix");
+    shop.exits(1, "draft approve").says("4 errors");
+    shop.ok("draft add-ac --then 'No price is negative'");
+    shop.ok("status").says("ready to approve").omits("error");
+    shop.ok("status --all").says("waits for approval");
+    shop.ok("draft approve");
+    shop.ok("status").says("not proved").says("No price is negative").omits("Tasks");
+    shop.exits(1, "settle").omits("block");
+    shop.ok("status").says("fix what the gates found first");
+    shop.exits(2, "block T1 --notes Stuck").says("its plan has no tasks");
 }

@@ -124,3 +124,10 @@ fn a_workspace_file_that_cannot_be_read_is_found() {
     shop.finds("", "workspace", "ok", "");
     shop.write(".cadence/workspace.json", r#"{"members": [],}"#).finds("", "workspace", "warning", "line 1");
 }
+
+#[test]
+fn outside_a_project_the_checks_that_need_one_are_only_in_the_json() {
+    let repo = Sandbox::new();
+    repo.exits(1, "doctor").says("git cadence init").omits("could not be opened");
+    repo.exits(1, "doctor --json").says("could not be opened");
+}

@@ -86,7 +86,12 @@ impl SliceArgs {
         for each in phases.iter().filter(|each| is_match(each)) {
             found.extend(project.slices_in(each)?);
         }
-        found.retain(|slice| num.is_none_or(|num| slice.id.num == num));
+        let has_the_number = |slice: &Slice| num.is_none_or(|num| slice.id.num == num);
+        found.retain(has_the_number);
+        if found.is_empty() {
+            let specs = here.state.specs.iter().map(|spec| spec.slice.clone());
+            found.extend(specs.filter(|slice| is_match(&slice.phase) && has_the_number(slice)));
+        }
         found.sort();
         found.dedup();
         match (&found[..], here.active_slice()) {

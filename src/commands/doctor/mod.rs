@@ -130,9 +130,15 @@ impl CheckResults {
         for (name, title, result) in table::run_checks(env) {
             let finding = match result {
                 Err(error) if error.exit == Exit::Interrupted => return Err(error),
-                found => {
-                    found.unwrap_or_else(|error| DoctorFinding::of_error(DoctorStatus::Indeterminate, &error))
+                Err(error) => {
+                    let mut finding = DoctorFinding::of_error(DoctorStatus::Indeterminate, &error);
+                    // One check has said why the project cannot be opened, and dozens need not repeat it.
+                    if env.opened.is_err() {
+                        finding.prominence = Prominence::Hidden;
+                    }
+                    finding
                 }
+                Ok(finding) => finding,
             };
             checks.push(DoctorCheckResult { name, title, severity: finding.status, finding });
         }

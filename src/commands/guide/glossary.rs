@@ -16,7 +16,11 @@ pub struct Term {
 }
 
 /// Other forms of a term's name, apart from its plural in `s`.
-const OTHER_FORMS: [(&str, &str); 7] = [
+const OTHER_FORMS: [(&str, &str); 11] = [
+    ("ac-1", "criterion"),
+    ("t1", "task"),
+    ("linked", "linked-test"),
+    ("team", "preset"),
     ("criteria", "criterion"),
     ("ac", "criterion"),
     ("acceptance-criterion", "criterion"),

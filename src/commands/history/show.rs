@@ -40,7 +40,8 @@ impl Report for SliceDetails {
         out.field("worktree", list(self.worktree.as_ref().map(|path| path.display())));
         out.field("objective", &account.objective);
         out.field("ticket", list(&account.ticket));
-        out.field("proof", list(account.attempt.as_ref().map(|_| account.proof())));
+        let label = if self.headline.verdict.is_some() { "proof" } else { "at the last attempt" };
+        out.field(label, list(account.attempt.as_ref().map(|_| account.proof())));
         out.field("changed", short_list(&self.files));
         if let Some(problem) = &self.problem {
             out.bad(format!("- problem: {}", one_line(problem)));

@@ -45,13 +45,19 @@ pub fn page(site: &BoardSite) -> Result<Markup> {
     };
     let graded = |name, colour, level: Option<Evidence>| -> Series {
         let tally = move |account: &SliceAccount, attempt: &AttemptAccount| {
-            let of_level = account.criteria.iter().filter(|each| each.evidence == level);
+            let passed = account.criteria.iter().filter(|each| each.verdict == Some(Verdict::Pass));
+            let of_level = passed.filter(|each| each.evidence == level);
             if counts(account, attempt) { of_level.count() } else { 0 }
         };
         (name, colour, Box::new(tally))
     };
     let levels = Evidence::ALL.iter().rev().map(|&level| graded(level.as_str(), level.as_str(), Some(level)));
-    let evidence: Vec<_> = levels.chain([graded("not graded", "none", None)]).collect();
+    let in_doubt = move |account: &SliceAccount, attempt: &AttemptAccount| {
+        let others = account.criteria.iter().filter(|each| each.verdict != Some(Verdict::Pass));
+        if counts(account, attempt) { others.count() } else { 0 }
+    };
+    let in_doubt: Series = ("flagged or failed", "review", Box::new(in_doubt));
+    let evidence: Vec<_> = levels.chain([graded("not graded", "none", None), in_doubt]).collect();
     let ended = |name, colour, outcome, is_counted| -> Series {
         let tally = move |account: &SliceAccount, attempt: &AttemptAccount| {
             usize::from(attempt.outcome == outcome && counts(account, attempt) == is_counted)

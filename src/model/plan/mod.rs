@@ -265,6 +265,11 @@ impl ParsedPlan {
     }
 }
 
+/// Counts the errors that stand in the way of an approval, which drops the optional parts that nobody has filled in.
+pub fn errors_to_fix(text: &str) -> usize {
+    read(&without_blanks(text, true)).errors().count()
+}
+
 /// Reads as much as it can. Whatever it cannot read becomes a finding.
 pub fn read(text: &str) -> ParsedPlan {
     let mut findings = PlanFindings::default();
@@ -319,8 +324,12 @@ impl Plan {
     pub fn find_task(&self, slice: &Slice, typed: &str) -> Result<&Task> {
         let id = typed.parse::<TaskId>().ok();
         self.tasks.iter().find(|task| Some(task.id) == id).ok_or_else(|| {
-            Error::bad_input(format!("{slice} has no task `{typed}`"))
-                .hint(format!("its tasks are {}", list(self.tasks.iter().map(|task| task.id))))
+            Error::bad_input(format!("{slice} has no task `{typed}`")).hint(if self.tasks.is_empty() {
+                "its plan has no tasks, so go on to `git cadence settle`, or `git cadence ask QUESTION`"
+                    .into()
+            } else {
+                format!("its tasks are {}", list(self.tasks.iter().map(|task| task.id)))
+            })
         })
     }
 }

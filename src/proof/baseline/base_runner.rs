@@ -66,7 +66,11 @@ impl BaseRunner<'_, '_> {
         };
         let probes: Vec<_> = group.iter().map(|(_, probe)| *probe).collect();
         let (mut attempts, mut own_runs) = (Vec::new(), 0);
-        for ((criterion, probe), result) in group.iter().zip(self.run_probes(shared, &probes)?) {
+        let results = self.run_probes(shared, &probes)?;
+        let has_one_crashed = results
+            .iter()
+            .any(|each| matches!(each.failure, Some(FailureKind::CrashInProduct | FailureKind::CrashInTest)));
+        for ((criterion, probe), result) in group.iter().zip(results) {
             let tried = if group.len() == 1 { vec![shared] } else { Vec::new() };
             // Another test's build error or crash may be all that kept this one from running.
             let may_run_alone = result.status == ProbeStatus::Broken
@@ -74,7 +78,7 @@ impl BaseRunner<'_, '_> {
                 && !result.timed_out
                 && group.len() > 1
                 && own_runs < MOST_OWN_RUNS
-                && !probe.uses_new_names(self.files);
+                && (has_one_crashed || !probe.uses_new_names(self.files));
             own_runs += usize::from(may_run_alone);
             let is_told_apart = self.check.slice.is_some()
                 || may_run_alone

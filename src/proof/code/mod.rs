@@ -15,6 +15,7 @@ use tree_sitter::{Node, Tree};
 
 use self::languages::{CodeSyntax, syntax_of};
 use crate::base::error::Result;
+use crate::proof::code_lines::string_literals;
 use crate::proof::link::{self, language_of};
 
 /// A way to change what a function does, while its callers still build.
@@ -223,6 +224,7 @@ fn product_words<'t>(tree: &Tree, source: &'t str, syntax: &'static dyn CodeSynt
         waiting.extend(
             source[item.byte_range()].split_whitespace().chain(indentation.filter(|text| !text.is_empty())),
         );
+        waiting.extend(string_literals(&source[item.byte_range()]).flat_map(|found| found.as_str().lines()));
         if item.is_extra() || item.kind() == "attribute_item" {
             continue;
         }

@@ -160,7 +160,12 @@ impl SliceAccount {
 
     /// A phrase that says how many criteria pass, and on what evidence.
     pub fn tally(&self) -> String {
-        let passed = || self.criteria.iter().filter(|each| each.pass == Some(true));
+        let with = |verdict| self.criteria.iter().filter(move |each| each.verdict == Some(verdict));
+        let passed = || with(Verdict::Pass);
+        let to_review = match with(Verdict::Review).count() {
+            0 => String::new(),
+            number => format!(", {number} to review"),
+        };
         let levels = Evidence::ALL.iter().rev().filter_map(|level| {
             let number = passed().filter(|each| each.evidence == Some(*level)).count();
             (number > 0).then(|| format!("{number} {level}"))
@@ -176,7 +181,11 @@ impl SliceAccount {
             0 => String::new(),
             number => format!("; {number} retired since"),
         };
-        format!("{} of {} passed{levels}{retired}", passed().count(), count(self.criteria.len(), "criterion"))
+        format!(
+            "{} of {} passed{levels}{to_review}{retired}",
+            passed().count(),
+            count(self.criteria.len(), "criterion")
+        )
     }
 }
 

@@ -24,7 +24,7 @@ impl SliceAccount {
                 }
                 let Some(scan) = &scans[&key] else { continue };
                 // A suite can start on the line of its first test, which is the shorter of the two.
-                let tests = scan.tests.iter().filter(|test| Some(test.start_line) == *line);
+                let tests = scan.tests.iter().filter(|test| test.asserts && Some(test.start_line) == *line);
                 let source = tests.map(|test| scan.source_of(test)).min_by_key(|source| source.len());
                 let lines = source.map(assertion_in).unwrap_or_default();
                 if !lines.is_empty() && !criterion.assertions.contains(&lines) {

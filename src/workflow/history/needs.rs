@@ -161,7 +161,7 @@ fn of_steps(open: &OpenSlice) -> Vec<PersonNeed> {
 
 fn approval_of_active(project: &Project, active: &ActiveSlice) -> Option<PersonNeed> {
     let why = if active.open.position() == LoopPosition::Draft {
-        plan::read(&active.text).errors().next().is_none().then_some("")?
+        (plan::errors_to_fix(&active.text) == 0).then_some("")?
     } else if active.unapproved_changes().is_some() {
         ", since its plan changed after it was approved"
     } else {
@@ -198,7 +198,7 @@ fn of_arrival(home: &WorktreeLoop, slice: &Slice) -> Result<Option<PersonNeed>> 
             let is_ready = front.status == PlanStatus::Pending
                 && front.record.is_none()
                 && !project.root.join(legacy::records::path(slice, SUMMARY)).exists()
-                && plan::read(&text).errors().next().is_none();
+                && plan::errors_to_fix(&text) == 0;
             is_ready
                 .then(|| PersonNeed::approval(slice, ", since nobody has taken its plan up in this clone"))
         }

@@ -11,6 +11,7 @@ use crate::base::hash::sha256;
 use crate::model::config::Config;
 use crate::model::ecosystem;
 use crate::proof::run;
+use crate::proof::scratch::ScratchCheckouts;
 
 /// The place of the last answer, and a digest of everything that this one depends on.
 pub struct CacheEntry {
@@ -37,9 +38,17 @@ impl CacheEntry {
         Ok(Self { path: project.repo.own_path(&format!("cache/{}", project.in_repo("proof"))), key })
     }
 
-    pub fn read(&self) -> Option<ProofOutcome> {
-        let (key, outcome): (String, _) = serde_json::from_slice(&files::read_cache(&self.path)?).ok()?;
-        (key == self.key).then_some(outcome)
+    /// Returns the last answer, if it still holds. What the scratch checkout copies is slow to list, so it is
+    /// compared last.
+    pub fn read(&self, target: &ProofTarget, config: &Config) -> Result<Option<ProofOutcome>> {
+        let stored = files::read_cache(&self.path);
+        let stored = stored.and_then(|json| serde_json::from_slice::<(String, ProofOutcome)>(&json).ok());
+        let Some((_, outcome)) = stored.filter(|(key, _)| *key == self.key) else { return Ok(None) };
+        let Some(tested) = outcome.checkout_digest else { return Ok(Some(outcome)) };
+        let mut settings = config.verification.clone();
+        settings.test_command.clone_from(&outcome.proof.test_command);
+        let now = ScratchCheckouts::new(&target.work, &settings, &[])?.digest(target.work.snapshot.whole)?;
+        Ok((now == tested).then_some(outcome))
     }
 
     pub fn write(&self, outcome: &ProofOutcome) {

@@ -25,7 +25,7 @@ use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAns
 use crate::model::ruling::Problem;
 use crate::model::state::Loop;
 use crate::proof::detect;
-use crate::storage::git::FileChange;
+use crate::storage::git::{FileChange, Oid};
 use crate::workflow::Context;
 use crate::workflow::config::survey;
 use crate::workflow::pull_request::{self, CheckFormat, CheckOptions, CheckReport, ConfigSide};
@@ -88,6 +88,9 @@ pub struct ProofOutcome {
     pub problems: Vec<Problem>,
     flags: Vec<ReviewFlag>,
     notices: Vec<String>,
+    /// The digest of the scratch checkout, if tests ran in one. It covers installed packages and folders outside the
+    /// repository, which no tree holds.
+    checkout_digest: Option<(Oid, u64)>,
     /// Whether the answer may come from the state of the machine, and not from the code alone.
     #[serde(skip)]
     may_change: bool,
@@ -179,7 +182,7 @@ pub fn by_its_tests(
     let preserves = options.preserves || target.says_that_it_preserves();
     config.verification.test_command = options.test_command.clone().or(config.verification.test_command);
     let entry = cache::CacheEntry::of(target, &config, preserves)?;
-    if let Some(outcome) = entry.read() {
+    if let Some(outcome) = entry.read(target, &config)? {
         return Ok((outcome, true));
     }
     let detected = detect_what_is_missing(target.work.snapshot.project, &mut config)?;

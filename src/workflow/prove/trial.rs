@@ -160,6 +160,7 @@ impl ChangeTrial<'_> {
         self.show(1, &format!("Running {} with the change", how_many(tests.len())));
         let (mut checkouts, started) =
             (ScratchCheckouts::new(work, &config.verification, &[])?, Instant::now());
+        self.outcome.checkout_digest = Some(checkouts.digest(work.snapshot.whole)?);
         let (mut run, select) = self.run_with_the_change(&mut checkouts, tests)?;
         let control_ms = started.elapsed().as_millis() as u64;
         if let Some(first) = tests.first()
