@@ -123,8 +123,18 @@ impl CommandRun {
         !self.is_excused && (!self.exited_zero() || !self.failed_tests().is_empty())
     }
 
+    /// Returns the end of the output, or the part around the last failure if passing tests went on printing after it.
     pub fn tail(&self) -> String {
-        tail(&self.results.readable)
+        const LINES_AFTER: usize = 10;
+        let (output, failed) = (&self.results.readable, self.failed_tests());
+        let names = Vec::from_iter(failed.iter().filter_map(|test| test.path.last()));
+        let end = tail(output);
+        if names.iter().any(|name| end.contains(name.as_str())) {
+            return end;
+        }
+        let Some(at) = names.iter().filter_map(|name| output.rfind(name.as_str())).max() else { return end };
+        let after: usize = output[at..].split_inclusive('\n').take(LINES_AFTER).map(str::len).sum();
+        tail(&output[..at + after])
     }
 }
 

@@ -54,6 +54,8 @@ fn an_unproven_and_bypassed_criterion_is_a_review_with_its_flags() {
     assert_eq!(page.section("Flags").tags("warn"), ["unproven", "bypass"]);
     page.section("Flags").says("AC-1 is not proven").says("obvious").says(PLAN);
     shop.ok("log").says("flag: AC-1 is not proven").says("baseline bypassed");
+    shop.ok("show").says("0 of 1 criterion passed, 1 to review");
+    Site::of(&shop).page("trends").says("flagged or failed 1").omits("executed 1");
 }
 
 #[test]

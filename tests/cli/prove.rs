@@ -341,3 +341,18 @@ fn a_test_that_another_ones_crash_kept_from_running_is_run_alone() {
         .write("shop_test.go", &format!("package shop\n\nimport \"testing\"\n\n{tests}"));
     repo.ok("prove").says("proven by 2 tests").omits("filtered out");
 }
+
+#[test]
+#[ignore = "needs go"]
+fn a_failure_is_quoted_although_later_tests_print_much() {
+    let failing = "func TestCap(t *testing.T) { t.Log(\"first\"); t.Fatal(\"second\") }\n";
+    let loud = "func TestLoud(t *testing.T) { for i := 0; i < 99; i++ { println(\"noise\") } }\n";
+    let repo = bare(&[("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", "package shop\n")]);
+    repo.write(
+        "shop_test.go",
+        &format!("package shop\n\nimport \"testing\"\n\n// 01-01/AC-1\n{failing}{loud}"),
+    );
+    repo.ok("init");
+    crate::baseline::claim(&repo, "01-cap", &[""]);
+    repo.exits(1, "settle").says("| --- FAIL: TestCap").says("second");
+}

@@ -77,6 +77,14 @@ impl Window {
         self
     }
 
+    /// Crossterm holds back keys that arrive in the same instant as a resize, until another key follows. So this
+    /// presses one that does nothing while it waits.
+    #[track_caller]
+    fn shows_after_a_resize(&self, text: &str) -> &Self {
+        eventually(text, || self.press("x").contents().contains(text));
+        self
+    }
+
     fn is_raw(&self) -> bool {
         !tcgetattr(&self.terminal).unwrap().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO)
     }
@@ -124,7 +132,7 @@ fn the_view_follows_the_loop_and_a_key_opens_the_proof() {
 
     window.press("Gk").shows(">   01-cap/01-01 Cap: settled").press("\r").shows("git cadence: Proof");
     window.shows("AC-1 The discount is capped (pass").shows("test_cap (passed)");
-    window.resize(8, 50).press("G").shows("- settled at").press("g").shows("- stage: settled");
+    window.resize(8, 50).press("G").shows_after_a_resize("- settled at").press("g").shows("- stage: settled");
     window.press(ESCAPE).shows("git cadence: Now").resize(40, 120).shows("Latest attempts");
 
     let config = shop.read(".cadence/config.json");
@@ -164,7 +172,7 @@ fn a_signal_gives_the_terminal_back_even_from_a_tiny_window() {
     let shop = Sandbox::shop();
     let mut window = Window::open(shop.approved(), 2, 2);
     eventually("raw mode", || window.is_raw());
-    window.press("jp ").resize(24, 80).shows("git cadence: Proof");
+    window.press("jp ").resize(24, 80).shows_after_a_resize("git cadence: Proof");
     kill_process(Pid::from_child(&window.board), Signal::TERM).unwrap();
     window.ends_with(130);
 }
