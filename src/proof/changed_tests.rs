@@ -208,11 +208,13 @@ fn without_a_twin(mut tests: Vec<(LinkedTest, String)>, older: &[(LinkedTest, St
 }
 
 /// Lets a table of tests take the results of the others that have its name in its file, as a copied one often has. Their
-/// rows cannot be told apart, and they all answer for the same change.
+/// rows cannot be told apart, and they all answer for the same change. In Rust, namesakes are one test under several
+/// `cfg` conditions, of which only one is built.
 fn together_with_its_namesakes(linked: LinkedTest) -> LinkedTest {
     let test = &linked.test;
     let is_namesake = |other: &TestCase| other.bytes != test.bytes && other.name() == test.name();
-    let may_share = matches!(test.title, Title::Computed(_)) && test.counts();
+    let may_share = test.counts()
+        && (matches!(test.title, Title::Computed(_)) || ecosystem::has_extension(&test.file, &["rs"]));
     match &linked.scan {
         Some(scan) if may_share && scan.tests.iter().any(is_namesake) => {
             let tests = scan.tests.iter().filter(|other| !is_namesake(other)).cloned().collect();

@@ -25,20 +25,29 @@ pub fn code_lines(file: &str, text: &str) -> Vec<String> {
 
 /// Finds the string literals of a source in any of the usual languages. A comment may hold a lone quote, and is skipped.
 pub fn string_literals(source: &str) -> impl Iterator<Item = regex::Match<'_>> {
-    let comment_or_literal =
-        pattern!(r#"(?m)(?:^|\s)(?://|#) [^\n]*|("(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)"#);
+    let comment_or_literal = pattern!(
+        r####"(?mx)
+        (?:^|\s) (?: (?://[/!]?|\#) \x20 [^\n]* | /\* (?s:.*?) \*/ )
+        | ( \bb?r\#\#\#" (?s:.*?) "\#\#\# | \bb?r\#\#" (?s:.*?) "\#\# | \bb?r\#" (?s:.*?) "\#
+          | """ (?s:.*?) """ | \x27{3} (?s:.*?) \x27{3}
+          | " (?: \\(?s:.) | [^"\\] )* " | ' (?: \\. | [^'\\\n] )* ' | ` [^`]* ` )"####
+    );
     comment_or_literal.captures_iter(source).filter_map(|found| found.get(1))
 }
 
 /// Returns a source without the characters that a formatter may add or remove. Within a string they are data.
 pub fn without_layout(source: &str, is_layout: fn(char) -> bool) -> String {
-    let (mut kept, mut done) = (String::new(), 0);
-    for literal in string_literals(source) {
-        kept += &source[done..literal.start()].replace(is_layout, "");
-        kept += &literal.as_str().replace('\r', "");
-        done = literal.end();
+    let (mut kept, mut done, mut has_a_lone_quote) = (String::new(), 0, false);
+    let literals = string_literals(source).map(|found| found.range());
+    for literal in literals.chain(std::iter::once(source.len()..source.len())) {
+        let code = &source[done..literal.start];
+        has_a_lone_quote |= pattern!(r"(//|#).*|/\*(?s:.*?)\*/").replace_all(code, "").contains('"');
+        kept += &code.replace(is_layout, "");
+        kept += &source[literal.clone()].replace('\r', "");
+        done = literal.end;
     }
-    kept + &source[done..].replace(is_layout, "")
+    // After a quote that starts no string, as in a regular expression, code and strings may have changed places.
+    if has_a_lone_quote { source.lines().map(str::trim).collect() } else { kept }
 }
 
 #[cfg(test)]
@@ -58,5 +67,12 @@ mod tests {
         let plain = |source| without_layout(source, char::is_whitespace);
         assert_eq!(plain("is( f( 'a b' ),\r\n  `c\r\n d` ) // it's \"so"), "is(f('a b'),`c\n d`)//it's\"so");
         assert_eq!(plain(r##"eq( r#"a b"#, "\" c" )"##), r##"eq(r#"a b"#,"\" c")"##);
+        for odd in [r##"r#"""#"##, "'''a \" b'''", "/* \" */", "/\"/", "'\"'"] {
+            let [spaced, tight] = [" a", "a"].map(|text| format!("f( {odd} );\ng(\"{text}\");"));
+            assert_ne!(
+                without_layout(&spaced, char::is_whitespace),
+                without_layout(&tight, char::is_whitespace)
+            );
+        }
     }
 }

@@ -303,6 +303,17 @@ fn a_space_inside_a_string_is_a_change_and_other_spacing_is_not() {
     let report = repo.write("src/lib.rs", &code(",  ")).json("prove");
     assert_eq!(each(&report["tests"], "finding"), ["proven"]);
     assert_eq!(each(&report["flags"], "kind"), ["older-test-changed"]);
+    repo.ok("prove").says("+ assert_eq!(shop::GAP, \",  \");");
+}
+
+#[test]
+fn a_rust_test_with_a_twin_under_the_opposite_cfg_is_proven() {
+    let repo = rust();
+    let twins = format!("#[cfg(unix)]\n{CAPS}#[cfg(not(unix))]\n{}", CAPS.replace("150", "200"));
+    repo.write("src/lib.rs", AFTER)
+        .write("tests/shop.rs", &twins)
+        .ok("prove")
+        .says("pass: The change is proven");
 }
 
 #[test]

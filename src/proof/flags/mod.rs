@@ -115,7 +115,11 @@ pub fn changed_lines(before: &str, after: &str) -> String {
     let diff = similar::TextDiff::from_slices(&before, &after);
     let lines = [similar::ChangeTag::Delete, similar::ChangeTag::Insert].into_iter().flat_map(|tag| {
         let changes = diff.iter_all_changes().filter(move |change| change.tag() == tag).take(MOST_OF_EACH);
-        changes.map(move |change| format!("{tag} {}", crate::base::report::abridged(change.value(), 160)))
+        // The spaces within a line are kept, since they may be the whole difference.
+        changes.map(move |change| {
+            let (shown, rest) = change.value().split_at(change.value().floor_char_boundary(160));
+            format!("{tag} {shown}{}", if rest.is_empty() { "" } else { "…" })
+        })
     });
     Vec::from_iter(lines).join("\n")
 }
