@@ -64,7 +64,12 @@ impl<'a> Work<'a> {
 pub fn time_a_proof(args: &Args, repo: &Path, commit: &str, suite: &str, home: &Path) {
     let cache = home.join("cache");
     let mut work = Work::of(Project::fresh_clone(repo, home.join("proof"), None), commit, &cache);
-    let shell = |project: &Project, line: &str| project.program(&["sh".into(), "-c".into(), line.into()], "");
+    let shell = |project: &Project, line: &str| {
+        let mut command = project.program(&["sh".into(), "-c".into(), line.into()], "");
+        // Go keeps its builds there too, and a user's own runs would have warmed them.
+        command.env("XDG_CACHE_HOME", &cache);
+        command
+    };
     succeed(shell(&work.project, suite));
     let first = time(work.tool("settle --title 'The change works'"), &[0]);
 
