@@ -73,26 +73,22 @@ pub fn time_a_proof(args: &Args, repo: &Path, commit: &str, suite: &str, home: &
     succeed(shell(&work.project, suite));
     let first = time(work.tool("settle --title 'The change works'"), &[0]);
 
-    let mut turns: [Vec<Duration>; 4] = Default::default();
+    let mut turns: [Vec<Duration>; 3] = Default::default();
     for _ in 0..args.turns.get() {
-        let [warm, unchanged, edited, proved] = &mut turns;
+        let [warm, unchanged, edited] = &mut turns;
         unchanged.push(work.settle_again());
         work.edit();
         // A user has run the tests before asking for a proof, so the build in their own folder is warm.
         succeed(shell(&work.project, suite));
         warm.push(time(shell(&work.project, suite), &[0]));
         edited.push(work.settle_again());
-        work.edit();
-        proved.push(time(work.tool("prove"), &[0]));
-        work.settle_again();
     }
-    let [warm, unchanged, edited, proved] = turns.map(|mut times| median(&mut times));
+    let [warm, unchanged, edited] = turns.map(|mut times| median(&mut times));
     let mut rows = vec![
         ("the suite", warm),
         ("the first settle, with --title", first),
         ("a second settle", unchanged),
         ("a second settle, after an edit", edited),
-        ("prove, after an edit", proved),
     ];
     if let Some(judge) = &args.judge {
         let clone = Project::fresh_clone(repo, home.join("judge"), None);
