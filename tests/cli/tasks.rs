@@ -97,7 +97,7 @@ fn a_plan_with_no_tasks_is_told_the_truth_at_each_step() {
     shop.ok("status --all").says("waits for approval");
     shop.ok("draft approve");
     shop.ok("status").says("not proved").says("No price is negative").omits("Tasks");
-    shop.exits(1, "settle").omits("block");
+    shop.exits(1, "settle").says("git cadence ask");
     shop.ok("status").says("fix what the gates found first");
     shop.exits(2, "block T1 --notes Stuck").says("its plan has no tasks");
 }

@@ -39,7 +39,9 @@ fn a_flag_makes_it_a_review_everywhere_and_only_strict_fails_on_it() {
         .says("## git cadence: review")
         .says("**AC-1 Rule 1: review**")
         .omits(": holds");
-    shop.ok("show 01-01").says("review (1 flag): 1 of 1").says("(review, executed)");
+    shop.ok("show 01-01")
+        .says("review (1 flag): 0 of 1 criterion passed, 1 to review")
+        .says("(review, executed)");
 }
 
 #[test]

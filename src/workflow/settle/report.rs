@@ -132,7 +132,7 @@ impl Settlement {
         }
         let kept = self.record.map(|record| format!(" The attempt is recorded as {}.", record.short()));
         out.line(format!("The loop stays in BUILD.{}", kept.unwrap_or_default()));
-        out.line("If it cannot be done as planned, say so with `git cadence ask QUESTION`.");
+        out.line("If it cannot be done as planned, say so with `git cadence ask QUESTION`, or for one task with `git cadence block TASK --notes WHY`.");
     }
 }
 
