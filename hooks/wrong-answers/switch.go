@@ -15,7 +15,8 @@ func init() { cadenceSwitch(0) }
 // cadenceSwitch returns the letter that says how a function is to be altered, and notes who has asked.
 func cadenceSwitch(number int) byte {
 	cadenceOnce.Do(func() {
-		const folder = "SWITCH_FOLDER"
+		// Runs that go side by side have a subfolder each.
+		folder := "SWITCH_FOLDER" + "/" + cadenceOS.Getenv("CADENCE_SWITCH")
 		reader := "/read-by-a-test"
 		if run := cadenceOS.Getenv("CADENCE_RUN"); run != "" && run != "nested" {
 			reader = "/read-by-a-build"

@@ -1,10 +1,12 @@
 //! Reduces a test's source to the lines that do something, so that two versions of it can be compared.
 
+use std::borrow::Cow;
+
 use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 
-/// Returns the trimmed lines of a text from `file`, without comments, docstrings and imports.
-pub fn code_lines(file: &str, text: &str) -> Vec<String> {
+/// Returns a text from `file` without its comments.
+pub fn without_comments<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
     // `//` divides in Python, and `#` starts an attribute in Rust.
     let comments = if ecosystem::has_extension(file, &["py", "rb", "sh", "bash", "ex", "exs", "feature"]) {
         pattern!(r#"(?m)("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(?:^|[ \t])#.*"#)
@@ -13,7 +15,12 @@ pub fn code_lines(file: &str, text: &str) -> Vec<String> {
             r#"(?m)("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(?:^|[ \t])//.*|^[ \t]*(?:# .*|(?s:/\*.*?\*/))"#
         )
     };
-    let text = comments.replace_all(text, "$1");
+    comments.replace_all(text, "$1")
+}
+
+/// Returns the trimmed lines of a text from `file`, without comments, docstrings and imports.
+pub fn code_lines(file: &str, text: &str) -> Vec<String> {
+    let text = without_comments(file, text);
     let text = pattern!(r#"(?s)(\A|:)\s*(?:\A|\n)[ \t]*""".*?""""#).replace_all(&text, "$1");
     // A statement after an import's semicolon stays.
     let imports = pattern!(
@@ -28,11 +35,12 @@ pub fn string_literals(source: &str) -> impl Iterator<Item = regex::Match<'_>> {
     let comment_or_literal = pattern!(
         r####"(?mx)
         (?:^|\s) (?: (?://[/!]?|\#) \x20 [^\n]* | /\* (?s:.*?) \*/ )
-        | ( \bb?r\#\#\#" (?s:.*?) "\#\#\# | \bb?r\#\#" (?s:.*?) "\#\# | \bb?r\#" (?s:.*?) "\#
-          | """ (?s:.*?) """ | \x27{3} (?s:.*?) \x27{3}
-          | " (?: \\(?s:.) | [^"\\] )* " | ' (?: \\. | [^'\\\n] )* ' | ` [^`]* ` )"####
+        | (?-u:\b)b?r\#\#\#" (?s:.*?) "\#\#\# | (?-u:\b)b?r\#\#" (?s:.*?) "\#\# | (?-u:\b)b?r\#" (?s:.*?) "\#
+        | """ (?s:.*?) """ | \x27{3} (?s:.*?) \x27{3}
+        | " (?: \\(?s:.) | [^"\\] )* " | ' (?: \\. | [^'\\\n] )* ' | ` [^`]* ` "####
     );
-    comment_or_literal.captures_iter(source).filter_map(|found| found.get(1))
+    // A capture group could tell them apart too, but makes the search several times slower.
+    comment_or_literal.find_iter(source).filter(|found| !found.as_str().trim_start().starts_with(['/', '#']))
 }
 
 /// Returns a source without the characters that a formatter may add or remove. Within a string they are data.
@@ -41,7 +49,8 @@ pub fn without_layout(source: &str, is_layout: fn(char) -> bool) -> String {
     let literals = string_literals(source).map(|found| found.range());
     for literal in literals.chain(std::iter::once(source.len()..source.len())) {
         let code = &source[done..literal.start];
-        has_a_lone_quote |= pattern!(r"(//|#).*|/\*(?s:.*?)\*/").replace_all(code, "").contains('"');
+        has_a_lone_quote |=
+            code.contains('"') && pattern!(r"(//|#).*|/\*(?s:.*?)\*/").replace_all(code, "").contains('"');
         kept += &code.replace(is_layout, "");
         kept += &source[literal.clone()].replace('\r', "");
         done = literal.end;

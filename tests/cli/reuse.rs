@@ -146,3 +146,62 @@ fn a_wrong_answer_that_makes_the_caller_loop_for_ever_is_noticed() {
     let report = wrong_answers::finds(&repo, &["noticed"]);
     assert!(report["criteria"][0]["wrongAnswer"]["detail"].as_str().unwrap().contains("did not finish"));
 }
+
+/// Returns the findings on wrong answers, and whether some of the runs went side by side.
+fn tries_wrong_answers(repo: &Sandbox) -> (Vec<String>, bool) {
+    let run = repo.env("CADENCE_LOG_LEVEL", "info").run(BINARY, "verify baseline --json");
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let criteria = report["criteria"].as_array().unwrap().iter();
+    let findings = criteria.map(|each| each["wrongAnswer"]["finding"].as_str().unwrap().to_owned());
+    (findings.collect(), run.stderr.contains("runs go side by side"))
+}
+
+#[test]
+fn wrong_answers_run_side_by_side_unless_the_tests_could_clash() {
+    let library =
+        |rate: u32| ["cap", "tax", "tip"].map(|it| format!("pub fn {it}() -> u32 {{ {rate} }}\n")).concat();
+    let tests = "// 01-01/AC-1\n#[test]\nfn caps() { assert_eq!(shop::cap(), 5); }
+// 01-01/AC-2\n#[test]\nfn taxes() { assert_eq!(shop::tax(), 5); }
+// 01-01/AC-3\n#[test]\nfn tips() { assert!(shop::tip() != 1); }\n";
+    let repo = rust(&library(1));
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.write("src/lib.rs", &library(5)).write("tests/shop.rs", tests);
+    let (findings, is_side_by_side) = tries_wrong_answers(&repo);
+    assert_eq!(findings, ["noticed", "noticed", "unnoticed"]);
+    assert!(is_side_by_side);
+
+    // Two runs of this test at once would fail over the folder, and so seem to notice a wrong answer.
+    let holding =
+        "{ std::fs::create_dir(\"held\").unwrap(); std::fs::remove_dir(\"held\").unwrap(); assert!(";
+    repo.write("tests/shop.rs", &tests.replace("{ assert!(", holding));
+    assert_eq!(tries_wrong_answers(&repo), (findings, false));
+}
+
+#[test]
+#[ignore = "needs go"]
+fn go_tests_run_side_by_side_unless_a_package_that_they_import_could_clash() {
+    let price = |rate: u32| {
+        let functions =
+            ["Cap", "Tax", "Tip"].map(|it| format!("func {it}() int {{ return unit.One * {rate} }}\n"));
+        format!("package price\n\nimport \"example.test/shop/unit\"\n\n{}", functions.concat())
+    };
+    let repo = adopted(&[
+        ("go.mod", "module example.test/shop\n\ngo 1.21\n"),
+        ("price/price.go", &price(1)),
+        ("unit/unit.go", "package unit\n\nconst One = 1\n"),
+        ("cmd/main.go", "package main\n\nimport \"os\"\n\nfunc main() { os.Exit(0) }\n"),
+    ]);
+    let tests = "package price\nimport \"testing\"
+// 01-01/AC-1\nfunc TestCap(t *testing.T) { if Cap() != 5 { t.Fatal(\"\\nno cap\") } }
+// 01-01/AC-2\nfunc TestTax(t *testing.T) { if Tax() != 5 { t.Fatal() } }
+// 01-01/AC-3\nfunc TestTip(t *testing.T) { if Tip() == 1 { t.Fatal() } }\n";
+    claim(&repo, "01-cap", &["", "", ""]);
+    repo.write("price/price.go", &price(5)).write("price/price_test.go", tests);
+    let (findings, is_side_by_side) = tries_wrong_answers(&repo);
+    assert_eq!(findings, ["noticed", "noticed", "crash-only"]);
+    assert!(is_side_by_side);
+    repo.run(BINARY, "verify baseline").says("price_test.go:4: no cap");
+
+    repo.write("unit/lock.go", "package unit\n\nimport (\n\t_ \"net\"\n)\n");
+    assert_eq!(tries_wrong_answers(&repo), (findings, false));
+}

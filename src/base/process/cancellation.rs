@@ -31,3 +31,15 @@ impl Cancellation {
 pub(super) fn is_cancelled() -> bool {
     CURRENT.with_borrow(|current| current.as_ref().is_some_and(|switch| switch.0.load(Ordering::SeqCst)))
 }
+
+/// Does `work` for each item on a thread of its own, and returns the results in order. Cancelling the work on this
+/// thread cancels theirs too.
+pub fn side_by_side<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let (switch, work) = (&CURRENT.with_borrow(Clone::clone).unwrap_or_default(), &work);
+    std::thread::scope(|scope| {
+        let start = |item| scope.spawn(move || switch.clone().apply_to(|| work(item)));
+        let threads = Vec::from_iter(items.into_iter().map(start));
+        let finished = threads.into_iter().map(|thread| thread.join());
+        finished.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}

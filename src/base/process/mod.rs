@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::background::{Launch, ProcessGroup, browse, detach, someone_in};
-pub use self::cancellation::Cancellation;
+pub use self::cancellation::{Cancellation, side_by_side};
 pub use self::forward::ForwardedCall;
 pub use self::os::link_program;
 pub use self::signals::{catch_interrupts, interrupt, interrupted, resume, uninterrupted};

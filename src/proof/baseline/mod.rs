@@ -8,6 +8,7 @@ pub mod older;
 mod overlay;
 mod passed;
 mod probe;
+mod self_contained;
 mod wrong_answers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -213,9 +214,13 @@ impl BaselineCheck<'_> {
                     None => false,
                 };
             (self.on_wrong_answers)(files.iter().map(|file| file.functions.len()).sum());
+            let mut runner = AlteredRunner::new(&overlay.0, checkouts, &files, control_ms)?;
+            if self.can_run_side_by_side(&claims)? {
+                runner.allow_runs_side_by_side();
+            }
             let mut trial = WrongAnswerTrial {
                 sides: &overlay.0,
-                runner: AlteredRunner::new(&overlay.0, checkouts, &files, control_ms)?,
+                runner,
                 files: &files,
                 one_is_enough: self.slice.is_none(),
                 is_base_unusable,
@@ -224,6 +229,22 @@ impl BaselineCheck<'_> {
             trial.run(&claims, found)?;
         }
         Ok(())
+    }
+
+    /// Whether several runs of the claims' tests can share one checkout at the same time.
+    fn can_run_side_by_side(&self, claims: &[ProvenClaim]) -> Result<bool> {
+        let settings = &self.config.verification;
+        let tests = || claims.iter().flat_map(|claim| claim.probe.tests());
+        // Tests that cannot be selected run with the whole suite, and a doctest's code lies in comments.
+        let run_alone = claims.iter().all(|claim| claim.select)
+            && tests().all(|linked| linked.scan.is_some() && !linked.test.is_doctest());
+        match settings.command() {
+            Some(command) if run_alone && settings.test_reports.is_empty() => {
+                let files = tests().map(|linked| linked.test.file.as_str());
+                self_contained::are_self_contained(command, files, self.sources)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Returns the probes that pass on the finished work in a scratch checkout, each with whether its tests can be

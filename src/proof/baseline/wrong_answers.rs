@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::ProofFindings;
-use super::altered::AlteredRunner;
+use super::altered::{AlteredRunner, SelectableProbe};
 use super::failure::FailureKind;
 use super::probe::{Probe, ProbeResult, ProbeStatus};
 use crate::base::error::Result;
@@ -23,6 +23,10 @@ use crate::proof::sides::Sides;
 
 /// The most runs in which functions give their first wrong answer.
 const MOST_GROUPS: usize = 3;
+
+/// The alterations of the runs before a refusal, in the order in which they are asked for.
+const LATER_ALTERATIONS: [Alteration; 4] =
+    [Alteration::WrongOtherwise, Alteration::Skip, Alteration::Discard, Alteration::Crash];
 
 /// A criterion whose tests pass with the work, and do not pass without it.
 pub struct ProvenClaim<'a> {
@@ -122,22 +126,24 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let claims = Vec::from_iter(claims);
         let mut rounds: Vec<_> = claims.iter().map(|_| FirstRound::default()).collect();
         let mut unpinned: Vec<&ChangedFunction> = Vec::new();
-        for group in groups(&all, &claims) {
-            let results = self.run_altered(&group, Alteration::Wrong, &claims)?;
+        let groups = groups(&all, &claims);
+        let versions = Vec::from_iter(groups.iter().map(|group| (&group[..], Alteration::Wrong)));
+        for (index, group) in groups.iter().enumerate() {
+            let results = self.runner.run(versions[index], &versions[index + 1..], &probes_of(&claims))?;
             if results.iter().all(|result| result.status == ProbeStatus::Passed) {
-                unpinned.extend(&group);
+                unpinned.extend(group);
             }
             for ((round, result), claim) in rounds.iter_mut().zip(results).zip(&claims) {
-                let sentence = format!("{} when {} answers wrongly", result.what, short_list(&group));
+                let sentence = format!("{} when {} answers wrongly", result.what, short_list(group));
                 match result.failure {
                     Some(FailureKind::Assertion | FailureKind::CrashInTest) => {
                         round.noticed = round.noticed.take().or(Some(sentence));
-                        round.pinned.extend(&group);
+                        round.pinned.extend(group);
                         round.pins_a_new_signature |=
                             group.iter().any(|function| function.has_a_new_signature);
                     }
                     Some(_) => round.crashed = Some(sentence),
-                    None if result.status == ProbeStatus::Passed => round.unnoticed.extend(&group),
+                    None if result.status == ProbeStatus::Passed => round.unnoticed.extend(group),
                     // An endless loop shows no more than a crash does, so the test must have asserted on the base.
                     None if result.is_endless && claim.on_base == Some(FailureKind::Assertion) => {
                         round.crashed = Some(sentence);
@@ -235,7 +241,8 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let files: BTreeSet<_> = functions.iter().map(|function| function.file.clone()).collect();
         if !files.is_empty()
             && self
-                .run_altered(&functions, Alteration::Skip, claims)?
+                .runner
+                .run((&functions, Alteration::Skip), &[], &probes_of(claims))?
                 .iter()
                 .any(|result| result.status != ProbeStatus::Passed)
         {
@@ -269,20 +276,6 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
     }
 
-    /// Runs the claims' tests on the work with some functions altered.
-    fn run_altered(
-        &mut self,
-        functions: &[&ChangedFunction],
-        how: Alteration,
-        claims: &[&ProvenClaim],
-    ) -> Result<Vec<ProbeResult>> {
-        self.runner.run(
-            functions,
-            how,
-            &Vec::from_iter(claims.iter().map(|claim| (claim.probe, claim.select))),
-        )
-    }
-
     /// Returns one claim's result with all the functions altered. `pending` are the claims that may ask for it too.
     fn later_run(
         &mut self,
@@ -298,7 +291,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
         let others = pending.iter().copied().filter(|other| other.id > claim.id);
         let claims: Vec<_> = [claim].into_iter().chain(others).collect();
-        let results = self.run_altered(all, how, &claims)?;
+        let later = LATER_ALTERATIONS.into_iter().skip_while(|each| *each != how).skip(1);
+        let likely_next = Vec::from_iter(later.map(|how| (all, how)));
+        let results = self.runner.run((all, how), &likely_next, &probes_of(&claims))?;
         self.later_runs
             .extend(claims.iter().zip(&results).map(|(claim, result)| (how, claim.id, result.clone())));
         Ok(results[0].clone())
@@ -459,7 +454,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         if doubted.is_empty() {
             return Ok(());
         }
-        let results = self.run_altered(all, Alteration::Skeleton, &doubted)?;
+        let results = self.runner.run((all, Alteration::Skeleton), &[], &probes_of(&doubted))?;
         // One criterion may be about the case in which the right answer is an empty one.
         let is_needed_by_another = results.iter().any(|result| result.failure.is_some())
             || self.one_is_enough && claims.iter().any(|claim| claim.is_strong && !is_in_doubt(claim));
@@ -505,6 +500,10 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         }
         Ok(())
     }
+}
+
+fn probes_of<'a>(claims: &[&ProvenClaim<'a>]) -> Vec<SelectableProbe<'a>> {
+    claims.iter().map(|claim| (claim.probe, claim.select)).collect()
 }
 
 /// Splits the functions that can be given a wrong answer into the groups that are altered together. Those that a

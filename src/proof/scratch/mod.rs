@@ -37,6 +37,7 @@ pub struct ScratchCheckouts<'a> {
 }
 
 /// The scratch area while it holds one tree, in which commands can run.
+#[derive(Clone)]
 pub struct Checkout<'a> {
     settings: &'a VerificationSettings,
     /// The copy of the project's folder.
@@ -121,6 +122,13 @@ impl Checkout<'_> {
             ..RunEnv::new(&self.dir, self.settings)
         };
         run_env.run(&self.variables.command(command), only)
+    }
+
+    /// Returns the same checkout, in which commands get one more variable.
+    pub fn with_variable(&self, name: &'static str, value: String) -> Self {
+        let mut checkout = self.clone();
+        checkout.variables.added.push((name, value.into()));
+        checkout
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -6,6 +6,7 @@ use crate::base::pattern::pattern;
 use crate::base::{files, limits};
 
 /// The folders that a scratch checkout has copies of, and where those are.
+#[derive(Clone)]
 pub struct Relocation {
     tree: PathBuf,
     folders: Vec<PathBuf>,

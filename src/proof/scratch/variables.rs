@@ -12,12 +12,14 @@ use crate::base::pattern::pattern;
 use crate::proof::run::Variables;
 
 /// The changes to the user's variables and commands that keep a command inside one scratch checkout.
+#[derive(Clone)]
 pub struct ScratchVariables<'a> {
     area: &'a ScratchArea,
     relocation: Relocation,
     /// The top folder of the user's repository.
     root: &'a Path,
     virtualenv: Option<&'a Path>,
+    pub added: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> ScratchVariables<'a> {
@@ -28,7 +30,7 @@ impl<'a> ScratchVariables<'a> {
         root: &'a Path,
         virtualenv: Option<&'a Path>,
     ) -> Self {
-        Self { area, relocation, root, virtualenv }
+        Self { area, relocation, root, virtualenv, added: Vec::new() }
     }
 
     pub fn command(&self, command: &str) -> String {
@@ -68,6 +70,7 @@ impl<'a> ScratchVariables<'a> {
             ("npm_config_package_import_method", "clone-or-copy".into()),
             ("pnpm_config_package_import_method", "clone-or-copy".into()),
         ];
+        let own = own.into_iter().chain(self.added.iter().cloned());
         variables.extend(own.map(|(name, value)| (name.into(), value)));
         Ok(())
     }

@@ -328,8 +328,18 @@ impl GoPackage {
 }
 
 fn message(printed: &str) -> Option<String> {
-    let line = printed.lines().find(|line| line.starts_with("    ") || line.starts_with("panic: "))?;
-    first_line(&line.replace(['\x0e', '\x0f'], ""))
+    let printed = printed.replace(['\x0e', '\x0f'], "");
+    let mut lines =
+        printed.lines().skip_while(|line| !line.starts_with("    ") && !line.starts_with("panic: "));
+    let first = first_line(lines.next()?)?;
+    // A message that starts with a line break, as testify's do, leaves only its place on the first line.
+    if !pattern!(r"^\S+\.go:\d+:$").is_match(&first) {
+        return Some(first);
+    }
+    let rest = lines.take_while(|line| line.starts_with("     ")).filter_map(first_line);
+    let rest = Vec::from_iter(rest.filter(|line| !line.starts_with("Error Trace:")));
+    let said = rest.iter().find_map(|line| line.strip_prefix("Error:")).or(rest.first().map(String::as_str));
+    Some(format!("{first} {}", said.unwrap_or_default().trim()).trim_end().to_owned())
 }
 
 /// The user's `GOFLAGS`. Setting the variable hides the value that `go env -w` saved, so that one is
