@@ -255,19 +255,26 @@ fn are_imported(project: &Project, stamped: &[(Slice, String)]) -> Result<bool> 
     Ok(true)
 }
 
-/// Lists the slices that have a stamp in `new` and had none in `old`, with their stamps.
+/// Lists the slices that were settled between two trees, for the first time or again, with their stamps.
 fn newly_stamped(project: &Project, objects: Objects, old: Oid, new: Oid) -> Result<Vec<(Slice, String)>> {
     let phases = |tree| objects.folder(tree, &project.in_repo(Slice::PHASES));
     let mut stamped = Vec::new();
     for FileChange { path, old, new } in objects.diff(phases(old)?, phases(new)?)? {
         if let Some(slice) = Slice::of_plan_path(&format!("{}/{path}", Slice::PHASES))
             && let Some(stamp) = stamp_in(objects, new)?
-            && stamp_in(objects, old)?.is_none()
+            && !is_the_same_settle(project, stamp_in(objects, old)?, &stamp)?
         {
             stamped.push((slice, stamp));
         }
     }
     Ok(stamped)
+}
+
+/// A purge gives a record a new id, and no work comes with that.
+fn is_the_same_settle(project: &Project, old: Option<String>, new: &str) -> Result<bool> {
+    let Some(old) = old else { return Ok(false) };
+    let replacement = old.parse().ok().map(|old| project.store().replacement(old)).transpose()?.flatten();
+    Ok(old == new || replacement.is_some_and(|id| id.to_string() == new))
 }
 
 /// Lists the slices that settled on this branch, on `base` or later. Where git ignores the plans, no commit shows them.

@@ -153,6 +153,22 @@ fn a_second_slice_cannot_borrow_from_a_first_that_has_no_commit_of_its_own() {
 }
 
 #[test]
+fn a_second_slice_cannot_borrow_what_a_first_gained_when_it_was_reopened() {
+    let shop = Sandbox::shop();
+    shop.settled().ok("draft reopen 01-cap 01");
+    shop.write("src/price.sh", &[CAPPED, TAX].concat()).ok("settle");
+    claim(&shop, "02-tax", &[""]);
+    shop.write("src/price.sh", &[CAPPED, TAX, "tip() { echo 1; }\n"].concat())
+        .write("tests/tax.sh", TAX_TEST);
+    assert_eq!(finds(&shop, "", &["passes-on-base"])["base"]["includes"][0]["id"], "01-01");
+
+    let second = shop.read("src/price.sh");
+    shop.write("src/price.sh", &[CAPPED, TAX].concat()).git(&format!("commit -qm Again src/price.sh {PLAN}"));
+    shop.write("src/price.sh", &second);
+    assert_eq!(finds(&shop, "", &["passes-on-base"])["base"]["commit"], shop.git("rev-parse HEAD"));
+}
+
+#[test]
 fn a_conflict_that_was_resolved_between_two_slices_leaves_no_doubt() {
     let shop = Sandbox::shop();
     shop.settled();
