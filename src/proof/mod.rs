@@ -24,6 +24,7 @@ pub mod recorded_tests;
 pub mod renames;
 pub mod review;
 pub mod run;
+pub mod run_cache;
 pub mod runner_files;
 pub mod runners;
 pub mod scratch;

@@ -1,11 +1,10 @@
 //! One run of a test, check or set-up command.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::pattern::pattern;
 use crate::base::process::{self, ProcessEnd};
 use crate::base::redact::redact;
 use crate::model::config::VerificationSettings;
@@ -66,18 +65,6 @@ impl<'a> RunEnv<'a> {
         };
         Ok(CommandRun { log, results, existing_failures: Vec::new(), is_excused: false })
     }
-}
-
-/// Describes what this process brings to a run: its own build, and its variables. The result of a run may be
-/// used again only while this is the same.
-pub fn conditions() -> serde_json::Value {
-    // Any variable can steer a test, apart from those that only say how this command was started.
-    let differs_each_time = pattern!(r"^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|GIT_\w+)$");
-    let variables = std::env::vars_os()
-        .map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
-    let variables: BTreeSet<_> = variables.filter(|[name, _]| !differs_each_time.is_match(name)).collect();
-    let built = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
-    serde_json::json!([env!("CARGO_PKG_VERSION"), built, variables])
 }
 
 impl CommandRun {

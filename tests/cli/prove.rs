@@ -317,6 +317,23 @@ fn a_rust_test_with_a_twin_under_the_opposite_cfg_is_proven() {
 }
 
 #[test]
+fn a_feature_is_turned_on_when_only_its_version_of_a_test_needs_the_change() {
+    let repo = rust();
+    repo.write("Cargo.toml", &(repo.read("Cargo.toml") + "[features]\nmu = []\n"));
+    repo.write("src/lib.rs", "pub fn unit() -> &'static str { \"us\" }\n").commit("Units");
+    repo.write(
+        "src/lib.rs",
+        "pub fn unit() -> &'static str { if cfg!(feature = \"mu\") { \"µs\" } else { \"us\" } }\n",
+    );
+    let test = |gate: &str, unit: &str| {
+        format!("#[cfg({gate})]\n#[test]\nfn names() {{\n    assert_eq!(shop::unit(), \"{unit}\");\n}}\n")
+    };
+    repo.write("tests/shop.rs", &(test("feature = \"mu\"", "µs") + &test("not(feature = \"mu\")", "us")));
+    let report = repo.json("prove");
+    assert_eq!([&report["verdict"], &report["testCommand"]], ["pass", "cargo test --features mu"]);
+}
+
+#[test]
 fn the_last_answer_is_dropped_when_a_file_that_no_tree_holds_changes() {
     let repo = rust();
     let manifest = repo.read("Cargo.toml");

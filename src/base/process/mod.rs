@@ -222,6 +222,12 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&dirs).map(|dir| dir.join(&file)).find(|path| path.is_absolute() && path.is_file())
 }
 
+/// Identifies this build of the program, for the key of a cache. Two builds of one version may give different results.
+pub fn own_build() -> String {
+    let built = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
+    format!("{} {built:?}", env!("CARGO_PKG_VERSION"))
+}
+
 /// Runs a user's shell command in its own process group, none of which outlives this call or this
 /// process, even if that is killed.
 pub fn shell(

@@ -14,8 +14,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::paths::ReadFile;
 use super::{FileScan, Occurrence, TestCase, Title, language_of, tokens};
 use crate::base::error::Result;
-use crate::base::files;
 use crate::base::hash::sha256;
+use crate::base::{files, process};
 
 /// The scans of a project's files, each of which is used only while everything that it was made from is unchanged.
 #[derive(Default)]
@@ -52,10 +52,9 @@ struct CachedTest(Vec<Title>, Title, Range<usize>, Range<usize>, bool, Option<St
 
 impl ScanCache {
     pub fn open(path: PathBuf, all_files: &[String]) -> Self {
-        // Another build may read tests differently, although it has the same version.
-        let built = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
         let sources = all_files.iter().filter(|file| language_of(file).is_some());
-        let key = sha256(&format!("{built:?}\0{}", Vec::from_iter(sources.map(String::as_str)).join("\0")));
+        let sources = Vec::from_iter(sources.map(String::as_str)).join("\0");
+        let key = sha256(&format!("{}\0{sources}", process::own_build()));
         let stored =
             files::read_cache(&path).and_then(|bytes| serde_json::from_slice::<StoredScans>(&bytes).ok());
         let stored =

@@ -6,18 +6,13 @@ use serde_json::json;
 
 use super::{ProofOutcome, ProofTarget};
 use crate::base::error::Result;
-use crate::base::files;
-use crate::base::hash::sha256;
 use crate::model::config::Config;
 use crate::model::ecosystem;
-use crate::proof::run;
+use crate::proof::run_cache::RunCache;
 use crate::proof::scratch::ScratchCheckouts;
 
-/// The place of the last answer, and a digest of everything that this one depends on.
-pub struct CacheEntry {
-    path: PathBuf,
-    key: String,
-}
+/// The cache of the last answer.
+pub struct CacheEntry(RunCache);
 
 impl CacheEntry {
     pub fn of(target: &ProofTarget, config: &Config, preserves: bool) -> Result<Self> {
@@ -33,17 +28,13 @@ impl CacheEntry {
         let installed: Vec<_> =
             ignored.map(|path| (path.to_string_lossy().into_owned(), modified(path))).collect();
         let code = (snapshot.whole, &target.work.base, project.repo.read_ref("HEAD")?);
-        let key =
-            sha256(&json!([run::conditions(), code, config.verification, preserves, installed]).to_string());
-        Ok(Self { path: project.repo.own_path(&format!("cache/{}", project.in_repo("proof"))), key })
+        Ok(Self(RunCache::new(project, "proof", &json!([code, config.verification, preserves, installed]))))
     }
 
     /// Returns the last answer, if it still holds. What the scratch checkout copies is slow to list, so it is
     /// compared last.
     pub fn read(&self, target: &ProofTarget, config: &Config) -> Result<Option<ProofOutcome>> {
-        let stored = files::read_cache(&self.path);
-        let stored = stored.and_then(|json| serde_json::from_slice::<(String, ProofOutcome)>(&json).ok());
-        let Some((_, outcome)) = stored.filter(|(key, _)| *key == self.key) else { return Ok(None) };
+        let Some(outcome) = self.0.read::<ProofOutcome>() else { return Ok(None) };
         let Some(tested) = outcome.checkout_digest else { return Ok(Some(outcome)) };
         let mut settings = config.verification.clone();
         settings.test_command.clone_from(&outcome.proof.test_command);
@@ -52,8 +43,6 @@ impl CacheEntry {
     }
 
     pub fn write(&self, outcome: &ProofOutcome) {
-        if let Ok(json) = serde_json::to_vec(&(&self.key, outcome)) {
-            files::write_cache(&self.path, json);
-        }
+        self.0.write(outcome);
     }
 }

@@ -230,9 +230,15 @@ fn with_cargo_features(target: &ProofTarget, config: &Config, proof: &ChangeProo
         return Ok(None);
     };
     let (sources, mut features) = (target.sources(config)?, BTreeSet::new());
-    for test in proof.tests.iter().filter(|test| {
-        test.finding == BaselineFinding::NotChecked && pattern!("`cfg`|filtered out").is_match(&test.detail)
-    }) {
+    // A test may have one version for a feature and one for its absence. The runner reports either under the same name.
+    let has_a_twin = |test: &ProvedTest| {
+        proof.tests.iter().filter(|other| (&other.file, &other.name) == (&test.file, &test.name)).count() > 1
+    };
+    let is_left_out = |test: &&ProvedTest| match test.finding {
+        BaselineFinding::NotChecked => pattern!("`cfg`|filtered out").is_match(&test.detail),
+        _ => has_a_twin(test) && !proof.tests.iter().any(ProvedTest::is_evidence),
+    };
+    for test in proof.tests.iter().filter(is_left_out) {
         let text = sources.read(&test.file)?.unwrap_or_default();
         let above = Vec::from_iter(text.lines().take(test.line.unwrap_or_default() + 2)).join("\n");
         let gates =
