@@ -1,5 +1,7 @@
 //! `retro` and `retro feedback`: recurring friction in the records, and the recommendations that it supports.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 
 use crate::backlog::ledger::{EntryId, EvidenceEntry, EvidenceKind, Recommendation};
@@ -8,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::report::{Report, Text, count, short_list};
 use crate::model::project::Project;
 use crate::model::record::retro;
-use crate::model::record::retro::{Friction, FrictionKind, RetroRollup};
+use crate::model::record::retro::{Friction, FrictionKind, FrictionTallies, RetroRollup};
 use crate::workflow::Context;
 use crate::workflow::backlog::recommendations;
 
@@ -39,20 +41,39 @@ impl Report for RetroReport {
     fn text(&self, out: &mut Text) {
         let Some(rollup) = &self.0 else { return out.line("No settled slice has anything to look back on.") };
         out.line(format!(
-            "Scanned {}, {} with friction.",
+            "Of {} with a retrospective, {} had friction.",
             count(rollup.total_phases, "record"),
             rollup.phases_with_friction
         ));
         for (bucket, tallies) in &rollup.buckets {
             let name = match bucket {
                 FrictionKind::Bypasses => "Bypasses",
-                FrictionKind::RoughTasks => "Rough tasks",
+                FrictionKind::RoughTasks => "Task statuses other than DONE",
                 FrictionKind::Findings => "Findings",
             };
-            out.section(&format!("{name} that recur"), tallies.recurring.iter().map(describe_friction));
-            out.section(&format!("{name} seen once"), tallies.one_off.iter().map(describe_friction));
+            let (recurring, one_off): (Vec<_>, Vec<_>) =
+                by_plain_name(*bucket, tallies).into_iter().partition(|each| each.count > 1);
+            out.section(&format!("{name} that recur"), recurring.iter().map(describe_friction));
+            out.section(&format!("{name} seen once"), one_off.iter().map(describe_friction));
         }
     }
+}
+
+/// JSON keeps the keys of CADENCE 1.65, which has one for each criterion of a gate. A reader wants the gate's total.
+fn by_plain_name(bucket: FrictionKind, tallies: &FrictionTallies) -> Vec<Friction> {
+    let mut phases = BTreeMap::<_, BTreeSet<_>>::new();
+    for each in tallies.recurring.iter().chain(&tallies.one_off) {
+        let name = match bucket {
+            FrictionKind::Findings => words(&each.key).join("-"),
+            _ => each.key.split(':').next().unwrap_or_default().to_owned(),
+        };
+        phases.entry(name).or_default().extend(each.phase_ids.iter().cloned());
+    }
+    let merged =
+        phases.into_iter().map(|(key, phase_ids)| Friction { key, count: phase_ids.len(), phase_ids });
+    let mut all = Vec::from_iter(merged);
+    all.sort_by_key(|each| std::cmp::Reverse(each.count));
+    all
 }
 
 choice! {

@@ -7,9 +7,10 @@ use crate::backlog::periodic;
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Phase, Slice, SliceId, TaskId};
 use crate::base::report::{Report, Text, abridged, one_line};
-use crate::model::plan::{self, Plan};
+use crate::model::plan::{self, Frontmatter, Plan};
 use crate::model::policy::{Profile, Tier};
-use crate::model::record::streak;
+use crate::model::project::Project;
+use crate::model::record::{stamp_in, streak};
 use crate::model::state::{LoopPosition, OpenSlice, TaskProgress, TaskStatus, Todo};
 use crate::proof::gates::UnfinishedTask;
 use crate::team::legacy;
@@ -113,6 +114,10 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
         Some((active, reading)) => NextSteps::for_plan(&project, active, reading)?,
         None => NextSteps::planless(&project, &here)?,
     };
+    let mut needs = needs::in_loop(&project, &here, steps.flow_position)?;
+    needs.extend(needs::lately_outside_the_loop(&project, &here)?);
+    let closed = here.state.last.as_ref().filter(|slice| !here.concerns(slice));
+    let uncommitted = closed.map(|slice| uncommitted_stamp(&project, slice)).transpose()?.flatten();
     Ok(StatusReport {
         schema_version: 1,
         project: project.name(),
@@ -130,7 +135,7 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
             .unwrap_or_default(),
         acs: plan.map(|plan| criteria(plan, &progress)).unwrap_or_default(),
         conduction_drift_streak,
-        needs: needs::in_loop(&project, &here, steps.flow_position)?,
+        needs,
         flow: FlowGuidance::of(&project, &here, &steps)?,
         next: steps.first(),
         parked: here
@@ -141,12 +146,25 @@ pub fn run(cx: &Context) -> Result<StatusReport> {
         notices: moved
             .into_iter()
             .chain(here.lost_stamp())
+            .chain(uncommitted)
             .chain(source_edit.map(|edit| format!("{}; {}", edit.message, edit.remedy)))
             .chain(job)
             .chain(periodic::notice(&project))
             .chain(legacy::quick_notice(&project)?)
             .collect(),
     })
+}
+
+/// Returns a notice if the plan has a stamp that `HEAD` lacks. Until that is committed, `log` and CI know no such slice.
+fn uncommitted_stamp(project: &Project, slice: &Slice) -> Result<Option<String>> {
+    let (path, objects) = (slice.plan_path(), project.repo.objects());
+    let Some(stamp) = project.read(&path)?.and_then(|text| Frontmatter::read(&text).record) else {
+        return Ok(None);
+    };
+    let committed =
+        objects.lookup(objects.tree_of(project.repo.read_ref("HEAD")?)?, &project.in_repo(&path))?;
+    let notice = format!("{slice} is closed, and its plan is not committed yet; commit {path} with the code");
+    Ok((stamp_in(objects, committed)? != Some(stamp)).then_some(notice))
 }
 
 fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskStatusRow> {

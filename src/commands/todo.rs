@@ -43,7 +43,12 @@ impl TodoTaskArgs {
         let task = match &self.task {
             Some(typed) => plan.find_task(&open.slice, typed)?,
             None => open.progress().current(&plan).ok_or_else(|| {
-                Error::new(format!("every task of {} is done", open.slice)).hint("name one with --task")
+                if plan.tasks.is_empty() {
+                    Error::new(format!("{} has no task to hold a to-do list", open.slice))
+                        .hint("add one to its plan, and approve that again")
+                } else {
+                    Error::new(format!("every task of {} is done", open.slice)).hint("name one with --task")
+                }
             })?,
         };
         Ok((open.clone(), task.id))

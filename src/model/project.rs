@@ -176,6 +176,20 @@ impl Project {
         Ok(files::names(&root.join(Slice::PHASES))?.iter().filter_map(|name| name.parse().ok()).collect())
     }
 
+    /// Returns the latest three phases and then the first, for a command that cannot afford to list them all. The
+    /// folder's modification time keys the cache, since it changes whenever the names in the folder do.
+    pub fn outer_phases(&self) -> Result<Vec<Phase>> {
+        let dir = self.root.join(Slice::PHASES);
+        let Some(seen) = files::optional(dir.metadata(), &dir)? else { return Ok(Vec::new()) };
+        let cache = self.repo.own_path(&format!("cache/{}", self.in_repo("outer-phases")));
+        files::cached(&cache, &format!("{} {:?}", seen.len(), seen.modified().ok()), || {
+            let mut phases = Self::phases_at(&self.root)?;
+            phases.sort();
+            let first = if phases.len() > 3 { phases.first() } else { None };
+            Ok(phases.iter().rev().take(3).chain(first).cloned().collect())
+        })
+    }
+
     pub fn slices_in(&self, phase: &Phase) -> Result<Vec<Slice>> {
         let dir = format!("{}/{phase}", Slice::PHASES);
         let names = files::names(&self.root.join(&dir))?;

@@ -535,18 +535,54 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
 /// Returns the lines of a test in which it asserts, or else its first lines, for a reviewer to read.
 pub fn assertion_in(source: &str) -> String {
     const MOST_LINES: usize = 4;
-    let asserts = pattern!(
-        r"(?i)assert|expect|should|raises|throws|require\.|t\.(error|fatal|is|deep)|^\s*if .*[!=]=.*\{"
+    let calls = pattern!(
+        r"(?i)assert|\bexpect\w*\s*[(.{!]|\bshould\b|raises|throws|require\.|\bt\.(error|fatal|is|deep)"
     );
+    let asserts = |line: &str| calls.is_match(&pattern!(r#""(\\.|[^"\\])*""#).replace_all(line, ""));
     // In Go, the condition is on the line before the call that fails the test.
-    let is_a_condition = |line: &str, next: &str| {
-        line.trim_start().starts_with("if ") && pattern!(r"^\s*t\.(Error|Fatal)").is_match(next)
-    };
-    let with_the_next = source.lines().zip(source.lines().skip(1).chain([""]));
-    let asserting = with_the_next.filter(|(line, next)| asserts.is_match(line) || is_a_condition(line, next));
-    let mut lines: Vec<_> = asserting.map(|(line, _)| line).collect();
-    if lines.is_empty() {
-        lines = source.lines().collect();
+    let is_a_condition =
+        |line: &str, next: &str| pattern!(r"^\s*(\} else )?if ").is_match(line) && asserts(next);
+    let is_about_an_error = |line: &str| pattern!(r"\bif (.*; )?err\w* != nil \{").is_match(line);
+    let all = Vec::from_iter(source.lines());
+    let (mut lines, mut error_checks) = (Vec::new(), Vec::new());
+    for (index, line) in all.iter().copied().enumerate() {
+        let (before, next) = (all[index.saturating_sub(1)], all.get(index + 1).copied().unwrap_or_default());
+        if asserts(line) || is_a_condition(line, next) {
+            let list = if is_about_an_error(line) || is_about_an_error(before) {
+                &mut error_checks
+            } else {
+                &mut lines
+            };
+            list.push(line);
+        }
     }
+    // That a call gave no error says less than what the test compares.
+    let lines = [lines, error_checks, all].into_iter().find(|lines| !lines.is_empty()).unwrap_or_default();
     redact(&Vec::from_iter(lines.into_iter().take(MOST_LINES).map(|line| abridged(line, 200))).join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_assertion_of_a_table_test_is_its_comparison() {
+        let test = "func TestAge(t *testing.T) {
+    rows := map[string]struct{ expectedAge int }{
+        \"it should be 1\": {expectedAge: 1},
+    }
+    got, err := Age()
+    if err != nil {
+        t.Fatal(err)
+    }
+    if got < rows[0].expectedAge {
+        t.Errorf(\"too young\")
+    }
+}";
+        assert_eq!(assertion_in(test), "if got < rows[0].expectedAge {\nt.Errorf(\"too young\")");
+        assert_eq!(
+            assertion_in("x, err := f()\nif err != nil {\nt.Fatal(err)\n}"),
+            "if err != nil {\nt.Fatal(err)"
+        );
+    }
 }

@@ -207,7 +207,7 @@ impl NextSteps {
             )
         } else if errors > 0 {
             approve(format!(
-                "The plan has {} to fix first; `git cadence draft check` lists them.",
+                "The plan has {} to fix first, which this command lists.",
                 count(errors, "error")
             ))
         } else if active.open.position() == LoopPosition::Draft {

@@ -25,9 +25,9 @@ pub fn refusals(out: &mut Text, rulings: &[Ruling]) {
 }
 
 /// Shows what did not refuse and did not pass cleanly: warnings, bypasses, and gates that could not run.
-pub fn caveats(out: &mut Text, rulings: &[Ruling]) {
+pub fn caveats<'a>(out: &mut Text, rulings: impl IntoIterator<Item = &'a Ruling>) {
     out.aside(|out| {
-        for ruling in rulings.iter().filter(|ruling| !ruling.waiting) {
+        for ruling in rulings.into_iter().filter(|ruling| !ruling.waiting) {
             match ruling.status {
                 GateStatus::Warned => {
                     out.warn(ruling.gate.heading());

@@ -47,6 +47,7 @@ fn a_refusal_waits_for_a_person_until_the_next_attempt() {
     shop.approved().write("tests/cap.sh", CAP_TEST).ok("done T1");
     waits_for_nothing(&shop);
     shop.exits(1, "settle");
+    shop.ok("explain settle").says("The last settle of 01-cap/01-01 was refused");
     let text = "01-cap/01-01 was refused: fix what the gates found, and settle it again";
     let site = waits(&shop, "refused", text, "git cadence settle");
     site.page("index").section("Needs a person").says("build-test-must-pass: ").says("test_cap");
@@ -115,6 +116,7 @@ fn a_teammates_plan_or_spec_waits_for_approval_once_it_is_checked_out() {
     // Another worktree has the same plan, which still waits only once.
     shop.git("worktree add --quiet ../beside");
     waits(&shop, "open", text, "git cadence draft approve 01-cap 01");
+    shop.ok("status").says(text);
     shop.ok("draft new 02-tax 01");
     Site::of(&shop).page("index").row(text).says("/beside");
     shop.at("../beside").ok("draft approve 01-cap 01");
@@ -144,4 +146,47 @@ fn a_blocked_task_names_the_way_back_to_its_parked_slice() {
     waits(&shop, "build", text, "git cadence done T1");
     shop.commit("Plan").git("switch --quiet main");
     shop.ok("status").says(&format!("Needs a person: {text} (`git switch work && git cadence done T1`)"));
+}
+
+#[test]
+fn a_criterion_that_was_failed_by_hand_waits_until_it_is_finished_or_retired() {
+    let shop = Sandbox::shop();
+    shop.built().ok("settle --ac AC-1=fail");
+    let text = "01-cap/01-01 was settled although AC-1 failed: reopen it and finish the work";
+    let command = "git cadence draft reopen 01-cap 01";
+    waits(&shop, "settled", text, command);
+    shop.ok("status").says(text).says(command);
+    shop.ok("show").says("marked as failed by hand").says("baseline skipped").says("wrong-answer skipped");
+
+    shop.commit("Give up").ok("draft reopen 01-cap 01");
+    shop.ok("log").says("(reopened here)");
+    waits_for_nothing(&shop);
+    shop.ok("settle");
+    waits_for_nothing(&shop);
+
+    shop.ok("draft reopen 01-cap 01");
+    shop.ok("settle --ac AC-1=fail");
+    shop.commit("Cap").ok("draft retire 01-cap 01 AC-1 --reason 'The cap was dropped'");
+    waits_for_nothing(&shop);
+}
+
+#[test]
+fn status_says_to_commit_a_settled_plan_until_it_is() {
+    let shop = Sandbox::shop();
+    let notice = format!("is not committed yet; commit {PLAN} with the code");
+    shop.built().commit("Cap").ok("settle");
+    shop.ok("status").says(&notice);
+    shop.commit("Settle").ok("status").omits("not committed");
+}
+
+#[test]
+fn a_pulled_slice_whose_record_is_not_fetched_asks_for_a_sync() {
+    let shop = Sandbox::hosted();
+    let teammate = shop.cloned("teammate");
+    teammate.settled().git("push --quiet origin teammate");
+    teammate.ok("sync");
+    shop.git("pull --quiet --ff-only origin teammate");
+    shop.ok("status").says("its record is not fetched yet (`git cadence sync`)");
+    shop.ok("sync");
+    waits_for_nothing(&shop);
 }

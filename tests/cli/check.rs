@@ -226,7 +226,7 @@ fn an_earlier_test_that_is_edited_or_left_out_by_the_runner_is_seen() {
 #[test]
 fn what_the_check_did_not_cover_is_named() {
     let shop = Sandbox::hosted();
-    shop.built().ok("settle run").says("`git cadence sync` publishes it");
+    shop.built().ok("settle run").says("publish it with `git cadence sync`");
     shop.git("add src tests");
     shop.git("commit --quiet --message Code");
     let check = "verify phase --changed --base main";

@@ -348,7 +348,7 @@ fn the_corpus_goes_in_and_comes_out_whole() {
         each(&repo.exits(1, "intelligence audit --json").json()["findings"], "decisionId"),
         ["dec-20260711-001"]
     );
-    repo.ok("retro").says("Scanned 111 records, 22 with friction");
+    repo.ok("retro").says("Of 111 records with a retrospective, 22 had friction").omits("evidence-floor:");
     repo.ok("intelligence reconcile").says("right already");
 
     repo.ok("export ../out");

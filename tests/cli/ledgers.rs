@@ -362,7 +362,9 @@ fn recurring_friction_becomes_evidence_once() {
             shop.ok(line);
         }
     }
-    shop.ok("retro").says("Scanned 2 records, 2 with friction").says("test-coverage in 2 phases");
+    shop.ok("retro")
+        .says("Of 2 records with a retrospective, 2 had friction")
+        .says("test-coverage in 2 phases");
     shop.ok("retro feedback")
         .says(&format!("wrote evidence: [bypasses] \"test-coverage\" -> recommendation {id}"));
     assert!(!each(&shop.json("retro feedback"), "outcome").contains(&"wrote".into()));

@@ -29,7 +29,7 @@ fn a_gate_refuses_is_bypassed_with_a_reason_and_is_run_again_for_a_pull_request(
     shop.exits(1, "settle run --force").says("src/price.sh:2:# TODO").says("--allow 'lint:reason'");
     shop.exits(1, "settle run --allow-gate lint").says("give a gate and a reason");
     shop.exits(2, "settle run --allow-gate lnit:later").says("did you mean `lint`");
-    shop.ok("settle run --allow-gate 'lint:after the release'").says("lint was bypassed");
+    shop.ok("settle run --allow-gate 'lint:after the release'").says("lint bypassed with --allow-gate");
     assert_eq!(shop.record("SUMMARY.json")["gateBypasses"][0]["reason"], "after the release");
     assert_eq!(shop.bypass_flags(), ["--allow-gate"]);
     shop.commit("Cap").ok(CHECK).says("as a recorded bypass allows");

@@ -45,10 +45,14 @@ impl<'a> Ledger<'a> {
         self.damage.borrow().clone()
     }
 
+    /// Says which of the entries that were read so far are damaged.
+    pub fn damage_notices(&self) -> Vec<String> {
+        self.damage().values().map(|why| format!("an entry is left out: {why}")).collect()
+    }
+
     /// Says what the lists read so far leave out: damaged entries, or a store that was never fetched.
     pub fn omissions(&self) -> Result<Vec<String>> {
-        let mut notices =
-            Vec::from_iter(self.damage().values().map(|why| format!("an entry is left out: {why}")));
+        let mut notices = self.damage_notices();
         if self.is_empty()? {
             notices.extend(self.project.store().unfetched_hint()?);
         }

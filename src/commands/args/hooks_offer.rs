@@ -36,5 +36,5 @@ pub fn install_if_accepted(repo: &Repo, is_taken: bool) -> Result<HookSetup> {
 
 /// Describes the hooks in one line, for the summary that `init` and `onboard` print.
 pub fn summary(state: &HookSetup) -> &'static str {
-    if state.installed { "installed" } else { "not installed; `git cadence hooks install` adds them" }
+    if state.installed { "installed" } else { "not installed; `git cadence doctor --fix` adds them" }
 }

@@ -1,6 +1,6 @@
 //! Checks of loop state, and of the numbers that its slices hold.
 
-use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix, Prominence};
 use crate::base::error::Result;
 use crate::base::report::list;
 use crate::base::time::Time;
@@ -75,6 +75,8 @@ pub fn orphans(env: &DoctorEnv) -> Result<DoctorFinding> {
 pub fn collisions(env: &DoctorEnv) -> Result<DoctorFinding> {
     let found = numbers::collisions(env.project()?)?;
     let remedies: Vec<_> = found.iter().map(|collision| collision.remedy()).collect();
+    let is_harmless = found.iter().all(|collision| collision.harmless);
     Ok(DoctorFinding::warning("slices share a number", remedies.join("; "))
+        .shown(if is_harmless { Prominence::Note } else { Prominence::ByStatus })
         .if_any(&found, "no slice of this clone shares its number"))
 }

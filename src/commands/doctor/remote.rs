@@ -1,6 +1,6 @@
 //! Checks that compare this clone's store with the remote's. Only `in_sync` uses the network.
 
-use super::{DoctorEnv, DoctorFinding, Fix};
+use super::{DoctorEnv, DoctorFinding, Fix, Prominence};
 use crate::base::error::{Error, Result};
 use crate::base::report::list;
 use crate::model::project::Project;
@@ -45,15 +45,14 @@ pub fn refspec(env: &DoctorEnv) -> Result<DoctorFinding> {
         })
     });
     check_remote(env, |project, remote| {
-        Ok(if project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
-            DoctorFinding::ok(format!("`git fetch {remote}` brings the store"))
-        } else {
-            DoctorFinding::warning(
-                format!("`git fetch {remote}` fetches settled plans without their records"),
-                "run `git cadence onboard`",
-            )
-            .fixed_by(add)
-        })
+        if project.repo.refspecs(remote.name())?.contains(&remote.refspec()) {
+            return Ok(DoctorFinding::ok(format!("`git fetch {remote}` brings the store")));
+        }
+        // `init` leaves git's config alone, which does no harm until records are shared.
+        let is_shared = project.store().last_seen(remote)?.is_some();
+        let detail = format!("`git fetch {remote}` fetches settled plans without their records");
+        let finding = DoctorFinding::warning(detail, "run `git cadence doctor --fix`").fixed_by(add);
+        Ok(finding.shown(if is_shared { Prominence::ByStatus } else { Prominence::Note }))
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix};
+use super::{DoctorEnv, DoctorFinding, DoctorStatus, Fix, Prominence};
 use crate::base::error::Result;
 use crate::base::ids::{Phase, Slice};
 use crate::base::pattern::pattern;
@@ -10,7 +10,7 @@ use crate::model::config;
 use crate::model::project::{DIR, Project};
 use crate::storage::git;
 use crate::storage::git::outbox::{self, Outbox};
-use crate::team::githooks;
+use crate::team::githooks::{self, HookStatus};
 use crate::workflow::config::lint::warnings;
 
 pub fn git(env: &DoctorEnv) -> Result<DoctorFinding> {
@@ -84,14 +84,16 @@ pub fn git_hooks(env: &DoctorEnv) -> Result<DoctorFinding> {
         githooks::install(&env.project()?.repo).map(drop)
     });
     let state = githooks::HookSetup::of(&env.project()?.repo)?;
-    Ok(if state.installed {
-        DoctorFinding::ok(format!("installed in {}", state.folder.display()))
-    } else {
-        DoctorFinding::warning(
-            "some are missing or out of date, so a push may leave its records behind",
-            "run `git cadence hooks install`",
-        )
-        .fixed_by(install)
+    let problem = |detail| DoctorFinding::warning(detail, "run `git cadence doctor --fix`").fixed_by(install);
+    Ok(match state.status {
+        HookStatus::Installed => DoctorFinding::ok(format!("installed in {}", state.folder.display())),
+        HookStatus::Broken => {
+            problem("some are missing or out of date, so a push may leave its records behind")
+        }
+        HookStatus::Absent => {
+            problem("none is installed, so a push leaves the records to `git cadence sync`")
+                .shown(Prominence::Note)
+        }
     })
 }
 

@@ -294,7 +294,9 @@ fn run_gates(
     if policy.has(Gate::Approve) && !any_refuses(&rulings) {
         let refuse = |message: &str, remedy: &str| GateVerdict::unless([Problem::new(message, remedy)]);
         let verdict = match cx.console.prompting() {
-            Prompting::Unavailable => GateVerdict::Unchecked("there is no terminal to confirm at".into()),
+            Prompting::Unavailable => {
+                GateVerdict::Unchecked("there is no terminal to confirm at, so nobody was asked".into())
+            }
             Prompting::Available if !args.no_approve => {
                 cx.console.tell(|out| out.aside(|out| show_criteria(out, subject.plan)));
                 if cx.console.confirm(&format!("Approve {slice}?"))? {

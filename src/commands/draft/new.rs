@@ -222,7 +222,7 @@ impl Report for DraftNewReport {
             out.line(format!("{id} is now converted."));
         }
         if !self.is_whole {
-            out.line("Fill it in by hand, or with `draft add-ac`. Its objective and tasks are optional.");
+            out.line("Fill in its criteria. Its objective and tasks are optional.");
         }
         out.next("draft approve");
     }

@@ -16,7 +16,10 @@ pub struct Term {
 }
 
 /// Other forms of a term's name, apart from its plural in `s`.
-const OTHER_FORMS: [(&str, &str); 11] = [
+const OTHER_FORMS: [(&str, &str); 14] = [
+    ("not-landed-yet", "landed"),
+    ("counted-as-the-product", "product"),
+    ("the-new-names-alone", "new-names"),
     ("ac-1", "criterion"),
     ("t1", "task"),
     ("linked", "linked-test"),

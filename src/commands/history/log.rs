@@ -60,12 +60,14 @@ struct LogEntry {
     commit: CommitInfo,
     /// Whether the integration branch has the slice.
     landed: bool,
+    /// Whether this worktree has reopened the slice since.
+    reopened: bool,
     /// Why the stamp does not prove the plan.
     problem: Option<String>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
-    let project = cx.project()?;
+    let (project, here) = cx.open()?;
     cx.mention_unimported(&project)?;
     cx.mention_shallow(&project);
     cx.mention_uncommitted_stamp(&project)?;
@@ -152,7 +154,9 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
         for &other in &integrated {
             landed = landed || other == tip || current_plan_at(&arrival, other)?.is_some();
         }
-        slices.push(LogEntry { account, commit: commits[&arrival.commit].clone(), landed, problem });
+        let (commit, reopened) =
+            (commits[&arrival.commit].clone(), here.state.find(&arrival.slice).is_some());
+        slices.push(LogEntry { account, commit, landed, reopened, problem });
         shown.push(arrival);
     }
     Ok(LogReport {
@@ -222,8 +226,12 @@ fn touches(arrival: &LandedRecord, text: &str, path_globs: &[String]) -> Result<
 
 impl LogEntry {
     fn terminal(&self, out: &mut Text) {
-        let Self { account, commit, landed, problem } = self;
-        let landing_note = if *landed { "" } else { " (not landed yet)" };
+        let Self { account, commit, landed, reopened, problem } = self;
+        let landing_note = match (reopened, landed) {
+            (true, _) => " (reopened here)",
+            (false, false) => " (not landed yet)",
+            (false, true) => "",
+        };
         let title = one_line(&account.title);
         out.line(format!(
             "{}  {}  {}  {title}{landing_note}",

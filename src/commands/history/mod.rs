@@ -91,7 +91,7 @@ fn write_criterion(out: &mut Text, criterion: &CriterionAccount) {
     let check = criterion.check.iter().map(|check| format!("check: {} ({})", check.command, check.ending));
     let baseline = criterion.baseline.iter().map(|baseline| format!("on the base, {baseline}"));
     let baseline = baseline.chain(criterion.wrong_answer_lines());
-    let note = criterion.note.iter().map(|note| format!("note: {note}"));
+    let note = criterion.note_words().into_iter().map(|note| format!("note: {note}"));
     for line in criterion.succession().chain(clauses).chain(tests).chain(check).chain(baseline).chain(note) {
         out.line(format!("    {}", one_line(&line)));
     }

@@ -6,7 +6,6 @@ use crate::commands::args::slice::SliceArgs;
 use crate::model::retirement::Retirements;
 use crate::model::signature::{Statement, signers};
 use crate::workflow::Context;
-use crate::workflow::history::reasons::ReasonIndex;
 use crate::workflow::history::slice_details::SliceDetails;
 use crate::workflow::history::worktree_loops::WorktreeLoops;
 use crate::workflow::signing::SignatureSurvey;
@@ -21,7 +20,7 @@ pub fn run(cx: &Context, args: SliceArgs) -> Result<SliceDetails> {
         Some(spec) if args.phase.is_none() => spec.slice.clone(),
         _ => args.or_current(&project, &here).or_else(|error| in_another_worktree().ok_or(error))?,
     };
-    let mut details = SliceDetails::of(&loops, &slice, &cx.reading_in(&project, ReasonIndex::read)?)?;
+    let mut details = SliceDetails::of(&loops, &slice, &cx.reasons(&project)?)?;
     details.account.note_retirements(&Retirements::on_disk(&project)?);
     if let Some(keyring) = signers::expected(&project)? {
         let plan = Statement::approving(&project, &slice, &details.plan, Vec::new());

@@ -118,8 +118,7 @@ pub fn run(cx: &Context, args: Args) -> Result<WhyReport> {
     cx.mention_uncommitted_stamp(&project)?;
     let (repo, head) = (&project.repo, super::head(&project)?);
     let arrivals = head.map(|head| arrivals::up_to(&project, head)).transpose()?.unwrap_or_default();
-    let (attribution, reason_index) =
-        (Attribution::of(&project, &arrivals), cx.reading_in(&project, ReasonIndex::read)?);
+    let (attribution, reason_index) = (Attribution::of(&project, &arrivals), cx.reasons(&project)?);
     let (mut by_record, mut uncovered) = (BTreeMap::new(), Vec::new());
     for (source, BlamedLines { mut current, original }) in blame(&project, &file, lines)? {
         let unknown = source.as_ref().map_or(Ok(false), |(commit, _)| repo.is_cut_off(*commit))?;

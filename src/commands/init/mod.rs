@@ -172,7 +172,11 @@ impl Report for InitReport {
                      verifier.provider host-cli` and `git cadence config set verifier.when review`.",
                 );
             }
-            out.line("`git cadence agent-prompt` prints a prompt that has your agent write the first plan.");
+            if self.host_wire.as_ref().is_some_and(|host| host.wired) {
+                out.line(
+                    "`git cadence agent-prompt` prints a prompt that has your agent write the first plan.",
+                );
+            }
             out.next(setup.next());
         }
     }

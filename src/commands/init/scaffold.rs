@@ -288,9 +288,7 @@ impl ProjectScaffold {
             text(&self.config["profile"])
         ));
         out.line(match self.provider {
-            None | Some(Provider::Mock) => {
-                "  reviewer      none; `git cadence activate` has a model review the work".into()
-            }
+            None | Some(Provider::Mock) => "  reviewer      none, so the tests alone judge the work".into(),
             Some(provider) => format!("  reviewer      {provider}"),
         });
         out.line(format!("  language      {languages}"));

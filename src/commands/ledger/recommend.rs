@@ -220,6 +220,18 @@ fn advise(best: Option<&Recommendation>, situation: &LoopOverview) -> Advisory {
     }
 }
 
+/// JSON keeps the short labels with which the terms of a score were released.
+fn spelt_out(label: &str) -> String {
+    let (name, value) = label.split_once(' ').unwrap_or((label, ""));
+    let words = [("lev", "leverage"), ("conf", "confidence"), ("prio", "priority"), ("ready", "readiness")];
+    format!("{} {value}", words.iter().find(|(short, _)| *short == name).map_or(name, |(_, word)| word))
+}
+
+/// An entry's suggested action is any text, and may be one of this program's commands.
+fn as_taught(action: &str) -> String {
+    format!("{}{}", if action.starts_with("cadence ") { "git " } else { "" }, one_line(action))
+}
+
 impl Report for RecommendReport {
     fn text(&self, out: &mut Text) {
         for (rank, each) in (1..).zip(&self.ranked) {
@@ -228,7 +240,11 @@ impl Report for RecommendReport {
                 Tone::Faint,
                 format!(
                     "          {}",
-                    list(each.terms.iter().map(|term| format!("{} ({:+})", term.label, term.value.value())))
+                    list(each.terms.iter().map(|term| format!(
+                        "{} ({:+})",
+                        spelt_out(&term.label),
+                        term.value.value()
+                    )))
                 ),
             );
             if !each.blocked_by.is_empty() {
@@ -251,9 +267,9 @@ impl Report for RecommendReport {
         let lead =
             if self.advisory.kind == AdviceKind::FinishLoop { "Finish the open slice first" } else { "Next" };
         let command = self.advisory.taught.as_ref().unwrap_or(&self.advisory.primary);
-        out.line(format!("{lead}: {}", one_line(command)));
+        out.line(format!("{lead}: {}", as_taught(command)));
         if let Some(then) = &self.advisory.secondary {
-            out.line(format!("Then: {}", one_line(then)));
+            out.line(format!("Then: {}", as_taught(then)));
         }
     }
 }

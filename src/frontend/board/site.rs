@@ -89,7 +89,7 @@ impl<'a> BoardSite<'a> {
         let loops = WorktreeLoops::read(project)?;
         let mut slices = loops.slices()?;
         slices.extend(records.slices().cloned());
-        let damage = ledger.damage().into_values().map(|why| format!("an entry is left out: {why}"));
+        let damage = ledger.damage_notices().into_iter();
         let notices = damage.chain(records.unreadable()).chain(project.store().unfetched_hint()?).collect();
         Ok(Self {
             project,

@@ -124,7 +124,7 @@ fn criterion(each: &CriterionAccount, attempt: Option<&AttemptAccount>) -> Marku
                 @if each.wrong_answer.is_some() {
                     p { b { "Wrong answers" } " " (sentence(&each.wrong_answer_lines().join("; "))) }
                 }
-                @if let Some(note) = &each.note { p.prose { b { "Note" } " " (note) } }
+                @if let Some(note) = each.note_words() { p.prose { b { "Note" } " " (note) } }
             }
         }
     }

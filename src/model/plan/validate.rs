@@ -122,9 +122,7 @@ file: None,
         }
         let errors: Vec<_> = self.shown(PlanSeverity::Error).collect();
         let message = format!("the plan has {}\n  {}", count(errors.len(), "error"), errors.join("\n  "));
-        Err(Error::new(message)
-            .hint("fix them; `git cadence draft check` shows what is left")
-            .exit(self.exit))
+        Err(Error::new(message).hint("fix them in the plan, and run this command again").exit(self.exit))
     }
 
     pub fn shown(&self, severity: PlanSeverity) -> impl Iterator<Item = String> {

@@ -20,6 +20,7 @@ pub struct RecordBrief {
     /// The time of the settle, or `None` for a record that did not settle its slice.
     pub settled_at: Option<String>,
     pub by_a_model: bool,
+    pub has_a_failed_criterion: bool,
     pub verdict: HashVerdict,
 }
 
@@ -41,6 +42,7 @@ fn brief(summary: &Summary) -> Result<RecordBrief> {
     Ok(RecordBrief {
         settled_at: summary.is_settled().then(|| summary.completed_at.clone()),
         by_a_model: reviewers.any(|each| each.provider != "mock"),
+        has_a_failed_criterion: summary.ac_results.iter().any(|result| !result.pass),
         verdict: summary.verify()?,
     })
 }

@@ -210,6 +210,13 @@ impl Loop {
         self.active.as_ref().map(|active| &active.open.slice)
     }
 
+    /// Whether the loop has a slice's plan or spec open, or has lost its stamp.
+    pub fn concerns(&self, slice: &Slice) -> bool {
+        self.state.find(slice).is_some()
+            || self.unstamped.as_ref() == Some(slice)
+            || self.state.specs.iter().any(|spec| spec.slice == *slice)
+    }
+
     /// The slices that are open here and not active.
     pub fn parked(&self) -> impl Iterator<Item = &OpenSlice> {
         self.state.open.iter().filter(|open| Some(&open.slice) != self.active_slice())

@@ -121,8 +121,9 @@ impl<'a> Store<'a> {
             Some(_) => self.tip()?.is_none(),
             None => !self.asked(&remote).exists(),
         };
-        Ok(is_missing
-            .then(|| format!("this clone has taken in no store from {remote}; `{FETCH}` fetches it")))
+        Ok(is_missing.then(|| {
+            format!("this clone has never fetched the records and backlog of {remote}; `{FETCH}` does that")
+        }))
     }
 
     /// Returns the marker file that a sync writes when it finds no store on a remote.

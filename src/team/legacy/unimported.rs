@@ -8,7 +8,7 @@ use crate::backlog::ledger::LedgerKind;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::hash::sha256;
-use crate::base::ids::{Phase, Slice};
+use crate::base::ids::Slice;
 use crate::base::report::count;
 use crate::model::project::Project;
 use crate::model::record::SUMMARY;
@@ -39,7 +39,7 @@ pub fn is_unimported(project: &Project, path: &String) -> Result<bool> {
 /// only if one of those is not imported.
 pub fn quick_notice(project: &Project) -> Result<Option<String>> {
     let mut summaries = Vec::new();
-    for phase in outer_phases(project)? {
+    for phase in project.outer_phases()? {
         summaries.extend(walk(&project.root, &format!("{}/{phase}", Slice::PHASES))?);
     }
     let mut handoffs = handoff_paths(project)?;
@@ -52,19 +52,6 @@ pub fn quick_notice(project: &Project) -> Result<Option<String>> {
 
 fn handoff_paths(project: &Project) -> Result<Vec<String>> {
     Ok(walk(&project.root, handoffs::DIR)?.into_iter().filter(|it| handoffs::stem(it).is_some()).collect())
-}
-
-/// Returns the first phase and the latest three. The folder's modification time keys the cache, since it
-/// changes whenever the names in the folder do.
-fn outer_phases(project: &Project) -> Result<Vec<Phase>> {
-    let dir = project.root.join(Slice::PHASES);
-    let Some(seen) = files::optional(dir.metadata(), &dir)? else { return Ok(Vec::new()) };
-    let cache = project.repo.own_path(&format!("cache/{}", project.in_repo("outer-phases")));
-    files::cached(&cache, &format!("{} {:?}", seen.len(), seen.modified().ok()), || {
-        let mut phases = Project::phases_at(&project.root)?;
-        phases.sort();
-        Ok(phases.iter().rev().take(3).chain(phases.first()).cloned().collect())
-    })
 }
 
 /// Lists the summaries, ledgers and handoffs whose current content is in neither this store nor a fetched

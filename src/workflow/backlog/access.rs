@@ -10,6 +10,7 @@ use crate::base::report::{Report, Text, abridged, one_line};
 use crate::model::project::Project;
 use crate::team::legacy;
 use crate::workflow::Context;
+use crate::workflow::history::reasons::ReasonIndex;
 
 impl Context<'_> {
     pub fn reading<T>(&self, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
@@ -26,6 +27,18 @@ impl Context<'_> {
             self.console.warn(&notice);
         }
         Ok(answer)
+    }
+
+    /// Reads the ledgers for what they say about slices. An empty backlog is no surprise there, so only damage is
+    /// warned of.
+    pub fn reasons(&self, project: &Project) -> Result<ReasonIndex> {
+        let ledger = Ledger::open(project)?;
+        self.mention_old_ledgers(project)?;
+        let reasons = ReasonIndex::read(&ledger)?;
+        for notice in ledger.damage_notices() {
+            self.console.warn(&notice);
+        }
+        Ok(reasons)
     }
 
     /// Changes the ledgers in one commit. Any error is prefixed with the name of `command`.
@@ -50,7 +63,10 @@ impl Context<'_> {
 
     fn mention_old_ledgers(&self, project: &Project) -> Result<()> {
         if [legacy::ledgers::DIR, legacy::handoffs::DIR].iter().any(|dir| project.root.join(dir).exists()) {
-            self.mention_unimported(project)?;
+            // Listing every phase would take longer than most of these commands do.
+            if let Some(notice) = legacy::quick_notice(project)? {
+                self.console.warn(&notice);
+            }
         }
         Ok(())
     }

@@ -8,10 +8,10 @@ use super::stage::SliceHeadline;
 use crate::base::ids::{AcId, CriterionRef, Slice};
 use crate::base::report::{Tone, count, list};
 use crate::model::plan::{self, Plan};
-use crate::model::policy::Evidence;
+use crate::model::policy::{Evidence, Gate};
 use crate::model::record::summary::{AssuranceLevel, GateResult, SummaryGateStatus};
 use crate::model::record::{
-    Baseline, BypassRow, Record, RecordOutcome, ReviewFlag, RunLog, TestProof, Verdict, WrongAnswer,
+    Baseline, BypassRow, Proof, Record, RecordOutcome, ReviewFlag, RunLog, TestProof, Verdict, WrongAnswer,
 };
 use crate::model::retirement::{Retirement, Retirements};
 use crate::model::ruling::{GateStatus, Problem, Ruling};
@@ -194,7 +194,7 @@ impl AttemptAccount {
         let (summary, proof) = (&record.summary, record.proof.as_ref());
         let bypasses = record.bypasses();
         let gates = match proof {
-            Some(proof) => proof.shown_gates().map(GateRow::of).collect(),
+            Some(proof) => proof.shown_gates().map(|ruling| GateRow::of(ruling, proof)).collect(),
             None => summary.gates.iter().flatten().map(|each| GateRow::imported(each, &bypasses)).collect(),
         };
         Self {
@@ -240,11 +240,22 @@ impl AttemptAccount {
 }
 
 impl GateRow {
-    fn of(ruling: &Ruling) -> Self {
+    /// A gate that had no criterion to try does not refuse, but to say that it passed would claim too much.
+    fn of(ruling: &Ruling, proof: &Proof) -> Self {
+        let mut criteria = proof.criteria.iter();
+        let tried_nothing = match ruling.gate.built_in() {
+            Some(Gate::Baseline) => criteria.all(|each| each.baseline.is_none()),
+            Some(Gate::WrongAnswer) => criteria.all(|each| each.wrong_answer.is_none()),
+            _ => false,
+        };
+        let (status, detail) = match ruling.status {
+            GateStatus::Passed if tried_nothing => (GateStatus::Skipped, "it had no test to try".into()),
+            status => (status, ruling.detail()),
+        };
         Self {
             gate: ruling.gate.to_string(),
-            status: ruling.status,
-            detail: ruling.detail(),
+            status,
+            detail,
             problems: ruling.obstacles().cloned().collect(),
         }
     }
@@ -281,6 +292,11 @@ impl CriterionAccount {
             Some(verdict) if self.retired.is_none() => verdict.tone(),
             _ => Tone::Plain,
         }
+    }
+
+    /// Returns the note of its result. A failure that the tasks caused always has one, so one without is a person's.
+    pub fn note_words(&self) -> Option<&str> {
+        self.note.as_deref().or((self.pass == Some(false)).then_some("it was marked as failed by hand"))
     }
 
     /// Says what its tests made of the wrong answers that were tried.

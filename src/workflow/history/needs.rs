@@ -1,5 +1,7 @@
 //! What waits for a person. `status`, `show` and the board all take it from here.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -7,12 +9,14 @@ use super::stage::SliceStage;
 use super::worktree_loops::{WorktreeLoop, WorktreeLoops};
 use crate::base::choice::choice;
 use crate::base::error::Result;
-use crate::base::ids::Slice;
+use crate::base::ids::{AcId, Slice};
+use crate::base::report::list;
 use crate::model::flow::FlowPosition;
 use crate::model::plan::spec::Spec;
 use crate::model::plan::{self, Frontmatter, PlanSeverity, PlanStatus};
 use crate::model::project::Project;
-use crate::model::record::{Record, RecordOutcome, SUMMARY};
+use crate::model::record::{Record, RecordOutcome, SUMMARY, Summary, index};
+use crate::model::retirement::Retirements;
 use crate::model::state::{ActiveSlice, Loop, LoopPosition, OpenSlice};
 use crate::team::legacy;
 use crate::workflow::jobs::{JobFolder, JobState};
@@ -28,6 +32,8 @@ choice! {
         /// An approved spec has no plan yet.
         Plan = "plan",
         Refusal = "refusal",
+        /// A slice was settled with a criterion that somebody marked as failed.
+        FailedCriterion = "failed-criterion",
         Question = "question",
         /// A task is blocked, or needs more context.
         Task = "task",
@@ -111,19 +117,33 @@ pub fn in_worktree(worktree: &WorktreeLoop) -> Result<Vec<PersonNeed>> {
 
 /// Lists what one slice waits for. `home` is the worktree that has come furthest with it.
 pub fn of_slice(home: &WorktreeLoop, slice: &Slice) -> Result<Vec<PersonNeed>> {
-    if !home.concerns(slice) {
-        return Ok(Vec::from_iter(of_arrival(home, slice)?));
+    if !home.here.concerns(slice) {
+        return Ok(Vec::from_iter(
+            of_arrival(home, slice)?.or_else(|| of_closed(&home.project, &home.here, slice)),
+        ));
     }
     Ok(in_worktree(home)?.into_iter().filter(|need| need.slice.as_ref() == Some(slice)).collect())
 }
 
-/// Lists the plans and specs that wait for approval and are in no loop, as a teammate's are after a pull. Each comes
-/// with the worktree that has it.
+/// Lists what the slices that are in no loop wait for: an approval, as a teammate's plan does after a pull, or a
+/// decision on a failed criterion. Each comes with the worktree that has it.
 pub fn outside_loops(loops: &WorktreeLoops) -> Result<Vec<(&WorktreeLoop, PersonNeed)>> {
-    let mut all = Vec::new();
+    let project = &loops.current().project;
+    let (mut all, mut with_a_failure) = (Vec::new(), BTreeSet::new());
+    if let Some((own, others)) = project.store().views()?.split_first() {
+        let records = index::of(project, *own, others)?.into_iter();
+        let failed = records.filter(|(.., brief)| brief.as_ref().is_ok_and(|it| it.has_a_failed_criterion));
+        with_a_failure.extend(failed.map(|(slice, ..)| slice));
+    }
     for slice in loops.slices()? {
         let found = loops.home_of(&slice).and_then(|home| {
-            let need = if home.concerns(&slice) { None } else { of_arrival(home, &slice)? };
+            if home.here.concerns(&slice) {
+                return Ok(None);
+            }
+            let need = match of_arrival(home, &slice)? {
+                None if with_a_failure.contains(&slice) => of_closed(&home.project, &home.here, &slice),
+                need => need,
+            };
             Ok(need.map(|need| (home, need)))
         });
         // One plan that cannot be read must not hide what the others wait for.
@@ -133,6 +153,65 @@ pub fn outside_loops(loops: &WorktreeLoops) -> Result<Vec<(&WorktreeLoop, Person
         }));
     }
     Ok(all)
+}
+
+/// Like [`outside_loops`], for a command that cannot afford to read every plan. It looks at the slice that this
+/// worktree closed last, and at the latest phases, where a teammate's new plan is.
+pub fn lately_outside_the_loop(project: &Project, here: &Loop) -> Result<Vec<PersonNeed>> {
+    let is_outside = |slice: &&Slice| !here.concerns(slice);
+    let mut all = Vec::from_iter(
+        here.state.last.iter().filter(is_outside).filter_map(|slice| of_closed(project, here, slice)),
+    );
+    // While a slice is active, no other can be taken up here.
+    if here.active.is_none() {
+        for phase in project.outer_phases()? {
+            for slice in project.slices_in(&phase)?.iter().filter(is_outside) {
+                all.extend(unless_broken(slice, of_plan_in_no_loop(project, slice)));
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// Another worktree may have taken the plan up. They are read only if that matters, which is seldom.
+fn of_plan_in_no_loop(project: &Project, slice: &Slice) -> Result<Option<PersonNeed>> {
+    if of_unknown_plan(project, slice)?.is_none() {
+        return Ok(None);
+    }
+    let loops = WorktreeLoops::read(project)?;
+    let home = loops.home_of(slice)?;
+    if home.here.concerns(slice) { Ok(None) } else { of_arrival(home, slice) }
+}
+
+/// One plan or record that cannot be read must not hide what the others wait for.
+fn unless_broken(slice: &Slice, need: Result<Option<PersonNeed>>) -> Option<PersonNeed> {
+    need.unwrap_or_else(|error| Some(PersonNeed::of(slice, NeedKind::Upkeep, error.chain(), "doctor")))
+}
+
+/// Returns what a slice that is no longer open waits for.
+fn of_closed(project: &Project, here: &Loop, slice: &Slice) -> Option<PersonNeed> {
+    unless_broken(slice, of_failed_criteria(project, here, slice))
+}
+
+/// Returns the need of a slice whose stamped record holds a failed criterion that is still in force. The pull-request
+/// check fails such a record.
+fn of_failed_criteria(project: &Project, here: &Loop, slice: &Slice) -> Result<Option<PersonNeed>> {
+    let stamp = project.read(&slice.plan_path())?.and_then(|text| Frontmatter::read(&text).record);
+    let Some(stamp) = stamp else { return Ok(None) };
+    let Some(stored) = project.store().record(slice, stamp.parse()?)? else { return Ok(None) };
+    let summary = Summary::of(&stored)?;
+    let failed = summary.ac_results.iter().filter(|result| !result.pass);
+    let mut failed: Vec<AcId> = failed.filter_map(|result| result.id.parse().ok()).collect();
+    if failed.is_empty() || !summary.is_settled() {
+        return Ok(None);
+    }
+    let retirements = Retirements::on_disk(project)?;
+    failed.retain(|id| retirements.of(slice, *id).is_none());
+    let when = here.active_slice().map(|active| format!(", once {active} is closed")).unwrap_or_default();
+    let text =
+        format!("{slice} was settled although {} failed: reopen it and finish the work{when}", list(&failed));
+    let command = format!("draft reopen {}", slice.args());
+    Ok((!failed.is_empty()).then(|| PersonNeed::of(slice, NeedKind::FailedCriterion, text, &command)))
 }
 
 fn of_steps(open: &OpenSlice) -> Vec<PersonNeed> {
@@ -187,16 +266,22 @@ fn of_spec(project: &Project, slice: &Slice) -> Result<Option<PersonNeed>> {
     Ok(Some(PersonNeed::of(slice, kind, text, &command)))
 }
 
-/// Returns what a plan or a spec waits for that the worktree's loop does not know.
 fn of_arrival(home: &WorktreeLoop, slice: &Slice) -> Result<Option<PersonNeed>> {
-    let project = &home.project;
+    if home.why_unreadable.is_some() { Ok(None) } else { of_unknown_plan(&home.project, slice) }
+}
+
+/// Returns what a plan or a spec waits for that the worktree's loop does not know.
+fn of_unknown_plan(project: &Project, slice: &Slice) -> Result<Option<PersonNeed>> {
     let need = match project.read(&slice.plan_path())? {
-        _ if home.why_unreadable.is_some() => None,
         Some(text) => {
             let front = Frontmatter::read(&text);
+            if let Some(stamp) = &front.record {
+                let is_missing = project.store().record(slice, stamp.parse()?)?.is_none();
+                let text = format!("{slice} was settled in another clone, and its record is not fetched yet");
+                return Ok(is_missing.then(|| PersonNeed::of(slice, NeedKind::Upkeep, text, "sync")));
+            }
             // CADENCE 1.65 left the status of a settled plan as it was.
             let is_ready = front.status == PlanStatus::Pending
-                && front.record.is_none()
                 && !project.root.join(legacy::records::path(slice, SUMMARY)).exists()
                 && plan::errors_to_fix(&text) == 0;
             is_ready

@@ -128,6 +128,7 @@ impl SliceDetails {
         let text = text.or(spec).ok_or_else(|| {
             Error::bad_input(format!("{slice} has neither a plan here nor a record"))
                 .hint(format!("if it was settled in another clone, run `{FETCH}`"))
+                .hint("if it is still open on another branch, check that branch out")
         })?;
         let plan = plan::read(&text).plan;
         let judged =

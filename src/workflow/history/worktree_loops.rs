@@ -41,20 +41,12 @@ impl WorktreeLoop {
         Ok(Self { project, here, why_unreadable, is_current })
     }
 
-    /// Whether the loop has a slice's plan or spec open, or has lost its stamp.
-    pub fn concerns(&self, slice: &Slice) -> bool {
-        let Loop { state, unstamped, .. } = &self.here;
-        state.find(slice).is_some()
-            || unstamped.as_ref() == Some(slice)
-            || state.specs.iter().any(|spec| spec.slice == *slice)
-    }
-
     /// The sort key by which the best worktree for a slice comes first. A plan that nobody has taken up is best
     /// taken up where the loop is idle.
     fn rank_for(&self, slice: &Slice) -> Result<(SliceTrace, bool, bool)> {
         let trace = self.trace_of(slice)?;
         let is_in_the_way = trace == SliceTrace::OpenPlan && self.here.position() != LoopPosition::Idle;
-        Ok((trace, !self.concerns(slice), is_in_the_way))
+        Ok((trace, !self.here.concerns(slice), is_in_the_way))
     }
 
     fn trace_of(&self, slice: &Slice) -> Result<SliceTrace> {
@@ -83,7 +75,7 @@ impl WorktreeLoop {
                 let plan_name = name.strip_suffix("-SPEC.md").map(|id| format!("{id}-DRAFT.md"));
                 if let Some(plan_name) = plan_name.filter(|plan_name| !names.contains(plan_name))
                     && let Some(slice) = Slice::of_plan_path(&format!("{dir}/{plan_name}"))
-                    && (self.concerns(&slice) || self.has_a_pending_spec(&slice)?)
+                    && (self.here.concerns(&slice) || self.has_a_pending_spec(&slice)?)
                 {
                     all.push(slice);
                 }

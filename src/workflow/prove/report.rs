@@ -156,6 +156,15 @@ impl Report for ProveReport {
                     abridged(&test.detail.replace("without the work", "without the change"), 240)
                 ),
             );
+            if test.finding == BaselineFinding::ProvenWeakly
+                && test
+                    .wrong_answer
+                    .as_ref()
+                    .is_some_and(|it| it.finding == WrongAnswerFinding::NotApplicable)
+            {
+                let why = "that shows only that it needs something new, and it was not seen to notice a wrong answer";
+                out.toned(Tone::Faint, format!("  {:<13} {why}", ""));
+            }
         }
         for line in rest.into_iter().chain(self.unpinned()).chain(self.about_its_spec()) {
             out.line(format!("  {line}"));

@@ -42,6 +42,8 @@ pub struct SettlePreview {
     slice: Option<Slice>,
     /// Whether nothing refuses yet.
     ready: bool,
+    #[serde(skip)]
+    was_refused: bool,
     owed: Vec<Requirement>,
 }
 
@@ -72,7 +74,8 @@ pub fn find(cx: &Context) -> Result<SettlePreview> {
     }
     owed.sort_by_key(|requirement| requirement.state);
     let ready = owed.iter().all(|requirement| requirement.state != RequirementState::Owed);
-    Ok(SettlePreview { slice: here.active_slice().cloned(), ready, owed })
+    let was_refused = here.active.as_ref().is_some_and(|active| active.open.was_refused());
+    Ok(SettlePreview { slice: here.active_slice().cloned(), ready, was_refused, owed })
 }
 
 fn requirements(ruling: &Ruling, facts: &Facts, config: &Config) -> Vec<Requirement> {
@@ -139,6 +142,9 @@ impl SettlePreview {
             self.owed.iter().filter(|requirement| requirement.state == RequirementState::Owed).count();
         let mut lines = vec![match &self.slice {
             None => "No slice is active.".into(),
+            Some(slice) if self.ready && self.was_refused => {
+                format!("The last settle of {slice} was refused, and `git cadence show` says why.")
+            }
             Some(slice) if self.ready => {
                 format!("Nothing stops {slice} from settling, as far as is known without running the tests.")
             }

@@ -11,7 +11,7 @@ use crate::model::project::Project;
 use crate::model::record::summary::{AcResult, AssuranceLevel};
 use crate::model::record::{Base, Bypass, CriterionProof, Record, ReviewFlag, TestResult, Verdict};
 use crate::model::review::ReviewRound;
-use crate::model::ruling::{Ruling, any_refuses};
+use crate::model::ruling::{GateStatus, Ruling, any_refuses};
 use crate::proof::gates::Facts;
 use crate::storage::git::Oid;
 use crate::storage::store::{AttachedSignatures, Attachment};
@@ -144,7 +144,8 @@ impl Report for Settlement {
         if !self.ok {
             return out.aside(|out| self.refusal(out));
         }
-        ruling_text::caveats(out, &self.gates);
+        // The flags below tell of each bypass, with who asked for it and why.
+        ruling_text::caveats(out, self.gates.iter().filter(|ruling| ruling.status != GateStatus::Bypassed));
         out.toned(
             self.verdict.tone(),
             format!("Settled {}. The verdict is {}.", self.slice, self.verdict.with_count(self.flags.len())),
@@ -206,7 +207,7 @@ impl Report for Settlement {
         );
         out.line(format!("Next: commit {}{attached} with the code.", self.slice.plan_path()));
         if self.needs_sync {
-            out.line("A push carries no record: `git cadence sync` publishes it, and `git cadence hooks install` has every push do that.");
+            out.line("A push does not carry the record, so publish it with `git cadence sync`.");
         }
     }
 

@@ -169,8 +169,10 @@ impl SliceResult {
 
     /// Returns what is neither a failure nor a flag, and what a reviewer should still know.
     pub fn remarks(&self) -> Vec<String> {
-        let notes =
-            self.for_review.iter().filter(|note| self.flags.iter().all(|flag| flag.message != **note));
+        let notes = self
+            .for_review
+            .iter()
+            .filter(|note| self.flags.iter().all(|flag| !note.ends_with(&flag.message)));
         let earlier = self.earlier.then(|| {
             "it settled earlier, and this change touches its code, its tests, how they run, or its plan"
                 .to_owned()
