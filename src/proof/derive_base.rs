@@ -4,10 +4,11 @@
 use crate::base::error::{Error, ErrorContext, Result};
 use crate::base::ids::Slice;
 use crate::base::{files, limits};
-use crate::model::plan::Frontmatter;
+use crate::model::plan::{self, Frontmatter, ProofKind};
 use crate::model::project::Project;
 use crate::model::record::{Base, BaseSource, Proof, Record, stamp_in};
 use crate::model::state::{Blobs, OpenSlice};
+use crate::proof::later_slices::{self, CommittedStamp};
 use crate::proof::other_branches;
 use crate::proof::work::{Snapshot, Work};
 use crate::storage::git::{FileChange, Objects, Oid, Repo, TreeEntry};
@@ -102,6 +103,7 @@ fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
     let head = project.repo.read_ref("HEAD")?;
     let mut base = Base::at(objects, None, BaseSource::Opening)?;
     let mut without_own_commit = newly_stamped(project, objects, objects.tree_of(head)?, snapshot.whole)?;
+    let mut committed = Vec::new();
     if let Some(head) = head {
         let (mut start, mut source) = starting_point(project, open, head)?;
         let mut branch = None;
@@ -116,11 +118,17 @@ fn derive(snapshot: &Snapshot, open: &OpenSlice) -> Result<Base> {
             Some(previous) => merged_base(snapshot, open, previous, start, head)?,
             None => Base { branch, ..Base::at(objects, start, source)? },
         };
+        committed = earlier.all;
     }
     if project.repo.ignores(&project.in_repo(&open.slice.plan_path()))? {
         without_own_commit.extend(settled_since(project, open, base.commit)?);
     }
     include_settled(snapshot, open, &without_own_commit, &mut base)?;
+    // The later files may not build without this slice's work, and a criterion that preserves must pass on the base.
+    let criteria = open.approved_plan().map(|text| plan::read(text).plan.criteria).unwrap_or_default();
+    if criteria.iter().all(|criterion| criterion.proof == ProofKind::Changes) {
+        later_slices::include(snapshot, &committed, &mut base)?;
+    }
     Ok(base)
 }
 
@@ -204,6 +212,8 @@ struct EarlierStamps {
     /// The slices that were stamped later, by the commit that also adds this slice's plan and so may hold its
     /// work.
     bundled: Vec<(Slice, String)>,
+    /// Every stamp that the branch adds, newest first. A reopened slice has some of its own among them.
+    all: Vec<CommittedStamp>,
 }
 
 fn earlier_stamps(
@@ -221,8 +231,14 @@ fn earlier_stamps(
         let parent = commit.parents.first().map(|parent| objects.commit(*parent)).transpose()?.flatten();
         let before = parent.map_or(objects.empty_tree(), |parent| parent.tree);
         let stamped = newly_stamped(project, objects, before, commit.tree)?;
+        earlier.all.extend(stamped.iter().cloned().map(|(slice, stamp)| CommittedStamp {
+            is_own: is_own(open, &slice, &stamp),
+            slice,
+            stamp,
+            tree: commit.tree,
+        }));
         if stamped.iter().any(|(slice, stamp)| is_own(open, slice, stamp)) {
-            earlier = EarlierStamps::default();
+            (earlier.commit, earlier.bundled) = (None, Vec::new());
         } else if has_plan(commit.tree)? && are_imported(project, &stamped)? {
             // An import can stamp old plans at any moment, so its commit does not show where this work began.
         } else if earlier.commit.is_none() && !stamped.is_empty() {

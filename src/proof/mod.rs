@@ -14,6 +14,7 @@ pub mod derive_base;
 pub mod detect;
 pub mod flags;
 pub mod gates;
+mod later_slices;
 pub mod link;
 mod near_miss;
 pub mod other_branches;

@@ -169,6 +169,24 @@ fn a_second_slice_cannot_borrow_what_a_first_gained_when_it_was_reopened() {
 }
 
 #[test]
+fn a_reopened_slice_cannot_borrow_from_one_that_was_settled_after_it() {
+    let shop = Sandbox::shop();
+    shop.settled();
+    claim(&shop, "02-tax", &[""]);
+    let taxes = |test: &str| format!(". src/tax.sh\n{test}");
+    shop.write("src/tax.sh", TAX).write("tests/tax.sh", &taxes(TAX_TEST)).ok("settle");
+    shop.commit("Tax").ok("draft reopen 01-cap 01");
+    assert_eq!(finds(&shop, "", &["proven"])["base"]["includes"][0]["id"], "02-01");
+
+    shop.write("tests/cap.sh", &taxes(&TAX_TEST.replace("02-01", "01-01").replace("test_", "test_own_")));
+    finds(&shop, "", &["passes-on-base"]);
+
+    shop.git("reset --quiet --soft main");
+    shop.git("commit --quiet --message Squashed");
+    finds(&shop, "", &["passes-on-base"]);
+}
+
+#[test]
 fn a_conflict_that_was_resolved_between_two_slices_leaves_no_doubt() {
     let shop = Sandbox::shop();
     shop.settled();

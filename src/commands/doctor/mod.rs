@@ -180,7 +180,8 @@ impl Report for DoctorReport {
             Self::Reported(report) => report.text(out),
             Self::Checked(report) => {
                 report.text(out);
-                if !report.fixes().is_empty() {
+                let mut findings = report.checks.iter().map(|check| &check.finding);
+                if findings.any(|each| each.fix.is_some() && each.prominence == Prominence::ByStatus) {
                     out.next("doctor --fix");
                 }
             }

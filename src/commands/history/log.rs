@@ -323,7 +323,7 @@ impl Report for LogReport {
             }
         }
         if self.slices.is_empty() && self.withdrawn.is_empty() && self.retired.is_empty() {
-            out.aside(|out| out.line("No settled slice was committed there."));
+            out.aside(|out| out.line("Those commits hold no slice that is settled now."));
         }
         if let Some(error) = &self.missing_records {
             out.error(error);

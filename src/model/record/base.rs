@@ -36,7 +36,7 @@ pub struct Base {
     pub branch: Option<String>,
     /// The commit's tree, unless earlier work had to be added to it.
     pub tree: Oid,
-    /// Settled slices that have no commit of their own, and whose changes `tree` includes.
+    /// Settled slices whose changes `tree` includes, although `commit` lacks them.
     pub includes: Vec<Slice>,
     /// Why `tree` may lack earlier work. A test that fails on it then proves nothing.
     pub doubt: Option<String>,

@@ -249,7 +249,9 @@ impl GateRow {
             _ => false,
         };
         let (status, detail) = match ruling.status {
-            GateStatus::Passed if tried_nothing => (GateStatus::Skipped, "it had no test to try".into()),
+            GateStatus::Passed if tried_nothing => {
+                (GateStatus::Skipped, "no criterion came as far as this gate".into())
+            }
             status => (status, ruling.detail()),
         };
         Self {
@@ -294,9 +296,15 @@ impl CriterionAccount {
         }
     }
 
-    /// Returns the note of its result. A failure that the tasks caused always has one, so one without is a person's.
-    pub fn note_words(&self) -> Option<&str> {
-        self.note.as_deref().or((self.pass == Some(false)).then_some("it was marked as failed by hand"))
+    /// Returns the note of its result. The note of a failure that the tasks caused starts with `auto:`.
+    pub fn note_words(&self) -> Option<String> {
+        match (self.pass, self.note.as_deref()) {
+            (Some(false), None) => Some("it was marked as failed by hand".into()),
+            (Some(false), Some(note)) if !note.starts_with("auto:") => {
+                Some(format!("it was marked as failed by hand: {note}"))
+            }
+            _ => self.note.clone(),
+        }
     }
 
     /// Says what its tests made of the wrong answers that were tried.

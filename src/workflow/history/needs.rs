@@ -158,19 +158,17 @@ pub fn outside_loops(loops: &WorktreeLoops) -> Result<Vec<(&WorktreeLoop, Person
 /// Like [`outside_loops`], for a command that cannot afford to read every plan. It looks at the slice that this
 /// worktree closed last, and at the latest phases, where a teammate's new plan is.
 pub fn lately_outside_the_loop(project: &Project, here: &Loop) -> Result<Vec<PersonNeed>> {
-    let is_outside = |slice: &&Slice| !here.concerns(slice);
-    let mut all = Vec::from_iter(
-        here.state.last.iter().filter(is_outside).filter_map(|slice| of_closed(project, here, slice)),
-    );
+    let mut slices = BTreeSet::from_iter(here.state.last.clone());
     // While a slice is active, no other can be taken up here.
     if here.active.is_none() {
         for phase in project.outer_phases()? {
-            for slice in project.slices_in(&phase)?.iter().filter(is_outside) {
-                all.extend(unless_broken(slice, of_plan_in_no_loop(project, slice)));
-            }
+            slices.extend(project.slices_in(&phase)?);
         }
     }
-    Ok(all)
+    let need_of = |slice: &Slice| {
+        unless_broken(slice, of_plan_in_no_loop(project, slice)).or_else(|| of_closed(project, here, slice))
+    };
+    Ok(slices.iter().filter(|slice| !here.concerns(slice)).filter_map(need_of).collect())
 }
 
 /// Another worktree may have taken the plan up. They are read only if that matters, which is seldom.
