@@ -1,7 +1,7 @@
 //! The project's files as the test scanner sees them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::base::error::Result;
@@ -103,6 +103,10 @@ impl Sources {
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.files.iter()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     pub fn test_files(&self) -> impl Iterator<Item = &String> {

@@ -203,5 +203,9 @@ fn go_tests_run_side_by_side_unless_a_package_that_they_import_could_clash() {
     repo.run(BINARY, "verify baseline").says("price_test.go:4: no cap");
 
     repo.write("unit/lock.go", "package unit\n\nimport (\n\t_ \"net\"\n)\n");
-    assert_eq!(tries_wrong_answers(&repo), (findings, false));
+    assert_eq!(tries_wrong_answers(&repo), (findings.clone(), false));
+    repo.sh("echo lock.go >.git/info/exclude");
+    assert_eq!(tries_wrong_answers(&repo), (findings.clone(), false), "an ignored file is compiled too");
+    repo.sh("mv unit/lock.go lock.txt && ln -s ../lock.txt unit/linked.go");
+    assert_eq!(tries_wrong_answers(&repo), (findings, false), "so is a link");
 }

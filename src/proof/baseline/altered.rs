@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::failure::FailureKind;
 use super::probe::{self, Probe, ProbeResult, ProbeStatus};
 use crate::base::diagnostics::{self, LogLevel};
 use crate::base::error::{ErrorContext, Result};
@@ -112,7 +113,7 @@ impl<'a, 'w> AlteredRunner<'a, 'w> {
     }
 
     /// Runs the setting `first` and those that are likely to follow it at the same time, and keeps each clear result. A
-    /// run that gives none, as when it does not end soon, is made again alone when its turn comes.
+    /// run that gives none, as when it crashes or is slow, is made again alone when its turn comes.
     fn run_side_by_side(
         &mut self,
         tree: Oid,
@@ -140,12 +141,16 @@ impl<'a, 'w> AlteredRunner<'a, 'w> {
             let folder = switch_folder.join(&name);
             set_switch(&folder, &letters)?;
             let results = run_in(&checkout.with_variable("CADENCE_SWITCH", name), command, probes)?;
-            let is_clear = has_switch_worked(&folder, &results) && results.iter().all(|it| !it.timed_out);
+            let is_clear = has_switch_worked(&folder, &results) && results.iter().all(cannot_come_from_load);
             let results = probes.iter().map(|(probe, _)| test_names(probe)).zip(results).collect();
             Ok(is_clear.then_some(EarlyRun { letters, results }))
         });
         for run in runs {
-            self.early.extend(run?);
+            match run? {
+                Some(run) => self.early.push(run),
+                // The next runs would probably have to be made twice too.
+                None => self.at_once = 1,
+            }
         }
         Ok(())
     }
@@ -184,6 +189,13 @@ impl<'a, 'w> AlteredRunner<'a, 'w> {
         checkout.limit_ms = checkout.limit_ms.min(limit_ms);
         run_in(&checkout, self.sides.config.verification.command(), probes)
     }
+}
+
+/// A busy machine can push a test past a deadline, such as that of `go test -timeout`, or make it run out of memory.
+fn cannot_come_from_load(result: &ProbeResult) -> bool {
+    let has_an_answer =
+        result.status == ProbeStatus::Passed || result.failure == Some(FailureKind::Assertion);
+    has_an_answer && !result.timed_out && !result.what.contains("timed out")
 }
 
 fn set_switch(folder: &Path, letters: &str) -> Result<()> {

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use toml::{Table, Value};
 
 use crate::base::error::Result;
+use crate::base::files;
 use crate::base::pattern::pattern;
 use crate::proof::code_lines::without_comments;
 use crate::proof::shell::{Script, joined};
@@ -67,6 +68,35 @@ fn within(folder: &str, path: &str) -> String {
     joined(folder, path.trim_start_matches('/'))
 }
 
+/// Returns the code of each file in `folder` that `is_wanted` accepts, without comments, and with `is_deep` also of those
+/// below it. Ignored files are compiled too, so they count. There is no answer if a link hides one.
+fn code_in(
+    folder: &str,
+    is_deep: bool,
+    is_wanted: fn(&str) -> bool,
+    sources: &Sources,
+) -> Result<Option<Vec<String>>> {
+    let is_inside =
+        |file: &&String| folder_of(file) == folder || is_deep && file.starts_with(&format!("{folder}/"));
+    let mut found: BTreeSet<_> = sources.files().filter(is_inside).cloned().collect();
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for path in files::names(&sources.root().join(&folder))?.iter().map(|name| within(&folder, name)) {
+            let on_disk = sources.root().join(&path);
+            if on_disk.is_symlink() && (is_deep || is_wanted(&path)) {
+                return Ok(None);
+            } else if !on_disk.is_dir() {
+                found.insert(path);
+            } else if is_deep {
+                pending.push(path);
+            }
+        }
+    }
+    let code_of =
+        |file: &String| Ok(sources.read(file)?.map(|text| without_comments(file, &text).into_owned()));
+    found.iter().filter(|file| is_wanted(file)).map(code_of).collect()
+}
+
 fn go_package(folder: &str, sources: &Sources) -> Result<UsedFolders> {
     let Some((top, manifest)) = nearest(folder, "go.mod", sources)? else { return Ok(None) };
     let Some(module) = pattern!(r"(?m)^module\s+(\S+)").captures(&manifest) else { return Ok(None) };
@@ -79,14 +109,17 @@ fn go_package(folder: &str, sources: &Sources) -> Result<UsedFolders> {
     );
     let reads_the_clock =
         pattern!(r"\btime\.(Now|Since|Until|Sleep|After|Tick|New)|\.(Eventually|Never)|testing\.Benchmark");
-    let files = sources.files().filter(|file| folder_of(file) == folder && file.ends_with(".go"));
-    let (mut used, mut has_files) = (Vec::new(), false);
-    for file in files {
-        let code = without_comments(file, &sources.read(file)?.unwrap_or_default()).into_owned();
-        if reads_the_clock.is_match(&code) {
+    let is_assembly = |file: &str| pattern!(r"\.(s|S|syso)$").is_match(file);
+    if code_in(folder, false, is_assembly, sources)?.is_none_or(|files| !files.is_empty()) {
+        return Ok(None);
+    }
+    let Some(files) = code_in(folder, false, |file| file.ends_with(".go"), sources)? else { return Ok(None) };
+    let mut used = Vec::new();
+    for code in &files {
+        if reads_the_clock.is_match(code) {
             return Ok(None);
         }
-        for imports in pattern!(r"\bimport\s*(\([^)]*\)|[^\n]*)").find_iter(&code) {
+        for imports in pattern!(r"\bimport\s*(\([^)]*\)|[^\n]*)").find_iter(code) {
             for found in pattern!(r#"["`]([^"`]+)["`]"#).captures_iter(imports.as_str()) {
                 match found[1].strip_prefix(&module[1]) {
                     Some(rest) if rest.is_empty() || rest.starts_with('/') => used.push(within(&top, rest)),
@@ -95,9 +128,8 @@ fn go_package(folder: &str, sources: &Sources) -> Result<UsedFolders> {
                 }
             }
         }
-        has_files = true;
     }
-    Ok(has_files.then_some(used))
+    Ok((!files.is_empty()).then_some(used))
 }
 
 fn cargo_package(folder: &str, sources: &Sources) -> Result<UsedFolders> {
@@ -125,19 +157,21 @@ fn cargo_package(folder: &str, sources: &Sources) -> Result<UsedFolders> {
     let reaches_outside = pattern!(
         r#"\b(fs|net|os|process|thread|time)\b\s*(::|[;,}]|as\b)|\bextern\s*("|\{)|\b(include|\w*asm)!|#\[path\b"#
     );
-    let prefix = if top.is_empty() { top } else { top + "/" };
-    let is_compiled = |path: &str| pattern!(r"^((src|tests)/.*|lib|main)\.rs$").is_match(path);
     let mut has_files = false;
-    for file in sources.files().filter(|file| file.strip_prefix(&prefix).is_some_and(is_compiled)) {
-        if reaches_outside.is_match(&without_comments(file, &sources.read(file)?.unwrap_or_default())) {
-            return Ok(None);
+    for folder in ["src", "tests"].map(|name| within(&top, name)) {
+        match code_in(&folder, true, |file| file.ends_with(".rs"), sources)? {
+            Some(files) if !files.iter().any(|code| reaches_outside.is_match(code)) => {
+                has_files |= !files.is_empty()
+            }
+            _ => return Ok(None),
         }
-        has_files = true;
     }
     // A target with a path of its own may lie outside the files that were read.
     let targets = ["lib", "bin", "test"].into_iter().filter_map(|kind| manifest.get(kind));
     let targets =
         targets.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    let has_usual_paths = targets.filter_map(|target| target.get("path")?.as_str()).all(is_compiled);
+    let has_usual_paths = targets
+        .filter_map(|target| target.get("path")?.as_str())
+        .all(|path| pattern!(r"^(src|tests)/[\w/-]+\.rs$").is_match(path));
     Ok((has_files && has_usual_paths).then_some(used))
 }
