@@ -156,16 +156,18 @@ fn tries_wrong_answers(repo: &Sandbox) -> (Vec<String>, bool) {
     (findings.collect(), run.stderr.contains("runs go side by side"))
 }
 
+fn rates(rate: u32) -> String {
+    ["cap", "tax", "tip"].map(|name| format!("pub fn {name}() -> u32 {{ {rate} }}\n")).concat()
+}
+
 #[test]
 fn wrong_answers_run_side_by_side_unless_the_tests_could_clash() {
-    let library =
-        |rate: u32| ["cap", "tax", "tip"].map(|it| format!("pub fn {it}() -> u32 {{ {rate} }}\n")).concat();
     let tests = "// 01-01/AC-1\n#[test]\nfn caps() { assert_eq!(shop::cap(), 5); }
 // 01-01/AC-2\n#[test]\nfn taxes() { assert_eq!(shop::tax(), 5); }
 // 01-01/AC-3\n#[test]\nfn tips() { assert!(shop::tip() != 1); }\n";
-    let repo = rust(&library(1));
+    let repo = rust(&rates(1));
     claim(&repo, "01-cap", &["", "", ""]);
-    repo.write("src/lib.rs", &library(5)).write("tests/shop.rs", tests);
+    repo.write("src/lib.rs", &rates(5)).write("tests/shop.rs", tests);
     let (findings, is_side_by_side) = tries_wrong_answers(&repo);
     assert_eq!(findings, ["noticed", "noticed", "unnoticed"]);
     assert!(is_side_by_side);
@@ -175,6 +177,19 @@ fn wrong_answers_run_side_by_side_unless_the_tests_could_clash() {
         "{ std::fs::create_dir(\"held\").unwrap(); std::fs::remove_dir(\"held\").unwrap(); assert!(";
     repo.write("tests/shop.rs", &tests.replace("{ assert!(", holding));
     assert_eq!(tries_wrong_answers(&repo), (findings, false));
+}
+
+#[test]
+fn a_run_that_dies_beside_others_is_made_again_alone() {
+    let repo = rust(&rates(1));
+    claim(&repo, "01-cap", &[""]);
+    // The stack overflow stands for what load can do to a run: only one that goes beside others has that variable.
+    let test = "// 01-01/AC-1\n#[test]\nfn all() {
+        fn deeper(n: u64) -> u64 { std::hint::black_box(deeper(std::hint::black_box(n + 1))) + 1 }
+        if std::env::var_os(\"CADENCE_SWITCH\").is_some() { deeper(0); }
+        assert!(shop::cap() != 1 && shop::tax() != 1 && shop::tip() != 1);\n}\n";
+    repo.write("src/lib.rs", &rates(5)).write("tests/shop.rs", test);
+    assert_eq!(tries_wrong_answers(&repo), (vec!["unnoticed".to_owned()], true));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::base::error::{ErrorContext, Result};
 use crate::base::hash::sha256;
 use crate::base::{folders, process};
 use crate::proof::code::{Alteration, ChangedFunction, ChangedSource, switch};
+use crate::proof::runners::ReportedTest;
 use crate::proof::scratch::{Checkout, ScratchCheckouts};
 use crate::proof::sides::Sides;
 use crate::storage::git::Oid;
@@ -195,7 +196,7 @@ impl<'a, 'w> AlteredRunner<'a, 'w> {
 fn cannot_come_from_load(result: &ProbeResult) -> bool {
     let has_an_answer =
         result.status == ProbeStatus::Passed || result.failure == Some(FailureKind::Assertion);
-    has_an_answer && !result.timed_out && !result.what.contains("timed out")
+    has_an_answer && !result.timed_out && !result.what.contains(ReportedTest::CUT_SHORT)
 }
 
 fn set_switch(folder: &Path, letters: &str) -> Result<()> {

@@ -67,6 +67,9 @@ pub struct ReportedTest {
 }
 
 impl ReportedTest {
+    /// The detail of a test that was running when its process ended, as after a crash or the runner's own time limit.
+    pub const CUT_SHORT: &str = "its process ended before it finished";
+
     fn new(runner: RunnerRef, path: Vec<String>, outcome: ReportedStatus) -> Self {
         Self { runner, file: None, line: None, path, outcome, detail: None, crash: None, via: None }
     }

@@ -69,7 +69,7 @@ impl CargoReader<'_> {
                 && is_nextest
                 && lines.is_empty()
             {
-                lines.push((name, ReportedStatus::Failed, Some("its process ended before it finished")));
+                lines.push((name, ReportedStatus::Failed, Some(ReportedTest::CUT_SHORT)));
             }
             let absence = if filter.is_some() { AbsenceReason::Filtered } else { AbsenceReason::CompiledOut };
             self.target(runner, Path::new(package), dependencies, &lines, absence)?;

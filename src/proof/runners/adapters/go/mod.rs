@@ -283,7 +283,7 @@ impl GoPackage {
             let crash = printed.split_once("panic: ").map(|(_, trace)| crash::frames(trace, tree));
             ended.extend(running.remove(name).map(|place| (place, outcome, detail, crash)));
         }
-        let unfinished = Some("its process ended before it finished".to_owned());
+        let unfinished = Some(ReportedTest::CUT_SHORT.to_owned());
         ended.extend(
             running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone(), None)),
         );
