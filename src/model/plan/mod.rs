@@ -157,7 +157,15 @@ impl std::str::FromStr for NamedTest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text.split_once("::").map(|(file, name)| (lists::path(file.trim()), one_line(name))) {
+        // JavaScript's runners print a test as `file > name`. Prose may hold that sign too, but not after a path.
+        let as_printed = text.split_once(" > ").filter(|(file, _)| {
+            let file = file.trim();
+            file.contains('.') && !file.contains(char::is_whitespace) && !file.contains("::")
+        });
+        match as_printed
+            .or(text.split_once("::"))
+            .map(|(file, name)| (lists::path(file.trim()), one_line(name)))
+        {
             Some((file, name)) if !file.is_empty() && !name.is_empty() => Ok(Self { file, name }),
             _ => Err(Error::new(
                 "`test` takes a file and a test's name, as in `tests/test_price.py::test_cap`",

@@ -27,3 +27,14 @@ fn variant(from: &str, to: &str) -> String {
 fn errors(text: &str) -> Vec<String> {
     read(text).errors().map(|finding| format!("{}: {}", finding.line, finding.message)).collect()
 }
+
+#[test]
+fn a_test_is_named_as_pytest_or_as_vitest_prints_it() {
+    let read = |text: &str| {
+        text.parse::<super::NamedTest>().ok().map(|test| format!("{} | {}", test.file, test.name))
+    };
+    assert_eq!(read("t/a.py::Cap::test_x").unwrap(), "t/a.py | Cap::test_x");
+    assert_eq!(read("t/a.ts::cap > holds").unwrap(), "t/a.ts | cap > holds");
+    assert_eq!(read("t/a.ts > cap > of A::b").unwrap(), "t/a.ts | cap > of A::b");
+    assert_eq!(read("check that 1.5 > 1"), None);
+}
