@@ -536,7 +536,7 @@ pub fn stray(scan: &FileScan, occurrence: &Occurrence) -> StrayToken {
 pub fn assertion_in(source: &str) -> String {
     const MOST_LINES: usize = 4;
     let calls = pattern!(
-        r"(?i)assert|\bexpect\w*\s*[(.{!]|\bshould\b|raises|throws|require\.|\bt\.(error|fatal|is|deep)|^\s*[\w.]+\(t, "
+        r"(?i)assert|\bexpect\w*\s*[(.{!]|\bshould\b|raises|throws|require\.|\bt\.(error|fatal|is|deep)|^\s*[\w.]+\(t,"
     );
     let asserts = |line: &str| calls.is_match(&pattern!(r#""(\\.|[^"\\])*""#).replace_all(line, ""));
     // In Go, the condition is on the line before the call that fails the test.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::base::error::Result;
 use crate::base::ids::Slice;
+use crate::model::ecosystem;
 use crate::model::project::Project;
 use crate::model::record::{Base, Proof};
 use crate::proof::work::Snapshot;
@@ -34,8 +35,11 @@ pub fn include(snapshot: &Snapshot, stamps: &[CommittedStamp], base: &mut Base) 
     // After a squash, one commit stamps several slices, in no particular order.
     let since = stamps.iter().enumerate().filter(|(at, each)| *at < first || each.tree == stamps[first].tree);
     for (_, later) in since.rev().filter(|(_, each)| !each.is_own) {
-        let mut edits = Vec::new();
-        for path in files_changed_by(project, later)?.unwrap_or_default().difference(&own) {
+        let (changed, mut edits) = (files_changed_by(project, later)?.unwrap_or_default(), Vec::new());
+        if may_have_moved_code(snapshot, changed.intersection(&own), stamps[first].tree, later.tree)? {
+            continue;
+        }
+        for path in changed.difference(&own) {
             let path = project.in_repo(path);
             edits.push((path.clone(), objects.lookup(later.tree, &path)?));
         }
@@ -45,6 +49,29 @@ pub fn include(snapshot: &Snapshot, stamps: &[CommittedStamp], base: &mut Base) 
         }
     }
     Ok(())
+}
+
+/// Whether one of the `shared` sources is gone or shorter in the `later` tree. The other slice's files may then hold
+/// this one's code, on which its tests would pass.
+fn may_have_moved_code<'p>(
+    snapshot: &Snapshot,
+    shared: impl Iterator<Item = &'p String>,
+    own: Oid,
+    later: Oid,
+) -> Result<bool> {
+    let objects = snapshot.objects();
+    for path in shared.filter(|path| ecosystem::is_code(path)) {
+        let size_in = |tree| {
+            let entry =
+                objects.lookup(tree, &snapshot.project.in_repo(path))?.filter(|entry| entry.is_file());
+            entry.map(|entry| objects.size(entry.id)).transpose()
+        };
+        let now = size_in(later)?;
+        if now.is_none() || now < size_in(own)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn files_changed_by(project: &Project, stamp: &CommittedStamp) -> Result<Option<BTreeSet<String>>> {

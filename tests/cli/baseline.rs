@@ -187,6 +187,19 @@ fn a_reopened_slice_cannot_borrow_from_one_that_was_settled_after_it() {
 }
 
 #[test]
+fn a_reopened_slice_keeps_its_code_when_a_later_one_has_moved_it() {
+    let shop = Sandbox::shop();
+    shop.built().write("src/limit.sh", "limit() { echo 100; }\n").ok("settle");
+    shop.commit("Cap");
+    claim(&shop, "02-tax", &[""]);
+    shop.git("mv src/limit.sh src/tax.sh");
+    shop.write("src/tax.sh", &(shop.read("src/tax.sh") + TAX));
+    shop.write("tests/tax.sh", &format!(". src/tax.sh\n{TAX_TEST}")).ok("settle");
+    shop.commit("Tax").ok("draft reopen 01-cap 01");
+    assert_eq!(finds(&shop, "", &["proven"])["base"]["includes"], serde_json::json!([]));
+}
+
+#[test]
 fn a_conflict_that_was_resolved_between_two_slices_leaves_no_doubt() {
     let shop = Sandbox::shop();
     shop.settled();

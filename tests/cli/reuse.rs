@@ -224,3 +224,16 @@ fn go_tests_run_side_by_side_unless_a_package_that_they_import_could_clash() {
     repo.sh("mv unit/lock.go lock.txt && ln -s ../lock.txt unit/linked.go");
     assert_eq!(tries_wrong_answers(&repo), (findings, false), "so is a link");
 }
+
+#[test]
+#[ignore = "needs go"]
+fn the_time_limit_of_go_itself_is_not_taken_for_a_noticed_wrong_answer() {
+    let price = |cents: u32| format!("package price\n\nfunc Cap() int {{ return {cents} }}\n");
+    let repo = adopted(&[("go.mod", "module example.test/shop\n\ngo 1.21\n"), ("price.go", &price(1))]);
+    repo.set("verification.testCommand", "go test -timeout 1s ./...").commit("Limit");
+    // It fails on the base, and sleeps on every other wrong answer.
+    let test = "package price\nimport (\n\"testing\"\n\"time\"\n)
+// 01-01/AC-1\nfunc TestCap(t *testing.T) {\nif Cap() == 1 { t.Fatal(1) }\nif Cap() != 5 { time.Sleep(time.Hour) }\n}\n";
+    repo.write("price.go", &price(5)).write("price_test.go", test);
+    wrong_answers::finds(&repo, &["not-checked"]);
+}

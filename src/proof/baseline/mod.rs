@@ -23,6 +23,7 @@ use self::overlay::Overlay;
 use self::passed::PassedTrial;
 use self::probe::{Probe, ProbeResult, ProbeStatus};
 use self::wrong_answers::{ProvenClaim, WrongAnswerTrial};
+use crate::base::diagnostics::{self, LogLevel};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
 use crate::base::report::short_list;
@@ -215,7 +216,7 @@ impl BaselineCheck<'_> {
                 };
             (self.on_wrong_answers)(files.iter().map(|file| file.functions.len()).sum());
             let mut runner = AlteredRunner::new(&overlay.0, checkouts, &files, control_ms)?;
-            if self.can_run_side_by_side(&claims)? {
+            if self.can_run_side_by_side(&claims) {
                 runner.allow_runs_side_by_side();
             }
             let mut trial = WrongAnswerTrial {
@@ -232,7 +233,7 @@ impl BaselineCheck<'_> {
     }
 
     /// Whether several runs of the claims' tests can share one checkout at the same time.
-    fn can_run_side_by_side(&self, claims: &[ProvenClaim]) -> Result<bool> {
+    fn can_run_side_by_side(&self, claims: &[ProvenClaim]) -> bool {
         let settings = &self.config.verification;
         let tests = || claims.iter().flat_map(|claim| claim.probe.tests());
         // Tests that cannot be selected run with the whole suite, and a doctest's code lies in comments.
@@ -241,9 +242,12 @@ impl BaselineCheck<'_> {
         match settings.command() {
             Some(command) if run_alone && settings.test_reports.is_empty() => {
                 let files = tests().map(|linked| linked.test.file.as_str());
+                // A file that cannot be read, such as a huge generated one, may hold anything.
                 self_contained::are_self_contained(command, files, self.sources)
+                    .inspect_err(|error| diagnostics::note(LogLevel::Info, "proof", || error.chain()))
+                    .unwrap_or(false)
             }
-            _ => Ok(false),
+            _ => false,
         }
     }
 

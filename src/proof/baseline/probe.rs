@@ -163,7 +163,8 @@ fn of_tests(tests: &[&LinkedTest], run: &CommandRun, clues: &[&str]) -> ProbeRes
         ),
         _ => what,
     };
-    let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_));
+    let timed_out = matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_))
+        || run.results.tests.iter().any(|test| test.detail.as_deref() == Some(ReportedTest::OUT_OF_TIME));
     ProbeResult { status, failure, what, why, output: run.tail(), timed_out, is_endless: false }
 }
 
@@ -174,6 +175,9 @@ fn status_of(linked: &LinkedTest, run: &CommandRun) -> (ProbeStatus, Option<Fail
     let (status, what) = match linked.outcome_in(&run.results) {
         TestOutcome::Passed if timed_out && was_amid_its_rows(linked, run) => unfinished(),
         TestOutcome::Passed => (ProbeStatus::Passed, "passes".into()),
+        TestOutcome::Failed(Some(why)) if why.contains(ReportedTest::OUT_OF_TIME) => {
+            (ProbeStatus::Broken, format!("did not finish: {why}"))
+        }
         TestOutcome::Failed(why) => {
             let kind = FailureKind::of(
                 &linked.test,

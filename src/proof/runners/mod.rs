@@ -67,8 +67,10 @@ pub struct ReportedTest {
 }
 
 impl ReportedTest {
-    /// The detail of a test that was running when its process ended, as after a crash or the runner's own time limit.
+    /// The detail of a test that was running when its process ended, as after a stack overflow.
     pub const CUT_SHORT: &str = "its process ended before it finished";
+    /// The detail of a test that was running when the runner's own limit for the whole run ended it.
+    pub const OUT_OF_TIME: &str = "the runner's time limit ended it";
 
     fn new(runner: RunnerRef, path: Vec<String>, outcome: ReportedStatus) -> Self {
         Self { runner, file: None, line: None, path, outcome, detail: None, crash: None, via: None }

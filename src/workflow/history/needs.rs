@@ -152,6 +152,8 @@ pub fn outside_loops(loops: &WorktreeLoops) -> Result<Vec<(&WorktreeLoop, Person
             Some((loops.current(), need))
         }));
     }
+    let mut is_news = one_sync_is_enough();
+    all.retain(|(_, need)| is_news(need));
     Ok(all)
 }
 
@@ -168,7 +170,18 @@ pub fn lately_outside_the_loop(project: &Project, here: &Loop) -> Result<Vec<Per
     let need_of = |slice: &Slice| {
         unless_broken(slice, of_plan_in_no_loop(project, slice)).or_else(|| of_closed(project, here, slice))
     };
-    Ok(slices.iter().filter(|slice| !here.concerns(slice)).filter_map(need_of).collect())
+    Ok(slices
+        .iter()
+        .filter(|slice| !here.concerns(slice))
+        .filter_map(need_of)
+        .filter(one_sync_is_enough())
+        .collect())
+}
+
+/// Returns a filter that lets only the first need for a sync through. A fresh clone lacks every record.
+fn one_sync_is_enough() -> impl FnMut(&PersonNeed) -> bool {
+    let mut has_one = false;
+    move |need| need.command != "git cadence sync" || !std::mem::replace(&mut has_one, true)
 }
 
 /// Another worktree may have taken the plan up. They are read only if that matters, which is seldom.

@@ -283,7 +283,9 @@ impl GoPackage {
             let crash = printed.split_once("panic: ").map(|(_, trace)| crash::frames(trace, tree));
             ended.extend(running.remove(name).map(|place| (place, outcome, detail, crash)));
         }
-        let unfinished = Some(ReportedTest::CUT_SHORT.to_owned());
+        let is_out_of_time = log.contains("panic: test timed out after ");
+        let unfinished =
+            Some(if is_out_of_time { ReportedTest::OUT_OF_TIME } else { ReportedTest::CUT_SHORT }.to_owned());
         ended.extend(
             running.into_values().map(|place| (place, ReportedStatus::Failed, unfinished.clone(), None)),
         );
