@@ -163,8 +163,13 @@ fn uncommitted_stamp(project: &Project, slice: &Slice) -> Result<Option<String>>
     };
     let committed =
         objects.lookup(objects.tree_of(project.repo.read_ref("HEAD")?)?, &project.in_repo(&path))?;
-    let notice = format!("{slice} is closed, and its plan is not committed yet; commit {path} with the code");
-    Ok((stamp_in(objects, committed)? != Some(stamp)).then_some(notice))
+    // Somebody who has git ignore the plans does not mean to commit them.
+    if stamp_in(objects, committed)? == Some(stamp)
+        || project.repo.ignores_quickly(&project.in_repo(&path))?
+    {
+        return Ok(None);
+    }
+    Ok(Some(format!("{slice} is closed, and its plan is not committed yet; commit {path} with the code")))
 }
 
 fn tasks(plan: &Plan, open: &OpenSlice, progress: &TaskProgress) -> Vec<TaskStatusRow> {

@@ -176,6 +176,9 @@ fn status_says_to_commit_a_settled_plan_until_it_is() {
     let notice = format!("is not committed yet; commit {PLAN} with the code");
     shop.built().commit("Cap").ok("settle");
     shop.ok("status").says(&notice);
+    let private = shop.copy();
+    private.sh("git rm -qr --cached .cadence && echo .cadence >.git/info/exclude && git commit -qm Untrack");
+    private.ok("status").omits("not committed");
     shop.commit("Settle").ok("status").omits("not committed");
 }
 
