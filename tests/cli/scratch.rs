@@ -222,6 +222,28 @@ fn an_ignored_file_that_is_too_large_is_named() {
 }
 
 #[test]
+fn an_ignored_folder_is_named_when_the_tests_miss_it() {
+    let shop = Sandbox::shop();
+    shop.sh("printf 'gen\\nlogs\\n' >.git/info/exclude; mkdir gen logs; touch gen/table logs/today");
+    let command = "cat gen/table && sh run-tests.sh";
+    shop.built().set("verification.testCommand", command);
+    shop.exits(1, "settle run").says("lacks gen/ (git ignores it)").omits("logs/");
+    shop.set("verification.setupCommand", "cp -R \"$CADENCE_REAL_ROOT/gen\" .").ok("settle run");
+}
+
+#[test]
+fn prove_names_the_generated_code_that_a_build_misses_and_a_way_to_supply_it() {
+    use crate::test_material::{AFTER, BEFORE, MANIFEST, NEW_TEST};
+    let generated = "include!(\"../gen/table.rs\");\n";
+    let ignored = (".gitignore", "target\nCargo.lock\ngen\n");
+    let repo = crate::prove::bare(&[MANIFEST, ignored, ("src/lib.rs", &[generated, BEFORE].concat())]);
+    repo.write("gen/table.rs", "pub const LIMIT: i32 = 100;\n");
+    repo.write("src/lib.rs", &[generated, AFTER].concat()).write("tests/new.rs", NEW_TEST);
+    repo.run(BINARY, "prove").says("lacks gen/ (git ignores it)").says("$CADENCE_REAL_ROOT");
+    repo.ok("prove --strict --test-command 'cp -R \"$CADENCE_REAL_ROOT/gen\" . && cargo test'");
+}
+
+#[test]
 fn the_area_is_private_stays_in_one_place_and_gets_only_what_differs() {
     let shop = Sandbox::shop();
     shop.sh("echo node_modules >.git/info/exclude");

@@ -26,7 +26,6 @@ use self::wrong_answers::{ProvenClaim, WrongAnswerTrial};
 use crate::base::diagnostics::{self, LogLevel};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};
-use crate::base::report::short_list;
 use crate::model::config::{Config, FIND_A_COMMAND};
 use crate::model::plan::{Criterion, ProofKind};
 use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding};
@@ -83,7 +82,7 @@ impl BaselineCheck<'_> {
         let checks: Vec<_> = probes.iter().filter_map(|(criterion, _)| criterion.check.as_deref()).collect();
         let mut checkouts = ScratchCheckouts::new(self.work, &self.config.verification, &checks)?;
         let tried = self.try_probes(&mut checkouts, &probes)?;
-        notices.extend(lacking(&checkouts));
+        notices.extend(lacking(&checkouts, ""));
         found.baselines.extend(tried.baselines);
         found.wrong_answers = tried.wrong_answers;
         for (criterion, links, _) in subjects {
@@ -260,7 +259,6 @@ impl BaselineCheck<'_> {
         found: &mut BTreeMap<AcId, Baseline>,
     ) -> Result<Vec<(&'p Criterion, &'p Probe<'p>, bool)>> {
         let control = self.control(checkouts, &probes.iter().map(|(_, probe)| probe).collect::<Vec<_>>())?;
-        let lacking = lacking(checkouts);
         let mut passed_control = Vec::new();
         for ((criterion, probe), (select, result)) in probes.iter().zip(control) {
             if result.status == ProbeStatus::Passed {
@@ -277,7 +275,7 @@ impl BaselineCheck<'_> {
                     "a scratch checkout lacks build output; set verification.setupCommand to a command that makes it ready"
                 }
             };
-            let remedy = lacking.as_ref().map_or(remedy.to_owned(), |lacking| {
+            let remedy = lacking(checkouts, &result.output).map_or(remedy.to_owned(), |lacking| {
                 format!("{lacking}; if the tests need that, have verification.setupCommand bring it from $CADENCE_REAL_ROOT. Otherwise, {remedy}")
             });
             found.insert(
@@ -347,11 +345,8 @@ impl BaselineCheck<'_> {
     }
 }
 
-fn lacking(checkouts: &ScratchCheckouts) -> Option<String> {
-    match checkouts.left_out() {
-        [] => None,
-        paths => Some(format!("a scratch checkout lacks {}", short_list(paths))),
-    }
+fn lacking(checkouts: &ScratchCheckouts, output: &str) -> Option<String> {
+    checkouts.lacking(output).map(|paths| format!("a scratch checkout lacks {paths}"))
 }
 
 fn without_a_test(links: &Links) -> Baseline {

@@ -48,6 +48,8 @@ pub enum Wanted {
 /// What the user has that no tree holds. It is looked at once for all the checkouts of one run.
 pub struct Originals {
     ignored: Vec<(PathBuf, Role)>,
+    /// The ignored folders that are not copied, such as those of generated code, by their paths in the repository.
+    pub skipped_folders: Vec<PathBuf>,
     /// The virtualenvs that a variable or a command names, wherever they are.
     virtualenvs: BTreeSet<PathBuf>,
     /// The one of those in which a manager such as Poetry runs the project.
@@ -63,7 +65,7 @@ impl Originals {
         let project = work.snapshot.project;
         let changed: BTreeSet<_> = work.paths().filter_map(|path| stem(&project.in_repo(path))).collect();
         let (dependency_folders, mut ignored) = (ecosystem::dependency_folders(), Vec::new());
-        let mut cargo_projects = BTreeSet::from([project.root.clone()]);
+        let (mut cargo_projects, mut skipped_folders) = (BTreeSet::from([project.root.clone()]), Vec::new());
         for entry in project.repo.ignored_entries()? {
             let (path, text) = (project.repo.root.join(&entry), entry.to_string_lossy());
             if path.ends_with("target") {
@@ -84,9 +86,15 @@ impl Originals {
                 ignored.push((path, Role::Installed));
             } else if path.is_file() && !is_built {
                 ignored.push((path, Role::Ignored));
-            } else if path.is_dir() && path.join(".env").is_file() {
+            } else if path.is_dir() {
                 // Git lists a folder whose every file is ignored, and not those files.
-                ignored.push((path.join(".env"), Role::Ignored));
+                if path.join(".env").is_file() {
+                    ignored.push((path.join(".env"), Role::Ignored));
+                }
+                // A tool makes its own cache again.
+                if !path.join("CACHEDIR.TAG").exists() {
+                    skipped_folders.push(entry.clone());
+                }
             }
         }
         let values = std::env::vars_os().map(|(_, value)| value.to_string_lossy().into_owned());
@@ -108,6 +116,7 @@ impl Originals {
         cargo_projects.retain(|dir| dir.join("Cargo.lock").is_file());
         Ok(Self {
             ignored,
+            skipped_folders,
             virtualenvs,
             managed_virtualenv,
             cargo_projects,

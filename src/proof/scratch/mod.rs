@@ -10,6 +10,7 @@ mod contents;
 mod dotenv;
 mod listing;
 mod managed_python;
+mod missing;
 mod relocate;
 mod update;
 mod variables;
@@ -21,6 +22,7 @@ use self::contents::{Contents, Originals};
 use self::variables::ScratchVariables;
 use crate::base::error::{ErrorContext, Result};
 use crate::base::ids::Slice;
+use crate::base::report::short_list;
 use crate::model::config::VerificationSettings;
 use crate::proof::link::TestCase;
 use crate::proof::run::{CommandRun, RunEnv};
@@ -57,9 +59,13 @@ impl<'a> ScratchCheckouts<'a> {
         Ok(Self { work, settings, area, originals, left_out: Vec::new() })
     }
 
-    /// Names what the checkouts so far have lacked although a test may need it, each with the reason.
-    pub fn left_out(&self) -> &[String] {
-        &self.left_out
+    /// Lists what the checkouts so far have lacked although a test may need it, each with the reason. An ignored
+    /// folder is listed only if `output`, which a failed command printed, says that it is missing.
+    pub fn lacking(&self, output: &str) -> Option<String> {
+        let missed = missing::missed_in(output, &self.originals.skipped_folders);
+        let missed = missed.iter().map(|folder| format!("{}/ (git ignores it)", folder.display()));
+        let lacking = Vec::from_iter(missed.chain(self.left_out.iter().cloned()));
+        (!lacking.is_empty()).then(|| short_list(&lacking))
     }
 
     /// A path beside the checkouts, which stays the same from one command to the next.

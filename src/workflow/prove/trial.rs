@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::AcId;
 use crate::base::process::ProcessEnd;
 use crate::base::redact::redact;
-use crate::base::report::{count, short_list};
+use crate::base::report::count;
 use crate::model::config::{Config, ExistingFailures};
 use crate::model::ecosystem;
 use crate::model::plan::{Criterion, ProofKind};
@@ -147,9 +147,13 @@ impl ChangeTrial<'_> {
         self.step.replace(Some(self.cx.console.step(&format!("[{number}/4] {what}"))));
     }
 
-    fn cannot_run(&self, what: &str, run: &CommandRun) -> Error {
-        Error::bad_input(format!("the test command `{}` {what}:\n{}", self.command, run.tail()))
-            .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`")
+    fn cannot_run(&self, what: &str, run: &CommandRun, checkouts: &ScratchCheckouts) -> Error {
+        let error = Error::bad_input(format!("the test command `{}` {what}:\n{}", self.command, run.tail()))
+            .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`");
+        match lacking(checkouts, run) {
+            Some(lacking) => error.hint(lacking),
+            None => error,
+        }
     }
 
     /// Returns the run with the change. `has_product` is whether the base differs from it in more than tests.
@@ -166,7 +170,11 @@ impl ChangeTrial<'_> {
         if let Some(first) = tests.first()
             && command_trial::stops_on_the_base_too(self.sides, &mut checkouts, &first.linked, &run)?
         {
-            return Err(self.cannot_run("stops before any test, with the change and without it", &run));
+            return Err(self.cannot_run(
+                "stops before any test, with the change and without it",
+                &run,
+                &checkouts,
+            ));
         }
         if run.failed() {
             drop(checkouts);
@@ -209,10 +217,7 @@ impl ChangeTrial<'_> {
         }
         if !self.outcome.problems.is_empty() {
             self.outcome.may_change = true;
-            let lacking = checkouts.left_out();
-            self.outcome.notices.extend((!lacking.is_empty()).then(|| {
-                format!("the tests ran in a copy of the project that lacks {}", short_list(lacking))
-            }));
+            self.outcome.notices.extend(lacking(&checkouts, &run));
             return Ok(run);
         }
 
@@ -302,7 +307,7 @@ impl ChangeTrial<'_> {
         let alone: Vec<TestCase> = tests.iter().map(|test| test.linked.test.clone()).collect();
         let mut run = checkout.run(self.command, Some(&alone[..]).filter(|only| !only.is_empty()))?;
         if run.could_not_start() || command_trial::lacks_a_dependency(&run, self.sides)? {
-            return Err(self.cannot_run("cannot run here", &run));
+            return Err(self.cannot_run("cannot run here", &run, checkouts));
         }
         let outcomes =
             |run: &CommandRun| Vec::from_iter(tests.iter().map(|test| test.linked.outcome_in(&run.results)));
@@ -426,4 +431,13 @@ fn last_lines(output: &str) -> String {
     const MOST: usize = 12;
     let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
     lines[lines.len().saturating_sub(MOST)..].join("\n")
+}
+
+/// Says what of the user's own files a failed run may have needed, and how to supply it.
+fn lacking(checkouts: &ScratchCheckouts, run: &CommandRun) -> Option<String> {
+    let paths = checkouts.lacking(&run.results.readable)?;
+    Some(format!(
+        "the tests ran in a copy of the project that lacks {paths}; if they need that, begin `--test-command` \
+         with a step that builds it, or that copies it from $CADENCE_REAL_ROOT"
+    ))
 }
