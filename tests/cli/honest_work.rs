@@ -42,6 +42,60 @@ fn a_doctest_that_needs_no_new_constant_function_is_not_proven_by_it() {
 }
 
 #[test]
+fn a_function_that_a_hollow_test_never_runs_is_no_excuse_for_it() {
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    repo.write("tests/new.rs", "#[test]\nfn differs() { assert_ne!(shop::off(150), -50); }\n");
+    for unrelated in [
+        "pub const fn is_free() -> bool { true }",
+        "pub fn parse(text: &str) -> Result<u8, ()> { text.parse().or(Err(())) }",
+    ] {
+        repo.write("src/lib.rs", &format!("{AFTER}{unrelated}\n"));
+        repo.exits(1, "prove").says("a wrong answer goes unnoticed");
+    }
+}
+
+#[test]
+fn a_constant_function_that_a_hollow_test_runs_gives_no_pass() {
+    let helper =
+        "const fn least() -> i32 { 0 }\npub fn off(percent: i32) -> i32 { (100 - percent).max(least()) }\n";
+    let itself = "pub const fn off(percent: i32) -> i32 { if percent > 100 { 0 } else { 100 - percent } }\n";
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    for (code, check) in
+        [(helper, "assert!(shop::off(150).abs_diff(-50) > 0)"), (itself, "assert_ne!(shop::off(150), -50)")]
+    {
+        repo.write("src/lib.rs", code)
+            .write("tests/new.rs", &format!("#[test]\nfn differs() {{ {check}; }}\n"));
+        repo.exits(1, "prove --strict").says("no wrong value of the type");
+    }
+}
+
+#[test]
+fn a_test_of_a_struct_is_not_proven_by_the_crash_that_stands_in_for_an_empty_one() {
+    let code = |rest: &str| {
+        format!(
+            "pub struct Price {{ pub cents: i32, pub range: std::ops::Range<i32> }}
+pub fn price(off: i32) -> Price {{ let cents = {rest}; Price {{ cents, range: 0..cents }} }}\n"
+        )
+    };
+    let test = |check: &str| format!("#[test]\nfn caps() {{ {check}; }}\n");
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", &code("100 - off"))]);
+    repo.write("src/lib.rs", &code("(100 - off).max(0)"));
+    repo.write("tests/new.rs", &test("assert_ne!(shop::price(150).cents, -50)"));
+    repo.exits(1, "prove --strict").says("pass on the few wrong values");
+    // No wrong range can be built, which is not the fault of this test.
+    repo.write("tests/new.rs", &test("assert_eq!(shop::price(150).range, 0..0)")).ok("prove --strict");
+}
+
+#[test]
+fn a_constant_function_that_a_test_does_run_is_proven_by_the_bases_answer() {
+    let repo =
+        bare(&[MANIFEST, IGNORED, ("src/lib.rs", &format!("{BEFORE}pub const fn most() -> i32 {{ 90 }}\n"))]);
+    repo.write("src/lib.rs", &format!("{AFTER}pub const fn most() -> i32 {{ 100 }}\n"));
+    repo.write("tests/new.rs", "#[test]\nfn limit() { assert_eq!(shop::most(), 100); }\n");
+    assert_eq!(repo.json("prove")["tests"][0]["wrongAnswer"]["finding"], "noticed");
+}
+
+#[test]
 fn a_test_is_not_proven_by_its_neighbours_build_error() {
     let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
     let tests = "#[test]\nfn limit() { assert_eq!(shop::LIMIT, 100); }

@@ -3,6 +3,7 @@
 
 mod altered;
 mod base_runner;
+mod claim;
 mod failure;
 pub mod older;
 mod overlay;
@@ -18,11 +19,12 @@ use serde::{Deserialize, Serialize};
 
 use self::altered::AlteredRunner;
 use self::base_runner::BaseRunner;
+use self::claim::ProvenClaim;
 use self::failure::FailureKind;
 use self::overlay::Overlay;
 use self::passed::PassedTrial;
 use self::probe::{Probe, ProbeResult, ProbeStatus};
-use self::wrong_answers::{ProvenClaim, WrongAnswerTrial};
+use self::wrong_answers::WrongAnswerTrial;
 use crate::base::diagnostics::{self, LogLevel};
 use crate::base::error::Result;
 use crate::base::ids::{AcId, Slice};

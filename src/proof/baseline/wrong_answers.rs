@@ -7,15 +7,15 @@ use std::collections::BTreeSet;
 
 use super::ProofFindings;
 use super::altered::{AlteredRunner, SelectableProbe};
+use super::claim::{NOTICES_THE_BASE, ProvenClaim};
 use super::failure::FailureKind;
-use super::probe::{Probe, ProbeResult, ProbeStatus};
+use super::probe::{ProbeResult, ProbeStatus};
 use crate::base::error::Result;
 use crate::base::ids::AcId;
 use crate::base::pattern::pattern;
 use crate::base::redact::redact;
 use crate::base::report::short_list;
 use crate::model::ecosystem;
-use crate::model::record::PinnedFunction;
 use crate::model::record::{Baseline, BaselineFinding, WrongAnswer, WrongAnswerFinding as Finding};
 use crate::proof::code::{Alteration, ChangedFunction, ChangedSource, suspects};
 use crate::proof::link::{self, language_of};
@@ -27,17 +27,6 @@ const MOST_GROUPS: usize = 3;
 /// The alterations of the runs before a refusal, in the order in which they are asked for.
 const LATER_ALTERATIONS: [Alteration; 4] =
     [Alteration::WrongOtherwise, Alteration::Skip, Alteration::Discard, Alteration::Crash];
-
-/// A criterion whose tests pass with the work, and do not pass without it.
-pub struct ProvenClaim<'a> {
-    pub id: AcId,
-    pub probe: &'a Probe<'a>,
-    /// Whether its tests pass when they run without the rest.
-    pub select: bool,
-    /// Whether the result on the base is a full proof.
-    pub is_strong: bool,
-    pub on_base: Option<FailureKind>,
-}
 
 /// The runs against wrong answers for one change.
 pub struct WrongAnswerTrial<'a, 'w> {
@@ -68,48 +57,6 @@ struct FirstRound<'a> {
     not_run: Option<String>,
     /// A sentence on a run that did not end in time.
     hung: Option<String>,
-}
-
-impl ProvenClaim<'_> {
-    fn source_matches(&self, is_match: impl Fn(&str) -> bool) -> bool {
-        self.probe.tests().iter().any(|linked| is_match(linked.source()))
-    }
-
-    fn names(&self, function: &ChangedFunction) -> bool {
-        // A test's calls to its framework, such as Go's `t.Error`, name nothing of the product.
-        self.source_matches(|source| {
-            let own = pattern!(r"\bt\.\w+\(").replace_all(source, "(");
-            link::identifiers(&own).any(|word| word == function.name)
-        })
-    }
-
-    /// Functions are altered in groups, so of those in a noticed group, the ones that the tests name are the likeliest.
-    fn pinned_among(&self, noticed: &[&ChangedFunction]) -> Vec<PinnedFunction> {
-        let names_one = noticed.iter().any(|function| self.names(function));
-        let pinned = noticed
-            .iter()
-            .filter(|function| !function.name.is_empty() && (!names_one || self.names(function)));
-        pinned
-            .map(|function| PinnedFunction { file: function.file.clone(), name: function.name.clone() })
-            .collect()
-    }
-
-    fn expects_no_error(&self) -> bool {
-        self.source_matches(|source| {
-            pattern!(
-                r"(?i)not\.(to\.?)?throw|doesNot(Throw|Reject)|NotPanics|recover\(\)|(pytest|self)\.fail"
-            )
-            .is_match(source)
-        })
-    }
-
-    /// Whether its tests name a new function, and so could not have run on any base.
-    pub fn names_new_code(&self, files: &[ChangedSource]) -> bool {
-        files
-            .iter()
-            .flat_map(|file| &file.functions)
-            .any(|function| function.is_new() && self.names(function))
-    }
 }
 
 impl<'a> WrongAnswerTrial<'a, '_> {
@@ -334,6 +281,13 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         if needs_the_effect
             && self.later_run(all, Alteration::Discard, claim, pending)?.status == ProbeStatus::Passed
         {
+            // The crash that stands in for a skip fails every test that gets there, and so shows nothing.
+            if skipped.failure != Some(FailureKind::Assertion)
+                && let crashing @ [_, ..] =
+                    &self.if_reached(claim, all, |function| !function.can_be_skipped)?[..]
+            {
+                return Ok(claim.by_the_bases_answer(all, crashing));
+            }
             return noticed(format!("{} when {} does nothing", skipped.what, short_list(all)));
         }
         if let Some(sentence) = round.not_run {
@@ -346,7 +300,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         if !is_reached && !names_one && !reads_source {
             return Ok(self.without_functions(claim, "its tests run none of the changed functions"));
         }
-        if is_reached && let Some(answer) = self.excuse(claim, all, skipped.status == ProbeStatus::Passed) {
+        if is_reached && let Some(answer) = self.excuse(claim, all, skipped.status == ProbeStatus::Passed)? {
             return Ok(answer);
         }
         let tests = short_list(&Vec::from_iter(claim.probe.tests().iter().map(|linked| &linked.test)));
@@ -368,38 +322,50 @@ impl<'a> WrongAnswerTrial<'a, '_> {
     /// Returns the finding for honest tests that no wrong answer made here can fail. `needs_no_answer` is whether they
     /// also pass when the functions do nothing.
     fn excuse(
-        &self,
+        &mut self,
         claim: &ProvenClaim,
-        all: &[&ChangedFunction],
+        all: &[&'a ChangedFunction],
         needs_no_answer: bool,
-    ) -> Option<WrongAnswer> {
-        let is_asserted = claim.is_strong && claim.on_base == Some(FailureKind::Assertion);
-        let unalterable: Vec<_> = all.iter().filter(|function| function.wrong_answer.is_none()).collect();
+    ) -> Result<Option<WrongAnswer>> {
+        let unalterable = self.if_reached(claim, all, |function| function.wrong_answer.is_none())?;
         let says_what_is_absent = claim.source_matches(|source| {
             pattern!(r"(?i)not in |assertNot(In|Regex|Contains)|not\.to\w*(Contain|Match|HaveProp|include|HaveBeenCalled)|doesNotMatch|NotContains|not_called|assert\w*\W+(!|not ).*(contains|includes)|if \w+\.Contains|assertLess|toBeLess").is_match(source)
         });
-        let expects_no_error = all.iter().any(|function| function.can_fail) || claim.expects_no_error();
-        let rules_out_one_value = claim.source_matches(|source| {
-            pattern!(r"(?i)assert.*(!=|is not)|assert_ne|not_?(strict|deep)*equal|not\.to").is_match(source)
-        });
         let names_new_code = all.iter().any(|function| function.is_new() && claim.names(function));
-        if is_asserted && (says_what_is_absent || !unalterable.is_empty()) {
-            Some(WrongAnswer::new(Finding::Noticed, "its tests notice the answer that the base gives"))
+        Ok(if claim.is_asserted() && says_what_is_absent {
+            Some(WrongAnswer::new(Finding::Noticed, NOTICES_THE_BASE))
         } else if !unalterable.is_empty() {
-            let detail =
-                format!("no wrong value of the type that {} returns can be built", short_list(&unalterable));
-            Some(WrongAnswer::new(Finding::NotChecked, detail))
+            Some(claim.by_the_bases_answer(all, &unalterable))
         } else if names_new_code || self.files.iter().any(suspects::drops_an_error) {
             None
-        } else if claim.is_strong && (claim.on_base == Some(FailureKind::CrashInProduct) || expects_no_error)
+        } else if claim.is_strong
+            && (claim.on_base == Some(FailureKind::CrashInProduct)
+                || claim.expects_no_error()
+                || !self.if_reached(claim, all, |function| function.can_fail)?.is_empty())
         {
             Some(WrongAnswer::new(Finding::CrashOnly, "its tests pass on any answer that is not an error"))
-        } else if is_asserted && needs_no_answer && !rules_out_one_value {
+        } else if claim.is_asserted() && needs_no_answer && !claim.rules_out_one_value() {
             // The work takes an effect away, such as a change to an argument or a needless copy.
             Some(WrongAnswer::new(Finding::CrashOnly, "its tests use no answer of the changed functions"))
         } else {
             None
+        })
+    }
+
+    /// Returns the functions of one kind among `all`, unless the claim's tests run none of them. They are known to run
+    /// something in `all`. Without this, any unrelated function of that kind would excuse a hollow test.
+    fn if_reached(
+        &mut self,
+        claim: &ProvenClaim,
+        all: &[&'a ChangedFunction],
+        is_of_the_kind: fn(&ChangedFunction) -> bool,
+    ) -> Result<Vec<&'a ChangedFunction>> {
+        let of_the_kind = Vec::from_iter(all.iter().copied().filter(|function| is_of_the_kind(function)));
+        if of_the_kind.is_empty() || of_the_kind.len() == all.len() {
+            return Ok(of_the_kind);
         }
+        let crashed = self.runner.run((&of_the_kind, Alteration::Crash), &[], &probes_of(&[claim]))?;
+        Ok(if crashed[0].status == ProbeStatus::Passed { Vec::new() } else { of_the_kind })
     }
 
     /// Returns the finding for tests that need no changed function which could be found.

@@ -73,6 +73,8 @@ pub struct ChangedFunction {
     pub wrong_answer: Option<String>,
     /// Whether its type says that it can return an error.
     pub can_fail: bool,
+    /// Whether [`Alteration::Skip`] makes it do nothing, as opposed to crashing it for want of an empty value.
+    pub can_be_skipped: bool,
     pub gives_a_value: bool,
     /// Whether it is new, or has other parameters than it had.
     pub has_a_new_signature: bool,
@@ -299,6 +301,7 @@ impl ChangedSource {
                     line: function.node.start_position().row + 1,
                     wrong_answer: syntax.describe_wrong_answer(&function),
                     can_fail: syntax.can_fail(&function),
+                    can_be_skipped: syntax.can_be_skipped(&function),
                     gives_a_value: syntax.gives_a_value(&function),
                     has_a_new_signature: same
                         .is_none_or(|old| old.field("parameters") != function.field("parameters")),

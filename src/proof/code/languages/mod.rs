@@ -51,6 +51,11 @@ pub(super) trait CodeSyntax: Sync {
         Some(if self.gives_a_value(function) { ANOTHER_VALUE } else { NO_EFFECT }.to_owned())
     }
 
+    /// Whether a function can be made to do nothing. One for whose type no empty value can be written crashes instead.
+    fn can_be_skipped(&self, _function: &FunctionNode) -> bool {
+        true
+    }
+
     /// Whether a function's type says that it can return an error.
     fn can_fail(&self, _function: &FunctionNode) -> bool {
         false

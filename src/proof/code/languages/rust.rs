@@ -39,17 +39,20 @@ fn wrong_value(function: &FunctionNode, how: Alteration) -> Option<String> {
     if how == Alteration::Discard { values.empty(written) } else { values.wrong(written, 0) }
 }
 
-/// Returns the expression that leaves a function before it has done anything, for a skip or a crash.
-fn leave(function: &FunctionNode, how: Alteration) -> String {
+fn empty_value(function: &FunctionNode) -> Option<String> {
     let empty = value_without_effect(function).map(str::to_owned);
-    let empty = match function.node.child_by_field_name("return_type") {
+    match function.node.child_by_field_name("return_type") {
         // A constant function cannot call `Default::default`.
         Some(written) if empty.is_none() && !has_modifier(function, "const") => {
             RustValues { function: *function, is_first: true }.empty(written)
         }
         _ => empty,
-    };
-    match (how, empty) {
+    }
+}
+
+/// Returns the expression that leaves a function before it has done anything, for a skip or a crash.
+fn leave(function: &FunctionNode, how: Alteration) -> String {
+    match (how, empty_value(function)) {
         (Alteration::Skip, Some(empty)) => format!("return {empty}"),
         _ => "panic!()".to_owned(),
     }
@@ -97,6 +100,10 @@ impl CodeSyntax for RustCode {
         Some(format!(
             "return another `{written}` (a number plus 1, a text with other letters, the opposite boolean)"
         ))
+    }
+
+    fn can_be_skipped(&self, function: &FunctionNode) -> bool {
+        empty_value(function).is_some()
     }
 
     fn can_fail(&self, function: &FunctionNode) -> bool {
