@@ -86,7 +86,7 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
         });
     };
     let path_globs = globs_for(cx, &project, tip, &args.paths)?;
-    let (commits, integrated) = (project.repo.commit_infos(since, tip, &[])?, project.integration_tips()?);
+    let integrated = project.integration_tips()?;
     let at_tip = PlanSet::at(&project, Some(tip))?;
     // Gives the slice's plan at a commit, if the record is still the slice's current one there.
     let current_plan_at = |arrival: &LandedRecord, commit| {
@@ -102,7 +102,6 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
     };
 
     let (mut slices, mut withdrawn, mut shown) = (Vec::new(), Vec::new(), Vec::new());
-    let commits: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit)).collect();
     let is_wanted = |arrival: &LandedRecord, text: &str| {
         Ok::<_, Error>(path_globs.is_empty() || touches(arrival, text, &path_globs)?)
     };
@@ -135,9 +134,15 @@ pub fn run(cx: &Context, args: Args) -> Result<LogReport> {
     }
     let retirements = Retirements::among(&project, &at_tip, None)?;
     let records = Vec::from_iter(within.iter().map(|arrival| (&arrival.slice, arrival.record.as_ref().ok())));
-    let accounts: Vec<_> =
-        records.par_iter().map(|(slice, record)| Some(SliceAccount::of(slice, (*record)?))).collect();
-    for (arrival, account) in within.into_iter().zip(accounts) {
+    let accounts = records.par_iter().map(|(slice, record)| Some(SliceAccount::of(slice, (*record)?)));
+    // Git lists the commits while other threads parse the plans.
+    let mut parsed = Vec::new();
+    let commits = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| accounts.collect_into_vec(&mut parsed));
+        project.repo.commit_infos(since, tip, &[])
+    })?;
+    let commits: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit)).collect();
+    for (arrival, account) in within.into_iter().zip(parsed) {
         let Some(text) = current_plan_at(&arrival, tip)? else { continue };
         if !is_wanted(&arrival, &text)? {
             continue;

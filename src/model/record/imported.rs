@@ -12,11 +12,16 @@ use crate::storage::store::StoreView;
 impl Record {
     /// The imported record that settles a slice whose plan, `text`, has no stamp.
     pub fn imported(project: &Project, slice: &Slice, text: &str) -> Result<Option<Self>> {
-        Self::imported_in(&project.store().views()?, slice, text)
+        Self::imported_in(&project.store().views()?, slice, || Ok(text))
     }
 
     /// Like [`Record::imported`], for a caller that asks about many slices and so opens the stores once.
-    pub fn imported_in(stores: &[StoreView], slice: &Slice, text: &str) -> Result<Option<Self>> {
+    /// The plan's text is only asked for if there are several records to choose among.
+    pub fn imported_in<T: AsRef<str>>(
+        stores: &[StoreView],
+        slice: &Slice,
+        plan: impl FnOnce() -> Result<T>,
+    ) -> Result<Option<Self>> {
         let mut settled = Vec::new();
         for stored in StoreView::records_in_any(stores, slice)? {
             if stored.file(Proof::FILE)?.is_none() {
@@ -26,7 +31,8 @@ impl Record {
         if settled.len() < 2 {
             return Ok(settled.pop());
         }
-        Ok(settled.into_iter().max_by_key(|record| record.precedence(Some(text))))
+        let text = plan()?;
+        Ok(settled.into_iter().max_by_key(|record| record.precedence(Some(text.as_ref()))))
     }
 
     /// The imported record by which a plan counts as settled though it has no stamp. A reopened plan has none.

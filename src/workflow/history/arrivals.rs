@@ -32,7 +32,8 @@ pub fn up_to(project: &Project, tip: Oid) -> Result<Vec<LandedRecord>> {
 pub fn between(project: &Project, since: Option<Oid>, tip: Oid) -> Result<Vec<LandedRecord>> {
     let (store, PlanHistories { commits, histories }) =
         (project.store(), PlanHistories::of(project, since, tip)?);
-    let (mut all, stores) = (Vec::new(), store.views()?);
+    let (mut all, stores, objects) = (Vec::new(), store.views()?, project.repo.objects());
+    let at_tip = objects.tree_of(Some(tip))?;
     for (slice, PlanHistory { planned, summarised, stamps: written }) in histories {
         // A purge gives a record a new id. The old and the new stamp are one record, which landed at the earlier
         // commit.
@@ -53,8 +54,9 @@ pub fn between(project: &Project, since: Option<Oid>, tip: Oid) -> Result<Vec<La
         };
         if stamps.is_empty()
             && let Some(commit) = summarised
-            && let Some(text) = plan_at(project, tip, &slice)?
-            && let Some(record) = Record::imported_in(&stores, &slice, &text)?
+            && let Some(plan) =
+                objects.lookup(at_tip, &project.in_repo(&slice.plan_path()))?.filter(|it| it.is_file())
+            && let Some(record) = Record::imported_in(&stores, &slice, || objects.text(plan.id))?
         {
             add(commit, Ok(record));
         }

@@ -115,7 +115,7 @@ impl Promises {
         let stamp = match front.record {
             _ if front.status == PlanStatus::Abandoned => return Ok(None),
             Some(stamp) => stamp.parse()?,
-            None => return Record::imported_in(imported_into, slice, text),
+            None => return Record::imported_in(imported_into, slice, || Ok(text)),
         };
         let store = project.store();
         let stamp = store.replacement(stamp)?.unwrap_or(stamp);
