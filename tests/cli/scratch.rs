@@ -241,6 +241,8 @@ fn prove_names_the_generated_code_that_a_build_misses_and_a_way_to_supply_it() {
     repo.write("src/lib.rs", &[generated, AFTER].concat()).write("tests/new.rs", NEW_TEST);
     repo.run(BINARY, "prove").says("lacks gen/ (git ignores it)").says("$CADENCE_REAL_ROOT");
     repo.ok("prove --strict --test-command 'cp -R \"$CADENCE_REAL_ROOT/gen\" . && cargo test'");
+    repo.ok("init");
+    repo.run(BINARY, "settle --title Cap").says("verification.setupCommand").omits("--test-command");
 }
 
 #[test]

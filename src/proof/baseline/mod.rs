@@ -278,7 +278,7 @@ impl BaselineCheck<'_> {
                 }
             };
             let remedy = lacking(checkouts, &result.output).map_or(remedy.to_owned(), |lacking| {
-                format!("{lacking}; if the tests need that, have verification.setupCommand bring it from $CADENCE_REAL_ROOT. Otherwise, {remedy}")
+                format!("{lacking}; if the tests need that, have verification.setupCommand build it, or copy it from $CADENCE_REAL_ROOT")
             });
             found.insert(
                 criterion.id,

@@ -62,7 +62,11 @@ impl<'a> ScratchCheckouts<'a> {
     /// Lists what the checkouts so far have lacked although a test may need it, each with the reason. An ignored
     /// folder is listed only if `output`, which a failed command printed, says that it is missing.
     pub fn lacking(&self, output: &str) -> Option<String> {
-        let missed = missing::missed_in(output, &self.originals.skipped_folders);
+        let missed = missing::missed_in(
+            output,
+            &self.work.snapshot.project.repo.root,
+            &self.originals.skipped_folders,
+        );
         let missed = missed.iter().map(|folder| format!("{}/ (git ignores it)", folder.display()));
         let lacking = Vec::from_iter(missed.chain(self.left_out.iter().cloned()));
         (!lacking.is_empty()).then(|| short_list(&lacking))

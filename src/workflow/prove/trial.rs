@@ -16,6 +16,7 @@ use crate::model::config::{Config, ExistingFailures};
 use crate::model::ecosystem;
 use crate::model::plan::{Criterion, ProofKind};
 use crate::model::policy::BaselineMode;
+use crate::model::project::Project;
 use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAnswer, WrongAnswerFinding};
 use crate::model::ruling::Problem;
 use crate::proof::baseline::{BaselineCheck, ProofFindings};
@@ -78,7 +79,7 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         return Err(Error::bad_input(
             "the change has tests, and no command that runs them could be detected",
         )
-        .hint("give it with `--test-command COMMAND`"));
+        .hint(format!("give it in {}", where_commands_go(work).0)));
     }
 
     let proof = if preserves { ProofKind::Preserves } else { ProofKind::Changes };
@@ -149,11 +150,20 @@ impl ChangeTrial<'_> {
 
     fn cannot_run(&self, what: &str, run: &CommandRun, checkouts: &ScratchCheckouts) -> Error {
         let error = Error::bad_input(format!("the test command `{}` {what}:\n{}", self.command, run.tail()))
-            .hint("install the project's dependencies or activate its environment, or give another with `--test-command COMMAND`");
-        match lacking(checkouts, run) {
-            Some(lacking) => error.hint(lacking),
-            None => error,
-        }
+            .hint(format!(
+                "install the project's dependencies or activate its environment, or give another in {}",
+                where_commands_go(self.sides.work).0
+            ));
+        self.lacking(checkouts, run).into_iter().fold(error, Error::hint)
+    }
+
+    /// Says what of the user's own files a failed run may have needed, and how to supply it.
+    fn lacking(&self, checkouts: &ScratchCheckouts, run: &CommandRun) -> Option<String> {
+        let (paths, (_, setup)) =
+            (checkouts.lacking(&run.results.readable)?, where_commands_go(self.sides.work));
+        Some(format!(
+            "the tests ran in a copy of the project that lacks {paths}; if they need that, build it or copy it from $CADENCE_REAL_ROOT in {setup}"
+        ))
     }
 
     /// Returns the run with the change. `has_product` is whether the base differs from it in more than tests.
@@ -217,7 +227,7 @@ impl ChangeTrial<'_> {
         }
         if !self.outcome.problems.is_empty() {
             self.outcome.may_change = true;
-            self.outcome.notices.extend(lacking(&checkouts, &run));
+            self.outcome.notices.extend(self.lacking(&checkouts, &run));
             return Ok(run);
         }
 
@@ -349,23 +359,24 @@ impl ChangeTrial<'_> {
                         || run.existing_failures.contains(&result.full_name())
                 })
                 && matches!(linked.outcome, TestOutcome::Failed(_));
+            let (command, setup) = where_commands_go(self.sides.work);
             let (what, remedy) = match &linked.outcome {
                 TestOutcome::Failed(why) => (
                     format!("fails{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
-                    "make it pass",
+                    "make it pass".to_owned(),
                 ),
                 _ if test.change.is_optional() => continue,
                 TestOutcome::Broken(why) => (
                     format!("does not build or import ({why})"),
-                    "make it pass; if it needs a build first, put that into `--test-command`",
+                    format!("make it pass; if it needs a build first, put that into {setup}"),
                 ),
                 TestOutcome::Skipped(why) => (
                     format!("is skipped{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
-                    "let it run",
+                    "let it run".to_owned(),
                 ),
                 TestOutcome::NotRun(what) => (
                     what.clone(),
-                    "have the test command run it, or give one that does with `--test-command`",
+                    format!("have the test command run it, or give one that does in {command}"),
                 ),
                 TestOutcome::Passed | TestOutcome::Unknown => continue,
             };
@@ -433,11 +444,13 @@ fn last_lines(output: &str) -> String {
     lines[lines.len().saturating_sub(MOST)..].join("\n")
 }
 
-/// Says what of the user's own files a failed run may have needed, and how to supply it.
-fn lacking(checkouts: &ScratchCheckouts, run: &CommandRun) -> Option<String> {
-    let paths = checkouts.lacking(&run.results.readable)?;
-    Some(format!(
-        "the tests ran in a copy of the project that lacks {paths}; if they need that, begin `--test-command` \
-         with a step that builds it, or that copies it from $CADENCE_REAL_ROOT"
-    ))
+/// Names the places in which a user gives the test command, and a step that must come before it. `settle` has no flag
+/// for either, so a project that has a config is told of its keys.
+fn where_commands_go(work: &Work) -> (&'static str, &'static str) {
+    let project = work.snapshot.project;
+    if Project::nearest(&project.repo, &project.root).is_some() {
+        ("verification.testCommand", "verification.setupCommand")
+    } else {
+        ("`--test-command COMMAND`", "`--test-command`, before the tests")
+    }
 }
