@@ -87,6 +87,52 @@ pub fn price(off: i32) -> Price {{ let cents = {rest}; Price {{ cents, range: 0.
 }
 
 #[test]
+fn a_test_that_only_rules_out_the_old_answer_never_passes_however_it_is_spelled() {
+    let code = |of_a_tilde: &str, length: &str| {
+        format!(
+            "#[derive(Debug, PartialEq)]\npub enum Kind {{ Text, Null, Bool }}\npub struct Span {{ pub end: usize }}
+pub fn kind(word: &str) -> Kind {{ if word == \"~\" {{ Kind::{of_a_tilde} }} else {{ Kind::Text }} }}
+pub fn span(word: &str) -> Span {{ Span {{ end: word.{length}() }} }}\n"
+        )
+    };
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", &code("Text", "len"))]);
+    let (kinds, spans) = (code("Null", "len"), code("Text", "chars().count"));
+    for (work, check, verdict) in [
+        (&kinds, "assert!(!matches!(kind(\"~\"), Kind::Text));", "review"),
+        (&kinds, "assert!(matches!(kind(\"~\"), Kind::Null));", "pass"),
+        (&spans, "if span(\"世\").end == 3 { panic!(); }", "review"),
+        (&spans, "let is_old = span(\"世\").end == 3; assert!(!is_old);", "review"),
+        // The old answer is the right one plus 1, which is the first wrong answer that is tried.
+        (&spans, "assert_ne!(span(\"é\").end, 2);", "review"),
+        (&spans, "assert_eq!(span(\"é\").end, 1);", "pass"),
+    ] {
+        repo.write("src/lib.rs", work)
+            .write("tests/new.rs", &format!("use shop::*;\n#[test]\nfn it() {{ {check} }}\n"));
+        assert_eq!(repo.json("prove")["verdict"], verdict, "{check}");
+    }
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_go_test_that_only_rules_out_the_old_answer_never_passes() {
+    let code = |of: &str| format!("package shop\n\nfunc Width(s string) int {{ return len({of}) }}\n");
+    let repo = bare(&[("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", &code("s"))]);
+    repo.write("shop.go", &code("[]rune(s)"));
+    for (fault, verdict) in
+        [("Width(\"é\") == 2", "review"), ("Width(\"世\") == 3", "fail"), ("Width(\"é\") != 1", "pass")]
+    {
+        let test = format!(
+            "package shop\n\nimport \"testing\"\n\nfunc TestWidth(t *testing.T) {{\n\tif {fault} {{\n\t\tt.Fatal(\"bytes\")\n\t}}\n}}\n"
+        );
+        assert_eq!(
+            repo.write("shop_test.go", &test).run(BINARY, "prove --json").json()["verdict"],
+            verdict,
+            "{fault}"
+        );
+    }
+}
+
+#[test]
 fn a_constant_function_that_a_test_does_run_is_proven_by_the_bases_answer() {
     let repo =
         bare(&[MANIFEST, IGNORED, ("src/lib.rs", &format!("{BEFORE}pub const fn most() -> i32 {{ 90 }}\n"))]);

@@ -61,9 +61,16 @@ impl ProvenClaim<'_> {
     }
 
     pub fn rules_out_one_value(&self) -> bool {
-        self.source_matches(|source| {
-            pattern!(r"(?i)assert.*(!=|is not)|assert_ne|not_?(strict|deep)*equal|not\.to").is_match(source)
-        })
+        self.source_matches(|source| inequalities(source) > 0 || source.contains("not.to"))
+    }
+
+    /// Whether every assertion of its tests says what the answer is not.
+    pub fn only_rules_out_values(&self) -> bool {
+        let assertion = pattern!(
+            r"(?i)assert|expect|require\.|raises|should|\bt\.(Fatal|Error|Fail|is\b|deepEqual|true)"
+        );
+        let lines_that_assert = |source: &str| source.lines().filter(|line| assertion.is_match(line)).count();
+        !self.source_matches(|source| inequalities(source) < lines_that_assert(source).max(1))
     }
 
     /// Returns the finding for tests that run `limited`, which are those of `all` whose types allow few wrong values or
@@ -72,7 +79,11 @@ impl ProvenClaim<'_> {
     pub fn by_the_bases_answer(&self, all: &[&ChangedFunction], limited: &[&ChangedFunction]) -> WrongAnswer {
         let names_one_of =
             |functions: &[&ChangedFunction]| functions.iter().any(|function| self.names(function));
-        if self.is_asserted() && !self.rules_out_one_value() && (names_one_of(limited) || !names_one_of(all))
+        let may_check_an_unaltered_part = limited.iter().any(|function| !function.is_wrong_throughout);
+        if self.is_asserted()
+            && may_check_an_unaltered_part
+            && !self.rules_out_one_value()
+            && (names_one_of(limited) || !names_one_of(all))
         {
             return WrongAnswer::new(Finding::Noticed, NOTICES_THE_BASE);
         }
@@ -94,4 +105,15 @@ impl ProvenClaim<'_> {
             .flat_map(|file| &file.functions)
             .any(|function| function.is_new() && self.names(function))
     }
+}
+
+/// Counts the assertions in a test that say what a value is not.
+fn inequalities(source: &str) -> usize {
+    let asserted = pattern!(
+        r"(?i)assert.*(!=|is not|!\s*matches!|\(\s*!\(.*==)|assert_ne|not_?(strict|deep)*equal|not\.to(be|equal|strictequal)\("
+    );
+    // A Go test fails in a branch. Nil, zero and the empty text are ruled out by guards, before the real check.
+    let branches = pattern!(r"if [^{\n]*==\s*([^{\n]+?)\s*\{\s*t\.(Fatal|Error|Fail)").captures_iter(source);
+    asserted.find_iter(source).count()
+        + branches.filter(|found| !["nil", "0", "\"\""].contains(&&found[1])).count()
 }

@@ -107,6 +107,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let (has_a_noticing_claim, mut answers) = (pending.len() < claims.len(), Vec::new());
         let pinning = claims.iter().zip(&rounds).filter(|(_, round)| round.pins_a_new_signature);
         let pinning: Vec<_> = pinning.map(|(claim, _)| claim.id).collect();
+        let mut lucky = BTreeSet::new();
         for (claim, round) in claims.iter().zip(rounds) {
             let is_noticed_at_once = round.noticed.is_some();
             // A test of a new function is all that stands for it, so it is never spared. Where an older function has
@@ -120,6 +121,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             }
             let own = if is_settled && !is_noticed_at_once { round.unnoticed.clone() } else { all.clone() };
             let pinned = claim.pinned_among(&round.pinned);
+            if is_noticed_at_once && self.accepts_another_wrong_answer(claim, &round.pinned)? {
+                lucky.insert(claim.id);
+            }
             let mut answer = WrongAnswer { pinned, ..self.conclude(claim, round, &own, &pending)? };
             // One criterion may say what a guard refuses, and another only that it lets the rest through.
             let mut named = all.iter().filter(|function| claim.names(function)).peekable();
@@ -160,7 +164,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
                 .baselines
                 .get_mut(&claim.id)
                 .filter(|baseline| baseline.finding == BaselineFinding::Proven)
-                && let Some(doubt) = self.doubt(claim, unpinned)
+                && let Some(doubt) = self.doubt(claim, unpinned, lucky.contains(&claim.id))
             {
                 baseline.finding = BaselineFinding::ProvenWeakly;
                 baseline.detail += &format!("; but {doubt}");
@@ -199,12 +203,28 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         Ok(files)
     }
 
-    /// Says why a test of new code that noticed a wrong answer still falls short of a full proof, if it does.
-    fn doubt(&self, claim: &ProvenClaim, unpinned: &[&ChangedFunction]) -> Option<String> {
+    /// The first wrong answer can be the very one that a test rules out, as after a fix of an off-by-one error. So such
+    /// a test gets the second one too.
+    fn accepts_another_wrong_answer(
+        &mut self,
+        claim: &ProvenClaim,
+        pinned: &[&ChangedFunction],
+    ) -> Result<bool> {
+        if !claim.only_rules_out_values() {
+            return Ok(false);
+        }
+        let results = self.runner.run((pinned, Alteration::WrongOtherwise), &[], &probes_of(&[claim]))?;
+        Ok(results[0].status == ProbeStatus::Passed)
+    }
+
+    /// Says why a test that noticed a wrong answer still falls short of a full proof, if it does.
+    fn doubt(&self, claim: &ProvenClaim, unpinned: &[&ChangedFunction], was_lucky: bool) -> Option<String> {
         let is_about_the_shape = |(how, id, result): &(Alteration, AcId, ProbeResult)| {
             (*how, *id) == (Alteration::WrongOtherwise, claim.id) && result.failure.is_some()
         };
-        if claim.is_strong {
+        if was_lucky {
+            Some("it only rules out one answer, and passes on another wrong one".into())
+        } else if claim.is_strong {
             None
         } else if let Some(function) = unpinned
             .iter()

@@ -75,6 +75,8 @@ pub struct ChangedFunction {
     pub can_fail: bool,
     /// Whether [`Alteration::Skip`] makes it do nothing, as opposed to crashing it for want of an empty value.
     pub can_be_skipped: bool,
+    /// For one that cannot be skipped, whether its wrong answer differs in all that a caller can see.
+    pub is_wrong_throughout: bool,
     pub gives_a_value: bool,
     /// Whether it is new, or has other parameters than it had.
     pub has_a_new_signature: bool,
@@ -302,6 +304,7 @@ impl ChangedSource {
                     wrong_answer: syntax.describe_wrong_answer(&function),
                     can_fail: syntax.can_fail(&function),
                     can_be_skipped: syntax.can_be_skipped(&function),
+                    is_wrong_throughout: syntax.is_wrong_throughout(&function),
                     gives_a_value: syntax.gives_a_value(&function),
                     has_a_new_signature: same
                         .is_none_or(|old| old.field("parameters") != function.field("parameters")),

@@ -56,6 +56,12 @@ pub(super) trait CodeSyntax: Sync {
         true
     }
 
+    /// Whether a wrong answer differs from the right one in all that a caller can see. This is only asked about a
+    /// function that cannot be skipped.
+    fn is_wrong_throughout(&self, _function: &FunctionNode) -> bool {
+        false
+    }
+
     /// Whether a function's type says that it can return an error.
     fn can_fail(&self, _function: &FunctionNode) -> bool {
         false

@@ -106,6 +106,15 @@ impl CodeSyntax for RustCode {
         empty_value(function).is_some()
     }
 
+    fn is_wrong_throughout(&self, function: &FunctionNode) -> bool {
+        let values = RustValues { function: *function, is_first: true };
+        let written = function.node.child_by_field_name("return_type");
+        // What a function does to its arguments stays right.
+        wrong_value(function, Alteration::Wrong).is_some()
+            && !function.field("parameters").is_some_and(|list| pattern!(r"&('\w+ )?mut ").is_match(list))
+            && written.is_some_and(|written| values.changes_every_part(written, 0))
+    }
+
     fn can_fail(&self, function: &FunctionNode) -> bool {
         function.field("return_type").is_some_and(|written| written.contains("Result"))
     }

@@ -114,10 +114,26 @@ impl<'t> RustValues<'t> {
             .map(|all| format!("{{ let mut w = v; {all}w }}"))
     }
 
-    /// Handles a struct or an enum that the same file defines.
-    fn of_own_type(&self, name: &'t str, depth: usize) -> Option<String> {
-        let FunctionNode { node, .. } = self.function;
-        let mut around = std::iter::successors(Some(node), Node::parent);
+    /// Whether [`Self::wrong`] changes every part of a value, so that any test that pins some part notices it.
+    pub fn changes_every_part(&self, written: Node<'t>, depth: usize) -> bool {
+        let all =
+            |types: Vec<Node<'t>>| types.into_iter().all(|each| self.changes_every_part(each, depth + 1));
+        match self.parts(written) {
+            _ if depth > 4 || self.wrong(written, depth).is_none() => false,
+            ("String" | "&str" | "Cow" | "Duration" | "PathBuf" | "Ordering", _) => true,
+            ("(,)", items) => all(items),
+            _ if written.kind() == "primitive_type" => true,
+            (name, _) => self.own_type(name).is_some_and(|(_, body)| {
+                body.kind() == "enum_variant_list"
+                    || !self.function.text(body).contains("#[cfg(")
+                        && all(self.fields(body).into_iter().map(|(_, kind)| kind).collect())
+            }),
+        }
+    }
+
+    /// Finds a struct or an enum that the same file defines, and returns its name and its body.
+    fn own_type(&self, name: &'t str) -> Option<(&'t str, Node<'t>)> {
+        let mut around = std::iter::successors(Some(self.function.node), Node::parent);
         let name = match name {
             "Self" => {
                 self.parts(
@@ -127,30 +143,45 @@ impl<'t> RustValues<'t> {
             }
             _ => name,
         };
-        let text_of =
-            |node: Node, field: &str| node.child_by_field_name(field).map(|child| self.function.text(child));
         let definition = link::descendants(around.by_ref().last()?).find(|item| {
-            matches!(item.kind(), "struct_item" | "enum_item") && text_of(*item, "name") == Some(name)
+            matches!(item.kind(), "struct_item" | "enum_item") && self.name_of(*item) == Some(name)
         })?;
-        let body = definition.child_by_field_name("body")?;
-        let members = Vec::from_iter(body.named_children(&mut body.walk()));
-        if definition.kind() == "enum_item" {
-            let is_plain =
-                |each: &&Node| each.kind() == "enum_variant" && each.child_by_field_name("body").is_none();
-            let mut plain = members.iter().filter(is_plain).filter_map(|variant| text_of(*variant, "name"));
-            let (first, second) = (plain.next()?, plain.next()?);
-            return Some(format!("match v {{ {name}::{first} => {name}::{second}, _ => {name}::{first} }}"));
-        }
+        Some((name, definition.child_by_field_name("body")?))
+    }
+
+    fn name_of(&self, node: Node) -> Option<&'t str> {
+        node.child_by_field_name("name").map(|name| self.function.text(name))
+    }
+
+    /// Lists the names and types of a struct's fields.
+    fn fields(&self, body: Node<'t>) -> Vec<(String, Node<'t>)> {
         let unnamed = Vec::from_iter(body.children_by_field_name("type", &mut body.walk()));
         let unnamed = unnamed.into_iter().enumerate().map(|(at, kind)| (at.to_string(), kind));
         // A field that has an attribute may be compiled out.
-        let always = members.iter().filter(|field| {
+        let always = Vec::from_iter(body.named_children(&mut body.walk())).into_iter().filter(|field| {
             field.prev_named_sibling().is_none_or(|above| !self.function.text(above).starts_with("#[cfg("))
         });
         let named = always.filter(|each| each.kind() == "field_declaration");
-        let named = named.filter_map(|field| {
-            Some((text_of(*field, "name")?.to_owned(), field.child_by_field_name("type")?))
-        });
-        self.with_fields(unnamed.chain(named).map(|(name, kind)| (name, self.wrong(kind, depth + 1))))
+        let named = named
+            .filter_map(|field| Some((self.name_of(field)?.to_owned(), field.child_by_field_name("type")?)));
+        unnamed.chain(named).collect()
+    }
+
+    fn of_own_type(&self, name: &'t str, depth: usize) -> Option<String> {
+        let (name, body) = self.own_type(name)?;
+        if body.kind() != "enum_variant_list" {
+            let fields = self.fields(body).into_iter();
+            return self.with_fields(fields.map(|(name, kind)| (name, self.wrong(kind, depth + 1))));
+        }
+        let is_plain =
+            |each: &Node| each.kind() == "enum_variant" && each.child_by_field_name("body").is_none();
+        let mut plain = Vec::from_iter(body.named_children(&mut body.walk()).filter(is_plain));
+        // The second wrong answer is another variant than the first, where there are enough. One that has an attribute
+        // may be compiled out.
+        if !self.is_first && !self.function.text(body).contains("#[cfg(") {
+            plain.reverse();
+        }
+        let (first, second) = (self.name_of(*plain.first()?)?, self.name_of(*plain.get(1)?)?);
+        Some(format!("match v {{ {name}::{first} => {name}::{second}, _ => {name}::{first} }}"))
     }
 }
