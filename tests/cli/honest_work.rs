@@ -250,3 +250,28 @@ fn a_handler_that_hides_every_error_is_flagged_whatever_else_the_test_asserts() 
         assert_eq!(repo.json("prove")["verdict"], verdict, "{handler}");
     }
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn a_test_of_a_function_that_now_answers_nothing_is_a_full_proof() {
+    let code = |body: &str| format!("exports.digit = function (text) {{ {body} }};\n");
+    let manifest = ("package.json", r#"{"scripts": {"test": "node --test"}}"#);
+    let repo = bare(&[manifest, ("shop.js", &code("return +text;"))]);
+    let test = "const { test } = require('node:test');\nconst assert = require('node:assert');
+test('refuses a letter', () => { assert.strictEqual(require('./shop').digit('x'), undefined); });\n";
+    repo.write("shop.test.js", test);
+    for body in ["if (isNaN(text)) return; return +text;", "if (!isNaN(text)) return +text"] {
+        repo.write("shop.js", &code(body)).ok("prove --strict");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_doctest_that_raises_is_quoted_by_its_error() {
+    let code = |most: u32| {
+        format!("def most():\n    \"\"\"\n    >>> shop.most()\n    {most}\n    \"\"\"\n    return {most}\n")
+    };
+    let settings = ("pytest.ini", "[pytest]\naddopts = --doctest-modules\n");
+    let repo = bare(&[settings, ("shop.py", &code(90)), ("test_old.py", "def test_old():\n    pass\n")]);
+    repo.write("shop.py", &code(100)).run(BINARY, "prove").says("it fails (NameError(");
+}

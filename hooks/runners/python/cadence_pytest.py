@@ -57,6 +57,9 @@ def reason(report: Any) -> str:
         return str(report.longrepr[2]).replace("Skipped: ", "", 1)
     crash = getattr(report.longrepr, "reprcrash", None)
     text = str(crash.message if crash else report.longrepr)
+    # A doctest's report starts with a numbered listing, which says nothing and changes whenever the code moves.
+    if not crash and "\nUNEXPECTED EXCEPTION: " in text:
+        return text.partition("\nUNEXPECTED EXCEPTION: ")[2].partition("\n")[0]
     if not crash and "\nExpected" in text:
         return " ".join(text[text.index("\nExpected") :].partition("\n\n")[0].split())
     return next((line[1:].strip() for line in reversed(text.splitlines()) if line.startswith("E ")), text)

@@ -43,7 +43,7 @@ fn every_language_that_has_a_parser_can_be_altered_and_still_parses() {
         ),
         (
             "a.ts",
-            "#!/usr/bin/env node\nclass A extends B { constructor() { super(); g() } *h() { yield 1 } }\nconst f = (a: number) => ({a});\nfunction g() {return(1)}",
+            "#!/usr/bin/env node\nclass A extends B { constructor() { super(); g() } *h() { yield 1 } }\nconst f = (a: number) => ({a});\nfunction g() {return(1)}\nfunction h(a) { if (a) return; else if (!a) return\n else return 1 }",
         ),
         (
             "a.go",
@@ -55,7 +55,7 @@ fn every_language_that_has_a_parser_can_be_altered_and_still_parses() {
         ),
         (
             "a.php",
-            "<?php\nclass A { function f(): int { return 1; } function g() { yield 1 => 2; } function h(): void { g(); } }",
+            "<?php\nclass A { function f(): int { return 1; } function g() { yield 1 => 2; return; } function h(): void { g(); } }",
         ),
         (
             "a.rb",

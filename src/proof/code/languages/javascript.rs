@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{CodeSyntax, fitted, returned};
+use super::{CodeSyntax, bare_returns, fitted, returned};
 use crate::proof::code::{Alteration, ChangedSource, FunctionNode, SourceEdits};
 
 pub struct JavaScriptCode;
@@ -52,10 +52,17 @@ impl CodeSyntax for JavaScriptCode {
                 for value in returned(function) {
                     edits.surround(value, call.clone(), "))");
                 }
+                let nothing = format!("return{call}{NOTHING}));");
+                edits
+                    .replacements
+                    .extend(bare_returns(function).iter().map(|exit| (exit.byte_range(), nothing.clone())));
+                // Reaching the end of the body is an answer too.
+                let mut end = format!(";{nothing}");
                 if how == Alteration::Wrong {
                     edits.insert(body.start_byte() + 1, "try {");
-                    edits.insert(body.end_byte() - 1, format!("}} catch (error) {{ return {NOTHING}; }}"));
+                    end += &format!("}} catch (error) {{ return {NOTHING}; }}");
                 }
+                edits.insert(body.end_byte() - 1, end);
             }
             _ => edits.surround(body, call, "))"),
         }

@@ -121,6 +121,16 @@ fn returned<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
     exits.filter_map(|exit| exit.named_children(&mut exit.walk()).find(|child| !child.is_extra())).collect()
 }
 
+/// A function's own `return` statements that have no value. Where it gives one elsewhere, these answer "nothing".
+fn bare_returns<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
+    let is_bare = |exit: &Node| exit.named_children(&mut exit.walk()).all(|child| child.is_extra());
+    function
+        .own_nodes()
+        .into_iter()
+        .filter(|node| node.kind() == "return_statement" && is_bare(node))
+        .collect()
+}
+
 /// The values of [`returned`] that are not those of a closure, for a language whose closures are not altered.
 fn returned_past_closures<'t>(function: &FunctionNode<'t>) -> Vec<Node<'t>> {
     let is_own = |value: &Node| {

@@ -1,6 +1,6 @@
 //! PHP's functions. One is altered at each of its `return`s.
 
-use super::{CodeSyntax, fitted, returned};
+use super::{CodeSyntax, bare_returns, fitted, returned};
 use crate::proof::code::{Alteration, FunctionNode, SourceEdits};
 
 pub struct PhpCode;
@@ -41,6 +41,9 @@ impl CodeSyntax for PhpCode {
             Alteration::Discard => (" [(".to_owned(), format!("), {empty}][1]")),
             _ => (format!(" {}('{}', (", script.collect::<Vec<_>>().join(" "), how.word()), "))".to_owned()),
         };
+        for exit in bare_returns(function) {
+            edits.replacements.push((exit.byte_range(), format!("return{before}null{after};")));
+        }
         for value in returned(function) {
             // What is yielded may have a key before it.
             let is_yielded = value.kind() == "array_element_initializer";
