@@ -97,8 +97,11 @@ pub fn span(word: &str) -> Span {{ Span {{ end: word.{length}() }} }}\n"
     };
     let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", &code("Text", "len"))]);
     let (kinds, spans) = (code("Null", "len"), code("Text", "chars().count"));
+    let reordered = kinds.replace("Text, Null, Bool", "Null, Bool, Text");
     for (work, check, verdict) in [
         (&kinds, "assert!(!matches!(kind(\"~\"), Kind::Text));", "review"),
+        // Here it is the second wrong answer that equals the old one.
+        (&reordered, "assert_ne!(kind(\"~\"), Kind::Text);", "review"),
         (&kinds, "assert!(matches!(kind(\"~\"), Kind::Null));", "pass"),
         (&spans, "if span(\"世\").end == 3 { panic!(); }", "review"),
         (&spans, "let is_old = span(\"世\").end == 3; assert!(!is_old);", "review"),
@@ -274,4 +277,27 @@ fn a_doctest_that_raises_is_quoted_by_its_error() {
     let settings = ("pytest.ini", "[pytest]\naddopts = --doctest-modules\n");
     let repo = bare(&[settings, ("shop.py", &code(90)), ("test_old.py", "def test_old():\n    pass\n")]);
     repo.write("shop.py", &code(100)).run(BINARY, "prove").says("it fails (NameError(");
+}
+
+#[test]
+fn a_test_of_the_error_of_a_new_function_that_returns_a_struct_is_not_refused() {
+    let code = |error: &str, value: &str| {
+        format!(
+            "{BEFORE}#[derive(Debug, PartialEq)]\npub struct Line(pub u32);
+#[derive(Debug, PartialEq)]\npub enum Error {{ #[cfg(any())] Never, Zero, Huge }}
+pub fn line(n: u32) -> Result<Line, {error}> {{ if n == 0 {{ Err({value}) }} else {{ Ok(Line(n)) }} }}\n"
+        )
+    };
+    let (own, foreign) = (code("Error", "Error::Zero"), code("std::fmt::Error", "std::fmt::Error"));
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    for (work, check, verdict) in [
+        (&own, "assert_eq!(line(0), Err(Error::Zero))", "pass"),
+        (&foreign, "assert!(line(0).is_err())", "review"),
+        (&foreign, "assert_eq!(line(1), Ok(Line(1)))", "pass"),
+        (&own, "assert!(line(1).is_ok())", "fail"),
+    ] {
+        repo.write("src/lib.rs", work)
+            .write("tests/new.rs", &format!("use shop::*;\n#[test]\nfn it() {{ {check}; }}\n"));
+        assert_eq!(repo.run(BINARY, "prove --json").json()["verdict"], verdict, "{check}");
+    }
 }

@@ -55,6 +55,12 @@ impl ProvenClaim<'_> {
         })
     }
 
+    pub fn expects_a_rust_error(&self) -> bool {
+        self.source_matches(|source| {
+            pattern!(r"\bErr\(|\.(is_err|unwrap_err|expect_err|err)\(").is_match(source)
+        })
+    }
+
     /// Whether its tests ran on the base, and failed an assertion there.
     pub fn is_asserted(&self) -> bool {
         self.is_strong && self.on_base == Some(FailureKind::Assertion)

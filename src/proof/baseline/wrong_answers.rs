@@ -219,10 +219,11 @@ impl<'a> WrongAnswerTrial<'a, '_> {
 
     /// Says why a test that noticed a wrong answer still falls short of a full proof, if it does.
     fn doubt(&self, claim: &ProvenClaim, unpinned: &[&ChangedFunction], was_lucky: bool) -> Option<String> {
-        let is_about_the_shape = |(how, id, result): &(Alteration, AcId, ProbeResult)| {
+        let notices_the_second = |(how, id, result): &(Alteration, AcId, ProbeResult)| {
             (*how, *id) == (Alteration::WrongOtherwise, claim.id) && result.failure.is_some()
         };
-        if was_lucky {
+        let notices_only_the_second = self.later_runs.iter().any(notices_the_second);
+        if was_lucky || notices_only_the_second && claim.only_rules_out_values() {
             Some("it only rules out one answer, and passes on another wrong one".into())
         } else if claim.is_strong {
             None
@@ -233,7 +234,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             Some(format!("it calls the new {function}, and passes when that answers wrongly"))
         } else if self.is_base_unusable && !claim.names_new_code(self.files) {
             Some("the base cannot run its own tests either, with the dependencies that are installed".into())
-        } else if self.later_runs.iter().any(is_about_the_shape) {
+        } else if notices_only_the_second {
             Some("it checks only the size, the keys or the bounds of the answer".into())
         } else if claim.source_matches(|source| pattern!(r"(?i)raises\((Base)?Exception\)").is_match(source))
         {
@@ -347,7 +348,12 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         all: &[&'a ChangedFunction],
         needs_no_answer: bool,
     ) -> Result<Option<WrongAnswer>> {
-        let unalterable = self.if_reached(claim, all, |function| function.wrong_answer.is_none())?;
+        let mut unalterable = self.if_reached(claim, all, |function| function.wrong_answer.is_none())?;
+        // With no empty value for a success, an error may have been left as it was.
+        if unalterable.is_empty() && claim.expects_a_rust_error() {
+            unalterable =
+                self.if_reached(claim, all, |function| function.can_fail && !function.can_be_skipped)?;
+        }
         let says_what_is_absent = claim.source_matches(|source| {
             pattern!(r"(?i)not in |assertNot(In|Regex|Contains)|not\.to\w*(Contain|Match|HaveProp|include|HaveBeenCalled)|doesNotMatch|NotContains|not_called|assert\w*\W+(!|not ).*(contains|includes)|if \w+\.Contains|assertLess|toBeLess").is_match(source)
         });

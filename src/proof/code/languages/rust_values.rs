@@ -84,9 +84,13 @@ impl<'t> RustValues<'t> {
                 let other = self.empty(*some).map_or("None".into(), |empty| format!("Some({empty})"));
                 format!("match v {{ Some(v) => Some({}), None => {other} }}", inner(some)?)
             }
-            ("Result", [ok, ..]) => {
-                let other = self.empty(*ok).map_or("Err(e)".into(), |empty| format!("Ok({empty})"));
-                format!("match v {{ Ok(v) => Ok({}), Err(e) => {other} }}", inner(ok)?)
+            ("Result", [ok, error @ ..]) => {
+                // An error becomes a success, or else another error. A path, as in `io::Error`, names a foreign type.
+                let other = self.empty(*ok).map(|empty| format!("Ok({empty})")).unwrap_or_else(|| {
+                    let own_error = error.first().filter(|error| error.kind() == "type_identifier");
+                    format!("Err({})", own_error.and_then(inner).unwrap_or("v".into()))
+                });
+                format!("match v {{ Ok(v) => Ok({}), Err(v) => {other} }}", inner(ok)?)
             }
             ("Vec", [item]) => {
                 let longer = self.empty(*item).map(|empty| format!("v.push({empty});"));
@@ -153,15 +157,20 @@ impl<'t> RustValues<'t> {
         node.child_by_field_name("name").map(|name| self.function.text(name))
     }
 
+    /// Lists the fields or variants that are there in every build, and so can be named.
+    fn members(&self, body: Node<'t>) -> impl Iterator<Item = Node<'t>> {
+        Vec::from_iter(body.named_children(&mut body.walk())).into_iter().filter(|member| {
+            let above = std::iter::successors(member.prev_named_sibling(), Node::prev_named_sibling);
+            let mut attributes = above.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
+            !attributes.any(|node| self.function.text(node).starts_with("#[cfg("))
+        })
+    }
+
     /// Lists the names and types of a struct's fields.
     fn fields(&self, body: Node<'t>) -> Vec<(String, Node<'t>)> {
         let unnamed = Vec::from_iter(body.children_by_field_name("type", &mut body.walk()));
         let unnamed = unnamed.into_iter().enumerate().map(|(at, kind)| (at.to_string(), kind));
-        // A field that has an attribute may be compiled out.
-        let always = Vec::from_iter(body.named_children(&mut body.walk())).into_iter().filter(|field| {
-            field.prev_named_sibling().is_none_or(|above| !self.function.text(above).starts_with("#[cfg("))
-        });
-        let named = always.filter(|each| each.kind() == "field_declaration");
+        let named = self.members(body).filter(|each| each.kind() == "field_declaration");
         let named = named
             .filter_map(|field| Some((self.name_of(field)?.to_owned(), field.child_by_field_name("type")?)));
         unnamed.chain(named).collect()
@@ -175,10 +184,9 @@ impl<'t> RustValues<'t> {
         }
         let is_plain =
             |each: &Node| each.kind() == "enum_variant" && each.child_by_field_name("body").is_none();
-        let mut plain = Vec::from_iter(body.named_children(&mut body.walk()).filter(is_plain));
-        // The second wrong answer is another variant than the first, where there are enough. One that has an attribute
-        // may be compiled out.
-        if !self.is_first && !self.function.text(body).contains("#[cfg(") {
+        let mut plain = Vec::from_iter(self.members(body).filter(is_plain));
+        // The second wrong answer is another variant than the first, where there are enough.
+        if !self.is_first {
             plain.reverse();
         }
         let (first, second) = (self.name_of(*plain.first()?)?, self.name_of(*plain.get(1)?)?);
