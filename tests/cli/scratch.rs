@@ -243,6 +243,13 @@ fn prove_names_the_generated_code_that_a_build_misses_and_a_way_to_supply_it() {
     repo.ok("prove --strict --test-command 'cp -R \"$CADENCE_REAL_ROOT/gen\" . && cargo test'");
     repo.ok("init");
     repo.run(BINARY, "settle --title Cap").says("verification.setupCommand").omits("--test-command");
+    // Here the build works, and it is the test that misses the folder.
+    repo.write("src/lib.rs", AFTER);
+    repo.write(
+        "tests/new.rs",
+        "#[test]\nfn reads() { std::fs::read(\"gen/table.rs\").expect(\"gen/table.rs\"); }\n",
+    );
+    repo.exits(1, "settle --title Cap").says("lacks gen/ (git ignores it)");
 }
 
 #[test]

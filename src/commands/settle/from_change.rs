@@ -39,6 +39,9 @@ pub fn open_a_slice(
         outcome.proof.tests.iter().filter(|test| test.can_be_linked && test.is_evidence()).collect();
     if evidence.is_empty() || !outcome.problems.is_empty() {
         cx.console.tell(|out| out.aside(|out| ruling_text::problems(out, outcome.problems.iter())));
+        for notice in &outcome.notices {
+            cx.console.warn(notice);
+        }
         let why = if outcome.proof.tests.iter().any(|test| test.is_evidence()) && evidence.is_empty() {
             "A plan cannot name the tests that prove the change."
         } else {

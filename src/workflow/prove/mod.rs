@@ -87,7 +87,7 @@ pub struct ProofOutcome {
     pub proof: ChangeProof,
     pub problems: Vec<Problem>,
     flags: Vec<ReviewFlag>,
-    notices: Vec<String>,
+    pub notices: Vec<String>,
     /// The digest of the scratch checkout, if tests ran in one. It covers installed packages and folders outside the
     /// repository, which no tree holds.
     checkout_digest: Option<(Oid, u64)>,
