@@ -280,6 +280,33 @@ fn a_doctest_that_raises_is_quoted_by_its_error() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_broken_example_fails_the_change_only_if_the_project_runs_it() {
+    let code = "def most():\n    \"\"\"\n    >>> shop.most()\n    100\n    \"\"\"\n    return 100\n";
+    let test = |check: &str| format!("import shop\ndef test_most():\n    assert {check}\n");
+    for (settings, check, verdict) in [
+        ("", "shop.most() == 100", "review"),
+        ("addopts = --doctest-modules\ntestpaths = tests", "shop.most() == 100", "review"),
+        ("addopts = --doctest-modules", "shop.most() == 100", "fail"),
+        // The example does not excuse a hollow test beside it.
+        ("", "shop.most() > 0", "fail"),
+    ] {
+        let repo = bare(&[
+            ("pytest.ini", &format!("[pytest]\n{settings}\n")),
+            ("shop.py", "def most():\n    return 90\n"),
+            ("tests/test_old.py", "def test_old():\n    pass\n"),
+        ]);
+        repo.write("shop.py", code).write("tests/test_most.py", &test(check));
+        let report = repo.run(BINARY, "prove --json").json();
+        assert_eq!(report["verdict"], verdict, "{settings}: {check}");
+        if verdict == "review" {
+            assert_eq!(report["flags"].as_array().map(Vec::len), Some(1), "{report}");
+            repo.ok("prove").says("proven by 1 test").says("an example that the test command does not run");
+        }
+    }
+}
+
+#[test]
 fn a_test_of_the_error_of_a_new_function_that_returns_a_struct_is_not_refused() {
     let code = |error: &str, value: &str| {
         format!(

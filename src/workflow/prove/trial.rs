@@ -204,6 +204,7 @@ impl ChangeTrial<'_> {
         if by_exit_code {
             self.outcome.problems.extend(run.failed().then(|| gates::suite_failure(&run)));
         } else {
+            self.set_aside_broken_examples(&mut checkouts, tests)?;
             self.set_aside_those_that_do_not_pass(tests, &run);
             // A row that hangs gives no result, and the rows before it have passed.
             if self.outcome.problems.is_empty() && matches!(run.log.ending, ProcessEnd::TimedOutAfterMs(_)) {
@@ -345,6 +346,37 @@ impl ChangeTrial<'_> {
         Ok((run, select))
     }
 
+    /// Takes the failing Python doctests that the project itself never runs out of `tests`, and flags them.
+    ///
+    /// pytest is made to run a changed doctest, because it may prove the change. But many projects write their examples
+    /// only to be read, and a failure of one of those is no failure of the project's tests.
+    fn set_aside_broken_examples(
+        &mut self,
+        checkouts: &mut ScratchCheckouts,
+        tests: &mut Vec<ChangedTest>,
+    ) -> Result<()> {
+        let is_a_failing_example = |test: &ChangedTest| {
+            test.change == TestChange::Doctest
+                && ecosystem::has_extension(&test.linked.test.file, &["py"])
+                && matches!(test.linked.outcome, TestOutcome::Failed(_))
+        };
+        if !tests.iter().any(is_a_failing_example) {
+            return Ok(());
+        }
+        let whole = open_the_work(self.sides.work, checkouts)?.run(self.command, None)?;
+        let is_never_run =
+            |test: &ChangedTest| matches!(test.linked.outcome_in(&whole.results), TestOutcome::NotRun(_));
+        for test in tests.extract_if(.., |test| is_a_failing_example(test) && is_never_run(test)) {
+            let TestOutcome::Failed(why) = &test.linked.outcome else { continue };
+            let (linked, why) = (&test.linked, in_brackets(why.as_deref()));
+            let message =
+                format!("{} fails{why}; it is an example that the test command does not run", linked.test);
+            let flag = ReviewFlag::new(ReviewFlagKind::NotChecked, message);
+            self.outcome.flags.push(flag.at(&linked.test.file, linked.line()));
+        }
+        Ok(())
+    }
+
     /// Takes the tests that did not pass with the change out of `tests`, and says what follows from each.
     fn set_aside_those_that_do_not_pass(&mut self, tests: &mut Vec<ChangedTest>, run: &CommandRun) {
         let lets_old_failures_through =
@@ -361,19 +393,17 @@ impl ChangeTrial<'_> {
                 && matches!(linked.outcome, TestOutcome::Failed(_));
             let (command, setup) = where_commands_go(self.sides.work);
             let (what, remedy) = match &linked.outcome {
-                TestOutcome::Failed(why) => (
-                    format!("fails{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
-                    "make it pass".to_owned(),
-                ),
+                TestOutcome::Failed(why) => {
+                    (format!("fails{}", in_brackets(why.as_deref())), "make it pass".to_owned())
+                }
                 _ if test.change.is_optional() => continue,
                 TestOutcome::Broken(why) => (
                     format!("does not build or import ({why})"),
                     format!("make it pass; if it needs a build first, put that into {setup}"),
                 ),
-                TestOutcome::Skipped(why) => (
-                    format!("is skipped{}", why.as_ref().map(|why| format!(" ({why})")).unwrap_or_default()),
-                    "let it run".to_owned(),
-                ),
+                TestOutcome::Skipped(why) => {
+                    (format!("is skipped{}", in_brackets(why.as_deref())), "let it run".to_owned())
+                }
                 TestOutcome::NotRun(what) => (
                     what.clone(),
                     format!("have the test command run it, or give one that does in {command}"),
@@ -428,6 +458,11 @@ fn proved(test: &ChangedTest, finding: BaselineFinding, detail: String) -> Prove
         assertion: assertion_in(if is_whole { linked.source() } else { &test.new_lines }),
         can_be_linked: true,
     }
+}
+
+/// Formats the reason that a runner gave, if it gave one, to follow a word such as "fails".
+fn in_brackets(reason: Option<&str>) -> String {
+    reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
 }
 
 fn open_the_work<'c>(work: &Work, checkouts: &'c mut ScratchCheckouts) -> Result<Checkout<'c>> {
