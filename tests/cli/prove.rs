@@ -59,6 +59,7 @@ fn code_is_a_review_without_a_test_and_a_failure_with_one_that_proves_nothing() 
     let repo = rust();
     repo.write("tests/shop.rs", HALVES).ok("prove").says("the change has no code, and its tests pass");
     repo.write("src/lib.rs", AFTER).exits(1, "prove").says("passes without it too").says("src/lib.rs");
+    repo.exits(1, "prove").says("`prove --preserves` for a refactor");
     assert_eq!(each(&repo.json("prove --preserves")["flags"], "kind"), ["preserves"]);
     repo.write("tests/shop.rs", CAPS).exits(1, "prove --preserves").says("changes behaviour");
     repo.write("tests/shop.rs", &format!("#[ignore]\n{CAPS}")).exits(1, "prove").says("is skipped");

@@ -138,7 +138,7 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
                     format!(
                         "every test that the change brings passes without it too; the change's code is {code}"
                     ),
-                    "add a test that fails without the change",
+                    "add a test that fails without the change, or use `prove --preserves` for a refactor",
                     config.baseline(),
                 )
             };
