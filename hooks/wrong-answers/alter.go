@@ -8,6 +8,10 @@ import (
 
 // cadenceAlter alters a function's results, given a pointer to each.
 func cadenceAlter(how string, results ...interface{}) {
+	// The wrong answer for a panic is no panic. This works because the altered function defers this one directly.
+	if how == "wrong" {
+		recover()
+	}
 	for _, pointer := range results {
 		value := cadenceReflect.ValueOf(pointer).Elem()
 		_, isError := pointer.(*error)

@@ -119,14 +119,14 @@ pub fn span(word: &str) -> Span {{ Span {{ end: word.{length}() }} }}\n"
 #[ignore = "needs Go"]
 fn a_go_test_that_only_rules_out_the_old_answer_never_passes() {
     let code = |of: &str| format!("package shop\n\nfunc Width(s string) int {{ return len({of}) }}\n");
-    let repo = bare(&[("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", &code("s"))]);
+    let repo = bare(&[GO_MODULE, ("shop.go", &code("s"))]);
     repo.write("shop.go", &code("[]rune(s)"));
     for (fault, verdict) in
         [("Width(\"é\") == 2", "review"), ("Width(\"世\") == 3", "fail"), ("Width(\"é\") != 1", "pass")]
     {
-        let test = format!(
-            "package shop\n\nimport \"testing\"\n\nfunc TestWidth(t *testing.T) {{\n\tif {fault} {{\n\t\tt.Fatal(\"bytes\")\n\t}}\n}}\n"
-        );
+        let test = go_tests(&format!(
+            "func TestWidth(t *testing.T) {{\n\tif {fault} {{\n\t\tt.Fatal(\"bytes\")\n\t}}\n}}"
+        ));
         assert_eq!(
             repo.write("shop_test.go", &test).run(BINARY, "prove --json").json()["verdict"],
             verdict,
@@ -327,4 +327,86 @@ pub fn line(n: u32) -> Result<Line, {error}> {{ if n == 0 {{ Err({value}) }} els
             .write("tests/new.rs", &format!("use shop::*;\n#[test]\nfn it() {{ {check}; }}\n"));
         assert_eq!(repo.run(BINARY, "prove --json").json()["verdict"], verdict, "{check}");
     }
+}
+
+const GO_MODULE: (&str, &str) = ("go.mod", "module shop\n\ngo 1.21\n");
+
+fn go_tests(functions: &str) -> String {
+    format!("package shop\n\nimport \"testing\"\n\n{functions}\n")
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_go_example_is_run_without_the_older_tests_that_a_wrong_answer_would_crash() {
+    let older = go_tests("func TestOld(t *testing.T) { _ = []int{0, 0}[Index(1)] }");
+    let code = |most: u32| format!("package shop\n\nfunc Index(n int) int {{ return min(n, {most}) }}\n");
+    let repo = bare(&[GO_MODULE, ("shop.go", &code(9)), ("a_test.go", &older)]);
+    let example = "package shop\n\nimport \"fmt\"\n\nfunc ExampleIndex() {\n\tfmt.Println(Index(7))\n\t// Output: 5\n}\n";
+    repo.write("shop.go", &code(5)).write("example_test.go", example).ok("prove --strict");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_go_test_that_an_earlier_panic_kept_from_running_is_not_called_filtered_out() {
+    let repo = bare(&[GO_MODULE, ("shop.go", "package shop\n\nfunc Most() int { return 9 }\n")]);
+    let tests =
+        "func TestFirst(t *testing.T) { panic(Most()) }\n\nfunc TestSecond(t *testing.T) { t.Error(Most()) }";
+    repo.write("shop.go", "package shop\n\nfunc Most() int { return 5 }\n")
+        .write("a_test.go", &go_tests(tests));
+    repo.exits(1, "prove").says("a panic ended its package's tests").omits("filtered out");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_go_test_of_a_new_panic_is_a_full_proof_beside_rows_that_check_only_a_size() {
+    let code = |guard: &str| {
+        format!(
+            "package shop\n\nfunc Set(name string) map[string]bool {{\n\t{guard}\n\treturn map[string]bool{{name: true}}\n}}\n"
+        )
+    };
+    let test = r#"func TestSet(t *testing.T) {
+	for name, want := range map[string]any{"a": nil, "": "no name"} {
+		func() {
+			defer func() {
+				if got := recover(); got != want {
+					t.Errorf("got %v", got)
+				}
+			}()
+			if len(Set(name)) != 1 {
+				t.Error("size")
+			}
+		}()
+	}
+}"#;
+    let repo = bare(&[GO_MODULE, ("shop.go", &code(""))]);
+    repo.write("shop.go", &code("if name == \"\" { panic(\"no name\") }"))
+        .write("a_test.go", &go_tests(test));
+    repo.ok("prove --strict");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn an_edited_go_subtest_is_flagged_once() {
+    let code = |most: u32| format!("package shop\n\nfunc Most() int {{ return {most} }}\n");
+    let test = |most: u32| {
+        go_tests(&format!(
+            "func TestMost(t *testing.T) {{\n\tt.Run(\"now\", func(t *testing.T) {{\n\t\tif Most() != {most} {{\n\t\t\tt.Error(Most())\n\t\t}}\n\t}})\n}}"
+        ))
+    };
+    let repo = bare(&[GO_MODULE, ("shop.go", &code(9)), ("a_test.go", &test(9))]);
+    repo.write("shop.go", &code(5)).write("a_test.go", &test(5));
+    assert_eq!(each(&repo.json("prove")["flags"], "kind"), ["older-test-changed"]);
+}
+
+#[test]
+fn a_wrong_answer_that_ends_the_process_does_not_count_as_one_that_the_test_missed() {
+    // Unsafe code behaves like this, as when the lowest bit of a length says where the items are.
+    let code = format!(
+        "{BEFORE}#[derive(Debug, PartialEq)]\npub struct Even(pub u32);
+impl Drop for Even {{ fn drop(&mut self) {{ if self.0 % 2 == 1 {{ std::process::abort() }} }} }}
+pub fn double(n: u32) -> Even {{ Even(n * 2) }}\n"
+    );
+    let test = "#[test]\nfn it() { let n = shop::double(2).0; assert_eq!(n, 4); }\n";
+    let repo = bare(&[MANIFEST, IGNORED, ("src/lib.rs", BEFORE)]);
+    repo.write("src/lib.rs", &code).write("tests/new.rs", test).ok("prove --strict");
 }

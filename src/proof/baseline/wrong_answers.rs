@@ -59,6 +59,15 @@ struct FirstRound<'a> {
     hung: Option<String>,
 }
 
+impl FirstRound<'_> {
+    /// Whether the claim's tests passed on a wrong answer, from a function that they name if they name any. A wrong
+    /// answer that crashed the run was neither noticed nor missed.
+    fn has_a_miss(&self, claim: &ProvenClaim, all: &[&ChangedFunction]) -> bool {
+        let names_one = all.iter().any(|function| function.wrong_answer.is_some() && claim.names(function));
+        self.unnoticed.iter().any(|function| !names_one || claim.names(function))
+    }
+}
+
 impl<'a> WrongAnswerTrial<'a, '_> {
     pub fn run(&mut self, claims: &[ProvenClaim], found: &mut ProofFindings) -> Result<()> {
         let all: Vec<_> = self.files.iter().flat_map(|file| &file.functions).collect();
@@ -107,7 +116,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
         let (has_a_noticing_claim, mut answers) = (pending.len() < claims.len(), Vec::new());
         let pinning = claims.iter().zip(&rounds).filter(|(_, round)| round.pins_a_new_signature);
         let pinning: Vec<_> = pinning.map(|(claim, _)| claim.id).collect();
-        let mut lucky = BTreeSet::new();
+        let (mut lucky, mut missed_the_first) = (BTreeSet::new(), BTreeSet::new());
         for (claim, round) in claims.iter().zip(rounds) {
             let is_noticed_at_once = round.noticed.is_some();
             // A test of a new function is all that stands for it, so it is never spared. Where an older function has
@@ -123,6 +132,9 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             let pinned = claim.pinned_among(&round.pinned);
             if is_noticed_at_once && self.accepts_another_wrong_answer(claim, &round.pinned)? {
                 lucky.insert(claim.id);
+            }
+            if round.has_a_miss(claim, &all) {
+                missed_the_first.insert(claim.id);
             }
             let mut answer = WrongAnswer { pinned, ..self.conclude(claim, round, &own, &pending)? };
             // One criterion may say what a guard refuses, and another only that it lets the rest through.
@@ -164,7 +176,12 @@ impl<'a> WrongAnswerTrial<'a, '_> {
                 .baselines
                 .get_mut(&claim.id)
                 .filter(|baseline| baseline.finding == BaselineFinding::Proven)
-                && let Some(doubt) = self.doubt(claim, unpinned, lucky.contains(&claim.id))
+                && let Some(doubt) = self.doubt(
+                    claim,
+                    unpinned,
+                    lucky.contains(&claim.id),
+                    missed_the_first.contains(&claim.id),
+                )
             {
                 baseline.finding = BaselineFinding::ProvenWeakly;
                 baseline.detail += &format!("; but {doubt}");
@@ -218,12 +235,18 @@ impl<'a> WrongAnswerTrial<'a, '_> {
     }
 
     /// Says why a test that noticed a wrong answer still falls short of a full proof, if it does.
-    fn doubt(&self, claim: &ProvenClaim, unpinned: &[&ChangedFunction], was_lucky: bool) -> Option<String> {
+    fn doubt(
+        &self,
+        claim: &ProvenClaim,
+        unpinned: &[&ChangedFunction],
+        was_lucky: bool,
+        missed_the_first: bool,
+    ) -> Option<String> {
         let notices_the_second = |(how, id, result): &(Alteration, AcId, ProbeResult)| {
             (*how, *id) == (Alteration::WrongOtherwise, claim.id) && result.failure.is_some()
         };
-        let notices_only_the_second = self.later_runs.iter().any(notices_the_second);
-        if was_lucky || notices_only_the_second && claim.only_rules_out_values() {
+        let needed_the_second = self.later_runs.iter().any(notices_the_second);
+        if was_lucky || needed_the_second && claim.only_rules_out_values() {
             Some("it only rules out one answer, and passes on another wrong one".into())
         } else if claim.is_strong {
             None
@@ -234,7 +257,7 @@ impl<'a> WrongAnswerTrial<'a, '_> {
             Some(format!("it calls the new {function}, and passes when that answers wrongly"))
         } else if self.is_base_unusable && !claim.names_new_code(self.files) {
             Some("the base cannot run its own tests either, with the dependencies that are installed".into())
-        } else if notices_only_the_second {
+        } else if needed_the_second && missed_the_first {
             Some("it checks only the size, the keys or the bounds of the answer".into())
         } else if claim.source_matches(|source| pattern!(r"(?i)raises\((Base)?Exception\)").is_match(source))
         {

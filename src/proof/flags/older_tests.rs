@@ -157,6 +157,7 @@ fn run_on_the_work(
     let Some(on_base) = run(work.base.tree)? else { return Ok(Vec::new()) };
 
     let (mut shown, mut unbuilt) = (0, Vec::new());
+    let mut reported: Vec<(&TestCase, String)> = Vec::new();
     for test in touched.iter_mut().filter(|test| test.old.outcome_in(&on_base.results) == TestOutcome::Passed)
     {
         let old = &test.old.test;
@@ -169,6 +170,14 @@ fn run_on_the_work(
             }
             _ => continue,
         };
+        // A test fails with the message of its subtest, and its flag shows the edits to both.
+        let repeats_its_parent = reported.iter().any(|(parent, said)| {
+            parent.file == old.file && parent.bytes.contains(&old.bytes.start) && *said == result
+        });
+        if repeats_its_parent && test.flag.is_none() {
+            continue;
+        }
+        reported.push((old, result.clone()));
         shown += 1;
         let flag = match test.flag.take() {
             Some(flag) => ReviewFlag {

@@ -126,6 +126,8 @@ enum AbsenceReason {
     /// A filter left the test out, or it is a subtest that its parent never started.
     FilteredOrNotStarted,
     CompiledOut,
+    /// A panic ended the process that would have run the test.
+    Panic,
     Unreached,
 }
 

@@ -259,6 +259,7 @@ impl RunResults {
             (Some(AbsenceReason::CompiledOut), _) => {
                 "did not run: a `cfg` left it out, or its binary ended early".to_owned()
             }
+            (Some(AbsenceReason::Panic), _) => "did not run: a panic ended its package's tests".to_owned(),
             (Some(AbsenceReason::Unreached), _) if !file_ran => {
                 format!("did not run: {file} ended without running a test")
             }

@@ -249,11 +249,9 @@ impl GoPackage {
 
     fn report(&self, log: &str, tree: &RunFolder, results: &mut RunResults) {
         results.note_runner(&GoTest);
-        results.loaded.extend(
-            self.functions
-                .iter()
-                .map(|function| (function.file.clone(), AbsenceReason::FilteredOrNotStarted)),
-        );
+        let has_panicked = pattern!(r"(?m)^panic: ").is_match(log);
+        let absence = if has_panicked { AbsenceReason::Panic } else { AbsenceReason::FilteredOrNotStarted };
+        results.loaded.extend(self.functions.iter().map(|function| (function.file.clone(), absence)));
         let mut rounds = BTreeMap::<&str, usize>::new();
         let mut running = BTreeMap::new();
         let mut messages = BTreeMap::new();
@@ -368,7 +366,8 @@ fn selected_packages(tree: &RunFolder, tests: &[&TestCase]) -> Result<String> {
         let source = tree::read(&tree.root.join(&test.file))?.unwrap_or_default();
         let top = names::identifier(test.suites.first().unwrap_or(&test.title));
         // A suite's method or a helper's subtest runs under a function that is not known here.
-        let top = top.filter(|name| name.starts_with("Test") && source.contains(&format!("func {name}(")));
+        let is_run_by_name = |name: &str| pattern!("^(Test|Example|Fuzz)").is_match(name);
+        let top = top.filter(|name| is_run_by_name(name) && source.contains(&format!("func {name}(")));
         let folder = tree.root.join(tree.relative(tree::folder(&test.file)));
         packages.entry(folder.components().as_path().to_owned()).or_default().insert(top.unwrap_or(".*"));
     }
