@@ -174,7 +174,9 @@ impl<'a, 'w> AlteredRunner<'a, 'w> {
             if let ([only], [(_, true)]) = (&mut results[..], probes) {
                 only.is_endless = is_endless && only.timed_out;
             }
-            if is_endless || results.iter().all(|result| !result.timed_out) {
+            // A test that failed shows that the build is done, so more time would only prolong the others' loops.
+            let is_built = results.iter().any(|result| result.failure.is_some());
+            if is_endless || is_built || results.iter().all(|result| !result.timed_out) {
                 break;
             }
         }
