@@ -132,7 +132,8 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
         });
         let old_source = old.map_or("", LinkedTest::source);
         let new_lines = lines_not_in(linked.source(), old_source).join("\n");
-        let is_new = lines_not_in(old_source, linked.source()).is_empty() && !new_lines.is_empty();
+        let is_new = lines_not_in(old_source, linked.source()).is_empty()
+            && (old.is_none() || !new_lines.lines().all(says_only_when_it_runs));
         let change = if is_a_helper(&test.file) {
             TestChange::Shared { is_new }
         } else if is_new {
@@ -185,6 +186,11 @@ pub fn find(sides: &Sides) -> Result<Vec<ChangedTest>> {
     }
     found.extend(changed_doctests(sides)?);
     Ok(found)
+}
+
+/// Whether a line is an attribute or a decorator that leaves a test out somewhere. Such a line checks nothing new.
+fn says_only_when_it_runs(line: &str) -> bool {
+    pattern!(r"^\s*(#\[cfg\(|#\[cfg_attr\(.*\bignore\b|@[\w.]*(skip|xfail|Disabled|Enabled))").is_match(line)
 }
 
 /// Returns the tests that are not an older one, as it was or renamed. An older test accounts for one only, because the

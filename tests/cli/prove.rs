@@ -230,6 +230,25 @@ fn a_refactor_answers_for_the_whole_suite_and_a_comment_is_no_code() {
 }
 
 #[test]
+fn new_tests_beside_a_comment_fail_unless_the_comment_is_an_example() {
+    let repo = rust();
+    repo.write("tests/shop.rs", HALVES).write("src/lib.rs", &format!("// This is fixed.\n{BEFORE}"));
+    repo.exits(1, "prove").says("passes without it too");
+    let example = "/// ```\n/// assert_eq!(shop::off(50), 50);\n/// ```\n";
+    repo.write("src/lib.rs", &format!("{example}{BEFORE}")).ok("prove").says("the change has no code");
+    repo.write("src/lib.rs", &format!("{example}{AFTER}")).exits(1, "prove").says("passes without it too");
+}
+
+#[test]
+fn an_older_test_that_gains_only_a_condition_is_no_new_test() {
+    let repo = rust();
+    repo.write("tests/shop.rs", HALVES).commit("Test");
+    let condition = "#[cfg(not(target_pointer_width = \"16\"))]\n";
+    repo.write("src/lib.rs", AFTER).write("tests/shop.rs", &format!("{condition}{HALVES}"));
+    assert_eq!(each(&repo.json("prove")["flags"], "kind"), ["untested"]);
+}
+
+#[test]
 fn a_model_is_asked_about_the_claim() {
     let service = Service::start();
     let shop = service.reviewing(&Sandbox::shop());
