@@ -230,13 +230,19 @@ fn a_refactor_answers_for_the_whole_suite_and_a_comment_is_no_code() {
 }
 
 #[test]
-fn new_tests_beside_a_comment_fail_unless_the_comment_is_an_example() {
+fn new_tests_beside_a_comment_fail_unless_it_is_documentation_or_a_directive() {
     let repo = rust();
     repo.write("tests/shop.rs", HALVES).write("src/lib.rs", &format!("// This is fixed.\n{BEFORE}"));
     repo.exits(1, "prove").says("passes without it too");
     let example = "/// ```\n/// assert_eq!(shop::off(50), 50);\n/// ```\n";
-    repo.write("src/lib.rs", &format!("{example}{BEFORE}")).ok("prove").says("the change has no code");
-    repo.write("src/lib.rs", &format!("{example}{AFTER}")).exits(1, "prove").says("passes without it too");
+    for comment in
+        [example, "/// It takes a share off.\n", "/**\n * It takes a share off.\n */\n", "// nolint\n"]
+    {
+        repo.write("src/lib.rs", &format!("{comment}{BEFORE}")).ok("prove").says("the change has no code");
+        repo.write("src/lib.rs", &format!("{comment}{AFTER}"))
+            .exits(1, "prove")
+            .says("passes without it too");
+    }
 }
 
 #[test]

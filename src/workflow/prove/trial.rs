@@ -53,14 +53,15 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     let mut code = Vec::new();
     for change in &sides.product {
         let path = change.path.as_str();
-        // New tests claim that something has changed, and a comment cannot bear that out. A comment with a new
-        // example is a test itself, and documents code that was there before.
+        // New tests claim that something has changed, and a comment cannot bear that out. Documentation is not meant to:
+        // it often comes along with new tests of code that was there before.
         let has_a_new_example =
             tests.iter().any(|test| test.change == TestChange::Doctest && test.linked.test.file == path);
         let is_code = ecosystem::is_code(path)
             && !ecosystem::needs_no_test(path)
             && !is_only_tests(path)
-            && (has_new_tests && !has_a_new_example || !sides.keeps_its_code(change)?);
+            && (has_new_tests && !has_a_new_example && !sides.adds_only_documentation(change)?
+                || !sides.keeps_its_code(change)?);
         if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {
             code.push(path);
         }
