@@ -8,7 +8,7 @@ use crate::base::pattern::pattern;
 use crate::model::ecosystem;
 use crate::proof::code_lines::without_layout;
 use crate::proof::coverage::LinkedTest;
-use crate::proof::link::{FileScan, TestCase, Title};
+use crate::proof::link::{FileScan, TestCase, Title, language_of};
 use crate::proof::readers::{self, tests_of};
 use crate::proof::runner_files;
 use crate::proof::sides::{Sides, is_data};
@@ -97,12 +97,23 @@ impl TestVersions {
     }
 }
 
-/// Returns each test with its source less its name and spacing, by which a renamed test is recognised.
+/// Returns each test with its source less its name and spacing, by which a renamed test is recognised. The conditions
+/// under which it is built count as part of it, because a new one on its module or its file can switch it off.
 pub fn with_bodies(scans: &[Arc<FileScan>]) -> Vec<(LinkedTest, String)> {
-    let body = |linked: &LinkedTest| {
-        without_layout(&linked.source().replacen(&linked.test.title.to_string(), "", 1), char::is_whitespace)
-    };
-    scans.iter().flat_map(tests_of).map(|linked| (linked.clone(), body(&linked))).collect()
+    let mut tests = Vec::new();
+    for scan in scans {
+        let conditions = language_of(&scan.file)
+            .map(|language| language.build_conditions(&scan.source))
+            .unwrap_or_default();
+        tests.extend(tests_of(scan).map(|linked| {
+            let mut body = linked.source().replacen(&linked.test.title.to_string(), "", 1);
+            let last_byte = linked.test.bytes.end.saturating_sub(1);
+            let governing = conditions.iter().filter(|condition| condition.governs.contains(&last_byte));
+            body.extend(governing.map(|condition| condition.text.as_str()));
+            (linked, without_layout(&body, char::is_whitespace))
+        }));
+    }
+    tests
 }
 
 /// Returns the lines of a file that are in no test, and are neither imports nor comments.

@@ -36,6 +36,12 @@ static LANGUAGES: &[&dyn Language] = &[
     &csharp::CSharp,
 ];
 
+/// A condition under which a part of a file is built, such as `#[cfg(windows)]`.
+pub struct BuildCondition {
+    pub text: String,
+    pub governs: ByteSpan,
+}
+
 /// A programming language with a tree-sitter grammar, and the test frameworks that are written in it.
 pub trait Language: TestIsolation + TestLayout + Sync {
     /// The row of the ecosystem table that gives this language's id and file extensions.
@@ -101,6 +107,11 @@ pub trait Language: TestIsolation + TestLayout + Sync {
     /// Whether tests can be declared inside a function that is neither a test nor a suite.
     fn nests_tests_in_functions(&self) -> bool {
         false
+    }
+
+    /// The conditions in a file that leave tests out of some builds.
+    fn build_conditions(&self, _source: &str) -> Vec<BuildCondition> {
+        Vec::new()
     }
 
     /// Whether a file with tests can hold production code too.

@@ -4,7 +4,7 @@ mod isolate;
 mod locals;
 use regex::Regex;
 
-use super::{Language, declare_call, declare_item};
+use super::{BuildCondition, Language, declare_call, declare_item};
 use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::Title;
@@ -89,6 +89,13 @@ impl Language for Go {
             return Some(declared);
         }
         (is("Test") && takes("T") || is("Fuzz") && takes("F")).then_some(declared)
+    }
+
+    fn build_conditions(&self, source: &str) -> Vec<BuildCondition> {
+        let constraints = pattern!(r"(?m)^//go:build .*").find_iter(source);
+        constraints
+            .map(|line| BuildCondition { text: line.as_str().to_owned(), governs: 0..source.len() })
+            .collect()
     }
 
     fn skips_all(&self, unit: &SourceUnit, body: &SyntaxNode) -> Option<ByteSpan> {

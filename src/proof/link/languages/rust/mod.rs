@@ -1,9 +1,10 @@
 //! Rust: the built-in harness, and the attributes and macros that build on it.
 
+mod conditions;
 mod isolate;
 pub mod overlay;
 mod token_tree;
-use super::{Language, declare_item};
+use super::{BuildCondition, Language, declare_item};
 use crate::base::pattern::pattern;
 use crate::model::ecosystem::{self, Ecosystem};
 use crate::proof::link::assertions::{CallEffect, HelperCall};
@@ -234,6 +235,10 @@ impl Language for Rust {
             let after = unit.source.get(call.offset + root.len()..).unwrap_or_default();
             after.starts_with("::") && !root.starts_with(char::is_uppercase)
         })
+    }
+
+    fn build_conditions(&self, source: &str) -> Vec<BuildCondition> {
+        conditions::find(source)
     }
 
     fn mixes_tests_with_code(&self) -> bool {
