@@ -207,18 +207,6 @@ impl<'a> Sides<'a> {
                     .is_some_and(|file| file.changes_only_comments))
     }
 
-    /// Whether a file gains lines, and each is in a documentation comment or has a directive for a tool such as a linter.
-    pub fn adds_only_documentation(&self, change: &FileChange) -> Result<bool> {
-        let is_documentation = pattern!(
-            r"^\s*(///|//!|/\*\*|\*[ /]|\*$)|(#|//|/\*)\s*(pragma|noqa|nolint|type:|pylint:|rubocop:|eslint-|@ts-|(istanbul|c8|v8) ignore)"
-        );
-        let (before, text) = (self.work.text_of(change.old)?, self.work.text_of(change.new)?);
-        let known: BTreeSet<_> = before.lines().collect();
-        let mut added =
-            text.lines().filter(|line| !line.trim().is_empty() && !known.contains(line)).peekable();
-        Ok(added.peek().is_some() && added.all(|line| is_documentation.is_match(line)))
-    }
-
     /// Whether one of the product's files is a template or data that its code reads, as opposed to prose or a setting.
     pub fn is_read_by_the_product(&self, path: &str) -> Result<bool> {
         let is_about_the_project = pattern!(r"(?i)(^|/)(\.|readme|licen[sc]e|change|news|history|authors)");

@@ -399,6 +399,22 @@ fn an_edited_go_subtest_is_flagged_once() {
 }
 
 #[test]
+#[ignore = "needs Go"]
+fn a_go_example_without_its_output_is_told_so_and_a_new_build_constraint_is_flagged() {
+    let code = |most: u32| format!("package shop\n\nfunc Most() int {{ return {most} }}\n");
+    let older = go_tests("func TestOld(t *testing.T) {\n\tif Most() != 9 {\n\t\tt.Error(Most())\n\t}\n}");
+    let example = |end: &str| {
+        format!("package shop\n\nimport \"fmt\"\n\nfunc ExampleMost() {{\n\tfmt.Println(Most())\n{end}}}\n")
+    };
+    let repo = bare(&[GO_MODULE, ("shop.go", &code(9)), ("a_test.go", &older)]);
+    repo.write("shop.go", &code(5)).write("example_test.go", &example(""));
+    repo.exits(1, "prove").says("end it with an `// Output:` comment");
+    repo.write("example_test.go", &example("\t// Output: 5\n"));
+    repo.write("a_test.go", &format!("//go:build plan9\n\n{older}"));
+    assert!(each(&repo.json("prove")["flags"], "kind").iter().any(|kind| kind == "older-test-changed"));
+}
+
+#[test]
 fn a_wrong_answer_that_ends_the_process_does_not_count_as_one_that_the_test_missed() {
     // Unsafe code behaves like this, as when the lowest bit of a length says where the items are.
     let code = format!(

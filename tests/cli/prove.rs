@@ -233,7 +233,7 @@ fn a_refactor_answers_for_the_whole_suite_and_a_comment_is_no_code() {
 fn new_tests_beside_a_comment_fail_unless_it_is_documentation_or_a_directive() {
     let repo = rust();
     repo.write("tests/shop.rs", HALVES).write("src/lib.rs", &format!("// This is fixed.\n{BEFORE}"));
-    repo.exits(1, "prove").says("passes without it too");
+    repo.exits(1, "prove").says("in src/lib.rs only comments have changed");
     let example = "/// ```\n/// assert_eq!(shop::off(50), 50);\n/// ```\n";
     for comment in
         [example, "/// It takes a share off.\n", "/**\n * It takes a share off.\n */\n", "// nolint\n"]
@@ -246,12 +246,51 @@ fn new_tests_beside_a_comment_fail_unless_it_is_documentation_or_a_directive() {
 }
 
 #[test]
+fn documentation_is_no_code_beside_a_new_test_in_the_same_file() {
+    let (repo, test) = (
+        rust(),
+        "#[cfg(test)]\nmod tests {\n    #[test]\n    fn halves() { assert_eq!(super::off(50), 50); }\n}\n",
+    );
+    repo.write("src/lib.rs", &format!("/// It takes a share off.\n{BEFORE}{test}"))
+        .ok("prove")
+        .says("has no code");
+    repo.write("src/lib.rs", &format!("// This is fixed.\n{BEFORE}{test}")).exits(1, "prove");
+}
+
+#[test]
+fn a_condition_that_switches_older_tests_off_is_flagged_wherever_it_stands() {
+    let file = |code: &str, [outer, inner, own]: [&str; 3]| {
+        format!(
+            "{code}{outer}\nmod tests {{\n{inner}
+macro_rules! case {{ ($name:ident: $n:expr) => {{ #[test] fn $name() {{ assert_eq!(super::off($n), -50); }} }}; }}
+{own}\ncase!(goes_below_zero: 150);\n}}\n"
+        )
+    };
+    let repo = rust();
+    repo.write("src/lib.rs", &file(BEFORE, ["#[cfg(test)]", "", ""])).commit("Test");
+    repo.write("tests/shop.rs", CAPS);
+    for conditions in [
+        ["#[cfg(all(test, target_os = \"none\"))]", "", ""],
+        ["#[cfg(test)]", "#![cfg(target_os = \"none\")]", ""],
+        ["#[cfg(test)]", "", "#[cfg(target_os = \"none\")]"],
+    ] {
+        let report = repo.write("src/lib.rs", &file(AFTER, conditions)).json("prove");
+        assert!(
+            each(&report["flags"], "kind").iter().any(|kind| kind == "older-test-changed"),
+            "{conditions:?}: {report}"
+        );
+    }
+}
+
+#[test]
 fn an_older_test_that_gains_only_a_condition_is_no_new_test() {
     let repo = rust();
     repo.write("tests/shop.rs", HALVES).commit("Test");
     let condition = "#[cfg(not(target_pointer_width = \"16\"))]\n";
     repo.write("src/lib.rs", AFTER).write("tests/shop.rs", &format!("{condition}{HALVES}"));
     assert_eq!(each(&repo.json("prove")["flags"], "kind"), ["untested"]);
+    repo.write("tests/shop.rs", &format!("#[cfg(target_os = \"none\")]\n{HALVES}"));
+    repo.ok("prove").says("No test could be seen to prove the change");
 }
 
 #[test]

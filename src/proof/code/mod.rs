@@ -1,6 +1,7 @@
 //! Reads the product code of a change: which functions it changes, how to make them answer wrongly, and what in it
 //! looks like a shortcut.
 
+mod comments;
 mod languages;
 pub mod suspects;
 pub mod switch;
@@ -13,6 +14,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+pub use self::comments::CommentEdit;
 use self::languages::{CodeSyntax, syntax_of};
 use crate::base::error::Result;
 use crate::proof::code_lines::string_literals;
@@ -61,6 +63,8 @@ pub struct ChangedSource {
     pub changes_the_product: bool,
     /// Whether its code is as it was, apart from spacing, comments and documentation.
     pub changes_only_comments: bool,
+    /// What it gains, if nothing but comments has changed outside its inline tests.
+    pub comment_edit: Option<CommentEdit>,
 }
 
 /// A function that is new, or whose own code differs from the base's.
@@ -219,25 +223,37 @@ pub fn function_at(path: &str, text: &str, line: usize) -> Result<Option<String>
         .map(str::to_owned))
 }
 
-/// Returns the words of a file outside its inline tests, and outside the attributes and comments before those.
-fn product_words<'t>(tree: &Tree, source: &'t str, syntax: &'static dyn CodeSyntax) -> Vec<&'t str> {
+/// Returns the top-level items of a file, less its inline tests and the attributes and comments before those.
+fn product_items<'t>(tree: &'t Tree, source: &str, syntax: &dyn CodeSyntax) -> Vec<Node<'t>> {
     let root = tree.root_node();
-    let (mut words, mut waiting) = (Vec::new(), Vec::new());
+    let (mut items, mut waiting) = (Vec::new(), Vec::new());
     for item in root.children(&mut root.walk()) {
-        let indentation = link::descendants(item).map(|node| syntax.indentation(node, source));
-        waiting.extend(
-            source[item.byte_range()].split_whitespace().chain(indentation.filter(|text| !text.is_empty())),
-        );
-        waiting.extend(string_literals(&source[item.byte_range()]).flat_map(|found| found.as_str().lines()));
+        waiting.push(item);
         if item.is_extra() || item.kind() == "attribute_item" {
             continue;
         }
         if syntax.is_test_code(item.child(0).unwrap_or(item), source) {
             waiting.clear();
         }
-        words.append(&mut waiting);
+        items.append(&mut waiting);
     }
-    words.append(&mut waiting);
+    items.append(&mut waiting);
+    items
+}
+
+fn product_nodes<'t>(tree: &'t Tree, source: &str, syntax: &dyn CodeSyntax) -> Vec<Node<'t>> {
+    product_items(tree, source, syntax).into_iter().flat_map(link::descendants).collect()
+}
+
+fn product_words<'t>(tree: &Tree, source: &'t str, syntax: &'static dyn CodeSyntax) -> Vec<&'t str> {
+    let mut words = Vec::new();
+    for item in product_items(tree, source, syntax) {
+        let indentation = link::descendants(item).map(|node| syntax.indentation(node, source));
+        words.extend(
+            source[item.byte_range()].split_whitespace().chain(indentation.filter(|text| !text.is_empty())),
+        );
+        words.extend(string_literals(&source[item.byte_range()]).flat_map(|found| found.as_str().lines()));
+    }
     words
 }
 
@@ -315,8 +331,16 @@ impl ChangedSource {
         }
         let changes_the_product =
             product_words(&old_tree, &before, syntax) != product_words(&tree, &text, syntax);
+        let nodes = changed.is_empty().then(|| product_nodes(&tree, &text, syntax));
+        let comment_edit = nodes
+            .filter(|nodes| {
+                tokens(nodes.clone(), &text, syntax)
+                    == tokens(product_nodes(&old_tree, &before, syntax), &before, syntax)
+            })
+            .map(|nodes| CommentEdit::of(&nodes, &text, &before, syntax));
         Ok(Some(Self {
             changes_the_product,
+            comment_edit,
             changes_only_comments: changed.is_empty()
                 && tokens(link::descendants(old_tree.root_node()).collect(), &before, syntax)
                     == tokens(link::descendants(tree.root_node()).collect(), &text, syntax),

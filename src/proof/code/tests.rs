@@ -208,3 +208,22 @@ fn moving_a_python_statement_out_of_a_loop_is_a_change_and_a_comment_is_none() {
     let commented = read("a.py", before, &before.replace("g(item)", "g(item)  # Why."));
     assert!(commented.changes_only_comments && commented.functions.is_empty());
 }
+
+#[test]
+fn documentation_is_told_from_other_comments_in_each_language() {
+    use super::CommentEdit::{Documentation, Remarks};
+    let (python, go) = ("def f():\n    return 1\n", "package a\n\nfunc F() int {\n\treturn 1\n}\n");
+    for (path, before, (old, new), expected) in [
+        ("a.py", python, (":\n", ":\n    \"\"\"It gives one.\"\"\"\n"), Some(Documentation)),
+        ("a.py", python, ("1\n", "1  # noqa: E501\n"), Some(Documentation)),
+        ("a.py", python, ("1\n", "1  # This is fixed.\n"), Some(Remarks)),
+        ("a.py", python, ("1\n", "2  # noqa: E501\n"), None),
+        ("a.go", go, ("func", "// F gives one.\nfunc"), Some(Documentation)),
+        ("a.go", go, ("1\n", "1 // This is fixed.\n"), Some(Remarks)),
+        ("a.go", go, ("package", "//go:build linux\n\npackage"), None),
+        ("a.js", "const a = 1;\n", ("const", "/** It is one. */\nconst"), Some(Documentation)),
+        ("a.js", "const a = 1;\n", ("const a = 1", "/** It is two. */\nconst a = 2"), None),
+    ] {
+        assert_eq!(read(path, before, &before.replace(old, new)).comment_edit, expected, "{path}: {new}");
+    }
+}

@@ -13,6 +13,8 @@ use crate::model::ruling::Problem;
 pub struct ChangeShape<'a> {
     /// The files of product code that it changes.
     pub code: &'a [&'a str],
+    /// Whether only comments have changed in those files.
+    pub is_only_comments: bool,
     pub has_new_tests: bool,
     pub preserves: bool,
     pub is_empty: bool,
@@ -124,7 +126,12 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
             {
                 flags.push(flag);
             }
-            "The change is proven only in part.".into()
+            if test.finding == OnBase::NotChecked {
+                "No test could be seen to prove the change."
+            } else {
+                "The change is proven only in part."
+            }
+            .into()
         }
         Some((test, strength)) if change.has_new_tests => {
             let (message, remedy, mode) = if strength == Strength::Hollow {
@@ -132,6 +139,14 @@ pub fn conclude(outcome: &mut ProofOutcome, change: &ChangeShape, config: &Confi
                     test.shortfall(),
                     test.wrong_answer.as_ref().map_or("", WrongAnswer::remedy),
                     config.wrong_answers(),
+                )
+            } else if change.is_only_comments {
+                (
+                    format!(
+                        "every test that the change brings passes without it too; in {code} only comments have changed"
+                    ),
+                    "change the code that the tests are about, or leave the comments for a change of their own",
+                    config.baseline(),
                 )
             } else {
                 (

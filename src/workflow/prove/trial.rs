@@ -21,6 +21,7 @@ use crate::model::record::{BaselineFinding, ReviewFlag, ReviewFlagKind, WrongAns
 use crate::model::ruling::Problem;
 use crate::proof::baseline::{BaselineCheck, ProofFindings};
 use crate::proof::changed_tests::{self, ChangedTest, TestChange, UnreadTests};
+use crate::proof::code::CommentEdit;
 use crate::proof::coverage::{Links, assertion_in};
 use crate::proof::flags::{self, FlagSearch, existing_failures};
 use crate::proof::link::TestCase;
@@ -49,19 +50,22 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     let (mut tests, files) = (changed_tests::find(&sides)?, sides.changed_sources()?);
     let command = config.verification.command().unwrap_or_default();
     let is_only_tests = |path: &str| files.iter().any(|file| file.path == path && !file.changes_the_product);
+    let comment_edit = |path: &str| files.iter().find(|file| file.path == path)?.comment_edit;
     let has_new_tests = tests.iter().any(|test| test.change == TestChange::Added);
     let mut code = Vec::new();
     for change in &sides.product {
         let path = change.path.as_str();
         // New tests claim that something has changed, and a comment cannot bear that out. Documentation is not meant to:
         // it often comes along with new tests of code that was there before.
-        let has_a_new_example =
-            tests.iter().any(|test| test.change == TestChange::Doctest && test.linked.test.file == path);
+        let changes_code = match comment_edit(path) {
+            Some(CommentEdit::Documentation) => false,
+            Some(CommentEdit::Remarks) => has_new_tests,
+            None => has_new_tests || !sides.keeps_its_code(change)?,
+        };
         let is_code = ecosystem::is_code(path)
             && !ecosystem::needs_no_test(path)
             && !is_only_tests(path)
-            && (has_new_tests && !has_a_new_example && !sides.adds_only_documentation(change)?
-                || !sides.keeps_its_code(change)?);
+            && changes_code;
         if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {
             code.push(path);
         }
@@ -139,7 +143,13 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
     }
     judge::conclude(
         &mut outcome,
-        &ChangeShape { code: &code, has_new_tests, preserves, is_empty: work.changes.is_empty() },
+        &ChangeShape {
+            code: &code,
+            is_only_comments: code.iter().all(|path| comment_edit(path).is_some()),
+            has_new_tests,
+            preserves,
+            is_empty: work.changes.is_empty(),
+        },
         config,
     );
     outcome.flags.extend(found);
@@ -408,6 +418,10 @@ impl ChangeTrial<'_> {
                 TestOutcome::Skipped(why) => {
                     (format!("is skipped{}", in_brackets(why.as_deref())), "let it run".to_owned())
                 }
+                TestOutcome::NotRun(_) if is_a_go_example(&linked.test) && !linked.test.asserts => (
+                    "did not run: Go runs only the examples that say what they print".to_owned(),
+                    "end it with an `// Output:` comment".to_owned(),
+                ),
                 TestOutcome::NotRun(what) => (
                     what.clone(),
                     format!("have the test command run it, or give one that does in {command}"),
@@ -492,4 +506,8 @@ fn where_commands_go(work: &Work) -> (&'static str, &'static str) {
     } else {
         ("`--test-command COMMAND`", "`--test-command`, before the tests")
     }
+}
+
+fn is_a_go_example(test: &TestCase) -> bool {
+    ecosystem::has_extension(&test.file, &["go"]) && test.name().starts_with("Example")
 }

@@ -1,6 +1,7 @@
 //! Go's functions. One is altered by naming its results, and changing them in a deferred call.
 
 use serde_json::json;
+use tree_sitter::Node;
 
 use super::{CodeSyntax, SWITCH_FOLDER, fitted};
 use crate::base::pattern::pattern;
@@ -51,6 +52,10 @@ fn statement(how: Alteration, pointers: &str) -> String {
 impl CodeSyntax for GoCode {
     fn is_function(&self, kind: &str) -> bool {
         ["function_declaration", "method_declaration", "func_literal"].contains(&kind)
+    }
+
+    fn is_a_plain_doc_comment(&self, comment: Node) -> bool {
+        comment.parent().is_some_and(|parent| parent.kind() == "source_file")
     }
 
     fn gives_a_value(&self, function: &FunctionNode) -> bool {

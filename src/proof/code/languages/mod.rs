@@ -38,6 +38,11 @@ pub(super) trait CodeSyntax: Sync {
         false
     }
 
+    /// Whether a comment with no special mark is documentation because of where it stands.
+    fn is_a_plain_doc_comment(&self, _comment: Node) -> bool {
+        false
+    }
+
     /// The indentation before a node that starts a statement, in a language where that has a meaning.
     fn indentation<'t>(&self, _node: Node, _source: &'t str) -> &'t str {
         ""
