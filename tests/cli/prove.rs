@@ -283,6 +283,25 @@ macro_rules! case {{ ($name:ident: $n:expr) => {{ #[test] fn $name() {{ assert_e
 }
 
 #[test]
+fn a_file_of_tests_that_is_no_longer_declared_for_every_build_is_flagged() {
+    let (repo, older) = (rust(), "#[test]\nfn halves() { assert_eq!(crate::off(50), 50); }\n");
+    repo.write("src/lib.rs", &format!("{BEFORE}#[cfg(test)]\nmod older;\n")).write("src/older.rs", older);
+    repo.commit("Test");
+    repo.write("tests/shop.rs", CAPS);
+    for (declaration, finding) in [
+        ("", "`older` of src/lib.rs is no longer declared"),
+        ("// #[cfg(test)]\n// mod older;", "is no longer declared"),
+        ("#[cfg(all(test, windows))]\nmod older;", "only under `#[cfg(all(test,windows))]`"),
+        ("#[cfg(windows)] // Why.\n#[cfg(test)]\npub mod older;", "only under `#[cfg(windows)]`"),
+        ("#[allow(unused)]\n#[cfg( test )] mod older;", "pass:"),
+    ] {
+        repo.write("src/lib.rs", &format!("{AFTER}{declaration}\n")).ok("prove").says(finding);
+    }
+    repo.write("src/lib.rs", AFTER).sh("rm src/older.rs");
+    repo.ok("prove").omits("no longer declared");
+}
+
+#[test]
 fn an_older_test_that_gains_only_a_condition_is_no_new_test() {
     let repo = rust();
     repo.write("tests/shop.rs", HALVES).commit("Test");

@@ -5,6 +5,7 @@ pub mod existing_failures;
 mod older_tests;
 mod settings;
 pub mod steps;
+mod test_modules;
 
 use std::collections::BTreeSet;
 
@@ -47,6 +48,7 @@ impl FlagSearch<'_> {
         let sides = Sides::of(self.work, self.config, self.sources, &linked_files, &[])?;
         let mut flags = runner_changes(&sides)?;
         flags.extend(older_tests::find(&sides, self.suite.filter(|_| self.may_run))?);
+        flags.extend(test_modules::find(&sides)?);
 
         let words =
             self.claims.iter().flat_map(|(each, _)| [&*each.name, &each.given, &each.when, &each.then]);
