@@ -8,21 +8,21 @@ use crate::model::record::{ReviewFlag, ReviewFlagKind as Kind};
 use crate::proof::sides::Sides;
 
 /// A `mod name;` item.
-struct ModuleDeclaration<'a> {
+struct DeclaredModule<'a> {
     file: &'a str,
     name: String,
     /// Its `cfg` attributes, with no spacing.
     conditions: Vec<String>,
 }
 
-fn declarations<'a>(file: &'a str, text: &str) -> Vec<ModuleDeclaration<'a>> {
+fn declarations<'a>(file: &'a str, text: &str) -> Vec<DeclaredModule<'a>> {
     let items =
         pattern!(r"(?m)^[ \t]*((?:#\[[^\]]*\]\s*(?://.*\s*)*)*)(?:pub\S* )?mod (\w+);").captures_iter(text);
     let declaration = |item: regex::Captures| {
         let attributes: String = item[1].split_whitespace().collect();
         let conditions = pattern!(r"#\[cfg\([^\]]*\]").find_iter(&attributes);
         let conditions = conditions.map(|found| found.as_str().to_owned()).collect();
-        ModuleDeclaration { file, name: item[2].to_owned(), conditions }
+        DeclaredModule { file, name: item[2].to_owned(), conditions }
     };
     items.map(declaration).collect()
 }
@@ -32,7 +32,7 @@ pub(super) fn find(sides: &Sides) -> Result<Vec<ReviewFlag>> {
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for change in work.changes.iter().filter(|change| ecosystem::has_extension(&change.path, &["rs"])) {
         let is_a_test_file = sides.tests.iter().any(|test| test.path == change.path);
-        let holds_tests = |module: &ModuleDeclaration| {
+        let holds_tests = |module: &DeclaredModule| {
             is_a_test_file
                 || module.conditions.iter().any(|condition| pattern!(r"[(,]test\b").is_match(condition))
         };
@@ -45,9 +45,9 @@ pub(super) fn find(sides: &Sides) -> Result<Vec<ReviewFlag>> {
         let mut deleted = work.changes.iter().filter(|change| change.new.is_none());
         deleted.any(|change| endings.iter().any(|ending| change.path.ends_with(ending)))
     };
-    let flag = |old: &ModuleDeclaration| {
+    let flag = |old: &DeclaredModule| {
         let namesakes = || after.iter().filter(|new| new.name == old.name);
-        let has_moved_there = |new: &&ModuleDeclaration| {
+        let has_moved_there = |new: &&DeclaredModule| {
             before.iter().all(|each| (each.file, &each.name) != (new.file, &new.name))
         };
         let what = match namesakes()
