@@ -213,7 +213,7 @@ fn go_tests_run_side_by_side_unless_a_package_that_they_import_could_clash() {
     claim(&repo, "01-cap", &["", "", ""]);
     repo.write("price/price.go", &price(5)).write("price/price_test.go", tests);
     let (findings, is_side_by_side) = tries_wrong_answers(&repo);
-    assert_eq!(findings, ["noticed", "noticed", "crash-only"]);
+    assert_eq!(findings, ["noticed", "noticed", "unnoticed"], "the last test only rules out the old answer");
     assert!(is_side_by_side);
     repo.run(BINARY, "verify baseline").says("price_test.go:4: no cap");
 
