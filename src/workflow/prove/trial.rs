@@ -57,15 +57,14 @@ pub fn run(cx: &Context, target: &ProofTarget, config: &Config, preserves: bool)
         let path = change.path.as_str();
         // New tests claim that something has changed, and a comment cannot bear that out. Documentation is not meant to:
         // it often comes along with new tests of code that was there before.
-        let changes_code = match comment_edit(path) {
-            Some(CommentEdit::Documentation) => false,
-            Some(CommentEdit::Remarks) => has_new_tests,
-            None => has_new_tests || !sides.keeps_its_code(change)?,
-        };
         let is_code = ecosystem::is_code(path)
             && !ecosystem::needs_no_test(path)
             && !is_only_tests(path)
-            && changes_code;
+            && match comment_edit(path) {
+                Some(CommentEdit::Documentation) => false,
+                Some(CommentEdit::Remarks) => has_new_tests,
+                None => has_new_tests || !sides.keeps_its_code(change)?,
+            };
         if is_code || change.new.is_some_and(|entry| entry.is_submodule()) {
             code.push(path);
         }
